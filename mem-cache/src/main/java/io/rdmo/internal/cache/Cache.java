@@ -1,0 +1,133 @@
+package io.rdmo.internal.cache;
+
+import io.rdmo.internal.cache.Word.State;
+import io.rdmo.internal.memory.Memory;
+import io.rdmo.internal.memory.RegionShape;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An op's whole view of a target, and the staged effects of one group.
+ *
+ * <p>A group writes its payloads first and its words last, whatever order they were staged in. Two rules keep that
+ * equal to running the requests one by one: no payload is staged over a dirty word, and no word is fetched from
+ * under a staged payload. In both cases the request waits for the next group.
+ */
+public final class Cache {
+    private final @Nullable CachedRegion[] slots = new CachedRegion[RegionShape.SLOTS];
+    private final List<CachedRegion> usedRegions = new ArrayList<>();
+    private final WordCache words;
+    private final WriteCombiner combiner;
+
+    public Cache(Memory memory) {
+        words = new WordCache(memory);
+        combiner = new WriteCombiner(memory);
+    }
+
+    /** Replaces the regions and forgets every word, fetches in flight included. Call it between groups. */
+    public void reset(List<RegionShape> regions) {
+        Arrays.fill(slots, null);
+        for (RegionShape shape : regions) {
+            slots[RegionShape.slot(shape.generation())] = new CachedRegion(shape);
+        }
+        words.unlinkAll();
+    }
+
+    /** The live region of that generation, if there is one. */
+    public @Nullable CachedRegion region(int generation) {
+        CachedRegion region = slots[RegionShape.slot(generation)];
+        if (region == null || region.generation != generation) {
+            return null;
+        }
+        if (!region.used) {
+            region.used = true;
+            usedRegions.add(region);
+        }
+        return region;
+    }
+
+    /** Loads an aligned word, fetching it on a miss. Returns null if the group must be committed first. */
+    public @Nullable Word load(CachedRegion region, long offset) {
+        Word word = words.find(region.generation, offset);
+        if (word == null || word.state == State.ABSENT) {
+            if (region.staged.overlaps(offset, Long.BYTES)) {
+                return null;
+            }
+            word = word != null ? word : insert(region, offset);
+            words.fetch(word);
+        }
+        if (!word.used && word.isPresent()) {
+            words.use(word);
+        }
+        return word;
+    }
+
+    /** Gives a word the value that the journal recorded, in place of whatever memory now holds. */
+    public void seed(CachedRegion region, long offset, long value) {
+        Word word = insert(region, offset);
+        word.value = value;
+        word.state = State.CLEAN;
+    }
+
+    private Word insert(CachedRegion region, long offset) {
+        region.words.cover(offset, Long.BYTES);
+        return words.insert(region.generation, offset);
+    }
+
+    /** Clears the way for a {@link #write}. Returns false if the group must be committed first. */
+    public boolean prepareWrite(CachedRegion region, long offset, int length) {
+        return length == 0
+                || !region.words.overlaps(offset, length)
+                || words.evict(region.generation, offset, offset + length);
+    }
+
+    /** Stages a prepared write. The source must stay mapped and unchanged until the group is committed. */
+    public void write(CachedRegion region, long offset, MemorySegment source, long sourceOffset, int length) {
+        if (length > 0) {
+            region.staged.cover(offset, length);
+            combiner.add(region.generation, offset, source, sourceOffset, length);
+        }
+    }
+
+    /** Whether the group should be committed before another request is staged. */
+    public boolean isFull() {
+        return combiner.size() >= WriteCombiner.MAX_WRITES || words.size() >= WordCache.MAX_WORDS;
+    }
+
+    public List<CachedRegion> usedRegions() {
+        return usedRegions;
+    }
+
+    public List<Word> usedWords() {
+        return words.used();
+    }
+
+    public void writePayloads() {
+        combiner.writeBack();
+    }
+
+    /** Call once the payloads are delivered. */
+    public void writeWords() {
+        words.writeBack();
+    }
+
+    /**
+     * Call once the words are delivered.
+     *
+     * @param dropWords whether the owner may now rewrite words, so that the next use of each must fetch it
+     */
+    public void endGroup(boolean dropWords) {
+        for (int i = 0; i < usedRegions.size(); i++) {
+            CachedRegion region = usedRegions.get(i);
+            region.used = false;
+            region.staged.clear();
+        }
+        usedRegions.clear();
+        if (dropWords || words.size() >= WordCache.MAX_WORDS) {
+            words.dropClean();
+        }
+    }
+}

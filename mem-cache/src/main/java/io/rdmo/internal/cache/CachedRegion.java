@@ -1,0 +1,41 @@
+package io.rdmo.internal.cache;
+
+import io.rdmo.internal.memory.RegionShape;
+
+/** A region, with bounds on where its staged writes and cached words lie. They make most coherence checks free. */
+public final class CachedRegion {
+    final RegionShape shape;
+    final int generation;
+    final Hull staged = new Hull();
+    final Hull words = new Hull();
+    boolean used;
+
+    CachedRegion(RegionShape shape) {
+        this.shape = shape;
+        this.generation = shape.generation();
+    }
+
+    public RegionShape shape() {
+        return shape;
+    }
+
+    /** The smallest range that covers some others. */
+    static final class Hull {
+        long start = Long.MAX_VALUE;
+        long end;
+
+        void cover(long offset, long length) {
+            start = Math.min(start, offset);
+            end = Math.max(end, offset + length);
+        }
+
+        boolean overlaps(long offset, long length) {
+            return offset < end && offset + length > start;
+        }
+
+        void clear() {
+            start = Long.MAX_VALUE;
+            end = 0;
+        }
+    }
+}

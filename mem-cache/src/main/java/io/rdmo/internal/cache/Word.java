@@ -1,0 +1,55 @@
+package io.rdmo.internal.cache;
+
+import org.jspecify.annotations.Nullable;
+
+/** An entry of the word cache. Entries are reused, so an op holds one only while it stages one request. */
+public final class Word {
+    enum State {
+        /** The value is not known: it was never fetched, or a payload has been staged over it. */
+        ABSENT,
+        FETCHING,
+        /** Fetched for a request that has not come back for it yet. */
+        ARRIVED,
+        CLEAN,
+        DIRTY
+    }
+
+    int generation;
+    long offset;
+    State state = State.ABSENT;
+    long value;
+    long ticket;
+    boolean used;
+    long valueAtFirstUse;
+
+    @Nullable
+    Word nextInBucket;
+
+    /** Whether {@link #value} may be read. If not, a fetch is in flight. */
+    public boolean isPresent() {
+        return state != State.FETCHING;
+    }
+
+    public long value() {
+        return value;
+    }
+
+    /** Stages a new value, to be published after the group's payloads. */
+    public void store(long newValue) {
+        value = newValue;
+        state = State.DIRTY;
+    }
+
+    public int generation() {
+        return generation;
+    }
+
+    public long offset() {
+        return offset;
+    }
+
+    /** The value when this group first loaded it, from which recovery runs the group again. */
+    public long valueAtFirstUse() {
+        return valueAtFirstUse;
+    }
+}

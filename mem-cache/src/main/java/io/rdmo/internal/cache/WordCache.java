@@ -1,0 +1,159 @@
+package io.rdmo.internal.cache;
+
+import io.rdmo.internal.cache.Word.State;
+import io.rdmo.internal.memory.Memory;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Pointers and counters by region and offset, so that a thousand appends cost one fetch and one publish. */
+final class WordCache implements Memory.Arrivals {
+    static final int MAX_WORDS = 32_768;
+    private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
+
+    private final Memory memory;
+    /** The first {@link #size} are in the buckets, and the rest wait to be reused. */
+    private final List<Word> entries = new ArrayList<>();
+
+    private final List<Word> used = new ArrayList<>();
+    private @Nullable Word[] buckets = new Word[64];
+    private int size;
+    private long lastTicket;
+
+    WordCache(Memory memory) {
+        this.memory = memory;
+    }
+
+    int size() {
+        return size;
+    }
+
+    List<Word> used() {
+        return used;
+    }
+
+    @Nullable
+    Word find(int generation, long offset) {
+        Word word = buckets[bucket(generation, offset)];
+        while (word != null && (word.offset != offset || word.generation != generation)) {
+            word = word.nextInBucket;
+        }
+        return word;
+    }
+
+    Word insert(int generation, long offset) {
+        if (size == entries.size()) {
+            entries.add(new Word());
+        }
+        if (size * 2 >= buckets.length) {
+            buckets = new Word[buckets.length * 2];
+            entries.subList(0, size).forEach(this::link);
+        }
+        Word word = entries.get(size++);
+        word.generation = generation;
+        word.offset = offset;
+        word.state = State.ABSENT;
+        link(word);
+        return word;
+    }
+
+    void fetch(Word word) {
+        word.state = State.FETCHING;
+        word.ticket = ++lastTicket;
+        memory.fetch(word.generation, word.offset, word.ticket, this);
+    }
+
+    @Override
+    public void arrived(int generation, long offset, long ticket, long value) {
+        // A word that was dropped or overwritten while its fetch was in flight must not get the old value.
+        Word word = find(generation, offset);
+        if (word != null && word.state == State.FETCHING && word.ticket == ticket) {
+            word.value = value;
+            word.state = State.ARRIVED;
+        }
+    }
+
+    void use(Word word) {
+        word.used = true;
+        word.valueAtFirstUse = word.value;
+        word.state = State.CLEAN;
+        used.add(word);
+    }
+
+    /** Forgets the words that a payload is about to cover, or returns false if one of them is dirty. */
+    boolean evict(int generation, long start, long end) {
+        long first = start & -Long.BYTES;
+        if ((end - first) / Long.BYTES <= size) {
+            for (long offset = first; offset < end; offset += Long.BYTES) {
+                Word word = find(generation, offset);
+                if (word != null && !evict(word)) {
+                    return false;
+                }
+            }
+            return true;
+        }
+        for (int i = 0; i < size; i++) {
+            Word word = entries.get(i);
+            if (word.generation == generation && word.offset >= first && word.offset < end && !evict(word)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static boolean evict(Word word) {
+        if (word.state == State.DIRTY) {
+            return false;
+        }
+        word.state = State.ABSENT;
+        return true;
+    }
+
+    /** Starts to publish the dirty words, and ends the group's use of all words. */
+    void writeBack() {
+        for (int i = 0; i < used.size(); i++) {
+            Word word = used.get(i);
+            word.used = false;
+            if (word.state == State.DIRTY) {
+                word.state = State.CLEAN;
+                memory.publish(word.generation, word.offset, word.value);
+            }
+        }
+        used.clear();
+    }
+
+    /** Drops all but the words that a request waits for: one endpoint's flushes must not starve another's fetch. */
+    void dropClean() {
+        int before = unlinkAll();
+        for (int i = 0; i < before; i++) {
+            Word word = entries.get(i);
+            if (word.state == State.FETCHING || word.state == State.ARRIVED) {
+                Collections.swap(entries, i, size++);
+                link(word);
+            }
+        }
+    }
+
+    /** Empties the cache, and returns how many words it held. */
+    int unlinkAll() {
+        int before = size;
+        for (int i = 0; i < before; i++) {
+            Word word = entries.get(i);
+            buckets[bucket(word.generation, word.offset)] = null;
+        }
+        size = 0;
+        return before;
+    }
+
+    private void link(Word word) {
+        int bucket = bucket(word.generation, word.offset);
+        word.nextInBucket = buckets[bucket];
+        buckets[bucket] = word;
+    }
+
+    private int bucket(int generation, long offset) {
+        long key = (offset >>> 3) + ((long) generation << 24);
+        return (int) ((key * GOLDEN_RATIO) >>> Long.numberOfLeadingZeros(buckets.length - 1L));
+    }
+}

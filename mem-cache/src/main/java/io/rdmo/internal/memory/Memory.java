@@ -1,0 +1,33 @@
+package io.rdmo.internal.memory;
+
+import java.lang.foreign.MemorySegment;
+
+/**
+ * A target's memory, which may be on another host: every call only starts a transfer. One thread uses it. Ranges
+ * are checked by the caller. A write to a region that has been dropped goes nowhere.
+ */
+public interface Memory {
+    /** Hears of fetched words, either inside {@link #fetch} or inside a later {@link #poll}. */
+    @FunctionalInterface
+    interface Arrivals {
+        void arrived(int generation, long offset, long ticket, long value);
+    }
+
+    /** Starts to read an aligned word. Any number of fetches may be in flight, and they arrive in any order. */
+    void fetch(int generation, long offset, long ticket, Arrivals arrivals);
+
+    /** Starts a copy. The source must stay unchanged until {@link #isDelivered}. */
+    void write(int generation, long offset, MemorySegment source, long sourceOffset, int length);
+
+    /** Starts a release store of an aligned word. */
+    void publish(int generation, long offset, long value);
+
+    /** Moves transfers along, and returns whether any finished. */
+    boolean poll();
+
+    /** Whether every write and publish started so far is visible to the target. */
+    boolean isDelivered();
+
+    /** Whether writes land in the order they were started. If not, those in flight together must not overlap. */
+    boolean isOrdered();
+}
