@@ -1,0 +1,160 @@
+package io.rdmo.internal.engine;
+
+import io.rdmo.internal.cache.Cache;
+import io.rdmo.internal.memory.Memory;
+import io.rdmo.internal.request.Progress;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies the requests of one target's endpoints to its memory, a group at a time. One thread drives it: {@link #add}
+ * every stored endpoint, {@link #recover}, then {@link #work} for ever. All else may be called only when it {@link
+ * #isAtRest}. After an exception it must be thrown away; a new one recovers from the journal.
+ */
+public final class Engine {
+    private final Memory memory;
+    private final Journal journal;
+    private final Cache cache;
+    private final Group group;
+    private final List<Lane> lanes = new ArrayList<>();
+    private final Map<Long, Lane> lanesById = new HashMap<>();
+    private Regions regions;
+    private boolean cacheIsCurrent;
+    private boolean paused;
+    private int nextLane;
+    private @Nullable Recovery recovery;
+
+    public Engine(Memory memory, Journal journal, Regions regions) {
+        this.memory = memory;
+        this.journal = journal;
+        this.regions = regions;
+        cache = new Cache(memory);
+        group = new Group(cache, memory, journal);
+    }
+
+    /** Finishes the journal's last group: at once if memory already has it, or else in the next calls of work. */
+    public void recover() {
+        Journal.Last last = journal.last();
+        if (last == null) {
+            return;
+        }
+        GroupRecord record = GroupRecord.read(last.record());
+        if (!last.published()) {
+            recovery = new Recovery(record, lanesById, cache, group);
+            return;
+        }
+        for (GroupRecord.After after : record.endpoints()) {
+            Lane lane = lanesById.get(after.endpoint());
+            if (lane != null) {
+                after.restore(lane.progress);
+                lane.settle();
+            }
+        }
+    }
+
+    /** Does what can be done without waiting, at most one group, and returns whether there was anything. */
+    public boolean work() {
+        boolean arrived = memory.poll();
+        if (group.isCommitting()) {
+            return group.advance() || arrived;
+        }
+        if (recovery != null) {
+            // Even a pause lets this finish: it was never confirmed, since the group was open.
+            if (!recovery.stage()) {
+                return arrived;
+            }
+            recovery = null;
+            group.deliver();
+            return true;
+        }
+        if (paused) {
+            return arrived;
+        }
+        if (!cacheIsCurrent) {
+            cache.reset(regions.live());
+            cacheIsCurrent = true;
+        }
+        stage();
+        boolean staged = !group.isEmpty();
+        group.commit();
+        return staged || arrived;
+    }
+
+    /** Gives the endpoints turns until the group is full, someone waits for it, or none has more. */
+    private void stage() {
+        boolean more = true;
+        while (more && !group.isAwaited() && !lanes.isEmpty()) {
+            more = false;
+            // Each round starts one lane on, so that the same lanes are not always behind another's staged writes.
+            int index = nextLane < lanes.size() ? nextLane : 0;
+            nextLane = index + 1;
+            for (int turns = lanes.size(); turns > 0; turns--) {
+                Lane lane = lanes.get(index);
+                index = index + 1 < lanes.size() ? index + 1 : 0;
+                more |= !lane.paused && lane.takeTurn(group, cache, regions);
+                if (group.isFull()) {
+                    nextLane = index;
+                    return;
+                }
+            }
+        }
+    }
+
+    /** Whether all that was staged is in memory and answered, and nothing will be written before the next work. */
+    public boolean isAtRest() {
+        return !group.isCommitting() && recovery == null;
+    }
+
+    /** Starts to serve an endpoint from its stored progress, which the engine then owns. */
+    public void add(EndpointQueue queue, Progress progress) {
+        requireRest();
+        Lane lane = new Lane(queue, progress);
+        lanes.add(lane);
+        lanesById.put(lane.id, lane);
+    }
+
+    public void remove(long endpoint) {
+        lanes.remove(lane(endpoint));
+        lanesById.remove(endpoint);
+        cacheIsCurrent = false;
+    }
+
+    /** Pauses or resumes the target. No cached word outlives this, so its owner may rewrite any. */
+    public void setPaused(boolean pause) {
+        requireRest();
+        cacheIsCurrent &= paused == pause;
+        paused = pause;
+    }
+
+    /** Pauses or resumes one endpoint, likewise. */
+    public void setPaused(long endpoint, boolean pause) {
+        Lane lane = lane(endpoint);
+        cacheIsCurrent &= lane.paused == pause;
+        lane.paused = pause;
+    }
+
+    /** Takes a new view of the regions, and forgets every cached word. */
+    public void setRegions(Regions latest) {
+        requireRest();
+        regions = latest;
+        cacheIsCurrent = false;
+    }
+
+    private Lane lane(long endpoint) {
+        requireRest();
+        Lane lane = lanesById.get(endpoint);
+        if (lane == null) {
+            throw new IllegalArgumentException("endpoint number " + endpoint + " is not served");
+        }
+        return lane;
+    }
+
+    private void requireRest() {
+        if (!isAtRest()) {
+            throw new IllegalStateException("a group is being committed");
+        }
+    }
+}

@@ -1,0 +1,128 @@
+package io.rdmo.internal.engine;
+
+import io.rdmo.internal.cache.Cache;
+import io.rdmo.internal.ops.OpsTable;
+import io.rdmo.internal.request.Cause;
+import io.rdmo.internal.request.OpCode;
+import io.rdmo.internal.request.Outcome;
+import io.rdmo.internal.request.Outcome.Step;
+import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.request.Request;
+
+/** One endpoint inside the engine: its place in its queue, its fence and its refusals. */
+final class Lane {
+    /** An endpoint's turn ends once it has staged this much, so that a busy one cannot crowd out the rest. */
+    static final int TURN_BYTES = 256 << 10;
+
+    /** What any step costs against the turn, so that empty and refused requests use it up too. */
+    private static final int STEP_BYTES = 16;
+
+    final long id;
+    final Progress progress;
+    final Request request = new Request();
+    private final EndpointQueue queue;
+    boolean paused;
+    boolean inGroup;
+
+    Lane(EndpointQueue queue, Progress progress) {
+        this.id = queue.id();
+        this.queue = queue;
+        this.progress = progress;
+    }
+
+    /** Stages requests until the endpoint must wait or its turn is over, and returns whether it has more to stage. */
+    boolean takeTurn(Group group, Cache cache, Regions regions) {
+        long runStart = progress.sequence + 1;
+        long spent = 0;
+        while (spent < TURN_BYTES && !group.isFull() && seek(progress.sequence + 1, group)) {
+            long recordBytes = request.bodyEnd() - request.body();
+            Outcome outcome = stage(cache, regions);
+            if (outcome == Step.STALLED) {
+                break;
+            } else if (outcome == Step.NEEDS_COMMIT) {
+                group.hurry();
+                break;
+            } else if (outcome == Step.STAGED_FLUSH) {
+                progress.ledgerChanged |= progress.ledger.flush();
+                group.addFlush();
+            } else if (outcome instanceof Refusal refusal) {
+                group.addRun(this, runStart, request.sequence() - runStart, GroupRecord.APPLIED);
+                refuse(refusal, group);
+                runStart = request.sequence();
+                recordBytes = 0;
+            }
+            spent += STEP_BYTES + recordBytes;
+            passed(group);
+            if (outcome == Step.STAGED_FLUSH && request.isDone()) {
+                // Its initiator is most likely waiting, so looking for another batch would only delay the answer.
+                break;
+            }
+        }
+        group.addRun(this, runStart, progress.sequence + 1 - runStart, GroupRecord.APPLIED);
+        group.addBytes(spent);
+        return spent >= TURN_BYTES;
+    }
+
+    private Outcome stage(Cache cache, Regions regions) {
+        if (request.isFenced() && request.op() != OpCode.FLUSH) {
+            if (inGroup) {
+                return Step.NEEDS_COMMIT;
+            }
+            if (!progress.ledger.isEmpty()) {
+                return Refusal.fenceBroken(progress.ledger.firstSequence());
+            }
+        }
+        Outcome outcome = OpsTable.of(request.op()).stage(request, request.remaining(), cache);
+        if (outcome instanceof Refusal refusal && refusal.cause() == Cause.UNKNOWN_REGION) {
+            return switch (regions.absence(refusal.generation())) {
+                case UNKNOWN -> refusal;
+                case REPLACED -> new Refusal(Cause.STALE_REGION, refusal.generation(), 0, 0, 0);
+                case NOT_SEEN_YET -> Step.STALLED;
+            };
+        }
+        return outcome;
+    }
+
+    private void refuse(Refusal refusal, Group group) {
+        group.addRun(this, request.sequence(), 1, refusal.cause().code());
+        progress.ledger.add(request.sequence(), request.op(), refusal);
+        progress.ledgerChanged = true;
+        progress.refused++;
+        request.advance(1);
+    }
+
+    /** Puts the cursor on that request, or returns false if the queue does not have it yet. */
+    boolean seek(long sequence, Group group) {
+        request.skipTo(sequence);
+        while (request.isDone()) {
+            if (!queue.next(request)) {
+                return false;
+            }
+            progress.ledgerChanged |= progress.ledger.forget(request.told());
+            request.skipTo(sequence);
+            if (request.isDone() && request.volumePassed() > progress.volume) {
+                // A batch that holds only a checkpoint must still leave the backlog.
+                passed(group);
+                if (group.isFull()) {
+                    return false;
+                }
+                group.addBytes(STEP_BYTES);
+            }
+        }
+        return true;
+    }
+
+    private void passed(Group group) {
+        group.join(this);
+        progress.sequence = request.sequence() - 1;
+        progress.position = request.position();
+        progress.volume = request.volumePassed();
+    }
+
+    void settle() {
+        queue.settle(progress);
+        progress.ledgerChanged = false;
+        inGroup = false;
+    }
+}

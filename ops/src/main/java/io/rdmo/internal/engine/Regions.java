@@ -1,0 +1,21 @@
+package io.rdmo.internal.engine;
+
+import io.rdmo.internal.memory.RegionShape;
+import java.util.List;
+
+/** The port to a target's regions, as they were at one moment. */
+public interface Regions {
+    enum Absence {
+        /** Never made, or dropped. */
+        UNKNOWN,
+        /** Dropped, and another region has its name. */
+        REPLACED,
+        /** This view is out of date, and a newer one may hold the region. */
+        NOT_SEEN_YET
+    }
+
+    List<RegionShape> live();
+
+    /** Why no live region has that generation. */
+    Absence absence(int generation);
+}

@@ -1,0 +1,87 @@
+package io.rdmo.internal.ops;
+
+import static io.rdmo.internal.memory.Layouts.I32;
+import static io.rdmo.internal.memory.Layouts.I64;
+import static io.rdmo.internal.request.BatchLayout.APPEND_BASE;
+import static io.rdmo.internal.request.BatchLayout.APPEND_CAPACITY;
+import static io.rdmo.internal.request.BatchLayout.APPEND_DATA_REGION;
+import static io.rdmo.internal.request.BatchLayout.APPEND_OPERAND_BYTES;
+import static io.rdmo.internal.request.BatchLayout.APPEND_POINTER_OFFSET;
+import static io.rdmo.internal.request.BatchLayout.APPEND_POINTER_REGION;
+
+import io.rdmo.internal.cache.Cache;
+import io.rdmo.internal.cache.CachedRegion;
+import io.rdmo.internal.cache.Word;
+import io.rdmo.internal.request.Cause;
+import io.rdmo.internal.request.Limits;
+import io.rdmo.internal.request.Outcome;
+import io.rdmo.internal.request.Outcome.Step;
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.request.Request;
+import java.lang.foreign.MemorySegment;
+
+/** Copies a payload to where its pointer points, and advances the pointer. As much of a run as fits is one copy. */
+final class Append implements Op {
+    @Override
+    public Outcome stage(Request request, int most, Cache cache) {
+        long payloads = request.body() + (request.sharesOperands() ? 0 : APPEND_OPERAND_BYTES);
+        int runBytes = (int) (request.bodyEnd() - payloads);
+        int length = request.count() == 1 ? runBytes : runBytes / request.count();
+        if (!request.hasOperands(APPEND_OPERAND_BYTES) || length * request.count() != runBytes) {
+            return Refusal.MALFORMED;
+        }
+        if (length > Limits.PAYLOAD_BYTES) {
+            return Refusal.tooLarge(length, Limits.PAYLOAD_BYTES);
+        }
+
+        MemorySegment bytes = request.bytes();
+        long operands = request.operands();
+        int pointerGeneration = bytes.get(I32, operands + APPEND_POINTER_REGION);
+        int dataGeneration = bytes.get(I32, operands + APPEND_DATA_REGION);
+        long pointerOffset = bytes.get(I64, operands + APPEND_POINTER_OFFSET);
+        long base = bytes.get(I64, operands + APPEND_BASE);
+        long capacity = bytes.get(I64, operands + APPEND_CAPACITY);
+
+        CachedRegion pointers = cache.region(pointerGeneration);
+        CachedRegion data = cache.region(dataGeneration);
+        if (pointers == null || data == null) {
+            return Refusal.unknownRegion(pointers == null ? pointerGeneration : dataGeneration);
+        }
+        Refusal refusal = Refusal.checkWord(pointers.shape(), pointerOffset);
+        refusal = refusal != null ? refusal : Refusal.checkRange(data.shape(), base, capacity);
+        if (refusal != null) {
+            return refusal;
+        }
+
+        Word pointer = cache.load(pointers, pointerOffset);
+        if (pointer == null) {
+            return Step.NEEDS_COMMIT;
+        }
+        if (!pointer.isPresent()) {
+            return Step.STALLED;
+        }
+        long tail = pointer.value();
+        if (tail < 0 || length > capacity - tail) {
+            return new Refusal(Cause.REGION_FULL, dataGeneration, tail, length, capacity);
+        }
+        long offset = base + tail;
+        long room = capacity - tail;
+        if (pointerGeneration == dataGeneration && offset < pointerOffset + Long.BYTES) {
+            room = Math.clamp(pointerOffset - offset, 0, room);
+            if (length > room) {
+                return new Refusal(Cause.OVERLAPS_POINTER, dataGeneration, offset, length, pointerOffset);
+            }
+        }
+
+        int taken = (long) most * length <= room ? most : (int) (room / length);
+        int takenBytes = taken * length;
+        if (!cache.prepareWrite(data, offset, takenBytes)) {
+            return Step.NEEDS_COMMIT;
+        }
+        long skipped = (long) (request.count() - request.remaining()) * length;
+        cache.write(data, offset, bytes, payloads + skipped, takenBytes);
+        pointer.store(tail + takenBytes);
+        request.advance(taken);
+        return Step.STAGED;
+    }
+}

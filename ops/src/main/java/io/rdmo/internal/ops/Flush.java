@@ -1,0 +1,15 @@
+package io.rdmo.internal.ops;
+
+import io.rdmo.internal.cache.Cache;
+import io.rdmo.internal.request.Outcome;
+import io.rdmo.internal.request.Outcome.Step;
+import io.rdmo.internal.request.Request;
+
+/** Writes nothing. A group is answered only once it is visible, so a flush shares one with the requests it covers. */
+final class Flush implements Op {
+    @Override
+    public Outcome stage(Request request, int most, Cache cache) {
+        request.advance(1);
+        return Step.STAGED_FLUSH;
+    }
+}

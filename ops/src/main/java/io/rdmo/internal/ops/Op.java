@@ -1,0 +1,16 @@
+package io.rdmo.internal.ops;
+
+import io.rdmo.internal.cache.Cache;
+import io.rdmo.internal.request.Outcome;
+import io.rdmo.internal.request.Request;
+
+/** One kind of request. Its outcome depends on nothing but its arguments, which is what makes recovery exact. */
+@FunctionalInterface
+public interface Op {
+    /**
+     * Stages the request under the cursor, or leaves the cursor and every byte as they were and says why.
+     *
+     * @param most how many requests of the record it may take at once; at least 1
+     */
+    Outcome stage(Request request, int most, Cache cache);
+}

@@ -1,0 +1,74 @@
+package io.rdmo.internal.ops;
+
+import static io.rdmo.internal.memory.Layouts.I32;
+import static io.rdmo.internal.memory.Layouts.I64;
+import static io.rdmo.internal.request.BatchLayout.ENTRY_HEADER_BYTES;
+import static io.rdmo.internal.request.BatchLayout.ENTRY_LENGTH;
+import static io.rdmo.internal.request.BatchLayout.ENTRY_OFFSET;
+import static io.rdmo.internal.request.BatchLayout.ENTRY_REGION;
+
+import io.rdmo.internal.cache.Cache;
+import io.rdmo.internal.cache.CachedRegion;
+import io.rdmo.internal.request.Limits;
+import io.rdmo.internal.request.Outcome;
+import io.rdmo.internal.request.Outcome.Step;
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.request.Request;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Copies each entry's payload to its place: all of them, or none. */
+final class Scatter implements Op {
+    @Override
+    public Outcome stage(Request request, int most, Cache cache) {
+        Outcome obstacle = check(request, cache);
+        if (obstacle != null) {
+            return obstacle;
+        }
+        MemorySegment bytes = request.bytes();
+        for (long entry = request.body(); entry < request.bodyEnd(); ) {
+            CachedRegion region = Objects.requireNonNull(cache.region(bytes.get(I32, entry + ENTRY_REGION)));
+            int length = bytes.get(I32, entry + ENTRY_LENGTH);
+            cache.write(region, bytes.get(I64, entry + ENTRY_OFFSET), bytes, entry + ENTRY_HEADER_BYTES, length);
+            entry += ENTRY_HEADER_BYTES + length;
+        }
+        request.advance(1);
+        return Step.STAGED;
+    }
+
+    private static @Nullable Outcome check(Request request, Cache cache) {
+        if (request.count() != 1 || request.sharesOperands()) {
+            return Refusal.MALFORMED;
+        }
+        MemorySegment bytes = request.bytes();
+        long end = request.bodyEnd();
+        long entries = 0;
+        for (long entry = request.body(); entry < end; entries++) {
+            long room = end - entry - ENTRY_HEADER_BYTES;
+            int length = room < 0 ? -1 : bytes.get(I32, entry + ENTRY_LENGTH);
+            if (length < 0 || length > room) {
+                return Refusal.MALFORMED;
+            }
+            int generation = bytes.get(I32, entry + ENTRY_REGION);
+            CachedRegion region = cache.region(generation);
+            if (region == null) {
+                return Refusal.unknownRegion(generation);
+            }
+            long offset = bytes.get(I64, entry + ENTRY_OFFSET);
+            Refusal refusal = Refusal.checkRange(region.shape(), offset, length);
+            if (refusal != null) {
+                return refusal;
+            }
+            if (!cache.prepareWrite(region, offset, length)) {
+                return Step.NEEDS_COMMIT;
+            }
+            entry += ENTRY_HEADER_BYTES + length;
+        }
+        if (entries > Limits.SCATTER_ENTRIES) {
+            return Refusal.tooLarge(entries, Limits.SCATTER_ENTRIES);
+        }
+        long payload = end - request.body() - entries * ENTRY_HEADER_BYTES;
+        return payload > Limits.PAYLOAD_BYTES ? Refusal.tooLarge(payload, Limits.PAYLOAD_BYTES) : null;
+    }
+}

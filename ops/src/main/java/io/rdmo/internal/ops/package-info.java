@@ -1,0 +1,8 @@
+/**
+ * The ops table, with one class an op.
+ * An op validates a whole request, then stages it in the cache. It never touches memory.
+ */
+@NullMarked
+package io.rdmo.internal.ops;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,172 @@
+package io.rdmo.internal.request;
+
+import static io.rdmo.internal.memory.Layouts.I32;
+import static io.rdmo.internal.memory.Layouts.I64;
+import static io.rdmo.internal.request.BatchLayout.APPEND_OPERAND_BYTES;
+import static io.rdmo.internal.request.BatchLayout.HEADER_BYTES;
+import static io.rdmo.internal.request.BatchLayout.RECORD_HEADER_BYTES;
+
+import java.lang.foreign.MemorySegment;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Builds one batch at a time, for one thread. It checks no operand, so tests can build what a client would reject.
+ *
+ * <p>An append takes three calls: {@link #placeAppend}, the caller's copy into {@link #buffer}, then {@link
+ * #addAppend}. Only the last changes the batch, so a copy that throws leaves it as it was.
+ */
+@SuppressWarnings("ReferenceEquality") // Operands are compared by identity: a miss costs only 32 bytes.
+public final class BatchWriter {
+    private static final int MAX_FRAMING_BYTES = RECORD_HEADER_BYTES + APPEND_OPERAND_BYTES;
+
+    private final NativeBuffer buffer = new NativeBuffer();
+    private final CRC32C crc = new CRC32C();
+    private int end = HEADER_BYTES;
+    private int count;
+    private int payloadBytes;
+    private boolean fenceNext;
+
+    // The last record stays open, its header unwritten, so that more appends can join it.
+    private int recordStart;
+    private int recordOp;
+    private int recordFlags;
+    private int recordCount;
+    private int runLength;
+    private @Nullable AppendOperands operands;
+
+    public NativeBuffer buffer() {
+        return buffer;
+    }
+
+    public int count() {
+        return count;
+    }
+
+    /** Fences the next request that is added. */
+    public void fence() {
+        fenceNext = true;
+    }
+
+    /** Null if the batch has room for one more request, whose body is that payload and that much else. */
+    public @Nullable Refusal checkRoom(long payload, int entryHeaderBytes) {
+        if (payload > Limits.PAYLOAD_BYTES - payloadBytes) {
+            return Refusal.tooLarge(payload + payloadBytes, Limits.PAYLOAD_BYTES);
+        }
+        // The last term keeps room for a flush, so that one can always ride in the batch.
+        long length = end + payload + entryHeaderBytes + MAX_FRAMING_BYTES + RECORD_HEADER_BYTES;
+        if (length > Limits.BATCH_BYTES || count >= Limits.BATCH_REQUESTS - 1) {
+            return Refusal.tooLarge(Math.max(length, Limits.BATCH_BYTES + 1L), Limits.BATCH_BYTES);
+        }
+        return null;
+    }
+
+    /** Returns where in the buffer this append's payload goes. */
+    public int placeAppend(AppendOperands next, int length) {
+        int place = end;
+        if (!joinsRun(next, length)) {
+            place += next == operands ? RECORD_HEADER_BYTES : MAX_FRAMING_BYTES;
+        }
+        buffer.ensure(place + length);
+        return place;
+    }
+
+    public void addAppend(AppendOperands next, int length) {
+        if (joinsRun(next, length)) {
+            recordCount++;
+        } else {
+            startAppends(next, length);
+        }
+        end += length;
+        payloadBytes += length;
+        count++;
+    }
+
+    private boolean joinsRun(AppendOperands next, int length) {
+        return next == operands && length == runLength && recordCount < BatchLayout.MAX_RUN && !fenceNext;
+    }
+
+    private void startAppends(AppendOperands next, int length) {
+        // Nothing joins a fenced append: the flag is the record's.
+        runLength = fenceNext ? -1 : length;
+        if (next == operands) {
+            startRecord(OpCode.APPEND, BatchLayout.SAME_OPERANDS);
+            return;
+        }
+        startRecord(OpCode.APPEND, 0);
+        MemorySegment bytes = buffer.segment();
+        long at = end;
+        bytes.set(I32, at + BatchLayout.APPEND_POINTER_REGION, next.pointerRegion());
+        bytes.set(I32, at + BatchLayout.APPEND_DATA_REGION, next.dataRegion());
+        bytes.set(I64, at + BatchLayout.APPEND_POINTER_OFFSET, next.pointerOffset());
+        bytes.set(I64, at + BatchLayout.APPEND_BASE, next.base());
+        bytes.set(I64, at + BatchLayout.APPEND_CAPACITY, next.capacity());
+        end += APPEND_OPERAND_BYTES;
+        operands = next;
+    }
+
+    public void addScatter(ScatterWriter entries) {
+        add(OpCode.SCATTER, entries.buffer().segment(), entries.length());
+        payloadBytes += entries.payloadBytes();
+    }
+
+    public void addFlush() {
+        fence();
+        add(OpCode.FLUSH, buffer.segment(), 0);
+    }
+
+    /** Adds one request whose body is already laid out. */
+    public void add(int op, MemorySegment body, int length) {
+        buffer.ensure(end + RECORD_HEADER_BYTES + length);
+        startRecord(op, 0);
+        MemorySegment.copy(body, 0, buffer.segment(), end, length);
+        end += length;
+        count++;
+        operands = null;
+    }
+
+    private void startRecord(int op, int flags) {
+        closeRecord();
+        recordStart = end;
+        recordOp = op;
+        recordFlags = fenceNext ? flags | BatchLayout.FENCED : flags;
+        recordCount = 1;
+        fenceNext = false;
+        end += RECORD_HEADER_BYTES;
+    }
+
+    private void closeRecord() {
+        if (count > 0) {
+            int bodyBytes = end - recordStart - RECORD_HEADER_BYTES;
+            buffer.segment()
+                    .set(I64, recordStart, BatchLayout.recordHeader(recordOp, recordFlags, recordCount, bodyBytes));
+        }
+    }
+
+    /** Finishes the batch, which is then the first {@link #length} bytes of the buffer. */
+    public void seal(long firstSequence, long timeMillis, long volumeBefore, long told, long checkpoint) {
+        closeRecord();
+        MemorySegment bytes = buffer.segment();
+        bytes.set(I32, BatchLayout.VERSION, BatchLayout.CURRENT_VERSION);
+        bytes.set(I32, BatchLayout.LENGTH, end);
+        bytes.set(I32, BatchLayout.COUNT, count);
+        bytes.set(I64, BatchLayout.FIRST_SEQUENCE, firstSequence);
+        bytes.set(I64, BatchLayout.TIME, timeMillis);
+        bytes.set(I64, BatchLayout.VOLUME, volumeBefore + end);
+        bytes.set(I64, BatchLayout.TOLD, told);
+        bytes.set(I64, BatchLayout.CHECKPOINT, checkpoint);
+        bytes.set(I32, BatchLayout.CRC, BatchLayout.checksum(buffer.view(), 0, end, crc));
+    }
+
+    public int length() {
+        return end;
+    }
+
+    /** Starts an empty batch. A fence that has not met its request yet still waits for one. */
+    public void clear() {
+        end = HEADER_BYTES;
+        count = 0;
+        payloadBytes = 0;
+        operands = null;
+    }
+}

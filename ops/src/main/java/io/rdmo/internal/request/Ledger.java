@@ -1,0 +1,136 @@
+package io.rdmo.internal.request;
+
+import static io.rdmo.internal.memory.Layouts.I32;
+import static io.rdmo.internal.memory.Layouts.I64;
+import static io.rdmo.internal.memory.Layouts.I8;
+
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An endpoint's standing refusals. The worker cannot know which flushes the initiator will wait for, so it keeps
+ * one entry for each stretch between flushes, until a batch says that the initiator has been told.
+ *
+ * <pre>
+ *  0  u32 number of entries, then for each:
+ *      0  u64 sequence of the first refusal     24  u8 its op, u8 its status, u8 whether a flush followed, u8 zero
+ *      8  u64 sequence of the last refusal      28  u32 its region
+ *     16  u64 number of refusals                32  u64 its offset, u64 length, u64 limit
+ * </pre>
+ */
+public final class Ledger {
+    /**
+     * How many of its latest flushes an initiator can tell apart. Older stretches are merged to bound the ledger, so
+     * an initiator that waits for an older flush must take the answer of the oldest of these.
+     */
+    public static final int DISTINCT_FLUSHES = 16;
+
+    private static final int MAX_ENTRIES = DISTINCT_FLUSHES + 1;
+    private static final int ENTRY_BYTES = 56;
+    public static final int MAX_BYTES = Integer.BYTES + MAX_ENTRIES * ENTRY_BYTES;
+
+    /** Some refusals in a row, and the first of them in full. */
+    public record Entry(long firstSequence, long lastSequence, long count, int op, Refusal first, boolean flushed) {
+        Entry plus(Entry later) {
+            return new Entry(firstSequence, later.lastSequence, count + later.count, op, first, later.flushed);
+        }
+    }
+
+    private final List<Entry> entries = new ArrayList<>();
+
+    public boolean isEmpty() {
+        return entries.isEmpty();
+    }
+
+    public long firstSequence() {
+        return entries.getFirst().firstSequence;
+    }
+
+    public void add(long sequence, int op, Refusal refusal) {
+        Entry entry = new Entry(sequence, sequence, 1, op, refusal, false);
+        if (!entries.isEmpty() && !entries.getLast().flushed) {
+            entries.add(entries.removeLast().plus(entry));
+            return;
+        }
+        if (entries.size() == MAX_ENTRIES) {
+            Entry oldest = entries.removeFirst();
+            entries.set(0, oldest.plus(entries.getFirst()));
+        }
+        entries.add(entry);
+    }
+
+    /** Ends the current stretch at a flush, and returns whether that changed anything. */
+    public boolean flush() {
+        if (entries.isEmpty() || entries.getLast().flushed) {
+            return false;
+        }
+        Entry last = entries.removeLast();
+        return entries.add(new Entry(last.firstSequence, last.lastSequence, last.count, last.op, last.first, true));
+    }
+
+    /** Forgets what the initiator has been told, and returns whether that changed anything. */
+    public boolean forget(long told) {
+        boolean changed = false;
+        while (!entries.isEmpty() && entries.getFirst().lastSequence <= told) {
+            entries.removeFirst();
+            changed = true;
+        }
+        return changed;
+    }
+
+    /** The refusals after one sequence and up to a flush, as one entry. */
+    public @Nullable Entry between(long told, long flushSequence) {
+        Entry sum = null;
+        for (int i = 0; i < entries.size(); i++) {
+            Entry entry = entries.get(i);
+            if (entry.lastSequence > told && entry.firstSequence <= flushSequence) {
+                sum = sum == null ? entry : sum.plus(entry);
+            }
+        }
+        return sum;
+    }
+
+    /** Returns the number of bytes written. */
+    public int write(MemorySegment bytes, long start) {
+        bytes.set(I32, start, entries.size());
+        long at = start + Integer.BYTES;
+        for (Entry entry : entries) {
+            bytes.set(I64, at, entry.firstSequence);
+            bytes.set(I64, at + 8, entry.lastSequence);
+            bytes.set(I64, at + 16, entry.count);
+            bytes.set(I32, at + 24, entry.op | entry.first.cause().code() << 8 | (entry.flushed ? 1 << 16 : 0));
+            bytes.set(I32, at + 28, entry.first.generation());
+            bytes.set(I64, at + 32, entry.first.offset());
+            bytes.set(I64, at + 40, entry.first.length());
+            bytes.set(I64, at + 48, entry.first.limit());
+            at += ENTRY_BYTES;
+        }
+        return (int) (at - start);
+    }
+
+    /** Replaces the entries with stored ones. */
+    public void read(MemorySegment bytes, long start) {
+        int count = bytes.get(I32, start);
+        if (count < 0 || count > MAX_ENTRIES) {
+            throw new IllegalArgumentException("a ledger cannot have " + count + " entries");
+        }
+        entries.clear();
+        for (long at = start + Integer.BYTES; entries.size() < count; at += ENTRY_BYTES) {
+            Refusal first = new Refusal(
+                    Cause.of(bytes.get(I8, at + 25)),
+                    bytes.get(I32, at + 28),
+                    bytes.get(I64, at + 32),
+                    bytes.get(I64, at + 40),
+                    bytes.get(I64, at + 48));
+            entries.add(new Entry(
+                    bytes.get(I64, at),
+                    bytes.get(I64, at + 8),
+                    bytes.get(I64, at + 16),
+                    Byte.toUnsignedInt(bytes.get(I8, at + 24)),
+                    first,
+                    bytes.get(I8, at + 26) != 0));
+        }
+    }
+}

@@ -1,0 +1,15 @@
+package io.rdmo.internal.request;
+
+/** What came of trying a request. Unless it was staged, it changed nothing. */
+public sealed interface Outcome permits Outcome.Step, Refusal {
+    enum Step implements Outcome {
+        /** The op has moved the cursor past the requests that it staged. */
+        STAGED,
+        /** Likewise, and the initiator waits for this group. */
+        STAGED_FLUSH,
+        /** Try again later: something that the request needs is on its way. */
+        STALLED,
+        /** Try again in the next group. */
+        NEEDS_COMMIT
+    }
+}

@@ -1,0 +1,72 @@
+package io.rdmo.internal.request;
+
+import io.rdmo.internal.memory.RegionShape;
+import java.util.Locale;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Why a request cannot run, as numbers that are cheap to store. {@link #describe} shows what they mean for each cause.
+ * The checks here are shared by the client, which rejects early, and by the ops.
+ */
+public record Refusal(Cause cause, int generation, long offset, long length, long limit) implements Outcome {
+    public static final Refusal MALFORMED = new Refusal(Cause.MALFORMED, 0, 0, 0, 0);
+
+    public static Refusal unknownRegion(int generation) {
+        return new Refusal(Cause.UNKNOWN_REGION, generation, 0, 0, 0);
+    }
+
+    public static Refusal tooLarge(long amount, long limit) {
+        return new Refusal(Cause.TOO_LARGE, 0, 0, amount, limit);
+    }
+
+    public static Refusal fenceBroken(long refusedSequence) {
+        return new Refusal(Cause.FENCE_BROKEN, 0, refusedSequence, 0, 0);
+    }
+
+    /** Null if the range lies in a plain region. */
+    public static @Nullable Refusal checkRange(RegionShape region, long offset, long length) {
+        if (region.kind() != RegionShape.Kind.PLAIN) {
+            return new Refusal(Cause.WRONG_KIND, region.generation(), offset, length, region.size());
+        }
+        return region.contains(offset, length)
+                ? null
+                : new Refusal(Cause.OUT_OF_BOUNDS, region.generation(), offset, length, region.size());
+    }
+
+    /** Null if an aligned word lies there in a plain region. */
+    public static @Nullable Refusal checkWord(RegionShape region, long offset) {
+        Refusal refusal = checkRange(region, offset, Long.BYTES);
+        if (refusal == null && (offset & (Long.BYTES - 1)) != 0) {
+            return new Refusal(Cause.MISALIGNED, region.generation(), offset, Long.BYTES, region.size());
+        }
+        return refusal;
+    }
+
+    public String describe(IntFunction<String> regionNames) {
+        String region = generation == 0 ? "of generation 0" : regionNames.apply(generation);
+        return switch (cause) {
+            case UNKNOWN_REGION -> "region " + region + " was dropped, or never made";
+            case STALE_REGION -> "region " + region + " was dropped and made again; look it up anew";
+            case OUT_OF_BOUNDS ->
+                text("%,d bytes at offset %,d lie outside %s (%,d bytes)", length, offset, region, limit);
+            case MISALIGNED -> text("the word at offset %,d of %s is not on a multiple of 8", offset, region);
+            case REGION_FULL ->
+                text("%,d bytes at offset %,d do not fit the %,d-byte slice of %s", length, offset, limit, region);
+            case OVERLAPS_POINTER ->
+                text("%,d bytes at offset %,d of %s would cover their pointer at %,d", length, offset, region, limit);
+            case WRONG_KIND -> "region " + region + " is a ring, which this op cannot write";
+            case TOO_LARGE ->
+                text(
+                        "%,d %s are more than the limit of %,d",
+                        length, limit == Limits.SCATTER_ENTRIES ? "entries" : "bytes", limit);
+            case FENCE_BROKEN -> "it is fenced, and request " + offset + " before it was refused";
+            case MALFORMED -> "the worker cannot read it; it may come from a newer client";
+        };
+    }
+
+    @SuppressWarnings("AnnotateFormatMethod")
+    private static String text(String format, Object... values) {
+        return String.format(Locale.ROOT, format, values);
+    }
+}
