@@ -29,7 +29,7 @@ final class WriteCombiner {
         return size;
     }
 
-    @SuppressWarnings("ReferenceEquality") // Skipping a needless store skips the collector's write barrier.
+    @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"})
     void add(int generation, long offset, MemorySegment source, long sourceOffset, int length) {
         if (size == writes.length) {
             grow();
@@ -39,6 +39,7 @@ final class WriteCombiner {
         write.offset = offset;
         write.sourceOffset = sourceOffset;
         write.length = length;
+        // Skipping a needless store skips the collector's write barrier.
         if (write.source != source) {
             write.source = source;
         }
