@@ -1,0 +1,116 @@
+package io.rdmo.internal.os;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.Linker.Option;
+import java.lang.foreign.MemoryLayout.PathElement;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+
+/** The C library's calls, on 64-bit Linux. Each returns its result, or its error number negated. */
+final class Libc {
+    static final int EAGAIN = 11;
+    static final int EACCES = 13;
+    static final int EFAULT = 14;
+    static final int EINVAL = 22;
+
+    private static final long SYS_FUTEX = Platform.isArm() ? 98 : 202;
+    private static final long ERRNO = Option.captureStateLayout().byteOffset(PathElement.groupElement("errno"));
+    private static final Option KEEP_ERRNO = Option.captureCallState("errno");
+
+    private static final MethodHandle SYSCALL = bind(
+            "syscall",
+            FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
+            Option.firstVariadicArg(1));
+    private static final MethodHandle MADVISE =
+            bind("madvise", FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_INT), KEEP_ERRNO);
+    private static final MethodHandle OPEN =
+            bind("open", FunctionDescriptor.of(JAVA_INT, ADDRESS, JAVA_INT), KEEP_ERRNO, Option.firstVariadicArg(2));
+    private static final MethodHandle FCNTL = bind(
+            "fcntl",
+            FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT, ADDRESS),
+            KEEP_ERRNO,
+            Option.firstVariadicArg(2));
+    private static final MethodHandle CLOSE = bind("close", FunctionDescriptor.of(JAVA_INT, JAVA_INT));
+
+    private Libc() {}
+
+    private static MethodHandle bind(String name, FunctionDescriptor signature, Option... options) {
+        Linker linker = Linker.nativeLinker();
+        return linker.downcallHandle(linker.defaultLookup().findOrThrow(name), signature, options);
+    }
+
+    /** Space for one thread's calls to leave their error number in. */
+    static MemorySegment callState(Arena arena) {
+        return arena.allocate(Option.captureStateLayout());
+    }
+
+    /** Its errors are not reported: to the caller each is only an early return. */
+    static long futex(long address, int operation, int value, long timeoutAddress) {
+        try {
+            return (long) SYSCALL.invokeExact(SYS_FUTEX, address, (long) operation, (long) value, timeoutAddress);
+        } catch (Throwable e) {
+            throw unexpected(e);
+        }
+    }
+
+    static int madvise(MemorySegment state, long address, long length, int advice) {
+        try {
+            return result(state, (int) MADVISE.invokeExact(state, address, length, advice));
+        } catch (Throwable e) {
+            throw unexpected(e);
+        }
+    }
+
+    static int open(MemorySegment state, MemorySegment path, int flags) {
+        try {
+            return result(state, (int) OPEN.invokeExact(state, path, flags));
+        } catch (Throwable e) {
+            throw unexpected(e);
+        }
+    }
+
+    static int fcntl(MemorySegment state, int descriptor, int command, MemorySegment argument) {
+        try {
+            return result(state, (int) FCNTL.invokeExact(state, descriptor, command, argument));
+        } catch (Throwable e) {
+            throw unexpected(e);
+        }
+    }
+
+    /** The descriptor is gone whatever this returns. */
+    static int close(int descriptor) {
+        try {
+            return (int) CLOSE.invokeExact(descriptor);
+        } catch (Throwable e) {
+            throw unexpected(e);
+        }
+    }
+
+    static String describe(int errno) {
+        try {
+            MethodHandle strerror = bind("strerror", FunctionDescriptor.of(ADDRESS, JAVA_INT));
+            return ((MemorySegment) strerror.invokeExact(errno))
+                    .reinterpret(1024)
+                    .getString(0);
+        } catch (Throwable e) {
+            throw unexpected(e);
+        }
+    }
+
+    private static int result(MemorySegment state, int returned) {
+        return returned >= 0 ? returned : -state.get(JAVA_INT, ERRNO);
+    }
+
+    private static RuntimeException unexpected(Throwable thrown) {
+        if (thrown instanceof Error error) {
+            throw error;
+        }
+        return new IllegalStateException("a call to the C library failed", thrown);
+    }
+}

@@ -1,0 +1,96 @@
+package io.rdmo.internal.os;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.charset.Charset;
+import java.nio.file.FileSystemException;
+import java.nio.file.Path;
+import java.util.Arrays;
+
+/**
+ * Numbered locks, one for each byte of a file, which the kernel frees when their holder closes this or dies. They
+ * belong to the open file, not to the process as Java's do, so two holders in one JVM exclude each other, and closing
+ * another descriptor frees nothing. One thread uses it at a time.
+ */
+public final class LockFile implements AutoCloseable {
+    private static final int O_RDONLY = 0;
+    private static final int O_RDWR = 2;
+    private static final int O_CLOEXEC = 0x80000;
+    private static final int F_OFD_GETLK = 36;
+    private static final int F_OFD_SETLK = 37;
+    private static final short F_WRLCK = 1;
+    private static final short F_UNLCK = 2;
+
+    // struct flock
+    private static final int TYPE = 0;
+    private static final int START = 8;
+    private static final int LENGTH = 16;
+    private static final int FLOCK_BYTES = 32;
+
+    private static final Charset PATH_CHARSET = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
+
+    private final Path path;
+    private final MemorySegment state = Libc.callState(Arena.ofAuto());
+    private final MemorySegment range = Arena.ofAuto().allocate(FLOCK_BYTES, Long.BYTES);
+    private int descriptor;
+
+    private LockFile(Path path, int flags) throws IOException {
+        this.path = path;
+        byte[] name = path.toString().getBytes(PATH_CHARSET);
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment terminated = arena.allocateFrom(JAVA_BYTE, Arrays.copyOf(name, name.length + 1));
+            descriptor = checked(Libc.open(state, terminated, flags | O_CLOEXEC));
+        }
+    }
+
+    public static LockFile open(Path path) throws IOException {
+        return new LockFile(path, O_RDWR);
+    }
+
+    /** Opens it for {@link #isHeld} alone, which needs no right to write. */
+    public static LockFile observe(Path path) throws IOException {
+        return new LockFile(path, O_RDONLY);
+    }
+
+    /** Takes the lock, or returns false at once if another holds it. */
+    public boolean tryLock(long number) throws IOException {
+        int result = control(F_OFD_SETLK, F_WRLCK, number, 1);
+        return result != -Libc.EAGAIN && result != -Libc.EACCES && checked(result) == 0;
+    }
+
+    /** Whether another holds the lock. Asking never keeps anyone from taking it. */
+    public boolean isHeld(long number) throws IOException {
+        checked(control(F_OFD_GETLK, F_WRLCK, number, 1));
+        return range.get(JAVA_SHORT, TYPE) != F_UNLCK;
+    }
+
+    private int control(int command, short type, long start, long length) {
+        range.fill((byte) 0);
+        range.set(JAVA_SHORT, TYPE, type);
+        range.set(JAVA_LONG, START, start);
+        range.set(JAVA_LONG, LENGTH, length);
+        return Libc.fcntl(state, descriptor, command, range);
+    }
+
+    private int checked(int result) throws IOException {
+        if (result < 0) {
+            throw new FileSystemException(path.toString(), null, Libc.describe(-result));
+        }
+        return result;
+    }
+
+    @Override
+    public void close() {
+        if (descriptor >= 0) {
+            // A child process that is just being spawned shares the open file, and would keep its locks a moment.
+            control(F_OFD_SETLK, F_UNLCK, 0, 0);
+            Libc.close(descriptor);
+            descriptor = -1;
+        }
+    }
+}

@@ -1,0 +1,34 @@
+package io.rdmo.internal.os;
+
+import java.io.IOException;
+import java.util.List;
+
+/** What rdmo needs of the machine and of the JVM, checked first because the errors that follow without it mislead. */
+public final class Platform {
+    /** Chronicle Queue cannot run without the first two. The rest silence the JVM's warnings. */
+    private static final List<String> JVM_FLAGS = List.of(
+            "--add-opens=java.base/java.lang.reflect=ALL-UNNAMED",
+            "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED",
+            "--add-exports=java.base/jdk.internal.ref=ALL-UNNAMED",
+            "--enable-native-access=ALL-UNNAMED",
+            "--sun-misc-unsafe-memory-access=allow");
+
+    private Platform() {}
+
+    public static void check() throws IOException {
+        String system = System.getProperty("os.name");
+        String processor = System.getProperty("os.arch");
+        if (!"Linux".equals(system) || !(isArm() || "amd64".equals(processor))) {
+            throw new IOException("rdmo runs on Linux on amd64 or aarch64, and this is " + system + " on " + processor);
+        }
+        Module base = Object.class.getModule();
+        Module rdmo = Platform.class.getModule();
+        if (!base.isOpen("java.lang.reflect", rdmo) || !base.isExported("sun.nio.ch", rdmo)) {
+            throw new IOException("rdmo needs the JVM started with these flags: " + String.join(" ", JVM_FLAGS));
+        }
+    }
+
+    static boolean isArm() {
+        return "aarch64".equals(System.getProperty("os.arch"));
+    }
+}

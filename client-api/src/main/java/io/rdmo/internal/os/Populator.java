@@ -1,0 +1,65 @@
+package io.rdmo.internal.os;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.FileSystemException;
+import java.nio.file.Path;
+
+/**
+ * Has the kernel back a mapped file just ahead of its one writer. That is cheaper than a fault on each page, and a full
+ * disk is then an error, where a store would be a crash. The steps grow, so a quiet writer takes little disk.
+ */
+public final class Populator {
+    private static final int MADV_HUGEPAGE = 14;
+    private static final int MADV_POPULATE_WRITE = 23;
+
+    /** A multiple of every page size. */
+    private static final long FIRST_STEP = 64 << 10;
+
+    private static final long HUGE_PAGE = 2 << 20;
+
+    private final MemorySegment state = Libc.callState(Arena.ofAuto());
+    private long step = FIRST_STEP;
+    private Path file = Path.of("");
+    private long address;
+    private long size;
+    private long populated;
+
+    /** Moves on to a mapping whose writer is at that position. */
+    public void follow(Path mappedFile, long mappedAddress, long mappedSize, long position) {
+        file = mappedFile;
+        address = mappedAddress;
+        size = mappedSize;
+        populated = position & -FIRST_STEP;
+        adviseIfBusy();
+    }
+
+    /** Makes sure that the writer can store anywhere below that position. */
+    public void reach(long position) throws IOException {
+        if (position > populated) {
+            populate(Math.min(size, (position + step - 1) & -step));
+        }
+    }
+
+    private void populate(long end) throws IOException {
+        int error = -Libc.madvise(state, address + populated, end - populated, MADV_POPULATE_WRITE);
+        // Before Linux 5.14 the advice is unknown, and pages are faulted in one by one.
+        if (error != 0 && error != Libc.EINVAL) {
+            String reason = error == Libc.EFAULT ? "No space left on device" : Libc.describe(error);
+            throw new FileSystemException(file.toString(), null, reason);
+        }
+        populated = end;
+        if (step < HUGE_PAGE) {
+            step *= 2;
+            adviseIfBusy();
+        }
+    }
+
+    private void adviseIfBusy() {
+        if (step == HUGE_PAGE) {
+            // Only a hint: a file system without large pages ignores it.
+            Libc.madvise(state, address, size, MADV_HUGEPAGE);
+        }
+    }
+}

@@ -1,0 +1,98 @@
+package io.rdmo.internal.os;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.rdmo.internal.memory.Atomics;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/**
+ * A 32-bit word in a shared file, on which any process can sleep until another rings it. Its low bit says that someone
+ * sleeps, so ringing makes no system call while the other side is busy. Any thread may use it.
+ */
+public final class Signal {
+    /** Sleepers look again this often, since a process can die between its change and its ring. */
+    private static final int LONGEST_SLEEP_MILLIS = 100;
+
+    private static final int SLEEPER = 1;
+    private static final int FUTEX_WAIT = 0;
+    private static final int FUTEX_WAKE = 1;
+    private static final int TIMESPEC_BYTES = 16;
+    private static final long MILLISECOND = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final int SPINS_PER_CLOCK_READ = 32;
+    private static final boolean SPINNING_HELPS = Runtime.getRuntime().availableProcessors() > 1;
+
+    /** A timespec for each whole millisecond, so that sleeping allocates nothing. */
+    private static final MemorySegment TIMEOUTS = timeouts();
+
+    private final MemorySegment file;
+    private final long offset;
+
+    public Signal(MemorySegment file, long offset) {
+        this.file = file;
+        this.offset = offset;
+    }
+
+    private static MemorySegment timeouts() {
+        MemorySegment table = Arena.global().allocate((LONGEST_SLEEP_MILLIS + 1L) * TIMESPEC_BYTES, Long.BYTES);
+        for (long millis = 0; millis <= LONGEST_SLEEP_MILLIS; millis++) {
+            table.set(JAVA_LONG, millis * TIMESPEC_BYTES + Long.BYTES, millis * MILLISECOND);
+        }
+        return table;
+    }
+
+    /** Wakes every sleeper. Call it after the store that they wait for. */
+    public void ring() {
+        // Pairs with the sleeper's atomic OR: either it sees that store, or this sees its bit.
+        VarHandle.fullFence();
+        int word = Atomics.acquireInt(file, offset);
+        if ((word & SLEEPER) != 0 && Atomics.swapInt(file, offset, word, word + 1)) {
+            Libc.futex(file.address() + offset, FUTEX_WAKE, Integer.MAX_VALUE, 0);
+        }
+    }
+
+    /** Spins and then sleeps until the condition holds. Returns false at the timeout, or if the thread is interrupted. */
+    public boolean await(BooleanSupplier condition, long spinNanos, long timeoutNanos) {
+        if (condition.getAsBoolean()) {
+            return true;
+        }
+        long start = System.nanoTime();
+        while (SPINNING_HELPS && System.nanoTime() - start < Math.min(spinNanos, timeoutNanos)) {
+            for (int spins = 0; spins < SPINS_PER_CLOCK_READ; spins++) {
+                Thread.onSpinWait();
+                if (condition.getAsBoolean()) {
+                    return true;
+                }
+            }
+        }
+        while (true) {
+            int word = Atomics.orInt(file, offset, SLEEPER);
+            if (condition.getAsBoolean()) {
+                return true;
+            }
+            long left = timeoutNanos - (System.nanoTime() - start);
+            if (left <= 0 || Thread.currentThread().isInterrupted()) {
+                return false;
+            }
+            sleep(word, left);
+            // Looking before the bit is set again spares the other side a needless wake-up call.
+            if (condition.getAsBoolean()) {
+                return true;
+            }
+        }
+    }
+
+    private void sleep(int word, long nanos) {
+        if (Thread.currentThread().isVirtual()) {
+            // A futex would hold the carrier thread.
+            LockSupport.parkNanos(Math.min(nanos, MILLISECOND));
+            return;
+        }
+        long millis = Math.min(Math.ceilDiv(nanos, MILLISECOND), LONGEST_SLEEP_MILLIS);
+        Libc.futex(file.address() + offset, FUTEX_WAIT, word, TIMEOUTS.address() + millis * TIMESPEC_BYTES);
+    }
+}

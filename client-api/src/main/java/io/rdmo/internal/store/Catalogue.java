@@ -1,0 +1,195 @@
+package io.rdmo.internal.store;
+
+import io.rdmo.internal.engine.Regions;
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.os.LockFile;
+import io.rdmo.internal.store.CatalogueLog.Entry;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** A target's regions. Each call first catches up with what other processes have done. Any thread may use it. */
+public final class Catalogue {
+    public static final int MAX_REGIONS = 4096;
+    public static final long MAX_REGION_BYTES = 8L << 40;
+
+    private final Directory directory;
+    private final String target;
+    private final Control control;
+    private final CatalogueLog log;
+    private final Map<String, StoredRegion> live = new TreeMap<>();
+    private final Map<Integer, String> everyName = new HashMap<>();
+    private final BitSet takenSlots = new BitSet();
+    private long length = Format.HEADER_BYTES;
+    private int newestGeneration;
+
+    Catalogue(Directory directory, String target, Control control, CatalogueLog log) {
+        this.directory = directory;
+        this.target = target;
+        this.control = control;
+        this.log = log;
+    }
+
+    public synchronized Optional<StoredRegion> find(String name) throws IOException {
+        catchUp();
+        return Optional.ofNullable(live.get(Names.check("region", name)));
+    }
+
+    /** The live regions, by name. */
+    public synchronized List<StoredRegion> list() throws IOException {
+        catchUp();
+        return List.copyOf(live.values());
+    }
+
+    /** A name for a message, for any generation at all. */
+    public synchronized String nameOf(int generation) {
+        try {
+            catchUp();
+        } catch (IOException damaged) {
+            return "of generation " + generation;
+        }
+        return everyName.getOrDefault(generation, "of generation " + generation);
+    }
+
+    public synchronized View view() throws IOException {
+        return new View(list(), Map.copyOf(everyName), length, control);
+    }
+
+    /**
+     * Makes a region, or returns the one that is already the same.
+     *
+     * @param file where its bytes go, or null for a file inside the directory
+     */
+    StoredRegion create(String name, long size, RegionShape.Kind kind, @Nullable Path file) throws IOException {
+        Names.check("region", name);
+        if (size < 1 || size > MAX_REGION_BYTES) {
+            throw new IllegalArgumentException("region " + name + " cannot have " + size + " bytes: use 1 to 8 TiB");
+        }
+        try (LockFile _ = directory.lockCatalogues()) {
+            PlacedFile placed = file == null ? null : new PlacedFile(directory, file);
+            StoredRegion existing = find(name).orElse(null);
+            if (existing != null) {
+                return requireSame(existing, size, kind, placed);
+            }
+            RegionShape shape = new RegionShape(nextGeneration(), size, kind);
+            Path backing = placed == null ? log.ownFile(name, shape.generation()) : placed.path();
+            if (placed == null) {
+                // A maker that died before its entry counted may have left one of another size.
+                Files.deleteIfExists(backing);
+                Disk.makeFile(backing, new byte[0], size);
+            } else {
+                placed.makeOrAdopt(size);
+            }
+            return commit(new Entry(new StoredRegion(name, shape, backing, placed != null), false));
+        }
+    }
+
+    /** Takes the region out of the catalogue and returns it, if there is one. Its file stays. */
+    Optional<StoredRegion> drop(String name) throws IOException {
+        try (LockFile _ = directory.lockCatalogues()) {
+            Optional<StoredRegion> region = find(name);
+            if (region.isPresent()) {
+                commit(new Entry(region.get(), true));
+            }
+            return region;
+        }
+    }
+
+    private StoredRegion requireSame(StoredRegion region, long size, RegionShape.Kind kind, @Nullable PlacedFile file)
+            throws IOException {
+        RegionShape shape = region.shape();
+        if (shape.size() != size || shape.kind() != kind || (file != null && !file.backs(region))) {
+            throw new IllegalArgumentException("target " + target + " already has another region " + region.name()
+                    + ", of " + shape.size() + " bytes in " + region.file() + ": drop it first");
+        }
+        return region;
+    }
+
+    private synchronized int nextGeneration() {
+        if (live.size() >= MAX_REGIONS) {
+            throw new IllegalArgumentException(
+                    "target " + target + " already has " + MAX_REGIONS + " regions, which is the limit");
+        }
+        int generation = Math.incrementExact(newestGeneration);
+        while (takenSlots.get(RegionShape.slot(generation))) {
+            generation = Math.incrementExact(generation);
+        }
+        return generation;
+    }
+
+    private synchronized StoredRegion commit(Entry entry) throws IOException {
+        control.setCatalogueLength(log.write(length, entry));
+        length = control.catalogueLength();
+        take(entry);
+        return entry.region();
+    }
+
+    private void catchUp() throws IOException {
+        long end = control.catalogueLength();
+        if (end != length) {
+            log.read(length, end, this::take);
+            length = end;
+        }
+    }
+
+    private void take(Entry entry) {
+        StoredRegion region = entry.region();
+        takenSlots.set(RegionShape.slot(region.generation()), !entry.dropped());
+        everyName.put(region.generation(), region.name());
+        newestGeneration = Math.max(newestGeneration, region.generation());
+        if (entry.dropped()) {
+            live.remove(region.name());
+        } else {
+            live.put(region.name(), region);
+        }
+    }
+
+    /** The catalogue at one moment. It never blocks, so the engine can use it. */
+    public static final class View implements Regions {
+        private final List<StoredRegion> stored;
+        private final List<RegionShape> shapes;
+        private final Set<String> liveNames;
+        private final Map<Integer, String> everyName;
+        private final long length;
+        private final Control control;
+
+        private View(List<StoredRegion> stored, Map<Integer, String> everyName, long length, Control control) {
+            this.stored = stored;
+            this.everyName = everyName;
+            this.length = length;
+            this.control = control;
+            shapes = stored.stream().map(StoredRegion::shape).toList();
+            liveNames = stored.stream().map(StoredRegion::name).collect(Collectors.toSet());
+        }
+
+        public List<StoredRegion> stored() {
+            return stored;
+        }
+
+        public boolean isCurrent() {
+            return control.catalogueLength() == length;
+        }
+
+        @Override
+        public List<RegionShape> live() {
+            return shapes;
+        }
+
+        @Override
+        public Absence absence(int generation) {
+            if (!isCurrent()) {
+                return Absence.NOT_SEEN_YET;
+            }
+            return liveNames.contains(everyName.get(generation)) ? Absence.REPLACED : Absence.UNKNOWN;
+        }
+    }
+}

@@ -1,0 +1,119 @@
+package io.rdmo.internal.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.rdmo.internal.memory.RegionShape;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.function.Consumer;
+import java.util.zip.CRC32C;
+
+/**
+ * The file behind a {@link Catalogue}: a header, then an entry for each region made or dropped. The control file says
+ * how much of it counts, so a writer that dies leaves no trace.
+ *
+ * <pre>
+ *  0  u32 CRC32C of the rest of the entry
+ *  4  u16 length of the name, u16 length of the path (0 unless the user chose the file)
+ *  8  u32 generation
+ * 12  u16 1 if made, 2 if dropped; u16 kind
+ * 16  u64 size
+ * 24  name, path
+ * </pre>
+ */
+final class CatalogueLog {
+    private static final Format FORMAT = new Format("catalogue", "RDMOCATL", 1);
+    private static final int FIXED_BYTES = 24;
+    private static final short MADE = 1;
+    private static final short DROPPED = 2;
+
+    record Entry(StoredRegion region, boolean dropped) {}
+
+    private final Path file;
+    private final Path regions;
+
+    CatalogueLog(Path target) {
+        file = target.resolve("catalogue");
+        regions = target.resolve("regions");
+    }
+
+    void make() throws IOException {
+        Disk.makeDirectories(regions);
+        Disk.makeFile(file, FORMAT.blank(Format.HEADER_BYTES), Format.HEADER_BYTES);
+    }
+
+    /** Where a region's file is, unless the user chose. It is not stored, so the directory can be moved. */
+    Path ownFile(String name, int generation) {
+        return regions.resolve(name + "." + generation);
+    }
+
+    /** Reads the entries between two lengths that the control file has held. */
+    void read(long start, long end, Consumer<Entry> each) throws IOException {
+        try (RandomAccessFile in = new RandomAccessFile(file.toFile(), "r")) {
+            byte[] header = new byte[Format.HEADER_BYTES];
+            FORMAT.check(file, MemorySegment.ofArray(header).asSlice(0, Math.max(0, in.read(header))));
+            if (end < start || end > in.length() || end - start > Integer.MAX_VALUE) {
+                throw new IOException(file + " is damaged: it has " + in.length() + " bytes, and should have " + end);
+            }
+            byte[] bytes = new byte[(int) (end - start)];
+            in.seek(start);
+            in.readFully(bytes);
+            ByteBuffer entries = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+            while (entries.hasRemaining()) {
+                each.accept(readEntry(entries, start));
+            }
+        }
+    }
+
+    private Entry readEntry(ByteBuffer entries, long base) throws IOException {
+        int at = entries.position();
+        boolean whole = entries.remaining() >= FIXED_BYTES;
+        int nameBytes = whole ? entries.getChar(at + 4) : 0;
+        int pathBytes = whole ? entries.getChar(at + 6) : 0;
+        int length = FIXED_BYTES + nameBytes + pathBytes;
+        if (length > entries.remaining() || entries.getInt(at) != checksum(entries.array(), at, length)) {
+            throw new IOException(file + " is damaged: the entry at offset " + (base + at) + " fails its checksum");
+        }
+        entries.position(at + length);
+        String name = new String(entries.array(), at + FIXED_BYTES, nameBytes, UTF_8);
+        String path = new String(entries.array(), at + FIXED_BYTES + nameBytes, pathBytes, UTF_8);
+        RegionShape shape = new RegionShape(
+                entries.getInt(at + 8), entries.getLong(at + 16), RegionShape.Kind.of(entries.getShort(at + 14)));
+        Path backing = path.isEmpty() ? ownFile(name, shape.generation()) : Path.of(path);
+        return new Entry(new StoredRegion(name, shape, backing, !path.isEmpty()), entries.getShort(at + 12) == DROPPED);
+    }
+
+    /** Writes an entry at that length, and returns the length that takes it in. */
+    long write(long end, Entry entry) throws IOException {
+        StoredRegion region = entry.region;
+        byte[] name = region.name().getBytes(UTF_8);
+        byte[] path = (region.placed() ? region.file().toString() : "").getBytes(UTF_8);
+        ByteBuffer bytes = ByteBuffer.allocate(FIXED_BYTES + name.length + path.length)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putInt(0)
+                .putShort((short) name.length)
+                .putShort((short) path.length)
+                .putInt(region.generation())
+                .putShort(entry.dropped ? DROPPED : MADE)
+                .putShort((short) region.shape().kind().code())
+                .putLong(region.shape().size())
+                .put(name)
+                .put(path);
+        bytes.putInt(0, checksum(bytes.array(), 0, bytes.capacity()));
+        try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
+            out.seek(end);
+            out.write(bytes.array());
+        }
+        return end + bytes.capacity();
+    }
+
+    private static int checksum(byte[] bytes, int start, int length) {
+        CRC32C crc = new CRC32C();
+        crc.update(bytes, start + Integer.BYTES, length - Integer.BYTES);
+        return (int) crc.getValue();
+    }
+}

@@ -1,0 +1,236 @@
+package io.rdmo.internal.store;
+
+import static io.rdmo.internal.memory.Layouts.I64;
+
+import io.rdmo.internal.memory.Atomics;
+import io.rdmo.internal.os.Signal;
+import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.request.Ledger;
+import io.rdmo.internal.request.Progress;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import java.nio.channels.FileChannel.MapMode;
+import java.nio.file.Path;
+
+/**
+ * An endpoint's shared words: how far its writer has got, and how far the worker has. Any thread may read them.
+ *
+ * <pre>
+ *    0  header                                                          written by
+ *   16  u64 id                                                          its maker
+ *   64  u32 number of the newest queue file                             the writer
+ *   68  u32 whether a writer has it open, or died with it open          the writer
+ *   72  u64 process id of the latest writer                             the writer
+ *   80  u32 paused, u32 dropped                                         any client
+ *  128  u64 sequence, u64 volume, i64 checkpoint, u64 position          the writer, after each batch
+ *  160  u64 told                                                        the writer
+ *  256  u64 sequence, u64 volume, u64 refused, u64 position             the worker, after each group
+ *  288  u64 version of the ledger                                       the worker
+ *  384  u32 signal, rung after each group that has this endpoint
+ * 1024  the ledger of an even version; 2048 that of an odd one          the worker
+ * 3072  note: why the worker has halted the endpoint                    the worker
+ * </pre>
+ */
+public final class Counters implements AutoCloseable {
+    private static final Format FORMAT = new Format("counters file", "RDMOCNTR", 1);
+    private static final int ID = 16;
+    private static final int NEWEST_FILE = 64;
+    private static final int OPEN = 68;
+    private static final int WRITER_PID = 72;
+    private static final int PAUSED = 80;
+    private static final int DROPPED = 84;
+    private static final int ENQUEUED_SEQUENCE = 128;
+    private static final int ENQUEUED_VOLUME = 136;
+    private static final int CHECKPOINT = 144;
+    private static final int ENQUEUED_POSITION = 152;
+    private static final int TOLD = 160;
+    private static final int APPLIED_SEQUENCE = 256;
+    private static final int APPLIED_VOLUME = 264;
+    private static final int REFUSED = 272;
+    private static final int APPLIED_POSITION = 280;
+    private static final int LEDGER_VERSION = 288;
+    private static final int SIGNAL = 384;
+    private static final int LEDGERS = 1024;
+    private static final int LEDGER_BYTES = 1024;
+    private static final int PROBLEM = 3072;
+    private static final int BYTES = PROBLEM + Note.BYTES;
+
+    private final Arena arena = Arena.ofShared();
+    private final MemorySegment bytes;
+    private final Signal signal;
+
+    Counters(Path file) throws IOException {
+        try {
+            bytes = FORMAT.map(file, BYTES, MapMode.READ_WRITE, arena);
+        } catch (IOException | RuntimeException e) {
+            arena.close();
+            throw e;
+        }
+        signal = new Signal(bytes, SIGNAL);
+    }
+
+    static void make(Path file, long id) throws IOException {
+        byte[] blank = FORMAT.blank(BYTES);
+        MemorySegment.ofArray(blank).set(I64, ID, id);
+        MemorySegment.ofArray(blank).set(I64, CHECKPOINT, BatchLayout.NO_CHECKPOINT);
+        Disk.makeFile(file, blank, BYTES);
+    }
+
+    public long id() {
+        return bytes.get(I64, ID);
+    }
+
+    /** Zero until there is one. */
+    public int newestFile() {
+        return Atomics.acquireInt(bytes, NEWEST_FILE);
+    }
+
+    /** Publishes that file to readers, and with it every batch of the files before. */
+    public void setNewestFile(int number) {
+        Atomics.releaseInt(bytes, NEWEST_FILE, number);
+    }
+
+    /** If not, the writer's counters are exact. If so, the queue may hold a batch more than they say. */
+    public boolean isOpen() {
+        return Atomics.acquireInt(bytes, OPEN) != 0;
+    }
+
+    public void setOpen(boolean open) {
+        Atomics.releaseInt(bytes, OPEN, open ? 1 : 0);
+    }
+
+    public long writerPid() {
+        return Atomics.acquireLong(bytes, WRITER_PID);
+    }
+
+    void setWriterPid(long pid) {
+        Atomics.releaseLong(bytes, WRITER_PID, pid);
+    }
+
+    public boolean isPaused() {
+        return Atomics.acquireInt(bytes, PAUSED) != 0;
+    }
+
+    void setPaused(boolean paused) {
+        Atomics.releaseInt(bytes, PAUSED, paused ? 1 : 0);
+    }
+
+    public boolean isDropped() {
+        return Atomics.acquireInt(bytes, DROPPED) != 0;
+    }
+
+    void setDropped() {
+        Atomics.releaseInt(bytes, DROPPED, 1);
+    }
+
+    public Tail tail() {
+        long position = Atomics.acquireLong(bytes, ENQUEUED_POSITION);
+        return new Tail(
+                Atomics.acquireLong(bytes, ENQUEUED_SEQUENCE),
+                Atomics.acquireLong(bytes, ENQUEUED_VOLUME),
+                Atomics.acquireLong(bytes, CHECKPOINT),
+                position);
+    }
+
+    /** The fields of a {@link Tail}, apart so that a batch allocates nothing. */
+    public void setTail(long sequence, long volume, long checkpoint, long position) {
+        Atomics.releaseLong(bytes, ENQUEUED_SEQUENCE, sequence);
+        Atomics.releaseLong(bytes, ENQUEUED_VOLUME, volume);
+        Atomics.releaseLong(bytes, CHECKPOINT, checkpoint);
+        Atomics.releaseLong(bytes, ENQUEUED_POSITION, position);
+    }
+
+    /** The initiator has been told of every refusal up to this sequence. */
+    public long told() {
+        return Atomics.acquireLong(bytes, TOLD);
+    }
+
+    public void setTold(long sequence) {
+        Atomics.releaseLong(bytes, TOLD, sequence);
+    }
+
+    public long appliedSequence() {
+        return Atomics.acquireLong(bytes, APPLIED_SEQUENCE);
+    }
+
+    public long appliedVolume() {
+        return Atomics.acquireLong(bytes, APPLIED_VOLUME);
+    }
+
+    public long refused() {
+        return Atomics.acquireLong(bytes, REFUSED);
+    }
+
+    /** Reads what {@link #settle} stored. */
+    public Progress progress() {
+        Progress progress = new Progress();
+        progress.position = Atomics.acquireLong(bytes, APPLIED_POSITION);
+        progress.sequence = appliedSequence();
+        progress.volume = appliedVolume();
+        progress.refused = refused();
+        readLedger(progress.ledger);
+        return progress;
+    }
+
+    /** Stores the worker's progress and wakes the initiator. If this is cut short, the journal has the rest. */
+    public void settle(Progress progress) {
+        if (progress.ledgerChanged) {
+            long version = ledgerVersion() + 1;
+            // A reader may still be on the slot of two versions ago: it must see the version move before the slot does.
+            VarHandle.storeStoreFence();
+            progress.ledger.write(bytes, ledgerOffset(version));
+            Atomics.releaseLong(bytes, LEDGER_VERSION, version);
+        }
+        Atomics.releaseLong(bytes, REFUSED, progress.refused);
+        Atomics.releaseLong(bytes, APPLIED_VOLUME, progress.volume);
+        // Publishes the group's writes and the ledger to the initiator, which acquires this to answer a flush.
+        Atomics.releaseLong(bytes, APPLIED_SEQUENCE, progress.sequence);
+        // Last, because a position that is behind only costs the next worker some reading.
+        Atomics.releaseLong(bytes, APPLIED_POSITION, progress.position);
+        signal.ring();
+    }
+
+    /** Zero until a request has been refused. */
+    public long ledgerVersion() {
+        return Atomics.acquireLong(bytes, LEDGER_VERSION);
+    }
+
+    /** Reads the ledger, and returns the version that it was. */
+    public long readLedger(Ledger ledger) {
+        MemorySegment copy = MemorySegment.ofArray(new byte[Ledger.MAX_BYTES]);
+        long version;
+        do {
+            version = ledgerVersion();
+            MemorySegment.copy(bytes, ledgerOffset(version), copy, 0, Ledger.MAX_BYTES);
+            VarHandle.loadLoadFence();
+        } while (version != ledgerVersion());
+        ledger.read(copy, 0);
+        return version;
+    }
+
+    private static long ledgerOffset(long version) {
+        return LEDGERS + (version & 1) * LEDGER_BYTES;
+    }
+
+    public Signal signal() {
+        return signal;
+    }
+
+    public Note problem() {
+        return new Note(bytes, PROBLEM);
+    }
+
+    @Override
+    public void close() {
+        arena.close();
+    }
+
+    /**
+     * The end of a queue, as its last batch left it.
+     *
+     * @param position where that batch is, or 0 if there is none
+     */
+    public record Tail(long sequence, long volume, long checkpoint, long position) {}
+}

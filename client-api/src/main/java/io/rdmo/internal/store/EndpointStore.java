@@ -1,0 +1,207 @@
+package io.rdmo.internal.store;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.rdmo.internal.os.LockFile;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.TimeoutException;
+
+/**
+ * One endpoint's files and its writer's lock. In the target's lock file, each live endpoint holds one of the first
+ * {@link #MAX_LIVE} locks, and one more that its name picks. Any thread may use it.
+ */
+public final class EndpointStore {
+    public static final int MAX_LIVE = 1024;
+    private static final Duration DROP_PATIENCE = Duration.ofSeconds(10);
+
+    private final TargetStore target;
+    private final String name;
+    private final Path path;
+
+    EndpointStore(TargetStore target, String name) {
+        this.target = target;
+        this.name = name;
+        path = target.endpoints().resolve(name);
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public TargetStore target() {
+        return target;
+    }
+
+    public Path queue() {
+        return path.resolve("queue");
+    }
+
+    public boolean exists() {
+        return Files.exists(path.resolve("counters"));
+    }
+
+    /** Maps the counters, for the caller to close. */
+    public Counters counters() throws IOException {
+        return new Counters(path.resolve("counters"));
+    }
+
+    /** Makes the caller the endpoint's one writer until the lock is closed, and makes the endpoint if need be. */
+    public LockFile lockAsWriter() throws IOException {
+        LockFile locks = lock();
+        try {
+            takeLiveSlot(locks);
+            if (exists() && isHalfDropped()) {
+                finishDrop(DROP_PATIENCE);
+            }
+            if (!exists()) {
+                Disk.makeDirectories(queue());
+                Counters.make(path.resolve("counters"), target.control().nextEndpointId());
+            }
+            try (Counters counters = counters()) {
+                counters.setWriterPid(ProcessHandle.current().pid());
+            }
+            announce();
+            return locks;
+        } catch (TimeoutException e) {
+            locks.close();
+            throw new IOException(e.getMessage(), e);
+        } catch (IOException | RuntimeException e) {
+            locks.close();
+            throw e;
+        }
+    }
+
+    /** The lock that a writer holds in the target's lock file: 62 bits of a hash, so that names do not collide. */
+    public long writerLock() {
+        try {
+            byte[] hash = MessageDigest.getInstance("SHA-256").digest(name.getBytes(US_ASCII));
+            return MAX_LIVE + (ByteBuffer.wrap(hash).getLong() >>> 2);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("every JVM has SHA-256", e);
+        }
+    }
+
+    public boolean hasWriter() throws IOException {
+        try (LockFile locks = LockFile.observe(target.locks())) {
+            return locks.isHeld(writerLock());
+        }
+    }
+
+    private LockFile lock() throws IOException {
+        LockFile locks = LockFile.open(target.locks());
+        try {
+            if (!locks.tryLock(writerLock())) {
+                throw new IOException(this + " already has a writer" + writer());
+            }
+            return locks;
+        } catch (IOException | RuntimeException e) {
+            locks.close();
+            throw e;
+        }
+    }
+
+    private String writer() {
+        try (Counters counters = counters()) {
+            return " (process " + counters.writerPid() + ")";
+        } catch (IOException stillBeingMade) {
+            return "";
+        }
+    }
+
+    private void takeLiveSlot(LockFile locks) throws IOException {
+        long first = writerLock();
+        for (int tried = 0; tried < MAX_LIVE; tried++) {
+            if (locks.tryLock((first + tried) % MAX_LIVE)) {
+                return;
+            }
+        }
+        throw new IOException("cannot open " + this + ": " + MAX_LIVE + " endpoints are open, which is the limit");
+    }
+
+    /** After a timeout the pause stands, unconfirmed. */
+    public void pause(Duration timeout) throws IOException, TimeoutException {
+        target.awaitWorker(setPaused(true), true, timeout, "the pause of " + this);
+    }
+
+    public void resume() throws IOException {
+        setPaused(false);
+    }
+
+    private long setPaused(boolean paused) throws IOException {
+        requireExists();
+        try (Counters counters = counters()) {
+            counters.setPaused(paused);
+        }
+        return announce();
+    }
+
+    /**
+     * Removes the endpoint with its queue. After a timeout it runs no more, and the next drop or open removes it.
+     *
+     * @param force whether to discard requests that have not run, and an endpoint whose counters are damaged
+     */
+    public void drop(boolean force, Duration timeout) throws IOException, TimeoutException {
+        try (LockFile _ = lock()) {
+            requireExists();
+            try (Counters counters = counters()) {
+                long unapplied = counters.tail().sequence() - counters.appliedSequence();
+                if (unapplied > 0 && !force && !counters.isDropped()) {
+                    throw new IllegalArgumentException(this + " has " + unapplied
+                            + " requests that have not run: let a worker run them, or force the drop to discard them");
+                }
+                counters.setDropped();
+            } catch (IOException damaged) {
+                if (!force) {
+                    throw damaged;
+                }
+            }
+            finishDrop(timeout);
+        }
+    }
+
+    private boolean isHalfDropped() throws IOException {
+        try (Counters counters = counters()) {
+            return counters.isDropped();
+        }
+    }
+
+    private void finishDrop(Duration timeout) throws IOException, TimeoutException {
+        target.awaitWorker(announce(), true, timeout, "the drop of " + this);
+        Disk.removeDirectory(path);
+    }
+
+    private void requireExists() {
+        if (!exists()) {
+            throw new IllegalArgumentException("target " + target.name() + " has no endpoint " + name);
+        }
+    }
+
+    private long announce() throws IOException {
+        Disk.makeEmptyFile(target.news().resolve(name));
+        return target.announce();
+    }
+
+    /** Why the endpoint's requests cannot run now, if that is so. */
+    public Optional<String> obstacle(Counters counters) throws IOException {
+        Optional<String> own = counters.problem()
+                .get()
+                .map(problem -> "the endpoint is halted: " + problem)
+                .or(() -> counters.isPaused() ? Optional.of("the endpoint is paused") : Optional.empty());
+        Optional<String> shared = target.obstacle();
+        return shared.isEmpty()
+                ? own
+                : Optional.of(shared.get() + own.map("; "::concat).orElse(""));
+    }
+
+    @Override
+    public String toString() {
+        return "endpoint " + name + " of target " + target.name();
+    }
+}

@@ -1,0 +1,191 @@
+package io.rdmo.internal.store;
+
+import io.rdmo.internal.memory.RegionShape;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One target's files. A client changes them, then announces the change; the worker looks, obeys, and confirms. Any
+ * thread may use it.
+ */
+public final class TargetStore {
+    private final Directory directory;
+    private final String name;
+    private final Path path;
+    private final Control control;
+    private final Catalogue catalogue;
+
+    TargetStore(Directory directory, String name, Path path, Arena arena) throws IOException {
+        this.directory = directory;
+        this.name = name;
+        this.path = path;
+        CatalogueLog log = new CatalogueLog(path);
+        boolean isNew = !exists(path);
+        if (isNew) {
+            log.make();
+            for (Path child : List.of(endpoints(), news(), journal())) {
+                Disk.makeDirectories(child);
+            }
+            Disk.makeEmptyFile(locks());
+            Control.make(path.resolve("control"));
+        }
+        control = new Control(path.resolve("control"), arena);
+        catalogue = new Catalogue(directory, name, control, log);
+        if (isNew) {
+            announce();
+        }
+    }
+
+    /** The control file is made last, so a target that has one is whole. */
+    static boolean exists(Path path) {
+        return Files.exists(path.resolve("control"));
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public Control control() {
+        return control;
+    }
+
+    public Catalogue catalogue() {
+        return catalogue;
+    }
+
+    public Path journal() {
+        return path.resolve("journal");
+    }
+
+    public Path locks() {
+        return path.resolve("locks");
+    }
+
+    Path endpoints() {
+        return path.resolve("endpoints");
+    }
+
+    /** Holds an empty file for each endpoint that has changed, which spares the worker a look at all the rest. */
+    Path news() {
+        return path.resolve("news");
+    }
+
+    /** The place of an endpoint, which need not exist. */
+    public EndpointStore endpoint(String endpoint) {
+        return new EndpointStore(this, Names.check("endpoint", endpoint));
+    }
+
+    public List<String> endpointNames() throws IOException {
+        List<String> names = new ArrayList<>(Disk.listNames(endpoints()));
+        names.removeIf(endpoint -> !endpoint(endpoint).exists());
+        return names;
+    }
+
+    /** The endpoints that have changed since the worker last called this. */
+    public List<String> takeNews() throws IOException {
+        List<String> names = Disk.listNames(news());
+        for (String endpoint : names) {
+            Files.deleteIfExists(news().resolve(endpoint));
+        }
+        return names;
+    }
+
+    public StoredRegion createRegion(String region, long size, RegionShape.Kind kind, @Nullable Path file)
+            throws IOException {
+        StoredRegion created = catalogue.create(region, size, kind, file);
+        announce();
+        return created;
+    }
+
+    /** Returns false if there is no such region. After a timeout it is dropped all the same. */
+    public boolean dropRegion(String region, Duration timeout) throws IOException, TimeoutException {
+        StoredRegion dropped = catalogue.drop(region).orElse(null);
+        if (dropped == null) {
+            return false;
+        }
+        try {
+            // A worker that starts later never maps the region, so an open group does not matter.
+            awaitWorker(announce(), false, timeout, "the drop of region " + region);
+        } finally {
+            if (!dropped.placed()) {
+                Files.deleteIfExists(dropped.file());
+            }
+        }
+        return true;
+    }
+
+    /** After a timeout the pause stands, unconfirmed. */
+    public void pause(Duration timeout) throws IOException, TimeoutException {
+        control.setPaused(true);
+        awaitWorker(announce(), true, timeout, "the pause of target " + name);
+    }
+
+    public void resume() {
+        control.setPaused(false);
+        announce();
+    }
+
+    /** Wakes the thread that serves this target, if it sleeps. */
+    public void ringEngine() {
+        directory.bells().engine(control.engine()).ring();
+    }
+
+    /** Tells the worker to look at the target again, and returns what it will confirm. */
+    long announce() {
+        long change = control.nextChange();
+        directory.bells().announce();
+        return change;
+    }
+
+    /**
+     * Waits until the worker obeys a change, or until there is no worker: the next one looks before it writes.
+     *
+     * @param needsWholeGroups whether to wait for a worker all the same, if the last died in the middle of a group
+     */
+    void awaitWorker(long change, boolean needsWholeGroups, Duration timeout, String what)
+            throws IOException, TimeoutException {
+        try {
+            long nanos = TimeUnit.NANOSECONDS.convert(timeout);
+            if (control.confirmedSignal().await(() -> isObeyed(change, needsWholeGroups), 0, nanos)) {
+                return;
+            }
+        } catch (UncheckedIOException e) {
+            throw e.getCause();
+        }
+        String why = directory.hasWorker()
+                ? control.problem().get().orElse("the worker does not answer")
+                : "the last worker died in the middle of a write, which the next must finish: start one";
+        throw new TimeoutException(Waits.gaveUp(timeout) + " for the worker to confirm " + what + ": " + why);
+    }
+
+    private boolean isObeyed(long change, boolean needsWholeGroups) {
+        try {
+            return control.confirmed() >= change
+                    || (!directory.hasWorker() && !(needsWholeGroups && control.isGroupOpen()));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Why none of the target's requests can run now, if that is so. */
+    public Optional<String> obstacle() throws IOException {
+        if (!directory.hasWorker()) {
+            return Optional.of(
+                    control.isPaused() ? "no worker is running, and the target is paused" : "no worker is running");
+        }
+        return control.problem()
+                .get()
+                .map(problem -> "the target is halted: " + problem)
+                .or(() -> control.isPaused() ? Optional.of("the target is paused") : Optional.empty());
+    }
+}
