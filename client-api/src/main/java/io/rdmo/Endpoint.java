@@ -1,0 +1,132 @@
+package io.rdmo;
+
+import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.store.EndpointStore;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.Set;
+
+/**
+ * One initiator's ordered stream of requests to one target, numbered from 1. Once a call has enqueued a request, it is
+ * applied exactly once, even if this process, the worker or both are killed.
+ *
+ * <p>It belongs to one thread at a time. A call made while another thread is in one, or has a batch open, throws {@link
+ * IllegalStateException} and changes nothing.
+ *
+ * <p>It may have 256 MiB enqueued and not yet applied. Beyond that its calls wait, and then time out.
+ */
+public final class Endpoint extends Requests implements AutoCloseable {
+    private final Batch batch;
+    private final Set<Endpoint> openEndpoints;
+
+    private Endpoint(Stream stream, Set<Endpoint> openEndpoints) {
+        super(stream);
+        this.openEndpoints = openEndpoints;
+        batch = new Batch(stream);
+    }
+
+    static Endpoint open(Target target, EndpointStore store, Set<Endpoint> openEndpoints) throws IOException {
+        Endpoint endpoint = new Endpoint(Stream.open(target, store), openEndpoints);
+        openEndpoints.add(endpoint);
+        return endpoint;
+    }
+
+    /** {@return its name} */
+    public String name() {
+        return stream.name();
+    }
+
+    /** {@return the sequence of the last request enqueued, by this writer or an earlier one, or 0} */
+    public long sequence() {
+        stream.owner.enter();
+        try {
+            return stream.sequence();
+        } finally {
+            exit();
+        }
+    }
+
+    /** {@return the last {@linkplain Batch#checkpoint checkpoint} enqueued, by this writer or an earlier one} */
+    public OptionalLong checkpoint() {
+        stream.owner.enter();
+        try {
+            long checkpoint = stream.enqueuedCheckpoint();
+            return checkpoint == BatchLayout.NO_CHECKPOINT ? OptionalLong.empty() : OptionalLong.of(checkpoint);
+        } finally {
+            exit();
+        }
+    }
+
+    /** Sets how long a call with no timeout of its own waits for room in the backlog. It starts at 30 seconds. */
+    public void setEnqueueTimeout(Duration timeout) {
+        stream.owner.enter();
+        try {
+            stream.enqueueTimeout = Objects.requireNonNull(timeout);
+        } finally {
+            exit();
+        }
+    }
+
+    /**
+     * Starts a batch, which this thread must close. While the batch holds requests, the endpoint takes none directly.
+     *
+     * @throws IllegalStateException if one is open
+     */
+    public Batch batch() {
+        stream.owner.hold();
+        return batch;
+    }
+
+    /**
+     * Waits for a flush that {@link #startFlush} returned, and answers as {@link #flush} does. The endpoint tells its
+     * latest 16 flushes apart; for an older one it gives the answer of the oldest of those.
+     *
+     * @throws IllegalArgumentException if that sequence is not a flush of this writer
+     */
+    public void awaitFlush(long sequence, Duration timeout) {
+        stream.owner.enter();
+        try {
+            stream.flushes.await(sequence, timeout);
+        } finally {
+            exit();
+        }
+    }
+
+    /** Lets another writer open the endpoint. It does not wait: what was enqueued is kept. An open batch is lost. */
+    @Override
+    public void close() {
+        if (stream.owner.end()) {
+            openEndpoints.remove(this);
+            stream.close();
+        }
+    }
+
+    @Override
+    void enter() {
+        if (stream.owner.enter() && !stream.isBatchEmpty()) {
+            throw new IllegalStateException("endpoint " + name() + " has a batch under way: commit or close it first");
+        }
+    }
+
+    @Override
+    long added() {
+        try {
+            return stream.enqueue();
+        } catch (UnavailableException e) {
+            stream.discard();
+            throw e;
+        }
+    }
+
+    @Override
+    void exit() {
+        stream.owner.exit();
+    }
+
+    @Override
+    public String toString() {
+        return name();
+    }
+}

@@ -1,0 +1,99 @@
+package io.rdmo;
+
+import io.rdmo.internal.request.Ledger;
+import io.rdmo.internal.request.OpCode;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Waits;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+
+/** An endpoint's latest flushes and their answers. Only its {@link Owner} uses it. */
+final class Flushes {
+    private final EndpointStore store;
+    private final Counters counters;
+    private final BooleanSupplier isAnswered = this::isAnswered;
+    private final Ledger ledger = new Ledger();
+
+    /** A ring of the latest flushes' sequences. */
+    private final long[] latest = new long[Ledger.DISTINCT_FLUSHES];
+
+    private long started;
+    private long awaited;
+    private long ledgerVersion;
+    private long told;
+
+    Flushes(EndpointStore store, Counters counters) {
+        this.store = store;
+        this.counters = counters;
+        told = counters.told();
+    }
+
+    /** The caller knows of every refusal up to this sequence. */
+    long told() {
+        return told;
+    }
+
+    void started(long sequence) {
+        latest[slot(started++)] = sequence;
+    }
+
+    void await(long sequence, Duration timeout) {
+        awaited = resolve(sequence);
+        if (!counters.signal().await(isAnswered, Waits.SPIN_NANOS, TimeUnit.NANOSECONDS.convert(timeout))) {
+            throw new PendingException(
+                    Waits.gaveUp(timeout) + " for flush " + awaited + " of " + store + ", which stays enqueued: "
+                            + whyWaiting(),
+                    null);
+        }
+        if (counters.ledgerVersion() != ledgerVersion) {
+            ledgerVersion = counters.readLedger(ledger);
+        }
+        Ledger.Entry refused = ledger.between(told, awaited);
+        if (refused != null) {
+            RefusedException answer = new RefusedException(
+                    OpCode.name(refused.op()),
+                    store.name(),
+                    refused.count(),
+                    refused.firstSequence(),
+                    Status.of(refused.first().cause()),
+                    refused.first().describe(store.target().catalogue()::nameOf));
+            told = awaited;
+            counters.setTold(told);
+            throw answer;
+        }
+    }
+
+    /** The flush whose answer stands for that one. */
+    private long resolve(long sequence) {
+        long oldest = Math.max(0, started - latest.length);
+        for (long flush = started - 1; flush >= oldest; flush--) {
+            if (latest[slot(flush)] == sequence) {
+                return sequence;
+            }
+        }
+        if (oldest > 0 && sequence > 0 && sequence < latest[slot(oldest)]) {
+            return latest[slot(oldest)];
+        }
+        throw new IllegalArgumentException("request " + sequence + " is not a flush of this writer of " + store);
+    }
+
+    private int slot(long flush) {
+        return (int) (flush % latest.length);
+    }
+
+    private boolean isAnswered() {
+        return counters.appliedSequence() >= awaited;
+    }
+
+    String whyWaiting() {
+        try {
+            return store.obstacle(counters).orElse("the worker has reached request " + counters.appliedSequence());
+        } catch (IOException e) {
+            return Disk.explain(e);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+package io.rdmo;
+
+import io.rdmo.internal.memory.Atomics;
+import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.store.Waits;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * A little-endian 64-bit word that holds the offset of the next append within a slice of a data region. Get one from
+ * {@link Region#pointer}. Any thread, and any endpoint of its target, may use it.
+ */
+public final class Pointer {
+    final Target target;
+    final AppendOperands operands;
+    private final Region region;
+    private final Region data;
+
+    Pointer(Region region, long offset, Region data, long base, long capacity) {
+        data.reject("slice", Refusal.checkRange(data.shape, base, capacity));
+        this.region = region;
+        this.data = data;
+        target = region.target;
+        operands = new AppendOperands(region.shape.generation(), offset, data.shape.generation(), base, capacity);
+    }
+
+    /**
+     * The same word, counting within the {@code capacity} bytes that start at offset {@code base} of the data region.
+     *
+     * @throws RejectedException if they are not all inside it
+     */
+    public Pointer slice(long base, long capacity) {
+        return new Pointer(region, operands.pointerOffset(), data, base, capacity);
+    }
+
+    /** Loads the word with acquire order, so every byte of the slice below the result is then visible. */
+    public long value() {
+        return Atomics.acquireLong(region.bytes(), operands.pointerOffset());
+    }
+
+    /**
+     * Rewrites the word. The worker honours this only while the target is paused, or after a flush has covered every
+     * request that uses the pointer.
+     *
+     * @throws IllegalArgumentException if the value is negative or beyond the slice's capacity
+     */
+    public void set(long value) {
+        if (value < 0 || value > operands.capacity()) {
+            throw new IllegalArgumentException(this + " cannot be " + value + ": use 0 to " + operands.capacity());
+        }
+        Atomics.releaseLong(region.bytes(), operands.pointerOffset(), value);
+    }
+
+    /**
+     * Sleeps until the worker has moved the word off the value last seen, and returns its value. That is still {@code
+     * seen} at the timeout, or if the thread is interrupted.
+     */
+    public long await(long seen, Duration timeout) {
+        target.store()
+                .control()
+                .groupSignal()
+                .await(() -> value() != seen, Waits.SPIN_NANOS, TimeUnit.NANOSECONDS.convert(timeout));
+        return value();
+    }
+
+    /**
+     * A read-only view of the slice's bytes below the word's present value, with no copy.
+     *
+     * @throws IllegalStateException if the word holds a value outside the slice
+     */
+    public MemorySegment bytes() {
+        long length = value();
+        if (length < 0 || length > operands.capacity()) {
+            throw new IllegalStateException(
+                    this + " holds " + length + ", outside its slice of " + operands.capacity() + " bytes");
+        }
+        return data.bytes().asSlice(operands.base(), length).asReadOnly();
+    }
+
+    @Override
+    public String toString() {
+        return "the pointer at offset " + operands.pointerOffset() + " of " + region.name();
+    }
+}

@@ -1,0 +1,14 @@
+package io.rdmo;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A call failed. The subclass says what became of it: not enqueued ({@link RejectedException}, {@link
+ * UnavailableException}), enqueued and not yet answered ({@link PendingException}), or {@link RefusedException
+ * refused}.
+ */
+public abstract class RdmoException extends RuntimeException {
+    RdmoException(String message, @Nullable Throwable cause) {
+        super(message, cause);
+    }
+}

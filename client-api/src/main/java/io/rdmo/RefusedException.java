@@ -1,0 +1,40 @@
+package io.rdmo;
+
+/** A flush found that the worker refused some requests. Every other request before the flush is in memory. */
+public final class RefusedException extends RdmoException {
+    private final long count;
+    private final long sequence;
+    private final Status status;
+    private final String detail;
+
+    RefusedException(String op, String endpoint, long count, long sequence, Status status, String detail) {
+        super(
+                op + " " + sequence + " of " + endpoint + " refused: " + status + ": " + detail
+                        + (count > 1 ? " (and " + (count - 1) + " more after it)" : ""),
+                null);
+        this.count = count;
+        this.sequence = sequence;
+        this.status = status;
+        this.detail = detail;
+    }
+
+    /** {@return how many requests were refused since a flush last reported any} */
+    public long count() {
+        return count;
+    }
+
+    /** {@return the sequence of the first of them} */
+    public long sequence() {
+        return sequence;
+    }
+
+    /** {@return why the first was refused} */
+    public Status status() {
+        return status;
+    }
+
+    /** {@return the same in words, with its region, offset and length} */
+    public String detail() {
+        return detail;
+    }
+}

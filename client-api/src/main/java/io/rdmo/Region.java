@@ -1,0 +1,93 @@
+package io.rdmo;
+
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.store.StoredRegion;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** One generation of a named span of a target's memory. Any thread may use it. */
+public final class Region {
+    final Target target;
+    final RegionShape shape;
+    private final StoredRegion stored;
+    private volatile @Nullable MemorySegment bytes;
+
+    Region(Target target, StoredRegion stored) {
+        this.target = target;
+        this.stored = stored;
+        shape = stored.shape();
+    }
+
+    /** {@return its name} */
+    public String name() {
+        return stored.name();
+    }
+
+    /** {@return its size in bytes} */
+    public long size() {
+        return shape.size();
+    }
+
+    /** {@return a number that no other region of this target has had, or will have} */
+    public long generation() {
+        return shape.generation();
+    }
+
+    /** {@return the file that holds its bytes and nothing else, which any program may map} */
+    public Path path() {
+        return stored.file();
+    }
+
+    /**
+     * The live memory, with no copy. It stays mapped while this region or the segment is reachable. Write to a pointer
+     * only as {@link Pointer#set} allows.
+     *
+     * @throws UnavailableException if the file cannot be mapped, as after a drop
+     */
+    public MemorySegment bytes() {
+        MemorySegment mapped = bytes;
+        if (mapped == null) {
+            mapped = StoreCall.get(() -> stored.map(Arena.ofAuto()));
+            bytes = mapped;
+        }
+        return mapped;
+    }
+
+    /**
+     * Takes the word at that offset of this region as a pointer into all of {@code data}. Keep the result: appends in a
+     * row through the same object are stored and applied as one.
+     *
+     * @throws RejectedException if the word is outside this region, or its offset is not a multiple of 8
+     * @throws IllegalArgumentException if {@code data} belongs to another target
+     */
+    public Pointer pointer(long offset, Region data) {
+        target.requireSame(data.target);
+        reject("pointer", Refusal.checkWord(shape, offset));
+        return new Pointer(this, offset, data, 0, data.size());
+    }
+
+    void reject(String what, @Nullable Refusal refusal) {
+        if (refusal != null) {
+            throw new RejectedException(what, refusal, _ -> name());
+        }
+    }
+
+    /** Whether that is the same generation of the same target's region. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Region region && stored.equals(region.stored);
+    }
+
+    @Override
+    public int hashCode() {
+        return stored.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return name();
+    }
+}

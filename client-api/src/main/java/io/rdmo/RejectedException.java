@@ -1,0 +1,23 @@
+package io.rdmo;
+
+import io.rdmo.internal.request.Refusal;
+import java.util.function.IntFunction;
+
+/** The client can see that the request is wrong, so it was not enqueued. The rest of its batch is as it was. */
+public final class RejectedException extends RdmoException {
+    private final Status status;
+
+    RejectedException(String what, Status status, String detail) {
+        super(what + " rejected: " + status + ": " + detail, null);
+        this.status = status;
+    }
+
+    RejectedException(String what, Refusal refusal, IntFunction<String> regionNames) {
+        this(what, Status.of(refusal.cause()), refusal.describe(regionNames));
+    }
+
+    /** {@return what is wrong with the request} */
+    public Status status() {
+        return status;
+    }
+}

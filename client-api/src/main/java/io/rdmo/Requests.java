@@ -1,0 +1,166 @@
+package io.rdmo;
+
+import static io.rdmo.internal.memory.Layouts.I8;
+
+import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.request.BatchWriter;
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.request.ScatterWriter;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The ops. On an {@link Endpoint} each is enqueued when its call returns; on a {@link Batch}, when that is committed.
+ *
+ * <p>Each returns the request's sequence, by which a {@link RefusedException} names it. Payloads are copied, so the
+ * caller may reuse them at once. A call that throws {@link RejectedException} or {@link UnavailableException} has added
+ * nothing. One that names a region of another target throws {@link IllegalArgumentException}.
+ */
+public abstract sealed class Requests permits Endpoint, Batch {
+    final Stream stream;
+    final BatchWriter writer;
+
+    Requests(Stream stream) {
+        this.stream = stream;
+        writer = stream.batch;
+    }
+
+    /** Makes sure that this thread may add a request. */
+    abstract void enter();
+
+    /** Follows a request's addition, and returns its sequence. */
+    abstract long added();
+
+    /** Follows {@link #enter}, whatever happened. */
+    abstract void exit();
+
+    /**
+     * Copies the payload into the pointer's slice at the pointer's value, then advances the pointer by its length. A
+     * reader that sees the pointer advanced sees the payload.
+     */
+    public final long append(Pointer pointer, byte[] payload) {
+        return append(pointer, payload, 0, payload.length);
+    }
+
+    /** Appends {@code length} bytes from {@code start} in the array. */
+    public final long append(Pointer pointer, byte[] payload, int start, int length) {
+        Objects.checkFromIndexSize(start, length, payload.length);
+        enter();
+        try {
+            int place = place(pointer, length);
+            MemorySegment.copy(payload, start, writer.buffer().segment(), I8, place, length);
+            writer.addAppend(pointer.operands, length);
+            return added();
+        } finally {
+            exit();
+        }
+    }
+
+    /** Appends the buffer's remaining bytes, and leaves its position as it is. */
+    public final long append(Pointer pointer, ByteBuffer payload) {
+        enter();
+        try {
+            int length = payload.remaining();
+            int place = place(pointer, length);
+            writer.buffer().view().put(place, payload, payload.position(), length);
+            writer.addAppend(pointer.operands, length);
+            return added();
+        } finally {
+            exit();
+        }
+    }
+
+    /** Appends the whole segment. */
+    public final long append(Pointer pointer, MemorySegment payload) {
+        enter();
+        try {
+            int place = place(pointer, payload.byteSize());
+            MemorySegment.copy(payload, 0, writer.buffer().segment(), place, payload.byteSize());
+            writer.addAppend(pointer.operands, (int) payload.byteSize());
+            return added();
+        } finally {
+            exit();
+        }
+    }
+
+    private int place(Pointer pointer, long length) {
+        stream.target.requireSame(pointer.target);
+        reject("append", writer.checkRoom(length, 0));
+        return writer.placeAppend(pointer.operands, (int) length);
+    }
+
+    /** Copies each entry to its region and offset. The scatter is left as it is. */
+    public final long scatter(Scatter scatter) {
+        enter();
+        try {
+            if (scatter.target != null) {
+                stream.target.requireSame(scatter.target);
+            }
+            ScatterWriter entries = scatter.entries;
+            reject(
+                    "scatter",
+                    writer.checkRoom(entries.payloadBytes(), entries.count() * BatchLayout.ENTRY_HEADER_BYTES));
+            writer.addScatter(entries);
+            return added();
+        } finally {
+            exit();
+        }
+    }
+
+    private static void reject(String op, @Nullable Refusal refusal) {
+        if (refusal != null) {
+            throw new RejectedException(op, refusal, Integer::toString);
+        }
+    }
+
+    /**
+     * Fences the next request: it starts only when all earlier requests of this endpoint are visible. If one of them
+     * was refused, and no flush had reported that when the fenced request was enqueued, it is refused too. So a flag
+     * that says "done" never follows missing data.
+     *
+     * @return this, as in {@code out.fence().scatter(done)}
+     */
+    public final Requests fence() {
+        enter();
+        try {
+            writer.fence();
+            return this;
+        } finally {
+            exit();
+        }
+    }
+
+    /**
+     * Enqueues a flush, after the rest of the batch if this is one, for {@link Endpoint#awaitFlush} to wait for.
+     *
+     * @throws UnavailableException if nothing could be enqueued
+     */
+    public final long startFlush() {
+        enter();
+        try {
+            return stream.enqueueWithFlush(stream.enqueueTimeout);
+        } finally {
+            exit();
+        }
+    }
+
+    /**
+     * Enqueues a flush, after the rest of the batch if this is one, and waits until every earlier request of the
+     * endpoint is visible in the target's memory or was refused.
+     *
+     * @throws RefusedException if any was refused. Refusals stand, across crashes, until a flush has thrown them
+     * @throws PendingException if all was enqueued, but the answer did not come in time
+     * @throws UnavailableException if nothing could be enqueued
+     */
+    public final void flush(Duration timeout) {
+        enter();
+        try {
+            stream.flush(timeout);
+        } finally {
+            exit();
+        }
+    }
+}

@@ -1,0 +1,33 @@
+package io.rdmo;
+
+import io.rdmo.internal.store.Disk;
+import java.io.IOException;
+import java.util.concurrent.TimeoutException;
+
+/** A call into the store, whose checked exceptions become the API's. */
+@FunctionalInterface
+interface StoreCall<T> {
+    T call() throws IOException, TimeoutException;
+
+    @FunctionalInterface
+    interface Action {
+        void run() throws IOException, TimeoutException;
+    }
+
+    static <T> T get(StoreCall<T> call) {
+        try {
+            return call.call();
+        } catch (IOException e) {
+            throw new UnavailableException(e);
+        } catch (TimeoutException e) {
+            throw new PendingException(Disk.explain(e), e);
+        }
+    }
+
+    static void run(Action action) {
+        get(() -> {
+            action.run();
+            return true;
+        });
+    }
+}

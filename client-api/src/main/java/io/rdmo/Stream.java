@@ -1,0 +1,152 @@
+package io.rdmo;
+
+import io.rdmo.internal.os.LockFile;
+import io.rdmo.internal.queue.QueueWriter;
+import io.rdmo.internal.request.BatchWriter;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Waits;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+
+/** An open endpoint: the batch being built, and its way into the queue. Only its {@link Owner} uses it. */
+final class Stream {
+    static final long BACKLOG_BYTES = 256 << 20;
+    private static final int FLUSH_BYTES = 8;
+
+    final Target target;
+    final Owner owner;
+    final BatchWriter batch = new BatchWriter();
+    final Flushes flushes;
+    Duration enqueueTimeout = Duration.ofSeconds(30);
+
+    private final EndpointStore store;
+    private final LockFile lock;
+    private final Counters counters;
+    private final QueueWriter queue;
+    private final BooleanSupplier hasRoom = this::hasRoom;
+    private long checkpoint;
+    private long neededVolume;
+
+    /** Read from the worker's cache line only when the backlog looks full. */
+    private long appliedVolume;
+
+    private Stream(Target target, EndpointStore store, LockFile lock, Counters counters) throws IOException {
+        this.target = target;
+        this.store = store;
+        this.lock = lock;
+        this.counters = counters;
+        owner = new Owner(store.name());
+        flushes = new Flushes(store, counters);
+        queue = new QueueWriter(store.queue(), counters);
+        checkpoint = queue.checkpoint();
+        // The last writer may have died before it rang.
+        store.target().ringEngine();
+    }
+
+    static Stream open(Target target, EndpointStore store) throws IOException {
+        LockFile lock = store.lockAsWriter();
+        Counters counters = null;
+        try {
+            counters = store.counters();
+            return new Stream(target, store, lock, counters);
+        } catch (IOException | RuntimeException e) {
+            if (counters != null) {
+                counters.close();
+            }
+            lock.close();
+            throw e;
+        }
+    }
+
+    String name() {
+        return store.name();
+    }
+
+    long sequence() {
+        return queue.sequence();
+    }
+
+    long enqueuedCheckpoint() {
+        return queue.checkpoint();
+    }
+
+    void setCheckpoint(long latest) {
+        checkpoint = latest;
+    }
+
+    boolean isBatchEmpty() {
+        return batch.count() == 0 && checkpoint == queue.checkpoint();
+    }
+
+    /** Drops the batch, with its checkpoint. */
+    void discard() {
+        batch.clear();
+        checkpoint = queue.checkpoint();
+    }
+
+    /** Enqueues the batch, and returns its last sequence. */
+    long enqueue() {
+        reserve(batch.length(), enqueueTimeout);
+        return write();
+    }
+
+    long enqueueWithFlush(Duration timeout) {
+        reserve(batch.length() + FLUSH_BYTES, timeout);
+        batch.addFlush();
+        long sequence = write();
+        flushes.started(sequence);
+        return sequence;
+    }
+
+    void flush(Duration timeout) {
+        flushes.await(enqueueWithFlush(timeout), timeout);
+    }
+
+    private void reserve(int length, Duration timeout) {
+        neededVolume = queue.volume() + length - BACKLOG_BYTES;
+        if (appliedVolume < neededVolume
+                && !counters.signal().await(hasRoom, Waits.SPIN_NANOS, TimeUnit.NANOSECONDS.convert(timeout))) {
+            throw new UnavailableException("nothing was enqueued: " + Waits.gaveUp(timeout) + " for room in the "
+                    + (BACKLOG_BYTES >> 20) + " MiB backlog of " + store + ": " + flushes.whyWaiting());
+        }
+        try {
+            queue.reserve(length);
+        } catch (IOException e) {
+            throw new UnavailableException(new IOException("nothing was enqueued: " + Disk.explain(e), e));
+        }
+    }
+
+    private boolean hasRoom() {
+        appliedVolume = counters.appliedVolume();
+        return appliedVolume >= neededVolume;
+    }
+
+    private long write() {
+        try {
+            queue.write(batch, flushes.told(), checkpoint);
+        } catch (RuntimeException | Error e) {
+            // Only the queue itself now knows whether it has the batch, and the next writer reads that from it.
+            queue.abandon();
+            owner.end();
+            close();
+            throw new IllegalStateException(
+                    store + " failed in a write, and is closed: open it again, and see from"
+                            + " its sequence whether the batch was enqueued",
+                    e);
+        }
+        batch.clear();
+        store.target().ringEngine();
+        return queue.sequence();
+    }
+
+    void close() {
+        try (lock;
+                counters) {
+            queue.close();
+        }
+    }
+}

@@ -1,0 +1,18 @@
+package io.rdmo;
+
+import io.rdmo.internal.store.Disk;
+import java.io.IOException;
+
+/**
+ * The call could not be carried out, and nothing was enqueued: the endpoint has another writer, its backlog is full, a
+ * file cannot be used, or the JVM lacks a flag. The same call may succeed once the cause is gone.
+ */
+public final class UnavailableException extends RdmoException {
+    UnavailableException(String message) {
+        super(message, null);
+    }
+
+    UnavailableException(IOException cause) {
+        super(Disk.explain(cause), cause);
+    }
+}

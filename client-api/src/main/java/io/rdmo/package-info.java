@@ -1,0 +1,8 @@
+/**
+ * The API for initiators, which enqueue requests, and for owners, which make regions and read them. Start at {@link
+ * io.rdmo.Rdmo}. No argument may be null. The library prints nothing, starts no thread and never exits the JVM.
+ */
+@NullMarked
+package io.rdmo;
+
+import org.jspecify.annotations.NullMarked;
