@@ -1,0 +1,57 @@
+package io.rdmo.internal.worker;
+
+import io.rdmo.internal.os.Signal;
+import java.util.Arrays;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+
+/** Gives its targets turns, and sleeps on its bell when none has work. Only the supervisor changes which they are. */
+final class EngineThread implements Runnable {
+    /** Long enough to ride out the gaps of a busy initiator, so that neither side makes a system call. */
+    private static final long SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
+
+    final int number;
+    final Signal bell;
+    private volatile ServedTarget[] targets = {};
+    private volatile boolean stopping;
+
+    EngineThread(int number, Signal bell) {
+        this.number = number;
+        this.bell = bell;
+    }
+
+    int load() {
+        return targets.length;
+    }
+
+    void add(ServedTarget target) {
+        targets = Stream.concat(Arrays.stream(targets), Stream.of(target)).toArray(ServedTarget[]::new);
+        bell.ring();
+    }
+
+    void remove(ServedTarget target) {
+        targets = Arrays.stream(targets).filter(other -> !other.equals(target)).toArray(ServedTarget[]::new);
+    }
+
+    void stop() {
+        stopping = true;
+        bell.ring();
+    }
+
+    @Override
+    public void run() {
+        BooleanSupplier worked = () -> work() || stopping;
+        while (!stopping) {
+            bell.await(worked, SPIN_NANOS, Long.MAX_VALUE);
+        }
+    }
+
+    private boolean work() {
+        boolean worked = false;
+        for (ServedTarget target : targets) {
+            worked |= target.work();
+        }
+        return worked;
+    }
+}

@@ -1,0 +1,126 @@
+package io.rdmo.internal.worker;
+
+import io.rdmo.internal.engine.Engine;
+import io.rdmo.internal.engine.Journal;
+import io.rdmo.internal.memory.MappedMemory;
+import io.rdmo.internal.os.Signal;
+import io.rdmo.internal.store.Control;
+import io.rdmo.internal.worker.Survey.Life;
+import io.rdmo.internal.worker.Survey.Standing;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A target's engine, on its engine thread. The supervisor reaches it only through the volatile fields. */
+final class ServedTarget {
+    private final Control control;
+    private final Signal supervisor;
+    private final MappedMemory memory = new MappedMemory();
+    private final Engine engine;
+    private boolean started;
+    private boolean hasOfferedFiles;
+
+    /** Set by the supervisor when it is null, and cleared by the engine's thread when that has taken it in. */
+    private volatile @Nullable Survey offered;
+
+    private volatile boolean stopRequested;
+    private volatile boolean stopped;
+    private volatile @Nullable Throwable failure;
+
+    ServedTarget(Control control, Journal journal, Survey first, Signal supervisor) {
+        this.control = control;
+        this.supervisor = supervisor;
+        offered = first;
+        engine = new Engine(memory, journal, Objects.requireNonNull(first.regions()));
+    }
+
+    boolean takesSurvey() {
+        return offered == null;
+    }
+
+    void offer(Survey survey) {
+        offered = survey;
+    }
+
+    void requestStop() {
+        stopRequested = true;
+    }
+
+    /** Whether the engine's thread will never touch the target's files again. */
+    boolean isStopped() {
+        return stopped;
+    }
+
+    @Nullable
+    Throwable failure() {
+        return failure;
+    }
+
+    /** Does what can be done without waiting, and returns whether there was anything. */
+    boolean work() {
+        if (stopped) {
+            return false;
+        }
+        try {
+            if (!stopRequested) {
+                return step();
+            }
+        } catch (RuntimeException | InternalError e) {
+            // An InternalError is how the JVM reports a mapped file that was cut short, or has no disk behind it.
+            failure = e;
+        }
+        stopped = true;
+        supervisor.ring();
+        return true;
+    }
+
+    private boolean step() {
+        Survey survey = offered;
+        if (survey != null && engine.isAtRest()) {
+            if (!hasOfferedFiles) {
+                takeFiles(survey);
+                hasOfferedFiles = true;
+            }
+            if (!started) {
+                // Recovery may need any endpoint, even one that is paused or dropped, so the settings wait for it.
+                started = true;
+                engine.recover();
+                return true;
+            }
+            takeSettings(survey);
+            hasOfferedFiles = false;
+            offered = null;
+            supervisor.ring();
+            return true;
+        }
+        if (!engine.work()) {
+            return false;
+        }
+        control.groupSignal().ring();
+        return true;
+    }
+
+    private void takeFiles(Survey survey) {
+        survey.detached().forEach(memory::detach);
+        survey.attached().forEach(memory::attach);
+        if (survey.regions() != null) {
+            engine.setRegions(survey.regions());
+        }
+        for (ServedEndpoint endpoint : survey.joined()) {
+            engine.add(endpoint, endpoint.progress);
+        }
+    }
+
+    private void takeSettings(Survey survey) {
+        engine.setPaused(survey.paused());
+        for (Standing standing : survey.endpoints()) {
+            ServedEndpoint endpoint = standing.endpoint();
+            if (standing.life() == Life.DROPPED || (standing.life() == Life.NO_WRITER && endpoint.isDrained())) {
+                engine.remove(endpoint.id());
+                endpoint.retired = true;
+            } else {
+                engine.setPaused(endpoint.id(), standing.paused());
+            }
+        }
+        control.confirm(survey.changes());
+    }
+}

@@ -1,0 +1,85 @@
+package io.rdmo.internal.worker;
+
+import io.rdmo.internal.os.Signal;
+import io.rdmo.internal.store.TargetStore;
+import java.io.IOException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** One spell of serving a target, from its recovery to a failure or the worker's stop. The supervisor owns it. */
+final class Shift implements AutoCloseable {
+    /** Nobody announces that a writer has gone, so surveys also come at this interval. */
+    private static final long SURVEY_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final EngineThread thread;
+    private final FileJournal journal;
+    private final Surveyor surveyor;
+    private final ServedTarget served;
+    private long surveyedAt = System.nanoTime();
+    private boolean surveyIsOut = true;
+    private @Nullable Throwable failure;
+
+    Shift(TargetStore target, EngineThread thread, Executor chores, Signal supervisor) throws IOException {
+        this.thread = thread;
+        journal = new FileJournal(target.journal(), target.control(), chores);
+        surveyor = new Surveyor(target, chores);
+        try {
+            served = new ServedTarget(target.control(), journal, surveyor.survey(), supervisor);
+        } catch (IOException | RuntimeException e) {
+            surveyor.close();
+            journal.close();
+            throw e;
+        }
+        target.control().setEngine(thread.number);
+        thread.add(served);
+    }
+
+    /** Whether {@link #tend} has something to do that cannot wait. */
+    boolean needsTending() {
+        return served.isStopped() || (failure == null && served.takesSurvey() && (surveyIsOut || surveyor.isBehind()));
+    }
+
+    /** Whether the engine has recovered, and taken in a survey. */
+    boolean isSettled() {
+        return !surveyIsOut && failure == null;
+    }
+
+    void tend() {
+        if (failure != null || !served.takesSurvey()) {
+            return;
+        }
+        try {
+            if (surveyIsOut) {
+                surveyIsOut = false;
+                surveyor.tidy();
+            } else if (surveyor.isBehind() || System.nanoTime() - surveyedAt >= SURVEY_NANOS) {
+                served.offer(surveyor.survey());
+                surveyIsOut = true;
+                surveyedAt = System.nanoTime();
+                thread.bell.ring();
+            }
+        } catch (IOException | RuntimeException | InternalError e) {
+            failure = e;
+            served.requestStop();
+            thread.bell.ring();
+        }
+    }
+
+    /** What ended the shift, once the engine's thread has let go of it. */
+    @Nullable
+    Throwable ending() {
+        if (!served.isStopped()) {
+            return null;
+        }
+        return failure != null ? failure : served.failure();
+    }
+
+    /** Call once it has ended, or its thread has. */
+    @Override
+    public void close() {
+        thread.remove(served);
+        surveyor.close();
+        journal.close();
+    }
+}

@@ -1,0 +1,165 @@
+package io.rdmo.internal.worker;
+
+import io.rdmo.internal.os.LockFile;
+import io.rdmo.internal.store.Bells;
+import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.Disk;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A running worker. Its own thread finds the directory's targets, hands them to the engine threads, and ends them. */
+public final class Supervisor implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger("rdmo");
+    private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    private static final long LISTING_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    private final Directory directory;
+    private final LockFile lock;
+    private final Bells bells;
+    private final List<EngineThread> engines = new ArrayList<>();
+    private final List<Thread> engineThreads = new ArrayList<>();
+    private final Map<String, TargetKeeper> targets = new HashMap<>();
+    private final ExecutorService chores = Executors.newSingleThreadExecutor(work -> thread("chores", work));
+    private final Thread self = thread("supervisor", this::run);
+    private volatile boolean stopping;
+    private volatile @Nullable Throwable failure;
+    private long changes;
+    private long listedAt;
+
+    private Supervisor(Directory directory, LockFile lock, int threads) {
+        this.directory = directory;
+        this.lock = lock;
+        bells = directory.bells();
+        for (int number = 0; number < threads; number++) {
+            EngineThread engine = new EngineThread(number, bells.engine(number));
+            engines.add(engine);
+            engineThreads.add(thread("engine-" + number, engine));
+        }
+    }
+
+    /** Returns once the directory is this worker's, and the targets that it has now are being served. */
+    public static Supervisor start(Path path, int threads) throws IOException {
+        if (threads < 1 || threads > Bells.MAX_ENGINES) {
+            throw new IllegalArgumentException("a worker has 1 to " + Bells.MAX_ENGINES + " threads, not " + threads);
+        }
+        Directory directory = Directory.open(path);
+        Supervisor supervisor;
+        try {
+            supervisor = new Supervisor(directory, directory.lockAsWorker(), threads);
+        } catch (IOException | RuntimeException e) {
+            directory.close();
+            throw e;
+        }
+        supervisor.findTargets();
+        supervisor.targets.values().forEach(TargetKeeper::tend);
+        supervisor.engineThreads.forEach(Thread::start);
+        supervisor.self.start();
+        return supervisor;
+    }
+
+    private Thread thread(String name, Runnable work) {
+        return Thread.ofPlatform()
+                .name("rdmo-" + name)
+                .daemon(false)
+                .uncaughtExceptionHandler((thread, thrown) -> {
+                    LOG.error("{} died, so the worker stops", thread.getName(), thrown);
+                    failure = thrown;
+                    requestStop();
+                })
+                .unstarted(work);
+    }
+
+    private void run() {
+        BooleanSupplier needed = () -> stopping
+                || bells.changes() != changes
+                || targets.values().stream().anyMatch(TargetKeeper::needsTending);
+        try {
+            while (!stopping) {
+                // The interval is for a client that died between making a target and announcing it.
+                if (bells.changes() != changes || System.nanoTime() - listedAt >= LISTING_NANOS) {
+                    findTargets();
+                }
+                targets.values().forEach(TargetKeeper::tend);
+                bells.supervisor().await(needed, 0, TICK_NANOS);
+            }
+        } finally {
+            shutDown();
+        }
+    }
+
+    private void findTargets() {
+        changes = bells.changes();
+        listedAt = System.nanoTime();
+        try {
+            for (String name : directory.targetNames()) {
+                targets.computeIfAbsent(name, _ -> new TargetKeeper(directory, name, this::idlestEngine, chores));
+            }
+        } catch (IOException e) {
+            LOG.error("cannot list the targets: {}", Disk.explain(e));
+        }
+    }
+
+    private EngineThread idlestEngine() {
+        return Collections.min(engines, Comparator.comparingInt(EngineThread::load));
+    }
+
+    private void shutDown() {
+        engines.forEach(EngineThread::stop);
+        engineThreads.forEach(Supervisor::join);
+        chores.close();
+        targets.values().forEach(TargetKeeper::close);
+        lock.close();
+        synchronized (this) {
+            stopping = true;
+            directory.close();
+        }
+    }
+
+    /** Synchronized with the unmapping of the bell. */
+    private synchronized void requestStop() {
+        if (!stopping) {
+            stopping = true;
+            bells.supervisor().ring();
+        }
+    }
+
+    /** Waits until the worker has stopped, and returns what stopped it, unless that was {@link #close}. */
+    public Optional<Throwable> awaitStop() {
+        join(self);
+        return Optional.ofNullable(failure);
+    }
+
+    @Override
+    public void close() {
+        requestStop();
+        join(self);
+    }
+
+    private static void join(Thread thread) {
+        boolean interrupted = false;
+        while (thread.isAlive()) {
+            try {
+                thread.join();
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

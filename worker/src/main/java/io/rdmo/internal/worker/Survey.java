@@ -1,0 +1,36 @@
+package io.rdmo.internal.worker;
+
+import io.rdmo.internal.store.Catalogue;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the supervisor found in a target, with every file already open, for the engine's thread to take in.
+ *
+ * @param changes how many announced changes it covers
+ * @param regions null if they are as in the last survey
+ * @param attached the memory of each new region, by generation
+ * @param detached the generations that have gone
+ * @param joined endpoints that were not being served
+ * @param endpoints all that are, those included
+ */
+record Survey(
+        long changes,
+        boolean paused,
+        Catalogue.@Nullable View regions,
+        Map<Integer, MemorySegment> attached,
+        List<Integer> detached,
+        List<ServedEndpoint> joined,
+        List<Standing> endpoints) {
+
+    enum Life {
+        HAS_WRITER,
+        /** It need not be served once it is drained, since its next writer will announce it. */
+        NO_WRITER,
+        DROPPED
+    }
+
+    record Standing(ServedEndpoint endpoint, boolean paused, Life life) {}
+}
