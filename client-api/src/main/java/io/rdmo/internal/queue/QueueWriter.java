@@ -80,9 +80,13 @@ public final class QueueWriter implements AutoCloseable {
     /** Enqueues a batch for which there is a {@link #reserve}. */
     public void write(BatchWriter batch, long told, long newCheckpoint) {
         batch.seal(sequence + 1, System.currentTimeMillis(), volume, told, newCheckpoint);
-        long position =
-                Objects.requireNonNull(appender).write(batch.buffer().segment().address(), batch.length());
-        Reference.reachabilityFence(batch);
+        long position;
+        try {
+            position = Objects.requireNonNull(appender)
+                    .write(batch.buffer().segment().address(), batch.length());
+        } finally {
+            Reference.reachabilityFence(batch);
+        }
         sequence += batch.count();
         volume += batch.length();
         checkpoint = newCheckpoint;

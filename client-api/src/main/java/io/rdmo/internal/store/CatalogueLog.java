@@ -64,23 +64,23 @@ final class CatalogueLog {
             in.readFully(bytes);
             ByteBuffer entries = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
             while (entries.hasRemaining()) {
-                each.accept(readEntry(entries, start));
+                each.accept(readEntry(bytes, entries, start));
             }
         }
     }
 
-    private Entry readEntry(ByteBuffer entries, long base) throws IOException {
+    private Entry readEntry(byte[] bytes, ByteBuffer entries, long base) throws IOException {
         int at = entries.position();
         boolean whole = entries.remaining() >= FIXED_BYTES;
         int nameBytes = whole ? entries.getChar(at + 4) : 0;
         int pathBytes = whole ? entries.getChar(at + 6) : 0;
         int length = FIXED_BYTES + nameBytes + pathBytes;
-        if (length > entries.remaining() || entries.getInt(at) != checksum(entries.array(), at, length)) {
+        if (length > entries.remaining() || entries.getInt(at) != checksum(bytes, at, length)) {
             throw new IOException(file + " is damaged: the entry at offset " + (base + at) + " fails its checksum");
         }
         entries.position(at + length);
-        String name = new String(entries.array(), at + FIXED_BYTES, nameBytes, UTF_8);
-        String path = new String(entries.array(), at + FIXED_BYTES + nameBytes, pathBytes, UTF_8);
+        String name = new String(bytes, at + FIXED_BYTES, nameBytes, UTF_8);
+        String path = new String(bytes, at + FIXED_BYTES + nameBytes, pathBytes, UTF_8);
         RegionShape shape = new RegionShape(
                 entries.getInt(at + 8), entries.getLong(at + 16), RegionShape.Kind.of(entries.getShort(at + 14)));
         Path backing = path.isEmpty() ? ownFile(name, shape.generation()) : Path.of(path);

@@ -34,6 +34,7 @@ public final class Directory implements AutoCloseable {
     }
 
     /** Opens the directory, making it if need be. */
+    @SuppressWarnings("MustBeClosedChecker") // The directory owns the arena.
     public static Directory open(Path path) throws IOException {
         Platform.check();
         Disk.makeDirectories(path);

@@ -34,7 +34,7 @@ public record Format(String description, String magic, int version) {
 
     /** Maps a file of this kind, which must have at least that size. */
     public MemorySegment map(Path file, long size, MapMode mode, Arena arena) throws IOException {
-        try (FileChannel channel = mode == MapMode.READ_ONLY
+        try (FileChannel channel = mode.equals(MapMode.READ_ONLY)
                 ? FileChannel.open(file)
                 : FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
             MemorySegment bytes = channel.map(mode, 0, Math.min(size, channel.size()), arena);

@@ -73,6 +73,7 @@ final class Surveyor implements AutoCloseable {
         return new Survey(changes, target.control().isPaused(), changedRegions, attached, detached, joined, standings);
     }
 
+    @SuppressWarnings("MustBeClosedChecker") // Each arena is closed by tidy or close.
     private void remap(Catalogue.View latest, Map<Integer, MemorySegment> attached, List<Integer> detached)
             throws IOException {
         Set<Integer> gone = new HashSet<>(mappings.keySet());
