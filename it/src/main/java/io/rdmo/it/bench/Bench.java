@@ -1,0 +1,116 @@
+package io.rdmo.it.bench;
+
+import io.rdmo.internal.store.Disk;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The command {@code it/bench}. */
+@Command(
+        name = "it/bench",
+        description = "Measures rdmo beside its peers. Run nothing else meanwhile.",
+        footer = "%nExample: it/bench --json append-64 roundtrip",
+        showDefaultValues = true)
+final class Bench implements Callable<Integer> {
+    private static final int WARM_UP_ROUNDS = 2;
+
+    @Parameters(paramLabel = "CASE", description = "Any of ${COMPLETION-CANDIDATES}. All if none.", showDefaultValue = CommandLine.Help.Visibility.NEVER)
+    List<Case> cases = new ArrayList<>();
+
+    @Option(names = "--json", description = "Print JSON Lines.")
+    boolean json;
+
+    @Option(names = "--dir", description = "Where to put the files, which need up to five times --mib.")
+    Path parent = Path.of(System.getProperty("java.io.tmpdir"));
+
+    @Option(names = "--mib", description = "The memory that a round writes: 1 to 2048 MiB.")
+    int mebibytes = 256;
+
+    @Option(names = "--rounds", description = "How many rounds to take the median of: 1 to 1000.")
+    int rounds = 5;
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this help.")
+    boolean help;
+
+    public static void main(String[] arguments) {
+        System.exit(new CommandLine(new Bench())
+                .setExpandAtFiles(false)
+                .setExecutionExceptionHandler((failure, _, _) -> {
+                    System.err.println("it/bench: " + Disk.explain(failure));
+                    return 1;
+                })
+                .execute(arguments));
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        if (mebibytes < 1 || mebibytes > 2048 || rounds < 1 || rounds > 1000) {
+            System.err.println("it/bench: --mib takes 1 to 2048, and --rounds 1 to 1000");
+            return 2;
+        }
+        for (Case measured : cases.isEmpty() ? List.of(Case.values()) : cases) {
+            report(measured, measure(measured));
+        }
+        return 0;
+    }
+
+    private Map<Contender, Result> measure(Case measured) throws IOException, InterruptedException {
+        Map<Contender, Trial> trials = new EnumMap<>(Contender.class);
+        Map<Contender, Result> results = new EnumMap<>(Contender.class);
+        Path directory = Files.createTempDirectory(parent, "rdmo-bench-");
+        try {
+            for (Contender system : systems(measured)) {
+                Path own = Files.createDirectory(directory.resolve(system.label));
+                trials.put(system, TrialProcess.start(system, measured, own, (long) mebibytes << 20));
+                results.put(system, new Result(measured, system, new ArrayList<>()));
+            }
+            for (int round = 0; round < WARM_UP_ROUNDS + rounds; round++) {
+                for (Map.Entry<Contender, Trial> trial : trials.entrySet()) {
+                    Map<String, Double> figures = trial.getValue().round(round);
+                    if (round >= WARM_UP_ROUNDS) {
+                        Objects.requireNonNull(results.get(trial.getKey())).rounds().add(figures);
+                    }
+                }
+            }
+            return results;
+        } finally {
+            for (Trial trial : trials.values()) {
+                trial.close();
+            }
+            Disk.deleteTree(directory);
+        }
+    }
+
+    private static List<Contender> systems(Case measured) {
+        List<Contender> systems = new ArrayList<>(List.of(Contender.RDMO));
+        measured.goals.forEach(goal -> systems.add(goal.peer()));
+        if (!UcxTrial.isInstalled() && systems.remove(Contender.UCX)) {
+            System.err.println(measured.label + " runs without ucx: " + UcxTrial.HOW_TO_INSTALL);
+        }
+        return systems;
+    }
+
+    private void report(Case measured, Map<Contender, Result> results) {
+        results.values().forEach(result -> System.out.println(json ? result.json() : result.text()));
+        Result rdmo = Objects.requireNonNull(results.get(Contender.RDMO));
+        for (Case.Goal goal : measured.goals) {
+            Result peer = results.get(goal.peer());
+            if (peer != null) {
+                (json ? System.err : System.out).println(rdmo.verdict(goal, peer));
+            }
+        }
+    }
+}

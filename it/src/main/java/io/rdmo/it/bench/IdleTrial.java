@@ -1,0 +1,56 @@
+package io.rdmo.it.bench;
+
+import io.rdmo.Endpoint;
+import io.rdmo.Pointer;
+import io.rdmo.Rdmo;
+import io.rdmo.Target;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/** The processor time of a whole worker process, while 50 open endpoints send nothing. */
+final class IdleTrial implements Trial {
+    private static final int ENDPOINTS = 50;
+    private static final Duration SILENCE = Duration.ofSeconds(4);
+
+    private final Rdmo rdmo;
+    private final Pointer tail;
+    private final List<Endpoint> endpoints;
+    private final Child worker;
+
+    IdleTrial(Path directory) throws IOException {
+        rdmo = Rdmo.open(directory);
+        Target target = rdmo.target("bench");
+        tail = target.create("words", Long.BYTES).pointer(0, target.create("data", 1 << 20));
+        endpoints = IntStream.range(0, ENDPOINTS).mapToObj(_ -> target.endpoint()).toList();
+        worker = WorkerProcess.start(directory);
+    }
+
+    @Override
+    public Map<String, Double> round(int number) throws InterruptedException {
+        Payloads payloads = new Payloads(Case.IDLE.recordBytes, number);
+        tail.set(0);
+        for (int record = 0; record < ENDPOINTS; record++) {
+            endpoints.get(record).append(tail, payloads.pool, payloads.start(record), payloads.size);
+            endpoints.get(record).flush(Load.PATIENCE);
+        }
+        Appends.checkInOrder(tail, ENDPOINTS, payloads);
+        Duration before = processorTime();
+        Thread.sleep(SILENCE);
+        return Map.of(MAIN, 100.0 * processorTime().minus(before).toNanos() / SILENCE.toNanos());
+    }
+
+    private Duration processorTime() {
+        return worker.process().info().totalCpuDuration().orElseThrow();
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (rdmo) {
+            worker.close();
+        }
+    }
+}

@@ -1,0 +1,19 @@
+package io.rdmo.it.bench;
+
+import io.rdmo.Endpoint;
+import java.time.Duration;
+import java.util.Map;
+
+/** The requests of one case, into regions that are zero at the start of each round. */
+interface Load {
+    Duration PATIENCE = Duration.ofSeconds(60);
+
+    /** The payload of each batch. */
+    int BATCH_BYTES = Integer.getInteger("batch", 128 << 10);
+
+    /** Sends them all, waits for the answer to a flush, and returns the figures. */
+    Map<String, Double> send(Endpoint out, Payloads payloads);
+
+    /** Throws unless memory holds just what was sent. */
+    void check(Payloads payloads);
+}

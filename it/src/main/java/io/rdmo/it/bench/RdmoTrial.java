@@ -1,0 +1,68 @@
+package io.rdmo.it.bench;
+
+import io.rdmo.Endpoint;
+import io.rdmo.Rdmo;
+import io.rdmo.Region;
+import io.rdmo.Target;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+
+/** This process as the initiator, through the public API, with a worker in another. */
+final class RdmoTrial implements Trial {
+    private final Case measured;
+    private final Rdmo rdmo;
+    private final Target target;
+    private final Region words;
+    private final Region data;
+    private final Load load;
+    private final Child worker;
+
+    RdmoTrial(Case measured, Path directory, long bytes) throws IOException {
+        this.measured = measured;
+        rdmo = Rdmo.open(directory);
+        target = rdmo.target("bench");
+        words = target.create("words", (long) SpreadAppends.POINTERS * Long.BYTES);
+        data = target.create("data", bytes);
+        int count = Math.toIntExact(bytes / measured.recordBytes);
+        load = switch (measured) {
+            case APPEND_64_SPREAD -> new SpreadAppends(words, data, count);
+            case SCATTER_64 -> new Scatters(data, count);
+            case ROUNDTRIP -> new Roundtrips(words.pointer(0, data), Latencies.count(bytes), new Latencies());
+            default -> new Appends(words.pointer(0, data), count, measured != Case.APPEND_64_SINGLE);
+        };
+        worker = WorkerProcess.start(directory);
+    }
+
+    @Override
+    public Map<String, Double> round(int number) throws IOException {
+        Payloads payloads = new Payloads(measured.recordBytes, number);
+        words.bytes().fill((byte) 0);
+        data.bytes().fill((byte) 0);
+        Map<String, Double> figures = new HashMap<>();
+        try (Endpoint out = target.endpoint("initiator")) {
+            out.flush(Load.PATIENCE);
+            double workerBefore = worker.round(number).getOrDefault(WorkerProcess.ALLOCATED, Double.NaN);
+            long clientBefore = WorkerProcess.allocatedBytes();
+            figures.putAll(load.send(out, payloads));
+            double requests = (double) out.sequence();
+            figures.put("client_allocated_per_request", (WorkerProcess.allocatedBytes() - clientBefore) / requests);
+            Map<String, Double> after = worker.round(number);
+            double workerAfter = after.getOrDefault(WorkerProcess.ALLOCATED, Double.NaN);
+            figures.put("worker_allocated_per_request", (workerAfter - workerBefore) / requests);
+            figures.put("worker_peak_heap_mib", after.getOrDefault(WorkerProcess.HEAP, Double.NaN) / (1 << 20));
+        }
+        load.check(payloads);
+        // Every system deletes its files after a round, so that the kernel's write-back never falls on another.
+        target.dropEndpoint("initiator", Load.PATIENCE);
+        return figures;
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (rdmo) {
+            worker.close();
+        }
+    }
+}

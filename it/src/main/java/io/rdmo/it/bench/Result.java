@@ -1,0 +1,84 @@
+package io.rdmo.it.bench;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.TreeSet;
+
+/** The measured rounds of one system in one case. */
+record Result(Case measured, Contender system, List<Map<String, Double>> rounds) {
+    double median() {
+        return median(Trial.MAIN);
+    }
+
+    private double median(String figure) {
+        double[] values = sorted(figure);
+        return (values[values.length / 2] + values[(values.length - 1) / 2]) / 2;
+    }
+
+    private double[] sorted(String figure) {
+        return rounds.stream()
+                .mapToDouble(round -> round.getOrDefault(figure, Double.NaN))
+                .sorted()
+                .toArray();
+    }
+
+    private List<String> otherFigures() {
+        return new TreeSet<>(rounds.getFirst().keySet())
+                .stream().filter(figure -> !figure.equals(Trial.MAIN)).toList();
+    }
+
+    String json() {
+        double[] values = sorted(Trial.MAIN);
+        StringJoiner line = new StringJoiner(",", "{", "}")
+                .add("\"case\":\"" + measured.label + "\"")
+                .add("\"system\":\"" + system.label + "\"")
+                .add(member(Trial.MAIN, median()))
+                .add("\"unit\":\"" + measured.unit + "\"")
+                .add(member("min", values[0]))
+                .add(member("max", values[values.length - 1]));
+        otherFigures().forEach(figure -> line.add(member(figure, median(figure))));
+        return line.toString();
+    }
+
+    private static String member(String name, double value) {
+        return String.format(Locale.ROOT, "\"%s\":%.3f", name, value);
+    }
+
+    String text() {
+        double[] values = sorted(Trial.MAIN);
+        StringBuilder text = new StringBuilder(String.format(
+                Locale.ROOT,
+                "%-17s %-15s %12s %s (%s to %s)",
+                measured.label,
+                system.label,
+                number(median()),
+                measured.unit,
+                number(values[0]),
+                number(values[values.length - 1])));
+        for (String figure : otherFigures()) {
+            text.append(String.format(Locale.ROOT, "%n%33s %12s %s", "", number(median(figure)), figure));
+        }
+        return text.toString();
+    }
+
+    private static String number(double value) {
+        return String.format(Locale.ROOT, value < 100 ? "%.2f" : "%,.0f", value);
+    }
+
+    /** How this result of rdmo's stands to a peer's. */
+    String verdict(Case.Goal goal, Result peer) {
+        double ratio = median() / peer.median();
+        boolean met = measured.isRate() ? ratio >= goal.ratio() : ratio <= goal.ratio();
+        return String.format(
+                Locale.ROOT,
+                "%-17s rdmo is %.2f times %s; the goal of %s %.1f is %s",
+                measured.label,
+                ratio,
+                peer.system.label,
+                measured.isRate() ? "at least" : "at most",
+                goal.ratio(),
+                met ? "met" : "MISSED");
+    }
+}
