@@ -49,11 +49,15 @@ public final class Cache {
         return region;
     }
 
-    /** Loads an aligned word, fetching it on a miss. Returns null if the group must be committed first. */
+    /**
+     * Loads an aligned word, fetching it on a miss. Returns null if the group must be committed first. A caller that
+     * finds the word not present must load it again: until then, or a {@link #reset}, no payload may cover it.
+     */
     public @Nullable Word load(CachedRegion region, long offset) {
         Word word = words.find(region.generation, offset);
         if (word == null || word.state == State.ABSENT) {
-            if (region.staged.overlaps(offset, Long.BYTES)) {
+            // The journal holds one value for each word of a group, so a word in use is not fetched again.
+            if (region.staged.overlaps(offset, Long.BYTES) || (word != null && word.used)) {
                 return null;
             }
             word = word != null ? word : insert(region, offset);
@@ -77,7 +81,7 @@ public final class Cache {
         return words.insert(region.generation, offset);
     }
 
-    /** Clears the way for a {@link #write}. Returns false if the group must be committed first. */
+    /** Clears the way for a {@link #write}. Returns false if it must be tried again in a later group. */
     public boolean prepareWrite(CachedRegion region, long offset, int length) {
         return length == 0
                 || !region.words.overlaps(offset, length)
@@ -126,6 +130,7 @@ public final class Cache {
             region.staged.clear();
         }
         usedRegions.clear();
+        words.endUse();
         if (dropWords || words.size() >= WordCache.MAX_WORDS) {
             words.dropClean();
         }

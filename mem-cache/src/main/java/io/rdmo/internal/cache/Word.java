@@ -30,6 +30,10 @@ public final class Word {
         return state != State.FETCHING;
     }
 
+    boolean isWaitedFor() {
+        return state == State.FETCHING || state == State.ARRIVED;
+    }
+
     public long value() {
         return value;
     }

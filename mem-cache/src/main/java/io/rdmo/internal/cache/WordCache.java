@@ -66,7 +66,7 @@ final class WordCache implements Memory.Arrivals {
 
     @Override
     public void arrived(int generation, long offset, long ticket, long value) {
-        // A word that was dropped or overwritten while its fetch was in flight must not get the old value.
+        // A word that was dropped while its fetch was in flight must not get the old value.
         Word word = find(generation, offset);
         if (word != null && word.state == State.FETCHING && word.ticket == ticket) {
             word.value = value;
@@ -81,12 +81,13 @@ final class WordCache implements Memory.Arrivals {
         used.add(word);
     }
 
-    /** Forgets the words that a payload is about to cover, or returns false if one of them is dirty. */
+    /** Forgets the words that a payload is about to cover, or returns false if one is dirty or waited for. */
     boolean evict(int generation, long start, long end) {
         long first = start & -Long.BYTES;
         if ((end - first) / Long.BYTES <= size) {
-            for (long offset = first; offset < end; offset += Long.BYTES) {
-                Word word = find(generation, offset);
+            // Counting from the first word cannot overflow, as an offset could in the last word of the largest region.
+            for (long distance = 0; distance < end - first; distance += Long.BYTES) {
+                Word word = find(generation, first + distance);
                 if (word != null && !evict(word)) {
                     return false;
                 }
@@ -103,22 +104,28 @@ final class WordCache implements Memory.Arrivals {
     }
 
     private static boolean evict(Word word) {
-        if (word.state == State.DIRTY) {
+        // If a payload could cancel a fetch, a stream of them would starve the request that waits for it.
+        if (word.state == State.DIRTY || word.isWaitedFor()) {
             return false;
         }
         word.state = State.ABSENT;
         return true;
     }
 
-    /** Starts to publish the dirty words, and ends the group's use of all words. */
+    /** Starts to publish the dirty words. */
     void writeBack() {
         for (int i = 0; i < used.size(); i++) {
             Word word = used.get(i);
-            word.used = false;
             if (word.state == State.DIRTY) {
                 word.state = State.CLEAN;
                 memory.publish(word.generation, word.offset, word.value);
             }
+        }
+    }
+
+    void endUse() {
+        for (int i = 0; i < used.size(); i++) {
+            used.get(i).used = false;
         }
         used.clear();
     }
@@ -128,7 +135,7 @@ final class WordCache implements Memory.Arrivals {
         int before = unlinkAll();
         for (int i = 0; i < before; i++) {
             Word word = entries.get(i);
-            if (word.state == State.FETCHING || word.state == State.ARRIVED) {
+            if (word.isWaitedFor()) {
                 Collections.swap(entries, i, size++);
                 link(word);
             }
