@@ -11,10 +11,14 @@ public interface EndpointQueue {
     /**
      * Opens the next whole batch in the cursor, or returns false if none can be had now. The first is the one at the
      * stored progress, and the rest follow with no gap. Each stays readable until the next {@link #settle}, and the
-     * latest beyond it.
+     * latest beyond it, until another is opened and settled. A call that returns false leaves the cursor and its batch
+     * as they were.
      */
     boolean next(Request cursor);
 
-    /** Stores the progress where the initiator and the next worker find it. Doing it twice does no harm. */
+    /**
+     * Stores the progress where the initiator and the next worker find it. Doing it twice does no harm. After a
+     * restart it may lie beyond the batches that {@link #next} has opened; the engine then skips those in between.
+     */
     void settle(Progress progress);
 }

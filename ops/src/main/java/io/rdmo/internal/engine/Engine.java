@@ -3,10 +3,12 @@ package io.rdmo.internal.engine;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.memory.Memory;
 import io.rdmo.internal.request.Progress;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +23,7 @@ public final class Engine {
     private final Group group;
     private final List<Lane> lanes = new ArrayList<>();
     private final Map<Long, Lane> lanesById = new HashMap<>();
+    private final Queue<Lane> crowdedOut = new ArrayDeque<>();
     private Regions regions;
     private boolean cacheIsCurrent;
     private boolean paused;
@@ -78,15 +81,22 @@ public final class Engine {
             cacheIsCurrent = true;
         }
         stage();
-        boolean staged = !group.isEmpty();
+        // A miss can fill the cache and stage nothing, and then some endpoints have not had their turn.
+        boolean staged = !group.isEmpty() || group.isFull();
         group.commit();
         return staged || arrived;
     }
 
     /** Gives the endpoints turns until the group is full, someone waits for it, or none has more. */
     private void stage() {
-        boolean more = true;
-        while (more && !group.isAwaited() && !lanes.isEmpty()) {
+        // Nothing staged is in the way of a group's first turn. Rotation alone may never hand it to the lane in need.
+        Lane first = crowdedOut.poll();
+        if (first != null) {
+            first.owedFirstTurn = false;
+            giveTurn(first);
+        }
+        boolean more = !group.isFull();
+        while (more) {
             more = false;
             // Each round starts one lane on, so that the same lanes are not always behind another's staged writes.
             int index = nextLane < lanes.size() ? nextLane : 0;
@@ -94,13 +104,24 @@ public final class Engine {
             for (int turns = lanes.size(); turns > 0; turns--) {
                 Lane lane = lanes.get(index);
                 index = index + 1 < lanes.size() ? index + 1 : 0;
-                more |= !lane.paused && lane.takeTurn(group, cache, regions);
+                more |= giveTurn(lane);
                 if (group.isFull()) {
                     nextLane = index;
                     return;
                 }
             }
+            more &= !group.isAwaited();
         }
+    }
+
+    /** Returns whether the lane has more to stage. */
+    private boolean giveTurn(Lane lane) {
+        Lane.Turn turn = lane.paused ? Lane.Turn.DONE : lane.takeTurn(group, cache, regions);
+        if (turn == Lane.Turn.CROWDED_OUT && !lane.owedFirstTurn) {
+            lane.owedFirstTurn = true;
+            crowdedOut.add(lane);
+        }
+        return turn == Lane.Turn.HAS_MORE;
     }
 
     /** Whether all that was staged is in memory and answered, and nothing will be written before the next work. */
@@ -112,12 +133,16 @@ public final class Engine {
     public void add(EndpointQueue queue, Progress progress) {
         requireRest();
         Lane lane = new Lane(queue, progress);
+        if (lanesById.putIfAbsent(lane.id, lane) != null) {
+            throw new IllegalArgumentException("endpoint number " + lane.id + " is served already");
+        }
         lanes.add(lane);
-        lanesById.put(lane.id, lane);
     }
 
     public void remove(long endpoint) {
-        lanes.remove(lane(endpoint));
+        Lane lane = lane(endpoint);
+        lanes.remove(lane);
+        crowdedOut.remove(lane);
         lanesById.remove(endpoint);
         cacheIsCurrent = false;
     }

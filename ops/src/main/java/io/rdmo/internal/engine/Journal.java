@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 public interface Journal {
     record Last(MemorySegment record, boolean published) {}
 
-    /** The newest record when the journal was opened. */
+    /** The newest record when the journal was opened. Its bytes stay readable until the engine is next at rest. */
     @Nullable
     Last last();
 

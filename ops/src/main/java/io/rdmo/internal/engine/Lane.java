@@ -18,12 +18,22 @@ final class Lane {
     /** What any step costs against the turn, so that empty and refused requests use it up too. */
     private static final int STEP_BYTES = 16;
 
+    /** How a turn ended. */
+    enum Turn {
+        /** The endpoint has no more to stage in this group. */
+        DONE,
+        HAS_MORE,
+        /** Other endpoints' requests kept it out of this group altogether. */
+        CROWDED_OUT
+    }
+
     final long id;
     final Progress progress;
     final Request request = new Request();
     private final EndpointQueue queue;
     boolean paused;
     boolean inGroup;
+    boolean owedFirstTurn;
 
     Lane(EndpointQueue queue, Progress progress) {
         this.id = queue.id();
@@ -31,26 +41,30 @@ final class Lane {
         this.progress = progress;
     }
 
-    /** Stages requests until the endpoint must wait or its turn is over, and returns whether it has more to stage. */
-    boolean takeTurn(Group group, Cache cache, Regions regions) {
+    /** Stages requests until the endpoint must wait or its turn is over. */
+    Turn takeTurn(Group group, Cache cache, Regions regions) {
         long runStart = progress.sequence + 1;
         long spent = 0;
-        while (spent < TURN_BYTES && !group.isFull() && seek(progress.sequence + 1, group)) {
+        while (spent < TURN_BYTES && !group.isFull() && seekNext(group)) {
             long recordBytes = request.bodyEnd() - request.body();
             Outcome outcome = stage(cache, regions);
             if (outcome == Step.STALLED) {
                 break;
             } else if (outcome == Step.NEEDS_COMMIT) {
                 group.hurry();
+                if (!inGroup) {
+                    return Turn.CROWDED_OUT;
+                }
                 break;
             } else if (outcome == Step.STAGED_FLUSH) {
                 progress.ledgerChanged |= progress.ledger.flush();
                 group.addFlush();
             } else if (outcome instanceof Refusal refusal) {
                 group.addRun(this, runStart, request.sequence() - runStart, GroupRecord.APPLIED);
+                // The queue keeps refused bytes readable too, so the last request of a record pays for them.
+                recordBytes = request.remaining() == 1 ? recordBytes : 0;
                 refuse(refusal, group);
                 runStart = request.sequence();
-                recordBytes = 0;
             }
             spent += STEP_BYTES + recordBytes;
             passed(group);
@@ -61,7 +75,7 @@ final class Lane {
         }
         group.addRun(this, runStart, progress.sequence + 1 - runStart, GroupRecord.APPLIED);
         group.addBytes(spent);
-        return spent >= TURN_BYTES;
+        return spent >= TURN_BYTES ? Turn.HAS_MORE : Turn.DONE;
     }
 
     private Outcome stage(Cache cache, Regions regions) {
@@ -73,7 +87,8 @@ final class Lane {
                 return Refusal.fenceBroken(progress.ledger.firstSequence());
             }
         }
-        Outcome outcome = OpsTable.of(request.op()).stage(request, request.remaining(), cache);
+        int most = request.isFenced() ? 1 : request.remaining();
+        Outcome outcome = OpsTable.of(request.op()).stage(request, most, cache);
         if (outcome instanceof Refusal refusal && refusal.cause() == Cause.UNKNOWN_REGION) {
             return switch (regions.absence(refusal.generation())) {
                 case UNKNOWN -> refusal;
@@ -92,8 +107,21 @@ final class Lane {
         request.advance(1);
     }
 
-    /** Puts the cursor on that request, or returns false if the queue does not have it yet. */
-    boolean seek(long sequence, Group group) {
+    /**
+     * Puts the cursor on a request of the journal's last group, or returns false if the queue cannot deliver it yet.
+     * Progress is left alone, since the journal holds what it became.
+     */
+    boolean seekJournalled(long sequence) {
+        request.skipTo(sequence);
+        while (request.isDone() && queue.next(request)) {
+            request.skipTo(sequence);
+        }
+        return !request.isDone();
+    }
+
+    /** Puts the cursor on the next request, or returns false if there is none yet or the group filled on the way. */
+    private boolean seekNext(Group group) {
+        long sequence = progress.sequence + 1;
         request.skipTo(sequence);
         while (request.isDone()) {
             if (!queue.next(request)) {

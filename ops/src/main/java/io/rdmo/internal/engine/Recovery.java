@@ -55,7 +55,7 @@ final class Recovery {
         Request request = lane.request;
         while (doneInRun < next.count()) {
             long sequence = next.firstSequence() + doneInRun;
-            if (!lane.seek(sequence, group)) {
+            if (!lane.seekJournalled(sequence)) {
                 return false;
             }
             int most = (int) Math.min(request.remaining(), next.count() - doneInRun);

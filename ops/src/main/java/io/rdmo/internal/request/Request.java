@@ -86,7 +86,8 @@ public final class Request {
             op = OpCode.NONE;
             flags = 0;
             count = (int) left;
-            bodyEnd = body;
+            body = Math.min(body, batchEnd);
+            bodyEnd = batchEnd;
         }
         remaining = count;
     }
