@@ -1,0 +1,77 @@
+package io.rdmo.internal.engine;
+
+import static io.rdmo.internal.harness.Call.FLUSH;
+import static io.rdmo.internal.harness.Call.append;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmo.internal.harness.Initiator;
+import io.rdmo.internal.harness.MemoryKind;
+import io.rdmo.internal.harness.Rig;
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.request.Cause;
+import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.request.Refusal;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.HexFormat;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class GroupRecordTest {
+    private static final String GOLDEN = """
+            03000000 02000000 01000000 02000000
+
+            0100000000000000 0100000000000000 02000000 00000000
+            0100000000000000 0300000000000000 01000000 05000000
+            0200000000000000 0100000000000000 01000000 00000000
+
+            01000000 00000000 1000000000000000
+            02000000 00000000 0900000000000000
+
+            01000000 0800000000000000 0400000000000000
+
+            0100000000000000 0300000000000000 0100000000000000 9e00000000000000 0100000000000000 3c000000
+            01000000 0300000000000000 0300000000000000 0100000000000000 01050000 02000000
+            0800000000000000 0200000000000000 0900000000000000
+
+            0200000000000000 0100000000000000 0000000000000000 4000000000000000 0000000000000000 00000000
+            """.replaceAll("\\s", "");
+
+    @Test
+    void aGroupIsJournalledAsItsGoldenBytes() {
+        Rig rig = new Rig(MemoryKind.MAPPED);
+        AppendOperands log = new AppendOperands(rig.region(16), 8, rig.region(9), 0, 9);
+        rig.setTail(log, 4);
+        Initiator first = rig.endpoint();
+        first.send();
+        first.send(append(log, "ab"), append(log, "cd"), append(log, "ef"));
+        rig.endpoint().send(FLUSH);
+        rig.drain();
+
+        byte[] record = rig.journal().records().getFirst().toArray(ValueLayout.JAVA_BYTE);
+        assertThat(HexFormat.of().formatHex(record)).isEqualTo(GOLDEN);
+    }
+
+    @Test
+    void theGoldenBytesReadBack() {
+        GroupRecord group =
+                GroupRecord.read(MemorySegment.ofArray(HexFormat.of().parseHex(GOLDEN)));
+        Progress progress = new Progress();
+        group.endpoints().getFirst().restore(progress);
+
+        assertThat(group.runs())
+                .containsExactly(
+                        new GroupRecord.Run(1, 1, 2, 0),
+                        new GroupRecord.Run(1, 3, 1, 5),
+                        new GroupRecord.Run(2, 1, 1, 0));
+        assertThat(group.regions())
+                .containsExactly(
+                        new RegionShape(1, 16, RegionShape.Kind.PLAIN), new RegionShape(2, 9, RegionShape.Kind.PLAIN));
+        assertThat(group.words()).containsExactly(new GroupRecord.FirstUse(1, 8, 4));
+        assertThat(group.endpoints()).extracting(GroupRecord.After::endpoint).containsExactly(1L, 2L);
+        assertThat(List.of(progress.sequence, progress.position, progress.volume, progress.refused))
+                .containsExactly(3L, 1L, 158L, 1L);
+        assertThat(progress.ledger.between(0, 3).first()).isEqualTo(new Refusal(Cause.REGION_FULL, 2, 8, 2, 9));
+    }
+}

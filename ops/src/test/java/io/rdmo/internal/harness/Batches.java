@@ -1,0 +1,45 @@
+package io.rdmo.internal.harness;
+
+import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.request.BatchWriter;
+import io.rdmo.internal.request.NativeBuffer;
+import io.rdmo.internal.request.ScatterWriter;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+
+/** Puts calls through the real writers, with none of a client's checks. */
+public final class Batches {
+    private Batches() {}
+
+    public static void add(BatchWriter batch, Call call) {
+        switch (call) {
+            case Call.Append(AppendOperands pointer, String payload) -> {
+                copy(payload, batch.buffer(), batch.placeAppend(pointer, payload.length()));
+                batch.addAppend(pointer, payload.length());
+            }
+            case Call.Scatter scatter -> {
+                ScatterWriter body = new ScatterWriter();
+                for (Call.Entry entry : scatter.entries()) {
+                    int length = entry.payload().length();
+                    copy(entry.payload(), body.buffer(), body.place(length));
+                    body.add(entry.region(), entry.offset(), length);
+                }
+                batch.addScatter(body);
+            }
+            case Call.Flush _ -> batch.addFlush();
+            case Call.Fenced(Call inner) -> {
+                batch.fence();
+                add(batch, inner);
+            }
+        }
+    }
+
+    /** A copy of a sealed batch. */
+    public static byte[] bytesOf(BatchWriter batch) {
+        return batch.buffer().segment().asSlice(0, batch.length()).toArray(ValueLayout.JAVA_BYTE);
+    }
+
+    private static void copy(String payload, NativeBuffer buffer, int place) {
+        MemorySegment.copy(Call.bytes(payload), 0, buffer.segment(), ValueLayout.JAVA_BYTE, place, payload.length());
+    }
+}

@@ -1,0 +1,58 @@
+package io.rdmo.internal.harness;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.rdmo.internal.request.AppendOperands;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.List;
+
+/** A request as a test states it. A payload is text with one byte to a character, so that failures are legible. */
+public sealed interface Call {
+    Call FLUSH = new Flush();
+
+    record Append(AppendOperands pointer, String payload) implements Call {}
+
+    record Scatter(List<Entry> entries) implements Call {}
+
+    record Entry(int region, long offset, String payload) {}
+
+    record Flush() implements Call {}
+
+    record Fenced(Call call) implements Call {}
+
+    static Call append(AppendOperands pointer, String payload) {
+        return new Append(pointer, payload);
+    }
+
+    static Call scatter(Entry... entries) {
+        return new Scatter(List.of(entries));
+    }
+
+    /** A scatter of one entry. */
+    static Call put(int region, long offset, String payload) {
+        return scatter(entry(region, offset, payload));
+    }
+
+    static Entry entry(int region, long offset, String payload) {
+        return new Entry(region, offset, payload);
+    }
+
+    static Call fenced(Call call) {
+        return new Fenced(call);
+    }
+
+    /** The payload that stores a little-endian word. */
+    static String word(long value) {
+        ByteBuffer bytes = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        return text(bytes.putLong(value).array());
+    }
+
+    static byte[] bytes(String payload) {
+        return payload.getBytes(ISO_8859_1);
+    }
+
+    static String text(byte[] bytes) {
+        return new String(bytes, ISO_8859_1);
+    }
+}

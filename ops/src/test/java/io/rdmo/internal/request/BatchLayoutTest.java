@@ -1,0 +1,140 @@
+package io.rdmo.internal.request;
+
+import static io.rdmo.internal.harness.Call.FLUSH;
+import static io.rdmo.internal.harness.Call.append;
+import static io.rdmo.internal.harness.Call.fenced;
+import static io.rdmo.internal.harness.Call.put;
+import static io.rdmo.internal.memory.Layouts.I32;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmo.internal.harness.Batches;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.zip.CRC32C;
+import org.junit.jupiter.api.Test;
+
+class BatchLayoutTest {
+    private static final String GOLDEN = """
+            23aa654f 01000000 97000000 06000000
+            0700000000000000 0807060504030201 7f04000000000000 0500000000000000 ffffffffffffffff
+
+            01 00 0200 24000000  01000000 02000000 0800000000000000 1000000000000000 0000000001000000  6162 6364
+            01 02 0100 01000000  65
+            01 03 0100 01000000  66
+            02 00 0100 11000000  03000000 01000000 4000000000000000 67
+            03 01 0100 00000000
+            """.replaceAll("\\s", "");
+
+    private final byte[] batch = HexFormat.of().parseHex(GOLDEN);
+    private final MemorySegment bytes = MemorySegment.ofArray(batch);
+
+    @Test
+    void aBatchIsWrittenAsItsGoldenBytes() {
+        AppendOperands log = new AppendOperands(1, 8, 2, 16, 1L << 32);
+        BatchWriter writer = new BatchWriter();
+        List.of(
+                        append(log, "ab"),
+                        append(log, "cd"),
+                        append(log, "e"),
+                        fenced(append(log, "f")),
+                        put(3, 64, "g"),
+                        FLUSH)
+                .forEach(call -> Batches.add(writer, call));
+        writer.seal(7, 0x0102030405060708L, 1000, 5, BatchLayout.NO_CHECKPOINT);
+
+        assertThat(HexFormat.of().formatHex(Batches.bytesOf(writer))).isEqualTo(GOLDEN);
+    }
+
+    @Test
+    void theCursorReadsTheGoldenBytes() {
+        Request request = new Request();
+        request.open(bytes, 0, 42);
+        assertThat(List.of(request.position(), request.told(), request.checkpoint(), request.lastSequence()))
+                .containsExactly(42L, 5L, -1L, 12L);
+
+        List<String> seen = new ArrayList<>();
+        for (; !request.isDone(); request.advance(1)) {
+            assertThat(request.volumePassed()).isEqualTo(1000);
+            seen.add(request.sequence() + (request.isFenced() ? " fenced " : " ") + OpCode.name(request.op()));
+        }
+        assertThat(seen)
+                .containsExactly(
+                        "7 append", "8 append", "9 append", "10 fenced append", "11 scatter", "12 fenced flush");
+        assertThat(request.volumePassed()).isEqualTo(1000 + batch.length);
+    }
+
+    @Test
+    void theCursorSkipsIntoARunAndNeverBackOrPastTheEnd() {
+        Request request = new Request();
+        request.open(bytes, 0, 0);
+        request.skipTo(8);
+        request.skipTo(1);
+        assertThat(List.of(request.count(), request.remaining())).containsExactly(2, 1);
+
+        request.skipTo(100);
+        assertThat(request.sequence()).isEqualTo(13);
+    }
+
+    @Test
+    void aWholeBatchHasNoFaultWhereverItLies() {
+        byte[] shifted = new byte[batch.length + 9];
+        System.arraycopy(batch, 0, shifted, 5, batch.length);
+        assertThat(findFault(shifted, 5, batch.length)).isNull();
+    }
+
+    @Test
+    void anyFlippedBitOrLostTailIsAFault() {
+        for (int bit = 0; bit < batch.length * Byte.SIZE; bit++) {
+            byte[] damaged = batch.clone();
+            damaged[bit / Byte.SIZE] ^= (byte) (1 << (bit % Byte.SIZE));
+            assertThat(findFault(damaged, 0, batch.length)).contains("checksum");
+            assertThat(findFault(batch, 0, bit / Byte.SIZE)).isNotNull();
+        }
+    }
+
+    @Test
+    void anotherVersionIsNamed() {
+        assertThat(faultWith(BatchLayout.VERSION, 2)).contains("version 2");
+    }
+
+    @Test
+    void aWrongLengthOrCountIsAFaultEvenWithAGoodChecksum() {
+        assertThat(faultWith(BatchLayout.LENGTH, batch.length + 1)).contains("length or count");
+        assertThat(faultWith(BatchLayout.COUNT, -1)).contains("length or count");
+        assertThat(faultWith(BatchLayout.COUNT, Limits.BATCH_REQUESTS - 1)).isNull();
+        assertThat(faultWith(BatchLayout.COUNT, Limits.BATCH_REQUESTS)).isNull();
+        assertThat(faultWith(BatchLayout.COUNT, Limits.BATCH_REQUESTS + 1)).contains("length or count");
+    }
+
+    @Test
+    void aBatchMayBeUpTo12MibLong() {
+        assertThat(faultWith(Limits.BATCH_BYTES - 1, BatchLayout.LENGTH, Limits.BATCH_BYTES - 1))
+                .isNull();
+        assertThat(faultWith(Limits.BATCH_BYTES, BatchLayout.LENGTH, Limits.BATCH_BYTES))
+                .isNull();
+        assertThat(faultWith(Limits.BATCH_BYTES + 1, BatchLayout.LENGTH, Limits.BATCH_BYTES + 1))
+                .contains("12582913 bytes");
+    }
+
+    private String faultWith(int field, int value) {
+        return faultWith(batch.length, field, value);
+    }
+
+    /** Pads the batch to that length, sets a field of its header, and mends its checksum. */
+    private String faultWith(int length, int field, int value) {
+        byte[] changed = Arrays.copyOf(batch, length);
+        MemorySegment header = MemorySegment.ofArray(changed);
+        header.set(I32, field, value);
+        header.set(I32, BatchLayout.CRC, BatchLayout.checksum(ByteBuffer.wrap(changed), 0, length, new CRC32C()));
+        return findFault(changed, 0, length);
+    }
+
+    private static String findFault(byte[] stored, int start, int length) {
+        return BatchLayout.findFault(
+                MemorySegment.ofArray(stored), ByteBuffer.wrap(stored), start, length, new CRC32C());
+    }
+}

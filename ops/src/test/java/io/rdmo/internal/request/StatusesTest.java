@@ -1,0 +1,42 @@
+package io.rdmo.internal.request;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class StatusesTest {
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            1  | UNKNOWN_REGION   | region log was dropped, or never made
+            2  | STALE_REGION     | region log was dropped and made again; look it up anew
+            3  | OUT_OF_BOUNDS    | 9,000 bytes at offset 1,001 lie outside log (4,096 bytes)
+            4  | MISALIGNED       | the word at offset 1,001 of log is not on a multiple of 8
+            5  | REGION_FULL      | 9,000 bytes at offset 1,001 do not fit the 4,096-byte slice of log
+            6  | OVERLAPS_POINTER | 9,000 bytes at offset 1,001 of log would cover their pointer at 4,096
+            7  | WRONG_KIND       | region log is a ring, which this op cannot write
+            8  | TOO_LARGE        | 9,000 bytes are more than the limit of 4,096
+            9  | FENCE_BROKEN     | it is fenced, and request 1001 before it was refused
+            10 | MALFORMED        | the worker cannot read it; it may come from a newer client
+            """)
+    void eachStatusKeepsItsCodeAndExplainsItself(int code, Cause cause, String description) {
+        assertThat(cause.code()).isEqualTo(code);
+        assertThat(Cause.of(code)).isEqualTo(cause);
+        assertThat(new Refusal(cause, 1, 1001, 9000, 4096).describe(_ -> "log")).isEqualTo(description);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 11})
+    void noOtherCodeIsAStatus(int code) {
+        assertThatIllegalArgumentException().isThrownBy(() -> Cause.of(code)).withMessageEndingWith("code " + code);
+    }
+
+    @Test
+    void tooManyEntriesAreNotCalledBytes() {
+        assertThat(Refusal.tooLarge(65_537, Limits.SCATTER_ENTRIES).describe(_ -> "log"))
+                .isEqualTo("65,537 entries are more than the limit of 65,536");
+    }
+}

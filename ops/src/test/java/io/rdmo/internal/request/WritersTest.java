@@ -1,0 +1,128 @@
+package io.rdmo.internal.request;
+
+import static io.rdmo.internal.harness.Call.append;
+import static io.rdmo.internal.harness.Call.put;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmo.internal.harness.Batches;
+import java.util.zip.CRC32C;
+import org.junit.jupiter.api.Test;
+
+class WritersTest {
+    private static final AppendOperands LOG = new AppendOperands(1, 0, 2, 0, 64);
+
+    private final BatchWriter batch = new BatchWriter();
+    private final ScatterWriter entries = new ScatterWriter();
+
+    @Test
+    void anAppendThatIsPlacedButNotAddedLeavesNoTrace() {
+        BatchWriter undisturbed = new BatchWriter();
+        Batches.add(undisturbed, append(LOG, "ab"));
+        Batches.add(undisturbed, append(LOG, "cd"));
+        undisturbed.seal(1, 0, 0, 0, 0);
+
+        Batches.add(batch, append(LOG, "ab"));
+        int place = batch.placeAppend(new AppendOperands(3, 0, 4, 0, 8), 5000);
+        batch.buffer().segment().asSlice(place, 5000).fill((byte) 'x');
+        Batches.add(batch, append(LOG, "cd"));
+        batch.seal(1, 0, 0, 0, 0);
+
+        assertThat(Batches.bytesOf(batch)).isEqualTo(Batches.bytesOf(undisturbed));
+    }
+
+    @Test
+    void aFenceWaitsAcrossBatchesForOneRequestAndCoversNoMore() {
+        Batches.add(batch, append(LOG, "a"));
+        batch.fence();
+        batch.clear();
+        Batches.add(batch, append(LOG, "b"));
+        Batches.add(batch, append(LOG, "c"));
+        batch.seal(1, 0, 0, 0, 0);
+
+        Request request = new Request();
+        request.open(batch.buffer().segment(), 0, 0);
+        assertThat(request.isFenced()).isTrue();
+        assertThat(request.sharesOperands()).isFalse();
+        request.advance(1);
+        assertThat(request.isFenced()).isFalse();
+    }
+
+    @Test
+    void thePayloadsOfABatchMayAddUpTo8Mib() {
+        Batches.add(batch, append(LOG, "ab"));
+        Batches.add(batch, put(1, 0, "cde"));
+
+        assertThat(batch.checkRoom(Limits.PAYLOAD_BYTES - 6, 0)).isNull();
+        assertThat(batch.checkRoom(Limits.PAYLOAD_BYTES - 5, 0)).isNull();
+        assertThat(batch.checkRoom(Limits.PAYLOAD_BYTES - 4, 0))
+                .isEqualTo(Refusal.tooLarge(Limits.PAYLOAD_BYTES + 1, Limits.PAYLOAD_BYTES));
+    }
+
+    @Test
+    void aBatchThatIsFullOfBytesStillTakesAFlush() {
+        AppendOperands[] alternate = {LOG, new AppendOperands(3, 0, 4, 0, 8)};
+        while (batch.checkRoom(0, 0) == null) {
+            AppendOperands next = alternate[batch.count() % 2];
+            batch.placeAppend(next, 0);
+            batch.addAppend(next, 0);
+        }
+        batch.addFlush();
+
+        assertThat(batch.length()).isBetween(Limits.BATCH_BYTES - 39, Limits.BATCH_BYTES);
+        assertSealsWhole();
+    }
+
+    @Test
+    void roomIsCountedToTheByte() {
+        int room = Limits.BATCH_BYTES - BatchLayout.HEADER_BYTES - 48;
+        assertThat(batch.checkRoom(0, room - 1)).isNull();
+        assertThat(batch.checkRoom(0, room)).isNull();
+        assertThat(batch.checkRoom(1, room)).isEqualTo(Refusal.tooLarge(Limits.BATCH_BYTES + 1, Limits.BATCH_BYTES));
+    }
+
+    @Test
+    void aBatchThatIsFullOfRequestsStillTakesAFlush() {
+        while (batch.checkRoom(0, 0) == null) {
+            batch.placeAppend(LOG, 0);
+            batch.addAppend(LOG, 0);
+        }
+        batch.addFlush();
+
+        assertThat(batch.count()).isEqualTo(Limits.BATCH_REQUESTS);
+        assertSealsWhole();
+    }
+
+    @Test
+    void theLargestScatterFitsAnEmptyBatch() {
+        int length = Limits.PAYLOAD_BYTES / Limits.SCATTER_ENTRIES;
+        while (entries.checkRoom(length) == null) {
+            entries.place(length);
+            entries.add(1, 0, length);
+        }
+        assertThat(entries.payloadBytes()).isEqualTo(Limits.PAYLOAD_BYTES);
+        assertThat(entries.checkRoom(0)).isEqualTo(Refusal.tooLarge(65_537, 65_536));
+        assertThat(batch.checkRoom(entries.payloadBytes(), entries.length() - entries.payloadBytes()))
+                .isNull();
+
+        batch.addScatter(entries);
+        assertSealsWhole();
+    }
+
+    @Test
+    void aScatterHasRoomFor8MibAgainOnceCleared() {
+        entries.place(1);
+        entries.add(1, 0, 1);
+        assertThat(entries.checkRoom(Limits.PAYLOAD_BYTES))
+                .isEqualTo(Refusal.tooLarge(Limits.PAYLOAD_BYTES + 1, Limits.PAYLOAD_BYTES));
+
+        entries.clear();
+        assertThat(entries.checkRoom(Limits.PAYLOAD_BYTES)).isNull();
+    }
+
+    private void assertSealsWhole() {
+        batch.seal(1, 0, 0, 0, 0);
+        NativeBuffer buffer = batch.buffer();
+        assertThat(BatchLayout.findFault(buffer.segment(), buffer.view(), 0, batch.length(), new CRC32C()))
+                .isNull();
+    }
+}
