@@ -1,0 +1,152 @@
+package io.rdmo.internal.cli.script;
+
+import io.rdmo.Batch;
+import io.rdmo.Endpoint;
+import io.rdmo.RefusedException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+
+/**
+ * Enqueues a script in batches, on the caller's thread. Each batch's checkpoint is its last line, so the endpoint
+ * always knows where to resume. Its counts say how far it got, also after it has thrown.
+ */
+public final class Sender {
+    private static final int BATCH_BYTES = 256 << 10;
+
+    /** The most that a request's header and operands take. */
+    private static final int REQUEST_BYTES = 40;
+
+    private final Endpoint endpoint;
+    private final Duration timeout;
+    private final boolean waits;
+    private final Consumer<String> onRefusal;
+    private final LineIndex lines = new LineIndex();
+    private final long sequenceBefore;
+    private int batchBytes;
+    private long batchLine;
+    private long enqueued;
+    private long enqueuedLine;
+    private long refused;
+
+    /**
+     * The timeout is for each wait: for room in the backlog, and for a flush's answer.
+     *
+     * @param waits whether to wait for the script's flushes, and for one more at its end
+     */
+    public Sender(Endpoint endpoint, Duration timeout, boolean waits, Consumer<String> onRefusal) {
+        this.endpoint = endpoint;
+        this.timeout = timeout;
+        this.waits = waits;
+        this.onRefusal = onRefusal;
+        sequenceBefore = endpoint.sequence();
+        endpoint.setEnqueueTimeout(timeout);
+    }
+
+    /** Sends it all. At a bad line it enqueues the lines before, and throws. */
+    public void send(Script script) throws IOException, ScriptException {
+        try (Batch batch = endpoint.batch()) {
+            enqueuedLine = script.skippedLines();
+            batchLine = enqueuedLine;
+            if (endpoint.checkpoint().orElse(0) != enqueuedLine) {
+                // Or a crash before the first batch would leave an earlier script's count to resume from.
+                batch.checkpoint(enqueuedLine);
+                batch.commit();
+            }
+            try {
+                script.read((step, line) -> add(batch, step, line), () -> commit(batch));
+            } catch (ScriptException | IOException e) {
+                commit(batch);
+                throw e;
+            }
+            commit(batch);
+            if (waits) {
+                await(batch.startFlush());
+            }
+        }
+    }
+
+    /** The number of the script's requests that are enqueued. */
+    public long enqueued() {
+        return enqueued;
+    }
+
+    /** The last line that is enqueued, by this run or the one that it resumes, or 0. */
+    public long enqueuedLine() {
+        return enqueuedLine;
+    }
+
+    /** The number of refusals that flushes have reported. */
+    public long refused() {
+        return refused;
+    }
+
+    private void add(Batch batch, Step step, long line) {
+        long sequence = switch (step) {
+            case Step.AppendStep append -> {
+                prepare(batch, append.payload().length, append.fenced());
+                yield batch.append(append.pointer(), append.payload());
+            }
+            case Step.ScatterStep scatter -> {
+                prepare(batch, scatter.bytes(), scatter.fenced());
+                yield batch.scatter(scatter.entries());
+            }
+            case Step.FlushStep _ -> {
+                batch.checkpoint(line);
+                yield batch.startFlush();
+            }
+        };
+        lines.add(sequence, line);
+        batchLine = line;
+        if (step instanceof Step.FlushStep) {
+            noteEnqueued();
+            if (waits) {
+                await(sequence);
+            }
+        }
+    }
+
+    /** A request larger than a batch goes alone, so it always fits. */
+    private void prepare(Batch batch, int bytes, boolean fenced) {
+        if (batchBytes + REQUEST_BYTES + bytes > BATCH_BYTES) {
+            commit(batch);
+        }
+        batchBytes += REQUEST_BYTES + bytes;
+        if (fenced) {
+            batch.fence();
+        }
+    }
+
+    private void commit(Batch batch) {
+        if (batch.size() > 0) {
+            batch.checkpoint(batchLine);
+            batch.commit();
+            noteEnqueued();
+        }
+    }
+
+    private void noteEnqueued() {
+        enqueued = endpoint.sequence() - sequenceBefore;
+        enqueuedLine = batchLine;
+        batchBytes = 0;
+    }
+
+    private void await(long flush) {
+        try {
+            endpoint.awaitFlush(flush, timeout);
+        } catch (RefusedException e) {
+            refused += e.count();
+            onRefusal.accept(origin(e.sequence()) + e.getMessage());
+        }
+        lines.clear();
+    }
+
+    private String origin(long sequence) {
+        if (sequence <= sequenceBefore) {
+            return "from an earlier writer: ";
+        }
+        OptionalLong line = lines.lineOf(sequence);
+        return line.isPresent() ? "line " + line.getAsLong() + ": " : "";
+    }
+}

@@ -1,0 +1,8 @@
+/**
+ * Scripts: JSON Lines, one request a line. The way from bytes to the queue is ScriptText, JsonLine, RequestParser and
+ * then Sender. None of them holds more than one request.
+ */
+@NullMarked
+package io.rdmo.internal.cli.script;
+
+import org.jspecify.annotations.NullMarked;
