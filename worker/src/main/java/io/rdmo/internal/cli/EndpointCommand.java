@@ -1,0 +1,45 @@
+package io.rdmo.internal.cli;
+
+import io.rdmo.internal.store.Directory;
+import java.io.IOException;
+import java.util.concurrent.TimeoutException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "endpoint",
+        description = {"Drops a target's endpoints.", "rdmo send makes them, and rdmo status lists them."},
+        synopsisSubcommandLabel = "COMMAND",
+        subcommands = EndpointCommand.Drop.class,
+        footerHeading = "%nExample:%n",
+        footer = "  rdmo endpoint drop sensor-7")
+final class EndpointCommand {
+    @Command(
+            name = "drop",
+            description = {
+                "Removes an endpoint with its queue, checkpoint and refusals.",
+                "It must have no writer, and no backlog unless --force is given."
+            },
+            footer = "  rdmo endpoint drop sensor-7 --force")
+    static final class Drop extends Subcommand {
+        @Parameters(paramLabel = "NAME", description = "The endpoint.")
+        String name = "";
+
+        @Option(names = "--force", description = "Discards requests that have not run, and a damaged endpoint.")
+        boolean force;
+
+        @Mixin
+        Timeout timeout = new Timeout();
+
+        @Override
+        int run(Place place, Terminal terminal) throws IOException, TimeoutException {
+            try (Directory directory = place.open()) {
+                Place.endpoint(place.target(directory), name).drop(force, timeout.limit);
+            }
+            terminal.result("dropped endpoint " + name);
+            return Exit.DONE;
+        }
+    }
+}

@@ -1,0 +1,30 @@
+package io.rdmo.internal.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.PrintStream;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The command line's log. It is set up here and not by a file in the jar, which would bind programs that embed it. */
+final class Logging {
+    private static final String PREFIX = "org.slf4j.simpleLogger.";
+    private static final Map<String, String> SETTINGS = Map.of(
+            "showDateTime", "true",
+            "dateTimeFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
+            "showThreadName", "false",
+            "log.net.openhft", "warn");
+
+    private Logging() {}
+
+    /** Must run before the first logger is made. A setting that the JVM was given stays. */
+    static void configure(PrintStream err) {
+        SETTINGS.forEach((name, value) -> System.getProperties().putIfAbsent(PREFIX + name, value));
+        System.setErr(new PrintStream(err, true, UTF_8) {
+            @Override
+            public void println(@Nullable String line) {
+                super.println(Terminal.printable(String.valueOf(line)));
+            }
+        });
+    }
+}

@@ -1,0 +1,78 @@
+package io.rdmo.internal.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.rdmo.RdmoException;
+import io.rdmo.RejectedException;
+import io.rdmo.internal.store.Disk;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.concurrent.TimeoutException;
+import picocli.CommandLine;
+import picocli.CommandLine.Help;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** Runs one command, and turns its failure into a message and an exit status. */
+public final class Main {
+    private Main() {}
+
+    /** What {@code ./rdmo} runs. */
+    public static void main(String[] arguments) {
+        Terminal terminal = Terminal.ofProcess();
+        Logging.configure(terminal.err());
+        System.exit(run(terminal, arguments));
+    }
+
+    static int run(Terminal terminal, String... arguments) {
+        StringWriter help = new StringWriter();
+        try {
+            int status = new CommandLine(new RdmoCommand(terminal))
+                    .setExpandAtFiles(false)
+                    .setOverwrittenOptionsAllowed(true)
+                    .setColorScheme(Help.defaultColorScheme(Help.Ansi.OFF))
+                    .setOut(new PrintWriter(help))
+                    .setParameterExceptionHandler((failure, _) -> misused(terminal, failure))
+                    .setExecutionExceptionHandler((failure, _, _) -> failed(terminal, failure))
+                    .execute(arguments);
+            byte[] text = help.toString().getBytes(UTF_8);
+            terminal.write(text, text.length);
+            return status;
+        } catch (IOException | Error e) {
+            return failed(terminal, e);
+        }
+    }
+
+    private static int misused(Terminal terminal, ParameterException failure) {
+        terminal.tell(Disk.explain(failure));
+        if (failure instanceof UnmatchedArgumentException unmatched) {
+            List<String> near = unmatched.getSuggestions();
+            if (!near.isEmpty()) {
+                terminal.tell("did you mean " + String.join(" or ", near) + "?");
+            }
+        }
+        terminal.tell("see " + failure.getCommandLine().getCommandSpec().qualifiedName() + " --help");
+        return Exit.BAD_INPUT;
+    }
+
+    private static int failed(Terminal terminal, Throwable failure) {
+        switch (failure) {
+            case IllegalArgumentException _, RejectedException _ -> {
+                terminal.tell(Disk.explain(failure));
+                return Exit.BAD_INPUT;
+            }
+            case RdmoException _, IOException _, TimeoutException _ -> terminal.tell(Disk.explain(failure));
+            case UncheckedIOException unchecked -> terminal.tell(Disk.explain(unchecked.getCause()));
+            default -> {
+                StringWriter trace = new StringWriter();
+                failure.printStackTrace(new PrintWriter(trace));
+                terminal.tell("this failure was not foreseen, so please report it:");
+                trace.toString().lines().forEach(line -> terminal.tell(line.replace("\t", "    ")));
+            }
+        }
+        return Exit.UNAVAILABLE;
+    }
+}

@@ -1,0 +1,81 @@
+package io.rdmo.internal.cli;
+
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ScopeType;
+
+/** The top of the command tree, with the options that every command takes. */
+@Command(
+        name = "rdmo",
+        description = "Applies appends and scatters to memory that another process owns, exactly once.",
+        synopsisSubcommandLabel = "COMMAND",
+        subcommands = {
+            DemoCommand.class,
+            WorkerCommand.class,
+            RegionCommand.class,
+            EndpointCommand.class,
+            SendCommand.class,
+            ReadCommand.class,
+            PauseCommand.class,
+            ResumeCommand.class,
+            StatusCommand.class
+        },
+        footer = {
+            "",
+            "Sizes: 4096, 0x1000, 64k, 64KiB or 1GB. k, m, g, t and KiB, MiB, GiB, TiB are",
+            "powers of 1024; kB, MB, GB, TB are powers of 1000. Times: 500ms, 5s, 2m or 1h.",
+            "",
+            "Exit status: 0 done; 1 a request was refused or a check failed; 2 bad usage or",
+            "input; 3 timed out or unavailable.",
+            "",
+            "Example:",
+            "  rdmo worker &",
+            "  rdmo region create table --size 4k",
+            "  rdmo send rows.jsonl",
+            "  rdmo read table"
+        })
+final class RdmoCommand {
+    private final Terminal terminal;
+
+    @Option(
+            names = "--dir",
+            paramLabel = "DIR",
+            scope = ScopeType.INHERIT,
+            description = "The directory that clients and the worker share. Default: $RDMO_DIR, else"
+                    + " ~/.local/state/rdmo.")
+    private @Nullable Path directory;
+
+    @Option(
+            names = "--target",
+            paramLabel = "NAME",
+            scope = ScopeType.INHERIT,
+            description = "The owner of the regions. Default: default.")
+    private @Nullable String target;
+
+    @SuppressWarnings("UnusedVariable") // picocli answers it.
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = ScopeType.INHERIT,
+            description = "Shows this help.")
+    private boolean help;
+
+    RdmoCommand(Terminal terminal) {
+        this.terminal = terminal;
+    }
+
+    Terminal terminal() {
+        return terminal;
+    }
+
+    Place place() {
+        return new Place(directory != null ? directory : defaultDirectory(), target != null ? target : Place.DEFAULT);
+    }
+
+    private Path defaultDirectory() {
+        String home = terminal.variable("HOME").orElse(System.getProperty("user.home"));
+        return terminal.variable("RDMO_DIR").map(Path::of).orElse(Path.of(home, ".local", "state", "rdmo"));
+    }
+}

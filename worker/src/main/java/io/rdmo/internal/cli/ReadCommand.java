@@ -1,0 +1,86 @@
+package io.rdmo.internal.cli;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.StoredRegion;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "read",
+        description = {
+            "Prints a region's bytes: raw, or as a hex dump on a terminal.",
+            "It reads live memory, so pause the target first if the bytes must be of one moment."
+        },
+        footer = "  rdmo read log --offset 4k --length 256")
+final class ReadCommand extends Subcommand {
+    private static final int CHUNK_BYTES = 256 << 10;
+
+    @Parameters(paramLabel = "NAME", description = "The region.")
+    String name = "";
+
+    @Option(
+            names = "--offset",
+            paramLabel = "SIZE",
+            converter = Sizes.class,
+            description = "The first byte, such as 4096, 0x1000 or 4k. Default: 0.")
+    long offset;
+
+    @Option(
+            names = "--length",
+            paramLabel = "SIZE",
+            converter = Sizes.class,
+            description = "How many bytes. Default: to the end of the region.")
+    @Nullable
+    Long length;
+
+    @Override
+    int run(Place place, Terminal terminal) throws IOException {
+        StoredRegion region;
+        try (Directory directory = place.open()) {
+            region = Place.region(place.target(directory), name);
+        }
+        long end = end(region.shape().size());
+        HexDump dump = new HexDump(offset, end);
+        // Reading the file, where a mapping would do, keeps the holes of a huge region from taking memory.
+        try (FileChannel file = FileChannel.open(region.file())) {
+            ByteBuffer chunk = ByteBuffer.allocate(CHUNK_BYTES);
+            boolean hasReader = true;
+            for (long at = offset; at < end && hasReader; at += chunk.limit()) {
+                chunk.clear().limit((int) Math.min(CHUNK_BYTES, end - at));
+                while (chunk.hasRemaining()) {
+                    if (file.read(chunk, at + chunk.position()) < 0) {
+                        throw new EOFException(region.file() + " is shorter than region " + name);
+                    }
+                }
+                if (terminal.isScreen()) {
+                    byte[] rows = dump.next(chunk.array(), chunk.limit()).getBytes(US_ASCII);
+                    hasReader = terminal.write(rows, rows.length);
+                } else {
+                    hasReader = terminal.write(chunk.array(), chunk.limit());
+                }
+            }
+        }
+        return Exit.DONE;
+    }
+
+    private long end(long size) {
+        if (offset > size) {
+            throw new IllegalArgumentException(
+                    String.format(Locale.ROOT, "--offset %,d lies outside %s (%,d bytes)", offset, name, size));
+        }
+        if (length != null && length > size - offset) {
+            throw new IllegalArgumentException(String.format(
+                    Locale.ROOT, "--length %,d at offset %,d ends outside %s (%,d bytes)", length, offset, name, size));
+        }
+        return length == null ? size : offset + length;
+    }
+}

@@ -1,0 +1,110 @@
+package io.rdmo.internal.cli;
+
+import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.TargetStore;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "status",
+        description = {
+            "Shows how far each endpoint has got, and why it waits.",
+            "It gives the enqueued and applied sequence, the backlog, the refusals and the checkpoint, and works with"
+                    + " the worker dead. A refusal stands until a flush has reported it."
+        },
+        footer = "  rdmo status --json")
+final class StatusCommand extends Subcommand {
+    @Option(names = "--json", description = "Prints one JSON object, on one line.")
+    boolean json;
+
+    /** {@code halted} is why the worker cannot serve the target. */
+    private record TargetStatus(
+            boolean hasWorker, boolean paused, @Nullable String halted, List<EndpointStatus> endpoints) {}
+
+    @Override
+    int run(Place place, Terminal terminal) throws IOException {
+        TargetStatus status = read(place, terminal);
+        if (json) {
+            terminal.result(new JsonObject()
+                    .with("target", place.target())
+                    .with("worker", status.hasWorker())
+                    .with("paused", status.paused())
+                    .with("halted", status.halted())
+                    .with(
+                            "endpoints",
+                            status.endpoints().stream()
+                                    .map(EndpointStatus::json)
+                                    .toList())
+                    .toString());
+        } else {
+            terminal.result("target " + place.target() + ": " + summary(status));
+            printEndpoints(status.endpoints(), terminal);
+        }
+        return Exit.DONE;
+    }
+
+    private static TargetStatus read(Place place, Terminal terminal) throws IOException {
+        if (!place.isListable(terminal)) {
+            return new TargetStatus(false, false, null, List.of());
+        }
+        try (Directory directory = place.open()) {
+            Optional<TargetStore> found = place.listableTarget(directory, terminal);
+            if (found.isEmpty()) {
+                return new TargetStatus(directory.hasWorker(), false, null, List.of());
+            }
+            TargetStore target = found.get();
+            return new TargetStatus(
+                    directory.hasWorker(),
+                    target.control().isPaused(),
+                    target.control().problem().get().orElse(null),
+                    target.endpointNames().stream()
+                            .map(name -> EndpointStatus.read(target.endpoint(name)))
+                            .toList());
+        }
+    }
+
+    private static String summary(TargetStatus status) {
+        return (status.hasWorker() ? "a worker is running" : "no worker is running")
+                + (status.paused() ? "; paused" : "")
+                + (status.halted() == null ? "" : "; halted: " + status.halted())
+                + (status.endpoints().isEmpty() ? "; no endpoints" : "");
+    }
+
+    private static void printEndpoints(List<EndpointStatus> endpoints, Terminal terminal) throws IOException {
+        Table table = new Table(
+                "ENDPOINT", "ENQUEUED", "APPLIED", "BACKLOG", "BYTES", "REFUSED", "CHECKPOINT", "WRITER", "WAITING");
+        List<String> notes = new ArrayList<>();
+        for (EndpointStatus endpoint : endpoints) {
+            switch (endpoint) {
+                case EndpointStatus.Sound sound -> {
+                    table.add(
+                            sound.name(),
+                            sound.enqueued(),
+                            sound.applied(),
+                            sound.backlog(),
+                            Sizes.show(sound.backlogBytes()),
+                            sound.refused(),
+                            Objects.toString(sound.checkpoint(), "-"),
+                            sound.hasWriter() ? "yes" : "no",
+                            Objects.toString(sound.obstacle(), "-"));
+                    if (sound.standing() != null) {
+                        notes.add("refusals of " + sound.name() + ": "
+                                + sound.standing().describe());
+                    }
+                }
+                case EndpointStatus.Damaged(String name, String error) ->
+                    notes.add("endpoint " + name + " cannot be read: " + error);
+            }
+        }
+        table.print(terminal);
+        for (String note : notes) {
+            terminal.result(note);
+        }
+    }
+}

@@ -1,0 +1,19 @@
+package io.rdmo.internal.cli.demo;
+
+import io.rdmo.internal.worker.Supervisor;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Path;
+
+/** The worker's process. Unlike {@code rdmo worker} it stops when its input ends, so it cannot outlive the demo. */
+final class DemoWorker {
+    private DemoWorker() {}
+
+    /** Takes the directory, and prints a line once it serves it. */
+    static void main(String[] arguments) throws IOException {
+        try (Supervisor _ = Supervisor.start(Path.of(arguments[0]), 1)) {
+            System.out.println();
+            System.in.transferTo(OutputStream.nullOutputStream());
+        }
+    }
+}

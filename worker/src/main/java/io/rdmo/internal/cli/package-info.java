@@ -1,0 +1,8 @@
+/**
+ * The command line: one class a command, each run against a Terminal so that tests need no process.
+ * Main turns what they throw into a message and an exit status.
+ */
+@NullMarked
+package io.rdmo.internal.cli;
+
+import org.jspecify.annotations.NullMarked;
