@@ -10,6 +10,7 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.TimeoutException;
 import picocli.CommandLine;
 import picocli.CommandLine.Help;
@@ -65,7 +66,7 @@ public final class Main {
                 return Exit.BAD_INPUT;
             }
             case RdmoException _, IOException _, TimeoutException _ -> terminal.tell(Disk.explain(failure));
-            case UncheckedIOException unchecked -> terminal.tell(Disk.explain(unchecked.getCause()));
+            case UncheckedIOException _ -> terminal.tell(Disk.explain(Objects.requireNonNull(failure.getCause())));
             default -> {
                 StringWriter trace = new StringWriter();
                 failure.printStackTrace(new PrintWriter(trace));

@@ -85,21 +85,21 @@ final class RequestParser {
                 default -> json.skip();
             }
         }
-        switch (fields.require("op", op)) {
+        return switch (fields.require("op", op)) {
             case "append" -> {
                 fields.requireOnly(APPEND, "an append");
                 PointerKey key = key(fields.require("pointer", word), fields.require("region", data), base, capacity);
-                return append(json, key, requirePayload(json, payload), fenced);
+                yield append(json, key, requirePayload(json, payload), fenced);
             }
             case "scatter" -> {
                 fields.requireOnly(SCATTER, "a scatter");
-                return new Step.ScatterStep(scatter, fields.require("entries", entryBytes), fenced);
+                yield new Step.ScatterStep(scatter, fields.require("entries", entryBytes), fenced);
             }
             default -> {
                 fields.requireOnly(FLUSH, "a flush");
-                return new Step.FlushStep();
+                yield new Step.FlushStep();
             }
-        }
+        };
     }
 
     private static String op(JsonLine json) throws IOException, ScriptException {
