@@ -62,5 +62,10 @@ public final class Batch extends Requests implements AutoCloseable {
     }
 
     @Override
+    void addFence() {
+        writer.fence();
+    }
+
+    @Override
     void exit() {}
 }

@@ -1,12 +1,9 @@
 package io.rdmo;
 
 import io.rdmo.internal.request.BatchLayout;
-import io.rdmo.internal.store.EndpointStore;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.OptionalLong;
-import java.util.Set;
 
 /**
  * One initiator's ordered stream of requests to one target, numbered from 1. Once a call has enqueued a request, it is
@@ -19,18 +16,12 @@ import java.util.Set;
  */
 public final class Endpoint extends Requests implements AutoCloseable {
     private final Batch batch;
-    private final Set<Endpoint> openEndpoints;
+    private final Rdmo rdmo;
 
-    private Endpoint(Stream stream, Set<Endpoint> openEndpoints) {
+    Endpoint(Stream stream, Rdmo rdmo) {
         super(stream);
-        this.openEndpoints = openEndpoints;
+        this.rdmo = rdmo;
         batch = new Batch(stream);
-    }
-
-    static Endpoint open(Target target, EndpointStore store, Set<Endpoint> openEndpoints) throws IOException {
-        Endpoint endpoint = new Endpoint(Stream.open(target, store), openEndpoints);
-        openEndpoints.add(endpoint);
-        return endpoint;
     }
 
     /** {@return its name} */
@@ -88,7 +79,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
     public void awaitFlush(long sequence, Duration timeout) {
         stream.owner.enter();
         try {
-            stream.flushes.await(sequence, timeout);
+            stream.flushes.await(sequence, timeout, 0);
         } finally {
             exit();
         }
@@ -98,7 +89,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
     @Override
     public void close() {
         if (stream.owner.end()) {
-            openEndpoints.remove(this);
+            rdmo.forget(this);
             stream.close();
         }
     }
@@ -118,6 +109,11 @@ public final class Endpoint extends Requests implements AutoCloseable {
             stream.discard();
             throw e;
         }
+    }
+
+    @Override
+    void addFence() {
+        stream.fenceNextEnqueued();
     }
 
     @Override

@@ -8,7 +8,6 @@ import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
 /** An endpoint's latest flushes and their answers. Only its {@link Owner} uses it. */
@@ -41,9 +40,10 @@ final class Flushes {
         latest[slot(started++)] = sequence;
     }
 
-    void await(long sequence, Duration timeout) {
+    /** Waits for what is left of the timeout, of which the call has already spent that much. */
+    void await(long sequence, Duration timeout, long spentNanos) {
         awaited = resolve(sequence);
-        if (!counters.signal().await(isAnswered, Waits.SPIN_NANOS, TimeUnit.NANOSECONDS.convert(timeout))) {
+        if (!counters.signal().await(isAnswered, Waits.SPIN_NANOS, Waits.nanos(timeout) - spentNanos)) {
             throw new PendingException(
                     Waits.gaveUp(timeout) + " for flush " + awaited + " of " + store + ", which stays enqueued: "
                             + whyWaiting(),

@@ -6,7 +6,6 @@ import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.store.Waits;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
 
 /**
  * A little-endian 64-bit word that holds the offset of the next append within a slice of a data region. Get one from
@@ -58,10 +57,7 @@ public final class Pointer {
      * seen} at the timeout, or if the thread is interrupted.
      */
     public long await(long seen, Duration timeout) {
-        target.store()
-                .control()
-                .groupSignal()
-                .await(() -> value() != seen, Waits.SPIN_NANOS, TimeUnit.NANOSECONDS.convert(timeout));
+        target.store().control().groupSignal().await(() -> value() != seen, Waits.SPIN_NANOS, Waits.nanos(timeout));
         return value();
     }
 

@@ -1,10 +1,13 @@
 package io.rdmo;
 
 import io.rdmo.internal.store.Directory;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /**
  * The way in: one directory, shared with a worker and with other clients. Any thread may use it.
@@ -26,6 +29,10 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class Rdmo implements AutoCloseable {
     private final Directory directory;
     private final Set<Endpoint> endpoints = ConcurrentHashMap.newKeySet();
+
+    /** Keeps {@link #close} from missing an endpoint that another thread is just opening. */
+    private final ReadWriteLock opening = new ReentrantReadWriteLock();
+
     private volatile boolean closed;
 
     private Rdmo(Directory directory) {
@@ -60,13 +67,29 @@ public final class Rdmo implements AutoCloseable {
      */
     @Override
     public void close() {
-        endpoints.forEach(Endpoint::close);
-        closed = true;
-        directory.close();
+        opening.writeLock().lock();
+        try {
+            endpoints.forEach(Endpoint::close);
+            closed = true;
+            directory.close();
+        } finally {
+            opening.writeLock().unlock();
+        }
     }
 
-    Set<Endpoint> endpoints() {
-        return endpoints;
+    Endpoint openEndpoint(Target target, String name) throws IOException {
+        opening.readLock().lock();
+        try {
+            Endpoint endpoint = new Endpoint(Stream.open(target, target.store().endpoint(name)), this);
+            endpoints.add(endpoint);
+            return endpoint;
+        } finally {
+            opening.readLock().unlock();
+        }
+    }
+
+    void forget(Endpoint endpoint) {
+        endpoints.remove(endpoint);
     }
 
     void requireOpen() {

@@ -34,6 +34,8 @@ public abstract sealed class Requests permits Endpoint, Batch {
     /** Follows a request's addition, and returns its sequence. */
     abstract long added();
 
+    abstract void addFence();
+
     /** Follows {@link #enter}, whatever happened. */
     abstract void exit();
 
@@ -121,12 +123,14 @@ public abstract sealed class Requests permits Endpoint, Batch {
      * was refused, and no flush had reported that when the fenced request was enqueued, it is refused too. So a flag
      * that says "done" never follows missing data.
      *
+     * <p>A call that throws does not use the fence up, and nor does a discarded batch use up one set on the endpoint.
+     *
      * @return this, as in {@code out.fence().scatter(done)}
      */
     public final Requests fence() {
         enter();
         try {
-            writer.fence();
+            addFence();
             return this;
         } finally {
             exit();
@@ -158,7 +162,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
     public final void flush(Duration timeout) {
         enter();
         try {
-            stream.flush(timeout);
+            stream.flush(Objects.requireNonNull(timeout));
         } finally {
             exit();
         }

@@ -9,7 +9,6 @@ import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
 /** An open endpoint: the batch being built, and its way into the queue. Only its {@link Owner} uses it. */
@@ -30,6 +29,9 @@ final class Stream {
     private final BooleanSupplier hasRoom = this::hasRoom;
     private long checkpoint;
     private long neededVolume;
+
+    /** The sequence of the latest request that the endpoint itself was asked to fence. */
+    private long fencedSequence;
 
     /** Read from the worker's cache line only when the backlog looks full. */
     private long appliedVolume;
@@ -82,10 +84,19 @@ final class Stream {
         return batch.count() == 0 && checkpoint == queue.checkpoint();
     }
 
+    /** Fences the next request to reach the queue, however many are discarded first. The batch must be empty. */
+    void fenceNextEnqueued() {
+        fencedSequence = queue.sequence() + 1;
+        batch.fence();
+    }
+
     /** Drops the batch, with its checkpoint. */
     void discard() {
         batch.clear();
         checkpoint = queue.checkpoint();
+        if (fencedSequence > queue.sequence()) {
+            batch.fence();
+        }
     }
 
     /** Enqueues the batch, and returns its last sequence. */
@@ -96,6 +107,10 @@ final class Stream {
 
     long enqueueWithFlush(Duration timeout) {
         reserve(batch.length() + FLUSH_BYTES, timeout);
+        return writeWithFlush();
+    }
+
+    private long writeWithFlush() {
         batch.addFlush();
         long sequence = write();
         flushes.started(sequence);
@@ -103,21 +118,29 @@ final class Stream {
     }
 
     void flush(Duration timeout) {
-        flushes.await(enqueueWithFlush(timeout), timeout);
+        long spentNanos = reserve(batch.length() + FLUSH_BYTES, timeout);
+        flushes.await(writeWithFlush(), timeout, spentNanos);
     }
 
-    private void reserve(int length, Duration timeout) {
+    /** Returns how many nanoseconds it waited for room in the backlog. */
+    private long reserve(int length, Duration timeout) {
         neededVolume = queue.volume() + length - BACKLOG_BYTES;
-        if (appliedVolume < neededVolume
-                && !counters.signal().await(hasRoom, Waits.SPIN_NANOS, TimeUnit.NANOSECONDS.convert(timeout))) {
-            throw new UnavailableException("nothing was enqueued: " + Waits.gaveUp(timeout) + " for room in the "
-                    + (BACKLOG_BYTES >> 20) + " MiB backlog of " + store + ": " + flushes.whyWaiting());
-        }
+        long spentNanos = appliedVolume < neededVolume ? awaitRoom(timeout) : 0;
         try {
             queue.reserve(length);
         } catch (IOException e) {
             throw new UnavailableException(new IOException("nothing was enqueued: " + Disk.explain(e), e));
         }
+        return spentNanos;
+    }
+
+    private long awaitRoom(Duration timeout) {
+        long start = System.nanoTime();
+        if (!counters.signal().await(hasRoom, Waits.SPIN_NANOS, Waits.nanos(timeout))) {
+            throw new UnavailableException("nothing was enqueued: " + Waits.gaveUp(timeout) + " for room in the "
+                    + (BACKLOG_BYTES >> 20) + " MiB backlog of " + store + ": " + flushes.whyWaiting());
+        }
+        return System.nanoTime() - start;
     }
 
     private boolean hasRoom() {

@@ -77,6 +77,7 @@ public final class Target {
      * @throws PendingException if it is dropped, but the worker has not confirmed that in time
      */
     public void dropRegion(String name, Duration timeout) {
+        Objects.requireNonNull(timeout);
         if (!StoreCall.get(() -> store().dropRegion(name, timeout))) {
             throw unknown(name);
         }
@@ -93,7 +94,7 @@ public final class Target {
      * @throws UnavailableException at once, if it has a writer or the target has 1,024 endpoints open
      */
     public Endpoint endpoint(String name) {
-        return StoreCall.get(() -> Endpoint.open(this, store().endpoint(name), rdmo.endpoints()));
+        return StoreCall.get(() -> rdmo.openEndpoint(this, name));
     }
 
     /** Opens a new endpoint under a name made up for it, for a writer that will not resume. */
@@ -110,6 +111,7 @@ public final class Target {
      * @throws PendingException if the worker has not let go of it in time
      */
     public void dropEndpoint(String name, Duration timeout) {
+        Objects.requireNonNull(timeout);
         StoreCall.run(() -> store().endpoint(name).drop(false, timeout));
     }
 
@@ -120,6 +122,7 @@ public final class Target {
      * @throws PendingException if the pause stands, but the worker has not confirmed it in time
      */
     public void pause(Duration timeout) {
+        Objects.requireNonNull(timeout);
         StoreCall.run(() -> store().pause(timeout));
     }
 
@@ -129,6 +132,7 @@ public final class Target {
      * @throws IllegalArgumentException if there is no such endpoint
      */
     public void pause(String endpoint, Duration timeout) {
+        Objects.requireNonNull(timeout);
         StoreCall.run(() -> store().endpoint(endpoint).pause(timeout));
     }
 

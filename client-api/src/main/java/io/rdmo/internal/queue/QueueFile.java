@@ -1,10 +1,11 @@
 package io.rdmo.internal.queue;
 
+import io.rdmo.internal.store.Disk;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
+import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Path;
 
 /** One file of a queue, mapped read-only. It holds no descriptor, and one thread may map it for another. */
@@ -18,11 +19,11 @@ final class QueueFile {
     QueueFile(Path directory, int number) throws IOException {
         this.number = number;
         path = QueueFiles.path(directory, number);
-        try (FileChannel channel = FileChannel.open(path)) {
-            if (channel.size() < QueueFiles.BYTES) {
-                throw new IOException(path + " is damaged: it has been cut to " + channel.size() + " bytes");
-            }
-            bytes = channel.map(FileChannel.MapMode.READ_ONLY, 0, QueueFiles.BYTES, arena);
+        bytes = Disk.map(path, QueueFiles.BYTES, MapMode.READ_ONLY, arena);
+        long size = bytes.byteSize();
+        if (size < QueueFiles.BYTES) {
+            arena.close();
+            throw new IOException(path + " is damaged: it has been cut to " + size + " bytes");
         }
         view = bytes.asByteBuffer();
     }

@@ -33,6 +33,9 @@ public final class QueueReader implements AutoCloseable {
     private final Runnable onFileReady;
     private final CRC32C crc = new CRC32C();
 
+    /** Looks at a batch before the caller's cursor does, which must not be left on a bad one. */
+    private final Request probe = new Request();
+
     /** Files that have given a batch and been left, oldest first. */
     private final Deque<QueueFile> passed = new ArrayDeque<>();
 
@@ -109,7 +112,6 @@ public final class QueueReader implements AutoCloseable {
         if (fault != null) {
             throw damage(current, fault);
         }
-        Request probe = new Request();
         probe.open(current.bytes, start, 0);
         long first = probe.sequence();
         if (first > sequence + 1 || (first <= sequence && latestPosition != 0)) {

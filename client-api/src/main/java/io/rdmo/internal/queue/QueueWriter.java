@@ -34,7 +34,11 @@ public final class QueueWriter implements AutoCloseable {
         counters.setTail(sequence, volume, checkpoint, tail.position());
         counters.setOpen(true);
         // A writer that died may have left half an excerpt, or Chronicle's index half made.
-        moveTo(Math.max(1, counters.newestFile() + (closedCleanly ? 0 : 1)));
+        Appender first = moveTo(Math.max(1, counters.newestFile() + (closedCleanly ? 0 : 1)));
+        if (!first.fits(0)) {
+            // Each writer leaves its name in the file, so enough of them that write no batch would overrun it.
+            moveTo(first.file() + 1);
+        }
     }
 
     /** Reads on from where the counters stop: a writer can die between a batch and its counters. */

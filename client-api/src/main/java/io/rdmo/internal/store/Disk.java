@@ -2,6 +2,11 @@ package io.rdmo.internal.store;
 
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.channels.ClosedByInterruptException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.FileAlreadyExistsException;
@@ -11,6 +16,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HexFormat;
@@ -63,6 +69,30 @@ public final class Disk {
             Files.createFile(file, PRIVATE_FILE);
         } catch (FileAlreadyExistsException madeByAnother) {
             return;
+        }
+    }
+
+    /**
+     * Maps a file from its start, up to that size or to its end. An interrupt, which closes a channel, does not stop
+     * this, and is kept for the thread's next wait.
+     */
+    public static MemorySegment map(Path file, long size, MapMode mode, Arena arena) throws IOException {
+        boolean interrupted = false;
+        try {
+            while (true) {
+                interrupted |= Thread.interrupted();
+                try (FileChannel channel = mode.equals(MapMode.READ_ONLY)
+                        ? FileChannel.open(file)
+                        : FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+                    return channel.map(mode, 0, Math.min(size, channel.size()), arena);
+                } catch (ClosedByInterruptException e) {
+                    interrupted = true;
+                }
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 

@@ -6,10 +6,8 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.channels.FileChannel;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 
 /**
  * A kind of stored file. Every one starts the same way.
@@ -34,16 +32,12 @@ public record Format(String description, String magic, int version) {
 
     /** Maps a file of this kind, which must have at least that size. */
     public MemorySegment map(Path file, long size, MapMode mode, Arena arena) throws IOException {
-        try (FileChannel channel = mode.equals(MapMode.READ_ONLY)
-                ? FileChannel.open(file)
-                : FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
-            MemorySegment bytes = channel.map(mode, 0, Math.min(size, channel.size()), arena);
-            check(file, bytes);
-            if (bytes.byteSize() < size) {
-                throw new IOException(file + " is damaged: it has " + bytes.byteSize() + " of its " + size + " bytes");
-            }
-            return bytes;
+        MemorySegment bytes = Disk.map(file, size, mode, arena);
+        check(file, bytes);
+        if (bytes.byteSize() < size) {
+            throw new IOException(file + " is damaged: it has " + bytes.byteSize() + " of its " + size + " bytes");
         }
+        return bytes;
     }
 
     void check(Path file, MemorySegment bytes) throws IOException {

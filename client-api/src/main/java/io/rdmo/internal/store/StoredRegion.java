@@ -4,9 +4,8 @@ import io.rdmo.internal.memory.RegionShape;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.channels.FileChannel;
+import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 
 /**
  * A region as the catalogue has it.
@@ -19,12 +18,11 @@ public record StoredRegion(String name, RegionShape shape, Path file, boolean pl
     }
 
     public MemorySegment map(Arena arena) throws IOException {
-        try (FileChannel channel = FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
-            if (channel.size() < shape.size()) {
-                throw new IOException(
-                        file + " has " + channel.size() + " bytes, and region " + name + " has " + shape.size());
-            }
-            return channel.map(FileChannel.MapMode.READ_WRITE, 0, shape.size(), arena);
+        MemorySegment bytes = Disk.map(file, shape.size(), MapMode.READ_WRITE, arena);
+        if (bytes.byteSize() < shape.size()) {
+            throw new IOException(
+                    file + " has " + bytes.byteSize() + " bytes, and region " + name + " has " + shape.size());
         }
+        return bytes;
     }
 }

@@ -10,7 +10,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
@@ -155,7 +154,7 @@ public final class TargetStore {
     void awaitWorker(long change, boolean needsWholeGroups, Duration timeout, String what)
             throws IOException, TimeoutException {
         try {
-            long nanos = TimeUnit.NANOSECONDS.convert(timeout);
+            long nanos = Waits.nanos(timeout);
             if (control.confirmedSignal().await(() -> isObeyed(change, needsWholeGroups), 0, nanos)) {
                 return;
             }

@@ -10,6 +10,11 @@ public final class Waits {
 
     private Waits() {}
 
+    /** Never negative, so that taking the time spent from it cannot wrap round to a wait without end. */
+    public static long nanos(Duration timeout) {
+        return Math.max(0, TimeUnit.NANOSECONDS.convert(timeout));
+    }
+
     /** The start of the message for a wait that has just ended without its answer. */
     public static String gaveUp(Duration timeout) {
         if (Thread.currentThread().isInterrupted()) {
