@@ -1,0 +1,107 @@
+package io.rdmo.it.api;
+
+import static io.rdmo.it.Sandbox.PATIENCE;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import io.rdmo.Endpoint;
+import io.rdmo.Pointer;
+import io.rdmo.Rdmo;
+import io.rdmo.RefusedException;
+import io.rdmo.Region;
+import io.rdmo.RejectedException;
+import io.rdmo.Requests;
+import io.rdmo.Scatter;
+import io.rdmo.Status;
+import io.rdmo.Target;
+import io.rdmo.it.Sandbox;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.function.Executable;
+
+/** What most tests start from: a target with a pointer into a log, a table, an endpoint, and no worker yet. */
+abstract class Fixture {
+    static final int MIB = 1 << 20;
+
+    /** For a wait that must time out. */
+    static final Duration MOMENT = Duration.ofMillis(20);
+
+    @RegisterExtension
+    final Sandbox sandbox = new Sandbox();
+
+    Rdmo rdmo;
+    Target target;
+    Region tails;
+    Region log;
+    Region table;
+    Pointer tail;
+    Endpoint out;
+
+    @BeforeEach
+    final void openTarget() {
+        rdmo = sandbox.open();
+        target = rdmo.target("collector");
+        tails = target.create("tails", 4096);
+        log = target.create("log", 512 * MIB);
+        table = target.create("table", 64);
+        tail = tails.pointer(0, log);
+        out = target.endpoint("sensor");
+    }
+
+    void reopen() {
+        out.close();
+        out = target.endpoint("sensor");
+    }
+
+    /** Adds an append that only the worker can see to be wrong, and returns its sequence. */
+    long appendTooMuch(Requests requests) {
+        return requests.append(tails.pointer(8, table).slice(0, 2), bytes("abc"));
+    }
+
+    static byte[] bytes(String text) {
+        return text.getBytes(ISO_8859_1);
+    }
+
+    static byte[] word(long value) {
+        return ByteBuffer.allocate(Long.BYTES)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putLong(value)
+                .array();
+    }
+
+    static Scatter put(Region region, long offset, String text) {
+        return new Scatter().put(region, offset, bytes(text));
+    }
+
+    static String text(Pointer pointer) {
+        return new String(pointer.bytes().toArray(JAVA_BYTE), ISO_8859_1);
+    }
+
+    /** With a dot for each zero. */
+    static String text(Region region, long offset, int length) {
+        return new String(region.bytes().asSlice(offset, length).toArray(JAVA_BYTE), ISO_8859_1).replace('\0', '.');
+    }
+
+    static RefusedException refusalOf(Requests requests) {
+        return assertThrows(RefusedException.class, () -> requests.flush(PATIENCE));
+    }
+
+    static void assertRejected(Executable call, Status status, String message) {
+        RejectedException rejected = assertThrows(RejectedException.class, call);
+        assertThat(rejected).hasMessage(message);
+        assertThat(rejected.status()).isEqualTo(status);
+    }
+
+    static <T> FutureTask<T> onAnotherThread(Callable<T> call) {
+        FutureTask<T> task = new FutureTask<>(call);
+        Thread.ofPlatform().name("other").start(task);
+        return task;
+    }
+}
