@@ -24,7 +24,10 @@ import picocli.CommandLine.Parameters;
 final class Bench implements Callable<Integer> {
     private static final int WARM_UP_ROUNDS = 2;
 
-    @Parameters(paramLabel = "CASE", description = "Any of ${COMPLETION-CANDIDATES}. All if none.", showDefaultValue = CommandLine.Help.Visibility.NEVER)
+    @Parameters(
+            paramLabel = "CASE",
+            description = "Any of ${COMPLETION-CANDIDATES}. All if none.",
+            showDefaultValue = CommandLine.Help.Visibility.NEVER)
     List<Case> cases = new ArrayList<>();
 
     @Option(names = "--json", description = "Print JSON Lines.")
@@ -33,7 +36,7 @@ final class Bench implements Callable<Integer> {
     @Option(names = "--dir", description = "Where to put the files, which need up to five times --mib.")
     Path parent = Path.of(System.getProperty("java.io.tmpdir"));
 
-    @Option(names = "--mib", description = "The memory that a round writes: 1 to 2048 MiB.")
+    @Option(names = "--mib", description = "The memory that a round writes: 1 to 1024 MiB.")
     int mebibytes = 256;
 
     @Option(names = "--rounds", description = "How many rounds to take the median of: 1 to 1000.")
@@ -57,8 +60,8 @@ final class Bench implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        if (mebibytes < 1 || mebibytes > 2048 || rounds < 1 || rounds > 1000) {
-            System.err.println("it/bench: --mib takes 1 to 2048, and --rounds 1 to 1000");
+        if (mebibytes < 1 || mebibytes > 1024 || rounds < 1 || rounds > 1000) {
+            System.err.println("it/bench: --mib takes 1 to 1024, and --rounds 1 to 1000");
             return 2;
         }
         for (Case measured : cases.isEmpty() ? List.of(Case.values()) : cases) {
@@ -81,7 +84,9 @@ final class Bench implements Callable<Integer> {
                 for (Map.Entry<Contender, Trial> trial : trials.entrySet()) {
                     Map<String, Double> figures = trial.getValue().round(round);
                     if (round >= WARM_UP_ROUNDS) {
-                        Objects.requireNonNull(results.get(trial.getKey())).rounds().add(figures);
+                        Objects.requireNonNull(results.get(trial.getKey()))
+                                .rounds()
+                                .add(figures);
                     }
                 }
             }

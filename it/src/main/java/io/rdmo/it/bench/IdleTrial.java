@@ -25,7 +25,8 @@ final class IdleTrial implements Trial {
         rdmo = Rdmo.open(directory);
         Target target = rdmo.target("bench");
         tail = target.create("words", Long.BYTES).pointer(0, target.create("data", 1 << 20));
-        endpoints = IntStream.range(0, ENDPOINTS).mapToObj(_ -> target.endpoint()).toList();
+        endpoints =
+                IntStream.range(0, ENDPOINTS).mapToObj(_ -> target.endpoint()).toList();
         worker = WorkerProcess.start(directory);
     }
 

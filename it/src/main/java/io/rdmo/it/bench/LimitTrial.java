@@ -33,7 +33,8 @@ record LimitTrial(Path directory, int recordBytes, int count) implements Trial {
     private void copy(Payloads payloads, int first, int end, MemorySegment memory) {
         for (int record = first; record < end; record++) {
             long offset = (long) record * recordBytes;
-            MemorySegment.copy(payloads.pool, payloads.start(record), memory, ValueLayout.JAVA_BYTE, offset, recordBytes);
+            MemorySegment.copy(
+                    payloads.pool, payloads.start(record), memory, ValueLayout.JAVA_BYTE, offset, recordBytes);
         }
     }
 

@@ -38,7 +38,8 @@ final class Scatters implements Load {
     private Scatter entries(Payloads payloads, int first) {
         scatter.clear();
         for (int record = first; record < first + ENTRIES; record++) {
-            scatter.put(table, (long) rows[record] * payloads.size, payloads.pool, payloads.start(record), payloads.size);
+            scatter.put(
+                    table, (long) rows[record] * payloads.size, payloads.pool, payloads.start(record), payloads.size);
         }
         return scatter;
     }

@@ -51,7 +51,8 @@ final class SpreadAppends implements Load {
             payloads.check(record, data.bytes(), slice * capacity + lengths[slice]);
             lengths[slice] += payloads.size;
         }
-        if (!Arrays.equals(lengths, Arrays.stream(tails).mapToLong(Pointer::value).toArray())) {
+        if (!Arrays.equals(
+                lengths, Arrays.stream(tails).mapToLong(Pointer::value).toArray())) {
             throw new IllegalStateException("the pointers do not add up to what was appended");
         }
     }

@@ -30,7 +30,9 @@ record UcxTrial(int recordBytes, long bytes) implements Trial {
         String size = Integer.toString(recordBytes);
         // Its rate does not depend on the count, so small messages get no more time than large ones.
         String count = Long.toString(bytes / Math.max(recordBytes, 64));
-        Process server = command("-p", port).redirectOutput(ProcessBuilder.Redirect.DISCARD).start();
+        Process server = command("-p", port)
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                .start();
         try {
             String output = "";
             for (int attempt = 0; attempt < CONNECT_ATTEMPTS && server.isAlive(); attempt++) {

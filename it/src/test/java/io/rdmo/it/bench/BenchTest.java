@@ -1,0 +1,105 @@
+package io.rdmo.it.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.rdmo.Endpoint;
+import io.rdmo.Rdmo;
+import io.rdmo.Region;
+import io.rdmo.Target;
+import io.rdmo.worker.Worker;
+import java.lang.foreign.ValueLayout;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class BenchTest {
+    private static final int BYTES = 1 << 20;
+
+    @TempDir
+    Path directory;
+
+    @ParameterizedTest
+    @EnumSource(
+            mode = EnumSource.Mode.EXCLUDE,
+            names = {"IDLE", "APPEND_8"})
+    void everyCaseWritesWhatItChecks(Case measured) throws Exception {
+        try (Trial trial = Contender.RDMO.open(measured, directory, BYTES)) {
+            assertThat(trial.round(0).get(Trial.MAIN)).isPositive();
+            assertThat(trial.round(1).get(Trial.MAIN)).isPositive();
+        }
+    }
+
+    @Test
+    void everyPeerRunsInAProcessOfItsOwn() throws Exception {
+        assumeTrue(UcxTrial.isInstalled() || "true".equals(System.getenv("CI")), UcxTrial.HOW_TO_INSTALL);
+        var peers = Map.of(
+                Contender.UCX, Case.APPEND_64, Contender.LIMIT, Case.APPEND_64, Contender.CHRONICLE, Case.ROUNDTRIP);
+        for (var peer : peers.entrySet()) {
+            try (Trial trial = TrialProcess.start(peer.getKey(), peer.getValue(), directory, BYTES)) {
+                assertThat(trial.round(0).get(Trial.MAIN)).isPositive();
+            }
+        }
+    }
+
+    @Test
+    void oneWrongByteFailsTheCheckOfEveryLoad() throws Exception {
+        try (Worker _ = Worker.start(directory);
+                Rdmo rdmo = Rdmo.open(directory)) {
+            Target target = rdmo.target("bench");
+            Region words = target.create("words", SpreadAppends.POINTERS * Long.BYTES);
+            Region data = target.create("data", BYTES);
+            Endpoint out = target.endpoint();
+            Payloads payloads = new Payloads(64, 1);
+            int count = BYTES / 64;
+            for (Load load : List.of(
+                    new Appends(words.pointer(0, data), count, true),
+                    new SpreadAppends(words, data, count),
+                    new Scatters(data, count))) {
+                words.bytes().fill((byte) 0);
+                load.send(out, payloads);
+                load.check(payloads);
+
+                byte last = data.bytes().get(ValueLayout.JAVA_BYTE, BYTES - 1);
+                data.bytes().set(ValueLayout.JAVA_BYTE, BYTES - 1, (byte) ~last);
+
+                assertThatThrownBy(() -> load.check(payloads)).hasMessageContaining("is not at offset " + (BYTES - 64));
+            }
+        }
+    }
+
+    @Test
+    void aResultGivesTheMedianOfEachFigureAsJson() {
+        var rounds = List.of(
+                Map.of(Trial.MAIN, 900.0, "p99", 3.0),
+                Map.of(Trial.MAIN, 100.0, "p99", 1.0),
+                Map.of(Trial.MAIN, 200.0, "p99", 2.0));
+
+        assertThat(new Result(Case.ROUNDTRIP, Contender.RDMO, rounds).json())
+                .isEqualTo("{\"case\":\"roundtrip\",\"system\":\"rdmo\",\"median\":200.000,\"unit\":\"ns\","
+                        + "\"min\":100.000,\"max\":900.000,\"p99\":2.000}");
+    }
+
+    @Test
+    void aRateMustReachItsGoalAndATimeMustStayUnderIt() {
+        Case.Goal twice = new Case.Goal(Contender.UCX, 2);
+
+        assertThat(result(Case.APPEND_64, 3).verdict(twice, result(Case.APPEND_64, 1)))
+                .endsWith("is met");
+        assertThat(result(Case.APPEND_64, 1).verdict(twice, result(Case.APPEND_64, 1)))
+                .endsWith("is MISSED");
+        assertThat(result(Case.ROUNDTRIP, 1).verdict(twice, result(Case.ROUNDTRIP, 1)))
+                .endsWith("is met");
+        assertThat(result(Case.ROUNDTRIP, 3).verdict(twice, result(Case.ROUNDTRIP, 1)))
+                .endsWith("is MISSED");
+    }
+
+    private static Result result(Case measured, double median) {
+        return new Result(measured, Contender.RDMO, List.of(Map.of(Trial.MAIN, median)));
+    }
+}
