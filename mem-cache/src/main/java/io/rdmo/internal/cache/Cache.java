@@ -7,6 +7,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,10 +20,12 @@ import org.jspecify.annotations.Nullable;
 public final class Cache {
     private final @Nullable CachedRegion[] slots = new CachedRegion[RegionShape.SLOTS];
     private final List<CachedRegion> usedRegions = new ArrayList<>();
+    private final Memory memory;
     private final WordCache words;
     private final WriteCombiner combiner;
 
     public Cache(Memory memory) {
+        this.memory = memory;
         words = new WordCache(memory);
         combiner = new WriteCombiner(memory);
     }
@@ -113,9 +116,32 @@ public final class Cache {
         combiner.writeBack();
     }
 
+    /** Starts to force each region that took a payload. Call once the payloads are delivered. */
+    public void forcePayloads() {
+        for (int i = 0; i < usedRegions.size(); i++) {
+            CachedRegion region = usedRegions.get(i);
+            if (!region.staged.isEmpty()) {
+                memory.force(region.generation);
+            }
+        }
+    }
+
     /** Call once the payloads are delivered. */
     public void writeWords() {
         words.writeBack();
+    }
+
+    /** Starts to force each region that took a word. Call once the words are delivered. */
+    public void forceWords() {
+        List<Word> used = words.used();
+        for (int i = 0; i < used.size(); i++) {
+            Word word = used.get(i);
+            CachedRegion region = Objects.requireNonNull(region(word.generation));
+            if (word.state == State.DIRTY && !region.wordsForced) {
+                region.wordsForced = true;
+                memory.force(region.generation);
+            }
+        }
     }
 
     /**
@@ -127,6 +153,7 @@ public final class Cache {
         for (int i = 0; i < usedRegions.size(); i++) {
             CachedRegion region = usedRegions.get(i);
             region.used = false;
+            region.wordsForced = false;
             region.staged.clear();
         }
         usedRegions.clear();

@@ -9,6 +9,7 @@ public final class CachedRegion {
     final Hull staged = new Hull();
     final Hull words = new Hull();
     boolean used;
+    boolean wordsForced;
 
     CachedRegion(RegionShape shape) {
         this.shape = shape;
@@ -31,6 +32,10 @@ public final class CachedRegion {
 
         boolean overlaps(long offset, long length) {
             return offset < end && offset + length > start;
+        }
+
+        boolean isEmpty() {
+            return end == 0;
         }
 
         void clear() {

@@ -112,12 +112,11 @@ final class WordCache implements Memory.Arrivals {
         return true;
     }
 
-    /** Starts to publish the dirty words. */
+    /** Starts to publish the dirty words. They stay dirty until {@link #endUse}. */
     void writeBack() {
         for (int i = 0; i < used.size(); i++) {
             Word word = used.get(i);
             if (word.state == State.DIRTY) {
-                word.state = State.CLEAN;
                 memory.publish(word.generation, word.offset, word.value);
             }
         }
@@ -125,7 +124,11 @@ final class WordCache implements Memory.Arrivals {
 
     void endUse() {
         for (int i = 0; i < used.size(); i++) {
-            used.get(i).used = false;
+            Word word = used.get(i);
+            word.used = false;
+            if (word.state == State.DIRTY) {
+                word.state = State.CLEAN;
+            }
         }
         used.clear();
     }

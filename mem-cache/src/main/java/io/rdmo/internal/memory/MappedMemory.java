@@ -46,6 +46,14 @@ public final class MappedMemory implements Memory {
     }
 
     @Override
+    public void force(int generation) {
+        MemorySegment bytes = find(generation);
+        if (bytes != null && bytes.isMapped()) {
+            bytes.force();
+        }
+    }
+
+    @Override
     public boolean poll() {
         return false;
     }

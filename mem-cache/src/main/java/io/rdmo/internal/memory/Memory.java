@@ -22,10 +22,13 @@ public interface Memory {
     /** Starts a release store of an aligned word. */
     void publish(int generation, long offset, long value);
 
+    /** Starts to force a region to its disk. It covers only the writes and publishes that are delivered already. */
+    void force(int generation);
+
     /** Moves transfers along, and returns whether any finished. */
     boolean poll();
 
-    /** Whether every write and publish started so far is visible to the target. */
+    /** Whether every write and publish started so far is visible to the target, and every force is done. */
     boolean isDelivered();
 
     /** Whether writes land in the order they were started. If not, those in flight together must not overlap. */

@@ -16,6 +16,7 @@ final class RecordingMemory implements Memory {
 
     final List<Write> writes = new ArrayList<>();
     final List<Publish> publishes = new ArrayList<>();
+    final List<Integer> forced = new ArrayList<>();
     /** Running one makes that fetch arrive. */
     final List<Runnable> fetches = new ArrayList<>();
 
@@ -47,6 +48,11 @@ final class RecordingMemory implements Memory {
     @Override
     public void publish(int generation, long offset, long value) {
         publishes.add(new Publish(generation, offset, value));
+    }
+
+    @Override
+    public void force(int generation) {
+        forced.add(generation);
     }
 
     @Override

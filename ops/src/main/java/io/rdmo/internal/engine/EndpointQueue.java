@@ -3,7 +3,7 @@ package io.rdmo.internal.engine;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Request;
 
-/** The port to one endpoint: batches come in, and progress goes back. No call may block. */
+/** The port to one endpoint: batches come in, and progress goes back. Only the forces may block. */
 public interface EndpointQueue {
     /** Never used twice in a target; the journal names the endpoint by it. */
     long id();
@@ -12,7 +12,7 @@ public interface EndpointQueue {
      * Opens the next whole batch in the cursor, or returns false if none can be had now. The first is the one at the
      * stored progress, and the rest follow with no gap. Each stays readable until the next {@link #settle}, and the
      * latest beyond it, until another is opened and settled. A call that returns false leaves the cursor and its batch
-     * as they were.
+     * as they were. Batches that an operator has given up for lost come as one {@link Request#openGap gap}.
      */
     boolean next(Request cursor);
 
@@ -21,4 +21,13 @@ public interface EndpointQueue {
      * restart it may lie beyond the batches that {@link #next} has opened; the engine then skips those in between.
      */
     void settle(Progress progress);
+
+    /**
+     * Returns once every batch that {@link #next} has opened would survive power loss. Called only for {@link
+     * Durability#POWER_LOSS}.
+     */
+    void forceBatches();
+
+    /** Likewise for the stored progress, even if an earlier worker stored it. */
+    void forceProgress();
 }

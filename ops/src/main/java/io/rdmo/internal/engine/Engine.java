@@ -31,31 +31,59 @@ public final class Engine {
     private @Nullable Recovery recovery;
 
     public Engine(Memory memory, Journal journal, Regions regions) {
+        this(memory, journal, regions, Durability.PROCESS_CRASH);
+    }
+
+    public Engine(Memory memory, Journal journal, Regions regions, Durability durability) {
         this.memory = memory;
         this.journal = journal;
         this.regions = regions;
         cache = new Cache(memory);
-        group = new Group(cache, memory, journal);
+        group = new Group(cache, memory, journal, durability);
     }
 
-    /** Finishes the journal's last group: at once if memory already has it, or else in the next calls of work. */
+    /**
+     * Finishes the journal's last group: at once if memory already has it, or else in the next calls of work. A power
+     * cut can leave a journal that was not forced behind the stored progress. No endpoint is then moved back.
+     *
+     * @throws IllegalArgumentException if the last record cannot be parsed
+     */
     public void recover() {
         Journal.Last last = journal.last();
         if (last == null) {
             return;
         }
         GroupRecord record = GroupRecord.read(last.record());
+        boolean outrun = record.endpoints().stream().anyMatch(this::isOutrun);
         if (!last.published()) {
-            recovery = new Recovery(record, lanesById, cache, group);
+            if (!outrun && record.runs().stream().noneMatch(this::isSettled)) {
+                recovery = new Recovery(record, lanesById, cache, group);
+                return;
+            }
+            // Progress is stored only after the mark, so the mark was made and lost.
+            journal.markPublished();
+        }
+        if (outrun) {
             return;
         }
         for (GroupRecord.After after : record.endpoints()) {
             Lane lane = lanesById.get(after.endpoint());
             if (lane != null) {
                 after.restore(lane.progress);
-                lane.settle();
+                group.join(lane);
             }
         }
+        group.settle();
+    }
+
+    private boolean isOutrun(GroupRecord.After after) {
+        Lane lane = lanesById.get(after.endpoint());
+        return lane != null && (lane.progress.sequence > after.sequence() || lane.progress.volume > after.volume());
+    }
+
+    private boolean isSettled(GroupRecord.Run run) {
+        Lane lane = lanesById.get(run.endpoint());
+        return lane != null && lane.progress.sequence >= run.firstSequence();
     }
 
     /** Does what can be done without waiting, at most one group, and returns whether there was anything. */
@@ -70,7 +98,7 @@ public final class Engine {
                 return arrived;
             }
             recovery = null;
-            group.deliver();
+            group.recommit();
             return true;
         }
         if (paused) {

@@ -5,10 +5,20 @@ import io.rdmo.internal.memory.Memory;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The requests that are committed together, and the steps of their commit. One group is open at a time. */
+/**
+ * The requests that are committed together, and the steps of their commit. One group is open at a time. The steps in
+ * brackets are taken only against power loss.
+ *
+ * <pre>
+ * [force batches]  journal  [force]  payloads  [force]  words  [force]  mark published  [force]  settle  [force]
+ * </pre>
+ */
 final class Group {
     /** Small enough that a batch is still in the processor's cache when its payloads are copied. */
     static final int MAX_BYTES = 1 << 20;
+
+    /** Large enough that the disk spends its time on bytes, and not on a commit's six forces. */
+    static final int MAX_FORCED_BYTES = 16 << 20;
 
     static final int MAX_RUNS = 4096;
     static final int MAX_ENDPOINTS = 1024;
@@ -16,12 +26,16 @@ final class Group {
     private enum Stage {
         STAGING,
         DELIVERING_PAYLOADS,
-        DELIVERING_WORDS
+        FORCING_PAYLOADS,
+        DELIVERING_WORDS,
+        FORCING_WORDS
     }
 
     private final Cache cache;
     private final Memory memory;
     private final Journal journal;
+    private final boolean forced;
+    private final int maxBytes;
     private final GroupRecord.Writer record = new GroupRecord.Writer();
     private final List<Lane> lanes = new ArrayList<>();
     private Stage stage = Stage.STAGING;
@@ -29,10 +43,12 @@ final class Group {
     private boolean awaited;
     private boolean hasFlush;
 
-    Group(Cache cache, Memory memory, Journal journal) {
+    Group(Cache cache, Memory memory, Journal journal, Durability durability) {
         this.cache = cache;
         this.memory = memory;
         this.journal = journal;
+        forced = durability == Durability.POWER_LOSS;
+        maxBytes = forced ? MAX_FORCED_BYTES : MAX_BYTES;
     }
 
     void join(Lane lane) {
@@ -58,8 +74,13 @@ final class Group {
     }
 
     void addFlush() {
-        awaited = true;
+        awaited |= hurriesForFlush();
         hasFlush = true;
+    }
+
+    /** A forced commit costs much the same whatever it holds, so there a flush waits for all else that is ready. */
+    boolean hurriesForFlush() {
+        return !forced;
     }
 
     boolean isAwaited() {
@@ -67,7 +88,7 @@ final class Group {
     }
 
     boolean isFull() {
-        return cache.isFull() || bytes >= MAX_BYTES || record.runs() >= MAX_RUNS || lanes.size() >= MAX_ENDPOINTS;
+        return cache.isFull() || bytes >= maxBytes || record.runs() >= MAX_RUNS || lanes.size() >= MAX_ENDPOINTS;
     }
 
     boolean isEmpty() {
@@ -84,32 +105,68 @@ final class Group {
             end();
             return;
         }
+        forceBatches();
         record.appendTo(journal, cache, lanes);
         deliver();
     }
 
-    /** Starts to write a group that the journal already holds. */
-    void deliver() {
+    /** Starts the commit of a group that the journal already holds. Its worker may have died before any force. */
+    void recommit() {
+        forceBatches();
+        deliver();
+    }
+
+    /** A record on disk must not name a batch that is not. */
+    private void forceBatches() {
+        for (int i = 0; forced && i < lanes.size(); i++) {
+            lanes.get(i).queue.forceBatches();
+        }
+    }
+
+    private void deliver() {
+        if (forced) {
+            journal.force();
+        }
         cache.writePayloads();
         stage = Stage.DELIVERING_PAYLOADS;
         advance();
     }
 
-    /** Takes each step whose writes have been delivered, and returns whether there was one. */
+    /** Takes each step whose transfers have been delivered, and returns whether there was one. */
     boolean advance() {
         Stage before = stage;
-        if (stage == Stage.DELIVERING_PAYLOADS && memory.isDelivered()) {
-            cache.writeWords();
-            stage = Stage.DELIVERING_WORDS;
-        }
-        if (stage == Stage.DELIVERING_WORDS && memory.isDelivered()) {
-            journal.markPublished();
-            for (int i = 0; i < lanes.size(); i++) {
-                lanes.get(i).settle();
+        while (stage != Stage.STAGING && memory.isDelivered()) {
+            if (forced && stage == Stage.DELIVERING_PAYLOADS) {
+                cache.forcePayloads();
+                stage = Stage.FORCING_PAYLOADS;
+            } else if (stage == Stage.DELIVERING_PAYLOADS || stage == Stage.FORCING_PAYLOADS) {
+                cache.writeWords();
+                stage = Stage.DELIVERING_WORDS;
+            } else if (forced && stage == Stage.DELIVERING_WORDS) {
+                cache.forceWords();
+                stage = Stage.FORCING_WORDS;
+            } else {
+                journal.markPublished();
+                settle();
             }
-            end();
         }
         return stage != before;
+    }
+
+    /** Ends a group that is marked published, by storing its endpoints' progress. */
+    void settle() {
+        if (forced) {
+            // An answer lets the owner rewrite a word, which running the group again would undo.
+            journal.force();
+        }
+        for (int i = 0; i < lanes.size(); i++) {
+            lanes.get(i).settle();
+        }
+        // Recovery reads only the last record, so this one's progress must be on disk before there is another.
+        for (int i = 0; forced && i < lanes.size(); i++) {
+            lanes.get(i).queue.forceProgress();
+        }
+        end();
     }
 
     private void end() {

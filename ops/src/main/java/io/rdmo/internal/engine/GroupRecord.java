@@ -6,12 +6,15 @@ import static io.rdmo.internal.memory.Layouts.I64;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.cache.Word;
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.request.NativeBuffer;
 import io.rdmo.internal.request.Progress;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * What the journal holds for one group: enough to run it again from the queues, with the same result.
@@ -26,8 +29,8 @@ import java.util.List;
  *           u32 length of its ledger (0 if unchanged), ledger
  * </pre>
  */
-record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstUse> words, List<After> endpoints) {
-    static final int APPLIED = 0;
+public record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstUse> words, List<After> endpoints) {
+    public static final int APPLIED = 0;
 
     private static final int HEADER_BYTES = 16;
     private static final int RUN_BYTES = 24;
@@ -35,11 +38,11 @@ record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstUse> wor
     private static final int WORD_BYTES = 20;
     private static final int ENDPOINT_BYTES = 44;
 
-    record Run(long endpoint, long firstSequence, int count, int status) {}
+    public record Run(long endpoint, long firstSequence, int count, int status) {}
 
-    record FirstUse(int generation, long offset, long value) {}
+    public record FirstUse(int generation, long offset, long value) {}
 
-    record After(long endpoint, long sequence, long position, long volume, long refused, MemorySegment ledger) {
+    public record After(long endpoint, long sequence, long position, long volume, long refused, MemorySegment ledger) {
         void restore(Progress progress) {
             progress.sequence = sequence;
             progress.position = position;
@@ -52,7 +55,53 @@ record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstUse> wor
         }
     }
 
-    static GroupRecord read(MemorySegment bytes) {
+    /** Hears where one endpoint stands after a group. */
+    @FunctionalInterface
+    public interface EndpointVisitor {
+        void visit(long endpoint, long sequence, long position, long volume);
+    }
+
+    /**
+     * Visits each endpoint of a stored record, without allocating.
+     *
+     * @throws IllegalArgumentException if those bytes are not laid out as a record; nothing has then been visited
+     */
+    public static void visitEndpoints(MemorySegment bytes, long start, long length, EndpointVisitor visitor) {
+        long at = findEndpoints(bytes, start, length);
+        for (; at < start + length; at += ENDPOINT_BYTES + (long) bytes.get(I32, at + 40)) {
+            visitor.visit(bytes.get(I64, at), bytes.get(I64, at + 8), bytes.get(I64, at + 16), bytes.get(I64, at + 24));
+        }
+    }
+
+    /** Checks that the tables fill the record exactly, and returns where that of the endpoints starts. */
+    private static long findEndpoints(MemorySegment bytes, long start, long length) {
+        require(start >= 0 && length >= HEADER_BYTES && length <= bytes.byteSize() - start, "it is cut short");
+        long end = start + length;
+        long first = start
+                + HEADER_BYTES
+                + count(bytes, start) * RUN_BYTES
+                + count(bytes, start + 4) * REGION_BYTES
+                + count(bytes, start + 8) * WORD_BYTES;
+        long at = first;
+        for (long left = count(bytes, start + 12); left > 0; left--) {
+            require(at + ENDPOINT_BYTES <= end, "its tables are longer than it is");
+            at += ENDPOINT_BYTES + count(bytes, at + 40);
+        }
+        require(at == end, "its tables do not end where it does");
+        return first;
+    }
+
+    private static long count(MemorySegment bytes, long at) {
+        return Integer.toUnsignedLong(bytes.get(I32, at));
+    }
+
+    /**
+     * Parses a record that fills the segment.
+     *
+     * @throws IllegalArgumentException if no engine could have written it
+     */
+    public static GroupRecord read(MemorySegment bytes) {
+        findEndpoints(bytes, 0, bytes.byteSize());
         GroupRecord group = new GroupRecord(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
         long at = HEADER_BYTES;
         for (int left = bytes.get(I32, 0); left > 0; left--, at += RUN_BYTES) {
@@ -77,7 +126,52 @@ record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstUse> wor
                     ledger));
             at += ENDPOINT_BYTES + ledger.byteSize();
         }
+        group.checkEndpoints();
+        group.checkWords();
         return group;
+    }
+
+    private void checkEndpoints() {
+        Map<Long, Long> sequences = new HashMap<>();
+        for (After after : endpoints) {
+            require(sequences.put(after.endpoint, after.sequence) == null, "it has an endpoint twice");
+            require(after.sequence >= 0 && after.volume >= 0 && after.refused >= 0, "it has a negative counter");
+            if (after.ledger.byteSize() > 0) {
+                Ledger.check(after.ledger);
+            }
+        }
+        for (Run run : runs) {
+            long last = sequences.getOrDefault(run.endpoint, 0L);
+            require(
+                    run.count > 0 && run.firstSequence > 0 && run.count - 1 <= last - run.firstSequence,
+                    "a run lies outside its endpoint's requests");
+            if (run.status != APPLIED) {
+                var _ = Cause.of(run.status);
+            }
+        }
+    }
+
+    private void checkWords() {
+        Map<Integer, RegionShape> slots = new HashMap<>();
+        for (RegionShape region : regions) {
+            require(region.generation() > 0 && region.size() >= 0, "it has an impossible region");
+            require(slots.put(RegionShape.slot(region.generation()), region) == null, "two regions share a slot");
+        }
+        for (FirstUse word : words) {
+            RegionShape region = slots.get(RegionShape.slot(word.generation));
+            require(
+                    region != null
+                            && region.generation() == word.generation
+                            && region.contains(word.offset, Long.BYTES)
+                            && word.offset % Long.BYTES == 0,
+                    "a word has no place in its regions");
+        }
+    }
+
+    private static void require(boolean holds, String fault) {
+        if (!holds) {
+            throw new IllegalArgumentException("a group's record cannot be parsed: " + fault);
+        }
     }
 
     /** Builds one record after another in the same buffer. */
@@ -94,8 +188,9 @@ record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstUse> wor
             buffer.ensure((int) at + RUN_BYTES);
             MemorySegment bytes = buffer.segment();
             long last = at - RUN_BYTES;
-            if (runs > 0 && bytes.get(I64, last) == endpoint && bytes.get(I32, last + 20) == status) {
-                bytes.set(I32, last + 16, Math.addExact(bytes.get(I32, last + 16), count));
+            boolean continuesLast = runs > 0 && bytes.get(I64, last) == endpoint && bytes.get(I32, last + 20) == status;
+            if (continuesLast && count <= Integer.MAX_VALUE - bytes.get(I32, last + 16)) {
+                bytes.set(I32, last + 16, bytes.get(I32, last + 16) + count);
                 return;
             }
             bytes.set(I64, at, endpoint);

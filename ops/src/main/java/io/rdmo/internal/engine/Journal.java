@@ -16,4 +16,10 @@ public interface Journal {
 
     /** Notes that all of the newest record's group is in memory. */
     void markPublished();
+
+    /**
+     * Returns once the newest record and its mark would survive power loss, even if an earlier worker stored them.
+     * Called only for {@link Durability#POWER_LOSS}.
+     */
+    void force();
 }

@@ -30,7 +30,7 @@ final class Lane {
     final long id;
     final Progress progress;
     final Request request = new Request();
-    private final EndpointQueue queue;
+    final EndpointQueue queue;
     boolean paused;
     boolean inGroup;
     boolean owedFirstTurn;
@@ -62,13 +62,12 @@ final class Lane {
             } else if (outcome instanceof Refusal refusal) {
                 group.addRun(this, runStart, request.sequence() - runStart, GroupRecord.APPLIED);
                 // The queue keeps refused bytes readable too, so the last request of a record pays for them.
-                recordBytes = request.remaining() == 1 ? recordBytes : 0;
-                refuse(refusal, group);
+                recordBytes = refuse(refusal, group) ? recordBytes : 0;
                 runStart = request.sequence();
             }
             spent += STEP_BYTES + recordBytes;
             passed(group);
-            if (outcome == Step.STAGED_FLUSH && request.isDone()) {
+            if (outcome == Step.STAGED_FLUSH && request.isDone() && group.hurriesForFlush()) {
                 // Its initiator is most likely waiting, so looking for another batch would only delay the answer.
                 break;
             }
@@ -99,12 +98,20 @@ final class Lane {
         return outcome;
     }
 
-    private void refuse(Refusal refusal, Group group) {
-        group.addRun(this, request.sequence(), 1, refusal.cause().code());
-        progress.ledger.add(request.sequence(), request.op(), refusal);
+    /** Refuses one request, or the rest of a record that cannot be read. Returns whether that ends the record. */
+    private boolean refuse(Refusal refusal, Group group) {
+        int remaining = request.remaining();
+        int count = refusal.cause() == Cause.MALFORMED && !request.isFenced() ? remaining : 1;
+        if (request.op() == OpCode.NONE) {
+            // One of these may have been a flush, whose answer lets the owner rewrite words.
+            group.addFlush();
+        }
+        group.addRun(this, request.sequence(), count, refusal.cause().code());
+        progress.ledger.add(request.sequence(), count, request.op(), refusal);
         progress.ledgerChanged = true;
-        progress.refused++;
-        request.advance(1);
+        progress.refused += count;
+        request.advance(count);
+        return count == remaining;
     }
 
     /**
@@ -145,7 +152,7 @@ final class Lane {
         group.join(this);
         progress.sequence = request.sequence() - 1;
         progress.position = request.position();
-        progress.volume = request.volumePassed();
+        progress.volume = Math.max(progress.volume, request.volumePassed());
     }
 
     void settle() {

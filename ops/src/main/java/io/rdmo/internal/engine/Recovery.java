@@ -63,7 +63,9 @@ final class Recovery {
                     request.sequence() == sequence ? OpsTable.of(request.op()).stage(request, most, cache) : null;
             if (outcome != Step.STAGED && outcome != Step.STAGED_FLUSH) {
                 throw new IllegalStateException("request " + sequence + " of endpoint number " + lane.id
-                        + " does not run as the journal recorded it");
+                        + (request.isGap()
+                                ? " was lost to damage, and the journal's last group cannot be finished without it"
+                                : " does not run as the journal recorded it"));
             }
             doneInRun = request.sequence() - next.firstSequence();
         }

@@ -8,7 +8,8 @@ public final class OpsTable {
     private static final Op APPEND = new Append();
     private static final Op SCATTER = new Scatter();
     private static final Op FLUSH = new Flush();
-    private static final Op UNKNOWN = (_, _, _) -> Refusal.MALFORMED;
+    private static final Op UNKNOWN = (request, _, _) ->
+            request.isGap() ? Refusal.lost(request.sequence(), request.lastSequence()) : Refusal.MALFORMED;
 
     private OpsTable() {}
 

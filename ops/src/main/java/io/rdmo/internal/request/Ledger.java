@@ -49,7 +49,12 @@ public final class Ledger {
     }
 
     public void add(long sequence, int op, Refusal refusal) {
-        Entry entry = new Entry(sequence, sequence, 1, op, refusal, false);
+        add(sequence, 1, op, refusal);
+    }
+
+    /** Adds that many refusals in a row. */
+    public void add(long firstSequence, long count, int op, Refusal first) {
+        Entry entry = new Entry(firstSequence, firstSequence + count - 1, count, op, first, false);
         if (!entries.isEmpty() && !entries.getLast().flushed) {
             entries.add(entries.removeLast().plus(entry));
             return;
@@ -108,6 +113,19 @@ public final class Ledger {
             at += ENTRY_BYTES;
         }
         return (int) (at - start);
+    }
+
+    /**
+     * Checks that those bytes are one whole ledger.
+     *
+     * @throws IllegalArgumentException if they are not
+     */
+    public static void check(MemorySegment bytes) {
+        long length = bytes.byteSize();
+        if (length < Integer.BYTES || length != Integer.BYTES + (long) bytes.get(I32, 0) * ENTRY_BYTES) {
+            throw new IllegalArgumentException("a ledger's entries do not fill its " + length + " bytes");
+        }
+        new Ledger().read(bytes, 0);
     }
 
     /** Replaces the entries with stored ones. */

@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 public record Refusal(Cause cause, int generation, long offset, long length, long limit) implements Outcome {
     public static final Refusal MALFORMED = new Refusal(Cause.MALFORMED, 0, 0, 0, 0);
 
+    /** The length of malformed requests that have no bytes at all. */
+    private static final long LOST = -1;
+
     public static Refusal unknownRegion(int generation) {
         return new Refusal(Cause.UNKNOWN_REGION, generation, 0, 0, 0);
     }
@@ -22,6 +25,11 @@ public record Refusal(Cause cause, int generation, long offset, long length, lon
 
     public static Refusal fenceBroken(long refusedSequence) {
         return new Refusal(Cause.FENCE_BROKEN, 0, refusedSequence, 0, 0);
+    }
+
+    /** For the requests of a gap. */
+    public static Refusal lost(long firstSequence, long lastSequence) {
+        return new Refusal(Cause.MALFORMED, 0, firstSequence, LOST, lastSequence);
     }
 
     /** Null if the range lies in a plain region. */
@@ -61,7 +69,10 @@ public record Refusal(Cause cause, int generation, long offset, long length, lon
                         "%,d %s are more than the limit of %,d",
                         length, limit == Limits.SCATTER_ENTRIES ? "entries" : "bytes", limit);
             case FENCE_BROKEN -> "it is fenced, and request " + offset + " before it was refused";
-            case MALFORMED -> "the worker cannot read it; it may come from a newer client";
+            case MALFORMED ->
+                length != LOST
+                        ? "the worker cannot read it; it may come from a newer client"
+                        : "requests " + offset + " to " + limit + " were lost to damage in the queue";
         };
     }
 

@@ -8,15 +8,20 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * A cursor over the requests of one batch, read in place. The batch has passed {@link BatchLayout#findFault}, but its
- * records are not trusted: from the first that cannot be read, all requests have the op {@link OpCode#NONE}.
+ * records are not trusted: from the first that cannot be read, all requests have the op {@link OpCode#NONE}. So do
+ * those of a gap.
  */
 public final class Request {
     private MemorySegment bytes = MemorySegment.NULL;
-    private long batchStart;
+    private boolean gap;
     private long batchEnd;
     private long position;
     private long sequence = 1;
     private long lastSequence;
+    private long volumeBefore;
+    private long volumeAfter;
+    private long told;
+    private long checkpoint;
 
     private int op;
     private int flags;
@@ -34,14 +39,48 @@ public final class Request {
      */
     public void open(MemorySegment source, long start, long queuePosition) {
         bytes = source;
-        batchStart = start;
+        gap = false;
         batchEnd = start + source.get(I32, start + BatchLayout.LENGTH);
         position = queuePosition;
         sequence = source.get(I64, start + BatchLayout.FIRST_SEQUENCE);
         lastSequence = sequence + source.get(I32, start + BatchLayout.COUNT) - 1;
+        volumeAfter = source.get(I64, start + BatchLayout.VOLUME);
+        volumeBefore = volumeAfter - (batchEnd - start);
+        told = source.get(I64, start + BatchLayout.TOLD);
+        checkpoint = source.get(I64, start + BatchLayout.CHECKPOINT);
         op = OpCode.NONE;
         bodyEnd = start + BatchLayout.HEADER_BYTES;
         readRecord();
+    }
+
+    /**
+     * Moves to the first request of a gap: batches that were lost to damage. It has no bytes, and tells nothing.
+     *
+     * @param lastSequence one less than the first, if the lost batches held no request
+     * @param volumeAfter the endpoint's volume through the last lost batch
+     * @param queuePosition where the queue can find this gap again
+     */
+    public void openGap(long firstSequence, long lastSequence, long volumeAfter, long queuePosition) {
+        if (firstSequence < 1 || lastSequence < firstSequence - 1 || lastSequence == Long.MAX_VALUE) {
+            throw new IllegalArgumentException("a gap cannot run from " + firstSequence + " to " + lastSequence);
+        }
+        bytes = MemorySegment.NULL;
+        gap = true;
+        batchEnd = 0;
+        position = queuePosition;
+        sequence = firstSequence;
+        this.lastSequence = lastSequence;
+        this.volumeAfter = volumeAfter;
+        volumeBefore = 0;
+        told = 0;
+        checkpoint = BatchLayout.NO_CHECKPOINT;
+        op = OpCode.NONE;
+        bodyEnd = 0;
+        readRecord();
+    }
+
+    public boolean isGap() {
+        return gap;
     }
 
     /** Whether the cursor has passed the batch's last request. */
@@ -85,7 +124,8 @@ public final class Request {
         if (count == 0 || count > left || bodyEnd > batchEnd || !knownFlags || (sharesOperands() && op != previousOp)) {
             op = OpCode.NONE;
             flags = 0;
-            count = (int) left;
+            // Only a gap can hold more, and it then reads as several records.
+            count = (int) Math.min(left, Integer.MAX_VALUE);
             body = Math.min(body, batchEnd);
             bodyEnd = batchEnd;
         }
@@ -147,17 +187,16 @@ public final class Request {
         return lastSequence;
     }
 
-    /** The endpoint's bytes in batches that the cursor has wholly passed. */
+    /** The endpoint's bytes in batches that the cursor has wholly passed, or 0 inside a gap. */
     public long volumePassed() {
-        long through = bytes.get(I64, batchStart + BatchLayout.VOLUME);
-        return isDone() ? through : through - (batchEnd - batchStart);
+        return isDone() ? volumeAfter : volumeBefore;
     }
 
     public long told() {
-        return bytes.get(I64, batchStart + BatchLayout.TOLD);
+        return told;
     }
 
     public long checkpoint() {
-        return bytes.get(I64, batchStart + BatchLayout.CHECKPOINT);
+        return checkpoint;
     }
 }

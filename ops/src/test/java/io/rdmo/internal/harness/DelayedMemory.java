@@ -124,6 +124,11 @@ public final class DelayedMemory implements TargetMemory {
     }
 
     @Override
+    public void force(int generation) {
+        fuse.step();
+    }
+
+    @Override
     public boolean poll() {
         if (!writes.isEmpty()) {
             fuse.step();

@@ -60,4 +60,9 @@ public final class FakeJournal implements Journal {
         listener.accept(records.getLast());
         fuse.step();
     }
+
+    @Override
+    public void force() {
+        fuse.step();
+    }
 }

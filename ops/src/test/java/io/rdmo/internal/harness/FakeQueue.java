@@ -93,6 +93,16 @@ public final class FakeQueue implements EndpointQueue {
         fuse.step();
     }
 
+    @Override
+    public void forceBatches() {
+        fuse.step();
+    }
+
+    @Override
+    public void forceProgress() {
+        fuse.step();
+    }
+
     private static void copyCounters(Progress from, Progress to) {
         to.sequence = from.sequence;
         to.position = from.position;

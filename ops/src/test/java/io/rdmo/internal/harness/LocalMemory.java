@@ -67,6 +67,12 @@ final class LocalMemory implements TargetMemory {
     }
 
     @Override
+    public void force(int generation) {
+        fuse.step();
+        mapped.force(generation);
+    }
+
+    @Override
     public boolean poll() {
         return mapped.poll();
     }

@@ -102,6 +102,11 @@ final class FileJournal implements Journal, AutoCloseable {
     }
 
     @Override
+    public void force() {
+        throw new UnsupportedOperationException("this worker does not guard against power loss");
+    }
+
+    @Override
     public void close() {
         file.unmap();
         if (next != null) {

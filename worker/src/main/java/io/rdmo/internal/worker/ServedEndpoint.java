@@ -89,6 +89,16 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
         reader.release();
     }
 
+    @Override
+    public void forceBatches() {
+        throw new UnsupportedOperationException("this worker does not guard against power loss");
+    }
+
+    @Override
+    public void forceProgress() {
+        throw new UnsupportedOperationException("this worker does not guard against power loss");
+    }
+
     /** Whether all that is enqueued has run. Only the engine's thread may ask, between groups. */
     boolean isDrained() {
         if (counters.isOpen()) {
