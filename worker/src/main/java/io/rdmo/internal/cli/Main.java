@@ -49,6 +49,10 @@ public final class Main {
 
     private static int misused(Terminal terminal, ParameterException failure) {
         terminal.tell(Disk.explain(failure));
+        if (Disk.explain(failure).equals("Missing required subcommand")) {
+            failure.getCommandLine().usage(terminal.err());
+            return Exit.BAD_INPUT;
+        }
         if (failure instanceof UnmatchedArgumentException unmatched) {
             List<String> near = unmatched.getSuggestions();
             if (!near.isEmpty()) {

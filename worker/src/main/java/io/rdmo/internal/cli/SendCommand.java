@@ -84,8 +84,7 @@ final class SendCommand extends Subcommand {
             }
             return send(script, endpoint, terminal);
         } catch (ScriptException e) {
-            terminal.tell(source() + ": " + e.getMessage());
-            terminal.tell("nothing was enqueued");
+            terminal.tell(source() + ": " + e.getMessage() + "; nothing was enqueued");
             return Exit.BAD_INPUT;
         }
     }
@@ -113,16 +112,16 @@ final class SendCommand extends Subcommand {
         try {
             sender.send(script);
         } catch (ScriptException e) {
-            terminal.tell(source() + ": " + e.getMessage());
-            terminal.tell(progress(sender, endpoint));
+            terminal.tell(source() + ": " + e.getMessage() + "; " + progress(sender, endpoint));
             return Exit.BAD_INPUT;
         } catch (PendingException e) {
-            terminal.tell("enqueued and still pending: " + e.getMessage());
-            terminal.tell(progress(sender, endpoint));
+            terminal.tell("enqueued and still pending: " + e.getMessage() + "; " + progress(sender, endpoint));
             return Exit.UNAVAILABLE;
         } catch (UnavailableException | IOException e) {
-            terminal.tell("not enqueued past line " + sender.enqueuedLine() + ": " + Disk.explain(e));
-            terminal.tell(progress(sender, endpoint));
+            // The library speaks of its one call, where the user needs to hear of the whole script.
+            String why = Disk.explain(e).replaceFirst("^nothing was enqueued: ", "");
+            terminal.tell("not enqueued, from line " + (sender.enqueuedLine() + 1) + " on: " + why + "; "
+                    + progress(sender, endpoint));
             return Exit.UNAVAILABLE;
         }
         terminal.result(enqueued(sender, endpoint) + outcome(sender));
@@ -142,10 +141,10 @@ final class SendCommand extends Subcommand {
 
     private static String progress(Sender sender, Endpoint endpoint) {
         if (sender.enqueuedLine() == 0) {
-            return "nothing was enqueued";
+            return "no line was enqueued";
         }
-        return enqueued(sender, endpoint) + ", up to line " + sender.enqueuedLine()
-                + "; to go on from there, send the same script with --endpoint " + endpoint.name() + " --resume";
+        return enqueued(sender, endpoint) + ", up to line " + sender.enqueuedLine() + ": go on with --endpoint "
+                + endpoint.name() + " --resume";
     }
 
     private static String enqueued(Sender sender, Endpoint endpoint) {
