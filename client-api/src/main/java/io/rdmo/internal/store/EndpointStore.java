@@ -153,8 +153,11 @@ public final class EndpointStore {
             try (Counters counters = counters()) {
                 long unapplied = counters.tail().sequence() - counters.appliedSequence();
                 if (unapplied > 0 && !force && !counters.isDropped()) {
-                    throw new IllegalArgumentException(this + " has " + unapplied
-                            + " requests that have not run: let a worker run them, or force the drop to discard them");
+                    throw new IllegalArgumentException(
+                            this + " has " + unapplied
+                                    + (unapplied == 1
+                                            ? " request that has not run: let a worker run it, or force the drop to discard it"
+                                            : " requests that have not run: let a worker run them, or force the drop to discard them"));
                 }
                 counters.setDropped();
             } catch (IOException damaged) {

@@ -86,6 +86,11 @@ class EndpointTest extends Fixture {
     @Test
     void anEndpointWithRequestsThatHaveNotRunIsNotDropped() {
         out.append(tail, bytes("a"));
+        out.close();
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> target.dropEndpoint("sensor", PATIENCE))
+                .withMessageStartingWith("endpoint sensor of target collector has 1 request that has not run");
+        reopen();
         out.append(tail, bytes("b"));
         out.close();
 
