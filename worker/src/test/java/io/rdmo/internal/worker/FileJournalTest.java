@@ -1,0 +1,149 @@
+package io.rdmo.internal.worker;
+
+import static io.rdmo.internal.memory.Layouts.I32;
+import static io.rdmo.internal.memory.Layouts.I64;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+
+import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.TargetStore;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.zip.CRC32C;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class FileJournalTest {
+    private static final int MIB = 1 << 20;
+
+    private Directory directory;
+    private TargetStore target;
+    private Path first;
+
+    @BeforeEach
+    void openTarget(@TempDir Path path) throws IOException {
+        directory = Directory.open(path);
+        target = directory.target("t");
+        first = target.journal().resolve("000000000001");
+    }
+
+    @AfterEach
+    void closeDirectory() {
+        directory.close();
+    }
+
+    private FileJournal open() throws IOException {
+        return new FileJournal(target.journal(), target.control(), Runnable::run);
+    }
+
+    private static MemorySegment filled(int length, int value) {
+        return MemorySegment.ofArray(new byte[length]).fill((byte) value);
+    }
+
+    private void overwrite(long offset, String hex) throws IOException {
+        try (RandomAccessFile stored = new RandomAccessFile(first.toFile(), "rw")) {
+            stored.seek(offset);
+            stored.write(HexFormat.of().parseHex(hex.replaceAll("\\s", "")));
+        }
+    }
+
+    private void assertLast(FileJournal journal, MemorySegment expected, boolean published) {
+        assertThat(journal.last().record().mismatch(expected)).isEqualTo(-1);
+        assertThat(journal.last().published()).isEqualTo(published);
+        assertThat(target.control().isGroupOpen()).isEqualTo(!published);
+    }
+
+    @Test
+    void entriesAreWrittenInTheirLayout() throws IOException {
+        long before = System.currentTimeMillis();
+        try (FileJournal journal = open()) {
+            journal.append(filled(3, 0xaa), 3);
+            journal.markPublished();
+            journal.append(filled(9, 0xbb), 8);
+        }
+
+        byte[] bytes = Files.readAllBytes(first);
+        MemorySegment stored = MemorySegment.ofArray(bytes);
+        for (int entry : new int[] {16, 48}) {
+            CRC32C crc = new CRC32C();
+            crc.update(bytes, entry + 12, 12 + stored.get(I32, entry));
+            assertThat(stored.get(I32, entry + 8L)).isEqualTo((int) crc.getValue());
+            assertThat(stored.get(I64, entry + 16L)).isBetween(before, System.currentTimeMillis());
+            stored.set(I32, entry + 8L, -1);
+            stored.set(I64, entry + 16L, -1);
+        }
+        assertThat(bytes.length).isEqualTo(16 * MIB);
+        assertThat(HexFormat.of().formatHex(bytes, 0, 84)).isEqualTo("""
+                52444d4f4a524e4c 01000000 00000000
+                03000000 01000000 ffffffff 00000000 ffffffffffffffff aaaaaa0000000000
+                08000000 00000000 ffffffff 00000000 ffffffffffffffff bbbbbbbbbbbbbbbb
+                00000000
+                """.replaceAll("\\s", ""));
+    }
+
+    @Test
+    void aStoredEntryIsReadAndAChangedOneRefused() throws IOException {
+        open().close();
+        overwrite(16, "03000000 00000000 2fc5fa21 00000000 0102030405060000 aaaaaa");
+        try (FileJournal journal = open()) {
+            assertLast(journal, filled(3, 0xaa), false);
+        }
+
+        overwrite(40, "ab");
+        assertThatIOException()
+                .isThrownBy(this::open)
+                .withMessage(first + " is damaged: the entry at offset 16 fails its checksum");
+    }
+
+    @Test
+    void aNewerVersionIsRefusedByName() throws IOException {
+        open().close();
+        overwrite(8, "02");
+
+        assertThatIOException()
+                .isThrownBy(this::open)
+                .withMessage(first + " has version 2 of the journal format, and this rdmo reads version 1");
+    }
+
+    @Test
+    void anEntryThatWasCutShortIsNotThereAndSpoilsNoLaterOne() throws IOException {
+        open().close();
+        overwrite(20, "ff".repeat(200));
+        target.control().setGroupOpen(true);
+
+        try (FileJournal journal = open()) {
+            assertThat(journal.last()).isNull();
+            assertThat(target.control().isGroupOpen()).isFalse();
+            journal.append(filled(3, 1), 3);
+        }
+
+        try (FileJournal journal = open()) {
+            assertLast(journal, filled(3, 1), false);
+        }
+    }
+
+    @Test
+    void theLastEntryIsFoundAfterEveryStepAcrossTheEndOfAFile() throws IOException {
+        for (int number = 1; number <= 18; number++) {
+            try (FileJournal journal = open()) {
+                journal.append(filled(MIB, number), MIB);
+            }
+            try (FileJournal journal = open()) {
+                assertLast(journal, filled(MIB, number), false);
+                journal.markPublished();
+            }
+            try (FileJournal journal = open()) {
+                assertLast(journal, filled(MIB, number), true);
+            }
+        }
+
+        assertThat(Disk.list(target.journal())).containsExactly(first, first.resolveSibling("000000000002"));
+    }
+}
