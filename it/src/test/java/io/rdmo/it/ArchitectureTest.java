@@ -1,0 +1,208 @@
+package io.rdmo.it;
+
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaMember;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class ArchitectureTest {
+    private static final JavaClasses MAIN = new ClassFileImporter()
+            .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+            .importPackages("io.rdmo");
+
+    private static final String[] PURE = packages("memory cache request ops engine");
+
+    /** The name of an internal package, or "api" or "embedded" for the two public ones. */
+    private static String[] packages(String names) {
+        return Stream.of(names.split(" "))
+                .map(name -> switch (name) {
+                    case "api" -> "io.rdmo";
+                    case "embedded" -> "io.rdmo.worker";
+                    default -> "io.rdmo.internal." + name + "..";
+                })
+                .toArray(String[]::new);
+    }
+
+    static List<Layer> layers() {
+        return List.of(
+                new Layer("mem-cache", "memory", "memory"),
+                new Layer("mem-cache", "cache", "memory"),
+                new Layer("ops", "request", "memory"),
+                new Layer("ops", "ops", "memory cache request"),
+                new Layer("ops", "engine", "memory cache request ops"),
+                new Layer("client-api", "os", "memory"),
+                new Layer("client-api", "store", "memory request engine os"),
+                new Layer("client-api", "queue", "memory request os store"),
+                new Layer("client-api", "api", "memory request os store queue"),
+                new Layer("worker", "worker", "memory request engine os store queue"),
+                new Layer("worker", "embedded", "worker"),
+                new Layer("worker", "cli", "memory request store api worker embedded"));
+    }
+
+    record Layer(String module, String name, String uses) {}
+
+    @ParameterizedTest
+    @MethodSource("layers")
+    void aPackageIsInItsModuleAndUsesOnlyThoseListed(Layer layer) {
+        noClasses()
+                .that()
+                .resideInAnyPackage(packages(layer.name))
+                .should()
+                .dependOnClassesThat(resideInAnyPackage("io.rdmo..")
+                        .and(not(resideInAnyPackage(packages(layer.name + " " + layer.uses)))))
+                .check(MAIN);
+        assertThat(MAIN.that(resideInAnyPackage(packages(layer.name))))
+                .allSatisfy(type -> assertThat(
+                                type.getSource().orElseThrow().getUri().toString())
+                        .containsAnyOf("/" + layer.module + "/target/", "/rdmo-" + layer.module + "/"));
+    }
+
+    @Test
+    void everyPackageIsListedAndNoneIsInACycle() {
+        String all = layers().stream().map(Layer::name).collect(Collectors.joining(" "));
+        classes()
+                .that()
+                .resideOutsideOfPackage("io.rdmo.it..")
+                .should()
+                .resideInAnyPackage(packages(all))
+                .check(MAIN);
+        slices().matching("io.rdmo.internal.(*)..").should().beFreeOfCycles().check(MAIN);
+    }
+
+    @Test
+    void onlyTheQueueAndTheBenchmarksPeerSeeChronicle() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("io.rdmo.internal.queue", "io.rdmo.it.bench")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("net.openhft..")
+                .check(MAIN);
+    }
+
+    @Test
+    void opsAndTheCacheUseNoFilesThreadsOrClock() {
+        classes()
+                .that()
+                .resideInAnyPackage(PURE)
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(
+                        "io.rdmo.internal..",
+                        "java.lang",
+                        "java.lang.foreign",
+                        "java.lang.invoke",
+                        "java.nio",
+                        "java.util",
+                        "java.util.function",
+                        "java.util.stream",
+                        "java.util.zip",
+                        "org.jspecify.annotations")
+                .check(MAIN);
+        noClasses()
+                .that()
+                .resideInAnyPackage(PURE)
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching(
+                        "java\\.lang\\.(Thread.*|Runtime|Process.*|IO|foreign\\.Linker)|java\\.util\\.(Date|Calendar|Timer|Random)")
+                .orShould()
+                .callMethod(System.class, "nanoTime")
+                .orShould()
+                .callMethod(System.class, "currentTimeMillis")
+                .check(MAIN);
+    }
+
+    @Test
+    void theLibraryNeverPrintsOrExits() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("io.rdmo.internal.cli..", "io.rdmo.it..")
+                .should()
+                .accessField(System.class, "out")
+                .orShould()
+                .accessField(System.class, "err")
+                .orShould()
+                .callMethod(System.class, "exit", int.class)
+                .orShould()
+                .dependOnClassesThat()
+                .haveFullyQualifiedName("java.lang.IO")
+                .check(MAIN);
+    }
+
+    private static List<JavaClass> publicTypes() {
+        return MAIN.that(resideInAnyPackage(packages("api embedded"))).stream()
+                .filter(ArchitectureTest::isVisible)
+                .toList();
+    }
+
+    private static boolean isVisible(JavaClass type) {
+        return isVisible(type.getModifiers())
+                && type.getEnclosingClass().map(ArchitectureTest::isVisible).orElse(true);
+    }
+
+    private static boolean isVisible(Set<JavaModifier> modifiers) {
+        return modifiers.contains(JavaModifier.PUBLIC) || modifiers.contains(JavaModifier.PROTECTED);
+    }
+
+    @Test
+    void thePublicSurfaceIsTheseTypes() {
+        assertThat(publicTypes())
+                .map(JavaClass::getSimpleName)
+                .containsExactlyInAnyOrder(
+                        "Rdmo",
+                        "Target",
+                        "Region",
+                        "Pointer",
+                        "Endpoint",
+                        "Batch",
+                        "Requests",
+                        "Scatter",
+                        "Status",
+                        "RdmoException",
+                        "RejectedException",
+                        "UnavailableException",
+                        "PendingException",
+                        "RefusedException",
+                        "Worker");
+    }
+
+    @Test
+    void aPublicSignatureNamesOnlyPublicTypesAndTheJdks() {
+        List<JavaClass> surface = publicTypes();
+        for (JavaClass type : surface) {
+            List<JavaClass> named = new ArrayList<>(type.getAllRawSuperclasses());
+            named.addAll(type.getAllRawInterfaces());
+            for (JavaMember member : type.getMembers()) {
+                if (isVisible(member.getModifiers())) {
+                    named.addAll(member.getAllInvolvedRawTypes());
+                }
+            }
+            type.getCodeUnits()
+                    .forEach(code ->
+                            named.addAll(isVisible(code.getModifiers()) ? code.getExceptionTypes() : List.of()));
+            assertThat(named)
+                    .as("named by %s", type.getName())
+                    .map(JavaClass::getBaseComponentType)
+                    .allMatch(other ->
+                            other.isPrimitive() || other.getName().startsWith("java.") || surface.contains(other));
+        }
+    }
+}

@@ -1,0 +1,100 @@
+package io.rdmo.it.process;
+
+import static io.rdmo.it.Sandbox.PATIENCE;
+import static io.rdmo.it.Sandbox.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmo.it.Sandbox;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A child JVM with its output in files. Closing it is {@code kill -9}. */
+final class Jvm implements AutoCloseable {
+    static final Path OPTIONS = Path.of(System.getProperty("rdmo.checkout"), "bin", "jvm.options");
+    static final List<String> CLASS_PATH =
+            List.of(System.getProperty("java.class.path").split(File.pathSeparator));
+
+    private final Process process;
+    private final Path output;
+    private final Path errors;
+
+    private Jvm(Sandbox sandbox, List<String> command) throws IOException {
+        output = Files.createTempFile(sandbox.file(""), "out", ".txt");
+        errors = Files.createTempFile(sandbox.file(""), "err", ".txt");
+        ProcessBuilder builder =
+                new ProcessBuilder(command).redirectOutput(output.toFile()).redirectError(errors.toFile());
+        // The JVM announces each of these on standard error.
+        builder.environment().keySet().removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
+        process = builder.start();
+    }
+
+    /** Runs a main class, whose first argument is the sandbox's directory. */
+    static Jvm start(Sandbox sandbox, Class<?> main, String... arguments) throws IOException {
+        return start(sandbox, List.of("@" + OPTIONS), CLASS_PATH, main, arguments);
+    }
+
+    static Jvm start(Sandbox sandbox, List<String> flags, List<String> classPath, Class<?> main, String... arguments)
+            throws IOException {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(flags);
+        command.addAll(
+                List.of("-XX:+UseSerialGC", "-XX:-UsePerfData", "-cp", String.join(File.pathSeparator, classPath)));
+        command.addAll(List.of(main.getName(), sandbox.directory().toString()));
+        command.addAll(List.of(arguments));
+        return sandbox.own(new Jvm(sandbox, command));
+    }
+
+    long pid() {
+        return process.pid();
+    }
+
+    void tell(long number) throws IOException {
+        process.getOutputStream().write((number + "\n").getBytes(UTF_8));
+        process.getOutputStream().flush();
+    }
+
+    /** Waits for a line of output that starts so, and returns the rest of it. */
+    String await(String start) throws IOException {
+        eventually().until(() -> !process.isAlive() || !linesStarting(start).isEmpty());
+        assertThat(linesStarting(start))
+                .as("\"%s\" from a JVM that reported: %s", start, errors())
+                .isNotEmpty();
+        return linesStarting(start).getFirst().substring(start.length());
+    }
+
+    private List<String> linesStarting(String start) throws IOException {
+        String text = output();
+        return text.substring(0, text.lastIndexOf('\n') + 1)
+                .lines()
+                .filter(line -> line.startsWith(start))
+                .toList();
+    }
+
+    /** Ends its input, and waits for it to exit of its own accord with that status. */
+    void finish(int status) throws IOException, InterruptedException {
+        process.getOutputStream().close();
+        assertThat(process.waitFor(PATIENCE)).as("exited").isTrue();
+        assertThat(process.exitValue())
+                .as("the status of a JVM that reported: %s", errors())
+                .isEqualTo(status);
+    }
+
+    String output() throws IOException {
+        return Files.readString(output);
+    }
+
+    String errors() throws IOException {
+        return Files.readString(errors);
+    }
+
+    @Override
+    public void close() {
+        process.destroyForcibly().onExit().join();
+    }
+}

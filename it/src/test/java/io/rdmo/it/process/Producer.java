@@ -1,0 +1,43 @@
+package io.rdmo.it.process;
+
+import io.rdmo.Batch;
+import io.rdmo.Endpoint;
+import io.rdmo.Pointer;
+import io.rdmo.Rdmo;
+import io.rdmo.Target;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Random;
+
+/** Resumes from its checkpoint, and sends {@link Records} up to each total on its input. At the end it flushes. */
+final class Producer {
+    private Producer() {}
+
+    public static void main(String[] arguments) {
+        int producer = Integer.parseInt(arguments[1]);
+        try (Rdmo rdmo = Rdmo.open(Path.of(arguments[0]))) {
+            Target target = rdmo.target("collector");
+            Pointer tail = Records.tail(target);
+            Endpoint out = target.endpoint("producer-" + producer);
+            long sent = out.checkpoint().orElse(0);
+            IO.println("from " + sent);
+            Random random = new Random(sent + producer);
+            byte[] record = new byte[Records.LONGEST_BYTES];
+            for (String line = IO.readln(); line != null; line = IO.readln()) {
+                long total = Long.parseLong(line);
+                while (sent < total) {
+                    try (Batch batch = out.batch()) {
+                        for (long end = Math.min(total, sent + (1L << random.nextInt(12))); sent < end; sent++) {
+                            batch.append(tail, record, 0, Records.write(MemorySegment.ofArray(record), producer, sent));
+                        }
+                        batch.checkpoint(sent);
+                        batch.commit();
+                    }
+                }
+                IO.println("sent " + total + ".");
+            }
+            out.flush(Duration.ofMinutes(1));
+        }
+    }
+}
