@@ -126,11 +126,7 @@ class QueueTest {
 
     /** The offset just past the last batch, in its file. */
     private long end() {
-        return ((int) counters.tail().position()
-                        + Integer.BYTES
-                        + written.getLast().length()
-                        + 3)
-                & ~3;
+        return (batchOffset(counters.tail().position()) + written.getLast().length() + 3) & ~3;
     }
 
     private static void overwrite(Path file, long offset, int... words) throws IOException {
