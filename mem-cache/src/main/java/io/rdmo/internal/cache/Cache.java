@@ -116,6 +116,14 @@ public final class Cache {
         combiner.writeBack();
     }
 
+    /**
+     * Writes the payloads of a group whose words may be out already. Readers may then be below its pointers, so no byte
+     * passes through a value that a later payload covers.
+     */
+    public void rewritePayloads() {
+        combiner.writeBackLastValues();
+    }
+
     /** Starts to force each region that took a payload. Call once the payloads are delivered. */
     public void forcePayloads() {
         for (int i = 0; i < usedRegions.size(); i++) {

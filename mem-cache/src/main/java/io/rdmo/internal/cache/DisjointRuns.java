@@ -38,6 +38,13 @@ final class DisjointRuns {
         }
     }
 
+    /** Starts one write for each piece that still shows, straight from its source. */
+    void writePiecesTo(Memory memory) {
+        pieces.forEach(
+                (place, bytes) -> memory.write(place.generation, place.offset, bytes, 0, (int) bytes.byteSize()));
+        pieces.clear();
+    }
+
     /** Starts one write for each run. They must be delivered before the next call, which reuses their source. */
     void writeTo(Memory memory) {
         long total = pieces.values().stream().mapToLong(MemorySegment::byteSize).sum();

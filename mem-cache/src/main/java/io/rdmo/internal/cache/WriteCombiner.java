@@ -53,13 +53,24 @@ final class WriteCombiner {
                 memory.write(write.generation, write.offset, write.source, write.sourceOffset, write.length);
             }
         } else {
-            for (int i = 0; i < size; i++) {
-                Write write = writes[i];
-                runs.paint(write.generation, write.offset, write.source.asSlice(write.sourceOffset, write.length));
-            }
+            paint();
             runs.writeTo(memory);
         }
         size = 0;
+    }
+
+    /** Starts to write only the last value of each byte. */
+    void writeBackLastValues() {
+        paint();
+        runs.writePiecesTo(memory);
+        size = 0;
+    }
+
+    private void paint() {
+        for (int i = 0; i < size; i++) {
+            Write write = writes[i];
+            runs.paint(write.generation, write.offset, write.source.asSlice(write.sourceOffset, write.length));
+        }
     }
 
     private void grow() {

@@ -56,6 +56,33 @@ class CacheTest {
     }
 
     @Test
+    void aRewriteGivesEachByteOnlyItsLastValue() {
+        memory.ordered = true;
+        write(1, 0, "aaaa");
+        write(1, 1, "bb");
+        cache.rewritePayloads();
+        commit(false);
+        assertThat(memory.writes).containsExactly(new Write(1, 0, "a"), new Write(1, 1, "bb"), new Write(1, 3, "a"));
+    }
+
+    @Test
+    void eachStepForcesOnceTheRegionsThatItWroteAndNoOthers() {
+        for (int group = 0; group < 2; group++) {
+            load(0).store(1);
+            load(8).store(2);
+            cache.load(cache.region(2), 64);
+            write(2, 0, "a");
+            write(2, 1, "b");
+            cache.writePayloads();
+            cache.forcePayloads();
+            cache.writeWords();
+            cache.forceWords();
+            cache.endGroup(false);
+        }
+        assertThat(memory.forced).containsExactly(2, 1, 2, 1);
+    }
+
+    @Test
     void aWordStaysCachedAcrossGroupsUntilWordsAreDropped() {
         load(0).store(5);
         commit(false);

@@ -107,12 +107,16 @@ final class Group {
         }
         forceBatches();
         record.appendTo(journal, cache, lanes);
+        forceJournal();
+        cache.writePayloads();
         deliver();
     }
 
     /** Starts the commit of a group that the journal already holds. Its worker may have died before any force. */
     void recommit() {
         forceBatches();
+        forceJournal();
+        cache.rewritePayloads();
         deliver();
     }
 
@@ -123,11 +127,13 @@ final class Group {
         }
     }
 
-    private void deliver() {
+    private void forceJournal() {
         if (forced) {
             journal.force();
         }
-        cache.writePayloads();
+    }
+
+    private void deliver() {
         stage = Stage.DELIVERING_PAYLOADS;
         advance();
     }
@@ -155,10 +161,8 @@ final class Group {
 
     /** Ends a group that is marked published, by storing its endpoints' progress. */
     void settle() {
-        if (forced) {
-            // An answer lets the owner rewrite a word, which running the group again would undo.
-            journal.force();
-        }
+        // An answer lets the owner rewrite a word, which running the group again would undo.
+        forceJournal();
         for (int i = 0; i < lanes.size(); i++) {
             lanes.get(i).settle();
         }
