@@ -28,6 +28,13 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
+      <groupId>io.rdmo</groupId>
+      <artifactId>rdmo-ops</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.5.0</version>

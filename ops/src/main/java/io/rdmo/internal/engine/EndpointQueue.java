@@ -19,6 +19,8 @@ public interface EndpointQueue {
     /**
      * Stores the progress where the initiator and the next worker find it. Doing it twice does no harm. After a
      * restart it may lie beyond the batches that {@link #next} has opened; the engine then skips those in between.
+     * Retention may delete them first, so the queue must either keep them until it has opened them, or go on from the
+     * stored position.
      */
     void settle(Progress progress);
 

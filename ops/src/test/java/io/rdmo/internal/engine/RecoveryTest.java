@@ -2,6 +2,7 @@ package io.rdmo.internal.engine;
 
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.append;
+import static io.rdmo.internal.harness.Call.bytes;
 import static io.rdmo.internal.harness.Call.entry;
 import static io.rdmo.internal.harness.Call.fenced;
 import static io.rdmo.internal.harness.Call.put;
@@ -18,7 +19,11 @@ import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.request.OpCode;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Refusal;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @OnBothMemories
 class RecoveryTest {
@@ -158,6 +163,80 @@ class RecoveryTest {
         rig.restart();
         rig.drain();
         assertThat(rig.tail(log)).isEqualTo(1);
+    }
+
+    @Test
+    void aReaderBelowAPublishedPointerNeverSeesBytesThatTheGroupCovered() {
+        // With the pointer cached, the next two requests share a group.
+        out.send(append(log, ""));
+        rig.drain();
+        out.send(put(log.dataRegion(), 0, "...."), append(log, "ab"));
+        rig.crashOnceJournalled();
+        // The last worker had written the whole group, and died just before its mark.
+        rig.memory().store(log.dataRegion(), 0, bytes("ab.."));
+        rig.setTail(log, 2);
+        List<String> seen = new ArrayList<>();
+        rig.memory().observe((_, _, _) -> seen.add(rig.appended(log)));
+        rig.drain();
+
+        assertThat(seen).containsOnly("ab");
+    }
+
+    @Test
+    void batchesThatRecoveryPassedUnreadMayBeDeleted() {
+        out.send(put(99, 0, "x"));
+        out.send(put(99, 1, "y"));
+        rig.crashOnceJournalled();
+        rig.step();
+        out.queue().deleteBefore(out.queue().stored().position);
+        out.send(append(log, "on"));
+        rig.drain();
+
+        assertThat(out.queue().stored().refused).isEqualTo(2);
+        assertThat(rig.appended(log)).isEqualTo("on");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aJournalThatLostItsEndMovesNoEndpointBack(boolean markIsLostToo) {
+        out.send(append(log, "a"));
+        rig.drain();
+        out.send(append(log, "b"));
+        rig.drain();
+        rig.journal().loseRecord();
+        if (markIsLostToo) {
+            rig.journal().loseMark();
+        }
+        rig.restart();
+        assertThat(out.applied()).isEqualTo(2);
+
+        out.send(append(log, "c"));
+        rig.drain();
+        assertThat(rig.appended(log)).isEqualTo("abc");
+    }
+
+    @Test
+    void aJournalThatLostAGroupOfCheckpointsGivesBackNoBacklog() {
+        out.send(append(log, "a"));
+        rig.drain();
+        out.send();
+        rig.drain();
+        rig.journal().loseRecord();
+        rig.restart();
+        assertThat(out.backlogBytes()).isZero();
+    }
+
+    @Test
+    void aGroupThatWasAnsweredIsNotWrittenAgainForALostMark() {
+        out.send(append(log, "a"));
+        out.send(append(log, "b"), FLUSH);
+        rig.drain();
+        rig.setTail(log, 1);
+        rig.journal().loseMark();
+        rig.restart();
+        out.send(append(log, "c"));
+        rig.drain();
+        assertThat(rig.appended(log)).isEqualTo("ac");
     }
 
     @Test

@@ -63,7 +63,7 @@ class StallsTest {
     @Test
     void aPointerIsNeverAheadOfItsBytes() {
         List<String> seen = new ArrayList<>();
-        memory.observe(() -> seen.add(rig.appended(log) + rig.appended(otherLog)));
+        memory.observe((_, _, _) -> seen.add(rig.appended(log) + rig.appended(otherLog)));
         for (int i = 0; i < 400; i++) {
             out.send(append(log, "abc"), append(otherLog, "d"));
             other.send(append(otherLog, "ef"));
@@ -91,7 +91,7 @@ class StallsTest {
     @Test
     void aFencedRequestLandsOnlyAfterEarlierPointersHave() {
         List<Long> tailsWhenDone = new ArrayList<>();
-        memory.observe(() -> {
+        memory.observe((_, _, _) -> {
             if (rig.word(otherLog.dataRegion(), 0) != 0) {
                 tailsWhenDone.add(rig.tail(log));
             }

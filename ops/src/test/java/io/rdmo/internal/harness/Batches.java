@@ -9,6 +9,9 @@ import java.lang.foreign.ValueLayout;
 
 /** Puts calls through the real writers, with none of a client's checks. */
 public final class Batches {
+    /** Kept, because a writer's native buffer costs more to make than a simulated request does to run. */
+    private static final ThreadLocal<ScatterWriter> BODY = ThreadLocal.withInitial(ScatterWriter::new);
+
     private Batches() {}
 
     public static void add(BatchWriter batch, Call call) {
@@ -18,7 +21,8 @@ public final class Batches {
                 batch.addAppend(pointer, payload.length());
             }
             case Call.Scatter scatter -> {
-                ScatterWriter body = new ScatterWriter();
+                ScatterWriter body = BODY.get();
+                body.clear();
                 for (Call.Entry entry : scatter.entries()) {
                     int length = entry.payload().length();
                     copy(entry.payload(), body.buffer(), body.place(length));

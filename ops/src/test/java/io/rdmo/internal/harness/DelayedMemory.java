@@ -1,5 +1,6 @@
 package io.rdmo.internal.harness;
 
+import io.rdmo.internal.engine.Durability;
 import io.rdmo.internal.memory.RegionShape;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -27,16 +28,20 @@ public final class DelayedMemory implements TargetMemory {
 
     private final Random random;
     private final Fuse fuse;
+    private final FakeDisk disk;
     private final Map<Integer, SparseBytes> regions = new HashMap<>();
     private final List<Fetch> fetches = new ArrayList<>();
     private final List<Write> writes = new ArrayList<>();
+    private final List<Runnable> forces = new ArrayList<>();
     private final Set<Place> heldWords = new HashSet<>();
     private boolean writesHeld;
-    private Runnable observer = () -> {};
+    private boolean connectionLost;
+    private Observer observer = (_, _, _) -> {};
 
-    DelayedMemory(long seed, Fuse fuse) {
-        this.random = new Random(seed);
+    DelayedMemory(Durability durability, Random random, Fuse fuse) {
+        this.random = random;
         this.fuse = fuse;
+        disk = new FakeDisk(this, durability, random);
     }
 
     /** Keeps fetches of that word in flight until {@link #release}. */
@@ -58,8 +63,17 @@ public final class DelayedMemory implements TargetMemory {
         return fetches.size();
     }
 
-    /** Runs after each write or publish lands, as a reader on the target might. */
-    public void observe(Runnable newObserver) {
+    /**
+     * Breaks the link. What is in flight may land, and whatever the engine starts after this bounces. Some later poll
+     * fails, and the worker then throws the engine away.
+     */
+    public void loseConnection() {
+        landSome();
+        connectionLost = true;
+    }
+
+    @Override
+    public void observe(Observer newObserver) {
         observer = newObserver;
     }
 
@@ -71,6 +85,7 @@ public final class DelayedMemory implements TargetMemory {
     @Override
     public void drop(int generation) {
         regions.remove(generation);
+        disk.drop(generation);
     }
 
     @Override
@@ -85,12 +100,30 @@ public final class DelayedMemory implements TargetMemory {
 
     @Override
     public boolean isMoving() {
-        return (!writesHeld && !writes.isEmpty())
+        return connectionLost
+                || !forces.isEmpty()
+                || (!writesHeld && !writes.isEmpty())
                 || fetches.stream().anyMatch(fetch -> !heldWords.contains(fetch.place));
     }
 
     @Override
     public void disconnect() {
+        landSome();
+        writes.clear();
+        fetches.clear();
+        forces.clear();
+        connectionLost = false;
+    }
+
+    @Override
+    public void cutPower() {
+        disk.cutPower();
+    }
+
+    private void landSome() {
+        if (connectionLost) {
+            return;
+        }
         Collections.shuffle(writes, random);
         for (Write write : writes) {
             long length = write.source.byteSize();
@@ -101,8 +134,6 @@ public final class DelayedMemory implements TargetMemory {
                 land(write, start, random.nextLong(length - start + 1));
             }
         }
-        writes.clear();
-        fetches.clear();
     }
 
     @Override
@@ -126,14 +157,21 @@ public final class DelayedMemory implements TargetMemory {
     @Override
     public void force(int generation) {
         fuse.step();
+        forces.add(disk.startForce(generation));
     }
 
     @Override
     public boolean poll() {
-        if (!writes.isEmpty()) {
+        if (connectionLost) {
+            if (random.nextInt(3) == 0) {
+                throw new Fuse.Crash();
+            }
+            return false;
+        }
+        if (!isDelivered()) {
             fuse.step();
         }
-        int before = writes.size() + fetches.size();
+        int before = inFlight();
         Collections.shuffle(writes, random);
         for (int left = writesHeld ? 0 : random.nextInt(writes.size() + 1); left > 0; left--) {
             Write write = writes.removeLast();
@@ -141,12 +179,19 @@ public final class DelayedMemory implements TargetMemory {
         }
         Collections.shuffle(fetches, random);
         fetches.removeIf(fetch -> !heldWords.contains(fetch.place) && random.nextBoolean() && arrive(fetch));
-        return writes.size() + fetches.size() < before;
+        for (int left = forces.isEmpty() ? 0 : random.nextInt(forces.size() + 1); left > 0; left--) {
+            forces.remove(random.nextInt(forces.size())).run();
+        }
+        return inFlight() < before;
+    }
+
+    private int inFlight() {
+        return writes.size() + fetches.size() + forces.size();
     }
 
     @Override
     public boolean isDelivered() {
-        return writes.isEmpty();
+        return writes.isEmpty() && forces.isEmpty();
     }
 
     @Override
@@ -164,8 +209,10 @@ public final class DelayedMemory implements TargetMemory {
     private void land(Write write, long start, long length) {
         if (regions.containsKey(write.place.generation)) {
             byte[] bytes = write.source.asSlice(start, length).toArray(ValueLayout.JAVA_BYTE);
-            store(write.place.generation, write.place.offset + start, bytes);
-            observer.run();
+            long offset = write.place.offset + start;
+            disk.beforeStore(write.place.generation, offset, bytes.length);
+            store(write.place.generation, offset, bytes);
+            observer.landed(write.place.generation, offset, bytes.length);
         }
     }
 

@@ -1,23 +1,37 @@
 package io.rdmo.internal.harness;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
+import io.rdmo.internal.engine.Durability;
 import io.rdmo.internal.engine.Journal;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.Random;
 
-/** A journal that keeps every record, and fails if a group is begun before the last is published. */
+/** A journal that knows what a power cut could take, and fails if a group is begun before the last is published. */
 public final class FakeJournal implements Journal {
+    /** Follows the newest record. */
+    public interface Listener {
+        default void appended(MemorySegment record) {}
+
+        /** No failure that the engine guards against can take the record any more. */
+        default void kept() {}
+
+        /** A power cut can take the mark, so this may come again. */
+        default void published() {}
+    }
+
+    private final Durability durability;
     private final Fuse fuse;
     private final List<MemorySegment> records = new ArrayList<>();
     private boolean published = true;
+    private boolean recordKept = true;
+    private boolean markForced = true;
     private boolean dieAfterAppend;
-    private Consumer<MemorySegment> listener = _ -> {};
+    private Listener listener = new Listener() {};
 
-    FakeJournal(Fuse fuse) {
+    FakeJournal(Durability durability, Fuse fuse) {
+        this.durability = durability;
         this.fuse = fuse;
     }
 
@@ -25,9 +39,43 @@ public final class FakeJournal implements Journal {
         return List.copyOf(records);
     }
 
-    /** Hears of each record once, when it is marked published. */
-    public void onPublished(Consumer<MemorySegment> newListener) {
+    public boolean isPublished() {
+        return published;
+    }
+
+    public void listen(Listener newListener) {
         listener = newListener;
+    }
+
+    /** Deletes all but that many of the newest records, and returns the deleted. */
+    public List<MemorySegment> retain(int newest) {
+        List<MemorySegment> oldest = records.subList(0, Math.max(0, records.size() - newest));
+        List<MemorySegment> deleted = List.copyOf(oldest);
+        oldest.clear();
+        return deleted;
+    }
+
+    /** Takes the newest record away, as a power cut can if it was not forced. */
+    public void loseRecord() {
+        records.removeLast();
+        published = true;
+    }
+
+    /** Likewise for its mark alone. */
+    public void loseMark() {
+        published = false;
+    }
+
+    void cutPower(Random random) {
+        if (!recordKept && random.nextBoolean()) {
+            // A torn record fails its checksum, so it is as good as lost.
+            loseRecord();
+            recordKept = true;
+        } else if (!markForced && random.nextBoolean()) {
+            loseMark();
+        }
+        keepRecord();
+        markForced = true;
     }
 
     void dieAfterNextAppend() {
@@ -41,10 +89,17 @@ public final class FakeJournal implements Journal {
 
     @Override
     public void append(MemorySegment record, int length) {
-        assertThat(published).as("the group before is published").isTrue();
+        if (!published) {
+            throw new AssertionError("a group was journalled before the last was published");
+        }
         fuse.step();
         records.add(MemorySegment.ofArray(record.asSlice(0, length).toArray(ValueLayout.JAVA_BYTE)));
         published = false;
+        recordKept = false;
+        listener.appended(records.getLast());
+        if (durability == Durability.PROCESS_CRASH) {
+            keepRecord();
+        }
         if (dieAfterAppend) {
             dieAfterAppend = false;
             throw new Fuse.Crash();
@@ -54,15 +109,28 @@ public final class FakeJournal implements Journal {
 
     @Override
     public void markPublished() {
-        assertThat(published).as("the group is published already").isFalse();
+        if (published) {
+            throw new AssertionError("the group is published already");
+        }
         fuse.step();
         published = true;
-        listener.accept(records.getLast());
+        markForced = false;
+        listener.published();
         fuse.step();
     }
 
     @Override
     public void force() {
         fuse.step();
+        keepRecord();
+        markForced = true;
+        fuse.step();
+    }
+
+    private void keepRecord() {
+        if (!recordKept) {
+            recordKept = true;
+            listener.kept();
+        }
     }
 }

@@ -6,11 +6,13 @@ import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Request;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
+import java.util.Random;
 
 /**
  * One endpoint's batches and stored progress, which outlive a worker. It lends the engine copies, and scribbles over
- * each as soon as the port allows, so a batch that is read too late shows as wrong bytes.
+ * each as soon as the port allows, so a batch that is read too late shows as wrong bytes. Positions count from 0.
  */
 public final class FakeQueue implements EndpointQueue {
     /** Batches lie at an odd place in their segment, so that nothing relies on their start or alignment. */
@@ -19,9 +21,15 @@ public final class FakeQueue implements EndpointQueue {
     private final long id;
     private final Fuse fuse;
     private final List<byte[]> batches = new ArrayList<>();
+    private final BitSet lost = new BitSet();
     private final List<MemorySegment> lent = new ArrayList<>();
     private final Progress stored = new Progress();
+    private final Progress forced = new Progress();
+    private final MemorySegment ledgerBytes = MemorySegment.ofArray(new byte[Ledger.MAX_BYTES]);
+    private int firstRetained;
     private int nextPosition;
+    private int firstUnopened;
+    private int firstUnforced;
     private boolean withheld;
     private long mostBytesLent;
 
@@ -34,13 +42,17 @@ public final class FakeQueue implements EndpointQueue {
         batches.add(batch);
     }
 
+    /** A cursor at the end of the newest batch, or null if there is none. */
+    Request tail() {
+        return batches.isEmpty() ? null : endOf(batches.size() - 1);
+    }
+
     /** Starts to read for a new worker, and returns the progress that it finds. */
     Progress reopen() {
         lent.clear();
         nextPosition = (int) stored.position;
         Progress found = new Progress();
-        copyCounters(stored, found);
-        copyLedger(stored.ledger, found.ledger);
+        copy(stored, found);
         return found;
     }
 
@@ -54,9 +66,55 @@ public final class FakeQueue implements EndpointQueue {
         withheld = withhold;
     }
 
+    public boolean isWithheld() {
+        return withheld;
+    }
+
     /** The most that the queue had to keep readable at one time. */
     public long mostBytesLent() {
         return mostBytesLent;
+    }
+
+    /** The position of the first batch that no worker has read. */
+    public int firstUnopened() {
+        return firstUnopened;
+    }
+
+    /** Damages up to that many batches, which an operator then skips. Returns whether there was any. */
+    public boolean lose(long position, int count) {
+        int end = (int) Math.min(position + count, batches.size());
+        if (position >= end) {
+            return false;
+        }
+        lost.set((int) position, end);
+        firstUnforced = Math.max(firstUnforced, end);
+        return true;
+    }
+
+    public boolean isLost(long sequence) {
+        return !lost.isEmpty()
+                && lost.stream()
+                        .anyMatch(position -> startOf(position).sequence() <= sequence
+                                && sequence <= startOf(position).lastSequence());
+    }
+
+    /** Deletes the batches before that one, as retention does. */
+    public void deleteBefore(long position) {
+        firstRetained = Math.max(firstRetained, (int) position);
+    }
+
+    /** Loses any tail of the unforced batches, and any part of the unforced progress. */
+    void cutPower(Random random) {
+        batches.subList(random.nextInt(firstUnforced, batches.size() + 1), batches.size())
+                .clear();
+        firstUnforced = batches.size();
+        firstUnopened = Math.min(firstUnopened, batches.size());
+        stored.sequence = (random.nextBoolean() ? stored : forced).sequence;
+        stored.position = (random.nextBoolean() ? stored : forced).position;
+        stored.volume = (random.nextBoolean() ? stored : forced).volume;
+        stored.refused = (random.nextBoolean() ? stored : forced).refused;
+        copyLedger(random.nextBoolean() ? stored : forced, stored);
+        copy(stored, forced);
     }
 
     @Override
@@ -66,53 +124,95 @@ public final class FakeQueue implements EndpointQueue {
 
     @Override
     public boolean next(Request cursor) {
-        if (withheld || nextPosition == batches.size()) {
+        if (withheld || nextPosition >= batches.size()) {
             return false;
         }
+        if (nextPosition < firstRetained) {
+            // Recovery may have stored progress past batches that this reader never opened.
+            nextPosition = Math.max(nextPosition, (int) stored.position);
+        }
+        if (nextPosition < firstRetained) {
+            throw new AssertionError("batch " + nextPosition + " of endpoint " + id + " is wanted, but was deleted");
+        }
         fuse.step();
-        byte[] batch = batches.get(nextPosition);
-        byte[] copy = new byte[START + batch.length];
-        System.arraycopy(batch, 0, copy, START, batch.length);
-        lent.add(MemorySegment.ofArray(copy));
-        cursor.open(lent.getLast(), START, nextPosition++);
+        int position = nextPosition;
+        if (lost.get(position)) {
+            nextPosition = lost.nextClearBit(position);
+            Request end = endOf(nextPosition - 1);
+            lent.add(MemorySegment.ofArray(new byte[0]));
+            cursor.openGap(startOf(position).sequence(), end.lastSequence(), end.volumePassed(), position);
+        } else {
+            byte[] batch = batches.get(nextPosition++);
+            byte[] copy = new byte[START + batch.length];
+            System.arraycopy(batch, 0, copy, START, batch.length);
+            lent.add(MemorySegment.ofArray(copy));
+            cursor.open(lent.getLast(), START, position);
+        }
+        firstUnopened = Math.max(firstUnopened, nextPosition);
         return true;
     }
 
     @Override
     public void settle(Progress progress) {
         fuse.step();
-        copyCounters(progress, stored);
         if (progress.ledgerChanged) {
-            copyLedger(progress.ledger, stored.ledger);
+            copyLedger(progress, stored);
         }
-        long bytesLent = lent.stream().mapToLong(MemorySegment::byteSize).sum();
-        mostBytesLent = Math.max(mostBytesLent, bytesLent);
-        List<MemorySegment> released = lent.subList(0, Math.max(0, lent.size() - 1));
-        released.forEach(batch -> batch.fill((byte) '#'));
-        released.clear();
+        stored.refused = progress.refused;
+        stored.volume = progress.volume;
+        fuse.step();
+        stored.sequence = progress.sequence;
+        fuse.step();
+        stored.position = progress.position;
+        release();
         fuse.step();
     }
 
     @Override
     public void forceBatches() {
         fuse.step();
+        firstUnforced = Math.max(firstUnforced, nextPosition);
     }
 
     @Override
     public void forceProgress() {
         fuse.step();
+        copy(stored, forced);
     }
 
-    private static void copyCounters(Progress from, Progress to) {
+    private void release() {
+        long bytesLent = 0;
+        for (MemorySegment batch : lent) {
+            bytesLent += batch.byteSize();
+        }
+        mostBytesLent = Math.max(mostBytesLent, bytesLent);
+        List<MemorySegment> released = lent.subList(0, Math.max(0, lent.size() - 1));
+        released.forEach(batch -> batch.fill((byte) '#'));
+        released.clear();
+    }
+
+    private Request startOf(int position) {
+        Request cursor = new Request();
+        cursor.open(MemorySegment.ofArray(batches.get(position)), 0, position);
+        return cursor;
+    }
+
+    private Request endOf(int position) {
+        Request cursor = startOf(position);
+        cursor.skipTo(Long.MAX_VALUE);
+        return cursor;
+    }
+
+    private void copy(Progress from, Progress to) {
         to.sequence = from.sequence;
         to.position = from.position;
         to.volume = from.volume;
         to.refused = from.refused;
+        copyLedger(from, to);
     }
 
-    private static void copyLedger(Ledger from, Ledger to) {
-        MemorySegment bytes = MemorySegment.ofArray(new byte[Ledger.MAX_BYTES]);
-        from.write(bytes, 0);
-        to.read(bytes, 0);
+    private void copyLedger(Progress from, Progress to) {
+        from.ledger.write(ledgerBytes, 0);
+        to.ledger.read(ledgerBytes, 0);
     }
 }

@@ -12,6 +12,12 @@ public final class Fuse {
     private int[] gaps = {};
     private int crashes;
     private int steps;
+    private Runnable observer = () -> {};
+
+    /** Runs at every step, where it sees what another process could. */
+    public void observe(Runnable newObserver) {
+        observer = newObserver;
+    }
 
     /** Plans one crash for each gap, that many steps after the crash before it. */
     public void blowAfter(int... stepsBetweenCrashes) {
@@ -26,6 +32,7 @@ public final class Fuse {
     }
 
     void step() {
+        observer.run();
         if (crashes < gaps.length && steps++ == gaps[crashes]) {
             crashes++;
             steps = 0;

@@ -3,9 +3,11 @@ package io.rdmo.internal.harness;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Ledger;
+import io.rdmo.internal.request.Request;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import java.util.function.Consumer;
 
 /** The writing side of one endpoint. It remembers what it sent, for the model. */
@@ -14,12 +16,14 @@ public final class Initiator {
     public record Sent(Call call, long told) {}
 
     private final FakeQueue queue;
+    private final Random random;
     private final BatchWriter writer = new BatchWriter();
     private final List<Sent> sent = new ArrayList<>();
     private long volume;
     private long told;
 
-    Initiator(FakeQueue queue) {
+    Initiator(FakeQueue queue, Random random) {
+        this.random = random;
         this.queue = queue;
     }
 
@@ -34,9 +38,27 @@ public final class Initiator {
 
     /** Enqueues one batch after the test has changed its bytes. */
     public void sendDamaged(List<Call> calls, Consumer<MemorySegment> damage) {
+        enqueue(calls, calls.isEmpty() ? volume : BatchLayout.NO_CHECKPOINT, damage);
+    }
+
+    public void sendWithCheckpoint(List<Call> calls, long checkpoint) {
+        enqueue(calls, checkpoint, _ -> {});
+    }
+
+    /** Goes on from what the queue holds, as a writer does after a crash, and returns the checkpoint found there. */
+    public long reopen() {
+        Request tail = queue.tail();
+        sent.subList(tail == null ? 0 : (int) tail.lastSequence(), sent.size()).clear();
+        volume = tail == null ? 0 : tail.volumePassed();
+        return tail == null ? BatchLayout.NO_CHECKPOINT : tail.checkpoint();
+    }
+
+    private void enqueue(List<Call> calls, long checkpoint, Consumer<MemorySegment> damage) {
         writer.clear();
         calls.forEach(call -> Batches.add(writer, call));
-        writer.seal(enqueued() + 1, 0, volume, told, calls.isEmpty() ? volume : BatchLayout.NO_CHECKPOINT);
+        // No clock is less to be trusted than this one, and nothing may depend on it.
+        long timeMillis = random.nextLong();
+        writer.seal(enqueued() + 1, timeMillis, volume, told, checkpoint);
         byte[] batch = Batches.bytesOf(writer);
         damage.accept(MemorySegment.ofArray(batch));
         queue.add(batch);

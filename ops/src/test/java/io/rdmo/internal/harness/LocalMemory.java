@@ -1,5 +1,6 @@
 package io.rdmo.internal.harness;
 
+import io.rdmo.internal.engine.Durability;
 import io.rdmo.internal.memory.MappedMemory;
 import io.rdmo.internal.memory.RegionShape;
 import java.lang.foreign.Arena;
@@ -7,15 +8,24 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Random;
 
 /** The real {@link MappedMemory}, with a chance to crash before each store. */
 final class LocalMemory implements TargetMemory {
     private final MappedMemory mapped = new MappedMemory();
     private final Map<Integer, MemorySegment> regions = new HashMap<>();
     private final Fuse fuse;
+    private final FakeDisk disk;
+    private Observer observer = (_, _, _) -> {};
 
-    LocalMemory(Fuse fuse) {
+    LocalMemory(Durability durability, Random random, Fuse fuse) {
         this.fuse = fuse;
+        disk = new FakeDisk(this, durability, random);
+    }
+
+    @Override
+    public void observe(Observer newObserver) {
+        observer = newObserver;
     }
 
     @Override
@@ -29,6 +39,7 @@ final class LocalMemory implements TargetMemory {
     public void drop(int generation) {
         regions.remove(generation);
         mapped.detach(generation);
+        disk.drop(generation);
     }
 
     @Override
@@ -50,26 +61,41 @@ final class LocalMemory implements TargetMemory {
     public void disconnect() {}
 
     @Override
+    public void cutPower() {
+        disk.cutPower();
+    }
+
+    @Override
     public void fetch(int generation, long offset, long ticket, Arrivals arrivals) {
         mapped.fetch(generation, offset, ticket, arrivals);
     }
 
     @Override
     public void write(int generation, long offset, MemorySegment source, long sourceOffset, int length) {
-        fuse.step();
-        mapped.write(generation, offset, source, sourceOffset, length);
+        land(generation, offset, length, () -> mapped.write(generation, offset, source, sourceOffset, length));
     }
 
     @Override
     public void publish(int generation, long offset, long value) {
+        land(generation, offset, Long.BYTES, () -> mapped.publish(generation, offset, value));
+    }
+
+    private void land(int generation, long offset, int length, Runnable store) {
         fuse.step();
-        mapped.publish(generation, offset, value);
+        if (!regions.containsKey(generation)) {
+            store.run();
+            return;
+        }
+        disk.beforeStore(generation, offset, length);
+        store.run();
+        observer.landed(generation, offset, length);
     }
 
     @Override
     public void force(int generation) {
         fuse.step();
         mapped.force(generation);
+        disk.startForce(generation).run();
     }
 
     @Override

@@ -1,6 +1,10 @@
 package io.rdmo.internal.harness;
 
+import io.rdmo.internal.engine.Durability;
+import io.rdmo.internal.engine.EndpointQueue;
 import io.rdmo.internal.engine.Engine;
+import io.rdmo.internal.engine.Journal;
+import io.rdmo.internal.memory.Memory;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.request.AppendOperands;
 import java.nio.ByteBuffer;
@@ -8,6 +12,7 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Random;
 import java.util.Set;
 
 /** One target and its worker, on the test's thread. When the fuse blows, a new worker takes over what was stored. */
@@ -15,24 +20,48 @@ public final class Rig {
     private static final int MAX_STEPS = 1_000_000;
 
     private final Fuse fuse = new Fuse();
-    private final FakeJournal journal = new FakeJournal(fuse);
+    private final Durability durability;
+    private final Wiring wiring;
+    private final Random random;
+    private final FakeJournal journal;
     private final TargetMemory memory;
     private final List<RegionShape> live = new ArrayList<>();
     private final Set<Integer> replaced = new HashSet<>();
     private final List<Initiator> initiators = new ArrayList<>();
     private int lastGeneration;
     private Engine engine;
+    private Runnable whileDown = () -> {};
 
     public Rig(MemoryKind kind) {
-        this(kind, 1);
+        this(kind, Durability.PROCESS_CRASH, 1, Wiring.DIRECT);
     }
 
-    public Rig(MemoryKind kind, long seed) {
+    public Rig(MemoryKind kind, Durability durability, long seed, Wiring wiring) {
+        this.durability = durability;
+        this.wiring = wiring;
+        random = new Random(seed);
+        journal = new FakeJournal(durability, fuse);
         memory = switch (kind) {
-            case MAPPED -> new LocalMemory(fuse);
-            case DELAYED -> new DelayedMemory(seed, fuse);
+            case MAPPED -> new LocalMemory(durability, random, fuse);
+            case DELAYED -> new DelayedMemory(durability, random, fuse);
         };
-        engine = new Engine(memory, journal, view());
+        engine = newEngine();
+    }
+
+    private Engine newEngine() {
+        return new Engine(
+                wiring.connect(Memory.class, memory), wiring.connect(Journal.class, journal), view(), durability);
+    }
+
+    private void serve(FakeQueue queue) {
+        engine.add(wiring.connect(EndpointQueue.class, queue), queue.reopen());
+    }
+
+    /** If a group is open, only the next worker learns of the change. */
+    private void showRegions() {
+        if (engine.isAtRest()) {
+            engine.setRegions(view());
+        }
     }
 
     /** Makes a plain region, and returns its generation. They count from 1. */
@@ -44,7 +73,7 @@ public final class Rig {
         RegionShape region = new RegionShape(++lastGeneration, size, kind);
         live.add(region);
         memory.create(region);
-        engine.setRegions(view());
+        showRegions();
         return region.generation();
     }
 
@@ -53,13 +82,10 @@ public final class Rig {
         return new AppendOperands(region(Long.BYTES), 0, region(capacity), 0, capacity);
     }
 
-    /** Drops a region. If a group is open, only the next worker learns of it. */
     public void drop(int generation) {
         live.removeIf(region -> region.generation() == generation);
         memory.drop(generation);
-        if (engine.isAtRest()) {
-            engine.setRegions(view());
-        }
+        showRegions();
     }
 
     /** Drops a region, and makes another under its name. */
@@ -72,9 +98,15 @@ public final class Rig {
     /** Opens an endpoint. Their ids count from 1. */
     public Initiator endpoint() {
         FakeQueue queue = new FakeQueue(initiators.size() + 1L, fuse);
-        engine.add(queue, queue.reopen());
-        initiators.add(new Initiator(queue));
+        serve(queue);
+        initiators.add(new Initiator(queue, random));
         return initiators.getLast();
+    }
+
+    /** Lets go of an endpoint and takes it up again, as a worker does when its writer leaves and comes back. */
+    public void rejoin(Initiator initiator) {
+        engine.remove(initiator.id());
+        serve(initiator.queue());
     }
 
     /** One turn of the worker's loop. Returns false if the worker would now sleep, with nothing on its way. */
@@ -99,13 +131,29 @@ public final class Rig {
     /** Kills the worker and starts another, which has begun its recovery when this returns. */
     public void restart() {
         memory.disconnect();
-        engine = new Engine(memory, journal, view());
-        initiators.forEach(each -> engine.add(each.queue(), each.queue().reopen()));
+        whileDown.run();
+        engine = newEngine();
+        initiators.forEach(each -> serve(each.queue()));
         try {
             engine.recover();
         } catch (Fuse.Crash _) {
             restart();
         }
+    }
+
+    /** Runs between each worker's death and the start of the next. */
+    public void whileDown(Runnable action) {
+        whileDown = action;
+    }
+
+    /** Loses any part of what was not forced. The worker must be down. */
+    public void cutPower() {
+        memory.cutPower();
+        for (Initiator initiator : initiators) {
+            initiator.queue().cutPower(random);
+            initiator.reopen();
+        }
+        journal.cutPower(random);
     }
 
     /** Runs the worker until it has journalled one more group, kills it there, and starts another. */

@@ -5,6 +5,13 @@ import io.rdmo.internal.memory.RegionShape;
 
 /** Memory as the engine sees it, and also as its owner does. */
 public interface TargetMemory extends Memory {
+    /** Hears of each of the engine's writes and publishes just after it lands, as a reader on the target might. */
+    interface Observer {
+        void landed(int generation, long offset, int length);
+    }
+
+    void observe(Observer observer);
+
     void create(RegionShape region);
 
     void drop(int generation);
@@ -12,7 +19,7 @@ public interface TargetMemory extends Memory {
     /** The owner's read. */
     byte[] load(int generation, long offset, int length);
 
-    /** The owner's write. */
+    /** The owner's write, which the owner forces. */
     void store(int generation, long offset, byte[] bytes);
 
     /** Whether polling alone will finish some transfer. */
@@ -20,4 +27,7 @@ public interface TargetMemory extends Memory {
 
     /** Ends the transfers of a dead worker: each write lands whole, in part or not at all. */
     void disconnect();
+
+    /** Undoes any part of what has landed and was not forced. */
+    void cutPower();
 }

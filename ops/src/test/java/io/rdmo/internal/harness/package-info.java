@@ -1,5 +1,5 @@
 /**
  * Runs the real engine against in-memory queues, journal, regions and memory, all driven from one seed.
- * {@link io.rdmo.internal.harness.Rig} wires them together, and {@link io.rdmo.internal.harness.Model} is the oracle.
+ * {@link io.rdmo.internal.harness.Rig} wires them together, for these tests and for the simulator.
  */
 package io.rdmo.internal.harness;

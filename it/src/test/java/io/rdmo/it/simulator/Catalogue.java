@@ -1,0 +1,96 @@
+package io.rdmo.it.simulator;
+
+import io.rdmo.internal.harness.Call;
+import io.rdmo.internal.harness.FakeRegions;
+import io.rdmo.internal.harness.Rig;
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.request.AppendOperands;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The target's regions by name. Producers see a change at once, and the worker only at its next survey. */
+final class Catalogue {
+    static final int NEVER_MADE = 0;
+    static final int TAILS = 1;
+    static final int DATA = 2;
+    static final int RING = 3;
+    static final int REGION_BYTES = 96;
+
+    private final Rig rig;
+    private final int[] generations = new int[RING + 1];
+    private final List<Runnable> unseenChanges = new ArrayList<>();
+
+    /** A batch's writer makes a run only of appends whose operands are the same object. */
+    private final Map<AppendOperands, AppendOperands> pointers = new HashMap<>();
+
+    private int lastGeneration;
+    private FakeRegions surveyed;
+
+    Catalogue(Rig rig) {
+        this.rig = rig;
+        generations[TAILS] = rig.region(REGION_BYTES);
+        generations[DATA] = rig.region(REGION_BYTES);
+        generations[RING] = rig.region(REGION_BYTES, RegionShape.Kind.RING);
+        lastGeneration = generations[RING];
+        surveyed = view();
+    }
+
+    void drop(int name) {
+        int generation = generations[name];
+        unseenChanges.add(() -> rig.drop(generation));
+    }
+
+    void make(int name) {
+        int replaced = generations[name];
+        generations[name] = ++lastGeneration;
+        unseenChanges.add(() -> rig.replace(replaced, REGION_BYTES));
+    }
+
+    boolean isSurveyed() {
+        return unseenChanges.isEmpty();
+    }
+
+    /** Brings the changes to the worker's memory and view. The engine must be at rest, or dead. */
+    void survey() {
+        if (!isSurveyed()) {
+            unseenChanges.forEach(Runnable::run);
+            unseenChanges.clear();
+            surveyed = view();
+        }
+    }
+
+    /** The regions as of the last survey. */
+    FakeRegions surveyed() {
+        return surveyed;
+    }
+
+    private FakeRegions view() {
+        FakeRegions all = rig.view();
+        return new FakeRegions(all.live(), all.replaced(), lastGeneration + 1);
+    }
+
+    /** Puts the latest generation in place of each name. */
+    Call lookUp(Call call) {
+        return switch (call) {
+            case Call.Flush _ -> call;
+            case Call.Fenced(Call inner) -> Call.fenced(lookUp(inner));
+            case Call.Append(AppendOperands pointer, String payload) -> Call.append(lookUp(pointer), payload);
+            case Call.Scatter(List<Call.Entry> entries) ->
+                new Call.Scatter(entries.stream()
+                        .map(entry -> Call.entry(generations[entry.region()], entry.offset(), entry.payload()))
+                        .toList());
+        };
+    }
+
+    AppendOperands lookUp(AppendOperands named) {
+        AppendOperands pointer = new AppendOperands(
+                generations[named.pointerRegion()],
+                named.pointerOffset(),
+                generations[named.dataRegion()],
+                named.base(),
+                named.capacity());
+        return pointers.computeIfAbsent(pointer, _ -> pointer);
+    }
+}

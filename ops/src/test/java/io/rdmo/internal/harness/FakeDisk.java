@@ -1,0 +1,53 @@
+package io.rdmo.internal.harness;
+
+import io.rdmo.internal.engine.Durability;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+
+/** The disk under a target's regions. It remembers what each store replaced, until a force covers that store. */
+final class FakeDisk {
+    private record Unforced(long serial, int generation, long offset, String replaced) {}
+
+    private final TargetMemory memory;
+    private final Durability durability;
+    private final Random random;
+    private final List<Unforced> stores = new ArrayList<>();
+    private long serial;
+
+    FakeDisk(TargetMemory memory, Durability durability, Random random) {
+        this.memory = memory;
+        this.durability = durability;
+        this.random = random;
+    }
+
+    void beforeStore(int generation, long offset, int length) {
+        // Without forces the list would only grow, and nothing is promised of a power cut.
+        if (durability == Durability.POWER_LOSS) {
+            stores.add(new Unforced(++serial, generation, offset, Call.text(memory.load(generation, offset, length))));
+        }
+    }
+
+    /** Starts a force, and returns what finishes it. It covers no store that lands in between. */
+    Runnable startForce(int generation) {
+        long covered = serial;
+        return () -> stores.removeIf(store -> store.generation == generation && store.serial <= covered);
+    }
+
+    void drop(int generation) {
+        stores.removeIf(store -> store.generation == generation);
+    }
+
+    /** Keeps, loses or tears each unforced store, so that a byte ends with any value it has had since its force. */
+    void cutPower() {
+        for (Unforced store : stores.reversed()) {
+            int length = store.replaced.length();
+            int start = random.nextBoolean() ? 0 : random.nextInt(length + 1);
+            int end = random.nextBoolean() ? length : random.nextInt(start, length + 1);
+            if (random.nextInt(3) > 0) {
+                memory.store(store.generation, store.offset + start, Call.bytes(store.replaced.substring(start, end)));
+            }
+        }
+        stores.clear();
+    }
+}
