@@ -53,7 +53,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
         enter();
         try {
             int place = place(pointer, length);
-            MemorySegment.copy(payload, start, writer.buffer().segment(), I8, place, length);
+            writer.buffer().put(place, payload, start, length);
             writer.addAppend(pointer.operands, length);
             return added();
         } finally {
@@ -89,6 +89,9 @@ public abstract sealed class Requests permits Endpoint, Batch {
     }
 
     private int place(Pointer pointer, long length) {
+        if (writer.extendsRun(pointer.operands, length)) {
+            return writer.length();
+        }
         stream.target.requireSame(pointer.target);
         reject("append", writer.checkRoom(length, 0));
         return writer.placeAppend(pointer.operands, (int) length);

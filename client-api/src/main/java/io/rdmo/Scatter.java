@@ -35,7 +35,7 @@ public final class Scatter {
     public Scatter put(Region region, long offset, byte[] payload, int start, int length) {
         Objects.checkFromIndexSize(start, length, payload.length);
         int place = place(region, offset, length);
-        MemorySegment.copy(payload, start, entries.buffer().segment(), I8, place, length);
+        entries.buffer().put(place, payload, start, length);
         return add(region, offset, length);
     }
 

@@ -1,5 +1,9 @@
 package io.rdmo.internal.os;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import java.util.Arrays;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -18,7 +22,11 @@ final class Libc {
     static final int EACCES = 13;
     static final int EFAULT = 14;
     static final int EINVAL = 22;
+    static final int O_RDONLY = 0;
+    static final int O_RDWR = 2;
 
+    private static final int O_CLOEXEC = 0x80000;
+    private static final Charset PATH_CHARSET = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
     private static final long SYS_FUTEX = Platform.isArm() ? 98 : 202;
     private static final long ERRNO = Option.captureStateLayout().byteOffset(PathElement.groupElement("errno"));
     private static final Option KEEP_ERRNO = Option.captureCallState("errno");
@@ -36,6 +44,10 @@ final class Libc {
             FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT, ADDRESS),
             KEEP_ERRNO,
             Option.firstVariadicArg(2));
+    private static final MethodHandle FALLOCATE =
+            bind("fallocate", FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG));
+    private static final MethodHandle CLOCK_GETTIME =
+            bind("clock_gettime", FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_LONG), Option.critical(false));
     private static final MethodHandle CLOSE = bind("close", FunctionDescriptor.of(JAVA_INT, JAVA_INT));
 
     private Libc() {}
@@ -48,6 +60,11 @@ final class Libc {
     /** Space for one thread's calls to leave their error number in. */
     static MemorySegment callState(Arena arena) {
         return arena.allocate(Option.captureStateLayout());
+    }
+
+    static MemorySegment path(Path path, Arena arena) {
+        byte[] name = path.toString().getBytes(PATH_CHARSET);
+        return arena.allocateFrom(JAVA_BYTE, Arrays.copyOf(name, name.length + 1));
     }
 
     /** Its errors are not reported: to the caller each is only an early return. */
@@ -69,7 +86,7 @@ final class Libc {
 
     static int open(MemorySegment state, MemorySegment path, int flags) {
         try {
-            return result(state, (int) OPEN.invokeExact(state, path, flags));
+            return result(state, (int) OPEN.invokeExact(state, path, flags | O_CLOEXEC));
         } catch (Throwable e) {
             throw unexpected(e);
         }
@@ -78,6 +95,24 @@ final class Libc {
     static int fcntl(MemorySegment state, int descriptor, int command, MemorySegment argument) {
         try {
             return result(state, (int) FCNTL.invokeExact(state, descriptor, command, argument));
+        } catch (Throwable e) {
+            throw unexpected(e);
+        }
+    }
+
+    /** Returns -1 for any error. */
+    static int fallocate(int descriptor, long offset, long length) {
+        try {
+            return (int) FALLOCATE.invokeExact(descriptor, 0, offset, length);
+        } catch (Throwable e) {
+            throw unexpected(e);
+        }
+    }
+
+    /** It cannot fail for a clock that exists. */
+    static int clockGettime(int clock, long timespecAddress) {
+        try {
+            return (int) CLOCK_GETTIME.invokeExact(clock, timespecAddress);
         } catch (Throwable e) {
             throw unexpected(e);
         }

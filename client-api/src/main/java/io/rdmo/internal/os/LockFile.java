@@ -18,9 +18,6 @@ import java.util.Arrays;
  * another descriptor frees nothing. One thread uses it at a time.
  */
 public final class LockFile implements AutoCloseable {
-    private static final int O_RDONLY = 0;
-    private static final int O_RDWR = 2;
-    private static final int O_CLOEXEC = 0x80000;
     private static final int F_OFD_GETLK = 36;
     private static final int F_OFD_SETLK = 37;
     private static final short F_WRLCK = 1;
@@ -32,8 +29,6 @@ public final class LockFile implements AutoCloseable {
     private static final int LENGTH = 16;
     private static final int FLOCK_BYTES = 32;
 
-    private static final Charset PATH_CHARSET = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
-
     private final Path path;
     private final MemorySegment state = Libc.callState(Arena.ofAuto());
     private final MemorySegment range = Arena.ofAuto().allocate(FLOCK_BYTES, Long.BYTES);
@@ -41,20 +36,18 @@ public final class LockFile implements AutoCloseable {
 
     private LockFile(Path path, int flags) throws IOException {
         this.path = path;
-        byte[] name = path.toString().getBytes(PATH_CHARSET);
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment terminated = arena.allocateFrom(JAVA_BYTE, Arrays.copyOf(name, name.length + 1));
-            descriptor = checked(Libc.open(state, terminated, flags | O_CLOEXEC));
+            descriptor = checked(Libc.open(state, Libc.path(path, arena), flags));
         }
     }
 
     public static LockFile open(Path path) throws IOException {
-        return new LockFile(path, O_RDWR);
+        return new LockFile(path, Libc.O_RDWR);
     }
 
     /** Opens it for {@link #isHeld} alone, which needs no right to write. */
     public static LockFile observe(Path path) throws IOException {
-        return new LockFile(path, O_RDONLY);
+        return new LockFile(path, Libc.O_RDONLY);
     }
 
     /** Takes the lock, or returns false at once if another holds it. */

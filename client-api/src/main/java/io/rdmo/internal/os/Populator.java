@@ -11,17 +11,15 @@ import java.nio.file.Path;
  * disk is then an error, where a store would be a crash. The steps grow, so a quiet writer takes little disk.
  */
 public final class Populator {
-    private static final int MADV_HUGEPAGE = 14;
     private static final int MADV_POPULATE_WRITE = 23;
 
     /** A multiple of every page size. */
     private static final long FIRST_STEP = 64 << 10;
 
-    private static final long HUGE_PAGE = 2 << 20;
-
     private final MemorySegment state = Libc.callState(Arena.ofAuto());
     private long step = FIRST_STEP;
     private Path file = Path.of("");
+    private MemorySegment name = MemorySegment.NULL;
     private long address;
     private long size;
     private long populated;
@@ -29,6 +27,7 @@ public final class Populator {
     /** Moves on to a mapping whose writer is at that position. */
     public void follow(Path mappedFile, long mappedAddress, long mappedSize, long position) {
         file = mappedFile;
+        name = Libc.path(mappedFile, Arena.ofAuto());
         address = mappedAddress;
         size = mappedSize;
         populated = position & -FIRST_STEP;
@@ -43,6 +42,7 @@ public final class Populator {
     }
 
     private void populate(long end) throws IOException {
+        allocate(end);
         int error = -Libc.madvise(state, address + populated, end - populated, MADV_POPULATE_WRITE);
         // Before Linux 5.14 the advice is unknown, and pages are faulted in one by one.
         if (error != 0 && error != Libc.EINVAL) {
@@ -50,16 +50,24 @@ public final class Populator {
             throw new FileSystemException(file.toString(), null, reason);
         }
         populated = end;
-        if (step < HUGE_PAGE) {
+        if (step < HugePages.BYTES) {
             step *= 2;
             adviseIfBusy();
         }
     }
 
+    /** Spares the file system reserving each block by itself. If this fails, populating does it or says why not. */
+    private void allocate(long end) {
+        int descriptor = Libc.open(state, name, Libc.O_RDWR);
+        if (descriptor >= 0) {
+            Libc.fallocate(descriptor, populated, end - populated);
+            Libc.close(descriptor);
+        }
+    }
+
     private void adviseIfBusy() {
-        if (step == HUGE_PAGE) {
-            // Only a hint: a file system without large pages ignores it.
-            Libc.madvise(state, address, size, MADV_HUGEPAGE);
+        if (step == HugePages.BYTES) {
+            HugePages.advise(address, size);
         }
     }
 }

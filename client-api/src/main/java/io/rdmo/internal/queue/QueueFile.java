@@ -25,7 +25,7 @@ final class QueueFile {
             arena.close();
             throw new IOException(path + " is damaged: it has been cut to " + size + " bytes");
         }
-        view = bytes.asByteBuffer();
+        view = Disk.unguardedView(bytes);
     }
 
     void unmap() {

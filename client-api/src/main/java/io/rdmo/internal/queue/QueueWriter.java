@@ -1,5 +1,6 @@
 package io.rdmo.internal.queue;
 
+import io.rdmo.internal.os.CoarseClock;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class QueueWriter implements AutoCloseable {
     private final Path directory;
     private final Counters counters;
+    private final CoarseClock clock = new CoarseClock();
     private long sequence;
     private long volume;
     private long checkpoint;
@@ -83,7 +85,7 @@ public final class QueueWriter implements AutoCloseable {
 
     /** Enqueues a batch for which there is a {@link #reserve}. */
     public void write(BatchWriter batch, long told, long newCheckpoint) {
-        batch.seal(sequence + 1, System.currentTimeMillis(), volume, told, newCheckpoint);
+        batch.seal(sequence + 1, clock.millis(), volume, told, newCheckpoint);
         long position;
         try {
             position = Objects.requireNonNull(appender)

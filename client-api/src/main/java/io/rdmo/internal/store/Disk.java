@@ -1,5 +1,6 @@
 package io.rdmo.internal.store;
 
+import java.nio.ByteBuffer;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.foreign.Arena;
@@ -94,6 +95,11 @@ public final class Disk {
                 Thread.currentThread().interrupt();
             }
         }
+    }
+
+    /** The same bytes for a checksum, without the two atomic steps by which a buffer keeps its mapping open. */
+    public static ByteBuffer unguardedView(MemorySegment mapped) {
+        return MemorySegment.ofAddress(mapped.address()).reinterpret(mapped.byteSize()).asByteBuffer();
     }
 
     /** Removes a directory in one step as others see it, and then what it held. */

@@ -18,6 +18,7 @@ final class BareQueue implements AutoCloseable {
     static {
         System.setProperty("chronicle.analytics.disable", "true");
         System.setProperty("chronicle.announcer.disable", "true");
+        System.setProperty("chronicle.disk.monitor.disable", "true");
     }
 
     private final ChronicleQueue queue;

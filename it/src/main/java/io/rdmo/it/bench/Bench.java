@@ -1,5 +1,8 @@
 package io.rdmo.it.bench;
 
+import io.rdmo.internal.os.HugePages;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.Arena;
 import io.rdmo.internal.store.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -82,6 +85,7 @@ final class Bench implements Callable<Integer> {
             }
             for (int round = 0; round < WARM_UP_ROUNDS + rounds; round++) {
                 for (Map.Entry<Contender, Trial> trial : trials.entrySet()) {
+                    warmFreePages(directory);
                     Map<String, Double> figures = trial.getValue().round(round);
                     if (round >= WARM_UP_ROUNDS) {
                         Objects.requireNonNull(results.get(trial.getKey()))
@@ -96,6 +100,21 @@ final class Bench implements Callable<Integer> {
                 trial.close();
             }
             Disk.deleteTree(directory);
+        }
+    }
+
+    /**
+     * A virtual machine may hand its free pages to its host, after which their first use costs several times the rest
+     * of a round. Using and freeing enough of them beforehand keeps that luck out of every system's figures.
+     */
+    private void warmFreePages(Path directory) throws IOException {
+        Path file = directory.resolve("warm");
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment pages = MappedFile.map(file, 3L * mebibytes << 20, arena);
+            HugePages.advise(pages.address(), pages.byteSize());
+            pages.load();
+        } finally {
+            Files.deleteIfExists(file);
         }
     }
 

@@ -152,6 +152,11 @@ public final class Engine {
         return turn == Lane.Turn.HAS_MORE;
     }
 
+    /** The size of the last group, or 0 if a flush or a fence was waiting for it. */
+    public long lastUnhurriedBytes() {
+        return group.lastUnhurriedBytes();
+    }
+
     /** Whether all that was staged is in memory and answered, and nothing will be written before the next work. */
     public boolean isAtRest() {
         return !group.isCommitting() && recovery == null;

@@ -42,6 +42,7 @@ final class Group {
     private long bytes;
     private boolean awaited;
     private boolean hasFlush;
+    private long lastUnhurriedBytes;
 
     Group(Cache cache, Memory memory, Journal journal, Durability durability) {
         this.cache = cache;
@@ -85,6 +86,10 @@ final class Group {
 
     boolean isAwaited() {
         return awaited;
+    }
+
+    long lastUnhurriedBytes() {
+        return lastUnhurriedBytes;
     }
 
     boolean isFull() {
@@ -177,6 +182,7 @@ final class Group {
         cache.endGroup(hasFlush);
         lanes.clear();
         stage = Stage.STAGING;
+        lastUnhurriedBytes = awaited || hasFlush ? 0 : bytes;
         bytes = 0;
         awaited = false;
         hasFlush = false;

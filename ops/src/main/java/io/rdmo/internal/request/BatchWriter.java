@@ -20,20 +20,28 @@ import org.jspecify.annotations.Nullable;
 public final class BatchWriter {
     private static final int MAX_FRAMING_BYTES = RECORD_HEADER_BYTES + APPEND_OPERAND_BYTES;
 
+    /** Leaves room for a flush too, so that one can always ride in the batch. */
+    private static final int MAX_END = Limits.BATCH_BYTES - MAX_FRAMING_BYTES - RECORD_HEADER_BYTES;
+
+    private static final int NO_RUN = -1;
+
     private final NativeBuffer buffer = new NativeBuffer();
     private final CRC32C crc = new CRC32C();
     private int end = HEADER_BYTES;
     private int count;
-    private int payloadBytes;
+    private int framingBytes = HEADER_BYTES;
     private boolean fenceNext;
 
     // The last record stays open, its header unwritten, so that more appends can join it.
     private int recordStart;
     private int recordOp;
     private int recordFlags;
-    private int recordCount;
+    private int countBeforeRecord;
     private int runLength;
     private @Nullable AppendOperands operands;
+
+    /** While the batch ends no later than this, one more append of the run is within the buffer and every limit. */
+    private int runEnd = NO_RUN;
 
     public NativeBuffer buffer() {
         return buffer;
@@ -46,19 +54,25 @@ public final class BatchWriter {
     /** Fences the next request that is added. */
     public void fence() {
         fenceNext = true;
+        runEnd = NO_RUN;
     }
 
     /** Null if the batch has room for one more request, whose body is that payload and that much else. */
     public @Nullable Refusal checkRoom(long payload, int entryHeaderBytes) {
+        int payloadBytes = end - framingBytes;
         if (payload > Limits.PAYLOAD_BYTES - payloadBytes) {
             return Refusal.tooLarge(payload + payloadBytes, Limits.PAYLOAD_BYTES);
         }
-        // The last term keeps room for a flush, so that one can always ride in the batch.
-        long length = end + payload + entryHeaderBytes + MAX_FRAMING_BYTES + RECORD_HEADER_BYTES;
-        if (length > Limits.BATCH_BYTES || count >= Limits.BATCH_REQUESTS - 1) {
-            return Refusal.tooLarge(Math.max(length, Limits.BATCH_BYTES + 1L), Limits.BATCH_BYTES);
+        long excess = end + payload + entryHeaderBytes - MAX_END;
+        if (excess > 0 || count >= Limits.BATCH_REQUESTS - 1) {
+            return Refusal.tooLarge(Limits.BATCH_BYTES + Math.max(excess, 1), Limits.BATCH_BYTES);
         }
         return null;
+    }
+
+    /** Whether the append is like the last, and needs neither {@link #checkRoom} nor a place but {@link #length}. */
+    public boolean extendsRun(AppendOperands next, long length) {
+        return next == operands && length == runLength && end <= runEnd;
     }
 
     /** Returns where in the buffer this append's payload goes. */
@@ -72,18 +86,25 @@ public final class BatchWriter {
     }
 
     public void addAppend(AppendOperands next, int length) {
-        if (joinsRun(next, length)) {
-            recordCount++;
-        } else {
-            startAppends(next, length);
+        if (!extendsRun(next, length)) {
+            if (joinsRun(next, length)) {
+                runEnd = findRunEnd();
+            } else {
+                startAppends(next, length);
+            }
         }
         end += length;
-        payloadBytes += length;
         count++;
     }
 
     private boolean joinsRun(AppendOperands next, int length) {
-        return next == operands && length == runLength && recordCount < BatchLayout.MAX_RUN && !fenceNext;
+        return next == operands && length == runLength && count - countBeforeRecord < BatchLayout.MAX_RUN && !fenceNext;
+    }
+
+    private int findRunEnd() {
+        long more = Math.min(BatchLayout.MAX_RUN - (count - countBeforeRecord), Limits.BATCH_REQUESTS - 1 - count);
+        long limit = Math.min(Math.min(buffer.segment().byteSize(), MAX_END), framingBytes + Limits.PAYLOAD_BYTES);
+        return runLength == 0 ? NO_RUN : (int) Math.min(limit, end + more * runLength) - runLength;
     }
 
     private void startAppends(AppendOperands next, int length) {
@@ -102,12 +123,13 @@ public final class BatchWriter {
         bytes.set(I64, at + BatchLayout.APPEND_BASE, next.base());
         bytes.set(I64, at + BatchLayout.APPEND_CAPACITY, next.capacity());
         end += APPEND_OPERAND_BYTES;
+        framingBytes += APPEND_OPERAND_BYTES;
         operands = next;
     }
 
     public void addScatter(ScatterWriter entries) {
         add(OpCode.SCATTER, entries.buffer().segment(), entries.length());
-        payloadBytes += entries.payloadBytes();
+        framingBytes -= entries.payloadBytes();
     }
 
     public void addFlush() {
@@ -121,6 +143,7 @@ public final class BatchWriter {
         startRecord(op, 0);
         MemorySegment.copy(body, 0, buffer.segment(), end, length);
         end += length;
+        framingBytes += length;
         count++;
         operands = null;
     }
@@ -130,16 +153,18 @@ public final class BatchWriter {
         recordStart = end;
         recordOp = op;
         recordFlags = fenceNext ? flags | BatchLayout.FENCED : flags;
-        recordCount = 1;
+        countBeforeRecord = count;
+        runEnd = NO_RUN;
         fenceNext = false;
         end += RECORD_HEADER_BYTES;
+        framingBytes += RECORD_HEADER_BYTES;
     }
 
     private void closeRecord() {
         if (count > 0) {
             int bodyBytes = end - recordStart - RECORD_HEADER_BYTES;
             buffer.segment()
-                    .set(I64, recordStart, BatchLayout.recordHeader(recordOp, recordFlags, recordCount, bodyBytes));
+                    .set(I64, recordStart, BatchLayout.recordHeader(recordOp, recordFlags, count - countBeforeRecord, bodyBytes));
         }
     }
 
@@ -166,7 +191,7 @@ public final class BatchWriter {
     public void clear() {
         end = HEADER_BYTES;
         count = 0;
-        payloadBytes = 0;
+        framingBytes = HEADER_BYTES;
         operands = null;
     }
 }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.os.CoarseClock;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
@@ -47,6 +48,7 @@ final class JournalFile {
     private final MemorySegment bytes;
     private final ByteBuffer view;
     private final CRC32C crc = new CRC32C();
+    private final CoarseClock clock = new CoarseClock();
     private int newest = NONE;
     private int end = Format.HEADER_BYTES;
 
@@ -56,7 +58,7 @@ final class JournalFile {
         try {
             Disk.makeFile(path, FORMAT.blank(Format.HEADER_BYTES), BYTES);
             bytes = FORMAT.map(path, BYTES, MapMode.READ_WRITE, arena);
-            view = bytes.asByteBuffer();
+            view = Disk.unguardedView(bytes);
             findEnd();
         } catch (IOException | RuntimeException e) {
             arena.close();
@@ -112,7 +114,7 @@ final class JournalFile {
         bytes.set(I32, (long) next + LENGTH, 0);
         bytes.set(I32, at + PUBLISHED, 0);
         bytes.set(I32, at + CHECKED, 0);
-        bytes.set(I64, at + TIME, System.currentTimeMillis());
+        bytes.set(I64, at + TIME, clock.millis());
         MemorySegment.copy(record, 0, bytes, at + RECORD, length);
         bytes.set(I32, at + CRC, checksum(end, length));
         // Publishes the entry to the next worker, and to any process that follows the journal.

@@ -16,6 +16,7 @@ final class ServedTarget {
     private final Signal supervisor;
     private final MappedMemory memory = new MappedMemory();
     private final Engine engine;
+    private final Pacer pacer = new Pacer();
     private boolean started;
     private boolean hasOfferedFiles;
 
@@ -92,9 +93,14 @@ final class ServedTarget {
             supervisor.ring();
             return true;
         }
+        if (pacer.isPausing()) {
+            Thread.onSpinWait();
+            return true;
+        }
         if (!engine.work()) {
             return false;
         }
+        pacer.committed(engine.lastUnhurriedBytes());
         control.groupSignal().ring();
         return true;
     }
