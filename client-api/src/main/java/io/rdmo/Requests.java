@@ -1,7 +1,5 @@
 package io.rdmo;
 
-import static io.rdmo.internal.memory.Layouts.I8;
-
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Refusal;

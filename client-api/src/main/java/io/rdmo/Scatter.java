@@ -1,7 +1,5 @@
 package io.rdmo;
 
-import static io.rdmo.internal.memory.Layouts.I8;
-
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.request.ScatterWriter;
 import java.lang.foreign.MemorySegment;

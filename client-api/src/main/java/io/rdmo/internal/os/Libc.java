@@ -1,10 +1,7 @@
 package io.rdmo.internal.os;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import java.util.Arrays;
-import java.nio.charset.Charset;
-import java.nio.file.Path;
 import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
@@ -15,6 +12,9 @@ import java.lang.foreign.Linker.Option;
 import java.lang.foreign.MemoryLayout.PathElement;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
+import java.util.Arrays;
 
 /** The C library's calls, on 64-bit Linux. Each returns its result, or its error number negated. */
 final class Libc {

@@ -67,6 +67,7 @@ public final class Populator {
 
     private void adviseIfBusy() {
         if (step == HugePages.BYTES) {
+            HugePages.leaveRoom(address, size);
             HugePages.advise(address, size);
         }
     }

@@ -36,6 +36,7 @@ final class Appender implements AutoCloseable {
     private final ExcerptAppender appender;
     private final PointerBytesStore source = new PointerBytesStore();
     private final Populator populator = new Populator();
+    private final String writer;
     private int file;
     private long end;
 
@@ -43,6 +44,8 @@ final class Appender implements AutoCloseable {
     Appender(Path directory, int firstFile) throws IOException {
         this.directory = directory;
         file = firstFile;
+        writer = ProcessHandle.current().pid() + "@"
+                + Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
         // This holds Chronicle's write lock, which a dead writer may have kept, and nothing that cannot be made again.
         Files.deleteIfExists(directory.resolve(SingleChronicleQueue.QUEUE_METADATA_FILE));
         queue = SingleChronicleQueueBuilder.binary(directory)
@@ -64,11 +67,8 @@ final class Appender implements AutoCloseable {
     /** Goes on in that file, making it if need be, and records there who writes. */
     void start(int number) throws IOException {
         file = number;
-        String host = Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
         try (DocumentContext metadata = appender.writingDocument(true)) {
-            Objects.requireNonNull(metadata.wire())
-                    .write("writer")
-                    .text(ProcessHandle.current().pid() + "@" + host);
+            Objects.requireNonNull(metadata.wire()).write("writer").text(writer);
         }
         end = mapping().writePosition();
         populator.follow(QueueFiles.path(directory, file), mapping().addressForWrite(0), QueueFiles.BYTES, end);

@@ -1,5 +1,6 @@
 package io.rdmo.internal.queue;
 
+import io.rdmo.internal.os.HugePages;
 import io.rdmo.internal.store.Disk;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -25,6 +26,7 @@ final class QueueFile {
             arena.close();
             throw new IOException(path + " is damaged: it has been cut to " + size + " bytes");
         }
+        HugePages.leaveRoom(bytes.address(), size);
         view = Disk.unguardedView(bytes);
     }
 

@@ -95,7 +95,7 @@ public final class Directory implements AutoCloseable {
 
     /** Makes this the directory's one worker, until the lock is closed. */
     public LockFile lockAsWorker() throws IOException {
-        LockFile lock = lock(WORKER_LOCK, Duration.ZERO, "already has a worker");
+        LockFile lock = lock(WORKER_LOCK, Duration.ZERO, "has a worker running");
         bells.setWorkerPid(ProcessHandle.current().pid());
         return lock;
     }

@@ -1,10 +1,10 @@
 package io.rdmo.internal.store;
 
-import java.nio.ByteBuffer;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileChannel.MapMode;
@@ -99,7 +99,9 @@ public final class Disk {
 
     /** The same bytes for a checksum, without the two atomic steps by which a buffer keeps its mapping open. */
     public static ByteBuffer unguardedView(MemorySegment mapped) {
-        return MemorySegment.ofAddress(mapped.address()).reinterpret(mapped.byteSize()).asByteBuffer();
+        return MemorySegment.ofAddress(mapped.address())
+                .reinterpret(mapped.byteSize())
+                .asByteBuffer();
     }
 
     /** Removes a directory in one step as others see it, and then what it held. */

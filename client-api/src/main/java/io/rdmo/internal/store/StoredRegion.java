@@ -1,7 +1,7 @@
 package io.rdmo.internal.store;
 
-import io.rdmo.internal.os.HugePages;
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.os.HugePages;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

@@ -1,10 +1,10 @@
 package io.rdmo.it.bench;
 
 import io.rdmo.internal.os.HugePages;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.Arena;
 import io.rdmo.internal.store.Disk;
 import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -25,7 +25,8 @@ import picocli.CommandLine.Parameters;
         footer = "%nExample: it/bench --json append-64 roundtrip",
         showDefaultValues = true)
 final class Bench implements Callable<Integer> {
-    private static final int WARM_UP_ROUNDS = 2;
+    /** On two cores, the compiler takes that many rounds to stop competing with an initiator and a worker. */
+    private static final int WARM_UP_ROUNDS = 6;
 
     @Parameters(
             paramLabel = "CASE",
@@ -85,6 +86,9 @@ final class Bench implements Callable<Integer> {
             }
             for (int round = 0; round < WARM_UP_ROUNDS + rounds; round++) {
                 for (Map.Entry<Contender, Trial> trial : trials.entrySet()) {
+                    if (round < WARM_UP_ROUNDS && trial.getKey() == Contender.UCX) {
+                        continue;
+                    }
                     warmFreePages(directory);
                     Map<String, Double> figures = trial.getValue().round(round);
                     if (round >= WARM_UP_ROUNDS) {

@@ -9,7 +9,7 @@ interface Load {
     Duration PATIENCE = Duration.ofSeconds(60);
 
     /** The payload of each batch. */
-    int BATCH_BYTES = Integer.getInteger("batch", 128 << 10);
+    int BATCH_BYTES = 128 << 10;
 
     /** Sends them all, waits for the answer to a flush, and returns the figures. */
     Map<String, Double> send(Endpoint out, Payloads payloads);

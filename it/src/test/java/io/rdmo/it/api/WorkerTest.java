@@ -56,7 +56,7 @@ class WorkerTest extends Fixture {
         assertThatIOException()
                 .isThrownBy(() -> Worker.start(sandbox.directory()))
                 .withMessage(
-                        "directory %s already has a worker (process %d)",
+                        "directory %s has a worker running (process %d)",
                         sandbox.directory(), ProcessHandle.current().pid());
         out.append(tail, bytes("a"));
         assertThat(tail.await(0, PATIENCE)).isEqualTo(1);

@@ -160,7 +160,7 @@ class CrashTest {
                 .hasMessageEndingWith("already has a writer (process " + producer.pid() + ")");
         assertThatIOException()
                 .isThrownBy(() -> Worker.start(sandbox.directory()))
-                .withMessageEndingWith("already has a worker (process " + worker.pid() + ")");
+                .withMessageEndingWith("has a worker running (process " + worker.pid() + ")");
 
         producer.close();
         worker.close();

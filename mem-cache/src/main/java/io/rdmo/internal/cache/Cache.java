@@ -52,6 +52,11 @@ public final class Cache {
         return region;
     }
 
+    /** Likewise, and faster if it is the one that the same request named last. */
+    public @Nullable CachedRegion region(int generation, @Nullable CachedRegion last) {
+        return last != null && last.generation == generation ? last : region(generation);
+    }
+
     /**
      * Loads an aligned word, fetching it on a miss. Returns null if the group must be committed first. A caller that
      * finds the word not present must load it again: until then, or a {@link #reset}, no payload may cover it.
@@ -97,6 +102,16 @@ public final class Cache {
             region.staged.cover(offset, length);
             combiner.add(region.generation, offset, source, sourceOffset, length);
         }
+    }
+
+    /** How many writes are staged. */
+    public int writes() {
+        return combiner.size();
+    }
+
+    /** Unstages all but that many, for a request that turns out unable to run. */
+    public void takeBackWrites(int kept) {
+        combiner.truncate(kept);
     }
 
     /** Whether the group should be committed before another request is staged. */

@@ -7,19 +7,18 @@ import java.util.Arrays;
 /** A group's payloads in the order they were staged, held as references into the batches that carried them. */
 final class WriteCombiner {
     static final int MAX_WRITES = 16_384;
+    private static final int WRITES_AHEAD = 128;
 
     private final Memory memory;
     private final DisjointRuns runs = new DisjointRuns();
-    private Write[] writes = new Write[0];
     private int size;
 
-    private static final class Write {
-        int generation;
-        int length;
-        long offset;
-        MemorySegment source = MemorySegment.NULL;
-        long sourceOffset;
-    }
+    // One write is one index of these.
+    private int[] generations = {};
+    private long[] offsets = {};
+    private MemorySegment[] sources = {};
+    private long[] sourceOffsets = {};
+    private int[] lengths = {};
 
     WriteCombiner(Memory memory) {
         this.memory = memory;
@@ -31,32 +30,51 @@ final class WriteCombiner {
 
     @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"})
     void add(int generation, long offset, MemorySegment source, long sourceOffset, int length) {
-        if (size == writes.length) {
+        int i = size++;
+        if (i == offsets.length) {
             grow();
         }
-        Write write = writes[size++];
-        write.generation = generation;
-        write.offset = offset;
-        write.sourceOffset = sourceOffset;
-        write.length = length;
+        generations[i] = generation;
+        offsets[i] = offset;
+        sourceOffsets[i] = sourceOffset;
+        lengths[i] = length;
         // Skipping a needless store skips the collector's write barrier.
-        if (write.source != source) {
-            write.source = source;
+        if (sources[i] != source) {
+            sources[i] = source;
         }
+    }
+
+    void truncate(int kept) {
+        size = kept;
     }
 
     /** Starts every write. Ordered memory takes them as they are, since merging would only add a copy. */
     void writeBack() {
         if (memory.isOrdered()) {
-            for (int i = 0; i < size; i++) {
-                Write write = writes[i];
-                memory.write(write.generation, write.offset, write.source, write.sourceOffset, write.length);
+            for (int first = 0; first < size; ) {
+                first = writeSome(first);
             }
         } else {
             paint();
             runs.writeTo(memory);
         }
         size = 0;
+    }
+
+    /** Returns where it stopped. Stores wait for their cache lines one by one, while the hint fetches many at once. */
+    private int writeSome(int first) {
+        int generation = generations[first];
+        int end = first + 1;
+        while (end < Math.min(size, first + WRITES_AHEAD) && generations[end] == generation) {
+            end++;
+        }
+        if (end > first + 1) {
+            memory.expect(generation, offsets, first, end);
+        }
+        for (int i = first; i < end; i++) {
+            memory.write(generation, offsets[i], sources[i], sourceOffsets[i], lengths[i]);
+        }
+        return end;
     }
 
     /** Starts to write only the last value of each byte. */
@@ -68,15 +86,16 @@ final class WriteCombiner {
 
     private void paint() {
         for (int i = 0; i < size; i++) {
-            Write write = writes[i];
-            runs.paint(write.generation, write.offset, write.source.asSlice(write.sourceOffset, write.length));
+            runs.paint(generations[i], offsets[i], sources[i].asSlice(sourceOffsets[i], lengths[i]));
         }
     }
 
     private void grow() {
-        writes = Arrays.copyOf(writes, Math.max(16, size * 2));
-        for (int i = size; i < writes.length; i++) {
-            writes[i] = new Write();
-        }
+        int capacity = Math.max(16, offsets.length * 2);
+        generations = Arrays.copyOf(generations, capacity);
+        offsets = Arrays.copyOf(offsets, capacity);
+        sources = Arrays.copyOf(sources, capacity);
+        sourceOffsets = Arrays.copyOf(sourceOffsets, capacity);
+        lengths = Arrays.copyOf(lengths, capacity);
     }
 }

@@ -9,6 +9,9 @@ public final class MappedMemory implements Memory {
 
     private final @Nullable Mapped[] slots = new Mapped[RegionShape.SLOTS];
 
+    @SuppressWarnings("UnusedVariable")
+    private int expected;
+
     public void attach(int generation, MemorySegment bytes) {
         slots[RegionShape.slot(generation)] = new Mapped(generation, bytes);
     }
@@ -26,6 +29,19 @@ public final class MappedMemory implements Memory {
             throw new IllegalStateException("region generation " + generation + " is not mapped");
         }
         arrivals.arrived(generation, offset, ticket, Atomics.acquireLong(bytes, offset));
+    }
+
+    /** Java has no prefetch, so these are loads that the compiler may not drop. */
+    @Override
+    public void expect(int generation, long[] offsets, int first, int end) {
+        MemorySegment bytes = find(generation);
+        if (bytes != null) {
+            int sum = 0;
+            for (int i = first; i < end; i++) {
+                sum += bytes.get(Layouts.I8, offsets[i]);
+            }
+            expected = sum;
+        }
     }
 
     @Override

@@ -16,6 +16,9 @@ public interface Memory {
     /** Starts to read an aligned word. Any number of fetches may be in flight, and they arrive in any order. */
     void fetch(int generation, long offset, long ticket, Arrivals arrivals);
 
+    /** A hint that writes to some of a region's offsets are about to start. */
+    default void expect(int generation, long[] offsets, int first, int end) {}
+
     /** Starts a copy. The source must stay unchanged until {@link #isDelivered}. */
     void write(int generation, long offset, MemorySegment source, long sourceOffset, int length);
 

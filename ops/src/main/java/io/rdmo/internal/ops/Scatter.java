@@ -15,35 +15,30 @@ import io.rdmo.internal.request.Outcome.Step;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.request.Request;
 import java.lang.foreign.MemorySegment;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Copies each entry's payload to its place: all of them, or none. */
 final class Scatter implements Op {
     @Override
     public Outcome stage(Request request, int most, Cache cache) {
-        Outcome obstacle = check(request, cache);
+        int before = cache.writes();
+        Outcome obstacle = stageEntries(request, cache);
         if (obstacle != null) {
+            cache.takeBackWrites(before);
             return obstacle;
-        }
-        MemorySegment bytes = request.bytes();
-        for (long entry = request.body(); entry < request.bodyEnd(); ) {
-            CachedRegion region = Objects.requireNonNull(cache.region(bytes.get(I32, entry + ENTRY_REGION)));
-            int length = bytes.get(I32, entry + ENTRY_LENGTH);
-            cache.write(region, bytes.get(I64, entry + ENTRY_OFFSET), bytes, entry + ENTRY_HEADER_BYTES, length);
-            entry += ENTRY_HEADER_BYTES + length;
         }
         request.advance(1);
         return Step.STAGED;
     }
 
-    private static @Nullable Outcome check(Request request, Cache cache) {
+    private static @Nullable Outcome stageEntries(Request request, Cache cache) {
         if (request.count() != 1 || request.sharesOperands()) {
             return Refusal.MALFORMED;
         }
         MemorySegment bytes = request.bytes();
         long end = request.bodyEnd();
         long entries = 0;
+        CachedRegion region = null;
         for (long entry = request.body(); entry < end; entries++) {
             long room = end - entry - ENTRY_HEADER_BYTES;
             int length = room < 0 ? -1 : bytes.get(I32, entry + ENTRY_LENGTH);
@@ -51,7 +46,7 @@ final class Scatter implements Op {
                 return Refusal.MALFORMED;
             }
             int generation = bytes.get(I32, entry + ENTRY_REGION);
-            CachedRegion region = cache.region(generation);
+            region = cache.region(generation, region);
             if (region == null) {
                 return Refusal.unknownRegion(generation);
             }
@@ -62,6 +57,9 @@ final class Scatter implements Op {
             }
             if (!cache.prepareWrite(region, offset, length)) {
                 return Step.NEEDS_COMMIT;
+            }
+            if (entries < Limits.SCATTER_ENTRIES) {
+                cache.write(region, offset, bytes, entry + ENTRY_HEADER_BYTES, length);
             }
             entry += ENTRY_HEADER_BYTES + length;
         }

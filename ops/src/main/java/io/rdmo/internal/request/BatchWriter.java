@@ -164,7 +164,10 @@ public final class BatchWriter {
         if (count > 0) {
             int bodyBytes = end - recordStart - RECORD_HEADER_BYTES;
             buffer.segment()
-                    .set(I64, recordStart, BatchLayout.recordHeader(recordOp, recordFlags, count - countBeforeRecord, bodyBytes));
+                    .set(
+                            I64,
+                            recordStart,
+                            BatchLayout.recordHeader(recordOp, recordFlags, count - countBeforeRecord, bodyBytes));
         }
     }
 

@@ -1,10 +1,11 @@
 package io.rdmo.internal.request;
 
 import static io.rdmo.internal.memory.Layouts.I64;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
+
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 
 /** Off-heap scratch space that grows on demand and is freed by the collector. */

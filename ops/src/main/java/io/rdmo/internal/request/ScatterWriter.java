@@ -1,6 +1,5 @@
 package io.rdmo.internal.request;
 
-import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.request.BatchLayout.ENTRY_HEADER_BYTES;
 
@@ -36,8 +35,8 @@ public final class ScatterWriter {
     public void add(int generation, long offset, int length) {
         MemorySegment bytes = buffer.segment();
         long at = end;
-        bytes.set(I32, at + BatchLayout.ENTRY_REGION, generation);
-        bytes.set(I32, at + BatchLayout.ENTRY_LENGTH, length);
+        // The length follows the region, so one store writes both.
+        bytes.set(I64, at + BatchLayout.ENTRY_REGION, Integer.toUnsignedLong(generation) | (long) length << 32);
         bytes.set(I64, at + BatchLayout.ENTRY_OFFSET, offset);
         end += ENTRY_HEADER_BYTES + length;
         count++;

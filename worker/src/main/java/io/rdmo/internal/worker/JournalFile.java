@@ -1,11 +1,11 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.os.CoarseClock;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.memory.Atomics;
+import io.rdmo.internal.os.CoarseClock;
 import io.rdmo.internal.os.Populator;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Format;
