@@ -114,7 +114,7 @@ final class Bench implements Callable<Integer> {
     private void warmFreePages(Path directory) throws IOException {
         Path file = directory.resolve("warm");
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment pages = MappedFile.map(file, 3L * mebibytes << 20, arena);
+            MemorySegment pages = MappedFile.map(file, (3L * mebibytes) << 20, arena);
             HugePages.advise(pages.address(), pages.byteSize());
             pages.load();
         } finally {
