@@ -12,7 +12,8 @@ import java.util.OptionalLong;
  * <p>It belongs to one thread at a time. A call made while another thread is in one, or has a batch open, throws {@link
  * IllegalStateException} and changes nothing.
  *
- * <p>It may have 256 MiB enqueued and not yet applied. Beyond that its calls wait, and then time out.
+ * <p>It may have 256 MiB enqueued and not yet applied, unless the worker has set another limit. Beyond that its calls
+ * wait, and then time out.
  */
 public final class Endpoint extends Requests implements AutoCloseable {
     private final Batch batch;

@@ -77,10 +77,10 @@ public final class Rdmo implements AutoCloseable {
         }
     }
 
-    Endpoint openEndpoint(Target target, String name) throws IOException {
+    Endpoint openEndpoint(Target target, String name, boolean unnamed) throws IOException {
         opening.readLock().lock();
         try {
-            Endpoint endpoint = new Endpoint(Stream.open(target, target.store().endpoint(name)), this);
+            Endpoint endpoint = new Endpoint(Stream.open(target, target.store().endpoint(name), unnamed), this);
             endpoints.add(endpoint);
             return endpoint;
         } finally {

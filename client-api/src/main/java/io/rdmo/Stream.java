@@ -13,7 +13,6 @@ import java.util.function.BooleanSupplier;
 
 /** An open endpoint: the batch being built, and its way into the queue. Only its {@link Owner} uses it. */
 final class Stream {
-    static final long BACKLOG_BYTES = 256 << 20;
     private static final int FLUSH_BYTES = 8;
 
     final Target target;
@@ -43,14 +42,18 @@ final class Stream {
         this.counters = counters;
         owner = new Owner(store.name());
         flushes = new Flushes(store, counters);
-        queue = new QueueWriter(store.queue(), counters);
+        queue = new QueueWriter(store, counters);
         checkpoint = queue.checkpoint();
-        // The last writer may have died before it rang.
-        store.target().ringEngine();
+        try {
+            store.announce();
+        } catch (IOException e) {
+            queue.close();
+            throw e;
+        }
     }
 
-    static Stream open(Target target, EndpointStore store) throws IOException {
-        LockFile lock = store.lockAsWriter();
+    static Stream open(Target target, EndpointStore store, boolean unnamed) throws IOException {
+        LockFile lock = store.lockAsWriter(unnamed);
         Counters counters = null;
         try {
             counters = store.counters();
@@ -124,7 +127,9 @@ final class Stream {
 
     /** Returns how many nanoseconds it waited for room in the backlog. */
     private long reserve(int length, Duration timeout) {
-        neededVolume = queue.volume() + length - BACKLOG_BYTES;
+        // A batch that is larger than the limit goes in once it would be alone.
+        neededVolume =
+                queue.volume() + Math.min(0, length - store.target().control().backlogLimit());
         long spentNanos = appliedVolume < neededVolume ? awaitRoom(timeout) : 0;
         try {
             queue.reserve(length);
@@ -138,9 +143,14 @@ final class Stream {
         long start = System.nanoTime();
         if (!counters.signal().await(hasRoom, Waits.SPIN_NANOS, Waits.nanos(timeout))) {
             throw new UnavailableException("nothing was enqueued: " + Waits.gaveUp(timeout) + " for room in the "
-                    + (BACKLOG_BYTES >> 20) + " MiB backlog of " + store + ": " + flushes.whyWaiting());
+                    + backlogLimit() + " backlog of " + store + ": " + flushes.whyWaiting());
         }
         return System.nanoTime() - start;
+    }
+
+    private String backlogLimit() {
+        long limit = store.target().control().backlogLimit();
+        return limit % (1 << 20) == 0 ? (limit >> 20) + " MiB" : limit + "-byte";
     }
 
     private boolean hasRoom() {

@@ -94,13 +94,14 @@ public final class Target {
      * @throws UnavailableException at once, if it has a writer or the target has 1,024 endpoints open
      */
     public Endpoint endpoint(String name) {
-        return StoreCall.get(() -> rdmo.openEndpoint(this, name));
+        return StoreCall.get(() -> rdmo.openEndpoint(this, name, false));
     }
 
-    /** Opens a new endpoint under a name made up for it, for a writer that will not resume. */
+    /** Opens a new endpoint under a name made up for it. Once closed, it vanishes when its history expires. */
     public Endpoint endpoint() {
-        return endpoint("unnamed-"
-                + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong()));
+        String name = "unnamed-"
+                + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+        return StoreCall.get(() -> rdmo.openEndpoint(this, name, true));
     }
 
     /**

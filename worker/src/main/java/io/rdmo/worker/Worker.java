@@ -1,5 +1,6 @@
 package io.rdmo.worker;
 
+import io.rdmo.internal.worker.Settings;
 import io.rdmo.internal.worker.Supervisor;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -22,25 +23,64 @@ public final class Worker implements AutoCloseable {
     }
 
     /**
-     * Starts a worker that applies all requests on one thread. It makes the directory if need be.
+     * Starts a worker with the default settings. It makes the directory if need be.
      *
      * @throws IOException if the directory has a worker or cannot be used, or if the JVM lacks flags, which the message
      *     lists
      */
     public static Worker start(Path directory) throws IOException {
-        return start(directory, 1);
+        return builder().start(directory);
     }
 
-    /**
-     * Likewise, spreading the targets over that many threads. Each target has one.
-     *
-     * @throws IllegalArgumentException unless there are 1 to 64
-     */
-    public static Worker start(Path directory, int threads) throws IOException {
-        return new Worker(Supervisor.start(directory, threads));
+    /** {@return the default settings, to change before starting a worker} */
+    public static Builder builder() {
+        return new Builder();
     }
 
-    /** Finishes the requests under way, and frees the directory for another worker. The rest stay queued. */
+    /** The settings of a worker, which are those of {@code rdmo worker}. One thread uses it at a time. */
+    public static final class Builder {
+        private int threads = Settings.DEFAULTS.threads();
+        private long retainBytes = Settings.DEFAULTS.retainBytes();
+        private long backlogBytes = Settings.DEFAULTS.backlogBytes();
+        private boolean sync = Settings.DEFAULTS.sync();
+
+        private Builder() {}
+
+        /** Spreads the targets over 1 to 64 threads, by default 1. Each target has one. */
+        public Builder threads(int count) {
+            threads = count;
+            return this;
+        }
+
+        /** Sets how much applied history each target keeps, by default 1 GiB. Nothing unapplied is ever deleted. */
+        public Builder retain(long bytes) {
+            retainBytes = bytes;
+            return this;
+        }
+
+        /** Sets how much each endpoint may have unapplied before its calls wait, by default 256 MiB. */
+        public Builder backlog(long bytes) {
+            backlogBytes = bytes;
+            return this;
+        }
+
+        /** Sets whether what a flush has answered survives power loss too, in regions on a disk. By default not. */
+        public Builder sync(boolean forceEachGroup) {
+            sync = forceEachGroup;
+            return this;
+        }
+
+        /**
+         * Starts a worker, as {@link Worker#start} does.
+         *
+         * @throws IllegalArgumentException if a setting is out of its range
+         */
+        public Worker start(Path directory) throws IOException {
+            return new Worker(Supervisor.start(directory, new Settings(threads, retainBytes, backlogBytes, sync)));
+        }
+    }
+
+    /** Finishes the requests under way, forces its targets to disk, and frees the directory. The rest stay queued. */
     @Override
     public void close() {
         supervisor.close();

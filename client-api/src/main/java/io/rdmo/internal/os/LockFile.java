@@ -8,6 +8,8 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * Numbered locks, one for each byte of a file, which the kernel frees when their holder closes this or dies. They
@@ -25,6 +27,8 @@ public final class LockFile implements AutoCloseable {
     private static final int START = 8;
     private static final int LENGTH = 16;
     private static final int FLOCK_BYTES = 32;
+
+    private static final Duration RETRY = Duration.ofMillis(1);
 
     private final Path path;
     private final MemorySegment state = Libc.callState(Arena.ofAuto());
@@ -51,6 +55,18 @@ public final class LockFile implements AutoCloseable {
     public boolean tryLock(long number) throws IOException {
         int result = control(F_OFD_SETLK, F_WRLCK, number, 1);
         return result != -Libc.EAGAIN && result != -Libc.EACCES && checked(result) == 0;
+    }
+
+    /** Takes the lock, or returns false if another still holds it after that long. */
+    public boolean lock(long number, Duration patience) throws IOException {
+        long start = System.nanoTime();
+        while (!tryLock(number)) {
+            if (System.nanoTime() - start >= patience.toNanos()) {
+                return false;
+            }
+            LockSupport.parkNanos(RETRY.toNanos());
+        }
+        return true;
     }
 
     /** Whether another holds the lock. Asking never keeps anyone from taking it. */

@@ -13,6 +13,9 @@ public final class Platform {
             "--enable-native-access=ALL-UNNAMED",
             "--sun-misc-unsafe-memory-access=allow");
 
+    /** A multiple of every page size. */
+    static final long PAGE_MULTIPLE = 64 << 10;
+
     private Platform() {}
 
     public static void check() throws IOException {

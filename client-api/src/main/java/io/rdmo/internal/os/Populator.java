@@ -13,8 +13,7 @@ import java.nio.file.Path;
 public final class Populator {
     private static final int MADV_POPULATE_WRITE = 23;
 
-    /** A multiple of every page size. */
-    private static final long FIRST_STEP = 64 << 10;
+    private static final long FIRST_STEP = Platform.PAGE_MULTIPLE;
 
     private final MemorySegment state = Libc.callState(Arena.ofAuto());
     private long step = FIRST_STEP;
@@ -39,6 +38,11 @@ public final class Populator {
         if (position > populated) {
             populate(Math.min(size, (position + step - 1) & -step));
         }
+    }
+
+    /** Gives back what lies ahead of a writer that has stopped at that position. */
+    public void stop(long position) {
+        Holes.punch(address, position, populated);
     }
 
     private void populate(long end) throws IOException {

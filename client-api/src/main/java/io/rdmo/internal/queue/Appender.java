@@ -1,6 +1,9 @@
 package io.rdmo.internal.queue;
 
 import io.rdmo.internal.os.Populator;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Maker;
+import io.rdmo.internal.store.Position;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,12 +16,14 @@ import net.openhft.chronicle.queue.RollCycles;
 import net.openhft.chronicle.queue.impl.single.SingleChronicleQueue;
 import net.openhft.chronicle.queue.impl.single.SingleChronicleQueueBuilder;
 import net.openhft.chronicle.wire.DocumentContext;
-import net.openhft.chronicle.wire.Wires;
 
 /** Chronicle's appender, told which file to write. Its one thread holds the endpoint's lock. */
 final class Appender implements AutoCloseable {
-    /** Room for an excerpt's header, and for the page of Chronicle's index that may follow it. */
-    private static final int SLACK_BYTES = 20 << 10;
+    /** Room for an excerpt's header and padding, and for the end mark that may follow it. */
+    private static final int SLACK_BYTES = 64;
+
+    /** So wide that the page of index at the start of a file covers every excerpt that the file can hold. */
+    private static final int INDEX_SPACING = 1024;
 
     static {
         // Chronicle reads these once, as it loads. Left alone it reports to a web service, prints and starts threads.
@@ -31,7 +36,7 @@ final class Appender implements AutoCloseable {
                 .forEach(System.getProperties()::putIfAbsent);
     }
 
-    private final Path directory;
+    private final Path part;
     private final SingleChronicleQueue queue;
     private final ExcerptAppender appender;
     private final PointerBytesStore source = new PointerBytesStore();
@@ -40,15 +45,19 @@ final class Appender implements AutoCloseable {
     private int file;
     private long end;
 
-    /** Call {@link #start} next. */
+    /** Starts a part of the queue. Call {@link #start} next. */
     Appender(Path directory, int firstFile) throws IOException {
-        this.directory = directory;
+        part = QueueFiles.part(directory, firstFile);
         file = firstFile;
         writer = ProcessHandle.current().pid() + "@"
                 + Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
-        // This holds Chronicle's write lock, which a dead writer may have kept, and nothing that cannot be made again.
-        Files.deleteIfExists(directory.resolve(SingleChronicleQueue.QUEUE_METADATA_FILE));
-        queue = SingleChronicleQueueBuilder.binary(directory)
+        // No reader has been told of it, so it holds no batch.
+        Disk.deleteTree(part);
+        // Chronicle writes its metadata through a mapping, where a full disk is not an exception that it expects.
+        Disk.requireSpace(directory);
+        Maker.UNFORCED.directory(part);
+        queue = SingleChronicleQueueBuilder.binary(part)
+                .indexSpacing(INDEX_SPACING)
                 .rollCycle(RollCycles.FIVE_MINUTELY)
                 .timeProvider(() -> QueueFiles.timeMillis(file))
                 .blockSize(QueueFiles.BYTES)
@@ -64,14 +73,16 @@ final class Appender implements AutoCloseable {
         source.singleThreadedCheckDisabled(true);
     }
 
-    /** Goes on in that file, making it if need be, and records there who writes. */
+    /** Goes on in that file, which it makes, and records there who writes. */
     void start(int number) throws IOException {
+        Path path = QueueFiles.inPart(part, number);
+        Maker.UNFORCED.file(path, new byte[QueueFiles.HEAD_BYTES], QueueFiles.HEAD_BYTES);
         file = number;
         try (DocumentContext metadata = appender.writingDocument(true)) {
             Objects.requireNonNull(metadata.wire()).write("writer").text(writer);
         }
         end = mapping().writePosition();
-        populator.follow(QueueFiles.path(directory, file), mapping().addressForWrite(0), QueueFiles.BYTES, end);
+        populator.follow(path, mapping().addressForWrite(0), QueueFiles.BYTES, end);
     }
 
     int file() {
@@ -87,16 +98,21 @@ final class Appender implements AutoCloseable {
         populator.reach(end + length + SLACK_BYTES);
     }
 
-    /** Writes an excerpt, which readers see whole or not at all, and returns its position. */
+    /** Writes an excerpt, which readers see whole or not at all, and returns the position after it. */
     long write(long address, int length) {
         source.set(address, length);
         appender.writeBytes(source);
         end = mapping().writePosition();
-        return QueueFiles.position(file, end - length - Wires.SPB_HEADER_SIZE);
+        return Position.of(file, QueueFile.padded(end));
     }
 
     private Bytes<?> mapping() {
         return Objects.requireNonNull(appender.wire()).bytes();
+    }
+
+    /** Gives back the disk that was found for excerpts that will not come. */
+    void stop() {
+        populator.stop(end + SLACK_BYTES);
     }
 
     @Override

@@ -1,21 +1,31 @@
 package io.rdmo.internal.queue;
 
+import io.rdmo.internal.store.Disk;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.List;
 import java.util.Locale;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The files of a queue, numbered from 1. Chronicle rolls only by time, so it is given a clock that stands still and
- * steps one roll period for each file. The wall clock then cannot hide a write by stepping back.
+ * Where the files of a queue are. They are numbered from 1, and each writer starts a <i>part</i>: a Chronicle Queue of
+ * its own, in a directory named for its first file. So Chronicle never meets another writer's lock, or any damage.
  *
- * <p>A position is a file's number in the high 32 bits, and the offset of an excerpt's header in the low.
+ * <p>Chronicle rolls only by time, so it is given a clock that stands still and steps one roll period for each file.
+ * The wall clock then cannot hide a write by stepping back.
  */
 final class QueueFiles {
     /** No excerpt reaches past this, so each file is a single mapping. */
     static final int BYTES = 64 << 20;
+
+    /** Chronicle's header and index lie within this, at the start of each file. */
+    static final int HEAD_BYTES = 64 << 10;
 
     private static final long PERIOD_MILLIS = TimeUnit.MINUTES.toMillis(5);
     private static final DateTimeFormatter NAME =
@@ -27,19 +37,39 @@ final class QueueFiles {
         return number * PERIOD_MILLIS;
     }
 
-    static Path path(Path queue, int number) {
-        return queue.resolve(NAME.format(Instant.ofEpochMilli(timeMillis(number))));
+    static Path part(Path queue, int firstFile) {
+        return queue.resolve(String.format(Locale.ROOT, "%09d", firstFile));
     }
 
-    static long position(int number, long offset) {
-        return (long) number << 32 | offset;
+    static Path inPart(Path part, int number) {
+        return part.resolve(NAME.format(Instant.ofEpochMilli(timeMillis(number))));
     }
 
-    static int number(long position) {
-        return (int) (position >>> 32);
+    /** Where that file is, or would be. */
+    static Path find(Path queue, int number) throws IOException {
+        Integer first =
+                Files.isDirectory(part(queue, number)) ? null : parts(queue).floorKey(number);
+        return inPart(part(queue, first == null ? number : first), number);
     }
 
-    static int offset(long position) {
-        return (int) position;
+    /** The parts, by the number of their first file. */
+    static NavigableMap<Integer, Path> parts(Path queue) throws IOException {
+        NavigableMap<Integer, Path> parts = new TreeMap<>();
+        for (Path entry : Disk.list(queue)) {
+            String name = entry.getFileName().toString();
+            if (name.matches("[0-9]{9}")) {
+                parts.put(Integer.valueOf(name), entry);
+            }
+        }
+        return parts;
+    }
+
+    /** The numbers of a part's files, in order. */
+    static List<Integer> numbers(Path part) throws IOException {
+        return Disk.list(part).stream()
+                .map(file -> file.getFileName().toString())
+                .filter(name -> name.matches("[0-9]{8}-[0-9]{4}V\\.cq4"))
+                .map(name -> (int) (NAME.parse(name, Instant::from).toEpochMilli() / PERIOD_MILLIS))
+                .toList();
     }
 }

@@ -1,197 +1,249 @@
 package io.rdmo.internal.queue;
 
-import static net.openhft.chronicle.wire.Wires.LENGTH_MASK;
-import static net.openhft.chronicle.wire.Wires.META_DATA;
-import static net.openhft.chronicle.wire.Wires.NOT_COMPLETE;
-import static net.openhft.chronicle.wire.Wires.SPB_HEADER_SIZE;
-
-import io.rdmo.internal.memory.Atomics;
-import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Damage;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Gaps.Gap;
+import io.rdmo.internal.store.Position;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.concurrent.CompletableFuture;
+import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.Executor;
-import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads an endpoint's batches in place, checked and with no gap. One thread uses it, and no call blocks that thread.
+ * Reads an endpoint's batches in place, checked and with no sequence missing. One thread uses it, and only {@link
+ * #force} blocks that thread.
  *
- * <p>It walks Chronicle's excerpts itself: each is a 32-bit header with its length and kind, then its bytes, padded to
- * four. Chronicle's tailer opens files on the caller's thread, unmaps a batch when it moves on, and skips a missing
- * file in silence, and the engine can have none of that.
+ * <p>What cannot be read is at first only a suspect, and the reader goes on in the next file. If the sequences go on
+ * there too, it held nothing that was enqueued, like the torn end of a file after a power cut.
  */
 public final class QueueReader implements AutoCloseable {
     private final Path directory;
     private final Counters counters;
-    private final Executor chores;
-    private final Runnable onFileReady;
-    private final CRC32C crc = new CRC32C();
+    private final OpenFiles files;
+    private final Queue<Gap> gaps = new ArrayDeque<>();
 
     /** Looks at a batch before the caller's cursor does, which must not be left on a bad one. */
     private final Request probe = new Request();
 
-    /** Files that have given a batch and been left, oldest first. */
-    private final Deque<QueueFile> passed = new ArrayDeque<>();
-
-    private @Nullable QueueFile file;
-    private @Nullable CompletableFuture<QueueFile> opening;
     private int number;
     private int offset;
-    private long latestPosition;
+    private @Nullable Damage suspect;
+
+    // As the latest batch left them.
+    private boolean hasRead;
+    private int latestOffset;
+    private long end;
     private long sequence;
+    private long volume;
 
     /**
-     * @param position that of the first batch to read, or 0 for the start
-     * @param sequence the first batch must start no later than just after this request
+     * @param from the first batch is at its position, and starts no later than just after its sequence
      * @param chores maps and unmaps files
      * @param onFileReady runs on its thread, when {@link #next} is worth calling again
      */
-    public QueueReader(
-            Path directory, Counters counters, long position, long sequence, Executor chores, Runnable onFileReady) {
+    public QueueReader(Path directory, Counters counters, Progress from, Executor chores, Runnable onFileReady) {
         this.directory = directory;
         this.counters = counters;
-        this.sequence = sequence;
-        this.chores = chores;
-        this.onFileReady = onFileReady;
-        number = Math.max(1, QueueFiles.number(position));
-        offset = QueueFiles.offset(position);
+        files = new OpenFiles(directory, chores, onFileReady);
+        startAt(from);
+    }
+
+    /** One that maps files itself, so {@link #next} returns false only at the end. */
+    static QueueReader blocking(EndpointStore endpoint, Counters counters, Progress from) throws IOException {
+        QueueReader reader = new QueueReader(endpoint.queue(), counters, from, Runnable::run, () -> {});
+        reader.setGaps(endpoint.gaps().read());
+        return reader;
+    }
+
+    /** Goes to that progress if it lies ahead, as it may after a recovery. The batches between may have expired. */
+    public void catchUp(Progress progress) {
+        if (progress.sequence > sequence || progress.volume > volume) {
+            startAt(progress);
+        }
+    }
+
+    private void startAt(Progress from) {
+        hasRead = false;
+        sequence = from.sequence;
+        volume = from.volume;
+        end = Math.max(Math.max(from.position, counters.historyStart()), Position.of(1, 0));
+        moveTo(end);
+    }
+
+    /** Takes the endpoint's recorded gaps, each of which comes out of {@link #next} in the place of its batches. */
+    public void setGaps(List<Gap> recorded) {
+        gaps.clear();
+        gaps.addAll(recorded);
+        gaps.removeIf(gap -> gap.resume() == 0);
     }
 
     /**
      * Opens the next batch in the cursor, or returns false if none can be had now.
      *
-     * @throws IOException if the queue is damaged or cannot be read; a later call tries the same place again
+     * @throws IOException if it is damaged or cannot be read; a later call tries it again
      */
     public boolean next(Request cursor) throws IOException {
-        for (QueueFile current = currentFile(); current != null; current = currentFile()) {
+        while (!gaps.isEmpty() && gaps.element().volumeBefore() <= volume) {
+            if (jump(gaps.remove(), cursor)) {
+                return true;
+            }
+        }
+        while (true) {
+            try {
+                if (nextInFiles(cursor)) {
+                    return true;
+                }
+                break;
+            } catch (Damage damage) {
+                suspect = suspect == null ? damage : suspect;
+                moveTo(Position.of(number + 1, 0));
+            }
+        }
+        if (suspect != null) {
+            checkEnd();
+        }
+        return false;
+    }
+
+    private boolean nextInFiles(Request cursor) throws IOException {
+        for (QueueFile file = currentFile(); file != null; file = currentFile()) {
             // Loaded before the header: once there is a newer file, a header that is still empty stays so.
             boolean isFinished = counters.newestFile() > number;
-            int header = header(current);
-            if (!isExcerpt(header)) {
-                if (!isFinished) {
-                    return false;
-                }
-                leave(current);
-                continue;
-            }
-            int length = header & LENGTH_MASK;
-            if (length > QueueFiles.BYTES - offset - 2 * SPB_HEADER_SIZE) {
-                throw damage(current, "an excerpt cannot be " + length + " bytes long");
-            }
-            boolean isBatch = (header & META_DATA) == 0;
-            if (isBatch) {
-                openBatch(current, length, cursor);
-            }
-            offset = (offset + SPB_HEADER_SIZE + length + 3) & ~3;
-            if (isBatch) {
+            int header = file.header(offset);
+            if (QueueFile.isBatch(header)) {
+                open(file, header, cursor);
                 return true;
+            } else if (QueueFile.isExcerpt(header)) {
+                offset = file.after(offset, header);
+            } else if (isFinished) {
+                moveTo(Position.of(number + 1, 0));
+            } else {
+                break;
             }
         }
         return false;
     }
 
-    /** Acquires what the writer published by storing the header, which is the whole excerpt. */
-    private int header(QueueFile current) {
-        return Atomics.acquireInt(current.bytes, offset);
-    }
-
-    /** Chronicle's mark for the end of a file has the flag of an incomplete excerpt too. */
-    private static boolean isExcerpt(int header) {
-        return header != 0 && (header & NOT_COMPLETE) == 0;
-    }
-
-    private void openBatch(QueueFile current, int length, Request cursor) throws IOException {
-        int start = offset + SPB_HEADER_SIZE;
-        String fault = BatchLayout.findFault(current.bytes, current.view, start, length, crc);
-        if (fault != null) {
-            throw damage(current, fault);
-        }
-        probe.open(current.bytes, start, 0);
+    private void open(QueueFile file, int header, Request cursor) throws IOException {
+        int after = file.after(offset, header);
+        file.check(offset, header);
+        file.open(offset, probe);
         long first = probe.sequence();
-        if (first > sequence + 1 || (first <= sequence && latestPosition != 0)) {
-            throw damage(current, "the batch starts at request " + first);
+        if (first > sequence + 1 || (first <= sequence && hasRead)) {
+            throw endsEarly();
         }
-        latestPosition = QueueFiles.position(number, offset);
-        cursor.open(current.bytes, start, latestPosition);
-        sequence = cursor.lastSequence();
+        file.open(offset, cursor);
+        files.pin(file);
+        latestOffset = offset;
+        offset = after;
+        passed(Position.of(number, after), cursor);
     }
 
-    private IOException damage(QueueFile current, String fault) {
-        return new IOException(
-                current.path + " is damaged at offset " + offset + ", after request " + sequence + ": " + fault);
+    private boolean jump(Gap gap, Request cursor) {
+        if (gap.resume() > end) {
+            end = gap.resume();
+            suspect = null;
+            moveTo(end);
+        }
+        if (gap.volumeAfter() <= volume) {
+            return false;
+        }
+        cursor.openGap(gap.firstSequence(), gap.lastSequence(), gap.volumeAfter(), gap.resume());
+        latestOffset = 0;
+        passed(end, cursor);
+        return true;
+    }
+
+    private void passed(long position, Request batch) {
+        hasRead = true;
+        suspect = null;
+        end = position;
+        sequence = batch.lastSequence();
+        volume = batch.volumeAfter();
     }
 
     private @Nullable QueueFile currentFile() throws IOException {
-        if (file != null || number > counters.newestFile()) {
-            return file;
-        }
-        CompletableFuture<QueueFile> mapped = opening != null ? opening : startOpening(number);
-        opening = mapped;
-        if (mapped.isDone()) {
-            opening = null;
-            if (mapped.isCompletedExceptionally()) {
-                throw new IOException(Disk.explain(mapped.exceptionNow()), mapped.exceptionNow());
-            }
-            file = mapped.resultNow();
-        }
-        return file;
+        QueueFile file = files.current();
+        return file != null || number > counters.newestFile() ? file : files.open(number);
     }
 
-    private CompletableFuture<QueueFile> startOpening(int wanted) {
-        CompletableFuture<QueueFile> mapped = new CompletableFuture<>();
-        chores.execute(() -> {
-            try {
-                mapped.complete(new QueueFile(directory, wanted));
-            } catch (IOException | RuntimeException e) {
-                mapped.completeExceptionally(e);
-            }
-            onFileReady.run();
-        });
-        return mapped;
+    private void moveTo(long position) {
+        files.leave();
+        number = Position.file(position);
+        offset = Position.offset(position);
     }
 
-    private void leave(QueueFile finished) {
-        if (QueueFiles.number(latestPosition) == number) {
-            passed.addLast(finished);
-        } else {
-            chores.execute(finished::unmap);
+    /**
+     * Throws if the files end before all that has been enqueued, as they seem to at a length that has been zeroed. It
+     * reads the writer's busiest cache line, so it is not for every poll.
+     */
+    public void checkEnd() throws IOException {
+        Counters.Tail tail = counters.tail();
+        if (tail.volume() > volume && isAtEnd()) {
+            Damage cause = suspect != null ? suspect : endsEarly();
+            suspect = null;
+            moveTo(end);
+            throw new Damage(cause.getMessage()
+                    + (tail.sequence() > sequence
+                            ? "; requests " + (sequence + 1) + " to " + tail.sequence() + " cannot run"
+                            : ""));
         }
-        file = null;
-        number++;
-        offset = 0;
     }
 
-    /** Whether every batch that has been enqueued has been read. */
+    private Damage endsEarly() throws IOException {
+        return new Damage(QueueFiles.find(directory, Position.file(end)) + " is damaged at or after offset "
+                + Position.offset(end) + ": the batch after request " + sequence + " is not there");
+    }
+
+    /** Checks the latest batch again, for a caller that has sat in the middle of it. */
+    public void checkLatest() throws IOException {
+        QueueFile file = files.latest();
+        if (file != null && latestOffset != 0) {
+            int header = file.header(latestOffset);
+            file.after(latestOffset, header);
+            file.check(latestOffset, header);
+        }
+    }
+
+    /** Whether the files hold no more. */
     public boolean isAtEnd() {
-        return file == null
-                ? number > counters.newestFile()
-                : number == counters.newestFile() && !isExcerpt(header(file));
+        int newest = counters.newestFile();
+        QueueFile file = files.current();
+        return number > newest || (number == newest && file != null && file.endsAt(offset));
+    }
+
+    /** The last request read. */
+    public long sequence() {
+        return sequence;
+    }
+
+    long volume() {
+        return volume;
+    }
+
+    /** The position after the latest batch. */
+    long end() {
+        return end;
     }
 
     /** Gives up every batch but the latest. */
     public void release() {
-        while (!passed.isEmpty() && passed.getFirst().number < QueueFiles.number(latestPosition)) {
-            chores.execute(passed.removeFirst()::unmap);
-        }
+        files.release();
+    }
+
+    /** Returns once every batch that has not been given up would survive power loss. */
+    public void force() throws IOException {
+        files.forcePinned();
     }
 
     @Override
     public void close() {
-        if (file != null) {
-            passed.addLast(file);
-            file = null;
-        }
-        passed.forEach(QueueFile::unmap);
-        passed.clear();
-        if (opening != null) {
-            var _ = opening.thenAccept(QueueFile::unmap);
-            opening = null;
-        }
+        files.close();
     }
 }

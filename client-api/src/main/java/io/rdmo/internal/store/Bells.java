@@ -34,7 +34,7 @@ public final class Bells {
     private final Signal[] engines = new Signal[MAX_ENGINES];
 
     Bells(Path file, Arena arena) throws IOException {
-        Disk.makeFile(file, FORMAT.blank(BYTES), BYTES);
+        Maker.FORCED.file(file, FORMAT.blank(BYTES), BYTES);
         bytes = FORMAT.map(file, BYTES, MapMode.READ_WRITE, arena);
         supervisor = new Signal(bytes, SUPERVISOR);
         for (int i = 0; i < MAX_ENGINES; i++) {

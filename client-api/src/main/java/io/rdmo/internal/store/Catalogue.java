@@ -85,7 +85,7 @@ public final class Catalogue {
             if (placed == null) {
                 // A maker that died before its entry counted may have left one of another size.
                 Files.deleteIfExists(backing);
-                Disk.makeFile(backing, new byte[0], size);
+                Maker.FORCED.file(backing, new byte[0], size);
             } else {
                 placed.makeOrAdopt(size);
             }
@@ -128,6 +128,7 @@ public final class Catalogue {
 
     private synchronized StoredRegion commit(Entry entry) throws IOException {
         control.setCatalogueLength(log.write(length, entry));
+        control.force();
         length = control.catalogueLength();
         take(entry);
         return entry.region();

@@ -42,8 +42,8 @@ final class CatalogueLog {
     }
 
     void make() throws IOException {
-        Disk.makeDirectories(regions);
-        Disk.makeFile(file, FORMAT.blank(Format.HEADER_BYTES), Format.HEADER_BYTES);
+        Maker.FORCED.directory(regions);
+        Maker.FORCED.file(file, FORMAT.blank(Format.HEADER_BYTES), Format.HEADER_BYTES);
     }
 
     /** Where a region's file is, unless the user chose. It is not stored, so the directory can be moved. */
@@ -107,6 +107,7 @@ final class CatalogueLog {
         try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
             out.seek(end);
             out.write(bytes.array());
+            out.getFD().sync();
         }
         return end + bytes.capacity();
     }

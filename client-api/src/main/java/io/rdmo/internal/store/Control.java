@@ -18,7 +18,9 @@ import java.util.concurrent.ThreadLocalRandom;
  *    0  header                                          written by
  *   16  u64 identity, drawn at random                   its maker
  *   64  u32 which engine's bell to ring                 the worker
- *   68  u32 paused                                      any client
+ *   68  u32 1 if paused, 2 if held after a reboot       any client, the worker
+ *   72  u64 limit of an endpoint's backlog              the worker
+ *   80  u64 the boot in which writes went unforced, or 0                    the worker
  *  128  u64 number of changes announced                 any client
  *  136  u64 id of the newest endpoint                   any client
  *  144  u64 length of the catalogue                     the holder of the catalogues' lock
@@ -26,14 +28,21 @@ import java.util.concurrent.ThreadLocalRandom;
  *  200  u32 signal, rung when that grows
  *  256  u32 signal, rung after each group
  *  320  u32 whether a group is journalled and not yet wholly in memory      the worker
+ *  328  u64 position of the journal's newest entry      the worker
  * 1024  note: why the worker has halted the target      the worker
  * </pre>
  */
 public final class Control {
+    public static final long DEFAULT_BACKLOG_BYTES = 256 << 20;
+    public static final String WHY_HELD = "the machine restarted before the target's last writes were forced to disk,"
+            + " so its regions may have lost some: check them, then run rdmo resume";
+
     private static final Format FORMAT = new Format("control file", "RDMOCTRL", 1);
     private static final int IDENTITY = 16;
     private static final int ENGINE = 64;
     private static final int PAUSED = 68;
+    private static final int BACKLOG_LIMIT = 72;
+    private static final int UNFORCED_BOOT = 80;
     private static final int CHANGES = 128;
     private static final int NEWEST_ENDPOINT = 136;
     private static final int CATALOGUE_LENGTH = 144;
@@ -41,8 +50,12 @@ public final class Control {
     private static final int CONFIRMED_SIGNAL = 200;
     private static final int GROUP_SIGNAL = 256;
     private static final int GROUP_OPEN = 320;
+    private static final int NEWEST_ENTRY = 328;
     private static final int PROBLEM = 1024;
     private static final int BYTES = 4096;
+
+    private static final int BY_CLIENT = 1;
+    private static final int BY_REBOOT = 2;
 
     private final MemorySegment bytes;
     private final Signal confirmedSignal;
@@ -59,7 +72,8 @@ public final class Control {
         MemorySegment.ofArray(blank)
                 .set(I64, IDENTITY, ThreadLocalRandom.current().nextLong());
         MemorySegment.ofArray(blank).set(I64, CATALOGUE_LENGTH, Format.HEADER_BYTES);
-        Disk.makeFile(file, blank, BYTES);
+        MemorySegment.ofArray(blank).set(I64, BACKLOG_LIMIT, DEFAULT_BACKLOG_BYTES);
+        Maker.FORCED.file(file, blank, BYTES);
     }
 
     /** Tells this target from any other, in any directory. */
@@ -79,9 +93,54 @@ public final class Control {
         return Atomics.acquireInt(bytes, PAUSED) != 0;
     }
 
-    /** On a resume, publishes the owner's writes to the worker, which acquires this before it fetches a word. */
-    void setPaused(boolean paused) {
-        Atomics.releaseInt(bytes, PAUSED, paused ? 1 : 0);
+    void pause() {
+        Atomics.orInt(bytes, PAUSED, BY_CLIENT);
+        force();
+    }
+
+    /** Publishes the owner's writes to the worker, which acquires this before it fetches a word. */
+    void resume() {
+        Atomics.releaseInt(bytes, PAUSED, 0);
+        force();
+    }
+
+    /** Whether it is paused for {@link #WHY_HELD}. Not even recovery runs then. */
+    public boolean isHeld() {
+        return (Atomics.acquireInt(bytes, PAUSED) & BY_REBOOT) != 0;
+    }
+
+    public void hold() {
+        Atomics.orInt(bytes, PAUSED, BY_REBOOT);
+    }
+
+    public long unforcedBoot() {
+        return Atomics.acquireLong(bytes, UNFORCED_BOOT);
+    }
+
+    public void setUnforcedBoot(long boot) {
+        Atomics.releaseLong(bytes, UNFORCED_BOOT, boot);
+        force();
+    }
+
+    public long backlogLimit() {
+        return Atomics.acquireLong(bytes, BACKLOG_LIMIT);
+    }
+
+    public void setBacklogLimit(long limitBytes) {
+        Atomics.releaseLong(bytes, BACKLOG_LIMIT, limitBytes);
+    }
+
+    /** The journal must reach this far, and no entry before it is needed. An offset of 0 names only a file. */
+    public long newestEntry() {
+        return Atomics.acquireLong(bytes, NEWEST_ENTRY);
+    }
+
+    public void setNewestEntry(long position) {
+        Atomics.releaseLong(bytes, NEWEST_ENTRY, position);
+    }
+
+    public void force() {
+        bytes.force();
     }
 
     public long changes() {
@@ -93,7 +152,9 @@ public final class Control {
     }
 
     long nextEndpointId() {
-        return Atomics.incrementLong(bytes, NEWEST_ENDPOINT);
+        long id = Atomics.incrementLong(bytes, NEWEST_ENDPOINT);
+        force();
+        return id;
     }
 
     long catalogueLength() {

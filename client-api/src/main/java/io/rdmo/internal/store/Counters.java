@@ -3,6 +3,7 @@ package io.rdmo.internal.store;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.memory.Atomics;
+import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Ledger;
@@ -20,14 +21,19 @@ import java.nio.file.Path;
  * <pre>
  *    0  header                                                          written by
  *   16  u64 id                                                          its maker
+ *   24  u64 the boot in which the writer's counters are true            its maker, whoever mends it
  *   64  u32 number of the newest queue file                             the writer
  *   68  u32 whether a writer has it open, or died with it open          the writer
  *   72  u64 process id of the latest writer                             the writer
  *   80  u32 paused, u32 dropped                                         any client
- *  128  u64 sequence, u64 volume, i64 checkpoint, u64 position          the writer, after each batch
+ *   88  u32 whether its name was made up                                the writer
+ *   92  u32 number of the newest file that must take no more            whoever skips damage
+ *  128  u64 sequence, u64 volume, i64 checkpoint, u64 end               the writer, after each batch
  *  160  u64 told                                                        the writer
  *  256  u64 sequence, u64 volume, u64 refused, u64 position             the worker, after each group
  *  288  u64 version of the ledger                                       the worker
+ *  320  u64 position where history starts, u64 volume expired           the worker's retention
+ *  336  i64 checkpoint when all its history last expired                the worker's retention
  *  384  u32 signal, rung after each group that has this endpoint
  * 1024  the ledger of an even version; 2048 that of an odd one          the worker
  * 3072  note: why the worker has halted the endpoint                    the worker
@@ -36,21 +42,27 @@ import java.nio.file.Path;
 public final class Counters implements AutoCloseable {
     private static final Format FORMAT = new Format("counters file", "RDMOCNTR", 1);
     private static final int ID = 16;
+    private static final int BOOT = 24;
     private static final int NEWEST_FILE = 64;
     private static final int OPEN = 68;
     private static final int WRITER_PID = 72;
     private static final int PAUSED = 80;
     private static final int DROPPED = 84;
+    private static final int UNNAMED = 88;
+    private static final int CONDEMNED_FILE = 92;
     private static final int ENQUEUED_SEQUENCE = 128;
     private static final int ENQUEUED_VOLUME = 136;
     private static final int CHECKPOINT = 144;
-    private static final int ENQUEUED_POSITION = 152;
+    private static final int END = 152;
     private static final int TOLD = 160;
     private static final int APPLIED_SEQUENCE = 256;
     private static final int APPLIED_VOLUME = 264;
     private static final int REFUSED = 272;
     private static final int APPLIED_POSITION = 280;
     private static final int LEDGER_VERSION = 288;
+    private static final int HISTORY_START = 320;
+    private static final int EXPIRED_VOLUME = 328;
+    private static final int EXPIRED_CHECKPOINT = 336;
     private static final int SIGNAL = 384;
     private static final int LEDGERS = 1024;
     private static final int LEDGER_BYTES = 1024;
@@ -74,12 +86,70 @@ public final class Counters implements AutoCloseable {
     static void make(Path file, long id) throws IOException {
         byte[] blank = FORMAT.blank(BYTES);
         MemorySegment.ofArray(blank).set(I64, ID, id);
+        MemorySegment.ofArray(blank).set(I64, BOOT, Boot.id());
         MemorySegment.ofArray(blank).set(I64, CHECKPOINT, BatchLayout.NO_CHECKPOINT);
-        Disk.makeFile(file, blank, BYTES);
+        MemorySegment.ofArray(blank).set(I64, EXPIRED_CHECKPOINT, BatchLayout.NO_CHECKPOINT);
+        Maker.FORCED.file(file, blank, BYTES);
     }
 
     public long id() {
         return bytes.get(I64, ID);
+    }
+
+    /** If not, the queue and the writer's counters may each have lost writes that the other kept. */
+    public boolean isOfThisBoot() throws IOException {
+        return Atomics.acquireLong(bytes, BOOT) == Boot.id();
+    }
+
+    public void setOfThisBoot() throws IOException {
+        Atomics.releaseLong(bytes, BOOT, Boot.id());
+    }
+
+    /** Whether it goes when its history has. */
+    public boolean isUnnamed() {
+        return Atomics.acquireInt(bytes, UNNAMED) != 0;
+    }
+
+    void setUnnamed(boolean unnamed) {
+        Atomics.releaseInt(bytes, UNNAMED, unnamed ? 1 : 0);
+    }
+
+    public int condemnedFile() {
+        return Atomics.acquireInt(bytes, CONDEMNED_FILE);
+    }
+
+    /** Has a live writer leave that file, in which its batches might never be found. */
+    public void condemnFile(int number) {
+        Atomics.releaseInt(bytes, CONDEMNED_FILE, number);
+    }
+
+    /** Nothing before this position is kept. */
+    public long historyStart() {
+        return Atomics.acquireLong(bytes, HISTORY_START);
+    }
+
+    /** The bytes of the batches that no retained group names. */
+    public long expiredVolume() {
+        return Atomics.acquireLong(bytes, EXPIRED_VOLUME);
+    }
+
+    /** Neither ever moves back. Call it before anything is deleted. */
+    public void expire(long position, long volume) {
+        Atomics.releaseLong(bytes, HISTORY_START, Math.max(position, historyStart()));
+        Atomics.releaseLong(bytes, EXPIRED_VOLUME, Math.max(volume, expiredVolume()));
+    }
+
+    /** The checkpoint to go back to, if no batch can be found. */
+    public long expiredCheckpoint() {
+        return Atomics.acquireLong(bytes, EXPIRED_CHECKPOINT);
+    }
+
+    public void setExpiredCheckpoint(long checkpoint) {
+        Atomics.releaseLong(bytes, EXPIRED_CHECKPOINT, checkpoint);
+    }
+
+    public void force() {
+        bytes.force();
     }
 
     /** Zero until there is one. */
@@ -126,20 +196,21 @@ public final class Counters implements AutoCloseable {
     }
 
     public Tail tail() {
-        long position = Atomics.acquireLong(bytes, ENQUEUED_POSITION);
+        // Loaded first and stored last, so the other fields are never behind it.
+        long end = Atomics.acquireLong(bytes, END);
         return new Tail(
                 Atomics.acquireLong(bytes, ENQUEUED_SEQUENCE),
                 Atomics.acquireLong(bytes, ENQUEUED_VOLUME),
                 Atomics.acquireLong(bytes, CHECKPOINT),
-                position);
+                end);
     }
 
     /** The fields of a {@link Tail}, apart so that a batch allocates nothing. */
-    public void setTail(long sequence, long volume, long checkpoint, long position) {
+    public void setTail(long sequence, long volume, long checkpoint, long end) {
         Atomics.releaseLong(bytes, ENQUEUED_SEQUENCE, sequence);
         Atomics.releaseLong(bytes, ENQUEUED_VOLUME, volume);
         Atomics.releaseLong(bytes, CHECKPOINT, checkpoint);
-        Atomics.releaseLong(bytes, ENQUEUED_POSITION, position);
+        Atomics.releaseLong(bytes, END, end);
     }
 
     /** The initiator has been told of every refusal up to this sequence. */
@@ -230,7 +301,7 @@ public final class Counters implements AutoCloseable {
     /**
      * The end of a queue, as its last batch left it.
      *
-     * @param position where that batch is, or 0 if there is none
+     * @param end the position after that batch, or 0 if there is none
      */
-    public record Tail(long sequence, long volume, long checkpoint, long position) {}
+    public record Tail(long sequence, long volume, long checkpoint, long end) {}
 }

@@ -4,6 +4,8 @@ import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.os.Platform;
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -12,7 +14,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
 /** One rdmo directory, open in this process. Any thread may use it. */
@@ -20,7 +21,6 @@ public final class Directory implements AutoCloseable {
     private static final long WORKER_LOCK = 0;
     private static final long CATALOGUES_LOCK = 1;
     private static final Duration CATALOGUES_PATIENCE = Duration.ofSeconds(10);
-    private static final Duration RETRY = Duration.ofMillis(1);
 
     private final Path path;
     private final Arena arena;
@@ -37,9 +37,9 @@ public final class Directory implements AutoCloseable {
     @SuppressWarnings("MustBeClosedChecker") // The directory owns the arena.
     public static Directory open(Path path) throws IOException {
         Platform.check();
-        Disk.makeDirectories(path);
-        Disk.makeDirectories(path.resolve("targets"));
-        Disk.makeEmptyFile(path.resolve("locks"));
+        if (!exists(path)) {
+            make(path);
+        }
         Arena arena = Arena.ofShared();
         try {
             return new Directory(path.toRealPath(), arena);
@@ -49,7 +49,17 @@ public final class Directory implements AutoCloseable {
         }
     }
 
-    /** Whether rdmo has been used there. */
+    private static void make(Path path) throws IOException {
+        try {
+            Files.createDirectories(path, Access.PRIVATE_DIRECTORY);
+        } catch (FileAlreadyExistsException e) {
+            throw new FileSystemException(e.getFile(), null, "Not a directory");
+        }
+        Maker.FORCED.directory(path.resolve("targets"));
+        Maker.FORCED.emptyFile(path.resolve("locks"));
+    }
+
+    /** Whether rdmo has been used there. The bells are made last. */
     public static boolean exists(Path path) {
         return Files.exists(path.resolve("bells"));
     }
@@ -114,13 +124,9 @@ public final class Directory implements AutoCloseable {
     private LockFile lock(long number, Duration patience, String otherwise) throws IOException {
         LockFile locks = LockFile.open(path.resolve("locks"));
         try {
-            long start = System.nanoTime();
-            while (!locks.tryLock(number)) {
-                if (System.nanoTime() - start >= patience.toNanos()) {
-                    String holder = number == WORKER_LOCK ? " (process " + bells.workerPid() + ")" : "";
-                    throw new IOException("directory " + path + " " + otherwise + holder);
-                }
-                LockSupport.parkNanos(RETRY.toNanos());
+            if (!locks.lock(number, patience)) {
+                String holder = number == WORKER_LOCK ? " (process " + bells.workerPid() + ")" : "";
+                throw new IOException("directory " + path + " " + otherwise + holder);
             }
             return locks;
         } catch (IOException | RuntimeException e) {

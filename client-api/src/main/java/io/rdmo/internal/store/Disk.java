@@ -1,7 +1,6 @@
 package io.rdmo.internal.store;
 
 import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -18,74 +17,65 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.FileAttribute;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 
-/** Makes and removes private files so that no process ever sees one half made. */
+/** Maps, forces, lists and removes files. An interrupt, which closes a channel, stops none of it. */
 public final class Disk {
-    private static final FileAttribute<?> PRIVATE_DIRECTORY = permissions("rwx------");
-    private static final FileAttribute<?> PRIVATE_FILE = permissions("rw-------");
+    /** With less than this free, a failure to write through a mapping is taken to be for want of space. */
+    private static final long NEARLY_FULL_BYTES = 1 << 20;
 
     private Disk() {}
 
-    private static FileAttribute<?> permissions(String text) {
-        return PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(text));
+    @FunctionalInterface
+    private interface ChannelUse<T> {
+        T with(FileChannel channel) throws IOException;
     }
 
-    public static void makeDirectories(Path directory) throws IOException {
-        try {
-            Files.createDirectories(directory, PRIVATE_DIRECTORY);
-        } catch (FileAlreadyExistsException e) {
-            throw new FileSystemException(e.getFile(), null, "Not a directory");
-        }
-    }
-
-    /** Makes a file that starts with those bytes and is sparse from there to its size, unless it exists. */
-    public static void makeFile(Path file, byte[] start, long size) throws IOException {
-        if (Files.exists(file)) {
-            return;
-        }
-        Path draft = hiddenSibling(file);
-        Files.createFile(draft, PRIVATE_FILE);
-        try (RandomAccessFile out = new RandomAccessFile(draft.toFile(), "rw")) {
-            out.write(start);
-            out.setLength(size);
-            // Unlike a rename, a link never replaces a file that another process has just made.
-            Files.createLink(file, draft);
-        } catch (FileAlreadyExistsException madeByAnother) {
-            return;
-        } catch (IOException e) {
-            throw new IOException("cannot make " + file + ": " + explain(e), e);
-        } finally {
-            Files.delete(draft);
-        }
-    }
-
-    static void makeEmptyFile(Path file) throws IOException {
-        try {
-            Files.createFile(file, PRIVATE_FILE);
-        } catch (FileAlreadyExistsException madeByAnother) {
-            return;
-        }
-    }
-
-    /**
-     * Maps a file from its start, up to that size or to its end. An interrupt, which closes a channel, does not stop
-     * this, and is kept for the thread's next wait.
-     */
+    /** Maps a file from its start, up to that size or to its end. */
     public static MemorySegment map(Path file, long size, MapMode mode, Arena arena) throws IOException {
+        return use(
+                file,
+                mode.equals(MapMode.READ_ONLY) ? StandardOpenOption.READ : StandardOpenOption.WRITE,
+                channel -> channel.map(mode, 0, Math.min(size, channel.size()), arena));
+    }
+
+    /** Returns once a file's bytes, or a directory's names, would survive power loss, whoever wrote them. */
+    public static void force(Path path) throws IOException {
+        use(path, StandardOpenOption.READ, channel -> {
+            channel.force(false);
+            return true;
+        });
+    }
+
+    /** Forces all that is there, and takes what vanishes meanwhile as not worth keeping. */
+    public static void forceTree(Path path) throws IOException {
+        try {
+            if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
+                for (Path child : list(path)) {
+                    // Chronicle's metadata is its writer's alone, and nothing reads it after that writer has gone.
+                    if (Files.isReadable(child)) {
+                        forceTree(child);
+                    }
+                }
+            }
+            force(path);
+        } catch (NoSuchFileException vanished) {
+            return;
+        }
+    }
+
+    /** Keeps an interrupt for the thread's next wait. */
+    private static <T> T use(Path file, StandardOpenOption access, ChannelUse<T> use) throws IOException {
         boolean interrupted = false;
         try {
             while (true) {
                 interrupted |= Thread.interrupted();
-                try (FileChannel channel = mode.equals(MapMode.READ_ONLY)
-                        ? FileChannel.open(file)
-                        : FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
-                    return channel.map(mode, 0, Math.min(size, channel.size()), arena);
+                try (FileChannel channel = FileChannel.open(file, StandardOpenOption.READ, access)) {
+                    return use.with(channel);
                 } catch (ClosedByInterruptException e) {
                     interrupted = true;
                 }
@@ -102,6 +92,17 @@ public final class Disk {
         return MemorySegment.ofAddress(mapped.address())
                 .reinterpret(mapped.byteSize())
                 .asByteBuffer();
+    }
+
+    /** Throws if the disk under a path that exists is full, or as good as. */
+    public static void requireSpace(Path path) throws IOException {
+        if (path.toFile().getUsableSpace() < NEARLY_FULL_BYTES && Files.exists(path)) {
+            throw new FileSystemException(path.toString(), null, "No space left on device");
+        }
+    }
+
+    public static Path parent(Path path) {
+        return Objects.requireNonNull(path.toAbsolutePath().getParent());
     }
 
     /** Removes a directory in one step as others see it, and then what it held. */
@@ -136,7 +137,7 @@ public final class Disk {
                 .toList();
     }
 
-    private static Path hiddenSibling(Path path) {
+    static Path hiddenSibling(Path path) {
         return path.resolveSibling(".rdmo-"
                 + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong()));
     }

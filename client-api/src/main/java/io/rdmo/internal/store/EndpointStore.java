@@ -15,11 +15,12 @@ import java.util.concurrent.TimeoutException;
 
 /**
  * One endpoint's files and its writer's lock. In the target's lock file, each live endpoint holds one of the first
- * {@link #MAX_LIVE} locks, and one more that its name picks. Any thread may use it.
+ * {@link #MAX_LIVE} locks, and two more that its name picks: the writer's, which is never waited for, and that of its
+ * files, which the worker takes for a moment to tidy them. Any thread may use it.
  */
 public final class EndpointStore {
     public static final int MAX_LIVE = 1024;
-    private static final Duration DROP_PATIENCE = Duration.ofSeconds(10);
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
 
     private final TargetStore target;
     private final String name;
@@ -43,6 +44,11 @@ public final class EndpointStore {
         return path.resolve("queue");
     }
 
+    /** The damage to its queue that has been skipped. */
+    public Gaps gaps() {
+        return new Gaps(path.resolve("gaps"));
+    }
+
     public boolean exists() {
         return Files.exists(path.resolve("counters"));
     }
@@ -52,22 +58,26 @@ public final class EndpointStore {
         return new Counters(path.resolve("counters"));
     }
 
-    /** Makes the caller the endpoint's one writer until the lock is closed, and makes the endpoint if need be. */
-    public LockFile lockAsWriter() throws IOException {
+    /**
+     * Makes the caller the endpoint's one writer until the lock is closed, and makes the endpoint if need be. The caller
+     * must {@link #announce} it once the queue is open.
+     */
+    public LockFile lockAsWriter(boolean unnamed) throws IOException {
         LockFile locks = lock();
         try {
             takeLiveSlot(locks);
             if (exists() && isHalfDropped()) {
-                finishDrop(DROP_PATIENCE);
+                finishDrop(PATIENCE);
             }
             if (!exists()) {
-                Disk.makeDirectories(queue());
+                Maker.FORCED.directory(path);
+                Maker.FORCED.directory(queue());
                 Counters.make(path.resolve("counters"), target.control().nextEndpointId());
             }
             try (Counters counters = counters()) {
                 counters.setWriterPid(ProcessHandle.current().pid());
+                counters.setUnnamed(unnamed);
             }
-            announce();
             return locks;
         } catch (TimeoutException e) {
             locks.close();
@@ -78,14 +88,40 @@ public final class EndpointStore {
         }
     }
 
-    /** The lock that a writer holds in the target's lock file: 62 bits of a hash, so that names do not collide. */
+    /** The lock that a writer holds in the target's lock file: 61 bits of a hash, so that names do not collide. */
     public long writerLock() {
         try {
             byte[] hash = MessageDigest.getInstance("SHA-256").digest(name.getBytes(US_ASCII));
-            return MAX_LIVE + (ByteBuffer.wrap(hash).getLong() >>> 2);
+            return MAX_LIVE + (ByteBuffer.wrap(hash).getLong() >>> 3) * 2;
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException("every JVM has SHA-256", e);
         }
+    }
+
+    private long filesLock() {
+        return writerLock() + 1;
+    }
+
+    /** Work on an endpoint's files that no writer may meet. */
+    @FunctionalInterface
+    public interface Tidying {
+        void run() throws IOException;
+    }
+
+    /** Does the work, while any new writer waits, or returns false at once if there is a writer. */
+    public boolean whileIdle(Tidying work) throws IOException {
+        try (LockFile locks = LockFile.open(target.locks())) {
+            if (!locks.tryLock(filesLock())) {
+                return false;
+            }
+            work.run();
+            return true;
+        }
+    }
+
+    /** Removes an endpoint that is drained and idle, which no worker will write for again. */
+    public void vanish() throws IOException {
+        Disk.removeDirectory(path);
     }
 
     public boolean hasWriter() throws IOException {
@@ -99,6 +135,9 @@ public final class EndpointStore {
         try {
             if (!locks.tryLock(writerLock())) {
                 throw new IOException(this + " already has a writer" + writer());
+            }
+            if (!locks.lock(filesLock(), PATIENCE)) {
+                throw new IOException("the worker has stopped in the middle of tidying the files of " + this);
             }
             return locks;
         } catch (IOException | RuntimeException e) {
@@ -138,6 +177,7 @@ public final class EndpointStore {
         requireExists();
         try (Counters counters = counters()) {
             counters.setPaused(paused);
+            counters.force();
         }
         return announce();
     }
@@ -186,8 +226,9 @@ public final class EndpointStore {
         }
     }
 
-    private long announce() throws IOException {
-        Disk.makeEmptyFile(target.news().resolve(name));
+    /** Tells the worker to look at the endpoint again, and returns what it will confirm. */
+    public long announce() throws IOException {
+        Maker.UNFORCED.emptyFile(target.news().resolve(name));
         return target.announce();
     }
 

@@ -35,7 +35,7 @@ public record Format(String description, String magic, int version) {
         MemorySegment bytes = Disk.map(file, size, mode, arena);
         check(file, bytes);
         if (bytes.byteSize() < size) {
-            throw new IOException(file + " is damaged: it has " + bytes.byteSize() + " of its " + size + " bytes");
+            throw new Damage(file + " is damaged: it has " + bytes.byteSize() + " of its " + size + " bytes");
         }
         return bytes;
     }
@@ -43,7 +43,7 @@ public record Format(String description, String magic, int version) {
     void check(Path file, MemorySegment bytes) throws IOException {
         MemorySegment expected = MemorySegment.ofArray(blank(HEADER_BYTES));
         if (bytes.byteSize() < HEADER_BYTES || MemorySegment.mismatch(bytes, 0, VERSION, expected, 0, VERSION) >= 0) {
-            throw new IOException(file + " is damaged, or is not an rdmo " + description);
+            throw new Damage(file + " is damaged, or is not an rdmo " + description);
         }
         int found = bytes.get(I32, VERSION);
         if (found != version) {

@@ -37,7 +37,7 @@ final class PlacedFile {
     void makeOrAdopt(long size) throws IOException {
         requireUnused();
         if (!Files.exists(path, LinkOption.NOFOLLOW_LINKS)) {
-            Disk.makeFile(path, new byte[0], size);
+            Maker.FORCED.file(path, new byte[0], size);
         }
         if (!Files.isRegularFile(path)) {
             throw new IllegalArgumentException(path + " is not a regular file");

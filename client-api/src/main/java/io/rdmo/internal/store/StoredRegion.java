@@ -3,9 +3,12 @@ package io.rdmo.internal.store;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.os.HugePages;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel.MapMode;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 
 /**
@@ -22,14 +25,35 @@ public record StoredRegion(String name, RegionShape shape, Path file, boolean pl
     }
 
     public MemorySegment map(Arena arena) throws IOException {
+        return map(arena, true);
+    }
+
+    /** Huge pages are faster, unless they are forced: a write to one byte then takes 2 MiB to the disk. */
+    public MemorySegment map(Arena arena, boolean inHugePages) throws IOException {
+        requireWhole();
         MemorySegment bytes = Disk.map(file, shape.size(), MapMode.READ_WRITE, arena);
-        if (bytes.byteSize() < shape.size()) {
-            throw new IOException(
-                    file + " has " + bytes.byteSize() + " bytes, and region " + name + " has " + shape.size());
-        }
-        if (shape.size() <= MAX_BYTES_IN_HUGE_PAGES) {
-            HugePages.advise(bytes.address(), shape.size());
+        if (inHugePages && shape.size() <= MAX_BYTES_IN_HUGE_PAGES) {
+            HugePages.advise(bytes.address(), bytes.byteSize());
         }
         return bytes;
+    }
+
+    public void requireWhole() throws IOException {
+        try {
+            long size = Files.size(file);
+            if (size < shape.size()) {
+                throw new Damage(file + " has " + size + " bytes, and region " + name + " has " + shape.size());
+            }
+        } catch (NoSuchFileException e) {
+            throw new Damage(file + ", the file of region " + name + ", is missing");
+        }
+    }
+
+    /** Gives a file that is missing or cut short its size again, in zeros. */
+    public void regrow() throws IOException {
+        Maker.FORCED.file(file, new byte[0], shape.size());
+        try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
+            out.setLength(Math.max(out.length(), shape.size()));
+        }
     }
 }

@@ -31,11 +31,12 @@ public final class TargetStore {
         CatalogueLog log = new CatalogueLog(path);
         boolean isNew = !exists(path);
         if (isNew) {
+            Maker.FORCED.directory(path);
             log.make();
             for (Path child : List.of(endpoints(), news(), journal())) {
-                Disk.makeDirectories(child);
+                Maker.FORCED.directory(child);
             }
-            Disk.makeEmptyFile(locks());
+            Maker.FORCED.emptyFile(locks());
             Control.make(path.resolve("control"));
         }
         control = new Control(path.resolve("control"), arena);
@@ -64,6 +65,21 @@ public final class TargetStore {
 
     public Path journal() {
         return path.resolve("journal");
+    }
+
+    /** The damage to its regions and journal that has been skipped. */
+    public Gaps gaps() {
+        return new Gaps(path.resolve("gaps"));
+    }
+
+    /** Returns once all its files, and its regions wherever they are, would survive power loss. */
+    public void force() throws IOException {
+        for (StoredRegion region : catalogue.list()) {
+            if (region.placed()) {
+                Disk.forceTree(region.file());
+            }
+        }
+        Disk.forceTree(path);
     }
 
     public Path locks() {
@@ -125,12 +141,12 @@ public final class TargetStore {
 
     /** After a timeout the pause stands, unconfirmed. */
     public void pause(Duration timeout) throws IOException, TimeoutException {
-        control.setPaused(true);
+        control.pause();
         awaitWorker(announce(), true, timeout, "the pause of target " + name);
     }
 
     public void resume() {
-        control.setPaused(false);
+        control.resume();
         announce();
     }
 
@@ -140,7 +156,7 @@ public final class TargetStore {
     }
 
     /** Tells the worker to look at the target again, and returns what it will confirm. */
-    long announce() {
+    public long announce() {
         long change = control.nextChange();
         directory.bells().announce();
         return change;
@@ -162,7 +178,7 @@ public final class TargetStore {
             throw e.getCause();
         }
         String why = directory.hasWorker()
-                ? control.problem().get().orElse("the worker does not answer")
+                ? control.isHeld() ? Control.WHY_HELD : control.problem().get().orElse("the worker does not answer")
                 : "the last worker died in the middle of a write, which the next must finish: start one";
         throw new TimeoutException(Waits.gaveUp(timeout) + " for the worker to confirm " + what + ": " + why);
     }
@@ -178,6 +194,9 @@ public final class TargetStore {
 
     /** Why none of the target's requests can run now, if that is so. */
     public Optional<String> obstacle() throws IOException {
+        if (control.isHeld()) {
+            return Optional.of("the target is held paused: " + Control.WHY_HELD);
+        }
         if (!directory.hasWorker()) {
             return Optional.of(
                     control.isPaused() ? "no worker is running, and the target is paused" : "no worker is running");

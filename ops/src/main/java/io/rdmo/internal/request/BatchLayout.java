@@ -97,6 +97,20 @@ public final class BatchLayout {
         return null;
     }
 
+    /** Whether a batch that has a fault is whole, and only of a version that this rdmo does not read. */
+    public static boolean isOfAnotherVersion(MemorySegment bytes, ByteBuffer view, int start, int length, CRC32C crc) {
+        return claimsLength(bytes, start, length)
+                && bytes.get(I32, start + (long) CRC) == checksum(view, start, length, crc)
+                && bytes.get(I32, start + (long) VERSION) != CURRENT_VERSION;
+    }
+
+    /** Whether those bytes could be a batch, by the length in its header alone. */
+    public static boolean claimsLength(MemorySegment bytes, int start, int length) {
+        return length >= HEADER_BYTES
+                && length <= Limits.BATCH_BYTES
+                && bytes.get(I32, start + (long) LENGTH) == length;
+    }
+
     static int checksum(ByteBuffer view, int start, int length, CRC32C crc) {
         crc.reset();
         crc.update(view.limit(start + length).position(start + VERSION));

@@ -192,6 +192,14 @@ public final class Request {
         return isDone() ? volumeAfter : volumeBefore;
     }
 
+    public long volumeBefore() {
+        return volumeBefore;
+    }
+
+    public long volumeAfter() {
+        return volumeAfter;
+    }
+
     public long told() {
         return told;
     }

@@ -6,7 +6,10 @@ import io.rdmo.internal.request.OpCode;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Gaps.Gap;
 import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What an endpoint's files say of it, whether or not a worker runs. */
@@ -29,7 +32,8 @@ sealed interface EndpointStatus {
                     tail.checkpoint() == BatchLayout.NO_CHECKPOINT ? null : tail.checkpoint(),
                     endpoint.hasWriter(),
                     counters.isPaused(),
-                    endpoint.obstacle(counters).orElse(null));
+                    endpoint.obstacle(counters).orElse(null),
+                    endpoint.gaps().read());
         } catch (IOException | IllegalArgumentException e) {
             return new Damaged(endpoint.name(), Disk.explain(e));
         }
@@ -52,8 +56,18 @@ sealed interface EndpointStatus {
             @Nullable Long checkpoint,
             boolean hasWriter,
             boolean paused,
-            @Nullable String obstacle)
+            @Nullable String obstacle,
+            List<Gap> gaps)
             implements EndpointStatus {
+        static JsonObject json(Gap gap) {
+            boolean losesRequests = gap.lastSequence() >= gap.firstSequence();
+            return new JsonObject()
+                    .with("time", Instant.ofEpochMilli(gap.timeMillis()).toString())
+                    .with("first", losesRequests ? gap.firstSequence() : null)
+                    .with("last", losesRequests ? gap.lastSequence() : null)
+                    .with("detail", gap.detail());
+        }
+
         long backlog() {
             return enqueued - applied;
         }
@@ -71,7 +85,8 @@ sealed interface EndpointStatus {
                     .with("checkpoint", checkpoint)
                     .with("writer", hasWriter)
                     .with("paused", paused)
-                    .with("waiting", obstacle);
+                    .with("waiting", obstacle)
+                    .with("gaps", gaps.stream().map(Sound::json).toList());
         }
     }
 

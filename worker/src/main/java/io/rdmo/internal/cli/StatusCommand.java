@@ -1,8 +1,11 @@
 package io.rdmo.internal.cli;
 
+import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.Gaps.Gap;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -23,9 +26,13 @@ final class StatusCommand extends Subcommand {
     @Option(names = "--json", description = "Prints one JSON object, on one line.")
     boolean json;
 
-    /** {@code halted} is why the worker cannot serve the target. */
+    /** {@code halted} is why the worker cannot serve the target, or holds it paused. */
     private record TargetStatus(
-            boolean hasWorker, boolean paused, @Nullable String halted, List<EndpointStatus> endpoints) {}
+            boolean hasWorker,
+            boolean paused,
+            @Nullable String halted,
+            List<Gap> gaps,
+            List<EndpointStatus> endpoints) {}
 
     @Override
     int run(Place place, Terminal terminal) throws IOException {
@@ -37,6 +44,11 @@ final class StatusCommand extends Subcommand {
                     .with("paused", status.paused())
                     .with("halted", status.halted())
                     .with(
+                            "gaps",
+                            status.gaps().stream()
+                                    .map(EndpointStatus.Sound::json)
+                                    .toList())
+                    .with(
                             "endpoints",
                             status.endpoints().stream()
                                     .map(EndpointStatus::json)
@@ -45,24 +57,30 @@ final class StatusCommand extends Subcommand {
         } else {
             terminal.result("target " + place.target() + ": " + summary(status));
             printEndpoints(status.endpoints(), terminal);
+            for (Gap gap : status.gaps()) {
+                terminal.result(describe("target " + place.target(), gap));
+            }
         }
         return Exit.DONE;
     }
 
     private static TargetStatus read(Place place, Terminal terminal) throws IOException {
         if (!place.isListable(terminal)) {
-            return new TargetStatus(false, false, null, List.of());
+            return new TargetStatus(false, false, null, List.of(), List.of());
         }
         try (Directory directory = place.open()) {
             Optional<TargetStore> found = place.listableTarget(directory, terminal);
             if (found.isEmpty()) {
-                return new TargetStatus(directory.hasWorker(), false, null, List.of());
+                return new TargetStatus(directory.hasWorker(), false, null, List.of(), List.of());
             }
             TargetStore target = found.get();
             return new TargetStatus(
                     directory.hasWorker(),
                     target.control().isPaused(),
-                    target.control().problem().get().orElse(null),
+                    target.control().isHeld()
+                            ? Control.WHY_HELD
+                            : target.control().problem().get().orElse(null),
+                    target.gaps().read(),
                     target.endpointNames().stream()
                             .map(name -> EndpointStatus.read(target.endpoint(name)))
                             .toList());
@@ -74,6 +92,10 @@ final class StatusCommand extends Subcommand {
                 + (status.paused() ? "; paused" : "")
                 + (status.halted() == null ? "" : "; halted: " + status.halted())
                 + (status.endpoints().isEmpty() ? "; no endpoints" : "");
+    }
+
+    private static String describe(String owner, Gap gap) {
+        return "gap in " + owner + " at " + Instant.ofEpochMilli(gap.timeMillis()) + ": " + gap.detail();
     }
 
     private static void printEndpoints(List<EndpointStatus> endpoints, Terminal terminal) throws IOException {
@@ -93,6 +115,7 @@ final class StatusCommand extends Subcommand {
                             Objects.toString(sound.checkpoint(), "-"),
                             sound.hasWriter() ? "yes" : "no",
                             Objects.toString(sound.obstacle(), "-"));
+                    sound.gaps().forEach(gap -> notes.add(describe(sound.name(), gap)));
                     if (sound.standing() != null) {
                         notes.add("refusals of " + sound.name() + ": "
                                 + sound.standing().describe());

@@ -1,53 +1,58 @@
 package io.rdmo.internal.worker;
 
 import io.rdmo.internal.engine.Journal;
-import io.rdmo.internal.os.Populator;
 import io.rdmo.internal.store.Control;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Position;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
-import java.nio.file.Path;
-import java.util.Locale;
+import java.nio.file.Files;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** A target's journal, in numbered files. The engine's thread writes it, and the next file is made on another. */
+/**
+ * A target's journal. The engine's thread writes it, and the next file is made on another. A file ends when it is full,
+ * or when it covers one step of history.
+ */
 final class FileJournal implements Journal, AutoCloseable {
-    private final Path directory;
+    private final JournalFiles files;
     private final Control control;
+    private final Settings settings;
     private final Executor chores;
-    private final Populator populator = new Populator();
+    private final Runnable onNewFile;
     private final @Nullable Last last;
-    private long number;
     private JournalFile file;
     private @Nullable CompletableFuture<JournalFile> next;
 
-    FileJournal(Path directory, Control control, Executor chores) throws IOException {
-        this.directory = directory;
+    /** {@code onNewFile} runs once a file has an entry, after which no recovery needs the files before it. */
+    FileJournal(JournalFiles files, Control control, Settings settings, Executor chores, Runnable onNewFile)
+            throws IOException {
+        this.files = files;
         this.control = control;
+        this.settings = settings;
         this.chores = chores;
-        number = Disk.list(directory).stream()
-                .map(entry -> entry.getFileName().toString())
-                .filter(name -> name.matches("[0-9]{12}"))
-                .mapToLong(Long::parseLong)
-                .max()
-                .orElse(1);
-        file = new JournalFile(path(number));
-        if (file.isEmpty() && number > 1) {
-            // It was made ahead, and never reached.
+        this.onNewFile = onNewFile;
+        long mark = control.newestEntry();
+        JournalFile newest = files.openNewest(mark);
+        int first = Math.max(1, Position.file(mark));
+        file = newest != null ? newest : JournalFile.make(files.path(first), first);
+        try {
+            for (int number : files.numbers()) {
+                if (number > file.number) {
+                    Files.delete(files.path(number));
+                }
+            }
+        } catch (IOException e) {
             file.unmap();
-            file = new JournalFile(path(--number));
+            throw e;
         }
-        file.handTo(populator);
         last = file.last();
         control.setGroupOpen(last != null && !last.published());
-    }
-
-    private Path path(long fileNumber) {
-        return directory.resolve(String.format(Locale.ROOT, "%012d", fileNumber));
+        if (!settings.sync()) {
+            mark();
+        }
     }
 
     @Override
@@ -57,60 +62,84 @@ final class FileJournal implements Journal, AutoCloseable {
 
     @Override
     public void append(MemorySegment record, int length) {
-        if (!file.fits(length)) {
+        if (!file.fits(length) || (next != null && next.isDone() && file.weight() >= settings.historyStepBytes())) {
             JournalFile following = prepareNext().join();
-            chores.execute(file::unmap);
+            chores.execute(file::finish);
             file = following;
-            file.handTo(populator);
-            number++;
             next = null;
         }
         control.setGroupOpen(true);
         try {
-            file.append(record, length, populator);
+            file.append(record, length);
         } catch (IOException e) {
             control.setGroupOpen(false);
             throw new UncheckedIOException(e);
         }
+        if (!settings.sync()) {
+            mark();
+        }
         // No write to the target may be seen before its record is.
         VarHandle.storeStoreFence();
-        if (next == null && file.isHalfFull()) {
+        if (next == null && (file.isHalfFull() || file.weight() >= settings.historyStepBytes() / 2)) {
             var _ = prepareNext();
+        }
+    }
+
+    /** From here on, to find less of the journal than this is damage. */
+    private void mark() {
+        boolean isNewFile = Position.file(control.newestEntry()) != file.number;
+        control.setNewestEntry(file.newestPosition());
+        if (isNewFile) {
+            onNewFile.run();
         }
     }
 
     private CompletableFuture<JournalFile> prepareNext() {
         if (next == null) {
-            Path path = path(number + 1);
-            next = CompletableFuture.supplyAsync(() -> open(path), chores);
+            int number = file.number + 1;
+            next = CompletableFuture.supplyAsync(() -> make(number), chores);
         }
         return next;
     }
 
-    private static JournalFile open(Path path) {
+    private JournalFile make(int number) {
         try {
-            return new JournalFile(path);
+            return JournalFile.make(files.path(number), number);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
+    /** Counts disk that the newest group's batches take. */
+    void addWeight(long bytes) {
+        file.addWeight(bytes);
+    }
+
     @Override
     public void markPublished() {
         file.markPublished();
-        control.setGroupOpen(false);
+        if (!settings.sync()) {
+            control.setGroupOpen(false);
+        }
     }
 
     @Override
     public void force() {
-        throw new UnsupportedOperationException("this worker does not guard against power loss");
+        try {
+            file.force();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        mark();
+        control.setGroupOpen(!file.isPublished());
     }
 
+    /** Waits for a file that is being made, which the next journal would delete under its maker. */
     @Override
     public void close() {
         file.unmap();
         if (next != null) {
-            var _ = next.thenAccept(JournalFile::unmap);
+            next.thenAccept(JournalFile::unmap).exceptionally(_ -> null).join();
         }
     }
 }

@@ -3,24 +3,36 @@ package io.rdmo.internal.worker;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
+import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.os.CoarseClock;
 import io.rdmo.internal.os.Populator;
+import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Format;
+import io.rdmo.internal.store.Maker;
+import io.rdmo.internal.store.Position;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel.MapMode;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One mapped file of a journal: a header, then entries that each start on a multiple of 8, then a length of zero. One
- * thread uses it at a time.
+ * One mapped file of a journal. One thread uses it at a time.
+ *
+ * <pre>
+ *  0  header
+ * 16  u64 weight: the disk that its entries and their batches take
+ * 64  entries that each start on a multiple of 8, then a length of zero
+ * </pre>
+ *
+ * An entry:
  *
  * <pre>
  *  0  u32 length of the group's record, stored last
@@ -35,6 +47,9 @@ final class JournalFile {
     static final int BYTES = 16 << 20;
 
     private static final Format FORMAT = new Format("journal", "RDMOJRNL", 1);
+    private static final int WEIGHT = 16;
+    private static final int FIRST_ENTRY = 64;
+
     private static final int LENGTH = 0;
     private static final int PUBLISHED = 4;
     private static final int CRC = 8;
@@ -43,40 +58,75 @@ final class JournalFile {
     private static final int RECORD = 24;
     private static final int NONE = 0;
 
+    final int number;
     private final Path path;
+    private final Populator populator = new Populator();
     private final Arena arena = Arena.ofShared();
     private final MemorySegment bytes;
     private final ByteBuffer view;
     private final CRC32C crc = new CRC32C();
     private final CoarseClock clock = new CoarseClock();
     private int newest = NONE;
-    private int end = Format.HEADER_BYTES;
+    private int end = FIRST_ENTRY;
+    private int forcedEnd;
 
-    /** Opens the file at its end, making it if need be. */
-    JournalFile(Path path) throws IOException {
+    /**
+     * Opens the file after its last whole entry.
+     *
+     * @param known the offset of an entry that must be whole, or 0
+     */
+    JournalFile(Path path, int number, int known) throws IOException {
         this.path = path;
+        this.number = number;
         try {
-            Disk.makeFile(path, FORMAT.blank(Format.HEADER_BYTES), BYTES);
             bytes = FORMAT.map(path, BYTES, MapMode.READ_WRITE, arena);
             view = Disk.unguardedView(bytes);
-            findEnd();
+            end = known == 0 ? FIRST_ENTRY : known;
+            if (known != 0 && !isWhole(known)) {
+                throw new Damage(path + " is damaged: the entry at offset " + known + " is torn");
+            }
+            for (; isWhole(end); end = after(end, length(end))) {
+                newest = end;
+            }
         } catch (IOException | RuntimeException e) {
             arena.close();
             throw e;
         }
+        populator.follow(path, bytes.address(), BYTES, end);
     }
 
-    private void findEnd() throws IOException {
-        for (int length = length(end); length != 0; length = length(end)) {
-            if (length < 0 || !fits(length)) {
-                throw new IOException(path + " is damaged: the entry at offset " + end + " has an impossible length");
+    /** Makes an empty file, in the place of any that there is. */
+    static JournalFile make(Path path, int number) throws IOException {
+        Files.deleteIfExists(path);
+        Maker.UNFORCED.file(path, FORMAT.blank(FIRST_ENTRY), BYTES);
+        return new JournalFile(path, number, 0);
+    }
+
+    /** Reads the weight of a file that another thread may be writing. */
+    static long weigh(Path path) throws IOException {
+        try (Arena arena = Arena.ofConfined()) {
+            return Atomics.acquireLong(FORMAT.map(path, FIRST_ENTRY, MapMode.READ_ONLY, arena), WEIGHT);
+        }
+    }
+
+    /** Tells of each endpoint in each entry, in order, as far as the file is whole. */
+    static void visitEndpoints(Path path, GroupRecord.EndpointVisitor visitor) throws IOException {
+        JournalFile file = new JournalFile(path, 0, 0);
+        try {
+            for (int entry = FIRST_ENTRY; entry < file.end; entry = after(entry, file.length(entry))) {
+                GroupRecord.visitEndpoints(file.bytes, (long) entry + RECORD, file.length(entry), visitor);
             }
-            newest = end;
-            end = after(end, length);
+        } finally {
+            file.unmap();
         }
-        if (newest != NONE && bytes.get(I32, (long) newest + CRC) != checksum(newest, length(newest))) {
-            throw new IOException(path + " is damaged: the entry at offset " + newest + " fails its checksum");
+    }
+
+    private boolean isWhole(int entry) {
+        if (entry < FIRST_ENTRY || entry % Long.BYTES != 0 || !fits(entry, 0)) {
+            return false;
         }
+        int length = length(entry);
+        return length > 0 && fits(entry, length) && bytes.get(I32, (long) entry + CRC) == checksum(entry, length);
     }
 
     /** A copy of the newest entry, if there is one. */
@@ -86,11 +136,27 @@ final class JournalFile {
         }
         MemorySegment copy = MemorySegment.ofArray(new byte[length(newest)]);
         MemorySegment.copy(bytes, (long) newest + RECORD, copy, 0, copy.byteSize());
-        return new Journal.Last(copy, bytes.get(I32, (long) newest + PUBLISHED) != 0);
+        return new Journal.Last(copy, isPublished());
     }
 
     boolean isEmpty() {
         return newest == NONE;
+    }
+
+    boolean isPublished() {
+        return bytes.get(I32, (long) newest + PUBLISHED) != 0;
+    }
+
+    long newestPosition() {
+        return Position.of(number, newest);
+    }
+
+    long weight() {
+        return bytes.get(I64, WEIGHT);
+    }
+
+    void addWeight(long more) {
+        Atomics.releaseLong(bytes, WEIGHT, weight() + more);
     }
 
     boolean isHalfFull() {
@@ -98,15 +164,15 @@ final class JournalFile {
     }
 
     boolean fits(int length) {
-        return (long) end + RECORD + length + 2 * Long.BYTES <= BYTES;
+        return fits(end, length);
     }
 
-    void handTo(Populator populator) {
-        populator.follow(path, bytes.address(), BYTES, end);
+    private static boolean fits(int entry, int length) {
+        return (long) entry + RECORD + length + 2 * Long.BYTES <= BYTES;
     }
 
-    /** Adds an entry that fits. The populator must have been handed this file. */
-    void append(MemorySegment record, int length, Populator populator) throws IOException {
+    /** Adds an entry that fits. */
+    void append(MemorySegment record, int length) throws IOException {
         long at = end;
         int next = after(end, length);
         populator.reach((long) next + Integer.BYTES);
@@ -119,12 +185,31 @@ final class JournalFile {
         bytes.set(I32, at + CRC, checksum(end, length));
         // Publishes the entry to the next worker, and to any process that follows the journal.
         Atomics.releaseInt(bytes, at + LENGTH, length);
+        addWeight((long) next - end);
         newest = end;
         end = next;
     }
 
     void markPublished() {
         Atomics.releaseInt(bytes, (long) newest + PUBLISHED, 1);
+    }
+
+    /** Returns once its entries and the newest one's mark would survive power loss. */
+    void force() throws IOException {
+        if (forcedEnd == 0) {
+            bytes.force();
+            Disk.force(Disk.parent(path));
+        } else {
+            int start = Math.min(forcedEnd, newest);
+            bytes.asSlice(start, (long) end - start).force();
+        }
+        forcedEnd = end;
+    }
+
+    /** Gives back the disk that was found for entries that will not come, and unmaps it. */
+    void finish() {
+        populator.stop((long) end + Long.BYTES);
+        unmap();
     }
 
     void unmap() {

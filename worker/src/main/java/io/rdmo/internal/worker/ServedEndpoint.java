@@ -1,15 +1,22 @@
 package io.rdmo.internal.worker;
 
 import io.rdmo.internal.engine.EndpointQueue;
+import io.rdmo.internal.queue.QueueEnd;
+import io.rdmo.internal.queue.QueueHistory;
 import io.rdmo.internal.queue.QueueReader;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Gaps.Gap;
+import io.rdmo.internal.store.Position;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,29 +32,45 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
     final long writerLock;
     private final long id;
     private final QueueReader reader;
+    private final LongConsumer scales;
 
     /** Set by the engine's thread when it has let go of the endpoint for good. */
     volatile boolean retired;
 
+    /** Set by the supervisor when they may have changed, and cleared by the engine's thread in a survey. */
+    private volatile @Nullable List<Gap> newGaps;
+
     // The engine's thread writes these.
     private @Nullable String problem;
     private long haltedAt;
-    private long sequenceRead;
+    private boolean wasPaused;
+    private long weighedVolume;
+    private int weighedFile;
 
-    ServedEndpoint(EndpointStore store, Executor chores) throws IOException {
+    /** {@code scales} hears how much disk each group's batches take. */
+    ServedEndpoint(EndpointStore store, Executor chores, LongConsumer scales) throws IOException {
         this.store = store;
+        this.scales = scales;
         counters = store.counters();
         try {
+            if (!counters.isOfThisBoot() && !store.whileIdle(() -> QueueEnd.mend(store, counters))) {
+                throw new IOException("its first writer since the machine restarted is still opening it");
+            }
             progress = counters.progress();
+            reader = new QueueReader(store.queue(), counters, progress, chores, store.target()::ringEngine);
+            reader.setGaps(store.gaps().read());
+        } catch (IOException e) {
+            counters.close();
+            throw e;
         } catch (IllegalArgumentException e) {
             counters.close();
             throw new IOException("the counters of " + store + " are damaged: " + e.getMessage(), e);
         }
         id = counters.id();
         writerLock = store.writerLock();
+        weighedVolume = progress.volume;
+        weighedFile = Position.file(progress.position);
         counters.problem().clear();
-        reader = new QueueReader(
-                store.queue(), counters, progress.position, progress.sequence, chores, store.target()::ringEngine);
     }
 
     @Override
@@ -62,19 +85,15 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
                 return false;
             }
         } catch (IOException e) {
-            halt(Disk.explain(e));
+            halt(e);
             return false;
         }
-        sequenceRead = cursor.lastSequence();
-        if (problem != null) {
-            LOG.info("{} goes on", store);
-            problem = null;
-            counters.problem().clear();
-        }
+        goOn();
         return true;
     }
 
-    private void halt(String why) {
+    private void halt(IOException failure) {
+        String why = Damage.explain(failure);
         if (!why.equals(problem)) {
             LOG.error("{} is halted: {}", store, why);
             problem = why;
@@ -83,28 +102,80 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
         haltedAt = System.nanoTime();
     }
 
+    private void goOn() {
+        if (problem != null) {
+            LOG.info("{} goes on", store);
+            problem = null;
+            counters.problem().clear();
+        }
+    }
+
+    @Nullable
+    String problem() {
+        return problem;
+    }
+
     @Override
     public void settle(Progress settled) {
         counters.settle(settled);
+        reader.catchUp(settled);
         reader.release();
+        int file = Position.file(settled.position);
+        scales.accept(settled.volume - weighedVolume + (file - weighedFile) * QueueHistory.FILE_OVERHEAD_BYTES);
+        weighedVolume = settled.volume;
+        weighedFile = file;
     }
 
     @Override
     public void forceBatches() {
-        throw new UnsupportedOperationException("this worker does not guard against power loss");
+        try {
+            reader.force();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     @Override
     public void forceProgress() {
-        throw new UnsupportedOperationException("this worker does not guard against power loss");
+        counters.force();
+    }
+
+    /** For the supervisor, when the endpoint has been announced. */
+    void readGaps() throws IOException {
+        newGaps = store.gaps().read();
+    }
+
+    /**
+     * Looks for the damage that polling cannot see. Only the engine's thread may call this, between groups.
+     *
+     * @throws IOException if a pause has left the engine inside a batch that is no longer whole; a new one must start
+     */
+    void audit(boolean paused) throws IOException {
+        if (wasPaused && !paused && progress.sequence < reader.sequence()) {
+            reader.checkLatest();
+        }
+        wasPaused = paused;
+        List<Gap> gaps = newGaps;
+        newGaps = null;
+        if (gaps != null) {
+            reader.setGaps(gaps);
+            haltedAt -= RETRY_NANOS;
+            return;
+        }
+        try {
+            reader.checkEnd();
+            if (reader.isAtEnd()) {
+                goOn();
+            }
+        } catch (IOException e) {
+            halt(e);
+        }
     }
 
     /** Whether all that is enqueued has run. Only the engine's thread may ask, between groups. */
     boolean isDrained() {
-        if (counters.isOpen()) {
-            return reader.isAtEnd() && sequenceRead <= progress.sequence;
-        }
-        return counters.tail().volume() <= progress.volume;
+        return counters.tail().volume() <= progress.volume
+                && (!counters.isOpen() || (reader.isAtEnd() && reader.sequence() <= progress.sequence));
     }
 
     @Override

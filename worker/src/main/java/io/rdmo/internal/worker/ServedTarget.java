@@ -7,6 +7,7 @@ import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.worker.Survey.Life;
 import io.rdmo.internal.worker.Survey.Standing;
+import java.io.IOException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -27,11 +28,15 @@ final class ServedTarget {
     private volatile boolean stopped;
     private volatile @Nullable Throwable failure;
 
-    ServedTarget(Control control, Journal journal, Survey first, Signal supervisor) {
+    ServedTarget(Control control, Journal journal, Survey first, Services services) {
         this.control = control;
-        this.supervisor = supervisor;
+        supervisor = services.supervisor();
         offered = first;
-        engine = new Engine(memory, journal, Objects.requireNonNull(first.regions()));
+        engine = new Engine(
+                memory,
+                journal,
+                Objects.requireNonNull(first.regions()).view(),
+                services.settings().durability());
     }
 
     boolean takesSurvey() {
@@ -65,7 +70,7 @@ final class ServedTarget {
             if (!stopRequested) {
                 return step();
             }
-        } catch (RuntimeException | InternalError e) {
+        } catch (IOException | RuntimeException | InternalError e) {
             // An InternalError is how the JVM reports a mapped file that was cut short, or has no disk behind it.
             failure = e;
         }
@@ -74,7 +79,7 @@ final class ServedTarget {
         return true;
     }
 
-    private boolean step() {
+    private boolean step() throws IOException {
         Survey survey = offered;
         if (survey != null && engine.isAtRest()) {
             if (!hasOfferedFiles) {
@@ -98,6 +103,9 @@ final class ServedTarget {
             return true;
         }
         if (!engine.work()) {
+            if (survey != null && hasOfferedFiles) {
+                requireRecoverable(survey);
+            }
             return false;
         }
         pacer.committed(engine.lastUnhurriedBytes());
@@ -105,18 +113,28 @@ final class ServedTarget {
         return true;
     }
 
+    /** Recovery reads only the endpoints that it needs, and can never get past one that is halted. */
+    private static void requireRecoverable(Survey first) throws IOException {
+        for (ServedEndpoint endpoint : first.joined()) {
+            if (endpoint.problem() != null) {
+                throw new IOException("its last group needs " + endpoint.store + ": " + endpoint.problem());
+            }
+        }
+    }
+
     private void takeFiles(Survey survey) {
-        survey.detached().forEach(memory::detach);
-        survey.attached().forEach(memory::attach);
-        if (survey.regions() != null) {
-            engine.setRegions(survey.regions());
+        MappedRegions.Change regions = survey.regions();
+        if (regions != null) {
+            regions.detached().forEach(memory::detach);
+            regions.attached().forEach(memory::attach);
+            engine.setRegions(regions.view());
         }
         for (ServedEndpoint endpoint : survey.joined()) {
             engine.add(endpoint, endpoint.progress);
         }
     }
 
-    private void takeSettings(Survey survey) {
+    private void takeSettings(Survey survey) throws IOException {
         engine.setPaused(survey.paused());
         for (Standing standing : survey.endpoints()) {
             ServedEndpoint endpoint = standing.endpoint();
@@ -125,6 +143,7 @@ final class ServedTarget {
                 endpoint.retired = true;
             } else {
                 engine.setPaused(endpoint.id(), standing.paused());
+                endpoint.audit(survey.paused() || standing.paused());
             }
         }
         control.confirm(survey.changes());

@@ -1,9 +1,7 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -20,12 +18,18 @@ final class Shift implements AutoCloseable {
     private boolean surveyIsOut = true;
     private @Nullable Throwable failure;
 
-    Shift(TargetStore target, EngineThread thread, Executor chores, Signal supervisor) throws IOException {
+    Shift(TargetStore target, EngineThread thread, Services services, Retention retention) throws IOException {
         this.thread = thread;
-        journal = new FileJournal(target.journal(), target.control(), chores);
-        surveyor = new Surveyor(target, chores);
+        Reboots.beforeWriting(target, services.settings().sync());
+        journal = new FileJournal(
+                new JournalFiles(target.journal()),
+                target.control(),
+                services.settings(),
+                services.chores(),
+                retention::request);
+        surveyor = new Surveyor(target, services, journal, retention);
         try {
-            served = new ServedTarget(target.control(), journal, surveyor.survey(), supervisor);
+            served = new ServedTarget(target.control(), journal, surveyor.survey(), services);
         } catch (IOException | RuntimeException e) {
             surveyor.close();
             journal.close();

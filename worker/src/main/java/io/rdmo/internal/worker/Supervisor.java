@@ -34,17 +34,20 @@ public final class Supervisor implements AutoCloseable {
     private final List<Thread> engineThreads = new ArrayList<>();
     private final Map<String, TargetKeeper> targets = new HashMap<>();
     private final ExecutorService chores = Executors.newSingleThreadExecutor(work -> thread("chores", work));
+    private final ExecutorService sweeper = Executors.newSingleThreadExecutor(work -> thread("sweeper", work));
+    private final Services services;
     private final Thread self = thread("supervisor", this::run);
     private volatile boolean stopping;
     private volatile @Nullable Throwable failure;
     private long changes;
     private long listedAt;
 
-    private Supervisor(Directory directory, LockFile lock, int threads) {
+    private Supervisor(Directory directory, LockFile lock, Settings settings) {
         this.directory = directory;
         this.lock = lock;
         bells = directory.bells();
-        for (int number = 0; number < threads; number++) {
+        services = new Services(settings, chores, sweeper, bells.supervisor());
+        for (int number = 0; number < settings.threads(); number++) {
             EngineThread engine = new EngineThread(number, bells.engine(number));
             engines.add(engine);
             engineThreads.add(thread("engine-" + number, engine));
@@ -52,14 +55,11 @@ public final class Supervisor implements AutoCloseable {
     }
 
     /** Returns once the directory is this worker's, and the targets that it has now are being served. */
-    public static Supervisor start(Path path, int threads) throws IOException {
-        if (threads < 1 || threads > Bells.MAX_ENGINES) {
-            throw new IllegalArgumentException("a worker has 1 to " + Bells.MAX_ENGINES + " threads, not " + threads);
-        }
+    public static Supervisor start(Path path, Settings settings) throws IOException {
         Directory directory = Directory.open(path);
         Supervisor supervisor;
         try {
-            supervisor = new Supervisor(directory, directory.lockAsWorker(), threads);
+            supervisor = new Supervisor(directory, directory.lockAsWorker(), settings);
         } catch (IOException | RuntimeException e) {
             directory.close();
             throw e;
@@ -106,7 +106,7 @@ public final class Supervisor implements AutoCloseable {
         listedAt = System.nanoTime();
         try {
             for (String name : directory.targetNames()) {
-                targets.computeIfAbsent(name, _ -> new TargetKeeper(directory, name, this::idlestEngine, chores));
+                targets.computeIfAbsent(name, _ -> new TargetKeeper(directory, name, this::idlestEngine, services));
             }
         } catch (IOException e) {
             LOG.error("cannot list the targets: {}", Disk.explain(e));
@@ -121,6 +121,7 @@ public final class Supervisor implements AutoCloseable {
         engines.forEach(EngineThread::stop);
         engineThreads.forEach(Supervisor::join);
         chores.close();
+        sweeper.close();
         targets.values().forEach(TargetKeeper::close);
         lock.close();
         synchronized (this) {

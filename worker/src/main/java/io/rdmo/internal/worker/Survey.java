@@ -1,9 +1,6 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.store.Catalogue;
-import java.lang.foreign.MemorySegment;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,17 +8,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param changes how many announced changes it covers
  * @param regions null if they are as in the last survey
- * @param attached the memory of each new region, by generation
- * @param detached the generations that have gone
  * @param joined endpoints that were not being served
  * @param endpoints all that are, those included
  */
 record Survey(
         long changes,
         boolean paused,
-        Catalogue.@Nullable View regions,
-        Map<Integer, MemorySegment> attached,
-        List<Integer> detached,
+        MappedRegions.@Nullable Change regions,
         List<ServedEndpoint> joined,
         List<Standing> endpoints) {
 

@@ -1,25 +1,24 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.engine.GroupRecord;
+import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.os.LockFile;
-import io.rdmo.internal.store.Catalogue;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
-import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import io.rdmo.internal.worker.Survey.Life;
 import io.rdmo.internal.worker.Survey.Standing;
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,89 +30,113 @@ import org.slf4j.LoggerFactory;
 final class Surveyor implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
 
+    /** Each takes two mappings, of which a process has 65,530. The rest have no writer, and wait their turn. */
+    private static final int MAX_SERVED = 2 * EndpointStore.MAX_LIVE;
+
     private final TargetStore target;
-    private final Executor chores;
-    private final Map<Integer, Arena> mappings = new HashMap<>();
-    private final List<Arena> droppedMappings = new ArrayList<>();
+    private final Services services;
+    private final FileJournal journal;
+    private final Retention retention;
+    private final MappedRegions regions;
     private final List<ServedEndpoint> served = new ArrayList<>();
+    private final Set<String> waiting = new LinkedHashSet<>();
 
     /** Endpoints that could not be opened, and why. Each survey tries them again. */
     private final Map<String, String> unopened = new HashMap<>();
 
-    private Catalogue.@Nullable View regions;
+    private boolean isFirst = true;
     private long changes;
 
-    Surveyor(TargetStore target, Executor chores) {
+    Surveyor(TargetStore target, Services services, FileJournal journal, Retention retention) {
         this.target = target;
-        this.chores = chores;
+        this.services = services;
+        this.journal = journal;
+        this.retention = retention;
+        regions = new MappedRegions(target.catalogue(), !services.settings().sync());
     }
 
-    /** Whether a client has changed something since the last survey. */
+    /** Whether a client has changed something since the last survey, or there is room for an endpoint that waits. */
     boolean isBehind() {
-        return regions == null || !regions.isCurrent() || target.control().changes() != changes;
+        return !regions.isCurrent()
+                || target.control().changes() != changes
+                || (!waiting.isEmpty() && served.size() < MAX_SERVED);
     }
 
     Survey survey() throws IOException {
         // Loaded first, so that the rest sees at least these changes.
         changes = target.control().changes();
         Set<String> news = new HashSet<>(target.takeNews());
-        news.addAll(regions == null ? target.endpointNames() : unopened.keySet());
+        news.addAll(isFirst ? target.endpointNames() : unopened.keySet());
+        MappedRegions.Change changedRegions = regions.update();
 
-        Map<Integer, MemorySegment> attached = new HashMap<>();
-        List<Integer> detached = new ArrayList<>();
-        Catalogue.View changedRegions = null;
-        if (regions == null || !regions.isCurrent()) {
-            changedRegions = target.catalogue().view();
-            remap(changedRegions, attached, detached);
-            regions = changedRegions;
-        }
-
-        List<ServedEndpoint> joined = new ArrayList<>();
-        List<Standing> standings = stand(news, joined);
-        return new Survey(changes, target.control().isPaused(), changedRegions, attached, detached, joined, standings);
-    }
-
-    @SuppressWarnings("MustBeClosedChecker") // Each arena is closed by tidy or close.
-    private void remap(Catalogue.View latest, Map<Integer, MemorySegment> attached, List<Integer> detached)
-            throws IOException {
-        Set<Integer> gone = new HashSet<>(mappings.keySet());
-        for (StoredRegion region : latest.stored()) {
-            if (!gone.remove(region.generation())) {
-                Arena arena = Arena.ofShared();
-                mappings.put(region.generation(), arena);
-                attached.put(region.generation(), region.map(arena));
-            }
-        }
-        for (Integer generation : gone) {
-            droppedMappings.add(mappings.remove(generation));
-            detached.add(generation);
-        }
-    }
-
-    private List<Standing> stand(Set<String> news, List<ServedEndpoint> joined) throws IOException {
         Map<ServedEndpoint, Life> lives = new LinkedHashMap<>();
-        Set<String> unserved = new HashSet<>(news);
+        List<ServedEndpoint> joined;
         try (LockFile locks = LockFile.observe(target.locks())) {
             for (ServedEndpoint endpoint : served) {
-                String name = endpoint.store.name();
-                boolean isGone = news.contains(name) && !isStillStored(endpoint);
-                if (!isGone) {
-                    unserved.remove(name);
-                }
-                lives.put(endpoint, isGone ? Life.DROPPED : life(endpoint, locks));
+                lives.put(endpoint, review(endpoint, news) ? life(endpoint, locks) : Life.DROPPED);
             }
-            for (String name : unserved) {
-                ServedEndpoint endpoint = open(target.endpoint(name));
-                if (endpoint != null) {
-                    served.add(endpoint);
-                    joined.add(endpoint);
-                    lives.put(endpoint, life(endpoint, locks));
-                }
+            joined = admit(news, locks);
+            for (ServedEndpoint endpoint : joined) {
+                lives.put(endpoint, life(endpoint, locks));
             }
+        }
+        if (isFirst) {
+            isFirst = false;
+            retention.start();
         }
         List<Standing> standings = new ArrayList<>();
         lives.forEach((endpoint, life) -> standings.add(new Standing(endpoint, endpoint.counters.isPaused(), life)));
-        return standings;
+        return new Survey(changes, target.control().isPaused(), changedRegions, joined, standings);
+    }
+
+    /** Takes a served endpoint's news, or returns false and leaves it if its files are now another's, or unreadable. */
+    private static boolean review(ServedEndpoint endpoint, Set<String> news) {
+        if (!news.contains(endpoint.store.name())) {
+            return true;
+        }
+        try (Counters stored = endpoint.store.counters()) {
+            endpoint.readGaps();
+            return stored.id() == endpoint.id() && news.remove(endpoint.store.name());
+        } catch (IOException unreadable) {
+            return false;
+        }
+    }
+
+    private List<ServedEndpoint> admit(Set<String> news, LockFile locks) throws IOException {
+        int before = served.size();
+        Set<Long> recovered = isFirst ? namedByLastGroup() : Set.of();
+        waiting.removeAll(news);
+        for (String name : news) {
+            ServedEndpoint endpoint = open(name);
+            if (endpoint == null) {
+                continue;
+            }
+            served.add(endpoint);
+            if (served.size() > MAX_SERVED
+                    && !recovered.contains(endpoint.id())
+                    && life(endpoint, locks) == Life.NO_WRITER) {
+                served.removeLast().close();
+                waiting.add(name);
+            }
+        }
+        for (Iterator<String> names = waiting.iterator();
+                names.hasNext() && served.size() < MAX_SERVED;
+                names.remove()) {
+            ServedEndpoint endpoint = open(names.next());
+            if (endpoint != null) {
+                served.add(endpoint);
+            }
+        }
+        return List.copyOf(served.subList(before, served.size()));
+    }
+
+    private Set<Long> namedByLastGroup() {
+        Set<Long> ids = new HashSet<>();
+        Journal.Last last = journal.last();
+        if (last != null) {
+            GroupRecord.visitEndpoints(last.record(), 0, last.record().byteSize(), (id, _, _, _) -> ids.add(id));
+        }
+        return ids;
     }
 
     private static Life life(ServedEndpoint endpoint, LockFile locks) throws IOException {
@@ -123,19 +146,13 @@ final class Surveyor implements AutoCloseable {
         return locks.isHeld(endpoint.writerLock) ? Life.HAS_WRITER : Life.NO_WRITER;
     }
 
-    /** A forced drop cannot mark counters that are damaged, and another endpoint may have the name by now. */
-    private static boolean isStillStored(ServedEndpoint endpoint) {
-        try (Counters stored = endpoint.store.counters()) {
-            return stored.id() == endpoint.id();
-        } catch (IOException unreadable) {
-            return false;
-        }
-    }
-
-    private @Nullable ServedEndpoint open(EndpointStore endpoint) {
-        String before = unopened.remove(endpoint.name());
+    private @Nullable ServedEndpoint open(String name) {
+        EndpointStore endpoint = target.endpoint(name);
+        String before = unopened.remove(name);
         try {
-            return new ServedEndpoint(endpoint, chores);
+            ServedEndpoint opened = new ServedEndpoint(endpoint, services.chores(), journal::addWeight);
+            retention.remember(opened.id(), name);
+            return opened;
         } catch (IOException e) {
             if (endpoint.exists()) {
                 unopened.put(endpoint.name(), Disk.explain(e));
@@ -149,11 +166,11 @@ final class Surveyor implements AutoCloseable {
 
     /** Closes what the engine has let go of. */
     void tidy() {
-        droppedMappings.forEach(Arena::close);
-        droppedMappings.clear();
+        regions.tidy();
         served.removeIf(endpoint -> {
             if (endpoint.retired) {
                 endpoint.close();
+                retention.retired(endpoint.id());
             }
             return endpoint.retired;
         });
@@ -161,8 +178,7 @@ final class Surveyor implements AutoCloseable {
 
     @Override
     public void close() {
-        droppedMappings.forEach(Arena::close);
-        mappings.values().forEach(Arena::close);
+        regions.close();
         served.forEach(ServedEndpoint::close);
     }
 }

@@ -1,12 +1,14 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.store.Control;
+import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -21,17 +23,18 @@ final class TargetKeeper implements AutoCloseable {
     private final Directory directory;
     private final String name;
     private final Supplier<EngineThread> threads;
-    private final Executor chores;
+    private final Services services;
     private @Nullable TargetStore target;
+    private @Nullable Retention retention;
     private @Nullable Shift shift;
     private @Nullable String problem;
     private long lastAttempt = System.nanoTime() - RETRY_NANOS;
 
-    TargetKeeper(Directory directory, String name, Supplier<EngineThread> threads, Executor chores) {
+    TargetKeeper(Directory directory, String name, Supplier<EngineThread> threads, Services services) {
         this.directory = directory;
         this.name = name;
         this.threads = threads;
-        this.chores = chores;
+        this.services = services;
     }
 
     boolean needsTending() {
@@ -42,7 +45,7 @@ final class TargetKeeper implements AutoCloseable {
         Shift current = shift;
         if (current == null) {
             confirmWhileHalted();
-            if (System.nanoTime() - lastAttempt >= RETRY_NANOS) {
+            if (problem == null || System.nanoTime() - lastAttempt >= RETRY_NANOS) {
                 begin();
             }
             return;
@@ -50,7 +53,7 @@ final class TargetKeeper implements AutoCloseable {
         current.tend();
         Throwable ending = current.ending();
         if (ending != null) {
-            close();
+            endShift();
             halt(ending);
         } else if (problem != null && target != null && current.isSettled() && hasLasted()) {
             LOG.info("target {} goes on", name);
@@ -68,10 +71,18 @@ final class TargetKeeper implements AutoCloseable {
         lastAttempt = System.nanoTime();
         try {
             target = directory.target(name);
+            Control control = target.control();
             if (problem == null) {
-                target.control().problem().clear();
+                control.problem().clear();
             }
-            shift = new Shift(target, threads.get(), chores, directory.bells().supervisor());
+            control.setBacklogLimit(services.settings().backlogBytes());
+            if (Reboots.holdIfUnclean(control)) {
+                LOG.warn("target {} is held paused: {}", name, Control.WHY_HELD);
+            }
+            if (!control.isHeld()) {
+                retention = retention != null ? retention : new Retention(target, services);
+                shift = new Shift(target, threads.get(), services, retention);
+            }
         } catch (IOException | RuntimeException | InternalError e) {
             halt(e);
         }
@@ -83,9 +94,7 @@ final class TargetKeeper implements AutoCloseable {
                 && cause.getCause() != null) {
             cause = cause.getCause();
         }
-        String why = cause instanceof InternalError
-                ? "a mapped file has been cut short, or its disk is full"
-                : Disk.explain(cause);
+        String why = cause instanceof InternalError ? whyAMappingFailed() : Damage.explain(cause);
         if (!why.equals(problem)) {
             LOG.error("target {} is halted: {}", name, why);
             LOG.debug("the failure of target {}", name, failure);
@@ -96,6 +105,19 @@ final class TargetKeeper implements AutoCloseable {
         }
     }
 
+    private String whyAMappingFailed() {
+        try {
+            Disk.requireSpace(directory.path());
+            for (StoredRegion region : directory.target(name).catalogue().list()) {
+                region.requireWhole();
+                Disk.requireSpace(region.file());
+            }
+            return "a mapped file has been cut short, or its disk has failed";
+        } catch (IOException e) {
+            return Damage.explain(e);
+        }
+    }
+
     /** A halted target writes nothing, and surveys before it does, so it obeys every change unless a group is open. */
     private void confirmWhileHalted() {
         if (target != null && !target.control().isGroupOpen()) {
@@ -103,11 +125,23 @@ final class TargetKeeper implements AutoCloseable {
         }
     }
 
-    @Override
-    public void close() {
+    private void endShift() {
         if (shift != null) {
             shift.close();
             shift = null;
+        }
+    }
+
+    /** Call once the engine's thread and the sweeper have ended. */
+    @Override
+    public void close() {
+        endShift();
+        try {
+            if (target != null) {
+                Reboots.afterWriting(target);
+            }
+        } catch (IOException | UncheckedIOException e) {
+            LOG.error("target {} cannot be forced to disk: {}", name, Disk.explain(e));
         }
     }
 }

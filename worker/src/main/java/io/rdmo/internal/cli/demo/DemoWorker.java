@@ -1,5 +1,6 @@
 package io.rdmo.internal.cli.demo;
 
+import io.rdmo.internal.worker.Settings;
 import io.rdmo.internal.worker.Supervisor;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -11,7 +12,7 @@ final class DemoWorker {
 
     /** Takes the directory, and prints a line once it serves it. */
     static void main(String[] arguments) throws IOException {
-        try (Supervisor _ = Supervisor.start(Path.of(arguments[0]), 1)) {
+        try (Supervisor _ = Supervisor.start(Path.of(arguments[0]), Settings.DEFAULTS)) {
             System.out.println();
             System.in.transferTo(OutputStream.nullOutputStream());
         }

@@ -1,0 +1,24 @@
+package io.rdmo.internal.os;
+
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.UUID;
+
+/** Tells this run of the kernel from every other. What an earlier one had not forced to disk may be gone. */
+public final class Boot {
+    private static volatile long id;
+
+    private Boot() {}
+
+    /** Never zero. */
+    public static long id() throws IOException {
+        if (id == 0) {
+            try (FileInputStream in = new FileInputStream("/proc/sys/kernel/random/boot_id")) {
+                UUID boot = UUID.fromString(new String(in.readAllBytes(), StandardCharsets.US_ASCII).strip());
+                id = (boot.getMostSignificantBits() ^ boot.getLeastSignificantBits()) | 1;
+            }
+        }
+        return id;
+    }
+}

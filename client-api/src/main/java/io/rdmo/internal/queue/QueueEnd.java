@@ -1,0 +1,97 @@
+package io.rdmo.internal.queue;
+
+import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.request.Request;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.Counters.Tail;
+import io.rdmo.internal.store.Damage;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Gaps.Gap;
+import io.rdmo.internal.store.Position;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.NavigableMap;
+
+/** Makes a writer's counters agree with its queue again. The caller holds the lock of the endpoint's files. */
+public final class QueueEnd {
+    private QueueEnd() {}
+
+    /** Does nothing if the last writer closed the endpoint, and the machine has not restarted since. */
+    public static void mend(EndpointStore endpoint, Counters counters) throws IOException {
+        if (!counters.isOfThisBoot()) {
+            afterReboot(endpoint, counters);
+        } else if (counters.isOpen()) {
+            // A writer can die between a batch and its counters.
+            Tail known = counters.tail();
+            Progress from = new Progress();
+            from.position = known.end();
+            from.sequence = known.sequence();
+            from.volume = known.volume();
+            store(readOn(endpoint, counters, from, known.checkpoint()), counters);
+        }
+    }
+
+    /** Any page of what was not forced may have been lost, so the queue ends where its batches first break off. */
+    private static void afterReboot(EndpointStore endpoint, Counters counters) throws IOException {
+        NavigableMap<Integer, Path> parts = QueueFiles.parts(endpoint.queue());
+        if (!parts.isEmpty()) {
+            int newest =
+                    QueueFiles.numbers(parts.lastEntry().getValue()).stream().reduce(parts.lastKey(), Math::max);
+            counters.setNewestFile(Math.max(newest, counters.newestFile()));
+        }
+        Tail claimed = counters.tail();
+        Progress applied = counters.progress();
+        long checkpoint = claimed.volume() == applied.volume ? claimed.checkpoint() : counters.expiredCheckpoint();
+        Tail found = readOn(endpoint, counters, applied, checkpoint);
+        if (found.sequence() < claimed.sequence()) {
+            endpoint.gaps()
+                    .add(Gap.told("requests " + (found.sequence() + 1) + " to " + claimed.sequence()
+                            + " had not reached the disk when the machine restarted; their sequences are used again"));
+        }
+        setAside(parts, Position.file(found.end()));
+        store(found, counters);
+        counters.setOpen(false);
+        counters.setOfThisBoot();
+        counters.force();
+    }
+
+    /** A later file may hold whole batches from beyond the break, which must never be taken for their successors. */
+    private static void setAside(NavigableMap<Integer, Path> parts, int lastKept) throws IOException {
+        for (Path part : parts.values()) {
+            for (int number : QueueFiles.numbers(part)) {
+                if (number > lastKept) {
+                    Path file = QueueFiles.inPart(part, number);
+                    Files.move(file, file.resolveSibling(file.getFileName() + ".lost"));
+                    Disk.force(part);
+                }
+            }
+        }
+    }
+
+    /** The last batch that can be reached, or where it started if there is none. */
+    private static Tail readOn(EndpointStore endpoint, Counters counters, Progress from, long knownCheckpoint)
+            throws IOException {
+        long checkpoint = knownCheckpoint;
+        try (QueueReader reader = QueueReader.blocking(endpoint, counters, from)) {
+            try {
+                for (Request batch = new Request(); reader.next(batch); reader.release()) {
+                    checkpoint = batch.isGap() ? checkpoint : batch.checkpoint();
+                }
+            } catch (Damage end) {
+                // No call that enqueued what follows has returned, or else its bytes did not outlive the machine.
+            }
+            // A sequence that has run is never given to another request.
+            return new Tail(
+                    Math.max(reader.sequence(), counters.appliedSequence()),
+                    Math.max(reader.volume(), counters.appliedVolume()),
+                    checkpoint,
+                    reader.end());
+        }
+    }
+
+    private static void store(Tail tail, Counters counters) {
+        counters.setTail(tail.sequence(), tail.volume(), tail.checkpoint(), tail.end());
+    }
+}

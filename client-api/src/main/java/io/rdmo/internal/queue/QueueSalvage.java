@@ -1,0 +1,137 @@
+package io.rdmo.internal.queue;
+
+import io.rdmo.internal.request.Request;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.Counters.Tail;
+import io.rdmo.internal.store.Damage;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Gaps.Gap;
+import io.rdmo.internal.store.Position;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the damage in what an endpoint has yet to run, and records a gap over each stretch. It changes no batch. */
+public final class QueueSalvage {
+    private final EndpointStore endpoint;
+    private final Counters counters;
+    private final QueueReader reader;
+    private final Request batch = new Request();
+
+    private QueueSalvage(EndpointStore endpoint, Counters counters, QueueReader reader) {
+        this.endpoint = endpoint;
+        this.counters = counters;
+        this.reader = reader;
+    }
+
+    /** Returns the new gaps. A worker and a writer may both be running. */
+    public static List<Gap> skipDamage(EndpointStore endpoint) throws IOException {
+        try (Counters counters = endpoint.counters()) {
+            endpoint.whileIdle(() -> QueueEnd.mend(endpoint, counters));
+            if (counters.tail().volume() <= counters.appliedVolume()) {
+                return List.of();
+            }
+            try (QueueReader reader = QueueReader.blocking(endpoint, counters, counters.progress())) {
+                return new QueueSalvage(endpoint, counters, reader).run();
+            }
+        }
+    }
+
+    private List<Gap> run() throws IOException {
+        List<Gap> found = new ArrayList<>();
+        long enqueued = counters.tail().volume();
+        while (reader.volume() < enqueued) {
+            try {
+                if (!reader.next(batch)) {
+                    reader.checkEnd();
+                }
+                reader.release();
+            } catch (Damage damage) {
+                if (counters.appliedVolume() > reader.volume()) {
+                    // A worker has run it, so it was whole, or has expired since.
+                    reader.catchUp(counters.progress());
+                    continue;
+                }
+                Gap gap = measure(damage);
+                endpoint.gaps().add(gap);
+                reader.setGaps(endpoint.gaps().read());
+                found.add(gap);
+            }
+        }
+        if (!found.isEmpty()) {
+            endpoint.announce();
+        }
+        return found;
+    }
+
+    /** The gap reaches to the next whole batch, or else over all that has been enqueued. */
+    private Gap measure(Damage damage) throws IOException {
+        Tail tail = counters.tail();
+        int lastFile = Position.file(tail.end());
+        for (int number = Position.file(reader.end()); number <= lastFile; number++) {
+            int from = number == Position.file(reader.end()) ? Position.offset(reader.end()) : 0;
+            int to = number == lastFile ? Position.offset(tail.end()) : QueueFiles.BYTES;
+            Gap gap = findBatch(number, from, to, damage);
+            if (gap != null) {
+                return gap;
+            }
+        }
+        counters.condemnFile(lastFile);
+        Path last = QueueFiles.find(endpoint.queue(), lastFile);
+        boolean isWhole = Files.exists(last) && Files.size(last) >= QueueFiles.BYTES;
+        return gap(tail.sequence(), tail.volume(), isWhole ? tail.end() : Position.of(lastFile + 1, 0), damage);
+    }
+
+    private @Nullable Gap findBatch(int number, int from, int to, Damage damage) throws IOException {
+        QueueFile file;
+        try {
+            file = new QueueFile(endpoint.queue(), number);
+        } catch (Damage missing) {
+            return null;
+        }
+        try {
+            for (int offset = from;
+                    offset <= Math.min(to, file.size() - Integer.BYTES);
+                    offset += QueueFile.ALIGNMENT) {
+                if (file.looksLikeBatch(offset) && followsOn(file, offset)) {
+                    return gap(batch.sequence() - 1, batch.volumeBefore(), Position.of(number, offset), damage);
+                }
+            }
+            return null;
+        } finally {
+            file.unmap();
+        }
+    }
+
+    private boolean followsOn(QueueFile file, int offset) throws IOException {
+        try {
+            file.check(offset, file.header(offset));
+        } catch (Damage alsoDamaged) {
+            return false;
+        }
+        file.open(offset, batch);
+        // A payload may itself hold the image of a batch, from this queue's past or from another queue.
+        return batch.sequence() > reader.sequence()
+                && batch.volumeBefore() >= reader.volume()
+                && (batch.volumeBefore() > reader.volume() || batch.sequence() == reader.sequence() + 1)
+                && batch.volumeBefore() <= counters.tail().volume()
+                && batch.sequence() <= counters.tail().sequence() + 1;
+    }
+
+    private Gap gap(long lastSequence, long volumeAfter, long resume, Damage damage) {
+        long first = reader.sequence() + 1;
+        String loss = lastSequence < first ? "no request was lost" : "lost requests " + first + " to " + lastSequence;
+        String cause = String.valueOf(damage.getMessage()).replaceFirst("; requests .* cannot run$", "");
+        return new Gap(
+                System.currentTimeMillis(),
+                first,
+                lastSequence,
+                reader.volume(),
+                volumeAfter,
+                resume,
+                loss + ": " + cause);
+    }
+}

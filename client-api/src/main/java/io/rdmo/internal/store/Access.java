@@ -1,0 +1,39 @@
+package io.rdmo.internal.store;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
+
+/**
+ * Who may use what rdmo makes: its maker alone, or also its group if it is made in a directory that is setgid and that
+ * the group may write. The umask has no say, since one user's must not lock another out.
+ */
+final class Access {
+    static final FileAttribute<?> PRIVATE_DIRECTORY = permissions("rwx------");
+    static final FileAttribute<?> PRIVATE_FILE = permissions("rw-------");
+
+    private static final String MODE = "unix:mode";
+    private static final int SETGID_AND_GROUP_WRITE = 02020;
+    private static final int SHARED_DIRECTORY = 02770;
+    private static final int SHARED_FILE = 0660;
+
+    private Access() {}
+
+    private static FileAttribute<?> permissions(String text) {
+        return PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(text));
+    }
+
+    static boolean isMine(Path path) throws IOException {
+        return Files.getOwner(path).equals(Files.getOwner(Path.of("/proc/self")));
+    }
+
+    /** Opens a new private file or directory to its group, if its parent is so shared. */
+    static void inherit(Path made) throws IOException {
+        int parentMode = (Integer) Files.getAttribute(Disk.parent(made), MODE);
+        if ((parentMode & SETGID_AND_GROUP_WRITE) == SETGID_AND_GROUP_WRITE) {
+            Files.setAttribute(made, MODE, Files.isDirectory(made) ? SHARED_DIRECTORY : SHARED_FILE);
+        }
+    }
+}

@@ -1,0 +1,123 @@
+package io.rdmo.internal.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.FileChannel.MapMode;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.zip.CRC32C;
+
+/**
+ * The record of what an endpoint or a target has lost, oldest first. The file is replaced whole.
+ *
+ * <pre>
+ *  0  header
+ * 16  u32 CRC32C of the rest, then for each gap:
+ *      0  u64 time, in milliseconds since 1970     24  u64 volume before, u64 volume after
+ *      8  u64 first sequence, u64 last sequence    40  u64 position to go on from, or 0
+ *                                                  48  u16 length of the detail, detail
+ * </pre>
+ */
+public final class Gaps {
+    private static final int MAX_GAPS = 1024;
+    private static final int MAX_DETAIL_CHARS = 1000;
+    private static final Format FORMAT = new Format("gaps file", "RDMOGAPS", 1);
+    private static final int FIRST = Format.HEADER_BYTES + Integer.BYTES;
+    private static final int FIXED_BYTES = 50;
+    private static final int MAX_BYTES = FIRST + MAX_GAPS * (FIXED_BYTES + 3 * MAX_DETAIL_CHARS);
+
+    /** A reader that has read {@code volumeBefore} takes those requests as lost, and goes on from {@code resume}. */
+    public record Gap(
+            long timeMillis,
+            long firstSequence,
+            long lastSequence,
+            long volumeBefore,
+            long volumeAfter,
+            long resume,
+            String detail) {
+        public Gap {
+            detail = detail.substring(0, Math.min(detail.length(), MAX_DETAIL_CHARS))
+                    .replaceAll("\\p{Cc}", "?");
+        }
+
+        /** One that only tells of a loss, and sends no reader anywhere. */
+        public static Gap told(String detail) {
+            return new Gap(System.currentTimeMillis(), 1, 0, 0, 0, 0, detail);
+        }
+    }
+
+    private final Path file;
+
+    Gaps(Path file) {
+        this.file = file;
+    }
+
+    public List<Gap> read() throws IOException {
+        if (!Files.exists(file)) {
+            return List.of();
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment mapped = Disk.map(file, MAX_BYTES, MapMode.READ_ONLY, arena);
+            FORMAT.check(file, mapped);
+            ByteBuffer bytes = mapped.asByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
+            if (bytes.limit() < FIRST || bytes.getInt(Format.HEADER_BYTES) != checksum(bytes)) {
+                throw new IOException(file + " is damaged: it fails its checksum");
+            }
+            List<Gap> gaps = new ArrayList<>();
+            for (bytes.position(FIRST); bytes.hasRemaining(); ) {
+                gaps.add(new Gap(
+                        bytes.getLong(),
+                        bytes.getLong(),
+                        bytes.getLong(),
+                        bytes.getLong(),
+                        bytes.getLong(),
+                        bytes.getLong(),
+                        readText(bytes)));
+            }
+            return gaps;
+        }
+    }
+
+    private static String readText(ByteBuffer bytes) {
+        byte[] text = new byte[bytes.getChar()];
+        bytes.get(text);
+        return new String(text, UTF_8);
+    }
+
+    /** Adds one, and forgets the oldest if there are 1,024. */
+    public void add(Gap gap) throws IOException {
+        List<Gap> gaps = new ArrayList<>(read());
+        gaps.add(gap);
+        ByteBuffer bytes = ByteBuffer.wrap(FORMAT.blank(MAX_BYTES))
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .position(FIRST);
+        for (Gap kept : gaps.subList(Math.max(0, gaps.size() - MAX_GAPS), gaps.size())) {
+            byte[] detail = kept.detail.getBytes(UTF_8);
+            bytes.putLong(kept.timeMillis)
+                    .putLong(kept.firstSequence)
+                    .putLong(kept.lastSequence)
+                    .putLong(kept.volumeBefore)
+                    .putLong(kept.volumeAfter)
+                    .putLong(kept.resume)
+                    .putChar((char) detail.length)
+                    .put(detail);
+        }
+        bytes.flip().putInt(Format.HEADER_BYTES, checksum(bytes));
+        byte[] whole = new byte[bytes.limit()];
+        bytes.get(whole);
+        Maker.FORCED.replace(file, whole);
+    }
+
+    private static int checksum(ByteBuffer bytes) {
+        CRC32C crc = new CRC32C();
+        crc.update(bytes.slice(FIRST, bytes.limit() - FIRST));
+        return (int) crc.getValue();
+    }
+}

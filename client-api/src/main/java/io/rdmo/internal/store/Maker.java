@@ -1,0 +1,81 @@
+package io.rdmo.internal.store;
+
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+
+/** Makes files and directories with their {@link Access}, so that no process ever sees a file half made. */
+public enum Maker {
+    /** What it makes survives power loss. For the directory's structure, which seldom changes. */
+    FORCED,
+    /** For queues and journals, which the worker forces if it is asked to. */
+    UNFORCED;
+
+    /** Makes a directory in one that exists, unless it exists itself. */
+    public void directory(Path directory) throws IOException {
+        try {
+            Files.createDirectory(directory, Access.PRIVATE_DIRECTORY);
+        } catch (FileAlreadyExistsException e) {
+            if (!Files.isDirectory(directory)) {
+                throw new FileSystemException(e.getFile(), null, "Not a directory");
+            }
+            if (!Access.isMine(directory)) {
+                return;
+            }
+        }
+        // Also for one that exists, whose maker may have died before this.
+        Access.inherit(directory);
+        force(Disk.parent(directory));
+    }
+
+    /** Makes a file that starts with those bytes and is sparse from there to its size, unless it exists. */
+    public void file(Path file, byte[] start, long size) throws IOException {
+        if (!Files.exists(file)) {
+            // Unlike a rename, a link never replaces a file that another process has just made.
+            fromDraft(file, start, size, draft -> Files.createLink(file, draft));
+        }
+    }
+
+    void emptyFile(Path file) throws IOException {
+        file(file, new byte[0], 0);
+    }
+
+    /** Makes a file, or replaces it in one step. */
+    void replace(Path file, byte[] bytes) throws IOException {
+        fromDraft(file, bytes, bytes.length, draft -> Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE));
+    }
+
+    @FunctionalInterface
+    private interface Naming {
+        Path name(Path draft) throws IOException;
+    }
+
+    private void fromDraft(Path file, byte[] start, long size, Naming naming) throws IOException {
+        Path draft = Disk.hiddenSibling(file);
+        try {
+            Access.inherit(Files.createFile(draft, Access.PRIVATE_FILE));
+            try (RandomAccessFile out = new RandomAccessFile(draft.toFile(), "rw")) {
+                out.write(start);
+                out.setLength(size);
+            }
+            force(draft);
+            force(Disk.parent(naming.name(draft)));
+        } catch (FileAlreadyExistsException madeByAnother) {
+            return;
+        } catch (IOException e) {
+            throw new IOException("cannot make " + file + ": " + Disk.explain(e).replace(draft + ": ", ""), e);
+        } finally {
+            Files.deleteIfExists(draft);
+        }
+    }
+
+    private void force(Path path) throws IOException {
+        if (this == FORCED) {
+            Disk.force(path);
+        }
+    }
+}

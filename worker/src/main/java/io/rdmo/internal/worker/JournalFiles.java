@@ -1,0 +1,56 @@
+package io.rdmo.internal.worker;
+
+import io.rdmo.internal.store.Damage;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Position;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** The directory of a journal, whose files are numbered from 1. */
+record JournalFiles(Path directory) {
+    Path path(int number) {
+        return directory.resolve(String.format(Locale.ROOT, "%09d", number));
+    }
+
+    /** In order. */
+    List<Integer> numbers() throws IOException {
+        return Disk.list(directory).stream()
+                .map(entry -> entry.getFileName().toString())
+                .filter(name -> name.matches("[0-9]{9}"))
+                .map(Integer::valueOf)
+                .toList();
+    }
+
+    /**
+     * Opens the file with the newest entry, or returns null if the journal starts afresh. It changes nothing.
+     *
+     * @param mark the control file's newest entry. Memory has seen nothing of what follows that, which may be torn
+     */
+    @Nullable
+    JournalFile openNewest(long mark) throws IOException {
+        for (int number : numbers().reversed()) {
+            if (number < Position.file(mark)) {
+                break;
+            }
+            int known = number == Position.file(mark) ? Position.offset(mark) : 0;
+            try {
+                JournalFile file = new JournalFile(path(number), number, known);
+                if (!file.isEmpty()) {
+                    return file;
+                }
+                file.unmap();
+            } catch (Damage damage) {
+                if (known != 0) {
+                    throw damage;
+                }
+            }
+        }
+        if (Position.offset(mark) != 0) {
+            throw new Damage(path(Position.file(mark)) + " is missing");
+        }
+        return null;
+    }
+}

@@ -1,0 +1,124 @@
+package io.rdmo.internal.worker;
+
+import io.rdmo.internal.engine.GroupRecord;
+import io.rdmo.internal.engine.Journal;
+import io.rdmo.internal.queue.QueueSalvage;
+import io.rdmo.internal.store.Control;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.Damage;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Gaps.Gap;
+import io.rdmo.internal.store.Position;
+import io.rdmo.internal.store.StoredRegion;
+import io.rdmo.internal.store.TargetStore;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Lets a target go on past damage, and records each loss. A worker may be running, and takes it up within a second. */
+public final class Salvage {
+    private final TargetStore target;
+    private final Consumer<String> report;
+
+    /** {@code report} hears of each gap, as a line. */
+    public Salvage(TargetStore target, Consumer<String> report) {
+        this.target = target;
+        this.report = report;
+    }
+
+    public void skipInQueue(EndpointStore endpoint) throws IOException {
+        for (Gap gap : QueueSalvage.skipDamage(endpoint)) {
+            report.accept("endpoint " + endpoint.name() + ": " + gap.detail());
+        }
+    }
+
+    /** Does all that it can before it throws for an endpoint that cannot be read. */
+    public void skipEverywhere() throws IOException {
+        IOException unreadable = null;
+        Map<Long, List<Gap>> gapsById = new HashMap<>();
+        for (String name : target.endpointNames()) {
+            EndpointStore endpoint = target.endpoint(name);
+            try (Counters counters = endpoint.counters()) {
+                gapsById.put(counters.id(), List.of());
+                skipInQueue(endpoint);
+                gapsById.put(counters.id(), endpoint.gaps().read());
+            } catch (IOException e) {
+                String wayOut =
+                        e instanceof Damage ? "; only rdmo endpoint drop --force " + name + " gets past that" : "";
+                unreadable = endpoint.exists() ? new IOException(Disk.explain(e) + wayOut, e) : unreadable;
+            }
+        }
+        for (StoredRegion region : target.catalogue().list()) {
+            try {
+                region.requireWhole();
+            } catch (Damage damage) {
+                record("the lost bytes are now zeros: " + damage.getMessage());
+                region.regrow();
+            }
+        }
+        skipInJournal(gapsById);
+        target.announce();
+        if (unreadable != null) {
+            throw unreadable;
+        }
+    }
+
+    private void skipInJournal(Map<Long, List<Gap>> gapsById) throws IOException {
+        Control control = target.control();
+        JournalFiles files = new JournalFiles(target.journal());
+        long mark = control.newestEntry();
+        String fault = findFault(files, mark, gapsById);
+        if (fault == null || control.newestEntry() != mark) {
+            return;
+        }
+        record((control.isGroupOpen()
+                        ? "the group that was being written runs again, and its appends may appear twice: "
+                        : "no request was lost, only its record: ")
+                + fault);
+        int newest = files.numbers().stream().reduce(Position.file(mark), Math::max);
+        control.setGroupOpen(false);
+        control.setNewestEntry(Position.of(newest + 1, 0));
+        control.force();
+    }
+
+    /** Why a worker could not recover from the journal, if that is so. */
+    private static @Nullable String findFault(JournalFiles files, long mark, Map<Long, List<Gap>> gapsById)
+            throws IOException {
+        try {
+            JournalFile file = files.openNewest(mark);
+            if (file == null) {
+                return null;
+            }
+            Journal.Last last = file.last();
+            file.unmap();
+            return last == null ? null : findLoss(GroupRecord.read(last.record()), last.published(), gapsById);
+        } catch (Damage | IllegalArgumentException damage) {
+            return Disk.explain(damage);
+        }
+    }
+
+    private static @Nullable String findLoss(GroupRecord group, boolean published, Map<Long, List<Gap>> gapsById) {
+        for (GroupRecord.Run run : published ? List.<GroupRecord.Run>of() : group.runs()) {
+            List<Gap> gaps = gapsById.get(run.endpoint());
+            long end = run.firstSequence() + run.count();
+            if (gaps == null
+                    || (run.status() == GroupRecord.APPLIED
+                            && gaps.stream()
+                                    .anyMatch(gap -> Math.max(gap.firstSequence(), run.firstSequence())
+                                            < Math.min(gap.lastSequence() + 1, end)))) {
+                return "it needs batches that are lost";
+            }
+        }
+        return null;
+    }
+
+    private void record(String detail) throws IOException {
+        Gap gap = Gap.told(detail);
+        target.gaps().add(gap);
+        report.accept("target " + target.name() + ": " + gap.detail());
+    }
+}

@@ -1,0 +1,13 @@
+package io.rdmo.internal.worker;
+
+import io.rdmo.internal.os.Signal;
+import java.util.concurrent.Executor;
+
+/**
+ * What a worker offers each of its targets.
+ *
+ * @param chores maps and unmaps files, which engines wait for
+ * @param sweeper deletes files, which nobody waits for
+ * @param supervisor wakes the supervisor's thread
+ */
+record Services(Settings settings, Executor chores, Executor sweeper, Signal supervisor) {}

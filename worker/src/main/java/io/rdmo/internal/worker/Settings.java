@@ -1,0 +1,37 @@
+package io.rdmo.internal.worker;
+
+import io.rdmo.internal.engine.Durability;
+import io.rdmo.internal.store.Bells;
+import io.rdmo.internal.store.Control;
+
+/**
+ * How a worker runs.
+ *
+ * @param retainBytes the applied history that each target keeps
+ * @param backlogBytes what each endpoint may have enqueued and not applied
+ * @param sync whether to guard against power loss
+ */
+public record Settings(int threads, long retainBytes, long backlogBytes, boolean sync) {
+    public static final Settings DEFAULTS = new Settings(1, 1L << 30, Control.DEFAULT_BACKLOG_BYTES, false);
+
+    public Settings {
+        if (threads < 1 || threads > Bells.MAX_ENGINES) {
+            throw new IllegalArgumentException("a worker has 1 to " + Bells.MAX_ENGINES + " threads, not " + threads);
+        }
+        if (retainBytes < 0) {
+            throw new IllegalArgumentException("a target cannot retain " + retainBytes + " bytes");
+        }
+        if (backlogBytes < 1) {
+            throw new IllegalArgumentException("a backlog must have room for at least 1 byte, not " + backlogBytes);
+        }
+    }
+
+    Durability durability() {
+        return sync ? Durability.POWER_LOSS : Durability.PROCESS_CRASH;
+    }
+
+    /** History expires a journal file at a time, and each covers about this much of it. */
+    long historyStepBytes() {
+        return Math.max(retainBytes / 16, 1 << 20);
+    }
+}
