@@ -89,8 +89,12 @@ public final class Sandbox implements BeforeEachCallback, AfterEachCallback {
     }
 
     public void startWorker(int threads) {
+        startWorker(Worker.builder().threads(threads));
+    }
+
+    public void startWorker(Worker.Builder settings) {
         try {
-            worker = own(Worker.start(directory(), threads));
+            worker = own(settings.start(directory()));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -80,7 +80,7 @@ class LayoutTest {
     void theControlFileKeepsItsLayout() throws IOException {
         Control control = target.control();
         control.setEngine(5);
-        control.setPaused(true);
+        control.pause();
         control.nextChange();
         control.nextEndpointId();
         control.confirm(7);
@@ -200,7 +200,7 @@ class LayoutTest {
     })
     void aNewerVersionOrAForeignFileIsRefusedByName(String name, String format) throws IOException {
         target.createRegion("r", 8, RegionShape.Kind.PLAIN, null);
-        target.endpoint("e").lockAsWriter().close();
+        target.endpoint("e").lockAsWriter(false).close();
         Path file = path.resolve(name).toRealPath();
 
         overwrite(file, 8, 2);

@@ -136,7 +136,7 @@ class LimitTest extends Fixture {
     void aTargetHasUpTo1024LiveEndpoints() throws IOException {
         TargetStore store = sandbox.store().target("collector");
         for (int live = 1; live <= 1022; live++) {
-            sandbox.own(store.endpoint("e" + live).lockAsWriter());
+            sandbox.own(store.endpoint("e" + live).lockAsWriter(false));
         }
         Endpoint last = target.endpoint("last");
 

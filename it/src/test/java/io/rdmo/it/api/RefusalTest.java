@@ -162,9 +162,9 @@ class RefusalTest extends Fixture {
     void aRequestThatTheWorkerCannotReadIsRefusedAsMalformed() throws IOException {
         out.close();
         EndpointStore store = sandbox.store().target("collector").endpoint("sensor");
-        try (LockFile _ = store.lockAsWriter();
+        try (LockFile _ = store.lockAsWriter(false);
                 Counters counters = store.counters();
-                QueueWriter queue = new QueueWriter(store.queue(), counters)) {
+                QueueWriter queue = new QueueWriter(store, counters)) {
             BatchWriter batch = new BatchWriter();
             batch.add(OpCode.SCATTER, MemorySegment.ofArray(new byte[3]), 3);
             queue.reserve(batch.length());

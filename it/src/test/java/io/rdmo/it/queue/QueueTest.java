@@ -9,10 +9,12 @@ import io.rdmo.internal.queue.QueueReader;
 import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.request.AppendOperands;
 import io.rdmo.internal.request.BatchWriter;
+import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Position;
 import io.rdmo.it.Sandbox;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -43,6 +45,7 @@ class QueueTest {
 
     private final BatchWriter batch = new BatchWriter();
     private final List<Seen> written = new ArrayList<>();
+    private EndpointStore store;
     private Path directory;
     private Counters counters;
     private QueueWriter writer;
@@ -57,15 +60,15 @@ class QueueTest {
 
     @BeforeEach
     void openQueue() throws IOException {
-        EndpointStore store = sandbox.store().target("collector").endpoint("sensor");
-        sandbox.own(store.lockAsWriter());
+        store = sandbox.store().target("collector").endpoint("sensor");
+        sandbox.own(store.lockAsWriter(false));
         directory = store.queue();
         counters = sandbox.own(store.counters());
         openWriter();
     }
 
     private void openWriter() throws IOException {
-        writer = sandbox.own(new QueueWriter(directory, counters));
+        writer = sandbox.own(new QueueWriter(store, counters));
     }
 
     private void write(int length) throws IOException {
@@ -80,7 +83,7 @@ class QueueTest {
 
     private List<Seen> readByRdmo() throws IOException {
         List<Seen> seen = new ArrayList<>();
-        try (QueueReader reader = new QueueReader(directory, counters, 0, 0, Runnable::run, () -> {})) {
+        try (QueueReader reader = new QueueReader(directory, counters, new Progress(), Runnable::run, () -> {})) {
             for (Request cursor = new Request(); reader.next(cursor); reader.release()) {
                 long start = batchOffset(cursor.position());
                 seen.add(Seen.of(cursor.bytes().asSlice(start, cursor.bytes().get(I32, start + 8))));
@@ -126,7 +129,7 @@ class QueueTest {
 
     /** The offset just past the last batch, in its file. */
     private long end() {
-        return (batchOffset(counters.tail().position()) + written.getLast().length() + 3) & ~3;
+        return Position.offset(counters.tail().end());
     }
 
     private static void overwrite(Path file, long offset, int... words) throws IOException {
@@ -188,7 +191,7 @@ class QueueTest {
         write(2);
         long volume = writer.volume();
         writer.abandon();
-        counters.setTail(before.sequence(), before.volume(), before.checkpoint(), before.position());
+        counters.setTail(before.sequence(), before.volume(), before.checkpoint(), before.end());
 
         openWriter();
 
@@ -267,7 +270,7 @@ class QueueTest {
         newer.set(I32, 4, 2);
         CRC32C crc = new CRC32C();
         crc.update(newer.asSlice(4).asByteBuffer());
-        overwrite(file(1), batchOffset(counters.tail().position()), (int) crc.getValue(), 2);
+        overwrite(file(1), end() - ((length + 3) & ~3), (int) crc.getValue(), 2);
 
         assertThatIOException()
                 .isThrownBy(this::readByRdmo)

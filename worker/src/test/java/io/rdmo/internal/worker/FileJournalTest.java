@@ -31,7 +31,7 @@ class FileJournalTest {
     void openTarget(@TempDir Path path) throws IOException {
         directory = Directory.open(path);
         target = directory.target("t");
-        first = target.journal().resolve("000000000001");
+        first = target.journal().resolve("000000001");
     }
 
     @AfterEach
@@ -40,7 +40,8 @@ class FileJournalTest {
     }
 
     private FileJournal open() throws IOException {
-        return new FileJournal(target.journal(), target.control(), Runnable::run);
+        return new FileJournal(
+                new JournalFiles(target.journal()), target.control(), Settings.DEFAULTS, Runnable::run, () -> {});
     }
 
     private static MemorySegment filled(int length, int value) {
@@ -144,6 +145,6 @@ class FileJournalTest {
             }
         }
 
-        assertThat(Disk.list(target.journal())).containsExactly(first, first.resolveSibling("000000000002"));
+        assertThat(Disk.list(target.journal())).containsExactly(first, first.resolveSibling("000000002"));
     }
 }
