@@ -1,5 +1,6 @@
 package io.rdmo.internal.queue;
 
+import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.os.Populator;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Maker;
@@ -102,6 +103,7 @@ final class Appender implements AutoCloseable {
     long write(long address, int length) {
         source.set(address, length);
         appender.writeBytes(source);
+        Faults.surface();
         end = mapping().writePosition();
         return Position.of(file, QueueFile.padded(end));
     }

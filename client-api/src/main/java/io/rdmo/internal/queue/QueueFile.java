@@ -1,5 +1,6 @@
 package io.rdmo.internal.queue;
 
+import io.rdmo.internal.memory.Faults;
 import static net.openhft.chronicle.wire.Wires.LENGTH_MASK;
 import static net.openhft.chronicle.wire.Wires.META_DATA;
 import static net.openhft.chronicle.wire.Wires.NOT_COMPLETE;
@@ -38,6 +39,9 @@ final class QueueFile {
     private final ByteBuffer view;
     private final CRC32C crc = new CRC32C();
     private boolean nameIsForced;
+
+    @SuppressWarnings("UnusedVariable") // Keeps the compiler from dropping a load.
+    private int lastWord;
 
     QueueFile(Path directory, int number) throws IOException {
         this.number = number;
@@ -103,6 +107,9 @@ final class QueueFile {
     /** Checks a batch that ends inside the file. */
     void check(int offset, int header) throws IOException {
         int start = offset + SPB_HEADER_SIZE;
+        // The file may have been cut since it was mapped, and only a load of its own survives that.
+        lastWord = Atomics.acquireInt(bytes, (start + header - 1) & -ALIGNMENT);
+        Faults.surface();
         String fault = BatchLayout.findFault(bytes, view, start, header, crc);
         if (fault != null) {
             throw BatchLayout.isOfAnotherVersion(bytes, view, start, header, crc)

@@ -76,6 +76,7 @@ public final class MappedMemory implements Memory {
 
     @Override
     public boolean isDelivered() {
+        Faults.surface();
         return true;
     }
 

@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.memory.Faults;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
@@ -182,6 +183,7 @@ final class JournalFile {
         bytes.set(I32, at + CHECKED, 0);
         bytes.set(I64, at + TIME, clock.millis());
         MemorySegment.copy(record, 0, bytes, at + RECORD, length);
+        Faults.surface();
         bytes.set(I32, at + CRC, checksum(end, length));
         // Publishes the entry to the next worker, and to any process that follows the journal.
         Atomics.releaseInt(bytes, at + LENGTH, length);
