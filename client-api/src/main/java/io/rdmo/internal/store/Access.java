@@ -1,6 +1,8 @@
 package io.rdmo.internal.store;
 
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileAttribute;
@@ -27,6 +29,22 @@ final class Access {
 
     static boolean isMine(Path path) throws IOException {
         return Files.getOwner(path).equals(Files.getOwner(Path.of("/proc/self")));
+    }
+
+    /**
+     * Removes a directory whose maker, another user, died before it could {@link #inherit}. Nobody else can use or mend
+     * such a one, but it is still empty. Returns whether it has gone.
+     */
+    static boolean removeIfNeverShared(Path directory) throws IOException {
+        if (Files.isExecutable(directory)) {
+            return false;
+        }
+        try {
+            Files.deleteIfExists(directory);
+            return true;
+        } catch (DirectoryNotEmptyException | AccessDeniedException notOursToRemove) {
+            return false;
+        }
     }
 
     /** Opens a new private file or directory to its group, if its parent is so shared. */

@@ -112,7 +112,7 @@ public final class Disk {
     }
 
     public static void deleteTree(Path path) throws IOException {
-        if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
+        if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS) && !Access.removeIfNeverShared(path)) {
             for (Path child : list(path)) {
                 deleteTree(child);
             }

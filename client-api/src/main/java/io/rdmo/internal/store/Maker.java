@@ -24,6 +24,9 @@ public enum Maker {
                 throw new FileSystemException(e.getFile(), null, "Not a directory");
             }
             if (!Access.isMine(directory)) {
+                if (Access.removeIfNeverShared(directory)) {
+                    directory(directory);
+                }
                 return;
             }
         }
