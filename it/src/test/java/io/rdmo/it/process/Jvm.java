@@ -22,15 +22,17 @@ final class Jvm implements AutoCloseable {
     private final Process process;
     private final Path output;
     private final Path errors;
+    private final boolean isForked;
 
     private Jvm(Sandbox sandbox, List<String> command) throws IOException {
+        isForked = command.contains("--fork");
         output = Files.createTempFile(sandbox.file(""), "out", ".txt");
         errors = Files.createTempFile(sandbox.file(""), "err", ".txt");
         ProcessBuilder builder =
                 new ProcessBuilder(command).redirectOutput(output.toFile()).redirectError(errors.toFile());
         // The JVM announces each of these on standard error.
         builder.environment().keySet().removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
-        process = builder.start();
+        process = builder.directory(sandbox.file("").toFile()).start();
     }
 
     /** Runs a main class, whose first argument is the sandbox's directory. */
@@ -40,18 +42,81 @@ final class Jvm implements AutoCloseable {
 
     static Jvm start(Sandbox sandbox, List<String> flags, List<String> classPath, Class<?> main, String... arguments)
             throws IOException {
+        return run(sandbox, command(flags, classPath, main, sandbox.directory().toString(), arguments));
+    }
+
+    /** Runs a main class under a command, such as {@code env} or {@code unshare}, that takes another as arguments. */
+    static Jvm under(Sandbox sandbox, List<String> wrapper, List<String> classPath, Class<?> main, String... arguments)
+            throws IOException {
+        List<String> command = new ArrayList<>(wrapper);
+        command.addAll(
+                command(quickFlags(), classPath, main, sandbox.directory().toString(), arguments));
+        return run(sandbox, command);
+    }
+
+    /** Spelled out, as another user may be unable to read their file. A short life never repays the second compiler. */
+    static List<String> quickFlags() throws IOException {
+        List<String> flags = new ArrayList<>(Files.readAllLines(OPTIONS));
+        flags.add("-XX:TieredStopAtLevel=1");
+        return flags;
+    }
+
+    static Jvm run(Sandbox sandbox, List<String> command) throws IOException {
+        return sandbox.own(new Jvm(sandbox, command));
+    }
+
+    static List<String> command(
+            List<String> flags, List<String> classPath, Class<?> main, String first, String... arguments) {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(flags);
         command.addAll(
                 List.of("-XX:+UseSerialGC", "-XX:-UsePerfData", "-cp", String.join(File.pathSeparator, classPath)));
-        command.addAll(List.of(main.getName(), sandbox.directory().toString()));
+        command.addAll(List.of(main.getName(), first));
         command.addAll(List.of(arguments));
-        return sandbox.own(new Jvm(sandbox, command));
+        return command;
     }
 
+    /** As this process sees it. */
     long pid() {
-        return process.pid();
+        return isForked ? process.children().findAny().orElseThrow().pid() : process.pid();
+    }
+
+    boolean isAlive() {
+        return process.isAlive();
+    }
+
+    void signal(String name) throws IOException, InterruptedException {
+        assertThat(new ProcessBuilder("sh", "-c", "kill -" + name + " " + pid())
+                        .start()
+                        .waitFor())
+                .isZero();
+    }
+
+    /** Has a {@link Producer} send up to that total, and waits until it has. */
+    void send(long total) throws IOException {
+        tell(total);
+        await("sent " + total + ".");
+    }
+
+    /** Sends {@code kill -9} to a JVM that must have been well until then. */
+    void kill() throws IOException {
+        assertThat(isAlive()).as("alive, having reported: %s", errors()).isTrue();
+        close();
+        assertThat(complaints()).isEmpty();
+    }
+
+    /** Finishes a JVM that must have been well. */
+    void finish() throws IOException, InterruptedException {
+        finish(0);
+        assertThat(complaints()).isEmpty();
+    }
+
+    /** Some versions of {@code unshare} complain that they cannot pass SIGKILL on. */
+    List<String> complaints() throws IOException {
+        return errors().lines()
+                .filter(line -> !line.contains(" INFO ") && !line.startsWith("unshare: sigprocmask"))
+                .toList();
     }
 
     void tell(long number) throws IOException {
@@ -68,7 +133,7 @@ final class Jvm implements AutoCloseable {
         return linesStarting(start).getFirst().substring(start.length());
     }
 
-    private List<String> linesStarting(String start) throws IOException {
+    List<String> linesStarting(String start) throws IOException {
         String text = output();
         return text.substring(0, text.lastIndexOf('\n') + 1)
                 .lines()
@@ -95,6 +160,14 @@ final class Jvm implements AutoCloseable {
 
     @Override
     public void close() {
-        process.destroyForcibly().onExit().join();
+        // The wrapper ends once it has reaped the JVM, whose locks are free by then.
+        if (!isForked
+                || !process.children()
+                        .findAny()
+                        .map(ProcessHandle::destroyForcibly)
+                        .orElse(false)) {
+            process.destroyForcibly();
+        }
+        process.onExit().join();
     }
 }

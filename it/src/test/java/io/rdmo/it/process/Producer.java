@@ -35,7 +35,7 @@ final class Producer {
                         batch.commit();
                     }
                 }
-                IO.println("sent " + total + ".");
+                IO.println("sent " + total + ". " + System.currentTimeMillis());
             }
             out.flush(Duration.ofMinutes(1));
         }

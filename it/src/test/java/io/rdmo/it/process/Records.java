@@ -14,7 +14,7 @@ final class Records {
     static final int LONGEST_BYTES = 64 * Long.BYTES;
 
     private final Pointer tail;
-    private final long[] counts = new long[2];
+    private final long[] counts = new long[256];
     private long checked;
 
     Records(Pointer tail) {
@@ -22,7 +22,7 @@ final class Records {
     }
 
     static Pointer tail(Target target) {
-        return target.create("tails", 8).pointer(0, target.create("log", 4L << 30));
+        return target.create("tails", 8).pointer(0, target.create("log", 64L << 30));
     }
 
     /** Returns the record's length. */
@@ -31,6 +31,16 @@ final class Records {
             record.setAtIndex(I64, index, word(producer, number, index));
         }
         return words(number) * Long.BYTES;
+    }
+
+    /** The length of a producer's first records together. */
+    static long bytes(long count) {
+        long cycle = 7 * 64;
+        long words = count / cycle * (cycle * 65 / 2);
+        for (long number = 0; number < count % cycle; number++) {
+            words += words(number);
+        }
+        return words * Long.BYTES;
     }
 
     /** Lengths come in runs, as a batch stores equal ones together. */
@@ -51,7 +61,7 @@ final class Records {
                     "the pointer went from " + checked + " to " + log.byteSize() + ", not after a record");
         }
         while (checked < log.byteSize()) {
-            int producer = (int) log.get(I64, checked) & 1;
+            int producer = (int) log.get(I64, checked) & 0xff;
             long number = counts[producer]++;
             for (int index = 0; index < words(number); index++, checked += Long.BYTES) {
                 if (log.get(I64, checked) != word(producer, number, index)) {
@@ -60,6 +70,12 @@ final class Records {
                 }
             }
         }
+    }
+
+    /** Catches up, and says whether that many of the producer's records have arrived. */
+    boolean has(int producer, long total) {
+        catchUp();
+        return counts[producer] >= total;
     }
 
     long count(int producer) {

@@ -1,0 +1,281 @@
+package io.rdmo.it.process;
+
+import static io.rdmo.it.Sandbox.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmo.Pointer;
+import io.rdmo.internal.store.Control;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Position;
+import io.rdmo.it.Sandbox;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/**
+ * Kills a worker and four producers over and over, and never touches their files. {@code -Drdmo.kills} and {@code
+ * -Drdmo.syncKills} set how often. Each wait has a limit, so a long run needs none of its own.
+ */
+@Timeout(value = 1, unit = TimeUnit.DAYS)
+class KillStormTest {
+    private static final int PRODUCERS = 4;
+    private static final int WORKER = PRODUCERS;
+    private static final long RETAIN_BYTES = 4 << 20;
+    private static final int ROUND = 8_000;
+
+    /** More records than a queue file holds. */
+    private static final int FILEFUL = 280_000;
+
+    private static final int QUEUE_FILE_BYTES = 64 << 20;
+
+    /** Where a kill is aimed. They are dealt like cards, so that a short run has some of each. */
+    private enum Aim {
+        WORKER_AT_RANDOM,
+        WORKER_IN_A_GROUP,
+        WORKER_AT_A_JOURNAL_ROLL,
+        WORKER_IN_A_GROUP_AND_THEN_IN_RECOVERY,
+        PRODUCER_AT_RANDOM,
+        PRODUCER_AND_THEN_IN_JVM_START,
+        PRODUCER_AND_THEN_IN_OPENING,
+        PRODUCER_AT_A_QUEUE_ROLL
+    }
+
+    @RegisterExtension
+    final Sandbox sandbox = new Sandbox();
+
+    private final Random random = new Random(Seeds.next("KillStormTest"));
+    private final Jvm[] parties = new Jvm[PRODUCERS + 1];
+    private final long[] goals = new long[PRODUCERS];
+    private final long[] acknowledged = new long[PRODUCERS];
+    private final Map<String, Integer> tally = new TreeMap<>();
+    private Directory store;
+    private Control control;
+    private Pointer tail;
+    private Records records;
+    private boolean sync;
+    private int kills;
+
+    @Test
+    void everyRecordArrivesOnceAndInOrderWhoeverIsKilledAndWhenever() throws Exception {
+        storm(Integer.getInteger("rdmo.kills", 12));
+    }
+
+    @Test
+    void theSameHoldsWhenTheWorkerSyncs() throws Exception {
+        sync = true;
+        storm(Integer.getInteger("rdmo.syncKills", 6));
+    }
+
+    private void storm(int wanted) throws Exception {
+        tail = Records.tail(sandbox.open().target("collector"));
+        records = new Records(tail);
+        store = sandbox.store();
+        control = store.target("collector").control();
+        for (int party = 0; party < parties.length; party++) {
+            start(party);
+        }
+        List<Aim> deck = new ArrayList<>();
+        while (kills < wanted) {
+            if (deck.isEmpty()) {
+                deck.addAll(List.of(Aim.values()));
+                Collections.shuffle(deck, random);
+            }
+            start(strike(deck.removeLast()));
+            records.catchUp();
+        }
+        load();
+        for (int producer = 0; producer < PRODUCERS; producer++) {
+            parties[producer].finish();
+            checkResumption(producer);
+        }
+
+        records.catchUp();
+        long total = 0;
+        for (int producer = 0; producer < PRODUCERS; producer++) {
+            assertThat(records.count(producer)).isEqualTo(goals[producer]);
+            total += goals[producer];
+        }
+        Footprint.awaitDiskWithin(sandbox, 3 * RETAIN_BYTES);
+        parties[WORKER].finish();
+        IO.println("sync %s: %d kills %s, %d records, %d MiB, %d journal files"
+                .formatted(sync, kills, tally, total, tail.value() >> 20, journalFile()));
+    }
+
+    /** Returns the party that it leaves dead. */
+    private int strike(Aim aim) throws Exception {
+        int producer = random.nextInt(PRODUCERS);
+        return switch (aim) {
+            case WORKER_AT_RANDOM -> {
+                loadWorker();
+                dither(2_000);
+                yield kill(WORKER);
+            }
+            case WORKER_IN_A_GROUP -> killInAGroup();
+            case WORKER_AT_A_JOURNAL_ROLL -> {
+                // A new file sets retention going.
+                loadWorker();
+                int file = journalFile();
+                watch(() -> journalFile() != file || isAllApplied());
+                dither(2_000);
+                yield kill(WORKER);
+            }
+            case WORKER_IN_A_GROUP_AND_THEN_IN_RECOVERY -> {
+                start(killInAGroup());
+                long entry = control.newestEntry();
+                watch(store::hasWorker);
+                long end = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(random.nextInt(400));
+                watch(() -> System.nanoTime() - end > 0 || control.newestEntry() != entry);
+                yield kill(WORKER);
+            }
+            case PRODUCER_AT_RANDOM -> killUnderLoad(producer);
+            case PRODUCER_AND_THEN_IN_JVM_START -> {
+                start(killUnderLoad(producer));
+                dither(300_000);
+                yield kill(producer);
+            }
+            case PRODUCER_AND_THEN_IN_OPENING -> {
+                start(killUnderLoad(producer));
+                watch(endpoint(producer)::hasWriter);
+                dither(800_000);
+                yield kill(producer);
+            }
+            case PRODUCER_AT_A_QUEUE_ROLL -> killAtARoll(producer);
+        };
+    }
+
+    private int killInAGroup() throws Exception {
+        loadWorker();
+        watch(() -> control.isGroupOpen() || isAllApplied());
+        return kill(WORKER);
+    }
+
+    private int killUnderLoad(int producer) throws Exception {
+        parties[producer].await("from ");
+        try (Counters counters = endpoint(producer).counters()) {
+            long mark = goals[producer] + random.nextInt(ROUND / 2);
+            load();
+            watch(() -> counters.tail().checkpoint() > mark);
+        }
+        return kill(producer);
+    }
+
+    private int killAtARoll(int producer) throws Exception {
+        parties[producer].await("from ");
+        try (Counters counters = endpoint(producer).counters()) {
+            int file = counters.newestFile();
+            long mark = Position.of(file, QUEUE_FILE_BYTES - random.nextInt(1, 512 << 10));
+            parties[producer].tell(goals[producer] += FILEFUL);
+            watch(() -> counters.tail().end() > mark);
+            dither(3_000);
+        }
+        count("at a queue roll");
+        return kill(producer);
+    }
+
+    private void load() throws IOException {
+        for (int producer = 0; producer < PRODUCERS; producer++) {
+            parties[producer].tell(goals[producer] += random.nextInt(ROUND / 2, ROUND));
+        }
+    }
+
+    /** Returns once the worker is some way into new work. */
+    private void loadWorker() throws Exception {
+        parties[WORKER].await("ready");
+        long mark = tail.value() + random.nextInt(2 << 20);
+        load();
+        watch(() -> tail.value() > mark);
+    }
+
+    private boolean isAllApplied() {
+        long wanted = 0;
+        for (int producer = 0; producer < PRODUCERS; producer++) {
+            wanted += Records.bytes(goals[producer]);
+        }
+        return tail.value() >= wanted;
+    }
+
+    private void start(int party) throws IOException {
+        if (party == WORKER) {
+            parties[party] =
+                    Jvm.under(sandbox, List.of(), Jvm.CLASS_PATH, WorkerMain.class, "" + RETAIN_BYTES, "" + sync);
+        } else {
+            parties[party] = Jvm.under(sandbox, List.of(), Jvm.CLASS_PATH, Producer.class, "" + party);
+            parties[party].tell(goals[party]);
+        }
+    }
+
+    private int kill(int party) throws IOException {
+        parties[party].kill();
+        kills++;
+        boolean hadStarted = !parties[party]
+                .linesStarting(party == WORKER ? "ready" : "from ")
+                .isEmpty();
+        String who = party == WORKER ? "worker" : "producer";
+        count(party == WORKER ? who : who + " " + party);
+        if (!hadStarted) {
+            count(who + " in start-up");
+        }
+        if (party != WORKER) {
+            checkResumption(party);
+        } else if (control.isGroupOpen()) {
+            count("worker with a group open");
+        }
+        return party;
+    }
+
+    /** A producer would send a lost batch again, so the log alone cannot show that enqueued means kept. */
+    private void checkResumption(int producer) throws IOException {
+        for (String line : parties[producer].linesStarting("from ")) {
+            assertThat(Long.parseLong(line.substring("from ".length())))
+                    .as("the checkpoint of producer %d", producer)
+                    .isGreaterThanOrEqualTo(acknowledged[producer]);
+        }
+        for (String line : parties[producer].linesStarting("sent ")) {
+            acknowledged[producer] = Long.parseLong(line.substring("sent ".length(), line.indexOf('.')));
+        }
+    }
+
+    private void count(String what) {
+        tally.merge(what, 1, Integer::sum);
+    }
+
+    private EndpointStore endpoint(int producer) throws IOException {
+        return store.target("collector").endpoint("producer-" + producer);
+    }
+
+    private int journalFile() {
+        return Position.file(control.newestEntry());
+    }
+
+    /** Moves a kill by a random time. Nothing depends on how long that turns out to be. */
+    private void dither(int atMostMicros) {
+        LockSupport.parkNanos(TimeUnit.MICROSECONDS.toNanos(random.nextInt(atMostMicros)));
+    }
+
+    /** Looks far more often than Awaitility can, as a group lasts well under a millisecond. */
+    private void watch(Callable<Boolean> condition) throws Exception {
+        long start = System.nanoTime();
+        while (!condition.call()) {
+            if (System.nanoTime() - start > PATIENCE.toNanos()) {
+                List<String> reports = new ArrayList<>();
+                for (Jvm party : parties) {
+                    reports.add(party.errors());
+                }
+                throw new AssertionError("the load has stopped after " + kills + " kills: " + reports);
+            }
+            LockSupport.parkNanos(20_000);
+        }
+    }
+}
