@@ -1,12 +1,12 @@
 package io.rdmo.internal.queue;
 
-import io.rdmo.internal.memory.Faults;
 import static net.openhft.chronicle.wire.Wires.LENGTH_MASK;
 import static net.openhft.chronicle.wire.Wires.META_DATA;
 import static net.openhft.chronicle.wire.Wires.NOT_COMPLETE;
 import static net.openhft.chronicle.wire.Wires.SPB_HEADER_SIZE;
 
 import io.rdmo.internal.memory.Atomics;
+import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.os.HugePages;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Request;

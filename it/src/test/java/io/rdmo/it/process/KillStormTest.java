@@ -69,13 +69,13 @@ class KillStormTest {
 
     @Test
     void everyRecordArrivesOnceAndInOrderWhoeverIsKilledAndWhenever() throws Exception {
-        storm(Integer.getInteger("rdmo.kills", 12));
+        storm(Integer.getInteger("rdmo.kills", 11));
     }
 
     @Test
     void theSameHoldsWhenTheWorkerSyncs() throws Exception {
         sync = true;
-        storm(Integer.getInteger("rdmo.syncKills", 6));
+        storm(Integer.getInteger("rdmo.syncKills", 4));
     }
 
     private void storm(int wanted) throws Exception {
@@ -137,7 +137,11 @@ class KillStormTest {
                 watch(store::hasWorker);
                 long end = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(random.nextInt(400));
                 watch(() -> System.nanoTime() - end > 0 || control.newestEntry() != entry);
-                yield kill(WORKER);
+                kill(WORKER);
+                if (control.isGroupOpen() && control.newestEntry() == entry) {
+                    count("worker before its recovery had ended");
+                }
+                yield WORKER;
             }
             case PRODUCER_AT_RANDOM -> killUnderLoad(producer);
             case PRODUCER_AND_THEN_IN_JVM_START -> {

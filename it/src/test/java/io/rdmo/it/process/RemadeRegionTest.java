@@ -52,7 +52,10 @@ class RemadeRegionTest {
         worker = state == Worker.KILLED ? Jvm.start(sandbox, WorkerMain.class) : worker;
         producer.finish(1);
 
-        assertThat(producer.errors()).contains("RefusedException").containsAnyOf("STALE_REGION", "UNKNOWN_REGION");
+        // Only a busy worker can meet a request between the drop and the making.
+        assertThat(producer.errors())
+                .contains("RefusedException")
+                .containsPattern(state == Worker.BUSY ? "(STALE|UNKNOWN)_REGION" : "STALE_REGION");
         assertThat(oldTail.value()).isEqualTo(atTheDrop);
         oldRecords.catchUp();
         assertThat(tail.value()).isZero();

@@ -1,12 +1,12 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.memory.Faults;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.memory.Atomics;
+import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.os.CoarseClock;
 import io.rdmo.internal.os.Populator;
 import io.rdmo.internal.store.Damage;
