@@ -81,10 +81,20 @@ final class CatalogueLog {
         entries.position(at + length);
         String name = new String(bytes, at + FIXED_BYTES, nameBytes, UTF_8);
         String path = new String(bytes, at + FIXED_BYTES + nameBytes, pathBytes, UTF_8);
-        RegionShape shape = new RegionShape(
-                entries.getInt(at + 8), entries.getLong(at + 16), RegionShape.Kind.of(entries.getShort(at + 14)));
-        Path backing = path.isEmpty() ? ownFile(name, shape.generation()) : Path.of(path);
-        return new Entry(new StoredRegion(name, shape, backing, !path.isEmpty()), entries.getShort(at + 12) == DROPPED);
+        int generation = entries.getInt(at + 8);
+        short change = entries.getShort(at + 12);
+        long size = entries.getLong(at + 16);
+        try {
+            if (!Names.isValid(name) || generation < 1 || size < 1 || (change != MADE && change != DROPPED)) {
+                throw new IllegalArgumentException("it has an impossible name, generation, size or change");
+            }
+            RegionShape shape = new RegionShape(generation, size, RegionShape.Kind.of(entries.getShort(at + 14)));
+            Path backing = path.isEmpty() ? ownFile(name, generation) : Path.of(path);
+            return new Entry(new StoredRegion(name, shape, backing, !path.isEmpty()), change == DROPPED);
+        } catch (IllegalArgumentException e) {
+            throw new IOException(
+                    file + ": the entry at offset " + (base + at) + " cannot be read: " + e.getMessage(), e);
+        }
     }
 
     /** Writes an entry at that length, and returns the length that takes it in. */

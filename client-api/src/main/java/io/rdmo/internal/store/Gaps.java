@@ -72,17 +72,38 @@ public final class Gaps {
             }
             List<Gap> gaps = new ArrayList<>();
             for (bytes.position(FIRST); bytes.hasRemaining(); ) {
-                gaps.add(new Gap(
-                        bytes.getLong(),
-                        bytes.getLong(),
-                        bytes.getLong(),
-                        bytes.getLong(),
-                        bytes.getLong(),
-                        bytes.getLong(),
-                        readText(bytes)));
+                gaps.add(readGap(bytes));
             }
             return gaps;
         }
+    }
+
+    private Gap readGap(ByteBuffer bytes) throws IOException {
+        int at = bytes.position();
+        int room = bytes.remaining() - FIXED_BYTES;
+        if (room >= 0 && bytes.getChar(at + FIXED_BYTES - Character.BYTES) <= room) {
+            Gap gap = new Gap(
+                    bytes.getLong(),
+                    bytes.getLong(),
+                    bytes.getLong(),
+                    bytes.getLong(),
+                    bytes.getLong(),
+                    bytes.getLong(),
+                    readText(bytes));
+            if (isPossible(gap)) {
+                return gap;
+            }
+        }
+        throw new IOException(file + " is damaged: the gap at offset " + at + " is not one that rdmo writes");
+    }
+
+    private static boolean isPossible(Gap gap) {
+        return gap.firstSequence > 0
+                && gap.lastSequence >= gap.firstSequence - 1
+                && gap.lastSequence < Long.MAX_VALUE
+                && Position.file(gap.resume) >= 0
+                && Position.offset(gap.resume) >= 0
+                && Position.offset(gap.resume) % Integer.BYTES == 0;
     }
 
     private static String readText(ByteBuffer bytes) {
