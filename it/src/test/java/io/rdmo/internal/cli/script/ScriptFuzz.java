@@ -1,0 +1,68 @@
+package io.rdmo.internal.cli.script;
+
+import static io.rdmo.it.fuzz.FuzzTarget.require;
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.rdmo.Rdmo;
+import io.rdmo.Target;
+import io.rdmo.it.fuzz.FuzzTarget;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** An input is a script. */
+public final class ScriptFuzz implements FuzzTarget {
+    private static final Pattern PLACE = Pattern.compile("line ([1-9][0-9]*)[:,] ");
+    private static final String SCRIPT = """
+            {"op":"append","pointer":{"region":"tails","offset":0},"region":"log","text":"h\\u00e9\\ud83d\\ude00\\n"}
+            {"op":"append","pointer":{"region":"tails","offset":8},"region":"log","base":64,"capacity":64,"hex":"01"}
+            {"op":"scatter","entries":[{"region":"log","offset":128,"base64":"AP8="}],"fence":true}
+            {"op":"flush","endpoint":"a","sequence":1.5e3,"status":[{"a":null}]}
+            """;
+
+    private final Target target;
+
+    public ScriptFuzz(Path scratch) {
+        target = Rdmo.open(scratch).target("target");
+        target.create("tails", 64);
+        target.create("log", 256);
+    }
+
+    @Override
+    public List<byte[]> seeds() {
+        return Stream.concat(
+                        SCRIPT.lines().map(line -> line.getBytes(UTF_8)),
+                        Stream.of(SCRIPT.replace("\n", "\r\n").getBytes(UTF_8), SCRIPT.getBytes(UTF_16)))
+                .toList();
+    }
+
+    @Override
+    public String run(byte[] input) throws IOException {
+        AtomicLong lastGood = new AtomicLong();
+        try {
+            Script.ofStream(new ByteArrayInputStream(input), target, 0)
+                    .read((_, line) -> require(lastGood.getAndSet(line) < line, "a line has one request"), () -> {});
+            return "parsed";
+        } catch (ScriptException e) {
+            Matcher place = PLACE.matcher(e.getMessage());
+            require(place.lookingAt(), "an error starts with its line, unlike " + e);
+            long line = Long.parseLong(place.group(1));
+            require(line > lastGood.get() && line <= mostLines(input), "the line is one not yet taken, unlike " + e);
+            return "refused";
+        }
+    }
+
+    private static int mostLines(byte[] input) {
+        int lines = 1;
+        for (byte b : input) {
+            lines += b == '\n' || b == '\r' ? 1 : 0;
+        }
+        return lines;
+    }
+}

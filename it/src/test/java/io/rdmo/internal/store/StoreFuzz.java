@@ -1,0 +1,100 @@
+package io.rdmo.internal.store;
+
+import static io.rdmo.it.fuzz.FuzzTarget.require;
+
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.request.Request;
+import io.rdmo.internal.store.Gaps.Gap;
+import io.rdmo.it.fuzz.FuzzTarget;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.zip.CRC32C;
+
+/** An input is a whole file, which gets its checksums repaired and is read as the kind that its fifth byte names. */
+public final class StoreFuzz implements FuzzTarget {
+    private static final int CATALOGUE_ENTRY_BYTES = 24;
+
+    private final Path scratch;
+
+    public StoreFuzz(Path scratch) {
+        this.scratch = scratch;
+    }
+
+    @Override
+    public List<byte[]> seeds() throws IOException {
+        Gaps gaps = new Gaps(scratch.resolve("gaps"));
+        gaps.add(new Gap(1, 3, 4, 200, 400, Position.of(1, 800), "lost"));
+        gaps.add(new Gap(2, 1, 0, 0, 0, 0, "told"));
+        CatalogueLog log = new CatalogueLog(scratch);
+        log.make();
+        long end = Format.HEADER_BYTES;
+        for (boolean placed : List.of(false, true)) {
+            RegionShape shape = new RegionShape(placed ? 2 : 1, 64, RegionShape.Kind.PLAIN);
+            end = log.write(
+                    end, new CatalogueLog.Entry(new StoredRegion("log", shape, Path.of("/a/b"), placed), placed));
+        }
+        return List.of(Files.readAllBytes(scratch.resolve("gaps")), Files.readAllBytes(scratch.resolve("catalogue")));
+    }
+
+    @Override
+    public String run(byte[] input) throws IOException {
+        boolean isGaps = input.length > 4 && input[4] == 'G';
+        ByteBuffer bytes = ByteBuffer.wrap(input.clone()).order(ByteOrder.LITTLE_ENDIAN);
+        if (isGaps) {
+            repair(bytes, Format.HEADER_BYTES, input.length);
+        } else {
+            for (int at = Format.HEADER_BYTES, end; at + CATALOGUE_ENTRY_BYTES <= input.length; at = end) {
+                end = at + CATALOGUE_ENTRY_BYTES + bytes.getChar(at + 4) + bytes.getChar(at + 6);
+                repair(bytes, at, end);
+            }
+        }
+        Path file = scratch.resolve(isGaps ? "gaps" : "catalogue");
+        try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
+            out.write(bytes.array());
+            out.setLength(input.length);
+        }
+        try {
+            return isGaps ? readGaps(file) : readCatalogue(input.length);
+        } catch (IOException e) {
+            require(e.getMessage().contains(file.toString()), "an error names the file, unlike " + e);
+            return "refused";
+        }
+    }
+
+    private static String readGaps(Path file) throws IOException {
+        for (Gap gap : new Gaps(file).read()) {
+            // As the queue's reader will.
+            new Request().openGap(gap.firstSequence(), gap.lastSequence(), gap.volumeAfter(), gap.resume());
+            require(Position.file(gap.resume()) >= 0 && Position.offset(gap.resume()) >= 0, "a gap leads to a place");
+            require(Position.offset(gap.resume()) % Integer.BYTES == 0, "a gap leads to where an excerpt can start");
+        }
+        return "gaps";
+    }
+
+    private String readCatalogue(int length) throws IOException {
+        new CatalogueLog(scratch).read(Format.HEADER_BYTES, length, entry -> {
+            StoredRegion region = entry.region();
+            require(
+                    region.placed()
+                            || scratch.resolve("regions")
+                                    .equals(region.file().normalize().getParent()),
+                    "a region's own file is among the target's regions");
+            require(region.generation() > 0 && region.shape().size() > 0, "a region has a generation and a size");
+        });
+        return "regions";
+    }
+
+    /** Both files put a checksum just before the bytes that it covers. */
+    private static void repair(ByteBuffer bytes, int at, int end) {
+        if (at + Integer.BYTES <= end && end <= bytes.limit()) {
+            CRC32C crc = new CRC32C();
+            crc.update(bytes.slice(at + Integer.BYTES, end - at - Integer.BYTES));
+            bytes.putInt(at, (int) crc.getValue());
+        }
+    }
+}

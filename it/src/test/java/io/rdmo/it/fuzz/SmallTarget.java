@@ -1,0 +1,169 @@
+package io.rdmo.it.fuzz;
+
+import static io.rdmo.internal.memory.Layouts.I64;
+import static io.rdmo.internal.memory.Layouts.I8;
+import static io.rdmo.it.fuzz.FuzzTarget.require;
+
+import io.rdmo.internal.engine.EndpointQueue;
+import io.rdmo.internal.engine.Engine;
+import io.rdmo.internal.engine.Journal;
+import io.rdmo.internal.engine.Regions;
+import io.rdmo.internal.memory.MappedMemory;
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.request.BatchWriter;
+import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.request.Request;
+import io.rdmo.internal.request.ScatterWriter;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * The production engine and mapped memory, with one endpoint that holds one batch. Each region is a segment of exactly
+ * its size, so a write outside one throws.
+ */
+final class SmallTarget implements EndpointQueue, Journal, Regions {
+    private static final int TAILS = 1;
+    private static final int LOG = 2;
+    private static final int RING = 3;
+    private static final List<RegionShape> SHAPES = List.of(
+            new RegionShape(TAILS, 64, RegionShape.Kind.PLAIN),
+            new RegionShape(LOG, 256, RegionShape.Kind.PLAIN),
+            new RegionShape(RING, 64, RegionShape.Kind.RING));
+
+    /** Far more groups than the longest input has requests that can each need one. */
+    private static final int MAX_STEPS = 10_000;
+
+    final List<byte[]> records = new ArrayList<>();
+    final Progress progress = new Progress();
+
+    private final MemorySegment memory = MemorySegment.ofArray(new long[(64 + 256 + 64) / Long.BYTES]);
+    private final MemorySegment batch;
+    private final Journal.Last last;
+    private boolean delivered;
+    private long settled;
+
+    /** {@code last} is what the journal starts with, or null. */
+    SmallTarget(byte[] batch, Journal.Last last) {
+        this.batch = MemorySegment.ofArray(batch);
+        this.last = last;
+    }
+
+    /** A sealed batch with each kind of record, of which one append does not fit. */
+    static BatchWriter sample(boolean fenced) {
+        BatchWriter batch = new BatchWriter();
+        append(batch, new AppendOperands(TAILS, 0, LOG, 0, 64), 4, 4, 4, 9);
+        append(batch, new AppendOperands(LOG, 248, LOG, 128, 128), 8);
+        ScatterWriter scatter = new ScatterWriter();
+        for (int region : new int[] {TAILS, LOG}) {
+            int place = scatter.place(8);
+            scatter.buffer().segment().set(I64, place, 3);
+            scatter.add(region, 16, 8);
+        }
+        if (fenced) {
+            batch.fence();
+        }
+        batch.addScatter(scatter);
+        append(batch, new AppendOperands(TAILS, 8, LOG, 64, 8), 5, 5);
+        batch.addFlush();
+        batch.seal(1, 0, 0, 0, BatchLayout.NO_CHECKPOINT);
+        return batch;
+    }
+
+    static void append(BatchWriter batch, AppendOperands operands, int... lengths) {
+        for (int length : lengths) {
+            int place = batch.placeAppend(operands, length);
+            batch.buffer().segment().asSlice(place, length).fill((byte) ('a' + batch.count()));
+            batch.addAppend(operands, length);
+        }
+    }
+
+    static byte[] bytesOf(BatchWriter batch) {
+        return batch.buffer().segment().asSlice(0, batch.length()).toArray(I8);
+    }
+
+    /** Recovers, then works until there is nothing to do. */
+    Engine run() {
+        MappedMemory mapped = new MappedMemory();
+        long start = 0;
+        for (RegionShape shape : SHAPES) {
+            mapped.attach(shape.generation(), memory.asSlice(start, shape.size()));
+            start += shape.size();
+        }
+        Engine engine = new Engine(mapped, this, this);
+        engine.add(this, progress);
+        engine.recover();
+        for (int steps = 0; engine.work(); steps++) {
+            require(steps < MAX_STEPS, "the engine comes to rest");
+        }
+        return engine;
+    }
+
+    /** The regions, one after another. */
+    byte[] memory() {
+        return memory.toArray(I8);
+    }
+
+    boolean isRingUntouched() {
+        return Arrays.equals(memory.asSlice(64 + 256).toArray(I8), new byte[64]);
+    }
+
+    long settled() {
+        return settled;
+    }
+
+    @Override
+    public long id() {
+        return 1;
+    }
+
+    @Override
+    public boolean next(Request cursor) {
+        if (delivered) {
+            return false;
+        }
+        delivered = true;
+        cursor.open(batch, 0, 1);
+        return true;
+    }
+
+    @Override
+    public void settle(Progress stored) {
+        settled = stored.sequence;
+    }
+
+    @Override
+    public void forceBatches() {}
+
+    @Override
+    public void forceProgress() {}
+
+    @Override
+    public Journal.Last last() {
+        return last;
+    }
+
+    @Override
+    public void append(MemorySegment record, int length) {
+        records.add(record.asSlice(0, length).toArray(I8));
+    }
+
+    @Override
+    public void markPublished() {}
+
+    @Override
+    public void force() {}
+
+    @Override
+    public List<RegionShape> live() {
+        return SHAPES;
+    }
+
+    @Override
+    public Absence absence(int generation) {
+        return generation == RING + 1 ? Absence.REPLACED : Absence.UNKNOWN;
+    }
+}
