@@ -1,11 +1,14 @@
 package io.rdmo.internal.queue;
 
+import static io.rdmo.internal.memory.Layouts.I32;
+
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.os.Populator;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Maker;
 import io.rdmo.internal.store.Position;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -45,6 +48,9 @@ final class Appender implements AutoCloseable {
     private final String writer;
     private int file;
     private long end;
+    private MemorySegment bytes = MemorySegment.NULL;
+    private long lastHeaderOffset;
+    private int lastHeader;
 
     /** Starts a part of the queue. Call {@link #start} next. */
     Appender(Path directory, int firstFile) throws IOException {
@@ -83,6 +89,8 @@ final class Appender implements AutoCloseable {
             Objects.requireNonNull(metadata.wire()).write("writer").text(writer);
         }
         end = mapping().writePosition();
+        bytes = MemorySegment.ofAddress(mapping().addressForWrite(0)).reinterpret(QueueFiles.BYTES);
+        noteHeader(0);
         populator.follow(path, mapping().addressForWrite(0), QueueFiles.BYTES, end);
     }
 
@@ -105,7 +113,26 @@ final class Appender implements AutoCloseable {
         appender.writeBytes(source);
         Faults.surface();
         end = mapping().writePosition();
+        noteHeader((long) QueueFile.padded(end) - QueueFile.padded(length) - Integer.BYTES);
         return Position.of(file, QueueFile.padded(end));
+    }
+
+    private void noteHeader(long offset) {
+        lastHeaderOffset = offset;
+        lastHeader = bytes.get(I32, offset);
+    }
+
+    /** Chronicle finds its place from the last header and the word after that excerpt, and would follow any damage. */
+    boolean isEndIntact() {
+        try {
+            if (bytes.get(I32, lastHeaderOffset) == lastHeader && bytes.get(I32, QueueFile.padded(end)) == 0) {
+                return true;
+            }
+            Faults.surface();
+            return false;
+        } catch (InternalError cutShort) {
+            return false;
+        }
     }
 
     private Bytes<?> mapping() {

@@ -52,7 +52,7 @@ public final class QueueWriter implements AutoCloseable {
     /** Does all that can fail for a batch of that length. After a failure nothing has changed, and it may be retried. */
     public void reserve(int length) throws IOException {
         Appender current = appender;
-        if (current != null && current.file() <= counters.condemnedFile()) {
+        if (current != null && (current.file() <= counters.condemnedFile() || !current.isEndIntact())) {
             abandon();
             current = null;
         }
