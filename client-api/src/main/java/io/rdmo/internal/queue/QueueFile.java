@@ -21,6 +21,7 @@ import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One file of a queue, mapped read-only. It holds no descriptor, and one thread may map it for another.
@@ -73,6 +74,14 @@ final class QueueFile {
 
     boolean endsAt(int offset) {
         return offset > size() - SPB_HEADER_SIZE || !isExcerpt(Atomics.acquireInt(bytes, offset));
+    }
+
+    /** Where excerpts end though bytes go on, a header is damaged, unless a writer died there. */
+    @Nullable
+    Damage breakAt(int offset) {
+        boolean goesOn = offset <= size() - SPB_HEADER_SIZE - Integer.BYTES
+                && Atomics.acquireInt(bytes, (long) offset + SPB_HEADER_SIZE) != 0;
+        return goesOn || offset == 0 ? damage(offset, "an excerpt has lost its length") : null;
     }
 
     /** Chronicle's mark for the end of a file has the flag of an incomplete excerpt too. */

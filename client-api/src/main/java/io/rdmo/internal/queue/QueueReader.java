@@ -10,6 +10,7 @@ import io.rdmo.internal.store.Position;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.Executor;
@@ -79,8 +80,11 @@ public final class QueueReader implements AutoCloseable {
     /** Takes the endpoint's recorded gaps, each of which comes out of {@link #next} in the place of its batches. */
     public void setGaps(List<Gap> recorded) {
         gaps.clear();
-        gaps.addAll(recorded);
-        gaps.removeIf(gap -> gap.resume() == 0);
+        // Damage that was found later may lie earlier.
+        recorded.stream()
+                .filter(gap -> gap.resume() != 0)
+                .sorted(Comparator.comparingLong(Gap::volumeBefore))
+                .forEach(gaps::add);
     }
 
     /**
@@ -117,11 +121,13 @@ public final class QueueReader implements AutoCloseable {
             boolean isFinished = counters.newestFile() > number;
             int header = file.header(offset);
             if (QueueFile.isBatch(header)) {
-                open(file, header, cursor);
-                return true;
+                if (open(file, header, cursor)) {
+                    return true;
+                }
             } else if (QueueFile.isExcerpt(header)) {
                 offset = file.after(offset, header);
             } else if (isFinished) {
+                suspect = suspect != null ? suspect : file.breakAt(offset);
                 moveTo(Position.of(number + 1, 0));
             } else {
                 break;
@@ -130,9 +136,20 @@ public final class QueueReader implements AutoCloseable {
         return false;
     }
 
-    private void open(QueueFile file, int header, Request cursor) throws IOException {
+    /** Returns false if it has stepped over the batch, as a suspect. */
+    private boolean open(QueueFile file, int header, Request cursor) throws IOException {
         int after = file.after(offset, header);
-        file.check(offset, header);
+        try {
+            file.check(offset, header);
+        } catch (Damage damage) {
+            // A reader starts on the last batch that has run, which it needs only if some of that batch has not.
+            if (hasRead || Position.of(number, offset) != end) {
+                throw damage;
+            }
+            suspect = damage;
+            offset = after;
+            return false;
+        }
         file.open(offset, probe);
         long first = probe.sequence();
         if (first > sequence + 1 || (first <= sequence && hasRead)) {
@@ -143,6 +160,7 @@ public final class QueueReader implements AutoCloseable {
         latestOffset = offset;
         offset = after;
         passed(Position.of(number, after), cursor);
+        return true;
     }
 
     private boolean jump(Gap gap, Request cursor) {
@@ -186,6 +204,8 @@ public final class QueueReader implements AutoCloseable {
     public void checkEnd() throws IOException {
         Counters.Tail tail = counters.tail();
         if (tail.volume() > volume && isAtEnd()) {
+            QueueFile file = files.current();
+            suspect = suspect != null || file == null ? suspect : file.breakAt(offset);
             Damage cause = suspect != null ? suspect : endsEarly();
             suspect = null;
             moveTo(end);

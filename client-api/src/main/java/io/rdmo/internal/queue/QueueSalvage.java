@@ -5,6 +5,7 @@ import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Counters.Tail;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Gaps;
 import io.rdmo.internal.store.Gaps.Gap;
 import io.rdmo.internal.store.Position;
 import java.io.IOException;
@@ -55,6 +56,7 @@ public final class QueueSalvage {
                     reader.catchUp(counters.progress());
                     continue;
                 }
+                requireRoom();
                 Gap gap = measure(damage);
                 endpoint.gaps().add(gap);
                 reader.setGaps(endpoint.gaps().read());
@@ -65,6 +67,16 @@ public final class QueueSalvage {
             endpoint.announce();
         }
         return found;
+    }
+
+    /** One more would push out a gap that the worker has yet to reach, and it would halt there again. */
+    private void requireRoom() throws IOException {
+        List<Gap> recorded = endpoint.gaps().read();
+        if (recorded.size() == Gaps.MAX_GAPS && recorded.getFirst().volumeAfter() > counters.appliedVolume()) {
+            endpoint.announce();
+            throw new IOException(endpoint + " has more damage than " + Gaps.MAX_GAPS
+                    + " gaps cover: let a worker get past those, then skip again");
+        }
     }
 
     /** The gap reaches to the next whole batch, or else over all that has been enqueued. */

@@ -26,7 +26,7 @@ import java.util.zip.CRC32C;
  * </pre>
  */
 public final class Gaps {
-    private static final int MAX_GAPS = 1024;
+    public static final int MAX_GAPS = 1024;
     private static final int MAX_DETAIL_CHARS = 1000;
     private static final Format FORMAT = new Format("gaps file", "RDMOGAPS", 1);
     private static final int FIRST = Format.HEADER_BYTES + Integer.BYTES;
@@ -68,7 +68,7 @@ public final class Gaps {
             FORMAT.check(file, mapped);
             ByteBuffer bytes = mapped.asByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
             if (bytes.limit() < FIRST || bytes.getInt(Format.HEADER_BYTES) != checksum(bytes)) {
-                throw new IOException(file + " is damaged: it fails its checksum");
+                throw new Damage(file + " is damaged: it fails its checksum");
             }
             List<Gap> gaps = new ArrayList<>();
             for (bytes.position(FIRST); bytes.hasRemaining(); ) {
