@@ -5,11 +5,14 @@ import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +23,9 @@ final class MappedRegions implements AutoCloseable {
     private final Catalogue catalogue;
     private final boolean inHugePages;
     private final Map<Integer, Arena> mappings = new HashMap<>();
+    /** The identity of the file behind each mapping. */
+    private final Map<Integer, Object> fileKeys = new HashMap<>();
+
     private final List<Arena> dropped = new ArrayList<>();
     private Catalogue.@Nullable View view;
     private int nextChecked;
@@ -39,18 +45,20 @@ final class MappedRegions implements AutoCloseable {
         return view != null && view.isCurrent();
     }
 
-    /** Maps the new regions, or returns null if the catalogue has not changed. */
+    /** Maps the new regions, or returns null if the catalogue has not changed. It checks some or all of the rest. */
     @SuppressWarnings("MustBeClosedChecker") // Each arena is closed by tidy or close.
     @Nullable
-    Change update() throws IOException {
+    Change update(boolean checksAll) throws IOException {
         if (view != null && view.isCurrent()) {
-            checkSome(view);
+            check(view, checksAll ? Integer.MAX_VALUE : CHECKED_EACH_TIME);
             return null;
         }
         Change change = new Change(catalogue.view(), new HashMap<>(), new ArrayList<>());
         Set<Integer> gone = new HashSet<>(mappings.keySet());
         for (StoredRegion region : change.view.stored()) {
             if (!gone.remove(region.generation())) {
+                region.requireWhole();
+                fileKeys.put(region.generation(), fileKey(region));
                 Arena arena = Arena.ofShared();
                 mappings.put(region.generation(), arena);
                 change.attached.put(region.generation(), region.map(arena, inHugePages));
@@ -58,25 +66,35 @@ final class MappedRegions implements AutoCloseable {
         }
         for (Integer generation : gone) {
             dropped.add(mappings.remove(generation));
+            fileKeys.remove(generation);
             change.detached.add(generation);
         }
         view = change.view;
         return change;
     }
 
-    /** A write to a file that was deleted, or cut within its last page, raises no fault and reaches no reader. */
-    private void checkSome(Catalogue.View current) throws IOException {
+    /** A write to a file that was deleted, replaced or cut within its last page, raises no fault and reaches no reader. */
+    private void check(Catalogue.View current, int most) throws IOException {
         List<StoredRegion> regions = current.stored();
-        for (int left = Math.min(regions.size(), CHECKED_EACH_TIME); left > 0; left--) {
+        for (int left = Math.min(regions.size(), most); left > 0; left--) {
             nextChecked = (nextChecked + 1) % regions.size();
             try {
-                regions.get(nextChecked).requireWhole();
+                StoredRegion region = regions.get(nextChecked);
+                region.requireWhole();
+                if (!fileKey(region).equals(fileKeys.get(region.generation()))) {
+                    throw new IOException(region.file() + " has been replaced, and will be mapped again");
+                }
             } catch (IOException e) {
                 if (current.isCurrent()) {
                     throw e;
                 }
             }
         }
+    }
+
+    private static Object fileKey(StoredRegion region) throws IOException {
+        return Objects.requireNonNull(
+                Files.readAttributes(region.file(), BasicFileAttributes.class).fileKey());
     }
 
     /** Unmaps the regions that the engine has let go of. */

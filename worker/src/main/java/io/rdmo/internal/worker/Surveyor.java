@@ -45,6 +45,7 @@ final class Surveyor implements AutoCloseable {
     private final Map<String, String> unopened = new HashMap<>();
 
     private boolean isFirst = true;
+    private boolean wasPaused;
     private long changes;
 
     Surveyor(TargetStore target, Services services, FileJournal journal, Retention retention) {
@@ -67,7 +68,10 @@ final class Surveyor implements AutoCloseable {
         changes = target.control().changes();
         Set<String> news = new HashSet<>(target.takeNews());
         news.addAll(isFirst ? target.endpointNames() : unopened.keySet());
-        MappedRegions.Change changedRegions = regions.update();
+        boolean isPaused = target.control().isPaused();
+        // A pause is when an owner mends or replaces files.
+        MappedRegions.Change changedRegions = regions.update(wasPaused && !isPaused);
+        wasPaused = isPaused;
 
         Map<ServedEndpoint, Life> lives = new LinkedHashMap<>();
         List<ServedEndpoint> joined;
@@ -86,7 +90,7 @@ final class Surveyor implements AutoCloseable {
         }
         List<Standing> standings = new ArrayList<>();
         lives.forEach((endpoint, life) -> standings.add(new Standing(endpoint, endpoint.counters.isPaused(), life)));
-        return new Survey(changes, target.control().isPaused(), changedRegions, joined, standings);
+        return new Survey(changes, isPaused, changedRegions, joined, standings);
     }
 
     /** Takes a served endpoint's news, or returns false and leaves it if its files are now another's, or unreadable. */
