@@ -33,6 +33,14 @@ public final class QueueEnd {
         }
     }
 
+    /** Takes the lock itself, and does nothing if the counters are of this boot already. */
+    public static void mendAfterReboot(EndpointStore endpoint, Counters counters) throws IOException {
+        if (!counters.isOfThisBoot() && !endpoint.whileIdle(() -> mend(endpoint, counters))) {
+            throw new IOException(
+                    "the first writer of " + endpoint + " since the machine restarted is still opening it");
+        }
+    }
+
     /** Any page of what was not forced may have been lost, so the queue ends where its batches first break off. */
     private static void afterReboot(EndpointStore endpoint, Counters counters) throws IOException {
         NavigableMap<Integer, Path> parts = QueueFiles.parts(endpoint.queue());
@@ -52,6 +60,7 @@ public final class QueueEnd {
         }
         setAside(parts, Position.file(found.end()));
         store(found, counters);
+        counters.setSurvivors(found.sequence(), found.volume());
         counters.setOpen(false);
         counters.setOfThisBoot();
         counters.force();

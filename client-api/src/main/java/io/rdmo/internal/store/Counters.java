@@ -22,6 +22,7 @@ import java.nio.file.Path;
  *    0  header                                                          written by
  *   16  u64 id                                                          its maker
  *   24  u64 the boot in which the writer's counters are true            its maker, whoever mends it
+ *   32  u64 sequence, u64 volume that outlived the last restart         whoever mends it
  *   64  u32 number of the newest queue file                             the writer
  *   68  u32 whether a writer has it open, or died with it open          the writer
  *   72  u64 process id of the latest writer                             the writer
@@ -43,6 +44,8 @@ public final class Counters implements AutoCloseable {
     private static final Format FORMAT = new Format("counters file", "RDMOCNTR", 1);
     private static final int ID = 16;
     private static final int BOOT = 24;
+    private static final int SURVIVING_SEQUENCE = 32;
+    private static final int SURVIVING_VOLUME = 40;
     private static final int NEWEST_FILE = 64;
     private static final int OPEN = 68;
     private static final int WRITER_PID = 72;
@@ -103,6 +106,18 @@ public final class Counters implements AutoCloseable {
 
     public void setOfThisBoot() throws IOException {
         Atomics.releaseLong(bytes, BOOT, Boot.id());
+    }
+
+    /** Records where the queue ended when the machine last restarted. Later sequences belong to new requests. */
+    public void setSurvivors(long sequence, long volume) {
+        Atomics.releaseLong(bytes, SURVIVING_SEQUENCE, sequence);
+        Atomics.releaseLong(bytes, SURVIVING_VOLUME, volume);
+    }
+
+    /** Whether the queue still reached that far after the machine last restarted. */
+    public boolean hasSurvived(long sequence, long volume) {
+        return sequence <= Atomics.acquireLong(bytes, SURVIVING_SEQUENCE)
+                && volume <= Atomics.acquireLong(bytes, SURVIVING_VOLUME);
     }
 
     /** Whether it goes when its history has. */

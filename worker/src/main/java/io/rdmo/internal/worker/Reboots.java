@@ -13,12 +13,14 @@ final class Reboots {
     private Reboots() {}
 
     /** Returns whether it has just put the target on hold. */
-    static boolean holdIfUnclean(Control control) throws IOException {
+    static boolean holdIfUnclean(TargetStore target) throws IOException {
+        Control control = target.control();
         long unforced = control.unforcedBoot();
         if (unforced == 0 || unforced == Boot.id()) {
             return false;
         }
         control.hold();
+        new Salvage(target, _ -> {}).skipGroupThatOutlivedItsBatches();
         control.setUnforcedBoot(0);
         return true;
     }

@@ -2,6 +2,7 @@ package io.rdmo.internal.worker;
 
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.engine.Journal;
+import io.rdmo.internal.queue.QueueEnd;
 import io.rdmo.internal.queue.QueueSalvage;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Counters;
@@ -79,6 +80,63 @@ public final class Salvage {
                         ? "the group that was being written runs again, and its appends may appear twice: "
                         : "no request was lost, only its record: ")
                 + fault);
+        startJournalAfresh(files, mark);
+    }
+
+    /**
+     * For the first worker after an unclean restart. The last group may name requests that the queues lost, and whose
+     * sequences are given out again: recovery would wait for those for ever, or take new requests as already run.
+     */
+    void skipGroupThatOutlivedItsBatches() throws IOException {
+        JournalFiles files = new JournalFiles(target.journal());
+        long mark = target.control().newestEntry();
+        List<GroupRecord.After> named;
+        try {
+            Journal.Last last = readLast(files, mark);
+            named = last == null ? List.of() : GroupRecord.read(last.record()).endpoints();
+        } catch (Damage | IllegalArgumentException reportedByRecovery) {
+            return;
+        }
+        for (String name : target.endpointNames()) {
+            if (hasLost(target.endpoint(name), named)) {
+                record("the last group names requests of " + name + " that did not outlive the restart, so what is"
+                        + " left of it runs again, and its appends may appear twice");
+                startJournalAfresh(files, mark);
+                return;
+            }
+        }
+    }
+
+    private static boolean hasLost(EndpointStore endpoint, List<GroupRecord.After> named) throws IOException {
+        Counters counters;
+        try {
+            counters = endpoint.counters();
+        } catch (IOException reportedBySurvey) {
+            return false;
+        }
+        try (counters) {
+            for (GroupRecord.After after : named) {
+                if (after.endpoint() == counters.id()) {
+                    QueueEnd.mendAfterReboot(endpoint, counters);
+                    return !counters.hasSurvived(after.sequence(), after.volume());
+                }
+            }
+            return false;
+        }
+    }
+
+    private static Journal.@Nullable Last readLast(JournalFiles files, long mark) throws IOException {
+        JournalFile file = files.openNewest(mark);
+        if (file == null) {
+            return null;
+        }
+        Journal.Last last = file.last();
+        file.unmap();
+        return last;
+    }
+
+    private void startJournalAfresh(JournalFiles files, long mark) throws IOException {
+        Control control = target.control();
         int newest = files.numbers().stream().reduce(Position.file(mark), Math::max);
         control.setGroupOpen(false);
         control.setNewestEntry(Position.of(newest + 1, 0));
@@ -89,12 +147,7 @@ public final class Salvage {
     private static @Nullable String findFault(JournalFiles files, long mark, Map<Long, List<Gap>> gapsById)
             throws IOException {
         try {
-            JournalFile file = files.openNewest(mark);
-            if (file == null) {
-                return null;
-            }
-            Journal.Last last = file.last();
-            file.unmap();
+            Journal.Last last = readLast(files, mark);
             return last == null ? null : findLoss(GroupRecord.read(last.record()), last.published(), gapsById);
         } catch (Damage | IllegalArgumentException damage) {
             return Disk.explain(damage);

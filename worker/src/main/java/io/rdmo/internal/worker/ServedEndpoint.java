@@ -53,9 +53,7 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
         this.scales = scales;
         counters = store.counters();
         try {
-            if (!counters.isOfThisBoot() && !store.whileIdle(() -> QueueEnd.mend(store, counters))) {
-                throw new IOException("its first writer since the machine restarted is still opening it");
-            }
+            QueueEnd.mendAfterReboot(store, counters);
             progress = counters.progress();
             reader = new QueueReader(store.queue(), counters, progress, chores, store.target()::ringEngine);
             reader.setGaps(store.gaps().read());
@@ -162,6 +160,11 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
             haltedAt -= RETRY_NANOS;
             return;
         }
+        checkEnd();
+    }
+
+    /** Halts if the files end before all that has been enqueued, which to {@link #next} looks like an empty queue. */
+    void checkEnd() {
         try {
             reader.checkEnd();
             if (reader.isAtEnd()) {

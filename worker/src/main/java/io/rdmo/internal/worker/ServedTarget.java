@@ -116,6 +116,9 @@ final class ServedTarget {
     /** Recovery reads only the endpoints that it needs, and can never get past one that is halted. */
     private static void requireRecoverable(Survey first) throws IOException {
         for (ServedEndpoint endpoint : first.joined()) {
+            if (endpoint.problem() == null) {
+                endpoint.checkEnd();
+            }
             if (endpoint.problem() != null) {
                 throw new IOException("its last group needs " + endpoint.store + ": " + endpoint.problem());
             }

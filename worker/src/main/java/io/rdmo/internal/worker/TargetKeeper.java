@@ -76,7 +76,7 @@ final class TargetKeeper implements AutoCloseable {
                 control.problem().clear();
             }
             control.setBacklogLimit(services.settings().backlogBytes());
-            if (Reboots.holdIfUnclean(control)) {
+            if (Reboots.holdIfUnclean(target)) {
                 LOG.warn("target {} is held paused: {}", name, Control.WHY_HELD);
             }
             if (!control.isHeld()) {
