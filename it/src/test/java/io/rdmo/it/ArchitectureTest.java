@@ -181,7 +181,8 @@ class ArchitectureTest {
                         "UnavailableException",
                         "PendingException",
                         "RefusedException",
-                        "Worker");
+                        "Worker",
+                        "Builder");
     }
 
     @Test

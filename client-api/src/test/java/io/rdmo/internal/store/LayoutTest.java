@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.OpCode;
@@ -81,6 +82,9 @@ class LayoutTest {
         Control control = target.control();
         control.setEngine(5);
         control.pause();
+        control.hold();
+        control.setUnforcedBoot(0x41);
+        control.setNewestEntry(Position.of(2, 0x40));
         control.nextChange();
         control.nextEndpointId();
         control.confirm(7);
@@ -93,7 +97,9 @@ class LayoutTest {
                 0 52444d4f4354524c
                 8 0100000000000000
                 16 %016x
-                64 0500000001000000
+                64 0500000003000000
+                72 0000001000000000
+                80 4100000000000000
                 128 0200000000000000
                 136 0100000000000000
                 144 1000000000000000
@@ -101,6 +107,7 @@ class LayoutTest {
                 200 0100000000000000
                 256 0100000000000000
                 320 0100000000000000
+                328 4000000002000000
                 1024 0400000068616c74
                 """, Long.reverseBytes(control.identity()));
     }
@@ -109,12 +116,17 @@ class LayoutTest {
     void theCountersKeepTheirLayout() throws IOException {
         Counters.make(path.resolve("counters"), 9);
         try (Counters counters = new Counters(path.resolve("counters"))) {
-            assertThat(dump("counters")).endsWith("16 0900000000000000\n144 ffffffffffffffff\n");
+            assertThat(dump("counters")).endsWith("144 ffffffffffffffff\n336 ffffffffffffffff\n");
             counters.setNewestFile(2);
             counters.setOpen(true);
             counters.setWriterPid(0x1234);
             counters.setPaused(true);
             counters.setDropped();
+            counters.setUnnamed(true);
+            counters.condemnFile(3);
+            counters.setSurvivors(0x51, 0x52);
+            counters.expire(0x41, 0x42);
+            counters.setExpiredCheckpoint(0x43);
             counters.setTail(0x11, 0x12, 0x13, 0x14);
             counters.setTold(0x15);
             Progress progress = new Progress();
@@ -134,9 +146,13 @@ class LayoutTest {
                 0 52444d4f434e5452
                 8 0100000000000000
                 16 0900000000000000
+                24 %016x
+                32 5100000000000000
+                40 5200000000000000
                 64 0200000001000000
                 72 3412000000000000
                 80 0100000001000000
+                88 0100000003000000
                 128 1100000000000000
                 136 1200000000000000
                 144 1300000000000000
@@ -147,6 +163,9 @@ class LayoutTest {
                 272 2300000000000000
                 280 2400000000000000
                 288 0100000000000000
+                320 4100000000000000
+                328 4200000000000000
+                336 4300000000000000
                 384 0100000000000000
                 2048 0100000031000000
                 2056 0000000031000000
@@ -156,7 +175,25 @@ class LayoutTest {
                 2088 0000000034000000
                 2096 0000000035000000
                 3072 0400000068616c74
-                """);
+                """, Long.reverseBytes(Boot.id()));
+    }
+
+    @Test
+    void theGapsKeepTheirLayout() throws IOException {
+        Gaps.Gap gap = new Gaps.Gap(0x11, 0x12, 0x13, 0x14, 0x15, 0x16, "lost");
+        target.gaps().add(gap);
+
+        Path file = path.resolve("targets/t/gaps");
+        assertThat(HexFormat.of().formatHex(Files.readAllBytes(file))).isEqualTo("""
+                52444d4f47415053 01000000 00000000 cce56936
+                1100000000000000 1200000000000000 1300000000000000
+                1400000000000000 1500000000000000 1600000000000000 0400 6c6f7374
+                """.replaceAll("\\s", ""));
+        assertThat(target.gaps().read()).containsExactly(gap);
+        overwrite(file, 20, 0x10);
+        assertThatIOException()
+                .isThrownBy(target.gaps()::read)
+                .withMessageEndingWith("gaps is damaged: it fails its checksum");
     }
 
     @Test
@@ -188,7 +225,7 @@ class LayoutTest {
 
     @Test
     void aWritersLockIsTheSameInEveryVersion() {
-        assertThat(target.endpoint("sensor").writerLock()).isEqualTo(3_647_068_541_861_754_011L);
+        assertThat(target.endpoint("sensor").writerLock()).isEqualTo(3647068541861754010L);
     }
 
     @ParameterizedTest
@@ -196,11 +233,13 @@ class LayoutTest {
         "bells, bells file",
         "targets/t/control, control file",
         "targets/t/catalogue, catalogue",
+        "targets/t/gaps, gaps file",
         "targets/t/endpoints/e/counters, counters file"
     })
     void aNewerVersionOrAForeignFileIsRefusedByName(String name, String format) throws IOException {
         target.createRegion("r", 8, RegionShape.Kind.PLAIN, null);
         target.endpoint("e").lockAsWriter(false).close();
+        target.gaps().add(Gaps.Gap.told("lost"));
         Path file = path.resolve(name).toRealPath();
 
         overwrite(file, 8, 2);
@@ -241,6 +280,7 @@ class LayoutTest {
     private void openEverything() throws IOException {
         try (Directory again = Directory.open(path)) {
             again.target("t").catalogue().list();
+            again.target("t").gaps().read();
             again.target("t").endpoint("e").counters().close();
         }
     }

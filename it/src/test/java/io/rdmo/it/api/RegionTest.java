@@ -145,7 +145,7 @@ class RegionTest extends Fixture {
         assertThat(again.generation()).isGreaterThan(table.generation());
         assertThat(table.path()).doesNotExist();
         assertThat(assertThrows(UnavailableException.class, table::bytes))
-                .hasMessage(table.path() + ": No such file or directory");
+                .hasMessage(table.path() + ", the file of region table, is missing");
     }
 
     @Test
@@ -202,8 +202,8 @@ class RegionTest extends Fixture {
 
         try (Stream<Path> inside = Files.walk(sandbox.directory())) {
             Stream<Path> all = Stream.concat(inside, Stream.of(placed));
-            // Chronicle makes its files by the umask, inside the queue's private directory.
-            assertThat(all.filter(path -> !path.getParent().endsWith("queue")))
+            // Chronicle makes its metadata by the umask, inside a private directory.
+            assertThat(all.filter(path -> !path.endsWith("metadata.cq4t")))
                     .hasSizeGreaterThan(15)
                     .allSatisfy(path -> assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(path)))
                             .as("%s", path)

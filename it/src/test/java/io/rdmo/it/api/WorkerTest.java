@@ -15,7 +15,6 @@ import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
-import io.rdmo.internal.store.Disk;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -106,8 +105,8 @@ class WorkerTest extends Fixture {
         out.append(tail, bytes("a"));
         out.append(tail, bytes("payload"));
         out.append(tail, bytes("b"));
-        Path file = Disk.list(sandbox.directory().resolve("targets/collector/endpoints/sensor/queue"))
-                .getFirst();
+        Path file =
+                sandbox.directory().resolve("targets/collector/endpoints/sensor/queue/000000001/19700101-0005V.cq4");
         replace(file, "payload", "Payload");
         sandbox.expectError("endpoint sensor of target collector is halted: " + file + " is damaged");
         sandbox.startWorker();
@@ -115,7 +114,8 @@ class WorkerTest extends Fixture {
         eventually()
                 .untilAsserted(() -> assertThat(assertThrows(PendingException.class, () -> out.flush(MOMENT)))
                         .hasMessageContaining("the endpoint is halted: " + file + " is damaged at offset ")
-                        .hasMessageEndingWith(", after request 1: the batch fails its checksum"));
+                        .hasMessageContaining(": the batch fails its checksum; requests 2 to ")
+                        .hasMessageEndingWith(" cannot run; restore the file, or run rdmo resume --skip-damage"));
         Endpoint other = target.endpoint("other");
         other.append(tail, bytes("-"));
         other.flush(PATIENCE);
@@ -164,7 +164,8 @@ class WorkerTest extends Fixture {
 
     private Path loseTheTablesFile() throws IOException {
         Path aside = Files.move(table.path(), sandbox.file("aside"));
-        String why = "is halted: " + table.path() + ": No such file or directory";
+        String why = "is halted: " + table.path()
+                + ", the file of region table, is missing; restore the file, or run rdmo resume --skip-damage";
         sandbox.expectError("target collector " + why);
         sandbox.startWorker();
         out.append(tail, bytes("a"));

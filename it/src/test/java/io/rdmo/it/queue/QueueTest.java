@@ -23,6 +23,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import net.openhft.chronicle.queue.ChronicleQueue;
 import net.openhft.chronicle.queue.ExcerptTailer;
@@ -93,9 +94,15 @@ class QueueTest {
         return seen;
     }
 
-    private List<Seen> readByChronicle() {
+    private List<Seen> readByChronicle() throws IOException {
+        return Disk.list(directory).stream()
+                .flatMap(part -> readByChronicle(part).stream())
+                .toList();
+    }
+
+    private static List<Seen> readByChronicle(Path part) {
         List<Seen> seen = new ArrayList<>();
-        try (ChronicleQueue queue = ChronicleQueue.singleBuilder(directory)
+        try (ChronicleQueue queue = ChronicleQueue.singleBuilder(part)
                         .rollCycle(RollCycles.FIVE_MINUTELY)
                         .blockSize(FILE_BYTES)
                         .readOnly(true)
@@ -119,7 +126,12 @@ class QueueTest {
     }
 
     private Path file(int number) throws IOException {
-        return Disk.list(directory).get(number - 1);
+        try (Stream<Path> files = Files.walk(directory)) {
+            return files.filter(file -> file.toString().endsWith(".cq4"))
+                    .sorted()
+                    .toList()
+                    .get(number - 1);
+        }
     }
 
     /** Where in its file the batch at that position starts, after Chronicle's header. */
@@ -158,13 +170,13 @@ class QueueTest {
         for (int i = 0; i < 20; i++) {
             write(8 * MIB - i);
             write(i);
-            if (i % 3 == 0) {
+            if (i % 10 == 0) {
                 writer.close();
                 openWriter();
             }
         }
 
-        assertThat(counters.newestFile()).isEqualTo(3);
+        assertThat(counters.newestFile()).isEqualTo(5);
         assertBothReadWhatWasWritten();
     }
 
@@ -206,8 +218,11 @@ class QueueTest {
     void aFileThatADeadWriterHadNotAnnouncedIsMadeAgain(int length) throws IOException {
         write(1);
         writer.abandon();
-        try (RandomAccessFile halfMade =
-                new RandomAccessFile(directory.resolve("19700101-0010V.cq4").toFile(), "rw")) {
+        try (RandomAccessFile halfMade = new RandomAccessFile(
+                Files.createDirectory(directory.resolve("000000002"))
+                        .resolve("19700101-0010V.cq4")
+                        .toFile(),
+                "rw")) {
             halfMade.writeInt(-1);
             halfMade.setLength(length);
         }
@@ -245,7 +260,7 @@ class QueueTest {
             openWriter();
         }
 
-        assertThat(counters.newestFile()).isEqualTo(2);
+        assertThat(counters.newestFile()).isEqualTo(3);
         write(1);
         assertBothReadWhatWasWritten();
     }
@@ -259,7 +274,9 @@ class QueueTest {
         Path first = file(1);
         Files.delete(first);
 
-        assertThatIOException().isThrownBy(this::readByRdmo).withMessage(first + ": No such file or directory");
+        assertThatIOException()
+                .isThrownBy(this::readByRdmo)
+                .withMessage(first + " is missing; requests 1 to 2 cannot run");
     }
 
     @Test

@@ -72,7 +72,7 @@ class FileJournalTest {
 
         byte[] bytes = Files.readAllBytes(first);
         MemorySegment stored = MemorySegment.ofArray(bytes);
-        for (int entry : new int[] {16, 48}) {
+        for (int entry : new int[] {64, 96}) {
             CRC32C crc = new CRC32C();
             crc.update(bytes, entry + 12, 12 + stored.get(I32, entry));
             assertThat(stored.get(I32, entry + 8L)).isEqualTo((int) crc.getValue());
@@ -81,8 +81,10 @@ class FileJournalTest {
             stored.set(I64, entry + 16L, -1);
         }
         assertThat(bytes.length).isEqualTo(16 * MIB);
-        assertThat(HexFormat.of().formatHex(bytes, 0, 84)).isEqualTo("""
+        assertThat(HexFormat.of().formatHex(bytes, 0, 132)).isEqualTo("""
                 52444d4f4a524e4c 01000000 00000000
+                4000000000000000 0000000000000000 0000000000000000
+                0000000000000000 0000000000000000 0000000000000000
                 03000000 01000000 ffffffff 00000000 ffffffffffffffff aaaaaa0000000000
                 08000000 00000000 ffffffff 00000000 ffffffffffffffff bbbbbbbbbbbbbbbb
                 00000000
@@ -92,15 +94,15 @@ class FileJournalTest {
     @Test
     void aStoredEntryIsReadAndAChangedOneRefused() throws IOException {
         open().close();
-        overwrite(16, "03000000 00000000 2fc5fa21 00000000 0102030405060000 aaaaaa");
+        overwrite(64, "03000000 00000000 2fc5fa21 00000000 0102030405060000 aaaaaa");
         try (FileJournal journal = open()) {
             assertLast(journal, filled(3, 0xaa), false);
         }
 
-        overwrite(40, "ab");
+        overwrite(88, "ab");
         assertThatIOException()
                 .isThrownBy(this::open)
-                .withMessage(first + " is damaged: the entry at offset 16 fails its checksum");
+                .withMessage(first + " is damaged: the entry at offset 64 is torn");
     }
 
     @Test
@@ -116,7 +118,7 @@ class FileJournalTest {
     @Test
     void anEntryThatWasCutShortIsNotThereAndSpoilsNoLaterOne() throws IOException {
         open().close();
-        overwrite(20, "ff".repeat(200));
+        overwrite(68, "ff".repeat(200));
         target.control().setGroupOpen(true);
 
         try (FileJournal journal = open()) {
