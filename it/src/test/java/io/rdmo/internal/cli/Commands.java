@@ -1,0 +1,29 @@
+package io.rdmo.internal.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.io.InputStream;
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.util.Map;
+
+/** Runs a command in this JVM, for tests of other packages. */
+public final class Commands {
+    private Commands() {}
+
+    public record Result(int status, String out, String err) {}
+
+    public static Result run(Path directory, String... arguments) {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        ByteArrayOutputStream err = new ByteArrayOutputStream();
+        Terminal terminal = new Terminal(
+                InputStream.nullInputStream(),
+                out,
+                new PrintStream(err, true, UTF_8),
+                false,
+                Map.of("RDMO_DIR", directory.toString()));
+        int status = Main.run(terminal, arguments);
+        return new Result(status, out.toString(UTF_8), err.toString(UTF_8));
+    }
+}

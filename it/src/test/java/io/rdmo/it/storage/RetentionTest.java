@@ -1,0 +1,246 @@
+package io.rdmo.it.storage;
+
+import static io.rdmo.it.Sandbox.PATIENCE;
+import static io.rdmo.it.Sandbox.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import io.rdmo.Batch;
+import io.rdmo.Endpoint;
+import io.rdmo.RefusedException;
+import io.rdmo.Scatter;
+import io.rdmo.UnavailableException;
+import io.rdmo.internal.engine.GroupRecord;
+import io.rdmo.internal.queue.QueueReader;
+import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.request.Request;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.worker.Worker;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Applied history stays within its limit, and an endpoint's backlog within its own. */
+class RetentionTest extends Fixture {
+    private static final int RETAINED = 4 * MIB;
+    /** A step of history, and what the queue and the journal each find ahead of their writers. */
+    private static final int SLACK = 6 * MIB;
+
+    private static final int BLOCK = MIB / 4;
+
+    private void startWorker(long retainBytes) {
+        sandbox.startWorker(Worker.builder().retain(retainBytes));
+    }
+
+    /** Makes history that leaves the log alone. */
+    private void churn(Endpoint out, int bytes) {
+        Scatter block = new Scatter().put(log, MIB, new byte[BLOCK]);
+        for (int sent = 0; sent < bytes; sent += BLOCK) {
+            out.scatter(block);
+            out.flush(PATIENCE);
+        }
+    }
+
+    /** Has another endpoint push all earlier history out, until that has had its effect. */
+    private void churnUntil(Callable<Boolean> effect) {
+        try (Endpoint busy = target.endpoint("busy")) {
+            eventually().until(() -> {
+                churn(busy, MIB);
+                store.announce();
+                return effect.call();
+            });
+        }
+    }
+
+    private long allocated() throws IOException, InterruptedException {
+        return Stored.allocatedBytes(path("endpoints")) + Stored.allocatedBytes(store.journal());
+    }
+
+    /** Reads the queue of {@code sensor}, from the first request that the retained journal names to its end. */
+    private void assertHistoryIsReadable() throws IOException {
+        try (Counters counters = store.endpoint("sensor").counters()) {
+            Stored.Place oldest = Stored.entries(store.journal()).getFirst();
+            byte[] record = Stored.read(oldest.file(), oldest.offset() + 24, oldest.length() - 24);
+            Progress from = new Progress();
+            from.sequence = GroupRecord.read(MemorySegment.ofArray(record))
+                            .runs()
+                            .getFirst()
+                            .firstSequence()
+                    - 1;
+            try (QueueReader reader = new QueueReader(queue(), counters, from, Runnable::run, () -> {})) {
+                Request batch = new Request();
+                while (reader.next(batch)) {
+                    reader.release();
+                }
+                assertThat(reader.sequence()).isEqualTo(counters.tail().sequence());
+            }
+        }
+    }
+
+    @Test
+    void theNewestHistoryIsKeptWholeWithinTheLimitAcrossRollsAndRestarts() throws IOException {
+        Endpoint out = target.endpoint("sensor");
+        Counters counters = sandbox.own(store.endpoint("sensor").counters());
+        for (int round = 1; round <= 7; round++) {
+            startWorker(RETAINED);
+            send(out, round, round);
+            churn(out, 5 * RETAINED);
+            eventually().untilAsserted(() -> assertThat(allocated()).isLessThan(RETAINED + SLACK));
+            sandbox.stopWorker();
+
+            // The limit counts the journal and a file's overhead too.
+            assertThat(counters.tail().volume() - counters.expiredVolume()).isGreaterThan(RETAINED - BLOCK);
+            assertThat(Disk.list(store.journal()).stream()
+                            .map(file -> Integer.valueOf(file.getFileName().toString()))
+                            .toList())
+                    .doesNotContain(1)
+                    .satisfies(kept -> assertThat(kept.getLast() - kept.getFirst() + 1)
+                            .as("with none missing")
+                            .isEqualTo(kept.size()));
+            assertHistoryIsReadable();
+        }
+
+        assertThat(counters.newestFile()).isEqualTo(3);
+        assertThat(Stored.queueFiles(queue())).singleElement().asString().endsWith("0015V.cq4");
+        assertThat(logged()).isEqualTo(numbers(1, 7));
+    }
+
+    @Test
+    void whatAPausedEndpointHasQueuedOutlivesAllItsHistory() throws IOException {
+        startWorker(0);
+        sendAndClose(1, 100);
+        Endpoint out = target.endpoint("sensor");
+        send(out, 101, 200);
+        awaitApplied(200);
+        target.pause("sensor", PATIENCE);
+        send(out, 201, 300);
+        out.close();
+        sendAndClose(301, 400);
+
+        churnUntil(() -> !Files.exists(queue().resolve("000000001")));
+        sandbox.stopWorker();
+        sendAndClose(401, 500);
+        startWorker(0);
+        churn(target.endpoint("busy"), 4 * MIB);
+
+        assertThat(logged()).isEqualTo(numbers(1, 200));
+        target.resume("sensor");
+        awaitApplied(500);
+        assertThat(logged()).isEqualTo(numbers(1, 500));
+    }
+
+    @Test
+    void aSlowWritersFileIsPunchedAndItGoesOnIntoTheNext() throws IOException, InterruptedException {
+        Endpoint out = target.endpoint("sensor");
+        send(out, 1, 1000);
+        long before = Stored.allocatedBytes(queue());
+        startWorker(0);
+        awaitApplied(1000);
+
+        churnUntil(() -> Stored.allocatedBytes(queue()) < before - 900 * RECORD_BYTES);
+
+        send(out, 1001, 1010);
+        churn(out, 64 * MIB);
+        send(out, 1011, 1020);
+        out.flush(PATIENCE);
+        assertThat(logged()).isEqualTo(numbers(1, 1020));
+        assertThat(Stored.queueFiles(queue())).last().asString().endsWith("0010V.cq4");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aClosedEndpointKeepsItsCheckpointAndRefusalsWithNoQueueFile(boolean reboots) throws IOException {
+        try (Endpoint out = target.endpoint("sensor")) {
+            send(out, 1, 3);
+            out.append(tails.pointer(8, log).slice(0, 2), record(0));
+        }
+        startWorker(0);
+
+        churnUntil(() -> Disk.list(queue()).isEmpty());
+        sandbox.stopWorker();
+        if (reboots) {
+            Stored.putLong(countersFile(), Stored.COUNTERS_BOOT, Stored.ANOTHER_BOOT);
+        }
+        startWorker(0);
+
+        Endpoint out = target.endpoint("sensor");
+        assertThat(out.sequence()).isEqualTo(4);
+        assertThat(out.checkpoint()).hasValue(3);
+        send(out, 4, 5);
+        RefusedException standing = assertThrows(RefusedException.class, () -> out.flush(PATIENCE));
+        assertThat(standing).hasMessageStartingWith("append 4 of sensor refused: REGION_FULL");
+        assertThat(logged()).isEqualTo(numbers(1, 5));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anUnnamedEndpointVanishesWithItsHistory(boolean writerDies) throws IOException {
+        Endpoint out = target.endpoint();
+        send(out, 1, 3);
+        out.close();
+        try (Counters counters = store.endpoint(out.name()).counters()) {
+            counters.setOpen(writerDies);
+        }
+        target.endpoint().close();
+        startWorker(0);
+
+        churnUntil(() -> Disk.list(path("endpoints")).equals(List.of(path("endpoints/busy"))));
+
+        assertThat(logged()).containsExactly(1, 2, 3);
+    }
+
+    @Test
+    void anExpiryThatACrashCutShortIsFinished() throws IOException {
+        startWorker(1L << 24);
+        sendAndClose(1, 3);
+        awaitApplied(3);
+        churnUntil(() -> Disk.list(store.journal()).size() > 2);
+        sandbox.stopWorker();
+        Path expired = Files.move(path("journal/000000001"), path("journal/000000001.expired"));
+        assertThat(Stored.queueFiles(queue())).hasSize(1);
+
+        sandbox.startWorker();
+
+        eventually().until(() -> !Files.exists(expired) && Disk.list(queue()).isEmpty());
+        sendAndClose(4, 4);
+        awaitApplied(4);
+        assertThat(logged()).isEqualTo(numbers(1, 4));
+    }
+
+    @Test
+    void aFullBacklogMakesCallsWaitAndLetsALargerBatchInAlone() {
+        sandbox.startWorker(Worker.builder().backlog(4 * RECORD_BYTES));
+        target.pause(PATIENCE);
+        Endpoint out = target.endpoint("sensor");
+        out.setEnqueueTimeout(MOMENT);
+        send(out, 1, 3);
+
+        assertThat(assertThrows(UnavailableException.class, () -> send(out, 4, 4)))
+                .hasMessageStartingWith("nothing was enqueued")
+                .hasMessageContaining("4096-byte backlog")
+                .hasMessageEndingWith("the target is paused");
+        assertThrows(UnavailableException.class, () -> sendAsOneBatch(out, 4, 20));
+        assertThat(out.sequence()).isEqualTo(3);
+
+        out.setEnqueueTimeout(PATIENCE);
+        target.resume();
+        sendAsOneBatch(out, 4, 20);
+        send(out, 21, 200);
+        out.flush(PATIENCE);
+        assertThat(logged()).isEqualTo(numbers(1, 200));
+    }
+
+    private void sendAsOneBatch(Endpoint out, int first, int last) {
+        try (Batch batch = out.batch()) {
+            numbers(first, last).forEach(number -> batch.append(tail, record(number)));
+            batch.commit();
+        }
+    }
+}
