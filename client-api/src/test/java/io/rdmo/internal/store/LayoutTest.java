@@ -180,14 +180,14 @@ class LayoutTest {
 
     @Test
     void theGapsKeepTheirLayout() throws IOException {
-        Gaps.Gap gap = new Gaps.Gap(0x11, 0x12, 0x13, 0x14, 0x15, 0x16, "lost");
+        Gaps.Gap gap = new Gaps.Gap(0x11, 0x12, 0x13, 0x14, 0x15, 0x18, "lost");
         target.gaps().add(gap);
 
         Path file = path.resolve("targets/t/gaps");
         assertThat(HexFormat.of().formatHex(Files.readAllBytes(file))).isEqualTo("""
-                52444d4f47415053 01000000 00000000 cce56936
+                52444d4f47415053 01000000 00000000 7b2b7460
                 1100000000000000 1200000000000000 1300000000000000
-                1400000000000000 1500000000000000 1600000000000000 0400 6c6f7374
+                1400000000000000 1500000000000000 1800000000000000 0400 6c6f7374
                 """.replaceAll("\\s", ""));
         assertThat(target.gaps().read()).containsExactly(gap);
         overwrite(file, 20, 0x10);
