@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Damage to a journal or a region halts its target alone, until it is skipped. */
 class TargetDamageTest extends Fixture {
@@ -92,6 +93,26 @@ class TargetDamageTest extends Fixture {
         out.flush(PATIENCE);
         assertThat(logged()).isEqualTo(numbers(1, 6));
         assertThat(rdmo("status")).contains(gap + file).doesNotContain("halted");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"CUT_FILE", "MISSING_FILE"})
+    void aPausedWorkerLeavesAJournalFileThatIsSkipped(Harm harm) throws IOException {
+        Endpoint out = target.endpoint("sensor");
+        sandbox.startWorker();
+        send(out, 1, 2);
+        out.flush(PATIENCE);
+        target.pause(PATIENCE);
+        send(out, 3, 4);
+        Path file = spoilJournal(harm);
+        sandbox.expectError("target default is halted: its journal was damaged, and starts afresh");
+
+        assertThat(skipDamage()).contains("no request was lost, only its record: " + file);
+
+        out.flush(PATIENCE);
+        sandbox.restartWorker();
+        out.flush(PATIENCE);
+        assertThat(logged()).isEqualTo(numbers(1, 4));
     }
 
     @Test

@@ -23,6 +23,7 @@ final class FileJournal implements Journal, AutoCloseable {
     private final Executor chores;
     private final Runnable onNewFile;
     private final @Nullable Last last;
+    private final int firstNumber;
     private JournalFile file;
     private @Nullable CompletableFuture<JournalFile> next;
 
@@ -48,6 +49,7 @@ final class FileJournal implements Journal, AutoCloseable {
             file.unmap();
             throw e;
         }
+        firstNumber = file.number;
         last = file.last();
         control.setGroupOpen(last != null && !last.published());
         if (!settings.sync()) {
@@ -107,6 +109,14 @@ final class FileJournal implements Journal, AutoCloseable {
             return JournalFile.make(files.path(number), number);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Throws if a skip past damage has given up the file that this writes. Any thread may call it. */
+    void requireCurrent() throws IOException {
+        long mark = control.newestEntry();
+        if (Position.offset(mark) == 0 && Position.file(mark) > firstNumber) {
+            throw new IOException("its journal was damaged, and starts afresh");
         }
     }
 

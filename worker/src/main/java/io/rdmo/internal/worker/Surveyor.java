@@ -66,6 +66,7 @@ final class Surveyor implements AutoCloseable {
     Survey survey() throws IOException {
         // Loaded first, so that the rest sees at least these changes.
         changes = target.control().changes();
+        journal.requireCurrent();
         Set<String> news = new HashSet<>(target.takeNews());
         news.addAll(isFirst ? target.endpointNames() : unopened.keySet());
         boolean isPaused = target.control().isPaused();
