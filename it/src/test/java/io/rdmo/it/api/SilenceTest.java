@@ -11,7 +11,6 @@ import io.rdmo.Pointer;
 import io.rdmo.Region;
 import io.rdmo.Requests;
 import io.rdmo.internal.store.Counters;
-import io.rdmo.internal.store.Format;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.foreign.MemorySegment;
@@ -106,7 +105,7 @@ class SilenceTest extends Fixture {
         List<Pointer> pointers = IntStream.range(0, 4096)
                 .mapToObj(i -> many.pointer(8L * i, log).slice(512L * i, 512))
                 .toList();
-        Path second = sandbox.directory().resolve("targets/collector/journal/000000000002");
+        Path second = sandbox.directory().resolve("targets/collector/journal/000000002");
         int rounds = 0;
         for (int after = 0; after < 3; after += hasEntries(second) ? 1 : 0) {
             try (Batch batch = out.batch()) {
@@ -131,7 +130,7 @@ class SilenceTest extends Fixture {
             return false;
         }
         try (RandomAccessFile file = new RandomAccessFile(journalFile.toFile(), "r")) {
-            file.seek(Format.HEADER_BYTES);
+            file.seek(64);
             return file.readInt() != 0;
         }
     }
