@@ -1,0 +1,121 @@
+package io.rdmo.it.storage;
+
+import static io.rdmo.it.Sandbox.PATIENCE;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import io.rdmo.Endpoint;
+import io.rdmo.Pointer;
+import io.rdmo.Rdmo;
+import io.rdmo.RefusedException;
+import io.rdmo.Region;
+import io.rdmo.Scatter;
+import io.rdmo.Target;
+import io.rdmo.internal.cli.Commands;
+import io.rdmo.worker.Worker;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Every later version must open and finish the stored directory of version 1, so that archive never changes. It was
+ * made by {@link #make}, which keeps what it packs at the path in {@code -Drdmo.archive}.
+ */
+class VersionOneTest extends Fixture {
+    @Test
+    void theStoredDirectoryOfVersionOneIsOpenedAndFinished() throws IOException, InterruptedException {
+        Path archive = sandbox.file("version-1.tar.gz");
+        try (InputStream stored = VersionOneTest.class.getResourceAsStream("version-1.tar.gz")) {
+            Files.copy(stored, archive);
+        }
+
+        assertIsFinished(archive);
+    }
+
+    @Test
+    void theSameDirectoryMadeNowIsFinishedTheSameWay() throws IOException, InterruptedException {
+        Path archive = Path.of(
+                System.getProperty("rdmo.archive", sandbox.file("made.tar.gz").toString()));
+        make();
+        tar(
+                "--create",
+                "--gzip",
+                "--sparse",
+                "--hole-detection=raw",
+                "--numeric-owner",
+                "--owner=0",
+                "--group=0",
+                "--file=" + archive,
+                "--directory=" + sandbox.directory(),
+                ".");
+
+        assertIsFinished(archive);
+    }
+
+    private void make() throws IOException {
+        Region table = target.create("table", 8);
+        Region dropped = target.create("dropped", 8);
+        // History, requests 1 to 6: a refusal that still stands, and a gap in the place of record 3.
+        try (Endpoint out = target.endpoint("sensor")) {
+            send(out, 1, 2);
+            out.append(tails.pointer(8, table), record(0));
+            send(out, 3, 4);
+            out.scatter(new Scatter().put(dropped, 0, new byte[] {1}));
+        }
+        Stored.batches(queue()).get(3).put(500, 0x0bad);
+        skipDamage();
+        apply(6);
+        // A group that is journalled and not published, requests 7 and 8.
+        sendAndClose(5, 6);
+        journalOnly(8);
+        // A backlog, requests 9 to 12.
+        try (Endpoint out = target.endpoint("sensor")) {
+            out.scatter(new Scatter().put(dropped, 0, new byte[] {2}));
+            out.scatter(new Scatter().put(table, 0, "version1".getBytes(ISO_8859_1)));
+            send(out, 7, 8);
+        }
+        target.dropRegion("dropped", PATIENCE);
+        Stored.putLong(countersFile(), Stored.COUNTERS_BOOT, Stored.ANOTHER_BOOT);
+    }
+
+    private void assertIsFinished(Path archive) throws IOException, InterruptedException {
+        Path directory = Files.createDirectory(sandbox.file("unpacked"));
+        tar("--extract", "--gzip", "--no-same-owner", "--file=" + archive, "--directory=" + directory);
+        Target stored = sandbox.own(Rdmo.open(directory)).target("default");
+        Pointer pointer = stored.region("tails").pointer(0, stored.region("log"));
+        assertThat(records(pointer)).containsExactly(1, 2, 4);
+        assertThat(stored.regions()).extracting(Region::name).containsExactlyInAnyOrder("tails", "log", "table");
+
+        sandbox.own(Worker.start(directory));
+        Endpoint out = stored.endpoint("sensor");
+        assertThat(out.sequence()).isEqualTo(12);
+        assertThat(out.checkpoint()).hasValue(8);
+        out.append(pointer, record(9));
+        RefusedException standing = assertThrows(RefusedException.class, () -> out.flush(PATIENCE));
+
+        assertThat(standing).hasMessageStartingWith("append 3 of sensor refused: REGION_FULL");
+        assertThat(standing.count())
+                .as("with the gap, and the scatter into the dropped region")
+                .isEqualTo(3);
+        assertThat(records(pointer)).isEqualTo(numbers(1, 9, 3));
+        assertThat(stored.region("table").path()).hasContent("version1");
+        assertThat(Commands.run(directory, "status").out())
+                .containsOnlyOnce("gap in")
+                .contains("lost requests 4 to 4");
+    }
+
+    private static void tar(String... arguments) throws IOException, InterruptedException {
+        Process tar = new ProcessBuilder(
+                        Stream.concat(Stream.of("tar"), Stream.of(arguments)).toList())
+                .redirectErrorStream(true)
+                .start();
+        try (InputStream out = tar.getInputStream()) {
+            String output = new String(out.readAllBytes(), ISO_8859_1);
+            assertThat(tar.waitFor()).as(output).isZero();
+        }
+    }
+}
