@@ -119,6 +119,25 @@ public final class EndpointStore {
         }
     }
 
+    /**
+     * Does the work while no drop can remove the endpoint's files, so that their names never come to mean another's.
+     * It returns false at once if they are gone, or going.
+     */
+    public boolean whileKept(Tidying work) throws IOException {
+        try (LockFile locks = LockFile.open(target.locks())) {
+            if (!locks.tryLock(removalLock()) || !exists()) {
+                return false;
+            }
+            work.run();
+            return true;
+        }
+    }
+
+    /** Lies above the locks of every name's writer and files. */
+    private long removalLock() {
+        return (1L << 62) + MAX_LIVE + writerLock() / 2;
+    }
+
     /** Removes an endpoint that is drained and idle, which no worker will write for again. */
     public void vanish() throws IOException {
         Disk.removeDirectory(path);
@@ -217,7 +236,12 @@ public final class EndpointStore {
 
     private void finishDrop(Duration timeout) throws IOException, TimeoutException {
         target.awaitWorker(announce(), true, timeout, "the drop of " + this);
-        Disk.removeDirectory(path);
+        try (LockFile locks = LockFile.open(target.locks())) {
+            if (!locks.lock(removalLock(), PATIENCE)) {
+                throw new IOException("the worker has stopped in the middle of expiring the history of " + this);
+            }
+            Disk.removeDirectory(path);
+        }
     }
 
     private void requireExists() {

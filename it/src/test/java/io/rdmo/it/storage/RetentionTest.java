@@ -23,6 +23,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -212,6 +213,30 @@ class RetentionTest extends Fixture {
         sendAndClose(4, 4);
         awaitApplied(4);
         assertThat(logged()).isEqualTo(numbers(1, 4));
+    }
+
+    @Test
+    void aDropWaitsForAnExpirySoThatItNeverReachesTheNextEndpointOfThatName() throws Exception {
+        sendAndClose(1, 3);
+        apply(3);
+        FutureTask<Void> drop = new FutureTask<>(() -> target.dropEndpoint("sensor", PATIENCE), null);
+        Thread dropper = Thread.ofPlatform().unstarted(drop);
+
+        boolean wasKept = store.endpoint("sensor").whileKept(() -> {
+            dropper.start();
+            eventually().until(() -> drop.isDone() || isWaitingToRemove(dropper));
+            assertThat(Stored.batches(queue())).hasSize(3);
+        });
+        drop.get();
+
+        assertThat(wasKept).isTrue();
+        assertThat(store.endpoint("sensor").whileKept(() -> {})).isFalse();
+    }
+
+    private boolean isWaitingToRemove(Thread dropper) throws IOException {
+        try (Counters counters = store.endpoint("sensor").counters()) {
+            return counters.isDropped() && dropper.getState() == Thread.State.TIMED_WAITING;
+        }
     }
 
     @Test

@@ -139,6 +139,12 @@ final class Retention {
             return;
         }
         EndpointStore endpoint = target.endpoint(name);
+        if (!endpoint.whileKept(() -> expire(endpoint, id, horizon))) {
+            forget(id);
+        }
+    }
+
+    private void expire(EndpointStore endpoint, long id, Horizon horizon) throws IOException {
         try (Counters counters = endpoint.counters()) {
             if (counters.id() != id || counters.isDropped()) {
                 forget(id);
@@ -151,11 +157,6 @@ final class Retention {
             if (counters.expiredVolume() >= counters.tail().volume()) {
                 endpoint.whileIdle(() -> expireWhole(endpoint, counters));
             }
-        } catch (IOException e) {
-            if (endpoint.exists()) {
-                throw e;
-            }
-            forget(id);
         }
     }
 
