@@ -134,7 +134,8 @@ final class Lane {
             if (!queue.next(request)) {
                 return false;
             }
-            progress.ledgerChanged |= progress.ledger.forget(request.told());
+            // A restart opens a batch again, which must not then forget the refusals of its own requests.
+            progress.ledgerChanged |= progress.ledger.forget(Math.min(request.told(), request.sequence() - 1));
             request.skipTo(sequence);
             if (request.isDone() && request.volumePassed() > progress.volume) {
                 // A batch that holds only a checkpoint must still leave the backlog.
