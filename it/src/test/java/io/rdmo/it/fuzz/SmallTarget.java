@@ -34,8 +34,8 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
             new RegionShape(LOG, 256, RegionShape.Kind.PLAIN),
             new RegionShape(RING, 64, RegionShape.Kind.RING));
 
-    /** Far more groups than the longest input has requests that can each need one. */
-    private static final int MAX_STEPS = 10_000;
+    /** Far more steps than one request takes. */
+    private static final int MAX_IDLE_STEPS = 100;
 
     final List<byte[]> records = new ArrayList<>();
     final Progress progress = new Progress();
@@ -96,8 +96,12 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
         Engine engine = new Engine(mapped, this, this);
         engine.add(this, progress);
         engine.recover();
-        for (int steps = 0; engine.work(); steps++) {
-            require(steps < MAX_STEPS, "the engine comes to rest");
+        long sequence = 0;
+        int idleSteps = 0;
+        while (engine.work()) {
+            idleSteps = progress.sequence > sequence ? 0 : idleSteps + 1;
+            sequence = Math.max(sequence, progress.sequence);
+            require(idleSteps < MAX_IDLE_STEPS, "the engine moves on, or comes to rest");
         }
         return engine;
     }
