@@ -64,7 +64,7 @@ final class FileJournal implements Journal, AutoCloseable {
 
     @Override
     public void append(MemorySegment record, int length) {
-        if (!file.fits(length) || (next != null && next.isDone() && file.weight() >= settings.historyStepBytes())) {
+        if (!file.fits(length) || hasCoveredItsStep()) {
             JournalFile following = prepareNext().join();
             chores.execute(file::finish);
             file = following;
@@ -85,6 +85,12 @@ final class FileJournal implements Journal, AutoCloseable {
         if (next == null && (file.isHalfFull() || file.weight() >= settings.historyStepBytes() / 2)) {
             var _ = prepareNext();
         }
+    }
+
+    /** History expires a file at a time, so the engine waits for a late file rather than let this one grow on. */
+    private boolean hasCoveredItsStep() {
+        long steps = next != null && next.isDone() ? 1 : 2;
+        return file.weight() >= steps * settings.historyStepBytes();
     }
 
     /** From here on, to find less of the journal than this is damage. */

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -59,6 +60,19 @@ class FileJournalTest {
         assertThat(journal.last().record().mismatch(expected)).isEqualTo(-1);
         assertThat(journal.last().published()).isEqualTo(published);
         assertThat(target.control().isGroupOpen()).isEqualTo(!published);
+    }
+
+    @Test
+    void aFileThatCoversTwoStepsOfHistoryEndsThoughTheNextIsNotReady() throws IOException {
+        try (FileJournal journal = open()) {
+            journal.append(filled(8, 1), 8);
+            journal.markPublished();
+            journal.addWeight(2 * Settings.DEFAULTS.historyStepBytes());
+
+            journal.append(filled(8, 2), 8);
+        }
+
+        assertThat(Position.file(target.control().newestEntry())).isEqualTo(2);
     }
 
     @Test
