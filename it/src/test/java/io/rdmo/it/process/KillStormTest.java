@@ -40,6 +40,9 @@ class KillStormTest {
 
     private static final int QUEUE_FILE_BYTES = 64 << 20;
 
+    /** A group expires whole, and one that is forced may be far larger than what is retained here. */
+    private static final int FORCED_GROUP_BYTES = 16 << 20;
+
     /** Where a kill is aimed. They are dealt like cards, so that a short run has some of each. */
     private enum Aim {
         WORKER_AT_RANDOM,
@@ -107,7 +110,7 @@ class KillStormTest {
             assertThat(records.count(producer)).isEqualTo(goals[producer]);
             total += goals[producer];
         }
-        Footprint.awaitDiskWithin(sandbox, 3 * RETAIN_BYTES);
+        Footprint.awaitDiskWithin(sandbox, 3 * RETAIN_BYTES + (sync ? FORCED_GROUP_BYTES : 0));
         parties[WORKER].finish();
         IO.println("sync %s: %d kills %s, %d records, %d MiB, %d journal files"
                 .formatted(sync, kills, tally, total, tail.value() >> 20, journalFile()));
