@@ -37,7 +37,7 @@ final class Bench implements Callable<Integer> {
     @Option(names = "--json", description = "Print JSON Lines.")
     boolean json;
 
-    @Option(names = "--dir", description = "Where to put the files, which need up to five times --mib.")
+    @Option(names = "--dir", description = "Where to put the files, which need up to ten times --mib.")
     Path parent = Path.of(System.getProperty("java.io.tmpdir"));
 
     @Option(names = "--mib", description = "The memory that a round writes: 1 to 1024 MiB.")
@@ -86,7 +86,7 @@ final class Bench implements Callable<Integer> {
             }
             for (int round = 0; round < WARM_UP_ROUNDS + rounds; round++) {
                 for (Map.Entry<Contender, Trial> trial : trials.entrySet()) {
-                    if (round < WARM_UP_ROUNDS && trial.getKey() == Contender.UCX) {
+                    if (round < WARM_UP_ROUNDS && !trial.getKey().isJava()) {
                         continue;
                     }
                     warmFreePages(directory);
@@ -124,9 +124,13 @@ final class Bench implements Callable<Integer> {
 
     private static List<Contender> systems(Case measured) {
         List<Contender> systems = new ArrayList<>(List.of(Contender.RDMO));
-        measured.goals.forEach(goal -> systems.add(goal.peer()));
-        if (!UcxTrial.isInstalled() && systems.remove(Contender.UCX)) {
-            System.err.println(measured.label + " runs without ucx: " + UcxTrial.HOW_TO_INSTALL);
+        for (Case.Goal goal : measured.goals) {
+            goal.peer()
+                    .missing()
+                    .ifPresentOrElse(
+                            why -> System.err.println(
+                                    measured.label + " runs without " + goal.peer().label + ": " + why),
+                            () -> systems.add(goal.peer()));
         }
         return systems;
     }

@@ -11,10 +11,22 @@ enum Case {
     APPEND_64_SPREAD("append-64-spread", 64, "requests/s", new Goal(Contender.RDMO_APPEND_64, 0.5)),
     SCATTER_64("scatter-64", 64, "entries/s", new Goal(Contender.UCX, 2)),
     ROUNDTRIP("roundtrip", 64, "ns", new Goal(Contender.CHRONICLE, 2)),
-    IDLE("idle", 64, "% of a core");
+    IDLE("idle", 64, "% of a core"),
+    APPEND_64_RETENTION("append-64-retention", 64, "requests/s", new Goal(Contender.RDMO_APPEND_64, 0.85)),
+    APPEND_64_SYNC("append-64-sync", 64, "requests/s", new Goal(Contender.REDIS, 10)),
+    APPEND_64_SYNC_WAITING("append-64-sync-waiting", 64, "requests/s", Goal.none(Contender.REDIS)),
+    RECOVERY("recovery", 64, "ms", new Goal(Contender.RDMO_NO_HISTORY, 2)),
+    SCALE_REQUESTS("scale-requests", 64, "ms", Goal.none(Contender.RDMO_TENTH)),
+    SCALE_ENDPOINTS("scale-endpoints", 64, "ms", Goal.none(Contender.RDMO_TENTH)),
+    SCALE_POINTERS("scale-pointers", 64, "ms", Goal.none(Contender.RDMO_TENTH));
 
     /** For a rate, rdmo's must be at least that many times the peer's; for a time, at most. */
-    record Goal(Contender peer, double ratio) {}
+    record Goal(Contender peer, double ratio) {
+        /** The peer is only there to compare with. */
+        static Goal none(Contender peer) {
+            return new Goal(peer, 0);
+        }
+    }
 
     final String label;
     final int recordBytes;
@@ -28,6 +40,10 @@ enum Case {
         this.recordBytes = recordBytes;
         this.unit = unit;
         this.goals = List.of(goals);
+    }
+
+    boolean isSync() {
+        return this == APPEND_64_SYNC || this == APPEND_64_SYNC_WAITING;
     }
 
     boolean isRate() {

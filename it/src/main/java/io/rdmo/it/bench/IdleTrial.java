@@ -4,6 +4,7 @@ import io.rdmo.Endpoint;
 import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
 import io.rdmo.Target;
+import io.rdmo.internal.worker.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -27,7 +28,7 @@ final class IdleTrial implements Trial {
         tail = target.create("words", Long.BYTES).pointer(0, target.create("data", 1 << 20));
         endpoints =
                 IntStream.range(0, ENDPOINTS).mapToObj(_ -> target.endpoint()).toList();
-        worker = WorkerProcess.start(directory);
+        worker = WorkerProcess.start(directory, Settings.DEFAULTS);
     }
 
     @Override

@@ -1,9 +1,11 @@
 package io.rdmo.it.bench;
 
 import io.rdmo.Endpoint;
+import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
+import io.rdmo.internal.worker.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -26,13 +28,19 @@ final class RdmoTrial implements Trial {
         words = target.create("words", (long) SpreadAppends.POINTERS * Long.BYTES);
         data = target.create("data", bytes);
         int count = Math.toIntExact(bytes / measured.recordBytes);
+        Pointer tail = words.pointer(0, data);
         load = switch (measured) {
             case APPEND_64_SPREAD -> new SpreadAppends(words, data, count);
             case SCATTER_64 -> new Scatters(data, count);
-            case ROUNDTRIP -> new Roundtrips(words.pointer(0, data), Latencies.count(bytes), new Latencies());
-            default -> new Appends(words.pointer(0, data), count, measured != Case.APPEND_64_SINGLE);
+            case ROUNDTRIP -> new Roundtrips(tail, Latencies.count(bytes), new Latencies());
+            case APPEND_64_SINGLE -> new Appends(tail, count, 0, false);
+            case APPEND_64_SYNC -> new Appends(tail, count, RedisTrial.PIPELINE, false);
+            case APPEND_64_SYNC_WAITING -> new Appends(tail, count / 64, RedisTrial.PIPELINE, true);
+            default -> new Appends(tail, count, Load.BATCH_BYTES / measured.recordBytes, false);
         };
-        worker = WorkerProcess.start(directory);
+        // For rounds of 256 MiB this is the default, and the warm-up takes the history past it.
+        worker = WorkerProcess.start(
+                directory, new Settings(1, 4 * bytes, Settings.DEFAULTS.backlogBytes(), measured.isSync()));
     }
 
     @Override
@@ -40,13 +48,18 @@ final class RdmoTrial implements Trial {
         Payloads payloads = new Payloads(measured.recordBytes, number);
         words.bytes().fill((byte) 0);
         data.bytes().fill((byte) 0);
+        if (measured.isSync()) {
+            // Or the first group would pay for forcing the zeros.
+            data.bytes().force();
+        }
         Map<String, Double> figures = new HashMap<>();
         try (Endpoint out = target.endpoint("initiator")) {
             out.flush(Load.PATIENCE);
+            long before = out.sequence();
             double workerBefore = worker.round(number).getOrDefault(WorkerProcess.ALLOCATED, Double.NaN);
             long clientBefore = WorkerProcess.allocatedBytes();
             figures.putAll(load.send(out, payloads));
-            double requests = (double) out.sequence();
+            double requests = (double) (out.sequence() - before);
             figures.put("client_allocated_per_request", (WorkerProcess.allocatedBytes() - clientBefore) / requests);
             Map<String, Double> after = worker.round(number);
             double workerAfter = after.getOrDefault(WorkerProcess.ALLOCATED, Double.NaN);
@@ -55,7 +68,9 @@ final class RdmoTrial implements Trial {
         }
         load.check(payloads);
         // Every system deletes its files after a round, so that the kernel's write-back never falls on another.
-        target.dropEndpoint("initiator", Load.PATIENCE);
+        if (measured != Case.APPEND_64_RETENTION) {
+            target.dropEndpoint("initiator", Load.PATIENCE);
+        }
         return figures;
     }
 

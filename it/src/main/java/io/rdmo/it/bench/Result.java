@@ -50,7 +50,7 @@ record Result(Case measured, Contender system, List<Map<String, Double>> rounds)
         double[] values = sorted(Trial.MAIN);
         StringBuilder text = new StringBuilder(String.format(
                 Locale.ROOT,
-                "%-17s %-15s %12s %s (%s to %s)",
+                "%-22s %-15s %12s %s (%s to %s)",
                 measured.label,
                 system.label,
                 number(median()),
@@ -58,7 +58,7 @@ record Result(Case measured, Contender system, List<Map<String, Double>> rounds)
                 number(values[0]),
                 number(values[values.length - 1])));
         for (String figure : otherFigures()) {
-            text.append(String.format(Locale.ROOT, "%n%33s %12s %s", "", number(median(figure)), figure));
+            text.append(String.format(Locale.ROOT, "%n%38s %12s %s", "", number(median(figure)), figure));
         }
         return text.toString();
     }
@@ -71,14 +71,12 @@ record Result(Case measured, Contender system, List<Map<String, Double>> rounds)
     String verdict(Case.Goal goal, Result peer) {
         double ratio = median() / peer.median();
         boolean met = measured.isRate() ? ratio >= goal.ratio() : ratio <= goal.ratio();
-        return String.format(
-                Locale.ROOT,
-                "%-17s rdmo is %.2f times %s; the goal of %s %.1f is %s",
-                measured.label,
-                ratio,
-                peer.system.label,
-                measured.isRate() ? "at least" : "at most",
-                goal.ratio(),
-                met ? "met" : "MISSED");
+        String comparison =
+                String.format(Locale.ROOT, "%-22s rdmo is %.2f times %s", measured.label, ratio, peer.system.label);
+        if (goal.ratio() == 0) {
+            return comparison;
+        }
+        return comparison + "; the goal of " + (measured.isRate() ? "at least " : "at most ") + goal.ratio() + " is "
+                + (met ? "met" : "MISSED");
     }
 }

@@ -14,6 +14,10 @@ interface Trial extends AutoCloseable {
     @Override
     void close() throws IOException;
 
+    static double millis(long startNanos) {
+        return (System.nanoTime() - startNanos) / 1e6;
+    }
+
     static double rate(long count, long startNanos) {
         return count * 1e9 / (System.nanoTime() - startNanos);
     }

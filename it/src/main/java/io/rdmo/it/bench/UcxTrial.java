@@ -2,31 +2,17 @@ package io.rdmo.it.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.File;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Map;
 
 /** UCX's active messages over shared memory, the transport under DOCA RDMO, as UCX's own benchmark times them. */
 record UcxTrial(int recordBytes, long bytes) implements Trial {
-    static final String HOW_TO_INSTALL = "ucx_perftest is not on the PATH; on Debian: apt-get install ucx-utils";
-
     private static final String PROGRAM = "ucx_perftest";
-    private static final String LOOPBACK = "127.0.0.1";
-    private static final int CONNECT_ATTEMPTS = 50;
-
-    static boolean isInstalled() {
-        return Arrays.stream(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator, -1))
-                .anyMatch(directory -> Files.isExecutable(Path.of(directory, PROGRAM)));
-    }
 
     @Override
     public Map<String, Double> round(int number) throws IOException, InterruptedException {
-        String port = Integer.toString(freePort());
+        String port = Integer.toString(Programs.freePort());
         String size = Integer.toString(recordBytes);
         // Its rate does not depend on the count, so small messages get no more time than large ones.
         String count = Long.toString(bytes / Math.max(recordBytes, 64));
@@ -35,9 +21,10 @@ record UcxTrial(int recordBytes, long bytes) implements Trial {
                 .start();
         try {
             String output = "";
-            for (int attempt = 0; attempt < CONNECT_ATTEMPTS && server.isAlive(); attempt++) {
+            for (int attempt = 0; attempt < Programs.CONNECT_ATTEMPTS && server.isAlive(); attempt++) {
                 Thread.sleep(100);
-                Process client = command(LOOPBACK, "-p", port, "-t", "ucp_am_bw", "-s", size, "-n", count, "-f", "-v")
+                Process client = command(
+                                Programs.LOOPBACK, "-p", port, "-t", "ucp_am_bw", "-s", size, "-n", count, "-f", "-v")
                         .start();
                 output = new String(client.getInputStream().readAllBytes(), UTF_8).strip();
                 if (client.waitFor() == 0) {
@@ -56,12 +43,6 @@ record UcxTrial(int recordBytes, long bytes) implements Trial {
         command.command().addAll(Arrays.asList(arguments));
         command.environment().put("UCX_TLS", "sm,self");
         return command;
-    }
-
-    private static int freePort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
-        }
     }
 
     @Override

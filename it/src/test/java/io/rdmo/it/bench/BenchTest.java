@@ -16,6 +16,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class BenchTest {
@@ -27,7 +28,7 @@ class BenchTest {
     @ParameterizedTest
     @EnumSource(
             mode = EnumSource.Mode.EXCLUDE,
-            names = {"IDLE", "APPEND_8"})
+            names = {"IDLE", "APPEND_8", "SCALE_ENDPOINTS", "SCALE_REQUESTS"})
     void everyCaseWritesWhatItChecks(Case measured) throws Exception {
         try (Trial trial = Contender.RDMO.open(measured, directory, BYTES)) {
             assertThat(trial.round(0).get(Trial.MAIN)).isPositive();
@@ -35,15 +36,20 @@ class BenchTest {
         }
     }
 
-    @Test
-    void everyPeerRunsInAProcessOfItsOwn() throws Exception {
-        assumeTrue(UcxTrial.isInstalled() || "true".equals(System.getenv("CI")), UcxTrial.HOW_TO_INSTALL);
-        var peers = Map.of(
-                Contender.UCX, Case.APPEND_64, Contender.LIMIT, Case.APPEND_64, Contender.CHRONICLE, Case.ROUNDTRIP);
-        for (var peer : peers.entrySet()) {
-            try (Trial trial = TrialProcess.start(peer.getKey(), peer.getValue(), directory, BYTES)) {
-                assertThat(trial.round(0).get(Trial.MAIN)).isPositive();
-            }
+    @ParameterizedTest
+    @CsvSource({
+        "UCX,APPEND_64",
+        "LIMIT,APPEND_64",
+        "CHRONICLE,ROUNDTRIP",
+        "CHRONICLE,APPEND_64_SINGLE",
+        "REDIS,APPEND_64_SYNC"
+    })
+    void everyPeerRunsInAProcessOfItsOwn(Contender peer, Case measured) throws Exception {
+        assumeTrue(
+                peer.missing().isEmpty() || "true".equals(System.getenv("CI")),
+                peer.missing().orElse(""));
+        try (Trial trial = TrialProcess.start(peer, measured, directory, BYTES)) {
+            assertThat(trial.round(0).get(Trial.MAIN)).isPositive();
         }
     }
 
@@ -58,7 +64,7 @@ class BenchTest {
             Payloads payloads = new Payloads(64, 1);
             int count = BYTES / 64;
             for (Load load : List.of(
-                    new Appends(words.pointer(0, data), count, true),
+                    new Appends(words.pointer(0, data), count, 100, false),
                     new SpreadAppends(words, data, count),
                     new Scatters(data, count))) {
                 words.bytes().fill((byte) 0);
