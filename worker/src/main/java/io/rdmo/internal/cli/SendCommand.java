@@ -97,10 +97,10 @@ final class SendCommand extends Subcommand {
         }
     }
 
-    private Script script(InputStream in, Target target, long skippedLines) throws IOException, ScriptException {
+    private Script script(InputStream in, Target target, long checkpoint) throws IOException, ScriptException {
         return !file.equals(STANDARD_INPUT) && Files.isRegularFile(file)
-                ? Script.ofFile((FileInputStream) in, target, skippedLines)
-                : Script.ofStream(in, target, skippedLines);
+                ? Script.ofFile((FileInputStream) in, target, checkpoint)
+                : Script.ofStream(in, target, checkpoint);
     }
 
     private Endpoint endpoint(Target target) {

@@ -194,7 +194,30 @@ class SendTest extends CommandTest {
         Result result = rdmo("send", file(append("c")), "--endpoint", "e", "--resume");
 
         assertThat(result.expect(Exit.BAD_INPUT).err()).contains("ends at line 1", "up to line 2");
-        assertThat(done("status", "--json")).contains("\"enqueued\":2,", "\"checkpoint\":2,");
+        assertThat(done("status", "--json")).contains("\"enqueued\":2,").containsPattern("\"checkpoint\":2\\d{6},");
+    }
+
+    @Test
+    void anotherScriptIsNotResumedAtTheLineThatTheLastOneReached() throws IOException {
+        createLog("8");
+        done("send", file(append("a") + append("b")), "--endpoint", "e", "--no-wait");
+
+        Result result = rdmo("send", file(append("c") + append("d") + append("e")), "--endpoint", "e", "--resume");
+
+        assertThat(result.expect(Exit.BAD_INPUT).err()).contains("its first 2 lines are not those");
+        assertThat(done("status", "--json")).contains("\"enqueued\":2,");
+    }
+
+    @Test
+    void aScriptSavedAgainWithOtherLineEndingsIsStillTheOneToResume() throws IOException {
+        createLog("8");
+        startWorker();
+        done("send", file(append("a") + append("b")), "--endpoint", "e");
+
+        String saved = (append("a") + append("b") + append("c")).replace("\n", "\r\n");
+        done("send", file(saved), "--endpoint", "e", "--resume");
+
+        assertThat(log()).isEqualTo("abc");
     }
 
     @Test

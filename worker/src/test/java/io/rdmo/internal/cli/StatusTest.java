@@ -28,12 +28,14 @@ class StatusTest extends CommandTest {
     void withNoWorkerItGivesTheBacklogAndWhyItWaits() {
         enqueue("e", append("a") + "\n" + append("b"));
 
-        assertThat(status().replaceAll("\"backlog_bytes\":[1-9]\\d*", "BYTES")).isEqualTo("""
+        assertThat(status().replaceAll("\"backlog_bytes\":[1-9]\\d*", "BYTES")
+                        .replaceAll("(checkpoint\":3)\\d{6}", "$1"))
+                .isEqualTo("""
                 {"target":"default","worker":false,"paused":false,"halted":null,"gaps":[],"endpoints":[{"name":"e",\
                 "enqueued":2,"applied":0,"backlog":2,BYTES,"refused":0,"standing":null,"checkpoint":3,\
                 "writer":false,"paused":false,"waiting":"no worker is running","gaps":[]}]}
                 """);
-        assertThat(done("status")).containsPattern("e +2 +0 +2 +\\d+ B +0 +3 +no +no worker is running");
+        assertThat(done("status")).containsPattern("e +2 +0 +2 +\\d+ B +0 +3\\d{6} +no +no worker is running");
     }
 
     @Test

@@ -10,58 +10,65 @@ import java.util.Locale;
 public final class Script {
     /** Takes each request, with its line. */
     interface Sink {
-        void accept(Step step, long line);
+        void accept(Step step, Mark mark);
     }
 
     private final InputStream in;
-    private final long skippedLines;
+    private final Mark skipped;
     private final RequestParser parser;
     private long lastLine = Long.MAX_VALUE;
 
-    private Script(InputStream in, Target target, long skippedLines) {
+    private Script(InputStream in, Target target, long checkpoint) {
         this.in = in;
-        this.skippedLines = skippedLines;
+        skipped = new Mark(checkpoint);
         parser = new RequestParser(new Operands(target));
     }
 
     /** A script that can be read only once, so a bad line is found when its turn comes. */
-    public static Script ofStream(InputStream in, Target target, long skippedLines) {
-        return new Script(in, target, skippedLines);
+    public static Script ofStream(InputStream in, Target target, long checkpoint) {
+        return new Script(in, target, checkpoint);
     }
 
     /** Checks a regular file whole. Lines that are added to it afterwards are no part of the script. */
-    public static Script ofFile(FileInputStream file, Target target, long skippedLines)
+    public static Script ofFile(FileInputStream file, Target target, long checkpoint)
             throws IOException, ScriptException {
-        Script script = new Script(file, target, skippedLines);
+        Script script = new Script(file, target, checkpoint);
         script.lastLine = script.read((_, _) -> {}, () -> {});
         file.getChannel().position(0);
         return script;
     }
 
-    long skippedLines() {
-        return skippedLines;
+    Mark skipped() {
+        return skipped;
     }
 
     /** Hands over each request after the skipped lines, and returns the number of lines. */
     long read(Sink sink, Runnable onQuiet) throws IOException, ScriptException {
+        if (skipped.line() == 0 && skipped.checkpoint() != 0) {
+            throw new ScriptException("the endpoint's checkpoint is not from a script: send this one without --resume");
+        }
         ScriptText text = new ScriptText(in, onQuiet);
         try {
             while (text.line() < lastLine && text.nextLine()) {
-                Step step = text.line() > skippedLines ? parser.parse(text) : null;
+                Step step = text.line() > skipped.line() ? parser.parse(text) : null;
                 if (step != null) {
-                    sink.accept(step, text.line());
+                    sink.accept(step, text.endLine());
+                } else if (text.line() == skipped.line() && !text.endLine().equals(skipped)) {
+                    throw new ScriptException(
+                            "its first " + skipped.line() + " lines are not those that the endpoint has"
+                                    + " enqueued: resume with the same script, or send this one without --resume");
                 }
             }
         } catch (ScriptText.BadText e) {
             throw new ScriptException(text.line(), "", String.valueOf(e.getMessage()));
         }
-        if (text.line() < skippedLines) {
+        if (text.line() < skipped.line()) {
             throw new ScriptException(String.format(
                     Locale.ROOT,
                     "the script ends at line %d, and the endpoint has enqueued up to line %d:"
                             + " resume with the same script, or send this one without --resume",
                     text.line(),
-                    skippedLines));
+                    skipped.line()));
         }
         return text.line();
     }

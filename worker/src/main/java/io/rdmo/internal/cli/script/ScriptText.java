@@ -42,6 +42,7 @@ final class ScriptText extends Reader {
     private boolean afterCarriageReturn;
     private long line;
     private long lineChars;
+    private long digest;
 
     /** {@code onQuiet} runs before each read that may have to wait for the input. */
     ScriptText(InputStream in, Runnable onQuiet) {
@@ -54,11 +55,17 @@ final class ScriptText extends Reader {
         return line;
     }
 
-    /** Moves to the next line, past whatever is left of this one, and returns whether there is one. */
-    boolean nextLine() throws IOException {
+    /** Passes what is left of this line, and returns where that leaves the script. */
+    Mark endLine() throws IOException {
         while (inLine) {
             takeFromLine(BUFFER);
         }
+        return Mark.of(line, digest);
+    }
+
+    /** Moves to the next line, past whatever is left of this one, and returns whether there is one. */
+    boolean nextLine() throws IOException {
+        endLine();
         if (afterCarriageReturn) {
             skipIfNext('\n');
             afterCarriageReturn = false;
@@ -102,7 +109,7 @@ final class ScriptText extends Reader {
         int limit = start + Math.min(most, chars.remaining());
         int end = start;
         while (end < limit && !isLineEnd(array[end])) {
-            end++;
+            digest = digest * 31 + array[end++];
         }
         chars.position(end);
         lineChars += end - start;

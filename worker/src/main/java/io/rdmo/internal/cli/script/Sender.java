@@ -9,7 +9,7 @@ import java.util.OptionalLong;
 import java.util.function.Consumer;
 
 /**
- * Enqueues a script in batches, on the caller's thread. Each batch's checkpoint is its last line, so the endpoint
+ * Enqueues a script in batches, on the caller's thread. Each batch's checkpoint marks its last line, so the endpoint
  * always knows where to resume. Its counts say how far it got, also after it has thrown.
  */
 public final class Sender {
@@ -25,7 +25,7 @@ public final class Sender {
     private final LineIndex lines = new LineIndex();
     private final long sequenceBefore;
     private int batchBytes;
-    private long batchLine;
+    private Mark batchEnd = new Mark(0);
     private long enqueued;
     private long enqueuedLine;
     private long refused;
@@ -47,15 +47,15 @@ public final class Sender {
     /** Sends it all. At a bad line it enqueues the lines before, and throws. */
     public void send(Script script) throws IOException, ScriptException {
         try (Batch batch = endpoint.batch()) {
-            enqueuedLine = script.skippedLines();
-            batchLine = enqueuedLine;
-            if (endpoint.checkpoint().orElse(0) != enqueuedLine) {
+            batchEnd = script.skipped();
+            enqueuedLine = batchEnd.line();
+            if (endpoint.checkpoint().orElse(0) != batchEnd.checkpoint()) {
                 // Or a crash before the first batch would leave an earlier script's count to resume from.
-                batch.checkpoint(enqueuedLine);
+                batch.checkpoint(batchEnd.checkpoint());
                 batch.commit();
             }
             try {
-                script.read((step, line) -> add(batch, step, line), () -> commit(batch));
+                script.read((step, mark) -> add(batch, step, mark), () -> commit(batch));
             } catch (ScriptException | IOException e) {
                 commit(batch);
                 throw e;
@@ -82,7 +82,7 @@ public final class Sender {
         return refused;
     }
 
-    private void add(Batch batch, Step step, long line) {
+    private void add(Batch batch, Step step, Mark mark) {
         long sequence = switch (step) {
             case Step.AppendStep append -> {
                 prepare(batch, append.payload().length, append.fenced());
@@ -93,12 +93,12 @@ public final class Sender {
                 yield batch.scatter(scatter.entries());
             }
             case Step.FlushStep _ -> {
-                batch.checkpoint(line);
+                batch.checkpoint(mark.checkpoint());
                 yield batch.startFlush();
             }
         };
-        lines.add(sequence, line);
-        batchLine = line;
+        lines.add(sequence, mark.line());
+        batchEnd = mark;
         if (step instanceof Step.FlushStep) {
             noteEnqueued();
             if (waits) {
@@ -120,7 +120,7 @@ public final class Sender {
 
     private void commit(Batch batch) {
         if (batch.size() > 0) {
-            batch.checkpoint(batchLine);
+            batch.checkpoint(batchEnd.checkpoint());
             batch.commit();
             noteEnqueued();
         }
@@ -128,7 +128,7 @@ public final class Sender {
 
     private void noteEnqueued() {
         enqueued = endpoint.sequence() - sequenceBefore;
-        enqueuedLine = batchLine;
+        enqueuedLine = batchEnd.line();
         batchBytes = 0;
     }
 
