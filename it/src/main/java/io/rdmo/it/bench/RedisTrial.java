@@ -63,7 +63,7 @@ record RedisTrial(Path directory, int recordBytes, int count) implements Trial {
         for (int attempt = 1; ; attempt++) {
             Thread.sleep(100);
             try {
-                return new Socket(InetAddress.getByName(Programs.LOOPBACK), port);
+                return new Socket(InetAddress.ofLiteral(Programs.LOOPBACK), port);
             } catch (ConnectException e) {
                 if (attempt == Programs.CONNECT_ATTEMPTS) {
                     throw e;
