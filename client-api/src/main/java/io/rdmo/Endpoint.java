@@ -62,7 +62,8 @@ public final class Endpoint extends Requests implements AutoCloseable {
     }
 
     /**
-     * Starts a batch, which this thread must close. While the batch holds requests, the endpoint takes none directly.
+     * Starts a batch, which this thread must close. While the batch holds requests, the endpoint takes none directly. The
+     * same object may serve the next batch, so drop it once it is closed.
      *
      * @throws IllegalStateException if one is open
      */
@@ -73,9 +74,10 @@ public final class Endpoint extends Requests implements AutoCloseable {
 
     /**
      * Waits for a flush that {@link #startFlush} returned, and answers as {@link #flush} does. The endpoint tells its
-     * latest 16 flushes apart; for an older one it gives the answer of the oldest of those.
+     * latest 16 flushes apart; for an older one it gives the answer of the oldest of those. A flush that covers a refusal throws
+     * even if a later one has reported it first.
      *
-     * @throws IllegalArgumentException if that sequence is not a flush of this writer
+     * @throws IllegalArgumentException if that sequence is among the latest, and is not a flush of this writer
      */
     public void awaitFlush(long sequence, Duration timeout) {
         stream.owner.enter();
@@ -86,7 +88,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
         }
     }
 
-    /** Lets another writer open the endpoint. It does not wait: what was enqueued is kept. An open batch is lost. */
+    /** Lets another writer open the endpoint. What was enqueued is kept, applied yet or not. An open batch is lost. */
     @Override
     public void close() {
         if (stream.owner.end()) {

@@ -10,6 +10,8 @@ import java.time.Duration;
 /**
  * A little-endian 64-bit word that holds the offset of the next append within a slice of a data region. Get one from
  * {@link Region#pointer}. Any thread, and any endpoint of its target, may use it.
+ *
+ * <p>The methods that read or write the word are for the memory's owner, and throw as {@link Region#bytes} does.
  */
 public final class Pointer {
     final Target target;

@@ -45,7 +45,7 @@ public final class Region {
      * The live memory, with no copy. It stays mapped while this region or the segment is reachable. Write to a pointer
      * only as {@link Pointer#set} allows.
      *
-     * @throws UnavailableException if the file cannot be mapped, as after a drop
+     * @throws UnavailableException if the memory cannot be mapped in this process, as after a drop
      */
     public MemorySegment bytes() {
         MemorySegment mapped = bytes;
@@ -58,7 +58,8 @@ public final class Region {
 
     /**
      * Takes the word at that offset of this region as a pointer into all of {@code data}. Keep the result: appends in a
-     * row through the same object are stored and applied as one.
+     * row through the same object are stored and applied as one. Many pointers are fastest in a region apart from
+     * their data.
      *
      * @throws RejectedException if the word is outside this region, or its offset is not a multiple of 8
      * @throws IllegalArgumentException if {@code data} belongs to another target

@@ -124,7 +124,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
      * was refused, and no flush had reported that when the fenced request was enqueued, it is refused too. So a flag
      * that says "done" never follows missing data.
      *
-     * <p>A call that throws does not use the fence up, and nor does a discarded batch use up one set on the endpoint.
+     * <p>Neither a flush nor a call that throws uses the fence up. A discarded batch takes only its own fences with it.
      *
      * @return this, as in {@code out.fence().scatter(done)}
      */

@@ -1,5 +1,7 @@
 package io.rdmo;
 
+import static io.rdmo.internal.memory.Layouts.I8;
+
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.request.ScatterWriter;
 import java.lang.foreign.MemorySegment;
@@ -33,7 +35,7 @@ public final class Scatter {
     public Scatter put(Region region, long offset, byte[] payload, int start, int length) {
         Objects.checkFromIndexSize(start, length, payload.length);
         int place = place(region, offset, length);
-        entries.buffer().put(place, payload, start, length);
+        System.arraycopy(payload, start, entries.bytes(), place, length);
         return add(region, offset, length);
     }
 
@@ -41,14 +43,14 @@ public final class Scatter {
     public Scatter put(Region region, long offset, ByteBuffer payload) {
         int length = payload.remaining();
         int place = place(region, offset, length);
-        entries.buffer().view().put(place, payload, payload.position(), length);
+        payload.get(payload.position(), entries.bytes(), place, length);
         return add(region, offset, length);
     }
 
     /** Adds an entry, and returns this. */
     public Scatter put(Region region, long offset, MemorySegment payload) {
         int place = place(region, offset, payload.byteSize());
-        MemorySegment.copy(payload, 0, entries.buffer().segment(), place, payload.byteSize());
+        MemorySegment.copy(payload, I8, 0, entries.bytes(), place, (int) payload.byteSize());
         return add(region, offset, (int) payload.byteSize());
     }
 

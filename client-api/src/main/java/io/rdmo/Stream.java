@@ -29,8 +29,8 @@ final class Stream {
     private long checkpoint;
     private long neededVolume;
 
-    /** The sequence of the latest request that the endpoint itself was asked to fence. */
-    private long fencedSequence;
+    /** Whether a fence was waiting when the batch began. It outlives the batch, if that is discarded. */
+    private boolean startedFenced;
 
     /** Read from the worker's cache line only when the backlog looks full. */
     private long appliedVolume;
@@ -89,15 +89,16 @@ final class Stream {
 
     /** Fences the next request to reach the queue, however many are discarded first. The batch must be empty. */
     void fenceNextEnqueued() {
-        fencedSequence = queue.sequence() + 1;
+        startedFenced = true;
         batch.fence();
     }
 
-    /** Drops the batch, with its checkpoint. */
+    /** Drops the batch, with its checkpoint and its own fences. */
     void discard() {
         batch.clear();
         checkpoint = queue.checkpoint();
-        if (fencedSequence > queue.sequence()) {
+        batch.dropFence();
+        if (startedFenced) {
             batch.fence();
         }
     }
@@ -172,6 +173,7 @@ final class Stream {
                     e);
         }
         batch.clear();
+        startedFenced = batch.isFenceWaiting();
         store.target().ringEngine();
         return queue.sequence();
     }

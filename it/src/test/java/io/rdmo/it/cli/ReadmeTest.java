@@ -22,6 +22,7 @@ class ReadmeTest extends ShellTest {
                 .expect(0);
 
         assertThat(job.out()).isEqualTo("hello, remote memory\n");
+        assertThat(job.err()).isEmpty();
     }
 
     private static String block(String language, String start) throws IOException {

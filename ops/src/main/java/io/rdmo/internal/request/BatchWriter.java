@@ -57,6 +57,14 @@ public final class BatchWriter {
         runEnd = NO_RUN;
     }
 
+    public boolean isFenceWaiting() {
+        return fenceNext;
+    }
+
+    public void dropFence() {
+        fenceNext = false;
+    }
+
     /** Null if the batch has room for one more request, whose body is that payload and that much else. */
     public @Nullable Refusal checkRoom(long payload, int entryHeaderBytes) {
         int payloadBytes = end - framingBytes;
@@ -128,24 +136,34 @@ public final class BatchWriter {
     }
 
     public void addScatter(ScatterWriter entries) {
-        add(OpCode.SCATTER, entries.buffer().segment(), entries.length());
+        int place = startRequest(OpCode.SCATTER, entries.length());
+        buffer.put(place, entries.bytes(), 0, entries.length());
         framingBytes -= entries.payloadBytes();
     }
 
+    /** A flush is always fenced, so a fence that was asked for waits for the request after it. */
     public void addFlush() {
+        boolean asked = fenceNext;
         fence();
         add(OpCode.FLUSH, buffer.segment(), 0);
+        fenceNext = asked;
     }
 
     /** Adds one request whose body is already laid out. */
     public void add(int op, MemorySegment body, int length) {
+        int place = startRequest(op, length);
+        MemorySegment.copy(body, 0, buffer.segment(), place, length);
+    }
+
+    /** Returns where its body goes. */
+    private int startRequest(int op, int length) {
         buffer.ensure(end + RECORD_HEADER_BYTES + length);
         startRecord(op, 0);
-        MemorySegment.copy(body, 0, buffer.segment(), end, length);
         end += length;
         framingBytes += length;
         count++;
         operands = null;
+        return end - length;
     }
 
     private void startRecord(int op, int flags) {

@@ -3,17 +3,23 @@ package io.rdmo.internal.request;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.request.BatchLayout.ENTRY_HEADER_BYTES;
 
-import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Builds the body of a scatter: {@link #place}, the caller's copy into {@link #buffer}, then {@link #add}. */
+/** Builds the body of a scatter: {@link #place}, the caller's copy into {@link #bytes}, then {@link #add}. It is
+ * on the heap, where the collector sees what callers cost who make one for each request. */
 public final class ScatterWriter {
-    private final NativeBuffer buffer = new NativeBuffer();
+    private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, I64.order());
+
+    private byte[] bytes = new byte[128];
     private int end;
     private int count;
 
-    public NativeBuffer buffer() {
-        return buffer;
+    /** Valid until the next {@link #place}. */
+    public byte[] bytes() {
+        return bytes;
     }
 
     /** Null if there is room for one more entry of that length. */
@@ -28,16 +34,17 @@ public final class ScatterWriter {
 
     /** Returns where in the buffer the next entry's payload goes. */
     public int place(int length) {
-        buffer.ensure(end + ENTRY_HEADER_BYTES + length);
+        int needed = end + ENTRY_HEADER_BYTES + length;
+        if (needed > bytes.length) {
+            bytes = Arrays.copyOf(bytes, Math.max(needed, bytes.length * 2));
+        }
         return end + ENTRY_HEADER_BYTES;
     }
 
     public void add(int generation, long offset, int length) {
-        MemorySegment bytes = buffer.segment();
-        long at = end;
         // The length follows the region, so one store writes both.
-        bytes.set(I64, at + BatchLayout.ENTRY_REGION, Integer.toUnsignedLong(generation) | (long) length << 32);
-        bytes.set(I64, at + BatchLayout.ENTRY_OFFSET, offset);
+        LONG.set(bytes, end + BatchLayout.ENTRY_REGION, Integer.toUnsignedLong(generation) | (long) length << 32);
+        LONG.set(bytes, end + BatchLayout.ENTRY_OFFSET, offset);
         end += ENTRY_HEADER_BYTES + length;
         count++;
     }

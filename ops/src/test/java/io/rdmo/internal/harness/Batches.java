@@ -1,5 +1,7 @@
 package io.rdmo.internal.harness;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.rdmo.internal.request.AppendOperands;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.NativeBuffer;
@@ -25,7 +27,8 @@ public final class Batches {
                 body.clear();
                 for (Call.Entry entry : scatter.entries()) {
                     int length = entry.payload().length();
-                    copy(entry.payload(), body.buffer(), body.place(length));
+                    int place = body.place(length);
+                    System.arraycopy(entry.payload().getBytes(ISO_8859_1), 0, body.bytes(), place, length);
                     body.add(entry.region(), entry.offset(), length);
                 }
                 batch.addScatter(body);
