@@ -60,7 +60,7 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
         ScatterWriter scatter = new ScatterWriter();
         for (int region : new int[] {TAILS, LOG}) {
             int place = scatter.place(8);
-            scatter.buffer().segment().set(I64, place, 3);
+            MemorySegment.ofArray(scatter.bytes()).set(I64, place, 3);
             scatter.add(region, 16, 8);
         }
         if (fenced) {

@@ -46,8 +46,8 @@ public final class ScriptFuzz implements FuzzTarget {
     public String run(byte[] input) throws IOException {
         AtomicLong lastGood = new AtomicLong();
         try {
-            Script.ofStream(new ByteArrayInputStream(input), target, 0)
-                    .read((_, line) -> require(lastGood.getAndSet(line) < line, "a line has one request"), () -> {});
+            Script.Sink sink = (_, mark) -> require(lastGood.getAndSet(mark.line()) < mark.line(), "lines ascend");
+            Script.ofStream(new ByteArrayInputStream(input), target, 0).read(sink, () -> {});
             return "parsed";
         } catch (ScriptException e) {
             Matcher place = PLACE.matcher(e.getMessage());
