@@ -23,7 +23,10 @@ public final class BatchFuzz implements FuzzTarget {
 
     @Override
     public List<byte[]> seeds() {
-        return List.of(seed(SmallTarget.sample(false)), seed(SmallTarget.sample(true)));
+        BatchWriter flush = new BatchWriter();
+        flush.addFlush();
+        flush.seal(1, 0, 0, 0, BatchLayout.NO_CHECKPOINT);
+        return List.of(seed(SmallTarget.sample(false)), seed(SmallTarget.sample(true)), seed(flush));
     }
 
     private static byte[] seed(BatchWriter batch) {
