@@ -3,7 +3,6 @@ package io.rdmo.it.api;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Position;
@@ -67,13 +66,10 @@ class CutShortTest extends Fixture {
     }
 
     @Test
-    void aWriterWhoseFileWasCutThrowsAndCanBeOpenedAgain() throws IOException {
+    void aWriterWhoseFileWasCutGoesOnInANewOne() throws IOException {
         long before = tail.value();
         cut(queueFile(), 40_000);
 
-        assertThatThrownBy(() -> out.append(tail, bytes("lost"))).hasMessageContaining("open it again");
-
-        reopen();
         out.append(tail, bytes("kept"));
         out.flush(PATIENCE);
         assertThat(text(log, before, 5)).isEqualTo("kept.");
