@@ -7,7 +7,12 @@ enum Case {
     APPEND_64("append-64", 64, "requests/s", new Goal(Contender.UCX, 2), new Goal(Contender.LIMIT, 0.6)),
     APPEND_8("append-8", 8, "requests/s", new Goal(Contender.UCX, 4)),
     APPEND_64K("append-64k", 64 << 10, "requests/s", new Goal(Contender.LIMIT, 0.7)),
-    APPEND_64_SINGLE("append-64-single", 64, "requests/s", new Goal(Contender.CHRONICLE, 0.7)),
+    APPEND_64_SINGLE(
+            "append-64-single",
+            64,
+            "requests/s",
+            new Goal(Contender.CHRONICLE, 0.7),
+            Goal.none(Contender.CHRONICLE_UNREAD)),
     APPEND_64_SPREAD("append-64-spread", 64, "requests/s", new Goal(Contender.RDMO_APPEND_64, 0.5)),
     SCATTER_64("scatter-64", 64, "entries/s", new Goal(Contender.UCX, 2)),
     ROUNDTRIP("roundtrip", 64, "ns", new Goal(Contender.CHRONICLE, 2)),

@@ -8,17 +8,13 @@ import java.util.Map;
 
 /** Times Chronicle's appender alone. Nothing reads the queue until the clock has stopped, which favours it. */
 record ChronicleAppends(Path directory, int recordBytes, int count) implements Trial {
-    private static final int STEP = 1024;
-
     @Override
     public Map<String, Double> round(int number) throws IOException {
         Payloads payloads = new Payloads(recordBytes, number);
         Path files = directory.resolve("queue-" + number);
         try (BareQueue queue = new BareQueue(files, payloads)) {
             long start = System.nanoTime();
-            for (int first = 0; first < count; first += STEP) {
-                write(queue, first, Math.min(count, first + STEP));
-            }
+            queue.writeAll(count);
             double rate = Trial.rate(count, start);
             MemorySegment excerpt = MemorySegment.ofArray(new byte[recordBytes]);
             for (int record = 0; record < count; record++) {
@@ -30,12 +26,6 @@ record ChronicleAppends(Path directory, int recordBytes, int count) implements T
             return Map.of(MAIN, rate);
         } finally {
             Disk.deleteTree(files);
-        }
-    }
-
-    private static void write(BareQueue queue, int first, int end) {
-        for (int record = first; record < end; record++) {
-            queue.write(record);
         }
     }
 

@@ -15,6 +15,7 @@ enum Contender {
     REDIS("redis"),
     UCX("ucx"),
     CHRONICLE("chronicle"),
+    CHRONICLE_UNREAD("chronicle-unread"),
     LIMIT("limit");
 
     final String label;
@@ -56,10 +57,8 @@ enum Contender {
             case RDMO_APPEND_64 -> new RdmoTrial(Case.APPEND_64, directory, bytes);
             case UCX -> new UcxTrial(measured.recordBytes, bytes);
             case LIMIT -> new LimitTrial(directory, measured.recordBytes, records);
-            case CHRONICLE ->
-                measured == Case.ROUNDTRIP
-                        ? new ChronicleRoundtrip(directory, measured.recordBytes, bytes)
-                        : new ChronicleAppends(directory, measured.recordBytes, records);
+            case CHRONICLE -> new ChronicleTrial(directory, measured, bytes);
+            case CHRONICLE_UNREAD -> new ChronicleAppends(directory, measured.recordBytes, records);
         };
     }
 }

@@ -50,7 +50,7 @@ record Result(Case measured, Contender system, List<Map<String, Double>> rounds)
         double[] values = sorted(Trial.MAIN);
         StringBuilder text = new StringBuilder(String.format(
                 Locale.ROOT,
-                "%-22s %-15s %12s %s (%s to %s)",
+                "%-22s %-16s %12s %s (%s to %s)",
                 measured.label,
                 system.label,
                 number(median()),
@@ -58,7 +58,7 @@ record Result(Case measured, Contender system, List<Map<String, Double>> rounds)
                 number(values[0]),
                 number(values[values.length - 1])));
         for (String figure : otherFigures()) {
-            text.append(String.format(Locale.ROOT, "%n%38s %12s %s", "", number(median(figure)), figure));
+            text.append(String.format(Locale.ROOT, "%n%39s %12s %s", "", number(median(figure)), figure));
         }
         return text.toString();
     }

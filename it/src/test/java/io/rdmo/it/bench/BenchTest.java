@@ -42,6 +42,7 @@ class BenchTest {
         "LIMIT,APPEND_64",
         "CHRONICLE,ROUNDTRIP",
         "CHRONICLE,APPEND_64_SINGLE",
+        "CHRONICLE_UNREAD,APPEND_64_SINGLE",
         "REDIS,APPEND_64_SYNC"
     })
     void everyPeerRunsInAProcessOfItsOwn(Contender peer, Case measured) throws Exception {

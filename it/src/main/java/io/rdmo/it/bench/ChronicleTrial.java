@@ -9,8 +9,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
-/** Writes an excerpt, and spins until a tailer in another process has copied it and advanced a shared counter. */
-final class ChronicleRoundtrip implements Trial {
+/**
+ * Chronicle doing rdmo's job: a tailer in another process copies each excerpt into memory, and advances a shared
+ * counter. A round trip spins on that after each record; a stream does so once, and the tailer stores it only then.
+ */
+final class ChronicleTrial implements Trial {
     private static final int SPINS_PER_LOOK = 1 << 24;
 
     private final Shared shared;
@@ -18,17 +21,21 @@ final class ChronicleRoundtrip implements Trial {
     private final Child tailer;
 
     /** What both processes map. The counter is one more than the records copied, so 1 means that the tailer is up. */
-    private record Shared(Path directory, int recordBytes, MemorySegment memory, MemorySegment counter) {
-        static Shared map(Path directory, int recordBytes, long bytes) throws IOException {
+    private record Shared(Path directory, Case measured, MemorySegment memory, MemorySegment counter) {
+        static Shared map(Path directory, Case measured, long bytes) throws IOException {
             return new Shared(
                     directory,
-                    recordBytes,
+                    measured,
                     MappedFile.map(directory.resolve("memory"), bytes, Arena.global()),
                     MappedFile.map(directory.resolve("counter"), Long.BYTES, Arena.global()));
         }
 
         int count() {
-            return Latencies.count(memory.byteSize());
+            return measured.isRate() ? (int) (memory.byteSize() / recordBytes()) : Latencies.count(memory.byteSize());
+        }
+
+        int recordBytes() {
+            return measured.recordBytes;
         }
 
         Path queue(int round) {
@@ -36,29 +43,40 @@ final class ChronicleRoundtrip implements Trial {
         }
     }
 
-    ChronicleRoundtrip(Path directory, int recordBytes, long bytes) throws IOException {
-        shared = Shared.map(directory, recordBytes, bytes);
-        tailer = new Child(Tailer.class, List.of(), directory, recordBytes, bytes);
+    ChronicleTrial(Path directory, Case measured, long bytes) throws IOException {
+        shared = Shared.map(directory, measured, bytes);
+        tailer = new Child(Tailer.class, List.of(), directory, measured.name(), bytes);
     }
 
     @Override
     public Map<String, Double> round(int number) throws IOException {
-        Payloads payloads = new Payloads(shared.recordBytes, number);
+        Payloads payloads = new Payloads(shared.recordBytes(), number);
         shared.memory.fill((byte) 0);
         shared.counter.fill((byte) 0);
         try (BareQueue queue = new BareQueue(shared.queue(number), payloads)) {
             tailer.begin(number);
             awaitCounter(1);
-            Map<String, Double> figures = latencies.measure(shared.count(), record -> {
-                queue.write(record);
-                awaitCounter(record + 2L);
-            });
+            Map<String, Double> figures = shared.measured.isRate() ? stream(queue) : roundtrips(queue);
             tailer.answer();
             payloads.checkInOrder(shared.count(), shared.memory);
             return figures;
         } finally {
             Disk.deleteTree(shared.queue(number));
         }
+    }
+
+    private Map<String, Double> stream(BareQueue queue) {
+        long start = System.nanoTime();
+        queue.writeAll(shared.count());
+        awaitCounter(shared.count() + 1L);
+        return Map.of(MAIN, Trial.rate(shared.count(), start));
+    }
+
+    private Map<String, Double> roundtrips(BareQueue queue) {
+        return latencies.measure(shared.count(), record -> {
+            queue.write(record);
+            awaitCounter(record + 2L);
+        });
     }
 
     private void awaitCounter(long value) {
@@ -79,27 +97,31 @@ final class ChronicleRoundtrip implements Trial {
     record Tailer(Shared shared) implements Trial {
         public static void main(String[] arguments) throws IOException, InterruptedException {
             Child.serve(new Tailer(
-                    Shared.map(Path.of(arguments[0]), Integer.parseInt(arguments[1]), Long.parseLong(arguments[2]))));
+                    Shared.map(Path.of(arguments[0]), Case.valueOf(arguments[1]), Long.parseLong(arguments[2]))));
         }
 
         @Override
         public Map<String, Double> round(int number) throws IOException {
-            try (BareQueue queue = new BareQueue(shared.queue(number), new Payloads(shared.recordBytes, number))) {
+            try (BareQueue queue = new BareQueue(shared.queue(number), new Payloads(shared.recordBytes(), number))) {
                 Atomics.releaseLong(shared.counter, 0, 1);
-                for (int record = 0; record < shared.count(); record++) {
+                int count = shared.count();
+                boolean streams = shared.measured.isRate();
+                for (int record = 0; record < count; record++) {
                     copy(queue, record);
+                    if (!streams || record == count - 1) {
+                        Atomics.releaseLong(shared.counter, 0, record + 2L);
+                    }
                 }
             }
             return Map.of();
         }
 
         private void copy(BareQueue queue, int record) throws IOException {
-            for (int spins = 1; !queue.read(shared.memory, (long) record * shared.recordBytes); spins++) {
+            for (int spins = 1; !queue.read(shared.memory, (long) record * shared.recordBytes()); spins++) {
                 if (spins == 16 * SPINS_PER_LOOK) {
                     throw new IOException("the appender has stopped");
                 }
             }
-            Atomics.releaseLong(shared.counter, 0, record + 2L);
         }
 
         @Override
