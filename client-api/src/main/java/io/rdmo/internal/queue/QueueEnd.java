@@ -10,6 +10,7 @@ import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Gaps.Gap;
 import io.rdmo.internal.store.Position;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.NavigableMap;
@@ -24,12 +25,7 @@ public final class QueueEnd {
             afterReboot(endpoint, counters);
         } else if (counters.isOpen()) {
             // A writer can die between a batch and its counters.
-            Tail known = counters.tail();
-            Progress from = new Progress();
-            from.position = known.end();
-            from.sequence = known.sequence();
-            from.volume = known.volume();
-            store(readOn(endpoint, counters, from, known.checkpoint()), counters);
+            store(readOn(endpoint, counters, counters.tail()), counters);
         }
     }
 
@@ -50,15 +46,22 @@ public final class QueueEnd {
             counters.setNewestFile(Math.max(newest, counters.newestFile()));
         }
         Tail claimed = counters.tail();
+        Tail forced = counters.forcedTail();
         Progress applied = counters.progress();
         long checkpoint = claimed.volume() == applied.volume ? claimed.checkpoint() : counters.expiredCheckpoint();
-        Tail found = readOn(endpoint, counters, applied, checkpoint);
+        Tail found = forced.volume() > applied.volume
+                ? readOn(endpoint, counters, forced)
+                : readOn(endpoint, counters, applied, checkpoint);
+        endpoint.gaps().forgetBeyond(found.volume());
         if (found.sequence() < claimed.sequence()) {
             endpoint.gaps()
                     .add(Gap.told("requests " + (found.sequence() + 1) + " to " + claimed.sequence()
                             + " had not reached the disk when the machine restarted; their sequences are used again"));
         }
         setAside(parts, Position.file(found.end()));
+        if (found.volume() < claimed.volume()) {
+            eraseFrom(endpoint.queue(), found.end());
+        }
         store(found, counters);
         counters.setSurvivors(found.sequence(), found.volume());
         counters.setOpen(false);
@@ -77,6 +80,27 @@ public final class QueueEnd {
                 }
             }
         }
+    }
+
+    /** Likewise for the rest of the file that has the break, where a skip past later damage would look. */
+    private static void eraseFrom(Path queue, long position) throws IOException {
+        Path path = QueueFiles.find(queue, Position.file(position));
+        if (Files.exists(path)) {
+            try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
+                long size = file.length();
+                file.setLength(Math.min(size, Position.offset(position)));
+                file.setLength(size);
+                file.getFD().sync();
+            }
+        }
+    }
+
+    private static Tail readOn(EndpointStore endpoint, Counters counters, Tail known) throws IOException {
+        Progress from = new Progress();
+        from.position = known.end();
+        from.sequence = known.sequence();
+        from.volume = known.volume();
+        return readOn(endpoint, counters, from, known.checkpoint());
     }
 
     /** The last batch that can be reached, or where it started if there is none. */

@@ -93,7 +93,7 @@ public final class QueueReader implements AutoCloseable {
      * @throws IOException if it is damaged or cannot be read; a later call tries it again
      */
     public boolean next(Request cursor) throws IOException {
-        while (!gaps.isEmpty() && gaps.element().volumeBefore() <= volume) {
+        while (isAtGap()) {
             if (jump(gaps.remove(), cursor)) {
                 return true;
             }
@@ -113,6 +113,10 @@ public final class QueueReader implements AutoCloseable {
             checkEnd();
         }
         return false;
+    }
+
+    private boolean isAtGap() {
+        return !gaps.isEmpty() && gaps.element().volumeBefore() <= volume;
     }
 
     private boolean nextInFiles(Request cursor) throws IOException {
@@ -203,7 +207,7 @@ public final class QueueReader implements AutoCloseable {
      */
     public void checkEnd() throws IOException {
         Counters.Tail tail = counters.tail();
-        if (tail.volume() > volume && isAtEnd()) {
+        if (tail.volume() > volume && !isAtGap() && isAtEnd()) {
             QueueFile file = files.current();
             suspect = suspect != null || file == null ? suspect : file.breakAt(offset);
             Damage cause = suspect != null ? suspect : endsEarly();

@@ -6,6 +6,7 @@ import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Counters.Tail;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Position;
 import java.io.IOException;
 import java.lang.ref.Reference;
 import java.nio.file.Path;
@@ -32,6 +33,10 @@ public final class QueueWriter implements AutoCloseable {
         sequence = tail.sequence();
         volume = tail.volume();
         checkpoint = tail.checkpoint();
+        if (counters.newestFile() > Position.file(tail.end())) {
+            // Its writer wrote no batch, so no history would ever count it or make it expire.
+            Disk.deleteTree(QueueFiles.part(directory, counters.newestFile()));
+        }
         counters.setOpen(true);
         startFile();
     }

@@ -31,6 +31,7 @@ import java.nio.file.Path;
  *   92  u32 number of the newest file that must take no more            whoever skips damage
  *  128  u64 sequence, u64 volume, i64 checkpoint, u64 end               the writer, after each batch
  *  160  u64 told                                                        the writer
+ *  192  the four words at 128, when the queue was last forced whole     a worker that stops
  *  256  u64 sequence, u64 volume, u64 refused, u64 position             the worker, after each group
  *  288  u64 version of the ledger                                       the worker
  *  320  u64 position where history starts, u64 volume expired           the worker's retention
@@ -58,6 +59,7 @@ public final class Counters implements AutoCloseable {
     private static final int CHECKPOINT = 144;
     private static final int END = 152;
     private static final int TOLD = 160;
+    private static final int FORCED_TAIL = 192;
     private static final int APPLIED_SEQUENCE = 256;
     private static final int APPLIED_VOLUME = 264;
     private static final int REFUSED = 272;
@@ -226,6 +228,23 @@ public final class Counters implements AutoCloseable {
         Atomics.releaseLong(bytes, ENQUEUED_VOLUME, volume);
         Atomics.releaseLong(bytes, CHECKPOINT, checkpoint);
         Atomics.releaseLong(bytes, END, end);
+    }
+
+    /** A reboot cannot have lost a batch up to here, so one that is missing is damage. */
+    public Tail forcedTail() {
+        return new Tail(
+                bytes.get(I64, FORCED_TAIL),
+                bytes.get(I64, FORCED_TAIL + 8),
+                bytes.get(I64, FORCED_TAIL + 16),
+                bytes.get(I64, FORCED_TAIL + 24));
+    }
+
+    void setForcedTail(Tail tail) {
+        bytes.set(I64, FORCED_TAIL, tail.sequence());
+        bytes.set(I64, FORCED_TAIL + 16, tail.checkpoint());
+        bytes.set(I64, FORCED_TAIL + 24, tail.end());
+        Atomics.releaseLong(bytes, FORCED_TAIL + 8, tail.volume());
+        force();
     }
 
     /** The initiator has been told of every refusal up to this sequence. */

@@ -28,6 +28,8 @@ public final class Disk {
     /** With less than this free, a failure to write through a mapping is taken to be for want of space. */
     private static final long NEARLY_FULL_BYTES = 1 << 20;
 
+    static final String HIDDEN = ".rdmo-";
+
     private Disk() {}
 
     @FunctionalInterface
@@ -129,6 +131,11 @@ public final class Disk {
         }
     }
 
+    static boolean hasEntries(Path directory) {
+        String[] names = directory.toFile().list();
+        return names != null && names.length > 0;
+    }
+
     /** The entries whose names are valid {@link Names}, which leaves out drafts. */
     static List<String> listNames(Path directory) throws IOException {
         return list(directory).stream()
@@ -138,8 +145,8 @@ public final class Disk {
     }
 
     static Path hiddenSibling(Path path) {
-        return path.resolveSibling(".rdmo-"
-                + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong()));
+        return path.resolveSibling(
+                HIDDEN + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong()));
     }
 
     /** An exception's message with its cause in words, which several of the JDK's leave to their class. */

@@ -49,8 +49,26 @@ public final class EndpointStore {
         return new Gaps(path.resolve("gaps"));
     }
 
+    /** One that has lost its counters is damaged, and must not be made anew over its batches. */
     public boolean exists() {
-        return Files.exists(path.resolve("counters"));
+        return Files.exists(path.resolve("counters")) || Disk.hasEntries(queue());
+    }
+
+    /** Forces the batches that have yet to run, and notes how far they go. */
+    void forceBacklog() throws IOException {
+        Counters counters;
+        try {
+            counters = counters();
+        } catch (IOException haltedOrGone) {
+            return;
+        }
+        try (counters) {
+            Counters.Tail tail = counters.tail();
+            if (tail.volume() > counters.appliedVolume() && counters.isOfThisBoot()) {
+                Disk.forceTree(path);
+                counters.setForcedTail(tail);
+            }
+        }
     }
 
     /** Maps the counters, for the caller to close. */

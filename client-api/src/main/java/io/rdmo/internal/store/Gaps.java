@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.zip.CRC32C;
 
 /**
@@ -116,6 +117,30 @@ public final class Gaps {
     public void add(Gap gap) throws IOException {
         List<Gap> gaps = new ArrayList<>(read());
         gaps.add(gap);
+        write(gaps);
+    }
+
+    /** Forgets those past the end of a queue that has been cut, whose sequences will be used again. */
+    public void forgetBeyond(long volume) throws IOException {
+        List<Gap> gaps = new ArrayList<>(read());
+        if (gaps.removeIf(gap -> gap.volumeAfter > volume)) {
+            write(gaps);
+        }
+    }
+
+    /** Starts again if the file is damaged, and returns the gap that records that. */
+    public Optional<Gap> replaceIfDamaged() throws IOException {
+        try {
+            read();
+            return Optional.empty();
+        } catch (Damage damage) {
+            Gap gap = Gap.told("the record of earlier gaps is lost: " + damage.getMessage());
+            write(List.of(gap));
+            return Optional.of(gap);
+        }
+    }
+
+    private void write(List<Gap> gaps) throws IOException {
         ByteBuffer bytes = ByteBuffer.wrap(FORMAT.blank(MAX_BYTES))
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .position(FIRST);

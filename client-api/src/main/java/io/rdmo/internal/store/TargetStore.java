@@ -46,9 +46,9 @@ public final class TargetStore {
         }
     }
 
-    /** The control file is made last, so a target that has one is whole. */
+    /** The control file is made last, so a target that has one is whole. One with only a journal is damaged. */
     static boolean exists(Path path) {
-        return Files.exists(path.resolve("control"));
+        return Files.exists(path.resolve("control")) || Disk.hasEntries(path.resolve("journal"));
     }
 
     public String name() {
@@ -80,6 +80,18 @@ public final class TargetStore {
             }
         }
         Disk.forceTree(path);
+        for (String endpoint : endpointNames()) {
+            endpoint(endpoint).forceBacklog();
+        }
+    }
+
+    /** Finishes the removal of endpoints whose remover died, under the hidden names that it gave them. */
+    public void sweepRemoved() throws IOException {
+        for (Path entry : Disk.list(endpoints())) {
+            if (entry.getFileName().toString().startsWith(Disk.HIDDEN)) {
+                Disk.deleteTree(entry);
+            }
+        }
     }
 
     public Path locks() {

@@ -61,6 +61,7 @@ final class Retention {
     /** Call once every stored endpoint has been remembered. */
     void start() {
         knowsEveryName = true;
+        sweep(target::sweepRemoved);
         request();
     }
 

@@ -32,6 +32,9 @@ public final class Salvage {
     }
 
     public void skipInQueue(EndpointStore endpoint) throws IOException {
+        endpoint.gaps()
+                .replaceIfDamaged()
+                .ifPresent(gap -> report.accept("endpoint " + endpoint.name() + ": " + gap.detail()));
         for (Gap gap : QueueSalvage.skipDamage(endpoint)) {
             report.accept("endpoint " + endpoint.name() + ": " + gap.detail());
         }
@@ -39,9 +42,14 @@ public final class Salvage {
 
     /** Does all that it can before it throws for an endpoint that cannot be read. */
     public void skipEverywhere() throws IOException {
+        target.gaps()
+                .replaceIfDamaged()
+                .ifPresent(gap -> report.accept("target " + target.name() + ": " + gap.detail()));
+        long mark = target.control().newestEntry();
+        List<String> names = target.endpointNames();
         IOException unreadable = null;
         Map<Long, List<Gap>> gapsById = new HashMap<>();
-        for (String name : target.endpointNames()) {
+        for (String name : names) {
             EndpointStore endpoint = target.endpoint(name);
             try (Counters counters = endpoint.counters()) {
                 gapsById.put(counters.id(), List.of());
@@ -61,17 +69,19 @@ public final class Salvage {
                 region.regrow();
             }
         }
-        skipInJournal(gapsById);
+        // A healthy worker's group may name an endpoint that is newer than the list, and is not lost.
+        if (names.containsAll(target.endpointNames())) {
+            skipInJournal(mark, gapsById);
+        }
         target.announce();
         if (unreadable != null) {
             throw unreadable;
         }
     }
 
-    private void skipInJournal(Map<Long, List<Gap>> gapsById) throws IOException {
+    private void skipInJournal(long mark, Map<Long, List<Gap>> gapsById) throws IOException {
         Control control = target.control();
         JournalFiles files = new JournalFiles(target.journal());
-        long mark = control.newestEntry();
         String fault = findFault(files, mark, gapsById);
         if (fault == null || control.newestEntry() != mark) {
             return;

@@ -109,7 +109,7 @@ final class Surveyor implements AutoCloseable {
 
     private List<ServedEndpoint> admit(Set<String> news, LockFile locks) throws IOException {
         int before = served.size();
-        Set<Long> recovered = isFirst ? namedByLastGroup() : Set.of();
+        Map<Long, Long> recovered = isFirst ? namedByLastGroup() : Map.of();
         waiting.removeAll(news);
         for (String name : news) {
             ServedEndpoint endpoint = open(name);
@@ -118,7 +118,7 @@ final class Surveyor implements AutoCloseable {
             }
             served.add(endpoint);
             if (served.size() > MAX_SERVED
-                    && !recovered.contains(endpoint.id())
+                    && !recovered.containsKey(endpoint.id())
                     && life(endpoint, locks) == Life.NO_WRITER) {
                 served.removeLast().close();
                 waiting.add(name);
@@ -132,14 +132,32 @@ final class Surveyor implements AutoCloseable {
                 served.add(endpoint);
             }
         }
+        requireOpened(recovered);
         return List.copyOf(served.subList(before, served.size()));
     }
 
-    private Set<Long> namedByLastGroup() {
-        Set<Long> ids = new HashSet<>();
+    /** An endpoint that joined after recovery without the last group's progress would run that group again. */
+    private void requireOpened(Map<Long, Long> recovered) throws IOException {
+        for (String name : recovered.isEmpty() ? Set.<String>of() : unopened.keySet()) {
+            boolean isBehind;
+            try (Counters counters = target.endpoint(name).counters()) {
+                isBehind = counters.appliedSequence() < recovered.getOrDefault(counters.id(), 0L);
+            } catch (IOException unreadable) {
+                continue;
+            }
+            if (isBehind) {
+                throw new IOException("its last group needs endpoint " + name + ": " + unopened.get(name));
+            }
+        }
+    }
+
+    /** Each endpoint's sequence after that group, by id. */
+    private Map<Long, Long> namedByLastGroup() {
+        Map<Long, Long> ids = new HashMap<>();
         Journal.Last last = journal.last();
         if (last != null) {
-            GroupRecord.visitEndpoints(last.record(), 0, last.record().byteSize(), (id, _, _, _) -> ids.add(id));
+            GroupRecord.visitEndpoints(
+                    last.record(), 0, last.record().byteSize(), (id, sequence, _, _) -> ids.put(id, sequence));
         }
         return ids;
     }
