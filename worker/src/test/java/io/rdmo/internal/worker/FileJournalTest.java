@@ -5,6 +5,7 @@ import static io.rdmo.internal.memory.Layouts.I64;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import io.rdmo.internal.os.CoarseClock;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Position;
@@ -77,7 +78,7 @@ class FileJournalTest {
 
     @Test
     void entriesAreWrittenInTheirLayout() throws IOException {
-        long before = System.currentTimeMillis();
+        long before = new CoarseClock().millis();
         try (FileJournal journal = open()) {
             journal.append(filled(3, 0xaa), 3);
             journal.markPublished();
