@@ -29,6 +29,8 @@ final class Appender implements AutoCloseable {
     /** So wide that the page of index at the start of a file covers every excerpt that the file can hold. */
     private static final int INDEX_SPACING = 1024;
 
+    private static final byte[] BLANK_HEAD = new byte[QueueFiles.HEAD_BYTES];
+
     static {
         // Chronicle reads these once, as it loads. Left alone it reports to a web service, prints and starts threads.
         Map.of(
@@ -83,7 +85,7 @@ final class Appender implements AutoCloseable {
     /** Goes on in that file, which it makes, and records there who writes. */
     void start(int number) throws IOException {
         Path path = QueueFiles.inPart(part, number);
-        Maker.UNFORCED.file(path, new byte[QueueFiles.HEAD_BYTES], QueueFiles.HEAD_BYTES);
+        Maker.UNFORCED.file(path, BLANK_HEAD, QueueFiles.HEAD_BYTES);
         file = number;
         try (DocumentContext metadata = appender.writingDocument(true)) {
             Objects.requireNonNull(metadata.wire()).write("writer").text(writer);

@@ -86,7 +86,8 @@ final class Bench implements Callable<Integer> {
             }
             for (int round = 0; round < WARM_UP_ROUNDS + rounds; round++) {
                 for (Map.Entry<Contender, Trial> trial : trials.entrySet()) {
-                    if (round < WARM_UP_ROUNDS && !trial.getKey().isJava()) {
+                    if (round < WARM_UP_ROUNDS
+                            && (measured == Case.IDLE || !trial.getKey().isJava())) {
                         continue;
                     }
                     warmFreePages(directory);

@@ -15,7 +15,8 @@ import java.util.stream.IntStream;
 /** The processor time of a whole worker process, while 50 open endpoints send nothing. */
 final class IdleTrial implements Trial {
     private static final int ENDPOINTS = 50;
-    private static final Duration SILENCE = Duration.ofSeconds(4);
+    private static final Duration SETTLING = Duration.ofSeconds(1);
+    private static final Duration SILENCE = Duration.ofSeconds(8);
 
     private final Rdmo rdmo;
     private final Pointer tail;
@@ -40,6 +41,7 @@ final class IdleTrial implements Trial {
             endpoints.get(record).flush(Load.PATIENCE);
         }
         Appends.checkInOrder(tail, ENDPOINTS, payloads);
+        Thread.sleep(SETTLING);
         Duration before = processorTime();
         Thread.sleep(SILENCE);
         return Map.of(MAIN, 100.0 * processorTime().minus(before).toNanos() / SILENCE.toNanos());

@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
@@ -7,19 +8,25 @@ import org.jspecify.annotations.Nullable;
 
 /** One spell of serving a target, from its recovery to a failure or the worker's stop. The supervisor owns it. */
 final class Shift implements AutoCloseable {
-    /** Nobody announces that a writer has gone, so surveys also come at this interval. */
+    /** Nobody announces that a writer has gone, so surveys also come unasked: ever more seldom while all is quiet. */
     private static final long SURVEY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+    private static final long QUIET_SURVEY_NANOS = TimeUnit.SECONDS.toNanos(8);
+
+    private final Control control;
     private final EngineThread thread;
     private final FileJournal journal;
     private final Surveyor surveyor;
     private final ServedTarget served;
     private long surveyedAt = System.nanoTime();
+    private long surveyNanos = SURVEY_NANOS;
+    private long newestEntry;
     private boolean surveyIsOut = true;
     private @Nullable Throwable failure;
 
     Shift(TargetStore target, EngineThread thread, Services services, Retention retention) throws IOException {
         this.thread = thread;
+        control = target.control();
         Reboots.beforeWriting(target, services.settings().sync());
         journal = new FileJournal(
                 new JournalFiles(target.journal()),
@@ -57,7 +64,11 @@ final class Shift implements AutoCloseable {
             if (surveyIsOut) {
                 surveyIsOut = false;
                 surveyor.tidy();
-            } else if (surveyor.isBehind() || System.nanoTime() - surveyedAt >= SURVEY_NANOS) {
+            } else if (surveyor.isBehind() || isSurveyDue()) {
+                surveyNanos = surveyor.isBehind() || hasWorked()
+                        ? SURVEY_NANOS
+                        : Math.min(2 * surveyNanos, QUIET_SURVEY_NANOS);
+                newestEntry = control.newestEntry();
                 served.offer(surveyor.survey());
                 surveyIsOut = true;
                 surveyedAt = System.nanoTime();
@@ -68,6 +79,14 @@ final class Shift implements AutoCloseable {
             served.requestStop();
             thread.bell.ring();
         }
+    }
+
+    private boolean isSurveyDue() {
+        return System.nanoTime() - surveyedAt >= (hasWorked() ? SURVEY_NANOS : surveyNanos);
+    }
+
+    private boolean hasWorked() {
+        return control.newestEntry() != newestEntry;
     }
 
     /** What ended the shift, once the engine's thread has let go of it. */

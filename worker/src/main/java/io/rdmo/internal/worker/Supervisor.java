@@ -25,7 +25,7 @@ import org.slf4j.LoggerFactory;
 public final class Supervisor implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
-    private static final long LISTING_NANOS = TimeUnit.SECONDS.toNanos(2);
+    private static final long LISTING_NANOS = TimeUnit.SECONDS.toNanos(10);
 
     private final Directory directory;
     private final LockFile lock;
@@ -84,9 +84,7 @@ public final class Supervisor implements AutoCloseable {
     }
 
     private void run() {
-        BooleanSupplier needed = () -> stopping
-                || bells.changes() != changes
-                || targets.values().stream().anyMatch(TargetKeeper::needsTending);
+        BooleanSupplier needed = this::isNeeded;
         try {
             while (!stopping) {
                 // The interval is for a client that died between making a target and announcing it.
@@ -99,6 +97,15 @@ public final class Supervisor implements AutoCloseable {
         } finally {
             shutDown();
         }
+    }
+
+    private boolean isNeeded() {
+        for (TargetKeeper target : targets.values()) {
+            if (target.needsTending()) {
+                return true;
+            }
+        }
+        return stopping || bells.changes() != changes;
     }
 
     private void findTargets() {
