@@ -1,7 +1,7 @@
 package io.rdmo;
 
+import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.Ledger;
-import io.rdmo.internal.request.OpCode;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
@@ -81,7 +81,7 @@ final class Flushes {
             return null;
         }
         return new RefusedException(
-                OpCode.name(refused.op()),
+                OpsTable.nameOf(refused.op()),
                 store.name(),
                 refused.count(),
                 refused.firstSequence(),

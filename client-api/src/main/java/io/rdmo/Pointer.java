@@ -1,7 +1,7 @@
 package io.rdmo;
 
 import io.rdmo.internal.memory.Atomics;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.store.Waits;
 import java.lang.foreign.MemorySegment;
@@ -59,7 +59,7 @@ public final class Pointer {
      * seen} at the timeout, or if the thread is interrupted.
      */
     public long await(long seen, Duration timeout) {
-        target.store().control().groupSignal().await(() -> value() != seen, Waits.SPIN_NANOS, Waits.nanos(timeout));
+        region.signalOf(operands.pointerOffset()).await(() -> value() != seen, Waits.SPIN_NANOS, Waits.nanos(timeout));
         return value();
     }
 

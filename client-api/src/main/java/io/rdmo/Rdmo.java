@@ -1,13 +1,13 @@
 package io.rdmo;
 
 import io.rdmo.internal.store.Directory;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Consumer;
 
 /**
  * The way in: one directory, shared with a worker and with other clients. Any thread may use it.
@@ -28,9 +28,11 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
  */
 public final class Rdmo implements AutoCloseable {
     private final Directory directory;
-    private final Set<Endpoint> endpoints = ConcurrentHashMap.newKeySet();
 
-    /** Keeps {@link #close} from missing an endpoint that another thread is just opening. */
+    /** How to close each endpoint and reader. */
+    private final Map<Object, Runnable> opened = new ConcurrentHashMap<>();
+
+    /** Keeps {@link #close} from missing an endpoint or a reader that another thread is just opening. */
     private final ReadWriteLock opening = new ReentrantReadWriteLock();
 
     private volatile boolean closed;
@@ -61,15 +63,15 @@ public final class Rdmo implements AutoCloseable {
     }
 
     /**
-     * Closes every endpoint opened through this. What they enqueued is kept. Closing again does nothing.
+     * Closes every endpoint and reader opened through this. What was enqueued is kept. Closing again does nothing.
      *
-     * @throws IllegalStateException if another thread is using one of them; this then stays open
+     * @throws IllegalStateException if another thread is using one of the endpoints; this then stays open
      */
     @Override
     public void close() {
         opening.writeLock().lock();
         try {
-            endpoints.forEach(Endpoint::close);
+            opened.values().forEach(Runnable::run);
             closed = true;
             directory.close();
         } finally {
@@ -77,19 +79,20 @@ public final class Rdmo implements AutoCloseable {
         }
     }
 
-    Endpoint openEndpoint(Target target, String name, boolean unnamed) throws IOException {
+    /** Opens something that {@link #close} will close, unless it is forgotten first. */
+    <T> T open(StoreCall<T> opener, Consumer<T> closer) {
         opening.readLock().lock();
         try {
-            Endpoint endpoint = new Endpoint(Stream.open(target, target.store().endpoint(name), unnamed), this);
-            endpoints.add(endpoint);
-            return endpoint;
+            T thing = StoreCall.get(opener);
+            opened.put(thing, () -> closer.accept(thing));
+            return thing;
         } finally {
             opening.readLock().unlock();
         }
     }
 
-    void forget(Endpoint endpoint) {
-        endpoints.remove(endpoint);
+    void forget(Object closed) {
+        opened.remove(closed);
     }
 
     void requireOpen() {

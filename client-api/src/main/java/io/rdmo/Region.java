@@ -1,7 +1,12 @@
 package io.rdmo;
 
+import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.ops.OpsTable;
+import io.rdmo.internal.ops.RegionOperand;
+import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.StoredRegion;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -12,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 public final class Region {
     final Target target;
     final RegionShape shape;
+    final RegionOperand pushes;
+    final RegionOperand adds;
     private final StoredRegion stored;
     private volatile @Nullable MemorySegment bytes;
 
@@ -19,6 +26,8 @@ public final class Region {
         this.target = target;
         this.stored = stored;
         shape = stored.shape();
+        pushes = new RegionOperand(OpsTable.PUSH.code(), shape.generation());
+        adds = new RegionOperand(OpsTable.ADD.code(), shape.generation());
     }
 
     /** {@return its name} */
@@ -34,6 +43,11 @@ public final class Region {
     /** {@return a number that no other region of this target has had, or will have} */
     public long generation() {
         return shape.generation();
+    }
+
+    /** {@return whether it is a ring, which takes pushes and no other op} */
+    public boolean isRing() {
+        return stored.isRing();
     }
 
     /** {@return the file that holds its bytes and nothing else, which any program may map} */
@@ -68,6 +82,42 @@ public final class Region {
         target.requireSame(data.target);
         reject("pointer", Refusal.checkWord(shape, offset));
         return new Pointer(this, offset, data, 0, data.size());
+    }
+
+    /**
+     * Takes the word at that offset as the guard of some row.
+     *
+     * @throws RejectedException as {@link #pointer} does
+     */
+    public Guard guard(long offset) {
+        reject("guard", Refusal.checkWord(shape, offset));
+        return new Guard(this, offset);
+    }
+
+    /**
+     * Loads the word at that offset, such as one that {@link Requests#add} counts in, whole and with acquire order.
+     *
+     * @throws RejectedException as {@link #pointer} does
+     */
+    public long counter(long offset) {
+        reject("counter", Refusal.checkWord(shape, offset));
+        return Atomics.acquireLong(bytes(), offset);
+    }
+
+    /**
+     * Becomes this ring's one reader, which starts after the last record that any reader released.
+     *
+     * @throws RejectedException with {@link Status#WRONG_KIND} if this is not a ring
+     * @throws UnavailableException at once, if it has a reader
+     */
+    public RingReader reader() {
+        reject("reader", Refusal.checkRecord(shape, 0));
+        return target.openReader(stored);
+    }
+
+    /** The signal that the worker rings when it has published that word. */
+    Signal signalOf(long offset) {
+        return target.store().control().wordSignal(Control.signalOf(shape.generation(), offset));
     }
 
     void reject(String what, @Nullable Refusal refusal) {

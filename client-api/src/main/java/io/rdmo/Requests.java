@@ -1,9 +1,11 @@
 package io.rdmo;
 
-import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.ops.Add;
+import io.rdmo.internal.ops.Push;
+import io.rdmo.internal.ops.ScatterWriter;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Refusal;
-import io.rdmo.internal.request.ScatterWriter;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -52,7 +54,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
         try {
             int place = place(pointer, length);
             writer.buffer().put(place, payload, start, length);
-            writer.addAppend(pointer.operands, length);
+            writer.addItem(pointer.operands, length);
             return added();
         } finally {
             exit();
@@ -66,7 +68,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
             int length = payload.remaining();
             int place = place(pointer, length);
             writer.buffer().view().put(place, payload, payload.position(), length);
-            writer.addAppend(pointer.operands, length);
+            writer.addItem(pointer.operands, length);
             return added();
         } finally {
             exit();
@@ -79,7 +81,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
         try {
             int place = place(pointer, payload.byteSize());
             MemorySegment.copy(payload, 0, writer.buffer().segment(), place, payload.byteSize());
-            writer.addAppend(pointer.operands, (int) payload.byteSize());
+            writer.addItem(pointer.operands, (int) payload.byteSize());
             return added();
         } finally {
             exit();
@@ -92,7 +94,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
         }
         stream.target.requireSame(pointer.target);
         reject("append", writer.checkRoom(length, 0));
-        return writer.placeAppend(pointer.operands, (int) length);
+        return writer.placeItem(pointer.operands, (int) length);
     }
 
     /** Copies each entry to its region and offset. The scatter is left as it is. */
@@ -103,10 +105,78 @@ public abstract sealed class Requests permits Endpoint, Batch {
                 stream.target.requireSame(scatter.target);
             }
             ScatterWriter entries = scatter.entries;
-            reject(
-                    "scatter",
-                    writer.checkRoom(entries.payloadBytes(), entries.count() * BatchLayout.ENTRY_HEADER_BYTES));
-            writer.addScatter(entries);
+            reject("scatter", writer.checkRoom(entries.payloadBytes(), entries.length() - entries.payloadBytes()));
+            entries.addTo(writer);
+            return added();
+        } finally {
+            exit();
+        }
+    }
+
+    /**
+     * Adds one record to a ring. While the ring has no room for it, this endpoint's requests wait in its queue.
+     *
+     * @throws RejectedException with {@link Status#TOO_LARGE} if the ring could never take it
+     */
+    public final long push(Region ring, byte[] payload) {
+        return push(ring, payload, 0, payload.length);
+    }
+
+    /** Pushes {@code length} bytes from {@code start} in the array. */
+    public final long push(Region ring, byte[] payload, int start, int length) {
+        Objects.checkFromIndexSize(start, length, payload.length);
+        enter();
+        try {
+            int place = frame(ring, length);
+            writer.buffer().put(place, payload, start, length);
+            Push.add(writer, ring.pushes, length);
+            return added();
+        } finally {
+            exit();
+        }
+    }
+
+    /** Pushes the buffer's remaining bytes, and leaves its position as it is. */
+    public final long push(Region ring, ByteBuffer payload) {
+        return push(ring, MemorySegment.ofBuffer(payload));
+    }
+
+    /** Pushes the whole segment. */
+    public final long push(Region ring, MemorySegment payload) {
+        enter();
+        try {
+            int place = frame(ring, payload.byteSize());
+            MemorySegment.copy(payload, 0, writer.buffer().segment(), place, payload.byteSize());
+            Push.add(writer, ring.pushes, (int) payload.byteSize());
+            return added();
+        } finally {
+            exit();
+        }
+    }
+
+    private int frame(Region ring, long length) {
+        long recordBytes = RingLayout.recordBytes(length);
+        int place = writer.length();
+        if (!writer.extendsRun(ring.pushes, recordBytes)) {
+            stream.target.requireSame(ring.target);
+            ring.reject("push", Refusal.checkRecord(ring.shape, length));
+            reject("push", writer.checkRoom(length, (int) (recordBytes - length)));
+            place = writer.placeItem(ring.pushes, (int) recordBytes);
+        }
+        return Push.frame(writer, place, stream.id, (int) length);
+    }
+
+    /**
+     * Adds to the little-endian 64-bit word at that offset, wrapping round. {@link Region#counter} reads it.
+     *
+     * @throws RejectedException if the word is outside the region, or its offset is not a multiple of 8
+     */
+    public final long add(Region region, long offset, long value) {
+        enter();
+        try {
+            stream.target.requireSame(region.target);
+            region.reject("add", Refusal.checkWord(region.shape, offset));
+            reject("add", Add.write(writer, region.adds, offset, value));
             return added();
         } finally {
             exit();

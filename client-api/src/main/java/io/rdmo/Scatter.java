@@ -2,8 +2,8 @@ package io.rdmo;
 
 import static io.rdmo.internal.memory.Layouts.I8;
 
+import io.rdmo.internal.ops.ScatterWriter;
 import io.rdmo.internal.request.Refusal;
-import io.rdmo.internal.request.ScatterWriter;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
  * the last wins. One thread uses it at a time. {@link #clear} it to build the next without allocating.
  *
  * <p>Each {@code put} copies its payload. It throws {@link RejectedException}, and adds nothing, if the entry lies
- * outside its region or would take the scatter past 65,536 entries or 8 MiB.
+ * outside its region, touches the guard, or would take the scatter past 65,536 entries or 8 MiB.
  */
 public final class Scatter {
     final ScatterWriter entries = new ScatterWriter();
 
-    /** That of the entries' regions, if there are any. */
+    /** That of the entries and the guard, if there are any. */
     @Nullable
     Target target;
 
@@ -54,7 +54,23 @@ public final class Scatter {
         return add(region, offset, (int) payload.byteSize());
     }
 
-    /** Removes every entry, and returns this. */
+    /**
+     * Has the entries written under that guard, in place of any other, and returns this.
+     *
+     * @throws RejectedException with {@link Status#OVERLAPS_POINTER} if an entry touches it
+     */
+    public Scatter guard(Guard guard) {
+        Region region = guard.region;
+        if (target != null) {
+            target.requireSame(region.target);
+        }
+        region.reject("scatter", entries.checkGuard(region.shape.generation(), guard.offset));
+        entries.guard(region.shape.generation(), guard.offset);
+        target = region.target;
+        return this;
+    }
+
+    /** Removes every entry and the guard, and returns this. */
     public Scatter clear() {
         entries.clear();
         target = null;
@@ -67,6 +83,7 @@ public final class Scatter {
         }
         region.reject("scatter", entries.checkRoom(length));
         region.reject("scatter", Refusal.checkRange(region.shape, offset, length));
+        region.reject("scatter", entries.checkEntry(region.shape.generation(), offset, (int) length));
         return entries.place((int) length);
     }
 

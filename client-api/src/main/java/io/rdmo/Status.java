@@ -8,17 +8,17 @@ public enum Status {
     UNKNOWN_REGION,
     /** The region was dropped and made again after the request's {@link Region} was looked up. */
     STALE_REGION,
-    /** A pointer, slice or entry lies partly outside its region. */
+    /** A word, slice or entry lies partly outside its region. */
     OUT_OF_BOUNDS,
-    /** A pointer's offset is not a multiple of 8. */
+    /** The offset of a pointer, guard or counter is not a multiple of 8. */
     MISALIGNED,
     /** The append does not fit what is left of its slice. */
     REGION_FULL,
-    /** The append would overwrite its own pointer. */
+    /** The append would overwrite its own pointer, or the scatter its own guard. */
     OVERLAPS_POINTER,
     /** The op cannot write that kind of region. */
     WRONG_KIND,
-    /** The request or its batch has more than 8 MiB of payload, or a scatter more than 65,536 entries. */
+    /** The request or its batch has more than 8 MiB of payload, a scatter more than 65,536 entries, or a record more than its ring can ever take. */
     TOO_LARGE,
     /** The request is fenced, and an earlier one was refused without the initiator knowing. */
     FENCE_BROKEN,

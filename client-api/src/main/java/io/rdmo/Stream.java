@@ -16,6 +16,7 @@ final class Stream {
     private static final int FLUSH_BYTES = 8;
 
     final Target target;
+    final long id;
     final Owner owner;
     final BatchWriter batch = new BatchWriter();
     final Flushes flushes;
@@ -40,6 +41,7 @@ final class Stream {
         this.store = store;
         this.lock = lock;
         this.counters = counters;
+        id = counters.id();
         owner = new Owner(store.name());
         flushes = new Flushes(store, counters);
         queue = new QueueWriter(store, counters);

@@ -1,6 +1,7 @@
 package io.rdmo;
 
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -36,7 +37,7 @@ public final class Target {
      * @throws IllegalArgumentException if another region has the name, or the target has 4,096 regions
      */
     public Region create(String name, long size) {
-        return createIn(name, size, null);
+        return createIn(name, size, RegionShape.Kind.PLAIN, null);
     }
 
     /**
@@ -45,11 +46,30 @@ public final class Target {
      * @throws IllegalArgumentException also if the file has another size, or backs another region
      */
     public Region create(String name, long size, Path file) {
-        return createIn(name, size, Objects.requireNonNull(file));
+        return createIn(name, size, RegionShape.Kind.PLAIN, Objects.requireNonNull(file));
     }
 
-    private Region createIn(String name, long size, @Nullable Path file) {
-        return new Region(this, StoreCall.get(() -> store().createRegion(name, size, RegionShape.Kind.PLAIN, file)));
+    /**
+     * Makes an empty ring of 512 bytes to 8 TiB, or returns the one of that name and size. Its header takes 256 of the
+     * bytes. A record takes 8 more than its payload, rounded up to a multiple of 8, and at most half of the rest.
+     *
+     * @throws IllegalArgumentException as {@link #create(String, long)} does
+     */
+    public Region createRing(String name, long size) {
+        return createIn(name, size, RegionShape.Kind.RING, null);
+    }
+
+    /**
+     * Likewise, in a file of the caller's choice. An existing ring of that size is adopted with its records.
+     *
+     * @throws IllegalArgumentException also if the file holds anything else, or backs another region
+     */
+    public Region createRing(String name, long size, Path file) {
+        return createIn(name, size, RegionShape.Kind.RING, Objects.requireNonNull(file));
+    }
+
+    private Region createIn(String name, long size, RegionShape.Kind kind, @Nullable Path file) {
+        return new Region(this, StoreCall.get(() -> store().createRegion(name, size, kind, file)));
     }
 
     /**
@@ -94,14 +114,18 @@ public final class Target {
      * @throws UnavailableException at once, if it has a writer or the target has 1,024 endpoints open
      */
     public Endpoint endpoint(String name) {
-        return StoreCall.get(() -> rdmo.openEndpoint(this, name, false));
+        return openEndpoint(name, false);
     }
 
     /** Opens a new endpoint under a name made up for it. Once closed, it vanishes when its history expires. */
     public Endpoint endpoint() {
         String name = "unnamed-"
                 + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
-        return StoreCall.get(() -> rdmo.openEndpoint(this, name, true));
+        return openEndpoint(name, true);
+    }
+
+    private Endpoint openEndpoint(String name, boolean unnamed) {
+        return rdmo.open(() -> new Endpoint(Stream.open(this, store().endpoint(name), unnamed), rdmo), Endpoint::close);
     }
 
     /**
@@ -118,7 +142,7 @@ public final class Target {
 
     /**
      * Stops all writes to the target's memory until {@link #resume()}, across restarts of the worker. Requests keep
-     * queueing. Once this returns, the owner may rewrite any pointer.
+     * queueing. Once this returns, the owner may rewrite any pointer, counter or guard.
      *
      * @throws PendingException if the pause stands, but the worker has not confirmed it in time
      */
@@ -149,6 +173,10 @@ public final class Target {
      */
     public void resume(String endpoint) {
         StoreCall.run(() -> store().endpoint(endpoint).resume());
+    }
+
+    RingReader openReader(StoredRegion ring) {
+        return rdmo.open(() -> new RingReader(rdmo, store(), ring), RingReader::close);
     }
 
     TargetStore store() {

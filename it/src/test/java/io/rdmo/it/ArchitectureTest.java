@@ -51,10 +51,10 @@ class ArchitectureTest {
                 new Layer("client-api", "os", "memory"),
                 new Layer("client-api", "store", "memory request engine os"),
                 new Layer("client-api", "queue", "memory request os store"),
-                new Layer("client-api", "api", "memory request os store queue"),
+                new Layer("client-api", "api", "memory request ops os store queue"),
                 new Layer("worker", "worker", "memory request engine os store queue"),
                 new Layer("worker", "embedded", "worker"),
-                new Layer("worker", "cli", "memory request store api worker embedded"));
+                new Layer("worker", "cli", "memory request ops store api worker embedded"));
     }
 
     record Layer(String module, String name, String uses) {}
@@ -176,6 +176,8 @@ class ArchitectureTest {
                         "Batch",
                         "Requests",
                         "Scatter",
+                        "Guard",
+                        "RingReader",
                         "Status",
                         "RdmoException",
                         "RejectedException",

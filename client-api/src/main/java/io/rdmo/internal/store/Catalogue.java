@@ -2,6 +2,7 @@ package io.rdmo.internal.store;
 
 import io.rdmo.internal.engine.Regions;
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.store.CatalogueLog.Entry;
 import java.io.IOException;
@@ -44,6 +45,12 @@ public final class Catalogue {
         return Optional.ofNullable(live.get(Names.check("region", name)));
     }
 
+    synchronized Optional<StoredRegion> find(int generation) throws IOException {
+        return list().stream()
+                .filter(region -> region.generation() == generation)
+                .findAny();
+    }
+
     /** The live regions, by name. */
     public synchronized List<StoredRegion> list() throws IOException {
         catchUp();
@@ -74,6 +81,10 @@ public final class Catalogue {
         if (size < 1 || size > MAX_REGION_BYTES) {
             throw new IllegalArgumentException("region " + name + " cannot have " + size + " bytes: use 1 to 8 TiB");
         }
+        if (kind == RegionShape.Kind.RING && size < RingLayout.MIN_BYTES) {
+            throw new IllegalArgumentException(
+                    "ring " + name + " cannot have " + size + " bytes: use at least " + RingLayout.MIN_BYTES);
+        }
         try (LockFile _ = directory.lockCatalogues()) {
             PlacedFile placed = file == null ? null : new PlacedFile(directory, file);
             StoredRegion existing = find(name).orElse(null);
@@ -89,7 +100,11 @@ public final class Catalogue {
             } else {
                 placed.makeOrAdopt(size);
             }
-            return commit(new Entry(new StoredRegion(name, shape, backing, placed != null), false));
+            StoredRegion region = new StoredRegion(name, shape, backing, placed != null);
+            if (region.isRing()) {
+                RingHeader.makeOrAdopt(region);
+            }
+            return commit(new Entry(region, false));
         }
     }
 
@@ -109,7 +124,8 @@ public final class Catalogue {
         RegionShape shape = region.shape();
         if (shape.size() != size || shape.kind() != kind || (file != null && !file.backs(region))) {
             throw new IllegalArgumentException("target " + target + " already has another region " + region.name()
-                    + ", of " + shape.size() + " bytes in " + region.file() + ": drop it first");
+                    + (region.isRing() ? ", a ring of " : ", of ") + shape.size() + " bytes in " + region.file()
+                    + ": drop it first");
         }
         return region;
     }

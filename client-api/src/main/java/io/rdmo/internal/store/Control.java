@@ -9,6 +9,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
@@ -26,10 +27,11 @@ import java.util.concurrent.ThreadLocalRandom;
  *  144  u64 length of the catalogue                     the holder of the catalogues' lock
  *  192  u64 number of changes confirmed                 the worker
  *  200  u32 signal, rung when that grows
- *  256  u32 signal, rung after each group
  *  320  u32 whether a group is journalled and not yet wholly in memory      the worker
  *  328  u64 position of the journal's newest entry      the worker
+ *  336  u64 number of copies and stores into regions    the worker
  * 1024  note: why the worker has halted the target      the worker
+ * 2048  u32 signals, 64 of them: each is rung when one of the words that hash to it is published
  * </pre>
  */
 public final class Control {
@@ -48,10 +50,11 @@ public final class Control {
     private static final int CATALOGUE_LENGTH = 144;
     private static final int CONFIRMED = 192;
     private static final int CONFIRMED_SIGNAL = 200;
-    private static final int GROUP_SIGNAL = 256;
     private static final int GROUP_OPEN = 320;
     private static final int NEWEST_ENTRY = 328;
+    private static final int WRITES = 336;
     private static final int PROBLEM = 1024;
+    private static final int WORD_SIGNALS = 2048;
     private static final int BYTES = 4096;
 
     private static final int BY_CLIENT = 1;
@@ -59,12 +62,12 @@ public final class Control {
 
     private final MemorySegment bytes;
     private final Signal confirmedSignal;
-    private final Signal groupSignal;
+    private final Signal[] wordSignals = new Signal[Long.SIZE];
 
     Control(Path file, Arena arena) throws IOException {
         bytes = FORMAT.map(file, BYTES, MapMode.READ_WRITE, arena);
         confirmedSignal = new Signal(bytes, CONFIRMED_SIGNAL);
-        groupSignal = new Signal(bytes, GROUP_SIGNAL);
+        Arrays.setAll(wordSignals, i -> new Signal(bytes, WORD_SIGNALS + (long) i * Integer.BYTES));
     }
 
     static void make(Path file) throws IOException {
@@ -180,8 +183,23 @@ public final class Control {
         return confirmedSignal;
     }
 
-    public Signal groupSignal() {
-        return groupSignal;
+    /** Which signal a word has, from 0 to 63. Neighbours have different ones, so a busy word seldom wakes a sleeper. */
+    public static int signalOf(int generation, long offset) {
+        long key = (offset >>> 3) + ((long) generation << 24);
+        return (int) ((key * 0x9E3779B97F4A7C15L) >>> 58);
+    }
+
+    public Signal wordSignal(int number) {
+        return wordSignals[number];
+    }
+
+    /** Set beside the number of requests, it shows how well they combine. */
+    public long writes() {
+        return Atomics.acquireLong(bytes, WRITES);
+    }
+
+    public void setWrites(long writes) {
+        Atomics.releaseLong(bytes, WRITES, writes);
     }
 
     /** Whether a worker that starts now may have to write to memory, paused or not. */

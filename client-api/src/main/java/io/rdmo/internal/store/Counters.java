@@ -34,6 +34,7 @@ import java.nio.file.Path;
  *  192  the four words at 128, when the queue was last forced whole     a worker that stops
  *  256  u64 sequence, u64 volume, u64 refused, u64 position             the worker, after each group
  *  288  u64 version of the ledger                                       the worker
+ *  296  u32 generation of the ring in which it waits for room, or 0     the worker
  *  320  u64 position where history starts, u64 volume expired           the worker's retention
  *  336  i64 checkpoint when all its history last expired                the worker's retention
  *  384  u32 signal, rung after each group that has this endpoint
@@ -65,6 +66,7 @@ public final class Counters implements AutoCloseable {
     private static final int REFUSED = 272;
     private static final int APPLIED_POSITION = 280;
     private static final int LEDGER_VERSION = 288;
+    private static final int FULL_RING = 296;
     private static final int HISTORY_START = 320;
     private static final int EXPIRED_VOLUME = 328;
     private static final int EXPIRED_CHECKPOINT = 336;
@@ -295,6 +297,14 @@ public final class Counters implements AutoCloseable {
         // Last, because a position that is behind only costs the next worker some reading.
         Atomics.releaseLong(bytes, APPLIED_POSITION, progress.position);
         signal.ring();
+    }
+
+    int fullRing() {
+        return Atomics.acquireInt(bytes, FULL_RING);
+    }
+
+    public void setFullRing(int generation) {
+        Atomics.releaseInt(bytes, FULL_RING, generation);
     }
 
     /** Zero until a request has been refused. */

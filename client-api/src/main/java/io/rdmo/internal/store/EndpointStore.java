@@ -281,9 +281,25 @@ public final class EndpointStore {
                 .map(problem -> "the endpoint is halted: " + problem)
                 .or(() -> counters.isPaused() ? Optional.of("the endpoint is paused") : Optional.empty());
         Optional<String> shared = target.obstacle();
+        if (own.isEmpty() && shared.isEmpty()) {
+            return whyNoRoom(counters.fullRing());
+        }
         return shared.isEmpty()
                 ? own
                 : Optional.of(shared.get() + own.map("; "::concat).orElse(""));
+    }
+
+    private Optional<String> whyNoRoom(int generation) throws IOException {
+        StoredRegion stored =
+                generation == 0 ? null : target.catalogue().find(generation).orElse(null);
+        if (stored == null) {
+            return Optional.empty();
+        }
+        try (RingFile ring = new RingFile(stored)) {
+            return Optional.of(ring.whyNoRoom());
+        } catch (IOException unreadable) {
+            return Optional.of("ring " + stored.name() + " is full");
+        }
     }
 
     @Override

@@ -24,6 +24,10 @@ public record StoredRegion(String name, RegionShape shape, Path file, boolean pl
         return shape.generation();
     }
 
+    public boolean isRing() {
+        return shape.kind() == RegionShape.Kind.RING;
+    }
+
     public MemorySegment map(Arena arena) throws IOException {
         return map(arena, true);
     }
@@ -44,16 +48,22 @@ public record StoredRegion(String name, RegionShape shape, Path file, boolean pl
             if (size < shape.size()) {
                 throw new Damage(file + " has " + size + " bytes, and region " + name + " has " + shape.size());
             }
+            if (isRing()) {
+                RingHeader.check(this);
+            }
         } catch (NoSuchFileException e) {
             throw new Damage(file + ", the file of region " + name + ", is missing");
         }
     }
 
-    /** Gives a file that is missing or cut short its size again, in zeros. */
+    /** Gives a file that is missing or cut short its size again, in zeros. A ring that has lost its header starts empty. */
     public void regrow() throws IOException {
         Maker.FORCED.file(file, new byte[0], shape.size());
         try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
             out.setLength(Math.max(out.length(), shape.size()));
+        }
+        if (isRing()) {
+            RingHeader.mend(this);
         }
     }
 }

@@ -144,11 +144,23 @@ public final class TargetStore {
             // A worker that starts later never maps the region, so an open group does not matter.
             awaitWorker(announce(), false, timeout, "the drop of region " + region);
         } finally {
+            if (dropped.isRing()) {
+                tellReader(dropped);
+            }
             if (!dropped.placed()) {
                 Files.deleteIfExists(dropped.file());
             }
         }
         return true;
+    }
+
+    private static void tellReader(StoredRegion dropped) {
+        try (RingFile ring = new RingFile(dropped)) {
+            ring.setDropped();
+        } catch (IOException damaged) {
+            // Dropping it is the way out of damage, so that must not fail for it.
+            return;
+        }
     }
 
     /** After a timeout the pause stands, unconfirmed. */

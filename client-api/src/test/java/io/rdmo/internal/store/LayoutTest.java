@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.request.Cause;
-import io.rdmo.internal.request.OpCode;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Refusal;
 import java.io.IOException;
@@ -89,8 +89,10 @@ class LayoutTest {
         control.nextEndpointId();
         control.confirm(7);
         control.setGroupOpen(true);
+        control.setWrites(9);
         control.problem().set("halt");
-        List.of(control.confirmedSignal(), control.groupSignal()).forEach(LayoutTest::leaveSleeperBit);
+        List.of(control.confirmedSignal(), control.wordSignal(Control.signalOf(1, 8)))
+                .forEach(LayoutTest::leaveSleeperBit);
 
         assertThat(dump("targets/t/control")).isEqualTo("""
                 4096 bytes
@@ -105,10 +107,11 @@ class LayoutTest {
                 144 1000000000000000
                 192 0700000000000000
                 200 0100000000000000
-                256 0100000000000000
                 320 0100000000000000
                 328 4000000002000000
+                336 0900000000000000
                 1024 0400000068616c74
+                2128 0000000001000000
                 """, Long.reverseBytes(control.identity()));
     }
 
@@ -134,7 +137,7 @@ class LayoutTest {
             progress.volume = 0x22;
             progress.refused = 0x23;
             progress.position = 0x24;
-            progress.ledger.add(0x31, OpCode.APPEND, new Refusal(Cause.REGION_FULL, 0x32, 0x33, 0x34, 0x35));
+            progress.ledger.add(0x31, OpsTable.APPEND.code(), new Refusal(Cause.REGION_FULL, 0x32, 0x33, 0x34, 0x35));
             progress.ledgerChanged = true;
             counters.settle(progress);
             counters.problem().set("halt");

@@ -3,6 +3,7 @@ package io.rdmo.internal.request;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I8;
 
+import io.rdmo.internal.ops.OpsTable;
 import java.lang.foreign.MemorySegment;
 import java.util.zip.CRC32C;
 
@@ -14,7 +15,7 @@ public final class Forgery {
     public static byte[] batch(int count, byte[] records, int headerOffset, byte mask) {
         BatchWriter writer = new BatchWriter();
         int body = Math.max(0, records.length - BatchLayout.RECORD_HEADER_BYTES);
-        writer.add(OpCode.SCATTER, MemorySegment.ofArray(records), body);
+        writer.add(OpsTable.SCATTER.code(), MemorySegment.ofArray(records), body);
         writer.seal(1, 0, 0, 0, BatchLayout.NO_CHECKPOINT);
         MemorySegment bytes = writer.buffer().segment();
         MemorySegment.copy(records, 0, bytes, I8, BatchLayout.HEADER_BYTES, records.length);

@@ -2,8 +2,8 @@ package io.rdmo.internal.store;
 
 import static io.rdmo.internal.memory.Layouts.I64;
 
+import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.Ledger;
-import io.rdmo.internal.request.OpCode;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.it.Sandbox;
@@ -48,7 +48,7 @@ class CountersRaceTest {
     private void settleWithRefusals(long round) {
         progress.ledger.forget(Long.MAX_VALUE);
         for (int i = 0; i < LEDGER_ENTRIES; i++) {
-            progress.ledger.add(round, round, OpCode.APPEND, Refusal.fenceBroken(round));
+            progress.ledger.add(round, round, OpsTable.APPEND.code(), Refusal.fenceBroken(round));
             progress.ledger.flush();
         }
         progress.ledgerChanged = true;

@@ -14,11 +14,11 @@ import io.rdmo.RejectedException;
 import io.rdmo.Scatter;
 import io.rdmo.Status;
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
-import io.rdmo.internal.request.OpCode;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.EndpointStore;
 import java.io.IOException;
@@ -76,7 +76,7 @@ class RefusalTest extends Fixture {
         sandbox.store().target("collector").createRegion("events", 4096, RegionShape.Kind.RING, null);
         Region ring = target.region("events");
 
-        String why = " rejected: WRONG_KIND: region events is a ring, which this op cannot write";
+        String why = " rejected: WRONG_KIND: region events is a ring, which only a push can write";
         assertRejected(() -> put(ring, 0, "a"), Status.WRONG_KIND, "scatter" + why);
         assertRejected(() -> ring.pointer(0, log), Status.WRONG_KIND, "pointer" + why);
         assertRejected(() -> tails.pointer(0, ring), Status.WRONG_KIND, "slice" + why);
@@ -143,7 +143,7 @@ class RefusalTest extends Fixture {
 
         assertThat(refusalOf(out))
                 .hasMessage(
-                        "append 2 of sensor refused: OVERLAPS_POINTER: 3 bytes at offset 6 of table would cover their pointer at 8");
+                        "append 2 of sensor refused: OVERLAPS_POINTER: 3 bytes at offset 6 of table would cover their own pointer or guard at 8");
         assertThat(text(own)).isEqualTo("123456");
     }
 
@@ -166,7 +166,7 @@ class RefusalTest extends Fixture {
                 Counters counters = store.counters();
                 QueueWriter queue = new QueueWriter(store, counters)) {
             BatchWriter batch = new BatchWriter();
-            batch.add(OpCode.SCATTER, MemorySegment.ofArray(new byte[3]), 3);
+            batch.add(OpsTable.SCATTER.code(), MemorySegment.ofArray(new byte[3]), 3);
             queue.reserve(batch.length());
             queue.write(batch, 0, BatchLayout.NO_CHECKPOINT);
         }

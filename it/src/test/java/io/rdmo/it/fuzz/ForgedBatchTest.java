@@ -3,7 +3,7 @@ package io.rdmo.it.fuzz;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.internal.engine.Journal;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
 import java.lang.foreign.MemorySegment;

@@ -4,11 +4,11 @@ import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I8;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
+import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.queue.QueueReader;
 import io.rdmo.internal.queue.QueueSalvage;
 import io.rdmo.internal.queue.QueueWriter;
-import io.rdmo.internal.request.AppendOperands;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Request;

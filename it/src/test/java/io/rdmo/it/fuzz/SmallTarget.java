@@ -10,12 +10,12 @@ import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.engine.Regions;
 import io.rdmo.internal.memory.MappedMemory;
 import io.rdmo.internal.memory.RegionShape;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
+import io.rdmo.internal.ops.ScatterWriter;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Request;
-import io.rdmo.internal.request.ScatterWriter;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -66,7 +66,7 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
         if (fenced) {
             batch.fence();
         }
-        batch.addScatter(scatter);
+        scatter.addTo(batch);
         append(batch, new AppendOperands(TAILS, 8, LOG, 64, 8), 5, 5);
         batch.addFlush();
         batch.seal(1, 0, 0, 0, BatchLayout.NO_CHECKPOINT);
@@ -75,9 +75,9 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
 
     static void append(BatchWriter batch, AppendOperands operands, int... lengths) {
         for (int length : lengths) {
-            int place = batch.placeAppend(operands, length);
+            int place = batch.placeItem(operands, length);
             batch.buffer().segment().asSlice(place, length).fill((byte) ('a' + batch.count()));
-            batch.addAppend(operands, length);
+            batch.addItem(operands, length);
         }
     }
 
@@ -87,7 +87,7 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
 
     /** Recovers, then works until there is nothing to do. */
     Engine run() {
-        MappedMemory mapped = new MappedMemory();
+        MappedMemory mapped = new MappedMemory((_, _) -> {});
         long start = 0;
         for (RegionShape shape : SHAPES) {
             mapped.attach(shape.generation(), memory.asSlice(start, shape.size()));

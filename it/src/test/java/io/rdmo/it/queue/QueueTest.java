@@ -5,9 +5,9 @@ import static io.rdmo.internal.memory.Layouts.I64;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.queue.QueueReader;
 import io.rdmo.internal.queue.QueueWriter;
-import io.rdmo.internal.request.AppendOperands;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Request;
@@ -73,9 +73,9 @@ class QueueTest {
     }
 
     private void write(int length) throws IOException {
-        int place = batch.placeAppend(OPERANDS, length);
+        int place = batch.placeItem(OPERANDS, length);
         batch.buffer().segment().asSlice(place, length).fill((byte) ~written.size());
-        batch.addAppend(OPERANDS, length);
+        batch.addItem(OPERANDS, length);
         writer.reserve(batch.length());
         writer.write(batch, 0, written.size());
         written.add(Seen.of(batch.buffer().segment().asSlice(0, batch.length())));

@@ -28,7 +28,7 @@ class PointerRaceTest {
     @RegisterExtension
     final Sandbox sandbox = new Sandbox();
 
-    private final MappedMemory memory = new MappedMemory();
+    private final MappedMemory memory = new MappedMemory((_, _) -> {});
     private Target target;
     private Region region;
     private Pointer pointer;

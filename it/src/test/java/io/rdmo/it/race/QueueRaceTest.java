@@ -1,8 +1,8 @@
 package io.rdmo.it.race;
 
+import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.queue.QueueReader;
 import io.rdmo.internal.queue.QueueWriter;
-import io.rdmo.internal.request.AppendOperands;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Request;
@@ -40,9 +40,9 @@ class QueueRaceTest {
 
     private void write(long round) throws IOException {
         batch.clear();
-        int place = batch.placeAppend(OPERANDS, 100);
+        int place = batch.placeItem(OPERANDS, 100);
         batch.buffer().segment().asSlice(place, 100).fill((byte) round);
-        batch.addAppend(OPERANDS, 100);
+        batch.addItem(OPERANDS, 100);
         writer.reserve(batch.length());
         writer.write(batch, 0, round);
     }

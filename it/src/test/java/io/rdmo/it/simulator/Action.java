@@ -1,7 +1,7 @@
 package io.rdmo.it.simulator;
 
 import io.rdmo.internal.harness.Call;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
 import java.util.List;
 
 /**

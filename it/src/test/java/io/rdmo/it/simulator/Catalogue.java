@@ -4,7 +4,7 @@ import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.FakeRegions;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.memory.RegionShape;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

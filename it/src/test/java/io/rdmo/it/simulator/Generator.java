@@ -14,7 +14,7 @@ import static io.rdmo.it.simulator.Catalogue.TAILS;
 import io.rdmo.internal.engine.Durability;
 import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.MemoryKind;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.it.simulator.Action.Failure;
 import io.rdmo.it.simulator.Action.Fate;
 import java.util.ArrayList;

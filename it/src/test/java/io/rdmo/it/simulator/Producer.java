@@ -2,7 +2,7 @@ package io.rdmo.it.simulator;
 
 import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.Initiator;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.it.simulator.Action.Fate;

@@ -6,7 +6,7 @@ import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.harness.Wiring;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.Cause;
 import io.rdmo.it.simulator.Action.FailLater;
 import io.rdmo.it.simulator.Action.Failure;

@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * An op's whole view of a target, and the staged effects of one group.
  *
- * <p>A group writes its payloads first and its words last, whatever order they were staged in. Two rules keep that
- * equal to running the requests one by one: no payload is staged over a dirty word, and no word is fetched from
- * under a staged payload. In both cases the request waits for the next group.
+ * <p>A group writes its early values first, then its payloads, and its words last, whatever order they were staged
+ * in. Two rules keep that equal to running the requests one by one: no payload is staged over a dirty word, and no
+ * word is fetched from under a staged payload. In both cases the request waits for the next group.
  */
 public final class Cache {
     private final @Nullable CachedRegion[] slots = new CachedRegion[RegionShape.SLOTS];
@@ -23,6 +23,7 @@ public final class Cache {
     private final Memory memory;
     private final WordCache words;
     private final WriteCombiner combiner;
+    private long forcings;
 
     public Cache(Memory memory) {
         this.memory = memory;
@@ -62,19 +63,51 @@ public final class Cache {
      * finds the word not present must load it again: until then, or a {@link #reset}, no payload may cover it.
      */
     public @Nullable Word load(CachedRegion region, long offset) {
+        Word word = peek(region, offset);
+        if (word != null && word.isPresent()) {
+            use(word);
+        }
+        return word;
+    }
+
+    /**
+     * The first half of a {@link #load}, for a request that needs several words. One that has arrived stays cached
+     * until its first {@link #use}, so flushes of other endpoints cannot take one while the next is on its way.
+     */
+    public @Nullable Word peek(CachedRegion region, long offset) {
         Word word = words.find(region.generation, offset);
         if (word == null || word.state == State.ABSENT) {
             // The journal holds one value for each word of a group, so a word in use is not fetched again.
-            if (region.staged.overlaps(offset, Long.BYTES) || (word != null && word.used)) {
+            if (isUnderPayload(region, offset) || (word != null && word.used)) {
                 return null;
             }
             word = word != null ? word : insert(region, offset);
             words.fetch(word);
         }
-        if (!word.used && word.isPresent()) {
+        return word;
+    }
+
+    private boolean isUnderPayload(CachedRegion region, long offset) {
+        return region.staged.overlaps(offset, Long.BYTES) && combiner.mayCover(region.generation, offset);
+    }
+
+    /** Returns the value of a word that is present, which the journal then records. */
+    public long use(Word word) {
+        if (!word.used) {
             words.use(word);
         }
-        return word;
+        return word.value;
+    }
+
+    /** Stages a value that a word in use holds while the group's payloads are written. The caller stores its last. */
+    public void storeEarly(Word word, long value) {
+        words.storeEarly(word, value);
+    }
+
+    /** Notes that a request has no room in a region until its owner moves that clean word, which is fetched anew. */
+    public void markFull(CachedRegion region, Word moved) {
+        region.full = true;
+        moved.state = State.ABSENT;
     }
 
     /** Gives a word the value that the journal recorded, in place of whatever memory now holds. */
@@ -127,6 +160,18 @@ public final class Cache {
         return words.used();
     }
 
+    /** Starts to publish the early values, and returns whether there are any. */
+    public boolean writeEarlyValues() {
+        words.writeEarlyValues();
+        return !words.early().isEmpty();
+    }
+
+    /** Starts to force each region that took one. Call once they are delivered. */
+    public void forceEarlyValues() {
+        forceDirty(words.early());
+    }
+
+    /** Call once the early values are delivered. */
     public void writePayloads() {
         combiner.writeBack();
     }
@@ -156,12 +201,16 @@ public final class Cache {
 
     /** Starts to force each region that took a word. Call once the words are delivered. */
     public void forceWords() {
-        List<Word> used = words.used();
-        for (int i = 0; i < used.size(); i++) {
-            Word word = used.get(i);
+        forceDirty(words.used());
+    }
+
+    private void forceDirty(List<Word> among) {
+        forcings++;
+        for (int i = 0; i < among.size(); i++) {
+            Word word = among.get(i);
             CachedRegion region = Objects.requireNonNull(region(word.generation));
-            if (word.state == State.DIRTY && !region.wordsForced) {
-                region.wordsForced = true;
+            if (word.state == State.DIRTY && region.forcedIn != forcings) {
+                region.forcedIn = forcings;
                 memory.force(region.generation);
             }
         }
@@ -176,7 +225,7 @@ public final class Cache {
         for (int i = 0; i < usedRegions.size(); i++) {
             CachedRegion region = usedRegions.get(i);
             region.used = false;
-            region.wordsForced = false;
+            region.full = false;
             region.staged.clear();
         }
         usedRegions.clear();

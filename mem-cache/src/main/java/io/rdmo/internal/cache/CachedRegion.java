@@ -9,7 +9,10 @@ public final class CachedRegion {
     final Hull staged = new Hull();
     final Hull words = new Hull();
     boolean used;
-    boolean wordsForced;
+    boolean full;
+
+    /** The step of a commit in which it was last forced. */
+    long forcedIn;
 
     CachedRegion(RegionShape shape) {
         this.shape = shape;
@@ -18,6 +21,11 @@ public final class CachedRegion {
 
     public RegionShape shape() {
         return shape;
+    }
+
+    /** Whether a request has found no room in it during this group. Those behind must not overtake that one. */
+    public boolean isFull() {
+        return full;
     }
 
     /** The smallest range that covers some others. */

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 /** An entry of the word cache. Entries are reused, so an op holds one only while it stages one request. */
 public final class Word {
     enum State {
-        /** The value is not known: it was never fetched, or a payload has been staged over it. */
+        /** The value is not known: it was never fetched, a payload has been staged over it, or it is stale. */
         ABSENT,
         FETCHING,
         /** Fetched for a request that has not come back for it yet. */
@@ -21,6 +21,8 @@ public final class Word {
     long ticket;
     boolean used;
     long valueAtFirstUse;
+    boolean isEarly;
+    long earlyValue;
 
     @Nullable
     Word nextInBucket;

@@ -17,9 +17,14 @@ final class WordCache implements Memory.Arrivals {
     private final List<Word> entries = new ArrayList<>();
 
     private final List<Word> used = new ArrayList<>();
+    private final List<Word> early = new ArrayList<>();
+    private final WordFilter places = new WordFilter();
     private @Nullable Word[] buckets = new Word[64];
     private int size;
     private long lastTicket;
+
+    /** How many of the entries the filter has. It is filled only when someone asks. */
+    private int filtered;
 
     WordCache(Memory memory) {
         this.memory = memory;
@@ -83,6 +88,12 @@ final class WordCache implements Memory.Arrivals {
 
     /** Forgets the words that a payload is about to cover, or returns false if one is dirty or waited for. */
     boolean evict(int generation, long start, long end) {
+        for (; filtered < size; filtered++) {
+            places.add(entries.get(filtered).generation, entries.get(filtered).offset, Long.BYTES);
+        }
+        if (!places.mayTouch(generation, start, (int) (end - start))) {
+            return true;
+        }
         long first = start & -Long.BYTES;
         if ((end - first) / Long.BYTES <= size) {
             // Counting from the first word cannot overflow, as an offset could in the last word of the largest region.
@@ -112,6 +123,25 @@ final class WordCache implements Memory.Arrivals {
         return true;
     }
 
+    void storeEarly(Word word, long value) {
+        if (!word.isEarly) {
+            word.isEarly = true;
+            early.add(word);
+        }
+        word.earlyValue = value;
+    }
+
+    List<Word> early() {
+        return early;
+    }
+
+    void writeEarlyValues() {
+        for (int i = 0; i < early.size(); i++) {
+            Word word = early.get(i);
+            memory.publish(word.generation, word.offset, word.earlyValue);
+        }
+    }
+
     /** Starts to publish the dirty words. They stay dirty until {@link #endUse}. */
     void writeBack() {
         for (int i = 0; i < used.size(); i++) {
@@ -126,11 +156,13 @@ final class WordCache implements Memory.Arrivals {
         for (int i = 0; i < used.size(); i++) {
             Word word = used.get(i);
             word.used = false;
+            word.isEarly = false;
             if (word.state == State.DIRTY) {
                 word.state = State.CLEAN;
             }
         }
         used.clear();
+        early.clear();
     }
 
     /** Drops all but the words that a request waits for: one endpoint's flushes must not starve another's fetch. */
@@ -153,6 +185,8 @@ final class WordCache implements Memory.Arrivals {
             buckets[bucket(word.generation, word.offset)] = null;
         }
         size = 0;
+        filtered = 0;
+        places.clear();
         return before;
     }
 

@@ -11,7 +11,11 @@ final class WriteCombiner {
 
     private final Memory memory;
     private final DisjointRuns runs = new DisjointRuns();
+    private final WordFilter covered = new WordFilter();
     private int size;
+
+    /** How many of the writes the filter has. It is filled only when someone asks. */
+    private int filtered;
 
     // One write is one index of these.
     private int[] generations = {};
@@ -46,6 +50,20 @@ final class WriteCombiner {
 
     void truncate(int kept) {
         size = kept;
+        filtered = Math.min(filtered, kept);
+    }
+
+    /** False only if no write touches that aligned word. */
+    boolean mayCover(int generation, long offset) {
+        for (; filtered < size; filtered++) {
+            covered.add(generations[filtered], offsets[filtered], lengths[filtered]);
+        }
+        return covered.mayTouch(generation, offset, Long.BYTES);
+    }
+
+    private void clear() {
+        truncate(0);
+        covered.clear();
     }
 
     /** Starts every write. Ordered memory takes them as they are, since merging would only add a copy. */
@@ -58,7 +76,7 @@ final class WriteCombiner {
             paint();
             runs.writeTo(memory);
         }
-        size = 0;
+        clear();
     }
 
     /** Returns where it stopped. Stores wait for their cache lines one by one, while the hint fetches many at once. */
@@ -81,7 +99,7 @@ final class WriteCombiner {
     void writeBackLastValues() {
         paint();
         runs.writePiecesTo(memory);
-        size = 0;
+        clear();
     }
 
     private void paint() {

@@ -1,16 +1,34 @@
 package io.rdmo.internal.memory;
 
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /** Memory mapped into this process, where each transfer is done when its call returns. One thread uses it. */
 public final class MappedMemory implements Memory {
     private record Mapped(int generation, MemorySegment bytes) {}
 
+    /** Hears of each word that has been published. */
+    @FunctionalInterface
+    public interface Publications {
+        void published(int generation, long offset);
+    }
+
     private final @Nullable Mapped[] slots = new Mapped[RegionShape.SLOTS];
+    private final Publications publications;
+    private long writes;
 
     @SuppressWarnings("UnusedVariable")
     private int expected;
+
+    public MappedMemory(Publications publications) {
+        this.publications = publications;
+    }
+
+    /** How many copies and stores it has made. */
+    public long writes() {
+        return writes;
+    }
 
     public void attach(int generation, MemorySegment bytes) {
         slots[RegionShape.slot(generation)] = new Mapped(generation, bytes);
@@ -49,6 +67,7 @@ public final class MappedMemory implements Memory {
         MemorySegment bytes = find(generation);
         if (bytes != null) {
             MemorySegment.copy(source, sourceOffset, bytes, offset, length);
+            writes++;
         }
     }
 
@@ -58,6 +77,8 @@ public final class MappedMemory implements Memory {
         if (bytes != null) {
             // Publishes the group's payloads to any reader that loads this word with acquire.
             Atomics.releaseLong(bytes, offset, value);
+            writes++;
+            publications.published(generation, offset);
         }
     }
 
@@ -77,6 +98,8 @@ public final class MappedMemory implements Memory {
     @Override
     public boolean isDelivered() {
         Faults.surface();
+        // A release store lets later stores pass it, and no payload may pass the guard that was made odd for it.
+        VarHandle.storeStoreFence();
         return true;
     }
 

@@ -23,7 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 class MappedMemoryTest {
     private static final int SAME_SLOT = 1 + RegionShape.SLOTS;
 
-    private final MappedMemory memory = new MappedMemory();
+    private final MappedMemory memory = new MappedMemory((_, _) -> {});
     private final MemorySegment bytes = Arena.ofAuto().allocate(16, Long.BYTES);
     private final MemorySegment source = MemorySegment.ofArray(new byte[] {9, 8, 7});
 

@@ -24,6 +24,9 @@ public interface EndpointQueue {
      */
     void settle(Progress progress);
 
+    /** Hears which region its next request has no room in, by generation, or 0 when that is over. */
+    default void waitsForRoom(int generation) {}
+
     /**
      * Returns once every batch that {@link #next} has opened would survive power loss. Called only for {@link
      * Durability#POWER_LOSS}.

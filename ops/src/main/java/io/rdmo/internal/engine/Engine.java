@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +25,8 @@ public final class Engine {
     private final List<Lane> lanes = new ArrayList<>();
     private final Map<Long, Lane> lanesById = new HashMap<>();
     private final Queue<Lane> crowdedOut = new ArrayDeque<>();
+    private final RoomLine roomLine = new RoomLine();
+    private final Consumer<Lane> turn = this::giveTurn;
     private Regions regions;
     private boolean cacheIsCurrent;
     private boolean paused;
@@ -107,12 +110,13 @@ public final class Engine {
         if (!cacheIsCurrent) {
             cache.reset(regions.live());
             cacheIsCurrent = true;
+            roomLine.look();
         }
         stage();
         // A miss can fill the cache and stage nothing, and then some endpoints have not had their turn.
         boolean staged = !group.isEmpty() || group.isFull();
         group.commit();
-        return staged || arrived;
+        return staged || arrived || roomLine.isLooking();
     }
 
     /** Gives the endpoints turns until the group is full, someone waits for it, or none has more. */
@@ -123,6 +127,7 @@ public final class Engine {
             first.owedFirstTurn = false;
             giveTurn(first);
         }
+        roomLine.giveTurns(turn);
         boolean more = !group.isFull();
         while (more) {
             more = false;
@@ -144,12 +149,23 @@ public final class Engine {
 
     /** Returns whether the lane has more to stage. */
     private boolean giveTurn(Lane lane) {
-        Lane.Turn turn = lane.paused ? Lane.Turn.DONE : lane.takeTurn(group, cache, regions);
-        if (turn == Lane.Turn.CROWDED_OUT && !lane.owedFirstTurn) {
+        Lane.Turn end = lane.paused || lane.parked ? Lane.Turn.DONE : lane.takeTurn(group, cache, regions);
+        roomLine.admit(lane);
+        if (end == Lane.Turn.CROWDED_OUT && !lane.owedFirstTurn) {
             lane.owedFirstTurn = true;
             crowdedOut.add(lane);
         }
-        return turn == Lane.Turn.HAS_MORE;
+        return end == Lane.Turn.HAS_MORE;
+    }
+
+    /** Whether an endpoint waits for room in a ring, which only {@link #lookForRoom} can end. */
+    public boolean waitsForRoom() {
+        return !roomLine.isEmpty();
+    }
+
+    /** Has the next group read the heads of the full rings again. It may be called at any time. */
+    public void lookForRoom() {
+        roomLine.look();
     }
 
     /** The size of the last group, or 0 if a flush or a fence was waiting for it. */
@@ -176,6 +192,7 @@ public final class Engine {
         Lane lane = lane(endpoint);
         lanes.remove(lane);
         crowdedOut.remove(lane);
+        roomLine.remove(lane);
         lanesById.remove(endpoint);
         cacheIsCurrent = false;
     }

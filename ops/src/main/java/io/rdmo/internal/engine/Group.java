@@ -10,14 +10,15 @@ import java.util.List;
  * brackets are taken only against power loss.
  *
  * <pre>
- * [force batches]  journal  [force]  payloads  [force]  words  [force]  mark published  [force]  settle  [force]
+ * [force batches]  journal  [force]  early values  [force]  payloads  [force]  words  [force]
+ * mark published  [force]  settle  [force]
  * </pre>
  */
 final class Group {
     /** Small enough that a batch is still in the processor's cache when its payloads are copied. */
     static final int MAX_BYTES = 1 << 20;
 
-    /** Large enough that the disk spends its time on bytes, and not on a commit's six forces. */
+    /** Large enough that the disk spends its time on bytes, and not on a commit's forces. */
     static final int MAX_FORCED_BYTES = 16 << 20;
 
     static final int MAX_RUNS = 4096;
@@ -25,6 +26,8 @@ final class Group {
 
     private enum Stage {
         STAGING,
+        DELIVERING_EARLY_VALUES,
+        FORCING_EARLY_VALUES,
         DELIVERING_PAYLOADS,
         FORCING_PAYLOADS,
         DELIVERING_WORDS,
@@ -42,6 +45,7 @@ final class Group {
     private long bytes;
     private boolean awaited;
     private boolean hasFlush;
+    private boolean isRepeat;
     private long lastUnhurriedBytes;
 
     Group(Cache cache, Memory memory, Journal journal, Durability durability) {
@@ -113,16 +117,14 @@ final class Group {
         forceBatches();
         record.appendTo(journal, cache, lanes);
         forceJournal();
-        cache.writePayloads();
-        deliver();
+        deliver(false);
     }
 
     /** Starts the commit of a group that the journal already holds. Its worker may have died before any force. */
     void recommit() {
         forceBatches();
         forceJournal();
-        cache.rewritePayloads();
-        deliver();
+        deliver(true);
     }
 
     /** A record on disk must not name a batch that is not. */
@@ -138,16 +140,32 @@ final class Group {
         }
     }
 
-    private void deliver() {
-        stage = Stage.DELIVERING_PAYLOADS;
+    private void deliver(boolean repeat) {
+        isRepeat = repeat;
+        stage = cache.writeEarlyValues() ? Stage.DELIVERING_EARLY_VALUES : writePayloads();
         advance();
+    }
+
+    private Stage writePayloads() {
+        if (isRepeat) {
+            cache.rewritePayloads();
+        } else {
+            cache.writePayloads();
+        }
+        return Stage.DELIVERING_PAYLOADS;
     }
 
     /** Takes each step whose transfers have been delivered, and returns whether there was one. */
     boolean advance() {
         Stage before = stage;
         while (stage != Stage.STAGING && memory.isDelivered()) {
-            if (forced && stage == Stage.DELIVERING_PAYLOADS) {
+            if (forced && stage == Stage.DELIVERING_EARLY_VALUES) {
+                // This also takes each ring's head to the disk, before any record that it released is overwritten.
+                cache.forceEarlyValues();
+                stage = Stage.FORCING_EARLY_VALUES;
+            } else if (stage == Stage.DELIVERING_EARLY_VALUES || stage == Stage.FORCING_EARLY_VALUES) {
+                stage = writePayloads();
+            } else if (forced && stage == Stage.DELIVERING_PAYLOADS) {
                 cache.forcePayloads();
                 stage = Stage.FORCING_PAYLOADS;
             } else if (stage == Stage.DELIVERING_PAYLOADS || stage == Stage.FORCING_PAYLOADS) {

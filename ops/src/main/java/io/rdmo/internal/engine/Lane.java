@@ -2,8 +2,8 @@ package io.rdmo.internal.engine;
 
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.ops.OpsTable;
+import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Cause;
-import io.rdmo.internal.request.OpCode;
 import io.rdmo.internal.request.Outcome;
 import io.rdmo.internal.request.Outcome.Step;
 import io.rdmo.internal.request.Progress;
@@ -29,14 +29,22 @@ final class Lane {
 
     final long id;
     final Progress progress;
-    final Request request = new Request();
+    final Request request;
     final EndpointQueue queue;
     boolean paused;
     boolean inGroup;
     boolean owedFirstTurn;
+    boolean inRoomLine;
+
+    /** Whether it found no room at its last try, and gets no turn until the engine looks for room again. */
+    boolean parked;
+
+    /** The generation in which its next request has had no room, or 0. */
+    private int fullRegion;
 
     Lane(EndpointQueue queue, Progress progress) {
         this.id = queue.id();
+        request = new Request(id);
         this.queue = queue;
         this.progress = progress;
     }
@@ -49,6 +57,10 @@ final class Lane {
             long recordBytes = request.bodyEnd() - request.body();
             Outcome outcome = stage(cache, regions);
             if (outcome == Step.STALLED) {
+                break;
+            } else if (outcome == Step.NO_ROOM) {
+                parked = true;
+                setFullRegion(request.fullRegion());
                 break;
             } else if (outcome == Step.NEEDS_COMMIT) {
                 group.hurry();
@@ -66,6 +78,7 @@ final class Lane {
                 runStart = request.sequence();
             }
             spent += STEP_BYTES + recordBytes;
+            setFullRegion(0);
             passed(group);
             if (outcome == Step.STAGED_FLUSH && request.isDone() && group.hurriesForFlush()) {
                 // Its initiator is most likely waiting, so looking for another batch would only delay the answer.
@@ -77,8 +90,19 @@ final class Lane {
         return spent >= TURN_BYTES ? Turn.HAS_MORE : Turn.DONE;
     }
 
+    boolean waitsForRoom() {
+        return fullRegion != 0;
+    }
+
+    private void setFullRegion(int generation) {
+        if (generation != fullRegion) {
+            fullRegion = generation;
+            queue.waitsForRoom(generation);
+        }
+    }
+
     private Outcome stage(Cache cache, Regions regions) {
-        if (request.isFenced() && request.op() != OpCode.FLUSH) {
+        if (request.isFenced() && request.op() != BatchLayout.FLUSH) {
             if (inGroup) {
                 return Step.NEEDS_COMMIT;
             }
@@ -102,7 +126,7 @@ final class Lane {
     private boolean refuse(Refusal refusal, Group group) {
         int remaining = request.remaining();
         int count = refusal.cause() == Cause.MALFORMED && !request.isFenced() ? remaining : 1;
-        if (request.op() == OpCode.NONE) {
+        if (request.op() == BatchLayout.NO_OP) {
             // One of these may have been a flush, whose answer lets the owner rewrite words.
             group.addFlush();
         }

@@ -2,12 +2,6 @@ package io.rdmo.internal.ops;
 
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
-import static io.rdmo.internal.request.BatchLayout.APPEND_BASE;
-import static io.rdmo.internal.request.BatchLayout.APPEND_CAPACITY;
-import static io.rdmo.internal.request.BatchLayout.APPEND_DATA_REGION;
-import static io.rdmo.internal.request.BatchLayout.APPEND_OPERAND_BYTES;
-import static io.rdmo.internal.request.BatchLayout.APPEND_POINTER_OFFSET;
-import static io.rdmo.internal.request.BatchLayout.APPEND_POINTER_REGION;
 
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.cache.CachedRegion;
@@ -24,10 +18,8 @@ import java.lang.foreign.MemorySegment;
 final class Append implements Op {
     @Override
     public Outcome stage(Request request, int most, Cache cache) {
-        long payloads = request.body() + (request.sharesOperands() ? 0 : APPEND_OPERAND_BYTES);
-        int runBytes = (int) (request.bodyEnd() - payloads);
-        int length = request.count() == 1 ? runBytes : runBytes / request.count();
-        if (!request.hasOperands(APPEND_OPERAND_BYTES) || length * request.count() != runBytes) {
+        int length = request.itemLength(AppendOperands.BYTES);
+        if (length < 0) {
             return Refusal.MALFORMED;
         }
         if (length > Limits.PAYLOAD_BYTES) {
@@ -36,11 +28,11 @@ final class Append implements Op {
 
         MemorySegment bytes = request.bytes();
         long operands = request.operands();
-        int pointerGeneration = bytes.get(I32, operands + APPEND_POINTER_REGION);
-        int dataGeneration = bytes.get(I32, operands + APPEND_DATA_REGION);
-        long pointerOffset = bytes.get(I64, operands + APPEND_POINTER_OFFSET);
-        long base = bytes.get(I64, operands + APPEND_BASE);
-        long capacity = bytes.get(I64, operands + APPEND_CAPACITY);
+        int pointerGeneration = bytes.get(I32, operands + AppendOperands.POINTER_REGION);
+        int dataGeneration = bytes.get(I32, operands + AppendOperands.DATA_REGION);
+        long pointerOffset = bytes.get(I64, operands + AppendOperands.POINTER_OFFSET);
+        long base = bytes.get(I64, operands + AppendOperands.BASE);
+        long capacity = bytes.get(I64, operands + AppendOperands.CAPACITY);
 
         CachedRegion pointers = cache.region(pointerGeneration);
         CachedRegion data = cache.region(dataGeneration);
@@ -78,8 +70,7 @@ final class Append implements Op {
         if (!cache.prepareWrite(data, offset, takenBytes)) {
             return Step.NEEDS_COMMIT;
         }
-        long skipped = (long) (request.count() - request.remaining()) * length;
-        cache.write(data, offset, bytes, payloads + skipped, takenBytes);
+        cache.write(data, offset, bytes, request.item(length), takenBytes);
         pointer.store(tail + takenBytes);
         request.advance(taken);
         return Step.STAGED;

@@ -1,24 +1,58 @@
 package io.rdmo.internal.ops;
 
-import io.rdmo.internal.request.OpCode;
+import io.rdmo.internal.cache.Cache;
+import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.request.Outcome;
 import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.request.Request;
+import java.util.Arrays;
 
-/** The op for each code. */
-public final class OpsTable {
-    private static final Op APPEND = new Append();
-    private static final Op SCATTER = new Scatter();
-    private static final Op FLUSH = new Flush();
-    private static final Op UNKNOWN = (request, _, _) ->
-            request.isGap() ? Refusal.lost(request.sequence(), request.lastSequence()) : Refusal.MALFORMED;
+/** Every op: its stored code, its name in scripts and messages, and what it does. A code is never used again. */
+@SuppressWarnings("ImmutableEnumChecker") // No op has a field.
+public enum OpsTable {
+    UNKNOWN(BatchLayout.NO_OP, "request", OpsTable::refuse),
+    APPEND(1, "append", new Append()),
+    SCATTER(2, "scatter", new Scatter()),
+    FLUSH(BatchLayout.FLUSH, "flush", new Flush()),
+    PUSH(4, "push", new Push()),
+    ADD(5, "add", new Add()),
+    GUARDED_SCATTER(6, "scatter", new GuardedScatter());
 
-    private OpsTable() {}
+    private static final OpsTable[] BY_CODE = new OpsTable[256];
 
+    static {
+        Arrays.fill(BY_CODE, UNKNOWN);
+        for (OpsTable row : values()) {
+            BY_CODE[row.code] = row;
+        }
+    }
+
+    private final int code;
+    private final String label;
+    private final Op op;
+
+    OpsTable(int code, String label, Op op) {
+        this.code = code;
+        this.label = label;
+        this.op = op;
+    }
+
+    public int code() {
+        return code;
+    }
+
+    /** The op of a request, whose code is one byte. */
     public static Op of(int code) {
-        return switch (code) {
-            case OpCode.APPEND -> APPEND;
-            case OpCode.SCATTER -> SCATTER;
-            case OpCode.FLUSH -> FLUSH;
-            default -> UNKNOWN;
-        };
+        return BY_CODE[code].op;
+    }
+
+    /** A name for a message, for any code at all. */
+    public static String nameOf(int code) {
+        return (code >= 0 && code < BY_CODE.length ? BY_CODE[code] : UNKNOWN).label;
+    }
+
+    @SuppressWarnings("UnusedVariable")
+    private static Outcome refuse(Request request, int most, Cache cache) {
+        return request.isGap() ? Refusal.lost(request.sequence(), request.lastSequence()) : Refusal.MALFORMED;
     }
 }

@@ -2,13 +2,14 @@ package io.rdmo.internal.ops;
 
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
-import static io.rdmo.internal.request.BatchLayout.ENTRY_HEADER_BYTES;
-import static io.rdmo.internal.request.BatchLayout.ENTRY_LENGTH;
-import static io.rdmo.internal.request.BatchLayout.ENTRY_OFFSET;
-import static io.rdmo.internal.request.BatchLayout.ENTRY_REGION;
+import static io.rdmo.internal.ops.ScatterWriter.ENTRY_HEADER_BYTES;
+import static io.rdmo.internal.ops.ScatterWriter.ENTRY_LENGTH;
+import static io.rdmo.internal.ops.ScatterWriter.ENTRY_OFFSET;
+import static io.rdmo.internal.ops.ScatterWriter.ENTRY_REGION;
 
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.cache.CachedRegion;
+import io.rdmo.internal.cache.Word;
 import io.rdmo.internal.request.Limits;
 import io.rdmo.internal.request.Outcome;
 import io.rdmo.internal.request.Outcome.Step;
@@ -21,8 +22,17 @@ import org.jspecify.annotations.Nullable;
 final class Scatter implements Op {
     @Override
     public Outcome stage(Request request, int most, Cache cache) {
+        return isOneRequest(request) ? stage(request, request.body(), null, cache) : Refusal.MALFORMED;
+    }
+
+    static boolean isOneRequest(Request request) {
+        return request.count() == 1 && !request.sharesOperands();
+    }
+
+    /** Stages the entries from that place in the request to its end. None may touch the guard. */
+    static Outcome stage(Request request, long first, @Nullable Word guard, Cache cache) {
         int before = cache.writes();
-        Outcome obstacle = stageEntries(request, cache);
+        Outcome obstacle = stageEntries(request, first, guard, cache);
         if (obstacle != null) {
             cache.takeBackWrites(before);
             return obstacle;
@@ -31,15 +41,12 @@ final class Scatter implements Op {
         return Step.STAGED;
     }
 
-    private static @Nullable Outcome stageEntries(Request request, Cache cache) {
-        if (request.count() != 1 || request.sharesOperands()) {
-            return Refusal.MALFORMED;
-        }
+    private static @Nullable Outcome stageEntries(Request request, long first, @Nullable Word guard, Cache cache) {
         MemorySegment bytes = request.bytes();
         long end = request.bodyEnd();
         long entries = 0;
         CachedRegion region = null;
-        for (long entry = request.body(); entry < end; entries++) {
+        for (long entry = first; entry < end; entries++) {
             long room = end - entry - ENTRY_HEADER_BYTES;
             int length = room < 0 ? -1 : bytes.get(I32, entry + ENTRY_LENGTH);
             if (length < 0 || length > room) {
@@ -52,6 +59,9 @@ final class Scatter implements Op {
             }
             long offset = bytes.get(I64, entry + ENTRY_OFFSET);
             Refusal refusal = Refusal.checkRange(region.shape(), offset, length);
+            if (refusal == null && guard != null && guard.generation() == generation) {
+                refusal = Refusal.checkGuard(generation, offset, length, guard.offset());
+            }
             if (refusal != null) {
                 return refusal;
             }
@@ -66,7 +76,7 @@ final class Scatter implements Op {
         if (entries > Limits.SCATTER_ENTRIES) {
             return Refusal.tooLarge(entries, Limits.SCATTER_ENTRIES);
         }
-        long payload = end - request.body() - entries * ENTRY_HEADER_BYTES;
+        long payload = end - first - entries * ENTRY_HEADER_BYTES;
         return payload > Limits.PAYLOAD_BYTES ? Refusal.tooLarge(payload, Limits.PAYLOAD_BYTES) : null;
     }
 }

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * 48  i64 the initiator's latest checkpoint, or -1
  * </pre>
  *
- * A record is one request, or a run of appends of equal length through one pointer.
+ * A record is one request, or a run: operands, then an item of one length for each request. Each op lays out its body.
  *
  * <pre>
  *  0  u8  op
@@ -30,10 +30,6 @@ import org.jspecify.annotations.Nullable;
  *  2  u16 number of requests
  *  4  u32 length of the body
  *  8      body
- *
- * append   u32 pointer's region, u32 data region, u64 pointer's offset, u64 base, u64 capacity; payloads
- * scatter  entries, each u32 region, u32 length, u64 offset, payload
- * flush    empty
  * </pre>
  */
 public final class BatchLayout {
@@ -56,17 +52,11 @@ public final class BatchLayout {
     static final int SAME_OPERANDS = 2;
     static final int MAX_RUN = 0xFFFF;
 
-    public static final int APPEND_POINTER_REGION = 0;
-    public static final int APPEND_DATA_REGION = 4;
-    public static final int APPEND_POINTER_OFFSET = 8;
-    public static final int APPEND_BASE = 16;
-    public static final int APPEND_CAPACITY = 24;
-    public static final int APPEND_OPERAND_BYTES = 32;
+    /** The op of requests whose record cannot be read. */
+    public static final int NO_OP = 0;
 
-    public static final int ENTRY_REGION = 0;
-    public static final int ENTRY_LENGTH = 4;
-    public static final int ENTRY_OFFSET = 8;
-    public static final int ENTRY_HEADER_BYTES = 16;
+    /** The one op that batches and the engine know. Its body is empty. */
+    public static final int FLUSH = 3;
 
     private BatchLayout() {}
 

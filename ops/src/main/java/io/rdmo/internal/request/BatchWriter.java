@@ -2,7 +2,6 @@ package io.rdmo.internal.request;
 
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
-import static io.rdmo.internal.request.BatchLayout.APPEND_OPERAND_BYTES;
 import static io.rdmo.internal.request.BatchLayout.HEADER_BYTES;
 import static io.rdmo.internal.request.BatchLayout.RECORD_HEADER_BYTES;
 
@@ -13,12 +12,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * Builds one batch at a time, for one thread. It checks no operand, so tests can build what a client would reject.
  *
- * <p>An append takes three calls: {@link #placeAppend}, the caller's copy into {@link #buffer}, then {@link
- * #addAppend}. Only the last changes the batch, so a copy that throws leaves it as it was.
+ * <p>A request of a run takes three calls: {@link #placeItem}, the caller's copy into {@link #buffer}, then {@link
+ * #addItem}. Only the last changes the batch, so a copy that throws leaves it as it was.
  */
-@SuppressWarnings("ReferenceEquality") // Operands are compared by identity: a miss costs only 32 bytes.
+@SuppressWarnings("ReferenceEquality") // Operands are compared by identity: a miss costs at most 32 bytes.
 public final class BatchWriter {
-    private static final int MAX_FRAMING_BYTES = RECORD_HEADER_BYTES + APPEND_OPERAND_BYTES;
+    private static final int MAX_FRAMING_BYTES = RECORD_HEADER_BYTES + Operands.MAX_BYTES;
 
     /** Leaves room for a flush too, so that one can always ride in the batch. */
     private static final int MAX_END = Limits.BATCH_BYTES - MAX_FRAMING_BYTES - RECORD_HEADER_BYTES;
@@ -32,15 +31,15 @@ public final class BatchWriter {
     private int framingBytes = HEADER_BYTES;
     private boolean fenceNext;
 
-    // The last record stays open, its header unwritten, so that more appends can join it.
+    // The last record stays open, its header unwritten, so that more items can join it.
     private int recordStart;
     private int recordOp;
     private int recordFlags;
     private int countBeforeRecord;
     private int runLength;
-    private @Nullable AppendOperands operands;
+    private @Nullable Operands operands;
 
-    /** While the batch ends no later than this, one more append of the run is within the buffer and every limit. */
+    /** While the batch ends no later than this, one more item of the run is within the buffer and every limit. */
     private int runEnd = NO_RUN;
 
     public NativeBuffer buffer() {
@@ -66,46 +65,46 @@ public final class BatchWriter {
     }
 
     /** Null if the batch has room for one more request, whose body is that payload and that much else. */
-    public @Nullable Refusal checkRoom(long payload, int entryHeaderBytes) {
+    public @Nullable Refusal checkRoom(long payload, int framing) {
         int payloadBytes = end - framingBytes;
         if (payload > Limits.PAYLOAD_BYTES - payloadBytes) {
             return Refusal.tooLarge(payload + payloadBytes, Limits.PAYLOAD_BYTES);
         }
-        long excess = end + payload + entryHeaderBytes - MAX_END;
+        long excess = end + payload + framing - MAX_END;
         if (excess > 0 || count >= Limits.BATCH_REQUESTS - 1) {
             return Refusal.tooLarge(Limits.BATCH_BYTES + Math.max(excess, 1), Limits.BATCH_BYTES);
         }
         return null;
     }
 
-    /** Whether the append is like the last, and needs neither {@link #checkRoom} nor a place but {@link #length}. */
-    public boolean extendsRun(AppendOperands next, long length) {
+    /** Whether the item is like the last, and needs neither {@link #checkRoom} nor a place but {@link #length}. */
+    public boolean extendsRun(Operands next, long length) {
         return next == operands && length == runLength && end <= runEnd;
     }
 
-    /** Returns where in the buffer this append's payload goes. */
-    public int placeAppend(AppendOperands next, int length) {
+    /** Returns where in the buffer this item goes. */
+    public int placeItem(Operands next, int length) {
         int place = end;
         if (!joinsRun(next, length)) {
-            place += next == operands ? RECORD_HEADER_BYTES : MAX_FRAMING_BYTES;
+            place += RECORD_HEADER_BYTES + (next == operands ? 0 : next.length());
         }
         buffer.ensure(place + length);
         return place;
     }
 
-    public void addAppend(AppendOperands next, int length) {
+    public void addItem(Operands next, int length) {
         if (!extendsRun(next, length)) {
             if (joinsRun(next, length)) {
                 runEnd = findRunEnd();
             } else {
-                startAppends(next, length);
+                startRun(next, length);
             }
         }
         end += length;
         count++;
     }
 
-    private boolean joinsRun(AppendOperands next, int length) {
+    private boolean joinsRun(Operands next, int length) {
         return next == operands && length == runLength && count - countBeforeRecord < BatchLayout.MAX_RUN && !fenceNext;
     }
 
@@ -115,37 +114,37 @@ public final class BatchWriter {
         return runLength == 0 ? NO_RUN : (int) Math.min(limit, end + more * runLength) - runLength;
     }
 
-    private void startAppends(AppendOperands next, int length) {
-        // Nothing joins a fenced append: the flag is the record's.
+    private void startRun(Operands next, int length) {
+        // Nothing joins a fenced request: the flag is the record's.
         runLength = fenceNext ? -1 : length;
         if (next == operands) {
-            startRecord(OpCode.APPEND, BatchLayout.SAME_OPERANDS);
+            startRecord(next.op(), BatchLayout.SAME_OPERANDS);
             return;
         }
-        startRecord(OpCode.APPEND, 0);
-        MemorySegment bytes = buffer.segment();
-        long at = end;
-        bytes.set(I32, at + BatchLayout.APPEND_POINTER_REGION, next.pointerRegion());
-        bytes.set(I32, at + BatchLayout.APPEND_DATA_REGION, next.dataRegion());
-        bytes.set(I64, at + BatchLayout.APPEND_POINTER_OFFSET, next.pointerOffset());
-        bytes.set(I64, at + BatchLayout.APPEND_BASE, next.base());
-        bytes.set(I64, at + BatchLayout.APPEND_CAPACITY, next.capacity());
-        end += APPEND_OPERAND_BYTES;
-        framingBytes += APPEND_OPERAND_BYTES;
+        startRecord(next.op(), 0);
+        next.write(buffer.segment(), end);
+        end += next.length();
+        framingBytes += next.length();
         operands = next;
     }
 
-    public void addScatter(ScatterWriter entries) {
-        int place = startRequest(OpCode.SCATTER, entries.length());
-        buffer.put(place, entries.bytes(), 0, entries.length());
-        framingBytes -= entries.payloadBytes();
+    /** Keeps that many bytes of the last item from counting against the limit on payloads. */
+    public void countAsFraming(int bytes) {
+        framingBytes += bytes;
+    }
+
+    /** Adds one request whose body is part of an array, and has that much payload in it. */
+    public void add(int op, byte[] body, int start, int length, int payloadBytes) {
+        int place = startRequest(op, length);
+        buffer.put(place, body, start, length);
+        framingBytes -= payloadBytes;
     }
 
     /** A flush is always fenced, so a fence that was asked for waits for the request after it. */
     public void addFlush() {
         boolean asked = fenceNext;
         fence();
-        add(OpCode.FLUSH, buffer.segment(), 0);
+        add(BatchLayout.FLUSH, buffer.segment(), 0);
         fenceNext = asked;
     }
 

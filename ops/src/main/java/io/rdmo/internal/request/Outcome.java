@@ -10,6 +10,8 @@ public sealed interface Outcome permits Outcome.Step, Refusal {
         /** Try again later: something that the request needs is on its way. */
         STALLED,
         /** Try again in the next group. */
-        NEEDS_COMMIT
+        NEEDS_COMMIT,
+        /** Try again later: the op has marked a region full, and only its owner can make room. */
+        NO_ROOM
     }
 }

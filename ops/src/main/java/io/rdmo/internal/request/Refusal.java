@@ -1,6 +1,7 @@
 package io.rdmo.internal.request;
 
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.memory.RingLayout;
 import java.util.Locale;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,9 @@ public record Refusal(Cause cause, int generation, long offset, long length, lon
 
     /** The length of malformed requests that have no bytes at all. */
     private static final long LOST = -1;
+
+    /** The limit of a region that is of the wrong kind by being plain. */
+    private static final long NOT_A_RING = -1;
 
     public static Refusal unknownRegion(int generation) {
         return new Refusal(Cause.UNKNOWN_REGION, generation, 0, 0, 0);
@@ -51,6 +55,24 @@ public record Refusal(Cause cause, int generation, long offset, long length, lon
         return refusal;
     }
 
+    /** Null if the region is a ring that could hold a record with that much payload. */
+    public static @Nullable Refusal checkRecord(RegionShape region, long payloadBytes) {
+        if (region.kind() != RegionShape.Kind.RING) {
+            return new Refusal(Cause.WRONG_KIND, region.generation(), 0, payloadBytes, NOT_A_RING);
+        }
+        long largest = Math.min(RingLayout.largestPayload(region.size()), Limits.PAYLOAD_BYTES);
+        return payloadBytes <= largest
+                ? null
+                : new Refusal(Cause.TOO_LARGE, region.generation(), 0, payloadBytes, largest);
+    }
+
+    /** Null if a scatter's entry leaves its guard alone. Both lie in that region. */
+    public static @Nullable Refusal checkGuard(int generation, long offset, int length, long guardOffset) {
+        return length > 0 && offset < guardOffset + Long.BYTES && guardOffset < offset + length
+                ? new Refusal(Cause.OVERLAPS_POINTER, generation, offset, length, guardOffset)
+                : null;
+    }
+
     public String describe(IntFunction<String> regionNames) {
         String region = generation == 0 ? "of generation 0" : regionNames.apply(generation);
         return switch (cause) {
@@ -62,12 +84,18 @@ public record Refusal(Cause cause, int generation, long offset, long length, lon
             case REGION_FULL ->
                 text("%,d bytes at offset %,d do not fit the %,d-byte slice of %s", length, offset, limit, region);
             case OVERLAPS_POINTER ->
-                text("%,d bytes at offset %,d of %s would cover their pointer at %,d", length, offset, region, limit);
-            case WRONG_KIND -> "region " + region + " is a ring, which this op cannot write";
-            case TOO_LARGE ->
                 text(
-                        "%,d %s are more than the limit of %,d",
-                        length, limit == Limits.SCATTER_ENTRIES ? "entries" : "bytes", limit);
+                        "%,d bytes at offset %,d of %s would cover their own pointer or guard at %,d",
+                        length, offset, region, limit);
+            case WRONG_KIND ->
+                "region " + region
+                        + (limit == NOT_A_RING ? " is not a ring" : " is a ring, which only a push can write");
+            case TOO_LARGE ->
+                generation != 0
+                        ? text("%,d bytes are more than the %,d of a record in ring %s", length, limit, region)
+                        : text(
+                                "%,d %s are more than the limit of %,d",
+                                length, limit == Limits.SCATTER_ENTRIES ? "entries" : "bytes", limit);
             case FENCE_BROKEN -> "it is fenced, and request " + offset + " before it was refused";
             case MALFORMED ->
                 length != LOST

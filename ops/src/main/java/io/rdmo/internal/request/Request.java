@@ -8,10 +8,11 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * A cursor over the requests of one batch, read in place. The batch has passed {@link BatchLayout#findFault}, but its
- * records are not trusted: from the first that cannot be read, all requests have the op {@link OpCode#NONE}. So do
+ * records are not trusted: from the first that cannot be read, all requests have the op {@link BatchLayout#NO_OP}. So do
  * those of a gap.
  */
 public final class Request {
+    private final long endpoint;
     private MemorySegment bytes = MemorySegment.NULL;
     private boolean gap;
     private long batchEnd;
@@ -31,6 +32,16 @@ public final class Request {
     private long bodyEnd;
     private long operands;
     private long operandsEnd;
+    private int fullRegion;
+
+    /** A cursor whose requests are only read, and never staged. */
+    public Request() {
+        this(0);
+    }
+
+    public Request(long endpoint) {
+        this.endpoint = endpoint;
+    }
 
     /**
      * Moves to the first request of a batch.
@@ -48,7 +59,7 @@ public final class Request {
         volumeBefore = volumeAfter - (batchEnd - start);
         told = source.get(I64, start + BatchLayout.TOLD);
         checkpoint = source.get(I64, start + BatchLayout.CHECKPOINT);
-        op = OpCode.NONE;
+        op = BatchLayout.NO_OP;
         bodyEnd = start + BatchLayout.HEADER_BYTES;
         readRecord();
     }
@@ -74,7 +85,7 @@ public final class Request {
         volumeBefore = 0;
         told = 0;
         checkpoint = BatchLayout.NO_CHECKPOINT;
-        op = OpCode.NONE;
+        op = BatchLayout.NO_OP;
         bodyEnd = 0;
         readRecord();
     }
@@ -95,6 +106,17 @@ public final class Request {
         if (remaining == 0) {
             readRecord();
         }
+    }
+
+    /** Says which region this request has no room in. */
+    public Outcome lackRoom(int generation) {
+        fullRegion = generation;
+        return Outcome.Step.NO_ROOM;
+    }
+
+    /** The generation last given to {@link #lackRoom}. */
+    public int fullRegion() {
+        return fullRegion;
     }
 
     /** Moves to a later sequence, or to the end of the batch. */
@@ -122,7 +144,7 @@ public final class Request {
         }
         boolean knownFlags = flags <= (BatchLayout.FENCED | BatchLayout.SAME_OPERANDS);
         if (count == 0 || count > left || bodyEnd > batchEnd || !knownFlags || (sharesOperands() && op != previousOp)) {
-            op = OpCode.NONE;
+            op = BatchLayout.NO_OP;
             flags = 0;
             // Only a gap can hold more, and it then reads as several records.
             count = (int) Math.min(left, Integer.MAX_VALUE);
@@ -134,6 +156,11 @@ public final class Request {
 
     public MemorySegment bytes() {
         return bytes;
+    }
+
+    /** The id of the endpoint whose queue this is. */
+    public long endpoint() {
+        return endpoint;
     }
 
     public long sequence() {
@@ -175,8 +202,16 @@ public final class Request {
         return operands;
     }
 
-    public boolean hasOperands(int length) {
-        return operandsEnd - operands >= length;
+    /** The length of each item of a run whose operands have that length, or -1 if the record is not such a run. */
+    public int itemLength(int operandBytes) {
+        int runBytes = (int) (bodyEnd - body) - (sharesOperands() ? 0 : operandBytes);
+        int length = count == 1 ? runBytes : runBytes / count;
+        return operandsEnd - operands >= operandBytes && length * count == runBytes ? length : -1;
+    }
+
+    /** Where this request's item starts, in a run of items of that length. */
+    public long item(int length) {
+        return bodyEnd - (long) remaining * length;
     }
 
     public long position() {

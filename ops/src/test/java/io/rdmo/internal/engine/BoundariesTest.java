@@ -10,7 +10,7 @@ import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.Rig;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.BatchLayout;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -38,7 +38,7 @@ class BoundariesTest {
         AppendOperands log = rig.log(count);
         String expected = letters(count);
         out.send(calls(count, i -> append(log, expected.substring(i, i + 1))));
-        int recordBytes = (count > MAX_RUN ? 16 : 8) + BatchLayout.APPEND_OPERAND_BYTES;
+        int recordBytes = (count > MAX_RUN ? 16 : 8) + AppendOperands.BYTES;
         assertThat(out.backlogBytes()).isEqualTo(BatchLayout.HEADER_BYTES + recordBytes + count);
 
         assertGroupsEndAt(Integer.MAX_VALUE, count);

@@ -13,10 +13,10 @@ import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.OnBothMemories;
 import io.rdmo.internal.harness.Rig;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
+import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Ledger;
-import io.rdmo.internal.request.OpCode;
 import io.rdmo.internal.request.Refusal;
 import org.junit.jupiter.api.Test;
 
@@ -40,7 +40,7 @@ class DocaFaultsTest {
         rig.drain();
 
         assertThat(out.takeAnswer(4))
-                .isEqualTo(new Ledger.Entry(2, 2, 1, OpCode.APPEND, Refusal.unknownRegion(99), true));
+                .isEqualTo(new Ledger.Entry(2, 2, 1, OpsTable.APPEND.code(), Refusal.unknownRegion(99), true));
         assertThat(rig.appended(log)).isEqualTo("abcd");
     }
 

@@ -11,7 +11,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.memory.RegionShape;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;

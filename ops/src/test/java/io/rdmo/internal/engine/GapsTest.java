@@ -11,10 +11,10 @@ import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.OnBothMemories;
 import io.rdmo.internal.harness.Rig;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
+import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Ledger;
-import io.rdmo.internal.request.OpCode;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.request.Request;
@@ -43,7 +43,7 @@ class GapsTest {
         rig.drain();
 
         Ledger.Entry answer = out.takeAnswer(6);
-        assertThat(answer).isEqualTo(new Ledger.Entry(2, 4, 3, OpCode.NONE, Refusal.lost(2, 4), true));
+        assertThat(answer).isEqualTo(new Ledger.Entry(2, 4, 3, BatchLayout.NO_OP, Refusal.lost(2, 4), true));
         assertThat(answer.first().cause()).isEqualTo(Cause.MALFORMED);
         assertThat(answer.first().describe(String::valueOf))
                 .isEqualTo("requests 2 to 4 were lost to damage in the queue");
@@ -85,7 +85,7 @@ class GapsTest {
         rig.restart();
         rig.drain();
 
-        assertThat(out.standing()).isEqualTo(new Ledger.Entry(2, 2, 1, OpCode.NONE, Refusal.lost(2, 2), false));
+        assertThat(out.standing()).isEqualTo(new Ledger.Entry(2, 2, 1, BatchLayout.NO_OP, Refusal.lost(2, 2), false));
         assertThat(rig.appended(log)).isEqualTo("a");
     }
 
@@ -110,7 +110,7 @@ class GapsTest {
 
         assertThat(Journalled.requestsByGroup(rig)).containsExactly(lost);
         assertThat(progress.ledger.between(0, lost))
-                .isEqualTo(new Ledger.Entry(1, lost, lost, OpCode.NONE, Refusal.lost(1, lost), false));
+                .isEqualTo(new Ledger.Entry(1, lost, lost, BatchLayout.NO_OP, Refusal.lost(1, lost), false));
         assertThat(new long[] {progress.sequence, progress.refused, progress.volume, progress.position})
                 .containsExactly(lost, lost, OneGap.VOLUME, OneGap.POSITION);
     }

@@ -11,7 +11,7 @@ import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.memory.RegionShape;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Refusal;

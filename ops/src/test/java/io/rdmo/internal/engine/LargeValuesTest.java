@@ -11,7 +11,7 @@ import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.Rig;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.request.Limits;

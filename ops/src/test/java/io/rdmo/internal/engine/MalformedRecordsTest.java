@@ -15,10 +15,11 @@ import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.Rig;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
+import io.rdmo.internal.ops.OpsTable;
+import io.rdmo.internal.ops.ScatterWriter;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Ledger;
-import io.rdmo.internal.request.OpCode;
 import io.rdmo.internal.request.Refusal;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -36,7 +37,7 @@ class MalformedRecordsTest {
     private static final long FLAGS = OP + 1;
     private static final long COUNT = OP + 2;
     private static final long BODY_LENGTH = OP + 4;
-    private static final long ENTRY_LENGTH = OP + 8 + BatchLayout.ENTRY_LENGTH;
+    private static final long ENTRY_LENGTH = OP + 8 + ScatterWriter.ENTRY_LENGTH;
 
     private final Rig rig = new Rig(MemoryKind.MAPPED);
     private final Initiator out = rig.endpoint();
@@ -59,7 +60,7 @@ class MalformedRecordsTest {
         out.send(append(log, "next"), FLUSH);
         rig.drain();
 
-        assertThat(out.takeAnswer(5)).isEqualTo(new Ledger.Entry(1, 3, 3, OpCode.NONE, Refusal.MALFORMED, true));
+        assertThat(out.takeAnswer(5)).isEqualTo(new Ledger.Entry(1, 3, 3, BatchLayout.NO_OP, Refusal.MALFORMED, true));
         assertThat(rig.read(log.dataRegion(), 0, 10)).isEqualTo("next\0\0\0\0\0\0");
         assertThat(out.backlogBytes()).isZero();
     }
@@ -67,7 +68,9 @@ class MalformedRecordsTest {
     static Stream<Named<Consumer<MemorySegment>>> brokenScatters() {
         return Stream.of(
                 Named.of("an unknown op", batch -> batch.set(I8, OP, (byte) 200)),
-                Named.of("an append too short for its operands", batch -> batch.set(I8, OP, (byte) OpCode.APPEND)),
+                Named.of(
+                        "an append too short for its operands",
+                        batch -> batch.set(I8, OP, (byte) OpsTable.APPEND.code())),
                 Named.of("a negative entry", batch -> batch.set(I32, ENTRY_LENGTH, -16)),
                 Named.of("an entry past the body", batch -> batch.set(I32, ENTRY_LENGTH, 4)),
                 Named.of("bytes left over", batch -> batch.set(I32, ENTRY_LENGTH, 2)));
@@ -90,7 +93,8 @@ class MalformedRecordsTest {
         out.sendDamaged(List.of(append(log, "abc"), FLUSH), batch -> batch.set(I8, COUNT, (byte) 2));
         rig.drain();
 
-        assertThat(out.standing()).isEqualTo(new Ledger.Entry(1, 2, 2, OpCode.APPEND, Refusal.MALFORMED, false));
+        assertThat(out.standing())
+                .isEqualTo(new Ledger.Entry(1, 2, 2, OpsTable.APPEND.code(), Refusal.MALFORMED, false));
         assertThat(rig.tail(log)).isZero();
     }
 
@@ -98,7 +102,7 @@ class MalformedRecordsTest {
     void requestsThatTheBatchCountsButDoesNotHoldAreRefused() {
         out.sendDamaged(List.of(append(log, ""), append(log, "")), batch -> batch.set(I8, COUNT, (byte) 1));
         rig.drain();
-        assertThat(out.standing()).isEqualTo(new Ledger.Entry(2, 2, 1, OpCode.NONE, Refusal.MALFORMED, false));
+        assertThat(out.standing()).isEqualTo(new Ledger.Entry(2, 2, 1, BatchLayout.NO_OP, Refusal.MALFORMED, false));
     }
 
     @Test

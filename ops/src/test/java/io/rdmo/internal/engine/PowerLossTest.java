@@ -10,7 +10,7 @@ import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.OnBothMemories;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.harness.Tap;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;

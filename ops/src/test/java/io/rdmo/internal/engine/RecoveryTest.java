@@ -14,9 +14,9 @@ import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.OnBothMemories;
 import io.rdmo.internal.harness.Rig;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
+import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.Ledger;
-import io.rdmo.internal.request.OpCode;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Refusal;
 import java.util.ArrayList;
@@ -75,7 +75,7 @@ class RecoveryTest {
         rig.drain();
 
         assertThat(out.standing())
-                .isEqualTo(new Ledger.Entry(1, 3, 3, OpCode.SCATTER, Refusal.unknownRegion(99), false));
+                .isEqualTo(new Ledger.Entry(1, 3, 3, OpsTable.SCATTER.code(), Refusal.unknownRegion(99), false));
         assertThat(out.queue().stored().refused).isEqualTo(3);
         assertThat(rig.appended(log)).isEqualTo("on");
         assertThat(out.backlogBytes()).isZero();
@@ -111,7 +111,7 @@ class RecoveryTest {
         rig.drain();
 
         assertThat(out.takeAnswer(6))
-                .isEqualTo(new Ledger.Entry(3, 5, 2, OpCode.SCATTER, Refusal.unknownRegion(99), true));
+                .isEqualTo(new Ledger.Entry(3, 5, 2, OpsTable.SCATTER.code(), Refusal.unknownRegion(99), true));
         assertThat(rig.tail(log)).isZero();
     }
 

@@ -16,10 +16,10 @@ import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.OnBothMemories;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.memory.RegionShape;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
+import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Ledger;
-import io.rdmo.internal.request.OpCode;
 import io.rdmo.internal.request.Refusal;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -150,8 +150,8 @@ class RefusalsTest {
         assertThat(rig.read(data, 3, 9)).isEqualTo("\0abcdXYZ\0");
         assertThat(rig.read(tails, 0, 16)).isEqualTo(word(4) + word(3));
         assertThat(out.takeAnswer(8))
-                .isEqualTo(
-                        new Ledger.Entry(4, 5, 2, OpCode.APPEND, new Refusal(Cause.REGION_FULL, data, 4, 2, 4), true));
+                .isEqualTo(new Ledger.Entry(
+                        4, 5, 2, OpsTable.APPEND.code(), new Refusal(Cause.REGION_FULL, data, 4, 2, 4), true));
     }
 
     @Test
@@ -162,7 +162,7 @@ class RefusalsTest {
         assertThat(rig.word(tails, 8)).isZero();
         assertThat(rig.appended(log)).isEqualTo("on");
         assertThat(out.takeAnswer(4))
-                .isEqualTo(new Ledger.Entry(1, 2, 2, OpCode.SCATTER, Refusal.unknownRegion(99), true));
+                .isEqualTo(new Ledger.Entry(1, 2, 2, OpsTable.SCATTER.code(), Refusal.unknownRegion(99), true));
     }
 
     @Test
@@ -207,7 +207,7 @@ class RefusalsTest {
         rig.drain();
 
         long sequence = out.enqueued() - 1;
-        int op = call instanceof Call.Append ? OpCode.APPEND : OpCode.SCATTER;
+        int op = call instanceof Call.Append ? OpsTable.APPEND.code() : OpsTable.SCATTER.code();
         assertThat(out.takeAnswer(sequence + 1)).isEqualTo(new Ledger.Entry(sequence, sequence, 1, op, expected, true));
         assertThat(rig.read(tails, 0, 32) + rig.read(data, 0, 32)).isEqualTo(before);
     }

@@ -14,7 +14,7 @@ import io.rdmo.internal.harness.DelayedMemory;
 import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.Rig;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.Progress;
 import java.util.ArrayList;
 import java.util.List;

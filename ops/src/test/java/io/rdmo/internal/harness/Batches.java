@@ -2,10 +2,10 @@ package io.rdmo.internal.harness;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
+import io.rdmo.internal.ops.ScatterWriter;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.NativeBuffer;
-import io.rdmo.internal.request.ScatterWriter;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 
@@ -19,8 +19,8 @@ public final class Batches {
     public static void add(BatchWriter batch, Call call) {
         switch (call) {
             case Call.Append(AppendOperands pointer, String payload) -> {
-                copy(payload, batch.buffer(), batch.placeAppend(pointer, payload.length()));
-                batch.addAppend(pointer, payload.length());
+                copy(payload, batch.buffer(), batch.placeItem(pointer, payload.length()));
+                batch.addItem(pointer, payload.length());
             }
             case Call.Scatter scatter -> {
                 ScatterWriter body = BODY.get();
@@ -31,7 +31,7 @@ public final class Batches {
                     System.arraycopy(entry.payload().getBytes(ISO_8859_1), 0, body.bytes(), place, length);
                     body.add(entry.region(), entry.offset(), length);
                 }
-                batch.addScatter(body);
+                body.addTo(batch);
             }
             case Call.Flush _ -> batch.addFlush();
             case Call.Fenced(Call inner) -> {

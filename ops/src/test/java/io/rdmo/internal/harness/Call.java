@@ -2,7 +2,7 @@ package io.rdmo.internal.harness;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;

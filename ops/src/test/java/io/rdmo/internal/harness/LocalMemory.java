@@ -12,7 +12,7 @@ import java.util.Random;
 
 /** The real {@link MappedMemory}, with a chance to crash before each store. */
 final class LocalMemory implements TargetMemory {
-    private final MappedMemory mapped = new MappedMemory();
+    private final MappedMemory mapped = new MappedMemory((_, _) -> {});
     private final Map<Integer, MemorySegment> regions = new HashMap<>();
     private final Fuse fuse;
     private final FakeDisk disk;

@@ -8,6 +8,8 @@ import static io.rdmo.internal.memory.Layouts.I32;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.internal.harness.Batches;
+import io.rdmo.internal.ops.AppendOperands;
+import io.rdmo.internal.ops.OpsTable;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -59,7 +61,7 @@ class BatchLayoutTest {
         List<String> seen = new ArrayList<>();
         for (; !request.isDone(); request.advance(1)) {
             assertThat(request.volumePassed()).isEqualTo(1000);
-            seen.add(request.sequence() + (request.isFenced() ? " fenced " : " ") + OpCode.name(request.op()));
+            seen.add(request.sequence() + (request.isFenced() ? " fenced " : " ") + OpsTable.nameOf(request.op()));
         }
         assertThat(seen)
                 .containsExactly(

@@ -5,6 +5,7 @@ import static io.rdmo.internal.memory.Layouts.I8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.rdmo.internal.ops.OpsTable;
 import java.lang.foreign.MemorySegment;
 import java.util.HexFormat;
 import org.junit.jupiter.api.Test;
@@ -26,8 +27,8 @@ class LedgerTest {
 
     @Test
     void aLedgerIsWrittenAsItsGoldenBytes() {
-        ledger.add(3, OpCode.APPEND, FULL);
-        ledger.add(5, OpCode.SCATTER, Refusal.unknownRegion(1));
+        ledger.add(3, OpsTable.APPEND.code(), FULL);
+        ledger.add(5, OpsTable.SCATTER.code(), Refusal.unknownRegion(1));
         ledger.flush();
         ledger.add(9, 200, Refusal.MALFORMED);
 
@@ -40,7 +41,7 @@ class LedgerTest {
         refuseAndFlush(3);
         ledger.read(MemorySegment.ofArray(HexFormat.of().parseHex("ff" + GOLDEN)), 1);
 
-        assertThat(ledger.between(0, 6)).isEqualTo(new Ledger.Entry(3, 5, 2, OpCode.APPEND, FULL, true));
+        assertThat(ledger.between(0, 6)).isEqualTo(new Ledger.Entry(3, 5, 2, OpsTable.APPEND.code(), FULL, true));
         assertThat(ledger.between(6, 99)).isEqualTo(new Ledger.Entry(9, 9, 1, 200, Refusal.MALFORMED, false));
     }
 
@@ -66,7 +67,7 @@ class LedgerTest {
     @Test
     void onlyTheFirstFlushAfterARefusalChangesTheLedger() {
         assertThat(ledger.flush()).isFalse();
-        ledger.add(1, OpCode.APPEND, FULL);
+        ledger.add(1, OpsTable.APPEND.code(), FULL);
         assertThat(ledger.flush()).isTrue();
         assertThat(ledger.flush()).isFalse();
     }
@@ -87,7 +88,7 @@ class LedgerTest {
     @ValueSource(ints = {16, 17, 18, 100})
     void theLatestSixteenFlushesStayDistinctAndOlderOnesAreMergedWithNoLoss(int flushes) {
         refuseAndFlush(flushes);
-        ledger.add(flushes * 10L + 11, OpCode.APPEND, FULL);
+        ledger.add(flushes * 10L + 11, OpsTable.APPEND.code(), FULL);
         assertThat(ledger.write(bytes, 0)).isEqualTo(Ledger.MAX_BYTES);
 
         long oldest = flushes - Ledger.DISTINCT_FLUSHES + 1L;
@@ -110,12 +111,12 @@ class LedgerTest {
     /** Refuses 11, 21 and so on, with flushes at 20, 30 and so on. */
     private void refuseAndFlush(int times) {
         for (int i = 1; i <= times; i++) {
-            ledger.add(i * 10L + 1, OpCode.APPEND, FULL);
+            ledger.add(i * 10L + 1, OpsTable.APPEND.code(), FULL);
             ledger.flush();
         }
     }
 
     private static Ledger.Entry stretch(long first, long last, long count) {
-        return new Ledger.Entry(first, last, count, OpCode.APPEND, FULL, true);
+        return new Ledger.Entry(first, last, count, OpsTable.APPEND.code(), FULL, true);
     }
 }

@@ -16,9 +16,9 @@ class StatusesTest {
             3  | OUT_OF_BOUNDS    | 9,000 bytes at offset 1,001 lie outside log (4,096 bytes)
             4  | MISALIGNED       | the word at offset 1,001 of log is not on a multiple of 8
             5  | REGION_FULL      | 9,000 bytes at offset 1,001 do not fit the 4,096-byte slice of log
-            6  | OVERLAPS_POINTER | 9,000 bytes at offset 1,001 of log would cover their pointer at 4,096
-            7  | WRONG_KIND       | region log is a ring, which this op cannot write
-            8  | TOO_LARGE        | 9,000 bytes are more than the limit of 4,096
+            6  | OVERLAPS_POINTER | 9,000 bytes at offset 1,001 of log would cover their own pointer or guard at 4,096
+            7  | WRONG_KIND       | region log is a ring, which only a push can write
+            8  | TOO_LARGE        | 9,000 bytes are more than the 4,096 of a record in ring log
             9  | FENCE_BROKEN     | it is fenced, and request 1001 before it was refused
             10 | MALFORMED        | the worker cannot read it; it may come from a newer client
             """)

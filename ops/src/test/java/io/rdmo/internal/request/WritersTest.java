@@ -5,6 +5,8 @@ import static io.rdmo.internal.harness.Call.put;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.internal.harness.Batches;
+import io.rdmo.internal.ops.AppendOperands;
+import io.rdmo.internal.ops.ScatterWriter;
 import java.util.zip.CRC32C;
 import org.junit.jupiter.api.Test;
 
@@ -22,7 +24,7 @@ class WritersTest {
         undisturbed.seal(1, 0, 0, 0, 0);
 
         Batches.add(batch, append(LOG, "ab"));
-        int place = batch.placeAppend(new AppendOperands(3, 0, 4, 0, 8), 5000);
+        int place = batch.placeItem(new AppendOperands(3, 0, 4, 0, 8), 5000);
         batch.buffer().segment().asSlice(place, 5000).fill((byte) 'x');
         Batches.add(batch, append(LOG, "cd"));
         batch.seal(1, 0, 0, 0, 0);
@@ -63,8 +65,8 @@ class WritersTest {
         AppendOperands[] alternate = {LOG, new AppendOperands(3, 0, 4, 0, 8)};
         while (batch.checkRoom(0, 0) == null) {
             AppendOperands next = alternate[batch.count() % 2];
-            batch.placeAppend(next, 0);
-            batch.addAppend(next, 0);
+            batch.placeItem(next, 0);
+            batch.addItem(next, 0);
         }
         batch.addFlush();
 
@@ -83,8 +85,8 @@ class WritersTest {
     @Test
     void aBatchThatIsFullOfRequestsStillTakesAFlush() {
         while (batch.checkRoom(0, 0) == null) {
-            batch.placeAppend(LOG, 0);
-            batch.addAppend(LOG, 0);
+            batch.placeItem(LOG, 0);
+            batch.addItem(LOG, 0);
         }
         batch.addFlush();
 
@@ -104,7 +106,7 @@ class WritersTest {
         assertThat(batch.checkRoom(entries.payloadBytes(), entries.length() - entries.payloadBytes()))
                 .isNull();
 
-        batch.addScatter(entries);
+        entries.addTo(batch);
         assertSealsWhole();
     }
 

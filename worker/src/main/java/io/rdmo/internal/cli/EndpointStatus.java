@@ -1,8 +1,8 @@
 package io.rdmo.internal.cli;
 
+import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Ledger;
-import io.rdmo.internal.request.OpCode;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
@@ -100,7 +100,7 @@ sealed interface EndpointStatus {
                     ? null
                     : new Standing(
                             entry.count(),
-                            OpCode.name(entry.op()),
+                            OpsTable.nameOf(entry.op()),
                             entry.firstSequence(),
                             entry.first().cause().name(),
                             entry.first().describe(endpoint.target().catalogue()::nameOf));

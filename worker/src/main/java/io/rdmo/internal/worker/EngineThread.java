@@ -11,6 +11,11 @@ final class EngineThread implements Runnable {
     /** Long enough to ride out the gaps of a busy initiator, so that neither side makes a system call. */
     private static final long SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
 
+    /** A ring's reader need not ring the bell, so a full ring is looked at: often at first, and then ever less. */
+    private static final long FIRST_NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    private static final long LONGEST_NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
     final int number;
     final Signal bell;
     private volatile ServedTarget[] targets = {};
@@ -43,8 +48,20 @@ final class EngineThread implements Runnable {
     public void run() {
         BooleanSupplier worked = () -> work() || stopping;
         while (!stopping) {
-            bell.await(worked, SPIN_NANOS, Long.MAX_VALUE);
+            long nap = waitsForRoom() ? FIRST_NAP_NANOS : Long.MAX_VALUE;
+            for (long spin = SPIN_NANOS; !bell.await(worked, spin, nap); spin = 0) {
+                nap = nap < LONGEST_NAP_NANOS ? nap + nap / 4 : Long.MAX_VALUE;
+            }
         }
+    }
+
+    private boolean waitsForRoom() {
+        for (ServedTarget target : targets) {
+            if (target.waitsForRoom()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private boolean work() {

@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.store.Catalogue;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
@@ -31,10 +32,10 @@ final class MappedRegions implements AutoCloseable {
     private int nextChecked;
 
     /**
-     * @param attached the memory of each new region, by generation
+     * @param attached the memory of each new region
      * @param detached the generations that have gone
      */
-    record Change(Catalogue.View view, Map<Integer, MemorySegment> attached, List<Integer> detached) {}
+    record Change(Catalogue.View view, Map<RegionShape, MemorySegment> attached, List<Integer> detached) {}
 
     MappedRegions(Catalogue catalogue, boolean inHugePages) {
         this.catalogue = catalogue;
@@ -61,7 +62,7 @@ final class MappedRegions implements AutoCloseable {
                 fileKeys.put(region.generation(), fileKey(region));
                 Arena arena = Arena.ofShared();
                 mappings.put(region.generation(), arena);
-                change.attached.put(region.generation(), region.map(arena, inHugePages));
+                change.attached.put(region.shape(), region.map(arena, inHugePages));
             }
         }
         for (Integer generation : gone) {

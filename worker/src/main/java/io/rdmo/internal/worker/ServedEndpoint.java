@@ -69,6 +69,7 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
         weighedVolume = progress.volume;
         weighedFile = Position.file(progress.position);
         counters.problem().clear();
+        counters.setFullRing(0);
     }
 
     @Override
@@ -122,6 +123,11 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
         scales.accept(settled.volume - weighedVolume + (file - weighedFile) * QueueHistory.FILE_OVERHEAD_BYTES);
         weighedVolume = settled.volume;
         weighedFile = file;
+    }
+
+    @Override
+    public void waitsForRoom(int generation) {
+        counters.setFullRing(generation);
     }
 
     @Override

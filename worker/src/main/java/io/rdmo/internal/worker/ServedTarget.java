@@ -15,7 +15,9 @@ import org.jspecify.annotations.Nullable;
 final class ServedTarget {
     private final Control control;
     private final Signal supervisor;
-    private final MappedMemory memory = new MappedMemory();
+    private final Sleepers sleepers;
+    private final MappedMemory memory;
+    private final long earlierWrites;
     private final Engine engine;
     private final Pacer pacer = new Pacer();
     private boolean started;
@@ -32,6 +34,9 @@ final class ServedTarget {
         this.control = control;
         supervisor = services.supervisor();
         offered = first;
+        sleepers = new Sleepers(control);
+        memory = new MappedMemory(sleepers);
+        earlierWrites = control.writes();
         engine = new Engine(
                 memory,
                 journal,
@@ -79,6 +84,11 @@ final class ServedTarget {
         return true;
     }
 
+    /** Only the engine's thread may ask. */
+    boolean waitsForRoom() {
+        return !stopped && engine.waitsForRoom();
+    }
+
     private boolean step() throws IOException {
         Survey survey = offered;
         if (survey != null && engine.isAtRest()) {
@@ -102,6 +112,8 @@ final class ServedTarget {
             Thread.onSpinWait();
             return true;
         }
+        // A look at a mapped ring costs one load, so every turn takes one.
+        engine.lookForRoom();
         if (!engine.work()) {
             if (survey != null && hasOfferedFiles) {
                 requireRecoverable(survey);
@@ -109,7 +121,8 @@ final class ServedTarget {
             return false;
         }
         pacer.committed(engine.lastUnhurriedBytes());
-        control.groupSignal().ring();
+        sleepers.wake();
+        control.setWrites(earlierWrites + memory.writes());
         return true;
     }
 
@@ -129,7 +142,10 @@ final class ServedTarget {
         MappedRegions.Change regions = survey.regions();
         if (regions != null) {
             regions.detached().forEach(memory::detach);
-            regions.attached().forEach(memory::attach);
+            regions.attached().forEach((region, bytes) -> {
+                memory.attach(region.generation(), bytes);
+                sleepers.attach(region, bytes);
+            });
             engine.setRegions(regions.view());
         }
         for (ServedEndpoint endpoint : survey.joined()) {

@@ -7,7 +7,7 @@ import io.rdmo.Scatter;
 import io.rdmo.Status;
 import io.rdmo.internal.cli.script.JsonLine.Fields;
 import io.rdmo.internal.cli.script.Operands.PointerKey;
-import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.ops.ScatterWriter;
 import io.rdmo.internal.store.Names;
 import java.io.IOException;
 import java.util.List;
@@ -150,7 +150,7 @@ final class RequestParser {
         scatter.clear();
         int bytes = 0;
         while (json.nextElement()) {
-            bytes += BatchLayout.ENTRY_HEADER_BYTES + entry(json);
+            bytes += ScatterWriter.ENTRY_HEADER_BYTES + entry(json);
         }
         return bytes;
     }

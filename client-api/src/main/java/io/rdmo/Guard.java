@@ -1,0 +1,81 @@
+package io.rdmo;
+
+import io.rdmo.internal.memory.Atomics;
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.store.Waits;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import java.time.Duration;
+
+/**
+ * A 64-bit word that is odd while a {@linkplain Scatter#guard guarded scatter} is being written, and a greater even
+ * number after each. Get one from {@link Region#guard}. Any thread may use it.
+ *
+ * <p>A row is whatever bytes are written under one guard. As long as every writer names that guard, {@link #read} never
+ * returns a mixture of two scatters, even if the worker was killed in the middle of one.
+ */
+public final class Guard {
+    final Region region;
+    final long offset;
+
+    Guard(Region region, long offset) {
+        this.region = region;
+        this.offset = offset;
+    }
+
+    /** Fills an array, as {@link #read(Region, long, MemorySegment, Duration)} does a segment. */
+    public long read(Region table, long rowOffset, byte[] row, Duration timeout) {
+        return read(table, rowOffset, MemorySegment.ofArray(row), timeout);
+    }
+
+    /**
+     * Fills the segment with the table's bytes from that offset, as they were between two scatters. It tries again
+     * while one is being written, and sleeps if that takes long. Reads that return the same version saw the same row,
+     * so a row in several pieces can be read in several calls.
+     *
+     * @return the row's version: the guard's even value
+     * @throws RejectedException if the bytes are not all inside the table
+     * @throws UnavailableException if there was no quiet moment in time, as when the worker died in the middle of the
+     *     row and no other has started; the segment then holds nothing of use
+     */
+    public long read(Region table, long rowOffset, MemorySegment row, Duration timeout) {
+        region.target.requireSame(table.target);
+        table.reject("read", Refusal.checkRange(table.shape, rowOffset, row.byteSize()));
+        long version = tryRead(table, rowOffset, row);
+        return (version & 1) == 0 ? version : awaitRead(table, rowOffset, row, timeout);
+    }
+
+    /** Returns an odd number if the copy may be torn. */
+    private long tryRead(Region table, long rowOffset, MemorySegment row) {
+        MemorySegment words = region.bytes();
+        long version = Atomics.acquireLong(words, offset);
+        if ((version & 1) != 0) {
+            return version;
+        }
+        MemorySegment.copy(table.bytes(), rowOffset, row, 0, row.byteSize());
+        VarHandle.loadLoadFence();
+        return Atomics.acquireLong(words, offset) == version ? version : 1;
+    }
+
+    private long awaitRead(Region table, long rowOffset, MemorySegment row, Duration timeout) {
+        long[] version = new long[1];
+        boolean whole = region.signalOf(offset)
+                .await(
+                        () -> {
+                            version[0] = tryRead(table, rowOffset, row);
+                            return (version[0] & 1) == 0;
+                        },
+                        Waits.SPIN_NANOS,
+                        Waits.nanos(timeout));
+        if (!whole) {
+            throw new UnavailableException(Waits.gaveUp(timeout) + " for " + this + " to be even: "
+                    + StoreCall.get(region.target.store()::obstacle).orElse("its row is being written"));
+        }
+        return version[0];
+    }
+
+    @Override
+    public String toString() {
+        return "the guard at offset " + offset + " of " + region.name();
+    }
+}

@@ -1,0 +1,129 @@
+package io.rdmo.internal.store;
+
+import static io.rdmo.internal.memory.Layouts.I64;
+
+import io.rdmo.internal.memory.Atomics;
+import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.os.LockFile;
+import io.rdmo.internal.os.Signal;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/** A ring as its owner maps it. The lock on the first byte of its file is the reader's. Any thread may use it. */
+public final class RingFile implements AutoCloseable {
+    private static final long READER_LOCK = 0;
+
+    private final Arena arena = Arena.ofShared();
+    private final StoredRegion region;
+    private final MemorySegment bytes;
+    private final MemorySegment readOnly;
+    private final long capacity;
+    private final Signal signal;
+
+    public RingFile(StoredRegion region) throws IOException {
+        this.region = region;
+        try {
+            bytes = region.map(arena);
+        } catch (IOException | RuntimeException e) {
+            arena.close();
+            throw e;
+        }
+        readOnly = bytes.asReadOnly();
+        capacity = RingLayout.capacity(bytes.byteSize());
+        signal = new Signal(bytes, RingLayout.SIGNAL);
+    }
+
+    public long capacity() {
+        return capacity;
+    }
+
+    /** The whole file. */
+    public MemorySegment bytes() {
+        return readOnly;
+    }
+
+    /** Acquires every record below it. */
+    public long tail() {
+        return Atomics.acquireLong(bytes, RingLayout.TAIL);
+    }
+
+    long claim() {
+        return Atomics.acquireLong(bytes, RingLayout.CLAIM);
+    }
+
+    public long head() {
+        return Atomics.acquireLong(bytes, RingLayout.HEAD);
+    }
+
+    /** Gives the bytes below it back to the worker, which acquires this before it writes there. */
+    public void setHead(long position) {
+        Atomics.releaseLong(bytes, RingLayout.HEAD, position);
+    }
+
+    public Signal signal() {
+        return signal;
+    }
+
+    /** Whether it will never take another record. */
+    public boolean isDropped() {
+        return Atomics.acquireInt(bytes, RingLayout.DROPPED) != 0
+                || bytes.get(I64, RingLayout.GENERATION) != region.generation();
+    }
+
+    void setDropped() {
+        Atomics.releaseInt(bytes, RingLayout.DROPPED, 1);
+        signal.ring();
+    }
+
+    /** Makes the caller the ring's one reader, until the lock is closed. */
+    public LockFile lockAsReader() throws IOException {
+        LockFile lock = LockFile.open(region.file());
+        try {
+            if (!lock.tryLock(READER_LOCK)) {
+                throw new IOException(this + " already has a reader (process " + readerPid() + ")");
+            }
+            Atomics.releaseLong(
+                    bytes, RingLayout.READER_PID, ProcessHandle.current().pid());
+            return lock;
+        } catch (IOException | RuntimeException e) {
+            lock.close();
+            throw e;
+        }
+    }
+
+    private long readerPid() {
+        return Atomics.acquireLong(bytes, RingLayout.READER_PID);
+    }
+
+    String whyNoRoom() throws IOException {
+        long head = head();
+        long tail = tail();
+        // A head that has moved meanwhile may be a lap behind that tail.
+        if (head == head() && !RingLayout.isPossible(head, tail, capacity)) {
+            return Disk.explain(damage("its head is " + head + " and its tail " + tail));
+        }
+        try (LockFile locks = LockFile.observe(region.file())) {
+            return this + " is full, and "
+                    + (locks.isHeld(READER_LOCK)
+                            ? "waits for its reader (process " + readerPid() + ") to release records"
+                            : "has no reader");
+        }
+    }
+
+    IOException damage(String fault) {
+        return new IOException(this + " is damaged: " + fault + "; drop it, and make it again");
+    }
+
+    @Override
+    public void close() {
+        if (arena.scope().isAlive()) {
+            arena.close();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "ring " + region.name();
+    }
+}

@@ -1,0 +1,74 @@
+package io.rdmo.internal.store;
+
+import static io.rdmo.internal.memory.Layouts.I32;
+import static io.rdmo.internal.memory.Layouts.I64;
+
+import io.rdmo.internal.memory.RingLayout;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.util.Arrays;
+
+/** Makes and checks the start of a ring's file, which {@link RingLayout} draws. */
+final class RingHeader {
+    private static final Format FORMAT = new Format("ring", "RDMORING", 1);
+
+    private RingHeader() {}
+
+    /** A file that was a ring of this size keeps its records and positions. Any other must start with zeros. */
+    static void makeOrAdopt(StoredRegion ring) throws IOException {
+        byte[] header = read(ring);
+        if (Arrays.equals(header, new byte[header.length])) {
+            header = FORMAT.blank(header.length);
+        } else {
+            try {
+                check(ring, header);
+            } catch (Damage other) {
+                throw new IllegalArgumentException(
+                        ring.file() + " holds something other than a ring of this size: choose another file", other);
+            }
+        }
+        write(ring, header);
+    }
+
+    static void mend(StoredRegion ring) throws IOException {
+        try {
+            check(ring);
+        } catch (Damage lost) {
+            write(ring, FORMAT.blank(RingLayout.DATA));
+        }
+    }
+
+    static void check(StoredRegion ring) throws IOException {
+        check(ring, read(ring));
+    }
+
+    private static void check(StoredRegion ring, byte[] header) throws IOException {
+        MemorySegment bytes = MemorySegment.ofArray(header);
+        FORMAT.check(ring.file(), bytes);
+        if (bytes.get(I64, RingLayout.CAPACITY)
+                != RingLayout.capacity(ring.shape().size())) {
+            throw new Damage(ring.file() + " is damaged: it has the capacity of another ring");
+        }
+    }
+
+    private static byte[] read(StoredRegion ring) throws IOException {
+        try (var in = Files.newInputStream(ring.file())) {
+            return Arrays.copyOf(in.readNBytes(RingLayout.DATA), RingLayout.DATA);
+        }
+    }
+
+    /** Leaves alone the words of a reader, which may still be draining an adopted file. */
+    private static void write(StoredRegion ring, byte[] header) throws IOException {
+        MemorySegment bytes = MemorySegment.ofArray(header);
+        boolean isNew = bytes.get(I64, RingLayout.CAPACITY) == 0;
+        bytes.set(I64, RingLayout.CAPACITY, RingLayout.capacity(ring.shape().size()));
+        bytes.set(I64, RingLayout.GENERATION, ring.generation());
+        bytes.set(I32, RingLayout.DROPPED, 0);
+        try (RandomAccessFile out = new RandomAccessFile(ring.file().toFile(), "rw")) {
+            out.write(header, 0, isNew ? header.length : RingLayout.READER_PID);
+        }
+        Disk.force(ring.file());
+    }
+}

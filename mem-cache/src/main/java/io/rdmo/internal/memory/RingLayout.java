@@ -1,0 +1,71 @@
+package io.rdmo.internal.memory;
+
+/**
+ * The bytes of a ring. A position counts bytes since the ring was made, and lies at {@code DATA + position % capacity}.
+ *
+ * <pre>
+ *   0  "RDMORING", u32 version, u32 zero                                     written by
+ *  16  u64 capacity: the size less 256, rounded down to a multiple of 16     its maker
+ *  24  u64 generation                                                        its maker
+ *  32  u32 1 once it has been dropped                                        whoever drops it
+ *  40  u64 process id of the latest reader                                   the reader
+ *  64  u64 tail: the position after the newest record                        the worker, after the records
+ *  72  u64 claim: no byte at or beyond this position is being written        the worker, before the records
+ * 128  u64 head: the position up to which records are released               the reader
+ * 192  u32 signal, rung when the tail moves or the ring is dropped
+ * 256  records
+ * </pre>
+ *
+ * A record is a u64 frame, then its payload, then zeros up to a multiple of 8. The frame's low 24 bits are the payload's
+ * length, and the rest the id of its endpoint. A record never wraps: the frame {@link #SKIP} says that it is at the
+ * start of the next lap.
+ */
+public final class RingLayout {
+    public static final int CAPACITY = 16;
+    public static final int GENERATION = 24;
+    public static final int DROPPED = 32;
+    public static final int READER_PID = 40;
+    public static final int TAIL = 64;
+    public static final int CLAIM = 72;
+    public static final int HEAD = 128;
+    public static final int SIGNAL = 192;
+    public static final int DATA = 256;
+
+    public static final int MIN_BYTES = 512;
+    public static final int FRAME_BYTES = 8;
+    public static final long SKIP = -1;
+
+    private static final int LENGTH_BITS = 24;
+
+    private RingLayout() {}
+
+    public static long capacity(long regionSize) {
+        return Math.max(0, regionSize - DATA) & -16L;
+    }
+
+    /** A record of up to half the capacity fits an empty ring wherever its tail is. */
+    public static long largestPayload(long regionSize) {
+        return capacity(regionSize) / 2 - FRAME_BYTES;
+    }
+
+    public static long recordBytes(long payloadBytes) {
+        return FRAME_BYTES + ((payloadBytes + 7) & -8L);
+    }
+
+    public static long frame(long endpoint, int payloadBytes) {
+        return endpoint << LENGTH_BITS | payloadBytes;
+    }
+
+    public static int payloadBytes(long frame) {
+        return (int) frame & ((1 << LENGTH_BITS) - 1);
+    }
+
+    public static long endpoint(long frame) {
+        return frame >>> LENGTH_BITS;
+    }
+
+    /** Whether a worker and a reader that keep the rules could have left those words. */
+    public static boolean isPossible(long head, long tail, long capacity) {
+        return head >= 0 && tail >= head && tail - head <= capacity && ((head | tail) & 7) == 0;
+    }
+}

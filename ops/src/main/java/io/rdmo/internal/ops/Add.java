@@ -1,0 +1,97 @@
+package io.rdmo.internal.ops;
+
+import static io.rdmo.internal.memory.Layouts.I64;
+
+import io.rdmo.internal.cache.Cache;
+import io.rdmo.internal.cache.CachedRegion;
+import io.rdmo.internal.cache.Word;
+import io.rdmo.internal.request.BatchWriter;
+import io.rdmo.internal.request.Outcome;
+import io.rdmo.internal.request.Outcome.Step;
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.request.Request;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adds to a word in the cache, so that however many a group has, memory takes one store for each word.
+ *
+ * <pre>
+ * operands  u32 region
+ * item      u32 offset, i32 value; or, if either does not fit, u64 offset, i64 value
+ * </pre>
+ */
+public final class Add implements Op {
+    private static final int NARROW = 8;
+    private static final int WIDE = 16;
+
+    Add() {}
+
+    /** Puts one in a batch, or says why that has no room. */
+    public static @Nullable Refusal write(BatchWriter batch, RegionOperand region, long offset, long value) {
+        int length = offset >>> 32 == 0 && value == (int) value ? NARROW : WIDE;
+        int place = batch.length();
+        if (!batch.extendsRun(region, length)) {
+            Refusal refusal = batch.checkRoom(length, 0);
+            if (refusal != null) {
+                return refusal;
+            }
+            place = batch.placeItem(region, length);
+        }
+        MemorySegment bytes = batch.buffer().segment();
+        if (length == NARROW) {
+            bytes.set(I64, place, offset | value << 32);
+        } else {
+            bytes.set(I64, place, offset);
+            bytes.set(I64, (long) place + Long.BYTES, value);
+        }
+        batch.addItem(region, length);
+        return null;
+    }
+
+    @Override
+    public Outcome stage(Request request, int most, Cache cache) {
+        int length = request.itemLength(RegionOperand.BYTES);
+        if (length != NARROW && length != WIDE) {
+            return Refusal.MALFORMED;
+        }
+        CachedRegion region = cache.region(RegionOperand.generationOf(request));
+        if (region == null) {
+            return Refusal.unknownRegion(RegionOperand.generationOf(request));
+        }
+        MemorySegment bytes = request.bytes();
+        long item = request.item(length);
+        int taken = 0;
+        do {
+            long first = bytes.get(I64, item);
+            Outcome obstacle = length == NARROW
+                    ? add(cache, region, first & 0xFFFF_FFFFL, first >> 32)
+                    : add(cache, region, first, bytes.get(I64, item + Long.BYTES));
+            if (obstacle != null) {
+                if (taken == 0) {
+                    return obstacle;
+                }
+                break;
+            }
+            item += length;
+        } while (++taken < most && !cache.isFull());
+        request.advance(taken);
+        return Step.STAGED;
+    }
+
+    private static @Nullable Outcome add(Cache cache, CachedRegion region, long offset, long value) {
+        Refusal refusal = Refusal.checkWord(region.shape(), offset);
+        if (refusal != null) {
+            return refusal;
+        }
+        Word word = cache.load(region, offset);
+        if (word == null) {
+            return Step.NEEDS_COMMIT;
+        }
+        if (!word.isPresent()) {
+            return Step.STALLED;
+        }
+        word.store(word.value() + value);
+        return null;
+    }
+}

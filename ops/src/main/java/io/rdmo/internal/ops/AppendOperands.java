@@ -1,0 +1,45 @@
+package io.rdmo.internal.ops;
+
+import static io.rdmo.internal.memory.Layouts.I32;
+import static io.rdmo.internal.memory.Layouts.I64;
+
+import io.rdmo.internal.request.Operands;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Where an append goes: its pointer, and the slice of the data region that the pointer counts within.
+ *
+ * <pre>
+ * operands  u32 pointer's region, u32 data region, u64 pointer's offset, u64 base, u64 capacity
+ * item      payload
+ * </pre>
+ */
+public record AppendOperands(int pointerRegion, long pointerOffset, int dataRegion, long base, long capacity)
+        implements Operands {
+    public static final int BYTES = 32;
+
+    static final int POINTER_REGION = 0;
+    static final int DATA_REGION = 4;
+    static final int POINTER_OFFSET = 8;
+    static final int BASE = 16;
+    static final int CAPACITY = 24;
+
+    @Override
+    public int op() {
+        return OpsTable.APPEND.code();
+    }
+
+    @Override
+    public int length() {
+        return BYTES;
+    }
+
+    @Override
+    public void write(MemorySegment bytes, long offset) {
+        bytes.set(I32, offset + POINTER_REGION, pointerRegion);
+        bytes.set(I32, offset + DATA_REGION, dataRegion);
+        bytes.set(I64, offset + POINTER_OFFSET, pointerOffset);
+        bytes.set(I64, offset + BASE, base);
+        bytes.set(I64, offset + CAPACITY, capacity);
+    }
+}

@@ -1,0 +1,53 @@
+package io.rdmo.internal.ops;
+
+import static io.rdmo.internal.memory.Layouts.I32;
+import static io.rdmo.internal.memory.Layouts.I64;
+import static io.rdmo.internal.ops.ScatterWriter.ENTRY_HEADER_BYTES;
+
+import io.rdmo.internal.cache.Cache;
+import io.rdmo.internal.cache.CachedRegion;
+import io.rdmo.internal.cache.Word;
+import io.rdmo.internal.request.Outcome;
+import io.rdmo.internal.request.Outcome.Step;
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.request.Request;
+import java.lang.foreign.MemorySegment;
+
+/** A scatter whose guard is odd while its group's payloads are written, and the next even number afterwards. */
+final class GuardedScatter implements Op {
+    @Override
+    public Outcome stage(Request request, int most, Cache cache) {
+        MemorySegment bytes = request.bytes();
+        long body = request.body();
+        if (!Scatter.isOneRequest(request)
+                || request.bodyEnd() - body < ENTRY_HEADER_BYTES
+                || bytes.get(I32, body + ScatterWriter.ENTRY_LENGTH) != 0) {
+            return Refusal.MALFORMED;
+        }
+        int generation = bytes.get(I32, body + ScatterWriter.ENTRY_REGION);
+        long offset = bytes.get(I64, body + ScatterWriter.ENTRY_OFFSET);
+        CachedRegion region = cache.region(generation);
+        if (region == null) {
+            return Refusal.unknownRegion(generation);
+        }
+        Refusal refusal = Refusal.checkWord(region.shape(), offset);
+        if (refusal != null) {
+            return refusal;
+        }
+        // Loaded before the entries can stop it: two requests could each wait to cover the guard that the other
+        // fetched.
+        Word guard = cache.load(region, offset);
+        if (guard == null) {
+            return Step.NEEDS_COMMIT;
+        }
+        if (!guard.isPresent()) {
+            return Step.STALLED;
+        }
+        Outcome outcome = Scatter.stage(request, body + ENTRY_HEADER_BYTES, guard, cache);
+        if (outcome == Step.STAGED) {
+            cache.storeEarly(guard, guard.valueAtFirstUse() | 1);
+            guard.store((guard.value() | 1) + 1);
+        }
+        return outcome;
+    }
+}

@@ -1,0 +1,27 @@
+package io.rdmo.internal.ops;
+
+import static io.rdmo.internal.memory.Layouts.I32;
+
+import io.rdmo.internal.request.Operands;
+import io.rdmo.internal.request.Request;
+import java.lang.foreign.MemorySegment;
+
+/** The operands of a run whose requests share only their region: one u32. */
+public record RegionOperand(int op, int generation) implements Operands {
+    static final int BYTES = 4;
+
+    /** That of a request whose {@link Request#itemLength} is not negative. */
+    static int generationOf(Request request) {
+        return request.bytes().get(I32, request.operands());
+    }
+
+    @Override
+    public int length() {
+        return BYTES;
+    }
+
+    @Override
+    public void write(MemorySegment bytes, long offset) {
+        bytes.set(I32, offset, generation);
+    }
+}
