@@ -87,7 +87,7 @@ final class Bench implements Callable<Integer> {
             for (int round = 0; round < WARM_UP_ROUNDS + rounds; round++) {
                 for (Map.Entry<Contender, Trial> trial : trials.entrySet()) {
                     if (round < WARM_UP_ROUNDS
-                            && (measured == Case.IDLE || !trial.getKey().isJava())) {
+                            && (measured.isIdle() || !trial.getKey().isJava())) {
                         continue;
                     }
                     warmFreePages(directory);

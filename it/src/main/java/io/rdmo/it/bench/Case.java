@@ -15,8 +15,12 @@ enum Case {
             Goal.none(Contender.CHRONICLE_UNREAD)),
     APPEND_64_SPREAD("append-64-spread", 64, "requests/s", new Goal(Contender.RDMO_APPEND_64, 0.5)),
     SCATTER_64("scatter-64", 64, "entries/s", new Goal(Contender.UCX, 2)),
+    SCATTER_64_GUARDED("scatter-64-guarded", 64, "entries/s", new Goal(Contender.RDMO_SCATTER_64, 0.5)),
+    RING_64("ring-64", 64, "requests/s", new Goal(Contender.RDMO_APPEND_64, 0.7)),
+    ADD_HOT("add-hot", 8, "requests/s", new Goal(Contender.RDMO_APPEND_8, 1)),
     ROUNDTRIP("roundtrip", 64, "ns", new Goal(Contender.CHRONICLE, 2)),
     IDLE("idle", 64, "% of a core"),
+    IDLE_READER("idle-reader", 64, "% of a core"),
     APPEND_64_RETENTION("append-64-retention", 64, "requests/s", new Goal(Contender.RDMO_APPEND_64, 0.85)),
     APPEND_64_SYNC("append-64-sync", 64, "requests/s", new Goal(Contender.REDIS, 10)),
     APPEND_64_SYNC_WAITING("append-64-sync-waiting", 64, "requests/s", Goal.none(Contender.REDIS)),
@@ -49,6 +53,10 @@ enum Case {
 
     boolean isSync() {
         return this == APPEND_64_SYNC || this == APPEND_64_SYNC_WAITING;
+    }
+
+    boolean isIdle() {
+        return unit.startsWith("%");
     }
 
     boolean isRate() {

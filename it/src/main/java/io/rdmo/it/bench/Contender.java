@@ -7,8 +7,10 @@ import java.util.Optional;
 /** A system that is measured. */
 enum Contender {
     RDMO("rdmo"),
-    /** rdmo's plain case, as the yardstick of another. */
+    /** rdmo's plain cases, as the yardsticks of others. */
     RDMO_APPEND_64("rdmo-append-64"),
+    RDMO_APPEND_8("rdmo-append-8"),
+    RDMO_SCATTER_64("rdmo-scatter-64"),
     RDMO_NO_HISTORY("rdmo-no-history"),
     /** A tenth of what the case scales. */
     RDMO_TENTH("rdmo-tenth"),
@@ -45,6 +47,7 @@ enum Contender {
             case RDMO ->
                 switch (measured) {
                     case IDLE -> new IdleTrial(directory);
+                    case IDLE_READER -> new IdleReaderTrial(directory);
                     case RECOVERY -> new RecoveryTrial(directory, 4 * bytes);
                     case SCALE_REQUESTS -> new ScaleTrial(directory, records, 1, 1);
                     case SCALE_ENDPOINTS -> new ScaleTrial(directory, records / 10, 10, 1);
@@ -55,6 +58,8 @@ enum Contender {
             case RDMO_TENTH -> new ScaleTrial(directory, records / 10, 1, 1);
             case REDIS -> new RedisTrial(directory, measured.recordBytes, records / 16);
             case RDMO_APPEND_64 -> new RdmoTrial(Case.APPEND_64, directory, bytes);
+            case RDMO_APPEND_8 -> new RdmoTrial(Case.APPEND_8, directory, bytes);
+            case RDMO_SCATTER_64 -> new RdmoTrial(Case.SCATTER_64, directory, bytes);
             case UCX -> new UcxTrial(measured.recordBytes, bytes);
             case LIMIT -> new LimitTrial(directory, measured.recordBytes, records);
             case CHRONICLE -> new ChronicleTrial(directory, measured, bytes);

@@ -41,14 +41,18 @@ final class IdleTrial implements Trial {
             endpoints.get(record).flush(Load.PATIENCE);
         }
         Appends.checkInOrder(tail, ENDPOINTS, payloads);
-        Thread.sleep(SETTLING);
-        Duration before = processorTime();
-        Thread.sleep(SILENCE);
-        return Map.of(MAIN, 100.0 * processorTime().minus(before).toNanos() / SILENCE.toNanos());
+        return Map.of(MAIN, percentOfACore(worker.process()));
     }
 
-    private Duration processorTime() {
-        return worker.process().info().totalCpuDuration().orElseThrow();
+    static double percentOfACore(Process process) throws InterruptedException {
+        Thread.sleep(SETTLING);
+        Duration before = processorTime(process);
+        Thread.sleep(SILENCE);
+        return 100.0 * processorTime(process).minus(before).toNanos() / SILENCE.toNanos();
+    }
+
+    private static Duration processorTime(Process process) {
+        return process.info().totalCpuDuration().orElseThrow();
     }
 
     @Override

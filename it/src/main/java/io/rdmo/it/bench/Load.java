@@ -1,6 +1,7 @@
 package io.rdmo.it.bench;
 
 import io.rdmo.Endpoint;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 
@@ -12,8 +13,10 @@ interface Load {
     int BATCH_BYTES = 128 << 10;
 
     /** Sends them all, waits for the answer to a flush, and returns the figures. */
-    Map<String, Double> send(Endpoint out, Payloads payloads);
+    Map<String, Double> send(Endpoint out, Payloads payloads) throws IOException;
 
     /** Throws unless memory holds just what was sent. */
     void check(Payloads payloads);
+
+    default void close() throws IOException {}
 }

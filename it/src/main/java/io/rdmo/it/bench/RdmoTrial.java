@@ -5,6 +5,8 @@ import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
+import io.rdmo.internal.store.Control;
+import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.worker.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -15,6 +17,7 @@ import java.util.Map;
 final class RdmoTrial implements Trial {
     private final Case measured;
     private final Rdmo rdmo;
+    private final Directory store;
     private final Target target;
     private final Region words;
     private final Region data;
@@ -25,13 +28,22 @@ final class RdmoTrial implements Trial {
         this.measured = measured;
         rdmo = Rdmo.open(directory);
         target = rdmo.target("bench");
-        words = target.create("words", (long) SpreadAppends.POINTERS * Long.BYTES);
-        data = target.create("data", bytes);
         int count = Math.toIntExact(bytes / measured.recordBytes);
+        long wordCount = measured == Case.SCATTER_64_GUARDED ? count : SpreadAppends.POINTERS;
+        words = target.create("words", wordCount * Long.BYTES);
+        data = target.create("data", bytes);
+        store = Directory.open(directory);
         Pointer tail = words.pointer(0, data);
         load = switch (measured) {
             case APPEND_64_SPREAD -> new SpreadAppends(words, data, count);
-            case SCATTER_64 -> new Scatters(data, count);
+            case SCATTER_64 -> new Scatters(data, null, count);
+            case SCATTER_64_GUARDED -> new Scatters(data, words, count);
+            case ADD_HOT -> new Adds(words, count);
+            case RING_64 ->
+                new Pushes(
+                        target.createRing(ReaderProcess.RING, Pushes.RING_BYTES),
+                        count,
+                        ReaderProcess.start(directory, count));
             case ROUNDTRIP -> new Roundtrips(tail, Latencies.count(bytes), new Latencies());
             case APPEND_64_SINGLE -> new Appends(tail, count, 0, false);
             case APPEND_64_SYNC -> new Appends(tail, count, RedisTrial.PIPELINE, false);
@@ -57,6 +69,8 @@ final class RdmoTrial implements Trial {
             out.flush(Load.PATIENCE);
             long before = out.sequence();
             double workerBefore = worker.round(number).getOrDefault(WorkerProcess.ALLOCATED, Double.NaN);
+            Control control = store.target("bench").control();
+            long writesBefore = control.writes();
             long clientBefore = WorkerProcess.allocatedBytes();
             figures.putAll(load.send(out, payloads));
             double requests = (double) (out.sequence() - before);
@@ -64,6 +78,7 @@ final class RdmoTrial implements Trial {
             Map<String, Double> after = worker.round(number);
             double workerAfter = after.getOrDefault(WorkerProcess.ALLOCATED, Double.NaN);
             figures.put("worker_allocated_per_request", (workerAfter - workerBefore) / requests);
+            figures.put("writes_per_1000_requests", 1000 * (control.writes() - writesBefore) / requests);
             figures.put("worker_peak_heap_mib", after.getOrDefault(WorkerProcess.HEAP, Double.NaN) / (1 << 20));
         }
         load.check(payloads);
@@ -76,8 +91,10 @@ final class RdmoTrial implements Trial {
 
     @Override
     public void close() throws IOException {
-        try (rdmo) {
-            worker.close();
+        try (rdmo;
+                store;
+                worker) {
+            load.close();
         }
     }
 }

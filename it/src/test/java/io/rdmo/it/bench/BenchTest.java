@@ -28,7 +28,7 @@ class BenchTest {
     @ParameterizedTest
     @EnumSource(
             mode = EnumSource.Mode.EXCLUDE,
-            names = {"IDLE", "APPEND_8", "SCALE_ENDPOINTS", "SCALE_REQUESTS"})
+            names = {"IDLE", "IDLE_READER", "APPEND_8", "SCALE_ENDPOINTS", "SCALE_REQUESTS"})
     void everyCaseWritesWhatItChecks(Case measured) throws Exception {
         try (Trial trial = Contender.RDMO.open(measured, directory, BYTES)) {
             assertThat(trial.round(0).get(Trial.MAIN)).isPositive();
@@ -67,7 +67,7 @@ class BenchTest {
             for (Load load : List.of(
                     new Appends(words.pointer(0, data), count, 100, false),
                     new SpreadAppends(words, data, count),
-                    new Scatters(data, count))) {
+                    new Scatters(data, null, count))) {
                 words.bytes().fill((byte) 0);
                 load.send(out, payloads);
                 load.check(payloads);
@@ -76,6 +76,28 @@ class BenchTest {
                 data.bytes().set(ValueLayout.JAVA_BYTE, BYTES - 1, (byte) ~last);
 
                 assertThatThrownBy(() -> load.check(payloads)).hasMessageContaining("is not at offset " + (BYTES - 64));
+            }
+        }
+    }
+
+    @Test
+    void aWrongCounterOrRecordFailsItsCheck() throws Exception {
+        try (Worker _ = Worker.start(directory);
+                Rdmo rdmo = Rdmo.open(directory)) {
+            Target target = rdmo.target("bench");
+            Endpoint out = target.endpoint();
+            Region words = target.create("words", 8192);
+            Payloads payloads = new Payloads(8, 1);
+            Load adds = new Adds(words, 5000);
+            adds.send(out, payloads);
+            adds.check(payloads);
+            out.add(words, 8184, 1);
+            out.flush(Load.PATIENCE);
+            assertThatThrownBy(() -> adds.check(payloads)).hasMessageStartingWith("counter 1023 is not");
+
+            out.push(target.createRing(ReaderProcess.RING, 4096), new byte[64]);
+            try (Trial reader = new ReaderProcess(directory, 1)) {
+                assertThatThrownBy(() -> reader.round(1)).hasMessageStartingWith("record 0 is not");
             }
         }
     }
