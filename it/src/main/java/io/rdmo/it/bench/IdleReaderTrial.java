@@ -30,7 +30,7 @@ final class IdleReaderTrial implements Trial {
         double used = IdleTrial.percentOfACore(reader.process());
         Payloads payloads = new Payloads(Case.RING_64.recordBytes, number);
         out.push(ring, payloads.pool, payloads.start(0), payloads.size);
-        reader.answer();
+        ReaderProcess.check(reader.answer(), payloads, 1);
         return Map.of(MAIN, used);
     }
 

@@ -9,13 +9,11 @@ final class Payloads {
     private static final int DISTINCT = 4093;
 
     final int size;
-    final int seed;
     final byte[] pool;
     private final int stride;
     private final MemorySegment poolBytes;
 
-    Payloads(int size, int seed) {
-        this.seed = seed;
+    Payloads(int size, long seed) {
         this.size = size;
         stride = Math.min(size, 64);
         pool = new byte[DISTINCT * stride + size];

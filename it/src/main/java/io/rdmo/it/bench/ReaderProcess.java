@@ -2,14 +2,18 @@ package io.rdmo.it.bench;
 
 import io.rdmo.Rdmo;
 import io.rdmo.RingReader;
+import io.rdmo.internal.memory.Layouts;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
-/** A ring's reader. Each round it compares that many records with what was sent, and releases each. */
+/** A ring's reader. Each round it reads every byte of that many records into a digest, and releases each. */
 final class ReaderProcess implements Trial {
     static final String RING = "ring";
+    private static final String DIGEST = "digest";
+    private static final int RECORD_BYTES = 64;
 
     private final Rdmo rdmo;
     private final RingReader reader;
@@ -31,19 +35,46 @@ final class ReaderProcess implements Trial {
 
     @Override
     public Map<String, Double> round(int number) {
-        Payloads payloads = new Payloads(Case.RING_64.recordBytes, number);
+        long digest = 0;
         for (int record = 0; record < count; record++) {
-            consume(payloads, record);
+            digest = consume(digest);
         }
-        return Map.of();
+        return Map.of(DIGEST, figure(digest));
     }
 
-    private void consume(Payloads payloads, int record) {
+    private long consume(long digest) {
         if (!reader.next(Load.PATIENCE)) {
-            throw new IllegalStateException("record " + record + " never came");
+            throw new IllegalStateException("a record never came");
         }
-        payloads.check(record, reader.payload(), 0);
+        MemorySegment payload = reader.payload();
+        long next = fold(digest + payload.byteSize(), payload, 0);
         reader.release();
+        return next;
+    }
+
+    private static long fold(long digest, MemorySegment bytes, long start) {
+        long sum = 0;
+        for (int i = 0; i < RECORD_BYTES; i += Long.BYTES) {
+            sum = Long.rotateLeft(sum, 7) + bytes.get(Layouts.I64, start + i);
+        }
+        return Long.rotateLeft((digest ^ sum) * 0x9E3779B97F4A7C15L, 29);
+    }
+
+    /** As many of its bits as a figure holds exactly. */
+    private static double figure(long digest) {
+        return (double) (digest >>> 11);
+    }
+
+    /** Throws unless a round's figures are those of the first so many payloads. */
+    static void check(Map<String, Double> figures, Payloads payloads, int count) {
+        MemorySegment pool = MemorySegment.ofArray(payloads.pool);
+        long digest = 0;
+        for (int record = 0; record < count; record++) {
+            digest = fold(digest + payloads.size, pool, payloads.start(record));
+        }
+        if (!figures.equals(Map.of(DIGEST, figure(digest)))) {
+            throw new IllegalStateException("the ring's reader did not see what was pushed");
+        }
     }
 
     @Override

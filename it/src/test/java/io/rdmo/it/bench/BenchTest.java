@@ -97,7 +97,8 @@ class BenchTest {
 
             out.push(target.createRing(ReaderProcess.RING, 4096), new byte[64]);
             try (Trial reader = new ReaderProcess(directory, 1)) {
-                assertThatThrownBy(() -> reader.round(1)).hasMessageStartingWith("record 0 is not");
+                assertThatThrownBy(() -> ReaderProcess.check(reader.round(1), new Payloads(64, 1), 1))
+                        .hasMessageContaining("did not see what was pushed");
             }
         }
     }
