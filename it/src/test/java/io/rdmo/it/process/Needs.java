@@ -9,10 +9,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** What a test needs of its machine. Without it the test is skipped, except in CI, where it fails. */
-final class Needs {
+public final class Needs {
     private Needs() {}
 
-    static void require(boolean present, String what) {
+    public static void require(boolean present, String what) {
         if (Boolean.parseBoolean(System.getenv("CI"))) {
             assertThat(present).as("this machine has %s", what).isTrue();
         }

@@ -1,0 +1,118 @@
+/* Lets a test call rdmo.h: one command a line, its fields apart by tabs. driver.py gives the same answers. */
+#include "rdmo.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static rdmo_ring ring;
+static rdmo_region guards;
+static rdmo_region table;
+static unsigned char row[1 << 16];
+
+static const char *text(void) {
+    const char *field = strtok(NULL, "\t\n");
+    if (field == NULL) {
+        abort();
+    }
+    return field;
+}
+
+static uint64_t number(void) {
+    return strtoull(text(), NULL, 10);
+}
+
+/* Answers for a failure. */
+static int succeeded(rdmo_status status) {
+    static const char *const names[] = {"ok",      "timeout", "dropped", "busy",    "damaged", "unsupported",
+                                        "damaged", "invalid", "outside", "invalid", "system"};
+    if (status == RDMO_BUSY) {
+        printf("busy: %s (process %" PRIu64 ")\n", rdmo_explain(status), ring.reader_pid);
+    } else if (status != RDMO_OK) {
+        printf("%s: %s\n", names[status], rdmo_explain(status));
+    }
+    return status == RDMO_OK;
+}
+
+static void print_hex(const unsigned char *bytes, size_t length) {
+    for (size_t i = 0; i < length; i++) {
+        printf("%02x", bytes[i]);
+    }
+    puts("");
+}
+
+static int print_next(uint64_t timeout_ms) {
+    rdmo_record record;
+    if (!succeeded(rdmo_ring_next(&ring, &record, (uint32_t)timeout_ms))) {
+        return 0;
+    }
+    printf("%" PRIu64 " %" PRIu64 " ", record.position, record.endpoint);
+    print_hex(record.payload, record.length);
+    return 1;
+}
+
+/* Prints the row, or with `watch` reads that many versions and counts the rows whose bytes are not all alike. */
+static void read_rows(int watch) {
+    uint64_t guard_offset = number();
+    uint64_t row_offset = number();
+    size_t length = number();
+    uint32_t timeout_ms = (uint32_t)number();
+    uint64_t version = 0;
+    uint64_t torn = 0;
+    for (uint64_t left = watch ? number() : 1; left > 0;) {
+        uint64_t last = version;
+        if (!succeeded(rdmo_read_row(&guards, guard_offset, &table, row_offset, row, length, timeout_ms, &version))) {
+            return;
+        }
+        if (!watch) {
+            printf("%" PRIu64 " ", version);
+            print_hex(row, length);
+            return;
+        }
+        torn += memcmp(row, row + 1, length - 1) != 0;
+        left -= version != last;
+    }
+    printf("%" PRIu64 " torn\n", torn);
+}
+
+static void run(const char *command) {
+    if (strcmp(command, "open") == 0) {
+        if (succeeded(rdmo_ring_open(&ring, text()))) {
+            printf("generation %" PRIu64 " at %" PRIu64 "\n", ring.generation, ring.position);
+        }
+    } else if (strcmp(command, "next") == 0) {
+        print_next(number());
+    } else if (strcmp(command, "consume") == 0) {
+        uint64_t timeout_ms = number();
+        for (uint64_t left = number(); left > 0 && print_next(timeout_ms); left--) {
+            rdmo_ring_release(&ring);
+        }
+    } else if (strcmp(command, "release") == 0) {
+        rdmo_ring_release(&ring);
+        printf("at %" PRIu64 "\n", ring.position);
+    } else if (strcmp(command, "release-to") == 0) {
+        if (succeeded(rdmo_ring_release_to(&ring, number()))) {
+            printf("at %" PRIu64 "\n", ring.position);
+        }
+    } else if (strcmp(command, "close") == 0) {
+        rdmo_ring_close(&ring);
+        puts("closed");
+    } else if (strcmp(command, "map") == 0) {
+        if (succeeded(rdmo_region_open(&guards, text())) && succeeded(rdmo_region_open(&table, text()))) {
+            puts("mapped");
+        }
+    } else if (strcmp(command, "row") == 0 || strcmp(command, "watch") == 0) {
+        read_rows(strcmp(command, "watch") == 0);
+    } else {
+        abort();
+    }
+}
+
+int main(void) {
+    char line[16384];
+    while (fgets(line, sizeof line, stdin) != NULL) {
+        run(strtok(line, "\t\n"));
+        fflush(stdout);
+    }
+    return 0;
+}

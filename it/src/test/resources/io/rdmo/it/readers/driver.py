@@ -1,0 +1,96 @@
+"""Lets a test call rdmo.py: one command a line, its fields apart by tabs. driver.c gives the same answers."""
+
+from __future__ import annotations
+
+import platform
+import sys
+
+import rdmo
+
+FAILURES: dict[type[Exception], str] = {
+    TimeoutError: "timeout",
+    rdmo.Dropped: "dropped",
+    rdmo.Busy: "busy",
+    rdmo.Damaged: "damaged",
+    rdmo.Unsupported: "unsupported",
+    ValueError: "invalid",
+    IndexError: "outside",
+    OSError: "system",
+}
+
+
+class Driver:
+    ring: rdmo.Ring
+    guards: rdmo.Region
+    table: rdmo.Region
+
+    # Kept, so that a ring is closed while a payload still refers to it.
+    record: rdmo.Record | None
+
+    def open(self, path: str) -> None:
+        self.ring = rdmo.Ring(path)
+        print("generation", self.ring.generation, "at", self.ring.position)
+
+    def next(self, timeout_ms: str) -> None:
+        self.record = self.ring.next(int(timeout_ms) / 1000)
+        if self.record is None:
+            raise TimeoutError("timed out")
+        print(self.record.position, self.record.endpoint, self.record.payload.hex())
+
+    def consume(self, timeout_ms: str, count: str) -> None:
+        for _ in range(int(count)):
+            self.next(timeout_ms)
+            self.ring.release()
+
+    def release(self) -> None:
+        self.ring.release()
+        print("at", self.ring.position)
+
+    def release_to(self, position: str) -> None:
+        self.ring.release(int(position))
+        print("at", self.ring.position)
+
+    def close(self) -> None:
+        self.ring.close()
+        print("closed")
+
+    def map(self, guards: str, table: str) -> None:
+        self.guards = rdmo.Region(guards)
+        self.table = rdmo.Region(table)
+        print("mapped")
+
+    def read(self, guard: str, offset: str, length: str, timeout_ms: str) -> rdmo.Row:
+        return rdmo.read_row(self.guards, int(guard), self.table, int(offset), int(length), int(timeout_ms) / 1000)
+
+    def row(self, *where: str) -> None:
+        row = self.read(*where)
+        print(row.version, row.data.hex())
+
+    def watch(self, guard: str, offset: str, length: str, timeout_ms: str, versions: str) -> None:
+        """Reads that many versions, and counts the rows whose bytes are not all alike."""
+        left, last, torn = int(versions), 0, 0
+        while left > 0:
+            data, version = self.read(guard, offset, length, timeout_ms)
+            torn += data[1:] != data[:-1]
+            left -= version != last
+            last = version
+        print(torn, "torn")
+
+    def pretend(self, machine: str) -> None:
+        platform.machine = lambda: machine
+        print("on", machine)
+
+
+def main() -> None:
+    driver = Driver()
+    for line in sys.stdin:
+        command, *fields = line.rstrip("\n").split("\t")
+        try:
+            getattr(driver, command.replace("-", "_"))(*fields)
+        except tuple(FAILURES) as failure:
+            print(next(name for kind, name in FAILURES.items() if isinstance(failure, kind)) + ":", failure)
+        sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main()
