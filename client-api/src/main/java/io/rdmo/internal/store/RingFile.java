@@ -96,19 +96,34 @@ public final class RingFile implements AutoCloseable {
         return Atomics.acquireLong(bytes, RingLayout.READER_PID);
     }
 
-    String whyNoRoom() throws IOException {
+    public boolean hasReader() throws IOException {
+        try (LockFile locks = LockFile.observe(region.file())) {
+            return locks.isHeld(READER_LOCK);
+        }
+    }
+
+    /** The bytes of the records that are not released, with their frames. */
+    public long heldBytes() throws IOException {
         long head = head();
         long tail = tail();
         // A head that has moved meanwhile may be a lap behind that tail.
         if (head == head() && !RingLayout.isPossible(head, tail, capacity)) {
-            return Disk.explain(damage("its head is " + head + " and its tail " + tail));
+            throw damage("its head is " + head + " and its tail " + tail);
         }
-        try (LockFile locks = LockFile.observe(region.file())) {
-            return this + " is full, and "
-                    + (locks.isHeld(READER_LOCK)
-                            ? "waits for its reader (process " + readerPid() + ") to release records"
-                            : "has no reader");
+        return Math.min(tail - head, capacity);
+    }
+
+    String whyNoRoom() throws IOException {
+        boolean hasReader = hasReader();
+        try {
+            heldBytes();
+        } catch (IOException damaged) {
+            return Disk.explain(damaged);
         }
+        return this + " is full, and "
+                + (hasReader
+                        ? "waits for its reader (process " + readerPid() + ") to release records"
+                        : "has no reader");
     }
 
     IOException damage(String fault) {
