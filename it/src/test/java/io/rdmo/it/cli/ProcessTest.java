@@ -55,6 +55,20 @@ class ProcessTest extends ShellTest {
     }
 
     @Test
+    void aConsumerWhosePipeClosesEndsQuietlyAndLeavesTheRest() throws Exception {
+        shell.startWorker();
+        String out = shell.quietly("""
+                rdmo region create events --ring --size 4m >/dev/null
+                seq 200000 | rdmo push events >/dev/null
+                { rdmo tail events --consume --follow; echo $? >status; } | head -n 1
+                cat status
+                rdmo tail events --consume | awk 'END { print (NR > 150000), $0 }'
+                """);
+
+        assertThat(out).isEqualTo("1\n0\n1 200000\n");
+    }
+
+    @Test
     void aNamedPipeIsAStream() throws Exception {
         Shell.Job job = shell.start("""
                 rdmo region create q --size 16

@@ -23,6 +23,7 @@ sealed interface EndpointStatus {
             Counters.Tail tail = counters.tail();
             return new Sound(
                     endpoint.name(),
+                    counters.id(),
                     // The worker may apply a batch before its writer has counted it.
                     Math.max(tail.sequence(), applied),
                     applied,
@@ -48,6 +49,7 @@ sealed interface EndpointStatus {
 
     record Sound(
             String name,
+            long id,
             long enqueued,
             long applied,
             long backlogBytes,
@@ -76,6 +78,7 @@ sealed interface EndpointStatus {
         public JsonObject json() {
             return new JsonObject()
                     .with("name", name)
+                    .with("id", id)
                     .with("enqueued", enqueued)
                     .with("applied", applied)
                     .with("backlog", backlog())

@@ -1,5 +1,7 @@
 package io.rdmo.internal.cli;
 
+import io.rdmo.Region;
+import io.rdmo.Target;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Names;
@@ -74,6 +76,23 @@ record Place(Path directory, String target) {
             throw new IllegalArgumentException(missing("region", name, "target " + target.name(), names));
         }
         return found.get();
+    }
+
+    static Region ring(Target target, String name) {
+        Names.check("region", name);
+        List<Region> regions = target.regions();
+        for (Region region : regions) {
+            if (region.name().equals(name)) {
+                if (!region.isRing()) {
+                    throw new IllegalArgumentException(
+                            "WRONG_KIND: region " + name + " is not a ring: region create --ring makes one");
+                }
+                return region;
+            }
+        }
+        List<String> rings =
+                regions.stream().filter(Region::isRing).map(Region::name).toList();
+        throw new IllegalArgumentException(missing("ring", name, "target " + target.name(), rings));
     }
 
     static EndpointStore endpoint(TargetStore target, String name) throws IOException {

@@ -9,7 +9,7 @@ import picocli.CommandLine.ScopeType;
 /** The top of the command tree, with the options that every command takes. */
 @Command(
         name = "rdmo",
-        description = "Applies appends and scatters to memory that another process owns, exactly once.",
+        description = "Appends, scatters, pushes and adds to another process's memory, exactly once.",
         synopsisSubcommandLabel = "COMMAND",
         subcommands = {
             DemoCommand.class,
@@ -18,6 +18,8 @@ import picocli.CommandLine.ScopeType;
             EndpointCommand.class,
             SendCommand.class,
             ReadCommand.class,
+            PushCommand.class,
+            TailCommand.class,
             PauseCommand.class,
             ResumeCommand.class,
             StatusCommand.class
@@ -34,7 +36,10 @@ import picocli.CommandLine.ScopeType;
             "  rdmo worker &",
             "  rdmo region create table --size 4k",
             "  rdmo send rows.jsonl",
-            "  rdmo read table"
+            "  rdmo read table",
+            "  rdmo region create events --size 1m --ring",
+            "  echo hello | rdmo push events",
+            "  rdmo tail events --consume"
         })
 final class RdmoCommand {
     private final Terminal terminal;

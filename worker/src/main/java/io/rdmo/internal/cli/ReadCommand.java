@@ -18,7 +18,8 @@ import picocli.CommandLine.Parameters;
         name = "read",
         description = {
             "Prints a region's bytes: raw, or as a hex dump on a terminal.",
-            "It reads live memory, so pause the target first if the bytes must be of one moment."
+            "It reads live memory, so pause the target first if the bytes must be of one moment. Of a ring it"
+                    + " prints the header and the framed records, released ones too; tail prints the records."
         },
         footer = "  rdmo read log --offset 4k --length 256")
 final class ReadCommand extends Subcommand {
@@ -49,6 +50,10 @@ final class ReadCommand extends Subcommand {
             region = Place.region(place.target(directory), name);
         }
         long end = end(region.shape().size());
+        if (region.isRing()) {
+            terminal.tell(
+                    name + " is a ring, so these are its header and frames: rdmo tail " + name + " prints its records");
+        }
         HexDump dump = new HexDump(offset, end);
         // Reading the file, where a mapping would do, keeps the holes of a huge region from taking memory.
         try (FileChannel file = FileChannel.open(region.file())) {

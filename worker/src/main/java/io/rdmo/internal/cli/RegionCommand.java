@@ -3,6 +3,7 @@ package io.rdmo.internal.cli;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
+import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.store.Catalogue;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Names;
@@ -30,11 +31,11 @@ final class RegionCommand {
     @Command(
             name = "create",
             description = {
-                "Makes a zeroed region.",
+                "Makes a zeroed region, or an empty ring.",
                 "An identical one is left as it is, and a different one is refused. The directory and the target are"
                         + " made if need be."
             },
-            footer = "  rdmo region create log --size 64MiB")
+            footer = {"  rdmo region create log --size 64MiB", "  rdmo region create events --size 1m --ring"})
     static final class Create extends Subcommand {
         @Parameters(paramLabel = "NAME", description = "1 to 64 characters from A-Z a-z 0-9 . _ -")
         String name = "";
@@ -49,6 +50,12 @@ final class RegionCommand {
         long size;
 
         @Option(
+                names = "--ring",
+                description = "Makes a ring, for push and tail. It has at least 512 bytes, and a record may take"
+                        + " nearly half of them.")
+        boolean ring;
+
+        @Option(
                 names = "--file",
                 paramLabel = "PATH",
                 description = "Keeps the bytes in this file. One that exists, with that size, is adopted as it is.")
@@ -59,40 +66,51 @@ final class RegionCommand {
         int run(Place place, Terminal terminal) throws IOException {
             // Checked here too, before the directory is made for nothing.
             Names.check("region", name);
-            if (size < 1 || size > Catalogue.MAX_REGION_BYTES) {
-                throw new IllegalArgumentException(
-                        "--size is " + size + ": a region has 1 B to " + Sizes.show(Catalogue.MAX_REGION_BYTES));
+            String noun = ring ? "ring" : "region";
+            long least = ring ? RingLayout.MIN_BYTES : 1;
+            if (size < least || size > Catalogue.MAX_REGION_BYTES) {
+                throw new IllegalArgumentException("--size is " + size + ": a " + noun + " has " + Sizes.show(least)
+                        + " to " + Sizes.show(Catalogue.MAX_REGION_BYTES));
             }
             try (Rdmo rdmo = Rdmo.open(place.directory())) {
-                Target target = rdmo.target(place.target());
-                Region region = file == null ? target.create(name, size) : target.create(name, size, file);
-                terminal.result("region " + name + " has " + Sizes.show(size) + " in " + region.path());
+                Region region = create(rdmo.target(place.target()));
+                terminal.result(noun + " " + name + " has " + Sizes.show(size) + " in " + region.path());
             }
             return Exit.DONE;
+        }
+
+        private Region create(Target target) {
+            if (ring) {
+                return file == null ? target.createRing(name, size) : target.createRing(name, size, file);
+            }
+            return file == null ? target.create(name, size) : target.create(name, size, file);
         }
     }
 
     @Command(
             name = "list",
-            description = "Gives each region's name, size, generation and file.",
+            description = "Gives each region's name, kind, size, generation and file.",
             footer = "  rdmo region list --json")
     static final class Listing extends Subcommand {
-        @Option(names = "--json", description = "Prints JSON Lines with name, path, size and generation.")
+        @Option(names = "--json", description = "Prints JSON Lines with name, path, size, generation and kind.")
         boolean json;
 
         @Override
         int run(Place place, Terminal terminal) throws IOException {
-            Table table = new Table("NAME", "SIZE", "GENERATION", "PATH");
+            Table table = new Table("NAME", "KIND", "SIZE", "GENERATION", "PATH");
             for (StoredRegion region : regions(place, terminal)) {
+                String kind = region.isRing() ? "ring" : "plain";
                 if (json) {
                     terminal.result(new JsonObject()
                             .with("name", region.name())
                             .with("path", region.file().toString())
                             .with("size", region.shape().size())
                             .with("generation", region.generation())
+                            .with("kind", kind)
                             .toString());
                 } else {
-                    table.add(region.name(), Sizes.show(region.shape().size()), region.generation(), region.file());
+                    table.add(
+                            region.name(), kind, Sizes.show(region.shape().size()), region.generation(), region.file());
                 }
             }
             table.print(terminal);

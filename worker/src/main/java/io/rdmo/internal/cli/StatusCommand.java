@@ -2,11 +2,12 @@ package io.rdmo.internal.cli;
 
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Gaps.Gap;
+import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -19,7 +20,8 @@ import picocli.CommandLine.Option;
         description = {
             "Shows how far each endpoint has got, and why it waits.",
             "It gives the enqueued and applied sequence, the backlog, the refusals and the checkpoint, and works with"
-                    + " the worker dead. A refusal stands until a flush has reported it."
+                    + " the worker dead. A refusal stands until a flush has reported it. For each ring it gives"
+                    + " the bytes held, and whether it has a reader."
         },
         footer = "  rdmo status --json")
 final class StatusCommand extends Subcommand {
@@ -32,7 +34,8 @@ final class StatusCommand extends Subcommand {
             boolean paused,
             @Nullable String halted,
             List<Gap> gaps,
-            List<EndpointStatus> endpoints) {}
+            List<EndpointStatus> endpoints,
+            List<RingStatus> rings) {}
 
     @Override
     int run(Place place, Terminal terminal) throws IOException {
@@ -53,10 +56,12 @@ final class StatusCommand extends Subcommand {
                             status.endpoints().stream()
                                     .map(EndpointStatus::json)
                                     .toList())
+                    .with("rings", status.rings().stream().map(RingStatus::json).toList())
                     .toString());
         } else {
             terminal.result("target " + place.target() + ": " + summary(status));
             printEndpoints(status.endpoints(), terminal);
+            printRings(status.rings(), terminal);
             for (Gap gap : status.gaps()) {
                 terminal.result(describe("target " + place.target(), gap));
             }
@@ -66,12 +71,12 @@ final class StatusCommand extends Subcommand {
 
     private static TargetStatus read(Place place, Terminal terminal) throws IOException {
         if (!place.isListable(terminal)) {
-            return new TargetStatus(false, false, null, List.of(), List.of());
+            return new TargetStatus(false, false, null, List.of(), List.of(), List.of());
         }
         try (Directory directory = place.open()) {
             Optional<TargetStore> found = place.listableTarget(directory, terminal);
             if (found.isEmpty()) {
-                return new TargetStatus(directory.hasWorker(), false, null, List.of(), List.of());
+                return new TargetStatus(directory.hasWorker(), false, null, List.of(), List.of(), List.of());
             }
             TargetStore target = found.get();
             return new TargetStatus(
@@ -83,7 +88,21 @@ final class StatusCommand extends Subcommand {
                     target.gaps().read(),
                     target.endpointNames().stream()
                             .map(name -> EndpointStatus.read(target.endpoint(name)))
-                            .toList());
+                            .toList(),
+                    rings(target, terminal));
+        }
+    }
+
+    private static List<RingStatus> rings(TargetStore target, Terminal terminal) {
+        try {
+            return target.catalogue().list().stream()
+                    .filter(StoredRegion::isRing)
+                    .map(RingStatus::read)
+                    .toList();
+        } catch (IOException damaged) {
+            // The rest of the status is wanted most when something is damaged.
+            terminal.tell("the rings cannot be listed: " + Disk.explain(damaged));
+            return List.of();
         }
     }
 
@@ -98,10 +117,22 @@ final class StatusCommand extends Subcommand {
         return "gap in " + owner + " at " + Instant.ofEpochMilli(gap.timeMillis()) + ": " + gap.detail();
     }
 
+    private static void printRings(List<RingStatus> rings, Terminal terminal) throws IOException {
+        Table table = new Table("RING", "HELD", "CAPACITY", "READER");
+        for (RingStatus ring : rings) {
+            switch (ring) {
+                case RingStatus.Sound(String name, long held, long capacity, boolean hasReader) ->
+                    table.add(name, Sizes.show(held), Sizes.show(capacity), hasReader ? "yes" : "no");
+                case RingStatus.Damaged(String name, String error) ->
+                    table.note("ring " + name + " cannot be read: " + error);
+            }
+        }
+        table.print(terminal);
+    }
+
     private static void printEndpoints(List<EndpointStatus> endpoints, Terminal terminal) throws IOException {
         Table table = new Table(
                 "ENDPOINT", "ENQUEUED", "APPLIED", "BACKLOG", "BYTES", "REFUSED", "CHECKPOINT", "WRITER", "WAITING");
-        List<String> notes = new ArrayList<>();
         for (EndpointStatus endpoint : endpoints) {
             switch (endpoint) {
                 case EndpointStatus.Sound sound -> {
@@ -115,19 +146,16 @@ final class StatusCommand extends Subcommand {
                             Objects.toString(sound.checkpoint(), "-"),
                             sound.hasWriter() ? "yes" : "no",
                             Objects.toString(sound.obstacle(), "-"));
-                    sound.gaps().forEach(gap -> notes.add(describe(sound.name(), gap)));
+                    sound.gaps().forEach(gap -> table.note(describe(sound.name(), gap)));
                     if (sound.standing() != null) {
-                        notes.add("refusals of " + sound.name() + ": "
+                        table.note("refusals of " + sound.name() + ": "
                                 + sound.standing().describe());
                     }
                 }
                 case EndpointStatus.Damaged(String name, String error) ->
-                    notes.add("endpoint " + name + " cannot be read: " + error);
+                    table.note("endpoint " + name + " cannot be read: " + error);
             }
         }
         table.print(terminal);
-        for (String note : notes) {
-            terminal.result(note);
-        }
     }
 }

@@ -5,9 +5,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Rows of text in aligned columns, under a heading. */
+/** Rows of text in aligned columns, under a heading, and then notes. */
 final class Table {
     private final List<List<String>> rows = new ArrayList<>();
+    private final List<String> notes = new ArrayList<>();
     private final int[] widths;
 
     Table(String... heading) {
@@ -23,11 +24,21 @@ final class Table {
         rows.add(row);
     }
 
-    /** Prints nothing if there is only the heading. */
+    void note(String line) {
+        notes.add(line);
+    }
+
+    /** Leaves out a heading that has no rows. */
     void print(Terminal terminal) throws IOException {
-        if (rows.size() == 1) {
-            return;
+        if (rows.size() > 1) {
+            printRows(terminal);
         }
+        for (String note : notes) {
+            terminal.result(note);
+        }
+    }
+
+    private void printRows(Terminal terminal) throws IOException {
         for (List<String> row : rows) {
             StringBuilder line = new StringBuilder();
             for (int column = 0; column < row.size() - 1; column++) {

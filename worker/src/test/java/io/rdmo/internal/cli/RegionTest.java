@@ -34,9 +34,9 @@ class RegionTest extends CommandTest {
 
         assertThat(done("region", "list", "--json"))
                 .isEqualTo("{\"name\":\"r\",\"path\":\"" + file.toString().replace("\"", "\\\"")
-                        + "\",\"size\":5368709120,\"generation\":2}\n");
+                        + "\",\"size\":5368709120,\"generation\":2,\"kind\":\"plain\"}\n");
         assertThat(done("region", "list").lines())
-                .containsExactly("NAME  SIZE   GENERATION  PATH", "r     5 GiB  2           " + file);
+                .containsExactly("NAME  KIND   SIZE   GENERATION  PATH", "r     plain  5 GiB  2           " + file);
     }
 
     @Test

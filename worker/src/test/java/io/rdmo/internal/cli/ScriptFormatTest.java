@@ -82,7 +82,7 @@ class ScriptFormatTest extends CommandTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             {}                                          | , field op: it is missing
-            {"op":"push"}                               | , field op: unknown op "push"
+            {"op":"pull"}                               | , field op: unknown op "pull"
             {"op":7}                                    | , field op: expected a string, found 7
             {"op":"flush","op":"flush"}                 | , field op: it is given twice
             {"op":"flush","status":1,"status":1}        | , field status: it is given twice
@@ -102,7 +102,7 @@ class ScriptFormatTest extends CommandTest {
             {"op":"append","region":"../x"}             | , field region: "../x" is not a valid region name
             {"op":"scatter"}                            | , field entries: it is missing
             {"op":"scatter","entries":{}}               | , field entries: expected an array
-            {"op":"scatter","entries":[],"guard":{}}    | , field guard: unknown field
+            {"op":"scatter","entries":[],"guard":{}}    | , field guard.region: it is missing
             {"op":"scatter","entries":[],"base":0}      | , field base: a scatter has no such field
             """)
     void aBadRequestNamesItsLineAndField(String line, String message) throws IOException {

@@ -32,8 +32,8 @@ class StatusTest extends CommandTest {
                         .replaceAll("(checkpoint\":3)\\d{6}", "$1"))
                 .isEqualTo("""
                 {"target":"default","worker":false,"paused":false,"halted":null,"gaps":[],"endpoints":[{"name":"e",\
-                "enqueued":2,"applied":0,"backlog":2,BYTES,"refused":0,"standing":null,"checkpoint":3,\
-                "writer":false,"paused":false,"waiting":"no worker is running","gaps":[]}]}
+                "id":1,"enqueued":2,"applied":0,"backlog":2,BYTES,"refused":0,"standing":null,"checkpoint":3,\
+                "writer":false,"paused":false,"waiting":"no worker is running","gaps":[]}],"rings":[]}
                 """);
         assertThat(done("status")).containsPattern("e +2 +0 +2 +\\d+ B +0 +3\\d{6} +no +no worker is running");
     }
@@ -74,7 +74,7 @@ class StatusTest extends CommandTest {
         enqueue("b", append("b"));
         Files.writeString(directory().resolve("targets/default/endpoints/a/counters"), "rubbish");
 
-        assertThat(status()).contains("{\"name\":\"a\",\"error\":\"", "{\"name\":\"b\",\"enqueued\":1");
+        assertThat(status()).contains("{\"name\":\"a\",\"error\":\"", "{\"name\":\"b\",\"id\":2,\"enqueued\":1");
         assertThat(done("status")).contains("endpoint a cannot be read", "\nb  ");
         done("endpoint", "drop", "a", "--force");
         assertThat(status()).doesNotContain("\"a\"");

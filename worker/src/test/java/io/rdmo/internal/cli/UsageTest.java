@@ -24,6 +24,8 @@ class UsageTest extends CommandTest {
                 "endpoint drop",
                 "send",
                 "read",
+                "push",
+                "tail",
                 "pause",
                 "resume",
                 "status"
@@ -73,7 +75,8 @@ class UsageTest extends CommandTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"read r", "region drop r", "endpoint drop e", "send", "pause", "resume"})
+    @ValueSource(
+            strings = {"read r", "region drop r", "endpoint drop e", "send", "push r", "tail r", "pause", "resume"})
     void aMistypedPlaceIsNamedAndNotMade(String command) {
         assertThat(rdmo(command.split(" ")).expect(Exit.BAD_INPUT).err()).contains(directory() + " does not exist");
         assertThat(directory()).doesNotExist();
@@ -116,6 +119,9 @@ class UsageTest extends CommandTest {
                 "worker --threads 65",
                 "worker --threads many",
                 "send --resume",
+                "push r --endpoint ../e",
+                "tail r --count -1",
+                "tail r --timeout 5",
                 "send --timeout 5",
                 "status --dir="
             })

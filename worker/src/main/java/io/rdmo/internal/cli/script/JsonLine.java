@@ -11,7 +11,6 @@ import io.rdmo.internal.request.Limits;
 import io.rdmo.internal.store.Names;
 import java.io.IOException;
 import java.nio.CharBuffer;
-import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -66,12 +65,24 @@ final class JsonLine implements AutoCloseable {
         return new ScriptException(line, "", "text follows the request: write one request a line, and nothing else");
     }
 
-    /** Starts on the object that is the current value. It may have each of those fields once. */
-    Fields object(List<String> known) throws IOException, ScriptException {
+    void object() throws IOException, ScriptException {
         if (parser.currentToken() != JsonToken.START_OBJECT) {
             throw unexpected(path().isEmpty() ? "one JSON object a line" : "an object");
         }
-        return new Fields(known);
+    }
+
+    /** Moves to the object's next field and returns its name, or null at the object's end. */
+    @Nullable
+    String nextField() throws IOException {
+        betweenFields = true;
+        boolean ended = parser.nextToken() == JsonToken.END_OBJECT;
+        betweenFields = false;
+        return ended ? null : parser.currentName();
+    }
+
+    /** Moves from a field's name to its value. */
+    void toValue() throws IOException {
+        parser.nextToken();
     }
 
     void array() throws IOException, ScriptException {
@@ -107,10 +118,18 @@ final class JsonLine implements AutoCloseable {
     }
 
     long unsigned() throws IOException, ScriptException {
+        return atLeast(0);
+    }
+
+    long signed() throws IOException, ScriptException {
+        return atLeast(Long.MIN_VALUE);
+    }
+
+    private long atLeast(long least) throws IOException, ScriptException {
         if (parser.currentToken() != JsonToken.VALUE_NUMBER_INT
                 || parser.getNumberType() == JsonParser.NumberType.BIG_INTEGER
-                || parser.getLongValue() < 0) {
-            throw unexpected("a whole number from 0 to " + Long.MAX_VALUE);
+                || parser.getLongValue() < least) {
+            throw unexpected("a whole number from " + least + " to " + Long.MAX_VALUE);
         }
         return parser.getLongValue();
     }
@@ -193,58 +212,5 @@ final class JsonLine implements AutoCloseable {
     @Override
     public void close() throws IOException {
         parser.close();
-    }
-
-    /** The fields of one object, as they come. */
-    final class Fields {
-        private final List<String> known;
-        private int seen;
-
-        private Fields(List<String> known) {
-            this.known = known;
-        }
-
-        /** Moves to the next field's value and returns its name, or null at the object's end. */
-        @Nullable
-        String next() throws IOException, ScriptException {
-            betweenFields = true;
-            boolean ended = parser.nextToken() == JsonToken.END_OBJECT;
-            betweenFields = false;
-            if (ended) {
-                return null;
-            }
-            String name = parser.currentName();
-            int index = known.indexOf(name);
-            if (index < 0) {
-                throw fault("unknown field: use " + String.join(", ", known));
-            }
-            if (has(index)) {
-                throw fault("it is given twice");
-            }
-            seen |= 1 << index;
-            parser.nextToken();
-            return name;
-        }
-
-        /** Checks, after the object's end, that it had no other fields than those. */
-        void requireOnly(List<String> allowed, String owner) throws ScriptException {
-            for (int index = 0; index < known.size(); index++) {
-                if (has(index) && !allowed.contains(known.get(index))) {
-                    throw fault(known.get(index), owner + " has no such field");
-                }
-            }
-        }
-
-        /** Checks, after the object's end, that a field gave this value. */
-        <T> T require(String field, @Nullable T value) throws ScriptException {
-            if (value == null) {
-                throw fault(field, "it is missing");
-            }
-            return value;
-        }
-
-        private boolean has(int index) {
-            return (seen & (1 << index)) != 0;
-        }
     }
 }

@@ -3,6 +3,7 @@ package io.rdmo.internal.cli.script;
 import io.rdmo.Pointer;
 import io.rdmo.Region;
 import io.rdmo.RejectedException;
+import io.rdmo.Scatter;
 import io.rdmo.Target;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -24,6 +25,7 @@ final class Operands {
     private final Target target;
     private final Map<String, Region> regions = new HashMap<>();
     private final SequencedMap<PointerKey, Pointer> pointers = new LinkedHashMap<>();
+    private final Scatter scatter = new Scatter();
 
     Operands(Target target) {
         this.target = target;
@@ -43,6 +45,11 @@ final class Operands {
                             + (others.isEmpty() ? ", nor any other" : "; its regions include " + others),
                     e);
         }
+    }
+
+    /** The same one for every line, since it may have grown large. */
+    Scatter emptyScatter() {
+        return scatter.clear();
     }
 
     /** Throws {@link RejectedException} if its word or its slice is out of place. */

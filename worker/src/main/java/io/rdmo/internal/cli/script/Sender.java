@@ -83,23 +83,16 @@ public final class Sender {
     }
 
     private void add(Batch batch, Step step, Mark mark) {
-        long sequence = switch (step) {
-            case Step.AppendStep append -> {
-                prepare(batch, append.payload().length, append.fenced());
-                yield batch.append(append.pointer(), append.payload());
-            }
-            case Step.ScatterStep scatter -> {
-                prepare(batch, scatter.bytes(), scatter.fenced());
-                yield batch.scatter(scatter.entries());
-            }
-            case Step.FlushStep _ -> {
-                batch.checkpoint(mark.checkpoint());
-                yield batch.startFlush();
-            }
-        };
+        boolean isFlush = step.kind() == Step.Kind.FLUSH;
+        if (isFlush) {
+            batch.checkpoint(mark.checkpoint());
+        } else {
+            makeRoom(batch, step.bytes());
+        }
+        long sequence = step.addTo(batch);
         lines.add(sequence, mark.line());
         batchEnd = mark;
-        if (step instanceof Step.FlushStep) {
+        if (isFlush) {
             noteEnqueued();
             if (waits) {
                 await(sequence);
@@ -108,14 +101,11 @@ public final class Sender {
     }
 
     /** A request larger than a batch goes alone, so it always fits. */
-    private void prepare(Batch batch, int bytes, boolean fenced) {
+    private void makeRoom(Batch batch, int bytes) {
         if (batchBytes + REQUEST_BYTES + bytes > BATCH_BYTES) {
             commit(batch);
         }
         batchBytes += REQUEST_BYTES + bytes;
-        if (fenced) {
-            batch.fence();
-        }
     }
 
     private void commit(Batch batch) {

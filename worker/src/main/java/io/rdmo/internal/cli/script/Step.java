@@ -1,15 +1,34 @@
 package io.rdmo.internal.cli.script;
 
-import io.rdmo.Pointer;
-import io.rdmo.Scatter;
+import io.rdmo.Requests;
+import java.util.function.ToLongFunction;
 
-/** The request of one line, checked as far as a client can. It is valid until the next line is read. */
-sealed interface Step {
-    @SuppressWarnings("ArrayRecordComponent") // Steps are never compared.
-    record AppendStep(Pointer pointer, byte[] payload, boolean fenced) implements Step {}
+/**
+ * The request of one line, checked as far as a client can. It is valid until the next line is read.
+ *
+ * @param bytes what it takes in a batch, apart from its header and operands
+ * @param call adds it to a batch, and returns its sequence
+ */
+record Step(int bytes, ToLongFunction<Requests> call, Kind kind) {
+    static final Step FLUSH = new Step(0, Requests::startFlush, Kind.FLUSH);
 
-    /** {@code bytes} is what the entries take in a batch. */
-    record ScatterStep(Scatter entries, int bytes, boolean fenced) implements Step {}
+    enum Kind {
+        PLAIN,
+        FENCED,
+        /** Adding it enqueues the batch. */
+        FLUSH
+    }
 
-    record FlushStep() implements Step {}
+    Step(int bytes, ToLongFunction<Requests> call) {
+        this(bytes, call, Kind.PLAIN);
+    }
+
+    /** A flush is fenced already. */
+    Step fenced() {
+        return kind == Kind.PLAIN ? new Step(bytes, call, Kind.FENCED) : this;
+    }
+
+    long addTo(Requests batch) {
+        return call.applyAsLong(kind == Kind.FENCED ? batch.fence() : batch);
+    }
 }

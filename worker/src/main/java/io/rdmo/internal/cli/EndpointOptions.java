@@ -1,0 +1,52 @@
+package io.rdmo.internal.cli;
+
+import io.rdmo.Endpoint;
+import io.rdmo.Target;
+import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Names;
+import java.io.IOException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options of every command that enqueues, and all that such a command does beside the public API. */
+final class EndpointOptions {
+    @Option(
+            names = "--endpoint",
+            paramLabel = "NAME",
+            description = "The endpoint to write to, made if need be. Default: a new one.")
+    @Nullable
+    String name;
+
+    @Option(names = "--no-wait", description = "Returns once all is enqueued. No worker has to be running.")
+    boolean noWait;
+
+    /** Refuses a bad name or place, making nothing. Returns a warning if the command is going to wait. */
+    Optional<String> check(Place place) throws IOException {
+        if (name != null) {
+            Names.check("endpoint", name);
+        }
+        try (Directory directory = place.open()) {
+            return place.target(directory).obstacle().filter(_ -> !noWait).map("this will wait: "::concat);
+        }
+    }
+
+    Endpoint open(Target target) {
+        return name == null ? target.endpoint() : target.endpoint(name);
+    }
+
+    /** What became of the requests, to follow their number. */
+    String outcome(long refused) {
+        if (noWait) {
+            return "";
+        }
+        return refused == 0 ? ": all applied" : ": " + refused + " refused";
+    }
+
+    static String notEnqueued(long firstLine, Exception failure) {
+        // The library speaks of its one call, where the user needs to hear of the whole input.
+        return "not enqueued, from line " + firstLine + " on: "
+                + Disk.explain(failure).replaceFirst("^nothing was enqueued: ", "");
+    }
+}

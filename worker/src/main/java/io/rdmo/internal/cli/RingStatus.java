@@ -1,0 +1,37 @@
+package io.rdmo.internal.cli;
+
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.RingFile;
+import io.rdmo.internal.store.StoredRegion;
+import java.io.IOException;
+
+/** What a ring's file says of it, whether or not a worker runs. */
+sealed interface RingStatus {
+    JsonObject json();
+
+    static RingStatus read(StoredRegion region) {
+        try (RingFile ring = new RingFile(region)) {
+            return new Sound(region.name(), ring.heldBytes(), ring.capacity(), ring.hasReader());
+        } catch (IOException e) {
+            return new Damaged(region.name(), Disk.explain(e));
+        }
+    }
+
+    record Damaged(String name, String error) implements RingStatus {
+        @Override
+        public JsonObject json() {
+            return new JsonObject().with("name", name).with("error", error);
+        }
+    }
+
+    record Sound(String name, long heldBytes, long capacity, boolean hasReader) implements RingStatus {
+        @Override
+        public JsonObject json() {
+            return new JsonObject()
+                    .with("name", name)
+                    .with("held_bytes", heldBytes)
+                    .with("capacity", capacity)
+                    .with("reader", hasReader);
+        }
+    }
+}
