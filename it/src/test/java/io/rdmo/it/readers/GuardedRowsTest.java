@@ -85,7 +85,7 @@ class GuardedRowsTest extends Fixture {
             List<Future<?>> writers =
                     List.of(threads.submit(() -> write(0, done)), threads.submit(() -> write(1, done)));
             try {
-                assertThat(reader.ask("watch", 8, 0, ROW_BYTES, LONG_MILLIS, 500))
+                assertThat(reader.ask("watch", 8, 0, ROW_BYTES, LONG_MILLIS, 50, 50_000))
                         .isEqualTo("0 torn");
             } finally {
                 done.set(true);

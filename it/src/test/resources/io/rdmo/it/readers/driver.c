@@ -51,7 +51,7 @@ static int print_next(uint64_t timeout_ms) {
     return 1;
 }
 
-/* Prints the row, or with `watch` reads that many versions and counts the rows whose bytes are not all alike. */
+/* Prints the row. With `watch`, reads at least so many versions and rows, and counts those of mixed bytes. */
 static void read_rows(int watch) {
     uint64_t guard_offset = number();
     uint64_t row_offset = number();
@@ -59,7 +59,8 @@ static void read_rows(int watch) {
     uint32_t timeout_ms = (uint32_t)number();
     uint64_t version = 0;
     uint64_t torn = 0;
-    for (uint64_t left = watch ? number() : 1; left > 0;) {
+    int64_t versions = watch ? (int64_t)number() : 1;
+    for (int64_t reads = watch ? (int64_t)number() : 1; versions > 0 || reads > 0; reads--) {
         uint64_t last = version;
         if (!succeeded(rdmo_read_row(&guards, guard_offset, &table, row_offset, row, length, timeout_ms, &version))) {
             return;
@@ -70,7 +71,7 @@ static void read_rows(int watch) {
             return;
         }
         torn += memcmp(row, row + 1, length - 1) != 0;
-        left -= version != last;
+        versions -= version != last;
     }
     printf("%" PRIu64 " torn\n", torn);
 }

@@ -66,13 +66,14 @@ class Driver:
         row = self.read(*where)
         print(row.version, row.data.hex())
 
-    def watch(self, guard: str, offset: str, length: str, timeout_ms: str, versions: str) -> None:
-        """Reads that many versions, and counts the rows whose bytes are not all alike."""
-        left, last, torn = int(versions), 0, 0
-        while left > 0:
+    def watch(self, guard: str, offset: str, length: str, timeout_ms: str, versions: str, reads: str) -> None:
+        """Reads at least so many versions and rows, and counts those of mixed bytes."""
+        versions_left, reads_left, last, torn = int(versions), int(reads), 0, 0
+        while versions_left > 0 or reads_left > 0:
             data, version = self.read(guard, offset, length, timeout_ms)
             torn += data[1:] != data[:-1]
-            left -= version != last
+            versions_left -= version != last
+            reads_left -= 1
             last = version
         print(torn, "torn")
 
