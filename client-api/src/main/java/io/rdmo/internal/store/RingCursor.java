@@ -48,10 +48,16 @@ public final class RingCursor {
     /** Moves to the next record, or returns false if there is none yet. */
     public boolean next() throws IOException {
         if (position == tail) {
-            tail = ring.tail();
-            if (position == tail) {
+            long loaded = ring.tail();
+            if (position == loaded) {
                 return false;
             }
+            // A tail over a lap ahead would pass old records off as new. The head is loaded last, as it only grows.
+            long head = ring.head();
+            if (loaded - head > capacity) {
+                throw ring.damage("its head is " + head + " and its tail " + loaded);
+            }
+            tail = loaded;
         }
         long start = offset;
         long found = start == capacity ? RingLayout.SKIP : bytes.get(I64, DATA + start);

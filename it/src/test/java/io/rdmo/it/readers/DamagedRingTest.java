@@ -6,11 +6,15 @@ import static io.rdmo.internal.memory.RingLayout.SKIP;
 import static io.rdmo.internal.memory.RingLayout.TAIL;
 import static io.rdmo.internal.memory.RingLayout.frame;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rdmo.RingReader;
+import io.rdmo.UnavailableException;
 import io.rdmo.internal.memory.RingLayout;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -112,6 +116,23 @@ class DamagedRingTest extends Fixture {
         for (long tail : new long[] {128, 384, 1L << 40, -8}) {
             poke(ring, TAIL, tail);
             assertThat(reader.ask("next", 0)).as("tail %d", tail).startsWith("damaged");
+        }
+    }
+
+    @Test
+    void theJavaReaderAlsoRepeatsNoRecordForSuchATail() throws Exception {
+        push("x".repeat(120), "x".repeat(120));
+        sandbox.stopWorker();
+        try (RingReader reader = ring.reader()) {
+            assertThat(reader.next()).isTrue();
+            assertThat(reader.next()).isTrue();
+
+            for (long tail : new long[] {128, 384, 1L << 40, -8}) {
+                poke(ring, TAIL, tail);
+                assertThatThrownBy(reader::next, "tail %d", tail)
+                        .isInstanceOf(UnavailableException.class)
+                        .hasMessageContaining("is damaged");
+            }
         }
     }
 }
