@@ -138,7 +138,16 @@ public abstract sealed class Requests permits Endpoint, Batch {
 
     /** Pushes the buffer's remaining bytes, and leaves its position as it is. */
     public final long push(Region ring, ByteBuffer payload) {
-        return push(ring, MemorySegment.ofBuffer(payload));
+        enter();
+        try {
+            int length = payload.remaining();
+            int place = frame(ring, length);
+            writer.buffer().view().put(place, payload, payload.position(), length);
+            Push.add(writer, ring.pushes, length);
+            return added();
+        } finally {
+            exit();
+        }
     }
 
     /** Pushes the whole segment. */

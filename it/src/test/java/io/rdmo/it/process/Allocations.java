@@ -3,6 +3,7 @@ package io.rdmo.it.process;
 import com.sun.management.ThreadMXBean;
 import io.rdmo.Batch;
 import io.rdmo.Endpoint;
+import io.rdmo.Guard;
 import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
@@ -23,7 +24,7 @@ import java.util.function.IntConsumer;
  * runs until a window of it is clean, so the result does not depend on when the JIT compiles or a file rolls.
  */
 final class Allocations {
-    static final int KINDS = 6;
+    static final int KINDS = 11;
 
     /** No object is smaller than 16 bytes. */
     static final double NEGLIGIBLE = 0.01;
@@ -42,6 +43,8 @@ final class Allocations {
             Target target = rdmo.target("collector");
             Pointer tail = Records.tail(target);
             Region table = target.create("table", 1 << 20);
+            Region ring = target.createRing("events", 64 << 20);
+            Guard guard = table.guard(table.size() - Long.BYTES);
             Endpoint out = target.endpoint("sensor");
             byte[] array = new byte[16];
             ByteBuffer buffer = ByteBuffer.allocateDirect(16);
@@ -65,6 +68,14 @@ final class Allocations {
                             .put(table, 256L * i, array)
                             .put(table, 256L * i + 64, buffer)
                             .put(table, 256L * i + 128, segment)));
+            measure("push", out, _ -> out.push(ring, array));
+            measure("push of a buffer", out, _ -> out.push(ring, buffer));
+            measure("push of a segment", out, _ -> out.push(ring, segment));
+            measure("add", out, i -> out.add(table, 8L * i, 1));
+            measure(
+                    "guarded scatter",
+                    out,
+                    i -> out.scatter(scatter.clear().guard(guard).put(table, 256L * i, array)));
             measure("append and flush", out, _ -> {
                 out.append(tail, array);
                 out.flush(TIMEOUT);
