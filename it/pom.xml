@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>rdmo-it</artifactId>
-  <description>Tests in real processes, and the benchmarks</description>
+  <description>Tests in real processes, the examples, and the benchmarks</description>
 
   <dependencies>
     <dependency>
@@ -25,6 +25,12 @@
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.xerial</groupId>
+      <artifactId>sqlite-jdbc</artifactId>
+      <version>3.54.1.0</version>
       <scope>runtime</scope>
     </dependency>
     <dependency>

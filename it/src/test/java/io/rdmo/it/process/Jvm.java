@@ -14,7 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A child JVM with its output in files. Closing it is {@code kill -9}. */
-final class Jvm implements AutoCloseable {
+public final class Jvm implements AutoCloseable {
     static final Path OPTIONS = Path.of(System.getProperty("rdmo.checkout"), "bin", "jvm.options");
     static final List<String> CLASS_PATH =
             List.of(System.getProperty("java.class.path").split(File.pathSeparator));
@@ -43,6 +43,11 @@ final class Jvm implements AutoCloseable {
     static Jvm start(Sandbox sandbox, List<String> flags, List<String> classPath, Class<?> main, String... arguments)
             throws IOException {
         return run(sandbox, command(flags, classPath, main, sandbox.directory().toString(), arguments));
+    }
+
+    /** Likewise, for a JVM that will not live long. */
+    public static Jvm brief(Sandbox sandbox, Class<?> main, String... arguments) throws IOException {
+        return under(sandbox, List.of(), CLASS_PATH, main, arguments);
     }
 
     /** Runs a main class under a command, such as {@code env} or {@code unshare}, that takes another as arguments. */
@@ -100,14 +105,14 @@ final class Jvm implements AutoCloseable {
     }
 
     /** Sends {@code kill -9} to a JVM that must have been well until then. */
-    void kill() throws IOException {
+    public void kill() throws IOException {
         assertThat(isAlive()).as("alive, having reported: %s", errors()).isTrue();
         close();
         assertThat(complaints()).isEmpty();
     }
 
     /** Finishes a JVM that must have been well. */
-    void finish() throws IOException, InterruptedException {
+    public void finish() throws IOException, InterruptedException {
         finish(0);
         assertThat(complaints()).isEmpty();
     }
@@ -119,13 +124,13 @@ final class Jvm implements AutoCloseable {
                 .toList();
     }
 
-    void tell(long number) throws IOException {
+    public void tell(long number) throws IOException {
         process.getOutputStream().write((number + "\n").getBytes(UTF_8));
         process.getOutputStream().flush();
     }
 
     /** Waits for a line of output that starts so, and returns the rest of it. */
-    String await(String start) throws IOException {
+    public String await(String start) throws IOException {
         eventually().until(() -> !process.isAlive() || !linesStarting(start).isEmpty());
         assertThat(linesStarting(start))
                 .as("\"%s\" from a JVM that reported: %s", start, errors())
@@ -150,7 +155,7 @@ final class Jvm implements AutoCloseable {
                 .isEqualTo(status);
     }
 
-    String output() throws IOException {
+    public String output() throws IOException {
         return Files.readString(output);
     }
 

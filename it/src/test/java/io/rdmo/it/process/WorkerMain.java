@@ -9,7 +9,7 @@ import java.nio.file.Path;
  * Serves a directory until its input ends, and answers each line with its wall clock and its live heap. The optional
  * arguments are the bytes to retain, and whether to sync.
  */
-final class WorkerMain {
+public final class WorkerMain {
     private WorkerMain() {}
 
     public static void main(String[] arguments) throws IOException {
