@@ -4,6 +4,7 @@ import static io.rdmo.it.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Pointer;
+import io.rdmo.Target;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Directory;
@@ -25,13 +26,14 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
- * Kills a worker and four producers over and over, and never touches their files. {@code -Drdmo.kills} and {@code
- * -Drdmo.syncKills} set how often. Each wait has a limit, so a long run needs none of its own.
+ * Kills a worker, four producers and a ring's reader over and over, and never touches their files. {@code
+ * -Drdmo.kills} and {@code -Drdmo.syncKills} set how often. Each wait has a limit, so a long run needs none of its own.
  */
 @Timeout(value = 1, unit = TimeUnit.DAYS)
 class KillStormTest {
-    private static final int PRODUCERS = 4;
+    private static final int PRODUCERS = OtherOps.PRODUCERS;
     private static final int WORKER = PRODUCERS;
+    private static final int READER = PRODUCERS + 1;
     private static final long RETAIN_BYTES = 4 << 20;
     private static final int ROUND = 8_000;
 
@@ -46,20 +48,21 @@ class KillStormTest {
     /** Where a kill is aimed. They are dealt like cards, so that a short run has some of each. */
     private enum Aim {
         WORKER_AT_RANDOM,
-        WORKER_IN_A_GROUP,
+        WORKER_WITH_A_GUARD_ODD,
         WORKER_AT_A_JOURNAL_ROLL,
         WORKER_IN_A_GROUP_AND_THEN_IN_RECOVERY,
         PRODUCER_AT_RANDOM,
         PRODUCER_AND_THEN_IN_JVM_START,
         PRODUCER_AND_THEN_IN_OPENING,
-        PRODUCER_AT_A_QUEUE_ROLL
+        PRODUCER_AT_A_QUEUE_ROLL,
+        READER_AT_RANDOM
     }
 
     @RegisterExtension
     final Sandbox sandbox = new Sandbox();
 
     private final Random random = new Random(Seeds.next("KillStormTest"));
-    private final Jvm[] parties = new Jvm[PRODUCERS + 1];
+    private final Jvm[] parties = new Jvm[READER + 1];
     private final long[] goals = new long[PRODUCERS];
     private final long[] acknowledged = new long[PRODUCERS];
     private final Map<String, Integer> tally = new TreeMap<>();
@@ -67,12 +70,15 @@ class KillStormTest {
     private Control control;
     private Pointer tail;
     private Records records;
+    private OtherOps others;
+    private RowChecker rows;
+    private RingConsumer.Saved consumed;
     private boolean sync;
     private int kills;
 
     @Test
     void everyRecordArrivesOnceAndInOrderWhoeverIsKilledAndWhenever() throws Exception {
-        storm(Integer.getInteger("rdmo.kills", 11));
+        storm(Integer.getInteger("rdmo.kills", 12));
     }
 
     @Test
@@ -82,7 +88,11 @@ class KillStormTest {
     }
 
     private void storm(int wanted) throws Exception {
-        tail = Records.tail(sandbox.open().target("collector"));
+        Target target = sandbox.open().target("collector");
+        tail = Records.tail(target);
+        others = new OtherOps(target);
+        rows = sandbox.own(new RowChecker(others));
+        consumed = new RingConsumer.Saved(target);
         records = new Records(tail);
         store = sandbox.store();
         control = store.target("collector").control();
@@ -110,10 +120,37 @@ class KillStormTest {
             assertThat(records.count(producer)).isEqualTo(goals[producer]);
             total += goals[producer];
         }
+        long scatters = checkOtherOps();
         Footprint.awaitDiskWithin(sandbox, 3 * RETAIN_BYTES + (sync ? FORCED_GROUP_BYTES : 0));
         parties[WORKER].finish();
-        IO.println("sync %s: %d kills %s, %d records, %d MiB, %d journal files"
-                .formatted(sync, kills, tally, total, tail.value() >> 20, journalFile()));
+        IO.println(
+                "sync %s: %d kills %s, %d records, %d MiB, %d journal files, %d of each other op, %d row versions read"
+                        .formatted(
+                                sync,
+                                kills,
+                                tally,
+                                total,
+                                tail.value() >> 20,
+                                journalFile(),
+                                scatters,
+                                rows.versionsSeen()));
+    }
+
+    /** Returns how many there were of each. */
+    private long checkOtherOps() throws Exception {
+        parties[READER].finish();
+        long total = 0;
+        for (int producer = 0; producer < PRODUCERS; producer++) {
+            long each = OtherOps.countAmong(goals[producer]);
+            assertThat(consumed.counts()[producer]).as("pushes consumed").isEqualTo(each);
+            assertThat(others.addsOf(producer)).as("adds").isEqualTo(each);
+            total += each;
+        }
+        assertThat(others.addsOfAll()).as("adds to the shared counter").isEqualTo(total);
+        rows.close();
+        assertThat(rows.sweep()).as("rows that cannot be read").isZero();
+        assertThat(rows.scatters()).as("guarded scatters").isEqualTo(total);
+        return total;
     }
 
     /** Returns the party that it leaves dead. */
@@ -125,7 +162,11 @@ class KillStormTest {
                 dither(2_000);
                 yield kill(WORKER);
             }
-            case WORKER_IN_A_GROUP -> killInAGroup();
+            case WORKER_WITH_A_GUARD_ODD -> {
+                loadWorker();
+                watch(() -> others.isAGuardOdd() || isAllApplied());
+                yield kill(WORKER);
+            }
             case WORKER_AT_A_JOURNAL_ROLL -> {
                 // A new file sets retention going.
                 loadWorker();
@@ -159,6 +200,13 @@ class KillStormTest {
                 yield kill(producer);
             }
             case PRODUCER_AT_A_QUEUE_ROLL -> killAtARoll(producer);
+            case READER_AT_RANDOM -> {
+                parties[READER].await("from ");
+                long mark = consumed.position() + random.nextInt(64 << 10);
+                load();
+                watch(() -> consumed.position() > mark);
+                yield kill(READER);
+            }
         };
     }
 
@@ -215,10 +263,11 @@ class KillStormTest {
 
     private void start(int party) throws IOException {
         if (party == WORKER) {
-            parties[party] =
-                    Jvm.under(sandbox, List.of(), Jvm.CLASS_PATH, WorkerMain.class, "" + RETAIN_BYTES, "" + sync);
+            parties[party] = Jvm.brief(sandbox, WorkerMain.class, "" + RETAIN_BYTES, "" + sync);
+        } else if (party == READER) {
+            parties[party] = Jvm.brief(sandbox, RingConsumer.class);
         } else {
-            parties[party] = Jvm.under(sandbox, List.of(), Jvm.CLASS_PATH, Producer.class, "" + party);
+            parties[party] = Jvm.brief(sandbox, Producer.class, "" + party, "mixed");
             parties[party].tell(goals[party]);
         }
     }
@@ -229,15 +278,18 @@ class KillStormTest {
         boolean hadStarted = !parties[party]
                 .linesStarting(party == WORKER ? "ready" : "from ")
                 .isEmpty();
-        String who = party == WORKER ? "worker" : "producer";
-        count(party == WORKER ? who : who + " " + party);
+        String who = party == WORKER ? "worker" : party == READER ? "reader" : "producer";
+        count(party < PRODUCERS ? who + " " + party : who);
         if (!hadStarted) {
             count(who + " in start-up");
         }
-        if (party != WORKER) {
+        if (party < PRODUCERS) {
             checkResumption(party);
-        } else if (control.isGroupOpen()) {
+        } else if (party == WORKER && control.isGroupOpen()) {
             count("worker with a group open");
+            if (rows.sweep() > 0) {
+                count("worker with a guard odd");
+            }
         }
         return party;
     }

@@ -8,9 +8,13 @@ import io.rdmo.Target;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Random;
 
-/** Resumes from its checkpoint, and sends {@link Records} up to each total on its input. At the end it flushes. */
+/**
+ * Resumes from its checkpoint, and sends {@link Records} up to each total on its input. At the end it flushes. After the
+ * argument {@code mixed} it sends the {@link OtherOps} too.
+ */
 final class Producer {
     private Producer() {}
 
@@ -19,6 +23,7 @@ final class Producer {
         try (Rdmo rdmo = Rdmo.open(Path.of(arguments[0]))) {
             Target target = rdmo.target("collector");
             Pointer tail = Records.tail(target);
+            OtherOps others = List.of(arguments).contains("mixed") ? new OtherOps(target) : null;
             Endpoint out = target.endpoint("producer-" + producer);
             long sent = out.checkpoint().orElse(0);
             IO.println("from " + sent);
@@ -30,6 +35,9 @@ final class Producer {
                     try (Batch batch = out.batch()) {
                         for (long end = Math.min(total, sent + (1L << random.nextInt(12))); sent < end; sent++) {
                             batch.append(tail, record, 0, Records.write(MemorySegment.ofArray(record), producer, sent));
+                            if (others != null) {
+                                others.follow(batch, producer, sent);
+                            }
                         }
                         batch.checkpoint(sent);
                         batch.commit();
