@@ -1,17 +1,22 @@
 package io.rdmo.internal.store;
 
+import static io.rdmo.internal.memory.Layouts.I64;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.os.Boot;
+import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Refusal;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -140,6 +145,7 @@ class LayoutTest {
             progress.ledger.add(0x31, OpsTable.APPEND.code(), new Refusal(Cause.REGION_FULL, 0x32, 0x33, 0x34, 0x35));
             progress.ledgerChanged = true;
             counters.settle(progress);
+            counters.setFullRing(0x25);
             counters.problem().set("halt");
             leaveSleeperBit(counters.signal());
         }
@@ -166,6 +172,7 @@ class LayoutTest {
                 272 2300000000000000
                 280 2400000000000000
                 288 0100000000000000
+                296 2500000000000000
                 320 4100000000000000
                 328 4200000000000000
                 336 4300000000000000
@@ -179,6 +186,48 @@ class LayoutTest {
                 2096 0000000035000000
                 3072 0400000068616c74
                 """, Long.reverseBytes(Boot.id()));
+    }
+
+    @Test
+    void aRingKeepsItsLayout() throws IOException {
+        target.createRegion("first", 8, RegionShape.Kind.PLAIN, null);
+        StoredRegion stored = target.createRegion("r", 527, RegionShape.Kind.RING, null);
+        try (Arena arena = Arena.ofConfined();
+                RingFile ring = new RingFile(stored);
+                LockFile _ = ring.lockAsReader()) {
+            MemorySegment bytes = stored.map(arena);
+            bytes.set(I64, RingLayout.DATA + 0xf8, RingLayout.SKIP);
+            bytes.set(I64, RingLayout.DATA, RingLayout.frame(0x0102, 3));
+            bytes.setString(RingLayout.DATA + RingLayout.FRAME_BYTES, "abc");
+            bytes.set(I64, RingLayout.CLAIM, 0x120);
+            bytes.set(I64, RingLayout.TAIL, 0x110);
+            ring.setHead(0xf8);
+            ring.setDropped();
+            leaveSleeperBit(ring.signal());
+
+            assertThat(new RingWatcher(ring).next()).isInstanceOfSatisfying(RingWatcher.Copy.class, copy -> {
+                assertThat(List.of(copy.position(), copy.endpoint())).containsExactly(0x110L, 0x0102L);
+                assertThat(copy.payload()).containsExactly('a', 'b', 'c');
+            });
+        }
+
+        assertThat(dump("targets/t/regions/r.2"))
+                .isEqualTo("""
+                527 bytes
+                0 52444d4f52494e47
+                8 0100000000000000
+                16 0001000000000000
+                24 0200000000000000
+                32 0100000000000000
+                40 %016x
+                64 1001000000000000
+                72 2001000000000000
+                128 f800000000000000
+                192 0100000000000000
+                256 0300000201000000
+                264 6162630000000000
+                504 ffffffffffffffff
+                """, Long.reverseBytes(ProcessHandle.current().pid()));
     }
 
     @Test

@@ -4,7 +4,11 @@ import static io.rdmo.it.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.rdmo.Batch;
 import io.rdmo.Endpoint;
+import io.rdmo.Guard;
+import io.rdmo.Region;
+import io.rdmo.Scatter;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
@@ -18,6 +22,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Watches the system calls of a worker, to see what it forces and in which order. */
@@ -47,12 +52,16 @@ class SyncOrderTest extends Fixture {
         }
     }
 
-    @Test
-    void aFlushIsAnsweredOnlyAfterItsQueueJournalPayloadsWordsAndMarkAreForced()
-            throws IOException, InterruptedException {
+    @BeforeEach
+    void needStrace() {
         boolean hasStrace = Stream.of(System.getenv("PATH").split(File.pathSeparator))
                 .anyMatch(bin -> Files.isExecutable(Path.of(bin, "strace")));
         assumeTrue(hasStrace || "true".equals(System.getenv("CI")), "strace is not installed");
+    }
+
+    @Test
+    void aFlushIsAnsweredOnlyAfterItsQueueJournalPayloadsWordsAndMarkAreForced()
+            throws IOException, InterruptedException {
         try (Endpoint out = target.endpoint("sensor")) {
             send(out, 1, 3);
             out.startFlush();
@@ -66,6 +75,32 @@ class SyncOrderTest extends Fixture {
                 .startsWith("queue file", "part", "queue", "journal file", "journal", "log", "tails", "journal file");
         // The journal's record covers the progress until then, so the answer need not wait for it.
         assertThat(group.subList(8, group.size())).containsExactlyInAnyOrder("answered", "counters");
+    }
+
+    @Test
+    void aGuardAndARingsHeaderAreForcedBeforeTheRowAndTheRecordAndAgainAfterThem()
+            throws IOException, InterruptedException {
+        Guard guard = target.create("guards", 8).guard(0);
+        Region ring = target.createRing("events", 4096);
+        try (Endpoint out = target.endpoint("sensor");
+                Batch batch = out.batch()) {
+            batch.scatter(new Scatter().guard(guard).put(log, 0, record(1)));
+            batch.push(ring, record(2));
+            batch.startFlush();
+        }
+
+        List<String> forced = forcedFiles(trace());
+
+        byte[] row = new byte[RECORD_BYTES];
+        assertThat(guard.read(log, 0, row, PATIENCE)).isEqualTo(2);
+        assertThat(row).isEqualTo(record(1));
+        assertThat(ring.reader().next()).isTrue();
+        List<String> group = forced.subList(forced.indexOf("queue file"), forced.size());
+        assertThat(group).startsWith("queue file", "part", "queue", "journal file", "journal");
+        assertThat(group.subList(5, 7)).containsExactlyInAnyOrder("guards", "events");
+        assertThat(group.subList(7, 9)).containsExactlyInAnyOrder("log", "events");
+        assertThat(group.subList(9, 11)).containsExactlyInAnyOrder("guards", "events");
+        assertThat(group.get(11)).isEqualTo("journal file");
     }
 
     private List<String> trace() throws IOException, InterruptedException {
