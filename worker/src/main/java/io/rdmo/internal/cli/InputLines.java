@@ -3,6 +3,7 @@ package io.rdmo.internal.cli;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
+import java.util.stream.IntStream;
 
 /** An input's lines, as bytes in no particular encoding. Each ends at LF, at CRLF or with the input. */
 final class InputLines {
@@ -80,6 +81,10 @@ final class InputLines {
     /** Without the line's ending. */
     int length() {
         return length;
+    }
+
+    boolean contains(byte wanted) {
+        return IntStream.range(start, start + length).anyMatch(at -> buffer[at] == wanted);
     }
 
     boolean startsWith(byte... prefix) {

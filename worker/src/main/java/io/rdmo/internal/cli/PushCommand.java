@@ -88,7 +88,7 @@ final class PushCommand extends Subcommand {
     private boolean enqueueLines(Batch batch, Region ring, int limit, Terminal terminal) throws IOException {
         InputLines lines = new InputLines(terminal.in(), limit, () -> commit(batch));
         boolean hasLine = lines.next();
-        warnOfMark(lines, terminal);
+        warnOfOddText(lines, terminal);
         for (; hasLine && lines.length() <= limit; hasLine = lines.next()) {
             // A record larger than a batch goes alone, so it always fits.
             if (batchBytes + OVERHEAD_BYTES + lines.length() > BATCH_BYTES) {
@@ -102,12 +102,15 @@ final class PushCommand extends Subcommand {
     }
 
     /** Any bytes may be meant, so these are neither dropped nor refused. */
-    private static void warnOfMark(InputLines first, Terminal terminal) {
+    private static void warnOfOddText(InputLines first, Terminal terminal) {
         if (first.startsWith((byte) 0xEF, (byte) 0xBB, (byte) 0xBF)) {
             terminal.tell("standard input starts with a byte-order mark, which stays in the first record");
         } else if (first.startsWith((byte) 0xFF, (byte) 0xFE) || first.startsWith((byte) 0xFE, (byte) 0xFF)) {
             terminal.tell("standard input starts as UTF-16 does, and is pushed as bytes: if it is text, pass it"
                     + " through iconv -f UTF-16 -t UTF-8");
+        } else if (first.contains((byte) '\r')) {
+            terminal.tell("line 1 holds a CR, which stays in its record: if CR ends the lines, pass them through"
+                    + " tr '\\r' '\\n'");
         }
     }
 

@@ -56,6 +56,16 @@ class PushTest extends RingCommandTest {
     }
 
     @Test
+    void linesThatEndInALoneCarriageReturnAreOneRecordAndPointedOut() throws IOException {
+        createRing("4k");
+        startWorker();
+
+        assertThat(piped("a\r\n", "push", "events").err()).isEmpty();
+        assertThat(piped("b\rc\r", "push", "events").err()).contains("line 1 holds a CR");
+        assertThat(records()).containsExactly("a", "b\rc\r");
+    }
+
+    @Test
     void aByteOrderMarkIsKeptAndPointedOut() throws IOException {
         createRing("4k");
         startWorker();
