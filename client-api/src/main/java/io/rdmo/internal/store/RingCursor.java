@@ -54,7 +54,7 @@ public final class RingCursor {
             }
             // A tail over a lap ahead would pass old records off as new. The head is loaded last, as it only grows.
             long head = ring.head();
-            if (loaded - head > capacity) {
+            if (loaded < position || loaded - head > capacity) {
                 throw ring.damage("its head is " + head + " and its tail " + loaded);
             }
             tail = loaded;
@@ -67,7 +67,7 @@ public final class RingCursor {
         }
         long end = start + RingLayout.recordBytes(RingLayout.payloadBytes(found));
         long after = position + end - offset + (start == offset ? 0 : capacity);
-        if (end > capacity || after > tail || found == RingLayout.SKIP || RingLayout.endpoint(found) == 0) {
+        if (end > capacity || after - tail > 0 || found == RingLayout.SKIP || RingLayout.endpoint(found) == 0) {
             tail = position;
             throw ring.damage("there is no record at position " + position);
         }
