@@ -160,6 +160,19 @@ public final class Cache {
         return words.used();
     }
 
+    /** Starts to force each ring that has records staged, and returns whether there is any. */
+    public boolean forceRings() {
+        boolean any = false;
+        for (int i = 0; i < usedRegions.size(); i++) {
+            CachedRegion region = usedRegions.get(i);
+            if (region.shape.kind() == RegionShape.Kind.RING && !region.staged.isEmpty()) {
+                memory.force(region.generation);
+                any = true;
+            }
+        }
+        return any;
+    }
+
     /** Starts to publish the early values, and returns whether there are any. */
     public boolean writeEarlyValues() {
         words.writeEarlyValues();

@@ -10,7 +10,7 @@ import java.util.List;
  * brackets are taken only against power loss.
  *
  * <pre>
- * [force batches]  journal  [force]  early values  [force]  payloads  [force]  words  [force]
+ * [force batches and rings]  journal  [force]  early values  [force]  payloads  [force]  words  [force]
  * mark published  [force]  settle  [force]
  * </pre>
  */
@@ -26,6 +26,7 @@ final class Group {
 
     private enum Stage {
         STAGING,
+        FORCING_RINGS,
         DELIVERING_EARLY_VALUES,
         FORCING_EARLY_VALUES,
         DELIVERING_PAYLOADS,
@@ -115,16 +116,23 @@ final class Group {
             return;
         }
         forceBatches();
+        // Recovery overwrites what the journalled head has released, so a power cut must not take that head back.
+        stage = forced && cache.forceRings() ? Stage.FORCING_RINGS : writeJournal();
+        advance();
+    }
+
+    private Stage writeJournal() {
         record.appendTo(journal, cache, lanes);
         forceJournal();
-        deliver(false);
+        return deliver(false);
     }
 
     /** Starts the commit of a group that the journal already holds. Its worker may have died before any force. */
     void recommit() {
         forceBatches();
         forceJournal();
-        deliver(true);
+        stage = deliver(true);
+        advance();
     }
 
     /** A record on disk must not name a batch that is not. */
@@ -140,10 +148,9 @@ final class Group {
         }
     }
 
-    private void deliver(boolean repeat) {
+    private Stage deliver(boolean repeat) {
         isRepeat = repeat;
-        stage = cache.writeEarlyValues() ? Stage.DELIVERING_EARLY_VALUES : writePayloads();
-        advance();
+        return cache.writeEarlyValues() ? Stage.DELIVERING_EARLY_VALUES : writePayloads();
     }
 
     private Stage writePayloads() {
@@ -159,8 +166,9 @@ final class Group {
     boolean advance() {
         Stage before = stage;
         while (stage != Stage.STAGING && memory.isDelivered()) {
-            if (forced && stage == Stage.DELIVERING_EARLY_VALUES) {
-                // This also takes each ring's head to the disk, before any record that it released is overwritten.
+            if (stage == Stage.FORCING_RINGS) {
+                stage = writeJournal();
+            } else if (forced && stage == Stage.DELIVERING_EARLY_VALUES) {
                 cache.forceEarlyValues();
                 stage = Stage.FORCING_EARLY_VALUES;
             } else if (stage == Stage.DELIVERING_EARLY_VALUES || stage == Stage.FORCING_EARLY_VALUES) {
