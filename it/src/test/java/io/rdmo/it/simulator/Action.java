@@ -1,7 +1,6 @@
 package io.rdmo.it.simulator;
 
 import io.rdmo.internal.harness.Call;
-import io.rdmo.internal.ops.AppendOperands;
 import java.util.List;
 
 /**
@@ -42,7 +41,16 @@ sealed interface Action {
     record Pause(int endpoint, boolean paused) implements Action {}
 
     /** The owner's write. */
-    record Rewrite(AppendOperands pointer, long value) implements Action {}
+    record Rewrite(int region, long offset, long value) implements Action {}
+
+    /** A ring's reader starts from its head, and releases up to that many records. */
+    record Release(int ring, int records) implements Action {}
+
+    /** Likewise, after that many calls of the engine's ports. It takes the place of any that is still to come. */
+    record ReleaseLater(Release release, int steps) implements Action {}
+
+    /** The worker has the engine look at the full rings again. */
+    record LookForRoom() implements Action {}
 
     record Drop(int region) implements Action {}
 

@@ -4,6 +4,7 @@ import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.FakeRegions;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.ops.AppendOperands;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -16,10 +17,13 @@ final class Catalogue {
     static final int TAILS = 1;
     static final int DATA = 2;
     static final int RING = 3;
+    static final int OTHER_RING = 4;
     static final int REGION_BYTES = 96;
+    static final int RING_CAPACITY = 80;
+    static final int RING_BYTES = RingLayout.DATA + RING_CAPACITY;
 
     private final Rig rig;
-    private final int[] generations = new int[RING + 1];
+    private final int[] generations = new int[OTHER_RING + 1];
     private final List<Runnable> unseenChanges = new ArrayList<>();
 
     /** A batch's writer makes a run only of appends whose operands are the same object. */
@@ -32,8 +36,9 @@ final class Catalogue {
         this.rig = rig;
         generations[TAILS] = rig.region(REGION_BYTES);
         generations[DATA] = rig.region(REGION_BYTES);
-        generations[RING] = rig.region(REGION_BYTES, RegionShape.Kind.RING);
-        lastGeneration = generations[RING];
+        generations[RING] = rig.region(RING_BYTES, RegionShape.Kind.RING);
+        generations[OTHER_RING] = rig.region(RING_BYTES, RegionShape.Kind.RING);
+        lastGeneration = generations[OTHER_RING];
         surveyed = view();
     }
 
@@ -45,7 +50,14 @@ final class Catalogue {
     void make(int name) {
         int replaced = generations[name];
         generations[name] = ++lastGeneration;
-        unseenChanges.add(() -> rig.replace(replaced, REGION_BYTES));
+        unseenChanges.add(
+                name >= RING
+                        ? () -> rig.replace(replaced, RING_BYTES, RegionShape.Kind.RING)
+                        : () -> rig.replace(replaced, REGION_BYTES));
+    }
+
+    int generation(int name) {
+        return generations[name];
     }
 
     boolean isSurveyed() {
@@ -77,14 +89,21 @@ final class Catalogue {
             case Call.Flush _ -> call;
             case Call.Fenced(Call inner) -> Call.fenced(lookUp(inner));
             case Call.Append(AppendOperands pointer, String payload) -> Call.append(lookUp(pointer), payload);
-            case Call.Scatter(List<Call.Entry> entries) ->
-                new Call.Scatter(entries.stream()
-                        .map(entry -> Call.entry(generations[entry.region()], entry.offset(), entry.payload()))
-                        .toList());
+            case Call.Scatter scatter -> lookUpEntries(scatter);
+            case Call.Guarded(int region, long offset, Call.Scatter scatter) ->
+                new Call.Guarded(generations[region], offset, lookUpEntries(scatter));
+            case Call.Push(int ring, String payload) -> Call.push(generations[ring], payload);
+            case Call.Add(int region, long offset, long value) -> Call.add(generations[region], offset, value);
         };
     }
 
-    AppendOperands lookUp(AppendOperands named) {
+    private Call.Scatter lookUpEntries(Call.Scatter named) {
+        return new Call.Scatter(named.entries().stream()
+                .map(entry -> Call.entry(generations[entry.region()], entry.offset(), entry.payload()))
+                .toList());
+    }
+
+    private AppendOperands lookUp(AppendOperands named) {
         AppendOperands pointer = new AppendOperands(
                 generations[named.pointerRegion()],
                 named.pointerOffset(),

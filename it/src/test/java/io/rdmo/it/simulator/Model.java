@@ -1,18 +1,23 @@
 package io.rdmo.it.simulator;
 
+import static io.rdmo.it.simulator.Catalogue.RING_CAPACITY;
+
 import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.FakeRegions;
 import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.Cause;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** The contract at its plainest: one request at a time, straight onto byte arrays. It shares no code with the ops. */
@@ -31,17 +36,61 @@ final class Model {
     /** An append that was applied, and where in its slice. */
     record Appended(AppendOperands pointer, long tail, int length) {}
 
+    /** An aligned word. */
+    record Place(int generation, long offset) {}
+
+    /** A ring's record: the tail before and after it, and its bytes with those of any skip. */
+    record Pushed(long from, long to, List<Store> stores) {}
+
+    private final Map<Integer, byte[]> regionsBeforeGroup = new HashMap<>();
+    private final Map<Integer, List<Pushed>> rings = new HashMap<>();
+    private final Map<Place, List<Call.Entry>> rows = new HashMap<>();
+    private final Set<Place> counters = new HashSet<>();
     private final Map<Integer, byte[]> regions = new HashMap<>();
     private final Map<Long, NavigableMap<Long, Cause>> refusals = new HashMap<>();
     private final List<Store> stores = new ArrayList<>();
     private final List<Appended> appends = new ArrayList<>();
     private FakeRegions view;
 
-    /** Forgets the stores and appends so far. The next requests see those regions. */
+    /** Forgets what the last group did. The next requests see those regions. */
     void startGroup(FakeRegions regionsSeen) {
         view = regionsSeen;
         stores.clear();
         appends.clear();
+        rows.clear();
+        counters.clear();
+        regionsBeforeGroup.clear();
+    }
+
+    /** The entries that the group writes under each guard. */
+    Map<Place, List<Call.Entry>> rows() {
+        return rows;
+    }
+
+    /** Whether the group adds to that word. */
+    boolean isCounter(Place word) {
+        return counters.contains(word);
+    }
+
+    /** Every record that the ring has ever had, the oldest first. */
+    List<Pushed> records(int ring) {
+        return rings.computeIfAbsent(ring, _ -> new ArrayList<>());
+    }
+
+    /** The ring's tail if that were its next record. */
+    long tailAfter(Call.Push push) {
+        long tail = word(bytes(push.ring()), RingLayout.TAIL);
+        long lapEnd = (tail / RING_CAPACITY + 1) * RING_CAPACITY;
+        int length = recordBytes(push);
+        return (tail + length > lapEnd ? lapEnd : tail) + length;
+    }
+
+    private static int recordBytes(Call.Push push) {
+        return Long.BYTES * (1 + Math.ceilDiv(push.payload().length(), Long.BYTES));
+    }
+
+    static long word(byte[] bytes, long offset) {
+        return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).getLong((int) offset);
     }
 
     List<Store> stores() {
@@ -56,7 +105,7 @@ final class Model {
     Cause run(Initiator initiator, long sequence) {
         Initiator.Sent sent = initiator.sent(sequence);
         boolean untold = refusals(initiator).higherKey(sent.told()) != null;
-        Cause cause = initiator.queue().isLost(sequence) ? Cause.MALFORMED : run(sent.call(), untold);
+        Cause cause = initiator.queue().isLost(sequence) ? Cause.MALFORMED : run(initiator.id(), sent.call(), untold);
         if (cause != null) {
             refusals(initiator).put(sequence, cause);
         }
@@ -68,9 +117,14 @@ final class Model {
         return refusals.computeIfAbsent(initiator.id(), _ -> new TreeMap<>());
     }
 
-    /** A region's bytes, not a copy. */
+    /** A region's bytes, not a copy, and then zeros up to the size of the largest. */
     byte[] bytes(int generation) {
-        return regions.computeIfAbsent(generation, _ -> new byte[Catalogue.REGION_BYTES]);
+        return regions.computeIfAbsent(generation, _ -> new byte[Catalogue.RING_BYTES]);
+    }
+
+    byte[] bytesBeforeGroup(int generation) {
+        return regionsBeforeGroup.computeIfAbsent(
+                generation, _ -> bytes(generation).clone());
     }
 
     /** The owner's write. */
@@ -79,16 +133,20 @@ final class Model {
     }
 
     private void store(int generation, long offset, String payload) {
+        regionsBeforeGroup.computeIfAbsent(generation, _ -> bytes(generation).clone());
         overwrite(generation, offset, payload);
         stores.add(new Store(generation, offset, payload));
     }
 
-    private Cause run(Call call, boolean untold) {
+    private Cause run(long endpoint, Call call, boolean untold) {
         return switch (call) {
             case Call.Fenced(Call.Flush _), Call.Flush _ -> null;
-            case Call.Fenced(Call inner) -> untold ? Cause.FENCE_BROKEN : run(inner, false);
+            case Call.Fenced(Call inner) -> untold ? Cause.FENCE_BROKEN : run(endpoint, inner, false);
             case Call.Append(AppendOperands pointer, String payload) -> append(pointer, payload);
-            case Call.Scatter scatter -> scatter(scatter);
+            case Call.Scatter scatter -> scatter(scatter, null);
+            case Call.Guarded guarded -> guarded(guarded);
+            case Call.Push push -> push(endpoint, push);
+            case Call.Add add -> add(add);
         };
     }
 
@@ -96,21 +154,17 @@ final class Model {
         long place = pointer.pointerOffset();
         Cause cause = checkLive(pointer.pointerRegion());
         cause = cause != null ? cause : checkLive(pointer.dataRegion());
-        cause = cause != null ? cause : checkRange(pointer.pointerRegion(), place, Long.BYTES);
-        cause = cause != null || place % Long.BYTES == 0 ? cause : Cause.MISALIGNED;
+        cause = cause != null ? cause : checkWord(pointer.pointerRegion(), place);
         cause = cause != null ? cause : checkRange(pointer.dataRegion(), pointer.base(), pointer.capacity());
         if (cause != null) {
             return cause;
         }
-        long tail = ByteBuffer.wrap(bytes(pointer.pointerRegion()))
-                .order(ByteOrder.LITTLE_ENDIAN)
-                .getLong((int) place);
+        long tail = word(bytes(pointer.pointerRegion()), place);
         if (tail < 0 || tail > pointer.capacity() || tail + payload.length() > pointer.capacity()) {
             return Cause.REGION_FULL;
         }
         long start = pointer.base() + tail;
-        boolean overlaps = Math.max(start, place) < Math.min(start + payload.length(), place + Long.BYTES);
-        if (overlaps && pointer.pointerRegion() == pointer.dataRegion()) {
+        if (covers(Call.entry(pointer.dataRegion(), start, payload), new Place(pointer.pointerRegion(), place))) {
             return Cause.OVERLAPS_POINTER;
         }
         store(pointer.dataRegion(), start, payload);
@@ -119,13 +173,71 @@ final class Model {
         return null;
     }
 
-    private Cause scatter(Call.Scatter scatter) {
+    private static boolean covers(Call.Entry entry, Place word) {
+        long end = entry.offset() + entry.payload().length();
+        return entry.region() == word.generation
+                && Math.max(entry.offset(), word.offset) < Math.min(end, word.offset + Long.BYTES);
+    }
+
+    private Cause push(long endpoint, Call.Push push) {
+        int ring = push.ring();
+        Cause cause = checkLive(ring);
+        if (cause != null || find(view, ring).kind() != RegionShape.Kind.RING) {
+            return cause != null ? cause : Cause.WRONG_KIND;
+        }
+        int length = recordBytes(push);
+        if (length > RING_CAPACITY / 2) {
+            return Cause.TOO_LARGE;
+        }
+        long from = word(bytes(ring), RingLayout.TAIL);
+        long to = tailAfter(push);
+        int first = stores.size();
+        if (to - length != from) {
+            store(ring, RingLayout.DATA + from % RING_CAPACITY, Call.word(-1));
+        }
+        String framed = Call.word(endpoint * (1 << 24) + push.payload().length()) + push.payload();
+        store(ring, RingLayout.DATA + (to - length) % RING_CAPACITY, framed + "\0".repeat(length - framed.length()));
+        records(ring).add(new Pushed(from, to, List.copyOf(stores.subList(first, stores.size()))));
+        store(ring, RingLayout.CLAIM, Call.word(to));
+        store(ring, RingLayout.TAIL, Call.word(to));
+        return null;
+    }
+
+    private Cause add(Call.Add add) {
+        Cause cause = checkWord(add.region(), add.offset());
+        if (cause == null) {
+            store(add.region(), add.offset(), Call.word(word(bytes(add.region()), add.offset()) + add.value()));
+            counters.add(new Place(add.region(), add.offset()));
+        }
+        return cause;
+    }
+
+    private Cause guarded(Call.Guarded guarded) {
+        Place guard = new Place(guarded.region(), guarded.offset());
+        Cause cause = checkWord(guard.generation, guard.offset);
+        cause = cause != null ? cause : scatter(guarded.scatter(), guard);
+        if (cause == null) {
+            long first = word(bytesBeforeGroup(guard.generation), guard.offset);
+            long latest = word(bytes(guard.generation), guard.offset);
+            store(guard.generation, guard.offset, Call.word(first % 2 == 0 ? first + 1 : first));
+            store(guard.generation, guard.offset, Call.word(latest + (latest % 2 == 0 ? 2 : 1)));
+            rows.computeIfAbsent(guard, _ -> new ArrayList<>())
+                    .addAll(guarded.scatter().entries());
+        }
+        return cause;
+    }
+
+    /** The guard may be null. */
+    private Cause scatter(Call.Scatter scatter, Place guard) {
         for (Call.Entry entry : scatter.entries()) {
             Cause cause = checkLive(entry.region());
             int length = entry.payload().length();
             cause = cause != null ? cause : checkRange(entry.region(), entry.offset(), length);
             if (cause != null) {
                 return cause;
+            }
+            if (guard != null && covers(entry, guard)) {
+                return Cause.OVERLAPS_POINTER;
             }
         }
         scatter.entries().forEach(entry -> store(entry.region(), entry.offset(), entry.payload()));
@@ -140,6 +252,12 @@ final class Model {
             return null;
         }
         return view.replaced().contains(generation) ? Cause.STALE_REGION : Cause.UNKNOWN_REGION;
+    }
+
+    private Cause checkWord(int generation, long offset) {
+        Cause cause = checkLive(generation);
+        cause = cause != null ? cause : checkRange(generation, offset, Long.BYTES);
+        return cause != null || offset % Long.BYTES == 0 ? cause : Cause.MISALIGNED;
     }
 
     private Cause checkRange(int generation, long offset, long length) {

@@ -89,13 +89,25 @@ final class Producer {
         return false;
     }
 
+    /** The first request that is not applied, if that is a push, or else null. */
+    Call.Push nextPush() {
+        if (initiator.applied() == initiator.enqueued()) {
+            return null;
+        }
+        Call next = initiator.sent(initiator.applied() + 1).call();
+        return (next instanceof Call.Fenced(Call inner) ? inner : next) instanceof Call.Push push ? push : null;
+    }
+
     private boolean isFlush(long sequence) {
         return initiator.sent(sequence).call() instanceof Call.Flush;
     }
 
     private static boolean uses(Call call, Span word) {
         return switch (call) {
-            case Call.Flush _ -> false;
+            case Call.Flush _, Call.Push _ -> false;
+            case Call.Add(int region, long offset, long _) -> word.overlaps(region, offset, Long.BYTES);
+            case Call.Guarded(int region, long offset, Call.Scatter scatter) ->
+                word.overlaps(region, offset, Long.BYTES) || uses(scatter, word);
             case Call.Fenced(Call inner) -> uses(inner, word);
             case Call.Append(AppendOperands pointer, String _) ->
                 word.overlaps(pointer.pointerRegion(), pointer.pointerOffset(), Long.BYTES)

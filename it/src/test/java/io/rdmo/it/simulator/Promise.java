@@ -11,6 +11,12 @@ enum Promise {
     PAUSE,
     OWNERS_WRITES,
     POWER_LOSS,
+    /** A record never changes between a ring's head and its tail. */
+    HELD_RECORDS,
+    /** A record that the ring's claim has not reached is whole, even if it was released. */
+    WATCHED_RECORDS,
+    /** What lies under an even guard is never a mixture. */
+    WHOLE_ROWS,
     /** The engine neither throws nor spins, and it sleeps only when nothing can run. */
     PROGRESS;
 

@@ -20,6 +20,7 @@ import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Ledger;
+import io.rdmo.it.simulator.Model.Place;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -33,13 +34,12 @@ import java.util.NavigableMap;
  * The group is then open until it is published, and only an open group may change memory.
  */
 final class Referee implements FakeJournal.Listener {
-    private record Place(int generation, long offset) {}
-
     private final Rig rig;
     private final List<Initiator> initiators;
     private final Catalogue catalogue;
     private final Pauses pauses;
-    private final Model model = new Model();
+    private final Model model;
+    private final Readers readers;
 
     // By endpoint: the last request that the model has run, and the last that is wholly in memory.
     private final long[] run;
@@ -52,16 +52,17 @@ final class Referee implements FakeJournal.Listener {
     private GroupRecord unkept;
     private FakeRegions regionsOfUnkept;
 
-    Referee(Rig rig, List<Initiator> initiators, Catalogue catalogue, Pauses pauses) {
+    Referee(Rig rig, List<Initiator> initiators, Catalogue catalogue, Pauses pauses, Model model, Readers readers) {
         this.rig = rig;
         this.initiators = initiators;
         this.catalogue = catalogue;
         this.pauses = pauses;
+        this.model = model;
+        this.readers = readers;
         run = new long[initiators.size() + 1];
         visible = new long[initiators.size() + 1];
         rig.journal().listen(this);
         rig.memory().observe(this::landed);
-        rig.fuse().observe(this::checkAnswersAreVisible);
     }
 
     @Override
@@ -93,9 +94,9 @@ final class Referee implements FakeJournal.Listener {
         for (Model.Store store : model.stores()) {
             rewritten
                     .keySet()
-                    .removeIf(word -> word.generation == store.generation()
-                            && word.offset < store.offset() + store.bytes().length()
-                            && store.offset() < word.offset + Long.BYTES);
+                    .removeIf(word -> word.generation() == store.generation()
+                            && word.offset() < store.offset() + store.bytes().length()
+                            && store.offset() < word.offset() + Long.BYTES);
         }
     }
 
@@ -143,6 +144,8 @@ final class Referee implements FakeJournal.Listener {
             }
         }
         checkPublication();
+        readers.checkRows();
+        readers.checkRing(generation);
     }
 
     private boolean isGroupOpen() {
@@ -162,7 +165,13 @@ final class Referee implements FakeJournal.Listener {
     private void checkPublication() {
         for (Model.Appended append : model.appends()) {
             AppendOperands pointer = append.pointer();
-            if (isLive(pointer.pointerRegion()) && isLive(pointer.dataRegion()) && rig.tail(pointer) > append.tail()) {
+            Place word = new Place(pointer.pointerRegion(), pointer.pointerOffset());
+            // An add or a guard moves a pointer with no promise of what lies below it.
+            boolean onlyAppends = !model.isCounter(word) && !model.rows().containsKey(word);
+            if (onlyAppends
+                    && isLive(pointer.pointerRegion())
+                    && isLive(pointer.dataRegion())
+                    && rig.tail(pointer) > append.tail()) {
                 int start = (int) (pointer.base() + append.tail());
                 byte[] seen = rig.memory().load(pointer.dataRegion(), start, append.length());
                 if (!Arrays.equals(
@@ -173,7 +182,7 @@ final class Referee implements FakeJournal.Listener {
         }
     }
 
-    private void checkAnswersAreVisible() {
+    void checkAnswersAreVisible() {
         for (Initiator initiator : initiators) {
             if (initiator.applied() > visible[(int) initiator.id()]) {
                 throw PUBLICATION.broken(name(initiator, initiator.applied()) + " was answered before it was visible");
@@ -182,10 +191,10 @@ final class Referee implements FakeJournal.Listener {
     }
 
     /** The owner's write, in memory and in the model. */
-    void rewrite(AppendOperands pointer, long value) {
-        rig.setTail(pointer, value);
-        model.overwrite(pointer.pointerRegion(), pointer.pointerOffset(), Call.word(value));
-        rewritten.put(new Place(pointer.pointerRegion(), pointer.pointerOffset()), value);
+    void rewrite(int generation, long offset, long value) {
+        rig.setWord(generation, offset, value);
+        model.overwrite(generation, offset, Call.word(value));
+        rewritten.put(new Place(generation, offset), value);
     }
 
     /** Checks that the cut took no published byte, and no request that the journal names. */
@@ -197,8 +206,10 @@ final class Referee implements FakeJournal.Listener {
                 throw POWER_LOSS.broken(name(initiator, initiator.enqueued() + 1) + " has run, and its queue lost it");
             }
         }
+        readers.restartAfterPowerCut();
         if (isGroupOpen()) {
             checkPublication();
+            readers.checkRows();
         } else {
             checkMemory(POWER_LOSS);
         }
@@ -257,7 +268,7 @@ final class Referee implements FakeJournal.Listener {
 
     private void checkMemory(Promise promise) {
         for (RegionShape region : catalogue.surveyed().live()) {
-            byte[] expected = model.bytes(region.generation());
+            byte[] expected = Arrays.copyOf(model.bytes(region.generation()), (int) region.size());
             byte[] actual = rig.memory().load(region.generation(), 0, expected.length);
             int offset = Arrays.mismatch(actual, expected);
             if (offset >= 0) {

@@ -1,12 +1,12 @@
 package io.rdmo.it.simulator;
 
 import io.rdmo.internal.engine.GroupRecord;
+import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.FakeQueue;
 import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.harness.Wiring;
-import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.Cause;
 import io.rdmo.it.simulator.Action.FailLater;
 import io.rdmo.it.simulator.Action.Failure;
@@ -22,11 +22,15 @@ import java.util.Set;
 final class Simulation {
     private static final int MAX_TURNS_TO_DRAIN = 10_000;
 
+    /** One look may judge by a head that another endpoint's push has left in the cache. */
+    private static final int LOOKS_AFTER_RELEASE = 2;
+
     private final Program program;
     private final Rig rig;
     private final Catalogue catalogue;
     private final Pauses pauses;
     private final Referee referee;
+    private final Readers readers;
     private final List<Producer> producers = new ArrayList<>();
     private final Set<Event> events = EnumSet.noneOf(Event.class);
 
@@ -35,6 +39,11 @@ final class Simulation {
 
     private int plannedFailuresStruck;
     private boolean powerIsCut;
+    private Action.Release laterRelease;
+    private int stepsToLaterRelease;
+
+    /** How often the engine must still look for room and go to sleep, before it has to have noticed a release. */
+    private int looksOwed;
 
     /** What ended the last worker, until this one has come to rest. */
     private Failure recoveringFrom;
@@ -52,7 +61,10 @@ final class Simulation {
             initiators.add(rig.endpoint());
             producers.add(new Producer(initiators.getLast()));
         }
-        referee = new Referee(rig, initiators, catalogue, pauses);
+        Model model = new Model();
+        readers = new Readers(rig, catalogue, model, events::add);
+        referee = new Referee(rig, initiators, catalogue, pauses, model, readers);
+        rig.fuse().observe(this::atEachStep);
         rig.whileDown(this::whileDown);
     }
 
@@ -95,7 +107,14 @@ final class Simulation {
             case FailLater later -> plan(later);
             case Action.LoseConnection _ -> loseConnection();
             case Action.Pause(int endpoint, boolean paused) -> pauses.ask(endpoint, paused);
-            case Action.Rewrite(AppendOperands pointer, long value) -> rewrite(catalogue.lookUp(pointer), value);
+            case Action.Rewrite(int region, long offset, long value) ->
+                rewrite(catalogue.generation(region), offset, value);
+            case Action.Release release -> release(release);
+            case Action.ReleaseLater(Action.Release release, int steps) -> {
+                laterRelease = release;
+                stepsToLaterRelease = steps;
+            }
+            case Action.LookForRoom _ -> rig.engine().lookForRoom();
             case Action.Drop(int region) -> catalogue.drop(region);
             case Action.Make(int region) -> catalogue.make(region);
             case Action.Survey _ -> whenAtRest(this::survey);
@@ -114,12 +133,32 @@ final class Simulation {
     private boolean work(int turns) {
         for (int turn = 0; turn < turns; turn++) {
             whenAtRest(this::supervise);
-            if (!rig.step()) {
+            if (rig.step()) {
+                continue;
+            }
+            if (looksOwed == 0 || !rig.engine().waitsForRoom()) {
                 checkNothingCanRun();
                 return true;
             }
+            looksOwed--;
+            rig.engine().lookForRoom();
         }
         return false;
+    }
+
+    private void atEachStep() {
+        referee.checkAnswersAreVisible();
+        if (laterRelease != null && stepsToLaterRelease-- == 0) {
+            release(laterRelease);
+            laterRelease = null;
+        }
+    }
+
+    /** Returns whether there was any record to release. */
+    private boolean release(Action.Release release) {
+        boolean moved = readers.release(catalogue.generation(release.ring()), release.records());
+        looksOwed = moved ? LOOKS_AFTER_RELEASE : looksOwed;
+        return moved;
     }
 
     /** What a worker does between groups. */
@@ -149,10 +188,31 @@ final class Simulation {
         for (Producer producer : producers) {
             Initiator initiator = producer.initiator;
             boolean mayWait = pauses.holds(initiator.id()) || initiator.queue().isWithheld() || !catalogue.isSurveyed();
-            if (!mayWait && (initiator.applied() != initiator.enqueued() || initiator.backlogBytes() != 0)) {
+            if (mayWait) {
+                continue;
+            }
+            int fullRing = fullRing(producer.nextPush());
+            if (fullRing == 0 && (initiator.applied() != initiator.enqueued() || initiator.backlogBytes() != 0)) {
                 throw Promise.PROGRESS.broken("the engine sleeps on the backlog of endpoint " + initiator.id());
             }
+            if (initiator.queue().fullRing() != fullRing
+                    || (fullRing != 0 && !rig.engine().waitsForRoom())) {
+                throw Promise.PROGRESS.broken("endpoint " + initiator.id() + " waits for ring " + fullRing
+                        + ", and is said to wait for " + initiator.queue().fullRing());
+            }
         }
+    }
+
+    /** The ring that a push has to wait for, or 0. It waits too if another endpoint's push has no room there. */
+    private int fullRing(Call.Push push) {
+        for (int i = 0; push != null && i < producers.size(); i++) {
+            Call.Push first = producers.get(i).nextPush();
+            if (first != null && first.ring() == push.ring() && !pauses.holds(i + 1L) && readers.hasNoRoomFor(first)) {
+                events.add(readers.hasNoRoomFor(push) ? Event.PUSH_STALLED : Event.PUSH_STALLED_BEHIND_A_LARGER);
+                return push.ring();
+            }
+        }
+        return 0;
     }
 
     private void drain() {
@@ -164,9 +224,14 @@ final class Simulation {
                 producer.catchUp();
             }
             whenAtRest(this::survey);
-            if (work(1)) {
+            if (work(1)
+                    && !release(new Action.Release(Catalogue.RING, 2))
+                    && !release(new Action.Release(Catalogue.OTHER_RING, 2))) {
                 referee.checkAtRest();
                 producers.forEach(referee::checkDrained);
+                if (rig.engine().waitsForRoom()) {
+                    throw Promise.PROGRESS.broken("the engine waits for room, and no request is left");
+                }
                 return;
             }
         }
@@ -195,6 +260,7 @@ final class Simulation {
         }
         boolean groupIsOpen = !rig.journal().isPublished();
         note(Event.KILL, !powerIsCut);
+        note(Event.FAILURE_UNDER_ODD_GUARD, groupIsOpen && readers.seesOddGuard());
         note(Event.FAILURE_IN_OPEN_GROUP, groupIsOpen);
         note(Event.FAILURE_IN_RECOVERY, recoveringFrom != null && groupIsOpen);
         note(Event.POWER_CUT_IN_RECOVERY_FROM_KILL, powerIsCut && recoveringFrom == Failure.KILL);
@@ -239,18 +305,18 @@ final class Simulation {
     }
 
     /** The owner may write a word if each endpoint is paused, or has had a flush answered since it last used it. */
-    private void rewrite(AppendOperands pointer, long value) {
+    private void rewrite(int generation, long offset, long value) {
         boolean needsPause = false;
         for (Producer producer : producers) {
-            if (producer.mayUse(pointer.pointerRegion(), pointer.pointerOffset())) {
+            if (producer.mayUse(generation, offset)) {
                 if (!pauses.holds(producer.initiator.id())) {
                     return;
                 }
                 needsPause = true;
             }
         }
-        if (referee.isLive(pointer.pointerRegion())) {
-            referee.rewrite(pointer, value);
+        if (referee.isLive(generation)) {
+            referee.rewrite(generation, offset, value);
             events.add(needsPause ? Event.REWRITE_WHILE_PAUSED : Event.REWRITE_AFTER_FLUSH);
         }
     }

@@ -41,7 +41,7 @@ class SimulatorTest {
     }
 
     @Test
-    void fiveHundredSeedsMeetEveryTroubleOftenAndEveryRefusalThatFits() {
+    void fiveHundredSeedsMeetEveryTroubleOftenAndEveryRefusal() {
         Map<Event, Integer> runsThatMet = new EnumMap<>(Event.class);
         Set<Cause> causes = EnumSet.noneOf(Cause.class);
         for (long seed = 1; seed <= 500; seed++) {
@@ -52,7 +52,7 @@ class SimulatorTest {
         assertThat(runsThatMet)
                 .containsOnlyKeys(Event.values())
                 .allSatisfy((_, runs) -> assertThat(runs).isGreaterThan(10));
-        assertThat(causes).isEqualTo(EnumSet.complementOf(EnumSet.of(Cause.TOO_LARGE)));
+        assertThat(causes).isEqualTo(EnumSet.allOf(Cause.class));
     }
 
     @Test

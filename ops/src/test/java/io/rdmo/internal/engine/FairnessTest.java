@@ -3,6 +3,7 @@ package io.rdmo.internal.engine;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.append;
 import static io.rdmo.internal.harness.Call.entry;
+import static io.rdmo.internal.harness.Call.guarded;
 import static io.rdmo.internal.harness.Call.put;
 import static io.rdmo.internal.harness.Call.scatter;
 import static io.rdmo.internal.harness.Call.word;
@@ -16,6 +17,7 @@ import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.BatchLayout;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -71,6 +73,17 @@ class FairnessTest {
             rig.step();
         }
         assertThat(appender.applied()).isEqualTo(1);
+    }
+
+    @Test
+    void guardsThatAreFetchedFromAmongStagedRowsDoNotEndTheGroup() {
+        rig.endpoint()
+                .send(IntStream.range(0, 1000)
+                        .map(i -> i * 77 % 1000 * 16)
+                        .mapToObj(guard -> guarded(table, guard, entry(table, guard + 8L, "some row")))
+                        .toList());
+        rig.drain();
+        assertThat(Journalled.requestsByGroup(rig)).containsExactly(1000L);
     }
 
     @Test

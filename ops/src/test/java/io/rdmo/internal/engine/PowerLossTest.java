@@ -50,6 +50,21 @@ class PowerLossTest {
     }
 
     @Test
+    void aRingsHeadIsOnDiskBeforeTheJournalReliesOnIt() {
+        out.send(new TestRing(rig).push("a"));
+        rig.drain();
+        assertThat(steps)
+                .startsWith(
+                        "EndpointQueue.forceBatches",
+                        "Memory.force",
+                        "Journal.append",
+                        "Journal.force",
+                        "Memory.publish",
+                        "Memory.force",
+                        "Memory.write");
+    }
+
+    @Test
     void byDefaultNothingIsForced() {
         Rig unforced = tappedRig(Durability.PROCESS_CRASH);
         unforced.endpoint().send(append(unforced.log(8), "a"));

@@ -2,43 +2,80 @@ package io.rdmo.internal.harness;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.ops.Add;
 import io.rdmo.internal.ops.AppendOperands;
+import io.rdmo.internal.ops.OpsTable;
+import io.rdmo.internal.ops.Push;
+import io.rdmo.internal.ops.RegionOperand;
 import io.rdmo.internal.ops.ScatterWriter;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.NativeBuffer;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Puts calls through the real writers, with none of a client's checks. */
 public final class Batches {
     /** Kept, because a writer's native buffer costs more to make than a simulated request does to run. */
     private static final ThreadLocal<ScatterWriter> BODY = ThreadLocal.withInitial(ScatterWriter::new);
 
+    /** A batch's writer makes a run only of requests whose operands are the same object. */
+    private static final Map<RegionOperand, RegionOperand> OPERANDS = new ConcurrentHashMap<>();
+
     private Batches() {}
 
+    /** Adds a call of the endpoint whose id is 1. */
     public static void add(BatchWriter batch, Call call) {
+        add(batch, 1, call);
+    }
+
+    public static void add(BatchWriter batch, long endpoint, Call call) {
         switch (call) {
             case Call.Append(AppendOperands pointer, String payload) -> {
                 copy(payload, batch.buffer(), batch.placeItem(pointer, payload.length()));
                 batch.addItem(pointer, payload.length());
             }
-            case Call.Scatter scatter -> {
-                ScatterWriter body = BODY.get();
-                body.clear();
-                for (Call.Entry entry : scatter.entries()) {
-                    int length = entry.payload().length();
-                    int place = body.place(length);
-                    System.arraycopy(entry.payload().getBytes(ISO_8859_1), 0, body.bytes(), place, length);
-                    body.add(entry.region(), entry.offset(), length);
-                }
+            case Call.Scatter scatter -> bodyOf(scatter).addTo(batch);
+            case Call.Guarded(int region, long offset, Call.Scatter scatter) -> {
+                ScatterWriter body = bodyOf(scatter);
+                body.guard(region, offset);
                 body.addTo(batch);
+            }
+            case Call.Push(int generation, String payload) -> {
+                RegionOperand ring = operand(OpsTable.PUSH, generation);
+                int place = batch.placeItem(ring, (int) RingLayout.recordBytes(payload.length()));
+                copy(payload, batch.buffer(), Push.frame(batch, place, endpoint, payload.length()));
+                Push.add(batch, ring, payload.length());
+            }
+            case Call.Add(int region, long offset, long value) -> {
+                if (Add.write(batch, operand(OpsTable.ADD, region), offset, value) != null) {
+                    throw new AssertionError("the batch has no room for " + call);
+                }
             }
             case Call.Flush _ -> batch.addFlush();
             case Call.Fenced(Call inner) -> {
                 batch.fence();
-                add(batch, inner);
+                add(batch, endpoint, inner);
             }
         }
+    }
+
+    private static ScatterWriter bodyOf(Call.Scatter scatter) {
+        ScatterWriter body = BODY.get();
+        body.clear();
+        for (Call.Entry entry : scatter.entries()) {
+            int length = entry.payload().length();
+            int place = body.place(length);
+            System.arraycopy(entry.payload().getBytes(ISO_8859_1), 0, body.bytes(), place, length);
+            body.add(entry.region(), entry.offset(), length);
+        }
+        return body;
+    }
+
+    private static RegionOperand operand(OpsTable op, int generation) {
+        return OPERANDS.computeIfAbsent(new RegionOperand(op.code(), generation), operand -> operand);
     }
 
     /** A copy of a sealed batch. */

@@ -17,6 +17,12 @@ public sealed interface Call {
 
     record Entry(int region, long offset, String payload) {}
 
+    record Guarded(int region, long offset, Scatter scatter) implements Call {}
+
+    record Push(int ring, String payload) implements Call {}
+
+    record Add(int region, long offset, long value) implements Call {}
+
     record Flush() implements Call {}
 
     record Fenced(Call call) implements Call {}
@@ -36,6 +42,19 @@ public sealed interface Call {
 
     static Entry entry(int region, long offset, String payload) {
         return new Entry(region, offset, payload);
+    }
+
+    /** A scatter under the guard at that place. */
+    static Call guarded(int region, long offset, Entry... entries) {
+        return new Guarded(region, offset, new Scatter(List.of(entries)));
+    }
+
+    static Call push(int ring, String payload) {
+        return new Push(ring, payload);
+    }
+
+    static Call add(int region, long offset, long value) {
+        return new Add(region, offset, value);
     }
 
     static Call fenced(Call call) {

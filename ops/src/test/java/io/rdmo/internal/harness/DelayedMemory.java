@@ -79,6 +79,7 @@ public final class DelayedMemory implements TargetMemory {
 
     @Override
     public void create(RegionShape region) {
+        disk.create(region);
         regions.put(region.generation(), new SparseBytes(region.size()));
     }
 
@@ -96,6 +97,12 @@ public final class DelayedMemory implements TargetMemory {
     @Override
     public void store(int generation, long offset, byte[] bytes) {
         regions.get(generation).store(offset, bytes);
+    }
+
+    @Override
+    public void storeUnforced(int generation, long offset, byte[] bytes) {
+        disk.beforeStore(generation, offset, bytes.length);
+        store(generation, offset, bytes);
     }
 
     @Override

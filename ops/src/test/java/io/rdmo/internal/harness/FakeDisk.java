@@ -1,9 +1,13 @@
 package io.rdmo.internal.harness;
 
 import io.rdmo.internal.engine.Durability;
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.memory.RingLayout;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 
 /** The disk under a target's regions. It remembers what each store replaced, until a force covers that store. */
 final class FakeDisk {
@@ -13,12 +17,19 @@ final class FakeDisk {
     private final Durability durability;
     private final Random random;
     private final List<Unforced> stores = new ArrayList<>();
+    private final Set<Integer> rings = new HashSet<>();
     private long serial;
 
     FakeDisk(TargetMemory memory, Durability durability, Random random) {
         this.memory = memory;
         this.durability = durability;
         this.random = random;
+    }
+
+    void create(RegionShape region) {
+        if (region.kind() == RegionShape.Kind.RING) {
+            rings.add(region.generation());
+        }
     }
 
     void beforeStore(int generation, long offset, int length) {
@@ -38,9 +49,22 @@ final class FakeDisk {
         stores.removeIf(store -> store.generation == generation);
     }
 
-    /** Keeps, loses or tears each unforced store, so that a byte ends with any value it has had since its force. */
+    /**
+     * Keeps, loses or tears each unforced store, so that a byte ends with any value it has had since its force. A ring's
+     * header lies in one sector, so it ends as it was at some one moment.
+     */
     void cutPower() {
+        Set<Integer> headersGoingBack = new HashSet<>(rings);
         for (Unforced store : stores.reversed()) {
+            if (store.offset < RingLayout.DATA && rings.contains(store.generation)) {
+                if (random.nextInt(4) == 0) {
+                    headersGoingBack.remove(store.generation);
+                }
+                if (headersGoingBack.contains(store.generation)) {
+                    memory.store(store.generation, store.offset, Call.bytes(store.replaced));
+                }
+                continue;
+            }
             int length = store.replaced.length();
             int start = random.nextBoolean() ? 0 : random.nextInt(length + 1);
             int end = random.nextBoolean() ? length : random.nextInt(start, length + 1);

@@ -32,6 +32,7 @@ public final class FakeQueue implements EndpointQueue {
     private int firstUnforced;
     private boolean withheld;
     private long mostBytesLent;
+    private int fullRing;
 
     FakeQueue(long id, Fuse fuse) {
         this.id = id;
@@ -50,6 +51,7 @@ public final class FakeQueue implements EndpointQueue {
     /** Starts to read for a new worker, and returns the progress that it finds. */
     Progress reopen() {
         lent.clear();
+        fullRing = 0;
         nextPosition = (int) stored.position;
         Progress found = new Progress();
         copy(stored, found);
@@ -68,6 +70,11 @@ public final class FakeQueue implements EndpointQueue {
 
     public boolean isWithheld() {
         return withheld;
+    }
+
+    /** The ring that the engine says this endpoint has no room in, or 0. */
+    public int fullRing() {
+        return fullRing;
     }
 
     /** The most that the queue had to keep readable at one time. */
@@ -166,6 +173,11 @@ public final class FakeQueue implements EndpointQueue {
         stored.position = progress.position;
         release();
         fuse.step();
+    }
+
+    @Override
+    public void waitsForRoom(int generation) {
+        fullRing = generation;
     }
 
     @Override

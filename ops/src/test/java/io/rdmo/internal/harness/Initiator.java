@@ -55,7 +55,7 @@ public final class Initiator {
 
     private void enqueue(List<Call> calls, long checkpoint, Consumer<MemorySegment> damage) {
         writer.clear();
-        calls.forEach(call -> Batches.add(writer, call));
+        calls.forEach(call -> Batches.add(writer, id(), call));
         // No clock is less to be trusted than this one, and nothing may depend on it.
         long timeMillis = random.nextLong();
         writer.seal(enqueued() + 1, timeMillis, volume, told, checkpoint);

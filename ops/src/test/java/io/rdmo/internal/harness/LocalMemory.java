@@ -30,6 +30,7 @@ final class LocalMemory implements TargetMemory {
 
     @Override
     public void create(RegionShape region) {
+        disk.create(region);
         MemorySegment bytes = Arena.ofAuto().allocate(region.size(), Long.BYTES);
         regions.put(region.generation(), bytes);
         mapped.attach(region.generation(), bytes);
@@ -50,6 +51,12 @@ final class LocalMemory implements TargetMemory {
     @Override
     public void store(int generation, long offset, byte[] bytes) {
         regions.get(generation).asSlice(offset).copyFrom(MemorySegment.ofArray(bytes));
+    }
+
+    @Override
+    public void storeUnforced(int generation, long offset, byte[] bytes) {
+        disk.beforeStore(generation, offset, bytes.length);
+        store(generation, offset, bytes);
     }
 
     @Override

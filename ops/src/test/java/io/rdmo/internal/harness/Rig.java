@@ -90,16 +90,21 @@ public final class Rig {
 
     /** Drops a region, and makes another under its name. */
     public int replace(int generation, long size) {
+        return replace(generation, size, RegionShape.Kind.PLAIN);
+    }
+
+    public int replace(int generation, long size, RegionShape.Kind kind) {
         replaced.add(generation);
         drop(generation);
-        return region(size);
+        return region(size, kind);
     }
 
     /** Opens an endpoint. Their ids count from 1. */
     public Initiator endpoint() {
         FakeQueue queue = new FakeQueue(initiators.size() + 1L, fuse);
         serve(queue);
-        initiators.add(new Initiator(queue, random));
+        // Its clock draws on nothing shared, so that leaving a batch out does not change how the transfers land.
+        initiators.add(new Initiator(queue, new Random(queue.id())));
         return initiators.getLast();
     }
 
@@ -187,7 +192,11 @@ public final class Rig {
 
     /** The owner's rewrite of a pointer. */
     public void setTail(AppendOperands pointer, long value) {
-        memory.store(pointer.pointerRegion(), pointer.pointerOffset(), Call.bytes(Call.word(value)));
+        setWord(pointer.pointerRegion(), pointer.pointerOffset(), value);
+    }
+
+    public void setWord(int generation, long offset, long value) {
+        memory.store(generation, offset, Call.bytes(Call.word(value)));
     }
 
     public FakeRegions view() {

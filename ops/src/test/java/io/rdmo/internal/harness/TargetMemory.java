@@ -22,6 +22,9 @@ public interface TargetMemory extends Memory {
     /** The owner's write, which the owner forces. */
     void store(int generation, long offset, byte[] bytes);
 
+    /** A write that the owner does not force, as a ring's reader moves its head. */
+    void storeUnforced(int generation, long offset, byte[] bytes);
+
     /** Whether polling alone will finish some transfer. */
     boolean isMoving();
 

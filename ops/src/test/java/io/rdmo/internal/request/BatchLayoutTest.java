@@ -1,8 +1,12 @@
 package io.rdmo.internal.request;
 
 import static io.rdmo.internal.harness.Call.FLUSH;
+import static io.rdmo.internal.harness.Call.add;
 import static io.rdmo.internal.harness.Call.append;
+import static io.rdmo.internal.harness.Call.entry;
 import static io.rdmo.internal.harness.Call.fenced;
+import static io.rdmo.internal.harness.Call.guarded;
+import static io.rdmo.internal.harness.Call.push;
 import static io.rdmo.internal.harness.Call.put;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -49,6 +53,34 @@ class BatchLayoutTest {
         writer.seal(7, 0x0102030405060708L, 1000, 5, BatchLayout.NO_CHECKPOINT);
 
         assertThat(HexFormat.of().formatHex(Batches.bytesOf(writer))).isEqualTo(GOLDEN);
+    }
+
+    @Test
+    void pushesAddsAndGuardedScattersAreWrittenAsTheirGoldenBytes() {
+        BatchWriter writer = new BatchWriter();
+        // The padding of the pushes then lies over old bytes.
+        Batches.add(writer, put(1, 0, "#".repeat(100)));
+        writer.clear();
+        List.of(
+                        push(1, "ab"),
+                        push(1, "cde"),
+                        push(1, ""),
+                        add(2, 8, 1),
+                        add(2, 0xFFFF_FFF8L, -2),
+                        add(2, 1L << 32, 3),
+                        add(2, 16, 1L << 31),
+                        guarded(3, 64, entry(4, 72, "f")))
+                .forEach(call -> Batches.add(writer, 0x0504030201L, call));
+        writer.seal(1, 0, 0, 0, BatchLayout.NO_CHECKPOINT);
+
+        assertThat(HexFormat.of().formatHex(Batches.bytesOf(writer), BatchLayout.HEADER_BYTES, writer.length()))
+                .isEqualTo("""
+                        04 00 0200 24000000  01000000  020000 0102030405 6162000000000000  030000 0102030405 6364650000000000
+                        04 02 0100 08000000  000000 0102030405
+                        05 00 0200 14000000  02000000  08000000 01000000  f8ffffff feffffff
+                        05 02 0200 20000000  0000000001000000 0300000000000000  1000000000000000 0000008000000000
+                        06 00 0100 21000000  03000000 00000000 4000000000000000  04000000 01000000 4800000000000000 66
+                        """.replaceAll("\\s", ""));
     }
 
     @Test
