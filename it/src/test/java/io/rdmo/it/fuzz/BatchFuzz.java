@@ -4,6 +4,7 @@ import static io.rdmo.it.fuzz.FuzzTarget.require;
 
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.engine.Journal;
+import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Forgery;
@@ -26,7 +27,11 @@ public final class BatchFuzz implements FuzzTarget {
         BatchWriter flush = new BatchWriter();
         flush.addFlush();
         flush.seal(1, 0, 0, 0, BatchLayout.NO_CHECKPOINT);
-        return List.of(seed(SmallTarget.sample(false)), seed(SmallTarget.sample(true)), seed(flush));
+        return List.of(
+                seed(SmallTarget.sample(false)),
+                seed(SmallTarget.sample(true)),
+                seed(SmallTarget.pushes()),
+                seed(flush));
     }
 
     private static byte[] seed(BatchWriter batch) {
@@ -51,25 +56,31 @@ public final class BatchFuzz implements FuzzTarget {
         Request request = new Request();
         request.open(bytes, 0, 0);
         // The queue's reader keeps any other from the engine.
-        return request.sequence() == 1 ? apply(batch, request.lastSequence()) : "misplaced";
+        return request.sequence() == 1 ? apply(batch, request) : "misplaced";
     }
 
-    private static String apply(byte[] batch, long requests) {
+    private static String apply(byte[] batch, Request request) {
+        long requests = request.lastSequence();
         SmallTarget target = new SmallTarget(batch, null);
         byte[] before = target.memory();
         require(target.run().isAtRest() && target.settled() == requests, "every request is answered");
         long next = 1;
         long refused = 0;
+        long pushes = 0;
         for (byte[] record : target.records) {
             for (GroupRecord.Run run :
                     GroupRecord.read(MemorySegment.ofArray(record)).runs()) {
                 require(run.firstSequence() == next, "the journal has each request once, in order");
                 next += run.count();
+                for (; request.sequence() < next && !request.isDone(); request.advance(1)) {
+                    pushes += run.status() == GroupRecord.APPLIED && request.op() == OpsTable.PUSH.code() ? 1 : 0;
+                }
                 refused += run.status() == GroupRecord.APPLIED ? 0 : run.count();
             }
         }
         require(next == requests + 1 && refused == target.progress.refused, "the journal agrees with the counters");
-        require(target.isRingUntouched(), "no op writes a ring");
+        require(target.ringRecords() == pushes, "each push that is applied is one record");
+        require(pushes > 0 || target.isRingUntouched(), "only a push writes a ring");
         if (refused == requests) {
             require(Arrays.equals(target.memory(), before), "a refused request changes nothing");
             return "refused";

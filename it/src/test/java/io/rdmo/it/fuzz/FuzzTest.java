@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.internal.cli.script.ScriptFuzz;
+import io.rdmo.internal.store.RingFuzz;
 import io.rdmo.internal.store.StoreFuzz;
 import io.rdmo.internal.worker.JournalFileFuzz;
 import io.rdmo.it.Sandbox;
@@ -77,6 +78,11 @@ class FuzzTest {
     @Test
     void anyGapsFileOrCatalogueIsReadOrRefusedByName() throws Exception {
         fuzz(StoreFuzz.class, 10_000, "gaps", "regions", "refused");
+    }
+
+    @Test
+    void anyRingIsReadToItsTailOrRefusedByName() throws Exception {
+        fuzz(RingFuzz.class, 2_000, "read", "damaged", "mended");
     }
 
     @Test

@@ -48,7 +48,7 @@ public final class GroupRecordFuzz implements FuzzTarget {
         byte[] before = target.memory();
         try {
             boolean isAtRest = target.run().isAtRest();
-            require(target.isRingUntouched(), "no op writes a ring");
+            require(target.isRingUntouched(), "only a push writes a ring");
             return isAtRest ? "recovered" : "waiting";
         } catch (IllegalStateException e) {
             require(e.getMessage().contains("the journal"), "a halt blames the journal, unlike " + e);

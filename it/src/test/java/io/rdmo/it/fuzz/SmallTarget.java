@@ -8,8 +8,11 @@ import io.rdmo.internal.engine.EndpointQueue;
 import io.rdmo.internal.engine.Engine;
 import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.engine.Regions;
+import io.rdmo.internal.harness.Batches;
+import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.memory.MappedMemory;
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.ops.ScatterWriter;
 import io.rdmo.internal.request.BatchLayout;
@@ -29,10 +32,12 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
     private static final int TAILS = 1;
     private static final int LOG = 2;
     private static final int RING = 3;
+    private static final int RING_CAPACITY = 96;
+    private static final int RING_BYTES = RingLayout.DATA + RING_CAPACITY;
     private static final List<RegionShape> SHAPES = List.of(
             new RegionShape(TAILS, 64, RegionShape.Kind.PLAIN),
             new RegionShape(LOG, 256, RegionShape.Kind.PLAIN),
-            new RegionShape(RING, 64, RegionShape.Kind.RING));
+            new RegionShape(RING, RING_BYTES, RegionShape.Kind.RING));
 
     /** Far more steps than one request takes. */
     private static final int MAX_IDLE_STEPS = 100;
@@ -40,11 +45,13 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
     final List<byte[]> records = new ArrayList<>();
     final Progress progress = new Progress();
 
-    private final MemorySegment memory = MemorySegment.ofArray(new long[(64 + 256 + 64) / Long.BYTES]);
+    private final MemorySegment memory = MemorySegment.ofArray(new long[(64 + 256 + RING_BYTES) / Long.BYTES]);
+    private final MemorySegment ring = memory.asSlice(64 + 256);
     private final MemorySegment batch;
     private final Journal.Last last;
     private boolean delivered;
     private long settled;
+    private long ringRecords;
 
     /** {@code last} is what the journal starts with, or null. */
     SmallTarget(byte[] batch, Journal.Last last) {
@@ -52,7 +59,7 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
         this.last = last;
     }
 
-    /** A sealed batch with each kind of record, of which one append does not fit. */
+    /** A sealed batch with each kind of record but a push, of which one append does not fit. */
     static BatchWriter sample(boolean fenced) {
         BatchWriter batch = new BatchWriter();
         append(batch, new AppendOperands(TAILS, 0, LOG, 0, 64), 4, 4, 4, 9);
@@ -68,7 +75,23 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
         }
         scatter.addTo(batch);
         append(batch, new AppendOperands(TAILS, 8, LOG, 64, 8), 5, 5);
+        List.of(
+                        Call.add(TAILS, 24, 1),
+                        Call.add(TAILS, 0, -1),
+                        Call.add(TAILS, 24, 1L << 40),
+                        Call.guarded(TAILS, 32, Call.entry(TAILS, 40, "row"), Call.entry(LOG, 100, "rest")))
+                .forEach(call -> Batches.add(batch, call));
         batch.addFlush();
+        batch.seal(1, 0, 0, 0, BatchLayout.NO_CHECKPOINT);
+        return batch;
+    }
+
+    /** A sealed batch that fills the ring and wraps. */
+    static BatchWriter pushes() {
+        BatchWriter batch = new BatchWriter();
+        for (int length : new int[] {0, 3, 8, 20, 20, 40, 1}) {
+            Batches.add(batch, Call.push(RING, "p".repeat(length)));
+        }
         batch.seal(1, 0, 0, 0, BatchLayout.NO_CHECKPOINT);
         return batch;
     }
@@ -85,7 +108,7 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
         return batch.buffer().segment().asSlice(0, batch.length()).toArray(I8);
     }
 
-    /** Recovers, then works until there is nothing to do. */
+    /** Recovers, then works until there is nothing to do. Whenever the engine would sleep, the ring is emptied. */
     Engine run() {
         MappedMemory mapped = new MappedMemory((_, _) -> {});
         long start = 0;
@@ -98,12 +121,40 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
         engine.recover();
         long sequence = 0;
         int idleSteps = 0;
-        while (engine.work()) {
+        while (engine.work() || emptyRing(engine)) {
             idleSteps = progress.sequence > sequence ? 0 : idleSteps + 1;
             sequence = Math.max(sequence, progress.sequence);
             require(idleSteps < MAX_IDLE_STEPS, "the engine moves on, or comes to rest");
         }
         return engine;
+    }
+
+    /** Returns whether there was any record. */
+    private boolean emptyRing(Engine engine) {
+        long head = ring.get(I64, RingLayout.HEAD);
+        long tail = ring.get(I64, RingLayout.TAIL);
+        require(RingLayout.isPossible(head, tail, RING_CAPACITY), "a ring's tail is within a lap of its head");
+        require(ring.get(I64, RingLayout.CLAIM) == tail, "a ring's claim ends at its tail");
+        long position = head;
+        for (; position < tail; ringRecords++) {
+            if (ring.get(I64, RingLayout.DATA + position % RING_CAPACITY) == RingLayout.SKIP) {
+                position += RING_CAPACITY - position % RING_CAPACITY;
+            }
+            long frame = ring.get(I64, RingLayout.DATA + position % RING_CAPACITY);
+            long length = RingLayout.recordBytes(RingLayout.payloadBytes(frame));
+            require(RingLayout.endpoint(frame) == id(), "a record names the endpoint that pushed it");
+            require(position % RING_CAPACITY + length <= RING_CAPACITY, "a record does not wrap");
+            position += length;
+        }
+        require(position == tail, "a ring's last record ends at its tail");
+        ring.set(I64, RingLayout.HEAD, tail);
+        engine.lookForRoom();
+        return head != tail;
+    }
+
+    /** How many records the ring's reader has had. */
+    long ringRecords() {
+        return ringRecords;
     }
 
     /** The regions, one after another. */
@@ -112,7 +163,7 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
     }
 
     boolean isRingUntouched() {
-        return Arrays.equals(memory.asSlice(64 + 256).toArray(I8), new byte[64]);
+        return Arrays.equals(ring.toArray(I8), new byte[RING_BYTES]);
     }
 
     long settled() {

@@ -1,0 +1,126 @@
+package io.rdmo.internal.store;
+
+import static io.rdmo.internal.memory.Layouts.I64;
+import static io.rdmo.internal.memory.Layouts.I8;
+import static io.rdmo.it.fuzz.FuzzTarget.require;
+
+import io.rdmo.internal.harness.Call;
+import io.rdmo.internal.harness.Initiator;
+import io.rdmo.internal.harness.MemoryKind;
+import io.rdmo.internal.harness.Rig;
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.it.fuzz.FuzzTarget;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** An input is a whole ring's file, which a reader and a watcher go through. One with a bad header is mended. */
+public final class RingFuzz implements FuzzTarget {
+    private static final int SIZE = RingLayout.MIN_BYTES;
+
+    private record Seen(long position, long endpoint, String payload) {}
+
+    private final StoredRegion region;
+
+    public RingFuzz(Path scratch) {
+        region = new StoredRegion(
+                "events", new RegionShape(1, SIZE, RegionShape.Kind.RING), scratch.resolve("ring"), false);
+    }
+
+    /** A ring after each push of a few laps, whose reader stays three records behind. */
+    @Override
+    public List<byte[]> seeds() throws IOException {
+        write(new byte[SIZE]);
+        RingHeader.makeOrAdopt(region);
+        Rig rig = new Rig(MemoryKind.MAPPED);
+        int ring = rig.region(SIZE, RegionShape.Kind.RING);
+        rig.memory().store(ring, 0, Files.readAllBytes(region.file()));
+        Initiator out = rig.endpoint();
+        List<byte[]> seeds = new ArrayList<>();
+        for (int i = 0; i < 16; i++) {
+            out.send(Call.push(ring, "x".repeat(i * 3)));
+            rig.drain();
+            seeds.add(rig.memory().load(ring, 0, SIZE));
+            long head = MemorySegment.ofArray(seeds.get(Math.max(0, i - 2))).get(I64, RingLayout.TAIL);
+            rig.setWord(ring, RingLayout.HEAD, head);
+        }
+        return seeds;
+    }
+
+    @Override
+    public String run(byte[] input) throws IOException {
+        write(Arrays.copyOf(input, SIZE));
+        try {
+            RingHeader.check(region);
+        } catch (IOException e) {
+            require(e.getMessage().contains(region.file().toString()), "an error names the file, unlike " + e);
+            return e instanceof Damage ? mend() : "refused";
+        }
+        try (RingFile ring = new RingFile(region)) {
+            List<Seen> read = new ArrayList<>();
+            List<Seen> watched = new ArrayList<>();
+            boolean isWhole = read(ring, read);
+            boolean isWatched = watch(ring, watched);
+            require(
+                    isWatched ? isWhole && watched.equals(read) : watched.equals(read.subList(0, watched.size())),
+                    "a watcher sees what the reader does");
+            require(!ring.whyNoRoom().isEmpty(), "status has something to say");
+            return isWhole ? "read" : "damaged";
+        }
+    }
+
+    private String mend() throws IOException {
+        RingHeader.mend(region);
+        try (RingFile ring = new RingFile(region)) {
+            require(!ring.isDropped() && !new RingCursor(ring).next(), "a ring that lost its header starts empty");
+        }
+        return "mended";
+    }
+
+    private static boolean read(RingFile ring, List<Seen> records) {
+        try {
+            RingCursor cursor = new RingCursor(ring);
+            for (long last = ring.head(); cursor.next(); last = cursor.position()) {
+                require(cursor.position() > last && cursor.position() <= ring.tail(), "positions rise to the tail");
+                require(cursor.position() - ring.head() <= ring.capacity(), "a ring holds at most one lap");
+                records.add(new Seen(
+                        cursor.position(),
+                        cursor.endpoint(),
+                        Call.text(cursor.payload().toArray(I8))));
+            }
+            require(cursor.position() == ring.tail(), "a reader stops only at the tail");
+            return true;
+        } catch (IOException e) {
+            require(e.getMessage().contains("ring events is damaged"), "an error names the ring, unlike " + e);
+            return false;
+        }
+    }
+
+    private static boolean watch(RingFile ring, List<Seen> records) {
+        try {
+            RingWatcher watcher = new RingWatcher(ring);
+            RingWatcher.Sight sight = watcher.next();
+            for (; sight instanceof RingWatcher.Copy copy; sight = watcher.next()) {
+                records.add(new Seen(copy.position(), copy.endpoint(), Call.text(copy.payload())));
+                require(records.size() <= ring.capacity() / RingLayout.FRAME_BYTES, "a watcher comes to an end");
+            }
+            require(sight == RingWatcher.Nothing.YET, "nothing overtakes a watcher of a ring that is still");
+            return true;
+        } catch (IOException e) {
+            require(e.getMessage().contains("ring events is damaged"), "an error names the ring, unlike " + e);
+            return false;
+        }
+    }
+
+    private void write(byte[] bytes) throws IOException {
+        try (RandomAccessFile out = new RandomAccessFile(region.file().toFile(), "rw")) {
+            out.write(bytes);
+        }
+    }
+}
