@@ -96,11 +96,11 @@ class SyncOrderTest extends Fixture {
         assertThat(row).isEqualTo(record(1));
         assertThat(ring.reader().next()).isTrue();
         List<String> group = forced.subList(forced.indexOf("queue file"), forced.size());
-        assertThat(group).startsWith("queue file", "part", "queue", "journal file", "journal");
-        assertThat(group.subList(5, 7)).containsExactlyInAnyOrder("guards", "events");
-        assertThat(group.subList(7, 9)).containsExactlyInAnyOrder("log", "events");
-        assertThat(group.subList(9, 11)).containsExactlyInAnyOrder("guards", "events");
-        assertThat(group.get(11)).isEqualTo("journal file");
+        assertThat(group).startsWith("queue file", "part", "queue", "events", "journal file", "journal");
+        assertThat(group.subList(6, 8)).containsExactlyInAnyOrder("guards", "events");
+        assertThat(group.subList(8, 10)).containsExactlyInAnyOrder("log", "events");
+        assertThat(group.subList(10, 12)).containsExactlyInAnyOrder("guards", "events");
+        assertThat(group.get(12)).isEqualTo("journal file");
     }
 
     private List<String> trace() throws IOException, InterruptedException {
