@@ -19,6 +19,7 @@
   <modules>
     <module>mem-cache</module>
     <module>ops</module>
+    <module>fabric</module>
     <module>client-api</module>
     <module>worker</module>
     <module>it</module>
@@ -40,6 +41,11 @@
       <dependency>
         <groupId>io.rdmo</groupId>
         <artifactId>rdmo-ops</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.rdmo</groupId>
+        <artifactId>rdmo-fabric</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

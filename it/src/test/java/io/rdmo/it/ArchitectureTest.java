@@ -48,6 +48,7 @@ class ArchitectureTest {
                 new Layer("ops", "request", "memory"),
                 new Layer("ops", "ops", "memory cache request"),
                 new Layer("ops", "engine", "memory cache request ops"),
+                new Layer("fabric", "fabric", "memory"),
                 new Layer("client-api", "os", "memory"),
                 new Layer("client-api", "store", "memory request engine os"),
                 new Layer("client-api", "queue", "memory request os store"),

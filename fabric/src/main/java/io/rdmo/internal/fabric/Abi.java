@@ -1,0 +1,306 @@
+package io.rdmo.internal.fabric;
+
+/**
+ * libfabric's constants and struct offsets on 64-bit Linux, which are the same from 1.17 to 2.x. A nested class is
+ * named for its struct and a constant for its field, so that a test can ask the C compiler about every one.
+ */
+final class Abi {
+    /** Some structs have grown between versions, so each one that we allocate gets this much, zeroed. */
+    static final int STRUCT_BYTES = 512;
+
+    static final long FI_MSG = 1L << 1;
+    static final long FI_RMA = 1L << 2;
+    static final long FI_READ = 1L << 8;
+    static final long FI_WRITE = 1L << 9;
+    static final long FI_RECV = 1L << 10;
+    static final long FI_SEND = 1L << 11;
+    static final long FI_REMOTE_READ = 1L << 12;
+    static final long FI_REMOTE_WRITE = 1L << 13;
+
+    static final long FI_MORE = 1L << 18;
+    static final long FI_COMPLETION = 1L << 24;
+    static final long FI_INJECT = 1L << 25;
+    static final long FI_DELIVERY_COMPLETE = 1L << 28;
+    static final long FI_SOURCE = 1L << 57;
+
+    static final long FI_CONTEXT2 = 1L << 52;
+    static final long FI_RX_CQ_DATA = 1L << 56;
+    static final long FI_MSG_PREFIX = 1L << 58;
+    static final long FI_CONTEXT = 1L << 59;
+
+    static final int FI_MR_LOCAL = 1 << 2;
+    static final int FI_MR_VIRT_ADDR = 1 << 4;
+    static final int FI_MR_ALLOCATED = 1 << 5;
+    static final int FI_MR_PROV_KEY = 1 << 6;
+    static final int FI_MR_ENDPOINT = 1 << 9;
+
+    static final long FI_ADDR_UNSPEC = -1;
+    static final int FI_SOCKADDR = 1;
+    static final int FI_SOCKADDR_IN = 2;
+    static final int FI_SOCKADDR_IN6 = 3;
+    static final int FI_EP_RDM = 3;
+    static final int FI_THREAD_DOMAIN = 3;
+    static final int FI_PROGRESS_MANUAL = 2;
+    static final int FI_RM_ENABLED = 2;
+    static final int FI_AV_TABLE = 2;
+    static final int FI_CQ_FORMAT_MSG = 2;
+    static final int FI_WAIT_NONE = 0;
+    static final int FI_WAIT_FD = 3;
+    static final int FI_GETWAIT = 5;
+    static final int FI_ENABLE = 6;
+
+    static final int FI_EAGAIN = 11;
+    static final int FI_ENOMEM = 12;
+    static final int FI_EINVAL = 22;
+    static final int FI_ENODATA = 61;
+    static final int FI_ECANCELED = 125;
+    static final int FI_EAVAIL = 259;
+    static final int FI_ENOKEY = 266;
+
+    private Abi() {}
+
+    static final class FiInfo {
+        static final int NEXT = 0;
+        static final int CAPS = 8;
+        static final int MODE = 16;
+        static final int ADDR_FORMAT = 24;
+        static final int SRC_ADDRLEN = 32;
+        static final int SRC_ADDR = 48;
+        static final int TX_ATTR = 72;
+        static final int RX_ATTR = 80;
+        static final int EP_ATTR = 88;
+        static final int DOMAIN_ATTR = 96;
+        static final int FABRIC_ATTR = 104;
+
+        private FiInfo() {}
+    }
+
+    static final class FiTxAttr {
+        static final int OP_FLAGS = 16;
+        static final int INJECT_SIZE = 40;
+        static final int SIZE = 48;
+        static final int RMA_IOV_LIMIT = 64;
+
+        private FiTxAttr() {}
+    }
+
+    static final class FiRxAttr {
+        static final int SIZE = 48;
+
+        private FiRxAttr() {}
+    }
+
+    static final class FiEpAttr {
+        static final int TYPE = 0;
+        static final int MAX_MSG_SIZE = 16;
+        static final int MSG_PREFIX_SIZE = 24;
+
+        private FiEpAttr() {}
+    }
+
+    static final class FiDomainAttr {
+        static final int NAME = 8;
+        static final int THREADING = 16;
+        static final int DATA_PROGRESS = 24;
+        static final int RESOURCE_MGMT = 28;
+        static final int AV_TYPE = 32;
+        static final int MR_MODE = 36;
+        static final int MR_KEY_SIZE = 40;
+
+        private FiDomainAttr() {}
+    }
+
+    static final class FiFabricAttr {
+        static final int NAME = 8;
+        static final int PROV_NAME = 16;
+
+        private FiFabricAttr() {}
+    }
+
+    static final class FiAvAttr {
+        static final int TYPE = 0;
+        static final int COUNT = 8;
+
+        private FiAvAttr() {}
+    }
+
+    static final class FiCqAttr {
+        static final int SIZE = 0;
+        static final int FORMAT = 16;
+        static final int WAIT_OBJ = 20;
+
+        private FiCqAttr() {}
+    }
+
+    static final class FiCqMsgEntry {
+        static final int BYTES = 24;
+        static final int OP_CONTEXT = 0;
+        static final int FLAGS = 8;
+        static final int LEN = 16;
+
+        private FiCqMsgEntry() {}
+    }
+
+    static final class FiCqErrEntry {
+        static final int OP_CONTEXT = 0;
+        static final int ERR = 56;
+        static final int PROV_ERRNO = 60;
+        static final int ERR_DATA = 64;
+
+        private FiCqErrEntry() {}
+    }
+
+    static final class FiContext2 {
+        static final int BYTES = 64;
+
+        private FiContext2() {}
+    }
+
+    static final class Iovec {
+        static final int IOV_BASE = 0;
+        static final int IOV_LEN = 8;
+
+        private Iovec() {}
+    }
+
+    static final class FiRmaIov {
+        static final int BYTES = 24;
+        static final int ADDR = 0;
+        static final int LEN = 8;
+        static final int KEY = 16;
+
+        private FiRmaIov() {}
+    }
+
+    static final class FiMsg {
+        static final int MSG_IOV = 0;
+        static final int DESC = 8;
+        static final int IOV_COUNT = 16;
+        static final int ADDR = 24;
+        static final int CONTEXT = 32;
+
+        private FiMsg() {}
+    }
+
+    static final class FiMsgRma {
+        static final int MSG_IOV = 0;
+        static final int DESC = 8;
+        static final int IOV_COUNT = 16;
+        static final int ADDR = 24;
+        static final int RMA_IOV = 32;
+        static final int RMA_IOV_COUNT = 40;
+        static final int CONTEXT = 48;
+
+        private FiMsgRma() {}
+    }
+
+    static final class Fid {
+        static final int OPS = 16;
+
+        private Fid() {}
+    }
+
+    static final class FidFabric {
+        static final int OPS = 24;
+
+        private FidFabric() {}
+    }
+
+    static final class FidDomain {
+        static final int OPS = 24;
+        static final int MR = 32;
+
+        private FidDomain() {}
+    }
+
+    static final class FidAv {
+        static final int OPS = 24;
+
+        private FidAv() {}
+    }
+
+    static final class FidCq {
+        static final int OPS = 24;
+
+        private FidCq() {}
+    }
+
+    static final class FidEp {
+        static final int CM = 32;
+        static final int MSG = 40;
+        static final int RMA = 48;
+
+        private FidEp() {}
+    }
+
+    static final class FidMr {
+        static final int MEM_DESC = 24;
+        static final int KEY = 32;
+
+        private FidMr() {}
+    }
+
+    static final class FiOps {
+        static final int CLOSE = 8;
+        static final int BIND = 16;
+        static final int CONTROL = 24;
+
+        private FiOps() {}
+    }
+
+    static final class FiOpsFabric {
+        static final int DOMAIN = 8;
+        static final int TRYWAIT = 40;
+
+        private FiOpsFabric() {}
+    }
+
+    static final class FiOpsDomain {
+        static final int AV_OPEN = 8;
+        static final int CQ_OPEN = 16;
+        static final int ENDPOINT = 24;
+
+        private FiOpsDomain() {}
+    }
+
+    static final class FiOpsMr {
+        static final int REG = 8;
+
+        private FiOpsMr() {}
+    }
+
+    static final class FiOpsAv {
+        static final int INSERT = 8;
+        static final int REMOVE = 32;
+
+        private FiOpsAv() {}
+    }
+
+    static final class FiOpsCq {
+        static final int READ = 8;
+        static final int READERR = 24;
+        static final int STRERROR = 56;
+
+        private FiOpsCq() {}
+    }
+
+    static final class FiOpsCm {
+        static final int GETNAME = 16;
+
+        private FiOpsCm() {}
+    }
+
+    static final class FiOpsMsg {
+        static final int RECVMSG = 24;
+        static final int SENDMSG = 48;
+
+        private FiOpsMsg() {}
+    }
+
+    static final class FiOpsRma {
+        static final int READMSG = 24;
+        static final int WRITEMSG = 48;
+
+        private FiOpsRma() {}
+    }
+}

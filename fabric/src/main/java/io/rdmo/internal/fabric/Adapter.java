@@ -1,0 +1,380 @@
+package io.rdmo.internal.fabric;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One reliable, connectionless libfabric endpoint: messages, and writes and reads of peers' registered memory. One
+ * thread at a time uses it and all that it hands out; only {@link #wake} is for any thread. It starts no thread.
+ *
+ * <p>FACTS
+ */
+public final class Adapter implements AutoCloseable {
+    /** The longest sleep when no descriptor will announce what is being waited for. */
+    private static final long NAP_NANOS = 1_000_000;
+
+    /** What a reset replaces. */
+    private record Life(Port port, Arena structs, Poster poster, CompletionQueue queue, Peers peers) {}
+
+    private final Libfabric library;
+    private final Offer offer;
+    private final Events events;
+    private final Provider provider;
+    private final Limits limits;
+    private final int prefixBytes;
+    private final Arena arena;
+    private final TransmitPool transmits;
+    private final ReceivePool receives;
+    private final InFlight inFlight;
+    private final SpanCache spans;
+    private final Pieces onePiece = new Pieces(1);
+    private final Sleeper sleeper;
+    private @Nullable Life life;
+    private boolean providerWasBusy;
+    private boolean delivering;
+    private boolean closed;
+
+    private Adapter(Libfabric library, Offer offer, Arena arena, FabricOptions options, Events events)
+            throws IOException {
+        this.library = library;
+        this.offer = offer;
+        this.arena = arena;
+        this.events = events;
+        provider = offer.provider();
+        limits = offer.limits(options);
+        prefixBytes = offer.prefixBytes();
+        transmits = new TransmitPool(arena, options.transmitBuffers(), limits.messageBytes(), prefixBytes);
+        receives = new ReceivePool(arena, limits.receiveBuffers(), limits.messageBytes(), prefixBytes);
+        inFlight = new InFlight(arena, limits.operations());
+        spans = new SpanCache(options.keptSpans(), options.keptBytes());
+        sleeper = new Sleeper(arena);
+    }
+
+    /**
+     * Loads libfabric if need be, and starts to listen.
+     *
+     * @throws IOException if the library is missing, no provider fits the options, or the provider fails
+     */
+    @SuppressWarnings("MustBeClosedChecker") // The adapter closes the arena.
+    public static Adapter open(FabricOptions options, Events events) throws IOException {
+        Libfabric library = Libfabric.load();
+        Offer offer = new Discovery(library).choose(options);
+        Arena arena = Arena.ofShared();
+        Adapter adapter = null;
+        try {
+            adapter = new Adapter(library, offer, arena, options, events);
+            adapter.begin();
+            return adapter;
+        } catch (IOException | RuntimeException | OutOfMemoryError e) {
+            if (adapter != null) {
+                adapter.close();
+            } else {
+                arena.close();
+                library.freeInfo(offer.info());
+            }
+            throw e;
+        }
+    }
+
+    @SuppressWarnings("MustBeClosedChecker") // end() closes the arena.
+    private void begin() throws IOException {
+        Port port = Port.open(library, offer, limits.operations() + limits.receiveBuffers());
+        Arena structs = Arena.ofShared();
+        Poster poster = new Poster(port.endpoint(), structs, limits.pieces());
+        CompletionQueue queue = new CompletionQueue(library, port, structs, inFlight, receives);
+        life = new Life(port, structs, poster, queue, new Peers(port));
+        try {
+            transmits.attach(port);
+            receives.attach(port);
+            library.check(receives.repost(poster), "fi_recvmsg");
+        } catch (FabricException e) {
+            end();
+            throw e;
+        }
+    }
+
+    private Life life() {
+        if (life == null) {
+            throw new IllegalStateException(closed ? "the adapter is closed" : "the adapter is down until it is reset");
+        }
+        return life;
+    }
+
+    public Provider provider() {
+        return provider;
+    }
+
+    public Limits limits() {
+        return limits;
+    }
+
+    /** What a peer must {@link #insert} to reach this adapter. A reset changes it, unless the options fix the port. */
+    public byte[] address() {
+        return life().port.address();
+    }
+
+    /**
+     * Makes a peer known, without contacting it. Peers with one address share a connection.
+     *
+     * @throws FabricException if the bytes are not an address of this provider and IP version
+     */
+    public Peer insert(byte[] address) throws FabricException {
+        return life().peers.insert(address);
+    }
+
+    /** A transmit buffer to fill, use and close, or null if all are claimed or in flight. */
+    public @Nullable Buffer claim() {
+        life();
+        return transmits.claim();
+    }
+
+    /** How many times {@link #claim} would succeed now. */
+    public int freeBuffers() {
+        return transmits.free();
+    }
+
+    /** The operations whose tokens have not come back. None starts while it is at {@link Limits#operations}. */
+    public int queueLevel() {
+        return inFlight.count();
+    }
+
+    /** How many messages the provider reported as too long for a buffer, or as cut short. */
+    public long droppedMessages() {
+        return receives.dropped();
+    }
+
+    /**
+     * Registers native memory, for one transfer or for as long as the caller likes. Inside a kept span this is cheap;
+     * otherwise it costs a call to the provider, and on an RDMA device it pins the pages.
+     */
+    public Registration register(MemorySegment memory, Access access) throws FabricException {
+        return spans.register(life().port, memory, access);
+    }
+
+    /** Lets {@link #register} share one registration among the operands inside a span that ask for this access. */
+    public KeptSpan keep(MemorySegment span, Access access) {
+        life();
+        return spans.keep(span, access);
+    }
+
+    /** An empty list with room for {@link Limits#pieces}. */
+    public Pieces newPieces() {
+        return new Pieces(limits.pieces());
+    }
+
+    /** Starts to send a buffer's first {@code length} bytes, or returns false. The caller still closes the buffer. */
+    public boolean send(Peer peer, Buffer buffer, int length, long token) throws FabricException {
+        Life now = life();
+        long to = peer.handle(now.peers);
+        long descriptor = buffer.descriptor(now.port);
+        if (length < 1 || length > limits.messageBytes()) {
+            throw new IllegalArgumentException("a message has 1 to " + limits.messageBytes() + " bytes, not " + length);
+        }
+        if (inFlight.isFull()) {
+            return false;
+        }
+        boolean inject = length <= limits.injectBytes();
+        now.poster.local(buffer.bytes().address() - prefixBytes, (long) length + prefixBytes, descriptor);
+        int result = now.poster.send(to, inFlight.nextContext(), inject ? Abi.FI_INJECT : 0);
+        return started(result, "fi_sendmsg", token, inject ? null : buffer);
+    }
+
+    /** Starts to copy {@code length} bytes of the source to a peer's memory, or returns false. */
+    public boolean write(
+            Peer peer, Operand source, long sourceOffset, long remoteAddress, long key, long length, long token)
+            throws FabricException {
+        return write(peer, source, sourceOffset, onePiece.clear().add(remoteAddress, key, length), token);
+    }
+
+    /** Starts to copy consecutive bytes of the source to several places as one operation, or returns false. */
+    public boolean write(Peer peer, Operand source, long sourceOffset, Pieces pieces, long token)
+            throws FabricException {
+        Life now = life();
+        long to = peer.handle(now.peers);
+        describe(now, source, sourceOffset, pieces);
+        return !inFlight.isFull()
+                && started(now.poster.write(to, pieces, inFlight.nextContext()), "fi_writemsg", token, source);
+    }
+
+    /**
+     * Starts to copy {@code length} bytes of a peer's memory to the destination, or returns false. The rest of the
+     * destination is left as it is.
+     *
+     * @throws IndexOutOfBoundsException if the destination is too short, in which case nothing is read
+     */
+    public boolean read(
+            Peer peer,
+            Operand destination,
+            long destinationOffset,
+            long remoteAddress,
+            long key,
+            long length,
+            long token)
+            throws FabricException {
+        Life now = life();
+        long from = peer.handle(now.peers);
+        if (destination.bytes().isReadOnly()) {
+            throw new IllegalArgumentException("cannot read into read-only memory");
+        }
+        describe(now, destination, destinationOffset, onePiece.clear().add(remoteAddress, key, length));
+        return !inFlight.isFull()
+                && started(now.poster.read(from, onePiece, inFlight.nextContext()), "fi_readmsg", token, destination);
+    }
+
+    private void describe(Life now, Operand operand, long offset, Pieces pieces) {
+        long descriptor = operand.descriptor(now.port);
+        if (pieces.count() == 0 || pieces.count() > limits.pieces() || pieces.bytes() > limits.transferBytes()) {
+            throw new IllegalArgumentException(
+                    "cannot move " + pieces.bytes() + " bytes in " + pieces.count() + " pieces within " + limits);
+        }
+        Objects.checkFromIndexSize(offset, pieces.bytes(), operand.bytes().byteSize());
+        now.poster.local(operand.bytes().address() + offset, pieces.bytes(), descriptor);
+    }
+
+    private boolean started(int result, String action, long token, @Nullable Operand held) throws FabricException {
+        providerWasBusy |= result == -Abi.FI_EAGAIN;
+        if (result == -Abi.FI_EAGAIN) {
+            return false;
+        }
+        library.check(result, action);
+        inFlight.start(token, held);
+        return true;
+    }
+
+    /**
+     * Moves transfers along and delivers a bounded number of events, without blocking.
+     *
+     * @return whether anything finished or arrived. Peers' writes and reads are served, but do not count.
+     * @throws FabricException if the endpoint itself has failed, and needs a reset
+     */
+    public boolean poll() throws FabricException {
+        requireOutsideEvents();
+        Life now = life();
+        boolean worked = deliver(now);
+        if (worked ? receives.isLow() : receives.hasUsed()) {
+            library.check(receives.repost(now.poster), "fi_recvmsg");
+            // A message that was waiting for a buffer completes at once, and no descriptor announces that.
+            return worked || deliver(now);
+        }
+        return worked;
+    }
+
+    private boolean deliver(Life now) throws FabricException {
+        delivering = true;
+        try {
+            return now.queue.deliver(events);
+        } finally {
+            delivering = false;
+        }
+    }
+
+    /**
+     * Polls until that does work, the time is up or {@link #wake} is called, sleeping in between. Peers' writes and
+     * reads are served meanwhile. If the provider has put off an operation since the last wait, this one lasts a
+     * millisecond at most, since no event says when to try again. An interrupt does not end it.
+     *
+     * @return whether anything finished or arrived
+     */
+    public boolean await(long timeoutNanos) throws FabricException {
+        long start = System.nanoTime();
+        long limit = providerWasBusy ? Math.min(timeoutNanos, NAP_NANOS) : timeoutNanos;
+        providerWasBusy = false;
+        while (!poll()) {
+            long elapsed = System.nanoTime() - start;
+            if (sleeper.takeWake() || elapsed >= limit) {
+                return false;
+            }
+            sleep(limit - elapsed);
+        }
+        return true;
+    }
+
+    private void sleep(long nanos) {
+        Life now = life();
+        int descriptor = now.port.waitDescriptor();
+        int armed = descriptor < 0 ? -Abi.FI_EINVAL : now.queue.tryWait();
+        if (armed == 0) {
+            sleeper.sleep(descriptor, nanos);
+        } else if (armed != -Abi.FI_EAGAIN) {
+            sleeper.sleep(-1, Math.min(nanos, NAP_NANOS));
+        }
+    }
+
+    /** Ends the current {@link #await}, or else the next that finds no work. Any thread may call it, at any time. */
+    public void wake() {
+        sleeper.wake();
+    }
+
+    /**
+     * Closes the endpoint and opens another. Every connection is cut, every operation in flight fails before this
+     * returns, and every {@link Peer} and {@link Registration} is invalid. Claimed buffers and kept spans stay good.
+     * After it, libfabric touches none of the memory that it was given before.
+     *
+     * @throws IOException if reopening fails; the adapter can then only be reset again or closed
+     */
+    public void reset() throws IOException {
+        requireOutsideEvents();
+        if (closed) {
+            throw new IllegalStateException("the adapter is closed");
+        }
+        long[] abandoned = end();
+        try {
+            begin();
+        } finally {
+            fail(abandoned, "an operation cut off by a reset");
+        }
+    }
+
+    /** Ends everything as {@link #reset} does, and frees the pools. Closing it again does nothing. */
+    @Override
+    public void close() {
+        requireOutsideEvents();
+        if (closed) {
+            return;
+        }
+        long[] abandoned = end();
+        closed = true;
+        sleeper.close();
+        arena.close();
+        library.freeInfo(offer.info());
+        fail(abandoned, "an operation cut off by closing");
+    }
+
+    /** Memory is let go only after the endpoint has closed. Returns the tokens that were in flight. */
+    private long[] end() {
+        if (life != null) {
+            life.port.close();
+            life.peers.forget();
+            life.structs.close();
+            life = null;
+        }
+        return inFlight.abandon();
+    }
+
+    private void fail(long[] tokens, String what) {
+        FabricException cause = library.failure(Abi.FI_ECANCELED, what, "");
+        RuntimeException thrown = null;
+        delivering = true;
+        for (long token : tokens) {
+            try {
+                events.failed(token, cause);
+            } catch (RuntimeException e) {
+                // No later poll would deliver the other tokens.
+                thrown = thrown == null ? e : thrown;
+            }
+        }
+        delivering = false;
+        if (thrown != null) {
+            throw thrown;
+        }
+    }
+
+    private void requireOutsideEvents() {
+        if (delivering) {
+            throw new IllegalStateException("an event's handler cannot poll, wait, reset or close");
+        }
+    }
+}

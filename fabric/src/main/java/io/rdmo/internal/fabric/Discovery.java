@@ -1,0 +1,151 @@
+package io.rdmo.internal.fabric;
+
+import static io.rdmo.internal.fabric.Native.getLong;
+import static io.rdmo.internal.fabric.Native.putInt;
+import static io.rdmo.internal.fabric.Native.putLong;
+
+import io.rdmo.internal.fabric.Abi.FiDomainAttr;
+import io.rdmo.internal.fabric.Abi.FiEpAttr;
+import io.rdmo.internal.fabric.Abi.FiFabricAttr;
+import io.rdmo.internal.fabric.Abi.FiInfo;
+import io.rdmo.internal.fabric.Abi.FiTxAttr;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Asks libfabric what it offers, and chooses. */
+final class Discovery {
+    /**
+     * Best first. {@code tcp;ofi_rxm} goes before {@code tcp} because every version speaks it. Of the providers left
+     * out, shm checks neither keys nor bounds, and udp and sockets are not meant for production.
+     */
+    private static final List<String> NAMES = List.of("verbs;ofi_rxm", "efa", "tcp;ofi_rxm", "tcp");
+
+    private static final long CAPABILITIES = Abi.FI_MSG | Abi.FI_RMA;
+
+    /** Every operation has a context of its own, and none carries remote completion data. */
+    private static final long MODES = Abi.FI_CONTEXT | Abi.FI_CONTEXT2 | Abi.FI_RX_CQ_DATA;
+
+    private static final int REGISTRATION_MODES =
+            Abi.FI_MR_LOCAL | Abi.FI_MR_VIRT_ADDR | Abi.FI_MR_ALLOCATED | Abi.FI_MR_PROV_KEY | Abi.FI_MR_ENDPOINT;
+
+    private final Libfabric library;
+
+    Discovery(Libfabric library) {
+        this.library = library;
+    }
+
+    List<Provider> present() throws FabricException {
+        Set<Provider> found = new LinkedHashSet<>();
+        for (String name : NAMES) {
+            long list = query(name, null, 0);
+            offers(list, name).forEach(offer -> found.add(offer.provider()));
+            library.freeInfo(list);
+        }
+        return List.copyOf(found);
+    }
+
+    /** The caller frees the offer's {@code fi_info}. */
+    Offer choose(FabricOptions options) throws IOException {
+        List<String> names = candidates(options);
+        for (String name : names) {
+            InetAddress address = name.equals("efa") ? null : options.address();
+            long list = query(name, address, options.port());
+            try {
+                for (Offer offer : offers(list, name)) {
+                    Provider provider = offer.provider();
+                    if ((options.device() == null || options.device().equals(provider.device()))
+                            && (address == null || address.equals(provider.address()))) {
+                        return new Offer(library.copyInfo(offer.info()));
+                    }
+                }
+            } finally {
+                library.freeInfo(list);
+            }
+        }
+        throw new IOException("libfabric " + library.version() + " offers no " + String.join(" or ", names)
+                + (options.device() == null ? "" : " on " + options.device())
+                + (options.address() == null ? "" : " at " + options.address().getHostAddress())
+                + "; it has " + present());
+    }
+
+    static List<String> candidates(FabricOptions options) throws IOException {
+        String asked = options.provider();
+        if (asked == null) {
+            boolean isLoopback = options.address() != null && options.address().isLoopbackAddress();
+            return NAMES.stream()
+                    .filter(name -> !isLoopback || name.startsWith("tcp"))
+                    .toList();
+        }
+        // The exact name first, so that a peer's Provider.name() always means the same protocol.
+        List<String> names = List.of(asked, asked + ";ofi_rxm").stream()
+                .filter(NAMES::contains)
+                .toList();
+        if (names.isEmpty()) {
+            throw new IOException("the provider " + asked + " is not supported: use verbs, efa or tcp");
+        }
+        return names;
+    }
+
+    private static List<Offer> offers(long list, String name) {
+        List<Offer> offers = new ArrayList<>();
+        for (long info = list; info != 0; info = getLong(info + FiInfo.NEXT)) {
+            Offer offer = new Offer(info);
+            // efa-direct limits a message to one packet, and speaks another protocol under the same provider name.
+            if (offer.provider().name().equals(name) && !offer.fabricName().equals("efa-direct")) {
+                offers.add(offer);
+            }
+        }
+        return offers;
+    }
+
+    /** A list of {@code fi_info} to free, or 0. A prefix is offered only to a provider that cannot do without. */
+    private long query(String name, @Nullable InetAddress address, int port) throws FabricException {
+        long list = query(name, address, port, MODES);
+        return list != 0 ? list : query(name, address, port, MODES | Abi.FI_MSG_PREFIX);
+    }
+
+    private long query(String name, @Nullable InetAddress address, int port, long modes) throws FabricException {
+        long hints = hints(modes);
+        long nameField = getLong(hints + FiInfo.FABRIC_ATTR) + FiFabricAttr.PROV_NAME;
+        try (Arena arena = Arena.ofConfined()) {
+            putLong(nameField, arena.allocateFrom(name).address());
+            long list = Native.struct(arena);
+            long node = address == null
+                    ? 0
+                    : arena.allocateFrom(address.getHostAddress()).address();
+            boolean isBound = !name.equals("efa") && (address != null || port != 0);
+            long service = isBound ? arena.allocateFrom(Integer.toString(port)).address() : 0;
+            int result = library.getInfo(node, service, isBound ? Abi.FI_SOURCE : 0, hints, list);
+            if (result == -Abi.FI_ENODATA) {
+                return 0;
+            }
+            library.check(result, "fi_getinfo for " + name);
+            return getLong(list);
+        } finally {
+            // The name is not libfabric's to free.
+            putLong(nameField, 0);
+            library.freeInfo(hints);
+        }
+    }
+
+    private long hints(long modes) throws FabricException {
+        long hints = library.copyInfo(0);
+        putLong(hints + FiInfo.CAPS, CAPABILITIES);
+        putLong(hints + FiInfo.MODE, modes);
+        putInt(getLong(hints + FiInfo.EP_ATTR) + FiEpAttr.TYPE, Abi.FI_EP_RDM);
+        putLong(getLong(hints + FiInfo.TX_ATTR) + FiTxAttr.OP_FLAGS, Abi.FI_DELIVERY_COMPLETE);
+        long domain = getLong(hints + FiInfo.DOMAIN_ATTR);
+        putInt(domain + FiDomainAttr.THREADING, Abi.FI_THREAD_DOMAIN);
+        putInt(domain + FiDomainAttr.DATA_PROGRESS, Abi.FI_PROGRESS_MANUAL);
+        putInt(domain + FiDomainAttr.RESOURCE_MGMT, Abi.FI_RM_ENABLED);
+        putInt(domain + FiDomainAttr.AV_TYPE, Abi.FI_AV_TABLE);
+        putInt(domain + FiDomainAttr.MR_MODE, REGISTRATION_MODES);
+        return hints;
+    }
+}

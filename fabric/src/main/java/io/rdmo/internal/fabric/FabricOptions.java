@@ -1,0 +1,142 @@
+package io.rdmo.internal.fabric;
+
+import java.net.InetAddress;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where an {@link Adapter} opens, and how much it may hold.
+ *
+ * @param provider a {@link Provider#name}, or {@code verbs} or {@code tcp} for that provider in the form present.
+ *     Null takes the best that has the address: verbs, efa, then tcp; for a loopback address, tcp.
+ * @param device a {@link Provider#device}, or null for any
+ * @param address the only IP address to listen on, which peers must be able to reach. Null takes the provider's first,
+ *     which is seldom loopback. efa has no IP address and listens on none.
+ * @param port the data port, or 0 for any free one
+ * @param bufferBytes the longest message, which should be the same on both sides
+ * @param receiveBuffers how many buffers wait for messages
+ * @param transmitBuffers how many buffers can be claimed or in flight
+ * @param operations how many sends, writes and reads can be in flight, if the provider's queue is as long
+ * @param keptSpans how many {@link KeptSpan}s stay registered
+ * @param keptBytes how many bytes they may cover together
+ */
+public record FabricOptions(
+        @Nullable String provider,
+        @Nullable String device,
+        @Nullable InetAddress address,
+        int port,
+        int bufferBytes,
+        int receiveBuffers,
+        int transmitBuffers,
+        int operations,
+        int keptSpans,
+        long keptBytes) {
+
+    public FabricOptions {
+        if (address != null && address.isAnyLocalAddress()) {
+            throw new IllegalArgumentException("peers cannot reach the wildcard " + address.getHostAddress()
+                    + ": give the address of one interface");
+        }
+        require("port", port, 0, 65_535);
+        require("bufferBytes", bufferBytes, 1, 1 << 30);
+        require("receiveBuffers", receiveBuffers, 1, 1 << 16);
+        require("transmitBuffers", transmitBuffers, 1, 1 << 16);
+        require("operations", operations, 1, 1 << 16);
+        require("keptSpans", keptSpans, 0, 1 << 16);
+        require("keptBytes", keptBytes, 0, Long.MAX_VALUE);
+    }
+
+    private static void require(String name, long value, long least, long most) {
+        if (value < least || value > most) {
+            throw new IllegalArgumentException(name + " is " + value + ", but must be from " + least + " to " + most);
+        }
+    }
+
+    /** The defaults, whose two pools take 4 MiB of locked memory together. */
+    public static FabricOptions at(@Nullable InetAddress address) {
+        return new FabricOptions(null, null, address, 0, 64 << 10, 32, 32, 1024, 64, 1L << 30);
+    }
+
+    public FabricOptions withProvider(@Nullable String provider) {
+        return new FabricOptions(
+                provider,
+                device,
+                address,
+                port,
+                bufferBytes,
+                receiveBuffers,
+                transmitBuffers,
+                operations,
+                keptSpans,
+                keptBytes);
+    }
+
+    public FabricOptions withDevice(@Nullable String device) {
+        return new FabricOptions(
+                provider,
+                device,
+                address,
+                port,
+                bufferBytes,
+                receiveBuffers,
+                transmitBuffers,
+                operations,
+                keptSpans,
+                keptBytes);
+    }
+
+    public FabricOptions withPort(int port) {
+        return new FabricOptions(
+                provider,
+                device,
+                address,
+                port,
+                bufferBytes,
+                receiveBuffers,
+                transmitBuffers,
+                operations,
+                keptSpans,
+                keptBytes);
+    }
+
+    public FabricOptions withBuffers(int bufferBytes, int receiveBuffers, int transmitBuffers) {
+        return new FabricOptions(
+                provider,
+                device,
+                address,
+                port,
+                bufferBytes,
+                receiveBuffers,
+                transmitBuffers,
+                operations,
+                keptSpans,
+                keptBytes);
+    }
+
+    public FabricOptions withOperations(int operations) {
+        return new FabricOptions(
+                provider,
+                device,
+                address,
+                port,
+                bufferBytes,
+                receiveBuffers,
+                transmitBuffers,
+                operations,
+                keptSpans,
+                keptBytes);
+    }
+
+    public FabricOptions withKept(int keptSpans, long keptBytes) {
+        return new FabricOptions(
+                provider,
+                device,
+                address,
+                port,
+                bufferBytes,
+                receiveBuffers,
+                transmitBuffers,
+                operations,
+                keptSpans,
+                keptBytes);
+    }
+}

@@ -1,0 +1,90 @@
+package io.rdmo.internal.fabric;
+
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A caller's promise that some memory stays allocated until this handle is closed, from {@link Adapter#keep}. Operands
+ * inside it share one registration, made at first use and again after an eviction or a reset. So a key that was given
+ * to a peer may open the whole span until the handle is closed. It belongs to its adapter's thread.
+ */
+public final class KeptSpan implements AutoCloseable {
+    private final SpanCache cache;
+    private final MemorySegment memory;
+    private final Access access;
+    private @Nullable Window window;
+    private int users;
+    private int inFlight;
+
+    KeptSpan(SpanCache cache, MemorySegment memory, Access access) {
+        this.cache = cache;
+        this.memory = memory;
+        this.access = access;
+    }
+
+    /**
+     * Invalidates the key, and every {@link Registration} inside the span. Call it before freeing the memory, and see
+     * there about peers' transfers that have begun.
+     *
+     * @throws IllegalStateException if an operation in flight uses it: wait for the token, or reset the adapter
+     */
+    @Override
+    public void close() {
+        if (inFlight > 0) {
+            throw new IllegalStateException(inFlight + " operations in flight still use this memory");
+        }
+        cache.remove(this);
+        evict();
+    }
+
+    /** A key that allows more than was asked is no match. A local operand's key is given to no one. */
+    boolean serves(MemorySegment operand, Access wanted) {
+        long offset = operand.address() - memory.address();
+        return offset >= 0
+                && offset <= memory.byteSize() - operand.byteSize()
+                && (wanted == access || wanted == Access.LOCAL)
+                && (operand.isReadOnly() || !memory.isReadOnly());
+    }
+
+    boolean isFreed() {
+        return !memory.scope().isAlive();
+    }
+
+    boolean isRegistered() {
+        return window != null && window.isOpen();
+    }
+
+    boolean isIdle() {
+        return users == 0;
+    }
+
+    long bytes() {
+        return memory.byteSize();
+    }
+
+    Registration share(Port port, MemorySegment operand) throws FabricException {
+        if (window == null || !window.isOpen()) {
+            window = port.register(memory, access.flags(memory));
+            users = 0;
+        }
+        users++;
+        return new Registration(operand, window, operand.address() - memory.address(), this);
+    }
+
+    void leave(Window used) {
+        if (used.equals(window)) {
+            users--;
+        }
+    }
+
+    void count(int operations) {
+        inFlight += operations;
+    }
+
+    void evict() {
+        if (window != null) {
+            window.close();
+            window = null;
+        }
+    }
+}

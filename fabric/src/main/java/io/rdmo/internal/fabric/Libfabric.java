@@ -1,0 +1,131 @@
+package io.rdmo.internal.fabric;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SymbolLookup;
+import java.util.NoSuchElementException;
+import org.jspecify.annotations.Nullable;
+
+/** The library, loaded once and never unloaded, and the few functions that it exports by name. Thread-safe. */
+final class Libfabric {
+    private static final int API_VERSION = 1 << 16 | 17;
+
+    private static @Nullable Libfabric loaded;
+
+    private final MemorySegment getinfo;
+    private final MemorySegment dupinfo;
+    private final MemorySegment freeinfo;
+    private final MemorySegment fabric;
+    private final MemorySegment strerror;
+    private final int version;
+
+    private Libfabric(SymbolLookup symbols) {
+        getinfo = symbols.findOrThrow("fi_getinfo");
+        dupinfo = symbols.findOrThrow("fi_dupinfo");
+        freeinfo = symbols.findOrThrow("fi_freeinfo");
+        fabric = symbols.findOrThrow("fi_fabric");
+        strerror = symbols.findOrThrow("fi_strerror");
+        version = (int) Native.call(symbols.findOrThrow("fi_version"));
+    }
+
+    static synchronized Libfabric load() throws IOException {
+        if (loaded == null) {
+            loaded = load(location());
+        }
+        return loaded;
+    }
+
+    private static String location() {
+        String path = System.getProperty("rdmo.libfabric", "");
+        if (path.isEmpty()) {
+            path = System.getenv().getOrDefault("RDMO_LIBFABRIC", "");
+        }
+        return path.isEmpty() ? "libfabric.so.1" : path;
+    }
+
+    private static Libfabric load(String location) throws IOException {
+        String advice = ": install libfabric 1.17 or later (on Debian or Ubuntu, apt install libfabric1), or give the"
+                + " path of libfabric.so.1 in RDMO_LIBFABRIC or -Drdmo.libfabric";
+        setDefaults();
+        Libfabric library;
+        try (Signals _ = new Signals()) {
+            library = new Libfabric(SymbolLookup.libraryLookup(location, Arena.global()));
+        } catch (IllegalArgumentException | NoSuchElementException e) {
+            throw new IOException("cannot load libfabric from " + location + advice, e);
+        }
+        if (library.version < API_VERSION) {
+            throw new IOException(location + " is libfabric " + library.version() + advice);
+        }
+        return library;
+    }
+
+    private static void setDefaults() {
+        // The PSM libraries would take over SIGSEGV and SIGTERM, and other threads run before Signals puts them back.
+        setDefault("IPATH_NO_BACKTRACE", "1");
+        // libfabric's own registration cache patches the C library, and keeps a closed key alive.
+        setDefault("FI_MR_CACHE_MONITOR", "disabled");
+        // One set of receive buffers for all connections. Without it, verbs on 2.6 crashes in fi_close after errors.
+        setDefault("FI_OFI_RXM_USE_SRX", "1");
+        // Removing a peer closes its connection, rather than leaving it until the endpoint closes.
+        setDefault("FI_AV_REMOVE_CLEANUP", "1");
+        // Between two processes on one host efa would use shm, which checks neither keys nor bounds.
+        setDefault("FI_EFA_ENABLE_SHM_TRANSFER", "0");
+    }
+
+    private static void setDefault(String name, String value) {
+        try (Arena arena = Arena.ofConfined()) {
+            long overwrite = 0;
+            Native.call(
+                    Native.libc("setenv"),
+                    arena.allocateFrom(name).address(),
+                    arena.allocateFrom(value).address(),
+                    overwrite);
+        }
+    }
+
+    String version() {
+        return (version >>> 16) + "." + (version & 0xffff);
+    }
+
+    int getInfo(long node, long service, long flags, long hints, long result) {
+        // The first call loads the providers.
+        try (Signals _ = new Signals()) {
+            return (int) Native.call(getinfo, API_VERSION, node, service, flags, hints, result);
+        }
+    }
+
+    /** A copy of one {@code fi_info}, or for 0 an empty one of the size that this version expects. */
+    long copyInfo(long info) throws FabricException {
+        long copy = Native.call(dupinfo, info);
+        check(copy == 0 ? -Abi.FI_ENOMEM : 0, "fi_dupinfo");
+        return copy;
+    }
+
+    void freeInfo(long list) {
+        Native.call(freeinfo, list);
+    }
+
+    int openFabric(long attributes, long result) {
+        return (int) Native.call(fabric, attributes, result, 0);
+    }
+
+    /** Throws for a result that is a negated error number. */
+    void check(long result, String action) throws FabricException {
+        if ((int) result < 0) {
+            throw failure((int) -result, action, "");
+        }
+    }
+
+    FabricException failure(int code, String action, String detail) {
+        String text = Native.string(Native.call(strerror, code));
+        String message = action + " failed: " + text;
+        if (!detail.isEmpty() && !detail.equals(text)) {
+            message += " (" + detail + ")";
+        }
+        if (code == Abi.FI_ENOMEM) {
+            message += "; RDMA devices need locked memory, so check ulimit -l";
+        }
+        return new FabricException(message, code);
+    }
+}

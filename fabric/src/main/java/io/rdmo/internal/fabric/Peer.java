@@ -1,0 +1,30 @@
+package io.rdmo.internal.fabric;
+
+/** Another adapter, from {@link Adapter#insert} until it is closed or its own adapter is reset. */
+public final class Peer implements AutoCloseable {
+    private final Peers peers;
+    private final Peers.Entry entry;
+    private boolean closed;
+
+    Peer(Peers peers, Peers.Entry entry) {
+        this.peers = peers;
+        this.entry = entry;
+    }
+
+    /** Its {@code fi_addr_t}. libfabric does not check one, so a stale one must never reach it. */
+    long handle(Peers current) {
+        if (closed || !peers.equals(current)) {
+            throw new IllegalStateException("the peer is closed, or was inserted before a reset or in another adapter");
+        }
+        return entry.handle;
+    }
+
+    /** Removes the peer, on the adapter's thread. Closing it again, or after a reset, does nothing. */
+    @Override
+    public void close() {
+        if (!closed) {
+            closed = true;
+            peers.release(entry);
+        }
+    }
+}

@@ -1,0 +1,38 @@
+package io.rdmo.internal.fabric;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One way onto the fabric. Two adapters can talk only if their providers have the same name.
+ *
+ * @param name {@code verbs;ofi_rxm}, {@code efa}, {@code tcp;ofi_rxm} or, after libfabric 1.17, {@code tcp}
+ * @param device libfabric's domain: an RDMA device or a network interface
+ * @param address null if the provider does not use IP addresses
+ */
+public record Provider(String name, String device, @Nullable InetAddress address) {
+    /**
+     * Those that an adapter could open on this host, best first. Nothing is opened.
+     *
+     * @throws IOException if libfabric is missing
+     */
+    public static List<Provider> present() throws IOException {
+        return new Discovery(Libfabric.load()).present();
+    }
+
+    /**
+     * The loaded library's version, such as {@code 1.17}.
+     *
+     * @throws IOException if libfabric is missing
+     */
+    public static String libraryVersion() throws IOException {
+        return Libfabric.load().version();
+    }
+
+    @Override
+    public String toString() {
+        return name + " on " + device + (address == null ? "" : " at " + address.getHostAddress());
+    }
+}

@@ -1,0 +1,84 @@
+package io.rdmo.internal.fabric;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+
+/** The buffers that wait for messages. Used ones are posted again together, so that a device is rung once. */
+final class ReceivePool {
+    private final Block block;
+    private final Slots slots;
+    private final MemorySegment[] buffers;
+    private final int prefixBytes;
+    private long descriptor;
+    private long dropped;
+
+    ReceivePool(Arena arena, int count, int bufferBytes, int prefixBytes) {
+        this.prefixBytes = prefixBytes;
+        block = new Block(arena, count, bufferBytes, prefixBytes);
+        slots = new Slots(arena, count);
+        buffers = new MemorySegment[count];
+        Arrays.setAll(buffers, slot -> block.buffer(slot).asReadOnly());
+    }
+
+    /** Takes every buffer back from the last port, which must be closed. */
+    void attach(Port port) throws FabricException {
+        for (int slot = 0; slot < slots.count(); slot++) {
+            if (slots.isBusy(slot)) {
+                slots.release(slot);
+            }
+        }
+        descriptor = port.register(block.memory(), Abi.FI_RECV).descriptor();
+    }
+
+    boolean hasUsed() {
+        return slots.idleCount() > 0;
+    }
+
+    boolean isLow() {
+        return slots.idleCount() * 4 >= slots.count();
+    }
+
+    /** Returns 0 or a negated error number. What the provider has no room for waits for the next call. */
+    int repost(Poster poster) {
+        while (slots.idleCount() > 0) {
+            MemorySegment buffer = buffers[slots.next()];
+            poster.local(buffer.address() - prefixBytes, buffer.byteSize() + prefixBytes, descriptor);
+            int result = poster.receive(slots.nextContext(), slots.idleCount() > 1 ? Abi.FI_MORE : 0);
+            if (result < 0) {
+                return result == -Abi.FI_EAGAIN ? 0 : result;
+            }
+            slots.take();
+        }
+        return 0;
+    }
+
+    /** Delivers a completion, if its context is one of this pool's. */
+    void complete(long context, long flags, long length, Events events) {
+        int slot = slots.find(context);
+        if (slot < 0) {
+            return;
+        }
+        slots.release(slot);
+        long bytes = length - prefixBytes;
+        // Not messages: a stranger's write under FI_RX_CQ_DATA, and a provider's own packet under FI_MSG_PREFIX.
+        if ((flags & Abi.FI_REMOTE_WRITE) != 0 || bytes <= 0 || bytes > buffers[slot].byteSize()) {
+            dropped++;
+        } else {
+            events.received(buffers[slot], (int) bytes);
+        }
+    }
+
+    /** Takes back the buffer of a failed receive, if the context is one of this pool's. */
+    void fail(long context) {
+        int slot = slots.find(context);
+        if (slot >= 0) {
+            slots.release(slot);
+            dropped++;
+        }
+    }
+
+    long dropped() {
+        return dropped;
+    }
+}

@@ -1,0 +1,48 @@
+package io.rdmo.internal.fabric;
+
+import java.lang.foreign.Arena;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/** The buffers that callers claim. The last one back is the first out, being the likeliest to be in cache. */
+final class TransmitPool {
+    private final Block block;
+    private final ArrayDeque<Buffer> free;
+    private @Nullable Window window;
+
+    TransmitPool(Arena arena, int buffers, int bufferBytes, int prefixBytes) {
+        block = new Block(arena, buffers, bufferBytes, prefixBytes);
+        free = new ArrayDeque<>(buffers);
+        for (int i = 0; i < buffers; i++) {
+            free.add(new Buffer(this, block.buffer(i)));
+        }
+    }
+
+    void attach(Port port) throws FabricException {
+        window = port.register(block.memory(), Abi.FI_SEND | Abi.FI_WRITE | Abi.FI_READ);
+    }
+
+    @Nullable
+    Buffer claim() {
+        Buffer buffer = free.poll();
+        if (buffer != null) {
+            buffer.claim();
+        }
+        return buffer;
+    }
+
+    void recycle(Buffer buffer) {
+        free.push(buffer);
+    }
+
+    int free() {
+        return free.size();
+    }
+
+    long descriptor(Port port) {
+        if (window == null || !window.port().equals(port)) {
+            throw new IllegalArgumentException("the buffer is another adapter's");
+        }
+        return window.descriptor();
+    }
+}
