@@ -10,7 +10,41 @@ import org.jspecify.annotations.Nullable;
  * One reliable, connectionless libfabric endpoint: messages, and writes and reads of peers' registered memory. One
  * thread at a time uses it and all that it hands out; only {@link #wake} is for any thread. It starts no thread.
  *
- * <p>FACTS
+ * <h2>Operations</h2>
+ *
+ * A send, write or read that returns true has started, and its token comes back through {@link Events} at most once;
+ * by a reset or close, exactly once. One that returns false or throws has not started. False means "poll or wait, then
+ * try again": a queue is full, or the connection is still being made. Operations may take effect and finish in any
+ * order, so wait for one before starting another that must follow it. A write may tear a word. Nothing moves, not even
+ * a peer's write to this side's memory, unless this side is in {@link #poll} or {@link #await}.
+ *
+ * <h2>Failures</h2>
+ *
+ * As seen on tcp. Nothing here has a timeout, so the caller needs deadlines and heartbeats.
+ *
+ * <ul>
+ *   <li>When a peer dies or resets, what is in flight to it fails. New operations then return false for as long as
+ *       nothing listens at its address, just as while connecting. Sends that completed may have been lost.
+ *   <li>A peer that stops polling or is cut off fails nothing. Its operations keep their buffers and their places in
+ *       the queue, which all peers share, so limit what each may have in flight. Closing the {@link Peer} cuts the
+ *       connection and fails them on {@code tcp;ofi_rxm}, but not on plain {@code tcp}. A reset always does.
+ *   <li>A bad key, a range out of bounds or a missing right changes no byte, but drops the connection, and so fails
+ *       the other operations on it. The error does not tell these from a death. The next operation reconnects. On
+ *       verbs with 1.17 that may never succeed: reset.
+ *   <li>A peer that restarts or resets has new keys and, unless its port is fixed, a new address to insert. At the
+ *       same address, the old {@code Peer} reaches it again.
+ * </ul>
+ *
+ * <h2>Strangers</h2>
+ *
+ * Anyone who can reach the data port can send messages, inserted or not. The sender of a message is not known, since
+ * providers take a peer's word for its address: a message must carry its own proof. Memory is guarded by its key alone;
+ * see {@link Limits#secretKeys}. Nothing is encrypted.
+ *
+ * <p>Garbage and overlong messages are dropped. But libfabric has no limit on connections, and each costs a descriptor
+ * until the stranger closes it. A message that is begun and never finished holds a receive buffer as long. rxm also
+ * stores without limit the messages that find no buffer: those that come faster than they are polled, and tagged ones,
+ * which nothing here receives. A reset frees all of this; only a firewall prevents it, so let the port be fixed.
  */
 public final class Adapter implements AutoCloseable {
     /** The longest sleep when no descriptor will announce what is being waited for. */
@@ -58,10 +92,14 @@ public final class Adapter implements AutoCloseable {
      *
      * @throws IOException if the library is missing, no provider fits the options, or the provider fails
      */
-    @SuppressWarnings("MustBeClosedChecker") // The adapter closes the arena.
     public static Adapter open(FabricOptions options, Events events) throws IOException {
         Libfabric library = Libfabric.load();
-        Offer offer = new Discovery(library).choose(options);
+        return open(library, new Discovery(library).choose(options), options, events);
+    }
+
+    /** Takes the offer over. */
+    @SuppressWarnings("MustBeClosedChecker") // The adapter closes the arena.
+    static Adapter open(Libfabric library, Offer offer, FabricOptions options, Events events) throws IOException {
         Arena arena = Arena.ofShared();
         Adapter adapter = null;
         try {
@@ -173,7 +211,8 @@ public final class Adapter implements AutoCloseable {
         if (length < 1 || length > limits.messageBytes()) {
             throw new IllegalArgumentException("a message has 1 to " + limits.messageBytes() + " bytes, not " + length);
         }
-        if (inFlight.isFull()) {
+        // Two sends cannot share the prefix, in which the provider writes.
+        if (inFlight.isFull() || (prefixBytes > 0 && buffer.isInFlight())) {
             return false;
         }
         boolean inject = length <= limits.injectBytes();

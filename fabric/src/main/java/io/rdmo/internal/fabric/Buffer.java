@@ -32,6 +32,10 @@ public final class Buffer extends Operand {
         recycleIfIdle();
     }
 
+    boolean isInFlight() {
+        return inFlight > 0;
+    }
+
     void claim() {
         claimed = true;
     }

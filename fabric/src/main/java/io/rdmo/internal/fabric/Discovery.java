@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Asks libfabric what it offers, and chooses. */
@@ -83,9 +84,8 @@ final class Discovery {
                     .toList();
         }
         // The exact name first, so that a peer's Provider.name() always means the same protocol.
-        List<String> names = List.of(asked, asked + ";ofi_rxm").stream()
-                .filter(NAMES::contains)
-                .toList();
+        List<String> names =
+                Stream.of(asked, asked + ";ofi_rxm").filter(NAMES::contains).toList();
         if (names.isEmpty()) {
             throw new IOException("the provider " + asked + " is not supported: use verbs, efa or tcp");
         }

@@ -67,6 +67,14 @@ final class Libfabric {
         setDefault("FI_MR_CACHE_MONITOR", "disabled");
         // One set of receive buffers for all connections. Without it, verbs on 2.6 crashes in fi_close after errors.
         setDefault("FI_OFI_RXM_USE_SRX", "1");
+        // rxm sends a longer message by rendezvous, which never finishes if the peer dies. Both sides must agree.
+        setDefault("FI_OFI_RXM_BUFFER_SIZE", Integer.toString(FabricOptions.EAGER_BYTES));
+        // Its default of 4,096 such buffers would take 256 MiB.
+        setDefault("FI_OFI_RXM_MSG_RX_SIZE", "128");
+        // rxm looks for new connections this often, in microseconds, and until it does a waiting thread spins.
+        setDefault("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000");
+        // tcp on 2.x keeps tagged messages that no one asked for, of any size. Only a stranger sends those.
+        setDefault("FI_TCP_MAX_SAVED", "0");
         // Removing a peer closes its connection, rather than leaving it until the endpoint closes.
         setDefault("FI_AV_REMOVE_CLEANUP", "1");
         // Between two processes on one host efa would use shm, which checks neither keys nor bounds.

@@ -210,7 +210,8 @@ final class Port {
             long out = struct(arena);
             int result = -Abi.FI_ENOKEY;
             for (int i = 0; i < KEY_ATTEMPTS && result == -Abi.FI_ENOKEY; i++) {
-                long key = offer.needs(Abi.FI_MR_PROV_KEY) ? 0 : KEYS.nextLong() & offer.keyMask();
+                // A provider that picks its own keys ignores this one.
+long key = KEYS.nextLong() & offer.keyMask();
                 result = (int) call(register, domain, memory.address(), memory.byteSize(), access, 0, key, 0, out, 0);
             }
             check(result, "registering " + memory.byteSize() + " bytes");
