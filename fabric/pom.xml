@@ -11,4 +11,11 @@
 
   <artifactId>rdmo-fabric</artifactId>
   <description>Messages and remote memory access over libfabric</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.rdmo</groupId>
+      <artifactId>rdmo-ops</artifactId>
+    </dependency>
+  </dependencies>
 </project>

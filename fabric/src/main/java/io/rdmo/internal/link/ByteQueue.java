@@ -1,0 +1,63 @@
+package io.rdmo.internal.link;
+
+import io.rdmo.internal.request.NativeBuffer;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+
+/** Bytes that come in at one end and leave at the other, and always lie in a row. Its users bound it. */
+public final class ByteQueue {
+    private final NativeBuffer buffer = new NativeBuffer();
+    private int start;
+    private int end;
+
+    public int size() {
+        return end - start;
+    }
+
+    /** Valid, like every place in it, until the next {@link #add} or {@link #extend}. */
+    public MemorySegment bytes() {
+        return buffer.segment();
+    }
+
+    /** The same bytes, for a checksum. */
+    public ByteBuffer view() {
+        return buffer.view();
+    }
+
+    /** The place of the oldest byte. */
+    public int start() {
+        return start;
+    }
+
+    public void add(MemorySegment source, long offset, int length) {
+        int place = extend(length);
+        MemorySegment.copy(source, offset, bytes(), place, length);
+    }
+
+    /** Adds that many bytes for the caller to fill, and returns their place. */
+    public int extend(int length) {
+        // Moving no more than has left keeps the cost of a byte constant.
+        if (end + length > bytes().byteSize() && start >= size()) {
+            MemorySegment.copy(bytes(), start, bytes(), 0, size());
+            end -= start;
+            start = 0;
+        }
+        buffer.ensure(end + length);
+        end += length;
+        return end - length;
+    }
+
+    /** Takes back the newest bytes. */
+    void retract(int length) {
+        end -= length;
+    }
+
+    /** The bytes stay readable until the next are added. */
+    public void remove(int length) {
+        start += length;
+        if (start == end) {
+            start = 0;
+            end = 0;
+        }
+    }
+}

@@ -1,0 +1,139 @@
+package io.rdmo.internal.link;
+
+import static io.rdmo.internal.memory.Layouts.I64;
+
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.memory.RingLayout;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The worker's end of a link to one remote region. Its own thread runs the jobs that others submit, one after another,
+ * so a dead engine's last writes can never land after its successor's first.
+ */
+public final class Carrier {
+    /** Runs on the carrier's thread. */
+    @FunctionalInterface
+    public interface Job {
+        void run() throws IOException;
+    }
+
+    private final Link link;
+    private final Rma rma;
+    private final boolean isRing;
+    private final Queue<Job> jobs = new ConcurrentLinkedQueue<>();
+    private volatile @Nullable IOException loss;
+    private int unanswered;
+
+    /** Without combining, each write is an operation of its own. */
+    public Carrier(Link link, RegionShape region, long remoteAddress, long key, boolean combines) {
+        this.link = link;
+        rma = new Rma(link, remoteAddress, key, combines);
+        isRing = region.kind() == RegionShape.Kind.RING;
+    }
+
+    /** For any thread. After a loss the job never runs. */
+    public void submit(Job job) {
+        jobs.add(job);
+        link.wake();
+    }
+
+    /** For any thread: why no more jobs run, if that is so. */
+    public @Nullable IOException loss() {
+        return loss;
+    }
+
+    public void lose(IOException cause) {
+        loss = cause;
+    }
+
+    /** For any thread: how many RMA operations it has started. */
+    public long operations() {
+        return rma.operations();
+    }
+
+    /** Runs one job, or else sleeps until there is one, for up to a tick. */
+    public void work() throws IOException {
+        Job job = jobs.poll();
+        if (job != null) {
+            job.run();
+        } else {
+            listen();
+        }
+    }
+
+    private void listen() throws IOException {
+        link.await(Link.TICK_NANOS);
+        for (Frame frame = link.next(); frame != null; frame = link.next()) {
+            if (frame.type() != MemoryFrames.DONE || unanswered-- == 0) {
+                throw frame.unexpected();
+            }
+        }
+    }
+
+    /** Returns once all are delivered. */
+    void carry(Transfers transfers) throws IOException {
+        Transfers.Pairs writes = transfers.writes;
+        for (int i = 0; i < writes.size; i++) {
+            rma.write(writes.first[i], transfers.sources[i], transfers.sourceOffsets[i], writes.second[i]);
+        }
+        if (transfers.words.size > 0) {
+            publish(transfers.words);
+        }
+        if (transfers.force) {
+            link.begin(MemoryFrames.FORCE, 0, 0);
+            unanswered++;
+        }
+        fetch(transfers);
+        rma.finish();
+        while (unanswered > 0) {
+            listen();
+        }
+    }
+
+    /** Only an RDMA device writes an aligned word whole. Elsewhere the host's own thread stores it, and must run anyway. */
+    private void publish(Transfers.Pairs words) throws IOException {
+        if (link.adapter().provider().name().startsWith("verbs")) {
+            for (int i = 0; i < words.size; i++) {
+                rma.writeWord(words.first[i], words.second[i]);
+            }
+            rma.finish();
+            link.begin(MemoryFrames.WAKE, 0, 0);
+            link.transmit();
+            return;
+        }
+        long place = link.begin(MemoryFrames.STORE, 0, words.size * MemoryFrames.PAIR_BYTES);
+        for (int i = 0; i < words.size; i++, place += MemoryFrames.PAIR_BYTES) {
+            link.outgoing().set(I64, place, words.first[i]);
+            link.outgoing().set(I64, place + Long.BYTES, words.second[i]);
+        }
+        unanswered++;
+    }
+
+    private void fetch(Transfers transfers) throws IOException {
+        Transfers.Pairs fetches = transfers.fetches;
+        rma.readWords(fetches.first, transfers.fetched, fetches.size);
+        for (int i = 0; isRing && i < fetches.size; i++) {
+            // The head is the one word that moves while it is read. Of two readings, a torn one can only lower the least.
+            if (fetches.first[i] == RingLayout.HEAD) {
+                transfers.fetched[i] = Math.min(transfers.fetched[i], rma.readWord(RingLayout.HEAD));
+            }
+        }
+    }
+
+    /** For a job: copies a range of the region. */
+    public void read(long offset, MemorySegment into) throws IOException {
+        rma.read(offset, into);
+    }
+
+    /** Tells the host that its region is gone, and waits a moment for it to hang up. */
+    public void sayDropped(Deadline deadline) throws IOException {
+        link.begin(MemoryFrames.DROPPED, 0, 0);
+        while (!deadline.hasPassed()) {
+            listen();
+        }
+    }
+}

@@ -1,0 +1,149 @@
+package io.rdmo.internal.link;
+
+import static io.rdmo.internal.memory.Layouts.I32;
+import static io.rdmo.internal.memory.Layouts.I64;
+import static io.rdmo.internal.memory.Layouts.I8;
+
+import io.rdmo.internal.request.NativeBuffer;
+import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Two streams of bytes over messages that may arrive in any order. It does no I/O.
+ *
+ * <pre>
+ *  0  u64 the link's secret; inverted from the worker's side
+ *  8  u32 CRC32C of the rest
+ * 12  u32 1 if the sender has heard from the receiver
+ * 16  u64 number, from 1; or 0 for a message with no bytes, which is a probe, a heartbeat or a credit
+ * 24  u64 credit: the highest number that the receiver may send
+ * 32      bytes
+ * </pre>
+ */
+final class Fragments {
+    static final int HEADER_BYTES = 32;
+
+    private static final int CRC = 8;
+    private static final int HEARD = 12;
+    private static final int NUMBER = 16;
+    private static final int CREDIT = 24;
+
+    final ByteQueue outgoing = new ByteQueue();
+    final ByteQueue incoming = new ByteQueue();
+
+    private final long sentSecret;
+    private final CRC32C crc = new CRC32C();
+    private final NativeBuffer header = new NativeBuffer();
+
+    /** Those that came before their turn, by number. Its length is how many the peer may have under way. */
+    private final byte[] @Nullable [] early;
+
+    private long sent;
+    private long sendLimit;
+    private long received;
+    private long granted;
+    private long grantSent;
+    private boolean hasHeard;
+    private boolean wasHeard;
+    private boolean owesAnswer;
+
+    Fragments(long sentSecret, int window) {
+        this.sentSecret = sentSecret;
+        early = new byte[window][];
+        granted = window;
+    }
+
+    /** Whether messages have gone both ways. */
+    boolean isProved() {
+        return wasHeard;
+    }
+
+    /** Takes a message, and returns whether it is the peer's. Anyone at all may have sent it. */
+    boolean receive(MemorySegment message, int length) throws ProtocolException {
+        if (length < HEADER_BYTES || message.get(I64, 0) != ~sentSecret) {
+            return false;
+        }
+        int bytes = length - HEADER_BYTES;
+        int before = incoming.size();
+        incoming.add(message, HEADER_BYTES, bytes);
+        if (message.get(I32, CRC) != checksum(message, incoming, incoming.start() + before, bytes)) {
+            throw new ProtocolException("a fragment fails its checksum");
+        }
+        owesAnswer |= !hasHeard;
+        hasHeard = true;
+        wasHeard |= message.get(I32, HEARD) != 0;
+        sendLimit = Math.max(sendLimit, message.get(I64, CREDIT));
+        place(message.get(I64, NUMBER), message, bytes);
+        return true;
+    }
+
+    /** Its bytes are at the end of the stream already, which is nearly always their place. */
+    private void place(long number, MemorySegment message, int bytes) throws ProtocolException {
+        if (number == 0 && bytes == 0) {
+            return;
+        }
+        if (number <= received || number > grantSent || early[slot(number)] != null) {
+            throw new ProtocolException("fragment " + number + " came twice, or without credit");
+        }
+        if (number > received + 1) {
+            incoming.retract(bytes);
+            early[slot(number)] = message.asSlice(HEADER_BYTES, bytes).toArray(I8);
+            return;
+        }
+        for (byte[] next; (next = early[slot(++received + 1)]) != null; ) {
+            early[slot(received + 1)] = null;
+            incoming.add(MemorySegment.ofArray(next), 0, next.length);
+        }
+    }
+
+    private int slot(long number) {
+        return (int) (number % early.length);
+    }
+
+    /** Gives the peer credit for all that has come. Call it when the stream's reader needs more. */
+    void grant() {
+        granted = received + early.length;
+    }
+
+    /** Whether there is anything to send now. */
+    boolean isDue() {
+        return hasBytesToSend() || owesAnswer || granted - grantSent >= (early.length + 1) / 2;
+    }
+
+    private boolean hasBytesToSend() {
+        return outgoing.size() > 0 && sent < sendLimit;
+    }
+
+    /** Lays out the next message, and returns its length. Nothing changes until {@link #sent}. */
+    int prepare(MemorySegment message, int capacity) {
+        int bytes = hasBytesToSend() ? Math.min(outgoing.size(), capacity - HEADER_BYTES) : 0;
+        message.set(I64, 0, sentSecret);
+        message.set(I32, HEARD, hasHeard ? 1 : 0);
+        message.set(I64, NUMBER, bytes == 0 ? 0 : sent + 1);
+        message.set(I64, CREDIT, granted);
+        message.set(I32, CRC, checksum(message, outgoing, outgoing.start(), bytes));
+        MemorySegment.copy(outgoing.bytes(), outgoing.start(), message, HEADER_BYTES, bytes);
+        return HEADER_BYTES + bytes;
+    }
+
+    void sent(int length) {
+        if (length > HEADER_BYTES) {
+            outgoing.remove(length - HEADER_BYTES);
+            sent++;
+        }
+        grantSent = granted;
+        owesAnswer = false;
+    }
+
+    /** It reads the stream's copy of the bytes, whose view is kept: a view of each message would be an allocation. */
+    private int checksum(MemorySegment message, ByteQueue stream, int start, int bytes) {
+        MemorySegment.copy(message, HEARD, header.segment(), 0, HEADER_BYTES - HEARD);
+        crc.reset();
+        crc.update(header.view().limit(HEADER_BYTES - HEARD).position(0));
+        crc.update(stream.view().limit(start + bytes).position(start));
+        stream.view().clear();
+        return (int) crc.getValue();
+    }
+}

@@ -1,0 +1,100 @@
+package io.rdmo.internal.link;
+
+import static io.rdmo.internal.memory.Layouts.I32;
+import static io.rdmo.internal.memory.Layouts.I64;
+
+import io.rdmo.internal.request.Limits;
+import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+
+/**
+ * A cursor over the frames in a link's incoming stream. A frame is readable until the link is next polled.
+ *
+ * <pre>
+ *  0  u32 length of the body
+ *  4  u32 type
+ *  8  u64 channel
+ * 16      body
+ * </pre>
+ */
+public final class Frame {
+    static final int HEADER_BYTES = 16;
+    private static final int MAX_BODY_BYTES = Limits.BATCH_BYTES + 64;
+
+    private final ByteQueue stream;
+    private int start;
+    private int length;
+
+    Frame(ByteQueue stream) {
+        this.stream = stream;
+    }
+
+    /** Starts a frame in a stream, and returns the place of its body. */
+    static int begin(ByteQueue stream, int type, long channel, int length) {
+        int place = stream.extend(HEADER_BYTES + length);
+        stream.bytes().set(I32, place, length);
+        stream.bytes().set(I32, place + 4L, type);
+        stream.bytes().set(I64, place + 8L, channel);
+        return place + HEADER_BYTES;
+    }
+
+    /** Moves to the next, if all of it has come. */
+    boolean next() throws ProtocolException {
+        if (stream.size() < HEADER_BYTES) {
+            return false;
+        }
+        int body = stream.bytes().get(I32, stream.start());
+        if (body < 0 || body > MAX_BODY_BYTES) {
+            throw new ProtocolException("the peer sent a frame of " + Integer.toUnsignedString(body) + " bytes");
+        }
+        if (stream.size() < HEADER_BYTES + body) {
+            return false;
+        }
+        start = stream.start() + HEADER_BYTES;
+        length = body;
+        stream.remove(HEADER_BYTES + body);
+        return true;
+    }
+
+    public int type() {
+        return bytes().get(I32, start - 12L);
+    }
+
+    public long channel() {
+        return bytes().get(I64, start - 8L);
+    }
+
+    /** The body lies in these, from {@link #start}. */
+    public MemorySegment bytes() {
+        return stream.bytes();
+    }
+
+    public ByteBuffer view() {
+        return stream.view();
+    }
+
+    public int start() {
+        return start;
+    }
+
+    public int length() {
+        return length;
+    }
+
+    /** The i64 at that offset of the body. */
+    public long number(int offset) throws ProtocolException {
+        if (offset > length - Long.BYTES) {
+            throw new ProtocolException("the peer sent a frame that is cut short");
+        }
+        return bytes().get(I64, (long) start + offset);
+    }
+
+    public Message message() {
+        return Message.of(bytes(), start, length);
+    }
+
+    public ProtocolException unexpected() {
+        return new ProtocolException("the peer sent a frame of type " + type() + " out of turn");
+    }
+}

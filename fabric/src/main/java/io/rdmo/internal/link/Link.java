@@ -1,0 +1,238 @@
+package io.rdmo.internal.link;
+
+import io.rdmo.internal.fabric.Adapter;
+import io.rdmo.internal.fabric.Buffer;
+import io.rdmo.internal.fabric.Events;
+import io.rdmo.internal.fabric.FabricException;
+import io.rdmo.internal.fabric.FabricOptions;
+import io.rdmo.internal.fabric.Peer;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Frames in order, both ways, between a client and a worker. It has an adapter to itself, so no other peer can take its
+ * buffers, and closing it ends every transfer and every key. After any failure it is closed, and a new one is made.
+ *
+ * <p>One thread at a time uses it, and must {@link #poll} it a few times a second. Any thread may {@link #wake} it.
+ */
+public final class Link implements AutoCloseable {
+    /** The token of an RMA operation, which {@link #isTransferring} then counts. */
+    public static final long TRANSFER = 1;
+
+    /** The longest that anyone sleeps between polls. */
+    public static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    private static final long SEND = 0;
+    private static final int BEATS_PER_LEASE = 10;
+
+    private final Wire wire;
+    private final Adapter adapter;
+    private final Fragments fragments;
+    private final Frame frame;
+    private @Nullable Peer peer;
+    private int messageBytes;
+    private long beatNanos;
+    private long silenceNanos;
+    private long heardAt = System.nanoTime();
+    private long sentAt = heardAt;
+    private long lookedAt = heardAt;
+    private boolean heard;
+    private boolean beatIsDue;
+    private int transfers;
+    private boolean peerIsGone;
+    private @Nullable IOException failure;
+
+    Link(Wire wire, FabricOptions options, long sentSecret) throws IOException {
+        this.wire = wire;
+        adapter = Adapter.open(options, new Ears());
+        fragments = new Fragments(sentSecret, Role.window(adapter.limits().receiveBuffers()));
+        frame = new Frame(fragments.incoming);
+    }
+
+    /** Returns once messages have gone both ways. One side speaks first, so that the provider makes one connection. */
+    void probe(byte[] address, int longest, long leaseNanos, long silence, boolean speaksFirst, Deadline deadline)
+            throws IOException {
+        peer = adapter.insert(address);
+        messageBytes = Math.min(longest, adapter.limits().messageBytes());
+        beatNanos = Long.MAX_VALUE;
+        silenceNanos = Long.MAX_VALUE;
+        beatIsDue = speaksFirst;
+        while (!fragments.isProved()) {
+            if (Thread.currentThread().isInterrupted()) {
+                throw new InterruptedIOException("interrupted while probing the data path");
+            } else if (deadline.hasPassed()) {
+                throw new IOException("the control connection works, and the data path over " + adapter.provider()
+                        + " does not: check the firewall, which must allow the data ports");
+            }
+            await(deadline.leftNanos());
+        }
+        beatNanos = leaseNanos / BEATS_PER_LEASE;
+        silenceNanos = silence;
+    }
+
+    /** For RMA, whose operations take the token {@link #TRANSFER} and are then reported to {@link #started}. */
+    public Adapter adapter() {
+        return adapter;
+    }
+
+    public Peer peer() {
+        return Objects.requireNonNull(peer);
+    }
+
+    /** Takes the result of a write or a read, and returns it. */
+    public boolean started(boolean started) {
+        transfers += started ? 1 : 0;
+        return started;
+    }
+
+    public boolean isTransferring() {
+        return transfers > 0;
+    }
+
+    /** Adds a frame, and returns where in {@link #outgoing} its body goes. It leaves at a later poll. */
+    public int begin(int type, long channel, int length) {
+        return Frame.begin(fragments.outgoing, type, channel, length);
+    }
+
+    /** Valid until the next frame is begun. */
+    public MemorySegment outgoing() {
+        return fragments.outgoing.bytes();
+    }
+
+    public void send(int type, long channel, MemorySegment body, long start, int length) {
+        int place = begin(type, channel, length);
+        MemorySegment.copy(body, start, outgoing(), place, length);
+    }
+
+    public void send(int type, long channel, Message body) {
+        byte[] bytes = body.toArray();
+        send(type, channel, MemorySegment.ofArray(bytes), 0, bytes.length);
+    }
+
+    /** The bytes that wait for credit or a buffer. Whoever sends in bulk keeps this small. */
+    public int unsentBytes() {
+        return fragments.outgoing.size();
+    }
+
+    /** The next whole frame, if there is one. The peer gets more credit only when there is none. */
+    public @Nullable Frame next() throws ProtocolException {
+        if (frame.next()) {
+            return frame;
+        }
+        fragments.grant();
+        return null;
+    }
+
+    /** Does what can be done without waiting, and returns whether anything arrived or finished. */
+    public boolean poll() throws IOException {
+        transmit();
+        return follow(adapter.poll());
+    }
+
+    /** Likewise, but first sleeps until there is something, for up to that long or one tick. */
+    public boolean await(long nanos) throws IOException {
+        transmit();
+        return follow(adapter.await(Math.min(nanos, Math.min(TICK_NANOS, beatNanos))));
+    }
+
+    private boolean follow(boolean worked) throws IOException {
+        long now = System.nanoTime();
+        // This side may have been stopped itself, so it judges the peer only after it has listened for a while.
+        if (heard || now - lookedAt > silenceNanos / 2 + TICK_NANOS) {
+            heard = false;
+            heardAt = now;
+        }
+        if (failure != null || now - lookedAt >= TICK_NANOS) {
+            lookedAt = now;
+            check(now);
+        }
+        beatIsDue |= now - sentAt >= beatNanos;
+        transmit();
+        return worked;
+    }
+
+    private void check(long now) throws IOException {
+        Wire.Silence control = wire.look();
+        peerIsGone = control == Wire.Silence.GONE;
+        if (control != Wire.Silence.OPEN) {
+            throw new IOException("it has closed the connection");
+        } else if (failure != null) {
+            throw failure;
+        } else if (now - heardAt > silenceNanos) {
+            throw new IOException("it has been silent for " + TimeUnit.NANOSECONDS.toMillis(now - heardAt) + " ms");
+        }
+    }
+
+    /** Sends what it can, without looking for what has come. */
+    public void transmit() throws FabricException {
+        while (beatIsDue || fragments.isDue()) {
+            try (Buffer buffer = adapter.claim()) {
+                if (buffer == null) {
+                    return;
+                }
+                int length = fragments.prepare(buffer.bytes(), messageBytes);
+                if (!adapter.send(peer(), buffer, length, SEND)) {
+                    return;
+                }
+                fragments.sent(length);
+                beatIsDue = false;
+                sentAt = System.nanoTime();
+            }
+        }
+    }
+
+    public void wake() {
+        adapter.wake();
+    }
+
+    /** When the peer was last heard, by {@link System#nanoTime}. */
+    public long heardAt() {
+        return heardAt;
+    }
+
+    /** After a failure: whether the peer has ended or died, as opposed to being cut off or about to come back. */
+    public boolean isPeerGone() {
+        return peerIsGone;
+    }
+
+    /** Closes it so that the peer keeps this side's lease. */
+    public void abandon() {
+        wire.sayBackSoon();
+        close();
+    }
+
+    /** Once this returns, nobody touches any memory that was registered for the link. */
+    @Override
+    public void close() {
+        // The wire first, so that a peer whose transfers fail can already read why.
+        try (adapter) {
+            wire.close();
+        }
+    }
+
+    private final class Ears implements Events {
+        @Override
+        public void received(MemorySegment buffer, int length) {
+            try {
+                heard |= failure == null && fragments.receive(buffer, length);
+            } catch (ProtocolException e) {
+                failure = e;
+            }
+        }
+
+        @Override
+        public void completed(long token) {
+            transfers -= (int) token;
+        }
+
+        @Override
+        public void failed(long token, FabricException cause) {
+            failure = failure != null ? failure : cause;
+        }
+    }
+}

@@ -1,0 +1,199 @@
+package io.rdmo.internal.link;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.Inet6Address;
+import java.net.InetSocketAddress;
+import java.net.StandardProtocolFamily;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.SequencedSet;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+
+/**
+ * A worker's port. One thread takes all connections through the {@link Handshake}, so until one has proved the token it
+ * costs a descriptor and a few bytes, for five seconds, and at most 256 do.
+ */
+public final class Listener implements AutoCloseable {
+    private static final int MAX_STRANGERS = 256;
+    private static final Duration PATIENCE = Duration.ofSeconds(5);
+    private static final int BACKLOG = 1024;
+
+    /** Fewer than can wait, so that a flood cannot push a newcomer out before its greeting has been read. */
+    private static final int ACCEPTS_PER_TURN = 32;
+
+    private static final class Stranger {
+        final SocketChannel channel;
+        final Handshake handshake;
+        final Deadline deadline = Deadline.after(PATIENCE);
+        ByteBuffer expected = ByteBuffer.allocate(Handshake.GREETING_BYTES);
+        boolean greeted;
+
+        Stranger(SocketChannel channel, Token token) {
+            this.channel = channel;
+            handshake = new Handshake(token);
+        }
+    }
+
+    private final ServerSocketChannel port;
+    private final Selector selector;
+    private final Token token;
+
+    /** Oldest first. */
+    private final SequencedSet<Stranger> strangers = new LinkedHashSet<>();
+
+    private Listener(ServerSocketChannel port, Token token) throws IOException {
+        this.port = port;
+        this.token = token;
+        selector = Selector.open();
+        port.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
+    }
+
+    /** Throws {@link IllegalArgumentException} if the address is off loopback, and the token is no secret. */
+    public static Listener open(Address address, Token token) throws IOException {
+        InetSocketAddress socket = address.resolve();
+        if (!socket.getAddress().isLoopbackAddress() && !token.isSecret()) {
+            throw new IllegalArgumentException("listening on " + address + " needs a token file, as it is off loopback");
+        }
+        ServerSocketChannel port = ServerSocketChannel.open(
+                socket.getAddress() instanceof Inet6Address
+                        ? StandardProtocolFamily.INET6
+                        : StandardProtocolFamily.INET);
+        try {
+            port.setOption(StandardSocketOptions.SO_REUSEADDR, true).bind(socket, BACKLOG);
+            return new Listener(port, token);
+        } catch (IOException e) {
+            port.close();
+            throw new IOException("cannot listen on " + address + ": " + e.getMessage(), e);
+        }
+    }
+
+    public Address address() throws IOException {
+        return Address.of((InetSocketAddress) port.getLocalAddress());
+    }
+
+    /**
+     * Waits until something happens, {@link #wake} is called or the time is up.
+     *
+     * @param denials hears why each connection that got as far as a wrong proof or version was turned away
+     * @return the connections that have proved the token, for the caller to close
+     */
+    public List<Wire> accept(Duration longest, Consumer<String> denials) throws IOException {
+        List<Wire> proved = new ArrayList<>();
+        selector.select(longest.toMillis());
+        boolean someoneWaits = false;
+        for (SelectionKey key : selector.selectedKeys()) {
+            if (key.attachment() instanceof Stranger stranger) {
+                hear(stranger, key, proved, denials);
+            } else {
+                someoneWaits = true;
+            }
+        }
+        selector.selectedKeys().clear();
+        if (someoneWaits) {
+            admit();
+        }
+        while (!strangers.isEmpty() && strangers.getFirst().deadline.hasPassed()) {
+            dismiss(strangers.getFirst());
+        }
+        return proved;
+    }
+
+    private void admit() {
+        try {
+            SocketChannel channel;
+            for (int left = ACCEPTS_PER_TURN; left > 0 && (channel = port.accept()) != null; left--) {
+                if (strangers.size() == MAX_STRANGERS) {
+                    dismiss(leastPromising());
+                }
+                Stranger stranger = new Stranger(channel, token);
+                strangers.add(stranger);
+                channel.configureBlocking(false).register(selector, SelectionKey.OP_READ, stranger);
+            }
+        } catch (IOException outOfDescriptors) {
+            // The port stays ready, so without a pause this thread would spin.
+            LockSupport.parkNanos(Duration.ofMillis(10).toNanos());
+        }
+    }
+
+    /** The oldest that has said nothing, unless all such have only just come. */
+    private Stranger leastPromising() {
+        return strangers.stream()
+                .limit(MAX_STRANGERS - 2 * ACCEPTS_PER_TURN)
+                .filter(stranger -> !stranger.greeted)
+                .findFirst()
+                .orElse(strangers.getFirst());
+    }
+
+    private void hear(Stranger stranger, SelectionKey key, List<Wire> proved, Consumer<String> denials) {
+        try {
+            if (stranger.channel.read(stranger.expected) < 0) {
+                throw new EOFException();
+            }
+            if (!stranger.expected.hasRemaining() && step(stranger)) {
+                strangers.remove(stranger);
+                key.cancel();
+                Wire wire = new Wire(stranger.channel);
+                wire.setSecret(stranger.handshake.secret());
+                proved.add(wire);
+            }
+        } catch (IOException e) {
+            if (e instanceof Denied && stranger.greeted) {
+                denials.accept(stranger.channel.socket().getInetAddress().getHostAddress() + ": " + e.getMessage());
+            }
+            dismiss(stranger);
+        }
+    }
+
+    /** Returns whether the stranger has proved itself. The answers always fit a new socket's buffer. */
+    private static boolean step(Stranger stranger) throws IOException {
+        byte[] heard = stranger.expected.array();
+        if (!stranger.greeted) {
+            if (Handshake.isGreeting(heard)) {
+                stranger.greeted = true;
+                stranger.channel.write(ByteBuffer.wrap(stranger.handshake.greeting()));
+            }
+            stranger.handshake.greetedBy(heard);
+            stranger.expected = ByteBuffer.allocate(Token.PROOF_BYTES);
+            return false;
+        }
+        boolean accepted = stranger.handshake.accepts(heard);
+        stranger.channel.write(ByteBuffer.wrap(stranger.handshake.verdict(accepted)));
+        if (!accepted) {
+            throw new Denied("it has another token");
+        }
+        return true;
+    }
+
+    private void dismiss(Stranger stranger) {
+        strangers.remove(stranger);
+        try {
+            stranger.channel.close();
+        } catch (IOException e) {
+            // Linux frees a descriptor whatever close returns.
+            return;
+        }
+    }
+
+    /** For any thread. */
+    public void wake() {
+        selector.wakeup();
+    }
+
+    @Override
+    public void close() throws IOException {
+        List.copyOf(strangers).forEach(this::dismiss);
+        try (port) {
+            selector.close();
+        }
+    }
+}

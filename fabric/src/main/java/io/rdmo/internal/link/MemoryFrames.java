@@ -1,0 +1,24 @@
+package io.rdmo.internal.link;
+
+/**
+ * The frames between a worker and a host that offers it memory. Payloads and fetches need none: they go by RMA.
+ *
+ * <pre>
+ * STORE    worker  pairs of u64 offset and u64 value, to store with release order; then wake whoever sleeps
+ * WAKE     worker  empty: words have been written by RMA
+ * FORCE    worker  empty: force the memory to its disk
+ * DONE     host    empty: answers a STORE or a FORCE
+ * DROPPED  worker  empty: the region is gone, and nothing more will be written
+ * </pre>
+ */
+final class MemoryFrames {
+    static final int STORE = 1;
+    static final int WAKE = 2;
+    static final int FORCE = 3;
+    static final int DONE = 4;
+    static final int DROPPED = 5;
+
+    static final int PAIR_BYTES = 16;
+
+    private MemoryFrames() {}
+}

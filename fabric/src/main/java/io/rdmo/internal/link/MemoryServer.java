@@ -1,0 +1,57 @@
+package io.rdmo.internal.link;
+
+import io.rdmo.internal.memory.Atomics;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+
+/** The host's end of a link over which it offers memory. Polling it is also what moves a worker's RMA on tcp. */
+public final class MemoryServer {
+    private MemoryServer() {}
+
+    /**
+     * Serves until the region is dropped, or this thread is interrupted. Returns whether it was the former.
+     *
+     * @param wake follows each time that words have been published
+     */
+    public static boolean serve(Link link, MemorySegment memory, Runnable wake) throws IOException {
+        while (!Thread.currentThread().isInterrupted()) {
+            if (!memory.scope().isAlive()) {
+                throw new Denied("its memory was freed while it was offered");
+            }
+            link.await(Link.TICK_NANOS);
+            for (Frame frame = link.next(); frame != null; frame = link.next()) {
+                switch (frame.type()) {
+                    case MemoryFrames.STORE -> {
+                        store(frame, memory);
+                        link.begin(MemoryFrames.DONE, 0, 0);
+                        wake.run();
+                    }
+                    case MemoryFrames.WAKE -> wake.run();
+                    case MemoryFrames.FORCE -> {
+                        if (memory.isMapped()) {
+                            memory.force();
+                        }
+                        link.begin(MemoryFrames.DONE, 0, 0);
+                    }
+                    case MemoryFrames.DROPPED -> {
+                        return true;
+                    }
+                    default -> throw frame.unexpected();
+                }
+            }
+        }
+        return false;
+    }
+
+    private static void store(Frame frame, MemorySegment memory) throws ProtocolException {
+        for (int pair = 0; pair < frame.length(); pair += MemoryFrames.PAIR_BYTES) {
+            long offset = frame.number(pair);
+            if (offset < 0 || offset > memory.byteSize() - Long.BYTES || offset % Long.BYTES != 0) {
+                throw new ProtocolException("the worker named no word of the region: offset " + offset);
+            }
+            // Publishes the payloads, which this thread's polling has placed, to readers that acquire the word.
+            Atomics.releaseLong(memory, offset, frame.number(pair + Long.BYTES));
+        }
+    }
+}

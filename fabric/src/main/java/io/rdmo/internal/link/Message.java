@@ -1,0 +1,108 @@
+package io.rdmo.internal.link;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+
+/**
+ * Fields one after another, with no names: a number is a little-endian i64, and bytes or text a u32 length and that
+ * many bytes. It is either being built or being read.
+ */
+public final class Message {
+    private static final int LONGEST_TEXT = 8192;
+
+    private ByteBuffer bytes;
+
+    public Message() {
+        this(new byte[64]);
+    }
+
+    Message(byte[] array) {
+        bytes = ByteBuffer.wrap(array).order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    /** Reads a copy of those bytes. */
+    public static Message of(MemorySegment source, long start, long length) {
+        return new Message(source.asSlice(start, length).toArray(ValueLayout.JAVA_BYTE));
+    }
+
+    public Message put(long number) {
+        room(Long.BYTES).putLong(number);
+        return this;
+    }
+
+    public Message put(boolean flag) {
+        return put(flag ? 1 : 0);
+    }
+
+    public Message put(String text) {
+        return put(text.getBytes(UTF_8));
+    }
+
+    public Message put(byte[] array) {
+        room(Integer.BYTES + array.length).putInt(array.length).put(array);
+        return this;
+    }
+
+    private ByteBuffer room(int needed) {
+        if (bytes.remaining() < needed) {
+            bytes = ByteBuffer.allocate(2 * (bytes.position() + needed))
+                    .order(ByteOrder.LITTLE_ENDIAN)
+                    .put(bytes.flip());
+        }
+        return bytes;
+    }
+
+    /** What has been put. */
+    public byte[] toArray() {
+        return Arrays.copyOf(bytes.array(), bytes.position());
+    }
+
+    public long number() throws IOException {
+        require(Long.BYTES);
+        return bytes.getLong();
+    }
+
+    /** A number that must lie from one bound through another. */
+    public int number(int least, int most) throws IOException {
+        long number = number();
+        if (number < least || number > most) {
+            throw new ProtocolException("the peer sent " + number + " where " + least + " to " + most + " belongs");
+        }
+        return (int) number;
+    }
+
+    public boolean flag() throws IOException {
+        return number(0, 1) == 1;
+    }
+
+    /** Text that is safe to log or print, whatever the peer sent. */
+    public String text() throws IOException {
+        return printable(new String(bytes(), UTF_8), LONGEST_TEXT);
+    }
+
+    public byte[] bytes() throws IOException {
+        require(Integer.BYTES);
+        int length = bytes.getInt();
+        require(length);
+        byte[] array = new byte[length];
+        bytes.get(array);
+        return array;
+    }
+
+    private void require(int length) throws ProtocolException {
+        if (length < 0 || length > bytes.remaining()) {
+            throw new ProtocolException("the peer sent a message that is cut short");
+        }
+    }
+
+    static String printable(String text, int longest) {
+        return text.substring(0, Math.min(text.length(), longest)).replaceAll("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]", "?");
+    }
+}

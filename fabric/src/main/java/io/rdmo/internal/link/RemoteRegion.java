@@ -1,0 +1,98 @@
+package io.rdmo.internal.link;
+
+import io.rdmo.internal.memory.Memory.Arrivals;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A region on another host, as an engine's thread sees it: transfers are collected, and handed to the thread of its
+ * {@link Carrier} a list at a time. So the engine never waits for the network.
+ */
+public final class RemoteRegion {
+    private final int generation;
+    private final Carrier carrier;
+    private final Runnable bell;
+    private final Carrier.Job job = this::carry;
+    private Transfers filling = new Transfers();
+
+    /** The carrier's from the moment that it is given the job, until this is done. */
+    private Transfers handedOver = new Transfers();
+
+    private boolean isOut;
+    private @Nullable Arrivals arrivals;
+
+    /** The bell wakes the engine's thread. */
+    public RemoteRegion(int generation, Carrier carrier, Runnable bell) {
+        this.generation = generation;
+        this.carrier = carrier;
+        this.bell = bell;
+    }
+
+    public int generation() {
+        return generation;
+    }
+
+    public void fetch(long offset, long ticket, Arrivals listener) {
+        arrivals = listener;
+        filling.addFetch(offset, ticket);
+    }
+
+    public void write(long offset, MemorySegment source, long sourceOffset, int length) {
+        filling.addWrite(offset, source, sourceOffset, length);
+    }
+
+    public void publish(long offset, long value) {
+        filling.words.add(offset, value);
+    }
+
+    public void force() {
+        filling.force = true;
+    }
+
+    /** Starts what has been collected, unless the last list is still out. */
+    public void handOver() {
+        if (!isOut && !filling.isEmpty()) {
+            Transfers full = filling;
+            filling = handedOver;
+            handedOver = full;
+            isOut = true;
+            carrier.submit(job);
+        }
+    }
+
+    private void carry() throws IOException {
+        Transfers transfers = handedOver;
+        carrier.carry(transfers);
+        transfers.done = true;
+        bell.run();
+    }
+
+    /**
+     * Takes back a list that is done, and returns whether there was one.
+     *
+     * @throws UncheckedIOException if the link is lost, after which only recovery knows what the region holds
+     */
+    public boolean poll() {
+        if (!handedOver.done) {
+            IOException loss = carrier.loss();
+            if (loss != null) {
+                throw new UncheckedIOException(loss);
+            }
+            return false;
+        }
+        Transfers.Pairs fetches = handedOver.fetches;
+        for (int i = 0; i < fetches.size; i++) {
+            Objects.requireNonNull(arrivals).arrived(generation, fetches.first[i], fetches.second[i], handedOver.fetched[i]);
+        }
+        handedOver.clear();
+        isOut = false;
+        return true;
+    }
+
+    public boolean isIdle() {
+        return !isOut && filling.isEmpty();
+    }
+}

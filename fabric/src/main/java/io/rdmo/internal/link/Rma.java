@@ -1,0 +1,158 @@
+package io.rdmo.internal.link;
+
+import static io.rdmo.internal.memory.Layouts.I64;
+
+import io.rdmo.internal.fabric.Adapter;
+import io.rdmo.internal.fabric.Buffer;
+import io.rdmo.internal.fabric.Pieces;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes and reads of one remote region, through the transmit pool, so that nothing else has to be registered. Small
+ * writes share a buffer, and as many as the provider allows share an operation. Its link's thread uses it.
+ */
+final class Rma {
+    private final Link link;
+    private final Adapter adapter;
+    private final long base;
+    private final long key;
+    private final boolean combines;
+    private final int bufferBytes;
+    private final Pieces pieces;
+    private final long[] oneOffset = new long[1];
+    private final long[] oneValue = new long[1];
+    private @Nullable Buffer buffer;
+
+    /** The bytes of the buffer that have been filled, the last of which the pieces describe. */
+    private int filled;
+
+    private volatile long operations;
+
+    Rma(Link link, long base, long key, boolean combines) {
+        this.link = link;
+        this.base = base;
+        this.key = key;
+        this.combines = combines;
+        adapter = link.adapter();
+        bufferBytes = (int) Math.min(adapter.limits().messageBytes(), adapter.limits().transferBytes()) & -Long.BYTES;
+        pieces = adapter.newPieces();
+    }
+
+    long operations() {
+        return operations;
+    }
+
+    /** Writes must not overlap until {@link #finish}. */
+    void write(long offset, MemorySegment source, long sourceOffset, long length) throws IOException {
+        for (long done = 0; done < length; ) {
+            MemorySegment room = room(1);
+            int part = (int) Math.min(length - done, bufferBytes - filled);
+            MemorySegment.copy(source, sourceOffset + done, room, filled, part);
+            addPiece(offset + done, part);
+            done += part;
+        }
+    }
+
+    void writeWord(long offset, long value) throws IOException {
+        room(Long.BYTES).set(I64, filled, value);
+        addPiece(offset, Long.BYTES);
+    }
+
+    private MemorySegment room(int least) throws IOException {
+        if (bufferBytes - filled < least) {
+            release();
+        }
+        Buffer current = buffer != null ? buffer : claim();
+        buffer = current;
+        return current.bytes();
+    }
+
+    private Buffer claim() throws IOException {
+        Buffer claimed;
+        while ((claimed = adapter.claim()) == null) {
+            link.await(Link.TICK_NANOS);
+        }
+        return claimed;
+    }
+
+    private void addPiece(long offset, int length) throws IOException {
+        pieces.add(base + offset, key, length);
+        filled += length;
+        if (pieces.isFull() || !combines) {
+            post();
+        }
+    }
+
+    private void post() throws IOException {
+        if (buffer != null && pieces.count() > 0) {
+            while (!count(adapter.write(link.peer(), buffer, filled - pieces.bytes(), pieces, Link.TRANSFER))) {
+                link.await(Link.TICK_NANOS);
+            }
+            pieces.clear();
+        }
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // One thread writes it.
+    private boolean count(boolean started) {
+        if (started) {
+            operations++;
+        }
+        return link.started(started);
+    }
+
+    private void release() throws IOException {
+        post();
+        if (buffer != null) {
+            buffer.close();
+            buffer = null;
+            filled = 0;
+        }
+    }
+
+    /** Returns once every operation is delivered. */
+    void finish() throws IOException {
+        release();
+        while (link.isTransferring()) {
+            link.await(Link.TICK_NANOS);
+        }
+    }
+
+    /** Reads the words at that many offsets, all in flight together. */
+    void readWords(long[] offsets, long[] values, int count) throws IOException {
+        for (int first = 0; first < count; first += bufferBytes / Long.BYTES) {
+            int words = Math.min(count - first, bufferBytes / Long.BYTES);
+            try (Buffer into = claim()) {
+                for (int i = 0; i < words; i++) {
+                    startRead(into, (long) i * Long.BYTES, offsets[first + i], Long.BYTES);
+                }
+                finish();
+                MemorySegment.copy(into.bytes(), I64, 0, values, first, words);
+            }
+        }
+    }
+
+    long readWord(long offset) throws IOException {
+        oneOffset[0] = offset;
+        readWords(oneOffset, oneValue, 1);
+        return oneValue[0];
+    }
+
+    void read(long offset, MemorySegment destination) throws IOException {
+        for (long done = 0; done < destination.byteSize(); done += bufferBytes) {
+            long part = Math.min(destination.byteSize() - done, bufferBytes);
+            try (Buffer into = claim()) {
+                startRead(into, 0, offset + done, part);
+                finish();
+                MemorySegment.copy(into.bytes(), 0, destination, done, part);
+            }
+        }
+    }
+
+    private void startRead(Buffer into, long place, long offset, long length) throws IOException {
+        while (!count(adapter.read(link.peer(), into, place, base + offset, key, length, Link.TRANSFER))) {
+            link.await(Link.TICK_NANOS);
+        }
+    }
+}

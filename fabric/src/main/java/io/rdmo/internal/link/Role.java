@@ -1,0 +1,23 @@
+package io.rdmo.internal.link;
+
+/** What one side of a link does, which sizes its pools. Each buffer has 64 KiB, and on an RDMA device is locked. */
+public enum Role {
+    SENDS_BULK(8, 24),
+    RECEIVES_BULK(28, 4),
+    SERVES_MEMORY(8, 4);
+
+    /** Kept out of the credits, for the messages that need none. */
+    private static final int SPARE_BUFFERS = 4;
+
+    final int receiveBuffers;
+    final int transmitBuffers;
+
+    Role(int receiveBuffers, int transmitBuffers) {
+        this.receiveBuffers = receiveBuffers;
+        this.transmitBuffers = transmitBuffers;
+    }
+
+    static int window(int receiveBuffers) {
+        return Math.max(1, receiveBuffers - SPARE_BUFFERS);
+    }
+}

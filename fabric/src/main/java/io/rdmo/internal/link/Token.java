@@ -1,0 +1,79 @@
+package io.rdmo.internal.link;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.SecureRandom;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
+
+/** The secret that a worker shares with its clients. It is only ever the key of an HMAC, and is never sent. */
+public final class Token {
+    /** For loopback. Everyone knows it. */
+    public static final Token NONE = new Token("none");
+
+    static final int PROOF_BYTES = 32;
+
+    private static final int MIN_BYTES = 16;
+    private static final int MAX_BYTES = 4096;
+    private static final String HMAC = "HmacSHA256";
+    private static final SecureRandom RANDOM = new SecureRandom();
+
+    private final SecretKeySpec key;
+
+    private Token(String secret) {
+        key = new SecretKeySpec(secret.getBytes(ISO_8859_1), HMAC);
+    }
+
+    /**
+     * Reads a file, less any white space at its ends.
+     *
+     * @throws IllegalArgumentException if it cannot be read, or has under 16 or over 4,096 bytes
+     */
+    public static Token read(Path file) {
+        byte[] bytes;
+        try (InputStream in = new FileInputStream(file.toFile())) {
+            bytes = in.readNBytes(MAX_BYTES + 1);
+        } catch (IOException e) {
+            throw new IllegalArgumentException("cannot read the token file " + e.getMessage(), e);
+        }
+        String secret = new String(bytes, ISO_8859_1).strip();
+        if (secret.length() < MIN_BYTES || bytes.length > MAX_BYTES) {
+            throw new IllegalArgumentException("the token in " + file + " must have " + MIN_BYTES + " to " + MAX_BYTES
+                    + " bytes: make one with head -c 32 /dev/urandom | base64");
+        }
+        return new Token(secret);
+    }
+
+    /** A number that nobody can guess, and never zero. */
+    public static long randomId() {
+        return RANDOM.nextLong() | 1;
+    }
+
+    static byte[] randomBytes(int length) {
+        byte[] bytes = new byte[length];
+        RANDOM.nextBytes(bytes);
+        return bytes;
+    }
+
+    public boolean isSecret() {
+        return !equals(NONE);
+    }
+
+    /** The role keeps one side's proof from serving as the other's. */
+    byte[] prove(String role, byte[] transcript) {
+        try {
+            Mac mac = Mac.getInstance(HMAC);
+            mac.init(key);
+            mac.update(role.getBytes(US_ASCII));
+            return mac.doFinal(transcript);
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException("every JVM has " + HMAC, e);
+        }
+    }
+}

@@ -1,0 +1,165 @@
+package io.rdmo.internal.link;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+import java.net.SocketTimeoutException;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * A control connection: TCP, carrying each {@link Message} after its u32 length. Every wait has a deadline, and ends at
+ * an interrupt. One thread uses it at a time.
+ */
+public final class Wire implements AutoCloseable {
+    /** Holds the list of 4,096 regions with long paths, or a mebibyte of one. */
+    public static final int MAX_MESSAGE_BYTES = 32 << 20;
+
+    /** What a peer that has nothing to say has done. */
+    public enum Silence {
+        /** It is still connected. */
+        OPEN,
+        /** It has closed the connection on purpose, and means to come back. */
+        BACK_SOON,
+        /** It has closed the connection, or died. */
+        GONE
+    }
+
+    private final SocketChannel channel;
+    private final Selector selector;
+    private final SelectionKey key;
+    private final ByteBuffer probe = ByteBuffer.allocate(1);
+    private long secret;
+
+    Wire(SocketChannel channel) throws IOException {
+        this.channel = channel;
+        Selector opened = null;
+        try {
+            channel.configureBlocking(false);
+            channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+            opened = Selector.open();
+            key = channel.register(opened, 0);
+        } catch (IOException e) {
+            channel.close();
+            if (opened != null) {
+                opened.close();
+            }
+            throw e;
+        }
+        selector = opened;
+    }
+
+    void connect(InetSocketAddress address, Deadline deadline) throws IOException {
+        channel.connect(address);
+        while (!channel.finishConnect()) {
+            await(SelectionKey.OP_CONNECT, deadline);
+        }
+        if (address.equals(channel.getLocalAddress())) {
+            throw new IOException("Connection refused"); // TCP has met itself on a port where nothing listens.
+        }
+    }
+
+    /** Known only to its two ends, if their token is. */
+    long secret() {
+        return secret;
+    }
+
+    void setSecret(long derived) {
+        secret = derived;
+    }
+
+    InetAddress localAddress() throws IOException {
+        return ((InetSocketAddress) channel.getLocalAddress()).getAddress();
+    }
+
+    public String peer() {
+        try {
+            return Address.of((InetSocketAddress) channel.getRemoteAddress()).toString();
+        } catch (IOException closed) {
+            return "a peer that has gone";
+        }
+    }
+
+    public void send(Message message, Deadline deadline) throws IOException {
+        write(new Message().put(message.toArray()).toArray(), deadline);
+    }
+
+    public Message receive(int mostBytes, Deadline deadline) throws IOException {
+        int length = ByteBuffer.wrap(read(Integer.BYTES, deadline))
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .getInt();
+        if (length < 0 || length > mostBytes) {
+            throw new ProtocolException("the peer sent a message of " + Integer.toUnsignedString(length) + " bytes");
+        }
+        return new Message(read(length, deadline));
+    }
+
+    void write(byte[] bytes, Deadline deadline) throws IOException {
+        for (ByteBuffer rest = ByteBuffer.wrap(bytes); rest.hasRemaining(); ) {
+            if (channel.write(rest) == 0) {
+                await(SelectionKey.OP_WRITE, deadline);
+            }
+        }
+    }
+
+    byte[] read(int length, Deadline deadline) throws IOException {
+        ByteBuffer bytes = ByteBuffer.allocate(length);
+        while (bytes.hasRemaining()) {
+            int read = channel.read(bytes);
+            if (read < 0) {
+                throw new EOFException("the peer has closed the connection");
+            } else if (read == 0) {
+                await(SelectionKey.OP_READ, deadline);
+            }
+        }
+        return bytes.array();
+    }
+
+    private void await(int operation, Deadline deadline) throws IOException {
+        long left = deadline.leftNanos();
+        if (Thread.currentThread().isInterrupted()) {
+            throw new InterruptedIOException("interrupted while waiting for the peer");
+        } else if (left <= 0) {
+            throw new SocketTimeoutException("the peer does not answer");
+        }
+        key.interestOps(operation);
+        selector.select(_ -> {}, TimeUnit.NANOSECONDS.toMillis(left) + 1);
+    }
+
+    /** Looks, without waiting, at a connection on which no message is due. */
+    public Silence look() {
+        try {
+            int read = channel.read(probe.clear());
+            return read == 0 ? Silence.OPEN : read > 0 ? Silence.BACK_SOON : Silence.GONE;
+        } catch (IOException reset) {
+            return Silence.GONE;
+        }
+    }
+
+    void sayBackSoon() {
+        try {
+            channel.write(probe.clear());
+        } catch (IOException broken) {
+            // The peer then takes this side for dead, which costs only its lease.
+            return;
+        }
+    }
+
+    @Override
+    public void close() {
+        try (channel) {
+            selector.close();
+        } catch (IOException e) {
+            // Linux frees a descriptor whatever close returns.
+            return;
+        }
+    }
+}

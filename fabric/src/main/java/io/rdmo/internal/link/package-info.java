@@ -1,0 +1,8 @@
+/**
+ * Two hosts in touch: an authenticated control connection, and over the fabric an ordered stream of frames with
+ * credits and heartbeats. Remote memory is built on that.
+ */
+@NullMarked
+package io.rdmo.internal.link;
+
+import org.jspecify.annotations.NullMarked;
