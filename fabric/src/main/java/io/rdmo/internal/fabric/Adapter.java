@@ -42,9 +42,10 @@ import org.jspecify.annotations.Nullable;
  * see {@link Limits#secretKeys}. Nothing is encrypted.
  *
  * <p>Garbage and overlong messages are dropped. But libfabric has no limit on connections, and each costs a descriptor
- * until the stranger closes it. A message that is begun and never finished holds a receive buffer as long. rxm also
- * stores without limit the messages that find no buffer: those that come faster than they are polled, and tagged ones,
- * which nothing here receives. A reset frees all of this; only a firewall prevents it, so let the port be fixed.
+ * until the stranger closes it. A message that is begun and never finished can hold a receive buffer as long. rxm also
+ * stores without limit, at 64 KiB apiece, the messages that find no buffer: those that come faster than they are polled
+ * and, on 1.17, tagged ones, which nothing here receives. So <b>a stranger who speaks rxm can exhaust the memory</b>. A
+ * reset frees all of this, but only a firewall prevents it. Plain {@code tcp} leaves such messages in the socket.
  */
 public final class Adapter implements AutoCloseable {
     /** The longest sleep when no descriptor will announce what is being waited for. */

@@ -211,7 +211,7 @@ final class Port {
             int result = -Abi.FI_ENOKEY;
             for (int i = 0; i < KEY_ATTEMPTS && result == -Abi.FI_ENOKEY; i++) {
                 // A provider that picks its own keys ignores this one.
-long key = KEYS.nextLong() & offer.keyMask();
+                long key = KEYS.nextLong() & offer.keyMask();
                 result = (int) call(register, domain, memory.address(), memory.byteSize(), access, 0, key, 0, out, 0);
             }
             check(result, "registering " + memory.byteSize() + " bytes");

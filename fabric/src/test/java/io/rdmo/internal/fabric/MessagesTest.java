@@ -76,7 +76,7 @@ class MessagesTest extends Network {
 
     @Test
     void aHandlerThatThrowsLosesNoOtherMessage() {
-deliver(near, toFar, far, pattern(1));
+        deliver(near, toFar, far, pattern(1));
         polled.remove(far);
         for (int i = 0; i < 5; i++) {
             start(token -> near.trySend(toFar, pattern(8), token));

@@ -144,9 +144,9 @@ class TransfersTest extends Network {
         assertThat(memory.mismatch(source.bytes())).isPositive().isEqualTo(writtenByReset);
     }
 
-    /** tcp treats a prefix as part of the message, and obeys the registration modes that it is opened with. */
+    /** tcp is made to ask for them, and carries the prefix as data. */
     @Test
-    void aProviderThatAsksForAPrefixVirtualAddressesAndItsOwnKeysGetsThem() throws IOException {
+    void aProviderThatAsksForAPrefixAndVirtualAddressesGetsThem() throws IOException {
         assumeTcp();
         Consumer<Offer> demanding = offer -> {
             long info = offer.info();
@@ -167,9 +167,9 @@ class TransfersTest extends Network {
         Registration source = one.adapter.register(filled(64), Access.LOCAL);
         assertThat(other.adapter.limits().secretKeys()).isFalse();
         assertThat(target.remoteAddress()).isEqualTo(target.bytes().address());
-        assertThat(run(
-                        one,
-                        token -> one.adapter.write(peer, source, 0, target.remoteAddress(), target.key(), 64, token)))
+        // Plain tcp obeys the mode it is opened with, while under rxm it still counts from 0.
+        long at = Node.PROVIDER.equals("tcp") ? target.remoteAddress() : 0;
+        assertThat(run(one, token -> one.adapter.write(peer, source, 0, at, target.key(), 64, token)))
                 .isTrue();
         assertThat(bytes(target.bytes())).isEqualTo(pattern(64));
     }
