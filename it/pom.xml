@@ -18,11 +18,6 @@
       <artifactId>rdmo-worker</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.rdmo</groupId>
-      <artifactId>rdmo-fabric</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>org.hdrhistogram</groupId>
       <artifactId>HdrHistogram</artifactId>
       <version>2.2.2</version>

@@ -1,5 +1,7 @@
 package io.rdmo;
 
+import java.lang.foreign.MemorySegment;
+
 /**
  * Many requests and one write to the queue: they are enqueued all or not at all. It holds up to 8 MiB of payload; 64
  * to 256 KiB is the fastest. Only the thread that called {@link Endpoint#batch} may use it.
@@ -64,6 +66,11 @@ public final class Batch extends Requests implements AutoCloseable {
     @Override
     void addFence() {
         writer.fence();
+    }
+
+    @Override
+    boolean lend(MemorySegment payload, int place) {
+        return false;
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.rdmo;
 
 import io.rdmo.internal.request.BatchLayout;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.OptionalLong;
@@ -14,6 +15,11 @@ import java.util.OptionalLong;
  *
  * <p>It may have 256 MiB enqueued and not yet applied, unless the worker has set another limit. Beyond that its calls
  * wait, and then time out.
+ *
+ * <p>Over a {@linkplain Rdmo#connect connection}, this process holds each batch until the worker has queued it, and
+ * sends it again after a lost link. So until a flush or {@link #close} has returned, the death of this process can lose
+ * the latest batches, and {@link #checkpoint} then says where to resume. A native payload of 256 KiB or more, outside a
+ * batch, is not copied: the worker reads it by RMA, and the call waits for that.
  */
 public final class Endpoint extends Requests implements AutoCloseable {
     private final Batch batch;
@@ -88,7 +94,12 @@ public final class Endpoint extends Requests implements AutoCloseable {
         }
     }
 
-    /** Lets another writer open the endpoint. What was enqueued is kept, applied yet or not. An open batch is lost. */
+    /**
+     * Lets another writer open the endpoint. What was enqueued is kept, applied yet or not. An open batch is lost.
+     *
+     * @throws UnavailableException if a remote worker has not queued every batch within the enqueue timeout; the message
+     *     says which requests may be lost, and the endpoint is closed
+     */
     @Override
     public void close() {
         if (stream.owner.end()) {
@@ -117,6 +128,11 @@ public final class Endpoint extends Requests implements AutoCloseable {
     @Override
     void addFence() {
         stream.fenceNextEnqueued();
+    }
+
+    @Override
+    boolean lend(MemorySegment payload, int place) {
+        return stream.lend(payload, place);
     }
 
     @Override

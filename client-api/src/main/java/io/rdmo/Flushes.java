@@ -2,21 +2,16 @@ package io.rdmo;
 
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.Ledger;
-import io.rdmo.internal.store.Counters;
-import io.rdmo.internal.store.Disk;
-import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.site.Outlet;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** An endpoint's latest flushes and their answers. Only its {@link Owner} uses it. */
 final class Flushes {
-    private final EndpointStore store;
-    private final Counters counters;
-    private final BooleanSupplier isAnswered = this::isAnswered;
-    private final Ledger ledger = new Ledger();
+    private final Stream stream;
+    private final Outlet outlet;
 
     /** A ring of the latest flushes' sequences. */
     private final long[] latest = new long[Ledger.DISTINCT_FLUSHES];
@@ -25,19 +20,10 @@ final class Flushes {
     private final @Nullable RefusedException[] owed = new RefusedException[latest.length];
 
     private long started;
-    private long awaited;
-    private long ledgerVersion;
-    private long told;
 
-    Flushes(EndpointStore store, Counters counters) {
-        this.store = store;
-        this.counters = counters;
-        told = counters.told();
-    }
-
-    /** The caller knows of every refusal up to this sequence. */
-    long told() {
-        return told;
+    Flushes(Stream stream, Outlet outlet) {
+        this.stream = stream;
+        this.outlet = outlet;
     }
 
     void started(long sequence) {
@@ -48,16 +34,14 @@ final class Flushes {
     /** Waits for what is left of the timeout, of which the call has already spent that much. */
     void await(long sequence, Duration timeout, long spentNanos) {
         int slot = resolve(sequence);
-        awaited = latest[slot];
-        if (!counters.signal().await(isAnswered, Waits.SPIN_NANOS, Waits.nanos(timeout) - spentNanos)) {
+        long awaited = latest[slot];
+        if (!isAnswered(awaited, Waits.nanos(timeout) - spentNanos)) {
             throw new PendingException(
-                    Waits.gaveUp(timeout) + " for flush " + awaited + " of " + store + ", which stays enqueued: "
-                            + whyWaiting(),
+                    Waits.gaveUp(timeout) + " for flush " + awaited + " of " + stream + ", which stays enqueued: "
+                            + outlet.whyWaiting(),
                     awaited);
         }
-        if (counters.ledgerVersion() != ledgerVersion) {
-            ledgerVersion = counters.readLedger(ledger);
-        }
+        long told = outlet.told();
         RefusedException answer = awaited <= told ? owed[slot] : answer(awaited);
         owed[slot] = null;
         if (answer == null) {
@@ -69,24 +53,23 @@ final class Flushes {
                     owed[earlier] = answer(latest[earlier]);
                 }
             }
-            told = awaited;
-            counters.setTold(told);
+            outlet.setTold(awaited);
         }
         throw answer;
     }
 
     private @Nullable RefusedException answer(long flush) {
-        Ledger.Entry refused = ledger.between(told, flush);
+        Ledger.Entry refused = outlet.ledger().between(outlet.told(), flush);
         if (refused == null) {
             return null;
         }
         return new RefusedException(
                 OpsTable.nameOf(refused.op()),
-                store.name(),
+                stream.name(),
                 refused.count(),
                 refused.firstSequence(),
                 Status.of(refused.first().cause()),
-                refused.first().describe(store.target().catalogue()::nameOf));
+                refused.first().describe(stream.target.site()::regionName));
     }
 
     /** The slot of the flush whose answer stands for that one. */
@@ -100,22 +83,18 @@ final class Flushes {
         if (oldest > 0 && sequence > 0 && sequence < latest[slot(oldest)]) {
             return slot(oldest);
         }
-        throw new IllegalArgumentException("request " + sequence + " is not a flush of this writer of " + store);
+        throw new IllegalArgumentException("request " + sequence + " is not a flush of this writer of " + stream);
     }
 
     private int slot(long flush) {
         return (int) (flush % latest.length);
     }
 
-    private boolean isAnswered() {
-        return counters.appliedSequence() >= awaited;
-    }
-
-    String whyWaiting() {
+    private boolean isAnswered(long flush, long nanos) {
         try {
-            return store.obstacle(counters).orElse("the worker has reached request " + counters.appliedSequence());
+            return outlet.awaitApplied(flush, nanos);
         } catch (IOException e) {
-            return Disk.explain(e);
+            throw new UnavailableException(e);
         }
     }
 }

@@ -11,7 +11,7 @@ import java.time.Duration;
  * A little-endian 64-bit word that holds the offset of the next append within a slice of a data region. Get one from
  * {@link Region#pointer}. Any thread, and any endpoint of its target, may use it.
  *
- * <p>The methods that read or write the word are for the memory's owner, and throw as {@link Region#bytes} does.
+ * <p>{@link #value} works from any host. The other methods that read or write the word are for the memory's owner, and throw as {@link Region#bytes} does.
  */
 public final class Pointer {
     final Target target;
@@ -38,7 +38,7 @@ public final class Pointer {
 
     /** Loads the word with acquire order, so every byte of the slice below the result is then visible. */
     public long value() {
-        return Atomics.acquireLong(region.bytes(), operands.pointerOffset());
+        return region.load(operands.pointerOffset());
     }
 
     /**
@@ -59,7 +59,10 @@ public final class Pointer {
      * seen} at the timeout, or if the thread is interrupted.
      */
     public long await(long seen, Duration timeout) {
-        region.signalOf(operands.pointerOffset()).await(() -> value() != seen, Waits.SPIN_NANOS, Waits.nanos(timeout));
+        MemorySegment words = region.bytes();
+        long offset = operands.pointerOffset();
+        region.signalOf(offset)
+                .await(() -> Atomics.acquireLong(words, offset) != seen, Waits.SPIN_NANOS, Waits.nanos(timeout));
         return value();
     }
 

@@ -1,6 +1,12 @@
 package io.rdmo;
 
+import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.LinkSettings;
+import io.rdmo.internal.remote.RemoteSite;
+import io.rdmo.internal.site.LocalSite;
+import io.rdmo.internal.site.Site;
 import io.rdmo.internal.store.Directory;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +16,7 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
 
 /**
- * The way in: one directory, shared with a worker and with other clients. Any thread may use it.
+ * The way in: a directory that is shared with a worker, or a connection to one on another host. Any thread may use it.
  *
  * {@snippet :
  * try (Rdmo rdmo = Rdmo.open(directory)) {
@@ -27,7 +33,7 @@ import java.util.function.Consumer;
  * {@code .} nor {@code -}. Any other name throws {@link IllegalArgumentException}.
  */
 public final class Rdmo implements AutoCloseable {
-    private final Directory directory;
+    private final Site site;
 
     /** How to close each endpoint and reader. */
     private final Map<Object, Runnable> opened = new ConcurrentHashMap<>();
@@ -37,8 +43,8 @@ public final class Rdmo implements AutoCloseable {
 
     private volatile boolean closed;
 
-    private Rdmo(Directory directory) {
-        this.directory = directory;
+    private Rdmo(Site site) {
+        this.site = site;
     }
 
     /**
@@ -47,33 +53,77 @@ public final class Rdmo implements AutoCloseable {
      * @throws UnavailableException if it cannot be used, or if the JVM lacks flags, which the message lists
      */
     public static Rdmo open(Path directory) {
-        return new Rdmo(StoreCall.get(() -> Directory.open(directory)));
+        return new Rdmo(new LocalSite(StoreCall.get(() -> Directory.open(directory))));
+    }
+
+    /** Connects as {@link #connect(String, FabricOptions)} does, with the defaults, which suit loopback. */
+    public static Rdmo connect(String address) {
+        return connect(address, FabricOptions.defaults());
+    }
+
+    /**
+     * Reaches the worker that listens at {@code HOST:PORT}. Nothing is sent until it is needed, and a call that then
+     * cannot reach the worker in time throws {@link UnavailableException}. Endpoints and offered memory need libfabric.
+     * The first endpoint starts the daemon thread {@code rdmo-link}, and each offered region one {@code rdmo-offer}.
+     * They end at {@link #close}.
+     *
+     * @throws IllegalArgumentException if that is not an address, or the token file is unfit
+     */
+    public static Rdmo connect(String address, FabricOptions options) {
+        LinkSettings settings = LinkSettings.of(
+                options.tokenFile(), options.provider(), options.device(), options.address(), options.timeout());
+        return new Rdmo(new RemoteSite(Address.parse(address), settings));
+    }
+
+    /**
+     * Keeps a span of native memory registered with the fabric, so that large payloads inside it are not each registered
+     * anew. Up to 64 spans and 1 GiB stay so, and the longest unused go first. On a directory it changes nothing.
+     *
+     * @throws IllegalArgumentException if the span is empty, freed or on the heap
+     */
+    public KeptSpan keep(MemorySegment span) {
+        requireOpen();
+        if (!span.isNative() || span.byteSize() == 0 || !span.scope().isAlive()) {
+            throw new IllegalArgumentException("only live native memory of at least one byte can be kept");
+        }
+        return new KeptSpan(site.keep(span));
     }
 
     /** {@return the target of that name, made if need be} */
     public Target target(String name) {
         requireOpen();
-        return new Target(this, StoreCall.get(() -> directory.target(name)));
+        return new Target(this, StoreCall.get(() -> site.target(name)));
     }
 
     /** {@return the names of the targets, sorted} */
     public List<String> targets() {
         requireOpen();
-        return StoreCall.get(directory::targetNames);
+        return StoreCall.get(site::targetNames);
     }
 
     /**
      * Closes every endpoint and reader opened through this. What was enqueued is kept. Closing again does nothing.
      *
      * @throws IllegalStateException if another thread is using one of the endpoints; this then stays open
+     * @throws UnavailableException as {@link Endpoint#close} does; this is closed all the same
      */
     @Override
     public void close() {
         opening.writeLock().lock();
         try {
-            opened.values().forEach(Runnable::run);
+            UnavailableException lost = null;
+            for (Runnable closer : opened.values()) {
+                try {
+                    closer.run();
+                } catch (UnavailableException e) {
+                    lost = lost == null ? e : lost;
+                }
+            }
             closed = true;
-            directory.close();
+            site.close();
+            if (lost != null) {
+                throw lost;
+            }
         } finally {
             opening.writeLock().unlock();
         }
@@ -91,13 +141,14 @@ public final class Rdmo implements AutoCloseable {
         }
     }
 
-    void forget(Object closed) {
-        opened.remove(closed);
+    /** Returns whether it was open. */
+    boolean forget(Object closing) {
+        return opened.remove(closing) != null;
     }
 
     void requireOpen() {
         if (closed) {
-            throw new IllegalStateException("the Rdmo for " + directory.path() + " is closed");
+            throw new IllegalStateException("the Rdmo for " + site + " is closed");
         }
     }
 }

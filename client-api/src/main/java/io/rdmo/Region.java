@@ -1,12 +1,13 @@
 package io.rdmo;
 
 import io.rdmo.internal.memory.Atomics;
+import io.rdmo.internal.memory.Layouts;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.ops.RegionOperand;
 import io.rdmo.internal.os.Signal;
+import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Refusal;
-import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.StoredRegion;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -50,7 +51,7 @@ public final class Region {
         return stored.isRing();
     }
 
-    /** {@return the file that holds its bytes and nothing else, which any program may map} */
+    /** The file that holds its bytes and nothing else, which any program on that host may map; empty if there is none. */
     public Path path() {
         return stored.file();
     }
@@ -59,7 +60,7 @@ public final class Region {
      * The live memory, with no copy. It stays mapped while this region or the segment is reachable. Write to a pointer
      * only as {@link Pointer#set} allows.
      *
-     * @throws UnavailableException if the memory cannot be mapped in this process, as after a drop
+     * @throws UnavailableException if the memory cannot be mapped in this process, as after a drop, or on another host
      */
     public MemorySegment bytes() {
         MemorySegment mapped = bytes;
@@ -95,13 +96,44 @@ public final class Region {
     }
 
     /**
-     * Loads the word at that offset, such as one that {@link Requests#add} counts in, whole and with acquire order.
+     * Loads the word at that offset, such as one that {@link Requests#add} counts in, whole and with acquire order. It works
+     * wherever {@link #read} does.
      *
      * @throws RejectedException as {@link #pointer} does
      */
     public long counter(long offset) {
         reject("counter", Refusal.checkWord(shape, offset));
-        return Atomics.acquireLong(bytes(), offset);
+        return load(offset);
+    }
+
+    long load(long offset) {
+        if (isWithinReach()) {
+            return Atomics.acquireLong(bytes(), offset);
+        }
+        MemorySegment word = MemorySegment.ofArray(new long[1]);
+        StoreCall.run(() -> target.site().read(stored, offset, word));
+        return word.get(Layouts.I64, 0);
+    }
+
+    /**
+     * Fills the array with a copy of the bytes from that offset. Unlike {@link #bytes}, it works from any host that is
+     * connected to the worker. Requests that run meanwhile may show in part.
+     *
+     * @throws RejectedException if they are not all inside the region
+     */
+    public void read(long offset, byte[] into) {
+        if (!shape.contains(offset, into.length)) {
+            reject("read", new Refusal(Cause.OUT_OF_BOUNDS, shape.generation(), offset, into.length, size()));
+        }
+        if (isWithinReach()) {
+            MemorySegment.copy(bytes(), Layouts.I8, offset, into, 0, into.length);
+        } else {
+            StoreCall.run(() -> target.site().read(stored, offset, MemorySegment.ofArray(into)));
+        }
+    }
+
+    private boolean isWithinReach() {
+        return bytes != null || stored.isWithinReach();
     }
 
     /**
@@ -117,7 +149,7 @@ public final class Region {
 
     /** The signal that the worker rings when it has published that word. */
     Signal signalOf(long offset) {
-        return target.store().control().wordSignal(Control.signalOf(shape.generation(), offset));
+        return target.site().signal(stored, offset);
     }
 
     void reject(String what, @Nullable Refusal refusal) {
@@ -129,12 +161,12 @@ public final class Region {
     /** Whether that is the same generation of the same target's region. */
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Region region && stored.equals(region.stored);
+        return other instanceof Region region && target.isSame(region.target) && shape.equals(region.shape);
     }
 
     @Override
     public int hashCode() {
-        return stored.hashCode();
+        return shape.hashCode();
     }
 
     @Override

@@ -6,6 +6,7 @@ import io.rdmo.internal.ops.Push;
 import io.rdmo.internal.ops.ScatterWriter;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.site.Outlet;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -15,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The ops. On an {@link Endpoint} each is enqueued when its call returns; on a {@link Batch}, when that is committed.
  *
- * <p>Each returns the request's sequence, by which a {@link RefusedException} names it. Payloads are copied, so the
- * caller may reuse them at once. A call that throws {@link RejectedException} or {@link UnavailableException} has added
+ * <p>Each returns the request's sequence, by which a {@link RefusedException} names it. The caller may reuse a
+ * payload once the call returns. A call that throws {@link RejectedException} or {@link UnavailableException} has added
  * nothing. One that names a region of another target throws {@link IllegalArgumentException}.
  */
 public abstract sealed class Requests permits Endpoint, Batch {
@@ -35,6 +36,9 @@ public abstract sealed class Requests permits Endpoint, Batch {
     abstract long added();
 
     abstract void addFence();
+
+    /** Returns whether the payload can stay where it is until {@link #added} returns. */
+    abstract boolean lend(MemorySegment payload, int place);
 
     /** Follows {@link #enter}, whatever happened. */
     abstract void exit();
@@ -63,6 +67,9 @@ public abstract sealed class Requests permits Endpoint, Batch {
 
     /** Appends the buffer's remaining bytes, and leaves its position as it is. */
     public final long append(Pointer pointer, ByteBuffer payload) {
+        if (payload.isDirect() && payload.remaining() >= Outlet.SMALLEST_LOAN_BYTES) {
+            return append(pointer, MemorySegment.ofBuffer(payload));
+        }
         enter();
         try {
             int length = payload.remaining();
@@ -80,11 +87,17 @@ public abstract sealed class Requests permits Endpoint, Batch {
         enter();
         try {
             int place = place(pointer, payload.byteSize());
-            MemorySegment.copy(payload, 0, writer.buffer().segment(), place, payload.byteSize());
+            take(payload, place);
             writer.addItem(pointer.operands, (int) payload.byteSize());
             return added();
         } finally {
             exit();
+        }
+    }
+
+    private void take(MemorySegment payload, int place) {
+        if (!lend(payload, place)) {
+            MemorySegment.copy(payload, 0, writer.buffer().segment(), place, payload.byteSize());
         }
     }
 
@@ -138,6 +151,9 @@ public abstract sealed class Requests permits Endpoint, Batch {
 
     /** Pushes the buffer's remaining bytes, and leaves its position as it is. */
     public final long push(Region ring, ByteBuffer payload) {
+        if (payload.isDirect() && payload.remaining() >= Outlet.SMALLEST_LOAN_BYTES) {
+            return push(ring, MemorySegment.ofBuffer(payload));
+        }
         enter();
         try {
             int length = payload.remaining();
@@ -155,7 +171,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
         enter();
         try {
             int place = frame(ring, payload.byteSize());
-            MemorySegment.copy(payload, 0, writer.buffer().segment(), place, payload.byteSize());
+            take(payload, place);
             Push.add(writer, ring.pushes, (int) payload.byteSize());
             return added();
         } finally {

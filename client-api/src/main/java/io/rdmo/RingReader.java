@@ -1,11 +1,9 @@
 package io.rdmo;
 
-import io.rdmo.internal.os.LockFile;
-import io.rdmo.internal.store.EndpointNames;
+import io.rdmo.internal.site.TargetSite;
 import io.rdmo.internal.store.RingCursor;
 import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.StoredRegion;
-import io.rdmo.internal.store.TargetStore;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -32,22 +30,22 @@ import java.time.Duration;
  */
 public final class RingReader implements AutoCloseable {
     private final Rdmo rdmo;
-    private final TargetStore target;
-    private final EndpointNames names;
+    private final TargetSite target;
+    private final TargetSite.Naming names;
     private final RingFile ring;
     private final RingCursor cursor;
-    private final LockFile lock;
+    private final RingFile.Lock lock;
     private long head;
 
     /** The head when the worker last had the chance to be woken. */
     private long announced;
 
-    RingReader(Rdmo rdmo, TargetStore target, StoredRegion region) throws IOException {
+    RingReader(Rdmo rdmo, TargetSite target, StoredRegion region) throws IOException {
         this.rdmo = rdmo;
         this.target = target;
-        names = new EndpointNames(target);
+        names = target.endpointNames();
         ring = new RingFile(region);
-        LockFile locked = null;
+        RingFile.Lock locked = null;
         try {
             locked = ring.lockAsReader();
             cursor = new RingCursor(ring);
@@ -186,7 +184,7 @@ public final class RingReader implements AutoCloseable {
     /** Only spares a worker that waits for room the rest of its nap. */
     private void wakeWorker() {
         if (announced != head && ring.tail() - announced > ring.capacity() / 2) {
-            target.ringEngine();
+            target.wakeWorker();
         }
         announced = head;
     }
@@ -194,9 +192,10 @@ public final class RingReader implements AutoCloseable {
     /** Lets another reader open the ring, and unmaps it. Records that were not released stay. */
     @Override
     public void close() {
-        rdmo.forget(this);
-        try (lock) {
-            ring.close();
+        if (rdmo.forget(this)) {
+            try (lock) {
+                ring.close();
+            }
         }
     }
 

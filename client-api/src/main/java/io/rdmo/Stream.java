@@ -1,17 +1,15 @@
 package io.rdmo;
 
-import io.rdmo.internal.os.LockFile;
-import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.request.BatchWriter;
-import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.site.Outlet;
 import io.rdmo.internal.store.Disk;
-import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
-import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
-/** An open endpoint: the batch being built, and its way into the queue. Only its {@link Owner} uses it. */
+/** An open endpoint: the batch being built, and its way towards the queue. Only its {@link Owner} uses it. */
 final class Stream {
     private static final int FLUSH_BYTES = 8;
 
@@ -22,63 +20,40 @@ final class Stream {
     final Flushes flushes;
     Duration enqueueTimeout = Duration.ofSeconds(30);
 
-    private final EndpointStore store;
-    private final LockFile lock;
-    private final Counters counters;
-    private final QueueWriter queue;
-    private final BooleanSupplier hasRoom = this::hasRoom;
+    private final String name;
+    private final Outlet outlet;
     private long checkpoint;
-    private long neededVolume;
+    private Outlet.@Nullable Loan loan;
 
     /** Whether a fence was waiting when the batch began. It outlives the batch, if that is discarded. */
     private boolean startedFenced;
 
-    /** Read from the worker's cache line only when the backlog looks full. */
-    private long appliedVolume;
-
-    private Stream(Target target, EndpointStore store, LockFile lock, Counters counters) throws IOException {
+    Stream(Target target, String name, Outlet outlet) {
         this.target = target;
-        this.store = store;
-        this.lock = lock;
-        this.counters = counters;
-        id = counters.id();
-        owner = new Owner(store.name());
-        flushes = new Flushes(store, counters);
-        queue = new QueueWriter(store, counters);
-        checkpoint = queue.checkpoint();
-        try {
-            store.announce();
-        } catch (IOException e) {
-            queue.close();
-            throw e;
-        }
-    }
-
-    static Stream open(Target target, EndpointStore store, boolean unnamed) throws IOException {
-        LockFile lock = store.lockAsWriter(unnamed);
-        Counters counters = null;
-        try {
-            counters = store.counters();
-            return new Stream(target, store, lock, counters);
-        } catch (IOException | RuntimeException e) {
-            if (counters != null) {
-                counters.close();
-            }
-            lock.close();
-            throw e;
-        }
+        this.name = name;
+        this.outlet = outlet;
+        id = outlet.id();
+        owner = new Owner(name);
+        flushes = new Flushes(this, outlet);
+        checkpoint = outlet.checkpoint();
     }
 
     String name() {
-        return store.name();
+        return name;
     }
 
     long sequence() {
-        return queue.sequence();
+        return outlet.sequence();
     }
 
     long enqueuedCheckpoint() {
-        return queue.checkpoint();
+        return outlet.checkpoint();
+    }
+
+    /** Leaves the payload of a batch that is about to be enqueued where it is, or returns false if it must be copied. */
+    boolean lend(MemorySegment payload, int place) {
+        loan = outlet.borrows(payload) ? new Outlet.Loan(payload, place) : null;
+        return loan != null;
     }
 
     void setCheckpoint(long latest) {
@@ -86,7 +61,7 @@ final class Stream {
     }
 
     boolean isBatchEmpty() {
-        return batch.count() == 0 && checkpoint == queue.checkpoint();
+        return batch.count() == 0 && checkpoint == outlet.checkpoint();
     }
 
     /** Fences the next request to reach the queue, however many are discarded first. The batch must be empty. */
@@ -97,8 +72,9 @@ final class Stream {
 
     /** Drops the batch, with its checkpoint and its own fences. */
     void discard() {
+        loan = null;
         batch.clear();
-        checkpoint = queue.checkpoint();
+        checkpoint = outlet.checkpoint();
         batch.dropFence();
         if (startedFenced) {
             batch.fence();
@@ -130,60 +106,48 @@ final class Stream {
 
     /** Returns how many nanoseconds it waited for room in the backlog. */
     private long reserve(int length, Duration timeout) {
-        // A batch that is larger than the limit goes in once it would be alone.
-        neededVolume =
-                queue.volume() + Math.min(0, length - store.target().control().backlogLimit());
-        long spentNanos = appliedVolume < neededVolume ? awaitRoom(timeout) : 0;
         try {
-            queue.reserve(length);
+            long spentNanos = outlet.hasRoom(length) ? 0 : awaitRoom(length, timeout);
+            outlet.reserve(length);
+            return spentNanos;
         } catch (IOException e) {
             throw new UnavailableException(new IOException("nothing was enqueued: " + Disk.explain(e), e));
         }
-        return spentNanos;
     }
 
-    private long awaitRoom(Duration timeout) {
+    private long awaitRoom(int length, Duration timeout) throws IOException {
         long start = System.nanoTime();
-        if (!counters.signal().await(hasRoom, Waits.SPIN_NANOS, Waits.nanos(timeout))) {
-            throw new UnavailableException("nothing was enqueued: " + Waits.gaveUp(timeout) + " for room in the "
-                    + backlogLimit() + " backlog of " + store + ": " + flushes.whyWaiting());
+        if (!outlet.awaitRoom(length, Waits.nanos(timeout))) {
+            throw new UnavailableException("nothing was enqueued: " + Waits.gaveUp(timeout) + " for room in "
+                    + outlet.describeRoom() + " of " + this + ": " + outlet.whyWaiting());
         }
         return System.nanoTime() - start;
     }
 
-    private String backlogLimit() {
-        long limit = store.target().control().backlogLimit();
-        return limit % (1 << 20) == 0 ? (limit >> 20) + " MiB" : limit + "-byte";
-    }
-
-    private boolean hasRoom() {
-        appliedVolume = counters.appliedVolume();
-        return appliedVolume >= neededVolume;
-    }
-
     private long write() {
         try {
-            queue.write(batch, flushes.told(), checkpoint);
+            outlet.write(batch, checkpoint, loan);
         } catch (RuntimeException | Error e) {
             // Only the queue itself now knows whether it has the batch, and the next writer reads that from it.
-            queue.abandon();
             owner.end();
-            close();
+            outlet.abandon();
             throw new IllegalStateException(
-                    store + " failed in a write, and is closed: open it again, and see from"
+                    this + " failed in a write, and is closed: open it again, and see from"
                             + " its sequence whether the batch was enqueued",
                     e);
         }
+        loan = null;
         batch.clear();
         startedFenced = batch.isFenceWaiting();
-        store.target().ringEngine();
-        return queue.sequence();
+        return outlet.sequence();
     }
 
     void close() {
-        try (lock;
-                counters) {
-            queue.close();
-        }
+        StoreCall.run(() -> outlet.close(enqueueTimeout));
+    }
+
+    @Override
+    public String toString() {
+        return "endpoint " + name + " of target " + target.name();
     }
 }

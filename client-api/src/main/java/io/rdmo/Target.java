@@ -1,8 +1,10 @@
 package io.rdmo;
 
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.site.TargetSite;
+import io.rdmo.internal.store.OwnMemory;
 import io.rdmo.internal.store.StoredRegion;
-import io.rdmo.internal.store.TargetStore;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HexFormat;
@@ -13,22 +15,22 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A named owner of regions. Its memory ends as if one thread had run all its requests one by one. Any thread may use
- * it. Each method throws {@link UnavailableException} if the directory cannot be used.
+ * it. Each method throws {@link UnavailableException} if the directory cannot be used, or its worker not reached.
  */
 public final class Target {
     private final Rdmo rdmo;
-    private final TargetStore store;
+    private final TargetSite site;
     private final long identity;
 
-    Target(Rdmo rdmo, TargetStore store) {
+    Target(Rdmo rdmo, TargetSite site) {
         this.rdmo = rdmo;
-        this.store = store;
-        identity = store.control().identity();
+        this.site = site;
+        identity = site.identity();
     }
 
     /** {@return its name} */
     public String name() {
-        return store.name();
+        return site.name();
     }
 
     /**
@@ -43,7 +45,7 @@ public final class Target {
     /**
      * Likewise, in a file of the caller's choice. An existing file of that size is adopted with its bytes.
      *
-     * @throws IllegalArgumentException also if the file has another size, or backs another region
+     * @throws IllegalArgumentException also if the file has another size or backs another region, or the worker is remote
      */
     public Region create(String name, long size, Path file) {
         return createIn(name, size, RegionShape.Kind.PLAIN, Objects.requireNonNull(file));
@@ -69,7 +71,43 @@ public final class Target {
     }
 
     private Region createIn(String name, long size, RegionShape.Kind kind, @Nullable Path file) {
-        return new Region(this, StoreCall.get(() -> store().createRegion(name, size, kind, file)));
+        return new Region(this, StoreCall.get(() -> site().create(name, size, kind, file)));
+    }
+
+    /**
+     * Offers this process's own memory to the remote worker, as a region that it then writes by RMA. A thread of the
+     * library serves it, and connects again after a lost link, until the region is {@linkplain #dropRegion dropped} or
+     * the {@link Rdmo} is closed. <b>Free the memory only after one of those has returned.</b>
+     *
+     * <p>While a region of the target is not on offer, all the target's requests wait. The same memory, offered again,
+     * goes on where it was. Other memory under that name is a new generation, and requests for the old one are refused.
+     *
+     * @param memory native, starting at a multiple of 8, and of an arena that is not confined
+     * @throws IllegalArgumentException if the memory is unfit, or the name is that of a region in the worker's directory
+     * @throws IllegalStateException if this target was not reached through {@link Rdmo#connect}
+     * @throws UnavailableException also if another process offers a region of that name
+     */
+    public Region expose(String name, MemorySegment memory) {
+        return exposeAs(name, RegionShape.Kind.PLAIN, () -> OwnMemory.of(memory));
+    }
+
+    /** Likewise for a whole file, which is the same memory to any later process on this host. */
+    public Region expose(String name, Path file) {
+        return exposeAs(name, RegionShape.Kind.PLAIN, () -> OwnMemory.of(file));
+    }
+
+    /** Likewise as a ring, whose {@linkplain Region#reader reader} runs here. It must start with zeros, or be a ring. */
+    public Region exposeRing(String name, MemorySegment memory) {
+        return exposeAs(name, RegionShape.Kind.RING, () -> OwnMemory.of(memory));
+    }
+
+    /** Likewise for a whole file. */
+    public Region exposeRing(String name, Path file) {
+        return exposeAs(name, RegionShape.Kind.RING, () -> OwnMemory.of(file));
+    }
+
+    private Region exposeAs(String name, RegionShape.Kind kind, StoreCall<OwnMemory> memory) {
+        return new Region(this, StoreCall.get(() -> site().expose(name, kind, memory.call())));
     }
 
     /**
@@ -78,13 +116,12 @@ public final class Target {
      * @throws RejectedException with {@link Status#UNKNOWN_REGION} if there is none
      */
     public Region region(String name) {
-        return new Region(
-                this, StoreCall.get(() -> store().catalogue().find(name)).orElseThrow(() -> unknown(name)));
+        return new Region(this, StoreCall.get(() -> site().find(name)).orElseThrow(() -> unknown(name)));
     }
 
     /** {@return the regions, sorted by name} */
     public List<Region> regions() {
-        return StoreCall.get(store().catalogue()::list).stream()
+        return StoreCall.get(site()::list).stream()
                 .map(region -> new Region(this, region))
                 .toList();
     }
@@ -98,7 +135,7 @@ public final class Target {
      */
     public void dropRegion(String name, Duration timeout) {
         Objects.requireNonNull(timeout);
-        if (!StoreCall.get(() -> store().dropRegion(name, timeout))) {
+        if (!StoreCall.get(() -> site().dropRegion(name, timeout))) {
             throw unknown(name);
         }
     }
@@ -125,7 +162,7 @@ public final class Target {
     }
 
     private Endpoint openEndpoint(String name, boolean unnamed) {
-        return rdmo.open(() -> new Endpoint(Stream.open(this, store().endpoint(name), unnamed), rdmo), Endpoint::close);
+        return rdmo.open(() -> new Endpoint(new Stream(this, name, site().open(name, unnamed)), rdmo), Endpoint::close);
     }
 
     /**
@@ -137,7 +174,7 @@ public final class Target {
      */
     public void dropEndpoint(String name, Duration timeout) {
         Objects.requireNonNull(timeout);
-        StoreCall.run(() -> store().endpoint(name).drop(false, timeout));
+        StoreCall.run(() -> site().dropEndpoint(name, false, timeout));
     }
 
     /**
@@ -148,7 +185,7 @@ public final class Target {
      */
     public void pause(Duration timeout) {
         Objects.requireNonNull(timeout);
-        StoreCall.run(() -> store().pause(timeout));
+        StoreCall.run(() -> site().pause(null, timeout));
     }
 
     /**
@@ -158,12 +195,12 @@ public final class Target {
      */
     public void pause(String endpoint, Duration timeout) {
         Objects.requireNonNull(timeout);
-        StoreCall.run(() -> store().endpoint(endpoint).pause(timeout));
+        StoreCall.run(() -> site().pause(Objects.requireNonNull(endpoint), timeout));
     }
 
     /** Ends a pause of the target. Endpoints that were paused by name stay paused. */
     public void resume() {
-        store().resume();
+        StoreCall.run(() -> site().resume(null));
     }
 
     /**
@@ -172,21 +209,25 @@ public final class Target {
      * @throws IllegalArgumentException if there is no such endpoint
      */
     public void resume(String endpoint) {
-        StoreCall.run(() -> store().endpoint(endpoint).resume());
+        StoreCall.run(() -> site().resume(Objects.requireNonNull(endpoint)));
     }
 
     RingReader openReader(StoredRegion ring) {
-        return rdmo.open(() -> new RingReader(rdmo, store(), ring), RingReader::close);
+        return rdmo.open(() -> new RingReader(rdmo, site(), ring), RingReader::close);
     }
 
-    TargetStore store() {
+    TargetSite site() {
         rdmo.requireOpen();
-        return store;
+        return site;
+    }
+
+    boolean isSame(Target other) {
+        return other.identity == identity;
     }
 
     /** A generation means nothing in another target, where it would name some other region. */
     void requireSame(Target other) {
-        if (other.identity != identity) {
+        if (!isSame(other)) {
             throw new IllegalArgumentException(
                     "a region of target " + other.name() + " cannot be used with another target, " + name());
         }

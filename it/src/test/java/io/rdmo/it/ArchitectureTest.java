@@ -52,10 +52,14 @@ class ArchitectureTest {
                 new Layer("client-api", "os", "memory"),
                 new Layer("client-api", "store", "memory request engine os"),
                 new Layer("client-api", "queue", "memory request os store"),
-                new Layer("client-api", "api", "memory request ops os store queue"),
-                new Layer("worker", "worker", "memory request engine os store queue"),
-                new Layer("worker", "embedded", "worker"),
-                new Layer("worker", "cli", "memory request ops store api worker embedded"));
+                new Layer("fabric", "link", "memory request fabric"),
+                new Layer("client-api", "site", "memory request os store queue"),
+                new Layer("client-api", "remote", "memory request fabric link os store site"),
+                new Layer("client-api", "api", "memory request ops link os store site remote"),
+                new Layer("worker", "gateway", "memory request fabric link os store queue site remote"),
+                new Layer("worker", "worker", "memory request engine link os store queue remote gateway"),
+                new Layer("worker", "embedded", "link api worker"),
+                new Layer("worker", "cli", "memory request ops link os store site remote api worker embedded"));
     }
 
     record Layer(String module, String name, String uses) {}
@@ -178,6 +182,8 @@ class ArchitectureTest {
                         "Requests",
                         "Scatter",
                         "Guard",
+                        "FabricOptions",
+                        "KeptSpan",
                         "RingReader",
                         "Status",
                         "RdmoException",

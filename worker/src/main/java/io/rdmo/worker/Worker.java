@@ -1,9 +1,14 @@
 package io.rdmo.worker;
 
+import io.rdmo.FabricOptions;
+import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.worker.Settings;
 import io.rdmo.internal.worker.Supervisor;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The worker that {@code rdmo worker} runs, inside the caller's JVM. It serves every target in a directory, those made
@@ -43,6 +48,7 @@ public final class Worker implements AutoCloseable {
         private long retainBytes = Settings.DEFAULTS.retainBytes();
         private long backlogBytes = Settings.DEFAULTS.backlogBytes();
         private boolean sync = Settings.DEFAULTS.sync();
+        private Settings.@Nullable Port port;
 
         private Builder() {}
 
@@ -71,13 +77,33 @@ public final class Worker implements AutoCloseable {
         }
 
         /**
+         * Has it listen at {@code HOST:PORT} for {@linkplain io.rdmo.Rdmo#connect remote clients}, which needs libfabric.
+         * By default nothing listens. Port 0 takes a free one, which {@link Worker#address} gives.
+         *
+         * @param options its timeout is the lease of a silent client; off loopback it must have a token
+         * @throws IllegalArgumentException if that is not an address, or the token file is unfit
+         */
+        public Builder listen(String address, FabricOptions options) {
+            LinkSettings links = LinkSettings.of(
+                    options.tokenFile(), options.provider(), options.device(), options.address(), options.timeout());
+            port = new Settings.Port(Address.parse(address), links, true);
+            return this;
+        }
+
+        /**
          * Starts a worker, as {@link Worker#start} does.
          *
-         * @throws IllegalArgumentException if a setting is out of its range
+         * @throws IllegalArgumentException if a setting is out of its range, or it would listen off loopback with no token
          */
         public Worker start(Path directory) throws IOException {
-            return new Worker(Supervisor.start(directory, new Settings(threads, retainBytes, backlogBytes, sync)));
+            return new Worker(
+                    Supervisor.start(directory, new Settings(threads, retainBytes, backlogBytes, sync, port)));
         }
+    }
+
+    /** {@return where it listens, as {@code HOST:PORT}, if it does} */
+    public Optional<String> address() {
+        return supervisor.address();
     }
 
     /** Finishes the requests under way, forces its targets to disk, and frees the directory. The rest stay queued. */

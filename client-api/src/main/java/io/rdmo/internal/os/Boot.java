@@ -3,6 +3,8 @@ package io.rdmo.internal.os;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.UUID;
 
 /** Tells this run of the kernel from every other. What an earlier one had not forced to disk may be gone. */
@@ -10,6 +12,12 @@ public final class Boot {
     private static volatile long id;
 
     private Boot() {}
+
+    /** This process, as {@code PID@HOST}. */
+    public static String process() throws IOException {
+        return ProcessHandle.current().pid() + "@"
+                + Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+    }
 
     /** Never zero. */
     public static long id() throws IOException {

@@ -9,7 +9,6 @@ import io.rdmo.internal.store.Maker;
 import io.rdmo.internal.store.Position;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Objects;
@@ -55,11 +54,10 @@ final class Appender implements AutoCloseable {
     private int lastHeader;
 
     /** Starts a part of the queue. Call {@link #start} next. */
-    Appender(Path directory, int firstFile) throws IOException {
+    Appender(Path directory, int firstFile, String writer) throws IOException {
         part = QueueFiles.part(directory, firstFile);
         file = firstFile;
-        writer = ProcessHandle.current().pid() + "@"
-                + Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+        this.writer = writer;
         // No reader has been told of it, so it holds no batch.
         Disk.deleteTree(part);
         // Chronicle writes its metadata through a mapping, where a full disk is not an exception that it expects.

@@ -1,5 +1,6 @@
 package io.rdmo.internal.queue;
 
+import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.CoarseClock;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.store.Counters;
@@ -8,6 +9,7 @@ import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Position;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.nio.file.Path;
 import java.util.Objects;
@@ -17,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class QueueWriter implements AutoCloseable {
     private final Path directory;
     private final Counters counters;
+    private final String writer;
     private final CoarseClock clock = new CoarseClock();
     private long sequence;
     private long volume;
@@ -26,6 +29,12 @@ public final class QueueWriter implements AutoCloseable {
     private @Nullable Appender appender;
 
     public QueueWriter(EndpointStore endpoint, Counters counters) throws IOException {
+        this(endpoint, counters, Boot.process());
+    }
+
+    /** For the batches of another process, which the queue's files then name. */
+    public QueueWriter(EndpointStore endpoint, Counters counters, String writer) throws IOException {
+        this.writer = writer;
         directory = endpoint.queue();
         this.counters = counters;
         QueueEnd.mend(endpoint, counters);
@@ -70,15 +79,19 @@ public final class QueueWriter implements AutoCloseable {
     /** Enqueues a batch for which there is a {@link #reserve}. */
     public void write(BatchWriter batch, long told, long newCheckpoint) {
         batch.seal(sequence + 1, clock.millis(), volume, told, newCheckpoint);
+        writeSealed(batch.buffer().segment(), 0, batch.length(), sequence + batch.count(), newCheckpoint);
+    }
+
+    /** Likewise for one that is sealed already, and follows the last. */
+    public void writeSealed(MemorySegment bytes, long start, int length, long lastSequence, long newCheckpoint) {
         long end;
         try {
-            end = Objects.requireNonNull(appender)
-                    .write(batch.buffer().segment().address(), batch.length());
+            end = Objects.requireNonNull(appender).write(bytes.address() + start, length);
         } finally {
-            Reference.reachabilityFence(batch);
+            Reference.reachabilityFence(bytes);
         }
-        sequence += batch.count();
-        volume += batch.length();
+        sequence = lastSequence;
+        volume += length;
         checkpoint = newCheckpoint;
         counters.setTail(sequence, volume, checkpoint, end);
     }
@@ -89,7 +102,7 @@ public final class QueueWriter implements AutoCloseable {
         boolean interrupted = Thread.interrupted();
         try {
             if (appender == null) {
-                appender = new Appender(directory, file);
+                appender = new Appender(directory, file, writer);
             }
             appender.start(file);
             counters.setNewestFile(file);

@@ -57,6 +57,11 @@ public final class Catalogue {
         return List.copyOf(live.values());
     }
 
+    /** The live regions whose files are this host's to look after. */
+    public List<StoredRegion> listHere() throws IOException {
+        return list().stream().filter(region -> region.home() == null).toList();
+    }
+
     /** A name for a message, for any generation at all. */
     public synchronized String nameOf(int generation) {
         try {
@@ -77,14 +82,7 @@ public final class Catalogue {
      * @param file where its bytes go, or null for a file inside the directory
      */
     StoredRegion create(String name, long size, RegionShape.Kind kind, @Nullable Path file) throws IOException {
-        Names.check("region", name);
-        if (size < 1 || size > MAX_REGION_BYTES) {
-            throw new IllegalArgumentException("region " + name + " cannot have " + size + " bytes: use 1 to 8 TiB");
-        }
-        if (kind == RegionShape.Kind.RING && size < RingLayout.MIN_BYTES) {
-            throw new IllegalArgumentException(
-                    "ring " + name + " cannot have " + size + " bytes: use at least " + RingLayout.MIN_BYTES);
-        }
+        check(name, size, kind);
         try (LockFile _ = directory.lockCatalogues()) {
             PlacedFile placed = file == null ? null : new PlacedFile(directory, file);
             StoredRegion existing = find(name).orElse(null);
@@ -108,6 +106,43 @@ public final class Catalogue {
         }
     }
 
+    /** Throws {@link IllegalArgumentException} unless a region could be so. */
+    public static void check(String name, long size, RegionShape.Kind kind) {
+        Names.check("region", name);
+        if (size < 1 || size > MAX_REGION_BYTES) {
+            throw new IllegalArgumentException("region " + name + " cannot have " + size + " bytes: use 1 to 8 TiB");
+        }
+        if (kind == RegionShape.Kind.RING && size < RingLayout.MIN_BYTES) {
+            throw new IllegalArgumentException(
+                    "ring " + name + " cannot have " + size + " bytes: use at least " + RingLayout.MIN_BYTES);
+        }
+    }
+
+    /**
+     * Enters memory that another host offers. It keeps the generation of the region of that name if that is the same
+     * memory, and takes the place of one that is another host's other memory.
+     */
+    public StoredRegion enterOffered(String name, long size, RegionShape.Kind kind, Path file, Home home)
+            throws IOException {
+        check(name, size, kind);
+        try (LockFile _ = directory.lockCatalogues()) {
+            StoredRegion old = find(name).orElse(null);
+            if (old != null && old.home() == null) {
+                throw conflict(old);
+            }
+            boolean isSame = old != null
+                    && old.home() != null
+                    && old.home().memory() == home.memory()
+                    && old.shape().equals(new RegionShape(old.generation(), size, kind));
+            if (old != null && !isSame) {
+                commit(new Entry(old, true));
+            }
+            RegionShape shape = old != null && isSame ? old.shape() : new RegionShape(nextGeneration(), size, kind);
+            StoredRegion region = new StoredRegion(name, shape, file, true, home);
+            return region.equals(old) ? region : commit(new Entry(region, false));
+        }
+    }
+
     /** Takes the region out of the catalogue and returns it, if there is one. Its file stays. */
     Optional<StoredRegion> drop(String name) throws IOException {
         try (LockFile _ = directory.lockCatalogues()) {
@@ -123,11 +158,15 @@ public final class Catalogue {
             throws IOException {
         RegionShape shape = region.shape();
         if (shape.size() != size || shape.kind() != kind || (file != null && !file.backs(region))) {
-            throw new IllegalArgumentException("target " + target + " already has another region " + region.name()
-                    + (region.isRing() ? ", a ring of " : ", of ") + shape.size() + " bytes in " + region.file()
-                    + ": drop it first");
+            throw conflict(region);
         }
         return region;
+    }
+
+    private IllegalArgumentException conflict(StoredRegion region) {
+        return new IllegalArgumentException("target " + target + " already has another region " + region.name()
+                + (region.isRing() ? ", a ring of " : ", of ") + region.shape().size() + " bytes in " + region.place()
+                + ": drop it first");
     }
 
     private synchronized int nextGeneration() {

@@ -20,9 +20,9 @@ import java.util.zip.CRC32C;
  *  0  u32 CRC32C of the rest of the entry
  *  4  u16 length of the name, u16 length of the path (0 unless the user chose the file)
  *  8  u32 generation
- * 12  u16 1 if made, 2 if dropped; u16 kind
+ * 12  u16 1 if made, 2 if dropped; u8 kind, u8 1 if another host offers it
  * 16  u64 size
- * 24  name, path
+ * 24  name, path; the path of one that is offered is "MEMORY BOOT HOST PATH", with the first two in hex
  * </pre>
  */
 final class CatalogueLog {
@@ -88,20 +88,47 @@ final class CatalogueLog {
             if (!Names.isValid(name) || generation < 1 || size < 1 || (change != MADE && change != DROPPED)) {
                 throw new IllegalArgumentException("it has an impossible name, generation, size or change");
             }
-            RegionShape shape = new RegionShape(generation, size, RegionShape.Kind.of(entries.getShort(at + 14)));
-            Path backing = path.isEmpty() ? ownFile(name, generation) : Path.of(path);
-            return new Entry(new StoredRegion(name, shape, backing, !path.isEmpty()), change == DROPPED);
+            RegionShape shape = new RegionShape(generation, size, RegionShape.Kind.of(entries.get(at + 14)));
+            StoredRegion region = switch (entries.get(at + 15)) {
+                case 0 ->
+                    new StoredRegion(
+                            name, shape, path.isEmpty() ? ownFile(name, generation) : Path.of(path), !path.isEmpty());
+                case 1 -> offered(name, shape, path.split(" ", 4));
+                default -> throw new IllegalArgumentException("it is in an unknown kind of place");
+            };
+            return new Entry(region, change == DROPPED);
         } catch (IllegalArgumentException e) {
             throw new IOException(
                     file + ": the entry at offset " + (base + at) + " cannot be read: " + e.getMessage(), e);
         }
     }
 
+    private static StoredRegion offered(String name, RegionShape shape, String[] parts) {
+        if (parts.length < 4) {
+            throw new IllegalArgumentException("it does not say who offers it");
+        }
+        Home home = new Home(Long.parseUnsignedLong(parts[0], 16), Long.parseUnsignedLong(parts[1], 16), parts[2]);
+        return new StoredRegion(name, shape, Path.of(parts[3]), true, home);
+    }
+
+    private static String pathOf(StoredRegion region) {
+        Home home = region.home();
+        if (home != null) {
+            return String.join(
+                    " ",
+                    Long.toHexString(home.memory()),
+                    Long.toHexString(home.boot()),
+                    home.host(),
+                    region.file().toString());
+        }
+        return region.placed() ? region.file().toString() : "";
+    }
+
     /** Writes an entry at that length, and returns the length that takes it in. */
     long write(long end, Entry entry) throws IOException {
         StoredRegion region = entry.region;
         byte[] name = region.name().getBytes(UTF_8);
-        byte[] path = (region.placed() ? region.file().toString() : "").getBytes(UTF_8);
+        byte[] path = pathOf(region).getBytes(UTF_8);
         ByteBuffer bytes = ByteBuffer.allocate(FIXED_BYTES + name.length + path.length)
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .putInt(0)
@@ -109,7 +136,8 @@ final class CatalogueLog {
                 .putShort((short) path.length)
                 .putInt(region.generation())
                 .putShort(entry.dropped ? DROPPED : MADE)
-                .putShort((short) region.shape().kind().code())
+                .put((byte) region.shape().kind().code())
+                .put((byte) (region.home() == null ? 0 : 1))
                 .putLong(region.shape().size())
                 .put(name)
                 .put(path);

@@ -169,7 +169,7 @@ public final class Control {
         Atomics.releaseLong(bytes, CATALOGUE_LENGTH, length);
     }
 
-    long confirmed() {
+    public long confirmed() {
         return Atomics.acquireLong(bytes, CONFIRMED);
     }
 

@@ -29,6 +29,7 @@ import java.nio.file.Path;
  *   80  u32 paused, u32 dropped                                         any client
  *   88  u32 whether its name was made up                                the writer
  *   92  u32 number of the newest file that must take no more            whoever skips damage
+ *   96  u64 ticket of the latest writer if it is remote, or 0           the writer
  *  128  u64 sequence, u64 volume, i64 checkpoint, u64 end               the writer, after each batch
  *  160  u64 told                                                        the writer
  *  192  the four words at 128, when the queue was last forced whole     a worker that stops
@@ -55,6 +56,7 @@ public final class Counters implements AutoCloseable {
     private static final int DROPPED = 84;
     private static final int UNNAMED = 88;
     private static final int CONDEMNED_FILE = 92;
+    private static final int TICKET = 96;
     private static final int ENQUEUED_SEQUENCE = 128;
     private static final int ENQUEUED_VOLUME = 136;
     private static final int CHECKPOINT = 144;
@@ -196,6 +198,15 @@ public final class Counters implements AutoCloseable {
 
     void setWriterPid(long pid) {
         Atomics.releaseLong(bytes, WRITER_PID, pid);
+    }
+
+    /** A remote writer that comes back may go on only if this is still its own. */
+    public long ticket() {
+        return Atomics.acquireLong(bytes, TICKET);
+    }
+
+    public void setTicket(long ticket) {
+        Atomics.releaseLong(bytes, TICKET, ticket);
     }
 
     public boolean isPaused() {

@@ -297,7 +297,7 @@ public final class EndpointStore {
         }
         try (RingFile ring = new RingFile(stored)) {
             return Optional.of(ring.whyNoRoom());
-        } catch (IOException unreadable) {
+        } catch (IOException outOfReach) {
             return Optional.of("ring " + stored.name() + " is full");
         }
     }

@@ -54,7 +54,7 @@ final class PlacedFile {
 
     private void requireUnused() throws IOException {
         for (String target : directory.targetNames()) {
-            for (StoredRegion region : directory.target(target).catalogue().list()) {
+            for (StoredRegion region : directory.target(target).catalogue().listHere()) {
                 if (backs(region)) {
                     throw new IllegalArgumentException(
                             path + " already backs region " + region.name() + " of target " + target);

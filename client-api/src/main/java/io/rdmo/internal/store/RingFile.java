@@ -9,10 +9,17 @@ import io.rdmo.internal.os.Signal;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** A ring as its owner maps it. The lock on the first byte of its file is the reader's. Any thread may use it. */
 public final class RingFile implements AutoCloseable {
     private static final long READER_LOCK = 0;
+
+    /** The place of the ring's one reader. Close it once. */
+    public interface Lock extends AutoCloseable {
+        @Override
+        void close();
+    }
 
     private final Arena arena = Arena.ofShared();
     private final StoredRegion region;
@@ -21,8 +28,12 @@ public final class RingFile implements AutoCloseable {
     private final long capacity;
     private final Signal signal;
 
+    /** An application's own memory, which has no file to lock. */
+    private final @Nullable OwnMemory fileless;
+
     public RingFile(StoredRegion region) throws IOException {
         this.region = region;
+        fileless = region.file().equals(StoredRegion.NO_FILE) ? region.own() : null;
         try {
             bytes = region.map(arena);
         } catch (IOException | RuntimeException e) {
@@ -77,18 +88,29 @@ public final class RingFile implements AutoCloseable {
     }
 
     /** Makes the caller the ring's one reader, until the lock is closed. */
-    public LockFile lockAsReader() throws IOException {
-        LockFile lock = LockFile.open(region.file());
+    public Lock lockAsReader() throws IOException {
+        Lock lock = tryLock();
+        if (lock == null) {
+            throw new IOException(this + " already has a reader (process " + readerPid() + ")");
+        }
+        Atomics.releaseLong(
+                bytes, RingLayout.READER_PID, ProcessHandle.current().pid());
+        return lock;
+    }
+
+    private @Nullable Lock tryLock() throws IOException {
+        if (fileless != null) {
+            return fileless.hasReader.compareAndSet(false, true) ? () -> fileless.hasReader.set(false) : null;
+        }
+        LockFile locks = LockFile.open(region.file());
+        boolean locked = false;
         try {
-            if (!lock.tryLock(READER_LOCK)) {
-                throw new IOException(this + " already has a reader (process " + readerPid() + ")");
+            locked = locks.tryLock(READER_LOCK);
+            return locked ? locks::close : null;
+        } finally {
+            if (!locked) {
+                locks.close();
             }
-            Atomics.releaseLong(
-                    bytes, RingLayout.READER_PID, ProcessHandle.current().pid());
-            return lock;
-        } catch (IOException | RuntimeException e) {
-            lock.close();
-            throw e;
         }
     }
 
@@ -97,6 +119,9 @@ public final class RingFile implements AutoCloseable {
     }
 
     public boolean hasReader() throws IOException {
+        if (fileless != null) {
+            return fileless.hasReader.get();
+        }
         try (LockFile locks = LockFile.observe(region.file())) {
             return locks.isHeld(READER_LOCK);
         }

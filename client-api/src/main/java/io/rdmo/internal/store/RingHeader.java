@@ -3,15 +3,17 @@ package io.rdmo.internal.store;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
+import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.memory.RingLayout;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 
 /** Makes and checks the start of a ring's file, which {@link RingLayout} draws. */
-final class RingHeader {
+public final class RingHeader {
     private static final Format FORMAT = new Format("ring", "RDMORING", 1);
 
     private RingHeader() {}
@@ -32,6 +34,27 @@ final class RingHeader {
         write(ring, header);
     }
 
+    /** Likewise for memory that is about to be offered. */
+    public static void makeOrAdopt(MemorySegment memory, Path file) throws IOException {
+        MemorySegment header = memory.asSlice(0, RingLayout.DATA);
+        if (header.mismatch(MemorySegment.ofArray(new byte[RingLayout.DATA])) < 0) {
+            header.set(I64, RingLayout.CAPACITY, RingLayout.capacity(memory.byteSize()));
+            header.copyFrom(MemorySegment.ofArray(FORMAT.blank(Format.HEADER_BYTES)));
+        }
+        try {
+            check(file, memory.byteSize(), header);
+        } catch (Damage other) {
+            throw new IllegalArgumentException(
+                    "the memory holds something other than a ring of its size: zero it", other);
+        }
+    }
+
+    /** Follows that, once the worker has said which generation it is. */
+    public static void stamp(MemorySegment memory, int generation) {
+        memory.set(I64, RingLayout.GENERATION, generation);
+        Atomics.releaseInt(memory, RingLayout.DROPPED, 0);
+    }
+
     static void mend(StoredRegion ring) throws IOException {
         try {
             check(ring);
@@ -45,11 +68,13 @@ final class RingHeader {
     }
 
     private static void check(StoredRegion ring, byte[] header) throws IOException {
-        MemorySegment bytes = MemorySegment.ofArray(header);
-        FORMAT.check(ring.file(), bytes);
-        if (bytes.get(I64, RingLayout.CAPACITY)
-                != RingLayout.capacity(ring.shape().size())) {
-            throw new Damage(ring.file() + " is damaged: it has the capacity of another ring");
+        check(ring.file(), ring.shape().size(), MemorySegment.ofArray(header));
+    }
+
+    private static void check(Path file, long size, MemorySegment header) throws IOException {
+        FORMAT.check(file, header);
+        if (header.get(I64, RingLayout.CAPACITY) != RingLayout.capacity(size)) {
+            throw new Damage(file + " is damaged: it has the capacity of another ring");
         }
     }
 

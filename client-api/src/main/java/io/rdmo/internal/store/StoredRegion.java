@@ -2,6 +2,7 @@ package io.rdmo.internal.store;
 
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.os.HugePages;
+import io.rdmo.internal.os.Signal;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.foreign.Arena;
@@ -10,15 +11,55 @@ import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A region as the catalogue has it.
  *
  * @param placed whether the user chose its file, which then outlives the region
+ * @param home null if its file is this host's
  */
-public record StoredRegion(String name, RegionShape shape, Path file, boolean placed) {
+public record StoredRegion(
+        String name,
+        RegionShape shape,
+        Path file,
+        boolean placed,
+        @Nullable Home home) {
+    /** The file of memory that an application has offered. */
+    public static final Path NO_FILE = Path.of("");
+
     /** A larger region is likely to be used sparsely, where each small write would then cost 2 MiB. */
     private static final long MAX_BYTES_IN_HUGE_PAGES = 4L << 30;
+
+    public StoredRegion(String name, RegionShape shape, Path file, boolean placed) {
+        this(name, shape, file, placed, null);
+    }
+
+    /** Its memory, if this process offers that. */
+    @Nullable
+    OwnMemory own() {
+        return home == null ? null : OwnMemory.find(home.memory());
+    }
+
+    /** Whether {@link #map} can find its bytes on this host. */
+    public boolean isWithinReach() {
+        try {
+            return home == null || own() != null || (!file.equals(NO_FILE) && OwnMemory.idOf(file) == home.memory());
+        } catch (IOException anotherHosts) {
+            return false;
+        }
+    }
+
+    /** The signal of the words of a region that has a home. */
+    public Signal signalAtHome() {
+        OwnMemory own = own();
+        return own != null ? own.signal() : OwnMemory.unrungSignal();
+    }
+
+    /** Where its bytes are, in words. */
+    public String place() {
+        return home == null ? file.toString() : (file.equals(NO_FILE) ? "the memory" : file) + " of " + home.host();
+    }
 
     public int generation() {
         return shape.generation();
@@ -34,6 +75,12 @@ public record StoredRegion(String name, RegionShape shape, Path file, boolean pl
 
     /** Huge pages are faster, unless they are forced: a write to one byte then takes 2 MiB to the disk. */
     public MemorySegment map(Arena arena, boolean inHugePages) throws IOException {
+        OwnMemory own = own();
+        if (own != null) {
+            return own.bytes();
+        } else if (!isWithinReach()) {
+            throw new IOException("region " + name + " cannot be mapped here: it is in " + place());
+        }
         requireWhole();
         MemorySegment bytes = Disk.map(file, shape.size(), MapMode.READ_WRITE, arena);
         if (inHugePages && shape.size() <= MAX_BYTES_IN_HUGE_PAGES) {

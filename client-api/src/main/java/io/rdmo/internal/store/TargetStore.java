@@ -74,7 +74,7 @@ public final class TargetStore {
 
     /** Returns once all its files, and its regions wherever they are, would survive power loss. */
     public void force() throws IOException {
-        for (StoredRegion region : catalogue.list()) {
+        for (StoredRegion region : catalogue.listHere()) {
             if (region.placed()) {
                 Disk.forceTree(region.file());
             }
@@ -144,7 +144,7 @@ public final class TargetStore {
             // A worker that starts later never maps the region, so an open group does not matter.
             awaitWorker(announce(), false, timeout, "the drop of region " + region);
         } finally {
-            if (dropped.isRing()) {
+            if (dropped.isRing() && dropped.home() == null) {
                 tellReader(dropped);
             }
             if (!dropped.placed()) {

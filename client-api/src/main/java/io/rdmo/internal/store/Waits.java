@@ -15,6 +15,12 @@ public final class Waits {
         return Math.max(0, TimeUnit.NANOSECONDS.convert(timeout));
     }
 
+    /** One turn of a spin whose other party may be waiting for this very core. */
+    @SuppressWarnings("ThreadPriorityCheck")
+    public static void giveWay() {
+        Thread.yield();
+    }
+
     /** The start of the message for a wait that has just ended without its answer. */
     public static String gaveUp(Duration timeout) {
         if (Thread.currentThread().isInterrupted()) {

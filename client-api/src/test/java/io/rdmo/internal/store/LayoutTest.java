@@ -8,7 +8,6 @@ import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.os.Boot;
-import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Progress;
@@ -194,7 +193,7 @@ class LayoutTest {
         StoredRegion stored = target.createRegion("r", 527, RegionShape.Kind.RING, null);
         try (Arena arena = Arena.ofConfined();
                 RingFile ring = new RingFile(stored);
-                LockFile _ = ring.lockAsReader()) {
+                RingFile.Lock _ = ring.lockAsReader()) {
             MemorySegment bytes = stored.map(arena);
             bytes.set(I64, RingLayout.DATA + 0xf8, RingLayout.SKIP);
             bytes.set(I64, RingLayout.DATA, RingLayout.frame(0x0102, 3));

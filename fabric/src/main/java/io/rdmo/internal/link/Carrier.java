@@ -50,7 +50,7 @@ public final class Carrier {
         loss = cause;
     }
 
-    /** For any thread: how many RMA operations it has started. */
+    /** For any thread: how many RMA operations it has started, and frames of words that it has sent. */
     public long operations() {
         return rma.operations();
     }
@@ -110,6 +110,7 @@ public final class Carrier {
             link.outgoing().set(I64, place, words.first[i]);
             link.outgoing().set(I64, place + Long.BYTES, words.second[i]);
         }
+        rma.countOperation();
         unanswered++;
     }
 
@@ -117,7 +118,8 @@ public final class Carrier {
         Transfers.Pairs fetches = transfers.fetches;
         rma.readWords(fetches.first, transfers.fetched, fetches.size);
         for (int i = 0; isRing && i < fetches.size; i++) {
-            // The head is the one word that moves while it is read. Of two readings, a torn one can only lower the least.
+            // The head is the one word that moves while it is read. Of two readings, a torn one can only lower the
+            // least.
             if (fetches.first[i] == RingLayout.HEAD) {
                 transfers.fetched[i] = Math.min(transfers.fetched[i], rma.readWord(RingLayout.HEAD));
             }
@@ -129,11 +131,9 @@ public final class Carrier {
         rma.read(offset, into);
     }
 
-    /** Tells the host that its region is gone, and waits a moment for it to hang up. */
-    public void sayDropped(Deadline deadline) throws IOException {
+    /** Tells the host that its region is gone. */
+    public void sayDropped() {
         link.begin(MemoryFrames.DROPPED, 0, 0);
-        while (!deadline.hasPassed()) {
-            listen();
-        }
+        link.linger();
     }
 }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *  0  u64 the link's secret; inverted from the worker's side
  *  8  u32 CRC32C of the rest
  * 12  u32 1 if the sender has heard from the receiver
- * 16  u64 number, from 1; or 0 for a message with no bytes, which is a probe, a heartbeat or a credit
+ * 16  u64 number, from 1. A probe, a heartbeat or a credit has no bytes, and repeats the last number
  * 24  u64 credit: the highest number that the receiver may send
  * 32      bytes
  * </pre>
@@ -60,7 +60,10 @@ final class Fragments {
         return wasHeard;
     }
 
-    /** Takes a message, and returns whether it is the peer's. Anyone at all may have sent it. */
+    /**
+     * Takes a message, which anyone at all may have sent. Returns whether it is the peer's, and nothing before it is
+     * missing: a provider that has lost a fragment goes on delivering heartbeats, and they must not keep the link alive.
+     */
     boolean receive(MemorySegment message, int length) throws ProtocolException {
         if (length < HEADER_BYTES || message.get(I64, 0) != ~sentSecret) {
             return false;
@@ -75,15 +78,15 @@ final class Fragments {
         hasHeard = true;
         wasHeard |= message.get(I32, HEARD) != 0;
         sendLimit = Math.max(sendLimit, message.get(I64, CREDIT));
-        place(message.get(I64, NUMBER), message, bytes);
-        return true;
+        long number = message.get(I64, NUMBER);
+        if (bytes > 0) {
+            place(number, message, bytes);
+        }
+        return number <= received;
     }
 
     /** Its bytes are at the end of the stream already, which is nearly always their place. */
     private void place(long number, MemorySegment message, int bytes) throws ProtocolException {
-        if (number == 0 && bytes == 0) {
-            return;
-        }
         if (number <= received || number > grantSent || early[slot(number)] != null) {
             throw new ProtocolException("fragment " + number + " came twice, or without credit");
         }
@@ -121,7 +124,7 @@ final class Fragments {
         int bytes = hasBytesToSend() ? Math.min(outgoing.size(), capacity - HEADER_BYTES) : 0;
         message.set(I64, 0, sentSecret);
         message.set(I32, HEARD, hasHeard ? 1 : 0);
-        message.set(I64, NUMBER, bytes == 0 ? 0 : sent + 1);
+        message.set(I64, NUMBER, bytes == 0 ? sent : sent + 1);
         message.set(I64, CREDIT, granted);
         message.set(I32, CRC, checksum(message, outgoing, outgoing.start(), bytes));
         MemorySegment.copy(outgoing.bytes(), outgoing.start(), message, HEADER_BYTES, bytes);

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,7 @@ public final class Link implements AutoCloseable {
     public static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private static final long SEND = 0;
+    private static final Duration LINGER = Duration.ofSeconds(1);
     private static final int BEATS_PER_LEASE = 10;
 
     private final Wire wire;
@@ -126,6 +128,31 @@ public final class Link implements AutoCloseable {
         }
         fragments.grant();
         return null;
+    }
+
+    /** Waits for the next. */
+    public Frame next(Deadline deadline) throws IOException {
+        Frame next;
+        while ((next = next()) == null) {
+            if (Thread.currentThread().isInterrupted()) {
+                throw new InterruptedIOException("interrupted while waiting for the peer");
+            } else if (deadline.hasPassed()) {
+                throw new IOException("it does not answer");
+            }
+            await(deadline.leftNanos());
+        }
+        return next;
+    }
+
+    /** Gives the peer a moment to read the last frames and hang up, since closing would cut them off. */
+    public void linger() {
+        try {
+            for (Deadline end = Deadline.after(LINGER); !end.hasPassed(); ) {
+                await(end.leftNanos());
+            }
+        } catch (IOException hungUp) {
+            return;
+        }
     }
 
     /** Does what can be done without waiting, and returns whether anything arrived or finished. */

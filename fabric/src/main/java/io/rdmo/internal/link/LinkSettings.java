@@ -1,7 +1,9 @@
 package io.rdmo.internal.link;
 
 import java.net.InetAddress;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,4 +17,20 @@ public record LinkSettings(
         @Nullable String provider,
         @Nullable String device,
         @Nullable InetAddress address,
-        Duration patience) {}
+        Duration patience) {
+
+    /** Throws {@link IllegalArgumentException} if the token file is unfit. */
+    public static LinkSettings of(
+            Optional<Path> tokenFile,
+            Optional<String> provider,
+            Optional<String> device,
+            Optional<InetAddress> address,
+            Duration patience) {
+        return new LinkSettings(
+                tokenFile.map(Token::read).orElse(Token.NONE),
+                provider.orElse(null),
+                device.orElse(null),
+                address.orElse(null),
+                patience);
+    }
+}

@@ -4,16 +4,16 @@ import io.rdmo.internal.fabric.FabricOptions;
 import io.rdmo.internal.fabric.Provider;
 import java.io.IOException;
 import java.net.InetAddress;
-import org.jspecify.annotations.Nullable;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes a link from connecting, through probing, to ready. Only now does either side open a data port.
  *
  * <pre>
  * client  the number of providers that it can use, and their names
- * worker  1, the one chosen, its address, its longest message, the lease in nanoseconds; or 0 and why not
+ * worker  1, the one chosen, its address, its longest message, the lease in nanoseconds; or 0, why not, whether for good
  * client  its address, its longest message
  * </pre>
  */
@@ -39,7 +39,8 @@ public final class LinkSetup {
             wire.send(offer, deadline);
             Message answer = wire.receive(MAX_MESSAGE_BYTES, deadline);
             if (!answer.flag()) {
-                throw new Denied(answer.text());
+                String why = answer.text();
+                throw answer.flag() ? new Denied(why) : new IOException(why);
             }
             link = new Link(wire, options(settings, answer.text(), address, role), wire.secret());
             wire.send(introduce(link, new Message()), deadline);
@@ -65,10 +66,12 @@ public final class LinkSetup {
             }
             link = openCommon(wire, settings, role, offered, deadline);
             long lease = settings.patience().toNanos();
-            Message answer = new Message().put(true).put(link.adapter().provider().name());
+            Message answer =
+                    new Message().put(true).put(link.adapter().provider().name());
             wire.send(introduce(link, answer).put(lease), deadline);
             Message client = wire.receive(MAX_MESSAGE_BYTES, deadline);
-            link.probe(client.bytes(), client.number(MIN_BUFFER_BYTES, Integer.MAX_VALUE), lease, lease, false, deadline);
+            link.probe(
+                    client.bytes(), client.number(MIN_BUFFER_BYTES, Integer.MAX_VALUE), lease, lease, false, deadline);
             return link;
         } catch (IOException | RuntimeException e) {
             close(wire, link);
@@ -87,9 +90,20 @@ public final class LinkSetup {
                     .orElseThrow(() -> new Denied("it has the providers " + own + ", and the client " + offered));
             return new Link(wire, options(settings, name, address, role), ~wire.secret());
         } catch (Denied e) {
-            wire.send(new Message().put(false).put("on its side, " + e.getMessage()), deadline);
+            wire.send(
+                    new Message()
+                            .put(false)
+                            .put("on its side, " + e.getMessage())
+                            .put(true),
+                    deadline);
             throw e;
         }
+    }
+
+    /** The worker's side, for a client that it has no room for. */
+    public static void refuse(Wire wire, String why, Deadline deadline) throws IOException {
+        wire.receive(MAX_MESSAGE_BYTES, deadline);
+        wire.send(new Message().put(false).put(why).put(false), deadline);
     }
 
     /** Throws unless libfabric is there, and has something that these settings allow. */
@@ -102,9 +116,7 @@ public final class LinkSetup {
     /** The names of the providers that have the address, best first. */
     private static List<String> usable(LinkSettings settings, InetAddress address) throws Denied {
         List<String> names = allowed(settings).stream()
-                .filter(provider -> address.isLoopbackAddress() && settings.provider() == null
-                        ? provider.name().startsWith("tcp")
-                        : provider.address() == null || address.equals(provider.address()) || address.isLoopbackAddress())
+                .filter(provider -> reaches(provider, address, settings.provider() != null))
                 .map(Provider::name)
                 .distinct()
                 .toList();
@@ -114,11 +126,21 @@ public final class LinkSetup {
         return names;
     }
 
+    /** Loopback means tcp, unless another is asked for. efa has no IP address. */
+    private static boolean reaches(Provider provider, InetAddress address, boolean isAskedFor) {
+        if (address.isLoopbackAddress()) {
+            return isAskedFor || provider.name().startsWith("tcp");
+        }
+        return provider.address() == null || address.equals(provider.address());
+    }
+
     private static List<Provider> allowed(LinkSettings settings) throws Denied {
         String name = settings.provider();
         return present().stream()
-                .filter(provider -> name == null || List.of(name, name + ";ofi_rxm").contains(provider.name()))
-                .filter(provider -> settings.device() == null || settings.device().equals(provider.device()))
+                .filter(provider ->
+                        name == null || List.of(name, name + ";ofi_rxm").contains(provider.name()))
+                .filter(provider ->
+                        settings.device() == null || settings.device().equals(provider.device()))
                 .toList();
     }
 

@@ -62,7 +62,8 @@ public final class Listener implements AutoCloseable {
     public static Listener open(Address address, Token token) throws IOException {
         InetSocketAddress socket = address.resolve();
         if (!socket.getAddress().isLoopbackAddress() && !token.isSecret()) {
-            throw new IllegalArgumentException("listening on " + address + " needs a token file, as it is off loopback");
+            throw new IllegalArgumentException(
+                    "listening on " + address + " needs a token file, as it is off loopback");
         }
         ServerSocketChannel port = ServerSocketChannel.open(
                 socket.getAddress() instanceof Inet6Address

@@ -85,7 +85,8 @@ public final class RemoteRegion {
         }
         Transfers.Pairs fetches = handedOver.fetches;
         for (int i = 0; i < fetches.size; i++) {
-            Objects.requireNonNull(arrivals).arrived(generation, fetches.first[i], fetches.second[i], handedOver.fetched[i]);
+            Objects.requireNonNull(arrivals)
+                    .arrived(generation, fetches.first[i], fetches.second[i], handedOver.fetched[i]);
         }
         handedOver.clear();
         isOut = false;

@@ -36,7 +36,8 @@ final class Rma {
         this.key = key;
         this.combines = combines;
         adapter = link.adapter();
-        bufferBytes = (int) Math.min(adapter.limits().messageBytes(), adapter.limits().transferBytes()) & -Long.BYTES;
+        bufferBytes =
+                (int) Math.min(adapter.limits().messageBytes(), adapter.limits().transferBytes()) & -Long.BYTES;
         pieces = adapter.newPieces();
     }
 
@@ -95,9 +96,13 @@ final class Rma {
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // One thread writes it.
+    void countOperation() {
+        operations++;
+    }
+
     private boolean count(boolean started) {
         if (started) {
-            operations++;
+            countOperation();
         }
         return link.started(started);
     }

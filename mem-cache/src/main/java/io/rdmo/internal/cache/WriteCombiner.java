@@ -72,9 +72,11 @@ final class WriteCombiner {
             for (int first = 0; first < size; ) {
                 first = writeSome(first);
             }
-        } else {
+        } else if (memory.wantsRuns()) {
             paint();
             runs.writeTo(memory);
+        } else {
+            writeBackLastValues();
         }
         clear();
     }

@@ -6,6 +6,7 @@ import static io.rdmo.internal.request.BatchLayout.HEADER_BYTES;
 import static io.rdmo.internal.request.BatchLayout.RECORD_HEADER_BYTES;
 
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
@@ -201,6 +202,18 @@ public final class BatchWriter {
         bytes.set(I64, BatchLayout.TOLD, told);
         bytes.set(I64, BatchLayout.CHECKPOINT, checkpoint);
         bytes.set(I32, BatchLayout.CRC, BatchLayout.checksum(buffer.view(), 0, end, crc));
+    }
+
+    /** Follows {@link #seal}, for a batch whose bytes at that place have been left where the caller has them. */
+    public void sealAround(int place, ByteBuffer lent) {
+        ByteBuffer own = buffer.view();
+        int after = place + lent.remaining();
+        crc.reset();
+        crc.update(own.limit(place).position(BatchLayout.VERSION));
+        crc.update(lent);
+        crc.update(own.limit(end).position(after));
+        own.clear();
+        buffer.segment().set(I32, BatchLayout.CRC, (int) crc.getValue());
     }
 
     public int length() {

@@ -97,6 +97,18 @@ public final class Ledger {
         return sum;
     }
 
+    public void copyFrom(Ledger other) {
+        entries.clear();
+        for (int i = 0; i < other.entries.size(); i++) {
+            entries.add(other.entries.get(i));
+        }
+    }
+
+    /** How many {@link #write} takes. */
+    public int bytes() {
+        return Integer.BYTES + entries.size() * ENTRY_BYTES;
+    }
+
     /** Returns the number of bytes written. */
     public int write(MemorySegment bytes, long start) {
         bytes.set(I32, start, entries.size());

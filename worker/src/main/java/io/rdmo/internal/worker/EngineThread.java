@@ -16,6 +16,9 @@ final class EngineThread implements Runnable {
 
     private static final long LONGEST_NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
+    /** How long a stop waits for other hosts. After that, the next worker finishes the group. */
+    private static final long FINISHING_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     final int number;
     final Signal bell;
     private volatile ServedTarget[] targets = {};
@@ -53,6 +56,7 @@ final class EngineThread implements Runnable {
                 nap = nap < LONGEST_NAP_NANOS ? nap + nap / 4 : Long.MAX_VALUE;
             }
         }
+        bell.await(() -> Arrays.stream(targets).allMatch(ServedTarget::finish), 0, FINISHING_NANOS);
     }
 
     private boolean waitsForRoom() {

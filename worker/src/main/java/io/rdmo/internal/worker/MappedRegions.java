@@ -1,8 +1,11 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.gateway.Offers;
+import io.rdmo.internal.link.Carrier;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.store.Catalogue;
 import io.rdmo.internal.store.StoredRegion;
+import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -17,11 +20,13 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The worker's mappings of a target's regions, which follow its catalogue. The supervisor's thread owns it. */
+/** The worker's mappings of a target's regions, and its links to those elsewhere, which follow its catalogue. The supervisor's thread owns it. */
 final class MappedRegions implements AutoCloseable {
     private static final int CHECKED_EACH_TIME = 64;
 
-    private final Catalogue catalogue;
+    private final TargetStore target;
+    private final Offers offers;
+    private final Set<Integer> offered = new HashSet<>();
     private final boolean inHugePages;
     private final Map<Integer, Arena> mappings = new HashMap<>();
     /** The identity of the file behind each mapping. */
@@ -33,12 +38,18 @@ final class MappedRegions implements AutoCloseable {
 
     /**
      * @param attached the memory of each new region
+     * @param offered the link to each new one that another host offers, by generation
      * @param detached the generations that have gone
      */
-    record Change(Catalogue.View view, Map<RegionShape, MemorySegment> attached, List<Integer> detached) {}
+    record Change(
+            Catalogue.View view,
+            Map<RegionShape, MemorySegment> attached,
+            Map<Integer, Carrier> offered,
+            List<Integer> detached) {}
 
-    MappedRegions(Catalogue catalogue, boolean inHugePages) {
-        this.catalogue = catalogue;
+    MappedRegions(TargetStore target, Offers offers, boolean inHugePages) {
+        this.target = target;
+        this.offers = offers;
         this.inHugePages = inHugePages;
     }
 
@@ -54,10 +65,17 @@ final class MappedRegions implements AutoCloseable {
             check(view, checksAll ? Integer.MAX_VALUE : CHECKED_EACH_TIME);
             return null;
         }
-        Change change = new Change(catalogue.view(), new HashMap<>(), new ArrayList<>());
+        Change change = new Change(target.catalogue().view(), new HashMap<>(), new HashMap<>(), new ArrayList<>());
         Set<Integer> gone = new HashSet<>(mappings.keySet());
+        gone.addAll(offered);
         for (StoredRegion region : change.view.stored()) {
-            if (!gone.remove(region.generation())) {
+            if (gone.remove(region.generation())) {
+                continue;
+            }
+            if (region.home() != null) {
+                change.offered.put(region.generation(), offers.carrier(target.name(), region));
+                offered.add(region.generation());
+            } else {
                 region.requireWhole();
                 fileKeys.put(region.generation(), fileKey(region));
                 Arena arena = Arena.ofShared();
@@ -66,7 +84,9 @@ final class MappedRegions implements AutoCloseable {
             }
         }
         for (Integer generation : gone) {
-            dropped.add(mappings.remove(generation));
+            if (!offered.remove(generation)) {
+                dropped.add(mappings.remove(generation));
+            }
             fileKeys.remove(generation);
             change.detached.add(generation);
         }
@@ -81,6 +101,9 @@ final class MappedRegions implements AutoCloseable {
             nextChecked = (nextChecked + 1) % regions.size();
             try {
                 StoredRegion region = regions.get(nextChecked);
+                if (region.home() != null) {
+                    continue;
+                }
                 region.requireWhole();
                 if (!fileKey(region).equals(fileKeys.get(region.generation()))) {
                     throw new IOException(region.file() + " has been replaced, and will be mapped again");

@@ -61,7 +61,7 @@ public final class Salvage {
                 unreadable = endpoint.exists() ? new IOException(Disk.explain(e) + wayOut, e) : unreadable;
             }
         }
-        for (StoredRegion region : target.catalogue().list()) {
+        for (StoredRegion region : target.catalogue().listHere()) {
             try {
                 region.requireWhole();
             } catch (Damage damage) {

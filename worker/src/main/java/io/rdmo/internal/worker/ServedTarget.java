@@ -2,9 +2,10 @@ package io.rdmo.internal.worker;
 
 import io.rdmo.internal.engine.Engine;
 import io.rdmo.internal.engine.Journal;
-import io.rdmo.internal.memory.MappedMemory;
+import io.rdmo.internal.gateway.Watchers;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.store.Control;
+import io.rdmo.internal.store.TargetStore;
 import io.rdmo.internal.worker.Survey.Life;
 import io.rdmo.internal.worker.Survey.Standing;
 import java.io.IOException;
@@ -16,10 +17,13 @@ final class ServedTarget {
     private final Control control;
     private final Signal supervisor;
     private final Sleepers sleepers;
-    private final MappedMemory memory;
+    private final Watchers.OfTarget watchers;
+    private final TargetMemory memory;
     private final long earlierWrites;
     private final Engine engine;
     private final Pacer pacer = new Pacer();
+    private final RingWatch ringWatch = new RingWatch();
+    private long newestEntry;
     private boolean started;
     private boolean hasOfferedFiles;
 
@@ -30,12 +34,13 @@ final class ServedTarget {
     private volatile boolean stopped;
     private volatile @Nullable Throwable failure;
 
-    ServedTarget(Control control, Journal journal, Survey first, Services services) {
-        this.control = control;
+    ServedTarget(TargetStore target, Journal journal, Survey first, Services services, Signal bell) {
+        control = target.control();
+        watchers = services.watchers().of(target.name());
         supervisor = services.supervisor();
         offered = first;
         sleepers = new Sleepers(control);
-        memory = new MappedMemory(sleepers);
+        memory = new TargetMemory(sleepers, bell::ring, services.settings().combines());
         earlierWrites = control.writes();
         engine = new Engine(
                 memory,
@@ -84,6 +89,14 @@ final class ServedTarget {
         return true;
     }
 
+    /** Takes a group that is on its way to other hosts further, and returns whether there is none left. */
+    boolean finish() {
+        if (started && !engine.isAtRest()) {
+            work();
+        }
+        return stopped || engine.isAtRest();
+    }
+
     /** Only the engine's thread may ask. */
     boolean waitsForRoom() {
         return !stopped && engine.waitsForRoom();
@@ -113,8 +126,12 @@ final class ServedTarget {
             return true;
         }
         // A look at a mapped ring costs one load, so every turn takes one.
-        engine.lookForRoom();
-        if (!engine.work()) {
+        if (engine.waitsForRoom() && (memory.isAllMapped() || ringWatch.isDue())) {
+            engine.lookForRoom();
+        }
+        boolean worked = engine.work();
+        memory.handOver();
+        if (!worked) {
             if (survey != null && hasOfferedFiles) {
                 requireRecoverable(survey);
             }
@@ -122,6 +139,11 @@ final class ServedTarget {
         }
         pacer.committed(engine.lastUnhurriedBytes());
         sleepers.wake();
+        watchers.wake();
+        if (!memory.isAllMapped() && control.newestEntry() != newestEntry) {
+            newestEntry = control.newestEntry();
+            ringWatch.reset();
+        }
         control.setWrites(earlierWrites + memory.writes());
         return true;
     }
@@ -141,11 +163,7 @@ final class ServedTarget {
     private void takeFiles(Survey survey) {
         MappedRegions.Change regions = survey.regions();
         if (regions != null) {
-            regions.detached().forEach(memory::detach);
-            regions.attached().forEach((region, bytes) -> {
-                memory.attach(region.generation(), bytes);
-                sleepers.attach(region, bytes);
-            });
+            memory.take(regions);
             engine.setRegions(regions.view());
         }
         for (ServedEndpoint endpoint : survey.joined()) {

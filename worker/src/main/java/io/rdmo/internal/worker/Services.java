@@ -1,5 +1,7 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.gateway.Offers;
+import io.rdmo.internal.gateway.Watchers;
 import io.rdmo.internal.os.Signal;
 import java.util.concurrent.Executor;
 
@@ -9,5 +11,8 @@ import java.util.concurrent.Executor;
  * @param chores maps and unmaps files, which engines wait for
  * @param sweeper deletes files, which nobody waits for
  * @param supervisor wakes the supervisor's thread
+ * @param offers reaches the regions on other hosts
+ * @param watchers wakes the links of remote writers
  */
-record Services(Settings settings, Executor chores, Executor sweeper, Signal supervisor) {}
+record Services(
+        Settings settings, Executor chores, Executor sweeper, Signal supervisor, Offers offers, Watchers watchers) {}

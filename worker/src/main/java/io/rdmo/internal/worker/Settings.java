@@ -1,8 +1,11 @@
 package io.rdmo.internal.worker;
 
 import io.rdmo.internal.engine.Durability;
+import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.store.Bells;
 import io.rdmo.internal.store.Control;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How a worker runs.
@@ -10,8 +13,17 @@ import io.rdmo.internal.store.Control;
  * @param retainBytes the applied history that each target keeps
  * @param backlogBytes what each endpoint may have enqueued and not applied
  * @param sync whether to guard against power loss
+ * @param port null if it does not listen
  */
-public record Settings(int threads, long retainBytes, long backlogBytes, boolean sync) {
+public record Settings(
+        int threads,
+        long retainBytes,
+        long backlogBytes,
+        boolean sync,
+        @Nullable Port port) {
+    /** Where and how it listens. Only a benchmark turns off the combining of remote writes. */
+    public record Port(Address address, LinkSettings links, boolean combines) {}
+
     public static final Settings DEFAULTS = new Settings(1, 1L << 30, Control.DEFAULT_BACKLOG_BYTES, false);
 
     public Settings {
@@ -24,6 +36,14 @@ public record Settings(int threads, long retainBytes, long backlogBytes, boolean
         if (backlogBytes < 1) {
             throw new IllegalArgumentException("a backlog must have room for at least 1 byte, not " + backlogBytes);
         }
+    }
+
+    public Settings(int threads, long retainBytes, long backlogBytes, boolean sync) {
+        this(threads, retainBytes, backlogBytes, sync, null);
+    }
+
+    boolean combines() {
+        return port == null || port.combines;
     }
 
     Durability durability() {

@@ -36,7 +36,7 @@ final class Shift implements AutoCloseable {
                 retention::request);
         surveyor = new Surveyor(target, services, journal, retention);
         try {
-            served = new ServedTarget(target.control(), journal, surveyor.survey(), services);
+            served = new ServedTarget(target, journal, surveyor.survey(), services, thread.bell);
         } catch (IOException | RuntimeException e) {
             surveyor.close();
             journal.close();

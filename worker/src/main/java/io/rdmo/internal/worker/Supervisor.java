@@ -1,6 +1,10 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.gateway.Gateway;
+import io.rdmo.internal.gateway.Offers;
+import io.rdmo.internal.gateway.Watchers;
 import io.rdmo.internal.os.LockFile;
+import io.rdmo.internal.remote.Threads;
 import io.rdmo.internal.store.Bells;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
@@ -36,17 +40,28 @@ public final class Supervisor implements AutoCloseable {
     private final ExecutorService chores = Executors.newSingleThreadExecutor(work -> thread("chores", work));
     private final ExecutorService sweeper = Executors.newSingleThreadExecutor(work -> thread("sweeper", work));
     private final Services services;
+    private final @Nullable Gateway gateway;
     private final Thread self = thread("supervisor", this::run);
     private volatile boolean stopping;
     private volatile @Nullable Throwable failure;
     private long changes;
     private long listedAt;
 
-    private Supervisor(Directory directory, LockFile lock, Settings settings) {
+    private Supervisor(Directory directory, LockFile lock, Settings settings) throws IOException {
         this.directory = directory;
         this.lock = lock;
         bells = directory.bells();
-        services = new Services(settings, chores, sweeper, bells.supervisor());
+        services = new Services(
+                settings,
+                chores,
+                sweeper,
+                bells.supervisor(),
+                new Offers(settings.sync(), settings.combines()),
+                new Watchers());
+        Settings.Port port = settings.port();
+        gateway = port == null
+                ? null
+                : new Gateway(directory, port.address(), port.links(), services.offers(), services.watchers());
         for (int number = 0; number < settings.threads(); number++) {
             EngineThread engine = new EngineThread(number, bells.engine(number));
             engines.add(engine);
@@ -58,15 +73,23 @@ public final class Supervisor implements AutoCloseable {
     public static Supervisor start(Path path, Settings settings) throws IOException {
         Directory directory = Directory.open(path);
         Supervisor supervisor;
+        LockFile lock = null;
         try {
-            supervisor = new Supervisor(directory, directory.lockAsWorker(), settings);
+            lock = directory.lockAsWorker();
+            supervisor = new Supervisor(directory, lock, settings);
         } catch (IOException | RuntimeException e) {
+            if (lock != null) {
+                lock.close();
+            }
             directory.close();
             throw e;
         }
         supervisor.findTargets();
         supervisor.targets.values().forEach(TargetKeeper::tend);
         supervisor.engineThreads.forEach(Thread::start);
+        if (supervisor.gateway != null) {
+            supervisor.gateway.start(supervisor::died);
+        }
         supervisor.self.start();
         return supervisor;
     }
@@ -75,12 +98,19 @@ public final class Supervisor implements AutoCloseable {
         return Thread.ofPlatform()
                 .name("rdmo-" + name)
                 .daemon(false)
-                .uncaughtExceptionHandler((thread, thrown) -> {
-                    LOG.error("{} died, so the worker stops", thread.getName(), thrown);
-                    failure = thrown;
-                    requestStop();
-                })
+                .uncaughtExceptionHandler(this::died)
                 .unstarted(work);
+    }
+
+    private void died(Thread thread, Throwable thrown) {
+        LOG.error("{} died, so the worker stops", thread.getName(), thrown);
+        failure = thrown;
+        requestStop();
+    }
+
+    /** Where it listens, if it does. */
+    public Optional<String> address() {
+        return Optional.ofNullable(gateway).map(open -> open.address().toString());
     }
 
     private void run() {
@@ -126,7 +156,10 @@ public final class Supervisor implements AutoCloseable {
 
     private void shutDown() {
         engines.forEach(EngineThread::stop);
-        engineThreads.forEach(Supervisor::join);
+        engineThreads.forEach(Threads::join);
+        if (gateway != null) {
+            gateway.close();
+        }
         chores.close();
         sweeper.close();
         targets.values().forEach(TargetKeeper::close);
@@ -147,27 +180,13 @@ public final class Supervisor implements AutoCloseable {
 
     /** Waits until the worker has stopped, and returns what stopped it, unless that was {@link #close}. */
     public Optional<Throwable> awaitStop() {
-        join(self);
+        Threads.join(self);
         return Optional.ofNullable(failure);
     }
 
     @Override
     public void close() {
         requestStop();
-        join(self);
-    }
-
-    private static void join(Thread thread) {
-        boolean interrupted = false;
-        while (thread.isAlive()) {
-            try {
-                thread.join();
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        Threads.join(self);
     }
 }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.gateway.Offers;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Directory;
@@ -14,6 +15,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 
 /** Keeps one target served. When it fails, says why where clients can read it, and starts again from its journal. */
 final class TargetKeeper implements AutoCloseable {
@@ -28,6 +30,8 @@ final class TargetKeeper implements AutoCloseable {
     private @Nullable Retention retention;
     private @Nullable Shift shift;
     private @Nullable String problem;
+    private boolean awaitsOffer;
+    private long changesAtAttempt;
     private long lastAttempt = System.nanoTime() - RETRY_NANOS;
 
     TargetKeeper(Directory directory, String name, Supplier<EngineThread> threads, Services services) {
@@ -38,14 +42,14 @@ final class TargetKeeper implements AutoCloseable {
     }
 
     boolean needsTending() {
-        return shift != null && shift.needsTending();
+        return shift != null ? shift.needsTending() : mayHaveOffer();
     }
 
     void tend() {
         Shift current = shift;
         if (current == null) {
             confirmWhileHalted();
-            if (problem == null || System.nanoTime() - lastAttempt >= RETRY_NANOS) {
+            if (problem == null || System.nanoTime() - lastAttempt >= RETRY_NANOS || mayHaveOffer()) {
                 begin();
             }
             return;
@@ -62,9 +66,13 @@ final class TargetKeeper implements AutoCloseable {
         }
     }
 
+    private boolean mayHaveOffer() {
+        return awaitsOffer && target != null && target.control().changes() != changesAtAttempt;
+    }
+
     /** A fault that comes back with the first request must not look mended in between. */
     private boolean hasLasted() {
-        return System.nanoTime() - lastAttempt >= RETRY_NANOS / 2;
+        return awaitsOffer || System.nanoTime() - lastAttempt >= RETRY_NANOS / 2;
     }
 
     private void begin() {
@@ -72,6 +80,7 @@ final class TargetKeeper implements AutoCloseable {
         try {
             target = directory.target(name);
             Control control = target.control();
+            changesAtAttempt = control.changes();
             if (problem == null) {
                 control.problem().clear();
             }
@@ -80,11 +89,21 @@ final class TargetKeeper implements AutoCloseable {
                 LOG.warn("target {} is held paused: {}", name, Control.WHY_HELD);
             }
             if (!control.isHeld()) {
+                requireOffers(target);
                 retention = retention != null ? retention : new Retention(target, services);
                 shift = new Shift(target, threads.get(), services, retention);
             }
         } catch (IOException | RuntimeException | InternalError e) {
             halt(e);
+        }
+    }
+
+    /** Asked first, since a shift that is begun only to fail costs far more. */
+    private void requireOffers(TargetStore served) throws IOException {
+        for (StoredRegion region : served.catalogue().list()) {
+            if (region.home() != null) {
+                services.offers().carrier(name, region);
+            }
         }
     }
 
@@ -95,8 +114,9 @@ final class TargetKeeper implements AutoCloseable {
             cause = cause.getCause();
         }
         String why = cause instanceof InternalError ? whyAMappingFailed() : Damage.explain(cause);
+        awaitsOffer = cause instanceof Offers.Absent;
         if (!why.equals(problem)) {
-            LOG.error("target {} is halted: {}", name, why);
+            LOG.atLevel(awaitsOffer ? Level.WARN : Level.ERROR).log("target {} is halted: {}", name, why);
             LOG.debug("the failure of target {}", name, failure);
         }
         problem = why;
@@ -108,7 +128,7 @@ final class TargetKeeper implements AutoCloseable {
     private String whyAMappingFailed() {
         try {
             Disk.requireSpace(directory.path());
-            for (StoredRegion region : directory.target(name).catalogue().list()) {
+            for (StoredRegion region : directory.target(name).catalogue().listHere()) {
                 region.requireWhole();
                 Disk.requireSpace(region.file());
             }

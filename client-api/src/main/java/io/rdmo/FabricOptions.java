@@ -1,0 +1,115 @@
+package io.rdmo;
+
+import io.rdmo.internal.store.Names;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** How a client or a worker uses the network. It never changes: each {@code with} returns a copy. */
+public final class FabricOptions {
+    private static final List<String> PROVIDERS = List.of("verbs", "efa", "tcp", "verbs;ofi_rxm", "tcp;ofi_rxm");
+    private static final Duration SHORTEST = Duration.ofMillis(100);
+    private static final Duration LONGEST = Duration.ofDays(1);
+
+    private final @Nullable Path tokenFile;
+    private final @Nullable String provider;
+    private final @Nullable String device;
+    private final @Nullable InetAddress address;
+    private final Duration timeout;
+
+    private FabricOptions(
+            @Nullable Path tokenFile,
+            @Nullable String provider,
+            @Nullable String device,
+            @Nullable InetAddress address,
+            Duration timeout) {
+        this.tokenFile = tokenFile;
+        this.provider = provider;
+        this.device = device;
+        this.address = address;
+        this.timeout = timeout;
+    }
+
+    /** {@return no token, the best provider that both sides have, and a timeout of 10 seconds} */
+    public static FabricOptions defaults() {
+        return new FabricOptions(null, null, null, null, Duration.ofSeconds(10));
+    }
+
+    /** Names the file of the secret that both sides share: 16 to 4,096 bytes. Off loopback there must be one. */
+    public FabricOptions withTokenFile(Path file) {
+        return new FabricOptions(Objects.requireNonNull(file), provider, device, address, timeout);
+    }
+
+    /**
+     * Chooses libfabric's provider.
+     *
+     * @throws IllegalArgumentException unless it is {@code verbs}, {@code efa} or {@code tcp}, or the first or last with
+     *     {@code ;ofi_rxm}
+     */
+    public FabricOptions withProvider(String name) {
+        if (!PROVIDERS.contains(name)) {
+            throw new IllegalArgumentException("the provider " + Names.quote(name) + " is not supported: use one of "
+                    + String.join(", ", PROVIDERS));
+        }
+        return new FabricOptions(tokenFile, name, device, address, timeout);
+    }
+
+    /** Chooses the RDMA device or the network interface, such as {@code mlx5_0} or {@code eth1}. */
+    public FabricOptions withDevice(String name) {
+        return new FabricOptions(tokenFile, provider, Objects.requireNonNull(name), address, timeout);
+    }
+
+    /**
+     * Chooses this host's address for the data path. By default it is that of the control connection.
+     *
+     * @throws IllegalArgumentException if it is the wildcard, which no peer could reach
+     */
+    public FabricOptions withAddress(InetAddress own) {
+        if (own.isAnyLocalAddress()) {
+            throw new IllegalArgumentException("the data path needs the address of one interface, not the wildcard");
+        }
+        return new FabricOptions(tokenFile, provider, device, own, timeout);
+    }
+
+    /**
+     * Sets how long the other side may be silent. A client's calls try to reach the worker for that long. For a worker it
+     * is the lease: a remote writer or host that has been silent for longer can be replaced.
+     *
+     * @throws IllegalArgumentException unless it is from 100 ms to a day
+     */
+    public FabricOptions withTimeout(Duration limit) {
+        if (limit.compareTo(SHORTEST) < 0 || limit.compareTo(LONGEST) > 0) {
+            throw new IllegalArgumentException("a lease or a timeout of the fabric must be from 100ms to 24h");
+        }
+        return new FabricOptions(tokenFile, provider, device, address, limit);
+    }
+
+    /** {@return the token's file, if one is set} */
+    public Optional<Path> tokenFile() {
+        return Optional.ofNullable(tokenFile);
+    }
+
+    /** {@return the provider, if one is chosen} */
+    public Optional<String> provider() {
+        return Optional.ofNullable(provider);
+    }
+
+    /** {@return the device, if one is chosen} */
+    public Optional<String> device() {
+        return Optional.ofNullable(device);
+    }
+
+    /** {@return the address of the data path, if one is chosen} */
+    public Optional<InetAddress> address() {
+        return Optional.ofNullable(address);
+    }
+
+    /** {@return the timeout} */
+    public Duration timeout() {
+        return timeout;
+    }
+}

@@ -1,0 +1,89 @@
+package io.rdmo.internal.remote;
+
+import io.rdmo.internal.link.Message;
+import java.io.IOException;
+
+/**
+ * The frames between remote writers and their worker. Each attempt to open an endpoint takes a new channel, so a frame
+ * that comes late names one that is gone, and is ignored.
+ *
+ * <pre>
+ * OPEN      writer  an {@link Open}
+ * BATCH     writer  a sealed batch
+ * LOAN      writer  u64 remote address, u64 key, u64 length, u64 place; the batch, less the bytes to read by RMA
+ * TOLD      writer  u64 sequence up to which it knows of every refusal
+ * CLOSE     writer  likewise
+ *
+ * OPENED    worker  i64 each: the endpoint's id, sequence, volume, checkpoint, told. PROGRESS follows
+ * PROGRESS  worker  u64 volume queued, u64 sequence applied, u64 volume applied, u64 limit of the backlog;
+ *                   the ledger, if it has changed
+ * SHUT      worker  whether for good, and why: the channel is gone, and its batches from here on are dropped
+ * CLOSED    worker  empty
+ * </pre>
+ */
+public final class BatchFrames {
+    public static final int OPEN = 1;
+    public static final int BATCH = 2;
+    public static final int LOAN = 3;
+    public static final int TOLD = 4;
+    public static final int CLOSE = 5;
+    public static final int OPENED = 6;
+    public static final int PROGRESS = 7;
+    public static final int SHUT = 8;
+    public static final int CLOSED = 9;
+
+    public static final int LOAN_HEADER_BYTES = 32;
+    public static final int PROGRESS_BYTES = 32;
+
+    /** What a writer holds of batches that the worker has not queued, unless one alone is more. */
+    public static final int MAX_HELD_BYTES = 8 << 20;
+
+    private BatchFrames() {}
+
+    /**
+     * Asks for an endpoint.
+     *
+     * @param process the writer, as {@code PID@HOST}
+     * @param ticket drawn at random by the writer, and the same on each of its links
+     * @param returning whether it has had the endpoint before, and may have it again only if no other has since
+     */
+    public record Open(
+            String target,
+            long identity,
+            String endpoint,
+            boolean unnamed,
+            String process,
+            long ticket,
+            boolean returning) {
+        Message toMessage() {
+            return new Message()
+                    .put(target)
+                    .put(identity)
+                    .put(endpoint)
+                    .put(unnamed)
+                    .put(process)
+                    .put(ticket)
+                    .put(returning);
+        }
+
+        Open asReturning() {
+            return new Open(target, identity, endpoint, unnamed, process, ticket, true);
+        }
+
+        public static Open read(Message from) throws IOException {
+            return new Open(
+                    from.text(),
+                    from.number(),
+                    from.text(),
+                    from.flag(),
+                    Offering.process(from),
+                    from.number(),
+                    from.flag());
+        }
+
+        @Override
+        public String toString() {
+            return "endpoint " + endpoint + " of target " + target;
+        }
+    }
+}

@@ -1,0 +1,88 @@
+package io.rdmo.internal.remote;
+
+import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.Message;
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.store.Home;
+import io.rdmo.internal.store.StoredRegion;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Objects;
+
+/**
+ * What a client may ask over a control connection. A question is the call's number, the target's name, its identity or
+ * 0 if that is not known yet, and then what each call lists. An answer is an {@link Answer}.
+ */
+public enum Call {
+    /** Answers the number of targets, and their names. It names no target itself. */
+    TARGETS,
+    /** Whether to make it; answers whether it exists, and its identity. */
+    TARGET,
+    /** Name, size, kind; answers the region. */
+    CREATE,
+    /** Name; answers whether it exists, and the region. */
+    FIND,
+    /** Answers the number of regions, and each. */
+    LIST,
+    /** Name, timeout in nanoseconds; answers whether it existed. */
+    DROP_REGION,
+    /** Name, generation, offset, length; answers the bytes. */
+    READ,
+    /** Generation; answers a name. */
+    REGION_NAME,
+    /** Id; answers a name. */
+    ENDPOINT_NAME,
+    /** Name, whether to force, timeout. */
+    DROP_ENDPOINT,
+    /** An endpoint's name or nothing for the target, timeout. */
+    PAUSE,
+    /** Likewise, with no timeout. */
+    RESUME,
+    /** Likewise; answers why its requests wait, or nothing. */
+    OBSTACLE;
+
+    public static final int MAX_QUESTION_BYTES = 4096;
+    public static final int MAX_READ_BYTES = 1 << 20;
+
+    /** The worker closes a connection that has asked nothing for this long. */
+    public static final Duration IDLE = Duration.ofSeconds(60);
+
+    @SuppressWarnings("EnumOrdinal") // A golden test pins the order.
+    Message ask(String target, long identity) {
+        return new Message().put(ordinal()).put(target).put(identity);
+    }
+
+    public static Call read(Message question) throws IOException {
+        return values()[question.number(0, values().length - 1)];
+    }
+
+    /** A region in the worker's directory is given a home that no client can map. */
+    public static Message put(Message message, StoredRegion region) {
+        Home home = Objects.requireNonNullElse(region.home(), new Home(0, 0, ""));
+        RegionShape shape = region.shape();
+        return message.put(region.name())
+                .put(shape.generation())
+                .put(shape.size())
+                .put(shape.kind().code())
+                .put(region.file().toString())
+                .put(region.placed())
+                .put(home.memory())
+                .put(home.host());
+    }
+
+    static StoredRegion region(Message message, Address worker) throws IOException {
+        String name = message.text();
+        RegionShape shape = new RegionShape(message.number(1, Integer.MAX_VALUE), message.number(), kind(message));
+        Path file = Path.of(message.text());
+        boolean placed = message.flag();
+        long memory = message.number();
+        String host = message.text();
+        return new StoredRegion(
+                name, shape, file, placed, new Home(memory, 0, memory == 0 ? "the worker at " + worker : host));
+    }
+
+    public static RegionShape.Kind kind(Message message) throws IOException {
+        return RegionShape.Kind.of(message.number(0, 1));
+    }
+}

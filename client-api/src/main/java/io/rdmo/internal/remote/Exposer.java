@@ -1,0 +1,197 @@
+package io.rdmo.internal.remote;
+
+import io.rdmo.internal.fabric.Access;
+import io.rdmo.internal.fabric.FabricException;
+import io.rdmo.internal.fabric.Registration;
+import io.rdmo.internal.link.Backoff;
+import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Denied;
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.link.LinkSetup;
+import io.rdmo.internal.link.MemoryServer;
+import io.rdmo.internal.link.Role;
+import io.rdmo.internal.link.Token;
+import io.rdmo.internal.link.Wire;
+import io.rdmo.internal.memory.Atomics;
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.os.Boot;
+import io.rdmo.internal.os.Signal;
+import io.rdmo.internal.site.TargetSite;
+import io.rdmo.internal.store.Catalogue;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Home;
+import io.rdmo.internal.store.OwnMemory;
+import io.rdmo.internal.store.RingHeader;
+import io.rdmo.internal.store.StoredRegion;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.Optional;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps one region's memory on offer, from a thread of its own, so that the application may sleep. */
+public final class Exposer implements AutoCloseable {
+    private record Session(Link link, int generation) {}
+
+    private final Caller caller;
+    private final TargetSite target;
+    private final String name;
+    private final RegionShape.Kind kind;
+    private final OwnMemory memory;
+    private final Home home;
+    private final long ticket = Token.randomId();
+    private final Signal signal;
+    private final Session first;
+    private final Thread thread = Threads.unstarted("offer", this::run);
+    private volatile Consumer<String> news = _ -> {};
+    private volatile @Nullable String ending;
+
+    /** Returns once the worker has the region. It owns the memory only then. */
+    Exposer(Caller caller, TargetSite target, String name, RegionShape.Kind kind, OwnMemory memory) throws IOException {
+        this.caller = caller;
+        this.target = target;
+        this.name = name;
+        this.kind = kind;
+        this.memory = memory;
+        MemorySegment bytes = memory.bytes();
+        Catalogue.check(name, bytes.byteSize(), kind);
+        home = new Home(memory.id(), Boot.id(), Boot.process());
+        if (isRing()) {
+            RingHeader.makeOrAdopt(bytes, memory.file());
+        }
+        signal = isRing() ? new Signal(bytes, RingLayout.SIGNAL) : memory.signal();
+        first = caller.persist(deadline -> offer(0, deadline));
+        if (isRing()) {
+            RingHeader.stamp(bytes, first.generation);
+        }
+    }
+
+    void start() {
+        thread.start();
+    }
+
+    private boolean isRing() {
+        return kind == RegionShape.Kind.RING;
+    }
+
+    public StoredRegion region() {
+        RegionShape shape = new RegionShape(first.generation, memory.bytes().byteSize(), kind);
+        return new StoredRegion(name, shape, memory.file(), true, home);
+    }
+
+    boolean isOf(TargetSite other, String region) {
+        return target.identity() == other.identity() && name.equals(region);
+    }
+
+    /** Each link has a new key, and the last is closed before it, so a write from the past has nowhere to land. */
+    private Session offer(int generation, Deadline deadline) throws IOException {
+        Wire wire = Purpose.MEMORY.dial(caller.worker, caller.settings, deadline);
+        Link link = LinkSetup.dial(wire, caller.settings, Role.SERVES_MEMORY, deadline);
+        try {
+            Registration registered = register(link);
+            Offering offering = new Offering(
+                    target.name(),
+                    target.identity(),
+                    name,
+                    memory.bytes().byteSize(),
+                    kind,
+                    memory.file(),
+                    home,
+                    ticket,
+                    generation,
+                    registered.remoteAddress(),
+                    registered.key());
+            link.send(Offering.FRAME, 0, offering.toMessage());
+            return new Session(link, Answer.open(link.next(deadline).message()).number(1, Integer.MAX_VALUE));
+        } catch (TimeoutException busy) {
+            link.close();
+            throw new IOException(busy.getMessage(), busy);
+        } catch (IOException | RuntimeException e) {
+            link.close();
+            throw e;
+        }
+    }
+
+    private Registration register(Link link) throws Denied {
+        try {
+            return link.adapter().register(memory.bytes(), Access.REMOTE_READ_WRITE);
+        } catch (FabricException e) {
+            throw new Denied(e.getMessage() + "; on an RDMA device the region must fit under ulimit -l");
+        }
+    }
+
+    private void run() {
+        try (memory) {
+            Link link = first.link;
+            while (link != null && serve(link)) {
+                link = offerAgain();
+            }
+        } catch (Denied | RuntimeException | InternalError e) {
+            ending = Disk.explain(e);
+        }
+        if (ending != null) {
+            markDropped();
+        }
+    }
+
+    /** Returns whether the link was lost. */
+    private boolean serve(Link link) throws Denied {
+        try (link) {
+            if (MemoryServer.serve(link, memory.bytes(), signal::ring)) {
+                throw new Denied("it has been dropped");
+            }
+            return false;
+        } catch (Denied e) {
+            throw e;
+        } catch (IOException e) {
+            news.accept("lost " + caller + ": " + Disk.explain(e));
+            return true;
+        }
+    }
+
+    /** Returns null once this is closed. */
+    private @Nullable Link offerAgain() throws Denied {
+        for (Backoff backoff = new Backoff(); !Thread.currentThread().isInterrupted(); ) {
+            LockSupport.parkNanos(backoff.nextNanos());
+            try {
+                Link link = offer(first.generation, Deadline.after(caller.settings.patience())).link;
+                news.accept("region " + name + " is on offer again");
+                return link;
+            } catch (Denied e) {
+                throw e;
+            } catch (IOException notYet) {
+                // The worker may be restarting, or out of reach, for any length of time.
+            }
+        }
+        return null;
+    }
+
+    /** Ends the wait of a ring's reader, since no record will come. */
+    void markDropped() {
+        if (isRing() && memory.bytes().scope().isAlive()) {
+            Atomics.releaseInt(memory.bytes(), RingLayout.DROPPED, 1);
+            signal.ring();
+        }
+    }
+
+    /** Waits while it is on offer, and returns why it no longer is, unless that is {@link #close}. */
+    public Optional<String> await(Consumer<String> listener) {
+        news = listener;
+        Threads.join(thread);
+        return Optional.ofNullable(ending);
+    }
+
+    boolean hasEnded() {
+        return !thread.isAlive();
+    }
+
+    /** Once this returns, nothing touches the memory. */
+    @Override
+    public void close() {
+        thread.interrupt();
+        Threads.join(thread);
+    }
+}

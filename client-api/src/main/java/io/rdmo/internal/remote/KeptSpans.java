@@ -1,0 +1,53 @@
+package io.rdmo.internal.remote;
+
+import io.rdmo.internal.fabric.Access;
+import io.rdmo.internal.fabric.KeptSpan;
+import io.rdmo.internal.fabric.Registration;
+import io.rdmo.internal.link.Link;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The spans that callers keep, which outlive each link and its registrations. The {@link Uplink}'s lock guards it. */
+final class KeptSpans {
+    /** One call's worth, since two may keep the same memory. */
+    static final class Span {
+        final MemorySegment memory;
+
+        @Nullable
+        KeptSpan onLink;
+
+        Span(MemorySegment memory) {
+            this.memory = memory;
+        }
+    }
+
+    private final Set<Span> spans = new HashSet<>();
+
+    void add(Span span) {
+        spans.add(span);
+    }
+
+    void remove(Span span) {
+        if (spans.remove(span) && span.onLink != null) {
+            span.onLink.close();
+        }
+    }
+
+    /** Lets the worker read a payload, through a span's registration if one contains it. */
+    Registration register(Link link, MemorySegment payload) throws IOException {
+        for (Span span : spans) {
+            if (span.onLink == null && span.memory.scope().isAlive()) {
+                span.onLink = link.adapter().keep(span.memory, Access.REMOTE_READ);
+            }
+        }
+        return link.adapter().register(payload, Access.REMOTE_READ);
+    }
+
+    /** Follows the closing of a link. */
+    void forget() {
+        spans.forEach(span -> span.onLink = null);
+    }
+}

@@ -1,0 +1,71 @@
+package io.rdmo.internal.remote;
+
+import io.rdmo.internal.link.Message;
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.store.Home;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/**
+ * The first frame of a link over which a client offers memory. The worker sends back an {@link Answer} with the region's
+ * generation, and from then on they speak of that memory alone.
+ *
+ * @param ticket drawn at random for the offer, and the same on each of its links
+ * @param generation 0, or the one that it has had, and must still have
+ * @param address with the key, what RMA calls the first byte on this link
+ */
+public record Offering(
+        String target,
+        long identity,
+        String region,
+        long size,
+        RegionShape.Kind kind,
+        Path file,
+        Home home,
+        long ticket,
+        int generation,
+        long address,
+        long key) {
+    /** The type of this frame, and of its answer. */
+    public static final int FRAME = 0;
+
+    private static final int LONGEST_PROCESS = 100;
+
+    Message toMessage() {
+        return new Message()
+                .put(target)
+                .put(identity)
+                .put(region)
+                .put(size)
+                .put(kind.code())
+                .put(file.toString())
+                .put(home.memory())
+                .put(home.boot())
+                .put(home.host())
+                .put(ticket)
+                .put(generation)
+                .put(address)
+                .put(key);
+    }
+
+    public static Offering read(Message from) throws IOException {
+        return new Offering(
+                from.text(),
+                from.number(),
+                from.text(),
+                from.number(),
+                Call.kind(from),
+                Path.of(from.text()),
+                new Home(from.number(), from.number(), process(from)),
+                from.number(),
+                from.number(0, Integer.MAX_VALUE),
+                from.number(),
+                from.number());
+    }
+
+    /** A client's {@code PID@HOST}, made fit for the worker's files. */
+    static String process(Message from) throws IOException {
+        String text = from.text();
+        return text.substring(0, Math.min(text.length(), LONGEST_PROCESS)).replaceAll("[^\\w.@-]", "_");
+    }
+}

@@ -1,0 +1,35 @@
+package io.rdmo.internal.remote;
+
+import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Handshake;
+import io.rdmo.internal.link.LinkSettings;
+import io.rdmo.internal.link.Message;
+import io.rdmo.internal.link.Wire;
+import java.io.IOException;
+
+/** What a control connection is for: the one number in its first message. */
+public enum Purpose {
+    /** One {@link Call} after another. */
+    CALLS,
+    /** A link for {@link BatchFrames}. */
+    BATCHES,
+    /** A link over which the client makes an {@link Offering}. */
+    MEMORY;
+
+    @SuppressWarnings("EnumOrdinal") // A golden test pins the order.
+    Wire dial(Address worker, LinkSettings settings, Deadline deadline) throws IOException {
+        Wire wire = Handshake.dial(worker, settings.token(), deadline);
+        try {
+            wire.send(new Message().put(ordinal()), deadline);
+            return wire;
+        } catch (IOException e) {
+            wire.close();
+            throw e;
+        }
+    }
+
+    public static Purpose read(Wire wire, Deadline deadline) throws IOException {
+        return values()[wire.receive(Long.BYTES, deadline).number(0, values().length - 1)];
+    }
+}

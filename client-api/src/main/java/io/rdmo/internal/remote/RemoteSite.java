@@ -1,0 +1,104 @@
+package io.rdmo.internal.remote;
+
+import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.LinkSettings;
+import io.rdmo.internal.link.Message;
+import io.rdmo.internal.site.Site;
+import io.rdmo.internal.site.TargetSite;
+import io.rdmo.internal.store.Names;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** The directory of a worker on another host. Making this sends nothing. */
+public final class RemoteSite implements Site {
+    final Uplink uplink;
+    private final Caller caller;
+    private final List<Exposer> exposers = new ArrayList<>();
+    private boolean closed;
+
+    public RemoteSite(Address worker, LinkSettings settings) {
+        caller = new Caller(worker, settings);
+        uplink = new Uplink(caller);
+    }
+
+    @Override
+    public RemoteTarget target(String name) throws IOException {
+        return lookUp(name, true).orElseThrow(() -> new ProtocolException(caller + " did not make target " + name));
+    }
+
+    @Override
+    public Optional<TargetSite> findTarget(String name) throws IOException {
+        return lookUp(name, false).map(TargetSite.class::cast);
+    }
+
+    private Optional<RemoteTarget> lookUp(String name, boolean make) throws IOException {
+        Message answer =
+                caller.ask(Call.TARGET.ask(Names.check("target", name), 0).put(make));
+        return answer.flag() ? Optional.of(new RemoteTarget(this, caller, name, answer.number())) : Optional.empty();
+    }
+
+    @Override
+    public List<String> targetNames() throws IOException {
+        Message answer = caller.ask(Call.TARGETS.ask("", 0));
+        List<String> names = new ArrayList<>();
+        for (long left = answer.number(); left > 0; left--) {
+            names.add(answer.text());
+        }
+        return names;
+    }
+
+    @Override
+    public Runnable keep(MemorySegment memory) {
+        KeptSpans.Span span = new KeptSpans.Span(memory);
+        locked(() -> uplink.spans.add(span));
+        return () -> locked(() -> uplink.spans.remove(span));
+    }
+
+    private void locked(Runnable change) {
+        uplink.enter();
+        try {
+            change.run();
+        } finally {
+            uplink.exit();
+        }
+    }
+
+    synchronized Exposer adopt(Exposer exposer) {
+        exposers.removeIf(Exposer::hasEnded);
+        exposer.start();
+        if (closed) {
+            exposer.close();
+            throw new IllegalStateException("the connection to " + caller + " is closed");
+        }
+        exposers.add(exposer);
+        return exposer;
+    }
+
+    /** Ends the offer of a region that has been dropped, if it is this connection's. */
+    synchronized void withdraw(TargetSite target, String region) {
+        for (Exposer exposer : List.copyOf(exposers)) {
+            if (exposer.isOf(target, region)) {
+                exposer.close();
+                exposer.markDropped();
+                exposers.remove(exposer);
+            }
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        uplink.close();
+        exposers.forEach(Exposer::close);
+        caller.close();
+    }
+
+    @Override
+    public String toString() {
+        return caller.toString();
+    }
+}

@@ -1,0 +1,208 @@
+package io.rdmo.internal.remote;
+
+import io.rdmo.internal.link.Message;
+import io.rdmo.internal.link.Token;
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.os.Boot;
+import io.rdmo.internal.os.Signal;
+import io.rdmo.internal.site.Outlet;
+import io.rdmo.internal.site.TargetSite;
+import io.rdmo.internal.store.Catalogue;
+import io.rdmo.internal.store.Names;
+import io.rdmo.internal.store.OwnMemory;
+import io.rdmo.internal.store.StoredRegion;
+import io.rdmo.internal.store.Waits;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** A target of a remote worker. Nearly every method is one {@link Call}. */
+public final class RemoteTarget implements TargetSite {
+    private static final int MAX_REMEMBERED_NAMES = 65_536;
+
+    private final RemoteSite site;
+    private final Caller caller;
+    private final String name;
+    private final long identity;
+
+    /** So that a refusal can name its region without a call. */
+    private final Map<Integer, String> regionNames = new ConcurrentHashMap<>();
+
+    RemoteTarget(RemoteSite site, Caller caller, String name, long identity) {
+        this.site = site;
+        this.caller = caller;
+        this.name = name;
+        this.identity = identity;
+    }
+
+    private Message question(Call call) {
+        return call.ask(name, identity);
+    }
+
+    private StoredRegion region(Message answer) throws IOException {
+        StoredRegion region = Call.region(answer, caller.worker);
+        if (regionNames.size() < MAX_REMEMBERED_NAMES) {
+            regionNames.put(region.generation(), region.name());
+        }
+        return region;
+    }
+
+    @Override
+    public String name() {
+        return name;
+    }
+
+    @Override
+    public long identity() {
+        return identity;
+    }
+
+    @Override
+    public StoredRegion create(String region, long size, RegionShape.Kind kind, @Nullable Path file)
+            throws IOException {
+        Catalogue.check(region, size, kind);
+        if (file != null) {
+            throw new IllegalArgumentException("a remote client cannot choose a file on the worker's host: make region "
+                    + region + " there, or expose a file of this host");
+        }
+        return region(caller.ask(question(Call.CREATE).put(region).put(size).put(kind.code())));
+    }
+
+    @Override
+    public StoredRegion expose(String region, RegionShape.Kind kind, OwnMemory memory) throws IOException {
+        return offer(region, kind, memory).region();
+    }
+
+    /** Likewise, for a caller that waits on the offer. */
+    public Exposer offer(String region, RegionShape.Kind kind, OwnMemory memory) throws IOException {
+        try {
+            return site.adopt(new Exposer(caller, this, region, kind, memory));
+        } catch (IOException | RuntimeException e) {
+            memory.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public Optional<StoredRegion> find(String region) throws IOException {
+        Message answer = caller.ask(question(Call.FIND).put(Names.check("region", region)));
+        return answer.flag() ? Optional.of(region(answer)) : Optional.empty();
+    }
+
+    @Override
+    public List<StoredRegion> list() throws IOException {
+        Message answer = caller.ask(question(Call.LIST));
+        List<StoredRegion> regions = new ArrayList<>();
+        for (int left = answer.number(0, Catalogue.MAX_REGIONS); left > 0; left--) {
+            regions.add(region(answer));
+        }
+        return regions;
+    }
+
+    @Override
+    public boolean dropRegion(String region, Duration timeout) throws IOException, TimeoutException {
+        Message question =
+                question(Call.DROP_REGION).put(Names.check("region", region)).put(Waits.nanos(timeout));
+        try {
+            boolean existed = caller.ask(question, timeout).flag();
+            site.withdraw(this, region);
+            return existed;
+        } catch (TimeoutException droppedAllTheSame) {
+            site.withdraw(this, region);
+            throw droppedAllTheSame;
+        }
+    }
+
+    @Override
+    public void read(StoredRegion region, long offset, MemorySegment into) throws IOException {
+        for (long done = 0; done < into.byteSize(); done += Call.MAX_READ_BYTES) {
+            long length = Math.min(into.byteSize() - done, Call.MAX_READ_BYTES);
+            byte[] bytes = caller.ask(question(Call.READ)
+                            .put(region.name())
+                            .put(region.generation())
+                            .put(offset + done)
+                            .put(length))
+                    .bytes();
+            if (bytes.length != length) {
+                throw new ProtocolException(caller + " sent " + bytes.length + " bytes, not " + length);
+            }
+            into.asSlice(done).copyFrom(MemorySegment.ofArray(bytes));
+        }
+    }
+
+    @Override
+    public Signal signal(StoredRegion region, long offset) {
+        return region.signalAtHome();
+    }
+
+    /** The worker looks at a full ring by itself. */
+    @Override
+    public void wakeWorker() {}
+
+    @Override
+    public String regionName(int generation) {
+        String known = regionNames.get(generation);
+        return known != null
+                ? known
+                : caller.askBriefly(question(Call.REGION_NAME).put(generation)).orElse("of generation " + generation);
+    }
+
+    @Override
+    public Naming endpointNames() {
+        Map<Long, String> names = new HashMap<>();
+        return id -> {
+            String known = names.get(id);
+            if (known == null) {
+                known = caller.ask(question(Call.ENDPOINT_NAME).put(id)).text();
+                if (names.size() == MAX_REMEMBERED_NAMES) {
+                    names.clear();
+                }
+                names.put(id, known);
+            }
+            return known;
+        };
+    }
+
+    @Override
+    public Outlet open(String endpoint, boolean unnamed) throws IOException {
+        Names.check("endpoint", endpoint);
+        return RemoteOutlet.open(
+                site.uplink,
+                new BatchFrames.Open(name, identity, endpoint, unnamed, Boot.process(), Token.randomId(), false));
+    }
+
+    @Override
+    public void dropEndpoint(String endpoint, boolean force, Duration timeout) throws IOException, TimeoutException {
+        caller.ask(
+                question(Call.DROP_ENDPOINT).put(orTarget(endpoint)).put(force).put(Waits.nanos(timeout)), timeout);
+    }
+
+    @Override
+    public void pause(@Nullable String endpoint, Duration timeout) throws IOException, TimeoutException {
+        caller.ask(question(Call.PAUSE).put(orTarget(endpoint)).put(Waits.nanos(timeout)), timeout);
+    }
+
+    @Override
+    public void resume(@Nullable String endpoint) throws IOException {
+        caller.ask(question(Call.RESUME).put(orTarget(endpoint)));
+    }
+
+    @Override
+    public Optional<String> obstacle() throws IOException {
+        return Optional.of(caller.ask(question(Call.OBSTACLE).put("")).text()).filter(why -> !why.isEmpty());
+    }
+
+    private static String orTarget(@Nullable String endpoint) {
+        return endpoint == null ? "" : Names.check("endpoint", endpoint);
+    }
+}

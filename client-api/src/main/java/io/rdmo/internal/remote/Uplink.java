@@ -1,0 +1,258 @@
+package io.rdmo.internal.remote;
+
+import io.rdmo.internal.link.Backoff;
+import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Denied;
+import io.rdmo.internal.link.Frame;
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.link.LinkSetup;
+import io.rdmo.internal.link.Role;
+import io.rdmo.internal.store.Waits;
+import java.io.IOException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The link that carries a connection's batches, and each that takes its place. Whoever holds the lock drives it: a
+ * caller while it sends or waits, which spares it a hand-over, and otherwise the link's own thread, which also connects.
+ */
+final class Uplink implements AutoCloseable {
+    private static final long BUSY_TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    /** Short, since other waiters need the lock to notice their timeouts. */
+    private static final long LONGEST_SLEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+
+    final Caller caller;
+    final Channels channels = new Channels();
+    final KeptSpans spans = new KeptSpans();
+
+    /** Fair, so that a waiter who lets go of it really lets the others in. */
+    private final ReentrantLock lock = new ReentrantLock(true);
+
+    private final Condition progress = lock.newCondition();
+    private final AtomicInteger contenders = new AtomicInteger();
+    private final Thread thread = Threads.unstarted("link", this::run);
+    private volatile @Nullable Link link;
+    private volatile boolean closed;
+    private volatile boolean isDozing;
+    private volatile boolean hasPoller;
+    private @Nullable IOException problem;
+
+    Uplink(Caller caller) {
+        this.caller = caller;
+    }
+
+    /** Takes the lock, which every other method needs but {@link #close}. */
+    void enter() {
+        if (!lock.tryLock()) {
+            contenders.incrementAndGet();
+            Link current = link;
+            if (current != null) {
+                current.wake();
+            }
+            lock.lock();
+            contenders.decrementAndGet();
+        }
+    }
+
+    void exit() {
+        boolean needsThread = isDozing && channels.isBusy();
+        lock.unlock();
+        if (needsThread) {
+            isDozing = false;
+            LockSupport.unpark(thread);
+        }
+    }
+
+    @Nullable
+    Link link() {
+        return link;
+    }
+
+    /** Why there is no link, if one has failed. */
+    @Nullable
+    IOException problem() {
+        return problem;
+    }
+
+    /** Has the thread connect, if there is no link. */
+    void need() {
+        if (closed) {
+            throw new IllegalStateException("the connection to " + caller + " is closed");
+        }
+        problem = problem instanceof Denied ? null : problem;
+        if (thread.getState() == Thread.State.NEW) {
+            thread.start();
+        }
+    }
+
+    /** Sends what can go and hears what has come, first sleeping up to that long for it. Returns whether any did. */
+    boolean pump(long sleepNanos) {
+        Link current = link;
+        if (current == null) {
+            return false;
+        }
+        boolean worked;
+        try {
+            channels.retry();
+            channels.feed(current);
+            worked = sleepNanos > 0 ? current.await(sleepNanos) : current.poll();
+            for (Frame frame = current.next(); frame != null; frame = current.next()) {
+                channels.hear(frame);
+            }
+            channels.feed(current);
+            current.transmit();
+        } catch (IOException e) {
+            drop(e);
+            return true;
+        }
+        if (worked) {
+            progress.signalAll();
+        }
+        return worked;
+    }
+
+    /** Once this returns, the worker can read nothing that was lent. */
+    void drop(IOException cause) {
+        Link lost = link;
+        if (lost != null) {
+            link = null;
+            problem = cause;
+            lost.abandon();
+            spans.forget();
+            channels.restart();
+            progress.signalAll();
+            LockSupport.unpark(thread);
+        }
+    }
+
+    /** Returns false at the timeout, or if the thread is interrupted. The lock is let go of in between. */
+    boolean await(BooleanSupplier condition, long timeoutNanos) {
+        long start = System.nanoTime();
+        boolean polls = false;
+        try {
+            for (long spent = 0; !condition.getAsBoolean(); spent = System.nanoTime() - start) {
+                if (spent > timeoutNanos || Thread.currentThread().isInterrupted()) {
+                    return false;
+                }
+                long sleep = Math.min(timeoutNanos - spent, LONGEST_SLEEP_NANOS);
+                if (link != null && (polls || !hasPoller)) {
+                    polls = true;
+                    hasPoller = true;
+                    poll(spent < Waits.SPIN_NANOS ? 0 : sleep);
+                } else {
+                    LockSupport.unpark(link == null && spent == 0 ? thread : null);
+                    var _ = progress.awaitNanos(sleep);
+                }
+            }
+            return true;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        } finally {
+            if (polls) {
+                hasPoller = false;
+                progress.signalAll();
+            }
+        }
+    }
+
+    private void poll(long sleepNanos) {
+        if (contenders.get() > 0 || lock.hasQueuedThreads()) {
+            lock.unlock();
+            lock.lock();
+            pump(0);
+        } else if (!pump(sleepNanos) && sleepNanos == 0) {
+            Waits.giveWay();
+        }
+    }
+
+    private void run() {
+        Backoff backoff = new Backoff();
+        while (!closed) {
+            if (link != null) {
+                LockSupport.parkNanos(tend());
+            } else if (!isNeeded()) {
+                LockSupport.park();
+            } else if (!connect()) {
+                LockSupport.parkNanos(backoff.nextNanos());
+            } else {
+                backoff.reset();
+            }
+        }
+    }
+
+    private boolean isNeeded() {
+        enter();
+        try {
+            isDozing = channels.isEmpty();
+            return !isDozing;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Returns how long to leave it. */
+    private long tend() {
+        if (hasPoller) {
+            isDozing = true;
+            return Link.TICK_NANOS;
+        } else if (!lock.tryLock()) {
+            return BUSY_TICK_NANOS;
+        }
+        try {
+            boolean worked = pump(0);
+            isDozing = !channels.isBusy();
+            return isDozing ? Link.TICK_NANOS : worked ? 0 : BUSY_TICK_NANOS;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private boolean connect() {
+        Link made = null;
+        IOException failure = null;
+        try {
+            Deadline deadline = Deadline.after(caller.settings.patience());
+            made = LinkSetup.dial(
+                    Purpose.BATCHES.dial(caller.worker, caller.settings, deadline),
+                    caller.settings,
+                    Role.SENDS_BULK,
+                    deadline);
+        } catch (IOException e) {
+            failure = e;
+        }
+        enter();
+        try {
+            link = made;
+            problem = failure;
+            progress.signalAll();
+            return made != null;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        thread.interrupt();
+        Threads.join(thread);
+        enter();
+        try {
+            Link last = link;
+            link = null;
+            if (last != null) {
+                last.close();
+            }
+            spans.forget();
+        } finally {
+            lock.unlock();
+        }
+    }
+}

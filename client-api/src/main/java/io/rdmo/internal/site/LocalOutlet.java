@@ -1,0 +1,137 @@
+package io.rdmo.internal.site;
+
+import io.rdmo.internal.queue.QueueWriter;
+import io.rdmo.internal.request.BatchWriter;
+import io.rdmo.internal.request.Ledger;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.TargetStore;
+import io.rdmo.internal.store.Waits;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Writes batches straight into the queue, and reads the worker's progress from the endpoint's counters. */
+final class LocalOutlet implements Outlet {
+    private final Writer writer;
+    private final TargetStore target;
+    private final Counters counters;
+    private final QueueWriter queue;
+    private final Ledger ledger = new Ledger();
+    private final BooleanSupplier hasRoom = this::isBacklogShort;
+    private final BooleanSupplier isApplied = this::isApplied;
+    private long neededVolume;
+    private long awaited;
+    private long ledgerVersion;
+    private long told;
+
+    /** Read from the worker's cache line only when the backlog looks full. */
+    private long appliedVolume;
+
+    LocalOutlet(Writer writer) {
+        this.writer = writer;
+        target = writer.store().target();
+        counters = writer.counters();
+        queue = writer.queue();
+        told = counters.told();
+    }
+
+    @Override
+    public long id() {
+        return counters.id();
+    }
+
+    @Override
+    public long sequence() {
+        return queue.sequence();
+    }
+
+    @Override
+    public long checkpoint() {
+        return queue.checkpoint();
+    }
+
+    @Override
+    public boolean hasRoom(int length) {
+        // A batch that is larger than the limit goes in once it would be alone.
+        neededVolume = queue.volume() + Math.min(0, length - target.control().backlogLimit());
+        return appliedVolume >= neededVolume;
+    }
+
+    @Override
+    public boolean awaitRoom(int length, long nanos) {
+        return hasRoom(length) || counters.signal().await(hasRoom, Waits.SPIN_NANOS, nanos);
+    }
+
+    private boolean isBacklogShort() {
+        appliedVolume = counters.appliedVolume();
+        return appliedVolume >= neededVolume;
+    }
+
+    @Override
+    public String describeRoom() {
+        return Writer.describeBacklog(target.control().backlogLimit());
+    }
+
+    @Override
+    public void reserve(int length) throws IOException {
+        queue.reserve(length);
+    }
+
+    @Override
+    public boolean borrows(MemorySegment payload) {
+        return false;
+    }
+
+    @Override
+    public void write(BatchWriter batch, long checkpoint, @Nullable Loan loan) {
+        queue.write(batch, told, checkpoint);
+        target.ringEngine();
+    }
+
+    @Override
+    public boolean awaitApplied(long sequence, long nanos) {
+        awaited = sequence;
+        return counters.signal().await(isApplied, Waits.SPIN_NANOS, nanos);
+    }
+
+    private boolean isApplied() {
+        return counters.appliedSequence() >= awaited;
+    }
+
+    @Override
+    public Ledger ledger() {
+        if (counters.ledgerVersion() != ledgerVersion) {
+            ledgerVersion = counters.readLedger(ledger);
+        }
+        return ledger;
+    }
+
+    @Override
+    public long told() {
+        return told;
+    }
+
+    @Override
+    public void setTold(long sequence) {
+        told = sequence;
+        counters.setTold(sequence);
+    }
+
+    @Override
+    public String whyWaiting() {
+        return Writer.whyWaiting(writer.store(), counters);
+    }
+
+    @Override
+    public void abandon() {
+        queue.abandon();
+        writer.close();
+    }
+
+    @Override
+    public void close(Duration timeout) {
+        writer.close();
+    }
+}

@@ -1,0 +1,63 @@
+package io.rdmo.internal.site;
+
+import io.rdmo.internal.request.BatchWriter;
+import io.rdmo.internal.request.Ledger;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An endpoint that is open for writing: batches go out, and progress comes back. One thread uses it at a time. Its
+ * waits return false at their timeout, or if the thread is interrupted.
+ */
+public interface Outlet {
+    /** A payload that is still in the caller's memory, and the place in its batch that has been left for it. */
+    record Loan(MemorySegment payload, int place) {}
+
+    /** Below this, a copy costs less than the round trip that a loan must wait for. */
+    int SMALLEST_LOAN_BYTES = 256 << 10;
+
+    long id();
+
+    /** Of the last batch that was written, by this writer or an earlier one. */
+    long sequence();
+
+    long checkpoint();
+
+    /** Whether a batch of that length may be written without a wait. */
+    boolean hasRoom(int length);
+
+    boolean awaitRoom(int length, long nanos) throws IOException;
+
+    /** What {@link #awaitRoom} waits for room in. */
+    String describeRoom();
+
+    /** Does all that can fail for a batch that has room. After a failure nothing has changed. */
+    void reserve(int length) throws IOException;
+
+    /** Whether it would rather have that payload as a {@link Loan}. */
+    boolean borrows(MemorySegment payload);
+
+    /** Seals and writes a reserved batch. If that throws, nobody knows whether it went in: {@link #abandon} follows. */
+    void write(BatchWriter batch, long checkpoint, @Nullable Loan loan);
+
+    boolean awaitApplied(long sequence, long nanos) throws IOException;
+
+    /** The refusals that stand, as they were no earlier than the last wait's end. */
+    Ledger ledger();
+
+    /** The caller knows of every refusal up to this sequence. */
+    long told();
+
+    void setTold(long sequence);
+
+    /** Why a wait has not ended. */
+    String whyWaiting();
+
+    /** Ends as if this process had died. */
+    void abandon();
+
+    /** Throws if some batches may not have reached the queue after that long. It is closed all the same. */
+    void close(Duration timeout) throws IOException;
+}

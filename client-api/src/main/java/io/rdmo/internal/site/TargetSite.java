@@ -1,0 +1,69 @@
+package io.rdmo.internal.site;
+
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.os.Signal;
+import io.rdmo.internal.store.OwnMemory;
+import io.rdmo.internal.store.StoredRegion;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One target of a {@link Site}. Any thread may use it. A {@link TimeoutException} says that the change stands, and the
+ * worker has not confirmed it.
+ */
+public interface TargetSite {
+    /** Finds an endpoint's name from its id, for one thread. */
+    @FunctionalInterface
+    interface Naming {
+        String of(long id) throws IOException;
+    }
+
+    String name();
+
+    /** Tells it from every other target, anywhere. */
+    long identity();
+
+    StoredRegion create(String region, long size, RegionShape.Kind kind, @Nullable Path file) throws IOException;
+
+    /** Offers memory as a region. It takes the memory over, even if it throws. */
+    StoredRegion expose(String region, RegionShape.Kind kind, OwnMemory memory) throws IOException;
+
+    Optional<StoredRegion> find(String region) throws IOException;
+
+    List<StoredRegion> list() throws IOException;
+
+    /** Returns false if there is none. */
+    boolean dropRegion(String region, Duration timeout) throws IOException, TimeoutException;
+
+    /** Copies a range that lies in a region whose memory is not within reach. One aligned word is read whole. */
+    void read(StoredRegion region, long offset, MemorySegment into) throws IOException;
+
+    /** The signal that is rung when the worker has published that word, of a region within reach. */
+    Signal signal(StoredRegion region, long offset);
+
+    /** A hint that a ring has room again. */
+    void wakeWorker();
+
+    /** A name for a message, for any generation at all. */
+    String regionName(int generation);
+
+    Naming endpointNames();
+
+    Outlet open(String endpoint, boolean unnamed) throws IOException;
+
+    void dropEndpoint(String endpoint, boolean force, Duration timeout) throws IOException, TimeoutException;
+
+    /** Pauses one endpoint, or with null the target. */
+    void pause(@Nullable String endpoint, Duration timeout) throws IOException, TimeoutException;
+
+    void resume(@Nullable String endpoint) throws IOException;
+
+    /** Why none of its requests can run now, if that is so. */
+    Optional<String> obstacle() throws IOException;
+}

@@ -1,0 +1,88 @@
+package io.rdmo.internal.site;
+
+import io.rdmo.internal.os.LockFile;
+import io.rdmo.internal.queue.QueueWriter;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.EndpointStore;
+import java.io.IOException;
+
+/** What an endpoint's one writer holds, be that a client on this host or the worker on behalf of a remote one. */
+public record Writer(EndpointStore store, LockFile lock, Counters counters, QueueWriter queue)
+        implements AutoCloseable {
+    /** The endpoint has had another writer, or has been dropped, since this one last held it. */
+    public static final class Replaced extends IOException {
+        Replaced(EndpointStore store) {
+            super("this writer is locked out of " + store + ", which was dropped or taken over while it was away");
+        }
+    }
+
+    /**
+     * Opens an endpoint, and makes it if need be.
+     *
+     * @param process whose batches they are, as {@code PID@HOST}
+     * @param ticket a remote writer's own number, or 0
+     * @param returning whether that must still be the endpoint's
+     */
+    public static Writer open(EndpointStore store, boolean unnamed, String process, long ticket, boolean returning)
+            throws IOException {
+        if (returning) {
+            requireTicket(store, ticket);
+        }
+        LockFile lock = store.lockAsWriter(unnamed);
+        Counters counters = null;
+        QueueWriter queue = null;
+        try {
+            if (returning) {
+                requireTicket(store, ticket);
+            }
+            counters = store.counters();
+            counters.setTicket(ticket);
+            queue = new QueueWriter(store, counters, process);
+            store.announce();
+            return new Writer(store, lock, counters, queue);
+        } catch (IOException | RuntimeException e) {
+            if (queue != null) {
+                queue.close();
+            }
+            if (counters != null) {
+                counters.close();
+            }
+            lock.close();
+            throw e;
+        }
+    }
+
+    private static void requireTicket(EndpointStore store, long ticket) throws IOException {
+        if (!store.exists()) {
+            throw new Replaced(store);
+        }
+        try (Counters counters = store.counters()) {
+            if (counters.ticket() != ticket || counters.isDropped()) {
+                throw new Replaced(store);
+            }
+        }
+    }
+
+    /** Why its requests have not all run. */
+    public static String whyWaiting(EndpointStore store, Counters counters) {
+        try {
+            return store.obstacle(counters).orElse("the worker has reached request " + counters.appliedSequence());
+        } catch (IOException e) {
+            return Disk.explain(e);
+        }
+    }
+
+    /** A limit on a backlog, in words. */
+    public static String describeBacklog(long limit) {
+        return "the " + (limit % (1 << 20) == 0 ? (limit >> 20) + " MiB" : limit + "-byte") + " backlog";
+    }
+
+    @Override
+    public void close() {
+        try (lock;
+                counters) {
+            queue.close();
+        }
+    }
+}

@@ -1,0 +1,132 @@
+package io.rdmo.internal.store;
+
+import io.rdmo.internal.os.LockFile;
+import io.rdmo.internal.os.Signal;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel.MapMode;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.security.SecureRandom;
+import java.util.Map;
+import java.util.Objects;
+import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** Memory that this process offers to a worker, where each of its {@link StoredRegion}s finds it. Any thread may use it. */
+public final class OwnMemory implements AutoCloseable {
+    /** In a file, beside a ring reader's lock on byte 0. */
+    private static final long OFFER_LOCK = 1;
+
+    private static final long ODD = 0x9E3779B97F4A7C15L;
+    private static final Map<Long, OwnMemory> OFFERED = new ConcurrentHashMap<>();
+
+    /** The same address in another arena is other memory. */
+    private static final Map<MemorySegment.Scope, Long> ARENAS = new WeakHashMap<>();
+
+    private final long id;
+    private final MemorySegment bytes;
+    private final Path file;
+    private final @Nullable LockFile lock;
+    private final Signal signal = unrungSignal();
+    final AtomicBoolean hasReader = new AtomicBoolean();
+
+    private OwnMemory(long id, MemorySegment bytes, Path file, @Nullable LockFile lock) {
+        this.id = id;
+        this.bytes = bytes;
+        this.file = file;
+        this.lock = lock;
+    }
+
+    /** Throws {@link IllegalArgumentException} unless it is fit to offer, and not on offer already. */
+    public static OwnMemory of(MemorySegment bytes) {
+        if (!bytes.isNative() || bytes.isReadOnly() || bytes.address() % Long.BYTES != 0) {
+            throw new IllegalArgumentException(
+                    "only writable native memory that starts at a multiple of 8 can be offered");
+        } else if (!bytes.scope().isAlive()
+                || !bytes.isAccessibleBy(Thread.ofVirtual().unstarted(() -> {}))) {
+            throw new IllegalArgumentException("memory that is offered must be of an open arena that is not confined");
+        }
+        long arena;
+        synchronized (ARENAS) {
+            arena = ARENAS.computeIfAbsent(bytes.scope(), _ -> new SecureRandom().nextLong());
+        }
+        OwnMemory memory = new OwnMemory(mix(arena, bytes.address()), bytes, StoredRegion.NO_FILE, null);
+        if (OFFERED.putIfAbsent(memory.id, memory) != null) {
+            throw new IllegalArgumentException("that memory is on offer already");
+        }
+        return memory;
+    }
+
+    /** Maps a whole file, which one process at a time may offer. */
+    public static OwnMemory of(Path chosen) throws IOException {
+        if (!Files.isRegularFile(chosen)) {
+            throw new IllegalArgumentException(
+                    chosen + (Files.exists(chosen) ? " is not a regular file" : " does not exist"));
+        }
+        Path file = chosen.toRealPath();
+        LockFile lock = LockFile.open(file);
+        try {
+            if (!lock.tryLock(OFFER_LOCK)) {
+                throw new IOException(file + " is on offer already");
+            }
+            MemorySegment bytes = Disk.map(file, Long.MAX_VALUE, MapMode.READ_WRITE, Arena.ofAuto());
+            OwnMemory memory = new OwnMemory(idOf(file), bytes, file, lock);
+            OFFERED.put(memory.id, memory);
+            return memory;
+        } catch (IOException | RuntimeException e) {
+            lock.close();
+            throw e;
+        }
+    }
+
+    /** It outlives a reboot and a rename, and differs for a file that is made again, even in the same inode. */
+    static long idOf(Path file) throws IOException {
+        Map<String, Object> facts = Files.readAttributes(file, "unix:ino,creationTime");
+        long born = ((FileTime) Objects.requireNonNull(facts.get("creationTime"))).to(TimeUnit.NANOSECONDS);
+        return mix(born, (Long) Objects.requireNonNull(facts.get("ino")));
+    }
+
+    private static long mix(long one, long other) {
+        return (Long.rotateLeft(one * ODD, 31) * ODD + other * 2) | 1;
+    }
+
+    static @Nullable OwnMemory find(long id) {
+        return OFFERED.get(id);
+    }
+
+    /** One for a word that nobody announces, so that its sleepers only look now and then. */
+    static Signal unrungSignal() {
+        return new Signal(Arena.ofAuto().allocate(Long.BYTES, Long.BYTES), 0);
+    }
+
+    public long id() {
+        return id;
+    }
+
+    public MemorySegment bytes() {
+        return bytes;
+    }
+
+    public Path file() {
+        return file;
+    }
+
+    /** Rung when the worker has published any of its words. */
+    public Signal signal() {
+        return signal;
+    }
+
+    @Override
+    public void close() {
+        OFFERED.remove(id, this);
+        if (lock != null) {
+            lock.close();
+        }
+    }
+}

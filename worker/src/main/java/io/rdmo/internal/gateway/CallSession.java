@@ -1,0 +1,181 @@
+package io.rdmo.internal.gateway;
+
+import static io.rdmo.internal.memory.Layouts.I64;
+
+import io.rdmo.internal.link.Carrier;
+import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.link.Message;
+import io.rdmo.internal.link.Wire;
+import io.rdmo.internal.memory.Atomics;
+import io.rdmo.internal.memory.Faults;
+import io.rdmo.internal.remote.Answer;
+import io.rdmo.internal.remote.Call;
+import io.rdmo.internal.site.LocalTarget;
+import io.rdmo.internal.site.Writer;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.StoredRegion;
+import io.rdmo.internal.store.TargetStore;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** Answers the {@link Call}s of one control connection, on a thread of its own. */
+final class CallSession {
+    private final Directory directory;
+    private final Offers offers;
+    private final Duration patience;
+
+    CallSession(Directory directory, Offers offers, Duration patience) {
+        this.directory = directory;
+        this.offers = offers;
+        this.patience = patience;
+    }
+
+    /** Serves until the client hangs up or falls silent, or this thread is interrupted. */
+    void run(Wire wire) throws IOException {
+        while (!Thread.currentThread().isInterrupted()) {
+            Message question = wire.receive(Call.MAX_QUESTION_BYTES, Deadline.after(Call.IDLE));
+            wire.send(answer(question), Deadline.after(Call.IDLE));
+        }
+    }
+
+    Message answer(Message question) {
+        try {
+            Call call = Call.read(question);
+            String name = question.text();
+            long identity = question.number();
+            return switch (call) {
+                case TARGETS -> targets();
+                case TARGET -> target(name, question.flag());
+                default -> answer(call, new LocalTarget(Targets.find(directory, name, identity)), question);
+            };
+        } catch (IOException | TimeoutException | IllegalArgumentException e) {
+            return Answer.failed(e);
+        }
+    }
+
+    private Message targets() throws IOException {
+        List<String> names = directory.targetNames();
+        Message answer = Answer.done().put(names.size());
+        names.forEach(answer::put);
+        return answer;
+    }
+
+    private Message target(String name, boolean make) throws IOException {
+        Optional<TargetStore> target = make ? Optional.of(directory.target(name)) : directory.findTarget(name);
+        return Answer.done()
+                .put(target.isPresent())
+                .put(target.map(found -> found.control().identity()).orElse(0L));
+    }
+
+    private Message answer(Call call, LocalTarget target, Message question) throws IOException, TimeoutException {
+        Message answer = Answer.done();
+        switch (call) {
+            case CREATE ->
+                Call.put(answer, target.create(question.text(), question.number(), Call.kind(question), null));
+            case FIND -> {
+                Optional<StoredRegion> found = target.find(question.text());
+                answer.put(found.isPresent());
+                found.ifPresent(region -> Call.put(answer, region));
+            }
+            case LIST -> {
+                List<StoredRegion> regions = target.list();
+                answer.put(regions.size());
+                regions.forEach(region -> Call.put(answer, region));
+            }
+            case DROP_REGION -> answer.put(target.dropRegion(question.text(), time(question)));
+            case READ -> answer.put(read(target, question));
+            case REGION_NAME -> answer.put(target.regionName((int) question.number()));
+            case ENDPOINT_NAME -> answer.put(target.endpointNames().of(question.number()));
+            case DROP_ENDPOINT -> target.dropEndpoint(question.text(), question.flag(), time(question));
+            case PAUSE -> target.pause(endpoint(question), time(question));
+            case RESUME -> target.resume(endpoint(question));
+            case OBSTACLE -> answer.put(obstacle(target, endpoint(question)));
+            case TARGETS, TARGET -> throw new IllegalStateException(call + " is not of a target");
+        }
+        return answer;
+    }
+
+    private static Duration time(Message question) throws IOException {
+        return Duration.ofNanos(question.number());
+    }
+
+    private static @Nullable String endpoint(Message question) throws IOException {
+        String name = question.text();
+        return name.isEmpty() ? null : name;
+    }
+
+    private static String obstacle(LocalTarget target, @Nullable String endpoint) throws IOException {
+        if (endpoint == null) {
+            return target.obstacle().orElse("");
+        }
+        EndpointStore store = target.store().endpoint(endpoint);
+        try (Counters counters = store.counters()) {
+            return Writer.whyWaiting(store, counters);
+        }
+    }
+
+    private byte[] read(LocalTarget target, Message question) throws IOException {
+        String name = question.text();
+        long generation = question.number();
+        long offset = question.number();
+        byte[] bytes = new byte[question.number(0, Call.MAX_READ_BYTES)];
+        StoredRegion region = target.find(name)
+                .filter(found -> found.generation() == generation)
+                .orElseThrow(() -> new IOException("region " + name + " has been dropped"));
+        if (!region.shape().contains(offset, bytes.length)) {
+            throw new IllegalArgumentException(bytes.length + " bytes at offset " + offset + " lie outside " + name);
+        }
+        if (region.home() == null) {
+            readHere(region, offset, MemorySegment.ofArray(bytes));
+        } else {
+            readThere(offers.carrier(target.name(), region), offset, MemorySegment.ofArray(bytes));
+        }
+        return bytes;
+    }
+
+    private static void readHere(StoredRegion region, long offset, MemorySegment into) throws IOException {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment memory = region.map(arena, false);
+            if (into.byteSize() == Long.BYTES && offset % Long.BYTES == 0) {
+                into.set(I64, 0, Atomics.acquireLong(memory, offset));
+            } else {
+                into.copyFrom(memory.asSlice(offset, into.byteSize()));
+            }
+            Faults.surface();
+        } catch (InternalError e) {
+            throw new IOException(region.file() + " has been cut short, or its disk has failed", e);
+        }
+    }
+
+    /** It goes between the engine's jobs, so it never meets a word half written. */
+    private void readThere(Carrier carrier, long offset, MemorySegment into) throws IOException {
+        AtomicBoolean done = new AtomicBoolean();
+        Thread reader = Thread.currentThread();
+        carrier.submit(() -> {
+            carrier.read(offset, into);
+            done.set(true);
+            LockSupport.unpark(reader);
+        });
+        Deadline deadline = Deadline.after(patience);
+        while (!done.get()) {
+            IOException loss = carrier.loss();
+            if (loss != null) {
+                throw loss;
+            } else if (deadline.hasPassed() || Thread.currentThread().isInterrupted()) {
+                throw new IOException("the host that offers it does not answer");
+            }
+            LockSupport.parkNanos(Link.TICK_NANOS);
+        }
+    }
+}

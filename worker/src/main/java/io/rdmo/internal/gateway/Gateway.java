@@ -1,0 +1,159 @@
+package io.rdmo.internal.gateway;
+
+import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Denied;
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.link.LinkSettings;
+import io.rdmo.internal.link.LinkSetup;
+import io.rdmo.internal.link.Listener;
+import io.rdmo.internal.link.Role;
+import io.rdmo.internal.link.Wire;
+import io.rdmo.internal.remote.Purpose;
+import io.rdmo.internal.remote.Threads;
+import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.Disk;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.ProtocolException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A worker's port. Its own thread admits clients, gives each a thread, and ends the leases that have run out. */
+public final class Gateway implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger("rdmo");
+    private static final int MAX_CONNECTIONS = 1024;
+    private static final int MAX_LINKS = 256;
+    private static final Duration TICK = Duration.ofMillis(250);
+
+    /** How long a client that has proved itself may take to say what it wants, and to set up its link. */
+    private static final Duration OPENING = Duration.ofSeconds(30);
+
+    /** Strangers must not be able to fill the log. */
+    private static final Duration BETWEEN_COMPLAINTS = Duration.ofSeconds(10);
+
+    private final Directory directory;
+    private final Listener listener;
+    private final LinkSettings settings;
+    private final Offers offers;
+    private final Watchers watchers;
+    private final Leases leases;
+    private final Address address;
+    private final Thread self = Thread.ofPlatform().name("rdmo-gateway").unstarted(this::run);
+    private final List<Thread> sessions = new ArrayList<>();
+    private final Semaphore links = new Semaphore(MAX_LINKS);
+    private Deadline quiet = Deadline.after(Duration.ZERO);
+    private volatile boolean stopping;
+
+    /** Takes the port. Clients wait until {@link #start}. */
+    public Gateway(Directory directory, Address wanted, LinkSettings settings, Offers offers, Watchers watchers)
+            throws IOException {
+        this.directory = directory;
+        this.settings = settings;
+        this.offers = offers;
+        this.watchers = watchers;
+        leases = new Leases(directory);
+        listener = Listener.open(wanted, settings.token());
+        try {
+            LinkSetup.check(settings);
+            address = listener.address();
+        } catch (IOException e) {
+            listener.close();
+            throw e;
+        }
+    }
+
+    /** With the port that it was given, if it asked for 0. */
+    public Address address() {
+        return address;
+    }
+
+    public void start(Thread.UncaughtExceptionHandler onDeath) {
+        self.setUncaughtExceptionHandler(onDeath);
+        self.start();
+    }
+
+    private void run() {
+        try {
+            while (!stopping) {
+                List<Wire> proved = listener.accept(TICK, why -> complain("turned away " + why));
+                sessions.removeIf(session -> !session.isAlive());
+                proved.forEach(this::admit);
+                leases.expire();
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void complain(String text) {
+        if (quiet.hasPassed()) {
+            quiet = Deadline.after(BETWEEN_COMPLAINTS);
+            LOG.warn("{}", text);
+        }
+    }
+
+    private void admit(Wire wire) {
+        if (sessions.size() >= MAX_CONNECTIONS) {
+            complain("turned away " + wire.peer() + ": " + MAX_CONNECTIONS
+                    + " connections are open, which is the limit");
+            wire.close();
+            return;
+        }
+        sessions.add(Thread.ofPlatform().name("rdmo-session").start(() -> serve(wire)));
+    }
+
+    private void serve(Wire wire) {
+        String peer = wire.peer();
+        try (wire) {
+            Deadline opening = Deadline.after(OPENING);
+            Purpose purpose = Purpose.read(wire, opening);
+            if (purpose == Purpose.CALLS) {
+                new CallSession(directory, offers, settings.patience()).run(wire);
+            } else if (!links.tryAcquire()) {
+                LinkSetup.refuse(wire, "it has " + MAX_LINKS + " links open, which is the limit", opening);
+            } else {
+                serveLink(wire, purpose, opening);
+            }
+        } catch (ProtocolException | Denied e) {
+            LOG.warn("the connection from {} has failed: {}", peer, Disk.explain(e));
+        } catch (IOException e) {
+            LOG.debug("the connection from {} has ended: {}", peer, Disk.explain(e));
+        } catch (RuntimeException | InternalError | OutOfMemoryError e) {
+            // A client's link is its own affair: the others, and the engines, go on.
+            LOG.error("the connection from {} has failed", peer, e);
+        }
+    }
+
+    private void serveLink(Wire wire, Purpose purpose, Deadline opening) throws IOException {
+        Role role = purpose == Purpose.BATCHES ? Role.RECEIVES_BULK : Role.SENDS_BULK;
+        try (Link link = LinkSetup.accept(wire, settings, role, opening)) {
+            if (purpose == Purpose.BATCHES) {
+                new Intake(link, leases, watchers, settings.patience()).run();
+            } else {
+                OfferSession.run(link, directory, offers, opening);
+            }
+        } finally {
+            links.release();
+        }
+    }
+
+    @Override
+    public void close() {
+        stopping = true;
+        listener.wake();
+        Threads.join(self);
+        try {
+            listener.close();
+        } catch (IOException e) {
+            LOG.warn("cannot close the port: {}", Disk.explain(e));
+        }
+        sessions.forEach(Thread::interrupt);
+        sessions.forEach(Threads::join);
+        leases.close();
+    }
+}

@@ -1,0 +1,121 @@
+package io.rdmo.internal.gateway;
+
+import static io.rdmo.internal.memory.Layouts.I64;
+
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.link.Message;
+import io.rdmo.internal.queue.QueueWriter;
+import io.rdmo.internal.remote.BatchFrames;
+import io.rdmo.internal.request.Ledger;
+import io.rdmo.internal.site.Writer;
+import io.rdmo.internal.store.Counters;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.TimeUnit;
+
+/** The worker's side of one channel: what its writer has been told so far. Its link's thread owns it. */
+final class Inlet {
+    /** A busy endpoint's writer hears this often, or after this much. One whose requests have all run hears at once. */
+    static final long REPORT_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    private static final long REPORT_BYTES = BatchFrames.MAX_HELD_BYTES / 8;
+
+    /** What a look at it has found. */
+    enum News {
+        /** Its writer knows all, and nothing more will happen unless that sends more. */
+        SETTLED,
+        /** Its writer knows all, and the engine has more to run. */
+        AWAITED,
+        /** There is something to tell, which can wait a moment for more. */
+        DUE_SOON
+    }
+
+    final long channel;
+    final Lease lease;
+    boolean isWatched;
+    private final Ledger ledger = new Ledger();
+    private long queuedVolume = -1;
+    private long appliedSequence;
+    private long appliedVolume;
+    private long ledgerVersion = -1;
+    private long newsSince;
+    private boolean hasNews;
+
+    Inlet(long channel, BatchFrames.Open open, Leases leases) throws IOException {
+        this.channel = channel;
+        lease = leases.open(open, this);
+    }
+
+    void sayOpened(Link link) throws Lease.Lost {
+        synchronized (lease) {
+            Writer writer = lease.writerFor(this);
+            QueueWriter queue = writer.queue();
+            link.send(
+                    BatchFrames.OPENED,
+                    channel,
+                    new Message()
+                            .put(writer.counters().id())
+                            .put(queue.sequence())
+                            .put(queue.volume())
+                            .put(queue.checkpoint())
+                            .put(writer.counters().told()));
+            report(link, true);
+        }
+    }
+
+    /** A writer cannot know of a refusal that has not happened. */
+    void setTold(long sequence) throws Lease.Lost {
+        synchronized (lease) {
+            Counters counters = lease.writerFor(this).counters();
+            counters.setTold(Math.max(counters.told(), Math.min(sequence, counters.appliedSequence())));
+        }
+    }
+
+    News report(Link link, boolean atOnce) throws Lease.Lost {
+        synchronized (lease) {
+            Writer writer = lease.writerFor(this);
+            Counters counters = writer.counters();
+            long queued = writer.queue().volume();
+            long sequence = counters.appliedSequence();
+            long volume = counters.appliedVolume();
+            boolean isDrained = volume >= queued && sequence >= writer.queue().sequence();
+            if (queued != queuedVolume || sequence != appliedSequence || volume != appliedVolume) {
+                if (!atOnce && !isDrained && queued - queuedVolume < REPORT_BYTES && !hasWaited()) {
+                    return News.DUE_SOON;
+                }
+                hasNews = false;
+                queuedVolume = queued;
+                appliedSequence = sequence;
+                appliedVolume = volume;
+                send(link, writer);
+            }
+            return isDrained ? News.SETTLED : News.AWAITED;
+        }
+    }
+
+    private boolean hasWaited() {
+        if (!hasNews) {
+            hasNews = true;
+            newsSince = System.nanoTime();
+        }
+        return System.nanoTime() - newsSince >= REPORT_NANOS;
+    }
+
+    /** The ledger is read after the sequence, so it has every refusal up to that. */
+    private void send(Link link, Writer writer) {
+        int ledgerBytes = 0;
+        if (writer.counters().ledgerVersion() != ledgerVersion) {
+            ledgerVersion = writer.counters().readLedger(ledger);
+            ledgerBytes = ledger.bytes();
+        }
+        long at = link.begin(BatchFrames.PROGRESS, channel, BatchFrames.PROGRESS_BYTES + ledgerBytes);
+        MemorySegment frame = link.outgoing();
+        frame.set(I64, at, queuedVolume);
+        frame.set(I64, at + 8, appliedSequence);
+        frame.set(I64, at + 16, appliedVolume);
+        frame.set(I64, at + 24, writer.store().target().control().backlogLimit());
+        if (ledgerBytes > 0) {
+            ledger.write(frame, at + BatchFrames.PROGRESS_BYTES);
+        }
+    }
+}

@@ -1,0 +1,194 @@
+package io.rdmo.internal.gateway;
+
+import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Denied;
+import io.rdmo.internal.link.Frame;
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.link.Message;
+import io.rdmo.internal.remote.BatchFrames;
+import io.rdmo.internal.site.Writer;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Waits;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Serves one link of {@link BatchFrames}, on a thread of its own: batches into queues, and progress back. */
+final class Intake {
+    private static final long SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
+    private static final int MAX_CHANNELS = 4 * EndpointStore.MAX_LIVE;
+
+    /** Nothing more is heard from, or told to, a client that leaves this much unread. */
+    private static final int MAX_UNSENT_BYTES = 1 << 20;
+
+    private final Link link;
+    private final Leases leases;
+    private final Watchers watchers;
+    private final Duration leaseTime;
+    private final Loans loans;
+    private final Map<Long, Inlet> inlets = new HashMap<>();
+
+    /** Those that are not settled. */
+    private final List<Inlet> watched = new ArrayList<>();
+
+    private final Runnable waker = this::wake;
+    private @Nullable Inlet latest;
+
+    /** Stored before the last look at the counters. An engine stores those first, so one of them sees the other. */
+    private volatile boolean awaitsEngine;
+
+    Intake(Link link, Leases leases, Watchers watchers, Duration leaseTime) {
+        this.link = link;
+        this.leases = leases;
+        this.watchers = watchers;
+        this.leaseTime = leaseTime;
+        loans = new Loans(link, leaseTime);
+    }
+
+    /** Serves until the link fails or this thread is interrupted. */
+    void run() throws IOException {
+        try {
+            long workedAt = System.nanoTime();
+            while (!Thread.currentThread().isInterrupted()) {
+                boolean worked = link.poll();
+                worked |= hear();
+                report();
+                if (worked) {
+                    workedAt = System.nanoTime();
+                } else if (System.nanoTime() - workedAt < SPIN_NANOS) {
+                    Waits.giveWay();
+                } else {
+                    sleep();
+                }
+            }
+        } finally {
+            watchers.remove(waker);
+            Deadline expiry = new Deadline(link.heardAt(), link.isPeerGone() ? 0 : leaseTime.toNanos());
+            inlets.values().forEach(inlet -> inlet.lease.leave(inlet, expiry));
+        }
+    }
+
+    private void sleep() throws IOException {
+        awaitsEngine = !watched.isEmpty();
+        link.await(report() ? Inlet.REPORT_NANOS : Link.TICK_NANOS);
+        awaitsEngine = false;
+    }
+
+    private void wake() {
+        if (awaitsEngine) {
+            link.wake();
+        }
+    }
+
+    private boolean hear() throws IOException {
+        boolean heard = false;
+        for (Frame frame; link.unsentBytes() < MAX_UNSENT_BYTES && (frame = link.next()) != null; heard = true) {
+            if (frame.type() == BatchFrames.OPEN) {
+                open(frame.channel(), BatchFrames.Open.read(frame.message()));
+            } else {
+                Inlet inlet =
+                        latest != null && latest.channel == frame.channel() ? latest : inlets.get(frame.channel());
+                latest = inlet;
+                if (inlet != null) {
+                    hear(inlet, frame);
+                }
+            }
+        }
+        return heard;
+    }
+
+    private void open(long channel, BatchFrames.Open open) throws ProtocolException {
+        if (inlets.containsKey(channel) || open.ticket() == 0) {
+            throw new ProtocolException("channel " + channel + " is open already, or has no ticket");
+        }
+        try {
+            if (inlets.size() >= MAX_CHANNELS) {
+                throw new IOException("a connection has up to " + MAX_CHANNELS + " endpoints open");
+            }
+            Inlet inlet = new Inlet(channel, open, leases);
+            inlets.put(channel, inlet);
+            watchers.of(open.target()).add(waker);
+            watch(inlet);
+            inlet.sayOpened(link);
+        } catch (IOException | IllegalArgumentException e) {
+            shut(channel, e instanceof Writer.Replaced || e instanceof Denied, e);
+        }
+    }
+
+    private void hear(Inlet inlet, Frame frame) throws IOException {
+        int type = frame.type();
+        int lentBatchBytes = type == BatchFrames.LOAN ? loans.collect(frame) : 0;
+        try {
+            switch (type) {
+                case BatchFrames.BATCH -> {
+                    inlet.lease.write(inlet, frame.bytes(), frame.view(), frame.start(), frame.length());
+                    watch(inlet);
+                }
+                case BatchFrames.LOAN -> {
+                    inlet.lease.write(inlet, loans.batch.segment(), loans.batch.view(), 0, lentBatchBytes);
+                    watch(inlet);
+                    inlet.report(link, true);
+                }
+                case BatchFrames.TOLD -> inlet.setTold(frame.number(0));
+                case BatchFrames.CLOSE -> {
+                    inlet.setTold(frame.number(0));
+                    forget(inlet, Duration.ZERO);
+                    link.begin(BatchFrames.CLOSED, inlet.channel, 0);
+                }
+                default -> throw frame.unexpected();
+            }
+        } catch (ProtocolException e) {
+            throw e;
+        } catch (IOException e) {
+            shut(inlet.channel, false, e);
+        }
+    }
+
+    private void shut(long channel, boolean forGood, Exception why) {
+        Inlet inlet = inlets.get(channel);
+        if (inlet != null) {
+            forget(inlet, leaseTime);
+        }
+        link.send(BatchFrames.SHUT, channel, new Message().put(forGood).put(Disk.explain(why)));
+    }
+
+    private void forget(Inlet inlet, Duration kept) {
+        inlets.remove(inlet.channel);
+        watched.remove(inlet);
+        latest = null;
+        inlet.lease.leave(inlet, Deadline.after(kept));
+    }
+
+    private void watch(Inlet inlet) {
+        if (!inlet.isWatched) {
+            inlet.isWatched = true;
+            watched.add(inlet);
+        }
+    }
+
+    /** Returns whether there is more to tell in a moment. */
+    private boolean report() throws IOException {
+        boolean soon = false;
+        for (int i = watched.size() - 1; i >= 0 && link.unsentBytes() < MAX_UNSENT_BYTES; i--) {
+            Inlet inlet = watched.get(i);
+            try {
+                Inlet.News news = inlet.report(link, false);
+                soon |= news == Inlet.News.DUE_SOON;
+                if (news == Inlet.News.SETTLED) {
+                    watched.remove(i).isWatched = false;
+                }
+            } catch (Lease.Lost e) {
+                shut(inlet.channel, false, e);
+            }
+        }
+        link.transmit();
+        return soon;
+    }
+}

@@ -1,0 +1,123 @@
+package io.rdmo.internal.gateway;
+
+import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.queue.QueueWriter;
+import io.rdmo.internal.remote.BatchFrames;
+import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.request.Limits;
+import io.rdmo.internal.request.Request;
+import io.rdmo.internal.site.Writer;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.TargetStore;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An endpoint that the worker holds open for a remote writer. It passes from link to link, and only the inlet that has it
+ * last may use it. The monitor guards all of it.
+ */
+final class Lease {
+    /** What a writer can honestly have beyond its backlog's limit, if the worker has come back with a lower one. */
+    private static final long SLACK_BYTES = BatchFrames.MAX_HELD_BYTES + Limits.BATCH_BYTES;
+
+    /** The inlet no longer has it. */
+    static final class Lost extends IOException {
+        Lost() {
+            super("the endpoint has passed to another link");
+        }
+    }
+
+    final long ticket;
+    final String process;
+    private final Writer writer;
+    private final Request header = new Request();
+    private final CRC32C crc = new CRC32C();
+    private @Nullable Inlet holder;
+
+    /** When it may be closed, once it has no holder. */
+    private Deadline expiry = Deadline.after(Duration.ZERO);
+
+    private boolean closed;
+
+    Lease(Writer writer, BatchFrames.Open open, Inlet first) {
+        this.writer = writer;
+        ticket = open.ticket();
+        process = open.process();
+        holder = first;
+    }
+
+    /** Returns false if it has been closed. */
+    synchronized boolean passTo(Inlet inlet) {
+        holder = closed ? null : inlet;
+        return !closed;
+    }
+
+    /** The caller holds the monitor for as long as it uses the result. */
+    Writer writerFor(Inlet inlet) throws Lost {
+        if (!inlet.equals(holder)) {
+            throw new Lost();
+        }
+        return writer;
+    }
+
+    /** Queues a batch, unless it has been queued before. */
+    synchronized void write(Inlet inlet, MemorySegment bytes, ByteBuffer view, int start, int length)
+            throws IOException {
+        QueueWriter queue = writerFor(inlet).queue();
+        String fault = BatchLayout.findFault(bytes, view, start, length, crc);
+        if (fault != null) {
+            throw new IOException(fault);
+        }
+        header.open(bytes, start, 0);
+        if (header.volumeAfter() <= queue.volume()) {
+            return;
+        } else if (header.sequence() != queue.sequence() + 1 || header.volumeBefore() != queue.volume()) {
+            throw new ProtocolException("a batch does not follow the last of " + writer.store());
+        }
+        TargetStore target = writer.store().target();
+        if (queue.volume() - writer.counters().appliedVolume() - SLACK_BYTES
+                > target.control().backlogLimit()) {
+            throw new IOException("its backlog is full");
+        }
+        queue.reserve(length);
+        try {
+            queue.writeSealed(bytes, start, length, header.lastSequence(), header.checkpoint());
+        } catch (RuntimeException | InternalError e) {
+            // Only the queue itself now knows whether it has the batch, and opening it again finds that out.
+            queue.abandon();
+            close();
+            throw new IOException("the worker cannot write its queue: " + Disk.explain(e), e);
+        }
+        target.ringEngine();
+    }
+
+    /** Keeps it for the writer until then, if that inlet still has it. */
+    synchronized void leave(Inlet inlet, Deadline until) {
+        if (inlet.equals(holder)) {
+            holder = null;
+            expiry = until;
+            closeIfExpired();
+        }
+    }
+
+    /** Returns whether it is closed. */
+    synchronized boolean closeIfExpired() {
+        if (holder == null && expiry.hasPassed()) {
+            close();
+        }
+        return closed;
+    }
+
+    synchronized void close() {
+        holder = null;
+        if (!closed) {
+            closed = true;
+            writer.close();
+        }
+    }
+}

@@ -1,0 +1,65 @@
+package io.rdmo.internal.gateway;
+
+import io.rdmo.internal.fabric.Access;
+import io.rdmo.internal.fabric.Adapter;
+import io.rdmo.internal.fabric.Registration;
+import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Frame;
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.remote.BatchFrames;
+import io.rdmo.internal.request.Limits;
+import io.rdmo.internal.request.NativeBuffer;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+import java.time.Duration;
+
+/** Puts together the batches whose payloads are still in their writer's memory. One link's thread uses it. */
+final class Loans {
+    final NativeBuffer batch = new NativeBuffer();
+    private final Link link;
+    private final Duration patience;
+
+    Loans(Link link, Duration patience) {
+        this.link = link;
+        this.patience = patience;
+    }
+
+    /** Returns the length of the batch, which then starts {@link #batch}. The frame is no longer readable. */
+    int collect(Frame frame) throws IOException {
+        long address = frame.number(0);
+        long key = frame.number(8);
+        long lent = frame.number(16);
+        long place = frame.number(24);
+        int rest = frame.length() - BatchFrames.LOAN_HEADER_BYTES;
+        if (lent < 1 || lent > Limits.BATCH_BYTES - rest || place < 0 || place > rest) {
+            throw new ProtocolException("a loan of " + lent + " bytes at " + place + " does not fit its batch");
+        }
+        batch.ensure(rest + (int) lent);
+        long start = (long) frame.start() + BatchFrames.LOAN_HEADER_BYTES;
+        MemorySegment.copy(frame.bytes(), start, batch.segment(), 0, place);
+        MemorySegment.copy(frame.bytes(), start + place, batch.segment(), place + lent, rest - place);
+        read(address, key, batch.segment().asSlice(place, lent));
+        return rest + (int) lent;
+    }
+
+    /** After a failure the registration stays, with its reads, until the link is closed. */
+    private void read(long address, long key, MemorySegment into) throws IOException {
+        Adapter adapter = link.adapter();
+        Registration destination = adapter.register(into, Access.LOCAL);
+        Deadline deadline = Deadline.after(patience);
+        for (long done = 0; done < into.byteSize() || link.isTransferring(); ) {
+            long part = Math.min(into.byteSize() - done, adapter.limits().transferBytes());
+            if (part > 0
+                    && link.started(
+                            adapter.read(link.peer(), destination, done, address + done, key, part, Link.TRANSFER))) {
+                done += part;
+            } else if (deadline.hasPassed() || Thread.currentThread().isInterrupted()) {
+                throw new IOException("a large payload did not come in time");
+            } else {
+                link.await(Link.TICK_NANOS);
+            }
+        }
+        destination.close();
+    }
+}

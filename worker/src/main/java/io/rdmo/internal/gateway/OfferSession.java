@@ -1,0 +1,79 @@
+package io.rdmo.internal.gateway;
+
+import io.rdmo.internal.link.Carrier;
+import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Denied;
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.remote.Answer;
+import io.rdmo.internal.remote.Offering;
+import io.rdmo.internal.store.Control;
+import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.StoredRegion;
+import java.io.IOException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Serves one link over which a host offers memory, on a thread of its own. */
+final class OfferSession {
+    private static final Logger LOG = LoggerFactory.getLogger("rdmo");
+
+    private OfferSession() {}
+
+    static void run(Link link, Directory directory, Offers offers, Deadline opening) throws IOException {
+        Offers.Offered offered;
+        try {
+            Offering offering = Offering.read(link.next(opening).message());
+            offered = offers.accept(Targets.find(directory, offering.target(), offering.identity()), offering, link);
+        } catch (Denied | IllegalArgumentException e) {
+            link.send(Offering.FRAME, 0, Answer.failed(e));
+            link.linger();
+            return;
+        }
+        StoredRegion region = offered.region();
+        String why = "its link has ended";
+        try {
+            link.send(Offering.FRAME, 0, Answer.done().put(region.generation()));
+            LOG.info(
+                    "target {} has region {} in {}, over {}",
+                    offered.target().name(),
+                    region.name(),
+                    region.place(),
+                    link.adapter().provider());
+            if (carryUntilDropped(offered)) {
+                offered.carrier().sayDropped();
+            }
+        } catch (IOException e) {
+            why = Disk.explain(e);
+            throw e;
+        } finally {
+            offers.end(offered, why);
+        }
+    }
+
+    /** A region that has left the catalogue is still written until the engine has confirmed that change. */
+    private static boolean carryUntilDropped(Offers.Offered offered) throws IOException {
+        Control control = offered.target().control();
+        Carrier carrier = offered.carrier();
+        long seen = 0;
+        long droppedIn = Long.MAX_VALUE;
+        while (control.confirmed() < droppedIn) {
+            if (carrier.loss() != null || Thread.currentThread().isInterrupted()) {
+                return false;
+            }
+            carrier.work();
+            if (droppedIn == Long.MAX_VALUE && control.changes() != seen) {
+                seen = control.changes();
+                StoredRegion region = offered.region();
+                if (offered.target()
+                        .catalogue()
+                        .find(region.name())
+                        .filter(now -> now.shape().equals(region.shape()))
+                        .isEmpty()) {
+                    droppedIn = offered.target().announce();
+                }
+            }
+        }
+        return true;
+    }
+}

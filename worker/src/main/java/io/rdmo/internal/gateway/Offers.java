@@ -1,0 +1,103 @@
+package io.rdmo.internal.gateway;
+
+import io.rdmo.internal.link.Carrier;
+import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Denied;
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.remote.Offering;
+import io.rdmo.internal.store.Home;
+import io.rdmo.internal.store.StoredRegion;
+import io.rdmo.internal.store.TargetStore;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The regions that other hosts have on offer now, each with the link that reaches it. Any thread may use it. */
+public final class Offers {
+    /** Long enough for the link of a host that has just ended to be seen to have. */
+    private static final Duration CHANGEOVER = Duration.ofNanos(3 * Link.TICK_NANOS);
+
+    /** A region of the target is not on offer. That is its host's affair, and no fault of the worker's. */
+    public static final class Absent extends IOException {
+        Absent(StoredRegion region, String why) {
+            super("region " + region.name() + ", in " + region.place() + ", is not on offer" + why
+                    + ": offer it again, or drop it");
+        }
+    }
+
+    private record Key(String target, String region) {}
+
+    record Offered(TargetStore target, StoredRegion region, long ticket, Carrier carrier) {}
+
+    private final Map<Key, Offered> live = new HashMap<>();
+    private final boolean sync;
+    private final boolean combines;
+
+    public Offers(boolean sync, boolean combines) {
+        this.sync = sync;
+        this.combines = combines;
+    }
+
+    public synchronized Carrier carrier(String target, StoredRegion region) throws Absent {
+        Offered offered = live.get(new Key(target, region.name()));
+        if (offered == null || offered.region.generation() != region.generation()) {
+            throw new Absent(region, "");
+        }
+        return offered.carrier;
+    }
+
+    /** The catalogue changes under the monitor, so whoever finds the region there finds its carrier here. */
+    synchronized Offered accept(TargetStore target, Offering offering, Link link) throws IOException {
+        Key key = new Key(target.name(), offering.region());
+        Offered rival = awaitEnd(key, offering.ticket());
+        StoredRegion old = target.catalogue().find(offering.region()).orElse(null);
+        if (offering.generation() != 0 && (old == null || old.generation() != offering.generation())) {
+            throw new Denied("region " + offering.region() + " was dropped or replaced while it was out of reach");
+        } else if (rival != null && rival.ticket != offering.ticket() && rival.region.equals(old)) {
+            throw new Denied("region " + offering.region() + " is on offer already, in " + rival.region.place());
+        }
+        Home before = old == null ? null : old.home();
+        if (before != null
+                && before.memory() == offering.home().memory()
+                && before.boot() != offering.home().boot()
+                && !sync) {
+            target.control().hold();
+            target.control().force();
+        }
+        StoredRegion region = target.catalogue()
+                .enterOffered(offering.region(), offering.size(), offering.kind(), offering.file(), offering.home());
+        Carrier carrier = new Carrier(link, region.shape(), offering.address(), offering.key(), combines);
+        Offered offered = new Offered(target, region, offering.ticket(), carrier);
+        if (rival != null && rival.region.generation() == region.generation()) {
+            rival.carrier.lose(new Absent(region, " on its old link"));
+        }
+        live.put(key, offered);
+        target.announce();
+        return offered;
+    }
+
+    /** Returns the offer of that name, if there still is one. */
+    private @Nullable Offered awaitEnd(Key key, long ticket) throws InterruptedIOException {
+        Deadline deadline = Deadline.after(CHANGEOVER);
+        Offered rival;
+        while ((rival = live.get(key)) != null && rival.ticket != ticket && !deadline.hasPassed()) {
+            try {
+                TimeUnit.NANOSECONDS.timedWait(this, deadline.leftNanos());
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new InterruptedIOException("the worker is stopping");
+            }
+        }
+        return rival;
+    }
+
+    synchronized void end(Offered offered, String why) {
+        offered.carrier.lose(new Absent(offered.region, " (" + why + ")"));
+        live.remove(new Key(offered.target.name(), offered.region.name()), offered);
+        notifyAll();
+    }
+}

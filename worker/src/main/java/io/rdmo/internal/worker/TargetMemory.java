@@ -1,0 +1,158 @@
+package io.rdmo.internal.worker;
+
+import io.rdmo.internal.link.Carrier;
+import io.rdmo.internal.link.RemoteRegion;
+import io.rdmo.internal.memory.MappedMemory;
+import io.rdmo.internal.memory.Memory;
+import io.rdmo.internal.memory.RegionShape;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** All of a target's regions, for its engine's thread: those mapped here, and those that other hosts offer. */
+final class TargetMemory implements Memory {
+    private record Far(RemoteRegion region, Carrier carrier, long operationsBefore) {
+        long operations() {
+            return carrier.operations() - operationsBefore;
+        }
+    }
+
+    private final Sleepers sleepers;
+    private final MappedMemory mapped;
+    private final Runnable bell;
+    private final boolean combines;
+    private final @Nullable RemoteRegion[] slots = new RemoteRegion[RegionShape.SLOTS];
+    private final List<Far> far = new ArrayList<>();
+    private long operationsOfDetached;
+
+    /** The bell wakes the engine's thread. */
+    TargetMemory(Sleepers sleepers, Runnable bell, boolean combines) {
+        this.sleepers = sleepers;
+        this.bell = bell;
+        this.combines = combines;
+        mapped = new MappedMemory(sleepers);
+    }
+
+    void take(MappedRegions.Change change) {
+        for (int generation : change.detached()) {
+            mapped.detach(generation);
+            if (remote(generation) != null) {
+                slots[RegionShape.slot(generation)] = null;
+                Far gone = far.stream()
+                        .filter(each -> each.region.generation() == generation)
+                        .findAny()
+                        .orElseThrow();
+                operationsOfDetached += gone.operations();
+                far.remove(gone);
+            }
+        }
+        change.attached().forEach((region, bytes) -> {
+            mapped.attach(region.generation(), bytes);
+            sleepers.attach(region, bytes);
+        });
+        change.offered().forEach((generation, carrier) -> {
+            RemoteRegion region = new RemoteRegion(generation, carrier, bell);
+            slots[RegionShape.slot(generation)] = region;
+            far.add(new Far(region, carrier, carrier.operations()));
+        });
+    }
+
+    private @Nullable RemoteRegion remote(int generation) {
+        RemoteRegion region = far.isEmpty() ? null : slots[RegionShape.slot(generation)];
+        return region != null && region.generation() == generation ? region : null;
+    }
+
+    boolean isAllMapped() {
+        return far.isEmpty();
+    }
+
+    /** How many copies, stores and RMA operations it has made. */
+    long writes() {
+        long writes = mapped.writes() + operationsOfDetached;
+        for (int i = 0; i < far.size(); i++) {
+            writes += far.get(i).operations();
+        }
+        return writes;
+    }
+
+    /** Follows each turn of the engine, and starts the remote transfers that it asked for. */
+    void handOver() {
+        for (int i = 0; i < far.size(); i++) {
+            far.get(i).region.handOver();
+        }
+    }
+
+    @Override
+    public void fetch(int generation, long offset, long ticket, Arrivals arrivals) {
+        RemoteRegion region = remote(generation);
+        if (region != null) {
+            region.fetch(offset, ticket, arrivals);
+        } else {
+            mapped.fetch(generation, offset, ticket, arrivals);
+        }
+    }
+
+    @Override
+    public void expect(int generation, long[] offsets, int first, int end) {
+        mapped.expect(generation, offsets, first, end);
+    }
+
+    @Override
+    public void write(int generation, long offset, MemorySegment source, long sourceOffset, int length) {
+        RemoteRegion region = remote(generation);
+        if (region != null) {
+            region.write(offset, source, sourceOffset, length);
+        } else {
+            mapped.write(generation, offset, source, sourceOffset, length);
+        }
+    }
+
+    @Override
+    public void publish(int generation, long offset, long value) {
+        RemoteRegion region = remote(generation);
+        if (region != null) {
+            region.publish(offset, value);
+        } else {
+            mapped.publish(generation, offset, value);
+        }
+    }
+
+    @Override
+    public void force(int generation) {
+        RemoteRegion region = remote(generation);
+        if (region != null) {
+            region.force();
+        } else {
+            mapped.force(generation);
+        }
+    }
+
+    @Override
+    public boolean poll() {
+        boolean finished = false;
+        for (int i = 0; i < far.size(); i++) {
+            finished |= far.get(i).region.poll();
+        }
+        return finished;
+    }
+
+    @Override
+    public boolean isDelivered() {
+        boolean delivered = mapped.isDelivered();
+        for (int i = 0; i < far.size(); i++) {
+            delivered &= far.get(i).region.isIdle();
+        }
+        return delivered;
+    }
+
+    @Override
+    public boolean isOrdered() {
+        return far.isEmpty();
+    }
+
+    @Override
+    public boolean wantsRuns() {
+        return combines;
+    }
+}
