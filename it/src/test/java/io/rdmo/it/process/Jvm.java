@@ -50,6 +50,12 @@ public final class Jvm implements AutoCloseable {
         return under(sandbox, List.of(), CLASS_PATH, main, arguments);
     }
 
+    /** Likewise, under a command that takes another as its arguments. */
+    public static Jvm brief(Sandbox sandbox, List<String> wrapper, Class<?> main, String... arguments)
+            throws IOException {
+        return under(sandbox, wrapper, CLASS_PATH, main, arguments);
+    }
+
     /** Runs a main class under a command, such as {@code env} or {@code unshare}, that takes another as arguments. */
     static Jvm under(Sandbox sandbox, List<String> wrapper, List<String> classPath, Class<?> main, String... arguments)
             throws IOException {
@@ -83,15 +89,15 @@ public final class Jvm implements AutoCloseable {
     }
 
     /** As this process sees it. */
-    long pid() {
+    public long pid() {
         return isForked ? process.children().findAny().orElseThrow().pid() : process.pid();
     }
 
-    boolean isAlive() {
+    public boolean isAlive() {
         return process.isAlive();
     }
 
-    void signal(String name) throws IOException, InterruptedException {
+    public void signal(String name) throws IOException, InterruptedException {
         assertThat(new ProcessBuilder("sh", "-c", "kill -" + name + " " + pid())
                         .start()
                         .waitFor())
@@ -118,7 +124,7 @@ public final class Jvm implements AutoCloseable {
     }
 
     /** Some versions of {@code unshare} complain that they cannot pass SIGKILL on. */
-    List<String> complaints() throws IOException {
+    public List<String> complaints() throws IOException {
         return errors().lines()
                 .filter(line -> !line.contains(" INFO ") && !line.startsWith("unshare: sigprocmask"))
                 .toList();
@@ -138,7 +144,7 @@ public final class Jvm implements AutoCloseable {
         return linesStarting(start).getFirst().substring(start.length());
     }
 
-    List<String> linesStarting(String start) throws IOException {
+    public List<String> linesStarting(String start) throws IOException {
         String text = output();
         return text.substring(0, text.lastIndexOf('\n') + 1)
                 .lines()
@@ -147,7 +153,7 @@ public final class Jvm implements AutoCloseable {
     }
 
     /** Ends its input, and waits for it to exit of its own accord with that status. */
-    void finish(int status) throws IOException, InterruptedException {
+    public void finish(int status) throws IOException, InterruptedException {
         process.getOutputStream().close();
         assertThat(process.waitFor(PATIENCE)).as("exited").isTrue();
         assertThat(process.exitValue())

@@ -20,7 +20,7 @@ public final class Needs {
     }
 
     /** Requires that a command can run under that wrapper. */
-    static void requireWrapper(List<String> wrapper, String what) throws InterruptedException {
+    public static void requireWrapper(List<String> wrapper, String what) throws InterruptedException {
         List<String> command = new ArrayList<>(wrapper);
         command.add("true");
         try {
