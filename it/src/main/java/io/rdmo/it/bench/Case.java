@@ -25,6 +25,19 @@ enum Case {
     APPEND_64_SYNC("append-64-sync", 64, "requests/s", new Goal(Contender.REDIS, 10)),
     APPEND_64_SYNC_WAITING("append-64-sync-waiting", 64, "requests/s", Goal.none(Contender.REDIS)),
     RECOVERY("recovery", 64, "ms", new Goal(Contender.RDMO_NO_HISTORY, 2)),
+    NET_APPEND_64("net-append-64", 64, "requests/s", new Goal(Contender.UCX_TCP, 50), new Goal(Contender.VALKEY, 8)),
+    NET_APPEND_1M("net-append-1m", 1 << 20, "requests/s", Goal.none(Contender.FABRIC)),
+    NET_ROUNDTRIP("net-roundtrip", 64, "ns", new Goal(Contender.FABRIC, 2)),
+    DPU_APPEND_64(
+            "dpu-append-64",
+            64,
+            "requests/s",
+            new Goal(Contender.UCX_TCP, 30),
+            new Goal(Contender.RDMO_UNCOMBINED, 10)),
+    DPU_APPEND_64_SPREAD("dpu-append-64-spread", 64, "requests/s", Goal.none(Contender.FABRIC)),
+    DPU_SCATTER_64("dpu-scatter-64", 64, "entries/s", Goal.none(Contender.FABRIC)),
+    DPU_APPEND_1M("dpu-append-1m", 1 << 20, "requests/s", Goal.none(Contender.FABRIC)),
+    IDLE_LINKS("idle-links", 64, "% of a core"),
     SCALE_REQUESTS("scale-requests", 64, "ms", Goal.none(Contender.RDMO_TENTH)),
     SCALE_ENDPOINTS("scale-endpoints", 64, "ms", Goal.none(Contender.RDMO_TENTH)),
     SCALE_POINTERS("scale-pointers", 64, "ms", Goal.none(Contender.RDMO_TENTH));
@@ -53,6 +66,16 @@ enum Case {
 
     boolean isSync() {
         return this == APPEND_64_SYNC || this == APPEND_64_SYNC_WAITING;
+    }
+
+    /** Whether the initiator reaches the worker over the fabric. */
+    boolean isRemote() {
+        return label.startsWith("net-") || isOffloaded();
+    }
+
+    /** Whether the worker reaches the memory that way too. */
+    boolean isOffloaded() {
+        return label.startsWith("dpu-");
     }
 
     boolean isIdle() {

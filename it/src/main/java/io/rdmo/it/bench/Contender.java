@@ -14,8 +14,15 @@ enum Contender {
     RDMO_NO_HISTORY("rdmo-no-history"),
     /** A tenth of what the case scales. */
     RDMO_TENTH("rdmo-tenth"),
+    /** With an RMA operation for each request. */
+    RDMO_UNCOMBINED("rdmo-uncombined"),
     REDIS("redis"),
+    /** The same server with no log. */
+    VALKEY("valkey"),
     UCX("ucx"),
+    UCX_TCP("ucx-tcp"),
+    /** libfabric alone. */
+    FABRIC("fabric"),
     CHRONICLE("chronicle"),
     CHRONICLE_UNREAD("chronicle-unread"),
     LIMIT("limit");
@@ -29,15 +36,15 @@ enum Contender {
     /** What to install, if this needs a program that is missing. */
     Optional<String> missing() {
         return switch (this) {
-            case UCX -> Programs.missing("ucx_perftest", "ucx-utils");
-            case REDIS -> Programs.missing("redis-server", "redis-server");
+            case UCX, UCX_TCP -> Programs.missing("ucx_perftest", "ucx-utils");
+            case REDIS, VALKEY -> Programs.missing("redis-server", "redis-server");
             default -> Optional.empty();
         };
     }
 
     /** Whether it has a compiler that needs rounds to warm up in. */
     boolean isJava() {
-        return this != UCX && this != REDIS;
+        return this != UCX && this != UCX_TCP && this != REDIS && this != VALKEY;
     }
 
     /** Sets the system up in this process, to write that many bytes of payload a round. */
@@ -48,22 +55,34 @@ enum Contender {
                 switch (measured) {
                     case IDLE -> new IdleTrial(directory);
                     case IDLE_READER -> new IdleReaderTrial(directory);
+                    case IDLE_LINKS -> new IdleLinksTrial(directory);
+                    case DPU_SCATTER_64, DPU_APPEND_64_SPREAD ->
+                        new RdmoTrial(measured, directory, part(bytes, 4), true);
                     case RECOVERY -> new RecoveryTrial(directory, 4 * bytes);
                     case SCALE_REQUESTS -> new ScaleTrial(directory, records, 1, 1);
                     case SCALE_ENDPOINTS -> new ScaleTrial(directory, records / 10, 10, 1);
                     case SCALE_POINTERS -> new ScaleTrial(directory, records / 10, 1, 10);
-                    default -> new RdmoTrial(measured, directory, bytes);
+                    default -> new RdmoTrial(measured, directory, bytes, true);
                 };
             case RDMO_NO_HISTORY -> new RecoveryTrial(directory, 0);
             case RDMO_TENTH -> new ScaleTrial(directory, records / 10, 1, 1);
-            case REDIS -> new RedisTrial(directory, measured.recordBytes, records / 16);
-            case RDMO_APPEND_64 -> new RdmoTrial(Case.APPEND_64, directory, bytes);
-            case RDMO_APPEND_8 -> new RdmoTrial(Case.APPEND_8, directory, bytes);
-            case RDMO_SCATTER_64 -> new RdmoTrial(Case.SCATTER_64, directory, bytes);
-            case UCX -> new UcxTrial(measured.recordBytes, bytes);
+            case REDIS -> new RedisTrial(directory, measured.recordBytes, records / 16, true);
+            case VALKEY -> new RedisTrial(directory, measured.recordBytes, records / 4, false);
+            case RDMO_UNCOMBINED -> new RdmoTrial(measured, directory, part(bytes, 16), false);
+            case FABRIC -> new FabricTrial(measured, directory, bytes);
+            case RDMO_APPEND_64 -> new RdmoTrial(Case.APPEND_64, directory, bytes, true);
+            case RDMO_APPEND_8 -> new RdmoTrial(Case.APPEND_8, directory, bytes, true);
+            case RDMO_SCATTER_64 -> new RdmoTrial(Case.SCATTER_64, directory, bytes, true);
+            case UCX -> new UcxTrial(measured.recordBytes, bytes, "sm,self");
+            case UCX_TCP -> new UcxTrial(measured.recordBytes, bytes / 16, "tcp");
             case LIMIT -> new LimitTrial(directory, measured.recordBytes, records);
             case CHRONICLE -> new ChronicleTrial(directory, measured, bytes);
             case CHRONICLE_UNREAD -> new ChronicleAppends(directory, measured.recordBytes, records);
         };
+    }
+
+    /** A round of a slow case is shorter. */
+    private static long part(long bytes, int divisor) {
+        return Math.max(bytes / divisor, 1 << 20);
     }
 }

@@ -27,7 +27,7 @@ final class IdleReaderTrial implements Trial {
     @Override
     public Map<String, Double> round(int number) throws IOException, InterruptedException {
         reader.begin(number);
-        double used = IdleTrial.percentOfACore(reader.process());
+        double used = IdleTrial.percentOfACore(reader.process().toHandle())[0];
         Payloads payloads = new Payloads(Case.RING_64.recordBytes, number);
         out.push(ring, payloads.pool, payloads.start(0), payloads.size);
         ReaderProcess.check(reader.answer(), payloads, 1);

@@ -8,6 +8,7 @@ import io.rdmo.internal.worker.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -41,18 +42,21 @@ final class IdleTrial implements Trial {
             endpoints.get(record).flush(Load.PATIENCE);
         }
         Appends.checkInOrder(tail, ENDPOINTS, payloads);
-        return Map.of(MAIN, percentOfACore(worker.process()));
+        return Map.of(MAIN, percentOfACore(worker.process().toHandle())[0]);
     }
 
-    static double percentOfACore(Process process) throws InterruptedException {
+    static double[] percentOfACore(ProcessHandle... processes) throws InterruptedException {
         Thread.sleep(SETTLING);
-        Duration before = processorTime(process);
+        long[] before =
+                Arrays.stream(processes).mapToLong(IdleTrial::processorNanos).toArray();
         Thread.sleep(SILENCE);
-        return 100.0 * processorTime(process).minus(before).toNanos() / SILENCE.toNanos();
+        return IntStream.range(0, processes.length)
+                .mapToDouble(i -> 100.0 * (processorNanos(processes[i]) - before[i]) / SILENCE.toNanos())
+                .toArray();
     }
 
-    private static Duration processorTime(Process process) {
-        return process.info().totalCpuDuration().orElseThrow();
+    private static long processorNanos(ProcessHandle process) {
+        return process.info().totalCpuDuration().orElseThrow().toNanos();
     }
 
     @Override

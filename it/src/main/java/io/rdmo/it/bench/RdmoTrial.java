@@ -12,8 +12,9 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** This process as the initiator, through the public API, with a worker in another. */
+/** This process as the initiator, through the public API, with a worker in another and any host in a third. */
 final class RdmoTrial implements Trial {
     private final Case measured;
     private final Rdmo rdmo;
@@ -23,20 +24,30 @@ final class RdmoTrial implements Trial {
     private final Region data;
     private final Load load;
     private final Child worker;
+    private final @Nullable Child host;
 
-    RdmoTrial(Case measured, Path directory, long bytes) throws IOException {
+    /** The way that requests go, which is the directory too unless the case is remote. */
+    private final Rdmo way;
+
+    RdmoTrial(Case measured, Path directory, long bytes, boolean combines) throws IOException {
         this.measured = measured;
         rdmo = Rdmo.open(directory);
         target = rdmo.target("bench");
         int count = Math.toIntExact(bytes / measured.recordBytes);
         long wordCount = measured == Case.SCATTER_64_GUARDED ? count : SpreadAppends.POINTERS;
-        words = target.create("words", wordCount * Long.BYTES);
-        data = target.create("data", bytes);
+        String address = measured.isRemote() ? WorkerProcess.freeAddress() : WorkerProcess.NO_PORT;
+        // For rounds of 256 MiB this is the default, and the warm-up takes the history past it.
+        Settings settings = new Settings(1, 4 * bytes, Settings.DEFAULTS.backlogBytes(), measured.isSync());
+        worker = WorkerProcess.start(directory, settings, address, combines);
+        way = measured.isRemote() ? Rdmo.connect(address) : rdmo;
+        host = measured.isOffloaded() ? HostProcess.start(directory, address, wordCount * Long.BYTES, bytes) : null;
+        words = host != null ? target.region("words") : target.create("words", wordCount * Long.BYTES);
+        data = host != null ? target.region("data") : target.create("data", bytes);
         store = Directory.open(directory);
         Pointer tail = words.pointer(0, data);
         load = switch (measured) {
-            case APPEND_64_SPREAD -> new SpreadAppends(words, data, count);
-            case SCATTER_64 -> new Scatters(data, null, count);
+            case APPEND_64_SPREAD, DPU_APPEND_64_SPREAD -> new SpreadAppends(words, data, count);
+            case SCATTER_64, DPU_SCATTER_64 -> new Scatters(data, null, count);
             case SCATTER_64_GUARDED -> new Scatters(data, words, count);
             case ADD_HOT -> new Adds(words, count);
             case RING_64 ->
@@ -45,14 +56,16 @@ final class RdmoTrial implements Trial {
                         count,
                         ReaderProcess.start(directory, count));
             case ROUNDTRIP -> new Roundtrips(tail, Latencies.count(bytes), new Latencies());
+            case NET_ROUNDTRIP -> new Roundtrips(tail, FabricTrial.roundtrips(bytes), new Latencies());
+            case NET_APPEND_1M, DPU_APPEND_1M -> new LargeAppends(way, tail, count);
             case APPEND_64_SINGLE -> new Appends(tail, count, 0, false);
             case APPEND_64_SYNC -> new Appends(tail, count, RedisTrial.PIPELINE, false);
             case APPEND_64_SYNC_WAITING -> new Appends(tail, count / 64, RedisTrial.PIPELINE, true);
-            default -> new Appends(tail, count, Load.BATCH_BYTES / measured.recordBytes, false);
+            default ->
+                combines
+                        ? new Appends(tail, count, Load.BATCH_BYTES / measured.recordBytes, false)
+                        : new SeparateAppends(tail, words.pointer(0, data), count);
         };
-        // For rounds of 256 MiB this is the default, and the warm-up takes the history past it.
-        worker = WorkerProcess.start(
-                directory, new Settings(1, 4 * bytes, Settings.DEFAULTS.backlogBytes(), measured.isSync()));
     }
 
     @Override
@@ -65,7 +78,7 @@ final class RdmoTrial implements Trial {
             data.bytes().force();
         }
         Map<String, Double> figures = new HashMap<>();
-        try (Endpoint out = target.endpoint("initiator")) {
+        try (Endpoint out = way.target("bench").endpoint("initiator")) {
             out.flush(Load.PATIENCE);
             long before = out.sequence();
             double workerBefore = worker.round(number).getOrDefault(WorkerProcess.ALLOCATED, Double.NaN);
@@ -93,7 +106,9 @@ final class RdmoTrial implements Trial {
     public void close() throws IOException {
         try (rdmo;
                 store;
-                worker) {
+                host;
+                worker;
+                way) {
             load.close();
         }
     }

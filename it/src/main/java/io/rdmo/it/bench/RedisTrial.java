@@ -16,8 +16,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** APPEND to a Redis on loopback that forces its log before each answer, from one client with a pipeline of 256. */
-record RedisTrial(Path directory, int recordBytes, int count) implements Trial {
+/** APPEND to a Redis on loopback from one client with a pipeline of 256. It forces its log before each answer, or has none. */
+record RedisTrial(Path directory, int recordBytes, int count, boolean logs) implements Trial {
     static final int PIPELINE = 256;
 
     @Override
@@ -36,10 +36,11 @@ record RedisTrial(Path directory, int recordBytes, int count) implements Trial {
                         bind %s
                         port %d
                         save ""
-                        appendonly yes
+                        appendonly %s
                         appendfsync always
                         auto-aof-rewrite-percentage 0
-                        """.formatted(Programs.LOOPBACK, port).getBytes(US_ASCII));
+                        """.formatted(Programs.LOOPBACK, port, logs ? "yes" : "no")
+                        .getBytes(US_ASCII));
             }
             try (Socket socket = connect(port)) {
                 socket.setTcpNoDelay(true);

@@ -6,8 +6,8 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.Map;
 
-/** UCX's active messages over shared memory, the transport under DOCA RDMO, as UCX's own benchmark times them. */
-record UcxTrial(int recordBytes, long bytes) implements Trial {
+/** UCX's active messages over shared memory or TCP, the transport under DOCA RDMO, as UCX's own benchmark times them. */
+record UcxTrial(int recordBytes, long bytes, String transports) implements Trial {
     private static final String PROGRAM = "ucx_perftest";
 
     @Override
@@ -38,10 +38,13 @@ record UcxTrial(int recordBytes, long bytes) implements Trial {
         }
     }
 
-    private static ProcessBuilder command(String... arguments) {
+    private ProcessBuilder command(String... arguments) {
         ProcessBuilder command = new ProcessBuilder(PROGRAM).redirectErrorStream(true);
         command.command().addAll(Arrays.asList(arguments));
-        command.environment().put("UCX_TLS", "sm,self");
+        command.environment().put("UCX_TLS", transports);
+        if (transports.equals("tcp")) {
+            command.environment().put("UCX_NET_DEVICES", "lo");
+        }
         return command;
     }
 

@@ -1,8 +1,12 @@
 package io.rdmo.it.bench;
 
 import com.sun.management.ThreadMXBean;
+import io.rdmo.FabricOptions;
+import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.LinkSettings;
+import io.rdmo.internal.link.Token;
 import io.rdmo.internal.worker.Settings;
-import io.rdmo.worker.Worker;
+import io.rdmo.internal.worker.Supervisor;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryType;
@@ -14,25 +18,49 @@ import java.util.Map;
 final class WorkerProcess implements Trial {
     static final String ALLOCATED = "allocated";
     static final String HEAP = "heap";
+    static final String NO_PORT = "none";
 
     /** In the place of a round's number: asks for the heap that is live, not its peak. */
     static final int AFTER_COLLECTING = -1;
 
-    private final Worker worker;
+    private final Supervisor worker;
 
-    private WorkerProcess(Worker worker) {
+    private WorkerProcess(Supervisor worker) {
         this.worker = worker;
     }
 
     static Child start(Path directory, Settings settings) throws IOException {
-        return new Child(WorkerProcess.class, List.of("-Xmx128m"), directory, settings.retainBytes(), settings.sync());
+        return start(directory, settings, NO_PORT, true);
+    }
+
+    static Child start(Path directory, Settings settings, String address, boolean combines) throws IOException {
+        return new Child(
+                WorkerProcess.class,
+                List.of("-Xmx128m"),
+                directory,
+                settings.retainBytes(),
+                settings.sync(),
+                address,
+                combines);
+    }
+
+    static String freeAddress() throws IOException {
+        return Programs.LOOPBACK + ":" + Programs.freePort();
     }
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
-        Child.serve(new WorkerProcess(Worker.builder()
-                .retain(Long.parseLong(arguments[1]))
-                .sync(Boolean.parseBoolean(arguments[2]))
-                .start(Path.of(arguments[0]))));
+        LinkSettings links = new LinkSettings(
+                Token.NONE, null, null, null, FabricOptions.defaults().timeout());
+        Settings.Port port = arguments[3].equals(NO_PORT)
+                ? null
+                : new Settings.Port(Address.parse(arguments[3]), links, Boolean.parseBoolean(arguments[4]));
+        Settings settings = new Settings(
+                1,
+                Long.parseLong(arguments[1]),
+                Settings.DEFAULTS.backlogBytes(),
+                Boolean.parseBoolean(arguments[2]),
+                port);
+        Child.serve(new WorkerProcess(Supervisor.start(Path.of(arguments[0]), settings)));
     }
 
     static long allocatedBytes() {

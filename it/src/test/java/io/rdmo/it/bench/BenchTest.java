@@ -28,7 +28,16 @@ class BenchTest {
     @ParameterizedTest
     @EnumSource(
             mode = EnumSource.Mode.EXCLUDE,
-            names = {"IDLE", "IDLE_READER", "APPEND_8", "SCALE_ENDPOINTS", "SCALE_REQUESTS"})
+            names = {
+                "IDLE",
+                "IDLE_LINKS",
+                "DPU_APPEND_64_SPREAD",
+                "NET_APPEND_1M",
+                "IDLE_READER",
+                "APPEND_8",
+                "SCALE_ENDPOINTS",
+                "SCALE_REQUESTS"
+            })
     void everyCaseWritesWhatItChecks(Case measured) throws Exception {
         try (Trial trial = Contender.RDMO.open(measured, directory, BYTES)) {
             assertThat(trial.round(0).get(Trial.MAIN)).isPositive();
@@ -43,6 +52,9 @@ class BenchTest {
         "CHRONICLE,ROUNDTRIP",
         "CHRONICLE,APPEND_64_SINGLE",
         "CHRONICLE_UNREAD,APPEND_64_SINGLE",
+        "FABRIC,NET_ROUNDTRIP",
+        "FABRIC,DPU_APPEND_1M",
+        "UCX_TCP,NET_APPEND_64",
         "REDIS,APPEND_64_SYNC"
     })
     void everyPeerRunsInAProcessOfItsOwn(Contender peer, Case measured) throws Exception {
