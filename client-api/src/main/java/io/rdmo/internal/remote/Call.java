@@ -8,6 +8,8 @@ import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 
 /**
@@ -37,10 +39,14 @@ public enum Call {
     DROP_ENDPOINT,
     /** An endpoint's name or nothing for the target, timeout. */
     PAUSE,
-    /** Likewise, with no timeout. */
+    /** Likewise, with no timeout; answers whether the target is still paused. */
     RESUME,
     /** Likewise; answers why its requests wait, or nothing. */
-    OBSTACLE;
+    OBSTACLE,
+    /** Answers the number of endpoints, and their names. */
+    ENDPOINTS,
+    /** Answers a {@link StatusAnswer}. */
+    STATUS;
 
     public static final int MAX_QUESTION_BYTES = 4096;
     public static final int MAX_READ_BYTES = 1 << 20;
@@ -69,6 +75,20 @@ public enum Call {
                 .put(region.placed())
                 .put(home.memory())
                 .put(home.host());
+    }
+
+    public static Message put(Message message, List<String> names) {
+        message.put(names.size());
+        names.forEach(message::put);
+        return message;
+    }
+
+    static List<String> names(Message message) throws IOException {
+        List<String> names = new ArrayList<>();
+        for (long left = message.number(); left > 0; left--) {
+            names.add(message.text());
+        }
+        return names;
     }
 
     static StoredRegion region(Message message, Address worker) throws IOException {

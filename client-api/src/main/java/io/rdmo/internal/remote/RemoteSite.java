@@ -43,12 +43,7 @@ public final class RemoteSite implements Site {
 
     @Override
     public List<String> targetNames() throws IOException {
-        Message answer = caller.ask(Call.TARGETS.ask("", 0));
-        List<String> names = new ArrayList<>();
-        for (long left = answer.number(); left > 0; left--) {
-            names.add(answer.text());
-        }
-        return names;
+        return Call.names(caller.ask(Call.TARGETS.ask("", 0)));
     }
 
     @Override

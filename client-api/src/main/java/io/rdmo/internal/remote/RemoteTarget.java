@@ -7,6 +7,7 @@ import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.site.Outlet;
 import io.rdmo.internal.site.TargetSite;
+import io.rdmo.internal.site.TargetStatus;
 import io.rdmo.internal.store.Catalogue;
 import io.rdmo.internal.store.Names;
 import io.rdmo.internal.store.OwnMemory;
@@ -193,13 +194,23 @@ public final class RemoteTarget implements TargetSite {
     }
 
     @Override
-    public void resume(@Nullable String endpoint) throws IOException {
-        caller.ask(question(Call.RESUME).put(orTarget(endpoint)));
+    public boolean resume(@Nullable String endpoint) throws IOException {
+        return caller.ask(question(Call.RESUME).put(orTarget(endpoint))).flag();
     }
 
     @Override
     public Optional<String> obstacle() throws IOException {
         return Optional.of(caller.ask(question(Call.OBSTACLE).put("")).text()).filter(why -> !why.isEmpty());
+    }
+
+    @Override
+    public List<String> endpoints() throws IOException {
+        return Call.names(caller.ask(question(Call.ENDPOINTS)));
+    }
+
+    @Override
+    public TargetStatus status() throws IOException {
+        return StatusAnswer.read(caller.ask(question(Call.STATUS)), caller.worker);
     }
 
     private static String orTarget(@Nullable String endpoint) {

@@ -104,16 +104,27 @@ public record LocalTarget(TargetStore store) implements TargetSite {
     }
 
     @Override
-    public void resume(@Nullable String endpoint) throws IOException {
+    public boolean resume(@Nullable String endpoint) throws IOException {
         if (endpoint == null) {
             store.resume();
         } else {
             store.endpoint(endpoint).resume();
         }
+        return store.control().isPaused();
     }
 
     @Override
     public Optional<String> obstacle() throws IOException {
         return store.obstacle();
+    }
+
+    @Override
+    public List<String> endpoints() throws IOException {
+        return store.endpointNames();
+    }
+
+    @Override
+    public TargetStatus status() throws IOException {
+        return TargetStatus.read(store);
     }
 }

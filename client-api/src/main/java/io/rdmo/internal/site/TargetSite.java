@@ -62,8 +62,14 @@ public interface TargetSite {
     /** Pauses one endpoint, or with null the target. */
     void pause(@Nullable String endpoint, Duration timeout) throws IOException, TimeoutException;
 
-    void resume(@Nullable String endpoint) throws IOException;
+    /** Likewise. Returns whether the target is still paused. */
+    boolean resume(@Nullable String endpoint) throws IOException;
 
     /** Why none of its requests can run now, if that is so. */
     Optional<String> obstacle() throws IOException;
+
+    /** The names of the endpoints, sorted. */
+    List<String> endpoints() throws IOException;
+
+    TargetStatus status() throws IOException;
 }

@@ -49,7 +49,13 @@ public final class RingHeader {
         }
     }
 
-    /** Follows that, once the worker has said which generation it is. */
+    /** Whether the memory starts as a ring does, of any version. */
+    public static boolean isIn(MemorySegment memory) {
+        MemorySegment magic = MemorySegment.ofArray(FORMAT.blank(Format.HEADER_BYTES));
+        return memory.byteSize() >= RingLayout.MIN_BYTES && memory.get(I64, 0) == magic.get(I64, 0);
+    }
+
+    /** Follows {@link #makeOrAdopt}, once the worker has said which generation it is. */
     public static void stamp(MemorySegment memory, int generation) {
         memory.set(I64, RingLayout.GENERATION, generation);
         Atomics.releaseInt(memory, RingLayout.DROPPED, 0);

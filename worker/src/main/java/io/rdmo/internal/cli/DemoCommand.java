@@ -19,6 +19,14 @@ import picocli.CommandLine.Command;
         footer = "  rdmo demo")
 final class DemoCommand extends Subcommand {
     @Override
+    void check(NetworkOptions network) {
+        if (network.worker != null) {
+            throw new IllegalArgumentException("demo runs a worker of its own: leave --worker out");
+        }
+        network.requireNone("a network, which demo does not use");
+    }
+
+    @Override
     int run(Place place, Terminal terminal) throws IOException, TimeoutException {
         Path parent = Path.of(terminal.variable("TMPDIR").orElse(System.getProperty("java.io.tmpdir")));
         try {

@@ -1,6 +1,7 @@
 package io.rdmo.internal.cli;
 
-import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.site.Site;
+import io.rdmo.internal.site.TargetSite;
 import java.io.IOException;
 import java.util.concurrent.TimeoutException;
 import picocli.CommandLine.Command;
@@ -35,8 +36,9 @@ final class EndpointCommand {
 
         @Override
         int run(Place place, Terminal terminal) throws IOException, TimeoutException {
-            try (Directory directory = place.open()) {
-                Place.endpoint(place.target(directory), name).drop(force, timeout.limit);
+            try (Site site = place.open()) {
+                TargetSite target = place.target(site);
+                target.dropEndpoint(Place.endpoint(target, name), force, timeout.limit);
             }
             terminal.result("dropped endpoint " + name);
             return Exit.DONE;

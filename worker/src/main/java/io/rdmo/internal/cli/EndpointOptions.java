@@ -2,7 +2,8 @@ package io.rdmo.internal.cli;
 
 import io.rdmo.Endpoint;
 import io.rdmo.Target;
-import io.rdmo.internal.store.Directory;
+import io.rdmo.UnavailableException;
+import io.rdmo.internal.site.Site;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Names;
 import java.io.IOException;
@@ -19,7 +20,7 @@ final class EndpointOptions {
     @Nullable
     String name;
 
-    @Option(names = "--no-wait", description = "Returns once all is enqueued. No worker has to be running.")
+    @Option(names = "--no-wait", description = "Returns once all is enqueued. With --dir, no worker has to be running.")
     boolean noWait;
 
     /** Refuses a bad name or place, making nothing. Returns a warning if the command is going to wait. */
@@ -27,13 +28,24 @@ final class EndpointOptions {
         if (name != null) {
             Names.check("endpoint", name);
         }
-        try (Directory directory = place.open()) {
-            return place.target(directory).obstacle().filter(_ -> !noWait).map("this will wait: "::concat);
+        try (Site site = place.open()) {
+            return place.target(site).obstacle().filter(_ -> !noWait).map("this will wait: "::concat);
         }
     }
 
     Endpoint open(Target target) {
         return name == null ? target.endpoint() : target.endpoint(name);
+    }
+
+    /** Closes it, which waits for a remote worker to queue what this process holds. Returns what may be lost, if any. */
+    static Optional<String> close(Endpoint endpoint) {
+        try {
+            endpoint.close();
+            return Optional.empty();
+        } catch (UnavailableException e) {
+            // The library's advice is for a program.
+            return Optional.of("sent and not confirmed: " + Disk.explain(e).replaceFirst(": open it again.*", ""));
+        }
     }
 
     /** What became of the requests, to follow their number. */
@@ -42,11 +54,5 @@ final class EndpointOptions {
             return "";
         }
         return refused == 0 ? ": all applied" : ": " + refused + " refused";
-    }
-
-    static String notEnqueued(long firstLine, Exception failure) {
-        // The library speaks of its one call, where the user needs to hear of the whole input.
-        return "not enqueued, from line " + firstLine + " on: "
-                + Disk.explain(failure).replaceFirst("^nothing was enqueued: ", "");
     }
 }

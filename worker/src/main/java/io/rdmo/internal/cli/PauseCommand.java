@@ -1,7 +1,7 @@
 package io.rdmo.internal.cli;
 
-import io.rdmo.internal.store.Directory;
-import io.rdmo.internal.store.TargetStore;
+import io.rdmo.internal.site.Site;
+import io.rdmo.internal.site.TargetSite;
 import java.io.IOException;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
@@ -27,13 +27,13 @@ final class PauseCommand extends Subcommand {
 
     @Override
     int run(Place place, Terminal terminal) throws IOException, TimeoutException {
-        try (Directory directory = place.open()) {
-            TargetStore target = place.target(directory);
+        try (Site site = place.open()) {
+            TargetSite target = place.target(site);
             if (endpoint == null) {
-                target.pause(timeout.limit);
+                target.pause(null, timeout.limit);
                 terminal.result("paused target " + target.name());
             } else {
-                Place.endpoint(target, endpoint).pause(timeout.limit);
+                target.pause(Place.endpoint(target, endpoint), timeout.limit);
                 terminal.result("paused endpoint " + endpoint);
             }
         }

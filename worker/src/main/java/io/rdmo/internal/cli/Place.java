@@ -2,11 +2,10 @@ package io.rdmo.internal.cli;
 
 import io.rdmo.Region;
 import io.rdmo.Target;
-import io.rdmo.internal.store.Directory;
-import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.site.Site;
+import io.rdmo.internal.site.TargetSite;
 import io.rdmo.internal.store.Names;
 import io.rdmo.internal.store.StoredRegion;
-import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,49 +13,52 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The directory and the target that a command is aimed at. It looks things up without making them, so a mistyped name
+ * The directory or worker, and the target, that a command is aimed at. It looks things up without making them, so a mistyped name
  * leaves nothing behind: it gives an {@link IllegalArgumentException} that lists the names there are.
  */
-record Place(Path directory, String target) {
+record Place(Route route, String target) {
     static final String DEFAULT = "default";
     private static final int LISTED_NAMES = 20;
 
     Place {
         Names.check("target", target);
-        if (directory.toString().isEmpty()) {
-            throw new IllegalArgumentException("--dir is empty: name a directory, or leave the option out");
-        }
-        if (Files.exists(directory) && !Files.isDirectory(directory)) {
-            throw new IllegalArgumentException(directory + " is not a directory");
-        }
     }
 
-    /** Opens the directory, if rdmo has been used there. */
-    Directory open() throws IOException {
-        if (!isInUse()) {
+    /** Opens the site, unless that would make its directory. */
+    Site open() throws IOException {
+        if (!route.isInUse()) {
             throw new IllegalArgumentException(whyNotInUse());
         }
-        return Directory.open(directory);
+        return route.site();
     }
 
-    TargetStore target(Directory opened) throws IOException {
-        Optional<TargetStore> found = opened.findTarget(target);
+    /** The directory, for something that cannot be done over the network. */
+    Path directory(String what) {
+        if (route instanceof Route.Near(Path directory)) {
+            return directory;
+        }
+        throw new IllegalArgumentException(
+                what + " needs the worker's host: run it there, with --dir in place of --worker");
+    }
+
+    TargetSite target(Site opened) throws IOException {
+        Optional<TargetSite> found = opened.findTarget(target);
         if (found.isEmpty()) {
             throw new IllegalArgumentException(noTarget(opened.targetNames()));
         }
         return found.get();
     }
 
-    /** For a listing, to which a place that has nothing yet is no mistake: says whether there is a directory to open. */
+    /** For a listing, to which a place that has nothing yet is no mistake: says whether there is a site to open. */
     boolean isListable(Terminal terminal) throws IOException {
-        if (!isInUse() && !Files.exists(directory)) {
+        if (!route.isInUse() && isMissing()) {
             terminal.tell(whyNotInUse());
         }
-        return isInUse();
+        return route.isInUse();
     }
 
-    /** Likewise: empty if the directory has no targets, or if the missing one is the default. */
-    Optional<TargetStore> listableTarget(Directory opened, Terminal terminal) throws IOException {
+    /** Likewise: empty if the site has no targets, or if the missing one is the default. */
+    Optional<TargetSite> listableTarget(Site opened, Terminal terminal) throws IOException {
         List<String> names = opened.targetNames();
         if (names.isEmpty()) {
             return Optional.empty();
@@ -68,11 +70,10 @@ record Place(Path directory, String target) {
         return Optional.of(target(opened));
     }
 
-    static StoredRegion region(TargetStore target, String name) throws IOException {
-        Optional<StoredRegion> found = target.catalogue().find(name);
+    static StoredRegion region(TargetSite target, String name) throws IOException {
+        Optional<StoredRegion> found = target.find(name);
         if (found.isEmpty()) {
-            List<String> names =
-                    target.catalogue().list().stream().map(StoredRegion::name).toList();
+            List<String> names = target.list().stream().map(StoredRegion::name).toList();
             throw new IllegalArgumentException(missing("region", name, "target " + target.name(), names));
         }
         return found.get();
@@ -95,28 +96,26 @@ record Place(Path directory, String target) {
         throw new IllegalArgumentException(missing("ring", name, "target " + target.name(), rings));
     }
 
-    static EndpointStore endpoint(TargetStore target, String name) throws IOException {
-        EndpointStore endpoint = target.endpoint(name);
-        if (!endpoint.exists()) {
-            throw new IllegalArgumentException(
-                    missing("endpoint", name, "target " + target.name(), target.endpointNames()));
+    /** Returns the name, which is that of an endpoint. */
+    static String endpoint(TargetSite target, String name) throws IOException {
+        Names.check("endpoint", name);
+        List<String> names = target.endpoints();
+        if (!names.contains(name)) {
+            throw new IllegalArgumentException(missing("endpoint", name, "target " + target.name(), names));
         }
-        return endpoint;
+        return name;
     }
 
-    private boolean isInUse() throws IOException {
-        if (Files.exists(directory) && !Files.isExecutable(directory)) {
-            throw new IOException(directory + ": Permission denied");
-        }
-        return Directory.exists(directory);
+    private boolean isMissing() {
+        return route instanceof Route.Near(Path directory) && !Files.exists(directory);
     }
 
     private String whyNotInUse() {
-        return Files.exists(directory) ? noTarget(List.of()) : "directory " + directory + " does not exist";
+        return isMissing() ? "directory " + route + " does not exist" : noTarget(List.of());
     }
 
     private String noTarget(List<String> names) {
-        return missing("target", target, directory.toString(), names);
+        return missing("target", target, route.toString(), names);
     }
 
     private static String missing(String kind, String name, String owner, List<String> names) {

@@ -41,12 +41,13 @@ final class PushCommand extends Subcommand {
     Timeout timeout = new Timeout();
 
     private long enqueued;
+    private long refused;
     private int batchBytes;
 
     @Override
     int run(Place place, Terminal terminal) throws IOException {
         Optional<String> warning = options.check(place);
-        try (Rdmo rdmo = Rdmo.open(place.directory())) {
+        try (Rdmo rdmo = place.route().client()) {
             Target target = rdmo.target(place.target());
             Region ring = Place.ring(target, name);
             Endpoint endpoint = options.open(target);
@@ -57,31 +58,44 @@ final class PushCommand extends Subcommand {
     }
 
     private int push(Region ring, Endpoint endpoint, Terminal terminal) throws IOException {
+        long before = endpoint.sequence();
+        Optional<Stop> stop = enqueue(ring, endpoint, terminal);
+        Optional<String> loss = EndpointOptions.close(endpoint);
+        if (loss.isPresent()) {
+            stop.filter(Stop::isBadInput).map(Stop::why).ifPresent(terminal::tell);
+            terminal.tell(loss.get() + "; line 1 was request " + (before + 1) + ", no line after " + enqueued
+                    + " was sent, and rdmo status shows the last request enqueued on " + endpoint.name());
+            return Exit.UNAVAILABLE;
+        } else if (stop.isPresent()) {
+            terminal.tell(stop.get().why() + "; " + progress(endpoint));
+            return stop.get().status();
+        }
+        terminal.result(progress(endpoint) + options.outcome(refused));
+        return refused == 0 ? Exit.DONE : Exit.REFUSED;
+    }
+
+    private Optional<Stop> enqueue(Region ring, Endpoint endpoint, Terminal terminal) {
         int limit = (int) Math.min(RingLayout.largestPayload(ring.size()), Limits.PAYLOAD_BYTES);
-        long refused = 0;
         try (Batch batch = endpoint.batch()) {
             if (!enqueueLines(batch, ring, limit, terminal)) {
-                terminal.tell(String.format(
-                        Locale.ROOT,
-                        "standard input: line %d: TOO_LARGE: it has more than the %,d bytes of a record in ring %s; %s",
-                        enqueued + 1,
-                        limit,
-                        name,
-                        progress(endpoint)));
-                return Exit.BAD_INPUT;
+                return Optional.of(new Stop(
+                        Exit.BAD_INPUT,
+                        String.format(
+                                Locale.ROOT,
+                                "standard input: line %d: TOO_LARGE: it has more than the %,d bytes of a record in ring %s",
+                                enqueued + 1,
+                                limit,
+                                name)));
             }
             if (!options.noWait) {
                 refused = flush(batch, endpoint, terminal);
             }
+            return Optional.empty();
         } catch (PendingException e) {
-            terminal.tell("enqueued and still pending: " + e.getMessage() + "; " + progress(endpoint));
-            return Exit.UNAVAILABLE;
+            return Optional.of(Stop.pending(e));
         } catch (UnavailableException | IOException e) {
-            terminal.tell(EndpointOptions.notEnqueued(enqueued + 1, e) + "; " + progress(endpoint));
-            return Exit.UNAVAILABLE;
+            return Optional.of(Stop.notEnqueued(enqueued + 1, e));
         }
-        terminal.result(progress(endpoint) + options.outcome(refused));
-        return refused == 0 ? Exit.DONE : Exit.REFUSED;
     }
 
     /** Returns false if it stopped before a line that is longer than the limit. */

@@ -1,8 +1,10 @@
 package io.rdmo.internal.cli;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
 
@@ -14,6 +16,7 @@ import picocli.CommandLine.ScopeType;
         subcommands = {
             DemoCommand.class,
             WorkerCommand.class,
+            ExposeCommand.class,
             RegionCommand.class,
             EndpointCommand.class,
             SendCommand.class,
@@ -59,6 +62,9 @@ final class RdmoCommand {
             description = "The owner of the regions. Default: default.")
     private @Nullable String target;
 
+    @Mixin
+    NetworkOptions network = new NetworkOptions();
+
     @SuppressWarnings("UnusedVariable") // picocli answers it.
     @Option(
             names = {"-h", "--help"},
@@ -75,8 +81,18 @@ final class RdmoCommand {
         return terminal;
     }
 
-    Place place() {
-        return new Place(directory != null ? directory : defaultDirectory(), target != null ? target : Place.DEFAULT);
+    /** The timeout is the command's, if it was given one. */
+    Place place(@Nullable Duration timeout) {
+        return new Place(route(timeout), target != null ? target : Place.DEFAULT);
+    }
+
+    private Route route(@Nullable Duration timeout) {
+        if (network.worker == null) {
+            return new Route.Near(directory != null ? directory : defaultDirectory());
+        } else if (directory != null) {
+            throw new IllegalArgumentException("--worker takes the place of --dir: give only one of them");
+        }
+        return network.route(network.worker, timeout);
     }
 
     private Path defaultDirectory() {

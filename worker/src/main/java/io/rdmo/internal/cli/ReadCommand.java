@@ -2,12 +2,15 @@ package io.rdmo.internal.cli;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.site.Site;
+import io.rdmo.internal.site.TargetSite;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.EOFException;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.Path;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -24,6 +27,12 @@ import picocli.CommandLine.Parameters;
         footer = "  rdmo read log --offset 4k --length 256")
 final class ReadCommand extends Subcommand {
     private static final int CHUNK_BYTES = 256 << 10;
+
+    @FunctionalInterface
+    private interface Source {
+        /** Copies the region's bytes from that offset into the chunk, up to its limit. */
+        void fill(long offset, ByteBuffer chunk) throws IOException;
+    }
 
     @Parameters(paramLabel = "NAME", description = "The region.")
     String name = "";
@@ -45,36 +54,55 @@ final class ReadCommand extends Subcommand {
 
     @Override
     int run(Place place, Terminal terminal) throws IOException {
-        StoredRegion region;
-        try (Directory directory = place.open()) {
-            region = Place.region(place.target(directory), name);
-        }
-        long end = end(region.shape().size());
-        if (region.isRing()) {
-            terminal.tell(
-                    name + " is a ring, so these are its header and frames: rdmo tail " + name + " prints its records");
-        }
-        HexDump dump = new HexDump(offset, end);
-        // Reading the file, where a mapping would do, keeps the holes of a huge region from taking memory.
-        try (FileChannel file = FileChannel.open(region.file())) {
-            ByteBuffer chunk = ByteBuffer.allocate(CHUNK_BYTES);
-            boolean hasReader = true;
-            for (long at = offset; at < end && hasReader; at += chunk.limit()) {
-                chunk.clear().limit((int) Math.min(CHUNK_BYTES, end - at));
-                while (chunk.hasRemaining()) {
-                    if (file.read(chunk, at + chunk.position()) < 0) {
-                        throw new EOFException(region.file() + " is shorter than region " + name);
-                    }
-                }
-                if (terminal.isScreen()) {
-                    byte[] rows = dump.next(chunk.array(), chunk.limit()).getBytes(US_ASCII);
-                    hasReader = terminal.write(rows, rows.length);
-                } else {
-                    hasReader = terminal.write(chunk.array(), chunk.limit());
-                }
+        try (Site site = place.open()) {
+            TargetSite target = place.target(site);
+            StoredRegion region = Place.region(target, name);
+            long end = end(region.shape().size());
+            boolean isHere = region.isWithinReach();
+            if (!isHere && place.route() instanceof Route.Near) {
+                throw new IllegalArgumentException("region " + name + " is in " + region.place()
+                        + ", out of reach of --dir: read it with --worker HOST:PORT");
+            }
+            if (region.isRing()) {
+                terminal.tell(name + " is a ring, so these are its header and frames: rdmo tail " + name
+                        + " prints its records");
+            }
+            if (isHere) {
+                printFile(region.file(), end, terminal);
+            } else {
+                print((at, chunk) -> target.read(region, at, MemorySegment.ofBuffer(chunk)), end, terminal);
             }
         }
         return Exit.DONE;
+    }
+
+    /** Reading the file, where a mapping would do, keeps the holes of a huge region from taking memory. */
+    private void printFile(Path path, long end, Terminal terminal) throws IOException {
+        try (FileChannel file = FileChannel.open(path)) {
+            Source source = (at, chunk) -> {
+                while (chunk.hasRemaining()) {
+                    if (file.read(chunk, at + chunk.position()) < 0) {
+                        throw new EOFException(path + " is shorter than region " + name);
+                    }
+                }
+            };
+            print(source, end, terminal);
+        }
+    }
+
+    private void print(Source source, long end, Terminal terminal) throws IOException {
+        HexDump dump = new HexDump(offset, end);
+        ByteBuffer chunk = ByteBuffer.allocate(CHUNK_BYTES);
+        boolean hasReader = true;
+        for (long at = offset; at < end && hasReader; at += chunk.limit()) {
+            source.fill(at, chunk.clear().limit((int) Math.min(CHUNK_BYTES, end - at)));
+            if (terminal.isScreen()) {
+                byte[] rows = dump.next(chunk.array(), chunk.limit()).getBytes(US_ASCII);
+                hasReader = terminal.write(rows, rows.length);
+            } else {
+                hasReader = terminal.write(chunk.array(), chunk.limit());
+            }
+        }
     }
 
     private long end(long size) {

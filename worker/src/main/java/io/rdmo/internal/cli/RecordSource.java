@@ -3,7 +3,7 @@ package io.rdmo.internal.cli;
 import io.rdmo.RejectedException;
 import io.rdmo.RingReader;
 import io.rdmo.internal.memory.Layouts;
-import io.rdmo.internal.store.EndpointNames;
+import io.rdmo.internal.site.TargetSite;
 import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.RingWatcher;
 import io.rdmo.internal.store.Waits;
@@ -51,7 +51,7 @@ sealed interface RecordSource {
     }
 
     /** Beside any reader, which may release records, and the worker overwrite them, before they are seen. */
-    record Watching(RingFile ring, RingWatcher watcher, EndpointNames names, Consumer<String> warn)
+    record Watching(RingFile ring, RingWatcher watcher, TargetSite.Naming names, Consumer<String> warn)
             implements RecordSource {
         @Override
         public @Nullable Seen next(Duration timeout) throws IOException {

@@ -1,14 +1,12 @@
 package io.rdmo.internal.cli;
 
-import io.rdmo.Rdmo;
-import io.rdmo.Region;
-import io.rdmo.Target;
+import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.site.Site;
+import io.rdmo.internal.site.TargetSite;
 import io.rdmo.internal.store.Catalogue;
-import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Names;
 import io.rdmo.internal.store.StoredRegion;
-import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -28,6 +26,14 @@ import picocli.CommandLine.Parameters;
         footerHeading = "%nExample:%n",
         footer = "  rdmo region create log --size 64MiB")
 final class RegionCommand {
+    static void checkSize(String source, long size, boolean ring) {
+        long least = ring ? RingLayout.MIN_BYTES : 1;
+        if (size < least || size > Catalogue.MAX_REGION_BYTES) {
+            throw new IllegalArgumentException(source + " is " + size + ": a " + (ring ? "ring" : "region") + " has "
+                    + Sizes.show(least) + " to " + Sizes.show(Catalogue.MAX_REGION_BYTES));
+        }
+    }
+
     @Command(
             name = "create",
             description = {
@@ -66,24 +72,17 @@ final class RegionCommand {
         int run(Place place, Terminal terminal) throws IOException {
             // Checked here too, before the directory is made for nothing.
             Names.check("region", name);
-            String noun = ring ? "ring" : "region";
-            long least = ring ? RingLayout.MIN_BYTES : 1;
-            if (size < least || size > Catalogue.MAX_REGION_BYTES) {
-                throw new IllegalArgumentException("--size is " + size + ": a " + noun + " has " + Sizes.show(least)
-                        + " to " + Sizes.show(Catalogue.MAX_REGION_BYTES));
+            checkSize("--size", size, ring);
+            if (file != null) {
+                place.directory("region create --file");
             }
-            try (Rdmo rdmo = Rdmo.open(place.directory())) {
-                Region region = create(rdmo.target(place.target()));
-                terminal.result(noun + " " + name + " has " + Sizes.show(size) + " in " + region.path());
+            try (Site site = place.route().site()) {
+                RegionShape.Kind kind = ring ? RegionShape.Kind.RING : RegionShape.Kind.PLAIN;
+                StoredRegion region = site.target(place.target()).create(name, size, kind, file);
+                terminal.result((ring ? "ring " : "region ") + name + " has " + Sizes.show(size) + " in "
+                        + new RegionView(region).place());
             }
             return Exit.DONE;
-        }
-
-        private Region create(Target target) {
-            if (ring) {
-                return file == null ? target.createRing(name, size) : target.createRing(name, size, file);
-            }
-            return file == null ? target.create(name, size) : target.create(name, size, file);
         }
     }
 
@@ -92,25 +91,25 @@ final class RegionCommand {
             description = "Gives each region's name, kind, size, generation and file.",
             footer = "  rdmo region list --json")
     static final class Listing extends Subcommand {
-        @Option(names = "--json", description = "Prints JSON Lines with name, path, size, generation and kind.")
+        @Option(
+                names = "--json",
+                description = "Prints JSON Lines with name, path, size, generation, kind and, if it is exposed, host.")
         boolean json;
 
         @Override
         int run(Place place, Terminal terminal) throws IOException {
             Table table = new Table("NAME", "KIND", "SIZE", "GENERATION", "PATH");
             for (StoredRegion region : regions(place, terminal)) {
-                String kind = region.isRing() ? "ring" : "plain";
+                RegionView view = new RegionView(region);
                 if (json) {
-                    terminal.result(new JsonObject()
-                            .with("name", region.name())
-                            .with("path", region.file().toString())
-                            .with("size", region.shape().size())
-                            .with("generation", region.generation())
-                            .with("kind", kind)
-                            .toString());
+                    terminal.result(view.json().toString());
                 } else {
                     table.add(
-                            region.name(), kind, Sizes.show(region.shape().size()), region.generation(), region.file());
+                            region.name(),
+                            view.kind(),
+                            Sizes.show(region.shape().size()),
+                            region.generation(),
+                            view.place());
                 }
             }
             table.print(terminal);
@@ -121,9 +120,9 @@ final class RegionCommand {
             if (!place.isListable(terminal)) {
                 return List.of();
             }
-            try (Directory directory = place.open()) {
-                Optional<TargetStore> target = place.listableTarget(directory, terminal);
-                return target.isPresent() ? target.get().catalogue().list() : List.of();
+            try (Site site = place.open()) {
+                Optional<TargetSite> target = place.listableTarget(site, terminal);
+                return target.isPresent() ? target.get().list() : List.of();
             }
         }
     }
@@ -144,11 +143,12 @@ final class RegionCommand {
 
         @Override
         int run(Place place, Terminal terminal) throws IOException, TimeoutException {
-            try (Directory directory = place.open()) {
-                TargetStore target = place.target(directory);
+            try (Site site = place.open()) {
+                TargetSite target = place.target(site);
                 StoredRegion region = Place.region(target, name);
                 target.dropRegion(name, timeout.limit);
-                terminal.result("dropped region " + name + (region.placed() ? ", and kept " + region.file() : ""));
+                terminal.result("dropped region " + name
+                        + (region.placed() ? ", and kept " + new RegionView(region).place() : ""));
             }
             return Exit.DONE;
         }

@@ -1,7 +1,8 @@
 package io.rdmo.internal.cli;
 
-import io.rdmo.internal.store.Directory;
-import io.rdmo.internal.store.TargetStore;
+import io.rdmo.internal.site.LocalTarget;
+import io.rdmo.internal.site.Site;
+import io.rdmo.internal.site.TargetSite;
 import io.rdmo.internal.worker.Salvage;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -30,18 +31,21 @@ final class ResumeCommand extends Subcommand {
 
     @Override
     int run(Place place, Terminal terminal) throws IOException {
-        try (Directory directory = place.open()) {
-            TargetStore target = place.target(directory);
-            if (skipDamage) {
-                skipDamage(target, terminal);
+        if (skipDamage) {
+            place.directory("resume --skip-damage");
+        }
+        try (Site site = place.open()) {
+            TargetSite target = place.target(site);
+            if (skipDamage && target instanceof LocalTarget local) {
+                skipDamage(local, terminal);
             }
             if (endpoint == null) {
-                target.resume();
+                target.resume(null);
                 terminal.result("resumed target " + target.name());
             } else {
-                Place.endpoint(target, endpoint).resume();
+                boolean isTargetPaused = target.resume(Place.endpoint(target, endpoint));
                 terminal.result("resumed endpoint " + endpoint);
-                if (target.control().isPaused()) {
+                if (isTargetPaused) {
                     terminal.tell("target " + target.name() + " is still paused");
                 }
             }
@@ -49,14 +53,14 @@ final class ResumeCommand extends Subcommand {
         return Exit.DONE;
     }
 
-    private void skipDamage(TargetStore target, Terminal terminal) throws IOException {
+    private void skipDamage(LocalTarget target, Terminal terminal) throws IOException {
         List<String> gaps = new ArrayList<>();
-        Salvage salvage = new Salvage(target, gaps::add);
+        Salvage salvage = new Salvage(target.store(), gaps::add);
         try {
             if (endpoint == null) {
                 salvage.skipEverywhere();
             } else {
-                salvage.skipInQueue(Place.endpoint(target, endpoint));
+                salvage.skipInQueue(target.store().endpoint(Place.endpoint(target, endpoint)));
             }
         } finally {
             for (String gap : gaps) {

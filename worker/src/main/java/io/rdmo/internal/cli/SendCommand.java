@@ -58,7 +58,7 @@ final class SendCommand extends Subcommand {
         }
         Optional<String> warning = options.check(place);
         try (InputStream in = open(terminal);
-                Rdmo rdmo = Rdmo.open(place.directory())) {
+                Rdmo rdmo = place.route().client()) {
             Target target = rdmo.target(place.target());
             // A bad file must not leave a new endpoint behind, so only a resume opens its own before the check.
             Endpoint resumed = resume ? options.open(target) : null;
@@ -89,21 +89,37 @@ final class SendCommand extends Subcommand {
 
     private int send(Script script, Endpoint endpoint, Terminal terminal) throws IOException {
         Sender sender = new Sender(endpoint, timeout.limit, !options.noWait, terminal::tell);
-        try {
-            sender.send(script);
-        } catch (ScriptException e) {
-            terminal.tell(source() + ": " + e.getMessage() + "; " + progress(sender, endpoint));
-            return Exit.BAD_INPUT;
-        } catch (PendingException e) {
-            terminal.tell("enqueued and still pending: " + e.getMessage() + "; " + progress(sender, endpoint));
+        long before = endpoint.sequence();
+        boolean startsAgain = !resume && endpoint.checkpoint().orElse(0) != 0;
+        Optional<Stop> stop = enqueue(sender, script);
+        Optional<String> loss = EndpointOptions.close(endpoint);
+        if (loss.isPresent()) {
+            stop.filter(Stop::isBadInput).map(Stop::why).ifPresent(terminal::tell);
+            // Until one of this run's batches is queued, the checkpoint is that of an earlier script.
+            terminal.tell(loss.get() + "; go on with --endpoint " + endpoint.name() + " --resume"
+                    + (startsAgain
+                            ? " if rdmo status shows more than " + before + " enqueued, or else without it"
+                            : ""));
             return Exit.UNAVAILABLE;
-        } catch (UnavailableException | IOException e) {
-            terminal.tell(
-                    EndpointOptions.notEnqueued(sender.enqueuedLine() + 1, e) + "; " + progress(sender, endpoint));
-            return Exit.UNAVAILABLE;
+        } else if (stop.isPresent()) {
+            terminal.tell(stop.get().why() + "; " + progress(sender, endpoint));
+            return stop.get().status();
         }
         terminal.result(enqueued(sender, endpoint) + options.outcome(sender.refused()));
         return sender.refused() == 0 ? Exit.DONE : Exit.REFUSED;
+    }
+
+    private Optional<Stop> enqueue(Sender sender, Script script) {
+        try {
+            sender.send(script);
+            return Optional.empty();
+        } catch (ScriptException e) {
+            return Optional.of(new Stop(Exit.BAD_INPUT, source() + ": " + e.getMessage()));
+        } catch (PendingException e) {
+            return Optional.of(Stop.pending(e));
+        } catch (UnavailableException | IOException e) {
+            return Optional.of(Stop.notEnqueued(sender.enqueuedLine() + 1, e));
+        }
     }
 
     private String source() {

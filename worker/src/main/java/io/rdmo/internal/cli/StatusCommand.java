@@ -1,17 +1,19 @@
 package io.rdmo.internal.cli;
 
-import io.rdmo.internal.store.Control;
+import io.rdmo.internal.site.EndpointStatus;
+import io.rdmo.internal.site.GapStatus;
+import io.rdmo.internal.site.LocalSite;
+import io.rdmo.internal.site.RingStatus;
+import io.rdmo.internal.site.Site;
+import io.rdmo.internal.site.TargetSite;
+import io.rdmo.internal.site.TargetStatus;
 import io.rdmo.internal.store.Directory;
-import io.rdmo.internal.store.Disk;
-import io.rdmo.internal.store.Gaps.Gap;
 import io.rdmo.internal.store.StoredRegion;
-import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -21,100 +23,58 @@ import picocli.CommandLine.Option;
             "Shows how far each endpoint has got, and why it waits.",
             "It gives the enqueued and applied sequence, the backlog, the refusals and the checkpoint, and works with"
                     + " the worker dead. A refusal stands until a flush has reported it. For each ring it gives"
-                    + " the bytes held, and whether it has a reader."
+                    + " the bytes held, and whether it has a reader, and for each exposed region where it is."
         },
         footer = "  rdmo status --json")
 final class StatusCommand extends Subcommand {
     @Option(names = "--json", description = "Prints one JSON object, on one line.")
     boolean json;
 
-    /** {@code halted} is why the worker cannot serve the target, or holds it paused. */
-    private record TargetStatus(
-            boolean hasWorker,
-            boolean paused,
-            @Nullable String halted,
-            List<Gap> gaps,
-            List<EndpointStatus> endpoints,
-            List<RingStatus> rings) {}
-
     @Override
     int run(Place place, Terminal terminal) throws IOException {
-        TargetStatus status = read(place, terminal);
+        boolean hasWorker = false;
+        TargetStatus status = TargetStatus.EMPTY;
+        if (place.isListable(terminal)) {
+            try (Site site = place.open()) {
+                Optional<TargetSite> target = place.listableTarget(site, terminal);
+                status = target.isPresent() ? target.get().status() : status;
+                hasWorker = !(site instanceof LocalSite(Directory directory)) || directory.hasWorker();
+            }
+        }
+        if (status.catalogueError() != null) {
+            terminal.tell("the rings cannot be listed: " + status.catalogueError());
+        }
         if (json) {
-            terminal.result(new JsonObject()
-                    .with("target", place.target())
-                    .with("worker", status.hasWorker())
-                    .with("paused", status.paused())
-                    .with("halted", status.halted())
-                    .with(
-                            "gaps",
-                            status.gaps().stream()
-                                    .map(EndpointStatus.Sound::json)
-                                    .toList())
-                    .with(
-                            "endpoints",
-                            status.endpoints().stream()
-                                    .map(EndpointStatus::json)
-                                    .toList())
-                    .with("rings", status.rings().stream().map(RingStatus::json).toList())
-                    .toString());
+            terminal.result(StatusJson.of(place.target(), hasWorker, status).toString());
         } else {
-            terminal.result("target " + place.target() + ": " + summary(status));
+            terminal.result("target " + place.target() + ": " + summary(hasWorker, status));
             printEndpoints(status.endpoints(), terminal);
-            printRings(status.rings(), terminal);
-            for (Gap gap : status.gaps()) {
+            printRings(status.readRings(), terminal);
+            printExposed(status.exposed(), terminal);
+            for (GapStatus gap : status.gaps()) {
                 terminal.result(describe("target " + place.target(), gap));
             }
         }
         return Exit.DONE;
     }
 
-    private static TargetStatus read(Place place, Terminal terminal) throws IOException {
-        if (!place.isListable(terminal)) {
-            return new TargetStatus(false, false, null, List.of(), List.of(), List.of());
-        }
-        try (Directory directory = place.open()) {
-            Optional<TargetStore> found = place.listableTarget(directory, terminal);
-            if (found.isEmpty()) {
-                return new TargetStatus(directory.hasWorker(), false, null, List.of(), List.of(), List.of());
-            }
-            TargetStore target = found.get();
-            return new TargetStatus(
-                    directory.hasWorker(),
-                    target.control().isPaused(),
-                    target.control().isHeld()
-                            ? Control.WHY_HELD
-                            : target.control().problem().get().orElse(null),
-                    target.gaps().read(),
-                    target.endpointNames().stream()
-                            .map(name -> EndpointStatus.read(target.endpoint(name)))
-                            .toList(),
-                    rings(target, terminal));
-        }
-    }
-
-    private static List<RingStatus> rings(TargetStore target, Terminal terminal) {
-        try {
-            return target.catalogue().list().stream()
-                    .filter(StoredRegion::isRing)
-                    .map(RingStatus::read)
-                    .toList();
-        } catch (IOException damaged) {
-            // The rest of the status is wanted most when something is damaged.
-            terminal.tell("the rings cannot be listed: " + Disk.explain(damaged));
-            return List.of();
-        }
-    }
-
-    private static String summary(TargetStatus status) {
-        return (status.hasWorker() ? "a worker is running" : "no worker is running")
+    private static String summary(boolean hasWorker, TargetStatus status) {
+        return (hasWorker ? "a worker is running" : "no worker is running")
                 + (status.paused() ? "; paused" : "")
                 + (status.halted() == null ? "" : "; halted: " + status.halted())
                 + (status.endpoints().isEmpty() ? "; no endpoints" : "");
     }
 
-    private static String describe(String owner, Gap gap) {
+    private static String describe(String owner, GapStatus gap) {
         return "gap in " + owner + " at " + Instant.ofEpochMilli(gap.timeMillis()) + ": " + gap.detail();
+    }
+
+    private static void printExposed(List<StoredRegion> regions, Terminal terminal) throws IOException {
+        Table table = new Table("EXPOSED", "KIND", "PLACE");
+        for (StoredRegion region : regions) {
+            table.add(region.name(), new RegionView(region).kind(), region.place());
+        }
+        table.print(terminal);
     }
 
     private static void printRings(List<RingStatus> rings, Terminal terminal) throws IOException {

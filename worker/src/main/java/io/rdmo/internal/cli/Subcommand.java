@@ -5,6 +5,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.TimeoutException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Spec;
 
 /** A command that does something. picocli sets its fields, and then calls it. */
@@ -17,9 +18,22 @@ abstract class Subcommand implements Callable<Integer> {
     /** Returns the exit status. */
     abstract int run(Place place, Terminal terminal) throws IOException, TimeoutException;
 
+    /** Refuses the options of the network that this command would ignore. */
+    void check(NetworkOptions network) {
+        if (network.worker == null) {
+            network.requireNone("--worker");
+        }
+    }
+
+    final RdmoCommand root() {
+        return (RdmoCommand) spec.root().userObject();
+    }
+
     @Override
     public final Integer call() throws IOException, TimeoutException {
-        RdmoCommand root = (RdmoCommand) spec.root().userObject();
-        return run(root.place(), root.terminal());
+        RdmoCommand root = root();
+        check(root.network);
+        OptionSpec timeout = spec.commandLine().getParseResult().matchedOption("--timeout");
+        return run(root.place(timeout == null ? null : timeout.getValue()), root.terminal());
     }
 }

@@ -3,11 +3,11 @@ package io.rdmo.internal.cli;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.internal.cli.RecordSource.Seen;
-import io.rdmo.internal.store.Directory;
-import io.rdmo.internal.store.EndpointNames;
+import io.rdmo.internal.site.Site;
+import io.rdmo.internal.site.TargetSite;
 import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.RingWatcher;
-import io.rdmo.internal.store.TargetStore;
+import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
 import java.time.Duration;
@@ -59,15 +59,15 @@ final class TailCommand extends Subcommand {
         if (count != null && count < 0) {
             throw new IllegalArgumentException("--count is " + count + ": give 0 or more");
         }
-        try (Directory directory = place.open();
-                Rdmo rdmo = Rdmo.open(place.directory())) {
-            TargetStore target = place.target(directory);
+        try (Site site = place.open();
+                Rdmo rdmo = place.route().client()) {
+            TargetSite target = place.target(site);
             Region region = Place.ring(rdmo.target(place.target()), name);
-            try (RingFile ring = new RingFile(Place.region(target, name))) {
+            try (RingFile ring = new RingFile(withinReach(Place.region(target, name)))) {
                 RecordSource source = consume
                         ? new RecordSource.Consuming(ring, region.reader())
                         : new RecordSource.Watching(
-                                ring, new RingWatcher(ring), new EndpointNames(target), terminal::tell);
+                                ring, new RingWatcher(ring), target.endpointNames(), terminal::tell);
                 RecordPrinter out = new RecordPrinter(terminal, json);
                 try {
                     print(source, waits() ? Long.MAX_VALUE : ring.tail(), out, target);
@@ -79,11 +79,22 @@ final class TailCommand extends Subcommand {
         return Exit.DONE;
     }
 
+    private StoredRegion withinReach(StoredRegion ring) {
+        if (ring.isWithinReach()) {
+            return ring;
+        }
+        String advice = new RegionView(ring).host().isEmpty()
+                ? "run tail on the worker's host, with --dir in place of --worker"
+                : ring.file().equals(StoredRegion.NO_FILE) ? "only that process can read it" : "run tail on that host";
+        throw new IllegalArgumentException(
+                "ring " + name + " is in " + ring.place() + ", and is read where its memory is: " + advice);
+    }
+
     private boolean waits() {
         return follow || count != null;
     }
 
-    private void print(RecordSource source, long lastPosition, RecordPrinter out, TargetStore target)
+    private void print(RecordSource source, long lastPosition, RecordPrinter out, TargetSite target)
             throws IOException, TimeoutException {
         while (printedPosition < lastPosition && (count == null || printed < count)) {
             Seen record = source.next(Duration.ZERO);

@@ -1,8 +1,18 @@
 package io.rdmo.internal.cli;
 
+import io.rdmo.FabricOptions;
+import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.LinkSettings;
+import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.worker.Settings;
 import io.rdmo.internal.worker.Supervisor;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
@@ -15,7 +25,7 @@ import picocli.CommandLine.Option;
             "It finds new targets and endpoints by itself, and logs a line with \"ready\" to standard error. A directory"
                     + " has one worker."
         },
-        footer = "  rdmo worker --threads 2 --retain 8GiB")
+        footer = {"  rdmo worker --threads 2 --retain 8GiB", "  rdmo worker --listen 10.0.0.5:7300 --token-file token"})
 final class WorkerCommand extends Subcommand {
     @Option(
             names = "--threads",
@@ -42,24 +52,74 @@ final class WorkerCommand extends Subcommand {
             description = "Forces each group to disk, so what a flush has answered survives power loss.")
     boolean sync;
 
+    @Option(
+            names = "--listen",
+            paramLabel = "HOST:PORT",
+            description =
+                    "Takes remote clients there, which needs libfabric. Port 0 is any free one. Default: nowhere.")
+    @Nullable
+    String listen;
+
+    @Option(
+            names = "--lease",
+            paramLabel = "TIME",
+            converter = Timeout.Times.class,
+            description = "How long a remote client may be silent before another can take its place. Default: 10s.")
+    @Nullable
+    Duration lease;
+
+    @Override
+    void check(NetworkOptions network) {
+        if (network.worker != null) {
+            throw new IllegalArgumentException("--worker is for clients: a worker takes --listen HOST:PORT");
+        } else if (listen == null) {
+            network.requireNone("--listen");
+            NetworkOptions.refuse("--lease", lease, "--listen");
+        }
+    }
+
     @Override
     int run(Place place, Terminal terminal) throws IOException {
         Logger log = LoggerFactory.getLogger("rdmo");
+        Path directory = place.directory("worker");
+        Settings.Port port = listen == null ? null : port(Address.parse(listen));
         Supervisor supervisor =
-                Supervisor.start(place.directory(), new Settings(threads, retainBytes, backlogBytes, sync));
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(supervisor, log), "rdmo-stop"));
-        log.info(
-                "ready: process {} serves {}",
-                ProcessHandle.current().pid(),
-                place.directory().toAbsolutePath());
-        return awaitStatus(supervisor);
+                Supervisor.start(directory, new Settings(threads, retainBytes, backlogBytes, sync, port));
+        try (OnSignal _ = new OnSignal(() -> stop(supervisor, log))) {
+            log.info(
+                    "ready: process {} serves {}{}",
+                    ProcessHandle.current().pid(),
+                    directory.toAbsolutePath(),
+                    supervisor.address().map(" and listens on "::concat).orElse(""));
+            return awaitStatus(supervisor);
+        }
     }
 
-    private static void stop(Supervisor supervisor, Logger log) {
+    /** The supervisor checks these things too, but only once it has made the directory. */
+    private Settings.Port port(Address address) throws IOException {
+        FabricOptions options = root().network.fabric();
+        LinkSettings links = NetworkOptions.settings(lease == null ? options : options.withTimeout(lease));
+        if (!isLoopback(address) && !links.token().isSecret()) {
+            throw new IllegalArgumentException(
+                    "--listen " + address + " is off loopback, so it needs --token-file. Make"
+                            + " one, and copy it to each client: (umask 077; head -c 32 /dev/urandom | base64 >token)");
+        }
+        LinkSetup.check(links);
+        return new Settings.Port(address, links, true);
+    }
+
+    private static boolean isLoopback(Address address) {
+        try {
+            return Stream.of(InetAddress.getAllByName(address.host())).allMatch(InetAddress::isLoopbackAddress);
+        } catch (UnknownHostException e) {
+            throw new IllegalArgumentException("cannot listen on " + address + ": no host has that name", e);
+        }
+    }
+
+    private static int stop(Supervisor supervisor, Logger log) {
         supervisor.close();
         log.info("stopped");
-        // Left alone, the JVM would exit with 128 plus the signal, which service managers take for a failure.
-        Runtime.getRuntime().halt(awaitStatus(supervisor));
+        return awaitStatus(supervisor);
     }
 
     private static int awaitStatus(Supervisor supervisor) {

@@ -11,6 +11,7 @@ import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.remote.Answer;
 import io.rdmo.internal.remote.Call;
+import io.rdmo.internal.remote.StatusAnswer;
 import io.rdmo.internal.site.LocalTarget;
 import io.rdmo.internal.site.Writer;
 import io.rdmo.internal.store.Counters;
@@ -55,20 +56,13 @@ final class CallSession {
             String name = question.text();
             long identity = question.number();
             return switch (call) {
-                case TARGETS -> targets();
+                case TARGETS -> Call.put(Answer.done(), directory.targetNames());
                 case TARGET -> target(name, question.flag());
                 default -> answer(call, new LocalTarget(Targets.find(directory, name, identity)), question);
             };
         } catch (IOException | TimeoutException | IllegalArgumentException e) {
             return Answer.failed(e);
         }
-    }
-
-    private Message targets() throws IOException {
-        List<String> names = directory.targetNames();
-        Message answer = Answer.done().put(names.size());
-        names.forEach(answer::put);
-        return answer;
     }
 
     private Message target(String name, boolean make) throws IOException {
@@ -99,8 +93,10 @@ final class CallSession {
             case ENDPOINT_NAME -> answer.put(target.endpointNames().of(question.number()));
             case DROP_ENDPOINT -> target.dropEndpoint(question.text(), question.flag(), time(question));
             case PAUSE -> target.pause(endpoint(question), time(question));
-            case RESUME -> target.resume(endpoint(question));
+            case RESUME -> answer.put(target.resume(endpoint(question)));
             case OBSTACLE -> answer.put(obstacle(target, endpoint(question)));
+            case ENDPOINTS -> Call.put(answer, target.endpoints());
+            case STATUS -> StatusAnswer.put(answer, target.status());
             case TARGETS, TARGET -> throw new IllegalStateException(call + " is not of a target");
         }
         return answer;

@@ -33,7 +33,7 @@ class StatusTest extends CommandTest {
                 .isEqualTo("""
                 {"target":"default","worker":false,"paused":false,"halted":null,"gaps":[],"endpoints":[{"name":"e",\
                 "id":1,"enqueued":2,"applied":0,"backlog":2,BYTES,"refused":0,"standing":null,"checkpoint":3,\
-                "writer":false,"paused":false,"waiting":"no worker is running","gaps":[]}],"rings":[]}
+                "writer":false,"paused":false,"waiting":"no worker is running","gaps":[]}],"rings":[],"exposed":[]}
                 """);
         assertThat(done("status")).containsPattern("e +2 +0 +2 +\\d+ B +0 +3\\d{6} +no +no worker is running");
     }

@@ -16,6 +16,7 @@ class UsageTest extends CommandTest {
             strings = {
                 "demo",
                 "worker",
+                "expose",
                 "region",
                 "region create",
                 "region list",

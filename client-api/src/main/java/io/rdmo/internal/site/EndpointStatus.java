@@ -1,4 +1,4 @@
-package io.rdmo.internal.cli;
+package io.rdmo.internal.site;
 
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.BatchLayout;
@@ -6,16 +6,12 @@ import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
-import io.rdmo.internal.store.Gaps.Gap;
 import java.io.IOException;
-import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What an endpoint's files say of it, whether or not a worker runs. */
-sealed interface EndpointStatus {
-    JsonObject json();
-
+public sealed interface EndpointStatus {
     static EndpointStatus read(EndpointStore endpoint) {
         try (Counters counters = endpoint.counters()) {
             long applied = counters.appliedSequence();
@@ -34,18 +30,13 @@ sealed interface EndpointStatus {
                     endpoint.hasWriter(),
                     counters.isPaused(),
                     endpoint.obstacle(counters).orElse(null),
-                    endpoint.gaps().read());
+                    GapStatus.read(endpoint.gaps()));
         } catch (IOException | IllegalArgumentException e) {
             return new Damaged(endpoint.name(), Disk.explain(e));
         }
     }
 
-    record Damaged(String name, String error) implements EndpointStatus {
-        @Override
-        public JsonObject json() {
-            return new JsonObject().with("name", name).with("error", error);
-        }
-    }
+    record Damaged(String name, String error) implements EndpointStatus {}
 
     record Sound(
             String name,
@@ -59,37 +50,10 @@ sealed interface EndpointStatus {
             boolean hasWriter,
             boolean paused,
             @Nullable String obstacle,
-            List<Gap> gaps)
+            List<GapStatus> gaps)
             implements EndpointStatus {
-        static JsonObject json(Gap gap) {
-            boolean losesRequests = gap.lastSequence() >= gap.firstSequence();
-            return new JsonObject()
-                    .with("time", Instant.ofEpochMilli(gap.timeMillis()).toString())
-                    .with("first", losesRequests ? gap.firstSequence() : null)
-                    .with("last", losesRequests ? gap.lastSequence() : null)
-                    .with("detail", gap.detail());
-        }
-
-        long backlog() {
+        public long backlog() {
             return enqueued - applied;
-        }
-
-        @Override
-        public JsonObject json() {
-            return new JsonObject()
-                    .with("name", name)
-                    .with("id", id)
-                    .with("enqueued", enqueued)
-                    .with("applied", applied)
-                    .with("backlog", backlog())
-                    .with("backlog_bytes", backlogBytes)
-                    .with("refused", refused)
-                    .with("standing", standing == null ? null : standing.json())
-                    .with("checkpoint", checkpoint)
-                    .with("writer", hasWriter)
-                    .with("paused", paused)
-                    .with("waiting", obstacle)
-                    .with("gaps", gaps.stream().map(Sound::json).toList());
         }
     }
 
@@ -109,16 +73,7 @@ sealed interface EndpointStatus {
                             entry.first().describe(endpoint.target().catalogue()::nameOf));
         }
 
-        JsonObject json() {
-            return new JsonObject()
-                    .with("count", count)
-                    .with("op", op)
-                    .with("sequence", sequence)
-                    .with("status", status)
-                    .with("detail", detail);
-        }
-
-        String describe() {
+        public String describe() {
             return count + " standing, from " + op + " " + sequence + ": " + status + ": " + detail;
         }
     }

@@ -1,0 +1,148 @@
+package io.rdmo.internal.remote;
+
+import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.Message;
+import io.rdmo.internal.site.EndpointStatus;
+import io.rdmo.internal.site.EndpointStatus.Standing;
+import io.rdmo.internal.site.GapStatus;
+import io.rdmo.internal.site.RingStatus;
+import io.rdmo.internal.site.TargetStatus;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A {@link TargetStatus} as the answer to {@link Call#STATUS}: each record's fields in their order. A list starts with
+ * its length, a field that may be null with whether it is there, and an endpoint or a ring with whether it is sound.
+ */
+public final class StatusAnswer {
+    @FunctionalInterface
+    private interface Reader<T> {
+        T read(Message from) throws IOException;
+    }
+
+    private StatusAnswer() {}
+
+    public static void put(Message to, TargetStatus status) {
+        to.put(status.paused());
+        putOptional(to, status.halted(), Message::put);
+        putList(to, status.gaps(), StatusAnswer::putGap);
+        putList(to, status.endpoints(), StatusAnswer::putEndpoint);
+        putList(to, status.ownRings(), StatusAnswer::putRing);
+        putList(to, status.exposed(), Call::put);
+        putOptional(to, status.catalogueError(), Message::put);
+    }
+
+    static TargetStatus read(Message from, Address worker) throws IOException {
+        return new TargetStatus(
+                from.flag(),
+                optional(from, Message::text),
+                list(from, StatusAnswer::gap),
+                list(from, StatusAnswer::endpoint),
+                list(from, StatusAnswer::ring),
+                list(from, message -> Call.region(message, worker)),
+                optional(from, Message::text));
+    }
+
+    private static void putGap(Message to, GapStatus gap) {
+        to.put(gap.timeMillis())
+                .put(gap.firstSequence())
+                .put(gap.lastSequence())
+                .put(gap.detail());
+    }
+
+    private static GapStatus gap(Message from) throws IOException {
+        return new GapStatus(from.number(), from.number(), from.number(), from.text());
+    }
+
+    private static void putEndpoint(Message to, EndpointStatus endpoint) {
+        switch (endpoint) {
+            case EndpointStatus.Damaged(String name, String error) ->
+                to.put(false).put(name).put(error);
+            case EndpointStatus.Sound sound -> {
+                to.put(true).put(sound.name()).put(sound.id());
+                to.put(sound.enqueued())
+                        .put(sound.applied())
+                        .put(sound.backlogBytes())
+                        .put(sound.refused());
+                putOptional(to, sound.standing(), StatusAnswer::putStanding);
+                putOptional(to, sound.checkpoint(), Message::put);
+                to.put(sound.hasWriter()).put(sound.paused());
+                putOptional(to, sound.obstacle(), Message::put);
+                putList(to, sound.gaps(), StatusAnswer::putGap);
+            }
+        }
+    }
+
+    private static EndpointStatus endpoint(Message from) throws IOException {
+        if (!from.flag()) {
+            return new EndpointStatus.Damaged(from.text(), from.text());
+        }
+        return new EndpointStatus.Sound(
+                from.text(),
+                from.number(),
+                from.number(),
+                from.number(),
+                from.number(),
+                from.number(),
+                optional(from, StatusAnswer::standing),
+                from.flag() ? from.number() : null,
+                from.flag(),
+                from.flag(),
+                optional(from, Message::text),
+                list(from, StatusAnswer::gap));
+    }
+
+    private static void putStanding(Message to, Standing standing) {
+        to.put(standing.count())
+                .put(standing.op())
+                .put(standing.sequence())
+                .put(standing.status())
+                .put(standing.detail());
+    }
+
+    private static Standing standing(Message from) throws IOException {
+        return new Standing(from.number(), from.text(), from.number(), from.text(), from.text());
+    }
+
+    private static void putRing(Message to, RingStatus ring) {
+        switch (ring) {
+            case RingStatus.Damaged(String name, String error) ->
+                to.put(false).put(name).put(error);
+            case RingStatus.Sound(String name, long heldBytes, long capacity, boolean hasReader) ->
+                to.put(true).put(name).put(heldBytes).put(capacity).put(hasReader);
+        }
+    }
+
+    private static RingStatus ring(Message from) throws IOException {
+        return from.flag()
+                ? new RingStatus.Sound(from.text(), from.number(), from.number(), from.flag())
+                : new RingStatus.Damaged(from.text(), from.text());
+    }
+
+    private static <T> void putOptional(Message to, @Nullable T value, BiConsumer<Message, T> writer) {
+        to.put(value != null);
+        if (value != null) {
+            writer.accept(to, value);
+        }
+    }
+
+    private static <T> @Nullable T optional(Message from, Reader<T> reader) throws IOException {
+        return from.flag() ? reader.read(from) : null;
+    }
+
+    private static <T> void putList(Message to, List<T> values, BiConsumer<Message, T> writer) {
+        to.put(values.size());
+        values.forEach(value -> writer.accept(to, value));
+    }
+
+    private static <T> List<T> list(Message from, Reader<T> reader) throws IOException {
+        List<T> values = new ArrayList<>();
+        for (long left = from.number(); left > 0; left--) {
+            values.add(reader.read(from));
+        }
+        return values;
+    }
+}

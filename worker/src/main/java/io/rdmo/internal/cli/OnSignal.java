@@ -1,0 +1,23 @@
+package io.rdmo.internal.cli;
+
+import java.util.function.IntSupplier;
+
+/** Until it is closed, has SIGTERM and SIGINT stop a command in good order, and exit with the status that it gives. */
+final class OnSignal implements AutoCloseable {
+    private final Thread hook;
+
+    OnSignal(IntSupplier stop) {
+        // Left alone, the JVM would exit with 128 plus the signal, which service managers take for a failure.
+        hook = new Thread(() -> Runtime.getRuntime().halt(stop.getAsInt()), "rdmo-stop");
+        Runtime.getRuntime().addShutdownHook(hook);
+    }
+
+    @Override
+    public void close() {
+        try {
+            Runtime.getRuntime().removeShutdownHook(hook);
+        } catch (IllegalStateException signalled) {
+            // The hook is running, and will end the process.
+        }
+    }
+}
