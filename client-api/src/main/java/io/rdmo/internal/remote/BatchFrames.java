@@ -36,7 +36,7 @@ public final class BatchFrames {
     public static final int PROGRESS_BYTES = 32;
 
     /** What a writer holds of batches that the worker has not queued, unless one alone is more. */
-    public static final int MAX_HELD_BYTES = 8 << 20;
+    public static final int MAX_HELD_BYTES = 4 << 20;
 
     private BatchFrames() {}
 

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * caller while it sends or waits, which spares it a hand-over, and otherwise the link's own thread, which also connects.
  */
 final class Uplink implements AutoCloseable {
-    private static final long BUSY_TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final long BUSY_TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
 
     /** Short, since other waiters need the lock to notice their timeouts. */
     private static final long LONGEST_SLEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
@@ -41,6 +41,10 @@ final class Uplink implements AutoCloseable {
     private volatile boolean closed;
     private volatile boolean isDozing;
     private volatile boolean hasPoller;
+
+    /** Keeps the thread from dozing between the calls of a busy caller, who would have to wake it each time. */
+    private volatile boolean wasCalled;
+
     private @Nullable IOException problem;
 
     Uplink(Caller caller) {
@@ -61,6 +65,7 @@ final class Uplink implements AutoCloseable {
     }
 
     void exit() {
+        wasCalled = true;
         boolean needsThread = isDozing && channels.isBusy();
         lock.unlock();
         if (needsThread) {
@@ -199,7 +204,11 @@ final class Uplink implements AutoCloseable {
 
     /** Returns how long to leave it. */
     private long tend() {
-        if (hasPoller) {
+        boolean staysAwake = wasCalled;
+        wasCalled = false;
+        if (hasPoller && staysAwake) {
+            return BUSY_TICK_NANOS;
+        } else if (hasPoller) {
             isDozing = true;
             return Link.TICK_NANOS;
         } else if (!lock.tryLock()) {
@@ -207,7 +216,7 @@ final class Uplink implements AutoCloseable {
         }
         try {
             boolean worked = pump(0);
-            isDozing = !channels.isBusy();
+            isDozing = !staysAwake && !channels.isBusy();
             return isDozing ? Link.TICK_NANOS : worked ? 0 : BUSY_TICK_NANOS;
         } finally {
             lock.unlock();

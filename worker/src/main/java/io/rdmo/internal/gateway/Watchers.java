@@ -21,6 +21,10 @@ public final class Watchers {
             all = Arrays.stream(all).filter(other -> !other.equals(watcher)).toArray(Runnable[]::new);
         }
 
+        public boolean isEmpty() {
+            return all.length == 0;
+        }
+
         /** Follows a group. */
         public void wake() {
             for (Runnable watcher : all) {

@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.store.Waits;
 import io.rdmo.internal.os.Signal;
 import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
@@ -70,8 +71,13 @@ final class EngineThread implements Runnable {
 
     private boolean work() {
         boolean worked = false;
+        boolean usesLinks = false;
         for (ServedTarget target : targets) {
             worked |= target.work();
+            usesLinks |= target.usesLinks();
+        }
+        if (usesLinks && !worked) {
+            Waits.giveWay();
         }
         return worked;
     }

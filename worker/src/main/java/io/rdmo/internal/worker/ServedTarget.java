@@ -97,6 +97,11 @@ final class ServedTarget {
         return stopped || engine.isAtRest();
     }
 
+    /** Whether its work comes from, or waits for, the threads of links. Only the engine's thread may ask. */
+    boolean usesLinks() {
+        return !watchers.isEmpty() || !memory.isAllMapped();
+    }
+
     /** Only the engine's thread may ask. */
     boolean waitsForRoom() {
         return !stopped && engine.waitsForRoom();
