@@ -84,7 +84,25 @@ public final class Cache {
             word = word != null ? word : insert(region, offset);
             words.fetch(word);
         }
+        word.isGuess = false;
         return word;
+    }
+
+    /** Starts to fetch a word that a later request seems to need, if there is such a word and nothing is in the way. */
+    public void prefetch(int generation, long offset) {
+        CachedRegion region = slots[RegionShape.slot(generation)];
+        if (region != null
+                && region.generation == generation
+                && region.shape.kind() == RegionShape.Kind.PLAIN
+                && region.shape.contains(offset, Long.BYTES)
+                && offset % Long.BYTES == 0
+                && !isFull()
+                && words.find(generation, offset) == null
+                && !isUnderPayload(region, offset)) {
+            Word word = insert(region, offset);
+            word.isGuess = true;
+            words.fetch(word);
+        }
     }
 
     private boolean isUnderPayload(CachedRegion region, long offset) {

@@ -22,6 +22,10 @@ public final class Word {
     boolean used;
     long valueAtFirstUse;
     boolean isEarly;
+
+    /** Fetched ahead of any request, so nothing is lost if a payload or a flush takes it. */
+    boolean isGuess;
+
     long earlyValue;
 
     @Nullable
@@ -33,7 +37,7 @@ public final class Word {
     }
 
     boolean isWaitedFor() {
-        return state == State.FETCHING || state == State.ARRIVED;
+        return !isGuess && (state == State.FETCHING || state == State.ARRIVED);
     }
 
     public long value() {

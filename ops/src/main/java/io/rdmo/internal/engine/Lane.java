@@ -18,6 +18,9 @@ final class Lane {
     /** What any step costs against the turn, so that empty and refused requests use it up too. */
     private static final int STEP_BYTES = 16;
 
+    /** How many words a stalled endpoint asks for at once. One by one, each would cost it a round trip. */
+    private static final int WORDS_AHEAD = 256;
+
     /** How a turn ended. */
     enum Turn {
         /** The endpoint has no more to stage in this group. */
@@ -42,6 +45,9 @@ final class Lane {
     /** The generation in which its next request has had no room, or 0. */
     private int fullRegion;
 
+    private final Request scout = new Request();
+    private long scoutedFrom;
+
     Lane(EndpointQueue queue, Progress progress) {
         this.id = queue.id();
         request = new Request(id);
@@ -57,6 +63,7 @@ final class Lane {
             long recordBytes = request.bodyEnd() - request.body();
             Outcome outcome = stage(cache, regions);
             if (outcome == Step.STALLED) {
+                fetchAhead(cache);
                 break;
             } else if (outcome == Step.NO_ROOM) {
                 parked = true;
@@ -88,6 +95,18 @@ final class Lane {
         group.addRun(this, runStart, progress.sequence + 1 - runStart, GroupRecord.APPLIED);
         group.addBytes(spent);
         return spent >= TURN_BYTES ? Turn.HAS_MORE : Turn.DONE;
+    }
+
+    /** Stops at a flush, which would drop what was fetched beyond it. */
+    private void fetchAhead(Cache cache) {
+        if (scoutedFrom != request.sequence()) {
+            scoutedFrom = request.sequence();
+            scout.follow(request);
+            for (int left = WORDS_AHEAD; left > 0 && !scout.isDone() && scout.op() != BatchLayout.FLUSH; ) {
+                left -= OpsTable.of(scout.op()).prefetch(scout, left, cache);
+                scout.advance(scout.remaining());
+            }
+        }
     }
 
     boolean waitsForRoom() {

@@ -94,4 +94,15 @@ public final class Add implements Op {
         word.store(word.value() + value);
         return null;
     }
+
+    @Override
+    public int prefetch(Request request, int most, Cache cache) {
+        int length = request.itemLength(RegionOperand.BYTES);
+        int count = Math.min(most, request.remaining());
+        for (int i = 0; i < count && (length == NARROW || length == WIDE); i++) {
+            long first = request.bytes().get(I64, request.item(length) + (long) i * length);
+            cache.prefetch(RegionOperand.generationOf(request), length == NARROW ? first & 0xFFFF_FFFFL : first);
+        }
+        return count;
+    }
 }

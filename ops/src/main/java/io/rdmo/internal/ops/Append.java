@@ -75,4 +75,14 @@ final class Append implements Op {
         request.advance(taken);
         return Step.STAGED;
     }
+
+    @Override
+    public int prefetch(Request request, int most, Cache cache) {
+        if (request.itemLength(AppendOperands.BYTES) >= 0) {
+            cache.prefetch(
+                    request.bytes().get(I32, request.operands() + AppendOperands.POINTER_REGION),
+                    request.bytes().get(I64, request.operands() + AppendOperands.POINTER_OFFSET));
+        }
+        return 1;
+    }
 }

@@ -50,4 +50,14 @@ final class GuardedScatter implements Op {
         }
         return outcome;
     }
+
+    @Override
+    public int prefetch(Request request, int most, Cache cache) {
+        if (request.bodyEnd() - request.body() >= ENTRY_HEADER_BYTES) {
+            cache.prefetch(
+                    request.bytes().get(I32, request.body() + ScatterWriter.ENTRY_REGION),
+                    request.bytes().get(I64, request.body() + ScatterWriter.ENTRY_OFFSET));
+        }
+        return 1;
+    }
 }

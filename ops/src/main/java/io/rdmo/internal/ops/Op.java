@@ -13,4 +13,12 @@ public interface Op {
      * @param most how many requests of the record it may take at once; at least 1
      */
     Outcome stage(Request request, int most, Cache cache);
+
+    /**
+     * May {@link Cache#prefetch} the words of that many requests from the cursor on, while an earlier one waits for remote
+     * memory. It leaves the cursor alone, and returns how many words it thought of, and at least 1.
+     */
+    default int prefetch(Request request, int most, Cache cache) {
+        return 1;
+    }
 }

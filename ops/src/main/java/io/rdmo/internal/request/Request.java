@@ -90,6 +90,22 @@ public final class Request {
         readRecord();
     }
 
+    /** Goes to another cursor's request, to read the rest of its batch's records. */
+    public void follow(Request other) {
+        bytes = other.bytes;
+        batchEnd = other.batchEnd;
+        sequence = other.sequence;
+        lastSequence = other.lastSequence;
+        op = other.op;
+        flags = other.flags;
+        count = other.count;
+        remaining = other.remaining;
+        body = other.body;
+        bodyEnd = other.bodyEnd;
+        operands = other.operands;
+        operandsEnd = other.operandsEnd;
+    }
+
     public boolean isGap() {
         return gap;
     }

@@ -61,6 +61,38 @@ class StallsTest {
     }
 
     @Test
+    void aStalledEndpointFetchesTheWordsOfItsLaterRequestsUpToAFlush() {
+        int words = rig.region(800);
+        out.send(
+                append(log, "a"),
+                Call.add(words, 0, 1),
+                Call.add(words, 8, 1),
+                Call.add(words, 3, 1),
+                Call.guarded(words, 16, Call.entry(words, 24, "row")),
+                append(otherLog, "b"),
+                FLUSH,
+                Call.add(words, 32, 1));
+        rig.step();
+        assertThat(memory.fetchesInFlight()).isEqualTo(5);
+
+        rig.drain();
+        assertThat(rig.read(words, 0, 40)).isEqualTo(word(1) + word(1) + word(2) + "row\0\0\0\0\0" + word(1));
+    }
+
+    @Test
+    void aWordThatWasFetchedAheadGivesWayToAnEarlierPayload() {
+        int words = rig.region(8);
+        memory.holdFetches(words, 0);
+        out.send(append(log, "a"), Call.put(words, 0, word(40)), Call.add(words, 0, 2));
+        rig.drain();
+        assertThat(out.applied()).isEqualTo(2);
+
+        memory.release();
+        rig.drain();
+        assertThat(rig.word(words, 0)).isEqualTo(42);
+    }
+
+    @Test
     void aPointerIsNeverAheadOfItsBytes() {
         List<String> seen = new ArrayList<>();
         memory.observe((_, _, _) -> seen.add(rig.appended(log) + rig.appended(otherLog)));

@@ -1,7 +1,7 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.store.Waits;
 import io.rdmo.internal.os.Signal;
+import io.rdmo.internal.store.Waits;
 import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
