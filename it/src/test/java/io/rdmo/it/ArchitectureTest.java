@@ -53,7 +53,7 @@ class ArchitectureTest {
                 new Layer("client-api", "store", "memory request engine os"),
                 new Layer("client-api", "queue", "memory request os store"),
                 new Layer("fabric", "link", "memory request fabric"),
-                new Layer("client-api", "site", "memory request os store queue"),
+                new Layer("client-api", "site", "memory request ops os store queue"),
                 new Layer("client-api", "remote", "memory request fabric link os store site"),
                 new Layer("client-api", "api", "memory request ops link os store site remote"),
                 new Layer("worker", "gateway", "memory request fabric link os store queue site remote"),
