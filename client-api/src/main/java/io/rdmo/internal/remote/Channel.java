@@ -42,7 +42,9 @@ final class Channel {
     private boolean wantsToClose;
 
     final Ledger ledger = new Ledger();
-    State state = State.UNKNOWN;
+    /** Its writer looks without the lock, to learn that it has ended. */
+    volatile State state = State.UNKNOWN;
+
     long number;
     boolean hasTurn;
 

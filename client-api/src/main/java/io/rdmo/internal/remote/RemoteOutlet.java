@@ -108,7 +108,7 @@ final class RemoteOutlet implements Outlet {
 
     @Override
     public boolean hasRoom(int length) {
-        return length <= room;
+        return length <= room && !hasEnded();
     }
 
     /** A batch that is larger than a limit goes in once it would be alone. */
