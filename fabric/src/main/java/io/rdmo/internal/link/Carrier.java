@@ -66,7 +66,7 @@ public final class Carrier {
     }
 
     private void listen() throws IOException {
-        link.await(Link.TICK_NANOS);
+        rma.await();
         for (Frame frame = link.next(); frame != null; frame = link.next()) {
             if (frame.type() != MemoryFrames.DONE || unanswered-- == 0) {
                 throw frame.unexpected();

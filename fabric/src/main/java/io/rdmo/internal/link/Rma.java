@@ -6,6 +6,7 @@ import io.rdmo.internal.fabric.Adapter;
 import io.rdmo.internal.fabric.Buffer;
 import io.rdmo.internal.fabric.Pieces;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -73,9 +74,17 @@ final class Rma {
     private Buffer claim() throws IOException {
         Buffer claimed;
         while ((claimed = adapter.claim()) == null) {
-            link.await(Link.TICK_NANOS);
+            await();
         }
         return claimed;
+    }
+
+    /** A host that is silent must not keep a stopping worker for its whole lease. */
+    void await() throws IOException {
+        if (Thread.currentThread().isInterrupted()) {
+            throw new InterruptedIOException("the worker is stopping");
+        }
+        link.await(Link.TICK_NANOS);
     }
 
     private void addPiece(long offset, int length) throws IOException {
@@ -89,7 +98,7 @@ final class Rma {
     private void post() throws IOException {
         if (buffer != null && pieces.count() > 0) {
             while (!count(adapter.write(link.peer(), buffer, filled - pieces.bytes(), pieces, Link.TRANSFER))) {
-                link.await(Link.TICK_NANOS);
+                await();
             }
             pieces.clear();
         }
@@ -120,7 +129,7 @@ final class Rma {
     void finish() throws IOException {
         release();
         while (link.isTransferring()) {
-            link.await(Link.TICK_NANOS);
+            await();
         }
     }
 
@@ -157,7 +166,7 @@ final class Rma {
 
     private void startRead(Buffer into, long place, long offset, long length) throws IOException {
         while (!count(adapter.read(link.peer(), into, place, base + offset, key, length, Link.TRANSFER))) {
-            link.await(Link.TICK_NANOS);
+            await();
         }
     }
 }
