@@ -46,7 +46,6 @@ public final class Link implements AutoCloseable {
     private boolean heard;
     private boolean beatIsDue;
     private int transfers;
-    private boolean peerIsGone;
     private @Nullable IOException failure;
 
     Link(Wire wire, FabricOptions options, long sentSecret) throws IOException {
@@ -184,9 +183,7 @@ public final class Link implements AutoCloseable {
     }
 
     private void check(long now) throws IOException {
-        Wire.Silence control = wire.look();
-        peerIsGone = control == Wire.Silence.GONE;
-        if (control != Wire.Silence.OPEN) {
+        if (wire.look() != Wire.Silence.OPEN) {
             throw new IOException("it has closed the connection");
         } else if (failure != null) {
             throw failure;
@@ -222,9 +219,14 @@ public final class Link implements AutoCloseable {
         return heardAt;
     }
 
-    /** After a failure: whether the peer has ended or died, as opposed to being cut off or about to come back. */
+    /** Follows a failure. A dying peer's sockets close in any order, so its control connection is given a moment. */
+    public void awaitHangUp() {
+        wire.awaitEnd(new Deadline(System.nanoTime(), TICK_NANOS));
+    }
+
+    /** For any thread: whether the peer has ended or died, as opposed to being cut off or about to come back. */
     public boolean isPeerGone() {
-        return peerIsGone;
+        return wire.look() == Wire.Silence.GONE;
     }
 
     /** Closes it so that the peer keeps this side's lease. */

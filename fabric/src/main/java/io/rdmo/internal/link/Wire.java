@@ -38,6 +38,7 @@ public final class Wire implements AutoCloseable {
     private final SelectionKey key;
     private final ByteBuffer probe = ByteBuffer.allocate(1);
     private long secret;
+    private Silence silence = Silence.OPEN;
 
     Wire(SocketChannel channel) throws IOException {
         this.channel = channel;
@@ -134,17 +135,31 @@ public final class Wire implements AutoCloseable {
         selector.select(_ -> {}, TimeUnit.NANOSECONDS.toMillis(left) + 1);
     }
 
-    /** Looks, without waiting, at a connection on which no message is due. */
-    public Silence look() {
+    /** For any thread: looks, without waiting, at a connection on which no message is due. */
+    public synchronized Silence look() {
         try {
-            int read = channel.read(probe.clear());
-            return read == 0 ? Silence.OPEN : read > 0 ? Silence.BACK_SOON : Silence.GONE;
+            if (silence == Silence.OPEN) {
+                int read = channel.read(probe.clear());
+                silence = read == 0 ? Silence.OPEN : read > 0 ? Silence.BACK_SOON : Silence.GONE;
+            }
         } catch (IOException reset) {
-            return Silence.GONE;
+            silence = Silence.GONE;
+        }
+        return silence;
+    }
+
+    /** Waits for such a connection to end. */
+    void awaitEnd(Deadline deadline) {
+        try {
+            while (look() == Silence.OPEN) {
+                await(SelectionKey.OP_READ, deadline);
+            }
+        } catch (IOException stillOpen) {
+            return;
         }
     }
 
-    void sayBackSoon() {
+    synchronized void sayBackSoon() {
         try {
             channel.write(probe.clear());
         } catch (IOException broken) {

@@ -30,6 +30,7 @@ final class Inlet {
         DUE_SOON
     }
 
+    final Link link;
     final long channel;
     final Lease lease;
     boolean isWatched;
@@ -41,12 +42,13 @@ final class Inlet {
     private long newsSince;
     private boolean hasNews;
 
-    Inlet(long channel, BatchFrames.Open open, Leases leases) throws IOException {
+    Inlet(Link link, long channel, BatchFrames.Open open, Leases leases) throws IOException {
+        this.link = link;
         this.channel = channel;
         lease = leases.open(open, this);
     }
 
-    void sayOpened(Link link) throws Lease.Lost {
+    void sayOpened() throws Lease.Lost {
         synchronized (lease) {
             Writer writer = lease.writerFor(this);
             QueueWriter queue = writer.queue();
@@ -59,7 +61,7 @@ final class Inlet {
                             .put(queue.volume())
                             .put(queue.checkpoint())
                             .put(writer.counters().told()));
-            report(link, true);
+            report(true);
         }
     }
 
@@ -71,7 +73,7 @@ final class Inlet {
         }
     }
 
-    News report(Link link, boolean atOnce) throws Lease.Lost {
+    News report(boolean atOnce) throws Lease.Lost {
         synchronized (lease) {
             Writer writer = lease.writerFor(this);
             Counters counters = writer.counters();
@@ -87,7 +89,7 @@ final class Inlet {
                 queuedVolume = queued;
                 appliedSequence = sequence;
                 appliedVolume = volume;
-                send(link, writer);
+                send(writer);
             }
             return isDrained ? News.SETTLED : News.AWAITED;
         }
@@ -102,7 +104,7 @@ final class Inlet {
     }
 
     /** The ledger is read after the sequence, so it has every refusal up to that. */
-    private void send(Link link, Writer writer) {
+    private void send(Writer writer) {
         int ledgerBytes = 0;
         if (writer.counters().ledgerVersion() != ledgerVersion) {
             ledgerVersion = writer.counters().readLedger(ledger);

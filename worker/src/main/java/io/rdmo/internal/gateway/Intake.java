@@ -70,6 +70,7 @@ final class Intake {
             }
         } finally {
             watchers.remove(waker);
+            link.awaitHangUp();
             Deadline expiry = new Deadline(link.heardAt(), link.isPeerGone() ? 0 : leaseTime.toNanos());
             inlets.values().forEach(inlet -> inlet.lease.leave(inlet, expiry));
         }
@@ -112,11 +113,11 @@ final class Intake {
             if (inlets.size() >= MAX_CHANNELS) {
                 throw new IOException("a connection has up to " + MAX_CHANNELS + " endpoints open");
             }
-            Inlet inlet = new Inlet(channel, open, leases);
+            Inlet inlet = new Inlet(link, channel, open, leases);
             inlets.put(channel, inlet);
             watchers.of(open.target()).add(waker);
             watch(inlet);
-            inlet.sayOpened(link);
+            inlet.sayOpened();
         } catch (IOException | IllegalArgumentException e) {
             shut(channel, e instanceof Writer.Replaced || e instanceof Denied, e);
         }
@@ -134,7 +135,7 @@ final class Intake {
                 case BatchFrames.LOAN -> {
                     inlet.lease.write(inlet, loans.batch.segment(), loans.batch.view(), 0, lentBatchBytes);
                     watch(inlet);
-                    inlet.report(link, true);
+                    inlet.report(true);
                 }
                 case BatchFrames.TOLD -> inlet.setTold(frame.number(0));
                 case BatchFrames.CLOSE -> {
@@ -179,7 +180,7 @@ final class Intake {
         for (int i = watched.size() - 1; i >= 0 && link.unsentBytes() < MAX_UNSENT_BYTES; i--) {
             Inlet inlet = watched.get(i);
             try {
-                Inlet.News news = inlet.report(link, false);
+                Inlet.News news = inlet.report(false);
                 soon |= news == Inlet.News.DUE_SOON;
                 if (news == Inlet.News.SETTLED) {
                     watched.remove(i).isWatched = false;

@@ -113,6 +113,14 @@ final class Lease {
         return closed;
     }
 
+    /** Likewise, and also if its writer has died, which its link's thread may not have seen yet. */
+    synchronized boolean closeIfDeserted() {
+        if (holder != null && holder.link.isPeerGone()) {
+            close();
+        }
+        return closeIfExpired();
+    }
+
     synchronized void close() {
         holder = null;
         if (!closed) {

@@ -27,7 +27,7 @@ final class Leases implements AutoCloseable {
         Lease held = leases.get(key);
         if (held != null && held.ticket == open.ticket() && held.passTo(inlet)) {
             return held;
-        } else if (held != null && !held.closeIfExpired() && !open.returning()) {
+        } else if (held != null && !held.closeIfDeserted() && !open.returning()) {
             throw new IOException(store + " already has a writer (process " + held.process + ")");
         }
         Lease lease = new Lease(
