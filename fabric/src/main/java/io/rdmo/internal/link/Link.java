@@ -36,6 +36,7 @@ public final class Link implements AutoCloseable {
     private final Adapter adapter;
     private final Fragments fragments;
     private final Frame frame;
+    private final long madeAt = System.nanoTime();
     private @Nullable Peer peer;
     private int messageBytes;
     private long beatNanos;
@@ -212,6 +213,11 @@ public final class Link implements AutoCloseable {
 
     public void wake() {
         adapter.wake();
+    }
+
+    /** For any thread. Of one client's links, the newer has taken the other's place. */
+    public boolean isOlderThan(Link other) {
+        return madeAt - other.madeAt < 0;
     }
 
     /** When the peer was last heard, by {@link System#nanoTime}. */

@@ -51,8 +51,11 @@ final class Lease {
         holder = first;
     }
 
-    /** Returns false if it has been closed. */
-    synchronized boolean passTo(Inlet inlet) {
+    /** Returns false if it has been closed. A link that its writer has given up may ask late, and is refused. */
+    synchronized boolean passTo(Inlet inlet) throws Lost {
+        if (holder != null && inlet.link.isOlderThan(holder.link)) {
+            throw new Lost();
+        }
         holder = closed ? null : inlet;
         return !closed;
     }

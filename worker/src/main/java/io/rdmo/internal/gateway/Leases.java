@@ -6,6 +6,7 @@ import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.EndpointStore;
 import java.io.IOException;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** The endpoints that are open for remote writers. Any thread may use it. */
@@ -14,16 +15,31 @@ final class Leases implements AutoCloseable {
 
     private final Directory directory;
     private final Map<Key, Lease> leases = new ConcurrentHashMap<>();
+    private final Map<Key, CompletableFuture<Void>> opening = new ConcurrentHashMap<>();
 
     Leases(Directory directory) {
         this.directory = directory;
     }
 
-    /** The endpoint's own lock settles a race between two writers, and keeps out local ones. */
+    /** One link at a time opens an endpoint, or a writer that came back meanwhile would be refused as its own rival. */
     Lease open(BatchFrames.Open open, Inlet inlet) throws IOException {
+        Key key = new Key(open.target(), open.endpoint());
+        CompletableFuture<Void> turn = new CompletableFuture<>();
+        for (CompletableFuture<Void> other; (other = opening.putIfAbsent(key, turn)) != null; ) {
+            other.join();
+        }
+        try {
+            return open(key, open, inlet);
+        } finally {
+            opening.remove(key);
+            turn.complete(null);
+        }
+    }
+
+    /** The endpoint's own lock keeps out local writers. */
+    private Lease open(Key key, BatchFrames.Open open, Inlet inlet) throws IOException {
         EndpointStore store =
                 Targets.find(directory, open.target(), open.identity()).endpoint(open.endpoint());
-        Key key = new Key(open.target(), open.endpoint());
         Lease held = leases.get(key);
         if (held != null && held.ticket == open.ticket() && held.passTo(inlet)) {
             return held;
