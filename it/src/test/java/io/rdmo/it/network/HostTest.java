@@ -1,0 +1,171 @@
+package io.rdmo.it.network;
+
+import static io.rdmo.it.Sandbox.PATIENCE;
+import static io.rdmo.it.Sandbox.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.rdmo.Endpoint;
+import io.rdmo.PendingException;
+import io.rdmo.Rdmo;
+import io.rdmo.Region;
+import io.rdmo.RingReader;
+import io.rdmo.Scatter;
+import io.rdmo.Target;
+import io.rdmo.UnavailableException;
+import io.rdmo.internal.store.Control;
+import io.rdmo.it.process.Jvm;
+import io.rdmo.worker.Worker;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** A target whose memory is on a host that stops, goes away, or is replaced. */
+class HostTest extends Fixture {
+    private Worker worker;
+    private Target target;
+    private Endpoint out;
+
+    private void begin(Duration lease) throws IOException {
+        worker = startWorker(Worker.builder().threads(1), lease);
+        target = connect().target(Party.MAIN_TARGET);
+        out = target.endpoint("e");
+    }
+
+    private Jvm startHost(String... regions) throws IOException {
+        Stream<String> common = Stream.of(address, Long.toString(PATIENCE.toMillis()));
+        Jvm host = Jvm.brief(
+                sandbox,
+                HostMain.class,
+                Stream.concat(common, Stream.of(regions)).toArray(String[]::new));
+        host.await("ready");
+        return host;
+    }
+
+    /** Returns once the worker is in the middle of a write that the host cannot answer. */
+    private void writeToStopped(Jvm host, Region region, byte[] bytes) throws Exception {
+        out.flush(PATIENCE);
+        Control control = sandbox.store().target(target.name()).control();
+        stop(host);
+        out.scatter(new Scatter().put(region, 0, bytes));
+        eventually()
+                .until(() -> control.isGroupOpen() || control.problem().get().isPresent());
+    }
+
+    @Test
+    void aStoppedHostHoldsUpNeitherAnotherTargetNorTheWorkersStop() throws Exception {
+        begin(LONG_LEASE);
+        regionFile("table", 4096);
+        Jvm host = startHost("table");
+        Region table = target.region("table");
+        writeToStopped(host, table, noise(4096));
+
+        Target other = connect().target("other");
+        Region words = other.expose("words", Arena.ofAuto().allocate(8, 8));
+        try (Endpoint flowing = other.endpoint("e")) {
+            for (int i = 0; i < 100; i++) {
+                flowing.add(words, 0, 1);
+                flowing.flush(PATIENCE);
+            }
+        }
+        assertThat(words.counter(0)).isEqualTo(100);
+        other.dropRegion("words", PATIENCE);
+        Future<?> stopping = Party.begin(worker::close);
+        try {
+            assertThat(stopping).succeedsWithin(PATIENCE);
+        } finally {
+            host.signal("CONT");
+        }
+
+        sandbox.expectError("is not on offer");
+        startWorker(LONG_LEASE);
+        out.flush(PATIENCE);
+        requireStart(table, noise(4096));
+        host.finish();
+        awaitHalt(target);
+    }
+
+    @Test
+    void aHostThatWasReplacedWhileSilentIsLockedOutAndChangesNothing() throws Exception {
+        begin(SHORT_LEASE);
+        sandbox.expectError("is not on offer");
+        regionFile(HostMain.RING, 4096);
+        regionFile("table", 4096);
+        Jvm host = startHost("table", HostMain.RING);
+        Region old = target.region("table");
+        RingReader oldReader = target.region(HostMain.RING).reader();
+        MemorySegment memory = Arena.ofAuto().allocate(4096, 8);
+        MemorySegment ringMemory = Arena.ofAuto().allocate(4096, 8);
+        assertThatThrownBy(() -> target.expose("table", memory)).hasMessageContaining("is on offer already");
+        writeToStopped(host, old, noise(4096));
+
+        eventually()
+                .ignoreException(UnavailableException.class)
+                .until(() -> target.exposeRing(HostMain.RING, ringMemory), _ -> true);
+        Region table = eventually()
+                .ignoreException(UnavailableException.class)
+                .until(() -> target.expose("table", memory), _ -> true);
+        Endpoint heir = target.endpoint("heir");
+        heir.add(table, 0, 7);
+        heir.flush(PATIENCE);
+        host.signal("CONT");
+
+        assertThatThrownBy(() -> oldReader.next(PATIENCE)).hasMessageContaining("has been dropped");
+        host.finish();
+        heir.add(old, 0, 100);
+        heir.add(table, 0, 1);
+        assertThatThrownBy(() -> heir.flush(PATIENCE)).hasMessageContaining("STALE_REGION");
+        assertThat(target.region("table")).isEqualTo(table).isNotEqualTo(old);
+        requireStart(table, Arrays.copyOf(new byte[] {8}, 4096));
+    }
+
+    @Test
+    void aPauseIsNotConfirmedWhileAWriteToASilentHostCanStillLand() throws Exception {
+        begin(SHORT_LEASE);
+        sandbox.expectError("is not on offer");
+        regionFile("table", 4096);
+        Jvm host = startHost("table");
+        Region table = target.region("table");
+        writeToStopped(host, table, noise(4096));
+        awaitHalt(target);
+
+        assertThatThrownBy(() -> target.pause(Duration.ofMillis(300)))
+                .isInstanceOf(PendingException.class)
+                .hasMessageContainingAll("the pause of target main", "region table", "is not on offer");
+
+        host.signal("CONT");
+        target.pause(PATIENCE);
+        requireStart(table, noise(4096));
+        host.finish();
+    }
+
+    @Test
+    void aPauseWhileTheHostIsAwayStandsWhenItComesBack() throws IOException {
+        begin(LONG_LEASE);
+        sandbox.expectError("is not on offer");
+        Path file = regionFile("words", 8);
+        Rdmo host = connect();
+        host.target(target.name()).expose("words", file);
+        Region words = target.region("words");
+        out.add(words, 0, 1);
+        out.flush(PATIENCE);
+        host.close();
+        awaitHalt(target);
+        out.add(words, 0, 1);
+
+        target.pause(PATIENCE);
+        connect().target(target.name()).expose("words", file);
+
+        awaitReason(out, "the target is paused");
+        assertThat(words.counter(0)).isEqualTo(1);
+        target.resume();
+        out.flush(PATIENCE);
+        assertThat(words.counter(0)).isEqualTo(2);
+    }
+}
