@@ -53,11 +53,7 @@ final class Shell implements AutoCloseable {
     }
 
     Job startWorker() throws IOException {
-        Job worker = start("exec rdmo worker");
-        await().atMost(PATIENCE)
-                .until(() -> worker.err().contains("ready") || !worker.process().isAlive());
-        assertThat(worker.err()).contains("ready");
-        return worker;
+        return start("exec rdmo worker").awaitLog("ready");
     }
 
     void signal(String signal, Job job) throws IOException, InterruptedException {
@@ -79,6 +75,12 @@ final class Shell implements AutoCloseable {
                     .as("it ended")
                     .isTrue();
             assertThat(process.exitValue()).as("the status, with %s", err()).isEqualTo(status);
+            return this;
+        }
+
+        Job awaitLog(String text) throws IOException {
+            await().atMost(PATIENCE).until(() -> err().contains(text) || !process.isAlive());
+            assertThat(err()).contains(text);
             return this;
         }
 

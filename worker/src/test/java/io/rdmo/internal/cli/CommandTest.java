@@ -34,7 +34,12 @@ abstract class CommandTest {
     }
 
     void startWorker() throws IOException {
-        worker = Worker.start(directory());
+        startWorker(Worker.builder());
+    }
+
+    Worker startWorker(Worker.Builder settings) throws IOException {
+        worker = settings.start(directory());
+        return worker;
     }
 
     @AfterEach

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class UsageTest extends CommandTest {
@@ -131,6 +132,34 @@ class UsageTest extends CommandTest {
 
         assertThat(result.out()).isEmpty();
         assertThat(result.err()).startsWith("rdmo: ");
+        assertThat(scratch).isEmptyDirectory();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "worker --listen 0.0.0.0:0, head -c 32 /dev/urandom",
+        "worker --listen 7300, is not an address",
+        "worker --listen 127.0.0.1:0 --lease 1ms, from 100ms",
+        "worker --listen 127.0.0.1:0 --provider udp, is not supported",
+        "worker --listen 127.0.0.1:0 --fabric-address eth0, is not an IP address",
+        "worker --listen 127.0.0.1:0 --fabric-address 0.0.0.0, not the wildcard",
+        "worker --listen 127.0.0.1:0 --token-file /dev/null, is not a regular file",
+        "worker --listen 127.0.0.1:0 --token-file no-such-token, cannot read the token file",
+        "worker --listen 127.0.0.1:0 --token-file=, --token-file is empty",
+        "worker --lease 5s, --lease has no effect without --listen",
+        "worker --provider tcp, --provider has no effect without --listen",
+        "worker --worker 127.0.0.1:0, a worker takes --listen",
+        "demo --worker 127.0.0.1:0, leave --worker out",
+        "demo --device lo, --device has no effect",
+        "--token-file t status, --token-file has no effect without --worker",
+        "region list --fabric-address 127.0.0.1, --fabric-address has no effect without --worker",
+        "--dir d status --worker 127.0.0.1:0, give only one of them",
+        "status --worker 127.0.0.1:0, no worker is at port 0",
+        "status --worker tcp://127.0.0.1:0, is not an address",
+        "expose r --file r --size 8, expose needs --worker"
+    })
+    void aMisusedOptionOfTheNetworkIsExplainedAndMakesNothing(String line, String explanation) {
+        assertThat(rdmo(line.split(" ")).expect(Exit.BAD_INPUT).err()).contains(explanation);
         assertThat(scratch).isEmptyDirectory();
     }
 
