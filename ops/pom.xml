@@ -39,6 +39,7 @@
               <skip>false</skip>
               <includes>
                 <include>io/rdmo/internal/harness/**</include>
+                <include>doca.jsonl</include>
               </includes>
             </configuration>
           </execution>

@@ -3,6 +3,7 @@ package io.rdmo.internal.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.internal.harness.Call;
+import io.rdmo.internal.harness.DocaVector;
 import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.OnBothMemories;

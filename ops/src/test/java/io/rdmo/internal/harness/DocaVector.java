@@ -1,4 +1,4 @@
-package io.rdmo.internal.engine;
+package io.rdmo.internal.harness;
 
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.append;
@@ -9,7 +9,6 @@ import static io.rdmo.internal.harness.Call.word;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.ops.AppendOperands;
 import java.io.IOException;
@@ -21,10 +20,10 @@ import java.util.List;
 import java.util.Map;
 
 /** One line of doca.jsonl. Its regions have the generations 1, 2 and so on, in the order listed. */
-record DocaVector(String name, List<Region> regions, List<Call.Entry> init, List<Call> calls) {
-    record Region(int size, String expectedHex) {}
+public record DocaVector(String name, List<Region> regions, List<Call.Entry> init, List<Call> calls) {
+    public record Region(int size, String expectedHex) {}
 
-    static List<DocaVector> readAll() throws IOException {
+    public static List<DocaVector> readAll() throws IOException {
         List<DocaVector> vectors = new ArrayList<>();
         try (InputStream lines = DocaVector.class.getResourceAsStream("/doca.jsonl");
                 JsonParser json = new JsonFactory().createParser(lines)) {

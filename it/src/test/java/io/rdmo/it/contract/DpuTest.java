@@ -1,0 +1,21 @@
+package io.rdmo.it.contract;
+
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class DpuTest extends Contract {
+    @RegisterExtension
+    static final Deployment DEPLOYMENT = new Deployment(Deployment.Kind.DPU);
+
+    @Override
+    Deployment deployment() {
+        return DEPLOYMENT;
+    }
+
+    @Nested
+    class Offers extends OfferClauses {
+        Offers() {
+            super(DEPLOYMENT);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+package io.rdmo.it.contract;
+
+import static io.rdmo.it.Sandbox.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmo.KeptSpan;
+import io.rdmo.Pointer;
+import io.rdmo.RingReader;
+import io.rdmo.Status;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+
+/** Payloads in native memory that are large enough for a remote worker to read them by RMA. */
+abstract class LargePayloadClauses extends Clauses {
+    private static final int LARGEST = 8 << 20;
+    private static final int[] SIZES = {256 << 10, (1 << 20) + 3, LARGEST};
+
+    /** Each payload starts at another place in it, so that none passes for the one before. */
+    private static final MemorySegment SOURCE = MemorySegment.ofArray(pattern(1, LARGEST + 64));
+
+    private int sent;
+
+    LargePayloadClauses(Deployment deployment) {
+        super(deployment);
+    }
+
+    @Test
+    void appendsArriveWholeThoughTheCallerOverwritesThemAtOnce() throws IOException {
+        Deployment.Views log = deployment.region("large-log", LARGEST + 1, Deployment.Backing.MEMORY);
+        Pointer named = words.pointer(0, log.named());
+        Pointer owned = ownedWords.pointer(0, log.owned());
+
+        withAndWithoutKeeping(payload -> {
+            owned.set(1);
+            MemorySegment expected = send(payload, () -> out.append(named, payload));
+            assertThat(owned.bytes().asSlice(1).mismatch(expected)).isEqualTo(-1);
+        });
+        deployment.drop(log);
+    }
+
+    @Test
+    void pushesArriveWholeThoughTheCallerOverwritesThemAtOnce() throws IOException {
+        Deployment.Views large = deployment.ring("large-ring", 2L * LARGEST + 4096, Deployment.Backing.FILE);
+
+        try (RingReader reader = large.owned().reader()) {
+            withAndWithoutKeeping(payload -> {
+                MemorySegment expected = send(payload, () -> out.push(large.named(), payload.asByteBuffer()));
+                assertThat(reader.next()).isTrue();
+                assertThat(reader.payload().mismatch(expected)).isEqualTo(-1);
+                reader.release();
+            });
+        }
+        deployment.drop(large);
+    }
+
+    @Test
+    void oneKeepsItsPlaceAmongSmallRequestsAndIsRefusedLikeThem() {
+        MemorySegment payload = Deployment.memory(SIZES[0]).fill((byte) 'L');
+        out.append(tail, bytes("<"));
+        out.append(tail, payload);
+        out.append(tail, bytes(">"));
+        long refused = out.append(tail.slice(0, payload.byteSize()), payload);
+        out.fence().append(tail, payload);
+
+        assertRefused(out, refused, Status.REGION_FULL, 2);
+        assertSameBytes(ownedTail.bytes(), bytes("<" + "L".repeat(SIZES[0]) + ">"));
+    }
+
+    private void withAndWithoutKeeping(Consumer<MemorySegment> check) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment span = arena.allocate(LARGEST + 5);
+            try (KeptSpan _ = deployment.initiator.keep(span)) {
+                Arrays.stream(SIZES).forEach(size -> check.accept(span.asSlice(5, size)));
+            }
+            Arrays.stream(SIZES).forEach(size -> check.accept(span.asSlice(0, size)));
+        }
+    }
+
+    /**
+     * Fills the payload, makes the call, wipes the payload, and flushes. Returns what the payload held.
+     *
+     * <p>A remote call that copies leaves the client holding the batch, so a close with no time to send that throws. One
+     * that returns has shown that the worker took the payload during the call, which it does only by RMA.
+     */
+    private MemorySegment send(MemorySegment payload, Runnable call) {
+        MemorySegment expected = SOURCE.asSlice(sent++, payload.byteSize());
+        payload.copyFrom(expected);
+        call.run();
+        out.setEnqueueTimeout(Duration.ZERO);
+        out.close();
+        payload.fill((byte) 0);
+
+        out = reopen(out);
+        out.flush(PATIENCE);
+        return expected;
+    }
+}

@@ -1,0 +1,52 @@
+package io.rdmo.it.contract;
+
+import static org.junit.platform.engine.discovery.DiscoverySelectors.selectClass;
+
+import java.util.concurrent.TimeUnit;
+import org.junit.platform.engine.TestExecutionResult;
+import org.junit.platform.launcher.LauncherDiscoveryRequest;
+import org.junit.platform.launcher.TestExecutionListener;
+import org.junit.platform.launcher.TestIdentifier;
+import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
+import org.junit.platform.launcher.core.LauncherFactory;
+import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
+import org.junit.platform.launcher.listeners.TestExecutionSummary;
+
+/** Runs the deployments that use the fabric, without Maven. It exits with 0 only if every test ran and passed. */
+final class RemoteContracts implements TestExecutionListener {
+    private long started;
+
+    private RemoteContracts() {}
+
+    public static void main(String[] arguments) {
+        LauncherDiscoveryRequest request = LauncherDiscoveryRequestBuilder.request()
+                .selectors(selectClass(NetworkTest.class), selectClass(DpuTest.class))
+                .build();
+        SummaryGeneratingListener tally = new SummaryGeneratingListener();
+        LauncherFactory.create().execute(request, new RemoteContracts(), tally);
+
+        TestExecutionSummary summary = tally.getSummary();
+        long passed = summary.getTestsSucceededCount();
+        IO.println(passed + " of " + summary.getTestsFoundCount() + " tests passed");
+        boolean allRan =
+                passed > 0 && passed == summary.getTestsFoundCount() && summary.getContainersAbortedCount() == 0;
+        System.exit(allRan && summary.getTotalFailureCount() == 0 ? 0 : 1);
+    }
+
+    @Override
+    public void executionStarted(TestIdentifier test) {
+        started = System.nanoTime();
+        if (test.isContainer()) {
+            IO.println(test.getDisplayName());
+        }
+    }
+
+    @Override
+    public void executionFinished(TestIdentifier test, TestExecutionResult result) {
+        if (test.isTest() || result.getThrowable().isPresent()) {
+            long millis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - started);
+            IO.println("  " + result.getStatus() + " in " + millis + " ms: " + test.getDisplayName());
+        }
+        result.getThrowable().ifPresent(cause -> cause.printStackTrace(System.out));
+    }
+}
