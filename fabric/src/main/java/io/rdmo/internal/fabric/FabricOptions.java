@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param address the only IP address to listen on, which peers must be able to reach. Null takes the provider's first,
  *     which is seldom loopback. efa has no IP address and listens on none.
  * @param port the data port, or 0 for any free one
- * @param bufferBytes the longest message, which should be the same on both sides. Above 64 KiB, a send to a peer
- *     that dies may keep its buffer until a reset.
+ * @param bufferBytes the longest message, which should be the same on both sides. Above 64 KiB on verbs, a send to a
+ *     peer that dies may keep its buffer until a reset.
  * @param receiveBuffers how many buffers wait for messages
  * @param transmitBuffers how many buffers can be claimed or in flight
  * @param operations how many sends, writes and reads can be in flight, if the provider's queue is as long
@@ -33,7 +33,7 @@ public record FabricOptions(
         long keptBytes) {
 
     /** The longest message that rxm is set to send without a rendezvous. */
-    static final int EAGER_BYTES = 64 << 10;
+    static final int MESSAGE_BYTES = 64 << 10;
 
     public FabricOptions {
         if (address != null && address.isAnyLocalAddress()) {
@@ -57,7 +57,7 @@ public record FabricOptions(
 
     /** The defaults, whose two pools take 4 MiB of locked memory together. */
     public static FabricOptions at(@Nullable InetAddress address) {
-        return new FabricOptions(null, null, address, 0, EAGER_BYTES, 32, 32, 1024, 64, 1L << 30);
+        return new FabricOptions(null, null, address, 0, MESSAGE_BYTES, 32, 32, 1024, 64, 1L << 30);
     }
 
     public FabricOptions withProvider(@Nullable String provider) {

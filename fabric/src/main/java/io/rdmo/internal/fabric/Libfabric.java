@@ -67,14 +67,20 @@ final class Libfabric {
         setDefault("FI_MR_CACHE_MONITOR", "disabled");
         // One set of receive buffers for all connections. Without it, verbs on 2.6 crashes in fi_close after errors.
         setDefault("FI_OFI_RXM_USE_SRX", "1");
-        // rxm sends a longer message by rendezvous, which never finishes if the peer dies. Both sides must agree.
-        setDefault("FI_OFI_RXM_BUFFER_SIZE", Integer.toString(FabricOptions.EAGER_BYTES));
-        // Its default of 4,096 such buffers would take 256 MiB.
-        setDefault("FI_OFI_RXM_MSG_RX_SIZE", "128");
+        // Over tcp, rxm then only makes connections, and needs no buffers of its own. Both sides must agree.
+        setDefault("FI_OFI_RXM_ENABLE_PASSTHRU", "1");
+        // Over verbs it locks 2,048 buffers of this size for each endpoint. Both sides must agree.
+        setDefault("FI_OFI_RXM_BUFFER_SIZE", "8192");
+        // It cuts a message up to this long into such buffers. A rendezvous would never finish if the peer died.
+        setDefault("FI_OFI_RXM_SAR_LIMIT", Integer.toString(FabricOptions.MESSAGE_BYTES));
+        // Enough of them wait to hold 32 such messages. Its default is 4,096.
+        setDefault("FI_OFI_RXM_MSG_RX_SIZE", "256");
         // rxm looks for new connections this often, in microseconds, and until it does a waiting thread spins.
         setDefault("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000");
         // tcp on 2.x keeps tagged messages that no one asked for, of any size. Only a stranger sends those.
         setDefault("FI_TCP_MAX_SAVED", "0");
+        // It would still set 16 MiB aside for them, for each endpoint.
+        setDefault("FI_TCP_MAX_RX_SIZE", "256");
         // Removing a peer closes its connection, rather than leaving it until the endpoint closes.
         setDefault("FI_AV_REMOVE_CLEANUP", "1");
         // Between two processes on one host efa would use shm, which checks neither keys nor bounds.

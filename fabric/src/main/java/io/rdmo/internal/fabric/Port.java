@@ -36,7 +36,7 @@ import java.util.Set;
  */
 final class Port {
     /** Not a limit: the address vector grows. */
-    private static final int EXPECTED_PEERS = 256;
+    private static final int EXPECTED_PEERS = 2;
 
     private static final int KEY_ATTEMPTS = 8;
     private static final SecureRandom KEYS = new SecureRandom();
