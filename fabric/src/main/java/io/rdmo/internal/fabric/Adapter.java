@@ -42,10 +42,9 @@ import org.jspecify.annotations.Nullable;
  * see {@link Limits#secretKeys}. Nothing is encrypted.
  *
  * <p>Garbage and overlong messages are dropped. But libfabric has no limit on connections, and each costs a descriptor
- * until the stranger closes it. A message that is begun and never finished can hold a receive buffer as long. rxm also
- * stores without limit, at 64 KiB apiece, the messages that find no buffer: those that come faster than they are polled
- * and, on 1.17, tagged ones, which nothing here receives. So <b>a stranger who speaks rxm can exhaust the memory</b>. A
- * reset frees all of this, but only a firewall prevents it. Plain {@code tcp} leaves such messages in the socket.
+ * until the stranger closes it. A message that is begun and never finished can hold a receive buffer as long. On verbs
+ * rxm also stores without limit the messages that find no buffer, so there <b>a stranger who speaks rxm can exhaust the
+ * memory</b>. A reset frees all of this. On tcp such messages stay in the socket, and {@link Door} keeps strangers out.
  */
 public final class Adapter implements AutoCloseable {
     /** The longest sleep when no descriptor will announce what is being waited for. */

@@ -2,6 +2,7 @@ package io.rdmo.internal.link;
 
 import io.rdmo.internal.fabric.Adapter;
 import io.rdmo.internal.fabric.Buffer;
+import io.rdmo.internal.fabric.Door;
 import io.rdmo.internal.fabric.Events;
 import io.rdmo.internal.fabric.FabricException;
 import io.rdmo.internal.fabric.FabricOptions;
@@ -32,6 +33,9 @@ public final class Link implements AutoCloseable {
     private static final Duration LINGER = Duration.ofSeconds(1);
     private static final int BEATS_PER_LEASE = 10;
 
+    /** While the data port is open, strangers can pile up connections for this long. */
+    private static final Duration BETWEEN_LOOKS = Duration.ofMillis(20);
+
     private final Wire wire;
     private final Adapter adapter;
     private final Fragments fragments;
@@ -56,7 +60,12 @@ public final class Link implements AutoCloseable {
         frame = new Frame(fragments.incoming);
     }
 
-    /** Returns once messages have gone both ways. One side speaks first, so that the provider makes one connection. */
+    /**
+     * Returns once messages have gone both ways. One side speaks first, so that the provider makes one connection. That
+     * side needs no port, and the other needs its own only until then, so a link that is ready listens to no one. If a
+     * stranger gets in before, this fails, and closing the link throws the stranger out. See {@link Door} for the
+     * providers on which that holds.
+     */
     void probe(byte[] address, int longest, long leaseNanos, long silence, boolean speaksFirst, Deadline deadline)
             throws IOException {
         peer = adapter.insert(address);
@@ -64,14 +73,25 @@ public final class Link implements AutoCloseable {
         beatNanos = Long.MAX_VALUE;
         silenceNanos = Long.MAX_VALUE;
         beatIsDue = speaksFirst;
+        if (speaksFirst) {
+            Door.shut(adapter, 0);
+        }
+        Deadline look = Deadline.after(BETWEEN_LOOKS);
         while (!fragments.isProved()) {
+            if (!speaksFirst && look.hasPassed()) {
+                Door.watch(adapter, 1);
+                look = Deadline.after(BETWEEN_LOOKS);
+            }
             if (Thread.currentThread().isInterrupted()) {
                 throw new InterruptedIOException("interrupted while probing the data path");
             } else if (deadline.hasPassed()) {
                 throw new IOException("the control connection works, and the data path over " + adapter.provider()
                         + " does not: check the firewall, which must allow the data ports");
             }
-            await(deadline.leftNanos());
+            await(Math.min(deadline.leftNanos(), BETWEEN_LOOKS.toNanos()));
+        }
+        if (!speaksFirst) {
+            Door.shut(adapter, 1);
         }
         beatNanos = leaseNanos / BEATS_PER_LEASE;
         silenceNanos = silence;
