@@ -72,6 +72,7 @@ final class Fragments {
         int before = incoming.size();
         incoming.add(message, HEADER_BYTES, bytes);
         if (message.get(I32, CRC) != checksum(message, incoming, incoming.start() + before, bytes)) {
+            incoming.retract(bytes);
             throw new ProtocolException("a fragment fails its checksum");
         }
         owesAnswer |= !hasHeard;
@@ -88,6 +89,7 @@ final class Fragments {
     /** Its bytes are at the end of the stream already, which is nearly always their place. */
     private void place(long number, MemorySegment message, int bytes) throws ProtocolException {
         if (number <= received || number > grantSent || early[slot(number)] != null) {
+            incoming.retract(bytes);
             throw new ProtocolException("fragment " + number + " came twice, or without credit");
         }
         if (number > received + 1) {
