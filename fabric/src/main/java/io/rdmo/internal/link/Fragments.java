@@ -112,9 +112,9 @@ final class Fragments {
         granted = received + early.length;
     }
 
-    /** Whether there is anything to send now. */
+    /** Whether there is anything to send now. Never before the peer is heard, or both sides would speak first. */
     boolean isDue() {
-        return hasBytesToSend() || owesAnswer || granted - grantSent >= (early.length + 1) / 2;
+        return hasBytesToSend() || owesAnswer || (hasHeard && granted - grantSent >= (early.length + 1) / 2);
     }
 
     private boolean hasBytesToSend() {
