@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.io.IOException;
 
 /** A missing part skips a test on a laptop, and fails it in CI. */
-final class Needs {
+public final class Needs {
     private Needs() {}
 
     static void require(boolean present, String what) {
@@ -16,7 +16,7 @@ final class Needs {
         assumeTrue(present, what);
     }
 
-    static void libfabric() {
+    public static void libfabric() {
         try {
             Libfabric.load();
         } catch (IOException e) {
