@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.internal.cli.script.ScriptFuzz;
+import io.rdmo.internal.gateway.GatewayFuzz;
+import io.rdmo.internal.link.FragmentFuzz;
 import io.rdmo.internal.store.RingFuzz;
 import io.rdmo.internal.store.StoreFuzz;
 import io.rdmo.internal.worker.JournalFileFuzz;
@@ -88,6 +90,16 @@ class FuzzTest {
     @Test
     void anyScriptIsParsedOrRefusedWithItsLine() throws Exception {
         fuzz(ScriptFuzz.class, 15_000, "parsed", "refused");
+    }
+
+    @Test
+    void anyFragmentsGiveWholeFramesOrEndTheLink() throws Exception {
+        fuzz(FragmentFuzz.class, 10_000, "framed", "waiting", "refused");
+    }
+
+    @Test
+    void whateverAClientAsksIsAnsweredOrRefusedWithinTheDirectory() throws Exception {
+        fuzz(GatewayFuzz.class, 2_000, "answered", "failed", "offered", "opened", "refused");
     }
 
     private void fuzz(Class<? extends FuzzTarget> target, int runs, String... outcomes) throws Exception {
