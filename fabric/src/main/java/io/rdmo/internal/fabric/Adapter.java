@@ -44,7 +44,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Garbage and overlong messages are dropped. But libfabric has no limit on connections, and each costs a descriptor
  * until the stranger closes it. A message that is begun and never finished can hold a receive buffer as long. On verbs
  * rxm also stores without limit the messages that find no buffer, so there <b>a stranger who speaks rxm can exhaust the
- * memory</b>. A reset frees all of this. On tcp such messages stay in the socket, and {@link Door} keeps strangers out.
+ * memory</b>. On tcp they stay in the socket. A reset frees all of this, except the descriptor of a tcp connection that
+ * never said a word. On tcp, {@link Door} frees those too, and keeps strangers out.
  */
 public final class Adapter implements AutoCloseable {
     /** The longest sleep when no descriptor will announce what is being waited for. */

@@ -4,9 +4,14 @@ import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 
 /**
  * The way into an adapter, for one that has a single peer and wants no other. libfabric lets anyone connect, and has no
@@ -17,7 +22,8 @@ import java.util.List;
  * still connect and send for as long as the adapter is open: see {@link Adapter}, under Strangers. Only the network's
  * own partitions, VLANs or security groups keep them out.
  */
-public final class Door {
+public final class Door implements AutoCloseable {
+    private static final String DESCRIPTORS = "/proc/self/fd";
     private static final int SOL_SOCKET = 1;
     private static final int SO_TYPE = 3;
     private static final int SO_ACCEPTCONN = 30;
@@ -27,22 +33,32 @@ public final class Door {
     private static final MemorySegment GETSOCKNAME = Native.libc("getsockname");
     private static final MemorySegment GETSOCKOPT = Native.libc("getsockopt");
 
-    private Door() {}
+    private record Sockets(List<Integer> listeners, List<Integer> connections) {}
+
+    private final Adapter adapter;
+    private final byte[] address;
+
+    /** Once it is not, the port may be another's, and so may the sockets at that address. */
+    private boolean isOpen;
+
+    /** Takes the adapter over. It must not be reset. */
+    public Door(Adapter adapter) {
+        this.adapter = adapter;
+        address = adapter.address();
+        isOpen = adapter.provider().name().startsWith("tcp");
+    }
 
     /** Throws if others have made more than that many connections to the adapter, and still have them. */
-    public static void watch(Adapter adapter, int expected) throws IOException {
-        if (hasSockets(adapter)) {
-            find(adapter, expected);
+    public void watch(int expected) throws IOException {
+        if (isOpen) {
+            find(expected);
         }
     }
 
-    /**
-     * Likewise, and then refuses every new connection until a reset. Those that are made go on, and the adapter can
-     * still connect to others.
-     */
-    public static void shut(Adapter adapter, int expected) throws IOException {
-        if (hasSockets(adapter)) {
-            List<Integer> listeners = find(adapter, expected);
+    /** Likewise, and then refuses every new connection. Those that are made go on, and the adapter can still dial. */
+    public void shut(int expected) throws IOException {
+        if (isOpen) {
+            List<Integer> listeners = find(expected).listeners;
             if (listeners.size() != 1) {
                 throw new IOException("cannot close the data port: it has " + listeners.size() + " listening sockets");
             }
@@ -50,43 +66,66 @@ public final class Door {
         }
     }
 
-    private static boolean hasSockets(Adapter adapter) {
-        return adapter.provider().name().startsWith("tcp");
+    /** Closes the adapter, and the connections that never finished the provider's greeting, which it would leak. */
+    @Override
+    public void close() {
+        Map<Integer, String> inside = new HashMap<>();
+        if (isOpen) {
+            isOpen = false;
+            scan().connections.forEach(descriptor -> inside.put(descriptor, identity(descriptor)));
+        }
+        adapter.close();
+        inside.forEach((descriptor, identity) -> {
+            // Another thread may have been given the number of one that the provider did close.
+            if (!identity.isEmpty() && identity.equals(identity(descriptor))) {
+                Native.call(Native.libc("close"), descriptor);
+            }
+        });
     }
 
-    /** Counts the connections, and returns the listening sockets. */
-    private static List<Integer> find(Adapter adapter, int expected) throws IOException {
-        String[] descriptors = new File("/proc/self/fd").list();
-        if (descriptors == null) {
-            throw new IOException("cannot list /proc/self/fd: mount /proc, and check ulimit -n");
+    /** Such as {@code socket:[4711]}, or nothing if the descriptor is closed. */
+    private static String identity(int descriptor) {
+        try {
+            return Files.readSymbolicLink(Path.of(DESCRIPTORS, Integer.toString(descriptor)))
+                    .toString();
+        } catch (IOException closed) {
+            return "";
         }
-        byte[] address = adapter.address();
-        List<Integer> listeners = new ArrayList<>();
-        int connections = 0;
+    }
+
+    /** Listing them takes one more, so a process that has none left tries every number. */
+    private static IntStream descriptors() {
+        String[] names = new File(DESCRIPTORS).list();
+        return names != null
+                ? Arrays.stream(names).mapToInt(Integer::parseInt)
+                : IntStream.range(0, (int) Native.call(Native.libc("getdtablesize")));
+    }
+
+    private Sockets find(int expected) throws IOException {
+        Sockets sockets = scan();
+        if (sockets.connections.size() > expected) {
+            throw new IOException("a stranger has connected to the data port");
+        }
+        return sockets;
+    }
+
+    private Sockets scan() {
+        Sockets sockets = new Sockets(new ArrayList<>(), new ArrayList<>());
         try (Arena arena = Arena.ofConfined()) {
             long value = Native.struct(arena);
             long length = Native.struct(arena);
-            for (String name : descriptors) {
-                int descriptor = Integer.parseInt(name);
-                if (!isAt(descriptor, address, value, length)
-                        || option(descriptor, SO_TYPE, value, length) != SOCK_STREAM) {
-                    continue;
+            descriptors().forEach(descriptor -> {
+                if (isAt(descriptor, value, length) && option(descriptor, SO_TYPE, value, length) == SOCK_STREAM) {
+                    boolean listens = option(descriptor, SO_ACCEPTCONN, value, length) == 1;
+                    (listens ? sockets.listeners : sockets.connections).add(descriptor);
                 }
-                if (option(descriptor, SO_ACCEPTCONN, value, length) == 1) {
-                    listeners.add(descriptor);
-                } else {
-                    connections++;
-                }
-            }
+            });
         }
-        if (connections > expected) {
-            throw new IOException("a stranger has connected to the data port");
-        }
-        return listeners;
+        return sockets;
     }
 
     /** The provider's address is what {@code getsockname} told it. */
-    private static boolean isAt(int descriptor, byte[] address, long value, long length) {
+    private boolean isAt(int descriptor, long value, long length) {
         Native.putInt(length, Abi.STRUCT_BYTES);
         return (int) Native.call(GETSOCKNAME, descriptor, value, length) == 0
                 && Native.getInt(length) == address.length
@@ -104,11 +143,12 @@ public final class Door {
      * The provider goes on polling that number, and closes it in the end, so it gets a descriptor that is never ready. A
      * socket filter would leave the backlog as it is, and on some kernels needs a privilege.
      */
-    private static void silence(int listener) throws IOException {
+    private void silence(int listener) throws IOException {
         int mute = (int) Native.call(Native.libc("eventfd"), 0, CLOEXEC);
         if (mute < 0) {
             throw new IOException("cannot create an eventfd: check the limit on open files, ulimit -n");
         }
+        isOpen = false;
         // This resets whoever waits to be accepted, even if a child that is being started has a copy of the socket.
         boolean isShut = (int) Native.call(Native.libc("shutdown"), listener, SHUT_RDWR) == 0
                 && (int) Native.call(Native.libc("dup3"), mute, listener, CLOEXEC) >= 0;

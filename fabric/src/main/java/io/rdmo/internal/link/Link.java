@@ -38,6 +38,7 @@ public final class Link implements AutoCloseable {
 
     private final Wire wire;
     private final Adapter adapter;
+    private final Door door;
     private final Fragments fragments;
     private final Frame frame;
     private final long madeAt = System.nanoTime();
@@ -56,6 +57,7 @@ public final class Link implements AutoCloseable {
     Link(Wire wire, FabricOptions options, long sentSecret) throws IOException {
         this.wire = wire;
         adapter = Adapter.open(options, new Ears());
+        door = new Door(adapter);
         fragments = new Fragments(sentSecret, Role.window(adapter.limits().receiveBuffers()));
         frame = new Frame(fragments.incoming);
     }
@@ -74,12 +76,12 @@ public final class Link implements AutoCloseable {
         silenceNanos = Long.MAX_VALUE;
         beatIsDue = speaksFirst;
         if (speaksFirst) {
-            Door.shut(adapter, 0);
+            door.shut(0);
         }
         Deadline look = Deadline.after(BETWEEN_LOOKS);
         while (!fragments.isProved()) {
             if (!speaksFirst && look.hasPassed()) {
-                Door.watch(adapter, 1);
+                door.watch(1);
                 look = Deadline.after(BETWEEN_LOOKS);
             }
             if (Thread.currentThread().isInterrupted()) {
@@ -91,7 +93,7 @@ public final class Link implements AutoCloseable {
             await(Math.min(deadline.leftNanos(), BETWEEN_LOOKS.toNanos()));
         }
         if (!speaksFirst) {
-            Door.shut(adapter, 1);
+            door.shut(1);
         }
         beatNanos = leaseNanos / BEATS_PER_LEASE;
         silenceNanos = silence;
@@ -265,7 +267,7 @@ public final class Link implements AutoCloseable {
     @Override
     public void close() {
         // The wire first, so that a peer whose transfers fail can already read why.
-        try (adapter) {
+        try (door) {
             wire.close();
         }
     }
