@@ -144,7 +144,10 @@ public final class GatewayFuzz implements FuzzTarget {
             return switch (call) {
                 case CREATE -> input.number() > LARGEST_REGION;
                 case DROP_REGION, PAUSE -> input.number() > LONGEST_WAIT_NANOS;
-                case DROP_ENDPOINT -> Math.max(input.number(), input.number()) > LONGEST_WAIT_NANOS;
+                case DROP_ENDPOINT -> {
+                    input.flag();
+                    yield input.number() > LONGEST_WAIT_NANOS;
+                }
                 default -> false;
             };
         } catch (IOException cutShort) {
