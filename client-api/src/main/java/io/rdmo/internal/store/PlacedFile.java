@@ -5,6 +5,7 @@ import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.util.Optional;
 
 /** A file that the user chose to back a region. Its user holds the catalogues' lock. */
 final class PlacedFile {
@@ -52,14 +53,22 @@ final class PlacedFile {
         }
     }
 
-    private void requireUnused() throws IOException {
+    /** The live region that it backs, in words, if there is one. */
+    Optional<String> user() throws IOException {
         for (String target : directory.targetNames()) {
             for (StoredRegion region : directory.target(target).catalogue().listHere()) {
                 if (backs(region)) {
-                    throw new IllegalArgumentException(
-                            path + " already backs region " + region.name() + " of target " + target);
+                    return Optional.of("region " + region.name() + " of target " + target);
                 }
             }
+        }
+        return Optional.empty();
+    }
+
+    private void requireUnused() throws IOException {
+        Optional<String> user = user();
+        if (user.isPresent()) {
+            throw new IllegalArgumentException(path + " already backs " + user.get());
         }
         if (directory.owns(path)) {
             throw new IllegalArgumentException(path + " is among rdmo's own files: choose another place");

@@ -1,6 +1,7 @@
 package io.rdmo.internal.store;
 
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.os.LockFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
@@ -144,14 +145,31 @@ public final class TargetStore {
             // A worker that starts later never maps the region, so an open group does not matter.
             awaitWorker(announce(), false, timeout, "the drop of region " + region);
         } finally {
-            if (dropped.isRing() && dropped.home() == null) {
-                tellReader(dropped);
-            }
             if (!dropped.placed()) {
-                Files.deleteIfExists(dropped.file());
+                removeOwnFile(dropped);
+            } else if (dropped.isRing() && dropped.home() == null) {
+                tellReaderUnlessAdopted(dropped);
             }
         }
         return true;
+    }
+
+    private static void removeOwnFile(StoredRegion dropped) throws IOException {
+        if (dropped.isRing()) {
+            tellReader(dropped);
+        }
+        Files.deleteIfExists(dropped.file());
+    }
+
+    /** Another region may have taken the file while the drop waited, and must not be marked in its place. */
+    private void tellReaderUnlessAdopted(StoredRegion dropped) {
+        try (LockFile _ = directory.lockCatalogues()) {
+            if (new PlacedFile(directory, dropped.file()).user().isEmpty()) {
+                tellReader(dropped);
+            }
+        } catch (IOException | IllegalArgumentException hindersAdoptionToo) {
+            tellReader(dropped);
+        }
     }
 
     private static void tellReader(StoredRegion dropped) {
