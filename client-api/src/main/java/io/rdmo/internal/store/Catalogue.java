@@ -8,6 +8,7 @@ import io.rdmo.internal.store.CatalogueLog.Entry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -29,6 +30,7 @@ public final class Catalogue {
     private final CatalogueLog log;
     private final Map<String, StoredRegion> live = new TreeMap<>();
     private final Map<Integer, String> everyName = new HashMap<>();
+    private final List<StoredRegion> droppedOwn = new ArrayList<>();
     private final BitSet takenSlots = new BitSet();
     private long length = Format.HEADER_BYTES;
     private int newestGeneration;
@@ -73,7 +75,7 @@ public final class Catalogue {
     }
 
     public synchronized View view() throws IOException {
-        return new View(list(), Map.copyOf(everyName), length, control);
+        return new View(list(), List.copyOf(droppedOwn), Map.copyOf(everyName), length, control);
     }
 
     /**
@@ -203,7 +205,10 @@ public final class Catalogue {
         everyName.put(region.generation(), region.name());
         newestGeneration = Math.max(newestGeneration, region.generation());
         if (entry.dropped()) {
-            live.remove(region.name());
+            StoredRegion gone = live.remove(region.name());
+            if (gone != null && !gone.placed()) {
+                droppedOwn.add(gone);
+            }
         } else {
             live.put(region.name(), region);
         }
@@ -212,14 +217,21 @@ public final class Catalogue {
     /** The catalogue at one moment. It never blocks, so the engine can use it. */
     public static final class View implements Regions {
         private final List<StoredRegion> stored;
+        private final List<StoredRegion> droppedOwn;
         private final List<RegionShape> shapes;
         private final Set<String> liveNames;
         private final Map<Integer, String> everyName;
         private final long length;
         private final Control control;
 
-        private View(List<StoredRegion> stored, Map<Integer, String> everyName, long length, Control control) {
+        private View(
+                List<StoredRegion> stored,
+                List<StoredRegion> droppedOwn,
+                Map<Integer, String> everyName,
+                long length,
+                Control control) {
             this.stored = stored;
+            this.droppedOwn = droppedOwn;
             this.everyName = everyName;
             this.length = length;
             this.control = control;
@@ -229,6 +241,11 @@ public final class Catalogue {
 
         public List<StoredRegion> stored() {
             return stored;
+        }
+
+        /** The dropped regions whose files were the directory's, in the order of their drops. */
+        public List<StoredRegion> droppedOwn() {
+            return droppedOwn;
         }
 
         public boolean isCurrent() {

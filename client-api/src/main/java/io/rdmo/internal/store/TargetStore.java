@@ -154,7 +154,8 @@ public final class TargetStore {
         return true;
     }
 
-    private static void removeOwnFile(StoredRegion dropped) throws IOException {
+    /** Ends the drop of a region whose file is the directory's, once no worker writes to it. It may be repeated. */
+    public static void removeOwnFile(StoredRegion dropped) throws IOException {
         if (dropped.isRing()) {
             tellReader(dropped);
         }

@@ -35,6 +35,7 @@ final class MappedRegions implements AutoCloseable {
     private final List<Arena> dropped = new ArrayList<>();
     private Catalogue.@Nullable View view;
     private int nextChecked;
+    private int finishedDrops;
 
     /**
      * @param attached the memory of each new region
@@ -125,6 +126,20 @@ final class MappedRegions implements AutoCloseable {
     void tidy() {
         dropped.forEach(Arena::close);
         dropped.clear();
+        if (view != null) {
+            finishDrops(view.droppedOwn());
+        }
+    }
+
+    /** Whoever dropped a region may have died waiting for the worker, and left its file, and a ring's reader asleep. */
+    private void finishDrops(List<StoredRegion> drops) {
+        for (; finishedDrops < drops.size(); finishedDrops++) {
+            try {
+                TargetStore.removeOwnFile(drops.get(finishedDrops));
+            } catch (IOException notPermitted) {
+                // A file that stays costs only its space, which is no reason to halt the target.
+            }
+        }
     }
 
     @Override
