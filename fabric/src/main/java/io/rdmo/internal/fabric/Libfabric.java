@@ -75,6 +75,8 @@ final class Libfabric {
         setDefault("FI_OFI_RXM_SAR_LIMIT", Integer.toString(FabricOptions.MESSAGE_BYTES));
         // Enough of them wait to hold 32 such messages. Its default is 4,096.
         setDefault("FI_OFI_RXM_MSG_RX_SIZE", "256");
+        // rxm sizes a completion queue for this many peers. A link has one, and Soft-RoCE refuses the default's size.
+        setDefault("FI_UNIVERSE_SIZE", "16");
         // rxm looks for new connections this often, in microseconds, and until it does a waiting thread spins.
         setDefault("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000");
         // tcp on 2.x keeps tagged messages that no one asked for, of any size. Only a stranger sends those.

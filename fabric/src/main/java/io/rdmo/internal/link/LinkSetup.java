@@ -89,12 +89,12 @@ public final class LinkSetup {
                     .findFirst()
                     .orElseThrow(() -> new Denied("it has the providers " + own + ", and the client " + offered));
             return new Link(wire, options(settings, name, address, role), ~wire.secret());
-        } catch (Denied e) {
+        } catch (IOException e) {
             wire.send(
                     new Message()
                             .put(false)
                             .put("on its side, " + e.getMessage())
-                            .put(true),
+                            .put(e instanceof Denied),
                     deadline);
             throw e;
         }

@@ -3,10 +3,12 @@ package io.rdmo.internal.link;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.sun.management.ThreadMXBean;
 import io.rdmo.internal.fabric.Access;
 import io.rdmo.internal.fabric.Needs;
+import io.rdmo.internal.fabric.Provider;
 import io.rdmo.internal.fabric.Registration;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -18,6 +20,7 @@ import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -39,6 +42,10 @@ class LinkTest {
     private Link worker;
 
     private void connect(Duration lease) throws Exception {
+        connect(settings(WORKER, lease));
+    }
+
+    private void connect(LinkSettings workers) throws Exception {
         Needs.libfabric();
         Deadline deadline = Deadline.after(PATIENCE);
         try (Listener listener = Listener.open(new Address(WORKER.getHostAddress(), 0), Token.NONE);
@@ -48,7 +55,7 @@ class LinkTest {
                 while (wires.isEmpty() && !deadline.hasPassed()) {
                     wires = listener.accept(Duration.ofSeconds(1), _ -> {});
                 }
-                return LinkSetup.accept(wires.getFirst(), settings(WORKER, lease), Role.RECEIVES_BULK, deadline);
+                return LinkSetup.accept(wires.getFirst(), workers, Role.RECEIVES_BULK, deadline);
             });
             Wire wire = Handshake.dial(listener.address(), Token.NONE, deadline);
             client = LinkSetup.dial(wire, settings(CLIENT, PATIENCE), Role.SENDS_BULK, deadline);
@@ -93,6 +100,21 @@ class LinkTest {
         }
         reach(client, worker);
         reach(worker, client);
+    }
+
+    @Test
+    void aWorkerThatCannotOpenItsAdapterTellsTheClientWhy() throws Exception {
+        Needs.libfabric();
+        Optional<String> other = Provider.present().stream()
+                .filter(provider -> provider.name().equals("tcp;ofi_rxm"))
+                .map(Provider::device)
+                .filter(device -> !device.equals("lo"))
+                .findFirst();
+        assumeTrue(other.isPresent(), "needs an interface besides loopback");
+
+        assertThatThrownBy(() -> connect(new LinkSettings(Token.NONE, null, other.get(), WORKER, PATIENCE)))
+                .isNotInstanceOf(Denied.class)
+                .hasMessageContainingAll("on its side", "on " + other.get() + " at 127.0.0.1");
     }
 
     private void reach(Link from, Link to) throws Exception {
