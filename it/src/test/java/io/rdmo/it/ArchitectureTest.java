@@ -57,9 +57,10 @@ class ArchitectureTest {
                 new Layer("client-api", "remote", "memory request fabric link os store site"),
                 new Layer("client-api", "api", "memory request ops link os store site remote"),
                 new Layer("worker", "gateway", "memory request fabric link os store queue site remote"),
-                new Layer("worker", "worker", "memory request engine link os store queue remote gateway"),
-                new Layer("worker", "embedded", "link api worker"),
-                new Layer("worker", "cli", "memory request ops link os store site remote api worker embedded"));
+                new Layer("worker", "monitor", "request engine link store queue remote"),
+                new Layer("worker", "worker", "memory request engine link os store queue remote gateway monitor"),
+                new Layer("worker", "embedded", "link api monitor worker"),
+                new Layer("worker", "cli", "memory request ops link os store site remote api monitor worker embedded"));
     }
 
     record Layer(String module, String name, String uses) {}

@@ -3,6 +3,7 @@ package io.rdmo.worker;
 import io.rdmo.FabricOptions;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
+import io.rdmo.internal.monitor.HttpSettings;
 import io.rdmo.internal.worker.Settings;
 import io.rdmo.internal.worker.Supervisor;
 import java.io.IOException;
@@ -49,6 +50,7 @@ public final class Worker implements AutoCloseable {
         private long backlogBytes = Settings.DEFAULTS.backlogBytes();
         private boolean sync = Settings.DEFAULTS.sync();
         private Settings.@Nullable Port port;
+        private @Nullable HttpSettings http;
 
         private Builder() {}
 
@@ -91,19 +93,35 @@ public final class Worker implements AutoCloseable {
         }
 
         /**
+         * Has it serve {@code /metrics}, {@code /livez} and {@code /readyz} at {@code HOST:PORT}, to anyone who can reach
+         * that. By default nothing listens. Port 0 takes a free one, which {@link Worker#httpAddress} gives.
+         *
+         * @throws IllegalArgumentException if that is not an address
+         */
+        public Builder http(String address) {
+            http = HttpSettings.at(address);
+            return this;
+        }
+
+        /**
          * Starts a worker, as {@link Worker#start} does.
          *
          * @throws IllegalArgumentException if a setting is out of its range, or it would listen off loopback with no token
          */
         public Worker start(Path directory) throws IOException {
             return new Worker(
-                    Supervisor.start(directory, new Settings(threads, retainBytes, backlogBytes, sync, port)));
+                    Supervisor.start(directory, new Settings(threads, retainBytes, backlogBytes, sync, port, http)));
         }
     }
 
     /** {@return where it listens, as {@code HOST:PORT}, if it does} */
     public Optional<String> address() {
         return supervisor.address();
+    }
+
+    /** {@return where it serves its metrics and probes, as {@code HOST:PORT}, if it does} */
+    public Optional<String> httpAddress() {
+        return supervisor.httpAddress();
     }
 
     /** Finishes the requests under way, forces its targets to disk, and frees the directory. The rest stay queued. */

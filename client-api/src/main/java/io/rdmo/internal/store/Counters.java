@@ -78,11 +78,17 @@ public final class Counters implements AutoCloseable {
     private static final int PROBLEM = 3072;
     private static final int BYTES = PROBLEM + Note.BYTES;
 
-    private final Arena arena = Arena.ofShared();
+    private final Arena arena;
     private final MemorySegment bytes;
     private final Signal signal;
 
+    @SuppressWarnings("MustBeClosedChecker") // It owns the arena.
     Counters(Path file) throws IOException {
+        this(file, Arena.ofShared());
+    }
+
+    Counters(Path file, Arena arena) throws IOException {
+        this.arena = arena;
         try {
             bytes = FORMAT.map(file, BYTES, MapMode.READ_WRITE, arena);
         } catch (IOException | RuntimeException e) {

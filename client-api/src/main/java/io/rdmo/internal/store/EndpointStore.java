@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.rdmo.internal.os.LockFile;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -74,6 +75,12 @@ public final class EndpointStore {
     /** Maps the counters, for the caller to close. */
     public Counters counters() throws IOException {
         return new Counters(path.resolve("counters"));
+    }
+
+    /** Likewise for the calling thread alone, whose closing then stops no other thread. */
+    @SuppressWarnings("MustBeClosedChecker") // The counters own the arena.
+    public Counters confinedCounters() throws IOException {
+        return new Counters(path.resolve("counters"), Arena.ofConfined());
     }
 
     /**

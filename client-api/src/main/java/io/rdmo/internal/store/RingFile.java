@@ -21,7 +21,7 @@ public final class RingFile implements AutoCloseable {
         void close();
     }
 
-    private final Arena arena = Arena.ofShared();
+    private final Arena arena;
     private final StoredRegion region;
     private final MemorySegment bytes;
     private final MemorySegment readOnly;
@@ -31,7 +31,19 @@ public final class RingFile implements AutoCloseable {
     /** An application's own memory, which has no file to lock. */
     private final @Nullable OwnMemory fileless;
 
+    @SuppressWarnings("MustBeClosedChecker") // It owns the arena.
     public RingFile(StoredRegion region) throws IOException {
+        this(region, Arena.ofShared());
+    }
+
+    /** One for the calling thread alone, whose closing then stops no other thread. */
+    @SuppressWarnings("MustBeClosedChecker") // It owns the arena.
+    public static RingFile confined(StoredRegion region) throws IOException {
+        return new RingFile(region, Arena.ofConfined());
+    }
+
+    private RingFile(StoredRegion region, Arena arena) throws IOException {
+        this.arena = arena;
         this.region = region;
         fileless = region.file().equals(StoredRegion.NO_FILE) ? region.own() : null;
         try {

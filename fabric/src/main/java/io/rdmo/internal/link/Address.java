@@ -1,7 +1,12 @@
 package io.rdmo.internal.link;
 
+import java.io.IOException;
+import java.net.Inet6Address;
 import java.net.InetSocketAddress;
+import java.net.StandardProtocolFamily;
+import java.net.StandardSocketOptions;
 import java.net.UnknownHostException;
+import java.nio.channels.ServerSocketChannel;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -20,7 +25,7 @@ public record Address(String host, int port) {
         return new Address(form.group(1) != null ? form.group(1) : form.group(2), Integer.parseInt(form.group(3)));
     }
 
-    static Address of(InetSocketAddress socket) {
+    public static Address of(InetSocketAddress socket) {
         return new Address(socket.getAddress().getHostAddress(), socket.getPort());
     }
 
@@ -30,6 +35,24 @@ public record Address(String host, int port) {
             throw new UnknownHostException("no host is called " + host);
         }
         return socket;
+    }
+
+    /** Opens a port there, with room for that many connections that wait to be accepted. */
+    public ServerSocketChannel listen(int backlog) throws IOException {
+        return listen(resolve(), backlog);
+    }
+
+    ServerSocketChannel listen(InetSocketAddress socket, int backlog) throws IOException {
+        ServerSocketChannel port = ServerSocketChannel.open(
+                socket.getAddress() instanceof Inet6Address
+                        ? StandardProtocolFamily.INET6
+                        : StandardProtocolFamily.INET);
+        try {
+            return port.setOption(StandardSocketOptions.SO_REUSEADDR, true).bind(socket, backlog);
+        } catch (IOException e) {
+            port.close();
+            throw new IOException("cannot listen on " + this + ": " + e.getMessage(), e);
+        }
     }
 
     @Override

@@ -2,10 +2,7 @@ package io.rdmo.internal.link;
 
 import java.io.EOFException;
 import java.io.IOException;
-import java.net.Inet6Address;
 import java.net.InetSocketAddress;
-import java.net.StandardProtocolFamily;
-import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
@@ -65,12 +62,8 @@ public final class Listener implements AutoCloseable {
             throw new IllegalArgumentException(
                     "listening on " + address + " needs a token file, as it is off loopback");
         }
-        ServerSocketChannel port = ServerSocketChannel.open(
-                socket.getAddress() instanceof Inet6Address
-                        ? StandardProtocolFamily.INET6
-                        : StandardProtocolFamily.INET);
+        ServerSocketChannel port = address.listen(socket, BACKLOG);
         try {
-            port.setOption(StandardSocketOptions.SO_REUSEADDR, true).bind(socket, BACKLOG);
             return new Listener(port, token);
         } catch (IOException e) {
             port.close();

@@ -5,6 +5,7 @@ import io.rdmo.FabricOptions;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.Token;
+import io.rdmo.internal.monitor.HttpSettings;
 import io.rdmo.internal.worker.Settings;
 import io.rdmo.internal.worker.Supervisor;
 import java.io.IOException;
@@ -34,6 +35,7 @@ final class WorkerProcess implements Trial {
     }
 
     static Child start(Path directory, Settings settings, String address, boolean combines) throws IOException {
+        HttpSettings http = settings.http();
         return new Child(
                 WorkerProcess.class,
                 List.of("-Xmx128m"),
@@ -41,7 +43,8 @@ final class WorkerProcess implements Trial {
                 settings.retainBytes(),
                 settings.sync(),
                 address,
-                combines);
+                combines,
+                http == null ? NO_PORT : http.address());
     }
 
     static String freeAddress() throws IOException {
@@ -59,7 +62,8 @@ final class WorkerProcess implements Trial {
                 Long.parseLong(arguments[1]),
                 Settings.DEFAULTS.backlogBytes(),
                 Boolean.parseBoolean(arguments[2]),
-                port);
+                port,
+                arguments[5].equals(NO_PORT) ? null : HttpSettings.at(arguments[5]));
         Child.serve(new WorkerProcess(Supervisor.start(Path.of(arguments[0]), settings)));
     }
 

@@ -178,6 +178,11 @@ public final class Cache {
         return words.used();
     }
 
+    /** How many of the used words had to be fetched. */
+    public int misses() {
+        return words.misses();
+    }
+
     /** Starts to force each ring that has records staged, and returns whether there is any. */
     public boolean forceRings() {
         boolean any = false;

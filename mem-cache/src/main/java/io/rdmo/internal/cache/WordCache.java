@@ -22,6 +22,7 @@ final class WordCache implements Memory.Arrivals {
     private @Nullable Word[] buckets = new Word[64];
     private int size;
     private long lastTicket;
+    private int misses;
 
     /** How many of the entries the filter has. It is filled only when someone asks. */
     private int filtered;
@@ -36,6 +37,10 @@ final class WordCache implements Memory.Arrivals {
 
     List<Word> used() {
         return used;
+    }
+
+    int misses() {
+        return misses;
     }
 
     @Nullable
@@ -80,6 +85,7 @@ final class WordCache implements Memory.Arrivals {
     }
 
     void use(Word word) {
+        misses += word.state == State.ARRIVED ? 1 : 0;
         word.used = true;
         word.valueAtFirstUse = word.value;
         word.state = State.CLEAN;
@@ -163,6 +169,7 @@ final class WordCache implements Memory.Arrivals {
         }
         used.clear();
         early.clear();
+        misses = 0;
     }
 
     /** Drops all but the words that a request waits for: one endpoint's flushes must not starve another's fetch. */

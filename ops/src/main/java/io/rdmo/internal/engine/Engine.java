@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class Engine {
     private final Memory memory;
     private final Journal journal;
+    private final Meter meter;
     private final Cache cache;
     private final Group group;
     private final List<Lane> lanes = new ArrayList<>();
@@ -34,15 +35,16 @@ public final class Engine {
     private @Nullable Recovery recovery;
 
     public Engine(Memory memory, Journal journal, Regions regions) {
-        this(memory, journal, regions, Durability.PROCESS_CRASH);
+        this(memory, journal, regions, Durability.PROCESS_CRASH, Meter.NONE);
     }
 
-    public Engine(Memory memory, Journal journal, Regions regions, Durability durability) {
+    public Engine(Memory memory, Journal journal, Regions regions, Durability durability, Meter meter) {
         this.memory = memory;
         this.journal = journal;
         this.regions = regions;
+        this.meter = meter;
         cache = new Cache(memory);
-        group = new Group(cache, memory, journal, durability);
+        group = new Group(cache, memory, journal, durability, meter);
     }
 
     /**
@@ -61,6 +63,7 @@ public final class Engine {
         if (!last.published()) {
             if (!outrun && record.runs().stream().noneMatch(this::isSettled)) {
                 recovery = new Recovery(record, lanesById, cache, group);
+                record.runs().forEach(run -> group.count(run.count(), run.status()));
                 return;
             }
             // Progress is stored only after the mark, so the mark was made and lost.
@@ -181,7 +184,7 @@ public final class Engine {
     /** Starts to serve an endpoint from its stored progress, which the engine then owns. */
     public void add(EndpointQueue queue, Progress progress) {
         requireRest();
-        Lane lane = new Lane(queue, progress);
+        Lane lane = new Lane(queue, progress, meter);
         if (lanesById.putIfAbsent(lane.id, lane) != null) {
             throw new IllegalArgumentException("endpoint number " + lane.id + " is served already");
         }
@@ -190,6 +193,7 @@ public final class Engine {
 
     public void remove(long endpoint) {
         Lane lane = lane(endpoint);
+        lane.setStall(null);
         lanes.remove(lane);
         crowdedOut.remove(lane);
         roomLine.remove(lane);
@@ -202,6 +206,9 @@ public final class Engine {
         requireRest();
         cacheIsCurrent &= paused == pause;
         paused = pause;
+        if (pause) {
+            lanes.forEach(lane -> lane.setStall(null));
+        }
     }
 
     /** Pauses or resumes one endpoint, likewise. */
@@ -209,6 +216,9 @@ public final class Engine {
         Lane lane = lane(endpoint);
         cacheIsCurrent &= lane.paused == pause;
         lane.paused = pause;
+        if (pause) {
+            lane.setStall(null);
+        }
     }
 
     /** Takes a new view of the regions, and forgets every cached word. */

@@ -2,6 +2,7 @@ package io.rdmo.internal.engine;
 
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.memory.Memory;
+import io.rdmo.internal.request.Cause;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -38,6 +39,7 @@ final class Group {
     private final Cache cache;
     private final Memory memory;
     private final Journal journal;
+    private final Meter meter;
     private final boolean forced;
     private final int maxBytes;
     private final GroupRecord.Writer record = new GroupRecord.Writer();
@@ -49,10 +51,11 @@ final class Group {
     private boolean isRepeat;
     private long lastUnhurriedBytes;
 
-    Group(Cache cache, Memory memory, Journal journal, Durability durability) {
+    Group(Cache cache, Memory memory, Journal journal, Durability durability, Meter meter) {
         this.cache = cache;
         this.memory = memory;
         this.journal = journal;
+        this.meter = meter;
         forced = durability == Durability.POWER_LOSS;
         maxBytes = forced ? MAX_FORCED_BYTES : MAX_BYTES;
     }
@@ -67,6 +70,15 @@ final class Group {
     void addRun(Lane lane, long firstSequence, long count, int status) {
         if (count > 0) {
             record.addRun(lane.id, firstSequence, Math.toIntExact(count), status);
+            count(count, status);
+        }
+    }
+
+    void count(long requests, int status) {
+        if (status == GroupRecord.APPLIED) {
+            meter.applies(requests);
+        } else {
+            meter.refuses(requests, Cause.of(status));
         }
     }
 
@@ -115,6 +127,7 @@ final class Group {
             end();
             return;
         }
+        meter.commitBegins();
         forceBatches();
         // Recovery overwrites what the journalled head has released, so a power cut must not take that head back.
         stage = forced && cache.forceRings() ? Stage.FORCING_RINGS : writeJournal();
@@ -129,6 +142,7 @@ final class Group {
 
     /** Starts the commit of a group that the journal already holds. Its worker may have died before any force. */
     void recommit() {
+        meter.commitBegins();
         forceBatches();
         forceJournal();
         stage = deliver(true);
@@ -200,6 +214,9 @@ final class Group {
         // Recovery reads only the last record, so this one's progress must be on disk before there is another.
         for (int i = 0; forced && i < lanes.size(); i++) {
             lanes.get(i).queue.forceProgress();
+        }
+        if (isCommitting()) {
+            meter.commitEnds(cache.usedWords().size() - cache.misses(), cache.misses());
         }
         end();
     }

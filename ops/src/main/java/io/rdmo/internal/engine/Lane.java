@@ -9,6 +9,7 @@ import io.rdmo.internal.request.Outcome.Step;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.request.Request;
+import org.jspecify.annotations.Nullable;
 
 /** One endpoint inside the engine: its place in its queue, its fence and its refusals. */
 final class Lane {
@@ -45,14 +46,18 @@ final class Lane {
     /** The generation in which its next request has had no room, or 0. */
     private int fullRegion;
 
+    private final Meter meter;
+    private @Nullable Stall stall;
+
     private final Request scout = new Request();
     private long scoutedFrom;
 
-    Lane(EndpointQueue queue, Progress progress) {
+    Lane(EndpointQueue queue, Progress progress, Meter meter) {
         this.id = queue.id();
         request = new Request(id);
         this.queue = queue;
         this.progress = progress;
+        this.meter = meter;
     }
 
     /** Stages requests until the endpoint must wait or its turn is over. */
@@ -63,13 +68,20 @@ final class Lane {
             long recordBytes = request.bodyEnd() - request.body();
             Outcome outcome = stage(cache, regions);
             if (outcome == Step.STALLED) {
+                // A full ring's head is fetched again and again, and all of that is one wait for room.
+                setStall(waitsForRoom() ? Stall.RING : Stall.WORD);
                 fetchAhead(cache);
                 break;
+            } else if (outcome == Step.NEEDS_REGION) {
+                setStall(Stall.REGION);
+                break;
             } else if (outcome == Step.NO_ROOM) {
+                setStall(Stall.RING);
                 parked = true;
                 setFullRegion(request.fullRegion());
                 break;
             } else if (outcome == Step.NEEDS_COMMIT) {
+                setStall(request.isFenced() && inGroup ? Stall.FENCE : Stall.OVERLAP);
                 group.hurry();
                 if (!inGroup) {
                     return Turn.CROWDED_OUT;
@@ -86,6 +98,7 @@ final class Lane {
             }
             spent += STEP_BYTES + recordBytes;
             setFullRegion(0);
+            setStall(null);
             passed(group);
             if (outcome == Step.STAGED_FLUSH && request.isDone() && group.hurriesForFlush()) {
                 // Its initiator is most likely waiting, so looking for another batch would only delay the answer.
@@ -113,6 +126,13 @@ final class Lane {
         return fullRegion != 0;
     }
 
+    void setStall(@Nullable Stall now) {
+        if (now != stall) {
+            meter.stalls(stall, now);
+            stall = now;
+        }
+    }
+
     private void setFullRegion(int generation) {
         if (generation != fullRegion) {
             fullRegion = generation;
@@ -135,7 +155,7 @@ final class Lane {
             return switch (regions.absence(refusal.generation())) {
                 case UNKNOWN -> refusal;
                 case REPLACED -> new Refusal(Cause.STALE_REGION, refusal.generation(), 0, 0, 0);
-                case NOT_SEEN_YET -> Step.STALLED;
+                case NOT_SEEN_YET -> Step.NEEDS_REGION;
             };
         }
         return outcome;

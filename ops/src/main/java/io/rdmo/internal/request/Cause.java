@@ -13,16 +13,17 @@ public enum Cause {
     FENCE_BROKEN,
     MALFORMED;
 
+    private static final Cause[] ALL = values();
+
     @SuppressWarnings("EnumOrdinal") // A golden test pins the order.
     public int code() {
         return ordinal() + 1;
     }
 
     public static Cause of(int code) {
-        Cause[] causes = values();
-        if (code < 1 || code > causes.length) {
+        if (code < 1 || code > ALL.length) {
             throw new IllegalArgumentException("no status has the code " + code);
         }
-        return causes[code - 1];
+        return ALL[code - 1];
     }
 }

@@ -7,8 +7,10 @@ public sealed interface Outcome permits Outcome.Step, Refusal {
         STAGED,
         /** Likewise, and the initiator waits for this group. */
         STAGED_FLUSH,
-        /** Try again later: something that the request needs is on its way. */
+        /** Try again later: a word that the request needs is on its way. */
         STALLED,
+        /** Try again later: its region is newer than those that the engine has. */
+        NEEDS_REGION,
         /** Try again in the next group. */
         NEEDS_COMMIT,
         /** Try again later: the op has marked a region full, and only its owner can make room. */

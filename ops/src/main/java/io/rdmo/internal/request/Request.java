@@ -21,6 +21,7 @@ public final class Request {
     private long lastSequence;
     private long volumeBefore;
     private long volumeAfter;
+    private long timeMillis;
     private long told;
     private long checkpoint;
 
@@ -57,6 +58,7 @@ public final class Request {
         lastSequence = sequence + source.get(I32, start + BatchLayout.COUNT) - 1;
         volumeAfter = source.get(I64, start + BatchLayout.VOLUME);
         volumeBefore = volumeAfter - (batchEnd - start);
+        timeMillis = source.get(I64, start + BatchLayout.TIME);
         told = source.get(I64, start + BatchLayout.TOLD);
         checkpoint = source.get(I64, start + BatchLayout.CHECKPOINT);
         op = BatchLayout.NO_OP;
@@ -83,6 +85,7 @@ public final class Request {
         this.lastSequence = lastSequence;
         this.volumeAfter = volumeAfter;
         volumeBefore = 0;
+        timeMillis = 0;
         told = 0;
         checkpoint = BatchLayout.NO_CHECKPOINT;
         op = BatchLayout.NO_OP;
@@ -249,6 +252,11 @@ public final class Request {
 
     public long volumeAfter() {
         return volumeAfter;
+    }
+
+    /** When the batch was enqueued, by its initiator's clock, or 0 for a gap. */
+    public long timeMillis() {
+        return timeMillis;
     }
 
     public long told() {

@@ -4,6 +4,7 @@ import io.rdmo.internal.engine.Durability;
 import io.rdmo.internal.engine.EndpointQueue;
 import io.rdmo.internal.engine.Engine;
 import io.rdmo.internal.engine.Journal;
+import io.rdmo.internal.engine.Meter;
 import io.rdmo.internal.memory.Memory;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.ops.AppendOperands;
@@ -29,6 +30,7 @@ public final class Rig {
     private final Set<Integer> replaced = new HashSet<>();
     private final List<Initiator> initiators = new ArrayList<>();
     private int lastGeneration;
+    private Meter meter = Meter.NONE;
     private Engine engine;
     private Runnable whileDown = () -> {};
 
@@ -48,9 +50,19 @@ public final class Rig {
         engine = newEngine();
     }
 
+    /** Starts an engine that reports to it. Call it before there is any endpoint. */
+    public void setMeter(Meter next) {
+        meter = next;
+        engine = newEngine();
+    }
+
     private Engine newEngine() {
         return new Engine(
-                wiring.connect(Memory.class, memory), wiring.connect(Journal.class, journal), view(), durability);
+                wiring.connect(Memory.class, memory),
+                wiring.connect(Journal.class, journal),
+                view(),
+                durability,
+                meter);
     }
 
     private void serve(FakeQueue queue) {

@@ -4,6 +4,7 @@ import io.rdmo.FabricOptions;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.LinkSetup;
+import io.rdmo.internal.monitor.HttpSettings;
 import io.rdmo.internal.worker.Settings;
 import io.rdmo.internal.worker.Supervisor;
 import java.io.IOException;
@@ -68,6 +69,13 @@ final class WorkerCommand extends Subcommand {
     @Nullable
     Duration lease;
 
+    @Option(
+            names = "--http",
+            paramLabel = "HOST:PORT",
+            description = "Serves /metrics, /livez and /readyz there, to anyone who can reach it. Default: nowhere.")
+    @Nullable
+    String http;
+
     @Override
     void check(NetworkOptions network) {
         if (network.worker != null) {
@@ -83,13 +91,21 @@ final class WorkerCommand extends Subcommand {
         Logger log = LoggerFactory.getLogger("rdmo");
         Path directory = place.directory("worker");
         Settings.Port port = listen == null ? null : port(Address.parse(listen));
+        HttpSettings monitor = http == null ? null : HttpSettings.at(http);
+        if (monitor != null) {
+            lookUp(monitor.address());
+        }
         Supervisor supervisor =
-                Supervisor.start(directory, new Settings(threads, retainBytes, backlogBytes, sync, port));
+                Supervisor.start(directory, new Settings(threads, retainBytes, backlogBytes, sync, port, monitor));
         try (OnSignal _ = new OnSignal(() -> stop(supervisor, log))) {
             log.info(
-                    "ready: process {} serves {}{}",
+                    "ready: process {} serves {}{}{}",
                     ProcessHandle.current().pid(),
                     directory.toAbsolutePath(),
+                    supervisor
+                            .httpAddress()
+                            .map(" and answers HTTP on "::concat)
+                            .orElse(""),
                     supervisor.address().map(" and listens on "::concat).orElse(""));
             return awaitStatus(supervisor);
         }
@@ -99,7 +115,8 @@ final class WorkerCommand extends Subcommand {
     private Settings.Port port(Address address) throws IOException {
         FabricOptions options = root().network.fabric();
         LinkSettings links = NetworkOptions.settings(lease == null ? options : options.withTimeout(lease));
-        if (!isLoopback(address) && !links.token().isSecret()) {
+        if (!lookUp(address).allMatch(InetAddress::isLoopbackAddress)
+                && !links.token().isSecret()) {
             throw new IllegalArgumentException(
                     "--listen " + address + " is off loopback, so it needs --token-file. Make"
                             + " one, and copy it to each client: (umask 077; head -c 32 /dev/urandom | base64 >token)");
@@ -108,9 +125,9 @@ final class WorkerCommand extends Subcommand {
         return new Settings.Port(address, links, true);
     }
 
-    private static boolean isLoopback(Address address) {
+    private static Stream<InetAddress> lookUp(Address address) {
         try {
-            return Stream.of(InetAddress.getAllByName(address.host())).allMatch(InetAddress::isLoopbackAddress);
+            return Stream.of(InetAddress.getAllByName(address.host()));
         } catch (UnknownHostException e) {
             throw new IllegalArgumentException("cannot listen on " + address + ": no host has that name", e);
         }

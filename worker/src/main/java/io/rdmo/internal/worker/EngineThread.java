@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.monitor.Pulse;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.store.Waits;
 import java.util.Arrays;
@@ -22,6 +23,7 @@ final class EngineThread implements Runnable {
 
     final int number;
     final Signal bell;
+    final Pulse pulse = new Pulse();
     private volatile ServedTarget[] targets = {};
     private volatile boolean stopping;
 
@@ -70,6 +72,7 @@ final class EngineThread implements Runnable {
     }
 
     private boolean work() {
+        pulse.beat();
         boolean worked = false;
         boolean usesLinks = false;
         for (ServedTarget target : targets) {

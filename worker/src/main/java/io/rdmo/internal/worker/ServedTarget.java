@@ -2,7 +2,9 @@ package io.rdmo.internal.worker;
 
 import io.rdmo.internal.engine.Engine;
 import io.rdmo.internal.engine.Journal;
+import io.rdmo.internal.engine.Meter;
 import io.rdmo.internal.gateway.Watchers;
+import io.rdmo.internal.monitor.TargetMeter;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.TargetStore;
@@ -34,7 +36,13 @@ final class ServedTarget {
     private volatile boolean stopped;
     private volatile @Nullable Throwable failure;
 
-    ServedTarget(TargetStore target, Journal journal, Survey first, Services services, Signal bell) {
+    ServedTarget(
+            TargetStore target,
+            Journal journal,
+            Survey first,
+            Services services,
+            Signal bell,
+            @Nullable TargetMeter meter) {
         control = target.control();
         watchers = services.watchers().of(target.name());
         supervisor = services.supervisor();
@@ -46,7 +54,8 @@ final class ServedTarget {
                 memory,
                 journal,
                 Objects.requireNonNull(first.regions()).view(),
-                services.settings().durability());
+                services.settings().durability(),
+                meter == null ? Meter.NONE : meter.attach(memory::writes));
     }
 
     boolean takesSurvey() {

@@ -3,6 +3,7 @@ package io.rdmo.internal.worker;
 import io.rdmo.internal.engine.Durability;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
+import io.rdmo.internal.monitor.HttpSettings;
 import io.rdmo.internal.store.Bells;
 import io.rdmo.internal.store.Control;
 import org.jspecify.annotations.Nullable;
@@ -14,13 +15,15 @@ import org.jspecify.annotations.Nullable;
  * @param backlogBytes what each endpoint may have enqueued and not applied
  * @param sync whether to guard against power loss
  * @param port null if it does not listen
+ * @param http null if it serves no metrics and probes
  */
 public record Settings(
         int threads,
         long retainBytes,
         long backlogBytes,
         boolean sync,
-        @Nullable Port port) {
+        @Nullable Port port,
+        @Nullable HttpSettings http) {
     /** Where and how it listens. Only a benchmark turns off the combining of remote writes. */
     public record Port(Address address, LinkSettings links, boolean combines) {}
 
@@ -39,7 +42,7 @@ public record Settings(
     }
 
     public Settings(int threads, long retainBytes, long backlogBytes, boolean sync) {
-        this(threads, retainBytes, backlogBytes, sync, null);
+        this(threads, retainBytes, backlogBytes, sync, null, null);
     }
 
     boolean combines() {

@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.monitor.TargetMeter;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
@@ -24,7 +25,8 @@ final class Shift implements AutoCloseable {
     private boolean surveyIsOut = true;
     private @Nullable Throwable failure;
 
-    Shift(TargetStore target, EngineThread thread, Services services, Retention retention) throws IOException {
+    Shift(TargetStore target, EngineThread thread, Services services, Retention retention, @Nullable TargetMeter meter)
+            throws IOException {
         this.thread = thread;
         control = target.control();
         Reboots.beforeWriting(target, services.settings().sync());
@@ -36,7 +38,7 @@ final class Shift implements AutoCloseable {
                 retention::request);
         surveyor = new Surveyor(target, services, journal, retention);
         try {
-            served = new ServedTarget(target, journal, surveyor.survey(), services, thread.bell);
+            served = new ServedTarget(target, journal, surveyor.survey(), services, thread.bell, meter);
         } catch (IOException | RuntimeException e) {
             surveyor.close();
             journal.close();

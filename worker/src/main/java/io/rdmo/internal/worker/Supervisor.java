@@ -3,6 +3,10 @@ package io.rdmo.internal.worker;
 import io.rdmo.internal.gateway.Gateway;
 import io.rdmo.internal.gateway.Offers;
 import io.rdmo.internal.gateway.Watchers;
+import io.rdmo.internal.monitor.Health;
+import io.rdmo.internal.monitor.HttpSettings;
+import io.rdmo.internal.monitor.Monitor;
+import io.rdmo.internal.monitor.Pulse;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.remote.Threads;
 import io.rdmo.internal.store.Bells;
@@ -20,6 +24,7 @@ import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -41,9 +46,15 @@ public final class Supervisor implements AutoCloseable {
     private final ExecutorService sweeper = Executors.newSingleThreadExecutor(work -> thread("sweeper", work));
     private final Services services;
     private final @Nullable Gateway gateway;
+    private final @Nullable Monitor monitor;
+    private final Health health = new Health();
+    private final Pulse pulse = new Pulse();
+    private final Pulse choresPulse = new Pulse();
+    private final AtomicBoolean choresOweABeat = new AtomicBoolean();
     private final Thread self = thread("supervisor", this::run);
     private volatile boolean stopping;
     private volatile @Nullable Throwable failure;
+    private boolean hasRecovered;
     private long changes;
     private long listedAt;
 
@@ -59,9 +70,16 @@ public final class Supervisor implements AutoCloseable {
                 new Offers(settings.sync(), settings.combines()),
                 new Watchers());
         Settings.Port port = settings.port();
-        gateway = port == null
-                ? null
-                : new Gateway(directory, port.address(), port.links(), services.offers(), services.watchers());
+        HttpSettings http = settings.http();
+        monitor = http == null ? null : new Monitor(http, directory, settings.backlogBytes(), health, this::thread);
+        try {
+            gateway = port == null
+                    ? null
+                    : new Gateway(directory, port.address(), port.links(), services.offers(), services.watchers());
+        } catch (IOException | RuntimeException e) {
+            closeMonitor();
+            throw e;
+        }
         for (int number = 0; number < settings.threads(); number++) {
             EngineThread engine = new EngineThread(number, bells.engine(number));
             engines.add(engine);
@@ -105,6 +123,7 @@ public final class Supervisor implements AutoCloseable {
     private void died(Thread thread, Throwable thrown) {
         LOG.error("{} died, so the worker stops", thread.getName(), thrown);
         failure = thrown;
+        health.died(thread.getName());
         requestStop();
     }
 
@@ -113,7 +132,15 @@ public final class Supervisor implements AutoCloseable {
         return Optional.ofNullable(gateway).map(open -> open.address().toString());
     }
 
+    /** Where it answers HTTP, if it does. */
+    public Optional<String> httpAddress() {
+        return Optional.ofNullable(monitor).map(open -> open.address().toString());
+    }
+
     private void run() {
+        engines.forEach(engine -> health.watch("rdmo-engine-" + engine.number, engine.pulse));
+        health.watch(self.getName(), pulse);
+        health.watch("rdmo-chores", choresPulse);
         BooleanSupplier needed = this::isNeeded;
         try {
             while (!stopping) {
@@ -121,12 +148,43 @@ public final class Supervisor implements AutoCloseable {
                 if (bells.changes() != changes || System.nanoTime() - listedAt >= LISTING_NANOS) {
                     findTargets();
                 }
-                targets.values().forEach(TargetKeeper::tend);
+                for (TargetKeeper target : targets.values()) {
+                    target.tend();
+                    beat();
+                }
+                beat();
+                reportRecovery();
                 bells.supervisor().await(needed, 0, TICK_NANOS);
             }
         } finally {
             shutDown();
         }
+    }
+
+    /** The chores have no loop of their own to beat in, so a beat is one of them. */
+    private void beat() {
+        pulse.beat();
+        if (monitor != null && !choresOweABeat.getAndSet(true)) {
+            chores.execute(() -> {
+                choresPulse.beat();
+                choresOweABeat.set(false);
+            });
+        }
+    }
+
+    /** A target that is made later, or halts, holds up no other, so it does not make the worker unready again. */
+    private void reportRecovery() {
+        if (hasRecovered) {
+            return;
+        }
+        for (Map.Entry<String, TargetKeeper> target : targets.entrySet()) {
+            if (target.getValue().isRecovering()) {
+                health.recovering(target.getKey());
+                return;
+            }
+        }
+        hasRecovered = true;
+        health.recovered();
     }
 
     private boolean isNeeded() {
@@ -143,11 +201,16 @@ public final class Supervisor implements AutoCloseable {
         listedAt = System.nanoTime();
         try {
             for (String name : directory.targetNames()) {
-                targets.computeIfAbsent(name, _ -> new TargetKeeper(directory, name, this::idlestEngine, services));
+                targets.computeIfAbsent(name, this::keep);
             }
         } catch (IOException e) {
             LOG.error("cannot list the targets: {}", Disk.explain(e));
         }
+    }
+
+    private TargetKeeper keep(String name) {
+        return new TargetKeeper(
+                directory, name, this::idlestEngine, services, monitor == null ? null : monitor.meter(name));
     }
 
     private EngineThread idlestEngine() {
@@ -163,6 +226,7 @@ public final class Supervisor implements AutoCloseable {
         chores.close();
         sweeper.close();
         targets.values().forEach(TargetKeeper::close);
+        closeMonitor();
         lock.close();
         synchronized (this) {
             stopping = true;
@@ -170,8 +234,15 @@ public final class Supervisor implements AutoCloseable {
         }
     }
 
+    private void closeMonitor() {
+        if (monitor != null) {
+            monitor.close();
+        }
+    }
+
     /** Synchronized with the unmapping of the bell. */
     private synchronized void requestStop() {
+        health.stopping();
         if (!stopping) {
             stopping = true;
             bells.supervisor().ring();

@@ -1,6 +1,7 @@
 package io.rdmo.internal.worker;
 
 import io.rdmo.internal.gateway.Offers;
+import io.rdmo.internal.monitor.TargetMeter;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Directory;
@@ -26,19 +27,32 @@ final class TargetKeeper implements AutoCloseable {
     private final String name;
     private final Supplier<EngineThread> threads;
     private final Services services;
+    private final @Nullable TargetMeter meter;
     private @Nullable TargetStore target;
     private @Nullable Retention retention;
     private @Nullable Shift shift;
     private @Nullable String problem;
+    private boolean hasSettled;
     private boolean awaitsOffer;
     private long changesAtAttempt;
     private long lastAttempt = System.nanoTime() - RETRY_NANOS;
 
-    TargetKeeper(Directory directory, String name, Supplier<EngineThread> threads, Services services) {
+    TargetKeeper(
+            Directory directory,
+            String name,
+            Supplier<EngineThread> threads,
+            Services services,
+            @Nullable TargetMeter meter) {
         this.directory = directory;
         this.name = name;
         this.threads = threads;
         this.services = services;
+        this.meter = meter;
+    }
+
+    /** Whether its first engine has neither recovered nor failed yet. */
+    boolean isRecovering() {
+        return shift != null && !hasSettled && problem == null;
     }
 
     boolean needsTending() {
@@ -55,6 +69,7 @@ final class TargetKeeper implements AutoCloseable {
             return;
         }
         current.tend();
+        hasSettled |= current.isSettled();
         Throwable ending = current.ending();
         if (ending != null) {
             endShift();
@@ -91,7 +106,7 @@ final class TargetKeeper implements AutoCloseable {
             if (!control.isHeld()) {
                 requireOffers(target);
                 retention = retention != null ? retention : new Retention(target, services);
-                shift = new Shift(target, threads.get(), services, retention);
+                shift = new Shift(target, threads.get(), services, retention, meter);
             }
         } catch (IOException | RuntimeException | InternalError e) {
             halt(e);
@@ -149,6 +164,9 @@ final class TargetKeeper implements AutoCloseable {
         if (shift != null) {
             shift.close();
             shift = null;
+            if (meter != null) {
+                meter.detach();
+            }
         }
     }
 

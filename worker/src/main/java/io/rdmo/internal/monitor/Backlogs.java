@@ -1,0 +1,76 @@
+package io.rdmo.internal.monitor;
+
+import io.rdmo.internal.queue.QueueReader;
+import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.request.Request;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.EndpointStore;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Reads endpoints' backlogs from their files, so that it finds those of a target that is halted or stuck too. One thread
+ * uses it.
+ */
+final class Backlogs {
+    /** Names the oldest batch of an endpoint that has not wholly run. */
+    private record Oldest(String target, long endpoint, long volumeBefore) {}
+
+    /** When each was enqueued, as this scrape and the one before found it. A queue that waits is opened only once. */
+    private Map<Oldest, Long> times = new HashMap<>();
+
+    private Map<Oldest, Long> earlierTimes = Map.of();
+
+    void beginScrape() {
+        earlierTimes = times;
+        times = new HashMap<>();
+    }
+
+    void add(EndpointStore endpoint, Levels levels) {
+        try (Counters counters = endpoint.confinedCounters()) {
+            // Loaded before the progress, so that what runs meanwhile is not taken for a backlog.
+            Counters.Tail tail = counters.tail();
+            Progress progress = counters.progress();
+            long bytes = tail.volume() - progress.volume;
+            if (bytes > 0) {
+                levels.backlogBytes += bytes;
+                levels.largestBacklogBytes = Math.max(levels.largestBacklogBytes, bytes);
+                levels.backlogRequests += Math.max(0, tail.sequence() - progress.sequence);
+                levels.backlogAgeMillis = Math.max(levels.backlogAgeMillis, ageMillis(endpoint, counters, progress));
+            }
+            levels.pausedEndpoints += counters.isPaused() ? 1 : 0;
+            levels.haltedEndpoints += counters.problem().get().isPresent() ? 1 : 0;
+            levels.endpoints++;
+        } catch (IOException | IllegalArgumentException | InternalError damagedOrGone) {
+            if (endpoint.exists()) {
+                levels.haltedEndpoints++;
+                levels.endpoints++;
+            }
+        }
+    }
+
+    private long ageMillis(EndpointStore endpoint, Counters counters, Progress progress) {
+        Oldest oldest = new Oldest(endpoint.target().name(), counters.id(), progress.volume);
+        Long known = earlierTimes.get(oldest);
+        long time = known != null ? known : enqueuedAt(endpoint, counters, progress);
+        times.put(oldest, time);
+        return System.currentTimeMillis() - time;
+    }
+
+    /** A batch that cannot be read, or whose initiator's clock is ahead, ages from when it is first seen. */
+    private static long enqueuedAt(EndpointStore endpoint, Counters counters, Progress progress) {
+        long now = System.currentTimeMillis();
+        try (QueueReader reader = new QueueReader(endpoint.queue(), counters, progress, Runnable::run, () -> {})) {
+            reader.setGaps(endpoint.gaps().read());
+            for (Request batch = new Request(); reader.next(batch); ) {
+                if (!batch.isGap() && batch.volumeAfter() > progress.volume) {
+                    return Math.min(batch.timeMillis(), now);
+                }
+            }
+            return now;
+        } catch (IOException | InternalError damagedOrExpired) {
+            return now;
+        }
+    }
+}

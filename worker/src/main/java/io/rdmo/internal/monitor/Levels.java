@@ -1,0 +1,14 @@
+package io.rdmo.internal.monitor;
+
+/** How some targets stand now, by their files. One thread fills it, and then reads it. */
+final class Levels {
+    long pausedTargets;
+    long haltedTargets;
+    long endpoints;
+    long pausedEndpoints;
+    long haltedEndpoints;
+    long backlogRequests;
+    long backlogBytes;
+    long largestBacklogBytes;
+    long backlogAgeMillis;
+}

@@ -1,0 +1,90 @@
+package io.rdmo.internal.monitor;
+
+import io.rdmo.internal.engine.Stall;
+import io.rdmo.internal.request.Cause;
+import java.util.Arrays;
+
+/** What the engines of some targets have done since the worker started. It is for one thread at a time. */
+@SuppressWarnings("EnumOrdinal") // An EnumMap would box each count.
+final class Totals {
+    /** The upper bounds of the buckets of commit times. One more bucket has none. */
+    static final long[] COMMIT_BOUNDS_NANOS = {
+        1_000, 4_000, 16_000, 64_000, 250_000, 1_000_000, 4_000_000, 16_000_000, 64_000_000, 250_000_000, 1_000_000_000
+    };
+
+    long applied;
+    long writes;
+    long wordHits;
+    long wordMisses;
+    long commitNanos;
+    final long[] commits = new long[COMMIT_BOUNDS_NANOS.length + 1];
+    private final long[] refused = new long[Cause.values().length];
+    private final long[] stalled = new long[Stall.values().length];
+
+    /** Of a thousand endpoints that wait, nanoseconds would overflow within months. */
+    private final double[] stallSeconds = new double[stalled.length];
+
+    long refused(Cause cause) {
+        return refused[cause.ordinal()];
+    }
+
+    long stalled(Stall stall) {
+        return stalled[stall.ordinal()];
+    }
+
+    double stallSeconds(Stall stall) {
+        return stallSeconds[stall.ordinal()];
+    }
+
+    void addRefused(Cause cause, long requests) {
+        refused[cause.ordinal()] += requests;
+    }
+
+    void clearRefused() {
+        Arrays.fill(refused, 0);
+    }
+
+    void addStalled(Stall stall, int endpoints) {
+        stalled[stall.ordinal()] += endpoints;
+    }
+
+    void endStalls() {
+        Arrays.fill(stalled, 0);
+    }
+
+    /** Has each endpoint that is stalled wait that much longer. */
+    void addStallTime(long nanos) {
+        for (int i = 0; i < stalled.length; i++) {
+            stallSeconds[i] += stalled[i] * (nanos * 1e-9);
+        }
+    }
+
+    void addCommit(long nanos) {
+        int bucket = 0;
+        while (bucket < COMMIT_BOUNDS_NANOS.length && nanos > COMMIT_BOUNDS_NANOS[bucket]) {
+            bucket++;
+        }
+        commits[bucket]++;
+        commitNanos += nanos;
+    }
+
+    void add(Totals more) {
+        applied += more.applied;
+        writes += more.writes;
+        wordHits += more.wordHits;
+        wordMisses += more.wordMisses;
+        commitNanos += more.commitNanos;
+        add(commits, more.commits);
+        add(refused, more.refused);
+        add(stalled, more.stalled);
+        for (int i = 0; i < stallSeconds.length; i++) {
+            stallSeconds[i] += more.stallSeconds[i];
+        }
+    }
+
+    private static void add(long[] sums, long[] more) {
+        for (int i = 0; i < sums.length; i++) {
+            sums[i] += more[i];
+        }
+    }
+}
