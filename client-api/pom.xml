@@ -40,7 +40,24 @@
           <groupId>com.github.jnr</groupId>
           <artifactId>*</artifactId>
         </exclusion>
+        <!-- For Chronicle's own command-line tools and generated proxies, neither of which rdmo uses. -->
+        <exclusion>
+          <groupId>commons-cli</groupId>
+          <artifactId>commons-cli</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>net.openhft</groupId>
+          <artifactId>compiler</artifactId>
+        </exclusion>
       </exclusions>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
 </project>

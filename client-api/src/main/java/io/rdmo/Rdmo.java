@@ -68,11 +68,12 @@ public final class Rdmo implements AutoCloseable {
      * They end at {@link #close}.
      *
      * @throws IllegalArgumentException if that is not an address, or the token file is unfit
+     * @throws UnavailableException if this is not Linux on amd64 or aarch64
      */
     public static Rdmo connect(String address, FabricOptions options) {
         LinkSettings settings = LinkSettings.of(
                 options.tokenFile(), options.provider(), options.device(), options.address(), options.timeout());
-        return new Rdmo(new RemoteSite(Address.parse(address), settings));
+        return new Rdmo(StoreCall.get(() -> new RemoteSite(Address.parse(address), settings)));
     }
 
     /**

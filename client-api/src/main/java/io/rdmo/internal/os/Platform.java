@@ -18,12 +18,17 @@ public final class Platform {
 
     private Platform() {}
 
-    public static void check() throws IOException {
+    /** Enough for a client that opens no queue. */
+    public static void checkMachine() throws IOException {
         String system = System.getProperty("os.name");
         String processor = System.getProperty("os.arch");
         if (!"Linux".equals(system) || !(isArm() || "amd64".equals(processor))) {
             throw new IOException("rdmo runs on Linux on amd64 or aarch64, and this is " + system + " on " + processor);
         }
+    }
+
+    public static void check() throws IOException {
+        checkMachine();
         Module base = Object.class.getModule();
         Module rdmo = Platform.class.getModule();
         if (!base.isOpen("java.lang.reflect", rdmo) || !base.isExported("sun.nio.ch", rdmo)) {

@@ -3,6 +3,7 @@ package io.rdmo.internal.remote;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.Message;
+import io.rdmo.internal.os.Platform;
 import io.rdmo.internal.site.Site;
 import io.rdmo.internal.site.TargetSite;
 import io.rdmo.internal.store.Names;
@@ -20,7 +21,8 @@ public final class RemoteSite implements Site {
     private final List<Exposer> exposers = new ArrayList<>();
     private boolean closed;
 
-    public RemoteSite(Address worker, LinkSettings settings) {
+    public RemoteSite(Address worker, LinkSettings settings) throws IOException {
+        Platform.checkMachine();
         caller = new Caller(worker, settings);
         uplink = new Uplink(caller);
     }

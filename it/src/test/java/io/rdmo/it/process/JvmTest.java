@@ -18,6 +18,7 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What rdmo asks of its user's JVM, and what it leaves there. */
@@ -36,6 +37,17 @@ class JvmTest {
             try (Worker _ = Worker.start(Path.of(arguments[0]))) {
                 IO.println("started");
             } catch (IOException e) {
+                IO.println(e.getMessage());
+            }
+        }
+    }
+
+    static final class Foreign {
+        public static void main(String[] arguments) {
+            Unprepared.main(arguments);
+            try (Rdmo _ = Rdmo.connect("127.0.0.1:1")) {
+                IO.println("connected");
+            } catch (UnavailableException e) {
                 IO.println(e.getMessage());
             }
         }
@@ -72,6 +84,20 @@ class JvmTest {
 
         String message = "rdmo needs the JVM started with these flags: " + String.join(" ", flags);
         assertThat(jvm.output().lines()).containsExactly(message, message);
+        assertThat(jvm.errors()).isEmpty();
+        assertThat(sandbox.directory()).doesNotExist();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"Mac OS X,aarch64", "Windows 11,amd64", "Linux,riscv64"})
+    void onAnotherKindOfMachineEveryWayInSaysSoInOneLine(String system, String processor) throws Exception {
+        List<String> flags = List.of("@" + Jvm.OPTIONS, "-Dos.name=" + system, "-Dos.arch=" + processor);
+
+        Jvm jvm = Jvm.start(sandbox, flags, Jvm.CLASS_PATH, Foreign.class);
+        jvm.finish(0);
+
+        String message = "rdmo runs on Linux on amd64 or aarch64, and this is " + system + " on " + processor;
+        assertThat(jvm.output().lines()).containsExactly(message, message, message);
         assertThat(jvm.errors()).isEmpty();
         assertThat(sandbox.directory()).doesNotExist();
     }

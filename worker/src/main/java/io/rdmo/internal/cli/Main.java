@@ -15,13 +15,15 @@ import java.util.concurrent.TimeoutException;
 import picocli.CommandLine;
 import picocli.CommandLine.Help;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.RunLast;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Runs one command, and turns its failure into a message and an exit status. */
 public final class Main {
     private Main() {}
 
-    /** What {@code ./rdmo} runs. */
+    /** What {@code bin/rdmo} runs. */
     public static void main(String[] arguments) {
         Terminal terminal = Terminal.ofProcess();
         Logging.configure(terminal.err());
@@ -35,6 +37,7 @@ public final class Main {
                     .setExpandAtFiles(false)
                     .setOverwrittenOptionsAllowed(true)
                     .setColorScheme(Help.defaultColorScheme(Help.Ansi.OFF))
+                    .setExecutionStrategy(parsed -> execute(terminal, parsed))
                     .setOut(new PrintWriter(help))
                     .setParameterExceptionHandler((failure, _) -> misused(terminal, failure))
                     .setExecutionExceptionHandler((failure, _, _) -> failed(terminal, failure))
@@ -45,6 +48,19 @@ public final class Main {
         } catch (IOException | Error e) {
             return failed(terminal, e);
         }
+    }
+
+    /** If the environment adds options, the command is parsed again with them, so they are checked as typed ones are. */
+    private static int execute(Terminal terminal, ParseResult parsed) {
+        Variables variables = Variables.of(parsed, terminal);
+        if (variables.isEmpty()) {
+            return new RunLast().execute(parsed);
+        }
+        int status = run(terminal, variables.addTo(parsed.originalArgs()));
+        if (status == Exit.BAD_INPUT) {
+            terminal.tell("the environment gave " + variables);
+        }
+        return status;
     }
 
     private static int misused(Terminal terminal, ParameterException failure) {

@@ -12,6 +12,7 @@ import picocli.CommandLine.ScopeType;
 @Command(
         name = "rdmo",
         description = "Appends, scatters, pushes and adds to another process's memory, exactly once.",
+        versionProvider = Version.class,
         synopsisSubcommandLabel = "COMMAND",
         subcommands = {
             DemoCommand.class,
@@ -25,12 +26,16 @@ import picocli.CommandLine.ScopeType;
             TailCommand.class,
             PauseCommand.class,
             ResumeCommand.class,
-            StatusCommand.class
+            StatusCommand.class,
+            CompletionCommand.class
         },
         footer = {
             "",
             "Sizes: 4096, 0x1000, 64k, 64KiB or 1GB. k, m, g, t and KiB, MiB, GiB, TiB are",
             "powers of 1024; kB, MB, GB, TB are powers of 1000. Times: 500ms, 5s, 2m or 1h.",
+            "",
+            "A worker also takes its options from the environment: --retain from",
+            "$RDMO_RETAIN, --token-file from $RDMO_TOKEN_FILE, and so on.",
             "",
             "Exit status: 0 done; 1 a request was refused or a check failed; 2 bad usage or",
             "input; 3 timed out or unavailable.",
@@ -72,6 +77,13 @@ final class RdmoCommand {
             scope = ScopeType.INHERIT,
             description = "Shows this help.")
     private boolean help;
+
+    @SuppressWarnings("UnusedVariable") // Likewise.
+    @Option(
+            names = {"-V", "--version"},
+            versionHelp = true,
+            description = "Shows the versions of rdmo and Java.")
+    private boolean version;
 
     RdmoCommand(Terminal terminal) {
         this.terminal = terminal;

@@ -75,7 +75,7 @@ sealed interface Route {
         }
 
         @Override
-        public RemoteSite site() {
+        public RemoteSite site() throws IOException {
             return new RemoteSite(worker, NetworkOptions.settings(options));
         }
 

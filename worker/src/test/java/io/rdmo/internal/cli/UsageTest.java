@@ -30,7 +30,8 @@ class UsageTest extends CommandTest {
                 "tail",
                 "pause",
                 "resume",
-                "status"
+                "status",
+                "completion"
             })
     void everyCommandHasHelpWithAnExample(String command) {
         String help = done((command + " --help").split(" "));

@@ -1,0 +1,22 @@
+package io.rdmo.internal.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import picocli.AutoComplete;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+@Command(
+        name = "completion",
+        description = "Prints a script that completes commands and options in bash and zsh.",
+        footer = {"  rdmo completion >/etc/bash_completion.d/rdmo", "  source <(rdmo completion)"})
+final class CompletionCommand extends Subcommand {
+    @Override
+    int run(Place place, Terminal terminal) throws IOException {
+        byte[] script = AutoComplete.bash("rdmo", new CommandLine(new RdmoCommand(terminal)))
+                .getBytes(UTF_8);
+        terminal.write(script, script.length);
+        return Exit.DONE;
+    }
+}

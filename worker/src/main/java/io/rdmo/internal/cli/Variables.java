@@ -1,0 +1,81 @@
+package io.rdmo.internal.cli;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Collectors;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.ParseResult;
+
+/**
+ * The options that the environment gives a worker: {@code --token-file} from {@code RDMO_TOKEN_FILE}, and so on. Other
+ * commands take none, so they still work in a worker's container. That is why this is no default provider: picocli asks
+ * one for the options that all commands share before it knows the command.
+ */
+final class Variables {
+    /** Every command reads {@code RDMO_DIR} anyway, and a worker has no use for the others. */
+    private static final Set<String> LEFT_OUT = Set.of("--dir", "--target", "--worker", "--help");
+
+    private record Variable(String name, String option, String value) {}
+
+    private final List<Variable> variables;
+
+    private Variables(List<Variable> variables) {
+        this.variables = variables;
+    }
+
+    /** Those that are set and not empty, and whose option is not on the command line. */
+    static Variables of(ParseResult parsed, Terminal terminal) {
+        List<CommandLine> commands = parsed.asCommandLineList();
+        List<Variable> found = new ArrayList<>();
+        if (commands.getLast().getCommand() instanceof WorkerCommand
+                && commands.stream().noneMatch(CommandLine::isUsageHelpRequested)) {
+            for (OptionSpec spec : commands.getLast().getCommandSpec().options()) {
+                String option = spec.longestName();
+                if (!LEFT_OUT.contains(option) && !isGiven(option, commands)) {
+                    String name =
+                            "RDMO_" + option.substring(2).replace('-', '_').toUpperCase(Locale.ROOT);
+                    terminal.variable(name)
+                            .ifPresent(value -> found.add(new Variable(name, option, read(spec, value))));
+                }
+            }
+        }
+        return new Variables(found);
+    }
+
+    private static boolean isGiven(String option, List<CommandLine> commands) {
+        return commands.stream().anyMatch(command -> command.getParseResult().hasMatchedOption(option));
+    }
+
+    private static String read(OptionSpec spec, String value) {
+        if (!spec.typeInfo().isBoolean()) {
+            return value;
+        }
+        return switch (value.toLowerCase(Locale.ROOT)) {
+            case "1", "yes", "on" -> "true";
+            case "0", "no", "off" -> "false";
+            default -> value;
+        };
+    }
+
+    boolean isEmpty() {
+        return variables.isEmpty();
+    }
+
+    /** A worker takes no parameters, so {@code --} can only be last, where it would hide what is added. */
+    String[] addTo(List<String> arguments) {
+        List<String> all = new ArrayList<>(arguments);
+        all.remove("--");
+        variables.forEach(variable -> all.add(variable.option() + "=" + variable.value()));
+        return all.toArray(String[]::new);
+    }
+
+    @Override
+    public String toString() {
+        return variables.stream()
+                .map(variable -> variable.option() + " as " + variable.name() + "=" + variable.value())
+                .collect(Collectors.joining(", "));
+    }
+}

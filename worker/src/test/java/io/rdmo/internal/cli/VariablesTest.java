@@ -1,0 +1,90 @@
+package io.rdmo.internal.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import picocli.CommandLine;
+
+class VariablesTest extends CommandTest {
+    @Test
+    void aWorkerTakesItsOwnOptionsAndThoseOfTheNetwork() {
+        WorkerCommand worker = parse(
+                Map.of("RDMO_THREADS", "3", "RDMO_RETAIN", "2m", "RDMO_TOKEN_FILE", "a ${b} =c", "RDMO_LEASE", ""),
+                "worker",
+                "--");
+
+        assertThat(worker.threads).isEqualTo(3);
+        assertThat(worker.retainBytes).isEqualTo(2 << 20);
+        assertThat(worker.root().network.tokenFile).hasToString("a ${b} =c");
+        assertThat(worker.lease).isNull();
+    }
+
+    @Test
+    void theCommandLineWinsBeforeOrAfterTheCommandsName() {
+        WorkerCommand worker = parse(
+                Map.of("RDMO_THREADS", "bad", "RDMO_PROVIDER", "efa", "RDMO_SYNC", "true"),
+                "--provider=tcp",
+                "worker",
+                "--threads=2",
+                "--sync=false");
+
+        assertThat(worker.threads).isEqualTo(2);
+        assertThat(worker.sync).isFalse();
+        assertThat(worker.root().network.provider).isEqualTo("tcp");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true,true", "TRUE,true", "1,true", "yes,true", "On,true", "false,false", "0,false", "no,false"})
+    void aSwitchIsSetInAnyUsualWay(String value, boolean sync) {
+        assertThat(parse(Map.of("RDMO_SYNC", value), "worker").sync).isEqualTo(sync);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "RDMO_THREADS, many, is not an int",
+        "RDMO_THREADS, 65, 64",
+        "RDMO_SYNC, maybe, is not a boolean",
+        "RDMO_RETAIN, --help, --retain",
+        "RDMO_PROVIDER, tcp, has no effect without --listen"
+    })
+    void aBadValueIsTracedToItsVariableAndMakesNothing(String name, String value, String explanation) {
+        Result result = with(Map.of(name, value), "worker").expect(Exit.BAD_INPUT);
+
+        assertThat(result.err()).contains(explanation).endsWith(" as " + name + "=" + value + "\n");
+        assertThat(scratch).isEmptyDirectory();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"status", "region list", "worker --help"})
+    void clientsAndHelpIgnoreAWorkersVariables(String line) {
+        with(Map.of("RDMO_TOKEN_FILE", "token", "RDMO_THREADS", "bad", "RDMO_JSON", "bad"), line.split(" "))
+                .expect(Exit.DONE);
+    }
+
+    private Result with(Map<String, String> variables, String... arguments) {
+        Map<String, String> environment = new HashMap<>(environment());
+        environment.putAll(variables);
+        return run(InputStream.nullInputStream(), false, environment, arguments);
+    }
+
+    private static WorkerCommand parse(Map<String, String> environment, String... arguments) {
+        OutputStream nowhere = OutputStream.nullOutputStream();
+        Terminal terminal =
+                new Terminal(InputStream.nullInputStream(), nowhere, new PrintStream(nowhere), false, environment);
+        Variables variables = Variables.of(new CommandLine(new RdmoCommand(terminal)).parseArgs(arguments), terminal);
+        return new CommandLine(new RdmoCommand(terminal))
+                .parseArgs(variables.addTo(List.of(arguments)))
+                .asCommandLineList()
+                .getLast()
+                .getCommand();
+    }
+}
