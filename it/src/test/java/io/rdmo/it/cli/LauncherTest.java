@@ -9,6 +9,8 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LauncherTest extends ShellTest {
     @Test
@@ -38,6 +40,25 @@ class LauncherTest extends ShellTest {
 
         assertThat(job.out()).isEmpty();
         assertThat(job.err()).hasLineCount(1).contains("JDK 25", "https://");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"rdmo", "worker/target/launcher/bin/rdmo"})
+    void onAnotherSystemOneLineSaysSo(String launcher) throws Exception {
+        script("other/uname", "echo Darwin");
+
+        Shell.Job job = shell.start("PATH=$PWD/other:$PATH '" + Shell.CHECKOUT.resolve(launcher) + "' status")
+                .expect(3);
+
+        assertThat(job.out()).isEmpty();
+        assertThat(job.err()).isEqualTo("rdmo runs on Linux, and this is Darwin\n");
+    }
+
+    @Test
+    void theInstalledLaunchersSourcePointsToTheCheckoutsOwn() throws Exception {
+        Shell.Job job = shell.start("'" + Shell.CHECKOUT + "/bin/rdmo' status").expect(3);
+
+        assertThat(job.err()).hasLineCount(1).contains("run ./rdmo");
     }
 
     @Test
@@ -82,7 +103,8 @@ class LauncherTest extends ShellTest {
         Files.createDirectories(checkout.resolve("worker/src/main"));
         Files.createFile(checkout.resolve("pom.xml"));
         Files.createFile(checkout.resolve("worker/pom.xml"));
-        for (String file : List.of("rdmo", "bin/build", "bin/find-jdk", "bin/jvm.options")) {
+        for (String file :
+                List.of("rdmo", "bin/build", "bin/rdmo", "bin/find-jdk", "bin/find-cache", "bin/jvm.options")) {
             Files.copy(Shell.CHECKOUT.resolve(file), checkout.resolve(file), StandardCopyOption.COPY_ATTRIBUTES);
         }
         script("jdk/bin/java", "cat");
