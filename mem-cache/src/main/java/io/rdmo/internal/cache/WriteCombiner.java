@@ -72,11 +72,8 @@ final class WriteCombiner {
             for (int first = 0; first < size; ) {
                 first = writeSome(first);
             }
-        } else if (memory.wantsRuns()) {
-            paint();
-            runs.writeTo(memory);
         } else {
-            writeBackLastValues();
+            writeDisjoint();
         }
         clear();
     }
@@ -99,15 +96,18 @@ final class WriteCombiner {
 
     /** Starts to write only the last value of each byte. */
     void writeBackLastValues() {
-        paint();
-        runs.writePiecesTo(memory);
+        writeDisjoint();
+        // Only a recovery comes here, and ordered memory never needs the copy again.
+        runs.release();
         clear();
     }
 
-    private void paint() {
+    private void writeDisjoint() {
+        runs.plan(generations, offsets, lengths, size);
         for (int i = 0; i < size; i++) {
-            runs.paint(generations[i], offsets[i], sources[i].asSlice(sourceOffsets[i], lengths[i]));
+            runs.paint(i, sources[i], sourceOffsets[i]);
         }
+        runs.writeTo(memory, memory.wantsRuns());
     }
 
     private void grow() {

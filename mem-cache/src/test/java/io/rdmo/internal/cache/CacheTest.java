@@ -62,7 +62,7 @@ class CacheTest {
         write(1, 1, "bb");
         cache.rewritePayloads();
         commit(false);
-        assertThat(memory.writes).containsExactly(new Write(1, 0, "a"), new Write(1, 1, "bb"), new Write(1, 3, "a"));
+        assertThat(memory.writes).containsExactly(new Write(1, 0, "abba"));
     }
 
     @Test

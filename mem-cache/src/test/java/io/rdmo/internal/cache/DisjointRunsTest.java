@@ -4,8 +4,11 @@ import static io.rdmo.internal.cache.RecordingMemory.segment;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.management.ThreadMXBean;
 import io.rdmo.internal.cache.RecordingMemory.Write;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -17,24 +20,74 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class DisjointRunsTest {
     private final RecordingMemory memory = new RecordingMemory();
-    private final DisjointRuns runs = new DisjointRuns();
+    private final WriteCombiner combiner = new WriteCombiner(memory);
+
+    private void stage(int generation, long offset, MemorySegment bytes) {
+        combiner.add(generation, offset, bytes, 0, (int) bytes.byteSize());
+    }
 
     @Test
     void aLaterWriteInsideAnEarlierOneWinsAndTheyLeaveAsOne() {
-        runs.paint(1, 10, segment("aaaaaa"));
-        runs.paint(1, 12, segment("bb"));
-        runs.writeTo(memory);
+        stage(1, 10, segment("aaaaaa"));
+        stage(1, 12, segment("bb"));
+        combiner.writeBack();
         assertThat(memory.writes).containsExactly(new Write(1, 10, "aabbaa"));
     }
 
     @Test
     void writesMergeWhenTheyTouchButNotAcrossAGapOrARegion() {
-        runs.paint(1, 2, segment("cd"));
-        runs.paint(2, 6, segment("z"));
-        runs.paint(1, 5, segment("f"));
-        runs.paint(1, 0, segment("ab"));
-        runs.writeTo(memory);
+        stage(1, 2, segment("cd"));
+        stage(2, 6, segment("z"));
+        stage(1, 5, segment("f"));
+        stage(1, 0, segment("ab"));
+        combiner.writeBack();
         assertThat(memory.writes).containsExactly(new Write(1, 0, "abcd"), new Write(1, 5, "f"), new Write(2, 6, "z"));
+    }
+
+    @Test
+    void withoutMergingWritesThatTouchStayApartAndStillNeverOverlap() {
+        memory.merges = false;
+        stage(1, 4, segment("ee"));
+        stage(1, 0, segment("aaaa"));
+        stage(1, 1, segment("b"));
+        stage(1, 5, segment("ff"));
+        combiner.writeBack();
+        assertThat(memory.writes).containsExactly(new Write(1, 0, "abaa"), new Write(1, 4, "ef"), new Write(1, 6, "f"));
+    }
+
+    @ParameterizedTest(name = "in a recovery: {0}")
+    @ValueSource(booleans = {false, true})
+    void aWriteThatIsStillUnderWayOutlivesItsBatch(boolean recovers) {
+        List<MemorySegment> underWay = new ArrayList<>();
+        memory.sources = underWay::add;
+        memory.merges = recovers;
+        try (Arena queueFile = Arena.ofConfined()) {
+            stage(1, 0, queueFile.allocateFrom("kept"));
+            if (recovers) {
+                combiner.writeBackLastValues();
+            } else {
+                combiner.writeBack();
+            }
+        }
+        assertThat(underWay).map(source -> source.getString(0)).containsExactly("kept");
+    }
+
+    @Test
+    void scatteredWritesAllocateNothingOnceWarm() {
+        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        MemorySegment bytes = segment("12345678");
+        memory.sources = _ -> {};
+        int writes = 10_000;
+        long allocated = 0;
+        for (int round = 0; round < 2; round++) {
+            long before = threads.getCurrentThreadAllocatedBytes();
+            for (long i = 0; i < writes; i++) {
+                stage(1, i * 7919 % 100_003, bytes);
+            }
+            combiner.writeBack();
+            allocated = threads.getCurrentThreadAllocatedBytes() - before;
+        }
+        assertThat(allocated).isLessThan(writes);
     }
 
     @ParameterizedTest
@@ -53,10 +106,10 @@ class DisjointRunsTest {
                     bytes[i] = (byte) random.nextInt('a', 'z');
                 }
                 System.arraycopy(bytes, 0, model[region], offset, bytes.length);
-                runs.paint(region + 1, base + offset, MemorySegment.ofArray(bytes));
+                stage(region + 1, base + offset, MemorySegment.ofArray(bytes));
             }
             memory.writes.clear();
-            runs.writeTo(memory);
+            combiner.writeBack();
             assertThat(memory.writes).as("round %d of seed %d", round, seed).isEqualTo(runsOf(model, base));
         }
     }

@@ -7,6 +7,7 @@ import io.rdmo.internal.memory.Memory;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** Notes every transfer. A fetch finds {@link #fetchedValue}, at once unless fetches are held. */
 final class RecordingMemory implements Memory {
@@ -23,6 +24,9 @@ final class RecordingMemory implements Memory {
     long fetchedValue;
     boolean holdFetches;
     boolean ordered;
+    boolean merges = true;
+    /** Hears each write in place of {@link #writes}, if it is set. */
+    Consumer<MemorySegment> sources;
 
     static MemorySegment segment(String text) {
         return MemorySegment.ofArray(text.getBytes(ISO_8859_1));
@@ -39,6 +43,10 @@ final class RecordingMemory implements Memory {
 
     @Override
     public void write(int generation, long offset, MemorySegment source, long sourceOffset, int length) {
+        if (sources != null) {
+            sources.accept(source);
+            return;
+        }
         writes.add(new Write(
                 generation,
                 offset,
@@ -68,5 +76,10 @@ final class RecordingMemory implements Memory {
     @Override
     public boolean isOrdered() {
         return ordered;
+    }
+
+    @Override
+    public boolean wantsRuns() {
+        return merges;
     }
 }
