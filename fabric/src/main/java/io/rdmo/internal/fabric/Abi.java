@@ -23,6 +23,8 @@ final class Abi {
     static final long FI_DELIVERY_COMPLETE = 1L << 28;
     static final long FI_SOURCE = 1L << 57;
 
+    static final long FI_ORDER_RAW = 1L << 1;
+
     static final long FI_CONTEXT2 = 1L << 52;
     static final long FI_RX_CQ_DATA = 1L << 56;
     static final long FI_MSG_PREFIX = 1L << 58;
@@ -77,6 +79,7 @@ final class Abi {
 
     static final class FiTxAttr {
         static final int OP_FLAGS = 16;
+        static final int MSG_ORDER = 24;
         static final int INJECT_SIZE = 40;
         static final int SIZE = 48;
         static final int RMA_IOV_LIMIT = 64;
@@ -85,6 +88,7 @@ final class Abi {
     }
 
     static final class FiRxAttr {
+        static final int MSG_ORDER = 24;
         static final int SIZE = 48;
 
         private FiRxAttr() {}

@@ -8,6 +8,7 @@ import io.rdmo.internal.fabric.Abi.FiDomainAttr;
 import io.rdmo.internal.fabric.Abi.FiEpAttr;
 import io.rdmo.internal.fabric.Abi.FiFabricAttr;
 import io.rdmo.internal.fabric.Abi.FiInfo;
+import io.rdmo.internal.fabric.Abi.FiRxAttr;
 import io.rdmo.internal.fabric.Abi.FiTxAttr;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -112,6 +113,10 @@ final class Discovery {
 
     private long query(String name, @Nullable InetAddress address, int port, long modes) throws FabricException {
         long hints = hints(modes);
+        if (Provider.isVerbs(name)) {
+            putLong(getLong(hints + FiInfo.TX_ATTR) + FiTxAttr.MSG_ORDER, Abi.FI_ORDER_RAW);
+            putLong(getLong(hints + FiInfo.RX_ATTR) + FiRxAttr.MSG_ORDER, Abi.FI_ORDER_RAW);
+        }
         long nameField = getLong(hints + FiInfo.FABRIC_ATTR) + FiFabricAttr.PROV_NAME;
         try (Arena arena = Arena.ofConfined()) {
             putLong(nameField, arena.allocateFrom(name).address());

@@ -10,7 +10,10 @@ public interface Events {
     /** A message from anyone at all: the first {@code length} bytes of a buffer that is reused after this call. */
     void received(MemorySegment buffer, int length);
 
-    /** A write is in the peer's memory, a read is in ours, or a send has left, which does not mean that it arrived. */
+    /**
+     * A write is in the peer's memory (but see {@link Provider#isVerbs}), a read is in ours, or a send has left, which
+     * does not mean that it arrived.
+     */
     void completed(long token);
 
     /** An operation is over, and all, part or none of it took effect. */

@@ -31,6 +31,19 @@ public record Provider(String name, String device, @Nullable InetAddress address
         return Libfabric.load().version();
     }
 
+    /**
+     * Whether a device does the writes, with no help from the peer's process. It writes an aligned word whole. But rxm
+     * grants {@code FI_DELIVERY_COMPLETE} and verbs does not keep it: a write is known to be in the peer's memory only
+     * once a read that was started after it has completed.
+     */
+    public boolean isVerbs() {
+        return isVerbs(name);
+    }
+
+    static boolean isVerbs(String name) {
+        return name.startsWith("verbs");
+    }
+
     @Override
     public String toString() {
         return name + " on " + device + (address == null ? "" : " at " + address.getHostAddress());

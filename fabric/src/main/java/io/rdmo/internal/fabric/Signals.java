@@ -2,6 +2,7 @@ package io.rdmo.internal.fabric;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 
 /**
  * The JVM's signal handlers, put back on closing. Libraries that libfabric links install their own when they load or
@@ -13,29 +14,40 @@ final class Signals implements AutoCloseable {
 
     private static final MemorySegment SIGACTION = Native.libc("sigaction");
 
-    private final Arena arena = Arena.ofConfined();
-    private final long[] saved = new long[GUARDED.length];
+    // Threads that open links at once share one record, or a later one could save a library's handler as the JVM's.
+    private static final long[] SAVED = new long[GUARDED.length];
+    private static final long CURRENT = Native.struct(Arena.global());
+    private static int open;
 
-    Signals() {
-        for (int i = 0; i < GUARDED.length; i++) {
-            saved[i] = action(GUARDED[i]);
-        }
+    static {
+        Arrays.setAll(SAVED, _ -> Native.struct(Arena.global()));
     }
 
-    /** The address of a {@code struct sigaction}, whose first field is the handler. */
-    private long action(int signal) {
-        long action = Native.struct(arena);
-        Native.call(SIGACTION, signal, 0, action);
-        return action;
+    Signals() {
+        enter();
+    }
+
+    private static synchronized void enter() {
+        if (open++ == 0) {
+            for (int i = 0; i < GUARDED.length; i++) {
+                Native.call(SIGACTION, GUARDED[i], 0, SAVED[i]);
+            }
+        }
     }
 
     @Override
     public void close() {
+        leave();
+    }
+
+    private static synchronized void leave() {
+        open--;
         for (int i = 0; i < GUARDED.length; i++) {
-            if (Native.getLong(action(GUARDED[i])) != Native.getLong(saved[i])) {
-                Native.call(SIGACTION, GUARDED[i], saved[i], 0);
+            Native.call(SIGACTION, GUARDED[i], 0, CURRENT);
+            // The first field of a struct sigaction is the handler.
+            if (Native.getLong(CURRENT) != Native.getLong(SAVED[i])) {
+                Native.call(SIGACTION, GUARDED[i], SAVED[i], 0);
             }
         }
-        arena.close();
     }
 }

@@ -24,6 +24,7 @@ public final class Carrier {
     private final Link link;
     private final Rma rma;
     private final boolean isRing;
+    private final boolean isVerbs;
     private final Queue<Job> jobs = new ConcurrentLinkedQueue<>();
     private volatile @Nullable IOException loss;
     private int unanswered;
@@ -31,7 +32,8 @@ public final class Carrier {
     /** Without combining, each write is an operation of its own. */
     public Carrier(Link link, RegionShape region, long remoteAddress, long key, boolean combines) {
         this.link = link;
-        rma = new Rma(link, remoteAddress, key, combines);
+        isVerbs = link.adapter().provider().isVerbs();
+        rma = new Rma(link, remoteAddress, key, combines, isVerbs);
         isRing = region.kind() == RegionShape.Kind.RING;
     }
 
@@ -96,7 +98,7 @@ public final class Carrier {
 
     /** Only an RDMA device writes an aligned word whole. Elsewhere the host's own thread stores it, and must run anyway. */
     private void publish(Transfers.Pairs words) throws IOException {
-        if (link.adapter().provider().name().startsWith("verbs")) {
+        if (isVerbs) {
             for (int i = 0; i < words.size; i++) {
                 rma.writeWord(words.first[i], words.second[i]);
             }

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * Frames in order, both ways, between a client and a worker. It has an adapter to itself, so no other peer can take its
  * buffers, and closing it ends every transfer and every key. After any failure it is closed, and a new one is made.
  *
- * <p>One thread at a time uses it, and must {@link #poll} it a few times a second. Any thread may {@link #wake} it.
+ * <p>One thread at a time uses it, and must {@link #poll} it every {@link #tickNanos}. Any thread may {@link #wake} it.
  */
 public final class Link implements AutoCloseable {
     /** The token of an RMA operation, which {@link #isTransferring} then counts. */
@@ -186,7 +186,12 @@ public final class Link implements AutoCloseable {
     /** Likewise, but first sleeps until there is something, for up to that long or one tick. */
     public boolean await(long nanos) throws IOException {
         transmit();
-        return follow(adapter.await(Math.min(nanos, Math.min(TICK_NANOS, beatNanos))));
+        return follow(adapter.await(Math.min(nanos, tickNanos())));
+    }
+
+    /** The longest that it may go without a poll, which under a short lease is less than a tick. */
+    public long tickNanos() {
+        return Math.min(TICK_NANOS, beatNanos);
     }
 
     private boolean follow(boolean worked) throws IOException {

@@ -5,6 +5,7 @@ import io.rdmo.internal.fabric.Provider;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -113,12 +114,13 @@ public final class LinkSetup {
         }
     }
 
-    /** The names of the providers that have the address, best first. */
+    /** The names of the providers that have the address: the very one that was asked for, and then the best. */
     private static List<String> usable(LinkSettings settings, InetAddress address) throws Denied {
         List<String> names = allowed(settings).stream()
                 .filter(provider -> reaches(provider, address, settings.provider() != null))
                 .map(Provider::name)
                 .distinct()
+                .sorted(Comparator.comparing(name -> !name.equals(settings.provider())))
                 .toList();
         if (names.isEmpty()) {
             throw new Denied(nothing(settings, " at " + address.getHostAddress()));

@@ -20,6 +20,7 @@ final class Rma {
     private final long base;
     private final long key;
     private final boolean combines;
+    private final boolean readsBack;
     private final int bufferBytes;
     private final Pieces pieces;
     private final long[] oneOffset = new long[1];
@@ -29,9 +30,14 @@ final class Rma {
     /** The bytes of the buffer that have been filled, the last of which the pieces describe. */
     private int filled;
 
+    /** The offset of the last write that no read has followed, or -1. */
+    private long unconfirmed = -1;
+
     private volatile long operations;
 
-    Rma(Link link, long base, long key, boolean combines) {
+    /** Reading back is for a provider on which only a later read shows that writes are in the peer's memory. */
+    Rma(Link link, long base, long key, boolean combines, boolean readsBack) {
+        this.readsBack = readsBack;
         this.link = link;
         this.base = base;
         this.key = key;
@@ -90,6 +96,7 @@ final class Rma {
     private void addPiece(long offset, int length) throws IOException {
         pieces.add(base + offset, key, length);
         filled += length;
+        unconfirmed = offset;
         if (pieces.isFull() || !combines) {
             post();
         }
@@ -128,6 +135,12 @@ final class Rma {
     /** Returns once every operation is delivered. */
     void finish() throws IOException {
         release();
+        if (readsBack && unconfirmed >= 0) {
+            try (Buffer ignored = claim()) {
+                startRead(ignored, 0, unconfirmed, 1);
+            }
+            unconfirmed = -1;
+        }
         while (link.isTransferring()) {
             await();
         }

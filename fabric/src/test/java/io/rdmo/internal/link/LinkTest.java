@@ -27,6 +27,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Both ends of a link on loopback. Once it is ready, the test's thread drives them. */
 class LinkTest {
@@ -132,6 +134,37 @@ class LinkTest {
             until(() -> !from.isTransferring());
             assertThat(near.bytes().get(I64, 8)).isEqualTo(42);
         }
+    }
+
+    @ParameterizedTest(name = "reading back: {0}")
+    @ValueSource(booleans = {false, true})
+    void writesAreFollowedByOneReadOnlyWhereACompletionDoesNotMeanDelivery(boolean readsBack) throws Exception {
+        connect(PATIENCE);
+        MemorySegment memory = Arena.ofAuto().allocate(16, 8);
+        Registration far = worker.adapter().register(memory, Access.REMOTE_READ_WRITE);
+        Rma rma = new Rma(client, far.remoteAddress(), far.key(), false, readsBack);
+        try (ExecutorService thread = Executors.newSingleThreadExecutor()) {
+            Future<?> writing = thread.submit(() -> {
+                rma.writeWord(0, 7);
+                rma.writeWord(8, 9);
+                rma.finish();
+                rma.finish();
+                return null;
+            });
+            while (!writing.isDone()) {
+                worker.await(100_000);
+            }
+            writing.get();
+        }
+        assertThat(memory.toArray(I64)).containsExactly(7, 9);
+        assertThat(rma.operations()).isEqualTo(readsBack ? 3 : 2);
+        assertThat(client.adapter().freeBuffers()).isEqualTo(Role.SENDS_BULK.transmitBuffers);
+    }
+
+    @Test
+    void theShortestLeaseAsksForTenPollsInIt() throws Exception {
+        connect(Duration.ofMillis(100));
+        assertThat(Duration.ofNanos(client.tickNanos())).hasMillis(10);
     }
 
     @Test
