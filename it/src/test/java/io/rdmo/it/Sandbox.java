@@ -31,8 +31,11 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  * descriptor or a mapping is left, or if a warning or an error was logged that the test did not expect.
  */
 public final class Sandbox implements BeforeEachCallback, AfterEachCallback {
+    /** For an emulated machine, on which waits are that many times longer. */
+    private static final int SLOWNESS = Integer.getInteger("rdmo.test.slowness", 1);
+
     /** For what must happen. A test that passes never waits this long. */
-    public static final Duration PATIENCE = Duration.ofSeconds(60);
+    public static final Duration PATIENCE = Duration.ofMinutes(SLOWNESS);
 
     private static final Pattern JVM_THREADS =
             Pattern.compile("(process reaper|ForkJoinPool|VirtualThread-|junit-|Attach Listener).*");
@@ -50,7 +53,7 @@ public final class Sandbox implements BeforeEachCallback, AfterEachCallback {
                 .atMost(PATIENCE)
                 .pollInSameThread()
                 .pollDelay(Duration.ZERO)
-                .pollInterval(Duration.ofMillis(2));
+                .pollInterval(Duration.ofMillis(2L * SLOWNESS));
     }
 
     @Override
@@ -112,6 +115,11 @@ public final class Sandbox implements BeforeEachCallback, AfterEachCallback {
     /** The test must log an error with this text, and may. */
     public void expectError(String text) {
         expectedErrors.add(text);
+    }
+
+    /** The lines so far that have this text. */
+    public List<String> logged(String text) {
+        return log.toString(UTF_8).lines().filter(line -> line.contains(text)).toList();
     }
 
     /** This process's mappings of the test's files. */

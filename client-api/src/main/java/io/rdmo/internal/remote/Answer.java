@@ -28,6 +28,11 @@ public final class Answer {
         return new Message().put(kind).put(Disk.explain(failure));
     }
 
+    /** For a failure that may pass, after which the asker tries again. */
+    public static Message notYet(IOException failure) {
+        return new Message().put(PENDING).put(Disk.explain(failure));
+    }
+
     /** Returns the answer, at what was asked for, or throws what the worker caught. */
     static Message open(Message answer) throws IOException, TimeoutException {
         return switch (answer.number(DONE, PENDING)) {

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
@@ -20,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts questions to a worker. Each has a connection to itself, and one is kept for the next. Any thread may use it. */
 final class Caller implements AutoCloseable {
+    /** Connecting gets this beyond a caller's timeout, and so does the answer, or a short one could never be met. */
+    private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     private record Spare(Wire wire, Deadline fresh) {}
 
     final Address worker;
@@ -34,19 +38,24 @@ final class Caller implements AutoCloseable {
 
     /** For a question that the worker answers at once. */
     Message ask(Message question) throws IOException {
+        Wire wire = connect(Deadline.after(settings.patience()));
         try {
-            return ask(question, Duration.ZERO);
+            return Answer.open(exchange(wire, question, Deadline.after(settings.patience())));
         } catch (TimeoutException e) {
             throw new ProtocolException(e.getMessage());
         }
     }
 
-    /** For one that it may take that long over. It is put only once, since the worker may have acted on it. */
-    Message ask(Message question, Duration working) throws IOException, TimeoutException {
-        Wire wire = connect();
-        long patience = settings.patience().toNanos();
-        long limit = Math.min(Waits.nanos(working), Long.MAX_VALUE - patience) + patience;
-        return Answer.open(exchange(wire, question, new Deadline(System.nanoTime(), limit)));
+    /**
+     * For one that ends with how long the worker may take over it, which this adds. It is put only once, since the
+     * worker may have acted on it. It ends by the timeout and two {@link #GRACE_NANOS}.
+     */
+    Message ask(Message question, Duration timeout) throws IOException, TimeoutException {
+        long nanos = Math.clamp(Waits.nanos(timeout), 0, Long.MAX_VALUE - 2 * GRACE_NANOS);
+        Deadline asking = new Deadline(System.nanoTime(), nanos + GRACE_NANOS);
+        Wire wire = connect(asking.within(settings.patience()));
+        question.put(Math.clamp(asking.leftNanos(), 0, nanos));
+        return Answer.open(exchange(wire, question, new Deadline(asking.startNanos(), asking.nanos() + GRACE_NANOS)));
     }
 
     /** For the text of an error, which must not take long. */
@@ -87,9 +96,9 @@ final class Caller implements AutoCloseable {
         return kept == null ? null : kept.wire;
     }
 
-    private Wire connect() throws IOException {
+    private Wire connect(Deadline end) throws IOException {
         Wire kept = takeSpare();
-        return kept != null ? kept : persist(deadline -> Purpose.CALLS.dial(worker, settings, deadline));
+        return kept != null ? kept : persist(end, deadline -> Purpose.CALLS.dial(worker, settings, deadline));
     }
 
     @FunctionalInterface
@@ -97,9 +106,8 @@ final class Caller implements AutoCloseable {
         T until(Deadline deadline) throws IOException;
     }
 
-    /** Tries until it works, is denied, or this side's patience is over. */
-    <T> T persist(Attempt<T> attempt) throws IOException {
-        Deadline deadline = Deadline.after(settings.patience());
+    /** Tries until it works, is denied, or the time is up. */
+    <T> T persist(Deadline deadline, Attempt<T> attempt) throws IOException {
         for (Backoff backoff = new Backoff(); ; ) {
             try {
                 return attempt.until(deadline);

@@ -34,6 +34,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps one region's memory on offer, from a thread of its own, so that the application may sleep. */
 public final class Exposer implements AutoCloseable {
+    private record Way(Link link, Registration registered) {}
+
     private record Session(Link link, int generation) {}
 
     private final Caller caller;
@@ -63,7 +65,8 @@ public final class Exposer implements AutoCloseable {
             RingHeader.makeOrAdopt(bytes, memory.file());
         }
         signal = isRing() ? new Signal(bytes, RingLayout.SIGNAL) : memory.signal();
-        first = caller.persist(deadline -> offer(0, deadline));
+        first = caller.persist(
+                Deadline.after(caller.settings.patience()), deadline -> offer(reach(deadline), 0, deadline));
         if (isRing()) {
             RingHeader.stamp(bytes, first.generation);
         }
@@ -87,11 +90,24 @@ public final class Exposer implements AutoCloseable {
     }
 
     /** Each link has a new key, and the last is closed before it, so a write from the past has nowhere to land. */
-    private Session offer(int generation, Deadline deadline) throws IOException {
+    private Way reach(Deadline deadline) throws IOException {
         Wire wire = Purpose.MEMORY.dial(caller.worker, caller.settings, deadline);
         Link link = LinkSetup.dial(wire, caller.settings, Role.SERVES_MEMORY, deadline);
         try {
-            Registration registered = register(link);
+            return new Way(link, link.adapter().register(memory.bytes(), Access.REMOTE_READ_WRITE));
+        } catch (FabricException e) {
+            link.close();
+            throw new Denied(e.getMessage()
+                    + "; on an RDMA device the region must fit under ulimit -l, and a file must be on tmpfs");
+        } catch (RuntimeException e) {
+            link.close();
+            throw e;
+        }
+    }
+
+    private Session offer(Way way, int generation, Deadline deadline) throws IOException {
+        Link link = way.link;
+        try {
             Offering offering = new Offering(
                     target.name(),
                     target.identity(),
@@ -102,8 +118,8 @@ public final class Exposer implements AutoCloseable {
                     home,
                     ticket,
                     generation,
-                    registered.remoteAddress(),
-                    registered.key());
+                    way.registered.remoteAddress(),
+                    way.registered.key());
             link.send(Offering.FRAME, 0, offering.toMessage());
             return new Session(link, Answer.open(link.next(deadline).message()).number(1, Integer.MAX_VALUE));
         } catch (TimeoutException busy) {
@@ -112,14 +128,6 @@ public final class Exposer implements AutoCloseable {
         } catch (IOException | RuntimeException e) {
             link.close();
             throw e;
-        }
-    }
-
-    private Registration register(Link link) throws Denied {
-        try {
-            return link.adapter().register(memory.bytes(), Access.REMOTE_READ_WRITE);
-        } catch (FabricException e) {
-            throw new Denied(e.getMessage() + "; on an RDMA device the region must fit under ulimit -l");
         }
     }
 
@@ -152,16 +160,28 @@ public final class Exposer implements AutoCloseable {
         }
     }
 
-    /** Returns null once this is closed. */
+    /**
+     * Returns null once this is closed. Only the worker's own refusal ends the offer. A wrong token, or a device that is
+     * down, may be mended, and the application has no way to hear that it must offer again.
+     */
     private @Nullable Link offerAgain() throws Denied {
+        String told = "";
         for (Backoff backoff = new Backoff(); !Thread.currentThread().isInterrupted(); ) {
             LockSupport.parkNanos(backoff.nextNanos());
+            Deadline deadline = Deadline.after(caller.settings.patience());
+            Way way = null;
             try {
-                Link link = offer(first.generation, Deadline.after(caller.settings.patience())).link;
+                way = reach(deadline);
+                Link link = offer(way, first.generation, deadline).link;
                 news.accept("region " + name + " is on offer again");
                 return link;
             } catch (Denied e) {
-                throw e;
+                if (way != null) {
+                    throw e;
+                } else if (!told.equals(caller.unreachable(e))) {
+                    told = caller.unreachable(e);
+                    news.accept(told);
+                }
             } catch (IOException notYet) {
                 // The worker may be restarting, or out of reach, for any length of time.
             }

@@ -12,7 +12,6 @@ import io.rdmo.internal.store.Catalogue;
 import io.rdmo.internal.store.Names;
 import io.rdmo.internal.store.OwnMemory;
 import io.rdmo.internal.store.StoredRegion;
-import io.rdmo.internal.store.Waits;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
@@ -112,8 +111,7 @@ public final class RemoteTarget implements TargetSite {
 
     @Override
     public boolean dropRegion(String region, Duration timeout) throws IOException, TimeoutException {
-        Message question =
-                question(Call.DROP_REGION).put(Names.check("region", region)).put(Waits.nanos(timeout));
+        Message question = question(Call.DROP_REGION).put(Names.check("region", region));
         try {
             boolean existed = caller.ask(question, timeout).flag();
             site.withdraw(this, region);
@@ -184,13 +182,12 @@ public final class RemoteTarget implements TargetSite {
 
     @Override
     public void dropEndpoint(String endpoint, boolean force, Duration timeout) throws IOException, TimeoutException {
-        caller.ask(
-                question(Call.DROP_ENDPOINT).put(orTarget(endpoint)).put(force).put(Waits.nanos(timeout)), timeout);
+        caller.ask(question(Call.DROP_ENDPOINT).put(orTarget(endpoint)).put(force), timeout);
     }
 
     @Override
     public void pause(@Nullable String endpoint, Duration timeout) throws IOException, TimeoutException {
-        caller.ask(question(Call.PAUSE).put(orTarget(endpoint)).put(Waits.nanos(timeout)), timeout);
+        caller.ask(question(Call.PAUSE).put(orTarget(endpoint)), timeout);
     }
 
     @Override

@@ -180,8 +180,9 @@ final class Uplink implements AutoCloseable {
     private void run() {
         Backoff backoff = new Backoff();
         while (!closed) {
-            if (link != null) {
-                LockSupport.parkNanos(tend());
+            Link current = link;
+            if (current != null) {
+                LockSupport.parkNanos(Math.min(tend(), current.tickNanos()));
             } else if (!isNeeded()) {
                 LockSupport.park();
             } else if (!connect()) {

@@ -16,9 +16,11 @@ import io.rdmo.RingReader;
 import io.rdmo.Status;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
+import io.rdmo.internal.fabric.Provider;
 import io.rdmo.it.process.Jvm;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Future;
@@ -117,6 +119,32 @@ abstract class OfferClauses extends Clauses {
         assertThat(other.generation()).isNotEqualTo(old.generation());
         assertThat(text(logIn(other).bytes())).isEqualTo("new");
         assertSameBytes(first, new byte[64]);
+    }
+
+    @Test
+    void aLinkRunsOverTheVeryProviderThatWasAskedForIfThereIsOne() throws IOException {
+        String asked = deployment.fabric.provider();
+        boolean exists = Provider.present().stream().map(Provider::name).anyMatch(asked::equals);
+        assertThat(deployment.sandbox.logged("has region words in"))
+                .isNotEmpty()
+                .allMatch(line -> line.contains(" over " + asked + (exists ? "" : ";ofi_rxm") + " on "));
+    }
+
+    @Test
+    void eachEndOfALinkLocksNoMoreMemoryThanTheManualAllowsFor() throws IOException {
+        long before = lockedKiB();
+        newHost().expose("far", Deployment.memory(64));
+        writer.add(apart.region("far"), 0, 1);
+        writer.flush(PATIENCE);
+        long eachEnd = deployment.fabric.provider().startsWith("tcp") ? 0 : 20 << 10;
+        assertThat(lockedKiB() - before).isLessThanOrEqualTo(2 * eachEnd);
+    }
+
+    private static long lockedKiB() throws IOException {
+        return Files.readAllLines(Path.of("/proc/self/status")).stream()
+                .filter(line -> line.startsWith("VmPin:") || line.startsWith("VmLck:"))
+                .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
+                .sum();
     }
 
     @Test

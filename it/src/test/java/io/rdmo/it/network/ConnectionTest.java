@@ -14,6 +14,7 @@ import io.rdmo.Region;
 import io.rdmo.RingReader;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
+import io.rdmo.it.process.Jvm;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -22,11 +23,14 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 
@@ -59,6 +63,63 @@ class ConnectionTest extends Fixture {
         assertThatThrownBy(() -> rdmo.target("t"))
                 .isInstanceOf(UnavailableException.class)
                 .hasMessageContaining("cannot reach the worker at " + dead);
+    }
+
+    @Test
+    void aPauseAndTheDropsEndByTheirOwnTimeoutWhetherTheWorkerIsSilentOrGone() throws Exception {
+        Jvm worker = Jvm.brief(sandbox, WorkerMain.class, address, Long.toString(LONG_LEASE.toMillis()));
+        FabricOptions tireless = FabricOptions.defaults().withTimeout(LONG_LEASE);
+        Target target =
+                sandbox.own(Rdmo.connect(worker.await("ready "), tireless)).target(Party.MAIN_TARGET);
+
+        stop(worker);
+        assertGivesUp(() -> target.pause(BRIEF), "which may have acted");
+        assertGivesUp(() -> target.dropRegion("r", BRIEF), "does not answer");
+        worker.kill();
+        assertGivesUp(() -> target.dropEndpoint("e", BRIEF), "cannot reach the worker");
+    }
+
+    private static void assertGivesUp(Runnable call, String why) {
+        assertThat(Party.begin(call))
+                .failsWithin(PATIENCE)
+                .withThrowableOfType(ExecutionException.class)
+                .withCauseInstanceOf(UnavailableException.class)
+                .withMessageContaining(why);
+    }
+
+    @Test
+    void aWorkerWhosePortIsTakenMakesNoDirectory() throws IOException {
+        address = "127.0.0.1:"
+                + sandbox.own(ServerSocketChannel.open().bind(ANY_PORT))
+                        .socket()
+                        .getLocalPort();
+
+        assertThatThrownBy(() -> startWorker(LONG_LEASE)).hasMessageContaining("cannot listen on " + address);
+        assertThat(sandbox.directory()).doesNotExist();
+    }
+
+    @Test
+    void anEndpointWhoseCountersAreCutShortCostsNeitherTheLinkNorTheWorker() throws IOException {
+        startWorker(LONG_LEASE);
+        Relay relay = relay();
+        Rdmo rdmo = connect(relay.address());
+        Target damaged = rdmo.target("damaged");
+        Region counts = damaged.create("words", 16);
+        Endpoint cut = damaged.endpoint("e");
+        cut.flush(PATIENCE);
+        Target target = rdmo.target(Party.MAIN_TARGET);
+        Region words = target.create("words", 16);
+        int connections = relay.connections();
+
+        sandbox.expectError("damaged");
+        Path counters = sandbox.store().target("damaged").endpoint("e").queue().resolveSibling("counters");
+        Files.write(counters, new byte[0]);
+        cut.add(counts, 0, 1);
+        awaitReason(cut, counters.toString());
+        requireFlow(target, words);
+        assertThat(relay.connections()).isEqualTo(connections);
+        cut.setEnqueueTimeout(BRIEF);
+        assertThatThrownBy(cut::close).hasMessageContaining("may not have been queued");
     }
 
     @Test

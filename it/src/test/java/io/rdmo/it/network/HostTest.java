@@ -4,8 +4,10 @@ import static io.rdmo.it.Sandbox.PATIENCE;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 
 import io.rdmo.Endpoint;
+import io.rdmo.FabricOptions;
 import io.rdmo.PendingException;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
@@ -13,15 +15,30 @@ import io.rdmo.RingReader;
 import io.rdmo.Scatter;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
+import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Handshake;
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.link.LinkSettings;
+import io.rdmo.internal.link.LinkSetup;
+import io.rdmo.internal.link.Message;
+import io.rdmo.internal.link.Role;
+import io.rdmo.internal.link.Token;
+import io.rdmo.internal.link.Wire;
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.remote.Offering;
+import io.rdmo.internal.remote.Purpose;
 import io.rdmo.internal.store.Control;
 import io.rdmo.it.process.Jvm;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -167,5 +184,81 @@ class HostTest extends Fixture {
         target.resume();
         out.flush(PATIENCE);
         assertThat(words.counter(0)).isEqualTo(2);
+    }
+
+    @Test
+    void aHostThatLeavesIsLoggedOnceWithTheReason() throws IOException {
+        begin(LONG_LEASE);
+        sandbox.expectError("is not on offer");
+        Path file = regionFile("words", 8);
+        Rdmo host = connect();
+        host.target(target.name()).expose("words", file);
+        out.add(target.region("words"), 0, 1);
+        out.flush(PATIENCE);
+        host.close();
+        awaitHalt(target);
+        // Each has the worker try the target again, and the second is confirmed only after the first attempt.
+        target.pause(PATIENCE);
+        target.pause("e", PATIENCE);
+
+        assertThat(sandbox.logged("is not on offer")).singleElement(STRING).contains("is not on offer (");
+    }
+
+    @Test
+    void anOfferOutlastsAWorkerThatComesBackWithTheWrongToken() throws IOException {
+        FabricOptions right = withToken("the-right-token-of-this-test");
+        Worker first = startWorker(right);
+        Region words = sandbox.own(Rdmo.connect(address, right))
+                .target(Party.MAIN_TARGET)
+                .expose("words", Arena.ofAuto().allocate(8, 8));
+        first.close();
+        sandbox.expectError("is not on offer");
+        sandbox.expectError("it has another token");
+        Worker wrong = startWorker(withToken("the-wrong-token-of-this-test"));
+        eventually().until(() -> !sandbox.logged("it has another token").isEmpty());
+        wrong.close();
+
+        startWorker(right);
+        Target near = sandbox.open().target(Party.MAIN_TARGET);
+        Endpoint writer = near.endpoint("e");
+        writer.add(near.region("words"), 0, 1);
+        writer.flush(PATIENCE);
+        assertThat(words.counter(0)).isOne();
+    }
+
+    private FabricOptions withToken(String token) throws IOException {
+        return FabricOptions.defaults()
+                .withTimeout(PATIENCE)
+                .withTokenFile(Files.writeString(sandbox.file(token), token));
+    }
+
+    private Worker startWorker(FabricOptions options) throws IOException {
+        Worker started = sandbox.own(Worker.builder().listen(address, options).start(sandbox.directory()));
+        address = started.address().orElseThrow();
+        return started;
+    }
+
+    @Test
+    void anOfferThatTheWorkerCannotRecordIsToldWhy() throws IOException {
+        startWorker(LONG_LEASE);
+        Target far = connect().target(Party.MAIN_TARGET);
+        Path locks = sandbox.directory().resolve("locks");
+        long identity = sandbox.store().target(far.name()).control().identity();
+        Files.delete(locks);
+        Files.createDirectory(locks);
+
+        Deadline deadline = Deadline.after(PATIENCE);
+        Wire wire = Handshake.dial(Address.parse(address), Token.NONE, deadline);
+        wire.send(new Message().put(List.of(Purpose.values()).indexOf(Purpose.MEMORY)), deadline);
+        LinkSettings settings = new LinkSettings(Token.NONE, null, null, null, PATIENCE);
+        try (Link link = LinkSetup.dial(wire, settings, Role.SERVES_MEMORY, deadline)) {
+            Message offering =
+                    new Message().put(far.name()).put(identity).put("words").put(8);
+            offering.put(RegionShape.Kind.PLAIN.code()).put("").put(1).put(1).put("1@here");
+            link.send(Offering.FRAME, 0, offering.put(7).put(0).put(0).put(0));
+            Message answer = link.next(deadline).message();
+            assertThat(answer.number()).as("the kind that is tried again").isEqualTo(3);
+            assertThat(answer.text()).contains(locks.toString());
+        }
     }
 }

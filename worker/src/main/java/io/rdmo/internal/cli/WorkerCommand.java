@@ -3,7 +3,6 @@ package io.rdmo.internal.cli;
 import io.rdmo.FabricOptions;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
-import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.monitor.HttpSettings;
 import io.rdmo.internal.worker.Settings;
 import io.rdmo.internal.worker.Supervisor;
@@ -111,8 +110,8 @@ final class WorkerCommand extends Subcommand {
         }
     }
 
-    /** The supervisor checks these things too, but only once it has made the directory. */
-    private Settings.Port port(Address address) throws IOException {
+    /** The supervisor checks the token too, but cannot name the option. */
+    private Settings.Port port(Address address) {
         FabricOptions options = root().network.fabric();
         LinkSettings links = NetworkOptions.settings(lease == null ? options : options.withTimeout(lease));
         if (!lookUp(address).allMatch(InetAddress::isLoopbackAddress)
@@ -121,7 +120,6 @@ final class WorkerCommand extends Subcommand {
                     "--listen " + address + " is off loopback, so it needs --token-file. Make"
                             + " one, and copy it to each client: (umask 077; head -c 32 /dev/urandom | base64 >token)");
         }
-        LinkSetup.check(links);
         return new Settings.Port(address, links, true);
     }
 

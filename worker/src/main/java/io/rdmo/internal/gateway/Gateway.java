@@ -67,6 +67,12 @@ public final class Gateway implements AutoCloseable {
         }
     }
 
+    /** Throws what making one would, and leaves the port free. */
+    public static void check(Address wanted, LinkSettings settings) throws IOException {
+        Listener.open(wanted, settings.token()).close();
+        LinkSetup.check(settings);
+    }
+
     /** With the port that it was given, if it asked for 0. */
     public Address address() {
         return address;
@@ -104,7 +110,12 @@ public final class Gateway implements AutoCloseable {
             wire.close();
             return;
         }
-        sessions.add(Thread.ofPlatform().name("rdmo-session").start(() -> serve(wire)));
+        try {
+            sessions.add(Thread.ofPlatform().name("rdmo-session").start(() -> serve(wire)));
+        } catch (OutOfMemoryError noThread) {
+            complain("turned away " + wire.peer() + ": " + Disk.explain(noThread));
+            wire.close();
+        }
     }
 
     private void serve(Wire wire) {

@@ -4,6 +4,7 @@ import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.Message;
+import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.remote.BatchFrames;
 import io.rdmo.internal.request.Ledger;
@@ -52,15 +53,14 @@ final class Inlet {
         synchronized (lease) {
             Writer writer = lease.writerFor(this);
             QueueWriter queue = writer.queue();
-            link.send(
-                    BatchFrames.OPENED,
-                    channel,
-                    new Message()
-                            .put(writer.counters().id())
-                            .put(queue.sequence())
-                            .put(queue.volume())
-                            .put(queue.checkpoint())
-                            .put(writer.counters().told()));
+            Message opened = new Message()
+                    .put(writer.counters().id())
+                    .put(queue.sequence())
+                    .put(queue.volume())
+                    .put(queue.checkpoint())
+                    .put(writer.counters().told());
+            Faults.surface();
+            link.send(BatchFrames.OPENED, channel, opened);
             report(true);
         }
     }
@@ -70,6 +70,7 @@ final class Inlet {
         synchronized (lease) {
             Counters counters = lease.writerFor(this).counters();
             counters.setTold(Math.max(counters.told(), Math.min(sequence, counters.appliedSequence())));
+            Faults.surface();
         }
     }
 
@@ -80,6 +81,8 @@ final class Inlet {
             long queued = writer.queue().volume();
             long sequence = counters.appliedSequence();
             long volume = counters.appliedVolume();
+            // A load that faults gives any value, which must not answer a flush.
+            Faults.surface();
             boolean isDrained = volume >= queued && sequence >= writer.queue().sequence();
             if (queued != queuedVolume || sequence != appliedSequence || volume != appliedVolume) {
                 if (!atOnce && !isDrained && queued - queuedVolume < REPORT_BYTES && !hasWaited()) {
@@ -110,12 +113,14 @@ final class Inlet {
             ledgerVersion = writer.counters().readLedger(ledger);
             ledgerBytes = ledger.bytes();
         }
+        long backlogLimit = writer.store().target().control().backlogLimit();
+        Faults.surface();
         long at = link.begin(BatchFrames.PROGRESS, channel, BatchFrames.PROGRESS_BYTES + ledgerBytes);
         MemorySegment frame = link.outgoing();
         frame.set(I64, at, queuedVolume);
         frame.set(I64, at + 8, appliedSequence);
         frame.set(I64, at + 16, appliedVolume);
-        frame.set(I64, at + 24, writer.store().target().control().backlogLimit());
+        frame.set(I64, at + 24, backlogLimit);
         if (ledgerBytes > 0) {
             ledger.write(frame, at + BatchFrames.PROGRESS_BYTES);
         }

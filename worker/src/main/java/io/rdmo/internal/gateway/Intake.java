@@ -11,6 +11,7 @@ import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -120,6 +121,8 @@ final class Intake {
             inlet.sayOpened();
         } catch (IOException | IllegalArgumentException e) {
             shut(channel, e instanceof Writer.Replaced || e instanceof Denied, e);
+        } catch (UncheckedIOException | InternalError e) {
+            shutDamaged(channel, e);
         }
     }
 
@@ -149,7 +152,18 @@ final class Intake {
             throw e;
         } catch (IOException e) {
             shut(inlet.channel, false, e);
+        } catch (UncheckedIOException | InternalError e) {
+            shutDamaged(inlet.channel, e);
         }
+    }
+
+    /** The link's other endpoints go on. This one's files are opened anew when its writer asks again. */
+    private void shutDamaged(long channel, Throwable fault) {
+        Inlet inlet = inlets.get(channel);
+        if (inlet != null) {
+            inlet.lease.close();
+        }
+        shut(channel, false, new IOException("the worker cannot use its files: " + Disk.explain(fault)));
     }
 
     private void shut(long channel, boolean forGood, Exception why) {
@@ -187,6 +201,8 @@ final class Intake {
                 }
             } catch (Lease.Lost e) {
                 shut(inlet.channel, false, e);
+            } catch (UncheckedIOException | InternalError e) {
+                shutDamaged(inlet.channel, e);
             }
         }
         link.transmit();

@@ -1,6 +1,7 @@
 package io.rdmo.internal.gateway;
 
 import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.remote.BatchFrames;
 import io.rdmo.internal.request.BatchLayout;
@@ -16,12 +17,15 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * An endpoint that the worker holds open for a remote writer. It passes from link to link, and only the inlet that has it
  * last may use it. The monitor guards all of it.
  */
 final class Lease {
+    private static final Logger LOG = LoggerFactory.getLogger("rdmo");
     /** What a writer can honestly have beyond its backlog's limit, if the worker has come back with a lower one. */
     private static final long SLACK_BYTES = BatchFrames.MAX_HELD_BYTES + Limits.BATCH_BYTES;
 
@@ -128,7 +132,13 @@ final class Lease {
         holder = null;
         if (!closed) {
             closed = true;
-            writer.close();
+            try {
+                writer.close();
+                Faults.surface();
+            } catch (RuntimeException | InternalError e) {
+                // Its lock is free all the same, and this may be the thread that admits every client.
+                LOG.warn("{} was not closed cleanly: {}", writer.store(), Disk.explain(e));
+            }
         }
     }
 }

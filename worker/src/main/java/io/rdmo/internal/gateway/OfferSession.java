@@ -4,6 +4,7 @@ import io.rdmo.internal.link.Carrier;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.Link;
+import io.rdmo.internal.link.Message;
 import io.rdmo.internal.remote.Answer;
 import io.rdmo.internal.remote.Offering;
 import io.rdmo.internal.store.Control;
@@ -21,14 +22,19 @@ final class OfferSession {
     private OfferSession() {}
 
     static void run(Link link, Directory directory, Offers offers, Deadline opening) throws IOException {
+        Message first = link.next(opening).message();
         Offers.Offered offered;
         try {
-            Offering offering = Offering.read(link.next(opening).message());
+            Offering offering = Offering.read(first);
             offered = offers.accept(Targets.find(directory, offering.target(), offering.identity()), offering, link);
         } catch (Denied | IllegalArgumentException e) {
             link.send(Offering.FRAME, 0, Answer.failed(e));
             link.linger();
             return;
+        } catch (IOException e) {
+            link.send(Offering.FRAME, 0, Answer.notYet(e));
+            link.linger();
+            throw e;
         }
         StoredRegion region = offered.region();
         String why = "its link has ended";

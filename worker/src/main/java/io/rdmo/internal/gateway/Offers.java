@@ -23,9 +23,16 @@ public final class Offers {
 
     /** A region of the target is not on offer. That is its host's affair, and no fault of the worker's. */
     public static final class Absent extends IOException {
+        private final int generation;
+
         Absent(StoredRegion region, String why) {
             super("region " + region.name() + ", in " + region.place() + ", is not on offer" + why
                     + ": offer it again, or drop it");
+            generation = region.generation();
+        }
+
+        public int generation() {
+            return generation;
         }
     }
 

@@ -89,6 +89,11 @@ public final class Supervisor implements AutoCloseable {
 
     /** Returns once the directory is this worker's, and the targets that it has now are being served. */
     public static Supervisor start(Path path, Settings settings) throws IOException {
+        Settings.Port port = settings.port();
+        // A worker that cannot listen makes no directory. Where there is one, its own worker is the better complaint.
+        if (port != null && !Directory.exists(path)) {
+            Gateway.check(port.address(), port.links());
+        }
         Directory directory = Directory.open(path);
         Supervisor supervisor;
         LockFile lock = null;

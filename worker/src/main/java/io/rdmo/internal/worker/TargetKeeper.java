@@ -33,7 +33,9 @@ final class TargetKeeper implements AutoCloseable {
     private @Nullable Shift shift;
     private @Nullable String problem;
     private boolean hasSettled;
-    private boolean awaitsOffer;
+    /** That of the region whose absence last halted it, or 0. */
+    private int awaitedGeneration;
+
     private long changesAtAttempt;
     private long lastAttempt = System.nanoTime() - RETRY_NANOS;
 
@@ -81,13 +83,17 @@ final class TargetKeeper implements AutoCloseable {
         }
     }
 
+    private boolean awaitsOffer() {
+        return awaitedGeneration != 0;
+    }
+
     private boolean mayHaveOffer() {
-        return awaitsOffer && target != null && target.control().changes() != changesAtAttempt;
+        return awaitsOffer() && target != null && target.control().changes() != changesAtAttempt;
     }
 
     /** A fault that comes back with the first request must not look mended in between. */
     private boolean hasLasted() {
-        return awaitsOffer || System.nanoTime() - lastAttempt >= RETRY_NANOS / 2;
+        return awaitsOffer() || System.nanoTime() - lastAttempt >= RETRY_NANOS / 2;
     }
 
     private void begin() {
@@ -129,9 +135,14 @@ final class TargetKeeper implements AutoCloseable {
             cause = cause.getCause();
         }
         String why = cause instanceof InternalError ? whyAMappingFailed() : Damage.explain(cause);
-        awaitsOffer = cause instanceof Offers.Absent;
+        int absent = cause instanceof Offers.Absent offer ? offer.generation() : 0;
+        if (problem != null && absent != 0 && absent == awaitedGeneration) {
+            // Only the first failure knew why its link ended.
+            why = problem;
+        }
+        awaitedGeneration = absent;
         if (!why.equals(problem)) {
-            LOG.atLevel(awaitsOffer ? Level.WARN : Level.ERROR).log("target {} is halted: {}", name, why);
+            LOG.atLevel(awaitsOffer() ? Level.WARN : Level.ERROR).log("target {} is halted: {}", name, why);
             LOG.debug("the failure of target {}", name, failure);
         }
         problem = why;
