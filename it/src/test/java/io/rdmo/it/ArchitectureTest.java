@@ -59,8 +59,9 @@ class ArchitectureTest {
                 new Layer("worker", "gateway", "memory request fabric link os store queue site remote"),
                 new Layer("worker", "monitor", "request engine link store queue remote"),
                 new Layer("worker", "worker", "memory request engine link os store queue remote gateway monitor"),
+                new Layer("worker", "history", "memory request ops engine os store queue worker"),
                 new Layer("worker", "embedded", "link api monitor worker"),
-                new Layer("worker", "cli", "memory request ops link os store site remote api monitor worker embedded"));
+                new Layer("worker", "cli", "memory request ops link os store site remote api monitor worker history embedded"));
     }
 
     record Layer(String module, String name, String uses) {}

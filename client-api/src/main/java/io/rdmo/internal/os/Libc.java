@@ -18,6 +18,7 @@ import java.util.Arrays;
 
 /** The C library's calls, on 64-bit Linux. Each returns its result, or its error number negated. */
 final class Libc {
+    static final int ENXIO = 6;
     static final int EAGAIN = 11;
     static final int EACCES = 13;
     static final int EFAULT = 14;
@@ -48,6 +49,8 @@ final class Libc {
             bind("fallocate", FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG));
     private static final MethodHandle CLOCK_GETTIME =
             bind("clock_gettime", FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_LONG), Option.critical(false));
+    private static final MethodHandle LSEEK =
+            bind("lseek", FunctionDescriptor.of(JAVA_LONG, JAVA_INT, JAVA_LONG, JAVA_INT), KEEP_ERRNO);
     private static final MethodHandle CLOSE = bind("close", FunctionDescriptor.of(JAVA_INT, JAVA_INT));
 
     private Libc() {}
@@ -95,6 +98,15 @@ final class Libc {
     static int fcntl(MemorySegment state, int descriptor, int command, MemorySegment argument) {
         try {
             return result(state, (int) FCNTL.invokeExact(state, descriptor, command, argument));
+        } catch (Throwable e) {
+            throw unexpected(e);
+        }
+    }
+
+    static long lseek(MemorySegment state, int descriptor, long offset, int whence) {
+        try {
+            long found = (long) LSEEK.invokeExact(state, descriptor, offset, whence);
+            return found >= 0 ? found : result(state, -1);
         } catch (Throwable e) {
             throw unexpected(e);
         }

@@ -19,6 +19,7 @@ import java.util.concurrent.locks.LockSupport;
 public final class LockFile implements AutoCloseable {
     private static final int F_OFD_GETLK = 36;
     private static final int F_OFD_SETLK = 37;
+    private static final short F_RDLCK = 0;
     private static final short F_WRLCK = 1;
     private static final short F_UNLCK = 2;
 
@@ -46,14 +47,27 @@ public final class LockFile implements AutoCloseable {
         return new LockFile(path, Libc.O_RDWR);
     }
 
-    /** Opens it for {@link #isHeld} alone, which needs no right to write. */
+    /** Opens it for {@link #isHeld} and {@link #tryShare} alone, which need no right to write. */
     public static LockFile observe(Path path) throws IOException {
         return new LockFile(path, Libc.O_RDONLY);
     }
 
     /** Takes the lock, or returns false at once if another holds it. */
     public boolean tryLock(long number) throws IOException {
-        int result = control(F_OFD_SETLK, F_WRLCK, number, 1);
+        return isGranted(control(F_OFD_SETLK, F_WRLCK, number, 1));
+    }
+
+    /** Keeps anyone from taking that many locks, along with others who do so, or returns false if one is held. */
+    public boolean tryShare(long first, long count) throws IOException {
+        return isGranted(control(F_OFD_SETLK, F_RDLCK, first, count));
+    }
+
+    /** Lets go of at least one lock. */
+    public void unlock(long first, long count) throws IOException {
+        checked(control(F_OFD_SETLK, F_UNLCK, first, count));
+    }
+
+    private boolean isGranted(int result) throws IOException {
         return result != -Libc.EAGAIN && result != -Libc.EACCES && checked(result) == 0;
     }
 

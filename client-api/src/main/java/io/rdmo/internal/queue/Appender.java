@@ -86,7 +86,7 @@ final class Appender implements AutoCloseable {
         Maker.UNFORCED.file(path, BLANK_HEAD, QueueFiles.HEAD_BYTES);
         file = number;
         try (DocumentContext metadata = appender.writingDocument(true)) {
-            Objects.requireNonNull(metadata.wire()).write("writer").text(writer);
+            WriterRecord.write(Objects.requireNonNull(metadata.wire()), writer);
         }
         end = mapping().writePosition();
         bytes = MemorySegment.ofAddress(mapping().addressForWrite(0)).reinterpret(QueueFiles.BYTES);

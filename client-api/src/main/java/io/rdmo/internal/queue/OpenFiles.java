@@ -53,7 +53,7 @@ final class OpenFiles implements AutoCloseable {
         CompletableFuture<QueueFile> mapped = new CompletableFuture<>();
         chores.execute(() -> {
             try {
-                mapped.complete(new QueueFile(directory, number));
+                mapped.complete(QueueFile.live(directory, number));
             } catch (IOException | RuntimeException e) {
                 mapped.completeExceptionally(e);
             }

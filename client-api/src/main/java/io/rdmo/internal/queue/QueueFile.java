@@ -20,6 +20,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +45,13 @@ final class QueueFile {
     @SuppressWarnings("UnusedVariable") // Keeps the compiler from dropping a load.
     private int lastWord;
 
+    /** For a reader that keeps up with the writer. */
+    static QueueFile live(Path directory, int number) throws IOException {
+        QueueFile file = new QueueFile(directory, number);
+        HugePages.leaveRoom(file.bytes.address(), file.size());
+        return file;
+    }
+
     QueueFile(Path directory, int number) throws IOException {
         this.number = number;
         path = QueueFiles.find(directory, number);
@@ -52,7 +60,6 @@ final class QueueFile {
         } catch (NoSuchFileException e) {
             throw new Damage(path + " is missing");
         }
-        HugePages.leaveRoom(bytes.address(), size());
         view = Disk.unguardedView(bytes);
     }
 
@@ -129,6 +136,24 @@ final class QueueFile {
 
     void open(int offset, Request cursor) {
         cursor.open(bytes, (long) offset + SPB_HEADER_SIZE, Position.of(number, offset));
+    }
+
+    /** The process that wrote the file, as {@code PID@HOST}, unless that record is damaged. */
+    Optional<String> writer() {
+        try {
+            int offset = 0;
+            for (int header = header(offset); isExcerpt(header) && !isBatch(header); header = header(offset)) {
+                int start = offset + SPB_HEADER_SIZE;
+                offset = after(offset, header);
+                Optional<String> writer = WriterRecord.read(bytes.asSlice(start, header & LENGTH_MASK));
+                if (writer.isPresent()) {
+                    return writer;
+                }
+            }
+            return Optional.empty();
+        } catch (Damage damage) {
+            return Optional.empty();
+        }
     }
 
     private Damage cutShort() {

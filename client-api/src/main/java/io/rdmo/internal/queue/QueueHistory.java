@@ -9,9 +9,10 @@ import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 
-/** Frees the disk of a queue's oldest batches, under a live writer and a live reader. */
+/** The files of a queue's history: where it is, and the freeing of its oldest batches under a live writer and reader. */
 public final class QueueHistory {
     /** What a file takes beyond its batches, at most: Chronicle's header, index and metadata, and directories. */
     public static final long FILE_OVERHEAD_BYTES = 160 << 10;
@@ -41,5 +42,22 @@ public final class QueueHistory {
                 Holes.punch(bytes.address(), QueueFiles.HEAD_BYTES, bytes.byteSize());
             }
         }
+    }
+
+    /** A file with batches, up to that offset if it is the last. */
+    public record Piece(Path file, long end) {}
+
+    /** The files that exist of those between two positions, in order. */
+    public static List<Piece> between(Path queue, long start, long end) throws IOException {
+        List<Piece> pieces = new ArrayList<>();
+        for (Path part : QueueFiles.parts(queue).values()) {
+            for (int number : QueueFiles.numbers(part)) {
+                if (number >= Position.file(start) && number <= Position.file(end)) {
+                    long bytes = number == Position.file(end) ? Position.offset(end) : QueueFiles.BYTES;
+                    pieces.add(new Piece(QueueFiles.inPart(part, number), bytes));
+                }
+            }
+        }
+        return pieces;
     }
 }

@@ -56,7 +56,7 @@ public final class QueueReader implements AutoCloseable {
     }
 
     /** One that maps files itself, so {@link #next} returns false only at the end. */
-    static QueueReader blocking(EndpointStore endpoint, Counters counters, Progress from) throws IOException {
+    public static QueueReader blocking(EndpointStore endpoint, Counters counters, Progress from) throws IOException {
         QueueReader reader = new QueueReader(endpoint.queue(), counters, from, Runnable::run, () -> {});
         reader.setGaps(endpoint.gaps().read());
         return reader;
@@ -247,12 +247,12 @@ public final class QueueReader implements AutoCloseable {
         return sequence;
     }
 
-    long volume() {
+    public long volume() {
         return volume;
     }
 
     /** The position after the latest batch. */
-    long end() {
+    public long end() {
         return end;
     }
 

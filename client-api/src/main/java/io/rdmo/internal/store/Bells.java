@@ -33,9 +33,9 @@ public final class Bells {
     private final Signal supervisor;
     private final Signal[] engines = new Signal[MAX_ENGINES];
 
-    Bells(Path file, Arena arena) throws IOException {
+    Bells(Path file, MapMode mode, Arena arena) throws IOException {
         Maker.FORCED.file(file, FORMAT.blank(BYTES), BYTES);
-        bytes = FORMAT.map(file, BYTES, MapMode.READ_WRITE, arena);
+        bytes = FORMAT.map(file, BYTES, mode, arena);
         supervisor = new Signal(bytes, SUPERVISOR);
         for (int i = 0; i < MAX_ENGINES; i++) {
             engines[i] = new Signal(bytes, ENGINES + 64L * i);

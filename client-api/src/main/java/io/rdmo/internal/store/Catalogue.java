@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +30,7 @@ public final class Catalogue {
     private final Control control;
     private final CatalogueLog log;
     private final Map<String, StoredRegion> live = new TreeMap<>();
-    private final Map<Integer, String> everyName = new HashMap<>();
+    private final Map<Integer, StoredRegion> everyRegion = new HashMap<>();
     private final List<StoredRegion> droppedOwn = new ArrayList<>();
     private final BitSet takenSlots = new BitSet();
     private long length = Format.HEADER_BYTES;
@@ -67,15 +68,25 @@ public final class Catalogue {
     /** A name for a message, for any generation at all. */
     public synchronized String nameOf(int generation) {
         try {
-            catchUp();
+            return recall(generation).map(StoredRegion::name).orElse("of generation " + generation);
         } catch (IOException damaged) {
             return "of generation " + generation;
         }
-        return everyName.getOrDefault(generation, "of generation " + generation);
+    }
+
+    public synchronized boolean hasHad(String name) throws IOException {
+        catchUp();
+        return everyRegion.values().stream().anyMatch(region -> region.name().equals(name));
+    }
+
+    /** The region that has or had that generation. */
+    public synchronized Optional<StoredRegion> recall(int generation) throws IOException {
+        catchUp();
+        return Optional.ofNullable(everyRegion.get(generation));
     }
 
     public synchronized View view() throws IOException {
-        return new View(list(), List.copyOf(droppedOwn), Map.copyOf(everyName), length, control);
+        return new View(list(), List.copyOf(droppedOwn), Map.copyOf(everyRegion), length, control);
     }
 
     /**
@@ -171,6 +182,29 @@ public final class Catalogue {
                 + ": drop it first");
     }
 
+    /**
+     * Gives an empty catalogue all the entries of a view. Those regions that had a file elsewhere get one in the copy,
+     * unless they are left out.
+     */
+    void copyTo(Catalogue copy, View view, IntPredicate isLeftOut) throws IOException {
+        List<Entry> entries = new ArrayList<>();
+        log.read(Format.HEADER_BYTES, view.length, entry -> {
+            StoredRegion region = entry.region();
+            boolean moves = region.placed() && !isLeftOut.test(region.generation());
+            Path file = CatalogueLog.relativeOwnFile(region.name(), region.generation());
+            entries.add(
+                    moves
+                            ? new Entry(new StoredRegion(region.name(), region.shape(), file, true), entry.dropped())
+                            : entry);
+        });
+        copy.control.setCatalogueLength(copy.log.write(Format.HEADER_BYTES, entries.toArray(Entry[]::new)));
+    }
+
+    /** Where the directory keeps, or would keep, the file of that region. */
+    Path ownFile(StoredRegion region) {
+        return log.ownFile(region.name(), region.generation());
+    }
+
     private synchronized int nextGeneration() {
         if (live.size() >= MAX_REGIONS) {
             throw new IllegalArgumentException(
@@ -202,7 +236,7 @@ public final class Catalogue {
     private void take(Entry entry) {
         StoredRegion region = entry.region();
         takenSlots.set(RegionShape.slot(region.generation()), !entry.dropped());
-        everyName.put(region.generation(), region.name());
+        everyRegion.put(region.generation(), region);
         newestGeneration = Math.max(newestGeneration, region.generation());
         if (entry.dropped()) {
             StoredRegion gone = live.remove(region.name());
@@ -220,19 +254,19 @@ public final class Catalogue {
         private final List<StoredRegion> droppedOwn;
         private final List<RegionShape> shapes;
         private final Set<String> liveNames;
-        private final Map<Integer, String> everyName;
+        private final Map<Integer, StoredRegion> everyRegion;
         private final long length;
         private final Control control;
 
         private View(
                 List<StoredRegion> stored,
                 List<StoredRegion> droppedOwn,
-                Map<Integer, String> everyName,
+                Map<Integer, StoredRegion> everyRegion,
                 long length,
                 Control control) {
             this.stored = stored;
             this.droppedOwn = droppedOwn;
-            this.everyName = everyName;
+            this.everyRegion = everyRegion;
             this.length = length;
             this.control = control;
             shapes = stored.stream().map(StoredRegion::shape).toList();
@@ -262,7 +296,8 @@ public final class Catalogue {
             if (!isCurrent()) {
                 return Absence.NOT_SEEN_YET;
             }
-            return liveNames.contains(everyName.get(generation)) ? Absence.REPLACED : Absence.UNKNOWN;
+            StoredRegion gone = everyRegion.get(generation);
+            return gone != null && liveNames.contains(gone.name()) ? Absence.REPLACED : Absence.UNKNOWN;
         }
     }
 }

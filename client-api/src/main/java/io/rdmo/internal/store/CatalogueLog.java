@@ -22,11 +22,13 @@ import java.util.zip.CRC32C;
  *  8  u32 generation
  * 12  u16 1 if made, 2 if dropped; u8 kind, u8 1 if another host offers it
  * 16  u64 size
- * 24  name, path; the path of one that is offered is "MEMORY BOOT HOST PATH", with the first two in hex
+ * 24  name, path; a relative path starts at the target's directory;
+ *     the path of one that is offered is "MEMORY BOOT HOST PATH", with the first two in hex
  * </pre>
  */
 final class CatalogueLog {
     private static final Format FORMAT = new Format("catalogue", "RDMOCATL", 1);
+    private static final String REGIONS = "regions";
     private static final int FIXED_BYTES = 24;
     private static final short MADE = 1;
     private static final short DROPPED = 2;
@@ -34,21 +36,25 @@ final class CatalogueLog {
     record Entry(StoredRegion region, boolean dropped) {}
 
     private final Path file;
-    private final Path regions;
+    private final Path target;
 
     CatalogueLog(Path target) {
         file = target.resolve("catalogue");
-        regions = target.resolve("regions");
+        this.target = target;
     }
 
     void make() throws IOException {
-        Maker.FORCED.directory(regions);
+        Maker.FORCED.directory(target.resolve(REGIONS));
         Maker.FORCED.file(file, FORMAT.blank(Format.HEADER_BYTES), Format.HEADER_BYTES);
     }
 
     /** Where a region's file is, unless the user chose. It is not stored, so the directory can be moved. */
     Path ownFile(String name, int generation) {
-        return regions.resolve(name + "." + generation);
+        return target.resolve(relativeOwnFile(name, generation));
+    }
+
+    static Path relativeOwnFile(String name, int generation) {
+        return Path.of(REGIONS, name + "." + generation);
     }
 
     /** Reads the entries between two lengths that the control file has held. */
@@ -92,7 +98,10 @@ final class CatalogueLog {
             StoredRegion region = switch (entries.get(at + 15)) {
                 case 0 ->
                     new StoredRegion(
-                            name, shape, path.isEmpty() ? ownFile(name, generation) : Path.of(path), !path.isEmpty());
+                            name,
+                            shape,
+                            path.isEmpty() ? ownFile(name, generation) : target.resolve(path),
+                            !path.isEmpty());
                 case 1 -> offered(name, shape, path.split(" ", 4));
                 default -> throw new IllegalArgumentException("it is in an unknown kind of place");
             };
@@ -124,8 +133,19 @@ final class CatalogueLog {
         return region.placed() ? region.file().toString() : "";
     }
 
-    /** Writes an entry at that length, and returns the length that takes it in. */
-    long write(long end, Entry entry) throws IOException {
+    /** Writes entries from that length on, and returns the length that takes them in. */
+    long write(long end, Entry... entries) throws IOException {
+        try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
+            out.seek(end);
+            for (Entry entry : entries) {
+                out.write(bytesOf(entry));
+            }
+            out.getFD().sync();
+            return out.getFilePointer();
+        }
+    }
+
+    private static byte[] bytesOf(Entry entry) {
         StoredRegion region = entry.region;
         byte[] name = region.name().getBytes(UTF_8);
         byte[] path = pathOf(region).getBytes(UTF_8);
@@ -142,12 +162,7 @@ final class CatalogueLog {
                 .put(name)
                 .put(path);
         bytes.putInt(0, checksum(bytes.array(), 0, bytes.capacity()));
-        try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
-            out.seek(end);
-            out.write(bytes.array());
-            out.getFD().sync();
-        }
-        return end + bytes.capacity();
+        return bytes.array();
     }
 
     private static int checksum(byte[] bytes, int start, int length) {

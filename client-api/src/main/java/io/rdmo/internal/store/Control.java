@@ -64,8 +64,8 @@ public final class Control {
     private final Signal confirmedSignal;
     private final Signal[] wordSignals = new Signal[Long.SIZE];
 
-    Control(Path file, Arena arena) throws IOException {
-        bytes = FORMAT.map(file, BYTES, MapMode.READ_WRITE, arena);
+    Control(Path file, MapMode mode, Arena arena) throws IOException {
+        bytes = FORMAT.map(file, BYTES, mode, arena);
         confirmedSignal = new Signal(bytes, CONFIRMED_SIGNAL);
         Arrays.setAll(wordSignals, i -> new Signal(bytes, WORD_SIGNALS + (long) i * Integer.BYTES));
     }
@@ -158,6 +158,14 @@ public final class Control {
         long id = Atomics.incrementLong(bytes, NEWEST_ENDPOINT);
         force();
         return id;
+    }
+
+    /** Makes the new control file of a copy stand where this one does, and where the copy's journal ends. */
+    void copyTo(Control copy, long newestEntry) {
+        Atomics.releaseLong(copy.bytes, NEWEST_ENDPOINT, Atomics.acquireLong(bytes, NEWEST_ENDPOINT));
+        Atomics.releaseInt(copy.bytes, PAUSED, Atomics.acquireInt(bytes, PAUSED));
+        copy.setBacklogLimit(backlogLimit());
+        copy.setNewestEntry(newestEntry);
     }
 
     long catalogueLength() {

@@ -83,14 +83,14 @@ public final class Counters implements AutoCloseable {
     private final Signal signal;
 
     @SuppressWarnings("MustBeClosedChecker") // It owns the arena.
-    Counters(Path file) throws IOException {
-        this(file, Arena.ofShared());
+    Counters(Path file, MapMode mode) throws IOException {
+        this(file, mode, Arena.ofShared());
     }
 
-    Counters(Path file, Arena arena) throws IOException {
+    Counters(Path file, MapMode mode, Arena arena) throws IOException {
         this.arena = arena;
         try {
-            bytes = FORMAT.map(file, BYTES, MapMode.READ_WRITE, arena);
+            bytes = FORMAT.map(file, BYTES, mode, arena);
         } catch (IOException | RuntimeException e) {
             arena.close();
             throw e;

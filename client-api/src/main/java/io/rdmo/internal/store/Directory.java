@@ -4,8 +4,7 @@ import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.os.Platform;
 import java.io.IOException;
 import java.lang.foreign.Arena;
-import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.FileSystemException;
+import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -14,35 +13,47 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** One rdmo directory, open in this process. Any thread may use it. */
 public final class Directory implements AutoCloseable {
+    private static final List<String> OWN_NAMES = List.of("bells", "locks", "targets");
     private static final long WORKER_LOCK = 0;
     private static final long CATALOGUES_LOCK = 1;
     private static final Duration CATALOGUES_PATIENCE = Duration.ofSeconds(10);
 
     private final Path path;
+    private final MapMode mode;
     private final Arena arena;
     private final Bells bells;
     private final Map<String, TargetStore> targets = new HashMap<>();
 
-    private Directory(Path path, Arena arena) throws IOException {
+    private Directory(Path path, MapMode mode, Arena arena) throws IOException {
         this.path = path;
+        this.mode = mode;
         this.arena = arena;
-        bells = new Bells(path.resolve("bells"), arena);
+        bells = new Bells(path.resolve("bells"), mode, arena);
     }
 
     /** Opens the directory, making it if need be. */
-    @SuppressWarnings("MustBeClosedChecker") // The directory owns the arena.
     public static Directory open(Path path) throws IOException {
         Platform.check();
         if (!exists(path)) {
             make(path);
         }
+        return open(path, MapMode.READ_WRITE);
+    }
+
+    /** Opens one that {@link #exists}, with no need of the right to write. Nothing may be changed through it. */
+    public static Directory observe(Path path) throws IOException {
+        Platform.check();
+        return open(path, MapMode.READ_ONLY);
+    }
+
+    @SuppressWarnings("MustBeClosedChecker") // The directory owns the arena.
+    private static Directory open(Path path, MapMode mode) throws IOException {
         Arena arena = Arena.ofShared();
         try {
-            return new Directory(path.toRealPath(), arena);
+            return new Directory(path.toRealPath(), mode, arena);
         } catch (IOException | RuntimeException e) {
             arena.close();
             throw e;
@@ -50,13 +61,17 @@ public final class Directory implements AutoCloseable {
     }
 
     private static void make(Path path) throws IOException {
-        try {
-            Files.createDirectories(path, Access.PRIVATE_DIRECTORY);
-        } catch (FileAlreadyExistsException e) {
-            throw new FileSystemException(e.getFile(), null, "Not a directory");
-        }
+        Disk.makeDirectories(path);
         Maker.FORCED.directory(path.resolve("targets"));
         Maker.FORCED.emptyFile(path.resolve("locks"));
+    }
+
+    /** Moves what one that nothing has open holds into an empty one, which {@link #exists} only when it has all. */
+    public static void move(Path from, Path to) throws IOException {
+        for (String name : OWN_NAMES.reversed()) {
+            Files.move(from.resolve(name), to.resolve(name));
+        }
+        Disk.force(to);
     }
 
     /** Whether rdmo has been used there. The bells are made last. */
@@ -66,6 +81,10 @@ public final class Directory implements AutoCloseable {
 
     public Path path() {
         return path;
+    }
+
+    MapMode mode() {
+        return mode;
     }
 
     public Bells bells() {
@@ -96,7 +115,7 @@ public final class Directory implements AutoCloseable {
 
     /** Whether rdmo keeps something of its own at that real path, or may come to. */
     boolean owns(Path file) {
-        return Stream.of("bells", "locks", "targets").map(path::resolve).anyMatch(file::startsWith);
+        return OWN_NAMES.stream().map(path::resolve).anyMatch(file::startsWith);
     }
 
     private Path targetPath(String name) {

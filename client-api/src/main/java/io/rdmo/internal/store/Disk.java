@@ -103,12 +103,21 @@ public final class Disk {
         }
     }
 
+    /** Makes a private directory, with any that lead to it, unless it exists. */
+    public static void makeDirectories(Path path) throws IOException {
+        try {
+            Files.createDirectories(path, Access.PRIVATE_DIRECTORY);
+        } catch (FileAlreadyExistsException e) {
+            throw new FileSystemException(e.getFile(), null, "Not a directory");
+        }
+    }
+
     public static Path parent(Path path) {
         return Objects.requireNonNull(path.toAbsolutePath().getParent());
     }
 
     /** Removes a directory in one step as others see it, and then what it held. */
-    static void removeDirectory(Path directory) throws IOException {
+    public static void removeDirectory(Path directory) throws IOException {
         Path doomed = Files.move(directory, hiddenSibling(directory));
         deleteTree(doomed);
     }
@@ -144,7 +153,7 @@ public final class Disk {
                 .toList();
     }
 
-    static Path hiddenSibling(Path path) {
+    public static Path hiddenSibling(Path path) {
         return path.resolveSibling(
                 HIDDEN + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong()));
     }

@@ -31,6 +31,12 @@ public final class EndpointNames {
         return lastName;
     }
 
+    /** Spares it a search. */
+    public void learn(long id, String name) {
+        names.put(id, name);
+        opened.add(name);
+    }
+
     private String find(long id) throws IOException {
         if (names.size() >= MAX_REMEMBERED) {
             names.clear();

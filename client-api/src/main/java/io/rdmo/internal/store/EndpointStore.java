@@ -74,13 +74,13 @@ public final class EndpointStore {
 
     /** Maps the counters, for the caller to close. */
     public Counters counters() throws IOException {
-        return new Counters(path.resolve("counters"));
+        return new Counters(path.resolve("counters"), target.mode());
     }
 
     /** Likewise for the calling thread alone, whose closing then stops no other thread. */
     @SuppressWarnings("MustBeClosedChecker") // The counters own the arena.
     public Counters confinedCounters() throws IOException {
-        return new Counters(path.resolve("counters"), Arena.ofConfined());
+        return new Counters(path.resolve("counters"), target.mode(), Arena.ofConfined());
     }
 
     /**
@@ -95,9 +95,7 @@ public final class EndpointStore {
                 finishDrop(PATIENCE);
             }
             if (!exists()) {
-                Maker.FORCED.directory(path);
-                Maker.FORCED.directory(queue());
-                Counters.make(path.resolve("counters"), target.control().nextEndpointId());
+                make(target.control().nextEndpointId());
             }
             try (Counters counters = counters()) {
                 counters.setWriterPid(ProcessHandle.current().pid());
@@ -111,6 +109,12 @@ public final class EndpointStore {
             locks.close();
             throw e;
         }
+    }
+
+    void make(long id) throws IOException {
+        Maker.FORCED.directory(path);
+        Maker.FORCED.directory(queue());
+        Counters.make(path.resolve("counters"), id);
     }
 
     /** The lock that a writer holds in the target's lock file: 61 bits of a hash, so that names do not collide. */

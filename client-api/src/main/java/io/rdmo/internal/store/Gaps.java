@@ -120,6 +120,10 @@ public final class Gaps {
         write(gaps);
     }
 
+    void copyTo(Gaps copy) throws IOException {
+        Maker.UNFORCED.copy(file, copy.file, MAX_BYTES);
+    }
+
     /** Forgets those past the end of a queue that has been cut, whose sequences will be used again. */
     public void forgetBeyond(long volume) throws IOException {
         List<Gap> gaps = new ArrayList<>(read());

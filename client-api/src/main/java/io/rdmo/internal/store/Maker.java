@@ -1,6 +1,7 @@
 package io.rdmo.internal.store;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.RandomAccessFile;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
@@ -45,6 +46,15 @@ public enum Maker {
 
     void emptyFile(Path file) throws IOException {
         file(file, new byte[0], 0);
+    }
+
+    /** Copies up to that many bytes of a small file, if it exists. */
+    void copy(Path original, Path file, int most) throws IOException {
+        if (Files.exists(original)) {
+            try (InputStream in = Files.newInputStream(original)) {
+                replace(file, in.readNBytes(most));
+            }
+        }
     }
 
     /** Makes a file, or replaces it in one step. */

@@ -5,6 +5,7 @@ import io.rdmo.internal.os.LockFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
+import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -40,7 +41,7 @@ public final class TargetStore {
             Maker.FORCED.emptyFile(locks());
             Control.make(path.resolve("control"));
         }
-        control = new Control(path.resolve("control"), arena);
+        control = new Control(path.resolve("control"), mode(), arena);
         catalogue = new Catalogue(directory, name, control, log);
         if (isNew) {
             announce();
@@ -54,6 +55,10 @@ public final class TargetStore {
 
     public String name() {
         return name;
+    }
+
+    MapMode mode() {
+        return directory.mode();
     }
 
     public Control control() {
@@ -71,6 +76,20 @@ public final class TargetStore {
     /** The damage to its regions and journal that has been skipped. */
     public Gaps gaps() {
         return new Gaps(path.resolve("gaps"));
+    }
+
+    /** What workers have done to it, besides running requests. */
+    public Events events() {
+        return new Events(path.resolve("events"));
+    }
+
+    /** Whether rdmo keeps something of its own at that real path, or may come to. */
+    public boolean isInItsDirectory(Path file) {
+        return directory.owns(file);
+    }
+
+    public boolean hasWorker() throws IOException {
+        return directory.hasWorker();
     }
 
     /** Returns once all its files, and its regions wherever they are, would survive power loss. */

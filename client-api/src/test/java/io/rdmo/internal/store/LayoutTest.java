@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -122,7 +123,7 @@ class LayoutTest {
     @Test
     void theCountersKeepTheirLayout() throws IOException {
         Counters.make(path.resolve("counters"), 9);
-        try (Counters counters = new Counters(path.resolve("counters"))) {
+        try (Counters counters = new Counters(path.resolve("counters"), MapMode.READ_WRITE)) {
             assertThat(dump("counters")).endsWith("144 ffffffffffffffff\n336 ffffffffffffffff\n");
             counters.setNewestFile(2);
             counters.setOpen(true);

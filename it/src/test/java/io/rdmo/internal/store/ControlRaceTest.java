@@ -9,6 +9,7 @@ import io.rdmo.it.race.Race;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel.MapMode;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.BeforeEach;
@@ -95,8 +96,8 @@ class ControlRaceTest {
     @Test
     void aWorkerThatSeesAnEndpointResumedSeesItsOwnersWrites() throws Exception {
         Counters.make(sandbox.file("counters"), 1);
-        Counters owners = sandbox.own(new Counters(sandbox.file("counters")));
-        Counters workers = sandbox.own(new Counters(sandbox.file("counters")));
+        Counters owners = sandbox.own(new Counters(sandbox.file("counters"), MapMode.READ_WRITE));
+        Counters workers = sandbox.own(new Counters(sandbox.file("counters"), MapMode.READ_WRITE));
         raceResumes(MEETINGS / 4, () -> owners.setPaused(true), () -> owners.setPaused(false), workers::isPaused);
     }
 

@@ -11,6 +11,7 @@ import io.rdmo.it.race.Race;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel.MapMode;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -32,8 +33,8 @@ class CountersRaceTest {
     @BeforeEach
     void map() throws IOException {
         Counters.make(sandbox.file("counters"), 1);
-        writer = sandbox.own(new Counters(sandbox.file("counters")));
-        reader = sandbox.own(new Counters(sandbox.file("counters")));
+        writer = sandbox.own(new Counters(sandbox.file("counters"), MapMode.READ_WRITE));
+        reader = sandbox.own(new Counters(sandbox.file("counters"), MapMode.READ_WRITE));
     }
 
     private void settle(long round) {

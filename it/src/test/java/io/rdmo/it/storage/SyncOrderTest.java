@@ -74,7 +74,10 @@ class SyncOrderTest extends Fixture {
         assertThat(group)
                 .startsWith("queue file", "part", "queue", "journal file", "journal", "log", "tails", "journal file");
         // The journal's record covers the progress until then, so the answer need not wait for it.
-        assertThat(group.subList(8, group.size())).containsExactlyInAnyOrder("answered", "counters");
+        // Retention forces the counters again if it meets the drained endpoint before the worker stops.
+        assertThat(group.subList(8, group.size()))
+                .containsOnly("answered", "counters")
+                .containsOnlyOnce("answered");
     }
 
     @Test

@@ -5,7 +5,6 @@ import io.rdmo.internal.memory.Memory;
 import io.rdmo.internal.memory.RegionShape;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +22,7 @@ public final class Cache {
     private final Memory memory;
     private final WordCache words;
     private final WriteCombiner combiner;
+    private List<RegionShape> shapes = List.of();
     private long forcings;
 
     public Cache(Memory memory) {
@@ -33,7 +33,10 @@ public final class Cache {
 
     /** Replaces the regions and forgets every word, fetches in flight included. Call it between groups. */
     public void reset(List<RegionShape> regions) {
-        Arrays.fill(slots, null);
+        for (RegionShape shape : shapes) {
+            slots[RegionShape.slot(shape.generation())] = null;
+        }
+        shapes = List.copyOf(regions);
         for (RegionShape shape : regions) {
             slots[RegionShape.slot(shape.generation())] = new CachedRegion(shape);
         }
@@ -128,9 +131,9 @@ public final class Cache {
         moved.state = State.ABSENT;
     }
 
-    /** Gives a word the value that the journal recorded, in place of whatever memory now holds. */
-    public void seed(CachedRegion region, long offset, long value) {
-        Word word = insert(region, offset);
+    /** Gives a word of a live region the value that the journal recorded, in place of whatever memory now holds. */
+    public void seed(int generation, long offset, long value) {
+        Word word = insert(Objects.requireNonNull(region(generation)), offset);
         word.value = value;
         word.state = State.CLEAN;
     }
@@ -258,6 +261,14 @@ public final class Cache {
      * @param dropWords whether the owner may now rewrite words, so that the next use of each must fetch it
      */
     public void endGroup(boolean dropWords) {
+        endGroupKeepingWords();
+        if (dropWords || words.size() >= WordCache.MAX_WORDS) {
+            words.dropClean();
+        }
+    }
+
+    /** Likewise, for a caller that has {@link #seed seeded} every word, and could fetch none again. */
+    public void endGroupKeepingWords() {
         for (int i = 0; i < usedRegions.size(); i++) {
             CachedRegion region = usedRegions.get(i);
             region.used = false;
@@ -266,8 +277,5 @@ public final class Cache {
         }
         usedRegions.clear();
         words.endUse();
-        if (dropWords || words.size() >= WordCache.MAX_WORDS) {
-            words.dropClean();
-        }
     }
 }

@@ -180,7 +180,7 @@ class CacheTest {
 
     @Test
     void aSeededWordIsNeverFetched() {
-        cache.seed(cache.region(1), 8, 42);
+        cache.seed(1, 8, 42);
         assertThat(load(8).value()).isEqualTo(42);
         assertThat(memory.fetches).isEmpty();
     }

@@ -43,7 +43,7 @@ public record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstU
     public record FirstUse(int generation, long offset, long value) {}
 
     public record After(long endpoint, long sequence, long position, long volume, long refused, MemorySegment ledger) {
-        void restore(Progress progress) {
+        public void restore(Progress progress) {
             progress.sequence = sequence;
             progress.position = position;
             progress.volume = volume;
@@ -52,6 +52,24 @@ public record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstU
                 progress.ledger.read(ledger, 0);
                 progress.ledgerChanged = true;
             }
+        }
+    }
+
+    /** Whether a request of the group may have written that region. */
+    public boolean uses(int generation) {
+        for (RegionShape region : regions) {
+            if (region.generation() == generation) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Leaves the cache with the regions and words that the group started from, and no others. */
+    void seed(Cache cache) {
+        cache.reset(regions);
+        for (FirstUse word : words) {
+            cache.seed(word.generation, word.offset, word.value);
         }
     }
 

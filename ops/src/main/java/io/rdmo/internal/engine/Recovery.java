@@ -2,14 +2,12 @@ package io.rdmo.internal.engine;
 
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.engine.GroupRecord.After;
-import io.rdmo.internal.engine.GroupRecord.FirstUse;
 import io.rdmo.internal.engine.GroupRecord.Run;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.Outcome;
 import io.rdmo.internal.request.Outcome.Step;
 import io.rdmo.internal.request.Request;
 import java.util.Map;
-import java.util.Objects;
 
 /**
  * Stages an unpublished group again, in the order and from the word values of its record. Memory is never read, so
@@ -28,10 +26,7 @@ final class Recovery {
         this.lanes = lanes;
         this.cache = cache;
         this.group = group;
-        cache.reset(record.regions());
-        for (FirstUse word : record.words()) {
-            cache.seed(Objects.requireNonNull(cache.region(word.generation())), word.offset(), word.value());
-        }
+        record.seed(cache);
     }
 
     /** Goes as far as the queues can deliver now, and returns whether the whole group is staged. */

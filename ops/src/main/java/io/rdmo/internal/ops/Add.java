@@ -5,12 +5,15 @@ import static io.rdmo.internal.memory.Layouts.I64;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.cache.CachedRegion;
 import io.rdmo.internal.cache.Word;
+import io.rdmo.internal.ops.Description.Region;
+import io.rdmo.internal.ops.Description.Value;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Outcome;
 import io.rdmo.internal.request.Outcome.Step;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.request.Request;
 import java.lang.foreign.MemorySegment;
+import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -104,5 +107,21 @@ public final class Add implements Op {
             cache.prefetch(RegionOperand.generationOf(request), length == NARROW ? first & 0xFFFF_FFFFL : first);
         }
         return count;
+    }
+
+    @Override
+    public @Nullable Description describe(Request request, IntToLongFunction sizes) {
+        int length = request.itemLength(RegionOperand.BYTES);
+        if (length != NARROW && length != WIDE) {
+            return null;
+        }
+        long item = request.item(length);
+        long first = request.bytes().get(I64, item);
+        return Description.of(
+                new Region(RegionOperand.generationOf(request)),
+                new Value("offset", length == NARROW ? first & 0xFFFF_FFFFL : first),
+                new Value(
+                        "value",
+                        length == NARROW ? first >> 32 : request.bytes().get(I64, item + Long.BYTES)));
     }
 }

@@ -6,6 +6,9 @@ import static io.rdmo.internal.memory.Layouts.I64;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.cache.CachedRegion;
 import io.rdmo.internal.cache.Word;
+import io.rdmo.internal.ops.Description.Payload;
+import io.rdmo.internal.ops.Description.Region;
+import io.rdmo.internal.ops.Description.Value;
 import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Limits;
 import io.rdmo.internal.request.Outcome;
@@ -13,6 +16,8 @@ import io.rdmo.internal.request.Outcome.Step;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.request.Request;
 import java.lang.foreign.MemorySegment;
+import java.util.function.IntToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Copies a payload to where its pointer points, and advances the pointer. As much of a run as fits is one copy. */
 final class Append implements Op {
@@ -84,5 +89,21 @@ final class Append implements Op {
                     request.bytes().get(I64, request.operands() + AppendOperands.POINTER_OFFSET));
         }
         return 1;
+    }
+
+    @Override
+    public @Nullable Description describe(Request request, IntToLongFunction sizes) {
+        int length = request.itemLength(AppendOperands.BYTES);
+        if (length < 0) {
+            return null;
+        }
+        AppendOperands to = AppendOperands.read(request.bytes(), request.operands());
+        Description.Part pointer = Description.word("pointer", to.pointerRegion(), to.pointerOffset());
+        Region data = new Region(to.dataRegion());
+        Payload payload = new Payload(request.bytes().asSlice(request.item(length), length));
+        return to.base() == 0 && to.capacity() == sizes.applyAsLong(to.dataRegion())
+                ? Description.of(pointer, data, payload)
+                : Description.of(
+                        pointer, data, new Value("base", to.base()), new Value("capacity", to.capacity()), payload);
     }
 }

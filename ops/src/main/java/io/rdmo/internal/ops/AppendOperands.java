@@ -24,6 +24,15 @@ public record AppendOperands(int pointerRegion, long pointerOffset, int dataRegi
     static final int BASE = 16;
     static final int CAPACITY = 24;
 
+    static AppendOperands read(MemorySegment bytes, long offset) {
+        return new AppendOperands(
+                bytes.get(I32, offset + POINTER_REGION),
+                bytes.get(I64, offset + POINTER_OFFSET),
+                bytes.get(I32, offset + DATA_REGION),
+                bytes.get(I64, offset + BASE),
+                bytes.get(I64, offset + CAPACITY));
+    }
+
     @Override
     public int op() {
         return OpsTable.APPEND.code();

@@ -4,6 +4,7 @@ import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.request.Outcome;
 import io.rdmo.internal.request.Outcome.Step;
 import io.rdmo.internal.request.Request;
+import java.util.function.IntToLongFunction;
 
 /** Writes nothing. A group is answered only once it is visible, so a flush shares one with the requests it covers. */
 final class Flush implements Op {
@@ -11,5 +12,10 @@ final class Flush implements Op {
     public Outcome stage(Request request, int most, Cache cache) {
         request.advance(1);
         return Step.STAGED_FLUSH;
+    }
+
+    @Override
+    public Description describe(Request request, IntToLongFunction sizes) {
+        return Description.of();
     }
 }

@@ -12,6 +12,8 @@ import io.rdmo.internal.request.Outcome.Step;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.request.Request;
 import java.lang.foreign.MemorySegment;
+import java.util.function.IntToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** A scatter whose guard is odd while its group's payloads are written, and the next even number afterwards. */
 final class GuardedScatter implements Op {
@@ -19,9 +21,7 @@ final class GuardedScatter implements Op {
     public Outcome stage(Request request, int most, Cache cache) {
         MemorySegment bytes = request.bytes();
         long body = request.body();
-        if (!Scatter.isOneRequest(request)
-                || request.bodyEnd() - body < ENTRY_HEADER_BYTES
-                || bytes.get(I32, body + ScatterWriter.ENTRY_LENGTH) != 0) {
+        if (!hasGuard(request)) {
             return Refusal.MALFORMED;
         }
         int generation = bytes.get(I32, body + ScatterWriter.ENTRY_REGION);
@@ -59,5 +59,24 @@ final class GuardedScatter implements Op {
                     request.bytes().get(I64, request.body() + ScatterWriter.ENTRY_OFFSET));
         }
         return 1;
+    }
+
+    private static boolean hasGuard(Request request) {
+        return Scatter.isOneRequest(request)
+                && request.bodyEnd() - request.body() >= ENTRY_HEADER_BYTES
+                && request.bytes().get(I32, request.body() + ScatterWriter.ENTRY_LENGTH) == 0;
+    }
+
+    @Override
+    public @Nullable Description describe(Request request, IntToLongFunction sizes) {
+        long body = request.body();
+        Description.Each entries =
+                hasGuard(request) ? Scatter.describeEntries(request, body + ENTRY_HEADER_BYTES) : null;
+        if (entries == null) {
+            return null;
+        }
+        int generation = request.bytes().get(I32, body + ScatterWriter.ENTRY_REGION);
+        long offset = request.bytes().get(I64, body + ScatterWriter.ENTRY_OFFSET);
+        return Description.of(entries, Description.word("guard", generation, offset));
     }
 }

@@ -3,6 +3,8 @@ package io.rdmo.internal.ops;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.request.Outcome;
 import io.rdmo.internal.request.Request;
+import java.util.function.IntToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** One kind of request. Its outcome depends on nothing but its arguments, which is what makes recovery exact. */
 @FunctionalInterface
@@ -20,5 +22,14 @@ public interface Op {
      */
     default int prefetch(Request request, int most, Cache cache) {
         return 1;
+    }
+
+    /**
+     * Reads the request under the cursor for a person, or returns null if its bytes are malformed.
+     *
+     * @param sizes gives the size of a region of any generation, or -1
+     */
+    default @Nullable Description describe(Request request, IntToLongFunction sizes) {
+        return null;
     }
 }

@@ -6,6 +6,8 @@ import io.rdmo.internal.request.Outcome;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.request.Request;
 import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** Every op: its stored code, its name in scripts and messages, and what it does. A code is never used again. */
 @SuppressWarnings("ImmutableEnumChecker") // No op has a field.
@@ -44,6 +46,15 @@ public enum OpsTable {
     /** The op of a request, whose code is one byte. */
     public static Op of(int code) {
         return BY_CODE[code].op;
+    }
+
+    /** The names that scripts know. */
+    public static List<String> names() {
+        return Stream.of(values())
+                .filter(row -> row != UNKNOWN)
+                .map(row -> row.label)
+                .distinct()
+                .toList();
     }
 
     /** A name for a message, for any code at all. */

@@ -8,6 +8,8 @@ import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.cache.CachedRegion;
 import io.rdmo.internal.cache.Word;
 import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.ops.Description.Payload;
+import io.rdmo.internal.ops.Description.Region;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Outcome;
 import io.rdmo.internal.request.Outcome.Step;
@@ -15,6 +17,8 @@ import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.request.Request;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.function.IntToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Adds records to a ring. The initiator frames them, so as much of a run as fits is one copy.
@@ -113,5 +117,20 @@ public final class Push implements Op {
             }
         }
         return most;
+    }
+
+    @Override
+    public @Nullable Description describe(Request request, IntToLongFunction sizes) {
+        int length = request.itemLength(RegionOperand.BYTES);
+        if (length < FRAME_BYTES) {
+            return null;
+        }
+        long item = request.item(length);
+        int payloadBytes = RingLayout.payloadBytes(request.bytes().get(I64, item));
+        return RingLayout.recordBytes(payloadBytes) != length
+                ? null
+                : Description.of(
+                        new Region(RegionOperand.generationOf(request)),
+                        new Payload(request.bytes().asSlice(item + FRAME_BYTES, payloadBytes)));
     }
 }

@@ -10,12 +10,19 @@ import static io.rdmo.internal.ops.ScatterWriter.ENTRY_REGION;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.cache.CachedRegion;
 import io.rdmo.internal.cache.Word;
+import io.rdmo.internal.ops.Description.Each;
+import io.rdmo.internal.ops.Description.Payload;
+import io.rdmo.internal.ops.Description.Region;
+import io.rdmo.internal.ops.Description.Value;
 import io.rdmo.internal.request.Limits;
 import io.rdmo.internal.request.Outcome;
 import io.rdmo.internal.request.Outcome.Step;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.request.Request;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Copies each entry's payload to its place: all of them, or none. */
@@ -47,9 +54,8 @@ final class Scatter implements Op {
         long entries = 0;
         CachedRegion region = null;
         for (long entry = first; entry < end; entries++) {
-            long room = end - entry - ENTRY_HEADER_BYTES;
-            int length = room < 0 ? -1 : bytes.get(I32, entry + ENTRY_LENGTH);
-            if (length < 0 || length > room) {
+            int length = payloadBytes(bytes, entry, end);
+            if (length < 0) {
                 return Refusal.MALFORMED;
             }
             int generation = bytes.get(I32, entry + ENTRY_REGION);
@@ -78,5 +84,35 @@ final class Scatter implements Op {
         }
         long payload = end - first - entries * ENTRY_HEADER_BYTES;
         return payload > Limits.PAYLOAD_BYTES ? Refusal.tooLarge(payload, Limits.PAYLOAD_BYTES) : null;
+    }
+
+    /** Negative if the entry does not lie wholly before that end. */
+    private static int payloadBytes(MemorySegment bytes, long entry, long end) {
+        long room = end - entry - ENTRY_HEADER_BYTES;
+        int length = room < 0 ? -1 : bytes.get(I32, entry + ENTRY_LENGTH);
+        return length > room ? -1 : length;
+    }
+
+    @Override
+    public @Nullable Description describe(Request request, IntToLongFunction sizes) {
+        Each entries = isOneRequest(request) ? describeEntries(request, request.body()) : null;
+        return entries == null ? null : Description.of(entries);
+    }
+
+    static @Nullable Each describeEntries(Request request, long first) {
+        MemorySegment bytes = request.bytes();
+        List<Description> entries = new ArrayList<>();
+        for (long entry = first; entry < request.bodyEnd(); ) {
+            int length = payloadBytes(bytes, entry, request.bodyEnd());
+            if (length < 0 || entries.size() == Limits.SCATTER_ENTRIES) {
+                return null;
+            }
+            entries.add(Description.of(
+                    new Region(bytes.get(I32, entry + ENTRY_REGION)),
+                    new Value("offset", bytes.get(I64, entry + ENTRY_OFFSET)),
+                    new Payload(bytes.asSlice(entry + ENTRY_HEADER_BYTES, length))));
+            entry += ENTRY_HEADER_BYTES + length;
+        }
+        return new Each("entries", entries);
     }
 }

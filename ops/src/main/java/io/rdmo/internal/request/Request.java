@@ -97,6 +97,8 @@ public final class Request {
     public void follow(Request other) {
         bytes = other.bytes;
         batchEnd = other.batchEnd;
+        position = other.position;
+        timeMillis = other.timeMillis;
         sequence = other.sequence;
         lastSequence = other.lastSequence;
         op = other.op;

@@ -14,10 +14,14 @@ final class OnSignal implements AutoCloseable {
 
     @Override
     public void close() {
+        forget(hook);
+    }
+
+    static void forget(Thread hook) {
         try {
             Runtime.getRuntime().removeShutdownHook(hook);
         } catch (IllegalStateException signalled) {
-            // The hook is running, and will end the process.
+            // The hook is running, and the process is about to end.
         }
     }
 }

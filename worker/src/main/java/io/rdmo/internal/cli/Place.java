@@ -4,8 +4,10 @@ import io.rdmo.Region;
 import io.rdmo.Target;
 import io.rdmo.internal.site.Site;
 import io.rdmo.internal.site.TargetSite;
+import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Names;
 import io.rdmo.internal.store.StoredRegion;
+import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,6 +32,22 @@ record Place(Route route, String target) {
             throw new IllegalArgumentException(whyNotInUse());
         }
         return route.site();
+    }
+
+    /** Opens the directory read-only. */
+    Directory observe() throws IOException {
+        if (!route.isInUse()) {
+            throw new IllegalArgumentException(whyNotInUse());
+        }
+        return Directory.observe(directory("history"));
+    }
+
+    TargetStore target(Directory opened) throws IOException {
+        Optional<TargetStore> found = opened.findTarget(target);
+        if (found.isEmpty()) {
+            throw new IllegalArgumentException(noTarget(opened.targetNames()));
+        }
+        return found.get();
     }
 
     /** The directory, for something that cannot be done over the network. */

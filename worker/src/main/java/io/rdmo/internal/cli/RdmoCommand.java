@@ -1,5 +1,6 @@
 package io.rdmo.internal.cli;
 
+import io.rdmo.internal.store.Directory;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,10 @@ import picocli.CommandLine.ScopeType;
             TailCommand.class,
             PauseCommand.class,
             ResumeCommand.class,
+            InspectCommand.class,
+            ReplayCommand.class,
+            BlameCommand.class,
+            ExportCommand.class,
             StatusCommand.class,
             CompletionCommand.class
         },
@@ -98,9 +103,22 @@ final class RdmoCommand {
         return new Place(route(timeout), target != null ? target : Place.DEFAULT);
     }
 
+    /** The directory, whatever {@code --worker} says. */
+    Place nearPlace() {
+        return new Place(near(), target != null ? target : Place.DEFAULT);
+    }
+
+    boolean namesDirectory() {
+        return directory != null || terminal.variable("RDMO_DIR").isPresent() || Directory.exists(defaultDirectory());
+    }
+
+    private Route near() {
+        return new Route.Near(directory != null ? directory : defaultDirectory());
+    }
+
     private Route route(@Nullable Duration timeout) {
         if (network.worker == null) {
-            return new Route.Near(directory != null ? directory : defaultDirectory());
+            return near();
         } else if (directory != null) {
             throw new IllegalArgumentException("--worker takes the place of --dir: give only one of them");
         }

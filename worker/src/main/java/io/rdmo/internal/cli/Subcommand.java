@@ -1,8 +1,10 @@
 package io.rdmo.internal.cli;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
@@ -25,6 +27,10 @@ abstract class Subcommand implements Callable<Integer> {
         }
     }
 
+    Place place(RdmoCommand root, @Nullable Duration timeout) {
+        return root.place(timeout);
+    }
+
     final RdmoCommand root() {
         return (RdmoCommand) spec.root().userObject();
     }
@@ -34,6 +40,6 @@ abstract class Subcommand implements Callable<Integer> {
         RdmoCommand root = root();
         check(root.network);
         OptionSpec timeout = spec.commandLine().getParseResult().matchedOption("--timeout");
-        return run(root.place(timeout == null ? null : timeout.getValue()), root.terminal());
+        return run(place(root, timeout == null ? null : timeout.getValue()), root.terminal());
     }
 }

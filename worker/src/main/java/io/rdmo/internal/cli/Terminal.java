@@ -34,14 +34,16 @@ record Terminal(InputStream in, OutputStream out, PrintStream err, boolean isScr
                 new FileInputStream(FileDescriptor.in),
                 new FileOutputStream(FileDescriptor.out),
                 new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8),
-                isOutputAScreen(),
+                isScreen(1),
                 System.getenv());
     }
 
-    /** {@link System#console} would say no whenever standard input is redirected. */
-    private static boolean isOutputAScreen() {
+    /** Asks of one of the process's descriptors. {@link System#console} would say no whenever any is redirected. */
+    static boolean isScreen(int descriptor) {
         try {
-            return Files.readSymbolicLink(Path.of("/proc/self/fd/1")).toString().matches("/dev/(pts/|tty|console).*");
+            return Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor))
+                    .toString()
+                    .matches("/dev/(pts/|tty|console).*");
         } catch (IOException noProc) {
             return Optional.ofNullable(System.console())
                     .filter(Console::isTerminal)

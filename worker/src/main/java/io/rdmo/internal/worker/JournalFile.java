@@ -2,6 +2,7 @@ package io.rdmo.internal.worker;
 
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.engine.Journal;
@@ -49,7 +50,7 @@ final class JournalFile {
 
     private static final Format FORMAT = new Format("journal", "RDMOJRNL", 1);
     private static final int WEIGHT = 16;
-    private static final int FIRST_ENTRY = 64;
+    static final int FIRST_ENTRY = 64;
 
     private static final int LENGTH = 0;
     private static final int PUBLISHED = 4;
@@ -96,6 +97,19 @@ final class JournalFile {
         populator.follow(path, bytes.address(), BYTES, end);
     }
 
+    /** Opens a file only to read entries by their offsets, while a worker may be writing it. It may have been cut. */
+    JournalFile(Path path, int number) throws IOException {
+        this.path = path;
+        this.number = number;
+        try {
+            bytes = FORMAT.mapUpTo(path, BYTES, MapMode.READ_ONLY, arena);
+        } catch (IOException | RuntimeException e) {
+            arena.close();
+            throw e;
+        }
+        view = Disk.unguardedView(bytes);
+    }
+
     /** Makes an empty file, in the place of any that there is. */
     static JournalFile make(Path path, int number) throws IOException {
         Files.deleteIfExists(path);
@@ -122,12 +136,36 @@ final class JournalFile {
         }
     }
 
-    private boolean isWhole(int entry) {
-        if (entry < FIRST_ENTRY || entry % Long.BYTES != 0 || !fits(entry, 0)) {
-            return false;
-        }
-        int length = length(entry);
-        return length > 0 && fits(entry, length) && bytes.get(I32, (long) entry + CRC) == checksum(entry, length);
+    boolean isWhole(int entry) {
+        return claimedEnd(entry) != NONE && bytes.get(I32, (long) entry + CRC) == checksum(entry, length(entry));
+    }
+
+    /** Where the entry after that one starts, going by its length alone, or 0 if it has no possible length. */
+    int claimedEnd(int entry) {
+        int length = canStart(entry) ? length(entry) : 0;
+        return length > 0 && fits(entry, length) ? after(entry, length) : NONE;
+    }
+
+    /** Whether the entries end there as a worker would have left them. */
+    boolean endsAt(int entry) {
+        return bytes.byteSize() == BYTES && (!canStart(entry) || length(entry) == 0);
+    }
+
+    private boolean canStart(int entry) {
+        return entry >= FIRST_ENTRY && entry % Long.BYTES == 0 && fits(entry, 0);
+    }
+
+    /** A view of a whole entry's record. */
+    MemorySegment record(int entry) {
+        return bytes.asSlice((long) entry + RECORD, length(entry));
+    }
+
+    long timeMillis(int entry) {
+        return bytes.get(I64, (long) entry + TIME);
+    }
+
+    boolean isPublished(int entry) {
+        return Atomics.acquireInt(bytes, (long) entry + PUBLISHED) != 0;
     }
 
     /** A copy of the newest entry, if there is one. */
@@ -135,9 +173,7 @@ final class JournalFile {
         if (newest == NONE) {
             return null;
         }
-        MemorySegment copy = MemorySegment.ofArray(new byte[length(newest)]);
-        MemorySegment.copy(bytes, (long) newest + RECORD, copy, 0, copy.byteSize());
-        return new Journal.Last(copy, isPublished());
+        return new Journal.Last(MemorySegment.ofArray(record(newest).toArray(JAVA_BYTE)), isPublished());
     }
 
     boolean isEmpty() {
@@ -145,7 +181,7 @@ final class JournalFile {
     }
 
     boolean isPublished() {
-        return bytes.get(I32, (long) newest + PUBLISHED) != 0;
+        return isPublished(newest);
     }
 
     long newestPosition() {
@@ -168,8 +204,8 @@ final class JournalFile {
         return fits(end, length);
     }
 
-    private static boolean fits(int entry, int length) {
-        return (long) entry + RECORD + length + 2 * Long.BYTES <= BYTES;
+    private boolean fits(int entry, int length) {
+        return (long) entry + RECORD + length + 2 * Long.BYTES <= bytes.byteSize();
     }
 
     /** Adds an entry that fits. */

@@ -7,6 +7,7 @@ import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.HistoryLocks;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
@@ -27,6 +28,7 @@ import org.slf4j.LoggerFactory;
 final class Retention {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
     private static final String EXPIRED = ".expired";
+    private static final long MAX_HELD_BYTES = 8L << 30;
 
     private final TargetStore target;
     private final JournalFiles journal;
@@ -37,6 +39,7 @@ final class Retention {
     private final Map<Long, String> names = new ConcurrentHashMap<>();
 
     private volatile boolean knowsEveryName;
+    private volatile boolean waitsForReader;
 
     /** Where an endpoint stood at the end of a journal file. */
     private static final class Horizon {
@@ -74,6 +77,13 @@ final class Retention {
         }
     }
 
+    /** Nobody announces that a reader of history has finished. */
+    void requestIfHeld() {
+        if (waitsForReader) {
+            request();
+        }
+    }
+
     /** Its history may all have expired while it had a writer. */
     void retired(long id) {
         sweep(() -> expire(id, new Horizon()));
@@ -102,9 +112,7 @@ final class Retention {
             }
             kept += number <= newest ? weigh(number) : 0;
         }
-        for (int number : numbers.subList(0, oldestKept)) {
-            Files.move(journal.path(number), Path.of(journal.path(number) + EXPIRED));
-        }
+        markExpired(numbers.subList(0, oldestKept));
         List<Path> expired = Disk.list(journal.directory()).stream()
                 .filter(file -> file.toString().endsWith(EXPIRED))
                 .toList();
@@ -115,6 +123,26 @@ final class Retention {
         horizons.forEach((id, horizon) -> attempt(() -> expire(id, horizon)));
         for (Path file : expired) {
             Files.delete(file);
+        }
+    }
+
+    /** Spares what a reader of history holds, up to a limit, and never so much that less of the disk is free. */
+    private void markExpired(List<Integer> due) throws IOException {
+        long excess = 0;
+        for (int number : due) {
+            excess += weigh(number);
+        }
+        long mostHeld = Math.min(MAX_HELD_BYTES, journal.directory().toFile().getUsableSpace());
+        waitsForReader = false;
+        try (HistoryLocks locks = HistoryLocks.forRetention(target)) {
+            for (int number : due) {
+                if (!locks.take(number) && excess <= mostHeld) {
+                    waitsForReader = true;
+                    return;
+                }
+                excess -= weigh(number);
+                Files.move(journal.path(number), Path.of(journal.path(number) + EXPIRED));
+            }
         }
     }
 

@@ -32,6 +32,7 @@ final class ServedTarget {
     /** Set by the supervisor when it is null, and cleared by the engine's thread when that has taken it in. */
     private volatile @Nullable Survey offered;
 
+    private volatile long surveyedAfter;
     private volatile boolean stopRequested;
     private volatile boolean stopped;
     private volatile @Nullable Throwable failure;
@@ -60,6 +61,11 @@ final class ServedTarget {
 
     boolean takesSurvey() {
         return offered == null;
+    }
+
+    /** The position of the journal's newest entry when it took in the last survey. */
+    long surveyedAfter() {
+        return surveyedAfter;
     }
 
     void offer(Survey survey) {
@@ -131,6 +137,7 @@ final class ServedTarget {
             }
             takeSettings(survey);
             hasOfferedFiles = false;
+            surveyedAfter = control.newestEntry();
             offered = null;
             supervisor.ring();
             return true;

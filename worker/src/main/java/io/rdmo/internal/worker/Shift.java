@@ -22,7 +22,10 @@ final class Shift implements AutoCloseable {
     private long surveyedAt = System.nanoTime();
     private long surveyNanos = SURVEY_NANOS;
     private long newestEntry;
-    private boolean surveyIsOut = true;
+
+    /** The survey that has been offered, until it is seen to have been taken in. */
+    private @Nullable Survey out;
+
     private @Nullable Throwable failure;
 
     Shift(TargetStore target, EngineThread thread, Services services, Retention retention, @Nullable TargetMeter meter)
@@ -38,7 +41,8 @@ final class Shift implements AutoCloseable {
                 retention::request);
         surveyor = new Surveyor(target, services, journal, retention);
         try {
-            served = new ServedTarget(target, journal, surveyor.survey(), services, thread.bell, meter);
+            out = surveyor.survey();
+            served = new ServedTarget(target, journal, out, services, thread.bell, meter);
         } catch (IOException | RuntimeException e) {
             surveyor.close();
             journal.close();
@@ -50,29 +54,29 @@ final class Shift implements AutoCloseable {
 
     /** Whether {@link #tend} has something to do that cannot wait. */
     boolean needsTending() {
-        return served.isStopped() || (failure == null && served.takesSurvey() && (surveyIsOut || surveyor.isBehind()));
+        return served.isStopped() || (failure == null && served.takesSurvey() && (out != null || surveyor.isBehind()));
     }
 
     /** Whether the engine has recovered, and taken in a survey. */
     boolean isSettled() {
-        return !surveyIsOut && failure == null;
+        return out == null && failure == null;
     }
 
-    void tend() {
+    void tend(EventLog events) {
         if (failure != null || !served.takesSurvey()) {
             return;
         }
         try {
-            if (surveyIsOut) {
-                surveyIsOut = false;
+            if (out != null) {
+                noteSurvey(events);
                 surveyor.tidy();
             } else if (surveyor.isBehind() || isSurveyDue()) {
                 surveyNanos = surveyor.isBehind() || hasWorked()
                         ? SURVEY_NANOS
                         : Math.min(2 * surveyNanos, QUIET_SURVEY_NANOS);
                 newestEntry = control.newestEntry();
-                served.offer(surveyor.survey());
-                surveyIsOut = true;
+                out = surveyor.survey();
+                served.offer(out);
                 surveyedAt = System.nanoTime();
                 thread.bell.ring();
             }
@@ -80,6 +84,14 @@ final class Shift implements AutoCloseable {
             failure = e;
             served.requestStop();
             thread.bell.ring();
+        }
+    }
+
+    /** Records what the last survey changed, if the engine has taken that in. */
+    void noteSurvey(EventLog events) {
+        if (out != null && served.takesSurvey()) {
+            events.taken(out, served.surveyedAfter());
+            out = null;
         }
     }
 

@@ -191,6 +191,7 @@ final class Surveyor implements AutoCloseable {
     /** Closes what the engine has let go of. */
     void tidy() {
         regions.tidy();
+        retention.requestIfHeld();
         served.removeIf(endpoint -> {
             if (endpoint.retired) {
                 endpoint.close();

@@ -10,6 +10,7 @@ import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Objects;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -30,6 +31,7 @@ final class TargetKeeper implements AutoCloseable {
     private final @Nullable TargetMeter meter;
     private @Nullable TargetStore target;
     private @Nullable Retention retention;
+    private @Nullable EventLog events;
     private @Nullable Shift shift;
     private @Nullable String problem;
     private boolean hasSettled;
@@ -70,7 +72,7 @@ final class TargetKeeper implements AutoCloseable {
             }
             return;
         }
-        current.tend();
+        current.tend(Objects.requireNonNull(events));
         hasSettled |= current.isSettled();
         Throwable ending = current.ending();
         if (ending != null) {
@@ -101,6 +103,7 @@ final class TargetKeeper implements AutoCloseable {
         try {
             target = directory.target(name);
             Control control = target.control();
+            events = events != null ? events : new EventLog(target);
             changesAtAttempt = control.changes();
             if (problem == null) {
                 control.problem().clear();
@@ -144,6 +147,9 @@ final class TargetKeeper implements AutoCloseable {
         if (!why.equals(problem)) {
             LOG.atLevel(awaitsOffer() ? Level.WARN : Level.ERROR).log("target {} is halted: {}", name, why);
             LOG.debug("the failure of target {}", name, failure);
+            if (events != null) {
+                events.halted(why);
+            }
         }
         problem = why;
         if (target != null) {
@@ -184,6 +190,12 @@ final class TargetKeeper implements AutoCloseable {
     /** Call once the engine's thread and the sweeper have ended. */
     @Override
     public void close() {
+        if (events != null) {
+            if (shift != null) {
+                shift.noteSurvey(events);
+            }
+            events.stopped();
+        }
         endShift();
         try {
             if (target != null) {

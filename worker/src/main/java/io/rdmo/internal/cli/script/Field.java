@@ -40,9 +40,26 @@ final class Field<T> {
     final String name;
     final Reader<T> reader;
 
+    /** If so, no message offers it. */
+    final boolean isIgnored;
+
     Field(String name, Reader<T> reader) {
+        this(name, reader, false);
+    }
+
+    private Field(String name, Reader<T> reader, boolean isIgnored) {
         this.name = name;
         this.reader = reader;
+        this.isIgnored = isIgnored;
+    }
+
+    /** One that may have any value. */
+    static Field<Boolean> ignored(String name) {
+        Reader<Boolean> skip = in -> {
+            in.json.skip();
+            return true;
+        };
+        return new Field<>(name, skip, true);
     }
 
     private static Field<byte[]> payload(String encoding) {

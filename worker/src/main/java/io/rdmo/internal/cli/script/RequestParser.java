@@ -15,21 +15,31 @@ final class RequestParser {
     private static final Field<Grammar> OP = new Field<>("op", in -> grammar(in.json));
     private static final Field<Boolean> FENCE = new Field<>("fence", in -> in.json.flag());
 
-    /** The last three are what a recording adds to a request. They are ignored, so that it can be sent again. */
-    private static final List<Field<?>> COMMON =
-            List.of(FENCE, ignored("endpoint"), ignored("sequence"), ignored("status"));
+    /** Marks a line of a recording that is no request, such as a pause. */
+    private static final Field<Boolean> EVENT = Field.ignored("event");
 
-    private static final List<Field<?>> OF_ANY_OP = withCommon(OpForm.ALL.stream()
-            .flatMap(form -> form.fields().stream())
-            .distinct()
-            .toList());
+    /** What a recording adds to a request. They are ignored, so that it can be sent again. */
+    private static final List<Field<?>> FINDINGS = Stream.of(
+                    "endpoint", "sequence", "status", "time", "enqueued", "host", "pid", "landed")
+            .<Field<?>>map(Field::ignored)
+            .toList();
+
+    private static final List<Field<?>> OF_AN_EVENT = join(List.of(
+            List.of(EVENT, FENCE, Field.ignored("first"), Field.ignored("last"), Field.ignored("detail")), FINDINGS));
+
+    private static final List<Field<?>> OF_ANY_LINE = join(
+            List.of(List.of(OP), join(OpForm.ALL.stream().map(OpForm::fields).toList()), OF_AN_EVENT));
+
     private static final Map<String, Grammar> GRAMMARS =
             OpForm.ALL.stream().collect(Collectors.toMap(OpForm::name, Grammar::new));
 
     /** What is worked out from a form once, and not for each line. */
     private record Grammar(OpForm form, List<Field<?>> fields, String noun) {
         Grammar(OpForm form) {
-            this(form, withCommon(form.fields()), (form.name().matches("[aeiou].*") ? "an " : "a ") + form.name());
+            this(
+                    form,
+                    join(List.of(List.of(OP), form.fields(), List.of(FENCE), FINDINGS)),
+                    (form.name().matches("[aeiou].*") ? "an " : "a ") + form.name());
         }
     }
 
@@ -39,20 +49,11 @@ final class RequestParser {
         this.operands = operands;
     }
 
-    private static Field<Boolean> ignored(String name) {
-        return new Field<>(name, in -> {
-            in.json.skip();
-            return true;
-        });
+    private static List<Field<?>> join(List<List<Field<?>>> lists) {
+        return lists.stream().flatMap(List::stream).distinct().toList();
     }
 
-    private static List<Field<?>> withCommon(List<Field<?>> own) {
-        return Stream.<List<Field<?>>>of(List.of(OP), own, COMMON)
-                .flatMap(List::stream)
-                .toList();
-    }
-
-    /** Reads the current line to its end, and returns its request, or null if it is blank. */
+    /** Reads the current line to its end, and returns its request, or null if it is blank or an event. */
     @Nullable
     Step parse(ScriptText text) throws IOException, ScriptException {
         try (JsonLine json = new JsonLine(text)) {
@@ -60,7 +61,7 @@ final class RequestParser {
                 if (!json.start()) {
                     return null;
                 }
-                Step step = request(Values.read(json, operands, OF_ANY_OP));
+                Step step = request(Values.read(json, operands, OF_ANY_LINE));
                 json.end();
                 return step;
             } catch (JsonProcessingException e) {
@@ -71,7 +72,11 @@ final class RequestParser {
         }
     }
 
-    private static Step request(Values line) throws ScriptException {
+    private static @Nullable Step request(Values line) throws ScriptException {
+        if (line.find(EVENT) != null && line.find(OP) == null) {
+            line.requireOnly(OF_AN_EVENT, "an event");
+            return null;
+        }
         Grammar op = line.require(OP);
         line.requireOnly(op.fields(), op.noun());
         Step step = op.form().builder().build(line);

@@ -47,8 +47,11 @@ final class Values {
                 return index;
             }
         }
-        throw json.fault(
-                "unknown field: use " + known.stream().map(field -> field.name).collect(Collectors.joining(", ")));
+        throw json.fault("unknown field: use "
+                + known.stream()
+                        .filter(field -> !field.isIgnored)
+                        .map(field -> field.name)
+                        .collect(Collectors.joining(", ")));
     }
 
     @SuppressWarnings("unchecked") // The field's own reader made it.

@@ -1,0 +1,41 @@
+package io.rdmo.internal.store;
+
+import io.rdmo.internal.request.Progress;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.function.IntPredicate;
+
+/** Fills a new target with the catalogue, counters and small records of another. Its caller brings the bulk. */
+public record TargetCopy(TargetStore original, TargetStore copy) {
+    /** Where the copy has the bytes of a region of the original. */
+    public Path fileOf(StoredRegion region) {
+        return copy.catalogue().ownFile(region);
+    }
+
+    /** Makes an endpoint whose queue, which is still empty, will hold the original's from history's start to that tail. */
+    public EndpointStore endpoint(String name, Counters from, Progress applied, Counters.Tail tail) throws IOException {
+        EndpointStore endpoint = copy.endpoint(name);
+        endpoint.make(from.id());
+        try (Counters to = endpoint.counters()) {
+            to.setUnnamed(from.isUnnamed());
+            to.setPaused(from.isPaused());
+            to.setTold(Math.min(from.told(), applied.sequence));
+            to.setExpiredCheckpoint(from.expiredCheckpoint());
+            to.expire(from.historyStart(), from.expiredVolume());
+            to.setNewestFile(Math.max(Position.file(tail.end()), Position.file(from.historyStart()) - 1));
+            to.setTail(tail.sequence(), tail.volume(), tail.checkpoint(), tail.end());
+            applied.ledgerChanged = true;
+            to.settle(applied);
+        }
+        original.endpoint(name).gaps().copyTo(endpoint.gaps());
+        return endpoint;
+    }
+
+    /** Copies the rest. The bytes of a generation that is left out stay on another host. */
+    public void finish(Catalogue.View regions, IntPredicate isLeftOut, long newestEntry) throws IOException {
+        original.catalogue().copyTo(copy.catalogue(), regions, isLeftOut);
+        original.gaps().copyTo(copy.gaps());
+        original.events().copyTo(copy.events());
+        original.control().copyTo(copy.control(), newestEntry);
+    }
+}

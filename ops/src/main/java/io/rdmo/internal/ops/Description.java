@@ -1,0 +1,40 @@
+package io.rdmo.internal.ops;
+
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.function.IntPredicate;
+
+/** What a request asks for, as the fields that a script gives it. Its payloads are views of its batch. */
+public record Description(List<Part> parts) {
+    public sealed interface Part {}
+
+    /** The field {@code region}. */
+    public record Region(int generation) implements Part {}
+
+    public record Value(String name, long value) implements Part {}
+
+    public record Payload(MemorySegment bytes) implements Part {}
+
+    public record Nested(String name, Description inner) implements Part {}
+
+    public record Each(String name, List<Description> elements) implements Part {}
+
+    static Description of(Part... parts) {
+        return new Description(List.of(parts));
+    }
+
+    static Nested word(String name, int generation, long offset) {
+        return new Nested(name, of(new Region(generation), new Value("offset", offset)));
+    }
+
+    /** Whether it names any of those regions, at any depth. */
+    public boolean names(IntPredicate generations) {
+        return parts.stream().anyMatch(part -> switch (part) {
+            case Region(int generation) -> generations.test(generation);
+            case Nested(String _, Description inner) -> inner.names(generations);
+            case Each(String _, List<Description> elements) ->
+                elements.stream().anyMatch(element -> element.names(generations));
+            case Value _, Payload _ -> false;
+        });
+    }
+}

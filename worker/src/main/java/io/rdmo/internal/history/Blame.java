@@ -1,0 +1,200 @@
+package io.rdmo.internal.history;
+
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.request.Request;
+import io.rdmo.internal.worker.JournalReader.Entry;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.List;
+import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who wrote some bytes, newest first, and whether memory still holds what they wrote. One walk in large steps finds the
+ * groups, and only the newest of those are run again a request at a time.
+ */
+public final class Blame {
+    public static final int MAX_BYTES = 1 << 20;
+    public static final int MAX_WRITES = 10_000;
+
+    /**
+     * One write of some of the bytes.
+     *
+     * @param author null if the worker found a word that something else had written
+     * @param range the smallest that holds what it wrote of them
+     * @param isLast whether, as far as is known, no later write has covered all of that
+     * @param memory how the bytes stand of which it is the last writer in history, or else all that it wrote
+     */
+    public record Write(@Nullable Author author, long timeMillis, Range range, boolean isLast, Verdict memory) {}
+
+    /** Neighbouring bytes of which history has no write, and that stand alike. */
+    public record Unwritten(Range range, Verdict memory) {}
+
+    private record Hit(@Nullable Author author, long timeMillis, List<Range> pieces) {}
+
+    private final Range range;
+    private final int limit;
+    private final Expectation expectation;
+    private final @Nullable MemorySegment live;
+    private final List<Write> writes = new ArrayList<>();
+    private final BitSet overwritten = new BitSet();
+    private boolean hasMore;
+
+    /**
+     * @param memory null if it is out of reach
+     * @param limit how many writes to find
+     */
+    public Blame(Recording recording, RegionShape region, Range range, @Nullable LiveBytes memory, int limit)
+            throws IOException {
+        this.range = range;
+        this.limit = limit;
+        long settled = recording.settled(recording.newest());
+        live = memory == null ? null : Arena.ofAuto().allocate(range.length());
+        if (memory != null && live != null) {
+            memory.read(range.offset(), live);
+        }
+        expectation = new Expectation(region, range, recording.startsBlank(region.generation()), settled, limit);
+        new Walk(recording).to(recording.newest(), expectation);
+        hasMore = expectation.hasForgottenTouches();
+        GroupRunner runner = new GroupRunner(recording);
+        for (Expectation.Touch touch : expectation.touches()) {
+            if (writes.size() == limit) {
+                hasMore = true;
+                break;
+            }
+            Hits hits = new Hits(region.generation(), touch.outside());
+            runner.runAgain(touch.group(), hits);
+            hits.newestFirst.forEach(this::add);
+        }
+    }
+
+    private void add(Hit hit) {
+        long start = Long.MAX_VALUE;
+        long end = 0;
+        BitSet own = new BitSet();
+        for (Range piece : hit.pieces) {
+            start = Math.min(start, piece.offset());
+            end = Math.max(end, piece.end());
+            own.set(expectation.index(piece.offset()), expectation.index(piece.end()));
+        }
+        BitSet standing = (BitSet) own.clone();
+        standing.andNot(overwritten);
+        overwritten.or(own);
+        Verdict memory = Verdict.MATCHES;
+        boolean isLast = false;
+        BitSet judged = standing.isEmpty() ? own : standing;
+        for (int at = judged.nextSetBit(0); at >= 0; at = judged.nextSetBit(at + 1)) {
+            Verdict verdict = expectation.judge(range.offset() + at, live);
+            memory = memory.worse(verdict);
+            isLast |= standing.get(at)
+                    && expectation.isKnown(range.offset() + at)
+                    && (verdict != Verdict.DIFFERS || hit.author == null);
+        }
+        writes.add(new Write(hit.author, hit.timeMillis, Range.between(start, end), isLast, memory));
+    }
+
+    /** Newest first. */
+    public List<Write> writes() {
+        return List.copyOf(writes);
+    }
+
+    /** Whether history has older writes than those. */
+    public boolean hasMore() {
+        return hasMore;
+    }
+
+    /** The first hundred, in order. */
+    public List<Unwritten> unwritten() {
+        List<Unwritten> all = new ArrayList<>();
+        for (Verdict verdict : Verdict.values()) {
+            tally(at -> !expectation.isWritten(at) && expectation.judge(at, live) == verdict)
+                    .listed()
+                    .forEach(part -> all.add(new Unwritten(part, verdict)));
+        }
+        all.sort(Comparator.comparingLong(part -> part.range.offset()));
+        return all.subList(0, Math.min(all.size(), Tally.LISTED));
+    }
+
+    /** The bytes that stand so. */
+    public Tally bytesThat(Verdict verdict) {
+        return tally(at -> expectation.judge(at, live) == verdict);
+    }
+
+    /** The worst of any byte. */
+    public Verdict verdict() {
+        Verdict worst = Verdict.MATCHES;
+        for (long at = range.offset(); at < range.end(); at++) {
+            worst = worst.worse(expectation.judge(at, live));
+        }
+        return worst;
+    }
+
+    private Tally tally(LongPredicate holds) {
+        Tally tally = new Tally();
+        for (long at = range.offset(); at < range.end(); at++) {
+            if (holds.test(at)) {
+                tally.add(new Range(at, 1));
+            }
+        }
+        return tally;
+    }
+
+    public Losses losses() {
+        return expectation.losses();
+    }
+
+    /** Keeps as many of one group's newest writes as are still wanted. */
+    private final class Hits extends Toucher {
+        final Deque<Hit> newestFirst = new ArrayDeque<>();
+        private final int generation;
+        private final List<Range> outside;
+        private final List<Range> pieces = new ArrayList<>();
+        private long timeMillis;
+
+        Hits(int generation, List<Range> outside) {
+            this.generation = generation;
+            this.outside = outside;
+        }
+
+        @Override
+        public boolean wants(Entry group, Bookmark bookmark) {
+            timeMillis = group.timeMillis();
+            outside.forEach(word -> keep(new Hit(null, timeMillis, List.of(word))));
+            return true;
+        }
+
+        @Override
+        public int most(long endpoint, long sequence) {
+            return 1;
+        }
+
+        @Override
+        void touched(int written, long offset, int length) {
+            if (written == generation && range.overlaps(offset, length)) {
+                pieces.add(range.clip(offset, length));
+            }
+        }
+
+        @Override
+        public void ran(long endpoint, Request first, int count, int status, boolean isPlaced) {
+            if (!pieces.isEmpty()) {
+                keep(new Hit(new Author(endpoint, first, timeMillis), timeMillis, List.copyOf(pieces)));
+                pieces.clear();
+            }
+        }
+
+        private void keep(Hit hit) {
+            newestFirst.addFirst(hit);
+            if (newestFirst.size() > limit - writes.size()) {
+                newestFirst.removeLast();
+                hasMore = true;
+            }
+        }
+    }
+}

@@ -1,0 +1,197 @@
+package io.rdmo.internal.history;
+
+import io.rdmo.internal.engine.GroupRecord;
+import io.rdmo.internal.history.Seen.Landing;
+import io.rdmo.internal.ops.Description;
+import io.rdmo.internal.request.Cause;
+import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.request.Request;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.Damage;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.worker.JournalReader.Entry;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Tells of the recorded requests one by one, in the order they ran, with what happened between them. */
+public final class Inspection {
+    public interface Listener {
+        void request(Seen seen) throws IOException;
+
+        void remark(Remark remark) throws IOException;
+
+        /** Whether it wants no more. */
+        default boolean isOver() {
+            return false;
+        }
+    }
+
+    private final History history;
+    private final Filter filter;
+    private final Listener listener;
+    private final RegionNames regions;
+    private final Walk walk;
+    private final Remarks remarks;
+    private final Observer observer = new Observer();
+    private boolean hasGap;
+
+    public Inspection(History history, Filter filter, Listener listener) throws IOException {
+        this.history = history;
+        this.filter = filter;
+        this.listener = listener;
+        regions = new RegionNames(history);
+        walk = new Walk(history);
+        remarks = new Remarks(history);
+    }
+
+    /** Tells of what has run since the last call. History that it has passed is free to expire. */
+    public void catchUp() throws IOException {
+        long end = history.newest();
+        remarks.refresh();
+        walk.to(end, observer);
+        tell(remarks.before(end + 1, Long.MAX_VALUE));
+    }
+
+    /** Tells of the requests that had not run by the last {@link #catchUp}, an endpoint at a time. */
+    public void tellPending() throws IOException {
+        for (String name : history.target().endpointNames()) {
+            if (filter.allowsEndpoint(name) && filter.allowsStatus(Seen.PENDING) && !listener.isOver()) {
+                try {
+                    tellPending(history.target().endpoint(name));
+                } catch (Damage damage) {
+                    history.requireRetained();
+                    observer.lost(Gap.of("endpoint " + name + ": " + damage.getMessage(), Gap.NO_REGION));
+                } catch (NoSuchFileException dropped) {
+                    // Nothing of it is pending any more.
+                }
+            }
+        }
+    }
+
+    private void tellPending(EndpointStore endpoint) throws IOException {
+        try (Counters counters = endpoint.counters()) {
+            Progress done = history.progressAtStart(counters.id());
+            walk.update(counters.id(), done);
+            Request cursor = new Request(counters.id());
+            try (Backlog backlog = new Backlog(endpoint, counters, done)) {
+                while (!listener.isOver() && backlog.next(cursor)) {
+                    cursor.skipTo(done.sequence + 1);
+                    if (cursor.isGap() && !cursor.isDone()) {
+                        String why = "they were lost to damage, and skipped";
+                        observer.lost(
+                                new Gap(endpoint.name(), cursor.sequence(), cursor.lastSequence(), why, Gap.NO_REGION));
+                        continue;
+                    }
+                    for (; !cursor.isDone() && !listener.isOver(); cursor.advance(1)) {
+                        offer(counters.id(), cursor, cursor.timeMillis(), Seen.PENDING, List.of());
+                    }
+                }
+            }
+        }
+    }
+
+    /** Whether it has met one, shown or not. */
+    public boolean hasGap() {
+        return hasGap;
+    }
+
+    private void offer(long endpoint, Request request, long timeMillis, String status, @Nullable List<Landing> landed)
+            throws IOException {
+        if (filter.allowsKind(request.op(), status) && filter.allowsTime(timeMillis)) {
+            Origin writer = history.writerOf(endpoint, request.position());
+            Seen seen = new Seen(history.nameOf(endpoint), writer, timeMillis, status, request, landed);
+            if (isInPlace(seen)) {
+                listener.request(seen);
+            }
+        }
+    }
+
+    private boolean isInPlace(Seen seen) {
+        Range range = filter.range();
+        if (filter.region() == null) {
+            return true;
+        } else if (range == null) {
+            Description description = seen.describe(regions);
+            return description != null && description.names(this::isWanted);
+        }
+        for (Landing landing : Objects.requireNonNullElse(seen.landed(), List.<Landing>of())) {
+            if (range.overlaps(landing.offset(), landing.length()) && isWanted(landing.generation())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean isWanted(int generation) {
+        return regions.nameOf(generation).equals(filter.region());
+    }
+
+    /** A gap is told whatever the filter, since it may have held a request that would pass. */
+    private void tell(List<Remark> due) throws IOException {
+        for (Remark remark : due) {
+            hasGap |= remark.gap() != null;
+            boolean isWanted = filter.allowsRemarks()
+                    && filter.allowsTime(remark.timeMillis())
+                    && (remark.endpoint() == null || filter.allowsEndpoint(remark.endpoint()));
+            if (isWanted || remark.gap() != null) {
+                listener.remark(remark);
+            }
+        }
+    }
+
+    private final class Observer implements Witness {
+        private final List<Landing> landed = new ArrayList<>();
+        private long timeMillis;
+        private boolean isWanted;
+
+        @Override
+        public boolean isOver() {
+            return listener.isOver();
+        }
+
+        @Override
+        public boolean wants(Entry group, Bookmark bookmark) throws IOException {
+            timeMillis = group.timeMillis();
+            history.releaseBefore(group.position());
+            tell(remarks.before(group.position(), timeMillis));
+            return filter.allowsTime(timeMillis);
+        }
+
+        @Override
+        public int most(long endpoint, long sequence) throws IOException {
+            isWanted = filter.allowsEndpoint(history.nameOf(endpoint));
+            return isWanted ? 1 : ALL;
+        }
+
+        @Override
+        public void wrote(int generation, long offset, MemorySegment source, long sourceOffset, int length) {
+            landed.add(new Landing(generation, offset, length, null));
+        }
+
+        @Override
+        public void stored(int generation, long offset, long value) {
+            landed.add(new Landing(generation, offset, Long.BYTES, value));
+        }
+
+        @Override
+        public void ran(long endpoint, Request first, int count, int status, boolean isPlaced) throws IOException {
+            if (isWanted) {
+                String word = status == GroupRecord.APPLIED
+                        ? Seen.APPLIED
+                        : Cause.of(status).name();
+                offer(endpoint, first, timeMillis, word, isPlaced ? landed : null);
+            }
+            landed.clear();
+        }
+
+        @Override
+        public void lost(Gap gap) throws IOException {
+            tell(List.of(Remark.of(gap, timeMillis)));
+        }
+    }
+}

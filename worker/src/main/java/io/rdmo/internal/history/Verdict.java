@@ -1,0 +1,20 @@
+package io.rdmo.internal.history;
+
+import java.util.Locale;
+
+/** How some live bytes stand to what history says they hold, from the best to the worst. */
+public enum Verdict {
+    MATCHES,
+    /** History does not say, or memory is out of reach or is being written. */
+    UNKNOWN,
+    /** Something other than a request has written them. */
+    DIFFERS;
+
+    Verdict worse(Verdict other) {
+        return compareTo(other) >= 0 ? this : other;
+    }
+
+    public String word() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

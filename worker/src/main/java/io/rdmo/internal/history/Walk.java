@@ -1,0 +1,125 @@
+package io.rdmo.internal.history;
+
+import io.rdmo.internal.engine.GroupRecord.After;
+import io.rdmo.internal.engine.GroupRecord.Run;
+import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.worker.JournalReader.Break;
+import io.rdmo.internal.worker.JournalReader.Entry;
+import io.rdmo.internal.worker.JournalReader.Found;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Goes through a recording from its oldest group, and notices where an endpoint's sequences do not run on. */
+final class Walk {
+    /** Where the groups so far have left an endpoint. */
+    private static final class Standing {
+        long sequence;
+        long position;
+        long volume;
+    }
+
+    private final Recording recording;
+    private final GroupRunner runner;
+    private final Map<Long, Standing> endpoints = new HashMap<>();
+    private long position;
+    private boolean hasCheckedEnd;
+
+    Walk(Recording recording) {
+        this.recording = recording;
+        runner = new GroupRunner(recording);
+    }
+
+    /** Goes on through the entry at that position, which {@link Recording#newest} gave, unless the witness ends it. */
+    void to(long end, Witness witness) throws IOException {
+        for (Found next; !witness.isOver() && (next = recording.after(position, end)) != null; ) {
+            position = next.position();
+            switch (next) {
+                case Break(long _, String why) -> witness.lost(Gap.of(why, Gap.ANY_REGION));
+                case Entry group -> {
+                    Bookmark bookmark = pass(group, witness);
+                    if (witness.wants(group, bookmark)) {
+                        runner.run(group, bookmark, witness);
+                    }
+                }
+            }
+        }
+        if (!witness.isOver()) {
+            checkEnd(witness);
+        }
+    }
+
+    /** The position of the last entry passed. */
+    long position() {
+        return position;
+    }
+
+    /** Moves an endpoint's progress to where the groups so far have left it, if any has named it. */
+    void update(long endpoint, Progress progress) {
+        Standing standing = endpoints.get(endpoint);
+        if (standing != null) {
+            progress.sequence = standing.sequence;
+            progress.position = standing.position;
+            progress.volume = standing.volume;
+        }
+    }
+
+    private Bookmark pass(Entry group, Witness witness) throws IOException {
+        for (Run run : group.record().runs()) {
+            follow(run, witness);
+        }
+        List<After> afters = group.record().endpoints();
+        long[] starts = new long[afters.size()];
+        for (int i = 0; i < starts.length; i++) {
+            After after = afters.get(i);
+            Standing standing = endpoints.computeIfAbsent(after.endpoint(), _ -> new Standing());
+            starts[i] = standing.position;
+            standing.sequence = after.sequence();
+            standing.position = after.position();
+            standing.volume = after.volume();
+        }
+        return new Bookmark(group.position(), starts);
+    }
+
+    private void follow(Run run, Witness witness) throws IOException {
+        Standing standing = endpoints.get(run.endpoint());
+        if (standing == null) {
+            standing = new Standing();
+            standing.sequence = recording.isComplete() ? 0 : run.firstSequence() - 1;
+            endpoints.put(run.endpoint(), standing);
+        }
+        if (run.firstSequence() > standing.sequence + 1) {
+            witness.lost(unrecorded(run.endpoint(), standing.sequence + 1, run.firstSequence() - 1));
+        } else if (run.firstSequence() <= standing.sequence) {
+            standing.position = 0;
+            witness.lost(new Gap(
+                    recording.nameOf(run.endpoint()),
+                    run.firstSequence(),
+                    standing.sequence,
+                    "the worker ran these sequences again, after damage or a power cut",
+                    Gap.ANY_REGION));
+        }
+        standing.sequence = run.firstSequence() + run.count() - 1;
+    }
+
+    /** Entries can be lost with nothing after them to show it. */
+    private void checkEnd(Witness witness) throws IOException {
+        if (hasCheckedEnd) {
+            return;
+        }
+        hasCheckedEnd = true;
+        for (Map.Entry<Long, Long> applied : recording.applied().entrySet()) {
+            Standing standing = endpoints.get(applied.getKey());
+            long last = standing != null ? standing.sequence : recording.isComplete() ? 0 : applied.getValue();
+            if (last < applied.getValue()) {
+                witness.lost(unrecorded(applied.getKey(), last + 1, applied.getValue()));
+                endpoints.remove(applied.getKey());
+            }
+        }
+    }
+
+    private Gap unrecorded(long endpoint, long first, long last) throws IOException {
+        return new Gap(recording.nameOf(endpoint), first, last, "the journal has lost their record", Gap.ANY_REGION);
+    }
+}

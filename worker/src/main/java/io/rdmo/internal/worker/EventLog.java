@@ -1,0 +1,102 @@
+package io.rdmo.internal.worker;
+
+import io.rdmo.internal.os.Boot;
+import io.rdmo.internal.store.Damage;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Events.Event;
+import io.rdmo.internal.store.Events.Kind;
+import io.rdmo.internal.store.Position;
+import io.rdmo.internal.store.StoredRegion;
+import io.rdmo.internal.store.TargetStore;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Writes one worker's {@link Events} for a target, on the supervisor's thread. No failure of that stops the target. */
+final class EventLog {
+    private static final Logger LOG = LoggerFactory.getLogger("rdmo");
+    private static final String WHOLE_TARGET = "";
+    private static final long BEFORE_ANY_GROUP = Position.of(1, 0);
+
+    private final TargetStore target;
+    private final Set<String> paused = new HashSet<>();
+    private long number;
+    private int newestGeneration;
+
+    /** Records that this worker has started. */
+    EventLog(TargetStore target) throws IOException {
+        this.target = target;
+        try {
+            target.events().read().forEach(this::recall);
+        } catch (Damage damage) {
+            LOG.warn(
+                    "target {} starts its record of pauses and restarts afresh: {}",
+                    target.name(),
+                    damage.getMessage());
+            target.events().delete();
+        }
+        if (target.control().newestEntry() > BEFORE_ANY_GROUP) {
+            newestGeneration = target.catalogue().list().stream()
+                    .mapToInt(StoredRegion::generation)
+                    .reduce(0, Math::max);
+        }
+        addNow(Kind.START, Boot.process());
+    }
+
+    private void recall(Event event) {
+        number = event.number();
+        if (event.kind() == Kind.PAUSE) {
+            paused.add(event.subject());
+        } else if (event.kind() == Kind.RESUME) {
+            paused.remove(event.subject());
+        }
+    }
+
+    void halted(String why) {
+        addNow(Kind.HALT, why);
+    }
+
+    void stopped() {
+        addNow(Kind.STOP, "");
+    }
+
+    /** Records what a survey changed, which the engine took in after the group at that position. */
+    void taken(Survey survey, long position) {
+        setPaused(WHOLE_TARGET, survey.paused(), position);
+        for (Survey.Standing standing : survey.endpoints()) {
+            boolean isPaused = standing.paused() && standing.life() != Survey.Life.DROPPED;
+            setPaused(standing.endpoint().store.name(), isPaused, position);
+        }
+        MappedRegions.Change regions = survey.regions();
+        int known = newestGeneration;
+        for (StoredRegion region :
+                regions == null ? List.<StoredRegion>of() : regions.view().stored()) {
+            newestGeneration = Math.max(newestGeneration, region.generation());
+            // Before the first group, the journal's own start says as much.
+            if (region.generation() > known && !region.placed() && position > BEFORE_ANY_GROUP) {
+                add(Kind.NEW_REGION, Integer.toString(region.generation()), position);
+            }
+        }
+    }
+
+    private void setPaused(String subject, boolean isPaused, long position) {
+        if (isPaused ? paused.add(subject) : paused.remove(subject)) {
+            add(isPaused ? Kind.PAUSE : Kind.RESUME, subject, position);
+        }
+    }
+
+    private void addNow(Kind kind, String subject) {
+        add(kind, subject, target.control().newestEntry());
+    }
+
+    private void add(Kind kind, String subject, long position) {
+        try {
+            target.events().add(new Event(++number, System.currentTimeMillis(), position, kind, subject));
+        } catch (IOException e) {
+            LOG.warn("target {} cannot record an event: {}", target.name(), Disk.explain(e));
+        }
+    }
+}
