@@ -58,7 +58,7 @@ public enum Maker {
     }
 
     /** Makes a file, or replaces it in one step. */
-    void replace(Path file, byte[] bytes) throws IOException {
+    public void replace(Path file, byte[] bytes) throws IOException {
         fromDraft(file, bytes, bytes.length, draft -> Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE));
     }
 

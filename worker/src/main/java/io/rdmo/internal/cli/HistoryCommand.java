@@ -42,7 +42,7 @@ abstract class HistoryCommand extends Subcommand {
         }
         Route.Far far = network.worker == null ? null : network.route(network.worker, null);
         try (Directory directory = place.observe();
-                ProgressLine progress = new ProgressLine(terminal, !(printsAsItGoes() && terminal.isScreen()));
+                ProgressLine progress = ProgressLine.on(terminal, !(printsAsItGoes() && terminal.isScreen()));
                 Reach reach = new Reach(place.target(directory), far);
                 History history = new History(place.target(directory), progress)) {
             progress.begin("reading history");

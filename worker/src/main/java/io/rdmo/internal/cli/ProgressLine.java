@@ -28,9 +28,14 @@ final class ProgressLine implements Gauge, AutoCloseable {
     /** Guarded by this, since the bar draws on a thread of its own. */
     private boolean isDrawing;
 
-    ProgressLine(Terminal terminal, boolean isWanted) {
-        err = terminal.err();
-        isShown = isWanted && Terminal.isScreen(2) && !terminal.variable("TERM").equals(Optional.of("dumb"));
+    static ProgressLine on(Terminal terminal, boolean isWanted) {
+        boolean isDumb = terminal.variable("TERM").equals(Optional.of("dumb"));
+        return new ProgressLine(terminal.err(), isWanted && Terminal.isScreen(2) && !isDumb);
+    }
+
+    ProgressLine(PrintStream err, boolean isShown) {
+        this.err = err;
+        this.isShown = isShown;
     }
 
     @Override

@@ -37,6 +37,12 @@ public record Filter(
         return millis >= sinceMillis && millis < beforeMillis;
     }
 
+    /** Whether that write lies in the region and the range, as far as it has those. */
+    public boolean allows(Seen.Landing landing, RegionNames regions) {
+        return (range == null || range.overlaps(landing.offset(), landing.length()))
+                && (region == null || region.equals(regions.nameOf(landing.generation())));
+    }
+
     /** A pause or a restart has no op, status or region, so a filter on any of those leaves it out. */
     boolean allowsRemarks() {
         return ops.isEmpty() && statuses.isEmpty() && region == null;

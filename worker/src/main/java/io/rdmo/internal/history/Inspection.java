@@ -25,6 +25,11 @@ public final class Inspection {
 
         void remark(Remark remark) throws IOException;
 
+        /** Whether it will look requests up again, so that no history may expire once it has been passed. */
+        default boolean looksBack() {
+            return false;
+        }
+
         /** Whether it wants no more. */
         default boolean isOver() {
             return false;
@@ -49,7 +54,7 @@ public final class Inspection {
         remarks = new Remarks(history);
     }
 
-    /** Tells of what has run since the last call. History that it has passed is free to expire. */
+    /** Tells of what has run since the last call. */
     public void catchUp() throws IOException {
         long end = history.newest();
         remarks.refresh();
@@ -104,7 +109,7 @@ public final class Inspection {
             throws IOException {
         if (filter.allowsKind(request.op(), status) && filter.allowsTime(timeMillis)) {
             Origin writer = history.writerOf(endpoint, request.position());
-            Seen seen = new Seen(history.nameOf(endpoint), writer, timeMillis, status, request, landed);
+            Seen seen = new Seen(endpoint, history.nameOf(endpoint), writer, timeMillis, status, request, landed);
             if (isInPlace(seen)) {
                 listener.request(seen);
             }
@@ -112,15 +117,14 @@ public final class Inspection {
     }
 
     private boolean isInPlace(Seen seen) {
-        Range range = filter.range();
         if (filter.region() == null) {
             return true;
-        } else if (range == null) {
+        } else if (filter.range() == null) {
             Description description = seen.describe(regions);
             return description != null && description.names(this::isWanted);
         }
         for (Landing landing : Objects.requireNonNullElse(seen.landed(), List.<Landing>of())) {
-            if (range.overlaps(landing.offset(), landing.length()) && isWanted(landing.generation())) {
+            if (filter.allows(landing, regions)) {
                 return true;
             }
         }
@@ -157,7 +161,9 @@ public final class Inspection {
         @Override
         public boolean wants(Entry group, Bookmark bookmark) throws IOException {
             timeMillis = group.timeMillis();
-            history.releaseBefore(group.position());
+            if (!listener.looksBack()) {
+                history.releaseBefore(group.position());
+            }
             tell(remarks.before(group.position(), timeMillis));
             return filter.allowsTime(timeMillis);
         }

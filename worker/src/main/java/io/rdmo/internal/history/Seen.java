@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param landed what it wrote, payloads first; null if a gap before it hides that
  */
 public record Seen(
+        long endpointId,
         String endpoint,
         Origin writer,
         long timeMillis,

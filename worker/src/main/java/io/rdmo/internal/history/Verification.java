@@ -27,7 +27,7 @@ public final class Verification {
     private final Gauge gauge;
     private final Walk newer;
     private final Excuses excuses;
-    private final MemorySegment live = Arena.ofAuto().allocate(ByteSet.CHUNK_BYTES);
+    private final MemorySegment live;
     private final Map<Integer, Image> images = new HashMap<>();
 
     /** @param settled every group up to this position was in memory before any comparison */
@@ -36,6 +36,8 @@ public final class Verification {
         this.gauge = gauge;
         newer = new Walk(recording);
         excuses = new Excuses(settled);
+        long largest = rebuilt.stream().mapToLong(image -> image.shape().size()).reduce(0, Math::max);
+        live = Arena.ofAuto().allocate(Math.min(largest, ByteSet.CHUNK_BYTES));
         rebuilt.forEach(image -> images.put(image.shape().generation(), image));
     }
 

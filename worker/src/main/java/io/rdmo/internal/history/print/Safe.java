@@ -62,7 +62,7 @@ public final class Safe {
     }
 
     /** Adds any text with no quotes. */
-    static void plain(String text, StringBuilder out) {
+    public static void plain(String text, StringBuilder out) {
         text.codePoints().forEach(c -> escapeIfUnprintable(c, out));
     }
 
