@@ -25,9 +25,6 @@ import picocli.CommandLine.Parameters;
         footer = "%nExample: it/bench --json append-64 roundtrip",
         showDefaultValues = true)
 final class Bench implements Callable<Integer> {
-    /** On two cores, the compiler takes that many rounds to stop competing with an initiator and a worker. */
-    private static final int WARM_UP_ROUNDS = 6;
-
     @Parameters(
             paramLabel = "CASE",
             description = "Any of ${COMPLETION-CANDIDATES}. All if none.",
@@ -84,15 +81,15 @@ final class Bench implements Callable<Integer> {
                 trials.put(system, TrialProcess.start(system, measured, own, (long) mebibytes << 20));
                 results.put(system, new Result(measured, system, new ArrayList<>()));
             }
-            for (int round = 0; round < WARM_UP_ROUNDS + rounds; round++) {
+            int warmUps = measured.warmUpRounds();
+            for (int round = 0; round < warmUps + rounds; round++) {
                 for (Map.Entry<Contender, Trial> trial : trials.entrySet()) {
-                    if (round < WARM_UP_ROUNDS
-                            && (measured.isIdle() || !trial.getKey().isJava())) {
+                    if (round < warmUps && !trial.getKey().isJava()) {
                         continue;
                     }
                     warmFreePages(directory);
                     Map<String, Double> figures = trial.getValue().round(round);
-                    if (round >= WARM_UP_ROUNDS) {
+                    if (round >= warmUps) {
                         Objects.requireNonNull(results.get(trial.getKey()))
                                 .rounds()
                                 .add(figures);
@@ -139,6 +136,9 @@ final class Bench implements Callable<Integer> {
     private void report(Case measured, Map<Contender, Result> results) {
         results.values().forEach(result -> System.out.println(json ? result.json() : result.text()));
         Result rdmo = Objects.requireNonNull(results.get(Contender.RDMO));
+        if (measured == Case.ROUNDTRIP_STEADY) {
+            (json ? System.err : System.out).println(rdmo.tailVerdict());
+        }
         for (Case.Goal goal : measured.goals) {
             Result peer = results.get(goal.peer());
             if (peer != null) {

@@ -4,9 +4,31 @@ import java.util.List;
 
 /** What is measured, and what rdmo must reach beside each peer. */
 enum Case {
-    APPEND_64("append-64", 64, "requests/s", new Goal(Contender.UCX, 2), new Goal(Contender.LIMIT, 0.6)),
-    APPEND_8("append-8", 8, "requests/s", new Goal(Contender.UCX, 4)),
-    APPEND_64K("append-64k", 64 << 10, "requests/s", new Goal(Contender.LIMIT, 0.7)),
+    APPEND_64(
+            "append-64",
+            64,
+            "requests/s",
+            new Goal(Contender.UCX, 3),
+            new Goal(Contender.AERON, 1),
+            new Goal(Contender.AERON_ARCHIVE, 1.5),
+            new Goal(Contender.LIMIT, 0.6)),
+    APPEND_8(
+            "append-8",
+            8,
+            "requests/s",
+            new Goal(Contender.UCX, 4),
+            new Goal(Contender.AERON, 1.5),
+            Goal.none(Contender.AERON_ARCHIVE)),
+    APPEND_1K(
+            "append-1k",
+            1 << 10,
+            "requests/s",
+            new Goal(Contender.LIMIT, 1),
+            Goal.none(Contender.AERON),
+            Goal.none(Contender.AERON_ARCHIVE)),
+    APPEND_64K("append-64k", 64 << 10, "requests/s", new Goal(Contender.LIMIT, 1)),
+    APPEND_64_METRICS("append-64-metrics", 64, "requests/s", new Goal(Contender.RDMO_APPEND_64, 0.98)),
+    ENDPOINTS_64("endpoints-64", 64, "requests/s", new Goal(Contender.RDMO_APPEND_64, 0.8)),
     APPEND_64_SINGLE(
             "append-64-single",
             64,
@@ -19,6 +41,7 @@ enum Case {
     RING_64("ring-64", 64, "requests/s", new Goal(Contender.RDMO_APPEND_64, 0.7)),
     ADD_HOT("add-hot", 8, "requests/s", new Goal(Contender.RDMO_APPEND_8, 1)),
     ROUNDTRIP("roundtrip", 64, "ns", new Goal(Contender.CHRONICLE, 2)),
+    ROUNDTRIP_STEADY("roundtrip-steady", 64, "ns"),
     IDLE("idle", 64, "% of a core"),
     IDLE_READER("idle-reader", 64, "% of a core"),
     APPEND_64_RETENTION("append-64-retention", 64, "requests/s", new Goal(Contender.RDMO_APPEND_64, 0.85)),
@@ -80,6 +103,11 @@ enum Case {
 
     boolean isIdle() {
         return unit.startsWith("%");
+    }
+
+    /** On two cores, the compiler takes that many rounds to stop competing with an initiator and a worker. */
+    int warmUpRounds() {
+        return isIdle() ? 0 : this == ROUNDTRIP_STEADY ? 2 : 6;
     }
 
     boolean isRate() {

@@ -1,7 +1,9 @@
 package io.rdmo.it.bench;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 
 /** A system that is measured. */
@@ -23,6 +25,8 @@ enum Contender {
     UCX_TCP("ucx-tcp"),
     /** libfabric alone. */
     FABRIC("fabric"),
+    AERON("aeron"),
+    AERON_ARCHIVE("aeron-archive"),
     CHRONICLE("chronicle"),
     CHRONICLE_UNREAD("chronicle-unread"),
     LIMIT("limit");
@@ -38,8 +42,17 @@ enum Contender {
         return switch (this) {
             case UCX, UCX_TCP -> Programs.missing("ucx_perftest", "ucx-utils");
             case REDIS, VALKEY -> Programs.missing("redis-server", "redis-server");
+            case AERON, AERON_ARCHIVE ->
+                new File("/dev/shm").getUsableSpace() < 1 << 30
+                        ? Optional.of("it needs 1 GiB free in /dev/shm")
+                        : Optional.empty();
             default -> Optional.empty();
         };
+    }
+
+    /** What its JVMs need beyond the flags of {@code ./rdmo}. */
+    List<String> flags() {
+        return this == AERON || this == AERON_ARCHIVE ? AeronTrial.FLAGS : List.of();
     }
 
     /** Whether it has a compiler that needs rounds to warm up in. */
@@ -58,6 +71,7 @@ enum Contender {
                     case IDLE_LINKS -> new IdleLinksTrial(directory);
                     case DPU_SCATTER_64, DPU_APPEND_64_SPREAD ->
                         new RdmoTrial(measured, directory, part(bytes, 4), true);
+                    case ENDPOINTS_64 -> new EndpointsTrial(directory, bytes);
                     case RECOVERY -> new RecoveryTrial(directory, 4 * bytes);
                     case SCALE_REQUESTS -> new ScaleTrial(directory, records, 1, 1);
                     case SCALE_ENDPOINTS -> new ScaleTrial(directory, records / 10, 10, 1);
@@ -75,6 +89,8 @@ enum Contender {
             case RDMO_SCATTER_64 -> new RdmoTrial(Case.SCATTER_64, directory, bytes, true);
             case UCX -> new UcxTrial(measured.recordBytes, bytes, "sm,self");
             case UCX_TCP -> new UcxTrial(measured.recordBytes, bytes / 16, "tcp");
+            case AERON, AERON_ARCHIVE ->
+                new AeronTrial(directory, measured.recordBytes, records, this == AERON_ARCHIVE);
             case LIMIT -> new LimitTrial(directory, measured.recordBytes, records);
             case CHRONICLE -> new ChronicleTrial(directory, measured, bytes);
             case CHRONICLE_UNREAD -> new ChronicleAppends(directory, measured.recordBytes, records);

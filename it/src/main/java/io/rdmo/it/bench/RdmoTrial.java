@@ -5,13 +5,17 @@ import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
+import io.rdmo.internal.monitor.HttpSettings;
 import io.rdmo.internal.store.Control;
+import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.Position;
 import io.rdmo.internal.worker.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** This process as the initiator, through the public API, with a worker in another and any host in a third. */
@@ -36,8 +40,9 @@ final class RdmoTrial implements Trial {
         int count = Math.toIntExact(bytes / measured.recordBytes);
         long wordCount = measured == Case.SCATTER_64_GUARDED ? count : SpreadAppends.POINTERS;
         String address = measured.isRemote() ? WorkerProcess.freeAddress() : WorkerProcess.NO_PORT;
+        HttpSettings http = measured == Case.APPEND_64_METRICS ? HttpSettings.at(WorkerProcess.freeAddress()) : null;
         // For rounds of 256 MiB this is the default, and the warm-up takes the history past it.
-        Settings settings = new Settings(1, 4 * bytes, Settings.DEFAULTS.backlogBytes(), measured.isSync());
+        Settings settings = new Settings(1, 4 * bytes, Settings.DEFAULTS.backlogBytes(), measured.isSync(), null, http);
         worker = WorkerProcess.start(directory, settings, address, combines);
         way = measured.isRemote() ? Rdmo.connect(address) : rdmo;
         host = measured.isOffloaded() ? HostProcess.start(directory, address, wordCount * Long.BYTES, bytes) : null;
@@ -56,6 +61,11 @@ final class RdmoTrial implements Trial {
                         count,
                         ReaderProcess.start(directory, count));
             case ROUNDTRIP -> new Roundtrips(tail, Latencies.count(bytes), new Latencies());
+            case ROUNDTRIP_STEADY -> new Roundtrips(tail, Latencies.steadyCount(bytes), Latencies.steady());
+            case APPEND_64_METRICS ->
+                new Scraped(
+                        new Appends(tail, count, Load.BATCH_BYTES / measured.recordBytes, false),
+                        Objects.requireNonNull(http).address());
             case NET_ROUNDTRIP -> new Roundtrips(tail, FabricTrial.roundtrips(bytes), new Latencies());
             case NET_APPEND_1M, DPU_APPEND_1M -> new LargeAppends(way, tail, count);
             case APPEND_64_SINGLE -> new Appends(tail, count, 0, false);
@@ -84,6 +94,7 @@ final class RdmoTrial implements Trial {
             double workerBefore = worker.round(number).getOrDefault(WorkerProcess.ALLOCATED, Double.NaN);
             Control control = store.target("bench").control();
             long writesBefore = control.writes();
+            int journalBefore = Position.file(control.newestEntry());
             long clientBefore = WorkerProcess.allocatedBytes();
             figures.putAll(load.send(out, payloads));
             double requests = (double) (out.sequence() - before);
@@ -93,6 +104,13 @@ final class RdmoTrial implements Trial {
             figures.put("worker_allocated_per_request", (workerAfter - workerBefore) / requests);
             figures.put("writes_per_1000_requests", 1000 * (control.writes() - writesBefore) / requests);
             figures.put("worker_peak_heap_mib", after.getOrDefault(WorkerProcess.HEAP, Double.NaN) / (1 << 20));
+            if (measured == Case.ROUNDTRIP_STEADY) {
+                figures.put("journal_rolls", (double) (Position.file(control.newestEntry()) - journalBefore));
+                try (Counters counters =
+                        store.target("bench").endpoint(out.name()).counters()) {
+                    figures.put("queue_rolls", counters.newestFile() - 1.0);
+                }
+            }
         }
         load.check(payloads);
         // Every system deletes its files after a round, so that the kernel's write-back never falls on another.

@@ -8,6 +8,8 @@ import java.util.TreeSet;
 
 /** The measured rounds of one system in one case. */
 record Result(Case measured, Contender system, List<Map<String, Double>> rounds) {
+    private static final int TAIL_GOAL = 10;
+
     double median() {
         return median(Trial.MAIN);
     }
@@ -65,6 +67,18 @@ record Result(Case measured, Contender system, List<Map<String, Double>> rounds)
 
     private static String number(double value) {
         return String.format(Locale.ROOT, value < 100 ? "%.2f" : "%,.0f", value);
+    }
+
+    /** How the tail of a steady pace stands to its middle. */
+    String tailVerdict() {
+        double ratio = median("p99.9") / median();
+        return String.format(
+                Locale.ROOT,
+                "%-22s p99.9 is %.1f times p50; the goal of at most %d is %s",
+                measured.label,
+                ratio,
+                TAIL_GOAL,
+                ratio <= TAIL_GOAL ? "met" : "MISSED");
     }
 
     /** How this result of rdmo's stands to a peer's. */

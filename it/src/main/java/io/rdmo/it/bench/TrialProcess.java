@@ -2,14 +2,13 @@ package io.rdmo.it.bench;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
 
 /** Gives one system and case a JVM to itself, so that no other's code shapes what the compiler makes of it. */
 final class TrialProcess {
     private TrialProcess() {}
 
     static Trial start(Contender system, Case measured, Path directory, long bytes) throws IOException {
-        return new Child(TrialProcess.class, List.of(), system.name(), measured.name(), directory, bytes);
+        return new Child(TrialProcess.class, system.flags(), system.name(), measured.name(), directory, bytes);
     }
 
     public static void main(String[] arguments) throws IOException, InterruptedException {

@@ -13,6 +13,7 @@ import java.lang.foreign.ValueLayout;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,6 +32,7 @@ class BenchTest {
             names = {
                 "IDLE",
                 "IDLE_LINKS",
+                "ENDPOINTS_64",
                 "DPU_APPEND_64_SPREAD",
                 "NET_APPEND_1M",
                 "IDLE_READER",
@@ -49,6 +51,8 @@ class BenchTest {
     @CsvSource({
         "UCX,APPEND_64",
         "LIMIT,APPEND_64",
+        "AERON,APPEND_8",
+        "AERON_ARCHIVE,APPEND_1K",
         "CHRONICLE,ROUNDTRIP",
         "CHRONICLE,APPEND_64_SINGLE",
         "CHRONICLE_UNREAD,APPEND_64_SINGLE",
@@ -63,6 +67,32 @@ class BenchTest {
                 peer.missing().orElse(""));
         try (Trial trial = TrialProcess.start(peer, measured, directory, BYTES)) {
             assertThat(trial.round(0).get(Trial.MAIN)).isPositive();
+            if (peer == Contender.AERON_ARCHIVE) {
+                // Its second recording starts in the middle of the publication.
+                assertThat(trial.round(1).get(Trial.MAIN)).isPositive();
+            }
+        }
+    }
+
+    @Test
+    void atASteadyPaceAPauseCountsAgainstEveryRoundTripThatItHoldsUp() {
+        AtomicLong clock = new AtomicLong();
+        Latencies paced = new Latencies(10, clock::incrementAndGet);
+        Latencies unpaced = new Latencies(0, clock::incrementAndGet);
+
+        Map<String, Double> held = paced.measure(1000, record -> clock.addAndGet(record == 500 ? 1000 : 0));
+
+        assertThat(clock.get()).isBetween(9990L, 10_000L);
+        assertThat(held).containsEntry(Trial.MAIN, 1.0).containsEntry("slowest", 1001.0);
+        assertThat(held.get("p99")).isBetween(900.0, 1000.0);
+        assertThat(unpaced.measure(1000, record -> clock.addAndGet(record == 500 ? 1000 : 0)))
+                .containsEntry("p99", 1.0);
+    }
+
+    @Test
+    void backlogsThatFitInOneTurnShowAsUnevenShares() throws Exception {
+        try (Trial trial = new EndpointsTrial(directory, BYTES)) {
+            assertThat(trial.round(0)).containsEntry("least_share", 0.0).containsEntry("greatest_share", 2.0);
         }
     }
 
@@ -139,6 +169,15 @@ class BenchTest {
                 .endsWith("is met");
         assertThat(result(Case.ROUNDTRIP, 3).verdict(twice, result(Case.ROUNDTRIP, 1)))
                 .endsWith("is MISSED");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1000,met", "1001,MISSED"})
+    void aTailMustStayWithinTenTimesTheMedian(double tail, String verdict) {
+        var rounds = List.of(Map.of(Trial.MAIN, 100.0, "p99.9", tail));
+
+        assertThat(new Result(Case.ROUNDTRIP_STEADY, Contender.RDMO, rounds).tailVerdict())
+                .endsWith(verdict);
     }
 
     private static Result result(Case measured, double median) {

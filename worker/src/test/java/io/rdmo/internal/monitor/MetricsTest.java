@@ -1,5 +1,7 @@
 package io.rdmo.internal.monitor;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -231,13 +233,20 @@ class MetricsTest extends MonitoredTest {
                 .isCloseTo((double) Files.getFileStore(directory).getUsableSpace(), within(1e6)));
     }
 
+    /** As copies of one under other ids, since opening each would force the disk several times. */
+    private void makeEndpoints(int count) throws IOException {
+        target.endpoint("e1").close();
+        Path endpoints = directory.resolve("targets/t/endpoints");
+        ByteBuffer counters = ByteBuffer.wrap(Files.readAllBytes(endpoints.resolve("e1/counters")));
+        for (int id = 2; id <= count; id++) {
+            Path queue = Files.createDirectories(endpoints.resolve("e" + id + "/queue"));
+            Files.write(queue.resolveSibling("counters"), counters.order(ByteOrder.LITTLE_ENDIAN).putLong(16, id).array());
+        }
+    }
+
     @Test
     void thousandsOfEndpointsAndManyTargetsAndRingsStayWithinTheBound() throws IOException {
-        try (Directory store = Directory.open(directory)) {
-            for (int i = 0; i < 2000; i++) {
-                store.target("t").endpoint("e" + i).lockAsWriter(false).close();
-            }
-        }
+        makeEndpoints(2000);
         for (int i = 0; i < 99; i++) {
             Target more = rdmo.target("u" + i);
             for (int ring = 0; ring < 3; ring++) {
