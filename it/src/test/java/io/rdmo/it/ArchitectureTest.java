@@ -61,7 +61,10 @@ class ArchitectureTest {
                 new Layer("worker", "worker", "memory request engine link os store queue remote gateway monitor"),
                 new Layer("worker", "history", "memory request ops engine os store queue worker"),
                 new Layer("worker", "embedded", "link api monitor worker"),
-                new Layer("worker", "cli", "memory request ops link os store site remote api monitor worker history embedded"));
+                new Layer(
+                        "worker",
+                        "cli",
+                        "memory request ops link os store site remote api monitor worker history embedded"));
     }
 
     record Layer(String module, String name, String uses) {}
@@ -102,6 +105,17 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("net.openhft..")
+                .check(MAIN);
+    }
+
+    @Test
+    void onlyTheMonitorSeesPrometheus() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("io.rdmo.internal.monitor")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("io.prometheus..")
                 .check(MAIN);
     }
 

@@ -139,6 +139,17 @@ final class Libc {
         }
     }
 
+    /** Returns -1 for any error. */
+    static int ioctl(int descriptor, long request, MemorySegment argument) {
+        try {
+            MethodHandle ioctl = bind(
+                    "ioctl", FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_LONG, ADDRESS), Option.firstVariadicArg(2));
+            return (int) ioctl.invokeExact(descriptor, request, argument);
+        } catch (Throwable e) {
+            throw unexpected(e);
+        }
+    }
+
     static String describe(int errno) {
         try {
             MethodHandle strerror = bind("strerror", FunctionDescriptor.of(ADDRESS, JAVA_INT));

@@ -1,6 +1,7 @@
 package io.rdmo.internal.os;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 
 /** What rdmo needs of the machine and of the JVM, checked first because the errors that follow without it mislead. */
@@ -18,6 +19,13 @@ public final class Platform {
 
     private Platform() {}
 
+    public static void check() throws IOException {
+        checkMachine();
+        if (missingFlags().stream().anyMatch(Platform::isVital)) {
+            throw new IOException("rdmo needs the JVM started with these flags: " + String.join(" ", JVM_FLAGS));
+        }
+    }
+
     /** Enough for a client that opens no queue. */
     public static void checkMachine() throws IOException {
         String system = System.getProperty("os.name");
@@ -27,13 +35,24 @@ public final class Platform {
         }
     }
 
-    public static void check() throws IOException {
-        checkMachine();
+    /** The flags that this JVM lacks. Ask before any native call, which takes the access that it was not given. */
+    public static List<String> missingFlags() {
         Module base = Object.class.getModule();
         Module rdmo = Platform.class.getModule();
-        if (!base.isOpen("java.lang.reflect", rdmo) || !base.isExported("sun.nio.ch", rdmo)) {
-            throw new IOException("rdmo needs the JVM started with these flags: " + String.join(" ", JVM_FLAGS));
-        }
+        List<Boolean> given = List.of(
+                base.isOpen("java.lang.reflect", rdmo),
+                base.isExported("sun.nio.ch", rdmo),
+                base.isExported("jdk.internal.ref", rdmo),
+                rdmo.isNativeAccessEnabled(),
+                "allow".equals(System.getProperty("sun.misc.unsafe.memory.access")));
+        List<String> missing = new ArrayList<>(JVM_FLAGS);
+        missing.removeIf(flag -> given.get(JVM_FLAGS.indexOf(flag)));
+        return missing;
+    }
+
+    /** Whether nothing runs without that flag. */
+    public static boolean isVital(String flag) {
+        return JVM_FLAGS.subList(0, 2).contains(flag);
     }
 
     static boolean isArm() {

@@ -107,11 +107,18 @@ public final class LinkSetup {
         wire.send(new Message().put(false).put(why).put(false), deadline);
     }
 
-    /** Throws unless libfabric is there, and has something that these settings allow. */
-    public static void check(LinkSettings settings) throws Denied {
-        if (allowed(settings).isEmpty()) {
-            throw new Denied(nothing(settings, ""));
+    /** Returns each provider and device that these settings allow. Throws if there is none, or no libfabric. */
+    public static List<String> check(LinkSettings settings) throws Denied {
+        InetAddress address = settings.address();
+        List<String> providers = allowed(settings).stream()
+                .filter(provider -> address == null || reaches(provider, address, settings.provider() != null))
+                .map(provider -> provider.name() + " on " + provider.device())
+                .distinct()
+                .toList();
+        if (providers.isEmpty()) {
+            throw new Denied(nothing(settings, address == null ? "" : " at " + address.getHostAddress()));
         }
+        return providers;
     }
 
     /** The names of the providers that have the address: the very one that was asked for, and then the best. */

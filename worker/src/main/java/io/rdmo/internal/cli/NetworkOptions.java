@@ -8,6 +8,8 @@ import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
@@ -67,6 +69,11 @@ final class NetworkOptions {
         refuse("--provider", provider, missing);
         refuse("--device", device, missing);
         refuse("--fabric-address", address, missing);
+    }
+
+    boolean isAnyGiven() {
+        return Stream.<@Nullable Object>of(worker, tokenFile, provider, device, address)
+                .anyMatch(Objects::nonNull);
     }
 
     static void refuse(String option, @Nullable Object value, String missing) {

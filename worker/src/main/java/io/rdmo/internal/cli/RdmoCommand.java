@@ -32,6 +32,7 @@ import picocli.CommandLine.ScopeType;
             BlameCommand.class,
             ExportCommand.class,
             StatusCommand.class,
+            DoctorCommand.class,
             CompletionCommand.class
         },
         footer = {

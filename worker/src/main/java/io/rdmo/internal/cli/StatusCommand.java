@@ -10,10 +10,14 @@ import io.rdmo.internal.site.TargetStatus;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -25,13 +29,43 @@ import picocli.CommandLine.Option;
                     + " the worker dead. A refusal stands until a flush has reported it. For each ring it gives"
                     + " the bytes held, and whether it has a reader, and for each exposed region where it is."
         },
-        footer = "  rdmo status --json")
+        footer = {"  rdmo status --json", "  rdmo status --watch --interval 500ms"})
 final class StatusCommand extends Subcommand {
+    private static final Duration USUAL_INTERVAL = Duration.ofSeconds(1);
+    private static final Duration SHORTEST_INTERVAL = Duration.ofMillis(10);
+
     @Option(names = "--json", description = "Prints one JSON object, on one line.")
     boolean json;
 
+    @Option(names = "--watch", description = "Shows it again and again, with the time and the rate, until Ctrl-C.")
+    boolean watch;
+
+    @Option(
+            names = "--interval",
+            paramLabel = "TIME",
+            converter = Timeout.Times.class,
+            description = "The pause between the reports of --watch, at least 10ms. Default: 1s.")
+    @Nullable
+    Duration interval;
+
+    private final AppliedRate rate = new AppliedRate();
+
     @Override
     int run(Place place, Terminal terminal) throws IOException {
+        if (!watch) {
+            NetworkOptions.refuse("--interval", interval, "--watch");
+            print(place, terminal, null);
+            return Exit.DONE;
+        }
+        Duration pause = Objects.requireNonNullElse(interval, USUAL_INTERVAL);
+        if (pause.compareTo(SHORTEST_INTERVAL) < 0) {
+            throw new IllegalArgumentException("--interval is too short: give 10ms or more");
+        }
+        return new Watch(terminal, json, (draft, time) -> print(place, draft, time)).run(pause);
+    }
+
+    /** Only a watch gives a time. */
+    private void print(Place place, Terminal terminal, @Nullable Instant time) throws IOException {
         boolean hasWorker = false;
         TargetStatus status = TargetStatus.EMPTY;
         if (place.isListable(terminal)) {
@@ -44,9 +78,21 @@ final class StatusCommand extends Subcommand {
         if (status.catalogueError() != null) {
             terminal.tell("the rings cannot be listed: " + status.catalogueError());
         }
+        OptionalLong perSecond = rate.next(status.endpoints(), System.nanoTime());
         if (json) {
-            terminal.result(StatusJson.of(place.target(), hasWorker, status).toString());
+            JsonObject object = StatusJson.of(place.target(), hasWorker, status);
+            if (time != null) {
+                object.with("time", time.toString())
+                        .with("applied_per_second", perSecond.isPresent() ? perSecond.getAsLong() : null);
+            }
+            terminal.result(object.toString());
         } else {
+            if (time != null) {
+                terminal.result(time
+                        + (perSecond.isEmpty()
+                                ? ""
+                                : String.format(Locale.ROOT, ": %,d requests a second", perSecond.getAsLong())));
+            }
             terminal.result("target " + place.target() + ": " + summary(hasWorker, status));
             printEndpoints(status.endpoints(), terminal);
             printRings(status.readRings(), terminal);
@@ -55,7 +101,6 @@ final class StatusCommand extends Subcommand {
                 terminal.result(describe("target " + place.target(), gap));
             }
         }
-        return Exit.DONE;
     }
 
     private static String summary(boolean hasWorker, TargetStatus status) {

@@ -30,6 +30,7 @@ class UsageTest extends CommandTest {
                 "tail",
                 "pause",
                 "resume",
+                "doctor",
                 "status",
                 "completion"
             })

@@ -1,7 +1,5 @@
 package io.rdmo.internal.monitor;
 
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -9,15 +7,20 @@ import static org.assertj.core.api.Assertions.within;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.abort;
 
+import com.sun.management.ThreadMXBean;
 import io.rdmo.Batch;
 import io.rdmo.Endpoint;
 import io.rdmo.RefusedException;
 import io.rdmo.Region;
 import io.rdmo.RingReader;
 import io.rdmo.Target;
-import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.engine.Stall;
+import io.rdmo.internal.request.Cause;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -80,6 +83,25 @@ class MetricsTest extends MonitoredTest {
 
         assertThat(totals.commits).containsExactly(1, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1);
         assertThat(totals.commitNanos).isEqualTo(1_000_006_002L);
+    }
+
+    @Test
+    void countingAllocatesNothing() {
+        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        TargetMeter meter = new TargetMeter("t");
+        int groups = 100_000;
+        long before = threads.getCurrentThreadAllocatedBytes();
+
+        for (int group = 0; group < groups; group++) {
+            meter.applies(1);
+            meter.refuses(1, Cause.REGION_FULL);
+            meter.stalls(null, Stall.FENCE);
+            meter.commitBegins();
+            meter.commitEnds(1, 1);
+            meter.stalls(Stall.FENCE, null);
+        }
+
+        assertThat(threads.getCurrentThreadAllocatedBytes() - before).isLessThan(groups);
     }
 
     @Test
@@ -240,7 +262,9 @@ class MetricsTest extends MonitoredTest {
         ByteBuffer counters = ByteBuffer.wrap(Files.readAllBytes(endpoints.resolve("e1/counters")));
         for (int id = 2; id <= count; id++) {
             Path queue = Files.createDirectories(endpoints.resolve("e" + id + "/queue"));
-            Files.write(queue.resolveSibling("counters"), counters.order(ByteOrder.LITTLE_ENDIAN).putLong(16, id).array());
+            Files.write(
+                    queue.resolveSibling("counters"),
+                    counters.order(ByteOrder.LITTLE_ENDIAN).putLong(16, id).array());
         }
     }
 
