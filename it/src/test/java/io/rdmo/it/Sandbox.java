@@ -43,6 +43,7 @@ public final class Sandbox implements BeforeEachCallback, AfterEachCallback {
     private final Deque<AutoCloseable> owned = new ArrayDeque<>();
     private final ByteArrayOutputStream log = new ByteArrayOutputStream();
     private final List<String> expectedErrors = new ArrayList<>();
+    private Pattern othersThreads = JVM_THREADS;
     private PrintStream standardError;
     private Set<Thread> threadsBefore;
     private Path root;
@@ -112,6 +113,11 @@ public final class Sandbox implements BeforeEachCallback, AfterEachCallback {
         startWorker();
     }
 
+    /** Lets a library that the test uses keep threads with such names. */
+    public void allowThreads(String names) {
+        othersThreads = Pattern.compile(othersThreads.pattern() + "|" + names);
+    }
+
     /** The test must log an error with this text, and may. */
     public void expectError(String text) {
         expectedErrors.add(text);
@@ -174,7 +180,7 @@ public final class Sandbox implements BeforeEachCallback, AfterEachCallback {
                         .as("threads")
                         .filteredOn(thread -> !threadsBefore.contains(thread))
                         .allMatch(
-                                thread -> JVM_THREADS.matcher(thread.getName()).matches()));
+                                thread -> othersThreads.matcher(thread.getName()).matches()));
     }
 
     private void requireExpectedLog() {

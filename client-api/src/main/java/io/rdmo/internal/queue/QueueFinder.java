@@ -50,9 +50,14 @@ public final class QueueFinder implements AutoCloseable {
         }
         isOnBatch = false;
         damage = null;
-        while (!isOnBatch) {
+        for (long last = 0; !isOnBatch; ) {
             // Retention may be freeing what lies before the history that is being read.
             next = Math.max(next, Math.max(counters.historyStart(), Position.of(1, 0)));
+            if (next > to && damage != null && last < to) {
+                // A damaged length hides the batches after it, and the caller knows where one of them is.
+                next = to;
+            }
+            last = next;
             if (next > to || Position.file(next) > counters.newestFile()) {
                 return null;
             }
@@ -84,6 +89,7 @@ public final class QueueFinder implements AutoCloseable {
             note(found);
         }
         if (counters.historyStart() > position) {
+            damage = null;
             next = position;
             isOnBatch = false;
         }

@@ -15,7 +15,11 @@ public final class Commands {
     public record Result(int status, String out, String err) {}
 
     public static Result run(Path directory, String... arguments) {
-        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        return run(directory, new ByteArrayOutputStream(), arguments);
+    }
+
+    /** Another thread may watch its output grow. */
+    public static Result run(Path directory, ByteArrayOutputStream out, String... arguments) {
         ByteArrayOutputStream err = new ByteArrayOutputStream();
         Terminal terminal = new Terminal(
                 InputStream.nullInputStream(),

@@ -13,11 +13,13 @@ import io.rdmo.UnavailableException;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.it.Replays;
 import io.rdmo.it.Sandbox;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -37,6 +39,11 @@ class CrashTest {
         target = sandbox.open().target("collector");
         tail = Records.tail(target);
         records = new Records(tail);
+    }
+
+    @AfterEach
+    void replayEqualsMemory() {
+        Replays.assertMatch(sandbox.directory(), "collector", "log", "tails");
     }
 
     private Jvm startWorker() throws IOException {

@@ -4,12 +4,14 @@ import static io.rdmo.it.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Pointer;
+import io.rdmo.Region;
 import io.rdmo.Target;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Position;
+import io.rdmo.it.Replays;
 import io.rdmo.it.Sandbox;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -121,6 +123,7 @@ class KillStormTest {
             total += goals[producer];
         }
         long scatters = checkOtherOps();
+        assertThat(checkReplay()).doesNotContain("log: memory matches in the 0 B");
         Footprint.awaitDiskWithin(sandbox, 3 * RETAIN_BYTES + (sync ? FORCED_GROUP_BYTES : 0));
         parties[WORKER].finish();
         IO.println(
@@ -134,6 +137,15 @@ class KillStormTest {
                                 journalFile(),
                                 scatters,
                                 rows.versionsSeen()));
+    }
+
+    /** All but the reader's own region must be as the record says. */
+    private String checkReplay() {
+        String[] regions = sandbox.open().target("collector").regions().stream()
+                .map(Region::name)
+                .filter(name -> !name.equals("consumed"))
+                .toArray(String[]::new);
+        return Replays.assertMatch(sandbox.directory(), "collector", regions);
     }
 
     /** Returns how many there were of each. */
@@ -287,6 +299,7 @@ class KillStormTest {
             checkResumption(party);
         } else if (party == WORKER && control.isGroupOpen()) {
             count("worker with a group open");
+            checkReplay();
             if (rows.sweep() > 0) {
                 count("worker with a guard odd");
             }

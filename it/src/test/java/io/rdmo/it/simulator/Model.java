@@ -42,6 +42,11 @@ final class Model {
     /** A ring's record: the tail before and after it, and its bytes with those of any skip. */
     record Pushed(long from, long to, List<Store> stores) {}
 
+    /** A request with all that it stored, or with endpoint 0 a write of the owner's. Groups count from 0. */
+    record Deed(int group, long endpoint, long sequence, List<Store> stores) {}
+
+    private final List<Deed> deeds = new ArrayList<>();
+    private int group = -1;
     private final Map<Integer, byte[]> regionsBeforeGroup = new HashMap<>();
     private final Map<Integer, List<Pushed>> rings = new HashMap<>();
     private final Map<Place, List<Call.Entry>> rows = new HashMap<>();
@@ -55,6 +60,7 @@ final class Model {
     /** Forgets what the last group did. The next requests see those regions. */
     void startGroup(FakeRegions regionsSeen) {
         view = regionsSeen;
+        group++;
         stores.clear();
         appends.clear();
         rows.clear();
@@ -105,7 +111,9 @@ final class Model {
     Cause run(Initiator initiator, long sequence) {
         Initiator.Sent sent = initiator.sent(sequence);
         boolean untold = refusals(initiator).higherKey(sent.told()) != null;
+        int first = stores.size();
         Cause cause = initiator.queue().isLost(sequence) ? Cause.MALFORMED : run(initiator.id(), sent.call(), untold);
+        deeds.add(new Deed(group, initiator.id(), sequence, List.copyOf(stores.subList(first, stores.size()))));
         if (cause != null) {
             refusals(initiator).put(sequence, cause);
         }
@@ -129,12 +137,22 @@ final class Model {
 
     /** The owner's write. */
     void overwrite(int generation, long offset, String payload) {
+        deeds.add(new Deed(group, 0, 0, List.of(new Store(generation, offset, payload))));
+        put(generation, offset, payload);
+    }
+
+    /** All that has happened, in order. */
+    List<Deed> deeds() {
+        return deeds;
+    }
+
+    private void put(int generation, long offset, String payload) {
         System.arraycopy(Call.bytes(payload), 0, bytes(generation), (int) offset, payload.length());
     }
 
     private void store(int generation, long offset, String payload) {
         regionsBeforeGroup.computeIfAbsent(generation, _ -> bytes(generation).clone());
-        overwrite(generation, offset, payload);
+        put(generation, offset, payload);
         stores.add(new Store(generation, offset, payload));
     }
 

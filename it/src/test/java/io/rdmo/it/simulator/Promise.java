@@ -17,6 +17,8 @@ enum Promise {
     WATCHED_RECORDS,
     /** What lies under an even guard is never a mixture. */
     WHOLE_ROWS,
+    /** Replay and blame tell what happened, and claim nothing that they cannot know. */
+    HISTORY,
     /** The engine neither throws nor spins, and it sleeps only when nothing can run. */
     PROGRESS;
 

@@ -10,12 +10,14 @@ import io.rdmo.internal.harness.Wiring;
 import io.rdmo.internal.request.Cause;
 import io.rdmo.it.simulator.Action.FailLater;
 import io.rdmo.it.simulator.Action.Failure;
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Queue;
+import java.util.Random;
 import java.util.Set;
 
 /** One run of a program: it plays the worker around the engine, and everyone else. Then it drains the target. */
@@ -31,6 +33,7 @@ final class Simulation {
     private final Pauses pauses;
     private final Referee referee;
     private final Readers readers;
+    private final Historian historian;
     private final List<Producer> producers = new ArrayList<>();
     private final Set<Event> events = EnumSet.noneOf(Event.class);
 
@@ -64,6 +67,7 @@ final class Simulation {
         Model model = new Model();
         readers = new Readers(rig, catalogue, model, events::add);
         referee = new Referee(rig, initiators, catalogue, pauses, model, readers);
+        historian = new Historian(rig, initiators, model, new Random(program.seed()), events::add);
         rig.fuse().observe(this::atEachStep);
         rig.whileDown(this::whileDown);
     }
@@ -73,10 +77,11 @@ final class Simulation {
         try {
             program.actions().forEach(this::perform);
             drain();
+            historian.check(catalogue.surveyed().live());
             return null;
         } catch (Violation violation) {
             return violation;
-        } catch (RuntimeException | AssertionError e) {
+        } catch (IOException | RuntimeException | AssertionError e) {
             return new Violation(Promise.PROGRESS, "the engine stopped with " + e, e);
         }
     }

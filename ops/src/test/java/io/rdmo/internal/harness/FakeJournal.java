@@ -24,6 +24,7 @@ public final class FakeJournal implements Journal {
     private final Durability durability;
     private final Fuse fuse;
     private final List<MemorySegment> records = new ArrayList<>();
+    private int expired;
     private boolean published = true;
     private boolean recordKept = true;
     private boolean markForced = true;
@@ -39,6 +40,11 @@ public final class FakeJournal implements Journal {
         return List.copyOf(records);
     }
 
+    /** How many records have been deleted from its start. */
+    public int expired() {
+        return expired;
+    }
+
     public boolean isPublished() {
         return published;
     }
@@ -52,6 +58,7 @@ public final class FakeJournal implements Journal {
         List<MemorySegment> oldest = records.subList(0, Math.max(0, records.size() - newest));
         List<MemorySegment> deleted = List.copyOf(oldest);
         oldest.clear();
+        expired += deleted.size();
         return deleted;
     }
 

@@ -105,6 +105,20 @@ public final class FakeQueue implements EndpointQueue {
                                 && sequence <= startOf(position).lastSequence());
     }
 
+    /** A cursor on that request or the first after it, in the sound and retained batches between two positions. */
+    public Request find(long sequence, long from, long to) {
+        for (int position = (int) Math.max(from, firstRetained);
+                position <= to && position < batches.size();
+                position++) {
+            Request cursor = startOf(position);
+            cursor.skipTo(sequence);
+            if (!lost.get(position) && !cursor.isDone()) {
+                return cursor;
+            }
+        }
+        return null;
+    }
+
     /** Deletes the batches before that one, as retention does. */
     public void deleteBefore(long position) {
         firstRetained = Math.max(firstRetained, (int) position);
@@ -204,7 +218,7 @@ public final class FakeQueue implements EndpointQueue {
     }
 
     private Request startOf(int position) {
-        Request cursor = new Request();
+        Request cursor = new Request(id);
         cursor.open(MemorySegment.ofArray(batches.get(position)), 0, position);
         return cursor;
     }

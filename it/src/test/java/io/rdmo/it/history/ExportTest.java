@@ -1,0 +1,143 @@
+package io.rdmo.it.history;
+
+import static io.rdmo.internal.memory.Layouts.I64;
+import static io.rdmo.it.Sandbox.PATIENCE;
+import static io.rdmo.it.Sandbox.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.rdmo.Batch;
+import io.rdmo.Endpoint;
+import io.rdmo.Rdmo;
+import io.rdmo.Scatter;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.worker.Worker;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+
+class ExportTest extends Fixture {
+    private Path export(String name) {
+        Path copy = sandbox.file(name);
+        done("export " + copy);
+        return copy;
+    }
+
+    @Test
+    void aCopyStandsAloneElsewhereAndAWorkerCanFinishItsBacklog() throws IOException {
+        Path placed = Files.writeString(sandbox.file("placed.region"), "contents");
+        done("region create placed --size 8 --file " + placed);
+        sandbox.startWorker();
+        target.endpoint("idle").close();
+        try (Endpoint out = target.endpoint("a")) {
+            out.append(tail, bytes("one "));
+            out.append(tail.slice(0, 1), bytes("refused"));
+            out.push(ring, bytes("held"));
+            eventually().until(() -> done("status --json").contains("\"applied\":3"));
+            sandbox.stopWorker();
+            try (Batch batch = out.batch()) {
+                batch.append(tail, bytes("two"));
+                batch.checkpoint(42);
+                batch.commit();
+            }
+        }
+        String recorded = done("inspect --json");
+        String status = done("status --json");
+
+        Path copy = Files.move(export("copy"), sandbox.file("elsewhere"));
+        Files.writeString(placed, "changed!");
+
+        assertThat(done("inspect --json --dir " + copy)).isEqualTo(recorded);
+        assertThat(done("status --json --dir " + copy)).isEqualTo(status);
+        assertThat(done("read placed --dir " + copy)).isEqualTo("contents");
+        assertThat(done("replay --verify --dir " + copy)).contains("placed: not covered: offset 0, length 8");
+        assertThat(done("tail ring --dir " + copy)).isEqualTo("held\n");
+        try (Worker _ = Worker.start(copy);
+                Rdmo rdmo = Rdmo.open(copy)) {
+            try (Endpoint out = rdmo.target("default").endpoint("a")) {
+                assertThat(out.checkpoint()).hasValue(42);
+                assertThatThrownBy(() -> out.flush(PATIENCE)).hasMessageContaining("append 2 of a refused");
+            }
+            for (String name : List.of("idle", "new")) {
+                try (Endpoint out = rdmo.target("default").endpoint(name)) {
+                    out.flush(PATIENCE);
+                }
+            }
+        }
+        assertThat(done("read log --length 7 --dir " + copy)).isEqualTo("one two");
+        done("replay --verify --dir " + copy);
+        assertThat(tail.value()).isEqualTo(4);
+    }
+
+    /** Each scatter stamps the whole log, so a copy with two stamps, or another than the counter's, is torn. */
+    @Test
+    void underFullLoadWithHistoryExpiringACopyIsOfOneMomentAndNoCommandSeesAFault() throws Exception {
+        sandbox.startWorker(Worker.builder().retain(4 * MIB).backlog(MIB));
+        AtomicBoolean isDone = new AtomicBoolean();
+        FutureTask<Void> load = new FutureTask<>(() -> as("load", out -> stamp(out, isDone)), null);
+        Thread.ofPlatform().start(load);
+        try {
+            eventually().until(() -> words.counter(8) > 0 && !Files.exists(journalFile(1)));
+            long before = 0;
+            for (int round = 0; round < 3; round++) {
+                Path copy = export("copy" + round);
+                long stamp = checkStamps(copy);
+                assertThat(stamp).isGreaterThan(before);
+                before = stamp;
+                assertThat(done("replay --verify --dir " + copy)).contains("log: memory matches in the 8 KiB compared");
+                done("replay --verify");
+                assertThat(done("blame log --offset 0 --length 8")).doesNotContain("differs");
+            }
+        } finally {
+            isDone.set(true);
+            load.get();
+        }
+    }
+
+    private void stamp(Endpoint out, AtomicBoolean isDone) {
+        Scatter scatter = new Scatter();
+        byte[] stamp = new byte[Long.BYTES];
+        for (long number = 1; !isDone.get(); number++) {
+            MemorySegment.ofArray(stamp).set(I64, 0, number);
+            scatter.clear().put(words, 8, stamp);
+            LongStream.range(0, 1024).forEach(page -> scatter.put(log, page * 4096, stamp));
+            out.scatter(scatter);
+        }
+    }
+
+    private static long checkStamps(Path copy) throws IOException {
+        try (Rdmo rdmo = Rdmo.open(copy);
+                Directory directory = Directory.observe(copy);
+                Counters counters = directory.target("default").endpoint("load").counters()) {
+            MemorySegment bytes = rdmo.target("default").region("log").bytes();
+            assertThat(LongStream.range(0, 1024)
+                            .map(page -> bytes.get(I64, page * 4096))
+                            .distinct())
+                    .containsExactly(counters.appliedSequence());
+            return counters.appliedSequence();
+        }
+    }
+
+    @Test
+    void itGoesOnlyIntoAnEmptyDirectoryOutsideTheOriginal() throws IOException {
+        Path taken = Files.createDirectory(sandbox.file("taken"));
+        Path file = Files.writeString(taken.resolve("file"), "mine");
+
+        assertThat(rdmo(2, "export " + taken).err()).contains("is not empty");
+        assertThat(rdmo(2, "export " + file).err()).contains("is not a directory");
+        assertThat(rdmo(2, "export " + sandbox.directory().resolve("targets/x")).err())
+                .contains("rdmo's own files");
+        assertThat(Disk.list(taken)).containsExactly(file);
+        assertThat(Disk.list(export("new/deep")))
+                .map(path -> path.getFileName().toString())
+                .containsExactly("bells", "locks", "targets");
+    }
+}

@@ -1,0 +1,138 @@
+package io.rdmo.it.storage;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmo.Endpoint;
+import io.rdmo.internal.cli.Commands;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What inspect, replay, blame and export make of a record that is no longer whole. */
+class HistoryDamageTest extends Fixture {
+    /** Runs records 1 to 5, each in a batch and a group of its own. */
+    @BeforeEach
+    void record() throws IOException {
+        sandbox.startWorker();
+        try (Endpoint out = target.endpoint("sensor")) {
+            for (int number = 1; number <= 5; number++) {
+                send(out, number, number);
+                awaitApplied(number);
+            }
+        }
+        sandbox.stopWorker();
+    }
+
+    private Commands.Result run(String line) {
+        return Commands.run(sandbox.directory(), line.split(" "));
+    }
+
+    /** Each request's sequence, or "gap". Every command must exit 1, and none may find fault with memory. */
+    private String inspectWithGap() {
+        Path copy = sandbox.file("copy");
+        for (String line :
+                List.of("export " + copy, "replay --verify", "blame log --offset 0", "replay --verify --dir " + copy)) {
+            Commands.Result result = run(line);
+            assertThat(result.status()).as("%s: %s", line, result.err()).isEqualTo(1);
+            assertThat(result.err()).contains("gap: ");
+            assertThat(result.out()).doesNotContain("differs", "the last to write");
+        }
+        Commands.Result result = run("inspect");
+        assertThat(result.status()).isEqualTo(1);
+        return result.out()
+                .lines()
+                .map(line -> line.contains("-- gap") ? "gap" : line.replaceAll(".* sensor:(\\d+) .*", "$1"))
+                .collect(Collectors.joining(" "));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"100, 1, 1 2 gap 4 5", "20, 77, 1 2 gap 4 5", "0, 0, 1 2 gap 4 5", "0, 1000000000, 1 2 gap 4 5"})
+    void aDamagedBatchIsAGapAndWhatFollowsIsStillRead(int at, int word, String expected) throws IOException {
+        Stored.batches(queue()).get(2).put(at, word);
+
+        assertThat(inspectWithGap()).isEqualTo(expected);
+        assertThat(run("replay").out()).contains("log: not covered: offset 0, length 3072");
+        assertThat(run("blame log --offset 4096").out()).contains("sensor:5", "the last to write there");
+        assertThat(run("inspect --op flush --json").out()).contains("\"first\":3,\"last\":3", ".cq4 is damaged");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2, 30, 1, 1 2 gap gap 4 5", "2, 0, 0, 1 2 gap gap", "4, 30, 1, 1 2 3 4 gap gap"})
+    void aDamagedJournalEntryIsAGap(int entry, int at, int word, String expected) throws IOException {
+        Stored.entries(store.journal()).get(entry).put(at, word);
+
+        assertThat(inspectWithGap()).isEqualTo(expected);
+    }
+
+    @Test
+    void aMissingQueueFileIsAGap() throws IOException {
+        Files.delete(Stored.queueFiles(queue()).getFirst());
+
+        assertThat(inspectWithGap()).isEqualTo("gap gap gap gap gap");
+        assertThat(run("replay").err())
+                .containsOnlyOnce("gap: requests 1 to 5 of sensor")
+                .contains("is missing");
+    }
+
+    @Test
+    void aJournalFileThatIsCutShortIsAGap() throws IOException {
+        Stored.Place third = Stored.entries(store.journal()).get(2);
+        Stored.cut(third.file(), third.offset() + 20);
+
+        assertThat(inspectWithGap()).isEqualTo("1 2 gap gap");
+    }
+
+    @Test
+    void aDroppedEndpointTakesItsPartOfTheRecordWithIt() {
+        rdmo("endpoint", "drop", "sensor");
+
+        assertThat(inspectWithGap()).isEqualTo("gap gap gap gap gap");
+        assertThat(run("replay").err()).contains("the endpoint was dropped");
+    }
+
+    @Test
+    void requestsThatWereSkippedAreAGapThatHidesNoByte() throws IOException {
+        sendAndClose(6, 8);
+        Stored.batches(queue()).get(6).put(100, 1);
+        assertThat(run("inspect").out()).contains("sensor:6", "requests 7 to 8 cannot run");
+        skipDamage();
+        assertThat(run("inspect").out()).contains("sensor:6", "request 7 of sensor: they were lost", "sensor:8");
+        apply(8);
+
+        Commands.Result replay = run("replay --verify");
+        assertThat(replay.status()).isEqualTo(1);
+        assertThat(replay.err()).contains("gap: request 7 of sensor");
+        assertThat(replay.out()).contains("log: memory matches in the 2 MiB compared");
+    }
+
+    @Test
+    void aGroupThatADeadWorkerLeftUnfinishedIsNoDifferenceAndAnExportFinishesIt() throws IOException {
+        sendAndClose(6, 7);
+        journalOnly(7);
+        Path copy = sandbox.file("copy");
+
+        assertThat(rdmo("replay", "--verify")).contains("log: memory matches");
+        assertThat(rdmo("blame", "log", "--offset", "6147")).contains("memory is unknown", "sensor:7");
+        rdmo("export", copy.toString());
+        assertThat(rdmo("blame", "log", "--offset", "6147", "--dir", copy.toString()))
+                .contains("memory matches");
+        assertThat(logged()).isEqualTo(numbers(1, 5));
+    }
+
+    @Test
+    void aDamagedRecordOfEventsCostsOnlyItself() throws IOException {
+        Stored.putInt(path("events"), 0, 0);
+        assertThat(rdmo("inspect")).hasLineCount(5);
+
+        sandbox.expectError("starts its record of pauses and restarts afresh");
+        sendAndClose(6, 6);
+        apply(6);
+        assertThat(rdmo("inspect")).hasLineCount(6);
+    }
+}
