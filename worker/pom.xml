@@ -36,7 +36,6 @@
     <dependency>
       <groupId>me.tongfei</groupId>
       <artifactId>progressbar</artifactId>
-      <version>0.10.2</version>
       <optional>true</optional>
     </dependency>
     <dependency>

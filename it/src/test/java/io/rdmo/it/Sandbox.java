@@ -179,8 +179,8 @@ public final class Sandbox implements BeforeEachCallback, AfterEachCallback {
                 .untilAsserted(() -> assertThat(Thread.getAllStackTraces().keySet())
                         .as("threads")
                         .filteredOn(thread -> !threadsBefore.contains(thread))
-                        .allMatch(
-                                thread -> othersThreads.matcher(thread.getName()).matches()));
+                        .allMatch(thread ->
+                                othersThreads.matcher(thread.getName()).matches()));
     }
 
     private void requireExpectedLog() {

@@ -1,5 +1,6 @@
 package io.rdmo.it.examples;
 
+import io.rdmo.it.Replays;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -118,6 +119,7 @@ class CollectorTest {
         }
 
         assertThat(checkedCounts()).isEqualTo(Map.of("north", total, "south", total));
+        Replays.assertMatch(sandbox.directory(), "collector", "events");
     }
 
     private void awaitEnqueued(String sensor, long count) throws IOException {

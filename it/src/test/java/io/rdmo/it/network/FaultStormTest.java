@@ -1,5 +1,6 @@
 package io.rdmo.it.network;
 
+import io.rdmo.it.Replays;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -75,6 +76,7 @@ class FaultStormTest extends Fixture {
         assertThat(counts.counter(Bystander.HOST)).isEqualTo(Long.parseLong(host.await("counted ")));
         parties.get(Place.WORKER).finish(0);
         requireWell(Place.WORKER);
+        Replays.assertMatch(sandbox.directory(), Party.MAIN_TARGET, "words", "table", "log", HostMain.RING);
         IO.println("%d faults, %d steps, %d bytes of log".formatted(faults.size(), sent, bytes));
     }
 

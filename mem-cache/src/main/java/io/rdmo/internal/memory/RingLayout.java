@@ -7,7 +7,7 @@ package io.rdmo.internal.memory;
  *   0  "RDMORING", u32 version, u32 zero                                     written by
  *  16  u64 capacity: the size less 256, rounded down to a multiple of 16     its maker
  *  24  u64 generation                                                        its maker
- *  32  u32 1 once it has been dropped                                        whoever drops it
+ *  32  u32 1 once it has been dropped                                        whoever drops it, or the worker
  *  40  u64 process id of the latest reader                                   the reader
  *  64  u64 tail: the position after the newest record                        the worker, after the records
  *  72  u64 claim: no byte at or beyond this position is being written        the worker, before the records
