@@ -61,6 +61,10 @@ enum Case {
     DPU_SCATTER_64("dpu-scatter-64", 64, "entries/s", Goal.none(Contender.FABRIC)),
     DPU_APPEND_1M("dpu-append-1m", 1 << 20, "requests/s", Goal.none(Contender.FABRIC)),
     IDLE_LINKS("idle-links", 64, "% of a core"),
+    REPLAY("replay", 64, "requests/s", new Goal(Contender.RDMO_APPEND_64, 1)),
+    BLAME("blame", 64, "ms", new Goal(Contender.READ, 3)),
+    SCALE_REPLAY("scale-replay", 64, "requests/s", Goal.none(Contender.RDMO_TENTH)),
+    SCALE_BLAME("scale-blame", 64, "ms", Goal.none(Contender.RDMO_TENTH)),
     SCALE_REQUESTS("scale-requests", 64, "ms", Goal.none(Contender.RDMO_TENTH)),
     SCALE_ENDPOINTS("scale-endpoints", 64, "ms", Goal.none(Contender.RDMO_TENTH)),
     SCALE_POINTERS("scale-pointers", 64, "ms", Goal.none(Contender.RDMO_TENTH));

@@ -29,6 +29,8 @@ enum Contender {
     AERON_ARCHIVE("aeron-archive"),
     CHRONICLE("chronicle"),
     CHRONICLE_UNREAD("chronicle-unread"),
+    /** Reading the files of a history. */
+    READ("read"),
     LIMIT("limit");
 
     final String label;
@@ -73,13 +75,22 @@ enum Contender {
                         new RdmoTrial(measured, directory, part(bytes, 4), true);
                     case ENDPOINTS_64 -> new EndpointsTrial(directory, bytes);
                     case RECOVERY -> new RecoveryTrial(directory, 4 * bytes);
+                    case REPLAY -> new HistoryTrial(directory, HistoryTrial.Job.REPLAY, bytes);
+                    case SCALE_REPLAY -> new HistoryTrial(directory, HistoryTrial.Job.REPLAY, 4 * bytes);
+                    case BLAME, SCALE_BLAME -> new HistoryTrial(directory, HistoryTrial.Job.BLAME, 4 * bytes);
                     case SCALE_REQUESTS -> new ScaleTrial(directory, records, 1, 1);
                     case SCALE_ENDPOINTS -> new ScaleTrial(directory, records / 10, 10, 1);
                     case SCALE_POINTERS -> new ScaleTrial(directory, records / 10, 1, 10);
                     default -> new RdmoTrial(measured, directory, bytes, true);
                 };
             case RDMO_NO_HISTORY -> new RecoveryTrial(directory, 0);
-            case RDMO_TENTH -> new ScaleTrial(directory, records / 10, 1, 1);
+            case RDMO_TENTH ->
+                switch (measured) {
+                    case SCALE_REPLAY -> new HistoryTrial(directory, HistoryTrial.Job.REPLAY, 4 * bytes / 10);
+                    case SCALE_BLAME -> new HistoryTrial(directory, HistoryTrial.Job.BLAME, 4 * bytes / 10);
+                    default -> new ScaleTrial(directory, records / 10, 1, 1);
+                };
+            case READ -> new HistoryTrial(directory, HistoryTrial.Job.READ, 4 * bytes);
             case REDIS -> new RedisTrial(directory, measured.recordBytes, records / 16, true);
             case VALKEY -> new RedisTrial(directory, measured.recordBytes, records / 4, false);
             case RDMO_UNCOMBINED -> new RdmoTrial(measured, directory, part(bytes, 16), false);

@@ -37,6 +37,8 @@ class BenchTest {
                 "NET_APPEND_1M",
                 "IDLE_READER",
                 "APPEND_8",
+                "SCALE_BLAME",
+                "SCALE_REPLAY",
                 "SCALE_ENDPOINTS",
                 "SCALE_REQUESTS"
             })
@@ -51,6 +53,7 @@ class BenchTest {
     @CsvSource({
         "UCX,APPEND_64",
         "LIMIT,APPEND_64",
+        "READ,BLAME",
         "AERON,APPEND_8",
         "AERON_ARCHIVE,APPEND_1K",
         "CHRONICLE,ROUNDTRIP",

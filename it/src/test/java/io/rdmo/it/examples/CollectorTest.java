@@ -1,6 +1,5 @@
 package io.rdmo.it.examples;
 
-import io.rdmo.it.Replays;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,6 +9,7 @@ import io.rdmo.Target;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.TargetStore;
+import io.rdmo.it.Replays;
 import io.rdmo.it.Sandbox;
 import io.rdmo.it.process.Jvm;
 import io.rdmo.it.process.Seeds;

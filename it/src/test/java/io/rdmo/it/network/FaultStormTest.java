@@ -1,11 +1,11 @@
 package io.rdmo.it.network;
 
-import io.rdmo.it.Replays;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
+import io.rdmo.it.Replays;
 import io.rdmo.it.network.Namespaces.Place;
 import io.rdmo.it.process.Jvm;
 import io.rdmo.it.process.Seeds;
