@@ -14,6 +14,8 @@ enum Contender {
     RDMO_APPEND_8("rdmo-append-8"),
     RDMO_SCATTER_64("rdmo-scatter-64"),
     RDMO_NO_HISTORY("rdmo-no-history"),
+    /** Without a start-up cache. */
+    RDMO_NO_CACHE("rdmo-no-cache"),
     /** A tenth of what the case scales. */
     RDMO_TENTH("rdmo-tenth"),
     /** With an RMA operation for each request. */
@@ -78,6 +80,7 @@ enum Contender {
                     case REPLAY -> new HistoryTrial(directory, HistoryTrial.Job.REPLAY, bytes);
                     case SCALE_REPLAY -> new HistoryTrial(directory, HistoryTrial.Job.REPLAY, 4 * bytes);
                     case BLAME, SCALE_BLAME -> new HistoryTrial(directory, HistoryTrial.Job.BLAME, 4 * bytes);
+                    case STARTUP -> new StartupTrial(directory, true);
                     case SCALE_REQUESTS -> new ScaleTrial(directory, records, 1, 1);
                     case SCALE_ENDPOINTS -> new ScaleTrial(directory, records / 10, 10, 1);
                     case SCALE_POINTERS -> new ScaleTrial(directory, records / 10, 1, 10);
@@ -91,6 +94,7 @@ enum Contender {
                     default -> new ScaleTrial(directory, records / 10, 1, 1);
                 };
             case READ -> new HistoryTrial(directory, HistoryTrial.Job.READ, 4 * bytes);
+            case RDMO_NO_CACHE -> new StartupTrial(directory, false);
             case REDIS -> new RedisTrial(directory, measured.recordBytes, records / 16, true);
             case VALKEY -> new RedisTrial(directory, measured.recordBytes, records / 4, false);
             case RDMO_UNCOMBINED -> new RdmoTrial(measured, directory, part(bytes, 16), false);

@@ -1,0 +1,84 @@
+package io.rdmo.it.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.rdmo.Pointer;
+import io.rdmo.Rdmo;
+import io.rdmo.Target;
+import io.rdmo.internal.worker.Settings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The whole life of the archive's {@code bin/rdmo send}, launcher included, which appends one record through a running
+ * worker and waits for its flush. That of {@code status} is reported beside it.
+ */
+final class StartupTrial implements Trial {
+    private final Path directory;
+    private final boolean cached;
+    private final String launcher;
+    private final Rdmo rdmo;
+    private final Pointer tail;
+    private final Child worker;
+
+    /** Without its cache, the JVM still has the archive of core classes that comes with the JDK. */
+    StartupTrial(Path directory, boolean cached) throws IOException {
+        this.directory = directory;
+        this.cached = cached;
+        launcher = directory.resolve("bin/rdmo").toString();
+        String archive = run(System.getProperty("rdmo.checkout") + "/bin/dist", directory.toString());
+        run("tar", "-xzf", archive, "--strip-components=1", "-C", directory.toString());
+        run(launcher, "--version");
+
+        rdmo = Rdmo.open(state());
+        Target target = rdmo.target("default");
+        tail = target.create("words", Long.BYTES).pointer(0, target.create("data", Case.STARTUP.recordBytes));
+        worker = WorkerProcess.start(state(), Settings.DEFAULTS);
+    }
+
+    @Override
+    public Map<String, Double> round(int number) throws IOException {
+        Payloads payloads = new Payloads(Case.STARTUP.recordBytes, number);
+        String record = HexFormat.of().formatHex(payloads.pool, payloads.start(0), payloads.start(0) + payloads.size);
+        Path script = Files.writeString(directory.resolve("script"), """
+                {"op":"append","pointer":{"region":"words","offset":0},"region":"data","hex":"%s"}
+                """.formatted(record));
+        tail.set(0);
+
+        long start = System.nanoTime();
+        run(launcher, "send", script.toString(), "--endpoint", "initiator");
+        double send = Trial.millis(start);
+        Appends.checkInOrder(tail, 1, payloads);
+
+        start = System.nanoTime();
+        run(launcher, "status");
+        return Map.of(MAIN, send, "status_ms", Trial.millis(start));
+    }
+
+    private Path state() {
+        return directory.resolve("state");
+    }
+
+    private String run(String... command) throws IOException {
+        ProcessBuilder builder = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
+        builder.environment().put("RDMO_DIR", state().toString());
+        builder.environment().put("RDMO_CACHE", cached ? "" : "off");
+        Process process = builder.start();
+        String out = new String(process.getInputStream().readAllBytes(), UTF_8);
+        if (process.onExit().join().exitValue() != 0) {
+            throw new IOException(List.of(command) + " ended with status " + process.exitValue());
+        }
+        return out.strip();
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (rdmo) {
+            worker.close();
+        }
+    }
+}
