@@ -1,0 +1,174 @@
+package io.rdmo.it.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.databind.introspect.Annotated;
+import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.HTTPGetAction;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.Probe;
+import io.fabric8.kubernetes.api.model.VolumeMount;
+import io.fabric8.kubernetes.api.model.apps.StatefulSet;
+import io.rdmo.it.process.Needs;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** The Containerfile and the Kubernetes manifest. With no cluster, the test does the kubelet's part itself. */
+class ContainerTest extends ShellTest {
+    private static final Path MANIFEST = Shell.CHECKOUT.resolve("deploy/sidecar.yaml");
+
+    /** Debian 13 from its packages, in place of the registry's image of it. */
+    private static final Path BASE = Shell.CHECKOUT.resolve("it/target/debian-13.tar");
+
+    private static final String BUILDAH = "buildah --root \"$PWD/images\" --runroot \"$PWD/run\" --storage-driver vfs ";
+    private static final String RUN = BUILDAH + "run --isolation chroot ";
+
+    @Test
+    void theManifestHasOnlyFieldsThatKubernetesKnowsAndItsWorkerIsANativeSidecar() throws IOException {
+        String text = Files.readString(MANIFEST);
+        StatefulSet set = parse(text);
+        PodSpec pod = set.getSpec().getTemplate().getSpec();
+
+        assertThat(pod.getInitContainers())
+                .extracting(Container::getRestartPolicy)
+                .containsExactly("Always");
+        assertThat(set.getSpec().getTemplate().getMetadata().getLabels())
+                .containsAllEntriesOf(set.getSpec().getSelector().getMatchLabels());
+        assertThat(Stream.concat(pod.getInitContainers().stream(), pod.getContainers().stream()))
+                .flatExtracting(Container::getVolumeMounts)
+                .extracting(VolumeMount::getName)
+                .containsOnly(set.getSpec()
+                        .getVolumeClaimTemplates()
+                        .getFirst()
+                        .getMetadata()
+                        .getName());
+        assertThatThrownBy(() -> parse(text.replace("periodSeconds", "period"))).hasMessageContaining("\"period\"");
+    }
+
+    @Test
+    @Timeout(value = 30, unit = TimeUnit.MINUTES)
+    void theImageBuildsAndRunsTheManifestsContainersAsTwoUsersThatAreNotRoot() throws Exception {
+        Needs.requireWrapper(List.of("unshare", "--net", "--mount"), "root");
+        Needs.requireWrapper(
+                List.of("sh", "-c", "hash buildah mmdebstrap curl ip"), "buildah, mmdebstrap, curl and ip");
+        buildImage();
+        assertThat(shell.quietly(RUN + "--env RDMO_JAVA_OPTS='-XX:AOTMode=on -Xlog:class+load' pod -- "
+                        + "sh -c 'id -u && rdmo --version'"))
+                .startsWith("10001\n")
+                .contains("io.rdmo.internal.cli.Main source: shared objects file");
+
+        PodSpec pod = parse(Files.readString(MANIFEST)).getSpec().getTemplate().getSpec();
+        Container sidecar = pod.getInitContainers().getFirst();
+        Container application = pod.getContainers().getFirst();
+        shell.quietly("install -d -m 2775 -g " + pod.getSecurityContext().getFsGroup() + " volume"
+                + " && install -d -m 700 volume/lost+found");
+        Shell.Job worker = shell.start(line(pod, sidecar, command(sidecar))).awaitLog("ready");
+        ProcessHandle jvm = worker.process()
+                .descendants()
+                .filter(process -> process.info().command().orElse("").endsWith("/java"))
+                .findFirst()
+                .orElseThrow();
+        for (Probe probe :
+                List.of(sidecar.getStartupProbe(), sidecar.getLivenessProbe(), sidecar.getReadinessProbe())) {
+            shell.quietly("nsenter --net --target " + jvm.pid() + " curl -fsS --noproxy '*' "
+                    + url(sidecar, probe.getHttpGet()));
+        }
+
+        Shell.Job reader = shell.start(line(pod, application, command(application)));
+        await().atMost(Shell.PATIENCE).until(() -> reader.out().contains("ring events"));
+        shell.quietly(line(pod, sidecar, List.of("sh", "-c", "echo from the sidecar | rdmo push events")));
+        await().atMost(Shell.PATIENCE).until(() -> reader.out().endsWith("\nfrom the sidecar\n"));
+
+        jvm.destroy();
+        assertThat(worker.expect(0).err()).contains("stopped").doesNotContain("WARN", "ERROR");
+        assertThat(reader.err()).isEmpty();
+    }
+
+    /** JUnit would log each of their symbolic links. */
+    @AfterEach
+    void removeImages() throws IOException, InterruptedException {
+        shell.close();
+        shell.quietly("rm -rf images");
+    }
+
+    /** Leaves the container {@code pod}, where no user but root can write. */
+    private void buildImage() throws IOException, InterruptedException {
+        Shell.Job build = shell.start("""
+                set -e
+                b() { %s "$@"; }
+                base='%s'
+                [ -e "$base" ] || { mmdebstrap --quiet --variant=apt trixie base.tar && mv base.tar "$base"; }
+                b add --quiet "$(b from --name empty scratch)" "$base" /
+                b commit --quiet --rm empty base
+                mkdir archive
+                tar -xzf "$('%s/bin/dist' .)" --strip-components=1 -C archive
+                b bud --isolation chroot --pull-never --build-arg BASE=base -t rdmo -f deploy/Containerfile archive
+                root=$(b mount "$(b from --pull-never --name pod rdmo)")
+                chmod 755 "$root/tmp" "$root/var/tmp"
+                """.formatted(BUILDAH, BASE, Shell.CHECKOUT));
+        build.process().waitFor();
+        build.expect(0);
+    }
+
+    private List<String> command(Container container) throws IOException, InterruptedException {
+        String entryPoint = shell.quietly(BUILDAH + "inspect --format '{{index .OCIv1.Config.Entrypoint 0}}' pod");
+        List<String> start = container.getCommand().isEmpty() ? List.of(entryPoint.strip()) : container.getCommand();
+        return Stream.concat(start.stream(), container.getArgs().stream()).toList();
+    }
+
+    /** Runs a command with a container's user, variables and volume, in a network of its own. */
+    private static String line(PodSpec pod, Container container, List<String> command) {
+        StringBuilder line = new StringBuilder("exec unshare --net sh -c 'ip link set lo up && exec \"$@\"' - " + RUN);
+        container.getEnv().forEach(set -> line.append("--env " + quote(set.getName() + "=" + set.getValue()) + " "));
+        container.getVolumeMounts().forEach(mount -> line.append("-v \"$PWD/volume\":" + mount.getMountPath() + " "));
+        return line
+                + "--user 0 pod -- setpriv --no-new-privs --bounding-set=-all --reuid=%d --regid=%d --groups=%d %s"
+                        .formatted(
+                                container.getSecurityContext().getRunAsUser(),
+                                container.getSecurityContext().getRunAsGroup(),
+                                pod.getSecurityContext().getFsGroup(),
+                                command.stream().map(ContainerTest::quote).collect(Collectors.joining(" ")));
+    }
+
+    /** Like the pod's address, 127.0.0.2 does not reach a port that is bound to localhost. */
+    private static String url(Container container, HTTPGetAction get) {
+        int port = container.getPorts().stream()
+                .filter(named -> named.getName().equals(get.getPort().getStrVal()))
+                .findFirst()
+                .orElseThrow()
+                .getContainerPort();
+        return "http://127.0.0.2:" + port + get.getPath();
+    }
+
+    private static String quote(String word) {
+        return "'" + word.replace("'", "'\\''") + "'";
+    }
+
+    /** The model would keep an unknown field in a map, through its {@link JsonAnySetter}. */
+    private static StatefulSet parse(String yaml) throws IOException {
+        return YAMLMapper.builder()
+                .enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
+                .annotationIntrospector(new JacksonAnnotationIntrospector() {
+                    @Override
+                    public Boolean hasAnySetter(Annotated member) {
+                        return false;
+                    }
+                })
+                .build()
+                .readValue(yaml, StatefulSet.class);
+    }
+}
