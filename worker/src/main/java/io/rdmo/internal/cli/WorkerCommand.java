@@ -23,7 +23,8 @@ import picocli.CommandLine.Option;
         description = {
             "Serves every target in the directory until SIGTERM or SIGINT.",
             "It finds new targets and endpoints by itself, and logs a line with \"ready\" to standard error. A directory"
-                    + " has one worker."
+                    + " has one worker.",
+            "Options also come from the environment, such as --retain from $RDMO_RETAIN."
         },
         footer = {"  rdmo worker --threads 2 --retain 8GiB", "  rdmo worker --listen 10.0.0.5:7300 --token-file token"})
 final class WorkerCommand extends Subcommand {

@@ -10,11 +10,9 @@ import io.rdmo.Target;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
-import java.time.Duration;
 
 /** A producer's process. It knows nothing of the worker's crash: it enqueues, and flushes at the end. */
 final class Producer {
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
 
     private Producer() {}
 
@@ -24,7 +22,7 @@ final class Producer {
         try (Rdmo rdmo = Rdmo.open(Path.of(arguments[0]))) {
             Target target = rdmo.target(Workload.TARGET);
             Endpoint endpoint = target.endpoint(Workload.endpoint(producer));
-            endpoint.flush(PATIENCE);
+            endpoint.flush(Sandbox.PATIENCE);
             System.out.println();
             if (System.in.read() >= 0) {
                 produce(target, endpoint, producer, Integer.parseInt(arguments[2]));
@@ -54,6 +52,6 @@ final class Producer {
                 rows.clear();
             }
         }
-        endpoint.flush(PATIENCE);
+        endpoint.flush(Sandbox.PATIENCE);
     }
 }

@@ -21,7 +21,9 @@ import java.util.concurrent.locks.LockSupport;
  * the shutdown hook only asks that thread to give up and waits for it, so nothing is made while it is being removed.
  */
 final class Sandbox implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    /** For each step of each process. An emulated machine needs more. */
+    static final Duration PATIENCE = Duration.ofSeconds(Math.clamp(Long.getLong("rdmo.demo.seconds", 60), 1, 3600));
+
     private static final Duration POLL = Duration.ofMillis(1);
 
     /** Something to wait for. */
