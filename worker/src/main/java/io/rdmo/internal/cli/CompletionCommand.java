@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import picocli.AutoComplete;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
 @Command(
@@ -14,8 +13,7 @@ import picocli.CommandLine.Command;
 final class CompletionCommand extends Subcommand {
     @Override
     int run(Place place, Terminal terminal) throws IOException {
-        byte[] script = AutoComplete.bash("rdmo", new CommandLine(new RdmoCommand(terminal)))
-                .getBytes(UTF_8);
+        byte[] script = AutoComplete.bash("rdmo", RdmoCommand.parser(terminal)).getBytes(UTF_8);
         terminal.write(script, script.length);
         return Exit.DONE;
     }

@@ -12,7 +12,6 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeoutException;
-import picocli.CommandLine;
 import picocli.CommandLine.Help;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
@@ -33,7 +32,7 @@ public final class Main {
     static int run(Terminal terminal, String... arguments) {
         StringWriter help = new StringWriter();
         try {
-            int status = new CommandLine(new RdmoCommand(terminal))
+            int status = RdmoCommand.parser(terminal, arguments)
                     .setExpandAtFiles(false)
                     .setOverwrittenOptionsAllowed(true)
                     .setColorScheme(Help.defaultColorScheme(Help.Ansi.OFF))

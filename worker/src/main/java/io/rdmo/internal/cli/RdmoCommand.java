@@ -3,7 +3,10 @@ package io.rdmo.internal.cli;
 import io.rdmo.internal.store.Directory;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -15,26 +18,6 @@ import picocli.CommandLine.ScopeType;
         description = "Appends, scatters, pushes and adds to another process's memory, exactly once.",
         versionProvider = Version.class,
         synopsisSubcommandLabel = "COMMAND",
-        subcommands = {
-            DemoCommand.class,
-            WorkerCommand.class,
-            ExposeCommand.class,
-            RegionCommand.class,
-            EndpointCommand.class,
-            SendCommand.class,
-            ReadCommand.class,
-            PushCommand.class,
-            TailCommand.class,
-            PauseCommand.class,
-            ResumeCommand.class,
-            InspectCommand.class,
-            ReplayCommand.class,
-            BlameCommand.class,
-            ExportCommand.class,
-            StatusCommand.class,
-            DoctorCommand.class,
-            CompletionCommand.class
-        },
         footer = {
             "",
             "Sizes: 4096, 0x1000, 64k, 64KiB or 1GB. k, m, g, t and KiB, MiB, GiB, TiB are",
@@ -56,6 +39,27 @@ import picocli.CommandLine.ScopeType;
             "  rdmo tail events --consume"
         })
 final class RdmoCommand {
+    /** Each is named for its command. */
+    private static final List<Class<?>> COMMANDS = List.of(
+            DemoCommand.class,
+            WorkerCommand.class,
+            ExposeCommand.class,
+            RegionCommand.class,
+            EndpointCommand.class,
+            SendCommand.class,
+            ReadCommand.class,
+            PushCommand.class,
+            TailCommand.class,
+            PauseCommand.class,
+            ResumeCommand.class,
+            InspectCommand.class,
+            ReplayCommand.class,
+            BlameCommand.class,
+            ExportCommand.class,
+            StatusCommand.class,
+            DoctorCommand.class,
+            CompletionCommand.class);
+
     private final Terminal terminal;
 
     @Option(
@@ -91,8 +95,20 @@ final class RdmoCommand {
             description = "Shows the versions of rdmo and Java.")
     private boolean version;
 
-    RdmoCommand(Terminal terminal) {
+    private RdmoCommand(Terminal terminal) {
         this.terminal = terminal;
+    }
+
+    /** Reading a command's annotations slows every start, so arguments that begin with a command get only that one. */
+    static CommandLine parser(Terminal terminal, String... arguments) {
+        CommandLine parser = new CommandLine(new RdmoCommand(terminal));
+        String first = arguments.length == 0 ? "" : arguments[0];
+        List<Class<?>> named = COMMANDS.stream()
+                .filter(command ->
+                        command.getSimpleName().toLowerCase(Locale.ROOT).equals(first + "command"))
+                .toList();
+        (named.isEmpty() ? COMMANDS : named).forEach(parser::addSubcommand);
+        return parser;
     }
 
     Terminal terminal() {

@@ -12,7 +12,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import picocli.CommandLine;
 
 class VariablesTest extends CommandTest {
     @Test
@@ -80,8 +79,8 @@ class VariablesTest extends CommandTest {
         OutputStream nowhere = OutputStream.nullOutputStream();
         Terminal terminal =
                 new Terminal(InputStream.nullInputStream(), nowhere, new PrintStream(nowhere), false, environment);
-        Variables variables = Variables.of(new CommandLine(new RdmoCommand(terminal)).parseArgs(arguments), terminal);
-        return new CommandLine(new RdmoCommand(terminal))
+        Variables variables = Variables.of(RdmoCommand.parser(terminal).parseArgs(arguments), terminal);
+        return RdmoCommand.parser(terminal)
                 .parseArgs(variables.addTo(List.of(arguments)))
                 .asCommandLineList()
                 .getLast()
