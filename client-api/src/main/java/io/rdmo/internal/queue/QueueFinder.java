@@ -102,9 +102,19 @@ public final class QueueFinder implements AutoCloseable {
     private QueueFile map(int number) throws IOException {
         if (file == null || file.number != number) {
             unmap();
-            file = new QueueFile(directory, number);
+            file = open(number);
         }
         return file;
+    }
+
+    /** After a drop, a file of that name may be another endpoint's, with the same sequences. */
+    private QueueFile open(int number) throws IOException {
+        QueueFile opened = new QueueFile(directory, number);
+        if (counters.isDropped()) {
+            opened.unmap();
+            throw new Damage("the endpoint was dropped with its queue");
+        }
+        return opened;
     }
 
     /** Why the last search did not find its request. */
@@ -124,7 +134,7 @@ public final class QueueFinder implements AutoCloseable {
 
     private Optional<String> readWriter(int number) throws IOException {
         try {
-            QueueFile other = new QueueFile(directory, number);
+            QueueFile other = open(number);
             try {
                 return other.writer();
             } finally {

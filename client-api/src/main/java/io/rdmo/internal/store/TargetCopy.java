@@ -12,10 +12,16 @@ public record TargetCopy(TargetStore original, TargetStore copy) {
         return copy.catalogue().ownFile(region);
     }
 
-    /** Makes an endpoint whose queue, which is still empty, will hold the original's from history's start to that tail. */
-    public EndpointStore endpoint(String name, Counters from, Progress applied, Counters.Tail tail) throws IOException {
+    /** Makes an endpoint with an empty queue. */
+    public EndpointStore startEndpoint(String name, long id) throws IOException {
         EndpointStore endpoint = copy.endpoint(name);
-        endpoint.make(from.id());
+        endpoint.make(id);
+        return endpoint;
+    }
+
+    /** Call it once its queue has the original's up to that tail, so that what expired meanwhile counts as expired. */
+    public void finishEndpoint(EndpointStore endpoint, Counters from, Progress applied, Counters.Tail tail)
+            throws IOException {
         try (Counters to = endpoint.counters()) {
             to.setUnnamed(from.isUnnamed());
             to.setPaused(from.isPaused());
@@ -27,8 +33,7 @@ public record TargetCopy(TargetStore original, TargetStore copy) {
             applied.ledgerChanged = true;
             to.settle(applied);
         }
-        original.endpoint(name).gaps().copyTo(endpoint.gaps());
-        return endpoint;
+        original.endpoint(endpoint.name()).gaps().copyTo(endpoint.gaps());
     }
 
     /** Copies the rest. The bytes of a generation that is left out stay on another host. */

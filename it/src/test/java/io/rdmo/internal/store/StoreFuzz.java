@@ -4,6 +4,7 @@ import static io.rdmo.it.fuzz.FuzzTarget.require;
 
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.request.Request;
+import io.rdmo.internal.store.Events.Event;
 import io.rdmo.internal.store.Gaps.Gap;
 import io.rdmo.it.fuzz.FuzzTarget;
 import java.io.IOException;
@@ -18,6 +19,7 @@ import java.util.zip.CRC32C;
 /** An input is a whole file, which gets its checksums repaired and is read as the kind that its fifth byte names. */
 public final class StoreFuzz implements FuzzTarget {
     private static final int CATALOGUE_ENTRY_BYTES = 24;
+    private static final int EVENT_BYTES = 256;
 
     private final Path scratch;
 
@@ -38,28 +40,39 @@ public final class StoreFuzz implements FuzzTarget {
             end = log.write(
                     end, new CatalogueLog.Entry(new StoredRegion("log", shape, Path.of("/a/b"), placed), placed));
         }
-        return List.of(Files.readAllBytes(scratch.resolve("gaps")), Files.readAllBytes(scratch.resolve("catalogue")));
+        Events events = new Events(scratch.resolve("events"));
+        events.add(new Event(1, 5, 0, Events.Kind.START, "7@host"));
+        events.add(new Event(2, 6, Position.of(1, 64), Events.Kind.PAUSE, ""));
+        return List.of(
+                Files.readAllBytes(scratch.resolve("gaps")),
+                Files.readAllBytes(scratch.resolve("catalogue")),
+                Files.readAllBytes(scratch.resolve("events")));
     }
 
     @Override
     public String run(byte[] input) throws IOException {
         boolean isGaps = input.length > 4 && input[4] == 'G';
+        boolean isEvents = input.length > 4 && input[4] == 'E';
         ByteBuffer bytes = ByteBuffer.wrap(input.clone()).order(ByteOrder.LITTLE_ENDIAN);
         if (isGaps) {
             repair(bytes, Format.HEADER_BYTES, input.length);
+        } else if (isEvents) {
+            for (int at = EVENT_BYTES; at < input.length; at += EVENT_BYTES) {
+                repair(bytes, at, at + EVENT_BYTES);
+            }
         } else {
             for (int at = Format.HEADER_BYTES, end; at + CATALOGUE_ENTRY_BYTES <= input.length; at = end) {
                 end = at + CATALOGUE_ENTRY_BYTES + bytes.getChar(at + 4) + bytes.getChar(at + 6);
                 repair(bytes, at, end);
             }
         }
-        Path file = scratch.resolve(isGaps ? "gaps" : "catalogue");
+        Path file = scratch.resolve(isGaps ? "gaps" : isEvents ? "events" : "catalogue");
         try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
             out.write(bytes.array());
             out.setLength(input.length);
         }
         try {
-            return isGaps ? readGaps(file) : readCatalogue(input.length);
+            return isGaps ? readGaps(file) : isEvents ? readEvents(file) : readCatalogue(input.length);
         } catch (IOException e) {
             require(e.getMessage().contains(file.toString()), "an error names the file, unlike " + e);
             return "refused";
@@ -76,6 +89,15 @@ public final class StoreFuzz implements FuzzTarget {
         return "gaps";
     }
 
+    private static String readEvents(Path file) throws IOException {
+        long number = 1;
+        for (Event event : new Events(file).read()) {
+            require(event.number() >= number, "events come in the order of their numbers, from 1");
+            number = event.number();
+        }
+        return "events";
+    }
+
     private String readCatalogue(int length) throws IOException {
         new CatalogueLog(scratch).read(Format.HEADER_BYTES, length, entry -> {
             StoredRegion region = entry.region();
@@ -89,7 +111,7 @@ public final class StoreFuzz implements FuzzTarget {
         return "regions";
     }
 
-    /** Both files put a checksum just before the bytes that it covers. */
+    /** Each file puts a checksum just before the bytes that it covers. */
     private static void repair(ByteBuffer bytes, int at, int end) {
         if (at + Integer.BYTES <= end && end <= bytes.limit()) {
             CRC32C crc = new CRC32C();

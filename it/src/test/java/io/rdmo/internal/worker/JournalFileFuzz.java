@@ -4,8 +4,12 @@ import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I8;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
+import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Position;
+import io.rdmo.internal.store.TargetStore;
+import io.rdmo.internal.worker.JournalReader.Break;
+import io.rdmo.internal.worker.JournalReader.Found;
 import io.rdmo.it.fuzz.FuzzTarget;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -28,11 +32,13 @@ public final class JournalFileFuzz implements FuzzTarget {
     private static final int RECORD = 24;
     private static final int USED_BYTES = 4096;
 
+    private final TargetStore target;
     private final Path path;
     private final MemorySegment bytes;
 
     public JournalFileFuzz(Path scratch) throws IOException {
-        path = scratch.resolve("journal");
+        target = Directory.open(scratch.resolve("directory")).target("default");
+        path = new JournalFiles(target.journal()).path(1);
         JournalFile file = JournalFile.make(path, 1);
         for (int i = 0; i < 3; i++) {
             MemorySegment record = MemorySegment.ofArray(new byte[60]);
@@ -63,6 +69,7 @@ public final class JournalFileFuzz implements FuzzTarget {
             bytes.set(I32, (long) entry + CRC, checksum(entry));
         }
         int known = input[0] * Integer.BYTES;
+        readAsHistory(Position.of(1, Math.abs(known)));
         JournalFile file;
         try {
             file = new JournalFile(path, 1, known);
@@ -93,6 +100,20 @@ public final class JournalFileFuzz implements FuzzTarget {
         } catch (IllegalArgumentException e) {
             require(e.getMessage().contains("cannot be parsed"), "only a record can be at fault, unlike " + e);
             return "unparsed";
+        }
+    }
+
+    /** History goes round damage, so it must move on at every step, and take only whole entries for entries. */
+    private void readAsHistory(long end) throws IOException {
+        try (JournalReader reader = new JournalReader(target)) {
+            long position = 0;
+            for (Found found; (found = reader.after(position, end)) != null; position = found.position()) {
+                require(found.position() > position && found.position() <= end, "a reader moves on, within its end");
+                require(found instanceof Break || isWhole(Position.offset(found.position())), "an entry is whole");
+            }
+            require(position > 0 || Position.offset(end) < FIRST_ENTRY, "the first entry is read, or is a break");
+        } catch (IOException e) {
+            require(e.getMessage().contains(path + " has version"), "only another version stops it, unlike " + e);
         }
     }
 

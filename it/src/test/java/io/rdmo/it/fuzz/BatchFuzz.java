@@ -4,6 +4,7 @@ import static io.rdmo.it.fuzz.FuzzTarget.require;
 
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.engine.Journal;
+import io.rdmo.internal.ops.Description;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
@@ -59,11 +60,24 @@ public final class BatchFuzz implements FuzzTarget {
         return request.sequence() == 1 ? apply(batch, request) : "misplaced";
     }
 
+    private static Description describe(Request request) {
+        return OpsTable.of(request.op()).describe(request, _ -> 256);
+    }
+
+    /** History describes requests that were refused too, so no bytes may make that throw. */
+    private static void describeAll(Request first) {
+        Request request = new Request();
+        for (request.follow(first); !request.isDone(); request.advance(1)) {
+            var _ = describe(request);
+        }
+    }
+
     private static String apply(byte[] batch, Request request) {
         long requests = request.lastSequence();
         SmallTarget target = new SmallTarget(batch, null);
         byte[] before = target.memory();
         require(target.run().isAtRest() && target.settled() == requests, "every request is answered");
+        describeAll(request);
         long next = 1;
         long refused = 0;
         long pushes = 0;
@@ -73,6 +87,7 @@ public final class BatchFuzz implements FuzzTarget {
                 require(run.firstSequence() == next, "the journal has each request once, in order");
                 next += run.count();
                 for (; request.sequence() < next && !request.isDone(); request.advance(1)) {
+                    require(run.status() != GroupRecord.APPLIED || describe(request) != null, "what ran can be shown");
                     pushes += run.status() == GroupRecord.APPLIED && request.op() == OpsTable.PUSH.code() ? 1 : 0;
                 }
                 refused += run.status() == GroupRecord.APPLIED ? 0 : run.count();

@@ -78,8 +78,8 @@ class FuzzTest {
     }
 
     @Test
-    void anyGapsFileOrCatalogueIsReadOrRefusedByName() throws Exception {
-        fuzz(StoreFuzz.class, 10_000, "gaps", "regions", "refused");
+    void anyGapsFileEventsFileOrCatalogueIsReadOrRefusedByName() throws Exception {
+        fuzz(StoreFuzz.class, 10_000, "gaps", "events", "regions", "refused");
     }
 
     @Test

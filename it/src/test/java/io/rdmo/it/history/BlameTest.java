@@ -9,6 +9,7 @@ import io.rdmo.Region;
 import io.rdmo.RingReader;
 import io.rdmo.Scatter;
 import io.rdmo.internal.cli.Commands;
+import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -116,6 +117,39 @@ class BlameTest extends Fixture {
         target.create("table", 16);
 
         assertThat(blame("table --offset 0")).containsExactly("null null 0 1 matches false");
+    }
+
+    @Test
+    void aRingsTailThatHasAgedOutIsNotCalledTheReaders() {
+        sandbox.startWorker(Worker.builder().retain(MIB));
+        as("a", out -> out.push(ring, bytes("x")));
+        ageOutTheStart();
+
+        for (String place : List.of("--offset " + RingLayout.TAIL, "--offset 0 --length 1024")) {
+            assertThat(done("blame ring " + place))
+                    .contains("no retained request wrote there; older history has expired")
+                    .doesNotContain("reader's");
+        }
+    }
+
+    @Test
+    void theLimitKeepsTheNewestWritesWhenAGroupFindsManyWordsChanged() {
+        sandbox.startWorker();
+        for (int round = 0; round < 3; round++) {
+            words.bytes().fill((byte) 0);
+            as("a", out -> {
+                try (Batch batch = out.batch()) {
+                    IntStream.range(0, 8).forEach(i -> batch.add(words, 8L * i, 1));
+                    batch.commit();
+                }
+            });
+        }
+
+        List<String> all = blame("words --offset 0 --length 64");
+        assertThat(all).hasSize(3 * 8 + 2 * 8);
+        for (int limit : new int[] {1, 8, 9, 16, 17, 39}) {
+            assertThat(blame("words --offset 0 --length 64 --limit " + limit)).isEqualTo(all.subList(0, limit));
+        }
     }
 
     @ParameterizedTest

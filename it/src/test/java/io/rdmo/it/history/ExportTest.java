@@ -9,7 +9,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rdmo.Batch;
 import io.rdmo.Endpoint;
 import io.rdmo.Rdmo;
+import io.rdmo.Region;
 import io.rdmo.Scatter;
+import io.rdmo.internal.history.Export;
+import io.rdmo.internal.history.Gauge;
+import io.rdmo.internal.history.History;
+import io.rdmo.internal.history.LiveBytes;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
@@ -19,6 +24,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.LongStream;
@@ -124,6 +130,60 @@ class ExportTest extends Fixture {
                     .containsExactly(counters.appliedSequence());
             return counters.appliedSequence();
         }
+    }
+
+    /** Exports, and has something happen as that stage begins. */
+    private Export export(Path copy, String stage, Runnable meanwhile) throws IOException {
+        Gauge gauge = new Gauge() {
+            @Override
+            public void begin(String begun) {
+                if (begun.equals(stage)) {
+                    meanwhile.run();
+                }
+            }
+        };
+        try (History history = new History(sandbox.store().target("default"), gauge);
+                Directory directory = Directory.open(copy)) {
+            Export export =
+                    new Export(history, directory.target("default"), from -> Optional.of(LiveBytes.of(from.file())));
+            export.run();
+            export.check(Gauge.NONE);
+            return export;
+        }
+    }
+
+    @Test
+    void itsBacklogNamesNoRegionThatItLacks() throws IOException {
+        sandbox.startWorker();
+        put("a", 0, "early");
+        Path copy = sandbox.file("copy");
+
+        export(copy, "catching up", () -> {
+            Region late = target.create("late", 8);
+            as("a", out -> out.add(late, 0, 1));
+            as("b", out -> out.add(late, 0, 1));
+        });
+
+        assertThat(done("region list --dir " + copy)).doesNotContain("late");
+        assertThat(fields(done("inspect --json --dir " + copy), "endpoint", "op", "status"))
+                .containsExactly("a scatter APPLIED", "a flush APPLIED");
+    }
+
+    @Test
+    void anEndpointThatIsMadeAgainMeanwhileIsAGapAndNotItsNamesake() throws IOException {
+        sandbox.startWorker();
+        put("a", 0, "old");
+        Path copy = sandbox.file("copy");
+
+        Export export = export(copy, "copying queues", () -> {
+            target.dropEndpoint("a", PATIENCE);
+            put("a", 0, "new");
+        });
+
+        assertThat(export.losses().listed())
+                .singleElement()
+                .satisfies(gap -> assertThat(gap.why()).contains("was dropped"));
+        assertThat(rdmo(1, "inspect --dir " + copy).out()).doesNotContain("new");
     }
 
     @Test

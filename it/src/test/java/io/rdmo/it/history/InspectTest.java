@@ -209,6 +209,24 @@ class InspectTest extends Fixture {
     }
 
     @Test
+    void anEndpointThatIsMadeAgainUnderAReaderDoesNotLendItsRequestsToTheOldOne() throws IOException {
+        sandbox.startWorker();
+        put("a", 0, "old");
+        put("a", 0, "old");
+        try (History history = new History(sandbox.store().target("default"), Gauge.NONE)) {
+            long id = history.applied().keySet().iterator().next();
+            assertThat(history.find(id, 1, 0, Long.MAX_VALUE)).isNotNull();
+
+            target.dropEndpoint("a", PATIENCE);
+            put("a", 0, "new");
+            put("a", 0, "new");
+
+            assertThat(history.find(id, 3, 0, Long.MAX_VALUE)).isNull();
+            assertThat(history.whyLost(id)).isEqualTo("the endpoint was dropped with its queue");
+        }
+    }
+
+    @Test
     void followingPrintsEachRequestOnceAcrossJournalFilesAndLetsThemExpire() throws Exception {
         sandbox.startWorker(Worker.builder().retain(MIB));
         as("early", _ -> {});

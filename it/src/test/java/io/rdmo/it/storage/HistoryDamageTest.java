@@ -1,9 +1,16 @@
 package io.rdmo.it.storage;
 
+import static io.rdmo.it.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.Endpoint;
+import io.rdmo.Rdmo;
+import io.rdmo.RefusedException;
+import io.rdmo.Target;
 import io.rdmo.internal.cli.Commands;
+import io.rdmo.internal.store.Position;
+import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -86,6 +93,35 @@ class HistoryDamageTest extends Fixture {
         Stored.cut(third.file(), third.offset() + 20);
 
         assertThat(inspectWithGap()).isEqualTo("1 2 gap gap");
+    }
+
+    @Test
+    void aMarkThatClaimsABillionFilesIsOneGap() {
+        store.control().setNewestEntry(Position.of(1_000_000_002, 64));
+
+        assertThat(inspectWithGap()).isEqualTo("1 2 3 4 5 gap");
+        assertThat(run("replay").err()).contains("000000002 is missing, and so are the 1000000000 files after it");
+    }
+
+    @Test
+    void anExportKeepsInItsBacklogTheRequestsOfAGroupThatWasAbandoned() throws IOException {
+        sendAndClose(6, 8);
+        journalOnly(8);
+        Stored.batches(queue()).get(6).put(100, 1);
+        assertThat(skipDamage()).contains("runs again");
+        Path copy = sandbox.file("copy");
+
+        assertThat(run("export " + copy).status()).isEqualTo(1);
+
+        try (Worker _ = Worker.start(copy);
+                Rdmo rdmo = Rdmo.open(copy)) {
+            Target copied = rdmo.target("default");
+            try (Endpoint out = copied.endpoint("sensor")) {
+                assertThatThrownBy(() -> out.flush(PATIENCE)).isInstanceOf(RefusedException.class);
+            }
+            assertThat(records(copied.region("tails").pointer(0, copied.region("log"))))
+                    .isEqualTo(numbers(1, 8, 7));
+        }
     }
 
     @Test

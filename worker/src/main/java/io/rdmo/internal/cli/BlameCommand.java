@@ -5,13 +5,13 @@ import io.rdmo.internal.history.Blame;
 import io.rdmo.internal.history.Blame.Unwritten;
 import io.rdmo.internal.history.Blame.Write;
 import io.rdmo.internal.history.History;
+import io.rdmo.internal.history.Image;
 import io.rdmo.internal.history.LiveBytes;
 import io.rdmo.internal.history.Origin;
 import io.rdmo.internal.history.Range;
 import io.rdmo.internal.history.Tally;
 import io.rdmo.internal.history.Verdict;
 import io.rdmo.internal.history.print.Times;
-import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
@@ -138,10 +138,10 @@ final class BlameCommand extends HistoryCommand {
     }
 
     private static String standing(Write write) {
-        if (write.author() == null || write.memory() == Verdict.MATCHES) {
-            return write.isLast() ? "; the last to write there" : "; since overwritten";
-        } else if (write.memory() == Verdict.UNKNOWN) {
+        if (write.memory() == Verdict.UNKNOWN) {
             return "; whether that still stands is unknown";
+        } else if (write.author() == null || write.memory() == Verdict.MATCHES) {
+            return write.isLast() ? "; the last to write there" : "; since overwritten";
         }
         return write.isLast() ? "; partly overwritten from outside" : "; since overwritten, last from outside";
     }
@@ -149,7 +149,7 @@ final class BlameCommand extends HistoryCommand {
     private static String whyUnwritten(Unwritten part, StoredRegion region, History history) {
         if (part.memory() != Verdict.UNKNOWN) {
             return "no request has written there" + (part.memory() == Verdict.DIFFERS ? ", yet it is not zeros" : "");
-        } else if (region.isRing() && part.range().offset() < RingLayout.DATA) {
+        } else if (!Image.mayBeWritten(region.shape(), part.range())) {
             return "no request writes there: that part of a ring's header is its maker's or its reader's";
         }
         return "no retained request wrote there" + (history.isComplete() ? "" : "; older history has expired");

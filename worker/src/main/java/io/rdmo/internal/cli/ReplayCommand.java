@@ -1,31 +1,21 @@
 package io.rdmo.internal.cli;
 
-import io.rdmo.internal.history.Author;
-import io.rdmo.internal.history.Gauge;
 import io.rdmo.internal.history.History;
 import io.rdmo.internal.history.Image;
-import io.rdmo.internal.history.LiveBytes;
 import io.rdmo.internal.history.Replay;
 import io.rdmo.internal.history.ReplayFiles;
-import io.rdmo.internal.history.Tally;
-import io.rdmo.internal.history.Verification;
-import io.rdmo.internal.history.Verification.Difference;
-import io.rdmo.internal.history.Verification.Outcome;
-import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.site.LocalTarget;
+import io.rdmo.internal.store.Catalogue;
 import io.rdmo.internal.store.Counters;
-import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Names;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.SequencedMap;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -64,12 +54,17 @@ final class ReplayCommand extends HistoryCommand {
     @Override
     int run(History history, Reach reach, ProgressLine progress, Terminal terminal) throws IOException {
         Replay.Until last = until == null ? null : lastRequest(until, history);
-        List<StoredRegion> regions = history.target().catalogue().list();
-        Set<String> names = regions.stream().map(StoredRegion::name).collect(Collectors.toSet());
+        Catalogue catalogue = history.target().catalogue();
+        Set<String> names = catalogue.list().stream().map(StoredRegion::name).collect(Collectors.toSet());
         Path scratch = Path.of(terminal.variable("TMPDIR").orElse(System.getProperty("java.io.tmpdir")));
-        try (ReplayFiles files = new ReplayFiles(history, out == null ? scratch : output(out, names, history), names);
+        Path directory = out == null ? scratch : output(out, names, history);
+        try (ReplayFiles files = new ReplayFiles(history, directory, names);
                 Sweeper _ = new Sweeper(files.draft())) {
             Replay replay = files.replay();
+            // Listed once the replay has its end, so that none of its groups has a newer generation.
+            List<StoredRegion> regions = catalogue.list().stream()
+                    .filter(region -> names.contains(region.name()))
+                    .toList();
             if (!replay.run(last)) {
                 progress.finish();
                 boolean hasGap = tell(replay.losses(), terminal);
@@ -81,15 +76,14 @@ final class ReplayCommand extends HistoryCommand {
                 Image then = last == null ? null : files.image(region.name()).orElse(null);
                 images.put(region, then != null ? then : replay.image(region.shape()));
             }
-            List<String> lines = new ArrayList<>();
-            images.forEach((region, image) -> describe(region, image, lines));
-            int status = verify ? verify(replay, images, history, reach, progress, lines) : Exit.DONE;
+            ReplayReport report = new ReplayReport(history, images);
+            int status = verify ? report.verify(replay, reach, progress) : Exit.DONE;
             history.requireRetained();
             if (out != null) {
                 files.keep();
             }
             progress.finish();
-            for (String line : lines) {
+            for (String line : report.lines()) {
                 terminal.result(line);
             }
             files.leftOut().forEach(name -> terminal.tell("region " + name + " is gone or new, and is not rebuilt"));
@@ -126,93 +120,5 @@ final class ReplayCommand extends HistoryCommand {
             }
         }
         return directory;
-    }
-
-    private static void describe(StoredRegion region, Image image, List<String> lines) {
-        String name = region.name();
-        Tally uncovered = image.uncovered();
-        lines.add(name + ": rebuilt " + Sizes.show(image.shape().size())
-                + (image.shape().equals(region.shape())
-                        ? ""
-                        : " of its earlier generation " + image.shape().generation())
-                + (uncovered.count() == 0
-                        ? ", all covered"
-                        : ", of which history lacks " + Sizes.show(uncovered.bytes()))
-                + (image.shape().kind() == RegionShape.Kind.RING ? "; its head is the reader's" : ""));
-        uncovered.listed().forEach(range -> lines.add(name + ": not covered: " + range));
-        addRest(name + ": not covered: ", uncovered, lines);
-        if (image.rewrittenWords() > 0) {
-            lines.add(name + ": words that the worker found rewritten from outside: " + image.rewrittenWords());
-        }
-    }
-
-    private static void addRest(String prefix, Tally tally, List<String> lines) {
-        if (tally.count() > Tally.LISTED) {
-            lines.add(prefix + (tally.count() - Tally.LISTED) + " more ranges");
-        }
-    }
-
-    /** Returns the exit status. */
-    private static int verify(
-            Replay replay,
-            Map<StoredRegion, Image> images,
-            History history,
-            Reach reach,
-            Gauge gauge,
-            List<String> lines)
-            throws IOException {
-        int status = Exit.DONE;
-        Verification verification = replay.verification(gauge);
-        SequencedMap<String, Outcome> outcomes = new LinkedHashMap<>();
-        for (Map.Entry<StoredRegion, Image> pair : images.entrySet()) {
-            StoredRegion region = pair.getKey();
-            if (!pair.getValue().shape().equals(region.shape())) {
-                lines.add(region.name() + ": not compared: it has been made again since");
-                continue;
-            }
-            gauge.begin("comparing " + region.name());
-            try (LiveBytes memory = reach.open(region).orElse(null)) {
-                if (memory != null) {
-                    outcomes.put(region.name(), verification.compare(pair.getValue(), memory));
-                } else {
-                    lines.add(region.name() + ": not compared: " + Reach.whyNot(region));
-                    status = status == Exit.DONE ? Exit.UNAVAILABLE : status;
-                }
-            } catch (Damage damage) {
-                lines.add(region.name() + ": differs: " + damage.getMessage());
-                status = Exit.REFUSED;
-            }
-        }
-        gauge.begin("finding writers");
-        Map<Integer, List<Difference>> differences = verification.explain(outcomes.values());
-        for (Map.Entry<String, Outcome> pair : outcomes.entrySet()) {
-            Outcome outcome = pair.getValue();
-            report(
-                    pair.getKey(),
-                    outcome,
-                    differences.getOrDefault(outcome.image().shape().generation(), List.of()),
-                    history,
-                    lines);
-        }
-        return differences.isEmpty() ? status : Exit.REFUSED;
-    }
-
-    private static void report(
-            String name, Outcome outcome, List<Difference> differences, History history, List<String> lines)
-            throws IOException {
-        String compared = " the " + Sizes.show(outcome.comparedBytes()) + " compared";
-        lines.add(
-                differences.isEmpty()
-                        ? name + ": memory matches in" + compared
-                        : name + ": memory differs in "
-                                + Sizes.show(outcome.differing().bytes()) + " of" + compared);
-        for (Difference difference : differences) {
-            Author author = difference.lastWriter();
-            lines.add(name + ": differs: " + difference.range() + "; "
-                    + (author == null
-                            ? "no request wrote there"
-                            : "the last request to write there was " + name(author, history)));
-        }
-        addRest(name + ": differs: ", outcome.differing(), lines);
     }
 }

@@ -12,7 +12,7 @@ import java.util.BitSet;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
-import java.util.function.LongPredicate;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,7 +41,7 @@ public final class Blame {
     private final Range range;
     private final int limit;
     private final Expectation expectation;
-    private final @Nullable MemorySegment live;
+    private final Map<Verdict, BitSet> verdicts;
     private final List<Write> writes = new ArrayList<>();
     private final BitSet overwritten = new BitSet();
     private boolean hasMore;
@@ -55,12 +55,13 @@ public final class Blame {
         this.range = range;
         this.limit = limit;
         long settled = recording.settled(recording.newest());
-        live = memory == null ? null : Arena.ofAuto().allocate(range.length());
+        MemorySegment live = memory == null ? null : Arena.ofAuto().allocate(range.length());
         if (memory != null && live != null) {
             memory.read(range.offset(), live);
         }
         expectation = new Expectation(region, range, recording.startsBlank(region.generation()), settled, limit);
         new Walk(recording).to(recording.newest(), expectation);
+        verdicts = expectation.judge(live);
         hasMore = expectation.hasForgottenTouches();
         GroupRunner runner = new GroupRunner(recording);
         for (Expectation.Touch touch : expectation.touches()) {
@@ -83,20 +84,30 @@ public final class Blame {
             end = Math.max(end, piece.end());
             own.set(expectation.index(piece.offset()), expectation.index(piece.end()));
         }
-        BitSet standing = (BitSet) own.clone();
-        standing.andNot(overwritten);
+        BitSet standing = without(own, overwritten);
         overwritten.or(own);
-        Verdict memory = Verdict.MATCHES;
-        boolean isLast = false;
-        BitSet judged = standing.isEmpty() ? own : standing;
-        for (int at = judged.nextSetBit(0); at >= 0; at = judged.nextSetBit(at + 1)) {
-            Verdict verdict = expectation.judge(range.offset() + at, live);
-            memory = memory.worse(verdict);
-            isLast |= standing.get(at)
-                    && expectation.isKnown(range.offset() + at)
-                    && (verdict != Verdict.DIFFERS || hit.author == null);
+        Verdict memory = worstOf(standing.isEmpty() ? own : standing);
+        if (hit.author != null) {
+            standing.andNot(thatAre(Verdict.DIFFERS));
         }
+        boolean isLast = standing.intersects(expectation.known());
         writes.add(new Write(hit.author, hit.timeMillis, Range.between(start, end), isLast, memory));
+    }
+
+    private Verdict worstOf(BitSet bytes) {
+        return verdicts.keySet().stream()
+                .filter(verdict -> thatAre(verdict).intersects(bytes))
+                .reduce(Verdict.MATCHES, Verdict::worse);
+    }
+
+    private BitSet thatAre(Verdict verdict) {
+        return verdicts.getOrDefault(verdict, new BitSet());
+    }
+
+    private static BitSet without(BitSet bytes, BitSet others) {
+        BitSet rest = (BitSet) bytes.clone();
+        rest.andNot(others);
+        return rest;
     }
 
     /** Newest first. */
@@ -113,7 +124,7 @@ public final class Blame {
     public List<Unwritten> unwritten() {
         List<Unwritten> all = new ArrayList<>();
         for (Verdict verdict : Verdict.values()) {
-            tally(at -> !expectation.isWritten(at) && expectation.judge(at, live) == verdict)
+            tally(without(thatAre(verdict), expectation.written()))
                     .listed()
                     .forEach(part -> all.add(new Unwritten(part, verdict)));
         }
@@ -123,25 +134,17 @@ public final class Blame {
 
     /** The bytes that stand so. */
     public Tally bytesThat(Verdict verdict) {
-        return tally(at -> expectation.judge(at, live) == verdict);
+        return tally(thatAre(verdict));
     }
 
     /** The worst of any byte. */
     public Verdict verdict() {
-        Verdict worst = Verdict.MATCHES;
-        for (long at = range.offset(); at < range.end(); at++) {
-            worst = worst.worse(expectation.judge(at, live));
-        }
-        return worst;
+        return verdicts.keySet().stream().reduce(Verdict.MATCHES, Verdict::worse);
     }
 
-    private Tally tally(LongPredicate holds) {
+    private Tally tally(BitSet bytes) {
         Tally tally = new Tally();
-        for (long at = range.offset(); at < range.end(); at++) {
-            if (holds.test(at)) {
-                tally.add(new Range(at, 1));
-            }
-        }
+        bytes.stream().forEach(at -> tally.add(new Range(range.offset() + at, 1)));
         return tally;
     }
 

@@ -12,7 +12,9 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.Deque;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -23,12 +25,16 @@ final class Expectation implements Witness {
      *
      * @param outside the words that it found with other values than history had left there
      */
-    record Touch(Bookmark group, List<Range> outside) {}
+    record Touch(Bookmark group, List<Range> outside) {
+        int leastWrites() {
+            return Math.max(1, outside.size());
+        }
+    }
 
     private final RegionShape region;
     private final Range range;
     private final long settled;
-    private final int mostTouches;
+    private final int mostWrites;
     private final MemorySegment expected;
     private final MemorySegment word = Arena.ofAuto().allocate(Long.BYTES);
     private final Deque<Touch> touches = new ArrayDeque<>();
@@ -42,14 +48,17 @@ final class Expectation implements Witness {
 
     private @Nullable Bookmark group;
     private @Nullable Touch touch;
+    /** At least how many writes the touches stand for. */
+    private int writes;
+
     private boolean hasForgottenTouches;
 
     /** @param settled every group up to this position was in memory before the bytes were read */
-    Expectation(RegionShape region, Range range, boolean startsBlank, long settled, int mostTouches) {
+    Expectation(RegionShape region, Range range, boolean startsBlank, long settled, int mostWrites) {
         this.region = region;
         this.range = range;
         this.settled = settled;
-        this.mostTouches = mostTouches;
+        this.mostWrites = mostWrites;
         expected = Arena.ofAuto().allocate(range.length());
         for (Range part : startsBlank ? Image.workersPart(region) : List.<Range>of()) {
             if (range.overlaps(part.offset(), part.length())) {
@@ -84,7 +93,9 @@ final class Expectation implements Witness {
         if (differs) {
             wrote(generation, offset, word, 0, Long.BYTES);
             foreign.set(index(common.offset()), index(common.end()));
-            touch().outside.add(common);
+            List<Range> outside = touch().outside;
+            outside.add(common);
+            count(outside.size() > 1 ? 1 : 0);
         }
     }
 
@@ -112,12 +123,18 @@ final class Expectation implements Witness {
         if (touch == null) {
             touch = new Touch(Objects.requireNonNull(group), new ArrayList<>(0));
             touches.addFirst(touch);
-            if (touches.size() > mostTouches) {
-                touches.removeLast();
-                hasForgottenTouches = true;
-            }
+            count(1);
         }
         return touch;
+    }
+
+    /** Forgets the oldest groups once the newer have writes enough. Each may have found thousands of words changed. */
+    private void count(int more) {
+        writes += more;
+        while (writes - touches.getLast().leastWrites() >= mostWrites) {
+            writes -= touches.removeLast().leastWrites();
+            hasForgottenTouches = true;
+        }
     }
 
     @Override
@@ -128,9 +145,20 @@ final class Expectation implements Witness {
         }
     }
 
-    /** @param live null if it is out of reach */
-    Verdict judge(long offset, @Nullable MemorySegment live) {
-        int at = index(offset);
+    /**
+     * The bytes that stand each way, by their index.
+     *
+     * @param live null if it is out of reach
+     */
+    Map<Verdict, BitSet> judge(@Nullable MemorySegment live) {
+        Map<Verdict, BitSet> verdicts = new EnumMap<>(Verdict.class);
+        for (int at = 0; at < range.length(); at++) {
+            verdicts.computeIfAbsent(judge(at, live), _ -> new BitSet()).set(at);
+        }
+        return verdicts;
+    }
+
+    private Verdict judge(int at, @Nullable MemorySegment live) {
         if (live == null || !known.get(at)) {
             return Verdict.UNKNOWN;
         } else if (live.get(I8, at) == expected.get(I8, at) && !foreign.get(at)) {
@@ -139,13 +167,13 @@ final class Expectation implements Witness {
         return inFlight.get(at) && !foreign.get(at) ? Verdict.UNKNOWN : Verdict.DIFFERS;
     }
 
-    /** Whether history has any write of that byte. */
-    boolean isWritten(long offset) {
-        return written.get(index(offset));
+    /** The bytes of which history has any write. */
+    BitSet written() {
+        return written;
     }
 
-    boolean isKnown(long offset) {
-        return known.get(index(offset));
+    BitSet known() {
+        return known;
     }
 
     /** Newest first. */

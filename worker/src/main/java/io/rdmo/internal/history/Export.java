@@ -1,17 +1,9 @@
 package io.rdmo.internal.history;
 
-import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.memory.RegionShape;
-import io.rdmo.internal.queue.QueueHistory;
-import io.rdmo.internal.request.Progress;
-import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Catalogue;
-import io.rdmo.internal.store.Counters;
-import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Disk;
-import io.rdmo.internal.store.EndpointStore;
-import io.rdmo.internal.store.Maker;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetCopy;
@@ -23,7 +15,6 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.HashMap;
@@ -55,7 +46,6 @@ public final class Export {
     private final Copier copier = new Copier();
     private final Map<Integer, StoredRegion> copied = new HashMap<>();
     private final Map<Integer, StoredRegion> leftOut = new TreeMap<>();
-    private final Map<Long, Progress> progress = new HashMap<>();
     private final Losses losses = new Losses();
 
     /** @param empty a new target, which becomes the copy */
@@ -67,31 +57,24 @@ public final class Export {
     }
 
     public void run() throws IOException {
-        long settled = history.settled(history.newest());
-        for (String name : original.endpointNames()) {
-            readProgress(name);
-        }
+        long start = history.newest();
+        long settled = history.settled(start);
+        EndpointCopies endpoints = new EndpointCopies(copy, copier, start);
         Catalogue.View regions = original.catalogue().view();
         for (int round = 0; round < MAX_ROUNDS; round++) {
             for (StoredRegion region : regions.stored()) {
                 copyRegion(region);
             }
+            // In this order, the queues hold all that the groups name, and the catalogue all that the queues name.
             long end = history.newest();
+            endpoints.findTails();
             regions = original.catalogue().view();
             if (regions.stored().stream().allMatch(this::isDealtWith)) {
-                finish(regions, settled, end);
+                finish(regions, endpoints, settled, end);
                 return;
             }
         }
         throw new IOException("regions of target " + original.name() + " are made faster than they can be copied");
-    }
-
-    private void readProgress(String name) throws IOException {
-        try (Counters counters = original.endpoint(name).counters()) {
-            progress.put(counters.id(), counters.progress());
-        } catch (NoSuchFileException | Damage | IllegalArgumentException toldWhenItIsCopied) {
-            return;
-        }
     }
 
     private boolean isDealtWith(StoredRegion region) {
@@ -117,7 +100,7 @@ public final class Export {
         }
     }
 
-    private void finish(Catalogue.View regions, long settled, long end) throws IOException {
+    private void finish(Catalogue.View regions, EndpointCopies endpoints, long settled, long end) throws IOException {
         Set<Integer> live =
                 regions.stored().stream().map(StoredRegion::generation).collect(Collectors.toSet());
         for (StoredRegion region : copied.values()) {
@@ -129,15 +112,15 @@ public final class Export {
         leftOut.keySet().retainAll(live);
         history.gauge().begin("catching up");
         try (Arena arena = Arena.ofConfined()) {
-            new Walk(history).to(end, new Mender(settled, arena));
+            new Walk(history).to(end, new Mender(endpoints, settled, arena));
             Faults.surface();
         }
         history.gauge().begin("copying queues");
-        copyEndpoints();
+        endpoints.copy(history.gauge(), losses);
         JournalReader journal = history.journal();
-        for (int number = journal.oldestFile(); number <= Position.file(end); number++) {
+        for (int number : journal.numbers()) {
             Path file = journal.path(number);
-            if (Files.exists(file) && end >= Position.of(number, 1)) {
+            if (end >= Position.of(number, 1)) {
                 copier.copy(
                         file, journal.endOf(number, end), copy.copy().journal().resolve(file.getFileName()));
             }
@@ -145,51 +128,6 @@ public final class Export {
         JournalReader.markPublished(copy.copy(), end);
         copy.finish(regions, leftOut::containsKey, end);
         history.requireRetained();
-    }
-
-    private void copyEndpoints() throws IOException {
-        List<String> names = original.endpointNames();
-        for (int i = 0; i < names.size(); i++) {
-            EndpointStore endpoint = original.endpoint(names.get(i));
-            try (Counters counters = endpoint.counters()) {
-                if (!counters.isDropped()) {
-                    copyEndpoint(endpoint, counters, (double) i / names.size(), 1.0 / names.size());
-                }
-            } catch (NoSuchFileException | Damage e) {
-                if (endpoint.exists()) {
-                    losses.add(Gap.of("endpoint " + endpoint.name() + ": " + Disk.explain(e), Gap.NO_REGION));
-                }
-            }
-        }
-    }
-
-    /** The gauge goes from {@code before} on, by {@code share}. */
-    private void copyEndpoint(EndpointStore endpoint, Counters counters, double before, double share)
-            throws IOException {
-        Progress applied = progress.getOrDefault(counters.id(), new Progress());
-        Counters.Tail tail = findTail(endpoint, counters, applied);
-        EndpointStore to = copy.endpoint(endpoint.name(), counters, applied, tail);
-        List<QueueHistory.Piece> pieces = QueueHistory.between(endpoint.queue(), counters.historyStart(), tail.end());
-        for (int i = 0; i < pieces.size(); i++) {
-            Path file =
-                    to.queue().resolve(endpoint.queue().relativize(pieces.get(i).file()));
-            Maker.UNFORCED.directory(Disk.parent(file));
-            copier.copy(pieces.get(i).file(), pieces.get(i).end(), file);
-            history.gauge().reach(before + share * (i + 1) / pieces.size());
-        }
-    }
-
-    /** A damaged backlog is copied as it is, so that nothing is lost that a skip could still reach. */
-    private Counters.Tail findTail(EndpointStore endpoint, Counters counters, Progress applied) throws IOException {
-        try (Backlog backlog = new Backlog(endpoint, counters, applied)) {
-            for (Request batch = new Request(); backlog.next(batch); ) {
-                // Only its end is wanted.
-            }
-            return backlog.tail();
-        } catch (Damage damage) {
-            losses.add(Gap.of("endpoint " + endpoint.name() + ": " + damage.getMessage(), Gap.NO_REGION));
-            return counters.tail();
-        }
     }
 
     /** Checks the copy's whole record, once the original is free to expire. */
@@ -216,20 +154,20 @@ public final class Export {
 
     /** Brings the regions' copies and the endpoints' progress to the end of the walk. */
     private final class Mender extends Painter {
+        private final EndpointCopies endpoints;
         private final long settled;
         private final Arena arena;
         private final Map<Integer, Image> images = new HashMap<>();
 
-        Mender(long settled, Arena arena) {
+        Mender(EndpointCopies endpoints, long settled, Arena arena) {
+            this.endpoints = endpoints;
             this.settled = settled;
             this.arena = arena;
         }
 
         @Override
         public boolean wants(Entry group, Bookmark bookmark) throws IOException {
-            for (GroupRecord.After after : group.record().endpoints()) {
-                after.restore(progress.computeIfAbsent(after.endpoint(), _ -> new Progress()));
-            }
+            endpoints.pass(group);
             if (group.position() <= settled) {
                 return false;
             }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.history;
 
+import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.queue.QueueFinder;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Request;
@@ -47,6 +48,7 @@ public final class History implements Recording, AutoCloseable {
     private final Map<Long, Applied> applied = new HashMap<>();
     private final Set<String> newRegions = new HashSet<>();
     private final SequencedMap<Long, Optional<QueueFinder>> queues = new LinkedHashMap<>(16, 0.75f, true);
+    private final long newestAtStart;
     private int oldestNeeded;
 
     /** The target's directory may be open read-only. */
@@ -58,6 +60,7 @@ public final class History implements Recording, AutoCloseable {
         try {
             journal = new JournalReader(target);
             oldestNeeded = journal.oldestFile();
+            newestAtStart = target.control().newestEntry();
             for (String name : target.endpointNames()) {
                 noteProgress(name);
             }
@@ -134,11 +137,23 @@ public final class History implements Recording, AutoCloseable {
         Found found = journal.after(position, end);
         if (found instanceof JournalReader.Break) {
             requireRetained();
-        } else if (found != null && gauge.isDue()) {
+        } else if (found instanceof Entry group && group.position() <= newestAtStart) {
+            noteGone(group);
+        }
+        if (found instanceof Entry && gauge.isDue()) {
             double passed = Position.file(found.position()) - journal.oldestFile() + journal.depth(found.position());
             gauge.reach(passed / (Position.file(end) - journal.oldestFile() + 1));
         }
         return found;
+    }
+
+    /** An old group's endpoint that was not there at the start is gone. A search for each would read all the others. */
+    private void noteGone(Entry group) {
+        for (GroupRecord.After after : group.record().endpoints()) {
+            if (!applied.containsKey(after.endpoint())) {
+                names.learn(after.endpoint(), "#" + after.endpoint());
+            }
+        }
     }
 
     @Override

@@ -52,6 +52,11 @@ public final class Image {
                         Range.between(RingLayout.DATA, shape.size()));
     }
 
+    /** Whether a request could write any of those bytes. */
+    public static boolean mayBeWritten(RegionShape shape, Range range) {
+        return workersPart(shape).stream().anyMatch(part -> part.overlaps(range.offset(), range.length()));
+    }
+
     static boolean isHead(RegionShape shape, long offset) {
         return shape.kind() == RegionShape.Kind.RING && offset == RingLayout.HEAD;
     }

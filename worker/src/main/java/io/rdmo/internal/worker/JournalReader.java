@@ -6,8 +6,10 @@ import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a journal's entries by position, and goes round damage. It changes nothing there, and one thread uses it. */
@@ -40,6 +42,11 @@ public final class JournalReader implements AutoCloseable {
         return oldestFile;
     }
 
+    /** Those of the files that are retained now, in order. */
+    public List<Integer> numbers() throws IOException {
+        return files.numbers();
+    }
+
     public Path path(int number) {
         return files.path(number);
     }
@@ -58,7 +65,7 @@ public final class JournalReader implements AutoCloseable {
     public @Nullable Found after(long position, long end) throws IOException {
         int number = Math.max(oldestFile, Position.file(position));
         int offset = position < Position.of(number, 1) ? JournalFile.FIRST_ENTRY : following(position);
-        for (; Position.of(number, offset) <= end; number++, offset = JournalFile.FIRST_ENTRY) {
+        for (; number > 0 && Position.of(number, offset) <= end; number++, offset = JournalFile.FIRST_ENTRY) {
             if (offset == 0) {
                 continue;
             }
@@ -69,10 +76,22 @@ public final class JournalReader implements AutoCloseable {
                     return at(next);
                 }
             } catch (Damage damage) {
-                return new Break(next, Disk.explain(damage));
+                return Files.exists(path(number)) ? new Break(next, Disk.explain(damage)) : missing(next, end);
             }
         }
         return null;
+    }
+
+    /** One break stands for all the files in a row that are missing: a damaged mark can claim a billion. */
+    private Break missing(long position, long end) throws IOException {
+        int first = Position.file(position);
+        int last = files.numbers().stream()
+                .filter(number -> number > first)
+                .map(number -> number - 1)
+                .reduce(Position.file(end - JournalFile.FIRST_ENTRY), Math::min);
+        String more = last == first ? "" : ", and so are the " + (last - first) + " files after it";
+        return new Break(
+                Math.max(position, Position.of(last, JournalFile.FIRST_ENTRY)), path(first) + " is missing" + more);
     }
 
     /** The offset of the next entry, or 0 if the rest of the file is out of reach. */

@@ -1,0 +1,135 @@
+package io.rdmo.internal.history;
+
+import io.rdmo.internal.engine.GroupRecord;
+import io.rdmo.internal.queue.QueueHistory;
+import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.request.Request;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.Damage;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Maker;
+import io.rdmo.internal.store.TargetCopy;
+import io.rdmo.internal.worker.JournalReader.Entry;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SequencedMap;
+import java.util.function.DoubleConsumer;
+
+/** An export's endpoints: how far each has run, where its queue ends, and the copying of that much. */
+final class EndpointCopies {
+    private record Ending(long id, Counters.Tail tail) {}
+
+    private final TargetCopy copy;
+    private final Copier copier;
+    private final long start;
+    private final Map<Long, Progress> progress = new HashMap<>();
+    private final SequencedMap<String, Ending> endings = new LinkedHashMap<>();
+    private final List<Gap> faults = new ArrayList<>();
+
+    /** @param start the position of the newest group so far. The counters have the outcome of every earlier one */
+    EndpointCopies(TargetCopy copy, Copier copier, long start) throws IOException {
+        this.copy = copy;
+        this.copier = copier;
+        this.start = start;
+        for (String name : copy.original().endpointNames()) {
+            try (Counters counters = copy.original().endpoint(name).counters()) {
+                progress.put(counters.id(), counters.progress());
+            } catch (NoSuchFileException | Damage | IllegalArgumentException unreadable) {
+                // The search for its tail meets the same, and tells of it.
+            }
+        }
+    }
+
+    /** Takes each group in turn. An older one may have been abandoned for damage, with requests that have yet to run. */
+    void pass(Entry group) {
+        if (group.position() >= start) {
+            for (GroupRecord.After after : group.record().endpoints()) {
+                after.restore(progress.computeIfAbsent(after.endpoint(), _ -> new Progress()));
+            }
+        }
+    }
+
+    /** Decides which endpoints the copy has, and where their queues end. It may be called again. */
+    void findTails() throws IOException {
+        endings.clear();
+        faults.clear();
+        for (String name : copy.original().endpointNames()) {
+            EndpointStore endpoint = copy.original().endpoint(name);
+            try (Counters counters = endpoint.counters()) {
+                if (!counters.isDropped()) {
+                    endings.put(name, new Ending(counters.id(), findTail(endpoint, counters)));
+                }
+            } catch (NoSuchFileException | Damage | IllegalArgumentException e) {
+                noteFault(endpoint, e);
+            }
+        }
+    }
+
+    /** A damaged backlog is copied as it is, so that nothing is lost that a skip could still reach. */
+    private Counters.Tail findTail(EndpointStore endpoint, Counters counters) throws IOException {
+        try (Backlog backlog = new Backlog(endpoint, counters, counters.progress())) {
+            for (Request batch = new Request(); backlog.next(batch); ) {
+                // Only its end is wanted.
+            }
+            return backlog.tail();
+        } catch (Damage damage) {
+            noteFault(endpoint, damage);
+            return counters.tail();
+        }
+    }
+
+    private void noteFault(EndpointStore endpoint, Exception fault) {
+        if (endpoint.exists()) {
+            faults.add(Gap.of("endpoint " + endpoint.name() + ": " + Disk.explain(fault), Gap.NO_REGION));
+        }
+    }
+
+    /** Call it once the groups have been passed. */
+    void copy(Gauge gauge, Losses losses) throws IOException {
+        int done = 0;
+        for (Map.Entry<String, Ending> pair : endings.entrySet()) {
+            int before = done++;
+            copy(pair.getKey(), pair.getValue(), part -> gauge.reach((before + part) / endings.size()));
+        }
+        faults.forEach(losses::add);
+    }
+
+    /** One that is dropped meanwhile is left out, since the files under its name may be another's. */
+    private void copy(String name, Ending ending, DoubleConsumer gauge) throws IOException {
+        EndpointStore from = copy.original().endpoint(name);
+        EndpointStore to = copy.startEndpoint(name, ending.id);
+        try (Counters counters = from.counters()) {
+            if (counters.id() == ending.id) {
+                copyQueue(from.queue(), counters.historyStart(), ending.tail.end(), to.queue(), gauge);
+                copy.finishEndpoint(to, counters, progress.getOrDefault(ending.id, new Progress()), ending.tail);
+                if (!counters.isDropped()) {
+                    return;
+                }
+            }
+        } catch (NoSuchFileException | Damage e) {
+            noteFault(from, e);
+        }
+        to.vanish();
+    }
+
+    private void copyQueue(Path from, long first, long end, Path to, DoubleConsumer gauge) throws IOException {
+        List<QueueHistory.Piece> pieces = QueueHistory.between(from, first, end);
+        for (int i = 0; i < pieces.size(); i++) {
+            Path file = to.resolve(from.relativize(pieces.get(i).file()));
+            Maker.UNFORCED.directory(Disk.parent(file));
+            try {
+                copier.copy(pieces.get(i).file(), pieces.get(i).end(), file);
+            } catch (NoSuchFileException expired) {
+                // Retention was still freeing it when the export began. Otherwise the check finds a gap.
+            }
+            gauge.accept((i + 1.0) / pieces.size());
+        }
+    }
+}
