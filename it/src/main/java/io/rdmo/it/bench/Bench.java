@@ -34,6 +34,9 @@ final class Bench implements Callable<Integer> {
     @Option(names = "--json", description = "Print JSON Lines.")
     boolean json;
 
+    @Option(names = "--alone", description = "Leave the peers out, as for a profile.")
+    boolean alone;
+
     @Option(names = "--dir", description = "Where to put the files, which need up to ten times --mib.")
     Path parent = Path.of(System.getProperty("java.io.tmpdir"));
 
@@ -120,9 +123,9 @@ final class Bench implements Callable<Integer> {
         }
     }
 
-    private static List<Contender> systems(Case measured) {
+    private List<Contender> systems(Case measured) {
         List<Contender> systems = new ArrayList<>(List.of(Contender.RDMO));
-        for (Case.Goal goal : measured.goals) {
+        for (Case.Goal goal : alone ? List.<Case.Goal>of() : measured.goals) {
             goal.peer()
                     .missing()
                     .ifPresentOrElse(
