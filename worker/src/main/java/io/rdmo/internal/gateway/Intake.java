@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 /** Serves one link of {@link BatchFrames}, on a thread of its own: batches into queues, and progress back. */
 final class Intake {
     private static final long SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
+    private static final long ANSWER_NANOS = TimeUnit.MICROSECONDS.toNanos(20);
+    private static final int LONE_BYTES = 4096;
     private static final int MAX_CHANNELS = 4 * EndpointStore.MAX_LIVE;
 
     /** Nothing more is heard from, or told to, a client that leaves this much unread. */
@@ -41,6 +43,9 @@ final class Intake {
 
     private final Runnable waker = this::wake;
     private @Nullable Inlet latest;
+
+    /** Whether all that has just come is one small batch. */
+    private boolean isLoneRequest;
 
     /** Stored before the last look at the counters. An engine stores those first, so one of them sees the other. */
     private volatile boolean awaitsEngine;
@@ -61,6 +66,9 @@ final class Intake {
                 boolean worked = link.poll();
                 worked |= hear();
                 report();
+                if (isLoneRequest) {
+                    awaitAnswer();
+                }
                 if (worked) {
                     workedAt = System.nanoTime();
                 } else if (System.nanoTime() - workedAt < SPIN_NANOS) {
@@ -74,6 +82,15 @@ final class Intake {
             link.awaitHangUp();
             Deadline expiry = new Deadline(link.heardAt(), link.isPeerGone() ? 0 : leaseTime.toNanos());
             inlets.values().forEach(inlet -> inlet.lease.leave(inlet, expiry));
+        }
+    }
+
+    /** Its writer most likely waits. A poll would only delay the answer, and keep the engine from a shared core. */
+    private void awaitAnswer() throws IOException {
+        isLoneRequest = false;
+        for (long start = System.nanoTime(); !watched.isEmpty() && System.nanoTime() - start < ANSWER_NANOS; ) {
+            Waits.giveWay();
+            report();
         }
     }
 
@@ -92,6 +109,7 @@ final class Intake {
     private boolean hear() throws IOException {
         boolean heard = false;
         for (Frame frame; link.unsentBytes() < MAX_UNSENT_BYTES && (frame = link.next()) != null; heard = true) {
+            isLoneRequest = !heard && frame.type() == BatchFrames.BATCH && frame.length() <= LONE_BYTES;
             if (frame.type() == BatchFrames.OPEN) {
                 open(frame.channel(), BatchFrames.Open.read(frame.message()));
             } else {
