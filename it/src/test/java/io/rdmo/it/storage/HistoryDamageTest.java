@@ -1,5 +1,7 @@
 package io.rdmo.it.storage;
 
+import io.rdmo.Scatter;
+import static io.rdmo.it.Sandbox.eventually;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -75,6 +77,25 @@ class HistoryDamageTest extends Fixture {
         Stored.entries(store.journal()).get(entry).put(at, word);
 
         assertThat(inspectWithGap()).isEqualTo(expected);
+    }
+
+    @Test
+    void anEntryThatLostItsLengthIsAGapEvenWhereNoSequenceShowsIt() throws IOException {
+        sandbox.startWorker(Worker.builder().retain(4 * MIB));
+        try (Endpoint out = target.endpoint("filler")) {
+            for (int i = 0; i < 100; i++) {
+                out.scatter(new Scatter().put(log, 0, new byte[64 << 10]));
+                out.flush(PATIENCE);
+            }
+        }
+        eventually().until(() -> !Files.exists(path("journal/000000001")));
+        sandbox.stopWorker();
+
+        Stored.entries(store.journal()).getFirst().put(0, 0);
+
+        Commands.Result result = run("replay");
+        assertThat(result.status()).isEqualTo(1);
+        assertThat(result.err()).contains("the entry at offset 64 is torn");
     }
 
     @Test

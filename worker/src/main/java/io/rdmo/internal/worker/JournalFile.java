@@ -60,6 +60,9 @@ final class JournalFile {
     private static final int RECORD = 24;
     private static final int NONE = 0;
 
+    /** In 2004. Few other words of a record are so large. */
+    private static final long EARLIEST_MILLIS = 1L << 40;
+
     final int number;
     private final Path path;
     private final Populator populator = new Populator();
@@ -148,7 +151,14 @@ final class JournalFile {
 
     /** Whether the entries end there as a worker would have left them. */
     boolean endsAt(int entry) {
-        return bytes.byteSize() == BYTES && (!canStart(entry) || length(entry) == 0);
+        return bytes.byteSize() == BYTES && (!canStart(entry) || (length(entry) == 0 && !hasHeader(entry)));
+    }
+
+    /** What a worker leaves when it dies in the middle of an entry is never marked published. */
+    private boolean hasHeader(int entry) {
+        return bytes.get(I32, (long) entry + PUBLISHED) == 1
+                && bytes.get(I32, (long) entry + CHECKED) == 0
+                && timeMillis(entry) > EARLIEST_MILLIS;
     }
 
     private boolean canStart(int entry) {
