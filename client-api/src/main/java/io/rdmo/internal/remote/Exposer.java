@@ -1,5 +1,6 @@
 package io.rdmo.internal.remote;
 
+import static org.awaitility.Awaitility.await;
 import io.rdmo.internal.fabric.Access;
 import io.rdmo.internal.fabric.FabricException;
 import io.rdmo.internal.fabric.Registration;
@@ -49,6 +50,7 @@ public final class Exposer implements AutoCloseable {
     private final Session first;
     private final Thread thread = Threads.unstarted("offer", this::run);
     private volatile Consumer<String> news = _ -> {};
+    private volatile @Nullable Link served;
     private volatile @Nullable String ending;
 
     /** Returns once the worker has the region. It owns the memory only then. */
@@ -147,6 +149,7 @@ public final class Exposer implements AutoCloseable {
 
     /** Returns whether the link was lost. */
     private boolean serve(Link link) throws Denied {
+        served = link;
         try (link) {
             if (MemoryServer.serve(link, memory.bytes(), signal::ring)) {
                 throw new Denied("it has been dropped");
@@ -212,6 +215,10 @@ public final class Exposer implements AutoCloseable {
     @Override
     public void close() {
         thread.interrupt();
+        Link link = served;
+        if (link != null) {
+            link.wake();
+        }
         Threads.join(thread);
     }
 }

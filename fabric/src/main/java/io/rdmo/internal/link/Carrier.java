@@ -50,6 +50,7 @@ public final class Carrier {
 
     public void lose(IOException cause) {
         loss = cause;
+        link.wake();
     }
 
     /** For any thread: how many RMA operations it has started, and frames of words that it has sent. */

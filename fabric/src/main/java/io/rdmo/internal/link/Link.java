@@ -26,8 +26,11 @@ public final class Link implements AutoCloseable {
     /** The token of an RMA operation, which {@link #isTransferring} then counts. */
     public static final long TRANSFER = 1;
 
-    /** The longest that anyone sleeps between polls. */
+    /** The longest that anyone sleeps between polls, while frames or transfers come and go. */
     public static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    /** Likewise once there have been none for twice this long. Most of what an idle link costs is waking up. */
+    public static final long QUIET_TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private static final long SEND = 0;
     private static final Duration LINGER = Duration.ofSeconds(1);
@@ -49,6 +52,8 @@ public final class Link implements AutoCloseable {
     private long heardAt = System.nanoTime();
     private long sentAt = heardAt;
     private long lookedAt = heardAt;
+    private long usedAt = heardAt;
+    private boolean wasUsed;
     private boolean heard;
     private boolean beatIsDue;
     private int transfers;
@@ -110,6 +115,7 @@ public final class Link implements AutoCloseable {
 
     /** Takes the result of a write or a read, and returns it. */
     public boolean started(boolean started) {
+        wasUsed = true;
         transfers += started ? 1 : 0;
         return started;
     }
@@ -120,6 +126,7 @@ public final class Link implements AutoCloseable {
 
     /** Adds a frame, and returns where in {@link #outgoing} its body goes. It leaves at a later poll. */
     public int begin(int type, long channel, int length) {
+        wasUsed = true;
         return Frame.begin(fragments.outgoing, type, channel, length);
     }
 
@@ -146,6 +153,7 @@ public final class Link implements AutoCloseable {
     /** The next whole frame, if there is one. The peer gets more credit only when there is none. */
     public @Nullable Frame next() throws ProtocolException {
         if (frame.next()) {
+            wasUsed = true;
             return frame;
         }
         fragments.grant();
@@ -186,7 +194,8 @@ public final class Link implements AutoCloseable {
     /** Likewise, but first sleeps until there is something, for up to that long or one tick. */
     public boolean await(long nanos) throws IOException {
         transmit();
-        return follow(adapter.await(Math.min(nanos, tickNanos())));
+        boolean isQuiet = !wasUsed && lookedAt - usedAt > 2 * QUIET_TICK_NANOS;
+        return follow(adapter.await(Math.min(nanos, isQuiet ? Math.min(QUIET_TICK_NANOS, beatNanos) : tickNanos())));
     }
 
     /** The longest that it may go without a poll, which under a short lease is less than a tick. */
@@ -196,6 +205,8 @@ public final class Link implements AutoCloseable {
 
     private boolean follow(boolean worked) throws IOException {
         long now = System.nanoTime();
+        usedAt = wasUsed ? now : usedAt;
+        wasUsed = false;
         // This side may have been stopped itself, so it judges the peer only after it has listened for a while.
         if (heard || now - lookedAt > silenceNanos / 2 + TICK_NANOS) {
             heard = false;

@@ -19,7 +19,7 @@ public final class MemoryServer {
             if (!memory.scope().isAlive()) {
                 throw new Denied("its memory was freed while it was offered");
             }
-            link.await(Link.TICK_NANOS);
+            link.await(Link.QUIET_TICK_NANOS);
             for (Frame frame = link.next(); frame != null; frame = link.next()) {
                 switch (frame.type()) {
                     case MemoryFrames.STORE -> {

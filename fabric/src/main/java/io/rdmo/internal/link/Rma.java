@@ -90,7 +90,7 @@ final class Rma {
         if (Thread.currentThread().isInterrupted()) {
             throw new InterruptedIOException("the worker is stopping");
         }
-        link.await(Link.TICK_NANOS);
+        link.await(Link.QUIET_TICK_NANOS);
     }
 
     private void addPiece(long offset, int length) throws IOException {

@@ -96,7 +96,7 @@ final class Intake {
 
     private void sleep() throws IOException {
         awaitsEngine = !watched.isEmpty();
-        link.await(report() ? Inlet.REPORT_NANOS : Link.TICK_NANOS);
+        link.await(report() ? Inlet.REPORT_NANOS : Link.QUIET_TICK_NANOS);
         awaitsEngine = false;
     }
 
