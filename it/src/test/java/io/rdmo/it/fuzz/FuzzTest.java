@@ -113,6 +113,7 @@ class FuzzTest {
         try {
             assertThat(jazzer.waitFor(PATIENCE)).as("it ended").isTrue();
         } finally {
+            jazzer.descendants().forEach(ProcessHandle::destroyForcibly);
             jazzer.destroyForcibly().onExit().join();
         }
         String output = new String(Files.readAllBytes(log), UTF_8);
@@ -133,6 +134,11 @@ class FuzzTest {
 
     private List<String> command(Class<? extends FuzzTarget> target, int runs) {
         return List.of(
+                // A direct child would start with this JVM's peak memory as its own, and libFuzzer has a limit on that.
+                "sh",
+                "-c",
+                "\"$@\"; exit $?",
+                "sh",
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "@" + Path.of(System.getProperty("rdmo.checkout"), "bin", "jvm.options"),
                 "-Xmx512m",
