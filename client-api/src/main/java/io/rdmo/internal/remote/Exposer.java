@@ -1,6 +1,5 @@
 package io.rdmo.internal.remote;
 
-import static org.awaitility.Awaitility.await;
 import io.rdmo.internal.fabric.Access;
 import io.rdmo.internal.fabric.FabricException;
 import io.rdmo.internal.fabric.Registration;

@@ -1,14 +1,14 @@
 package io.rdmo.it.storage;
 
-import io.rdmo.Scatter;
-import static io.rdmo.it.Sandbox.eventually;
 import static io.rdmo.it.Sandbox.PATIENCE;
+import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.Endpoint;
 import io.rdmo.Rdmo;
 import io.rdmo.RefusedException;
+import io.rdmo.Scatter;
 import io.rdmo.Target;
 import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.store.Position;

@@ -16,14 +16,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
-import java.util.function.ToLongFunction;
+import java.util.function.LongSupplier;
 
 /** One run of the demo, as the owner of the memory sees it. */
 public final class Demo {
     private static final int ROUNDS = 1000;
     private static final long RECORDS = Workload.records(ROUNDS);
     private static final long LOG_BYTES = RECORDS * RECORD_BYTES;
-    private static final int ATTEMPTS = 3;
+    private static final int ATTEMPTS = 5;
 
     private final Sandbox sandbox;
     private final TargetStore store;
@@ -89,37 +89,29 @@ public final class Demo {
     }
 
     private Report.Crash crash(Process worker) throws IOException, TimeoutException {
-        sandbox.await(
-                "half of the records",
-                () -> tail.value() >= LOG_BYTES / 2 && (inFlight() > 0 || tail.value() >= LOG_BYTES));
-        long killedAt = System.nanoTime();
-        long enqueued = enqueued();
-        sandbox.kill(worker);
-        long inFlight = Math.max(0, enqueued - applied());
+        long killedAt;
+        long inFlight;
+        // Nothing slow may come between the last look and the kill, or the worker would catch up.
+        try (Counters first = store.endpoint(Workload.endpoint(0)).counters();
+                Counters second = store.endpoint(Workload.endpoint(1)).counters()) {
+            LongSupplier enqueued =
+                    () -> first.tail().sequence() + second.tail().sequence();
+            LongSupplier applied = () -> first.appliedSequence() + second.appliedSequence();
+            sandbox.await("half of the records", () -> isTimeToKill(enqueued.getAsLong() - applied.getAsLong()));
+            killedAt = System.nanoTime();
+            inFlight = enqueued.getAsLong();
+            sandbox.kill(worker);
+            inFlight = Math.max(0, inFlight - applied.getAsLong());
+        }
         long records = tail.value() / RECORD_BYTES;
         sandbox.awaitLine(sandbox.start("the second worker", DemoWorker.class), "to start");
         return new Report.Crash(records, inFlight, Duration.ofNanos(System.nanoTime() - killedAt));
     }
 
-    private long inFlight() throws IOException {
-        return enqueued() - applied();
-    }
-
-    private long enqueued() throws IOException {
-        return sum(counters -> counters.tail().sequence());
-    }
-
-    private long applied() throws IOException {
-        return sum(Counters::appliedSequence);
-    }
-
-    private long sum(ToLongFunction<Counters> counter) throws IOException {
-        long sum = 0;
-        for (int producer = 0; producer < PRODUCERS; producer++) {
-            try (Counters counters = store.endpoint(Workload.endpoint(producer)).counters()) {
-                sum += counter.applyAsLong(counters);
-            }
-        }
-        return sum;
+    /** From half way it waits for a backlog of several batches, and later takes any. */
+    private boolean isTimeToKill(long backlog) {
+        long written = tail.value();
+        long wanted = written < LOG_BYTES * 3 / 4 ? 4L * Workload.RECORDS_A_ROUND : 1;
+        return written >= LOG_BYTES || (written >= LOG_BYTES / 2 && backlog >= wanted);
     }
 }
