@@ -43,6 +43,11 @@ public final class Carrier {
         link.wake();
     }
 
+    /** For any thread: has a quiet link look whether its host is still there. */
+    public void wake() {
+        link.wake();
+    }
+
     /** For any thread: why no more jobs run, if that is so. */
     public @Nullable IOException loss() {
         return loss;

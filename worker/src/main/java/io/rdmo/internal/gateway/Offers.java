@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** The regions that other hosts have on offer now, each with the link that reaches it. Any thread may use it. */
 public final class Offers {
     /** Long enough for the link of a host that has just ended to be seen to have. */
-    private static final Duration CHANGEOVER = Duration.ofNanos(Link.QUIET_TICK_NANOS + 2 * Link.TICK_NANOS);
+    private static final Duration CHANGEOVER = Duration.ofNanos(3 * Link.TICK_NANOS);
 
     /** A region of the target is not on offer. That is its host's affair, and no fault of the worker's. */
     public static final class Absent extends IOException {
@@ -93,7 +93,8 @@ public final class Offers {
         Offered rival;
         while ((rival = live.get(key)) != null && rival.ticket != ticket && !deadline.hasPassed()) {
             try {
-                TimeUnit.NANOSECONDS.timedWait(this, deadline.leftNanos());
+                rival.carrier.wake();
+                TimeUnit.NANOSECONDS.timedWait(this, Math.min(deadline.leftNanos(), Link.TICK_NANOS));
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 throw new InterruptedIOException("the worker is stopping");
