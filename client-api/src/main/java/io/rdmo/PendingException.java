@@ -1,5 +1,7 @@
 package io.rdmo;
 
+import java.util.OptionalLong;
+
 /**
  * A wait timed out, or its thread was interrupted and stays so. What was asked for is stored and will still happen, so
  * do not enqueue it again. The message says what was being waited for.
@@ -17,8 +19,8 @@ public final class PendingException extends RdmoException {
         this.flush = flush;
     }
 
-    /** {@return the sequence to give {@link Endpoint#awaitFlush}, or 0 if the wait was not for a flush} */
-    public long flush() {
-        return flush;
+    /** {@return the sequence to give {@link Endpoint#awaitFlush}, if the wait was for a flush} */
+    public OptionalLong flushSequence() {
+        return flush == 0 ? OptionalLong.empty() : OptionalLong.of(flush);
     }
 }

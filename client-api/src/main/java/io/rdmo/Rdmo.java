@@ -56,17 +56,13 @@ public final class Rdmo implements AutoCloseable {
         return new Rdmo(new LocalSite(StoreCall.get(() -> Directory.open(directory))));
     }
 
-    /** Connects as {@link #connect(String, FabricOptions)} does, with the defaults, which suit loopback. */
-    public static Rdmo connect(String address) {
-        return connect(address, FabricOptions.defaults());
-    }
-
     /**
      * Reaches the worker that listens at {@code HOST:PORT}. Nothing is sent until it is needed, and a call that then
      * cannot reach the worker in time throws {@link UnavailableException}. Endpoints and offered memory need libfabric.
      * The first endpoint starts the daemon thread {@code rdmo-link}, and each offered region one {@code rdmo-offer}.
      * They end at {@link #close}.
      *
+     * @param options on loopback, {@link FabricOptions#defaults} will do
      * @throws IllegalArgumentException if that is not an address, or the token file is unfit
      * @throws UnavailableException if this is not Linux on amd64 or aarch64
      */

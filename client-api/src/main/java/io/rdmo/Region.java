@@ -12,6 +12,7 @@ import io.rdmo.internal.store.StoredRegion;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One generation of a named span of a target's memory. Any thread may use it. */
@@ -51,9 +52,12 @@ public final class Region {
         return stored.isRing();
     }
 
-    /** The file that holds its bytes and nothing else, which any program on that host may map; empty if there is none. */
-    public Path path() {
-        return stored.file();
+    /**
+     * The file that holds its bytes and nothing else, on the host that has them, where any program may map it. Only a
+     * segment that a process {@linkplain Target#expose(String, MemorySegment) exposes} has none.
+     */
+    public Optional<Path> path() {
+        return Optional.of(stored.file()).filter(file -> !file.equals(StoredRegion.NO_FILE));
     }
 
     /**

@@ -2,7 +2,10 @@ package io.rdmo;
 
 import io.rdmo.internal.request.Cause;
 
-/** Why a request was rejected by the client or refused by the worker. Either way it changed no byte. */
+/**
+ * Why a request was rejected by the client or refused by the worker. Either way it changed no byte. A later release may
+ * add more, so give a switch a default.
+ */
 public enum Status {
     /** The target has no such region. */
     UNKNOWN_REGION,

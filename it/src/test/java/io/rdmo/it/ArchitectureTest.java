@@ -5,6 +5,7 @@ import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyP
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -13,7 +14,12 @@ import com.tngtech.archunit.core.domain.JavaMember;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.reflect.Executable;
+import java.lang.reflect.Field;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -184,31 +190,38 @@ class ArchitectureTest {
         return modifiers.contains(JavaModifier.PUBLIC) || modifiers.contains(JavaModifier.PROTECTED);
     }
 
+    /** What ships is kept for good, so a line of that file may be added, but never changed or removed. */
     @Test
-    void thePublicSurfaceIsTheseTypes() {
-        assertThat(publicTypes())
-                .map(JavaClass::getSimpleName)
-                .containsExactlyInAnyOrder(
-                        "Rdmo",
-                        "Target",
-                        "Region",
-                        "Pointer",
-                        "Endpoint",
-                        "Batch",
-                        "Requests",
-                        "Scatter",
-                        "Guard",
-                        "FabricOptions",
-                        "KeptSpan",
-                        "RingReader",
-                        "Status",
-                        "RdmoException",
-                        "RejectedException",
-                        "UnavailableException",
-                        "PendingException",
-                        "RefusedException",
-                        "Worker",
-                        "Builder");
+    void thePublicSurfaceIsTheOneOnFile() throws IOException {
+        List<String> surface = publicTypes().stream()
+                .<Class<?>>map(JavaClass::reflect)
+                .sorted(Comparator.comparing(Class::getName))
+                .flatMap(ArchitectureTest::declarations)
+                .toList();
+        try (InputStream pinned = ArchitectureTest.class.getResourceAsStream("public-api.txt")) {
+            assertThat(surface)
+                    .containsExactlyElementsOf(
+                            new String(pinned.readAllBytes(), UTF_8).lines().toList());
+        }
+    }
+
+    private static Stream<String> declarations(Class<?> type) {
+        String parents = Stream.concat(Stream.of(type.getGenericSuperclass()), Stream.of(type.getGenericInterfaces()))
+                .filter(parent -> parent != null && !parent.equals(Object.class))
+                .map(parent -> " : " + parent.getTypeName())
+                .collect(Collectors.joining());
+        Stream<String> members = Stream.concat(
+                        Stream.of(type.getDeclaredFields()).map(Field::toGenericString),
+                        Stream.concat(Stream.of(type.getDeclaredConstructors()), Stream.of(type.getDeclaredMethods()))
+                                .map(Executable::toGenericString))
+                .filter(member -> member.startsWith("public ") || member.startsWith("protected "))
+                .map(member -> "    " + withoutPackages(member.replace(type.getName() + ".", "")))
+                .sorted();
+        return Stream.concat(Stream.of(withoutPackages(type.toGenericString() + parents)), members);
+    }
+
+    private static String withoutPackages(String declaration) {
+        return declaration.replaceAll("\\b([a-z]+\\.)+(?=[A-Z])", "");
     }
 
     @Test

@@ -61,13 +61,13 @@ public final class Worker implements AutoCloseable {
         }
 
         /** Sets how much applied history each target keeps, by default 1 GiB. Nothing unapplied is ever deleted. */
-        public Builder retain(long bytes) {
+        public Builder retainBytes(long bytes) {
             retainBytes = bytes;
             return this;
         }
 
         /** Sets how much each endpoint may have unapplied before its calls wait, by default 256 MiB. */
-        public Builder backlog(long bytes) {
+        public Builder backlogBytes(long bytes) {
             backlogBytes = bytes;
             return this;
         }

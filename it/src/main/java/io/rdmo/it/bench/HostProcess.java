@@ -1,5 +1,6 @@
 package io.rdmo.it.bench;
 
+import io.rdmo.FabricOptions;
 import io.rdmo.Rdmo;
 import io.rdmo.Target;
 import io.rdmo.internal.store.Maker;
@@ -15,7 +16,7 @@ record HostProcess(Rdmo rdmo) implements Trial {
     }
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
-        Rdmo rdmo = Rdmo.connect(arguments[1]);
+        Rdmo rdmo = Rdmo.connect(arguments[1], FabricOptions.defaults());
         offer(rdmo.target("bench"), Path.of(arguments[0], "words"), Long.parseLong(arguments[2]));
         offer(rdmo.target("bench"), Path.of(arguments[0], "data"), Long.parseLong(arguments[3]));
         Child.serve(new HostProcess(rdmo));

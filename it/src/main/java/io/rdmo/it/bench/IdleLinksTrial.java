@@ -1,6 +1,7 @@
 package io.rdmo.it.bench;
 
 import io.rdmo.Endpoint;
+import io.rdmo.FabricOptions;
 import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
 import io.rdmo.Target;
@@ -24,7 +25,7 @@ final class IdleLinksTrial implements Trial {
         String address = WorkerProcess.freeAddress();
         worker = WorkerProcess.start(directory, Settings.DEFAULTS, address, true);
         host = HostProcess.start(directory, address, Long.BYTES, 4096);
-        rdmo = Rdmo.connect(address);
+        rdmo = Rdmo.connect(address, FabricOptions.defaults());
         Target target = rdmo.target("bench");
         tail = target.region("words").pointer(0, target.region("data"));
         out = target.endpoint();

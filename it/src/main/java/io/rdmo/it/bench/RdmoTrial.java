@@ -1,6 +1,7 @@
 package io.rdmo.it.bench;
 
 import io.rdmo.Endpoint;
+import io.rdmo.FabricOptions;
 import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
@@ -44,7 +45,7 @@ final class RdmoTrial implements Trial {
         // For rounds of 256 MiB this is the default, and the warm-up takes the history past it.
         Settings settings = new Settings(1, 4 * bytes, Settings.DEFAULTS.backlogBytes(), measured.isSync(), null, http);
         worker = WorkerProcess.start(directory, settings, address, combines);
-        way = measured.isRemote() ? Rdmo.connect(address) : rdmo;
+        way = measured.isRemote() ? Rdmo.connect(address, FabricOptions.defaults()) : rdmo;
         host = measured.isOffloaded() ? HostProcess.start(directory, address, wordCount * Long.BYTES, bytes) : null;
         words = host != null ? target.region("words") : target.create("words", wordCount * Long.BYTES);
         data = host != null ? target.region("data") : target.create("data", bytes);

@@ -36,12 +36,17 @@ class CutShortTest extends Fixture {
     @Test
     void aWriteToARegionThatWasCutIsNeitherAnsweredNorLost() throws IOException {
         long before = tail.value();
-        cut(log.path(), 4096);
+        cut(log.path().orElseThrow(), 4096);
 
         out.append(tail, bytes("kept"));
         long flush = out.startFlush();
 
-        eventually().until(() -> store.control().problem().get().orElse("").contains(log.path() + " has 4096 bytes"));
+        eventually()
+                .until(() -> store.control()
+                        .problem()
+                        .get()
+                        .orElse("")
+                        .contains(log.path().orElseThrow() + " has 4096 bytes"));
         assertThat(tail.value()).isEqualTo(before);
         new Salvage(store, _ -> {}).skipEverywhere();
         out.awaitFlush(flush, PATIENCE);

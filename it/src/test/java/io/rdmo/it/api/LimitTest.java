@@ -124,7 +124,7 @@ class LimitTest extends Fixture {
     @Test
     void aRegionHasFromOneByteToEightTebibytes() {
         assertThat(target.create("least", 1).size()).isEqualTo(1);
-        assertThat(target.create("most", 8L << 40).path()).hasSize(8L << 40);
+        assertThat(target.create("most", 8L << 40).path().orElseThrow()).hasSize(8L << 40);
         for (long size : new long[] {0, -1, (8L << 40) + 1, Long.MAX_VALUE}) {
             assertThatIllegalArgumentException()
                     .isThrownBy(() -> target.create("odd", size))

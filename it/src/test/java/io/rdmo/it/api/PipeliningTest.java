@@ -59,7 +59,7 @@ class PipeliningTest extends Fixture {
         PendingException pending = assertThrows(PendingException.class, () -> out.flush(MOMENT));
 
         sandbox.startWorker();
-        out.awaitFlush(pending.flush(), PATIENCE);
+        out.awaitFlush(pending.flushSequence().orElseThrow(), PATIENCE);
 
         assertThat(text(tail)).isEqualTo("late");
     }

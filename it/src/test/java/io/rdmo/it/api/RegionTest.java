@@ -35,14 +35,14 @@ class RegionTest extends Fixture {
         Region again = sandbox.open().target("collector").create("table", 64);
 
         assertThat(again).isEqualTo(table).hasSameHashCodeAs(table).isNotEqualTo(log);
-        assertThat(Files.readAllBytes(again.path())).isEqualTo(Arrays.copyOf(bytes("a"), 64));
+        assertThat(Files.readAllBytes(again.path().orElseThrow())).isEqualTo(Arrays.copyOf(bytes("a"), 64));
         assertThat(target.regions()).containsExactly(log, table, tails);
     }
 
     @Test
     void aDifferentRegionCannotTakeTheName() {
-        String message =
-                "target collector already has another region table, of 64 bytes in " + table.path() + ": drop it first";
+        String message = "target collector already has another region table, of 64 bytes in "
+                + table.path().orElseThrow() + ": drop it first";
         Path file = sandbox.file("table.region");
 
         assertThatIllegalArgumentException()
@@ -82,7 +82,7 @@ class RegionTest extends Fixture {
 
         assertThat(target.create("placed", 4, file)).isEqualTo(placed);
         target.dropRegion("placed", PATIENCE);
-        assertThat(placed.path()).isEqualTo(file).hasBinaryContent(bytes("\0ab\0"));
+        assertThat(placed.path().orElseThrow()).isEqualTo(file).hasBinaryContent(bytes("\0ab\0"));
     }
 
     @Test
@@ -110,10 +110,10 @@ class RegionTest extends Fixture {
                     .withMessageEndingWith(" already backs region first of target collector");
         }
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> other.create("second", 64, table.path()))
-                .withMessage(table.path() + " already backs region table of target collector");
+                .isThrownBy(() -> other.create("second", 64, table.path().orElseThrow()))
+                .withMessage(table.path().orElseThrow() + " already backs region table of target collector");
         target.dropRegion("first", PATIENCE);
-        assertThat(other.create("second", 8, file).path()).isEqualTo(file);
+        assertThat(other.create("second", 8, file).path().orElseThrow()).isEqualTo(file);
     }
 
     @Test
@@ -143,9 +143,9 @@ class RegionTest extends Fixture {
                         "scatter 1 of sensor refused: STALE_REGION: region table was dropped and made again; look it up anew");
         assertThat(text(again, 0, 6)).isEqualTo("...new");
         assertThat(again.generation()).isGreaterThan(table.generation());
-        assertThat(table.path()).doesNotExist();
+        assertThat(table.path().orElseThrow()).doesNotExist();
         assertThat(assertThrows(UnavailableException.class, table::bytes))
-                .hasMessage(table.path() + ", the file of region table, is missing");
+                .hasMessage(table.path().orElseThrow() + ", the file of region table, is missing");
     }
 
     @Test
@@ -198,7 +198,8 @@ class RegionTest extends Fixture {
         sandbox.startWorker();
         out.flush(PATIENCE);
         sandbox.stopWorker();
-        Path placed = target.create("placed", 8, sandbox.file("placed.region")).path();
+        Path placed =
+                target.create("placed", 8, sandbox.file("placed.region")).path().orElseThrow();
 
         try (Stream<Path> inside = Files.walk(sandbox.directory())) {
             Stream<Path> all = Stream.concat(inside, Stream.of(placed));

@@ -55,10 +55,10 @@ class RingDropTest extends Fixture {
             sandbox.startWorker();
         }
 
-        eventually().until(() -> !Files.exists(ring.path()));
+        eventually().until(() -> !Files.exists(ring.path().orElseThrow()));
         assertThat(RingFixture.next(reader)).isEqualTo("last");
         assertRejected(
                 reader::next, Status.UNKNOWN_REGION, "read rejected: UNKNOWN_REGION: ring events has been dropped");
-        assertThat(table.path()).exists();
+        assertThat(table.path().orElseThrow()).exists();
     }
 }

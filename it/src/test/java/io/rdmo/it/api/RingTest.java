@@ -272,7 +272,7 @@ class RingTest extends RingFixture {
     @Test
     void aFileThatHoldsSomethingElseIsRefusedAndLeftAsItIs() throws IOException {
         Path foreign = Files.write(sandbox.file("foreign.region"), random(1, 512));
-        Path grown = Files.copy(ring.path(), sandbox.file("grown.region"));
+        Path grown = Files.copy(ring.path().orElseThrow(), sandbox.file("grown.region"));
         Files.write(grown, new byte[512], StandardOpenOption.APPEND);
 
         for (Path file : List.of(foreign, grown)) {

@@ -146,7 +146,7 @@ class WorkerTest extends Fixture {
         assertThat(text(region, 0, 1)).isEqualTo("x");
         assertThat(tail.value()).isZero();
 
-        Files.move(aside, table.path());
+        Files.move(aside, table.path().orElseThrow());
         out.flush(PATIENCE);
 
         assertThat(text(tail)).isEqualTo("a");
@@ -163,8 +163,8 @@ class WorkerTest extends Fixture {
     }
 
     private Path loseTheTablesFile() throws IOException {
-        Path aside = Files.move(table.path(), sandbox.file("aside"));
-        String why = "is halted: " + table.path()
+        Path aside = Files.move(table.path().orElseThrow(), sandbox.file("aside"));
+        String why = "is halted: " + table.path().orElseThrow()
                 + ", the file of region table, is missing; restore the file, or run rdmo resume --skip-damage";
         sandbox.expectError("target collector " + why);
         sandbox.startWorker();

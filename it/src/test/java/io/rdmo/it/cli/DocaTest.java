@@ -59,7 +59,7 @@ class DocaTest extends ShellTest {
         try (Rdmo rdmo = Rdmo.open(scratch.resolve("state"))) {
             for (Map.Entry<String, String> region : expected.entrySet()) {
                 byte[] bytes = Files.readAllBytes(
-                        rdmo.target(name).region(region.getKey()).path());
+                        rdmo.target(name).region(region.getKey()).path().orElseThrow());
                 assertThat(HexFormat.of().formatHex(bytes))
                         .as("region %s", region.getKey())
                         .isEqualTo(region.getValue());

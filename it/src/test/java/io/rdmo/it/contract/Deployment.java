@@ -127,7 +127,7 @@ final class Deployment implements BeforeAllCallback, AfterAllCallback, TestWatch
 
     /** Each listens where the last did. */
     void startWorker(boolean sync) throws IOException {
-        Worker.Builder settings = Worker.builder().backlog(BACKLOG_BYTES).sync(sync);
+        Worker.Builder settings = Worker.builder().backlogBytes(BACKLOG_BYTES).sync(sync);
         if (kind != Kind.SIDECAR) {
             settings.listen(address, fabric.options());
         }

@@ -115,10 +115,11 @@ abstract class RestartClauses extends Clauses {
             try (RingReader reader = ownedRing.reader()) {
                 assertThat(List.of(reader.next(), reader.next(), reader.next())).containsExactly(true, true, false);
             }
-            boolean hasDisk = !Files.getFileStore(ownedData.path()).type().equals("tmpfs");
+            boolean hasDisk =
+                    !Files.getFileStore(ownedData.path().orElseThrow()).type().equals("tmpfs");
             assumingThat(
                     hasDisk,
-                    () -> assertThat(dirtyPagesOf(ownedData.path()))
+                    () -> assertThat(dirtyPagesOf(ownedData.path().orElseThrow()))
                             .isNotEmpty()
                             .containsOnly("0 kB"));
         } finally {

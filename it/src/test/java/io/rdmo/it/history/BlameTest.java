@@ -77,7 +77,7 @@ class BlameTest extends Fixture {
 
     @Test
     void whatHasAgedOutIsUnknownButARegionMadeSinceIsKnownWhole() {
-        sandbox.startWorker(Worker.builder().retain(MIB));
+        sandbox.startWorker(Worker.builder().retainBytes(MIB));
         put("old", 0, "old");
         ageOutTheStart();
         Region young = target.create("young", 64);
@@ -121,7 +121,7 @@ class BlameTest extends Fixture {
 
     @Test
     void aRingsTailThatHasAgedOutIsNotCalledTheReaders() {
-        sandbox.startWorker(Worker.builder().retain(MIB));
+        sandbox.startWorker(Worker.builder().retainBytes(MIB));
         as("a", out -> out.push(ring, bytes("x")));
         ageOutTheStart();
 

@@ -86,7 +86,7 @@ class ExportTest extends Fixture {
     /** Each scatter stamps the whole log, so a copy with two stamps, or another than the counter's, is torn. */
     @Test
     void underFullLoadWithHistoryExpiringACopyIsOfOneMomentAndNoCommandSeesAFault() throws Exception {
-        sandbox.startWorker(Worker.builder().retain(4 * MIB).backlog(MIB));
+        sandbox.startWorker(Worker.builder().retainBytes(4 * MIB).backlogBytes(MIB));
         AtomicBoolean isDone = new AtomicBoolean();
         FutureTask<Void> load = new FutureTask<>(() -> as("load", out -> stamp(out, isDone)), null);
         Thread.ofPlatform().start(load);

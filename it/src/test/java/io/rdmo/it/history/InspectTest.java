@@ -228,7 +228,7 @@ class InspectTest extends Fixture {
 
     @Test
     void followingPrintsEachRequestOnceAcrossJournalFilesAndLetsThemExpire() throws Exception {
-        sandbox.startWorker(Worker.builder().retain(MIB));
+        sandbox.startWorker(Worker.builder().retainBytes(MIB));
         as("early", _ -> {});
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         FutureTask<Integer> follower = new FutureTask<>(
@@ -251,7 +251,7 @@ class InspectTest extends Fixture {
 
     @Test
     void retentionWaitsForASlowReaderAndThenCatchesUp() throws Exception {
-        sandbox.startWorker(Worker.builder().retain(MIB));
+        sandbox.startWorker(Worker.builder().retainBytes(MIB));
         put("a", 0, "first");
         try (History history = new History(sandbox.store().target("default"), Gauge.NONE)) {
             as(
@@ -262,7 +262,7 @@ class InspectTest extends Fixture {
                     }));
             // A worker that stops has finished each sweep that it was asked for.
             sandbox.stopWorker();
-            sandbox.startWorker(Worker.builder().retain(MIB));
+            sandbox.startWorker(Worker.builder().retainBytes(MIB));
             as("b", _ -> {});
 
             history.requireRetained();
@@ -274,7 +274,7 @@ class InspectTest extends Fixture {
 
     @Test
     void aReaderThatRetentionHasOvertakenSaysSo() throws Exception {
-        sandbox.startWorker(Worker.builder().retain(8 * MIB));
+        sandbox.startWorker(Worker.builder().retainBytes(8 * MIB));
         as(
                 "filler",
                 out -> IntStream.range(0, 64).forEach(_ -> {

@@ -74,7 +74,7 @@ class ReplayTest extends Fixture {
 
     @Test
     void itStartsFromWhatIsRetainedAndListsTheRest() throws IOException {
-        sandbox.startWorker(Worker.builder().retain(MIB));
+        sandbox.startWorker(Worker.builder().retainBytes(MIB));
         put("old", 0, "old");
         ageOutTheStart();
         put("new", 8, "new");

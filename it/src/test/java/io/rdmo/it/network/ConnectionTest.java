@@ -153,7 +153,7 @@ class ConnectionTest extends Fixture {
 
     @Test
     void aFullBacklogHoldsUpNoOtherEndpoint() throws Exception {
-        startWorker(Worker.builder().backlog(64 << 10), LONG_LEASE);
+        startWorker(Worker.builder().backlogBytes(64 << 10), LONG_LEASE);
         Target target = connect().target(Party.MAIN_TARGET);
         Region words = target.create("words", 16);
         Pointer tail = words.pointer(0, target.create("log", 1 << 20));

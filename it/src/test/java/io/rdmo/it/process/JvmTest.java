@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.rdmo.Endpoint;
+import io.rdmo.FabricOptions;
 import io.rdmo.Rdmo;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
@@ -45,7 +46,7 @@ class JvmTest {
     static final class Foreign {
         public static void main(String[] arguments) {
             Unprepared.main(arguments);
-            try (Rdmo _ = Rdmo.connect("127.0.0.1:1")) {
+            try (Rdmo _ = Rdmo.connect("127.0.0.1:1", FabricOptions.defaults())) {
                 IO.println("connected");
             } catch (UnavailableException e) {
                 IO.println(e.getMessage());

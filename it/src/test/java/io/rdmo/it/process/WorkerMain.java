@@ -15,7 +15,7 @@ public final class WorkerMain {
     public static void main(String[] arguments) throws IOException {
         Worker.Builder settings = Worker.builder().sync(arguments.length > 2 && Boolean.parseBoolean(arguments[2]));
         if (arguments.length > 1) {
-            settings.retain(Long.parseLong(arguments[1]));
+            settings.retainBytes(Long.parseLong(arguments[1]));
         }
         try (Worker _ = settings.start(Path.of(arguments[0]))) {
             IO.println("ready");

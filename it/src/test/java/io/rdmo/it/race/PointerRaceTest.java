@@ -39,7 +39,7 @@ class PointerRaceTest {
         // Sparse, and so large that any round is a value that the pointer may hold.
         region = target.create("log", 1L << 40);
         pointer = region.pointer(0, region);
-        memory.attach(1, Disk.map(region.path(), 4096, MapMode.READ_WRITE, Arena.ofAuto()));
+        memory.attach(1, Disk.map(region.path().orElseThrow(), 4096, MapMode.READ_WRITE, Arena.ofAuto()));
     }
 
     @Test

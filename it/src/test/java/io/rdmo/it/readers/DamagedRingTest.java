@@ -41,16 +41,18 @@ class DamagedRingTest extends Fixture {
 
         for (long[] fault : faults) {
             long sound = poke(ring, fault[0], fault[1]);
-            assertThat(reader.ask("open", ring.path()))
+            assertThat(reader.ask("open", ring.path().orElseThrow()))
                     .as(Arrays.toString(fault))
                     .startsWith("damaged");
             poke(ring, fault[0], sound);
         }
         poke(ring, 8, 2);
-        assertThat(reader.ask("open", ring.path())).startsWith("unsupported").contains("reads version 1");
+        assertThat(reader.ask("open", ring.path().orElseThrow()))
+                .startsWith("unsupported")
+                .contains("reads version 1");
         poke(ring, 8, 1);
 
-        assertThat(reader.ask("open", ring.path())).isEqualTo(openedAt(0));
+        assertThat(reader.ask("open", ring.path().orElseThrow())).isEqualTo(openedAt(0));
     }
 
     @ParameterizedTest
@@ -61,7 +63,7 @@ class DamagedRingTest extends Fixture {
         assertThat(reader.ask("open", file)).startsWith("system").contains("No such file");
 
         for (int size : new int[] {8, 256, 511}) {
-            Files.write(file, Arrays.copyOf(Files.readAllBytes(ring.path()), size));
+            Files.write(file, Arrays.copyOf(Files.readAllBytes(ring.path().orElseThrow()), size));
             assertThat(reader.ask("open", file)).startsWith("damaged").contains("is not an rdmo ring");
         }
     }

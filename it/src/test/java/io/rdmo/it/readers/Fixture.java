@@ -57,7 +57,7 @@ abstract class Fixture {
 
     Driver readerAt(long position, Language language) throws Exception {
         Driver reader = start(language);
-        assertThat(reader.ask("open", ring.path())).isEqualTo(openedAt(position));
+        assertThat(reader.ask("open", ring.path().orElseThrow())).isEqualTo(openedAt(position));
         return reader;
     }
 
@@ -82,7 +82,8 @@ abstract class Fixture {
     }
 
     static MemorySegment map(Region region, Arena arena) throws IOException {
-        try (FileChannel file = FileChannel.open(region.path(), StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+        try (FileChannel file =
+                FileChannel.open(region.path().orElseThrow(), StandardOpenOption.READ, StandardOpenOption.WRITE)) {
             return file.map(MapMode.READ_WRITE, 0, file.size(), arena);
         }
     }

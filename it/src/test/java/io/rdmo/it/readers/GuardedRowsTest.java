@@ -32,7 +32,8 @@ class GuardedRowsTest extends Fixture {
 
     private Driver reader(Language language) throws Exception {
         Driver reader = start(language);
-        assertThat(reader.ask("map", guards.path(), table.path())).isEqualTo("mapped");
+        assertThat(reader.ask("map", guards.path().orElseThrow(), table.path().orElseThrow()))
+                .isEqualTo("mapped");
         return reader;
     }
 

@@ -27,7 +27,8 @@ class ReadersPageTest extends Fixture {
         Region table = target.create("table", 64);
         out.scatter(new Scatter().put(table, 8, "price".getBytes(UTF_8)).guard(table.guard(0)));
         List<String> command = new ArrayList<>(language.build(source, sandbox.file("example")));
-        command.addAll(List.of(ring.path().toString(), table.path().toString()));
+        command.addAll(List.of(
+                ring.path().orElseThrow().toString(), table.path().orElseThrow().toString()));
 
         Driver example = sandbox.own(new Driver(command));
         push("door opened", "door shut");

@@ -132,7 +132,7 @@ class RingReadersTest extends Fixture {
         String refusal = "already has a reader (process " + first.pid() + ")";
 
         for (Language second : Language.values()) {
-            assertThat(start(second).ask("open", ring.path()))
+            assertThat(start(second).ask("open", ring.path().orElseThrow()))
                     .startsWith("busy")
                     .endsWith(refusal);
         }
@@ -140,12 +140,12 @@ class RingReadersTest extends Fixture {
 
         assertThat(first.ask("close")).isEqualTo("closed");
         try (RingReader java = ring.reader()) {
-            assertThat(first.ask("open", ring.path()))
+            assertThat(first.ask("open", ring.path().orElseThrow()))
                     .startsWith("busy")
                     .endsWith("(process " + ProcessHandle.current().pid() + ")");
             java.release(16);
         }
-        assertThat(first.ask("open", ring.path())).isEqualTo(openedAt(16));
+        assertThat(first.ask("open", ring.path().orElseThrow())).isEqualTo(openedAt(16));
     }
 
     @ParameterizedTest
@@ -240,7 +240,9 @@ class RingReadersTest extends Fixture {
         Driver reader = start(Language.PYTHON);
         assertThat(reader.ask("pretend", "aarch64")).isEqualTo("on aarch64");
 
-        assertThat(List.of(reader.ask("open", ring.path()), reader.ask("map", ring.path(), ring.path())))
+        assertThat(List.of(
+                        reader.ask("open", ring.path().orElseThrow()),
+                        reader.ask("map", ring.path().orElseThrow(), ring.path().orElseThrow())))
                 .allSatisfy(
                         answer -> assertThat(answer).startsWith("unsupported").contains("x86-64", "aarch64"));
     }

@@ -159,7 +159,7 @@ abstract class Fixture {
         assertThat(Stored.entries(store.journal())).hasSize(groups + 1).last().satisfies(entry -> entry.put(4, 0));
         Stored.putInt(path("control"), Stored.CONTROL_GROUP_OPEN, 1);
         Stored.write(countersFile(), Stored.COUNTERS_APPLIED, progress);
-        Stored.write(log.path(), before, new byte[(int) (tail.value() - before)]);
+        Stored.write(log.path().orElseThrow(), before, new byte[(int) (tail.value() - before)]);
         tail.set(before);
     }
 

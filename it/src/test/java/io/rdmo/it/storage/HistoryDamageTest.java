@@ -81,7 +81,7 @@ class HistoryDamageTest extends Fixture {
 
     @Test
     void anEntryThatLostItsLengthIsAGapEvenWhereNoSequenceShowsIt() throws IOException {
-        sandbox.startWorker(Worker.builder().retain(4 * MIB));
+        sandbox.startWorker(Worker.builder().retainBytes(4 * MIB));
         try (Endpoint out = target.endpoint("filler")) {
             for (int i = 0; i < 100; i++) {
                 out.scatter(new Scatter().put(log, 0, new byte[64 << 10]));

@@ -37,7 +37,7 @@ class RetentionTest extends Fixture {
     private static final int BLOCK = MIB / 4;
 
     private void startWorker(long retainBytes) {
-        sandbox.startWorker(Worker.builder().retain(retainBytes));
+        sandbox.startWorker(Worker.builder().retainBytes(retainBytes));
     }
 
     /** Makes history that leaves the log alone. */
@@ -241,7 +241,7 @@ class RetentionTest extends Fixture {
 
     @Test
     void aFullBacklogMakesCallsWaitAndLetsALargerBatchInAlone() {
-        sandbox.startWorker(Worker.builder().backlog(4 * RECORD_BYTES));
+        sandbox.startWorker(Worker.builder().backlogBytes(4 * RECORD_BYTES));
         target.pause(PATIENCE);
         Endpoint out = target.endpoint("sensor");
         out.setEnqueueTimeout(MOMENT);

@@ -46,19 +46,19 @@ class RingDamageTest extends Fixture {
             sandbox.startWorker();
             out.flush(PATIENCE);
         }
-        Stored.putLong(ring.path(), offset, 0x0bad);
+        Stored.putLong(ring.path().orElseThrow(), offset, 0x0bad);
         if (!underAWorker) {
             sandbox.startWorker();
         }
-        sandbox.expectError("target default is halted: " + ring.path());
-        awaitStatus("halted: " + ring.path() + " is damaged", "--skip-damage");
+        sandbox.expectError("target default is halted: " + ring.path().orElseThrow());
+        awaitStatus("halted: " + ring.path().orElseThrow() + " is damaged", "--skip-damage");
         out.push(ring, record(2));
         assertThatThrownBy(ring::reader)
                 .isInstanceOf(UnavailableException.class)
                 .hasMessageContaining("is damaged");
         assertServed(sandbox.open().target("neighbour"));
 
-        assertThat(skipDamage()).contains(ring.path().toString());
+        assertThat(skipDamage()).contains(ring.path().orElseThrow().toString());
 
         out.flush(PATIENCE);
         assertHolds(2);
@@ -67,7 +67,7 @@ class RingDamageTest extends Fixture {
     @ParameterizedTest
     @ValueSource(longs = {-8, 4, 4096})
     void anImpossibleHeadStallsThePushersAndLosesNothing(long head) throws IOException {
-        Stored.putLong(ring.path(), RingLayout.HEAD, head);
+        Stored.putLong(ring.path().orElseThrow(), RingLayout.HEAD, head);
         out.push(ring, record(2));
         sandbox.startWorker();
 
@@ -86,7 +86,7 @@ class RingDamageTest extends Fixture {
     @ParameterizedTest
     @ValueSource(longs = {0, -1, 1 << 24 | 2000, 1 << 24 | 0xff_ffff})
     void aReaderReportsAFrameThatCannotBeOne(long frame) throws IOException {
-        Stored.putLong(ring.path(), RingLayout.DATA, frame);
+        Stored.putLong(ring.path().orElseThrow(), RingLayout.DATA, frame);
 
         assertThatThrownBy(ring.reader()::next)
                 .isInstanceOf(UnavailableException.class)

@@ -163,9 +163,9 @@ class TargetDamageTest extends Fixture {
             target.pause(PATIENCE);
         }
         if (missing) {
-            Files.delete(log.path());
+            Files.delete(log.path().orElseThrow());
         } else {
-            Stored.cut(log.path(), RECORD_BYTES);
+            Stored.cut(log.path().orElseThrow(), RECORD_BYTES);
         }
         send(out, 3, 3);
         if (duringAPause) {
@@ -173,14 +173,15 @@ class TargetDamageTest extends Fixture {
         } else {
             sandbox.startWorker();
         }
-        assertHalts("halted: " + log.path(), "region log");
+        assertHalts("halted: " + log.path().orElseThrow(), "region log");
         assertThat(tail.value()).isEqualTo(2 * RECORD_BYTES);
 
-        assertThat(skip(duringAPause)).contains("the lost bytes are now zeros: " + log.path());
+        assertThat(skip(duringAPause))
+                .contains("the lost bytes are now zeros: " + log.path().orElseThrow());
 
         out.flush(PATIENCE);
         byte[] zeros = new byte[RECORD_BYTES];
-        assertThat(Stored.read(log.path(), 0, 3 * RECORD_BYTES))
+        assertThat(Stored.read(log.path().orElseThrow(), 0, 3 * RECORD_BYTES))
                 .isEqualTo(ByteBuffer.allocate(3 * RECORD_BYTES)
                         .put(missing ? zeros : record(1))
                         .put(zeros)
@@ -194,13 +195,13 @@ class TargetDamageTest extends Fixture {
         sandbox.startWorker();
         target.pause(PATIENCE);
         send(out, 1, 1);
-        Files.delete(log.path());
-        sandbox.expectError("target default is halted: " + log.path());
+        Files.delete(log.path().orElseThrow());
+        sandbox.expectError("target default is halted: " + log.path().orElseThrow());
 
         assertThat(skipDamage()).contains("the lost bytes are now zeros");
 
         out.flush(PATIENCE);
-        assertThat(Stored.read(log.path(), 0, RECORD_BYTES)).isEqualTo(record(1));
+        assertThat(Stored.read(log.path().orElseThrow(), 0, RECORD_BYTES)).isEqualTo(record(1));
     }
 
     @ParameterizedTest

@@ -102,7 +102,7 @@ class VersionOneTest extends Fixture {
                 .as("with the gap, and the scatter into the dropped region")
                 .isEqualTo(3);
         assertThat(records(pointer)).isEqualTo(numbers(1, 9, 3));
-        assertThat(stored.region("table").path()).hasContent("version1");
+        assertThat(stored.region("table").path().orElseThrow()).hasContent("version1");
         assertThat(Commands.run(directory, "status").out())
                 .containsOnlyOnce("gap in")
                 .contains("lost requests 4 to 4");

@@ -3,6 +3,7 @@ package io.rdmo.internal.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.rdmo.FabricOptions;
 import io.rdmo.Rdmo;
 import io.rdmo.internal.os.Boot;
 import java.io.IOException;
@@ -69,7 +70,7 @@ class ExposeTest extends ListeningTest {
     @Test
     void memoryThatIsOutOfReachIsListedAndItsReadersAreToldWhatToDo() throws IOException {
         try (Arena arena = Arena.ofShared();
-                Rdmo rdmo = Rdmo.connect(address)) {
+                Rdmo rdmo = Rdmo.connect(address, FabricOptions.defaults())) {
             rdmo.target("default").exposeRing("events", arena.allocate(1024, 8));
         }
 

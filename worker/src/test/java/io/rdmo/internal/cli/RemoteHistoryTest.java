@@ -3,6 +3,7 @@ package io.rdmo.internal.cli;
 import static io.rdmo.internal.memory.Layouts.I8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.FabricOptions;
 import io.rdmo.Rdmo;
 import io.rdmo.internal.os.Boot;
 import java.io.IOException;
@@ -15,7 +16,7 @@ class RemoteHistoryTest extends ListeningTest {
     void memoryOnAnotherHostIsRebuiltFromTheDirectoryAndComparedThroughTheWorker() throws IOException {
         done("region", "create", "tails", "--size", "8");
         try (Arena arena = Arena.ofShared();
-                Rdmo rdmo = Rdmo.connect(address)) {
+                Rdmo rdmo = Rdmo.connect(address, FabricOptions.defaults())) {
             MemorySegment memory = arena.allocate(16, 8);
             rdmo.target("default").expose("log", memory);
             piped(append("hello"), far("send --endpoint far")).expect(Exit.DONE);

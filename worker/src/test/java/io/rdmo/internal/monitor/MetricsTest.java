@@ -218,7 +218,7 @@ class MetricsTest extends MonitoredTest {
                 out.push(ring, new byte[100]);
             }
             awaitMetric("endpoints_stalled{cause=ring,target=t}", 1);
-            Files.write(target.region("log").path(), new byte[0]);
+            Files.write(target.region("log").path().orElseThrow(), new byte[0]);
             try (Endpoint other = target.endpoint("other")) {
                 other.append(tail, new byte[100]);
             }

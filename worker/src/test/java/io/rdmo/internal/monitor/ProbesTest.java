@@ -106,7 +106,7 @@ class ProbesTest extends MonitoredTest {
         try (Endpoint out = target.endpoint("e")) {
             // The group is journalled, and then cannot be written.
             out.flush(PATIENCE);
-            Path log = target.region("log").path();
+            Path log = target.region("log").path().orElseThrow();
             Files.write(log, new byte[0]);
             out.append(tail, new byte[8]);
             awaitMetric("target_halted{target=t}", 1);
@@ -126,7 +126,7 @@ class ProbesTest extends MonitoredTest {
 
     @Test
     void aHaltedTargetDoesNotKeepTheRestUnready() throws IOException {
-        Files.delete(target.region("log").path());
+        Files.delete(target.region("log").path().orElseThrow());
         start();
 
         awaitMetric("target_halted{target=t}", 1);
