@@ -8,7 +8,7 @@ import java.io.IOException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** An endpoint's latest flushes and their answers. Only its {@link Owner} uses it. */
+/** An endpoint's latest flushes and their answers. Only its {@link OwningThread} uses it. */
 final class Flushes {
     private final Stream stream;
     private final Outlet outlet;

@@ -9,13 +9,13 @@ import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** An open endpoint: the batch being built, and its way towards the queue. Only its {@link Owner} uses it. */
+/** An open endpoint: the batch being built, and its way towards the queue. Only its {@link OwningThread} uses it. */
 final class Stream {
     private static final int FLUSH_BYTES = 8;
 
     final Target target;
     final long id;
-    final Owner owner;
+    final OwningThread owner;
     final BatchWriter batch = new BatchWriter();
     final Flushes flushes;
     Duration enqueueTimeout = Duration.ofSeconds(30);
@@ -33,7 +33,7 @@ final class Stream {
         this.name = name;
         this.outlet = outlet;
         id = outlet.id();
-        owner = new Owner(name);
+        owner = new OwningThread(name);
         flushes = new Flushes(this, outlet);
         checkpoint = outlet.checkpoint();
     }

@@ -1,7 +1,7 @@
 package io.rdmo.internal.remote;
 
 import io.rdmo.internal.fabric.Access;
-import io.rdmo.internal.fabric.KeptSpan;
+import io.rdmo.internal.fabric.CachedSpan;
 import io.rdmo.internal.fabric.Registration;
 import io.rdmo.internal.link.Link;
 import java.io.IOException;
@@ -17,7 +17,7 @@ final class KeptSpans {
         final MemorySegment memory;
 
         @Nullable
-        KeptSpan onLink;
+        CachedSpan onLink;
 
         Span(MemorySegment memory) {
             this.memory = memory;

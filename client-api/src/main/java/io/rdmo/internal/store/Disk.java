@@ -106,7 +106,7 @@ public final class Disk {
     /** Makes a private directory, with any that lead to it, unless it exists. */
     public static void makeDirectories(Path path) throws IOException {
         try {
-            Files.createDirectories(path, Access.PRIVATE_DIRECTORY);
+            Files.createDirectories(path, Permissions.PRIVATE_DIRECTORY);
         } catch (FileAlreadyExistsException e) {
             throw new FileSystemException(e.getFile(), null, "Not a directory");
         }
@@ -123,7 +123,7 @@ public final class Disk {
     }
 
     public static void deleteTree(Path path) throws IOException {
-        if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS) && !Access.removeIfNeverShared(path)) {
+        if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS) && !Permissions.removeIfNeverShared(path)) {
             for (Path child : list(path)) {
                 deleteTree(child);
             }

@@ -9,7 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 
-/** Makes files and directories with their {@link Access}, so that no process ever sees a file half made. */
+/** Makes files and directories with their {@link Permissions}, so that no process ever sees a file half made. */
 public enum Maker {
     /** What it makes survives power loss. For the directory's structure, which seldom changes. */
     FORCED,
@@ -19,20 +19,20 @@ public enum Maker {
     /** Makes a directory in one that exists, unless it exists itself. */
     public void directory(Path directory) throws IOException {
         try {
-            Files.createDirectory(directory, Access.PRIVATE_DIRECTORY);
+            Files.createDirectory(directory, Permissions.PRIVATE_DIRECTORY);
         } catch (FileAlreadyExistsException e) {
             if (!Files.isDirectory(directory)) {
                 throw new FileSystemException(e.getFile(), null, "Not a directory");
             }
-            if (!Access.isMine(directory)) {
-                if (Access.removeIfNeverShared(directory)) {
+            if (!Permissions.isMine(directory)) {
+                if (Permissions.removeIfNeverShared(directory)) {
                     directory(directory);
                 }
                 return;
             }
         }
         // Also for one that exists, whose maker may have died before this.
-        Access.inherit(directory);
+        Permissions.inherit(directory);
         force(Disk.parent(directory));
     }
 
@@ -70,7 +70,7 @@ public enum Maker {
     private void fromDraft(Path file, byte[] start, long size, Naming naming) throws IOException {
         Path draft = Disk.hiddenSibling(file);
         try {
-            Access.inherit(Files.createFile(draft, Access.PRIVATE_FILE));
+            Permissions.inherit(Files.createFile(draft, Permissions.PRIVATE_FILE));
             try (RandomAccessFile out = new RandomAccessFile(draft.toFile(), "rw")) {
                 out.write(start);
                 out.setLength(size);

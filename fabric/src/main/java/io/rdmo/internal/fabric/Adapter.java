@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <h2>Operations</h2>
  *
- * A send, write or read that returns true has started, and its token comes back through {@link Events} at most once;
+ * A send, write or read that returns true has started, and its token comes back through {@link AdapterEvents} at most once;
  * by a reset or close, exactly once. One that returns false or throws has not started. False means "poll or wait, then
  * try again": a queue is full, or the connection is still being made. Operations may take effect and finish in any
  * order, so wait for one before starting another that must follow it. A write may tear a word. Nothing moves, not even
@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  *
  * Anyone who can reach the data port can send messages, inserted or not. The sender of a message is not known, since
  * providers take a peer's word for its address: a message must carry its own proof. Memory is guarded by its key alone;
- * see {@link Limits#secretKeys}. Nothing is encrypted.
+ * see {@link AdapterLimits#secretKeys}. Nothing is encrypted.
  *
  * <p>Garbage and overlong messages are dropped. But libfabric has no limit on connections, and each costs a descriptor
  * until the stranger closes it. A message that is begun and never finished can hold a receive buffer as long. On verbs
@@ -56,9 +56,9 @@ public final class Adapter implements AutoCloseable {
 
     private final Libfabric library;
     private final Offer offer;
-    private final Events events;
+    private final AdapterEvents events;
     private final Provider provider;
-    private final Limits limits;
+    private final AdapterLimits limits;
     private final int prefixBytes;
     private final Arena arena;
     private final TransmitPool transmits;
@@ -72,7 +72,7 @@ public final class Adapter implements AutoCloseable {
     private boolean delivering;
     private boolean closed;
 
-    private Adapter(Libfabric library, Offer offer, Arena arena, FabricOptions options, Events events)
+    private Adapter(Libfabric library, Offer offer, Arena arena, AdapterOptions options, AdapterEvents events)
             throws IOException {
         this.library = library;
         this.offer = offer;
@@ -93,14 +93,14 @@ public final class Adapter implements AutoCloseable {
      *
      * @throws IOException if the library is missing, no provider fits the options, or the provider fails
      */
-    public static Adapter open(FabricOptions options, Events events) throws IOException {
+    public static Adapter open(AdapterOptions options, AdapterEvents events) throws IOException {
         Libfabric library = Libfabric.load();
         return open(library, new Discovery(library).choose(options), options, events);
     }
 
     /** Takes the offer over. */
     @SuppressWarnings("MustBeClosedChecker") // The adapter closes the arena.
-    static Adapter open(Libfabric library, Offer offer, FabricOptions options, Events events) throws IOException {
+    static Adapter open(Libfabric library, Offer offer, AdapterOptions options, AdapterEvents events) throws IOException {
         Arena arena = Arena.ofShared();
         Adapter adapter = null;
         try {
@@ -146,7 +146,7 @@ public final class Adapter implements AutoCloseable {
         return provider;
     }
 
-    public Limits limits() {
+    public AdapterLimits limits() {
         return limits;
     }
 
@@ -175,7 +175,7 @@ public final class Adapter implements AutoCloseable {
         return transmits.free();
     }
 
-    /** The operations whose tokens have not come back. None starts while it is at {@link Limits#operations}. */
+    /** The operations whose tokens have not come back. None starts while it is at {@link AdapterLimits#operations}. */
     public int queueLevel() {
         return inFlight.count();
     }
@@ -194,12 +194,12 @@ public final class Adapter implements AutoCloseable {
     }
 
     /** Lets {@link #register} share one registration among the operands inside a span that ask for this access. */
-    public KeptSpan keep(MemorySegment span, Access access) {
+    public CachedSpan keep(MemorySegment span, Access access) {
         life();
         return spans.keep(span, access);
     }
 
-    /** An empty list with room for {@link Limits#pieces}. */
+    /** An empty list with room for {@link AdapterLimits#pieces}. */
     public Pieces newPieces() {
         return new Pieces(limits.pieces());
     }

@@ -46,7 +46,7 @@ final class CompletionQueue {
     }
 
     /** Delivers at most one batch, and returns whether there was anything. */
-    boolean deliver(Events events) throws FabricException {
+    boolean deliver(AdapterEvents events) throws FabricException {
         if (next == end) {
             int count = (int) Native.call(read, queue, entries, BATCH);
             if (count == -Abi.FI_EAGAIN || count == 0) {
@@ -73,7 +73,7 @@ final class CompletionQueue {
         return true;
     }
 
-    private boolean deliverError(Events events) throws FabricException {
+    private boolean deliverError(AdapterEvents events) throws FabricException {
         long entry = error.fill((byte) 0).address();
         int count = (int) Native.call(Native.function(queue, FidCq.OPS, FiOpsCq.READERR), queue, entry, 0);
         if (count == -Abi.FI_EAGAIN) {

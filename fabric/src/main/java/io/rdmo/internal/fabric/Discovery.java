@@ -53,7 +53,7 @@ final class Discovery {
     }
 
     /** The caller frees the offer's {@code fi_info}. */
-    Offer choose(FabricOptions options) throws IOException {
+    Offer choose(AdapterOptions options) throws IOException {
         List<String> names = candidates(options);
         for (String name : names) {
             InetAddress address = name.equals("efa") ? null : options.address();
@@ -76,7 +76,7 @@ final class Discovery {
                 + "; it has " + present());
     }
 
-    static List<String> candidates(FabricOptions options) throws IOException {
+    static List<String> candidates(AdapterOptions options) throws IOException {
         String asked = options.provider();
         if (asked == null) {
             boolean isLoopback = options.address() != null && options.address().isLoopbackAddress();

@@ -72,7 +72,7 @@ final class Libfabric {
         // Over verbs it locks 2,048 buffers of this size for each endpoint. Both sides must agree.
         setDefault("FI_OFI_RXM_BUFFER_SIZE", "8192");
         // It cuts a message up to this long into such buffers. A rendezvous would never finish if the peer died.
-        setDefault("FI_OFI_RXM_SAR_LIMIT", Integer.toString(FabricOptions.MESSAGE_BYTES));
+        setDefault("FI_OFI_RXM_SAR_LIMIT", Integer.toString(AdapterOptions.MESSAGE_BYTES));
         // Enough of them wait to hold 32 such messages. Its default is 4,096.
         setDefault("FI_OFI_RXM_MSG_RX_SIZE", "256");
         // rxm sizes a completion queue for this many peers. A link has one, and Soft-RoCE refuses the default's size.

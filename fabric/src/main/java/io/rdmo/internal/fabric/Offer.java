@@ -79,11 +79,11 @@ record Offer(long info) {
         return wanted ? (int) getLong(getLong(info + FiInfo.EP_ATTR) + FiEpAttr.MSG_PREFIX_SIZE) : 0;
     }
 
-    Limits limits(FabricOptions options) {
+    AdapterLimits limits(AdapterOptions options) {
         long transmit = getLong(info + FiInfo.TX_ATTR);
         long transferBytes = getSize(getLong(info + FiInfo.EP_ATTR) + FiEpAttr.MAX_MSG_SIZE);
         int messageBytes = (int) Math.min(options.bufferBytes(), transferBytes);
-        return new Limits(
+        return new AdapterLimits(
                 messageBytes,
                 Math.clamp(getSize(transmit + FiTxAttr.INJECT_SIZE), 0, messageBytes),
                 transferBytes,

@@ -43,7 +43,7 @@ final class Port {
 
     private final Libfabric library;
     private final Offer offer;
-    private final Set<Window> windows = new HashSet<>();
+    private final Set<NativeRegistration> registrations = new HashSet<>();
     private long fabric;
     private long domain;
     private long queue;
@@ -184,7 +184,7 @@ final class Port {
         }
     }
 
-    Window register(MemorySegment memory, long access) throws FabricException {
+    NativeRegistration register(MemorySegment memory, long access) throws FabricException {
         long handle = registerWithFreshKey(memory, access);
         if (offer.needs(Abi.FI_MR_ENDPOINT)) {
             int result = bind(handle, endpoint, 0);
@@ -194,13 +194,13 @@ final class Port {
                 check(result, "fi_mr_enable");
             }
         }
-        Window window = new Window(this, handle, memory, offer.needs(Abi.FI_MR_VIRT_ADDR));
-        windows.add(window);
-        return window;
+        NativeRegistration registered = new NativeRegistration(this, handle, memory, offer.needs(Abi.FI_MR_VIRT_ADDR));
+        registrations.add(registered);
+        return registered;
     }
 
-    int deregister(Window window, long handle) {
-        windows.remove(window);
+    int deregister(NativeRegistration registered, long handle) {
+        registrations.remove(registered);
         return closeObject(handle);
     }
 
@@ -230,7 +230,7 @@ final class Port {
             throw new IllegalStateException(library.failure(-result, "closing " + offer.provider(), ""));
         }
         // With the endpoint gone, a failure here can only leak.
-        List.copyOf(windows).forEach(Window::release);
+        List.copyOf(registrations).forEach(NativeRegistration::release);
         closeObject(vector);
         closeObject(queue);
         closeObject(domain);

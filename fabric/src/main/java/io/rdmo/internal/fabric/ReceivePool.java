@@ -54,7 +54,7 @@ final class ReceivePool {
     }
 
     /** Delivers a completion, if its context is one of this pool's. */
-    void complete(long context, long flags, long length, Events events) {
+    void complete(long context, long flags, long length, AdapterEvents events) {
         int slot = slots.find(context);
         if (slot < 0) {
             return;

@@ -12,15 +12,15 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Registration extends Operand {
     private final MemorySegment bytes;
-    private final Window window;
+    private final NativeRegistration registered;
     private final long offset;
-    private final @Nullable KeptSpan span;
+    private final @Nullable CachedSpan span;
     private int inFlight;
     private boolean closed;
 
-    Registration(MemorySegment bytes, Window window, long offset, @Nullable KeptSpan span) {
+    Registration(MemorySegment bytes, NativeRegistration registered, long offset, @Nullable CachedSpan span) {
         this.bytes = bytes;
-        this.window = window;
+        this.registered = registered;
         this.offset = offset;
         this.span = span;
     }
@@ -32,17 +32,17 @@ public final class Registration extends Operand {
 
     /** What a peer calls the first byte; the others follow on. By provider, it is an offset or a virtual address. */
     public long remoteAddress() {
-        return window.remoteBase() + offset;
+        return registered.remoteBase() + offset;
     }
 
-    /** The key for a peer's writes and reads. Inside a {@link KeptSpan} it opens the whole span. */
+    /** The key for a peer's writes and reads. Inside a {@link CachedSpan} it opens the whole span. */
     public long key() {
-        return window.key();
+        return registered.key();
     }
 
     /** False once this, its span or its adapter is closed, or the adapter is reset. */
     public boolean isValid() {
-        return !closed && window.isOpen();
+        return !closed && registered.isOpen();
     }
 
     /**
@@ -60,19 +60,19 @@ public final class Registration extends Operand {
         }
         closed = true;
         if (span == null) {
-            window.close();
+            registered.close();
         } else {
-            span.leave(window);
+            span.leave(registered);
         }
     }
 
     @Override
     long descriptor(Port port) {
-        if (!isValid() || !window.port().equals(port) || !bytes.scope().isAlive()) {
+        if (!isValid() || !registered.port().equals(port) || !bytes.scope().isAlive()) {
             throw new IllegalStateException(
                     "the registration is closed, freed, from before a reset or another adapter's");
         }
-        return window.descriptor();
+        return registered.descriptor();
     }
 
     @Override

@@ -11,27 +11,27 @@ final class SpanCache {
     private final long mostBytes;
 
     /** Least recently used first. */
-    private final SequencedSet<KeptSpan> spans = new LinkedHashSet<>();
+    private final SequencedSet<CachedSpan> spans = new LinkedHashSet<>();
 
     SpanCache(int mostSpans, long mostBytes) {
         this.mostSpans = mostSpans;
         this.mostBytes = mostBytes;
     }
 
-    KeptSpan keep(MemorySegment memory, Access access) {
+    CachedSpan keep(MemorySegment memory, Access access) {
         access.check(memory);
-        KeptSpan span = new KeptSpan(this, memory, access);
+        CachedSpan span = new CachedSpan(this, memory, access);
         spans.add(span);
         return span;
     }
 
-    void remove(KeptSpan span) {
+    void remove(CachedSpan span) {
         spans.remove(span);
     }
 
     Registration register(Port port, MemorySegment operand, Access access) throws FabricException {
         access.check(operand);
-        KeptSpan span = find(operand, access);
+        CachedSpan span = find(operand, access);
         if (span == null) {
             return new Registration(operand, port.register(operand, access.flags(operand)), 0, null);
         }
@@ -39,8 +39,8 @@ final class SpanCache {
         return span.share(port, operand);
     }
 
-    private @Nullable KeptSpan find(MemorySegment operand, Access access) {
-        for (KeptSpan span : spans) {
+    private @Nullable CachedSpan find(MemorySegment operand, Access access) {
+        for (CachedSpan span : spans) {
             if (span.isFreed()) {
                 // Its owner broke the promise, and the same addresses may be other memory by now.
                 span.evict();
@@ -56,7 +56,7 @@ final class SpanCache {
         if (!fits(bytes, false)) {
             return false;
         }
-        for (KeptSpan span : spans) {
+        for (CachedSpan span : spans) {
             if (span.isRegistered() && span.isIdle() && !fits(bytes, true)) {
                 span.evict();
             }
@@ -67,7 +67,7 @@ final class SpanCache {
     private boolean fits(long bytes, boolean besideIdle) {
         int count = 1;
         long total = bytes;
-        for (KeptSpan span : spans) {
+        for (CachedSpan span : spans) {
             if (span.isRegistered() && (besideIdle || !span.isIdle())) {
                 count++;
                 total += span.bytes();

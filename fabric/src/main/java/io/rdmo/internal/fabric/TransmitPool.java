@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 final class TransmitPool {
     private final Block block;
     private final ArrayDeque<Buffer> free;
-    private @Nullable Window window;
+    private @Nullable NativeRegistration registered;
 
     TransmitPool(Arena arena, int buffers, int bufferBytes, int prefixBytes) {
         block = new Block(arena, buffers, bufferBytes, prefixBytes);
@@ -19,7 +19,7 @@ final class TransmitPool {
     }
 
     void attach(Port port) throws FabricException {
-        window = port.register(block.memory(), Abi.FI_SEND | Abi.FI_WRITE | Abi.FI_READ);
+        registered = port.register(block.memory(), Abi.FI_SEND | Abi.FI_WRITE | Abi.FI_READ);
     }
 
     @Nullable
@@ -40,9 +40,9 @@ final class TransmitPool {
     }
 
     long descriptor(Port port) {
-        if (window == null || !window.port().equals(port)) {
+        if (registered == null || !registered.port().equals(port)) {
             throw new IllegalArgumentException("the buffer is another adapter's");
         }
-        return window.descriptor();
+        return registered.descriptor();
     }
 }

@@ -1,11 +1,11 @@
 package io.rdmo.internal.link;
 
 import io.rdmo.internal.fabric.Adapter;
+import io.rdmo.internal.fabric.AdapterEvents;
+import io.rdmo.internal.fabric.AdapterOptions;
 import io.rdmo.internal.fabric.Buffer;
 import io.rdmo.internal.fabric.Door;
-import io.rdmo.internal.fabric.Events;
 import io.rdmo.internal.fabric.FabricException;
-import io.rdmo.internal.fabric.FabricOptions;
 import io.rdmo.internal.fabric.Peer;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -59,7 +59,7 @@ public final class Link implements AutoCloseable {
     private int transfers;
     private @Nullable IOException failure;
 
-    Link(Wire wire, FabricOptions options, long sentSecret) throws IOException {
+    Link(Wire wire, AdapterOptions options, long sentSecret) throws IOException {
         this.wire = wire;
         adapter = Adapter.open(options, new Ears());
         door = new Door(adapter);
@@ -288,7 +288,7 @@ public final class Link implements AutoCloseable {
         }
     }
 
-    private final class Ears implements Events {
+    private final class Ears implements AdapterEvents {
         @Override
         public void received(MemorySegment buffer, int length) {
             try {

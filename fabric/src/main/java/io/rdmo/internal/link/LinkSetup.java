@@ -1,6 +1,6 @@
 package io.rdmo.internal.link;
 
-import io.rdmo.internal.fabric.FabricOptions;
+import io.rdmo.internal.fabric.AdapterOptions;
 import io.rdmo.internal.fabric.Provider;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -170,8 +170,8 @@ public final class LinkSetup {
         return settings.address() != null ? settings.address() : wire.localAddress();
     }
 
-    private static FabricOptions options(LinkSettings settings, String provider, InetAddress address, Role role) {
-        return FabricOptions.at(address)
+    private static AdapterOptions options(LinkSettings settings, String provider, InetAddress address, Role role) {
+        return AdapterOptions.at(address)
                 .withProvider(provider)
                 .withDevice(settings.device())
                 .withBuffers(BUFFER_BYTES, role.receiveBuffers, role.transmitBuffers);

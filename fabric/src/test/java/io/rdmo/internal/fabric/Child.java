@@ -8,7 +8,7 @@ import java.lang.management.ManagementFactory;
 import java.util.List;
 
 /** What {@link ProcessTest} runs in a JVM of its own. */
-final class Child implements Events {
+final class Child implements AdapterEvents {
     private long events;
 
     public static void main(String[] arguments) throws Exception {

@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class DiscoveryTest {
-    private static final FabricOptions LOOPBACK = FabricOptions.at(InetAddress.ofLiteral("127.0.0.1"));
+    private static final AdapterOptions LOOPBACK = AdapterOptions.at(InetAddress.ofLiteral("127.0.0.1"));
 
     @BeforeEach
     void load() {
@@ -32,7 +32,7 @@ class DiscoveryTest {
 
     @Test
     void theBestComesFirstButLoopbackMeansTcp() throws IOException {
-        assertThat(Discovery.candidates(FabricOptions.at(null)))
+        assertThat(Discovery.candidates(AdapterOptions.at(null)))
                 .containsExactly("verbs;ofi_rxm", "efa", "tcp;ofi_rxm", "tcp");
         assertThat(Discovery.candidates(LOOPBACK)).containsExactly("tcp;ofi_rxm", "tcp");
         assertThat(Discovery.candidates(LOOPBACK.withProvider("verbs"))).containsExactly("verbs;ofi_rxm");
@@ -59,7 +59,7 @@ class DiscoveryTest {
     @Test
     void itListensOnTheAddressAskedForAndNoOther() throws IOException {
         InetAddress asked = InetAddress.ofLiteral("127.0.0.2");
-        try (Adapter adapter = Adapter.open(FabricOptions.at(asked), new Node())) {
+        try (Adapter adapter = Adapter.open(AdapterOptions.at(asked), new Node())) {
             assertThat(Arrays.copyOfRange(adapter.address(), 4, 8)).isEqualTo(asked.getAddress());
             int port = Short.toUnsignedInt(ByteBuffer.wrap(adapter.address()).getShort(2));
             // A listener on the wildcard would make this fail.
@@ -78,7 +78,7 @@ class DiscoveryTest {
 
     @Test
     void theWildcardAndEmptyPoolsAreRefused() {
-        assertThatThrownBy(() -> FabricOptions.at(InetAddress.ofLiteral("0.0.0.0")))
+        assertThatThrownBy(() -> AdapterOptions.at(InetAddress.ofLiteral("0.0.0.0")))
                 .hasMessageContaining("wildcard");
         assertThatThrownBy(() -> LOOPBACK.withBuffers(1024, 0, 1)).hasMessageContaining("receiveBuffers is 0");
     }

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 class MessagesTest extends Network {
     @Test
     void messagesOfEverySizeArriveWhole() {
-        Limits limits = near.adapter.limits();
+        AdapterLimits limits = near.adapter.limits();
         for (int length :
                 new int[] {1, limits.injectBytes(), limits.injectBytes() + 1, 20_000, limits.messageBytes()}) {
             deliver(near, toFar, far, pattern(length));

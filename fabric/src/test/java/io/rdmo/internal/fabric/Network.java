@@ -46,11 +46,11 @@ abstract class Network {
         arena.close();
     }
 
-    Node open(FabricOptions options) throws IOException {
+    Node open(AdapterOptions options) throws IOException {
         return open(options, _ -> {});
     }
 
-    Node open(FabricOptions options, Consumer<Offer> change) throws IOException {
+    Node open(AdapterOptions options, Consumer<Offer> change) throws IOException {
         Offer offer = new Discovery(Libfabric.load()).choose(options);
         change.accept(offer);
         Node node = new Node();

@@ -12,10 +12,10 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /** An adapter, and a record of its events. */
-final class Node implements Events {
+final class Node implements AdapterEvents {
     static final String PROVIDER = System.getProperty("rdmo.test.provider", "tcp;ofi_rxm");
     static final InetAddress ADDRESS = InetAddress.ofLiteral(System.getProperty("rdmo.test.address", "127.0.0.1"));
-    static final FabricOptions OPTIONS = FabricOptions.at(ADDRESS).withProvider(PROVIDER);
+    static final AdapterOptions OPTIONS = AdapterOptions.at(ADDRESS).withProvider(PROVIDER);
 
     final List<byte[]> received = new ArrayList<>();
     final List<Long> completed = new ArrayList<>();

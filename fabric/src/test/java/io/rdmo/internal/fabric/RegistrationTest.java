@@ -66,7 +66,7 @@ class RegistrationTest extends Network {
     @Test
     void closingASpanInvalidatesItsKeyAndItsOperands() throws IOException {
         MemorySegment memory = filled(4096);
-        KeptSpan span = far.adapter.keep(memory, Access.REMOTE_READ);
+        CachedSpan span = far.adapter.keep(memory, Access.REMOTE_READ);
         Registration operand = far.adapter.register(memory.asSlice(8, 8), Access.REMOTE_READ);
         span.close();
         span.close();
@@ -120,7 +120,7 @@ class RegistrationTest extends Network {
     @Test
     void memoryInFlightCannotBeDeregistered() throws IOException {
         MemorySegment memory = filled(64);
-        KeptSpan span = near.adapter.keep(memory, Access.LOCAL);
+        CachedSpan span = near.adapter.keep(memory, Access.LOCAL);
         Registration source = near.adapter.register(memory, Access.LOCAL);
         Registration target = far.adapter.register(arena.allocate(64), Access.REMOTE_READ_WRITE);
         long write =

@@ -2,10 +2,10 @@ package io.rdmo.it.bench;
 
 import io.rdmo.internal.fabric.Access;
 import io.rdmo.internal.fabric.Adapter;
+import io.rdmo.internal.fabric.AdapterEvents;
+import io.rdmo.internal.fabric.AdapterOptions;
 import io.rdmo.internal.fabric.Buffer;
-import io.rdmo.internal.fabric.Events;
 import io.rdmo.internal.fabric.FabricException;
-import io.rdmo.internal.fabric.FabricOptions;
 import io.rdmo.internal.fabric.Peer;
 import io.rdmo.internal.fabric.Registration;
 import io.rdmo.internal.link.Message;
@@ -19,7 +19,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One of two processes that use libfabric with nothing on top, and poll it without rest. They meet through files. */
-final class BareFabric implements Events, AutoCloseable {
+final class BareFabric implements AdapterEvents, AutoCloseable {
     final Adapter adapter;
     final Registration memory;
     final MemorySegment last;
@@ -29,7 +29,7 @@ final class BareFabric implements Events, AutoCloseable {
 
     BareFabric(Path directory, String name, MemorySegment own) throws IOException {
         this.directory = directory;
-        adapter = Adapter.open(FabricOptions.at(InetAddress.ofLiteral(Programs.LOOPBACK)), this);
+        adapter = Adapter.open(AdapterOptions.at(InetAddress.ofLiteral(Programs.LOOPBACK)), this);
         memory = adapter.register(own, Access.REMOTE_READ_WRITE);
         last = Arena.ofAuto().allocate(adapter.limits().messageBytes());
         Files.write(

@@ -4,7 +4,7 @@ import io.rdmo.internal.fabric.Abi.FidMr;
 import java.lang.foreign.MemorySegment;
 
 /** A {@code fid_mr}: memory as libfabric knows it. It ends with its port at the latest. */
-final class Window {
+final class NativeRegistration {
     private final Port port;
     private final long handle;
     private final long descriptor;
@@ -16,7 +16,7 @@ final class Window {
 
     private boolean open = true;
 
-    Window(Port port, long handle, MemorySegment memory, boolean isVirtual) {
+    NativeRegistration(Port port, long handle, MemorySegment memory, boolean isVirtual) {
         this.port = port;
         this.handle = handle;
         this.memory = memory;

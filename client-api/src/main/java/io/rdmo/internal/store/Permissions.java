@@ -12,7 +12,7 @@ import java.nio.file.attribute.PosixFilePermissions;
  * Who may use what rdmo makes: its maker alone, or also its group if it is made in a directory that is setgid and that
  * the group may write. The umask has no say, since one user's must not lock another out.
  */
-final class Access {
+final class Permissions {
     static final FileAttribute<?> PRIVATE_DIRECTORY = permissions("rwx------");
     static final FileAttribute<?> PRIVATE_FILE = permissions("rw-------");
 
@@ -21,7 +21,7 @@ final class Access {
     private static final int SHARED_DIRECTORY = 02770;
     private static final int SHARED_FILE = 0660;
 
-    private Access() {}
+    private Permissions() {}
 
     private static FileAttribute<?> permissions(String text) {
         return PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(text));

@@ -6,7 +6,7 @@ import java.lang.foreign.MemorySegment;
  * Hears what an {@link Adapter} has done, on its thread. A method may start operations, but not poll, wait, reset or
  * close. If one throws, its event counts as delivered and the rest come with the next poll.
  */
-public interface Events {
+public interface AdapterEvents {
     /** A message from anyone at all: the first {@code length} bytes of a buffer that is reused after this call. */
     void received(MemorySegment buffer, int length);
 

@@ -17,10 +17,10 @@ import org.jspecify.annotations.Nullable;
  * @param receiveBuffers how many buffers wait for messages
  * @param transmitBuffers how many buffers can be claimed or in flight
  * @param operations how many sends, writes and reads can be in flight, if the provider's queue is as long
- * @param keptSpans how many {@link KeptSpan}s stay registered
+ * @param keptSpans how many {@link CachedSpan}s stay registered
  * @param keptBytes how many bytes they may cover together
  */
-public record FabricOptions(
+public record AdapterOptions(
         @Nullable String provider,
         @Nullable String device,
         @Nullable InetAddress address,
@@ -35,7 +35,7 @@ public record FabricOptions(
     /** The longest message that rxm is set to send without a rendezvous. */
     static final int MESSAGE_BYTES = 64 << 10;
 
-    public FabricOptions {
+    public AdapterOptions {
         if (address != null && address.isAnyLocalAddress()) {
             throw new IllegalArgumentException("peers cannot reach the wildcard " + address.getHostAddress()
                     + ": give the address of one interface");
@@ -56,12 +56,12 @@ public record FabricOptions(
     }
 
     /** The defaults, whose two pools take 4 MiB of locked memory together. */
-    public static FabricOptions at(@Nullable InetAddress address) {
-        return new FabricOptions(null, null, address, 0, MESSAGE_BYTES, 32, 32, 1024, 64, 1L << 30);
+    public static AdapterOptions at(@Nullable InetAddress address) {
+        return new AdapterOptions(null, null, address, 0, MESSAGE_BYTES, 32, 32, 1024, 64, 1L << 30);
     }
 
-    public FabricOptions withProvider(@Nullable String provider) {
-        return new FabricOptions(
+    public AdapterOptions withProvider(@Nullable String provider) {
+        return new AdapterOptions(
                 provider,
                 device,
                 address,
@@ -74,8 +74,8 @@ public record FabricOptions(
                 keptBytes);
     }
 
-    public FabricOptions withDevice(@Nullable String device) {
-        return new FabricOptions(
+    public AdapterOptions withDevice(@Nullable String device) {
+        return new AdapterOptions(
                 provider,
                 device,
                 address,
@@ -88,8 +88,8 @@ public record FabricOptions(
                 keptBytes);
     }
 
-    public FabricOptions withPort(int port) {
-        return new FabricOptions(
+    public AdapterOptions withPort(int port) {
+        return new AdapterOptions(
                 provider,
                 device,
                 address,
@@ -102,8 +102,8 @@ public record FabricOptions(
                 keptBytes);
     }
 
-    public FabricOptions withBuffers(int bufferBytes, int receiveBuffers, int transmitBuffers) {
-        return new FabricOptions(
+    public AdapterOptions withBuffers(int bufferBytes, int receiveBuffers, int transmitBuffers) {
+        return new AdapterOptions(
                 provider,
                 device,
                 address,
@@ -116,8 +116,8 @@ public record FabricOptions(
                 keptBytes);
     }
 
-    public FabricOptions withOperations(int operations) {
-        return new FabricOptions(
+    public AdapterOptions withOperations(int operations) {
+        return new AdapterOptions(
                 provider,
                 device,
                 address,
@@ -130,8 +130,8 @@ public record FabricOptions(
                 keptBytes);
     }
 
-    public FabricOptions withKept(int keptSpans, long keptBytes) {
-        return new FabricOptions(
+    public AdapterOptions withKept(int keptSpans, long keptBytes) {
+        return new AdapterOptions(
                 provider,
                 device,
                 address,

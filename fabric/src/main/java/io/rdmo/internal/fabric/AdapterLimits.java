@@ -11,7 +11,7 @@ package io.rdmo.internal.fabric;
  * @param receiveBuffers how many buffers wait for messages
  * @param secretKeys whether keys are 64 random bits. If not, the device picks them and they can be guessed.
  */
-public record Limits(
+public record AdapterLimits(
         int messageBytes,
         int injectBytes,
         long transferBytes,

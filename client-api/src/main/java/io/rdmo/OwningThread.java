@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * giving it up also hands the endpoint's plain fields from each thread to the next.
  */
 @SuppressWarnings("ReferenceEquality")
-final class Owner {
+final class OwningThread {
     private static final Object ENDED = new Object();
 
     private final String endpoint;
@@ -19,7 +19,7 @@ final class Owner {
     /** The thread whose batch is open. Only that thread stores itself here, so no other can mistake it. */
     private @Nullable Thread holder;
 
-    Owner(String endpoint) {
+    OwningThread(String endpoint) {
         this.endpoint = endpoint;
     }
 

@@ -8,15 +8,15 @@ import org.jspecify.annotations.Nullable;
  * inside it share one registration, made at first use and again after an eviction or a reset. So a key that was given
  * to a peer may open the whole span until the handle is closed. It belongs to its adapter's thread.
  */
-public final class KeptSpan implements AutoCloseable {
+public final class CachedSpan implements AutoCloseable {
     private final SpanCache cache;
     private final MemorySegment memory;
     private final Access access;
-    private @Nullable Window window;
+    private @Nullable NativeRegistration registered;
     private int users;
     private int inFlight;
 
-    KeptSpan(SpanCache cache, MemorySegment memory, Access access) {
+    CachedSpan(SpanCache cache, MemorySegment memory, Access access) {
         this.cache = cache;
         this.memory = memory;
         this.access = access;
@@ -51,7 +51,7 @@ public final class KeptSpan implements AutoCloseable {
     }
 
     boolean isRegistered() {
-        return window != null && window.isOpen();
+        return registered != null && registered.isOpen();
     }
 
     boolean isIdle() {
@@ -63,16 +63,16 @@ public final class KeptSpan implements AutoCloseable {
     }
 
     Registration share(Port port, MemorySegment operand) throws FabricException {
-        if (window == null || !window.isOpen()) {
-            window = port.register(memory, access.flags(memory));
+        if (registered == null || !registered.isOpen()) {
+            registered = port.register(memory, access.flags(memory));
             users = 0;
         }
         users++;
-        return new Registration(operand, window, operand.address() - memory.address(), this);
+        return new Registration(operand, registered, operand.address() - memory.address(), this);
     }
 
-    void leave(Window used) {
-        if (used.equals(window)) {
+    void leave(NativeRegistration used) {
+        if (used.equals(registered)) {
             users--;
         }
     }
@@ -82,9 +82,9 @@ public final class KeptSpan implements AutoCloseable {
     }
 
     void evict() {
-        if (window != null) {
-            window.close();
-            window = null;
+        if (registered != null) {
+            registered.close();
+            registered = null;
         }
     }
 }

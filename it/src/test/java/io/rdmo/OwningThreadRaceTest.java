@@ -7,8 +7,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Two threads fight over an endpoint, whose plain fields are these. */
-class OwnerRaceTest {
-    private final Owner owner = new Owner("endpoint");
+class OwningThreadRaceTest {
+    private final OwningThread owner = new OwningThread("endpoint");
     private long turns;
     private long handOvers;
     private Thread last;
