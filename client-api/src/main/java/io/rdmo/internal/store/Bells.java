@@ -59,7 +59,7 @@ public final class Bells {
         supervisor.ring();
     }
 
-    public long workerPid() {
+    long workerPid() {
         return Atomics.acquireLong(bytes, WORKER_PID);
     }
 

@@ -198,7 +198,7 @@ public final class Counters implements AutoCloseable {
         Atomics.releaseInt(bytes, OPEN, open ? 1 : 0);
     }
 
-    public long writerPid() {
+    long writerPid() {
         return Atomics.acquireLong(bytes, WRITER_PID);
     }
 

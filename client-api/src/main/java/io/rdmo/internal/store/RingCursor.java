@@ -34,7 +34,7 @@ public final class RingCursor {
     }
 
     /** Goes to the ring's head. */
-    public void rewind() throws IOException {
+    void rewind() throws IOException {
         long head = ring.head();
         if (head < 0 || head % Long.BYTES != 0 || head > ring.tail()) {
             throw ring.damage("its head is " + head + " and its tail " + ring.tail());

@@ -84,7 +84,7 @@ public final class RingFile implements AutoCloseable {
         Atomics.releaseLong(bytes, RingLayout.HEAD, position);
     }
 
-    public Signal signal() {
+    Signal signal() {
         return signal;
     }
 

@@ -100,7 +100,8 @@ public final class Adapter implements AutoCloseable {
 
     /** Takes the offer over. */
     @SuppressWarnings("MustBeClosedChecker") // The adapter closes the arena.
-    static Adapter open(Libfabric library, Offer offer, AdapterOptions options, AdapterEvents events) throws IOException {
+    static Adapter open(Libfabric library, Offer offer, AdapterOptions options, AdapterEvents events)
+            throws IOException {
         Arena arena = Arena.ofShared();
         Adapter adapter = null;
         try {
@@ -181,7 +182,7 @@ public final class Adapter implements AutoCloseable {
     }
 
     /** How many messages the provider reported as too long for a buffer, or as cut short. */
-    public long droppedMessages() {
+    long droppedMessages() {
         return receives.dropped();
     }
 

@@ -88,49 +88,7 @@ public record AdapterOptions(
                 keptBytes);
     }
 
-    public AdapterOptions withPort(int port) {
-        return new AdapterOptions(
-                provider,
-                device,
-                address,
-                port,
-                bufferBytes,
-                receiveBuffers,
-                transmitBuffers,
-                operations,
-                keptSpans,
-                keptBytes);
-    }
-
     public AdapterOptions withBuffers(int bufferBytes, int receiveBuffers, int transmitBuffers) {
-        return new AdapterOptions(
-                provider,
-                device,
-                address,
-                port,
-                bufferBytes,
-                receiveBuffers,
-                transmitBuffers,
-                operations,
-                keptSpans,
-                keptBytes);
-    }
-
-    public AdapterOptions withOperations(int operations) {
-        return new AdapterOptions(
-                provider,
-                device,
-                address,
-                port,
-                bufferBytes,
-                receiveBuffers,
-                transmitBuffers,
-                operations,
-                keptSpans,
-                keptBytes);
-    }
-
-    public AdapterOptions withKept(int keptSpans, long keptBytes) {
         return new AdapterOptions(
                 provider,
                 device,

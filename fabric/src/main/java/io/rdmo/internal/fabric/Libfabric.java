@@ -142,6 +142,6 @@ final class Libfabric {
         if (code == Abi.FI_ENOMEM) {
             message += "; RDMA devices need locked memory, so check ulimit -l";
         }
-        return new FabricException(message, code);
+        return new FabricException(message);
     }
 }

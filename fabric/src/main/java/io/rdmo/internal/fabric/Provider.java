@@ -23,15 +23,6 @@ public record Provider(String name, String device, @Nullable InetAddress address
     }
 
     /**
-     * The loaded library's version, such as {@code 1.17}.
-     *
-     * @throws IOException if libfabric is missing
-     */
-    public static String libraryVersion() throws IOException {
-        return Libfabric.load().version();
-    }
-
-    /**
      * Whether a device does the writes, with no help from the peer's process. It writes an aligned word whole. But rxm
      * grants {@code FI_DELIVERY_COMPLETE} and verbs does not keep it: a write is known to be in the peer's memory only
      * once a read that was started after it has completed.

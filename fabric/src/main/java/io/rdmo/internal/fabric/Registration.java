@@ -41,7 +41,7 @@ public final class Registration extends Operand {
     }
 
     /** False once this, its span or its adapter is closed, or the adapter is reset. */
-    public boolean isValid() {
+    boolean isValid() {
         return !closed && registered.isOpen();
     }
 

@@ -20,7 +20,7 @@ public final class ByteQueue {
     }
 
     /** The same bytes, for a checksum. */
-    public ByteBuffer view() {
+    ByteBuffer view() {
         return buffer.view();
     }
 
@@ -35,7 +35,7 @@ public final class ByteQueue {
     }
 
     /** Adds that many bytes for the caller to fill, and returns their place. */
-    public int extend(int length) {
+    int extend(int length) {
         // Moving no more than has left keeps the cost of a byte constant.
         if (end + length > bytes().byteSize() && start >= size()) {
             MemorySegment.copy(bytes(), start, bytes(), 0, size());

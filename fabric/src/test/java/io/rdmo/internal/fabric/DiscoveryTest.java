@@ -27,7 +27,7 @@ class DiscoveryTest {
                 .contains(new Provider("tcp;ofi_rxm", "lo", LOOPBACK.address()))
                 .doesNotHaveDuplicates()
                 .allSatisfy(provider -> assertThat(provider.name()).matches("(verbs|tcp)(;ofi_rxm)?|efa"));
-        assertThat(Provider.libraryVersion()).matches("\\d+\\.\\d+");
+        assertThat(Libfabric.load().version()).matches("\\d+\\.\\d+");
     }
 
     @Test
@@ -70,7 +70,7 @@ class DiscoveryTest {
     @Test
     void aPortInUseIsReportedInLibfabricsWords() throws IOException {
         try (ServerSocket taken = new ServerSocket(0, 1, LOOPBACK.address())) {
-            assertThatThrownBy(() -> Adapter.open(LOOPBACK.withPort(taken.getLocalPort()), new Node()))
+            assertThatThrownBy(() -> Adapter.open(Node.onPort(LOOPBACK, taken.getLocalPort()), new Node()))
                     .isInstanceOf(FabricException.class)
                     .hasMessageContainingAll("127.0.0.1", "Address already in use");
         }

@@ -86,7 +86,7 @@ class FailuresTest extends Network {
     @Test
     void aPeerThatComesBackAtItsAddressIsReachedAgain() throws IOException {
         reach(near, toFar, far);
-        AdapterOptions samePort = Node.OPTIONS.withPort(port(far));
+        AdapterOptions samePort = Node.onPort(Node.OPTIONS, port(far));
         close(far);
         Node reborn = open(samePort);
         reach(near, toFar, reborn);

@@ -50,7 +50,7 @@ class MessagesTest extends Network {
 
     @Test
     void aFullQueueAndAnEmptyPoolPushBack() throws IOException {
-        Node narrow = open(Node.OPTIONS.withOperations(2).withBuffers(1024, 4, 1));
+        Node narrow = open(Node.withOperations(2).withBuffers(1024, 4, 1));
         Peer peer = narrow.insert(far);
         reach(narrow, peer, far);
         Buffer only = narrow.adapter.claim();

@@ -102,10 +102,9 @@ class TransfersTest extends Network {
         }
         assertThat(run(near, token -> near.adapter.write(toFar, source, 0, at, key, 64, token)))
                 .isFalse();
-        assertThat(near.failed.values()).singleElement().satisfies(cause -> {
-            assertThat(cause.code()).isPositive();
-            assertThat(cause).hasMessageMatching("a fabric operation failed: \\w.*");
-        });
+        assertThat(near.failed.values())
+                .singleElement()
+                .satisfies(cause -> assertThat(cause).hasMessageMatching("a fabric operation failed: \\w.*"));
         assertThat(bytes(memory)).containsOnly(0);
 
         if (!Node.PROVIDER.startsWith("tcp")) {

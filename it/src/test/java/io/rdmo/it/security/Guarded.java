@@ -56,7 +56,7 @@ abstract class Guarded {
     @BeforeEach
     void needLibfabric() {
         try {
-            Provider.libraryVersion();
+            Provider.present();
         } catch (IOException missing) {
             Needs.require(false, "libfabric");
         }

@@ -103,10 +103,6 @@ public final class ScatterWriter {
         batch.add(op.code(), bytes, end - length(), length(), payloadBytes());
     }
 
-    public int count() {
-        return count;
-    }
-
     public int length() {
         return guardRegion == 0 ? end - ENTRY_HEADER_BYTES : end;
     }

@@ -18,9 +18,6 @@ public record Filter(
         @Nullable Range range,
         long sinceMillis,
         long beforeMillis) {
-    public static final Filter NONE =
-            new Filter(Set.of(), Set.of(), Set.of(), null, null, Long.MIN_VALUE, Long.MAX_VALUE);
-
     boolean allowsEndpoint(String name) {
         return endpoints.isEmpty() || endpoints.contains(name);
     }

@@ -119,7 +119,7 @@ public final class History implements Recording, AutoCloseable {
     }
 
     /** The region that has or had that generation. */
-    public Optional<StoredRegion> region(int generation) {
+    Optional<StoredRegion> region(int generation) {
         try {
             return target.catalogue().recall(generation);
         } catch (IOException e) {

@@ -64,7 +64,7 @@ public final class Replay {
     }
 
     /** Lets go of an image whose place another has taken. */
-    public void discard(int generation) {
+    void discard(int generation) {
         images.remove(generation);
     }
 

@@ -50,11 +50,6 @@ final class Walk {
         }
     }
 
-    /** The position of the last entry passed. */
-    long position() {
-        return position;
-    }
-
     /** Moves an endpoint's progress to where the groups so far have left it, if any has named it. */
     void update(long endpoint, Progress progress) {
         Standing standing = endpoints.get(endpoint);

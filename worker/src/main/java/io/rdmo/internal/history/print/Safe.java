@@ -46,7 +46,7 @@ public final class Safe {
     }
 
     /** Adds any text as a JSON string. */
-    public static StringBuilder quote(String text, StringBuilder out) {
+    static StringBuilder quote(String text, StringBuilder out) {
         out.append('"');
         for (int at = 0, c; at < text.length(); at += Character.charCount(c)) {
             c = text.codePointAt(at);
