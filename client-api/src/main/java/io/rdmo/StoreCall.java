@@ -1,6 +1,6 @@
 package io.rdmo;
 
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.util.concurrent.TimeoutException;
 
@@ -20,7 +20,7 @@ interface StoreCall<T> {
         } catch (IOException e) {
             throw new UnavailableException(e);
         } catch (TimeoutException e) {
-            throw new PendingException(Disk.explain(e), e);
+            throw new PendingException(Failures.explain(e), e);
         }
     }
 

@@ -2,7 +2,7 @@ package io.rdmo;
 
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.site.Outlet;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -111,7 +111,7 @@ final class Stream {
             outlet.reserve(length);
             return spentNanos;
         } catch (IOException e) {
-            throw new UnavailableException(new IOException("nothing was enqueued: " + Disk.explain(e), e));
+            throw new UnavailableException(new IOException("nothing was enqueued: " + Failures.explain(e), e));
         }
     }
 

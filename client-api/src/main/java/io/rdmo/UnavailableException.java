@@ -1,6 +1,6 @@
 package io.rdmo;
 
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 
 /**
@@ -13,6 +13,6 @@ public final class UnavailableException extends RdmoException {
     }
 
     UnavailableException(IOException cause) {
-        super(Disk.explain(cause), cause);
+        super(Failures.explain(cause), cause);
     }
 }

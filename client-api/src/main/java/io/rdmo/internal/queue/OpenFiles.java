@@ -1,6 +1,6 @@
 package io.rdmo.internal.queue;
 
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -42,7 +42,7 @@ final class OpenFiles implements AutoCloseable {
             opening = null;
             if (mapped.isCompletedExceptionally()) {
                 Throwable cause = mapped.exceptionNow();
-                throw cause instanceof IOException failure ? failure : new IOException(Disk.explain(cause), cause);
+                throw cause instanceof IOException failure ? failure : new IOException(Failures.explain(cause), cause);
             }
             current = mapped.resultNow();
         }

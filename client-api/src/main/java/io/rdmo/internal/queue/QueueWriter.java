@@ -7,6 +7,7 @@ import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Counters.Tail;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Position;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -109,7 +110,7 @@ public final class QueueWriter implements AutoCloseable {
             return appender;
         } catch (IOException | RuntimeException | InternalError e) {
             abandon();
-            throw new IOException("cannot start a file in " + directory + ": " + Disk.explain(e), e);
+            throw new IOException("cannot start a file in " + directory + ": " + Failures.explain(e), e);
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();

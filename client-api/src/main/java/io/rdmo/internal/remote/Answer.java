@@ -2,7 +2,7 @@ package io.rdmo.internal.remote;
 
 import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.Message;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.util.concurrent.TimeoutException;
 
@@ -25,12 +25,12 @@ public final class Answer {
             case TimeoutException _ -> PENDING;
             default -> UNAVAILABLE;
         };
-        return new Message().put(kind).put(Disk.explain(failure));
+        return new Message().put(kind).put(Failures.explain(failure));
     }
 
     /** For a failure that may pass, after which the asker tries again. */
     public static Message notYet(IOException failure) {
-        return new Message().put(PENDING).put(Disk.explain(failure));
+        return new Message().put(PENDING).put(Failures.explain(failure));
     }
 
     /** Returns the answer, at what was asked for, or throws what the worker caught. */

@@ -7,7 +7,7 @@ import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Wire;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -77,7 +77,7 @@ final class Caller implements AutoCloseable {
             answer = wire.receive(Wire.MAX_MESSAGE_BYTES, deadline);
         } catch (IOException e) {
             wire.close();
-            throw new IOException("no answer came from " + this + ", which may have acted: " + Disk.explain(e), e);
+            throw new IOException("no answer came from " + this + ", which may have acted: " + Failures.explain(e), e);
         }
         if (!spare.compareAndSet(null, new Spare(wire, Deadline.after(Call.IDLE.dividedBy(2))))) {
             wire.close();
@@ -124,7 +124,7 @@ final class Caller implements AutoCloseable {
     }
 
     String unreachable(Exception cause) {
-        return (cause instanceof Denied ? "cannot use " : "cannot reach ") + this + ": " + Disk.explain(cause);
+        return (cause instanceof Denied ? "cannot use " : "cannot reach ") + this + ": " + Failures.explain(cause);
     }
 
     @Override

@@ -19,7 +19,7 @@ import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.site.TargetSite;
 import io.rdmo.internal.store.Catalogue;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Home;
 import io.rdmo.internal.store.OwnMemory;
 import io.rdmo.internal.store.RingHeader;
@@ -139,7 +139,7 @@ public final class Exposer implements AutoCloseable {
                 link = offerAgain();
             }
         } catch (Denied | RuntimeException | InternalError e) {
-            ending = Disk.explain(e);
+            ending = Failures.explain(e);
         }
         if (ending != null) {
             markDropped();
@@ -157,7 +157,7 @@ public final class Exposer implements AutoCloseable {
         } catch (Denied e) {
             throw e;
         } catch (IOException e) {
-            news.accept("lost " + caller + ": " + Disk.explain(e));
+            news.accept("lost " + caller + ": " + Failures.explain(e));
             return true;
         }
     }

@@ -54,7 +54,7 @@ public record Offering(
                 from.number(),
                 from.text(),
                 from.number(),
-                Call.kind(from),
+                Fields.kind(from),
                 Path.of(from.text()),
                 new Home(from.number(), from.number(), process(from)),
                 from.number(),

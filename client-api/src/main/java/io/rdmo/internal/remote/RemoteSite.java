@@ -45,7 +45,7 @@ public final class RemoteSite implements Site {
 
     @Override
     public List<String> targetNames() throws IOException {
-        return Call.names(caller.ask(Call.TARGETS.ask("", 0)));
+        return Fields.names(caller.ask(Call.TARGETS.ask("", 0)));
     }
 
     @Override

@@ -50,7 +50,7 @@ public final class RemoteTarget implements TargetSite {
     }
 
     private StoredRegion region(Message answer) throws IOException {
-        StoredRegion region = Call.region(answer, caller.worker);
+        StoredRegion region = Fields.region(answer, caller.worker);
         if (regionNames.size() < MAX_REMEMBERED_NAMES) {
             regionNames.put(region.generation(), region.name());
         }
@@ -202,7 +202,7 @@ public final class RemoteTarget implements TargetSite {
 
     @Override
     public List<String> endpoints() throws IOException {
-        return Call.names(caller.ask(question(Call.ENDPOINTS)));
+        return Fields.names(caller.ask(question(Call.ENDPOINTS)));
     }
 
     @Override

@@ -31,7 +31,7 @@ public final class StatusAnswer {
         putList(to, status.gaps(), StatusAnswer::putGap);
         putList(to, status.endpoints(), StatusAnswer::putEndpoint);
         putList(to, status.ownRings(), StatusAnswer::putRing);
-        putList(to, status.exposed(), Call::put);
+        putList(to, status.exposed(), Fields::put);
         putOptional(to, status.catalogueError(), Message::put);
     }
 
@@ -42,7 +42,7 @@ public final class StatusAnswer {
                 list(from, StatusAnswer::gap),
                 list(from, StatusAnswer::endpoint),
                 list(from, StatusAnswer::ring),
-                list(from, message -> Call.region(message, worker)),
+                list(from, message -> Fields.region(message, worker)),
                 optional(from, Message::text));
     }
 

@@ -4,8 +4,8 @@ import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.store.Counters;
-import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +32,7 @@ public sealed interface EndpointStatus {
                     endpoint.obstacle(counters).orElse(null),
                     GapStatus.read(endpoint.gaps()));
         } catch (IOException | IllegalArgumentException e) {
-            return new Damaged(endpoint.name(), Disk.explain(e));
+            return new Damaged(endpoint.name(), Failures.explain(e));
         }
     }
 

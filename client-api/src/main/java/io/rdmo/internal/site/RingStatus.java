@@ -1,6 +1,6 @@
 package io.rdmo.internal.site;
 
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
@@ -13,7 +13,7 @@ public sealed interface RingStatus {
         try (RingFile ring = new RingFile(region)) {
             return new Sound(region.name(), ring.heldBytes(), ring.capacity(), ring.hasReader());
         } catch (IOException e) {
-            return new Damaged(region.name(), Disk.explain(e));
+            return new Damaged(region.name(), Failures.explain(e));
         }
     }
 

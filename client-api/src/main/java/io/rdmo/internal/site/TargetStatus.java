@@ -1,7 +1,7 @@
 package io.rdmo.internal.site;
 
 import io.rdmo.internal.store.Control;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
@@ -37,7 +37,7 @@ public record TargetStatus(
             regions = target.catalogue().list();
         } catch (IOException damaged) {
             // The rest of the status is wanted most when something is damaged.
-            catalogueError = Disk.explain(damaged);
+            catalogueError = Failures.explain(damaged);
         }
         Control control = target.control();
         return new TargetStatus(

@@ -3,8 +3,8 @@ package io.rdmo.internal.site;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.store.Counters;
-import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 
 /** What an endpoint's one writer holds, be that a client on this host or the worker on behalf of a remote one. */
@@ -69,7 +69,7 @@ public record Writer(EndpointStore store, LockFile lock, Counters counters, Queu
         try {
             return store.obstacle(counters).orElse("the worker has reached request " + counters.appliedSequence());
         } catch (IOException e) {
-            return Disk.explain(e);
+            return Failures.explain(e);
         }
     }
 

@@ -10,7 +10,7 @@ public final class Damage extends IOException {
 
     /** Any failure's message, with the way out if it is damage. */
     public static String explain(Throwable failure) {
-        return Disk.explain(failure)
+        return Failures.explain(failure)
                 + (failure instanceof Damage ? "; restore the file, or run rdmo resume --skip-damage" : "");
     }
 }

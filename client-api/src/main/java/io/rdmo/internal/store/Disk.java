@@ -7,14 +7,11 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileChannel.MapMode;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.HexFormat;
@@ -156,22 +153,5 @@ public final class Disk {
     public static Path hiddenSibling(Path path) {
         return path.resolveSibling(
                 HIDDEN + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong()));
-    }
-
-    /** An exception's message with its cause in words, which several of the JDK's leave to their class. */
-    public static String explain(Throwable failure) {
-        String message = failure.getMessage();
-        if (failure instanceof FileSystemException file && file.getReason() == null) {
-            return message + ": "
-                    + switch (file) {
-                        case AccessDeniedException _ -> "Permission denied";
-                        case NoSuchFileException _ -> "No such file or directory";
-                        case FileAlreadyExistsException _ -> "File exists";
-                        case NotDirectoryException _ -> "Not a directory";
-                        case DirectoryNotEmptyException _ -> "Directory not empty";
-                        default -> file.getClass().getSimpleName();
-                    };
-        }
-        return message != null ? message : failure.toString();
     }
 }

@@ -80,7 +80,8 @@ public enum Maker {
         } catch (FileAlreadyExistsException madeByAnother) {
             return;
         } catch (IOException e) {
-            throw new IOException("cannot make " + file + ": " + Disk.explain(e).replace(draft + ": ", ""), e);
+            throw new IOException(
+                    "cannot make " + file + ": " + Failures.explain(e).replace(draft + ": ", ""), e);
         } finally {
             Files.deleteIfExists(draft);
         }

@@ -155,7 +155,7 @@ public final class RingFile implements AutoCloseable {
         try {
             heldBytes();
         } catch (IOException damaged) {
-            return Disk.explain(damaged);
+            return Failures.explain(damaged);
         }
         return this + " is full, and "
                 + (hasReader

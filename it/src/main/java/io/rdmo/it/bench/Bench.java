@@ -2,6 +2,7 @@ package io.rdmo.it.bench;
 
 import io.rdmo.internal.os.HugePages;
 import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -56,7 +57,7 @@ final class Bench implements Callable<Integer> {
         System.exit(new CommandLine(new Bench())
                 .setExpandAtFiles(false)
                 .setExecutionExceptionHandler((failure, _, _) -> {
-                    System.err.println("it/bench: " + Disk.explain(failure));
+                    System.err.println("it/bench: " + Failures.explain(failure));
                     return 1;
                 })
                 .execute(arguments));

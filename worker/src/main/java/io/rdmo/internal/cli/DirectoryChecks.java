@@ -1,6 +1,7 @@
 package io.rdmo.internal.cli;
 
 import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.worker.Settings;
 import java.io.IOException;
 import java.nio.file.FileStore;
@@ -49,7 +50,8 @@ final class DirectoryChecks {
                                     "mount it read-write, or choose another --dir")
                             : existing.equals(directory) ? permissions(directory) : canBeMade(directory, existing));
         } catch (IOException e) {
-            return List.of(Finding.fail("permissions", Disk.explain(e), "choose a --dir that you can read and write"));
+            return List.of(
+                    Finding.fail("permissions", Failures.explain(e), "choose a --dir that you can read and write"));
         }
     }
 

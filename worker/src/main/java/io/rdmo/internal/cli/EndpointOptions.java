@@ -4,7 +4,7 @@ import io.rdmo.Endpoint;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
 import io.rdmo.internal.site.Site;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Names;
 import java.io.IOException;
 import java.util.Optional;
@@ -44,7 +44,7 @@ final class EndpointOptions {
             return Optional.empty();
         } catch (UnavailableException e) {
             // The library's advice is for a program.
-            return Optional.of("sent and not confirmed: " + Disk.explain(e).replaceFirst(": open it again.*", ""));
+            return Optional.of("sent and not confirmed: " + Failures.explain(e).replaceFirst(": open it again.*", ""));
         }
     }
 

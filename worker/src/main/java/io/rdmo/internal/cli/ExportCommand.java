@@ -36,7 +36,7 @@ final class ExportCommand extends HistoryCommand {
         }
         Path draft = Disk.hiddenSibling(directory.resolve("draft"));
         Export export;
-        try (Sweeper _ = new Sweeper(draft)) {
+        try (DraftRemover _ = new DraftRemover(draft)) {
             Maker.FORCED.directory(draft);
             try (Directory copy = Directory.open(draft)) {
                 export = new Export(history, copy.target(history.target().name()), reach::open);

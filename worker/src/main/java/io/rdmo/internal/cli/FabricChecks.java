@@ -3,7 +3,7 @@ package io.rdmo.internal.cli;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.site.Site;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,7 +28,7 @@ final class FabricChecks {
             providers = LinkSetup.check(settings);
             fabric = Finding.ok("fabric", "libfabric offers " + String.join(", ", providers));
         } catch (IOException e) {
-            fabric = unusable(Disk.explain(e), isWanted);
+            fabric = unusable(Failures.explain(e), isWanted);
         }
         boolean usesRdma = providers.stream().anyMatch(provider -> !provider.startsWith("tcp"));
         return List.of(fabric, memlock(lockableBytes(Path.of("/proc/self")), usesRdma, isWanted));
@@ -84,7 +84,7 @@ final class FabricChecks {
         } catch (IOException e) {
             return Finding.fail(
                     "worker",
-                    Disk.explain(e),
+                    Failures.explain(e),
                     "start rdmo worker --listen there, and give both sides the same --token-file");
         }
     }

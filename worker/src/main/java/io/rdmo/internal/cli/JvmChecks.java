@@ -1,7 +1,7 @@
 package io.rdmo.internal.cli;
 
 import io.rdmo.internal.os.Platform;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
@@ -15,7 +15,7 @@ final class JvmChecks {
             Platform.checkMachine();
         } catch (IOException e) {
             return Finding.fail(
-                    "jdk", Disk.explain(e), "run it in a Linux container or virtual machine, on a 64-bit JDK");
+                    "jdk", Failures.explain(e), "run it in a Linux container or virtual machine, on a 64-bit JDK");
         }
         String jdk = "Java " + Runtime.version() + " on " + System.getProperty("os.arch") + " in "
                 + System.getProperty("java.home");

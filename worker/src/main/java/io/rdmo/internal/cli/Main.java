@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rdmo.RdmoException;
 import io.rdmo.RejectedException;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -63,8 +63,8 @@ public final class Main {
     }
 
     private static int misused(Terminal terminal, ParameterException failure) {
-        terminal.tell(Disk.explain(failure));
-        if (Disk.explain(failure).equals("Missing required subcommand")) {
+        terminal.tell(Failures.explain(failure));
+        if (Failures.explain(failure).equals("Missing required subcommand")) {
             failure.getCommandLine().usage(terminal.err());
             return Exit.BAD_INPUT;
         }
@@ -81,11 +81,11 @@ public final class Main {
     private static int failed(Terminal terminal, Throwable failure) {
         switch (failure) {
             case IllegalArgumentException _, RejectedException _ -> {
-                terminal.tell(Disk.explain(failure));
+                terminal.tell(Failures.explain(failure));
                 return Exit.BAD_INPUT;
             }
-            case RdmoException _, IOException _, TimeoutException _ -> terminal.tell(Disk.explain(failure));
-            case UncheckedIOException _ -> terminal.tell(Disk.explain(Objects.requireNonNull(failure.getCause())));
+            case RdmoException _, IOException _, TimeoutException _ -> terminal.tell(Failures.explain(failure));
+            case UncheckedIOException _ -> terminal.tell(Failures.explain(Objects.requireNonNull(failure.getCause())));
             default -> {
                 StringWriter trace = new StringWriter();
                 failure.printStackTrace(new PrintWriter(trace));

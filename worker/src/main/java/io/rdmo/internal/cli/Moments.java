@@ -33,8 +33,7 @@ final class Moments implements ITypeConverter<Long> {
                     ? OffsetDateTime.parse(text.strip().replace(' ', 'T'), FORMAT)
                             .toInstant()
                             .toEpochMilli()
-                    : System.currentTimeMillis()
-                            - new Timeout.Times().convert(text).toMillis();
+                    : System.currentTimeMillis() - new Durations().convert(text).toMillis();
         } catch (DateTimeParseException | TypeConversionException | ArithmeticException e) {
             throw new TypeConversionException(Names.quote(text)
                     + " is not a moment: write 2026-03-01T09:30:00Z (UTC unless it says), or 5m for so long ago");

@@ -10,7 +10,6 @@ import java.util.HexFormat;
 /** Writes each record as one line, through a buffer. It never holds a whole line, which may be six times a record. */
 final class RecordPrinter {
     private static final int FLUSH_BYTES = 64 << 10;
-    private static final int INVALID = -1;
     private static final int ZERO_WIDTH_NON_JOINER = 0x200C;
     private static final int ZERO_WIDTH_JOINER = 0x200D;
 
@@ -65,9 +64,9 @@ final class RecordPrinter {
 
     private void putForScreen(byte[] payload) throws IOException {
         for (int at = 0; at < payload.length; ) {
-            int character = characterAt(payload, at);
-            boolean shown = character != INVALID && isPrintable(character);
-            for (int end = at + width(character); at < end; at++) {
+            int character = Utf8.characterAt(payload, at);
+            boolean shown = character != Utf8.INVALID && isPrintable(character);
+            for (int end = at + Utf8.width(character); at < end; at++) {
                 if (shown) {
                     put(payload[at]);
                 } else {
@@ -91,7 +90,7 @@ final class RecordPrinter {
         byte[] payload = record.payload();
         // No character of a name needs an escape.
         put("{\"position\":" + record.position() + ",\"endpoint\":\"" + record.endpoint() + "\",");
-        if (isText(payload)) {
+        if (Utf8.isText(payload)) {
             put("\"text\":\"");
             putJsonText(payload);
         } else {
@@ -103,8 +102,8 @@ final class RecordPrinter {
 
     private void putJsonText(byte[] text) throws IOException {
         for (int at = 0; at < text.length; ) {
-            int character = characterAt(text, at);
-            int end = at + width(character);
+            int character = Utf8.characterAt(text, at);
+            int end = at + Utf8.width(character);
             if (character == '"' || character == '\\') {
                 put('\\');
             }
@@ -128,42 +127,6 @@ final class RecordPrinter {
             case Character.FORMAT -> character == ZERO_WIDTH_NON_JOINER || character == ZERO_WIDTH_JOINER;
             default -> true;
         };
-    }
-
-    private static boolean isText(byte[] bytes) {
-        for (int at = 0; at < bytes.length; ) {
-            int character = characterAt(bytes, at);
-            if (character == INVALID) {
-                return false;
-            }
-            at += width(character);
-        }
-        return true;
-    }
-
-    /** The code point whose UTF-8 starts there, or {@link #INVALID}. */
-    private static int characterAt(byte[] bytes, int at) {
-        if (bytes[at] >= 0) {
-            return bytes[at];
-        }
-        int width = Integer.numberOfLeadingZeros(~bytes[at] << 24);
-        if (width < 2 || width > 4 || width > bytes.length - at) {
-            return INVALID;
-        }
-        int character = bytes[at] & (0x7F >> width);
-        for (int i = 1; i < width; i++) {
-            if ((bytes[at + i] & 0xC0) != 0x80) {
-                return INVALID;
-            }
-            character = character << 6 | (bytes[at + i] & 0x3F);
-        }
-        boolean isSurrogate = character >= Character.MIN_SURROGATE && character <= Character.MAX_SURROGATE;
-        return width(character) == width && character <= Character.MAX_CODE_POINT && !isSurrogate ? character : INVALID;
-    }
-
-    /** Its bytes in UTF-8; 1 for {@link #INVALID}. */
-    private static int width(int character) {
-        return character < 0x80 ? 1 : character < 0x800 ? 2 : character < 0x1_0000 ? 3 : 4;
     }
 
     private void put(String text) throws IOException {

@@ -59,7 +59,7 @@ final class ReplayCommand extends HistoryCommand {
         Path scratch = Path.of(terminal.variable("TMPDIR").orElse(System.getProperty("java.io.tmpdir")));
         Path directory = out == null ? scratch : output(out, names, history);
         try (ReplayFiles files = new ReplayFiles(history, directory, names);
-                Sweeper _ = new Sweeper(files.draft())) {
+                DraftRemover _ = new DraftRemover(files.draft())) {
             Replay replay = files.replay();
             // Listed once the replay has its end, so that none of its groups has a newer generation.
             List<StoredRegion> regions = catalogue.list().stream()

@@ -43,7 +43,7 @@ final class StatusCommand extends Subcommand {
     @Option(
             names = "--interval",
             paramLabel = "TIME",
-            converter = Timeout.Times.class,
+            converter = Durations.class,
             description = "The pause between the reports of --watch, at least 10ms. Default: 1s.")
     @Nullable
     Duration interval;

@@ -1,7 +1,7 @@
 package io.rdmo.internal.cli;
 
 import io.rdmo.PendingException;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 
 /** Why a command that enqueues has ended early, and its exit status. */
 record Stop(int status, String why) {
@@ -14,7 +14,7 @@ record Stop(int status, String why) {
         return new Stop(
                 Exit.UNAVAILABLE,
                 "not enqueued, from line " + firstLine + " on: "
-                        + Disk.explain(failure).replaceFirst("^nothing was enqueued: ", ""));
+                        + Failures.explain(failure).replaceFirst("^nothing was enqueued: ", ""));
     }
 
     boolean isBadInput() {

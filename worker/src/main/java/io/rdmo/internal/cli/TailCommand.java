@@ -44,7 +44,7 @@ final class TailCommand extends Subcommand {
     @Option(
             names = "--timeout",
             paramLabel = "TIME",
-            converter = Timeout.Times.class,
+            converter = Durations.class,
             description = "Gives up when no record has come for so long, such as 500ms or 5s. Default: never.")
     Duration timeout = Duration.ofNanos(Long.MAX_VALUE);
 

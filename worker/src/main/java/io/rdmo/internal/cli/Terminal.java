@@ -2,7 +2,7 @@ package io.rdmo.internal.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import java.io.Console;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
@@ -83,7 +83,7 @@ record Terminal(InputStream in, OutputStream out, PrintStream err, boolean isScr
             if ("Broken pipe".equals(e.getMessage())) {
                 return false;
             }
-            throw new IOException("cannot write to standard output: " + Disk.explain(e), e);
+            throw new IOException("cannot write to standard output: " + Failures.explain(e), e);
         }
     }
 

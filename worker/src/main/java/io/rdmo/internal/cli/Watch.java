@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rdmo.RdmoException;
 import io.rdmo.internal.os.Window;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -64,7 +64,7 @@ final class Watch {
             if (isFirst) {
                 throw e;
             }
-            String why = Disk.explain(e);
+            String why = Failures.explain(e);
             draft.result(
                     json
                             ? new JsonObject()

@@ -64,7 +64,7 @@ final class WorkerCommand extends Subcommand {
     @Option(
             names = "--lease",
             paramLabel = "TIME",
-            converter = Timeout.Times.class,
+            converter = Durations.class,
             description = "How long a remote client may be silent before another can take its place. Default: 10s.")
     @Nullable
     Duration lease;

@@ -11,6 +11,7 @@ import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.remote.Answer;
 import io.rdmo.internal.remote.Call;
+import io.rdmo.internal.remote.Fields;
 import io.rdmo.internal.remote.StatusAnswer;
 import io.rdmo.internal.site.LocalTarget;
 import io.rdmo.internal.site.Writer;
@@ -56,7 +57,7 @@ final class CallSession {
             String name = question.text();
             long identity = question.number();
             return switch (call) {
-                case TARGETS -> Call.put(Answer.done(), directory.targetNames());
+                case TARGETS -> Fields.put(Answer.done(), directory.targetNames());
                 case TARGET -> target(name, question.flag());
                 default -> answer(call, new LocalTarget(Targets.find(directory, name, identity)), question);
             };
@@ -76,16 +77,16 @@ final class CallSession {
         Message answer = Answer.done();
         switch (call) {
             case CREATE ->
-                Call.put(answer, target.create(question.text(), question.number(), Call.kind(question), null));
+                Fields.put(answer, target.create(question.text(), question.number(), Fields.kind(question), null));
             case FIND -> {
                 Optional<StoredRegion> found = target.find(question.text());
                 answer.put(found.isPresent());
-                found.ifPresent(region -> Call.put(answer, region));
+                found.ifPresent(region -> Fields.put(answer, region));
             }
             case LIST -> {
                 List<StoredRegion> regions = target.list();
                 answer.put(regions.size());
-                regions.forEach(region -> Call.put(answer, region));
+                regions.forEach(region -> Fields.put(answer, region));
             }
             case DROP_REGION -> answer.put(target.dropRegion(question.text(), time(question)));
             case READ -> answer.put(read(target, question));
@@ -95,7 +96,7 @@ final class CallSession {
             case PAUSE -> target.pause(endpoint(question), time(question));
             case RESUME -> answer.put(target.resume(endpoint(question)));
             case OBSTACLE -> answer.put(obstacle(target, endpoint(question)));
-            case ENDPOINTS -> Call.put(answer, target.endpoints());
+            case ENDPOINTS -> Fields.put(answer, target.endpoints());
             case STATUS -> StatusAnswer.put(answer, target.status());
             case TARGETS, TARGET -> throw new IllegalStateException(call + " is not of a target");
         }

@@ -12,7 +12,7 @@ import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.remote.Purpose;
 import io.rdmo.internal.remote.Threads;
 import io.rdmo.internal.store.Directory;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.ProtocolException;
@@ -113,7 +113,7 @@ public final class Gateway implements AutoCloseable {
         try {
             sessions.add(Thread.ofPlatform().name("rdmo-session").start(() -> serve(wire)));
         } catch (OutOfMemoryError noThread) {
-            complain("turned away " + wire.peer() + ": " + Disk.explain(noThread));
+            complain("turned away " + wire.peer() + ": " + Failures.explain(noThread));
             wire.close();
         }
     }
@@ -131,9 +131,9 @@ public final class Gateway implements AutoCloseable {
                 serveLink(wire, purpose, opening);
             }
         } catch (ProtocolException | Denied e) {
-            LOG.warn("the connection from {} has failed: {}", peer, Disk.explain(e));
+            LOG.warn("the connection from {} has failed: {}", peer, Failures.explain(e));
         } catch (IOException e) {
-            LOG.debug("the connection from {} has ended: {}", peer, Disk.explain(e));
+            LOG.debug("the connection from {} has ended: {}", peer, Failures.explain(e));
         } catch (RuntimeException | InternalError | OutOfMemoryError e) {
             // A client's link is its own affair: the others, and the engines, go on.
             LOG.error("the connection from {} has failed", peer, e);
@@ -161,7 +161,7 @@ public final class Gateway implements AutoCloseable {
         try {
             listener.close();
         } catch (IOException e) {
-            LOG.warn("cannot close the port: {}", Disk.explain(e));
+            LOG.warn("cannot close the port: {}", Failures.explain(e));
         }
         sessions.forEach(Thread::interrupt);
         sessions.forEach(Threads::join);

@@ -7,8 +7,8 @@ import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.remote.BatchFrames;
 import io.rdmo.internal.site.Writer;
-import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -181,7 +181,7 @@ final class Intake {
         if (inlet != null) {
             inlet.lease.close();
         }
-        shut(channel, false, new IOException("the worker cannot use its files: " + Disk.explain(fault)));
+        shut(channel, false, new IOException("the worker cannot use its files: " + Failures.explain(fault)));
     }
 
     private void shut(long channel, boolean forGood, Exception why) {
@@ -189,7 +189,7 @@ final class Intake {
         if (inlet != null) {
             forget(inlet, leaseTime);
         }
-        link.send(BatchFrames.SHUT, channel, new Message().put(forGood).put(Disk.explain(why)));
+        link.send(BatchFrames.SHUT, channel, new Message().put(forGood).put(Failures.explain(why)));
     }
 
     private void forget(Inlet inlet, Duration kept) {

@@ -8,7 +8,7 @@ import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Limits;
 import io.rdmo.internal.request.Request;
 import io.rdmo.internal.site.Writer;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -98,7 +98,7 @@ final class Lease {
             // Only the queue itself now knows whether it has the batch, and opening it again finds that out.
             queue.abandon();
             close();
-            throw new IOException("the worker cannot write its queue: " + Disk.explain(e), e);
+            throw new IOException("the worker cannot write its queue: " + Failures.explain(e), e);
         }
         target.ringEngine();
     }
@@ -137,7 +137,7 @@ final class Lease {
                 Faults.surface();
             } catch (RuntimeException | InternalError e) {
                 // Its lock is free all the same, and this may be the thread that admits every client.
-                LOG.warn("{} was not closed cleanly: {}", writer.store(), Disk.explain(e));
+                LOG.warn("{} was not closed cleanly: {}", writer.store(), Failures.explain(e));
             }
         }
     }

@@ -9,7 +9,7 @@ import io.rdmo.internal.remote.Answer;
 import io.rdmo.internal.remote.Offering;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Directory;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
 import org.slf4j.Logger;
@@ -50,7 +50,7 @@ final class OfferSession {
                 offered.carrier().sayDropped();
             }
         } catch (IOException e) {
-            why = Disk.explain(e);
+            why = Failures.explain(e);
             throw e;
         } finally {
             offers.end(offered, why);

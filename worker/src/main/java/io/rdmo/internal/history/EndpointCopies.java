@@ -8,6 +8,7 @@ import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Maker;
 import io.rdmo.internal.store.TargetCopy;
 import io.rdmo.internal.worker.JournalReader.Entry;
@@ -87,7 +88,7 @@ final class EndpointCopies {
 
     private void noteFault(EndpointStore endpoint, Exception fault) {
         if (endpoint.exists()) {
-            faults.add(Gap.of("endpoint " + endpoint.name() + ": " + Disk.explain(fault), Gap.NO_REGION));
+            faults.add(Gap.of("endpoint " + endpoint.name() + ": " + Failures.explain(fault), Gap.NO_REGION));
         }
     }
 

@@ -3,7 +3,7 @@ package io.rdmo.internal.monitor;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.remote.Threads;
 import io.rdmo.internal.store.Directory;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -55,7 +55,7 @@ public final class Monitor implements AutoCloseable {
 
     private CompletableFuture<Response> beginPage() {
         return CompletableFuture.supplyAsync(this::page, scrapes).exceptionally(failure -> {
-            LOG.error("cannot gather the metrics: {}", Disk.explain(failure));
+            LOG.error("cannot gather the metrics: {}", Failures.explain(failure));
             return Response.text("500 Internal Server Error", "the metrics cannot be gathered: see the worker's log");
         });
     }

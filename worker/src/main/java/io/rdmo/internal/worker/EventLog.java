@@ -2,9 +2,9 @@ package io.rdmo.internal.worker;
 
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.store.Damage;
-import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Events.Event;
 import io.rdmo.internal.store.Events.Kind;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
@@ -96,7 +96,7 @@ final class EventLog {
         try {
             target.events().add(new Event(++number, System.currentTimeMillis(), position, kind, subject));
         } catch (IOException e) {
-            LOG.warn("target {} cannot record an event: {}", target.name(), Disk.explain(e));
+            LOG.warn("target {} cannot record an event: {}", target.name(), Failures.explain(e));
         }
     }
 }

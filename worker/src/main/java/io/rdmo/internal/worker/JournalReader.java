@@ -2,7 +2,7 @@ package io.rdmo.internal.worker;
 
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.store.Damage;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
@@ -76,7 +76,7 @@ public final class JournalReader implements AutoCloseable {
                     return at(next);
                 }
             } catch (Damage damage) {
-                return Files.exists(path(number)) ? new Break(next, Disk.explain(damage)) : missing(next, end);
+                return Files.exists(path(number)) ? new Break(next, Failures.explain(damage)) : missing(next, end);
             }
         }
         return null;

@@ -7,6 +7,7 @@ import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.HistoryLocks;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.TargetStore;
@@ -97,7 +98,7 @@ final class Retention {
         try {
             work.run();
         } catch (IOException | RuntimeException | InternalError e) {
-            LOG.error("target {} cannot expire its history: {}", target.name(), Disk.explain(e));
+            LOG.error("target {} cannot expire its history: {}", target.name(), Failures.explain(e));
         }
     }
 

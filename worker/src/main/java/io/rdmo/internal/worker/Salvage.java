@@ -7,8 +7,8 @@ import io.rdmo.internal.queue.QueueSalvage;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
-import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Gaps.Gap;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.StoredRegion;
@@ -58,7 +58,7 @@ public final class Salvage {
             } catch (IOException e) {
                 String wayOut =
                         e instanceof Damage ? "; only rdmo endpoint drop --force " + name + " gets past that" : "";
-                unreadable = endpoint.exists() ? new IOException(Disk.explain(e) + wayOut, e) : unreadable;
+                unreadable = endpoint.exists() ? new IOException(Failures.explain(e) + wayOut, e) : unreadable;
             }
         }
         for (StoredRegion region : target.catalogue().listHere()) {
@@ -160,7 +160,7 @@ public final class Salvage {
             Journal.Last last = readLast(files, mark);
             return last == null ? null : findLoss(GroupRecord.read(last.record()), last.published(), gapsById);
         } catch (Damage | IllegalArgumentException damage) {
-            return Disk.explain(damage);
+            return Failures.explain(damage);
         }
     }
 

@@ -11,7 +11,7 @@ import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.remote.Threads;
 import io.rdmo.internal.store.Bells;
 import io.rdmo.internal.store.Directory;
-import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -209,7 +209,7 @@ public final class Supervisor implements AutoCloseable {
                 targets.computeIfAbsent(name, this::keep);
             }
         } catch (IOException e) {
-            LOG.error("cannot list the targets: {}", Disk.explain(e));
+            LOG.error("cannot list the targets: {}", Failures.explain(e));
         }
     }
 

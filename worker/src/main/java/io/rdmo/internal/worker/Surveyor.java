@@ -4,8 +4,8 @@ import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.store.Counters;
-import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.TargetStore;
 import io.rdmo.internal.worker.Survey.Life;
 import io.rdmo.internal.worker.Survey.Standing;
@@ -179,9 +179,9 @@ final class Surveyor implements AutoCloseable {
             return opened;
         } catch (IOException e) {
             if (endpoint.exists()) {
-                unopened.put(endpoint.name(), Disk.explain(e));
-                if (!Disk.explain(e).equals(before)) {
-                    LOG.error("{} is halted: {}", endpoint, Disk.explain(e));
+                unopened.put(endpoint.name(), Failures.explain(e));
+                if (!Failures.explain(e).equals(before)) {
+                    LOG.error("{} is halted: {}", endpoint, Failures.explain(e));
                 }
             }
             return null;

@@ -6,6 +6,7 @@ import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
@@ -202,7 +203,7 @@ final class TargetKeeper implements AutoCloseable {
                 Reboots.afterWriting(target);
             }
         } catch (IOException | UncheckedIOException e) {
-            LOG.error("target {} cannot be forced to disk: {}", name, Disk.explain(e));
+            LOG.error("target {} cannot be forced to disk: {}", name, Failures.explain(e));
         }
     }
 }

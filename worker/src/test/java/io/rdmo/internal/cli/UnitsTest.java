@@ -63,14 +63,14 @@ class UnitsTest {
     @ParameterizedTest
     @CsvSource({"0, PT0S", "500ms, PT0.5S", "5s, PT5S", "1.5s, PT1.5S", "2m, PT2M", "2min, PT2M", "1h, PT1H"})
     void timesHaveUnits(String text, Duration time) {
-        assertThat(new Timeout.Times().convert(text)).isEqualTo(time);
+        assertThat(new Durations().convert(text)).isEqualTo(time);
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"", "5", "-1s", "s", "5 days", "9223372036854775807s", "2562048h"})
     void aTimeThatIsMalformedOrOverflowsIsRefused(String text) {
         assertThatExceptionOfType(TypeConversionException.class)
-                .isThrownBy(() -> new Timeout.Times().convert(text))
+                .isThrownBy(() -> new Durations().convert(text))
                 .withMessageContaining('"' + text + '"');
     }
 }

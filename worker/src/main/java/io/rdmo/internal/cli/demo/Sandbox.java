@@ -1,6 +1,7 @@
 package io.rdmo.internal.cli.demo;
 
 import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
@@ -44,7 +45,7 @@ final class Sandbox implements AutoCloseable {
             directory = Files.createTempDirectory(parent, "rdmo-demo-");
         } catch (IOException e) {
             closed.complete(true);
-            throw new IOException("cannot make a directory for the demo: " + Disk.explain(e), e);
+            throw new IOException("cannot make a directory for the demo: " + Failures.explain(e), e);
         }
     }
 

@@ -5,10 +5,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 
 /** Until it is closed, has a signal that ends the process also remove a half-made result, which may be huge. */
-final class Sweeper implements AutoCloseable {
+final class DraftRemover implements AutoCloseable {
     private final Thread hook;
 
-    Sweeper(Path draft) {
+    DraftRemover(Path draft) {
         hook = new Thread(() -> remove(draft), "rdmo-sweep");
         Runtime.getRuntime().addShutdownHook(hook);
     }

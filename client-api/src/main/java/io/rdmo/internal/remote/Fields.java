@@ -1,0 +1,60 @@
+package io.rdmo.internal.remote;
+
+import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.Message;
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.store.Home;
+import io.rdmo.internal.store.StoredRegion;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+
+/** How a region, its kind and a list of names travel in a {@link Message}. */
+public final class Fields {
+    private Fields() {}
+
+    /** A region in the worker's directory is given a home that no client can map. */
+    public static Message put(Message message, StoredRegion region) {
+        Home home = Objects.requireNonNullElse(region.home(), new Home(0, 0, ""));
+        RegionShape shape = region.shape();
+        return message.put(region.name())
+                .put(shape.generation())
+                .put(shape.size())
+                .put(shape.kind().code())
+                .put(region.file().toString())
+                .put(region.placed())
+                .put(home.memory())
+                .put(home.host());
+    }
+
+    public static Message put(Message message, List<String> names) {
+        message.put(names.size());
+        names.forEach(message::put);
+        return message;
+    }
+
+    static List<String> names(Message message) throws IOException {
+        List<String> names = new ArrayList<>();
+        for (long left = message.number(); left > 0; left--) {
+            names.add(message.text());
+        }
+        return names;
+    }
+
+    static StoredRegion region(Message message, Address worker) throws IOException {
+        String name = message.text();
+        RegionShape shape = new RegionShape(message.number(1, Integer.MAX_VALUE), message.number(), kind(message));
+        Path file = Path.of(message.text());
+        boolean placed = message.flag();
+        long memory = message.number();
+        String host = message.text();
+        return new StoredRegion(
+                name, shape, file, placed, new Home(memory, 0, memory == 0 ? "the worker at " + worker : host));
+    }
+
+    public static RegionShape.Kind kind(Message message) throws IOException {
+        return RegionShape.Kind.of(message.number(0, 1));
+    }
+}
