@@ -26,7 +26,8 @@ import java.time.Duration;
  * <p>To handle each record exactly once, store the {@link #position} in the same transaction as the results, release
  * after that, and begin with {@link #release(long)} of the stored position.
  *
- * <p>A method throws {@link UnavailableException} if the ring's bytes are damaged.
+ * <p>A method throws {@link UnavailableException} if the ring's bytes are damaged, and {@link
+ * IllegalStateException} if it needs the ring and the reader is closed.
  */
 public final class RingReader implements AutoCloseable {
     private final Rdmo rdmo;
@@ -39,6 +40,9 @@ public final class RingReader implements AutoCloseable {
 
     /** The head when the worker last had the chance to be woken. */
     private long announced;
+
+    /** Memory that this process exposes stays mapped, so nothing else would stop a reader that has been closed. */
+    private volatile boolean closed;
 
     RingReader(Rdmo rdmo, TargetSite target, StoredRegion region) throws IOException {
         this.rdmo = rdmo;
@@ -67,6 +71,7 @@ public final class RingReader implements AutoCloseable {
      * @throws RejectedException with {@link Status#UNKNOWN_REGION} if there is none, and the ring has been dropped
      */
     public boolean next() {
+        requireOpen();
         if (advance(cursor)) {
             return true;
         }
@@ -123,7 +128,14 @@ public final class RingReader implements AutoCloseable {
         }
     }
 
+    private void requireOpen() {
+        if (closed) {
+            throw new IllegalStateException(this + " is closed");
+        }
+    }
+
     private void requireRecord() {
+        requireOpen();
         if (cursor.position() == head) {
             throw new IllegalStateException("the reader of " + ring + " holds no record: call next");
         }
@@ -140,6 +152,7 @@ public final class RingReader implements AutoCloseable {
 
     /** Releases this record and all before it, so that their space can take new ones. */
     public void release() {
+        requireOpen();
         setHead(cursor.position());
     }
 
@@ -150,6 +163,7 @@ public final class RingReader implements AutoCloseable {
      * @throws IllegalArgumentException if no record of the ring has that position
      */
     public void release(long position) {
+        requireOpen();
         if (position <= head) {
             return;
         }
@@ -193,6 +207,7 @@ public final class RingReader implements AutoCloseable {
     @Override
     public void close() {
         if (rdmo.forget(this)) {
+            closed = true;
             try (lock) {
                 ring.close();
             }

@@ -3,6 +3,7 @@ package io.rdmo.it.contract;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.Batch;
@@ -164,6 +165,30 @@ abstract class ReaderClauses extends Clauses {
             assertThat(counts).isEqualTo(Map.of(out.name(), each, other.name(), each));
             assertThat(reader.next()).isFalse();
             assertThat(reader.position() - start).isGreaterThan(20 * ring.size());
+        }
+    }
+
+    @Test
+    void aClosedReaderCannotMoveTheRingUnderItsSuccessor() {
+        out.push(ring, record(1));
+        out.push(ring, record(2));
+        RingReader closed = ownedRing.reader();
+        assertThat(closed.next(PATIENCE)).isTrue();
+        closed.close();
+        long end;
+        try (RingReader successor = ownedRing.reader()) {
+            assertThat(successor.next(PATIENCE)).isTrue();
+            assertThat(successor.next(PATIENCE)).isTrue();
+            successor.release();
+            end = successor.position();
+        }
+
+        assertThatIllegalStateException().isThrownBy(closed::release);
+        assertThatIllegalStateException().isThrownBy(() -> closed.release(end));
+        assertThatIllegalStateException().isThrownBy(closed::next);
+        assertThatIllegalStateException().isThrownBy(closed::payload);
+        try (RingReader last = ownedRing.reader()) {
+            assertThat(last.position()).isEqualTo(end);
         }
     }
 
