@@ -101,6 +101,7 @@ class ArchitectureTest {
                 .resideInAnyPackage(packages(all))
                 .check(MAIN);
         slices().matching("io.rdmo.internal.(*)..").should().beFreeOfCycles().check(MAIN);
+        slices().matching("io.rdmo.internal.(**)").should().beFreeOfCycles().check(MAIN);
     }
 
     @Test

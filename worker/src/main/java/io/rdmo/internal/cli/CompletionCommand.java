@@ -2,6 +2,10 @@ package io.rdmo.internal.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.rdmo.internal.cli.base.Exit;
+import io.rdmo.internal.cli.base.Place;
+import io.rdmo.internal.cli.base.Subcommand;
+import io.rdmo.internal.cli.base.Terminal;
 import java.io.IOException;
 import picocli.AutoComplete;
 import picocli.CommandLine.Command;
@@ -12,7 +16,7 @@ import picocli.CommandLine.Command;
         footer = {"  rdmo completion >/etc/bash_completion.d/rdmo", "  source <(rdmo completion)"})
 final class CompletionCommand extends Subcommand {
     @Override
-    int run(Place place, Terminal terminal) throws IOException {
+    protected int run(Place place, Terminal terminal) throws IOException {
         byte[] script = AutoComplete.bash("rdmo", RdmoCommand.parser(terminal)).getBytes(UTF_8);
         terminal.write(script, script.length);
         return Exit.DONE;

@@ -1,5 +1,10 @@
 package io.rdmo.internal.cli;
 
+import io.rdmo.internal.cli.base.Exit;
+import io.rdmo.internal.cli.base.Place;
+import io.rdmo.internal.cli.base.Subcommand;
+import io.rdmo.internal.cli.base.Terminal;
+import io.rdmo.internal.cli.base.Timeout;
 import io.rdmo.internal.site.Site;
 import io.rdmo.internal.site.TargetSite;
 import java.io.IOException;
@@ -35,7 +40,7 @@ final class EndpointCommand {
         Timeout timeout = new Timeout();
 
         @Override
-        int run(Place place, Terminal terminal) throws IOException, TimeoutException {
+        protected int run(Place place, Terminal terminal) throws IOException, TimeoutException {
             try (Site site = place.open()) {
                 TargetSite target = place.target(site);
                 target.dropEndpoint(Place.endpoint(target, name), force, timeout.limit);

@@ -2,6 +2,7 @@ package io.rdmo.internal.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.rdmo.internal.cli.base.Terminal;
 import java.io.PrintStream;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

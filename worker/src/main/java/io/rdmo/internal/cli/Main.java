@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rdmo.RdmoException;
 import io.rdmo.RejectedException;
+import io.rdmo.internal.cli.base.Exit;
+import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.io.PrintWriter;

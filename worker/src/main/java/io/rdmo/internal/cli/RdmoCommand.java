@@ -1,18 +1,28 @@
 package io.rdmo.internal.cli;
 
-import io.rdmo.internal.store.Directory;
-import java.nio.file.Path;
-import java.time.Duration;
+import io.rdmo.internal.cli.base.SharedOptions;
+import io.rdmo.internal.cli.base.Terminal;
+import io.rdmo.internal.cli.demo.DemoCommand;
+import io.rdmo.internal.cli.doctor.DoctorCommand;
+import io.rdmo.internal.cli.history.BlameCommand;
+import io.rdmo.internal.cli.history.ExportCommand;
+import io.rdmo.internal.cli.history.InspectCommand;
+import io.rdmo.internal.cli.history.ReplayCommand;
+import io.rdmo.internal.cli.region.ExposeCommand;
+import io.rdmo.internal.cli.region.ReadCommand;
+import io.rdmo.internal.cli.region.RegionCommand;
+import io.rdmo.internal.cli.ring.PushCommand;
+import io.rdmo.internal.cli.ring.TailCommand;
+import io.rdmo.internal.cli.script.SendCommand;
+import io.rdmo.internal.cli.status.StatusCommand;
 import java.util.List;
 import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
 
-/** The top of the command tree, with the options that every command takes. */
+/** The top of the command tree. */
 @Command(
         name = "rdmo",
         description = "Appends, scatters, pushes and adds to another process's memory, exactly once.",
@@ -38,7 +48,7 @@ import picocli.CommandLine.ScopeType;
             "  echo hello | rdmo push events",
             "  rdmo tail events --consume"
         })
-final class RdmoCommand {
+final class RdmoCommand extends SharedOptions {
     /** Each is named for its command. */
     private static final List<Class<?>> COMMANDS = List.of(
             DemoCommand.class,
@@ -60,26 +70,6 @@ final class RdmoCommand {
             DoctorCommand.class,
             CompletionCommand.class);
 
-    private final Terminal terminal;
-
-    @Option(
-            names = "--dir",
-            paramLabel = "DIR",
-            scope = ScopeType.INHERIT,
-            description = "The directory that clients and the worker share. Default: $RDMO_DIR, else"
-                    + " ~/.local/state/rdmo.")
-    private @Nullable Path directory;
-
-    @Option(
-            names = "--target",
-            paramLabel = "NAME",
-            scope = ScopeType.INHERIT,
-            description = "The owner of the regions. Default: default.")
-    private @Nullable String target;
-
-    @Mixin
-    NetworkOptions network = new NetworkOptions();
-
     @SuppressWarnings("UnusedVariable") // picocli answers it.
     @Option(
             names = {"-h", "--help"},
@@ -96,7 +86,7 @@ final class RdmoCommand {
     private boolean version;
 
     private RdmoCommand(Terminal terminal) {
-        this.terminal = terminal;
+        super(terminal);
     }
 
     /** Reading a command's annotations slows every start, so arguments that begin with a command get only that one. */
@@ -109,41 +99,5 @@ final class RdmoCommand {
                 .toList();
         (named.isEmpty() ? COMMANDS : named).forEach(parser::addSubcommand);
         return parser;
-    }
-
-    Terminal terminal() {
-        return terminal;
-    }
-
-    /** The timeout is the command's, if it was given one. */
-    Place place(@Nullable Duration timeout) {
-        return new Place(route(timeout), target != null ? target : Place.DEFAULT);
-    }
-
-    /** The directory, whatever {@code --worker} says. */
-    Place nearPlace() {
-        return new Place(near(), target != null ? target : Place.DEFAULT);
-    }
-
-    boolean namesDirectory() {
-        return directory != null || terminal.variable("RDMO_DIR").isPresent() || Directory.exists(defaultDirectory());
-    }
-
-    private Route near() {
-        return new Route.Near(directory != null ? directory : defaultDirectory());
-    }
-
-    private Route route(@Nullable Duration timeout) {
-        if (network.worker == null) {
-            return near();
-        } else if (directory != null) {
-            throw new IllegalArgumentException("--worker takes the place of --dir: give only one of them");
-        }
-        return network.route(network.worker, timeout);
-    }
-
-    private Path defaultDirectory() {
-        String home = terminal.variable("HOME").orElse(System.getProperty("user.home"));
-        return terminal.variable("RDMO_DIR").map(Path::of).orElse(Path.of(home, ".local", "state", "rdmo"));
     }
 }

@@ -1,5 +1,9 @@
 package io.rdmo.internal.cli;
 
+import io.rdmo.internal.cli.base.Exit;
+import io.rdmo.internal.cli.base.Place;
+import io.rdmo.internal.cli.base.Subcommand;
+import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.internal.site.LocalTarget;
 import io.rdmo.internal.site.Site;
 import io.rdmo.internal.site.TargetSite;
@@ -30,7 +34,7 @@ final class ResumeCommand extends Subcommand {
     boolean skipDamage;
 
     @Override
-    int run(Place place, Terminal terminal) throws IOException {
+    protected int run(Place place, Terminal terminal) throws IOException {
         if (skipDamage) {
             place.directory("resume --skip-damage");
         }

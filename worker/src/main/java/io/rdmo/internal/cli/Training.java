@@ -2,6 +2,8 @@ package io.rdmo.internal.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.rdmo.internal.cli.base.Exit;
+import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.worker.Worker;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;

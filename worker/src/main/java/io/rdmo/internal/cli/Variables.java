@@ -1,5 +1,6 @@
 package io.rdmo.internal.cli;
 
+import io.rdmo.internal.cli.base.Terminal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -1,6 +1,14 @@
 package io.rdmo.internal.cli;
 
 import io.rdmo.FabricOptions;
+import io.rdmo.internal.cli.base.Durations;
+import io.rdmo.internal.cli.base.Exit;
+import io.rdmo.internal.cli.base.NetworkOptions;
+import io.rdmo.internal.cli.base.OnSignal;
+import io.rdmo.internal.cli.base.Place;
+import io.rdmo.internal.cli.base.Sizes;
+import io.rdmo.internal.cli.base.Subcommand;
+import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.monitor.HttpSettings;
@@ -77,7 +85,7 @@ final class WorkerCommand extends Subcommand {
     String http;
 
     @Override
-    void check(NetworkOptions network) {
+    protected void check(NetworkOptions network) {
         if (network.worker != null) {
             throw new IllegalArgumentException("--worker is for clients: a worker takes --listen HOST:PORT");
         } else if (listen == null) {
@@ -87,7 +95,7 @@ final class WorkerCommand extends Subcommand {
     }
 
     @Override
-    int run(Place place, Terminal terminal) throws IOException {
+    protected int run(Place place, Terminal terminal) throws IOException {
         Logger log = LoggerFactory.getLogger("rdmo");
         Path directory = place.directory("worker");
         Settings.Port port = listen == null ? null : port(Address.parse(listen));

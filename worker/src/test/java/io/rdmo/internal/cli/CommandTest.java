@@ -3,6 +3,8 @@ package io.rdmo.internal.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.internal.cli.base.Exit;
+import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.worker.Worker;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;

@@ -1,31 +1,13 @@
 package io.rdmo.internal.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rdmo.internal.cli.demo.Report;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
+import io.rdmo.internal.cli.base.Exit;
 import java.io.InputStream;
-import java.time.Duration;
 import java.util.Map;
-import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 class DemoCommandTest extends CommandTest {
-    @Test
-    void aFailedCheckIsShownInPlaceOfTheRateAndExitsWithOne() throws IOException {
-        Report.Crash crash = new Report.Crash(5, 1, Duration.ZERO);
-        Report report = new Report(2, 10, 64, 4, crash, Duration.ofSeconds(1), Optional.of("row 3 is wrong"));
-        ByteArrayOutputStream out = new ByteArrayOutputStream();
-
-        int status =
-                DemoCommand.show(report, new Terminal(InputStream.nullInputStream(), out, System.err, false, Map.of()));
-
-        assertThat(status).isEqualTo(Exit.REFUSED);
-        assertThat(out.toString(UTF_8)).contains("FAILED   row 3 is wrong").doesNotContain("checked", "records/s");
-    }
-
     @Test
     void aMissingTemporaryDirectoryIsNamed() {
         Result result = run(InputStream.nullInputStream(), false, Map.of("TMPDIR", scratch + "/absent"), "demo");

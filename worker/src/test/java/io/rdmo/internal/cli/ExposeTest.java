@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.rdmo.FabricOptions;
 import io.rdmo.Rdmo;
+import io.rdmo.internal.cli.base.Exit;
 import io.rdmo.internal.os.Boot;
 import java.io.IOException;
 import java.lang.foreign.Arena;

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.rdmo.internal.cli.base.Exit;
 import io.rdmo.internal.store.Directory;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.rdmo.FabricOptions;
+import io.rdmo.internal.cli.base.Exit;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

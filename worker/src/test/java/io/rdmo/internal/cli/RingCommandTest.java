@@ -7,6 +7,7 @@ import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.RingReader;
 import io.rdmo.Target;
+import io.rdmo.internal.cli.base.Terminal;
 import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
 import java.io.OutputStream;

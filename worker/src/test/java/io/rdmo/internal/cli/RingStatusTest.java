@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.rdmo.Rdmo;
+import io.rdmo.internal.cli.base.Exit;
 import io.rdmo.internal.memory.RingLayout;
 import java.io.IOException;
 import java.io.RandomAccessFile;

@@ -7,6 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 
+import io.rdmo.internal.cli.base.Exit;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

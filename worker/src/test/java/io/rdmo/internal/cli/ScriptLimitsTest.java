@@ -3,6 +3,7 @@ package io.rdmo.internal.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.internal.cli.base.Exit;
 import java.io.IOException;
 import java.util.Base64;
 import java.util.Collections;

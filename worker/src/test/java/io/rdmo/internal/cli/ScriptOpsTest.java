@@ -3,6 +3,7 @@ package io.rdmo.internal.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Rdmo;
+import io.rdmo.internal.cli.base.Exit;
 import java.io.IOException;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;

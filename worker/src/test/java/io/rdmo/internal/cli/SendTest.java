@@ -8,6 +8,7 @@ import io.rdmo.Endpoint;
 import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
 import io.rdmo.Target;
+import io.rdmo.internal.cli.base.Exit;
 import java.io.IOException;
 import java.io.PipedInputStream;
 import java.io.PipedOutputStream;

@@ -2,6 +2,7 @@ package io.rdmo.internal.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.internal.cli.base.Exit;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

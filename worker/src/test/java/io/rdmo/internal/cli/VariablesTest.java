@@ -2,6 +2,8 @@ package io.rdmo.internal.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.internal.cli.base.Exit;
+import io.rdmo.internal.cli.base.Terminal;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PrintStream;

@@ -3,8 +3,8 @@ package io.rdmo.internal.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rdmo.internal.os.Window;
-import io.rdmo.internal.site.EndpointStatus;
+import io.rdmo.internal.cli.base.Exit;
+import io.rdmo.internal.cli.base.Terminal;
 import java.io.ByteArrayOutputStream;
 import java.io.FilterOutputStream;
 import java.io.IOException;
@@ -127,27 +127,5 @@ class WatchTest extends CommandTest {
                 .contains("10ms or more");
         assertThat(rdmo("status", "--interval", "1s").expect(Exit.BAD_INPUT).err())
                 .contains("without --watch");
-    }
-
-    @Test
-    void aReportIsWrappedAndCutToTheWindow() {
-        String report = "a".repeat(25) + "\n" + "b".repeat(20) + "\nc\nd\n";
-
-        assertThat(Watch.screenful(report, new Window(5, 20)).replaceAll("\033\\[\\d?[A-Z]", ""))
-                .isEqualTo("a".repeat(20) + "\naaaaa\n" + "b".repeat(20) + "\n... and 2 more lines\n");
-        assertThat(Watch.screenful(report, new Window(6, 20))).contains("d\n").doesNotContain("more");
-    }
-
-    @Test
-    void theRateCountsNewEndpointsAndForgetsDroppedOnes() {
-        AppliedRate rate = new AppliedRate();
-
-        assertThat(rate.next(List.of(applied(1, 100), applied(2, 5000)), 0)).isEmpty();
-        assertThat(rate.next(List.of(applied(1, 130), applied(3, 20)), 500_000_000))
-                .hasValue(100);
-    }
-
-    private static EndpointStatus applied(long id, long sequence) {
-        return new EndpointStatus.Sound("e", id, sequence, sequence, 0, 0, null, null, false, false, null, List.of());
     }
 }

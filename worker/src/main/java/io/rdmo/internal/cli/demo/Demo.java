@@ -19,7 +19,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.LongSupplier;
 
 /** One run of the demo, as the owner of the memory sees it. */
-public final class Demo {
+final class Demo {
     private static final int ROUNDS = 1000;
     private static final long RECORDS = Workload.records(ROUNDS);
     private static final long LOG_BYTES = RECORDS * RECORD_BYTES;
@@ -40,7 +40,7 @@ public final class Demo {
     }
 
     /** Runs in a new directory under that one, which it removes. */
-    public static Report run(Path parent) throws IOException, TimeoutException {
+    static Report run(Path parent) throws IOException, TimeoutException {
         // On a busy machine the worker can finish before the kill lands, and such a run shows nothing.
         for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
             try (Sandbox sandbox = new Sandbox(parent);

@@ -9,7 +9,7 @@ import java.util.Optional;
  * @param elapsed from the producers' start to the last flush's answer
  * @param fault the first thing that the check found wrong
  */
-public record Report(
+record Report(
         int producers,
         long records,
         int recordBytes,
@@ -23,5 +23,5 @@ public record Report(
      * @param records how many were visible by then
      * @param inFlight the requests that were enqueued, and that it had not applied
      */
-    public record Crash(long records, long inFlight, Duration downtime) {}
+    record Crash(long records, long inFlight, Duration downtime) {}
 }

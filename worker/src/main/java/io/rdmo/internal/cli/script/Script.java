@@ -7,7 +7,7 @@ import java.io.InputStream;
 import java.util.Locale;
 
 /** The requests of one input, for one target. */
-public final class Script {
+final class Script {
     /** Takes each request, with its line. */
     interface Sink {
         void accept(Step step, Mark mark);
@@ -25,13 +25,12 @@ public final class Script {
     }
 
     /** A script that can be read only once, so a bad line is found when its turn comes. */
-    public static Script ofStream(InputStream in, Target target, long checkpoint) {
+    static Script ofStream(InputStream in, Target target, long checkpoint) {
         return new Script(in, target, checkpoint);
     }
 
     /** Checks a regular file whole. Lines that are added to it afterwards are no part of the script. */
-    public static Script ofFile(FileInputStream file, Target target, long checkpoint)
-            throws IOException, ScriptException {
+    static Script ofFile(FileInputStream file, Target target, long checkpoint) throws IOException, ScriptException {
         Script script = new Script(file, target, checkpoint);
         script.lastLine = script.read((_, _) -> {}, () -> {});
         file.getChannel().position(0);

@@ -1,7 +1,7 @@
 package io.rdmo.internal.cli.script;
 
 /** A script cannot be sent as it is. The message says where, and why. */
-public final class ScriptException extends Exception {
+final class ScriptException extends Exception {
     /** The field is a path such as {@code entries[2].offset}, or empty if the fault is the whole line's. */
     ScriptException(long line, String field, String reason) {
         super("line " + line + (field.isEmpty() ? "" : ", field " + field) + ": " + reason);

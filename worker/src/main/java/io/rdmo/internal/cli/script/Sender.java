@@ -12,7 +12,7 @@ import java.util.function.Consumer;
  * Enqueues a script in batches, on the caller's thread. Each batch's checkpoint marks its last line, so the endpoint
  * always knows where to resume. Its counts say how far it got, also after it has thrown.
  */
-public final class Sender {
+final class Sender {
     private static final int BATCH_BYTES = 256 << 10;
 
     /** The most that a request's header and operands take. */
@@ -35,7 +35,7 @@ public final class Sender {
      *
      * @param waits whether to wait for the script's flushes, and for one more at its end
      */
-    public Sender(Endpoint endpoint, Duration timeout, boolean waits, Consumer<String> onRefusal) {
+    Sender(Endpoint endpoint, Duration timeout, boolean waits, Consumer<String> onRefusal) {
         this.endpoint = endpoint;
         this.timeout = timeout;
         this.waits = waits;
@@ -45,7 +45,7 @@ public final class Sender {
     }
 
     /** Sends it all. At a bad line it enqueues the lines before, and throws. */
-    public void send(Script script) throws IOException, ScriptException {
+    void send(Script script) throws IOException, ScriptException {
         try (Batch batch = endpoint.batch()) {
             batchEnd = script.skipped();
             enqueuedLine = batchEnd.line();
@@ -68,17 +68,17 @@ public final class Sender {
     }
 
     /** The number of the script's requests that are enqueued. */
-    public long enqueued() {
+    long enqueued() {
         return enqueued;
     }
 
     /** The last line that is enqueued, by this run or the one that it resumes, or 0. */
-    public long enqueuedLine() {
+    long enqueuedLine() {
         return enqueuedLine;
     }
 
     /** The number of refusals that flushes have reported. */
-    public long refused() {
+    long refused() {
         return refused;
     }
 

@@ -1,6 +1,6 @@
 /**
- * Scripts: JSON Lines, one request a line. The way from bytes to the queue is ScriptText, JsonLine, RequestParser, the
- * op's row in OpForm, and then Sender. None of them holds more than one request.
+ * The send command and its scripts: JSON Lines, one request a line. The way from bytes to the queue is ScriptText,
+ * JsonLine, RequestParser, the op's row in OpForm, and then Sender. None of them holds more than one request.
  */
 @NullMarked
 package io.rdmo.internal.cli.script;

@@ -1,0 +1,23 @@
+package io.rdmo.internal.cli.base;
+
+import io.rdmo.PendingException;
+import io.rdmo.internal.store.Failures;
+
+/** Why a command that enqueues has ended early, and its exit status. */
+public record Stop(int status, String why) {
+    public static Stop pending(PendingException failure) {
+        return new Stop(Exit.UNAVAILABLE, "enqueued and still pending: " + failure.getMessage());
+    }
+
+    public static Stop notEnqueued(long firstLine, Exception failure) {
+        // The library speaks of its one call, where the user needs to hear of the whole input.
+        return new Stop(
+                Exit.UNAVAILABLE,
+                "not enqueued, from line " + firstLine + " on: "
+                        + Failures.explain(failure).replaceFirst("^nothing was enqueued: ", ""));
+    }
+
+    public boolean isBadInput() {
+        return status == Exit.BAD_INPUT;
+    }
+}

@@ -1,0 +1,95 @@
+package io.rdmo.internal.cli.base;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.rdmo.internal.store.Failures;
+import java.io.Console;
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * What a command has of its process: three streams and the environment. Text leaves through here with its control
+ * characters escaped, whichever name, path or script it came from.
+ *
+ * @param isScreen whether standard output is a terminal
+ */
+public record Terminal(
+        InputStream in, OutputStream out, PrintStream err, boolean isScreen, Map<String, String> environment) {
+    /** Control codes, the marks that reorder or hide text, and line separators. */
+    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Cs}\\p{Zl}\\p{Zp}]");
+
+    public static Terminal ofProcess() {
+        return new Terminal(
+                new FileInputStream(FileDescriptor.in),
+                new FileOutputStream(FileDescriptor.out),
+                new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8),
+                isScreen(1),
+                System.getenv());
+    }
+
+    /** Asks of one of the process's descriptors. {@link System#console} would say no whenever any is redirected. */
+    public static boolean isScreen(int descriptor) {
+        try {
+            return Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor))
+                    .toString()
+                    .matches("/dev/(pts/|tty|console).*");
+        } catch (IOException noProc) {
+            return Optional.ofNullable(System.console())
+                    .filter(Console::isTerminal)
+                    .isPresent();
+        }
+    }
+
+    /** Writes each unprintable character as JSON would. */
+    public static String printable(String text) {
+        return UNPRINTABLE.matcher(text).replaceAll(match -> {
+            StringBuilder escaped = new StringBuilder();
+            match.group()
+                    .chars()
+                    .forEach(c -> escaped.append("\\u").append(HexFormat.of().toHexDigits((char) c)));
+            return Matcher.quoteReplacement(escaped.toString());
+        });
+    }
+
+    /** A variable of the environment, unless it is empty. */
+    public Optional<String> variable(String name) {
+        return Optional.ofNullable(environment.get(name)).filter(value -> !value.isEmpty());
+    }
+
+    /** Prints one line of a result. */
+    public void result(String line) throws IOException {
+        byte[] bytes = (printable(line) + "\n").getBytes(UTF_8);
+        write(bytes, bytes.length);
+    }
+
+    /** Writes bytes as they are, and returns false if nobody reads them any more, as after {@code | head}. */
+    public boolean write(byte[] bytes, int length) throws IOException {
+        try {
+            out.write(bytes, 0, length);
+            return true;
+        } catch (IOException e) {
+            // Java gives no errno, so the launcher fixes the locale that this text depends on.
+            if ("Broken pipe".equals(e.getMessage())) {
+                return false;
+            }
+            throw new IOException("cannot write to standard output: " + Failures.explain(e), e);
+        }
+    }
+
+    /** Prints one line that is no part of the result. */
+    public void tell(String message) {
+        err.println("rdmo: " + printable(message));
+    }
+}

@@ -1,0 +1,144 @@
+package io.rdmo.internal.cli.doctor;
+
+import io.rdmo.internal.cli.base.Sizes;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.worker.Settings;
+import java.io.IOException;
+import java.nio.file.FileStore;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** The doctor's checks of a directory, or of the place where it would be made. They make and change nothing. */
+final class DirectoryChecks {
+    private static final Set<String> NETWORKED =
+            Set.of("nfs", "nfs4", "cifs", "smb3", "9p", "afs", "ceph", "lustre", "gpfs", "virtiofs");
+
+    /** What one queue file can come to. */
+    private static final long LEAST_FREE_BYTES = 64 << 20;
+
+    /** Down to each endpoint's counters, above the many files of its queue. */
+    private static final int DEPTH = 4;
+
+    private static final int OTHERS_WRITE = 02;
+    private static final int GROUP_WRITES = 020;
+    private static final int SETGID = 02000;
+
+    private DirectoryChecks() {}
+
+    static List<Finding> of(Path given) {
+        Path directory = given.toAbsolutePath();
+        Path existing = directory;
+        while (!Files.exists(existing, LinkOption.NOFOLLOW_LINKS)) {
+            existing = Disk.parent(existing);
+        }
+        if (!Files.isDirectory(existing)) {
+            return List.of(Finding.fail("permissions", existing + " is not a directory", "choose another --dir"));
+        }
+        try {
+            FileStore store = Files.getFileStore(existing);
+            return List.of(
+                    fileSystem(directory, store.type()),
+                    space(store.getUsableSpace()),
+                    store.isReadOnly()
+                            ? Finding.fail(
+                                    "permissions",
+                                    existing + " is on a read-only mount",
+                                    "mount it read-write, or choose another --dir")
+                            : existing.equals(directory) ? permissions(directory) : canBeMade(directory, existing));
+        } catch (IOException e) {
+            return List.of(
+                    Finding.fail("permissions", Failures.explain(e), "choose a --dir that you can read and write"));
+        }
+    }
+
+    static Finding fileSystem(Path directory, String type) {
+        String where = directory + " is on " + type;
+        if (NETWORKED.contains(type) || type.startsWith("fuse")) {
+            return Finding.fail(
+                    "filesystem",
+                    where + ", whose mappings and locks rdmo cannot rely on",
+                    "choose a --dir on a local disk, and reach it from other hosts with --worker");
+        }
+        return Finding.ok(
+                "filesystem", type.equals("tmpfs") ? where + ", which takes memory and is lost at a reboot" : where);
+    }
+
+    static Finding space(long freeBytes) {
+        long wanted = Settings.DEFAULTS.retainBytes() + Settings.DEFAULTS.backlogBytes();
+        String free = Sizes.show(freeBytes) + " is free";
+        return freeBytes >= wanted
+                ? Finding.ok("disk", free)
+                : Finding.failIf(
+                        freeBytes < LEAST_FREE_BYTES,
+                        "disk",
+                        free + ", and by default a target's history and one backlog take " + Sizes.show(wanted),
+                        "free some space, or start the worker with a smaller --retain and --backlog");
+    }
+
+    private static Finding canBeMade(Path directory, Path parent) {
+        return Files.isWritable(parent) && Files.isExecutable(parent)
+                ? Finding.ok("permissions", "the directory does not exist yet, and you can make it")
+                : Finding.fail(
+                        "permissions",
+                        "the directory does not exist, and you cannot write in " + parent,
+                        "sudo install -d -o \"$(id -un)\" -m 700 " + quoted(directory));
+    }
+
+    private static Finding permissions(Path directory) throws IOException {
+        Optional<Path> closed = findClosed(directory, 0);
+        for (String own : List.of("bells", "locks", "targets")) {
+            closed = closed.isPresent() ? closed : findClosed(directory.resolve(own), DEPTH);
+        }
+        String name = quoted(directory);
+        if (closed.isPresent()) {
+            return Finding.fail(
+                    "permissions",
+                    "you cannot read and write " + closed.get() + ", which belongs to " + Files.getOwner(closed.get()),
+                    "run as its owner, or share it with a group of yours: chgrp -R GROUP " + name
+                            + " && chmod -R ug+rwX " + name + " && find " + name + " -type d -exec chmod g+s {} +");
+        }
+        int mode = (Integer) Files.getAttribute(directory, "unix:mode");
+        if ((mode & OTHERS_WRITE) != 0) {
+            return Finding.warn(
+                    "permissions",
+                    "any user can write in the directory, and so replace its files",
+                    "chmod o-w " + name);
+        } else if ((mode & (GROUP_WRITES | SETGID)) == GROUP_WRITES) {
+            return Finding.warn(
+                    "permissions",
+                    "the directory's group can write in it, but what each user makes there is private",
+                    "to share it, chmod g+s " + name + "; if not, chmod g-w " + name);
+        }
+        return Finding.ok(
+                "permissions",
+                "you can use the directory" + ((mode & GROUP_WRITES) != 0 ? ", and so can its group" : ""));
+    }
+
+    /** The first file or directory that is there, and that this user cannot use. */
+    private static Optional<Path> findClosed(Path path, int depth) throws IOException {
+        boolean isDirectory = Files.isDirectory(path);
+        if (!Files.isReadable(path) || !Files.isWritable(path) || (isDirectory && !Files.isExecutable(path))) {
+            return Optional.of(path).filter(Files::exists);
+        }
+        for (Path child : isDirectory && depth > 0 ? Disk.list(path) : List.<Path>of()) {
+            // A draft is private until it takes its name.
+            Optional<Path> closed =
+                    child.getFileName().toString().startsWith(".") ? Optional.empty() : findClosed(child, depth - 1);
+            if (closed.isPresent()) {
+                return closed;
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** A fix is pasted into a shell. */
+    private static String quoted(Path path) {
+        String text = path.toString();
+        return text.matches("[\\w./-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
+    }
+}

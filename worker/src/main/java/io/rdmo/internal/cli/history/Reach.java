@@ -1,0 +1,55 @@
+package io.rdmo.internal.cli.history;
+
+import io.rdmo.internal.cli.base.Route;
+import io.rdmo.internal.history.LiveBytes;
+import io.rdmo.internal.site.Site;
+import io.rdmo.internal.site.TargetSite;
+import io.rdmo.internal.store.Damage;
+import io.rdmo.internal.store.StoredRegion;
+import io.rdmo.internal.store.TargetStore;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** How a history command gets at live memory: a region's file if this host has it, or else through the worker. */
+final class Reach implements AutoCloseable {
+    private final TargetStore target;
+    private final Route.@Nullable Far worker;
+    private @Nullable Site site;
+
+    Reach(TargetStore target, Route.@Nullable Far worker) {
+        this.target = target;
+        this.worker = worker;
+    }
+
+    /** Empty if the region is on another host, and no worker was named. */
+    Optional<LiveBytes> open(StoredRegion region) throws IOException {
+        if (region.isWithinReach() && !region.file().equals(StoredRegion.NO_FILE)) {
+            try {
+                return Optional.of(LiveBytes.of(region.file()));
+            } catch (NoSuchFileException e) {
+                throw new Damage(region.file() + ", the file of region " + region.name() + ", is missing");
+            }
+        } else if (worker == null) {
+            return Optional.empty();
+        }
+        site = site != null ? site : worker.site();
+        TargetSite far = site.findTarget(target.name())
+                .filter(found -> found.identity() == target.control().identity())
+                .orElseThrow(() -> new IllegalArgumentException(
+                        worker + " does not serve this directory's target " + target.name()));
+        return Optional.of((offset, into) -> far.read(region, offset, into));
+    }
+
+    static String whyNot(StoredRegion region) {
+        return "it is in " + region.place() + ", which takes --worker HOST:PORT to reach";
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (site != null) {
+            site.close();
+        }
+    }
+}
