@@ -56,9 +56,11 @@ public abstract sealed class Requests permits Endpoint, Batch {
         Objects.checkFromIndexSize(start, length, payload.length);
         enter();
         try {
-            int place = place(pointer, length);
-            writer.buffer().put(place, payload, start, length);
-            writer.addItem(pointer.operands, length);
+            if (!writer.extendRun(pointer.operands, payload, start, length)) {
+                int place = place(pointer, length);
+                writer.buffer().put(place, payload, start, length);
+                writer.addItem(pointer.operands, length);
+            }
             return added();
         } finally {
             exit();

@@ -22,6 +22,7 @@ final class Stream {
 
     private final String name;
     private final Outlet outlet;
+    private long sequence;
     private long checkpoint;
     private Outlet.@Nullable Loan loan;
 
@@ -35,6 +36,7 @@ final class Stream {
         id = outlet.id();
         owner = new OwningThread(name);
         flushes = new Flushes(this, outlet);
+        sequence = outlet.sequence();
         checkpoint = outlet.checkpoint();
     }
 
@@ -43,7 +45,7 @@ final class Stream {
     }
 
     long sequence() {
-        return outlet.sequence();
+        return sequence;
     }
 
     long enqueuedCheckpoint() {
@@ -94,8 +96,7 @@ final class Stream {
 
     private long writeWithFlush() {
         batch.addFlush();
-        long sequence = write();
-        flushes.started(sequence);
+        flushes.started(write());
         return sequence;
     }
 
@@ -139,7 +140,8 @@ final class Stream {
         loan = null;
         batch.clear();
         startedFenced = batch.isFenceWaiting();
-        return outlet.sequence();
+        sequence = outlet.sequence();
+        return sequence;
     }
 
     void close() {

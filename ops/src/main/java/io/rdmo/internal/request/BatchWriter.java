@@ -83,6 +83,19 @@ public final class BatchWriter {
         return next == operands && length == runLength && end <= runEnd;
     }
 
+    /** Adds an item from an array in one step, or returns false unless it {@link #extendsRun}. */
+    public boolean extendRun(Operands next, byte[] source, int start, int length) {
+        if (!extendsRun(next, length)) {
+            return false;
+        }
+        int place = end;
+        int added = count + 1;
+        buffer.put(place, source, start, length);
+        end = place + length;
+        count = added;
+        return true;
+    }
+
     /** Returns where in the buffer this item goes. */
     public int placeItem(Operands next, int length) {
         int place = end;
