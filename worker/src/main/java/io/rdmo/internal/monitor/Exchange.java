@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class Exchange {
     static final int HEAD_BYTES = 8 << 10;
 
+    private static final byte TLS_HANDSHAKE = 0x16;
     private static final Pattern REQUEST_LINE =
             Pattern.compile("([A-Z]+) (?:http://[^/ ]+)?(/[!->@-~]*)(?:\\?[!-~]*)? HTTP/1\\.[01]\r?\n");
 
@@ -52,7 +53,7 @@ final class Exchange {
         int from = head.position();
         if (channel.read(head) < 0) {
             close();
-        } else if (endsHead(from)) {
+        } else if (endsHead(from) || opensTls()) {
             return parse();
         } else if (!head.hasRemaining()) {
             answer(Response.text("431 Request Header Fields Too Large", "a request has at most 8 KiB"));
@@ -68,6 +69,11 @@ final class Exchange {
             }
         }
         return false;
+    }
+
+    /** Such a client sends no empty line, and would wait for an answer until its connection is closed. */
+    private boolean opensTls() {
+        return head.position() > 0 && head.get(0) == TLS_HANDSHAKE;
     }
 
     private @Nullable String parse() {

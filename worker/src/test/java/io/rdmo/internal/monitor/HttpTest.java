@@ -129,6 +129,13 @@ class HttpTest extends MonitoredTest {
     }
 
     @Test
+    void aClientThatOpensWithTlsIsAnsweredAtOnce() throws IOException {
+        start(false, Duration.ofHours(1));
+
+        assertThat(send("\026\3\1\2\0\1")).startsWith("HTTP/1.1 400").contains("without TLS");
+    }
+
+    @Test
     void theOldestOfTooManySilentClientsMakeWayForAProbe() throws IOException {
         start(false, Duration.ofHours(1));
         for (int i = 0; i < 2 * HttpPort.MAX_OTHERS; i++) {
