@@ -1,5 +1,6 @@
 package io.rdmo.internal.cli;
 
+import io.rdmo.internal.cli.base.PathNames;
 import io.rdmo.internal.cli.base.SharedOptions;
 import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.internal.cli.demo.DemoCommand;
@@ -15,6 +16,7 @@ import io.rdmo.internal.cli.ring.PushCommand;
 import io.rdmo.internal.cli.ring.TailCommand;
 import io.rdmo.internal.cli.script.SendCommand;
 import io.rdmo.internal.cli.status.StatusCommand;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import picocli.CommandLine;
@@ -98,6 +100,6 @@ final class RdmoCommand extends SharedOptions {
                         command.getSimpleName().toLowerCase(Locale.ROOT).equals(first + "command"))
                 .toList();
         (named.isEmpty() ? COMMANDS : named).forEach(parser::addSubcommand);
-        return parser;
+        return parser.registerConverter(Path.class, PathNames::parse);
     }
 }

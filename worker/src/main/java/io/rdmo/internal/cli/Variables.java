@@ -1,6 +1,7 @@
 package io.rdmo.internal.cli;
 
 import io.rdmo.internal.cli.base.Terminal;
+import io.rdmo.internal.cli.doctor.DoctorCommand;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -11,13 +12,14 @@ import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParseResult;
 
 /**
- * The options that the environment gives a worker: {@code --token-file} from {@code RDMO_TOKEN_FILE}, and so on. Other
- * commands take none, so they still work in a worker's container. That is why this is no default provider: picocli asks
- * one for the options that all commands share before it knows the command.
+ * The options that the environment gives a worker: {@code --token-file} from {@code RDMO_TOKEN_FILE}, and so on. The
+ * doctor takes those that it shares, to check what a worker would use. Other commands take none, so they still work in
+ * a worker's container. That is why this is no default provider: picocli asks one for the options that all commands
+ * share before it knows the command.
  */
 final class Variables {
     /** Every command reads {@code RDMO_DIR} anyway, and a worker has no use for the others. */
-    private static final Set<String> LEFT_OUT = Set.of("--dir", "--target", "--worker", "--help");
+    private static final Set<String> LEFT_OUT = Set.of("--dir", "--target", "--worker", "--help", "--json");
 
     private record Variable(String name, String option, String value) {}
 
@@ -31,7 +33,8 @@ final class Variables {
     static Variables of(ParseResult parsed, Terminal terminal) {
         List<CommandLine> commands = parsed.asCommandLineList();
         List<Variable> found = new ArrayList<>();
-        if (commands.getLast().getCommand() instanceof WorkerCommand
+        Object last = commands.getLast().getCommand();
+        if ((last instanceof WorkerCommand || last instanceof DoctorCommand)
                 && commands.stream().noneMatch(CommandLine::isUsageHelpRequested)) {
             for (OptionSpec spec : commands.getLast().getCommandSpec().options()) {
                 String option = spec.longestName();
@@ -65,7 +68,7 @@ final class Variables {
         return variables.isEmpty();
     }
 
-    /** A worker takes no parameters, so {@code --} can only be last, where it would hide what is added. */
+    /** Neither command takes parameters, so {@code --} can only be last, where it would hide what is added. */
     String[] addTo(List<String> arguments) {
         List<String> all = new ArrayList<>(arguments);
         all.remove("--");

@@ -71,6 +71,52 @@ class VariablesTest extends CommandTest {
                 .expect(Exit.DONE);
     }
 
+    @Test
+    void whiteSpaceAtTheEndsOfAValueIsNoPartOfIt() {
+        WorkerCommand worker = parse(
+                Map.of("RDMO_THREADS", " 3 ", "RDMO_RETAIN", "2m\n", "RDMO_SYNC", "on\r", "RDMO_HTTP", "\r"), "worker");
+        with(Map.of("RDMO_DIR", directory() + "\r"), "region", "create", "r", "--size", "8")
+                .expect(Exit.DONE);
+
+        assertThat(worker.threads).isEqualTo(3);
+        assertThat(worker.retainBytes).isEqualTo(2 << 20);
+        assertThat(worker.sync).isTrue();
+        assertThat(worker.http).isNull();
+        assertThat(scratch.toFile().list()).containsExactly("rdmo");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"~", "~/state", "\"/var/lib/rdmo\"", "'state'"})
+    void aPathThatWasMeantForAShellIsRefused(String path) {
+        assertThat(with(Map.of("RDMO_DIR", path), "status")
+                        .expect(Exit.BAD_INPUT)
+                        .err())
+                .contains("RDMO_DIR: no shell has", path);
+        assertThat(rdmo("region", "list", "--dir=" + path)
+                        .expect(Exit.BAD_INPUT)
+                        .err())
+                .contains("'--dir': no shell has", path);
+        assertThat(rdmo("replay", "--out=" + path).expect(Exit.BAD_INPUT).err()).contains("'--out': no shell has");
+        with(Map.of("RDMO_DIR", "./" + path), "status").expect(Exit.DONE);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"  # the queues", "\rRDMO_SYNC=on"})
+    void aDirectoryWithTheRestOfItsFileOfVariablesIsRefused(String rest) {
+        Result result = with(Map.of("RDMO_DIR", directory() + rest), "region", "create", "r", "--size", "8");
+
+        assertThat(result.expect(Exit.BAD_INPUT).err()).contains("RDMO_DIR holds a comment or a second line");
+        assertThat(scratch).isEmptyDirectory();
+        with(Map.of("RDMO_DIR", scratch + "/job #3"), "status").expect(Exit.DONE);
+    }
+
+    @Test
+    void theDoctorChecksTheDeviceThatAWorkerWouldUse() {
+        Result result = with(Map.of("RDMO_DEVICE", "absent0", "RDMO_THREADS", "bad", "RDMO_JSON", "bad"), "doctor");
+
+        assertThat(result.expect(Exit.REFUSED).out()).containsPattern("FAIL +fabric");
+    }
+
     private Result with(Map<String, String> variables, String... arguments) {
         Map<String, String> environment = new HashMap<>(environment());
         environment.putAll(variables);

@@ -67,6 +67,8 @@ public abstract class SharedOptions {
 
     private Path defaultDirectory() {
         String home = terminal.variable("HOME").orElse(System.getProperty("user.home"));
-        return terminal.variable("RDMO_DIR").map(Path::of).orElse(Path.of(home, ".local", "state", "rdmo"));
+        return terminal.variable("RDMO_DIR")
+                .map(value -> PathNames.ofVariable("RDMO_DIR", value))
+                .orElse(Path.of(home, ".local", "state", "rdmo"));
     }
 }

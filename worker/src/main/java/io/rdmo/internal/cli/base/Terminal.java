@@ -63,9 +63,9 @@ public record Terminal(
         });
     }
 
-    /** A variable of the environment, unless it is empty. */
+    /** A variable of the environment, unless it is blank. A file of settings may leave a line's end on it. */
     public Optional<String> variable(String name) {
-        return Optional.ofNullable(environment.get(name)).filter(value -> !value.isEmpty());
+        return Optional.ofNullable(environment.get(name)).map(String::strip).filter(value -> !value.isEmpty());
     }
 
     /** Prints one line of a result. */

@@ -22,7 +22,7 @@ import picocli.CommandLine.Option;
             "Checks what rdmo needs of this host, and gives a fix for each fault.",
             "It checks the JDK and its flags, the directory's disk and permissions, libfabric's providers and the limit"
                     + " on locked memory. It changes nothing, and exits 1 if a check fails. The last two only warn,"
-                    + " unless an option of the network is given."
+                    + " unless an option of the network is given, here or as for a worker, such as $RDMO_PROVIDER."
         },
         footer = {"  rdmo doctor --dir /var/lib/rdmo", "  rdmo doctor --provider verbs --device mlx5_0"})
 public final class DoctorCommand extends Subcommand {
