@@ -68,6 +68,13 @@ class DistributionTest extends ShellTest {
     }
 
     @Test
+    void theCacheHoldsTheParserOfOptionsThoughThatIsCompiledForJava5() throws Exception {
+        assertThat(shell.quietly(ONLY_CACHED + "app/bin/rdmo region create r --size 8"))
+                .contains("picocli.CommandLine source: shared objects file")
+                .doesNotContain("lib/picocli");
+    }
+
+    @Test
     void theCacheCanBeTurnedOff() throws Exception {
         assertThat(shell.quietly("RDMO_CACHE=off RDMO_JAVA_OPTS=-Xlog:class+load app/bin/rdmo --version"))
                 .contains("io.rdmo.internal.cli.Main source: file:");

@@ -10,6 +10,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class LauncherTest extends ShellTest {
@@ -52,6 +53,34 @@ class LauncherTest extends ShellTest {
 
         assertThat(job.out()).isEmpty();
         assertThat(job.err()).isEqualTo("rdmo runs on Linux, and this is Darwin\n");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "RDMO_JAVA_OPTS=, Using Serial",
+        "RDMO_JAVA_OPTS=-XX:+UseParallelGC, Using Parallel",
+        "JAVA_TOOL_OPTIONS=-XX:+UseG1GC, Using G1",
+        "JDK_JAVA_OPTIONS=-Xshare:auto, Using Serial"
+    })
+    void theUsersChoiceOfCollectorOrClassSharingStands(String variable, String logged) throws Exception {
+        Shell.Job job = shell.start(variable + " _JAVA_OPTIONS=-Xlog:gc rdmo --version");
+
+        assertThat(job.expect(0).out()).contains(logged, "\nrdmo ");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "status, true",
+        "worker, false",
+        "--dir d worker, false",
+        "expose, false",
+        "demo, false",
+        "status --worker h:1, true"
+    })
+    void onlyClientsGetTheFlagsForAShortLife(String arguments, boolean isClient) throws Exception {
+        String flags = shell.quietly("RDMO_JAVA_OPTS=-XX:+PrintVMOptions rdmo " + arguments + " --help 2>&1");
+
+        assertThat(flags.contains("ArchiveRelocationMode=0")).as(flags).isEqualTo(isClient);
     }
 
     @Test

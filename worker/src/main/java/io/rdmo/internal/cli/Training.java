@@ -7,8 +7,10 @@ import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.worker.Worker;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** What {@code bin/find-cache} records for the start-up cache: a worker and the everyday commands, in one JVM. */
 final class Training {
@@ -37,6 +39,7 @@ final class Training {
             command("", "region create ring --size 4k --ring");
             command("", "region list");
             command(SCRIPT, "send --endpoint e");
+            command("", "send --endpoint e", Files.writeString(directory.resolve("script"), SCRIPT));
             command("a\n", "push ring");
             command("", "tail ring --consume");
             command("", "read r --offset 64 --length 1");
@@ -48,14 +51,17 @@ final class Training {
         }
     }
 
-    private void command(String input, String line) throws IOException {
+    private void command(String input, String line, Path... files) throws IOException {
         Terminal terminal = new Terminal(
                 new ByteArrayInputStream(input.getBytes(UTF_8)),
                 process.out(),
                 process.err(),
                 false,
                 Map.of("RDMO_DIR", directory.toString()));
-        int status = Main.run(terminal, line.split(" "));
+        int status = Main.run(
+                terminal,
+                Stream.concat(Stream.of(line.split(" ")), Stream.of(files).map(Path::toString))
+                        .toArray(String[]::new));
         if (status != Exit.DONE) {
             throw new IOException("rdmo " + line + " ended with status " + status);
         }
