@@ -33,6 +33,10 @@ enum Contender {
     CHRONICLE_UNREAD("chronicle-unread"),
     /** Reading the files of a history. */
     READ("read"),
+    /** Two processes that only pass a record and a counter. */
+    PING_PONG("ping-pong"),
+    /** One copy into touched memory. */
+    COPY("copy"),
     LIMIT("limit");
 
     final String label;
@@ -106,7 +110,8 @@ enum Contender {
             case UCX_TCP -> new UcxTrial(measured.recordBytes, bytes / 16, "tcp");
             case AERON, AERON_ARCHIVE ->
                 new AeronTrial(directory, measured.recordBytes, records, this == AERON_ARCHIVE);
-            case LIMIT -> new LimitTrial(directory, measured.recordBytes, records);
+            case LIMIT, COPY -> new LimitTrial(directory, measured.recordBytes, records, this == COPY);
+            case PING_PONG -> new PingPongTrial(directory, bytes);
             case CHRONICLE -> new ChronicleTrial(directory, measured, bytes);
             case CHRONICLE_UNREAD -> new ChronicleAppends(directory, measured.recordBytes, records);
         };

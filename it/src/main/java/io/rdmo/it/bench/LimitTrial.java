@@ -8,8 +8,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** Copies the payloads into a fresh mapped file, which is the least that keeping a record of them takes. */
-record LimitTrial(Path directory, int recordBytes, int count) implements Trial {
+/**
+ * Copies the payloads into a mapped file. A fresh one is the least that keeping a record of them takes.
+ *
+ * @param touched whether each page is written before the clock starts, which leaves the least that applying them takes
+ */
+record LimitTrial(Path directory, int recordBytes, int count, boolean touched) implements Trial {
     private static final int STEP = 1024;
 
     @Override
@@ -18,6 +22,9 @@ record LimitTrial(Path directory, int recordBytes, int count) implements Trial {
         Path file = directory.resolve("copy");
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment memory = MappedFile.map(file, (long) count * recordBytes, arena);
+            if (touched) {
+                memory.fill((byte) 0);
+            }
             long start = System.nanoTime();
             for (int first = 0; first < count; first += STEP) {
                 copy(payloads, first, Math.min(count, first + STEP), memory);

@@ -53,6 +53,8 @@ class BenchTest {
     @CsvSource({
         "UCX,APPEND_64",
         "LIMIT,APPEND_64",
+        "COPY,APPEND_1K",
+        "PING_PONG,ROUNDTRIP_STEADY",
         "READ,BLAME",
         "AERON,APPEND_8",
         "AERON_ARCHIVE,APPEND_1K",
