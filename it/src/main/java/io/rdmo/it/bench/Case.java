@@ -30,6 +30,7 @@ enum Case {
     APPEND_64K("append-64k", 64 << 10, "requests/s", new Goal(Contender.LIMIT, 1), new Goal(Contender.COPY, 0.5)),
     APPEND_64_METRICS("append-64-metrics", 64, "requests/s", new Goal(Contender.RDMO_APPEND_64, 0.98)),
     ENDPOINTS_64("endpoints-64", 64, "requests/s", new Goal(Contender.RDMO_APPEND_64, 0.8)),
+    ENDPOINTS_64_NEW("endpoints-64-new", 64, "requests/s", new Goal(Contender.RDMO_APPEND_64, 0.8)),
     APPEND_64_SINGLE(
             "append-64-single",
             64,

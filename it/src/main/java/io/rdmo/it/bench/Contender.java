@@ -79,7 +79,8 @@ enum Contender {
                     case IDLE_LINKS -> new IdleLinksTrial(directory);
                     case DPU_SCATTER_64, DPU_APPEND_64_SPREAD ->
                         new RdmoTrial(measured, directory, part(bytes, 4), true);
-                    case ENDPOINTS_64 -> new EndpointsTrial(directory, bytes);
+                    case ENDPOINTS_64 -> new EndpointsTrial(directory, bytes, false);
+                    case ENDPOINTS_64_NEW -> new EndpointsTrial(directory, bytes, true);
                     case RECOVERY -> new RecoveryTrial(directory, 4 * bytes);
                     case REPLAY -> new HistoryTrial(directory, HistoryTrial.Job.REPLAY, bytes);
                     case SCALE_REPLAY -> new HistoryTrial(directory, HistoryTrial.Job.REPLAY, 4 * bytes);

@@ -12,11 +12,11 @@ import io.rdmo.internal.worker.Settings;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 
 /**
  * 64 endpoints that append through one pointer, a batch each in turn. That gives their total rate, but shares that are
@@ -34,11 +34,15 @@ final class EndpointsTrial implements Trial {
     private final int batchRecords;
     private final int batches;
     private final Child worker;
+    private final boolean renews;
+    private final List<Endpoint> endpoints = new ArrayList<>();
 
     /** The first record of each batch, which says whose it is and which. */
     private final byte[] label = new byte[RECORD_BYTES];
 
-    EndpointsTrial(Path directory, long bytes) throws IOException {
+    /** Endpoints that it renews for each round are measured over their first megabytes, which take small pages. */
+    EndpointsTrial(Path directory, long bytes, boolean renews) throws IOException {
+        this.renews = renews;
         rdmo = Rdmo.open(directory);
         target = rdmo.target("bench");
         data = target.create("data", bytes);
@@ -51,31 +55,30 @@ final class EndpointsTrial implements Trial {
 
     @Override
     public Map<String, Double> round(int number) {
-        List<Endpoint> endpoints = IntStream.range(0, ENDPOINTS)
-                .mapToObj(i -> target.endpoint("e" + i))
-                .toList();
-        flush(endpoints);
+        while (endpoints.size() < ENDPOINTS) {
+            endpoints.add(target.endpoint("e" + endpoints.size()));
+        }
+        flush();
 
         Payloads streamed = new Payloads(RECORD_BYTES, 2L * number);
         data.bytes().fill((byte) 0);
         tail.set(0);
         long start = System.nanoTime();
-        send(endpoints, streamed);
-        flush(endpoints);
+        send(streamed);
+        flush();
         double rate = Trial.rate((long) batches * batchRecords, start);
         check(tail.bytes(), streamed);
 
         Payloads queued = new Payloads(RECORD_BYTES, 2L * number + 1);
         target.pause(Load.PATIENCE);
         tail.set(0);
-        send(endpoints, queued);
+        send(queued);
         target.resume();
-        flush(endpoints);
+        flush();
         IntSummaryStatistics shares = Arrays.stream(check(tail.bytes(), queued)).summaryStatistics();
 
-        for (Endpoint out : endpoints) {
-            out.close();
-            target.dropEndpoint(out.name(), Load.PATIENCE);
+        if (renews) {
+            dropEndpoints();
         }
         return Map.of(
                 MAIN,
@@ -86,7 +89,7 @@ final class EndpointsTrial implements Trial {
                 shares.getMax() / shares.getAverage());
     }
 
-    private void send(List<Endpoint> endpoints, Payloads payloads) {
+    private void send(Payloads payloads) {
         for (int number = 0; number < batches; number++) {
             send(endpoints.get(number % ENDPOINTS), number, payloads);
         }
@@ -103,7 +106,15 @@ final class EndpointsTrial implements Trial {
         }
     }
 
-    private static void flush(List<Endpoint> endpoints) {
+    private void dropEndpoints() {
+        for (Endpoint out : endpoints) {
+            out.close();
+            target.dropEndpoint(out.name(), Load.PATIENCE);
+        }
+        endpoints.clear();
+    }
+
+    private void flush() {
         long[] flushes = endpoints.stream().mapToLong(Endpoint::startFlush).toArray();
         for (int i = 0; i < flushes.length; i++) {
             endpoints.get(i).awaitFlush(flushes[i], Load.PATIENCE);

@@ -32,7 +32,7 @@ class BenchTest {
             names = {
                 "IDLE",
                 "IDLE_LINKS",
-                "ENDPOINTS_64",
+                "ENDPOINTS_64_NEW",
                 "DPU_APPEND_64_SPREAD",
                 "NET_APPEND_1M",
                 "IDLE_READER",
@@ -96,7 +96,7 @@ class BenchTest {
 
     @Test
     void backlogsThatFitInOneTurnShowAsUnevenShares() throws Exception {
-        try (Trial trial = new EndpointsTrial(directory, BYTES)) {
+        try (Trial trial = new EndpointsTrial(directory, BYTES, true)) {
             assertThat(trial.round(0)).containsEntry("least_share", 0.0).containsEntry("greatest_share", 2.0);
         }
     }
