@@ -1,15 +1,15 @@
 package io.rdmo.internal.request;
 
-import java.lang.ref.Reference;
-import java.util.Objects;
-import static io.rdmo.internal.memory.Layouts.I8;
 import static io.rdmo.internal.memory.Layouts.I64;
+import static io.rdmo.internal.memory.Layouts.I8;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 
 /** Off-heap scratch space that grows on demand and is freed by the collector. */
 public final class NativeBuffer {
