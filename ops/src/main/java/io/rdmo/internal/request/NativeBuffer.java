@@ -38,14 +38,17 @@ public final class NativeBuffer {
     /** Copies part of an array in. A call to the JVM's copying routine would cost a short one more than its copy. */
     public void put(int place, byte[] source, int start, int length) {
         long to = address + Objects.checkFromIndexSize(place, length, capacity);
-        if (length >= Long.BYTES && length <= 2 * Long.BYTES) {
-            int last = length - Long.BYTES;
-            EVERYWHERE.set(I64, to, (long) ARRAY_LONG.get(source, start));
-            EVERYWHERE.set(I64, to + last, (long) ARRAY_LONG.get(source, start + last));
-        } else {
-            MemorySegment.copy(source, start, EVERYWHERE, I8, to, length);
+        try {
+            if (length >= Long.BYTES && length <= 2 * Long.BYTES) {
+                int last = length - Long.BYTES;
+                EVERYWHERE.set(I64, to, (long) ARRAY_LONG.get(source, start));
+                EVERYWHERE.set(I64, to + last, (long) ARRAY_LONG.get(source, start + last));
+            } else {
+                MemorySegment.copy(source, start, EVERYWHERE, I8, to, length);
+            }
+        } finally {
+            Reference.reachabilityFence(this);
         }
-        Reference.reachabilityFence(this);
     }
 
     public void ensure(int needed) {

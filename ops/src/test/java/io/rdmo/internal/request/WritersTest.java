@@ -3,12 +3,19 @@ package io.rdmo.internal.request;
 import static io.rdmo.internal.harness.Call.append;
 import static io.rdmo.internal.harness.Call.put;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIndexOutOfBoundsException;
 
 import io.rdmo.internal.harness.Batches;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.ops.ScatterWriter;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
 import java.util.zip.CRC32C;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class WritersTest {
     private static final AppendOperands LOG = new AppendOperands(1, 0, 2, 0, 64);
@@ -92,6 +99,67 @@ class WritersTest {
 
         assertThat(batch.count()).isEqualTo(Limits.BATCH_REQUESTS);
         assertSealsWhole();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 7, 8, 9, 15, 16, 17, 64, 1000})
+    void aRunThatIsExtendedInOneStepMakesTheSameBatchUpToItsLimit(int length) {
+        byte[] source = new byte[length + 255];
+        new Random(length).nextBytes(source);
+        BatchWriter stepwise = new BatchWriter();
+        int extended = 0;
+
+        while (stepwise.checkRoom(length, 0) == null) {
+            int start = stepwise.count() % 256;
+            int place = stepwise.placeItem(LOG, length);
+            stepwise.buffer().view().put(place, source, start, length);
+            stepwise.addItem(LOG, length);
+            if (batch.extendRun(LOG, source, start, length)) {
+                extended++;
+            } else {
+                batch.buffer().put(batch.placeItem(LOG, length), source, start, length);
+                batch.addItem(LOG, length);
+            }
+        }
+
+        assertThat(batch.extendRun(LOG, source, 0, length)).isFalse();
+        assertThat(extended).isGreaterThan(batch.count() / 2);
+        stepwise.seal(1, 0, 0, 0, 0);
+        assertSealsWhole();
+        assertThat(Arrays.mismatch(Batches.bytesOf(batch), Batches.bytesOf(stepwise)))
+                .isEqualTo(-1);
+    }
+
+    @Test
+    void aRunIsNotExtendedAcrossAFenceOrIntoTheNextBatch() {
+        byte[] item = {'a'};
+        for (Runnable interruption : List.<Runnable>of(batch::clear, batch::addFlush, batch::fence)) {
+            Batches.add(batch, append(LOG, "a"));
+            Batches.add(batch, append(LOG, "a"));
+            assertThat(batch.extendRun(LOG, item, 0, 1)).isTrue();
+
+            interruption.run();
+
+            assertThat(batch.extendRun(LOG, item, 0, 1)).isFalse();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 8, 16, 17})
+    void aCopyStaysInsideTheBufferAsItGrows(int length) {
+        NativeBuffer buffer = new NativeBuffer();
+        byte[] source = new byte[length];
+        Arrays.fill(source, (byte) 'x');
+        for (int needed : new int[] {1, 5000}) {
+            buffer.ensure(needed);
+            int last = (int) buffer.segment().byteSize() - length;
+
+            buffer.put(last, source, 0, length);
+
+            assertThat(buffer.view().slice(last, length)).isEqualTo(ByteBuffer.wrap(source));
+            assertThatIndexOutOfBoundsException().isThrownBy(() -> buffer.put(last + 1, source, 0, length));
+            assertThatIndexOutOfBoundsException().isThrownBy(() -> buffer.put(-1, source, 0, length));
+        }
     }
 
     @Test
