@@ -133,5 +133,9 @@ class OperatorTest extends ShellTest {
                         .expect(1)
                         .out())
                 .containsPattern("FAIL +fabric");
+        assertThat(shell.start("RDMO_LIBFABRIC=$PWD/absent RDMO_LISTEN=127.0.0.1:0 rdmo doctor")
+                        .expect(1)
+                        .out())
+                .containsPattern("FAIL +fabric");
     }
 }

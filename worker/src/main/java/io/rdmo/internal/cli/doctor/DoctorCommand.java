@@ -44,7 +44,10 @@ public final class DoctorCommand extends Subcommand {
                     place.route() instanceof Route.Near(Path directory)
                             ? DirectoryChecks.of(directory)
                             : List.of(FabricChecks.worker(place.route())));
-            findings.addAll(FabricChecks.of(links, network.isAnyGiven()));
+            // The doctor has no --listen, so that variable does not come as an option.
+            boolean isWanted =
+                    network.isAnyGiven() || terminal.variable("RDMO_LISTEN").isPresent();
+            findings.addAll(FabricChecks.of(links, isWanted));
         }
         for (Finding finding : findings) {
             print(finding, terminal);
