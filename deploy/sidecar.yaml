@@ -38,7 +38,7 @@ spec:
           ports:
             - name: metrics
               containerPort: 9464
-          # Not /readyz, so that the application can start beside a target that is halted.
+          # Not /readyz, so that the application can start, and enqueue, while the worker recovers.
           startupProbe:
             httpGet: {path: /livez, port: metrics}
             periodSeconds: 1
