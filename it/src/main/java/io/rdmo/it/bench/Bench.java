@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -35,6 +36,14 @@ final class Bench implements Callable<Integer> {
     @Option(names = "--json", description = "Print JSON Lines.")
     boolean json;
 
+    @Option(
+            names = "--chart",
+            paramLabel = "FILE",
+            description = "Draw the ratios to the peers there, as SVG.",
+            showDefaultValue = CommandLine.Help.Visibility.NEVER)
+    @Nullable
+    Path chartFile;
+
     @Option(names = "--alone", description = "Leave the peers out, as for a profile.")
     boolean alone;
 
@@ -53,6 +62,8 @@ final class Bench implements Callable<Integer> {
             description = "Show this help.")
     boolean help;
 
+    private final Chart chart = new Chart();
+
     public static void main(String[] arguments) {
         System.exit(new CommandLine(new Bench())
                 .setExpandAtFiles(false)
@@ -69,10 +80,19 @@ final class Bench implements Callable<Integer> {
             System.err.println("it/bench: --mib takes 1 to 1024, and --rounds 1 to 1000");
             return 2;
         }
+        // A file that cannot be written fails now, and not after the first case.
+        draw();
         for (Case measured : cases.isEmpty() ? List.of(Case.values()) : cases) {
             report(measured, measure(measured));
+            draw();
         }
         return 0;
+    }
+
+    private void draw() throws IOException {
+        if (chartFile != null) {
+            Files.writeString(chartFile, chart.svg());
+        }
     }
 
     private Map<Contender, Result> measure(Case measured) throws IOException, InterruptedException {
@@ -147,6 +167,7 @@ final class Bench implements Callable<Integer> {
             Result peer = results.get(goal.peer());
             if (peer != null) {
                 (json ? System.err : System.out).println(rdmo.verdict(goal, peer));
+                chart.add(rdmo, peer);
             }
         }
     }

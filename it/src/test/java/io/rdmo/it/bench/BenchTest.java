@@ -9,16 +9,19 @@ import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
 import io.rdmo.worker.Worker;
+import java.io.StringReader;
 import java.lang.foreign.ValueLayout;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import javax.xml.xpath.XPathFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.xml.sax.InputSource;
 
 class BenchTest {
     private static final int BYTES = 1 << 20;
@@ -183,6 +186,22 @@ class BenchTest {
 
         assertThat(new Result(Case.ROUNDTRIP_STEADY, Contender.RDMO, rounds).tailVerdict())
                 .endsWith(verdict);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"APPEND_64,4,4.00,80", "APPEND_64,0.5,0.50,-40", "ROUNDTRIP,4,0.25,-80", "APPEND_64,1000,1000.00,240"})
+    void aBarGoesRightWhereRdmoIsFaster(Case measured, double median, String label, int length) throws Exception {
+        Chart chart = new Chart();
+
+        chart.add(result(measured, median), result(measured, 1));
+
+        String bar = "//*[@stroke-width=14]";
+        assertThat(find(chart, bar + "/@x2 - " + bar + "/@x1")).isEqualTo(Integer.toString(length));
+        assertThat(find(chart, bar + "/following-sibling::*")).isEqualTo(label);
+    }
+
+    private static String find(Chart chart, String path) throws Exception {
+        return XPathFactory.newInstance().newXPath().evaluate(path, new InputSource(new StringReader(chart.svg())));
     }
 
     private static Result result(Case measured, double median) {
