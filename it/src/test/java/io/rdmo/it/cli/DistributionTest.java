@@ -8,6 +8,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -72,6 +74,18 @@ class DistributionTest extends ShellTest {
         assertThat(shell.quietly(ONLY_CACHED + "app/bin/rdmo region create r --size 8"))
                 .contains("picocli.CommandLine source: shared objects file")
                 .doesNotContain("lib/picocli");
+    }
+
+    @Test
+    void noJarOfItHoldsNativeCode() throws IOException {
+        try (var jars = Files.list(scratch.resolve("app/lib"))) {
+            assertThat(jars).isNotEmpty().allSatisfy(jar -> {
+                try (ZipFile zip = new ZipFile(jar.toFile())) {
+                    assertThat(zip.stream().map(ZipEntry::getName))
+                            .noneMatch(entry -> entry.matches(".*\\.(so|dll|dylib|jnilib)"));
+                }
+            });
+        }
     }
 
     @Test
