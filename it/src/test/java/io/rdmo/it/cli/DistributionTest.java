@@ -108,7 +108,7 @@ class DistributionTest extends ShellTest {
                 exec '%s/bin/java' "$@"
                 """.formatted(scratch, real));
         Files.setPosixFilePermissions(java, PosixFilePermissions.fromString("rwx------"));
-        String call = "JAVA_HOME=$PWD/jre RDMO_CACHE=chosen app/bin/rdmo --version";
+        String call = "JAVA_HOME=$PWD/jre RDMO_CACHE=$PWD/chosen app/bin/rdmo --version";
 
         assertThat(shell.quietly(call + " && " + call)).hasLineCount(4);
         assertThat(shell.quietly("cat chosen/*")).isEqualTo("no room\n");

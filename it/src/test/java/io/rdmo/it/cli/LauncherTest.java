@@ -83,6 +83,15 @@ class LauncherTest extends ShellTest {
         assertThat(flags.contains("ArchiveRelocationMode=0")).as(flags).isEqualTo(isClient);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"OFF", "false", "0", "~/cache", "\"/var/cache/rdmo\"", "off\r"})
+    void aCacheThatIsNeitherOffNorAWholePathIsRefusedAndMakesNothing(String value) throws Exception {
+        Shell.Job job = shell.start("mkdir here && cd here && RDMO_CACHE='" + value + "' rdmo --version");
+
+        assertThat(job.expect(2).err()).hasLineCount(1).contains("RDMO_CACHE must be off, or");
+        assertThat(scratch.resolve("here")).isEmptyDirectory();
+    }
+
     @Test
     void theInstalledLaunchersSourcePointsToTheCheckoutsOwn() throws Exception {
         Shell.Job job = shell.start("'" + Shell.CHECKOUT + "/bin/rdmo' status").expect(3);
