@@ -2,6 +2,7 @@ package io.rdmo.it;
 
 import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.type;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -16,6 +17,7 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.ref.Reference;
 import java.lang.reflect.Executable;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
@@ -132,18 +134,19 @@ class ArchitectureTest {
                 .that()
                 .resideInAnyPackage(PURE)
                 .should()
-                .onlyDependOnClassesThat()
-                .resideInAnyPackage(
-                        "io.rdmo.internal..",
-                        "java.lang",
-                        "java.lang.foreign",
-                        "java.lang.invoke",
-                        "java.nio",
-                        "java.util",
-                        "java.util.function",
-                        "java.util.stream",
-                        "java.util.zip",
-                        "org.jspecify.annotations")
+                .onlyDependOnClassesThat(resideInAnyPackage(
+                                "io.rdmo.internal..",
+                                "java.lang",
+                                "java.lang.foreign",
+                                "java.lang.invoke",
+                                "java.nio",
+                                "java.util",
+                                "java.util.function",
+                                "java.util.stream",
+                                "java.util.zip",
+                                "org.jspecify.annotations")
+                        // For reachabilityFence. The rest of its package follows the collector, and stays out.
+                        .or(type(Reference.class)))
                 .check(MAIN);
         noClasses()
                 .that()
