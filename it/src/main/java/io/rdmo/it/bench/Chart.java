@@ -15,7 +15,11 @@ final class Chart {
 
     private final List<String> bars = new ArrayList<>();
 
+    /** A comparison of rdmo with itself is neither a win nor a loss, and gets no bar. */
     void add(Result rdmo, Result peer) {
+        if (peer.system().isRdmo()) {
+            return;
+        }
         double ratio = rdmo.median() / peer.median();
         double speed = rdmo.measured().isRate() ? ratio : 1 / ratio;
         boolean wins = speed >= 1;

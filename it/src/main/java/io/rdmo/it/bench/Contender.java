@@ -63,6 +63,10 @@ enum Contender {
         return this == AERON || this == AERON_ARCHIVE ? AeronTrial.FLAGS : List.of();
     }
 
+    boolean isRdmo() {
+        return label.startsWith(RDMO.label);
+    }
+
     /** Whether it has a compiler that needs rounds to warm up in. */
     boolean isJava() {
         return this != UCX && this != UCX_TCP && this != REDIS && this != VALKEY;

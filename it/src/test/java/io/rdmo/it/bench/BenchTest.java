@@ -193,9 +193,11 @@ class BenchTest {
     void aBarGoesRightWhereRdmoIsFaster(Case measured, double median, String label, int length) throws Exception {
         Chart chart = new Chart();
 
-        chart.add(result(measured, median), result(measured, 1));
+        chart.add(result(measured, median), new Result(measured, Contender.RDMO_TENTH, rounds(3)));
+        chart.add(result(measured, median), new Result(measured, Contender.AERON, rounds(1)));
 
         String bar = "//*[@stroke-width=14]";
+        assertThat(find(chart, "count(" + bar + ")")).isEqualTo("1");
         assertThat(find(chart, bar + "/@x2 - " + bar + "/@x1")).isEqualTo(Integer.toString(length));
         assertThat(find(chart, bar + "/following-sibling::*")).isEqualTo(label);
     }
@@ -205,6 +207,10 @@ class BenchTest {
     }
 
     private static Result result(Case measured, double median) {
-        return new Result(measured, Contender.RDMO, List.of(Map.of(Trial.MAIN, median)));
+        return new Result(measured, Contender.RDMO, rounds(median));
+    }
+
+    private static List<Map<String, Double>> rounds(double median) {
+        return List.of(Map.of(Trial.MAIN, median));
     }
 }
