@@ -51,7 +51,8 @@ enum Case {
     APPEND_64_SYNC_WAITING("append-64-sync-waiting", 64, "requests/s", Goal.none(Contender.REDIS)),
     RECOVERY("recovery", 64, "ms", new Goal(Contender.RDMO_NO_HISTORY, 2)),
     STARTUP("startup", 64, "ms", new Goal(Contender.RDMO_NO_CACHE, 0.5)),
-    NET_APPEND_64("net-append-64", 64, "requests/s", new Goal(Contender.UCX_TCP, 50), new Goal(Contender.VALKEY, 8)),
+    NET_APPEND_64(
+            "net-append-64", 64, "requests/s", new Goal(Contender.UCX_TCP, 50), new Goal(Contender.REDIS_NO_LOG, 8)),
     NET_APPEND_1M("net-append-1m", 1 << 20, "requests/s", Goal.none(Contender.FABRIC)),
     NET_ROUNDTRIP("net-roundtrip", 64, "ns", new Goal(Contender.FABRIC, 2)),
     DPU_APPEND_64(

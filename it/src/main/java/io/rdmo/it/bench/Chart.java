@@ -35,7 +35,7 @@ final class Chart {
         int bottom = TOP + bars.size() * ROW;
         List<String> parts = new ArrayList<>();
         parts.add("<rect width=\"100%\" height=\"100%\" fill=\"white\"/>");
-        parts.add(text(PARITY, 16, "middle", "rdmo's speed, as a multiple of the peer's"));
+        parts.add(text(PARITY, 16, "middle", "rdmo's median speed, as a multiple of the peer's"));
         parts.add(text(12, TOP - 14, "start", "CASE") + text(190, TOP - 14, "start", "PEER"));
         for (int power = -DOUBLINGS; power <= DOUBLINGS; power += 2) {
             int x = PARITY + power * DOUBLING_WIDTH;

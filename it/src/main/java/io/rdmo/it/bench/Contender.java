@@ -21,8 +21,7 @@ enum Contender {
     /** With an RMA operation for each request. */
     RDMO_UNCOMBINED("rdmo-uncombined"),
     REDIS("redis"),
-    /** The same server with no log. */
-    VALKEY("valkey"),
+    REDIS_NO_LOG("redis-no-log"),
     UCX("ucx"),
     UCX_TCP("ucx-tcp"),
     /** libfabric alone. */
@@ -49,7 +48,7 @@ enum Contender {
     Optional<String> missing() {
         return switch (this) {
             case UCX, UCX_TCP -> Programs.missing("ucx_perftest", "ucx-utils");
-            case REDIS, VALKEY -> Programs.missing("redis-server", "redis-server");
+            case REDIS, REDIS_NO_LOG -> Programs.missing("redis-server", "redis-server");
             case AERON, AERON_ARCHIVE ->
                 new File("/dev/shm").getUsableSpace() < 1 << 30
                         ? Optional.of("it needs 1 GiB free in /dev/shm")
@@ -69,7 +68,7 @@ enum Contender {
 
     /** Whether it has a compiler that needs rounds to warm up in. */
     boolean isJava() {
-        return this != UCX && this != UCX_TCP && this != REDIS && this != VALKEY;
+        return this != UCX && this != UCX_TCP && this != REDIS && this != REDIS_NO_LOG;
     }
 
     /** Sets the system up in this process, to write that many bytes of payload a round. */
@@ -105,7 +104,7 @@ enum Contender {
             case READ -> new HistoryTrial(directory, HistoryTrial.Job.READ, 4 * bytes);
             case RDMO_NO_CACHE -> new StartupTrial(directory, false);
             case REDIS -> new RedisTrial(directory, measured.recordBytes, records / 16, true);
-            case VALKEY -> new RedisTrial(directory, measured.recordBytes, records / 4, false);
+            case REDIS_NO_LOG -> new RedisTrial(directory, measured.recordBytes, records / 4, false);
             case RDMO_UNCOMBINED -> new RdmoTrial(measured, directory, part(bytes, 16), false);
             case FABRIC -> new FabricTrial(measured, directory, bytes);
             case RDMO_APPEND_64 -> new RdmoTrial(Case.APPEND_64, directory, bytes, true);
