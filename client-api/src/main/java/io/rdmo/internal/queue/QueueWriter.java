@@ -1,6 +1,5 @@
 package io.rdmo.internal.queue;
 
-import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.CoarseClock;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.store.Counters;
@@ -29,11 +28,7 @@ public final class QueueWriter implements AutoCloseable {
     /** Null when the newest file cannot be trusted to take more. */
     private @Nullable Appender appender;
 
-    public QueueWriter(EndpointStore endpoint, Counters counters) throws IOException {
-        this(endpoint, counters, Boot.process());
-    }
-
-    /** For the batches of another process, which the queue's files then name. */
+    /** The queue's files name the writer, which is the process whose batches they hold, as {@code PID@HOST}. */
     public QueueWriter(EndpointStore endpoint, Counters counters, String writer) throws IOException {
         this.writer = writer;
         directory = endpoint.queue();

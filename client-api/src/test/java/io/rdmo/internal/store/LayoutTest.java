@@ -142,7 +142,8 @@ class LayoutTest {
             progress.volume = 0x22;
             progress.refused = 0x23;
             progress.position = 0x24;
-            progress.ledger.add(0x31, OpsTable.APPEND.code(), new Refusal(Cause.REGION_FULL, 0x32, 0x33, 0x34, 0x35));
+            progress.ledger.add(
+                    0x31, 1, OpsTable.APPEND.code(), new Refusal(Cause.REGION_FULL, 0x32, 0x33, 0x34, 0x35));
             progress.ledgerChanged = true;
             counters.settle(progress);
             counters.setFullRing(0x25);

@@ -15,6 +15,7 @@ import io.rdmo.Scatter;
 import io.rdmo.Status;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.ops.OpsTable;
+import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.request.BatchLayout;
@@ -164,7 +165,7 @@ class RefusalTest extends Fixture {
         EndpointStore store = sandbox.store().target("collector").endpoint("sensor");
         try (LockFile _ = store.lockAsWriter(false);
                 Counters counters = store.counters();
-                QueueWriter queue = new QueueWriter(store, counters)) {
+                QueueWriter queue = new QueueWriter(store, counters, Boot.process())) {
             BatchWriter batch = new BatchWriter();
             batch.add(OpsTable.SCATTER.code(), MemorySegment.ofArray(new byte[3]), 3);
             queue.reserve(batch.length());

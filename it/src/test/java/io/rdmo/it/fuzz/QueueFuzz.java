@@ -5,6 +5,7 @@ import static io.rdmo.internal.memory.Layouts.I8;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
 import io.rdmo.internal.ops.AppendOperands;
+import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.queue.QueueReader;
 import io.rdmo.internal.queue.QueueSalvage;
@@ -62,7 +63,7 @@ public final class QueueFuzz implements FuzzTarget {
     }
 
     private void writeFile() throws IOException {
-        try (QueueWriter writer = new QueueWriter(endpoint, counters)) {
+        try (QueueWriter writer = new QueueWriter(endpoint, counters, Boot.process())) {
             for (int i = 0; i < BATCHES_PER_FILE; i++) {
                 BatchWriter batch = new BatchWriter();
                 SmallTarget.append(batch, new AppendOperands(1, 0, 2, 0, 64), batches.size() + 1);

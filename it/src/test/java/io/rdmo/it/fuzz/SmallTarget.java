@@ -4,9 +4,11 @@ import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.Layouts.I8;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
+import io.rdmo.internal.engine.Durability;
 import io.rdmo.internal.engine.EndpointQueue;
 import io.rdmo.internal.engine.Engine;
 import io.rdmo.internal.engine.Journal;
+import io.rdmo.internal.engine.Meter;
 import io.rdmo.internal.engine.Regions;
 import io.rdmo.internal.harness.Batches;
 import io.rdmo.internal.harness.Call;
@@ -116,7 +118,7 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
             mapped.attach(shape.generation(), memory.asSlice(start, shape.size()));
             start += shape.size();
         }
-        Engine engine = new Engine(mapped, this, this);
+        Engine engine = new Engine(mapped, this, this, Durability.PROCESS_CRASH, Meter.NONE);
         engine.add(this, progress);
         engine.recover();
         long sequence = 0;

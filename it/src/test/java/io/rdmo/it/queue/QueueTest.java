@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.rdmo.internal.ops.AppendOperands;
+import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.queue.QueueReader;
 import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.request.BatchWriter;
@@ -69,7 +70,7 @@ class QueueTest {
     }
 
     private void openWriter() throws IOException {
-        writer = sandbox.own(new QueueWriter(store, counters));
+        writer = sandbox.own(new QueueWriter(store, counters, Boot.process()));
     }
 
     private void write(int length) throws IOException {

@@ -1,6 +1,7 @@
 package io.rdmo.it.race;
 
 import io.rdmo.internal.ops.AppendOperands;
+import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.queue.QueueReader;
 import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.request.BatchWriter;
@@ -34,7 +35,7 @@ class QueueRaceTest {
         sandbox.own(endpoint.lockAsWriter(false));
         written = sandbox.own(endpoint.counters());
         read = sandbox.own(endpoint.counters());
-        writer = sandbox.own(new QueueWriter(endpoint, written));
+        writer = sandbox.own(new QueueWriter(endpoint, written, Boot.process()));
         reader = sandbox.own(new QueueReader(endpoint.queue(), read, new Progress(), Runnable::run, () -> {}));
     }
 

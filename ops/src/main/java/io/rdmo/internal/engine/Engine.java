@@ -34,10 +34,6 @@ public final class Engine {
     private int nextLane;
     private @Nullable Recovery recovery;
 
-    public Engine(Memory memory, Journal journal, Regions regions) {
-        this(memory, journal, regions, Durability.PROCESS_CRASH, Meter.NONE);
-    }
-
     public Engine(Memory memory, Journal journal, Regions regions, Durability durability, Meter meter) {
         this.memory = memory;
         this.journal = journal;

@@ -48,10 +48,6 @@ public final class Ledger {
         return entries.getFirst().firstSequence;
     }
 
-    public void add(long sequence, int op, Refusal refusal) {
-        add(sequence, 1, op, refusal);
-    }
-
     /** Adds that many refusals in a row. */
     public void add(long firstSequence, long count, int op, Refusal first) {
         Entry entry = new Entry(firstSequence, firstSequence + count - 1, count, op, first, false);

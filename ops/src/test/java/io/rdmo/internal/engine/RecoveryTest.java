@@ -243,7 +243,7 @@ class RecoveryTest {
     void aPausedWorkerStillFinishesTheOpenGroupAndNothingMore() {
         out.send(put(log.dataRegion(), 0, "a"), fenced(put(log.dataRegion(), 1, "b")));
         rig.crashOnceJournalled();
-        Engine paused = new Engine(rig.memory(), rig.journal(), rig.view());
+        Engine paused = new Engine(rig.memory(), rig.journal(), rig.view(), Durability.PROCESS_CRASH, Meter.NONE);
         paused.add(out.queue(), new Progress());
         paused.setPaused(true);
         paused.recover();
@@ -258,7 +258,7 @@ class RecoveryTest {
     void recoveryNamesAnEndpointThatItNeedsAndLacks() {
         out.send(append(log, "a"));
         rig.crashOnceJournalled();
-        Engine bare = new Engine(rig.memory(), rig.journal(), rig.view());
+        Engine bare = new Engine(rig.memory(), rig.journal(), rig.view(), Durability.PROCESS_CRASH, Meter.NONE);
         bare.recover();
         assertThatIllegalStateException().isThrownBy(bare::work).withMessageContaining("endpoint number 1");
     }

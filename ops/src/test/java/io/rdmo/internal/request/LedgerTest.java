@@ -27,10 +27,10 @@ class LedgerTest {
 
     @Test
     void aLedgerIsWrittenAsItsGoldenBytes() {
-        ledger.add(3, OpsTable.APPEND.code(), FULL);
-        ledger.add(5, OpsTable.SCATTER.code(), Refusal.unknownRegion(1));
+        ledger.add(3, 1, OpsTable.APPEND.code(), FULL);
+        ledger.add(5, 1, OpsTable.SCATTER.code(), Refusal.unknownRegion(1));
         ledger.flush();
-        ledger.add(9, 200, Refusal.MALFORMED);
+        ledger.add(9, 1, 200, Refusal.MALFORMED);
 
         byte[] written = bytes.asSlice(0, ledger.write(bytes, 0)).toArray(I8);
         assertThat(HexFormat.of().formatHex(written)).isEqualTo(GOLDEN);
@@ -67,7 +67,7 @@ class LedgerTest {
     @Test
     void onlyTheFirstFlushAfterARefusalChangesTheLedger() {
         assertThat(ledger.flush()).isFalse();
-        ledger.add(1, OpsTable.APPEND.code(), FULL);
+        ledger.add(1, 1, OpsTable.APPEND.code(), FULL);
         assertThat(ledger.flush()).isTrue();
         assertThat(ledger.flush()).isFalse();
     }
@@ -88,7 +88,7 @@ class LedgerTest {
     @ValueSource(ints = {16, 17, 18, 100})
     void theLatestSixteenFlushesStayDistinctAndOlderOnesAreMergedWithNoLoss(int flushes) {
         refuseAndFlush(flushes);
-        ledger.add(flushes * 10L + 11, OpsTable.APPEND.code(), FULL);
+        ledger.add(flushes * 10L + 11, 1, OpsTable.APPEND.code(), FULL);
         assertThat(ledger.write(bytes, 0)).isEqualTo(Ledger.MAX_BYTES);
 
         long oldest = flushes - Ledger.DISTINCT_FLUSHES + 1L;
@@ -111,7 +111,7 @@ class LedgerTest {
     /** Refuses 11, 21 and so on, with flushes at 20, 30 and so on. */
     private void refuseAndFlush(int times) {
         for (int i = 1; i <= times; i++) {
-            ledger.add(i * 10L + 1, OpsTable.APPEND.code(), FULL);
+            ledger.add(i * 10L + 1, 1, OpsTable.APPEND.code(), FULL);
             ledger.flush();
         }
     }
