@@ -55,13 +55,24 @@ public final class GatewayFuzz implements FuzzTarget {
             for (Call call : Call.values()) {
                 seeds.add(operands(call, question(call, call == Call.TARGET ? name : "t"), name));
             }
-            Message offering = new Message().put(OFFERING).put("t").put(identity);
-            offering.put(name).put(4096).put(0).put(bait.toString());
-            seeds.add(offering.put(1).put(2).put("1@host").put(3).put(0).put(4).put(5));
-            Message open = new Message().put(OPEN).put("t").put(identity);
-            seeds.add(open.put(name).put(false).put("1@host").put(3).put(false));
+            seeds.add(offering(name));
+            seeds.add(opening(name));
         }
+        // Seeds run in any order on one directory. No question takes this name, so these two always succeed.
+        seeds.add(offering("unasked"));
+        seeds.add(opening("unasked"));
         return seeds.stream().map(Message::toArray).toList();
+    }
+
+    private Message offering(String region) {
+        Message offering = new Message().put(OFFERING).put("t").put(identity);
+        offering.put(region).put(4096).put(0).put(bait.toString());
+        return offering.put(1).put(2).put("1@host").put(3).put(0).put(4).put(5);
+    }
+
+    private Message opening(String endpoint) {
+        Message opening = new Message().put(OPEN).put("t").put(identity);
+        return opening.put(endpoint).put(false).put("1@host").put(3).put(false);
     }
 
     private Message question(Call call, String target) {
