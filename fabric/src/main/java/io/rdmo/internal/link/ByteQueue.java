@@ -5,7 +5,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 
 /** Bytes that come in at one end and leave at the other, and always lie in a row. Its users bound it. */
-public final class ByteQueue {
+public final class ByteQueue implements AutoCloseable {
     private final NativeBuffer buffer = new NativeBuffer();
     private int start;
     private int end;
@@ -59,5 +59,12 @@ public final class ByteQueue {
             start = 0;
             end = 0;
         }
+    }
+
+    /** Frees the memory, and drops the bytes. Adding more then throws. */
+    @Override
+    public void close() {
+        remove(size());
+        buffer.close();
     }
 }

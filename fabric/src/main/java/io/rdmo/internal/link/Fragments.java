@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * 32      bytes
  * </pre>
  */
-final class Fragments {
+final class Fragments implements AutoCloseable {
     static final int HEADER_BYTES = 32;
 
     private static final int CRC = 8;
@@ -150,5 +150,12 @@ final class Fragments {
         crc.update(stream.view().limit(start + bytes).position(start));
         stream.view().clear();
         return (int) crc.getValue();
+    }
+
+    @Override
+    public void close() {
+        outgoing.close();
+        incoming.close();
+        header.close();
     }
 }

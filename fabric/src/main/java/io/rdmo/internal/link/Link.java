@@ -283,7 +283,8 @@ public final class Link implements AutoCloseable {
     @Override
     public void close() {
         // The wire first, so that a peer whose transfers fail can already read why.
-        try (door) {
+        try (fragments;
+                door) {
             wire.close();
         }
     }

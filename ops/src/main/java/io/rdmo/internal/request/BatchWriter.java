@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * #addItem}. Only the last changes the batch, so a copy that throws leaves it as it was.
  */
 @SuppressWarnings("ReferenceEquality") // Operands are compared by identity: a miss costs at most 32 bytes.
-public final class BatchWriter {
+public final class BatchWriter implements AutoCloseable {
     private static final int MAX_FRAMING_BYTES = RECORD_HEADER_BYTES + Operands.MAX_BYTES;
 
     /** Leaves room for a flush too, so that one can always ride in the batch. */
@@ -158,7 +158,7 @@ public final class BatchWriter {
     public void addFlush() {
         boolean asked = fenceNext;
         fence();
-        add(BatchLayout.FLUSH, buffer.segment(), 0);
+        startRequest(BatchLayout.FLUSH, 0);
         fenceNext = asked;
     }
 
@@ -239,5 +239,11 @@ public final class BatchWriter {
         count = 0;
         framingBytes = HEADER_BYTES;
         operands = null;
+    }
+
+    /** Frees the buffer. Whatever is added or sealed afterwards throws. */
+    @Override
+    public void close() {
+        buffer.close();
     }
 }

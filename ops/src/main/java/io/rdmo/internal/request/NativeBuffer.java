@@ -10,22 +10,39 @@ import java.lang.invoke.VarHandle;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** Off-heap scratch space that grows on demand and is freed by the collector. */
-public final class NativeBuffer {
+/**
+ * Off-heap scratch space that grows on demand, for one thread at a time. Growing, shrinking and closing free the memory
+ * at once, and a segment or view that was taken before then throws if it is used.
+ *
+ * <p>Freeing closes a shared arena, which briefly stops each thread of the JVM. So the first KiB, which most buffers never
+ * outgrow, is left to the collector, and small blocks share one arena until a large one takes their place.
+ */
+public final class NativeBuffer implements AutoCloseable {
     private static final int FIRST_CAPACITY = 1024;
+    private static final int LARGEST_SMALL_BLOCK = 32 << 10;
     private static final int CACHE_LINE = 64;
     private static final VarHandle ARRAY_LONG = MethodHandles.byteArrayViewVarHandle(long[].class, I64.order());
 
     /** A constant, so the compiler drops its checks. Those of {@link #segment} cost as much as a short copy. */
     private static final MemorySegment EVERYWHERE = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
-    private MemorySegment segment = Arena.ofAuto().allocate(FIRST_CAPACITY, CACHE_LINE);
-    private ByteBuffer view = segment.asByteBuffer();
-    private long address = segment.address();
+    private final MemorySegment first = Arena.ofAuto().allocate(FIRST_CAPACITY, CACHE_LINE);
+    private @Nullable Arena arena;
+    private MemorySegment segment = first;
+    private ByteBuffer view = first.asByteBuffer();
+    private long address = first.address();
+
+    /** Zero once closed, which is what keeps {@link #put} out of freed memory. */
     private int capacity = FIRST_CAPACITY;
 
-    /** Valid until the next {@link #ensure}. */
+    /** The capacity that a new buffer has after {@code ensure(needed)}. */
+    public static int capacityFor(int needed) {
+        return Math.max(FIRST_CAPACITY, Math.multiplyExact(Integer.highestOneBit(needed - 1), 2));
+    }
+
+    /** Valid until the next {@link #ensure}, {@link #shrink} or {@link #close}. */
     public MemorySegment segment() {
         return segment;
     }
@@ -51,13 +68,54 @@ public final class NativeBuffer {
         }
     }
 
+    public int capacity() {
+        return capacity;
+    }
+
+    /** Grows to at least that many bytes, and keeps those it has. */
     public void ensure(int needed) {
         if (needed > capacity) {
-            MemorySegment larger = Arena.ofAuto().allocate(Integer.highestOneBit(needed - 1) * 2L, CACHE_LINE);
-            segment = larger.copyFrom(segment);
-            view = larger.asByteBuffer();
-            address = larger.address();
-            capacity = view.capacity();
+            resize(capacityFor(needed), 0, capacity);
         }
+    }
+
+    /** Moves that range to the start, and frees what it does not need. */
+    public void shrink(int start, int length) {
+        resize(capacityFor(Math.max(length, 1)), start, length);
+    }
+
+    /** Takes exactly that capacity, with that range of the old bytes at its start. */
+    @SuppressWarnings("MustBeClosedChecker") // The next replacement closes the arena.
+    public void resize(int newCapacity, int start, int length) {
+        if (capacity == 0) {
+            throw new IllegalStateException("the buffer is closed");
+        }
+        MemorySegment kept = segment.asSlice(start, length);
+        if (newCapacity <= FIRST_CAPACITY) {
+            replace(first.copyFrom(kept), null);
+        } else {
+            boolean staysSmall = capacity < newCapacity && newCapacity <= LARGEST_SMALL_BLOCK;
+            Arena home = arena != null && staysSmall ? arena : Arena.ofShared();
+            replace(home.allocate(newCapacity, CACHE_LINE).copyFrom(kept), home);
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void replace(MemorySegment block, @Nullable Arena home) {
+        Arena previous = arena;
+        arena = home;
+        segment = block;
+        view = block.asByteBuffer();
+        address = block.address();
+        capacity = view.capacity();
+        if (previous != null && previous != home) {
+            previous.close();
+        }
+    }
+
+    /** No native code may still be using the bytes. Closing again does nothing. */
+    @Override
+    public void close() {
+        replace(first.asSlice(0, 0), null);
     }
 }
