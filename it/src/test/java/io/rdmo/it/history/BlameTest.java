@@ -49,6 +49,33 @@ class BlameTest extends Fixture {
     }
 
     @Test
+    void aWriteThatIsPartlyOverwrittenIsNotCalledTheLast() {
+        sandbox.startWorker();
+        put("first", 0, "12345678");
+        put("second", 2, "abc");
+
+        assertThat(done("blame table --offset 0 --length 8").lines().skip(1))
+                .satisfiesExactly(
+                        line -> assertThat(line).contains("second:1").endsWith("; the last to write there"),
+                        line -> assertThat(line)
+                                .contains("first:1")
+                                .endsWith("; partly overwritten, leaving 5 of its 8 bytes"));
+        assertThat(fields(done("blame table --offset 0 --length 8 --json"), "endpoint", "written", "standing"))
+                .containsExactly("second 3 3", "first 8 5");
+    }
+
+    @Test
+    void aScatterDoesNotClaimTheBytesBetweenItsEntries() {
+        sandbox.startWorker();
+        put("middle", 4, "kept");
+        as("edges", out -> out.scatter(new Scatter().put(table, 0, bytes("ab")).put(table, 10, bytes("cd"))));
+
+        assertThat(done("blame table --offset 0 --length 12"))
+                .contains("offset 0, length 12 (4 of those bytes): scatter edges:1")
+                .contains("offset 4, length 4: scatter middle:1");
+    }
+
+    @Test
     void aWriteThroughAnotherMappingIsNotLaidOnTheLastProducer() {
         sandbox.startWorker();
         put("honest", 64, "price");

@@ -145,6 +145,69 @@ class HistoryDamageTest extends Fixture {
         }
     }
 
+    /** The sequence and status of each request that inspect prints, or the start of any other line. */
+    private List<String> inspected(String options) {
+        return run("inspect" + options)
+                .out()
+                .lines()
+                .filter(line -> !line.contains("-- restart") && !line.contains("-- halt"))
+                .map(line -> line.replaceAll(".* sensor:(\\d+) \\S+ (\\w+) .*", "$1 $2")
+                        .replaceAll(".* -- (gap: [^:]*):.*", "$1"))
+                .skip(5)
+                .toList();
+    }
+
+    @Test
+    void theRequestsOfAnAbandonedGroupArePendingUntilTheyRunAndAreThenAppliedOnce() throws IOException {
+        sendAndClose(6, 8);
+        journalOnly(8);
+        Stored.batches(queue()).get(6).put(100, 1);
+        skipDamage();
+
+        assertThat(inspected(""))
+                .containsSubsequence("gap: requests 6 to 8 of sensor", "6 PENDING", "8 PENDING")
+                .noneMatch(line -> line.endsWith("APPLIED"));
+        assertThat(run("blame log --offset 5120").out())
+                .contains("memory is unknown")
+                .doesNotContain("sensor:6");
+        assertThat(run("replay").err()).contains("replayed 5 requests", "their group was abandoned");
+
+        apply(8);
+
+        assertThat(inspected(" --status applied"))
+                .filteredOn(line -> !line.startsWith("gap"))
+                .containsExactly("6 APPLIED", "8 APPLIED");
+        assertThat(run("blame log --offset 5120").out()).containsOnlyOnce("sensor:6");
+        assertThat(run("replay --until sensor:8 --verify").out()).doesNotContain("differs");
+    }
+
+    @Test
+    void theRequestsOfAGroupThatADeadWorkerLeftArePendingUntilTheNextFinishesIt() throws IOException {
+        sendAndClose(6, 7);
+        journalOnly(7);
+
+        assertThat(inspected("")).containsExactly("6 PENDING", "7 PENDING");
+        assertThat(rdmo("blame", "log", "--offset", "6147")).contains("a worker has yet to finish it");
+        assertThat(rdmo("blame", "log", "--offset", "6147", "--json")).contains("\"last\":false");
+
+        apply(7);
+
+        assertThat(inspected("")).containsExactly("6 APPLIED", "7 APPLIED");
+    }
+
+    @Test
+    void anExportLeavesOpenAGroupThatDamageKeepsItFromFinishing() throws IOException {
+        sendAndClose(6, 8);
+        journalOnly(8);
+        Stored.batches(queue()).get(6).put(100, 1);
+        Path copy = sandbox.file("copy");
+
+        assertThat(run("export " + copy).status()).isEqualTo(1);
+
+        assertThat(run("resume --skip-damage --dir " + copy).out()).contains("runs again");
+        assertThat(inspected(" --dir " + copy)).contains("8 PENDING");
+    }
+
     @Test
     void aDroppedEndpointTakesItsPartOfTheRecordWithIt() {
         rdmo("endpoint", "drop", "sensor");

@@ -28,10 +28,24 @@ public final class Blame {
      *
      * @param author null if the worker found a word that something else had written
      * @param range the smallest that holds what it wrote of them
-     * @param isLast whether, as far as is known, no later write has covered all of that
+     * @param writtenBytes how many bytes of that range it wrote; a scatter can leave holes
+     * @param standingBytes how many of those are known to be still its own
      * @param memory how the bytes stand of which it is the last writer in history, or else all that it wrote
+     * @param isFinished false if a worker has yet to finish its group
      */
-    public record Write(@Nullable Author author, long timeMillis, Range range, boolean isLast, Verdict memory) {}
+    public record Write(
+            @Nullable Author author,
+            long timeMillis,
+            Range range,
+            int writtenBytes,
+            int standingBytes,
+            Verdict memory,
+            boolean isFinished) {
+        /** Whether it was the last to write some byte. */
+        public boolean isLast() {
+            return standingBytes > 0;
+        }
+    }
 
     /** Neighbouring bytes of which history has no write, and that stand alike. */
     public record Unwritten(Range range, Verdict memory) {}
@@ -60,7 +74,9 @@ public final class Blame {
             memory.read(range.offset(), live);
         }
         expectation = new Expectation(region, range, recording.startsBlank(region.generation()), settled, limit);
-        new Walk(recording).to(recording.newest(), expectation);
+        long newest = recording.newest();
+        long finished = recording.settled(newest);
+        new Walk(recording).to(newest, expectation);
         verdicts = expectation.judge(live);
         hasMore = expectation.hasForgottenTouches();
         GroupRunner runner = new GroupRunner(recording);
@@ -71,11 +87,11 @@ public final class Blame {
             }
             Hits hits = new Hits(region.generation(), touch.outside());
             runner.runAgain(touch.group(), hits);
-            hits.newestFirst.forEach(this::add);
+            hits.newestFirst.forEach(hit -> add(hit, touch.group().position() <= finished));
         }
     }
 
-    private void add(Hit hit) {
+    private void add(Hit hit, boolean isFinished) {
         long start = Long.MAX_VALUE;
         long end = 0;
         BitSet own = new BitSet();
@@ -90,8 +106,15 @@ public final class Blame {
         if (hit.author != null) {
             standing.andNot(thatAre(Verdict.DIFFERS));
         }
-        boolean isLast = standing.intersects(expectation.known());
-        writes.add(new Write(hit.author, hit.timeMillis, Range.between(start, end), isLast, memory));
+        standing.and(isFinished || hit.author == null ? expectation.known() : thatAre(Verdict.MATCHES));
+        writes.add(new Write(
+                hit.author,
+                hit.timeMillis,
+                Range.between(start, end),
+                own.cardinality(),
+                standing.cardinality(),
+                memory,
+                isFinished));
     }
 
     private Verdict worstOf(BitSet bytes) {

@@ -48,7 +48,7 @@ final class EndpointCopies {
         }
     }
 
-    /** Takes each group in turn. An older one may have been abandoned for damage, with requests that have yet to run. */
+    /** Takes each group in turn. The counters say more than an older one, since a power cut can take them back. */
     void pass(Entry group) {
         if (group.position() >= start) {
             for (GroupRecord.After after : group.record().endpoints()) {

@@ -111,9 +111,12 @@ public final class Export {
         copied.keySet().retainAll(live);
         leftOut.keySet().retainAll(live);
         history.gauge().begin("catching up");
+        boolean isWhole;
         try (Arena arena = Arena.ofConfined()) {
-            new Walk(history).to(end, new Mender(endpoints, settled, arena));
+            Mender mender = new Mender(endpoints, settled, end, arena);
+            new Walk(history).to(end, mender);
             Faults.surface();
+            isWhole = mender.finishOpenGroup();
         }
         history.gauge().begin("copying queues");
         endpoints.copy(history.gauge(), losses);
@@ -125,7 +128,11 @@ public final class Export {
                         file, journal.endOf(number, end), copy.copy().journal().resolve(file.getFileName()));
             }
         }
-        JournalReader.markPublished(copy.copy(), end);
+        if (isWhole) {
+            JournalReader.markPublished(copy.copy(), end);
+        } else {
+            copy.copy().control().setGroupOpen(true);
+        }
         copy.finish(regions, leftOut::containsKey, end);
         history.requireRetained();
     }
@@ -156,18 +163,41 @@ public final class Export {
     private final class Mender extends Painter {
         private final EndpointCopies endpoints;
         private final long settled;
+        private final long end;
         private final Arena arena;
         private final Map<Integer, Image> images = new HashMap<>();
+        private boolean isInOpenGroup;
+        private boolean hasLostPartOfOpenGroup;
 
-        Mender(EndpointCopies endpoints, long settled, Arena arena) {
+        Mender(EndpointCopies endpoints, long settled, long end, Arena arena) {
             this.endpoints = endpoints;
             this.settled = settled;
+            this.end = end;
             this.arena = arena;
+        }
+
+        /**
+         * Counts the requests of a last group that no worker has finished as run, unless damage kept some of them from
+         * the copies. Returns false in that case: the group stays open, and the copy's worker meets the same damage.
+         */
+        boolean finishOpenGroup() throws IOException {
+            if (isInOpenGroup && !hasLostPartOfOpenGroup) {
+                endpoints.pass(history.at(end));
+            }
+            return !hasLostPartOfOpenGroup;
+        }
+
+        @Override
+        public void lost(Gap gap) {
+            hasLostPartOfOpenGroup |= isInOpenGroup && images.keySet().stream().anyMatch(gap.mayHaveWritten()::test);
         }
 
         @Override
         public boolean wants(Entry group, Bookmark bookmark) throws IOException {
-            endpoints.pass(group);
+            isInOpenGroup = group.position() == end && !group.published();
+            if (!isInOpenGroup) {
+                endpoints.pass(group);
+            }
             if (group.position() <= settled) {
                 return false;
             }

@@ -95,6 +95,11 @@ public final class History implements Recording, AutoCloseable {
         return progress;
     }
 
+    /** The position of the newest group when this was opened. The counters then had the outcome of every older one. */
+    long newestAtStart() {
+        return newestAtStart;
+    }
+
     public TargetStore target() {
         return target;
     }

@@ -43,6 +43,7 @@ public final class Inspection {
     private final Walk walk;
     private final Remarks remarks;
     private final Observer observer = new Observer();
+    private long end;
     private boolean hasGap;
 
     public Inspection(History history, Filter filter, Listener listener) throws IOException {
@@ -54,16 +55,25 @@ public final class Inspection {
         remarks = new Remarks(history);
     }
 
-    /** Tells of what has run since the last call. */
+    /** Tells of what has run since the last call. A group that is being written is left for a later call. */
     public void catchUp() throws IOException {
-        long end = history.newest();
+        walkTo(history.settled(history.newest()));
+    }
+
+    /** Tells of the rest: what has run, and then the pending requests, an endpoint at a time. */
+    public void finish() throws IOException {
+        walkTo(history.newest());
+        tellPending();
+    }
+
+    private void walkTo(long position) throws IOException {
+        end = position;
         remarks.refresh();
         walk.to(end, observer);
         tell(remarks.before(end + 1, Long.MAX_VALUE));
     }
 
-    /** Tells of the requests that had not run by the last {@link #catchUp}, an endpoint at a time. */
-    public void tellPending() throws IOException {
+    private void tellPending() throws IOException {
         for (String name : history.target().endpointNames()) {
             if (filter.allowsEndpoint(name) && filter.allowsStatus(Seen.PENDING) && !listener.isOver()) {
                 try {
@@ -81,7 +91,7 @@ public final class Inspection {
     private void tellPending(EndpointStore endpoint) throws IOException {
         try (Counters counters = endpoint.counters()) {
             Progress done = history.progressAtStart(counters.id());
-            walk.update(counters.id(), done);
+            walk.update(counters.id(), history.newestAtStart(), done);
             Request cursor = new Request(counters.id());
             try (Backlog backlog = new Backlog(endpoint, counters, done)) {
                 while (!listener.isOver() && backlog.next(cursor)) {
@@ -151,6 +161,7 @@ public final class Inspection {
     private final class Observer implements Witness {
         private final List<Landing> landed = new ArrayList<>();
         private long timeMillis;
+        private boolean isFinished;
         private boolean isWanted;
 
         @Override
@@ -160,12 +171,22 @@ public final class Inspection {
 
         @Override
         public boolean wants(Entry group, Bookmark bookmark) throws IOException {
+            reach(group);
+            return filter.allowsTime(timeMillis);
+        }
+
+        @Override
+        public void abandoned(Entry group) throws IOException {
+            reach(group);
+        }
+
+        private void reach(Entry group) throws IOException {
             timeMillis = group.timeMillis();
+            isFinished = group.published() || group.position() < end;
             if (!listener.looksBack()) {
                 history.releaseBefore(group.position());
             }
             tell(remarks.before(group.position(), timeMillis));
-            return filter.allowsTime(timeMillis);
         }
 
         @Override
@@ -190,7 +211,7 @@ public final class Inspection {
                 String word = status == GroupRecord.APPLIED
                         ? Seen.APPLIED
                         : Cause.of(status).name();
-                offer(endpoint, first, timeMillis, word, isPlaced ? landed : null);
+                offer(endpoint, first, timeMillis, isFinished ? word : Seen.PENDING, isPlaced ? landed : null);
             }
             landed.clear();
         }

@@ -10,9 +10,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One recorded request. Its cursor and its list are valid only during the call that passes it.
  *
- * @param timeMillis when it ran, or when it was enqueued if it is pending
+ * @param timeMillis when its group was journalled, or when it was enqueued if no group has it
  * @param status {@link #APPLIED}, {@link #PENDING}, or why it was refused
- * @param landed what it wrote, payloads first; null if a gap before it hides that
+ * @param landed what it wrote or is being written for it, payloads first; null if a gap before it hides that
  */
 public record Seen(
         long endpointId,

@@ -3,6 +3,7 @@ package io.rdmo.internal.history;
 import io.rdmo.internal.engine.GroupRecord.After;
 import io.rdmo.internal.engine.GroupRecord.Run;
 import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.store.Position;
 import io.rdmo.internal.worker.JournalReader.Break;
 import io.rdmo.internal.worker.JournalReader.Entry;
 import io.rdmo.internal.worker.JournalReader.Found;
@@ -18,6 +19,8 @@ final class Walk {
         long sequence;
         long position;
         long volume;
+        /** The position of the newest group that named it. */
+        long group;
     }
 
     private final Recording recording;
@@ -37,6 +40,7 @@ final class Walk {
             position = next.position();
             switch (next) {
                 case Break(long _, String why) -> witness.lost(Gap.of(why, Gap.ANY_REGION));
+                case Entry group when wasAbandoned(group, end) -> abandon(group, witness);
                 case Entry group -> {
                     Bookmark bookmark = pass(group, witness);
                     if (witness.wants(group, bookmark)) {
@@ -50,10 +54,43 @@ final class Walk {
         }
     }
 
-    /** Moves an endpoint's progress to where the groups so far have left it, if any has named it. */
-    void update(long endpoint, Progress progress) {
+    /**
+     * A worker publishes a group before it journals another, unless a skip past damage or a power cut starts a new file.
+     * Within a file, a later entry therefore shows that only the mark was lost.
+     */
+    private boolean wasAbandoned(Entry group, long end) throws IOException {
+        if (group.published() || group.position() >= end) {
+            return false;
+        }
+        Found next = recording.after(group.position(), end);
+        return next == null || Position.file(next.position()) != Position.file(group.position());
+    }
+
+    /** The group moves no endpoint on, so its requests are met again when they run. */
+    private void abandon(Entry group, Witness witness) throws IOException {
+        witness.abandoned(group);
+        Map<Long, Long> firstSequences = new HashMap<>();
+        group.record().runs().forEach(run -> firstSequences.putIfAbsent(run.endpoint(), run.firstSequence()));
+        for (After after : group.record().endpoints()) {
+            Long first = firstSequences.get(after.endpoint());
+            if (first != null) {
+                witness.lost(new Gap(
+                        recording.nameOf(after.endpoint()),
+                        first,
+                        after.sequence(),
+                        "their group was abandoned unfinished, and memory may hold some of its writes",
+                        group.record()::uses));
+            }
+        }
+    }
+
+    /**
+     * Moves an endpoint's progress to where the groups so far have left it, if one from that position on has named it.
+     * An older group says less than the endpoint's counters, which go back when a power cut loses its requests.
+     */
+    void update(long endpoint, long since, Progress progress) {
         Standing standing = endpoints.get(endpoint);
-        if (standing != null) {
+        if (standing != null && standing.group >= since) {
             progress.sequence = standing.sequence;
             progress.position = standing.position;
             progress.volume = standing.volume;
@@ -73,6 +110,7 @@ final class Walk {
             standing.sequence = after.sequence();
             standing.position = after.position();
             standing.volume = after.volume();
+            standing.group = group.position();
         }
         return new Bookmark(group.position(), starts);
     }

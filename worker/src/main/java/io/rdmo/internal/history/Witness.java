@@ -15,6 +15,9 @@ interface Witness extends Rerun.Effects {
         return true;
     }
 
+    /** A group that was journalled and never finished, in place of {@link #wants}. Its gaps follow. */
+    default void abandoned(Entry group) throws IOException {}
+
     /** A word that the group is about to use, as the worker found it. */
     default void found(int generation, long offset, long value) {}
 

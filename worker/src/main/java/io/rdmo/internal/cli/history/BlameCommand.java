@@ -134,7 +134,10 @@ public final class BlameCommand extends HistoryCommand {
             String who = author != null
                     ? name(author, history)
                     : "not a request: the worker found it changed at " + Times.of(write.timeMillis());
-            terminal.result("  " + write.range() + ": " + who + standing(write));
+            String part = write.writtenBytes() == write.range().length()
+                    ? ""
+                    : " (" + write.writtenBytes() + " of those bytes)";
+            terminal.result("  " + write.range() + part + ": " + who + standing(write));
         }
         for (Unwritten part : blame.unwritten()) {
             terminal.result("  " + part.range() + ": " + whyUnwritten(part, region, history));
@@ -143,11 +146,16 @@ public final class BlameCommand extends HistoryCommand {
 
     private static String standing(Write write) {
         if (write.memory() == Verdict.UNKNOWN) {
-            return "; whether that still stands is unknown";
-        } else if (write.author() == null || write.memory() == Verdict.MATCHES) {
-            return write.isLast() ? "; the last to write there" : "; since overwritten";
+            return write.isFinished() ? "; whether that still stands is unknown" : "; a worker has yet to finish it";
+        } else if (write.standingBytes() == write.writtenBytes()) {
+            return "; the last to write there";
         }
-        return write.isLast() ? "; partly overwritten from outside" : "; since overwritten, last from outside";
+        boolean isFromOutside = write.author() != null && write.memory() == Verdict.DIFFERS;
+        if (!write.isLast()) {
+            return "; since overwritten" + (isFromOutside ? ", last from outside" : "");
+        }
+        return "; partly overwritten" + (isFromOutside ? " from outside" : "") + ", leaving " + write.standingBytes()
+                + " of its " + write.writtenBytes() + " bytes";
     }
 
     private static String whyUnwritten(Unwritten part, StoredRegion region, History history) {
@@ -163,12 +171,18 @@ public final class BlameCommand extends HistoryCommand {
         for (Write write : blame.writes()) {
             JsonObject line = line(write.author(), write.range(), write.memory(), history);
             terminal.result(line.with("last", write.isLast())
+                    .with("written", write.writtenBytes())
+                    .with("standing", write.standingBytes())
                     .with("time", Times.of(write.timeMillis()))
                     .toString());
         }
         for (Unwritten part : blame.unwritten()) {
             JsonObject line = line(null, part.range(), part.memory(), history);
-            terminal.result(line.with("last", false).with("time", null).toString());
+            terminal.result(line.with("last", false)
+                    .with("written", 0)
+                    .with("standing", 0)
+                    .with("time", null)
+                    .toString());
         }
     }
 

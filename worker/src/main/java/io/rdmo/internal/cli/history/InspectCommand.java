@@ -88,28 +88,28 @@ public final class InspectCommand extends HistoryCommand {
         Path real = outputDirectory(Disk.parent(file), history).resolve(file.getFileName());
         Page page = new Page(history, filter);
         Inspection inspection = new Inspection(history, filter, page);
-        inspection.catchUp();
-        inspection.tellPending();
+        inspection.finish();
         byte[] bytes = page.html().getBytes(UTF_8);
         history.requireRetained();
         Maker.UNFORCED.replace(real, bytes);
         return inspection.hasGap();
     }
 
-    /** Likewise. */
+    /** Returns whether there was a gap. */
     private boolean print(Filter filter, History history, ProgressLine progress, Terminal terminal) throws IOException {
         RegionNames regions = new RegionNames(history);
         LinePrinter printer =
                 new LinePrinter(json ? new JsonLines(regions) : new TextLines(regions), history, terminal);
         Inspection inspection = new Inspection(history, filter, printer);
-        inspection.catchUp();
-        while (follow && printer.flush() && !Thread.currentThread().isInterrupted()) {
-            progress.finish();
-            LockSupport.parkNanos(POLL_NANOS);
+        if (follow) {
             inspection.catchUp();
-        }
-        if (!follow) {
-            inspection.tellPending();
+            while (printer.flush() && !Thread.currentThread().isInterrupted()) {
+                progress.finish();
+                LockSupport.parkNanos(POLL_NANOS);
+                inspection.catchUp();
+            }
+        } else {
+            inspection.finish();
         }
         printer.flush();
         return inspection.hasGap();

@@ -82,7 +82,7 @@ public final class Page implements Inspection.Listener {
             }
         }
         for (Seen.Landing landing : Objects.requireNonNullElse(seen.landed(), List.<Seen.Landing>of())) {
-            if (filter.allows(landing, regions)) {
+            if (!isPending && filter.allows(landing, regions)) {
                 map(landing, sample);
             }
         }
