@@ -4,8 +4,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A call failed. The subclass says what became of it: not enqueued ({@link RejectedException}, {@link
- * UnavailableException}), enqueued and not yet answered ({@link PendingException}), or {@link RefusedException
- * refused}.
+ * UnavailableException}), enqueued and not yet answered ({@link PendingException}), {@linkplain RefusedException
+ * refused}, or {@linkplain UnknownOutcomeException not known}.
  */
 public abstract class RdmoException extends RuntimeException {
     RdmoException(String message, @Nullable Throwable cause) {

@@ -1,5 +1,6 @@
 package io.rdmo;
 
+import io.rdmo.internal.site.UnknownOutcome;
 import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.util.concurrent.TimeoutException;
@@ -17,6 +18,8 @@ interface StoreCall<T> {
     static <T> T get(StoreCall<T> call) {
         try {
             return call.call();
+        } catch (UnknownOutcome e) {
+            throw new UnknownOutcomeException(e);
         } catch (IOException e) {
             throw new UnavailableException(e);
         } catch (TimeoutException e) {

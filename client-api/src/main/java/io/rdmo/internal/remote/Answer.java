@@ -2,6 +2,7 @@ package io.rdmo.internal.remote;
 
 import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.Message;
+import io.rdmo.internal.site.UnknownOutcome;
 import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.util.concurrent.TimeoutException;
@@ -12,6 +13,7 @@ public final class Answer {
     private static final int BAD_INPUT = 1;
     private static final int UNAVAILABLE = 2;
     private static final int PENDING = 3;
+    private static final int UNKNOWN = 4;
 
     private Answer() {}
 
@@ -23,6 +25,7 @@ public final class Answer {
         int kind = switch (failure) {
             case IllegalArgumentException _ -> BAD_INPUT;
             case TimeoutException _ -> PENDING;
+            case UnknownOutcome _ -> UNKNOWN;
             default -> UNAVAILABLE;
         };
         return new Message().put(kind).put(Failures.explain(failure));
@@ -35,10 +38,11 @@ public final class Answer {
 
     /** Returns the answer, at what was asked for, or throws what the worker caught. */
     static Message open(Message answer) throws IOException, TimeoutException {
-        return switch (answer.number(DONE, PENDING)) {
+        return switch (answer.number(DONE, UNKNOWN)) {
             case DONE -> answer;
             case BAD_INPUT -> throw new IllegalArgumentException(answer.text());
             case PENDING -> throw new TimeoutException(answer.text());
+            case UNKNOWN -> throw new UnknownOutcome(answer.text(), null);
             default -> throw new Denied(answer.text());
         };
     }

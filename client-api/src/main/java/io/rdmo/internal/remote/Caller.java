@@ -7,6 +7,7 @@ import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Wire;
+import io.rdmo.internal.site.UnknownOutcome;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
@@ -24,6 +25,9 @@ final class Caller implements AutoCloseable {
     /** Connecting gets this beyond a caller's timeout, and so does the answer, or a short one could never be met. */
     private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+    /** The advice for a change that has the same effect however often it is made. */
+    static final String REPEATABLE = "it is safe to ask again, and the answer then says how things stand";
+
     private record Spare(Wire wire, Deadline fresh) {}
 
     final Address worker;
@@ -36,26 +40,40 @@ final class Caller implements AutoCloseable {
         this.settings = settings;
     }
 
-    /** For a question that the worker answers at once. */
+    /** For a question that changes nothing, which the worker answers at once. */
     Message ask(Message question) throws IOException {
+        return askAtOnce(question, null);
+    }
+
+    /**
+     * For a change that the worker makes at once. It is put only once, since the worker may have acted on it.
+     *
+     * @param advice how to find out whether it was made, for the {@link UnknownOutcome} of a lost answer
+     */
+    Message change(Message question, String advice) throws IOException {
+        return askAtOnce(question, advice);
+    }
+
+    private Message askAtOnce(Message question, @Nullable String advice) throws IOException {
         Wire wire = connect(Deadline.after(settings.patience()));
         try {
-            return Answer.open(exchange(wire, question, Deadline.after(settings.patience())));
+            return Answer.open(exchange(wire, question, Deadline.after(settings.patience()), advice));
         } catch (TimeoutException e) {
             throw new ProtocolException(e.getMessage());
         }
     }
 
     /**
-     * For one that ends with how long the worker may take over it, which this adds. It is put only once, since the
-     * worker may have acted on it. It ends by the timeout and two {@link #GRACE_NANOS}.
+     * For a change whose question ends with how long the worker may take over it, which this adds. It ends by the
+     * timeout and two {@link #GRACE_NANOS}.
      */
-    Message ask(Message question, Duration timeout) throws IOException, TimeoutException {
+    Message change(Message question, Duration timeout, String advice) throws IOException, TimeoutException {
         long nanos = Math.clamp(Waits.nanos(timeout), 0, Long.MAX_VALUE - 2 * GRACE_NANOS);
         Deadline asking = new Deadline(System.nanoTime(), nanos + GRACE_NANOS);
         Wire wire = connect(asking.within(settings.patience()));
         question.put(Math.clamp(asking.leftNanos(), 0, nanos));
-        return Answer.open(exchange(wire, question, new Deadline(asking.startNanos(), asking.nanos() + GRACE_NANOS)));
+        Deadline answering = new Deadline(asking.startNanos(), asking.nanos() + GRACE_NANOS);
+        return Answer.open(exchange(wire, question, answering, advice));
     }
 
     /** For the text of an error, which must not take long. */
@@ -64,20 +82,25 @@ final class Caller implements AutoCloseable {
         try {
             Wire wire = takeSpare();
             wire = wire != null ? wire : Purpose.CALLS.dial(worker, settings, deadline);
-            return Optional.of(Answer.open(exchange(wire, question, deadline)).text());
+            return Optional.of(
+                    Answer.open(exchange(wire, question, deadline, null)).text());
         } catch (IOException | TimeoutException | IllegalArgumentException e) {
             return Optional.empty();
         }
     }
 
-    private Message exchange(Wire wire, Message question, Deadline deadline) throws IOException {
+    private Message exchange(Wire wire, Message question, Deadline deadline, @Nullable String advice)
+            throws IOException {
         Message answer;
         try {
             wire.send(question, deadline);
             answer = wire.receive(Wire.MAX_MESSAGE_BYTES, deadline);
         } catch (IOException e) {
             wire.close();
-            throw new IOException("no answer came from " + this + ", which may have acted: " + Failures.explain(e), e);
+            String silence = "no answer came from " + this;
+            throw advice == null
+                    ? new IOException(silence + ": " + Failures.explain(e), e)
+                    : new UnknownOutcome(silence + ", which may have acted: " + Failures.explain(e) + "; " + advice, e);
         }
         if (!spare.compareAndSet(null, new Spare(wire, Deadline.after(Call.IDLE.dividedBy(2))))) {
             wire.close();

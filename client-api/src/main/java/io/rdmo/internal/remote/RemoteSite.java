@@ -38,8 +38,8 @@ public final class RemoteSite implements Site {
     }
 
     private Optional<RemoteTarget> lookUp(String name, boolean make) throws IOException {
-        Message answer =
-                caller.ask(Call.TARGET.ask(Names.check("target", name), 0).put(make));
+        Message question = Call.TARGET.ask(Names.check("target", name), 0).put(make);
+        Message answer = make ? caller.change(question, Caller.REPEATABLE) : caller.ask(question);
         return answer.flag() ? Optional.of(new RemoteTarget(this, caller, name, answer.number())) : Optional.empty();
     }
 

@@ -75,7 +75,7 @@ public final class RemoteTarget implements TargetSite {
             throw new IllegalArgumentException("a remote client cannot choose a file on the worker's host: make region "
                     + region + " there, or expose a file of this host");
         }
-        return region(caller.ask(question(Call.CREATE).put(region).put(size).put(kind.code())));
+        return region(caller.change(question(Call.CREATE).put(region).put(size).put(kind.code()), Caller.REPEATABLE));
     }
 
     @Override
@@ -113,7 +113,9 @@ public final class RemoteTarget implements TargetSite {
     public boolean dropRegion(String region, Duration timeout) throws IOException, TimeoutException {
         Message question = question(Call.DROP_REGION).put(Names.check("region", region));
         try {
-            boolean existed = caller.ask(question, timeout).flag();
+            boolean existed = caller.change(
+                            question, timeout, "the list of regions shows whether " + region + " is gone")
+                    .flag();
             site.withdraw(this, region);
             return existed;
         } catch (TimeoutException droppedAllTheSame) {
@@ -182,17 +184,21 @@ public final class RemoteTarget implements TargetSite {
 
     @Override
     public void dropEndpoint(String endpoint, boolean force, Duration timeout) throws IOException, TimeoutException {
-        caller.ask(question(Call.DROP_ENDPOINT).put(orTarget(endpoint)).put(force), timeout);
+        caller.change(
+                question(Call.DROP_ENDPOINT).put(orTarget(endpoint)).put(force),
+                timeout,
+                "rdmo status shows whether endpoint " + endpoint + " is gone");
     }
 
     @Override
     public void pause(@Nullable String endpoint, Duration timeout) throws IOException, TimeoutException {
-        caller.ask(question(Call.PAUSE).put(orTarget(endpoint)), timeout);
+        caller.change(question(Call.PAUSE).put(orTarget(endpoint)), timeout, Caller.REPEATABLE);
     }
 
     @Override
     public boolean resume(@Nullable String endpoint) throws IOException {
-        return caller.ask(question(Call.RESUME).put(orTarget(endpoint))).flag();
+        return caller.change(question(Call.RESUME).put(orTarget(endpoint)), Caller.REPEATABLE)
+                .flag();
     }
 
     @Override

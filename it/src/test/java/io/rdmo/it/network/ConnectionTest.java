@@ -10,10 +10,12 @@ import io.rdmo.Endpoint;
 import io.rdmo.FabricOptions;
 import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
+import io.rdmo.RdmoException;
 import io.rdmo.Region;
 import io.rdmo.RingReader;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
+import io.rdmo.UnknownOutcomeException;
 import io.rdmo.it.process.Jvm;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
@@ -73,17 +75,17 @@ class ConnectionTest extends Fixture {
                 sandbox.own(Rdmo.connect(worker.await("ready "), tireless)).target(Party.MAIN_TARGET);
 
         stop(worker);
-        assertGivesUp(() -> target.pause(BRIEF), "which may have acted");
-        assertGivesUp(() -> target.dropRegion("r", BRIEF), "does not answer");
+        assertGivesUp(() -> target.pause(BRIEF), UnknownOutcomeException.class, "which may have acted");
+        assertGivesUp(() -> target.dropRegion("r", BRIEF), UnavailableException.class, "does not answer");
         worker.kill();
-        assertGivesUp(() -> target.dropEndpoint("e", BRIEF), "cannot reach the worker");
+        assertGivesUp(() -> target.dropEndpoint("e", BRIEF), UnavailableException.class, "cannot reach the worker");
     }
 
-    private static void assertGivesUp(Runnable call, String why) {
+    private static void assertGivesUp(Runnable call, Class<? extends RdmoException> kind, String why) {
         assertThat(Party.begin(call))
                 .failsWithin(PATIENCE)
                 .withThrowableOfType(ExecutionException.class)
-                .withCauseInstanceOf(UnavailableException.class)
+                .withCauseInstanceOf(kind)
                 .withMessageContaining(why);
     }
 
