@@ -150,6 +150,40 @@ final class Libc {
         }
     }
 
+    /** Returns the C library's own record of that user, or a null pointer. */
+    static MemorySegment getpwuid(int user) {
+        return (MemorySegment) callOnce("getpwuid", FunctionDescriptor.of(ADDRESS, JAVA_INT), user);
+    }
+
+    /** Returns -1 for any error. */
+    static int initgroups(MemorySegment user, int group) {
+        return (int) callOnce("initgroups", FunctionDescriptor.of(JAVA_INT, ADDRESS, JAVA_INT), user, group);
+    }
+
+    /** Returns -1 for any error. */
+    static int setgroups(long count, MemorySegment groups) {
+        return (int) callOnce("setgroups", FunctionDescriptor.of(JAVA_INT, JAVA_LONG, ADDRESS), count, groups);
+    }
+
+    /** Returns -1 for any error. */
+    static int setgid(int group) {
+        return (int) callOnce("setgid", FunctionDescriptor.of(JAVA_INT, JAVA_INT), group);
+    }
+
+    /** Returns -1 for any error. */
+    static int setuid(int user) {
+        return (int) callOnce("setuid", FunctionDescriptor.of(JAVA_INT, JAVA_INT), user);
+    }
+
+    /** For a function that few processes need, and whose binding would slow the start of all. */
+    private static Object callOnce(String name, FunctionDescriptor signature, Object... arguments) {
+        try {
+            return bind(name, signature).invokeWithArguments(arguments);
+        } catch (Throwable e) {
+            throw unexpected(e);
+        }
+    }
+
     static String describe(int errno) {
         try {
             MethodHandle strerror = bind("strerror", FunctionDescriptor.of(ADDRESS, JAVA_INT));

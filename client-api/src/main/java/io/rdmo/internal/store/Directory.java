@@ -37,6 +37,7 @@ public final class Directory implements AutoCloseable {
     /** Opens the directory, making it if need be. */
     public static Directory open(Path path) throws IOException {
         Platform.check();
+        Ownership.requireWriter(path);
         if (!exists(path)) {
             make(path);
         }

@@ -27,6 +27,10 @@ final class Permissions {
         return PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(text));
     }
 
+    static boolean isShared(int directoryMode) {
+        return (directoryMode & SETGID_AND_GROUP_WRITE) == SETGID_AND_GROUP_WRITE;
+    }
+
     static boolean isMine(Path path) throws IOException {
         return Files.getOwner(path).equals(Files.getOwner(Path.of("/proc/self")));
     }
@@ -49,8 +53,7 @@ final class Permissions {
 
     /** Opens a new private file or directory to its group, if its parent is so shared. */
     static void inherit(Path made) throws IOException {
-        int parentMode = (Integer) Files.getAttribute(Disk.parent(made), MODE);
-        if ((parentMode & SETGID_AND_GROUP_WRITE) == SETGID_AND_GROUP_WRITE) {
+        if (isShared((Integer) Files.getAttribute(Disk.parent(made), MODE))) {
             Files.setAttribute(made, MODE, Files.isDirectory(made) ? SHARED_DIRECTORY : SHARED_FILE);
         }
     }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.rdmo.RdmoException;
 import io.rdmo.RejectedException;
 import io.rdmo.internal.cli.base.Exit;
+import io.rdmo.internal.cli.base.Sudo;
 import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.internal.store.Failures;
 import java.io.IOException;
@@ -81,6 +82,12 @@ public final class Main {
     }
 
     private static int failed(Terminal terminal, Throwable failure) {
+        int status = report(terminal, failure);
+        Sudo.remark(Failures.explain(failure)).ifPresent(terminal::tell);
+        return status;
+    }
+
+    private static int report(Terminal terminal, Throwable failure) {
         switch (failure) {
             case IllegalArgumentException _, RejectedException _ -> {
                 terminal.tell(Failures.explain(failure));

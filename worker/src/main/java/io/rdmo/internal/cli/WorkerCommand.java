@@ -8,6 +8,7 @@ import io.rdmo.internal.cli.base.OnSignal;
 import io.rdmo.internal.cli.base.Place;
 import io.rdmo.internal.cli.base.Sizes;
 import io.rdmo.internal.cli.base.Subcommand;
+import io.rdmo.internal.cli.base.Sudo;
 import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
@@ -103,6 +104,7 @@ final class WorkerCommand extends Subcommand {
         if (monitor != null) {
             lookUp(monitor.address());
         }
+        Sudo.actAsOwnerOf(directory);
         Supervisor supervisor =
                 Supervisor.start(directory, new Settings(threads, retainBytes, backlogBytes, sync, port, monitor));
         try (OnSignal _ = new OnSignal(() -> stop(supervisor, log))) {

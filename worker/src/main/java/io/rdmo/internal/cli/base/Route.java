@@ -44,11 +44,13 @@ public sealed interface Route {
 
         @Override
         public Site site() throws IOException {
+            Sudo.actAsOwnerOf(directory);
             return new LocalSite(Directory.open(directory));
         }
 
         @Override
         public Rdmo client() {
+            Sudo.actAsOwnerOf(directory);
             return Rdmo.open(directory);
         }
 

@@ -1,0 +1,79 @@
+package io.rdmo.internal.os;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The user and the groups of this process, by number. */
+public final class Credentials {
+    public static final int ROOT = 0;
+
+    private static final Path PROCESS = Path.of("/proc/self");
+
+    /** The group that owns nothing, for a user who has no account. */
+    private static final int NO_GROUP = 65_534;
+
+    // struct passwd
+    private static final int ACCOUNT_NAME = 0;
+    private static final int ACCOUNT_GROUP = 20;
+    private static final int ACCOUNT_BYTES = 48;
+
+    private Credentials() {}
+
+    public static int user() throws IOException {
+        return (Integer) Files.getAttribute(PROCESS, "unix:uid");
+    }
+
+    public static boolean isInGroup(int group) throws IOException {
+        return groups().contains(group);
+    }
+
+    private static List<Integer> groups() throws IOException {
+        return Files.readAllLines(PROCESS.resolve("status"), ISO_8859_1).stream()
+                .filter(line -> line.startsWith("Gid:") || line.startsWith("Groups:"))
+                .flatMap(line -> Stream.of(line.split("\\s+")).skip(1))
+                .map(Integer::parseUnsignedInt)
+                .toList();
+    }
+
+    /**
+     * Turns every thread of a process of root's into that user for good, with the groups of the user's account and the
+     * given ones. Returns false if the process may not change its groups, as in a container without that capability.
+     *
+     * @throws IOException if the groups have changed but the user has not; the process must then do no more
+     */
+    public static boolean become(int user, List<Integer> moreGroups) throws IOException {
+        MemorySegment account = Libc.getpwuid(user).reinterpret(ACCOUNT_BYTES);
+        boolean hasAccount = account.address() != 0;
+        int group = hasAccount
+                ? account.get(JAVA_INT, ACCOUNT_GROUP)
+                : moreGroups.stream().findFirst().orElse(NO_GROUP);
+        if (hasAccount ? Libc.initgroups(account.get(ADDRESS, ACCOUNT_NAME), group) != 0 : !setGroups(List.of())) {
+            return false;
+        }
+        if (Libc.setgid(group) != 0
+                || !setGroups(Stream.concat(groups().stream(), moreGroups.stream())
+                        .distinct()
+                        .toList())
+                || Libc.setuid(user) != 0) {
+            throw new IOException(
+                    "root cannot become user " + Integer.toUnsignedString(user) + " here: run as that user");
+        }
+        return true;
+    }
+
+    private static boolean setGroups(List<Integer> groups) {
+        try (Arena arena = Arena.ofConfined()) {
+            int[] numbers = groups.stream().mapToInt(Integer::intValue).toArray();
+            return Libc.setgroups(numbers.length, arena.allocateFrom(JAVA_INT, numbers)) == 0;
+        }
+    }
+}
