@@ -15,10 +15,7 @@ import io.rdmo.Target;
 import io.rdmo.internal.cli.Commands;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -28,12 +25,9 @@ import org.junit.jupiter.api.Test;
 class VersionOneTest extends Fixture {
     @Test
     void theStoredDirectoryOfVersionOneIsOpenedAndFinished() throws IOException, InterruptedException {
-        Path archive = sandbox.file("version-1.tar.gz");
-        try (InputStream stored = VersionOneTest.class.getResourceAsStream("version-1.tar.gz")) {
-            Files.copy(stored, archive);
-        }
+        Archives.unpack("version-1.tar.gz", sandbox.file("unpacked"));
 
-        assertIsFinished(archive);
+        assertIsFinished(sandbox.file("unpacked"));
     }
 
     @Test
@@ -41,7 +35,7 @@ class VersionOneTest extends Fixture {
         Path archive = Path.of(
                 System.getProperty("rdmo.archive", sandbox.file("made.tar.gz").toString()));
         make();
-        tar(
+        Archives.tar(
                 "--create",
                 "--gzip",
                 "--sparse",
@@ -52,8 +46,9 @@ class VersionOneTest extends Fixture {
                 "--file=" + archive,
                 "--directory=" + sandbox.directory(),
                 ".");
+        Archives.unpack(archive, sandbox.file("unpacked"));
 
-        assertIsFinished(archive);
+        assertIsFinished(sandbox.file("unpacked"));
     }
 
     private void make() throws IOException {
@@ -82,9 +77,7 @@ class VersionOneTest extends Fixture {
         Stored.putLong(countersFile(), Stored.COUNTERS_BOOT, Stored.ANOTHER_BOOT);
     }
 
-    private void assertIsFinished(Path archive) throws IOException, InterruptedException {
-        Path directory = Files.createDirectory(sandbox.file("unpacked"));
-        tar("--extract", "--gzip", "--no-same-owner", "--file=" + archive, "--directory=" + directory);
+    private void assertIsFinished(Path directory) throws IOException {
         Target stored = sandbox.own(Rdmo.open(directory)).target("default");
         Pointer pointer = stored.region("tails").pointer(0, stored.region("log"));
         assertThat(records(pointer)).containsExactly(1, 2, 4);
@@ -106,16 +99,5 @@ class VersionOneTest extends Fixture {
         assertThat(Commands.run(directory, "status").out())
                 .containsOnlyOnce("gap in")
                 .contains("lost requests 4 to 4");
-    }
-
-    private static void tar(String... arguments) throws IOException, InterruptedException {
-        Process tar = new ProcessBuilder(
-                        Stream.concat(Stream.of("tar"), Stream.of(arguments)).toList())
-                .redirectErrorStream(true)
-                .start();
-        try (InputStream out = tar.getInputStream()) {
-            String output = new String(out.readAllBytes(), ISO_8859_1);
-            assertThat(tar.waitFor()).as(output).isZero();
-        }
     }
 }
