@@ -18,10 +18,12 @@ import java.util.Arrays;
 
 /** The C library's calls, on 64-bit Linux. Each returns its result, or its error number negated. */
 final class Libc {
+    static final int ENOENT = 2;
     static final int ENXIO = 6;
     static final int EAGAIN = 11;
     static final int EACCES = 13;
     static final int EFAULT = 14;
+    static final int ENOTDIR = 20;
     static final int EINVAL = 22;
     static final int O_RDONLY = 0;
     static final int O_RDWR = 2;
@@ -29,6 +31,8 @@ final class Libc {
     private static final int O_CLOEXEC = 0x80000;
     private static final Charset PATH_CHARSET = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
     private static final long SYS_FUTEX = Platform.isArm() ? 98 : 202;
+    private static final long SYS_STATX = Platform.isArm() ? 291 : 332;
+    private static final long AT_FDCWD = -100;
     private static final long ERRNO = Option.captureStateLayout().byteOffset(PathElement.groupElement("errno"));
     private static final Option KEEP_ERRNO = Option.captureCallState("errno");
 
@@ -36,6 +40,13 @@ final class Libc {
             "syscall",
             FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
             Option.firstVariadicArg(1));
+    /** The C library has a function for it only from glibc 2.28. */
+    private static final MethodHandle STATX = bind(
+            "syscall",
+            FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, ADDRESS, JAVA_LONG, JAVA_LONG, ADDRESS),
+            KEEP_ERRNO,
+            Option.firstVariadicArg(1));
+
     private static final MethodHandle MADVISE =
             bind("madvise", FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_INT), KEEP_ERRNO);
     private static final MethodHandle OPEN =
@@ -98,6 +109,15 @@ final class Libc {
     static int fcntl(MemorySegment state, int descriptor, int command, MemorySegment argument) {
         try {
             return result(state, (int) FCNTL.invokeExact(state, descriptor, command, argument));
+        } catch (Throwable e) {
+            throw unexpected(e);
+        }
+    }
+
+    static int statx(MemorySegment state, MemorySegment path, int wanted, MemorySegment facts) {
+        try {
+            return result(
+                    state, (int) (long) STATX.invokeExact(state, SYS_STATX, AT_FDCWD, path, 0L, (long) wanted, facts));
         } catch (Throwable e) {
             throw unexpected(e);
         }

@@ -9,6 +9,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -54,7 +55,23 @@ public final class LockFile implements AutoCloseable {
 
     /** Takes the lock, or returns false at once if another holds it. */
     public boolean tryLock(long number) throws IOException {
-        return isGranted(control(F_OFD_SETLK, F_WRLCK, number, 1));
+        return tryLock(number, 1);
+    }
+
+    /** Takes that many locks, or none if another holds one of them. */
+    public boolean tryLock(long first, long count) throws IOException {
+        return isGranted(control(F_OFD_SETLK, F_WRLCK, first, count));
+    }
+
+    /** Takes any one of the locks from {@code first} on, or returns false if others hold all {@code count}. */
+    public boolean tryLockAny(long first, int count) throws IOException {
+        int start = ThreadLocalRandom.current().nextInt(count);
+        for (int tried = 0; tried < count; tried++) {
+            if (tryLock(first + (start + tried) % count)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Keeps anyone from taking that many locks, along with others who do so, or returns false if one is held. */
@@ -85,8 +102,13 @@ public final class LockFile implements AutoCloseable {
 
     /** Whether another holds the lock. Asking never keeps anyone from taking it. */
     public boolean isHeld(long number) throws IOException {
-        checked(control(F_OFD_GETLK, F_WRLCK, number, 1));
-        return range.get(JAVA_SHORT, TYPE) != F_UNLCK;
+        return findHeld(number, 1) >= 0;
+    }
+
+    /** The number of some lock among those that another holds or shares, or -1. A count of 0 reaches to the end. */
+    public long findHeld(long first, long count) throws IOException {
+        checked(control(F_OFD_GETLK, F_WRLCK, first, count));
+        return range.get(JAVA_SHORT, TYPE) == F_UNLCK ? -1 : range.get(JAVA_LONG, START);
     }
 
     private int control(int command, short type, long start, long length) {

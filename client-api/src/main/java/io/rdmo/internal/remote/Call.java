@@ -38,7 +38,9 @@ public enum Call {
     /** Answers the number of endpoints, and their names. */
     ENDPOINTS,
     /** Answers a {@link StatusAnswer}. */
-    STATUS;
+    STATUS,
+    /** Answers why the target is still held, or nothing. */
+    RESUME_AS_OPERATOR;
 
     public static final int MAX_QUESTION_BYTES = 4096;
     public static final int MAX_READ_BYTES = 1 << 20;

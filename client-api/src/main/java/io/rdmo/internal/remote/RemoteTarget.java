@@ -202,6 +202,13 @@ public final class RemoteTarget implements TargetSite {
     }
 
     @Override
+    public Optional<String> resumeAsOperator() throws IOException {
+        Message answer =
+                caller.change(question(Call.RESUME_AS_OPERATOR), "rdmo status says whether it is still paused");
+        return Optional.of(answer.text()).filter(why -> !why.isEmpty());
+    }
+
+    @Override
     public Optional<String> obstacle() throws IOException {
         return Optional.of(caller.ask(question(Call.OBSTACLE).put("")).text()).filter(why -> !why.isEmpty());
     }

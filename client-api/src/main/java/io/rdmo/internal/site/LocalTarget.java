@@ -5,6 +5,7 @@ import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.EndpointNames;
+import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.OwnMemory;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
@@ -111,6 +112,12 @@ public record LocalTarget(TargetStore store) implements TargetSite {
             store.endpoint(endpoint).resume();
         }
         return store.control().isPaused();
+    }
+
+    @Override
+    public Optional<String> resumeAsOperator() throws IOException {
+        store.resumeAsOperator();
+        return store.control().hold().map(Hold::explain);
     }
 
     @Override

@@ -65,6 +65,9 @@ public interface TargetSite {
     /** Likewise. Returns whether the target is still paused. */
     boolean resume(@Nullable String endpoint) throws IOException;
 
+    /** Resumes the target, and lifts its hold. Returns why it is still held, if it is. */
+    Optional<String> resumeAsOperator() throws IOException;
+
     /** Why none of its requests can run now, if that is so. */
     Optional<String> obstacle() throws IOException;
 

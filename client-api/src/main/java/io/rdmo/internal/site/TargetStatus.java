@@ -42,7 +42,7 @@ public record TargetStatus(
         Control control = target.control();
         return new TargetStatus(
                 control.isPaused(),
-                control.isHeld() ? Control.WHY_HELD : control.problem().get().orElse(null),
+                target.whyHalted().orElse(null),
                 GapStatus.read(target.gaps()),
                 target.endpointNames().stream()
                         .map(name -> EndpointStatus.read(target.endpoint(name)))

@@ -10,6 +10,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
@@ -19,9 +20,10 @@ import java.util.concurrent.ThreadLocalRandom;
  *    0  header                                          written by
  *   16  u64 identity, drawn at random                   its maker
  *   64  u32 which engine's bell to ring                 the worker
- *   68  u32 1 if paused, 2 if held after a reboot       any client, the worker
+ *   68  u32 1 if paused, the bit of each {@link Hold}, 16 if paused while held     any client, the worker
  *   72  u64 limit of an endpoint's backlog              the worker
  *   80  u64 the boot in which writes went unforced, or 0                    the worker
+ *   88  u32 1 once the target has been dropped          whoever drops it
  *  128  u64 number of changes announced                 any client
  *  136  u64 id of the newest endpoint                   any client
  *  144  u64 length of the catalogue                     the holder of the catalogues' lock
@@ -36,8 +38,6 @@ import java.util.concurrent.ThreadLocalRandom;
  */
 public final class Control {
     public static final long DEFAULT_BACKLOG_BYTES = 256 << 20;
-    public static final String WHY_HELD = "the machine restarted before the target's last writes were forced to disk,"
-            + " so its regions may have lost some: check them, then run rdmo resume";
 
     private static final Format FORMAT = new Format("control file", "RDMOCTRL", 1);
     private static final int IDENTITY = 16;
@@ -45,6 +45,7 @@ public final class Control {
     private static final int PAUSED = 68;
     private static final int BACKLOG_LIMIT = 72;
     private static final int UNFORCED_BOOT = 80;
+    private static final int DROPPED = 88;
     private static final int CHANGES = 128;
     private static final int NEWEST_ENDPOINT = 136;
     private static final int CATALOGUE_LENGTH = 144;
@@ -58,7 +59,7 @@ public final class Control {
     private static final int BYTES = 4096;
 
     private static final int BY_CLIENT = 1;
-    private static final int BY_REBOOT = 2;
+    private static final int BY_CLIENT_WHILE_HELD = 16;
 
     private final MemorySegment bytes;
     private final Signal confirmedSignal;
@@ -97,23 +98,58 @@ public final class Control {
     }
 
     void pause() {
-        Atomics.orInt(bytes, PAUSED, BY_CLIENT);
+        Atomics.orInt(bytes, PAUSED, isHeld() ? BY_CLIENT_WHILE_HELD : BY_CLIENT);
         force();
     }
 
-    /** Publishes the owner's writes to the worker, which acquires this before it fetches a word. */
+    /**
+     * Ends a pause, and leaves any hold. It publishes the owner's writes to the worker, which acquires this before it
+     * fetches a word.
+     */
     void resume() {
-        Atomics.releaseInt(bytes, PAUSED, 0);
+        clearPauses(BY_CLIENT | BY_CLIENT_WHILE_HELD);
+    }
+
+    /** Whether the target was paused after its hold began. */
+    boolean isPausedWhileHeld() {
+        return (Atomics.acquireInt(bytes, PAUSED) & BY_CLIENT_WHILE_HELD) != 0;
+    }
+
+    public boolean isHeld() {
+        return hold().isPresent();
+    }
+
+    public Optional<Hold> hold() {
+        int word = Atomics.acquireInt(bytes, PAUSED);
+        return Arrays.stream(Hold.values())
+                .filter(hold -> (word & hold.bit) != 0)
+                .findFirst();
+    }
+
+    void hold(Hold hold) {
+        Atomics.orInt(bytes, PAUSED, hold.bit);
         force();
     }
 
-    /** Whether it is paused for {@link #WHY_HELD}. Not even recovery runs then. */
-    public boolean isHeld() {
-        return (Atomics.acquireInt(bytes, PAUSED) & BY_REBOOT) != 0;
+    void liftHold() {
+        clearPauses(~(BY_CLIENT | BY_CLIENT_WHILE_HELD));
     }
 
-    public void hold() {
-        Atomics.orInt(bytes, PAUSED, BY_REBOOT);
+    private void clearPauses(int bits) {
+        int word;
+        do {
+            word = Atomics.acquireInt(bytes, PAUSED);
+        } while (!Atomics.swapInt(bytes, PAUSED, word, word & ~bits));
+        force();
+    }
+
+    /** Tells those who still have the file mapped, for the cost of a load. */
+    public boolean isDropped() {
+        return Atomics.acquireInt(bytes, DROPPED) != 0;
+    }
+
+    void setDropped() {
+        Atomics.releaseInt(bytes, DROPPED, 1);
     }
 
     public long unforcedBoot() {

@@ -1,5 +1,6 @@
 package io.rdmo.internal.store;
 
+import io.rdmo.internal.os.FileWatch;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.os.Platform;
 import java.io.IOException;
@@ -8,37 +9,56 @@ import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** One rdmo directory, open in this process. Any thread may use it. */
+/**
+ * One rdmo directory, open in this process. It is bound to the files that it first found, and never takes others at the
+ * same path for them. Any thread may use it.
+ */
 public final class Directory implements AutoCloseable {
+    public static final int MAX_TARGETS = 1024;
+    public static final int MAX_OPEN_ENDPOINTS = 4096;
+
     private static final List<String> OWN_NAMES = List.of("bells", "locks", "targets");
     private static final long WORKER_LOCK = 0;
     private static final long CATALOGUES_LOCK = 1;
+    private static final long FIRST_ENDPOINT_LOCK = 1 << 16;
     private static final Duration CATALOGUES_PATIENCE = Duration.ofSeconds(10);
+    private static final int MAX_RETIRED = 1024;
 
     private final Path path;
     private final MapMode mode;
     private final Arena arena;
+    private final FileWatch bellsWatch;
+    private final FileWatch locksWatch;
     private final Bells bells;
     private final Map<String, TargetStore> targets = new HashMap<>();
+    /** Targets that have gone stay mapped for a while, so that a thread in the middle of a call can finish it. */
+    private final Deque<TargetStore> retired = new ArrayDeque<>();
+
+    private @Nullable SharedBoot boot;
 
     private Directory(Path path, MapMode mode, Arena arena) throws IOException {
         this.path = path;
         this.mode = mode;
         this.arena = arena;
+        locksWatch = new FileWatch(path.resolve("locks"));
         bells = new Bells(path.resolve("bells"), mode, arena);
+        bellsWatch = new FileWatch(path.resolve("bells"));
     }
 
     /** Opens the directory, making it if need be. */
     public static Directory open(Path path) throws IOException {
         Platform.check();
         Ownership.requireWriter(path);
-        if (!exists(path)) {
+        if (!exists(path) || !Files.exists(path.resolve("locks")) || !Files.exists(path.resolve("targets"))) {
             make(path);
         }
         return open(path, MapMode.READ_WRITE);
@@ -92,23 +112,71 @@ public final class Directory implements AutoCloseable {
         return bells;
     }
 
-    /** Opens a target, making it if need be. */
-    public synchronized TargetStore target(String name) throws IOException {
-        TargetStore target = targets.get(Names.check("target", name));
-        if (target == null) {
-            target = new TargetStore(this, name, targetPath(name), arena);
-            targets.put(name, target);
+    /** Throws unless the path still leads to the directory that was opened. */
+    public void requirePresent() throws Gone {
+        if (bellsWatch.isGone() || locksWatch.isGone()) {
+            throw new Gone("directory " + path + " has been removed, moved or replaced since it was opened");
         }
-        return target;
     }
 
-    public Optional<TargetStore> findTarget(String name) throws IOException {
-        return TargetStore.exists(targetPath(Names.check("target", name)))
-                ? Optional.of(target(name))
-                : Optional.empty();
+    synchronized SharedBoot boot() throws IOException {
+        if (boot == null) {
+            boot = new SharedBoot(path.resolve("locks"));
+        }
+        return boot;
+    }
+
+    /** Opens a target, making it if need be. */
+    public TargetStore target(String name) throws IOException {
+        Optional<TargetStore> found = findTarget(name);
+        if (found.isPresent()) {
+            return found.get();
+        }
+        if (Disk.listNames(path.resolve("targets")).size() >= MAX_TARGETS && !Files.exists(targetPath(name))) {
+            throw new IllegalArgumentException("cannot make target " + name + ": " + path + " has " + MAX_TARGETS
+                    + " targets, which is the limit: drop one, or use another directory");
+        }
+        TargetStore.make(targetPath(name));
+        TargetStore made =
+                findTarget(name).orElseThrow(() -> new Gone("target " + name + " was dropped as it was made"));
+        made.announce();
+        return made;
+    }
+
+    /** The target that has that name now, which need not be the one that an earlier call found. */
+    public synchronized Optional<TargetStore> findTarget(String name) throws IOException {
+        TargetStore target = targets.get(Names.check("target", name));
+        if (target != null && target.isPresent()) {
+            return Optional.of(target);
+        } else if (target != null) {
+            retire(target);
+        }
+        requirePresent();
+        if (!TargetStore.exists(targetPath(name))) {
+            return Optional.empty();
+        }
+        if (targets.size() >= MAX_TARGETS + MAX_RETIRED) {
+            List.copyOf(targets.values()).stream()
+                    .filter(open -> !open.isPresent())
+                    .forEach(this::retire);
+        }
+        target = new TargetStore(this, name, targetPath(name));
+        targets.put(name, target);
+        return Optional.of(target);
+    }
+
+    /** Lets go of a target that is gone, or that nothing in this process will use for long. */
+    public synchronized void retire(TargetStore target) {
+        if (targets.remove(target.name(), target)) {
+            retired.add(target);
+            if (retired.size() > MAX_RETIRED) {
+                retired.remove().unmap();
+            }
+        }
     }
 
     public List<String> targetNames() throws IOException {
+        requirePresent();
         List<String> names = new ArrayList<>(Disk.listNames(path.resolve("targets")));
         names.removeIf(name -> !TargetStore.exists(targetPath(name)));
         return names;
@@ -119,7 +187,7 @@ public final class Directory implements AutoCloseable {
         return OWN_NAMES.stream().map(path::resolve).anyMatch(file::startsWith);
     }
 
-    private Path targetPath(String name) {
+    Path targetPath(String name) {
         return path.resolve("targets").resolve(name);
     }
 
@@ -133,6 +201,21 @@ public final class Directory implements AutoCloseable {
     public boolean hasWorker() throws IOException {
         try (LockFile locks = LockFile.observe(path.resolve("locks"))) {
             return locks.isHeld(WORKER_LOCK);
+        }
+    }
+
+    /** Counts one more open endpoint, until the lock is closed, or returns null if there are as many as there may be. */
+    @Nullable
+    LockFile countOpenEndpoint() throws IOException {
+        LockFile locks = LockFile.open(path.resolve("locks"));
+        boolean isCounted = false;
+        try {
+            isCounted = locks.tryLockAny(FIRST_ENDPOINT_LOCK, MAX_OPEN_ENDPOINTS);
+            return isCounted ? locks : null;
+        } finally {
+            if (!isCounted) {
+                locks.close();
+            }
         }
     }
 
@@ -158,7 +241,13 @@ public final class Directory implements AutoCloseable {
     @Override
     public synchronized void close() {
         if (arena.scope().isAlive()) {
+            targets.values().forEach(TargetStore::unmap);
             targets.clear();
+            retired.forEach(TargetStore::unmap);
+            retired.clear();
+            if (boot != null) {
+                boot.close();
+            }
             arena.close();
         }
     }

@@ -1,6 +1,7 @@
 package io.rdmo.internal.store;
 
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.os.FileWatch;
 import io.rdmo.internal.os.LockFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -23,29 +24,33 @@ public final class TargetStore {
     private final Directory directory;
     private final String name;
     private final Path path;
+    private final Arena arena = Arena.ofShared();
+    private final FileWatch watch;
     private final Control control;
     private final Catalogue catalogue;
 
-    TargetStore(Directory directory, String name, Path path, Arena arena) throws IOException {
+    TargetStore(Directory directory, String name, Path path) throws IOException {
         this.directory = directory;
         this.name = name;
         this.path = path;
-        CatalogueLog log = new CatalogueLog(path);
-        boolean isNew = !exists(path);
-        if (isNew) {
-            Maker.FORCED.directory(path);
-            log.make();
-            for (Path child : List.of(endpoints(), news(), journal())) {
-                Maker.FORCED.directory(child);
-            }
-            Maker.FORCED.emptyFile(locks());
-            Control.make(path.resolve("control"));
+        try {
+            control = new Control(path.resolve("control"), mode(), arena);
+            watch = new FileWatch(path.resolve("control"));
+        } catch (IOException | RuntimeException e) {
+            arena.close();
+            throw e;
         }
-        control = new Control(path.resolve("control"), mode(), arena);
-        catalogue = new Catalogue(directory, name, control, log);
-        if (isNew) {
-            announce();
+        catalogue = new Catalogue(directory, name, control, new CatalogueLog(path));
+    }
+
+    static void make(Path path) throws IOException {
+        Maker.FORCED.directory(path);
+        new CatalogueLog(path).make();
+        for (String folder : List.of("endpoints", "news", "journal")) {
+            Maker.FORCED.directory(path.resolve(folder));
         }
+        Maker.FORCED.emptyFile(path.resolve("locks"));
+        Control.make(path.resolve("control"));
     }
 
     /** The control file is made last, so a target that has one is whole. One with only a journal is damaged. */
@@ -55,6 +60,36 @@ public final class TargetStore {
 
     public String name() {
         return name;
+    }
+
+    /** Whether its path still leads to the files that were opened. It costs a system call. */
+    public boolean isPresent() {
+        return !watch.isGone();
+    }
+
+    /** Call it before using a path of the target, which may by now lead to another's files. */
+    public void requirePresent() throws Gone {
+        if (!isPresent()) {
+            directory.requirePresent();
+            throw new Gone("target " + name + " has been dropped, moved or replaced since it was opened");
+        }
+    }
+
+    void unmap() {
+        arena.close();
+    }
+
+    /** The id of this run of the kernel, which is the same in every container that has the directory open. */
+    public long boot() throws IOException {
+        return directory.boot().id();
+    }
+
+    public boolean isThisBoot(long boot) throws IOException {
+        return directory.boot().matches(boot);
+    }
+
+    Directory directory() {
+        return directory;
     }
 
     MapMode mode() {
@@ -207,8 +242,31 @@ public final class TargetStore {
         awaitWorker(announce(), true, timeout, "the pause of target " + name);
     }
 
+    /** Ends a pause, and leaves any hold. */
     public void resume() {
         control.resume();
+        announce();
+    }
+
+    /**
+     * Ends a pause, and lifts any hold. A pause that began during the hold is a script's that knows nothing of it, so
+     * then this ends only the pause.
+     */
+    public void resumeAsOperator() throws IOException {
+        boolean endsOnlyPause = control.isPausedWhileHeld();
+        resume();
+        if (control.isHeld() && !endsOnlyPause) {
+            liftHold();
+        }
+    }
+
+    public void hold(Hold hold) {
+        control.hold(hold);
+        announce();
+    }
+
+    private void liftHold() throws IOException {
+        control.liftHold();
         announce();
     }
 
@@ -240,7 +298,7 @@ public final class TargetStore {
             throw e.getCause();
         }
         String why = directory.hasWorker()
-                ? control.isHeld() ? Control.WHY_HELD : control.problem().get().orElse("the worker does not answer")
+                ? whyHalted().orElse("the worker does not answer")
                 : "the last worker died in the middle of a write, which the next must finish: start one";
         throw new TimeoutException(Waits.gaveUp(timeout) + " for the worker to confirm " + what + ": " + why);
     }
@@ -254,10 +312,16 @@ public final class TargetStore {
         }
     }
 
+    /** Why the worker holds the target, or cannot serve it, if that is so. */
+    public Optional<String> whyHalted() {
+        return control.hold().map(Hold::explain).or(control.problem()::get);
+    }
+
     /** Why none of the target's requests can run now, if that is so. */
     public Optional<String> obstacle() throws IOException {
-        if (control.isHeld()) {
-            return Optional.of("the target is held paused: " + Control.WHY_HELD);
+        Optional<Hold> hold = control.hold();
+        if (hold.isPresent()) {
+            return Optional.of("the target is held paused: " + hold.get().explain());
         }
         if (!directory.hasWorker()) {
             return Optional.of(

@@ -26,7 +26,8 @@ class NumberingTest {
                         "RESUME",
                         "OBSTACLE",
                         "ENDPOINTS",
-                        "STATUS");
+                        "STATUS",
+                        "RESUME_AS_OPERATOR");
     }
 
     @Test

@@ -6,8 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.rdmo.Endpoint;
 import io.rdmo.PendingException;
-import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Hold;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -49,7 +49,7 @@ class RebootTest extends Fixture {
     }
 
     private void startHeldWorker() {
-        sandbox.expectError("target default is held paused: " + Control.WHY_HELD);
+        sandbox.expectError("target default is held paused: " + Hold.REBOOT.explain());
         sandbox.startWorker();
     }
 
@@ -67,8 +67,8 @@ class RebootTest extends Fixture {
         assertServed(sandbox.open().target("neighbour"));
 
         assertThat(assertThrows(PendingException.class, () -> out.flush(MOMENT)))
-                .hasMessageEndingWith(Control.WHY_HELD);
-        assertThat(rdmo("status")).contains("paused", Control.WHY_HELD);
+                .hasMessageEndingWith(Hold.REBOOT.explain());
+        assertThat(rdmo("status")).contains("paused", Hold.REBOOT.explain());
         assertThat(logged()).containsExactly(1, 2);
         rdmo("resume");
         out.flush(PATIENCE);
@@ -116,7 +116,7 @@ class RebootTest extends Fixture {
         if (writerIsFirst) {
             startHeldWorker();
         }
-        target.resume();
+        rdmo("resume");
         out.flush(PATIENCE);
 
         assertThat(logged()).containsExactly(1, 2, 3, 40, 41);

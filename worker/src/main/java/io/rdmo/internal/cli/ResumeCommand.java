@@ -11,6 +11,7 @@ import io.rdmo.internal.worker.Salvage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -18,7 +19,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "resume",
         description = {
-            "Ends a pause, or goes on past damage.",
+            "Ends a pause, lifts a hold, or goes on past damage.",
             "Endpoints that were paused by name stay paused when their target resumes."
         },
         footer = "  rdmo resume --endpoint sensor-7")
@@ -44,7 +45,11 @@ final class ResumeCommand extends Subcommand {
                 skipDamage(local, terminal);
             }
             if (endpoint == null) {
-                target.resume(null);
+                Optional<String> hold = target.resumeAsOperator();
+                if (hold.isPresent()) {
+                    throw new IOException(
+                            "the pause has ended, but target " + target.name() + " is still held: " + hold.get());
+                }
                 terminal.result("resumed target " + target.name());
             } else {
                 boolean isTargetPaused = target.resume(Place.endpoint(target, endpoint));

@@ -95,6 +95,7 @@ final class CallSession {
             case DROP_ENDPOINT -> target.dropEndpoint(question.text(), question.flag(), time(question));
             case PAUSE -> target.pause(endpoint(question), time(question));
             case RESUME -> answer.put(target.resume(endpoint(question)));
+            case RESUME_AS_OPERATOR -> answer.put(target.resumeAsOperator().orElse(""));
             case OBSTACLE -> answer.put(obstacle(target, endpoint(question)));
             case ENDPOINTS -> Fields.put(answer, target.endpoints());
             case STATUS -> StatusAnswer.put(answer, target.status());

@@ -5,6 +5,7 @@ import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.remote.Offering;
+import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.Home;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
@@ -72,8 +73,7 @@ public final class Offers {
                 && before.memory() == offering.home().memory()
                 && before.boot() != offering.home().boot()
                 && !sync) {
-            target.control().hold();
-            target.control().force();
+            target.hold(Hold.REBOOT);
         }
         StoredRegion region = target.catalogue()
                 .enterOffered(offering.region(), offering.size(), offering.kind(), offering.file(), offering.home());

@@ -2,6 +2,7 @@ package io.rdmo.internal.worker;
 
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.store.Control;
+import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 
@@ -19,7 +20,7 @@ final class Reboots {
         if (unforced == 0 || unforced == Boot.id()) {
             return false;
         }
-        control.hold();
+        target.hold(Hold.REBOOT);
         new Salvage(target, _ -> {}).skipGroupThatOutlivedItsBatches();
         control.setUnforcedBoot(0);
         return true;

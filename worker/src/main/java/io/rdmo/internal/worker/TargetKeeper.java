@@ -7,6 +7,7 @@ import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
@@ -111,7 +112,7 @@ final class TargetKeeper implements AutoCloseable {
             }
             control.setBacklogLimit(services.settings().backlogBytes());
             if (Reboots.holdIfUnclean(target)) {
-                LOG.warn("target {} is held paused: {}", name, Control.WHY_HELD);
+                LOG.warn("target {} is held paused: {}", name, Hold.REBOOT.explain());
             }
             if (!control.isHeld()) {
                 requireOffers(target);
