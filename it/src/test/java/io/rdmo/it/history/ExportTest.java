@@ -11,9 +11,9 @@ import io.rdmo.Endpoint;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Scatter;
+import io.rdmo.Target;
 import io.rdmo.internal.history.Export;
 import io.rdmo.internal.history.Gauge;
-import io.rdmo.internal.history.History;
 import io.rdmo.internal.history.LiveBytes;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Directory;
@@ -24,11 +24,16 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ExportTest extends Fixture {
     private Path export(String name) {
@@ -142,14 +147,111 @@ class ExportTest extends Fixture {
                 }
             }
         };
-        try (History history = new History(sandbox.store().target("default"), gauge);
-                Directory directory = Directory.open(copy)) {
-            Export export =
-                    new Export(history, directory.target("default"), from -> Optional.of(LiveBytes.of(from.file())));
-            export.run();
-            export.check(Gauge.NONE);
-            return export;
+        try (Directory directory = Directory.open(copy)) {
+            return Export.of(
+                    sandbox.store().target("default"),
+                    directory.target("default"),
+                    from -> Optional.of(LiveBytes.of(from.file())),
+                    gauge);
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"copying log, false", "copying queues, false"})
+    void aTargetThatGoesMeanwhileFailsTheExport(String stage, boolean isMadeAgain) {
+        sandbox.startWorker();
+        put("a", 0, "old");
+        sandbox.stopWorker();
+
+        assertThatThrownBy(() -> export(sandbox.file("copy"), stage, () -> {
+                    assertThat(sandbox.directory()
+                                    .resolve("targets/default")
+                                    .toFile()
+                                    .renameTo(sandbox.file("gone").toFile()))
+                            .isTrue();
+                    if (isMadeAgain) {
+                        done("region create log --size 4m");
+                    }
+                }))
+                .hasMessageContaining("dropped, moved or replaced meanwhile");
+    }
+
+    /** Gives a target a counter, and enqueues that many adds of 1 to it. */
+    private void count(String name, int adds) {
+        Target other = sandbox.open().target(name);
+        Region counter = other.create("counter", 8);
+        try (Endpoint out = other.endpoint("adder")) {
+            IntStream.range(0, adds).forEach(_ -> out.add(counter, 0, 1));
+        }
+    }
+
+    @Test
+    void allCopiesEveryTargetWithItsBacklogAndItsPauseAndHoldsNone() throws IOException {
+        sandbox.startWorker();
+        count("busy", 300);
+        count("paused", 0);
+        done("pause --target paused");
+        count("paused", 7);
+        Path copy = sandbox.file("copy");
+
+        assertThat(rdmo(0, "export --all " + copy).err())
+                .contains("exported target busy", "exported target default", "exported target paused");
+
+        try (Worker _ = Worker.start(copy);
+                Rdmo rdmo = Rdmo.open(copy)) {
+            assertThat(done("status --target paused --dir " + copy)).contains("the target is paused");
+            assertThat(rdmo.target("paused").region("counter").counter(0)).isZero();
+            rdmo.target("paused").resume();
+            Map.of("busy", 300, "paused", 7).forEach((name, adds) -> {
+                try (Endpoint out = rdmo.target(name).endpoint("adder")) {
+                    out.flush(PATIENCE);
+                }
+                assertThat(rdmo.target(name).region("counter").counter(0)).isEqualTo((long) adds);
+            });
+        }
+    }
+
+    @Test
+    void allNamesTheTargetOfAGapAndStillMakesTheCopy() {
+        sandbox.startWorker();
+        count("whole", 1);
+        put("a", 0, "x");
+        target.dropEndpoint("a", PATIENCE);
+        Path copy = sandbox.file("copy");
+
+        assertThat(rdmo(1, "export --all " + copy).err())
+                .contains("target default: gap: ")
+                .doesNotContain("target whole: gap");
+        assertThat(done("read table --length 1 --dir " + copy)).isEqualTo("x");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"control", "catalogue", "regions/counter.1"})
+    void oneDamagedTargetLeavesNothingOfTheOthers(String file) throws IOException {
+        count("spoilt", 1);
+        Path spoilt = sandbox.directory().resolve("targets/spoilt").resolve(file);
+        Files.delete(spoilt);
+        if (!file.startsWith("regions")) {
+            Files.writeString(spoilt, "not what rdmo wrote");
+        }
+        Path copy = sandbox.file("copy");
+
+        assertThat(rdmo(3, "export --all " + copy).err())
+                .contains("nothing was exported", "target spoilt", spoilt.toString(), "--target");
+        assertThat(copy.toFile().list()).isNullOrEmpty();
+        done("export --target default " + copy);
+    }
+
+    @Test
+    void allRefusesATargetAndADirectoryThatHasNone() throws IOException {
+        Path copy = sandbox.file("copy");
+        Path empty = Files.createDirectory(sandbox.file("empty"));
+
+        assertThat(rdmo(2, "export --all --target default " + copy).err()).contains("give only one of them");
+        assertThat(rdmo(2, "export --all " + copy + " --dir " + empty).err()).contains("no targets yet");
+        Rdmo.open(empty).close();
+        assertThat(rdmo(2, "export --all " + copy + " --dir " + empty).err()).contains("nothing to export");
+        assertThat(copy).doesNotExist();
     }
 
     @Test

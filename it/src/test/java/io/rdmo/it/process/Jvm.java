@@ -97,6 +97,10 @@ public final class Jvm implements AutoCloseable {
         return process.isAlive();
     }
 
+    public int exitStatus() {
+        return process.exitValue();
+    }
+
     public void signal(String name) throws IOException, InterruptedException {
         assertThat(new ProcessBuilder("sh", "-c", "kill -" + name + " " + pid())
                         .start()
@@ -131,7 +135,11 @@ public final class Jvm implements AutoCloseable {
     }
 
     public void tell(long number) throws IOException {
-        process.getOutputStream().write((number + "\n").getBytes(UTF_8));
+        tell(Long.toString(number));
+    }
+
+    public void tell(String line) throws IOException {
+        process.getOutputStream().write((line + "\n").getBytes(UTF_8));
         process.getOutputStream().flush();
     }
 
@@ -165,7 +173,7 @@ public final class Jvm implements AutoCloseable {
         return Files.readString(output);
     }
 
-    String errors() throws IOException {
+    public String errors() throws IOException {
         return Files.readString(errors);
     }
 

@@ -11,6 +11,7 @@ import io.rdmo.internal.store.TargetStore;
 import io.rdmo.internal.worker.JournalReader;
 import io.rdmo.internal.worker.JournalReader.Entry;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel.MapMode;
@@ -48,15 +49,40 @@ public final class Export {
     private final Map<Integer, StoredRegion> leftOut = new TreeMap<>();
     private final Losses losses = new Losses();
 
-    /** @param empty a new target, which becomes the copy */
-    public Export(History history, TargetStore empty, Reach reach) {
+    private Export(History history, TargetStore empty, Reach reach) {
         this.history = history;
         this.reach = reach;
         original = history.target();
         copy = new TargetCopy(original, empty);
     }
 
-    public void run() throws IOException {
+    /**
+     * Makes the copy, and checks its whole record.
+     *
+     * @param empty a new target, which becomes the copy
+     */
+    public static Export of(TargetStore original, TargetStore empty, Reach reach, Gauge gauge) throws IOException {
+        Export export;
+        try (History history = new History(original, gauge)) {
+            export = new Export(history, empty, reach);
+            export.run();
+        } catch (IOException | UncheckedIOException e) {
+            requireStillThere(original);
+            throw e;
+        }
+        requireStillThere(original);
+        export.check(gauge);
+        return export;
+    }
+
+    /** The files of a target that has gone read as an empty target's, or are those of the next under its name. */
+    private static void requireStillThere(TargetStore original) throws IOException {
+        if (!Files.exists(original.locks())) {
+            throw new IOException("it was dropped, moved or replaced meanwhile: export again");
+        }
+    }
+
+    private void run() throws IOException {
         long start = history.newest();
         long settled = history.settled(start);
         EndpointCopies endpoints = new EndpointCopies(copy, copier, start);
@@ -138,7 +164,7 @@ public final class Export {
     }
 
     /** Checks the copy's whole record, once the original is free to expire. */
-    public void check(Gauge gauge) throws IOException {
+    private void check(Gauge gauge) throws IOException {
         gauge.begin("checking");
         try (History exported = new History(copy.copy(), gauge)) {
             new Walk(exported).to(exported.newest(), new Witness() {

@@ -48,6 +48,10 @@ public abstract class SharedOptions {
         return new Place(near(), target != null ? target : Place.DEFAULT);
     }
 
+    public boolean namesTarget() {
+        return target != null;
+    }
+
     public boolean namesDirectory() {
         return directory != null || terminal.variable("RDMO_DIR").isPresent() || Directory.exists(defaultDirectory());
     }

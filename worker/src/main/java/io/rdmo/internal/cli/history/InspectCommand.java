@@ -85,7 +85,7 @@ public final class InspectCommand extends HistoryCommand {
             throw new IllegalArgumentException(
                     file + " exists, and is not an earlier page: remove it, or choose another");
         }
-        Path real = outputDirectory(Disk.parent(file), history).resolve(file.getFileName());
+        Path real = outputDirectory(Disk.parent(file), history.target()).resolve(file.getFileName());
         Page page = new Page(history, filter);
         Inspection inspection = new Inspection(history, filter, page);
         inspection.finish();

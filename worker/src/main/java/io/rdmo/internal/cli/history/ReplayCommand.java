@@ -116,7 +116,7 @@ public final class ReplayCommand extends HistoryCommand {
 
     /** Any file in the way may be a region's live one. */
     private static Path output(Path path, Set<String> names, History history) throws IOException {
-        Path directory = outputDirectory(path, history);
+        Path directory = outputDirectory(path, history.target());
         for (String name : names) {
             if (Files.exists(directory.resolve(name), LinkOption.NOFOLLOW_LINKS)) {
                 throw new IllegalArgumentException(path.resolve(name) + " exists: remove it, or choose another --out");
