@@ -25,6 +25,8 @@ final class Libc {
     static final int EFAULT = 14;
     static final int ENOTDIR = 20;
     static final int EINVAL = 22;
+    static final int ENOSPC = 28;
+    static final int EDQUOT = 122;
     static final int O_RDONLY = 0;
     static final int O_RDWR = 2;
 
@@ -57,7 +59,7 @@ final class Libc {
             KEEP_ERRNO,
             Option.firstVariadicArg(2));
     private static final MethodHandle FALLOCATE =
-            bind("fallocate", FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG));
+            bind("fallocate", FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG), KEEP_ERRNO);
     private static final MethodHandle CLOCK_GETTIME =
             bind("clock_gettime", FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_LONG), Option.critical(false));
     private static final MethodHandle LSEEK =
@@ -132,10 +134,9 @@ final class Libc {
         }
     }
 
-    /** Returns -1 for any error. */
-    static int fallocate(int descriptor, long offset, long length) {
+    static int fallocate(MemorySegment state, int descriptor, long offset, long length) {
         try {
-            return (int) FALLOCATE.invokeExact(descriptor, 0, offset, length);
+            return result(state, (int) FALLOCATE.invokeExact(state, descriptor, 0, offset, length));
         } catch (Throwable e) {
             throw unexpected(e);
         }

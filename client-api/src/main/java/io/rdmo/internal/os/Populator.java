@@ -1,5 +1,6 @@
 package io.rdmo.internal.os;
 
+import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -46,12 +47,15 @@ public final class Populator {
     }
 
     private void populate(long end) throws IOException {
-        allocate(end);
+        int allocation = allocate(end);
         int error = -Libc.madvise(state, address + populated, end - populated, MADV_POPULATE_WRITE);
-        // Before Linux 5.14 the advice is unknown, and pages are faulted in one by one.
-        if (error != 0 && error != Libc.EINVAL) {
-            String reason = error == Libc.EFAULT ? "No space left on device" : Libc.describe(error);
-            throw new FileSystemException(file.toString(), null, reason);
+        if (error == Libc.EINVAL) {
+            // Before Linux 5.14 the advice is unknown, so pages are faulted in one by one, on the disk just allocated.
+            error = whyNotBacked(allocation, end);
+        }
+        if (error != 0) {
+            throw new FileSystemException(
+                    file.toString(), null, Libc.describe(error == Libc.EFAULT ? Libc.ENOSPC : error));
         }
         populated = end;
         if (step < HugePages.BYTES) {
@@ -60,13 +64,27 @@ public final class Populator {
         }
     }
 
-    /** Spares the file system reserving each block by itself. If this fails, populating does it or says why not. */
-    private void allocate(long end) {
+    /** Spares the file system reserving each block by itself. Returns 0, or the error's number. */
+    private int allocate(long end) {
         int descriptor = Libc.open(state, name, Libc.O_RDWR);
-        if (descriptor >= 0) {
-            Libc.fallocate(descriptor, populated, end - populated);
-            Libc.close(descriptor);
+        if (descriptor < 0) {
+            return -descriptor;
         }
+        int error = -Libc.fallocate(state, descriptor, populated, end - populated);
+        Libc.close(descriptor);
+        return error;
+    }
+
+    /** Where the disk could not be allocated for another reason than lack of space, its free space must tell. */
+    private int whyNotBacked(int allocation, long end) {
+        if (allocation == 0 || allocation == Libc.ENOSPC || allocation == Libc.EDQUOT) {
+            return allocation;
+        }
+        // A file system with no size, such as ramfs, reports no free space either.
+        File asked = file.toFile();
+        return asked.getTotalSpace() > 0 && asked.getUsableSpace() < end - populated + HugePages.BYTES
+                ? Libc.ENOSPC
+                : 0;
     }
 
     private void adviseIfBusy() {

@@ -10,7 +10,6 @@ import io.rdmo.internal.store.Position;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
-import java.util.Map;
 import java.util.Objects;
 import net.openhft.chronicle.bytes.Bytes;
 import net.openhft.chronicle.bytes.PointerBytesStore;
@@ -31,14 +30,7 @@ final class Appender implements AutoCloseable {
     private static final byte[] BLANK_HEAD = new byte[QueueFiles.HEAD_BYTES];
 
     static {
-        // Chronicle reads these once, as it loads. Left alone it reports to a web service, prints and starts threads.
-        Map.of(
-                        "chronicle.analytics.disable", "true",
-                        "chronicle.announcer.disable", "true",
-                        "chronicle.disk.monitor.disable", "true",
-                        "background.releaser", "false",
-                        "slf4j.internal.verbosity", "ERROR")
-                .forEach(System.getProperties()::putIfAbsent);
+        ChronicleSetup.run();
     }
 
     private final Path part;
@@ -63,6 +55,8 @@ final class Appender implements AutoCloseable {
         // Chronicle writes its metadata through a mapping, where a full disk is not an exception that it expects.
         Disk.requireSpace(directory);
         Maker.UNFORCED.directory(part);
+        // Chronicle would make it by the umask, which may close it to the others who share the directory.
+        Maker.UNFORCED.file(part.resolve(SingleChronicleQueue.QUEUE_METADATA_FILE), new byte[0], 0);
         queue = SingleChronicleQueueBuilder.binary(part)
                 .indexSpacing(INDEX_SPACING)
                 .rollCycle(RollCycles.FIVE_MINUTELY)

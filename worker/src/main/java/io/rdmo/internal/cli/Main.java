@@ -14,6 +14,7 @@ import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import picocli.CommandLine.Help;
 import picocli.CommandLine.ParameterException;
@@ -54,6 +55,13 @@ public final class Main {
 
     /** If the environment adds options, the command is parsed again with them, so they are checked as typed ones are. */
     private static int execute(Terminal terminal, ParseResult parsed) {
+        boolean isHelp = parsed.asCommandLineList().stream()
+                .anyMatch(command -> command.isUsageHelpRequested() || command.isVersionHelpRequested());
+        Optional<String> misspelled = isHelp ? Optional.empty() : Variables.findMisspelled(terminal);
+        if (misspelled.isPresent()) {
+            terminal.tell(misspelled.get());
+            return Exit.BAD_INPUT;
+        }
         Variables variables = Variables.of(parsed, terminal);
         if (variables.isEmpty()) {
             return new RunLast().execute(parsed);

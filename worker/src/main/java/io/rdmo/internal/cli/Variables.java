@@ -5,8 +5,11 @@ import io.rdmo.internal.cli.doctor.DoctorCommand;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParseResult;
@@ -20,6 +23,9 @@ import picocli.CommandLine.ParseResult;
 final class Variables {
     /** Every command reads {@code RDMO_DIR} anyway, and a worker has no use for the others. */
     private static final Set<String> LEFT_OUT = Set.of("--dir", "--target", "--worker", "--help", "--json");
+
+    /** What every command or the launcher reads, beside a worker's options. */
+    private static final List<String> COMMON = List.of("RDMO_DIR", "RDMO_CACHE", "RDMO_JAVA_OPTS", "RDMO_LIBFABRIC");
 
     private record Variable(String name, String option, String value) {}
 
@@ -39,14 +45,43 @@ final class Variables {
             for (OptionSpec spec : commands.getLast().getCommandSpec().options()) {
                 String option = spec.longestName();
                 if (!LEFT_OUT.contains(option) && !isGiven(option, commands)) {
-                    String name =
-                            "RDMO_" + option.substring(2).replace('-', '_').toUpperCase(Locale.ROOT);
+                    String name = nameOf(option);
                     terminal.variable(name)
                             .ifPresent(value -> found.add(new Variable(name, option, read(spec, value))));
                 }
             }
         }
         return new Variables(found);
+    }
+
+    /** Says which variable is set under a name that is nearly one of rdmo's, and would be ignored in silence. */
+    static Optional<String> findMisspelled(Terminal terminal) {
+        List<String> set = terminal.environment().keySet().stream()
+                .filter(name -> Spelling.isRdmos(name) && !COMMON.contains(name))
+                .filter(name -> terminal.variable(name).isPresent())
+                .sorted()
+                .toList();
+        List<String> known = set.isEmpty() ? List.of() : knownNames(terminal);
+        return set.stream()
+                .filter(name -> !known.contains(name))
+                .flatMap(name -> known.stream()
+                        .filter(likely -> Spelling.isNear(name, likely))
+                        .map(likely -> "the environment sets " + name + ", which rdmo does not read: did you mean "
+                                + likely + "? Rename it, or unset it"))
+                .findFirst();
+    }
+
+    private static List<String> knownNames(Terminal terminal) {
+        CommandLine worker =
+                RdmoCommand.parser(terminal, "worker").getSubcommands().get("worker");
+        Stream<String> options = Objects.requireNonNull(worker).getCommandSpec().options().stream()
+                .map(OptionSpec::longestName)
+                .filter(option -> !LEFT_OUT.contains(option));
+        return Stream.concat(COMMON.stream(), options.map(Variables::nameOf)).toList();
+    }
+
+    private static String nameOf(String option) {
+        return "RDMO_" + option.substring(2).replace('-', '_').toUpperCase(Locale.ROOT);
     }
 
     private static boolean isGiven(String option, List<CommandLine> commands) {

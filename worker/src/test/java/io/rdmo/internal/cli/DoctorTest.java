@@ -20,7 +20,7 @@ class DoctorTest extends ListeningTest {
                         line -> line.matches("\\{\"check\":\"\\w+\",\"result\":\"\\w+\",\"detail\":\".+\",\"fix\":.+}"))
                 .allMatch(line -> line.contains("\"result\":\"ok\"") || line.contains("\"disk\",\"result\":\"warn\""))
                 .map(line -> line.split("\"", -1)[3])
-                .containsExactly("jdk", "flags", "filesystem", "disk", "permissions", "fabric", "memlock");
+                .containsExactly("jdk", "flags", "kernel", "filesystem", "disk", "permissions", "fabric", "memlock");
     }
 
     @Test

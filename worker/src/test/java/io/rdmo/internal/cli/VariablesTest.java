@@ -65,6 +65,53 @@ class VariablesTest extends CommandTest {
     }
 
     @ParameterizedTest
+    @CsvSource({
+        "RDMO_SYNK, RDMO_SYNC",
+        "RDMO_SNYC, RDMO_SYNC",
+        "RDMO_FSYNC, RDMO_SYNC",
+        "rdmo_sync, RDMO_SYNC",
+        "RMDO_SYNC, RDMO_SYNC",
+        "'RDMO_SYNC ', RDMO_SYNC",
+        "RDMO_THREAD, RDMO_THREADS",
+        "RDMO_RETIAN, RDMO_RETAIN",
+        "RDMO_BACK_LOG, RDMO_BACKLOG",
+        "RDMO_TOKENFILE, RDMO_TOKEN_FILE",
+        "RDMO_TOKEN-FILE, RDMO_TOKEN_FILE",
+        "RDMO_FABRIC_ADRES, RDMO_FABRIC_ADDRESS",
+        "RDMO_DIRECTORY, RDMO_DIR",
+        "RDMO_CAHCE, RDMO_CACHE",
+        "RDMO_JAVA_OPT, RDMO_JAVA_OPTS",
+        "RDMO_LIB_FABRIC, RDMO_LIBFABRIC"
+    })
+    void aNearMissIsRefusedWithTheLikelyNameAndMakesNothing(String name, String likely) {
+        for (String line : List.of("worker", "doctor", "region create r --size 8")) {
+            assertThat(with(Map.of(name, "1"), line.split(" "))
+                            .expect(Exit.BAD_INPUT)
+                            .err())
+                    .contains("did you mean " + likely + "?");
+        }
+        assertThat(scratch).isEmptyDirectory();
+        with(Map.of(name, "1"), "worker", "--help").expect(Exit.DONE);
+        with(Map.of(name, ""), "status").expect(Exit.DONE);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "PORT PORT_7300_TCP PORT_7300_TCP_ADDR SERVICE_HOST SERVICE_PORT SERVICE_PORT_HTTP",
+                "HTTP_PORT HTTP_SERVICE_HOST SYNC_PORT WORKER_PORT DIR_PORT",
+                "HOME HOST PID BIN JAR VERSION RELEASE IMAGE SERVICE PROFILE BACKUP TOKEN DIR2 DIR_OLD"
+            })
+    void whatKubernetesOrAScriptSetsForItselfDoesNoHarm(String names) {
+        Map<String, String> variables = new HashMap<>();
+        List.of(names.split(" ")).forEach(name -> variables.put("RDMO_" + name, "tcp://10.0.0.1:7300"));
+        variables.put("RDMA_DEVICE", "mlx5_0");
+
+        with(variables, "status").expect(Exit.DONE);
+        assertThat(parse(variables, "worker").listen).isNull();
+    }
+
+    @ParameterizedTest
     @ValueSource(strings = {"status", "region list", "worker --help"})
     void clientsAndHelpIgnoreAWorkersVariables(String line) {
         with(Map.of("RDMO_TOKEN_FILE", "token", "RDMO_THREADS", "bad", "RDMO_JSON", "bad"), line.split(" "))

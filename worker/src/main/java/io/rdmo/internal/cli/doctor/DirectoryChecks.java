@@ -1,8 +1,11 @@
 package io.rdmo.internal.cli.doctor;
 
+import static io.rdmo.internal.store.Ownership.quoted;
+
 import io.rdmo.internal.cli.base.Sizes;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Ownership;
 import io.rdmo.internal.worker.Settings;
 import java.io.IOException;
 import java.nio.file.FileStore;
@@ -99,8 +102,7 @@ final class DirectoryChecks {
             return Finding.fail(
                     "permissions",
                     "you cannot read and write " + closed.get() + ", which belongs to " + Files.getOwner(closed.get()),
-                    "run as its owner, or share it with a group of yours: chgrp -R GROUP " + name
-                            + " && chmod -R ug+rwX " + name + " && find " + name + " -type d -exec chmod g+s {} +");
+                    "run as its owner, or share it with a group of yours: " + Ownership.howToShare(directory));
         }
         int mode = (Integer) Files.getAttribute(directory, "unix:mode");
         if ((mode & OTHERS_WRITE) != 0) {
@@ -134,11 +136,5 @@ final class DirectoryChecks {
             }
         }
         return Optional.empty();
-    }
-
-    /** A fix is pasted into a shell. */
-    private static String quoted(Path path) {
-        String text = path.toString();
-        return text.matches("[\\w./-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
     }
 }

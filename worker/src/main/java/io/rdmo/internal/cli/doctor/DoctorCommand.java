@@ -20,7 +20,7 @@ import picocli.CommandLine.Option;
         name = "doctor",
         description = {
             "Checks what rdmo needs of this host, and gives a fix for each fault.",
-            "It checks the JDK and its flags, the directory's disk and permissions, libfabric's providers and the limit"
+            "It checks the JDK and its flags, the kernel, the directory's disk and permissions, libfabric's providers and the limit"
                     + " on locked memory. It changes nothing, and exits 1 if a check fails. The last two only warn,"
                     + " unless an option of the network is given, here or as for a worker, such as $RDMO_PROVIDER."
         },
@@ -40,6 +40,7 @@ public final class DoctorCommand extends Subcommand {
         List<Finding> findings = new ArrayList<>(List.of(JvmChecks.jdk(), JvmChecks.flags()));
         // The other checks need a JVM in which rdmo runs.
         if (!hasFailure(findings)) {
+            findings.add(KernelChecks.version(System.getProperty("os.version")));
             findings.addAll(
                     place.route() instanceof Route.Near(Path directory)
                             ? DirectoryChecks.of(directory)

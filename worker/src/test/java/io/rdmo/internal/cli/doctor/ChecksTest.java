@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -23,6 +24,16 @@ class ChecksTest {
         assertThat(DirectoryChecks.fileSystem(ANYWHERE, "fuse.sshfs").result()).isEqualTo(FAIL);
         assertThat(DirectoryChecks.fileSystem(ANYWHERE, "xfs").result()).isEqualTo(OK);
         assertThat(DirectoryChecks.fileSystem(ANYWHERE, "tmpfs").detail()).contains("lost at a reboot");
+    }
+
+    @Test
+    void aKernelWithoutStatxFails() {
+        assertThat(List.of("3.10.0-1160.el7.x86_64", "4.9.337", "4.10"))
+                .allMatch(release -> KernelChecks.version(release).result() == FAIL);
+        assertThat(List.of("4.11.0", "4.18.0-553.el8_10.aarch64", "5.4.0", "10.1-rc1"))
+                .allMatch(release -> KernelChecks.version(release).result() == OK);
+        assertThat(KernelChecks.version("3.10.0").fix()).contains("Linux 4.11 or later");
+        assertThat(KernelChecks.version("custom").result()).isEqualTo(WARN);
     }
 
     @Test
