@@ -48,7 +48,7 @@ public final class ByteQueue implements AutoCloseable {
     }
 
     /** Takes back the newest bytes. */
-    void retract(int length) {
+    public void retract(int length) {
         end -= length;
     }
 

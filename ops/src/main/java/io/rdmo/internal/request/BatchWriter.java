@@ -162,6 +162,13 @@ public final class BatchWriter implements AutoCloseable {
         fenceNext = asked;
     }
 
+    /** Takes back the flush that was added last. The record before it stays closed. */
+    public void removeFlush() {
+        end -= RECORD_HEADER_BYTES;
+        framingBytes -= RECORD_HEADER_BYTES;
+        count--;
+    }
+
     /** Adds one request whose body is already laid out. */
     public void add(int op, MemorySegment body, int length) {
         int place = startRequest(op, length);
@@ -192,7 +199,7 @@ public final class BatchWriter implements AutoCloseable {
     }
 
     private void closeRecord() {
-        if (count > 0) {
+        if (count > countBeforeRecord) {
             int bodyBytes = end - recordStart - RECORD_HEADER_BYTES;
             buffer.segment()
                     .set(
