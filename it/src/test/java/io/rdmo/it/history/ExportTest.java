@@ -157,7 +157,7 @@ class ExportTest extends Fixture {
     }
 
     @ParameterizedTest
-    @CsvSource({"copying log, false", "copying queues, false"})
+    @CsvSource({"copying log, false", "catching up, true", "copying queues, false", "copying queues, true"})
     void aTargetThatGoesMeanwhileFailsTheExport(String stage, boolean isMadeAgain) {
         sandbox.startWorker();
         put("a", 0, "old");

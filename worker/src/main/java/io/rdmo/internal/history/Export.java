@@ -77,7 +77,7 @@ public final class Export {
 
     /** The files of a target that has gone read as an empty target's, or are those of the next under its name. */
     private static void requireStillThere(TargetStore original) throws IOException {
-        if (!Files.exists(original.locks())) {
+        if (!original.isPresent()) {
             throw new IOException("it was dropped, moved or replaced meanwhile: export again");
         }
     }
