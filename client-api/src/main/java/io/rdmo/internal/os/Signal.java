@@ -23,6 +23,7 @@ public final class Signal {
     private static final int FUTEX_WAKE = 1;
     private static final int TIMESPEC_BYTES = 16;
     private static final long MILLISECOND = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final long LONGEST_POLL_NANOS = 16 * MILLISECOND;
     private static final int SPINS_PER_CLOCK_READ = 32;
     private static final boolean SPINNING_HELPS = Runtime.getRuntime().availableProcessors() > 1;
 
@@ -55,7 +56,10 @@ public final class Signal {
         }
     }
 
-    /** Spins and then sleeps until the condition holds. Returns false at the timeout, or if the thread is interrupted. */
+    /**
+     * Spins and then sleeps until the condition holds. Returns false at the timeout, or if the thread is interrupted.
+     * Through a read-only mapping it cannot ask to be woken, so it also looks after 1 ms, backing off to 16 ms.
+     */
     public boolean await(BooleanSupplier condition, long spinNanos, long timeoutNanos) {
         if (condition.getAsBoolean()) {
             return true;
@@ -69,8 +73,8 @@ public final class Signal {
                 }
             }
         }
-        while (true) {
-            int word = Atomics.orInt(file, offset, SLEEPER);
+        for (long poll = MILLISECOND; ; poll = Math.min(2 * poll, LONGEST_POLL_NANOS)) {
+            int word = file.isReadOnly() ? Atomics.acquireInt(file, offset) : Atomics.orInt(file, offset, SLEEPER);
             if (condition.getAsBoolean()) {
                 return true;
             }
@@ -78,7 +82,7 @@ public final class Signal {
             if (left <= 0 || Thread.currentThread().isInterrupted()) {
                 return false;
             }
-            sleep(word, left);
+            sleep(word, file.isReadOnly() ? Math.min(left, poll) : left);
             // Looking before the bit is set again spares the other side a needless wake-up call.
             if (condition.getAsBoolean()) {
                 return true;

@@ -28,18 +28,26 @@ public record Place(Route route, String target) {
 
     /** Opens the site, unless that would make its directory. */
     public Site open() throws IOException {
-        if (!route.isInUse()) {
-            throw new IllegalArgumentException(whyNotInUse());
-        }
+        requireInUse();
         return route.site();
+    }
+
+    /** Opens the site for a command that only reads. */
+    public Site look() throws IOException {
+        requireInUse();
+        return route.observe();
     }
 
     /** Opens the directory read-only. */
     public Directory observe() throws IOException {
+        requireInUse();
+        return Directory.observe(directory("history"));
+    }
+
+    private void requireInUse() throws IOException {
         if (!route.isInUse()) {
             throw new IllegalArgumentException(whyNotInUse());
         }
-        return Directory.observe(directory("history"));
     }
 
     public TargetStore target(Directory opened) throws IOException {

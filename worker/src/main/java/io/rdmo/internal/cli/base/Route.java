@@ -21,7 +21,10 @@ public sealed interface Route {
     /** Makes the directory if need be. */
     Site site() throws IOException;
 
-    /** Likewise, for what the public API does. */
+    /** One for a command that only reads, in a directory that is in use. It needs no right to write. */
+    Site observe() throws IOException;
+
+    /** A client of the public API, which makes the directory if need be. */
     Rdmo client();
 
     record Near(Path directory) implements Route {
@@ -46,6 +49,11 @@ public sealed interface Route {
         public Site site() throws IOException {
             Sudo.actAsOwnerOf(directory);
             return new LocalSite(Directory.open(directory));
+        }
+
+        @Override
+        public Site observe() throws IOException {
+            return new LocalSite(Directory.observe(directory));
         }
 
         @Override
@@ -79,6 +87,11 @@ public sealed interface Route {
         @Override
         public RemoteSite site() throws IOException {
             return new RemoteSite(worker, NetworkOptions.settings(options));
+        }
+
+        @Override
+        public Site observe() throws IOException {
+            return site();
         }
 
         @Override

@@ -60,7 +60,7 @@ public final class ReadCommand extends Subcommand {
 
     @Override
     protected int run(Place place, Terminal terminal) throws IOException {
-        try (Site site = place.open()) {
+        try (Site site = place.look()) {
             TargetSite target = place.target(site);
             StoredRegion region = Place.region(target, name);
             long end = end(region.shape().size());

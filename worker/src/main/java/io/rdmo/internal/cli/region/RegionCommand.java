@@ -128,7 +128,7 @@ public final class RegionCommand {
             if (!place.isListable(terminal)) {
                 return List.of();
             }
-            try (Site site = place.open()) {
+            try (Site site = place.look()) {
                 Optional<TargetSite> target = place.listableTarget(site, terminal);
                 return target.isPresent() ? target.get().list() : List.of();
             }

@@ -79,7 +79,7 @@ public final class StatusCommand extends Subcommand {
         boolean hasWorker = false;
         TargetStatus status = TargetStatus.EMPTY;
         if (place.isListable(terminal)) {
-            try (Site site = place.open()) {
+            try (Site site = place.look()) {
                 Optional<TargetSite> target = place.listableTarget(site, terminal);
                 status = target.isPresent() ? target.get().status() : status;
                 hasWorker = !(site instanceof LocalSite(Directory directory)) || directory.hasWorker();
