@@ -2,7 +2,7 @@ package io.rdmo.internal.remote;
 
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Deadline;
-import io.rdmo.internal.link.Handshake;
+import io.rdmo.internal.link.Dialer;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Wire;
@@ -19,7 +19,7 @@ public enum Purpose {
 
     @SuppressWarnings("EnumOrdinal") // A golden test pins the order.
     Wire dial(Address worker, LinkSettings settings, Deadline deadline) throws IOException {
-        Wire wire = Handshake.dial(worker, settings.token(), deadline);
+        Wire wire = Dialer.dial(worker, settings.token(), WriteAccess::lock, deadline);
         try {
             wire.send(new Message().put(ordinal()), deadline);
             return wire;

@@ -1,14 +1,12 @@
 package io.rdmo.internal.link;
 
-import java.io.IOException;
-import java.net.Inet6Address;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.StandardProtocolFamily;
-import java.net.StandardSocketOptions;
 import java.net.UnknownHostException;
-import java.nio.channels.ServerSocketChannel;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** {@code HOST:PORT}, with an IPv6 host in brackets. The host is looked up anew for each connection. */
 public record Address(String host, int port) {
@@ -29,29 +27,15 @@ public record Address(String host, int port) {
         return new Address(socket.getAddress().getHostAddress(), socket.getPort());
     }
 
-    InetSocketAddress resolve() throws UnknownHostException {
-        InetSocketAddress socket = new InetSocketAddress(host, port);
-        if (socket.isUnresolved()) {
-            throw new UnknownHostException("no host is called " + host);
-        }
-        return socket;
-    }
-
-    /** Opens a port there, with room for that many connections that wait to be accepted. */
-    public ServerSocketChannel listen(int backlog) throws IOException {
-        return listen(resolve(), backlog);
-    }
-
-    ServerSocketChannel listen(InetSocketAddress socket, int backlog) throws IOException {
-        ServerSocketChannel port = ServerSocketChannel.open(
-                socket.getAddress() instanceof Inet6Address
-                        ? StandardProtocolFamily.INET6
-                        : StandardProtocolFamily.INET);
+    /** Each address of the host, in the resolver's order. */
+    List<InetSocketAddress> resolve() throws UnknownHostException {
         try {
-            return port.setOption(StandardSocketOptions.SO_REUSEADDR, true).bind(socket, backlog);
-        } catch (IOException e) {
-            port.close();
-            throw new IOException("cannot listen on " + this + ": " + e.getMessage(), e);
+            return Stream.of(InetAddress.getAllByName(host))
+                    .distinct()
+                    .map(address -> new InetSocketAddress(address, port))
+                    .toList();
+        } catch (UnknownHostException e) {
+            throw new UnknownHostException("no host is called " + host);
         }
     }
 

@@ -2,35 +2,41 @@ package io.rdmo.internal.link;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.channels.SocketChannel;
 import java.security.MessageDigest;
 import java.util.Arrays;
+import java.util.Optional;
 
 /**
- * How a control connection starts. Every step has a fixed size, so a stranger costs a fixed amount. The client proves
- * itself first, so a stranger learns nothing to guess the token from.
+ * How a control connection starts. Every step of the client's has a fixed size, so a stranger costs a fixed amount. The
+ * client proves itself first, so a stranger learns nothing to guess the token from.
  *
  * <pre>
  * client  greeting   "RDMOLINK", u16 oldest version, u16 newest version, u32 whether it has a token, 16 random bytes
- * worker  greeting   likewise
- * client  proof      HMAC-SHA256, keyed by the token, of "client" and the two greetings
- * worker  verdict    the same of "worker", or zeros if the client's proof is wrong
+ * worker  greeting   the same fields
+ * worker  challenge  only if neither has a token: u32 length, and a {@link Challenge}
+ * client  proof      HMAC-SHA256, keyed by the token, of "client" and all that came before
+ * worker  verdict    the same of "worker", or zeros if the proof is wrong or the challenge's lock is not held
  * </pre>
  *
  * They speak the newest version that both know.
  */
-public final class Handshake {
+final class Handshake {
     static final int GREETING_BYTES = 32;
 
-    private static final int OLDEST_VERSION = 1;
-    private static final int NEWEST_VERSION = 1;
+    private static final int OLDEST_VERSION = 2;
+    private static final int NEWEST_VERSION = 2;
     private static final byte[] MAGIC = "RDMOLINK".getBytes(US_ASCII);
+    private static final String OTHER_TOKEN = "it has another token";
     private static final int OLDEST = 8;
     private static final int NEWEST = 10;
     private static final int HAS_TOKEN = 12;
+
+    /** A challenge's lock is one of this many, from this number on: far above those that guard anything. */
+    private static final long LOCKS = 1L << 61;
 
     private final Token token;
     private final byte[] own;
@@ -46,53 +52,71 @@ public final class Handshake {
                 .array();
     }
 
-    /**
-     * Connects to a worker, once.
-     *
-     * @throws Denied if it is none, or they share no version or no token
-     */
-    public static Wire dial(Address worker, Token token, Deadline deadline) throws IOException {
-        Wire wire = new Wire(SocketChannel.open());
-        try {
-            wire.connect(worker.resolve(), deadline);
-            new Handshake(token).asClient(wire, deadline);
-            return wire;
-        } catch (IOException | RuntimeException e) {
-            wire.close();
-            throw e;
-        }
-    }
-
-    private void asClient(Wire wire, Deadline deadline) throws IOException {
+    /** Throws {@link Denied} if the peer is no worker, or does not admit this client, or cannot prove the token. */
+    void asClient(Wire wire, Challenge.Prover prover, Deadline deadline) throws IOException {
         wire.write(own, deadline);
         byte[] other = wire.read(GREETING_BYTES, deadline);
         check(other);
-        if ((fields(other).getInt(HAS_TOKEN) != 0) != token.isSecret()) {
+        if (hasToken(other) != token.isSecret()) {
             throw new Denied(
                     token.isSecret()
                             ? "it has no token, so it cannot prove itself: start it with the same token file"
                             : "it needs a token: give its token file");
         }
         transcript = join(own, other);
-        wire.write(token.prove("client", transcript), deadline);
-        if (!MessageDigest.isEqual(wire.read(Token.PROOF_BYTES, deadline), token.prove("worker", transcript))) {
-            throw new Denied("it has another token");
+        if (!token.isSecret()) {
+            meet(Challenge.read(wire.receive(Challenge.MAX_BYTES, deadline)), wire, prover, deadline);
+        } else if (!exchangeProofs(wire, deadline)) {
+            throw new Denied(OTHER_TOKEN);
         }
         wire.setSecret(secret());
+    }
+
+    private void meet(Challenge challenge, Wire wire, Challenge.Prover prover, Deadline deadline) throws IOException {
+        transcript = join(transcript, challenge.toArray());
+        try (Closeable _ = challenge.meet(prover, lockNumber(), wire.localSocket(), wire.remoteSocket())) {
+            if (!exchangeProofs(wire, deadline)) {
+                throw challenge.refusal();
+            }
+        }
+    }
+
+    private boolean exchangeProofs(Wire wire, Deadline deadline) throws IOException {
+        wire.write(token.prove("client", transcript), deadline);
+        return MessageDigest.isEqual(wire.read(Token.PROOF_BYTES, deadline), token.prove("worker", transcript));
     }
 
     byte[] greeting() {
         return own;
     }
 
-    /** The worker's side takes the client's greeting. */
-    void greetedBy(byte[] other) throws Denied {
+    /** The worker's side takes the client's greeting, and returns what follows its own. */
+    byte[] greetedBy(byte[] other, Challenge challenge) throws Denied {
         check(other);
         transcript = join(other, own);
+        if (token.isSecret() || hasToken(other)) {
+            return new byte[0];
+        }
+        transcript = join(transcript, challenge.toArray());
+        return new Message().put(challenge.toArray()).toArray();
     }
 
-    boolean accepts(byte[] proof) {
-        return MessageDigest.isEqual(proof, token.prove("client", transcript));
+    /** Returns why the client is turned away, if it is. */
+    Optional<String> judge(byte[] proof, Challenge.Verifier verifier) throws IOException {
+        if (!MessageDigest.isEqual(proof, token.prove("client", transcript))) {
+            return Optional.of(OTHER_TOKEN);
+        }
+        return token.isSecret() || verifier.isWriteLocked(lockNumber())
+                ? Optional.empty()
+                : Optional.of("it has not shown that it can write the directory");
+    }
+
+    private long lockNumber() {
+        return LOCKS + (fields(token.prove("lock", transcript)).getLong() & (LOCKS - 1));
+    }
+
+    private static boolean hasToken(byte[] greeting) {
+        return fields(greeting).getInt(HAS_TOKEN) != 0;
     }
 
     byte[] verdict(boolean accepted) {
@@ -114,13 +138,21 @@ public final class Handshake {
         int oldest = fields(other).getChar(OLDEST);
         int newest = fields(other).getChar(NEWEST);
         if (Math.min(newest, NEWEST_VERSION) < Math.max(oldest, OLDEST_VERSION)) {
-            throw new Denied("it speaks versions " + oldest + " to " + newest + " of the protocol, and this rdmo "
-                    + OLDEST_VERSION + " to " + NEWEST_VERSION + ": upgrade the older");
+            throw new Denied("it speaks " + versions(oldest, newest) + " of the protocol, and this rdmo "
+                    + versions(OLDEST_VERSION, NEWEST_VERSION) + ": upgrade rdmo on "
+                    + (newest < OLDEST_VERSION ? "that side" : "this side"));
         }
     }
 
-    private static byte[] join(byte[] client, byte[] worker) {
-        return ByteBuffer.allocate(2 * GREETING_BYTES).put(client).put(worker).array();
+    private static String versions(int oldest, int newest) {
+        return oldest == newest ? "version " + oldest : "versions " + oldest + " to " + newest;
+    }
+
+    private static byte[] join(byte[] first, byte[] second) {
+        return ByteBuffer.allocate(first.length + second.length)
+                .put(first)
+                .put(second)
+                .array();
     }
 
     private static ByteBuffer fields(byte[] bytes) {

@@ -167,7 +167,9 @@ public final class LinkSetup {
     }
 
     private static InetAddress dataAddress(Wire wire, LinkSettings settings) throws IOException {
-        return settings.address() != null ? settings.address() : wire.localAddress();
+        return settings.address() != null
+                ? settings.address()
+                : wire.localSocket().getAddress();
     }
 
     private static AdapterOptions options(LinkSettings settings, String provider, InetAddress address, Role role) {

@@ -3,21 +3,22 @@ package io.rdmo.internal.link;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
-import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.SequencedSet;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
 /**
- * A worker's port. One thread takes all connections through the {@link Handshake}, so until one has proved the token it
+ * A worker's port. One thread takes all connections through the {@link Handshake}, so until one has proved itself it
  * costs a descriptor and a few bytes, for five seconds, and at most 256 do.
  */
 public final class Listener implements AutoCloseable {
@@ -41,45 +42,57 @@ public final class Listener implements AutoCloseable {
         }
     }
 
-    private final ServerSocketChannel port;
+    private final ServerPort port;
     private final Selector selector;
     private final Token token;
+    private final Challenge.Verifier verifier;
 
     /** Oldest first. */
     private final SequencedSet<Stranger> strangers = new LinkedHashSet<>();
 
-    private Listener(ServerSocketChannel port, Token token) throws IOException {
+    private Listener(ServerPort port, Token token, Challenge.Verifier verifier) throws IOException {
         this.port = port;
         this.token = token;
+        this.verifier = verifier;
         selector = Selector.open();
-        port.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
+        port.register(selector);
     }
 
-    /** Throws {@link IllegalArgumentException} if the address is off loopback, and the token is no secret. */
-    public static Listener open(Address address, Token token) throws IOException {
-        InetSocketAddress socket = address.resolve();
-        if (!socket.getAddress().isLoopbackAddress() && !token.isSecret()) {
-            throw new IllegalArgumentException(
-                    "listening on " + address + " needs a token file, as it is off loopback");
-        }
-        ServerSocketChannel port = address.listen(socket, BACKLOG);
+    /** Throws {@link IllegalArgumentException} if any of the addresses is off loopback, and the token is no secret. */
+    public static Listener open(Address address, Token token, Challenge.Verifier verifier) throws IOException {
+        ServerPort port = openPort(address, token);
         try {
-            return new Listener(port, token);
+            return new Listener(port, token, verifier);
         } catch (IOException e) {
             port.close();
             throw new IOException("cannot listen on " + address + ": " + e.getMessage(), e);
         }
     }
 
-    public Address address() throws IOException {
-        return Address.of((InetSocketAddress) port.getLocalAddress());
+    /** Throws what opening one would, and leaves the port free. */
+    public static void check(Address address, Token token) throws IOException {
+        openPort(address, token).close();
+    }
+
+    private static ServerPort openPort(Address address, Token token) throws IOException {
+        List<InetSocketAddress> sockets = address.resolve();
+        if (!token.isSecret()
+                && !sockets.stream().allMatch(socket -> socket.getAddress().isLoopbackAddress())) {
+            throw new IllegalArgumentException(
+                    "listening on " + address + " needs a token file, as it is off loopback");
+        }
+        return ServerPort.open(address, sockets, BACKLOG);
+    }
+
+    public Address address() {
+        return port.address();
     }
 
     /**
      * Waits until something happens, {@link #wake} is called or the time is up.
      *
      * @param denials hears why each connection that got as far as a wrong proof or version was turned away
-     * @return the connections that have proved the token, for the caller to close
+     * @return the connections that have proved themselves, for the caller to close
      */
     public List<Wire> accept(Duration longest, Consumer<String> denials) throws IOException {
         List<Wire> proved = new ArrayList<>();
@@ -111,6 +124,7 @@ public final class Listener implements AutoCloseable {
                 }
                 Stranger stranger = new Stranger(channel, token);
                 strangers.add(stranger);
+                channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
                 channel.configureBlocking(false).register(selector, SelectionKey.OP_READ, stranger);
             }
         } catch (IOException outOfDescriptors) {
@@ -149,21 +163,24 @@ public final class Listener implements AutoCloseable {
     }
 
     /** Returns whether the stranger has proved itself. The answers always fit a new socket's buffer. */
-    private static boolean step(Stranger stranger) throws IOException {
+    private boolean step(Stranger stranger) throws IOException {
         byte[] heard = stranger.expected.array();
         if (!stranger.greeted) {
             if (Handshake.isGreeting(heard)) {
                 stranger.greeted = true;
                 stranger.channel.write(ByteBuffer.wrap(stranger.handshake.greeting()));
             }
-            stranger.handshake.greetedBy(heard);
+            Challenge challenge = Challenge.of(
+                    verifier.directory(), (InetSocketAddress) stranger.channel.getRemoteAddress(), (InetSocketAddress)
+                            stranger.channel.getLocalAddress());
+            stranger.channel.write(ByteBuffer.wrap(stranger.handshake.greetedBy(heard, challenge)));
             stranger.expected = ByteBuffer.allocate(Token.PROOF_BYTES);
             return false;
         }
-        boolean accepted = stranger.handshake.accepts(heard);
-        stranger.channel.write(ByteBuffer.wrap(stranger.handshake.verdict(accepted)));
-        if (!accepted) {
-            throw new Denied("it has another token");
+        Optional<String> objection = stranger.handshake.judge(heard, verifier);
+        stranger.channel.write(ByteBuffer.wrap(stranger.handshake.verdict(objection.isEmpty())));
+        if (objection.isPresent()) {
+            throw new Denied(objection.get());
         }
         return true;
     }

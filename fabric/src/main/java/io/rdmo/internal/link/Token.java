@@ -14,7 +14,7 @@ import javax.crypto.spec.SecretKeySpec;
 
 /** The secret that a worker shares with its clients. It is only ever the key of an HMAC, and is never sent. */
 public final class Token {
-    /** For loopback. Everyone knows it. */
+    /** For loopback. Everyone knows it, so a client must meet a {@link Challenge} too. */
     public static final Token NONE = new Token("none");
 
     static final int PROOF_BYTES = 32;

@@ -3,7 +3,6 @@ package io.rdmo.internal.link;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
@@ -13,6 +12,7 @@ import java.nio.ByteOrder;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
+import java.nio.channels.UnsupportedAddressTypeException;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -22,6 +22,9 @@ import java.util.concurrent.TimeUnit;
 public final class Wire implements AutoCloseable {
     /** Holds the list of 4,096 regions with long paths, or a mebibyte of one. */
     public static final int MAX_MESSAGE_BYTES = 32 << 20;
+
+    /** The JDK copies each read or write through a direct buffer of its size, which the thread then keeps. */
+    private static final int PART_BYTES = 16 << 10;
 
     /** What a peer that has nothing to say has done. */
     public enum Silence {
@@ -59,7 +62,11 @@ public final class Wire implements AutoCloseable {
     }
 
     void connect(InetSocketAddress address, Deadline deadline) throws IOException {
-        channel.connect(address);
+        try {
+            channel.connect(address);
+        } catch (UnsupportedAddressTypeException e) {
+            throw new IOException("this host has no IPv6", e);
+        }
         while (!channel.finishConnect()) {
             await(SelectionKey.OP_CONNECT, deadline);
         }
@@ -68,7 +75,7 @@ public final class Wire implements AutoCloseable {
         }
     }
 
-    /** Known only to its two ends, if their token is. */
+    /** Known only to its two ends, and to whoever has both their token and a recording of their handshake. */
     long secret() {
         return secret;
     }
@@ -77,13 +84,17 @@ public final class Wire implements AutoCloseable {
         secret = derived;
     }
 
-    InetAddress localAddress() throws IOException {
-        return ((InetSocketAddress) channel.getLocalAddress()).getAddress();
+    InetSocketAddress localSocket() throws IOException {
+        return (InetSocketAddress) channel.getLocalAddress();
+    }
+
+    InetSocketAddress remoteSocket() throws IOException {
+        return (InetSocketAddress) channel.getRemoteAddress();
     }
 
     public String peer() {
         try {
-            return Address.of((InetSocketAddress) channel.getRemoteAddress()).toString();
+            return Address.of(remoteSocket()).toString();
         } catch (IOException closed) {
             return "a peer that has gone";
         }
@@ -104,8 +115,8 @@ public final class Wire implements AutoCloseable {
     }
 
     void write(byte[] bytes, Deadline deadline) throws IOException {
-        for (ByteBuffer rest = ByteBuffer.wrap(bytes); rest.hasRemaining(); ) {
-            if (channel.write(rest) == 0) {
+        for (ByteBuffer rest = ByteBuffer.wrap(bytes); rest.position() < bytes.length; ) {
+            if (channel.write(nextPart(rest)) == 0) {
                 await(SelectionKey.OP_WRITE, deadline);
             }
         }
@@ -113,8 +124,8 @@ public final class Wire implements AutoCloseable {
 
     byte[] read(int length, Deadline deadline) throws IOException {
         ByteBuffer bytes = ByteBuffer.allocate(length);
-        while (bytes.hasRemaining()) {
-            int read = channel.read(bytes);
+        while (bytes.position() < length) {
+            int read = channel.read(nextPart(bytes));
             if (read < 0) {
                 throw new EOFException("the peer has closed the connection");
             } else if (read == 0) {
@@ -122,6 +133,10 @@ public final class Wire implements AutoCloseable {
             }
         }
         return bytes.array();
+    }
+
+    private static ByteBuffer nextPart(ByteBuffer whole) {
+        return whole.limit(Math.min(whole.capacity(), whole.position() + PART_BYTES));
     }
 
     private void await(int operation, Deadline deadline) throws IOException {

@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.HexFormat;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -15,6 +16,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class HandshakeTest {
+    private static final Challenge CHALLENGE = new Challenge("/d", "a b");
+
+    private final FakeLocks locks = new FakeLocks();
     private final Handshake worker = new Handshake(Token.NONE);
 
     private static byte[] greeting(int oldest, int newest) {
@@ -26,53 +30,80 @@ class HandshakeTest {
     }
 
     private byte[] transcript(byte[] client) {
-        return ByteBuffer.allocate(64).put(client).put(worker.greeting()).array();
+        byte[] challenge = CHALLENGE.toArray();
+        return ByteBuffer.allocate(64 + challenge.length)
+                .put(client)
+                .put(worker.greeting())
+                .put(challenge)
+                .array();
+    }
+
+    private static long derive(String role, byte[] transcript) {
+        return ByteBuffer.wrap(Token.NONE.prove(role, transcript))
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .getLong();
     }
 
     @Test
     void aGreetingHasTheseBytesAndSixteenFreshOnes(@TempDir Path directory) throws IOException {
         Token token = Token.read(Files.writeString(directory.resolve("token"), "0123456789abcdef"));
         assertThat(HexFormat.of().formatHex(new Handshake(token).greeting()))
-                .matches("52444d4f4c494e4b" + "0100" + "0100" + "01000000" + ".{32}");
+                .matches("52444d4f4c494e4b" + "0200" + "0200" + "01000000" + ".{32}");
         assertThat(HexFormat.of().formatHex(worker.greeting()))
-                .matches("52444d4f4c494e4b" + "0100" + "0100" + "00000000" + ".{32}");
+                .matches("52444d4f4c494e4b" + "0200" + "0200" + "00000000" + ".{32}");
         assertThat(worker.greeting()).isNotEqualTo(new Handshake(Token.NONE).greeting());
     }
 
     @Test
-    void theProofsAndTheSecretComeFromBothGreetingsUnderTheirOwnRoles() throws Denied {
-        byte[] client = greeting(1, 1);
-        worker.greetedBy(client);
-        byte[] both = transcript(client);
-        assertThat(worker.accepts(Token.NONE.prove("client", both))).isTrue();
-        assertThat(worker.accepts(worker.verdict(true))).isFalse();
-        assertThat(worker.verdict(true)).isEqualTo(Token.NONE.prove("worker", both));
+    void theProofsTheLockAndTheSecretComeFromAllThatWasSaidUnderTheirOwnRoles() throws IOException {
+        byte[] client = greeting(2, 2);
+        assertThat(HexFormat.of().formatHex(worker.greetedBy(client, CHALLENGE)))
+                .isEqualTo("0d000000" + "02000000" + "2f64" + "03000000" + "612062");
+        byte[] all = transcript(client);
+        byte[] proof = Token.NONE.prove("client", all);
+        assertThat(worker.judge(proof, locks)).hasValue("it has not shown that it can write the directory");
+
+        locks.lock(locks.directory(), 1L << 61 | derive("lock", all) << 3 >>> 3);
+
+        assertThat(worker.judge(proof, locks)).isEmpty();
+        assertThat(worker.judge(worker.verdict(true), locks)).isPresent();
+        assertThat(worker.verdict(true)).isEqualTo(Token.NONE.prove("worker", all));
         assertThat(worker.verdict(false)).isEqualTo(new byte[32]);
-        assertThat(worker.secret())
-                .isEqualTo(ByteBuffer.wrap(Token.NONE.prove("data", both))
-                        .order(ByteOrder.LITTLE_ENDIAN)
-                        .getLong());
+        assertThat(worker.secret()).isEqualTo(derive("data", all));
+    }
+
+    @Test
+    void aClientThatClaimsATokenIsNotSparedTheLock() throws IOException {
+        byte[] client = greeting(2, 2);
+        client[12] = 1;
+        assertThat(worker.greetedBy(client, CHALLENGE)).isEmpty();
+        byte[] greetings = Arrays.copyOf(transcript(client), 64);
+        assertThat(worker.judge(Token.NONE.prove("client", greetings), locks)).isPresent();
     }
 
     @ParameterizedTest
-    @CsvSource({"1, 1", "0, 1", "1, 2", "0, 65535"})
-    void aPeerThatAlsoKnowsThisVersionIsAccepted(int oldest, int newest) throws Denied {
-        byte[] client = greeting(oldest, newest);
-        worker.greetedBy(client);
-        assertThat(worker.accepts(Token.NONE.prove("client", transcript(client))))
-                .isTrue();
+    @CsvSource({"2, 2", "1, 2", "2, 3", "0, 65535"})
+    void aPeerThatAlsoKnowsThisVersionIsChallenged(int oldest, int newest) throws Denied {
+        assertThat(worker.greetedBy(greeting(oldest, newest), CHALLENGE)).endsWith(CHALLENGE.toArray());
     }
 
     @ParameterizedTest
-    @CsvSource({"0, 0", "2, 3", "2, 0", "65535, 65535"})
-    void aPeerWithNoVersionInCommonIsDeniedWithBothRanges(int oldest, int newest) {
-        assertThatThrownBy(() -> worker.greetedBy(greeting(oldest, newest)))
+    @CsvSource({
+        "1, 1, version 1, that side",
+        "3, 4, versions 3 to 4, this side",
+        "2, 0, versions 2 to 0, that side",
+        "65535, 65535, version 65535, this side"
+    })
+    void aPeerWithNoVersionInCommonIsDeniedByName(int oldest, int newest, String name, String older) {
+        assertThatThrownBy(() -> worker.greetedBy(greeting(oldest, newest), CHALLENGE))
                 .isInstanceOf(Denied.class)
-                .hasMessageContainingAll("versions " + oldest + " to " + newest, "this rdmo 1 to 1");
+                .hasMessage(
+                        "it speaks " + name + " of the protocol, and this rdmo version 2: upgrade rdmo on " + older);
     }
 
     @Test
     void anotherProtocolIsDenied() {
-        assertThatThrownBy(() -> worker.greetedBy(new byte[32])).hasMessageContaining("does not speak rdmo's");
+        assertThatThrownBy(() -> worker.greetedBy(new byte[32], CHALLENGE))
+                .hasMessageContaining("does not speak rdmo's");
     }
 }

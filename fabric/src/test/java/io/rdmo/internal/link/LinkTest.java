@@ -40,6 +40,7 @@ class LinkTest {
 
     private static final InetAddress WORKER = InetAddress.ofLiteral("127.0.0.1");
 
+    private final FakeLocks locks = new FakeLocks();
     private Link client;
     private Link worker;
 
@@ -50,7 +51,7 @@ class LinkTest {
     private void connect(LinkSettings workers) throws Exception {
         Needs.libfabric();
         Deadline deadline = Deadline.after(PATIENCE);
-        try (Listener listener = Listener.open(new Address(WORKER.getHostAddress(), 0), Token.NONE);
+        try (Listener listener = Listener.open(new Address(WORKER.getHostAddress(), 0), Token.NONE, locks);
                 ExecutorService thread = Executors.newSingleThreadExecutor()) {
             Future<Link> accepted = thread.submit(() -> {
                 List<Wire> wires = List.of();
@@ -59,7 +60,7 @@ class LinkTest {
                 }
                 return LinkSetup.accept(wires.getFirst(), workers, Role.RECEIVES_BULK, deadline);
             });
-            Wire wire = Handshake.dial(listener.address(), Token.NONE, deadline);
+            Wire wire = Dialer.dial(listener.address(), Token.NONE, locks, deadline);
             client = LinkSetup.dial(wire, settings(CLIENT, PATIENCE), Role.SENDS_BULK, deadline);
             worker = accepted.get();
         }

@@ -17,7 +17,7 @@ import io.rdmo.Target;
 import io.rdmo.UnavailableException;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Deadline;
-import io.rdmo.internal.link.Handshake;
+import io.rdmo.internal.link.Dialer;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.LinkSetup;
@@ -28,6 +28,7 @@ import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.remote.Offering;
 import io.rdmo.internal.remote.Purpose;
+import io.rdmo.internal.remote.WriteAccess;
 import io.rdmo.internal.store.Control;
 import io.rdmo.it.process.Jvm;
 import io.rdmo.worker.Worker;
@@ -248,7 +249,7 @@ class HostTest extends Fixture {
         Files.createDirectory(locks);
 
         Deadline deadline = Deadline.after(PATIENCE);
-        Wire wire = Handshake.dial(Address.parse(address), Token.NONE, deadline);
+        Wire wire = Dialer.dial(Address.parse(address), Token.NONE, WriteAccess::lock, deadline);
         wire.send(new Message().put(List.of(Purpose.values()).indexOf(Purpose.MEMORY)), deadline);
         LinkSettings settings = new LinkSettings(Token.NONE, null, null, null, PATIENCE);
         try (Link link = LinkSetup.dial(wire, settings, Role.SERVES_MEMORY, deadline)) {

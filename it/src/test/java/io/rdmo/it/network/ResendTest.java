@@ -13,7 +13,7 @@ import io.rdmo.Target;
 import io.rdmo.UnavailableException;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Deadline;
-import io.rdmo.internal.link.Handshake;
+import io.rdmo.internal.link.Dialer;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.LinkSetup;
@@ -26,6 +26,7 @@ import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.ops.RegionOperand;
 import io.rdmo.internal.remote.BatchFrames;
 import io.rdmo.internal.remote.Purpose;
+import io.rdmo.internal.remote.WriteAccess;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.store.Disk;
@@ -53,7 +54,7 @@ class ResendTest extends Fixture {
         RegionOperand region = new RegionOperand(OpsTable.ADD.code(), (int) words.generation());
         assertThat(Add.write(batch, region, 0, 1)).isNull();
         Deadline deadline = Deadline.after(PATIENCE);
-        Wire wire = Handshake.dial(Address.parse(address), Token.NONE, deadline);
+        Wire wire = Dialer.dial(Address.parse(address), Token.NONE, WriteAccess::lock, deadline);
         wire.send(new Message().put(Purpose.BATCHES.ordinal()), deadline);
         LinkSettings settings = new LinkSettings(Token.NONE, null, null, null, PATIENCE);
 

@@ -72,9 +72,9 @@ class AuthenticationTest extends Guarded {
     @Test
     void aClientOfAnotherVersionLearnsTheWorkersAndNothingMore() throws IOException {
         Socket stranger = knock(startWorker(with(TOKEN)));
-        stranger.getOutputStream().write(greeting(2));
-        assertThat(rest(stranger)).hasSize(STEP_BYTES).startsWith(Arrays.copyOf(greeting(1), 16));
-        sandbox.expectError("it speaks versions 2 to 2");
+        stranger.getOutputStream().write(greeting(1));
+        assertThat(rest(stranger)).hasSize(STEP_BYTES).startsWith(Arrays.copyOf(greeting(2), 16));
+        sandbox.expectError("it speaks version 1 of the protocol");
     }
 
     @Test

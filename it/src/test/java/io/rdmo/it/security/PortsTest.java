@@ -8,10 +8,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rdmo.Rdmo;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Deadline;
-import io.rdmo.internal.link.Handshake;
+import io.rdmo.internal.link.Dialer;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Token;
 import io.rdmo.internal.link.Wire;
+import io.rdmo.internal.remote.WriteAccess;
 import io.rdmo.it.security.Sockets.Entry;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -62,7 +63,7 @@ class PortsTest extends Guarded {
     private Wire dial(int port) throws IOException {
         Deadline deadline = Deadline.after(PATIENCE);
         Token token = Token.read(with(TOKEN).tokenFile().orElseThrow());
-        Wire wire = sandbox.own(Handshake.dial(new Address("127.0.0.1", port), token, deadline));
+        Wire wire = sandbox.own(Dialer.dial(new Address("127.0.0.1", port), token, WriteAccess::lock, deadline));
         wire.send(new Message().put(FOR_BATCHES), deadline);
         return wire;
     }

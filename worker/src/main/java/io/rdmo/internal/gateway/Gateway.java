@@ -11,6 +11,7 @@ import io.rdmo.internal.link.Role;
 import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.remote.Purpose;
 import io.rdmo.internal.remote.Threads;
+import io.rdmo.internal.remote.WriteAccess;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Failures;
 import java.io.IOException;
@@ -42,7 +43,7 @@ public final class Gateway implements AutoCloseable {
     private final Offers offers;
     private final Watchers watchers;
     private final Leases leases;
-    private final Address address;
+    private final WriteAccess access;
     private final Thread self = Thread.ofPlatform().name("rdmo-gateway").unstarted(this::run);
     private final List<Thread> sessions = new ArrayList<>();
     private final Semaphore links = new Semaphore(MAX_LINKS);
@@ -57,25 +58,25 @@ public final class Gateway implements AutoCloseable {
         this.offers = offers;
         this.watchers = watchers;
         leases = new Leases(directory);
-        listener = Listener.open(wanted, settings.token());
+        LinkSetup.check(settings);
+        access = new WriteAccess(directory);
         try {
-            LinkSetup.check(settings);
-            address = listener.address();
-        } catch (IOException e) {
-            listener.close();
+            listener = Listener.open(wanted, settings.token(), access);
+        } catch (IOException | RuntimeException e) {
+            access.close();
             throw e;
         }
     }
 
     /** Throws what making one would, and leaves the port free. */
     public static void check(Address wanted, LinkSettings settings) throws IOException {
-        Listener.open(wanted, settings.token()).close();
+        Listener.check(wanted, settings.token());
         LinkSetup.check(settings);
     }
 
     /** With the port that it was given, if it asked for 0. */
     public Address address() {
-        return address;
+        return listener.address();
     }
 
     public void start(Thread.UncaughtExceptionHandler onDeath) {
@@ -158,7 +159,7 @@ public final class Gateway implements AutoCloseable {
         stopping = true;
         listener.wake();
         Threads.join(self);
-        try {
+        try (access) {
             listener.close();
         } catch (IOException e) {
             LOG.warn("cannot close the port: {}", Failures.explain(e));

@@ -1,12 +1,11 @@
 package io.rdmo.internal.monitor;
 
 import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.ServerPort;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetSocketAddress;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
-import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.LinkedHashSet;
@@ -36,7 +35,7 @@ final class HttpPort implements Runnable {
     private static final Duration TICK = Duration.ofMillis(250);
 
     final Address address;
-    private final ServerSocketChannel port;
+    private final ServerPort port;
     private final Selector selector;
     private final Health health;
     private final Duration patience;
@@ -58,11 +57,11 @@ final class HttpPort implements Runnable {
         this.health = health;
         this.patience = patience;
         this.pages = pages;
-        port = wanted.listen(BACKLOG);
+        port = ServerPort.open(wanted, BACKLOG);
         try {
-            address = Address.of((InetSocketAddress) port.getLocalAddress());
+            address = port.address();
             selector = Selector.open();
-            port.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
+            port.register(selector);
         } catch (IOException e) {
             port.close();
             throw e;

@@ -1,0 +1,66 @@
+package io.rdmo.internal.remote;
+
+import io.rdmo.internal.link.Challenge;
+import io.rdmo.internal.os.LockFile;
+import io.rdmo.internal.store.Directory;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+
+/** Both sides of a {@link Challenge}, on the directory's file of locks. One thread at a time uses the worker's side. */
+public final class WriteAccess implements Challenge.Verifier, AutoCloseable {
+    private static final String LOCKS = "locks";
+
+    private final Path directory;
+    private final LockFile locks;
+
+    /** It keeps the file open, so a directory that takes this one's place admits no one. */
+    public WriteAccess(Directory directory) throws IOException {
+        this.directory = directory.path();
+        locks = LockFile.observe(this.directory.resolve(LOCKS));
+    }
+
+    /** Any listener may have named the directory, so this opens nothing but an rdmo directory's empty file of locks. */
+    public static Closeable lock(Path directory, long number) throws IOException {
+        Path file = directory.resolve(LOCKS);
+        if (!directory.isAbsolute()
+                || !Directory.exists(directory)
+                || !Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)
+                || Files.size(file) != 0) {
+            throw new NoSuchFileException(file.toString());
+        }
+        LockFile locks = LockFile.open(file);
+        try {
+            if (!locks.tryLock(number)) {
+                throw new IOException("another process has locked " + file);
+            }
+            return locks::close;
+        } catch (IOException e) {
+            locks.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public Path directory() {
+        return directory;
+    }
+
+    /** A shared lock, which a mere reader can take, does not count. */
+    @Override
+    public boolean isWriteLocked(long number) throws IOException {
+        if (locks.tryShare(number, 1)) {
+            locks.unlock(number, 1);
+            return false;
+        }
+        return true;
+    }
+
+    @Override
+    public void close() {
+        locks.close();
+    }
+}

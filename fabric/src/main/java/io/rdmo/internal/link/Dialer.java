@@ -1,0 +1,67 @@
+package io.rdmo.internal.link;
+
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.InetSocketAddress;
+import java.net.SocketTimeoutException;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+
+/** Connects to a worker at whichever of its name's addresses takes the client through the {@link Handshake}. */
+public final class Dialer {
+    /** What a silent address may first cost while others wait for their turn. */
+    private static final Duration FIRST_TURN = Duration.ofMillis(250);
+
+    private record Turn(InetSocketAddress address, Duration longest) {}
+
+    private Dialer() {}
+
+    /**
+     * Tries each address. One that refuses is not tried again, and one that is silent gets ever longer turns.
+     *
+     * @throws Denied if none admits the client, and one is no worker, or shares no version or no token with it
+     */
+    public static Wire dial(Address worker, Token token, Challenge.Prover prover, Deadline deadline)
+            throws IOException {
+        return dial(worker.resolve(), token, prover, deadline);
+    }
+
+    static Wire dial(List<InetSocketAddress> addresses, Token token, Challenge.Prover prover, Deadline deadline)
+            throws IOException {
+        Duration share = Duration.ofNanos(deadline.leftNanos() / addresses.size());
+        Deque<Turn> turns = new ArrayDeque<>();
+        addresses.forEach(
+                address -> turns.add(new Turn(address, share.compareTo(FIRST_TURN) < 0 ? share : FIRST_TURN)));
+        IOException failure = null;
+        do {
+            Turn turn = turns.remove();
+            try {
+                return dial(turn.address, token, prover, turns.isEmpty() ? deadline : deadline.within(turn.longest));
+            } catch (IOException e) {
+                if (e instanceof SocketTimeoutException) {
+                    turns.add(new Turn(turn.address, turn.longest.multipliedBy(2)));
+                } else if (e instanceof InterruptedIOException) {
+                    throw e;
+                }
+                failure = failure instanceof Denied ? failure : e;
+            }
+        } while (!turns.isEmpty() && !deadline.hasPassed());
+        throw failure;
+    }
+
+    private static Wire dial(InetSocketAddress address, Token token, Challenge.Prover prover, Deadline deadline)
+            throws IOException {
+        Wire wire = new Wire(SocketChannel.open());
+        try {
+            wire.connect(address, deadline);
+            new Handshake(token).asClient(wire, prover, deadline);
+            return wire;
+        } catch (IOException | RuntimeException e) {
+            wire.close();
+            throw e;
+        }
+    }
+}

@@ -1,0 +1,79 @@
+package io.rdmo.internal.link;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Says whose process is at the other end of a TCP connection within this host, from the kernel's tables. */
+final class SocketOwners {
+    private static final List<Path> TABLES = List.of(Path.of("/proc/net/tcp"), Path.of("/proc/net/tcp6"));
+    private static final int LOCAL = 1;
+    private static final int REMOTE = 2;
+    private static final int STATE = 3;
+    private static final int USER = 7;
+    private static final String ESTABLISHED = "01";
+    private static final int ROOT = 0;
+    private static final int UNKNOWN = -1;
+
+    /** Inside a user namespace, every user that it does not map has this id. */
+    private static final int UNMAPPED = 65_534;
+
+    private SocketOwners() {}
+
+    /** Whether the peer has no need of this user's right to write the directory: it is this user, root or the owner. */
+    static boolean isTrusted(InetSocketAddress own, InetSocketAddress peer, Path directory) throws IOException {
+        int user = owner(peer, own);
+        return user != UNKNOWN
+                && (user == ROOT
+                        || user == owner(own, peer)
+                        || (user != UNMAPPED && user == (Integer) Files.getAttribute(directory, "unix:uid")));
+    }
+
+    private static int owner(InetSocketAddress local, InetSocketAddress remote) throws IOException {
+        List<String> locals = spellings(local);
+        List<String> remotes = spellings(remote);
+        for (Path table : TABLES.stream().filter(Files::exists).toList()) {
+            try (Stream<String> lines = Files.lines(table)) {
+                int user = lines.map(line -> line.strip().split(" +", -1))
+                        .filter(row -> locals.contains(row[LOCAL]) && remotes.contains(row[REMOTE]))
+                        .filter(row -> row[STATE].equals(ESTABLISHED))
+                        .mapToInt(row -> Integer.parseUnsignedInt(row[USER]))
+                        .findFirst()
+                        .orElse(UNKNOWN);
+                if (user != UNKNOWN) {
+                    return user;
+                }
+            }
+        }
+        return UNKNOWN;
+    }
+
+    /** An IPv4 address has a second spelling, as an IPv6 socket sees it. */
+    private static List<String> spellings(InetSocketAddress socket) {
+        byte[] address = socket.getAddress().getAddress();
+        List<String> spellings = new ArrayList<>(List.of(spell(address, socket.getPort())));
+        if (address.length == Integer.BYTES) {
+            byte[] mapped =
+                    ByteBuffer.allocate(16).putInt(8, 0xffff).put(12, address).array();
+            spellings.add(spell(mapped, socket.getPort()));
+        }
+        return spellings;
+    }
+
+    /** The kernel prints an address as 32-bit words in the processor's byte order. */
+    private static String spell(byte[] address, int port) {
+        HexFormat hex = HexFormat.of().withUpperCase();
+        StringBuilder text = new StringBuilder();
+        for (ByteBuffer words = ByteBuffer.wrap(address).order(ByteOrder.nativeOrder()); words.hasRemaining(); ) {
+            text.append(hex.toHexDigits(words.getInt()));
+        }
+        return text + ":" + hex.toHexDigits((short) port);
+    }
+}
