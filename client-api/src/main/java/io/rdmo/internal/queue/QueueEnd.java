@@ -21,7 +21,7 @@ public final class QueueEnd {
 
     /** Does nothing if the last writer closed the endpoint, and the machine has not restarted since. */
     public static void mend(EndpointStore endpoint, Counters counters) throws IOException {
-        if (!counters.isOfThisBoot()) {
+        if (!endpoint.target().isThisBoot(counters.boot())) {
             afterReboot(endpoint, counters);
         } else if (counters.isOpen()) {
             // A writer can die between a batch and its counters.
@@ -31,7 +31,7 @@ public final class QueueEnd {
 
     /** Takes the lock itself, and does nothing if the counters are of this boot already. */
     public static void mendAfterReboot(EndpointStore endpoint, Counters counters) throws IOException {
-        if (!counters.isOfThisBoot() && !endpoint.whileIdle(() -> mend(endpoint, counters))) {
+        if (!endpoint.target().isThisBoot(counters.boot()) && !endpoint.whileIdle(() -> mend(endpoint, counters))) {
             throw new IOException(
                     "the first writer of " + endpoint + " since the machine restarted is still opening it");
         }
@@ -65,7 +65,7 @@ public final class QueueEnd {
         store(found, counters);
         counters.setSurvivors(found.sequence(), found.volume());
         counters.setOpen(false);
-        counters.setOfThisBoot();
+        counters.setBoot(endpoint.target().boot());
         counters.force();
     }
 

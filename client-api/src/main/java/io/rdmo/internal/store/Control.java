@@ -1,8 +1,9 @@
 package io.rdmo.internal.store;
 
+import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
-import io.rdmo.internal.memory.Atomics;
+import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.os.Signal;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -14,92 +15,129 @@ import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
- * A target's shared words. Those that change together share a cache line. Any thread may use it.
+ * A target's shared words. Any thread may use it. Each value is a cell of {@link CheckedWords}, 16 bytes long, and those
+ * that change together share a cache line.
  *
  * <pre>
- *    0  header                                          written by
- *   16  u64 identity, drawn at random                   its maker
- *   64  u32 which engine's bell to ring                 the worker
- *   68  u32 1 if paused, the bit of each {@link Hold}, 16 if paused while held     any client, the worker
- *   72  u64 limit of an endpoint's backlog              the worker
- *   80  u64 the boot in which writes went unforced, or 0                    the worker
- *   88  u32 1 once the target has been dropped          whoever drops it
- *  128  u64 number of changes announced                 any client
- *  136  u64 id of the newest endpoint                   any client
- *  144  u64 length of the catalogue                     the holder of the catalogues' lock
- *  192  u64 number of changes confirmed                 the worker
- *  200  u32 signal, rung when that grows
- *  320  u32 whether a group is journalled and not yet wholly in memory      the worker
- *  328  u64 position of the journal's newest entry      the worker
- *  336  u64 number of copies and stores into regions    the worker
- * 1024  note: why the worker has halted the target      the worker
+ *    0  header                                                          written by
+ *   16  identity, drawn at random                                       its maker
+ *   64  which engine's bell to ring                                     the worker
+ *   80  1 if paused, the bit of each {@link Hold}, 16 if paused while held      any client, the worker
+ *   96  limit of an endpoint's backlog                                  the worker
+ *  112  1 once the target has been dropped                              whoever drops it
+ *  128  number of changes announced                                     any client
+ *  144  id of the newest endpoint                                       any client
+ *  160  length of the catalogue                                         the holder of the catalogues' lock
+ *  192  number of changes confirmed                                     the worker
+ *  208  the boot in which writes went unforced, or 0                    the worker
+ *  224  length of the note                                              the worker
+ *  320  whether a group is journalled and not yet wholly in memory      the worker
+ *  336  position of the journal's newest entry                          the worker
+ *  352  number of copies and stores into regions                        the worker
+ *  368  spare cells, which are zero
+ * 1024  u32 signal, rung when more changes are confirmed
  * 2048  u32 signals, 64 of them: each is rung when one of the words that hash to it is published
+ * 3072  note: why the worker has halted the target                      the worker
  * </pre>
  */
 public final class Control {
     public static final long DEFAULT_BACKLOG_BYTES = 256 << 20;
 
-    private static final Format FORMAT = new Format("control file", "RDMOCTRL", 1);
     private static final int IDENTITY = 16;
     private static final int ENGINE = 64;
-    private static final int PAUSED = 68;
-    private static final int BACKLOG_LIMIT = 72;
-    private static final int UNFORCED_BOOT = 80;
-    private static final int DROPPED = 88;
+    private static final int PAUSED = 80;
+    private static final int BACKLOG_LIMIT = 96;
+    private static final int DROPPED = 112;
     private static final int CHANGES = 128;
-    private static final int NEWEST_ENDPOINT = 136;
-    private static final int CATALOGUE_LENGTH = 144;
+    private static final int NEWEST_ENDPOINT = 144;
+    private static final int CATALOGUE_LENGTH = 160;
     private static final int CONFIRMED = 192;
-    private static final int CONFIRMED_SIGNAL = 200;
+    private static final int UNFORCED_BOOT = 208;
+    private static final int PROBLEM_LENGTH = 224;
     private static final int GROUP_OPEN = 320;
-    private static final int NEWEST_ENTRY = 328;
-    private static final int WRITES = 336;
-    private static final int PROBLEM = 1024;
+    private static final int NEWEST_ENTRY = 336;
+    private static final int WRITES = 352;
+    private static final int CONFIRMED_SIGNAL = 1024;
     private static final int WORD_SIGNALS = 2048;
-    private static final int BYTES = 4096;
+    private static final int PROBLEM = 3072;
+
+    private static final CheckedPage PAGE = new CheckedPage(
+            new CheckedFormat("control file", "RDMOCTRL"),
+            CONFIRMED_SIGNAL,
+            "restore the whole target from a backup, or copy its regions' files and discard it with rdmo target drop --force");
 
     private static final int BY_CLIENT = 1;
     private static final int BY_CLIENT_WHILE_HELD = 16;
 
-    private final MemorySegment bytes;
+    private final CheckedWords words;
     private final Signal confirmedSignal;
     private final Signal[] wordSignals = new Signal[Long.SIZE];
 
+    /** It refuses a file of version 1 while its target is in use by the rdmo that wrote such files. */
     Control(Path file, MapMode mode, Arena arena) throws IOException {
-        bytes = FORMAT.map(file, BYTES, mode, arena);
-        confirmedSignal = new Signal(bytes, CONFIRMED_SIGNAL);
-        Arrays.setAll(wordSignals, i -> new Signal(bytes, WORD_SIGNALS + (long) i * Integer.BYTES));
+        words = PAGE.open(file, mode, arena, (old, blank) -> {
+            requireNoOlderProcess(Disk.parent(file));
+            convert(old, blank);
+        });
+        confirmedSignal = new Signal(words.bytes(), CONFIRMED_SIGNAL);
+        Arrays.setAll(wordSignals, i -> new Signal(words.bytes(), WORD_SIGNALS + (long) i * Integer.BYTES));
     }
 
     static void make(Path file) throws IOException {
-        byte[] blank = FORMAT.blank(BYTES);
-        MemorySegment.ofArray(blank)
-                .set(I64, IDENTITY, ThreadLocalRandom.current().nextLong());
-        MemorySegment.ofArray(blank).set(I64, CATALOGUE_LENGTH, Format.HEADER_BYTES);
-        MemorySegment.ofArray(blank).set(I64, BACKLOG_LIMIT, DEFAULT_BACKLOG_BYTES);
-        Maker.FORCED.file(file, blank, BYTES);
+        PAGE.make(file, words -> {
+            words.set(IDENTITY, ThreadLocalRandom.current().nextLong());
+            words.set(CATALOGUE_LENGTH, Format.HEADER_BYTES);
+            words.set(BACKLOG_LIMIT, DEFAULT_BACKLOG_BYTES);
+        });
+    }
+
+    /** This rdmo opens no endpoint before the upgrade, so any writer is an older one. */
+    private static void requireNoOlderProcess(Path target) throws IOException {
+        boolean hasWorker = Directory.hasOlderWorker(Disk.parent(Disk.parent(target)));
+        try (LockFile locks = LockFile.observe(target.resolve("locks"))) {
+            if (hasWorker || locks.findHeld(0, EndpointStore.MAX_LIVE) >= 0) {
+                throw new IOException(target + " is in use by a " + (hasWorker ? "worker" : "writer")
+                        + " of an older rdmo: stop the worker and every client on this host, then upgrade them all");
+            }
+        }
+    }
+
+    /** Version 1 had plain integers, at these offsets. */
+    private static void convert(MemorySegment old, CheckedWords words) {
+        words.set(IDENTITY, old.get(I64, 16));
+        words.set(ENGINE, old.get(I32, 64));
+        words.set(PAUSED, old.get(I32, 68));
+        words.set(BACKLOG_LIMIT, old.get(I64, 72));
+        words.set(UNFORCED_BOOT, old.get(I64, 80));
+        words.set(CHANGES, old.get(I64, 128));
+        words.set(NEWEST_ENDPOINT, old.get(I64, 136));
+        words.set(CATALOGUE_LENGTH, old.get(I64, 144));
+        words.set(CONFIRMED, old.get(I64, 192));
+        words.set(GROUP_OPEN, old.get(I32, 320));
+        words.set(NEWEST_ENTRY, old.get(I64, 328));
+        words.set(WRITES, old.get(I64, 336));
+        new Note(words, PROBLEM_LENGTH, PROBLEM).setFromVersionOne(old, 1024);
     }
 
     /** Tells this target from any other, in any directory. */
     public long identity() {
-        return bytes.get(I64, IDENTITY);
+        return words.get(IDENTITY);
     }
 
     int engine() {
-        return Atomics.acquireInt(bytes, ENGINE);
+        return (int) words.get(ENGINE);
     }
 
     public void setEngine(int number) {
-        Atomics.releaseInt(bytes, ENGINE, number);
+        words.set(ENGINE, number);
     }
 
     public boolean isPaused() {
-        return Atomics.acquireInt(bytes, PAUSED) != 0;
+        return words.get(PAUSED) != 0;
     }
 
     void pause() {
-        Atomics.orInt(bytes, PAUSED, isHeld() ? BY_CLIENT_WHILE_HELD : BY_CLIENT);
-        force();
+        setPauses(isHeld() ? BY_CLIENT_WHILE_HELD : BY_CLIENT);
     }
 
     /**
@@ -112,7 +150,7 @@ public final class Control {
 
     /** Whether the target was paused after its hold began. */
     boolean isPausedWhileHeld() {
-        return (Atomics.acquireInt(bytes, PAUSED) & BY_CLIENT_WHILE_HELD) != 0;
+        return (words.get(PAUSED) & BY_CLIENT_WHILE_HELD) != 0;
     }
 
     public boolean isHeld() {
@@ -120,106 +158,107 @@ public final class Control {
     }
 
     public Optional<Hold> hold() {
-        int word = Atomics.acquireInt(bytes, PAUSED);
+        long word = words.get(PAUSED);
         return Arrays.stream(Hold.values())
                 .filter(hold -> (word & hold.bit) != 0)
                 .findFirst();
     }
 
     void hold(Hold hold) {
-        Atomics.orInt(bytes, PAUSED, hold.bit);
-        force();
+        setPauses(hold.bit);
     }
 
     void liftHold() {
         clearPauses(~(BY_CLIENT | BY_CLIENT_WHILE_HELD));
     }
 
-    private void clearPauses(int bits) {
-        int word;
-        do {
-            word = Atomics.acquireInt(bytes, PAUSED);
-        } while (!Atomics.swapInt(bytes, PAUSED, word, word & ~bits));
+    private void setPauses(int bits) {
+        words.update(PAUSED, word -> word | bits);
         force();
     }
 
-    /** Tells those who still have the file mapped, for the cost of a load. */
+    private void clearPauses(int bits) {
+        words.update(PAUSED, word -> word & ~bits);
+        force();
+    }
+
+    /** Tells those who still have the file mapped, without a system call. */
     public boolean isDropped() {
-        return Atomics.acquireInt(bytes, DROPPED) != 0;
+        return words.get(DROPPED) != 0;
     }
 
     void setDropped() {
-        Atomics.releaseInt(bytes, DROPPED, 1);
+        words.set(DROPPED, 1);
     }
 
     public long unforcedBoot() {
-        return Atomics.acquireLong(bytes, UNFORCED_BOOT);
+        return words.get(UNFORCED_BOOT);
     }
 
     public void setUnforcedBoot(long boot) {
-        Atomics.releaseLong(bytes, UNFORCED_BOOT, boot);
+        words.set(UNFORCED_BOOT, boot);
         force();
     }
 
     public long backlogLimit() {
-        return Atomics.acquireLong(bytes, BACKLOG_LIMIT);
+        return words.get(BACKLOG_LIMIT);
     }
 
     public void setBacklogLimit(long limitBytes) {
-        Atomics.releaseLong(bytes, BACKLOG_LIMIT, limitBytes);
+        words.set(BACKLOG_LIMIT, limitBytes);
     }
 
     /** The journal must reach this far, and no entry before it is needed. An offset of 0 names only a file. */
     public long newestEntry() {
-        return Atomics.acquireLong(bytes, NEWEST_ENTRY);
+        return words.get(NEWEST_ENTRY);
     }
 
     public void setNewestEntry(long position) {
-        Atomics.releaseLong(bytes, NEWEST_ENTRY, position);
+        words.set(NEWEST_ENTRY, position);
     }
 
     public void force() {
-        bytes.force();
+        words.bytes().force();
     }
 
     public long changes() {
-        return Atomics.acquireLong(bytes, CHANGES);
+        return words.get(CHANGES);
     }
 
     long nextChange() {
-        return Atomics.incrementLong(bytes, CHANGES);
+        return words.update(CHANGES, last -> last + 1);
     }
 
     long nextEndpointId() {
-        long id = Atomics.incrementLong(bytes, NEWEST_ENDPOINT);
+        long id = words.update(NEWEST_ENDPOINT, last -> last + 1);
         force();
         return id;
     }
 
     /** Makes the new control file of a copy stand where this one does, and where the copy's journal ends. */
     void copyTo(Control copy, long newestEntry) {
-        Atomics.releaseLong(copy.bytes, NEWEST_ENDPOINT, Atomics.acquireLong(bytes, NEWEST_ENDPOINT));
-        Atomics.releaseInt(copy.bytes, PAUSED, Atomics.acquireInt(bytes, PAUSED));
+        copy.words.set(NEWEST_ENDPOINT, words.get(NEWEST_ENDPOINT));
+        copy.words.set(PAUSED, words.get(PAUSED));
         copy.setBacklogLimit(backlogLimit());
         copy.setNewestEntry(newestEntry);
     }
 
     long catalogueLength() {
-        return Atomics.acquireLong(bytes, CATALOGUE_LENGTH);
+        return words.get(CATALOGUE_LENGTH);
     }
 
     /** Publishes the entries below that length to every reader of the catalogue. */
     void setCatalogueLength(long length) {
-        Atomics.releaseLong(bytes, CATALOGUE_LENGTH, length);
+        words.set(CATALOGUE_LENGTH, length);
     }
 
     public long confirmed() {
-        return Atomics.acquireLong(bytes, CONFIRMED);
+        return words.get(CONFIRMED);
     }
 
     /** Says that the worker obeys that many changes, and publishes all it has written to whoever waits for one. */
     public void confirm(long changes) {
-        Atomics.releaseLong(bytes, CONFIRMED, changes);
+        words.set(CONFIRMED, changes);
         confirmedSignal.ring();
     }
 
@@ -239,23 +278,23 @@ public final class Control {
 
     /** Set beside the number of requests, it shows how well they combine. */
     public long writes() {
-        return Atomics.acquireLong(bytes, WRITES);
+        return words.get(WRITES);
     }
 
     public void setWrites(long writes) {
-        Atomics.releaseLong(bytes, WRITES, writes);
+        words.set(WRITES, writes);
     }
 
     /** Whether a worker that starts now may have to write to memory, paused or not. */
     public boolean isGroupOpen() {
-        return Atomics.acquireInt(bytes, GROUP_OPEN) != 0;
+        return words.get(GROUP_OPEN) != 0;
     }
 
     public void setGroupOpen(boolean open) {
-        Atomics.releaseInt(bytes, GROUP_OPEN, open ? 1 : 0);
+        words.set(GROUP_OPEN, open ? 1 : 0);
     }
 
     public Note problem() {
-        return new Note(bytes, PROBLEM);
+        return new Note(words, PROBLEM_LENGTH, PROBLEM);
     }
 }

@@ -1,9 +1,9 @@
 package io.rdmo.internal.store;
 
+import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
+import static io.rdmo.internal.memory.Layouts.I8;
 
-import io.rdmo.internal.memory.Atomics;
-import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Ledger;
@@ -11,286 +11,338 @@ import io.rdmo.internal.request.Progress;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.VarHandle;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /**
- * An endpoint's shared words: how far its writer has got, and how far the worker has. Any thread may read them.
+ * An endpoint's shared words: how far its writer has got, and how far the worker has. Any thread may read them. Each
+ * value is a cell of {@link CheckedWords}, 16 bytes long, and those that change together share a cache line.
  *
  * <pre>
  *    0  header                                                          written by
- *   16  u64 id                                                          its maker
- *   24  u64 the boot in which the writer's counters are true            its maker, whoever mends it
- *   32  u64 sequence, u64 volume that outlived the last restart         whoever mends it
- *   64  u32 number of the newest queue file                             the writer
- *   68  u32 whether a writer has it open, or died with it open          the writer
- *   72  u64 process id of the latest writer                             the writer
- *   80  u32 paused, u32 dropped                                         any client
- *   88  u32 whether its name was made up                                the writer
- *   92  u32 number of the newest file that must take no more            whoever skips damage
- *   96  u64 ticket of the latest writer if it is remote, or 0           the writer
- *  128  u64 sequence, u64 volume, i64 checkpoint, u64 end               the writer, after each batch
- *  160  u64 told                                                        the writer
- *  192  the four words at 128, when the queue was last forced whole     a worker that stops
- *  256  u64 sequence, u64 volume, u64 refused, u64 position             the worker, after each group
- *  288  u64 version of the ledger                                       the worker
- *  296  u32 generation of the ring in which it waits for room, or 0     the worker
- *  320  u64 position where history starts, u64 volume expired           the worker's retention
- *  336  i64 checkpoint when all its history last expired                the worker's retention
- *  384  u32 signal, rung after each group that has this endpoint
- * 1024  the ledger of an even version; 2048 that of an odd one          the worker
- * 3072  note: why the worker has halted the endpoint                    the worker
+ *   16  id                                                              its maker
+ *   32  stamp: a hash of its target's identity and its name             its maker
+ *   48  the boot in which the writer's counters are true                its maker, whoever mends it
+ *   64  number of the newest queue file                                 the writer
+ *   80  whether a writer has it open, or died with it open              the writer
+ *   96  number of the newest file that must take no more                whoever skips damage
+ *  112  ticket of the latest writer if it is remote, or 0               the writer
+ *  128  paused, dropped                                                 any client
+ *  160  whether its name was made up, process id of the latest writer   the writer
+ *  192  the tail: sequence, volume, checkpoint, end                     the writer, after each batch
+ *  256  told                                                            the writer
+ *  272  sequence and volume that outlived the last restart              whoever mends it
+ *  320  the tail when the queue was last forced whole                   a worker that stops
+ *  384  the progress: sequence, volume, refused, position               the worker, after each group
+ *  448  version of the ledger                                           the worker
+ *  464  generation of the ring in which it waits for room, or 0         the worker
+ *  480  length of the note                                              the worker
+ *  512  position where history starts, volume expired                   the worker's retention
+ *  544  checkpoint when all its history last expired                    the worker's retention
+ *  560  spare cells, which are zero
+ *  704  the ledger of an even version, 6 bytes to a checked word; at 1984 that of an odd one
+ * 3264  u32 signal, rung after each group that has this endpoint
+ * 3328  note: why the worker has halted the endpoint                    the worker
  * </pre>
  */
 public final class Counters implements AutoCloseable {
-    private static final Format FORMAT = new Format("counters file", "RDMOCNTR", 1);
     private static final int ID = 16;
-    private static final int BOOT = 24;
-    private static final int SURVIVING_SEQUENCE = 32;
-    private static final int SURVIVING_VOLUME = 40;
+    private static final int STAMP = 32;
+    private static final int BOOT = 48;
     private static final int NEWEST_FILE = 64;
-    private static final int OPEN = 68;
-    private static final int WRITER_PID = 72;
-    private static final int PAUSED = 80;
-    private static final int DROPPED = 84;
-    private static final int UNNAMED = 88;
-    private static final int CONDEMNED_FILE = 92;
-    private static final int TICKET = 96;
-    private static final int ENQUEUED_SEQUENCE = 128;
-    private static final int ENQUEUED_VOLUME = 136;
-    private static final int CHECKPOINT = 144;
-    private static final int END = 152;
-    private static final int TOLD = 160;
-    private static final int FORCED_TAIL = 192;
-    private static final int APPLIED_SEQUENCE = 256;
-    private static final int APPLIED_VOLUME = 264;
-    private static final int REFUSED = 272;
-    private static final int APPLIED_POSITION = 280;
-    private static final int LEDGER_VERSION = 288;
-    private static final int FULL_RING = 296;
-    private static final int HISTORY_START = 320;
-    private static final int EXPIRED_VOLUME = 328;
-    private static final int EXPIRED_CHECKPOINT = 336;
-    private static final int SIGNAL = 384;
-    private static final int LEDGERS = 1024;
-    private static final int LEDGER_BYTES = 1024;
-    private static final int PROBLEM = 3072;
-    private static final int BYTES = PROBLEM + Note.BYTES;
+    private static final int OPEN = 80;
+    private static final int CONDEMNED_FILE = 96;
+    private static final int TICKET = 112;
+    private static final int PAUSED = 128;
+    private static final int DROPPED = 144;
+    private static final int UNNAMED = 160;
+    private static final int WRITER_PID = 176;
+    private static final int ENQUEUED_SEQUENCE = 192;
+    private static final int ENQUEUED_VOLUME = 208;
+    private static final int CHECKPOINT = 224;
+    private static final int END = 240;
+    private static final int TOLD = 256;
+    private static final int SURVIVING_SEQUENCE = 272;
+    private static final int SURVIVING_VOLUME = 288;
+    private static final int FORCED_SEQUENCE = 320;
+    private static final int FORCED_VOLUME = 336;
+    private static final int FORCED_CHECKPOINT = 352;
+    private static final int FORCED_END = 368;
+    private static final int APPLIED_SEQUENCE = 384;
+    private static final int APPLIED_VOLUME = 400;
+    private static final int REFUSED = 416;
+    private static final int APPLIED_POSITION = 432;
+    private static final int LEDGER_VERSION = 448;
+    private static final int FULL_RING = 464;
+    private static final int PROBLEM_LENGTH = 480;
+    private static final int HISTORY_START = 512;
+    private static final int EXPIRED_VOLUME = 528;
+    private static final int EXPIRED_CHECKPOINT = 544;
+    private static final int LEDGERS = 704;
+    private static final int LEDGER_SLOT_BYTES = 1280;
+    private static final int SIGNAL = 3264;
+    private static final int PROBLEM = 3328;
+
+    private static final int LEDGER_CAPACITY = LEDGER_SLOT_BYTES / Long.BYTES * CheckedWords.PAYLOAD_BYTES;
+    private static final CheckedPage PAGE = new CheckedPage(
+            new CheckedFormat("counters file", "RDMOCNTR"),
+            SIGNAL,
+            "restore the whole target from a backup, or discard the endpoint and its backlog with rdmo endpoint drop --force");
 
     private final Arena arena;
-    private final MemorySegment bytes;
+    private final CheckedWords words;
     private final Signal signal;
 
-    @SuppressWarnings("MustBeClosedChecker") // It owns the arena.
-    Counters(Path file, MapMode mode) throws IOException {
-        this(file, mode, Arena.ofShared());
-    }
+    /** Where {@link #settle} lays out a ledger. Most endpoints never have one. */
+    private byte @Nullable [] ledgerBuffer;
 
-    Counters(Path file, MapMode mode, Arena arena) throws IOException {
+    /** Takes over the arena. A file of version 1 had no stamp, and gets that one. */
+    Counters(Path file, long stamp, MapMode mode, Arena arena) throws IOException {
         this.arena = arena;
         try {
-            bytes = FORMAT.map(file, BYTES, mode, arena);
+            words = PAGE.open(file, mode, arena, (old, blank) -> convert(old, blank, stamp));
         } catch (IOException | RuntimeException e) {
             arena.close();
             throw e;
         }
-        signal = new Signal(bytes, SIGNAL);
+        signal = new Signal(words.bytes(), SIGNAL);
     }
 
-    static void make(Path file, long id) throws IOException {
-        byte[] blank = FORMAT.blank(BYTES);
-        MemorySegment.ofArray(blank).set(I64, ID, id);
-        MemorySegment.ofArray(blank).set(I64, BOOT, Boot.id());
-        MemorySegment.ofArray(blank).set(I64, CHECKPOINT, BatchLayout.NO_CHECKPOINT);
-        MemorySegment.ofArray(blank).set(I64, EXPIRED_CHECKPOINT, BatchLayout.NO_CHECKPOINT);
-        Maker.FORCED.file(file, blank, BYTES);
+    static void make(Path file, long id, long stamp, long boot) throws IOException {
+        PAGE.make(file, words -> {
+            words.set(ID, id);
+            words.set(STAMP, stamp);
+            words.set(BOOT, boot);
+            words.set(CHECKPOINT, BatchLayout.NO_CHECKPOINT);
+            words.set(EXPIRED_CHECKPOINT, BatchLayout.NO_CHECKPOINT);
+        });
+    }
+
+    /** Version 1 had plain integers, at these offsets. */
+    private static void convert(MemorySegment old, CheckedWords words, long stamp) {
+        words.set(STAMP, stamp);
+        words.set(ID, old.get(I64, 16));
+        words.set(BOOT, old.get(I64, 24));
+        words.set(SURVIVING_SEQUENCE, old.get(I64, 32));
+        words.set(SURVIVING_VOLUME, old.get(I64, 40));
+        words.set(NEWEST_FILE, old.get(I32, 64));
+        words.set(OPEN, old.get(I32, 68));
+        words.set(WRITER_PID, old.get(I64, 72));
+        words.set(PAUSED, old.get(I32, 80));
+        words.set(DROPPED, old.get(I32, 84));
+        words.set(UNNAMED, old.get(I32, 88));
+        words.set(CONDEMNED_FILE, old.get(I32, 92));
+        words.set(TICKET, old.get(I64, 96));
+        words.set(ENQUEUED_SEQUENCE, old.get(I64, 128));
+        words.set(ENQUEUED_VOLUME, old.get(I64, 136));
+        words.set(CHECKPOINT, old.get(I64, 144));
+        words.set(END, old.get(I64, 152));
+        words.set(TOLD, old.get(I64, 160));
+        words.set(FORCED_SEQUENCE, old.get(I64, 192));
+        words.set(FORCED_VOLUME, old.get(I64, 200));
+        words.set(FORCED_CHECKPOINT, old.get(I64, 208));
+        words.set(FORCED_END, old.get(I64, 216));
+        words.set(APPLIED_SEQUENCE, old.get(I64, 256));
+        words.set(APPLIED_VOLUME, old.get(I64, 264));
+        words.set(REFUSED, old.get(I64, 272));
+        words.set(APPLIED_POSITION, old.get(I64, 280));
+        words.set(LEDGER_VERSION, old.get(I64, 288));
+        words.set(FULL_RING, old.get(I32, 296));
+        words.set(HISTORY_START, old.get(I64, 320));
+        words.set(EXPIRED_VOLUME, old.get(I64, 328));
+        words.set(EXPIRED_CHECKPOINT, old.get(I64, 336));
+        long version = words.get(LEDGER_VERSION);
+        byte[] ledger =
+                old.asSlice(version % 2 == 0 ? 1024 : 2048, LEDGER_CAPACITY).toArray(I8);
+        words.setBytes(ledgerOffset(version), ledger, ledger.length);
+        new Note(words, PROBLEM_LENGTH, PROBLEM).setFromVersionOne(old, 3072);
     }
 
     public long id() {
-        return bytes.get(I64, ID);
+        return words.get(ID);
     }
 
-    /** If not, the queue and the writer's counters may each have lost writes that the other kept. */
-    public boolean isOfThisBoot() throws IOException {
-        return Atomics.acquireLong(bytes, BOOT) == Boot.id();
+    /** Ties the file to its place, so that a copy of it elsewhere is never taken for another endpoint. */
+    long stamp() {
+        return words.get(STAMP);
     }
 
-    public void setOfThisBoot() throws IOException {
-        Atomics.releaseLong(bytes, BOOT, Boot.id());
+    /** After any other boot, the queue and the writer's counters may each have lost writes that the other kept. */
+    public long boot() {
+        return words.get(BOOT);
+    }
+
+    public void setBoot(long boot) {
+        words.set(BOOT, boot);
     }
 
     /** Records where the queue ended when the machine last restarted. Later sequences belong to new requests. */
     public void setSurvivors(long sequence, long volume) {
-        Atomics.releaseLong(bytes, SURVIVING_SEQUENCE, sequence);
-        Atomics.releaseLong(bytes, SURVIVING_VOLUME, volume);
+        words.set(SURVIVING_SEQUENCE, sequence);
+        words.set(SURVIVING_VOLUME, volume);
     }
 
     /** Whether the queue still reached that far after the machine last restarted. */
     public boolean hasSurvived(long sequence, long volume) {
-        return sequence <= Atomics.acquireLong(bytes, SURVIVING_SEQUENCE)
-                && volume <= Atomics.acquireLong(bytes, SURVIVING_VOLUME);
+        return sequence <= words.get(SURVIVING_SEQUENCE) && volume <= words.get(SURVIVING_VOLUME);
     }
 
     /** Whether it goes when its history has. */
     public boolean isUnnamed() {
-        return Atomics.acquireInt(bytes, UNNAMED) != 0;
+        return words.get(UNNAMED) != 0;
     }
 
     void setUnnamed(boolean unnamed) {
-        Atomics.releaseInt(bytes, UNNAMED, unnamed ? 1 : 0);
+        words.set(UNNAMED, unnamed ? 1 : 0);
     }
 
     public int condemnedFile() {
-        return Atomics.acquireInt(bytes, CONDEMNED_FILE);
+        return (int) words.get(CONDEMNED_FILE);
     }
 
     /** Has a live writer leave that file, in which its batches might never be found. */
     public void condemnFile(int number) {
-        Atomics.releaseInt(bytes, CONDEMNED_FILE, number);
+        words.set(CONDEMNED_FILE, number);
     }
 
     /** Nothing before this position is kept. */
     public long historyStart() {
-        return Atomics.acquireLong(bytes, HISTORY_START);
+        return words.get(HISTORY_START);
     }
 
     /** The bytes of the batches that no retained group names. */
     public long expiredVolume() {
-        return Atomics.acquireLong(bytes, EXPIRED_VOLUME);
+        return words.get(EXPIRED_VOLUME);
     }
 
     /** Neither ever moves back. Call it before anything is deleted. */
     public void expire(long position, long volume) {
-        Atomics.releaseLong(bytes, HISTORY_START, Math.max(position, historyStart()));
-        Atomics.releaseLong(bytes, EXPIRED_VOLUME, Math.max(volume, expiredVolume()));
+        words.set(HISTORY_START, Math.max(position, historyStart()));
+        words.set(EXPIRED_VOLUME, Math.max(volume, expiredVolume()));
     }
 
     /** The checkpoint to go back to, if no batch can be found. */
     public long expiredCheckpoint() {
-        return Atomics.acquireLong(bytes, EXPIRED_CHECKPOINT);
+        return words.get(EXPIRED_CHECKPOINT);
     }
 
     public void setExpiredCheckpoint(long checkpoint) {
-        Atomics.releaseLong(bytes, EXPIRED_CHECKPOINT, checkpoint);
+        words.set(EXPIRED_CHECKPOINT, checkpoint);
     }
 
     public void force() {
-        bytes.force();
+        words.bytes().force();
     }
 
     /** Zero until there is one. */
     public int newestFile() {
-        return Atomics.acquireInt(bytes, NEWEST_FILE);
+        return (int) words.get(NEWEST_FILE);
     }
 
     /** Publishes that file to readers, and with it every batch of the files before. */
     public void setNewestFile(int number) {
-        Atomics.releaseInt(bytes, NEWEST_FILE, number);
+        words.set(NEWEST_FILE, number);
     }
 
     /** If not, the writer's counters are exact. If so, the queue may hold a batch more than they say. */
     public boolean isOpen() {
-        return Atomics.acquireInt(bytes, OPEN) != 0;
+        return words.get(OPEN) != 0;
     }
 
     public void setOpen(boolean open) {
-        Atomics.releaseInt(bytes, OPEN, open ? 1 : 0);
+        words.set(OPEN, open ? 1 : 0);
     }
 
     long writerPid() {
-        return Atomics.acquireLong(bytes, WRITER_PID);
+        return words.get(WRITER_PID);
     }
 
     void setWriterPid(long pid) {
-        Atomics.releaseLong(bytes, WRITER_PID, pid);
+        words.set(WRITER_PID, pid);
     }
 
     /** A remote writer that comes back may go on only if this is still its own. */
     public long ticket() {
-        return Atomics.acquireLong(bytes, TICKET);
+        return words.get(TICKET);
     }
 
     public void setTicket(long ticket) {
-        Atomics.releaseLong(bytes, TICKET, ticket);
+        words.set(TICKET, ticket);
     }
 
     public boolean isPaused() {
-        return Atomics.acquireInt(bytes, PAUSED) != 0;
+        return words.get(PAUSED) != 0;
     }
 
     void setPaused(boolean paused) {
-        Atomics.releaseInt(bytes, PAUSED, paused ? 1 : 0);
+        words.set(PAUSED, paused ? 1 : 0);
     }
 
     public boolean isDropped() {
-        return Atomics.acquireInt(bytes, DROPPED) != 0;
+        return words.get(DROPPED) != 0;
     }
 
     void setDropped() {
-        Atomics.releaseInt(bytes, DROPPED, 1);
+        words.set(DROPPED, 1);
     }
 
     public Tail tail() {
         // Loaded first and stored last, so the other fields are never behind it.
-        long end = Atomics.acquireLong(bytes, END);
-        return new Tail(
-                Atomics.acquireLong(bytes, ENQUEUED_SEQUENCE),
-                Atomics.acquireLong(bytes, ENQUEUED_VOLUME),
-                Atomics.acquireLong(bytes, CHECKPOINT),
-                end);
+        long end = words.get(END);
+        return new Tail(words.get(ENQUEUED_SEQUENCE), words.get(ENQUEUED_VOLUME), words.get(CHECKPOINT), end);
     }
 
     /** The fields of a {@link Tail}, apart so that a batch allocates nothing. */
     public void setTail(long sequence, long volume, long checkpoint, long end) {
-        Atomics.releaseLong(bytes, ENQUEUED_SEQUENCE, sequence);
-        Atomics.releaseLong(bytes, ENQUEUED_VOLUME, volume);
-        Atomics.releaseLong(bytes, CHECKPOINT, checkpoint);
-        Atomics.releaseLong(bytes, END, end);
+        words.set(ENQUEUED_SEQUENCE, sequence);
+        words.set(ENQUEUED_VOLUME, volume);
+        words.set(CHECKPOINT, checkpoint);
+        words.set(END, end);
     }
 
     /** A reboot cannot have lost a batch up to here, so one that is missing is damage. */
     public Tail forcedTail() {
         return new Tail(
-                bytes.get(I64, FORCED_TAIL),
-                bytes.get(I64, FORCED_TAIL + 8),
-                bytes.get(I64, FORCED_TAIL + 16),
-                bytes.get(I64, FORCED_TAIL + 24));
+                words.get(FORCED_SEQUENCE),
+                words.get(FORCED_VOLUME),
+                words.get(FORCED_CHECKPOINT),
+                words.get(FORCED_END));
     }
 
     void setForcedTail(Tail tail) {
-        bytes.set(I64, FORCED_TAIL, tail.sequence());
-        bytes.set(I64, FORCED_TAIL + 16, tail.checkpoint());
-        bytes.set(I64, FORCED_TAIL + 24, tail.end());
-        Atomics.releaseLong(bytes, FORCED_TAIL + 8, tail.volume());
+        words.set(FORCED_SEQUENCE, tail.sequence());
+        words.set(FORCED_CHECKPOINT, tail.checkpoint());
+        words.set(FORCED_END, tail.end());
+        words.set(FORCED_VOLUME, tail.volume());
         force();
     }
 
     /** The initiator has been told of every refusal up to this sequence. */
     public long told() {
-        return Atomics.acquireLong(bytes, TOLD);
+        return words.get(TOLD);
     }
 
     public void setTold(long sequence) {
-        Atomics.releaseLong(bytes, TOLD, sequence);
+        words.set(TOLD, sequence);
     }
 
     public long appliedSequence() {
-        return Atomics.acquireLong(bytes, APPLIED_SEQUENCE);
+        return words.get(APPLIED_SEQUENCE);
     }
 
     public long appliedVolume() {
-        return Atomics.acquireLong(bytes, APPLIED_VOLUME);
+        return words.get(APPLIED_VOLUME);
     }
 
     public long refused() {
-        return Atomics.acquireLong(bytes, REFUSED);
+        return words.get(REFUSED);
     }
 
     /** Reads what {@link #settle} stored. */
     public Progress progress() {
         Progress progress = new Progress();
-        progress.position = Atomics.acquireLong(bytes, APPLIED_POSITION);
+        progress.position = words.get(APPLIED_POSITION);
         progress.sequence = appliedSequence();
         progress.volume = appliedVolume();
         progress.refused = refused();
@@ -301,49 +353,54 @@ public final class Counters implements AutoCloseable {
     /** Stores the worker's progress and wakes the initiator. If this is cut short, the journal has the rest. */
     public void settle(Progress progress) {
         if (progress.ledgerChanged) {
-            long version = ledgerVersion() + 1;
-            // A reader may still be on the slot of two versions ago: it must see the version move before the slot does.
-            VarHandle.storeStoreFence();
-            progress.ledger.write(bytes, ledgerOffset(version));
-            Atomics.releaseLong(bytes, LEDGER_VERSION, version);
+            writeLedger(progress.ledger);
         }
-        Atomics.releaseLong(bytes, REFUSED, progress.refused);
-        Atomics.releaseLong(bytes, APPLIED_VOLUME, progress.volume);
+        words.set(REFUSED, progress.refused);
+        words.set(APPLIED_VOLUME, progress.volume);
         // Publishes the group's writes and the ledger to the initiator, which acquires this to answer a flush.
-        Atomics.releaseLong(bytes, APPLIED_SEQUENCE, progress.sequence);
+        words.set(APPLIED_SEQUENCE, progress.sequence);
         // Last, because a position that is behind only costs the next worker some reading.
-        Atomics.releaseLong(bytes, APPLIED_POSITION, progress.position);
+        words.set(APPLIED_POSITION, progress.position);
         signal.ring();
     }
 
+    private void writeLedger(Ledger ledger) {
+        if (ledgerBuffer == null) {
+            ledgerBuffer = new byte[LEDGER_CAPACITY];
+        }
+        long version = ledgerVersion() + 1;
+        // Each word is a release store, so a reader still on the slot of two versions ago sees the version move first.
+        words.setBytes(ledgerOffset(version), ledgerBuffer, ledger.write(MemorySegment.ofArray(ledgerBuffer), 0));
+        words.set(LEDGER_VERSION, version);
+    }
+
     int fullRing() {
-        return Atomics.acquireInt(bytes, FULL_RING);
+        return (int) words.get(FULL_RING);
     }
 
     public void setFullRing(int generation) {
-        Atomics.releaseInt(bytes, FULL_RING, generation);
+        words.set(FULL_RING, generation);
     }
 
     /** Zero until a request has been refused. */
     public long ledgerVersion() {
-        return Atomics.acquireLong(bytes, LEDGER_VERSION);
+        return words.get(LEDGER_VERSION);
     }
 
     /** Reads the ledger, and returns the version that it was. */
     public long readLedger(Ledger ledger) {
-        MemorySegment copy = MemorySegment.ofArray(new byte[Ledger.MAX_BYTES]);
+        byte[] copy = new byte[LEDGER_CAPACITY];
         long version;
         do {
             version = ledgerVersion();
-            MemorySegment.copy(bytes, ledgerOffset(version), copy, 0, Ledger.MAX_BYTES);
-            VarHandle.loadLoadFence();
+            words.getBytes(ledgerOffset(version), copy);
         } while (version != ledgerVersion());
-        ledger.read(copy, 0);
+        ledger.read(MemorySegment.ofArray(copy), 0);
         return version;
     }
 
-    private static long ledgerOffset(long version) {
-        return LEDGERS + (version & 1) * LEDGER_BYTES;
+    private static int ledgerOffset(long version) {
+        return LEDGERS + (int) (version & 1) * LEDGER_SLOT_BYTES;
     }
 
     public Signal signal() {
@@ -351,7 +408,7 @@ public final class Counters implements AutoCloseable {
     }
 
     public Note problem() {
-        return new Note(bytes, PROBLEM);
+        return new Note(words, PROBLEM_LENGTH, PROBLEM);
     }
 
     @Override

@@ -4,13 +4,24 @@ import java.io.IOException;
 
 /** A stored file is missing or has wrong bytes. Unlike other failures, it will not pass, and it may be skipped. */
 public final class Damage extends IOException {
+    private final boolean hasWayOut;
+
     public Damage(String message) {
         super(message);
+        hasWayOut = false;
+    }
+
+    /** The same damage, in a file that can be neither skipped nor restored alone. */
+    Damage(Damage damage, String wayOut) {
+        super(damage.getMessage() + "; " + wayOut, damage);
+        hasWayOut = true;
     }
 
     /** Any failure's message, with the way out if it is damage. */
     public static String explain(Throwable failure) {
         return Failures.explain(failure)
-                + (failure instanceof Damage ? "; restore the file, or run rdmo resume --skip-damage" : "");
+                + (failure instanceof Damage damage && !damage.hasWayOut
+                        ? "; restore the file, or run rdmo resume --skip-damage"
+                        : "");
     }
 }

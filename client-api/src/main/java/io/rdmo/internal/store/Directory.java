@@ -29,6 +29,9 @@ public final class Directory implements AutoCloseable {
     private static final List<String> OWN_NAMES = List.of("bells", "locks", "targets");
     private static final long WORKER_LOCK = 0;
     private static final long CATALOGUES_LOCK = 1;
+    /** A worker holds this too, unless it is of the rdmo that wrote version 1 of the control file. */
+    private static final long VERSION_TWO_LOCK = 7;
+
     private static final long FIRST_ENDPOINT_LOCK = 1 << 16;
     private static final Duration CATALOGUES_PATIENCE = Duration.ofSeconds(10);
     private static final int MAX_RETIRED = 1024;
@@ -194,6 +197,13 @@ public final class Directory implements AutoCloseable {
     /** Makes this the directory's one worker, until the lock is closed. */
     public LockFile lockAsWorker() throws IOException {
         LockFile lock = lock(WORKER_LOCK, Duration.ZERO, "has a worker running");
+        try {
+            // It is free, since only the holder of the worker's lock asks for it.
+            lock.tryLock(VERSION_TWO_LOCK);
+        } catch (IOException e) {
+            lock.close();
+            throw e;
+        }
         bells.setWorkerPid(ProcessHandle.current().pid());
         return lock;
     }
@@ -201,6 +211,13 @@ public final class Directory implements AutoCloseable {
     public boolean hasWorker() throws IOException {
         try (LockFile locks = LockFile.observe(path.resolve("locks"))) {
             return locks.isHeld(WORKER_LOCK);
+        }
+    }
+
+    static boolean hasOlderWorker(Path path) throws IOException {
+        try (LockFile locks = LockFile.observe(path.resolve("locks"))) {
+            // The last look rules out a worker of this version that has just stopped.
+            return locks.isHeld(WORKER_LOCK) && !locks.isHeld(VERSION_TWO_LOCK) && locks.isHeld(WORKER_LOCK);
         }
     }
 

@@ -26,11 +26,13 @@ public final class EndpointStore {
     private final TargetStore target;
     private final String name;
     private final Path path;
+    private final long nameHash;
 
     EndpointStore(TargetStore target, String name) {
         this.target = target;
         this.name = name;
         path = target.endpoints().resolve(name);
+        nameHash = hash(name);
     }
 
     public String name() {
@@ -65,7 +67,7 @@ public final class EndpointStore {
         }
         try (counters) {
             Counters.Tail tail = counters.tail();
-            if (tail.volume() > counters.appliedVolume() && counters.isOfThisBoot()) {
+            if (tail.volume() > counters.appliedVolume() && target.isThisBoot(counters.boot())) {
                 Disk.forceTree(path);
                 counters.setForcedTail(tail);
             }
@@ -73,14 +75,31 @@ public final class EndpointStore {
     }
 
     /** Maps the counters, for the caller to close. */
+    @SuppressWarnings("MustBeClosedChecker") // The counters own the arena.
     public Counters counters() throws IOException {
-        return new Counters(path.resolve("counters"), target.mode());
+        return counters(Arena.ofShared());
     }
 
-    /** Likewise for the calling thread alone, whose closing then stops no other thread. */
+    /** Maps the counters for the calling thread alone, whose closing then stops no other thread. */
     @SuppressWarnings("MustBeClosedChecker") // The counters own the arena.
     public Counters confinedCounters() throws IOException {
-        return new Counters(path.resolve("counters"), target.mode(), Arena.ofConfined());
+        return counters(Arena.ofConfined());
+    }
+
+    /** What its counters must carry, so that they are never run under another name, or in another target. */
+    public long stamp() {
+        return nameHash ^ target.control().identity();
+    }
+
+    private Counters counters(Arena arena) throws IOException {
+        Counters counters = new Counters(path.resolve("counters"), stamp(), target.mode(), arena);
+        if (counters.stamp() != stamp()) {
+            counters.close();
+            throw new IOException(path + " is a copy of another endpoint's folder, or was renamed, so it is not run:"
+                    + " move it out of " + target.endpoints() + ", give it its name back, or run rdmo endpoint drop "
+                    + name + " --force --target " + target.name());
+        }
+        return counters;
     }
 
     /**
@@ -114,14 +133,18 @@ public final class EndpointStore {
     void make(long id) throws IOException {
         Maker.FORCED.directory(path);
         Maker.FORCED.directory(queue());
-        Counters.make(path.resolve("counters"), id);
+        Counters.make(path.resolve("counters"), id, stamp(), target.boot());
     }
 
     /** The lock that a writer holds in the target's lock file: 61 bits of a hash, so that names do not collide. */
     public long writerLock() {
+        return MAX_LIVE + (nameHash >>> 3) * 2;
+    }
+
+    private static long hash(String name) {
         try {
             byte[] hash = MessageDigest.getInstance("SHA-256").digest(name.getBytes(US_ASCII));
-            return MAX_LIVE + (ByteBuffer.wrap(hash).getLong() >>> 3) * 2;
+            return ByteBuffer.wrap(hash).getLong();
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException("every JVM has SHA-256", e);
         }

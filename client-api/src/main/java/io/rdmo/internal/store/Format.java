@@ -33,13 +33,17 @@ public record Format(String description, String magic, int version) {
     /** Maps a file of this kind, which must have at least that size. */
     public MemorySegment map(Path file, long size, MapMode mode, Arena arena) throws IOException {
         MemorySegment bytes = mapUpTo(file, size, mode, arena);
-        if (bytes.byteSize() < size) {
-            throw new Damage(file + " is damaged: it has " + bytes.byteSize() + " of its " + size + " bytes");
-        }
+        requireSize(file, bytes, size);
         return bytes;
     }
 
-    /** Likewise, for one that may be shorter. */
+    public static void requireSize(Path file, MemorySegment bytes, long size) throws Damage {
+        if (bytes.byteSize() < size) {
+            throw new Damage(file + " is damaged: it has " + bytes.byteSize() + " of its " + size + " bytes");
+        }
+    }
+
+    /** Maps a file of this kind, up to that size or to its end. */
     public MemorySegment mapUpTo(Path file, long size, MapMode mode, Arena arena) throws IOException {
         MemorySegment bytes = Disk.map(file, size, mode, arena);
         check(file, bytes);

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.ops.OpsTable;
-import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Progress;
@@ -59,6 +58,22 @@ class LayoutTest {
         return text.toString();
     }
 
+    /** As {@link #dump}, but gives each checked word up to that offset as its payload, and leaves out those of zero. */
+    private String dumpChecked(String file, int checkedEnd) throws IOException {
+        MemorySegment bytes = MemorySegment.ofArray(Files.readAllBytes(path.resolve(file)));
+        StringBuilder text = new StringBuilder(bytes.byteSize() + " bytes\n");
+        for (int at = 0; at < bytes.byteSize(); at += 8) {
+            long word = bytes.get(I64, at);
+            if (at >= Format.HEADER_BYTES && at < checkedEnd) {
+                assertThat(Long.remainderUnsigned(word, 65_277)).isEqualTo(3);
+                text.append(word == 3 ? "" : at + " = " + Long.toHexString(Long.divideUnsigned(word, 65_277)) + "\n");
+            } else if (word != 0) {
+                text.append(at + " " + HexFormat.of().toHexDigits(Long.reverseBytes(word)) + "\n");
+            }
+        }
+        return text.toString();
+    }
+
     private static void leaveSleeperBit(Signal signal) {
         signal.await(() -> false, 0, 0);
     }
@@ -87,7 +102,7 @@ class LayoutTest {
         Control control = target.control();
         control.setEngine(5);
         control.pause();
-        control.hold();
+        control.hold(Hold.REBOOT);
         control.setUnforcedBoot(0x41);
         control.setNewestEntry(Position.of(2, 0x40));
         control.nextChange();
@@ -95,36 +110,51 @@ class LayoutTest {
         control.confirm(7);
         control.setGroupOpen(true);
         control.setWrites(9);
+        control.setDropped();
         control.problem().set("halt");
         List.of(control.confirmedSignal(), control.wordSignal(Control.signalOf(1, 8)))
                 .forEach(LayoutTest::leaveSleeperBit);
 
-        assertThat(dump("targets/t/control")).isEqualTo("""
+        assertThat(dumpChecked("targets/t/control", 1024).replaceAll("(?m)^(16|24) = .*\n", ""))
+                .as("but for its random identity")
+                .isEqualTo("""
                 4096 bytes
                 0 52444d4f4354524c
-                8 0100000000000000
-                16 %016x
-                64 0500000003000000
-                72 0000001000000000
-                80 4100000000000000
-                128 0200000000000000
-                136 0100000000000000
-                144 1000000000000000
-                192 0700000000000000
-                200 0100000000000000
-                320 0100000000000000
-                328 4000000002000000
-                336 0900000000000000
-                1024 0400000068616c74
+                8 0200000002000000
+                64 = 5
+                80 = 3
+                96 = 10000000
+                112 = 1
+                128 = 2
+                144 = 1
+                160 = 10
+                192 = 7
+                208 = 41
+                224 = 4
+                320 = 1
+                336 = 200000040
+                352 = 9
+                1024 0100000000000000
                 2128 0000000001000000
-                """, Long.reverseBytes(control.identity()));
+                3072 68616c7400000000
+                """);
+        try (Arena arena = Arena.ofConfined()) {
+            Path file = path.resolve("targets/t/control");
+            assertThat(new CheckedWords(file, Disk.map(file, 32, MapMode.READ_ONLY, arena)).get(16))
+                    .isEqualTo(control.identity());
+        }
     }
 
     @Test
+    @SuppressWarnings("MustBeClosedChecker") // The counters own the arena.
     void theCountersKeepTheirLayout() throws IOException {
-        Counters.make(path.resolve("counters"), 9);
-        try (Counters counters = new Counters(path.resolve("counters"), MapMode.READ_WRITE)) {
-            assertThat(dump("counters")).endsWith("144 ffffffffffffffff\n336 ffffffffffffffff\n");
+        Counters.make(path.resolve("counters"), 9, 10, 11);
+        try (Counters counters = new Counters(path.resolve("counters"), 10, MapMode.READ_WRITE, Arena.ofConfined())) {
+            assertThat(dumpChecked("counters", 3264))
+                    .as("no checkpoint, with its high bits in the second slot")
+                    .endsWith("224 = ffffffffffff\n232 = 3fffe0000\n544 = ffffffffffff\n552 = 3fffe0000\n");
+            counters.setTicket(0x16);
+            counters.setForcedTail(new Counters.Tail(0x61, 0x62, 0x63, 0x64));
             counters.setNewestFile(2);
             counters.setOpen(true);
             counters.setWriterPid(0x1234);
@@ -151,42 +181,55 @@ class LayoutTest {
             leaveSleeperBit(counters.signal());
         }
 
-        assertThat(dump("counters")).isEqualTo("""
+        assertThat(dumpChecked("counters", 3264)).isEqualTo("""
                 4096 bytes
                 0 52444d4f434e5452
-                8 0100000000000000
-                16 0900000000000000
-                24 %016x
-                32 5100000000000000
-                40 5200000000000000
-                64 0200000001000000
-                72 3412000000000000
-                80 0100000001000000
-                88 0100000003000000
-                128 1100000000000000
-                136 1200000000000000
-                144 1300000000000000
-                152 1400000000000000
-                160 1500000000000000
-                256 2100000000000000
-                264 2200000000000000
-                272 2300000000000000
-                280 2400000000000000
-                288 0100000000000000
-                296 2500000000000000
-                320 4100000000000000
-                328 4200000000000000
-                336 4300000000000000
-                384 0100000000000000
-                2048 0100000031000000
-                2056 0000000031000000
-                2064 0000000001000000
-                2072 0000000001050000
-                2080 3200000033000000
-                2088 0000000034000000
-                2096 0000000035000000
-                3072 0400000068616c74
-                """, Long.reverseBytes(Boot.id()));
+                8 0200000002000000
+                16 = 9
+                32 = a
+                48 = b
+                64 = 2
+                80 = 1
+                96 = 3
+                112 = 16
+                128 = 1
+                144 = 1
+                160 = 1
+                176 = 1234
+                192 = 11
+                208 = 12
+                224 = 13
+                232 = 3fffe0000
+                240 = 14
+                256 = 15
+                272 = 51
+                288 = 52
+                320 = 61
+                336 = 62
+                352 = 63
+                368 = 64
+                384 = 21
+                400 = 22
+                416 = 23
+                432 = 24
+                448 = 1
+                464 = 25
+                480 = 4
+                512 = 41
+                528 = 42
+                544 = 43
+                552 = 3fffe0000
+                1984 = 3100000001
+                2000 = 31
+                2008 = 10000
+                2016 = 50100000000
+                2024 = 320000
+                2032 = 33
+                2040 = 340000
+                2048 = 3500000000
+                3264 0100000000000000
+                3328 68616c7400000000
+                """);
     }
 
     @Test
@@ -283,26 +326,28 @@ class LayoutTest {
 
     @ParameterizedTest
     @CsvSource({
-        "bells, bells file",
-        "targets/t/control, control file",
-        "targets/t/catalogue, catalogue",
-        "targets/t/gaps, gaps file",
-        "targets/t/endpoints/e/counters, counters file"
+        "bells, bells file, 1",
+        "targets/t/control, control file, 2",
+        "targets/t/catalogue, catalogue, 1",
+        "targets/t/gaps, gaps file, 1",
+        "targets/t/endpoints/e/counters, counters file, 2"
     })
-    void aNewerVersionOrAForeignFileIsRefusedByName(String name, String format) throws IOException {
+    void aNewerVersionOrAForeignFileIsRefusedByName(String name, String format, int version) throws IOException {
         target.createRegion("r", 8, RegionShape.Kind.PLAIN, null);
         target.endpoint("e").lockAsWriter(false).close();
         target.gaps().add(Gaps.Gap.told("lost"));
         Path file = path.resolve(name).toRealPath();
 
-        overwrite(file, 8, 2);
+        overwrite(file, 8, 3);
+        overwrite(file, 12, 3);
         assertThatIOException()
                 .isThrownBy(this::openEverything)
-                .withMessage(file + " has version 2 of the " + format + " format, and this rdmo reads version 1");
+                .withMessage(
+                        file + " has version 3 of the " + format + " format, and this rdmo reads version " + version);
         overwrite(file, 0, 'X');
         assertThatIOException()
                 .isThrownBy(this::openEverything)
-                .withMessage(file + " is damaged, or is not an rdmo " + format);
+                .withMessageStartingWith(file + " is damaged, or is not an rdmo " + format);
     }
 
     @Test

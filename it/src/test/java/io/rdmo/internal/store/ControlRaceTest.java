@@ -9,7 +9,6 @@ import io.rdmo.it.race.Race;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.channels.FileChannel.MapMode;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.BeforeEach;
@@ -95,9 +94,10 @@ class ControlRaceTest {
 
     @Test
     void aWorkerThatSeesAnEndpointResumedSeesItsOwnersWrites() throws Exception {
-        Counters.make(sandbox.file("counters"), 1);
-        Counters owners = sandbox.own(new Counters(sandbox.file("counters"), MapMode.READ_WRITE));
-        Counters workers = sandbox.own(new Counters(sandbox.file("counters"), MapMode.READ_WRITE));
+        EndpointStore endpoint = sandbox.store().target("race").endpoint("e");
+        endpoint.make(1);
+        Counters owners = sandbox.own(endpoint.counters());
+        Counters workers = sandbox.own(endpoint.counters());
         raceResumes(MEETINGS / 4, () -> owners.setPaused(true), () -> owners.setPaused(false), workers::isPaused);
     }
 

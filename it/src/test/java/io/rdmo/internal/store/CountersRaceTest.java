@@ -11,7 +11,6 @@ import io.rdmo.it.race.Race;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.channels.FileChannel.MapMode;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -32,9 +31,10 @@ class CountersRaceTest {
 
     @BeforeEach
     void map() throws IOException {
-        Counters.make(sandbox.file("counters"), 1);
-        writer = sandbox.own(new Counters(sandbox.file("counters"), MapMode.READ_WRITE));
-        reader = sandbox.own(new Counters(sandbox.file("counters"), MapMode.READ_WRITE));
+        EndpointStore endpoint = sandbox.store().target("race").endpoint("e");
+        endpoint.make(1);
+        writer = sandbox.own(endpoint.counters());
+        reader = sandbox.own(endpoint.counters());
     }
 
     private void settle(long round) {
@@ -111,6 +111,22 @@ class CountersRaceTest {
                     return read[0].end();
                 },
                 _ -> Math.min(Math.min(read[0].sequence(), read[0].volume()), read[0].checkpoint()));
+    }
+
+    @Test
+    void aCheckpointWhoseEveryBitChangesIsNeverReadTorn() throws Exception {
+        long spread = 0x9E37_79B9_7F4A_7C15L;
+        long gather = 0xF1DE_83E1_9937_733DL;
+        writer.setTail(0, 0, 0, 0);
+        Race.overwriting(
+                MEETINGS,
+                round -> {
+                    memory.set(I64, 0, round);
+                    writer.setTail(0, 0, round * spread, 0);
+                },
+                // Halves of two rounds would give a number far beyond any round.
+                () -> (reader.tail().checkpoint() * gather) & Long.MAX_VALUE,
+                _ -> memory.get(I64, 0));
     }
 
     @Test

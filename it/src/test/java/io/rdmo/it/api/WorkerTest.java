@@ -1,6 +1,5 @@
 package io.rdmo.it.api;
 
-import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static io.rdmo.it.Sandbox.eventually;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -15,10 +14,10 @@ import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
+import io.rdmo.it.storage.Cells;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.io.RandomAccessFile;
-import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -94,7 +93,7 @@ class WorkerTest extends Fixture {
         List<Integer> engines = new ArrayList<>();
         for (String name : rdmo.targets()) {
             Path control = sandbox.directory().resolve("targets/" + name + "/control");
-            engines.add(MemorySegment.ofArray(Files.readAllBytes(control)).get(I32, 64));
+            engines.add((int) Cells.get(control, Cells.CONTROL_ENGINE));
         }
         assertThat(engines)
                 .isEqualTo(IntStream.range(0, 6).mapToObj(i -> i % threads).toList());

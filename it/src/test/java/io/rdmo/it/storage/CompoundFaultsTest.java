@@ -17,9 +17,9 @@ class CompoundFaultsTest extends Fixture {
     @Test
     void anEndpointThatCannotBeOpenedAtRecoveryDoesNotRunItsLastGroupAgain() throws IOException {
         sendAndClose(1, 2);
-        byte[] unsettled = Stored.read(countersFile(), Stored.COUNTERS_APPLIED, 64);
+        byte[] unsettled = Stored.read(countersFile(), Cells.COUNTERS_APPLIED, 64);
         apply(2);
-        Stored.write(countersFile(), Stored.COUNTERS_APPLIED, unsettled);
+        Stored.write(countersFile(), Cells.COUNTERS_APPLIED, unsettled);
         Files.writeString(path("endpoints/sensor/gaps"), "not a gaps file at all");
         sandbox.expectError("is halted");
 
@@ -40,7 +40,7 @@ class CompoundFaultsTest extends Fixture {
         sandbox.startWorker();
         awaitStatus("requests 2 to 4 cannot run");
         sandbox.stopWorker();
-        Stored.putLong(countersFile(), Stored.COUNTERS_BOOT, Stored.ANOTHER_BOOT);
+        Cells.set(countersFile(), Cells.COUNTERS_BOOT, Cells.ANOTHER_BOOT);
 
         sandbox.startWorker();
         awaitStatus("requests 2 to 4 cannot run");
@@ -56,7 +56,7 @@ class CompoundFaultsTest extends Fixture {
         Stored.batches(queue()).get(2).put(200, 7);
         skipDamage();
         Stored.batches(queue()).get(1).put(200, 7);
-        Stored.putLong(countersFile(), Stored.COUNTERS_BOOT, Stored.ANOTHER_BOOT);
+        Cells.set(countersFile(), Cells.COUNTERS_BOOT, Cells.ANOTHER_BOOT);
 
         try (Endpoint out = target.endpoint("sensor")) {
             assertThat(out.checkpoint()).hasValue(1);

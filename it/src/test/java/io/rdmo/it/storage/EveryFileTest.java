@@ -86,7 +86,7 @@ class EveryFileTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aWorkerFinishesTheKilledGroupAndEveryBacklog(boolean hasRebooted) throws IOException {
-        setBoot(hasRebooted ? Stored.ANOTHER_BOOT : Boot.id());
+        setBoot(hasRebooted ? Cells.ANOTHER_BOOT : Boot.id());
         Target target = sandbox.open().target("default");
         Target paused = sandbox.open().target("paused");
         assertThat(text(target.region("log"))).isEqualTo("abcde" + "\0".repeat(59));

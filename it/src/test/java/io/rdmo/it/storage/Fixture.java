@@ -152,13 +152,13 @@ abstract class Fixture {
 
     /** Applies what is queued as one group, then puts all back to where a worker has only journalled that group. */
     void journalOnly(long sequence) throws IOException {
-        byte[] progress = Stored.read(countersFile(), Stored.COUNTERS_APPLIED, 4096 - Stored.COUNTERS_APPLIED);
+        byte[] progress = Stored.read(countersFile(), Cells.COUNTERS_APPLIED, 4096 - Cells.COUNTERS_APPLIED);
         long before = tail.value();
         int groups = Stored.entries(store.journal()).size();
         apply(sequence);
         assertThat(Stored.entries(store.journal())).hasSize(groups + 1).last().satisfies(entry -> entry.put(4, 0));
-        Stored.putInt(path("control"), Stored.CONTROL_GROUP_OPEN, 1);
-        Stored.write(countersFile(), Stored.COUNTERS_APPLIED, progress);
+        Cells.set(path("control"), Cells.CONTROL_GROUP_OPEN, 1);
+        Stored.write(countersFile(), Cells.COUNTERS_APPLIED, progress);
         Stored.write(log.path().orElseThrow(), before, new byte[(int) (tail.value() - before)]);
         tail.set(before);
     }

@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.LongStream;
@@ -28,24 +27,23 @@ class RebootTest extends Fixture {
     private static final int PAGE = 4096;
 
     /** The control file as a power cut would leave it, with a worker of those settings running. */
-    private byte[] controlUnder(Worker.Builder settings) throws IOException {
+    private long controlUnder(Worker.Builder settings) throws IOException {
         sandbox.startWorker(settings);
         sendAndClose(1, 2);
         awaitApplied(2);
-        byte[] boot = Stored.read(path("control"), Stored.CONTROL_BOOT, Long.BYTES);
+        long boot = Cells.get(path("control"), Cells.CONTROL_UNFORCED_BOOT);
         sandbox.stopWorker();
         return boot;
     }
 
     /** Restarts the machine, on whose disk the control file had that id of a boot. */
-    private void reboot(byte[] unforcedBoot) throws IOException {
-        boolean isClean = Arrays.equals(unforcedBoot, new byte[Long.BYTES]);
-        Stored.putLong(path("control"), Stored.CONTROL_BOOT, isClean ? 0 : Stored.ANOTHER_BOOT);
-        Stored.putLong(countersFile(), Stored.COUNTERS_BOOT, Stored.ANOTHER_BOOT);
+    private void reboot(long unforcedBoot) throws IOException {
+        Cells.set(path("control"), Cells.CONTROL_UNFORCED_BOOT, unforcedBoot == 0 ? 0 : Cells.ANOTHER_BOOT);
+        Cells.set(countersFile(), Cells.COUNTERS_BOOT, Cells.ANOTHER_BOOT);
     }
 
     private void reboot() throws IOException {
-        reboot(Stored.read(path("control"), Stored.CONTROL_BOOT, Long.BYTES));
+        reboot(Cells.get(path("control"), Cells.CONTROL_UNFORCED_BOOT));
     }
 
     private void startHeldWorker() {
@@ -55,7 +53,7 @@ class RebootTest extends Fixture {
 
     @Test
     void anUncleanRebootHoldsTheTargetWithoutRecoveryUntilItIsResumed() throws IOException {
-        byte[] unforced = controlUnder(Worker.builder());
+        long unforced = controlUnder(Worker.builder());
         sendAndClose(3, 4);
         journalOnly(4);
         reboot(unforced);
@@ -79,7 +77,7 @@ class RebootTest extends Fixture {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aRebootAfterACleanStopOrUnderSyncHoldsNothing(boolean sync) throws IOException {
-        byte[] whileRunning = controlUnder(Worker.builder().sync(sync));
+        long whileRunning = controlUnder(Worker.builder().sync(sync));
         if (sync) {
             reboot(whileRunning);
         } else {
@@ -99,10 +97,10 @@ class RebootTest extends Fixture {
     @CsvSource({"false, false", "false, true", "true, false", "true, true"})
     void aGroupThatOutlivedItsBatchesNeverSwallowsNewRequests(boolean published, boolean writerIsFirst)
             throws IOException {
-        byte[] unforced = controlUnder(Worker.builder());
+        long unforced = controlUnder(Worker.builder());
         sendAndClose(3, 4);
         journalOnly(4);
-        Stored.entries(store.journal()).getLast().put(4, published ? 1 : 0);
+        Stored.entries(store.journal()).getLast().put(4, published ? ~0 : 0);
         Stored.Place lost = Stored.batches(queue()).getLast();
         Stored.write(lost.file(), lost.offset(), new byte[lost.length()]);
         reboot(unforced);

@@ -167,7 +167,7 @@ class RetentionTest extends Fixture {
         churnUntil(() -> Disk.list(queue()).isEmpty());
         sandbox.stopWorker();
         if (reboots) {
-            Stored.putLong(countersFile(), Stored.COUNTERS_BOOT, Stored.ANOTHER_BOOT);
+            Cells.set(countersFile(), Cells.COUNTERS_BOOT, Cells.ANOTHER_BOOT);
         }
         startWorker(0);
 

@@ -16,14 +16,6 @@ import java.util.List;
 
 /** Reads and spoils stored files, from their documented layouts alone. */
 final class Stored {
-    static final int CONTROL_BOOT = 80;
-    static final int CONTROL_GROUP_OPEN = 320;
-    static final int COUNTERS_BOOT = 24;
-    /** From here on, the worker writes the counters. */
-    static final int COUNTERS_APPLIED = 256;
-    /** No boot has an even id. */
-    static final long ANOTHER_BOOT = 2;
-
     private static final int METADATA = 0x4000_0000;
 
     private Stored() {}

@@ -206,17 +206,20 @@ class TargetDamageTest extends Fixture {
 
     @ParameterizedTest
     @CsvSource({
-        "journal/000000001, journal",
-        "endpoints/sensor/counters, counters file",
-        "endpoints/sensor/gaps, gaps file"
+        "journal/000000001, journal, 2",
+        "endpoints/sensor/counters, counters file, 2",
+        "endpoints/sensor/gaps, gaps file, 1"
     })
-    void aFileOfANewerVersionIsNeverSkipped(String name, String format) throws IOException {
+    void aFileOfANewerVersionIsNeverSkipped(String name, String format, int version) throws IOException {
         sendAndClose(1, 2);
         apply(2);
         sendAndClose(3, 3);
         store.endpoint("sensor").gaps().add(Gaps.Gap.told("an earlier loss"));
-        Stored.putInt(path(name), 8, 2);
-        String refusal = path(name) + " has version 2 of the " + format + " format, and this rdmo reads version 1";
+        byte[] header = Stored.read(path(name), 0, 16);
+        Stored.putInt(path(name), 8, 3);
+        Stored.putInt(path(name), 12, 3);
+        String refusal =
+                path(name) + " has version 3 of the " + format + " format, and this rdmo reads version " + version;
 
         Commands.Result skip = Commands.run(sandbox.directory(), "resume", "--skip-damage");
         sandbox.expectError(refusal);
@@ -228,7 +231,7 @@ class TargetDamageTest extends Fixture {
         assertThat(skip.err()).contains(refusal);
         assertThat(store.gaps().read()).isEmpty();
         assertThat(logged()).containsExactly(1, 2);
-        Stored.putInt(path(name), 8, 1);
+        Stored.write(path(name), 0, header);
         apply(3);
         assertThat(logged()).containsExactly(1, 2, 3);
     }

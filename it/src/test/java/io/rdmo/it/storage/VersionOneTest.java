@@ -74,7 +74,7 @@ class VersionOneTest extends Fixture {
             send(out, 7, 8);
         }
         target.dropRegion("dropped", PATIENCE);
-        Stored.putLong(countersFile(), Stored.COUNTERS_BOOT, Stored.ANOTHER_BOOT);
+        Cells.set(countersFile(), Cells.COUNTERS_BOOT, Cells.ANOTHER_BOOT);
     }
 
     private void assertIsFinished(Path directory) throws IOException {

@@ -26,6 +26,10 @@ public final class Atomics {
         return (long) LONG.getAndAdd(memory, offset, 1L) + 1;
     }
 
+    public static boolean swapLong(MemorySegment memory, long offset, long expected, long value) {
+        return LONG.compareAndSet(memory, offset, expected, value);
+    }
+
     public static int acquireInt(MemorySegment memory, long offset) {
         return (int) INT.getAcquire(memory, offset);
     }

@@ -10,6 +10,8 @@ import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.os.CoarseClock;
 import io.rdmo.internal.os.Populator;
+import io.rdmo.internal.store.CheckedFormat;
+import io.rdmo.internal.store.CheckedWords;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Format;
@@ -30,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  *  0  header
- * 16  u64 weight: the disk that its entries and their batches take
+ * 16  weight, as a cell of {@link CheckedWords}: the disk that its entries and their batches take
  * 64  entries that each start on a multiple of 8, then a length of zero
  * </pre>
  *
@@ -38,18 +40,21 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  *  0  u32 length of the group's record, stored last
- *  4  u32 1 once the group is wholly in memory
+ *  4  u32 all ones once the group is wholly in memory, and zero before; the majority of its bits decides
  *  8  u32 CRC32C of the rest of the entry
  * 12  u32 zero
  * 16  u64 time, in milliseconds since 1970
  * 24  the record
  * </pre>
+ *
+ * In version 1 the weight is a plain u64, and an entry is marked with 1. Such a file takes no more entries.
  */
 final class JournalFile {
     static final int BYTES = 16 << 20;
 
-    private static final Format FORMAT = new Format("journal", "RDMOJRNL", 1);
+    private static final CheckedFormat FORMAT = new CheckedFormat("journal", "RDMOJRNL");
     private static final int WEIGHT = 16;
+    private static final int WEIGHT_END = 32;
     static final int FIRST_ENTRY = 64;
 
     private static final int LENGTH = 0;
@@ -69,11 +74,14 @@ final class JournalFile {
     private final Arena arena = Arena.ofShared();
     private final MemorySegment bytes;
     private final ByteBuffer view;
+    private final CheckedWords words;
+    private final boolean isVersionOne;
     private final CRC32C crc = new CRC32C();
     private final CoarseClock clock = new CoarseClock();
     private int newest = NONE;
     private int end = FIRST_ENTRY;
     private int forcedEnd;
+    private long weight;
 
     /**
      * Opens the file after its last whole entry.
@@ -84,8 +92,10 @@ final class JournalFile {
         this.path = path;
         this.number = number;
         try {
-            bytes = FORMAT.map(path, BYTES, MapMode.READ_WRITE, arena);
+            bytes = map(path, BYTES, MapMode.READ_WRITE, arena);
             view = Disk.unguardedView(bytes);
+            words = new CheckedWords(path, bytes);
+            isVersionOne = FORMAT.isVersionOne(bytes);
             end = known == 0 ? FIRST_ENTRY : known;
             if (known != 0 && !isWhole(known)) {
                 throw new Damage(path + " is damaged: the entry at offset " + known + " is torn");
@@ -93,6 +103,7 @@ final class JournalFile {
             for (; isWhole(end); end = after(end, length(end))) {
                 newest = end;
             }
+            weight = readWeightOrReset();
         } catch (IOException | RuntimeException e) {
             arena.close();
             throw e;
@@ -105,25 +116,62 @@ final class JournalFile {
         this.path = path;
         this.number = number;
         try {
-            bytes = FORMAT.mapUpTo(path, BYTES, MapMode.READ_ONLY, arena);
+            bytes = Disk.map(path, BYTES, MapMode.READ_ONLY, arena);
+            checkHeader(path, bytes);
         } catch (IOException | RuntimeException e) {
             arena.close();
             throw e;
         }
         view = Disk.unguardedView(bytes);
+        words = new CheckedWords(path, bytes);
+        isVersionOne = FORMAT.isVersionOne(bytes);
+    }
+
+    private static MemorySegment map(Path path, int size, MapMode mode, Arena arena) throws IOException {
+        MemorySegment bytes = Disk.map(path, size, mode, arena);
+        checkHeader(path, bytes);
+        Format.requireSize(path, bytes, size);
+        return bytes;
+    }
+
+    private static void checkHeader(Path path, MemorySegment bytes) throws IOException {
+        if (!FORMAT.isVersionOne(bytes)) {
+            FORMAT.check(path, bytes);
+        }
     }
 
     /** Makes an empty file, in the place of any that there is. */
     static JournalFile make(Path path, int number) throws IOException {
         Files.deleteIfExists(path);
-        Maker.UNFORCED.file(path, FORMAT.blank(FIRST_ENTRY), BYTES);
+        byte[] start = FORMAT.blank(FIRST_ENTRY);
+        new CheckedWords(path, MemorySegment.ofArray(start)).clear(WEIGHT, WEIGHT_END);
+        Maker.UNFORCED.file(path, start, BYTES);
         return new JournalFile(path, number, 0);
     }
 
     /** Reads the weight of a file that another thread may be writing. */
     static long weigh(Path path) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
-            return Atomics.acquireLong(FORMAT.map(path, FIRST_ENTRY, MapMode.READ_ONLY, arena), WEIGHT);
+            return readWeight(path, map(path, FIRST_ENTRY, MapMode.READ_ONLY, arena));
+        }
+    }
+
+    private static long readWeight(Path path, MemorySegment bytes) throws Damage {
+        if (FORMAT.isVersionOne(bytes)) {
+            return bytes.get(I64, WEIGHT);
+        }
+        CheckedWords words = new CheckedWords(path, bytes);
+        words.verify(WEIGHT, WEIGHT_END);
+        return words.get(WEIGHT);
+    }
+
+    /** A weight that is too small only keeps history for longer, so its loss halts nothing. */
+    private long readWeightOrReset() {
+        try {
+            return readWeight(path, bytes);
+        } catch (Damage lost) {
+            words.clear(WEIGHT, WEIGHT_END);
+            return 0;
         }
     }
 
@@ -156,7 +204,7 @@ final class JournalFile {
 
     /** What a worker leaves when it dies in the middle of an entry is never marked published. */
     private boolean hasHeader(int entry) {
-        return bytes.get(I32, (long) entry + PUBLISHED) == 1
+        return bytes.get(I32, (long) entry + PUBLISHED) == publishedMark()
                 && bytes.get(I32, (long) entry + CHECKED) == 0
                 && timeMillis(entry) > EARLIEST_MILLIS;
     }
@@ -175,7 +223,12 @@ final class JournalFile {
     }
 
     boolean isPublished(int entry) {
-        return Atomics.acquireInt(bytes, (long) entry + PUBLISHED) != 0;
+        int mark = Atomics.acquireInt(bytes, (long) entry + PUBLISHED);
+        return isVersionOne ? mark != 0 : Integer.bitCount(mark) > Integer.SIZE / 2;
+    }
+
+    private int publishedMark() {
+        return isVersionOne ? 1 : ~0;
     }
 
     /** A copy of the newest entry, if there is one. */
@@ -199,11 +252,16 @@ final class JournalFile {
     }
 
     long weight() {
-        return bytes.get(I64, WEIGHT);
+        return weight;
     }
 
     void addWeight(long more) {
-        Atomics.releaseLong(bytes, WEIGHT, weight() + more);
+        weight += more;
+        if (isVersionOne) {
+            Atomics.releaseLong(bytes, WEIGHT, weight);
+        } else {
+            words.set(WEIGHT, weight);
+        }
     }
 
     boolean isHalfFull() {
@@ -211,7 +269,7 @@ final class JournalFile {
     }
 
     boolean fits(int length) {
-        return fits(end, length);
+        return !isVersionOne && fits(end, length);
     }
 
     private boolean fits(int entry, int length) {
@@ -239,7 +297,7 @@ final class JournalFile {
     }
 
     void markPublished() {
-        Atomics.releaseInt(bytes, (long) newest + PUBLISHED, 1);
+        Atomics.releaseInt(bytes, (long) newest + PUBLISHED, publishedMark());
     }
 
     /** Returns once its entries and the newest one's mark would survive power loss. */

@@ -56,9 +56,7 @@ public final class Salvage {
                 skipInQueue(endpoint);
                 gapsById.put(counters.id(), endpoint.gaps().read());
             } catch (IOException e) {
-                String wayOut =
-                        e instanceof Damage ? "; only rdmo endpoint drop --force " + name + " gets past that" : "";
-                unreadable = endpoint.exists() ? new IOException(Failures.explain(e) + wayOut, e) : unreadable;
+                unreadable = endpoint.exists() ? e : unreadable;
             }
         }
         for (StoredRegion region : target.catalogue().listHere()) {

@@ -16,11 +16,14 @@ import io.rdmo.RingReader;
 import io.rdmo.Target;
 import io.rdmo.internal.engine.Stall;
 import io.rdmo.internal.request.Cause;
+import io.rdmo.internal.store.CheckedWords;
+import io.rdmo.internal.store.Directory;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.lang.management.ManagementFactory;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -259,12 +262,17 @@ class MetricsTest extends MonitoredTest {
     private void makeEndpoints(int count) throws IOException {
         target.endpoint("e1").close();
         Path endpoints = directory.resolve("targets/t/endpoints");
-        ByteBuffer counters = ByteBuffer.wrap(Files.readAllBytes(endpoints.resolve("e1/counters")));
-        for (int id = 2; id <= count; id++) {
-            Path queue = Files.createDirectories(endpoints.resolve("e" + id + "/queue"));
-            Files.write(
-                    queue.resolveSibling("counters"),
-                    counters.order(ByteOrder.LITTLE_ENDIAN).putLong(16, id).array());
+        try (Arena arena = Arena.ofConfined();
+                Directory opened = Directory.observe(directory)) {
+            MemorySegment counters = arena.allocate(4096, Long.BYTES)
+                    .copyFrom(MemorySegment.ofArray(Files.readAllBytes(endpoints.resolve("e1/counters"))));
+            CheckedWords words = new CheckedWords(endpoints, counters);
+            for (int id = 2; id <= count; id++) {
+                Path queue = Files.createDirectories(endpoints.resolve("e" + id + "/queue"));
+                words.set(16, id);
+                words.set(32, opened.target("t").endpoint("e" + id).stamp());
+                Files.write(queue.resolveSibling("counters"), counters.toArray(ValueLayout.JAVA_BYTE));
+            }
         }
     }
 

@@ -16,6 +16,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
+import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -54,6 +55,13 @@ class FileJournalTest {
         try (RandomAccessFile stored = new RandomAccessFile(first.toFile(), "rw")) {
             stored.seek(offset);
             stored.write(HexFormat.of().parseHex(hex.replaceAll("\\s", "")));
+        }
+    }
+
+    private byte read(long offset) throws IOException {
+        try (RandomAccessFile stored = new RandomAccessFile(first.toFile(), "r")) {
+            stored.seek(offset);
+            return stored.readByte();
         }
     }
 
@@ -97,10 +105,10 @@ class FileJournalTest {
         }
         assertThat(bytes.length).isEqualTo(16 * MIB);
         assertThat(HexFormat.of().formatHex(bytes, 0, 132)).isEqualTo("""
-                52444d4f4a524e4c 01000000 00000000
-                4000000000000000 0000000000000000 0000000000000000
+                52444d4f4a524e4c 02000000 02000000
+                43bf3f0000000000 0300000000000000 0000000000000000
                 0000000000000000 0000000000000000 0000000000000000
-                03000000 01000000 ffffffff 00000000 ffffffffffffffff aaaaaa0000000000
+                03000000 ffffffff ffffffff 00000000 ffffffffffffffff aaaaaa0000000000
                 08000000 00000000 ffffffff 00000000 ffffffffffffffff bbbbbbbbbbbbbbbb
                 00000000
                 """.replaceAll("\\s", ""));
@@ -121,13 +129,72 @@ class FileJournalTest {
     }
 
     @Test
+    void noChangedBitOfAHeaderAWeightOrAMarkChangesWhatIsRead() throws IOException {
+        for (boolean published : new boolean[] {false, true}) {
+            try (FileJournal journal = open()) {
+                if (published) {
+                    journal.markPublished();
+                } else {
+                    journal.append(filled(8, 1), 8);
+                }
+            }
+            for (int offset : IntStream.concat(IntStream.range(0, 64), IntStream.range(68, 72))
+                    .toArray()) {
+                byte whole = read(offset);
+                for (int bit = 0; bit < Byte.SIZE; bit++) {
+                    overwrite(offset, HexFormat.of().toHexDigits((byte) (whole ^ 1 << bit)));
+                    assertThat(JournalFile.weigh(first)).isEqualTo(32);
+                    try (FileJournal journal = open()) {
+                        assertLast(journal, filled(8, 1), published);
+                    }
+                }
+                overwrite(offset, HexFormat.of().toHexDigits(whole));
+            }
+        }
+    }
+
+    @Test
+    void aWeightThatIsLostStartsAgainFromZero() throws IOException {
+        open().close();
+        overwrite(16, "ff".repeat(16));
+        assertThatIOException().isThrownBy(() -> JournalFile.weigh(first)).withMessageContaining("fails its check");
+
+        try (FileJournal journal = open()) {
+            journal.append(filled(8, 1), 8);
+        }
+
+        assertThat(JournalFile.weigh(first)).isEqualTo(32);
+    }
+
+    @Test
+    void aFileOfVersionOneIsFinishedInItsOwnLayoutAndTakesNoMore() throws IOException {
+        open().close();
+        overwrite(8, "01000000 00000000 2000000000000000 0000000000000000");
+        overwrite(64, "03000000 00000000 2fc5fa21 00000000 0102030405060000 aaaaaa");
+
+        try (FileJournal journal = open()) {
+            assertLast(journal, filled(3, 0xaa), false);
+            journal.markPublished();
+            journal.addWeight(5);
+        }
+        try (FileJournal journal = open()) {
+            assertLast(journal, filled(3, 0xaa), true);
+            journal.append(filled(8, 1), 8);
+        }
+
+        assertThat(read(68)).isOne();
+        assertThat(JournalFile.weigh(first)).isEqualTo(37);
+        assertThat(target.control().newestEntry()).isEqualTo(Position.of(2, 64));
+    }
+
+    @Test
     void aNewerVersionIsRefusedByName() throws IOException {
         open().close();
-        overwrite(8, "02");
+        overwrite(8, "03000000 03000000");
 
         assertThatIOException()
                 .isThrownBy(this::open)
-                .withMessage(first + " has version 2 of the journal format, and this rdmo reads version 1");
+                .withMessage(first + " has version 3 of the journal format, and this rdmo reads version 2");
     }
 
     @Test
