@@ -8,8 +8,10 @@ import io.rdmo.internal.site.Site;
 import io.rdmo.internal.store.Directory;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
@@ -86,7 +88,11 @@ public final class Rdmo implements AutoCloseable {
         return new KeptSpan(site.keep(span));
     }
 
-    /** {@return the target of that name, made if need be} */
+    /**
+     * {@return the target of that name, made if need be}
+     *
+     * @throws UnavailableException if it is new, and the directory has 1,024 targets
+     */
     public Target target(String name) {
         requireOpen();
         return new Target(this, StoreCall.get(() -> site.target(name)));
@@ -96,6 +102,20 @@ public final class Rdmo implements AutoCloseable {
     public List<String> targets() {
         requireOpen();
         return StoreCall.get(site::targetNames);
+    }
+
+    /**
+     * Removes a target with its regions, endpoints and history, and returns once no worker writes for it. Files that a
+     * region's maker chose are kept. Each {@link Target} object of it then throws, even if the name is used again.
+     *
+     * @throws IllegalArgumentException if there is none, or it has requests that have not run
+     * @throws UnavailableException if one of its endpoints has a writer
+     * @throws PendingException if it is dropped, but the worker has not let go of it in time
+     */
+    public void dropTarget(String name, Duration timeout) {
+        requireOpen();
+        Objects.requireNonNull(timeout);
+        StoreCall.run(() -> site.dropTarget(name, false, timeout));
     }
 
     /**

@@ -198,7 +198,10 @@ public final class Target {
         StoreCall.run(() -> site().pause(Objects.requireNonNull(endpoint), timeout));
     }
 
-    /** Ends a pause of the target. Endpoints that were paused by name stay paused. */
+    /**
+     * Ends a pause of the target. Endpoints that were paused by name stay paused. A target that the worker holds, as after
+     * power loss, stays held until an operator runs {@code rdmo resume}.
+     */
     public void resume() {
         StoreCall.run(() -> site().resume(null));
     }

@@ -9,6 +9,7 @@ import io.rdmo.internal.worker.Supervisor;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -124,7 +125,21 @@ public final class Worker implements AutoCloseable {
         return supervisor.httpAddress();
     }
 
-    /** Finishes the requests under way, forces its targets to disk, and frees the directory. The rest stay queued. */
+    /**
+     * Tells when the worker has stopped. It stops by itself if its directory is removed, moved or replaced, or if one of
+     * its threads dies.
+     *
+     * @return a future that completes normally after a clean {@link #close}, and otherwise with the cause
+     */
+    public CompletableFuture<Void> onExit() {
+        return supervisor.onExit();
+    }
+
+    /**
+     * Finishes the requests under way, forces its targets to disk, and frees the directory. The rest stay queued.
+     *
+     * @throws java.io.UncheckedIOException if the disk did not take a target, which is then held
+     */
     @Override
     public void close() {
         supervisor.close();

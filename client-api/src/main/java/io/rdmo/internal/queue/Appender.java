@@ -3,6 +3,7 @@ package io.rdmo.internal.queue;
 import static io.rdmo.internal.memory.Layouts.I32;
 
 import io.rdmo.internal.memory.Faults;
+import io.rdmo.internal.os.FileWatch;
 import io.rdmo.internal.os.Populator;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Maker;
@@ -18,6 +19,7 @@ import net.openhft.chronicle.queue.RollCycles;
 import net.openhft.chronicle.queue.impl.single.SingleChronicleQueue;
 import net.openhft.chronicle.queue.impl.single.SingleChronicleQueueBuilder;
 import net.openhft.chronicle.wire.DocumentContext;
+import org.jspecify.annotations.Nullable;
 
 /** Chronicle's appender, told which file to write. Its one thread holds the endpoint's lock. */
 final class Appender implements AutoCloseable {
@@ -39,6 +41,7 @@ final class Appender implements AutoCloseable {
     private final PointerBytesStore source = new PointerBytesStore();
     private final Populator populator = new Populator();
     private final String writer;
+    private @Nullable FileWatch watch;
     private int file;
     private long end;
     private MemorySegment bytes = MemorySegment.NULL;
@@ -79,6 +82,7 @@ final class Appender implements AutoCloseable {
         Path path = QueueFiles.inPart(part, number);
         Maker.UNFORCED.file(path, BLANK_HEAD, QueueFiles.HEAD_BYTES);
         file = number;
+        watch = new FileWatch(path);
         try (DocumentContext metadata = appender.writingDocument(true)) {
             WriterRecord.write(Objects.requireNonNull(metadata.wire()), writer);
         }
@@ -90,6 +94,11 @@ final class Appender implements AutoCloseable {
 
     int file() {
         return file;
+    }
+
+    /** Whether its file has been removed, moved or replaced. It costs a system call. */
+    boolean isFileGone() {
+        return Objects.requireNonNull(watch).isGone();
     }
 
     boolean fits(int length) {

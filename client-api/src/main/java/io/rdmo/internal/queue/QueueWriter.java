@@ -1,12 +1,14 @@
 package io.rdmo.internal.queue;
 
 import io.rdmo.internal.os.CoarseClock;
+import io.rdmo.internal.os.FileWatch;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Counters.Tail;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Gone;
 import io.rdmo.internal.store.Position;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -17,10 +19,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Adds batches to an endpoint's queue, from wherever its last writer stopped. Its one thread holds the lock. */
 public final class QueueWriter implements AutoCloseable {
+    /** Writing to a removed file raises no error, and a look at its path for every batch would cost more than the batch. */
+    private static final long PATH_CHECK_NANOS = 100_000;
+
+    private final EndpointStore endpoint;
+    private final FileWatch folder;
     private final Path directory;
     private final Counters counters;
     private final String writer;
     private final CoarseClock clock = new CoarseClock();
+    private long pathCheckedAt;
     private long sequence;
     private long volume;
     private long checkpoint;
@@ -31,6 +39,8 @@ public final class QueueWriter implements AutoCloseable {
     /** The queue's files name the writer, which is the process whose batches they hold, as {@code PID@HOST}. */
     public QueueWriter(EndpointStore endpoint, Counters counters, String writer) throws IOException {
         this.writer = writer;
+        this.endpoint = endpoint;
+        folder = endpoint.watch();
         directory = endpoint.queue();
         this.counters = counters;
         QueueEnd.mend(endpoint, counters);
@@ -62,7 +72,8 @@ public final class QueueWriter implements AutoCloseable {
     /** Does all that can fail for a batch of that length. After a failure nothing has changed, and it may be retried. */
     public void reserve(int length) throws IOException {
         Appender current = appender;
-        if (current != null && (current.file() <= counters.condemnedFile() || !current.isEndIntact())) {
+        if (current != null
+                && (current.file() <= counters.condemnedFile() || !current.isEndIntact() || hasLostFile(current))) {
             abandon();
             current = null;
         }
@@ -70,6 +81,23 @@ public final class QueueWriter implements AutoCloseable {
             current = startFile();
         }
         current.reserve(length);
+    }
+
+    private boolean hasLostFile(Appender current) {
+        long now = System.nanoTime();
+        if (now - pathCheckedAt < PATH_CHECK_NANOS) {
+            return false;
+        }
+        pathCheckedAt = now;
+        return current.isFileGone();
+    }
+
+    /** Throws if the endpoint's files are no longer at their path, where no worker will find what they hold. */
+    public void requirePresent() throws Gone {
+        if (folder.isGone()) {
+            endpoint.target().requirePresent();
+            throw new Gone("the folder of " + endpoint + " has been removed, moved or replaced since it was opened");
+        }
     }
 
     /** Enqueues a batch for which there is a {@link #reserve}. */
@@ -93,6 +121,7 @@ public final class QueueWriter implements AutoCloseable {
     }
 
     private Appender startFile() throws IOException {
+        requirePresent();
         int file = counters.newestFile() + 1;
         // A channel that Chronicle opens would close itself on an interrupt that came earlier.
         boolean interrupted = Thread.interrupted();

@@ -40,7 +40,9 @@ public enum Call {
     /** Answers a {@link StatusAnswer}. */
     STATUS,
     /** Answers why the target is still held, or nothing. */
-    RESUME_AS_OPERATOR;
+    RESUME_AS_OPERATOR,
+    /** Whether to force, timeout. */
+    DROP_TARGET;
 
     public static final int MAX_QUESTION_BYTES = 4096;
     public static final int MAX_READ_BYTES = 1 << 20;

@@ -86,6 +86,10 @@ public final class Exposer implements AutoCloseable {
         return new StoredRegion(name, shape, memory.file(), true, home);
     }
 
+    boolean isOf(String targetName) {
+        return target.name().equals(targetName);
+    }
+
     boolean isOf(TargetSite other, String region) {
         return target.identity() == other.identity() && name.equals(region);
     }

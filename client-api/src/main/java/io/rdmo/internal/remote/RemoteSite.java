@@ -10,9 +10,12 @@ import io.rdmo.internal.store.Names;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
 
 /** The directory of a worker on another host. Making this sends nothing. */
 public final class RemoteSite implements Site {
@@ -49,6 +52,18 @@ public final class RemoteSite implements Site {
     }
 
     @Override
+    public void dropTarget(String name, boolean force, Duration timeout) throws IOException, TimeoutException {
+        Message question = Call.DROP_TARGET.ask(Names.check("target", name), 0).put(force);
+        try {
+            caller.change(question, timeout, "the list of targets says whether it is gone");
+        } catch (TimeoutException droppedAllTheSame) {
+            withdraw(exposer -> exposer.isOf(name));
+            throw droppedAllTheSame;
+        }
+        withdraw(exposer -> exposer.isOf(name));
+    }
+
+    @Override
     public Runnable keep(MemorySegment memory) {
         KeptSpans.Span span = new KeptSpans.Span(memory);
         locked(() -> uplink.spans.add(span));
@@ -76,9 +91,13 @@ public final class RemoteSite implements Site {
     }
 
     /** Ends the offer of a region that has been dropped, if it is this connection's. */
-    synchronized void withdraw(TargetSite target, String region) {
+    void withdraw(TargetSite target, String region) {
+        withdraw(exposer -> exposer.isOf(target, region));
+    }
+
+    private synchronized void withdraw(Predicate<Exposer> isDropped) {
         for (Exposer exposer : List.copyOf(exposers)) {
-            if (exposer.isOf(target, region)) {
+            if (isDropped.test(exposer)) {
                 exposer.close();
                 exposer.markDropped();
                 exposers.remove(exposer);

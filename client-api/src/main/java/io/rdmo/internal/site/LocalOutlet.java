@@ -4,16 +4,20 @@ import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.Gone;
 import io.rdmo.internal.store.TargetStore;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Writes batches straight into the queue, and reads the worker's progress from the endpoint's counters. */
 final class LocalOutlet implements Outlet {
+    private static final long PATH_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
     private final Writer writer;
     private final TargetStore target;
     private final Counters counters;
@@ -60,8 +64,21 @@ final class LocalOutlet implements Outlet {
     }
 
     @Override
-    public boolean awaitRoom(int length, long nanos) {
-        return hasRoom(length) || counters.signal().await(hasRoom, Waits.SPIN_NANOS, nanos);
+    public boolean awaitRoom(int length, long nanos) throws Gone {
+        return hasRoom(length) || await(hasRoom, nanos);
+    }
+
+    /** No worker would ever end a wait on files that have been removed. */
+    private boolean await(BooleanSupplier condition, long nanos) throws Gone {
+        long spin = Waits.SPIN_NANOS;
+        for (long left = nanos; !counters.signal().await(condition, spin, Math.min(left, PATH_CHECK_NANOS)); spin = 0) {
+            queue.requirePresent();
+            if (left <= PATH_CHECK_NANOS || Thread.currentThread().isInterrupted()) {
+                return false;
+            }
+            left -= PATH_CHECK_NANOS;
+        }
+        return true;
     }
 
     private boolean isBacklogShort() {
@@ -91,9 +108,9 @@ final class LocalOutlet implements Outlet {
     }
 
     @Override
-    public boolean awaitApplied(long sequence, long nanos) {
+    public boolean awaitApplied(long sequence, long nanos) throws Gone {
         awaited = sequence;
-        return counters.signal().await(isApplied, Waits.SPIN_NANOS, nanos);
+        return await(isApplied, nanos);
     }
 
     private boolean isApplied() {

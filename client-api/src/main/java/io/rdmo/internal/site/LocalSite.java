@@ -3,8 +3,10 @@ package io.rdmo.internal.site;
 import io.rdmo.internal.store.Directory;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.TimeoutException;
 
 /** A directory on this host. */
 public record LocalSite(Directory directory) implements Site {
@@ -21,6 +23,11 @@ public record LocalSite(Directory directory) implements Site {
     @Override
     public List<String> targetNames() throws IOException {
         return directory.targetNames();
+    }
+
+    @Override
+    public void dropTarget(String name, boolean force, Duration timeout) throws IOException, TimeoutException {
+        directory.dropTarget(name, force, timeout);
     }
 
     /** Payloads are copied to the queue, so nothing is ever registered. */

@@ -5,6 +5,7 @@ import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.EndpointNames;
+import io.rdmo.internal.store.Gone;
 import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.OwnMemory;
 import io.rdmo.internal.store.StoredRegion;
@@ -20,6 +21,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A target in a directory on this host. */
 public record LocalTarget(TargetStore store) implements TargetSite {
+    /** Its paths may have come to lead to another target's files. */
+    private TargetStore present() throws Gone {
+        store.requirePresent();
+        return store;
+    }
+
     @Override
     public String name() {
         return store.name();
@@ -33,7 +40,7 @@ public record LocalTarget(TargetStore store) implements TargetSite {
     @Override
     public StoredRegion create(String region, long size, RegionShape.Kind kind, @Nullable Path file)
             throws IOException {
-        return store.createRegion(region, size, kind, file);
+        return present().createRegion(region, size, kind, file);
     }
 
     @Override
@@ -44,17 +51,17 @@ public record LocalTarget(TargetStore store) implements TargetSite {
 
     @Override
     public Optional<StoredRegion> find(String region) throws IOException {
-        return store.catalogue().find(region);
+        return present().catalogue().find(region);
     }
 
     @Override
     public List<StoredRegion> list() throws IOException {
-        return store.catalogue().list();
+        return present().catalogue().list();
     }
 
     @Override
     public boolean dropRegion(String region, Duration timeout) throws IOException, TimeoutException {
-        return store.dropRegion(region, timeout);
+        return present().dropRegion(region, timeout);
     }
 
     @Override
@@ -87,51 +94,51 @@ public record LocalTarget(TargetStore store) implements TargetSite {
 
     @Override
     public Outlet open(String endpoint, boolean unnamed) throws IOException {
-        return new LocalOutlet(Writer.open(store.endpoint(endpoint), unnamed, Boot.process(), 0, false));
+        return new LocalOutlet(Writer.open(present().endpoint(endpoint), unnamed, Boot.process(), 0, false));
     }
 
     @Override
     public void dropEndpoint(String endpoint, boolean force, Duration timeout) throws IOException, TimeoutException {
-        store.endpoint(endpoint).drop(force, timeout);
+        present().endpoint(endpoint).drop(force, timeout);
     }
 
     @Override
     public void pause(@Nullable String endpoint, Duration timeout) throws IOException, TimeoutException {
         if (endpoint == null) {
-            store.pause(timeout);
+            present().pause(timeout);
         } else {
-            store.endpoint(endpoint).pause(timeout);
+            present().endpoint(endpoint).pause(timeout);
         }
     }
 
     @Override
     public boolean resume(@Nullable String endpoint) throws IOException {
         if (endpoint == null) {
-            store.resume();
+            present().resume();
         } else {
-            store.endpoint(endpoint).resume();
+            present().endpoint(endpoint).resume();
         }
         return store.control().isPaused();
     }
 
     @Override
     public Optional<String> resumeAsOperator() throws IOException {
-        store.resumeAsOperator();
+        present().resumeAsOperator();
         return store.control().hold().map(Hold::explain);
     }
 
     @Override
     public Optional<String> obstacle() throws IOException {
-        return store.obstacle();
+        return present().obstacle();
     }
 
     @Override
     public List<String> endpoints() throws IOException {
-        return store.endpointNames();
+        return present().endpointNames();
     }
 
     @Override
     public TargetStatus status() throws IOException {
-        return TargetStatus.read(store);
+        return TargetStatus.read(present());
     }
 }

@@ -2,8 +2,10 @@ package io.rdmo.internal.site;
 
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.TimeoutException;
 
 /** A worker's directory, on this host or another. Any thread may use it. */
 public interface Site extends AutoCloseable {
@@ -13,6 +15,9 @@ public interface Site extends AutoCloseable {
     Optional<TargetSite> findTarget(String name) throws IOException;
 
     List<String> targetNames() throws IOException;
+
+    /** A {@link TimeoutException} says that the target is dropped, and the worker has not let go of it yet. */
+    void dropTarget(String name, boolean force, Duration timeout) throws IOException, TimeoutException;
 
     /** Notes that a span stays allocated until the result is run. */
     Runnable keep(MemorySegment span);

@@ -8,7 +8,7 @@ import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 
 /** What an endpoint's one writer holds, be that a client on this host or the worker on behalf of a remote one. */
-public record Writer(EndpointStore store, LockFile lock, Counters counters, QueueWriter queue)
+public record Writer(EndpointStore store, LockFile count, LockFile lock, Counters counters, QueueWriter queue)
         implements AutoCloseable {
     /** The endpoint has had another writer, or has been dropped, since this one last held it. */
     public static final class Replaced extends IOException {
@@ -29,10 +29,12 @@ public record Writer(EndpointStore store, LockFile lock, Counters counters, Queu
         if (returning) {
             requireTicket(store, ticket);
         }
-        LockFile lock = store.lockAsWriter(unnamed);
+        LockFile count = store.countAsOpen();
+        LockFile lock = null;
         Counters counters = null;
         QueueWriter queue = null;
         try {
+            lock = store.lockAsWriter(unnamed);
             if (returning) {
                 requireTicket(store, ticket);
             }
@@ -40,7 +42,7 @@ public record Writer(EndpointStore store, LockFile lock, Counters counters, Queu
             counters.setTicket(ticket);
             queue = new QueueWriter(store, counters, process);
             store.announce();
-            return new Writer(store, lock, counters, queue);
+            return new Writer(store, count, lock, counters, queue);
         } catch (IOException | RuntimeException e) {
             if (queue != null) {
                 queue.close();
@@ -48,7 +50,10 @@ public record Writer(EndpointStore store, LockFile lock, Counters counters, Queu
             if (counters != null) {
                 counters.close();
             }
-            lock.close();
+            if (lock != null) {
+                lock.close();
+            }
+            count.close();
             throw e;
         }
     }
@@ -80,7 +85,8 @@ public record Writer(EndpointStore store, LockFile lock, Counters counters, Queu
 
     @Override
     public void close() {
-        try (lock;
+        try (count;
+                lock;
                 counters) {
             queue.close();
         }

@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -136,7 +137,7 @@ public final class Directory implements AutoCloseable {
             return found.get();
         }
         if (Disk.listNames(path.resolve("targets")).size() >= MAX_TARGETS && !Files.exists(targetPath(name))) {
-            throw new IllegalArgumentException("cannot make target " + name + ": " + path + " has " + MAX_TARGETS
+            throw new IOException("cannot make target " + name + ": " + path + " has " + MAX_TARGETS
                     + " targets, which is the limit: drop one, or use another directory");
         }
         TargetStore.make(targetPath(name));
@@ -183,6 +184,31 @@ public final class Directory implements AutoCloseable {
         List<String> names = new ArrayList<>(Disk.listNames(path.resolve("targets")));
         names.removeIf(name -> !TargetStore.exists(targetPath(name)));
         return names;
+    }
+
+    /**
+     * Removes a target with all that the directory holds of it. After a timeout it is dropped all the same.
+     *
+     * @param force whether to discard requests that have not run, and a target that is damaged
+     */
+    public void dropTarget(String name, boolean force, Duration timeout) throws IOException, TimeoutException {
+        TargetDrop.run(this, name, force, timeout);
+    }
+
+    /** Finishes the drops whose dropper died or gave up. */
+    public void sweepDropped() throws IOException {
+        requirePresent();
+        TargetDrop.sweep(path.resolve("targets"));
+    }
+
+    /** Whether an endpoint of that target has changed since a worker last looked. It keeps nothing open. */
+    public boolean hasNews(String target) {
+        return Disk.hasEntries(targetPath(target).resolve("news"));
+    }
+
+    /** Whether that target has any change that no worker has confirmed. It keeps nothing open. */
+    public boolean hasChanges(String target) {
+        return TargetStore.peek(targetPath(target), control -> control.confirmed() < control.changes());
     }
 
     /** Whether rdmo keeps something of its own at that real path, or may come to. */

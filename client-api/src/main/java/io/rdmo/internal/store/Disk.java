@@ -45,7 +45,13 @@ public final class Disk {
     /** Returns once a file's bytes, or a directory's names, would survive power loss, whoever wrote them. */
     public static void force(Path path) throws IOException {
         use(path, StandardOpenOption.READ, channel -> {
-            channel.force(false);
+            try {
+                channel.force(false);
+            } catch (ClosedByInterruptException triedAgain) {
+                throw triedAgain;
+            } catch (IOException e) {
+                throw new FailedForce(path, e);
+            }
             return true;
         });
     }

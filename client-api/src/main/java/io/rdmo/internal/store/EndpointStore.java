@@ -2,6 +2,7 @@ package io.rdmo.internal.store;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.rdmo.internal.os.FileWatch;
 import io.rdmo.internal.os.LockFile;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -110,6 +111,8 @@ public final class EndpointStore {
         LockFile locks = lock();
         try {
             takeLiveSlot(locks);
+            // After the slot, since a drop of the target holds every slot.
+            target.requirePresent();
             if (exists() && isHalfDropped()) {
                 finishDrop(PATIENCE);
             }
@@ -226,13 +229,24 @@ public final class EndpointStore {
     }
 
     private void takeLiveSlot(LockFile locks) throws IOException {
-        long first = writerLock();
-        for (int tried = 0; tried < MAX_LIVE; tried++) {
-            if (locks.tryLock((first + tried) % MAX_LIVE)) {
-                return;
-            }
+        if (!locks.tryLockAny(0, MAX_LIVE)) {
+            throw new IOException("cannot open " + this + ": " + MAX_LIVE + " endpoints are open, which is the limit");
         }
-        throw new IOException("cannot open " + this + ": " + MAX_LIVE + " endpoints are open, which is the limit");
+    }
+
+    /** Counts it among the directory's open endpoints, until the lock is closed. */
+    public LockFile countAsOpen() throws IOException {
+        LockFile lock = target.directory().countOpenEndpoint();
+        if (lock == null) {
+            throw new IOException("cannot open " + this + ": " + Directory.MAX_OPEN_ENDPOINTS
+                    + " endpoints are open in its directory, which is the limit");
+        }
+        return lock;
+    }
+
+    /** Watches the endpoint's folder, by its counters. */
+    public FileWatch watch() throws IOException {
+        return new FileWatch(path.resolve("counters"));
     }
 
     /** After a timeout the pause stands, unconfirmed. */

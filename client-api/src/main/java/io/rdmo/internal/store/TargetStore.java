@@ -1,6 +1,7 @@
 package io.rdmo.internal.store;
 
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.FileWatch;
 import io.rdmo.internal.os.LockFile;
 import java.io.IOException;
@@ -14,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  * thread may use it.
  */
 public final class TargetStore {
+    /** In the control file. The directory's own lock is not enough, since its file can be removed under a worker. */
+    static final long WORKER_LOCK = 0;
+
     private final Directory directory;
     private final String name;
     private final Path path;
@@ -56,6 +61,15 @@ public final class TargetStore {
     /** The control file is made last, so a target that has one is whole. One with only a journal is damaged. */
     static boolean exists(Path path) {
         return Files.exists(path.resolve("control")) || Disk.hasEntries(path.resolve("journal"));
+    }
+
+    /** Asks a question of a target's control file, without keeping it mapped. A damaged one answers no. */
+    static boolean peek(Path path, Predicate<Control> question) {
+        try (Arena arena = Arena.ofConfined()) {
+            return question.test(new Control(path.resolve("control"), MapMode.READ_ONLY, arena));
+        } catch (IOException | UncheckedIOException damagedOrGone) {
+            return false;
+        }
     }
 
     public String name() {
@@ -111,6 +125,25 @@ public final class TargetStore {
     /** The damage to its regions and journal that has been skipped. */
     public Gaps gaps() {
         return new Gaps(path.resolve("gaps"));
+    }
+
+    public LastRun lastRun() {
+        return new LastRun(this, path.resolve("last-run"));
+    }
+
+    /** Makes the caller the one that may write the target's regions and journal, until the lock is closed. */
+    public LockFile lockAsWorker() throws IOException {
+        LockFile lock = LockFile.open(path.resolve("control"));
+        try {
+            if (!lock.tryLock(WORKER_LOCK)) {
+                throw new IOException("another worker still serves target " + name);
+            }
+            requirePresent();
+            return lock;
+        } catch (IOException e) {
+            lock.close();
+            throw e;
+        }
     }
 
     /** What workers have done to it, besides running requests. */
@@ -173,6 +206,21 @@ public final class TargetStore {
         return names;
     }
 
+    /** Some endpoint that has requests which have not run, or whose counters cannot tell. */
+    Optional<EndpointStore> findBacklog() throws IOException {
+        for (String endpoint : endpointNames()) {
+            try (Counters counters = endpoint(endpoint).confinedCounters()) {
+                if (counters.tail().sequence() <= counters.appliedSequence() || counters.isDropped()) {
+                    continue;
+                }
+            } catch (IOException | UncheckedIOException damaged) {
+                // Its queue may hold anything.
+            }
+            return Optional.of(endpoint(endpoint));
+        }
+        return Optional.empty();
+    }
+
     /** The endpoints that have changed since the worker last called this. */
     public List<String> takeNews() throws IOException {
         List<String> names = Disk.listNames(news());
@@ -199,13 +247,20 @@ public final class TargetStore {
             // A worker that starts later never maps the region, so an open group does not matter.
             awaitWorker(announce(), false, timeout, "the drop of region " + region);
         } finally {
-            if (!dropped.placed()) {
+            if (dropped.placed()) {
+                finishPlacedDrop(dropped);
+            } else {
                 removeOwnFile(dropped);
-            } else if (dropped.isRing() && dropped.home() == null) {
-                tellReaderUnlessAdopted(dropped);
             }
         }
         return true;
+    }
+
+    /** Ends the drop of a region whose file stays. */
+    void finishPlacedDrop(StoredRegion dropped) {
+        if (dropped.isRing() && dropped.home() == null) {
+            tellReaderUnlessAdopted(dropped);
+        }
     }
 
     /** Ends the drop of a region whose file is the directory's, once no worker writes to it. It may be repeated. */
@@ -260,6 +315,25 @@ public final class TargetStore {
         }
     }
 
+    /** Why the target is held, or will be by the next worker that looks at it. */
+    public Optional<Hold> hold() throws IOException {
+        Optional<Hold> set = control.hold();
+        // A running worker has looked for itself, and knows its own container's boot id.
+        return set.isPresent() || directory.hasWorker() ? set : findCauseToHold();
+    }
+
+    /** Looks for writes that may be missing or out of step, whether or not the target is held already. */
+    public Optional<Hold> findCauseToHold() throws IOException {
+        if (lastRun().showsUnsoundCopy()) {
+            return Optional.of(Hold.COPY);
+        }
+        long unforced = control.unforcedBoot();
+        if (unforced == 0 || unforced == Boot.id() || isThisBoot(unforced)) {
+            return Optional.empty();
+        }
+        return Optional.of(Hold.REBOOT);
+    }
+
     public void hold(Hold hold) {
         control.hold(hold);
         announce();
@@ -305,6 +379,7 @@ public final class TargetStore {
 
     private boolean isObeyed(long change, boolean needsWholeGroups) {
         try {
+            requirePresent();
             return control.confirmed() >= change
                     || (!directory.hasWorker() && !(needsWholeGroups && control.isGroupOpen()));
         } catch (IOException e) {
@@ -313,13 +388,13 @@ public final class TargetStore {
     }
 
     /** Why the worker holds the target, or cannot serve it, if that is so. */
-    public Optional<String> whyHalted() {
-        return control.hold().map(Hold::explain).or(control.problem()::get);
+    public Optional<String> whyHalted() throws IOException {
+        return hold().map(Hold::explain).or(control.problem()::get);
     }
 
     /** Why none of the target's requests can run now, if that is so. */
     public Optional<String> obstacle() throws IOException {
-        Optional<Hold> hold = control.hold();
+        Optional<Hold> hold = hold();
         if (hold.isPresent()) {
             return Optional.of("the target is held paused: " + hold.get().explain());
         }

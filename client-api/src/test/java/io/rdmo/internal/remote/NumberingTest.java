@@ -27,7 +27,8 @@ class NumberingTest {
                         "OBSTACLE",
                         "ENDPOINTS",
                         "STATUS",
-                        "RESUME_AS_OPERATOR");
+                        "RESUME_AS_OPERATOR",
+                        "DROP_TARGET");
     }
 
     @Test

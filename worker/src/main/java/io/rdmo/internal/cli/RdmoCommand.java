@@ -56,6 +56,7 @@ final class RdmoCommand extends SharedOptions {
             DemoCommand.class,
             WorkerCommand.class,
             ExposeCommand.class,
+            TargetCommand.class,
             RegionCommand.class,
             EndpointCommand.class,
             SendCommand.class,

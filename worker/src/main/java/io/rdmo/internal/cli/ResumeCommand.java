@@ -7,6 +7,7 @@ import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.internal.site.LocalTarget;
 import io.rdmo.internal.site.Site;
 import io.rdmo.internal.site.TargetSite;
+import io.rdmo.internal.worker.Holds;
 import io.rdmo.internal.worker.Salvage;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -45,6 +46,9 @@ final class ResumeCommand extends Subcommand {
                 skipDamage(local, terminal);
             }
             if (endpoint == null) {
+                if (target instanceof LocalTarget local) {
+                    Holds.holdIfUncleanAndUnserved(local.store());
+                }
                 Optional<String> hold = target.resumeAsOperator();
                 if (hold.isPresent()) {
                     throw new IOException(

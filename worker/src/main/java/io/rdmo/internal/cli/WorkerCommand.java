@@ -143,7 +143,7 @@ final class WorkerCommand extends Subcommand {
     }
 
     private static int stop(Supervisor supervisor, Logger log) {
-        supervisor.close();
+        supervisor.stop();
         log.info("stopped");
         return awaitStatus(supervisor);
     }

@@ -59,6 +59,10 @@ final class CallSession {
             return switch (call) {
                 case TARGETS -> Fields.put(Answer.done(), directory.targetNames());
                 case TARGET -> target(name, question.flag());
+                case DROP_TARGET -> {
+                    directory.dropTarget(name, question.flag(), time(question));
+                    yield Answer.done();
+                }
                 default -> answer(call, new LocalTarget(Targets.find(directory, name, identity)), question);
             };
         } catch (IOException | TimeoutException | IllegalArgumentException e) {
@@ -99,7 +103,7 @@ final class CallSession {
             case OBSTACLE -> answer.put(obstacle(target, endpoint(question)));
             case ENDPOINTS -> Fields.put(answer, target.endpoints());
             case STATUS -> StatusAnswer.put(answer, target.status());
-            case TARGETS, TARGET -> throw new IllegalStateException(call + " is not of a target");
+            case TARGETS, TARGET, DROP_TARGET -> throw new IllegalStateException(call + " is not of a target");
         }
         return answer;
     }

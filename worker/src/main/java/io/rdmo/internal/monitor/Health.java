@@ -42,8 +42,8 @@ public final class Health {
         unrecovered = Optional.empty();
     }
 
-    public void died(String thread) {
-        death = Optional.of("thread " + thread + " has died");
+    public void failed(String why) {
+        death = Optional.of(why);
     }
 
     public void stopping() {

@@ -53,6 +53,11 @@ public final class Monitor implements AutoCloseable {
         return meter;
     }
 
+    /** Takes a target off the page. */
+    public void forget(TargetMeter meter) {
+        meters.remove(meter);
+    }
+
     private CompletableFuture<Response> beginPage() {
         return CompletableFuture.supplyAsync(this::page, scrapes).exceptionally(failure -> {
             LOG.error("cannot gather the metrics: {}", Failures.explain(failure));

@@ -1,7 +1,9 @@
 package io.rdmo.internal.worker;
 
 import io.rdmo.internal.engine.Journal;
+import io.rdmo.internal.os.FileWatch;
 import io.rdmo.internal.store.Control;
+import io.rdmo.internal.store.FailedForce;
 import io.rdmo.internal.store.Position;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -18,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class FileJournal implements Journal, AutoCloseable {
     private final JournalFiles files;
+    private final FileWatch directory;
     private final Control control;
     private final Settings settings;
     private final Executor chores;
@@ -35,6 +38,7 @@ final class FileJournal implements Journal, AutoCloseable {
         this.settings = settings;
         this.chores = chores;
         this.onNewFile = onNewFile;
+        directory = new FileWatch(files.directory());
         long mark = control.newestEntry();
         JournalFile newest = files.openNewest(mark);
         int first = Math.max(1, Position.file(mark));
@@ -112,6 +116,10 @@ final class FileJournal implements Journal, AutoCloseable {
 
     private JournalFile make(int number) {
         try {
+            // It would take the place of a file in another journal.
+            if (directory.isGone()) {
+                throw new IOException(files.directory() + " has been removed or replaced");
+            }
             return JournalFile.make(files.path(number), number);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -143,6 +151,8 @@ final class FileJournal implements Journal, AutoCloseable {
     public void force() {
         try {
             file.force();
+        } catch (UncheckedIOException e) {
+            throw FailedForce.of(files.path(file.number), e);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -9,6 +9,7 @@ import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.FailedForce;
 import io.rdmo.internal.store.Gaps.Gap;
 import io.rdmo.internal.store.Position;
 import java.io.IOException;
@@ -141,7 +142,11 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
 
     @Override
     public void forceProgress() {
-        counters.force();
+        try {
+            counters.force();
+        } catch (UncheckedIOException e) {
+            throw FailedForce.of("the counters of " + store, e);
+        }
     }
 
     /** For the supervisor, when the endpoint has been announced. */

@@ -196,7 +196,9 @@ final class ServedTarget {
         engine.setPaused(survey.paused());
         for (Standing standing : survey.endpoints()) {
             ServedEndpoint endpoint = standing.endpoint();
-            if (standing.life() == Life.DROPPED || (standing.life() == Life.NO_WRITER && endpoint.isDrained())) {
+            if (standing.life() == Life.DROPPED
+                    || standing.life() == Life.SET_ASIDE
+                    || (standing.life() == Life.NO_WRITER && endpoint.isDrained())) {
                 engine.remove(endpoint.id());
                 endpoint.retired = true;
             } else {

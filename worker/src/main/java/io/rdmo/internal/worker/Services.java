@@ -13,6 +13,13 @@ import java.util.concurrent.Executor;
  * @param supervisor wakes the supervisor's thread
  * @param offers reaches the regions on other hosts
  * @param watchers wakes the links of remote writers
+ * @param endpoints counts those that all the targets serve
  */
 record Services(
-        Settings settings, Executor chores, Executor sweeper, Signal supervisor, Offers offers, Watchers watchers) {}
+        Settings settings,
+        Executor chores,
+        Executor sweeper,
+        Signal supervisor,
+        Offers offers,
+        Watchers watchers,
+        ServedCount endpoints) {}

@@ -27,12 +27,13 @@ final class Shift implements AutoCloseable {
     private @Nullable Survey out;
 
     private @Nullable Throwable failure;
+    private boolean isStopping;
 
     Shift(TargetStore target, EngineThread thread, Services services, Retention retention, @Nullable TargetMeter meter)
             throws IOException {
         this.thread = thread;
         control = target.control();
-        Reboots.beforeWriting(target, services.settings().sync());
+        Holds.beforeWriting(target, services.settings().sync());
         journal = new FileJournal(
                 new JournalFiles(target.journal()),
                 target.control(),
@@ -54,7 +55,7 @@ final class Shift implements AutoCloseable {
 
     /** Whether {@link #tend} has something to do that cannot wait. */
     boolean needsTending() {
-        return served.isStopped() || (failure == null && served.takesSurvey() && (out != null || surveyor.isBehind()));
+        return served.isStopped() || (!isStopping && served.takesSurvey() && (out != null || surveyor.isBehind()));
     }
 
     /** Whether the engine has recovered, and taken in a survey. */
@@ -82,9 +83,24 @@ final class Shift implements AutoCloseable {
             }
         } catch (IOException | RuntimeException | InternalError e) {
             failure = e;
-            served.requestStop();
-            thread.bell.ring();
+            requestStop();
         }
+    }
+
+    void requestStop() {
+        isStopping = true;
+        served.requestStop();
+        thread.bell.ring();
+    }
+
+    /** Whether the engine's thread has let go of it. */
+    boolean isStopped() {
+        return served.isStopped();
+    }
+
+    /** Whether it serves no endpoint, and has nothing more to look at. */
+    boolean isIdle() {
+        return isSettled() && surveyor.isIdle();
     }
 
     /** Records what the last survey changed, if the engine has taken that in. */

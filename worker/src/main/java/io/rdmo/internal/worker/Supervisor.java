@@ -11,20 +11,23 @@ import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.remote.Threads;
 import io.rdmo.internal.store.Bells;
 import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.FailedForce;
 import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Gone;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -41,19 +44,21 @@ public final class Supervisor implements AutoCloseable {
     private final Bells bells;
     private final List<EngineThread> engines = new ArrayList<>();
     private final List<Thread> engineThreads = new ArrayList<>();
-    private final Map<String, TargetKeeper> targets = new HashMap<>();
     private final ExecutorService chores = Executors.newSingleThreadExecutor(work -> thread("chores", work));
     private final ExecutorService sweeper = Executors.newSingleThreadExecutor(work -> thread("sweeper", work));
     private final Services services;
+    private final TargetRoster targets;
+    private final CompletableFuture<Void> exit = new CompletableFuture<>();
     private final @Nullable Gateway gateway;
     private final @Nullable Monitor monitor;
     private final Health health = new Health();
     private final Pulse pulse = new Pulse();
     private final Pulse choresPulse = new Pulse();
     private final AtomicBoolean choresOweABeat = new AtomicBoolean();
+    private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     private final Thread self = thread("supervisor", this::run);
     private volatile boolean stopping;
-    private volatile @Nullable Throwable failure;
+    private volatile @Nullable FailedForce unforced;
     private boolean hasRecovered;
     private long changes;
     private long listedAt;
@@ -68,7 +73,8 @@ public final class Supervisor implements AutoCloseable {
                 sweeper,
                 bells.supervisor(),
                 new Offers(settings.sync(), settings.combines()),
-                new Watchers());
+                new Watchers(),
+                new ServedCount());
         Settings.Port port = settings.port();
         HttpSettings http = settings.http();
         monitor = http == null ? null : new Monitor(http, directory, settings.backlogBytes(), health, this::thread);
@@ -80,6 +86,7 @@ public final class Supervisor implements AutoCloseable {
             closeMonitor();
             throw e;
         }
+        targets = new TargetRoster(directory, this::idlestEngine, services, monitor);
         for (int number = 0; number < settings.threads(); number++) {
             EngineThread engine = new EngineThread(number, bells.engine(number));
             engines.add(engine);
@@ -108,7 +115,7 @@ public final class Supervisor implements AutoCloseable {
             throw e;
         }
         supervisor.findTargets();
-        supervisor.targets.values().forEach(TargetKeeper::tend);
+        supervisor.targets.tend(() -> {});
         supervisor.engineThreads.forEach(Thread::start);
         if (supervisor.gateway != null) {
             supervisor.gateway.start(supervisor::died);
@@ -127,8 +134,12 @@ public final class Supervisor implements AutoCloseable {
 
     private void died(Thread thread, Throwable thrown) {
         LOG.error("{} died, so the worker stops", thread.getName(), thrown);
-        failure = thrown;
-        health.died(thread.getName());
+        fail(thrown, "thread " + thread.getName() + " has died");
+    }
+
+    private void fail(Throwable cause, String why) {
+        failure.compareAndSet(null, cause);
+        health.failed(why);
         requestStop();
     }
 
@@ -150,19 +161,29 @@ public final class Supervisor implements AutoCloseable {
         try {
             while (!stopping) {
                 // The interval is for a client that died between making a target and announcing it.
-                if (bells.changes() != changes || System.nanoTime() - listedAt >= LISTING_NANOS) {
+                if (bells.changes() != changes
+                        || targets.needsListing()
+                        || System.nanoTime() - listedAt >= LISTING_NANOS) {
                     findTargets();
                 }
-                for (TargetKeeper target : targets.values()) {
-                    target.tend();
-                    beat();
-                }
+                directory.requirePresent();
+                targets.tend(this::beat);
                 beat();
                 reportRecovery();
                 bells.supervisor().await(needed, 0, TICK_NANOS);
             }
+        } catch (Gone gone) {
+            LOG.error("{}, so the worker stops", gone.getMessage());
+            fail(gone, Failures.explain(gone));
+        } catch (RuntimeException | Error e) {
+            died(self, e);
         } finally {
-            shutDown();
+            try {
+                shutDown();
+            } finally {
+                Throwable cause = failure.get();
+                var _ = cause == null ? exit.complete(null) : exit.completeExceptionally(cause);
+            }
         }
     }
 
@@ -182,40 +203,19 @@ public final class Supervisor implements AutoCloseable {
         if (hasRecovered) {
             return;
         }
-        for (Map.Entry<String, TargetKeeper> target : targets.entrySet()) {
-            if (target.getValue().isRecovering()) {
-                health.recovering(target.getKey());
-                return;
-            }
-        }
-        hasRecovered = true;
-        health.recovered();
+        Optional<String> recovering = targets.findRecovering();
+        recovering.ifPresentOrElse(health::recovering, health::recovered);
+        hasRecovered = recovering.isEmpty();
     }
 
     private boolean isNeeded() {
-        for (TargetKeeper target : targets.values()) {
-            if (target.needsTending()) {
-                return true;
-            }
-        }
-        return stopping || bells.changes() != changes;
+        return targets.needsTending() || stopping || bells.changes() != changes;
     }
 
     private void findTargets() {
         changes = bells.changes();
         listedAt = System.nanoTime();
-        try {
-            for (String name : directory.targetNames()) {
-                targets.computeIfAbsent(name, this::keep);
-            }
-        } catch (IOException e) {
-            LOG.error("cannot list the targets: {}", Failures.explain(e));
-        }
-    }
-
-    private TargetKeeper keep(String name) {
-        return new TargetKeeper(
-                directory, name, this::idlestEngine, services, monitor == null ? null : monitor.meter(name));
+        targets.list();
     }
 
     private EngineThread idlestEngine() {
@@ -230,7 +230,8 @@ public final class Supervisor implements AutoCloseable {
         }
         chores.close();
         sweeper.close();
-        targets.values().forEach(TargetKeeper::close);
+        unforced = targets.close().orElse(null);
+        failure.compareAndSet(null, unforced);
         closeMonitor();
         lock.close();
         synchronized (this) {
@@ -254,15 +255,31 @@ public final class Supervisor implements AutoCloseable {
         }
     }
 
-    /** Waits until the worker has stopped, and returns what stopped it, unless that was {@link #close}. */
+    /** Waits until the worker has stopped, and returns why it failed, if it did. */
     public Optional<Throwable> awaitStop() {
         Threads.join(self);
-        return Optional.ofNullable(failure);
+        return Optional.ofNullable(failure.get());
     }
 
+    /** Completes once the worker has stopped, with why it failed if it did. What depends on it runs on another thread. */
+    public CompletableFuture<Void> onExit() {
+        return exit.whenCompleteAsync((_, _) -> {});
+    }
+
+    /** Stops the worker, and returns why it failed, if it did. */
+    public Optional<Throwable> stop() {
+        requestStop();
+        return awaitStop();
+    }
+
+    /** Stops the worker. The first call throws if a target could not be forced to disk. */
     @Override
     public void close() {
-        requestStop();
-        Threads.join(self);
+        stop();
+        FailedForce failed = unforced;
+        unforced = null;
+        if (failed != null) {
+            throw new UncheckedIOException(failed);
+        }
     }
 }

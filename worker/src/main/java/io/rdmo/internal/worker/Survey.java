@@ -22,6 +22,8 @@ record Survey(
         HAS_WRITER,
         /** It need not be served once it is drained, since its next writer will announce it. */
         NO_WRITER,
+        /** It has no writer, and gives its place to others for now. */
+        SET_ASIDE,
         DROPPED
     }
 

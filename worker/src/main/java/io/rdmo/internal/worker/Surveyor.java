@@ -30,9 +30,6 @@ import org.slf4j.LoggerFactory;
 final class Surveyor implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
 
-    /** Each takes two mappings, of which a process has 65,530. The rest have no writer, and wait their turn. */
-    private static final int MAX_SERVED = 2 * EndpointStore.MAX_LIVE;
-
     private final TargetStore target;
     private final Services services;
     private final FileJournal journal;
@@ -41,6 +38,8 @@ final class Surveyor implements AutoCloseable {
     private final List<ServedEndpoint> served = new ArrayList<>();
     private final Set<String> waiting = new LinkedHashSet<>();
 
+    /** Those that will wait, once the engine has let go of them. */
+    private final List<String> setAside = new ArrayList<>();
     /** Endpoints that could not be opened, and why. Each survey tries them again. */
     private final Map<String, String> unopened = new HashMap<>();
 
@@ -59,14 +58,26 @@ final class Surveyor implements AutoCloseable {
 
     /** Whether a client has changed something since the last survey, or there is room for an endpoint that waits. */
     boolean isBehind() {
-        return !regions.isCurrent()
-                || target.control().changes() != changes
-                || (!waiting.isEmpty() && served.size() < MAX_SERVED);
+        return !regions.isCurrent() || target.control().changes() != changes || (!waiting.isEmpty() && hasRoom());
+    }
+
+    boolean isIdle() {
+        return served.isEmpty() && waiting.isEmpty() && !isBehind();
+    }
+
+    private boolean hasRoom() {
+        return services.endpoints().hasRoom(served.size());
+    }
+
+    private void serve(ServedEndpoint endpoint) {
+        served.add(endpoint);
+        services.endpoints().add(1);
     }
 
     Survey survey() throws IOException {
         // Loaded first, so that the rest sees at least these changes.
         changes = target.control().changes();
+        target.requirePresent();
         journal.requireCurrent();
         Set<String> news = new HashSet<>(target.takeNews());
         news.addAll(isFirst ? target.endpointNames() : unopened.keySet());
@@ -81,11 +92,14 @@ final class Surveyor implements AutoCloseable {
             for (ServedEndpoint endpoint : served) {
                 lives.put(endpoint, review(endpoint, news) ? life(endpoint, locks) : Life.DROPPED);
             }
+            setAsideExcess(lives);
             joined = admit(news, locks);
             for (ServedEndpoint endpoint : joined) {
                 lives.put(endpoint, life(endpoint, locks));
             }
         }
+        // Only now is it certain that all which was opened by its path belongs to this target.
+        target.requirePresent();
         if (isFirst) {
             isFirst = false;
             retention.start();
@@ -93,6 +107,17 @@ final class Surveyor implements AutoCloseable {
         List<Standing> standings = new ArrayList<>();
         lives.forEach((endpoint, life) -> standings.add(new Standing(endpoint, endpoint.counters.isPaused(), life)));
         return new Survey(changes, isPaused, changedRegions, joined, standings);
+    }
+
+    /** Writers that come and go would otherwise leave a paused target with any number of endpoints. */
+    private void setAsideExcess(Map<ServedEndpoint, Life> lives) {
+        int excess = services.endpoints().excess(served.size());
+        for (int i = served.size() - 1; i >= 0 && excess > 0; i--) {
+            if (lives.replace(served.get(i), Life.NO_WRITER, Life.SET_ASIDE)) {
+                setAside.add(served.get(i).store.name());
+                excess--;
+            }
+        }
     }
 
     /** Takes a served endpoint's news, or returns false and leaves it if its files are now another's, or unreadable. */
@@ -117,20 +142,17 @@ final class Surveyor implements AutoCloseable {
             if (endpoint == null) {
                 continue;
             }
-            served.add(endpoint);
-            if (served.size() > MAX_SERVED
-                    && !recovered.containsKey(endpoint.id())
-                    && life(endpoint, locks) == Life.NO_WRITER) {
-                served.removeLast().close();
+            if (hasRoom() || recovered.containsKey(endpoint.id()) || life(endpoint, locks) != Life.NO_WRITER) {
+                serve(endpoint);
+            } else {
+                endpoint.close();
                 waiting.add(name);
             }
         }
-        for (Iterator<String> names = waiting.iterator();
-                names.hasNext() && served.size() < MAX_SERVED;
-                names.remove()) {
+        for (Iterator<String> names = waiting.iterator(); names.hasNext() && hasRoom(); names.remove()) {
             ServedEndpoint endpoint = open(names.next());
             if (endpoint != null) {
-                served.add(endpoint);
+                serve(endpoint);
             }
         }
         requireOpened(recovered);
@@ -195,15 +217,19 @@ final class Surveyor implements AutoCloseable {
         served.removeIf(endpoint -> {
             if (endpoint.retired) {
                 endpoint.close();
+                services.endpoints().add(-1);
                 retention.retired(endpoint.id());
             }
             return endpoint.retired;
         });
+        waiting.addAll(setAside);
+        setAside.clear();
     }
 
     @Override
     public void close() {
         regions.close();
         served.forEach(ServedEndpoint::close);
+        services.endpoints().add(-served.size());
     }
 }

@@ -2,11 +2,14 @@ package io.rdmo.internal.worker;
 
 import io.rdmo.internal.gateway.Offers;
 import io.rdmo.internal.monitor.TargetMeter;
+import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.FailedForce;
 import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Gone;
 import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
@@ -21,27 +24,39 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
-/** Keeps one target served. When it fails, says why where clients can read it, and starts again from its journal. */
-final class TargetKeeper implements AutoCloseable {
+/**
+ * Keeps one target served, for as long as its files are at their path. When it fails, says why where clients can read
+ * it, and starts again from its journal.
+ */
+final class TargetKeeper {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
     private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long PRESENCE_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    final String name;
+    final @Nullable TargetMeter meter;
 
     private final Directory directory;
-    private final String name;
     private final Supplier<EngineThread> threads;
     private final Services services;
-    private final @Nullable TargetMeter meter;
+
     private @Nullable TargetStore target;
+    private @Nullable LockFile lock;
     private @Nullable Retention retention;
     private @Nullable EventLog events;
     private @Nullable Shift shift;
     private @Nullable String problem;
     private boolean hasSettled;
+    private boolean hasLookedForHold;
+    private boolean hasWritten;
+    private boolean isGone;
+    private boolean isLeaving;
     /** That of the region whose absence last halted it, or 0. */
     private int awaitedGeneration;
 
     private long changesAtAttempt;
     private long lastAttempt = System.nanoTime() - RETRY_NANOS;
+    private long presentAt;
 
     TargetKeeper(
             Directory directory,
@@ -61,13 +76,44 @@ final class TargetKeeper implements AutoCloseable {
         return shift != null && !hasSettled && problem == null;
     }
 
+    /** Whether none of its endpoints has a writer or a backlog that could run. */
+    boolean isIdle() {
+        return shift == null || shift.isIdle();
+    }
+
+    /** Has it stop at the end of the group under way. */
+    void leave() {
+        isLeaving = true;
+        if (shift != null) {
+            shift.requestStop();
+        }
+    }
+
+    boolean isLeaving() {
+        return isLeaving;
+    }
+
+    /** Whether it has stopped for good, and is to be closed. */
+    boolean hasLeft() {
+        return isLeaving && (shift == null || shift.isStopped());
+    }
+
+    boolean isGone() {
+        return isGone;
+    }
+
     boolean needsTending() {
         return shift != null ? shift.needsTending() : mayHaveOffer();
     }
 
     void tend() {
         Shift current = shift;
-        if (current == null) {
+        if (!isLeaving && target != null && hasGone(target)) {
+            leaveAsGone();
+        }
+        if (isLeaving) {
+            return;
+        } else if (current == null) {
             confirmWhileHalted();
             if (problem == null || System.nanoTime() - lastAttempt >= RETRY_NANOS || mayHaveOffer()) {
                 begin();
@@ -87,6 +133,19 @@ final class TargetKeeper implements AutoCloseable {
         }
     }
 
+    private boolean hasGone(TargetStore served) {
+        if (System.nanoTime() - presentAt < PRESENCE_CHECK_NANOS) {
+            return false;
+        }
+        presentAt = System.nanoTime();
+        return !served.isPresent();
+    }
+
+    private void leaveAsGone() {
+        isGone = true;
+        leave();
+    }
+
     private boolean awaitsOffer() {
         return awaitedGeneration != 0;
     }
@@ -103,25 +162,39 @@ final class TargetKeeper implements AutoCloseable {
     private void begin() {
         lastAttempt = System.nanoTime();
         try {
-            target = directory.target(name);
-            Control control = target.control();
-            events = events != null ? events : new EventLog(target);
+            TargetStore served = target != null ? target : open();
+            served.requirePresent();
+            Control control = served.control();
             changesAtAttempt = control.changes();
             if (problem == null) {
                 control.problem().clear();
             }
             control.setBacklogLimit(services.settings().backlogBytes());
-            if (Reboots.holdIfUnclean(target)) {
-                LOG.warn("target {} is held paused: {}", name, Hold.REBOOT.explain());
+            if (!hasLookedForHold) {
+                Holds.holdIfUnclean(served)
+                        .ifPresent(hold -> LOG.warn("target {} is held paused: {}", name, hold.explain()));
+                hasLookedForHold = true;
             }
+            events = events != null ? events : new EventLog(served);
             if (!control.isHeld()) {
-                requireOffers(target);
-                retention = retention != null ? retention : new Retention(target, services);
-                shift = new Shift(target, threads.get(), services, retention, meter);
+                requireOffers(served);
+                if (!hasWritten) {
+                    served.lastRun().started();
+                    hasWritten = true;
+                }
+                retention = retention != null ? retention : new Retention(served, services);
+                shift = new Shift(served, threads.get(), services, retention, meter);
             }
         } catch (IOException | RuntimeException | InternalError e) {
             halt(e);
         }
+    }
+
+    private TargetStore open() throws IOException {
+        TargetStore found = directory.findTarget(name).orElseThrow(() -> new Gone("target " + name + " is gone"));
+        lock = found.lockAsWorker();
+        target = found;
+        return found;
     }
 
     /** Asked first, since a shift that is begun only to fail costs far more. */
@@ -134,10 +207,13 @@ final class TargetKeeper implements AutoCloseable {
     }
 
     private void halt(Throwable failure) {
-        Throwable cause = failure;
-        while ((cause instanceof CompletionException || cause instanceof UncheckedIOException)
-                && cause.getCause() != null) {
-            cause = cause.getCause();
+        Throwable cause = unwrap(failure);
+        if (cause instanceof Gone || (target != null && !target.isPresent())) {
+            leaveAsGone();
+            return;
+        } else if (cause instanceof FailedForce failed && target != null) {
+            hold(target, failed);
+            return;
         }
         String why = cause instanceof InternalError ? whyAMappingFailed() : Damage.explain(cause);
         int absent = cause instanceof Offers.Absent offer ? offer.generation() : 0;
@@ -159,10 +235,33 @@ final class TargetKeeper implements AutoCloseable {
         }
     }
 
+    private static Throwable unwrap(Throwable failure) {
+        Throwable cause = failure;
+        while ((cause instanceof CompletionException || cause instanceof UncheckedIOException)
+                && cause.getCause() != null) {
+            cause = cause.getCause();
+        }
+        return cause;
+    }
+
+    private void hold(TargetStore served, FailedForce failure) {
+        LOG.error("target {} is held paused: {}: {}", name, failure.getMessage(), Hold.FAILED_FORCE.explain());
+        if (events != null) {
+            events.halted(Failures.explain(failure));
+        }
+        try {
+            served.hold(Hold.FAILED_FORCE);
+        } catch (UncheckedIOException e) {
+            // The hold stands in memory. After a restart, the disk shows for itself what was never forced.
+            LOG.debug("the hold of target {} cannot be forced", name, e);
+        }
+    }
+
     private String whyAMappingFailed() {
         try {
             Disk.requireSpace(directory.path());
-            for (StoredRegion region : directory.target(name).catalogue().listHere()) {
+            for (StoredRegion region :
+                    Objects.requireNonNull(target).catalogue().listHere()) {
                 region.requireWhole();
                 Disk.requireSpace(region.file());
             }
@@ -189,22 +288,52 @@ final class TargetKeeper implements AutoCloseable {
         }
     }
 
-    /** Call once the engine's thread and the sweeper have ended. */
-    @Override
-    public void close() {
-        if (events != null) {
-            if (shift != null) {
-                shift.noteSurvey(events);
+    /**
+     * Forces the target to disk, and lets go of it. Call it once it has left, or the engine's thread has ended.
+     *
+     * @throws FailedForce if the disk did not take it
+     */
+    void close() throws FailedForce {
+        try (LockFile _ = lock) {
+            Throwable ending = shift == null ? null : shift.ending();
+            boolean isPresent = target != null && target.isPresent();
+            if (events != null && isPresent) {
+                if (shift != null) {
+                    shift.noteSurvey(events);
+                }
+                events.stopped();
             }
-            events.stopped();
+            endShift();
+            if (target != null && isPresent) {
+                finishWriting(target, ending);
+            } else if (target != null) {
+                LOG.info(
+                        "target {} {}", name, target.control().isDropped() ? "is dropped" : "is no longer at its path");
+            }
         }
-        endShift();
+    }
+
+    private void finishWriting(TargetStore served, @Nullable Throwable ending) throws FailedForce {
         try {
-            if (target != null) {
-                Reboots.afterWriting(target);
+            if (ending != null && unwrap(ending) instanceof FailedForce unreported) {
+                throw unreported;
+            } else if (hasWritten) {
+                Holds.afterWriting(served);
             }
         } catch (IOException | UncheckedIOException e) {
-            LOG.error("target {} cannot be forced to disk: {}", name, Failures.explain(e));
+            if (unwrap(e) instanceof FailedForce failed) {
+                hold(served, failed);
+                throw failed;
+            }
+            // Its marks stay, so it is held if the machine restarts before a worker has forced it.
+            LOG.error("target {} cannot be forced to disk: {}", name, Failures.explain(unwrap(e)));
+        }
+    }
+
+    /** Gives up the mapping of a target that this worker will not look at for a while. */
+    void retire() {
+        if (target != null) {
+            directory.retire(target);
         }
     }
 }

@@ -5,6 +5,8 @@ import io.rdmo.internal.link.RemoteRegion;
 import io.rdmo.internal.memory.MappedMemory;
 import io.rdmo.internal.memory.Memory;
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.store.FailedForce;
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -124,7 +126,11 @@ final class TargetMemory implements Memory {
         if (region != null) {
             region.force();
         } else {
-            mapped.force(generation);
+            try {
+                mapped.force(generation);
+            } catch (UncheckedIOException e) {
+                throw FailedForce.of("the region of generation " + generation, e);
+            }
         }
     }
 

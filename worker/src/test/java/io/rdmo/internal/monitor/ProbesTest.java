@@ -166,7 +166,7 @@ class ProbesTest extends MonitoredTest {
     void aDeadThreadFailsLivenessWhileTheWorkerStops() {
         Health health = new Health();
 
-        health.died("engine");
+        health.failed("thread engine has died");
         health.stopping();
 
         assertThat(health.whyNotLive(SHORT)).contains("thread engine has died");

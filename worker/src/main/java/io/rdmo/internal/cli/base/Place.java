@@ -75,6 +75,14 @@ public record Place(Route route, String target) {
         return found.get();
     }
 
+    /** Checks the target's name without opening it, since it may be damaged. */
+    public void requireTarget(Site opened) throws IOException {
+        List<String> names = opened.targetNames();
+        if (!names.contains(target)) {
+            throw new IllegalArgumentException(noTarget(names));
+        }
+    }
+
     /** For a listing, to which a place that has nothing yet is no mistake: says whether there is a site to open. */
     public boolean isListable(Terminal terminal) throws IOException {
         if (!route.isInUse() && isMissing()) {

@@ -1,0 +1,156 @@
+package io.rdmo.internal.store;
+
+import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.os.FileIdentity;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.RandomAccessFile;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Arrays;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+
+/**
+ * Tells whether a target's files are a copy that cannot be trusted. A worker makes this file anew when it starts to
+ * write, and when it has stopped. The file names its own inode, which no copy of it has.
+ *
+ * <pre>
+ *  0  header
+ * 16  u64 this file's inode, u64 its time of birth or 0
+ * 32  u64 {@link #STOPPED} if the worker has stopped
+ * 40  u64 digest of the regions in chosen files at that time
+ * </pre>
+ */
+public final class LastRun {
+    private static final Format FORMAT = new Format("record of the last run", "RDMOLRUN", 1);
+    private static final int INODE = 16;
+    private static final int BIRTH = 24;
+    private static final int STATE = 32;
+    private static final int DIGEST = 40;
+    private static final int BYTES = 48;
+
+    /** Far from 0, so that no damage makes a running worker a stopped one. */
+    private static final long STOPPED = -1;
+
+    private final TargetStore target;
+    private final Path file;
+
+    LastRun(TargetStore target, Path file) {
+        this.target = target;
+        this.file = file;
+    }
+
+    public void started() throws IOException {
+        write(0, 0);
+    }
+
+    /** Call it once all is forced. */
+    public void stopped() throws IOException {
+        write(STOPPED, digestOfChosenFiles());
+    }
+
+    private void write(long state, long digest) throws IOException {
+        Path draft = file.resolveSibling(".last-run");
+        Files.deleteIfExists(draft);
+        Maker.UNFORCED.emptyFile(draft);
+        FileIdentity own = FileIdentity.of(draft);
+        try (RandomAccessFile out = new RandomAccessFile(draft.toFile(), "rw")) {
+            out.write(littleEndian(FORMAT.blank(BYTES))
+                    .putLong(INODE, own.inode())
+                    .putLong(BIRTH, own.birthNanos())
+                    .putLong(STATE, state)
+                    .putLong(DIGEST, digest)
+                    .array());
+        }
+        Disk.force(draft);
+        Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+        Disk.force(Disk.parent(file));
+    }
+
+    /**
+     * Whether the files were copied while a worker could write them, or without memory that has gone on since. A move
+     * to another file system is a copy too, so the copy of a stopped target is otherwise sound.
+     */
+    boolean showsUnsoundCopy() throws IOException {
+        FileIdentity own;
+        byte[] bytes;
+        // A worker may replace the file meanwhile.
+        do {
+            try {
+                own = FileIdentity.of(file);
+                bytes = readStart(file, BYTES);
+            } catch (NoSuchFileException neverServed) {
+                return false;
+            }
+        } while (!own.equals(FileIdentity.of(file)));
+        try {
+            FORMAT.check(file, MemorySegment.ofArray(bytes));
+        } catch (Damage cannotVouch) {
+            return true;
+        }
+        ByteBuffer record = littleEndian(bytes);
+        if (record.getLong(INODE) == own.inode() && record.getLong(BIRTH) == own.birthNanos()) {
+            return false;
+        }
+        return record.getLong(STATE) != STOPPED
+                || record.getLong(DIGEST) != digestOfChosenFiles()
+                || (hasRegion(this::isInChosenFile) && hasTwin())
+                || (hasRegion(region -> region.home() != null)
+                        && target.findBacklog().isPresent());
+    }
+
+    private boolean hasRegion(Predicate<StoredRegion> kind) throws IOException {
+        return target.catalogue().list().stream().anyMatch(kind);
+    }
+
+    /** Such a file is no part of a copy. */
+    private boolean isInChosenFile(StoredRegion region) {
+        return region.placed() && region.home() == null && !target.isInItsDirectory(region.file());
+    }
+
+    /** A ring's reader changes its file too, so there only the tail counts. */
+    private long digestOfChosenFiles() throws IOException {
+        long digest = 0;
+        for (StoredRegion region : target.catalogue().listHere()) {
+            if (isInChosenFile(region) && Files.exists(region.file())) {
+                long mark = region.isRing()
+                        ? littleEndian(readStart(region.file(), RingLayout.DATA))
+                                .getLong(RingLayout.TAIL)
+                        : Files.getLastModifiedTime(region.file()).to(TimeUnit.NANOSECONDS);
+                digest = 31 * digest + mark;
+            }
+        }
+        return digest;
+    }
+
+    /** Whether the original is beside it, and would write the same chosen files. */
+    private boolean hasTwin() throws IOException {
+        Directory directory = target.directory();
+        for (String name : directory.targetNames()) {
+            if (!name.equals(target.name())
+                    && TargetStore.peek(
+                            directory.targetPath(name),
+                            control -> control.identity() == target.control().identity())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** What lies beyond the end of the file reads as zeros. */
+    private static byte[] readStart(Path file, int length) throws IOException {
+        try (InputStream in = Files.newInputStream(file)) {
+            return Arrays.copyOf(in.readNBytes(length), length);
+        }
+    }
+
+    private static ByteBuffer littleEndian(byte[] bytes) {
+        return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+    }
+}

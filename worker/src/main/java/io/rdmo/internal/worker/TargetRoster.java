@@ -1,0 +1,204 @@
+package io.rdmo.internal.worker;
+
+import io.rdmo.internal.monitor.Monitor;
+import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.FailedForce;
+import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Gone;
+import io.rdmo.internal.store.TargetStore;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.SequencedSet;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Which of a directory's targets are being served. Within the directory's limits all of them are. A larger directory
+ * would exhaust the process's mappings, so there the targets that have work take turns. The supervisor's thread owns it.
+ */
+final class TargetRoster {
+    private static final Logger LOG = LoggerFactory.getLogger("rdmo");
+    private static final long TURN_NANOS = TimeUnit.SECONDS.toNanos(2);
+    private static final int MAX_REGIONS = 8192;
+
+    private record Turn(TargetKeeper keeper, long startedAt) {}
+
+    private final Directory directory;
+    private final Supplier<EngineThread> threads;
+    private final Services services;
+    private final @Nullable Monitor monitor;
+
+    /** Oldest first. */
+    private final SequencedMap<String, Turn> served = new LinkedHashMap<>();
+
+    private final SequencedSet<String> waiting = new LinkedHashSet<>();
+    /** Those that were idle at the end of their turn. */
+    private final Set<String> resting = new HashSet<>();
+
+    private boolean hasLostTarget;
+
+    TargetRoster(Directory directory, Supplier<EngineThread> threads, Services services, @Nullable Monitor monitor) {
+        this.directory = directory;
+        this.threads = threads;
+        this.services = services;
+        this.monitor = monitor;
+    }
+
+    /** Finds the targets that are new, or that have work again. */
+    void list() {
+        hasLostTarget = false;
+        try {
+            Set<String> names = new LinkedHashSet<>(directory.targetNames());
+            waiting.retainAll(names);
+            resting.retainAll(names);
+            names.removeAll(served.keySet());
+            for (String name : names) {
+                if (!resting.contains(name) || directory.hasChanges(name)) {
+                    resting.remove(name);
+                    waiting.add(name);
+                }
+            }
+            // A writer may be waiting for these, and nobody for a target that only has to be looked at once.
+            waiting.stream().filter(directory::hasNews).toList().reversed().forEach(waiting::addFirst);
+            services.sweeper().execute(this::sweepDropped);
+        } catch (Gone gone) {
+            LOG.debug("the supervisor is about to find that its directory has gone", gone);
+        } catch (IOException e) {
+            LOG.error("cannot list the targets: {}", Failures.explain(e));
+        }
+    }
+
+    private void sweepDropped() {
+        try {
+            directory.sweepDropped();
+        } catch (IOException e) {
+            // Its dropper is removing it too, or else the next listing tries again.
+            LOG.debug("cannot remove a dropped target", e);
+        }
+    }
+
+    /** Whether another target may have the name of one that has just gone. */
+    boolean needsListing() {
+        return hasLostTarget;
+    }
+
+    boolean needsTending() {
+        for (Turn turn : served.values()) {
+            if (turn.keeper.hasLeft() || turn.keeper.needsTending()) {
+                return true;
+            }
+        }
+        return hasLostTarget;
+    }
+
+    /** {@code beat} runs after each target, since the disk can make a round of all of them long. */
+    void tend(Runnable beat) {
+        for (Iterator<Turn> turns = served.values().iterator(); turns.hasNext(); beat.run()) {
+            TargetKeeper keeper = turns.next().keeper;
+            keeper.tend();
+            if (keeper.hasLeft()) {
+                turns.remove();
+                dismiss(keeper);
+            }
+        }
+        admit(beat);
+    }
+
+    private void dismiss(TargetKeeper keeper) {
+        boolean wasIdle = keeper.isIdle();
+        try {
+            keeper.close();
+        } catch (FailedForce held) {
+            LOG.debug("target {} is held at the end of its turn", keeper.name, held);
+        }
+        if (monitor != null && keeper.meter != null) {
+            monitor.forget(keeper.meter);
+        }
+        if (keeper.isGone()) {
+            hasLostTarget = true;
+        } else if (wasIdle && !directory.hasChanges(keeper.name)) {
+            resting.add(keeper.name);
+        } else {
+            waiting.add(keeper.name);
+        }
+        if (keeper.isGone() || wasIdle) {
+            keeper.retire();
+        }
+    }
+
+    private void admit(Runnable beat) {
+        int regions = waiting.isEmpty()
+                ? 0
+                : served.keySet().stream().mapToInt(this::countRegions).sum();
+        for (; !waiting.isEmpty(); beat.run()) {
+            String name = waiting.getFirst();
+            regions += countRegions(name);
+            if (served.size() >= Directory.MAX_TARGETS || regions > MAX_REGIONS) {
+                endTurns();
+                return;
+            }
+            TargetKeeper keeper =
+                    new TargetKeeper(directory, name, threads, services, monitor == null ? null : monitor.meter(name));
+            served.put(waiting.removeFirst(), new Turn(keeper, System.nanoTime()));
+            keeper.tend();
+        }
+    }
+
+    private int countRegions(String name) {
+        try {
+            Optional<TargetStore> target = directory.findTarget(name);
+            return target.isPresent() ? target.get().catalogue().listHere().size() : 0;
+        } catch (IOException | UncheckedIOException haltsWithNothingMapped) {
+            return 0;
+        }
+    }
+
+    /** Makes room for those that wait: of idle targets, or else of the one that has been served longest. */
+    private void endTurns() {
+        if (served.values().stream().anyMatch(turn -> turn.keeper.isLeaving())) {
+            return;
+        }
+        List<Turn> idle = served.values().stream()
+                .filter(turn -> turn.keeper.isIdle())
+                .limit(waiting.size())
+                .toList();
+        idle.forEach(turn -> turn.keeper.leave());
+        Turn oldest = served.firstEntry().getValue();
+        if (idle.isEmpty() && System.nanoTime() - oldest.startedAt >= TURN_NANOS) {
+            oldest.keeper.leave();
+        }
+    }
+
+    /** A target whose first engine has neither recovered nor failed yet. */
+    Optional<String> findRecovering() {
+        return served.values().stream()
+                .map(Turn::keeper)
+                .filter(TargetKeeper::isRecovering)
+                .map(keeper -> keeper.name)
+                .findFirst();
+    }
+
+    /** Forces every target. Call it once the engines' threads and the sweeper have ended. */
+    Optional<FailedForce> close() {
+        FailedForce first = null;
+        for (Turn turn : served.values()) {
+            try {
+                turn.keeper.close();
+            } catch (FailedForce e) {
+                first = first == null ? e : first;
+            }
+        }
+        return Optional.ofNullable(first);
+    }
+}
