@@ -1,6 +1,6 @@
 package io.rdmo.internal.link;
 
-import io.rdmo.internal.request.NativeBuffer;
+import io.rdmo.internal.memory.NativeBuffer;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 

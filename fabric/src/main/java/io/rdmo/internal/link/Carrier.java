@@ -84,9 +84,9 @@ public final class Carrier {
 
     /** Returns once all are delivered. */
     void carry(Transfers transfers) throws IOException {
-        Transfers.Pairs writes = transfers.writes;
-        for (int i = 0; i < writes.size; i++) {
-            rma.write(writes.first[i], transfers.sources[i], transfers.sourceOffsets[i], writes.second[i]);
+        if (!write(transfers)) {
+            rma.finish();
+            return;
         }
         if (transfers.words.size > 0) {
             publish(transfers.words);
@@ -100,6 +100,22 @@ public final class Carrier {
         while (unanswered > 0) {
             listen();
         }
+    }
+
+    /** Returns false if their engine has ended and freed their bytes. Its successor writes the group again. */
+    private boolean write(Transfers transfers) throws IOException {
+        Transfers.Pairs writes = transfers.writes;
+        for (int i = 0; i < writes.size; i++) {
+            try {
+                rma.write(writes.first[i], transfers.sources[i], transfers.sourceOffsets[i], writes.second[i]);
+            } catch (IllegalStateException e) {
+                if (transfers.sources[i].scope().isAlive()) {
+                    throw e;
+                }
+                return false;
+            }
+        }
+        return true;
     }
 
     /** Only an RDMA device writes an aligned word whole. Elsewhere the host's own thread stores it, and must run anyway. */

@@ -4,7 +4,7 @@ import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.Layouts.I8;
 
-import io.rdmo.internal.request.NativeBuffer;
+import io.rdmo.internal.memory.NativeBuffer;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.util.zip.CRC32C;

@@ -3,6 +3,7 @@ package io.rdmo.internal.cache;
 import io.rdmo.internal.cache.Word.State;
 import io.rdmo.internal.memory.Memory;
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.memory.RegionTable;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,12 +17,12 @@ import org.jspecify.annotations.Nullable;
  * in. Two rules keep that equal to running the requests one by one: no payload is staged over a dirty word, and no
  * word is fetched from under a staged payload. In both cases the request waits for the next group.
  */
-public final class Cache {
-    private final @Nullable CachedRegion[] slots = new CachedRegion[RegionShape.SLOTS];
+public final class Cache implements AutoCloseable {
+    private final RegionTable<CachedRegion> regionTable = new RegionTable<>();
     private final List<CachedRegion> usedRegions = new ArrayList<>();
     private final Memory memory;
     private final WordCache words;
-    private final WriteCombiner combiner;
+    private WriteCombiner combiner;
     private List<RegionShape> shapes = List.of();
     private long forcings;
 
@@ -34,19 +35,19 @@ public final class Cache {
     /** Replaces the regions and forgets every word, fetches in flight included. Call it between groups. */
     public void reset(List<RegionShape> regions) {
         for (RegionShape shape : shapes) {
-            slots[RegionShape.slot(shape.generation())] = null;
+            regionTable.remove(shape.generation());
         }
         shapes = List.copyOf(regions);
         for (RegionShape shape : regions) {
-            slots[RegionShape.slot(shape.generation())] = new CachedRegion(shape);
+            regionTable.put(shape.generation(), new CachedRegion(shape));
         }
         words.unlinkAll();
     }
 
     /** The live region of that generation, if there is one. */
     public @Nullable CachedRegion region(int generation) {
-        CachedRegion region = slots[RegionShape.slot(generation)];
-        if (region == null || region.generation != generation) {
+        CachedRegion region = regionTable.get(generation);
+        if (region == null) {
             return null;
         }
         if (!region.used) {
@@ -93,9 +94,8 @@ public final class Cache {
 
     /** Starts to fetch a word that a later request seems to need, if there is such a word and nothing is in the way. */
     public void prefetch(int generation, long offset) {
-        CachedRegion region = slots[RegionShape.slot(generation)];
+        CachedRegion region = regionTable.get(generation);
         if (region != null
-                && region.generation == generation
                 && region.shape.kind() == RegionShape.Kind.PLAIN
                 && region.shape.contains(offset, Long.BYTES)
                 && offset % Long.BYTES == 0
@@ -210,7 +210,7 @@ public final class Cache {
         forceDirty(words.early());
     }
 
-    /** Call once the early values are delivered. */
+    /** Call once the early values are delivered. Unordered memory may leave some to {@link #writeMorePayloads}. */
     public void writePayloads() {
         combiner.writeBack();
     }
@@ -221,6 +221,11 @@ public final class Cache {
      */
     public void rewritePayloads() {
         combiner.writeBackLastValues();
+    }
+
+    /** Call once the payloads started so far are delivered. Starts the next of them, or returns false if none is left. */
+    public boolean writeMorePayloads() {
+        return combiner.writeMore();
     }
 
     /** Starts to force each region that took a payload. Call once the payloads are delivered. */
@@ -277,5 +282,18 @@ public final class Cache {
         }
         usedRegions.clear();
         words.endUse();
+    }
+
+    /** Gives back the memory that large groups have needed. Call it between groups. */
+    public void trim() {
+        combiner.close();
+        combiner = new WriteCombiner(memory);
+        words.trim();
+    }
+
+    /** Frees its native memory. A write that is still on its way then finds its source closed. */
+    @Override
+    public void close() {
+        combiner.close();
     }
 }

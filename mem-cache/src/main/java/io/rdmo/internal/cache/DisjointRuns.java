@@ -2,15 +2,18 @@ package io.rdmo.internal.cache;
 
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.memory.Memory;
-import java.lang.foreign.Arena;
+import io.rdmo.internal.memory.NativeBuffer;
 import java.lang.foreign.MemorySegment;
 
 /**
  * Turns writes in order into ones that do not overlap, which may be delivered in any order. They leave from a copy, so a
- * link's thread that outlives its engine never reads a batch that has been unmapped. They must be delivered before the
- * next {@link #plan}, which reuses that copy.
+ * link's thread that outlives its engine never reads a batch that has been unmapped. The copy holds one part at a time,
+ * so a large group takes no more memory than a common one.
  */
-final class DisjointRuns {
+final class DisjointRuns implements AutoCloseable {
+    /** Twice a group of small requests, which therefore leaves in one part. */
+    static final int PART_BYTES = 2 << 20;
+
     // One write is one index of these, which are the caller's.
     private int[] generations = {};
     private long[] offsets = {};
@@ -21,12 +24,17 @@ final class DisjointRuns {
     private int[] order = {};
 
     private int[] spare = {};
-    /** Where each write's first byte lies in the copy, which has the runs one after another. */
+    /** Where each write's first byte lies, with the runs laid one after another. */
     private long[] places = {};
 
-    private MemorySegment gathered = MemorySegment.NULL;
+    private final NativeBuffer gathered = new NativeBuffer();
 
-    /** Lays out that many writes. Each is then {@linkplain #paint painted}, in the order in which they were staged. */
+    /** The length of all the runs, and how much of that has been started. */
+    private long total;
+
+    private long written;
+
+    /** Lays out that many writes, for {@link #writePart}. */
     void plan(int[] generations, long[] offsets, int[] lengths, int size) {
         this.generations = generations;
         this.offsets = offsets;
@@ -38,7 +46,8 @@ final class DisjointRuns {
             places = new long[offsets.length];
         }
         sort();
-        long total = 0;
+        total = 0;
+        written = 0;
         long runEnd = 0;
         for (int rank = 0; rank < size; rank++) {
             int i = order[rank];
@@ -49,9 +58,6 @@ final class DisjointRuns {
             long beyond = Math.max(0, offsets[i] + lengths[i] - runEnd);
             total += beyond;
             runEnd += beyond;
-        }
-        if (total > gathered.byteSize()) {
-            gathered = Arena.ofAuto().allocate(Long.highestOneBit(total) * 2);
         }
     }
 
@@ -85,25 +91,43 @@ final class DisjointRuns {
                 : offsets[one] < offsets[other];
     }
 
-    /** Lays a write's bytes over whatever was painted there before. */
-    void paint(int write, MemorySegment source, long sourceOffset) {
-        MemorySegment.copy(source, sourceOffset, gathered, places[write], lengths[write]);
+    /** Starts the next part, or returns false if none is left. The last must be delivered, since this reuses its copy. */
+    boolean writePart(MemorySegment[] sources, long[] sourceOffsets, Memory memory) {
+        if (written == total) {
+            return false;
+        }
+        long partStart = written;
+        long partEnd = Math.min(total, partStart + PART_BYTES);
+        gathered.ensure((int) (partEnd - partStart));
+        MemorySegment copy = gathered.segment();
+        // In the order of staging, so that each byte is left with its last value.
+        for (int i = 0; i < size; i++) {
+            long from = Math.max(places[i], partStart);
+            long to = Math.min(places[i] + lengths[i], partEnd);
+            if (from < to) {
+                MemorySegment.copy(sources[i], sourceOffsets[i] + from - places[i], copy, from - partStart, to - from);
+            }
+        }
+        // A batch that has been cut short leaves stale bytes in the copy.
+        Faults.surface();
+        writeRuns(memory, partStart, partEnd);
+        return true;
     }
 
     /** Starts one write for each run, or without merging, one for what each write adds to those below it. */
-    void writeTo(Memory memory, boolean merges) {
-        // A batch that has been cut short leaves stale bytes in the copy.
-        Faults.surface();
-        long written = 0;
-        for (int rank = 0; rank < size; ) {
+    private void writeRuns(Memory memory, long partStart, long partEnd) {
+        boolean merges = memory.wantsRuns();
+        for (int rank = 0; written < partEnd; ) {
             int first = order[rank++];
             long end = places[first] + lengths[first];
             for (; merges && rank < size && isInRunOf(first, order[rank]); rank++) {
                 end = Math.max(end, places[order[rank]] + lengths[order[rank]]);
             }
+            end = Math.min(end, partEnd);
             if (end > written) {
                 long offset = offsets[first] + (written - places[first]);
-                memory.write(generations[first], offset, gathered, written, (int) (end - written));
+                memory.write(
+                        generations[first], offset, gathered.segment(), written - partStart, (int) (end - written));
                 written = end;
             }
         }
@@ -114,8 +138,8 @@ final class DisjointRuns {
                 && offsets[other] - offsets[first] == places[other] - places[first];
     }
 
-    /** Leaves the copy to whoever still reads it. */
-    void release() {
-        gathered = MemorySegment.NULL;
+    @Override
+    public void close() {
+        gathered.close();
     }
 }

@@ -10,16 +10,17 @@ import org.jspecify.annotations.Nullable;
 /** Pointers and counters by region and offset, so that a thousand appends cost one fetch and one publish. */
 final class WordCache implements Memory.Arrivals {
     static final int MAX_WORDS = 32_768;
+    private static final int FIRST_BUCKETS = 64;
     private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
 
     private final Memory memory;
     /** The first {@link #size} are in the buckets, and the rest wait to be reused. */
-    private final List<Word> entries = new ArrayList<>();
+    private final ArrayList<Word> entries = new ArrayList<>();
 
-    private final List<Word> used = new ArrayList<>();
-    private final List<Word> early = new ArrayList<>();
-    private final WordFilter places = new WordFilter();
-    private @Nullable Word[] buckets = new Word[64];
+    private final ArrayList<Word> used = new ArrayList<>();
+    private final ArrayList<Word> early = new ArrayList<>();
+    private WordFilter places = new WordFilter();
+    private @Nullable Word[] buckets = new Word[FIRST_BUCKETS];
     private int size;
     private long lastTicket;
     private int misses;
@@ -182,6 +183,18 @@ final class WordCache implements Memory.Arrivals {
                 link(word);
             }
         }
+    }
+
+    /** Drops what {@link #dropClean} does, and the room that it took. Call it between groups. */
+    void trim() {
+        dropClean();
+        entries.subList(size, entries.size()).clear();
+        entries.trimToSize();
+        used.trimToSize();
+        early.trimToSize();
+        places = new WordFilter();
+        buckets = new Word[Math.max(FIRST_BUCKETS, 4 * Integer.highestOneBit(size))];
+        entries.forEach(this::link);
     }
 
     /** Empties the cache, and returns how many words it held. */

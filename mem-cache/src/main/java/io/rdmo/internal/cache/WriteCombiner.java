@@ -5,7 +5,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 
 /** A group's payloads in the order they were staged, held as references into the batches that carried them. */
-final class WriteCombiner {
+final class WriteCombiner implements AutoCloseable {
     static final int MAX_WRITES = 16_384;
     private static final int WRITES_AHEAD = 128;
 
@@ -66,16 +66,16 @@ final class WriteCombiner {
         covered.clear();
     }
 
-    /** Starts every write. Ordered memory takes them as they are, since merging would only add a copy. */
+    /** Starts to write. Ordered memory takes all the writes as they are, since merging would only add a copy. */
     void writeBack() {
         if (memory.isOrdered()) {
             for (int first = 0; first < size; ) {
                 first = writeSome(first);
             }
+            clear();
         } else {
-            writeDisjoint();
+            writeBackLastValues();
         }
-        clear();
     }
 
     /** Returns where it stopped. Stores wait for their cache lines one by one, while the hint fetches many at once. */
@@ -96,18 +96,19 @@ final class WriteCombiner {
 
     /** Starts to write only the last value of each byte. */
     void writeBackLastValues() {
-        writeDisjoint();
-        // Only a recovery comes here, and ordered memory never needs the copy again.
-        runs.release();
+        runs.plan(generations, offsets, lengths, size);
         clear();
+        writeMore();
     }
 
-    private void writeDisjoint() {
-        runs.plan(generations, offsets, lengths, size);
-        for (int i = 0; i < size; i++) {
-            runs.paint(i, sources[i], sourceOffsets[i]);
-        }
-        runs.writeTo(memory, memory.wantsRuns());
+    /** Starts the next part of those values, if there is one. Nothing may be staged until there is none. */
+    boolean writeMore() {
+        return runs.writePart(sources, sourceOffsets, memory);
+    }
+
+    @Override
+    public void close() {
+        runs.close();
     }
 
     private void grow() {

@@ -2,19 +2,16 @@ package io.rdmo.internal.memory;
 
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
-import org.jspecify.annotations.Nullable;
 
 /** Memory mapped into this process, where each transfer is done when its call returns. One thread uses it. */
 public final class MappedMemory implements Memory {
-    private record Mapped(int generation, MemorySegment bytes) {}
-
     /** Hears of each word that has been published. */
     @FunctionalInterface
     public interface Publications {
         void published(int generation, long offset);
     }
 
-    private final @Nullable Mapped[] slots = new Mapped[RegionShape.SLOTS];
+    private final RegionTable<MemorySegment> regions = new RegionTable<>();
     private final Publications publications;
     private long writes;
 
@@ -31,18 +28,16 @@ public final class MappedMemory implements Memory {
     }
 
     public void attach(int generation, MemorySegment bytes) {
-        slots[RegionShape.slot(generation)] = new Mapped(generation, bytes);
+        regions.put(generation, bytes);
     }
 
     public void detach(int generation) {
-        if (find(generation) != null) {
-            slots[RegionShape.slot(generation)] = null;
-        }
+        regions.remove(generation);
     }
 
     @Override
     public void fetch(int generation, long offset, long ticket, Arrivals arrivals) {
-        MemorySegment bytes = find(generation);
+        MemorySegment bytes = regions.get(generation);
         if (bytes == null) {
             throw new IllegalStateException("region generation " + generation + " is not mapped");
         }
@@ -52,7 +47,7 @@ public final class MappedMemory implements Memory {
     /** Java has no prefetch, so these are loads that the compiler may not drop. */
     @Override
     public void expect(int generation, long[] offsets, int first, int end) {
-        MemorySegment bytes = find(generation);
+        MemorySegment bytes = regions.get(generation);
         if (bytes != null) {
             int sum = 0;
             for (int i = first; i < end; i++) {
@@ -64,7 +59,7 @@ public final class MappedMemory implements Memory {
 
     @Override
     public void write(int generation, long offset, MemorySegment source, long sourceOffset, int length) {
-        MemorySegment bytes = find(generation);
+        MemorySegment bytes = regions.get(generation);
         if (bytes != null) {
             MemorySegment.copy(source, sourceOffset, bytes, offset, length);
             writes++;
@@ -73,7 +68,7 @@ public final class MappedMemory implements Memory {
 
     @Override
     public void publish(int generation, long offset, long value) {
-        MemorySegment bytes = find(generation);
+        MemorySegment bytes = regions.get(generation);
         if (bytes != null) {
             // Publishes the group's payloads to any reader that loads this word with acquire.
             Atomics.releaseLong(bytes, offset, value);
@@ -84,7 +79,7 @@ public final class MappedMemory implements Memory {
 
     @Override
     public void force(int generation) {
-        MemorySegment bytes = find(generation);
+        MemorySegment bytes = regions.get(generation);
         if (bytes != null && bytes.isMapped()) {
             bytes.force();
         }
@@ -106,10 +101,5 @@ public final class MappedMemory implements Memory {
     @Override
     public boolean isOrdered() {
         return true;
-    }
-
-    private @Nullable MemorySegment find(int generation) {
-        Mapped mapped = slots[RegionShape.slot(generation)];
-        return mapped != null && mapped.generation == generation ? mapped.bytes : null;
     }
 }

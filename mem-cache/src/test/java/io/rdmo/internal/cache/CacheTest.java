@@ -6,8 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rdmo.internal.cache.RecordingMemory.Publish;
 import io.rdmo.internal.cache.RecordingMemory.Write;
 import io.rdmo.internal.memory.RegionShape;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -229,6 +232,75 @@ class CacheTest {
         assertThat(load(Long.MAX_VALUE - 15)).isNull();
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aLargeGroupLeavesInPartsThatGiveEachByteItsLastValueOnce(boolean merges) {
+        memory.merges = merges;
+        Random random = new Random(1);
+        char[] model = new char[12 << 20];
+        for (int i = 0; i < 30; i++) {
+            int length = 1 + random.nextInt(i % 5 == 0 ? 5 << 20 : 100_000);
+            int offset = random.nextInt(model.length - length);
+            char letter = (char) ('A' + i);
+            Arrays.fill(model, offset, offset + length, letter);
+            model[offset + length - 1] = '.';
+            write(1, offset, String.valueOf(letter).repeat(length - 1) + ".");
+        }
+
+        char[] landed = new char[model.length];
+        long total = 0;
+        cache.writePayloads();
+        do {
+            int part = memory.writes.stream()
+                    .mapToInt(write -> write.bytes().length())
+                    .sum();
+            assertThat(part).isLessThanOrEqualTo(DisjointRuns.PART_BYTES);
+            total += part;
+            memory.writes.forEach(
+                    write -> write.bytes().getChars(0, write.bytes().length(), landed, (int) write.offset()));
+            memory.writes.clear();
+        } while (cache.writeMorePayloads());
+
+        assertThat(Arrays.mismatch(landed, model)).isEqualTo(-1);
+        assertThat(total)
+                .isEqualTo(
+                        new String(model).chars().filter(letter -> letter != 0).count());
+        assertThat(total).isGreaterThan(2L * DisjointRuns.PART_BYTES);
+        cache.close();
+    }
+
+    @Test
+    void trimmingAndClosingEachFreeTheCopyOfThePayloads() {
+        List<MemorySegment> copies = new ArrayList<>();
+        memory.sources = copies::add;
+        for (Runnable ending : List.<Runnable>of(cache::trim, cache::close)) {
+            write(1, 0, "x".repeat(100_000));
+            commit(false);
+            assertThat(copies.getLast().scope().isAlive()).isTrue();
+
+            ending.run();
+
+            assertThat(copies.getLast().scope().isAlive()).isFalse();
+        }
+    }
+
+    @Test
+    void trimmingKeepsTheWordsThatAreWaitedFor() {
+        memory.holdFetches = true;
+        memory.fetchedValue = 7;
+        for (int i = 0; i < 100; i++) {
+            assertThat(load(8L * i).isPresent()).isFalse();
+        }
+
+        cache.trim();
+
+        memory.fetches.forEach(Runnable::run);
+        for (int i = 0; i < 100; i++) {
+            assertThat(load(8L * i).value()).isEqualTo(7);
+        }
+        assertThat(memory.fetches).hasSize(100);
+    }
+
     private Word load(long offset) {
         return cache.load(cache.region(1), offset);
     }
@@ -244,6 +316,7 @@ class CacheTest {
 
     private void commit(boolean dropWords) {
         cache.writePayloads();
+        assertThat(cache.writeMorePayloads()).isFalse();
         cache.writeWords();
         cache.endGroup(dropWords);
     }

@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Applies the requests of one target's endpoints to its memory, a group at a time. One thread drives it: {@link #add}
  * every stored endpoint, {@link #recover}, then {@link #work} for ever. All else may be called only when it {@link
- * #isAtRest}. After an exception it must be thrown away; a new one recovers from the journal.
+ * #isAtRest}. After an exception it must be closed; a new one recovers from the journal.
  */
-public final class Engine {
+public final class Engine implements AutoCloseable {
     private final Memory memory;
     private final Journal journal;
     private final Meter meter;
@@ -237,5 +237,17 @@ public final class Engine {
         if (!isAtRest()) {
             throw new IllegalStateException("a group is being committed");
         }
+    }
+
+    /** Call it every few seconds. If no group was committed since the last call, it frees what large groups needed. */
+    public void trimIfIdle() {
+        requireRest();
+        group.trimIfIdle();
+    }
+
+    /** Frees its native memory. Any thread may call it at any stage, once the engine's own has let go. */
+    @Override
+    public void close() {
+        group.close();
     }
 }

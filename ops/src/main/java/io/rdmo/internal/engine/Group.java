@@ -15,7 +15,7 @@ import java.util.List;
  * mark published  [force]  settle  [force]
  * </pre>
  */
-final class Group {
+final class Group implements AutoCloseable {
     /** Small enough that a batch is still in the processor's cache when its payloads are copied. */
     static final int MAX_BYTES = 1 << 20;
 
@@ -49,6 +49,10 @@ final class Group {
     private boolean awaited;
     private boolean hasFlush;
     private boolean isRepeat;
+
+    /** How many calls of {@link #trimIfIdle} have followed the last group. */
+    private long idleCalls;
+
     private long lastUnhurriedBytes;
 
     Group(Cache cache, Memory memory, Journal journal, Durability durability, Meter meter) {
@@ -178,8 +182,9 @@ final class Group {
 
     /** Takes each step whose transfers have been delivered, and returns whether there was one. */
     boolean advance() {
-        Stage before = stage;
+        boolean advanced = false;
         while (stage != Stage.STAGING && memory.isDelivered()) {
+            advanced = true;
             if (stage == Stage.FORCING_RINGS) {
                 stage = writeJournal();
             } else if (forced && stage == Stage.DELIVERING_EARLY_VALUES) {
@@ -187,6 +192,8 @@ final class Group {
                 stage = Stage.FORCING_EARLY_VALUES;
             } else if (stage == Stage.DELIVERING_EARLY_VALUES || stage == Stage.FORCING_EARLY_VALUES) {
                 stage = writePayloads();
+            } else if (stage == Stage.DELIVERING_PAYLOADS && cache.writeMorePayloads()) {
+                stage = Stage.DELIVERING_PAYLOADS;
             } else if (forced && stage == Stage.DELIVERING_PAYLOADS) {
                 cache.forcePayloads();
                 stage = Stage.FORCING_PAYLOADS;
@@ -201,13 +208,14 @@ final class Group {
                 settle();
             }
         }
-        return stage != before;
+        return advanced;
     }
 
     /** Ends a group that is marked published, by storing its endpoints' progress. */
     void settle() {
         // An answer lets the owner rewrite a word, which running the group again would undo.
         forceJournal();
+        idleCalls = 0;
         for (int i = 0; i < lanes.size(); i++) {
             lanes.get(i).settle();
         }
@@ -229,5 +237,19 @@ final class Group {
         bytes = 0;
         awaited = false;
         hasFlush = false;
+    }
+
+    /** Gives back what large groups have needed, once there has been no group from one call to the next. */
+    void trimIfIdle() {
+        if (++idleCalls == 2) {
+            record.trim();
+            cache.trim();
+        }
+    }
+
+    @Override
+    public void close() {
+        record.close();
+        cache.close();
     }
 }

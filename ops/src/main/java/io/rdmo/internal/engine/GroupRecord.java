@@ -5,10 +5,10 @@ import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.cache.Word;
+import io.rdmo.internal.memory.NativeBuffer;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Ledger;
-import io.rdmo.internal.request.NativeBuffer;
 import io.rdmo.internal.request.Progress;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -193,12 +193,22 @@ public record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstU
     }
 
     /** Builds one record after another in the same buffer. */
-    static final class Writer {
+    static final class Writer implements AutoCloseable {
         private final NativeBuffer buffer = new NativeBuffer();
         private int runs;
 
         int runs() {
             return runs;
+        }
+
+        /** Call it between records. */
+        void trim() {
+            buffer.shrink(0, 0);
+        }
+
+        @Override
+        public void close() {
+            buffer.close();
         }
 
         void addRun(long endpoint, long firstSequence, int count, int status) {

@@ -5,6 +5,7 @@ import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.request.BatchLayout.HEADER_BYTES;
 import static io.rdmo.internal.request.BatchLayout.RECORD_HEADER_BYTES;
 
+import io.rdmo.internal.memory.NativeBuffer;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;

@@ -48,6 +48,20 @@ class RecoveryTest {
         assertThat(Journalled.requestsByGroup(rig)).containsExactly(2L);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aPayloadOfSeveralPartsIsWholeBeforeItsPointerMoves(boolean crashes) {
+        AppendOperands large = rig.log(5 << 20);
+        String payload = "abcde".repeat(1 << 20);
+        out.send(append(large, payload));
+        if (crashes) {
+            rig.crashOnceJournalled();
+        }
+        rig.drain();
+
+        assertThat(payload.equals(rig.appended(large))).isTrue();
+    }
+
     @Test
     void aWordThatIsFetchedAgainIsJournalledAgain() {
         rig.setTail(log, 8);

@@ -2,6 +2,7 @@ package io.rdmo.internal.harness;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.rdmo.internal.memory.NativeBuffer;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.ops.Add;
 import io.rdmo.internal.ops.AppendOperands;
@@ -10,7 +11,6 @@ import io.rdmo.internal.ops.Push;
 import io.rdmo.internal.ops.RegionOperand;
 import io.rdmo.internal.ops.ScatterWriter;
 import io.rdmo.internal.request.BatchWriter;
-import io.rdmo.internal.request.NativeBuffer;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.Map;

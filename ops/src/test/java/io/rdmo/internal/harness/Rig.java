@@ -148,6 +148,7 @@ public final class Rig {
     /** Kills the worker and starts another, which has begun its recovery when this returns. */
     public void restart() {
         memory.disconnect();
+        engine.close();
         whileDown.run();
         engine = newEngine();
         initiators.forEach(each -> serve(each.queue()));

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIndexOutOfBoundsException;
 
 import io.rdmo.internal.harness.Batches;
+import io.rdmo.internal.memory.NativeBuffer;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.ops.ScatterWriter;
 import java.nio.ByteBuffer;
@@ -194,5 +195,18 @@ class WritersTest {
         NativeBuffer buffer = batch.buffer();
         assertThat(BatchLayout.findFault(buffer.segment(), buffer.view(), 0, batch.length(), new CRC32C()))
                 .isNull();
+    }
+
+    @Test
+    void aFlushMayBeWhatOutgrowsTheBuffer() {
+        try (BatchWriter full = new BatchWriter()) {
+            int body = (1 << 20) - BatchLayout.HEADER_BYTES - BatchLayout.RECORD_HEADER_BYTES;
+            full.add(1, new byte[body], 0, body, body);
+
+            full.addFlush();
+
+            assertThat(full.buffer().capacity()).isEqualTo(2 << 20);
+            assertThat(full.count()).isEqualTo(2);
+        }
     }
 }

@@ -1,4 +1,4 @@
-package io.rdmo.internal.request;
+package io.rdmo.internal.memory;
 
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.Layouts.I8;

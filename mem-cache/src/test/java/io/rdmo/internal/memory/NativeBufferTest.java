@@ -1,4 +1,4 @@
-package io.rdmo.internal.request;
+package io.rdmo.internal.memory;
 
 import static io.rdmo.internal.memory.Layouts.I8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -56,18 +56,5 @@ class NativeBufferTest {
         assertThatIllegalStateException().isThrownBy(() -> view.get(0));
         assertThatIllegalStateException().isThrownBy(() -> buffer.ensure(1));
         assertThatIndexOutOfBoundsException().isThrownBy(() -> buffer.put(0, BYTES, 0, 8));
-    }
-
-    @Test
-    void aFlushMayBeWhatOutgrowsTheBuffer() {
-        try (BatchWriter batch = new BatchWriter()) {
-            int body = (1 << 20) - BatchLayout.HEADER_BYTES - BatchLayout.RECORD_HEADER_BYTES;
-            batch.add(1, new byte[body], 0, body, body);
-
-            batch.addFlush();
-
-            assertThat(batch.buffer().capacity()).isEqualTo(2 << 20);
-            assertThat(batch.count()).isEqualTo(2);
-        }
     }
 }
