@@ -136,6 +136,7 @@ final class ServedTarget {
                 return true;
             }
             takeSettings(survey);
+            engine.trimIfIdle();
             hasOfferedFiles = false;
             surveyedAfter = control.newestEntry();
             offered = null;
@@ -207,5 +208,10 @@ final class ServedTarget {
             }
         }
         control.confirm(survey.changes());
+    }
+
+    /** Call once the engine's thread has let go of it. */
+    void close() {
+        engine.close();
     }
 }

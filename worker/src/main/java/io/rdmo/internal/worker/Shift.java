@@ -132,6 +132,7 @@ final class Shift implements AutoCloseable {
     @Override
     public void close() {
         thread.remove(served);
+        served.close();
         surveyor.close();
         journal.close();
     }

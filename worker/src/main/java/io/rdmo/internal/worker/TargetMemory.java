@@ -4,7 +4,7 @@ import io.rdmo.internal.link.Carrier;
 import io.rdmo.internal.link.RemoteRegion;
 import io.rdmo.internal.memory.MappedMemory;
 import io.rdmo.internal.memory.Memory;
-import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.memory.RegionTable;
 import io.rdmo.internal.store.FailedForce;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
@@ -24,7 +24,7 @@ final class TargetMemory implements Memory {
     private final MappedMemory mapped;
     private final Runnable bell;
     private final boolean combines;
-    private final @Nullable RemoteRegion[] slots = new RemoteRegion[RegionShape.SLOTS];
+    private final RegionTable<RemoteRegion> remotes = new RegionTable<>();
     private final List<Far> far = new ArrayList<>();
     private long operationsOfDetached;
 
@@ -39,8 +39,9 @@ final class TargetMemory implements Memory {
     void take(MappedRegions.Change change) {
         for (int generation : change.detached()) {
             mapped.detach(generation);
+            sleepers.detach(generation);
             if (remote(generation) != null) {
-                slots[RegionShape.slot(generation)] = null;
+                remotes.remove(generation);
                 Far gone = far.stream()
                         .filter(each -> each.region.generation() == generation)
                         .findAny()
@@ -55,14 +56,13 @@ final class TargetMemory implements Memory {
         });
         change.offered().forEach((generation, carrier) -> {
             RemoteRegion region = new RemoteRegion(generation, carrier, bell);
-            slots[RegionShape.slot(generation)] = region;
+            remotes.put(generation, region);
             far.add(new Far(region, carrier, carrier.operations()));
         });
     }
 
     private @Nullable RemoteRegion remote(int generation) {
-        RemoteRegion region = far.isEmpty() ? null : slots[RegionShape.slot(generation)];
-        return region != null && region.generation() == generation ? region : null;
+        return far.isEmpty() ? null : remotes.get(generation);
     }
 
     boolean isAllMapped() {
