@@ -207,7 +207,7 @@ public final class TargetStore {
     }
 
     /** Some endpoint that has requests which have not run, or whose counters cannot tell. */
-    Optional<EndpointStore> findBacklog() throws IOException {
+    public Optional<EndpointStore> findBacklog() throws IOException {
         for (String endpoint : endpointNames()) {
             try (Counters counters = endpoint(endpoint).confinedCounters()) {
                 if (counters.tail().sequence() <= counters.appliedSequence() || counters.isDropped()) {

@@ -18,6 +18,9 @@ import io.rdmo.internal.history.LiveBytes;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Hold;
+import io.rdmo.internal.store.TargetStore;
+import io.rdmo.it.storage.Cells;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -208,6 +211,45 @@ class ExportTest extends Fixture {
                 }
                 assertThat(rdmo.target(name).region("counter").counter(0)).isEqualTo((long) adds);
             });
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"REBOOT, true", "COPY, true", "REBOOT, false"})
+    void aHoldTravelsWithTheCopyEvenIfNoWorkerHasSetItYet(Hold hold, boolean isSet) throws IOException {
+        count("held", 3);
+        TargetStore store = sandbox.store().target("held");
+        if (isSet) {
+            store.hold(hold);
+        } else {
+            store.control().setUnforcedBoot(Cells.ANOTHER_BOOT);
+        }
+        Path copy = sandbox.file("copy");
+
+        done("export --all " + copy);
+
+        assertThat(done("status --target held --dir " + copy)).contains(hold.explain());
+        assertThat(done("status --dir " + copy)).doesNotContain("held");
+        done("resume --target held --dir " + copy);
+        try (Worker _ = Worker.start(copy);
+                Rdmo rdmo = Rdmo.open(copy);
+                Endpoint out = rdmo.target("held").endpoint("adder")) {
+            out.flush(PATIENCE);
+            assertThat(rdmo.target("held").region("counter").counter(0)).isEqualTo(3);
+        }
+    }
+
+    @Test
+    void aCopyThatLacksMemoryWhichGoesOnChangingIsHeld() throws IOException {
+        sandbox.startWorker();
+        put("a", 0, "x");
+        Path copy = sandbox.file("copy");
+
+        try (Directory directory = Directory.open(copy)) {
+            TargetStore exported = directory.target("default");
+            Export.of(sandbox.store().target("default"), exported, _ -> Optional.empty(), Gauge.NONE);
+
+            assertThat(exported.hold()).hasValue(Hold.COPY);
         }
     }
 

@@ -4,6 +4,7 @@ import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.store.Catalogue;
 import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetCopy;
@@ -64,8 +65,10 @@ public final class Export {
     public static Export of(TargetStore original, TargetStore empty, Reach reach, Gauge gauge) throws IOException {
         Export export;
         try (History history = new History(original, gauge)) {
+            Optional<Hold> hold = original.hold();
             export = new Export(history, empty, reach);
             export.run();
+            export.holdIfUnsound(hold);
         } catch (IOException | UncheckedIOException e) {
             requireStillThere(original);
             throw e;
@@ -101,6 +104,22 @@ public final class Export {
             }
         }
         throw new IOException("regions of target " + original.name() + " are made faster than they can be copied");
+    }
+
+    /** @param hold the original's, which may be one that its next worker would set */
+    private void holdIfUnsound(Optional<Hold> hold) throws IOException {
+        TargetStore exported = copy.copy();
+        if (hold.isPresent()) {
+            exported.hold(hold.get());
+            if (hold.get() == Hold.REBOOT) {
+                // The copy's first worker must also look for a last group that has outlived its batches.
+                exported.control().setUnforcedBoot(original.control().unforcedBoot());
+            }
+        } else if (!leftOut.isEmpty()
+                && (original.hasWorker() || exported.findBacklog().isPresent())) {
+            // Memory that is left out goes on changing, and the copy would apply the same requests to it again.
+            exported.hold(Hold.COPY);
+        }
     }
 
     private boolean isDealtWith(StoredRegion region) {
