@@ -35,6 +35,7 @@ public final class Batch extends Requests implements AutoCloseable {
      * Enqueues what has been added. The batch is then empty, and takes more.
      *
      * @throws UnavailableException if nothing could be enqueued; the batch is as it was, and may be committed again
+     * @throws UnknownOutcomeException if it is not known whether the batch was enqueued; the endpoint is closed
      */
     public void commit() {
         enter();

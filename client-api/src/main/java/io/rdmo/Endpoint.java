@@ -16,18 +16,16 @@ import java.util.OptionalLong;
  * <p>It may have 256 MiB enqueued and not yet applied, unless the worker has set another limit. Beyond that its calls
  * wait, and then time out.
  *
- * <p>Over a {@linkplain Rdmo#connect connection}, this process holds each batch until the worker has queued it, and
- * sends it again after a lost link. So until a flush or {@link #close} has returned, the death of this process can lose
- * the latest batches, and {@link #checkpoint} then says where to resume. A native payload of 256 KiB or more, outside a
- * batch, is not copied: the worker reads it by RMA, and the call waits for that.
+ * <p>Over a {@linkplain Rdmo#connect connection}, a call or a commit returns once the worker has queued it, which takes a
+ * round trip. To stream, use {@linkplain #batch batches}, or {@link #pipelineAtRiskOfLoss}. A native payload of 256 KiB
+ * or more, outside a batch, is not copied: the worker reads it by RMA.
  */
 public final class Endpoint extends Requests implements AutoCloseable {
     private final Batch batch;
-    private final Rdmo rdmo;
 
     Endpoint(Stream stream, Rdmo rdmo) {
         super(stream);
-        this.rdmo = rdmo;
+        stream.onClose = () -> rdmo.forget(this);
         batch = new Batch(stream);
     }
 
@@ -57,7 +55,41 @@ public final class Endpoint extends Requests implements AutoCloseable {
         }
     }
 
-    /** Sets how long a call with no timeout of its own waits for room in the backlog. It starts at 30 seconds. */
+    /**
+     * {@return whether a flush would find nothing to wait for and no refusal to report} It does not wait. A new writer
+     * learns from it whether an earlier one has left anything unanswered.
+     */
+    public boolean isSettled() {
+        stream.owner.enter();
+        try {
+            return stream.flushes.isSettled();
+        } finally {
+            exit();
+        }
+    }
+
+    /**
+     * Lets calls and commits return before a remote worker has queued them, which saves a round trip for each. This
+     * process then holds up to 4 MiB of batches, and <b>loses them if it dies</b> before a flush or {@link #close} has
+     * returned. None is ever applied twice, so a producer that resumes from its {@link #checkpoint} stays exact. On a
+     * directory it changes nothing.
+     *
+     * @return this
+     */
+    public Endpoint pipelineAtRiskOfLoss() {
+        stream.owner.enter();
+        try {
+            stream.pipeline();
+            return this;
+        } finally {
+            exit();
+        }
+    }
+
+    /**
+     * Sets how long a call with no timeout of its own waits for room in the backlog, and for a remote worker to queue it.
+     * It starts at 30 seconds. A batch that is on its way to a remote worker is given at least 2.
+     */
     public void setEnqueueTimeout(Duration timeout) {
         stream.owner.enter();
         try {
@@ -79,11 +111,15 @@ public final class Endpoint extends Requests implements AutoCloseable {
     }
 
     /**
-     * Waits for a flush that {@link #startFlush} returned, and answers as {@link #flush} does. The endpoint tells its
-     * latest 16 flushes apart; for an older one it gives the answer of the oldest of those. A flush that covers a refusal throws
-     * even if a later one has reported it first.
+     * Waits for a flush that {@link #startFlush} returned, and answers as {@link #flush} does. Any number may be
+     * in flight, and they may be awaited in any order, and more than once. Each throws for the refusals before it that no
+     * earlier flush has reported, even if a later flush has.
      *
-     * @throws IllegalArgumentException if that sequence is among the latest, and is not a flush of this writer
+     * <p>The worker counts refusals apart for the latest 16 flushes that have any unreported, and older ones together.
+     * Every flush from the first of those refusals to the last then throws for them all, and says so.
+     *
+     * @throws IllegalArgumentException if that sequence is seen not to be a flush of this writer, or if 1,024 later
+     *     flushes have reported refusals, after which its answer is no longer kept
      */
     public void awaitFlush(long sequence, Duration timeout) {
         stream.owner.enter();
@@ -97,13 +133,12 @@ public final class Endpoint extends Requests implements AutoCloseable {
     /**
      * Lets another writer open the endpoint. What was enqueued is kept, applied yet or not. An open batch is lost.
      *
-     * @throws UnavailableException if a remote worker has not queued every batch within the enqueue timeout; the message
-     *     says which requests may be lost, and the endpoint is closed
+     * @throws UnknownOutcomeException if it {@linkplain #pipelineAtRiskOfLoss pipelines}, and the worker has not queued
+     *     every batch within the enqueue timeout, or if its files are damaged; it is closed all the same
      */
     @Override
     public void close() {
         if (stream.owner.end()) {
-            rdmo.forget(this);
             stream.close();
         }
     }

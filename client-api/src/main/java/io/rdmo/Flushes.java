@@ -5,96 +5,140 @@ import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.site.Outlet;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
-import org.jspecify.annotations.Nullable;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 
-/** An endpoint's latest flushes and their answers. Only its {@link OwningThread} uses it. */
+/**
+ * The answers of an endpoint's flushes. A flush answers for the refusals before it that no earlier flush has reported.
+ * The worker forgets a refusal once it is reported, so this keeps it for the flushes that are awaited later. Only the
+ * endpoint's {@link OwningThread} uses it.
+ */
 final class Flushes {
+    static final int MAX_REPORTS = 1024;
+
+    /** What stood when a flush threw: the refusals of this ledger after the sequence {@code told}. */
+    private record Report(long told, Ledger ledger) {}
+
     private final Stream stream;
     private final Outlet outlet;
+    private final long earlierWritersSequence;
 
-    /** A ring of the latest flushes' sequences. */
+    /** A ring of the latest flushes' sequences, which catches a caller who passes some other request's. */
     private final long[] latest = new long[Ledger.DISTINCT_FLUSHES];
 
-    /** The answers of those whose refusals a later flush reported first, until they are asked for. */
-    private final @Nullable RefusedException[] owed = new RefusedException[latest.length];
+    /** By the sequence of the flush that threw. Each starts where the one before it ends. */
+    private final NavigableMap<Long, Report> reports = new TreeMap<>();
 
     private long started;
+
+    /** The flushes up to this sequence have lost their reports. */
+    private long forgotten;
 
     Flushes(Stream stream, Outlet outlet) {
         this.stream = stream;
         this.outlet = outlet;
+        earlierWritersSequence = outlet.sequence();
     }
 
     void started(long sequence) {
-        owed[slot(started)] = null;
         latest[slot(started++)] = sequence;
     }
 
     /** Waits for what is left of the timeout, of which the call has already spent that much. */
-    void await(long sequence, Duration timeout, long spentNanos) {
-        int slot = resolve(sequence);
-        long awaited = latest[slot];
-        if (!isAnswered(awaited, Waits.nanos(timeout) - spentNanos)) {
-            throw new PendingException(
-                    Waits.gaveUp(timeout) + " for flush " + awaited + " of " + stream + ", which stays enqueued: "
-                            + outlet.whyWaiting(),
-                    awaited);
-        }
-        long told = outlet.told();
-        RefusedException answer = awaited <= told ? owed[slot] : answer(awaited);
-        owed[slot] = null;
-        if (answer == null) {
-            return;
-        }
-        if (awaited > told) {
-            for (int earlier = 0; earlier < latest.length; earlier++) {
-                if (latest[earlier] > told && latest[earlier] < awaited) {
-                    owed[earlier] = answer(latest[earlier]);
-                }
+    void await(long flush, Duration timeout, long spentNanos) {
+        requireFlush(flush);
+        if (flush <= outlet.told()) {
+            Map.Entry<Long, Report> report = reports.ceilingEntry(flush);
+            if (report != null) {
+                answer(flush, report.getValue());
             }
-            outlet.setTold(awaited);
+        } else if (!isApplied(flush, Waits.nanos(timeout) - spentNanos)) {
+            throw new PendingException(
+                    Waits.gaveUp(timeout) + " for flush " + flush + " of " + stream + ", which stays enqueued: "
+                            + outlet.whyWaiting(),
+                    flush);
+        } else if (hasRefusalThrough(flush)) {
+            answer(flush, report(flush));
         }
-        throw answer;
     }
 
-    private @Nullable RefusedException answer(long flush) {
-        Ledger.Entry refused = outlet.ledger().between(outlet.told(), flush);
-        if (refused == null) {
-            return null;
+    /** Whether a flush would find nothing to wait for, and nothing to report. */
+    boolean isSettled() {
+        long last = stream.sequence();
+        return isApplied(last, 0) && !hasRefusalThrough(last);
+    }
+
+    private boolean isApplied(long sequence, long nanos) {
+        try {
+            return outlet.awaitApplied(sequence, nanos);
+        } catch (IOException | UncheckedIOException | InternalError e) {
+            throw unanswered(sequence, e);
         }
-        return new RefusedException(
+    }
+
+    private boolean hasRefusalThrough(long sequence) {
+        try {
+            return outlet.ledger().between(outlet.told(), sequence) != null;
+        } catch (UncheckedIOException | InternalError e) {
+            throw unanswered(sequence, e);
+        }
+    }
+
+    private UnknownOutcomeException unanswered(long sequence, Throwable cause) {
+        return stream.fail("no answer can come for request " + sequence + " of " + stream + ": ", cause);
+    }
+
+    private Report report(long flush) {
+        Report report = new Report(outlet.told(), new Ledger());
+        report.ledger.copyFrom(outlet.ledger());
+        reports.put(flush, report);
+        if (reports.size() > MAX_REPORTS) {
+            forgotten = reports.pollFirstEntry().getKey();
+        }
+        outlet.setTold(flush);
+        return report;
+    }
+
+    private void answer(long flush, Report report) {
+        Ledger.Entry refused = report.ledger.between(report.told, flush);
+        if (refused == null) {
+            return;
+        }
+        boolean isMerged = refused.firstSequence() <= report.told || refused.lastSequence() > flush;
+        throw new RefusedException(
                 OpsTable.nameOf(refused.op()),
                 stream.name(),
                 refused.count(),
                 refused.firstSequence(),
                 Status.of(refused.first().cause()),
-                refused.first().describe(stream.target.site()::regionName));
+                refused.first().describe(stream.target.site()::regionName),
+                isMerged
+                        ? "; more than " + Ledger.DISTINCT_FLUSHES
+                                + " flushes had refusals at once, so those up to request " + refused.lastSequence()
+                                + " are counted together: rdmo inspect lists each"
+                        : "");
     }
 
-    /** The slot of the flush whose answer stands for that one. */
-    private int resolve(long sequence) {
+    private void requireFlush(long sequence) {
         long oldest = Math.max(0, started - latest.length);
         for (long flush = started - 1; flush >= oldest; flush--) {
             if (latest[slot(flush)] == sequence) {
-                return slot(flush);
+                return;
             }
         }
-        if (oldest > 0 && sequence > 0 && sequence < latest[slot(oldest)]) {
-            return slot(oldest);
+        if (oldest == 0 || sequence <= earlierWritersSequence || sequence > latest[slot(oldest)]) {
+            throw new IllegalArgumentException("request " + sequence + " is not a flush of this writer of " + stream);
+        } else if (sequence <= forgotten) {
+            throw new IllegalArgumentException(
+                    "the answer of flush " + sequence + " of " + stream + " is no longer kept, since " + MAX_REPORTS
+                            + " later flushes have reported refusals: rdmo inspect shows its requests");
         }
-        throw new IllegalArgumentException("request " + sequence + " is not a flush of this writer of " + stream);
     }
 
     private int slot(long flush) {
         return (int) (flush % latest.length);
-    }
-
-    private boolean isAnswered(long flush, long nanos) {
-        try {
-            return outlet.awaitApplied(flush, nanos);
-        } catch (IOException e) {
-            throw new UnavailableException(e);
-        }
     }
 }

@@ -9,6 +9,8 @@ import io.rdmo.internal.store.Directory;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -122,24 +124,32 @@ public final class Rdmo implements AutoCloseable {
      * Closes every endpoint and reader opened through this. What was enqueued is kept. Closing again does nothing.
      *
      * @throws IllegalStateException if another thread is using one of the endpoints; this then stays open
-     * @throws UnavailableException as {@link Endpoint#close} does; this is closed all the same
+     * @throws UnknownOutcomeException as {@link Endpoint#close} does, with that of each further endpoint suppressed. This
+     *     is closed all the same, unless an {@code IllegalStateException} is among those
      */
     @Override
     public void close() {
         opening.writeLock().lock();
         try {
-            UnavailableException lost = null;
+            Deque<RuntimeException> failures = new ArrayDeque<>();
             for (Runnable closer : opened.values()) {
                 try {
                     closer.run();
-                } catch (UnavailableException e) {
-                    lost = lost == null ? e : lost;
+                } catch (UnknownOutcomeException e) {
+                    // Nothing else will ever tell of these requests, so no other failure may hide them.
+                    failures.addFirst(e);
+                } catch (RdmoException | IllegalStateException e) {
+                    failures.addLast(e);
                 }
             }
-            closed = true;
-            site.close();
-            if (lost != null) {
-                throw lost;
+            if (failures.stream().noneMatch(IllegalStateException.class::isInstance)) {
+                closed = true;
+                site.close();
+            }
+            RuntimeException first = failures.poll();
+            if (first != null) {
+                failures.forEach(first::addSuppressed);
+                throw first;
             }
         } finally {
             opening.writeLock().unlock();

@@ -7,10 +7,11 @@ public final class RefusedException extends RdmoException {
     private final Status status;
     private final String detail;
 
-    RefusedException(String op, String endpoint, long count, long sequence, Status status, String detail) {
+    RefusedException(
+            String op, String endpoint, long count, long sequence, Status status, String detail, String remark) {
         super(
                 op + " " + sequence + " of " + endpoint + " refused: " + status + ": " + detail
-                        + (count > 1 ? " (and " + (count - 1) + " more after it)" : ""),
+                        + (count > 1 ? " (and " + (count - 1) + " more after it)" : "") + remark,
                 null);
         this.count = count;
         this.sequence = sequence;

@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Each returns the request's sequence, by which a {@link RefusedException} names it. The caller may reuse a
  * payload once the call returns. A call that throws {@link RejectedException} or {@link UnavailableException} has added
- * nothing. One that names a region of another target throws {@link IllegalArgumentException}.
+ * nothing. After an {@link UnknownOutcomeException} the endpoint is closed, and opening it again shows what was enqueued.
+ * One that names a region of another target throws {@link IllegalArgumentException}.
  */
 public abstract sealed class Requests permits Endpoint, Batch {
     final Stream stream;
@@ -239,11 +240,12 @@ public abstract sealed class Requests permits Endpoint, Batch {
      * Enqueues a flush, after the rest of the batch if this is one, for {@link Endpoint#awaitFlush} to wait for.
      *
      * @throws UnavailableException if nothing could be enqueued
+     * @throws UnknownOutcomeException if it is not known whether anything was
      */
     public final long startFlush() {
         enter();
         try {
-            return stream.enqueueWithFlush(stream.enqueueTimeout);
+            return stream.startFlush();
         } finally {
             exit();
         }
@@ -255,7 +257,8 @@ public abstract sealed class Requests permits Endpoint, Batch {
      *
      * @throws RefusedException if any was refused. Refusals stand, across crashes, until a flush has thrown them
      * @throws PendingException if all was enqueued, but the answer did not come in time
-     * @throws UnavailableException if nothing could be enqueued
+     * @throws UnavailableException if nothing of this call could be enqueued; earlier requests are not affected
+     * @throws UnknownOutcomeException if it is not known what was enqueued, or no answer can come any more
      */
     public final void flush(Duration timeout) {
         enter();

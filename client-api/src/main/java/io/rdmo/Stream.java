@@ -2,11 +2,15 @@ package io.rdmo;
 
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.site.Outlet;
+import io.rdmo.internal.site.Outlet.Ending;
+import io.rdmo.internal.site.UnknownOutcome;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** An open endpoint: the batch being built, and its way towards the queue. Only its {@link OwningThread} uses it. */
@@ -28,6 +32,9 @@ final class Stream {
 
     /** Whether a fence was waiting when the batch began. It outlives the batch, if that is discarded. */
     private boolean startedFenced;
+
+    /** Tells the {@link Rdmo} that the endpoint has been closed. */
+    Runnable onClose = () -> {};
 
     Stream(Target target, String name, Outlet outlet) {
         this.target = target;
@@ -83,26 +90,54 @@ final class Stream {
         }
     }
 
+    void pipeline() {
+        outlet.pipeline();
+    }
+
     /** Enqueues the batch, and returns its last sequence. */
     long enqueue() {
-        reserve(batch.length(), enqueueTimeout);
-        return write();
+        enqueue(Ending.NO_FLUSH, enqueueTimeout);
+        return sequence;
     }
 
-    long enqueueWithFlush(Duration timeout) {
-        reserve(batch.length() + FLUSH_BYTES, timeout);
-        return writeWithFlush();
-    }
-
-    private long writeWithFlush() {
-        batch.addFlush();
-        flushes.started(write());
+    long startFlush() {
+        enqueue(Ending.STARTED_FLUSH, enqueueTimeout);
+        flushes.started(sequence);
         return sequence;
     }
 
     void flush(Duration timeout) {
-        long spentNanos = reserve(batch.length() + FLUSH_BYTES, timeout);
-        flushes.await(writeWithFlush(), timeout, spentNanos);
+        long spentNanos = enqueue(Ending.AWAITED_FLUSH, timeout);
+        flushes.started(sequence);
+        flushes.await(sequence, timeout, spentNanos);
+    }
+
+    /** Returns how many nanoseconds it waited. After an {@link UnavailableException} the batch is as it was. */
+    private long enqueue(Ending ending, Duration timeout) {
+        boolean hasFlush = ending != Ending.NO_FLUSH;
+        long spentNanos = reserve(batch.length() + (hasFlush ? FLUSH_BYTES : 0), timeout);
+        if (hasFlush) {
+            batch.addFlush();
+        }
+        try {
+            outlet.write(batch, checkpoint, loan, ending);
+            spentNanos += outlet.awaitQueued(timeout, spentNanos);
+        } catch (UnknownOutcome e) {
+            throw fail("", e, sequence + batch.count());
+        } catch (IOException e) {
+            if (hasFlush) {
+                batch.removeFlush();
+            }
+            throw notEnqueued(e);
+        } catch (RuntimeException | Error e) {
+            // Only the queue itself now knows whether it has the batch, and the next writer reads that from it.
+            throw fail(this + " failed in a write, which may have enqueued its batch: ", e, sequence + batch.count());
+        }
+        loan = null;
+        batch.clear();
+        startedFenced = batch.isFenceWaiting();
+        sequence = outlet.sequence();
+        return spentNanos;
     }
 
     /** Returns how many nanoseconds it waited for room in the backlog. */
@@ -111,8 +146,10 @@ final class Stream {
             long spentNanos = outlet.hasRoom(length) ? 0 : awaitRoom(length, timeout);
             outlet.reserve(length);
             return spentNanos;
-        } catch (IOException e) {
-            throw new UnavailableException(new IOException("nothing was enqueued: " + Failures.explain(e), e));
+        } catch (UnknownOutcome e) {
+            throw fail("", e, sequence + batch.count());
+        } catch (IOException | UncheckedIOException | InternalError e) {
+            throw notEnqueued(e);
         }
     }
 
@@ -125,27 +162,52 @@ final class Stream {
         return System.nanoTime() - start;
     }
 
-    private long write() {
-        try {
-            outlet.write(batch, checkpoint, loan);
-        } catch (RuntimeException | Error e) {
-            // Only the queue itself now knows whether it has the batch, and the next writer reads that from it.
-            owner.end();
-            outlet.abandon();
-            throw new IllegalStateException(
-                    this + " failed in a write, and is closed: open it again, and see from"
-                            + " its sequence whether the batch was enqueued",
-                    e);
-        }
-        loan = null;
-        batch.clear();
-        startedFenced = batch.isFenceWaiting();
-        sequence = outlet.sequence();
-        return sequence;
+    private static UnavailableException notEnqueued(Throwable cause) {
+        return new UnavailableException(new IOException("nothing was enqueued: " + explain(cause), cause));
     }
 
+    /** Closes the endpoint, whose requests have an unknown outcome, and returns the exception that says so. */
+    UnknownOutcomeException fail(String context, Throwable cause) {
+        return fail(context, cause, sequence);
+    }
+
+    /** Sending nothing more is what makes the sequence that the next writer finds a final answer. */
+    private UnknownOutcomeException fail(String context, Throwable cause, long lastSequence) {
+        owner.end();
+        onClose.run();
+        try (batch) {
+            outlet.abandon();
+        } catch (UncheckedIOException | InternalError e) {
+            cause.addSuppressed(e);
+        }
+        return unknown(context, cause, lastSequence);
+    }
+
+    private UnknownOutcomeException unknown(String context, Throwable cause, long lastSequence) {
+        return new UnknownOutcomeException(
+                context + explain(cause)
+                        + "; the endpoint is closed: open it again, and its sequence or checkpoint shows"
+                        + " what was enqueued; if another writer has had it since, rdmo inspect names each request's",
+                cause,
+                name,
+                lastSequence);
+    }
+
+    private static String explain(Throwable failure) {
+        return Failures.explain(
+                failure instanceof UncheckedIOException e ? Objects.requireNonNull(e.getCause()) : failure);
+    }
+
+    /** Follows {@link OwningThread#end}, so no other thread can be using the batch's memory. */
     void close() {
-        StoreCall.run(() -> outlet.close(enqueueTimeout));
+        onClose.run();
+        try (batch) {
+            outlet.close(enqueueTimeout);
+        } catch (UnknownOutcome e) {
+            throw unknown("", e, sequence);
+        } catch (UncheckedIOException | InternalError e) {
+            throw unknown("the files of " + this + " cannot be used: ", e, sequence);
+        }
     }
 
     @Override

@@ -48,7 +48,7 @@ public final class UnknownOutcomeException extends RdmoException {
         return Optional.ofNullable(endpoint);
     }
 
-    /** {@return the sequence of the last request that may have been enqueued, if the call was an endpoint's} */
+    /** {@return the sequence that the endpoint has reached if all was enqueued, if the call was an endpoint's} */
     public OptionalLong sequence() {
         return endpoint == null ? OptionalLong.empty() : OptionalLong.of(sequence);
     }

@@ -9,15 +9,18 @@ import java.io.IOException;
  *
  * <pre>
  * OPEN      writer  an {@link Open}
- * BATCH     writer  a sealed batch
+ * BATCH     writer  a sealed batch. PROGRESS follows once it has run, or after a moment
+ * AWAITED   writer  a sealed batch whose caller waits only until it is queued. PROGRESS follows at once
+ * STARTED   writer  a sealed batch that ends with a flush. PROGRESS follows at once, and again once it has run
  * LOAN      writer  u64 remote address, u64 key, u64 length, u64 place; the batch, less the bytes to read by RMA
  * TOLD      writer  u64 sequence up to which it knows of every refusal
- * CLOSE     writer  likewise
+ * CLOSE     writer  u64 as in TOLD, and its {@link Open}, by which a later link ends the lease too
  *
  * OPENED    worker  i64 each: the endpoint's id, sequence, volume, checkpoint, told. PROGRESS follows
  * PROGRESS  worker  u64 volume queued, u64 sequence applied, u64 volume applied, u64 limit of the backlog;
  *                   the ledger, if it has changed
- * SHUT      worker  whether for good, and why: the channel is gone, and its batches from here on are dropped
+ * SHUT      worker  whether for good, why, and i64 volume of this writer's that is queued, or -1 if not known: the
+ *                   channel is gone, and its batches from here on are dropped
  * CLOSED    worker  empty
  * </pre>
  */
@@ -31,6 +34,10 @@ public final class BatchFrames {
     public static final int PROGRESS = 7;
     public static final int SHUT = 8;
     public static final int CLOSED = 9;
+    public static final int AWAITED = 10;
+    public static final int STARTED = 11;
+
+    public static final long UNKNOWN_VOLUME = -1;
 
     public static final int LOAN_HEADER_BYTES = 32;
     public static final int PROGRESS_BYTES = 32;
@@ -55,9 +62,8 @@ public final class BatchFrames {
             String process,
             long ticket,
             boolean returning) {
-        Message toMessage() {
-            return new Message()
-                    .put(target)
+        Message addTo(Message message) {
+            return message.put(target)
                     .put(identity)
                     .put(endpoint)
                     .put(unnamed)

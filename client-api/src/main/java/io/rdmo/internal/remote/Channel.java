@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One endpoint's side of {@link BatchFrames}. It holds each batch until the worker has queued it. Whenever it is opened
- * again, the worker says how far its queue goes, and it sends the rest. The {@link Uplink}'s lock guards it.
+ * again, the worker says how far its queue goes, and it sends the rest. Once it has ended, it stays until the worker has
+ * let go of the endpoint, over however many links. The {@link Uplink}'s lock guards it.
  */
 final class Channel {
     private static final Duration RETRY = Duration.ofSeconds(1);
@@ -25,8 +26,9 @@ final class Channel {
         UNKNOWN,
         OPENING,
         OPEN,
+        /** It has ended, and has asked the worker to let go of the endpoint. */
         CLOSING,
-        ENDED
+        GONE
     }
 
     private final Channels channels;
@@ -39,11 +41,21 @@ final class Channel {
 
     private long toldSent;
     private Deadline retry = Deadline.after(Duration.ZERO);
-    private boolean wantsToClose;
+    private State state = State.UNKNOWN;
+
+    /** No batch beyond this volume can be in the worker's queue, or get there unless it is sent again. */
+    private long sentVolume;
 
     final Ledger ledger = new Ledger();
-    /** Its writer looks without the lock, to learn that it has ended. */
-    volatile State state = State.UNKNOWN;
+
+    /** Whether it takes and sends no more batches. Its writer looks without the lock. */
+    volatile boolean hasEnded;
+
+    /** The type of frame for the newest batch, which tells the worker what the caller waits for. */
+    int newestType = BatchFrames.BATCH;
+
+    /** How often the worker has shut it. */
+    int shuts;
 
     long number;
     boolean hasTurn;
@@ -79,7 +91,37 @@ final class Channel {
 
     /** Whether a frame that is sent now follows all its batches. */
     boolean isCaughtUp() {
-        return state == State.OPEN && sentBytes == held.size();
+        return state == State.OPEN && !hasEnded && sentBytes == held.size();
+    }
+
+    /** Whether the worker has let go of the endpoint. */
+    boolean isGone() {
+        return state == State.GONE;
+    }
+
+    /** Notes that the newest batch has been sent as a loan. */
+    void lent() {
+        sentVolume = volume;
+    }
+
+    /** Whether the newest batch may be in the worker's queue, or on its way there. */
+    boolean isInDoubt() {
+        return sentVolume >= volume;
+    }
+
+    /** Whether the worker has confirmed every batch that can be in its queue. */
+    boolean isNothingInDoubt() {
+        return sentVolume == queuedVolume;
+    }
+
+    /** Forgets the newest batch, which has that length and is not in doubt. */
+    void retract(int length) {
+        volume -= length;
+        if (!hasEnded) {
+            held.retract(length);
+            sentBytes = Math.min(sentBytes, held.size());
+            channels.countHolding(held.size() == 0 ? -1 : 0);
+        }
     }
 
     void hold(MemorySegment batch, int length) {
@@ -88,26 +130,28 @@ final class Channel {
         channels.wantsTurn(this);
     }
 
-    void close() {
-        wantsToClose = true;
-        channels.wantsTurn(this);
-    }
-
     /** Returns whether there was a frame to send. */
     boolean sendOne(Link link) {
-        if (state == State.UNKNOWN && isDueToRetry()) {
+        if (state == State.CLOSING || state == State.GONE) {
+            return false;
+        } else if (hasEnded) {
+            if (state == State.UNKNOWN) {
+                channels.renumber(this);
+            }
+            link.send(BatchFrames.CLOSE, number, open.addTo(new Message().put(told)));
+            state = State.CLOSING;
+        } else if (state == State.UNKNOWN && isDueToRetry()) {
             channels.renumber(this);
-            link.send(BatchFrames.OPEN, number, open.toMessage());
+            link.send(BatchFrames.OPEN, number, open.addTo(new Message()));
             state = State.OPENING;
         } else if (state != State.OPEN) {
             return false;
         } else if (sentBytes < held.size()) {
             int length = read(sentBytes);
-            link.send(BatchFrames.BATCH, number, held.bytes(), (long) held.start() + sentBytes, length);
+            sentVolume = header.volumeAfter();
+            int type = sentVolume == volume ? newestType : BatchFrames.BATCH;
+            link.send(type, number, held.bytes(), (long) held.start() + sentBytes, length);
             sentBytes += length;
-        } else if (wantsToClose && held.size() == 0) {
-            link.send(BatchFrames.CLOSE, number, new Message().put(told));
-            state = State.CLOSING;
         } else if (toldSent < told) {
             link.send(BatchFrames.TOLD, number, new Message().put(told));
             toldSent = told;
@@ -124,11 +168,14 @@ final class Channel {
     }
 
     void hear(Frame frame) throws IOException {
+        if (hasEnded && frame.type() != BatchFrames.CLOSED) {
+            return;
+        }
         switch (frame.type()) {
             case BatchFrames.OPENED -> opened(frame.message());
             case BatchFrames.PROGRESS -> progressed(frame);
             case BatchFrames.SHUT -> shut(frame.message());
-            case BatchFrames.CLOSED -> end("it is closed");
+            case BatchFrames.CLOSED -> remove("it is closed");
             default -> throw frame.unexpected();
         }
     }
@@ -149,11 +196,14 @@ final class Channel {
         } else if (theirVolume < queuedVolume || theirVolume > volume) {
             end("the worker's queue of " + open + " ends at request " + theirSequence + ", and had reached "
                     + queuedSequence + ": its host has lost power, or the queue is damaged");
+            queuedVolume = Math.min(queuedVolume, theirVolume);
+            queuedSequence = Math.min(queuedSequence, theirSequence);
             return;
         }
         state = State.OPEN;
         trouble = null;
         forgetThrough(theirVolume);
+        sentVolume = theirVolume;
         sentBytes = 0;
         channels.wantsTurn(this);
     }
@@ -172,9 +222,6 @@ final class Channel {
                 throw new ProtocolException(e.getMessage());
             }
             ledger.read(stored, 0);
-        }
-        if (wantsToClose) {
-            channels.wantsTurn(this);
         }
     }
 
@@ -196,8 +243,14 @@ final class Channel {
     private void shut(Message answer) throws IOException {
         boolean forGood = answer.flag();
         trouble = answer.text();
+        long theirVolume = answer.number();
+        shuts++;
+        if (theirVolume >= queuedVolume && theirVolume <= volume) {
+            forgetThrough(theirVolume);
+            sentVolume = theirVolume;
+        }
         if (forGood || !wasOpened()) {
-            end(trouble);
+            remove(trouble);
         } else {
             state = State.UNKNOWN;
             retry = Deadline.after(RETRY);
@@ -211,23 +264,34 @@ final class Channel {
 
     /** Follows the loss of a link. */
     void restart() {
-        if (state == State.CLOSING) {
-            end("it is closed");
-            return;
-        }
         state = State.UNKNOWN;
         retry = Deadline.after(Duration.ZERO);
         toldSent = 0;
         channels.wantsTurn(this);
     }
 
+    /** Frees the batches that it holds, and has the worker let go of the endpoint if it may have opened it. */
     void end(String why) {
-        if (state != State.ENDED) {
-            state = State.ENDED;
+        if (number == 0) {
+            remove(why);
+        } else if (!hasEnded) {
+            stop(why);
+            channels.wantsTurn(this);
+        }
+    }
+
+    private void remove(String why) {
+        stop(why);
+        state = State.GONE;
+        channels.remove(this);
+    }
+
+    private void stop(String why) {
+        if (!hasEnded) {
+            hasEnded = true;
             trouble = why;
             channels.countHolding(held.size() > 0 ? -1 : 0);
-            held.remove(held.size());
-            channels.remove(this);
+            held.close();
         }
     }
 }

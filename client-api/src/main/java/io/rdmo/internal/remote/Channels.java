@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -17,7 +17,9 @@ final class Channels {
     /** No more is handed to a link that has this much unsent, so a busy endpoint delays another by little. */
     private static final int UNSENT_BYTES = 128 << 10;
 
-    private final Set<Channel> all = new HashSet<>();
+    /** Oldest first, so that on a new link an endpoint's last writer lets go before its next one asks. */
+    private final Set<Channel> all = new LinkedHashSet<>();
+
     private final Map<Long, Channel> byNumber = new HashMap<>();
     private final Queue<Channel> turns = new ArrayDeque<>();
     private final List<Channel> shut = new ArrayList<>();
@@ -97,7 +99,9 @@ final class Channels {
     /** Follows the loss of a link. */
     void restart() {
         shut.clear();
-        for (Channel channel : List.copyOf(all)) {
+        turns.clear();
+        for (Channel channel : all) {
+            channel.hasTurn = false;
             channel.restart();
         }
     }

@@ -10,6 +10,7 @@ import io.rdmo.internal.os.CoarseClock;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.site.Outlet;
+import io.rdmo.internal.site.UnknownOutcome;
 import io.rdmo.internal.site.Writer;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
@@ -28,6 +29,9 @@ final class RemoteOutlet implements Outlet {
     /** With nothing left to lose, closing waits only this long to free the endpoint. Its lease does the rest. */
     private static final long PARTING_NANOS = TimeUnit.SECONDS.toNanos(2);
 
+    /** A batch on its way gets this long beyond an interrupt or a shorter timeout, since giving up leaves it in doubt. */
+    private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(2);
+
     private final Uplink uplink;
     private final BatchFrames.Open open;
     private final Channel channel;
@@ -35,11 +39,25 @@ final class RemoteOutlet implements Outlet {
     private final Ledger ledger = new Ledger();
     private final BooleanSupplier isApplied = this::isApplied;
     private final BooleanSupplier hasRoom = this::hasRoomOrEnded;
+    private final BooleanSupplier isDecided = this::isDecided;
+    private boolean pipelines;
     private long awaited;
     private int wanted;
 
     /** What may be written before the lock must be taken to ask again. */
     private long room;
+
+    /** The batches up to this volume hold something of the caller's. Any later one is a flush, which changes nothing. */
+    private long keptVolume;
+
+    // The newest batch, and what the channel was before it, for as long as it may have to be taken back.
+    private boolean mustConfirm;
+    private int newestLength;
+    private long writtenAt;
+    private long sequenceBefore;
+    private long checkpointBefore;
+    private long keptVolumeBefore;
+    private int shutsBefore;
 
     private RemoteOutlet(Uplink uplink, BatchFrames.Open open) {
         this.uplink = uplink;
@@ -78,17 +96,13 @@ final class RemoteOutlet implements Outlet {
     }
 
     private boolean hasEnded() {
-        return channel.state == Channel.State.ENDED;
+        return channel.hasEnded;
     }
 
     /** The worker may hold the endpoint for this writer all the same, and must let go. */
     private void giveUp(String why) {
-        Link link = uplink.link();
-        if (link != null && !hasEnded()) {
-            link.send(BatchFrames.CLOSE, channel.number, new Message().put(channel.told));
-            uplink.pump(0);
-        }
         channel.end(why);
+        uplink.pump(0);
     }
 
     @Override
@@ -128,28 +142,35 @@ final class RemoteOutlet implements Outlet {
     @Override
     public boolean awaitRoom(int length, long nanos) throws IOException {
         wanted = length;
-        return await(hasRoom, nanos);
-    }
-
-    private boolean await(BooleanSupplier condition, long nanos) throws IOException {
         uplink.enter();
         try {
-            boolean holds = uplink.await(condition, Math.max(0, nanos));
+            boolean found = uplink.await(hasRoom, Math.max(0, nanos));
             if (hasEnded()) {
-                throw new IOException(channel.trouble + unqueued());
+                throw isAllQueued() ? new IOException(ending()) : new UnknownOutcome(ending(), null);
             }
-            ledger.copyFrom(channel.ledger);
-            return holds;
+            return found;
         } finally {
             uplink.exit();
         }
     }
 
+    private boolean isAllQueued() {
+        return channel.queuedVolume >= keptVolume;
+    }
+
+    /** Why the channel has ended, and what became of its requests. */
+    private String ending() {
+        return channel.trouble
+                + (isAllQueued() ? "; the worker had queued the requests up to " + channel.queuedSequence : unqueued());
+    }
+
     private String unqueued() {
-        return channel.queuedSequence >= channel.sequence
-                ? ""
-                : "; requests " + (channel.queuedSequence + 1) + " to " + channel.sequence
-                        + " may not have been queued: open it again, and see from its sequence or checkpoint";
+        long first = channel.queuedSequence + 1;
+        String what =
+                first <= channel.sequence ? "requests " + first + " to " + channel.sequence : "its last checkpoint";
+        // Another writer's requests may have taken these sequences, so only the worker's own word can settle them.
+        boolean isLockedOut = channel.isGone() && channel.shuts > 0 && channel.isNothingInDoubt();
+        return "; " + what + (isLockedOut ? " never reached the queue" : " may not have been queued");
     }
 
     @Override
@@ -176,7 +197,7 @@ final class RemoteOutlet implements Outlet {
     }
 
     @Override
-    public void write(BatchWriter batch, long checkpoint, @Nullable Loan loan) {
+    public void write(BatchWriter batch, long checkpoint, @Nullable Loan loan, Ending ending) {
         long first = channel.sequence + 1;
         long before = channel.volume;
         batch.seal(first, clock.millis(), before, channel.told, checkpoint);
@@ -185,6 +206,7 @@ final class RemoteOutlet implements Outlet {
         }
         uplink.enter();
         try {
+            expect(batch, checkpoint, ending);
             channel.sequence += batch.count();
             channel.volume += batch.length();
             channel.checkpoint = checkpoint;
@@ -204,6 +226,86 @@ final class RemoteOutlet implements Outlet {
         }
     }
 
+    private void expect(BatchWriter batch, long checkpoint, Ending ending) {
+        boolean isLoneFlush = ending == Ending.AWAITED_FLUSH && batch.count() == 1 && checkpoint == channel.checkpoint;
+        mustConfirm = !pipelines && !isLoneFlush;
+        if (mustConfirm) {
+            writtenAt = System.nanoTime();
+            newestLength = batch.length();
+            sequenceBefore = channel.sequence;
+            checkpointBefore = channel.checkpoint;
+            keptVolumeBefore = keptVolume;
+            shutsBefore = channel.shuts;
+        }
+        keptVolume = isLoneFlush ? keptVolume : channel.volume + batch.length();
+        channel.newestType = switch (pipelines ? Ending.AWAITED_FLUSH : ending) {
+            case NO_FLUSH -> BatchFrames.AWAITED;
+            case STARTED_FLUSH -> BatchFrames.STARTED;
+            case AWAITED_FLUSH -> BatchFrames.BATCH;
+        };
+    }
+
+    @Override
+    public void pipeline() {
+        pipelines = true;
+    }
+
+    @Override
+    public long awaitQueued(Duration timeout, long spentNanos) throws IOException {
+        if (!mustConfirm) {
+            return 0;
+        }
+        uplink.enter();
+        try {
+            long left = Math.max(0, Waits.nanos(timeout) - spentNanos - (System.nanoTime() - writtenAt));
+            if (!uplink.await(isDecided, left) && (channel.isInDoubt() || uplink.link() != null)) {
+                awaitThroughInterrupt(
+                        isDecided, GRACE_NANOS - (Thread.currentThread().isInterrupted() ? 0 : left));
+            }
+            if (!isAllQueued()) {
+                throw notQueued(timeout);
+            }
+            room = findRoom();
+            return System.nanoTime() - writtenAt;
+        } finally {
+            uplink.exit();
+        }
+    }
+
+    /** Whether the worker has queued the newest batch, or has turned it away. */
+    private boolean isDecided() {
+        return isAllQueued() || hasEnded() || (channel.shuts != shutsBefore && !channel.isInDoubt());
+    }
+
+    private boolean awaitThroughInterrupt(BooleanSupplier condition, long nanos) {
+        boolean interrupted = Thread.interrupted();
+        try {
+            return uplink.await(condition, nanos);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private IOException notQueued(Duration timeout) {
+        String why = isDecided()
+                ? channel.trouble
+                : Waits.gaveUp(timeout) + " for the worker to queue a batch of " + open + ": " + whySilent();
+        if (channel.isInDoubt() || channel.queuedVolume < keptVolumeBefore) {
+            return new UnknownOutcome(why + unqueued(), null);
+        }
+        channel.retract(newestLength);
+        channel.sequence = sequenceBefore;
+        channel.checkpoint = checkpointBefore;
+        keptVolume = keptVolumeBefore;
+        return new IOException(hasEnded() ? ending() : why);
+    }
+
+    private String whySilent() {
+        return Objects.requireNonNullElse(trouble(), uplink.caller + " does not answer");
+    }
+
     /** Returns whether the worker has queued the batch. Either way it can no longer read the payload. */
     private boolean lend(BatchWriter batch, Loan loan) {
         Link link = uplink.link();
@@ -213,9 +315,12 @@ final class RemoteOutlet implements Outlet {
         try (Registration lent = uplink.spans.register(link, loan.payload())) {
             long number = channel.number;
             sendLoan(link, batch, loan, lent);
+            channel.lent();
             BooleanSupplier isOver =
                     () -> channel.queuedVolume == channel.volume || channel.number != number || !channel.isCaughtUp();
-            if (!uplink.await(isOver, LOAN_NANOS)) {
+            boolean isRead = uplink.await(isOver, LOAN_NANOS)
+                    || (Thread.currentThread().isInterrupted() && awaitThroughInterrupt(isOver, GRACE_NANOS));
+            if (!isRead) {
                 uplink.drop(new IOException("it did not read a large payload in time"));
             }
             return channel.queuedVolume == channel.volume;
@@ -242,7 +347,17 @@ final class RemoteOutlet implements Outlet {
     @Override
     public boolean awaitApplied(long sequence, long nanos) throws IOException {
         awaited = sequence;
-        return await(isApplied, nanos);
+        uplink.enter();
+        try {
+            boolean isOver = uplink.await(isApplied, Math.max(0, nanos));
+            if (isOver && channel.appliedSequence < sequence) {
+                throw new IOException(ending());
+            }
+            ledger.copyFrom(channel.ledger);
+            return isOver;
+        } finally {
+            uplink.exit();
+        }
     }
 
     private boolean isApplied() {
@@ -274,13 +389,16 @@ final class RemoteOutlet implements Outlet {
     @Override
     public String whyWaiting() {
         String trouble = trouble();
-        return trouble != null
+        Message question = Call.OBSTACLE.ask(open.target(), open.identity()).put(open.endpoint());
+        String why = trouble != null
                 ? trouble
-                : uplink.caller
-                        .askBriefly(Call.OBSTACLE
-                                .ask(open.target(), open.identity())
-                                .put(open.endpoint()))
-                        .orElse(uplink.caller + " does not answer");
+                : uplink.caller.askBriefly(question).orElse(uplink.caller + " does not answer");
+        uplink.enter();
+        try {
+            return isAllQueued() ? why : why + unqueued() + " yet";
+        } finally {
+            uplink.exit();
+        }
     }
 
     private @Nullable String trouble() {
@@ -297,32 +415,26 @@ final class RemoteOutlet implements Outlet {
     public void abandon() {
         uplink.enter();
         try {
-            giveUp("it failed in a write");
+            giveUp("it is closed");
         } finally {
             uplink.exit();
         }
     }
 
     @Override
-    public void close(Duration timeout) throws IOException {
+    public void close(Duration timeout) throws UnknownOutcome {
         // An interrupt that came earlier must not cost the batches that are still held.
         boolean interrupted = Thread.interrupted();
         uplink.enter();
         try {
-            if (!hasEnded()) {
-                channel.close();
-            }
-            if (uplink.await(() -> channel.heldBytes() == 0, Waits.nanos(timeout))) {
-                uplink.await(() -> hasEnded() || (uplink.link() == null && uplink.problem() != null), PARTING_NANOS);
-            }
-            String why = hasEnded()
-                    ? channel.trouble
-                    : Waits.gaveUp(timeout) + " to close " + open + ": "
-                            + Objects.requireNonNullElse(trouble(), uplink.caller + " does not answer");
+            uplink.await(() -> isAllQueued() || hasEnded(), Waits.nanos(timeout));
+            String why =
+                    hasEnded() ? channel.trouble : Waits.gaveUp(timeout) + " to close " + open + ": " + whySilent();
             giveUp("it is closed");
-            if (channel.queuedVolume < channel.volume) {
-                throw new IOException(why + unqueued());
+            if (!isAllQueued()) {
+                throw new UnknownOutcome(why + unqueued(), null);
             }
+            uplink.await(() -> channel.isGone() || (uplink.link() == null && uplink.problem() != null), PARTING_NANOS);
         } finally {
             uplink.exit();
             if (interrupted) {

@@ -102,7 +102,7 @@ final class LocalOutlet implements Outlet {
     }
 
     @Override
-    public void write(BatchWriter batch, long checkpoint, @Nullable Loan loan) {
+    public void write(BatchWriter batch, long checkpoint, @Nullable Loan loan, Ending ending) {
         queue.write(batch, told, checkpoint);
         target.ringEngine();
     }

@@ -15,6 +15,15 @@ public interface Outlet {
     /** A payload that is still in the caller's memory, and the place in its batch that has been left for it. */
     record Loan(MemorySegment payload, int place) {}
 
+    /** What a batch ends with, and so what its caller will wait for. */
+    enum Ending {
+        NO_FLUSH,
+        /** The caller returns once the batch is queued. */
+        STARTED_FLUSH,
+        /** The caller goes on to wait for the flush's answer. */
+        AWAITED_FLUSH
+    }
+
     /** Below this, a copy costs less than the round trip that a loan must wait for. */
     int SMALLEST_LOAN_BYTES = 256 << 10;
 
@@ -28,6 +37,7 @@ public interface Outlet {
     /** Whether a batch of that length may be written without a wait. */
     boolean hasRoom(int length);
 
+    /** Throws {@link UnknownOutcome} if no more can be written, and earlier batches may not have been queued. */
     boolean awaitRoom(int length, long nanos) throws IOException;
 
     /** What {@link #awaitRoom} waits for room in. */
@@ -40,8 +50,23 @@ public interface Outlet {
     boolean borrows(MemorySegment payload);
 
     /** Seals and writes a reserved batch. If that throws, nobody knows whether it went in: {@link #abandon} follows. */
-    void write(BatchWriter batch, long checkpoint, @Nullable Loan loan);
+    void write(BatchWriter batch, long checkpoint, @Nullable Loan loan, Ending ending);
 
+    /**
+     * Follows {@link #write}, and waits until the batch is in the queue. Returns how many nanoseconds that took.
+     *
+     * @param spentNanos how much of the timeout the call has already spent
+     * @throws UnknownOutcome if the batch may or may not be in the queue: {@link #abandon} follows
+     * @throws IOException if it is not, and is now as if it had never been written
+     */
+    default long awaitQueued(Duration timeout, long spentNanos) throws IOException {
+        return 0;
+    }
+
+    /** From now on {@link #awaitQueued} returns at once, though the batch may be only in this process's memory. */
+    default void pipeline() {}
+
+    /** Throws if no answer can come any more. */
     boolean awaitApplied(long sequence, long nanos) throws IOException;
 
     /** The refusals that stand, as they were no earlier than the last wait's end. */
@@ -58,6 +83,6 @@ public interface Outlet {
     /** Ends as if this process had died. */
     void abandon();
 
-    /** Throws if some batches may not have reached the queue after that long. It is closed all the same. */
-    void close(Duration timeout) throws IOException;
+    /** Throws {@link UnknownOutcome} if some batches may not have reached the queue after that long. It is closed all the same. */
+    void close(Duration timeout) throws UnknownOutcome;
 }

@@ -89,7 +89,7 @@ final class RdmoTrial implements Trial {
             data.bytes().force();
         }
         Map<String, Double> figures = new HashMap<>();
-        try (Endpoint out = way.target("bench").endpoint("initiator")) {
+        try (Endpoint out = way.target("bench").endpoint("initiator").pipelineAtRiskOfLoss()) {
             out.flush(Load.PATIENCE);
             long before = out.sequence();
             double workerBefore = worker.round(number).getOrDefault(WorkerProcess.ALLOCATED, Double.NaN);

@@ -84,12 +84,13 @@ abstract class LargePayloadClauses extends Clauses {
     /**
      * Fills the payload, makes the call, wipes the payload, and flushes. Returns what the payload held.
      *
-     * <p>A remote call that copies leaves the client holding the batch, so a close with no time to send that throws. One
+     * <p>A pipelined call that copies leaves the client holding the batch, so a close with no time to send that throws. One
      * that returns has shown that the worker took the payload during the call, which it does only by RMA.
      */
     private MemorySegment send(MemorySegment payload, Runnable call) {
         MemorySegment expected = SOURCE.asSlice(sent++, payload.byteSize());
         payload.copyFrom(expected);
+        out.pipelineAtRiskOfLoss();
         call.run();
         out.setEnqueueTimeout(Duration.ZERO);
         out.close();

@@ -31,7 +31,8 @@ abstract class RestartClauses extends Clauses {
     void everyRequestOfAStreamTakesEffectOnceAcrossARestart() throws IOException {
         byte[] log = pattern(1, BATCHES * BATCH_BYTES);
         MemorySegment large = Deployment.memory(256 << 10).fill((byte) 'L');
-        Endpoint other = newEndpoint();
+        out.pipelineAtRiskOfLoss();
+        Endpoint other = newEndpoint().pipelineAtRiskOfLoss();
         try (KeptSpan _ = deployment.initiator.keep(large)) {
             Pointer upperHalf = words.pointer(16, data).slice(data.size() / 2, data.size() / 2);
             other.append(upperHalf, large);
@@ -85,7 +86,7 @@ abstract class RestartClauses extends Clauses {
         assertThat(ownedTail.await(0, PATIENCE)).isEqualTo(7);
         target.pause(PATIENCE);
         deployment.stopWorker();
-        out.append(tail, bytes("after"));
+        out.pipelineAtRiskOfLoss().append(tail, bytes("after"));
         assertPending(out, deployment.kind == Deployment.Kind.SIDECAR ? "no worker is running" : deployment.address);
         deployment.startWorker(false);
 

@@ -107,7 +107,7 @@ class ConnectionTest extends Fixture {
         Rdmo rdmo = connect(relay.address());
         Target damaged = rdmo.target("damaged");
         Region counts = damaged.create("words", 16);
-        Endpoint cut = damaged.endpoint("e");
+        Endpoint cut = damaged.endpoint("e").pipelineAtRiskOfLoss();
         cut.flush(PATIENCE);
         Target target = rdmo.target(Party.MAIN_TARGET);
         Region words = target.create("words", 16);

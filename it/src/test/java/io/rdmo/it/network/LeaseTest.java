@@ -79,7 +79,7 @@ class LeaseTest extends Fixture {
     }
 
     @Test
-    void aStoppedWriterIsReplacedAfterItsLeaseAndThenToldWhatMayBeLost() throws Exception {
+    void aStoppedWriterIsReplacedAfterItsLeaseAndThenToldWhatIsLost() throws Exception {
         begin(SHORT_LEASE);
         Relay relay = relay();
         Jvm writer = startWriter(relay.address());
@@ -97,7 +97,7 @@ class LeaseTest extends Fixture {
         writer.tell(0);
 
         assertThat(writer.await("closed: "))
-                .contains("locked out of endpoint e of target main", "requests 3 to 4 may not have been queued");
+                .contains("locked out of endpoint e of target main", "requests 3 to 4 never reached the queue");
         writer.finish();
         Endpoint next = target.endpoint("e");
         assertThat(next.sequence()).isEqualTo(4);
@@ -159,12 +159,12 @@ class LeaseTest extends Fixture {
         relay.cut();
         awaitEndpoint(target).close();
         relay.heal();
-        eventually()
-                .untilAsserted(() ->
-                        assertThatThrownBy(() -> out.awaitFlush(flush, BRIEF)).hasMessageContaining("locked out"));
 
-        assertThatThrownBy(() -> out.add(words, 0, 1))
-                .isInstanceOf(UnavailableException.class)
-                .hasMessageContainingAll("nothing was enqueued", "locked out");
+        for (int call = 0; call < 2; call++) {
+            assertThatThrownBy(() -> out.add(words, 0, 1))
+                    .isInstanceOf(UnavailableException.class)
+                    .hasMessageContainingAll("nothing was enqueued", "locked out");
+        }
+        out.awaitFlush(flush, BRIEF);
     }
 }

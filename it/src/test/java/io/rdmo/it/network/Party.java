@@ -4,6 +4,7 @@ import io.rdmo.FabricOptions;
 import io.rdmo.Rdmo;
 import io.rdmo.RejectedException;
 import io.rdmo.UnavailableException;
+import io.rdmo.UnknownOutcomeException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -37,7 +38,7 @@ final class Party {
         while (true) {
             try {
                 return call.get();
-            } catch (UnavailableException | RejectedException e) {
+            } catch (UnavailableException | UnknownOutcomeException | RejectedException e) {
                 IO.println("waited: " + e.getMessage());
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20));
             }

@@ -31,7 +31,7 @@ public final class ProducerMain {
 
     private ProducerMain(Target target) {
         steps = Party.persist(() -> new Steps(target));
-        out = Party.persist(() -> target.endpoint("producer"));
+        out = Party.persist(() -> target.endpoint("producer").pipelineAtRiskOfLoss());
         out.setEnqueueTimeout(PATIENCE);
     }
 

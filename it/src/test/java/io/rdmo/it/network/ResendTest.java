@@ -10,7 +10,7 @@ import io.rdmo.Endpoint;
 import io.rdmo.Pointer;
 import io.rdmo.Region;
 import io.rdmo.Target;
-import io.rdmo.UnavailableException;
+import io.rdmo.UnknownOutcomeException;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Dialer;
@@ -37,6 +37,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.concurrent.FutureTask;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 
 /** A batch reaches the queue once, whatever becomes of the links that carry it. */
@@ -59,16 +60,22 @@ class ResendTest extends Fixture {
         LinkSettings settings = new LinkSettings(Token.NONE, null, null, null, PATIENCE);
 
         try (Link link = LinkSetup.dial(wire, settings, Role.SENDS_BULK, deadline)) {
-            Message open =
-                    new Message().put(target.name()).put(identity).put("e").put(false);
-            link.send(BatchFrames.OPEN, 1, open.put("1@here").put(7).put(false));
+            UnaryOperator<Message> open = start -> start.put(target.name())
+                    .put(identity)
+                    .put("e")
+                    .put(false)
+                    .put("1@here")
+                    .put(7)
+                    .put(false);
+            link.send(BatchFrames.OPEN, 1, open.apply(new Message()));
+            assertThat(link.next(deadline).type()).isEqualTo(BatchFrames.OPENED);
             for (long sequence : new long[] {1, 1, 2, 1, 2, 3, 3}) {
                 batch.seal(sequence, 0, (sequence - 1) * batch.length(), 0, BatchLayout.NO_CHECKPOINT);
                 link.send(BatchFrames.BATCH, 1, batch.buffer().segment(), 0, batch.length());
             }
-            link.send(BatchFrames.CLOSE, 1, new Message().put(0));
+            link.send(BatchFrames.CLOSE, 1, open.apply(new Message().put(0)));
             for (int type; (type = link.next(deadline).type()) != BatchFrames.CLOSED; ) {
-                assertThat(type).isIn(BatchFrames.OPENED, BatchFrames.PROGRESS);
+                assertThat(type).isEqualTo(BatchFrames.PROGRESS);
             }
         }
 
@@ -84,7 +91,7 @@ class ResendTest extends Fixture {
         Relay relay = relay();
         Target target = connect(relay.address()).target(Party.MAIN_TARGET);
         Region words = target.create("words", 8);
-        Endpoint out = target.endpoint("e");
+        Endpoint out = target.endpoint("e").pipelineAtRiskOfLoss();
 
         long added = addAcrossACut(relay, out, words);
         int descriptors = descriptors();
@@ -125,7 +132,7 @@ class ResendTest extends Fixture {
         Worker worker = startWorker(LONG_LEASE);
         Target target = connect().target(Party.MAIN_TARGET);
         Region words = target.create("words", 8);
-        Endpoint out = target.endpoint("e");
+        Endpoint out = target.endpoint("e").pipelineAtRiskOfLoss();
         worker.close();
         out.add(words, 0, 5);
         FutureTask<Void> closing = new FutureTask<>(out::close, null);
@@ -146,7 +153,7 @@ class ResendTest extends Fixture {
         Worker worker = startWorker(LONG_LEASE);
         Target target = connect().target(Party.MAIN_TARGET);
         Region words = target.create("words", 8);
-        Endpoint out = target.endpoint("e");
+        Endpoint out = target.endpoint("e").pipelineAtRiskOfLoss();
         out.flush(PATIENCE);
         worker.close();
         out.add(words, 0, 1);
@@ -154,7 +161,7 @@ class ResendTest extends Fixture {
         out.setEnqueueTimeout(BRIEF);
 
         assertThatThrownBy(out::close)
-                .isInstanceOf(UnavailableException.class)
+                .isInstanceOf(UnknownOutcomeException.class)
                 .hasMessageContainingAll(
                         "timed out after 50ms waiting to close endpoint e of target main",
                         "cannot reach the worker at " + address,
@@ -170,7 +177,7 @@ class ResendTest extends Fixture {
         byte[] payload = noise(1 << 20);
         Region log = target.create("log", 4 << 20);
         Pointer tail = target.create("words", 8).pointer(0, log);
-        Endpoint out = target.endpoint("e");
+        Endpoint out = target.endpoint("e").pipelineAtRiskOfLoss();
 
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment lent = arena.allocateFrom(JAVA_BYTE, payload);

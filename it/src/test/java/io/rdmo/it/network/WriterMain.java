@@ -6,10 +6,10 @@ import io.rdmo.Endpoint;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
-import io.rdmo.UnavailableException;
+import io.rdmo.UnknownOutcomeException;
 
 /**
- * A {@link Party} that holds the endpoint {@code e}. For each number on its input it adds that much to the first word of
+ * A {@link Party} that pipelines on the endpoint {@code e}. For each number on its input it adds that much to the first word of
  * {@code words}, and flushes if the number is even. At 0 it closes the endpoint, and says how that went.
  */
 public final class WriterMain {
@@ -19,7 +19,7 @@ public final class WriterMain {
         try (Rdmo rdmo = Party.connect(arguments)) {
             Target target = rdmo.target(Party.MAIN_TARGET);
             Region words = target.region("words");
-            Endpoint out = target.endpoint("e");
+            Endpoint out = target.endpoint("e").pipelineAtRiskOfLoss();
             for (long value; (value = Long.parseLong(IO.readln())) != 0; ) {
                 out.add(words, 0, value);
                 if (value % 2 == 0) {
@@ -29,7 +29,7 @@ public final class WriterMain {
             }
             out.close();
             IO.println("closed: well");
-        } catch (UnavailableException e) {
+        } catch (UnknownOutcomeException e) {
             IO.println("closed: " + e.getMessage());
         }
     }

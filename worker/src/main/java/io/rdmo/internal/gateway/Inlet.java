@@ -12,11 +12,12 @@ import io.rdmo.internal.site.Writer;
 import io.rdmo.internal.store.Counters;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
 
 /** The worker's side of one channel: what its writer has been told so far. Its link's thread owns it. */
 final class Inlet {
-    /** A busy endpoint's writer hears this often, or after this much. One whose requests have all run hears at once. */
+    /** A busy endpoint's writer hears this often, or after this much. One that awaits an answer hears once all has run. */
     static final long REPORT_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private static final long REPORT_BYTES = BatchFrames.MAX_HELD_BYTES / 8;
@@ -33,6 +34,7 @@ final class Inlet {
 
     final Link link;
     final long channel;
+    final BatchFrames.Open open;
     final Lease lease;
     boolean isWatched;
     private final Ledger ledger = new Ledger();
@@ -43,9 +45,14 @@ final class Inlet {
     private long newsSince;
     private boolean hasNews;
 
+    /** Its writer may be waiting to hear that the requests up to this one have run. */
+    private long awaitedSequence;
+
+    /** Any thread may make it, and then hands it to the link's. */
     Inlet(Link link, long channel, BatchFrames.Open open, Leases leases) throws IOException {
         this.link = link;
         this.channel = channel;
+        this.open = open;
         lease = leases.open(open, this);
     }
 
@@ -65,12 +72,14 @@ final class Inlet {
         }
     }
 
-    /** A writer cannot know of a refusal that has not happened. */
-    void setTold(long sequence) throws Lease.Lost {
-        synchronized (lease) {
-            Counters counters = lease.writerFor(this).counters();
-            counters.setTold(Math.max(counters.told(), Math.min(sequence, counters.appliedSequence())));
-            Faults.surface();
+    /** Queues a batch that came in a frame of that type. */
+    void write(int type, MemorySegment bytes, ByteBuffer view, int start, int length) throws IOException {
+        long sequence = lease.write(this, bytes, view, start, length);
+        if (type == BatchFrames.BATCH || type == BatchFrames.STARTED) {
+            awaitedSequence = sequence;
+        }
+        if (type != BatchFrames.BATCH) {
+            report(true);
         }
     }
 
@@ -84,8 +93,9 @@ final class Inlet {
             // A load that faults gives any value, which must not answer a flush.
             Faults.surface();
             boolean isDrained = volume >= queued && sequence >= writer.queue().sequence();
+            boolean isAnswer = isDrained && appliedSequence < awaitedSequence;
             if (queued != queuedVolume || sequence != appliedSequence || volume != appliedVolume) {
-                if (!atOnce && !isDrained && queued - queuedVolume < REPORT_BYTES && !hasWaited()) {
+                if (!atOnce && !isAnswer && queued - queuedVolume < REPORT_BYTES && !hasWaited()) {
                     return News.DUE_SOON;
                 }
                 hasNews = false;

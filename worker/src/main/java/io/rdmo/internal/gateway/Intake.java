@@ -16,8 +16,11 @@ import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +40,13 @@ final class Intake {
     private final Duration leaseTime;
     private final Loans loans;
     private final Map<Long, Inlet> inlets = new HashMap<>();
+    private final Opener opener;
+
+    /** The channels that are being opened, and that their writers still want. */
+    private final Set<Long> opening = new HashSet<>();
+
+    /** Those that the opener has made and no writer has heard of, which must not keep their endpoints. */
+    private final Set<Inlet> unannounced = ConcurrentHashMap.newKeySet();
 
     /** Those that are not settled. */
     private final List<Inlet> watched = new ArrayList<>();
@@ -55,6 +65,7 @@ final class Intake {
         this.leases = leases;
         this.watchers = watchers;
         this.leaseTime = leaseTime;
+        opener = new Opener(link::wake);
         loans = new Loans(link, leaseTime);
     }
 
@@ -64,6 +75,7 @@ final class Intake {
             long workedAt = System.nanoTime();
             while (!Thread.currentThread().isInterrupted()) {
                 boolean worked = link.poll();
+                worked |= opener.complete();
                 worked |= hear();
                 report();
                 if (isLoneRequest) {
@@ -82,6 +94,9 @@ final class Intake {
             link.awaitHangUp();
             Deadline expiry = new Deadline(link.heardAt(), link.isPeerGone() ? 0 : leaseTime.toNanos());
             inlets.values().forEach(inlet -> inlet.lease.leave(inlet, expiry));
+            opener.close();
+            unannounced.forEach(
+                    inlet -> inlet.lease.leave(inlet, inlet.open.returning() ? expiry : Deadline.after(Duration.ZERO)));
         }
     }
 
@@ -108,10 +123,12 @@ final class Intake {
 
     private boolean hear() throws IOException {
         boolean heard = false;
-        for (Frame frame; link.unsentBytes() < MAX_UNSENT_BYTES && (frame = link.next()) != null; heard = true) {
+        for (Frame frame; canHear() && (frame = link.next()) != null; heard = true) {
             isLoneRequest = !heard && frame.type() == BatchFrames.BATCH && frame.length() <= LONE_BYTES;
             if (frame.type() == BatchFrames.OPEN) {
                 open(frame.channel(), BatchFrames.Open.read(frame.message()));
+            } else if (frame.type() == BatchFrames.CLOSE) {
+                close(frame.channel(), frame.message());
             } else {
                 Inlet inlet =
                         latest != null && latest.channel == frame.channel() ? latest : inlets.get(frame.channel());
@@ -124,52 +141,88 @@ final class Intake {
         return heard;
     }
 
+    private boolean canHear() {
+        return link.unsentBytes() < MAX_UNSENT_BYTES && opener.pending() < 2 * MAX_CHANNELS;
+    }
+
     private void open(long channel, BatchFrames.Open open) throws ProtocolException {
-        if (inlets.containsKey(channel) || open.ticket() == 0) {
+        if (inlets.containsKey(channel) || opening.contains(channel) || open.ticket() == 0) {
             throw new ProtocolException("channel " + channel + " is open already, or has no ticket");
+        } else if (inlets.size() + opening.size() >= MAX_CHANNELS) {
+            shut(channel, new IOException("a connection has up to " + MAX_CHANNELS + " endpoints open"));
+            return;
         }
-        try {
-            if (inlets.size() >= MAX_CHANNELS) {
-                throw new IOException("a connection has up to " + MAX_CHANNELS + " endpoints open");
+        opening.add(channel);
+        opener.submit(open, () -> {
+            try {
+                Inlet inlet = new Inlet(link, channel, open, leases);
+                unannounced.add(inlet);
+                return () -> announce(inlet);
+            } catch (IOException | IllegalArgumentException | UncheckedIOException | InternalError e) {
+                return () -> refuse(channel, open, e);
             }
-            Inlet inlet = new Inlet(link, channel, open, leases);
-            inlets.put(channel, inlet);
-            watchers.of(open.target()).add(waker);
-            watch(inlet);
-            inlet.sayOpened();
-        } catch (IOException | IllegalArgumentException e) {
-            shut(channel, e instanceof Writer.Replaced || e instanceof Denied, e);
-        } catch (UncheckedIOException | InternalError e) {
-            shutDamaged(channel, e);
+        });
+    }
+
+    private void announce(Inlet inlet) {
+        unannounced.remove(inlet);
+        if (!opening.remove(inlet.channel)) {
+            return;
         }
+        inlets.put(inlet.channel, inlet);
+        watchers.of(inlet.open.target()).add(waker);
+        watch(inlet);
+        try {
+            inlet.sayOpened();
+        } catch (Lease.Lost e) {
+            shut(inlet.channel, e);
+        } catch (UncheckedIOException | InternalError e) {
+            shutDamaged(inlet.channel, e);
+        }
+    }
+
+    private void refuse(long channel, BatchFrames.Open open, Throwable why) {
+        opening.remove(channel);
+        switch (why) {
+            case Writer.Replaced _ -> sayShut(channel, true, why, leases.finalVolume(open.ticket()));
+            case Denied _ -> sayShut(channel, true, why, BatchFrames.UNKNOWN_VOLUME);
+            case UncheckedIOException _, InternalError _ -> shutDamaged(channel, why);
+            default -> shut(channel, why);
+        }
+    }
+
+    /** The channel may be open, on its way to that, or one that only names a lease of an earlier link. */
+    private void close(long channel, Message body) throws IOException {
+        long told = body.number();
+        BatchFrames.Open open = BatchFrames.Open.read(body);
+        opening.remove(channel);
+        Inlet inlet = inlets.get(channel);
+        if (inlet != null) {
+            forget(inlet);
+        }
+        opener.submit(open, () -> {
+            leases.release(open, told);
+            return () -> link.begin(BatchFrames.CLOSED, channel, 0);
+        });
     }
 
     private void hear(Inlet inlet, Frame frame) throws IOException {
         int type = frame.type();
         int lentBatchBytes = type == BatchFrames.LOAN ? loans.collect(frame) : 0;
         try {
+            watch(inlet);
             switch (type) {
-                case BatchFrames.BATCH -> {
-                    inlet.lease.write(inlet, frame.bytes(), frame.view(), frame.start(), frame.length());
-                    watch(inlet);
-                }
-                case BatchFrames.LOAN -> {
-                    inlet.lease.write(inlet, loans.batch.segment(), loans.batch.view(), 0, lentBatchBytes);
-                    watch(inlet);
-                    inlet.report(true);
-                }
-                case BatchFrames.TOLD -> inlet.setTold(frame.number(0));
-                case BatchFrames.CLOSE -> {
-                    inlet.setTold(frame.number(0));
-                    forget(inlet, Duration.ZERO);
-                    link.begin(BatchFrames.CLOSED, inlet.channel, 0);
-                }
+                case BatchFrames.BATCH, BatchFrames.AWAITED, BatchFrames.STARTED ->
+                    inlet.write(type, frame.bytes(), frame.view(), frame.start(), frame.length());
+                case BatchFrames.LOAN ->
+                    inlet.write(type, loans.batch.segment(), loans.batch.view(), 0, lentBatchBytes);
+                case BatchFrames.TOLD -> inlet.lease.setTold(inlet, frame.number(0));
                 default -> throw frame.unexpected();
             }
         } catch (ProtocolException e) {
             throw e;
         } catch (IOException e) {
-            shut(inlet.channel, false, e);
+            shut(inlet.channel, e);
         } catch (UncheckedIOException | InternalError e) {
             shutDamaged(inlet.channel, e);
         }
@@ -181,22 +234,31 @@ final class Intake {
         if (inlet != null) {
             inlet.lease.close();
         }
-        shut(channel, false, new IOException("the worker cannot use its files: " + Failures.explain(fault)));
+        shut(channel, new IOException("the worker cannot use its files: " + Failures.explain(fault)));
     }
 
-    private void shut(long channel, boolean forGood, Exception why) {
+    private void shut(long channel, Throwable why) {
         Inlet inlet = inlets.get(channel);
+        long queuedVolume = BatchFrames.UNKNOWN_VOLUME;
         if (inlet != null) {
-            forget(inlet, leaseTime);
+            queuedVolume = inlet.lease.queuedVolume(inlet);
+            forget(inlet);
         }
-        link.send(BatchFrames.SHUT, channel, new Message().put(forGood).put(Failures.explain(why)));
+        sayShut(channel, false, why, queuedVolume);
     }
 
-    private void forget(Inlet inlet, Duration kept) {
+    private void sayShut(long channel, boolean forGood, Throwable why, long queuedVolume) {
+        link.send(
+                BatchFrames.SHUT,
+                channel,
+                new Message().put(forGood).put(Failures.explain(why)).put(queuedVolume));
+    }
+
+    private void forget(Inlet inlet) {
         inlets.remove(inlet.channel);
         watched.remove(inlet);
         latest = null;
-        inlet.lease.leave(inlet, Deadline.after(kept));
+        inlet.lease.leave(inlet, Deadline.after(leaseTime));
     }
 
     private void watch(Inlet inlet) {
@@ -218,7 +280,7 @@ final class Intake {
                     watched.remove(i).isWatched = false;
                 }
             } catch (Lease.Lost e) {
-                shut(inlet.channel, false, e);
+                shut(inlet.channel, e);
             } catch (UncheckedIOException | InternalError e) {
                 shutDamaged(inlet.channel, e);
             }

@@ -8,13 +8,16 @@ import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Limits;
 import io.rdmo.internal.request.Request;
 import io.rdmo.internal.site.Writer;
+import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.function.LongConsumer;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -39,6 +42,10 @@ final class Lease {
     final long ticket;
     final String process;
     private final Writer writer;
+
+    /** Is given the {@link #queuedVolume} before another writer can add to it. */
+    private final LongConsumer onClose;
+
     private final Request header = new Request();
     private final CRC32C crc = new CRC32C();
     private @Nullable Inlet holder;
@@ -48,11 +55,15 @@ final class Lease {
 
     private boolean closed;
 
-    Lease(Writer writer, BatchFrames.Open open, Inlet first) {
+    /** Whether a write has failed, so that only the queue itself knows where it ends. */
+    private boolean isInDoubt;
+
+    Lease(Writer writer, BatchFrames.Open open, Inlet first, LongConsumer onClose) {
         this.writer = writer;
         ticket = open.ticket();
         process = open.process();
         holder = first;
+        this.onClose = onClose;
     }
 
     /** Returns false if it has been closed. A link that its writer has given up may ask late, and is refused. */
@@ -72,8 +83,8 @@ final class Lease {
         return writer;
     }
 
-    /** Queues a batch, unless it has been queued before. */
-    synchronized void write(Inlet inlet, MemorySegment bytes, ByteBuffer view, int start, int length)
+    /** Queues a batch, unless it has been queued before. Returns the last sequence in the queue. */
+    synchronized long write(Inlet inlet, MemorySegment bytes, ByteBuffer view, int start, int length)
             throws IOException {
         QueueWriter queue = writerFor(inlet).queue();
         String fault = BatchLayout.findFault(bytes, view, start, length, crc);
@@ -82,7 +93,7 @@ final class Lease {
         }
         header.open(bytes, start, 0);
         if (header.volumeAfter() <= queue.volume()) {
-            return;
+            return queue.sequence();
         } else if (header.sequence() != queue.sequence() + 1 || header.volumeBefore() != queue.volume()) {
             throw new ProtocolException("a batch does not follow the last of " + writer.store());
         }
@@ -96,11 +107,47 @@ final class Lease {
             queue.writeSealed(bytes, start, length, header.lastSequence(), header.checkpoint());
         } catch (RuntimeException | InternalError e) {
             // Only the queue itself now knows whether it has the batch, and opening it again finds that out.
+            isInDoubt = true;
             queue.abandon();
             close();
             throw new IOException("the worker cannot write its queue: " + Failures.explain(e), e);
         }
         target.ringEngine();
+        return queue.sequence();
+    }
+
+    /** How far the queue goes, if that inlet's writer can add no more to it by any other link. */
+    synchronized long queuedVolume(Inlet inlet) {
+        return inlet.equals(holder) ? queuedVolume() : BatchFrames.UNKNOWN_VOLUME;
+    }
+
+    private long queuedVolume() {
+        return isInDoubt ? BatchFrames.UNKNOWN_VOLUME : writer.queue().volume();
+    }
+
+    synchronized void setTold(Inlet inlet, long sequence) throws Lost {
+        writerFor(inlet);
+        setTold(sequence);
+    }
+
+    /** A writer cannot know of a refusal that has not happened. */
+    private void setTold(long sequence) {
+        Counters counters = writer.counters();
+        counters.setTold(Math.max(counters.told(), Math.min(sequence, counters.appliedSequence())));
+        Faults.surface();
+    }
+
+    /** Closes it for a writer that has finished, and knows of every refusal up to that sequence. */
+    synchronized void release(long told) {
+        try {
+            if (!closed) {
+                setTold(told);
+            }
+        } catch (UncheckedIOException | InternalError e) {
+            LOG.debug("the refusals of {} stay standing: {}", writer.store(), Failures.explain(e));
+        } finally {
+            close();
+        }
     }
 
     /** Keeps it for the writer until then, if that inlet still has it. */
@@ -132,6 +179,7 @@ final class Lease {
         holder = null;
         if (!closed) {
             closed = true;
+            onClose.accept(queuedVolume());
             try {
                 writer.close();
                 Faults.surface();

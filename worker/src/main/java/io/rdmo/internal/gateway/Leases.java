@@ -5,31 +5,61 @@ import io.rdmo.internal.site.Writer;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.EndpointStore;
 import java.io.IOException;
+import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.SequencedMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** The endpoints that are open for remote writers. Any thread may use it. */
 final class Leases implements AutoCloseable {
-    private record Key(String target, String endpoint) {}
+    private static final int MAX_REMEMBERED_WRITERS = 4096;
+
+    record Key(String target, String endpoint) {
+        Key(BatchFrames.Open open) {
+            this(open.target(), open.endpoint());
+        }
+    }
+
+    @FunctionalInterface
+    private interface Step<T extends @Nullable Object, E extends Exception> {
+        T run() throws E;
+    }
 
     private final Directory directory;
     private final Map<Key, Lease> leases = new ConcurrentHashMap<>();
     private final Map<Key, CompletableFuture<Void>> opening = new ConcurrentHashMap<>();
 
+    /** Where the latest leases ended, by ticket, so that a writer that is locked out learns which batches were queued. */
+    private final SequencedMap<Long, Long> finalVolumes = new LinkedHashMap<>();
+
     Leases(Directory directory) {
         this.directory = directory;
     }
 
-    /** One link at a time opens an endpoint, or a writer that came back meanwhile would be refused as its own rival. */
     Lease open(BatchFrames.Open open, Inlet inlet) throws IOException {
-        Key key = new Key(open.target(), open.endpoint());
+        Key key = new Key(open);
+        return inTurn(key, () -> open(key, open, inlet));
+    }
+
+    /** Ends that writer's lease, if it has one, whichever link it was opened by. */
+    void release(BatchFrames.Open open, long told) {
+        Key key = new Key(open);
+        Lease held = inTurn(key, () -> leases.get(key));
+        if (held != null && held.ticket == open.ticket()) {
+            held.release(told);
+        }
+    }
+
+    /** One link at a time opens an endpoint, or a writer that came back meanwhile would be refused as its own rival. */
+    private <T extends @Nullable Object, E extends Exception> T inTurn(Key key, Step<T, E> step) throws E {
         CompletableFuture<Void> turn = new CompletableFuture<>();
         for (CompletableFuture<Void> other; (other = opening.putIfAbsent(key, turn)) != null; ) {
             other.join();
         }
         try {
-            return open(key, open, inlet);
+            return step.run();
         } finally {
             opening.remove(key);
             turn.complete(null);
@@ -46,10 +76,22 @@ final class Leases implements AutoCloseable {
         } else if (held != null && !held.closeIfDeserted() && !open.returning()) {
             throw new IOException(store + " already has a writer (process " + held.process + ")");
         }
-        Lease lease = new Lease(
-                Writer.open(store, open.unnamed(), open.process(), open.ticket(), open.returning()), open, inlet);
+        Writer writer = Writer.open(store, open.unnamed(), open.process(), open.ticket(), open.returning());
+        Lease lease = new Lease(writer, open, inlet, volume -> remember(open.ticket(), volume));
         leases.put(key, lease);
         return lease;
+    }
+
+    private synchronized void remember(long ticket, long volume) {
+        finalVolumes.putLast(ticket, volume);
+        if (finalVolumes.size() > MAX_REMEMBERED_WRITERS) {
+            finalVolumes.pollFirstEntry();
+        }
+    }
+
+    /** How far the queue went when that writer, which has been locked out, last held it. */
+    synchronized long finalVolume(long ticket) {
+        return finalVolumes.getOrDefault(ticket, BatchFrames.UNKNOWN_VOLUME);
     }
 
     void expire() {

@@ -178,6 +178,20 @@ class PushTest extends RingCommandTest {
     }
 
     @Test
+    void anEarlierWritersRefusalIsNotBlamedOnTheRecords() throws IOException {
+        createLog("4");
+        createRing("512");
+        piped(append("too long"), "send", "--no-wait", "--endpoint", "e").expect(Exit.DONE);
+        startWorker();
+
+        Result result = piped("a\n", "push", "events", "--endpoint", "e").expect(Exit.REFUSED);
+
+        assertThat(result.out()).isEqualTo("1 record enqueued on e: all applied; 1 of an earlier writer refused\n");
+        assertThat(result.err()).contains("from an earlier writer: append 1 of e refused");
+        assertThat(drain()).hasSize(1);
+    }
+
+    @Test
     void recordsForARingThatIsDroppedAreRefusedByLine() throws IOException {
         createRing("512");
         startWorker();

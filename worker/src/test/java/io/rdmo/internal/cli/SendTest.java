@@ -81,6 +81,28 @@ class SendTest extends CommandTest {
     }
 
     @Test
+    void anEarlierWritersRefusalIsNotBlamedOnTheScriptAndStillBreaksItsFence() throws IOException {
+        createLog("4");
+        piped(append("too long"), "send", "--no-wait", "--endpoint", "e").expect(Exit.DONE);
+        startWorker();
+
+        Result applied = piped(append("a"), "send", "--endpoint", "e").expect(Exit.REFUSED);
+        piped(append("too long"), "send", "--no-wait", "--endpoint", "e").expect(Exit.DONE);
+        Result broken =
+                piped(append("b") + fenced("c"), "send", "--endpoint", "e").expect(Exit.REFUSED);
+
+        assertThat(applied.out()).isEqualTo("1 request enqueued on e: all applied; 1 of an earlier writer refused\n");
+        assertThat(applied.err()).contains("from an earlier writer: append 1 of e refused: REGION_FULL");
+        assertThat(broken.out()).isEqualTo("2 requests enqueued on e: 1 refused; 1 of an earlier writer refused\n");
+        assertThat(broken.err()).contains("line 2: append 8 of e refused: FENCE_BROKEN");
+        assertThat(piped(append("d"), "send", "--endpoint", "e")
+                        .expect(Exit.DONE)
+                        .out())
+                .isEqualTo("1 request enqueued on e: all applied\n");
+        assertThat(log()).isEqualTo("abd");
+    }
+
+    @Test
     void aFlushLineReportsItsRefusalsAndLaterFencesHold() throws IOException {
         createLog("4");
         startWorker();

@@ -2,12 +2,12 @@ package io.rdmo.internal.cli.base;
 
 import io.rdmo.Endpoint;
 import io.rdmo.Target;
-import io.rdmo.UnavailableException;
+import io.rdmo.UnknownOutcomeException;
 import io.rdmo.internal.site.Site;
-import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Names;
 import java.io.IOException;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -33,26 +33,22 @@ public final class EndpointOptions {
         }
     }
 
+    /** A command reports only at its end, so nobody relies on a batch before then. */
     public Endpoint open(Target target) {
-        return name == null ? target.endpoint() : target.endpoint(name);
+        return (name == null ? target.endpoint() : target.endpoint(name)).pipelineAtRiskOfLoss();
     }
 
-    /** Closes it, which waits for a remote worker to queue what this process holds. Returns what may be lost, if any. */
-    public static Optional<String> close(Endpoint endpoint) {
+    /**
+     * Closes it, which waits for a remote worker to queue what this process holds. Returns why the command has ended
+     * early, if it has. An unknown outcome takes the place of any earlier reason, of which only bad input is still told.
+     */
+    public static Optional<Stop> close(Endpoint endpoint, Optional<Stop> stop, Consumer<String> tell) {
         try {
             endpoint.close();
-            return Optional.empty();
-        } catch (UnavailableException e) {
-            // The library's advice is for a program.
-            return Optional.of("sent and not confirmed: " + Failures.explain(e).replaceFirst(": open it again.*", ""));
+            return stop;
+        } catch (UnknownOutcomeException e) {
+            stop.filter(Stop::isBadInput).map(Stop::why).ifPresent(tell);
+            return Optional.of(Stop.unknown(e));
         }
-    }
-
-    /** What became of the requests, to follow their number. */
-    public String outcome(long refused) {
-        if (noWait) {
-            return "";
-        }
-        return refused == 0 ? ": all applied" : ": " + refused + " refused";
     }
 }

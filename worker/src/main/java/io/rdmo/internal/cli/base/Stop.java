@@ -1,10 +1,21 @@
 package io.rdmo.internal.cli.base;
 
 import io.rdmo.PendingException;
+import io.rdmo.UnknownOutcomeException;
 import io.rdmo.internal.store.Failures;
 
 /** Why a command that enqueues has ended early, and its exit status. */
-public record Stop(int status, String why) {
+public record Stop(int status, String why, boolean isUnknown) {
+    public Stop(int status, String why) {
+        this(status, why, false);
+    }
+
+    public static Stop unknown(UnknownOutcomeException failure) {
+        // The library's advice is for a program.
+        String why = Failures.explain(failure).replaceFirst("; the endpoint is closed: .*", "");
+        return new Stop(Exit.UNAVAILABLE, "sent and not confirmed: " + why, true);
+    }
+
     public static Stop pending(PendingException failure) {
         return new Stop(Exit.UNAVAILABLE, "enqueued and still pending: " + failure.getMessage());
     }

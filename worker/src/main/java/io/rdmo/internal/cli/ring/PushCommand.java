@@ -4,10 +4,11 @@ import io.rdmo.Batch;
 import io.rdmo.Endpoint;
 import io.rdmo.PendingException;
 import io.rdmo.Rdmo;
-import io.rdmo.RefusedException;
 import io.rdmo.Region;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
+import io.rdmo.UnknownOutcomeException;
+import io.rdmo.internal.cli.base.Answers;
 import io.rdmo.internal.cli.base.EndpointOptions;
 import io.rdmo.internal.cli.base.Exit;
 import io.rdmo.internal.cli.base.Place;
@@ -20,6 +21,7 @@ import io.rdmo.internal.request.Limits;
 import java.io.IOException;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.OptionalLong;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -48,7 +50,11 @@ public final class PushCommand extends Subcommand {
     Timeout timeout = new Timeout();
 
     private long enqueued;
-    private long refused;
+
+    /** The lines that are enqueued, and those of a commit that has not returned. */
+    private long sent;
+
+    private long sequenceBefore;
     private int batchBytes;
 
     @Override
@@ -65,25 +71,28 @@ public final class PushCommand extends Subcommand {
     }
 
     private int push(Region ring, Endpoint endpoint, Terminal terminal) throws IOException {
-        long before = endpoint.sequence();
-        Optional<Stop> stop = enqueue(ring, endpoint, terminal);
-        Optional<String> loss = EndpointOptions.close(endpoint);
-        if (loss.isPresent()) {
-            stop.filter(Stop::isBadInput).map(Stop::why).ifPresent(terminal::tell);
-            terminal.tell(loss.get() + "; line 1 was request " + (before + 1) + ", no line after " + enqueued
-                    + " was sent, and rdmo status shows the last request enqueued on " + endpoint.name());
+        Answers answers = new Answers(endpoint, timeout.limit, !options.noWait, terminal::tell);
+        sequenceBefore = endpoint.sequence();
+        Optional<Stop> stop =
+                EndpointOptions.close(endpoint, enqueue(ring, endpoint, answers, terminal), terminal::tell);
+        if (stop.filter(Stop::isUnknown).isPresent()) {
+            terminal.tell(stop.get().why() + "; line 1 was request " + (sequenceBefore + 1) + ", no line after " + sent
+                    + " was sent, and rdmo status shows the last request enqueued on " + endpoint.name()
+                    + ", by this writer or a later one");
             return Exit.UNAVAILABLE;
         } else if (stop.isPresent()) {
             terminal.tell(stop.get().why() + "; " + progress(endpoint));
             return stop.get().status();
         }
-        terminal.result(progress(endpoint) + options.outcome(refused));
-        return refused == 0 ? Exit.DONE : Exit.REFUSED;
+        terminal.result(progress(endpoint) + answers.outcome());
+        return answers.status();
     }
 
-    private Optional<Stop> enqueue(Region ring, Endpoint endpoint, Terminal terminal) {
+    private Optional<Stop> enqueue(Region ring, Endpoint endpoint, Answers answers, Terminal terminal) {
         int limit = (int) Math.min(RingLayout.largestPayload(ring.size()), Limits.PAYLOAD_BYTES);
         try (Batch batch = endpoint.batch()) {
+            answers.begin(batch);
+            sequenceBefore = endpoint.sequence();
             if (!enqueueLines(batch, ring, limit, terminal)) {
                 return Optional.of(new Stop(
                         Exit.BAD_INPUT,
@@ -94,12 +103,14 @@ public final class PushCommand extends Subcommand {
                                 limit,
                                 name)));
             }
-            if (!options.noWait) {
-                refused = flush(batch, endpoint, terminal);
+            if (answers.waits()) {
+                answers.await(batch.startFlush(), sequence -> OptionalLong.of(sequence - sequenceBefore));
             }
             return Optional.empty();
         } catch (PendingException e) {
             return Optional.of(Stop.pending(e));
+        } catch (UnknownOutcomeException e) {
+            return Optional.of(Stop.unknown(e));
         } catch (UnavailableException | IOException e) {
             return Optional.of(Stop.notEnqueued(enqueued + 1, e));
         }
@@ -136,23 +147,10 @@ public final class PushCommand extends Subcommand {
     }
 
     private void commit(Batch batch) {
-        int records = batch.size();
+        sent = enqueued + batch.size();
         batch.commit();
-        enqueued += records;
+        enqueued = sent;
         batchBytes = 0;
-    }
-
-    /** Returns how many requests were refused. */
-    private long flush(Batch batch, Endpoint endpoint, Terminal terminal) {
-        long flush = batch.startFlush();
-        try {
-            endpoint.awaitFlush(flush, timeout.limit);
-            return 0;
-        } catch (RefusedException e) {
-            long line = e.sequence() - (flush - enqueued - 1);
-            terminal.tell((line > 0 ? "line " + line : "from an earlier writer") + ": " + e.getMessage());
-            return e.count();
-        }
     }
 
     private String progress(Endpoint endpoint) {

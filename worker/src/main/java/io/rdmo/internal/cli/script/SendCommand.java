@@ -5,6 +5,8 @@ import io.rdmo.PendingException;
 import io.rdmo.Rdmo;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
+import io.rdmo.UnknownOutcomeException;
+import io.rdmo.internal.cli.base.Answers;
 import io.rdmo.internal.cli.base.EndpointOptions;
 import io.rdmo.internal.cli.base.Exit;
 import io.rdmo.internal.cli.base.Place;
@@ -92,15 +94,15 @@ public final class SendCommand extends Subcommand {
     }
 
     private int send(Script script, Endpoint endpoint, Terminal terminal) throws IOException {
-        Sender sender = new Sender(endpoint, timeout.limit, !options.noWait, terminal::tell);
+        endpoint.setEnqueueTimeout(timeout.limit);
+        Answers answers = new Answers(endpoint, timeout.limit, !options.noWait, terminal::tell);
+        Sender sender = new Sender(endpoint, answers);
         long before = endpoint.sequence();
         boolean startsAgain = !resume && endpoint.checkpoint().orElse(0) != 0;
-        Optional<Stop> stop = enqueue(sender, script);
-        Optional<String> loss = EndpointOptions.close(endpoint);
-        if (loss.isPresent()) {
-            stop.filter(Stop::isBadInput).map(Stop::why).ifPresent(terminal::tell);
+        Optional<Stop> stop = EndpointOptions.close(endpoint, enqueue(sender, script), terminal::tell);
+        if (stop.filter(Stop::isUnknown).isPresent()) {
             // Until one of this run's batches is queued, the checkpoint is that of an earlier script.
-            terminal.tell(loss.get() + "; go on with --endpoint " + endpoint.name() + " --resume"
+            terminal.tell(stop.get().why() + "; go on with --endpoint " + endpoint.name() + " --resume"
                     + (startsAgain
                             ? " if rdmo status shows more than " + before + " enqueued, or else without it"
                             : ""));
@@ -109,8 +111,8 @@ public final class SendCommand extends Subcommand {
             terminal.tell(stop.get().why() + "; " + progress(sender, endpoint));
             return stop.get().status();
         }
-        terminal.result(enqueued(sender, endpoint) + options.outcome(sender.refused()));
-        return sender.refused() == 0 ? Exit.DONE : Exit.REFUSED;
+        terminal.result(enqueued(sender, endpoint) + answers.outcome());
+        return answers.status();
     }
 
     private Optional<Stop> enqueue(Sender sender, Script script) {
@@ -121,6 +123,8 @@ public final class SendCommand extends Subcommand {
             return Optional.of(new Stop(Exit.BAD_INPUT, source() + ": " + e.getMessage()));
         } catch (PendingException e) {
             return Optional.of(Stop.pending(e));
+        } catch (UnknownOutcomeException e) {
+            return Optional.of(Stop.unknown(e));
         } catch (UnavailableException | IOException e) {
             return Optional.of(Stop.notEnqueued(sender.enqueuedLine() + 1, e));
         }

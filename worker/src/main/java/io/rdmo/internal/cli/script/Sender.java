@@ -2,11 +2,8 @@ package io.rdmo.internal.cli.script;
 
 import io.rdmo.Batch;
 import io.rdmo.Endpoint;
-import io.rdmo.RefusedException;
+import io.rdmo.internal.cli.base.Answers;
 import java.io.IOException;
-import java.time.Duration;
-import java.util.OptionalLong;
-import java.util.function.Consumer;
 
 /**
  * Enqueues a script in batches, on the caller's thread. Each batch's checkpoint marks its last line, so the endpoint
@@ -19,29 +16,17 @@ final class Sender {
     private static final int REQUEST_BYTES = 40;
 
     private final Endpoint endpoint;
-    private final Duration timeout;
-    private final boolean waits;
-    private final Consumer<String> onRefusal;
+    private final Answers answers;
     private final LineIndex lines = new LineIndex();
-    private final long sequenceBefore;
+    private long sequenceBefore;
     private int batchBytes;
     private Mark batchEnd = new Mark(0);
     private long enqueued;
     private long enqueuedLine;
-    private long refused;
 
-    /**
-     * The timeout is for each wait: for room in the backlog, and for a flush's answer.
-     *
-     * @param waits whether to wait for the script's flushes, and for one more at its end
-     */
-    Sender(Endpoint endpoint, Duration timeout, boolean waits, Consumer<String> onRefusal) {
+    Sender(Endpoint endpoint, Answers answers) {
         this.endpoint = endpoint;
-        this.timeout = timeout;
-        this.waits = waits;
-        this.onRefusal = onRefusal;
-        sequenceBefore = endpoint.sequence();
-        endpoint.setEnqueueTimeout(timeout);
+        this.answers = answers;
     }
 
     /** Sends it all. At a bad line it enqueues the lines before, and throws. */
@@ -54,6 +39,8 @@ final class Sender {
                 batch.checkpoint(batchEnd.checkpoint());
                 batch.commit();
             }
+            answers.begin(batch);
+            sequenceBefore = endpoint.sequence();
             try {
                 script.read((step, mark) -> add(batch, step, mark), () -> commit(batch));
             } catch (ScriptException | IOException e) {
@@ -61,7 +48,7 @@ final class Sender {
                 throw e;
             }
             commit(batch);
-            if (waits) {
+            if (answers.waits()) {
                 await(batch.startFlush());
             }
         }
@@ -77,11 +64,6 @@ final class Sender {
         return enqueuedLine;
     }
 
-    /** The number of refusals that flushes have reported. */
-    long refused() {
-        return refused;
-    }
-
     private void add(Batch batch, Step step, Mark mark) {
         boolean isFlush = step.kind() == Step.Kind.FLUSH;
         if (isFlush) {
@@ -94,7 +76,7 @@ final class Sender {
         batchEnd = mark;
         if (isFlush) {
             noteEnqueued();
-            if (waits) {
+            if (answers.waits()) {
                 await(sequence);
             }
         }
@@ -123,20 +105,7 @@ final class Sender {
     }
 
     private void await(long flush) {
-        try {
-            endpoint.awaitFlush(flush, timeout);
-        } catch (RefusedException e) {
-            refused += e.count();
-            onRefusal.accept(origin(e.sequence()) + e.getMessage());
-        }
+        answers.await(flush, lines::lineOf);
         lines.clear();
-    }
-
-    private String origin(long sequence) {
-        if (sequence <= sequenceBefore) {
-            return "from an earlier writer: ";
-        }
-        OptionalLong line = lines.lineOf(sequence);
-        return line.isPresent() ? "line " + line.getAsLong() + ": " : "";
     }
 }

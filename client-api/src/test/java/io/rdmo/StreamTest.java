@@ -1,0 +1,25 @@
+package io.rdmo;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class StreamTest {
+    @Test
+    void closingFreesTheMemoryOfTheLargestBatch(@TempDir Path directory) {
+        MemorySegment buffer;
+        try (Rdmo rdmo = Rdmo.open(directory)) {
+            Target target = rdmo.target("collector");
+            Region log = target.create("log", 2 << 20);
+            Endpoint out = target.endpoint("sensor");
+            out.append(log.pointer(0, log), new byte[1 << 20]);
+            buffer = out.stream.batch.buffer().segment();
+            assertThat(buffer.scope().isAlive()).isTrue();
+        }
+
+        assertThat(buffer.scope().isAlive()).isFalse();
+    }
+}
