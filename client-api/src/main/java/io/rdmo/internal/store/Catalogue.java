@@ -3,61 +3,58 @@ package io.rdmo.internal.store;
 import io.rdmo.internal.engine.Regions;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RingLayout;
-import io.rdmo.internal.os.LockFile;
-import io.rdmo.internal.store.CatalogueLog.Entry;
+import io.rdmo.internal.store.CatalogueLog.Snapshot;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.BitSet;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A target's regions. Each call first catches up with what other processes have done. Any thread may use it. */
+/**
+ * A target's regions. Each call first catches up with what other processes have done. Reading takes no lock that another
+ * process can hold, and only a {@link CatalogueEditor} writes. Any thread may use it.
+ */
 public final class Catalogue {
     public static final int MAX_REGIONS = 4096;
+    public static final int MAX_REGIONS_IN_DIRECTORY = 8192;
     public static final long MAX_REGION_BYTES = 8L << 40;
 
-    private final Directory directory;
-    private final String target;
-    private final Control control;
-    private final CatalogueLog log;
-    private final Map<String, StoredRegion> live = new TreeMap<>();
-    private final Map<Integer, StoredRegion> everyRegion = new HashMap<>();
-    private final List<StoredRegion> droppedOwn = new ArrayList<>();
-    private final BitSet takenSlots = new BitSet();
-    private long length = Format.HEADER_BYTES;
-    private int newestGeneration;
+    final TargetStore target;
+    final CatalogueLog log;
+    final RegionCount count;
+    private final DroppedRegions droppedLongAgo;
+    private @Nullable Listing listing;
 
-    Catalogue(Directory directory, String target, Control control, CatalogueLog log) {
-        this.directory = directory;
+    /** The length in the control file that the listing has caught up with. */
+    private long seenLength;
+
+    Catalogue(TargetStore target, Path path) {
         this.target = target;
-        this.control = control;
-        this.log = log;
+        log = new CatalogueLog(path);
+        count = new RegionCount(target.directory(), target.name());
+        droppedLongAgo = new DroppedRegions(path);
     }
 
     public synchronized Optional<StoredRegion> find(String name) throws IOException {
-        catchUp();
-        return Optional.ofNullable(live.get(Names.check("region", name)));
+        return Optional.ofNullable(catchUp().live.get(Names.check("region", name)));
     }
 
+    /** The live region of that generation. */
     synchronized Optional<StoredRegion> find(int generation) throws IOException {
-        return list().stream()
-                .filter(region -> region.generation() == generation)
-                .findAny();
+        Listing now = catchUp();
+        return Optional.ofNullable(now.byGeneration.get(generation))
+                .filter(region -> region.equals(now.live.get(region.name())));
     }
 
     /** The live regions, by name. */
     public synchronized List<StoredRegion> list() throws IOException {
-        catchUp();
-        return List.copyOf(live.values());
+        return List.copyOf(catchUp().live.values());
     }
 
     /** The live regions whose files are this host's to look after. */
@@ -66,7 +63,7 @@ public final class Catalogue {
     }
 
     /** A name for a message, for any generation at all. */
-    public synchronized String nameOf(int generation) {
+    public String nameOf(int generation) {
         try {
             return recall(generation).map(StoredRegion::name).orElse("of generation " + generation);
         } catch (IOException damaged) {
@@ -74,49 +71,33 @@ public final class Catalogue {
         }
     }
 
-    public synchronized boolean hasHad(String name) throws IOException {
-        catchUp();
-        return everyRegion.values().stream().anyMatch(region -> region.name().equals(name));
+    /** Whether a region has that name, or one that history may name had it. */
+    public boolean hasHad(String name) throws IOException {
+        return read(now -> now.byGeneration.values().stream()
+                        .anyMatch(region -> region.name().equals(name)))
+                || droppedLongAgo.has(name);
     }
 
-    /** The region that has or had that generation. */
-    public synchronized Optional<StoredRegion> recall(int generation) throws IOException {
-        catchUp();
-        return Optional.ofNullable(everyRegion.get(generation));
+    /** The region that has or had that generation. One that was dropped long ago has only its name and shape. */
+    public Optional<StoredRegion> recall(int generation) throws IOException {
+        Optional<StoredRegion> listed = read(now -> Optional.ofNullable(now.byGeneration.get(generation)));
+        return listed.isPresent() ? listed : droppedLongAgo.find(generation);
     }
 
-    public synchronized View view() throws IOException {
-        return new View(list(), List.copyOf(droppedOwn), Map.copyOf(everyRegion), length, control);
+    public DroppedRegions droppedLongAgo() {
+        return droppedLongAgo;
     }
 
-    /**
-     * Makes a region, or returns the one that is already the same.
-     *
-     * @param file where its bytes go, or null for a file inside the directory
-     */
-    StoredRegion create(String name, long size, RegionShape.Kind kind, @Nullable Path file) throws IOException {
-        check(name, size, kind);
-        try (LockFile _ = directory.lockCatalogues()) {
-            PlacedFile placed = file == null ? null : new PlacedFile(directory, file);
-            StoredRegion existing = find(name).orElse(null);
-            if (existing != null) {
-                return requireSame(existing, size, kind, placed);
-            }
-            RegionShape shape = new RegionShape(nextGeneration(), size, kind);
-            Path backing = placed == null ? log.ownFile(name, shape.generation()) : placed.path();
-            if (placed == null) {
-                // A maker that died before its entry counted may have left one of another size.
-                Files.deleteIfExists(backing);
-                Maker.FORCED.file(backing, new byte[0], size);
-            } else {
-                placed.makeOrAdopt(size);
-            }
-            StoredRegion region = new StoredRegion(name, shape, backing, placed != null);
-            if (region.isRing()) {
-                RingHeader.makeOrAdopt(region);
-            }
-            return commit(new Entry(region, false));
-        }
+    public View view() throws IOException {
+        return read(now -> new View(now, seenLength, target.control()));
+    }
+
+    /** The regions with files of the directory's that a view knows to be dropped, but for those that an earlier one knew. */
+    public synchronized List<StoredRegion> droppedOwn(View view, @Nullable View earlier) {
+        int known = earlier != null && earlier.listing == view.listing ? earlier.drops : 0;
+        return view.listing.dropped.subList(known, view.drops).stream()
+                .filter(region -> !region.placed())
+                .toList();
     }
 
     /** Throws {@link IllegalArgumentException} unless a region could be so. */
@@ -131,73 +112,81 @@ public final class Catalogue {
         }
     }
 
-    /**
-     * Enters memory that another host offers. It keeps the generation of the region of that name if that is the same
-     * memory, and takes the place of one that is another host's other memory.
-     */
-    public StoredRegion enterOffered(String name, long size, RegionShape.Kind kind, Path file, Home home)
-            throws IOException {
-        check(name, size, kind);
-        try (LockFile _ = directory.lockCatalogues()) {
-            StoredRegion old = find(name).orElse(null);
-            if (old != null && old.home() == null) {
-                throw conflict(old);
-            }
-            boolean isSame = old != null
-                    && old.home() != null
-                    && old.home().memory() == home.memory()
-                    && old.shape().equals(new RegionShape(old.generation(), size, kind));
-            if (old != null && !isSame) {
-                commit(new Entry(old, true));
-            }
-            RegionShape shape = old != null && isSame ? old.shape() : new RegionShape(nextGeneration(), size, kind);
-            StoredRegion region = new StoredRegion(name, shape, file, true, home);
-            return region.equals(old) ? region : commit(new Entry(region, false));
-        }
+    /** Waits to be the only one who changes this target's regions, until the editor is closed. */
+    public CatalogueEditor edit() throws IOException {
+        return new CatalogueEditor(this);
     }
 
-    /** Takes the region out of the catalogue and returns it, if there is one. Its file stays. */
-    Optional<StoredRegion> drop(String name) throws IOException {
-        try (LockFile _ = directory.lockCatalogues()) {
-            Optional<StoredRegion> region = find(name);
-            if (region.isPresent()) {
-                commit(new Entry(region.get(), true));
+    /**
+     * Makes a region, or returns the one that is already the same, which takes no lock.
+     *
+     * @param file where its bytes go, or null for a file inside the directory
+     */
+    StoredRegion create(String name, long size, RegionShape.Kind kind, @Nullable Path file) throws IOException {
+        check(name, size, kind);
+        try (PlacedFile placed = file == null ? null : new PlacedFile(target.directory(), file)) {
+            StoredRegion region = find(name).orElse(null);
+            if (region == null) {
+                if (placed != null) {
+                    // First, so that a wait for the file holds up nobody who wants another.
+                    placed.lock();
+                }
+                try (CatalogueEditor editor = edit()) {
+                    Optional<StoredRegion> madeMeanwhile = find(name);
+                    region = madeMeanwhile.isPresent() ? madeMeanwhile.get() : editor.make(name, size, kind, placed);
+                }
+            }
+            RegionShape shape = region.shape();
+            if (shape.size() != size || shape.kind() != kind || (placed != null && !placed.backs(region))) {
+                throw conflict(region);
             }
             return region;
         }
     }
 
-    private StoredRegion requireSame(StoredRegion region, long size, RegionShape.Kind kind, @Nullable PlacedFile file)
-            throws IOException {
-        RegionShape shape = region.shape();
-        if (shape.size() != size || shape.kind() != kind || (file != null && !file.backs(region))) {
-            throw conflict(region);
+    /** Takes the region out of the catalogue and returns it, if there is one. Its file stays. */
+    Optional<StoredRegion> drop(String name) throws IOException {
+        if (find(name).isEmpty()) {
+            return Optional.empty();
         }
-        return region;
+        try (CatalogueEditor editor = edit()) {
+            return editor.drop(name);
+        }
     }
 
-    private IllegalArgumentException conflict(StoredRegion region) {
-        return new IllegalArgumentException("target " + target + " already has another region " + region.name()
+    IllegalArgumentException conflict(StoredRegion region) {
+        return new IllegalArgumentException("target " + target.name() + " already has another region " + region.name()
                 + (region.isRing() ? ", a ring of " : ", of ") + region.shape().size() + " bytes in " + region.place()
                 + ": drop it first");
     }
 
     /**
-     * Gives an empty catalogue all the entries of a view. Those regions that had a file elsewhere get one in the copy,
-     * unless they are left out.
+     * Gives an empty catalogue the live regions of a view, and all the dropped ones that are remembered. Those that had a
+     * file elsewhere get one in the copy, unless they are left out.
      */
     void copyTo(Catalogue copy, View view, IntPredicate isLeftOut) throws IOException {
-        List<Entry> entries = new ArrayList<>();
-        log.read(Format.HEADER_BYTES, view.length, entry -> {
-            StoredRegion region = entry.region();
-            boolean moves = region.placed() && !isLeftOut.test(region.generation());
-            Path file = CatalogueLog.relativeOwnFile(region.name(), region.generation());
-            entries.add(
-                    moves
-                            ? new Entry(new StoredRegion(region.name(), region.shape(), file, true), entry.dropped())
-                            : entry);
+        Set<Integer> live = view.stored.stream().map(StoredRegion::generation).collect(Collectors.toSet());
+        List<CatalogueEntry> entries = new ArrayList<>();
+        long length = Format.HEADER_BYTES + 1;
+        Snapshot snapshot = read(now -> {
+            now.dropped.stream()
+                    .filter(region -> !live.contains(region.generation()))
+                    .forEach(region -> entries.add(new CatalogueEntry(movedInside(region), true)));
+            int newest = now.newestGeneration;
+            return new Snapshot(newest, length, 0, newest, now.end.snapshot().newestLeftOut());
         });
-        copy.control.setCatalogueLength(copy.log.write(Format.HEADER_BYTES, entries.toArray(Entry[]::new)));
+        for (StoredRegion region : view.stored) {
+            entries.add(new CatalogueEntry(isLeftOut.test(region.generation()) ? region : movedInside(region), false));
+        }
+        droppedLongAgo.copyTo(copy.droppedLongAgo);
+        copy.log.replace(snapshot, entries);
+        copy.target.control().setCatalogueLength(length);
+        copy.count.set(live.size());
+    }
+
+    private static StoredRegion movedInside(StoredRegion region) {
+        Path file = CatalogueEntry.ownFile(region.name(), region.generation());
+        return region.placed() ? new StoredRegion(region.name(), region.shape(), file, true) : region;
     }
 
     /** Where the directory keeps, or would keep, the file of that region. */
@@ -205,81 +194,56 @@ public final class Catalogue {
         return log.ownFile(region.name(), region.generation());
     }
 
-    private synchronized int nextGeneration() {
-        if (live.size() >= MAX_REGIONS) {
-            throw new IllegalArgumentException(
-                    "target " + target + " already has " + MAX_REGIONS + " regions, which is the limit");
-        }
-        int generation = Math.incrementExact(newestGeneration);
-        while (takenSlots.get(RegionShape.slot(generation))) {
-            generation = Math.incrementExact(generation);
-        }
-        return generation;
+    synchronized <T> T read(Function<Listing, T> question) throws IOException {
+        return question.apply(catchUp());
     }
 
-    private synchronized StoredRegion commit(Entry entry) throws IOException {
-        control.setCatalogueLength(log.write(length, entry));
-        control.force();
-        length = control.catalogueLength();
-        take(entry);
-        return entry.region();
+    private Listing catchUp() throws IOException {
+        return listing != null && target.control().catalogueLength() == seenLength ? listing : reread();
     }
 
-    private void catchUp() throws IOException {
-        long end = control.catalogueLength();
-        if (end != length) {
-            log.read(length, end, this::take);
-            length = end;
+    /** Looks at the file even if the length has not changed, as after a compaction. */
+    synchronized Listing reread() throws IOException {
+        long length = target.control().catalogueLength();
+        CatalogueLog.News news;
+        try {
+            news = log.read(listing == null ? null : listing.end, length);
+        } finally {
+            // The path may have led to nothing, or to another target's file.
+            target.requirePresent();
         }
-    }
-
-    private void take(Entry entry) {
-        StoredRegion region = entry.region();
-        takenSlots.set(RegionShape.slot(region.generation()), !entry.dropped());
-        everyRegion.put(region.generation(), region);
-        newestGeneration = Math.max(newestGeneration, region.generation());
-        if (entry.dropped()) {
-            StoredRegion gone = live.remove(region.name());
-            if (gone != null && !gone.placed()) {
-                droppedOwn.add(gone);
-            }
-        } else {
-            live.put(region.name(), region);
+        if (news.restated() != null || listing == null) {
+            listing = new Listing(Objects.requireNonNull(news.restated()), news.end());
         }
+        listing.append(news.appended(), news.end());
+        seenLength = length;
+        return listing;
     }
 
     /** The catalogue at one moment. It never blocks, so the engine can use it. */
     public static final class View implements Regions {
+        private final Listing listing;
         private final List<StoredRegion> stored;
-        private final List<StoredRegion> droppedOwn;
         private final List<RegionShape> shapes;
         private final Set<String> liveNames;
-        private final Map<Integer, StoredRegion> everyRegion;
+        private final int drops;
+        private final int newestLeftOut;
         private final long length;
         private final Control control;
 
-        private View(
-                List<StoredRegion> stored,
-                List<StoredRegion> droppedOwn,
-                Map<Integer, StoredRegion> everyRegion,
-                long length,
-                Control control) {
-            this.stored = stored;
-            this.droppedOwn = droppedOwn;
-            this.everyRegion = everyRegion;
+        private View(Listing listing, long length, Control control) {
+            this.listing = listing;
             this.length = length;
             this.control = control;
+            stored = List.copyOf(listing.live.values());
             shapes = stored.stream().map(StoredRegion::shape).toList();
-            liveNames = stored.stream().map(StoredRegion::name).collect(Collectors.toSet());
+            liveNames = Set.copyOf(listing.live.keySet());
+            drops = listing.dropped.size();
+            newestLeftOut = listing.end.snapshot().newestLeftOut();
         }
 
         public List<StoredRegion> stored() {
             return stored;
-        }
-
-        /** The dropped regions whose files were the directory's, in the order of their drops. */
-        public List<StoredRegion> droppedOwn() {
-            return droppedOwn;
         }
 
         public boolean isCurrent() {
@@ -293,11 +257,14 @@ public final class Catalogue {
 
         @Override
         public Absence absence(int generation) {
+            // The listing goes on growing, so what it says counts only if the view is current afterwards.
+            StoredRegion gone = listing.byGeneration.get(generation);
             if (!isCurrent()) {
                 return Absence.NOT_SEEN_YET;
+            } else if (gone != null) {
+                return liveNames.contains(gone.name()) ? Absence.REPLACED : Absence.UNKNOWN;
             }
-            StoredRegion gone = everyRegion.get(generation);
-            return gone != null && liveNames.contains(gone.name()) ? Absence.REPLACED : Absence.UNKNOWN;
+            return generation > 0 && generation <= newestLeftOut ? Absence.DROPPED_LONG_AGO : Absence.UNKNOWN;
         }
     }
 }

@@ -1,39 +1,54 @@
 package io.rdmo.internal.store;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.rdmo.internal.memory.RegionShape;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
-import java.util.function.Consumer;
-import java.util.zip.CRC32C;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The file behind a {@link Catalogue}: a header, then an entry for each region made or dropped. The control file says
- * how much of it counts, so a writer that dies leaves no trace.
+ * The file behind a {@link Catalogue}: a snapshot, then a {@link CatalogueEntry} for each region made or dropped since.
+ * The control file has the catalogue's <em>length</em>, which grows by the bytes of each entry and says how many count,
+ * so a writer that dies leaves no trace. Compaction replaces the file in one step, and leaves the length as it is.
  *
  * <pre>
- *  0  u32 CRC32C of the rest of the entry
- *  4  u16 length of the name, u16 length of the path (0 unless the user chose the file)
- *  8  u32 generation
- * 12  u16 1 if made, 2 if dropped; u8 kind, u8 1 if another host offers it
- * 16  u64 size
- * 24  name, path; a relative path starts at the target's directory;
- *     the path of one that is offered is "MEMORY BOOT HOST PATH", with the first two in hex
+ *  0  header
+ * 16  u32 CRC32C of bytes 20 to 55
+ * 20  u32 newest generation ever used
+ * 24  u64 the catalogue's length at the snapshot
+ * 32  u64 bytes of the snapshot
+ * 40  u64 position of the journal's newest entry at the snapshot
+ * 48  u32 newest generation that a request may have named by then
+ * 52  u32 newest generation that compaction has left out, or 0
+ * 56  the snapshot's entries; later entries; zeros, which keep disk for the drop of each live region
  * </pre>
+ *
+ * <p>Version 1 has no snapshot, and its entries start at offset 16.
  */
 final class CatalogueLog {
-    private static final Format FORMAT = new Format("catalogue", "RDMOCATL", 1);
-    private static final String REGIONS = "regions";
-    private static final int FIXED_BYTES = 24;
-    private static final short MADE = 1;
-    private static final short DROPPED = 2;
+    static final int SNAPSHOT_OFFSET = 56;
 
-    record Entry(StoredRegion region, boolean dropped) {}
+    private static final Format FORMAT = new Format("catalogue", "RDMOCATL", 2);
+    private static final byte[] VERSION_1 = new Format("catalogue", "RDMOCATL", 1).blank(Format.HEADER_BYTES);
+
+    /** What the header says of the snapshot. */
+    record Snapshot(int newestGeneration, long length, long journalPosition, int newestNamed, int newestLeftOut) {
+        static final Snapshot EMPTY = new Snapshot(0, Format.HEADER_BYTES, 0, 0, 0);
+    }
+
+    /**
+     * How far a reader has got.
+     *
+     * @param offset where in the file the entry after that length starts
+     */
+    record Cursor(Snapshot snapshot, long length, long offset) {}
+
+    /** @param restated the snapshot's entries, or null if the reader had them already */
+    record News(@Nullable List<CatalogueEntry> restated, List<CatalogueEntry> appended, Cursor end) {}
 
     private final Path file;
     private final Path target;
@@ -44,130 +59,109 @@ final class CatalogueLog {
     }
 
     void make() throws IOException {
-        Maker.FORCED.directory(target.resolve(REGIONS));
-        Maker.FORCED.file(file, FORMAT.blank(Format.HEADER_BYTES), Format.HEADER_BYTES);
+        Maker.FORCED.directory(target.resolve(CatalogueEntry.REGIONS));
+        Maker.FORCED.file(file, header(Snapshot.EMPTY, 0), SNAPSHOT_OFFSET);
     }
 
-    /** Where a region's file is, unless the user chose. It is not stored, so the directory can be moved. */
+    /** Where a region's file is, unless the user chose. */
     Path ownFile(String name, int generation) {
-        return target.resolve(relativeOwnFile(name, generation));
+        return target.resolve(CatalogueEntry.ownFile(name, generation));
     }
 
-    static Path relativeOwnFile(String name, int generation) {
-        return Path.of(REGIONS, name + "." + generation);
-    }
-
-    /** Reads the entries between two lengths that the control file has held. */
-    void read(long start, long end, Consumer<Entry> each) throws IOException {
+    /** Reads from a cursor, or from the start, up to a length that the control file has held, or a newer snapshot. */
+    News read(@Nullable Cursor from, long length) throws IOException {
         try (RandomAccessFile in = new RandomAccessFile(file.toFile(), "r")) {
-            byte[] header = new byte[Format.HEADER_BYTES];
-            FORMAT.check(file, MemorySegment.ofArray(header).asSlice(0, Math.max(0, in.read(header))));
-            if (end < start || end > in.length() || end - start > Integer.MAX_VALUE) {
-                throw new IOException(file + " is damaged: it has " + in.length() + " bytes, and should have " + end);
+            Cursor afterSnapshot = readHeader(in);
+            List<CatalogueEntry> restated = null;
+            if (from == null || !from.snapshot.equals(afterSnapshot.snapshot)) {
+                from = afterSnapshot;
+                restated = readEntries(in, Math.min(SNAPSHOT_OFFSET, from.offset), from.offset);
             }
-            byte[] bytes = new byte[(int) (end - start)];
-            in.seek(start);
-            in.readFully(bytes);
-            ByteBuffer entries = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
-            while (entries.hasRemaining()) {
-                each.accept(readEntry(bytes, entries, start));
-            }
+            long reached = Math.max(length, from.snapshot.length);
+            Cursor end = new Cursor(from.snapshot, reached, from.offset + reached - from.length);
+            return new News(restated, readEntries(in, from.offset, end.offset), end);
         }
     }
 
-    private Entry readEntry(byte[] bytes, ByteBuffer entries, long base) throws IOException {
-        int at = entries.position();
-        boolean whole = entries.remaining() >= FIXED_BYTES;
-        int nameBytes = whole ? entries.getChar(at + 4) : 0;
-        int pathBytes = whole ? entries.getChar(at + 6) : 0;
-        int length = FIXED_BYTES + nameBytes + pathBytes;
-        if (length > entries.remaining() || entries.getInt(at) != checksum(bytes, at, length)) {
-            throw new IOException(file + " is damaged: the entry at offset " + (base + at) + " fails its checksum");
+    private Cursor readHeader(RandomAccessFile in) throws IOException {
+        byte[] header = new byte[SNAPSHOT_OFFSET];
+        int read = Math.max(0, in.read(header));
+        if (Arrays.equals(header, 0, Math.min(read, VERSION_1.length), VERSION_1, 0, VERSION_1.length)) {
+            return new Cursor(Snapshot.EMPTY, Format.HEADER_BYTES, Format.HEADER_BYTES);
         }
-        entries.position(at + length);
-        String name = new String(bytes, at + FIXED_BYTES, nameBytes, UTF_8);
-        String path = new String(bytes, at + FIXED_BYTES + nameBytes, pathBytes, UTF_8);
-        int generation = entries.getInt(at + 8);
-        short change = entries.getShort(at + 12);
-        long size = entries.getLong(at + 16);
-        try {
-            if (!Names.isValid(name) || generation < 1 || size < 1 || (change != MADE && change != DROPPED)) {
-                throw new IllegalArgumentException("it has an impossible name, generation, size or change");
-            }
-            RegionShape shape = new RegionShape(generation, size, RegionShape.Kind.of(entries.get(at + 14)));
-            StoredRegion region = switch (entries.get(at + 15)) {
-                case 0 ->
-                    new StoredRegion(
-                            name,
-                            shape,
-                            path.isEmpty() ? ownFile(name, generation) : target.resolve(path),
-                            !path.isEmpty());
-                case 1 -> offered(name, shape, path.split(" ", 4));
-                default -> throw new IllegalArgumentException("it is in an unknown kind of place");
-            };
-            return new Entry(region, change == DROPPED);
-        } catch (IllegalArgumentException e) {
-            throw new IOException(
-                    file + ": the entry at offset " + (base + at) + " cannot be read: " + e.getMessage(), e);
+        FORMAT.check(file, MemorySegment.ofArray(header).asSlice(0, read));
+        ByteBuffer fields = fieldsOf(header);
+        int checksum = fields.getInt();
+        int newestGeneration = fields.getInt();
+        long length = fields.getLong();
+        long bytes = fields.getLong();
+        if (checksum != CatalogueEntry.checksum(fields) || newestGeneration < 0 || length < 0 || bytes < 0) {
+            throw new IOException(file + " is damaged: its header fails its checksum");
         }
+        Snapshot snapshot = new Snapshot(newestGeneration, length, fields.getLong(), fields.getInt(), fields.getInt());
+        return new Cursor(snapshot, length, SNAPSHOT_OFFSET + bytes);
     }
 
-    private static StoredRegion offered(String name, RegionShape shape, String[] parts) {
-        if (parts.length < 4) {
-            throw new IllegalArgumentException("it does not say who offers it");
+    private List<CatalogueEntry> readEntries(RandomAccessFile in, long start, long end) throws IOException {
+        if (start < 0 || end < start || end > in.length() || end - start > Integer.MAX_VALUE) {
+            throw new IOException(file + " is damaged: it has " + in.length() + " bytes, and should have " + end);
         }
-        Home home = new Home(Long.parseUnsignedLong(parts[0], 16), Long.parseUnsignedLong(parts[1], 16), parts[2]);
-        return new StoredRegion(name, shape, Path.of(parts[3]), true, home);
+        byte[] bytes = new byte[(int) (end - start)];
+        in.seek(start);
+        in.readFully(bytes);
+        return CatalogueEntry.parse(bytes, target, file, start);
     }
 
-    private static String pathOf(StoredRegion region) {
-        Home home = region.home();
-        if (home != null) {
-            return String.join(
-                    " ",
-                    Long.toHexString(home.memory()),
-                    Long.toHexString(home.boot()),
-                    home.host(),
-                    region.file().toString());
-        }
-        return region.placed() ? region.file().toString() : "";
-    }
-
-    /** Writes entries from that length on, and returns the length that takes them in. */
-    long write(long end, Entry... entries) throws IOException {
+    /**
+     * Writes an entry, and returns the length that takes it in.
+     *
+     * @param spareBytes how much of the disk to keep after it
+     */
+    long append(Cursor end, CatalogueEntry entry, int spareBytes) throws IOException {
+        byte[] bytes = entry.bytes();
         try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
-            out.seek(end);
-            for (Entry entry : entries) {
-                out.write(bytesOf(entry));
+            out.seek(end.offset);
+            out.write(bytes);
+            long missing = out.getFilePointer() + spareBytes - out.length();
+            if (missing > 0) {
+                out.seek(out.length());
+                out.write(new byte[(int) missing]);
             }
             out.getFD().sync();
-            return out.getFilePointer();
         }
+        return end.length + bytes.length;
     }
 
-    private static byte[] bytesOf(Entry entry) {
-        StoredRegion region = entry.region;
-        byte[] name = region.name().getBytes(UTF_8);
-        byte[] path = pathOf(region).getBytes(UTF_8);
-        ByteBuffer bytes = ByteBuffer.allocate(FIXED_BYTES + name.length + path.length)
-                .order(ByteOrder.LITTLE_ENDIAN)
+    /** Replaces the file with one that has only that snapshot. A reader that has the old file open reads on in it. */
+    void replace(Snapshot snapshot, List<CatalogueEntry> entries) throws IOException {
+        byte[] bytes = CatalogueEntry.bytesOf(entries);
+        int spareBytes = entries.stream()
+                .filter(entry -> !entry.dropped())
+                .mapToInt(entry -> entry.bytes().length)
+                .sum();
+        Maker.FORCED.replace(
+                file,
+                ByteBuffer.allocate(SNAPSHOT_OFFSET + bytes.length + spareBytes)
+                        .put(header(snapshot, bytes.length))
+                        .put(bytes)
+                        .array());
+    }
+
+    private static byte[] header(Snapshot snapshot, long snapshotBytes) {
+        byte[] header = FORMAT.blank(SNAPSHOT_OFFSET);
+        ByteBuffer fields = fieldsOf(header)
                 .putInt(0)
-                .putShort((short) name.length)
-                .putShort((short) path.length)
-                .putInt(region.generation())
-                .putShort(entry.dropped ? DROPPED : MADE)
-                .put((byte) region.shape().kind().code())
-                .put((byte) (region.home() == null ? 0 : 1))
-                .putLong(region.shape().size())
-                .put(name)
-                .put(path);
-        bytes.putInt(0, checksum(bytes.array(), 0, bytes.capacity()));
-        return bytes.array();
+                .putInt(snapshot.newestGeneration)
+                .putLong(snapshot.length)
+                .putLong(snapshotBytes)
+                .putLong(snapshot.journalPosition)
+                .putInt(snapshot.newestNamed)
+                .putInt(snapshot.newestLeftOut);
+        fields.putInt(0, CatalogueEntry.checksum(fields));
+        return header;
     }
 
-    private static int checksum(byte[] bytes, int start, int length) {
-        CRC32C crc = new CRC32C();
-        crc.update(bytes, start + Integer.BYTES, length - Integer.BYTES);
-        return (int) crc.getValue();
+    private static ByteBuffer fieldsOf(byte[] header) {
+        return ByteBuffer.wrap(header).position(Format.HEADER_BYTES).slice().order(ByteOrder.LITTLE_ENDIAN);
     }
 }

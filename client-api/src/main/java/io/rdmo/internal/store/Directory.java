@@ -29,12 +29,10 @@ public final class Directory implements AutoCloseable {
 
     private static final List<String> OWN_NAMES = List.of("bells", "locks", "targets");
     private static final long WORKER_LOCK = 0;
-    private static final long CATALOGUES_LOCK = 1;
     /** A worker holds this too, unless it is of the rdmo that wrote version 1 of the control file. */
     private static final long VERSION_TWO_LOCK = 7;
 
     private static final long FIRST_ENDPOINT_LOCK = 1 << 16;
-    private static final Duration CATALOGUES_PATIENCE = Duration.ofSeconds(10);
     private static final int MAX_RETIRED = 1024;
 
     private final Path path;
@@ -222,8 +220,12 @@ public final class Directory implements AutoCloseable {
 
     /** Makes this the directory's one worker, until the lock is closed. */
     public LockFile lockAsWorker() throws IOException {
-        LockFile lock = lock(WORKER_LOCK, Duration.ZERO, "has a worker running");
+        LockFile lock = LockFile.open(path.resolve("locks"));
         try {
+            if (!lock.tryLock(WORKER_LOCK)) {
+                throw new IOException(
+                        "directory " + path + " has a worker running (process " + bells.workerPid() + ")");
+            }
             // It is free, since only the holder of the worker's lock asks for it.
             lock.tryLock(VERSION_TWO_LOCK);
         } catch (IOException e) {
@@ -259,25 +261,6 @@ public final class Directory implements AutoCloseable {
             if (!isCounted) {
                 locks.close();
             }
-        }
-    }
-
-    /** One lock covers every target's catalogue, because a file may back only one region in any of them. */
-    LockFile lockCatalogues() throws IOException {
-        return lock(CATALOGUES_LOCK, CATALOGUES_PATIENCE, "is held by another process that makes or drops a region");
-    }
-
-    private LockFile lock(long number, Duration patience, String otherwise) throws IOException {
-        LockFile locks = LockFile.open(path.resolve("locks"));
-        try {
-            if (!locks.lock(number, patience)) {
-                String holder = number == WORKER_LOCK ? " (process " + bells.workerPid() + ")" : "";
-                throw new IOException("directory " + path + " " + otherwise + holder);
-            }
-            return locks;
-        } catch (IOException | RuntimeException e) {
-            locks.close();
-            throw e;
         }
     }
 

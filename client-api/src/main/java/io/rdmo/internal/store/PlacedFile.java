@@ -1,16 +1,30 @@
 package io.rdmo.internal.store;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.rdmo.internal.os.LockFile;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
-/** A file that the user chose to back a region. Its user holds the catalogues' lock. */
-final class PlacedFile {
+/**
+ * A file that the user chose to back a region. It may back only one in the whole directory, so whoever gives it to a
+ * region holds two of the directory's locks, which its path and its inode pick. They hold up nobody who wants another
+ * file. One thread uses it.
+ */
+final class PlacedFile implements AutoCloseable {
+    /** In the directory's lock file, above all its other locks. */
+    private static final long FIRST_LOCK = 1L << 62;
+
     private final Directory directory;
     private final Path path;
+    private @Nullable LockFile locks;
 
     PlacedFile(Directory directory, Path chosen) throws IOException {
         this.directory = directory;
@@ -29,6 +43,25 @@ final class PlacedFile {
         return path;
     }
 
+    /** Waits until nobody else is giving the file to a region, and keeps others from that until this is closed. */
+    void lock() throws IOException {
+        if (locks == null) {
+            locks = LockFile.open(directory.path().resolve("locks"));
+        }
+        take(locks, path.toString());
+        if (Files.exists(path)) {
+            take(locks, Files.getAttribute(path, "unix:dev") + ":" + Files.getAttribute(path, "unix:ino"));
+        }
+    }
+
+    private void take(LockFile from, String key) throws IOException {
+        long hash = UUID.nameUUIDFromBytes(key.getBytes(UTF_8)).getMostSignificantBits();
+        if (!from.lock(FIRST_LOCK + (hash >>> 3), CatalogueEditor.PATIENCE)) {
+            throw new IOException("another process has stopped in the middle of making or dropping a region in " + path
+                    + ": let it go on, or end it");
+        }
+    }
+
     boolean backs(StoredRegion region) throws IOException {
         return path.equals(region.file())
                 || (Files.exists(path) && Files.exists(region.file()) && Files.isSameFile(path, region.file()));
@@ -39,6 +72,9 @@ final class PlacedFile {
         requireUnused();
         if (!Files.exists(path, LinkOption.NOFOLLOW_LINKS)) {
             Maker.FORCED.file(path, new byte[0], size);
+            // Only now has it an inode, which another process may already have reached by a link.
+            lock();
+            requireUnused();
         }
         if (!Files.isRegularFile(path)) {
             throw new IllegalArgumentException(path + " is not a regular file");
@@ -55,10 +91,16 @@ final class PlacedFile {
 
     /** The live region that it backs, in words, if there is one. */
     Optional<String> user() throws IOException {
-        for (String target : directory.targetNames()) {
-            for (StoredRegion region : directory.target(target).catalogue().listHere()) {
-                if (backs(region)) {
-                    return Optional.of("region " + region.name() + " of target " + target);
+        boolean exists = Files.exists(path);
+        boolean hasOtherNames = exists && (Integer) Files.getAttribute(path, "unix:nlink") > 1;
+        for (String name : directory.targetNames()) {
+            TargetStore target = directory.findTarget(name).orElse(null);
+            for (StoredRegion region : target == null
+                    ? List.<StoredRegion>of()
+                    : target.catalogue().listHere()) {
+                boolean mayBeAlias = hasOtherNames || (exists && region.placed());
+                if (mayBeAlias ? backs(region) : path.equals(region.file())) {
+                    return Optional.of("region " + region.name() + " of target " + name);
                 }
             }
         }
@@ -72,6 +114,13 @@ final class PlacedFile {
         }
         if (directory.owns(path)) {
             throw new IllegalArgumentException(path + " is among rdmo's own files: choose another place");
+        }
+    }
+
+    @Override
+    public void close() {
+        if (locks != null) {
+            locks.close();
         }
     }
 }

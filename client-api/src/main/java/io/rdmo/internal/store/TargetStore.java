@@ -45,7 +45,7 @@ public final class TargetStore {
             arena.close();
             throw e;
         }
-        catalogue = new Catalogue(directory, name, control, new CatalogueLog(path));
+        catalogue = new Catalogue(this, path);
     }
 
     static void make(Path path) throws IOException {
@@ -273,8 +273,9 @@ public final class TargetStore {
 
     /** Another region may have taken the file while the drop waited, and must not be marked in its place. */
     private void tellReaderUnlessAdopted(StoredRegion dropped) {
-        try (LockFile _ = directory.lockCatalogues()) {
-            if (new PlacedFile(directory, dropped.file()).user().isEmpty()) {
+        try (PlacedFile file = new PlacedFile(directory, dropped.file())) {
+            file.lock();
+            if (file.user().isEmpty()) {
                 tellReader(dropped);
             }
         } catch (IOException | IllegalArgumentException hindersAdoptionToo) {

@@ -31,17 +31,17 @@ class ImpossibleEntriesTest {
         CatalogueLog log = new CatalogueLog(directory);
         log.make();
         RegionShape shape = new RegionShape(1, 64, RegionShape.Kind.PLAIN);
-        log.write(
-                Format.HEADER_BYTES, new CatalogueLog.Entry(new StoredRegion("ab", shape, Path.of("/c"), true), false));
+        CatalogueEntry entry = new CatalogueEntry(new StoredRegion("ab", shape, Path.of("/c"), true), false);
+        log.append(log.read(null, Format.HEADER_BYTES).end(), entry, 0);
         return directory.resolve("catalogue");
     }
 
-    /** Both files have their first checksum just after the header. */
-    private static void rewrite(Path file, byte[] bytes) throws IOException {
-        int checked = Format.HEADER_BYTES + Integer.BYTES;
+    /** Mends the checksum at that offset, which covers all the bytes after it. */
+    private static void rewrite(Path file, byte[] bytes, int checksum) throws IOException {
+        int checked = checksum + Integer.BYTES;
         CRC32C crc = new CRC32C();
         crc.update(bytes, checked, bytes.length - checked);
-        MemorySegment.ofArray(bytes).set(I32, Format.HEADER_BYTES, (int) crc.getValue());
+        MemorySegment.ofArray(bytes).set(I32, checksum, (int) crc.getValue());
         Files.write(file, bytes);
     }
 
@@ -50,7 +50,7 @@ class ImpossibleEntriesTest {
     void aGapThatIsCutShortIsRefusedWithItsFile(int missingBytes) throws IOException {
         Path file = gaps(Gap.told("lost"));
         byte[] bytes = Files.readAllBytes(file);
-        rewrite(file, Arrays.copyOf(bytes, bytes.length - missingBytes));
+        rewrite(file, Arrays.copyOf(bytes, bytes.length - missingBytes), Format.HEADER_BYTES);
 
         assertThatThrownBy(new Gaps(file)::read)
                 .isInstanceOf(IOException.class)
@@ -73,11 +73,12 @@ class ImpossibleEntriesTest {
             throws IOException {
         Path file = catalogue();
         byte[] bytes = Files.readAllBytes(file);
-        bytes[Format.HEADER_BYTES + offset] = value;
-        rewrite(file, bytes);
+        bytes[CatalogueLog.SNAPSHOT_OFFSET + offset] = value;
+        rewrite(file, bytes, CatalogueLog.SNAPSHOT_OFFSET);
+        int length = Format.HEADER_BYTES + bytes.length - CatalogueLog.SNAPSHOT_OFFSET;
 
-        assertThatThrownBy(() -> new CatalogueLog(directory).read(Format.HEADER_BYTES, bytes.length, _ -> {}), field)
+        assertThatThrownBy(() -> new CatalogueLog(directory).read(null, length), field)
                 .isInstanceOf(IOException.class)
-                .hasMessageContainingAll(file.toString(), "offset 16");
+                .hasMessageContainingAll(file.toString(), "offset 56");
     }
 }

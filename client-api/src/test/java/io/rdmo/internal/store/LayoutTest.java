@@ -18,7 +18,6 @@ import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -295,28 +294,57 @@ class LayoutTest {
     @Test
     void theCatalogueKeepsItsLayout() throws IOException {
         CatalogueLog log = new CatalogueLog(path.resolve("targets/t"));
-        List<CatalogueLog.Entry> entries = List.of(
-                new CatalogueLog.Entry(
-                        new StoredRegion(
-                                "own", new RegionShape(1, 4096, RegionShape.Kind.PLAIN), log.ownFile("own", 1), false),
-                        false),
-                new CatalogueLog.Entry(
-                        new StoredRegion(
-                                "r", new RegionShape(2, 1L << 32, RegionShape.Kind.RING), Path.of("/a/b"), true),
-                        true));
+        List<CatalogueEntry> entries = catalogueEntries(log);
+        CatalogueLog.Snapshot snapshot = new CatalogueLog.Snapshot(9, 700, Position.of(3, 64), 8, 5);
 
-        long end = log.write(log.write(16, entries.get(0)), entries.get(1));
+        log.replace(snapshot, entries.subList(0, 1));
+        long length = log.append(log.read(null, 700).end(), entries.get(1), 4);
 
         assertThat(HexFormat.of().formatHex(Files.readAllBytes(path.resolve("targets/t/catalogue"))))
                 .isEqualTo("""
-                        52444d4f4341544c 01000000 00000000
+                        52444d4f4341544c 02000000 00000000
+                        aacc2d1b 09000000 bc02000000000000 1b00000000000000 4000000003000000 08000000 05000000
                         b1de7de8 0300 0000 01000000 0100 0000 0010000000000000 6f776e
                         2de7bca7 0100 0400 02000000 0200 0100 0000000001000000 72 2f612f62
+                        00000000
                         """.replaceAll("\\s", ""));
-        List<CatalogueLog.Entry> read = new ArrayList<>();
-        log.read(16, end, read::add);
-        assertThat(read).isEqualTo(entries);
+        assertThat(log.read(null, length))
+                .isEqualTo(new CatalogueLog.News(
+                        entries.subList(0, 1), entries.subList(1, 2), new CatalogueLog.Cursor(snapshot, 729, 112)));
         assertThat(log.ownFile("own", 1)).isEqualTo(path.resolve("targets/t/regions/own.1"));
+    }
+
+    @Test
+    void aCatalogueOfVersionOneIsReadAsItIs() throws IOException {
+        CatalogueLog log = new CatalogueLog(path.resolve("targets/t"));
+        Files.write(path.resolve("targets/t/catalogue"), HexFormat.of().parseHex("""
+                52444d4f4341544c 01000000 00000000
+                b1de7de8 0300 0000 01000000 0100 0000 0010000000000000 6f776e
+                2de7bca7 0100 0400 02000000 0200 0100 0000000001000000 72 2f612f62
+                """.replaceAll("\\s", "")));
+
+        assertThat(log.read(null, 72).appended()).isEqualTo(catalogueEntries(log));
+    }
+
+    @Test
+    void aListOfDroppedRegionsKeepsItsLayout() throws IOException {
+        StoredRegion ring = catalogueEntries(new CatalogueLog(path)).get(1).region();
+
+        target.catalogue().droppedLongAgo().add(List.of(ring), 7);
+
+        assertThat(path.resolve("targets/t/dropped/0000000007.0000000002-0000000002"))
+                .hasBinaryContent(HexFormat.of().parseHex("""
+                        52444d4f44524f50 01000000 00000000
+                        9f69fe22 0100 0000 02000000 0200 0100 0000000001000000 72
+                        """.replaceAll("\\s", "")));
+    }
+
+    private static List<CatalogueEntry> catalogueEntries(CatalogueLog log) {
+        RegionShape plain = new RegionShape(1, 4096, RegionShape.Kind.PLAIN);
+        RegionShape ring = new RegionShape(2, 1L << 32, RegionShape.Kind.RING);
+        return List.of(
+                new CatalogueEntry(new StoredRegion("own", plain, log.ownFile("own", 1), false), false),
+                new CatalogueEntry(new StoredRegion("r", ring, Path.of("/a/b"), true), true));
     }
 
     @Test
@@ -328,7 +356,7 @@ class LayoutTest {
     @CsvSource({
         "bells, bells file, 1",
         "targets/t/control, control file, 2",
-        "targets/t/catalogue, catalogue, 1",
+        "targets/t/catalogue, catalogue, 2",
         "targets/t/gaps, gaps file, 1",
         "targets/t/endpoints/e/counters, counters file, 2"
     })
@@ -354,10 +382,8 @@ class LayoutTest {
     void anEntryThatADeadClientNeverCountedLeavesNoTrace() throws IOException {
         CatalogueLog log = new CatalogueLog(path.resolve("targets/t"));
         Path orphan = Files.writeString(log.ownFile("r", 1), "of another size");
-        log.write(
-                16,
-                new CatalogueLog.Entry(
-                        new StoredRegion("r", new RegionShape(1, 15, RegionShape.Kind.PLAIN), orphan, false), false));
+        StoredRegion uncounted = new StoredRegion("r", new RegionShape(1, 15, RegionShape.Kind.PLAIN), orphan, false);
+        log.append(log.read(null, 16).end(), new CatalogueEntry(uncounted, false), 0);
         assertThat(target.catalogue().list()).isEmpty();
 
         StoredRegion made = target.createRegion("r", 8, RegionShape.Kind.PLAIN, null);

@@ -8,6 +8,7 @@ import io.rdmo.internal.remote.BatchFrames;
 import io.rdmo.internal.remote.Call;
 import io.rdmo.internal.remote.Offering;
 import io.rdmo.internal.site.Writer;
+import io.rdmo.internal.store.CatalogueEditor;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.TargetStore;
@@ -126,9 +127,11 @@ public final class GatewayFuzz implements FuzzTarget {
     }
 
     private String offer(Offering offering) throws IOException {
-        Targets.find(directory, offering.target(), offering.identity())
+        try (CatalogueEditor editor = Targets.find(directory, offering.target(), offering.identity())
                 .catalogue()
-                .enterOffered(offering.region(), offering.size(), offering.kind(), offering.file(), offering.home());
+                .edit()) {
+            editor.enterOffered(offering.region(), offering.size(), offering.kind(), offering.file(), offering.home());
+        }
         return "offered";
     }
 

@@ -13,7 +13,9 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 
 /** An input is a whole file, which gets its checksums repaired and is read as the kind that its fifth byte names. */
@@ -34,12 +36,13 @@ public final class StoreFuzz implements FuzzTarget {
         gaps.add(new Gap(2, 1, 0, 0, 0, 0, "told"));
         CatalogueLog log = new CatalogueLog(scratch);
         log.make();
-        long end = Format.HEADER_BYTES;
+        List<CatalogueEntry> entries = new ArrayList<>();
         for (boolean placed : List.of(false, true)) {
             RegionShape shape = new RegionShape(placed ? 2 : 1, 64, RegionShape.Kind.PLAIN);
-            end = log.write(
-                    end, new CatalogueLog.Entry(new StoredRegion("log", shape, Path.of("/a/b"), placed), placed));
+            entries.add(new CatalogueEntry(new StoredRegion("log", shape, Path.of("/a/b"), placed), true));
         }
+        log.replace(CatalogueLog.Snapshot.EMPTY, entries.subList(0, 1));
+        log.append(log.read(null, Format.HEADER_BYTES).end(), entries.get(1), 0);
         Events events = new Events(scratch.resolve("events"));
         events.add(new Event(1, 5, 0, Events.Kind.START, "7@host"));
         events.add(new Event(2, 6, Position.of(1, 64), Events.Kind.PAUSE, ""));
@@ -61,7 +64,8 @@ public final class StoreFuzz implements FuzzTarget {
                 repair(bytes, at, at + EVENT_BYTES);
             }
         } else {
-            for (int at = Format.HEADER_BYTES, end; at + CATALOGUE_ENTRY_BYTES <= input.length; at = end) {
+            repair(bytes, Format.HEADER_BYTES, CatalogueLog.SNAPSHOT_OFFSET);
+            for (int at = CatalogueLog.SNAPSHOT_OFFSET, end; at + CATALOGUE_ENTRY_BYTES <= input.length; at = end) {
                 end = at + CATALOGUE_ENTRY_BYTES + bytes.getChar(at + 4) + bytes.getChar(at + 6);
                 repair(bytes, at, end);
             }
@@ -99,7 +103,10 @@ public final class StoreFuzz implements FuzzTarget {
     }
 
     private String readCatalogue(int length) throws IOException {
-        new CatalogueLog(scratch).read(Format.HEADER_BYTES, length, entry -> {
+        CatalogueLog log = new CatalogueLog(scratch);
+        CatalogueLog.Cursor start = log.read(null, 0).end();
+        CatalogueLog.News news = log.read(null, start.length() + length - start.offset());
+        Stream.concat(news.restated().stream(), news.appended().stream()).forEach(entry -> {
             StoredRegion region = entry.region();
             require(
                     region.placed()

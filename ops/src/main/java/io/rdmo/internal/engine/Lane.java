@@ -155,6 +155,7 @@ final class Lane {
             return switch (regions.absence(refusal.generation())) {
                 case UNKNOWN -> refusal;
                 case REPLACED -> new Refusal(Cause.STALE_REGION, refusal.generation(), 0, 0, 0);
+                case DROPPED_LONG_AGO -> Refusal.droppedLongAgo(refusal.generation());
                 case NOT_SEEN_YET -> Step.NEEDS_REGION;
             };
         }

@@ -10,6 +10,8 @@ public interface Regions {
         UNKNOWN,
         /** Dropped, and another region has its name. */
         REPLACED,
+        /** Dropped so many drops ago that the view no longer knows its name, which another region may have. */
+        DROPPED_LONG_AGO,
         /** This view is out of date, and a newer one may hold the region. */
         NOT_SEEN_YET
     }

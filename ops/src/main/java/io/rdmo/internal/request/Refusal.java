@@ -19,6 +19,13 @@ public record Refusal(Cause cause, int generation, long offset, long length, lon
     /** The limit of a region that is of the wrong kind by being plain. */
     private static final long NOT_A_RING = -1;
 
+    /** The limit of a stale region that may or may not have been made again. */
+    private static final long LONG_AGO = -1;
+
+    public static Refusal droppedLongAgo(int generation) {
+        return new Refusal(Cause.STALE_REGION, generation, 0, 0, LONG_AGO);
+    }
+
     public static Refusal unknownRegion(int generation) {
         return new Refusal(Cause.UNKNOWN_REGION, generation, 0, 0, 0);
     }
@@ -77,7 +84,9 @@ public record Refusal(Cause cause, int generation, long offset, long length, lon
         String region = generation == 0 ? "of generation 0" : regionNames.apply(generation);
         return switch (cause) {
             case UNKNOWN_REGION -> "region " + region + " was dropped, or never made";
-            case STALE_REGION -> "region " + region + " was dropped and made again; look it up anew";
+            case STALE_REGION ->
+                "region " + region + " was dropped " + (limit == LONG_AGO ? "long ago" : "and made again")
+                        + "; look it up anew";
             case OUT_OF_BOUNDS ->
                 text("%,d bytes at offset %,d lie outside %s (%,d bytes)", length, offset, region, limit);
             case MISALIGNED -> text("the word at offset %,d of %s is not on a multiple of 8", offset, region);

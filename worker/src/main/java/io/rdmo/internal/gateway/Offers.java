@@ -5,10 +5,13 @@ import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.remote.Offering;
+import io.rdmo.internal.store.CatalogueEditor;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.Home;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
+import io.rdmo.internal.store.TooManyRegions;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
@@ -58,8 +61,18 @@ public final class Offers {
         return offered.carrier;
     }
 
+    /** It waits for the target's catalogue outside the monitor, which every other target needs too. */
+    Offered accept(TargetStore target, Offering offering, Link link) throws IOException {
+        try (CatalogueEditor editor = target.catalogue().edit()) {
+            return accept(target, editor, offering, link);
+        } catch (TooManyRegions e) {
+            throw new Denied(Failures.explain(e));
+        }
+    }
+
     /** The catalogue changes under the monitor, so whoever finds the region there finds its carrier here. */
-    synchronized Offered accept(TargetStore target, Offering offering, Link link) throws IOException {
+    private synchronized Offered accept(TargetStore target, CatalogueEditor editor, Offering offering, Link link)
+            throws IOException {
         Key key = new Key(target.name(), offering.region());
         Offered rival = awaitEnd(key, offering.ticket());
         StoredRegion old = target.catalogue().find(offering.region()).orElse(null);
@@ -75,8 +88,8 @@ public final class Offers {
                 && !sync) {
             target.hold(Hold.REBOOT);
         }
-        StoredRegion region = target.catalogue()
-                .enterOffered(offering.region(), offering.size(), offering.kind(), offering.file(), offering.home());
+        StoredRegion region = editor.enterOffered(
+                offering.region(), offering.size(), offering.kind(), offering.file(), offering.home());
         Carrier carrier = new Carrier(link, region.shape(), offering.address(), offering.key(), combines);
         Offered offered = new Offered(target, region, offering.ticket(), carrier);
         if (rival != null && rival.region.generation() == region.generation()) {

@@ -35,7 +35,9 @@ final class MappedRegions implements AutoCloseable {
     private final List<Arena> dropped = new ArrayList<>();
     private Catalogue.@Nullable View view;
     private int nextChecked;
-    private int finishedDrops;
+
+    /** The view whose drops have all been finished. */
+    private Catalogue.@Nullable View finished;
 
     /**
      * @param attached the memory of each new region
@@ -126,16 +128,17 @@ final class MappedRegions implements AutoCloseable {
     void tidy() {
         dropped.forEach(Arena::close);
         dropped.clear();
-        if (view != null) {
-            finishDrops(view.droppedOwn());
+        if (view != null && target.isPresent()) {
+            finishDrops(target.catalogue().droppedOwn(view, finished));
+            finished = view;
         }
     }
 
     /** Whoever dropped a region may have died waiting for the worker, and left its file, and a ring's reader asleep. */
-    private void finishDrops(List<StoredRegion> drops) {
-        for (; finishedDrops < drops.size(); finishedDrops++) {
+    private static void finishDrops(List<StoredRegion> drops) {
+        for (StoredRegion region : drops) {
             try {
-                TargetStore.removeOwnFile(drops.get(finishedDrops));
+                TargetStore.removeOwnFile(region);
             } catch (IOException notPermitted) {
                 // A file that stays costs only its space, which is no reason to halt the target.
             }

@@ -1,6 +1,7 @@
 package io.rdmo.internal.worker;
 
 import io.rdmo.internal.monitor.Monitor;
+import io.rdmo.internal.store.Catalogue;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.FailedForce;
 import io.rdmo.internal.store.Failures;
@@ -30,7 +31,6 @@ import org.slf4j.LoggerFactory;
 final class TargetRoster {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
     private static final long TURN_NANOS = TimeUnit.SECONDS.toNanos(2);
-    private static final int MAX_REGIONS = 8192;
 
     private record Turn(TargetKeeper keeper, long startedAt) {}
 
@@ -144,7 +144,7 @@ final class TargetRoster {
         for (; !waiting.isEmpty(); beat.run()) {
             String name = waiting.getFirst();
             regions += countRegions(name);
-            if (served.size() >= Directory.MAX_TARGETS || regions > MAX_REGIONS) {
+            if (served.size() >= Directory.MAX_TARGETS || regions > Catalogue.MAX_REGIONS_IN_DIRECTORY) {
                 endTurns();
                 return;
             }
