@@ -23,7 +23,7 @@ final class Block {
         this.bufferBytes = bufferBytes;
         lead = roundUp(prefixBytes, LINE_BYTES);
         stride = lead + roundUp(bufferBytes, LINE_BYTES);
-        memory = arena.allocate(roundUp(stride * buffers, PAGE_BYTES), PAGE_BYTES);
+        memory = Pages.allocate(arena, roundUp(stride * buffers, PAGE_BYTES));
     }
 
     private static long roundUp(long bytes, int unit) {

@@ -45,8 +45,10 @@ final class Libfabric {
     }
 
     private static Libfabric load(String location) throws IOException {
-        String advice = ": install libfabric 1.17 or later (on Debian or Ubuntu, apt install libfabric1), or give the"
-                + " path of libfabric.so.1 in RDMO_LIBFABRIC or -Drdmo.libfabric";
+        String advice = ": install libfabric 1.17 or later. From Debian 12 and Ubuntu 24.04, apt install libfabric1."
+                + " Older releases package too old a one: there, conda create -p /opt/libfabric -c conda-forge libfabric,"
+                + " or build it. Give the path of such a libfabric.so.1, as in /opt/libfabric/lib, in RDMO_LIBFABRIC or"
+                + " -Drdmo.libfabric";
         setDefaults();
         Libfabric library;
         try (Signals _ = new Signals()) {

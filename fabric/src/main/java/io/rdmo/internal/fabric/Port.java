@@ -105,7 +105,7 @@ final class Port {
         putLong(attributes + FiCqAttr.SIZE, completions);
         putInt(attributes + FiCqAttr.FORMAT, Abi.FI_CQ_FORMAT_MSG);
         putInt(attributes + FiCqAttr.WAIT_OBJ, Abi.FI_WAIT_FD);
-        boolean canWait = create(FiOpsDomain.CQ_OPEN, attributes, out) == 0;
+        boolean canWait = offer.provider().canSleep() && create(FiOpsDomain.CQ_OPEN, attributes, out) == 0;
         if (!canWait) {
             putInt(attributes + FiCqAttr.WAIT_OBJ, Abi.FI_WAIT_NONE);
             check(create(FiOpsDomain.CQ_OPEN, attributes, out), "fi_cq_open");

@@ -35,6 +35,14 @@ public record Provider(String name, String device, @Nullable InetAddress address
         return name.startsWith("verbs");
     }
 
+    /**
+     * Whether its wait descriptor, if it gives one, can be polled. That of efa cannot: there {@code fi_trywait} neither
+     * drains nor arms the device's channel, as only {@code fi_cq_sread} does, so after one event it stays ready for ever.
+     */
+    boolean canSleep() {
+        return !name.equals("efa");
+    }
+
     @Override
     public String toString() {
         return name + " on " + device + (address == null ? "" : " at " + address.getHostAddress());

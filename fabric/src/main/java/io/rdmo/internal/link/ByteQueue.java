@@ -1,12 +1,16 @@
 package io.rdmo.internal.link;
 
+import io.rdmo.internal.fabric.Pages;
 import io.rdmo.internal.memory.NativeBuffer;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 
 /** Bytes that come in at one end and leave at the other, and always lie in a row. Its users bound it. */
 public final class ByteQueue implements AutoCloseable {
-    private final NativeBuffer buffer = new NativeBuffer();
+    /** Too little to be worth freeing. */
+    private static final int KEPT_BYTES = 16 << 10;
+
+    private final NativeBuffer buffer = new NativeBuffer(Pages::allocate);
     private int start;
     private int end;
 
@@ -38,13 +42,36 @@ public final class ByteQueue implements AutoCloseable {
     int extend(int length) {
         // Moving no more than has left keeps the cost of a byte constant.
         if (end + length > bytes().byteSize() && start >= size()) {
-            MemorySegment.copy(bytes(), start, bytes(), 0, size());
-            end -= start;
-            start = 0;
+            compact();
         }
         buffer.ensure(end + length);
         end += length;
         return end - length;
+    }
+
+    /** Moves the bytes to the start of its memory. */
+    void compact() {
+        MemorySegment.copy(bytes(), start, bytes(), 0, size());
+        moved();
+    }
+
+    /** Takes exactly that much memory, with the bytes at its start. */
+    void resize(int capacity) {
+        buffer.resize(capacity, start, size());
+        moved();
+    }
+
+    /** Frees the memory that its bytes do not need, if that is most of it. */
+    void trim() {
+        if (buffer.capacity() > 2 * Math.max(size(), KEPT_BYTES)) {
+            buffer.shrink(start, size());
+            moved();
+        }
+    }
+
+    private void moved() {
+        end -= start;
+        start = 0;
     }
 
     /** Takes back the newest bytes. */

@@ -2,13 +2,12 @@ package io.rdmo.internal.link;
 
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
-import static io.rdmo.internal.memory.Layouts.I8;
 
+import io.rdmo.internal.fabric.Pages;
 import io.rdmo.internal.memory.NativeBuffer;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.util.zip.CRC32C;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Two streams of bytes over messages that may arrive in any order. It does no I/O.
@@ -25,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 final class Fragments implements AutoCloseable {
     static final int HEADER_BYTES = 32;
 
+    /** Of a message, with its header. */
+    static final int MAX_BYTES = 64 << 10;
+
     private static final int CRC = 8;
     private static final int HEARD = 12;
     private static final int NUMBER = 16;
@@ -37,8 +39,11 @@ final class Fragments implements AutoCloseable {
     private final CRC32C crc = new CRC32C();
     private final NativeBuffer header = new NativeBuffer();
 
-    /** Those that came before their turn, by number. Its length is how many the peer may have under way. */
-    private final byte[] @Nullable [] early;
+    /** The lengths of those that came before their turn, by number. It has one for each that may be under way. */
+    private final int[] earlyLengths;
+
+    /** Their bytes, {@link #MAX_BYTES} apart. Only a provider that reorders makes it grow. */
+    private final NativeBuffer early = new NativeBuffer(Pages::allocate);
 
     private long sent;
     private long sendLimit;
@@ -51,7 +56,7 @@ final class Fragments implements AutoCloseable {
 
     Fragments(long sentSecret, int window) {
         this.sentSecret = sentSecret;
-        early = new byte[window][];
+        earlyLengths = new int[window];
         granted = window;
     }
 
@@ -88,33 +93,36 @@ final class Fragments implements AutoCloseable {
 
     /** Its bytes are at the end of the stream already, which is nearly always their place. */
     private void place(long number, MemorySegment message, int bytes) throws ProtocolException {
-        if (number <= received || number > grantSent || early[slot(number)] != null) {
+        if (number <= received || number > grantSent || earlyLengths[slot(number)] != 0) {
             incoming.retract(bytes);
             throw new ProtocolException("fragment " + number + " came twice, or without credit");
         }
         if (number > received + 1) {
             incoming.retract(bytes);
-            early[slot(number)] = message.asSlice(HEADER_BYTES, bytes).toArray(I8);
+            earlyLengths[slot(number)] = bytes;
+            early.ensure(earlyLengths.length * MAX_BYTES);
+            MemorySegment.copy(message, HEADER_BYTES, early.segment(), (long) slot(number) * MAX_BYTES, bytes);
             return;
         }
-        for (byte[] next; (next = early[slot(++received + 1)]) != null; ) {
-            early[slot(received + 1)] = null;
-            incoming.add(MemorySegment.ofArray(next), 0, next.length);
+        for (received++; earlyLengths[slot(received + 1)] != 0; received++) {
+            int next = slot(received + 1);
+            incoming.add(early.segment(), (long) next * MAX_BYTES, earlyLengths[next]);
+            earlyLengths[next] = 0;
         }
     }
 
     private int slot(long number) {
-        return (int) (number % early.length);
+        return (int) (number % earlyLengths.length);
     }
 
     /** Gives the peer credit for all that has come. Call it when the stream's reader needs more. */
     void grant() {
-        granted = received + early.length;
+        granted = received + earlyLengths.length;
     }
 
     /** Whether there is anything to send now. Never before the peer is heard, or both sides would speak first. */
     boolean isDue() {
-        return hasBytesToSend() || owesAnswer || (hasHeard && granted - grantSent >= (early.length + 1) / 2);
+        return hasBytesToSend() || owesAnswer || (hasHeard && granted - grantSent >= (earlyLengths.length + 1) / 2);
     }
 
     private boolean hasBytesToSend() {
@@ -156,6 +164,7 @@ final class Fragments implements AutoCloseable {
     public void close() {
         outgoing.close();
         incoming.close();
+        early.close();
         header.close();
     }
 }

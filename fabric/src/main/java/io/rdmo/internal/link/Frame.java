@@ -9,7 +9,8 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 
 /**
- * A cursor over the frames in a link's incoming stream. A frame is readable until the link is next polled.
+ * A cursor over the frames in a link's incoming stream. A frame is readable until the link is next polled or
+ * asked for another.
  *
  * <pre>
  *  0  u32 length of the body
@@ -55,6 +56,11 @@ public final class Frame {
         length = body;
         stream.remove(HEADER_BYTES + body);
         return true;
+    }
+
+    /** Follows a {@link #next} that found none: how many bytes the frame that has begun to come is known to need. */
+    int awaitedBytes() {
+        return HEADER_BYTES + (stream.size() < HEADER_BYTES ? 0 : stream.bytes().get(I32, stream.start()));
     }
 
     public int type() {

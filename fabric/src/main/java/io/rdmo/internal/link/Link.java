@@ -7,6 +7,7 @@ import io.rdmo.internal.fabric.Buffer;
 import io.rdmo.internal.fabric.Door;
 import io.rdmo.internal.fabric.FabricException;
 import io.rdmo.internal.fabric.Peer;
+import io.rdmo.internal.memory.NativeBuffer;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
@@ -43,6 +44,7 @@ public final class Link implements AutoCloseable {
     private final Adapter adapter;
     private final Door door;
     private final Fragments fragments;
+    private final ReceiveSpace space;
     private final Frame frame;
     private final long madeAt = System.nanoTime();
     private @Nullable Peer peer;
@@ -59,11 +61,13 @@ public final class Link implements AutoCloseable {
     private int transfers;
     private @Nullable IOException failure;
 
-    Link(Wire wire, AdapterOptions options, long sentSecret) throws IOException {
+    Link(Wire wire, AdapterOptions options, long sentSecret, MemoryBudget budget) throws IOException {
         this.wire = wire;
         adapter = Adapter.open(options, new Ears());
         door = new Door(adapter);
-        fragments = new Fragments(sentSecret, Role.window(adapter.limits().receiveBuffers()));
+        int window = Role.window(adapter.limits().receiveBuffers());
+        fragments = new Fragments(sentSecret, window);
+        space = new ReceiveSpace(fragments.incoming, window * Fragments.MAX_BYTES, budget, adapter::wake);
         frame = new Frame(fragments.incoming);
     }
 
@@ -130,7 +134,7 @@ public final class Link implements AutoCloseable {
         return Frame.begin(fragments.outgoing, type, channel, length);
     }
 
-    /** Valid until the next frame is begun. */
+    /** Valid until the next frame is begun or asked for. */
     public MemorySegment outgoing() {
         return fragments.outgoing.bytes();
     }
@@ -150,14 +154,37 @@ public final class Link implements AutoCloseable {
         return fragments.outgoing.size();
     }
 
-    /** The next whole frame, if there is one. The peer gets more credit only when there is none. */
+    /** The next whole frame, if there is one. The peer gets more credit only when there is none, and room for more. */
     public @Nullable Frame next() throws ProtocolException {
         if (frame.next()) {
             wasUsed = true;
+            space.frameTaken();
             return frame;
         }
-        fragments.grant();
+        if (space.admit(frame.awaitedBytes(), isQuiet())) {
+            fragments.grant();
+        }
+        if (isQuiet()) {
+            fragments.outgoing.trim();
+        }
         return null;
+    }
+
+    /** Where large reads of the peer's memory land. It is freed only once the link has ended its transfers. */
+    public NativeBuffer landing() {
+        return space.landing;
+    }
+
+    /**
+     * Returns whether the {@link #landing} has that many bytes, which it keeps until {@link #next} is called. If not,
+     * {@link #await} and ask again. Either way the last frame is no longer readable.
+     */
+    public boolean reserveLanding(int bytes) {
+        return space.reserveLanding(bytes);
+    }
+
+    private boolean isQuiet() {
+        return !wasUsed && lookedAt - usedAt > 2 * QUIET_TICK_NANOS;
     }
 
     /** Waits for the next. */
@@ -194,8 +221,7 @@ public final class Link implements AutoCloseable {
     /** Likewise, but first sleeps until there is something, for up to that long or one tick. */
     public boolean await(long nanos) throws IOException {
         transmit();
-        boolean isQuiet = !wasUsed && lookedAt - usedAt > 2 * QUIET_TICK_NANOS;
-        return follow(adapter.await(Math.min(nanos, isQuiet ? Math.min(QUIET_TICK_NANOS, beatNanos) : tickNanos())));
+        return follow(adapter.await(Math.min(nanos, isQuiet() ? Math.min(QUIET_TICK_NANOS, beatNanos) : tickNanos())));
     }
 
     /** The longest that it may go without a poll, which under a short lease is less than a tick. */
@@ -283,10 +309,12 @@ public final class Link implements AutoCloseable {
     @Override
     public void close() {
         // The wire first, so that a peer whose transfers fail can already read why.
-        try (fragments;
-                door) {
+        try (door) {
             wire.close();
         }
+        // Not if the adapter failed to close, since it may then still write to the landing.
+        fragments.close();
+        space.close();
     }
 
     private final class Ears implements AdapterEvents {

@@ -21,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 public final class LinkSetup {
     private static final int MAX_PROVIDERS = 64;
     private static final int MAX_MESSAGE_BYTES = 16 << 10;
-    private static final int BUFFER_BYTES = 64 << 10;
     private static final int MIN_BUFFER_BYTES = 256;
 
     /** A client gives up on a link well before its lease ends, so that it is back in time. */
@@ -43,7 +42,11 @@ public final class LinkSetup {
                 String why = answer.text();
                 throw answer.flag() ? new Denied(why) : new IOException(why);
             }
-            link = new Link(wire, options(settings, answer.text(), address, role), wire.secret());
+            link = new Link(
+                    wire,
+                    options(settings, answer.text(), address, role),
+                    wire.secret(),
+                    new MemoryBudget(Long.MAX_VALUE));
             wire.send(introduce(link, new Message()), deadline);
             byte[] peer = answer.bytes();
             int longest = answer.number(MIN_BUFFER_BYTES, Integer.MAX_VALUE);
@@ -56,8 +59,9 @@ public final class LinkSetup {
         }
     }
 
-    /** The worker's side, likewise. */
-    public static Link accept(Wire wire, LinkSettings settings, Role role, Deadline deadline) throws IOException {
+    /** The worker's side. The link owns the wire, even if this throws. */
+    public static Link accept(Wire wire, LinkSettings settings, Role role, MemoryBudget budget, Deadline deadline)
+            throws IOException {
         Link link = null;
         try {
             Message offer = wire.receive(MAX_MESSAGE_BYTES, deadline);
@@ -65,7 +69,7 @@ public final class LinkSetup {
             for (int left = offer.number(0, MAX_PROVIDERS); left > 0; left--) {
                 offered.add(offer.text());
             }
-            link = openCommon(wire, settings, role, offered, deadline);
+            link = openCommon(wire, settings, role, budget, offered, deadline);
             long lease = settings.patience().toNanos();
             Message answer =
                     new Message().put(true).put(link.adapter().provider().name());
@@ -80,7 +84,8 @@ public final class LinkSetup {
         }
     }
 
-    private static Link openCommon(Wire wire, LinkSettings settings, Role role, List<String> offered, Deadline deadline)
+    private static Link openCommon(
+            Wire wire, LinkSettings settings, Role role, MemoryBudget budget, List<String> offered, Deadline deadline)
             throws IOException {
         try {
             InetAddress address = dataAddress(wire, settings);
@@ -89,7 +94,7 @@ public final class LinkSetup {
                     .filter(offered::contains)
                     .findFirst()
                     .orElseThrow(() -> new Denied("it has the providers " + own + ", and the client " + offered));
-            return new Link(wire, options(settings, name, address, role), ~wire.secret());
+            return new Link(wire, options(settings, name, address, role), ~wire.secret(), budget);
         } catch (IOException e) {
             wire.send(
                     new Message()
@@ -176,7 +181,7 @@ public final class LinkSetup {
         return AdapterOptions.at(address)
                 .withProvider(provider)
                 .withDevice(settings.device())
-                .withBuffers(BUFFER_BYTES, role.receiveBuffers, role.transmitBuffers);
+                .withBuffers(Fragments.MAX_BYTES, role.receiveBuffers, role.transmitBuffers);
     }
 
     private static Message introduce(Link link, Message message) {

@@ -32,6 +32,11 @@ public final class Message {
         return new Message(source.asSlice(start, length).toArray(ValueLayout.JAVA_BYTE));
     }
 
+    /** Reads what is left of one that is being read, and leaves that one where it is. */
+    public Message copy() {
+        return new Message(Arrays.copyOfRange(bytes.array(), bytes.position(), bytes.limit()));
+    }
+
     public Message put(long number) {
         room(Long.BYTES).putLong(number);
         return this;

@@ -41,6 +41,7 @@ class LinkTest {
     private static final InetAddress WORKER = InetAddress.ofLiteral("127.0.0.1");
 
     private final FakeLocks locks = new FakeLocks();
+    private final MemoryBudget budget = new MemoryBudget(14 << 20);
     private Link client;
     private Link worker;
 
@@ -58,7 +59,7 @@ class LinkTest {
                 while (wires.isEmpty() && !deadline.hasPassed()) {
                     wires = listener.accept(Duration.ofSeconds(1), _ -> {});
                 }
-                return LinkSetup.accept(wires.getFirst(), workers, Role.RECEIVES_BULK, deadline);
+                return LinkSetup.accept(wires.getFirst(), workers, Role.RECEIVES_BULK, budget, deadline);
             });
             Wire wire = Dialer.dial(listener.address(), Token.NONE, locks, deadline);
             client = LinkSetup.dial(wire, settings(CLIENT, PATIENCE), Role.SENDS_BULK, deadline);
@@ -217,6 +218,24 @@ class LinkTest {
         for (int i = 0; i < frames; i++) {
             assertThat(next(worker).channel()).isEqualTo(i);
         }
+    }
+
+    @Test
+    void aLargeFrameWaitsForTheBudgetWhileTheLinkLivesOnAndClosingGivesItBack() throws Exception {
+        connect(SHORT_LEASE);
+        MemoryBudget.Share other = budget.newShare(() -> {});
+        assertThat(other.tryHold(8 << 20)).isTrue();
+        client.begin(1, 0, 12 << 20);
+        long start = System.nanoTime();
+        until(() -> worker.next() == null && worker.heardAt() - start > SHORT_LEASE.toNanos());
+        assertThat(client.unsentBytes()).isGreaterThan(10 << 20);
+
+        other.release();
+
+        MemorySegment received = next(worker).bytes();
+        worker.close();
+        assertThat(received.scope().isAlive()).isFalse();
+        assertThat(other.tryHold(14 << 20)).isTrue();
     }
 
     @Test

@@ -28,6 +28,13 @@ public final class NativeBuffer implements AutoCloseable {
     /** A constant, so the compiler drops its checks. Those of {@link #segment} cost as much as a short copy. */
     private static final MemorySegment EVERYWHERE = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
+    /** Makes a block that starts a cache line, and that is freed when the arena is closed. */
+    @FunctionalInterface
+    public interface Allocator {
+        MemorySegment allocate(Arena arena, long bytes);
+    }
+
+    private final Allocator largeBlocks;
     private final MemorySegment first = Arena.ofAuto().allocate(FIRST_CAPACITY, CACHE_LINE);
     private @Nullable Arena arena;
     private MemorySegment segment = first;
@@ -37,9 +44,16 @@ public final class NativeBuffer implements AutoCloseable {
     /** Zero once closed, which is what keeps {@link #put} out of freed memory. */
     private int capacity = FIRST_CAPACITY;
 
-    /** The capacity that a new buffer has after {@code ensure(needed)}. */
-    public static int capacityFor(int needed) {
-        return Math.max(FIRST_CAPACITY, Math.multiplyExact(Integer.highestOneBit(needed - 1), 2));
+    public NativeBuffer() {
+        this((arena, bytes) -> arena.allocate(bytes, CACHE_LINE));
+    }
+
+    public NativeBuffer(Allocator largeBlocks) {
+        this.largeBlocks = largeBlocks;
+    }
+
+    private static int capacityFor(int needed) {
+        return Math.max(FIRST_CAPACITY, Math.multiplyExact(Integer.highestOneBit(Math.max(needed - 1, 0)), 2));
     }
 
     /** Valid until the next {@link #ensure}, {@link #shrink} or {@link #close}. */
@@ -81,7 +95,7 @@ public final class NativeBuffer implements AutoCloseable {
 
     /** Moves that range to the start, and frees what it does not need. */
     public void shrink(int start, int length) {
-        resize(capacityFor(Math.max(length, 1)), start, length);
+        resize(capacityFor(length), start, length);
     }
 
     /** Takes exactly that capacity, with that range of the old bytes at its start. */
@@ -93,10 +107,12 @@ public final class NativeBuffer implements AutoCloseable {
         MemorySegment kept = segment.asSlice(start, length);
         if (newCapacity <= FIRST_CAPACITY) {
             replace(first.copyFrom(kept), null);
-        } else {
-            boolean staysSmall = capacity < newCapacity && newCapacity <= LARGEST_SMALL_BLOCK;
-            Arena home = arena != null && staysSmall ? arena : Arena.ofShared();
+        } else if (newCapacity <= LARGEST_SMALL_BLOCK) {
+            Arena home = arena != null && capacity < newCapacity ? arena : Arena.ofShared();
             replace(home.allocate(newCapacity, CACHE_LINE).copyFrom(kept), home);
+        } else {
+            Arena home = Arena.ofShared();
+            replace(largeBlocks.allocate(home, newCapacity).copyFrom(kept), home);
         }
     }
 

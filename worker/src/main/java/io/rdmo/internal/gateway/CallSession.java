@@ -33,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Answers the {@link Call}s of one control connection, on a thread of its own. */
 final class CallSession {
+    /** A client that reads no more of its answer for this long must not keep others waiting for the budget. */
+    private static final Duration SENDING = Duration.ofSeconds(10);
+
     private final Directory directory;
     private final Offers offers;
     private final Duration patience;
@@ -44,10 +47,15 @@ final class CallSession {
     }
 
     /** Serves until the client hangs up or falls silent, or this thread is interrupted. */
-    void run(Wire wire) throws IOException {
+    void run(Wire wire, AnswerBudget budget) throws IOException {
         while (!Thread.currentThread().isInterrupted()) {
             Message question = wire.receive(Call.MAX_QUESTION_BYTES, Deadline.after(Call.IDLE));
-            wire.send(answer(question), Deadline.after(Call.IDLE));
+            int taken = budget.take(question.copy());
+            try {
+                wire.send(answer(question), Deadline.after(SENDING));
+            } finally {
+                budget.giveBack(taken);
+            }
         }
     }
 

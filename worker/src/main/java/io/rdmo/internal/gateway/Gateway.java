@@ -7,6 +7,7 @@ import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.link.Listener;
+import io.rdmo.internal.link.MemoryBudget;
 import io.rdmo.internal.link.Role;
 import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.remote.Purpose;
@@ -29,6 +30,10 @@ public final class Gateway implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
     private static final int MAX_CONNECTIONS = 1024;
     private static final int MAX_LINKS = 256;
+
+    /** What all links together may have of batches too large for their own buffers: nine of the largest. */
+    private static final long LARGE_BATCH_BYTES = 128 << 20;
+
     private static final Duration TICK = Duration.ofMillis(250);
 
     /** How long a client that has proved itself may take to say what it wants, and to set up its link. */
@@ -47,6 +52,8 @@ public final class Gateway implements AutoCloseable {
     private final Thread self = Thread.ofPlatform().name("rdmo-gateway").unstarted(this::run);
     private final List<Thread> sessions = new ArrayList<>();
     private final Semaphore links = new Semaphore(MAX_LINKS);
+    private final MemoryBudget largeBatches = new MemoryBudget(LARGE_BATCH_BYTES);
+    private final AnswerBudget answers = new AnswerBudget();
     private Deadline quiet = Deadline.after(Duration.ZERO);
     private volatile boolean stopping;
 
@@ -125,7 +132,7 @@ public final class Gateway implements AutoCloseable {
             Deadline opening = Deadline.after(OPENING);
             Purpose purpose = Purpose.read(wire, opening);
             if (purpose == Purpose.CALLS) {
-                new CallSession(directory, offers, settings.patience()).run(wire);
+                new CallSession(directory, offers, settings.patience()).run(wire, answers);
             } else if (!links.tryAcquire()) {
                 LinkSetup.refuse(wire, "it has " + MAX_LINKS + " links open, which is the limit", opening);
             } else {
@@ -143,7 +150,7 @@ public final class Gateway implements AutoCloseable {
 
     private void serveLink(Wire wire, Purpose purpose, Deadline opening) throws IOException {
         Role role = purpose == Purpose.BATCHES ? Role.RECEIVES_BULK : Role.SENDS_BULK;
-        try (Link link = LinkSetup.accept(wire, settings, role, opening)) {
+        try (Link link = LinkSetup.accept(wire, settings, role, largeBatches, opening)) {
             if (purpose == Purpose.BATCHES) {
                 new Intake(link, leases, watchers, settings.patience()).run();
             } else {

@@ -1,5 +1,7 @@
 package io.rdmo.internal.gateway;
 
+import static io.rdmo.internal.memory.Layouts.I8;
+
 import io.rdmo.internal.fabric.Access;
 import io.rdmo.internal.fabric.Adapter;
 import io.rdmo.internal.fabric.Registration;
@@ -10,19 +12,24 @@ import io.rdmo.internal.memory.NativeBuffer;
 import io.rdmo.internal.remote.BatchFrames;
 import io.rdmo.internal.request.Limits;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.time.Duration;
 
 /** Puts together the batches whose payloads are still in their writer's memory. One link's thread uses it. */
 final class Loans {
-    final NativeBuffer batch = new NativeBuffer();
+    /** Far more than the headers and the flush that surround a lent payload. */
+    private static final int MAX_REST_BYTES = 4096;
+
+    final NativeBuffer batch;
     private final Link link;
     private final Duration patience;
 
     Loans(Link link, Duration patience) {
         this.link = link;
         this.patience = patience;
+        batch = link.landing();
     }
 
     /** Returns the length of the batch, which then starts {@link #batch}. The frame is no longer readable. */
@@ -32,13 +39,20 @@ final class Loans {
         long lent = frame.number(16);
         long place = frame.number(24);
         int rest = frame.length() - BatchFrames.LOAN_HEADER_BYTES;
-        if (lent < 1 || lent > Limits.BATCH_BYTES - rest || place < 0 || place > rest) {
+        if (rest > MAX_REST_BYTES || lent < 1 || lent > Limits.BATCH_BYTES - rest || place < 0 || place > rest) {
             throw new ProtocolException("a loan of " + lent + " bytes at " + place + " does not fit its batch");
         }
-        batch.ensure(rest + (int) lent);
-        long start = (long) frame.start() + BatchFrames.LOAN_HEADER_BYTES;
-        MemorySegment.copy(frame.bytes(), start, batch.segment(), 0, place);
-        MemorySegment.copy(frame.bytes(), start + place, batch.segment(), place + lent, rest - place);
+        MemorySegment around = MemorySegment.ofArray(frame.bytes()
+                .asSlice((long) frame.start() + BatchFrames.LOAN_HEADER_BYTES, rest)
+                .toArray(I8));
+        while (!link.reserveLanding(rest + (int) lent)) {
+            if (Thread.currentThread().isInterrupted()) {
+                throw new InterruptedIOException("the worker is stopping");
+            }
+            link.await(Link.TICK_NANOS);
+        }
+        MemorySegment.copy(around, 0, batch.segment(), 0, place);
+        MemorySegment.copy(around, place, batch.segment(), place + lent, rest - place);
         read(address, key, batch.segment().asSlice(place, lent));
         return rest + (int) lent;
     }

@@ -1,0 +1,139 @@
+package io.rdmo.internal.link;
+
+import static io.rdmo.internal.memory.Layouts.I64;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.net.ProtocolException;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ReceiveSpaceTest {
+    private static final int MIB = 1 << 20;
+    private static final int WINDOW = 3 * MIB / 2;
+    private static final int BUDGET = 20 * MIB;
+
+    private final MemoryBudget budget = new MemoryBudget(BUDGET);
+
+    /** A link's receiving side, and a peer that sends it numbered frames as far as its credit goes. */
+    private final class Side implements AutoCloseable {
+        final ByteQueue unsent = new ByteQueue();
+        final ByteQueue stream = new ByteQueue();
+        final Frame frame = new Frame(stream);
+        final ReceiveSpace space = new ReceiveSpace(stream, WINDOW, budget, () -> this.rings++);
+        int rings;
+        int credit = WINDOW;
+        long sent;
+        long taken;
+
+        void send(int length) {
+            int place = Frame.begin(unsent, 1, sent, length);
+            unsent.bytes().set(I64, place + length - Long.BYTES, ~sent++);
+        }
+
+        void deliver(int most) {
+            int length = Math.min(Math.min(most, credit), unsent.size());
+            stream.add(unsent.bytes(), unsent.start(), length);
+            unsent.remove(length);
+            credit -= length;
+        }
+
+        /** Returns whether there was a frame. */
+        boolean take(boolean isQuiet) throws ProtocolException {
+            if (frame.next()) {
+                assertThat(frame.channel()).isEqualTo(taken);
+                assertThat(frame.number(frame.length() - Long.BYTES)).isEqualTo(~taken++);
+                space.frameTaken();
+                return true;
+            }
+            credit = space.admit(frame.awaitedBytes(), isQuiet) ? WINDOW : credit;
+            return false;
+        }
+
+        void receiveAll() throws ProtocolException {
+            for (int turn = 0; turn < 100 && taken < sent; turn++) {
+                deliver(WINDOW);
+                take(false);
+            }
+        }
+
+        long budgeted() {
+            long capacity = stream.bytes().byteSize();
+            return (capacity > ReceiveSpace.OWN_BYTES ? capacity : 0) + (space.landing.capacity() & -MIB);
+        }
+
+        @Override
+        public void close() {
+            unsent.close();
+            space.close();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3})
+    void linksThatWantFarMoreThanTheBudgetStayWithinItAndAllFinish(int seed) throws ProtocolException {
+        Random random = new Random(seed);
+        List<Side> sides = Stream.generate(Side::new).limit(5).toList();
+        for (Side side : sides) {
+            for (int i = 0; i < 6; i++) {
+                side.send(Long.BYTES + random.nextInt(random.nextBoolean() ? 12 * MIB - Long.BYTES : 600_000));
+            }
+        }
+        int[] landings = new int[sides.size()];
+        for (int step = 0; step < 20_000; step++) {
+            int chosen = random.nextInt(sides.size());
+            Side side = sides.get(chosen);
+            side.deliver(random.nextInt(WINDOW));
+            if (landings[chosen] > 0) {
+                landings[chosen] = side.space.reserveLanding(landings[chosen]) ? 0 : landings[chosen];
+            } else if (side.take(random.nextInt(50) == 0) && random.nextBoolean()) {
+                landings[chosen] = 1 + random.nextInt(12 * MIB);
+            }
+            assertThat(sides.stream().mapToLong(Side::budgeted).sum()).isLessThanOrEqualTo(BUDGET);
+        }
+        assertThat(sides).allMatch(side -> side.taken == 6);
+        assertThat(landings).containsOnly(0);
+        sides.forEach(Side::close);
+        assertThat(budget.newShare(() -> {}).tryHold(BUDGET)).isTrue();
+    }
+
+    @Test
+    void aLinkKeepsItsLargeBufferUntilAnotherWaitsAndThenLetsThatOneGoFirst() throws ProtocolException {
+        try (Side first = new Side();
+                Side second = new Side()) {
+            first.send(12 * MIB);
+            first.receiveAll();
+            first.take(false);
+            assertThat(first.budgeted()).isEqualTo(14 * MIB);
+
+            second.send(12 * MIB);
+            second.receiveAll();
+            assertThat(second.taken).isZero();
+            assertThat(first.rings).isPositive();
+
+            first.send(12 * MIB);
+            first.receiveAll();
+            assertThat(first.taken).isEqualTo(1);
+            second.receiveAll();
+            assertThat(second.taken).isEqualTo(1);
+        }
+    }
+
+    @Test
+    void aQuietLinkGivesBackAllButAFewKibibytes() throws ProtocolException {
+        try (Side side = new Side()) {
+            side.send(4 * MIB);
+            side.receiveAll();
+            assertThat(side.space.reserveLanding(8 * MIB)).isTrue();
+
+            side.take(true);
+
+            assertThat(side.stream.bytes().byteSize() + side.space.landing.capacity())
+                    .isLessThan(64 << 10);
+            assertThat(budget.newShare(() -> {}).tryHold(BUDGET)).isTrue();
+        }
+    }
+}
