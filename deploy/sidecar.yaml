@@ -19,7 +19,7 @@ spec:
       terminationGracePeriodSeconds: 120
       securityContext:
         runAsNonRoot: true
-        # This makes the volume setgid, so the containers can share it as different users.
+        # This makes most volumes setgid, and open to the pod. A hostPath volume ignores it.
         fsGroup: 10001
         fsGroupChangePolicy: OnRootMismatch
         seccompProfile:
@@ -81,8 +81,9 @@ spec:
             requests: {cpu: 100m, memory: 256Mi}
             limits: {memory: 1Gi}
           securityContext:
-            runAsUser: 10002
-            runAsGroup: 10002
+            # The worker's user, which works on every volume. Another user needs one that honours fsGroup.
+            runAsUser: 10001
+            runAsGroup: 10001
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:

@@ -10,7 +10,6 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 
 /**
  * Whose a directory is, and so who may change it: its owner, and the members of its group if it is shared. The kernel
@@ -21,31 +20,20 @@ import java.util.Map;
  * @param isShared whether all that rdmo makes there is open to the group
  */
 public record Ownership(Path directory, Path owned, int user, int group, boolean isShared) {
-    private record Entry(int user, int group, int mode) {
-        static Entry of(Path path) throws IOException {
-            Map<String, Object> found = Files.readAttributes(path, "unix:uid,gid,mode");
-            return new Entry(number(found, "uid"), number(found, "gid"), number(found, "mode"));
-        }
-
-        private static int number(Map<String, Object> found, String name) {
-            return (Integer) found.getOrDefault(name, 0);
-        }
-    }
-
     /** Reads it from a directory that exists, whether or not rdmo has been used there. */
     public static Ownership of(Path directory) throws IOException {
-        Entry top = Entry.of(directory);
+        Inode top = Inode.of(directory);
         Path targets = directory.resolve("targets");
-        Entry inside = Files.isDirectory(targets, LinkOption.NOFOLLOW_LINKS) ? Entry.of(targets) : top;
+        Inode inside = Files.isDirectory(targets, LinkOption.NOFOLLOW_LINKS) ? Inode.of(targets) : top;
         // Until the directory is whole, the maker of its targets may have died before it shared them.
-        Entry sharing = Directory.exists(directory) ? inside : top;
-        boolean isTops = inside.user == ROOT || inside.user == top.user;
+        Inode sharing = Directory.exists(directory) ? inside : top;
+        boolean isTops = inside.user() == ROOT || inside.user() == top.user();
         return new Ownership(
                 directory,
                 isTops ? directory : targets,
-                isTops ? top.user : inside.user,
-                sharing.group,
-                Permissions.isShared(sharing.mode));
+                isTops ? top.user() : inside.user(),
+                sharing.group(),
+                Permissions.isShared(sharing.mode()));
     }
 
     /** Throws, and says why, unless this process may change what is at that path, or there is no directory yet. */
@@ -71,7 +59,7 @@ public record Ownership(Path directory, Path owned, int user, int group, boolean
                     "cannot change " + directory + ": " + Failures.explain(e)
                             + (Files.getFileStore(probe).isReadOnly()
                                     ? ": mount it read-write, or work on a copy"
-                                    : Entry.of(probe).user == user
+                                    : Inode.of(probe).user() == user
                                             ? ""
                                             : ": give its files back to its owner: chown -hR " + userName() + " "
                                                     + quoted(directory)),
@@ -83,7 +71,7 @@ public record Ownership(Path directory, Path owned, int user, int group, boolean
         int me = Credentials.user();
         return me == user
                 || (isShared
-                        ? me == Entry.of(directory).user || Credentials.isInGroup(group)
+                        ? me == Inode.of(directory).user() || Credentials.isInGroup(group)
                         // An empty place of root's, such as a new volume, goes to the first user who can write there.
                         : user == ROOT && !Directory.exists(directory));
     }
@@ -100,7 +88,7 @@ public record Ownership(Path directory, Path owned, int user, int group, boolean
         return Files.getOwner(owned).getName();
     }
 
-    private String groupName() throws IOException {
+    String groupName() throws IOException {
         return Files.getAttribute(Directory.exists(directory) ? directory.resolve("targets") : directory, "posix:group")
                 .toString();
     }

@@ -15,11 +15,11 @@ import java.nio.file.attribute.PosixFilePermissions;
 final class Permissions {
     static final FileAttribute<?> PRIVATE_DIRECTORY = permissions("rwx------");
     static final FileAttribute<?> PRIVATE_FILE = permissions("rw-------");
+    static final int SHARED_FILE = 0660;
 
     private static final String MODE = "unix:mode";
     private static final int SETGID_AND_GROUP_WRITE = 02020;
     private static final int SHARED_DIRECTORY = 02770;
-    private static final int SHARED_FILE = 0660;
 
     private Permissions() {}
 

@@ -70,8 +70,11 @@ final class PlacedFile implements AutoCloseable {
     /** Makes the file, or takes one of that size with its bytes as they are. An empty one is grown. */
     void makeOrAdopt(long size) throws IOException {
         requireUnused();
+        PlacedSharing sharing = new PlacedSharing(Ownership.of(directory.path()), path);
+        sharing.requireReachable();
         if (!Files.exists(path, LinkOption.NOFOLLOW_LINKS)) {
             Maker.FORCED.file(path, new byte[0], size);
+            sharing.share();
             // Only now has it an inode, which another process may already have reached by a link.
             lock();
             requireUnused();
@@ -79,6 +82,7 @@ final class PlacedFile implements AutoCloseable {
         if (!Files.isRegularFile(path)) {
             throw new IllegalArgumentException(path + " is not a regular file");
         }
+        sharing.requireShared();
         try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
             if (file.length() == 0) {
                 file.setLength(size);

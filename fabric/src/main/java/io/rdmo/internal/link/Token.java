@@ -2,13 +2,20 @@ package io.rdmo.internal.link;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.SecureRandom;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
@@ -22,6 +29,7 @@ public final class Token {
     private static final int MIN_BYTES = 16;
     private static final int MAX_BYTES = 4096;
     private static final String HMAC = "HmacSHA256";
+    private static final Pattern TEXT = Pattern.compile("\\uFEFF?([\\p{Graph}\\s]*)");
     private static final SecureRandom RANDOM = new SecureRandom();
 
     private final SecretKeySpec key;
@@ -31,7 +39,7 @@ public final class Token {
     }
 
     /**
-     * Reads a file, less any white space at its ends.
+     * Reads a file, less any white space at its ends, and less what an editor adds to a text as it saves it.
      *
      * @throws IllegalArgumentException if it cannot be read, or has under 16 or over 4,096 bytes
      */
@@ -42,12 +50,27 @@ public final class Token {
         } catch (IOException e) {
             throw new IllegalArgumentException("cannot read the token file " + e.getMessage(), e);
         }
-        String secret = new String(bytes, ISO_8859_1).strip();
+        String secret = withoutEditorsMarks(bytes);
         if (secret.length() < MIN_BYTES || bytes.length > MAX_BYTES) {
             throw new IllegalArgumentException("the token in " + file + " must have " + MIN_BYTES + " to " + MAX_BYTES
                     + " bytes: make one with head -c 32 /dev/urandom | base64");
         }
         return new Token(secret);
+    }
+
+    /** A token is copied from host to host, and must stay the same through Windows's line ends and byte-order marks. */
+    private static String withoutEditorsMarks(byte[] bytes) {
+        for (Charset charset : List.of(UTF_8, UTF_16)) {
+            Matcher text = TEXT.matcher(new String(bytes, charset));
+            if (text.matches()) {
+                return text.group(1)
+                        .lines()
+                        .map(String::strip)
+                        .collect(joining("\n"))
+                        .strip();
+            }
+        }
+        return new String(bytes, ISO_8859_1).strip();
     }
 
     /** A number that nobody can guess, and never zero. */

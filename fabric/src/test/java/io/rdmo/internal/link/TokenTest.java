@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,6 +30,24 @@ class TokenTest {
         assertThat(proof(read(" 0123456789abcdef\r\n")))
                 .isEqualTo("101d747fd6183cafa1de535125caa2a6659816d8a011ceee73f44d1ab8d83a37");
         assertThat(proof(Token.NONE)).isEqualTo("d9d41448603dd61a9c40df582ebbe2edb4e634854f61e1a635c0c52ced99ee87");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
+    void aTextIsTheSameTokenHoweverAnEditorSavesIt(String charset) throws IOException {
+        String proof = proof(read("0123456789\nabc def"));
+
+        for (String end : List.of("\n", "\r\n", "\r", " \n")) {
+            byte[] saved = ("\uFEFF0123456789" + end + "abc def" + end + end).getBytes(charset);
+            assertThat(proof(Token.read(Files.write(directory.resolve("saved"), saved))))
+                    .isEqualTo(proof);
+        }
+        assertThat(proof(read("0123456789\nabcdef"))).isNotEqualTo(proof);
+    }
+
+    @Test
+    void everyByteOfABinaryTokenCounts() throws IOException {
+        assertThat(proof(read("\u00010123456789\r\nabcdef"))).isNotEqualTo(proof(read("\u00010123456789\nabcdef")));
     }
 
     @Test

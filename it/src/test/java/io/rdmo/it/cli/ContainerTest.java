@@ -61,7 +61,7 @@ class ContainerTest extends ShellTest {
 
     @Test
     @Timeout(value = 30, unit = TimeUnit.MINUTES)
-    void theImageBuildsAndRunsTheManifestsContainersAsTwoUsersThatAreNotRoot() throws Exception {
+    void theImageBuildsAndRunsTheManifestsContainersWithoutRootOnVolumesThatHonourFsGroupOrIgnoreIt() throws Exception {
         Needs.requireWrapper(List.of("unshare", "--net", "--mount"), "root");
         Needs.requireWrapper(
                 List.of("sh", "-c", "hash buildah mmdebstrap curl ip"), "buildah, mmdebstrap, curl and ip");
@@ -72,10 +72,20 @@ class ContainerTest extends ShellTest {
                 .contains("io.rdmo.internal.cli.Main source: shared objects file");
 
         PodSpec pod = parse(Files.readString(MANIFEST)).getSpec().getTemplate().getSpec();
+        // As a provisioner of hostPath volumes leaves one.
+        shell.quietly("install -d -m 777 volume");
+        run(pod);
+
+        shell.quietly("rm -r volume && install -d -m 2775 -g "
+                + pod.getSecurityContext().getFsGroup() + " volume" + " && install -d -m 700 volume/lost+found");
+        pod.getContainers().getFirst().getSecurityContext().setRunAsUser(10_002L);
+        pod.getContainers().getFirst().getSecurityContext().setRunAsGroup(10_002L);
+        run(pod);
+    }
+
+    private void run(PodSpec pod) throws IOException, InterruptedException {
         Container sidecar = pod.getInitContainers().getFirst();
         Container application = pod.getContainers().getFirst();
-        shell.quietly("install -d -m 2775 -g " + pod.getSecurityContext().getFsGroup() + " volume"
-                + " && install -d -m 700 volume/lost+found");
         Shell.Job worker = shell.start(line(pod, sidecar, command(sidecar))).awaitLog("ready");
         ProcessHandle jvm = worker.process()
                 .descendants()
@@ -96,6 +106,7 @@ class ContainerTest extends ShellTest {
         jvm.destroy();
         assertThat(worker.expect(0).err()).contains("stopped").doesNotContain("WARN", "ERROR");
         assertThat(reader.err()).isEmpty();
+        shell.close();
     }
 
     /** JUnit would log each of their symbolic links. */

@@ -34,7 +34,8 @@ class DistributionTest extends ShellTest {
     @Test
     void itRunsTheDemoAndKeepsItsCacheWhenMovedButNotWhenAJarChanges() throws Exception {
         assertThat(scratch.resolve("app").toFile().list())
-                .containsExactlyInAnyOrder("LICENSE", "README.md", "bin", "deploy", "docs", "lib", "readers");
+                .containsExactlyInAnyOrder(
+                        "CHANGELOG.md", "LICENSE", "README.md", "bin", "deploy", "docs", "lib", "readers");
 
         String out = shell.quietly("mv app 'ö p' && ln -s 'ö p/bin/rdmo' link && TMPDIR=. ./link demo && mv 'ö p' app");
 

@@ -61,6 +61,25 @@ class SystemdTest extends ShellTest {
                 .expect(Integer.parseInt(setting("RestartPreventExitStatus")));
     }
 
+    @Test
+    void aWorkerWhoseAddressIsNotUpYetIsStartedAgainWithoutEnd() throws Exception {
+        Needs.requireWrapper(List.of("unshare", "--net", "/sbin/ip", "-V"), "root, unshare and ip");
+        shell.quietly("head -c 32 /dev/urandom | base64 >token");
+        String service = "exec unshare --net sh -c '/sbin/ip link set lo up && exec \"$@\"' -" + " env RDMO_CACHE=off ";
+
+        // A network of its own has no address but loopback's, and no name server.
+        for (String late : List.of(
+                "RDMO_TOKEN_FILE=token RDMO_LISTEN=10.0.0.5:7300",
+                "RDMO_TOKEN_FILE=token RDMO_LISTEN=dpu.invalid:7300",
+                "RDMO_HTTP=dpu.invalid:1")) {
+            shell.start(service + late + " " + setting("ExecStart")).expect(3);
+        }
+
+        assertThat(setting("RestartPreventExitStatus")).isEqualTo("2");
+        assertThat(setting("Restart")).isEqualTo("on-failure");
+        assertThat(setting("StartLimitIntervalSec")).isEqualTo("0");
+    }
+
     private String setting(String name) throws IOException {
         return Files.readAllLines(unit).stream()
                 .filter(line -> line.startsWith(name + "="))

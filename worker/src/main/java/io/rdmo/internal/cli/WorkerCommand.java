@@ -122,7 +122,7 @@ final class WorkerCommand extends Subcommand {
     }
 
     /** The supervisor checks the token too, but cannot name the option. */
-    private Settings.Port port(Address address) {
+    private Settings.Port port(Address address) throws IOException {
         FabricOptions options = root().network.fabric();
         LinkSettings links = NetworkOptions.settings(lease == null ? options : options.withTimeout(lease));
         if (!lookUp(address).allMatch(InetAddress::isLoopbackAddress)
@@ -134,11 +134,12 @@ final class WorkerCommand extends Subcommand {
         return new Settings.Port(address, links, true);
     }
 
-    private static Stream<InetAddress> lookUp(Address address) {
+    private static Stream<InetAddress> lookUp(Address address) throws IOException {
         try {
             return Stream.of(InetAddress.getAllByName(address.host()));
         } catch (UnknownHostException e) {
-            throw new IllegalArgumentException("cannot listen on " + address + ": no host has that name", e);
+            // Not bad usage, after which a service is not restarted: the name server may only be late.
+            throw new IOException("cannot listen on " + address + ": no host has that name", e);
         }
     }
 
