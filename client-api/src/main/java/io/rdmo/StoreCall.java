@@ -3,6 +3,8 @@ package io.rdmo;
 import io.rdmo.internal.site.UnknownOutcome;
 import io.rdmo.internal.store.Failures;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Objects;
 import java.util.concurrent.TimeoutException;
 
 /** A call into the store, whose checked exceptions become the API's. */
@@ -22,6 +24,8 @@ interface StoreCall<T> {
             throw new UnknownOutcomeException(e);
         } catch (IOException e) {
             throw new UnavailableException(e);
+        } catch (UncheckedIOException e) {
+            throw new UnavailableException(Objects.requireNonNull(e.getCause()));
         } catch (TimeoutException e) {
             throw new PendingException(Failures.explain(e), e);
         }

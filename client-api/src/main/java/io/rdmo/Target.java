@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A named owner of regions. Its memory ends as if one thread had run all its requests one by one. Any thread may use
  * it. Each method throws {@link UnavailableException} if the directory cannot be used, or its worker not reached.
+ * One that changes something throws {@link UnknownOutcomeException} if its answer is lost, or it fails half way.
  */
 public final class Target {
     private final Rdmo rdmo;

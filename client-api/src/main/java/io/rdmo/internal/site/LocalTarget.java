@@ -4,7 +4,10 @@ import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.store.Control;
+import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.EndpointNames;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Gone;
 import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.OwnMemory;
@@ -17,6 +20,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A target in a directory on this host. */
@@ -61,7 +65,16 @@ public record LocalTarget(TargetStore store) implements TargetSite {
 
     @Override
     public boolean dropRegion(String region, Duration timeout) throws IOException, TimeoutException {
-        return present().dropRegion(region, timeout);
+        TargetStore target = present();
+        try {
+            return target.dropRegion(region, timeout);
+        } catch (IOException e) {
+            throw halfDone(
+                    e,
+                    "the drop of region " + region,
+                    () -> find(region).isEmpty(),
+                    "the list of regions shows whether it is gone");
+        }
     }
 
     @Override
@@ -99,15 +112,25 @@ public record LocalTarget(TargetStore store) implements TargetSite {
 
     @Override
     public void dropEndpoint(String endpoint, boolean force, Duration timeout) throws IOException, TimeoutException {
-        present().endpoint(endpoint).drop(force, timeout);
+        EndpointStore dropped = present().endpoint(endpoint);
+        try {
+            dropped.drop(force, timeout);
+        } catch (IOException e) {
+            throw halfDone(e, "the drop of " + dropped, () -> holds(dropped, Counters::isDropped), "drop it again");
+        }
     }
 
     @Override
     public void pause(@Nullable String endpoint, Duration timeout) throws IOException, TimeoutException {
         if (endpoint == null) {
             present().pause(timeout);
-        } else {
-            present().endpoint(endpoint).pause(timeout);
+            return;
+        }
+        EndpointStore paused = present().endpoint(endpoint);
+        try {
+            paused.pause(timeout);
+        } catch (IOException e) {
+            throw halfDone(e, "the pause of " + paused, () -> holds(paused, Counters::isPaused), "pause it again");
         }
     }
 
@@ -116,9 +139,39 @@ public record LocalTarget(TargetStore store) implements TargetSite {
         if (endpoint == null) {
             present().resume();
         } else {
-            present().endpoint(endpoint).resume();
+            EndpointStore resumed = present().endpoint(endpoint);
+            try {
+                resumed.resume();
+            } catch (IOException e) {
+                throw halfDone(
+                        e, "the resume of " + resumed, () -> !holds(resumed, Counters::isPaused), "resume it again");
+            }
         }
         return store.control().isPaused();
+    }
+
+    @FunctionalInterface
+    private interface Check {
+        boolean holds() throws IOException;
+    }
+
+    /** A change is stored first and then completed, so its failure may not mean that nothing happened. */
+    private static IOException halfDone(IOException failure, String change, Check isStored, String advice) {
+        try {
+            if (!(failure instanceof Gone) && isStored.holds()) {
+                return new UnknownOutcome(
+                        change + " is stored, but then failed: " + Failures.explain(failure) + "; " + advice, failure);
+            }
+        } catch (IOException sameCause) {
+            failure.addSuppressed(sameCause);
+        }
+        return failure;
+    }
+
+    private static boolean holds(EndpointStore endpoint, Predicate<Counters> state) throws IOException {
+        try (Counters counters = endpoint.counters()) {
+            return state.test(counters);
+        }
     }
 
     @Override

@@ -6,6 +6,7 @@ import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Failures;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 
 /** What an endpoint's one writer holds, be that a client on this host or the worker on behalf of a remote one. */
 public record Writer(EndpointStore store, LockFile count, LockFile lock, Counters counters, QueueWriter queue)
@@ -73,7 +74,7 @@ public record Writer(EndpointStore store, LockFile count, LockFile lock, Counter
     public static String whyWaiting(EndpointStore store, Counters counters) {
         try {
             return store.obstacle(counters).orElse("the worker has reached request " + counters.appliedSequence());
-        } catch (IOException e) {
+        } catch (IOException | UncheckedIOException e) {
             return Failures.explain(e);
         }
     }

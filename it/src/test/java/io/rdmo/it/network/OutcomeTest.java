@@ -24,6 +24,8 @@ import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
@@ -122,6 +124,26 @@ class OutcomeTest extends Fixture {
 
         assertThat(words.counter(0)).isEqualTo(11);
         assertThat(out.checkpoint()).hasValue(7);
+    }
+
+    @Test
+    void aBatchThatTheWorkerTurnsAwayIsUnavailableAtOnceAndIsNeverSentAgain() throws IOException {
+        startWorker(LONG_LEASE);
+        open(connect());
+        out.setEnqueueTimeout(LONG_LEASE);
+        out.flush(PATIENCE);
+        Counters counters = sandbox.own(stored("e").counters());
+        Path obstacle = Files.createFile(stored("e").queue().resolve("%09d".formatted(counters.newestFile() + 1)));
+        counters.condemnFile(counters.newestFile());
+
+        assertThatThrownBy(() -> out.add(words, 0, 100))
+                .isInstanceOf(UnavailableException.class)
+                .hasMessageContainingAll("nothing was enqueued", "cannot start a file");
+
+        Files.deleteIfExists(obstacle);
+        assertThat(out.add(words, 0, 1)).isEqualTo(2);
+        out.flush(PATIENCE);
+        assertThat(words.counter(0)).isOne();
     }
 
     @Test
