@@ -15,8 +15,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -42,13 +44,29 @@ typedef enum rdmo_status {
     RDMO_NO_SUCH_RECORD,
     RDMO_OUT_OF_BOUNDS,
     RDMO_MISALIGNED,
-    RDMO_SYSTEM /* errno says which */
+    RDMO_SYSTEM, /* errno says which */
+    RDMO_HELD,
+    RDMO_RESTORED,
+    RDMO_FORKED
 } rdmo_status;
+
+enum { RDMO_PATH_BYTES_ = 4096 };
+
+/* What it takes to notice that a mapped file is no longer its region's. */
+typedef struct rdmo_watch_ {
+    int64_t due_ns; /* when to look again */
+    uint64_t device;
+    uint64_t inode;
+    int has_target; /* whether the link beside a chosen file led to a target when the file was opened */
+    char path[RDMO_PATH_BYTES_];
+} rdmo_watch_;
 
 /* A region's mapped file. Any number of threads may read rows of it. */
 typedef struct rdmo_region {
     const unsigned char *bytes;
     uint64_t size;
+
+    rdmo_watch_ watch_;
 } rdmo_region;
 
 /* A record in place. Its payload starts at a multiple of 8, and never changes until the record is released. */
@@ -63,14 +81,19 @@ typedef struct rdmo_record {
 typedef struct rdmo_ring {
     uint64_t generation; /* a stored position means something only in this generation */
     uint64_t position;   /* of the current record; at first, of the last that was released, or 0 */
-    uint64_t reader_pid; /* the process that has the lock: after RDMO_BUSY, the other reader */
+    uint64_t reader_pid; /* the process that has the lock: after RDMO_BUSY, the other reader, or 0 if unknown */
 
     unsigned char *bytes_;
     uint64_t size_;
     uint64_t capacity_;
     uint64_t head_;
     uint64_t tail_; /* loaded again only when it is reached, since its cache line is the worker's */
-    int file_;
+    uint64_t target_;
+    uint64_t given_;
+    uint64_t given_at_open_;
+    void *lock_;            /* a mapping that holds the reader's lock, and that no child inherits */
+    unsigned char *opener_; /* a page that is all zeros in a forked child */
+    rdmo_watch_ watch_;
 } rdmo_ring;
 
 /* Offsets in a ring's file. */
@@ -79,9 +102,15 @@ enum {
     RDMO_CAPACITY_ = 16,
     RDMO_GENERATION_ = 24,
     RDMO_DROPPED_ = 32,
-    RDMO_READER_PID_ = 40,
+    RDMO_HELD_ = 36,
+    RDMO_PLAIN_READER_PID_ = 40,
+    RDMO_TARGET_ = 48,
     RDMO_TAIL_ = 64,
+    RDMO_UNFORCED_BOOT_ = 80,
+    RDMO_WRITTEN_INODE_ = 88,
     RDMO_HEAD_ = 128,
+    RDMO_GIVEN_ = 136,
+    RDMO_READER_PID_ = 144,
     RDMO_SIGNAL_ = 192,
     RDMO_DATA_ = 256
 };
@@ -92,9 +121,15 @@ enum {
     RDMO_LENGTH_BITS_ = 24,
     RDMO_SLEEPER_ = 1,
     RDMO_FUTEX_WAIT_ = 0,
-    RDMO_F_OFD_SETLK_ = 37, /* glibc names it only under _GNU_SOURCE, which would change the includer's functions */
+    RDMO_READER_LOCK_ = 0,
+    RDMO_WRITER_LOCK_ = 2,
+    RDMO_F_OFD_GETLK_ = 36, /* glibc names these only under _GNU_SOURCE, which would change the includer's functions */
+    RDMO_F_OFD_SETLK_ = 37,
+    RDMO_MADV_WIPEONFORK_ = 18,
     RDMO_MILLISECOND_ = 1000000,
     RDMO_LONGEST_SLEEP_NS_ = 100 * RDMO_MILLISECOND_, /* a worker can die between moving the tail and ringing */
+    RDMO_RING_WATCH_NS_ = 100 * RDMO_MILLISECOND_,
+    RDMO_ROW_WATCH_NS_ = 100000, /* a drop takes at least this long to return */
     RDMO_ROW_SPIN_NS_ = 50000,
     RDMO_LONGEST_ROW_NAP_NS_ = 20 * RDMO_MILLISECOND_
 };
@@ -106,7 +141,7 @@ static inline const char *rdmo_explain(rdmo_status status) {
     switch (status) {
     case RDMO_OK: return "done";
     case RDMO_TIMEOUT: return "timed out";
-    case RDMO_DROPPED: return "the ring has been dropped";
+    case RDMO_DROPPED: return "the region has been dropped, or its file was removed, moved or replaced";
     case RDMO_BUSY: return "the ring already has a reader";
     case RDMO_NOT_A_RING: return "the file is damaged, or is not an rdmo ring";
     case RDMO_OTHER_VERSION: return "the ring has another version of the format, and this rdmo.h reads version 1";
@@ -115,6 +150,14 @@ static inline const char *rdmo_explain(rdmo_status status) {
     case RDMO_OUT_OF_BOUNDS: return "the guard or the row is not inside its region";
     case RDMO_MISALIGNED: return "the guard's offset is not a multiple of 8";
     case RDMO_SYSTEM: return strerror(errno);
+    case RDMO_HELD:
+        return "the ring is held, since it may have lost writes, as at power loss or in a copy of a busy directory: "
+               "see rdmo status, check the ring, then run rdmo resume";
+    case RDMO_RESTORED:
+        return "no reader of the ring was given that position, so the ring was restored from a backup, lost writes or "
+               "was made again: forget the stored position, and read on from the oldest record, which may be one that "
+               "was handled before";
+    case RDMO_FORKED: return "the ring was opened by the parent of this process: open it after the fork";
     default: return "not a status of rdmo.h";
     }
 }
@@ -149,43 +192,198 @@ static inline void rdmo_close_file_(int file) {
     errno = cause;
 }
 
-/* Maps a whole file, and returns its descriptor or -1. */
-static inline int rdmo_map_(const char *path, int access, unsigned char **bytes, uint64_t *size) {
-    /* Opening a named pipe by mistake must not hang. */
-    int file = open(path, access | O_CLOEXEC | O_NONBLOCK);
-    struct stat about;
-    if (file < 0) {
-        return -1;
-    }
-    if (fstat(file, &about) == 0) {
-        int protection = access == O_RDWR ? PROT_READ | PROT_WRITE : PROT_READ;
-        void *mapped = mmap(NULL, (size_t)about.st_size, protection, MAP_SHARED, file, 0);
-        if (mapped != MAP_FAILED) {
-            *bytes = (unsigned char *)mapped;
-            *size = (uint64_t)about.st_size;
-            return file;
-        }
-    }
-    rdmo_close_file_(file);
-    return -1;
+/* Opening a named pipe by mistake must not hang. */
+static inline int rdmo_open_(const char *path, int access) {
+    return open(path, access | O_CLOEXEC | O_NONBLOCK);
 }
 
-static inline int rdmo_lock_(int file, short type) {
-    struct flock first_byte;
-    memset(&first_byte, 0, sizeof first_byte);
-    first_byte.l_type = type;
-    first_byte.l_whence = SEEK_SET;
-    first_byte.l_len = 1;
-    return fcntl(file, RDMO_F_OFD_SETLK_, &first_byte);
+static inline int rdmo_is_missing_(void) {
+    return errno == ENOENT || errno == ENOTDIR;
+}
+
+/*
+ * Looks at the link .NAME.rdmo, which rdmo keeps beside a file that the user chose.
+ * Returns -1 if it says that the region is dropped, 0 if it leads nowhere or is absent, and 1 if it leads to a target.
+ */
+static inline int rdmo_follow_link_(const char *path) {
+    char link[RDMO_PATH_BYTES_ + sizeof "..rdmo"];
+    const char *name = strrchr(path, '/') + 1;
+    size_t folder_bytes = (size_t)(name - path);
+    memcpy(link, path, folder_bytes);
+    link[folder_bytes] = '.';
+    memcpy(stpcpy(link + folder_bytes + 1, name), ".rdmo", sizeof ".rdmo");
+
+    char text[RDMO_PATH_BYTES_];
+    ssize_t length = readlink(link, text, sizeof text - 1);
+    if (length < 0) {
+        return 0;
+    }
+    text[length] = '\0';
+    struct stat about;
+    return strcmp(text, "dropped") == 0 ? -1 : stat(text, &about) == 0 || !rdmo_is_missing_();
+}
+
+/* Whether the file is no longer its region's. It asks the kernel at most once in the interval. */
+static inline int rdmo_is_gone_(const rdmo_watch_ *watch, int64_t interval_ns) {
+    int64_t *due_ns = (int64_t *)(uintptr_t)&watch->due_ns;
+    int64_t now_ns = rdmo_now_ns_();
+    if (now_ns < __atomic_load_n(due_ns, __ATOMIC_RELAXED)) {
+        return 0;
+    }
+    struct stat about;
+    int found = stat(watch->path, &about) == 0;
+    /* A process that has given up the right to look cannot tell. */
+    if (!found ? rdmo_is_missing_()
+               : about.st_dev != watch->device || about.st_ino != watch->inode
+                     || rdmo_follow_link_(watch->path) < watch->has_target) {
+        return 1;
+    }
+    __atomic_store_n(due_ns, now_ns + interval_ns, __ATOMIC_RELAXED);
+    return 0;
+}
+
+/* Maps a whole file, and starts to watch it. Fails with RDMO_SYSTEM. */
+static inline rdmo_status rdmo_map_(const char *path, int access, unsigned char **bytes, uint64_t *size,
+                                    rdmo_watch_ *watch) {
+    int file = realpath(path, watch->path) == NULL ? -1 : rdmo_open_(watch->path, access);
+    if (file < 0) {
+        return RDMO_SYSTEM;
+    }
+    struct stat about;
+    int protection = access == O_RDWR ? PROT_READ | PROT_WRITE : PROT_READ;
+    void *mapped =
+        fstat(file, &about) == 0 ? mmap(NULL, (size_t)about.st_size, protection, MAP_SHARED, file, 0) : MAP_FAILED;
+    rdmo_close_file_(file);
+    if (mapped == MAP_FAILED) {
+        return RDMO_SYSTEM;
+    }
+    *bytes = (unsigned char *)mapped;
+    *size = (uint64_t)about.st_size;
+    watch->due_ns = 0;
+    watch->device = about.st_dev;
+    watch->inode = about.st_ino;
+    watch->has_target = rdmo_follow_link_(watch->path) > 0;
+    return RDMO_OK;
+}
+
+static inline struct flock rdmo_write_lock_(off_t byte) {
+    struct flock lock;
+    memset(&lock, 0, sizeof lock);
+    lock.l_type = F_WRLCK;
+    lock.l_whence = SEEK_SET;
+    lock.l_start = byte;
+    lock.l_len = 1;
+    return lock;
+}
+
+/* The two halves of the kernel's boot id, XORed, with the low bit set. Returns 0 if it cannot be read. */
+static inline uint64_t rdmo_boot_(void) {
+    char text[36];
+    int file = rdmo_open_("/proc/sys/kernel/random/boot_id", O_RDONLY);
+    if (file < 0) {
+        return 0;
+    }
+    ssize_t length = read(file, text, sizeof text);
+    close(file);
+    uint64_t halves[2] = {0, 0};
+    for (int i = 0, digits = 0; i < length && digits < 32; i++) {
+        if (text[i] != '-') {
+            uint64_t *half = &halves[digits++ / 16];
+            *half = *half << 4 | (uint64_t)(text[i] <= '9' ? text[i] - '0' : text[i] - 'a' + 10);
+        }
+    }
+    return (halves[0] ^ halves[1]) | 1;
+}
+
+static inline int rdmo_has_foreign_stamp_(const rdmo_ring *ring) {
+    uint64_t boot = rdmo_load_(ring->bytes_, RDMO_UNFORCED_BOOT_);
+    uint64_t inode = rdmo_load_(ring->bytes_, RDMO_WRITTEN_INODE_);
+    return (inode != 0 && inode != ring->watch_.inode) || (boot != 0 && boot != rdmo_boot_());
+}
+
+/* Whether the ring was being written in another boot or another file. A container only seems to be another boot. */
+static inline int rdmo_may_be_torn_(const rdmo_ring *ring, int file) {
+    struct flock writer = rdmo_write_lock_(RDMO_WRITER_LOCK_);
+    if (!rdmo_has_foreign_stamp_(ring) || (fcntl(file, RDMO_F_OFD_GETLK_, &writer) == 0 && writer.l_type != F_UNLCK)) {
+        return 0;
+    }
+    /* The worker may have stopped cleanly between the two looks. */
+    return rdmo_has_foreign_stamp_(ring);
+}
+
+/* The process that has the reader's lock, or 0 if the one that took it is not there to be seen. */
+static inline uint64_t rdmo_holder_(const rdmo_ring *ring) {
+    uint64_t pid = rdmo_load_(ring->bytes_, RDMO_PLAIN_READER_PID_);
+    pid = pid != 0 ? pid : rdmo_load_(ring->bytes_, RDMO_READER_PID_);
+    return pid != 0 && pid <= INT32_MAX && (kill((pid_t)pid, 0) == 0 || errno == EPERM) ? pid : 0;
+}
+
+/* A lock lasts as long as any descriptor or mapping of its open file. Only a mapping can be kept from a child. */
+static inline rdmo_status rdmo_lock_(rdmo_ring *ring, int file) {
+    struct flock reader = rdmo_write_lock_(RDMO_READER_LOCK_);
+    struct stat about;
+    if (fstat(file, &about) != 0) {
+        return RDMO_SYSTEM;
+    }
+    if (about.st_dev != ring->watch_.device || about.st_ino != ring->watch_.inode) {
+        return RDMO_DROPPED;
+    }
+    if (fcntl(file, RDMO_F_OFD_SETLK_, &reader) != 0) {
+        if (errno != EAGAIN && errno != EACCES) {
+            return RDMO_SYSTEM;
+        }
+        ring->reader_pid = rdmo_holder_(ring);
+        return RDMO_BUSY;
+    }
+    ring->reader_pid = (uint64_t)getpid();
+    void *lock = mmap(NULL, 1, PROT_NONE, MAP_SHARED, file, 0);
+    if (lock == MAP_FAILED) {
+        return RDMO_SYSTEM;
+    }
+    ring->lock_ = lock;
+    void *opener = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (opener == MAP_FAILED) {
+        return RDMO_SYSTEM;
+    }
+    ring->opener_ = (unsigned char *)opener;
+    *ring->opener_ = madvise(opener, 1, RDMO_MADV_WIPEONFORK_) == 0;
+    return madvise(lock, 1, MADV_DONTFORK) == 0 ? RDMO_OK : RDMO_SYSTEM;
+}
+
+/* The page spares the process that opened the ring a system call. */
+static inline int rdmo_is_forked_(const rdmo_ring *ring) {
+    return (ring->opener_ == NULL || *ring->opener_ == 0) && ring->reader_pid != (uint64_t)getpid();
 }
 
 /* Acquires every record below the tail, if a worker that keeps the rules could have left it there. */
 static inline rdmo_status rdmo_load_tail_(rdmo_ring *ring) {
     uint64_t tail = rdmo_load_(ring->bytes_, RDMO_TAIL_);
+    uint64_t target = rdmo_load_(ring->bytes_, RDMO_TARGET_);
+    if (ring->target_ != 0 && target != 0 && target != ring->target_) {
+        return RDMO_DROPPED;
+    }
+    ring->target_ = target;
+    if (rdmo_load32_(ring->bytes_, RDMO_HELD_) != 0) {
+        return RDMO_HELD;
+    }
+    if (rdmo_load_(ring->bytes_, RDMO_GIVEN_) < ring->given_) {
+        return RDMO_RESTORED;
+    }
     if (tail > INT64_MAX || tail < ring->tail_ || tail - ring->head_ > ring->capacity_ || (tail | ring->head_) % 8) {
         return RDMO_DAMAGED;
     }
     ring->tail_ = tail;
+    return RDMO_OK;
+}
+
+/* Notes that the caller may come to store any position up to the tail. */
+static inline rdmo_status rdmo_give_(rdmo_ring *ring) {
+    rdmo_store_(ring, RDMO_GIVEN_, ring->tail_);
+    /* Where the records would outlive power loss, the note must too, or the loss would look like a restore. */
+    if (rdmo_load_(ring->bytes_, RDMO_UNFORCED_BOOT_) == 0 && msync(ring->bytes_, RDMO_DATA_, MS_SYNC) != 0) {
+        return RDMO_SYSTEM;
+    }
+    ring->given_ = ring->tail_;
     return RDMO_OK;
 }
 
@@ -200,38 +398,60 @@ static inline rdmo_status rdmo_become_reader_(rdmo_ring *ring) {
     if (rdmo_load_(ring->bytes_, RDMO_CAPACITY_) != ring->capacity_) {
         return RDMO_DAMAGED;
     }
-    if (rdmo_lock_(ring->file_, F_WRLCK) != 0) {
-        ring->reader_pid = rdmo_load_(ring->bytes_, RDMO_READER_PID_);
-        return errno == EAGAIN || errno == EACCES ? RDMO_BUSY : RDMO_SYSTEM;
+    int file = rdmo_open_(ring->watch_.path, O_RDWR);
+    if (file < 0) {
+        return RDMO_SYSTEM;
     }
-    ring->reader_pid = (uint64_t)getpid();
+    rdmo_status status = rdmo_may_be_torn_(ring, file) ? RDMO_HELD : rdmo_lock_(ring, file);
+    rdmo_close_file_(file);
+    if (status != RDMO_OK) {
+        return status;
+    }
     rdmo_store_(ring, RDMO_READER_PID_, ring->reader_pid);
     ring->generation = rdmo_load_(ring->bytes_, RDMO_GENERATION_);
     ring->position = ring->tail_ = ring->head_ = rdmo_load_(ring->bytes_, RDMO_HEAD_);
-    return rdmo_load_tail_(ring);
-}
-
-/* Lets another reader in, and unmaps the ring. Held records stay. Harmless after a failed open or another close. */
-static inline void rdmo_ring_close(rdmo_ring *ring) {
-    if (ring->bytes_ != NULL) {
-        /* A forked child shares the lock: it must neither keep it after its parent, nor take it away. */
-        if (ring->reader_pid == (uint64_t)getpid()) {
-            rdmo_lock_(ring->file_, F_UNLCK);
-        }
-        munmap(ring->bytes_, ring->size_);
-        rdmo_close_file_(ring->file_);
-        ring->bytes_ = NULL;
+    status = rdmo_load_tail_(ring);
+    if (status == RDMO_OK && rdmo_load_(ring->bytes_, RDMO_PLAIN_READER_PID_) != 0) {
+        /* The last reader kept no note of what it was given. */
+        status = rdmo_give_(ring);
+        rdmo_store_(ring, RDMO_PLAIN_READER_PID_, 0);
     }
+    ring->given_ = ring->given_at_open_ = rdmo_load_(ring->bytes_, RDMO_GIVEN_);
+    return status;
 }
 
 /*
- * Becomes the ring's one reader, just before the oldest record that has not been released.
- * Fails with RDMO_BUSY, RDMO_NOT_A_RING, RDMO_OTHER_VERSION, RDMO_DAMAGED or RDMO_SYSTEM.
+ * Lets another reader in, and unmaps the ring. Held records stay. Harmless after a failed open or another close, and
+ * in a forked child, where it only unmaps.
+ */
+static inline void rdmo_ring_close(rdmo_ring *ring) {
+    if (ring->lock_ != NULL && !rdmo_is_forked_(ring)) {
+        if (ring->given_ > ring->given_at_open_ && rdmo_load_(ring->bytes_, RDMO_GIVEN_) == ring->given_) {
+            /* It did not get as far as the tail that it noted. */
+            uint64_t given = ring->position > ring->given_at_open_ ? ring->position : ring->given_at_open_;
+            rdmo_store_(ring, RDMO_GIVEN_, given);
+        }
+        munmap(ring->lock_, 1);
+    }
+    if (ring->opener_ != NULL) {
+        munmap(ring->opener_, 1);
+    }
+    if (ring->bytes_ != NULL) {
+        munmap(ring->bytes_, ring->size_);
+    }
+    ring->lock_ = ring->opener_ = ring->bytes_ = NULL;
+}
+
+/*
+ * Becomes the ring's one reader, just before the oldest record that has not been released. A forked child is no reader.
+ * Fails with RDMO_BUSY, RDMO_HELD, RDMO_DROPPED, RDMO_NOT_A_RING, RDMO_OTHER_VERSION, RDMO_DAMAGED or RDMO_SYSTEM.
  */
 static inline rdmo_status rdmo_ring_open(rdmo_ring *ring, const char *path) {
     memset(ring, 0, sizeof *ring);
-    ring->file_ = rdmo_map_(path, O_RDWR, &ring->bytes_, &ring->size_);
-    rdmo_status status = ring->file_ < 0 ? RDMO_SYSTEM : rdmo_become_reader_(ring);
+    rdmo_status status = rdmo_map_(path, O_RDWR, &ring->bytes_, &ring->size_, &ring->watch_);
+    if (status == RDMO_OK) {
+        status = rdmo_become_reader_(ring);
+    }
     if (status != RDMO_OK) {
         rdmo_ring_close(ring);
     }
@@ -241,8 +461,9 @@ static inline rdmo_status rdmo_ring_open(rdmo_ring *ring, const char *path) {
 /* Finds the record after a position, or returns RDMO_TIMEOUT if there is none yet. */
 static inline rdmo_status rdmo_record_after_(rdmo_ring *ring, uint64_t position, rdmo_record *record) {
     if (position == ring->tail_) {
-        if (rdmo_load_tail_(ring) != RDMO_OK) {
-            return RDMO_DAMAGED;
+        rdmo_status status = rdmo_load_tail_(ring);
+        if (status != RDMO_OK) {
+            return status;
         }
         if (position == ring->tail_) {
             return RDMO_TIMEOUT;
@@ -271,7 +492,8 @@ static inline rdmo_status rdmo_record_after_(rdmo_ring *ring, uint64_t position,
 
 static inline int rdmo_is_dropped_(const rdmo_ring *ring) {
     return rdmo_load32_(ring->bytes_, RDMO_DROPPED_) != 0
-           || rdmo_load_(ring->bytes_, RDMO_GENERATION_) != ring->generation;
+           || rdmo_load_(ring->bytes_, RDMO_GENERATION_) != ring->generation
+           || rdmo_is_gone_(&ring->watch_, RDMO_RING_WATCH_NS_);
 }
 
 static inline rdmo_status rdmo_poll_(rdmo_ring *ring, rdmo_record *record) {
@@ -281,6 +503,10 @@ static inline rdmo_status rdmo_poll_(rdmo_ring *ring, rdmo_record *record) {
         status = rdmo_record_after_(ring, ring->position, record);
         status = status == RDMO_TIMEOUT ? RDMO_DROPPED : status;
     }
+    if (status == RDMO_OK && record->position > ring->given_ && rdmo_give_(ring) != RDMO_OK) {
+        memset(record, 0, sizeof *record);
+        return RDMO_SYSTEM;
+    }
     if (status == RDMO_OK) {
         ring->position = record->position;
     }
@@ -288,13 +514,13 @@ static inline rdmo_status rdmo_poll_(rdmo_ring *ring, rdmo_record *record) {
 }
 
 /*
- * Moves to the next record, sleeping up to the timeout for one. With a timeout of 0 it makes no system call.
+ * Moves to the next record, sleeping up to the timeout for one.
  * Returns RDMO_TIMEOUT if none came, and early if a signal handler ends its sleep; RDMO_DROPPED after the last record
- * of a dropped ring; RDMO_DAMAGED or RDMO_SYSTEM. The record is then all zeros.
+ * of a dropped ring; RDMO_HELD, RDMO_RESTORED, RDMO_FORKED, RDMO_DAMAGED or RDMO_SYSTEM. The record is then all zeros.
  */
 static inline rdmo_status rdmo_ring_next(rdmo_ring *ring, rdmo_record *record, uint32_t timeout_ms) {
     memset(record, 0, sizeof *record);
-    rdmo_status status = rdmo_poll_(ring, record);
+    rdmo_status status = rdmo_is_forked_(ring) ? RDMO_FORKED : rdmo_poll_(ring, record);
     if (status != RDMO_TIMEOUT || timeout_ms == 0) {
         return status;
     }
@@ -321,11 +547,18 @@ static inline rdmo_status rdmo_ring_next(rdmo_ring *ring, rdmo_record *record, u
 
 /*
  * Releases the record at that position and all before it. If the reader has not reached it, it goes on after it. A
- * position that is released already changes nothing. Fails with RDMO_NO_SUCH_RECORD or RDMO_DAMAGED, changing nothing.
+ * position that is released already changes nothing. Fails, changing nothing, with RDMO_RESTORED if the position is
+ * beyond what the ring's earlier readers were given, with RDMO_NO_SUCH_RECORD, or as rdmo_ring_next does.
  */
 static inline rdmo_status rdmo_ring_release_to(rdmo_ring *ring, uint64_t position) {
+    if (rdmo_is_forked_(ring)) {
+        return RDMO_FORKED;
+    }
     if (position <= ring->head_) {
         return RDMO_OK;
+    }
+    if (position > ring->given_ && ring->given_ == ring->given_at_open_) {
+        return RDMO_RESTORED;
     }
     uint64_t reached = position >= ring->position ? ring->position : ring->head_;
     while (reached < position) {
@@ -339,6 +572,9 @@ static inline rdmo_status rdmo_ring_release_to(rdmo_ring *ring, uint64_t positio
     if (reached != position) {
         return RDMO_NO_SUCH_RECORD;
     }
+    if (position > ring->given_ && rdmo_give_(ring) != RDMO_OK) {
+        return RDMO_SYSTEM;
+    }
     if (position > ring->position) {
         ring->position = position;
     }
@@ -348,7 +584,7 @@ static inline rdmo_status rdmo_ring_release_to(rdmo_ring *ring, uint64_t positio
     return RDMO_OK;
 }
 
-/* Releases the current record and all before it, so that their space can take new ones. */
+/* Releases the current record and all before it, so that their space can take new ones. Not in a forked child. */
 static inline void rdmo_ring_release(rdmo_ring *ring) {
     rdmo_ring_release_to(ring, ring->position);
 }
@@ -357,13 +593,9 @@ static inline void rdmo_ring_release(rdmo_ring *ring) {
 static inline rdmo_status rdmo_region_open(rdmo_region *region, const char *path) {
     unsigned char *bytes = NULL;
     region->size = 0;
-    int file = rdmo_map_(path, O_RDONLY, &bytes, &region->size);
+    rdmo_status status = rdmo_map_(path, O_RDONLY, &bytes, &region->size, &region->watch_);
     region->bytes = bytes;
-    if (file < 0) {
-        return RDMO_SYSTEM;
-    }
-    rdmo_close_file_(file);
-    return RDMO_OK;
+    return status;
 }
 
 /* Harmless after a failed open or another close. */
@@ -378,8 +610,9 @@ static inline void rdmo_region_close(rdmo_region *region) {
 /*
  * Copies a row of the table as it was between two scatters under that guard, which may be in the table or in another
  * region, and gives its version: the guard's even value. Reads of the same version saw the same row.
- * Fails with RDMO_OUT_OF_BOUNDS or RDMO_MISALIGNED, or with RDMO_TIMEOUT if there was no quiet moment in time, as when
- * the worker died in the middle of the row and no other has started. The row then holds nothing of use.
+ * Fails with RDMO_OUT_OF_BOUNDS or RDMO_MISALIGNED; with RDMO_DROPPED if either region has been dropped, or its file
+ * removed, moved or replaced; or with RDMO_TIMEOUT if there was no quiet moment in time, as when the worker died in the
+ * middle of the row and no other has started. The row then holds nothing of use.
  */
 static inline rdmo_status rdmo_read_row(const rdmo_region *guards, uint64_t guard_offset, const rdmo_region *table,
                                         uint64_t row_offset, void *row, size_t length, uint32_t timeout_ms,
@@ -392,6 +625,10 @@ static inline rdmo_status rdmo_read_row(const rdmo_region *guards, uint64_t guar
         return RDMO_MISALIGNED;
     }
     for (int64_t start_ns = -1;;) {
+        if (rdmo_is_gone_(&table->watch_, RDMO_ROW_WATCH_NS_)
+            || (guards != table && rdmo_is_gone_(&guards->watch_, RDMO_ROW_WATCH_NS_))) {
+            return RDMO_DROPPED;
+        }
         uint64_t before = rdmo_load_(guards->bytes, guard_offset);
         if (before % 2 == 0) {
             memcpy(row, table->bytes + row_offset, length);

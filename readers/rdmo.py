@@ -19,18 +19,28 @@ import platform
 import struct
 import sys
 import time
-from typing import NamedTuple
+import weakref
+from typing import NamedTuple, cast
 
-__all__ = ["Busy", "Damaged", "Dropped", "Error", "Record", "Region", "Ring", "Row", "Unsupported", "read_row"]
+__all__ = [
+    "Busy", "Damaged", "Dropped", "Error", "Forked", "Held", "Record", "Region", "Restored", "Ring", "Row",
+    "Unsupported", "read_row",
+]
 
 # Offsets in a ring's file.
 _VERSION = 8
 _CAPACITY = 16
 _GENERATION = 24
 _DROPPED = 32
-_READER_PID = 40
+_HELD = 36
+_PLAIN_READER_PID = 40
+_TARGET = 48
 _TAIL = 64
+_UNFORCED_BOOT = 80
+_WRITTEN_INODE = 88
 _HEAD = 128
+_GIVEN = 136
+_READER_PID = 144
 _SIGNAL = 192
 _DATA = 256
 
@@ -39,13 +49,19 @@ _FRAME_BYTES = 8
 _LENGTH_BITS = 24
 _SKIP = 2**64 - 1
 _SLEEPER = 1
+_READER_LOCK = 0
+_WRITER_LOCK = 2
 
 # A worker can die between moving the tail and ringing.
 _LONGEST_SLEEP_SECONDS = 0.1
+_RING_WATCH_SECONDS = 0.1
+_ROW_WATCH_SECONDS = 100e-6  # a drop takes at least this long to return
 _ROW_SPIN_SECONDS = 50e-6
 _LONGEST_ROW_NAP_SECONDS = 0.02
 
 # Linux on x86-64.
+_FLOCK = struct.Struct("hhqqi4x")
+_F_OFD_GETLK = 36
 _F_OFD_SETLK = 37
 _SYS_FUTEX = 202
 _FUTEX_WAIT = 0
@@ -74,7 +90,19 @@ class Damaged(Error):
 
 
 class Dropped(Error):
-    """The ring has been dropped, and its last record has been read."""
+    """The region has been dropped, or its file removed, moved or replaced. A ring first gives its last record."""
+
+
+class Held(Error):
+    """The ring may have lost writes, and gives no record until an operator has run rdmo resume."""
+
+
+class Restored(Error, ValueError):
+    """The ring has gone back in time, so a position that was stored before names other records now."""
+
+
+class Forked(Error):
+    """The ring was opened by the parent of this process."""
 
 
 class Record(NamedTuple):
@@ -111,6 +139,10 @@ def _open_at_once(path: str, flags: int) -> int:
     return os.open(path, flags | os.O_NONBLOCK)
 
 
+def _dropped(kind: str, path: str) -> Dropped:
+    return Dropped(f"{kind} {path!r} has been dropped, or its file was removed, moved or replaced")
+
+
 def _words(view: memoryview) -> memoryview:
     return view[:len(view) & -8].cast("Q")
 
@@ -122,19 +154,92 @@ def _futex(*arguments: int) -> None:
             raise OSError(cause, f"futex: {os.strerror(cause)}")
 
 
+def _boot() -> int:
+    """The two halves of the kernel's boot id, XORed, with the low bit set. It is 0 if that cannot be read."""
+    try:
+        with open("/proc/sys/kernel/random/boot_id", encoding="ascii") as file:
+            high, low = divmod(int(file.read().replace("-", ""), 16), 2**64)
+    except OSError:
+        return 0
+    return (high ^ low) | 1
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except PermissionError:
+        pass
+    except (ProcessLookupError, OverflowError):
+        return False
+    return pid != 0
+
+
+class _Watch:
+    """Notices that an open file is no longer its region's, asking the kernel at most once in an interval."""
+
+    def __init__(self, path: str, descriptor: int, interval: float) -> None:
+        self.opened = os.fstat(descriptor)
+        self._path = os.path.realpath(os.fsdecode(path))
+        # rdmo keeps this link beside a file that the user chose.
+        self._link = "{}/.{}.rdmo".format(*os.path.split(self._path))
+        self._has_target = os.path.exists(self._link_text())
+        self._interval = interval
+        self._due = 0.0
+
+    def _link_text(self) -> str:
+        try:
+            return os.readlink(self._link)
+        except OSError:
+            return ""
+
+    def is_gone(self) -> bool:
+        now = time.monotonic()
+        if now < self._due:
+            return False
+        try:
+            text = self._link_text()
+            if not os.path.samestat(os.stat(self._path), self.opened) or text == "dropped":
+                return True
+            if self._has_target:
+                os.stat(text)
+        except (FileNotFoundError, NotADirectoryError):
+            return True
+        except PermissionError:
+            pass  # A process that has given up the right to look cannot tell.
+        self._due = now + self._interval
+        return False
+
+
+_open_rings: weakref.WeakSet[Ring] = weakref.WeakSet()
+
+
+def _leave_rings_to_parent() -> None:
+    for ring in _open_rings:
+        ring._is_forked = True
+        ring._lock_file.close()
+
+
+os.register_at_fork(after_in_child=_leave_rings_to_parent)
+
+
 class Ring:
     """A ring's one reader, which starts just before the oldest record that has not been released.
 
-    One thread uses it at a time. Opening raises Busy, Damaged, Unsupported or OSError.
+    One thread uses it at a time, and a forked child is no reader. Opening raises Busy, Held, Dropped, Damaged,
+    Unsupported or OSError.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         _require_sound_machine()
         self._path = os.fspath(path)
-        self._pid = os.getpid()
+        self._is_forked = False
+        self._target = self._given = self._given_at_open = 0
         self._views: list[memoryview] = []
-        self._file = open(self._path, "r+b", buffering=0, opener=_open_at_once)
+        # A lock lasts as long as any descriptor or mapping of its open file, so this one is never mapped.
+        self._lock_file = open(self._path, "r+b", buffering=0, opener=_open_at_once)
+        _open_rings.add(self)
         try:
+            self._watch = _Watch(self._path, self._lock_file.fileno(), _RING_WATCH_SECONDS)
             self._map()
             self._become_reader()
         except BaseException:
@@ -142,10 +247,13 @@ class Ring:
             raise
 
     def _map(self) -> None:
-        size = os.fstat(self._file.fileno()).st_size
-        if size < _SMALLEST_RING or self._file.read(8) != b"RDMORING":
+        size = self._watch.opened.st_size
+        if size < _SMALLEST_RING or self._lock_file.read(8) != b"RDMORING":
             raise Damaged(f"{self._path!r} is damaged, or is not an rdmo ring")
-        whole = memoryview(mmap.mmap(self._file.fileno(), size))
+        with open(self._path, "r+b", buffering=0, opener=_open_at_once) as file:
+            if not os.path.sameopenfile(file.fileno(), self._lock_file.fileno()):
+                raise _dropped("ring", self._path)
+            whole = memoryview(mmap.mmap(file.fileno(), size))
         self._address = ctypes.addressof(ctypes.c_char.from_buffer(whole))
         self._bytes = whole.toreadonly()
         self._u64 = _words(whole)
@@ -159,17 +267,61 @@ class Ring:
             raise self._damage("it has the capacity of another ring")
 
     def _become_reader(self) -> None:
+        # A container only seems to be another boot. The worker may stop cleanly between the first two looks.
+        if self._has_foreign_stamp() and not self._has_writer() and self._has_foreign_stamp():
+            raise self._hold()
         try:
-            self._lock(fcntl.F_WRLCK)
+            self._lock(_F_OFD_SETLK, fcntl.F_WRLCK, _READER_LOCK)
         except (BlockingIOError, PermissionError):
-            raise Busy(f"ring {self._path!r} already has a reader (process {self._u64[_READER_PID // 8]})") from None
-        self._u64[_READER_PID // 8] = self._pid
+            pid = self._u64[_PLAIN_READER_PID // 8] or self._u64[_READER_PID // 8]
+            holder = f"process {pid}" if _is_alive(pid) else "in another container, or forked by an earlier reader"
+            raise Busy(f"ring {self._path!r} already has a reader ({holder})") from None
+        self._u64[_READER_PID // 8] = os.getpid()
         self._generation = self._u64[_GENERATION // 8]
         self._position = self._tail = self._head = self._u64[_HEAD // 8]
         self._load_tail()
+        if self._u64[_PLAIN_READER_PID // 8]:
+            # The last reader kept no note of what it was given.
+            self._give()
+            self._u64[_PLAIN_READER_PID // 8] = 0
+        self._given = self._given_at_open = self._u64[_GIVEN // 8]
 
-    def _lock(self, kind: int) -> None:
-        fcntl.fcntl(self._file, _F_OFD_SETLK, struct.pack("hhqqi4x", kind, os.SEEK_SET, 0, 1, 0))
+    def _has_foreign_stamp(self) -> bool:
+        """Whether the ring was being written in another boot or another file."""
+        boot, inode = self._u64[_UNFORCED_BOOT // 8], self._u64[_WRITTEN_INODE // 8]
+        return inode not in (0, self._watch.opened.st_ino) or boot not in (0, _boot())
+
+    def _has_writer(self) -> bool:
+        return self._lock(_F_OFD_GETLK, fcntl.F_WRLCK, _WRITER_LOCK) != fcntl.F_UNLCK
+
+    def _lock(self, command: int, kind: int, byte: int) -> int:
+        """Returns the kind of lock that the kernel answers with."""
+        return int(_FLOCK.unpack(fcntl.fcntl(self._lock_file, command, _FLOCK.pack(kind, os.SEEK_SET, byte, 1, 0)))[0])
+
+    def _give(self) -> None:
+        """Notes that the caller may come to store any position up to the tail."""
+        self._u64[_GIVEN // 8] = self._tail
+        # Where the records would outlive power loss, the note must too, or the loss would look like a restore.
+        if self._u64[_UNFORCED_BOOT // 8] == 0:
+            cast(mmap.mmap, self._bytes.obj).flush(0, _DATA)
+        self._given = self._tail
+
+    def _require_opener(self) -> None:
+        if self._is_forked:
+            raise Forked(f"ring {self._path!r} was opened by the parent of this process: open it after the fork")
+
+    def _hold(self) -> Held:
+        return Held(
+            f"ring {self._path!r} is held, since it may have lost writes, as at power loss or in a copy of a busy "
+            "directory: see rdmo status, check the ring, then run rdmo resume"
+        )
+
+    def _restore(self, position: int) -> Restored:
+        return Restored(
+            f"no reader of ring {self._path!r} was given position {position}, so the ring was restored from a backup, "
+            "lost writes or was made again: forget the stored position, and read on from the oldest record, which may "
+            "be one that was handled before"
+        )
 
     def _damage(self, fault: str) -> Damaged:
         return Damaged(f"ring {self._path!r} is damaged: {fault}; drop it, and make it again")
@@ -187,8 +339,9 @@ class Ring:
     def next(self, timeout: float = 0) -> Record | None:
         """Moves to the next record, sleeping up to that many seconds for one. Returns None if none came.
 
-        Raises Dropped after the last record of a dropped ring, and Damaged.
+        Raises Dropped after the last record of a dropped ring, and Held, Restored, Forked and Damaged.
         """
+        self._require_opener()
         _require_timeout(timeout)
         record = self._poll()
         if record is not None or timeout == 0:
@@ -202,12 +355,14 @@ class Ring:
     def _poll(self) -> Record | None:
         record = self._record_after(self._position)
         if record is None:
-            if not self._is_dropped():
+            if not self._is_dropped() and not self._watch.is_gone():
                 return None
             # The last records may have come between the two looks.
             record = self._record_after(self._position)
             if record is None:
-                raise Dropped(f"ring {self._path!r} has been dropped")
+                raise _dropped("ring", self._path)
+        if record.position > self._given:
+            self._give()
         self._position = record.position
         return record
 
@@ -227,6 +382,15 @@ class Ring:
 
     def _load_tail(self) -> None:
         tail = self._u64[_TAIL // 8]
+        target = self._u64[_TARGET // 8]
+        if target != self._target:
+            if target and self._target:
+                raise _dropped("ring", self._path)
+            self._target = target
+        if self._u32[_HELD // 4]:
+            raise self._hold()
+        if self._u64[_GIVEN // 8] < self._given:
+            raise self._restore(self._position)
         if not self._tail <= tail < 2**63 or tail - self._head > self._capacity or (tail | self._head) % 8:
             raise self._damage(f"its head is {self._head} and its tail {tail}")
         self._tail = tail
@@ -254,12 +418,16 @@ class Ring:
         """Releases the current record, or the one at that position, and all before it.
 
         If the reader has not reached the position, it goes on after it. One that is released already changes nothing.
-        Raises ValueError if no record has that position, and Damaged.
+        Raises Restored if the position is beyond what the ring's earlier readers were given, ValueError if no record
+        has it, and what next does.
         """
+        self._require_opener()
         if position is None:
             position = self._position
         if position <= self._head:
             return
+        if position > self._given == self._given_at_open:
+            raise self._restore(position)
         reached = self._position if position >= self._position else self._head
         while reached < position and (record := self._record_after(reached)) is not None:
             reached = record.position
@@ -268,16 +436,21 @@ class Ring:
                 f"ring {self._path!r} has no record at position {position}: "
                 f"it holds those from {self._head} to {self._tail}"
             )
+        if position > self._given:
+            self._give()
         # Gives the bytes below it back to the worker, which acquires this before it writes there.
         self._u64[_HEAD // 8] = self._head = reached
         self._position = max(self._position, reached)
 
     def close(self) -> None:
         """Lets another reader in. Held records stay. The file is unmapped once no payload refers to it."""
-        # A forked child shares the lock: it must neither keep it after its parent, nor take it away.
-        if self._views and self._pid == os.getpid():
-            self._lock(fcntl.F_UNLCK)
-        self._file.close()
+        if self._views and not self._is_forked:
+            if self._u64[_GIVEN // 8] == self._given > self._given_at_open:
+                # It did not get as far as the tail that it noted.
+                self._u64[_GIVEN // 8] = max(self._position, self._given_at_open)
+            # A child that is just being forked still shares the open file.
+            self._lock(_F_OFD_SETLK, fcntl.F_UNLCK, _READER_LOCK)
+        self._lock_file.close()
         while self._views:
             self._views.pop().release()
 
@@ -296,6 +469,7 @@ class Region:
         self._path = os.fspath(path)
         with open(self._path, "rb", buffering=0, opener=_open_at_once) as file:
             self._bytes = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            self._watch = _Watch(self._path, file.fileno(), _ROW_WATCH_SECONDS)
         self._u64 = _words(self._bytes)
 
     @property
@@ -320,9 +494,9 @@ class Region:
 def read_row(guards: Region, guard_offset: int, table: Region, row_offset: int, length: int, timeout: float) -> Row:
     """Copies a row of the table as it was between two scatters under that guard, which may be in another region.
 
-    Raises IndexError if the guard or the row is not inside its region, ValueError if the guard is misaligned, and
-    TimeoutError if there was no quiet moment in that many seconds, as when the worker died in the middle of the row and
-    no other has started.
+    Raises IndexError if the guard or the row is not inside its region, ValueError if the guard is misaligned, Dropped
+    if either region has been dropped, and TimeoutError if there was no quiet moment in that many seconds, as when the
+    worker died in the middle of the row and no other has started.
     """
     _require_timeout(timeout)
     guards._require_range(guard_offset, 8)
@@ -331,6 +505,9 @@ def read_row(guards: Region, guard_offset: int, table: Region, row_offset: int, 
         raise ValueError(f"a guard's offset is a multiple of 8, not {guard_offset}")
     start = time.monotonic()
     while True:
+        for region in (guards, table):
+            if region._watch.is_gone():
+                raise _dropped("region", region._path)
         version = guards._u64[guard_offset // 8]
         if version % 2 == 0:
             data = bytes(table._bytes[row_offset:row_offset + length])

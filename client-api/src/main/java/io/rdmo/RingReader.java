@@ -1,6 +1,7 @@
 package io.rdmo;
 
 import io.rdmo.internal.site.TargetSite;
+import io.rdmo.internal.store.ReaderSlot;
 import io.rdmo.internal.store.RingCursor;
 import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.StoredRegion;
@@ -26,7 +27,7 @@ import java.time.Duration;
  * <p>To handle each record exactly once, store the {@link #position} in the same transaction as the results, release
  * after that, and begin with {@link #release(long)} of the stored position.
  *
- * <p>A method throws {@link UnavailableException} if the ring's bytes are damaged, and {@link
+ * <p>A method throws {@link UnavailableException} if the ring's bytes are damaged or its target is held, and {@link
  * IllegalStateException} if it needs the ring and the reader is closed.
  */
 public final class RingReader implements AutoCloseable {
@@ -35,7 +36,7 @@ public final class RingReader implements AutoCloseable {
     private final TargetSite.Naming names;
     private final RingFile ring;
     private final RingCursor cursor;
-    private final RingFile.Lock lock;
+    private final ReaderSlot slot;
     private long head;
 
     /** The head when the worker last had the chance to be woken. */
@@ -48,10 +49,10 @@ public final class RingReader implements AutoCloseable {
         this.rdmo = rdmo;
         this.target = target;
         names = target.endpointNames();
-        ring = new RingFile(region);
-        RingFile.Lock locked = null;
+        ring = RingFile.forReading(region, target.identity());
+        ReaderSlot locked = null;
         try {
-            locked = ring.lockAsReader();
+            locked = new ReaderSlot(ring);
             cursor = new RingCursor(ring);
         } catch (IOException | RuntimeException e) {
             if (locked != null) {
@@ -60,7 +61,7 @@ public final class RingReader implements AutoCloseable {
             ring.close();
             throw e;
         }
-        lock = locked;
+        slot = locked;
         head = cursor.position();
         announced = head;
     }
@@ -68,24 +69,25 @@ public final class RingReader implements AutoCloseable {
     /**
      * Moves to the next record, or returns false at once if there is none yet.
      *
-     * @throws RejectedException with {@link Status#UNKNOWN_REGION} if there is none, and the ring has been dropped
+     * @throws RejectedException with {@link Status#UNKNOWN_REGION} if there is none, and the ring has been dropped, or its
+     *     file removed, moved or replaced
      */
     public boolean next() {
         requireOpen();
-        if (advance(cursor)) {
+        if (advance()) {
             return true;
         }
         wakeWorker();
         if (!ring.isDropped()) {
             return false;
         }
-        if (advance(cursor)) {
+        if (advance()) {
             return true;
         }
-        throw new RejectedException("read", Status.UNKNOWN_REGION, ring + " has been dropped");
+        throw new RejectedException("read", Status.UNKNOWN_REGION, ring.whyDropped());
     }
 
-    /** Likewise, but sleeps until there is one. Returns false at the timeout, or if the thread is interrupted. */
+    /** Moves to the next record, and sleeps until there is one. Returns false at the timeout, or if the thread is interrupted. */
     public boolean next(Duration timeout) {
         if (next()) {
             return true;
@@ -94,11 +96,22 @@ public final class RingReader implements AutoCloseable {
         return next();
     }
 
-    private static boolean advance(RingCursor moved) {
+    private boolean advance() {
         try {
-            return moved.next();
+            boolean found = step(cursor);
+            slot.give(cursor);
+            return found;
         } catch (IOException e) {
             throw new UnavailableException(e);
+        }
+    }
+
+    private boolean step(RingCursor moved) throws IOException {
+        try {
+            return moved.next();
+        } catch (IOException seeminglyDamaged) {
+            slot.requireNotRolledBack();
+            throw seeminglyDamaged;
         }
     }
 
@@ -114,8 +127,8 @@ public final class RingReader implements AutoCloseable {
     }
 
     /**
-     * The name of the endpoint that pushed the record. If that is gone and this reader never met it, {@code #} and its
-     * number.
+     * The name of the endpoint that pushed the record. If that is gone and this reader never met it, or if it belonged
+     * to a target that had the ring before this one, {@code #} and a number.
      *
      * @throws IllegalStateException as {@link #payload} does
      */
@@ -160,7 +173,9 @@ public final class RingReader implements AutoCloseable {
      * Releases the record at that position and all before it. If the cursor has not reached it, it goes on after it. A
      * position that is released already changes nothing.
      *
-     * @throws IllegalArgumentException if no record of the ring has that position
+     * @throws IllegalArgumentException if no record of the ring has that position, or if this reader has only begun and
+     *     the position is beyond what any earlier reader was given. Then the ring has been restored from a backup or made
+     *     again: forget the stored position, and read on from the oldest record
      */
     public void release(long position) {
         requireOpen();
@@ -168,20 +183,24 @@ public final class RingReader implements AutoCloseable {
             return;
         }
         if (position != cursor.position()) {
+            slot.requireGiven(position);
             RingCursor probe = StoreCall.get(() -> new RingCursor(ring));
-            if (!moveTo(probe, position)) {
+            if (!StoreCall.get(() -> moveTo(probe, position))) {
                 throw new IllegalArgumentException(ring + " has no record at position " + position
                         + ": it holds those from " + head + " to " + ring.tail());
             }
-            moveTo(cursor, position);
+            StoreCall.run(() -> {
+                moveTo(cursor, position);
+                slot.give(cursor);
+            });
         }
         setHead(position);
     }
 
-    private static boolean moveTo(RingCursor moved, long position) {
+    private boolean moveTo(RingCursor moved, long position) throws IOException {
         boolean more = true;
         while (more && moved.position() < position) {
-            more = advance(moved);
+            more = step(moved);
         }
         return moved.position() == position;
     }
@@ -208,8 +227,9 @@ public final class RingReader implements AutoCloseable {
     public void close() {
         if (rdmo.forget(this)) {
             closed = true;
-            try (lock) {
-                ring.close();
+            try (slot;
+                    ring) {
+                slot.stopAt(cursor.position());
             }
         }
     }

@@ -171,6 +171,40 @@ final class Libc {
         }
     }
 
+    /** Maps a file's first page with no access. Returns its address, or -1 for any error. */
+    static long mmapUnusable(int descriptor) {
+        try {
+            return (long) Mappings.MMAP.invokeExact(0L, 1L, Mappings.PROT_NONE, Mappings.MAP_SHARED, descriptor, 0L);
+        } catch (Throwable e) {
+            throw unexpected(e);
+        }
+    }
+
+    /** Returns -1 for any error. */
+    static int munmap(long address, long length) {
+        try {
+            return (int) Mappings.MUNMAP.invokeExact(address, length);
+        } catch (Throwable e) {
+            throw unexpected(e);
+        }
+    }
+
+    /** Bound on first use, since only a writer of rings needs them. */
+    private static final class Mappings {
+        static final int PROT_NONE = 0;
+        static final int MAP_SHARED = 1;
+        static final MethodHandle MMAP = bind(
+                "mmap",
+                FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG));
+        static final MethodHandle MUNMAP = bind("munmap", FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG));
+    }
+
+    /** Calls {@code name_to_handle_at} with flags, from the working directory. Returns -1 for any error. */
+    static int nameToHandle(MemorySegment path, MemorySegment handle, MemorySegment mount, int flags) {
+        FunctionDescriptor signature = FunctionDescriptor.of(JAVA_INT, JAVA_INT, ADDRESS, ADDRESS, ADDRESS, JAVA_INT);
+        return (int) callOnce("name_to_handle_at", signature, (int) AT_FDCWD, path, handle, mount, flags);
+    }
+
     /** Returns the C library's own record of that user, or a null pointer. */
     static MemorySegment getpwuid(int user) {
         return (MemorySegment) callOnce("getpwuid", FunctionDescriptor.of(ADDRESS, JAVA_INT), user);

@@ -53,6 +53,23 @@ public final class LockFile implements AutoCloseable {
         return new LockFile(path, Libc.O_RDONLY);
     }
 
+    /**
+     * Shares a lock until the arena is closed, and keeps no descriptor, of which a process may have few. A lock lasts as
+     * long as its open file does, and a mapping keeps that open.
+     */
+    public static void shareUntilClosed(Path path, long number, Arena arena) throws IOException {
+        LockFile file = observe(path);
+        try {
+            long page = file.tryShare(number, 1) ? Libc.mmapUnusable(file.descriptor) : -1;
+            if (page == -1) {
+                throw new FileSystemException(path.toString(), null, "cannot lock and map byte " + number);
+            }
+            MemorySegment _ = MemorySegment.ofAddress(page).reinterpret(arena, _ -> Libc.munmap(page, 1));
+        } finally {
+            Libc.close(file.descriptor);
+        }
+    }
+
     /** Takes the lock, or returns false at once if another holds it. */
     public boolean tryLock(long number) throws IOException {
         return tryLock(number, 1);

@@ -9,6 +9,7 @@ import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.link.MemoryServer;
+import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Role;
 import io.rdmo.internal.link.Token;
 import io.rdmo.internal.link.Wire;
@@ -22,6 +23,8 @@ import io.rdmo.internal.store.Catalogue;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Home;
 import io.rdmo.internal.store.OwnMemory;
+import io.rdmo.internal.store.RegionLink;
+import io.rdmo.internal.store.RegionWatch;
 import io.rdmo.internal.store.RingHeader;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
@@ -46,6 +49,7 @@ public final class Exposer implements AutoCloseable {
     private final Home home;
     private final long ticket = Token.randomId();
     private final Signal signal;
+    private final @Nullable ExposedRing ring;
     private final Session first;
     private final Thread thread = Threads.unstarted("offer", this::run);
     private volatile Consumer<String> news = _ -> {};
@@ -62,15 +66,35 @@ public final class Exposer implements AutoCloseable {
         MemorySegment bytes = memory.bytes();
         Catalogue.check(name, bytes.byteSize(), kind);
         home = new Home(memory.id(), Boot.id(), Boot.process());
-        if (isRing()) {
-            RingHeader.makeOrAdopt(bytes, memory.file());
-        }
+        ring = isRing() ? new ExposedRing(memory, target.identity(), isKnown()) : null;
         signal = isRing() ? new Signal(bytes, RingLayout.SIGNAL) : memory.signal();
-        first = caller.persist(
-                Deadline.after(caller.settings.patience()), deadline -> offer(reach(deadline), 0, deadline));
+        try {
+            first = caller.persist(
+                    Deadline.after(caller.settings.patience()), deadline -> offer(reach(deadline), 0, deadline));
+        } catch (IOException | RuntimeException e) {
+            if (ring != null) {
+                ring.close();
+            }
+            throw e;
+        }
+        fileLink().ifPresent(RegionLink::remove);
         if (isRing()) {
             RingHeader.stamp(bytes, first.generation);
         }
+    }
+
+    /** Whether the target has this memory as the region already. */
+    private boolean isKnown() throws IOException {
+        return target.find(name)
+                .map(StoredRegion::home)
+                .filter(known -> known.memory() == memory.id())
+                .isPresent();
+    }
+
+    private Optional<RegionLink> fileLink() {
+        return Optional.of(memory.file())
+                .filter(file -> !file.equals(StoredRegion.NO_FILE))
+                .map(RegionLink::new);
     }
 
     void start() {
@@ -124,9 +148,15 @@ public final class Exposer implements AutoCloseable {
                     ticket,
                     generation,
                     way.registered.remoteAddress(),
-                    way.registered.key());
+                    way.registered.key(),
+                    ring == null ? null : ring.beforeOffer());
             link.send(Offering.FRAME, 0, offering.toMessage());
-            return new Session(link, Answer.open(link.next(deadline).message()).number(1, Integer.MAX_VALUE));
+            Message answer = Answer.open(link.next(deadline).message());
+            Session session = new Session(link, answer.number(1, Integer.MAX_VALUE));
+            if (ring != null) {
+                ring.afterOffer(answer.flag(), answer.flag());
+            }
+            return session;
         } catch (TimeoutException busy) {
             link.close();
             throw new IOException(busy.getMessage(), busy);
@@ -137,7 +167,8 @@ public final class Exposer implements AutoCloseable {
     }
 
     private void run() {
-        try (memory) {
+        try (memory;
+                ring) {
             Link link = first.link;
             while (link != null && serve(link)) {
                 link = offerAgain();
@@ -154,7 +185,7 @@ public final class Exposer implements AutoCloseable {
     private boolean serve(Link link) throws Denied {
         served = link;
         try (link) {
-            if (MemoryServer.serve(link, memory.bytes(), signal::ring)) {
+            if (MemoryServer.serve(link, memory.bytes(), signal::ring, ring == null ? _ -> {} : ring::setHeld)) {
                 throw new Denied("it has been dropped");
             }
             return false;
@@ -195,8 +226,10 @@ public final class Exposer implements AutoCloseable {
         return null;
     }
 
-    /** Ends the wait of a ring's reader, since no record will come. */
+    /** Tells the region's readers that nothing more will be written. */
     void markDropped() {
+        fileLink().ifPresent(RegionLink::markDropped);
+        RegionWatch.awaitRowReaders();
         if (isRing() && memory.bytes().scope().isAlive()) {
             Atomics.releaseInt(memory.bytes(), RingLayout.DROPPED, 1);
             signal.ring();

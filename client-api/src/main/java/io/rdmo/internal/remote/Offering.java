@@ -2,17 +2,20 @@ package io.rdmo.internal.remote;
 
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.Home;
 import java.io.IOException;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The first frame of a link over which a client offers memory. The worker sends back an {@link Answer} with the region's
- * generation, and from then on they speak of that memory alone.
+ * generation, whether it forces each group, and whether the target is held. From then on they speak of that memory alone.
  *
  * @param ticket drawn at random for the offer, and the same on each of its links
  * @param generation 0, or the one that it has had, and must still have
  * @param address with the key, what RMA calls the first byte on this link
+ * @param doubt why the memory may be torn, for which the worker holds the target
  */
 public record Offering(
         String target,
@@ -25,7 +28,8 @@ public record Offering(
         long ticket,
         int generation,
         long address,
-        long key) {
+        long key,
+        @Nullable Hold doubt) {
     /** The type of this frame, and of its answer. */
     public static final int FRAME = 0;
 
@@ -45,7 +49,8 @@ public record Offering(
                 .put(ticket)
                 .put(generation)
                 .put(address)
-                .put(key);
+                .put(key)
+                .put(doubt == null ? "" : doubt.name());
     }
 
     public static Offering read(Message from) throws IOException {
@@ -60,7 +65,13 @@ public record Offering(
                 from.number(),
                 from.number(0, Integer.MAX_VALUE),
                 from.number(),
-                from.number());
+                from.number(),
+                doubt(from));
+    }
+
+    private static @Nullable Hold doubt(Message from) throws IOException {
+        String name = from.text();
+        return name.isEmpty() ? null : Hold.valueOf(name);
     }
 
     /** A client's {@code PID@HOST}, made fit for the worker's files. */

@@ -68,7 +68,7 @@ public final class CatalogueEditor implements AutoCloseable {
 
     private StoredRegion enter(StoredRegion region) throws IOException {
         if (region.isRing() && region.home() == null) {
-            RingHeader.makeOrAdopt(region);
+            RingHeader.makeOrAdopt(region, target.control().identity());
         }
         new Compaction(catalogue).runIfDue();
         CatalogueEntry entry = new CatalogueEntry(region, false);

@@ -1,5 +1,8 @@
 package io.rdmo.internal.store;
 
+import io.rdmo.internal.os.Boot;
+import io.rdmo.internal.os.FileHandle;
+import io.rdmo.internal.os.FileIdentity;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.os.Signal;
 import java.io.IOException;
@@ -8,19 +11,17 @@ import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
 import java.security.SecureRandom;
 import java.util.Map;
-import java.util.Objects;
+import java.util.UUID;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** Memory that this process offers to a worker, where each of its {@link StoredRegion}s finds it. Any thread may use it. */
 public final class OwnMemory implements AutoCloseable {
-    /** In a file, beside a ring reader's lock on byte 0. */
+    /** In a file, between a ring's locks on bytes 0 and 2. */
     private static final long OFFER_LOCK = 1;
 
     private static final long ODD = 0x9E3779B97F4A7C15L;
@@ -87,9 +88,17 @@ public final class OwnMemory implements AutoCloseable {
 
     /** It outlives a reboot and a rename, and differs for a file that is made again, even in the same inode. */
     static long idOf(Path file) throws IOException {
-        Map<String, Object> facts = Files.readAttributes(file, "unix:ino,creationTime");
-        long born = ((FileTime) Objects.requireNonNull(facts.get("creationTime"))).to(TimeUnit.NANOSECONDS);
-        return mix(born, (Long) Objects.requireNonNull(facts.get("ino")));
+        FileIdentity identity = FileIdentity.of(file);
+        return mix(
+                identity.birthNanos() != 0 ? identity.birthNanos() : standInForBirth(file, identity), identity.inode());
+    }
+
+    /** A file system that has no handles either keeps its files in memory, and numbers them anew in each boot. */
+    private static long standInForBirth(Path file, FileIdentity identity) throws IOException {
+        byte[] handle = FileHandle.of(file).orElse(null);
+        return handle != null
+                ? UUID.nameUUIDFromBytes(handle).getLeastSignificantBits()
+                : mix(Boot.id(), identity.device());
     }
 
     private static long mix(long one, long other) {

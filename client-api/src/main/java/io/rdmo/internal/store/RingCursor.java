@@ -49,7 +49,8 @@ public final class RingCursor {
     public boolean next() throws IOException {
         if (position == tail) {
             long loaded = ring.tail();
-            if (position == loaded) {
+            ring.requireNotHeld();
+            if (position == loaded || ring.isAdopted()) {
                 return false;
             }
             // A tail over a lap ahead would pass old records off as new. The head is loaded last, as it only grows.
@@ -77,18 +78,23 @@ public final class RingCursor {
         return true;
     }
 
-    /** Returns when the tail has moved, the ring is dropped, the time is over or the thread is interrupted. */
+    /** Returns when the tail has moved, the ring is held or dropped, the time is over or the thread is interrupted. */
     public void await(long spinNanos, long timeoutNanos) {
         ring.signal().await(hasNews, spinNanos, timeoutNanos);
     }
 
     private boolean hasNews() {
-        return ring.tail() != position || ring.isDropped();
+        return ring.tail() != position || ring.isHeld() || ring.isDropped();
     }
 
     /** The position after the record. */
     public long position() {
         return position;
+    }
+
+    /** The tail as the cursor last loaded it. */
+    long tail() {
+        return tail;
     }
 
     /** Zero before the first record. */

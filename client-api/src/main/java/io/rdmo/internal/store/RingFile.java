@@ -1,6 +1,7 @@
 package io.rdmo.internal.store;
 
 import static io.rdmo.internal.memory.Layouts.I64;
+import static io.rdmo.internal.memory.RingLayout.READER_LOCK;
 
 import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.memory.RingLayout;
@@ -9,14 +10,15 @@ import io.rdmo.internal.os.Signal;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** A ring as its owner maps it. The lock on the first byte of its file is the reader's. Any thread may use it. */
+/** A ring as its owner maps it. The lock on the first byte of its file is the reader's. One thread uses it at a time. */
 public final class RingFile implements AutoCloseable {
-    private static final long READER_LOCK = 0;
+    private static final Duration WATCH_INTERVAL = Duration.ofMillis(100);
 
-    /** The place of the ring's one reader. Close it once. */
-    public interface Lock extends AutoCloseable {
+    /** The reader's lock. Close it once. */
+    interface Lock extends AutoCloseable {
         @Override
         void close();
     }
@@ -31,6 +33,11 @@ public final class RingFile implements AutoCloseable {
     /** An application's own memory, which has no file to lock. */
     private final @Nullable OwnMemory fileless;
 
+    private @Nullable RegionWatch watch;
+
+    /** The identity of the target whose endpoints the records name, or 0 while that is not known. */
+    private long target;
+
     @SuppressWarnings("MustBeClosedChecker") // It owns the arena.
     public RingFile(StoredRegion region) throws IOException {
         this(region, Arena.ofShared());
@@ -40,6 +47,30 @@ public final class RingFile implements AutoCloseable {
     @SuppressWarnings("MustBeClosedChecker") // It owns the arena.
     public static RingFile confined(StoredRegion region) throws IOException {
         return new RingFile(region, Arena.ofConfined());
+    }
+
+    /**
+     * One whose records are to be read. It throws if they may be torn, and notices when its file goes.
+     *
+     * @param target the identity of the target in which the reader looks up the records' endpoints
+     */
+    public static RingFile forReading(StoredRegion region, long target) throws IOException {
+        RingFile ring = new RingFile(region);
+        try {
+            ring.target = target;
+            if (ring.fileless == null) {
+                ring.watch = new RegionWatch(region.file(), WATCH_INTERVAL);
+                Hold doubt = new RingStamp(ring.bytes, region.file()).doubt().orElse(null);
+                if (doubt != null) {
+                    throw new IOException(ring + " is held: " + doubt.explain());
+                }
+            }
+            ring.requireNotHeld();
+            return ring;
+        } catch (IOException | RuntimeException e) {
+            ring.close();
+            throw e;
+        }
     }
 
     private RingFile(StoredRegion region, Arena arena) throws IOException {
@@ -64,6 +95,10 @@ public final class RingFile implements AutoCloseable {
     /** The whole file. */
     public MemorySegment bytes() {
         return readOnly;
+    }
+
+    MemorySegment header() {
+        return bytes.asSlice(0, RingLayout.DATA);
     }
 
     /** Acquires every record below it. */
@@ -91,7 +126,31 @@ public final class RingFile implements AutoCloseable {
     /** Whether it will never take another record. */
     public boolean isDropped() {
         return Atomics.acquireInt(bytes, RingLayout.DROPPED) != 0
-                || bytes.get(I64, RingLayout.GENERATION) != region.generation();
+                || bytes.get(I64, RingLayout.GENERATION) != region.generation()
+                || isAdopted()
+                || (watch != null && watch.isGone());
+    }
+
+    public String whyDropped() {
+        return this + " has been dropped"
+                + (Atomics.acquireInt(bytes, RingLayout.DROPPED) != 0 ? "" : ", moved or replaced");
+    }
+
+    /** Whether another target has taken the ring over, so that its new records are not for this reader. */
+    boolean isAdopted() {
+        long now = RingAdoption.targetOf(bytes);
+        return now != target && now != 0 && target != 0;
+    }
+
+    boolean isHeld() {
+        return Atomics.acquireInt(bytes, RingLayout.HELD) != 0;
+    }
+
+    void requireNotHeld() throws IOException {
+        if (isHeld()) {
+            throw new IOException(this + " is held, since it may have lost writes, as at power loss or in a copy of a"
+                    + " busy directory: see rdmo status, check the ring, then run rdmo resume");
+        }
     }
 
     void setDropped() {
@@ -99,14 +158,11 @@ public final class RingFile implements AutoCloseable {
         signal.ring();
     }
 
-    /** Makes the caller the ring's one reader, until the lock is closed. */
-    public Lock lockAsReader() throws IOException {
+    Lock lockAsReader() throws IOException {
         Lock lock = tryLock();
         if (lock == null) {
-            throw new IOException(this + " already has a reader (process " + readerPid() + ")");
+            throw new IOException(this + " already has a reader (" + holder() + ")");
         }
-        Atomics.releaseLong(
-                bytes, RingLayout.READER_PID, ProcessHandle.current().pid());
         return lock;
     }
 
@@ -126,8 +182,13 @@ public final class RingFile implements AutoCloseable {
         }
     }
 
-    private long readerPid() {
-        return Atomics.acquireLong(bytes, RingLayout.READER_PID);
+    /** Who has the reader's lock, in words. */
+    private String holder() {
+        long plain = Atomics.acquireLong(bytes, RingLayout.PLAIN_READER_PID);
+        long pid = plain != 0 ? plain : Atomics.acquireLong(bytes, RingLayout.READER_PID);
+        return pid > 0 && ProcessHandle.of(pid).isPresent()
+                ? "process " + pid
+                : "in another container, or forked by an earlier reader";
     }
 
     public boolean hasReader() throws IOException {
@@ -158,9 +219,7 @@ public final class RingFile implements AutoCloseable {
             return Failures.explain(damaged);
         }
         return this + " is full, and "
-                + (hasReader
-                        ? "waits for its reader (process " + readerPid() + ") to release records"
-                        : "has no reader");
+                + (hasReader ? "waits for its reader (" + holder() + ") to release records" : "has no reader");
     }
 
     IOException damage(String fault) {

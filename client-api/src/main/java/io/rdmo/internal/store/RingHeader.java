@@ -7,6 +7,7 @@ import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.memory.RingLayout;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +20,7 @@ public final class RingHeader {
     private RingHeader() {}
 
     /** A file that was a ring of this size keeps its records and positions. Any other must start with zeros. */
-    static void makeOrAdopt(StoredRegion ring) throws IOException {
+    static void makeOrAdopt(StoredRegion ring, long target) throws IOException {
         byte[] header = read(ring);
         if (Arrays.equals(header, new byte[header.length])) {
             header = FORMAT.blank(header.length);
@@ -30,11 +31,25 @@ public final class RingHeader {
                 throw new IllegalArgumentException(
                         ring.file() + " holds something other than a ring of this size: choose another file", other);
             }
+            adopt(ring, target);
         }
         write(ring, header);
     }
 
-    /** Likewise for memory that is about to be offered. */
+    private static void adopt(StoredRegion ring, long target) throws IOException {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment bytes = ring.map(arena, false);
+            if (Atomics.acquireInt(bytes, RingLayout.DROPPED) == 0
+                    && RingAdoption.targetOf(bytes) != target
+                    && new RingStamp(bytes, ring.file()).hasWriter()) {
+                throw new IllegalArgumentException(ring.file()
+                        + " is a ring that another worker writes: stop that worker, or drop the ring there");
+            }
+            RingAdoption.handTo(target, bytes, false);
+        }
+    }
+
+    /** Makes a ring of zeroed memory that is about to be offered, or checks that the memory is one of its size. */
     public static void makeOrAdopt(MemorySegment memory, Path file) throws IOException {
         MemorySegment header = memory.asSlice(0, RingLayout.DATA);
         if (header.mismatch(MemorySegment.ofArray(new byte[RingLayout.DATA])) < 0) {
@@ -98,7 +113,7 @@ public final class RingHeader {
         bytes.set(I64, RingLayout.GENERATION, ring.generation());
         bytes.set(I32, RingLayout.DROPPED, 0);
         try (RandomAccessFile out = new RandomAccessFile(ring.file().toFile(), "rw")) {
-            out.write(header, 0, isNew ? header.length : RingLayout.READER_PID);
+            out.write(header, 0, isNew ? header.length : RingLayout.HELD);
         }
         Disk.force(ring.file());
     }

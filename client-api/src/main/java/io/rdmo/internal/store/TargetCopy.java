@@ -39,6 +39,11 @@ public record TargetCopy(TargetStore original, TargetStore copy) {
     /** Copies the rest. The bytes of a generation that is left out stay on another host. */
     public void finish(Catalogue.View regions, IntPredicate isLeftOut, long newestEntry) throws IOException {
         original.catalogue().copyTo(copy.catalogue(), regions, isLeftOut);
+        for (StoredRegion region : regions.stored()) {
+            if (region.isRing() && !isLeftOut.test(region.generation())) {
+                original.marks().afterCopy(region, copy.marks(), fileOf(region));
+            }
+        }
         original.gaps().copyTo(copy.gaps());
         original.events().copyTo(copy.events());
         original.control().copyTo(copy.control(), newestEntry);

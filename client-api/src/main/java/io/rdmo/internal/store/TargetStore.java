@@ -118,6 +118,10 @@ public final class TargetStore {
         return catalogue;
     }
 
+    public RegionMarks marks() {
+        return new RegionMarks(this, path);
+    }
+
     public Path journal() {
         return path.resolve("journal");
     }
@@ -233,6 +237,7 @@ public final class TargetStore {
     public StoredRegion createRegion(String region, long size, RegionShape.Kind kind, @Nullable Path file)
             throws IOException {
         StoredRegion created = catalogue.create(region, size, kind, file);
+        marks().link(created);
         announce();
         return created;
     }
@@ -252,14 +257,15 @@ public final class TargetStore {
             } else {
                 removeOwnFile(dropped);
             }
+            RegionWatch.awaitRowReaders();
         }
         return true;
     }
 
     /** Ends the drop of a region whose file stays. */
     void finishPlacedDrop(StoredRegion dropped) {
-        if (dropped.isRing() && dropped.home() == null) {
-            tellReaderUnlessAdopted(dropped);
+        if (dropped.home() == null) {
+            tellReadersUnlessAdopted(dropped);
         }
     }
 
@@ -272,18 +278,18 @@ public final class TargetStore {
     }
 
     /** Another region may have taken the file while the drop waited, and must not be marked in its place. */
-    private void tellReaderUnlessAdopted(StoredRegion dropped) {
+    private void tellReadersUnlessAdopted(StoredRegion dropped) {
         try (PlacedFile file = new PlacedFile(directory, dropped.file())) {
             file.lock();
             if (file.user().isEmpty()) {
-                tellReader(dropped);
+                marks().afterDrop(dropped);
             }
         } catch (IOException | IllegalArgumentException hindersAdoptionToo) {
-            tellReader(dropped);
+            marks().afterDrop(dropped);
         }
     }
 
-    private static void tellReader(StoredRegion dropped) {
+    static void tellReader(StoredRegion dropped) {
         try (RingFile ring = new RingFile(dropped)) {
             ring.setDropped();
         } catch (IOException damaged) {
@@ -309,9 +315,10 @@ public final class TargetStore {
      * then this ends only the pause.
      */
     public void resumeAsOperator() throws IOException {
-        boolean endsOnlyPause = control.isPausedWhileHeld();
+        boolean endsOnlyPause = control.isHeld() ? control.isPausedWhileHeld() : control.isPaused();
         resume();
-        if (control.isHeld() && !endsOnlyPause) {
+        // A ring can be in doubt by itself, as when its file alone was copied.
+        if (!endsOnlyPause) {
             liftHold();
         }
     }
@@ -337,10 +344,12 @@ public final class TargetStore {
 
     public void hold(Hold hold) {
         control.hold(hold);
+        marks().hold();
         announce();
     }
 
     private void liftHold() throws IOException {
+        marks().liftHold();
         control.liftHold();
         announce();
     }

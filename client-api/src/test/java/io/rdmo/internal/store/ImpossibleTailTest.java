@@ -23,7 +23,7 @@ class ImpossibleTailTest {
         Path path = Files.write(scratch.resolve("ring"), file);
         StoredRegion region =
                 new StoredRegion("events", new RegionShape(1, file.length, RegionShape.Kind.RING), path, false);
-        RingHeader.makeOrAdopt(region);
+        RingHeader.makeOrAdopt(region, 1);
         file = Files.readAllBytes(path);
         MemorySegment bytes = MemorySegment.ofArray(file);
         bytes.set(I64, RingLayout.HEAD, head);

@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.ops.OpsTable;
+import io.rdmo.internal.os.Boot;
+import io.rdmo.internal.os.FileIdentity;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Progress;
@@ -237,8 +239,11 @@ class LayoutTest {
         StoredRegion stored = target.createRegion("r", 527, RegionShape.Kind.RING, null);
         try (Arena arena = Arena.ofConfined();
                 RingFile ring = new RingFile(stored);
-                RingFile.Lock _ = ring.lockAsReader()) {
+                ReaderSlot reader = new ReaderSlot(ring)) {
             MemorySegment bytes = stored.map(arena);
+            RingAdoption.handTo(0x0304, bytes, true);
+            RingStamp stamp = new RingStamp(bytes, stored.file());
+            stamp.set(false);
             bytes.set(I64, RingLayout.DATA + 0xf8, RingLayout.SKIP);
             bytes.set(I64, RingLayout.DATA, RingLayout.frame(0x0102, 3));
             bytes.setString(RingLayout.DATA + RingLayout.FRAME_BYTES, "abc");
@@ -252,25 +257,37 @@ class LayoutTest {
                 assertThat(List.of(copy.position(), copy.endpoint())).containsExactly(0x110L, 0x0102L);
                 assertThat(copy.payload()).containsExactly('a', 'b', 'c');
             });
+            RingCursor cursor = new RingCursor(ring);
+            assertThat(cursor.next()).isTrue();
+            reader.give(cursor);
+            stamp.setHeld(true);
         }
 
         assertThat(dump("targets/t/regions/r.2"))
-                .isEqualTo("""
+                .isEqualTo(
+                        """
                 527 bytes
                 0 52444d4f52494e47
                 8 0100000000000000
                 16 0001000000000000
                 24 0200000000000000
-                32 0100000000000000
-                40 %016x
+                32 0100000001000000
+                48 0403000000000000
                 64 1001000000000000
                 72 2001000000000000
+                80 %016x
+                88 %016x
                 128 f800000000000000
-                192 0100000000000000
+                136 1001000000000000
+                144 %016x
+                192 0200000000000000
                 256 0300000201000000
                 264 6162630000000000
                 504 ffffffffffffffff
-                """, Long.reverseBytes(ProcessHandle.current().pid()));
+                """,
+                        Long.reverseBytes(Boot.id()),
+                        Long.reverseBytes(FileIdentity.of(stored.file()).inode()),
+                        Long.reverseBytes(ProcessHandle.current().pid()));
     }
 
     @Test

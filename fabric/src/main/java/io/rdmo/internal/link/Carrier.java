@@ -155,6 +155,12 @@ public final class Carrier {
         rma.read(offset, into);
     }
 
+    /** Tells the host that the target is held, or no longer is. */
+    public void sayHeld(boolean held) throws IOException {
+        link.begin(held ? MemoryFrames.HELD : MemoryFrames.RESUMED, 0, 0);
+        link.transmit();
+    }
+
     /** Tells the host that its region is gone. */
     public void sayDropped() {
         link.begin(MemoryFrames.DROPPED, 0, 0);

@@ -9,6 +9,8 @@ package io.rdmo.internal.link;
  * FORCE    worker  empty: force the memory to its disk
  * DONE     host    empty: answers a STORE or a FORCE
  * DROPPED  worker  empty: the region is gone, and nothing more will be written
+ * HELD     worker  empty: the target is held
+ * RESUMED  worker  empty: its hold has been lifted
  * </pre>
  */
 final class MemoryFrames {
@@ -17,6 +19,8 @@ final class MemoryFrames {
     static final int FORCE = 3;
     static final int DONE = 4;
     static final int DROPPED = 5;
+    static final int HELD = 6;
+    static final int RESUMED = 7;
 
     static final int PAIR_BYTES = 16;
 

@@ -4,6 +4,7 @@ import io.rdmo.internal.memory.Atomics;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
+import java.util.function.Consumer;
 
 /** The host's end of a link over which it offers memory. Polling it is also what moves a worker's RMA on tcp. */
 public final class MemoryServer {
@@ -13,8 +14,10 @@ public final class MemoryServer {
      * Serves until the region is dropped, or this thread is interrupted. Returns whether it was the former.
      *
      * @param wake follows each time that words have been published
+     * @param held hears whether the target is held, when that changes
      */
-    public static boolean serve(Link link, MemorySegment memory, Runnable wake) throws IOException {
+    public static boolean serve(Link link, MemorySegment memory, Runnable wake, Consumer<Boolean> held)
+            throws IOException {
         while (!Thread.currentThread().isInterrupted()) {
             if (!memory.scope().isAlive()) {
                 throw new Denied("its memory was freed while it was offered");
@@ -34,6 +37,8 @@ public final class MemoryServer {
                         }
                         link.begin(MemoryFrames.DONE, 0, 0);
                     }
+                    case MemoryFrames.HELD -> held.accept(true);
+                    case MemoryFrames.RESUMED -> held.accept(false);
                     case MemoryFrames.DROPPED -> {
                         return true;
                     }

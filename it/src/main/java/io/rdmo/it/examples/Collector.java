@@ -71,21 +71,24 @@ final class Collector {
     static long collect(Region events, Path database, BooleanSupplier sensorsAreDone) throws SQLException {
         try (RingReader reader = events.reader();
                 Connection db = open(database);
-                PreparedStatement insert = db.prepareStatement("INSERT INTO events VALUES (?, ?, ?, ?)")) {
-            // The last collector may have died after its commit and before its release.
+                PreparedStatement insert = db.prepareStatement("INSERT INTO events VALUES (?, ?)");
+                PreparedStatement advance = db.prepareStatement("REPLACE INTO progress VALUES (?, ?)")) {
+            // The last collector may have died after its commit and before its release. If the ring has been restored
+            // from a backup since, this throws: delete the row of progress to go on.
             reader.release(lastStored(db, events));
             long stored = 0;
             while (true) {
                 boolean noMoreToCome = sensorsAreDone.getAsBoolean();
                 if (reader.next(Duration.ofMillis(100))) {
                     do {
-                        insert.setLong(1, events.generation());
-                        insert.setLong(2, reader.position());
-                        insert.setString(3, reader.endpoint());
-                        insert.setString(4, new String(reader.payload().toArray(JAVA_BYTE), UTF_8));
+                        insert.setString(1, reader.endpoint());
+                        insert.setString(2, new String(reader.payload().toArray(JAVA_BYTE), UTF_8));
                         insert.addBatch();
                     } while (++stored % ROWS_A_TRANSACTION != 0 && reader.next());
                     insert.executeBatch();
+                    advance.setLong(1, events.generation());
+                    advance.setLong(2, reader.position());
+                    advance.executeUpdate();
                     db.commit();
                     reader.release();
                 } else if (noMoreToCome) {
@@ -99,11 +102,8 @@ final class Collector {
         Connection db = DriverManager.getConnection("jdbc:sqlite:" + database);
         try (Statement setUp = db.createStatement()) {
             setUp.execute("PRAGMA journal_mode = WAL");
-            setUp.execute("""
-                    CREATE TABLE IF NOT EXISTS events (
-                        generation INTEGER, position INTEGER, sensor TEXT, event TEXT,
-                        PRIMARY KEY (generation, position))
-                    """);
+            setUp.execute("CREATE TABLE IF NOT EXISTS events (sensor TEXT, event TEXT)");
+            setUp.execute("CREATE TABLE IF NOT EXISTS progress (generation INTEGER PRIMARY KEY, position INTEGER)");
         }
         db.setAutoCommit(false);
         return db;
@@ -111,7 +111,7 @@ final class Collector {
 
     /** A ring that is dropped and made again counts its positions anew, under another generation. */
     private static long lastStored(Connection db, Region events) throws SQLException {
-        try (PreparedStatement query = db.prepareStatement("SELECT max(position) FROM events WHERE generation = ?")) {
+        try (PreparedStatement query = db.prepareStatement("SELECT position FROM progress WHERE generation = ?")) {
             query.setLong(1, events.generation());
             try (ResultSet result = query.executeQuery()) {
                 return result.next() ? result.getLong(1) : 0;

@@ -37,7 +37,7 @@ public final class RingFuzz implements FuzzTarget {
     @Override
     public List<byte[]> seeds() throws IOException {
         write(new byte[SIZE]);
-        RingHeader.makeOrAdopt(region);
+        RingHeader.makeOrAdopt(region, 1);
         Rig rig = new Rig(MemoryKind.MAPPED);
         int ring = rig.region(SIZE, RegionShape.Kind.RING);
         rig.memory().store(ring, 0, Files.readAllBytes(region.file()));

@@ -12,6 +12,7 @@ import io.rdmo.RejectedException;
 import io.rdmo.RingReader;
 import io.rdmo.Status;
 import io.rdmo.UnavailableException;
+import java.util.List;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -57,7 +58,10 @@ class RingReaderTest extends RingFixture {
 
     @Test
     void releasingAheadOfTheCursorMovesItThere() {
-        try (RingReader reader = readerOfNumbers(5)) {
+        try (RingReader earlier = readerOfNumbers(5)) {
+            assertThat(List.of(next(earlier), next(earlier), next(earlier))).endsWith("3");
+        }
+        try (RingReader reader = ring.reader()) {
             reader.release(3 * NUMBER_BYTES);
 
             assertThat(next(reader)).isEqualTo("4");

@@ -145,7 +145,7 @@ class CollectorTest {
         Map<String, Long> counts = new HashMap<>();
         try (Connection db = DriverManager.getConnection("jdbc:sqlite:" + database);
                 Statement query = db.createStatement();
-                ResultSet rows = query.executeQuery("SELECT sensor, event FROM events ORDER BY position")) {
+                ResultSet rows = query.executeQuery("SELECT sensor, event FROM events ORDER BY rowid")) {
             while (rows.next()) {
                 assertThat(rows.getString(2)).isEqualTo("reading " + counts.merge(rows.getString(1), 1L, Long::sum));
             }

@@ -54,6 +54,10 @@ final class Driver implements AutoCloseable {
         return answer();
     }
 
+    void endInput() throws IOException {
+        process.getOutputStream().close();
+    }
+
     @Override
     public void close() {
         process.destroyForcibly().onExit().join();

@@ -5,18 +5,23 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Endpoint;
+import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
+import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.memory.Layouts;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.it.Sandbox;
+import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileChannel.MapMode;
+import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.HexFormat;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -70,6 +75,47 @@ abstract class Fixture {
             out.push(ring, record.getBytes(UTF_8));
         }
         out.flush(PATIENCE);
+    }
+
+    /** Goes on with the target in that directory, under a new worker. */
+    void serve(Path directory) throws IOException {
+        open(directory);
+        sandbox.own(Worker.start(directory));
+    }
+
+    void open(Path directory) {
+        target = sandbox.own(Rdmo.open(directory)).target("collector");
+        ring = target.createRing("events", 512);
+        out = target.endpoint("sensor");
+    }
+
+    /** Closes the endpoint, and stops the first worker cleanly. */
+    void stop() {
+        out.close();
+        sandbox.stopWorker();
+    }
+
+    /** Runs a command of rdmo's that must succeed, and returns its output. */
+    static String rdmo(Path directory, String... arguments) {
+        Commands.Result result = attempt(directory, arguments);
+        assertThat(result.status()).as("the status, with %s", result.err()).isZero();
+        return result.out();
+    }
+
+    static Commands.Result attempt(Path directory, String... arguments) {
+        return Commands.run(
+                directory,
+                Stream.concat(Stream.of(arguments), Stream.of("--target", "collector"))
+                        .toArray(String[]::new));
+    }
+
+    /** Copies as {@code cp -a} does: into a new directory, or over the files of one that exists. */
+    static Path copy(Path from, Path to) throws Exception {
+        assertThat(new ProcessBuilder("cp", "-aT", from.toString(), to.toString())
+                        .start()
+                        .waitFor())
+                .isZero();
+        return to;
     }
 
     /** A record as a driver prints it. */

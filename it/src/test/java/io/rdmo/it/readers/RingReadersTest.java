@@ -107,6 +107,10 @@ class RingReadersTest extends Fixture {
     @EnumSource
     void onlyTheEndOfARecordCanBeReleased(Language language) throws Exception {
         push("one", "two", "three", "four", "five");
+        try (Driver earlier = readerAt(0, language)) {
+            assertThat(List.of(earlier.ask("next", 0), earlier.ask("next", 0))).endsWith(line(32, "two"));
+            assertThat(earlier.ask("close")).isEqualTo("closed");
+        }
         Driver reader = readerAt(0, language);
 
         assertThat(reader.ask("release-to", 32)).isEqualTo("at 32");
@@ -146,6 +150,40 @@ class RingReadersTest extends Fixture {
             java.release(16);
         }
         assertThat(first.ask("open", ring.path().orElseThrow())).isEqualTo(openedAt(16));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aForkedChildIsNoReaderAndKeepsNoLock(Language language) throws Exception {
+        push("one", "two");
+        Driver reader = readerAt(0, language);
+        assertThat(reader.ask("next", 0)).isEqualTo(line(16, "one"));
+
+        assertThat(List.of(reader.ask("fork"), reader.answer())).allMatch(answer -> answer.startsWith("forked"));
+        ProcessHandle parent = ProcessHandle.of(reader.pid()).orElseThrow();
+        ProcessHandle child = parent.children().findAny().orElseThrow();
+        sandbox.own(child::destroyForcibly);
+        assertThatThrownBy(ring::reader).hasMessageContaining("(process " + parent.pid() + ")");
+        parent.destroyForcibly();
+        parent.onExit().join();
+
+        assertThat(readerAt(0, language).ask("next", 0)).isEqualTo(line(16, "one"));
+        assertThat(child.isAlive()).isTrue();
+    }
+
+    @Test
+    void noMessageNamesADeadProcessAsTheReader() throws Exception {
+        Driver dead = start(Language.C);
+        dead.close();
+        sandbox.own(ring.reader());
+        poke(ring, RingLayout.PLAIN_READER_PID, dead.pid());
+
+        for (Language language : Language.values()) {
+            assertThat(start(language).ask("open", ring.path().orElseThrow()))
+                    .startsWith("busy")
+                    .doesNotContain("process");
+        }
+        assertThatThrownBy(ring::reader).hasMessageContaining("has a reader").hasMessageNotContaining("process");
     }
 
     @ParameterizedTest

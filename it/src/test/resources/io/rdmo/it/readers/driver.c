@@ -25,8 +25,9 @@ static uint64_t number(void) {
 /* Answers for a failure. */
 static int succeeded(rdmo_status status) {
     static const char *const names[] = {"ok",      "timeout", "dropped", "busy",    "damaged", "unsupported",
-                                        "damaged", "invalid", "outside", "invalid", "system"};
-    if (status == RDMO_BUSY) {
+                                        "damaged", "invalid", "outside", "invalid", "system", "held",
+                                        "restored", "forked"};
+    if (status == RDMO_BUSY && ring.reader_pid != 0) {
         printf("busy: %s (process %" PRIu64 ")\n", rdmo_explain(status), ring.reader_pid);
     } else if (status != RDMO_OK) {
         printf("%s: %s\n", names[status], rdmo_explain(status));
@@ -76,6 +77,18 @@ static void read_rows(int watch) {
     printf("%" PRIu64 " torn\n", torn);
 }
 
+/* The child tries to be the reader. Then both live on until they are killed. */
+static void fork_reader(void) {
+    if (fork() != 0) {
+        pause();
+    }
+    print_next(0);
+    succeeded(rdmo_ring_release_to(&ring, ring.position));
+    rdmo_ring_release(&ring);
+    fflush(stdout);
+    pause();
+}
+
 static void run(const char *command) {
     if (strcmp(command, "open") == 0) {
         if (succeeded(rdmo_ring_open(&ring, text()))) {
@@ -98,6 +111,8 @@ static void run(const char *command) {
     } else if (strcmp(command, "close") == 0) {
         rdmo_ring_close(&ring);
         puts("closed");
+    } else if (strcmp(command, "fork") == 0) {
+        fork_reader();
     } else if (strcmp(command, "map") == 0) {
         if (succeeded(rdmo_region_open(&guards, text())) && succeeded(rdmo_region_open(&table, text()))) {
             puts("mapped");

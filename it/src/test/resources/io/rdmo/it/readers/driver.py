@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import platform
+import signal
 import sys
 
 import rdmo
@@ -13,6 +15,9 @@ FAILURES: dict[type[Exception], str] = {
     rdmo.Busy: "busy",
     rdmo.Damaged: "damaged",
     rdmo.Unsupported: "unsupported",
+    rdmo.Held: "held",
+    rdmo.Restored: "restored",
+    rdmo.Forked: "forked",
     ValueError: "invalid",
     IndexError: "outside",
     OSError: "system",
@@ -53,6 +58,16 @@ class Driver:
     def close(self) -> None:
         self.ring.close()
         print("closed")
+
+    def fork(self) -> None:
+        """The child tries to be the reader. Then both live on until they are killed."""
+        if os.fork() == 0:
+            for attempt in (self.ring.next, self.ring.release):
+                try:
+                    print(attempt(), flush=True)
+                except rdmo.Forked as failure:
+                    print("forked:", failure, flush=True)
+        signal.pause()
 
     def map(self, guards: str, table: str) -> None:
         self.guards = rdmo.Region(guards)

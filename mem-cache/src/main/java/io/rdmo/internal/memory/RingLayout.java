@@ -8,10 +8,16 @@ package io.rdmo.internal.memory;
  *  16  u64 capacity: the size less 256, rounded down to a multiple of 16     its maker
  *  24  u64 generation                                                        its maker
  *  32  u32 1 once it has been dropped                                        whoever drops it, or the worker
- *  40  u64 process id of the latest reader                                   the reader
+ *  36  u32 1 while its target is held                                        whoever holds or resumes the target
+ *  40  u64 process id of the latest reader, if that keeps no word at 136     that reader
+ *  48  u64 identity of the target whose endpoints the frames name, or 0      whoever makes or adopts it
  *  64  u64 tail: the position after the newest record                        the worker, after the records
  *  72  u64 claim: no byte at or beyond this position is being written        the worker, before the records
+ *  80  u64 the boot in which it is written without forcing, or 0             the worker, before its first write
+ *  88  u64 the inode of the file in which it is being written, or 0          the worker, before its first write
  * 128  u64 head: the position up to which records are released               the reader
+ * 136  u64 no reader has been given a position beyond this                   the reader, before it gives one
+ * 144  u64 process id of the latest reader that keeps the word at 136        that reader
  * 192  u32 signal, rung when the tail moves or the ring is dropped
  * 256  records
  * </pre>
@@ -24,16 +30,30 @@ public final class RingLayout {
     public static final int CAPACITY = 16;
     public static final int GENERATION = 24;
     public static final int DROPPED = 32;
-    public static final int READER_PID = 40;
+    public static final int HELD = 36;
+    public static final int PLAIN_READER_PID = 40;
+    public static final int TARGET = 48;
     public static final int TAIL = 64;
     public static final int CLAIM = 72;
+    public static final int UNFORCED_BOOT = 80;
+    public static final int WRITTEN_INODE = 88;
     public static final int HEAD = 128;
+    public static final int GIVEN = 136;
+    public static final int READER_PID = 144;
     public static final int SIGNAL = 192;
     public static final int DATA = 256;
 
     public static final int MIN_BYTES = 512;
     public static final int FRAME_BYTES = 8;
     public static final long SKIP = -1;
+
+    /** The bit of a frame that says that its endpoint was another target's. No target's own ids reach it. */
+    public static final long ADOPTED = 1L << 63;
+
+    /** The bytes of a ring's file that its reader locks, and that its writer shares a lock on. */
+    public static final long READER_LOCK = 0;
+
+    public static final long WRITER_LOCK = 2;
 
     private static final int LENGTH_BITS = 24;
 

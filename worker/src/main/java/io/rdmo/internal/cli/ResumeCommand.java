@@ -4,12 +4,16 @@ import io.rdmo.internal.cli.base.Exit;
 import io.rdmo.internal.cli.base.Place;
 import io.rdmo.internal.cli.base.Subcommand;
 import io.rdmo.internal.cli.base.Terminal;
+import io.rdmo.internal.history.RingRepair;
 import io.rdmo.internal.site.LocalTarget;
 import io.rdmo.internal.site.Site;
 import io.rdmo.internal.site.TargetSite;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.worker.Holds;
 import io.rdmo.internal.worker.Salvage;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -48,6 +52,7 @@ final class ResumeCommand extends Subcommand {
             if (endpoint == null) {
                 if (target instanceof LocalTarget local) {
                     Holds.holdIfUncleanAndUnserved(local.store());
+                    repairRings(local, terminal);
                 }
                 Optional<String> hold = target.resumeAsOperator();
                 if (hold.isPresent()) {
@@ -64,6 +69,16 @@ final class ResumeCommand extends Subcommand {
             }
         }
         return Exit.DONE;
+    }
+
+    /** Damaged history must not keep the operator from lifting a hold. */
+    private static void repairRings(LocalTarget target, Terminal terminal) {
+        try {
+            Path scratch = Path.of(terminal.variable("TMPDIR").orElse(System.getProperty("java.io.tmpdir")));
+            RingRepair.run(target.store(), scratch, terminal::tell);
+        } catch (IOException | UncheckedIOException e) {
+            terminal.tell("the held rings cannot be checked against history: " + Failures.explain(e));
+        }
     }
 
     private void skipDamage(LocalTarget target, Terminal terminal) throws IOException {

@@ -39,14 +39,21 @@ final class OfferSession {
         StoredRegion region = offered.region();
         String why = "its link has ended";
         try {
-            link.send(Offering.FRAME, 0, Answer.done().put(region.generation()));
+            boolean isHeld = offered.target().control().isHeld();
+            link.send(
+                    Offering.FRAME,
+                    0,
+                    Answer.done()
+                            .put(region.generation())
+                            .put(offers.forcesGroups())
+                            .put(isHeld));
             LOG.info(
                     "target {} has region {} in {}, over {}",
                     offered.target().name(),
                     region.name(),
                     region.place(),
                     link.adapter().provider());
-            if (carryUntilDropped(offered)) {
+            if (carryUntilDropped(offered, isHeld)) {
                 offered.carrier().sayDropped();
             }
         } catch (IOException e) {
@@ -58,9 +65,10 @@ final class OfferSession {
     }
 
     /** A region that has left the catalogue is still written until the engine has confirmed that change. */
-    private static boolean carryUntilDropped(Offers.Offered offered) throws IOException {
+    private static boolean carryUntilDropped(Offers.Offered offered, boolean wasHeld) throws IOException {
         Control control = offered.target().control();
         Carrier carrier = offered.carrier();
+        boolean toldHeld = wasHeld;
         long seen = 0;
         long droppedIn = Long.MAX_VALUE;
         while (control.confirmed() < droppedIn) {
@@ -70,6 +78,10 @@ final class OfferSession {
             carrier.work();
             if (droppedIn == Long.MAX_VALUE && control.changes() != seen) {
                 seen = control.changes();
+                if (control.isHeld() != toldHeld) {
+                    toldHeld = !toldHeld;
+                    carrier.sayHeld(toldHeld);
+                }
                 StoredRegion region = offered.region();
                 if (offered.target()
                         .catalogue()

@@ -53,6 +53,10 @@ public final class Offers {
         this.combines = combines;
     }
 
+    boolean forcesGroups() {
+        return sync;
+    }
+
     public synchronized Carrier carrier(String target, StoredRegion region) throws Absent {
         Offered offered = live.get(new Key(target, region.name()));
         if (offered == null || offered.region.generation() != region.generation()) {
@@ -87,6 +91,9 @@ public final class Offers {
                 && before.boot() != offering.home().boot()
                 && !sync) {
             target.hold(Hold.REBOOT);
+        }
+        if (offering.doubt() != null) {
+            target.hold(offering.doubt());
         }
         StoredRegion region = editor.enterOffered(
                 offering.region(), offering.size(), offering.kind(), offering.file(), offering.home());

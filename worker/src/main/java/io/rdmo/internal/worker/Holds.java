@@ -48,6 +48,7 @@ public final class Holds {
     static void afterWriting(TargetStore target) throws IOException {
         if (!target.control().isHeld()) {
             forceUnforced(target);
+            target.marks().afterWriting();
             target.lastRun().stopped();
         }
     }

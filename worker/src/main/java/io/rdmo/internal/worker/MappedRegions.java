@@ -27,7 +27,7 @@ final class MappedRegions implements AutoCloseable {
     private final TargetStore target;
     private final Offers offers;
     private final Set<Integer> offered = new HashSet<>();
-    private final boolean inHugePages;
+    private final boolean sync;
     private final Map<Integer, Arena> mappings = new HashMap<>();
     /** The identity of the file behind each mapping. */
     private final Map<Integer, Object> fileKeys = new HashMap<>();
@@ -50,10 +50,10 @@ final class MappedRegions implements AutoCloseable {
             Map<Integer, Carrier> offered,
             List<Integer> detached) {}
 
-    MappedRegions(TargetStore target, Offers offers, boolean inHugePages) {
+    MappedRegions(TargetStore target, Offers offers, boolean sync) {
         this.target = target;
         this.offers = offers;
-        this.inHugePages = inHugePages;
+        this.sync = sync;
     }
 
     boolean isCurrent() {
@@ -83,7 +83,9 @@ final class MappedRegions implements AutoCloseable {
                 fileKeys.put(region.generation(), fileKey(region));
                 Arena arena = Arena.ofShared();
                 mappings.put(region.generation(), arena);
-                change.attached.put(region.shape(), region.map(arena, inHugePages));
+                MemorySegment bytes = region.map(arena, !sync);
+                target.marks().beforeWriting(region, bytes, arena, sync);
+                change.attached.put(region.shape(), bytes);
             }
         }
         for (Integer generation : gone) {

@@ -52,8 +52,8 @@ final class Surveyor implements AutoCloseable {
         this.services = services;
         this.journal = journal;
         this.retention = retention;
-        regions = new MappedRegions(
-                target, services.offers(), !services.settings().sync());
+        regions =
+                new MappedRegions(target, services.offers(), services.settings().sync());
     }
 
     /** Whether a client has changed something since the last survey, or there is room for an endpoint that waits. */

@@ -25,7 +25,7 @@ sealed interface RecordSource {
     void written(long position);
 
     private static IOException dropped(RingFile ring) {
-        return new IOException(ring + " has been dropped");
+        return new IOException(ring.whyDropped());
     }
 
     /** As the ring's one reader. */

@@ -69,7 +69,7 @@ public final class TailCommand extends Subcommand {
                 Rdmo rdmo = place.route().client()) {
             TargetSite target = place.target(site);
             Region region = Place.ring(rdmo.target(place.target()), name);
-            try (RingFile ring = new RingFile(withinReach(Place.region(target, name)))) {
+            try (RingFile ring = RingFile.forReading(withinReach(Place.region(target, name)), target.identity())) {
                 RecordSource source = consume
                         ? new RecordSource.Consuming(ring, region.reader())
                         : new RecordSource.Watching(

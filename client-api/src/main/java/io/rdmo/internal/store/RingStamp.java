@@ -1,0 +1,119 @@
+package io.rdmo.internal.store;
+
+import static io.rdmo.internal.memory.RingLayout.DATA;
+import static io.rdmo.internal.memory.RingLayout.HELD;
+import static io.rdmo.internal.memory.RingLayout.READER_LOCK;
+import static io.rdmo.internal.memory.RingLayout.SIGNAL;
+import static io.rdmo.internal.memory.RingLayout.UNFORCED_BOOT;
+import static io.rdmo.internal.memory.RingLayout.WRITER_LOCK;
+import static io.rdmo.internal.memory.RingLayout.WRITTEN_INODE;
+
+import io.rdmo.internal.memory.Atomics;
+import io.rdmo.internal.os.Boot;
+import io.rdmo.internal.os.FileIdentity;
+import io.rdmo.internal.os.LockFile;
+import io.rdmo.internal.os.Signal;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/**
+ * The words of a ring's header that tell a reader whether to believe its records, which have no checksums.
+ *
+ * <p>The pages of a file that is being written reach the disk, or a copy, in any order, so a tail can arrive without
+ * its records. The writer therefore stamps the header with its boot and the file's inode before its first write, and
+ * clears the stamp once everything is forced. A stamp of another boot or inode means that the ring may be torn.
+ *
+ * @param ring a mapping of the file that includes its header
+ */
+public record RingStamp(MemorySegment ring, Path file) {
+    /** Why the ring may be torn, if it may be. A container has a boot id of its own, so a live writer outweighs that. */
+    public Optional<Hold> doubt() throws IOException {
+        // The second look is for a writer that stops cleanly just after the first.
+        return mismatch().isEmpty() || hasWriter() ? Optional.empty() : mismatch();
+    }
+
+    private Optional<Hold> mismatch() throws IOException {
+        long inode = Atomics.acquireLong(ring, WRITTEN_INODE);
+        if (inode != 0 && inode != FileIdentity.of(file).inode()) {
+            return Optional.of(Hold.COPY);
+        }
+        long boot = unforcedBoot();
+        return boot == 0 || boot == Boot.id() ? Optional.empty() : Optional.of(Hold.REBOOT);
+    }
+
+    long unforcedBoot() {
+        return Atomics.acquireLong(ring, UNFORCED_BOOT);
+    }
+
+    boolean hasWriter() throws IOException {
+        try (LockFile locks = LockFile.observe(file)) {
+            return locks.isHeld(WRITER_LOCK);
+        }
+    }
+
+    /**
+     * Returns once the stamp is on disk.
+     *
+     * @param forcesGroups whether the writer forces records before it moves the tail, which power loss cannot tear
+     */
+    public void set(boolean forcesGroups) throws IOException {
+        if (forcesGroups) {
+            forceUnforcedWrites();
+        }
+        store(forcesGroups ? 0 : Boot.id(), FileIdentity.of(file).inode());
+    }
+
+    /** Makes the caller the ring's writer, and sets the stamp. Readers can tell that it is alive until the arena closes. */
+    public void start(Arena arena, boolean forcesGroups) throws IOException {
+        try (LockFile locks = LockFile.observe(file)) {
+            // Done before any new record, so that a ring which was restored is still found out.
+            if (!locks.isHeld(READER_LOCK)) {
+                ReaderSlot.coverPlainReader(ring);
+            }
+        }
+        LockFile.shareUntilClosed(file, WRITER_LOCK, arena);
+        set(forcesGroups);
+    }
+
+    /** Takes the ring for whole as it is now. Nothing may be writing its records. */
+    public void clear() throws IOException {
+        if (Atomics.acquireLong(ring, WRITTEN_INODE) != 0 || unforcedBoot() != 0) {
+            forceUnforcedWrites();
+            store(0, 0);
+        }
+    }
+
+    private void forceUnforcedWrites() throws IOException {
+        if (unforcedBoot() != 0) {
+            Disk.force(file);
+        }
+    }
+
+    private void store(long boot, long inode) {
+        Atomics.releaseLong(ring, UNFORCED_BOOT, boot);
+        Atomics.releaseLong(ring, WRITTEN_INODE, inode);
+        forceHeader(ring);
+    }
+
+    public boolean isHeld() {
+        return Atomics.acquireInt(ring, HELD) != 0;
+    }
+
+    /** Passes the hold of the ring's target on to its readers, who see nothing of the target but this file. */
+    public void setHeld(boolean held) {
+        if (held != isHeld()) {
+            Atomics.releaseInt(ring, HELD, held ? 1 : 0);
+            new Signal(ring, SIGNAL).ring();
+            forceHeader(ring);
+        }
+    }
+
+    static void forceHeader(MemorySegment ring) {
+        if (ring.isMapped()) {
+            ring.asSlice(0, DATA).force();
+        }
+    }
+}

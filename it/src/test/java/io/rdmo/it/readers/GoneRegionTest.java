@@ -1,0 +1,149 @@
+package io.rdmo.it.readers;
+
+import static io.rdmo.it.Sandbox.PATIENCE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.rdmo.Rdmo;
+import io.rdmo.Region;
+import io.rdmo.RejectedException;
+import io.rdmo.RingReader;
+import io.rdmo.internal.store.Disk;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Readers learn that their file is no longer a region's, or no longer the same target's. */
+class GoneRegionTest extends Fixture {
+    private Driver rowReader(Language language, Region guards, Region table) throws Exception {
+        Driver reader = start(language);
+        assertThat(reader.ask("map", guards.path().orElseThrow(), table.path().orElseThrow()))
+                .isEqualTo("mapped");
+        assertThat(row(reader)).isEqualTo("0 00");
+        return reader;
+    }
+
+    private static String row(Driver reader) throws Exception {
+        return reader.ask("row", 0, 8, 1, 0);
+    }
+
+    private Region table(String name, boolean inChosenFile) {
+        return inChosenFile ? target.create(name, 64, sandbox.file(name + ".region")) : target.create(name, 64);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"C, false", "C, true", "PYTHON, false", "PYTHON, true"})
+    void theVeryNextReadOfARowFailsOnceEitherOfItsRegionsIsDropped(Language language, boolean inChosenFile)
+            throws Exception {
+        Region kept = table("kept", inChosenFile);
+        Region doomed = table("doomed", inChosenFile);
+        List<Driver> readers = List.of(rowReader(language, kept, doomed), rowReader(language, doomed, kept));
+
+        target.dropRegion("doomed", PATIENCE);
+        target.create("doomed", 64);
+
+        for (Driver reader : readers) {
+            assertThat(row(reader)).startsWith("dropped");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aChosenFileReadsAsDroppedUntilItIsARegionAgain(Language language) throws Exception {
+        Path file = table("table", true).path().orElseThrow();
+        target.dropRegion("table", PATIENCE);
+        Driver reader = start(language);
+
+        assertThat(reader.ask("map", file, file)).isEqualTo("mapped");
+        assertThat(row(reader)).startsWith("dropped");
+
+        table("table", true);
+        assertThat(row(reader)).isEqualTo("0 00");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void everyReaderLearnsThatItsDirectoryWasReplaced(boolean inChosenFile) throws Exception {
+        Region table = table("table", inChosenFile);
+        List<Driver> rowReaders = new ArrayList<>();
+        List<Driver> sleepers = new ArrayList<>();
+        for (Language language : Language.values()) {
+            rowReaders.add(rowReader(language, table, table));
+            ring = ring(language.name(), inChosenFile);
+            sleepers.add(readerAt(0, language));
+            sleepers.getLast().tell("next", LONG_MILLIS);
+        }
+        ring = ring("java", inChosenFile);
+        push("last");
+        RingReader java = ring.reader();
+        stop();
+
+        Disk.deleteTree(sandbox.directory());
+        open(sandbox.directory());
+        target.create("table", 64);
+
+        for (Driver sleeper : sleepers) {
+            assertThat(sleeper.answer()).startsWith("dropped");
+        }
+        for (Driver reader : rowReaders) {
+            assertThat(row(reader)).startsWith("dropped");
+        }
+        assertThat(java.next()).isTrue();
+        assertThatThrownBy(() -> java.next(PATIENCE))
+                .isInstanceOf(RejectedException.class)
+                .hasMessageContaining("moved or replaced");
+    }
+
+    private Region ring(String name, boolean inChosenFile) {
+        return inChosenFile
+                ? target.createRing(name, 512, sandbox.file(name + ".region"))
+                : target.createRing(name, 512);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void recordsThatAnotherTargetAdoptsTakeNoneOfItsEndpointsIds(Language language) throws Exception {
+        ring = ring("placed", true);
+        push("old");
+        Driver former = readerAt(0, language);
+        assertThat(former.ask("next", 0)).isEqualTo(line(16, "old"));
+        long formerId = outId;
+        assertThatThrownBy(() -> sandbox.own(Rdmo.open(sandbox.file("other")))
+                        .target("collector")
+                        .createRing("placed", 512, ring.path().orElseThrow()))
+                .hasMessageContaining("another worker writes");
+        stop();
+
+        serve(sandbox.file("other"));
+        out = target.endpoint("newcomer");
+        ring = ring("placed", true);
+        push("new");
+
+        assertThat(former.ask("next", 0)).startsWith("dropped");
+        former.close();
+        long marked = formerId + (1L << 39);
+        assertThat(readerAt(0, language).ask("next", 0)).isEqualTo(line(16, marked, "old".getBytes(UTF_8)));
+        assertThat(rdmo(sandbox.file("other"), "tail", "placed", "--json").lines())
+                .satisfiesExactly(
+                        old -> assertThat(old).contains("\"#" + marked + "\""),
+                        fresh -> assertThat(fresh).contains("\"newcomer\""));
+    }
+
+    @Test
+    void recordsThatTheirOwnTargetAdoptsAgainKeepTheirNames() {
+        ring = ring("placed", true);
+        push("old");
+        target.dropRegion("placed", PATIENCE);
+
+        RingReader reader = ring("placed", true).reader();
+
+        assertThat(reader.next()).isTrue();
+        assertThat(reader.endpoint()).isEqualTo("sensor");
+    }
+}
