@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
@@ -34,7 +35,7 @@ class TokenTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
-    void aTextIsTheSameTokenHoweverAnEditorSavesIt(String charset) throws IOException {
+    void aTextIsTheSameTokenHoweverAnEditorSavesIt(Charset charset) throws IOException {
         String proof = proof(read("0123456789\nabc def"));
 
         for (String end : List.of("\n", "\r\n", "\r", " \n")) {
