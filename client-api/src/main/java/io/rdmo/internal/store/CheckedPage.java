@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param wayOut what to do about damage that cannot be corrected
  */
-record CheckedPage(CheckedFormat format, int checkedEnd, String wayOut) {
+record CheckedPage(Format format, int checkedEnd, String wayOut) {
     static final int BYTES = 4096;
     private static final Duration PATIENCE = Duration.ofSeconds(10);
     private static final long UPGRADE_LOCK = 1;
@@ -60,8 +60,9 @@ record CheckedPage(CheckedFormat format, int checkedEnd, String wayOut) {
     private CheckedWords map(Path file, MapMode mode, Arena arena) throws IOException {
         MemorySegment bytes = Disk.map(file, BYTES, mode, arena);
         try {
-            if (!format.isVersionOne(bytes) || bytes.byteSize() == BYTES) {
-                format.check(file, bytes);
+            // A file of version 1 comes here only if it has been cut short, which is the fault to report.
+            if (!isVersionOne(bytes) || bytes.byteSize() == BYTES) {
+                format.correct(file, bytes);
             }
             Format.requireSize(file, bytes, BYTES);
             CheckedWords words = new CheckedWords(file, bytes);
@@ -109,8 +110,12 @@ record CheckedPage(CheckedFormat format, int checkedEnd, String wayOut) {
     private @Nullable MemorySegment readVersionOne(Path file) throws IOException {
         try (InputStream in = Files.newInputStream(file)) {
             MemorySegment bytes = MemorySegment.ofArray(in.readNBytes(BYTES));
-            return bytes.byteSize() == BYTES && format.isVersionOne(bytes) ? bytes : null;
+            return bytes.byteSize() == BYTES && isVersionOne(bytes) ? bytes : null;
         }
+    }
+
+    private boolean isVersionOne(MemorySegment bytes) {
+        return format.inVersion(1).matches(bytes);
     }
 
     private byte[] image(Path file, Values values) throws IOException {

@@ -62,7 +62,7 @@ public final class Control {
     private static final int PROBLEM = 3072;
 
     private static final CheckedPage PAGE = new CheckedPage(
-            new CheckedFormat("control file", "RDMOCTRL"),
+            new Format("control file", "RDMOCTRL", 2),
             CONFIRMED_SIGNAL,
             "restore the whole target from a backup, or copy its regions' files and discard it with rdmo target drop --force");
 

@@ -86,7 +86,7 @@ public final class Counters implements AutoCloseable {
 
     private static final int LEDGER_CAPACITY = LEDGER_SLOT_BYTES / Long.BYTES * CheckedWords.PAYLOAD_BYTES;
     private static final CheckedPage PAGE = new CheckedPage(
-            new CheckedFormat("counters file", "RDMOCNTR"),
+            new Format("counters file", "RDMOCNTR", 2),
             SIGNAL,
             "restore the whole target from a backup, or discard the endpoint and its backlog with rdmo endpoint drop --force");
 

@@ -1,6 +1,7 @@
 package io.rdmo.internal.store;
 
 import static io.rdmo.internal.memory.Layouts.I32;
+import static io.rdmo.internal.memory.Layouts.I64;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.io.IOException;
@@ -15,24 +16,31 @@ import java.nio.file.Path;
  * <pre>
  *  0  8 ASCII characters that name the kind
  *  8  u32 version
- * 12  u32 zero
+ * 12  u32 the version again, or zero in version 1, so that one changed bit never makes another version's header
  * </pre>
  */
 public record Format(String description, String magic, int version) {
     public static final int HEADER_BYTES = 16;
     private static final int VERSION = 8;
+    private static final int REPEATED_VERSION = 12;
 
     /** That many bytes: the header, then zeros. */
     public byte[] blank(int length) {
         byte[] bytes = new byte[length];
         System.arraycopy(magic.getBytes(US_ASCII), 0, bytes, 0, VERSION);
         MemorySegment.ofArray(bytes).set(I32, VERSION, version);
+        MemorySegment.ofArray(bytes).set(I32, REPEATED_VERSION, version == 1 ? 0 : version);
         return bytes;
+    }
+
+    public Format inVersion(int other) {
+        return new Format(description, magic, other);
     }
 
     /** Maps a file of this kind, which must have at least that size. */
     public MemorySegment map(Path file, long size, MapMode mode, Arena arena) throws IOException {
-        MemorySegment bytes = mapUpTo(file, size, mode, arena);
+        MemorySegment bytes = Disk.map(file, size, mode, arena);
+        correct(file, bytes);
         requireSize(file, bytes, size);
         return bytes;
     }
@@ -43,13 +51,30 @@ public record Format(String description, String magic, int version) {
         }
     }
 
-    /** Maps a file of this kind, up to that size or to its end. */
-    public MemorySegment mapUpTo(Path file, long size, MapMode mode, Arena arena) throws IOException {
-        MemorySegment bytes = Disk.map(file, size, mode, arena);
-        check(file, bytes);
-        return bytes;
+    /** Whether those bytes start with this header, but for one changed bit at most. */
+    public boolean matches(MemorySegment bytes) {
+        return changedBits(bytes) <= 1;
     }
 
+    /** Throws unless the header {@link #matches}, and mends a changed bit if the bytes can be written. */
+    public void correct(Path file, MemorySegment bytes) throws IOException {
+        int changed = changedBits(bytes);
+        if (changed > 1) {
+            check(file, bytes);
+        } else if (changed == 1 && !bytes.isReadOnly()) {
+            bytes.copyFrom(MemorySegment.ofArray(blank(HEADER_BYTES)));
+        }
+    }
+
+    private int changedBits(MemorySegment bytes) {
+        MemorySegment expected = MemorySegment.ofArray(blank(HEADER_BYTES));
+        return bytes.byteSize() < HEADER_BYTES
+                ? Integer.MAX_VALUE
+                : Long.bitCount(bytes.get(I64, 0) ^ expected.get(I64, 0))
+                        + Long.bitCount(bytes.get(I64, VERSION) ^ expected.get(I64, VERSION));
+    }
+
+    /** Throws unless the kind and the version are exactly these. */
     void check(Path file, MemorySegment bytes) throws IOException {
         MemorySegment expected = MemorySegment.ofArray(blank(HEADER_BYTES));
         if (bytes.byteSize() < HEADER_BYTES || MemorySegment.mismatch(bytes, 0, VERSION, expected, 0, VERSION) >= 0) {

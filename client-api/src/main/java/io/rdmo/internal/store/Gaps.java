@@ -66,7 +66,7 @@ public final class Gaps {
         }
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment mapped = Disk.map(file, MAX_BYTES, MapMode.READ_ONLY, arena);
-            FORMAT.check(file, mapped);
+            FORMAT.correct(file, mapped);
             ByteBuffer bytes = mapped.asByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
             if (bytes.limit() < FIRST || bytes.getInt(Format.HEADER_BYTES) != checksum(bytes)) {
                 throw new Damage(file + " is damaged: it fails its checksum");

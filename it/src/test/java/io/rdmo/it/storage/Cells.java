@@ -13,6 +13,7 @@ public final class Cells {
     public static final int CONTROL_UNFORCED_BOOT = 208;
     public static final int CONTROL_GROUP_OPEN = 320;
     public static final int COUNTERS_BOOT = 48;
+    public static final int COUNTERS_PAUSED = 128;
     /** From here on, the worker writes the counters. */
     public static final int COUNTERS_APPLIED = 384;
     /** No boot has an even id. */
@@ -40,13 +41,17 @@ public final class Cells {
         Stored.write(file, offset, new byte[] {(byte) (Stored.read(file, offset, 1)[0] ^ bits)});
     }
 
+    static boolean isWhole(long word) {
+        return Long.remainderUnsigned(word, FACTOR) == BIAS;
+    }
+
     private static long payload(Path file, int offset) throws IOException {
         long word = ByteBuffer.wrap(Stored.read(file, offset, 8))
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .getLong();
-        assertThat(Long.remainderUnsigned(word, FACTOR))
+        assertThat(isWhole(word))
                 .as("the check of the word at %d of %s", offset, file)
-                .isEqualTo(BIAS);
+                .isTrue();
         return Long.divideUnsigned(word, FACTOR);
     }
 }

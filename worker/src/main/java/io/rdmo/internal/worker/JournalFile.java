@@ -10,7 +10,6 @@ import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.os.CoarseClock;
 import io.rdmo.internal.os.Populator;
-import io.rdmo.internal.store.CheckedFormat;
 import io.rdmo.internal.store.CheckedWords;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Disk;
@@ -52,7 +51,8 @@ import org.jspecify.annotations.Nullable;
 final class JournalFile {
     static final int BYTES = 16 << 20;
 
-    private static final CheckedFormat FORMAT = new CheckedFormat("journal", "RDMOJRNL");
+    private static final Format FORMAT = new Format("journal", "RDMOJRNL", 2);
+    private static final Format VERSION_ONE = FORMAT.inVersion(1);
     private static final int WEIGHT = 16;
     private static final int WEIGHT_END = 32;
     static final int FIRST_ENTRY = 64;
@@ -95,7 +95,7 @@ final class JournalFile {
             bytes = map(path, BYTES, MapMode.READ_WRITE, arena);
             view = Disk.unguardedView(bytes);
             words = new CheckedWords(path, bytes);
-            isVersionOne = FORMAT.isVersionOne(bytes);
+            isVersionOne = VERSION_ONE.matches(bytes);
             end = known == 0 ? FIRST_ENTRY : known;
             if (known != 0 && !isWhole(known)) {
                 throw new Damage(path + " is damaged: the entry at offset " + known + " is torn");
@@ -124,7 +124,7 @@ final class JournalFile {
         }
         view = Disk.unguardedView(bytes);
         words = new CheckedWords(path, bytes);
-        isVersionOne = FORMAT.isVersionOne(bytes);
+        isVersionOne = VERSION_ONE.matches(bytes);
     }
 
     private static MemorySegment map(Path path, int size, MapMode mode, Arena arena) throws IOException {
@@ -135,8 +135,8 @@ final class JournalFile {
     }
 
     private static void checkHeader(Path path, MemorySegment bytes) throws IOException {
-        if (!FORMAT.isVersionOne(bytes)) {
-            FORMAT.check(path, bytes);
+        if (!VERSION_ONE.matches(bytes)) {
+            FORMAT.correct(path, bytes);
         }
     }
 
@@ -157,7 +157,7 @@ final class JournalFile {
     }
 
     private static long readWeight(Path path, MemorySegment bytes) throws Damage {
-        if (FORMAT.isVersionOne(bytes)) {
+        if (VERSION_ONE.matches(bytes)) {
             return bytes.get(I64, WEIGHT);
         }
         CheckedWords words = new CheckedWords(path, bytes);
