@@ -19,26 +19,29 @@ import java.util.NavigableMap;
 public final class QueueEnd {
     private QueueEnd() {}
 
-    /** Does nothing if the last writer closed the endpoint, and the machine has not restarted since. */
+    /** Does nothing if the last writer closed the endpoint, and neither a restart nor a copy has come since. */
     public static void mend(EndpointStore endpoint, Counters counters) throws IOException {
-        if (!endpoint.target().isThisBoot(counters.boot())) {
-            afterReboot(endpoint, counters);
+        if (!endpoint.agreesWithQueue(counters)) {
+            afterRebootOrCopy(endpoint, counters);
         } else if (counters.isOpen()) {
             // A writer can die between a batch and its counters.
             store(readOn(endpoint, counters, counters.tail()), counters);
         }
     }
 
-    /** Takes the lock itself, and does nothing if the counters are of this boot already. */
-    public static void mendAfterReboot(EndpointStore endpoint, Counters counters) throws IOException {
-        if (!endpoint.target().isThisBoot(counters.boot()) && !endpoint.whileIdle(() -> mend(endpoint, counters))) {
-            throw new IOException(
-                    "the first writer of " + endpoint + " since the machine restarted is still opening it");
+    /** Takes the lock itself, and does nothing unless the machine has restarted, or the files are a copy. */
+    public static void mendAfterRebootOrCopy(EndpointStore endpoint, Counters counters) throws IOException {
+        if (!endpoint.agreesWithQueue(counters) && !endpoint.whileIdle(() -> mend(endpoint, counters))) {
+            throw new IOException("the first writer of " + endpoint
+                    + " since the machine restarted, or its files were copied, is still opening it");
         }
     }
 
-    /** Any page of what was not forced may have been lost, so the queue ends where its batches first break off. */
-    private static void afterReboot(EndpointStore endpoint, Counters counters) throws IOException {
+    /**
+     * Any page of what was not forced may have been lost, or copied before it was written, so the queue ends where its
+     * batches first break off.
+     */
+    private static void afterRebootOrCopy(EndpointStore endpoint, Counters counters) throws IOException {
         NavigableMap<Integer, Path> parts = QueueFiles.parts(endpoint.queue());
         if (!parts.isEmpty()) {
             int newest =
@@ -46,7 +49,9 @@ public final class QueueEnd {
             counters.setNewestFile(Math.max(newest, counters.newestFile()));
         }
         Tail claimed = counters.tail();
-        Tail forced = counters.forcedTail();
+        boolean hasRebooted = !endpoint.target().isThisBoot(counters.boot());
+        // A copy of a closed endpoint should have all its batches, so there too a break is damage, and never the end.
+        Tail forced = hasRebooted || counters.isOpen() ? counters.forcedTail() : claimed;
         Progress applied = counters.progress();
         long checkpoint = claimed.volume() == applied.volume ? claimed.checkpoint() : counters.expiredCheckpoint();
         Tail found = forced.volume() > applied.volume
@@ -56,16 +61,19 @@ public final class QueueEnd {
         if (found.sequence() < claimed.sequence()) {
             endpoint.gaps()
                     .add(Gap.told("requests " + (found.sequence() + 1) + " to " + claimed.sequence()
-                            + " had not reached the disk when the machine restarted; their sequences are used again"));
+                            + (hasRebooted
+                                    ? " had not reached the disk when the machine restarted"
+                                    : " are not in this copy of the queue")
+                            + "; their sequences are used again"));
         }
         setAside(parts, Position.file(found.end()));
         if (found.volume() < claimed.volume()) {
             eraseFrom(endpoint.queue(), found.end());
         }
         store(found, counters);
-        counters.setSurvivors(found.sequence(), found.volume());
+        counters.limitSurvivors(found.sequence(), found.volume());
         counters.setOpen(false);
-        counters.setBoot(endpoint.target().boot());
+        endpoint.setAgreesWithQueue(counters);
         counters.force();
     }
 
@@ -82,7 +90,7 @@ public final class QueueEnd {
         }
     }
 
-    /** Likewise for the rest of the file that has the break, where a skip past later damage would look. */
+    /** Erases the rest of the file that has the break, where a skip past later damage would look for batches. */
     private static void eraseFrom(Path queue, long position) throws IOException {
         Path path = QueueFiles.find(queue, Position.file(position));
         if (Files.exists(path)) {

@@ -6,7 +6,6 @@ import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +32,6 @@ final class CatalogueLog {
     static final int SNAPSHOT_OFFSET = 56;
 
     private static final Format FORMAT = new Format("catalogue", "RDMOCATL", 2);
-    private static final byte[] VERSION_1 = new Format("catalogue", "RDMOCATL", 1).blank(Format.HEADER_BYTES);
 
     /** What the header says of the snapshot. */
     record Snapshot(int newestGeneration, long length, long journalPosition, int newestNamed, int newestLeftOut) {
@@ -86,10 +84,11 @@ final class CatalogueLog {
     private Cursor readHeader(RandomAccessFile in) throws IOException {
         byte[] header = new byte[SNAPSHOT_OFFSET];
         int read = Math.max(0, in.read(header));
-        if (Arrays.equals(header, 0, Math.min(read, VERSION_1.length), VERSION_1, 0, VERSION_1.length)) {
+        MemorySegment start = MemorySegment.ofArray(header).asSlice(0, read);
+        if (FORMAT.inVersion(1).matches(start)) {
             return new Cursor(Snapshot.EMPTY, Format.HEADER_BYTES, Format.HEADER_BYTES);
         }
-        FORMAT.check(file, MemorySegment.ofArray(header).asSlice(0, read));
+        FORMAT.correct(file, start);
         ByteBuffer fields = fieldsOf(header);
         int checksum = fields.getInt();
         int newestGeneration = fields.getInt();

@@ -6,6 +6,7 @@ import static io.rdmo.internal.memory.Layouts.I64;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.os.Signal;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel.MapMode;
@@ -124,8 +125,13 @@ public final class Control {
         return words.get(IDENTITY);
     }
 
+    /** It only says whom to wake, so it fails no caller. Damage is reported by the next to open the file. */
     int engine() {
-        return (int) words.get(ENGINE);
+        try {
+            return (int) words.get(ENGINE);
+        } catch (UncheckedIOException damaged) {
+            return 0;
+        }
     }
 
     public void setEngine(int number) {

@@ -13,6 +13,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Path;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +33,8 @@ import org.jspecify.annotations.Nullable;
  *  160  whether its name was made up, process id of the latest writer   the writer
  *  192  the tail: sequence, volume, checkpoint, end                     the writer, after each batch
  *  256  told                                                            the writer
- *  272  sequence and volume that outlived the last restart              whoever mends it
+ *  272  sequence and volume that outlived any restart or copy           whoever mends it, the worker
+ *  304  which file this is: a hash of its inode, or 0 at first          its first opener, whoever mends it
  *  320  the tail when the queue was last forced whole                   a worker that stops
  *  384  the progress: sequence, volume, refused, position               the worker, after each group
  *  448  version of the ledger                                           the worker
@@ -65,6 +67,7 @@ public final class Counters implements AutoCloseable {
     private static final int TOLD = 256;
     private static final int SURVIVING_SEQUENCE = 272;
     private static final int SURVIVING_VOLUME = 288;
+    private static final int INODE = 304;
     private static final int FORCED_SEQUENCE = 320;
     private static final int FORCED_VOLUME = 336;
     private static final int FORCED_CHECKPOINT = 352;
@@ -84,6 +87,7 @@ public final class Counters implements AutoCloseable {
     private static final int SIGNAL = 3264;
     private static final int PROBLEM = 3328;
 
+    private static final long ALL = Long.MAX_VALUE;
     private static final int LEDGER_CAPACITY = LEDGER_SLOT_BYTES / Long.BYTES * CheckedWords.PAYLOAD_BYTES;
     private static final CheckedPage PAGE = new CheckedPage(
             new Format("counters file", "RDMOCNTR", 2),
@@ -97,11 +101,11 @@ public final class Counters implements AutoCloseable {
     /** Where {@link #settle} lays out a ledger. Most endpoints never have one. */
     private byte @Nullable [] ledgerBuffer;
 
-    /** Takes over the arena. A file of version 1 had no stamp, and gets that one. */
-    Counters(Path file, long stamp, MapMode mode, Arena arena) throws IOException {
+    /** Takes over the arena. A file of version 1 gets that stamp, and needs its target's unforced boot. */
+    Counters(Path file, long stamp, LongSupplier unforcedBoot, MapMode mode, Arena arena) throws IOException {
         this.arena = arena;
         try {
-            words = PAGE.open(file, mode, arena, (old, blank) -> convert(old, blank, stamp));
+            words = PAGE.open(file, mode, arena, (old, blank) -> convert(old, blank, stamp, unforcedBoot.getAsLong()));
         } catch (IOException | RuntimeException e) {
             arena.close();
             throw e;
@@ -114,18 +118,22 @@ public final class Counters implements AutoCloseable {
             words.set(ID, id);
             words.set(STAMP, stamp);
             words.set(BOOT, boot);
+            words.set(SURVIVING_SEQUENCE, ALL);
+            words.set(SURVIVING_VOLUME, ALL);
             words.set(CHECKPOINT, BatchLayout.NO_CHECKPOINT);
             words.set(EXPIRED_CHECKPOINT, BatchLayout.NO_CHECKPOINT);
         });
     }
 
     /** Version 1 had plain integers, at these offsets. */
-    private static void convert(MemorySegment old, CheckedWords words, long stamp) {
+    private static void convert(MemorySegment old, CheckedWords words, long stamp, long unforcedBoot) {
         words.set(STAMP, stamp);
         words.set(ID, old.get(I64, 16));
         words.set(BOOT, old.get(I64, 24));
-        words.set(SURVIVING_SEQUENCE, old.get(I64, 32));
-        words.set(SURVIVING_VOLUME, old.get(I64, 40));
+        // Version 1 never forgot its survivors. They count only if it was mended after the writes that went unforced.
+        boolean isMended = unforcedBoot != 0 && unforcedBoot != words.get(BOOT);
+        words.set(SURVIVING_SEQUENCE, isMended ? old.get(I64, 32) : ALL);
+        words.set(SURVIVING_VOLUME, isMended ? old.get(I64, 40) : ALL);
         words.set(NEWEST_FILE, old.get(I32, 64));
         words.set(OPEN, old.get(I32, 68));
         words.set(WRITER_PID, old.get(I64, 72));
@@ -173,17 +181,35 @@ public final class Counters implements AutoCloseable {
         return words.get(BOOT);
     }
 
-    public void setBoot(long boot) {
+    /** In a copy of the file it is still the original's, until the copy has been mended. */
+    long inode() {
+        return words.get(INODE);
+    }
+
+    void setInode(long inode) {
+        words.set(INODE, inode);
+    }
+
+    void setBoot(long boot) {
         words.set(BOOT, boot);
     }
 
-    /** Records where the queue ended when the machine last restarted. Later sequences belong to new requests. */
-    public void setSurvivors(long sequence, long volume) {
-        words.set(SURVIVING_SEQUENCE, sequence);
-        words.set(SURVIVING_VOLUME, volume);
+    /** Records where the queue ended after a restart or a copy. Later sequences belong to new requests. */
+    public void limitSurvivors(long sequence, long volume) {
+        words.set(SURVIVING_SEQUENCE, Math.min(sequence, words.get(SURVIVING_SEQUENCE)));
+        words.set(SURVIVING_VOLUME, Math.min(volume, words.get(SURVIVING_VOLUME)));
     }
 
-    /** Whether the queue still reached that far after the machine last restarted. */
+    /** For a worker that is about to journal the new requests, and has given up any group that names lost ones. */
+    public void forgetSurvivors() {
+        if (!hasSurvived(ALL, ALL)) {
+            words.set(SURVIVING_SEQUENCE, ALL);
+            words.set(SURVIVING_VOLUME, ALL);
+            force();
+        }
+    }
+
+    /** Whether the queue still reached that far after each restart or copy since a worker last served it. */
     public boolean hasSurvived(long sequence, long volume) {
         return sequence <= words.get(SURVIVING_SEQUENCE) && volume <= words.get(SURVIVING_VOLUME);
     }

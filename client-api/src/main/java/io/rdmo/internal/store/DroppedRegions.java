@@ -142,7 +142,7 @@ public final class DroppedRegions {
         } catch (NoSuchFileException expired) {
             return Map.of();
         }
-        FORMAT.check(file, MemorySegment.ofArray(bytes));
+        FORMAT.correct(file, MemorySegment.ofArray(bytes));
         byte[] entries = Arrays.copyOfRange(bytes, Format.HEADER_BYTES, bytes.length);
         Map<Integer, StoredRegion> regions = new HashMap<>();
         for (CatalogueEntry entry : CatalogueEntry.parse(entries, target, file, Format.HEADER_BYTES)) {

@@ -2,11 +2,13 @@ package io.rdmo.internal.store;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.rdmo.internal.os.FileIdentity;
 import io.rdmo.internal.os.FileWatch;
 import io.rdmo.internal.os.LockFile;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
@@ -68,7 +70,7 @@ public final class EndpointStore {
         }
         try (counters) {
             Counters.Tail tail = counters.tail();
-            if (tail.volume() > counters.appliedVolume() && target.isThisBoot(counters.boot())) {
+            if (tail.volume() > counters.appliedVolume() && agreesWithQueue(counters)) {
                 Disk.forceTree(path);
                 counters.setForcedTail(tail);
             }
@@ -93,14 +95,40 @@ public final class EndpointStore {
     }
 
     private Counters counters(Arena arena) throws IOException {
-        Counters counters = new Counters(path.resolve("counters"), stamp(), target.mode(), arena);
-        if (counters.stamp() != stamp()) {
+        Counters counters =
+                new Counters(path.resolve("counters"), stamp(), target.control()::unforcedBoot, target.mode(), arena);
+        try {
+            if (counters.stamp() != stamp()) {
+                throw new IOException(
+                        path + " is a copy of another endpoint's folder, or was renamed, so it is not run:"
+                                + " move it out of " + target.endpoints()
+                                + ", give it its name back, or run rdmo endpoint drop "
+                                + name + " --force --target " + target.name());
+            }
+            if (counters.inode() == 0 && target.mode().equals(MapMode.READ_WRITE)) {
+                counters.setInode(inodeOfCounters());
+            }
+            return counters;
+        } catch (IOException | RuntimeException e) {
             counters.close();
-            throw new IOException(path + " is a copy of another endpoint's folder, or was renamed, so it is not run:"
-                    + " move it out of " + target.endpoints() + ", give it its name back, or run rdmo endpoint drop "
-                    + name + " --force --target " + target.name());
+            throw e;
         }
-        return counters;
+    }
+
+    /** False after a restart of the machine or in a copy, where each may have writes that the other lacks. */
+    public boolean agreesWithQueue(Counters counters) throws IOException {
+        return target.isThisBoot(counters.boot()) && counters.inode() == inodeOfCounters();
+    }
+
+    public void setAgreesWithQueue(Counters counters) throws IOException {
+        counters.setInode(inodeOfCounters());
+        counters.setBoot(target.boot());
+    }
+
+    /** Never zero, and short enough for several openers to store it at once. */
+    private long inodeOfCounters() throws IOException {
+        FileIdentity file = FileIdentity.of(path.resolve("counters"));
+        return (((file.inode() * 0x9E37_79B9_7F4A_7C15L) >>> 17) ^ (file.birthNanos() & ((1L << 47) - 1))) | 1;
     }
 
     /**

@@ -90,7 +90,7 @@ public final class LastRun {
             }
         } while (!own.equals(FileIdentity.of(file)));
         try {
-            FORMAT.check(file, MemorySegment.ofArray(bytes));
+            FORMAT.correct(file, MemorySegment.ofArray(bytes));
         } catch (Damage cannotVouch) {
             return true;
         }

@@ -150,10 +150,20 @@ class LayoutTest {
     @SuppressWarnings("MustBeClosedChecker") // The counters own the arena.
     void theCountersKeepTheirLayout() throws IOException {
         Counters.make(path.resolve("counters"), 9, 10, 11);
-        try (Counters counters = new Counters(path.resolve("counters"), 10, MapMode.READ_WRITE, Arena.ofConfined())) {
+        try (Counters counters =
+                new Counters(path.resolve("counters"), 10, () -> 0, MapMode.READ_WRITE, Arena.ofConfined())) {
             assertThat(dumpChecked("counters", 3264))
-                    .as("no checkpoint, with its high bits in the second slot")
-                    .endsWith("224 = ffffffffffff\n232 = 3fffe0000\n544 = ffffffffffff\n552 = 3fffe0000\n");
+                    .as("no checkpoint and no limit to the survivors, with the high bits in the second slot")
+                    .endsWith("""
+                            224 = ffffffffffff
+                            232 = 3fffe0000
+                            272 = ffffffffffff
+                            280 = 1fffe0000
+                            288 = ffffffffffff
+                            296 = 1fffe0000
+                            544 = ffffffffffff
+                            552 = 3fffe0000
+                            """);
             counters.setTicket(0x16);
             counters.setForcedTail(new Counters.Tail(0x61, 0x62, 0x63, 0x64));
             counters.setNewestFile(2);
@@ -163,7 +173,8 @@ class LayoutTest {
             counters.setDropped();
             counters.setUnnamed(true);
             counters.condemnFile(3);
-            counters.setSurvivors(0x51, 0x52);
+            counters.limitSurvivors(0x51, 0x52);
+            counters.setInode(0x53);
             counters.expire(0x41, 0x42);
             counters.setExpiredCheckpoint(0x43);
             counters.setTail(0x11, 0x12, 0x13, 0x14);
@@ -204,7 +215,10 @@ class LayoutTest {
                 240 = 14
                 256 = 15
                 272 = 51
+                280 = 1fffe0000
                 288 = 52
+                296 = 1fffe0000
+                304 = 53
                 320 = 61
                 336 = 62
                 352 = 63
@@ -319,7 +333,7 @@ class LayoutTest {
 
         assertThat(HexFormat.of().formatHex(Files.readAllBytes(path.resolve("targets/t/catalogue"))))
                 .isEqualTo("""
-                        52444d4f4341544c 02000000 00000000
+                        52444d4f4341544c 02000000 02000000
                         aacc2d1b 09000000 bc02000000000000 1b00000000000000 4000000003000000 08000000 05000000
                         b1de7de8 0300 0000 01000000 0100 0000 0010000000000000 6f776e
                         2de7bca7 0100 0400 02000000 0200 0100 0000000001000000 72 2f612f62

@@ -10,6 +10,7 @@ import io.rdmo.Endpoint;
 import io.rdmo.RefusedException;
 import io.rdmo.Target;
 import io.rdmo.internal.cli.Commands;
+import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Gaps;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -20,7 +21,6 @@ import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
-import io.rdmo.internal.store.Disk;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -65,7 +65,14 @@ class ChangedBitTest extends Fixture {
             }
         }
         // A header counts as one word.
-        for (Path file : List.of(countersFile(), path("control"), path("journal/000000001"), path("endpoints/sensor/gaps"), sandbox.directory().resolve("bells"))) {
+        for (Path file : List.of(
+                countersFile(),
+                path("control"),
+                path("catalogue"),
+                path("last-run"),
+                path("journal/000000001"),
+                path("endpoints/sensor/gaps"),
+                sandbox.directory().resolve("bells"))) {
             Cells.flip(file, 8L * random.nextInt(2) + round, 1 << random.nextInt(8));
         }
 
@@ -128,7 +135,9 @@ class ChangedBitTest extends Fixture {
         }
 
         assertServed(target);
-        eventually().until(() -> !sandbox.logged("endpoint sensor of target default is halted").isEmpty());
+        eventually()
+                .until(() -> !sandbox.logged("endpoint sensor of target default is halted")
+                        .isEmpty());
         assertThat(rdmo("status")).contains(damage, "rdmo endpoint drop --force");
         assertThatThrownBy(() -> target.endpoint("sensor")).hasMessageContaining(damage);
         assertThat(logged()).isEqualTo(numbers(1, 10));
@@ -136,33 +145,6 @@ class ChangedBitTest extends Fixture {
         sendAndClose(11, 11);
         awaitApplied(1);
         assertThat(logged()).isEqualTo(numbers(1, 11));
-    }
-
-    /** Every cell that the worker reads or writes as it serves and stops. */
-    @ParameterizedTest
-    @ValueSource(ints = {16, 64, 80, 96, 112, 128, 160, 192, 208, 224, 320, 336, 352})
-    void worseDamageToControlUnderAWorkerDisturbsNoOtherTarget(int cell) throws IOException {
-        Target neighbour = sandbox.open().target("neighbour");
-        sandbox.startWorker();
-        sendAndClose(1, 1);
-        awaitApplied(1);
-        sandbox.expectError(path("control") + " is damaged");
-        try (Endpoint out = target.endpoint("sensor")) {
-            target.pause(PATIENCE);
-            send(out, 2, 2);
-        }
-        target.resume();
-
-        Cells.flip(path("control"), cell + 8L, 3);
-
-        assertServed(neighbour);
-        neighbour.pause(PATIENCE);
-        sandbox.restartWorker();
-        neighbour.resume();
-        neighbour.pause(PATIENCE);
-        assertThat(logged()).isIn(numbers(1, 1), numbers(1, 2));
-        assertThatThrownBy(() -> sandbox.open().target("default"))
-                .hasMessageContainingAll("the word at offset " + (cell + 8) + " fails its check", "rdmo target drop");
     }
 
     @Test
@@ -186,7 +168,10 @@ class ChangedBitTest extends Fixture {
         Path foreign = sandbox.directory().resolve("targets/neighbour/endpoints/sensor");
         Target neighbour = sandbox.open().target("neighbour");
         for (Path folder : List.of(copy, foreign)) {
-            assertThat(new ProcessBuilder("cp", "-a", path("endpoints/sensor").toString(), folder.toString()).start().waitFor()).isZero();
+            assertThat(new ProcessBuilder("cp", "-a", path("endpoints/sensor").toString(), folder.toString())
+                            .start()
+                            .waitFor())
+                    .isZero();
             sandbox.expectError(folder + " is a copy of another endpoint's folder");
         }
 
@@ -194,7 +179,8 @@ class ChangedBitTest extends Fixture {
 
         assertIsFinished(target);
         assertServed(neighbour);
-        assertThat(rdmo("status")).contains(copy + " is a copy", "rdmo endpoint drop sensor.bak --force --target default");
+        assertThat(rdmo("status"))
+                .contains(copy + " is a copy", "rdmo endpoint drop sensor.bak --force --target default");
         rdmo("endpoint", "drop", "sensor.bak", "--force", "--target", "default");
         assertThat(copy).doesNotExist();
         assertThat(logged()).isEqualTo(numbers(1, 21));

@@ -121,6 +121,25 @@ class RebootTest extends Fixture {
         assertThat(rdmo("status")).contains("requests 4 to 4 had not reached the disk", "did not outlive the restart");
     }
 
+    @Test
+    void aSecondRebootDoesNotMakeNewRequestsPassForThoseOfTheLastGroup() throws IOException {
+        long unforced = controlUnder(Worker.builder());
+        sendAndClose(3, 4);
+        journalOnly(4);
+        Stored.entries(store.journal()).getLast().put(4, ~0);
+        Stored.Place lost = Stored.batches(queue()).getLast();
+        Stored.write(lost.file(), lost.offset(), new byte[lost.length()]);
+        reboot(unforced);
+        sendAndClose(40, 41);
+        reboot(unforced);
+
+        startHeldWorker();
+        rdmo("resume");
+        awaitApplied(5);
+
+        assertThat(logged()).containsExactly(1, 2, 3, 40, 41);
+    }
+
     static LongStream seeds() {
         return LongStream.rangeClosed(1, Long.getLong("rdmo.reboot.seeds", 20));
     }

@@ -107,7 +107,8 @@ public final class Salvage {
         }
         for (String name : target.endpointNames()) {
             if (hasLost(target.endpoint(name), named)) {
-                record("the last group names requests of " + name + " that did not outlive the restart, so what is"
+                record("the last group names requests of " + name
+                        + " that did not outlive the restart or the copy, so what is"
                         + " left of it runs again, and its appends may appear twice");
                 startJournalAfresh(files, mark);
                 return;
@@ -125,7 +126,7 @@ public final class Salvage {
         try (counters) {
             for (GroupRecord.After after : named) {
                 if (after.endpoint() == counters.id()) {
-                    QueueEnd.mendAfterReboot(endpoint, counters);
+                    QueueEnd.mendAfterRebootOrCopy(endpoint, counters);
                     return !counters.hasSurvived(after.sequence(), after.volume());
                 }
             }

@@ -54,7 +54,8 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
         this.scales = scales;
         counters = store.counters();
         try {
-            QueueEnd.mendAfterReboot(store, counters);
+            QueueEnd.mendAfterRebootOrCopy(store, counters);
+            counters.forgetSurvivors();
             progress = counters.progress();
             reader = new QueueReader(store.queue(), counters, progress, chores, store.target()::ringEngine);
             reader.setGaps(store.gaps().read());
