@@ -78,7 +78,11 @@ final class TargetKeeper {
 
     /** Whether none of its endpoints has a writer or a backlog that could run. */
     boolean isIdle() {
-        return shift == null || shift.isIdle();
+        try {
+            return shift == null || shift.isIdle();
+        } catch (UncheckedIOException | InternalError toldByTend) {
+            return true;
+        }
     }
 
     /** Has it stop at the end of the group under way. */
@@ -103,10 +107,24 @@ final class TargetKeeper {
     }
 
     boolean needsTending() {
-        return shift != null ? shift.needsTending() : mayHaveOffer();
+        try {
+            return shift != null ? shift.needsTending() : !isLeaving && mayHaveOffer();
+        } catch (UncheckedIOException | InternalError toldByTend) {
+            return !isLeaving;
+        }
     }
 
     void tend() {
+        try {
+            step();
+        } catch (UncheckedIOException | InternalError e) {
+            // The next keeper opens the control file anew, and says what is wrong with it.
+            LOG.debug("the control file of target {} cannot be used", name, e);
+            leaveAsGone();
+        }
+    }
+
+    private void step() {
         Shift current = shift;
         if (!isLeaving && target != null && hasGone(target)) {
             leaveAsGone();
@@ -296,7 +314,7 @@ final class TargetKeeper {
     void close() throws FailedForce {
         try (LockFile _ = lock) {
             Throwable ending = shift == null ? null : shift.ending();
-            boolean isPresent = target != null && target.isPresent();
+            boolean isPresent = target != null && !isGone && target.isPresent();
             if (events != null && isPresent) {
                 if (shift != null) {
                     shift.noteSurvey(events);
@@ -306,10 +324,12 @@ final class TargetKeeper {
             endShift();
             if (target != null && isPresent) {
                 finishWriting(target, ending);
-            } else if (target != null) {
-                LOG.info(
-                        "target {} {}", name, target.control().isDropped() ? "is dropped" : "is no longer at its path");
+            } else if (target != null && !target.isPresent()) {
+                LOG.info("target {} has been dropped, moved or replaced", name);
             }
+        } catch (UncheckedIOException | InternalError damagedControl) {
+            LOG.error("target {} cannot be closed in good order: {}", name, Failures.explain(damagedControl));
+            endShift();
         }
     }
 
@@ -317,7 +337,7 @@ final class TargetKeeper {
         try {
             if (ending != null && unwrap(ending) instanceof FailedForce unreported) {
                 throw unreported;
-            } else if (hasWritten) {
+            } else if (hasLookedForHold) {
                 Holds.afterWriting(served);
             }
         } catch (IOException | UncheckedIOException e) {

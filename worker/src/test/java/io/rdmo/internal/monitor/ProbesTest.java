@@ -136,7 +136,7 @@ class ProbesTest extends MonitoredTest {
     @Test
     void aWorkerThatStopsIsLiveAndNotReadyAndThenClosesItsPort() throws Exception {
         start(true, SHORT);
-        Thread closing = new Thread(worker::close);
+        Thread closing = new Thread(worker::stop);
         try (Endpoint out = target.endpoint("e")) {
             out.flush(PATIENCE);
             try (Jam _ = new Jam(queueFile("e"), directory)) {

@@ -1,0 +1,170 @@
+package io.rdmo.it.storage;
+
+import static io.rdmo.it.Sandbox.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.rdmo.Endpoint;
+import io.rdmo.PendingException;
+import io.rdmo.Rdmo;
+import io.rdmo.Region;
+import io.rdmo.Target;
+import io.rdmo.internal.cli.Commands;
+import io.rdmo.internal.store.Hold;
+import io.rdmo.worker.Worker;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Which copies of a target are held, and who may lift a hold. */
+class HoldTest extends Fixture {
+    private static final String HELD = " is held paused: " + Hold.COPY.explain();
+
+    private static void copy(Path from, Path to) throws IOException, InterruptedException {
+        assertThat(new ProcessBuilder("cp", "-aT", from.toString(), to.toString())
+                        .inheritIO()
+                        .start()
+                        .waitFor())
+                .isZero();
+    }
+
+    private Path copyDirectory() throws IOException, InterruptedException {
+        copy(sandbox.directory(), sandbox.file("copy"));
+        return sandbox.file("copy");
+    }
+
+    private Target serve(Path directory) throws IOException {
+        sandbox.own(Worker.start(directory));
+        return sandbox.own(Rdmo.open(directory)).target("default");
+    }
+
+    private static void assertHeld(Target held) {
+        try (Endpoint out = held.endpoint("probe")) {
+            assertThatThrownBy(() -> out.flush(MOMENT))
+                    .isInstanceOf(PendingException.class)
+                    .hasMessageEndingWith(Hold.COPY.explain());
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aCopyOfAServedDirectoryIsHeldUntilAnOperatorResumesIt(boolean sync) throws Exception {
+        sandbox.expectError("target default" + HELD);
+        sandbox.startWorker(Worker.builder().sync(sync));
+        sendAndClose(1, 2);
+        awaitApplied(2);
+
+        Path copy = copyDirectory();
+
+        assertThat(Commands.run(copy, "status").out()).contains(Hold.COPY.explain());
+        Target copied = serve(copy);
+        assertHeld(copied);
+        assertThat(Commands.run(copy, "resume").status()).isZero();
+        assertServed(copied);
+    }
+
+    @Test
+    void aHoldThatIsDueCanBeLiftedBeforeAWorkerStarts() throws Exception {
+        sandbox.startWorker();
+        assertServed(target);
+        Path copy = copyDirectory();
+
+        assertThat(Commands.run(copy, "resume").status()).isZero();
+
+        try (Endpoint out = serve(copy).endpoint("other")) {
+            out.flush(PATIENCE);
+            assertThat(out.sequence()).isEqualTo(3);
+        }
+    }
+
+    @Test
+    void suchACopyIsHeldWhenItIsPutBackOverTheSameFiles() throws Exception {
+        sandbox.expectError("target default" + HELD);
+        sandbox.startWorker();
+        assertServed(target);
+        Path copy = copyDirectory();
+        sandbox.stopWorker();
+
+        copy(copy, sandbox.directory());
+
+        sandbox.startWorker();
+        assertHeld(target);
+    }
+
+    @Test
+    void aCopyOfAStoppedDirectoryCarriesOnWithItsBacklogAndItsChosenFiles() throws Exception {
+        Region chosen = target.create("chosen", 8, sandbox.file("chosen.region"));
+        sendAndClose(1, 2);
+        apply(2);
+        addTo(chosen);
+
+        try (Endpoint out = serve(copyDirectory()).endpoint("adder")) {
+            out.flush(PATIENCE);
+        }
+
+        assertThat(chosen.counter(0)).isEqualTo(1);
+    }
+
+    private void addTo(Region region) {
+        try (Endpoint out = target.endpoint("adder")) {
+            out.add(region, 0, 1);
+        }
+    }
+
+    @Test
+    void aCopyIsHeldIfAChosenFileHasGoneOnWithoutIt() throws Exception {
+        sandbox.expectError("target default" + HELD);
+        Region chosen = target.create("chosen", 8, sandbox.file("chosen.region"));
+        sendAndClose(1, 1);
+        apply(1);
+        addTo(chosen);
+        Path copy = copyDirectory();
+        sandbox.startWorker();
+        try (Endpoint out = target.endpoint("adder")) {
+            out.flush(PATIENCE);
+        }
+        sandbox.stopWorker();
+
+        assertHeld(serve(copy));
+
+        assertThat(chosen.counter(0)).isEqualTo(1);
+    }
+
+    @Test
+    void aCopyOfATargetBesideItNeverRunsItsBacklogIntoTheSameChosenFile() throws Exception {
+        sandbox.expectError("target a-copy" + HELD);
+        Region chosen = target.create("chosen", 8, sandbox.file("chosen.region"));
+        sendAndClose(1, 1);
+        apply(1);
+        addTo(chosen);
+        copy(path(""), path("").resolveSibling("a-copy"));
+
+        sandbox.startWorker();
+
+        try (Endpoint out = target.endpoint("adder")) {
+            out.flush(PATIENCE);
+        }
+        assertHeld(sandbox.open().target("a-copy"));
+        assertThat(chosen.counter(0)).isEqualTo(1);
+    }
+
+    @Test
+    void neitherAnApplicationsNorAScriptsPauseAndResumeLiftsAHold() throws IOException {
+        store.hold(Hold.COPY);
+        sandbox.startWorker();
+
+        target.pause(PATIENCE);
+        target.resume();
+        assertHeld(target);
+        rdmo("pause");
+        Commands.Result scripted = Commands.run(sandbox.directory(), "resume");
+        assertThat(scripted.status()).isEqualTo(3);
+        assertThat(scripted.err()).contains("the pause has ended, but target default is still held");
+        assertHeld(target);
+
+        rdmo("resume");
+        assertServed(target);
+    }
+}

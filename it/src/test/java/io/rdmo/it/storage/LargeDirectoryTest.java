@@ -1,0 +1,97 @@
+package io.rdmo.it.storage;
+
+import static io.rdmo.it.Sandbox.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.rdmo.Endpoint;
+import io.rdmo.Rdmo;
+import io.rdmo.Region;
+import io.rdmo.Target;
+import io.rdmo.UnavailableException;
+import io.rdmo.internal.os.LockFile;
+import io.rdmo.internal.store.Directory;
+import io.rdmo.it.Sandbox;
+import io.rdmo.it.process.Jvm;
+import io.rdmo.it.process.WorkerMain;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** A directory at its limits, and beyond them. */
+class LargeDirectoryTest {
+    private static final int EXTRA = 40;
+
+    @RegisterExtension
+    final Sandbox sandbox = new Sandbox();
+
+    /** Makes targets of one counter each, with an add waiting in every twentieth. */
+    private static void fill(Rdmo rdmo, int first, int end) {
+        for (int i = first; i < end; i++) {
+            Target target = rdmo.target("t" + i);
+            Region count = target.create("count", 8);
+            if (i % 20 == 0) {
+                try (Endpoint out = target.endpoint("adder")) {
+                    out.add(count, 0, 1);
+                }
+            }
+        }
+    }
+
+    @Test
+    void noTargetIsMadePastTheLimitAndThoseOfALargerDirectoryTakeTurns() throws Exception {
+        int all = Directory.MAX_TARGETS + EXTRA;
+        Rdmo rdmo = sandbox.open();
+        fill(rdmo, 0, Directory.MAX_TARGETS);
+        assertThatThrownBy(() -> rdmo.target("one-more"))
+                .isInstanceOf(UnavailableException.class)
+                .hasMessageContaining("has 1024 targets, which is the limit");
+        try (Rdmo other = Rdmo.open(sandbox.file("other"))) {
+            fill(other, Directory.MAX_TARGETS, all);
+        }
+        for (int i = Directory.MAX_TARGETS; i < all; i++) {
+            Files.move(sandbox.file("other/targets/t" + i), sandbox.directory().resolve("targets/t" + i));
+        }
+
+        Jvm worker = Jvm.brief(sandbox, List.of("env", "JAVA_TOOL_OPTIONS=-Xmx256m"), WorkerMain.class);
+        worker.await("ready");
+
+        for (int round = 1; round <= 2; round++) {
+            for (int i = 0; i < all; i += 20) {
+                Target target = rdmo.target("t" + i);
+                try (Endpoint out = target.endpoint("adder")) {
+                    out.add(target.region("count"), 0, 1);
+                    out.flush(PATIENCE);
+                }
+                assertThat(target.region("count").counter(0))
+                        .as("the counter of t%d", i)
+                        .isEqualTo(1 + round);
+            }
+        }
+        List<String> mappings = Files.readAllLines(Path.of("/proc/" + worker.pid() + "/maps"));
+        assertThat(mappings).filteredOn(line -> line.contains("/regions/")).hasSizeBetween(1, Directory.MAX_TARGETS);
+        worker.finish(0);
+    }
+
+    @Test
+    void noEndpointOpensPastTheDirectorysLimit() throws IOException {
+        Target target = sandbox.open().target("default");
+        var counted = sandbox.store().target("elsewhere").endpoint("any");
+        List<LockFile> others = new ArrayList<>();
+        for (int i = 1; i < Directory.MAX_OPEN_ENDPOINTS; i++) {
+            others.add(sandbox.own(counted.countAsOpen()));
+        }
+        target.endpoint("last");
+
+        assertThatThrownBy(() -> target.endpoint("one-more"))
+                .isInstanceOf(UnavailableException.class)
+                .hasMessageEndingWith("4096 endpoints are open in its directory, which is the limit");
+
+        others.getFirst().close();
+        assertThat(target.endpoint("one-more").sequence()).isZero();
+    }
+}
