@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.Endpoint;
-import io.rdmo.FabricOptions;
 import io.rdmo.PendingException;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
@@ -16,9 +15,7 @@ import io.rdmo.UnavailableException;
 import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.store.Disk;
-import io.rdmo.worker.Worker;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
