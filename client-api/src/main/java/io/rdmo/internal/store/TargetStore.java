@@ -136,13 +136,15 @@ public final class TargetStore {
     }
 
     /** Makes the caller the one that may write the target's regions and journal, until the lock is closed. */
-    public LockFile lockAsWorker() throws IOException {
+    public LockFile lockAsWorker(Duration patience) throws IOException {
         LockFile lock = LockFile.open(path.resolve("control"));
         try {
-            if (!lock.tryLock(WORKER_LOCK)) {
+            if (!lock.lock(WORKER_LOCK, patience)) {
                 throw new IOException("another worker still serves target " + name);
             }
             requirePresent();
+            // Clients that come later then take this process's boot id, and vouch for it if the worker is killed.
+            directory.boot();
             return lock;
         } catch (IOException e) {
             lock.close();

@@ -37,6 +37,10 @@ class RemovalTest extends Fixture {
         assertServed(target);
 
         Disk.deleteTree(sandbox.directory().resolve(removed));
+        if (removed.equals("bells")) {
+            // The first worker still has its lock, so the second would be refused.
+            assertThat(first.onExit()).failsWithin(PATIENCE);
+        }
         sandbox.startWorker();
         Target fresh = sandbox.open().target("default");
         Region count = fresh.create("count", 8);

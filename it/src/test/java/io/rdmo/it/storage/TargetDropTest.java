@@ -17,6 +17,7 @@ import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.store.Disk;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -52,7 +53,7 @@ class TargetDropTest extends Fixture {
         assertThat(Disk.list(targets())).isEmpty();
         assertThat(sandbox.file("chosen.region")).hasSize(4096);
         for (RingReader reader : new RingReader[] {ofChosen, ofOwn}) {
-            assertThatThrownBy(() -> reader.next(PATIENCE)).isInstanceOf(RejectedException.class);
+            assertThatThrownBy(() -> reader.next(Duration.ofSeconds(5))).isInstanceOf(RejectedException.class);
         }
         assertThatThrownBy(target::regions).isInstanceOf(UnavailableException.class);
         sandbox.restartWorker();
@@ -92,7 +93,7 @@ class TargetDropTest extends Fixture {
     @Test
     void aWorkerFinishesADropThatTimedOut() throws IOException {
         Rdmo rdmo = sandbox.open();
-        try (LockFile _ = store.lockAsWorker()) {
+        try (LockFile _ = store.lockAsWorker(PATIENCE)) {
             assertThatThrownBy(() -> rdmo.dropTarget("default", MOMENT)).isInstanceOf(PendingException.class);
         }
         assertThat(rdmo.targets()).isEmpty();

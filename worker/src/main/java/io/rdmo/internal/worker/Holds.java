@@ -5,6 +5,7 @@ import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Optional;
 
 /**
@@ -17,7 +18,7 @@ public final class Holds {
     /** Does what a starting worker would, if there is none, so that an operator can lift the hold beforehand. */
     public static void holdIfUncleanAndUnserved(TargetStore target) throws IOException {
         if (!target.hasWorker() && target.findCauseToHold().isPresent()) {
-            try (LockFile _ = target.lockAsWorker()) {
+            try (LockFile _ = target.lockAsWorker(Duration.ZERO)) {
                 holdIfUnclean(target);
             }
         }

@@ -15,6 +15,7 @@ import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -32,6 +33,9 @@ final class TargetKeeper {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
     private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long PRESENCE_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    /** Long enough for a worker whose lock file was removed to notice that, and stop. */
+    private static final Duration CHANGEOVER = Duration.ofSeconds(5);
 
     final String name;
     final @Nullable TargetMeter meter;
@@ -210,7 +214,7 @@ final class TargetKeeper {
 
     private TargetStore open() throws IOException {
         TargetStore found = directory.findTarget(name).orElseThrow(() -> new Gone("target " + name + " is gone"));
-        lock = found.lockAsWorker();
+        lock = found.lockAsWorker(problem == null ? CHANGEOVER : Duration.ZERO);
         target = found;
         return found;
     }
