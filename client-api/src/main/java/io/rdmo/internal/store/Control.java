@@ -32,6 +32,7 @@ import java.util.concurrent.ThreadLocalRandom;
  *  192  number of changes confirmed                                     the worker
  *  208  the boot in which writes went unforced, or 0                    the worker
  *  224  length of the note                                              the worker
+ *  240  the bits in which the shared boot id differed from that at 208  the worker
  *  320  whether a group is journalled and not yet wholly in memory      the worker
  *  336  position of the journal's newest entry                          the worker
  *  352  number of copies and stores into regions                        the worker
@@ -55,6 +56,7 @@ public final class Control {
     private static final int CONFIRMED = 192;
     private static final int UNFORCED_BOOT = 208;
     private static final int PROBLEM_LENGTH = 224;
+    private static final int SHARED_BOOT_DIFFERENCE = 240;
     private static final int GROUP_OPEN = 320;
     private static final int NEWEST_ENTRY = 336;
     private static final int WRITES = 352;
@@ -199,6 +201,16 @@ public final class Control {
 
     public long unforcedBoot() {
         return words.get(UNFORCED_BOOT);
+    }
+
+    /** The same boot by its {@link SharedBoot} id, which can differ from the worker's own in a container. */
+    public long unforcedSharedBoot() {
+        return unforcedBoot() ^ words.get(SHARED_BOOT_DIFFERENCE);
+    }
+
+    public void setUnforcedBoot(long own, long shared) {
+        words.set(SHARED_BOOT_DIFFERENCE, own ^ shared);
+        setUnforcedBoot(own);
     }
 
     public void setUnforcedBoot(long boot) {

@@ -338,7 +338,7 @@ public final class TargetStore {
             return Optional.of(Hold.COPY);
         }
         long unforced = control.unforcedBoot();
-        if (unforced == 0 || unforced == Boot.id() || isThisBoot(unforced)) {
+        if (unforced == 0 || unforced == Boot.id() || isThisBoot(control.unforcedSharedBoot())) {
             return Optional.empty();
         }
         return Optional.of(Hold.REBOOT);

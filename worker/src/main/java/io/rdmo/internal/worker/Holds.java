@@ -40,8 +40,9 @@ public final class Holds {
         if (sync) {
             // A group that is forced must not rest on one that an earlier worker left unforced.
             forceUnforced(target);
-        } else if (target.control().unforcedBoot() != Boot.id()) {
-            target.control().setUnforcedBoot(Boot.id());
+        } else if (target.control().unforcedBoot() != Boot.id()
+                || target.control().unforcedSharedBoot() != target.boot()) {
+            target.control().setUnforcedBoot(Boot.id(), target.boot());
         }
     }
 
