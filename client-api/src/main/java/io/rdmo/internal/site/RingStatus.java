@@ -10,7 +10,7 @@ public sealed interface RingStatus {
     String name();
 
     static RingStatus read(StoredRegion region) {
-        try (RingFile ring = new RingFile(region)) {
+        try (RingFile ring = RingFile.observe(region)) {
             return new Sound(region.name(), ring.heldBytes(), ring.capacity(), ring.hasReader());
         } catch (IOException e) {
             return new Damaged(region.name(), Failures.explain(e));

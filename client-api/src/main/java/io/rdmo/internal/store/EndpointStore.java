@@ -371,7 +371,7 @@ public final class EndpointStore {
         if (stored == null) {
             return Optional.empty();
         }
-        try (RingFile ring = new RingFile(stored)) {
+        try (RingFile ring = RingFile.observe(stored)) {
             return Optional.of(ring.whyNoRoom());
         } catch (IOException outOfReach) {
             return Optional.of("ring " + stored.name() + " is full");

@@ -10,6 +10,7 @@ import io.rdmo.internal.os.Signal;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel.MapMode;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -40,13 +41,19 @@ public final class RingFile implements AutoCloseable {
 
     @SuppressWarnings("MustBeClosedChecker") // It owns the arena.
     public RingFile(StoredRegion region) throws IOException {
-        this(region, Arena.ofShared());
+        this(region, Arena.ofShared(), true);
     }
 
-    /** One for the calling thread alone, whose closing then stops no other thread. */
+    /** One that is only looked at, which needs no right to write. */
+    @SuppressWarnings("MustBeClosedChecker") // It owns the arena.
+    public static RingFile observe(StoredRegion region) throws IOException {
+        return new RingFile(region, Arena.ofShared(), false);
+    }
+
+    /** One that the calling thread alone looks at, whose closing then stops no other thread. */
     @SuppressWarnings("MustBeClosedChecker") // It owns the arena.
     public static RingFile confined(StoredRegion region) throws IOException {
-        return new RingFile(region, Arena.ofConfined());
+        return new RingFile(region, Arena.ofConfined(), false);
     }
 
     /**
@@ -55,7 +62,16 @@ public final class RingFile implements AutoCloseable {
      * @param target the identity of the target in which the reader looks up the records' endpoints
      */
     public static RingFile forReading(StoredRegion region, long target) throws IOException {
-        RingFile ring = new RingFile(region);
+        return withRecords(new RingFile(region), target);
+    }
+
+    /** As {@link #forReading}, for a {@link RingWatcher}, which releases nothing and needs no right to write. */
+    public static RingFile forWatching(StoredRegion region, long target) throws IOException {
+        return withRecords(observe(region), target);
+    }
+
+    private static RingFile withRecords(RingFile ring, long target) throws IOException {
+        StoredRegion region = ring.region;
         try {
             ring.target = target;
             if (ring.fileless == null) {
@@ -73,12 +89,12 @@ public final class RingFile implements AutoCloseable {
         }
     }
 
-    private RingFile(StoredRegion region, Arena arena) throws IOException {
+    private RingFile(StoredRegion region, Arena arena, boolean writes) throws IOException {
         this.arena = arena;
         this.region = region;
         fileless = region.file().equals(StoredRegion.NO_FILE) ? region.own() : null;
         try {
-            bytes = region.map(arena);
+            bytes = writes || region.own() != null ? region.map(arena) : mapReadOnly(region, arena);
         } catch (IOException | RuntimeException e) {
             arena.close();
             throw e;
@@ -86,6 +102,14 @@ public final class RingFile implements AutoCloseable {
         readOnly = bytes.asReadOnly();
         capacity = RingLayout.capacity(bytes.byteSize());
         signal = new Signal(bytes, RingLayout.SIGNAL);
+    }
+
+    private static MemorySegment mapReadOnly(StoredRegion region, Arena arena) throws IOException {
+        if (!region.isWithinReach()) {
+            throw new IOException("ring " + region.name() + " is in " + region.place());
+        }
+        region.requireWhole();
+        return Disk.map(region.file(), region.shape().size(), MapMode.READ_ONLY, arena);
     }
 
     public long capacity() {

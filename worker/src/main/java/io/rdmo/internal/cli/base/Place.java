@@ -13,6 +13,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
 
 /**
  * The directory or worker, and the target, that a command is aimed at. It looks things up without making them, so a mistyped name
@@ -113,21 +115,28 @@ public record Place(Route route, String target) {
         return found.get();
     }
 
+    public static StoredRegion ring(TargetSite target, String name) throws IOException {
+        return ring(target.name(), target.list(), StoredRegion::name, StoredRegion::isRing, name);
+    }
+
     public static Region ring(Target target, String name) {
+        return ring(target.name(), target.regions(), Region::name, Region::isRing, name);
+    }
+
+    private static <R> R ring(
+            String target, List<R> regions, Function<R, String> nameOf, Predicate<R> isRing, String name) {
         Names.check("region", name);
-        List<Region> regions = target.regions();
-        for (Region region : regions) {
-            if (region.name().equals(name)) {
-                if (!region.isRing()) {
+        for (R region : regions) {
+            if (nameOf.apply(region).equals(name)) {
+                if (!isRing.test(region)) {
                     throw new IllegalArgumentException(
                             "WRONG_KIND: region " + name + " is not a ring: region create --ring makes one");
                 }
                 return region;
             }
         }
-        List<String> rings =
-                regions.stream().filter(Region::isRing).map(Region::name).toList();
-        throw new IllegalArgumentException(missing("ring", name, "target " + target.name(), rings));
+        List<String> rings = regions.stream().filter(isRing).map(nameOf).toList();
+        throw new IllegalArgumentException(missing("ring", name, "target " + target, rings));
     }
 
     /** Returns the name, which is that of an endpoint. */

@@ -104,6 +104,11 @@ final class DirectoryChecks {
                     "you cannot read and write " + closed.get() + ", which belongs to " + Files.getOwner(closed.get()),
                     "run as its owner, or share it with a group of yours: " + Ownership.howToShare(directory));
         }
+        try {
+            Ownership.requireWriter(directory);
+        } catch (IOException notOurs) {
+            return Finding.fail("permissions", Failures.explain(notOurs), "run as its owner");
+        }
         int mode = (Integer) Files.getAttribute(directory, "unix:mode");
         if ((mode & OTHERS_WRITE) != 0) {
             return Finding.warn(

@@ -6,6 +6,7 @@ import io.rdmo.internal.cli.base.NetworkOptions;
 import io.rdmo.internal.cli.base.Place;
 import io.rdmo.internal.cli.base.Route;
 import io.rdmo.internal.cli.base.Subcommand;
+import io.rdmo.internal.cli.base.Sudo;
 import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.internal.link.LinkSettings;
 import java.io.IOException;
@@ -40,6 +41,10 @@ public final class DoctorCommand extends Subcommand {
         List<Finding> findings = new ArrayList<>(List.of(JvmChecks.jdk(), JvmChecks.flags()));
         // The other checks need a JVM in which rdmo runs.
         if (!hasFailure(findings)) {
+            if (place.route() instanceof Route.Near(Path directory)) {
+                // Root could use files that the owner's worker cannot.
+                Sudo.actAsOwnerOf(directory);
+            }
             findings.add(KernelChecks.version(System.getProperty("os.version")));
             findings.addAll(
                     place.route() instanceof Route.Near(Path directory)

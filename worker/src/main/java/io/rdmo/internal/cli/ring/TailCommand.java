@@ -1,7 +1,6 @@
 package io.rdmo.internal.cli.ring;
 
 import io.rdmo.Rdmo;
-import io.rdmo.Region;
 import io.rdmo.internal.cli.base.Durations;
 import io.rdmo.internal.cli.base.Exit;
 import io.rdmo.internal.cli.base.Place;
@@ -65,13 +64,14 @@ public final class TailCommand extends Subcommand {
         if (count != null && count < 0) {
             throw new IllegalArgumentException("--count is " + count + ": give 0 or more");
         }
-        try (Site site = place.open();
-                Rdmo rdmo = place.route().client()) {
+        try (Site site = consume ? place.open() : place.look();
+                Rdmo rdmo = consume ? place.route().client() : null) {
             TargetSite target = place.target(site);
-            Region region = Place.ring(rdmo.target(place.target()), name);
-            try (RingFile ring = RingFile.forReading(withinReach(Place.region(target, name)), target.identity())) {
-                RecordSource source = consume
-                        ? new RecordSource.Consuming(ring, region.reader())
+            try (RingFile ring = RingFile.forWatching(withinReach(Place.ring(target, name)), target.identity())) {
+                RecordSource source = rdmo != null
+                        ? new RecordSource.Consuming(
+                                ring,
+                                Place.ring(rdmo.target(place.target()), name).reader())
                         : new RecordSource.Watching(
                                 ring, new RingWatcher(ring), target.endpointNames(), terminal::tell);
                 RecordPrinter out = new RecordPrinter(terminal, json);
