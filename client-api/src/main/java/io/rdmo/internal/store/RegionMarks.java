@@ -72,7 +72,7 @@ public final class RegionMarks {
 
     /** Ties a file that the user chose to the life of this target. */
     void link(StoredRegion region) throws IOException {
-        if (region.placed() && !target.isInItsDirectory(region.file())) {
+        if (isOutside(region)) {
             Path token = folder.toRealPath().resolve("id-" + HexFormat.of().toHexDigits(identity()));
             Maker.FORCED.emptyFile(token);
             new RegionLink(region.file()).pointAt(token);
@@ -107,25 +107,41 @@ public final class RegionMarks {
 
     void hold() {
         try {
-            forEachRing(stamp -> stamp.setHeld(true));
+            forEachRing(stamp -> {
+                // A copy's chosen file may be in use by the original, which is sound.
+                if (!(isHeldAsCopy() && !target.isInItsDirectory(stamp.file()) && stamp.hasWriter())) {
+                    stamp.setHeld(true);
+                }
+            });
         } catch (IOException diskHasFailed) {
             // A failing disk is one cause of a hold, and must not undo it. Readers see the mark without the disk.
         }
     }
 
-    /** The rings that readers refuse for now, and that no worker writes. */
-    public List<StoredRegion> heldRings() throws IOException {
-        List<StoredRegion> held = new ArrayList<>();
+    /**
+     * The rings that may be torn, and that this target's history describes. That leaves out a chosen file in a copy of
+     * the directory, since the file is no part of the copy and may have gone on since.
+     */
+    public List<StoredRegion> repairableRings() throws IOException {
+        List<StoredRegion> repairable = new ArrayList<>();
         for (StoredRegion region : target.catalogue().listHere()) {
-            if (region.isRing()) {
+            if (region.isRing() && !(isOutside(region) && isHeldAsCopy())) {
                 use(region, stamp -> {
                     if ((stamp.isHeld() && !stamp.hasWriter()) || doubt(stamp).isPresent()) {
-                        held.add(region);
+                        repairable.add(region);
                     }
                 });
             }
         }
-        return held;
+        return repairable;
+    }
+
+    private boolean isOutside(StoredRegion region) {
+        return region.placed() && !target.isInItsDirectory(region.file());
+    }
+
+    private boolean isHeldAsCopy() {
+        return target.control().hold().equals(Optional.of(Hold.COPY));
     }
 
     /** Takes an operator's word that every ring is fit to read. */

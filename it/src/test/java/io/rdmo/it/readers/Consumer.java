@@ -47,7 +47,9 @@ enum Consumer {
             String answer = reader.ask("open", ring.path().orElseThrow());
             answer = answer.startsWith("generation") ? reader.ask("release-to", stored) : answer;
             if (answer.startsWith("at")) {
-                while (Character.isDigit((answer = reader.ask("next", 0)).charAt(0))) {
+                for (answer = reader.ask("next", 0);
+                        Character.isDigit(answer.charAt(0));
+                        answer = reader.ask("next", 0)) {
                     String[] fields = answer.split(" ", -1);
                     position = Long.parseLong(fields[0]);
                     records.add(new String(HexFormat.of().parseHex(fields[2]), UTF_8));

@@ -9,6 +9,7 @@ import io.rdmo.RingReader;
 import io.rdmo.UnavailableException;
 import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Hold;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
@@ -140,6 +141,21 @@ class HeldRingTest extends Fixture {
         open(copy);
 
         assertHeldUntilResumed(copy, "one");
+    }
+
+    @Test
+    void aCopyNeitherHoldsNorRewindsTheOriginalsRingInAChosenFile() throws Exception {
+        ring = target.createRing("placed", 512, sandbox.file("placed.region"));
+        push("one");
+        Path copy = copy(sandbox.directory(), sandbox.file("copy"));
+        push("two");
+
+        sandbox.own(Directory.open(copy)).target("collector").hold(Hold.COPY);
+        assertReadable("one", "two");
+        stop();
+        rdmo(copy, "resume");
+
+        assertReadable("one", "two");
     }
 
     @Test

@@ -47,7 +47,7 @@ public final class RingRepair {
      * @param report hears a line for each change, and for the records that history cannot confirm
      */
     public static void run(TargetStore target, Path scratch, Consumer<String> report) throws IOException {
-        List<StoredRegion> rings = target.marks().heldRings();
+        List<StoredRegion> rings = target.marks().repairableRings();
         if (rings.isEmpty()) {
             return;
         }
