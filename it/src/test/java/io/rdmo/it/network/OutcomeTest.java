@@ -133,14 +133,19 @@ class OutcomeTest extends Fixture {
         out.setEnqueueTimeout(LONG_LEASE);
         out.flush(PATIENCE);
         Counters counters = sandbox.own(stored("e").counters());
-        Path obstacle = Files.createFile(stored("e").queue().resolve("%09d".formatted(counters.newestFile() + 1)));
+        target.pause(PATIENCE);
+        Path queue = stored("e").queue();
+        Path aside = Files.move(queue, sandbox.file("aside"));
+        Files.createFile(queue);
         counters.condemnFile(counters.newestFile());
 
         assertThatThrownBy(() -> out.add(words, 0, 100))
                 .isInstanceOf(UnavailableException.class)
-                .hasMessageContainingAll("nothing was enqueued", "cannot start a file");
+                .hasMessageContainingAll("nothing was enqueued", "queue");
 
-        Files.deleteIfExists(obstacle);
+        Files.delete(queue);
+        Files.move(aside, queue);
+        target.resume();
         assertThat(out.add(words, 0, 1)).isEqualTo(2);
         out.flush(PATIENCE);
         assertThat(words.counter(0)).isOne();
