@@ -170,7 +170,7 @@ final class Intake {
             return;
         }
         inlets.put(inlet.channel, inlet);
-        watchers.of(inlet.open.target()).add(waker);
+        watchers.add(inlet.open.target(), waker);
         watch(inlet);
         try {
             inlet.sayOpened();

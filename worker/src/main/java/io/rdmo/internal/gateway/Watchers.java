@@ -1,8 +1,10 @@
 package io.rdmo.internal.gateway;
 
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** The links that write to each target, for its engine to wake when it has run their requests. Any thread may use it. */
@@ -11,13 +13,13 @@ public final class Watchers {
     public static final class OfTarget {
         private volatile Runnable[] all = {};
 
-        synchronized void add(Runnable watcher) {
+        private void add(Runnable watcher) {
             all = Stream.concat(Arrays.stream(all), Stream.of(watcher))
                     .distinct()
                     .toArray(Runnable[]::new);
         }
 
-        synchronized void remove(Runnable watcher) {
+        private void remove(Runnable watcher) {
             all = Arrays.stream(all).filter(other -> !other.equals(watcher)).toArray(Runnable[]::new);
         }
 
@@ -33,13 +35,26 @@ public final class Watchers {
         }
     }
 
-    private final Map<String, OfTarget> targets = new ConcurrentHashMap<>();
+    private final Map<String, OfTarget> targets = new HashMap<>();
+    private final Set<String> served = new HashSet<>();
 
-    public OfTarget of(String target) {
+    /** For the target's engine, until {@link #forget}. */
+    public synchronized OfTarget of(String target) {
+        served.add(target);
         return targets.computeIfAbsent(target, _ -> new OfTarget());
     }
 
-    void remove(Runnable watcher) {
+    public synchronized void forget(String target) {
+        served.remove(target);
+        targets.computeIfPresent(target, (_, links) -> links.isEmpty() ? null : links);
+    }
+
+    synchronized void add(String target, Runnable watcher) {
+        targets.computeIfAbsent(target, _ -> new OfTarget()).add(watcher);
+    }
+
+    synchronized void remove(Runnable watcher) {
         targets.values().forEach(target -> target.remove(watcher));
+        targets.entrySet().removeIf(entry -> entry.getValue().isEmpty() && !served.contains(entry.getKey()));
     }
 }

@@ -99,7 +99,7 @@ final class TargetRoster {
                 return true;
             }
         }
-        return hasLostTarget;
+        return false;
     }
 
     /** {@code beat} runs after each target, since the disk can make a round of all of them long. */
@@ -122,6 +122,7 @@ final class TargetRoster {
         } catch (FailedForce held) {
             LOG.debug("target {} is held at the end of its turn", keeper.name, held);
         }
+        services.watchers().forget(keeper.name);
         if (monitor != null && keeper.meter != null) {
             monitor.forget(keeper.meter);
         }
