@@ -232,9 +232,9 @@ static inline int rdmo_is_gone_(const rdmo_watch_ *watch, int64_t interval_ns) {
     }
     struct stat about;
     int found = stat(watch->path, &about) == 0;
-    /* A process that has given up the right to look cannot tell. */
+    /* A process that has given up the right to look cannot tell. A bind mount keeps a deleted file's path. */
     if (!found ? rdmo_is_missing_()
-               : about.st_dev != watch->device || about.st_ino != watch->inode
+               : about.st_dev != watch->device || about.st_ino != watch->inode || about.st_nlink == 0
                      || rdmo_follow_link_(watch->path) < watch->has_target) {
         return 1;
     }

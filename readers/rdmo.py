@@ -198,7 +198,9 @@ class _Watch:
             return False
         try:
             text = self._link_text()
-            if not os.path.samestat(os.stat(self._path), self.opened) or text == "dropped":
+            found = os.stat(self._path)
+            # A bind mount keeps a deleted file's path.
+            if not os.path.samestat(found, self.opened) or found.st_nlink == 0 or text == "dropped":
                 return True
             if self._has_target:
                 os.stat(text)

@@ -85,7 +85,7 @@ final class ExposedRing implements AutoCloseable {
             if (stamped != null) {
                 stamp.clear();
             }
-        } catch (IOException | UncheckedIOException stampStays) {
+        } catch (UncheckedIOException stampStays) {
             // After a reboot the ring is then held, as it must be if its writes could not be forced.
         }
     }

@@ -157,17 +157,18 @@ public final class RegionMarks {
     /** Makes the whole copy of a ring, in a new target with the same endpoints, that target's. */
     void afterCopy(StoredRegion original, RegionMarks copy, Path file) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment header = Disk.map(file, RingLayout.DATA, MapMode.READ_WRITE, arena);
-            RingStamp stamp = new RingStamp(header, file);
+            MemorySegment bytes = Disk.map(file, original.shape().size(), MapMode.READ_WRITE, arena);
+            RingStamp stamp = new RingStamp(bytes, file);
             if (original.isWithinReach() && !original.file().equals(StoredRegion.NO_FILE)) {
-                MemorySegment source = Disk.map(original.file(), RingLayout.DATA, MapMode.READ_ONLY, arena);
+                MemorySegment source =
+                        Disk.map(original.file(), original.shape().size(), MapMode.READ_ONLY, arena);
                 stamp.setHeld(stamp.isHeld()
                         || doubt(new RingStamp(source, original.file())).isPresent());
             }
             stamp.clear();
-            long former = RingAdoption.targetOf(header);
+            long former = RingAdoption.targetOf(bytes);
             if (former == 0 || former == identity()) {
-                Atomics.releaseLong(header, RingLayout.TARGET, copy.identity());
+                Atomics.releaseLong(bytes, RingLayout.TARGET, copy.identity());
             }
         }
     }
@@ -198,7 +199,7 @@ public final class RegionMarks {
             return;
         }
         try (Arena arena = Arena.ofConfined()) {
-            use.with(new RingStamp(Disk.map(ring.file(), RingLayout.DATA, MapMode.READ_WRITE, arena), ring.file()));
+            use.with(new RingStamp(Disk.map(ring.file(), ring.shape().size(), MapMode.READ_WRITE, arena), ring.file()));
         }
     }
 }

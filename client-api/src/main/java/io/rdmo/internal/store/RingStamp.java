@@ -26,7 +26,7 @@ import java.util.Optional;
  * its records. The writer therefore stamps the header with its boot and the file's inode before its first write, and
  * clears the stamp once everything is forced. A stamp of another boot or inode means that the ring may be torn.
  *
- * @param ring a mapping of the file that includes its header
+ * @param ring a mapping of the whole file
  */
 public record RingStamp(MemorySegment ring, Path file) {
     /** Why the ring may be torn, if it may be. A container has a boot id of its own, so a live writer outweighs that. */
@@ -55,7 +55,7 @@ public record RingStamp(MemorySegment ring, Path file) {
     }
 
     /**
-     * Returns once the stamp is on disk.
+     * Says how the ring is written from now on, and returns once that is on disk. The file may have been renamed.
      *
      * @param forcesGroups whether the writer forces records before it moves the tail, which power loss cannot tear
      */
@@ -63,7 +63,8 @@ public record RingStamp(MemorySegment ring, Path file) {
         if (forcesGroups) {
             forceUnforcedWrites();
         }
-        store(forcesGroups ? 0 : Boot.id(), FileIdentity.of(file).inode());
+        Atomics.releaseLong(ring, UNFORCED_BOOT, forcesGroups ? 0 : Boot.id());
+        forceHeader(ring);
     }
 
     /** Makes the caller the ring's writer, and sets the stamp. Readers can tell that it is alive until the arena closes. */
@@ -75,27 +76,24 @@ public record RingStamp(MemorySegment ring, Path file) {
             }
         }
         LockFile.shareUntilClosed(file, WRITER_LOCK, arena);
+        Atomics.releaseLong(ring, WRITTEN_INODE, FileIdentity.of(file).inode());
         set(forcesGroups);
     }
 
     /** Takes the ring for whole as it is now. Nothing may be writing its records. */
-    public void clear() throws IOException {
+    public void clear() {
         if (Atomics.acquireLong(ring, WRITTEN_INODE) != 0 || unforcedBoot() != 0) {
             forceUnforcedWrites();
-            store(0, 0);
+            Atomics.releaseLong(ring, UNFORCED_BOOT, 0);
+            Atomics.releaseLong(ring, WRITTEN_INODE, 0);
+            forceHeader(ring);
         }
     }
 
-    private void forceUnforcedWrites() throws IOException {
+    private void forceUnforcedWrites() {
         if (unforcedBoot() != 0) {
-            Disk.force(file);
+            ring.force();
         }
-    }
-
-    private void store(long boot, long inode) {
-        Atomics.releaseLong(ring, UNFORCED_BOOT, boot);
-        Atomics.releaseLong(ring, WRITTEN_INODE, inode);
-        forceHeader(ring);
     }
 
     public boolean isHeld() {

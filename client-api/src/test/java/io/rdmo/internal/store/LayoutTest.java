@@ -257,7 +257,7 @@ class LayoutTest {
             MemorySegment bytes = stored.map(arena);
             RingAdoption.handTo(0x0304, bytes, true);
             RingStamp stamp = new RingStamp(bytes, stored.file());
-            stamp.set(false);
+            stamp.start(arena, false);
             bytes.set(I64, RingLayout.DATA + 0xf8, RingLayout.SKIP);
             bytes.set(I64, RingLayout.DATA, RingLayout.frame(0x0102, 3));
             bytes.setString(RingLayout.DATA + RingLayout.FRAME_BYTES, "abc");

@@ -110,6 +110,20 @@ class ExposedRingTest extends Fixture {
     }
 
     @Test
+    void aFileThatIsRenamedWhileOnOfferIsOfferedAgainToTheNextWorker() throws IOException {
+        Worker first = startWorker(LONG_LEASE);
+        expose();
+        Path renamed = Files.move(file, sandbox.file("renamed.region"));
+        first.close();
+
+        startWorker(LONG_LEASE);
+        push("first");
+
+        Files.move(renamed, file);
+        assertThat(authors()).containsExactly("first");
+    }
+
+    @Test
     void aRingThatPowerLossMayHaveTornHoldsItsTarget() throws IOException {
         startWorker(LONG_LEASE);
         expose();

@@ -10,6 +10,8 @@ import io.rdmo.Region;
 import io.rdmo.RejectedException;
 import io.rdmo.RingReader;
 import io.rdmo.internal.store.Disk;
+import io.rdmo.it.process.Needs;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,6 +53,23 @@ class GoneRegionTest extends Fixture {
         for (Driver reader : readers) {
             assertThat(row(reader)).startsWith("dropped");
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aContainerThatHasOnlyTheRegionsFileMountedLearnsOfTheDrop(Language language) throws Exception {
+        String file = table("table", false).path().orElseThrow().toString();
+        String inside = Files.createFile(sandbox.file("inside")).toString();
+        List<String> command = new ArrayList<>(List.of(
+                "unshare", "-m", "sh", "-c", "mount --bind \"$0\" \"$1\" && shift && exec \"$@\"", file, inside));
+        Needs.requireWrapper(command, "the right to mount");
+        command.addAll(language.driver());
+        Driver reader = sandbox.own(new Driver(command));
+        assertThat(List.of(reader.ask("map", inside, inside), row(reader))).containsExactly("mapped", "0 00");
+
+        target.dropRegion("table", PATIENCE);
+
+        assertThat(row(reader)).startsWith("dropped");
     }
 
     @ParameterizedTest
