@@ -65,12 +65,12 @@ record CheckedPage(Format format, int checkedEnd, String wayOut) {
                 format.correct(file, bytes);
             }
             Format.requireSize(file, bytes, BYTES);
-            CheckedWords words = new CheckedWords(file, bytes);
-            words.verify(Format.HEADER_BYTES, checkedEnd);
-            return words;
         } catch (Damage damage) {
             throw new Damage(damage, wayOut);
         }
+        CheckedWords words = new CheckedWords(file, bytes, wayOut);
+        words.verify(Format.HEADER_BYTES, checkedEnd);
+        return words;
     }
 
     /** Replaces the file in one step, so a kill leaves it whole in one version or the other. */

@@ -7,6 +7,7 @@ import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.function.LongUnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Values in a mapped file that correct one changed bit in each word, and notice worse. Any thread may use it.
@@ -43,10 +44,17 @@ public class CheckedWords {
 
     private final Path file;
     private final MemorySegment mapped;
+    private final @Nullable String wayOut;
 
     public CheckedWords(Path file, MemorySegment mapped) {
+        this(file, mapped, null);
+    }
+
+    /** {@code wayOut} says what to do about damage, if that is not what {@link Damage#explain} advises. */
+    CheckedWords(Path file, MemorySegment mapped, @Nullable String wayOut) {
         this.file = file;
         this.mapped = mapped;
+        this.wayOut = wayOut;
     }
 
     /** The whole file, for its parts that are not checked. */
@@ -151,7 +159,8 @@ public class CheckedWords {
                 return payload;
             }
         }
-        throw new Damage(file + " is damaged: the word at offset " + offset + " fails its check");
+        Damage damage = new Damage(file + " is damaged: the word at offset " + offset + " fails its check");
+        throw wayOut == null ? damage : new Damage(damage, wayOut);
     }
 
     private void store(int offset, long payload) {

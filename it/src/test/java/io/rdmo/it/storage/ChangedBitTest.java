@@ -147,8 +147,38 @@ class ChangedBitTest extends Fixture {
         assertThat(logged()).isEqualTo(numbers(1, 11));
     }
 
+    /** Cells that each of the worker's threads reads or writes as it serves and stops. */
+    @ParameterizedTest
+    @ValueSource(ints = {64, 80, 128, 192, 208, 320, 336})
+    void worseDamageToControlUnderAWorkerDisturbsNoOtherTarget(int cell) throws IOException {
+        Target neighbour = sandbox.open().target("neighbour");
+        sandbox.startWorker();
+        sendAndClose(1, 1);
+        awaitApplied(1);
+        sandbox.expectError(path("control") + " is damaged");
+        try (Endpoint out = target.endpoint("sensor")) {
+            target.pause(PATIENCE);
+            send(out, 2, 2);
+        }
+        target.resume();
+
+        Cells.flip(path("control"), cell + 8L, 3);
+
+        assertServed(neighbour);
+        neighbour.pause(PATIENCE);
+        sandbox.restartWorker();
+        neighbour.resume();
+        neighbour.pause(PATIENCE);
+        assertThat(logged()).isIn(numbers(1, 1), numbers(1, 2));
+        assertThatThrownBy(() -> sandbox.open().target("default"))
+                .hasMessageContainingAll("the word at offset " + (cell + 8) + " fails its check", "rdmo target drop");
+        assertThat(sandbox.logged("--skip-damage")).isEmpty();
+        rdmo("target", "drop", "default", "--force");
+        assertServed(sandbox.open().target("default"));
+    }
+
     @Test
-    void aChangedBitInTheLengthOfAnyQueuedBatchLosesNothingInSilence() throws IOException {
+    void aChangedBitInTheLengthOfAnyQueuedBatchIsNamedAsDamage() throws IOException {
         sendAndClose(1, 3);
         for (Stored.Place batch : Stored.batches(queue())) {
             for (int bit = 0; bit < Integer.SIZE; bit++) {
