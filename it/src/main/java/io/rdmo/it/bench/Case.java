@@ -65,6 +65,7 @@ enum Case {
     DPU_SCATTER_64("dpu-scatter-64", 64, "entries/s", Goal.none(Contender.FABRIC)),
     DPU_APPEND_1M("dpu-append-1m", 1 << 20, "requests/s", Goal.none(Contender.FABRIC)),
     IDLE_LINKS("idle-links", 64, "% of a core"),
+    MEMORY("memory", 64, "KiB"),
     REPLAY("replay", 64, "requests/s", new Goal(Contender.RDMO_APPEND_64, 1)),
     BLAME("blame", 64, "ms", new Goal(Contender.READ, 3)),
     SCALE_REPLAY("scale-replay", 64, "requests/s", Goal.none(Contender.RDMO_TENTH)),
@@ -115,7 +116,7 @@ enum Case {
 
     /** On two cores, the compiler takes that many rounds to stop competing with an initiator and a worker. */
     int warmUpRounds() {
-        return isIdle() ? 0 : this == ROUNDTRIP_STEADY ? 2 : 6;
+        return isIdle() || this == MEMORY ? 0 : this == ROUNDTRIP_STEADY ? 2 : 6;
     }
 
     boolean isRate() {

@@ -80,6 +80,7 @@ enum Contender {
                     case IDLE -> new IdleTrial(directory);
                     case IDLE_READER -> new IdleReaderTrial(directory);
                     case IDLE_LINKS -> new IdleLinksTrial(directory);
+                    case MEMORY -> new MemoryTrial(directory, Math.clamp(bytes >> 20, 8, 256));
                     case DPU_SCATTER_64, DPU_APPEND_64_SPREAD ->
                         new RdmoTrial(measured, directory, part(bytes, 4), true);
                     case ENDPOINTS_64 -> new EndpointsTrial(directory, bytes, false);

@@ -47,6 +47,20 @@ final class WorkerProcess implements Trial {
                 http == null ? NO_PORT : http.address());
     }
 
+    /** With the default settings, and the heap of {@code ./rdmo}. */
+    static Child startWithLaunchersHeap(Path directory, String address) throws IOException {
+        Settings settings = Settings.DEFAULTS;
+        return new Child(
+                WorkerProcess.class,
+                List.of("-Xmx256m"),
+                directory,
+                settings.retainBytes(),
+                settings.sync(),
+                address,
+                true,
+                NO_PORT);
+    }
+
     static String freeAddress() throws IOException {
         return Programs.LOOPBACK + ":" + Programs.freePort();
     }

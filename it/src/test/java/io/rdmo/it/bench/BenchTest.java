@@ -35,6 +35,7 @@ class BenchTest {
             names = {
                 "IDLE",
                 "IDLE_LINKS",
+                "MEMORY",
                 "ENDPOINTS_64_NEW",
                 "DPU_APPEND_64_SPREAD",
                 "NET_APPEND_1M",
