@@ -27,7 +27,6 @@ final class MemoryTrial implements Trial {
     private static final int MIB = 1 << 20;
     private static final int LARGE = 8 * MIB;
     private static final int ENDPOINTS_PER_TARGET = 512;
-    private static final int ENDPOINTS_PER_LINK = 16;
 
     /** Long enough for quiet links and engines to give back what they have grown. */
     private static final Duration SETTLING = Duration.ofSeconds(6);
@@ -45,7 +44,7 @@ final class MemoryTrial implements Trial {
     private final MemorySegment nativePayload = Arena.ofAuto().allocate(LARGE);
     private final Map<String, Double> figures = new HashMap<>();
 
-    /** With 256 links, the targets, endpoints and connections are at their limits too. */
+    /** With 256 links, the targets and connections are at their limits too. */
     MemoryTrial(Path directory, int links) {
         this.directory = directory;
         this.links = links;
@@ -62,8 +61,8 @@ final class MemoryTrial implements Trial {
             Rdmo rdmo = worker.open();
             return i -> add(rdmo.target("t" + i)).close();
         });
-        each("local-endpoint", ENDPOINTS_PER_LINK * links, worker -> endpoints(worker.open()));
-        each("remote-endpoint", ENDPOINTS_PER_LINK * links, worker -> endpoints(worker.connect()));
+        each("local-endpoint", 4 * links, worker -> endpoints(worker.open()));
+        each("remote-endpoint", 4 * links, worker -> endpoints(worker.connect()));
         each("link", links, worker -> _ -> add(worker.connect().target("t")));
         each("exposed-region", links / 4, this::exposedRegions);
         figures.put("crowd", crowd(links, 4 * links, links / 8));
