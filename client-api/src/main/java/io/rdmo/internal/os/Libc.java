@@ -29,6 +29,7 @@ final class Libc {
     static final int EDQUOT = 122;
     static final int O_RDONLY = 0;
     static final int O_RDWR = 2;
+    static final int O_NOFOLLOW = Platform.isArm() ? 0x8000 : 0x20000;
 
     private static final int O_CLOEXEC = 0x80000;
     private static final Charset PATH_CHARSET = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));

@@ -48,6 +48,11 @@ public final class LockFile implements AutoCloseable {
         return new LockFile(path, Libc.O_RDWR);
     }
 
+    /** For a path that a stranger may control: a symbolic link in the file's place is refused. */
+    public static LockFile openWithoutFollowing(Path path) throws IOException {
+        return new LockFile(path, Libc.O_RDWR | Libc.O_NOFOLLOW);
+    }
+
     /** Opens it for {@link #isHeld} and {@link #tryShare} alone, which need no right to write. */
     public static LockFile observe(Path path) throws IOException {
         return new LockFile(path, Libc.O_RDONLY);

@@ -6,7 +6,6 @@ import io.rdmo.internal.store.Directory;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 
@@ -28,11 +27,11 @@ public final class WriteAccess implements Challenge.Verifier, AutoCloseable {
         Path file = directory.resolve(LOCKS);
         if (!directory.isAbsolute()
                 || !Directory.exists(directory)
-                || !Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)
+                || !Files.isRegularFile(file)
                 || Files.size(file) != 0) {
             throw new NoSuchFileException(file.toString());
         }
-        LockFile locks = LockFile.open(file);
+        LockFile locks = LockFile.openWithoutFollowing(file);
         try {
             if (!locks.tryLock(number)) {
                 throw new IOException("another process has locked " + file);

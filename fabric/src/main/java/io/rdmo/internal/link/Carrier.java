@@ -76,7 +76,9 @@ public final class Carrier {
     private void listen() throws IOException {
         rma.await();
         for (Frame frame = link.next(); frame != null; frame = link.next()) {
-            if (frame.type() != MemoryFrames.DONE || unanswered-- == 0) {
+            if (frame.type() == MemoryFrames.FAILED) {
+                throw new ForceFailed(frame.message().text());
+            } else if (frame.type() != MemoryFrames.DONE || unanswered-- == 0) {
                 throw frame.unexpected();
             }
         }

@@ -11,6 +11,7 @@ package io.rdmo.internal.link;
  * DROPPED  worker  empty: the region is gone, and nothing more will be written
  * HELD     worker  empty: the target is held
  * RESUMED  worker  empty: its hold has been lifted
+ * FAILED   host    answers a FORCE with the reason, as text; the link then ends
  * </pre>
  */
 final class MemoryFrames {
@@ -21,6 +22,7 @@ final class MemoryFrames {
     static final int DROPPED = 5;
     static final int HELD = 6;
     static final int RESUMED = 7;
+    static final int FAILED = 8;
 
     static final int PAIR_BYTES = 16;
 

@@ -2,8 +2,10 @@ package io.rdmo.internal.link;
 
 import io.rdmo.internal.memory.Atomics;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
+import java.util.Objects;
 import java.util.function.Consumer;
 
 /** The host's end of a link over which it offers memory. Polling it is also what moves a worker's RMA on tcp. */
@@ -32,9 +34,7 @@ public final class MemoryServer {
                     }
                     case MemoryFrames.WAKE -> wake.run();
                     case MemoryFrames.FORCE -> {
-                        if (memory.isMapped()) {
-                            memory.force();
-                        }
+                        force(link, memory);
                         link.begin(MemoryFrames.DONE, 0, 0);
                     }
                     case MemoryFrames.HELD -> held.accept(true);
@@ -47,6 +47,19 @@ public final class MemoryServer {
             }
         }
         return false;
+    }
+
+    private static void force(Link link, MemorySegment memory) throws ForceFailed {
+        try {
+            if (memory.isMapped()) {
+                memory.force();
+            }
+        } catch (UncheckedIOException e) {
+            String why = String.valueOf(Objects.requireNonNull(e.getCause()).getMessage());
+            link.send(MemoryFrames.FAILED, 0, new Message().put(why));
+            link.linger();
+            throw new ForceFailed(why);
+        }
     }
 
     private static void store(Frame frame, MemorySegment memory) throws ProtocolException {

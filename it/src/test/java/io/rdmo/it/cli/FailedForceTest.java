@@ -63,4 +63,20 @@ class FailedForceTest extends ShellTest {
         assertThat(worker.expect(3).err()).contains("regions/count.1 to disk: Input/output error");
         assertHeldUntilResumed();
     }
+
+    @Test
+    void onTheHostOfAnExposedFileItHoldsTheTarget() throws IOException, InterruptedException {
+        Shell.Job worker =
+                shell.start("exec rdmo worker --sync --listen 127.0.0.1:0").awaitLog("ready");
+        String address = worker.err().replaceFirst("(?s).*listens on (\\S+).*", "$1");
+        shell.start("exec strace -f --seccomp-bpf -o /dev/null -e trace=msync -e inject=msync:error=EIO:when=1"
+                + " env -u RDMO_DIR rdmo expose far --file far.bin --size 8 --worker " + address);
+        worker.awaitLog("has region far");
+        String add = ADD.replace("count", "far");
+
+        shell.start(add + " --no-wait").expect(0);
+
+        worker.awaitLog("cannot be forced to its disk: Input/output error");
+        assertThat(shell.start(add + " --timeout 200ms").expect(3).err()).contains(Hold.FAILED_FORCE.explain());
+    }
 }

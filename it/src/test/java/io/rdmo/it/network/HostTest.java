@@ -30,6 +30,7 @@ import io.rdmo.internal.remote.Offering;
 import io.rdmo.internal.remote.Purpose;
 import io.rdmo.internal.remote.WriteAccess;
 import io.rdmo.internal.store.Control;
+import io.rdmo.internal.store.Disk;
 import io.rdmo.it.process.Jvm;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
@@ -41,8 +42,11 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Future;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A target whose memory is on a host that stops, goes away, or is replaced. */
 class HostTest extends Fixture {
@@ -227,6 +231,24 @@ class HostTest extends Fixture {
         assertThat(words.counter(0)).isOne();
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aHostLetsGoOfItsMemoryWhenItsTargetIsDroppedOrRemoved(boolean byHand) throws IOException {
+        startWorker(LONG_LEASE);
+        connect().target("doomed").expose("words", Arena.ofAuto().allocate(8, 8));
+        BooleanSupplier isOffered = () -> Thread.getAllStackTraces().keySet().stream()
+                .anyMatch(thread -> thread.getName().equals("rdmo-offer"));
+        assertThat(isOffered.getAsBoolean()).isTrue();
+
+        if (byHand) {
+            Disk.removeDirectory(sandbox.directory().resolve("targets/doomed"));
+        } else {
+            sandbox.open().dropTarget("doomed", PATIENCE);
+        }
+
+        eventually().until(() -> !isOffered.getAsBoolean());
+    }
+
     private FabricOptions withToken(String token) throws IOException {
         return FabricOptions.defaults()
                 .withTimeout(PATIENCE)
@@ -243,7 +265,7 @@ class HostTest extends Fixture {
     void anOfferThatTheWorkerCannotRecordIsToldWhy() throws IOException {
         startWorker(LONG_LEASE);
         Target far = connect().target(Party.MAIN_TARGET);
-        Path locks = sandbox.directory().resolve("locks");
+        Path locks = sandbox.store().target(far.name()).locks();
         long identity = sandbox.store().target(far.name()).control().identity();
         Files.delete(locks);
         Files.createDirectory(locks);
@@ -256,7 +278,7 @@ class HostTest extends Fixture {
             Message offering =
                     new Message().put(far.name()).put(identity).put("words").put(8);
             offering.put(RegionShape.Kind.PLAIN.code()).put("").put(1).put(1).put("1@here");
-            link.send(Offering.FRAME, 0, offering.put(7).put(0).put(0).put(0));
+            link.send(Offering.FRAME, 0, offering.put(7).put(0).put(0).put(0).put(""));
             Message answer = link.next(deadline).message();
             assertThat(answer.number()).as("the kind that is tried again").isEqualTo(3);
             assertThat(answer.text()).contains(locks.toString());

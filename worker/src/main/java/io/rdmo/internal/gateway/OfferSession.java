@@ -3,6 +3,7 @@ package io.rdmo.internal.gateway;
 import io.rdmo.internal.link.Carrier;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
+import io.rdmo.internal.link.ForceFailed;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.remote.Answer;
@@ -10,14 +11,19 @@ import io.rdmo.internal.remote.Offering;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
+import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Serves one link over which a host offers memory, on a thread of its own. */
 final class OfferSession {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
+
+    /** Nobody announces that a target's folder has been removed by hand, and looking costs a system call. */
+    private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(1);
 
     private OfferSession() {}
 
@@ -56,6 +62,10 @@ final class OfferSession {
             if (carryUntilDropped(offered, isHeld)) {
                 offered.carrier().sayDropped();
             }
+        } catch (ForceFailed e) {
+            why = Failures.explain(e);
+            LOG.error("target {} is held paused: in {}, {}", offered.target().name(), region.place(), why);
+            offered.target().hold(Hold.FAILED_FORCE);
         } catch (IOException e) {
             why = Failures.explain(e);
             throw e;
@@ -71,9 +81,14 @@ final class OfferSession {
         boolean toldHeld = wasHeld;
         long seen = 0;
         long droppedIn = Long.MAX_VALUE;
-        while (control.confirmed() < droppedIn) {
+        Deadline look = Deadline.after(BETWEEN_LOOKS);
+        while (!control.isDropped() && control.confirmed() < droppedIn) {
             if (carrier.loss() != null || Thread.currentThread().isInterrupted()) {
                 return false;
+            }
+            if (look.hasPassed()) {
+                offered.target().requirePresent();
+                look = Deadline.after(BETWEEN_LOOKS);
             }
             carrier.work();
             if (droppedIn == Long.MAX_VALUE && control.changes() != seen) {

@@ -1,0 +1,13 @@
+package io.rdmo.internal.link;
+
+import java.io.IOException;
+
+/**
+ * The disk under an offered file has not taken its writes, which ends the link. Linux reports that once, so the next force
+ * would succeed with the bytes still lost: the worker must hold the target.
+ */
+public final class ForceFailed extends IOException {
+    ForceFailed(String why) {
+        super("the offered file cannot be forced to its disk: " + why);
+    }
+}
