@@ -265,10 +265,8 @@ class HostTest extends Fixture {
     void anOfferThatTheWorkerCannotRecordIsToldWhy() throws IOException {
         startWorker(LONG_LEASE);
         Target far = connect().target(Party.MAIN_TARGET);
-        Path locks = sandbox.store().target(far.name()).locks();
         long identity = sandbox.store().target(far.name()).control().identity();
-        Files.delete(locks);
-        Files.createDirectory(locks);
+        sandbox.own(sandbox.store().target(far.name()).catalogue().edit());
 
         Deadline deadline = Deadline.after(PATIENCE);
         Wire wire = Dialer.dial(Address.parse(address), Token.NONE, WriteAccess::lock, deadline);
@@ -281,7 +279,7 @@ class HostTest extends Fixture {
             link.send(Offering.FRAME, 0, offering.put(7).put(0).put(0).put(0).put(""));
             Message answer = link.next(deadline).message();
             assertThat(answer.number()).as("the kind that is tried again").isEqualTo(3);
-            assertThat(answer.text()).contains(locks.toString());
+            assertThat(answer.text()).contains("in the middle of making or dropping a region");
         }
     }
 }
