@@ -190,6 +190,10 @@ public final class Counters implements AutoCloseable {
         words.set(INODE, inode);
     }
 
+    void copySurvivorsTo(Counters copy) {
+        copy.limitSurvivors(words.get(SURVIVING_SEQUENCE), words.get(SURVIVING_VOLUME));
+    }
+
     void setBoot(long boot) {
         words.set(BOOT, boot);
     }

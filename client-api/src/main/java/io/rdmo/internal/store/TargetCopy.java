@@ -19,8 +19,12 @@ public record TargetCopy(TargetStore original, TargetStore copy) {
         return endpoint;
     }
 
-    /** Call it once its queue has the original's up to that tail, so that what expired meanwhile counts as expired. */
-    public void finishEndpoint(EndpointStore endpoint, Counters from, Progress applied, Counters.Tail tail)
+    /**
+     * Call it once its queue has the original's up to that tail, so that what expired meanwhile counts as expired.
+     *
+     * @param boot the one in which the tail is true. After a restart the copy must be mended as the original would be
+     */
+    public void finishEndpoint(EndpointStore endpoint, Counters from, Progress applied, Counters.Tail tail, long boot)
             throws IOException {
         try (Counters to = endpoint.counters()) {
             to.setUnnamed(from.isUnnamed());
@@ -30,6 +34,10 @@ public record TargetCopy(TargetStore original, TargetStore copy) {
             to.expire(from.historyStart(), from.expiredVolume());
             to.setNewestFile(Math.max(Position.file(tail.end()), Position.file(from.historyStart()) - 1));
             to.setTail(tail.sequence(), tail.volume(), tail.checkpoint(), tail.end());
+            to.setBoot(boot);
+            from.copySurvivorsTo(to);
+            // A copy is forced whole. A break that is found in its backlog later is damage, and no power cut's work.
+            to.setForcedTail(original.isThisBoot(boot) ? tail : from.forcedTail());
             applied.ledgerChanged = true;
             to.settle(applied);
         }

@@ -209,6 +209,69 @@ class HistoryDamageTest extends Fixture {
     }
 
     @Test
+    void anExportAfterARebootHasTheBatchesThatTheCountersHadNotCaughtUpWith() throws IOException {
+        byte[] stale = Files.readAllBytes(countersFile());
+        sendAndClose(6, 9);
+        Stored.write(countersFile(), 0, stale);
+        Cells.set(countersFile(), Cells.COUNTERS_BOOT, Cells.ANOTHER_BOOT);
+        Path copy = sandbox.file("copy");
+
+        rdmo("export", copy.toString());
+
+        try (Worker _ = Worker.start(copy);
+                Rdmo rdmo = Rdmo.open(copy);
+                Endpoint out = rdmo.target("default").endpoint("sensor")) {
+            assertThat(out.checkpoint()).hasValue(9);
+            out.flush(PATIENCE);
+            Target copied = rdmo.target("default");
+            assertThat(records(copied.region("tails").pointer(0, copied.region("log"))))
+                    .isEqualTo(numbers(1, 9));
+        }
+    }
+
+    @Test
+    void anExportAfterARebootKeepsANewRequestThatHasTheSequenceOfALostOne() throws IOException {
+        sendAndClose(6, 7);
+        journalOnly(7);
+        Stored.entries(store.journal()).getLast().put(4, ~0);
+        Stored.Place lost = Stored.batches(queue()).getLast();
+        Stored.write(lost.file(), lost.offset(), new byte[lost.length()]);
+        Cells.set(path("control"), Cells.CONTROL_UNFORCED_BOOT, Cells.ANOTHER_BOOT);
+        Cells.set(countersFile(), Cells.COUNTERS_BOOT, Cells.ANOTHER_BOOT);
+        sendAndClose(40, 40);
+        Path copy = sandbox.file("copy");
+
+        assertThat(inspected("")).endsWith("7 PENDING");
+        assertThat(run("export " + copy).status()).isEqualTo(1);
+
+        rdmo("resume", "--dir", copy.toString());
+        try (Worker _ = Worker.start(copy);
+                Rdmo rdmo = Rdmo.open(copy);
+                Endpoint out = rdmo.target("default").endpoint("sensor")) {
+            out.flush(PATIENCE);
+            Target copied = rdmo.target("default");
+            assertThat(records(copied.region("tails").pointer(0, copied.region("log"))))
+                    .containsExactly(1, 2, 3, 4, 5, 6, 40);
+        }
+    }
+
+    @Test
+    void aBreakInTheBacklogOfAnExportIsDamageOnAnotherMachineToo() throws IOException {
+        sendAndClose(6, 9);
+        Path copy = sandbox.file("copy");
+        rdmo("export", copy.toString());
+        Path endpoint = copy.resolve("targets/default/endpoints/sensor");
+        Stored.batches(endpoint.resolve("queue")).get(6).put(100, 1);
+        Cells.set(endpoint.resolve("counters"), Cells.COUNTERS_BOOT, Cells.ANOTHER_BOOT);
+
+        try (Rdmo rdmo = Rdmo.open(copy);
+                Endpoint out = rdmo.target("default").endpoint("sensor")) {
+            assertThat(out.checkpoint()).hasValue(9);
+        }
+        assertThat(run("resume --skip-damage --dir " + copy).out()).contains("lost requests 7 to 7");
+    }
+
+    @Test
     void aDroppedEndpointTakesItsPartOfTheRecordWithIt() {
         rdmo("endpoint", "drop", "sensor");
 

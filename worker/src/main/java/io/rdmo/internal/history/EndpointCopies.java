@@ -25,7 +25,8 @@ import java.util.function.DoubleConsumer;
 
 /** An export's endpoints: how far each has run, where its queue ends, and the copying of that much. */
 final class EndpointCopies {
-    private record Ending(long id, Counters.Tail tail) {}
+    /** @param boot the one in which the endpoint's counters were true, before its tail was looked for */
+    private record Ending(long id, long boot, Counters.Tail tail) {}
 
     private final TargetCopy copy;
     private final Copier copier;
@@ -65,7 +66,7 @@ final class EndpointCopies {
             EndpointStore endpoint = copy.original().endpoint(name);
             try (Counters counters = endpoint.counters()) {
                 if (!counters.isDropped()) {
-                    endings.put(name, new Ending(counters.id(), findTail(endpoint, counters)));
+                    endings.put(name, new Ending(counters.id(), counters.boot(), findTail(endpoint, counters)));
                 }
             } catch (NoSuchFileException | Damage | IllegalArgumentException e) {
                 noteFault(endpoint, e);
@@ -108,8 +109,11 @@ final class EndpointCopies {
         EndpointStore to = copy.startEndpoint(name, ending.id);
         try (Counters counters = from.counters()) {
             if (counters.id() == ending.id) {
-                copyQueue(from.queue(), counters.historyStart(), ending.tail.end(), to.queue(), gauge);
-                copy.finishEndpoint(to, counters, progress.getOrDefault(ending.id, new Progress()), ending.tail);
+                // After a restart of the machine, the counters may be any number of batches behind the queue.
+                long end = copy.original().isThisBoot(ending.boot) ? ending.tail.end() : Long.MAX_VALUE;
+                copyQueue(from.queue(), counters.historyStart(), end, to.queue(), gauge);
+                copy.finishEndpoint(
+                        to, counters, progress.getOrDefault(ending.id, new Progress()), ending.tail, ending.boot);
                 if (!counters.isDropped()) {
                     return;
                 }

@@ -50,11 +50,23 @@ public final class Export {
     private final Map<Integer, StoredRegion> leftOut = new TreeMap<>();
     private final Losses losses = new Losses();
 
-    private Export(History history, TargetStore empty, Reach reach) {
+    /** The original's, which may be one that its next worker would set. */
+    private final Optional<Hold> hold;
+
+    /**
+     * The boot whose unforced writes may be lost, if no worker has looked since, or else 0. The last group may then have
+     * outlived its batches, so it is left as it is, for the copy's first worker to judge.
+     */
+    private final long lostBoot;
+
+    private Export(History history, TargetStore empty, Reach reach) throws IOException {
         this.history = history;
         this.reach = reach;
         original = history.target();
         copy = new TargetCopy(original, empty);
+        hold = original.hold();
+        boolean isUnchecked = hold.equals(Optional.of(Hold.REBOOT)) && !original.hasWorker();
+        lostBoot = isUnchecked ? original.control().unforcedBoot() : 0;
     }
 
     /**
@@ -65,10 +77,9 @@ public final class Export {
     public static Export of(TargetStore original, TargetStore empty, Reach reach, Gauge gauge) throws IOException {
         Export export;
         try (History history = new History(original, gauge)) {
-            Optional<Hold> hold = original.hold();
             export = new Export(history, empty, reach);
             export.run();
-            export.holdIfUnsound(hold);
+            export.holdIfUnsound();
         } catch (IOException | UncheckedIOException e) {
             requireStillThere(original);
             throw e;
@@ -106,15 +117,11 @@ public final class Export {
         throw new IOException("regions of target " + original.name() + " are made faster than they can be copied");
     }
 
-    /** @param hold the original's, which may be one that its next worker would set */
-    private void holdIfUnsound(Optional<Hold> hold) throws IOException {
+    private void holdIfUnsound() throws IOException {
         TargetStore exported = copy.copy();
         if (hold.isPresent()) {
             exported.hold(hold.get());
-            if (hold.get() == Hold.REBOOT) {
-                // The copy's first worker must also look for a last group that has outlived its batches.
-                exported.control().setUnforcedBoot(original.control().unforcedBoot());
-            }
+            exported.control().setUnforcedBoot(lostBoot);
         } else if (!leftOut.isEmpty()
                 && (original.hasWorker() || exported.findBacklog().isPresent())) {
             // Memory that is left out goes on changing, and the copy would apply the same requests to it again.
@@ -156,13 +163,7 @@ public final class Export {
         copied.keySet().retainAll(live);
         leftOut.keySet().retainAll(live);
         history.gauge().begin("catching up");
-        boolean isWhole;
-        try (Arena arena = Arena.ofConfined()) {
-            Mender mender = new Mender(endpoints, settled, end, arena);
-            new Walk(history).to(end, mender);
-            Faults.surface();
-            isWhole = mender.finishOpenGroup();
-        }
+        boolean isWhole = lostBoot == 0 && mend(endpoints, settled, end);
         history.gauge().begin("copying queues");
         endpoints.copy(history.gauge(), losses);
         JournalReader journal = history.journal();
@@ -180,6 +181,16 @@ public final class Export {
         }
         copy.finish(regions, leftOut::containsKey, end);
         history.requireRetained();
+    }
+
+    /** Returns whether the copies then hold all of the last group. */
+    private boolean mend(EndpointCopies endpoints, long settled, long end) throws IOException {
+        try (Arena arena = Arena.ofConfined()) {
+            Mender mender = new Mender(endpoints, settled, end, arena);
+            new Walk(history).to(end, mender);
+            Faults.surface();
+            return mender.finishOpenGroup();
+        }
     }
 
     /** Checks the copy's whole record, once the original is free to expire. */

@@ -91,7 +91,7 @@ public final class Inspection {
     private void tellPending(EndpointStore endpoint) throws IOException {
         try (Counters counters = endpoint.counters()) {
             Progress done = history.progressAtStart(counters.id());
-            walk.update(counters.id(), history.newestAtStart(), done);
+            walk.update(counters, history.newestAtStart(), done);
             Request cursor = new Request(counters.id());
             try (Backlog backlog = new Backlog(endpoint, counters, done)) {
                 while (!listener.isOver() && backlog.next(cursor)) {

@@ -3,6 +3,7 @@ package io.rdmo.internal.history;
 import io.rdmo.internal.engine.GroupRecord.After;
 import io.rdmo.internal.engine.GroupRecord.Run;
 import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.worker.JournalReader.Break;
 import io.rdmo.internal.worker.JournalReader.Entry;
@@ -86,11 +87,11 @@ final class Walk {
 
     /**
      * Moves an endpoint's progress to where the groups so far have left it, if one from that position on has named it.
-     * An older group says less than the endpoint's counters, which go back when a power cut loses its requests.
+     * An older group says less than the endpoint's counters, and so does one whose requests a power cut has lost.
      */
-    void update(long endpoint, long since, Progress progress) {
-        Standing standing = endpoints.get(endpoint);
-        if (standing != null && standing.group >= since) {
+    void update(Counters endpoint, long since, Progress progress) {
+        Standing standing = endpoints.get(endpoint.id());
+        if (standing != null && standing.group >= since && endpoint.hasSurvived(standing.sequence, standing.volume)) {
             progress.sequence = standing.sequence;
             progress.position = standing.position;
             progress.volume = standing.volume;
