@@ -56,14 +56,24 @@ public record Ownership(Path directory, Path owned, int user, int group, boolean
             probe.getFileSystem().provider().checkAccess(probe, AccessMode.WRITE);
         } catch (FileSystemException e) {
             throw new IOException(
-                    "cannot change " + directory + ": " + Failures.explain(e)
-                            + (Files.getFileStore(probe).isReadOnly()
+                    "cannot change " + directory + ": " + Failures.explain(e).replace(probe + ": ", "")
+                            + (isOnReadOnlyMount(probe)
                                     ? ": mount it read-write, or work on a copy"
                                     : Inode.of(probe).user() == user
                                             ? ""
                                             : ": give its files back to its owner: chown -hR " + userName() + " "
                                                     + quoted(directory)),
                     e);
+        }
+    }
+
+    /** Asks the kernel, since the JDK's {@code FileStore} takes a bind mount for the file system that it came from. */
+    public static boolean isOnReadOnlyMount(Path path) throws IOException {
+        try {
+            path.getFileSystem().provider().checkAccess(path, AccessMode.WRITE);
+            return false;
+        } catch (FileSystemException e) {
+            return "Read-only file system".equals(e.getReason());
         }
     }
 

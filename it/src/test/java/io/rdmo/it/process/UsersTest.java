@@ -2,11 +2,16 @@ package io.rdmo.it.process;
 
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rdmo.Rdmo;
+import io.rdmo.UnavailableException;
 import io.rdmo.internal.cli.Main;
 import io.rdmo.it.Sandbox;
+import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,6 +21,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Unix users, by number alone. Ann and Bob share a group, and Eve is outside it. */
 class UsersTest {
@@ -85,6 +92,18 @@ class UsersTest {
         String directory = "--dir=" + sandbox.directory();
         command.addAll(Jvm.command(Jvm.quickFlags(), CLASS_PATH, Main.class, directory, line.split(" ", -1)));
         return Jvm.run(sandbox, command);
+    }
+
+    private Jvm rootCommand(String line) throws IOException {
+        String directory = "--dir=" + sandbox.directory();
+        return Jvm.run(sandbox, Jvm.command(Jvm.quickFlags(), CLASS_PATH, Main.class, directory, line.split(" ", -1)));
+    }
+
+    private static Path makeDirectory(Path path, int user, int group, int mode) throws IOException {
+        Files.setAttribute(Files.createDirectory(path), "unix:uid", user);
+        Files.setAttribute(path, "unix:gid", group);
+        setMode(path, mode);
+        return path;
     }
 
     private Records records() {
@@ -180,5 +199,112 @@ class UsersTest {
         assertThat((Integer) Files.getAttribute(sandbox.directory(), "unix:mode") & 0777)
                 .isEqualTo(0700);
         assertThat(refused.errors()).contains("UnavailableException", "Permission denied");
+    }
+
+    @Test
+    void whateverRootsCommandsMakeInAServicesDirectoryIsTheServices() throws Exception {
+        makeDirectory(sandbox.directory(), ANN.id(), ANN.id(), 0700);
+        Path placed = makeDirectory(sandbox.file("placed"), ANN.id(), ANN.id(), 0700);
+        Path script = Files.writeString(
+                sandbox.file("script"), "{\"op\":\"add\",\"region\":\"n\",\"offset\":0,\"value\":65}");
+        setMode(script, 0644);
+
+        rootCommand("region create n --size 8 --file " + placed.resolve("n")).finish();
+        Jvm once = rootCommand("worker");
+        rootCommand("send --endpoint roots " + script).finish(0);
+        once.kill();
+        rootCommand("--target other region create r --size 4k --ring").finish();
+        rootCommand("resume --skip-damage").finish(0);
+        Jvm worker = command(ANN, "worker");
+        command(ANN, "send --endpoint roots " + script).finish(0);
+        worker.kill();
+
+        assertThat(Files.readAllBytes(placed.resolve("n"))).containsExactly(130, 0, 0, 0, 0, 0, 0, 0);
+        for (Path made : Stream.concat(tree(sandbox.directory()).stream(), tree(placed).stream())
+                .toList()) {
+            assertThat(Files.getAttribute(made, "unix:uid", LinkOption.NOFOLLOW_LINKS))
+                    .as("%s", made)
+                    .isEqualTo(ANN.id());
+        }
+    }
+
+    @Test
+    void rootsCommandActsAsWhoeverUsesAnOpenVolumeAndWritesNoFileThatTheyCouldNot() throws Exception {
+        makeDirectory(sandbox.directory(), 0, 0, 0777);
+        command(ANN, "region create r --size 4k --ring").finish();
+        Path ring = sandbox.directory().resolve("targets/default/regions/r.1");
+        Path roots = Files.copy(ring, sandbox.file("roots"));
+        setMode(roots, 0644);
+        byte[] before = Files.readAllBytes(roots);
+        Files.delete(ring);
+        Files.createSymbolicLink(ring, roots);
+
+        for (String line : List.of("tail r --consume", "region create m --size 8 --file " + sandbox.file("m"))) {
+            Jvm refused = rootCommand(line);
+            refused.finish(3);
+            assertThat(refused.errors()).contains("Permission denied", "root acts here as the directory's owner");
+        }
+
+        assertThat(roots).hasBinaryContent(before);
+        assertThat(sandbox.file("m")).doesNotExist();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0700, 0770, 0777, 02770})
+    void theLibraryAsRootIsRefusedInAnothersDirectoryAndMakesNothing(int mode) throws Exception {
+        makeDirectory(sandbox.directory(), ANN.id(), GROUP, mode);
+
+        assertThatThrownBy(() -> Rdmo.open(sandbox.directory()))
+                .isInstanceOf(UnavailableException.class)
+                .hasMessageContaining("belongs to user 61001");
+        assertThatThrownBy(() -> Worker.start(sandbox.directory())).hasMessageContaining("run as that user");
+        assertThat(sandbox.directory()).isEmptyDirectory();
+    }
+
+    @Test
+    void aUserWhoCanWriteADirectoryThatIsNotSetgidMayOnlyReadUntilItIsSharedAsAdvised() throws Exception {
+        makeDirectory(sandbox.directory(), ANN.id(), GROUP, 0770);
+        command(BOB, "region create r --size 8").finish(3);
+        assertThat(sandbox.directory()).isEmptyDirectory();
+        command(ANN, "region create r --size 4k --ring").finish();
+        runAsRoot("chgrp -hR " + GROUP + " \"$0\" && chmod -R g+rX \"$0\"");
+        command(BOB, "tail r").finish();
+        Jvm status = command(BOB, "status");
+        status.finish();
+        assertThat(status.output()).doesNotContain("denied");
+
+        runAsRoot("chmod -R g+w \"$0\"");
+        List<Path> before = tree(sandbox.directory());
+        Jvm refused = command(BOB, "region create bobs --size 8");
+        refused.finish(3);
+        assertThat(tree(sandbox.directory())).hasSameElementsAs(before);
+
+        runAsRoot(refused.errors().substring(refused.errors().indexOf("chgrp")).replace("GROUP", "" + GROUP));
+        command(BOB, "region create bobs --size 8").finish();
+        command(ANN, "read bobs").finish();
+    }
+
+    private void runAsRoot(String line) throws IOException, InterruptedException {
+        assertThat(new ProcessBuilder("sh", "-c", line, sandbox.directory().toString())
+                        .start()
+                        .waitFor())
+                .isZero();
+    }
+
+    @Test
+    void aFileThatOneMemberPlacesIsOpenToTheOthersOrRefused() throws Exception {
+        makeSharedDirectory();
+        Path open = makeDirectory(sandbox.file("open"), ANN.id(), ANN.id(), 0755);
+        Path closed = makeDirectory(sandbox.file("closed"), ANN.id(), ANN.id(), 0700);
+        Path own = Files.write(open.resolve("own"), new byte[8]);
+        Files.setAttribute(own, "unix:uid", ANN.id());
+
+        command(ANN, "region create a --size 8 --file " + closed.resolve("a")).finish(2);
+        command(ANN, "region create b --size 8 --file " + own).finish(2);
+        command(ANN, "region create c --size 4k --ring --file " + open.resolve("c"))
+                .finish();
+
+        assertThat(closed).isEmptyDirectory();
+        command(BOB, "tail c --consume").finish();
     }
 }

@@ -47,7 +47,7 @@ final class DirectoryChecks {
             return List.of(
                     fileSystem(directory, store.type()),
                     space(store.getUsableSpace()),
-                    store.isReadOnly()
+                    Ownership.isOnReadOnlyMount(existing)
                             ? Finding.fail(
                                     "permissions",
                                     existing + " is on a read-only mount",
