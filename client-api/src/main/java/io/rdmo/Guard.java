@@ -34,7 +34,7 @@ public final class Guard {
      * so a row in several pieces can be read in several calls.
      *
      * @return the row's version: the guard's even value
-     * @throws RejectedException if the bytes are not all inside the table
+     * @throws RejectedException if the bytes are not all inside the table, or a region has been dropped
      * @throws UnavailableException if there was no quiet moment in time, as when the worker died in the middle of the
      *     row and no other has started; the segment then holds nothing of use
      */
@@ -47,12 +47,25 @@ public final class Guard {
 
     /** Returns an odd number if the copy may be torn. */
     private long tryRead(Region table, long rowOffset, MemorySegment row) {
-        MemorySegment words = region.bytes();
+        while (true) {
+            MemorySegment words = region.borrow();
+            MemorySegment rows = table.borrow();
+            try {
+                return tryRead(words, rows, rowOffset, row);
+            } catch (IllegalStateException unmapped) {
+                if (!region.isRemapped(words) && !table.isRemapped(rows)) {
+                    throw unmapped;
+                }
+            }
+        }
+    }
+
+    private long tryRead(MemorySegment words, MemorySegment rows, long rowOffset, MemorySegment row) {
         long version = Atomics.acquireLong(words, offset);
         if ((version & 1) != 0) {
             return version;
         }
-        MemorySegment.copy(table.bytes(), rowOffset, row, 0, row.byteSize());
+        MemorySegment.copy(rows, rowOffset, row, 0, row.byteSize());
         VarHandle.loadLoadFence();
         return Atomics.acquireLong(words, offset) == version ? version : 1;
     }

@@ -1,6 +1,5 @@
 package io.rdmo;
 
-import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.store.Waits;
@@ -11,7 +10,8 @@ import java.time.Duration;
  * A little-endian 64-bit word that holds the offset of the next append within a slice of a data region. Get one from
  * {@link Region#pointer}. Any thread, and any endpoint of its target, may use it.
  *
- * <p>{@link #value} works from any host. The other methods that read or write the word are for the memory's owner, and throw as {@link Region#bytes} does.
+ * <p>{@link #value} works from any host. The other methods that read or write the word are for the memory's owner, and throw
+ * {@link UnavailableException} on another host. All throw {@link RejectedException} once the word's region is dropped.
  */
 public final class Pointer {
     final Target target;
@@ -51,7 +51,7 @@ public final class Pointer {
         if (value < 0 || value > operands.capacity()) {
             throw new IllegalArgumentException(this + " cannot be " + value + ": use 0 to " + operands.capacity());
         }
-        Atomics.releaseLong(region.bytes(), operands.pointerOffset(), value);
+        region.store(operands.pointerOffset(), value);
     }
 
     /**
@@ -59,10 +59,10 @@ public final class Pointer {
      * seen} at the timeout, or if the thread is interrupted.
      */
     public long await(long seen, Duration timeout) {
-        MemorySegment words = region.bytes();
+        // Only memory on this host can be waited on.
+        region.borrow();
         long offset = operands.pointerOffset();
-        region.signalOf(offset)
-                .await(() -> Atomics.acquireLong(words, offset) != seen, Waits.SPIN_NANOS, Waits.nanos(timeout));
+        region.signalOf(offset).await(() -> region.load(offset) != seen, Waits.SPIN_NANOS, Waits.nanos(timeout));
         return value();
     }
 

@@ -5,7 +5,7 @@ import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.remote.RemoteSite;
 import io.rdmo.internal.site.LocalSite;
 import io.rdmo.internal.site.Site;
-import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.SharedDirectory;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -57,7 +57,7 @@ public final class Rdmo implements AutoCloseable {
      * @throws UnavailableException if it cannot be used, or if the JVM lacks flags, which the message lists
      */
     public static Rdmo open(Path directory) {
-        return new Rdmo(new LocalSite(StoreCall.get(() -> Directory.open(directory))));
+        return new Rdmo(new LocalSite(StoreCall.get(() -> SharedDirectory.open(directory))));
     }
 
     /**

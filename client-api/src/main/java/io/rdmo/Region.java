@@ -8,25 +8,36 @@ import io.rdmo.internal.ops.RegionOperand;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.RegionMemory;
 import io.rdmo.internal.store.StoredRegion;
-import java.lang.foreign.Arena;
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One generation of a named span of a target's memory. Any thread may use it. */
+/**
+ * One generation of a named span of a target's memory. Any thread may use it. A process maps each region once, however
+ * often it looks the region up.
+ *
+ * <p>Once the region or its target has been dropped, each read of it, here or through a {@link Pointer} or {@link Guard},
+ * throws {@link RejectedException}: with {@link Status#STALE_REGION} if another region has its name, and otherwise with
+ * {@link Status#UNKNOWN_REGION}.
+ */
 public final class Region {
     final Target target;
     final RegionShape shape;
     final RegionOperand pushes;
     final RegionOperand adds;
     private final StoredRegion stored;
-    private volatile @Nullable MemorySegment bytes;
+    private final RegionMemory memory;
+    private volatile boolean wasWithinReach;
 
     Region(Target target, StoredRegion stored) {
         this.target = target;
         this.stored = stored;
+        memory = target.site().memory(stored);
         shape = stored.shape();
         pushes = new RegionOperand(OpsTable.PUSH.code(), shape.generation());
         adds = new RegionOperand(OpsTable.ADD.code(), shape.generation());
@@ -61,18 +72,41 @@ public final class Region {
     }
 
     /**
-     * The live memory, with no copy. It stays mapped while this region or the segment is reachable. Write to a pointer
+     * The live memory, with no copy. The segment stays valid while it is reachable, so after a drop it goes on showing
+     * the last bytes, and keeps their disk. Call this again to learn of a drop: that costs a few loads. Write to a pointer
      * only as {@link Pointer#set} allows.
      *
      * @throws UnavailableException if the memory cannot be mapped in this process, as after a drop, or on another host
      */
     public MemorySegment bytes() {
-        MemorySegment mapped = bytes;
-        if (mapped == null) {
-            mapped = StoreCall.get(() -> stored.map(Arena.ofAuto()));
-            bytes = mapped;
+        try {
+            return memory.share();
+        } catch (IOException e) {
+            throw new UnavailableException(e);
         }
-        return mapped;
+    }
+
+    /** The live memory, for an access whose {@link IllegalStateException} goes to {@link #isRemapped}. */
+    MemorySegment borrow() {
+        try {
+            return memory.borrow();
+        } catch (IOException e) {
+            throw failure(e);
+        }
+    }
+
+    /** Whether an access failed because another thread replaced that mapping, and may be tried again. */
+    boolean isRemapped(MemorySegment borrowed) {
+        return !borrow().scope().equals(borrowed.scope());
+    }
+
+    private static RdmoException failure(IOException cause) {
+        return cause instanceof RegionMemory.Dropped dropped
+                ? new RejectedException(
+                        "access",
+                        dropped.isReplaced() ? Status.STALE_REGION : Status.UNKNOWN_REGION,
+                        Failures.explain(dropped))
+                : new UnavailableException(cause);
     }
 
     /**
@@ -111,12 +145,37 @@ public final class Region {
     }
 
     long load(long offset) {
-        if (isWithinReach()) {
-            return Atomics.acquireLong(bytes(), offset);
+        if (!isWithinReach()) {
+            MemorySegment word = MemorySegment.ofArray(new long[1]);
+            readThroughWorker(offset, word);
+            return word.get(Layouts.I64, 0);
         }
-        MemorySegment word = MemorySegment.ofArray(new long[1]);
-        StoreCall.run(() -> target.site().read(stored, offset, word));
-        return word.get(Layouts.I64, 0);
+        while (true) {
+            MemorySegment words = borrow();
+            try {
+                return Atomics.acquireLong(words, offset);
+            } catch (IllegalStateException unmapped) {
+                rethrowUnlessRemapped(words, unmapped);
+            }
+        }
+    }
+
+    void store(long offset, long value) {
+        while (true) {
+            MemorySegment words = borrow();
+            try {
+                Atomics.releaseLong(words, offset, value);
+                return;
+            } catch (IllegalStateException unmapped) {
+                rethrowUnlessRemapped(words, unmapped);
+            }
+        }
+    }
+
+    private void rethrowUnlessRemapped(MemorySegment borrowed, IllegalStateException failure) {
+        if (!isRemapped(borrowed)) {
+            throw failure;
+        }
     }
 
     /**
@@ -129,15 +188,34 @@ public final class Region {
         if (!shape.contains(offset, into.length)) {
             reject("read", new Refusal(Cause.OUT_OF_BOUNDS, shape.generation(), offset, into.length, size()));
         }
-        if (isWithinReach()) {
-            MemorySegment.copy(bytes(), Layouts.I8, offset, into, 0, into.length);
-        } else {
-            StoreCall.run(() -> target.site().read(stored, offset, MemorySegment.ofArray(into)));
+        if (!isWithinReach()) {
+            readThroughWorker(offset, MemorySegment.ofArray(into));
+            return;
+        }
+        while (true) {
+            MemorySegment bytes = borrow();
+            try {
+                MemorySegment.copy(bytes, Layouts.I8, offset, into, 0, into.length);
+                return;
+            } catch (IllegalStateException unmapped) {
+                rethrowUnlessRemapped(bytes, unmapped);
+            }
+        }
+    }
+
+    private void readThroughWorker(long offset, MemorySegment into) {
+        try {
+            target.site().read(stored, offset, into);
+        } catch (IOException e) {
+            throw failure(e);
         }
     }
 
     private boolean isWithinReach() {
-        return bytes != null || stored.isWithinReach();
+        if (!wasWithinReach && stored.isWithinReach()) {
+            wasWithinReach = true;
+        }
+        return wasWithinReach;
     }
 
     /**

@@ -78,15 +78,27 @@ final class Caller implements AutoCloseable {
 
     /** For the text of an error, which must not take long. */
     Optional<String> askBriefly(Message question) {
+        try {
+            return Optional.of(askWithinAMoment(question).text());
+        } catch (IOException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** Tries once, and for half a second. */
+    Message askWithinAMoment(Message question) throws IOException {
         Deadline deadline = Deadline.after(Duration.ofMillis(500));
         try {
             Wire wire = takeSpare();
             wire = wire != null ? wire : Purpose.CALLS.dial(worker, settings, deadline);
-            return Optional.of(
-                    Answer.open(exchange(wire, question, deadline, null)).text());
-        } catch (IOException | TimeoutException | IllegalArgumentException e) {
-            return Optional.empty();
+            return Answer.open(exchange(wire, question, deadline, null));
+        } catch (TimeoutException | IllegalArgumentException e) {
+            throw new IOException(Failures.explain(e), e);
         }
+    }
+
+    boolean isClosed() {
+        return closed;
     }
 
     private Message exchange(Wire wire, Message question, Deadline deadline, @Nullable String advice)

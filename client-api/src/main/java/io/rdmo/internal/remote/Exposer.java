@@ -228,6 +228,7 @@ public final class Exposer implements AutoCloseable {
 
     /** Tells the region's readers that nothing more will be written. */
     void markDropped() {
+        memory.setDropped();
         fileLink().ifPresent(RegionLink::markDropped);
         RegionWatch.awaitRowReaders();
         if (isRing() && memory.bytes().scope().isAlive()) {

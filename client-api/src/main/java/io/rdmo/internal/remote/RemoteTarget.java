@@ -1,5 +1,6 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Token;
 import io.rdmo.internal.memory.RegionShape;
@@ -11,6 +12,7 @@ import io.rdmo.internal.site.TargetStatus;
 import io.rdmo.internal.store.Catalogue;
 import io.rdmo.internal.store.Names;
 import io.rdmo.internal.store.OwnMemory;
+import io.rdmo.internal.store.RegionMemory;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -125,7 +127,42 @@ public final class RemoteTarget implements TargetSite {
     }
 
     @Override
+    public RegionMemory memory(StoredRegion region) {
+        return new ExposedMemory(this, region);
+    }
+
+    /** Throws if the worker says at once that the region or this target has been dropped. */
+    void requireListed(StoredRegion region) throws RegionMemory.Dropped {
+        Optional<StoredRegion> now = Optional.empty();
+        try {
+            if (caller.isClosed()) {
+                return;
+            }
+            Message target = caller.askWithinAMoment(Call.TARGET.ask(name, 0).put(false));
+            if (target.flag() && target.number() == identity) {
+                Message answer = caller.askWithinAMoment(question(Call.FIND).put(region.name()));
+                now = answer.flag() ? Optional.of(region(answer)) : now;
+            }
+        } catch (IOException outOfReach) {
+            // Memory on this host stays readable while its worker is away.
+            return;
+        }
+        if (now.isEmpty() || now.get().generation() != region.generation()) {
+            throw new RegionMemory.Dropped(region.name(), now.isPresent());
+        }
+    }
+
+    @Override
     public void read(StoredRegion region, long offset, MemorySegment into) throws IOException {
+        try {
+            readListed(region, offset, into);
+        } catch (Denied e) {
+            requireListed(region);
+            throw e;
+        }
+    }
+
+    private void readListed(StoredRegion region, long offset, MemorySegment into) throws IOException {
         for (long done = 0; done < into.byteSize(); done += Call.MAX_READ_BYTES) {
             long length = Math.min(into.byteSize() - done, Call.MAX_READ_BYTES);
             byte[] bytes = caller.ask(question(Call.READ)

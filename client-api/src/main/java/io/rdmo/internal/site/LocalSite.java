@@ -1,6 +1,7 @@
 package io.rdmo.internal.site;
 
 import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.SharedDirectory;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -8,8 +9,20 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 
-/** A directory on this host. */
-public record LocalSite(Directory directory) implements Site {
+/**
+ * A directory on this host.
+ *
+ * @param release ends this site's use of it
+ */
+public record LocalSite(Directory directory, Runnable release) implements Site {
+    public LocalSite(Directory directory) {
+        this(directory, directory::close);
+    }
+
+    public LocalSite(SharedDirectory share) {
+        this(share.directory(), share::close);
+    }
+
     @Override
     public LocalTarget target(String name) throws IOException {
         return new LocalTarget(directory.target(name));
@@ -38,7 +51,7 @@ public record LocalSite(Directory directory) implements Site {
 
     @Override
     public void close() {
-        directory.close();
+        release.run();
     }
 
     @Override

@@ -11,6 +11,7 @@ import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Gone;
 import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.OwnMemory;
+import io.rdmo.internal.store.RegionMemory;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
@@ -27,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 public record LocalTarget(TargetStore store) implements TargetSite {
     /** Its paths may have come to lead to another target's files. */
     private TargetStore present() throws Gone {
+        // No thread watches for drops by other processes, so each call does.
+        store.mappings().releaseDropped();
         store.requirePresent();
         return store;
     }
@@ -74,7 +77,14 @@ public record LocalTarget(TargetStore store) implements TargetSite {
                     "the drop of region " + region,
                     () -> find(region).isEmpty(),
                     "the list of regions shows whether it is gone");
+        } finally {
+            target.mappings().releaseDropped();
         }
+    }
+
+    @Override
+    public RegionMemory memory(StoredRegion region) {
+        return store.mappings().of(region);
     }
 
     @Override

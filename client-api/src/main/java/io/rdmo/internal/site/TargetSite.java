@@ -3,6 +3,7 @@ package io.rdmo.internal.site;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.store.OwnMemory;
+import io.rdmo.internal.store.RegionMemory;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -40,6 +41,9 @@ public interface TargetSite {
 
     /** Returns false if there is none. */
     boolean dropRegion(String region, Duration timeout) throws IOException, TimeoutException;
+
+    /** How to reach the bytes of a region on this host. Asking maps nothing yet. */
+    RegionMemory memory(StoredRegion region);
 
     /** Copies a range that lies in a region whose memory is not within reach. One aligned word is read whole. */
     void read(StoredRegion region, long offset, MemorySegment into) throws IOException;

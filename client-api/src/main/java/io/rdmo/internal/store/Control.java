@@ -28,7 +28,7 @@ import java.util.concurrent.ThreadLocalRandom;
  *  112  1 once the target has been dropped                              whoever drops it
  *  128  number of changes announced                                     any client
  *  144  id of the newest endpoint                                       any client
- *  160  length of the catalogue                                         the holder of the catalogues' lock
+ *  160  length of the catalogue                                         the catalogue's editor
  *  192  number of changes confirmed                                     the worker
  *  208  the boot in which writes went unforced, or 0                    the worker
  *  224  length of the note                                              the worker
@@ -36,7 +36,8 @@ import java.util.concurrent.ThreadLocalRandom;
  *  320  whether a group is journalled and not yet wholly in memory      the worker
  *  336  position of the journal's newest entry                          the worker
  *  352  number of copies and stores into regions                        the worker
- *  368  spare cells, which are zero
+ *  368  spare cells, which are zero, but for:
+ *  384  position of the oldest entry, if its file has expired in part   the worker
  * 1024  u32 signal, rung when more changes are confirmed
  * 2048  u32 signals, 64 of them: each is rung when one of the words that hash to it is published
  * 3072  note: why the worker has halted the target                      the worker
@@ -60,6 +61,7 @@ public final class Control {
     private static final int GROUP_OPEN = 320;
     private static final int NEWEST_ENTRY = 336;
     private static final int WRITES = 352;
+    private static final int OLDEST_ENTRY = 384;
     private static final int CONFIRMED_SIGNAL = 1024;
     private static final int WORD_SIGNALS = 2048;
     private static final int PROBLEM = 3072;
@@ -259,6 +261,17 @@ public final class Control {
         copy.words.set(PAUSED, words.get(PAUSED));
         copy.setBacklogLimit(backlogLimit());
         copy.setNewestEntry(newestEntry);
+        copy.words.set(OLDEST_ENTRY, oldestEntry());
+    }
+
+    /** The journal's entries before this position have expired, even if their file is still there. */
+    public long oldestEntry() {
+        return words.get(OLDEST_ENTRY);
+    }
+
+    public void setOldestEntry(long position) {
+        words.set(OLDEST_ENTRY, position);
+        force();
     }
 
     long catalogueLength() {

@@ -170,6 +170,9 @@ public final class Directory implements AutoCloseable {
     /** Lets go of a target that is gone, or that nothing in this process will use for long. */
     public synchronized void retire(TargetStore target) {
         if (targets.remove(target.name(), target)) {
+            if (!target.isPresent()) {
+                target.mappings().releaseAll();
+            }
             retired.add(target);
             if (retired.size() > MAX_RETIRED) {
                 retired.remove().unmap();

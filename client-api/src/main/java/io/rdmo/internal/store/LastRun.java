@@ -57,7 +57,6 @@ public final class LastRun {
 
     private void write(long state, long digest) throws IOException {
         Path draft = file.resolveSibling(".last-run");
-        Files.deleteIfExists(draft);
         Maker.UNFORCED.emptyFile(draft);
         FileIdentity own = FileIdentity.of(draft);
         try (RandomAccessFile out = new RandomAccessFile(draft.toFile(), "rw")) {
@@ -71,6 +70,11 @@ public final class LastRun {
         Disk.force(draft);
         Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
         Disk.force(Disk.parent(file));
+        try {
+            Maker.UNFORCED.file(draft, new byte[BYTES], BYTES);
+        } catch (IOException diskIsFull) {
+            // The next draft is made now only so that a worker can stop or start once the disk has filled.
+        }
     }
 
     /**

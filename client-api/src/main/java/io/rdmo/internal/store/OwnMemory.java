@@ -36,6 +36,7 @@ public final class OwnMemory implements AutoCloseable {
     private final @Nullable LockFile lock;
     private final Signal signal = unrungSignal();
     final AtomicBoolean hasReader = new AtomicBoolean();
+    private volatile boolean isDropped;
 
     private OwnMemory(long id, MemorySegment bytes, Path file, @Nullable LockFile lock) {
         this.id = id;
@@ -76,7 +77,9 @@ public final class OwnMemory implements AutoCloseable {
             if (!lock.tryLock(OFFER_LOCK)) {
                 throw new IOException(file + " is on offer already");
             }
-            MemorySegment bytes = Disk.map(file, Long.MAX_VALUE, MapMode.READ_WRITE, Arena.ofAuto());
+            long size = Files.size(file);
+            MemorySegment bytes =
+                    SharedMappings.of(file, size, arena -> Disk.map(file, size, MapMode.READ_WRITE, arena));
             OwnMemory memory = new OwnMemory(idOf(file), bytes, file, lock);
             OFFERED.put(memory.id, memory);
             return memory;
@@ -105,6 +108,15 @@ public final class OwnMemory implements AutoCloseable {
         return (Long.rotateLeft(one * ODD, 31) * ODD + other * 2) | 1;
     }
 
+    /** Whether any process of this host has that file on offer. */
+    public static boolean isOffered(Path file) {
+        try (LockFile locks = LockFile.observe(file)) {
+            return locks.isHeld(OFFER_LOCK);
+        } catch (IOException gone) {
+            return false;
+        }
+    }
+
     static @Nullable OwnMemory find(long id) {
         return OFFERED.get(id);
     }
@@ -129,6 +141,15 @@ public final class OwnMemory implements AutoCloseable {
     /** Rung when the worker has published any of its words. */
     public Signal signal() {
         return signal;
+    }
+
+    /** Whether no worker will write it again as the region that it was offered as. */
+    public boolean isDropped() {
+        return isDropped;
+    }
+
+    public void setDropped() {
+        isDropped = true;
     }
 
     @Override

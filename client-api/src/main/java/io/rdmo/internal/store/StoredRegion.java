@@ -36,8 +36,7 @@ public record StoredRegion(
     }
 
     /** Its memory, if this process offers that. */
-    @Nullable
-    OwnMemory own() {
+    public @Nullable OwnMemory own() {
         return home == null ? null : OwnMemory.find(home.memory());
     }
 
@@ -78,15 +77,21 @@ public record StoredRegion(
         OwnMemory own = own();
         if (own != null) {
             return own.bytes();
-        } else if (!isWithinReach()) {
-            throw new IOException("region " + name + " cannot be mapped here: it is in " + place());
         }
-        requireWhole();
+        requireMappable();
         MemorySegment bytes = Disk.map(file, shape.size(), MapMode.READ_WRITE, arena);
         if (inHugePages && shape.size() <= MAX_BYTES_IN_HUGE_PAGES) {
             HugePages.advise(bytes.address(), bytes.byteSize());
         }
         return bytes;
+    }
+
+    void requireMappable() throws IOException {
+        if (!isWithinReach()) {
+            throw new IOException("region " + name + " cannot be mapped here: it is in " + place());
+        } else if (own() == null) {
+            requireWhole();
+        }
     }
 
     public void requireWhole() throws IOException {

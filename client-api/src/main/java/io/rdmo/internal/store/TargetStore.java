@@ -33,6 +33,7 @@ public final class TargetStore {
     private final FileWatch watch;
     private final Control control;
     private final Catalogue catalogue;
+    private final RegionMappings mappings;
 
     TargetStore(Directory directory, String name, Path path) throws IOException {
         this.directory = directory;
@@ -46,6 +47,7 @@ public final class TargetStore {
             throw e;
         }
         catalogue = new Catalogue(this, path);
+        mappings = new RegionMappings(this, control);
     }
 
     static void make(Path path) throws IOException {
@@ -90,6 +92,7 @@ public final class TargetStore {
     }
 
     void unmap() {
+        mappings.close();
         arena.close();
     }
 
@@ -116,6 +119,11 @@ public final class TargetStore {
 
     public Catalogue catalogue() {
         return catalogue;
+    }
+
+    /** Those that an application uses. The worker has its own. */
+    public RegionMappings mappings() {
+        return mappings;
     }
 
     public RegionMarks marks() {

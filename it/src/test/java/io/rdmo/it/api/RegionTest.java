@@ -145,7 +145,7 @@ class RegionTest extends Fixture {
         assertThat(again.generation()).isGreaterThan(table.generation());
         assertThat(table.path().orElseThrow()).doesNotExist();
         assertThat(assertThrows(UnavailableException.class, table::bytes))
-                .hasMessage(table.path().orElseThrow() + ", the file of region table, is missing");
+                .hasMessage("region table was dropped and made again; look it up anew");
     }
 
     @Test

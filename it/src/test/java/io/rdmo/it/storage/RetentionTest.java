@@ -10,12 +10,16 @@ import io.rdmo.Endpoint;
 import io.rdmo.RefusedException;
 import io.rdmo.Scatter;
 import io.rdmo.UnavailableException;
+import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.queue.QueueReader;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.Hold;
+import io.rdmo.internal.store.Position;
+import io.rdmo.it.Replays;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -111,6 +115,73 @@ class RetentionTest extends Fixture {
         assertThat(counters.newestFile()).isEqualTo(3);
         assertThat(Stored.queueFiles(queue())).singleElement().asString().endsWith("0015V.cq4");
         assertThat(logged()).isEqualTo(numbers(1, 7));
+    }
+
+    /** Leaves all of it in one file of the journal, and no worker. */
+    private void makeHeavyFile() {
+        sandbox.startWorker();
+        try (Endpoint out = target.endpoint("sensor")) {
+            send(out, 1, 3);
+            churn(out, 6 * RETAINED);
+        }
+        sandbox.stopWorker();
+    }
+
+    private void awaitOnlyTheNewestHistory() throws IOException {
+        eventually().untilAsserted(() -> assertThat(allocated()).isLessThan(RETAINED + SLACK));
+        sandbox.stopWorker();
+        try (Counters counters = store.endpoint("sensor").counters()) {
+            assertThat(counters.tail().volume() - counters.expiredVolume())
+                    .isBetween((long) RETAINED - BLOCK, (long) RETAINED + 2 * BLOCK);
+        }
+    }
+
+    @Test
+    void aSmallerLimitFreesHistoryThoughNoRequestComesAndTheRestReadsWhole() throws IOException {
+        makeHeavyFile();
+
+        startWorker(RETAINED);
+
+        awaitOnlyTheNewestHistory();
+        Path export = sandbox.file("export");
+        assertThat(Commands.run(sandbox.directory(), "export", export.toString()))
+                .satisfies(
+                        result -> assertThat(result.status()).as(result.err()).isZero());
+        for (Path directory : List.of(sandbox.directory(), export)) {
+            Replays.assertMatch(directory, "default", "log");
+            assertThat(Commands.run(directory, "inspect").out())
+                    .contains("scatter")
+                    .doesNotContain("append");
+        }
+    }
+
+    @Test
+    void aWorkerThatDiesAsItFreesPartOfAFileLeavesTheRestToTheNext() throws IOException {
+        makeHeavyFile();
+        List<Stored.Place> entries = Stored.entries(store.journal());
+        long oldest = Position.of(1, entries.get(entries.size() - 2).offset());
+        store.control().setOldestEntry(oldest);
+
+        sandbox.startWorker();
+
+        eventually().untilAsserted(() -> assertThat(allocated()).isLessThan(SLACK));
+        Replays.assertMatch(sandbox.directory(), "default");
+    }
+
+    @Test
+    void aHaltedTargetsHistoryExpiresAndAHeldOnesStays() throws Exception {
+        makeHeavyFile();
+        Files.delete(tails.path().orElseThrow());
+        store.hold(Hold.REBOOT);
+        sandbox.expectError("the file of region tails, is missing");
+
+        startWorker(RETAINED);
+        sandbox.stopWorker();
+        assertThat(allocated()).isGreaterThan(6 * RETAINED);
+
+        store.resumeAsOperator();
+        startWorker(RETAINED);
+        awaitOnlyTheNewestHistory();
     }
 
     @Test

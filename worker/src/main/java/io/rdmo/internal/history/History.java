@@ -116,7 +116,7 @@ public final class History implements Recording, AutoCloseable {
     List<Event> events() throws IOException {
         try {
             return target.events().read().stream()
-                    .filter(event -> isComplete() || Position.file(event.position()) >= journal.oldestFile())
+                    .filter(event -> isComplete() || event.position() >= journal.start())
                     .toList();
         } catch (Damage damage) {
             return List.of();
@@ -178,7 +178,9 @@ public final class History implements Recording, AutoCloseable {
 
     /** Throws if retention has stopped waiting. Until then, all that was read was whole when it was used. */
     public void requireRetained() throws IOException {
-        if (!Files.exists(journal.path(oldestNeeded)) && new JournalReader(target).oldestFile() > oldestNeeded) {
+        if (target.control().oldestEntry() > Math.max(journal.start(), Position.of(oldestNeeded, 0))
+                || (!Files.exists(journal.path(oldestNeeded))
+                        && new JournalReader(target).oldestFile() > oldestNeeded)) {
             throw new IOException("the history of target " + target.name()
                     + " expired while it was being read: read it faster, or export it first");
         }
@@ -236,7 +238,7 @@ public final class History implements Recording, AutoCloseable {
 
     @Override
     public boolean isComplete() {
-        return journal.oldestFile() == 1;
+        return journal.start() == Position.of(1, 0);
     }
 
     @Override

@@ -28,6 +28,7 @@ public final class JournalReader implements AutoCloseable {
     private final TargetStore target;
     private final JournalFiles files;
     private final int oldestFile;
+    private final long start;
     private @Nullable JournalFile file;
 
     /** The caller must keep the files from expiring. */
@@ -36,10 +37,17 @@ public final class JournalReader implements AutoCloseable {
         files = new JournalFiles(target.journal());
         int marked = Math.max(1, Position.file(target.control().newestEntry()));
         oldestFile = files.numbers().stream().reduce(marked, Math::min);
+        long oldestEntry = target.control().oldestEntry();
+        start = Position.file(oldestEntry) == oldestFile ? oldestEntry : Position.of(oldestFile, 0);
     }
 
     public int oldestFile() {
         return oldestFile;
+    }
+
+    /** Every entry before this position has expired. */
+    public long start() {
+        return start;
     }
 
     /** Those of the files that are retained now, in order. */
@@ -64,7 +72,10 @@ public final class JournalReader implements AutoCloseable {
     /** What follows a position that was found, or 0, unless that lies beyond the end. */
     public @Nullable Found after(long position, long end) throws IOException {
         int number = Math.max(oldestFile, Position.file(position));
-        int offset = position < Position.of(number, 1) ? JournalFile.FIRST_ENTRY : following(position);
+        int first = number == oldestFile
+                ? Math.max(JournalFile.FIRST_ENTRY, Position.offset(start))
+                : JournalFile.FIRST_ENTRY;
+        int offset = position < Position.of(number, first) ? first : following(position);
         for (; number > 0 && Position.of(number, offset) <= end; number++, offset = JournalFile.FIRST_ENTRY) {
             if (offset == 0) {
                 continue;

@@ -3,18 +3,20 @@ package io.rdmo.internal.worker;
 import io.rdmo.internal.queue.QueueEnd;
 import io.rdmo.internal.queue.QueueHistory;
 import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Gone;
 import io.rdmo.internal.store.HistoryLocks;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.TargetStore;
+import io.rdmo.internal.worker.Horizons.Horizon;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -42,11 +44,14 @@ final class Retention {
     private volatile boolean knowsEveryName;
     private volatile boolean waitsForReader;
 
-    /** Where an endpoint stood at the end of a journal file. */
-    private static final class Horizon {
-        long position;
-        long volume;
-    }
+    /** The number of the file whose first entries have expired, or 0, and what they weighed. */
+    private int partlyExpired;
+
+    private long expiredWeight;
+    private String lastFailure = "";
+
+    /** The excess of history at which weighing the oldest file last led to nothing. */
+    private long fruitlessExcess;
 
     Retention(TargetStore target, Services services) {
         this.target = target;
@@ -69,6 +74,27 @@ final class Retention {
         request();
     }
 
+    /** For a target that no engine serves, as when the disk is full. It may be called again and again. */
+    void requestWhileHalted() {
+        if (knowsEveryName) {
+            request();
+        } else if (!isRequested.getAndSet(true)) {
+            sweep(() -> {
+                isRequested.set(false);
+                target.endpointNames().forEach(this::remember);
+                start();
+            });
+        }
+    }
+
+    private void remember(String name) {
+        try (Counters counters = target.endpoint(name).confinedCounters()) {
+            remember(counters.id(), name);
+        } catch (IOException damagedOrDropped) {
+            // A survey remembers it, if it can ever be opened.
+        }
+    }
+
     void request() {
         if (knowsEveryName && !isRequested.getAndSet(true)) {
             sweep(() -> {
@@ -87,7 +113,7 @@ final class Retention {
 
     /** Its history may all have expired while it had a writer. */
     void retired(long id) {
-        sweep(() -> expire(id, new Horizon()));
+        sweep(() -> expire(id, Horizon.START));
     }
 
     private void sweep(EndpointStore.Tidying work) {
@@ -96,58 +122,131 @@ final class Retention {
 
     private void attempt(EndpointStore.Tidying work) {
         try {
+            // The path may have come to lead to another directory's files.
+            target.requirePresent();
             work.run();
+        } catch (Gone noLongerThisWorkers) {
+            return;
         } catch (IOException | RuntimeException | InternalError e) {
-            LOG.error("target {} cannot expire its history: {}", target.name(), Failures.explain(e));
+            // A halted target asks every second.
+            if (target.isPresent() && !Failures.explain(e).equals(lastFailure)) {
+                lastFailure = Failures.explain(e);
+                LOG.error("target {} cannot expire its history: {}", target.name(), lastFailure);
+            }
         }
     }
 
     private void expireOldest() throws IOException {
+        if (target.control().isHeld()) {
+            // The operator checks the regions against it.
+            return;
+        }
+        long retainBytes = services.settings().retainBytes();
         int newest = Position.file(target.control().newestEntry());
         List<Integer> numbers = journal.numbers();
         int oldestKept = numbers.size();
-        for (long kept = 0; oldestKept > 0; oldestKept--) {
+        long kept = 0;
+        for (; oldestKept > 0; oldestKept--) {
             int number = numbers.get(oldestKept - 1);
-            if (number < newest && kept >= services.settings().retainBytes()) {
+            if (number < newest && kept >= retainBytes) {
                 break;
             }
             kept += number <= newest ? weigh(number) : 0;
         }
-        markExpired(numbers.subList(0, oldestKept));
+        waitsForReader = false;
+        expireFiles(numbers.subList(0, oldestKept));
+        if (!waitsForReader && oldestKept < numbers.size()) {
+            int oldest = numbers.get(oldestKept);
+            target.catalogue().droppedLongAgo().expireBefore(Math.min(oldest, newest));
+            expireStartOf(oldest, kept - retainBytes);
+        }
+    }
+
+    private void expireFiles(List<Integer> due) throws IOException {
+        long excess = 0;
+        for (int number : due) {
+            excess += weigh(number);
+        }
+        try (HistoryLocks locks = HistoryLocks.forRetention(target)) {
+            for (int number : due) {
+                if (!mayExpire(locks, number, excess)) {
+                    break;
+                }
+                excess -= weigh(number);
+                target.requirePresent();
+                Files.move(journal.path(number), Path.of(journal.path(number) + EXPIRED));
+            }
+        }
         List<Path> expired = Disk.list(journal.directory()).stream()
                 .filter(file -> file.toString().endsWith(EXPIRED))
                 .toList();
-        Map<Long, Horizon> horizons = new HashMap<>();
+        Horizons horizons = new Horizons();
         for (Path file : expired) {
-            attempt(() -> read(file, horizons));
+            attempt(() -> JournalFile.visitEndpoints(file, horizons));
         }
-        horizons.forEach((id, horizon) -> attempt(() -> expire(id, horizon)));
+        expire(horizons);
         for (Path file : expired) {
+            target.requirePresent();
             Files.delete(file);
         }
     }
 
     /** Spares what a reader of history holds, up to a limit, and never so much that less of the disk is free. */
-    private void markExpired(List<Integer> due) throws IOException {
-        long excess = 0;
-        for (int number : due) {
-            excess += weigh(number);
-        }
+    private boolean mayExpire(HistoryLocks locks, int number, long excess) throws IOException {
         long mostHeld = Math.min(MAX_HELD_BYTES, journal.directory().toFile().getUsableSpace());
-        waitsForReader = false;
-        try (HistoryLocks locks = HistoryLocks.forRetention(target)) {
-            for (int number : due) {
-                if (!locks.take(number) && excess <= mostHeld) {
-                    waitsForReader = true;
-                    return;
-                }
-                excess -= weigh(number);
-                Files.move(journal.path(number), Path.of(journal.path(number) + EXPIRED));
+        waitsForReader = !locks.take(number) && excess <= mostHeld;
+        return !waitsForReader;
+    }
+
+    /**
+     * Expires the first entries of the oldest file, if that frees more than a file of this worker's ever weighs. The
+     * control file records it before any batch goes, which takes no free disk, and the next worker repeats the rest.
+     */
+    private void expireStartOf(int number, long excess) throws IOException {
+        Control control = target.control();
+        long leastFreed = 3 * services.settings().historyStepBytes();
+        long oldestEntry = control.oldestEntry();
+        int start = Position.file(oldestEntry) == number ? Position.offset(oldestEntry) : 0;
+        boolean isUnfinished = start != 0 && number != partlyExpired;
+        if (!isUnfinished && (excess < leastFreed || excess == fruitlessExcess)) {
+            return;
+        }
+        long stored = weighWhole(number);
+        long wanted = weigh(number) - excess;
+        try (HeavyFile file = new HeavyFile(journal.path(number), number, control.newestEntry(), this::expiredOf);
+                HistoryLocks locks = HistoryLocks.forRetention(target)) {
+            int later = file.startThatKeeps(wanted);
+            long freed = file.weightFrom(start) - file.weightFrom(later);
+            if (freed < leastFreed) {
+                fruitlessExcess = excess;
+            } else if (mayExpire(locks, number, freed)) {
+                start = later;
+                control.setOldestEntry(Position.of(number, start));
             }
+            if (start != 0) {
+                partlyExpired = number;
+                expiredWeight = Math.max(0, stored - file.weightFrom(start));
+                expire(file.horizonsBefore(start));
+            }
+        } catch (Damage expiresWholeInTime) {
+            fruitlessExcess = excess;
+        }
+    }
+
+    private Horizon expiredOf(long id) {
+        String name = names.get(id);
+        try (Counters counters = name == null ? null : target.endpoint(name).confinedCounters()) {
+            return counters == null ? Horizon.GONE : new Horizon(counters.historyStart(), counters.expiredVolume());
+        } catch (IOException damagedOrDropped) {
+            return Horizon.GONE;
         }
     }
 
     private long weigh(int number) throws IOException {
+        return Math.max(0, weighWhole(number) - (number == partlyExpired ? expiredWeight : 0));
+    }
+
+    private long weighWhole(int number) throws IOException {
         try {
             return Math.clamp(JournalFile.weigh(journal.path(number)), 0, Long.MAX_VALUE >> 16);
         } catch (Damage damage) {
@@ -155,12 +254,8 @@ final class Retention {
         }
     }
 
-    private static void read(Path file, Map<Long, Horizon> horizons) throws IOException {
-        JournalFile.visitEndpoints(file, (id, _, position, volume) -> {
-            Horizon horizon = horizons.computeIfAbsent(id, _ -> new Horizon());
-            horizon.position = position;
-            horizon.volume = volume;
-        });
+    private void expire(Horizons horizons) {
+        horizons.byEndpoint.forEach((id, horizon) -> attempt(() -> expire(id, horizon)));
     }
 
     private void expire(long id, Horizon horizon) throws IOException {
@@ -182,7 +277,7 @@ final class Retention {
             }
             // A group that was abandoned for damage names requests that have yet to run.
             Progress applied = counters.progress();
-            counters.expire(Math.min(horizon.position, applied.position), Math.min(horizon.volume, applied.volume));
+            counters.expire(Math.min(horizon.position(), applied.position), Math.min(horizon.volume(), applied.volume));
             trim(endpoint, counters);
             if (counters.expiredVolume() >= counters.tail().volume()) {
                 endpoint.whileIdle(() -> expireWhole(endpoint, counters));

@@ -130,7 +130,7 @@ final class TargetKeeper {
 
     private void step() {
         Shift current = shift;
-        if (!isLeaving && target != null && hasGone(target)) {
+        if (!isLeaving && target != null && (target.control().isDropped() || hasGone(target))) {
             leaveAsGone();
         }
         if (isLeaving) {
@@ -204,8 +204,7 @@ final class TargetKeeper {
                     served.lastRun().started();
                     hasWritten = true;
                 }
-                retention = retention != null ? retention : new Retention(served, services);
-                shift = new Shift(served, threads.get(), services, retention, meter);
+                shift = new Shift(served, threads.get(), services, retention(served), meter);
             }
         } catch (IOException | RuntimeException | InternalError e) {
             halt(e);
@@ -254,7 +253,18 @@ final class TargetKeeper {
         problem = why;
         if (target != null) {
             target.control().problem().set(why);
+            if (hasLookedForHold) {
+                // The cause may be a disk that its history has filled.
+                retention(target).requestWhileHalted();
+            }
         }
+    }
+
+    private Retention retention(TargetStore served) {
+        if (retention == null) {
+            retention = new Retention(served, services);
+        }
+        return retention;
     }
 
     private static Throwable unwrap(Throwable failure) {

@@ -17,7 +17,6 @@ import io.rdmo.internal.site.RingStatus;
 import io.rdmo.internal.site.Site;
 import io.rdmo.internal.site.TargetSite;
 import io.rdmo.internal.site.TargetStatus;
-import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
 import java.time.Duration;
@@ -82,7 +81,8 @@ public final class StatusCommand extends Subcommand {
             try (Site site = place.look()) {
                 Optional<TargetSite> target = place.listableTarget(site, terminal);
                 status = target.isPresent() ? target.get().status() : status;
-                hasWorker = !(site instanceof LocalSite(Directory directory)) || directory.hasWorker();
+                hasWorker =
+                        !(site instanceof LocalSite local) || local.directory().hasWorker();
             }
         }
         if (status.catalogueError() != null) {

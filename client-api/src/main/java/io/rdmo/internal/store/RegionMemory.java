@@ -1,0 +1,31 @@
+package io.rdmo.internal.store;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+
+/** How an application reaches the bytes of one region on its own host. Any thread may use it. */
+public interface RegionMemory {
+    /** The region has been dropped, so the bytes that it had are not current. */
+    final class Dropped extends IOException {
+        private final boolean isReplaced;
+
+        public Dropped(String region, boolean isReplaced) {
+            super("region " + region + " was dropped" + (isReplaced ? " and made again; look it up anew" : ""));
+            this.isReplaced = isReplaced;
+        }
+
+        /** Whether another region has its name. */
+        public boolean isReplaced() {
+            return isReplaced;
+        }
+    }
+
+    /**
+     * The bytes, for one access. Another thread may unmap them at any time. The access then throws {@link
+     * IllegalStateException}, and the next call returns another segment or throws.
+     */
+    MemorySegment borrow() throws IOException;
+
+    /** The bytes, which stay mapped while the segment or any slice of it is reachable. */
+    MemorySegment share() throws IOException;
+}
