@@ -10,9 +10,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each way to free a disk works when it has no free byte. The file system ends with the test's mount namespace. */
 class FreeingDiskTest extends ShellTest {
-    private static final String APPEND = """
-            {"op":"append","pointer":{"region":"tail","offset":0},"region":"log","text":"%s"}
-            """;
     private static final int RECORD_BYTES = 100_000;
     private static final int RECORDS = 120;
 
@@ -35,7 +32,9 @@ class FreeingDiskTest extends ShellTest {
         StringBuilder records = new StringBuilder();
         for (int i = 0; i < RECORDS; i++) {
             String record = "%05d".formatted(i).repeat(RECORD_BYTES / 5);
-            script.append(APPEND.formatted(record));
+            script.append("""
+                    {"op":"append","pointer":{"region":"tail","offset":0},"region":"log","text":"%s"}
+                    """.formatted(record));
             records.append(record);
         }
         Files.writeString(scratch.resolve("script"), script);
