@@ -137,7 +137,7 @@ final class MemoryTrial implements Trial {
         Region words = target.region("words");
         Scatter scatter = new Scatter().put(data, 0, payload, 0, isLarge ? LARGE : 500_000);
         return () -> {
-            out.pipelineAtRiskOfLoss();
+            out.pipelineAtRiskOfLoss().setEnqueueTimeout(Load.PATIENCE);
             for (int left = isLarge ? 1 : 8; left > 0; left--) {
                 out.scatter(scatter);
             }

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryType;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
@@ -44,10 +45,11 @@ final class WorkerProcess implements Trial {
                 settings.sync(),
                 address,
                 combines,
-                http == null ? NO_PORT : http.address());
+                http == null ? NO_PORT : http.address(),
+                FabricOptions.defaults().timeout());
     }
 
-    /** With the default settings, and the heap of {@code ./rdmo}. */
+    /** With the heap of {@code ./rdmo}, and a long lease, since hundreds of busy links starve each other of a few cores. */
     static Child startWithLaunchersHeap(Path directory, String address) throws IOException {
         Settings settings = Settings.DEFAULTS;
         return new Child(
@@ -58,7 +60,8 @@ final class WorkerProcess implements Trial {
                 settings.sync(),
                 address,
                 true,
-                NO_PORT);
+                NO_PORT,
+                Load.PATIENCE);
     }
 
     static String freeAddress() throws IOException {
@@ -66,8 +69,7 @@ final class WorkerProcess implements Trial {
     }
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
-        LinkSettings links = new LinkSettings(
-                Token.NONE, null, null, null, FabricOptions.defaults().timeout());
+        LinkSettings links = new LinkSettings(Token.NONE, null, null, null, Duration.parse(arguments[6]));
         Settings.Port port = arguments[3].equals(NO_PORT)
                 ? null
                 : new Settings.Port(Address.parse(arguments[3]), links, Boolean.parseBoolean(arguments[4]));
