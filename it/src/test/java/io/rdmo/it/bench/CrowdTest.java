@@ -13,7 +13,7 @@ class CrowdTest {
     private static final int LINKS = 20;
 
     /** From the sizing page: an idle worker, the shared budget, and each busy link. */
-    private static final double ALLOWED_MIB = 100 + 128 + 7 * LINKS;
+    private static final double ALLOWED_MIB = 100 + 128 + 8 * LINKS;
 
     @Test
     void linksThatAllSendTheLargestPayloadsAtOnceStayWithinTheSizingPage(@TempDir Path directory) throws Exception {

@@ -32,7 +32,7 @@ final class Intake {
     private static final int MAX_CHANNELS = 4 * EndpointStore.MAX_LIVE;
 
     /** Nothing more is heard from, or told to, a client that leaves this much unread. */
-    private static final int MAX_UNSENT_BYTES = 1 << 20;
+    private static final int MAX_UNSENT_BYTES = 128 << 10;
 
     private final Link link;
     private final Leases leases;
