@@ -19,6 +19,7 @@ import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.site.TargetSite;
+import io.rdmo.internal.site.UnknownOutcome;
 import io.rdmo.internal.store.Catalogue;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Home;
@@ -56,6 +57,9 @@ public final class Exposer implements AutoCloseable {
     private volatile @Nullable Link served;
     private volatile @Nullable String ending;
 
+    /** Whether the worker may have made the region for an offer whose answer never came. The offering thread sets it. */
+    private boolean hasLostAnswer;
+
     /** Returns once the worker has the region. It owns the memory only then. */
     Exposer(Caller caller, TargetSite target, String name, RegionShape.Kind kind, OwnMemory memory) throws IOException {
         this.caller = caller;
@@ -74,6 +78,12 @@ public final class Exposer implements AutoCloseable {
         } catch (IOException | RuntimeException e) {
             if (ring != null) {
                 ring.close();
+            }
+            if (hasLostAnswer) {
+                throw new UnknownOutcome(
+                        Failures.explain(e) + "; it may have made region " + name
+                                + ", for which the target then waits: expose the same memory again, or drop the region",
+                        e);
             }
             throw e;
         }
@@ -151,7 +161,7 @@ public final class Exposer implements AutoCloseable {
                     way.registered.key(),
                     ring == null ? null : ring.beforeOffer());
             link.send(Offering.FRAME, 0, offering.toMessage());
-            Message answer = Answer.open(link.next(deadline).message());
+            Message answer = Answer.open(awaitAnswer(link, deadline));
             Session session = new Session(link, answer.number(1, Integer.MAX_VALUE));
             if (ring != null) {
                 ring.afterOffer(answer.flag(), answer.flag());
@@ -162,6 +172,15 @@ public final class Exposer implements AutoCloseable {
             throw new IOException(busy.getMessage(), busy);
         } catch (IOException | RuntimeException e) {
             link.close();
+            throw e;
+        }
+    }
+
+    private Message awaitAnswer(Link link, Deadline deadline) throws IOException {
+        try {
+            return link.next(deadline).message();
+        } catch (IOException e) {
+            hasLostAnswer = true;
             throw e;
         }
     }

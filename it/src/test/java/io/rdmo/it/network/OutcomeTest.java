@@ -272,6 +272,29 @@ class OutcomeTest extends Fixture {
     }
 
     @Test
+    void anOfferWhoseAnswerIsLostIsUnknownAndMayBeRepeated() throws IOException {
+        startWorker(LONG_LEASE);
+        open(connect());
+        MemorySegment memory = Arena.ofAuto().allocate(8, 8);
+        Target impatient = sandbox.own(
+                        Rdmo.connect(address, FabricOptions.defaults().withTimeout(Duration.ofSeconds(2))))
+                .target(Party.MAIN_TARGET);
+        sandbox.expectError("is not on offer");
+        try (var _ = sandbox.store().target(Party.MAIN_TARGET).catalogue().edit()) {
+            assertThatThrownBy(() -> impatient.expose("mine", memory))
+                    .isInstanceOf(UnknownOutcomeException.class)
+                    .hasMessageContaining("expose the same memory again");
+        }
+        awaitHalt(target);
+
+        Region mine = target.expose("mine", memory);
+
+        out.add(mine, 0, 1);
+        out.flush(PATIENCE);
+        assertThat(mine.counter(0)).isOne();
+    }
+
+    @Test
     void anInterruptedOpenLeavesTheNameFree() throws IOException {
         startWorker(LONG_LEASE);
         open(connect());
