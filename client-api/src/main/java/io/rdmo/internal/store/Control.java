@@ -3,6 +3,7 @@ package io.rdmo.internal.store;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
+import io.rdmo.internal.os.FileIdentity;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.os.Signal;
 import java.io.IOException;
@@ -29,6 +30,7 @@ import java.util.concurrent.ThreadLocalRandom;
  *  128  number of changes announced                                     any client
  *  144  id of the newest endpoint                                       any client
  *  160  length of the catalogue                                         the catalogue's editor
+ *  176  the file, by inode and birth, in which that id was given        any client
  *  192  number of changes confirmed                                     the worker
  *  208  the boot in which writes went unforced, or 0                    the worker
  *  224  length of the note                                              the worker
@@ -54,6 +56,7 @@ public final class Control {
     private static final int CHANGES = 128;
     private static final int NEWEST_ENDPOINT = 144;
     private static final int CATALOGUE_LENGTH = 160;
+    private static final int FILE_OF_IDS = 176;
     private static final int CONFIRMED = 192;
     private static final int UNFORCED_BOOT = 208;
     private static final int PROBLEM_LENGTH = 224;
@@ -74,7 +77,11 @@ public final class Control {
     private static final int BY_CLIENT = 1;
     private static final int BY_CLIENT_WHILE_HELD = 16;
 
+    /** Far more endpoints than an original is likely to make after its copy, and far fewer than there are ids. */
+    private static final long ID_LEAP = 1 << 24;
+
     private final CheckedWords words;
+    private final long fileId;
     private final Signal confirmedSignal;
     private final Signal[] wordSignals = new Signal[Long.SIZE];
 
@@ -84,6 +91,11 @@ public final class Control {
             requireNoOlderProcess(Disk.parent(file));
             convert(old, blank);
         });
+        FileIdentity own = FileIdentity.of(file);
+        fileId = (own.inode() + own.birthNanos()) << 1 | 1;
+        if (mode.equals(MapMode.READ_WRITE) && words.get(FILE_OF_IDS) == 0) {
+            words.set(FILE_OF_IDS, fileId);
+        }
         confirmedSignal = new Signal(words.bytes(), CONFIRMED_SIGNAL);
         Arrays.setAll(wordSignals, i -> new Signal(words.bytes(), WORD_SIGNALS + (long) i * Integer.BYTES));
     }
@@ -249,8 +261,16 @@ public final class Control {
         return words.update(CHANGES, last -> last + 1);
     }
 
+    /**
+     * The first id in a copy of the target leaps ahead. The original may have given out the next ids since, and a ring
+     * in a chosen or exposed file may still hold records that carry them.
+     */
     long nextEndpointId() {
-        long id = words.update(NEWEST_ENDPOINT, last -> last + 1);
+        long step = words.get(FILE_OF_IDS) == fileId
+                ? 1
+                : ThreadLocalRandom.current().nextLong(ID_LEAP, 2 * ID_LEAP);
+        long id = words.update(NEWEST_ENDPOINT, last -> last + step);
+        words.set(FILE_OF_IDS, fileId);
         force();
         return id;
     }

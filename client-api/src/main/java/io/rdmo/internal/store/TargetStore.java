@@ -258,14 +258,19 @@ public final class TargetStore {
         if (dropped == null) {
             return false;
         }
+        if (dropped.placed() && !dropped.isRing()) {
+            // No worker finishes this for a dropper that dies in the wait. A ring's reader must get its last records
+            // first.
+            finishPlacedDrop(dropped);
+        }
         try {
             // A worker that starts later never maps the region, so an open group does not matter.
             awaitWorker(announce(), false, timeout, "the drop of region " + region);
         } finally {
-            if (dropped.placed()) {
-                finishPlacedDrop(dropped);
-            } else {
+            if (!dropped.placed()) {
                 removeOwnFile(dropped);
+            } else if (dropped.isRing()) {
+                finishPlacedDrop(dropped);
             }
             RegionWatch.awaitRowReaders();
         }

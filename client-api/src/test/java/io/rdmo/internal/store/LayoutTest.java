@@ -116,8 +116,8 @@ class LayoutTest {
         List.of(control.confirmedSignal(), control.wordSignal(Control.signalOf(1, 8)))
                 .forEach(LayoutTest::leaveSleeperBit);
 
-        assertThat(dumpChecked("targets/t/control", 1024).replaceAll("(?m)^(16|24) = .*\n", ""))
-                .as("but for its random identity")
+        assertThat(dumpChecked("targets/t/control", 1024).replaceAll("(?m)^(16|24|176|184) = .*\n", ""))
+                .as("but for its random identity, and that of its file")
                 .isEqualTo("""
                 4096 bytes
                 0 52444d4f4354524c

@@ -155,6 +155,29 @@ class GoneRegionTest extends Fixture {
     }
 
     @Test
+    void aRestoredDirectoryGivesNoEndpointTheIdOfOneThatPushedAfterTheBackup() throws Exception {
+        ring = ring("placed", true);
+        stop();
+        Path backup = copy(sandbox.directory(), sandbox.file("backup"));
+        sandbox.startWorker();
+        out = target.endpoint("forgotten");
+        push("old");
+        stop();
+
+        rdmo(backup, "resume");
+        serve(backup);
+        ring = ring("placed", true);
+        out = target.endpoint("newcomer");
+        push("new");
+
+        RingReader reader = ring.reader();
+        assertThat(reader.next()).isTrue();
+        assertThat(reader.endpoint()).startsWith("#");
+        assertThat(reader.next()).isTrue();
+        assertThat(reader.endpoint()).isEqualTo("newcomer");
+    }
+
+    @Test
     void recordsThatTheirOwnTargetAdoptsAgainKeepTheirNames() {
         ring = ring("placed", true);
         push("old");
