@@ -16,6 +16,7 @@ import io.rdmo.Target;
 import io.rdmo.UnavailableException;
 import io.rdmo.internal.os.LockFile;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
@@ -146,8 +147,11 @@ class EndpointTest extends Fixture {
 
         eventually().untilAsserted(() -> {
             assertThat(sandbox.mappings()).noneMatch(file -> file.contains("/endpoints/"));
+            // The worker locks the directory and the target. It and the client each share the lock of this boot.
+            Path locks = sandbox.directory().resolve("locks");
             assertThat(sandbox.descriptors())
-                    .containsExactly(sandbox.directory().resolve("locks"));
+                    .containsExactlyInAnyOrder(
+                            locks, locks, locks, sandbox.directory().resolve("targets/" + target.name() + "/control"));
         });
     }
 
