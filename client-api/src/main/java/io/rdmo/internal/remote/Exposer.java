@@ -6,6 +6,7 @@ import io.rdmo.internal.fabric.Registration;
 import io.rdmo.internal.link.Backoff;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
+import io.rdmo.internal.link.ForceFailed;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.link.MemoryServer;
@@ -22,6 +23,7 @@ import io.rdmo.internal.site.TargetSite;
 import io.rdmo.internal.site.UnknownOutcome;
 import io.rdmo.internal.store.Catalogue;
 import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.Home;
 import io.rdmo.internal.store.OwnMemory;
 import io.rdmo.internal.store.RegionLink;
@@ -56,6 +58,9 @@ public final class Exposer implements AutoCloseable {
     private volatile Consumer<String> news = _ -> {};
     private volatile @Nullable Link served;
     private volatile @Nullable String ending;
+
+    /** Stays set until a worker has taken an offer that says so, since the link that it failed on may have been lost. */
+    private boolean forceFailed;
 
     /** Whether the worker may have made the region for an offer whose answer never came. The offering thread sets it. */
     private boolean hasLostAnswer;
@@ -159,13 +164,14 @@ public final class Exposer implements AutoCloseable {
                     generation,
                     way.registered.remoteAddress(),
                     way.registered.key(),
-                    ring == null ? null : ring.beforeOffer());
+                    doubt());
             link.send(Offering.FRAME, 0, offering.toMessage());
             Message answer = Answer.open(awaitAnswer(link, deadline));
             Session session = new Session(link, answer.number(1, Integer.MAX_VALUE));
             if (ring != null) {
                 ring.afterOffer(answer.flag(), answer.flag());
             }
+            forceFailed = false;
             return session;
         } catch (TimeoutException busy) {
             link.close();
@@ -183,6 +189,11 @@ public final class Exposer implements AutoCloseable {
             hasLostAnswer = true;
             throw e;
         }
+    }
+
+    private @Nullable Hold doubt() throws IOException {
+        Hold ofRing = ring == null ? null : ring.beforeOffer();
+        return forceFailed ? Hold.FAILED_FORCE : ofRing;
     }
 
     private void run() {
@@ -210,6 +221,10 @@ public final class Exposer implements AutoCloseable {
             return false;
         } catch (Denied e) {
             throw e;
+        } catch (ForceFailed e) {
+            forceFailed = true;
+            news.accept(Failures.explain(e));
+            return true;
         } catch (IOException e) {
             news.accept("lost " + caller + ": " + Failures.explain(e));
             return true;

@@ -39,7 +39,8 @@ public final class Dialer {
         do {
             Turn turn = turns.remove();
             try {
-                return dial(turn.address, token, prover, turns.isEmpty() ? deadline : deadline.within(turn.longest));
+                Deadline greeting = turns.isEmpty() ? deadline : deadline.within(turn.longest);
+                return dial(turn.address, token, prover, greeting, deadline);
             } catch (IOException e) {
                 if (e instanceof SocketTimeoutException) {
                     turns.add(new Turn(turn.address, turn.longest.multipliedBy(2)));
@@ -52,12 +53,15 @@ public final class Dialer {
         throw failure;
     }
 
-    private static Wire dial(InetSocketAddress address, Token token, Challenge.Prover prover, Deadline deadline)
+    /** An address that has greeted in its turn has a worker, which gets all the time that is left. */
+    private static Wire dial(
+            InetSocketAddress address, Token token, Challenge.Prover prover, Deadline greeting, Deadline deadline)
             throws IOException {
         Wire wire = new Wire(SocketChannel.open());
         try {
-            wire.connect(address, deadline);
-            new Handshake(token).asClient(wire, prover, deadline);
+            Handshake handshake = new Handshake(token);
+            wire.connect(address, greeting);
+            handshake.prove(handshake.greet(wire, greeting), wire, prover, deadline);
             return wire;
         } catch (IOException | RuntimeException e) {
             wire.close();

@@ -8,7 +8,6 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.security.MessageDigest;
 import java.util.Arrays;
-import java.util.Optional;
 
 /**
  * How a control connection starts. Every step of the client's has a fixed size, so a stranger costs a fixed amount. The
@@ -30,7 +29,7 @@ final class Handshake {
     private static final int OLDEST_VERSION = 2;
     private static final int NEWEST_VERSION = 2;
     private static final byte[] MAGIC = "RDMOLINK".getBytes(US_ASCII);
-    private static final String OTHER_TOKEN = "it has another token";
+    static final String OTHER_TOKEN = "it has another token";
     private static final int OLDEST = 8;
     private static final int NEWEST = 10;
     private static final int HAS_TOKEN = 12;
@@ -52,11 +51,16 @@ final class Handshake {
                 .array();
     }
 
-    /** Throws {@link Denied} if the peer is no worker, or does not admit this client, or cannot prove the token. */
-    void asClient(Wire wire, Challenge.Prover prover, Deadline deadline) throws IOException {
+    /** The client's first step. Throws {@link Denied} if the peer is no worker of this version. */
+    byte[] greet(Wire wire, Deadline deadline) throws IOException {
         wire.write(own, deadline);
         byte[] other = wire.read(GREETING_BYTES, deadline);
         check(other);
+        return other;
+    }
+
+    /** The rest, given the worker's greeting. Throws {@link Denied} if either side does not admit the other. */
+    void prove(byte[] other, Wire wire, Challenge.Prover prover, Deadline deadline) throws IOException {
         if (hasToken(other) != token.isSecret()) {
             throw new Denied(
                     token.isSecret()
@@ -101,14 +105,9 @@ final class Handshake {
         return new Message().put(challenge.toArray()).toArray();
     }
 
-    /** Returns why the client is turned away, if it is. */
-    Optional<String> judge(byte[] proof, Challenge.Verifier verifier) throws IOException {
-        if (!MessageDigest.isEqual(proof, token.prove("client", transcript))) {
-            return Optional.of(OTHER_TOKEN);
-        }
-        return token.isSecret() || verifier.isWriteLocked(lockNumber())
-                ? Optional.empty()
-                : Optional.of("it has not shown that it can write the directory");
+    boolean accepts(byte[] proof, Challenge.Verifier verifier) throws IOException {
+        return MessageDigest.isEqual(proof, token.prove("client", transcript))
+                && (token.isSecret() || verifier.isWriteLocked(lockNumber()));
     }
 
     private long lockNumber() {

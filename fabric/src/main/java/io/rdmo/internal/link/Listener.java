@@ -12,7 +12,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.SequencedSet;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -177,10 +176,11 @@ public final class Listener implements AutoCloseable {
             stranger.expected = ByteBuffer.allocate(Token.PROOF_BYTES);
             return false;
         }
-        Optional<String> objection = stranger.handshake.judge(heard, verifier);
-        stranger.channel.write(ByteBuffer.wrap(stranger.handshake.verdict(objection.isEmpty())));
-        if (objection.isPresent()) {
-            throw new Denied(objection.get());
+        boolean accepted = stranger.handshake.accepts(heard, verifier);
+        stranger.channel.write(ByteBuffer.wrap(stranger.handshake.verdict(accepted)));
+        if (!accepted) {
+            // A missing lock is not worth a complaint: a client that has just given up or died leaves none either.
+            throw token.isSecret() ? new Denied(Handshake.OTHER_TOKEN) : new IOException("it holds no lock");
         }
         return true;
     }

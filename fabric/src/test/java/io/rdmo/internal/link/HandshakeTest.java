@@ -61,12 +61,12 @@ class HandshakeTest {
                 .isEqualTo("0d000000" + "02000000" + "2f64" + "03000000" + "612062");
         byte[] all = transcript(client);
         byte[] proof = Token.NONE.prove("client", all);
-        assertThat(worker.judge(proof, locks)).hasValue("it has not shown that it can write the directory");
+        assertThat(worker.accepts(proof, locks)).isFalse();
 
         locks.lock(locks.directory(), 1L << 61 | derive("lock", all) << 3 >>> 3);
 
-        assertThat(worker.judge(proof, locks)).isEmpty();
-        assertThat(worker.judge(worker.verdict(true), locks)).isPresent();
+        assertThat(worker.accepts(proof, locks)).isTrue();
+        assertThat(worker.accepts(worker.verdict(true), locks)).isFalse();
         assertThat(worker.verdict(true)).isEqualTo(Token.NONE.prove("worker", all));
         assertThat(worker.verdict(false)).isEqualTo(new byte[32]);
         assertThat(worker.secret()).isEqualTo(derive("data", all));
@@ -78,7 +78,7 @@ class HandshakeTest {
         client[12] = 1;
         assertThat(worker.greetedBy(client, CHALLENGE)).isEmpty();
         byte[] greetings = Arrays.copyOf(transcript(client), 64);
-        assertThat(worker.judge(Token.NONE.prove("client", greetings), locks)).isPresent();
+        assertThat(worker.accepts(Token.NONE.prove("client", greetings), locks)).isFalse();
     }
 
     @ParameterizedTest

@@ -127,7 +127,6 @@ class AdmissionTest extends Guarded {
                     .isThrownBy(() -> Dialer.dial(worker, Token.NONE, prover, Deadline.after(PATIENCE)))
                     .withMessageContaining(CANNOT_WRITE);
         }
-        sandbox.expectError("it has not shown that it can write the directory");
     }
 
     @Test
