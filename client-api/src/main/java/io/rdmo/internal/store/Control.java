@@ -38,8 +38,9 @@ import java.util.concurrent.ThreadLocalRandom;
  *  320  whether a group is journalled and not yet wholly in memory      the worker
  *  336  position of the journal's newest entry                          the worker
  *  352  number of copies and stores into regions                        the worker
- *  368  spare cells, which are zero, but for:
+ *  368  position after which counters must agree with the journal, or 0  the worker, whoever holds the target
  *  384  position of the oldest entry, if its file has expired in part   the worker
+ *  400  spare cells, which are zero
  * 1024  u32 signal, rung when more changes are confirmed
  * 2048  u32 signals, 64 of them: each is rung when one of the words that hash to it is published
  * 3072  note: why the worker has halted the target                      the worker
@@ -64,6 +65,7 @@ public final class Control {
     private static final int GROUP_OPEN = 320;
     private static final int NEWEST_ENTRY = 336;
     private static final int WRITES = 352;
+    private static final int CHECKED_AFTER = 368;
     private static final int OLDEST_ENTRY = 384;
     private static final int CONFIRMED_SIGNAL = 1024;
     private static final int WORD_SIGNALS = 2048;
@@ -186,7 +188,9 @@ public final class Control {
                 .findFirst();
     }
 
+    /** Counters may be behind the journal after whatever caused the hold, and the operator who lifts it accepts that. */
     void hold(Hold hold) {
+        setCheckedAfter(0);
         setPauses(hold.bit);
     }
 
@@ -282,6 +286,15 @@ public final class Control {
         copy.setBacklogLimit(backlogLimit());
         copy.setNewestEntry(newestEntry);
         copy.words.set(OLDEST_ENTRY, oldestEntry());
+    }
+
+    /** The counters have the outcome of the journal's entries after this position. Zero if no worker has set it yet. */
+    public long checkedAfter() {
+        return words.get(CHECKED_AFTER);
+    }
+
+    public void setCheckedAfter(long position) {
+        words.set(CHECKED_AFTER, position);
     }
 
     /** The journal's entries before this position have expired, even if their file is still there. */

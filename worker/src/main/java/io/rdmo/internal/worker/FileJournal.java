@@ -134,6 +134,11 @@ final class FileJournal implements Journal, AutoCloseable {
         }
     }
 
+    /** The position of the newest entry. Only the engine's thread may call it once that has started. */
+    long newestPosition() {
+        return file.newestPosition();
+    }
+
     /** Counts disk that the newest group's batches take. */
     void addWeight(long bytes) {
         file.addWeight(bytes);

@@ -49,11 +49,12 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
     private int weighedFile;
 
     /** {@code scales} hears how much disk each group's batches take. */
-    ServedEndpoint(EndpointStore store, Executor chores, LongConsumer scales) throws IOException {
+    ServedEndpoint(EndpointStore store, AppliedFloors floors, Executor chores, LongConsumer scales) throws IOException {
         this.store = store;
         this.scales = scales;
         counters = store.counters();
         try {
+            floors.requireReached(store, counters);
             QueueEnd.mendAfterRebootOrCopy(store, counters);
             counters.forgetSurvivors();
             progress = counters.progress();

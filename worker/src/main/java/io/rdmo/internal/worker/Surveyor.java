@@ -35,6 +35,7 @@ final class Surveyor implements AutoCloseable {
     private final FileJournal journal;
     private final Retention retention;
     private final MappedRegions regions;
+    private final AppliedFloors floors;
     private final List<ServedEndpoint> served = new ArrayList<>();
     private final Set<String> waiting = new LinkedHashSet<>();
 
@@ -52,6 +53,7 @@ final class Surveyor implements AutoCloseable {
         this.services = services;
         this.journal = journal;
         this.retention = retention;
+        floors = new AppliedFloors(target, journal.newestPosition());
         regions =
                 new MappedRegions(target, services.offers(), services.settings().sync());
     }
@@ -196,7 +198,7 @@ final class Surveyor implements AutoCloseable {
         EndpointStore endpoint = target.endpoint(name);
         String before = unopened.remove(name);
         try {
-            ServedEndpoint opened = new ServedEndpoint(endpoint, services.chores(), journal::addWeight);
+            ServedEndpoint opened = new ServedEndpoint(endpoint, floors, services.chores(), journal::addWeight);
             retention.remember(opened.id(), name);
             return opened;
         } catch (IOException e) {
@@ -216,6 +218,7 @@ final class Surveyor implements AutoCloseable {
         retention.requestIfHeld();
         served.removeIf(endpoint -> {
             if (endpoint.retired) {
+                floors.letGo(endpoint);
                 endpoint.close();
                 services.endpoints().add(-1);
                 retention.retired(endpoint.id());
