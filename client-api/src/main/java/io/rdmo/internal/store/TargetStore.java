@@ -262,6 +262,9 @@ public final class TargetStore {
             // No worker finishes this for a dropper that dies in the wait. A ring's reader must get its last records
             // first.
             finishPlacedDrop(dropped);
+        } else if (!dropped.placed() && control.problem().get().isPresent()) {
+            // A worker that has halted inside a group confirms nothing, and may be waiting for this file's disk.
+            removeOwnFile(dropped);
         }
         try {
             // A worker that starts later never maps the region, so an open group does not matter.

@@ -16,6 +16,7 @@ import io.rdmo.RejectedException;
 import io.rdmo.Status;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
+import io.rdmo.internal.os.LockFile;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
@@ -88,6 +89,22 @@ class MappingTest extends Fixture {
         sandbox.store().target("collector").dropRegion("tails", PATIENCE);
         log.counter(0);
         assertThat(mappingsOf("/tails.")).isEmpty();
+    }
+
+    @Test
+    void aDropFreesTheDiskBeforeItWaitsForAWorkerThatHasHalted() throws Exception {
+        FutureTask<Boolean> drop;
+        try (LockFile _ = sandbox.store().lockAsWorker()) {
+            sandbox.store().target("collector").control().problem().set("No space left on device");
+            drop = onAnotherThread(() -> {
+                target.dropRegion("table", PATIENCE.multipliedBy(2));
+                return true;
+            });
+
+            eventually().until(() -> Files.notExists(table.path().orElseThrow()));
+            assertThat(drop).isNotDone();
+        }
+        assertThat(drop.get()).isTrue();
     }
 
     @Test
