@@ -106,7 +106,7 @@ public record Ownership(Path directory, Path owned, int user, int group, boolean
     /** Commands that share a directory, with all that it holds. */
     public static String howToShare(Path directory) {
         String name = quoted(directory);
-        return "chgrp -hR GROUP " + name + " && chmod -R ug+rwX " + name + " && find " + name
+        return "chgrp -R GROUP " + name + " && chmod -R ug+rwX " + name + " && find " + name
                 + " -type d -exec chmod g+s {} +";
     }
 

@@ -284,6 +284,18 @@ class UsersTest {
         command(ANN, "read bobs").finish();
     }
 
+    @Test
+    void theDoctorFindsWhatRootOnceLeftAndItsFixWorks() throws Exception {
+        sandbox.open().target("default");
+        Files.setAttribute(sandbox.directory(), "unix:uid", ANN.id());
+
+        Jvm doctor = rootCommand("doctor");
+        doctor.finish(1);
+        runAsRoot(doctor.await(" ".repeat(19) + "fix: sudo "));
+
+        command(ANN, "region create r --size 8").finish();
+    }
+
     private void runAsRoot(String line) throws IOException, InterruptedException {
         assertThat(new ProcessBuilder("sh", "-c", line, sandbox.directory().toString())
                         .start()

@@ -3,6 +3,7 @@ package io.rdmo.internal.cli.doctor;
 import static io.rdmo.internal.store.Ownership.quoted;
 
 import io.rdmo.internal.cli.base.Sizes;
+import io.rdmo.internal.os.Credentials;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Ownership;
@@ -102,7 +103,7 @@ final class DirectoryChecks {
             return Finding.fail(
                     "permissions",
                     "you cannot read and write " + closed.get() + ", which belongs to " + Files.getOwner(closed.get()),
-                    "run as its owner, or share it with a group of yours: " + Ownership.howToShare(directory));
+                    howToOpen(directory, closed.get()));
         }
         try {
             Ownership.requireWriter(directory);
@@ -124,6 +125,14 @@ final class DirectoryChecks {
         return Finding.ok(
                 "permissions",
                 "you can use the directory" + ((mode & GROUP_WRITES) != 0 ? ", and so can its group" : ""));
+    }
+
+    private static String howToOpen(Path directory, Path closed) throws IOException {
+        Ownership ownership = Ownership.of(directory);
+        return ownership.user() == Credentials.user()
+                        && !Files.getAttribute(closed, "unix:uid").equals(ownership.user())
+                ? "sudo chown -hR " + ownership.userName() + " " + quoted(directory)
+                : "run as its owner, or share it with a group of yours: " + Ownership.howToShare(directory);
     }
 
     /** The first file or directory that is there, and that this user cannot use. */
