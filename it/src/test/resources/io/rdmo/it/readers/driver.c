@@ -85,7 +85,9 @@ static void fork_reader(void) {
     print_next(0);
     succeeded(rdmo_ring_release_to(&ring, ring.position));
     rdmo_ring_release(&ring);
-    fflush(stdout);
+    /* The JVM does not see the parent's end while another process has its output open. */
+    fclose(stdout);
+    fclose(stderr);
     pause();
 }
 

@@ -67,6 +67,8 @@ class Driver:
                     print(attempt(), flush=True)
                 except rdmo.Forked as failure:
                     print("forked:", failure, flush=True)
+            # The JVM does not see the parent's end while another process has its output open.
+            os.closerange(1, 3)
         signal.pause()
 
     def map(self, guards: str, table: str) -> None:
