@@ -1,0 +1,2 @@
+/** A storm of operators' mishaps and kills, in real processes on real files. */
+package io.rdmo.it.mishap;
