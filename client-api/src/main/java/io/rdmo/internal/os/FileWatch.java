@@ -61,7 +61,8 @@ public final class FileWatch {
     }
 
     private int look() {
-        return -Libc.statx(state, name, STATX_INO | STATX_BTIME, facts);
+        int wanted = STATX_INO | STATX_BTIME;
+        return Libc.statx(name.address(), wanted, facts.address()) ? 0 : -Libc.statx(state, name, wanted, facts);
     }
 
     private long birthNanos() {

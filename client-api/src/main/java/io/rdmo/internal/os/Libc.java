@@ -50,6 +50,11 @@ final class Libc {
             KEEP_ERRNO,
             Option.firstVariadicArg(1));
 
+    private static final MethodHandle STATX_WITHOUT_ERRNO = bind(
+            "syscall",
+            FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
+            Option.firstVariadicArg(1));
+
     private static final MethodHandle MADVISE =
             bind("madvise", FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_INT), KEEP_ERRNO);
     private static final MethodHandle OPEN =
@@ -121,6 +126,17 @@ final class Libc {
         try {
             return result(
                     state, (int) (long) STATX.invokeExact(state, SYS_STATX, AT_FDCWD, path, 0L, (long) wanted, facts));
+        } catch (Throwable e) {
+            throw unexpected(e);
+        }
+    }
+
+    /** Returns false for any error. Keeping the error number would allocate, until the call is fully compiled. */
+    static boolean statx(long pathAddress, int wanted, long factsAddress) {
+        try {
+            return (long) STATX_WITHOUT_ERRNO.invokeExact(
+                            SYS_STATX, AT_FDCWD, pathAddress, 0L, (long) wanted, factsAddress)
+                    == 0;
         } catch (Throwable e) {
             throw unexpected(e);
         }

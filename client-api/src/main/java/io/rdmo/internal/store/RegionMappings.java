@@ -1,5 +1,6 @@
 package io.rdmo.internal.store;
 
+import io.rdmo.internal.os.FileWatch;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RegionMappings {
     private static final long NEVER = -1;
+    private static final long PATH_CHECK_NANOS = 100_000;
 
     private final TargetStore target;
     private final Control control;
@@ -169,7 +171,8 @@ public final class RegionMappings {
         private MemorySegment bytes(boolean shares) throws IOException {
             Mapping known = mapping;
             // The check comes first, since a sweep ends its mappings before it publishes the length.
-            boolean isUsable = known != null && (!shares || known.isShared()) && isChecked();
+            boolean isUsable =
+                    known != null && (!shares || known.isShared()) && isChecked() && known.isAtItsPath(target);
             MemorySegment bytes = known != null && isUsable ? known.bytes : null;
             return bytes != null ? bytes : map(this, shares);
         }
@@ -179,6 +182,10 @@ public final class RegionMappings {
         final StoredRegion region;
         final Object file;
         private final @Nullable Arena arena;
+        /** Null for memory that a host exposes. */
+        private final @Nullable FileWatch watch;
+
+        private volatile long pathCheckedAt = System.nanoTime();
 
         /** Null once it has ended, so that no handle keeps a shared segment reachable. */
         volatile @Nullable MemorySegment bytes;
@@ -187,9 +194,24 @@ public final class RegionMappings {
         Mapping(StoredRegion region, Object file, boolean isShared) throws IOException {
             this.region = region;
             this.file = file;
+            watch = region.home() == null ? new FileWatch(region.file()) : null;
             // An arena whose mapping fails holds nothing, and needs no closing.
             arena = isShared ? null : Arena.ofShared();
             bytes = arena == null ? SharedMappings.of(region) : region.map(arena);
+        }
+
+        /** Nothing announces that a file or a target has been removed by hand, so this asks the kernel now and then. */
+        boolean isAtItsPath(TargetStore target) {
+            long now = System.nanoTime();
+            if (now - pathCheckedAt < PATH_CHECK_NANOS) {
+                return true;
+            } else if (watch == null
+                    ? !target.isPresent()
+                    : watch.isGone() || (region.placed() && !target.isPresent())) {
+                return false;
+            }
+            pathCheckedAt = now;
+            return true;
         }
 
         boolean isShared() {

@@ -114,6 +114,20 @@ class RemovalTest extends Fixture {
         assertThat(count.counter(0)).isEqualTo(7);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"", "targets/default"})
+    void theLastBytesOfRemovedRegionsAreNotReadAsCurrent(String removed) throws IOException {
+        Region chosen = target.create("chosen", 8, sandbox.file("chosen.region"));
+        assertThat(tail.value() + chosen.counter(0)).isZero();
+
+        Disk.deleteTree(sandbox.directory().resolve(removed));
+
+        eventually().untilAsserted(() -> {
+            assertThatThrownBy(tail::value).isInstanceOf(UnavailableException.class);
+            assertThatThrownBy(() -> chosen.counter(0)).isInstanceOf(UnavailableException.class);
+        });
+    }
+
     @Test
     void aFlushThatWaitsOnRemovedFilesEndsWithAnUnknownOutcome() throws IOException {
         Endpoint out = target.endpoint("sensor");

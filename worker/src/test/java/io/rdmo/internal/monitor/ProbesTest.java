@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.rdmo.Endpoint;
 import io.rdmo.internal.link.Address;
+import io.rdmo.internal.store.FailedForce;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetAddress;
@@ -149,6 +150,7 @@ class ProbesTest extends MonitoredTest {
             }
         }
         closing.join();
+        assertThatThrownBy(worker::close).as("a pipe cannot be forced").hasCauseInstanceOf(FailedForce.class);
         assertThatThrownBy(() -> get("/livez")).isInstanceOf(ConnectException.class);
     }
 
