@@ -47,7 +47,8 @@ final class ExposedMemory implements RegionMemory {
         }
         MemorySegment known = bytes;
         try {
-            if (known == null || own != null || !OwnMemory.isOffered(region.file())) {
+            // What is on offer at the path may be a later region's file.
+            if (known == null || own != null || !OwnMemory.isOffered(region.file()) || !region.isWithinReach()) {
                 target.requireListed(region);
             }
             if (own != null && own.isDropped()) {

@@ -14,6 +14,7 @@ import io.rdmo.internal.store.CatalogueEditor;
 import io.rdmo.it.process.Jvm;
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -54,6 +55,21 @@ class ExposedRegionTest extends Fixture {
         target.dropRegion("m", PATIENCE);
 
         held.forEach(region -> assertDropped(region, Status.UNKNOWN_REGION));
+    }
+
+    @Test
+    void aDroppedFileIsNotReadOnceAnotherIsOnOfferAtItsPath() throws Exception {
+        Path file = regionFile("m", 64);
+        Jvm.brief(sandbox, HostMain.class, address, Long.toString(PATIENCE.toMillis()), "m")
+                .await("ready");
+        Region old = target.region("m");
+        assertThat(old.counter(0)).isZero();
+
+        target.dropRegion("m", PATIENCE);
+        Files.delete(file);
+        target.expose("m", regionFile("m", 64));
+
+        assertDropped(old, Status.STALE_REGION);
     }
 
     @Test
