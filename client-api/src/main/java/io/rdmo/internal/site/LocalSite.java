@@ -40,7 +40,15 @@ public record LocalSite(Directory directory, Runnable release) implements Site {
 
     @Override
     public void dropTarget(String name, boolean force, Duration timeout) throws IOException, TimeoutException {
-        directory.dropTarget(name, force, timeout);
+        try {
+            directory.dropTarget(name, force, timeout);
+        } catch (IOException e) {
+            throw LocalTarget.halfDone(
+                    e,
+                    "the drop of target " + name,
+                    () -> !targetNames().contains(name),
+                    "the list of targets shows whether it is gone");
+        }
     }
 
     /** Payloads are copied to the queue, so nothing is ever registered. */

@@ -161,12 +161,12 @@ public record LocalTarget(TargetStore store) implements TargetSite {
     }
 
     @FunctionalInterface
-    private interface Check {
+    interface Check {
         boolean holds() throws IOException;
     }
 
     /** A change is stored first and then completed, so its failure may not mean that nothing happened. */
-    private static IOException halfDone(IOException failure, String change, Check isStored, String advice) {
+    static IOException halfDone(IOException failure, String change, Check isStored, String advice) {
         try {
             if (!(failure instanceof Gone) && isStored.holds()) {
                 return new UnknownOutcome(

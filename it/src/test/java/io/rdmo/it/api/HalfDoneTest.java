@@ -3,17 +3,25 @@ package io.rdmo.it.api;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import io.rdmo.Endpoint;
 import io.rdmo.Region;
 import io.rdmo.UnknownOutcomeException;
 import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Position;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** A change that fails after it was stored is never reported as one that did not happen. */
 class HalfDoneTest extends Fixture {
+    private static final int PATH_MAX = 4096;
+
     @Test
     void aDropWhoseFileCannotBeDeletedSaysThatTheRegionMayBeGone() throws IOException {
         Path file = target.create("stuck", 8).path().orElseThrow();
@@ -42,6 +50,56 @@ class HalfDoneTest extends Fixture {
         Files.createDirectory(news);
         target.dropEndpoint("sensor", PATIENCE);
         assertThat(sandbox.store().target(target.name()).endpointNames()).isEmpty();
+    }
+
+    @Test
+    void aDropOfATargetWhoseFilesCannotBeDeletedSaysThatItMayBeGone() throws IOException {
+        out.close();
+        Path folder = sandbox.directory().resolve("targets/" + target.name());
+        // The drop gives the folder a longer name, and no call can then reach the end of this path.
+        Path deep = folder;
+        while (deep.toString().length() < PATH_MAX - 10) {
+            deep = deep.resolve("deep");
+        }
+        Files.createDirectories(deep);
+
+        assertUnknown(() -> rdmo.dropTarget(target.name(), PATIENCE), "the list of targets shows whether it is gone");
+
+        assertThat(rdmo.targets()).isEmpty();
+        Files.move(Disk.list(folder.getParent()).getFirst(), folder);
+    }
+
+    @Test
+    void aWriteThatFailsIsUnknownAndOpeningAgainSettlesIt() throws IOException {
+        out.append(tail, bytes("first"));
+        EndpointStore stored = sandbox.store().target(target.name()).endpoint("sensor");
+        long end = Position.offset(sandbox.own(stored.counters()).tail().end());
+        Path file;
+        try (Stream<Path> files = Files.walk(stored.queue())) {
+            file = files.filter(path -> path.toString().endsWith(".cq4"))
+                    .findFirst()
+                    .orElseThrow();
+        }
+        long size = Files.size(file);
+        byte[] payload = new byte[8 << 10];
+        UnknownOutcomeException unknown;
+        try (RandomAccessFile queue = new RandomAccessFile(file.toFile(), "rw")) {
+            // The payload then runs into pages that the kernel cannot back, as on a disk that fails.
+            queue.setLength(end + Long.BYTES);
+            unknown = assertThrows(UnknownOutcomeException.class, () -> out.append(tail, payload));
+            queue.setLength(size);
+        }
+
+        assertThat(unknown).hasMessageContainingAll("may have enqueued its batch", "open it again");
+        assertThatThrownBy(() -> out.append(tail, payload)).hasMessageContaining("is closed");
+        sandbox.startWorker();
+        try (Endpoint again = target.endpoint(unknown.endpoint().orElseThrow())) {
+            if (again.sequence() < unknown.sequence().orElseThrow()) {
+                again.append(tail, payload);
+            }
+            again.flush(PATIENCE);
+        }
+        assertThat(text(tail)).isEqualTo("first" + "\0".repeat(payload.length));
     }
 
     private static void assertUnknown(Runnable change, String advice) {

@@ -13,6 +13,7 @@ import io.rdmo.internal.remote.Answer;
 import io.rdmo.internal.remote.Call;
 import io.rdmo.internal.remote.Fields;
 import io.rdmo.internal.remote.StatusAnswer;
+import io.rdmo.internal.site.LocalSite;
 import io.rdmo.internal.site.LocalTarget;
 import io.rdmo.internal.site.Writer;
 import io.rdmo.internal.store.Counters;
@@ -68,7 +69,7 @@ final class CallSession {
                 case TARGETS -> Fields.put(Answer.done(), directory.targetNames());
                 case TARGET -> target(name, question.flag());
                 case DROP_TARGET -> {
-                    directory.dropTarget(name, question.flag(), time(question));
+                    new LocalSite(directory).dropTarget(name, question.flag(), time(question));
                     yield Answer.done();
                 }
                 default -> answer(call, new LocalTarget(Targets.find(directory, name, identity)), question);
