@@ -54,7 +54,11 @@ final class Records {
 
     /** Checks that each record below the pointer is whole, and is the next of its producer. */
     void catchUp() {
-        MemorySegment log = tail.bytes();
+        catchUp(tail.bytes());
+    }
+
+    /** Checks the bytes that lie below the pointer. */
+    void catchUp(MemorySegment log) {
         // The last word first, as it is the likeliest to be late.
         if (log.byteSize() < checked || (log.byteSize() > 0 && log.get(I64, log.byteSize() - Long.BYTES) == 0)) {
             throw new AssertionError(

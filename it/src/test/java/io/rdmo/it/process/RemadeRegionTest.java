@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Pointer;
 import io.rdmo.Target;
+import io.rdmo.internal.memory.Atomics;
 import io.rdmo.it.Sandbox;
 import java.lang.foreign.MemorySegment;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -43,9 +44,12 @@ class RemadeRegionTest {
         }
         producer.send(2 * ROUND);
 
+        // Only a segment that was taken before a drop shows the region afterwards.
+        MemorySegment oldWord = target.region("tails").bytes();
+        MemorySegment oldLog = target.region("log").bytes();
         target.dropRegion("log", PATIENCE);
         target.dropRegion("tails", PATIENCE);
-        long atTheDrop = oldTail.value();
+        long atTheDrop = Atomics.acquireLong(oldWord, 0);
         Pointer tail = Records.tail(target);
         producer.send(3 * ROUND);
         target.resume();
@@ -56,8 +60,8 @@ class RemadeRegionTest {
         assertThat(producer.errors())
                 .contains("RefusedException")
                 .containsPattern(state == Worker.BUSY ? "(STALE|UNKNOWN)_REGION" : "STALE_REGION");
-        assertThat(oldTail.value()).isEqualTo(atTheDrop);
-        oldRecords.catchUp();
+        assertThat(Atomics.acquireLong(oldWord, 0)).isEqualTo(atTheDrop);
+        oldRecords.catchUp(oldLog.asSlice(0, atTheDrop));
         assertThat(tail.value()).isZero();
         MemorySegment zeros = MemorySegment.ofArray(new byte[(int) Records.bytes(3 * ROUND)]);
         assertThat(target.region("log").bytes().asSlice(0, zeros.byteSize()).mismatch(zeros))
