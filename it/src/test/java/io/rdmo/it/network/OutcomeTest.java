@@ -332,6 +332,30 @@ class OutcomeTest extends Fixture {
     }
 
     @Test
+    void whoeverOpensTheEndpointOfAWriterThatLeftWithoutALinkIsToldHowLongToWait() throws Exception {
+        Jvm worker = Jvm.brief(sandbox, WorkerMain.class, address, Long.toString(LONG_LEASE.toMillis()));
+        address = worker.await("ready ");
+        Rdmo first = connect();
+        open(first);
+        Pointer tail = words.pointer(8, target.create("log", 1 << 20));
+        MemorySegment lent = Arena.ofAuto().allocate(256 << 10);
+        stop(worker);
+        Thread.currentThread().interrupt();
+        assertThrows(UnknownOutcomeException.class, () -> out.append(tail, lent));
+        assertThat(Thread.interrupted()).isTrue();
+        first.close();
+
+        worker.signal("CONT");
+
+        Target next = connect().target(Party.MAIN_TARGET);
+        eventually()
+                .untilAsserted(() -> assertThatThrownBy(() -> next.endpoint("e"))
+                        .isInstanceOf(UnavailableException.class)
+                        .hasMessageMatching(".*is out of reach: try again in \\d+ s, when its lease has ended"));
+        worker.finish();
+    }
+
+    @Test
     void anEndpointThatIsClosedWithNoLinkIsFreedByTheNextLink() throws Exception {
         Jvm worker = Jvm.brief(sandbox, WorkerMain.class, address, Long.toString(LONG_LEASE.toMillis()));
         address = worker.await("ready ");

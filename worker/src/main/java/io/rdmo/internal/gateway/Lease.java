@@ -17,6 +17,7 @@ import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +41,7 @@ final class Lease {
     }
 
     final long ticket;
-    final String process;
+    private final String process;
     private final Writer writer;
 
     /** Is given the {@link #queuedVolume} before another writer can add to it. */
@@ -157,6 +158,15 @@ final class Lease {
             expiry = until;
             closeIfExpired();
         }
+    }
+
+    /** A writer that gave up its link and then ended cannot be told from one that will come back. */
+    synchronized String describeWriter() {
+        String who = "(process " + process + ")";
+        return holder != null
+                ? who
+                : who + ", which is out of reach: try again in "
+                        + (TimeUnit.NANOSECONDS.toSeconds(expiry.leftNanos()) + 1) + " s, when its lease has ended";
     }
 
     /** Returns whether it is closed. */

@@ -74,7 +74,7 @@ final class Leases implements AutoCloseable {
         if (held != null && held.ticket == open.ticket() && held.passTo(inlet)) {
             return held;
         } else if (held != null && !held.closeIfDeserted() && !open.returning()) {
-            throw new IOException(store + " already has a writer (process " + held.process + ")");
+            throw new IOException(store + " already has a writer " + held.describeWriter());
         }
         Writer writer = Writer.open(store, open.unnamed(), open.process(), open.ticket(), open.returning());
         Lease lease = new Lease(writer, open, inlet, volume -> remember(open.ticket(), volume));
