@@ -154,20 +154,21 @@ class BatchTest extends Fixture {
 
     @ParameterizedTest
     @ValueSource(ints = {15, 16, 17, 40})
-    void theLatestSixteenFlushesAreToldApartAndOlderOnesAnswerTogether(int count) {
+    void everyFlushThrowsForItsRefusalAndTheLatestSixteenAreToldApart(int count) {
         List<Long> refused = new ArrayList<>();
         List<Long> flushes = new ArrayList<>();
         for (int i = 0; i < count; i++) {
             refused.add(appendTooMuch(out));
             flushes.add(out.startFlush());
         }
-        int together = Math.max(1, count - 15);
+        int together = Math.max(0, count - 16);
 
-        RefusedException first =
-                assertThrows(RefusedException.class, () -> out.awaitFlush(flushes.getFirst(), PATIENCE));
-        assertThat(first.sequence()).isEqualTo(1);
-        assertThat(first.count()).isEqualTo(together);
-        flushes.subList(0, together).forEach(flush -> out.awaitFlush(flush, PATIENCE));
+        for (long flush : flushes.subList(0, together)) {
+            assertThat(assertThrows(RefusedException.class, () -> out.awaitFlush(flush, PATIENCE))
+                            .sequence())
+                    .isIn(refused)
+                    .isLessThan(flush);
+        }
         for (int i = together; i < count; i++) {
             long flush = flushes.get(i);
             RefusedException next = assertThrows(RefusedException.class, () -> out.awaitFlush(flush, PATIENCE));

@@ -12,6 +12,7 @@ import io.rdmo.RejectedException;
 import io.rdmo.RingReader;
 import io.rdmo.Status;
 import io.rdmo.UnavailableException;
+import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
@@ -184,12 +185,13 @@ class RingReaderTest extends RingFixture {
     void droppingTheRingEndsASleepingReader() {
         RingReader reader = ring.reader();
         FutureTask<Boolean> sleeper = onAnotherThread(() -> reader.next(PATIENCE.multipliedBy(10)));
-        SleeperBit.awaitSet(ring.bytes(), 192);
+        MemorySegment bytes = ring.bytes();
+        SleeperBit.awaitSet(bytes, 192);
 
         target.dropRegion("events", PATIENCE);
 
         assertThatThrownBy(sleeper::get).cause().isInstanceOf(RejectedException.class);
-        SleeperBit.awaitRung(ring.bytes(), 192);
+        SleeperBit.awaitRung(bytes, 192);
     }
 
     @Test
