@@ -203,7 +203,7 @@ static inline int rdmo_is_missing_(void) {
 
 /*
  * Looks at the link .NAME.rdmo, which rdmo keeps beside a file that the user chose.
- * Returns -1 if it says that the region is dropped, 0 if it leads nowhere or is absent, and 1 if it leads to a target.
+ * Returns 1 if it leads to a target, -1 if the region or its target has gone, and 0 if there is no telling.
  */
 static inline int rdmo_follow_link_(const char *path) {
     char link[RDMO_PATH_BYTES_ + sizeof "..rdmo"];
@@ -220,7 +220,18 @@ static inline int rdmo_follow_link_(const char *path) {
     }
     text[length] = '\0';
     struct stat about;
-    return strcmp(text, "dropped") == 0 ? -1 : stat(text, &about) == 0 || !rdmo_is_missing_();
+    if (strcmp(text, "dropped") == 0) {
+        return -1;
+    }
+    if (stat(text, &about) == 0 || !rdmo_is_missing_()) {
+        return 1;
+    }
+    /* The link reads DIR/targets/TARGET/ID. If DIR/targets is in sight, the target was removed or restored over. */
+    for (int level = 0; level < 2; level++) {
+        char *slash = strrchr(text, '/');
+        *(slash == NULL ? text : slash) = '\0';
+    }
+    return stat(text, &about) == 0 ? -1 : 0;
 }
 
 /* Whether the file is no longer its region's. It asks the kernel at most once in the interval. */

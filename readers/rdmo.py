@@ -202,7 +202,8 @@ class _Watch:
             # A bind mount keeps a deleted file's path.
             if not os.path.samestat(found, self.opened) or found.st_nlink == 0 or text == "dropped":
                 return True
-            if self._has_target:
+            # The link reads DIR/targets/TARGET/ID. If DIR/targets is in sight, the target must be there too.
+            if self._has_target or os.path.exists(os.path.dirname(os.path.dirname(text))):
                 os.stat(text)
         except (FileNotFoundError, NotADirectoryError):
             return True

@@ -119,6 +119,26 @@ class GoneRegionTest extends Fixture {
                 .hasMessageContaining("moved or replaced");
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void aReaderThatStartsAfterARestoreLearnsThatItsChosenFileIsNoLongerWritten(Language language) throws Exception {
+        Path file = table("table", true).path().orElseThrow();
+        ring = ring("placed", true);
+        Path backup = sandbox.file("backup");
+        rdmo(sandbox.directory(), "export", backup.toString());
+        stop();
+        Disk.deleteTree(sandbox.directory());
+        Driver outOfSight = start(language);
+        assertThat(List.of(outOfSight.ask("map", file, file), row(outOfSight))).containsExactly("mapped", "0 00");
+
+        copy(backup, sandbox.directory());
+
+        Driver reader = readerAt(0, language);
+        assertThat(reader.ask("next", 0)).startsWith("dropped");
+        assertThat(reader.ask("map", file, file)).isEqualTo("mapped");
+        assertThat(row(reader)).startsWith("dropped");
+    }
+
     private Region ring(String name, boolean inChosenFile) {
         return inChosenFile
                 ? target.createRing(name, 512, sandbox.file(name + ".region"))
