@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * file. One thread uses it.
  */
 final class PlacedFile implements AutoCloseable {
-    /** In the directory's lock file, above all its other locks. */
-    private static final long FIRST_LOCK = 1L << 62;
+    /** In the directory's lock file. Those from 2^61 on are for admission on loopback, and for the {@link SharedBoot}. */
+    private static final long FIRST_LOCK = 1L << 60;
 
     private final Directory directory;
     private final Path path;
@@ -56,7 +56,7 @@ final class PlacedFile implements AutoCloseable {
 
     private void take(LockFile from, String key) throws IOException {
         long hash = UUID.nameUUIDFromBytes(key.getBytes(UTF_8)).getMostSignificantBits();
-        if (!from.lock(FIRST_LOCK + (hash >>> 3), CatalogueEditor.PATIENCE)) {
+        if (!from.lock(FIRST_LOCK + (hash >>> 4), CatalogueEditor.PATIENCE)) {
             throw new IOException("another process has stopped in the middle of making or dropping a region in " + path
                     + ": let it go on, or end it");
         }
