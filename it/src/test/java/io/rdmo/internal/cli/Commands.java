@@ -21,13 +21,13 @@ public final class Commands {
 
     /** Another thread may watch its output grow. */
     public static Result run(Path directory, ByteArrayOutputStream out, String... arguments) {
+        return run(Map.of("RDMO_DIR", directory.toString()), out, arguments);
+    }
+
+    public static Result run(Map<String, String> variables, ByteArrayOutputStream out, String... arguments) {
         ByteArrayOutputStream err = new ByteArrayOutputStream();
-        Terminal terminal = new Terminal(
-                InputStream.nullInputStream(),
-                out,
-                new PrintStream(err, true, UTF_8),
-                false,
-                Map.of("RDMO_DIR", directory.toString()));
+        Terminal terminal =
+                new Terminal(InputStream.nullInputStream(), out, new PrintStream(err, true, UTF_8), false, variables);
         int status = Main.run(terminal, arguments);
         return new Result(status, out.toString(UTF_8), err.toString(UTF_8));
     }

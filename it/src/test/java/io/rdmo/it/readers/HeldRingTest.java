@@ -12,11 +12,13 @@ import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Hold;
 import io.rdmo.worker.Worker;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -113,6 +115,27 @@ class HeldRingTest extends Fixture {
 
         assertThat(attempt(sandbox.directory(), "resume").err()).contains("tail was moved from 512 to 256");
 
+        assertThat(Consumer.JAVA.run(ring, 0)).isEqualTo(new Consumer.Run(List.of(), CAPACITY, ""));
+    }
+
+    private Commands.Result resumeWithTemporaryFolder(Path folder) {
+        Map<String, String> variables = Map.of("RDMO_DIR", sandbox.directory().toString(), "TMPDIR", folder.toString());
+        return Commands.run(variables, new ByteArrayOutputStream(), "resume", "--target", "collector");
+    }
+
+    @Test
+    void resumeNeedsNoTemporaryFolderAndKeepsTheHoldIfTheOneThatItHasFails() throws Exception {
+        push(lap("old"));
+        rdmo(sandbox.directory(), "tail", "events", "--consume");
+        losePower();
+        poke(ring, RingLayout.TAIL, 2 * CAPACITY);
+
+        Commands.Result failed = resumeWithTemporaryFolder(Files.createFile(sandbox.file("no-folder")));
+        assertThat(failed.status()).isEqualTo(3);
+        assertThat(failed.err()).contains("nothing was resumed", "TMPDIR");
+        assertThat(Consumer.JAVA.run(ring, 0).error()).contains("is held");
+
+        assertThat(resumeWithTemporaryFolder(sandbox.file("absent")).status()).isZero();
         assertThat(Consumer.JAVA.run(ring, 0)).isEqualTo(new Consumer.Run(List.of(), CAPACITY, ""));
     }
 

@@ -8,11 +8,14 @@ import io.rdmo.internal.history.RingRepair;
 import io.rdmo.internal.site.LocalTarget;
 import io.rdmo.internal.site.Site;
 import io.rdmo.internal.site.TargetSite;
+import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.worker.Holds;
 import io.rdmo.internal.worker.Salvage;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,7 +55,7 @@ final class ResumeCommand extends Subcommand {
             if (endpoint == null) {
                 if (target instanceof LocalTarget local) {
                     Holds.holdIfUncleanAndUnserved(local.store());
-                    repairRings(local, terminal);
+                    repairRings(local, place.directory("resume"), terminal);
                 }
                 Optional<String> hold = target.resumeAsOperator();
                 if (hold.isPresent()) {
@@ -71,13 +74,21 @@ final class ResumeCommand extends Subcommand {
         return Exit.DONE;
     }
 
-    /** Damaged history must not keep the operator from lifting a hold. */
-    private static void repairRings(LocalTarget target, Terminal terminal) {
+    /** Damaged history must not keep the operator from lifting a hold. Any other failure can be mended first. */
+    private static void repairRings(LocalTarget target, Path directory, Terminal terminal) throws IOException {
+        Path temporary = Path.of(terminal.variable("TMPDIR").orElse(System.getProperty("java.io.tmpdir")));
         try {
-            Path scratch = Path.of(terminal.variable("TMPDIR").orElse(System.getProperty("java.io.tmpdir")));
-            RingRepair.run(target.store(), scratch, terminal::tell);
+            // A container may be able to write nothing but its volume.
+            RingRepair.run(target.store(), Files.isWritable(temporary) ? temporary : directory, terminal::tell);
         } catch (IOException | UncheckedIOException e) {
-            terminal.tell("the held rings cannot be checked against history: " + Failures.explain(e));
+            String fault = "the held rings cannot be checked against history: " + Failures.explain(e);
+            Throwable cause = e instanceof UncheckedIOException ? e.getCause() : e;
+            if (!(cause instanceof Damage || cause instanceof NoSuchFileException)) {
+                throw new IOException(
+                        fault + "; nothing was resumed: set TMPDIR to a folder with room for the rings, or drop them",
+                        e);
+            }
+            terminal.tell(fault);
         }
     }
 

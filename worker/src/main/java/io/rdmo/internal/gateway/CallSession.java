@@ -108,13 +108,23 @@ final class CallSession {
             case DROP_ENDPOINT -> target.dropEndpoint(question.text(), question.flag(), time(question));
             case PAUSE -> target.pause(endpoint(question), time(question));
             case RESUME -> answer.put(target.resume(endpoint(question)));
-            case RESUME_AS_OPERATOR -> answer.put(target.resumeAsOperator().orElse(""));
+            case RESUME_AS_OPERATOR -> answer.put(resumeAsOperator(target).orElse(""));
             case OBSTACLE -> answer.put(obstacle(target, endpoint(question)));
             case ENDPOINTS -> Fields.put(answer, target.endpoints());
             case STATUS -> StatusAnswer.put(answer, target.status());
             case TARGETS, TARGET, DROP_TARGET -> throw new IllegalStateException(call + " is not of a target");
         }
         return answer;
+    }
+
+    /** Only the command on this host rewrites a torn ring from history, without which its readers would get stale laps. */
+    private static Optional<String> resumeAsOperator(LocalTarget target) throws IOException {
+        List<StoredRegion> torn = target.store().marks().repairableRings();
+        if (!torn.isEmpty()) {
+            throw new IllegalArgumentException("ring " + torn.getFirst().name() + " is held, so resume needs the"
+                    + " worker's host: run it there, with --dir in place of --worker");
+        }
+        return target.resumeAsOperator();
     }
 
     private static Duration time(Message question) throws IOException {

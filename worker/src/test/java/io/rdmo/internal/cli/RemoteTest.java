@@ -6,6 +6,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.rdmo.FabricOptions;
 import io.rdmo.internal.cli.base.Exit;
+import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.Hold;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -155,6 +157,22 @@ class RemoteTest extends ListeningTest {
                     .isEqualTo("rdmo: target colector does not exist: the worker at " + address + " has collector\n");
         }
         assertThat(directory().resolve("targets").toFile().list()).containsExactly("collector");
+    }
+
+    @Test
+    void aHeldRingIsResumedOnlyWhereItCanBeMendedFromHistory() throws IOException {
+        done("region", "create", "events", "--size", "512", "--ring");
+        stopWorker();
+        try (Directory store = Directory.open(directory())) {
+            store.target("default").hold(Hold.REBOOT);
+        }
+        listen();
+
+        assertThat(rdmo(far("resume")).expect(Exit.BAD_INPUT).err()).contains("ring events", "the worker's host");
+        assertThat(rdmo("tail", "events").expect(Exit.UNAVAILABLE).err()).contains("is held");
+
+        done("resume");
+        assertThat(done("tail", "events")).isEmpty();
     }
 
     @Test
