@@ -62,6 +62,15 @@ public class CheckedWords {
         return mapped;
     }
 
+    /** The cause of its failure is a {@link FailedForce}. */
+    void force() {
+        try {
+            bytes().force();
+        } catch (UncheckedIOException e) {
+            throw FailedForce.of(file, e);
+        }
+    }
+
     /** Loads a cell's value with acquire order. */
     public long get(int cell) {
         MemorySegment bytes = bytes();

@@ -71,10 +71,10 @@ public final class Control {
     private static final int WORD_SIGNALS = 2048;
     private static final int PROBLEM = 3072;
 
-    private static final CheckedPage PAGE = new CheckedPage(
-            new Format("control file", "RDMOCTRL", 2),
-            CONFIRMED_SIGNAL,
-            "restore the whole target from a backup, or copy its regions' files and discard it with rdmo target drop --force");
+    static final String WAY_OUT =
+            "restore the whole target from a backup, or copy its regions' files and discard it with rdmo target drop --force";
+    private static final CheckedPage PAGE =
+            new CheckedPage(new Format("control file", "RDMOCTRL", 2), CONFIRMED_SIGNAL, WAY_OUT);
 
     private static final int BY_CLIENT = 1;
     private static final int BY_CLIENT_WHILE_HELD = 16;
@@ -254,7 +254,7 @@ public final class Control {
     }
 
     public void force() {
-        words.bytes().force();
+        words.force();
     }
 
     public long changes() {

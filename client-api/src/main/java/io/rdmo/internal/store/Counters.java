@@ -262,7 +262,7 @@ public final class Counters implements AutoCloseable {
     }
 
     public void force() {
-        words.bytes().force();
+        words.force();
     }
 
     /** Zero until there is one. */

@@ -51,6 +51,10 @@ public final class Directory implements AutoCloseable {
         this.path = path;
         this.mode = mode;
         this.arena = arena;
+        if (mode.equals(MapMode.READ_WRITE)) {
+            // In a container's image, overlayfs replaces a file with a copy when it is first opened for writing.
+            LockFile.open(path.resolve("locks")).close();
+        }
         locksWatch = new FileWatch(path.resolve("locks"));
         bells = new Bells(path.resolve("bells"), mode, arena);
         bellsWatch = new FileWatch(path.resolve("bells"));

@@ -15,6 +15,7 @@ import java.nio.file.StandardCopyOption;
 import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells whether a target's files are a copy that cannot be trusted. A worker makes this file anew when it starts to
@@ -25,6 +26,7 @@ import java.util.function.Predicate;
  * 16  u64 this file's inode, u64 its time of birth or 0
  * 32  u64 {@link #STOPPED} if the worker has stopped
  * 40  u64 digest of the regions in chosen files at that time
+ * 48  u64 changes that the control file had announced, twice
  * </pre>
  */
 public final class LastRun {
@@ -33,7 +35,8 @@ public final class LastRun {
     private static final int BIRTH = 24;
     private static final int STATE = 32;
     private static final int DIGEST = 40;
-    private static final int BYTES = 48;
+    private static final int CHANGES = 48;
+    private static final int BYTES = 64;
 
     /** Far from 0, so that no damage makes a running worker a stopped one. */
     private static final long STOPPED = -1;
@@ -56,6 +59,8 @@ public final class LastRun {
     }
 
     private void write(long state, long digest) throws IOException {
+        long changes = target.control().changes();
+        target.control().force();
         Path draft = file.resolveSibling(".last-run");
         Maker.UNFORCED.emptyFile(draft);
         FileIdentity own = FileIdentity.of(draft);
@@ -65,6 +70,8 @@ public final class LastRun {
                     .putLong(BIRTH, own.birthNanos())
                     .putLong(STATE, state)
                     .putLong(DIGEST, digest)
+                    .putLong(CHANGES, changes)
+                    .putLong(CHANGES + Long.BYTES, changes)
                     .array());
         }
         Disk.force(draft);
@@ -82,6 +89,35 @@ public final class LastRun {
      * to another file system is a copy too, so the copy of a stopped target is otherwise sound.
      */
     boolean showsUnsoundCopy() throws IOException {
+        Stored stored = read();
+        if (stored == null || stored.isOriginal) {
+            return false;
+        }
+        return stored.state != STOPPED
+                || stored.changes > target.control().changes()
+                || stored.digest != digestOfChosenFiles()
+                || (hasRegion(this::isInChosenFile) && hasTwin())
+                || (hasRegion(region -> region.home() != null)
+                        && target.findBacklog().isPresent());
+    }
+
+    /** An older control file would hide the regions made since, whose files a new region would then replace. */
+    void requireCurrentControl() throws IOException {
+        Stored stored = read();
+        if (stored != null && stored.isOriginal && stored.changes > target.control().changes()) {
+            throw new Damage(
+                    new Damage(file.resolveSibling("control") + " was restored from an older copy"),
+                    "put the newer file back, " + Control.WAY_OUT);
+        }
+    }
+
+    private record Stored(boolean isOriginal, long state, long digest, long changes) {
+        /** It vouches for nothing, like the copy of a running worker's. */
+        static final Stored DAMAGED = new Stored(false, 0, 0, 0);
+    }
+
+    /** Returns null if no worker has served the target. */
+    private @Nullable Stored read() throws IOException {
         FileIdentity own;
         byte[] bytes;
         // A worker may replace the file meanwhile.
@@ -90,23 +126,21 @@ public final class LastRun {
                 own = FileIdentity.of(file);
                 bytes = readStart(file, BYTES);
             } catch (NoSuchFileException neverServed) {
-                return false;
+                return null;
             }
         } while (!own.equals(FileIdentity.of(file)));
         try {
             FORMAT.correct(file, MemorySegment.ofArray(bytes));
         } catch (Damage cannotVouch) {
-            return true;
+            return Stored.DAMAGED;
         }
-        ByteBuffer record = littleEndian(bytes);
-        if (record.getLong(INODE) == own.inode() && record.getLong(BIRTH) == own.birthNanos()) {
-            return false;
-        }
-        return record.getLong(STATE) != STOPPED
-                || record.getLong(DIGEST) != digestOfChosenFiles()
-                || (hasRegion(this::isInChosenFile) && hasTwin())
-                || (hasRegion(region -> region.home() != null)
-                        && target.findBacklog().isPresent());
+        ByteBuffer fields = littleEndian(bytes);
+        return new Stored(
+                fields.getLong(INODE) == own.inode() && fields.getLong(BIRTH) == own.birthNanos(),
+                fields.getLong(STATE),
+                fields.getLong(DIGEST),
+                // The smaller, so that a changed bit never has a sound control file refused.
+                Math.min(fields.getLong(CHANGES), fields.getLong(CHANGES + Long.BYTES)));
     }
 
     private boolean hasRegion(Predicate<StoredRegion> kind) throws IOException {

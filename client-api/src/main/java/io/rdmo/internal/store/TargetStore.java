@@ -42,6 +42,7 @@ public final class TargetStore {
         try {
             control = new Control(path.resolve("control"), mode(), arena);
             watch = new FileWatch(path.resolve("control"));
+            lastRun().requireCurrentControl();
         } catch (IOException | RuntimeException e) {
             arena.close();
             throw e;

@@ -53,6 +53,16 @@ class FailedForceTest extends ShellTest {
     }
 
     @Test
+    void ofTheControlFileItHoldsTheTargetBeforeAnythingIsWritten() throws IOException, InterruptedException {
+        Shell.Job worker = startWorker("-e trace=msync -e inject=msync:error=EIO:when=1", "");
+
+        stop(worker);
+
+        assertThat(worker.expect(0).err()).contains("held paused: cannot force", "default/control to disk");
+        assertHeldUntilResumed();
+    }
+
+    @Test
     void atAStopItIsAnErrorAndHoldsTheTarget() throws IOException, InterruptedException {
         Shell.Job worker = startWorker(
                 "-P \"$RDMO_DIR/targets/default/regions/count.1\" -e trace=fdatasync -e inject=fdatasync:error=EIO:when=1",

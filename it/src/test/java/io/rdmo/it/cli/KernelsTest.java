@@ -6,6 +6,7 @@ import io.rdmo.it.process.Needs;
 import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -33,6 +34,20 @@ class KernelsTest extends ShellTest {
         Shell.Job job = shell.start("unshare --mount sh steps").expect(3);
 
         assertThat(job.err().lines()).singleElement().asString().contains("not enqueued", "No space left on device");
+    }
+
+    @Test
+    void aDirectoryInAContainersImageIsNotTakenForReplacedWhenItIsFirstWritten() throws Exception {
+        Files.writeString(scratch.resolve("steps"), """
+                set -e
+                mkdir disk && mount -t tmpfs rdmo disk && cd disk
+                mkdir image upper work root
+                RDMO_DIR=image/state rdmo region create events --size 4k --ring
+                mount -t overlay -o lowerdir=image,upperdir=upper,workdir=work rdmo root
+                echo first | RDMO_DIR=root/state rdmo push events --no-wait
+                """);
+
+        shell.start("unshare --mount sh steps").expect(0);
     }
 
     @ParameterizedTest

@@ -13,6 +13,7 @@ import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.store.Hold;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,6 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which copies of a target are held, and who may lift a hold. */
 class HoldTest extends Fixture {
+    private static final String CONTROL = "targets/default/control";
     private static final String HELD = " is held paused: " + Hold.COPY.explain();
 
     private static void copy(Path from, Path to) throws IOException, InterruptedException {
@@ -91,6 +93,45 @@ class HoldTest extends Fixture {
 
         sandbox.startWorker();
         assertHeld(target);
+    }
+
+    /** Returns the control file as it was before a region was made, and a worker added 1 to that region. */
+    private byte[] controlFromBeforeARegion() throws IOException {
+        byte[] older = Files.readAllBytes(sandbox.directory().resolve(CONTROL));
+        addTo(target.create("late", 8));
+        sandbox.startWorker();
+        assertServed(target);
+        try (Endpoint out = target.endpoint("adder")) {
+            out.flush(PATIENCE);
+        }
+        sandbox.stopWorker();
+        return older;
+    }
+
+    @Test
+    void aControlFileThatIsRestoredAloneIsRefusedUntilTheNewerOneIsBack() throws Exception {
+        byte[] older = controlFromBeforeARegion();
+        Path control = sandbox.directory().resolve(CONTROL);
+        byte[] newer = Files.readAllBytes(control);
+        Path moved = Files.move(sandbox.directory(), sandbox.file("moved"));
+
+        Files.write(moved.resolve(CONTROL), older);
+
+        assertThat(Commands.run(moved, "region", "create", "late", "--size", "8").err())
+                .contains("control was restored from an older copy; put the newer file back");
+        Files.write(moved.resolve(CONTROL), newer);
+        assertThat(serve(moved).region("late").counter(0)).isEqualTo(1);
+    }
+
+    @Test
+    void aCopyIsHeldIfItsControlFileIsFromBeforeTheWorkerStopped() throws Exception {
+        sandbox.expectError("target default" + HELD);
+        byte[] older = controlFromBeforeARegion();
+        Path copy = copyDirectory();
+
+        Files.write(copy.resolve(CONTROL), older);
+
+        assertHeld(serve(copy));
     }
 
     @Test

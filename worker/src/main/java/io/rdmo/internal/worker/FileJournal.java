@@ -38,12 +38,13 @@ final class FileJournal implements Journal, AutoCloseable {
         this.settings = settings;
         this.chores = chores;
         this.onNewFile = onNewFile;
-        directory = new FileWatch(files.directory());
         long mark = control.newestEntry();
         JournalFile newest = files.openNewest(mark);
         int first = Math.max(1, Position.file(mark));
         file = newest != null ? newest : JournalFile.make(files.path(first), first);
         try {
+            // Only now, since overlayfs replaces a directory with a copy when a file in it is first opened for writing.
+            directory = new FileWatch(files.directory());
             for (int number : files.numbers()) {
                 if (number > file.number) {
                     Files.delete(files.path(number));

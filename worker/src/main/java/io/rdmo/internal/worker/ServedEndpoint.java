@@ -9,7 +9,6 @@ import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.EndpointStore;
-import io.rdmo.internal.store.FailedForce;
 import io.rdmo.internal.store.Gaps.Gap;
 import io.rdmo.internal.store.Position;
 import java.io.IOException;
@@ -60,7 +59,7 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
             progress = counters.progress();
             reader = new QueueReader(store.queue(), counters, progress, chores, store.target()::ringEngine);
             reader.setGaps(store.gaps().read());
-        } catch (IOException e) {
+        } catch (IOException | UncheckedIOException e) {
             counters.close();
             throw e;
         } catch (IllegalArgumentException e) {
@@ -144,11 +143,7 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
 
     @Override
     public void forceProgress() {
-        try {
-            counters.force();
-        } catch (UncheckedIOException e) {
-            throw FailedForce.of("the counters of " + store, e);
-        }
+        counters.force();
     }
 
     /** For the supervisor, when the endpoint has been announced. */

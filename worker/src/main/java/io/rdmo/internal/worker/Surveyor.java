@@ -6,6 +6,7 @@ import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.FailedForce;
 import io.rdmo.internal.store.TargetStore;
 import io.rdmo.internal.worker.Survey.Life;
 import io.rdmo.internal.worker.Survey.Standing;
@@ -194,13 +195,15 @@ final class Surveyor implements AutoCloseable {
         return locks.isHeld(endpoint.writerLock) ? Life.HAS_WRITER : Life.NO_WRITER;
     }
 
-    private @Nullable ServedEndpoint open(String name) {
+    private @Nullable ServedEndpoint open(String name) throws FailedForce {
         EndpointStore endpoint = target.endpoint(name);
         String before = unopened.remove(name);
         try {
             ServedEndpoint opened = new ServedEndpoint(endpoint, floors, services.chores(), journal::addWeight);
             retention.remember(opened.id(), name);
             return opened;
+        } catch (FailedForce holdsTheTarget) {
+            throw holdsTheTarget;
         } catch (IOException e) {
             if (endpoint.exists()) {
                 unopened.put(endpoint.name(), Failures.explain(e));
