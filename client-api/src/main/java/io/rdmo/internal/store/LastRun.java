@@ -104,7 +104,9 @@ public final class LastRun {
     /** An older control file would hide the regions made since, whose files a new region would then replace. */
     void requireCurrentControl() throws IOException {
         Stored stored = read();
-        if (stored != null && stored.isOriginal && stored.changes > target.control().changes()) {
+        if (stored != null
+                && stored.isOriginal
+                && stored.changes > target.control().changes()) {
             throw new Damage(
                     new Damage(file.resolveSibling("control") + " was restored from an older copy"),
                     "put the newer file back, " + Control.WAY_OUT);

@@ -117,7 +117,8 @@ class HoldTest extends Fixture {
 
         Files.write(moved.resolve(CONTROL), older);
 
-        assertThat(Commands.run(moved, "region", "create", "late", "--size", "8").err())
+        assertThat(Commands.run(moved, "region", "create", "late", "--size", "8")
+                        .err())
                 .contains("control was restored from an older copy; put the newer file back");
         Files.write(moved.resolve(CONTROL), newer);
         assertThat(serve(moved).region("late").counter(0)).isEqualTo(1);
