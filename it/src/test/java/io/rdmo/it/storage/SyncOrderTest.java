@@ -75,10 +75,10 @@ class SyncOrderTest extends Fixture {
                 .startsWith("queue file", "part", "queue", "journal file", "journal", "log", "tails", "journal file");
         // The journal's record covers the progress until then, so the answer need not wait for it.
         // Retention forces the counters again if it meets the drained endpoint before the worker stops.
-        assertThat(group.subList(8, group.size() - 2))
+        assertThat(group.subList(8, group.size() - 3))
                 .containsOnly("answered", "counters")
                 .containsOnlyOnce("answered");
-        assertThat(group).as("the record of a clean stop").endsWith(".last-run", "default");
+        assertThat(group).as("the record of a clean stop").endsWith("control", ".last-run", "default");
     }
 
     @Test
