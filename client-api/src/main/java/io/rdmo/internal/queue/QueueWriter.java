@@ -24,6 +24,7 @@ public final class QueueWriter implements AutoCloseable {
 
     private final EndpointStore endpoint;
     private final FileWatch folder;
+    private final FileWatch locks;
     private final Path directory;
     private final Counters counters;
     private final String writer;
@@ -41,6 +42,7 @@ public final class QueueWriter implements AutoCloseable {
         this.writer = writer;
         this.endpoint = endpoint;
         folder = endpoint.watch();
+        locks = new FileWatch(endpoint.target().locks());
         directory = endpoint.queue();
         this.counters = counters;
         QueueEnd.mend(endpoint, counters);
@@ -84,6 +86,10 @@ public final class QueueWriter implements AutoCloseable {
     }
 
     private boolean hasLostFile(Appender current) {
+        // Another writer has come in, which only the removal of the file of locks allows.
+        if (counters.newestFile() != current.file()) {
+            return true;
+        }
         long now = System.nanoTime();
         if (now - pathCheckedAt < PATH_CHECK_NANOS) {
             return false;
@@ -97,6 +103,10 @@ public final class QueueWriter implements AutoCloseable {
         if (folder.isGone()) {
             endpoint.target().requirePresent();
             throw new Gone("the folder of " + endpoint + " has been removed, moved or replaced since it was opened");
+        } else if (locks.isGone()) {
+            endpoint.target().requirePresent();
+            throw new Gone(endpoint + " has lost its lock, since "
+                    + endpoint.target().locks() + " was removed: open it again");
         }
     }
 
@@ -154,9 +164,12 @@ public final class QueueWriter implements AutoCloseable {
     @Override
     public void close() {
         if (appender != null) {
+            boolean isLatestWriter = counters.newestFile() == appender.file();
             appender.stop();
             abandon();
-            counters.setOpen(false);
+            if (isLatestWriter) {
+                counters.setOpen(false);
+            }
         }
     }
 }

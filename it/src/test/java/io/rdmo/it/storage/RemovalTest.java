@@ -129,6 +129,24 @@ class RemovalTest extends Fixture {
     }
 
     @Test
+    void aWorkerMakesATargetsRemovedLocksAgainAndAnEndpointStillHasOneWriter() throws IOException {
+        Endpoint first = target.endpoint("sensor");
+        send(first, 1, 2);
+
+        Files.delete(path("locks"));
+        sandbox.startWorker();
+        Endpoint second = target.endpoint("sensor");
+
+        assertThatThrownBy(() -> send(first, 9, 9))
+                .isInstanceOf(UnavailableException.class)
+                .hasMessageEndingWith("locks was removed: open it again");
+        first.close();
+        send(second, 3, 4);
+        second.flush(PATIENCE);
+        assertThat(logged()).containsExactly(1, 2, 3, 4);
+    }
+
+    @Test
     void aFlushThatWaitsOnRemovedFilesEndsWithAnUnknownOutcome() throws IOException {
         Endpoint out = target.endpoint("sensor");
         send(out, 1, 1);

@@ -11,6 +11,7 @@ import io.rdmo.internal.store.FailedForce;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Gone;
 import io.rdmo.internal.store.Hold;
+import io.rdmo.internal.store.Maker;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
@@ -186,6 +187,8 @@ final class TargetKeeper {
         try {
             TargetStore served = target != null ? target : open();
             served.requirePresent();
+            // People take it for a stale lock, and remove it.
+            Maker.FORCED.file(served.locks(), new byte[0], 0);
             Control control = served.control();
             changesAtAttempt = control.changes();
             if (problem == null) {
