@@ -170,7 +170,7 @@ class ChangedBitTest extends Fixture {
         neighbour.resume();
         neighbour.pause(PATIENCE);
         assertThat(logged()).isIn(numbers(1, 1), numbers(1, 2));
-        assertThatThrownBy(() -> sandbox.open().target("default"))
+        assertThatThrownBy(() -> sandbox.store().target("default"))
                 .hasMessageContainingAll("the word at offset " + (cell + 8) + " fails its check", "rdmo target drop");
         assertThat(sandbox.logged("--skip-damage")).isEmpty();
         rdmo("target", "drop", "default", "--force");
