@@ -5,6 +5,8 @@ import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Endpoint;
+import io.rdmo.Scatter;
+import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Files;
 import org.junit.jupiter.api.BeforeEach;
@@ -48,6 +50,30 @@ class OlderEndpointTest extends Fixture {
         sendAndClose(4, 4);
         awaitApplied(4);
         assertThat(logged()).isEqualTo(numbers(1, 4));
+    }
+
+    @Test
+    void itIsHaltedAfterTheHistoryOfItsRequestsHasExpired() throws IOException {
+        Endpoint open = target.endpoint("sensor");
+        sandbox.stopWorker();
+        sandbox.startWorker(Worker.builder().retainBytes(0));
+        Scatter block = new Scatter().put(target.create("blocks", MIB), 0, new byte[MIB]);
+        try (Endpoint other = target.endpoint("other")) {
+            eventually().until(() -> {
+                other.scatter(block);
+                other.flush(PATIENCE);
+                return Files.notExists(path("journal/000000001")) && Files.exists(path("floors"));
+            });
+        }
+        sandbox.stopWorker();
+        open.close();
+        Stored.write(countersFile(), 0, older);
+        sandbox.expectError(HALTED);
+
+        sandbox.startWorker();
+
+        awaitStatus(HALTED, "up to 3 have run");
+        assertThat(logged()).isEqualTo(numbers(1, 3));
     }
 
     @Test

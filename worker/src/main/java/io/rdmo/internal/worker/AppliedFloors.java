@@ -4,53 +4,66 @@ import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
+import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * How far each endpoint is known to have run, apart from its own counters. Counters that say less were put back from an
- * older copy, and would have requests run twice. It reads the journal from its newest file backwards, and only until it
- * meets the endpoint that it is asked about. The supervisor's thread uses it.
+ * older copy, and would have requests run twice. It knows from a {@link FloorsFile}, and from the journal's files since
+ * that. The supervisor's thread uses it.
  */
 final class AppliedFloors {
-    /** Bounds what a start spends on an endpoint that has long been idle. It is some 500,000 of the smallest groups. */
-    private static final long MAX_READ_BYTES = 64 << 20;
-
+    private final Control control;
     private final JournalFiles files;
+    private final Path path;
     private final long checkedAfter;
-    private @Nullable Deque<Integer> unread;
-    private final Map<Long, Long> sequences = new HashMap<>();
-    private long readBytes;
+    /** What was known when the worker began to serve the target. It may name endpoints that have gone. */
+    private final Map<Long, Long> earlier = new HashMap<>();
+    /** Those of the named endpoints that have been opened since. */
+    private final Map<Long, Long> named = new HashMap<>();
+
+    private final Deque<Integer> unread;
+    private int storedFile;
+    private int notedFile;
 
     /** @param journalEnd the position of the journal's newest entry */
-    AppliedFloors(TargetStore target, long journalEnd) {
-        Control control = target.control();
+    AppliedFloors(TargetStore target, long journalEnd) throws IOException {
+        control = target.control();
+        files = new JournalFiles(target.journal());
+        path = target.journal().resolveSibling("floors");
         if (control.checkedAfter() == 0) {
+            if (Files.deleteIfExists(path)) {
+                Disk.force(Disk.parent(path));
+            }
             control.setCheckedAfter(journalEnd);
         }
         checkedAfter = control.checkedAfter();
-        files = new JournalFiles(target.journal());
+        FloorsFile stored = FloorsFile.read(path);
+        earlier.putAll(stored.sequences());
+        storedFile = stored.journalFile();
+        unread = new ArrayDeque<>(files.numbers());
+        unread.removeIf(number -> number < Math.max(storedFile, Position.file(checkedAfter)));
     }
 
     /** Throws if the endpoint's counters are older than what is known to have run. */
     void requireReached(EndpointStore endpoint, Counters counters) throws IOException {
-        if (unread == null) {
-            unread = new ArrayDeque<>(files.numbers());
-            unread.removeIf(number -> number < Position.file(checkedAfter));
+        while (!unread.isEmpty()) {
+            read(unread.remove());
         }
-        while (!sequences.containsKey(counters.id()) && !unread.isEmpty() && readBytes < MAX_READ_BYTES) {
-            read(unread.removeLast());
-        }
-        long floor = sequences.getOrDefault(counters.id(), 0L);
+        long floor = Math.max(earlier.getOrDefault(counters.id(), 0L), named.getOrDefault(counters.id(), 0L));
+        note(counters, Math.max(floor, counters.appliedSequence()));
         if (counters.appliedSequence() < floor) {
             String why = "the files of " + endpoint + " were restored from an older copy: its requests up to " + floor
                     + " have run, and its counters say " + counters.appliedSequence()
@@ -63,10 +76,34 @@ final class AppliedFloors {
 
     /** Remembers where the worker left an endpoint, whose files may be replaced before it is opened again. */
     void letGo(ServedEndpoint endpoint) {
-        if (endpoint.counters.isDropped() || endpoint.counters.isUnnamed()) {
-            sequences.remove(endpoint.id());
+        note(endpoint.counters, endpoint.progress.sequence);
+    }
+
+    /** Remembers how far the served endpoints have got, if the journal has moved on to another file. */
+    void note(List<ServedEndpoint> served) {
+        notedFile = Position.file(control.newestEntry());
+        if (notedFile > storedFile) {
+            served.forEach(endpoint -> note(endpoint.counters, endpoint.counters.appliedSequence()));
+        }
+    }
+
+    private void note(Counters counters, long sequence) {
+        if (counters.isDropped() || counters.isUnnamed()) {
+            named.remove(counters.id());
         } else {
-            sequences.merge(endpoint.id(), endpoint.progress.sequence, Math::max);
+            named.merge(counters.id(), sequence, Math::max);
+        }
+    }
+
+    /** Call it once the engine has been between groups since the last note, so that any forcing of those is over. */
+    void store() {
+        if (notedFile > storedFile) {
+            try {
+                new FloorsFile(notedFile, named).write(path);
+                storedFile = notedFile;
+            } catch (IOException triedAgainAtTheNextSurvey) {
+                // A full disk must not halt the target for the sake of a check.
+            }
         }
     }
 
@@ -85,7 +122,6 @@ final class AppliedFloors {
                     note(file.record(previous));
                 }
             }
-            readBytes += entry;
         } finally {
             file.unmap();
         }
@@ -94,7 +130,7 @@ final class AppliedFloors {
     private void note(MemorySegment record) {
         try {
             GroupRecord.visitEndpoints(
-                    record, 0, record.byteSize(), (id, sequence, _, _) -> sequences.merge(id, sequence, Math::max));
+                    record, 0, record.byteSize(), (id, sequence, _, _) -> earlier.merge(id, sequence, Math::max));
         } catch (IllegalArgumentException reportedByHistory) {
             return;
         }

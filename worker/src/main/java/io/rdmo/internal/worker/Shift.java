@@ -40,7 +40,12 @@ final class Shift implements AutoCloseable {
                 services.settings(),
                 services.chores(),
                 retention::request);
-        surveyor = new Surveyor(target, services, journal, retention);
+        try {
+            surveyor = new Surveyor(target, services, journal, retention);
+        } catch (IOException | RuntimeException e) {
+            journal.close();
+            throw e;
+        }
         try {
             out = surveyor.survey();
             served = new ServedTarget(target, journal, out, services, thread.bell, meter);

@@ -49,7 +49,7 @@ final class Surveyor implements AutoCloseable {
     private boolean wasPaused;
     private long changes;
 
-    Surveyor(TargetStore target, Services services, FileJournal journal, Retention retention) {
+    Surveyor(TargetStore target, Services services, FileJournal journal, Retention retention) throws IOException {
         this.target = target;
         this.services = services;
         this.journal = journal;
@@ -103,6 +103,7 @@ final class Surveyor implements AutoCloseable {
         }
         // Only now is it certain that all which was opened by its path belongs to this target.
         target.requirePresent();
+        floors.note(served);
         if (isFirst) {
             isFirst = false;
             retention.start();
@@ -228,6 +229,7 @@ final class Surveyor implements AutoCloseable {
             }
             return endpoint.retired;
         });
+        floors.store();
         waiting.addAll(setAside);
         setAside.clear();
     }
