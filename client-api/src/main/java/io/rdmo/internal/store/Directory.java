@@ -136,6 +136,7 @@ public final class Directory implements AutoCloseable {
     public TargetStore target(String name) throws IOException {
         Optional<TargetStore> found = findTarget(name);
         if (found.isPresent()) {
+            found.get().requireSoundControl();
             return found.get();
         }
         if (Disk.listNames(path.resolve("targets")).size() >= MAX_TARGETS && !Files.exists(targetPath(name))) {

@@ -75,6 +75,13 @@ public final class TargetStore {
         }
     }
 
+    /** Checks the control file anew, since this process may have had it open from before it was damaged. */
+    void requireSoundControl() throws IOException {
+        try (Arena brief = Arena.ofConfined()) {
+            var _ = new Control(path.resolve("control"), MapMode.READ_ONLY, brief);
+        }
+    }
+
     public String name() {
         return name;
     }
