@@ -164,10 +164,10 @@ public final class QueueWriter implements AutoCloseable {
     @Override
     public void close() {
         if (appender != null) {
-            boolean isLatestWriter = counters.newestFile() == appender.file();
+            int file = appender.file();
             appender.stop();
             abandon();
-            if (isLatestWriter) {
+            if (counters.newestFile() == file) {
                 counters.setOpen(false);
             }
         }

@@ -94,10 +94,11 @@ public final class RingFuzz implements FuzzTarget {
                         cursor.endpoint(),
                         Call.text(cursor.payload().toArray(I8))));
             }
+            require(!ring.isHeld(), "a held ring is never read to its end");
             require(cursor.position() == ring.tail(), "a reader stops only at the tail");
             return true;
         } catch (IOException e) {
-            require(e.getMessage().contains("ring events is damaged"), "an error names the ring, unlike " + e);
+            requireNamed(ring, e);
             return false;
         }
     }
@@ -113,9 +114,14 @@ public final class RingFuzz implements FuzzTarget {
             require(sight == RingWatcher.Nothing.YET, "nothing overtakes a watcher of a ring that is still");
             return true;
         } catch (IOException e) {
-            require(e.getMessage().contains("ring events is damaged"), "an error names the ring, unlike " + e);
+            requireNamed(ring, e);
             return false;
         }
+    }
+
+    private static void requireNamed(RingFile ring, IOException e) {
+        boolean isHold = ring.isHeld() && e.getMessage().contains("ring events is held");
+        require(isHold || e.getMessage().contains("ring events is damaged"), "an error names the ring, unlike " + e);
     }
 
     private void write(byte[] bytes) throws IOException {

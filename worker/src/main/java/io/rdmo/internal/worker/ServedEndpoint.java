@@ -95,7 +95,8 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
 
     private void halt(IOException failure) {
         String why = Damage.explain(failure);
-        if (!why.equals(problem)) {
+        // The files of a target that has been moved only seem to be missing.
+        if (!why.equals(problem) && store.target().isPresent()) {
             LOG.error("{} is halted: {}", store, why);
             problem = why;
             counters.problem().set(why);
