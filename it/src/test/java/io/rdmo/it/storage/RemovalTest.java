@@ -36,7 +36,8 @@ class RemovalTest extends Fixture {
         Worker first = sandbox.own(Worker.start(sandbox.directory()));
         assertServed(target);
 
-        Disk.deleteTree(sandbox.directory().resolve(removed));
+        // In one step, since a worker that stops meanwhile would write its record of that into a folder being emptied.
+        Disk.removeDirectory(sandbox.directory().resolve(removed));
         if (removed.equals("bells")) {
             // The first worker still has its lock, so the second would be refused.
             assertThat(first.onExit()).failsWithin(PATIENCE);
