@@ -54,7 +54,8 @@ public final class GatewayFuzz implements FuzzTarget {
         List<Message> seeds = new ArrayList<>();
         for (String name : List.of("r", "e", "../../../../bait", bait.toString())) {
             for (Call call : Call.values()) {
-                seeds.add(operands(call, question(call, call == Call.TARGET ? name : "t"), name));
+                boolean namesTarget = call == Call.TARGET || call == Call.DROP_TARGET;
+                seeds.add(operands(call, question(call, namesTarget ? name : "t"), name));
             }
             seeds.add(offering(name));
             seeds.add(opening(name));
@@ -68,7 +69,7 @@ public final class GatewayFuzz implements FuzzTarget {
     private Message offering(String region) {
         Message offering = new Message().put(OFFERING).put("t").put(identity);
         offering.put(region).put(4096).put(0).put(bait.toString());
-        return offering.put(1).put(2).put("1@host").put(3).put(0).put(4).put(5);
+        return offering.put(1).put(2).put("1@host").put(3).put(0).put(4).put(5).put("");
     }
 
     private Message opening(String endpoint) {
@@ -87,6 +88,7 @@ public final class GatewayFuzz implements FuzzTarget {
     private static Message operands(Call call, Message question, String name) {
         return switch (call) {
             case TARGET, REGION_NAME, ENDPOINT_NAME -> question.put(1);
+            case DROP_TARGET -> question.put(true).put(0);
             case CREATE -> question.put(name).put(64).put(0);
             case READ -> question.put(name).put(1).put(0).put(8);
             default -> question.put(name).put(0).put(0);
@@ -149,10 +151,13 @@ public final class GatewayFuzz implements FuzzTarget {
                 return false;
             }
             Call call = Call.read(input);
-            input.text();
+            String target = input.text();
             input.number();
             if (call == Call.TARGET) {
                 return directory.targetNames().size() >= MOST_TARGETS;
+            } else if (call == Call.DROP_TARGET) {
+                // Every later input needs the first target.
+                return target.equals("t");
             }
             input.text();
             return switch (call) {
