@@ -108,6 +108,7 @@ enum {
     RDMO_TAIL_ = 64,
     RDMO_UNFORCED_BOOT_ = 80,
     RDMO_WRITTEN_INODE_ = 88,
+    RDMO_WRITTEN_BIRTH_ = 96,
     RDMO_HEAD_ = 128,
     RDMO_GIVEN_ = 136,
     RDMO_READER_PID_ = 144,
@@ -126,6 +127,8 @@ enum {
     RDMO_F_OFD_GETLK_ = 36, /* glibc names these only under _GNU_SOURCE, which would change the includer's functions */
     RDMO_F_OFD_SETLK_ = 37,
     RDMO_MADV_WIPEONFORK_ = 18,
+    RDMO_AT_EMPTY_PATH_ = 0x1000,
+    RDMO_STATX_BTIME_ = 0x800,
     RDMO_MILLISECOND_ = 1000000,
     RDMO_LONGEST_SLEEP_NS_ = 100 * RDMO_MILLISECOND_, /* a worker can die between moving the tail and ringing */
     RDMO_RING_WATCH_NS_ = 100 * RDMO_MILLISECOND_,
@@ -306,20 +309,37 @@ static inline uint64_t rdmo_boot_(void) {
     return (halves[0] ^ halves[1]) | 1;
 }
 
-static inline int rdmo_has_foreign_stamp_(const rdmo_ring *ring) {
+/* When an open file was made, in nanoseconds, or 0 if that is not known. Older C libraries lack struct statx. */
+static inline uint64_t rdmo_birth_(int file) {
+    struct {
+        uint32_t mask, before[19];
+        uint64_t seconds;
+        uint32_t nanoseconds, after[41];
+    } about;
+    memset(&about, 0, sizeof about);
+    int is_known = syscall(SYS_statx, file, "", RDMO_AT_EMPTY_PATH_, RDMO_STATX_BTIME_, &about) == 0
+                   && (about.mask & RDMO_STATX_BTIME_) != 0;
+    return is_known ? about.seconds * 1000000000 + about.nanoseconds : 0;
+}
+
+static inline int rdmo_has_foreign_stamp_(const rdmo_ring *ring, int file) {
     uint64_t boot = rdmo_load_(ring->bytes_, RDMO_UNFORCED_BOOT_);
     uint64_t inode = rdmo_load_(ring->bytes_, RDMO_WRITTEN_INODE_);
-    return (inode != 0 && inode != ring->watch_.inode) || (boot != 0 && boot != rdmo_boot_());
+    uint64_t birth = rdmo_load_(ring->bytes_, RDMO_WRITTEN_BIRTH_);
+    uint64_t own_birth = rdmo_birth_(file);
+    int is_own_file = inode == ring->watch_.inode && (birth == own_birth || birth == 0 || own_birth == 0);
+    return (inode != 0 && !is_own_file) || (boot != 0 && boot != rdmo_boot_());
 }
 
 /* Whether the ring was being written in another boot or another file. A container only seems to be another boot. */
 static inline int rdmo_may_be_torn_(const rdmo_ring *ring, int file) {
     struct flock writer = rdmo_write_lock_(RDMO_WRITER_LOCK_);
-    if (!rdmo_has_foreign_stamp_(ring) || (fcntl(file, RDMO_F_OFD_GETLK_, &writer) == 0 && writer.l_type != F_UNLCK)) {
+    if (!rdmo_has_foreign_stamp_(ring, file)
+        || (fcntl(file, RDMO_F_OFD_GETLK_, &writer) == 0 && writer.l_type != F_UNLCK)) {
         return 0;
     }
     /* The worker may have stopped cleanly between the two looks. */
-    return rdmo_has_foreign_stamp_(ring);
+    return rdmo_has_foreign_stamp_(ring, file);
 }
 
 /* The process that has the reader's lock, or 0 if the one that took it is not there to be seen. */

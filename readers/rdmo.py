@@ -38,6 +38,7 @@ _TARGET = 48
 _TAIL = 64
 _UNFORCED_BOOT = 80
 _WRITTEN_INODE = 88
+_WRITTEN_BIRTH = 96
 _HEAD = 128
 _GIVEN = 136
 _READER_PID = 144
@@ -63,6 +64,10 @@ _LONGEST_ROW_NAP_SECONDS = 0.02
 _FLOCK = struct.Struct("hhqqi4x")
 _F_OFD_GETLK = 36
 _F_OFD_SETLK = 37
+_STATX = struct.Struct("I76xQI164x")  # the mask, and the time of birth
+_STATX_BTIME = 0x800
+_AT_EMPTY_PATH = 0x1000
+_SYS_STATX = 332
 _SYS_FUTEX = 202
 _FUTEX_WAIT = 0
 _FUTEX_WAKE_OP = 5
@@ -172,6 +177,14 @@ def _is_alive(pid: int) -> bool:
     except (ProcessLookupError, OverflowError):
         return False
     return pid != 0
+
+
+def _birth(descriptor: int) -> int:
+    """When an open file was made, in nanoseconds, or 0 if that is not known. On Linux, os.stat does not say."""
+    path, about = ctypes.create_string_buffer(1), ctypes.create_string_buffer(_STATX.size)
+    _syscall(_SYS_STATX, descriptor, ctypes.addressof(path), _AT_EMPTY_PATH, _STATX_BTIME, ctypes.addressof(about), 0)
+    mask, seconds, nanoseconds = _STATX.unpack(about.raw)
+    return int(seconds * 10**9 + nanoseconds) if mask & _STATX_BTIME else 0
 
 
 class _Watch:
@@ -292,7 +305,9 @@ class Ring:
     def _has_foreign_stamp(self) -> bool:
         """Whether the ring was being written in another boot or another file."""
         boot, inode = self._u64[_UNFORCED_BOOT // 8], self._u64[_WRITTEN_INODE // 8]
-        return inode not in (0, self._watch.opened.st_ino) or boot not in (0, _boot())
+        birth, own_birth = self._u64[_WRITTEN_BIRTH // 8], _birth(self._lock_file.fileno())
+        is_own_file = inode == self._watch.opened.st_ino and (birth == own_birth or 0 in (birth, own_birth))
+        return (inode != 0 and not is_own_file) or boot not in (0, _boot())
 
     def _has_writer(self) -> bool:
         return self._lock(_F_OFD_GETLK, fcntl.F_WRLCK, _WRITER_LOCK) != fcntl.F_UNLCK

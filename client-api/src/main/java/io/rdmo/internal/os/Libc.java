@@ -35,6 +35,7 @@ final class Libc {
     private static final Charset PATH_CHARSET = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
     private static final long SYS_FUTEX = Platform.isArm() ? 98 : 202;
     private static final long SYS_STATX = Platform.isArm() ? 291 : 332;
+    private static final long SYS_UTIMENSAT = Platform.isArm() ? 88 : 280;
     private static final long AT_FDCWD = -100;
     private static final long ERRNO = Option.captureStateLayout().byteOffset(PathElement.groupElement("errno"));
     private static final Option KEEP_ERRNO = Option.captureCallState("errno");
@@ -137,6 +138,15 @@ final class Libc {
             return (long) STATX_WITHOUT_ERRNO.invokeExact(
                             SYS_STATX, AT_FDCWD, pathAddress, 0L, (long) wanted, factsAddress)
                     == 0;
+        } catch (Throwable e) {
+            throw unexpected(e);
+        }
+    }
+
+    /** Calls {@code utimensat} with no times, which means now. Returns -1 for any error. */
+    static long touch(MemorySegment path) {
+        try {
+            return (long) SYSCALL.invokeExact(SYS_UTIMENSAT, AT_FDCWD, path.address(), 0L, 0L);
         } catch (Throwable e) {
             throw unexpected(e);
         }

@@ -180,7 +180,7 @@ public final class Catalogue {
         }
         droppedLongAgo.copyTo(copy.droppedLongAgo);
         copy.log.replace(snapshot, entries);
-        copy.target.control().setCatalogueLength(length);
+        copy.target.control().raiseCatalogueLength(length);
         copy.count.set(live.size());
     }
 

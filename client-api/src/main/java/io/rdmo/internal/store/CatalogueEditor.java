@@ -36,6 +36,7 @@ public final class CatalogueEditor implements AutoCloseable {
             }
             // The last editor may have died between a compaction and its entry.
             catalogue.reread();
+            target.olderControl().catchUpWithCatalogue();
         } catch (IOException | RuntimeException e) {
             locks.close();
             throw e;
@@ -46,14 +47,12 @@ public final class CatalogueEditor implements AutoCloseable {
     StoredRegion make(String name, long size, RegionShape.Kind kind, @Nullable PlacedFile placed) throws IOException {
         try {
             claimPlace(name);
-            RegionShape shape = new RegionShape(nextGeneration(), size, kind);
+            RegionShape shape = new RegionShape(nextGeneration(name), size, kind);
             if (placed != null) {
                 placed.makeOrAdopt(size);
                 return enter(new StoredRegion(name, shape, placed.path(), true));
             }
             Path file = catalogue.log.ownFile(name, shape.generation());
-            // A maker that died before its entry counted may have left one of another size.
-            Files.deleteIfExists(file);
             Maker.FORCED.file(file, new byte[0], size);
             try {
                 return enter(new StoredRegion(name, shape, file, false));
@@ -96,7 +95,7 @@ public final class CatalogueEditor implements AutoCloseable {
             } else {
                 commit(new CatalogueEntry(old, true), 0);
             }
-            return enter(new StoredRegion(name, new RegionShape(nextGeneration(), size, kind), file, true, home));
+            return enter(new StoredRegion(name, new RegionShape(nextGeneration(name), size, kind), file, true, home));
         } finally {
             recount();
         }
@@ -129,8 +128,13 @@ public final class CatalogueEditor implements AutoCloseable {
         }
     }
 
-    private int nextGeneration() throws IOException {
-        int generation = catalogue.read(Listing::nextGeneration);
+    /**
+     * It passes over one whose file is there. That is the empty file of a maker that died, or else holds the bytes of a
+     * region that an older copy of the catalogue lacks.
+     */
+    private int nextGeneration(String name) throws IOException {
+        int generation =
+                catalogue.read(now -> now.nextGeneration(free -> Files.exists(catalogue.log.ownFile(name, free))));
         if (generation == 0) {
             throw new IllegalArgumentException("target " + target.name() + " has used up its " + Integer.MAX_VALUE
                     + " generations of regions: use a new target");
@@ -140,8 +144,10 @@ public final class CatalogueEditor implements AutoCloseable {
 
     private void commit(CatalogueEntry entry, int spareBytes) throws IOException {
         Control control = target.control();
-        control.setCatalogueLength(catalogue.log.append(catalogue.read(now -> now.end), entry, spareBytes));
+        CatalogueLog.Cursor end = catalogue.log.append(catalogue.read(now -> now.end), entry, spareBytes);
+        control.raiseCatalogueLength(end.length());
         control.force();
+        catalogue.log.seal(end);
     }
 
     @Override

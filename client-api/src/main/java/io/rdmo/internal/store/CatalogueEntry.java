@@ -28,7 +28,7 @@ import java.util.zip.CRC32C;
 record CatalogueEntry(StoredRegion region, boolean dropped) {
     static final String REGIONS = "regions";
 
-    private static final int FIXED_BYTES = 24;
+    static final int FIXED_BYTES = 24;
     private static final short MADE = 1;
     private static final short DROPPED = 2;
 
@@ -42,11 +42,9 @@ record CatalogueEntry(StoredRegion region, boolean dropped) {
         List<CatalogueEntry> entries = new ArrayList<>();
         ByteBuffer all = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
         for (int at = 0, length; at < bytes.length; at += length) {
-            boolean isWhole = bytes.length - at >= FIXED_BYTES;
-            length = FIXED_BYTES + (isWhole ? all.getChar(at + 4) + all.getChar(at + 6) : 0);
-            if (length > bytes.length - at || all.getInt(at) != checksum(all.slice(at, length))) {
-                throw new IOException(
-                        file + " is damaged: the entry at offset " + (offset + at) + " fails its checksum");
+            length = claimedBytes(bytes, at);
+            if (!isWhole(bytes, at)) {
+                throw new Damage(file + " is damaged: the entry at offset " + (offset + at) + " fails its checksum");
             }
             try {
                 entries.add(parse(all.slice(at, length).order(ByteOrder.LITTLE_ENDIAN), target));
@@ -56,6 +54,18 @@ record CatalogueEntry(StoredRegion region, boolean dropped) {
             }
         }
         return entries;
+    }
+
+    /** The size that the entry at that index gives for itself. */
+    static int claimedBytes(byte[] bytes, int at) {
+        ByteBuffer all = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+        return FIXED_BYTES + (bytes.length - at >= FIXED_BYTES ? all.getChar(at + 4) + all.getChar(at + 6) : 0);
+    }
+
+    static boolean isWhole(byte[] bytes, int at) {
+        ByteBuffer all = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+        int length = claimedBytes(bytes, at);
+        return length <= bytes.length - at && all.getInt(at) == checksum(all.slice(at, length));
     }
 
     private static CatalogueEntry parse(ByteBuffer entry, Path target) {

@@ -1,11 +1,14 @@
 package io.rdmo.internal.store;
 
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * The file behind a {@link Catalogue}: a snapshot, then a {@link CatalogueEntry} for each region made or dropped since.
  * The control file has the catalogue's <em>length</em>, which grows by the bytes of each entry and says how many count,
  * so a writer that dies leaves no trace. Compaction replaces the file in one step, and leaves the length as it is.
+ *
+ * <p>Once an entry counts, a <em>seal</em> is written after it, which the next entry overwrites. So an entry that has a
+ * seal or another entry after it has counted, even if the control file is from before it.
  *
  * <pre>
  *  0  header
@@ -23,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  * 40  u64 position of the journal's newest entry at the snapshot
  * 48  u32 newest generation that a request may have named by then
  * 52  u32 newest generation that compaction has left out, or 0
- * 56  the snapshot's entries; later entries; zeros, which keep disk for the drop of each live region
+ * 56  the snapshot's entries; later entries; the seal, which is the length as a u64 with its bits inverted;
+ *     zeros, which keep disk for the drop of each live region
  * </pre>
  *
  * <p>Version 1 has no snapshot, and its entries start at offset 16.
@@ -32,6 +39,7 @@ final class CatalogueLog {
     static final int SNAPSHOT_OFFSET = 56;
 
     private static final Format FORMAT = new Format("catalogue", "RDMOCATL", 2);
+    private static final String WAY_OUT = "put back an undamaged copy, " + Control.WAY_OUT;
 
     /** What the header says of the snapshot. */
     record Snapshot(int newestGeneration, long length, long journalPosition, int newestNamed, int newestLeftOut) {
@@ -43,7 +51,11 @@ final class CatalogueLog {
      *
      * @param offset where in the file the entry after that length starts
      */
-    record Cursor(Snapshot snapshot, long length, long offset) {}
+    record Cursor(Snapshot snapshot, long length, long offset) {
+        Cursor plus(long bytes) {
+            return new Cursor(snapshot, length + bytes, offset + bytes);
+        }
+    }
 
     /** @param restated the snapshot's entries, or null if the reader had them already */
     record News(@Nullable List<CatalogueEntry> restated, List<CatalogueEntry> appended, Cursor end) {}
@@ -66,7 +78,7 @@ final class CatalogueLog {
         return target.resolve(CatalogueEntry.ownFile(name, generation));
     }
 
-    /** Reads from a cursor, or from the start, up to a length that the control file has held, or a newer snapshot. */
+    /** Reads from a cursor, or from the start, up to a length that the control file has held, and any that counted since. */
     News read(@Nullable Cursor from, long length) throws IOException {
         try (RandomAccessFile in = new RandomAccessFile(file.toFile(), "r")) {
             Cursor afterSnapshot = readHeader(in);
@@ -75,10 +87,45 @@ final class CatalogueLog {
                 from = afterSnapshot;
                 restated = readEntries(in, Math.min(SNAPSHOT_OFFSET, from.offset), from.offset);
             }
-            long reached = Math.max(length, from.snapshot.length);
-            Cursor end = new Cursor(from.snapshot, reached, from.offset + reached - from.length);
+            Cursor end = skipCounted(in, from.plus(Math.max(length, from.snapshot.length) - from.length));
             return new News(restated, readEntries(in, from.offset, end.offset), end);
+        } catch (FileNotFoundException e) {
+            throw Files.notExists(file) ? new Damage(new Damage(file + " is missing"), WAY_OUT) : e;
+        } catch (Damage damage) {
+            throw new Damage(damage, WAY_OUT);
         }
+    }
+
+    /** Goes on past the entries that the file itself shows to have counted. */
+    private static Cursor skipCounted(RandomAccessFile in, Cursor start) throws IOException {
+        Cursor counted = start;
+        Cursor next = start;
+        for (int bytes; (bytes = wholeEntryBytes(in, next.offset)) > 0; next = next.plus(bytes)) {
+            counted = next;
+        }
+        return Arrays.equals(readUpTo(in, next.offset, Long.BYTES), sealOf(next)) ? next : counted;
+    }
+
+    /** The size of the entry at that offset, or 0 if no whole one is there. */
+    private static int wholeEntryBytes(RandomAccessFile in, long offset) throws IOException {
+        int claimed = CatalogueEntry.claimedBytes(readUpTo(in, offset, CatalogueEntry.FIXED_BYTES), 0);
+        return CatalogueEntry.isWhole(readUpTo(in, offset, claimed), 0) ? claimed : 0;
+    }
+
+    private static byte[] readUpTo(RandomAccessFile in, long offset, int most) throws IOException {
+        if (offset < 0 || offset >= in.length()) {
+            return new byte[0];
+        }
+        byte[] bytes = new byte[most];
+        in.seek(offset);
+        return Arrays.copyOf(bytes, Math.max(0, in.read(bytes)));
+    }
+
+    private static byte[] sealOf(Cursor end) {
+        return ByteBuffer.allocate(Long.BYTES)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putLong(~end.length)
+                .array();
     }
 
     private Cursor readHeader(RandomAccessFile in) throws IOException {
@@ -95,7 +142,7 @@ final class CatalogueLog {
         long length = fields.getLong();
         long bytes = fields.getLong();
         if (checksum != CatalogueEntry.checksum(fields) || newestGeneration < 0 || length < 0 || bytes < 0) {
-            throw new IOException(file + " is damaged: its header fails its checksum");
+            throw new Damage(file + " is damaged: its header fails its checksum");
         }
         Snapshot snapshot = new Snapshot(newestGeneration, length, fields.getLong(), fields.getInt(), fields.getInt());
         return new Cursor(snapshot, length, SNAPSHOT_OFFSET + bytes);
@@ -103,7 +150,7 @@ final class CatalogueLog {
 
     private List<CatalogueEntry> readEntries(RandomAccessFile in, long start, long end) throws IOException {
         if (start < 0 || end < start || end > in.length() || end - start > Integer.MAX_VALUE) {
-            throw new IOException(file + " is damaged: it has " + in.length() + " bytes, and should have " + end);
+            throw new Damage(file + " is damaged: it has " + in.length() + " bytes, and should have " + end);
         }
         byte[] bytes = new byte[(int) (end - start)];
         in.seek(start);
@@ -112,11 +159,11 @@ final class CatalogueLog {
     }
 
     /**
-     * Writes an entry, and returns the length that takes it in.
+     * Writes an entry, and returns the place after it, whose length takes it in.
      *
      * @param spareBytes how much of the disk to keep after it
      */
-    long append(Cursor end, CatalogueEntry entry, int spareBytes) throws IOException {
+    Cursor append(Cursor end, CatalogueEntry entry, int spareBytes) throws IOException {
         byte[] bytes = entry.bytes();
         try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
             out.seek(end.offset);
@@ -128,7 +175,17 @@ final class CatalogueLog {
             }
             out.getFD().sync();
         }
-        return end.length + bytes.length;
+        return end.plus(bytes.length);
+    }
+
+    /** Call it once the control file has that length on disk. */
+    void seal(Cursor end) {
+        try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
+            out.seek(end.offset);
+            out.write(sealOf(end));
+        } catch (IOException diskIsFull) {
+            // The entry counts all the same, so its maker must not be told that it failed.
+        }
     }
 
     /** Replaces the file with one that has only that snapshot. A reader that has the old file open reads on in it. */

@@ -40,7 +40,8 @@ import java.util.concurrent.ThreadLocalRandom;
  *  352  number of copies and stores into regions                        the worker
  *  368  position after which counters must agree with the journal, or 0  the worker, whoever holds the target
  *  384  position of the oldest entry, if its file has expired in part   the worker
- *  400  spare cells, which are zero
+ *  400  the tick of the clock that endpoints' ids have kept pace with   any client
+ *  416  spare cells, which are zero
  * 1024  u32 signal, rung when more changes are confirmed
  * 2048  u32 signals, 64 of them: each is rung when one of the words that hash to it is published
  * 3072  note: why the worker has halted the target                      the worker
@@ -67,6 +68,7 @@ public final class Control {
     private static final int WRITES = 352;
     private static final int CHECKED_AFTER = 368;
     private static final int OLDEST_ENTRY = 384;
+    private static final int TICK_OF_IDS = 400;
     private static final int CONFIRMED_SIGNAL = 1024;
     private static final int WORD_SIGNALS = 2048;
     private static final int PROBLEM = 3072;
@@ -81,6 +83,12 @@ public final class Control {
 
     /** Far more endpoints than an original is likely to make after its copy, and far fewer than there are ids. */
     private static final long ID_LEAP = 1 << 24;
+    /** The start of 2026, when ticks begin. */
+    private static final long FIRST_TICK_MILLIS = 1_767_225_600_000L;
+
+    private static final long TICK_MILLIS = 16;
+    /** About 70 years of ticks. A clock that is wrong by more still leaves three quarters of the ids. */
+    private static final long LAST_TICK = 1L << 37;
 
     private final CheckedWords words;
     private final long fileId;
@@ -268,20 +276,40 @@ public final class Control {
     /**
      * The first id in a copy of the target leaps ahead. The original may have given out the next ids since, and a ring
      * in a chosen or exposed file may still hold records that carry them.
+     *
+     * @param keepsPace whether the id also gains one for each tick of the clock since the last. A file system that is
+     *     rolled back to a snapshot shows no sign of it, and only the clock has gone on
      */
-    long nextEndpointId() {
-        long step = words.get(FILE_OF_IDS) == fileId
-                ? 1
+    long nextEndpointId(boolean keepsPace) {
+        long leap = words.get(FILE_OF_IDS) == fileId
+                ? 0
                 : ThreadLocalRandom.current().nextLong(ID_LEAP, 2 * ID_LEAP);
+        long step = 1 + leap + (keepsPace ? takeTicks() : 0);
         long id = words.update(NEWEST_ENDPOINT, last -> last + step);
         words.set(FILE_OF_IDS, fileId);
         force();
         return id;
     }
 
+    /** The ticks that have passed since the last call. */
+    private long takeTicks() {
+        long now = Math.clamp((System.currentTimeMillis() - FIRST_TICK_MILLIS) / TICK_MILLIS, 0, LAST_TICK);
+        long before = words.get(TICK_OF_IDS);
+        return words.update(TICK_OF_IDS, last -> Math.max(last, now)) - before;
+    }
+
+    long newestEndpointId() {
+        return words.get(NEWEST_ENDPOINT);
+    }
+
+    void raiseNewestEndpointId(long id) {
+        words.update(NEWEST_ENDPOINT, last -> Math.max(last, id));
+    }
+
     /** Makes the new control file of a copy stand where this one does, and where the copy's journal ends. */
     void copyTo(Control copy, long newestEntry) {
         copy.words.set(NEWEST_ENDPOINT, words.get(NEWEST_ENDPOINT));
+        copy.words.set(TICK_OF_IDS, words.get(TICK_OF_IDS));
         copy.words.set(PAUSED, words.get(PAUSED));
         copy.setBacklogLimit(backlogLimit());
         copy.setNewestEntry(newestEntry);
@@ -312,8 +340,8 @@ public final class Control {
     }
 
     /** Publishes the entries below that length to every reader of the catalogue. */
-    void setCatalogueLength(long length) {
-        words.set(CATALOGUE_LENGTH, length);
+    void raiseCatalogueLength(long length) {
+        words.update(CATALOGUE_LENGTH, last -> Math.max(last, length));
     }
 
     public long confirmed() {

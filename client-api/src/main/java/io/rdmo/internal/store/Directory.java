@@ -143,7 +143,12 @@ public final class Directory implements AutoCloseable {
             throw new IOException("cannot make target " + name + ": " + path + " has " + MAX_TARGETS
                     + " targets, which is the limit: drop one, or use another directory");
         }
-        TargetStore.make(targetPath(name));
+        return makeTarget(name);
+    }
+
+    /** Makes a target whatever their number, for the copy of a directory that is past the limit. */
+    public TargetStore makeTarget(String name) throws IOException {
+        TargetStore.make(targetPath(Names.check("target", name)));
         TargetStore made =
                 findTarget(name).orElseThrow(() -> new Gone("target " + name + " was dropped as it was made"));
         made.announce();

@@ -145,7 +145,7 @@ public final class EndpointStore {
                 finishDrop(PATIENCE);
             }
             if (!exists()) {
-                make(target.control().nextEndpointId());
+                make(target.nextEndpointId());
             }
             try (Counters counters = counters()) {
                 counters.setWriterPid(ProcessHandle.current().pid());

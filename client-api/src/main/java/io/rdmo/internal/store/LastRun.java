@@ -2,6 +2,7 @@ package io.rdmo.internal.store;
 
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.os.FileIdentity;
+import io.rdmo.internal.os.FileTimes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.RandomAccessFile;
@@ -12,7 +13,9 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -21,12 +24,16 @@ import org.jspecify.annotations.Nullable;
  * Tells whether a target's files are a copy that cannot be trusted. A worker makes this file anew when it starts to
  * write, and when it has stopped. The file names its own inode, which no copy of it has.
  *
+ * <p>A copy can have this file from after a stop, and others from before. So a worker that stops also touches the files
+ * that it writes through mappings, and one with an earlier time was copied too soon.
+ *
  * <pre>
  *  0  header
  * 16  u64 this file's inode, u64 its time of birth or 0
  * 32  u64 {@link #STOPPED} if the worker has stopped
  * 40  u64 digest of the regions in chosen files at that time
  * 48  u64 changes that the control file had announced, twice
+ * 64  u64 time of the stop, in milliseconds since 1970 by the file system's clock
  * </pre>
  */
 public final class LastRun {
@@ -36,7 +43,8 @@ public final class LastRun {
     private static final int STATE = 32;
     private static final int DIGEST = 40;
     private static final int CHANGES = 48;
-    private static final int BYTES = 64;
+    private static final int STOP_TIME = 64;
+    private static final int BYTES = 72;
 
     /** Far from 0, so that no damage makes a running worker a stopped one. */
     private static final long STOPPED = -1;
@@ -50,15 +58,18 @@ public final class LastRun {
     }
 
     public void started() throws IOException {
-        write(0, 0);
+        write(0, 0, 0);
     }
 
     /** Call it once all is forced. */
     public void stopped() throws IOException {
-        write(STOPPED, digestOfChosenFiles());
+        FileTimes.touch(controlFile());
+        long stopMillis = Files.getLastModifiedTime(controlFile()).toMillis();
+        mappedFiles().forEach(FileTimes::touch);
+        write(STOPPED, digestOfChosenFiles(), stopMillis);
     }
 
-    private void write(long state, long digest) throws IOException {
+    private void write(long state, long digest, long stopMillis) throws IOException {
         long changes = target.control().changes();
         target.control().force();
         Path draft = file.resolveSibling(".last-run");
@@ -72,6 +83,7 @@ public final class LastRun {
                     .putLong(DIGEST, digest)
                     .putLong(CHANGES, changes)
                     .putLong(CHANGES + Long.BYTES, changes)
+                    .putLong(STOP_TIME, stopMillis)
                     .array());
         }
         Disk.force(draft);
@@ -95,27 +107,61 @@ public final class LastRun {
         }
         return stored.state != STOPPED
                 || stored.changes > target.control().changes()
+                // Only a worker that has started since leaves that word set.
+                || target.control().unforcedBoot() != 0
+                || hasFileFromBefore(stored.stopMillis)
                 || stored.digest != digestOfChosenFiles()
                 || (hasRegion(this::isInChosenFile) && hasTwin())
                 || (hasRegion(region -> region.home() != null)
                         && target.findBacklog().isPresent());
     }
 
-    /** An older control file would hide the regions made since, whose files a new region would then replace. */
+    private Path controlFile() {
+        return file.resolveSibling("control");
+    }
+
+    /** The control file vouches for the journal, and each endpoint's queue is read again in a copy. */
+    private List<Path> mappedFiles() throws IOException {
+        List<Path> files = new ArrayList<>(List.of(controlFile()));
+        for (StoredRegion region : target.catalogue().listHere()) {
+            if (!isInChosenFile(region)) {
+                files.add(region.file());
+            }
+        }
+        for (String endpoint : target.endpointNames()) {
+            files.add(target.endpoints().resolve(endpoint).resolve("counters"));
+        }
+        return files;
+    }
+
+    private boolean hasFileFromBefore(long stopMillis) throws IOException {
+        for (Path mapped : mappedFiles()) {
+            // It is 0 for a missing file, which is damage with a message of its own.
+            long millis = mapped.toFile().lastModified();
+            // By default, tar keeps only whole seconds.
+            long latest = millis % 1000 == 0 ? millis + 999 : millis;
+            if (millis != 0 && latest < stopMillis) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** A control file from before a worker's start or stop may lack a hold, or the mark of unforced writes. */
     void requireCurrentControl() throws IOException {
         Stored stored = read();
         if (stored != null
                 && stored.isOriginal
                 && stored.changes > target.control().changes()) {
             throw new Damage(
-                    new Damage(file.resolveSibling("control") + " was restored from an older copy"),
+                    new Damage(controlFile() + " was restored from an older copy"),
                     "put the newer file back, " + Control.WAY_OUT);
         }
     }
 
-    private record Stored(boolean isOriginal, long state, long digest, long changes) {
+    private record Stored(boolean isOriginal, long state, long digest, long changes, long stopMillis) {
         /** It vouches for nothing, like the copy of a running worker's. */
-        static final Stored DAMAGED = new Stored(false, 0, 0, 0);
+        static final Stored DAMAGED = new Stored(false, 0, 0, 0, 0);
     }
 
     /** Returns null if no worker has served the target. */
@@ -142,7 +188,8 @@ public final class LastRun {
                 fields.getLong(STATE),
                 fields.getLong(DIGEST),
                 // The smaller, so that a changed bit never has a sound control file refused.
-                Math.min(fields.getLong(CHANGES), fields.getLong(CHANGES + Long.BYTES)));
+                Math.min(fields.getLong(CHANGES), fields.getLong(CHANGES + Long.BYTES)),
+                fields.getLong(STOP_TIME));
     }
 
     private boolean hasRegion(Predicate<StoredRegion> kind) throws IOException {

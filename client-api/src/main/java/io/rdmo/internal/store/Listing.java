@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntPredicate;
 
 /**
  * What one file of a {@link Catalogue} says, in memory: the live regions and the latest dropped ones. The catalogue's
@@ -57,9 +58,9 @@ final class Listing {
     }
 
     /** One that has never been used, and whose slot no live region has; or 0 if they have run out. */
-    int nextGeneration() {
+    int nextGeneration(IntPredicate isUnfit) {
         int generation = newestGeneration + 1;
-        while (generation > 0 && takenSlots.get(RegionShape.slot(generation))) {
+        while (generation > 0 && (takenSlots.get(RegionShape.slot(generation)) || isUnfit.test(generation))) {
             generation++;
         }
         return Math.max(generation, 0);

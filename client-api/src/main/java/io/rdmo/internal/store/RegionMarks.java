@@ -120,12 +120,23 @@ public final class RegionMarks {
 
     /**
      * The rings that may be torn, and that this target's history describes. That leaves out a chosen file in a copy of
-     * the directory, since the file is no part of the copy and may have gone on since.
+     * the directory, since the file is no part of the copy and may have gone on since. An exposed ring counts only if
+     * its file is on this host.
      */
     public List<StoredRegion> repairableRings() throws IOException {
         List<StoredRegion> repairable = new ArrayList<>();
-        for (StoredRegion region : target.catalogue().listHere()) {
-            if (region.isRing() && !(isOutside(region) && isHeldAsCopy())) {
+        for (StoredRegion region : target.catalogue().list()) {
+            if (!region.isRing() || ((region.home() != null || isOutside(region)) && isHeldAsCopy())) {
+                continue;
+            }
+            if (region.home() != null) {
+                // Its exposer keeps the writer's lock and the stamp, so only the target's hold tells.
+                if (target.control().isHeld()
+                        && !region.file().equals(StoredRegion.NO_FILE)
+                        && region.isWithinReach()) {
+                    use(region, _ -> repairable.add(region));
+                }
+            } else {
                 use(region, stamp -> {
                     if ((stamp.isHeld() && !stamp.hasWriter()) || doubt(stamp).isPresent()) {
                         repairable.add(region);
@@ -134,6 +145,16 @@ public final class RegionMarks {
             }
         }
         return repairable;
+    }
+
+    /** Such a ring keeps its records, and the ids in them, when the directory goes back in time. */
+    boolean mayHaveRingOutside() {
+        try {
+            return target.catalogue().list().stream()
+                    .anyMatch(region -> region.isRing() && (region.home() != null || isOutside(region)));
+        } catch (IOException damaged) {
+            return true;
+        }
     }
 
     private boolean isOutside(StoredRegion region) {

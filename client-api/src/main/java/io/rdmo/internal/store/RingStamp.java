@@ -6,6 +6,7 @@ import static io.rdmo.internal.memory.RingLayout.READER_LOCK;
 import static io.rdmo.internal.memory.RingLayout.SIGNAL;
 import static io.rdmo.internal.memory.RingLayout.UNFORCED_BOOT;
 import static io.rdmo.internal.memory.RingLayout.WRITER_LOCK;
+import static io.rdmo.internal.memory.RingLayout.WRITTEN_BIRTH;
 import static io.rdmo.internal.memory.RingLayout.WRITTEN_INODE;
 
 import io.rdmo.internal.memory.Atomics;
@@ -24,7 +25,8 @@ import java.util.Optional;
  *
  * <p>The pages of a file that is being written reach the disk, or a copy, in any order, so a tail can arrive without
  * its records. The writer therefore stamps the header with its boot and the file's inode before its first write, and
- * clears the stamp once everything is forced. A stamp of another boot or inode means that the ring may be torn.
+ * clears the stamp once everything is forced. A stamp of another boot or inode means that the ring may be torn. A copy
+ * can be given the inode of the deleted original, so the stamp has the file's time of birth too.
  *
  * @param ring a mapping of the whole file
  */
@@ -37,11 +39,16 @@ public record RingStamp(MemorySegment ring, Path file) {
 
     private Optional<Hold> mismatch() throws IOException {
         long inode = Atomics.acquireLong(ring, WRITTEN_INODE);
-        if (inode != 0 && inode != FileIdentity.of(file).inode()) {
+        if (inode != 0 && !isOwnFile(inode, Atomics.acquireLong(ring, WRITTEN_BIRTH))) {
             return Optional.of(Hold.COPY);
         }
         long boot = unforcedBoot();
         return boot == 0 || boot == Boot.id() ? Optional.empty() : Optional.of(Hold.REBOOT);
+    }
+
+    private boolean isOwnFile(long inode, long birthNanos) throws IOException {
+        FileIdentity own = FileIdentity.of(file);
+        return inode == own.inode() && (birthNanos == own.birthNanos() || birthNanos == 0 || own.birthNanos() == 0);
     }
 
     long unforcedBoot() {
@@ -76,7 +83,9 @@ public record RingStamp(MemorySegment ring, Path file) {
             }
         }
         LockFile.shareUntilClosed(file, WRITER_LOCK, arena);
-        Atomics.releaseLong(ring, WRITTEN_INODE, FileIdentity.of(file).inode());
+        FileIdentity own = FileIdentity.of(file);
+        Atomics.releaseLong(ring, WRITTEN_BIRTH, own.birthNanos());
+        Atomics.releaseLong(ring, WRITTEN_INODE, own.inode());
         set(forcesGroups);
     }
 
@@ -86,6 +95,7 @@ public record RingStamp(MemorySegment ring, Path file) {
             forceUnforcedWrites();
             Atomics.releaseLong(ring, UNFORCED_BOOT, 0);
             Atomics.releaseLong(ring, WRITTEN_INODE, 0);
+            Atomics.releaseLong(ring, WRITTEN_BIRTH, 0);
             forceHeader(ring);
         }
     }

@@ -9,6 +9,7 @@ import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -35,6 +36,9 @@ public final class TargetStore {
     private final Catalogue catalogue;
     private final RegionMappings mappings;
 
+    /** The newest endpoint's id that this process has given out, or 0. */
+    private volatile long givenId;
+
     TargetStore(Directory directory, String name, Path path) throws IOException {
         this.directory = directory;
         this.name = name;
@@ -43,6 +47,14 @@ public final class TargetStore {
             control = new Control(path.resolve("control"), mode(), arena);
             watch = new FileWatch(path.resolve("control"));
             lastRun().requireCurrentControl();
+            if (mode().equals(MapMode.READ_WRITE)) {
+                remakeLocks();
+            }
+        } catch (NoSuchFileException e) {
+            arena.close();
+            throw exists(path) && Files.notExists(path.resolve("control"))
+                    ? new Damage(new Damage(path.resolve("control") + " is missing"), Control.WAY_OUT)
+                    : e;
         } catch (IOException | RuntimeException e) {
             arena.close();
             throw e;
@@ -151,6 +163,22 @@ public final class TargetStore {
         return new LastRun(this, path.resolve("last-run"));
     }
 
+    public OlderControl olderControl() {
+        return new OlderControl(this);
+    }
+
+    /** An id that no endpoint of the target has had. */
+    long nextEndpointId() throws IOException {
+        long known = givenId;
+        // A worker has looked for itself, when it started.
+        if (known == 0 ? !hasWorker() : known > control.newestEndpointId()) {
+            olderControl().catchUp();
+        }
+        long id = control.nextEndpointId(marks().mayHaveRingOutside());
+        givenId = id;
+        return id;
+    }
+
     /** Makes the caller the one that may write the target's regions and journal, until the lock is closed. */
     public LockFile lockAsWorker(Duration patience) throws IOException {
         LockFile lock = LockFile.open(path.resolve("control"));
@@ -206,6 +234,11 @@ public final class TargetStore {
 
     public Path locks() {
         return path.resolve("locks");
+    }
+
+    /** People take the file for a stale lock, and remove it. */
+    public void remakeLocks() throws IOException {
+        Maker.FORCED.emptyFile(locks());
     }
 
     Path endpoints() {
@@ -358,7 +391,7 @@ public final class TargetStore {
 
     /** Looks for writes that may be missing or out of step, whether or not the target is held already. */
     public Optional<Hold> findCauseToHold() throws IOException {
-        if (lastRun().showsUnsoundCopy()) {
+        if (lastRun().showsUnsoundCopy() || olderControl().isShown()) {
             return Optional.of(Hold.COPY);
         }
         long unforced = control.unforcedBoot();

@@ -107,7 +107,7 @@ class LayoutTest {
         control.setUnforcedBoot(0x41);
         control.setNewestEntry(Position.of(2, 0x40));
         control.nextChange();
-        control.nextEndpointId();
+        control.nextEndpointId(false);
         control.confirm(7);
         control.setGroupOpen(true);
         control.setWrites(9);
@@ -291,6 +291,7 @@ class LayoutTest {
                 72 2001000000000000
                 80 %016x
                 88 %016x
+                96 %016x
                 128 f800000000000000
                 136 1001000000000000
                 144 %016x
@@ -301,6 +302,7 @@ class LayoutTest {
                 """,
                         Long.reverseBytes(Boot.id()),
                         Long.reverseBytes(FileIdentity.of(stored.file()).inode()),
+                        Long.reverseBytes(FileIdentity.of(stored.file()).birthNanos()),
                         Long.reverseBytes(ProcessHandle.current().pid()));
     }
 
@@ -329,7 +331,8 @@ class LayoutTest {
         CatalogueLog.Snapshot snapshot = new CatalogueLog.Snapshot(9, 700, Position.of(3, 64), 8, 5);
 
         log.replace(snapshot, entries.subList(0, 1));
-        long length = log.append(log.read(null, 700).end(), entries.get(1), 4);
+        CatalogueLog.Cursor end = log.append(log.read(null, 700).end(), entries.get(1), 12);
+        log.seal(end);
 
         assertThat(HexFormat.of().formatHex(Files.readAllBytes(path.resolve("targets/t/catalogue"))))
                 .isEqualTo("""
@@ -337,9 +340,9 @@ class LayoutTest {
                         aacc2d1b 09000000 bc02000000000000 1b00000000000000 4000000003000000 08000000 05000000
                         b1de7de8 0300 0000 01000000 0100 0000 0010000000000000 6f776e
                         2de7bca7 0100 0400 02000000 0200 0100 0000000001000000 72 2f612f62
-                        00000000
+                        26fdffffffffffff 00000000
                         """.replaceAll("\\s", ""));
-        assertThat(log.read(null, length))
+        assertThat(log.read(null, end.length()))
                 .isEqualTo(new CatalogueLog.News(
                         entries.subList(0, 1), entries.subList(1, 2), new CatalogueLog.Cursor(snapshot, 729, 112)));
         assertThat(log.ownFile("own", 1)).isEqualTo(path.resolve("targets/t/regions/own.1"));

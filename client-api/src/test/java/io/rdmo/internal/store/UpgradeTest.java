@@ -168,7 +168,7 @@ class UpgradeTest {
                 start.await();
                 TargetStore target = directory.target("t");
                 target.endpoint("e").counters().close();
-                return target.control().nextEndpointId();
+                return target.control().nextEndpointId(false);
             }
         };
 

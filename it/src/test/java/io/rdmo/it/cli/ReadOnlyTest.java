@@ -82,7 +82,11 @@ class ReadOnlyTest extends ShellTest {
                     .hasLineCount(1)
                     .contains("cannot change " + state, "Read-only file system", "mount it read-write");
         }
-        assertThat(shell.start(READ_ONLY.formatted("rdmo doctor")).expect(1).out())
+        assertThat(shell.start(READ_ONLY.formatted("rdmo doctor")).expect(0).out())
+                .containsPattern("WARN +permissions .* is on a read-only mount");
+        assertThat(shell.start(READ_ONLY.formatted("rdmo doctor --dir " + state + "/new"))
+                        .expect(1)
+                        .out())
                 .containsPattern("FAIL +permissions .* is on a read-only mount");
     }
 }

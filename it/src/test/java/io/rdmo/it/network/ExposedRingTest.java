@@ -17,6 +17,7 @@ import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.memory.Layouts;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.os.Boot;
+import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.TargetStore;
 import io.rdmo.worker.Worker;
@@ -95,6 +96,11 @@ class ExposedRingTest extends Fixture {
         host.close();
         expose();
         assertThat(authors()).containsExactly("first");
+        long id;
+        try (Counters counters =
+                sandbox.store().target("default").endpoint("first").counters()) {
+            id = counters.id();
+        }
         host.close();
         lost.close();
 
@@ -106,7 +112,7 @@ class ExposedRingTest extends Fixture {
         expose();
         push("second");
 
-        assertThat(authors()).containsExactly("#" + (1 + (1L << 39)), "second");
+        assertThat(authors()).containsExactly("#" + (id + (1L << 39)), "second");
     }
 
     @Test
@@ -124,7 +130,7 @@ class ExposedRingTest extends Fixture {
     }
 
     @Test
-    void aRingThatPowerLossMayHaveTornHoldsItsTarget() throws IOException {
+    void aRingThatPowerLossHasTornHoldsItsTargetAndResumeMendsIt() throws IOException {
         startWorker(LONG_LEASE);
         expose();
         push("first");
@@ -132,6 +138,9 @@ class ExposedRingTest extends Fixture {
         try (RandomAccessFile header = new RandomAccessFile(file.toFile(), "rw")) {
             header.seek(RingLayout.UNFORCED_BOOT);
             header.writeLong(0x0b007);
+            // The page of its record never reached the disk.
+            header.seek(RingLayout.DATA);
+            header.writeLong(0);
         }
 
         expose();

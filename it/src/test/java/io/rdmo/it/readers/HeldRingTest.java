@@ -34,7 +34,9 @@ class HeldRingTest extends Fixture {
     private void losePower() throws IOException {
         long boot = peek(ring, RingLayout.UNFORCED_BOOT);
         long inode = peek(ring, RingLayout.WRITTEN_INODE);
+        long birth = peek(ring, RingLayout.WRITTEN_BIRTH);
         sandbox.stopWorker();
+        poke(ring, RingLayout.WRITTEN_BIRTH, birth);
         poke(ring, RingLayout.UNFORCED_BOOT, boot == 0 ? 0 : ANOTHER_BOOT);
         poke(ring, RingLayout.WRITTEN_INODE, inode);
     }
@@ -162,6 +164,19 @@ class HeldRingTest extends Fixture {
 
         Path copy = copy(sandbox.directory(), sandbox.file("copy"));
         open(copy);
+
+        assertHeldUntilResumed(copy, "one");
+    }
+
+    @Test
+    void aCopyOfABusyRingIsHeldThoughItHasTheInodeOfItsDeletedOriginal() throws Exception {
+        push("one");
+        Path copy = copy(sandbox.directory(), sandbox.file("copy"));
+        open(copy);
+
+        // No test can choose a file's inode, so the stamp is given the copy's.
+        poke(ring, RingLayout.WRITTEN_INODE, (Long)
+                Files.getAttribute(ring.path().orElseThrow(), "unix:ino"));
 
         assertHeldUntilResumed(copy, "one");
     }

@@ -170,7 +170,11 @@ class CatalogueTest {
         rdmo.close();
 
         Files.write(path("control"), control, WRITE);
-        if (!replacedTheCatalogue) {
+        if (replacedTheCatalogue) {
+            // The maker never got as far as to seal its entry.
+            int entryEnd = Files.readString(path("catalogue"), ISO_8859_1).indexOf("uncounted") + "uncounted".length();
+            Stored.write(path("catalogue"), entryEnd, new byte[Long.BYTES]);
+        } else {
             Files.write(path("catalogue"), catalogue);
         }
 

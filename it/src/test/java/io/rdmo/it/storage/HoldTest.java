@@ -1,6 +1,7 @@
 package io.rdmo.it.storage;
 
 import static io.rdmo.it.Sandbox.PATIENCE;
+import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -133,6 +134,65 @@ class HoldTest extends Fixture {
         Files.write(copy.resolve(CONTROL), older);
 
         assertHeld(serve(copy));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"control", "regions/tails.1", "endpoints/sensor/counters"})
+    void aCopyIsHeldIfOneFileWasCopiedBeforeTheWorkerStopped(String name) throws Exception {
+        sandbox.expectError("target default" + HELD);
+        sandbox.startWorker();
+        try (Endpoint out = target.endpoint("sensor")) {
+            send(out, 1, 1);
+            out.flush(PATIENCE);
+            copy(path(name), sandbox.file("early"));
+            send(out, 2, 2);
+            out.flush(PATIENCE);
+        }
+        awaitTheFileSystemsNextTick();
+        sandbox.stopWorker();
+        Path copy = copyDirectory();
+        copy(sandbox.file("early"), copy.resolve("targets/default").resolve(name));
+
+        assertHeld(serve(copy));
+    }
+
+    private void awaitTheFileSystemsNextTick() throws IOException {
+        long now = Files.getLastModifiedTime(Files.writeString(sandbox.file("clock"), "tick"))
+                .toMillis();
+        eventually()
+                .until(() -> Files.getLastModifiedTime(Files.writeString(sandbox.file("clock"), "tick"))
+                                .toMillis()
+                        > now + 1);
+    }
+
+    @Test
+    void aCopyIsHeldIfItsControlFileIsFromAfterTheNextWorkerStarted() throws Exception {
+        sandbox.expectError("target default" + HELD);
+        sendAndClose(1, 1);
+        apply(1);
+        Path copy = copyDirectory();
+        sandbox.startWorker();
+        sendAndClose(2, 2);
+        awaitApplied(2);
+        copy(path("control"), copy.resolve(CONTROL));
+
+        assertThat(Commands.run(copy, "status").out()).contains(Hold.COPY.explain());
+        assertHeld(serve(copy));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"tar -C $0 -cS . | tar -C $1 -x", "cp -rT $0 $1"})
+    void aStoppedDirectoryCarriesOnThoughItsCopyLacksTheExactTimes(String command) throws Exception {
+        sendAndClose(1, 1);
+        apply(1);
+        Path copy = Files.createDirectory(sandbox.file("copy"));
+        assertThat(new ProcessBuilder("sh", "-c", command, sandbox.directory().toString(), copy.toString())
+                        .inheritIO()
+                        .start()
+                        .waitFor())
+                .isZero();
+
+        assertServed(serve(copy));
     }
 
     @Test

@@ -1,6 +1,7 @@
 package io.rdmo.it.storage;
 
 import static io.rdmo.it.Sandbox.PATIENCE;
+import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,8 +10,11 @@ import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
+import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.TargetStore;
 import io.rdmo.it.Sandbox;
 import io.rdmo.it.process.Jvm;
 import io.rdmo.it.process.WorkerMain;
@@ -57,8 +61,25 @@ class LargeDirectoryTest {
             Files.move(sandbox.file("other/targets/t" + i), sandbox.directory().resolve("targets/t" + i));
         }
 
+        // In memory, forcing each target's copy costs nothing.
+        Path export = Files.createTempDirectory(Path.of("/dev/shm"), "rdmo-test-");
+        sandbox.own(() -> Disk.deleteTree(export));
+        assertThat(Commands.run(sandbox.directory(), "export", export.toString(), "--all")
+                        .status())
+                .isZero();
+        assertThat(export.resolve("targets").toFile().list()).hasSize(all);
+
+        Path file = rdmo.target("t0").region("count").path().orElseThrow();
+        Path away = Files.move(file, sandbox.file("away"));
         Jvm worker = Jvm.brief(sandbox, List.of("env", "JAVA_TOOL_OPTIONS=-Xmx256m"), WorkerMain.class);
         worker.await("ready");
+        // A target that is halted loses its turn first, and gets another with no change announced.
+        TargetStore halted = sandbox.store().target("t0");
+        try (LockFile control = LockFile.observe(sandbox.directory().resolve("targets/t0/control"))) {
+            eventually().until(() -> halted.control().problem().get().isPresent() && !control.isHeld(0));
+        }
+        Files.move(away, file);
+        eventually().until(() -> Files.readAllBytes(file)[0] == 1);
 
         for (int round = 1; round <= 2; round++) {
             for (int i = 0; i < all; i += 20) {

@@ -56,6 +56,23 @@ class OlderEndpointTest extends Fixture {
     void itIsHaltedAfterTheHistoryOfItsRequestsHasExpired() throws IOException {
         Endpoint open = target.endpoint("sensor");
         sandbox.stopWorker();
+        expireHistory();
+        open.close();
+
+        assertOlderCountersAreHalted();
+    }
+
+    @Test
+    void itIsHaltedThoughItsCountersWereUnreadableWhileThatHistoryExpired() throws IOException {
+        sandbox.stopWorker();
+        Stored.write(countersFile(), 0, new byte[older.length]);
+        sandbox.expectError("endpoint sensor of target default is halted");
+        expireHistory();
+
+        assertOlderCountersAreHalted();
+    }
+
+    private void expireHistory() throws IOException {
         sandbox.startWorker(Worker.builder().retainBytes(0));
         Scatter block = new Scatter().put(target.create("blocks", MIB), 0, new byte[MIB]);
         try (Endpoint other = target.endpoint("other")) {
@@ -66,7 +83,9 @@ class OlderEndpointTest extends Fixture {
             });
         }
         sandbox.stopWorker();
-        open.close();
+    }
+
+    private void assertOlderCountersAreHalted() throws IOException {
         Stored.write(countersFile(), 0, older);
         sandbox.expectError(HALTED);
 

@@ -15,6 +15,7 @@ package io.rdmo.internal.memory;
  *  72  u64 claim: no byte at or beyond this position is being written        the worker, before the records
  *  80  u64 the boot in which it is written without forcing, or 0             the worker, before its first write
  *  88  u64 the inode of the file in which it is being written, or 0          the worker, before its first write
+ *  96  u64 that file's time of birth in nanoseconds, or 0                    the worker, before its first write
  * 128  u64 head: the position up to which records are released               the reader
  * 136  u64 no reader has been given a position beyond this                   the reader, before it gives one
  * 144  u64 process id of the latest reader that keeps the word at 136        that reader
@@ -37,6 +38,7 @@ public final class RingLayout {
     public static final int CLAIM = 72;
     public static final int UNFORCED_BOOT = 80;
     public static final int WRITTEN_INODE = 88;
+    public static final int WRITTEN_BIRTH = 96;
     public static final int HEAD = 128;
     public static final int GIVEN = 136;
     public static final int READER_PID = 144;

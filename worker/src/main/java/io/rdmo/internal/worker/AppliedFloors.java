@@ -59,9 +59,7 @@ final class AppliedFloors {
 
     /** Throws if the endpoint's counters are older than what is known to have run. */
     void requireReached(EndpointStore endpoint, Counters counters) throws IOException {
-        while (!unread.isEmpty()) {
-            read(unread.remove());
-        }
+        readJournal();
         long floor = Math.max(earlier.getOrDefault(counters.id(), 0L), named.getOrDefault(counters.id(), 0L));
         note(counters, Math.max(floor, counters.appliedSequence()));
         if (counters.appliedSequence() < floor) {
@@ -95,15 +93,32 @@ final class AppliedFloors {
         }
     }
 
-    /** Call it once the engine has been between groups since the last note, so that any forcing of those is over. */
-    void store() {
+    /**
+     * Call it once the engine has been between groups since the last note, so that any forcing of those is over.
+     *
+     * @param hasUnopened whether some endpoint's counters cannot be read. Its id is then unknown, and it is the likeliest
+     *     to be put back from a backup, so every earlier floor is kept
+     */
+    void store(boolean hasUnopened) {
         if (notedFile > storedFile) {
             try {
-                new FloorsFile(notedFile, named).write(path);
+                Map<Long, Long> floors = new HashMap<>(named);
+                if (hasUnopened) {
+                    readJournal();
+                    earlier.forEach((id, sequence) -> floors.merge(id, sequence, Math::max));
+                }
+                new FloorsFile(notedFile, floors).write(path);
                 storedFile = notedFile;
             } catch (IOException triedAgainAtTheNextSurvey) {
                 // A full disk must not halt the target for the sake of a check.
             }
+        }
+    }
+
+    /** A file that cannot be opened just now stays unread, for the next call. */
+    private void readJournal() throws IOException {
+        for (; !unread.isEmpty(); unread.remove()) {
+            read(unread.element());
         }
     }
 

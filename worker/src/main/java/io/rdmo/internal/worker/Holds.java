@@ -29,6 +29,7 @@ public final class Holds {
         Optional<Hold> cause = target.findCauseToHold();
         if (cause.isPresent()) {
             target.hold(cause.get());
+            target.olderControl().catchUp();
             new Salvage(target, _ -> {}).skipGroupThatOutlivedItsBatches();
             target.control().setUnforcedBoot(0);
             target.lastRun().started();

@@ -229,7 +229,7 @@ final class Surveyor implements AutoCloseable {
             }
             return endpoint.retired;
         });
-        floors.store();
+        floors.store(!unopened.isEmpty());
         waiting.addAll(setAside);
         setAside.clear();
     }

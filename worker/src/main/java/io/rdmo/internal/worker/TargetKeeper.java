@@ -11,7 +11,6 @@ import io.rdmo.internal.store.FailedForce;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Gone;
 import io.rdmo.internal.store.Hold;
-import io.rdmo.internal.store.Maker;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
@@ -88,6 +87,11 @@ final class TargetKeeper {
         } catch (UncheckedIOException | InternalError toldByTend) {
             return true;
         }
+    }
+
+    /** Whether it has failed in a way that may pass with no change announced. */
+    boolean needsRetry() {
+        return problem != null && !awaitsOffer();
     }
 
     /** Has it stop at the end of the group under way. */
@@ -187,8 +191,7 @@ final class TargetKeeper {
         try {
             TargetStore served = target != null ? target : open();
             served.requirePresent();
-            // People take it for a stale lock, and remove it.
-            Maker.FORCED.file(served.locks(), new byte[0], 0);
+            served.remakeLocks();
             Control control = served.control();
             changesAtAttempt = control.changes();
             if (problem == null) {

@@ -46,6 +46,10 @@ final class TargetRoster {
     /** Those that were idle at the end of their turn. */
     private final Set<String> resting = new HashSet<>();
 
+    /** Those of the resting that were halted, whose files may be mended with no change announced. */
+    private final Set<String> halted = new HashSet<>();
+
+    private long haltedRetriedAt = System.nanoTime();
     private boolean hasLostTarget;
 
     TargetRoster(Directory directory, Supplier<EngineThread> threads, Services services, @Nullable Monitor monitor) {
@@ -58,6 +62,11 @@ final class TargetRoster {
     /** Finds the targets that are new, or that have work again. */
     void list() {
         hasLostTarget = false;
+        if (isRetryDue()) {
+            resting.removeAll(halted);
+            halted.clear();
+            haltedRetriedAt = System.nanoTime();
+        }
         try {
             Set<String> names = new LinkedHashSet<>(directory.targetNames());
             waiting.retainAll(names);
@@ -88,9 +97,13 @@ final class TargetRoster {
         }
     }
 
-    /** Whether another target may have the name of one that has just gone. */
+    /** Whether another target may have the name of one that has just gone, or halted ones are due another turn. */
     boolean needsListing() {
-        return hasLostTarget;
+        return hasLostTarget || isRetryDue();
+    }
+
+    private boolean isRetryDue() {
+        return !halted.isEmpty() && System.nanoTime() - haltedRetriedAt >= TURN_NANOS;
     }
 
     boolean needsTending() {
@@ -130,6 +143,9 @@ final class TargetRoster {
             hasLostTarget = true;
         } else if (wasIdle && !directory.hasChanges(keeper.name)) {
             resting.add(keeper.name);
+            if (keeper.needsRetry()) {
+                halted.add(keeper.name);
+            }
         } else {
             waiting.add(keeper.name);
         }

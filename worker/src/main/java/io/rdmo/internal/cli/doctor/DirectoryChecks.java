@@ -4,6 +4,7 @@ import static io.rdmo.internal.store.Ownership.quoted;
 
 import io.rdmo.internal.cli.base.Sizes;
 import io.rdmo.internal.os.Credentials;
+import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Ownership;
@@ -45,6 +46,15 @@ final class DirectoryChecks {
         }
         try {
             FileStore store = Files.getFileStore(existing);
+            if (Directory.exists(directory) && Ownership.isOnReadOnlyMount(directory)) {
+                // A backup is often mounted so, and needs no free space.
+                return List.of(
+                        fileSystem(directory, store.type()),
+                        Finding.warn(
+                                "permissions",
+                                directory + " is on a read-only mount, so only the commands that read it work",
+                                "to run a worker or a writer, mount it read-write"));
+            }
             return List.of(
                     fileSystem(directory, store.type()),
                     space(store.getUsableSpace()),
