@@ -1,7 +1,5 @@
 package io.rdmo.internal.link;
 
-import io.rdmo.internal.fabric.Pages;
-import io.rdmo.internal.memory.NativeBuffer;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 
@@ -10,7 +8,7 @@ public final class ByteQueue implements AutoCloseable {
     /** Too little to be worth freeing. */
     private static final int KEPT_BYTES = 16 << 10;
 
-    private final NativeBuffer buffer = new NativeBuffer(Pages::allocate);
+    private final PagedBuffer buffer = new PagedBuffer();
     private int start;
     private int end;
 

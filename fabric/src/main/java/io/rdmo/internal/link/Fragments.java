@@ -3,8 +3,6 @@ package io.rdmo.internal.link;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
-import io.rdmo.internal.fabric.Pages;
-import io.rdmo.internal.memory.NativeBuffer;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.util.zip.CRC32C;
@@ -37,13 +35,13 @@ final class Fragments implements AutoCloseable {
 
     private final long sentSecret;
     private final CRC32C crc = new CRC32C();
-    private final NativeBuffer header = new NativeBuffer();
+    private final PagedBuffer header = new PagedBuffer();
 
     /** The lengths of those that came before their turn, by number. It has one for each that may be under way. */
     private final int[] earlyLengths;
 
     /** Their bytes, {@link #MAX_BYTES} apart. Only a provider that reorders makes it grow. */
-    private final NativeBuffer early = new NativeBuffer(Pages::allocate);
+    private final PagedBuffer early = new PagedBuffer();
 
     private long sent;
     private long sendLimit;

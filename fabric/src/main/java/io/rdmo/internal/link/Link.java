@@ -7,7 +7,6 @@ import io.rdmo.internal.fabric.Buffer;
 import io.rdmo.internal.fabric.Door;
 import io.rdmo.internal.fabric.FabricException;
 import io.rdmo.internal.fabric.Peer;
-import io.rdmo.internal.memory.NativeBuffer;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
@@ -171,7 +170,7 @@ public final class Link implements AutoCloseable {
     }
 
     /** Where large reads of the peer's memory land. It is freed only once the link has ended its transfers. */
-    public NativeBuffer landing() {
+    public PagedBuffer landing() {
         return space.landing;
     }
 

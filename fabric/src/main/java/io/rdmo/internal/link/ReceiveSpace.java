@@ -1,8 +1,5 @@
 package io.rdmo.internal.link;
 
-import io.rdmo.internal.fabric.Pages;
-import io.rdmo.internal.memory.NativeBuffer;
-
 /**
  * Bounds the memory into which a link receives. Its incoming stream has {@link #OWN_BYTES} to itself. A frame that needs
  * more, and the landing of a transfer, come out of a {@link MemoryBudget}, and the peer gets no credit until they have.
@@ -13,7 +10,7 @@ final class ReceiveSpace implements AutoCloseable {
 
     private static final int STEP_BYTES = 1 << 20;
 
-    final NativeBuffer landing = new NativeBuffer(Pages::allocate);
+    final PagedBuffer landing = new PagedBuffer();
 
     private final ByteQueue stream;
     private final int windowBytes;

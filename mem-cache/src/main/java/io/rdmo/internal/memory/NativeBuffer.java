@@ -28,13 +28,6 @@ public final class NativeBuffer implements AutoCloseable {
     /** A constant, so the compiler drops its checks. Those of {@link #segment} cost as much as a short copy. */
     private static final MemorySegment EVERYWHERE = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
-    /** Makes a block that starts a cache line, and that is freed when the arena is closed. */
-    @FunctionalInterface
-    public interface Allocator {
-        MemorySegment allocate(Arena arena, long bytes);
-    }
-
-    private final Allocator largeBlocks;
     private final MemorySegment first = Arena.ofAuto().allocate(FIRST_CAPACITY, CACHE_LINE);
     private @Nullable Arena arena;
     private MemorySegment segment = first;
@@ -43,14 +36,6 @@ public final class NativeBuffer implements AutoCloseable {
 
     /** Zero once closed, which is what keeps {@link #put} out of freed memory. */
     private int capacity = FIRST_CAPACITY;
-
-    public NativeBuffer() {
-        this((arena, bytes) -> arena.allocate(bytes, CACHE_LINE));
-    }
-
-    public NativeBuffer(Allocator largeBlocks) {
-        this.largeBlocks = largeBlocks;
-    }
 
     private static int capacityFor(int needed) {
         return Math.max(FIRST_CAPACITY, Math.multiplyExact(Integer.highestOneBit(Math.max(needed - 1, 0)), 2));
@@ -100,7 +85,7 @@ public final class NativeBuffer implements AutoCloseable {
 
     /** Takes exactly that capacity, with that range of the old bytes at its start. */
     @SuppressWarnings("MustBeClosedChecker") // The next replacement closes the arena.
-    public void resize(int newCapacity, int start, int length) {
+    private void resize(int newCapacity, int start, int length) {
         if (capacity == 0) {
             throw new IllegalStateException("the buffer is closed");
         }
@@ -112,7 +97,7 @@ public final class NativeBuffer implements AutoCloseable {
             replace(home.allocate(newCapacity, CACHE_LINE).copyFrom(kept), home);
         } else {
             Arena home = Arena.ofShared();
-            replace(largeBlocks.allocate(home, newCapacity).copyFrom(kept), home);
+            replace(home.allocate(newCapacity, CACHE_LINE).copyFrom(kept), home);
         }
     }
 

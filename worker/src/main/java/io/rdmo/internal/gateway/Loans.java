@@ -8,7 +8,7 @@ import io.rdmo.internal.fabric.Registration;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Frame;
 import io.rdmo.internal.link.Link;
-import io.rdmo.internal.memory.NativeBuffer;
+import io.rdmo.internal.link.PagedBuffer;
 import io.rdmo.internal.remote.BatchFrames;
 import io.rdmo.internal.request.Limits;
 import java.io.IOException;
@@ -22,7 +22,7 @@ final class Loans {
     /** Far more than the headers and the flush that surround a lent payload. */
     private static final int MAX_REST_BYTES = 4096;
 
-    final NativeBuffer batch;
+    final PagedBuffer batch;
     private final Link link;
     private final Duration patience;
 
