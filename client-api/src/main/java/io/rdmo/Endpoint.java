@@ -107,6 +107,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
      */
     public Batch batch() {
         stream.owner.hold();
+        writer.endGrowth();
         return batch;
     }
 
@@ -148,12 +149,13 @@ public final class Endpoint extends Requests implements AutoCloseable {
         if (stream.owner.enter() && !stream.isBatchEmpty()) {
             throw new IllegalStateException("endpoint " + name() + " has a batch under way: commit or close it first");
         }
+        stream.beginCall();
     }
 
     @Override
     long added() {
         try {
-            return stream.enqueue();
+            return stream.enqueueCall();
         } catch (UnavailableException e) {
             stream.discard();
             throw e;

@@ -98,6 +98,8 @@ final class Flushes {
         if (reports.size() > MAX_REPORTS) {
             forgotten = reports.pollFirstEntry().getKey();
         }
+        // A batch has in its header what its caller had been told, so later calls need another.
+        stream.batch.endGrowth();
         outlet.setTold(flush);
         return report;
     }

@@ -57,12 +57,14 @@ public abstract sealed class Requests permits Endpoint, Batch {
         Objects.checkFromIndexSize(start, length, payload.length);
         enter();
         try {
-            if (!writer.extendRun(pointer.operands, payload, start, length)) {
+            if (!stream.target.isSame(pointer.target) || !writer.extendRun(pointer.operands, payload, start, length)) {
                 int place = place(pointer, length);
-                writer.buffer().put(place, payload, start, length);
+                writer.put(place, payload, start, length);
                 writer.addItem(pointer.operands, length);
             }
             return added();
+        } catch (InternalError fault) {
+            throw stream.failWrite(fault);
         } finally {
             exit();
         }
@@ -77,9 +79,11 @@ public abstract sealed class Requests permits Endpoint, Batch {
         try {
             int length = payload.remaining();
             int place = place(pointer, length);
-            writer.buffer().view().put(place, payload, payload.position(), length);
+            writer.put(place, payload);
             writer.addItem(pointer.operands, length);
             return added();
+        } catch (InternalError fault) {
+            throw stream.failWrite(fault);
         } finally {
             exit();
         }
@@ -93,6 +97,8 @@ public abstract sealed class Requests permits Endpoint, Batch {
             take(payload, place);
             writer.addItem(pointer.operands, (int) payload.byteSize());
             return added();
+        } catch (InternalError fault) {
+            throw stream.failWrite(fault);
         } finally {
             exit();
         }
@@ -100,15 +106,15 @@ public abstract sealed class Requests permits Endpoint, Batch {
 
     private void take(MemorySegment payload, int place) {
         if (!lend(payload, place)) {
-            MemorySegment.copy(payload, 0, writer.buffer().segment(), place, payload.byteSize());
+            writer.put(place, payload);
         }
     }
 
     private int place(Pointer pointer, long length) {
+        stream.target.requireSame(pointer.target);
         if (writer.extendsRun(pointer.operands, length)) {
             return writer.length();
         }
-        stream.target.requireSame(pointer.target);
         reject("append", writer.checkRoom(length, 0));
         return writer.placeItem(pointer.operands, (int) length);
     }
@@ -124,6 +130,8 @@ public abstract sealed class Requests permits Endpoint, Batch {
             reject("scatter", writer.checkRoom(entries.payloadBytes(), entries.length() - entries.payloadBytes()));
             entries.addTo(writer);
             return added();
+        } catch (InternalError fault) {
+            throw stream.failWrite(fault);
         } finally {
             exit();
         }
@@ -144,9 +152,11 @@ public abstract sealed class Requests permits Endpoint, Batch {
         enter();
         try {
             int place = frame(ring, length);
-            writer.buffer().put(place, payload, start, length);
+            writer.put(place, payload, start, length);
             Push.add(writer, ring.pushes, length);
             return added();
+        } catch (InternalError fault) {
+            throw stream.failWrite(fault);
         } finally {
             exit();
         }
@@ -161,9 +171,11 @@ public abstract sealed class Requests permits Endpoint, Batch {
         try {
             int length = payload.remaining();
             int place = frame(ring, length);
-            writer.buffer().view().put(place, payload, payload.position(), length);
+            writer.put(place, payload);
             Push.add(writer, ring.pushes, length);
             return added();
+        } catch (InternalError fault) {
+            throw stream.failWrite(fault);
         } finally {
             exit();
         }
@@ -177,6 +189,8 @@ public abstract sealed class Requests permits Endpoint, Batch {
             take(payload, place);
             Push.add(writer, ring.pushes, (int) payload.byteSize());
             return added();
+        } catch (InternalError fault) {
+            throw stream.failWrite(fault);
         } finally {
             exit();
         }
@@ -185,8 +199,8 @@ public abstract sealed class Requests permits Endpoint, Batch {
     private int frame(Region ring, long length) {
         long recordBytes = RingLayout.recordBytes(length);
         int place = writer.length();
+        stream.target.requireSame(ring.target);
         if (!writer.extendsRun(ring.pushes, recordBytes)) {
-            stream.target.requireSame(ring.target);
             ring.reject("push", Refusal.checkRecord(ring.shape, length));
             reject("push", writer.checkRoom(length, (int) (recordBytes - length)));
             place = writer.placeItem(ring.pushes, (int) recordBytes);
@@ -206,6 +220,8 @@ public abstract sealed class Requests permits Endpoint, Batch {
             region.reject("add", Refusal.checkWord(region.shape, offset));
             reject("add", Add.write(writer, region.adds, offset, value));
             return added();
+        } catch (InternalError fault) {
+            throw stream.failWrite(fault);
         } finally {
             exit();
         }

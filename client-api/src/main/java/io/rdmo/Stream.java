@@ -20,7 +20,7 @@ final class Stream {
     final Target target;
     final long id;
     final OwningThread owner;
-    final BatchWriter batch = new BatchWriter();
+    final BatchWriter batch;
     final Flushes flushes;
     Duration enqueueTimeout = Duration.ofSeconds(30);
 
@@ -40,6 +40,7 @@ final class Stream {
         this.target = target;
         this.name = name;
         this.outlet = outlet;
+        batch = outlet.newBatch();
         id = outlet.id();
         owner = new OwningThread(name);
         flushes = new Flushes(this, outlet);
@@ -82,7 +83,7 @@ final class Stream {
     /** Drops the batch, with its checkpoint and its own fences. */
     void discard() {
         loan = null;
-        batch.clear();
+        eraseBatch();
         checkpoint = outlet.checkpoint();
         batch.dropFence();
         if (startedFenced) {
@@ -90,8 +91,44 @@ final class Stream {
         }
     }
 
+    private void eraseBatch() {
+        try {
+            batch.discard();
+        } catch (InternalError cutShort) {
+            // The bytes have gone with their part of the file, which the next batch leaves.
+        }
+    }
+
     void pipeline() {
         outlet.pipeline();
+    }
+
+    /** Comes before a single call adds its request. */
+    void beginCall() {
+        if (batch.isGrowing() && !outlet.mayGrow()) {
+            batch.endGrowth();
+        }
+    }
+
+    /** Enqueues a single call, and returns its sequence. */
+    long enqueueCall() {
+        if (batch.isGrowing()) {
+            grow(false);
+        } else {
+            // While a batch is open, the next request may be that batch's.
+            enqueue(owner.isHeld() ? Ending.NO_FLUSH : Ending.OPEN, enqueueTimeout);
+        }
+        return sequence;
+    }
+
+    private void grow(boolean isFlush) {
+        try {
+            outlet.grow(batch, isFlush);
+        } catch (RuntimeException | Error e) {
+            throw failWrite(e, sequence + 1);
+        }
+        sequence++;
+        startedFenced = batch.isFenceWaiting();
     }
 
     /** Enqueues the batch, and returns its last sequence. */
@@ -114,37 +151,56 @@ final class Stream {
 
     /** Returns how many nanoseconds it waited. After an {@link UnavailableException} the batch is as it was. */
     private long enqueue(Ending ending, Duration timeout) {
-        boolean hasFlush = ending != Ending.NO_FLUSH;
+        boolean hasFlush = ending == Ending.STARTED_FLUSH || ending == Ending.AWAITED_FLUSH;
+        if (batch.canGrowByFlush()) {
+            batch.addFlush();
+            grow(true);
+            batch.clear();
+            return 0;
+        }
+        batch.endGrowth();
         long spentNanos = reserve(batch.length() + (hasFlush ? FLUSH_BYTES : 0), timeout);
         if (hasFlush) {
             batch.addFlush();
         }
+        long lastSequence = sequence + batch.count();
         try {
             outlet.write(batch, checkpoint, loan, ending);
             spentNanos += outlet.awaitQueued(timeout, spentNanos);
         } catch (UnknownOutcome e) {
-            throw fail("", e, sequence + batch.count());
+            throw fail("", e, lastSequence);
         } catch (IOException e) {
             if (hasFlush) {
                 batch.removeFlush();
             }
             throw notEnqueued(e);
         } catch (RuntimeException | Error e) {
-            // Only the queue itself now knows whether it has the batch, and the next writer reads that from it.
-            throw fail(this + " failed in a write, which may have enqueued its batch: ", e, sequence + batch.count());
+            throw failWrite(e, lastSequence);
         }
         loan = null;
-        batch.clear();
+        if (!batch.isGrowing()) {
+            batch.clear();
+        }
         startedFenced = batch.isFenceWaiting();
         sequence = outlet.sequence();
         return spentNanos;
+    }
+
+    /** For a fault in a mapped file, after which the batch may hold a request whose bytes were never stored. */
+    UnknownOutcomeException failWrite(InternalError fault) {
+        return failWrite(fault, sequence + Math.max(1, batch.count()));
+    }
+
+    /** Only the queue itself now knows whether it has the batch, and the next writer reads that from it. */
+    private UnknownOutcomeException failWrite(Throwable cause, long lastSequence) {
+        return fail(this + " failed in a write, which may have enqueued its batch: ", cause, lastSequence);
     }
 
     /** Returns how many nanoseconds it waited for room in the backlog. */
     private long reserve(int length, Duration timeout) {
         try {
             long spentNanos = outlet.hasRoom(length) ? 0 : awaitRoom(length, timeout);
-            outlet.reserve(length);
+            outlet.reserve(batch, length);
             return spentNanos;
         } catch (UnknownOutcome e) {
             throw fail("", e, sequence + batch.count());

@@ -15,8 +15,12 @@ class StreamTest {
             Target target = rdmo.target("collector");
             Region log = target.create("log", 2 << 20);
             Endpoint out = target.endpoint("sensor");
-            out.append(log.pointer(0, log), new byte[1 << 20]);
-            buffer = out.stream.batch.buffer().segment();
+            Batch batch = out.batch();
+            // The first batch gets a small place in the queue, which this outgrows.
+            batch.append(log.pointer(0, log), new byte[1]);
+            batch.append(log.pointer(0, log), new byte[1 << 20]);
+            assertThat(out.stream.batch.isInPlace()).isFalse();
+            buffer = out.stream.batch.bytes();
             assertThat(buffer.scope().isAlive()).isTrue();
         }
 

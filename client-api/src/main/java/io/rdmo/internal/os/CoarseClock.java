@@ -2,18 +2,25 @@ package io.rdmo.internal.os;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.rdmo.internal.memory.RawMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
 
 /** The time of the kernel's last tick: a few milliseconds behind, and far cheaper to read. One thread uses it. */
 public final class CoarseClock {
     private static final int CLOCK_REALTIME_COARSE = 5;
 
     private final MemorySegment timespec = Arena.ofAuto().allocate(JAVA_LONG, 2);
+    private final long address = timespec.address();
 
     /** Milliseconds since 1970. */
     public long millis() {
-        Libc.clockGettime(CLOCK_REALTIME_COARSE, timespec.address());
-        return timespec.get(JAVA_LONG, 0) * 1000 + timespec.get(JAVA_LONG, Long.BYTES) / 1_000_000;
+        try {
+            Libc.clockGettime(CLOCK_REALTIME_COARSE, address);
+            return RawMemory.getLong(address) * 1000 + RawMemory.getLong(address + Long.BYTES) / 1_000_000;
+        } finally {
+            Reference.reachabilityFence(timespec);
+        }
     }
 }

@@ -161,9 +161,9 @@ final class Libc {
         }
     }
 
-    static int fallocate(MemorySegment state, int descriptor, long offset, long length) {
+    static int fallocate(MemorySegment state, int descriptor, int mode, long offset, long length) {
         try {
-            return result(state, (int) FALLOCATE.invokeExact(state, descriptor, 0, offset, length));
+            return result(state, (int) FALLOCATE.invokeExact(state, descriptor, mode, offset, length));
         } catch (Throwable e) {
             throw unexpected(e);
         }

@@ -41,6 +41,23 @@ public final class Populator {
         }
     }
 
+    /** The writer can store anywhere below this position. */
+    public long end() {
+        return populated;
+    }
+
+    /** Backs all the rest at once, for a writer that is known to be busy. */
+    public void fill() throws IOException {
+        step = HugePages.BYTES;
+        adviseIfBusy();
+        reach(size);
+    }
+
+    /** Notes that the disk from that position on has been given back. */
+    public void retreat(long position) {
+        populated = Math.min(populated, position & -FIRST_STEP);
+    }
+
     /** Gives back what lies ahead of a writer that has stopped at that position. */
     public void stop(long position) {
         Holes.punch(address, position, populated);
@@ -70,7 +87,7 @@ public final class Populator {
         if (descriptor < 0) {
             return -descriptor;
         }
-        int error = -Libc.fallocate(state, descriptor, populated, end - populated);
+        int error = -Libc.fallocate(state, descriptor, 0, populated, end - populated);
         Libc.close(descriptor);
         return error;
     }

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ReferenceEquality")
 final class OpenFiles implements AutoCloseable {
     private final Path directory;
+    private final long endpoint;
     private final Executor chores;
     private final Runnable onFileReady;
 
@@ -22,7 +23,8 @@ final class OpenFiles implements AutoCloseable {
     private @Nullable QueueFile current;
     private @Nullable CompletableFuture<QueueFile> opening;
 
-    OpenFiles(Path directory, Executor chores, Runnable onFileReady) {
+    OpenFiles(Path directory, long endpoint, Executor chores, Runnable onFileReady) {
+        this.endpoint = endpoint;
         this.directory = directory;
         this.chores = chores;
         this.onFileReady = onFileReady;
@@ -53,7 +55,7 @@ final class OpenFiles implements AutoCloseable {
         CompletableFuture<QueueFile> mapped = new CompletableFuture<>();
         chores.execute(() -> {
             try {
-                mapped.complete(QueueFile.live(directory, number));
+                mapped.complete(QueueFile.live(directory, endpoint, number));
             } catch (IOException | RuntimeException e) {
                 mapped.completeExceptionally(e);
             }

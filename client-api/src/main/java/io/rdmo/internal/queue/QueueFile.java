@@ -1,5 +1,6 @@
 package io.rdmo.internal.queue;
 
+import static io.rdmo.internal.memory.Layouts.I32;
 import static net.openhft.chronicle.wire.Wires.LENGTH_MASK;
 import static net.openhft.chronicle.wire.Wires.META_DATA;
 import static net.openhft.chronicle.wire.Wires.NOT_COMPLETE;
@@ -9,6 +10,7 @@ import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.os.HugePages;
 import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.request.CommitWord;
 import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Disk;
@@ -30,11 +32,18 @@ import org.jspecify.annotations.Nullable;
  * <p>It reads Chronicle's excerpts itself: each is a 32-bit header with its length and kind, then its bytes, padded to
  * four. Chronicle's tailer opens files on the caller's thread, unmaps a batch when it moves on, and skips a missing
  * file in silence, and the engine can have none of that.
+ *
+ * <p>A reader goes from one 32-bit header to the next. Each is that of an excerpt to skip, of a {@link Claim} to step
+ * into, or of a batch: the low half of its commit word, or in version 1 the header of the excerpt that the batch fills.
  */
 final class QueueFile {
     static final int ALIGNMENT = 4;
 
+    /** Stands for the commit word of a batch of version 1, which is closed and has had nothing added. */
+    private static final long VERSION_ONE = CommitWord.closed(0);
+
     final int number;
+    private final long endpoint;
     private final Path path;
     private final Arena arena = Arena.ofShared();
     private final MemorySegment bytes;
@@ -42,17 +51,22 @@ final class QueueFile {
     private final CRC32C crc = new CRC32C();
     private boolean nameIsForced;
 
+    // The batch that the checksum has read, and how far.
+    private int checkedBatch = -1;
+    private int checkedEnd;
+
     @SuppressWarnings("UnusedVariable") // Keeps the compiler from dropping a load.
     private int lastWord;
 
     /** For a reader that keeps up with the writer. */
-    static QueueFile live(Path directory, int number) throws IOException {
-        QueueFile file = new QueueFile(directory, number);
+    static QueueFile live(Path directory, long endpoint, int number) throws IOException {
+        QueueFile file = new QueueFile(directory, endpoint, number);
         HugePages.leaveRoom(file.bytes.address(), file.size());
         return file;
     }
 
-    QueueFile(Path directory, int number) throws IOException {
+    QueueFile(Path directory, long endpoint, int number) throws IOException {
+        this.endpoint = endpoint;
         this.number = number;
         path = QueueFiles.find(directory, number);
         try {
@@ -71,7 +85,7 @@ final class QueueFile {
         return (int) bytes.byteSize();
     }
 
-    /** Acquires what the writer published by storing the header, which is the whole excerpt. */
+    /** Acquires what the writer published by storing the header. */
     int header(int offset) throws Damage {
         if (offset > size() - SPB_HEADER_SIZE) {
             throw cutShort();
@@ -81,6 +95,11 @@ final class QueueFile {
 
     boolean endsAt(int offset) {
         return offset > size() - SPB_HEADER_SIZE || !isExcerpt(Atomics.acquireInt(bytes, offset));
+    }
+
+    /** Whether a batch still has that commit word. */
+    boolean hasWord(int offset, long commit) {
+        return offset > size() - CommitWord.BYTES || Atomics.acquireLong(bytes, offset) == commit;
     }
 
     /** Where excerpts end though bytes go on, a header is damaged, unless a writer died there. */
@@ -96,55 +115,161 @@ final class QueueFile {
         return header != 0 && (header & NOT_COMPLETE) == 0;
     }
 
-    static boolean isBatch(int header) {
+    private static boolean isData(int header) {
         return isExcerpt(header) && (header & META_DATA) == 0;
     }
 
-    /** The offset after an excerpt. */
-    int after(int offset, int header) throws Damage {
-        long end = (long) offset + SPB_HEADER_SIZE + (header & LENGTH_MASK);
-        if (end > QueueFiles.BYTES) {
-            throw damage(offset, "an excerpt cannot be " + (header & LENGTH_MASK) + " bytes long");
+    boolean isBatch(int offset, int header) {
+        return CommitWord.isMarked(header) || (isData(header) && !isClaim(offset));
+    }
+
+    private boolean isClaim(int offset) {
+        return offset <= size() - Claim.VERSION - Integer.BYTES
+                && bytes.get(I32, (long) offset + Claim.INVERTED_VERSION) == ~version(offset)
+                && version(offset) > 1;
+    }
+
+    private int version(int offset) {
+        return bytes.get(I32, (long) offset + Claim.VERSION);
+    }
+
+    /** The offset of the next header, from that of an excerpt which is no batch. */
+    int skip(int offset, int header) throws IOException {
+        if (!isData(header)) {
+            return afterExcerpt(offset, header);
+        } else if (version(offset) != BatchLayout.CURRENT_VERSION) {
+            throw new IOException(path + " at offset " + offset + ": the batch has format version " + version(offset)
+                    + ", and this rdmo reads " + BatchLayout.CURRENT_VERSION);
         }
-        if (end > size()) {
+        return Claim.firstBatch(offset);
+    }
+
+    private int afterExcerpt(int offset, int header) throws Damage {
+        return padded(endOf(offset, (long) SPB_HEADER_SIZE + (header & LENGTH_MASK), header & LENGTH_MASK));
+    }
+
+    private int endOf(int offset, long extent, int statedLength) throws Damage {
+        if (offset + extent > QueueFiles.BYTES) {
+            throw damage(offset, "an excerpt cannot be " + statedLength + " bytes long");
+        } else if (offset + extent > size()) {
             throw cutShort();
         }
-        return padded(end);
+        return (int) (offset + extent);
+    }
+
+    /** Acquires all that a batch has so far, and returns its commit word. Nothing is checked yet. */
+    long commit(int offset) throws Damage {
+        if (!CommitWord.isMarked(header(offset))) {
+            return VERSION_ONE;
+        } else if (offset % CommitWord.BYTES != 0) {
+            throw damage(offset, "no batch can start there");
+        }
+        endOf(offset, BatchLayout.HEADER_BYTES, BatchLayout.HEADER_BYTES);
+        return Atomics.acquireLong(bytes, offset);
+    }
+
+    /** The offset after a batch's last byte, by lengths that may be damaged. */
+    int end(int offset, long commit) throws Damage {
+        if (commit == VERSION_ONE) {
+            return afterExcerpt(offset, header(offset));
+        }
+        int length = BatchLayout.length(bytes, offset);
+        if (!BatchLayout.isPossibleLength(length)) {
+            throw damage(offset, "a batch cannot be " + length + " bytes long");
+        }
+        return endOf(offset, length + CommitWord.addedBytes(commit), length);
+    }
+
+    /** The offset of the header that follows a closed batch. */
+    int after(int offset, long commit) throws Damage {
+        return commit == VERSION_ONE ? end(offset, commit) : Claim.padded(end(offset, commit));
     }
 
     /** Whether a batch may start there: far cheaper than {@link #check}, and seldom wrong. */
     boolean looksLikeBatch(int offset) throws Damage {
         int header = header(offset);
-        return isBatch(header)
-                && header <= size() - offset - SPB_HEADER_SIZE
-                && BatchLayout.claimsLength(bytes, offset + SPB_HEADER_SIZE, header);
+        if (offset > size() - SPB_HEADER_SIZE - BatchLayout.HEADER_BYTES) {
+            return false;
+        }
+        return CommitWord.isMarked(header)
+                ? offset % CommitWord.BYTES == 0 && BatchLayout.isPossibleLength(BatchLayout.length(bytes, offset))
+                : isData(header)
+                        && BatchLayout.length(bytes, offset + SPB_HEADER_SIZE) == header
+                        && version(offset) == 1;
     }
 
-    /** Checks a batch that ends inside the file. */
-    void check(int offset, int header) throws IOException {
-        int start = offset + SPB_HEADER_SIZE;
+    /** Checks a batch as far as that commit word goes. Of the batch that it checked last, it reads only what is new. */
+    void check(int offset, long commit) throws Damage {
+        int end = end(offset, commit);
+        int from = offset == checkedBatch && end >= checkedEnd ? checkedEnd : -1;
+        checkedBatch = -1;
         // The file may have been cut since it was mapped, and only a load of its own survives that.
-        lastWord = Atomics.acquireInt(bytes, (start + header - 1) & -ALIGNMENT);
+        lastWord = Atomics.acquireInt(bytes, (end - 1) & -ALIGNMENT);
         Faults.surface();
-        String fault = BatchLayout.findFault(bytes, view, start, header, crc);
+        if (from < 0) {
+            crc.reset();
+            from = offset + CommitWord.BYTES;
+        }
+        String fault = commit == VERSION_ONE ? findFaultInVersionOne(offset) : findFault(offset, commit, from, end);
         if (fault != null) {
-            throw BatchLayout.isOfAnotherVersion(bytes, view, start, header, crc)
-                    ? new IOException(path + " at offset " + offset + ": " + fault)
-                    : damage(offset, fault);
+            throw damage(offset, fault);
+        } else if (!CommitWord.isClosed(commit)) {
+            checkedBatch = offset;
+            checkedEnd = end;
         }
     }
 
-    void open(int offset, Request cursor) {
-        cursor.open(bytes, (long) offset + SPB_HEADER_SIZE, Position.of(number, offset));
+    boolean isWhole(int offset, long commit) {
+        try {
+            endOf(offset, BatchLayout.HEADER_BYTES, BatchLayout.HEADER_BYTES);
+            checkAgain(offset, commit);
+            return true;
+        } catch (Damage damage) {
+            return false;
+        }
+    }
+
+    /** Checks all of a batch, though it may have been checked before. */
+    void checkAgain(int offset, long commit) throws Damage {
+        checkedBatch = -1;
+        check(offset, commit);
+    }
+
+    private @Nullable String findFault(int offset, long commit, int from, int end) {
+        int salt = CommitWord.salt(endpoint, Position.of(number, offset));
+        return CommitWord.matches(commit, BatchLayout.checksum(view, from, end, crc), salt)
+                ? BatchLayout.findFaultInHeader(bytes, offset, end - offset - CommitWord.addedBytes(commit))
+                : BatchLayout.FAILS_CHECKSUM;
+    }
+
+    private @Nullable String findFaultInVersionOne(int offset) throws Damage {
+        int start = offset + SPB_HEADER_SIZE;
+        int length = header(offset);
+        if (!BatchLayout.isPossibleLength(length)) {
+            return "a batch cannot be " + length + " bytes long";
+        }
+        int checksum = BatchLayout.checksum(view, start + Integer.BYTES, start + length, crc);
+        return bytes.get(I32, start) == checksum && version(offset) == 1
+                ? BatchLayout.findFaultInHeader(bytes, start, length)
+                : BatchLayout.FAILS_CHECKSUM;
+    }
+
+    /** Puts a cursor on the first request of a batch that has been checked as far as that commit word goes. */
+    void open(int offset, long commit, Request cursor) {
+        cursor.open(
+                bytes, commit == VERSION_ONE ? (long) offset + SPB_HEADER_SIZE : offset, Position.of(number, offset));
+        if (CommitWord.addedRequests(commit) != 0) {
+            cursor.grow(CommitWord.addedBytes(commit), CommitWord.addedRequests(commit));
+        }
     }
 
     /** The process that wrote the file, as {@code PID@HOST}, unless that record is damaged. */
     Optional<String> writer() {
         try {
             int offset = 0;
-            for (int header = header(offset); isExcerpt(header) && !isBatch(header); header = header(offset)) {
+            for (int header = header(offset); isExcerpt(header) && !isData(header); header = header(offset)) {
                 int start = offset + SPB_HEADER_SIZE;
-                offset = after(offset, header);
+                offset = afterExcerpt(offset, header);
                 Optional<String> writer = WriterRecord.read(bytes.asSlice(start, header & LENGTH_MASK));
                 if (writer.isPresent()) {
                     return writer;

@@ -1,5 +1,6 @@
 package io.rdmo.internal.queue;
 
+import io.rdmo.internal.request.CommitWord;
 import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
@@ -79,11 +80,20 @@ public final class QueueFinder implements AutoCloseable {
                 note(current.breakAt(offset));
                 return;
             }
-            next = Position.of(current.number, current.after(offset, header));
-            if (QueueFile.isBatch(header)) {
-                current.check(offset, header);
-                current.open(offset, cursor);
-                isOnBatch = cursor.lastSequence() >= sequence && !cursor.isDone();
+            if (!current.isBatch(offset, header)) {
+                next = Position.of(current.number, current.skip(offset, header));
+                return;
+            }
+            long commit = current.commit(offset);
+            if (CommitWord.isClosed(commit)) {
+                next = Position.of(current.number, current.after(offset, commit));
+            }
+            current.check(offset, commit);
+            current.open(offset, commit, cursor);
+            isOnBatch = cursor.lastSequence() >= sequence && !cursor.isDone();
+            if (isOnBatch && !CommitWord.isClosed(commit)) {
+                // The next search may be for requests that it has gained by then.
+                next = position;
             }
         } catch (Damage found) {
             note(found);
@@ -109,7 +119,7 @@ public final class QueueFinder implements AutoCloseable {
 
     /** After a drop, a file of that name may be another endpoint's, with the same sequences. */
     private QueueFile open(int number) throws IOException {
-        QueueFile opened = new QueueFile(directory, number);
+        QueueFile opened = new QueueFile(directory, cursor.endpoint(), number);
         if (counters.isDropped()) {
             opened.unmap();
             throw new Damage("the endpoint was dropped with its queue");

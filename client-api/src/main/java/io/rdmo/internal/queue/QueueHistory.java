@@ -1,16 +1,15 @@
 package io.rdmo.internal.queue;
 
 import io.rdmo.internal.os.Holes;
+import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Position;
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** The files of a queue's history: where it is, and the freeing of its oldest batches under a live writer and reader. */
 public final class QueueHistory {
@@ -19,29 +18,48 @@ public final class QueueHistory {
 
     private QueueHistory() {}
 
-    /** Frees all before a position, which no reader may be behind. A writer's last batch must not be before it. */
-    public static void trim(Path queue, long position) throws IOException {
+    /** How many expired files a writer that streams may be left, if history expires in steps of that size. */
+    public static int mostSpares(long stepBytes) {
+        return (int) Math.ceilDiv(stepBytes, QueueFiles.BYTES) + 2;
+    }
+
+    /**
+     * Frees what lies before the start of history. Returns false if some of it is left for a later call.
+     *
+     * @param isRead whether a reader of history is at work. Files are then only deleted, which changes no mapping
+     */
+    public static boolean trim(Path queue, Counters counters, int mostSpares, boolean isRead) throws IOException {
+        long position = counters.historyStart();
         int kept = Position.file(position);
-        for (Path part : QueueFiles.parts(queue).headMap(kept, false).values()) {
+        int reusing = counters.reusingPart();
+        for (Map.Entry<Integer, Path> entry :
+                QueueFiles.parts(queue).headMap(kept, false).entrySet()) {
+            Path part = entry.getValue();
             List<Integer> numbers = QueueFiles.numbers(part);
             if (numbers.isEmpty() || numbers.getLast() < kept) {
                 Disk.deleteTree(part);
                 continue;
             }
             for (int number : numbers) {
+                if (number < kept && entry.getKey() == reusing && !isRead) {
+                    SpareFiles.offer(part, number, mostSpares);
+                }
                 if (number < kept) {
                     Files.deleteIfExists(QueueFiles.inPart(part, number));
                 }
             }
-        }
-        // A slow endpoint stays in one file for ever, and a thousand of those would hold far more than is retained.
-        Path file = QueueFiles.find(queue, kept);
-        if (Position.offset(position) > QueueFiles.HEAD_BYTES && Files.exists(file)) {
-            try (Arena arena = Arena.ofConfined()) {
-                MemorySegment bytes = Disk.map(file, Position.offset(position), MapMode.READ_WRITE, arena);
-                Holes.punch(bytes.address(), QueueFiles.HEAD_BYTES, bytes.byteSize());
+            if (counters.reusingPart() != entry.getKey()) {
+                SpareFiles.delete(part);
             }
         }
+        if (Position.offset(position) <= QueueFiles.HEAD_BYTES) {
+            return true;
+        } else if (isRead || reusing != 0) {
+            return false;
+        }
+        // A slow endpoint stays in one file for ever, and a thousand of those would hold far more than is retained.
+        Holes.punch(QueueFiles.find(queue, kept), QueueFiles.HEAD_BYTES, Position.offset(position));
+        return true;
     }
 
     /** A file with batches, up to that offset if it is the last. */

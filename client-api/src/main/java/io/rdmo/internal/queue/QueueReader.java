@@ -1,5 +1,6 @@
 package io.rdmo.internal.queue;
 
+import io.rdmo.internal.request.CommitWord;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
@@ -24,6 +25,9 @@ import org.jspecify.annotations.Nullable;
  * there too, it held nothing that was enqueued, like the torn end of a file after a power cut.
  */
 public final class QueueReader implements AutoCloseable {
+    /** Each look at a growing batch takes its writer's cache line, and a busy writer always has more. */
+    private static final int MAX_LOOKS_AT_GROWTH = 2;
+
     private final Path directory;
     private final Counters counters;
     private final OpenFiles files;
@@ -39,9 +43,17 @@ public final class QueueReader implements AutoCloseable {
     // As the latest batch left them.
     private boolean hasRead;
     private int latestOffset;
+    private long latestCommit;
     private long end;
+    private long bytesEnd;
     private long sequence;
     private long volume;
+
+    /** The position of the latest batch if that may grow, or 0. */
+    private long growing;
+
+    private int looksAtGrowth;
+    private long skippedBytes;
 
     /**
      * @param from the first batch is at its position, and starts no later than just after its sequence
@@ -51,7 +63,7 @@ public final class QueueReader implements AutoCloseable {
     public QueueReader(Path directory, Counters counters, Progress from, Executor chores, Runnable onFileReady) {
         this.directory = directory;
         this.counters = counters;
-        files = new OpenFiles(directory, chores, onFileReady);
+        files = new OpenFiles(directory, counters.id(), chores, onFileReady);
         startAt(from);
     }
 
@@ -71,9 +83,11 @@ public final class QueueReader implements AutoCloseable {
 
     private void startAt(Progress from) {
         hasRead = false;
+        growing = 0;
         sequence = from.sequence;
         volume = from.volume;
         end = Math.max(Math.max(from.position, counters.historyStart()), Position.of(1, 0));
+        bytesEnd = end;
         moveTo(end);
     }
 
@@ -88,7 +102,8 @@ public final class QueueReader implements AutoCloseable {
     }
 
     /**
-     * Opens the next batch in the cursor, or returns false if none can be had now.
+     * Opens the next batch in the cursor, or returns false if none can be had now. If the latest batch has grown, the
+     * cursor, which must still be on that batch, gets the new requests in its place.
      *
      * @throws IOException if it is damaged or cannot be read; a later call tries it again
      */
@@ -124,12 +139,29 @@ public final class QueueReader implements AutoCloseable {
             // Loaded before the header: once there is a newer file, a header that is still empty stays so.
             boolean isFinished = counters.newestFile() > number;
             int header = file.header(offset);
-            if (QueueFile.isBatch(header)) {
-                if (open(file, header, cursor)) {
+            if (Position.of(number, offset) == growing) {
+                if (looksAtGrowth == MAX_LOOKS_AT_GROWTH) {
+                    looksAtGrowth = 0;
+                    break;
+                }
+                long commit = file.commit(offset);
+                if (commit != latestCommit) {
+                    if (grow(file, commit, cursor)) {
+                        return true;
+                    }
+                } else if (isFinished) {
+                    moveTo(Position.of(number + 1, 0));
+                } else {
+                    break;
+                }
+            } else if (file.isBatch(offset, header)) {
+                if (open(file, cursor)) {
                     return true;
                 }
             } else if (QueueFile.isExcerpt(header)) {
-                offset = file.after(offset, header);
+                int next = file.skip(offset, header);
+                skippedBytes += Math.min(next - offset, ClaimedFile.MAX_ZEROED_BYTES);
+                offset = next;
             } else if (isFinished) {
                 suspect = suspect != null ? suspect : file.breakAt(offset);
                 moveTo(Position.of(number + 1, 0));
@@ -141,35 +173,75 @@ public final class QueueReader implements AutoCloseable {
     }
 
     /** Returns false if it has stepped over the batch, as a suspect. */
-    private boolean open(QueueFile file, int header, Request cursor) throws IOException {
-        int after = file.after(offset, header);
+    private boolean open(QueueFile file, Request cursor) throws IOException {
+        long commit = file.commit(offset);
+        int after = file.after(offset, commit);
         try {
-            file.check(offset, header);
+            file.check(offset, commit);
         } catch (Damage damage) {
             // A reader starts on the last batch that has run, which it needs only if some of that batch has not.
-            if (hasRead || Position.of(number, offset) != end) {
+            if (hasRead || Position.of(number, offset) != end || !CommitWord.isClosed(commit)) {
                 throw damage;
             }
             suspect = damage;
             offset = after;
             return false;
         }
-        file.open(offset, probe);
+        file.open(offset, commit, probe);
         long first = probe.sequence();
         if (first > sequence + 1 || (first <= sequence && hasRead)) {
             throw endsEarly();
         }
-        file.open(offset, cursor);
+        file.open(offset, commit, cursor);
+        passed(cursor);
+        reached(file, commit);
+        return true;
+    }
+
+    /** Returns false if the batch has only been closed. */
+    @SuppressWarnings("ReferenceEquality")
+    private boolean grow(QueueFile file, long commit, Request cursor) throws IOException {
+        file.check(offset, commit);
+        int addedBytes = CommitWord.addedBytes(commit) - CommitWord.addedBytes(latestCommit);
+        int addedRequests = CommitWord.addedRequests(commit) - CommitWord.addedRequests(latestCommit);
+        if (addedBytes < 0 || addedRequests < 0 || !CommitWord.isMarked((int) commit)) {
+            throw file.damage(offset, "a batch has shrunk");
+        }
+        if (file == files.latest()) {
+            cursor.grow(addedBytes, addedRequests);
+        } else {
+            // The file has been mapped anew since the cursor was opened.
+            long next = cursor.sequence();
+            file.open(offset, commit, cursor);
+            cursor.skipTo(next);
+        }
+        passed(cursor);
+        reached(file, commit);
+        return addedRequests > 0;
+    }
+
+    /** Moves past the batch at the offset, or stays there if it may grow. */
+    private void reached(QueueFile file, long commit) throws Damage {
         files.pin(file);
         latestOffset = offset;
-        offset = after;
-        passed(Position.of(number, after), cursor);
-        return true;
+        latestCommit = commit;
+        bytesEnd = Position.of(number, file.end(offset, commit));
+        if (CommitWord.isClosed(commit)) {
+            offset = file.after(offset, commit);
+            skippedBytes += offset - Position.offset(bytesEnd);
+            growing = 0;
+            looksAtGrowth = 0;
+        } else {
+            growing = Position.of(number, offset);
+            looksAtGrowth++;
+        }
+        end = Position.of(number, offset);
     }
 
     private boolean jump(Gap gap, Request cursor) {
         if (gap.resume() > end) {
             end = gap.resume();
+            bytesEnd = end;
             suspect = null;
             moveTo(end);
         }
@@ -178,14 +250,16 @@ public final class QueueReader implements AutoCloseable {
         }
         cursor.openGap(gap.firstSequence(), gap.lastSequence(), gap.volumeAfter(), gap.resume());
         latestOffset = 0;
-        passed(end, cursor);
+        passed(cursor);
+        // A gap that reaches to the tail resumes at the last batch, if that was growing.
+        hasRead = false;
+        growing = 0;
         return true;
     }
 
-    private void passed(long position, Request batch) {
+    private void passed(Request batch) {
         hasRead = true;
         suspect = null;
-        end = position;
         sequence = batch.lastSequence();
         volume = batch.volumeAfter();
     }
@@ -229,9 +303,7 @@ public final class QueueReader implements AutoCloseable {
     public void checkLatest() throws IOException {
         QueueFile file = files.latest();
         if (file != null && latestOffset != 0) {
-            int header = file.header(latestOffset);
-            file.after(latestOffset, header);
-            file.check(latestOffset, header);
+            file.checkAgain(latestOffset, latestCommit);
         }
     }
 
@@ -239,7 +311,10 @@ public final class QueueReader implements AutoCloseable {
     public boolean isAtEnd() {
         int newest = counters.newestFile();
         QueueFile file = files.current();
-        return number > newest || (number == newest && file != null && file.endsAt(offset));
+        if (number != newest || file == null) {
+            return number > newest;
+        }
+        return Position.of(number, offset) == growing ? file.hasWord(offset, latestCommit) : file.endsAt(offset);
     }
 
     /** The last request read. */
@@ -251,19 +326,47 @@ public final class QueueReader implements AutoCloseable {
         return volume;
     }
 
-    /** The position after the latest batch. */
+    /** Where reading goes on: after the latest batch, or at that batch if it may grow. */
     public long end() {
         return end;
     }
 
+    /** The position after the latest batch's last byte. */
+    public long bytesEnd() {
+        return bytesEnd;
+    }
+
+    /** The commit word of the latest batch as it was read, if that may grow, or else 0. */
+    public long growingCommit() {
+        return growing == 0 ? 0 : latestCommit;
+    }
+
+    /** Whether something after the latest batch could not be read. */
+    boolean hasSuspect() {
+        return suspect != null;
+    }
+
+    /** Returns about how much disk it has passed between batches since the last call. */
+    public long takeSkippedBytes() {
+        long skipped = skippedBytes;
+        skippedBytes = 0;
+        return skipped;
+    }
+
     /** Gives up every batch but the latest. */
     public void release() {
+        looksAtGrowth = 0;
         files.release();
     }
 
     /** Returns once every batch that has not been given up would survive power loss. */
     public void force() throws IOException {
         files.forcePinned();
+        if (growing != 0) {
+            // A later commit word may reach the disk before its bytes, and then only this one proves what was forced.
+            counters.noteForcedCommit(growing, latestCommit);
+            counters.force();
+        }
     }
 
     @Override

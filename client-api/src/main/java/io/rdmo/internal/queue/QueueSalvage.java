@@ -100,7 +100,7 @@ public final class QueueSalvage {
     private @Nullable Gap findBatch(int number, int from, int to, Damage damage) throws IOException {
         QueueFile file;
         try {
-            file = new QueueFile(endpoint.queue(), number);
+            file = new QueueFile(endpoint.queue(), counters.id(), number);
         } catch (Damage missing) {
             return null;
         }
@@ -120,12 +120,13 @@ public final class QueueSalvage {
 
     private boolean followsOn(QueueFile file, int offset) throws IOException {
         try {
-            file.check(offset, file.header(offset));
+            long commit = file.commit(offset);
+            file.check(offset, commit);
+            file.open(offset, commit, batch);
         } catch (Damage alsoDamaged) {
             return false;
         }
-        file.open(offset, batch);
-        // A payload may itself hold the image of a batch, from this queue's past or from another queue.
+        // A payload may itself hold the image of a batch of version 1, whose checksum is not tied to its place.
         return batch.sequence() > reader.sequence()
                 && batch.volumeBefore() >= reader.volume()
                 && (batch.volumeBefore() > reader.volume() || batch.sequence() == reader.sequence() + 1)

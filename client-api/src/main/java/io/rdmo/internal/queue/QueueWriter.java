@@ -1,41 +1,66 @@
 package io.rdmo.internal.queue;
 
+import static io.rdmo.internal.memory.Layouts.I64;
+
+import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.os.CoarseClock;
 import io.rdmo.internal.os.FileWatch;
+import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
+import io.rdmo.internal.request.CommitWord;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Counters.Tail;
+import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Gone;
 import io.rdmo.internal.store.Position;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
-import java.lang.ref.Reference;
-import java.nio.file.Path;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Adds batches to an endpoint's queue, from wherever its last writer stopped. Its one thread holds the lock. */
-public final class QueueWriter implements AutoCloseable {
-    /** Writing to a removed file raises no error, and a look at its path for every batch would cost more than the batch. */
+/**
+ * Adds batches to an endpoint's queue, from wherever its last writer stopped. Its one thread holds the lock.
+ *
+ * <p>It gives each batch its place in the mapped file before the batch is built. A batch of single calls stays open, and
+ * grows by each further call for as long as the clock shows the same time.
+ */
+public final class QueueWriter implements BatchWriter.Home, AutoCloseable {
+    /** Writing to a removed file raises no error, and a look at its path for every call would cost more than the call. */
     private static final long PATH_CHECK_NANOS = 100_000;
+
+    /** Calls that come so fast that a batch has this many are spared the precise clock, and checked once for each batch. */
+    private static final int CALLS_OF_A_STREAM = 32;
 
     private final EndpointStore endpoint;
     private final FileWatch folder;
     private final FileWatch locks;
-    private final Path directory;
     private final Counters counters;
+    private final Counters.TailWriter tail;
+    private final long id;
     private final String writer;
     private final CoarseClock clock = new CoarseClock();
+
     private long pathCheckedAt;
     private long sequence;
     private long volume;
     private long checkpoint;
 
-    /** Null when the newest file cannot be trusted to take more. */
-    private @Nullable Appender appender;
+    /** A little more than the length of the last batch that did not grow, which the next is likely to have too. */
+    private int expectedLength;
+
+    // Both are null when the newest file cannot be trusted to take more.
+    private @Nullable QueuePart part;
+    private @Nullable ClaimedFile file;
+
+    // Of the batch that is growing. Its length is 0 if there is none.
+    private int growingLength;
+    private int salt;
+    private long timeMillis;
+    private long firstSequence;
 
     /** The queue's files name the writer, which is the process whose batches they hold, as {@code PID@HOST}. */
     public QueueWriter(EndpointStore endpoint, Counters counters, String writer) throws IOException {
@@ -43,16 +68,17 @@ public final class QueueWriter implements AutoCloseable {
         this.endpoint = endpoint;
         folder = endpoint.watch();
         locks = new FileWatch(endpoint.target().locks());
-        directory = endpoint.queue();
         this.counters = counters;
+        id = counters.id();
         QueueEnd.mend(endpoint, counters);
-        Tail tail = counters.tail();
-        sequence = tail.sequence();
-        volume = tail.volume();
-        checkpoint = tail.checkpoint();
-        if (counters.newestFile() > Position.file(tail.end())) {
+        Tail end = counters.tail();
+        sequence = end.sequence();
+        volume = end.volume();
+        checkpoint = end.checkpoint();
+        tail = counters.tailWriter();
+        if (counters.newestFile() > Position.file(end.end())) {
             // Its writer wrote no batch, so no history would ever count it or make it expire.
-            Disk.deleteTree(QueueFiles.part(directory, counters.newestFile()));
+            Disk.deleteTree(QueueFiles.part(endpoint.queue(), counters.newestFile()));
         }
         counters.setOpen(true);
         startFile();
@@ -71,23 +97,70 @@ public final class QueueWriter implements AutoCloseable {
         return checkpoint;
     }
 
-    /** Does all that can fail for a batch of that length. After a failure nothing has changed, and it may be retried. */
-    public void reserve(int length) throws IOException {
-        Appender current = appender;
-        if (current != null
-                && (current.file() <= counters.condemnedFile() || !current.isEndIntact() || hasLostFile(current))) {
+    @Override
+    public void place(BatchWriter batch, int bytes) {
+        try {
+            ClaimedFile current = reserve(Math.max(bytes, expectedLength));
+            batch.moveTo(current.mapping.bytes(), current.mapping.view(), current.offset(), current.room());
+        } catch (IOException | UncheckedIOException | InternalError e) {
+            // The batch is built in its own buffer, and its commit says what is wrong, if that lasts.
+            expectedLength = 0;
+        }
+    }
+
+    /**
+     * Does all that can fail for a batch that will have that length, and has it in its place afterwards. After a failure
+     * nothing has changed, and it may be retried.
+     */
+    public void reserve(BatchWriter batch, int length) throws IOException {
+        if (batch.isInPlace()) {
+            if (!mustLeave(Objects.requireNonNull(file))) {
+                return;
+            }
+            batch.moveToBuffer();
+            abandon();
+        }
+        ClaimedFile current = reserve(length + BatchLayout.RECORD_HEADER_BYTES);
+        batch.moveTo(current.mapping.bytes(), current.mapping.view(), current.offset(), current.room());
+    }
+
+    /** Does all that can fail for a batch of that length that is built elsewhere. */
+    public void reserveSealed(int length) throws IOException {
+        reserve(length);
+    }
+
+    private ClaimedFile reserve(int length) throws IOException {
+        ClaimedFile current = file;
+        if (current != null && (!current.isIntact() || mustLeave(current))) {
             abandon();
             current = null;
         }
-        if (current == null || !current.fits(length)) {
-            current = startFile();
+        if (current != null && current.room() >= length) {
+            return current;
         }
-        current.reserve(length);
+        // A channel that Chronicle opens would close itself on an interrupt that came earlier.
+        boolean interrupted = Thread.interrupted();
+        try {
+            if (current == null || !current.reserve(length)) {
+                current = startFile();
+                if (!current.reserve(length)) {
+                    throw new Damage("a new file in " + endpoint.queue() + " was damaged at once");
+                }
+            }
+            return current;
+        } catch (RuntimeException | InternalError e) {
+            abandon();
+            throw new IOException("cannot write to " + endpoint.queue() + ": " + Failures.explain(e), e);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
     }
 
-    private boolean hasLostFile(Appender current) {
-        // Another writer has come in, which only the removal of the file of locks allows.
-        if (counters.newestFile() != current.file()) {
+    private boolean mustLeave(ClaimedFile current) {
+        // Another writer may have come in, which only the removal of the file of locks allows.
+        if (current.number <= counters.condemnedFile() || current.number != counters.newestFile()) {
             return true;
         }
         long now = System.nanoTime();
@@ -95,7 +168,7 @@ public final class QueueWriter implements AutoCloseable {
             return false;
         }
         pathCheckedAt = now;
-        return current.isFileGone();
+        return current.isGone();
     }
 
     /** Throws if the endpoint's files are no longer at their path, where no worker will find what they hold. */
@@ -110,41 +183,115 @@ public final class QueueWriter implements AutoCloseable {
         }
     }
 
-    /** Enqueues a batch for which there is a {@link #reserve}. */
+    /** Enqueues a batch that has been reserved. */
     public void write(BatchWriter batch, long told, long newCheckpoint) {
-        batch.seal(sequence + 1, clock.millis(), volume, told, newCheckpoint);
-        writeSealed(batch.buffer().segment(), 0, batch.length(), sequence + batch.count(), newCheckpoint);
+        if (!batch.isInPlace() || !Objects.requireNonNull(file).isIntact()) {
+            throw new IllegalStateException("the queue's file was damaged under the batch");
+        }
+        long word = batch.sealInPlace(sequence + 1, clock.millis(), volume, told, newCheckpoint);
+        publishSealed(word, batch.length(), sequence + batch.count(), newCheckpoint);
     }
 
-    /** Likewise for one that is sealed already, and follows the last. */
+    /** Enqueues a batch from a link, which has been reserved, has passed its checks, and follows the last. */
     public void writeSealed(MemorySegment bytes, long start, int length, long lastSequence, long newCheckpoint) {
-        long end;
-        try {
-            end = Objects.requireNonNull(appender).write(bytes.address() + start, length);
-        } finally {
-            Reference.reachabilityFence(bytes);
-        }
+        ClaimedFile current = Objects.requireNonNull(file);
+        MemorySegment.copy(
+                bytes,
+                start + CommitWord.BYTES,
+                current.mapping.bytes(),
+                (long) current.offset() + CommitWord.BYTES,
+                length - CommitWord.BYTES);
+        Faults.surface();
+        publishSealed(bytes.get(I64, start), length, lastSequence, newCheckpoint);
+    }
+
+    private void publishSealed(long word, int length, long lastSequence, long newCheckpoint) {
+        ClaimedFile current = Objects.requireNonNull(file);
+        current.close(CommitWord.salted(word, CommitWord.salt(id, position(current))), length);
         sequence = lastSequence;
         volume += length;
         checkpoint = newCheckpoint;
-        counters.setTail(sequence, volume, checkpoint, end);
+        expectedLength = length + Claim.OVERHEAD_BYTES;
+        tail.grow(sequence, volume);
+        tail.setEnd(checkpoint, position(current));
+        Faults.surface();
     }
 
-    private Appender startFile() throws IOException {
+    private static long position(ClaimedFile current) {
+        return Position.of(current.number, current.offset());
+    }
+
+    /** Enqueues a reserved batch of one call, which may then {@link #grow} by up to that many bytes. */
+    public void startGrowing(BatchWriter batch, long told, long mostBytes) {
+        ClaimedFile current = Objects.requireNonNull(file);
+        salt = CommitWord.salt(id, position(current));
+        timeMillis = clock.millis();
+        firstSequence = sequence + 1;
+        expectedLength = 0;
+        batch.startGrowing(firstSequence, timeMillis, volume, told, checkpoint, mostBytes);
+        grow(batch);
+        tail.setEnd(checkpoint, position(current));
+    }
+
+    /** Whether the next call may join the growing batch. One that may not is dated and checked as a new batch. */
+    public boolean mayGrow() {
+        return (sequence - firstSequence >= CALLS_OF_A_STREAM || System.nanoTime() - pathCheckedAt < PATH_CHECK_NANOS)
+                && clock.millis() == timeMillis;
+    }
+
+    /** Enqueues the call that has been added to the growing batch. */
+    public void grow(BatchWriter batch) {
+        Objects.requireNonNull(file).publish(batch.grow(salt));
+        counted(batch);
+    }
+
+    /** Enqueues the flush that has been added to the growing batch, which then takes no more. */
+    public void growAndClose(BatchWriter batch) {
+        ClaimedFile current = Objects.requireNonNull(file);
+        current.close(CommitWord.closed(batch.grow(salt)), batch.length());
+        counted(batch);
+        growingLength = 0;
+        tail.setEnd(checkpoint, position(current));
+    }
+
+    private void counted(BatchWriter batch) {
+        volume += batch.length() - growingLength;
+        growingLength = batch.length();
+        tail.grow(++sequence, volume);
+    }
+
+    @Override
+    public void endGrowth() {
+        int length = growingLength;
+        growingLength = 0;
+        if (length != 0 && file != null) {
+            try {
+                if (file.isIntact()) {
+                    file.close(CommitWord.closed(file.lastWord()), length);
+                    Faults.surface();
+                    return;
+                }
+            } catch (InternalError cutShort) {
+                // The next batch starts another file.
+            }
+            abandon();
+        }
+    }
+
+    private ClaimedFile startFile() throws IOException {
         requirePresent();
-        int file = counters.newestFile() + 1;
-        // A channel that Chronicle opens would close itself on an interrupt that came earlier.
         boolean interrupted = Thread.interrupted();
         try {
-            if (appender == null) {
-                appender = new Appender(directory, file, writer);
+            if (part == null || !part.advance()) {
+                finishPart();
+                part = new QueuePart(endpoint, counters, counters.newestFile() + 1, writer);
             }
-            appender.start(file);
-            counters.setNewestFile(file);
-            return appender;
+            file = part.current();
+            counters.setNewestFile(file.number);
+            return file;
         } catch (IOException | RuntimeException | InternalError e) {
             abandon();
-            throw new IOException("cannot start a file in " + directory + ": " + Failures.explain(e), e);
+            throw new IOException("cannot start a file in " + endpoint.queue() + ": " + Failures.explain(e), e);
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();
@@ -152,10 +299,23 @@ public final class QueueWriter implements AutoCloseable {
         }
     }
 
+    private void finishPart() {
+        try {
+            if (part != null) {
+                part.finish();
+            }
+        } catch (InternalError cutShort) {
+            // What has been cut off needs no erasing.
+        } finally {
+            abandon();
+        }
+    }
+
     /** Stops as if this process had died, so that the next writer finds the end of the queue for itself. */
     public void abandon() {
-        Appender last = appender;
-        appender = null;
+        QueuePart last = part;
+        part = null;
+        file = null;
         if (last != null) {
             last.close();
         }
@@ -163,11 +323,11 @@ public final class QueueWriter implements AutoCloseable {
 
     @Override
     public void close() {
-        if (appender != null) {
-            int file = appender.file();
-            appender.stop();
-            abandon();
-            if (counters.newestFile() == file) {
+        endGrowth();
+        if (file != null) {
+            int number = file.number;
+            finishPart();
+            if (counters.newestFile() == number) {
                 counters.setOpen(false);
             }
         }

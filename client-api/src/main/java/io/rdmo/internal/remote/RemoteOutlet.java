@@ -186,7 +186,7 @@ final class RemoteOutlet implements Outlet {
     }
 
     @Override
-    public void reserve(int length) {}
+    public void reserve(BatchWriter batch, int length) {}
 
     @Override
     public boolean borrows(MemorySegment payload) {
@@ -212,11 +212,11 @@ final class RemoteOutlet implements Outlet {
             channel.checkpoint = checkpoint;
             if (loan == null || !lend(batch, loan)) {
                 if (loan != null) {
-                    batch.buffer().segment().asSlice(loan.place()).copyFrom(loan.payload());
+                    batch.bytes().asSlice(loan.place()).copyFrom(loan.payload());
                     batch.seal(first, clock.millis(), before, channel.told, checkpoint);
                 }
                 if (!hasEnded()) {
-                    channel.hold(batch.buffer().segment(), batch.length());
+                    channel.hold(batch.bytes(), batch.length());
                 }
                 uplink.pump(0);
             }
@@ -239,7 +239,7 @@ final class RemoteOutlet implements Outlet {
         }
         keptVolume = isLoneFlush ? keptVolume : channel.volume + batch.length();
         channel.newestType = switch (pipelines ? Ending.AWAITED_FLUSH : ending) {
-            case NO_FLUSH -> BatchFrames.AWAITED;
+            case NO_FLUSH, OPEN -> BatchFrames.AWAITED;
             case STARTED_FLUSH -> BatchFrames.STARTED;
             case AWAITED_FLUSH -> BatchFrames.BATCH;
         };
@@ -340,8 +340,8 @@ final class RemoteOutlet implements Outlet {
         frame.set(I64, at + 24, loan.place());
         at += BatchFrames.LOAN_HEADER_BYTES;
         long after = (long) loan.place() + lentBytes;
-        MemorySegment.copy(batch.buffer().segment(), 0, frame, at, loan.place());
-        MemorySegment.copy(batch.buffer().segment(), after, frame, at + loan.place(), batch.length() - after);
+        MemorySegment.copy(batch.bytes(), 0, frame, at, loan.place());
+        MemorySegment.copy(batch.bytes(), after, frame, at + loan.place(), batch.length() - after);
     }
 
     @Override

@@ -92,8 +92,28 @@ final class LocalOutlet implements Outlet {
     }
 
     @Override
-    public void reserve(int length) throws IOException {
-        queue.reserve(length);
+    public void reserve(BatchWriter batch, int length) throws IOException {
+        queue.reserve(batch, length);
+    }
+
+    @Override
+    public BatchWriter newBatch() {
+        return new BatchWriter(queue);
+    }
+
+    @Override
+    public boolean mayGrow() {
+        return queue.mayGrow();
+    }
+
+    @Override
+    public void grow(BatchWriter batch, boolean isFlush) {
+        if (isFlush) {
+            queue.growAndClose(batch);
+        } else {
+            queue.grow(batch);
+        }
+        target.ringEngine();
     }
 
     @Override
@@ -103,7 +123,12 @@ final class LocalOutlet implements Outlet {
 
     @Override
     public void write(BatchWriter batch, long checkpoint, @Nullable Loan loan, Ending ending) {
-        queue.write(batch, told, checkpoint);
+        if (ending == Ending.OPEN) {
+            // It grows only into the room that the backlog has now, so no call that joins it has to ask.
+            queue.startGrowing(batch, told, appliedVolume - neededVolume);
+        } else {
+            queue.write(batch, told, checkpoint);
+        }
         target.ringEngine();
     }
 

@@ -18,6 +18,8 @@ public interface Outlet {
     /** What a batch ends with, and so what its caller will wait for. */
     enum Ending {
         NO_FLUSH,
+        /** A single call, which later calls may join if the batch {@link BatchWriter#isGrowing} afterwards. */
+        OPEN,
         /** The caller returns once the batch is queued. */
         STARTED_FLUSH,
         /** The caller goes on to wait for the flush's answer. */
@@ -44,7 +46,22 @@ public interface Outlet {
     String describeRoom();
 
     /** Does all that can fail for a batch that has room. After a failure nothing has changed. */
-    void reserve(int length) throws IOException;
+    void reserve(BatchWriter batch, int length) throws IOException;
+
+    /** Makes the writer of its batches. */
+    default BatchWriter newBatch() {
+        return new BatchWriter();
+    }
+
+    /** Whether the next call may join the batch that is growing. */
+    default boolean mayGrow() {
+        return false;
+    }
+
+    /** Enqueues the call or the flush that has joined the growing batch. It may throw as {@link #write} does. */
+    default void grow(BatchWriter batch, boolean isFlush) {
+        throw new IllegalStateException("only a batch in a queue on this host can grow");
+    }
 
     /** Whether it would rather have that payload as a {@link Loan}. */
     boolean borrows(MemorySegment payload);

@@ -3,6 +3,7 @@ package io.rdmo.internal.store;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.memory.Atomics;
+import io.rdmo.internal.memory.RawMemory;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -94,6 +95,30 @@ public class CheckedWords {
             store(cell + Long.BYTES, kept | (high << (slot * HIGH_BITS)));
         }
         store(cell, (slot << LOW_BITS) | (value & LOW_MASK));
+    }
+
+    /** A cell that one thread sets for every call, in one store while its high bits stay the same. */
+    final class BusyCell {
+        private final int cell;
+        private final long address;
+        private long high = -1;
+        private long slotBit;
+
+        BusyCell(int cell) {
+            this.cell = cell;
+            address = mapped.address() + cell;
+        }
+
+        /** The caller keeps the file mapped. */
+        void set(long value) {
+            if (value >>> LOW_BITS == high) {
+                RawMemory.releaseLong(address, encode(slotBit | (value & LOW_MASK)));
+            } else {
+                CheckedWords.this.set(cell, value);
+                high = value >>> LOW_BITS;
+                slotBit = load(mapped, cell) & ~LOW_MASK;
+            }
+        }
     }
 
     /** Changes the low 47 bits of a cell's value in one atomic step, and returns the new value. */

@@ -6,6 +6,7 @@ import static io.rdmo.internal.memory.Layouts.I8;
 
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.request.CommitWord;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.request.Progress;
 import java.io.IOException;
@@ -13,6 +14,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  *  112  ticket of the latest writer if it is remote, or 0               the writer
  *  128  paused, dropped                                                 any client
  *  160  whether its name was made up, process id of the latest writer   the writer
- *  192  the tail: sequence, volume, checkpoint, end                     the writer, after each batch
+ *  192  the tail: sequence, volume, checkpoint, end                     the writer, after each call
  *  256  told                                                            the writer
  *  272  sequence and volume that outlived any restart or copy           whoever mends it, the worker
  *  304  which file this is: a hash of its inode, or 0 at first          its first opener, whoever mends it
@@ -42,7 +44,9 @@ import org.jspecify.annotations.Nullable;
  *  480  length of the note                                              the worker
  *  512  position where history starts, volume expired                   the worker's retention
  *  544  checkpoint when all its history last expired                    the worker's retention
- *  560  spare cells, which are zero
+ *  560  two growing batches as they were forced: position, commit word  the worker
+ *  624  first file of the part that wants its expired files, or 0        the writer, whoever mends it
+ *  640  spare cells, which are zero
  *  704  the ledger of an even version, 6 bytes to a checked word; at 1984 that of an odd one
  * 3264  u32 signal, rung after each group that has this endpoint
  * 3328  note: why the worker has halted the endpoint                    the worker
@@ -82,6 +86,9 @@ public final class Counters implements AutoCloseable {
     private static final int HISTORY_START = 512;
     private static final int EXPIRED_VOLUME = 528;
     private static final int EXPIRED_CHECKPOINT = 544;
+    private static final int FORCED_COMMITS = 560;
+    private static final int FORCED_COMMIT_BYTES = 32;
+    private static final int REUSING_PART = 624;
     private static final int LEDGERS = 704;
     private static final int LEDGER_SLOT_BYTES = 1280;
     private static final int SIGNAL = 3264;
@@ -323,12 +330,76 @@ public final class Counters implements AutoCloseable {
         return new Tail(words.get(ENQUEUED_SEQUENCE), words.get(ENQUEUED_VOLUME), words.get(CHECKPOINT), end);
     }
 
-    /** The fields of a {@link Tail}, apart so that a batch allocates nothing. */
     public void setTail(long sequence, long volume, long checkpoint, long end) {
         words.set(ENQUEUED_SEQUENCE, sequence);
         words.set(ENQUEUED_VOLUME, volume);
         words.set(CHECKPOINT, checkpoint);
         words.set(END, end);
+    }
+
+    /** For the endpoint's writer, while these counters are open. Nothing else may set the tail meanwhile. */
+    public TailWriter tailWriter() {
+        return new TailWriter(words);
+    }
+
+    /** Sets the tail at the cost of one store for each value. */
+    public static final class TailWriter {
+        private final CheckedWords.BusyCell sequence;
+        private final CheckedWords.BusyCell volume;
+        private final CheckedWords.BusyCell checkpoint;
+        private final CheckedWords.BusyCell end;
+
+        private TailWriter(CheckedWords words) {
+            sequence = words.new BusyCell(ENQUEUED_SEQUENCE);
+            volume = words.new BusyCell(ENQUEUED_VOLUME);
+            checkpoint = words.new BusyCell(CHECKPOINT);
+            end = words.new BusyCell(END);
+        }
+
+        public void grow(long lastSequence, long totalVolume) {
+            sequence.set(lastSequence);
+            volume.set(totalVolume);
+        }
+
+        /** Follows {@link #grow}, for a new batch. */
+        public void setEnd(long latestCheckpoint, long position) {
+            checkpoint.set(latestCheckpoint);
+            end.set(position);
+        }
+    }
+
+    /** The commit word of a batch that was still growing when its bytes were forced. */
+    public record ForcedCommit(long position, long word) {}
+
+    /** The last two that were noted. Either may have been torn, or have reached the disk without its bytes. */
+    public List<ForcedCommit> forcedCommits() {
+        return List.of(forcedCommit(0), forcedCommit(1));
+    }
+
+    private ForcedCommit forcedCommit(int slot) {
+        int cell = FORCED_COMMITS + slot * FORCED_COMMIT_BYTES;
+        return new ForcedCommit(words.get(cell), words.get(cell + CheckedWords.CELL_BYTES));
+    }
+
+    /** Takes the place of the older of the two, which the last force has made needless. */
+    public void noteForcedCommit(long position, long word) {
+        ForcedCommit first = forcedCommit(0);
+        ForcedCommit second = forcedCommit(1);
+        boolean isFirstOlder = first.position() != second.position()
+                ? first.position() < second.position()
+                : CommitWord.addedBytes(first.word()) < CommitWord.addedBytes(second.word());
+        int cell = FORCED_COMMITS + (isFirstOlder ? 0 : FORCED_COMMIT_BYTES);
+        words.set(cell, position);
+        words.set(cell + CheckedWords.CELL_BYTES, word);
+    }
+
+    /** The first file of the part of the queue whose writer wants its expired files back, or 0. */
+    public int reusingPart() {
+        return (int) words.get(REUSING_PART);
+    }
+
+    public void setReusingPart(int firstFile) {
+        words.set(REUSING_PART, firstFile);
     }
 
     /** A reboot cannot have lost a batch up to here, so one that is missing is damage. */
@@ -340,7 +411,7 @@ public final class Counters implements AutoCloseable {
                 words.get(FORCED_END));
     }
 
-    void setForcedTail(Tail tail) {
+    public void setForcedTail(Tail tail) {
         words.set(FORCED_SEQUENCE, tail.sequence());
         words.set(FORCED_CHECKPOINT, tail.checkpoint());
         words.set(FORCED_END, tail.end());
@@ -449,7 +520,7 @@ public final class Counters implements AutoCloseable {
     /**
      * The end of a queue, as its last batch left it.
      *
-     * @param end the position after that batch, or 0 if there is none
+     * @param end the position after that batch, or that of the batch itself if it may have grown, or 0 if there is none
      */
     public record Tail(long sequence, long volume, long checkpoint, long end) {}
 }

@@ -16,6 +16,7 @@ import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One endpoint's files and its writer's lock. In the target's lock file, each live endpoint holds one of the first
@@ -24,6 +25,11 @@ import java.util.concurrent.TimeoutException;
  */
 public final class EndpointStore {
     public static final int MAX_LIVE = 1024;
+    private static final int MAX_STREAMING = 4;
+
+    /** Lies between the locks of endpoints and those of history. */
+    private static final long FIRST_STREAMING_LOCK = 13L << 59;
+
     private static final Duration PATIENCE = Duration.ofSeconds(10);
 
     private final TargetStore target;
@@ -60,21 +66,9 @@ public final class EndpointStore {
         return Files.exists(path.resolve("counters")) || Disk.hasEntries(queue());
     }
 
-    /** Forces the batches that have yet to run, and notes how far they go. */
-    void forceBacklog() throws IOException {
-        Counters counters;
-        try {
-            counters = counters();
-        } catch (IOException haltedOrGone) {
-            return;
-        }
-        try (counters) {
-            Counters.Tail tail = counters.tail();
-            if (tail.volume() > counters.appliedVolume() && agreesWithQueue(counters)) {
-                Disk.forceTree(path);
-                counters.setForcedTail(tail);
-            }
-        }
+    /** Returns once all its files would survive power loss. */
+    public void force() throws IOException {
+        Disk.forceTree(path);
     }
 
     /** Maps the counters, for the caller to close. */
@@ -270,6 +264,20 @@ public final class EndpointStore {
                     + " endpoints are open in its directory, which is the limit");
         }
         return lock;
+    }
+
+    /** Lets its writer keep files ready until the lock is closed, or returns null if enough others of the target do. */
+    public @Nullable LockFile countAsStreaming() throws IOException {
+        LockFile locks = LockFile.open(target.locks());
+        boolean isCounted = false;
+        try {
+            isCounted = locks.tryLockAny(FIRST_STREAMING_LOCK, MAX_STREAMING);
+            return isCounted ? locks : null;
+        } finally {
+            if (!isCounted) {
+                locks.close();
+            }
+        }
     }
 
     /** Watches the endpoint's folder, by its counters. */

@@ -53,6 +53,13 @@ public final class HistoryLocks implements AutoCloseable {
         return locks.tryLock(FIRST + number);
     }
 
+    /** Whether any reader is at work, who may have a file mapped that it has not finished with. */
+    public static boolean hasReader(TargetStore target) throws IOException {
+        try (LockFile locks = LockFile.observe(target.locks())) {
+            return locks.findHeld(FIRST, Integer.MAX_VALUE) >= 0;
+        }
+    }
+
     @Override
     public void close() {
         locks.close();

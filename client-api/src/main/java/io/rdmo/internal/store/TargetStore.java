@@ -218,9 +218,6 @@ public final class TargetStore {
             }
         }
         Disk.forceTree(path);
-        for (String endpoint : endpointNames()) {
-            endpoint(endpoint).forceBacklog();
-        }
     }
 
     /** Finishes the removal of endpoints whose remover died, under the hidden names that it gave them. */

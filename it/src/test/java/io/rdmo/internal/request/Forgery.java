@@ -1,6 +1,7 @@
 package io.rdmo.internal.request;
 
 import static io.rdmo.internal.memory.Layouts.I32;
+import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.Layouts.I8;
 
 import io.rdmo.internal.ops.OpsTable;
@@ -17,12 +18,13 @@ public final class Forgery {
         int body = Math.max(0, records.length - BatchLayout.RECORD_HEADER_BYTES);
         writer.add(OpsTable.SCATTER.code(), MemorySegment.ofArray(records), body);
         writer.seal(1, 0, 0, 0, BatchLayout.NO_CHECKPOINT);
-        MemorySegment bytes = writer.buffer().segment();
+        MemorySegment bytes = writer.bytes();
         MemorySegment.copy(records, 0, bytes, I8, BatchLayout.HEADER_BYTES, records.length);
         bytes.set(I32, BatchLayout.COUNT, count);
         long flipped = headerOffset % BatchLayout.HEADER_BYTES;
         bytes.set(I8, flipped, (byte) (bytes.get(I8, flipped) ^ mask));
-        bytes.set(I32, BatchLayout.CRC, BatchLayout.checksum(writer.buffer().view(), 0, writer.length(), new CRC32C()));
+        int checksum = BatchLayout.checksum(bytes.asByteBuffer(), CommitWord.BYTES, writer.length(), new CRC32C());
+        bytes.set(I64, 0, CommitWord.sealed(checksum));
         return bytes.asSlice(0, writer.length()).toArray(I8);
     }
 }

@@ -168,7 +168,7 @@ class RefusalTest extends Fixture {
                 QueueWriter queue = new QueueWriter(store, counters, Boot.process())) {
             BatchWriter batch = new BatchWriter();
             batch.add(OpsTable.SCATTER.code(), MemorySegment.ofArray(new byte[3]), 3);
-            queue.reserve(batch.length());
+            queue.reserve(batch, batch.length());
             queue.write(batch, 0, BatchLayout.NO_CHECKPOINT);
         }
         reopen();

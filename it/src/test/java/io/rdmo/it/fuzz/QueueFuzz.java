@@ -67,7 +67,7 @@ public final class QueueFuzz implements FuzzTarget {
             for (int i = 0; i < BATCHES_PER_FILE; i++) {
                 BatchWriter batch = new BatchWriter();
                 SmallTarget.append(batch, new AppendOperands(1, 0, 2, 0, 64), batches.size() + 1);
-                writer.reserve(batch.length());
+                writer.reserve(batch, batch.length());
                 writer.write(batch, 0, batches.size());
                 batches.add(SmallTarget.bytesOf(batch));
             }

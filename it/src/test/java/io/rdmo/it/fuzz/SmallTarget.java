@@ -101,13 +101,13 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
     static void append(BatchWriter batch, AppendOperands operands, int... lengths) {
         for (int length : lengths) {
             int place = batch.placeItem(operands, length);
-            batch.buffer().segment().asSlice(place, length).fill((byte) ('a' + batch.count()));
+            batch.bytes().asSlice(place, length).fill((byte) ('a' + batch.count()));
             batch.addItem(operands, length);
         }
     }
 
     static byte[] bytesOf(BatchWriter batch) {
-        return batch.buffer().segment().asSlice(0, batch.length()).toArray(I8);
+        return batch.bytes().asSlice(0, batch.length()).toArray(I8);
     }
 
     /** Recovers, then works until there is nothing to do. Whenever the engine would sleep, the ring is emptied. */

@@ -71,7 +71,7 @@ class ResendTest extends Fixture {
             assertThat(link.next(deadline).type()).isEqualTo(BatchFrames.OPENED);
             for (long sequence : new long[] {1, 1, 2, 1, 2, 3, 3}) {
                 batch.seal(sequence, 0, (sequence - 1) * batch.length(), 0, BatchLayout.NO_CHECKPOINT);
-                link.send(BatchFrames.BATCH, 1, batch.buffer().segment(), 0, batch.length());
+                link.send(BatchFrames.BATCH, 1, batch.bytes(), 0, batch.length());
             }
             link.send(BatchFrames.CLOSE, 1, open.apply(new Message().put(0)));
             for (int type; (type = link.next(deadline).type()) != BatchFrames.CLOSED; ) {

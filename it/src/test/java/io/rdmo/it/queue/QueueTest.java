@@ -75,11 +75,11 @@ class QueueTest {
 
     private void write(int length) throws IOException {
         int place = batch.placeItem(OPERANDS, length);
-        batch.buffer().segment().asSlice(place, length).fill((byte) ~written.size());
+        batch.bytes().asSlice(place, length).fill((byte) ~written.size());
         batch.addItem(OPERANDS, length);
-        writer.reserve(batch.length());
+        writer.reserve(batch, batch.length());
         writer.write(batch, 0, written.size());
-        written.add(Seen.of(batch.buffer().segment().asSlice(0, batch.length())));
+        written.add(Seen.of(batch.bytes().asSlice(0, batch.length())));
         batch.clear();
     }
 
@@ -284,7 +284,7 @@ class QueueTest {
     void aBatchOfANewerVersionIsRefusedByName() throws IOException {
         write(1);
         int length = written.getLast().length();
-        MemorySegment newer = batch.buffer().segment().asSlice(0, length);
+        MemorySegment newer = batch.bytes().asSlice(0, length);
         newer.set(I32, 4, 2);
         CRC32C crc = new CRC32C();
         crc.update(newer.asSlice(4).asByteBuffer());

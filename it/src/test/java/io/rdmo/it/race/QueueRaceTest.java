@@ -42,9 +42,9 @@ class QueueRaceTest {
     private void write(long round) throws IOException {
         batch.clear();
         int place = batch.placeItem(OPERANDS, 100);
-        batch.buffer().segment().asSlice(place, 100).fill((byte) round);
+        batch.bytes().asSlice(place, 100).fill((byte) round);
         batch.addItem(OPERANDS, 100);
-        writer.reserve(batch.length());
+        writer.reserve(batch, batch.length());
         writer.write(batch, 0, round);
     }
 
@@ -72,7 +72,7 @@ class QueueRaceTest {
                 round -> {
                     write(round);
                     writer.abandon();
-                    writer.reserve(batch.length());
+                    writer.reserveSealed(100);
                 },
                 () -> read.newestFile() - 1L,
                 _ -> readToEnd());

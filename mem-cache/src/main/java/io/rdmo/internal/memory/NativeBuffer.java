@@ -1,15 +1,8 @@
 package io.rdmo.internal.memory;
 
-import static io.rdmo.internal.memory.Layouts.I64;
-import static io.rdmo.internal.memory.Layouts.I8;
-
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,18 +16,13 @@ public final class NativeBuffer implements AutoCloseable {
     private static final int FIRST_CAPACITY = 1024;
     private static final int LARGEST_SMALL_BLOCK = 32 << 10;
     private static final int CACHE_LINE = 64;
-    private static final VarHandle ARRAY_LONG = MethodHandles.byteArrayViewVarHandle(long[].class, I64.order());
-
-    /** A constant, so the compiler drops its checks. Those of {@link #segment} cost as much as a short copy. */
-    private static final MemorySegment EVERYWHERE = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
     private final MemorySegment first = Arena.ofAuto().allocate(FIRST_CAPACITY, CACHE_LINE);
     private @Nullable Arena arena;
     private MemorySegment segment = first;
     private ByteBuffer view = first.asByteBuffer();
-    private long address = first.address();
 
-    /** Zero once closed, which is what keeps {@link #put} out of freed memory. */
+    /** Zero once closed. */
     private int capacity = FIRST_CAPACITY;
 
     private static int capacityFor(int needed) {
@@ -49,22 +37,6 @@ public final class NativeBuffer implements AutoCloseable {
     /** The same bytes, for the few copies and checksums that would allocate if given a segment. */
     public ByteBuffer view() {
         return view;
-    }
-
-    /** Copies part of an array in. A call to the JVM's copying routine would cost a short one more than its copy. */
-    public void put(int place, byte[] source, int start, int length) {
-        long to = address + Objects.checkFromIndexSize(place, length, capacity);
-        try {
-            if (length >= Long.BYTES && length <= 2 * Long.BYTES) {
-                int last = length - Long.BYTES;
-                EVERYWHERE.set(I64, to, (long) ARRAY_LONG.get(source, start));
-                EVERYWHERE.set(I64, to + last, (long) ARRAY_LONG.get(source, start + last));
-            } else {
-                MemorySegment.copy(source, start, EVERYWHERE, I8, to, length);
-            }
-        } finally {
-            Reference.reachabilityFence(this);
-        }
     }
 
     public int capacity() {
@@ -107,7 +79,6 @@ public final class NativeBuffer implements AutoCloseable {
         arena = home;
         segment = block;
         view = block.asByteBuffer();
-        address = block.address();
         capacity = view.capacity();
         if (previous != null && previous != home) {
             previous.close();

@@ -17,7 +17,7 @@ class NativeBufferTest {
     @Test
     void growingKeepsTheBytesAndFreesTheOutgrownBlocks() {
         buffer.ensure(2000);
-        buffer.put(1500, BYTES, 0, 8);
+        buffer.view().put(1500, BYTES, 0, 8);
         MemorySegment small = buffer.segment();
         buffer.ensure(1 << 20);
         MemorySegment large = buffer.segment();
@@ -33,7 +33,7 @@ class NativeBufferTest {
     @Test
     void shrinkingKeepsOneRangeAndFreesTheRest() {
         buffer.ensure(1 << 20);
-        buffer.put(500_000, BYTES, 0, 8);
+        buffer.view().put(500_000, BYTES, 0, 8);
         MemorySegment large = buffer.segment();
 
         buffer.shrink(500_000, 8);
@@ -55,6 +55,6 @@ class NativeBufferTest {
         assertThatIllegalStateException().isThrownBy(() -> segment.get(I8, 0));
         assertThatIllegalStateException().isThrownBy(() -> view.get(0));
         assertThatIllegalStateException().isThrownBy(() -> buffer.ensure(1));
-        assertThatIndexOutOfBoundsException().isThrownBy(() -> buffer.put(0, BYTES, 0, 8));
+        assertThatIndexOutOfBoundsException().isThrownBy(() -> buffer.view().put(0, BYTES, 0, 8));
     }
 }

@@ -41,12 +41,11 @@ public final class Add implements Op {
             }
             place = batch.placeItem(region, length);
         }
-        MemorySegment bytes = batch.buffer().segment();
         if (length == NARROW) {
-            bytes.set(I64, place, offset | value << 32);
+            batch.putLong(place, offset | value << 32);
         } else {
-            bytes.set(I64, place, offset);
-            bytes.set(I64, (long) place + Long.BYTES, value);
+            batch.putLong(place, offset);
+            batch.putLong(place + Long.BYTES, value);
         }
         batch.addItem(region, length);
         return null;

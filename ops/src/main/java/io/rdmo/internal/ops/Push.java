@@ -35,10 +35,9 @@ public final class Push implements Op {
 
     /** Frames a record at a place that the batch has given for it, and returns where its payload goes. */
     public static int frame(BatchWriter batch, int place, long endpoint, int payloadBytes) {
-        MemorySegment bytes = batch.buffer().segment();
-        // The padding must not show the reader what the buffer held before.
-        bytes.set(I64, place + RingLayout.recordBytes(payloadBytes) - Long.BYTES, 0);
-        bytes.set(I64, place, RingLayout.frame(endpoint, payloadBytes));
+        // The padding must not show the reader what the queue held before.
+        batch.putLong(place + (int) RingLayout.recordBytes(payloadBytes) - Long.BYTES, 0);
+        batch.putLong(place, RingLayout.frame(endpoint, payloadBytes));
         return place + FRAME_BYTES;
     }
 

@@ -1,6 +1,7 @@
 package io.rdmo.internal.request;
 
 import static io.rdmo.internal.memory.Layouts.I32;
+import static io.rdmo.internal.memory.Layouts.I64;
 
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -11,8 +12,7 @@ import org.jspecify.annotations.Nullable;
  * A batch is this header, then records with no padding.
  *
  * <pre>
- *  0  u32 CRC32C of the rest of the batch
- *  4  u32 version
+ *  0  u64 the {@link CommitWord}, which has the checksum, and what has been added to the next two fields and the volume
  *  8  u32 length of the batch, with this header
  * 12  u32 number of requests
  * 16  u64 sequence of the first request
@@ -26,18 +26,20 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  *  0  u8  op
- *  1  u8  flags: 1 fenced, 2 the operands are left out, being those of the record before
+ *  1  u8  flags: 1 fenced, 2 the operands are left out, being those of the record before,
+ *         4 an open run: the next two fields are 0, and it has all the remaining requests and bytes of its batch
  *  2  u16 number of requests
  *  4  u32 length of the body
  *  8      body
  * </pre>
+ *
+ * In version 1 a batch never grew. It began with a u32 CRC32C of the rest, and then the u32 version.
  */
 public final class BatchLayout {
-    public static final int CURRENT_VERSION = 1;
+    public static final int CURRENT_VERSION = 2;
     public static final long NO_CHECKPOINT = -1;
+    public static final String FAILS_CHECKSUM = "the batch fails its checksum";
 
-    static final int CRC = 0;
-    static final int VERSION = 4;
     static final int LENGTH = 8;
     static final int COUNT = 12;
     static final int FIRST_SEQUENCE = 16;
@@ -47,9 +49,10 @@ public final class BatchLayout {
     static final int CHECKPOINT = 48;
     public static final int HEADER_BYTES = 56;
 
-    static final int RECORD_HEADER_BYTES = 8;
+    public static final int RECORD_HEADER_BYTES = 8;
     static final int FENCED = 1;
     static final int SAME_OPERANDS = 2;
+    static final int OPEN_RUN = 4;
     static final int MAX_RUN = 0xFFFF;
 
     /** The op of requests whose record cannot be read. */
@@ -65,45 +68,41 @@ public final class BatchLayout {
     }
 
     /**
-     * Says what is wrong with a stored batch, or returns null if it is whole.
+     * Says what is wrong with a batch that has come over a link, or returns null if it is whole.
      *
      * @param view the same bytes as {@code bytes}, which the checksum can read without allocating
      */
     public static @Nullable String findFault(MemorySegment bytes, ByteBuffer view, int start, int length, CRC32C crc) {
-        if (length < HEADER_BYTES || length > Limits.BATCH_BYTES) {
+        if (!isPossibleLength(length)) {
             return "a batch cannot be " + length + " bytes long";
         }
-        if (bytes.get(I32, start + (long) CRC) != checksum(view, start, length, crc)) {
-            return "the batch fails its checksum";
-        }
-        int version = bytes.get(I32, start + (long) VERSION);
-        if (version != CURRENT_VERSION) {
-            return "the batch has format version " + version + ", and this rdmo reads " + CURRENT_VERSION;
-        }
-        int count = bytes.get(I32, start + (long) COUNT);
-        if (bytes.get(I32, start + (long) LENGTH) != length || count < 0 || count > Limits.BATCH_REQUESTS) {
-            return "the batch's header has a wrong length or count";
-        }
-        return null;
-    }
-
-    /** Whether a batch that has a fault is whole, and only of a version that this rdmo does not read. */
-    public static boolean isOfAnotherVersion(MemorySegment bytes, ByteBuffer view, int start, int length, CRC32C crc) {
-        return claimsLength(bytes, start, length)
-                && bytes.get(I32, start + (long) CRC) == checksum(view, start, length, crc)
-                && bytes.get(I32, start + (long) VERSION) != CURRENT_VERSION;
-    }
-
-    /** Whether those bytes could be a batch, by the length in its header alone. */
-    public static boolean claimsLength(MemorySegment bytes, int start, int length) {
-        return length >= HEADER_BYTES
-                && length <= Limits.BATCH_BYTES
-                && bytes.get(I32, start + (long) LENGTH) == length;
-    }
-
-    static int checksum(ByteBuffer view, int start, int length, CRC32C crc) {
         crc.reset();
-        crc.update(view.limit(start + length).position(start + VERSION));
+        if (bytes.get(I64, start) != CommitWord.sealed(checksum(view, start + CommitWord.BYTES, start + length, crc))) {
+            return FAILS_CHECKSUM;
+        }
+        return findFaultInHeader(bytes, start, length);
+    }
+
+    /** Says what is wrong with a header that has passed its checksum, in a batch of that length, or returns null. */
+    public static @Nullable String findFaultInHeader(MemorySegment bytes, int start, int length) {
+        int count = bytes.get(I32, start + (long) COUNT);
+        return length(bytes, start) != length || count < 0 || count > Limits.BATCH_REQUESTS
+                ? "the batch's header has a wrong length or count"
+                : null;
+    }
+
+    /** The length that a header gives, which leaves out what has been added since. */
+    public static int length(MemorySegment bytes, int start) {
+        return bytes.get(I32, start + (long) LENGTH);
+    }
+
+    public static boolean isPossibleLength(int length) {
+        return length >= HEADER_BYTES && length <= Limits.BATCH_BYTES;
+    }
+
+    /** Takes a checksum on over the bytes between two offsets, and returns its value. */
+    public static int checksum(ByteBuffer view, int from, int to, CRC32C crc) {
+        crc.update(view.limit(to).position(from));
         view.clear();
         return (int) crc.getValue();
     }

@@ -1,61 +1,199 @@
 package io.rdmo.internal.request;
 
-import static io.rdmo.internal.memory.Layouts.I32;
-import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.request.BatchLayout.HEADER_BYTES;
 import static io.rdmo.internal.request.BatchLayout.RECORD_HEADER_BYTES;
 
+import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.memory.NativeBuffer;
+import io.rdmo.internal.memory.RawMemory;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Builds one batch at a time, for one thread. It checks no operand, so tests can build what a client would reject.
  *
- * <p>A request of a run takes three calls: {@link #placeItem}, the caller's copy into {@link #buffer}, then {@link
- * #addItem}. Only the last changes the batch, so a copy that throws leaves it as it was.
+ * <p>A batch is built in the place that its {@link Home} gives it, which is the queue itself, or else in a buffer of its
+ * own. It ends with {@link #seal}. A batch of single calls ends with {@link #startGrowing}, and then takes more calls.
+ *
+ * <p>A request of a run takes three calls: {@link #placeItem}, a {@code put} of its bytes, then {@link #addItem}. Only
+ * the last changes the batch, so a copy that throws leaves it as it was.
  */
-@SuppressWarnings("ReferenceEquality") // Operands are compared by identity: a miss costs at most 32 bytes.
+@SuppressWarnings("ReferenceEquality") // Identity is the quick way to find operands equal.
 public final class BatchWriter implements AutoCloseable {
+    /** Where batches are enqueued. */
+    public interface Home {
+        /** May call {@link #moveTo}, to give an empty batch a place of at least that many bytes. */
+        void place(BatchWriter batch, int bytes);
+
+        /** Closes the batch that has been growing. */
+        void endGrowth();
+    }
+
     private static final int MAX_FRAMING_BYTES = RECORD_HEADER_BYTES + Operands.MAX_BYTES;
 
     /** Leaves room for a flush too, so that one can always ride in the batch. */
     private static final int MAX_END = Limits.BATCH_BYTES - MAX_FRAMING_BYTES - RECORD_HEADER_BYTES;
 
-    private static final int NO_RUN = -1;
+    private static final int NONE = -1;
 
+    private final @Nullable Home home;
     private final NativeBuffer buffer = new NativeBuffer();
     private final CRC32C crc = new CRC32C();
+
+    // Where the batch is being built. The capacity is 0 until it has a place.
+    private MemorySegment bytes = buffer.segment();
+    private ByteBuffer view = buffer.view();
+    private int start;
+    private long address = bytes.address();
+    private int capacity;
+
     private int end = HEADER_BYTES;
     private int count;
     private int framingBytes = HEADER_BYTES;
     private boolean fenceNext;
 
-    // The last record stays open, its header unwritten, so that more items can join it.
-    private int recordStart;
+    // The last record's header stays unwritten, so that more items can join it.
+    private int recordStart = NONE;
     private int recordOp;
     private int recordFlags;
     private int countBeforeRecord;
     private int runLength;
     private @Nullable Operands operands;
 
-    /** While the batch ends no later than this, one more item of the run is within the buffer and every limit. */
-    private int runEnd = NO_RUN;
+    /** While the batch ends no later than this, one more item of the run is within its place and every limit. */
+    private int runEnd = NONE;
 
-    public NativeBuffer buffer() {
-        return buffer;
+    // What a growing batch has in its header, and what it has published. All are 0 for any other batch.
+    private int firstEnd;
+    private int firstCount;
+    private int publishedEnd;
+    private int publishedCount;
+    private boolean endsInOpenRun;
+
+    // The last item outlives its batch, since a call that repeats it is likely to be repeated too.
+    private @Nullable Operands lastOperands;
+    private int lastLength;
+    private boolean isRepeat;
+
+    @SuppressWarnings("UnusedVariable") // Keeps the compiler from dropping a load.
+    private long lastWord;
+
+    /** One that builds every batch in its own buffer. */
+    public BatchWriter() {
+        this(null);
     }
 
+    public BatchWriter(@Nullable Home home) {
+        this.home = home;
+    }
+
+    /** The requests that are not published yet. */
     public int count() {
-        return count;
+        return count - publishedCount;
+    }
+
+    public int length() {
+        return end;
+    }
+
+    /** Whether the batch has a place in its home. */
+    public boolean isInPlace() {
+        return view != buffer.view();
+    }
+
+    /** What holds the batch. One that is not {@link #isInPlace} starts at offset 0. */
+    public MemorySegment bytes() {
+        return bytes;
+    }
+
+    /**
+     * Goes on at that offset of other memory, which has room for that many bytes, and takes along what it has so far.
+     *
+     * @param sameBytes a view of {@code memory}, which this may use
+     */
+    public void moveTo(MemorySegment memory, ByteBuffer sameBytes, int offset, int room) {
+        Objects.checkFromIndexSize(offset, room, sameBytes.capacity());
+        if (end > HEADER_BYTES) {
+            MemorySegment.copy(
+                    bytes, (long) start + HEADER_BYTES, memory, (long) offset + HEADER_BYTES, end - HEADER_BYTES);
+            Faults.surface();
+        }
+        use(memory, sameBytes, offset, room);
+    }
+
+    /** Takes the batch out of its place, and leaves none of its bytes there. */
+    public void moveToBuffer() {
+        if (isInPlace()) {
+            MemorySegment left = bytes.asSlice(start, end);
+            buffer.ensure(end + RECORD_HEADER_BYTES);
+            moveTo(buffer.segment(), buffer.view(), 0, buffer.capacity());
+            left.fill((byte) 0);
+        }
+    }
+
+    private void use(MemorySegment memory, ByteBuffer sameBytes, int offset, int room) {
+        bytes = memory;
+        view = sameBytes;
+        start = offset;
+        address = memory.address() + offset;
+        capacity = room;
+        runEnd = NONE;
+    }
+
+    /** Afterwards that many more bytes fit, and a flush after them. A batch that was growing may have been closed. */
+    private void makeRoom(int more, boolean startsRecord) {
+        int needed = more + RECORD_HEADER_BYTES;
+        if (isGrowing()
+                && (end + needed > capacity
+                        || count - firstCount == CommitWord.MAX_ADDED_REQUESTS
+                        || (endsInOpenRun && startsRecord))) {
+            endGrowth();
+        }
+        if (capacity == 0 && home != null) {
+            home.place(this, end + needed);
+        }
+        if (end + needed > capacity) {
+            moveToBuffer();
+            buffer.ensure(end + needed);
+            use(buffer.segment(), buffer.view(), 0, buffer.capacity());
+        }
+    }
+
+    public void put(int place, byte[] source, int from, int length) {
+        try {
+            RawMemory.put(address + Objects.checkFromIndexSize(place, length, capacity), source, from, length);
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    /** Leaves the source's position as it is. */
+    public void put(int place, ByteBuffer source) {
+        int length = source.remaining();
+        view.put(start + Objects.checkFromIndexSize(place, length, capacity), source, source.position(), length);
+    }
+
+    public void put(int place, MemorySegment source) {
+        long length = source.byteSize();
+        MemorySegment.copy(source, 0, bytes, start + Objects.checkFromIndexSize(place, length, capacity), length);
+    }
+
+    public void putLong(int place, long value) {
+        try {
+            RawMemory.putLong(address + Objects.checkFromIndexSize(place, Long.BYTES, capacity), value);
+        } finally {
+            Reference.reachabilityFence(this);
+        }
     }
 
     /** Fences the next request that is added. */
     public void fence() {
         fenceNext = true;
-        runEnd = NO_RUN;
+        runEnd = NONE;
     }
 
     public boolean isFenceWaiting() {
@@ -68,11 +206,13 @@ public final class BatchWriter implements AutoCloseable {
 
     /** Null if the batch has room for one more request, whose body is that payload and that much else. */
     public @Nullable Refusal checkRoom(long payload, int framing) {
-        int payloadBytes = end - framingBytes;
+        // A batch that is growing makes way for a request that it cannot take.
+        int used = isGrowing() ? HEADER_BYTES : end;
+        int payloadBytes = isGrowing() ? 0 : end - framingBytes;
         if (payload > Limits.PAYLOAD_BYTES - payloadBytes) {
             return Refusal.tooLarge(payload + payloadBytes, Limits.PAYLOAD_BYTES);
         }
-        long excess = end + payload + framing - MAX_END;
+        long excess = used + payload + framing - MAX_END;
         if (excess > 0 || count >= Limits.BATCH_REQUESTS - 1) {
             return Refusal.tooLarge(Limits.BATCH_BYTES + Math.max(excess, 1), Limits.BATCH_BYTES);
         }
@@ -81,30 +221,26 @@ public final class BatchWriter implements AutoCloseable {
 
     /** Whether the item is like the last, and needs neither {@link #checkRoom} nor a place but {@link #length}. */
     public boolean extendsRun(Operands next, long length) {
-        return next == operands && length == runLength && end <= runEnd;
+        return length == runLength && end <= runEnd && (next == operands || next.equals(operands));
     }
 
     /** Adds an item from an array in one step, or returns false unless it {@link #extendsRun}. */
-    public boolean extendRun(Operands next, byte[] source, int start, int length) {
+    public boolean extendRun(Operands next, byte[] source, int from, int length) {
         if (!extendsRun(next, length)) {
             return false;
         }
         int place = end;
         int added = count + 1;
-        buffer.put(place, source, start, length);
+        RawMemory.put(address + place, source, from, length);
         end = place + length;
         count = added;
         return true;
     }
 
-    /** Returns where in the buffer this item goes. */
+    /** Returns where in the batch this item goes. */
     public int placeItem(Operands next, int length) {
-        int place = end;
-        if (!joinsRun(next, length)) {
-            place += RECORD_HEADER_BYTES + (next == operands ? 0 : next.length());
-        }
-        buffer.ensure(place + length);
-        return place;
+        makeRoom(MAX_FRAMING_BYTES + length, !joinsRun(next, length));
+        return joinsRun(next, length) ? end : end + RECORD_HEADER_BYTES + (next.equals(operands) ? 0 : next.length());
     }
 
     public void addItem(Operands next, int length) {
@@ -120,46 +256,65 @@ public final class BatchWriter implements AutoCloseable {
     }
 
     private boolean joinsRun(Operands next, int length) {
-        return next == operands && length == runLength && count - countBeforeRecord < BatchLayout.MAX_RUN && !fenceNext;
+        return length == runLength
+                && next.equals(operands)
+                && count - countBeforeRecord < BatchLayout.MAX_RUN
+                && !fenceNext;
     }
 
     private int findRunEnd() {
-        long more = Math.min(BatchLayout.MAX_RUN - (count - countBeforeRecord), Limits.BATCH_REQUESTS - 1 - count);
-        long limit = Math.min(Math.min(buffer.segment().byteSize(), MAX_END), framingBytes + Limits.PAYLOAD_BYTES);
-        return runLength == 0 ? NO_RUN : (int) Math.min(limit, end + more * runLength) - runLength;
+        long more = isGrowing()
+                ? CommitWord.MAX_ADDED_REQUESTS - (count - firstCount)
+                : Math.min(BatchLayout.MAX_RUN - (count - countBeforeRecord), Limits.BATCH_REQUESTS - 1 - count);
+        long limit = Math.min(Math.min(capacity - RECORD_HEADER_BYTES, MAX_END), framingBytes + Limits.PAYLOAD_BYTES);
+        return runLength == 0 ? NONE : (int) Math.min(limit, end + more * runLength) - runLength;
     }
 
     private void startRun(Operands next, int length) {
+        boolean isSame = next.equals(operands);
         // Nothing joins a fenced request: the flag is the record's.
-        runLength = fenceNext ? -1 : length;
-        if (next == operands) {
-            startRecord(next.op(), BatchLayout.SAME_OPERANDS);
-            return;
+        runLength = fenceNext ? NONE : length;
+        startRecord(next.op(), isSame ? BatchLayout.SAME_OPERANDS : 0);
+        isRepeat = runLength > 0 && length == lastLength && next.equals(lastOperands);
+        lastLength = length;
+        if (!isSame) {
+            next.write(bytes, (long) start + end);
+            end += next.length();
+            framingBytes += next.length();
+            operands = next;
+            lastOperands = next;
         }
-        startRecord(next.op(), 0);
-        next.write(buffer.segment(), end);
-        end += next.length();
-        framingBytes += next.length();
-        operands = next;
     }
 
     /** Keeps that many bytes of the last item from counting against the limit on payloads. */
-    public void countAsFraming(int bytes) {
-        framingBytes += bytes;
+    public void countAsFraming(int framing) {
+        framingBytes += framing;
     }
 
     /** Adds one request whose body is part of an array, and has that much payload in it. */
-    public void add(int op, byte[] body, int start, int length, int payloadBytes) {
-        int place = startRequest(op, length);
-        buffer.put(place, body, start, length);
+    public void add(int op, byte[] body, int from, int length, int payloadBytes) {
+        put(startRequest(op, length), body, from, length);
         framingBytes -= payloadBytes;
+    }
+
+    /** Adds one request whose body is already laid out. */
+    public void add(int op, MemorySegment body, int length) {
+        put(startRequest(op, length), body.asSlice(0, length));
+    }
+
+    /** Whether a flush can join the batch as it grows, and so needs no room of its own. */
+    public boolean canGrowByFlush() {
+        return isGrowing() && !endsInOpenRun && count - firstCount < CommitWord.MAX_ADDED_REQUESTS;
     }
 
     /** A flush is always fenced, so a fence that was asked for waits for the request after it. */
     public void addFlush() {
         boolean asked = fenceNext;
         fence();
-        startRequest(BatchLayout.FLUSH, 0);
+        if (end + RECORD_HEADER_BYTES > capacity || (isGrowing() && !canGrowByFlush())) {
+            makeRoom(0, true);
+        }
+        startBody(BatchLayout.FLUSH, 0);
         fenceNext = asked;
     }
 
@@ -168,22 +323,23 @@ public final class BatchWriter implements AutoCloseable {
         end -= RECORD_HEADER_BYTES;
         framingBytes -= RECORD_HEADER_BYTES;
         count--;
-    }
-
-    /** Adds one request whose body is already laid out. */
-    public void add(int op, MemorySegment body, int length) {
-        int place = startRequest(op, length);
-        MemorySegment.copy(body, 0, buffer.segment(), place, length);
+        recordStart = NONE;
     }
 
     /** Returns where its body goes. */
     private int startRequest(int op, int length) {
-        buffer.ensure(end + RECORD_HEADER_BYTES + length);
+        makeRoom(RECORD_HEADER_BYTES + length, true);
+        return startBody(op, length);
+    }
+
+    private int startBody(int op, int length) {
         startRecord(op, 0);
         end += length;
         framingBytes += length;
         count++;
         operands = null;
+        lastOperands = null;
+        isRepeat = false;
         return end - length;
     }
 
@@ -193,65 +349,136 @@ public final class BatchWriter implements AutoCloseable {
         recordOp = op;
         recordFlags = fenceNext ? flags | BatchLayout.FENCED : flags;
         countBeforeRecord = count;
-        runEnd = NO_RUN;
+        runEnd = NONE;
         fenceNext = false;
         end += RECORD_HEADER_BYTES;
         framingBytes += RECORD_HEADER_BYTES;
     }
 
     private void closeRecord() {
-        if (count > countBeforeRecord) {
+        if (recordStart != NONE) {
             int bodyBytes = end - recordStart - RECORD_HEADER_BYTES;
-            buffer.segment()
-                    .set(
-                            I64,
-                            recordStart,
-                            BatchLayout.recordHeader(recordOp, recordFlags, count - countBeforeRecord, bodyBytes));
+            putLong(recordStart, BatchLayout.recordHeader(recordOp, recordFlags, count - countBeforeRecord, bodyBytes));
         }
     }
 
-    /** Finishes the batch, which is then the first {@link #length} bytes of the buffer. */
+    /** Finishes the batch in its own buffer, for a link. It is then the first {@link #length} of its {@link #bytes}. */
     public void seal(long firstSequence, long timeMillis, long volumeBefore, long told, long checkpoint) {
+        long word = sealInPlace(firstSequence, timeMillis, volumeBefore, told, checkpoint);
+        putLong(0, word);
+    }
+
+    /** Finishes the batch but for its commit word, which it returns with no salt. */
+    public long sealInPlace(long firstSequence, long timeMillis, long volumeBefore, long told, long checkpoint) {
         closeRecord();
-        MemorySegment bytes = buffer.segment();
-        bytes.set(I32, BatchLayout.VERSION, BatchLayout.CURRENT_VERSION);
-        bytes.set(I32, BatchLayout.LENGTH, end);
-        bytes.set(I32, BatchLayout.COUNT, count);
-        bytes.set(I64, BatchLayout.FIRST_SEQUENCE, firstSequence);
-        bytes.set(I64, BatchLayout.TIME, timeMillis);
-        bytes.set(I64, BatchLayout.VOLUME, volumeBefore + end);
-        bytes.set(I64, BatchLayout.TOLD, told);
-        bytes.set(I64, BatchLayout.CHECKPOINT, checkpoint);
-        bytes.set(I32, BatchLayout.CRC, BatchLayout.checksum(buffer.view(), 0, end, crc));
+        writeHeader(firstSequence, timeMillis, volumeBefore, told, checkpoint);
+        return CommitWord.sealed(checksum(CommitWord.BYTES));
     }
 
     /** Follows {@link #seal}, for a batch whose bytes at that place have been left where the caller has them. */
     public void sealAround(int place, ByteBuffer lent) {
-        ByteBuffer own = buffer.view();
         int after = place + lent.remaining();
         crc.reset();
-        crc.update(own.limit(place).position(BatchLayout.VERSION));
+        BatchLayout.checksum(view, CommitWord.BYTES, place, crc);
         crc.update(lent);
-        crc.update(own.limit(end).position(after));
-        own.clear();
-        buffer.segment().set(I32, BatchLayout.CRC, (int) crc.getValue());
+        putLong(0, CommitWord.sealed(checksum(after)));
     }
 
-    public int length() {
-        return end;
+    private void writeHeader(long firstSequence, long timeMillis, long volumeBefore, long told, long checkpoint) {
+        if (capacity == 0) {
+            makeRoom(0, false);
+        }
+        // A file that has been cut since the last request was added would end the process in the checksum.
+        lastWord = RawMemory.getLong(address + end - Long.BYTES);
+        putLong(BatchLayout.LENGTH, (long) count << Integer.SIZE | end);
+        putLong(BatchLayout.FIRST_SEQUENCE, firstSequence);
+        putLong(BatchLayout.TIME, timeMillis);
+        putLong(BatchLayout.VOLUME, volumeBefore + end);
+        putLong(BatchLayout.TOLD, told);
+        putLong(BatchLayout.CHECKPOINT, checkpoint);
+        crc.reset();
+    }
+
+    /** It reads what was stored, and not the caller's payload, which another thread may be changing. */
+    private int checksum(int from) {
+        Faults.surface();
+        return BatchLayout.checksum(view, start + from, start + end, crc);
+    }
+
+    /** Finishes a batch of one call, which may grow by up to that many bytes. {@link #grow} gives its commit word. */
+    public void startGrowing(
+            long firstSequence, long timeMillis, long volumeBefore, long told, long checkpoint, long mostBytes) {
+        writeHeader(firstSequence, timeMillis, volumeBefore, told, checkpoint);
+        firstEnd = end;
+        firstCount = count;
+        publishedEnd = CommitWord.BYTES;
+        capacity = Math.min(capacity, end + Math.clamp(mostBytes, RECORD_HEADER_BYTES, CommitWord.MAX_ADDED_BYTES));
+    }
+
+    public boolean isGrowing() {
+        return firstEnd != 0;
+    }
+
+    /** Returns the commit word that publishes the call that has just been added. */
+    public long grow(int salt) {
+        if (recordStart != NONE) {
+            finishRecord();
+        }
+        int checksum = checksum(publishedEnd);
+        publishedEnd = end;
+        publishedCount = count;
+        return CommitWord.of(end - firstEnd, count - firstCount, checksum, salt);
+    }
+
+    /** A header cannot change once it is published, so only an open run takes more items, and no record follows one. */
+    private void finishRecord() {
+        endsInOpenRun = isRepeat;
+        if (endsInOpenRun) {
+            putLong(recordStart, BatchLayout.recordHeader(recordOp, recordFlags | BatchLayout.OPEN_RUN, 0, 0));
+            runEnd = findRunEnd();
+        } else {
+            closeRecord();
+            runLength = NONE;
+        }
+        recordStart = NONE;
+    }
+
+    /** Closes a batch that is growing, and starts an empty one. */
+    public void endGrowth() {
+        if (isGrowing()) {
+            Objects.requireNonNull(home).endGrowth();
+            clear();
+        }
+    }
+
+    /** Drops a batch that is not published, and leaves none of its bytes in the queue. */
+    public void discard() {
+        if (!isGrowing()) {
+            MemorySegment left = isInPlace() ? bytes.asSlice(start, end) : MemorySegment.NULL;
+            clear();
+            left.fill((byte) 0);
+        }
     }
 
     /** Starts an empty batch. A fence that has not met its request yet still waits for one. */
     public void clear() {
+        use(buffer.segment(), buffer.view(), 0, 0);
         end = HEADER_BYTES;
         count = 0;
         framingBytes = HEADER_BYTES;
+        recordStart = NONE;
         operands = null;
+        firstEnd = 0;
+        firstCount = 0;
+        publishedEnd = 0;
+        publishedCount = 0;
+        endsInOpenRun = false;
     }
 
     /** Frees the buffer. Whatever is added or sealed afterwards throws. */
     @Override
     public void close() {
         buffer.close();
+        clear();
     }
 }

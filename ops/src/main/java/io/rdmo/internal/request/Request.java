@@ -7,7 +7,7 @@ import static io.rdmo.internal.request.BatchLayout.RECORD_HEADER_BYTES;
 import java.lang.foreign.MemorySegment;
 
 /**
- * A cursor over the requests of one batch, read in place. The batch has passed {@link BatchLayout#findFault}, but its
+ * A cursor over the requests of one batch, read in place. The batch has passed its checksum, but its
  * records are not trusted: from the first that cannot be read, all requests have the op {@link BatchLayout#NO_OP}. So do
  * those of a gap.
  */
@@ -33,6 +33,10 @@ public final class Request {
     private long bodyEnd;
     private long operands;
     private long operandsEnd;
+
+    /** Whether this record also takes whatever is added to the batch. */
+    private boolean reachesEnd;
+
     private int fullRegion;
 
     /** A cursor whose requests are only read, and never staged. */
@@ -62,8 +66,24 @@ public final class Request {
         told = source.get(I64, start + BatchLayout.TOLD);
         checkpoint = source.get(I64, start + BatchLayout.CHECKPOINT);
         op = BatchLayout.NO_OP;
+        reachesEnd = false;
         bodyEnd = start + BatchLayout.HEADER_BYTES;
         readRecord();
+    }
+
+    /** Takes in what has been added to the batch, and stays on its request, or goes on to the first that is new. */
+    public void grow(int addedBytes, int addedRequests) {
+        boolean wasDone = isDone();
+        batchEnd += addedBytes;
+        volumeAfter += addedBytes;
+        lastSequence += addedRequests;
+        if (reachesEnd) {
+            count += addedRequests;
+            remaining += addedRequests;
+            bodyEnd = batchEnd;
+        } else if (wasDone) {
+            readRecord();
+        }
     }
 
     /**
@@ -156,15 +176,21 @@ public final class Request {
         int previousOp = op;
         op = (int) header & 0xFF;
         flags = (int) header >>> 8 & 0xFF;
-        count = (int) header >>> 16;
+        reachesEnd = (flags & BatchLayout.OPEN_RUN) != 0 && header >>> 16 == 0;
+        count = reachesEnd ? (int) left : (int) header >>> 16;
         body = bodyEnd + RECORD_HEADER_BYTES;
-        bodyEnd = body + (header >>> 32);
+        bodyEnd = reachesEnd ? batchEnd : body + (header >>> 32);
         if (!sharesOperands()) {
             operands = body;
             operandsEnd = bodyEnd;
         }
-        boolean knownFlags = flags <= (BatchLayout.FENCED | BatchLayout.SAME_OPERANDS);
-        if (count == 0 || count > left || bodyEnd > batchEnd || !knownFlags || (sharesOperands() && op != previousOp)) {
+        int knownFlags = BatchLayout.SAME_OPERANDS | (reachesEnd ? BatchLayout.OPEN_RUN : BatchLayout.FENCED);
+        if (count == 0
+                || count > left
+                || bodyEnd > batchEnd
+                || (flags & ~knownFlags) != 0
+                || (sharesOperands() && op != previousOp)) {
+            reachesEnd = true;
             op = BatchLayout.NO_OP;
             flags = 0;
             // Only a gap can hold more, and it then reads as several records.

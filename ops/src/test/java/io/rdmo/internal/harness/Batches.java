@@ -2,7 +2,6 @@ package io.rdmo.internal.harness;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.rdmo.internal.memory.NativeBuffer;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.ops.Add;
 import io.rdmo.internal.ops.AppendOperands;
@@ -11,18 +10,12 @@ import io.rdmo.internal.ops.Push;
 import io.rdmo.internal.ops.RegionOperand;
 import io.rdmo.internal.ops.ScatterWriter;
 import io.rdmo.internal.request.BatchWriter;
-import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 
 /** Puts calls through the real writers, with none of a client's checks. */
 public final class Batches {
     /** Kept, because a writer's native buffer costs more to make than a simulated request does to run. */
     private static final ThreadLocal<ScatterWriter> BODY = ThreadLocal.withInitial(ScatterWriter::new);
-
-    /** A batch's writer makes a run only of requests whose operands are the same object. */
-    private static final Map<RegionOperand, RegionOperand> OPERANDS = new ConcurrentHashMap<>();
 
     private Batches() {}
 
@@ -34,7 +27,7 @@ public final class Batches {
     public static void add(BatchWriter batch, long endpoint, Call call) {
         switch (call) {
             case Call.Append(AppendOperands pointer, String payload) -> {
-                copy(payload, batch.buffer(), batch.placeItem(pointer, payload.length()));
+                copy(payload, batch, batch.placeItem(pointer, payload.length()));
                 batch.addItem(pointer, payload.length());
             }
             case Call.Scatter scatter -> bodyOf(scatter).addTo(batch);
@@ -46,7 +39,7 @@ public final class Batches {
             case Call.Push(int generation, String payload) -> {
                 RegionOperand ring = operand(OpsTable.PUSH, generation);
                 int place = batch.placeItem(ring, (int) RingLayout.recordBytes(payload.length()));
-                copy(payload, batch.buffer(), Push.frame(batch, place, endpoint, payload.length()));
+                copy(payload, batch, Push.frame(batch, place, endpoint, payload.length()));
                 Push.add(batch, ring, payload.length());
             }
             case Call.Add(int region, long offset, long value) -> {
@@ -75,15 +68,15 @@ public final class Batches {
     }
 
     private static RegionOperand operand(OpsTable op, int generation) {
-        return OPERANDS.computeIfAbsent(new RegionOperand(op.code(), generation), operand -> operand);
+        return new RegionOperand(op.code(), generation);
     }
 
     /** A copy of a sealed batch. */
     public static byte[] bytesOf(BatchWriter batch) {
-        return batch.buffer().segment().asSlice(0, batch.length()).toArray(ValueLayout.JAVA_BYTE);
+        return batch.bytes().asSlice(0, batch.length()).toArray(ValueLayout.JAVA_BYTE);
     }
 
-    private static void copy(String payload, NativeBuffer buffer, int place) {
-        MemorySegment.copy(Call.bytes(payload), 0, buffer.segment(), ValueLayout.JAVA_BYTE, place, payload.length());
+    private static void copy(String payload, BatchWriter batch, int place) {
+        batch.put(place, Call.bytes(payload), 0, payload.length());
     }
 }

@@ -9,6 +9,7 @@ import static io.rdmo.internal.harness.Call.guarded;
 import static io.rdmo.internal.harness.Call.push;
 import static io.rdmo.internal.harness.Call.put;
 import static io.rdmo.internal.memory.Layouts.I32;
+import static io.rdmo.internal.memory.Layouts.I64;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.internal.harness.Batches;
@@ -25,7 +26,7 @@ import org.junit.jupiter.api.Test;
 
 class BatchLayoutTest {
     private static final String GOLDEN = """
-            23aa654f 01000000 97000000 06000000
+            00000030 afef2fc7 97000000 06000000
             0700000000000000 0807060504030201 7f04000000000000 0500000000000000 ffffffffffffffff
 
             01 00 0200 24000000  01000000 02000000 0800000000000000 1000000000000000 0000000001000000  6162 6364
@@ -131,11 +132,6 @@ class BatchLayoutTest {
     }
 
     @Test
-    void anotherVersionIsNamed() {
-        assertThat(faultWith(BatchLayout.VERSION, 2)).contains("version 2");
-    }
-
-    @Test
     void aWrongLengthOrCountIsAFaultEvenWithAGoodChecksum() {
         assertThat(faultWith(BatchLayout.LENGTH, batch.length + 1)).contains("length or count");
         assertThat(faultWith(BatchLayout.COUNT, -1)).contains("length or count");
@@ -163,7 +159,7 @@ class BatchLayoutTest {
         byte[] changed = Arrays.copyOf(batch, length);
         MemorySegment header = MemorySegment.ofArray(changed);
         header.set(I32, field, value);
-        header.set(I32, BatchLayout.CRC, BatchLayout.checksum(ByteBuffer.wrap(changed), 0, length, new CRC32C()));
+        header.set(I64, 0, CommitWord.sealed(BatchLayout.checksum(ByteBuffer.wrap(changed), 8, length, new CRC32C())));
         return findFault(changed, 0, length);
     }
 

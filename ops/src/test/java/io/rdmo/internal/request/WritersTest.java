@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIndexOutOfBoundsException;
 
 import io.rdmo.internal.harness.Batches;
-import io.rdmo.internal.memory.NativeBuffer;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.ops.ScatterWriter;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -33,7 +33,7 @@ class WritersTest {
 
         Batches.add(batch, append(LOG, "ab"));
         int place = batch.placeItem(new AppendOperands(3, 0, 4, 0, 8), 5000);
-        batch.buffer().segment().asSlice(place, 5000).fill((byte) 'x');
+        batch.bytes().asSlice(place, 5000).fill((byte) 'x');
         Batches.add(batch, append(LOG, "cd"));
         batch.seal(1, 0, 0, 0, 0);
 
@@ -50,7 +50,7 @@ class WritersTest {
         batch.seal(1, 0, 0, 0, 0);
 
         Request request = new Request();
-        request.open(batch.buffer().segment(), 0, 0);
+        request.open(batch.bytes(), 0, 0);
         assertThat(request.isFenced()).isTrue();
         assertThat(request.sharesOperands()).isFalse();
         request.advance(1);
@@ -113,12 +113,12 @@ class WritersTest {
         while (stepwise.checkRoom(length, 0) == null) {
             int start = stepwise.count() % 256;
             int place = stepwise.placeItem(LOG, length);
-            stepwise.buffer().view().put(place, source, start, length);
+            stepwise.put(place, ByteBuffer.wrap(source, start, length));
             stepwise.addItem(LOG, length);
             if (batch.extendRun(LOG, source, start, length)) {
                 extended++;
             } else {
-                batch.buffer().put(batch.placeItem(LOG, length), source, start, length);
+                batch.put(batch.placeItem(LOG, length), source, start, length);
                 batch.addItem(LOG, length);
             }
         }
@@ -148,18 +148,17 @@ class WritersTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 8, 16, 17})
     void aCopyStaysInsideTheBufferAsItGrows(int length) {
-        NativeBuffer buffer = new NativeBuffer();
         byte[] source = new byte[length];
         Arrays.fill(source, (byte) 'x');
         for (int needed : new int[] {1, 5000}) {
-            buffer.ensure(needed);
-            int last = (int) buffer.segment().byteSize() - length;
+            batch.placeItem(LOG, needed);
+            int last = (int) batch.bytes().byteSize() - length;
 
-            buffer.put(last, source, 0, length);
+            batch.put(last, source, 0, length);
 
-            assertThat(buffer.view().slice(last, length)).isEqualTo(ByteBuffer.wrap(source));
-            assertThatIndexOutOfBoundsException().isThrownBy(() -> buffer.put(last + 1, source, 0, length));
-            assertThatIndexOutOfBoundsException().isThrownBy(() -> buffer.put(-1, source, 0, length));
+            assertThat(batch.bytes().asByteBuffer().slice(last, length)).isEqualTo(ByteBuffer.wrap(source));
+            assertThatIndexOutOfBoundsException().isThrownBy(() -> batch.put(last + 1, source, 0, length));
+            assertThatIndexOutOfBoundsException().isThrownBy(() -> batch.put(-1, source, 0, length));
         }
     }
 
@@ -192,8 +191,8 @@ class WritersTest {
 
     private void assertSealsWhole() {
         batch.seal(1, 0, 0, 0, 0);
-        NativeBuffer buffer = batch.buffer();
-        assertThat(BatchLayout.findFault(buffer.segment(), buffer.view(), 0, batch.length(), new CRC32C()))
+        MemorySegment bytes = batch.bytes();
+        assertThat(BatchLayout.findFault(bytes, bytes.asByteBuffer(), 0, batch.length(), new CRC32C()))
                 .isNull();
     }
 
@@ -205,7 +204,7 @@ class WritersTest {
 
             full.addFlush();
 
-            assertThat(full.buffer().capacity()).isEqualTo(2 << 20);
+            assertThat(full.bytes().byteSize()).isEqualTo(2 << 20);
             assertThat(full.count()).isEqualTo(2);
         }
     }

@@ -103,7 +103,7 @@ final class Lease {
                 > target.control().backlogLimit()) {
             throw new IOException("its backlog is full");
         }
-        queue.reserve(length);
+        queue.reserveSealed(length);
         try {
             queue.writeSealed(bytes, start, length, header.lastSequence(), header.checkpoint());
         } catch (RuntimeException | InternalError e) {

@@ -2,6 +2,7 @@ package io.rdmo.internal.worker;
 
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.LockFile;
+import io.rdmo.internal.queue.QueueEnd;
 import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
@@ -58,7 +59,7 @@ public final class Holds {
 
     private static void forceUnforced(TargetStore target) throws IOException {
         if (target.control().unforcedBoot() != 0) {
-            target.force();
+            QueueEnd.force(target);
             target.control().setUnforcedBoot(0);
         }
     }

@@ -19,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
@@ -40,6 +41,9 @@ final class Retention {
 
     /** The journal knows an endpoint only by its id. */
     private final Map<Long, String> names = new ConcurrentHashMap<>();
+
+    /** The endpoints whose oldest file has expired batches, which were kept for a reader or for reuse. */
+    private final Set<Long> partlyTrimmed = ConcurrentHashMap.newKeySet();
 
     private volatile boolean knowsEveryName;
     private volatile boolean waitsForReader;
@@ -65,6 +69,7 @@ final class Retention {
 
     void forget(long id) {
         names.remove(id);
+        partlyTrimmed.remove(id);
     }
 
     /** Call once every stored endpoint has been remembered. */
@@ -104,11 +109,12 @@ final class Retention {
         }
     }
 
-    /** Nobody announces that a reader of history has finished. */
+    /** Nobody announces that a reader of history has finished, or that a writer has stopped streaming. */
     void requestIfHeld() {
         if (waitsForReader) {
             request();
         }
+        partlyTrimmed.forEach(this::retired);
     }
 
     /** Its history may all have expired while it had a writer. */
@@ -278,6 +284,10 @@ final class Retention {
             // A group that was abandoned for damage names requests that have yet to run.
             Progress applied = counters.progress();
             counters.expire(Math.min(horizon.position(), applied.position), Math.min(horizon.volume(), applied.volume));
+            if (counters.reusingPart() != 0) {
+                // A writer that was killed as it streamed has left the files that it kept ready.
+                endpoint.whileIdle(() -> QueueEnd.mend(endpoint, counters));
+            }
             trim(endpoint, counters);
             if (counters.expiredVolume() >= counters.tail().volume()) {
                 endpoint.whileIdle(() -> expireWhole(endpoint, counters));
@@ -306,6 +316,11 @@ final class Retention {
         if (services.settings().sync()) {
             counters.force();
         }
-        QueueHistory.trim(endpoint.queue(), counters.historyStart());
+        int mostSpares = QueueHistory.mostSpares(services.settings().historyStepBytes());
+        if (QueueHistory.trim(endpoint.queue(), counters, mostSpares, HistoryLocks.hasReader(target))) {
+            partlyTrimmed.remove(counters.id());
+        } else {
+            partlyTrimmed.add(counters.id());
+        }
     }
 }

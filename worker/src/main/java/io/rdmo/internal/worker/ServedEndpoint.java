@@ -123,7 +123,10 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
         reader.catchUp(settled);
         reader.release();
         int file = Position.file(settled.position);
-        scales.accept(settled.volume - weighedVolume + (file - weighedFile) * QueueHistory.FILE_OVERHEAD_BYTES);
+        scales.accept(settled.volume
+                - weighedVolume
+                + reader.takeSkippedBytes()
+                + (file - weighedFile) * QueueHistory.FILE_OVERHEAD_BYTES);
         weighedVolume = settled.volume;
         weighedFile = file;
     }

@@ -1,0 +1,46 @@
+package io.rdmo.internal.queue;
+
+import io.rdmo.internal.os.Holes;
+import io.rdmo.internal.request.CommitWord;
+import java.nio.file.Path;
+
+/**
+ * A data excerpt that a writer has claimed from Chronicle, and fills with batches. Readers find the batches by their
+ * commit words alone, so the excerpt's start may have become a hole.
+ *
+ * <pre>
+ *  0  u32 Chronicle's header, with the excerpt's length
+ *  4  u32 the version, with every bit inverted
+ *  8  u32 the version of its batches
+ *     from the next multiple of 8: batches, each padded with zeros to a multiple of 8
+ *     then zero, until another batch is there; or the header of a metadata excerpt that covers the rest
+ * </pre>
+ *
+ * @param first the offset of the first batch in the file
+ * @param end the offset after the excerpt
+ */
+record Claim(int first, int end) {
+    static final int INVERTED_VERSION = 4;
+    static final int VERSION = 8;
+
+    /** The most that it needs beside its batches, with the excerpt and the end mark that Chronicle puts after it. */
+    static final int OVERHEAD_BYTES = 64;
+
+    static int padded(int offset) {
+        return (offset + Long.BYTES - 1) & -Long.BYTES;
+    }
+
+    static int firstBatch(int header) {
+        return padded(header + VERSION + Integer.BYTES);
+    }
+
+    /** Whether a batch of that length fits at that offset, with the word after it. */
+    boolean fits(int offset, int length) {
+        return padded(offset + length) + CommitWord.BYTES <= end;
+    }
+
+    /** Erases what it has from that offset of its file on. */
+    void erase(Path file, int from) {
+        Holes.punch(file, Math.max(first, from), end);
+    }
+}

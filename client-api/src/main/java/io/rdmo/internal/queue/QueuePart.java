@@ -1,0 +1,193 @@
+package io.rdmo.internal.queue;
+
+import io.rdmo.internal.os.LockFile;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Maker;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One writer's part of a queue, which gives that writer one file after another.
+ *
+ * <p>A writer that fills files quickly is <i>streaming</i>. A thread then prepares each file while the one before it is
+ * filled, from the part's own expired files when there are any. So the old bytes in a file are always this writer's, from
+ * a file of a lower number, and fail their checksums where they now lie. The lock of this object guards the appender.
+ */
+final class QueuePart implements AutoCloseable {
+    /** A writer streams once it has filled a file in this time, and until it takes longer than the next to fill one. */
+    private static final long FAST_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    private static final long QUIET_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+    /** With less disk than this, or a smaller limit on the backlog, the disk matters more than speed. */
+    private static final long MIN_FREE_BYTES = 1 << 30;
+
+    private static final long MIN_BACKLOG_LIMIT = 2L * QueueFiles.BYTES;
+
+    private static final byte[] BLANK_HEAD = new byte[QueueFiles.HEAD_BYTES];
+
+    private final EndpointStore endpoint;
+    private final Counters counters;
+    private final Path directory;
+    private final int firstFile;
+    private final Appender appender;
+    private final SpareFiles spares;
+
+    private ClaimedFile current;
+    private long currentSince = System.nanoTime();
+    private @Nullable ClaimedFile prepared;
+    private boolean hasFailed;
+
+    /** Held while the writer streams. */
+    private @Nullable LockFile streaming;
+
+    QueuePart(EndpointStore endpoint, Counters counters, int firstFile, String writer) throws IOException {
+        this.endpoint = endpoint;
+        this.counters = counters;
+        this.firstFile = firstFile;
+        directory = QueueFiles.part(endpoint.queue(), firstFile);
+        spares = new SpareFiles(directory);
+        appender = new Appender(directory, firstFile, writer);
+        try {
+            current = make(firstFile);
+        } catch (IOException | RuntimeException | InternalError e) {
+            appender.close();
+            throw e;
+        }
+    }
+
+    synchronized ClaimedFile current() {
+        return current;
+    }
+
+    /** Moves on to the next file, or returns false if that must start another part. */
+    synchronized boolean advance() throws IOException {
+        if (hasFailed || (prepared == null && !appender.isEndIntact())) {
+            return false;
+        }
+        if (streaming == null && System.nanoTime() - currentSince < FAST_NANOS && current.isMostlyUsed()) {
+            startStreaming();
+        }
+        current.finish();
+        ClaimedFile next = prepared != null ? prepared : make(current.number + 1);
+        if (streaming != null) {
+            spares.keepMapping(current.number, current.mapping);
+        } else {
+            current.mapping.unmap();
+        }
+        prepared = null;
+        current = next;
+        currentSince = System.nanoTime();
+        notifyAll();
+        return true;
+    }
+
+    private ClaimedFile make(int number) throws IOException {
+        Path path = QueueFiles.inPart(directory, number);
+        WritableMapping kept = streaming == null ? null : spares.reuse(path);
+        ClaimedFile file;
+        try {
+            Maker.UNFORCED.file(path, BLANK_HEAD, QueueFiles.HEAD_BYTES);
+            appender.start(number);
+        } catch (IOException | RuntimeException | InternalError e) {
+            if (kept != null) {
+                kept.unmap();
+            }
+            throw e;
+        }
+        file = new ClaimedFile(path, number, appender, kept);
+        try {
+            if (streaming != null) {
+                file.claimWhole();
+            }
+            return file;
+        } catch (IOException | RuntimeException | InternalError e) {
+            file.mapping.unmap();
+            Files.deleteIfExists(path);
+            throw e;
+        }
+    }
+
+    private boolean hasDiskToSpare() {
+        return directory.toFile().getUsableSpace() >= MIN_FREE_BYTES
+                && endpoint.target().control().backlogLimit() >= MIN_BACKLOG_LIMIT;
+    }
+
+    private void startStreaming() throws IOException {
+        LockFile lock = hasDiskToSpare() ? endpoint.countAsStreaming() : null;
+        if (lock != null) {
+            streaming = lock;
+            counters.setReusingPart(firstFile);
+            Thread.ofPlatform().name("rdmo-queue").daemon().start(() -> prepareFiles(lock));
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private synchronized void prepareFiles(LockFile lock) {
+        try {
+            while (streaming == lock) {
+                long patience = QUIET_NANOS - (System.nanoTime() - currentSince);
+                // The path of a file that has gone may lead to another endpoint's files.
+                if (patience <= 0 || (prepared == null && (current.isGone() || !hasDiskToSpare()))) {
+                    break;
+                } else if (prepared == null) {
+                    hasFailed = !appender.isEndIntact();
+                    if (hasFailed) {
+                        break;
+                    }
+                    prepared = make(current.number + 1);
+                    spares.unmapDeleted();
+                }
+                TimeUnit.NANOSECONDS.timedWait(this, patience);
+            }
+        } catch (IOException | RuntimeException | InternalError | InterruptedException e) {
+            // The writer starts another part, where it meets the cause itself if that lasts.
+            hasFailed = true;
+        }
+        if (streaming == lock) {
+            stopStreaming();
+        }
+    }
+
+    private void stopStreaming() {
+        try (LockFile _ = streaming) {
+            streaming = null;
+            spares.unmapAll();
+            if (counters.reusingPart() == firstFile) {
+                counters.setReusingPart(0);
+            }
+            if (!current.isGone()) {
+                current.giveBack();
+                if (prepared != null) {
+                    prepared.giveBack();
+                }
+                SpareFiles.delete(directory);
+            }
+        } catch (IOException | UncheckedIOException | InternalError leftForRetention) {
+            hasFailed = true;
+        }
+    }
+
+    /** Erases what follows the last batch, which must be closed. */
+    synchronized void finish() {
+        current.finish();
+    }
+
+    @Override
+    public synchronized void close() {
+        if (streaming != null) {
+            stopStreaming();
+            notifyAll();
+        }
+        appender.close();
+        current.mapping.unmap();
+        if (prepared != null) {
+            prepared.delete();
+        }
+    }
+}
