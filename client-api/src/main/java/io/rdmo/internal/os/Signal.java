@@ -13,6 +13,9 @@ import java.util.function.BooleanSupplier;
 /**
  * A 32-bit word in a shared file, on which any process can sleep until another rings it. Its low bit says that someone
  * sleeps, so ringing makes no system call while the other side is busy. Any thread may use it.
+ *
+ * <p>A ringer stores and then loads the bit, and a sleeper sets the bit and then loads what was stored. One of them must
+ * see the other, which takes a full fence in each ring, unless the signal is {@linkplain #unfenced unfenced}.
  */
 public final class Signal {
     /** Sleepers look again this often, since a process can die between its change and its ring. */
@@ -24,6 +27,10 @@ public final class Signal {
     private static final int TIMESPEC_BYTES = 16;
     private static final long MILLISECOND = TimeUnit.MILLISECONDS.toNanos(1);
     private static final long LONGEST_POLL_NANOS = 16 * MILLISECOND;
+
+    /** A store leaves its core in well under a microsecond, and at once if its thread is descheduled. */
+    private static final long GRACE_NANOS = TimeUnit.MICROSECONDS.toNanos(10);
+
     private static final int SPINS_PER_CLOCK_READ = 32;
     private static final boolean SPINNING_HELPS = Runtime.getRuntime().availableProcessors() > 1;
 
@@ -32,10 +39,26 @@ public final class Signal {
 
     private final MemorySegment file;
     private final long offset;
+    private final boolean isFenced;
 
     public Signal(MemorySegment file, long offset) {
+        this(file, offset, true);
+    }
+
+    private Signal(MemorySegment file, long offset, boolean isFenced) {
         this.file = file;
         this.offset = offset;
+        this.isFenced = isFenced;
+    }
+
+    /**
+     * A signal whose ring costs one load while nobody sleeps, and whose sleepers pay instead. A ring can miss a bit that
+     * was set while the ringer's store was still leaving its core. So a sleeper keeps looking for a grace after it has
+     * set the bit, and since no processor states a limit for that delay, its first sleep lasts only a millisecond. Every
+     * user of the word must make it this way.
+     */
+    public static Signal unfenced(MemorySegment file, long offset) {
+        return new Signal(file, offset, false);
     }
 
     private static MemorySegment timeouts() {
@@ -46,12 +69,20 @@ public final class Signal {
         return table;
     }
 
-    /** Wakes every sleeper. Call it after the store that they wait for. */
+    /** Wakes every sleeper. Call it after the release store that they wait for. */
     public void ring() {
-        // Pairs with the sleeper's atomic OR: either it sees that store, or this sees its bit.
-        VarHandle.fullFence();
+        if (isFenced) {
+            // Pairs with the sleeper's atomic OR: either it sees that store, or this sees its bit.
+            VarHandle.fullFence();
+        }
         int word = Atomics.acquireInt(file, offset);
-        if ((word & SLEEPER) != 0 && Atomics.swapInt(file, offset, word, word + 1)) {
+        if ((word & SLEEPER) != 0) {
+            wake(word);
+        }
+    }
+
+    private void wake(int word) {
+        if (Atomics.swapInt(file, offset, word, word + 1)) {
             Libc.futex(file.address() + offset, FUTEX_WAKE, Integer.MAX_VALUE, 0);
         }
     }
@@ -73,21 +104,34 @@ public final class Signal {
                 }
             }
         }
+        // No word with its bit set is zero.
+        int sleptOn = 0;
         for (long poll = MILLISECOND; ; poll = Math.min(2 * poll, LONGEST_POLL_NANOS)) {
             int word = file.isReadOnly() ? Atomics.acquireInt(file, offset) : Atomics.orInt(file, offset, SLEEPER);
-            if (condition.getAsBoolean()) {
+            boolean mayBeMissed = !isFenced && word != sleptOn;
+            if ((mayBeMissed && holdsWithinGrace(condition)) || condition.getAsBoolean()) {
                 return true;
             }
             long left = timeoutNanos - (System.nanoTime() - start);
             if (left <= 0 || Thread.currentThread().isInterrupted()) {
                 return false;
             }
-            sleep(word, file.isReadOnly() ? Math.min(left, poll) : left);
+            sleep(word, Math.min(left, mayBeMissed ? MILLISECOND : file.isReadOnly() ? poll : left));
+            sleptOn = word;
             // Looking before the bit is set again spares the other side a needless wake-up call.
             if (condition.getAsBoolean()) {
                 return true;
             }
         }
+    }
+
+    private static boolean holdsWithinGrace(BooleanSupplier condition) {
+        for (long start = System.nanoTime(); System.nanoTime() - start < GRACE_NANOS; Thread.onSpinWait()) {
+            if (condition.getAsBoolean()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private void sleep(int word, long nanos) {

@@ -38,7 +38,7 @@ public final class Bells {
         bytes = FORMAT.map(file, BYTES, mode, arena);
         supervisor = new Signal(bytes, SUPERVISOR);
         for (int i = 0; i < MAX_ENGINES; i++) {
-            engines[i] = new Signal(bytes, ENGINES + 64L * i);
+            engines[i] = Signal.unfenced(bytes, ENGINES + 64L * i);
         }
     }
 
@@ -46,6 +46,7 @@ public final class Bells {
         return supervisor;
     }
 
+    /** Every call of an endpoint rings one, so they are {@linkplain Signal#unfenced unfenced}. */
     public Signal engine(int number) {
         return engines[number & (MAX_ENGINES - 1)];
     }

@@ -3,6 +3,7 @@ package io.rdmo.internal.store;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
+import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.os.FileIdentity;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.os.Signal;
@@ -158,6 +159,11 @@ public final class Control {
         } catch (UncheckedIOException damaged) {
             return 0;
         }
+    }
+
+    /** The stored word of {@link #engine}, unchecked: one load that tells whether that may have changed. */
+    long engineWord() {
+        return Atomics.acquireLong(words.bytes(), ENGINE);
     }
 
     public void setEngine(int number) {

@@ -4,6 +4,7 @@ import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.FileWatch;
 import io.rdmo.internal.os.LockFile;
+import io.rdmo.internal.os.Signal;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
@@ -38,6 +39,11 @@ public final class TargetStore {
 
     /** The newest endpoint's id that this process has given out, or 0. */
     private volatile long givenId;
+    /** A bell, and the word of the control file that named it. */
+    private record EngineBell(long word, Signal signal) {}
+
+    /** Threads may race to replace it: each checks the one that it finds. */
+    private EngineBell engineBell;
 
     TargetStore(Directory directory, String name, Path path) throws IOException {
         this.directory = directory;
@@ -61,6 +67,7 @@ public final class TargetStore {
         }
         catalogue = new Catalogue(this, path);
         mappings = new RegionMappings(this, control);
+        engineBell = findEngineBell();
     }
 
     static void make(Path path) throws IOException {
@@ -412,7 +419,17 @@ public final class TargetStore {
 
     /** Wakes the thread that serves this target, if it sleeps. */
     public void ringEngine() {
-        directory.bells().engine(control.engine()).ring();
+        EngineBell known = engineBell;
+        if (known.word != control.engineWord()) {
+            known = findEngineBell();
+            engineBell = known;
+        }
+        known.signal.ring();
+    }
+
+    /** The word is read first, so a change between the two reads only makes the next ring look again. */
+    private EngineBell findEngineBell() {
+        return new EngineBell(control.engineWord(), directory.bells().engine(control.engine()));
     }
 
     /** Tells the worker to look at the target again, and returns what it will confirm. */

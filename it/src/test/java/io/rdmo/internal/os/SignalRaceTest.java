@@ -7,6 +7,8 @@ import io.rdmo.internal.memory.Atomics;
 import io.rdmo.it.race.Race;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
@@ -29,28 +31,39 @@ class SignalRaceTest {
     /** Each side waits up to this many steps, at random, so that the two slide past each other. */
     private static final int JITTER = 256;
 
+    private static final long GRACE_NANOS = 10_000;
+
     private final MemorySegment bytes = Arena.ofAuto().allocate(1024, 64);
     private final Signal signal = new Signal(bytes, WORD);
+    private final Signal unfenced = Signal.unfenced(bytes, WORD);
 
     @Test
     void aSleeperEitherSeesTheStoreOrHasItsWordChanged() throws Exception {
-        race(2_000, signal::ring);
+        race(2_000, signal, 0, signal::ring);
     }
 
     @Test
-    void aRingWithoutItsFenceIsCaught() {
-        assertThatThrownBy(() -> race(Integer.MAX_VALUE, () -> {
-                    int word = Atomics.acquireInt(bytes, WORD);
-                    if ((word & SLEEPER) != 0) {
-                        Atomics.swapInt(bytes, WORD, word, word + 1);
-                    }
-                }))
+    void theGraceOfAnUnfencedSignalsSleeperMakesUpForTheFence() throws Exception {
+        race(2_000, unfenced, GRACE_NANOS, unfenced::ring);
+    }
+
+    @Test
+    void anUnfencedSignalsSleeperLooksThroughAGraceBeforeItGivesUp() {
+        List<Long> looks = new ArrayList<>();
+        long start = System.nanoTime();
+        unfenced.await(() -> !looks.add(System.nanoTime() - start), 0, 0);
+        assertThat(looks.getLast() - looks.getFirst()).isGreaterThanOrEqualTo(GRACE_NANOS);
+    }
+
+    @Test
+    void aRingWithoutAFenceIsCaughtIfItsSleeperGivesNoGrace() {
+        assertThatThrownBy(() -> race(Integer.MAX_VALUE, signal, 0, unfenced::ring))
                 .hasMessageContaining("lost its wake-up");
     }
 
     /** Runs until both have happened that often: the store came between the sleeper's two looks, and after both. */
-    private void race(long meetings, Runnable ring) throws Exception {
-        Race.run(race -> ringEachRound(race, ring), race -> {
+    private void race(long meetings, Signal sleptOn, long graceNanos, Runnable ring) throws Exception {
+        Race.run(race -> ringEachRound(race, graceNanos, ring), race -> {
             SplittableRandom random = new SplittableRandom(2);
             long justInTime = 0;
             long tooLate = 0;
@@ -61,7 +74,7 @@ class SignalRaceTest {
                 Atomics.releaseLong(bytes, STARTED, round);
                 dawdle(random);
                 // With no time to wait, it returns false just where it would have gone to sleep.
-                boolean sawStore = signal.await(
+                boolean sawStore = sleptOn.await(
                         () -> {
                             looks[0]++;
                             return Atomics.acquireLong(bytes, CONDITION) == current;
@@ -79,10 +92,15 @@ class SignalRaceTest {
         });
     }
 
-    private void ringEachRound(Race race, Runnable ring) {
+    private void ringEachRound(Race race, long graceNanos, Runnable ring) {
         SplittableRandom random = new SplittableRandom(1);
         while (race.until(() -> Atomics.acquireLong(bytes, STARTED) > Atomics.acquireLong(bytes, RUNG))) {
             long round = Atomics.acquireLong(bytes, STARTED);
+            // Every other store aims at the end of the grace, and the rest at its start.
+            long late = round % 2 * graceNanos;
+            for (long start = System.nanoTime(); late > 0 && System.nanoTime() - start < late + round % 1000; ) {
+                Thread.onSpinWait();
+            }
             dawdle(random);
             Atomics.releaseLong(bytes, CONDITION, round);
             ring.run();

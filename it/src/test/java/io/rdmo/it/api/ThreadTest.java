@@ -21,14 +21,28 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ThreadTest extends Fixture {
-    @Test
-    void anotherThreadIsRefusedWhileABatchIsOpenAndChangesNothing() throws Exception {
+    /** Enough for the endpoint to let this thread in without a compare-and-set. */
+    private static final int STREAK = 100_000;
+
+    private void makeCalls(int count) {
+        for (int i = 0; i < count; i++) {
+            assertThat(out.sequence()).isNotNegative();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, STREAK})
+    void anotherThreadIsRefusedWhileABatchIsOpenAndChangesNothing(int earlierCalls) throws Exception {
+        makeCalls(earlierCalls);
         sandbox.startWorker();
         try (Batch batch = out.batch()) {
             batch.append(tail, bytes("a"));
@@ -81,8 +95,24 @@ class ThreadTest extends Fixture {
     }
 
     @Test
-    void anEndpointWhoseThreadDiedInABatchCanBeClosed() throws Exception {
-        Thread doomed = Thread.ofPlatform().start(() -> out.batch().append(tail, bytes("lost")));
+    void anEndpointPassesOnFromAThreadThatHasLongHadItAndIsClosedUnderIt() throws Exception {
+        makeCalls(STREAK);
+        assertThat(onAnotherThread(() -> out.append(tail, bytes("a"))).get()).isEqualTo(1);
+        assertThat(out.append(tail, bytes("b"))).isEqualTo(2);
+        makeCalls(STREAK);
+        onAnotherThread(Executors.callable(out::close)).get();
+        assertThatIllegalStateException()
+                .isThrownBy(() -> out.append(tail, bytes("c")))
+                .withMessage("endpoint sensor is closed");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, STREAK})
+    void anEndpointWhoseThreadDiedInABatchCanBeClosed(int earlierCalls) throws Exception {
+        Thread doomed = Thread.ofPlatform().start(() -> {
+            makeCalls(earlierCalls);
+            out.batch().append(tail, bytes("lost"));
+        });
         doomed.join();
 
         reopen();
