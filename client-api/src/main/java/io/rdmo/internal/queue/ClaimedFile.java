@@ -176,6 +176,11 @@ final class ClaimedFile {
         offset = next;
     }
 
+    /** Leaves a growing batch of that length as it is. */
+    void passOver(int length) {
+        offset = Claim.padded(offset + length);
+    }
+
     /** The word that was published last. */
     long lastWord() {
         return lastWord;

@@ -19,6 +19,8 @@ import java.util.NavigableMap;
 
 /** Makes a writer's counters agree with its queue again. The caller holds the lock of the endpoint's files. */
 public final class QueueEnd {
+    static final String LOST = ".lost";
+
     private QueueEnd() {}
 
     /** Does nothing if the last writer closed the endpoint, and neither a restart nor a copy has come since. */
@@ -181,7 +183,7 @@ public final class QueueEnd {
             for (int number : QueueFiles.numbers(part)) {
                 if (number > lastKept) {
                     Path file = QueueFiles.inPart(part, number);
-                    Files.move(file, file.resolveSibling(file.getFileName() + ".lost"));
+                    Files.move(file, file.resolveSibling(file.getFileName() + LOST));
                     Disk.force(part);
                 }
             }
@@ -192,11 +194,7 @@ public final class QueueEnd {
     private record End(Tail tail, long bytesEnd, boolean isClean) {}
 
     private static End readOn(EndpointStore endpoint, Counters counters, Tail known) throws IOException {
-        Progress from = new Progress();
-        from.position = known.end();
-        from.sequence = known.sequence();
-        from.volume = known.volume();
-        return readOn(endpoint, counters, from, known.checkpoint());
+        return readOn(endpoint, counters, known.asProgress(), known.checkpoint());
     }
 
     /** The last batch that can be reached, or where it started if there is none. */

@@ -38,6 +38,22 @@ final class QueueEraser {
         Holes.punch(file, Math.max(header, offset), QueueFiles.BYTES);
     }
 
+    /** Erases the batches before that offset. */
+    static void eraseBefore(Path file, int offset) throws IOException {
+        int header = 0;
+        try (RandomAccessFile in = new RandomAccessFile(file.toFile(), "r")) {
+            for (int word = readInt(in, 0);
+                    QueueFile.isExcerpt(word) && (word & META_DATA) != 0 && header < offset;
+                    word = readInt(in, header)) {
+                header = QueueFile.padded((long) header + SPB_HEADER_SIZE + (word & LENGTH_MASK));
+            }
+            boolean isClaim = readInt(in, header + Claim.VERSION) == BatchLayout.CURRENT_VERSION;
+            Holes.punch(file, isClaim ? Claim.firstBatch(header) : header, offset);
+        } catch (FileNotFoundException expired) {
+            return;
+        }
+    }
+
     private static int readInt(RandomAccessFile in, int offset) throws IOException {
         if (offset > in.length() - Integer.BYTES) {
             return 0;

@@ -137,11 +137,17 @@ final class QueueFile {
     int skip(int offset, int header) throws IOException {
         if (!isData(header)) {
             return afterExcerpt(offset, header);
-        } else if (version(offset) != BatchLayout.CURRENT_VERSION) {
+        }
+        requireKnownVersion(offset);
+        return Claim.firstBatch(offset);
+    }
+
+    /** Throws if a claim of a newer rdmo starts there, which is no damage and must never be skipped. */
+    void requireKnownVersion(int offset) throws IOException {
+        if (isClaim(offset) && isData(header(offset)) && version(offset) != BatchLayout.CURRENT_VERSION) {
             throw new IOException(path + " at offset " + offset + ": the batch has format version " + version(offset)
                     + ", and this rdmo reads " + BatchLayout.CURRENT_VERSION);
         }
-        return Claim.firstBatch(offset);
     }
 
     private int afterExcerpt(int offset, int header) throws Damage {

@@ -42,6 +42,7 @@ public final class QueueReader implements AutoCloseable {
 
     // As the latest batch left them.
     private boolean hasRead;
+    private long lastRead;
     private int latestOffset;
     private long latestCommit;
     private long end;
@@ -189,7 +190,7 @@ public final class QueueReader implements AutoCloseable {
         }
         file.open(offset, commit, probe);
         long first = probe.sequence();
-        if (first > sequence + 1 || (first <= sequence && hasRead)) {
+        if (first > sequence + 1 || (first <= lastRead && hasRead)) {
             throw endsEarly();
         }
         file.open(offset, commit, cursor);
@@ -260,8 +261,10 @@ public final class QueueReader implements AutoCloseable {
     private void passed(Request batch) {
         hasRead = true;
         suspect = null;
-        sequence = batch.lastSequence();
-        volume = batch.volumeAfter();
+        lastRead = batch.lastSequence();
+        // A power cut can take a batch back to fewer requests than have run.
+        sequence = Math.max(sequence, lastRead);
+        volume = Math.max(volume, batch.volumeAfter());
     }
 
     private @Nullable QueueFile currentFile() throws IOException {

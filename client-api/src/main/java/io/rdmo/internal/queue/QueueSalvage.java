@@ -108,6 +108,7 @@ public final class QueueSalvage {
             for (int offset = from;
                     offset <= Math.min(to, file.size() - Integer.BYTES);
                     offset += QueueFile.ALIGNMENT) {
+                file.requireKnownVersion(offset);
                 if (file.looksLikeBatch(offset) && followsOn(file, offset)) {
                     return gap(batch.sequence() - 1, batch.volumeBefore(), Position.of(number, offset), damage);
                 }

@@ -8,6 +8,7 @@ import io.rdmo.internal.os.FileWatch;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.CommitWord;
+import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Counters.Tail;
 import io.rdmo.internal.store.Damage;
@@ -20,6 +21,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
+import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +45,11 @@ public final class QueueWriter implements BatchWriter.Home, AutoCloseable {
     private final long id;
     private final String writer;
     private final CoarseClock clock = new CoarseClock();
+
+    // For a batch that comes over a link.
+    private final MemorySegment receivedWord = MemorySegment.ofArray(new byte[CommitWord.BYTES]);
+    private final Request received = new Request();
+    private final CRC32C crc = new CRC32C();
 
     private long pathCheckedAt;
     private long sequence;
@@ -118,13 +125,13 @@ public final class QueueWriter implements BatchWriter.Home, AutoCloseable {
                 return;
             }
             batch.moveToBuffer();
-            abandon();
+            finishPart();
         }
         ClaimedFile current = reserve(length + BatchLayout.RECORD_HEADER_BYTES);
         batch.moveTo(current.mapping.bytes(), current.mapping.view(), current.offset(), current.room());
     }
 
-    /** Does all that can fail for a batch of that length that is built elsewhere. */
+    /** Does all that can fail for a batch of that length that comes over a link. */
     public void reserveSealed(int length) throws IOException {
         reserve(length);
     }
@@ -132,7 +139,7 @@ public final class QueueWriter implements BatchWriter.Home, AutoCloseable {
     private ClaimedFile reserve(int length) throws IOException {
         ClaimedFile current = file;
         if (current != null && (!current.isIntact() || mustLeave(current))) {
-            abandon();
+            finishPart();
             current = null;
         }
         if (current != null && current.room() >= length) {
@@ -192,17 +199,36 @@ public final class QueueWriter implements BatchWriter.Home, AutoCloseable {
         publishSealed(word, batch.length(), sequence + batch.count(), newCheckpoint);
     }
 
-    /** Enqueues a batch from a link, which has been reserved, has passed its checks, and follows the last. */
-    public void writeSealed(MemorySegment bytes, long start, int length, long lastSequence, long newCheckpoint) {
+    /** Stores bytes of a batch from a link, from that offset of it on. Its commit word is held back. */
+    public void receive(int offset, MemorySegment source, long start, int length) {
         ClaimedFile current = Objects.requireNonNull(file);
+        Objects.checkFromIndexSize(offset, length, current.room());
+        int held = Math.clamp(CommitWord.BYTES - offset, 0, length);
+        if (held > 0) {
+            MemorySegment.copy(source, start, receivedWord, offset, held);
+        }
         MemorySegment.copy(
-                bytes,
-                start + CommitWord.BYTES,
-                current.mapping.bytes(),
-                (long) current.offset() + CommitWord.BYTES,
-                length - CommitWord.BYTES);
+                source, start + held, current.mapping.bytes(), (long) current.offset() + offset + held, length - held);
         Faults.surface();
-        publishSealed(bytes.get(I64, start), length, lastSequence, newCheckpoint);
+    }
+
+    /** Returns a cursor on the batch that has been received, or throws if it is not whole. */
+    public Request checkReceived(int length) throws IOException {
+        WritableMapping mapping = Objects.requireNonNull(file).mapping;
+        int start = Objects.requireNonNull(file).offset();
+        // The last bytes have just been stored, so the file reaches that far, as the checksum needs.
+        String fault =
+                BatchLayout.findFault(receivedWord.get(I64, 0), mapping.bytes(), mapping.view(), start, length, crc);
+        if (fault != null) {
+            throw new IOException(fault);
+        }
+        received.open(mapping.bytes(), start, 0);
+        return received;
+    }
+
+    /** Enqueues the batch that has passed {@link #checkReceived}, and follows the last. */
+    public void writeReceived(int length) {
+        publishSealed(receivedWord.get(I64, 0), length, received.lastSequence(), received.checkpoint());
     }
 
     private void publishSealed(long word, int length, long lastSequence, long newCheckpoint) {
@@ -274,7 +300,8 @@ public final class QueueWriter implements BatchWriter.Home, AutoCloseable {
             } catch (InternalError cutShort) {
                 // The next batch starts another file.
             }
-            abandon();
+            file.passOver(length);
+            finishPart();
         }
     }
 

@@ -522,5 +522,14 @@ public final class Counters implements AutoCloseable {
      *
      * @param end the position after that batch, or that of the batch itself if it may have grown, or 0 if there is none
      */
-    public record Tail(long sequence, long volume, long checkpoint, long end) {}
+    public record Tail(long sequence, long volume, long checkpoint, long end) {
+        /** Where a reader starts who wants only what follows. */
+        public Progress asProgress() {
+            Progress from = new Progress();
+            from.position = end;
+            from.sequence = sequence;
+            from.volume = volume;
+            return from;
+        }
+    }
 }

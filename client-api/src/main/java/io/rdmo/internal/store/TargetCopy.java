@@ -36,6 +36,9 @@ public record TargetCopy(TargetStore original, TargetStore copy) {
             to.setTail(tail.sequence(), tail.volume(), tail.checkpoint(), tail.end());
             to.setBoot(boot);
             from.copySurvivorsTo(to);
+            if (!original.isThisBoot(boot)) {
+                from.forcedCommits().forEach(forced -> to.noteForcedCommit(forced.position(), forced.word()));
+            }
             // A copy is forced whole. A break that is found in its backlog later is damage, and no power cut's work.
             to.setForcedTail(original.isThisBoot(boot) ? tail : from.forcedTail());
             applied.ledgerChanged = true;

@@ -5,6 +5,8 @@ import static io.rdmo.internal.memory.Layouts.I64;
 
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.util.IdentityHashMap;
 import java.util.zip.CRC32C;
 
 /**
@@ -25,6 +27,9 @@ final class Fragments implements AutoCloseable {
     /** Of a message, with its header. */
     static final int MAX_BYTES = 64 << 10;
 
+    /** More than an adapter has buffers at once. */
+    private static final int MAX_VIEWS = 1024;
+
     private static final int CRC = 8;
     private static final int HEARD = 12;
     private static final int NUMBER = 16;
@@ -32,6 +37,7 @@ final class Fragments implements AutoCloseable {
 
     final ByteQueue outgoing = new ByteQueue();
     final ByteQueue incoming = new ByteQueue();
+    final Inflow inflow = new Inflow(incoming);
 
     private final long sentSecret;
     private final CRC32C crc = new CRC32C();
@@ -42,6 +48,9 @@ final class Fragments implements AutoCloseable {
 
     /** Their bytes, {@link #MAX_BYTES} apart. Only a provider that reorders makes it grow. */
     private final PagedBuffer early = new PagedBuffer();
+
+    /** Those of the adapter's receive buffers, since a view of each message would be an allocation. */
+    private final IdentityHashMap<MemorySegment, ByteBuffer> views = new IdentityHashMap<>();
 
     private long sent;
     private long sendLimit;
@@ -72,10 +81,13 @@ final class Fragments implements AutoCloseable {
             return false;
         }
         int bytes = length - HEADER_BYTES;
-        int before = incoming.size();
-        incoming.add(message, HEADER_BYTES, bytes);
-        if (message.get(I32, CRC) != checksum(message, incoming, incoming.start() + before, bytes)) {
-            incoming.retract(bytes);
+        if (views.size() == MAX_VIEWS) {
+            views.clear();
+        }
+        ByteBuffer view = views.computeIfAbsent(message, MemorySegment::asByteBuffer);
+        crc.reset();
+        crc.update(view.limit(length).position(HEARD));
+        if (message.get(I32, CRC) != (int) crc.getValue()) {
             throw new ProtocolException("a fragment fails its checksum");
         }
         owesAnswer |= !hasHeard;
@@ -89,22 +101,20 @@ final class Fragments implements AutoCloseable {
         return number <= received;
     }
 
-    /** Its bytes are at the end of the stream already, which is nearly always their place. */
     private void place(long number, MemorySegment message, int bytes) throws ProtocolException {
         if (number <= received || number > grantSent || earlyLengths[slot(number)] != 0) {
-            incoming.retract(bytes);
             throw new ProtocolException("fragment " + number + " came twice, or without credit");
         }
         if (number > received + 1) {
-            incoming.retract(bytes);
             earlyLengths[slot(number)] = bytes;
             early.ensure(earlyLengths.length * MAX_BYTES);
             MemorySegment.copy(message, HEADER_BYTES, early.segment(), (long) slot(number) * MAX_BYTES, bytes);
             return;
         }
+        inflow.add(message, HEADER_BYTES, bytes);
         for (received++; earlyLengths[slot(received + 1)] != 0; received++) {
             int next = slot(received + 1);
-            incoming.add(early.segment(), (long) next * MAX_BYTES, earlyLengths[next]);
+            inflow.add(early.segment(), (long) next * MAX_BYTES, earlyLengths[next]);
             earlyLengths[next] = 0;
         }
     }
@@ -134,7 +144,7 @@ final class Fragments implements AutoCloseable {
         message.set(I32, HEARD, hasHeard ? 1 : 0);
         message.set(I64, NUMBER, bytes == 0 ? sent : sent + 1);
         message.set(I64, CREDIT, granted);
-        message.set(I32, CRC, checksum(message, outgoing, outgoing.start(), bytes));
+        message.set(I32, CRC, checksum(message, bytes));
         MemorySegment.copy(outgoing.bytes(), outgoing.start(), message, HEADER_BYTES, bytes);
         return HEADER_BYTES + bytes;
     }
@@ -149,12 +159,12 @@ final class Fragments implements AutoCloseable {
     }
 
     /** It reads the stream's copy of the bytes, whose view is kept: a view of each message would be an allocation. */
-    private int checksum(MemorySegment message, ByteQueue stream, int start, int bytes) {
+    private int checksum(MemorySegment message, int bytes) {
         MemorySegment.copy(message, HEARD, header.segment(), 0, HEADER_BYTES - HEARD);
         crc.reset();
         crc.update(header.view().limit(HEADER_BYTES - HEARD).position(0));
-        crc.update(stream.view().limit(start + bytes).position(start));
-        stream.view().clear();
+        crc.update(outgoing.view().limit(outgoing.start() + bytes).position(outgoing.start()));
+        outgoing.view().clear();
         return (int) crc.getValue();
     }
 

@@ -6,7 +6,6 @@ import static io.rdmo.internal.memory.Layouts.I64;
 import io.rdmo.internal.request.Limits;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
-import java.nio.ByteBuffer;
 
 /**
  * A cursor over the frames in a link's incoming stream. A frame is readable until the link is next polled or
@@ -38,6 +37,18 @@ public final class Frame {
         stream.bytes().set(I32, place + 4L, type);
         stream.bytes().set(I64, place + 8L, channel);
         return place + HEADER_BYTES;
+    }
+
+    static int bodyBytes(MemorySegment bytes, long header) {
+        return bytes.get(I32, header);
+    }
+
+    /** Returns whether the sink takes the frame that has that header. */
+    static boolean offer(MemorySegment bytes, long header, FrameSink sink) {
+        int body = bodyBytes(bytes, header);
+        return body > 0
+                && body <= MAX_BODY_BYTES
+                && sink.begin(bytes.get(I32, header + 4), bytes.get(I64, header + 8), body);
     }
 
     /** Moves to the next, if all of it has come. */
@@ -74,10 +85,6 @@ public final class Frame {
     /** The body lies in these, from {@link #start}. */
     public MemorySegment bytes() {
         return stream.bytes();
-    }
-
-    public ByteBuffer view() {
-        return stream.view();
     }
 
     public int start() {

@@ -153,12 +153,22 @@ public final class Link implements AutoCloseable {
         return fragments.outgoing.size();
     }
 
+    /** Offers each later frame to that sink first. */
+    public void setSink(FrameSink sink) {
+        fragments.inflow.setSink(sink);
+    }
+
     /** The next whole frame, if there is one. The peer gets more credit only when there is none, and room for more. */
     public @Nullable Frame next() throws ProtocolException {
         if (frame.next()) {
             wasUsed = true;
             space.frameTaken();
             return frame;
+        }
+        fragments.inflow.offerFirstFrame();
+        if (fragments.inflow.hasTaken()) {
+            wasUsed = true;
+            space.frameTaken();
         }
         if (space.admit(frame.awaitedBytes(), isQuiet())) {
             fragments.grant();

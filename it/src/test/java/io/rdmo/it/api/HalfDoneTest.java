@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import io.rdmo.Batch;
 import io.rdmo.Endpoint;
 import io.rdmo.Region;
 import io.rdmo.UnknownOutcomeException;
@@ -71,7 +72,10 @@ class HalfDoneTest extends Fixture {
 
     @Test
     void aWriteThatFailsIsUnknownAndOpeningAgainSettlesIt() throws IOException {
-        out.append(tail, bytes("first"));
+        try (Batch batch = out.batch()) {
+            batch.append(tail, bytes("first"));
+            batch.commit();
+        }
         EndpointStore stored = sandbox.store().target(target.name()).endpoint("sensor");
         long end = Position.offset(sandbox.own(stored.counters()).tail().end());
         Path file;

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import io.rdmo.Batch;
 import io.rdmo.Endpoint;
 import io.rdmo.PendingException;
 import io.rdmo.Rdmo;
@@ -101,9 +102,12 @@ class WorkerTest extends Fixture {
 
     @Test
     void aDamagedBatchHaltsOnlyItsEndpointUntilItIsMended() throws IOException {
-        out.append(tail, bytes("a"));
-        out.append(tail, bytes("payload"));
-        out.append(tail, bytes("b"));
+        try (Batch batch = out.batch()) {
+            for (String payload : List.of("a", "payload", "b")) {
+                batch.append(tail, bytes(payload));
+                batch.commit();
+            }
+        }
         Path file =
                 sandbox.directory().resolve("targets/collector/endpoints/sensor/queue/000000001/19700101-0005V.cq4");
         replace(file, "payload", "Payload");

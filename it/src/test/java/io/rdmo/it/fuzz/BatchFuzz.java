@@ -1,5 +1,6 @@
 package io.rdmo.it.fuzz;
 
+import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
 import io.rdmo.internal.engine.GroupRecord;
@@ -51,7 +52,10 @@ public final class BatchFuzz implements FuzzTarget {
         byte[] batch = Forgery.batch(
                 input[0] & 0xFF, Arrays.copyOfRange(input, RECORDS, input.length), input[1] & 0xFF, input[2]);
         MemorySegment bytes = MemorySegment.ofArray(batch);
-        if (BatchLayout.findFault(bytes, ByteBuffer.wrap(batch), 0, batch.length, new CRC32C()) != null) {
+        if (batch.length < Long.BYTES
+                || BatchLayout.findFault(
+                                bytes.get(I64, 0), bytes, ByteBuffer.wrap(batch), 0, batch.length, new CRC32C())
+                        != null) {
             return "faulty";
         }
         Request request = new Request();

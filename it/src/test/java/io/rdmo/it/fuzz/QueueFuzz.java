@@ -69,7 +69,10 @@ public final class QueueFuzz implements FuzzTarget {
                 SmallTarget.append(batch, new AppendOperands(1, 0, 2, 0, 64), batches.size() + 1);
                 writer.reserve(batch, batch.length());
                 writer.write(batch, 0, batches.size());
-                batches.add(SmallTarget.bytesOf(batch));
+                long end = Position.offset(counters.tail().end());
+                batches.add(batch.bytes()
+                        .asSlice(end - ((batch.length() + 7) & ~7), batch.length())
+                        .toArray(I8));
             }
         }
         try (Stream<Path> paths = Files.walk(endpoint.queue())) {
@@ -145,7 +148,7 @@ public final class QueueFuzz implements FuzzTarget {
 
     private boolean isAsWritten(Request batch) {
         byte[] written = batches.get((int) batch.sequence() - 1);
-        long start = (long) Position.offset(batch.position()) + Integer.BYTES;
+        long start = Position.offset(batch.position());
         return Arrays.equals(batch.bytes().asSlice(start, written.length).toArray(I8), written);
     }
 }

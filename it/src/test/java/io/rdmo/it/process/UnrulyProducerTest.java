@@ -102,8 +102,9 @@ class UnrulyProducerTest {
                 .toList()
                 .getLast();
         try (RandomAccessFile file = new RandomAccessFile(newest.toFile(), "r")) {
-            file.seek(Position.offset(end));
-            return file.length() >= Position.offset(end) + Long.BYTES && file.readLong() != 0;
+            // The operands of its first request come after the headers of the batch and of the record.
+            file.seek(Position.offset(end) + 64L);
+            return file.readLong() != 0;
         }
     }
 

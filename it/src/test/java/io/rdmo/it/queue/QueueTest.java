@@ -79,7 +79,7 @@ class QueueTest {
         batch.addItem(OPERANDS, length);
         writer.reserve(batch, batch.length());
         writer.write(batch, 0, written.size());
-        written.add(Seen.of(batch.bytes().asSlice(0, batch.length())));
+        written.add(Seen.of(batch.bytes().asSlice(end() - padded(batch.length()), batch.length())));
         batch.clear();
     }
 
@@ -87,7 +87,7 @@ class QueueTest {
         List<Seen> seen = new ArrayList<>();
         try (QueueReader reader = new QueueReader(directory, counters, new Progress(), Runnable::run, () -> {})) {
             for (Request cursor = new Request(); reader.next(cursor); reader.release()) {
-                long start = batchOffset(cursor.position());
+                long start = Position.offset(cursor.position());
                 seen.add(Seen.of(cursor.bytes().asSlice(start, cursor.bytes().get(I32, start + 8))));
             }
             assertThat(reader.isAtEnd()).isTrue();
@@ -114,10 +114,19 @@ class QueueTest {
                     if (!excerpt.isPresent()) {
                         return seen;
                     }
-                    seen.add(
-                            Seen.of(MemorySegment.ofArray(excerpt.wire().bytes().toByteArray())));
+                    long start = excerpt.wire().bytes().readPosition();
+                    addBatches(MemorySegment.ofArray(excerpt.wire().bytes().toByteArray()), start, seen);
                 }
             }
+        }
+    }
+
+    /** Reads an excerpt, which starts at that offset of its file, as the page on formats says. */
+    private static void addBatches(MemorySegment excerpt, long start, List<Seen> seen) {
+        assertThat(List.of(excerpt.get(I32, 0), excerpt.get(I32, 4))).containsExactly(~2, 2);
+        for (long at = padded(start + 8) - start; excerpt.get(I32, at) >>> 29 == 1; ) {
+            seen.add(Seen.of(excerpt.asSlice(at, excerpt.get(I32, at + 8))));
+            at += padded(seen.getLast().length());
         }
     }
 
@@ -135,14 +144,20 @@ class QueueTest {
         }
     }
 
-    /** Where in its file the batch at that position starts, after Chronicle's header. */
-    private static long batchOffset(long position) {
-        return (position & 0xFFFF_FFFFL) + Integer.BYTES;
+    private static long padded(long offset) {
+        return (offset + 7) & ~7;
     }
 
     /** The offset just past the last batch, in its file. */
     private long end() {
         return Position.offset(counters.tail().end());
+    }
+
+    private static int readInt(Path file, long offset) throws IOException {
+        try (RandomAccessFile stored = new RandomAccessFile(file.toFile(), "r")) {
+            stored.seek(offset);
+            return Integer.reverseBytes(stored.readInt());
+        }
     }
 
     private static void overwrite(Path file, long offset, int... words) throws IOException {
@@ -155,10 +170,9 @@ class QueueTest {
     }
 
     @Test
-    void batchesOfEveryAlignmentAreReadAcrossPagesOfChroniclesIndex() throws IOException {
+    void batchesOfEveryAlignmentAreReadAcrossManyExcerpts() throws IOException {
         assertBothReadWhatWasWritten();
-        // A page of the index covers 524,288 excerpts.
-        for (int i = 0; i < 530_000; i++) {
+        for (int i = 0; i < 60_000; i++) {
             write(i % 9);
         }
 
@@ -186,8 +200,8 @@ class QueueTest {
         for (int deaths = 1; deaths <= 3; deaths++) {
             write(100);
             writer.abandon();
-            // Chronicle leaves an excerpt's header zero until all its bytes are there.
-            overwrite(file(deaths), end(), 0, 0x12345678, 1, 200);
+            // A batch's commit word is zero until all its bytes are there.
+            overwrite(file(deaths), end(), 0, 0, 200, 1);
             assertBothReadWhatWasWritten();
             openWriter();
         }
@@ -283,16 +297,13 @@ class QueueTest {
     @Test
     void aBatchOfANewerVersionIsRefusedByName() throws IOException {
         write(1);
-        int length = written.getLast().length();
-        MemorySegment newer = batch.bytes().asSlice(0, length);
-        newer.set(I32, 4, 2);
-        CRC32C crc = new CRC32C();
-        crc.update(newer.asSlice(4).asByteBuffer());
-        overwrite(file(1), end() - ((length + 3) & ~3), (int) crc.getValue(), 2);
+        long first = end() - padded(written.getLast().length());
+        boolean isPadded = readInt(file(1), first - 4) == 0;
+        overwrite(file(1), first - (isPadded ? 12 : 8), ~3, 3);
 
         assertThatIOException()
                 .isThrownBy(this::readByRdmo)
                 .withMessageStartingWith(file(1).toString())
-                .withMessageEndingWith("the batch has format version 2, and this rdmo reads 1");
+                .withMessageEndingWith("the batch has format version 3, and this rdmo reads 2");
     }
 }

@@ -49,7 +49,8 @@ class QueueDamageTest extends Fixture {
         HUGE_LENGTH(6, 6, batch -> batch.put(0, 0x3fff_fff0)),
         LENGTH_THAT_HIDES_THE_REST(6, 6, batch -> batch.put(0, 0x4010_0000)),
         INCOMPLETE_HEADER(6, 6, batch -> batch.put(0, 0x8000_0000)),
-        VERSION_THAT_FAILS_THE_CHECKSUM(6, 6, batch -> batch.put(8, 2)),
+        IMPOSSIBLE_LENGTH(6, 6, batch -> batch.put(8, 2)),
+        OPENED_AGAIN(6, 6, batch -> batch.put(0, 0x2000_0000)),
         MISSING_FIRST_FILE(1, 4, batch -> Files.delete(batch.file())),
         MISSING_LAST_FILE(5, 8, batch -> Files.delete(batch.file())),
         CUT_FIRST_FILE(3, 4, batch -> Stored.cut(batch.file(), batch.offset() + 100)),
@@ -159,7 +160,7 @@ class QueueDamageTest extends Fixture {
     void aLiveWriterIsNotLedAstrayByBytesAfterItsLastBatch() throws IOException {
         Endpoint out = target.endpoint("sensor");
         send(out, 1, 3);
-        batch(3).put((batch(3).length() + 3) & ~3, 0x3fff_fff0);
+        batch(3).put((batch(3).length() + 7) & ~7, 0x3fff_fff0);
         send(out, 4, 5);
 
         apply(5);
@@ -291,15 +292,17 @@ class QueueDamageTest extends Fixture {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aBatchOfANewerVersionIsNeverSkipped(boolean followsDamage) throws IOException {
-        sendAndClose(1, 3);
-        Stored.Place newer = batch(2);
-        newer.put(8, 2);
-        CRC32C crc = new CRC32C();
-        crc.update(Stored.read(newer.file(), newer.offset() + 8, newer.length() - 8));
-        newer.put(4, (int) crc.getValue());
-        String refusal = newer.file() + " at offset " + newer.offset() + ": the batch has format version 2";
+        sendAndClose(1, 1);
+        sendAndClose(2, 3);
+        Path newer = batch(2).file();
+        Path older = batch(1).file();
+        int first = batch(1).offset();
+        int claim = Stored.claimBefore(batch(2));
+        Stored.putInt(newer, claim + 4L, ~3);
+        Stored.putInt(newer, claim + 8L, 3);
+        String refusal = newer + " at offset " + claim + ": the batch has format version 3";
         if (followsDamage) {
-            batch(1).put(500, 0x0bad);
+            Stored.putInt(older, first + 500L, 0x0bad);
         }
 
         Commands.Result skip = Commands.run(sandbox.directory(), "resume", "--skip-damage");
@@ -309,7 +312,7 @@ class QueueDamageTest extends Fixture {
         assertThat(store.endpoint("sensor").gaps().read()).isEmpty();
         sandbox.expectError(HALTED);
         sandbox.startWorker();
-        awaitStatus(followsDamage ? "fails its checksum" : refusal);
+        awaitStatus(refusal);
         assertServed(target);
         assertThat(logged()).isEqualTo(numbers(1, followsDamage ? 0 : 1));
     }

@@ -20,7 +20,7 @@ final class Stored {
 
     private Stored() {}
 
-    /** A batch, or a journal's entry. Its first word is its length. */
+    /** A batch, or a journal's entry. Its first word is what publishes it. */
     record Place(Path file, int offset, int length) {
         void put(int at, int word) throws IOException {
             putInt(file, offset + at, word);
@@ -89,13 +89,27 @@ final class Stored {
         for (Path file : queueFiles(queue)) {
             int offset = 0;
             for (int header = getInt(file, 0); header > 0; header = getInt(file, offset)) {
-                if ((header & METADATA) == 0) {
-                    batches.add(new Place(file, offset, 4 + header));
+                if (header >>> 29 == 1) {
+                    int length = getInt(file, offset + 8L) + (header & 0xFFFF);
+                    batches.add(new Place(file, offset, length));
+                    offset += (length + 7) & ~7;
+                } else if ((header & METADATA) == 0 && getInt(file, offset + 8L) == 2) {
+                    offset = (offset + 12 + 7) & ~7;
+                } else {
+                    if ((header & METADATA) == 0) {
+                        // In version 1 a batch is a whole excerpt.
+                        batches.add(new Place(file, offset, 4 + header));
+                    }
+                    offset += (4 + (header & ~METADATA) + 3) & ~3;
                 }
-                offset += (4 + (header & ~METADATA) + 3) & ~3;
             }
         }
         return batches;
+    }
+
+    /** The offset of the excerpt that a batch is the first of. */
+    static int claimBefore(Place batch) throws IOException {
+        return batch.offset() - (getInt(batch.file(), batch.offset() - 4L) == 2 ? 12 : 16);
     }
 
     /** The entries of a journal's retained files. */

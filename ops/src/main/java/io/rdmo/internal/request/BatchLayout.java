@@ -1,7 +1,6 @@
 package io.rdmo.internal.request;
 
 import static io.rdmo.internal.memory.Layouts.I32;
-import static io.rdmo.internal.memory.Layouts.I64;
 
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -70,14 +69,16 @@ public final class BatchLayout {
     /**
      * Says what is wrong with a batch that has come over a link, or returns null if it is whole.
      *
+     * @param commit its commit word, which need not be in its place
      * @param view the same bytes as {@code bytes}, which the checksum can read without allocating
      */
-    public static @Nullable String findFault(MemorySegment bytes, ByteBuffer view, int start, int length, CRC32C crc) {
+    public static @Nullable String findFault(
+            long commit, MemorySegment bytes, ByteBuffer view, int start, int length, CRC32C crc) {
         if (!isPossibleLength(length)) {
             return "a batch cannot be " + length + " bytes long";
         }
         crc.reset();
-        if (bytes.get(I64, start) != CommitWord.sealed(checksum(view, start + CommitWord.BYTES, start + length, crc))) {
+        if (commit != CommitWord.sealed(checksum(view, start + CommitWord.BYTES, start + length, crc))) {
             return FAILS_CHECKSUM;
         }
         return findFaultInHeader(bytes, start, length);

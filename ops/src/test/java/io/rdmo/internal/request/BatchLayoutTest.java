@@ -164,7 +164,8 @@ class BatchLayoutTest {
     }
 
     private static String findFault(byte[] stored, int start, int length) {
+        MemorySegment bytes = MemorySegment.ofArray(stored);
         return BatchLayout.findFault(
-                MemorySegment.ofArray(stored), ByteBuffer.wrap(stored), start, length, new CRC32C());
+                bytes.get(I64, start), bytes, ByteBuffer.wrap(stored), start, length, new CRC32C());
     }
 }

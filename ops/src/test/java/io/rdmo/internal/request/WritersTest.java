@@ -2,6 +2,7 @@ package io.rdmo.internal.request;
 
 import static io.rdmo.internal.harness.Call.append;
 import static io.rdmo.internal.harness.Call.put;
+import static io.rdmo.internal.memory.Layouts.I64;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIndexOutOfBoundsException;
 
@@ -192,7 +193,8 @@ class WritersTest {
     private void assertSealsWhole() {
         batch.seal(1, 0, 0, 0, 0);
         MemorySegment bytes = batch.bytes();
-        assertThat(BatchLayout.findFault(bytes, bytes.asByteBuffer(), 0, batch.length(), new CRC32C()))
+        assertThat(BatchLayout.findFault(
+                        bytes.get(I64, 0), bytes, bytes.asByteBuffer(), 0, batch.length(), new CRC32C()))
                 .isNull();
     }
 

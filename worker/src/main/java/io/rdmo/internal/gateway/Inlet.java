@@ -12,7 +12,6 @@ import io.rdmo.internal.site.Writer;
 import io.rdmo.internal.store.Counters;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
 
 /** The worker's side of one channel: what its writer has been told so far. Its link's thread owns it. */
@@ -72,9 +71,16 @@ final class Inlet {
         }
     }
 
-    /** Queues a batch that came in a frame of that type. */
-    void write(int type, MemorySegment bytes, ByteBuffer view, int start, int length) throws IOException {
-        long sequence = lease.write(this, bytes, view, start, length);
+    /** Queues a batch that came whole in a frame of that type. */
+    void write(int type, MemorySegment bytes, int start, int length) throws IOException {
+        lease.reserve(this, length);
+        lease.receive(this, 0, bytes, start, length);
+        commit(type, length);
+    }
+
+    /** Queues the batch that its lease has received from a frame of that type. */
+    void commit(int type, int length) throws IOException {
+        long sequence = lease.commit(this, length);
         if (type == BatchFrames.BATCH || type == BatchFrames.STARTED) {
             awaitedSequence = sequence;
         }

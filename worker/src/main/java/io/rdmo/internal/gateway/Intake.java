@@ -3,6 +3,7 @@ package io.rdmo.internal.gateway;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.Frame;
+import io.rdmo.internal.link.FrameSink;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.remote.BatchFrames;
@@ -12,6 +13,7 @@ import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -57,6 +59,9 @@ final class Intake {
     /** Whether all that has just come is one small batch. */
     private boolean isLoneRequest;
 
+    /** Whether a loan is being read, which polls the link in the middle of its frame. */
+    private boolean isCollecting;
+
     /** Stored before the last look at the counters. An engine stores those first, so one of them sees the other. */
     private volatile boolean awaitsEngine;
 
@@ -67,6 +72,7 @@ final class Intake {
         this.leaseTime = leaseTime;
         opener = new Opener(link::wake);
         loans = new Loans(link, leaseTime);
+        link.setSink(new Batches());
     }
 
     /** Serves until the link fails or this thread is interrupted. */
@@ -130,9 +136,7 @@ final class Intake {
             } else if (frame.type() == BatchFrames.CLOSE) {
                 close(frame.channel(), frame.message());
             } else {
-                Inlet inlet =
-                        latest != null && latest.channel == frame.channel() ? latest : inlets.get(frame.channel());
-                latest = inlet;
+                Inlet inlet = find(frame.channel());
                 if (inlet != null) {
                     hear(inlet, frame);
                 }
@@ -208,24 +212,97 @@ final class Intake {
 
     private void hear(Inlet inlet, Frame frame) throws IOException {
         int type = frame.type();
-        int lentBatchBytes = type == BatchFrames.LOAN ? loans.collect(frame) : 0;
+        isCollecting = type == BatchFrames.LOAN;
+        int lentBatchBytes = isCollecting ? loans.collect(frame) : 0;
+        isCollecting = false;
         try {
             watch(inlet);
             switch (type) {
                 case BatchFrames.BATCH, BatchFrames.AWAITED, BatchFrames.STARTED ->
-                    inlet.write(type, frame.bytes(), frame.view(), frame.start(), frame.length());
-                case BatchFrames.LOAN ->
-                    inlet.write(type, loans.batch.segment(), loans.batch.view(), 0, lentBatchBytes);
+                    inlet.write(type, frame.bytes(), frame.start(), frame.length());
+                case BatchFrames.LOAN -> inlet.write(type, loans.batch.segment(), 0, lentBatchBytes);
                 case BatchFrames.TOLD -> inlet.lease.setTold(inlet, frame.number(0));
                 default -> throw frame.unexpected();
             }
         } catch (ProtocolException e) {
             throw e;
-        } catch (IOException e) {
-            shut(inlet.channel, e);
-        } catch (UncheckedIOException | InternalError e) {
-            shutDamaged(inlet.channel, e);
+        } catch (IOException | UncheckedIOException | InternalError e) {
+            fail(inlet, e);
         }
+    }
+
+    private void fail(Inlet inlet, Throwable why) {
+        if (why instanceof IOException) {
+            shut(inlet.channel, why);
+        } else {
+            shutDamaged(inlet.channel, why);
+        }
+    }
+
+    /** Receives each batch but the smallest straight into its queue. */
+    private final class Batches implements FrameSink {
+        /** Null once the batch has failed, after which the rest of it is dropped. */
+        private @Nullable Inlet inlet;
+
+        private int type;
+        private int received;
+
+        @Override
+        public boolean begin(int frameType, long channel, int length) {
+            boolean isBatch = frameType == BatchFrames.BATCH
+                    || frameType == BatchFrames.AWAITED
+                    || frameType == BatchFrames.STARTED;
+            inlet = isBatch && length > LONE_BYTES && !isCollecting && canHear() ? find(channel) : null;
+            if (inlet == null) {
+                return false;
+            }
+            type = frameType;
+            received = 0;
+            try {
+                inlet.lease.reserve(inlet, length);
+            } catch (IOException | UncheckedIOException | InternalError e) {
+                drop(e);
+            }
+            return true;
+        }
+
+        @Override
+        public void take(MemorySegment source, long offset, int length) {
+            try {
+                if (inlet != null) {
+                    inlet.lease.receive(inlet, received, source, offset, length);
+                }
+            } catch (IOException | InternalError e) {
+                drop(e);
+            }
+            received += length;
+        }
+
+        @Override
+        public void end() throws ProtocolException {
+            try {
+                if (inlet != null && inlet.equals(find(inlet.channel))) {
+                    watch(inlet);
+                    inlet.commit(type, received);
+                }
+            } catch (ProtocolException e) {
+                throw e;
+            } catch (IOException | UncheckedIOException | InternalError e) {
+                drop(e);
+            }
+        }
+
+        private void drop(Throwable why) {
+            if (inlet != null && inlet.equals(find(inlet.channel))) {
+                fail(inlet, why);
+            }
+            inlet = null;
+        }
+    }
+
+    private @Nullable Inlet find(long channel) {
+        latest = latest != null && latest.channel == channel ? latest : inlets.get(channel);
+        return latest;
     }
 
     /** The link's other endpoints go on. This one's files are opened anew when its writer asks again. */

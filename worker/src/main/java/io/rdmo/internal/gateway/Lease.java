@@ -10,16 +10,13 @@ import io.rdmo.internal.request.Request;
 import io.rdmo.internal.site.Writer;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Failures;
-import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
-import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,8 +44,6 @@ final class Lease {
     /** Is given the {@link #queuedVolume} before another writer can add to it. */
     private final LongConsumer onClose;
 
-    private final Request header = new Request();
-    private final CRC32C crc = new CRC32C();
     private @Nullable Inlet holder;
 
     /** When it may be closed, once it has no holder. */
@@ -84,28 +79,35 @@ final class Lease {
         return writer;
     }
 
-    /** Queues a batch, unless it has been queued before. Returns the last sequence in the queue. */
-    synchronized long write(Inlet inlet, MemorySegment bytes, ByteBuffer view, int start, int length)
-            throws IOException {
+    /** Gives a batch of that length its place in the queue, where it is {@link #receive}d and then committed. */
+    synchronized void reserve(Inlet inlet, int length) throws IOException {
         QueueWriter queue = writerFor(inlet).queue();
-        String fault = BatchLayout.findFault(bytes, view, start, length, crc);
-        if (fault != null) {
-            throw new IOException(fault);
+        if (!BatchLayout.isPossibleLength(length)) {
+            throw new IOException("a batch cannot be " + length + " bytes long");
         }
-        header.open(bytes, start, 0);
+        if (queue.volume() - writer.counters().appliedVolume() - SLACK_BYTES
+                > writer.store().target().control().backlogLimit()) {
+            throw new IOException("its backlog is full");
+        }
+        queue.reserveSealed(length);
+    }
+
+    /** Stores the batch's bytes from that offset of it on. */
+    synchronized void receive(Inlet inlet, int offset, MemorySegment source, long start, int length) throws Lost {
+        writerFor(inlet).queue().receive(offset, source, start, length);
+    }
+
+    /** Queues the batch, unless it has been queued before. Returns the last sequence in the queue. */
+    synchronized long commit(Inlet inlet, int length) throws IOException {
+        QueueWriter queue = writerFor(inlet).queue();
+        Request header = queue.checkReceived(length);
         if (header.volumeAfter() <= queue.volume()) {
             return queue.sequence();
         } else if (header.sequence() != queue.sequence() + 1 || header.volumeBefore() != queue.volume()) {
             throw new ProtocolException("a batch does not follow the last of " + writer.store());
         }
-        TargetStore target = writer.store().target();
-        if (queue.volume() - writer.counters().appliedVolume() - SLACK_BYTES
-                > target.control().backlogLimit()) {
-            throw new IOException("its backlog is full");
-        }
-        queue.reserveSealed(length);
         try {
-            queue.writeSealed(bytes, start, length, header.lastSequence(), header.checkpoint());
+            queue.writeReceived(length);
         } catch (RuntimeException | InternalError e) {
             // Only the queue itself now knows whether it has the batch, and opening it again finds that out.
             isInDoubt = true;
@@ -113,7 +115,7 @@ final class Lease {
             close();
             throw new IOException("the worker cannot write its queue: " + Failures.explain(e), e);
         }
-        target.ringEngine();
+        writer.store().target().ringEngine();
         return queue.sequence();
     }
 

@@ -45,6 +45,16 @@ final class Backlog implements AutoCloseable {
         return hasRead ? new Counters.Tail(reader.sequence(), reader.volume(), checkpoint, reader.end()) : known;
     }
 
+    /** The position after the last byte of those batches. */
+    long bytesEnd() {
+        return hasRead ? reader.bytesEnd() : known.end();
+    }
+
+    /** The commit word with which the last of them was read, if that may grow, or else 0. */
+    long growingCommit() {
+        return reader.growingCommit();
+    }
+
     @Override
     public void close() {
         reader.close();

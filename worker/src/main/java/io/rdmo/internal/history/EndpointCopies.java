@@ -1,6 +1,7 @@
 package io.rdmo.internal.history;
 
 import io.rdmo.internal.engine.GroupRecord;
+import io.rdmo.internal.queue.QueueCopy;
 import io.rdmo.internal.queue.QueueHistory;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Request;
@@ -25,8 +26,11 @@ import java.util.function.DoubleConsumer;
 
 /** An export's endpoints: how far each has run, where its queue ends, and the copying of that much. */
 final class EndpointCopies {
-    /** @param boot the one in which the endpoint's counters were true, before its tail was looked for */
-    private record Ending(long id, long boot, Counters.Tail tail) {}
+    /**
+     * @param boot the one in which the endpoint's counters were true, before its tail was looked for
+     * @param growingCommit that of the batch at the tail's end, or 0
+     */
+    private record Ending(long id, long boot, Counters.Tail tail, long bytesEnd, long growingCommit) {}
 
     private final TargetCopy copy;
     private final Copier copier;
@@ -66,7 +70,7 @@ final class EndpointCopies {
             EndpointStore endpoint = copy.original().endpoint(name);
             try (Counters counters = endpoint.counters()) {
                 if (!counters.isDropped()) {
-                    endings.put(name, new Ending(counters.id(), counters.boot(), findTail(endpoint, counters)));
+                    endings.put(name, findEnding(endpoint, counters));
                 }
             } catch (NoSuchFileException | Damage | IllegalArgumentException e) {
                 noteFault(endpoint, e);
@@ -75,15 +79,28 @@ final class EndpointCopies {
     }
 
     /** A damaged backlog is copied as it is, so that nothing is lost that a skip could still reach. */
-    private Counters.Tail findTail(EndpointStore endpoint, Counters counters) throws IOException {
-        try (Backlog backlog = new Backlog(endpoint, counters, counters.progress())) {
+    private Ending findEnding(EndpointStore endpoint, Counters counters) throws IOException {
+        long boot = counters.boot();
+        try {
+            return readToEnd(endpoint, counters, boot, counters.progress());
+        } catch (Damage damage) {
+            noteFault(endpoint, damage);
+        }
+        Counters.Tail tail = counters.tail();
+        try {
+            return readToEnd(endpoint, counters, boot, tail.asProgress());
+        } catch (Damage inTheLastBatchToo) {
+            return new Ending(counters.id(), boot, tail, tail.end(), 0);
+        }
+    }
+
+    private static Ending readToEnd(EndpointStore endpoint, Counters counters, long boot, Progress from)
+            throws IOException {
+        try (Backlog backlog = new Backlog(endpoint, counters, from)) {
             for (Request batch = new Request(); backlog.next(batch); ) {
                 // Only its end is wanted.
             }
-            return backlog.tail();
-        } catch (Damage damage) {
-            noteFault(endpoint, damage);
-            return counters.tail();
+            return new Ending(counters.id(), boot, backlog.tail(), backlog.bytesEnd(), backlog.growingCommit());
         }
     }
 
@@ -110,10 +127,15 @@ final class EndpointCopies {
         try (Counters counters = from.counters()) {
             if (counters.id() == ending.id) {
                 // After a restart of the machine, the counters may be any number of batches behind the queue.
-                long end = copy.original().isThisBoot(ending.boot) ? ending.tail.end() : Long.MAX_VALUE;
+                boolean isExact = copy.original().isThisBoot(ending.boot);
+                long end = isExact ? ending.bytesEnd : Long.MAX_VALUE;
                 copyQueue(from.queue(), counters.historyStart(), end, to.queue(), gauge);
+                if (isExact && ending.growingCommit != 0) {
+                    QueueCopy.setCommit(to, ending.tail.end(), ending.growingCommit);
+                }
                 copy.finishEndpoint(
                         to, counters, progress.getOrDefault(ending.id, new Progress()), ending.tail, ending.boot);
+                QueueCopy.scrub(to);
                 if (!counters.isDropped()) {
                     return;
                 }

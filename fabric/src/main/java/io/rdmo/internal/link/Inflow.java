@@ -1,0 +1,68 @@
+package io.rdmo.internal.link;
+
+import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+import org.jspecify.annotations.Nullable;
+
+/** Sends a link's incoming bytes, in their order, to its stream or to a {@link FrameSink}. */
+final class Inflow {
+    private final ByteQueue stream;
+    private @Nullable FrameSink sink;
+
+    /** How much of a body the sink still awaits. */
+    private int awaited;
+
+    private boolean hasTaken;
+
+    Inflow(ByteQueue stream) {
+        this.stream = stream;
+    }
+
+    void setSink(FrameSink latest) {
+        sink = latest;
+    }
+
+    void add(MemorySegment source, long offset, int length) throws ProtocolException {
+        int taken = stream.size() == 0 ? offer(source, offset, length) : 0;
+        if (taken < length) {
+            stream.add(source, offset + taken, length - taken);
+        }
+    }
+
+    /** Offers the sink a frame that began to come while earlier ones were still in the stream. */
+    void offerFirstFrame() throws ProtocolException {
+        if (sink != null && stream.size() > 0) {
+            stream.remove(offer(stream.bytes(), stream.start(), stream.size()));
+        }
+    }
+
+    /** Returns how many of the bytes the sink has had. */
+    private int offer(MemorySegment source, long offset, int length) throws ProtocolException {
+        int taken = 0;
+        while (sink != null && taken < length) {
+            if (awaited == 0) {
+                if (length - taken < Frame.HEADER_BYTES || !Frame.offer(source, offset + taken, sink)) {
+                    break;
+                }
+                awaited = Frame.bodyBytes(source, offset + taken);
+                taken += Frame.HEADER_BYTES;
+            }
+            int part = Math.min(awaited, length - taken);
+            sink.take(source, offset + taken, part);
+            hasTaken = true;
+            taken += part;
+            awaited -= part;
+            if (awaited == 0) {
+                sink.end();
+            }
+        }
+        return taken;
+    }
+
+    /** Whether the sink has had any bytes since the last call. */
+    boolean hasTaken() {
+        boolean result = hasTaken;
+        hasTaken = false;
+        return result;
+    }
+}
