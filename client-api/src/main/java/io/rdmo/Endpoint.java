@@ -1,20 +1,25 @@
 package io.rdmo;
 
 import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.site.Outlet;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.function.ToLongFunction;
 
 /**
  * One initiator's ordered stream of requests to one target, numbered from 1. Once a call has enqueued a request, it is
  * applied exactly once, even if this process, the worker or both are killed.
  *
  * <p>It belongs to one thread at a time. A call made while another thread is in one, or has a batch open, throws {@link
- * IllegalStateException} and changes nothing.
+ * IllegalStateException} and changes nothing. A {@linkplain Target#sharedEndpoint shared} one takes calls from any number
+ * of threads at once.
  *
  * <p>It may have 256 MiB enqueued and not yet applied, unless the worker has set another limit. Beyond that its calls
- * wait, and then time out.
+ * wait, and then time out, but for those through {@link #ifRoom}.
  *
  * <p>Over a {@linkplain Rdmo#connect connection}, a call or a commit returns once the worker has queued it, which takes a
  * round trip. To stream, use {@linkplain #batch batches}, or {@link #pipelineAtRiskOfLoss}. A native payload of 256 KiB
@@ -22,11 +27,28 @@ import java.util.OptionalLong;
  */
 public final class Endpoint extends Requests implements AutoCloseable {
     private final Batch batch;
+    private final boolean waitsForRoom;
+    private final Requests ifRoom;
 
-    Endpoint(Stream stream, Rdmo rdmo) {
-        super(stream);
-        stream.onClose = () -> rdmo.forget(this);
+    Endpoint(Stream stream, Rdmo rdmo, boolean isShared) {
+        super(stream, stream.batch, isShared ? new SharedStream(stream) : null);
+        stream.onClose = () -> {
+            rdmo.forget(this);
+            if (shared != null) {
+                shared.closed();
+            }
+        };
         batch = new Batch(stream);
+        waitsForRoom = true;
+        ifRoom = new Endpoint(this);
+    }
+
+    /** The same endpoint, but for its calls not waiting for room. */
+    private Endpoint(Endpoint waiting) {
+        super(waiting.stream, waiting.writer, waiting.shared);
+        batch = waiting.batch;
+        waitsForRoom = false;
+        ifRoom = this;
     }
 
     /** {@return its name} */
@@ -36,7 +58,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
 
     /** {@return the sequence of the last request enqueued, by this writer or an earlier one, or 0} */
     public long sequence() {
-        stream.owner.enter();
+        take();
         try {
             return stream.sequence();
         } finally {
@@ -46,7 +68,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
 
     /** {@return the last {@linkplain Batch#checkpoint checkpoint} enqueued, by this writer or an earlier one} */
     public OptionalLong checkpoint() {
-        stream.owner.enter();
+        take();
         try {
             long checkpoint = stream.enqueuedCheckpoint();
             return checkpoint == BatchLayout.NO_CHECKPOINT ? OptionalLong.empty() : OptionalLong.of(checkpoint);
@@ -60,9 +82,51 @@ public final class Endpoint extends Requests implements AutoCloseable {
      * learns from it whether an earlier one has left anything unanswered.
      */
     public boolean isSettled() {
-        stream.owner.enter();
+        take();
         try {
-            return stream.flushes.isSettled();
+            return (shared != null ? shared.flushes() : stream.flushes).isSettled();
+        } finally {
+            exit();
+        }
+    }
+
+    /**
+     * {@return this endpoint's ops, with no wait for room in the backlog} Where a call would have waited, it enqueues
+     * nothing and returns {@link #FULL}, and a fence stays for the next request. Only {@link #flush} waits as usual. A
+     * remote call that has room still waits for the worker to queue it, unless the endpoint {@linkplain
+     * #pipelineAtRiskOfLoss pipelines}. For a batch there is {@link Batch#tryCommit}.
+     *
+     * {@snippet :
+     * if (out.ifRoom().append(tail, event) == Requests.FULL) {
+     *     dropped++;
+     * }
+     * }
+     */
+    public Requests ifRoom() {
+        return ifRoom;
+    }
+
+    /**
+     * {@return the bytes that are enqueued and not yet applied, with their framing} A remote endpoint goes by the worker's
+     * latest report.
+     *
+     * @throws UnavailableException if the endpoint's files cannot be read
+     */
+    public long backlog() {
+        return ask(Outlet::backlog);
+    }
+
+    /** {@return the {@link #backlog} beyond which calls wait} A request or a batch that is larger goes in alone. */
+    public long backlogLimit() {
+        return ask(Outlet::backlogLimit);
+    }
+
+    private long ask(ToLongFunction<Outlet> question) {
+        take();
+        try {
+            return question.applyAsLong(stream.outlet);
+        } catch (UncheckedIOException | InternalError e) {
+            throw new UnavailableException(new IOException(Stream.explain(e), e));
         } finally {
             exit();
         }
@@ -77,7 +141,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
      * @return this
      */
     public Endpoint pipelineAtRiskOfLoss() {
-        stream.owner.enter();
+        take();
         try {
             stream.pipeline();
             return this;
@@ -91,7 +155,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
      * It starts at 30 seconds. A batch that is on its way to a remote worker is given at least 2.
      */
     public void setEnqueueTimeout(Duration timeout) {
-        stream.owner.enter();
+        take();
         try {
             stream.enqueueTimeout = Objects.requireNonNull(timeout);
         } finally {
@@ -106,6 +170,9 @@ public final class Endpoint extends Requests implements AutoCloseable {
      * @throws IllegalStateException if one is open
      */
     public Batch batch() {
+        if (shared != null) {
+            return shared.openBatch();
+        }
         stream.owner.hold();
         writer.endGrowth();
         return batch;
@@ -123,6 +190,10 @@ public final class Endpoint extends Requests implements AutoCloseable {
      *     flushes have reported refusals, after which its answer is no longer kept
      */
     public void awaitFlush(long sequence, Duration timeout) {
+        if (shared != null) {
+            shared.awaitFlush(sequence, Objects.requireNonNull(timeout));
+            return;
+        }
         stream.owner.enter();
         try {
             stream.flushes.await(sequence, timeout, 0);
@@ -139,23 +210,58 @@ public final class Endpoint extends Requests implements AutoCloseable {
      */
     @Override
     public void close() {
-        if (stream.owner.end()) {
+        if (shared != null) {
+            shared.close();
+        } else if (stream.owner.end()) {
             stream.close();
         }
     }
 
+    /** Takes the endpoint for a call that enqueues nothing. */
+    private void take() {
+        if (shared != null) {
+            shared.enter();
+        } else {
+            stream.owner.enter();
+        }
+    }
+
     @Override
-    void enter() {
+    boolean enter(long bytes) {
+        if (shared != null) {
+            return shared.enterRequest(bytes, waitsForRoom);
+        }
+        enterAlone();
+        return waitsForRoom || stayIfRoom(bytes);
+    }
+
+    private void enterAlone() {
         if (stream.owner.enter() && !stream.isBatchEmpty()) {
-            throw new IllegalStateException("endpoint " + name() + " has a batch under way: commit or close it first");
+            throw stream.batchUnderWay();
         }
         stream.beginCall();
+    }
+
+    private boolean stayIfRoom(long bytes) {
+        boolean hasRoom = false;
+        try {
+            hasRoom = stream.hasRoom(bytes, 0);
+            return hasRoom;
+        } finally {
+            if (!hasRoom) {
+                exit();
+            }
+        }
     }
 
     @Override
     long added() {
         try {
-            return stream.enqueueCall();
+            long sequence = stream.enqueueCall();
+            if (shared != null) {
+                shared.enqueued();
+            }
+            return sequence;
         } catch (UnavailableException e) {
             stream.discard();
             throw e;
@@ -164,7 +270,50 @@ public final class Endpoint extends Requests implements AutoCloseable {
 
     @Override
     void addFence() {
-        stream.fenceNextEnqueued();
+        if (shared != null) {
+            shared.fence();
+            return;
+        }
+        enterAlone();
+        try {
+            stream.fenceNextEnqueued();
+        } finally {
+            exit();
+        }
+    }
+
+    @Override
+    long enqueueFlush() {
+        if (shared != null) {
+            return shared.startFlush(stream.enqueueTimeout, waitsForRoom, false);
+        } else if (!enter(0)) {
+            return FULL;
+        }
+        try {
+            return stream.startFlush();
+        } finally {
+            exit();
+        }
+    }
+
+    @Override
+    void flushAndWait(Duration timeout) {
+        if (shared != null) {
+            long start = System.nanoTime();
+            shared.awaitOwnFlush(shared.startFlush(timeout, true, true), timeout, start);
+            return;
+        }
+        enterAlone();
+        try {
+            stream.flush(timeout);
+        } finally {
+            exit();
+        }
+    }
+
+    @Override
+    UnknownOutcomeException failWrite(InternalError fault) {
+        return stream.failWrite(fault);
     }
 
     @Override
@@ -174,7 +323,11 @@ public final class Endpoint extends Requests implements AutoCloseable {
 
     @Override
     void exit() {
-        stream.owner.exit();
+        if (shared != null) {
+            shared.exit();
+        } else {
+            stream.owner.exit();
+        }
     }
 
     @Override

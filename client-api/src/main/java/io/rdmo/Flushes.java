@@ -10,11 +10,15 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The answers of an endpoint's flushes. A flush answers for the refusals before it that no earlier flush has reported.
  * The worker forgets a refusal once it is reported, so this keeps it for the flushes that are awaited later. Only the
- * endpoint's {@link OwningThread} uses it.
+ * thread that has the endpoint uses it.
+ *
+ * <p>A shared endpoint has one of these for each thread. The worker does not know whose a refused request was, so each
+ * thread is told of the refusals that may be its own, though another's flush has reported them.
  */
 final class Flushes {
     static final int MAX_REPORTS = 1024;
@@ -32,14 +36,22 @@ final class Flushes {
     /** By the sequence of the flush that threw. Each starts where the one before it ends. */
     private final NavigableMap<Long, Report> reports = new TreeMap<>();
 
+    /** Of a shared endpoint: its refusals, with those that the worker has forgotten. */
+    private final @Nullable Ledger history;
+
+    /** No refusal up to this sequence is owed to this thread, unless no flush at all has reported it. */
+    private long ownTold = Long.MAX_VALUE;
+
     private long started;
+    private long answered;
 
     /** The flushes up to this sequence have lost their reports. */
     private long forgotten;
 
-    Flushes(Stream stream, Outlet outlet) {
+    Flushes(Stream stream, @Nullable Ledger history) {
         this.stream = stream;
-        this.outlet = outlet;
+        this.history = history;
+        outlet = stream.outlet;
         earlierWritersSequence = outlet.sequence();
     }
 
@@ -49,20 +61,61 @@ final class Flushes {
 
     /** Waits for what is left of the timeout, of which the call has already spent that much. */
     void await(long flush, Duration timeout, long spentNanos) {
+        if (!tryAnswer(flush, Waits.nanos(timeout) - spentNanos)) {
+            throw stream.pending(flush, timeout);
+        }
+    }
+
+    /** Returns false if the flush has no answer after that long. */
+    boolean tryAnswer(long flush, long nanos) {
         requireFlush(flush);
-        if (flush <= outlet.told()) {
+        if (flush <= told()) {
             Map.Entry<Long, Report> report = reports.ceilingEntry(flush);
             if (report != null) {
                 answer(flush, report.getValue());
             }
-        } else if (!isApplied(flush, Waits.nanos(timeout) - spentNanos)) {
-            throw new PendingException(
-                    Waits.gaveUp(timeout) + " for flush " + flush + " of " + stream + ", which stays enqueued: "
-                            + outlet.whyWaiting(),
-                    flush);
-        } else if (hasRefusalThrough(flush)) {
+            return true;
+        }
+        if (!isApplied(flush, nanos)) {
+            return false;
+        }
+        answered = Math.max(answered, flush);
+        if (hasRefusalThrough(flush)) {
             answer(flush, report(flush));
         }
+        return true;
+    }
+
+    /** If flushes have answered for this thread's last request, whatever has been refused so far is none of its own. */
+    void skipOthersRefusals(long lastOwnRequest) {
+        if (lastOwnRequest <= answered) {
+            ownTold = stream.sequence();
+        }
+    }
+
+    /** The worker lets a fenced request pass a refusal that any flush has reported, which may be another thread's flush. */
+    void requireFenceUnbroken() {
+        Ledger.Entry refused =
+                history != null && ownTold < outlet.told() ? history.between(ownTold, outlet.told()) : null;
+        if (refused != null) {
+            throw new RejectedException(
+                    "request",
+                    Status.FENCE_BROKEN,
+                    "it is fenced, and request " + refused.firstSequence() + " before it was refused, which no flush"
+                            + " of this thread has reported: close any batch, and flush");
+        }
+    }
+
+    private long told() {
+        return Math.min(ownTold, outlet.told());
+    }
+
+    private Ledger ledger() {
+        if (history == null) {
+            return outlet.ledger();
+        }
+        history.takeIn(outlet.ledger());
+        return history;
     }
 
     /** Whether a flush would find nothing to wait for, and nothing to report. */
@@ -81,7 +134,7 @@ final class Flushes {
 
     private boolean hasRefusalThrough(long sequence) {
         try {
-            return outlet.ledger().between(outlet.told(), sequence) != null;
+            return ledger().between(told(), sequence) != null;
         } catch (UncheckedIOException | InternalError e) {
             throw unanswered(sequence, e);
         }
@@ -92,15 +145,18 @@ final class Flushes {
     }
 
     private Report report(long flush) {
-        Report report = new Report(outlet.told(), new Ledger());
-        report.ledger.copyFrom(outlet.ledger());
+        Report report = new Report(told(), new Ledger());
+        report.ledger.copyFrom(ledger());
         reports.put(flush, report);
         if (reports.size() > MAX_REPORTS) {
             forgotten = reports.pollFirstEntry().getKey();
         }
-        // A batch has in its header what its caller had been told, so later calls need another.
-        stream.batch.endGrowth();
-        outlet.setTold(flush);
+        ownTold = Math.max(ownTold, flush);
+        if (flush > outlet.told()) {
+            // A batch has in its header what its caller had been told, so later calls need another.
+            stream.batch.endGrowth();
+            outlet.setTold(flush);
+        }
         return report;
     }
 
@@ -132,7 +188,8 @@ final class Flushes {
             }
         }
         if (oldest == 0 || sequence <= earlierWritersSequence || sequence > latest[slot(oldest)]) {
-            throw new IllegalArgumentException("request " + sequence + " is not a flush of this writer of " + stream);
+            throw new IllegalArgumentException("request " + sequence + " is not a flush of this "
+                    + (history == null ? "writer" : "thread") + " of " + stream);
         } else if (sequence <= forgotten) {
             throw new IllegalArgumentException(
                     "the answer of flush " + sequence + " of " + stream + " is no longer kept, since " + MAX_REPORTS

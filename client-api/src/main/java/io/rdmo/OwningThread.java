@@ -117,6 +117,15 @@ final class OwningThread {
         return holder != null;
     }
 
+    boolean isHeldByThisThread() {
+        return holder == Thread.currentThread();
+    }
+
+    /** The caller must be synchronized with whoever holds and releases. */
+    boolean isHeldByLiveThread() {
+        return holder != null && holder.isAlive();
+    }
+
     void requireHolder() {
         if (holder != Thread.currentThread()) {
             Object other = state.get();

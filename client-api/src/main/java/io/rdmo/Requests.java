@@ -22,26 +22,39 @@ import org.jspecify.annotations.Nullable;
  * One that names a region of another target throws {@link IllegalArgumentException}.
  */
 public abstract sealed class Requests permits Endpoint, Batch {
+    /** What a call through {@link Endpoint#ifRoom} returns in place of a sequence, if the backlog has no room for it. */
+    public static final long FULL = -1;
+
     final Stream stream;
     final BatchWriter writer;
 
-    Requests(Stream stream) {
+    /** Null unless the endpoint is shared. A subclass for that would make the calls below megamorphic for everyone. */
+    final @Nullable SharedStream shared;
+
+    Requests(Stream stream, BatchWriter writer, @Nullable SharedStream shared) {
         this.stream = stream;
-        writer = stream.batch;
+        this.writer = writer;
+        this.shared = shared;
     }
 
-    /** Makes sure that this thread may add a request. */
-    abstract void enter();
+    /** Makes sure that this thread may add a request of that length. Returns false if it is to be turned away for room. */
+    abstract boolean enter(long bytes);
 
     /** Follows a request's addition, and returns its sequence. */
     abstract long added();
 
     abstract void addFence();
 
+    abstract long enqueueFlush();
+
+    abstract void flushAndWait(Duration timeout);
+
+    abstract UnknownOutcomeException failWrite(InternalError fault);
+
     /** Returns whether the payload can stay where it is until {@link #added} returns. */
     abstract boolean lend(MemorySegment payload, int place);
 
-    /** Follows {@link #enter}, whatever happened. */
+    /** Follows an {@link #enter} that returned true, whatever happened. */
     abstract void exit();
 
     /**
@@ -55,7 +68,9 @@ public abstract sealed class Requests permits Endpoint, Batch {
     /** Appends {@code length} bytes from {@code start} in the array. */
     public final long append(Pointer pointer, byte[] payload, int start, int length) {
         Objects.checkFromIndexSize(start, length, payload.length);
-        enter();
+        if (!enter(length)) {
+            return FULL;
+        }
         try {
             if (!stream.target.isSame(pointer.target) || !writer.extendRun(pointer.operands, payload, start, length)) {
                 int place = place(pointer, length);
@@ -64,7 +79,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
             }
             return added();
         } catch (InternalError fault) {
-            throw stream.failWrite(fault);
+            throw failWrite(fault);
         } finally {
             exit();
         }
@@ -75,7 +90,9 @@ public abstract sealed class Requests permits Endpoint, Batch {
         if (payload.isDirect() && payload.remaining() >= Outlet.SMALLEST_LOAN_BYTES) {
             return append(pointer, MemorySegment.ofBuffer(payload));
         }
-        enter();
+        if (!enter(payload.remaining())) {
+            return FULL;
+        }
         try {
             int length = payload.remaining();
             int place = place(pointer, length);
@@ -83,7 +100,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
             writer.addItem(pointer.operands, length);
             return added();
         } catch (InternalError fault) {
-            throw stream.failWrite(fault);
+            throw failWrite(fault);
         } finally {
             exit();
         }
@@ -91,14 +108,16 @@ public abstract sealed class Requests permits Endpoint, Batch {
 
     /** Appends the whole segment. */
     public final long append(Pointer pointer, MemorySegment payload) {
-        enter();
+        if (!enter(payload.byteSize())) {
+            return FULL;
+        }
         try {
             int place = place(pointer, payload.byteSize());
             take(payload, place);
             writer.addItem(pointer.operands, (int) payload.byteSize());
             return added();
         } catch (InternalError fault) {
-            throw stream.failWrite(fault);
+            throw failWrite(fault);
         } finally {
             exit();
         }
@@ -121,7 +140,9 @@ public abstract sealed class Requests permits Endpoint, Batch {
 
     /** Copies each entry to its region and offset. The scatter is left as it is. */
     public final long scatter(Scatter scatter) {
-        enter();
+        if (!enter(scatter.entries.length())) {
+            return FULL;
+        }
         try {
             if (scatter.target != null) {
                 stream.target.requireSame(scatter.target);
@@ -131,7 +152,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
             entries.addTo(writer);
             return added();
         } catch (InternalError fault) {
-            throw stream.failWrite(fault);
+            throw failWrite(fault);
         } finally {
             exit();
         }
@@ -149,14 +170,16 @@ public abstract sealed class Requests permits Endpoint, Batch {
     /** Pushes {@code length} bytes from {@code start} in the array. */
     public final long push(Region ring, byte[] payload, int start, int length) {
         Objects.checkFromIndexSize(start, length, payload.length);
-        enter();
+        if (!enter(RingLayout.recordBytes(length))) {
+            return FULL;
+        }
         try {
             int place = frame(ring, length);
             writer.put(place, payload, start, length);
             Push.add(writer, ring.pushes, length);
             return added();
         } catch (InternalError fault) {
-            throw stream.failWrite(fault);
+            throw failWrite(fault);
         } finally {
             exit();
         }
@@ -167,7 +190,9 @@ public abstract sealed class Requests permits Endpoint, Batch {
         if (payload.isDirect() && payload.remaining() >= Outlet.SMALLEST_LOAN_BYTES) {
             return push(ring, MemorySegment.ofBuffer(payload));
         }
-        enter();
+        if (!enter(RingLayout.recordBytes(payload.remaining()))) {
+            return FULL;
+        }
         try {
             int length = payload.remaining();
             int place = frame(ring, length);
@@ -175,7 +200,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
             Push.add(writer, ring.pushes, length);
             return added();
         } catch (InternalError fault) {
-            throw stream.failWrite(fault);
+            throw failWrite(fault);
         } finally {
             exit();
         }
@@ -183,14 +208,16 @@ public abstract sealed class Requests permits Endpoint, Batch {
 
     /** Pushes the whole segment. */
     public final long push(Region ring, MemorySegment payload) {
-        enter();
+        if (!enter(RingLayout.recordBytes(payload.byteSize()))) {
+            return FULL;
+        }
         try {
             int place = frame(ring, payload.byteSize());
             take(payload, place);
             Push.add(writer, ring.pushes, (int) payload.byteSize());
             return added();
         } catch (InternalError fault) {
-            throw stream.failWrite(fault);
+            throw failWrite(fault);
         } finally {
             exit();
         }
@@ -214,14 +241,16 @@ public abstract sealed class Requests permits Endpoint, Batch {
      * @throws RejectedException if the word is outside the region, or its offset is not a multiple of 8
      */
     public final long add(Region region, long offset, long value) {
-        enter();
+        if (!enter(2 * Long.BYTES)) {
+            return FULL;
+        }
         try {
             stream.target.requireSame(region.target);
             region.reject("add", Refusal.checkWord(region.shape, offset));
             reject("add", Add.write(writer, region.adds, offset, value));
             return added();
         } catch (InternalError fault) {
-            throw stream.failWrite(fault);
+            throw failWrite(fault);
         } finally {
             exit();
         }
@@ -243,13 +272,8 @@ public abstract sealed class Requests permits Endpoint, Batch {
      * @return this, as in {@code out.fence().scatter(done)}
      */
     public final Requests fence() {
-        enter();
-        try {
-            addFence();
-            return this;
-        } finally {
-            exit();
-        }
+        addFence();
+        return this;
     }
 
     /**
@@ -259,12 +283,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
      * @throws UnknownOutcomeException if it is not known whether anything was
      */
     public final long startFlush() {
-        enter();
-        try {
-            return stream.startFlush();
-        } finally {
-            exit();
-        }
+        return enqueueFlush();
     }
 
     /**
@@ -277,11 +296,6 @@ public abstract sealed class Requests permits Endpoint, Batch {
      * @throws UnknownOutcomeException if it is not known what was enqueued, or no answer can come any more
      */
     public final void flush(Duration timeout) {
-        enter();
-        try {
-            stream.flush(Objects.requireNonNull(timeout));
-        } finally {
-            exit();
-        }
+        flushAndWait(Objects.requireNonNull(timeout));
     }
 }

@@ -1,6 +1,9 @@
 package io.rdmo;
 
+import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
+import io.rdmo.internal.request.Limits;
+import io.rdmo.internal.request.Operands;
 import io.rdmo.internal.site.Outlet;
 import io.rdmo.internal.site.Outlet.Ending;
 import io.rdmo.internal.site.UnknownOutcome;
@@ -13,19 +16,24 @@ import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** An open endpoint: the batch being built, and its way towards the queue. Only its {@link OwningThread} uses it. */
+/** An open endpoint: the batch being built, and its way towards the queue. One thread uses it at a time: its {@link
+ * OwningThread}, or the holder of its {@link SharedStream}'s lock. */
 final class Stream {
     private static final int FLUSH_BYTES = 8;
+
+    /** The most that a request adds to the backlog besides its body: a batch's header, its framing, and a flush. */
+    private static final int MAX_OVERHEAD_BYTES =
+            BatchLayout.HEADER_BYTES + BatchLayout.RECORD_HEADER_BYTES + Operands.MAX_BYTES + FLUSH_BYTES;
 
     final Target target;
     final long id;
     final OwningThread owner;
     final BatchWriter batch;
     final Flushes flushes;
-    Duration enqueueTimeout = Duration.ofSeconds(30);
+    final Outlet outlet;
+    volatile Duration enqueueTimeout = Duration.ofSeconds(30);
 
     private final String name;
-    private final Outlet outlet;
     private long sequence;
     private long checkpoint;
     private Outlet.@Nullable Loan loan;
@@ -43,7 +51,7 @@ final class Stream {
         batch = outlet.newBatch();
         id = outlet.id();
         owner = new OwningThread(name);
-        flushes = new Flushes(this, outlet);
+        flushes = new Flushes(this, null);
         sequence = outlet.sequence();
         checkpoint = outlet.checkpoint();
     }
@@ -78,6 +86,11 @@ final class Stream {
     void fenceNextEnqueued() {
         startedFenced = true;
         batch.fence();
+    }
+
+    void dropFence() {
+        startedFenced = false;
+        batch.dropFence();
     }
 
     /** Drops the batch, with its checkpoint and its own fences. */
@@ -134,6 +147,12 @@ final class Stream {
     /** Enqueues the batch, and returns its last sequence. */
     long enqueue() {
         enqueue(Ending.NO_FLUSH, enqueueTimeout);
+        return sequence;
+    }
+
+    /** Enqueues the batch with a flush, whose answer is left to the caller, and returns the flush's sequence. */
+    long enqueueFlush(Duration timeout, boolean isAwaited) {
+        enqueue(isAwaited ? Ending.AWAITED_FLUSH : Ending.STARTED_FLUSH, timeout);
         return sequence;
     }
 
@@ -196,6 +215,23 @@ final class Stream {
         return fail(this + " failed in a write, which may have enqueued its batch: ", cause, lastSequence);
     }
 
+    /** Whether a request or a batch of that length can be enqueued without a wait, and leave that much room to others. */
+    boolean hasRoom(long bytes, long othersBytes) {
+        long needed = bytes + othersBytes + MAX_OVERHEAD_BYTES;
+        // One that is too large for any batch goes on to be rejected.
+        return needed <= batch.roomToGrow() || bytes > Limits.BATCH_BYTES || hasRoomInBacklog((int) needed);
+    }
+
+    private boolean hasRoomInBacklog(int length) {
+        try {
+            return outlet.hasRoom(length) || outlet.awaitRoom(length, 0);
+        } catch (UnknownOutcome e) {
+            throw fail("", e, sequence + batch.count());
+        } catch (IOException | UncheckedIOException | InternalError e) {
+            throw notEnqueued(e);
+        }
+    }
+
     /** Returns how many nanoseconds it waited for room in the backlog. */
     private long reserve(int length, Duration timeout) {
         try {
@@ -212,10 +248,35 @@ final class Stream {
     private long awaitRoom(int length, Duration timeout) throws IOException {
         long start = System.nanoTime();
         if (!outlet.awaitRoom(length, Waits.nanos(timeout))) {
-            throw new UnavailableException("nothing was enqueued: " + Waits.gaveUp(timeout) + " for room in "
-                    + outlet.describeRoom() + " of " + this + ": " + outlet.whyWaiting());
+            throw noRoom(timeout);
         }
         return System.nanoTime() - start;
+    }
+
+    /** Any thread may call it. */
+    UnavailableException noRoom(Duration timeout) {
+        return new UnavailableException("nothing was enqueued: " + Waits.gaveUp(timeout) + " for room in "
+                + outlet.describeRoom() + " of " + this + ": " + outlet.whyWaiting());
+    }
+
+    /** Any thread may call it. */
+    PendingException pending(long flush, Duration timeout) {
+        return new PendingException(
+                Waits.gaveUp(timeout) + " for flush " + flush + " of " + this + ", which stays enqueued: "
+                        + outlet.whyWaiting(),
+                flush);
+    }
+
+    /** Any thread may call it. */
+    UnknownOutcomeException closedUnder(long flush) {
+        return unknown(
+                "no answer can come for request " + flush + " of " + this + ": ",
+                new IOException("another thread has closed it, or has failed in a call"),
+                flush);
+    }
+
+    IllegalStateException batchUnderWay() {
+        return new IllegalStateException("endpoint " + name + " has a batch under way: commit or close it first");
     }
 
     private static UnavailableException notEnqueued(Throwable cause) {
@@ -249,12 +310,12 @@ final class Stream {
                 lastSequence);
     }
 
-    private static String explain(Throwable failure) {
+    static String explain(Throwable failure) {
         return Failures.explain(
                 failure instanceof UncheckedIOException e ? Objects.requireNonNull(e.getCause()) : failure);
     }
 
-    /** Follows {@link OwningThread#end}, so no other thread can be using the batch's memory. */
+    /** The caller has the endpoint, so no other thread can be using the batch's memory. */
     void close() {
         onClose.run();
         try (batch) {

@@ -152,18 +152,41 @@ public final class Target {
      * @throws UnavailableException at once, if it has a writer or the target has 1,024 endpoints open
      */
     public Endpoint endpoint(String name) {
-        return openEndpoint(name, false);
+        return openEndpoint(name, false, false);
+    }
+
+    /**
+     * Opens an endpoint that any number of platform or virtual threads may call at once. Each thread's requests keep
+     * its order, and a thread that waits for a flush or for room holds up no other.
+     *
+     * <ul>
+     *   <li>A fence applies to its thread's next request, which then waits for every thread's earlier requests.
+     *   <li>Each thread may have a batch open. A commit enqueues it whole, with no other request inside it.
+     *   <li>The endpoint has one checkpoint, the last that any thread committed.
+     *   <li>A flush covers every thread's earlier requests, and only the thread that started it may await it. It throws
+     *       for each refusal that may be of its own thread's requests, even if another thread's flush has. So it may
+     *       name another thread's request. Until it has, its thread's fenced requests are refused or rejected.
+     *   <li>{@link Endpoint#close} waits for a call that is being written. A flush that is still waiting then throws
+     *       {@link UnknownOutcomeException}, and any other call {@link IllegalStateException}.
+     * </ul>
+     *
+     * @throws UnavailableException at once, if it has a writer or the target has 1,024 endpoints open
+     */
+    public Endpoint sharedEndpoint(String name) {
+        return openEndpoint(name, false, true);
     }
 
     /** Opens a new endpoint under a name made up for it. Once closed, it vanishes when its history expires. */
     public Endpoint endpoint() {
         String name = "unnamed-"
                 + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
-        return openEndpoint(name, true);
+        return openEndpoint(name, true, false);
     }
 
-    private Endpoint openEndpoint(String name, boolean unnamed) {
-        return rdmo.open(() -> new Endpoint(new Stream(this, name, site().open(name, unnamed)), rdmo), Endpoint::close);
+    private Endpoint openEndpoint(String name, boolean unnamed, boolean isShared) {
+        return rdmo.open(
+                () -> new Endpoint(new Stream(this, name, site().open(name, unnamed)), rdmo, isShared),
+                Endpoint::close);
     }
 
     /**

@@ -174,6 +174,27 @@ final class RemoteOutlet implements Outlet {
     }
 
     @Override
+    public long backlog() {
+        uplink.enter();
+        try {
+            uplink.pump(0);
+            return channel.volume - channel.appliedVolume;
+        } finally {
+            uplink.exit();
+        }
+    }
+
+    @Override
+    public long backlogLimit() {
+        uplink.enter();
+        try {
+            return channel.backlogLimit;
+        } finally {
+            uplink.exit();
+        }
+    }
+
+    @Override
     public String describeRoom() {
         uplink.enter();
         try {
@@ -355,6 +376,16 @@ final class RemoteOutlet implements Outlet {
             }
             ledger.copyFrom(channel.ledger);
             return isOver;
+        } finally {
+            uplink.exit();
+        }
+    }
+
+    @Override
+    public void watchApplied(long sequence, long nanos) {
+        uplink.enter();
+        try {
+            uplink.await(() -> channel.appliedSequence >= sequence || hasEnded(), nanos);
         } finally {
             uplink.exit();
         }

@@ -27,6 +27,8 @@ final class Uplink implements AutoCloseable {
     /** Short, since other waiters need the lock to notice their timeouts. */
     private static final long LONGEST_SLEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
+    private static final long VIRTUAL_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
     final Caller caller;
     final Channels channels = new Channels();
     final KeptSpans spans = new KeptSpans();
@@ -146,7 +148,18 @@ final class Uplink implements AutoCloseable {
                     return false;
                 }
                 long sleep = Math.min(timeoutNanos - spent, LONGEST_SLEEP_NANOS);
-                if (link != null && (polls || !hasPoller)) {
+                boolean mayPoll = link != null && (polls || !hasPoller);
+                if (mayPoll
+                        && spent >= Waits.SPIN_NANOS
+                        && Thread.currentThread().isVirtual()) {
+                    // A sleep in libfabric would hold the carrier thread, so any other waiter is a better poller.
+                    if (polls) {
+                        polls = false;
+                        stopPolling();
+                    }
+                    pump(0);
+                    var _ = progress.awaitNanos(condition.getAsBoolean() ? 0 : Math.min(sleep, VIRTUAL_POLL_NANOS));
+                } else if (mayPoll) {
                     polls = true;
                     hasPoller = true;
                     poll(spent < Waits.SPIN_NANOS ? 0 : sleep);
@@ -161,10 +174,14 @@ final class Uplink implements AutoCloseable {
             return false;
         } finally {
             if (polls) {
-                hasPoller = false;
-                progress.signalAll();
+                stopPolling();
             }
         }
+    }
+
+    private void stopPolling() {
+        hasPoller = false;
+        progress.signalAll();
     }
 
     private void poll(long sleepNanos) {

@@ -8,6 +8,7 @@ import io.rdmo.internal.store.Gone;
 import io.rdmo.internal.store.TargetStore;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
@@ -87,8 +88,18 @@ final class LocalOutlet implements Outlet {
     }
 
     @Override
+    public long backlog() {
+        return Math.max(0, queue.volume() - counters.appliedVolume());
+    }
+
+    @Override
+    public long backlogLimit() {
+        return target.control().backlogLimit();
+    }
+
+    @Override
     public String describeRoom() {
-        return Writer.describeBacklog(target.control().backlogLimit());
+        return Writer.describeBacklog(backlogLimit());
     }
 
     @Override
@@ -136,6 +147,15 @@ final class LocalOutlet implements Outlet {
     public boolean awaitApplied(long sequence, long nanos) throws Gone {
         awaited = sequence;
         return await(isApplied, nanos);
+    }
+
+    @Override
+    public void watchApplied(long sequence, long nanos) {
+        try {
+            counters.signal().await(() -> counters.appliedSequence() >= sequence, Waits.SPIN_NANOS, nanos);
+        } catch (IllegalStateException | UncheckedIOException | InternalError closedOrDamaged) {
+            // The caller's next look at the endpoint finds out which.
+        }
     }
 
     private boolean isApplied() {

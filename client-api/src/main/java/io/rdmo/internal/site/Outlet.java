@@ -42,6 +42,11 @@ public interface Outlet {
     /** Throws {@link UnknownOutcome} if no more can be written, and earlier batches may not have been queued. */
     boolean awaitRoom(int length, long nanos) throws IOException;
 
+    /** The bytes of the batches that have been written and not applied, as far as is known without a wait. */
+    long backlog();
+
+    long backlogLimit();
+
     /** What {@link #awaitRoom} waits for room in. */
     String describeRoom();
 
@@ -86,6 +91,12 @@ public interface Outlet {
     /** Throws if no answer can come any more. */
     boolean awaitApplied(long sequence, long nanos) throws IOException;
 
+    /**
+     * Waits until {@link #awaitApplied} may have something to say, and throws nothing. Any thread may call it at any
+     * time, even while another writes or closes.
+     */
+    void watchApplied(long sequence, long nanos);
+
     /** The refusals that stand, as they were no earlier than the last wait's end. */
     Ledger ledger();
 
@@ -94,7 +105,7 @@ public interface Outlet {
 
     void setTold(long sequence);
 
-    /** Why a wait has not ended. */
+    /** Why a wait has not ended. Any thread may ask this, and {@link #describeRoom}. */
     String whyWaiting();
 
     /** Ends as if this process had died. */

@@ -302,6 +302,26 @@ public final class BatchWriter implements AutoCloseable {
         put(startRequest(op, length), body.asSlice(0, length));
     }
 
+    /** Makes this batch, which must hold nothing unpublished, a copy of another's requests. The other may take more. */
+    public void copyFrom(BatchWriter built) {
+        endGrowth();
+        if (built.count == 0) {
+            return;
+        }
+        built.closeRecord();
+        int length = built.end - HEADER_BYTES;
+        makeRoom(length, true);
+        MemorySegment.copy(built.bytes, (long) built.start + HEADER_BYTES, bytes, (long) start + HEADER_BYTES, length);
+        end = built.end;
+        count = built.count;
+        framingBytes = built.framingBytes;
+    }
+
+    /** How many more bytes a growing batch can take. It is 0 for any other. */
+    public int roomToGrow() {
+        return isGrowing() ? capacity - end : 0;
+    }
+
     /** Whether a flush can join the batch as it grows, and so needs no room of its own. */
     public boolean canGrowByFlush() {
         return isGrowing() && !endsInOpenRun && count - firstCount < CommitWord.MAX_ADDED_REQUESTS;

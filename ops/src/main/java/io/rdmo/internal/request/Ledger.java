@@ -55,6 +55,23 @@ public final class Ledger {
             entries.add(entries.removeLast().plus(entry));
             return;
         }
+        append(entry);
+    }
+
+    /** Takes in a later state of the ledger that this one follows, and keeps the entries that it has forgotten. */
+    public void takeIn(Ledger later) {
+        while (!later.isEmpty() && !isEmpty() && entries.getLast().firstSequence >= later.firstSequence()) {
+            entries.removeLast();
+        }
+        for (int i = 0; i < later.entries.size(); i++) {
+            Entry entry = later.entries.get(i);
+            if (isEmpty() || entry.lastSequence > entries.getLast().lastSequence) {
+                append(entry);
+            }
+        }
+    }
+
+    private void append(Entry entry) {
         if (entries.size() == MAX_ENTRIES) {
             Entry oldest = entries.removeFirst();
             entries.set(0, oldest.plus(entries.getFirst()));
