@@ -43,8 +43,10 @@ public final class Pointer {
 
     /**
      * Rewrites the word. The worker honours this only while the target is paused, or after a flush has covered every
-     * request that uses the pointer.
+     * request that uses the pointer. Under {@code --sync} it first waits until the regions are forced to disk, so that
+     * recovery from power loss never undoes it.
      *
+     * @throws UnavailableException if that takes more than 10 s; the word is then unchanged
      * @throws IllegalArgumentException if the value is negative or beyond the slice's capacity
      */
     public void set(long value) {

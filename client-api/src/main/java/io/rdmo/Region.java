@@ -161,6 +161,12 @@ public final class Region {
     }
 
     void store(long offset, long value) {
+        borrow();
+        try {
+            memory.awaitRewritable();
+        } catch (IOException e) {
+            throw failure(e);
+        }
         while (true) {
             MemorySegment words = borrow();
             try {

@@ -17,12 +17,21 @@ public final class Populator {
     private static final long FIRST_STEP = Platform.PAGE_MULTIPLE;
 
     private final MemorySegment state = Libc.callState(Arena.ofAuto());
+    private final boolean isForced;
     private long step = FIRST_STEP;
     private Path file = Path.of("");
     private MemorySegment name = MemorySegment.NULL;
     private long address;
     private long size;
     private long populated;
+
+    /**
+     * @param isForced whether the file is forced after every few writes. A dirty huge page is written whole, so it then
+     *     gets small ones. The first force after a step writes all its blocks, and the rest need no file system commit
+     */
+    public Populator(boolean isForced) {
+        this.isForced = isForced;
+    }
 
     /** Moves on to a mapping whose writer is at that position. */
     public void follow(Path mappedFile, long mappedAddress, long mappedSize, long position) {
@@ -31,6 +40,9 @@ public final class Populator {
         address = mappedAddress;
         size = mappedSize;
         populated = position & -FIRST_STEP;
+        if (isForced) {
+            HugePages.leaveRoom(address, size);
+        }
         adviseIfBusy();
     }
 
@@ -105,7 +117,7 @@ public final class Populator {
     }
 
     private void adviseIfBusy() {
-        if (step == HugePages.BYTES) {
+        if (step == HugePages.BYTES && !isForced) {
             HugePages.leaveRoom(address, size);
             HugePages.advise(address, size);
         }

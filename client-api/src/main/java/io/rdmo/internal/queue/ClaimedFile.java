@@ -36,7 +36,7 @@ final class ClaimedFile {
     private final Path path;
     private final FileWatch watch;
     private final long address;
-    private final Populator populator = new Populator();
+    private final Populator populator;
     private final List<Claim> claims = new ArrayList<>();
 
     /** Null once the whole file is claimed. */
@@ -56,7 +56,9 @@ final class ClaimedFile {
     private long lastWord;
 
     /** It takes over a mapping that was kept, and uses it if it is of this file. The appender must have just started it. */
-    ClaimedFile(Path path, int number, Appender appender, @Nullable WritableMapping kept) throws IOException {
+    ClaimedFile(Path path, int number, Appender appender, @Nullable WritableMapping kept, boolean isForced)
+            throws IOException {
+        populator = new Populator(isForced);
         this.path = path;
         this.number = number;
         this.appender = appender;

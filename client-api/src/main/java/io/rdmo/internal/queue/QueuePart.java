@@ -100,7 +100,7 @@ final class QueuePart implements AutoCloseable {
             }
             throw e;
         }
-        file = new ClaimedFile(path, number, appender, kept);
+        file = new ClaimedFile(path, number, appender, kept, isForced());
         try {
             if (streaming != null) {
                 file.claimWhole();
@@ -113,13 +113,18 @@ final class QueuePart implements AutoCloseable {
         }
     }
 
+    private boolean isForced() {
+        return endpoint.target().control().isSync();
+    }
+
     private boolean hasDiskToSpare() {
         return directory.toFile().getUsableSpace() >= MIN_FREE_BYTES
                 && endpoint.target().control().backlogLimit() >= MIN_BACKLOG_LIMIT;
     }
 
     private void startStreaming() throws IOException {
-        LockFile lock = hasDiskToSpare() ? endpoint.countAsStreaming() : null;
+        // Under --sync the disk sets the pace, and a file that is prepared whole would be written to it twice.
+        LockFile lock = hasDiskToSpare() && !isForced() ? endpoint.countAsStreaming() : null;
         if (lock != null) {
             streaming = lock;
             counters.setReusingPart(firstFile);

@@ -82,7 +82,8 @@ public final class QueueReader implements AutoCloseable {
         }
     }
 
-    private void startAt(Progress from) {
+    /** Goes to the batch at that progress. To go back, call it before the first {@link #next}. */
+    public void startAt(Progress from) {
         hasRead = false;
         growing = 0;
         sequence = from.sequence;

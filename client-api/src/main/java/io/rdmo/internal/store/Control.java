@@ -43,6 +43,11 @@ import java.util.concurrent.ThreadLocalRandom;
  *  384  position of the oldest entry, if its file has expired in part   the worker
  *  400  the tick of the clock that endpoints' ids have kept pace with   any client
  *  416  spare cells, which are zero
+ *  448  position of the first entry since the last sync point, or 0     the worker; see {@link SyncPoints}
+ *  464  the boot in which those entries ran, or 0 if they need a redo   the worker, whoever holds the target
+ *  480  the same boot by its shared id                                  the worker, whoever holds the target
+ *  496  1 if the latest worker forces its groups                        the worker
+ *  512  spare cells, which are zero
  * 1024  u32 signal, rung when more changes are confirmed
  * 2048  u32 signals, 64 of them: each is rung when one of the words that hash to it is published
  * 3072  note: why the worker has halted the target                      the worker
@@ -70,6 +75,10 @@ public final class Control {
     private static final int CHECKED_AFTER = 368;
     private static final int OLDEST_ENTRY = 384;
     private static final int TICK_OF_IDS = 400;
+    private static final int FIRST_DEFERRED = 448;
+    private static final int DEFERRED_BOOT = 464;
+    private static final int DEFERRED_SHARED_BOOT = 480;
+    private static final int SYNC = 496;
     private static final int CONFIRMED_SIGNAL = 1024;
     private static final int WORD_SIGNALS = 2048;
     private static final int PROBLEM = 3072;
@@ -205,6 +214,10 @@ public final class Control {
     /** Counters may be behind the journal after whatever caused the hold, and the operator who lifts it accepts that. */
     void hold(Hold hold) {
         setCheckedAfter(0);
+        if (hold == Hold.FAILED_FORCE) {
+            // The pages that the disk refused now count as clean, so only writing them again can get them there.
+            setDeferredBoot(0, 0);
+        }
         setPauses(hold.bit);
     }
 
@@ -248,6 +261,36 @@ public final class Control {
     public void setUnforcedBoot(long boot) {
         words.set(UNFORCED_BOOT, boot);
         force();
+    }
+
+    long firstDeferred() {
+        return words.get(FIRST_DEFERRED);
+    }
+
+    void setFirstDeferred(long position) {
+        words.set(FIRST_DEFERRED, position);
+    }
+
+    long deferredBoot() {
+        return words.get(DEFERRED_BOOT);
+    }
+
+    long deferredSharedBoot() {
+        return words.get(DEFERRED_SHARED_BOOT);
+    }
+
+    void setDeferredBoot(long own, long shared) {
+        words.set(DEFERRED_BOOT, own);
+        words.set(DEFERRED_SHARED_BOOT, shared);
+    }
+
+    /** Whether queue files are likely to be forced after every few batches, which decides only how they are laid out. */
+    public boolean isSync() {
+        return words.get(SYNC) != 0;
+    }
+
+    public void setSync(boolean sync) {
+        words.set(SYNC, sync ? 1 : 0);
     }
 
     public long backlogLimit() {

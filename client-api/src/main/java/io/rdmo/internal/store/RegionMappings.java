@@ -130,6 +130,17 @@ public final class RegionMappings {
         return Objects.requireNonNull(mapping.bytes);
     }
 
+    /** Runs a wait on the control file, which must not hold this object's lock, and which a close cuts short. */
+    private static void unlessClosed(EndpointStore.Tidying wait) throws IOException {
+        try {
+            wait.run();
+        } catch (IllegalStateException closed) {
+            return;
+        } catch (UncheckedIOException damaged) {
+            throw damaged.getCause();
+        }
+    }
+
     private void requireLive(StoredRegion region) throws IOException {
         releaseDropped();
         try {
@@ -168,13 +179,24 @@ public final class RegionMappings {
             return bytes(true);
         }
 
+        @Override
+        public void awaitRewritable() throws IOException {
+            if (SyncPoints.mayDefer(region)) {
+                unlessClosed(() -> target.syncPoints().awaitNext());
+            }
+        }
+
         private MemorySegment bytes(boolean shares) throws IOException {
             Mapping known = mapping;
             // The check comes first, since a sweep ends its mappings before it publishes the length.
             boolean isUsable =
                     known != null && (!shares || known.isShared()) && isChecked() && known.isAtItsPath(target);
             MemorySegment bytes = known != null && isUsable ? known.bytes : null;
-            return bytes != null ? bytes : map(this, shares);
+            if (bytes != null) {
+                return bytes;
+            }
+            unlessClosed(() -> target.syncPoints().awaitRedo(region));
+            return map(this, shares);
         }
     }
 

@@ -28,4 +28,7 @@ public interface RegionMemory {
 
     /** The bytes, which stay mapped while the segment or any slice of it is reachable. */
     MemorySegment share() throws IOException;
+
+    /** Returns once no recovery would undo the owner's rewrite of a word that flushes have covered. */
+    default void awaitRewritable() throws IOException {}
 }

@@ -166,6 +166,10 @@ public final class TargetStore {
         return new Gaps(path.resolve("gaps"));
     }
 
+    public SyncPoints syncPoints() {
+        return new SyncPoints(this, path);
+    }
+
     public LastRun lastRun() {
         return new LastRun(this, path.resolve("last-run"));
     }
@@ -460,11 +464,15 @@ public final class TargetStore {
         throw new TimeoutException(Waits.gaveUp(timeout) + " for the worker to confirm " + what + ": " + why);
     }
 
+    /** Whether the next worker will write no group of the last one's again. */
+    private boolean hasWholeGroups() throws IOException {
+        return !control.isGroupOpen() && syncPoints().makeIfUnserved();
+    }
+
     private boolean isObeyed(long change, boolean needsWholeGroups) {
         try {
             requirePresent();
-            return control.confirmed() >= change
-                    || (!directory.hasWorker() && !(needsWholeGroups && control.isGroupOpen()));
+            return control.confirmed() >= change || (!directory.hasWorker() && (!needsWholeGroups || hasWholeGroups()));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

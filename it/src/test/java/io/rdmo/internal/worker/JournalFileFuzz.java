@@ -39,7 +39,7 @@ public final class JournalFileFuzz implements FuzzTarget {
     public JournalFileFuzz(Path scratch) throws IOException {
         target = Directory.open(scratch.resolve("directory")).target("default");
         path = new JournalFiles(target.journal()).path(1);
-        JournalFile file = JournalFile.make(path, 1);
+        JournalFile file = JournalFile.make(path, 1, false);
         for (int i = 0; i < 3; i++) {
             MemorySegment record = MemorySegment.ofArray(new byte[60]);
             record.set(I32, 12, 1);
@@ -72,7 +72,7 @@ public final class JournalFileFuzz implements FuzzTarget {
         readAsHistory(Position.of(1, Math.abs(known)));
         JournalFile file;
         try {
-            file = new JournalFile(path, 1, known);
+            file = new JournalFile(path, 1, known, false);
         } catch (IOException e) {
             require(e.getMessage().contains(path.toString()), "an error names the file, unlike " + e);
             return "damaged";

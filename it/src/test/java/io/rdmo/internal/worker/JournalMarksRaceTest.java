@@ -39,7 +39,7 @@ class JournalMarksRaceTest {
         TargetStore target = sandbox.store().target("t");
         control = target.control();
         files = new JournalFiles(target.journal());
-        journal = sandbox.own(new FileJournal(files, control, Settings.DEFAULTS, Runnable::run, () -> {}));
+        journal = sandbox.own(new FileJournal(target, Settings.DEFAULTS, Runnable::run, Runnable::run, () -> {}));
     }
 
     private void commit(long round) {

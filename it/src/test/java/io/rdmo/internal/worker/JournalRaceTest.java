@@ -47,7 +47,7 @@ class JournalRaceTest {
 
     @BeforeEach
     void makeFirstFile() throws IOException {
-        file = JournalFile.make(path(0), 1);
+        file = JournalFile.make(path(0), 1, false);
         followed = Disk.map(path(0), JournalFile.BYTES, MapMode.READ_ONLY, arena);
     }
 
@@ -63,7 +63,7 @@ class JournalRaceTest {
     }
 
     private void commit(long round) throws IOException {
-        JournalFile next = round % ENTRIES_PER_FILE == 0 ? JournalFile.make(path(round), 1) : null;
+        JournalFile next = round % ENTRIES_PER_FILE == 0 ? JournalFile.make(path(round), 1, false) : null;
         Arrays.fill(record, round);
         file.append(MemorySegment.ofArray(record), RECORD_BYTES);
         memory.set(I64, 0, round);

@@ -209,6 +209,28 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
     }
 
     @Override
+    public List<MemorySegment> recordsToRedo() {
+        return List.of();
+    }
+
+    @Override
+    public void rewind(Progress start) {}
+
+    @Override
+    public void forceAlongWith(Runnable forceBatches) {}
+
+    @Override
+    public void markDeferred() {}
+
+    @Override
+    public boolean needsSyncPoint(int length) {
+        return false;
+    }
+
+    @Override
+    public void markSyncPoint() {}
+
+    @Override
     public void markPublished() {}
 
     @Override

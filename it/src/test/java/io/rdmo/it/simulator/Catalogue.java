@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 
 /** The target's regions by name. Producers see a change at once, and the worker only at its next survey. */
 final class Catalogue {
@@ -23,6 +24,7 @@ final class Catalogue {
     static final int RING_BYTES = RingLayout.DATA + RING_CAPACITY;
 
     private final Rig rig;
+    private final Random random;
     private final int[] generations = new int[OTHER_RING + 1];
     private final List<Runnable> unseenChanges = new ArrayList<>();
 
@@ -32,14 +34,23 @@ final class Catalogue {
     private int lastGeneration;
     private FakeRegions surveyed;
 
-    Catalogue(Rig rig) {
+    Catalogue(Rig rig, long seed) {
         this.rig = rig;
-        generations[TAILS] = rig.region(REGION_BYTES);
-        generations[DATA] = rig.region(REGION_BYTES);
+        random = new Random(seed);
+        generations[TAILS] = place(rig.region(REGION_BYTES));
+        generations[DATA] = place(rig.region(REGION_BYTES));
         generations[RING] = rig.region(RING_BYTES, RegionShape.Kind.RING);
         generations[OTHER_RING] = rig.region(RING_BYTES, RegionShape.Kind.RING);
         lastGeneration = generations[OTHER_RING];
         surveyed = view();
+    }
+
+    /** Some plain regions are as if in a chosen or an exposed file. */
+    private int place(int generation) {
+        if (random.nextInt(5) == 0) {
+            rig.memory().forceInEachGroup(generation);
+        }
+        return generation;
     }
 
     void drop(int name) {
@@ -53,7 +64,7 @@ final class Catalogue {
         unseenChanges.add(
                 name >= RING
                         ? () -> rig.replace(replaced, RING_BYTES, RegionShape.Kind.RING)
-                        : () -> rig.replace(replaced, REGION_BYTES));
+                        : () -> place(rig.replace(replaced, REGION_BYTES)));
     }
 
     int generation(int name) {

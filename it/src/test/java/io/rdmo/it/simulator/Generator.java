@@ -105,6 +105,9 @@ final class Generator {
         }
         work(40);
         rewrite();
+        if (random.nextBoolean()) {
+            fail();
+        }
     }
 
     private void rewrite() {

@@ -17,8 +17,12 @@ class PlantedFaultsTest {
             regions are not forced           | Memory.force                 |
             there is no recovery             | Journal.last                 |
             the journal is not forced        | Journal.force                |
-            there is no checkpoint           | EndpointQueue.settle         |
+            progress is never stored         | EndpointQueue.settle         |
             batches are not forced           | EndpointQueue.forceBatches   |
+            a record is not forced           | Journal.forceAlongWith       |
+            deferred groups are not noted    | Journal.markDeferred         |
+            a sync point is not noted        | Journal.markSyncPoint        |
+            a redo starts at the counters    | EndpointQueue.rewind         |
             progress is not forced           | EndpointQueue.forceProgress  |
             """)
     void aPlantedFaultIsCaughtAndShrunkToAFewActions(String fault, String cutCall, Boolean answer) {

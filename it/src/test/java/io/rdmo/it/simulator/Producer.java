@@ -81,7 +81,16 @@ final class Producer {
 
     /** Whether a request that no answered flush covers may read or write that word. */
     boolean mayUse(int generation, long offset) {
-        for (long sequence = answeredFlush() + 1; sequence <= initiator.enqueued(); sequence++) {
+        return usesAfter(answeredFlush(), generation, offset);
+    }
+
+    /** Whether any of its requests, answered or not, may read or write that word. */
+    boolean everUses(int generation, long offset) {
+        return usesAfter(0, generation, offset);
+    }
+
+    private boolean usesAfter(long last, int generation, long offset) {
+        for (long sequence = last + 1; sequence <= initiator.enqueued(); sequence++) {
             if (uses(initiator.sent(sequence).call(), new Span(generation, offset, Long.BYTES))) {
                 return true;
             }

@@ -27,11 +27,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.function.IntPredicate;
 
 /**
  * Holds every step to the promises. The engine may choose the order between endpoints, so the referee takes that from
  * the journal, and nothing else. The model runs a group once its record can no longer be lost, and never goes back.
- * The group is then open until it is published, and only an open group may change memory.
+ * The group is then open until it is published, and only an open group may change memory. The exception is the
+ * redo after a power cut, which holds its regions' readers off.
  */
 final class Referee implements FakeJournal.Listener {
     private final Rig rig;
@@ -129,9 +131,18 @@ final class Referee implements FakeJournal.Listener {
         System.arraycopy(run, 0, visible, 0, run.length);
     }
 
+    @Override
+    public void redone() {
+        checkMemory(POWER_LOSS);
+    }
+
     private void landed(int generation, long offset, int length) {
         if (pauses.holds(Action.TARGET)) {
             throw PAUSE.broken("region " + generation + " was written while the target was paused");
+        }
+        if (rig.journal().owesRedo() && rig.memory().mayDeferForce(generation)) {
+            // Nobody may read such a region until the redo is over, when all of it is checked.
+            return;
         }
         if (!isGroupOpen()) {
             throw EXACTLY_ONCE.broken("region " + generation + " was written with no group safe in the journal");
@@ -197,7 +208,7 @@ final class Referee implements FakeJournal.Listener {
         rewritten.put(new Place(generation, offset), value);
     }
 
-    /** Checks that the cut took no published byte, and no request that the journal names. */
+    /** Checks that the cut took no published byte that a reader may see, and no request that the journal names. */
     void checkAfterPowerCut() {
         // A record that was neither forced nor spared by the cut is gone.
         unkept = null;
@@ -207,7 +218,9 @@ final class Referee implements FakeJournal.Listener {
             }
         }
         readers.restartAfterPowerCut();
-        if (isGroupOpen()) {
+        if (rig.journal().owesRedo()) {
+            checkMemory(POWER_LOSS, region -> !rig.memory().mayDeferForce(region));
+        } else if (isGroupOpen()) {
             checkPublication();
             readers.checkRows();
         } else {
@@ -267,11 +280,15 @@ final class Referee implements FakeJournal.Listener {
     }
 
     private void checkMemory(Promise promise) {
+        checkMemory(promise, _ -> true);
+    }
+
+    private void checkMemory(Promise promise, IntPredicate isChecked) {
         for (RegionShape region : catalogue.surveyed().live()) {
             byte[] expected = Arrays.copyOf(model.bytes(region.generation()), (int) region.size());
             byte[] actual = rig.memory().load(region.generation(), 0, expected.length);
             int offset = Arrays.mismatch(actual, expected);
-            if (offset >= 0) {
+            if (offset >= 0 && isChecked.test(region.generation())) {
                 throw promise.broken("offset " + offset + " of region " + region.generation() + " holds "
                         + actual[offset] + ", and not " + expected[offset]);
             }

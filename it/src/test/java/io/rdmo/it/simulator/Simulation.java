@@ -57,7 +57,7 @@ final class Simulation {
     Simulation(Program program, Wiring wiring) {
         this.program = program;
         rig = new Rig(program.memory(), program.durability(), program.seed(), wiring);
-        catalogue = new Catalogue(rig);
+        catalogue = new Catalogue(rig, program.seed());
         pauses = new Pauses(program.endpoints());
         List<Initiator> initiators = new ArrayList<>();
         while (initiators.size() < program.endpoints()) {
@@ -265,6 +265,7 @@ final class Simulation {
         }
         boolean groupIsOpen = !rig.journal().isPublished();
         note(Event.KILL, !powerIsCut);
+        note(Event.FAILURE_IN_REDO, rig.journal().owesRedo());
         note(Event.FAILURE_UNDER_ODD_GUARD, groupIsOpen && readers.seesOddGuard());
         note(Event.FAILURE_IN_OPEN_GROUP, groupIsOpen);
         note(Event.FAILURE_IN_RECOVERY, recoveringFrom != null && groupIsOpen);
@@ -285,6 +286,7 @@ final class Simulation {
         producers.forEach(Producer::die);
         events.add(Event.POWER_CUT);
         note(Event.BATCH_LOST_TO_POWER_CUT, backlogBytes() < before);
+        note(Event.REDO_OF_SEVERAL_GROUPS, rig.journal().deferredGroups() > 1);
         referee.checkAfterPowerCut();
     }
 
@@ -303,7 +305,8 @@ final class Simulation {
 
     private void takeAnswer(Producer producer) {
         long flush = producer.answeredFlush();
-        if (flush > producer.initiator.told() && producer.hasOwnAnswer(flush)) {
+        // A writer waits only for its own flushes, and those that were sent since a power cut come after the redo.
+        if (!rig.journal().owesRedo() && flush > producer.initiator.told() && producer.hasOwnAnswer(flush)) {
             referee.takeAnswer(producer.initiator, flush);
             events.add(Event.ANSWER_TAKEN);
         }
@@ -320,10 +323,22 @@ final class Simulation {
                 needsPause = true;
             }
         }
-        if (referee.isLive(generation)) {
+        if (referee.isLive(generation) && isSafeFromRedo(generation, offset)) {
             referee.rewrite(generation, offset, value);
             events.add(needsPause ? Event.REWRITE_WHILE_PAUSED : Event.REWRITE_AFTER_FLUSH);
         }
+    }
+
+    /** A pause of all who use the word is enough. Otherwise the owner waits for a sync point, as {@code Pointer.set} does. */
+    private boolean isSafeFromRedo(int generation, long offset) {
+        if (rig.journal().deferredGroups() == 0
+                || producers.stream()
+                        .allMatch(each -> pauses.holds(each.initiator.id()) || !each.everUses(generation, offset))) {
+            return true;
+        }
+        boolean hasSynced = rig.engine().isAtRest() && rig.attempt(rig.engine()::makeSyncPoint);
+        note(Event.REWRITE_AFTER_DEFERRED_GROUP, hasSynced);
+        return hasSynced;
     }
 
     private void loseCurrent(FakeQueue queue, int batches) {
@@ -344,7 +359,7 @@ final class Simulation {
 
     private void whenAtRest(Runnable action) {
         if (rig.engine().isAtRest()) {
-            action.run();
+            rig.attempt(action);
         }
     }
 

@@ -12,6 +12,10 @@ public final class Cells {
     public static final int CONTROL_ENGINE = 64;
     public static final int CONTROL_UNFORCED_BOOT = 208;
     public static final int CONTROL_GROUP_OPEN = 320;
+    public static final int CONTROL_NEWEST_ENTRY = 336;
+    public static final int CONTROL_FIRST_DEFERRED = 448;
+    public static final int CONTROL_DEFERRED_BOOT = 464;
+    public static final int CONTROL_DEFERRED_SHARED_BOOT = 480;
     public static final int COUNTERS_BOOT = 48;
     public static final int COUNTERS_PAUSED = 128;
     /** From here on, the worker writes the counters. */

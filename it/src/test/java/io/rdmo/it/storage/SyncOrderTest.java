@@ -7,8 +7,11 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.rdmo.Batch;
 import io.rdmo.Endpoint;
 import io.rdmo.Guard;
+import io.rdmo.Pointer;
+import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Scatter;
+import io.rdmo.Target;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
@@ -32,6 +35,9 @@ class SyncOrderTest extends Fixture {
     private static final Pattern MAPPING_FORCED = Pattern.compile("msync\\(0x(\\p{XDigit}+), \\d+, MS_SYNC\\) += 0");
     private static final Pattern FILE_FORCED = Pattern.compile("f(?:data)?sync\\(\\d+<(/.*)>\\) += 0");
 
+    /** The forces of a first group's journal and batches, which two threads make. */
+    private static final List<String> ROUND = List.of("queue file", "part", "queue", "journal file", "journal");
+
     private record Mapping(long address, long length, String file) {}
 
     /** Serves one flush of {@code sensor}, and marks in the trace when the counters first answer it. */
@@ -52,6 +58,36 @@ class SyncOrderTest extends Fixture {
         }
     }
 
+    /** Waits for a flush after each append, and then pauses. It marks its start, each answer and the pause in the trace. */
+    static final class Waiting {
+        static final int ANSWERS = 100;
+
+        private Waiting() {}
+
+        public static void main(String[] arguments) throws IOException {
+            Path directory = Path.of(arguments[0]);
+            Path mark = Files.createFile(directory.resolveSibling("answered"));
+            try (Worker _ = Worker.builder().sync(true).start(directory);
+                    Rdmo rdmo = Rdmo.open(directory);
+                    Endpoint out = rdmo.target("default").endpoint("sensor")) {
+                Target target = rdmo.target("default");
+                Pointer tail = target.region("tails").pointer(0, target.region("log"));
+                Disk.force(mark);
+                for (int number = 1; number <= ANSWERS; number++) {
+                    long flush;
+                    try (Batch batch = out.batch()) {
+                        batch.append(tail, record(number));
+                        flush = batch.startFlush();
+                    }
+                    out.awaitFlush(flush, PATIENCE);
+                    Disk.force(mark);
+                }
+                target.pause(PATIENCE);
+                Disk.force(mark);
+            }
+        }
+    }
+
     @BeforeEach
     void needStrace() {
         boolean hasStrace = Stream.of(System.getenv("PATH").split(File.pathSeparator))
@@ -60,25 +96,51 @@ class SyncOrderTest extends Fixture {
     }
 
     @Test
-    void aFlushIsAnsweredOnlyAfterItsQueueJournalPayloadsWordsAndMarkAreForced()
+    void aFlushIsAnsweredAfterItsQueueAndJournalAreForcedAndASyncPointForcesTheRest()
             throws IOException, InterruptedException {
+        List<String> forced = forcedFiles(trace(Waiting.class));
+
+        assertThat(logged()).isEqualTo(numbers(1, Waiting.ANSWERS));
+        List<List<String>> steps = Stream.of(String.join(",", forced).split(",?answered,?", -1))
+                .map(step -> List.of(step.split(",")))
+                .toList();
+        List<List<String>> answers = steps.subList(1, 1 + Waiting.ANSWERS);
+        assertThat(answers).allSatisfy(answer -> assertThat(answer).contains("queue file", "journal file"));
+        assertThat(answers.getFirst())
+                .as("new names, and where a redo starts")
+                .contains("part", "queue", "journal", "control");
+        assertThat(answers)
+                .filteredOn(answer -> answer.size() == 2)
+                .as("all but the first, and those around each second's sync point")
+                .hasSizeGreaterThan(Waiting.ANSWERS * 3 / 4);
+        List<String> afterLastGroup = Stream.concat(answers.getLast().stream(), steps.get(1 + Waiting.ANSWERS).stream())
+                .toList();
+        assertThat(afterLastGroup)
+                .containsSubsequence("queue file", "log", "counters", "journal file", "control")
+                .containsSubsequence("queue file", "tails", "counters");
+        assertThat(forced).as("the record of a clean stop").endsWith("control", ".last-run", "default");
+    }
+
+    @Test
+    void inAChosenFileAFlushIsAnsweredOnlyAfterItsPayloadsWordsAndMarkAreForcedToo()
+            throws IOException, InterruptedException {
+        tail = tails.pointer(0, target.create("chosen", MIB, sandbox.file("chosen")));
         try (Endpoint out = target.endpoint("sensor")) {
             send(out, 1, 3);
             out.startFlush();
         }
 
-        List<String> forced = forcedFiles(trace());
+        List<String> forced = forcedFiles(trace(Traced.class));
 
-        assertThat(logged()).containsExactly(1, 2, 3);
-        List<String> group = forced.subList(forced.indexOf("queue file"), forced.size());
-        assertThat(group)
-                .startsWith("queue file", "part", "queue", "journal file", "journal", "log", "tails", "journal file");
+        assertThat(tail.value()).isEqualTo(3 * RECORD_BYTES);
+        List<String> group = forced.subList(forced.indexOf("chosen") - ROUND.size(), forced.size());
+        assertThat(group.subList(0, 5)).containsExactlyInAnyOrderElementsOf(ROUND);
+        assertThat(group.subList(5, 8)).containsExactly("chosen", "tails", "journal file");
         // The journal's record covers the progress until then, so the answer need not wait for it.
         // Retention forces the counters again if it meets the drained endpoint before the worker stops.
         assertThat(group.subList(8, group.size() - 3))
                 .containsOnly("answered", "counters")
                 .containsOnlyOnce("answered");
-        assertThat(group).as("the record of a clean stop").endsWith("control", ".last-run", "default");
     }
 
     @Test
@@ -93,21 +155,23 @@ class SyncOrderTest extends Fixture {
             batch.startFlush();
         }
 
-        List<String> forced = forcedFiles(trace());
+        List<String> forced = forcedFiles(trace(Traced.class));
 
         byte[] row = new byte[RECORD_BYTES];
         assertThat(guard.read(log, 0, row, PATIENCE)).isEqualTo(2);
         assertThat(row).isEqualTo(record(1));
         assertThat(ring.reader().next()).isTrue();
-        List<String> group = forced.subList(forced.indexOf("queue file"), forced.size());
-        assertThat(group).startsWith("queue file", "part", "queue", "events", "journal file", "journal");
+        List<String> group = forced.subList(
+                Math.min(forced.indexOf("queue file"), forced.indexOf("journal file")) - 1, forced.size());
+        assertThat(group.getFirst()).isEqualTo("events");
+        assertThat(group.subList(1, 6)).containsExactlyInAnyOrderElementsOf(ROUND);
         assertThat(group.subList(6, 8)).containsExactlyInAnyOrder("guards", "events");
         assertThat(group.subList(8, 10)).containsExactlyInAnyOrder("log", "events");
         assertThat(group.subList(10, 12)).containsExactlyInAnyOrder("guards", "events");
         assertThat(group.get(12)).isEqualTo("journal file");
     }
 
-    private List<String> trace() throws IOException, InterruptedException {
+    private List<String> trace(Class<?> main) throws IOException, InterruptedException {
         Path trace = sandbox.file("trace");
         Path output = sandbox.file("output");
         Process worker = new ProcessBuilder(
@@ -124,7 +188,7 @@ class SyncOrderTest extends Fixture {
                         "@" + Path.of(System.getProperty("rdmo.checkout"), "bin", "jvm.options"),
                         "-cp",
                         System.getProperty("java.class.path"),
-                        Traced.class.getName(),
+                        main.getName(),
                         sandbox.directory().toString())
                 .redirectErrorStream(true)
                 .redirectOutput(output.toFile())

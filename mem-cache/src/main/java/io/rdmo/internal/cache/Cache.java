@@ -20,11 +20,12 @@ import org.jspecify.annotations.Nullable;
 public final class Cache implements AutoCloseable {
     private final RegionTable<CachedRegion> regionTable = new RegionTable<>();
     private final List<CachedRegion> usedRegions = new ArrayList<>();
+    private final List<RegionShape> writtenRegions = new ArrayList<>();
     private final Memory memory;
     private final WordCache words;
     private WriteCombiner combiner;
     private List<RegionShape> shapes = List.of();
-    private long forcings;
+    private long visits;
 
     public Cache(Memory memory) {
         this.memory = memory;
@@ -186,6 +187,30 @@ public final class Cache implements AutoCloseable {
         return words.misses();
     }
 
+    /** The regions that take a payload or a word of this group. The list is reused. */
+    public List<RegionShape> writtenRegions() {
+        writtenRegions.clear();
+        visits++;
+        for (int i = 0; i < words.used().size(); i++) {
+            Word word = words.used().get(i);
+            if (word.state == State.DIRTY) {
+                Objects.requireNonNull(region(word.generation)).visitedIn = visits;
+            }
+        }
+        for (int i = 0; i < usedRegions.size(); i++) {
+            CachedRegion region = usedRegions.get(i);
+            if (region.visitedIn == visits || !region.staged.isEmpty()) {
+                writtenRegions.add(region.shape);
+            }
+        }
+        return writtenRegions;
+    }
+
+    /** Whether the group has a guard to make odd, or a ring's claim to store, before its payloads. */
+    public boolean hasEarlyValues() {
+        return !words.early().isEmpty();
+    }
+
     /** Starts to force each ring that has records staged, and returns whether there is any. */
     public boolean forceRings() {
         boolean any = false;
@@ -202,7 +227,7 @@ public final class Cache implements AutoCloseable {
     /** Starts to publish the early values, and returns whether there are any. */
     public boolean writeEarlyValues() {
         words.writeEarlyValues();
-        return !words.early().isEmpty();
+        return hasEarlyValues();
     }
 
     /** Starts to force each region that took one. Call once they are delivered. */
@@ -249,12 +274,12 @@ public final class Cache implements AutoCloseable {
     }
 
     private void forceDirty(List<Word> among) {
-        forcings++;
+        visits++;
         for (int i = 0; i < among.size(); i++) {
             Word word = among.get(i);
             CachedRegion region = Objects.requireNonNull(region(word.generation));
-            if (word.state == State.DIRTY && region.forcedIn != forcings) {
-                region.forcedIn = forcings;
+            if (word.state == State.DIRTY && region.visitedIn != visits) {
+                region.visitedIn = visits;
                 memory.force(region.generation);
             }
         }

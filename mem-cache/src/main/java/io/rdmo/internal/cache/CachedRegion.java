@@ -11,8 +11,8 @@ public final class CachedRegion {
     boolean used;
     boolean full;
 
-    /** The step of a commit in which it was last forced. */
-    long forcedIn;
+    /** The last pass over the group's dirty words that met one of this region. */
+    long visitedIn;
 
     CachedRegion(RegionShape shape) {
         this.shape = shape;

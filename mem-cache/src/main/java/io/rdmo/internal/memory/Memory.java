@@ -28,6 +28,14 @@ public interface Memory {
     /** Starts to force a region to its disk. It covers only the writes and publishes that are delivered already. */
     void force(int generation);
 
+    /**
+     * Whether a region's writes may stay unforced until a sync point, since recovery can hold its readers off while it
+     * writes them again. A {@link #force} of such a region is done when it returns.
+     */
+    default boolean mayDeferForce(int generation) {
+        return false;
+    }
+
     /** Moves transfers along, and returns whether any finished. */
     boolean poll();
 

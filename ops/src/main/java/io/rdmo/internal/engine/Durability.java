@@ -5,6 +5,6 @@ public enum Durability {
     /** The death of any process. Nothing is forced to disk. */
     PROCESS_CRASH,
 
-    /** Power loss too. Each step of a commit is forced before the next, so groups are made as large as they can be. */
+    /** Power loss too. Every group costs at least one round of forces, so groups are made as large as they can be. */
     POWER_LOSS
 }

@@ -24,6 +24,9 @@ public interface EndpointQueue {
      */
     void settle(Progress progress);
 
+    /** Goes back to the batch at that progress. It is called only before the first {@link #next}. */
+    void rewind(Progress progress);
+
     /** Hears which region its next request has no room in, by generation, or 0 when that is over. */
     default void waitsForRoom(int generation) {}
 
@@ -33,6 +36,6 @@ public interface EndpointQueue {
      */
     void forceBatches();
 
-    /** Likewise for the stored progress, even if an earlier worker stored it. */
+    /** Returns once the stored progress would survive power loss, even if an earlier worker stored it. */
     void forceProgress();
 }

@@ -3,6 +3,7 @@ package io.rdmo.internal.engine;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.memory.Memory;
 import io.rdmo.internal.request.Progress;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -45,7 +46,8 @@ public final class Engine implements AutoCloseable {
 
     /**
      * Finishes the journal's last group: at once if memory already has it, or else in the next calls of work. A power
-     * cut can leave a journal that was not forced behind the stored progress. No endpoint is then moved back.
+     * cut can leave a journal that was not forced behind the stored progress. No endpoint is then moved back. If it
+     * may have taken the writes of deferred groups, the next calls of work run all of those again, and make a sync point.
      *
      * @throws IllegalArgumentException if the last record cannot be parsed
      */
@@ -54,11 +56,16 @@ public final class Engine implements AutoCloseable {
         if (last == null) {
             return;
         }
+        List<MemorySegment> toRedo = journal.recordsToRedo();
+        if (!toRedo.isEmpty()) {
+            recovery = new Recovery(last, toRedo, lanesById, cache, group);
+            return;
+        }
         GroupRecord record = GroupRecord.read(last.record());
         boolean outrun = record.endpoints().stream().anyMatch(this::isOutrun);
         if (!last.published()) {
             if (!outrun && record.runs().stream().noneMatch(this::isSettled)) {
-                recovery = new Recovery(record, lanesById, cache, group);
+                recovery = new Recovery(last, toRedo, lanesById, cache, group);
                 record.runs().forEach(run -> group.count(run.count(), run.status()));
                 return;
             }
@@ -75,7 +82,7 @@ public final class Engine implements AutoCloseable {
                 group.join(lane);
             }
         }
-        group.settle();
+        group.resettle();
     }
 
     private boolean isOutrun(GroupRecord.After after) {
@@ -96,11 +103,11 @@ public final class Engine implements AutoCloseable {
         }
         if (recovery != null) {
             // Even a pause lets this finish: it was never confirmed, since the group was open.
-            if (!recovery.stage()) {
-                return arrived;
+            if (!recovery.isDone()) {
+                return recovery.advance() || arrived;
             }
+            group.makeSyncPoint();
             recovery = null;
-            group.recommit();
             return true;
         }
         if (paused) {
@@ -177,6 +184,15 @@ public final class Engine implements AutoCloseable {
         return !group.isCommitting() && recovery == null;
     }
 
+    /**
+     * Forces the regions and the progress that deferred groups have left unforced. No recovery runs those groups again,
+     * so their batches may expire, and an owner's write over what they wrote stands.
+     */
+    public void makeSyncPoint() {
+        requireRest();
+        group.makeSyncPoint();
+    }
+
     /** Starts to serve an endpoint from its stored progress, which the engine then owns. */
     public void add(EndpointQueue queue, Progress progress) {
         requireRest();
@@ -189,6 +205,7 @@ public final class Engine implements AutoCloseable {
 
     public void remove(long endpoint) {
         Lane lane = lane(endpoint);
+        makeSyncPoint();
         lane.setStall(null);
         lanes.remove(lane);
         crowdedOut.remove(lane);
@@ -197,9 +214,12 @@ public final class Engine implements AutoCloseable {
         cacheIsCurrent = false;
     }
 
-    /** Pauses or resumes the target. No cached word outlives this, so its owner may rewrite any. */
+    /** Pauses or resumes the target. No cached word or deferred group outlives a pause, so its owner may rewrite any word. */
     public void setPaused(boolean pause) {
         requireRest();
+        if (pause && !paused) {
+            makeSyncPoint();
+        }
         cacheIsCurrent &= paused == pause;
         paused = pause;
         if (pause) {
@@ -210,6 +230,9 @@ public final class Engine implements AutoCloseable {
     /** Pauses or resumes one endpoint, likewise. */
     public void setPaused(long endpoint, boolean pause) {
         Lane lane = lane(endpoint);
+        if (pause && !lane.paused) {
+            makeSyncPoint();
+        }
         cacheIsCurrent &= lane.paused == pause;
         lane.paused = pause;
         if (pause) {

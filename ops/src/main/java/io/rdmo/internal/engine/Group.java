@@ -11,9 +11,11 @@ import java.util.List;
  * brackets are taken only against power loss.
  *
  * <pre>
- * [force batches and rings]  journal  [force]  early values  [force]  payloads  [force]  words  [force]
+ * [force rings]  journal  [force journal and batches]  early values  [force]  payloads  [force]  words  [force]
  * mark published  [force]  settle  [force]
  * </pre>
+ *
+ * A <em>deferred</em> group forces only its journal and batches, and leaves the rest to {@link DeferredForces}.
  */
 final class Group implements AutoCloseable {
     /** Small enough that a batch is still in the processor's cache when its payloads are copied. */
@@ -36,6 +38,15 @@ final class Group implements AutoCloseable {
         FORCING_WORDS
     }
 
+    private enum Mode {
+        UNFORCED,
+        /** Each step is forced before the next. */
+        FORCED,
+        DEFERRED,
+        /** Written again after power loss, and neither marked nor settled. */
+        REWRITTEN
+    }
+
     private final Cache cache;
     private final Memory memory;
     private final Journal journal;
@@ -44,11 +55,18 @@ final class Group implements AutoCloseable {
     private final int maxBytes;
     private final GroupRecord.Writer record = new GroupRecord.Writer();
     private final List<Lane> lanes = new ArrayList<>();
+    private final DeferredForces deferred;
+    private final Runnable forceBatches = this::forceBatches;
     private Stage stage = Stage.STAGING;
+    private Mode mode = Mode.UNFORCED;
     private long bytes;
     private boolean awaited;
     private boolean hasFlush;
     private boolean isRepeat;
+    private boolean isMarked;
+
+    /** Whether the forces of the latest group could be deferred. */
+    private boolean canDefer = true;
 
     /** How many calls of {@link #trimIfIdle} have followed the last group. */
     private long idleCalls;
@@ -60,13 +78,14 @@ final class Group implements AutoCloseable {
         this.memory = memory;
         this.journal = journal;
         this.meter = meter;
+        deferred = new DeferredForces(cache, memory, journal);
         forced = durability == Durability.POWER_LOSS;
         maxBytes = forced ? MAX_FORCED_BYTES : MAX_BYTES;
     }
 
     void join(Lane lane) {
         if (!lane.inGroup) {
-            lane.inGroup = true;
+            lane.joinGroup();
             lanes.add(lane);
         }
     }
@@ -132,38 +151,77 @@ final class Group implements AutoCloseable {
             return;
         }
         meter.commitBegins();
-        forceBatches();
+        // Where the two kinds of group alternate, a sync point for each would cost more than deferring saves.
+        boolean couldDeferLast = canDefer;
+        canDefer = forced && deferred.canTakeGroup();
+        mode = canDefer && couldDeferLast ? Mode.DEFERRED : plainMode();
         // Recovery overwrites what the journalled head has released, so a power cut must not take that head back.
-        stage = forced && cache.forceRings() ? Stage.FORCING_RINGS : writeJournal();
+        stage = mode == Mode.FORCED && cache.forceRings() ? Stage.FORCING_RINGS : writeJournal();
         advance();
     }
 
+    private Mode plainMode() {
+        return forced ? Mode.FORCED : Mode.UNFORCED;
+    }
+
     private Stage writeJournal() {
-        record.appendTo(journal, cache, lanes);
-        forceJournal();
+        int length = record.finish(cache, lanes, mode == Mode.DEFERRED);
+        // So the groups since the last sync point are all deferred ones, which can safely be run again.
+        if (mode == Mode.FORCED || (mode == Mode.DEFERRED && journal.needsSyncPoint(length))) {
+            deferred.force();
+        }
+        journal.append(record.bytes(), length);
+        if (mode == Mode.DEFERRED) {
+            journal.markDeferred();
+            deferred.takeGroup(lanes);
+        }
+        forceRecord();
         return deliver(false);
     }
 
     /** Starts the commit of a group that the journal already holds. Its worker may have died before any force. */
-    void recommit() {
+    void recommit(boolean isPublished) {
         meter.commitBegins();
-        forceBatches();
-        forceJournal();
+        mode = plainMode();
+        isMarked = isPublished;
+        forceRecord();
         stage = deliver(true);
         advance();
     }
 
-    /** A record on disk must not name a batch that is not. */
+    /** Starts to write a group from before the journal's last. Its endpoints stay in the group, and settle with the last. */
+    void rewrite() {
+        mode = Mode.REWRITTEN;
+        stage = deliver(true);
+        advance();
+    }
+
+    /** Ends the journal's last group, which is wholly in memory. */
+    void resettle() {
+        mode = plainMode();
+        settle();
+    }
+
+    private void forceRecord() {
+        if (forced) {
+            journal.forceAlongWith(forceBatches);
+        }
+    }
+
     private void forceBatches() {
-        for (int i = 0; forced && i < lanes.size(); i++) {
+        for (int i = 0; i < lanes.size(); i++) {
             lanes.get(i).queue.forceBatches();
         }
     }
 
-    private void forceJournal() {
-        if (forced) {
-            journal.force();
-        }
+    /** Leaves the staged group's regions, and its endpoints' progress, to the next sync point. */
+    void deferForces() {
+        deferred.takeGroup(lanes);
+    }
+
+    /** Forces all that deferred groups have written. Call it between groups. */
+    void makeSyncPoint() {
+        deferred.force();
     }
 
     private Stage deliver(boolean repeat) {
@@ -187,24 +245,29 @@ final class Group implements AutoCloseable {
             advanced = true;
             if (stage == Stage.FORCING_RINGS) {
                 stage = writeJournal();
-            } else if (forced && stage == Stage.DELIVERING_EARLY_VALUES) {
+            } else if (mode == Mode.FORCED && stage == Stage.DELIVERING_EARLY_VALUES) {
                 cache.forceEarlyValues();
                 stage = Stage.FORCING_EARLY_VALUES;
             } else if (stage == Stage.DELIVERING_EARLY_VALUES || stage == Stage.FORCING_EARLY_VALUES) {
                 stage = writePayloads();
             } else if (stage == Stage.DELIVERING_PAYLOADS && cache.writeMorePayloads()) {
                 stage = Stage.DELIVERING_PAYLOADS;
-            } else if (forced && stage == Stage.DELIVERING_PAYLOADS) {
+            } else if (mode == Mode.FORCED && stage == Stage.DELIVERING_PAYLOADS) {
                 cache.forcePayloads();
                 stage = Stage.FORCING_PAYLOADS;
             } else if (stage == Stage.DELIVERING_PAYLOADS || stage == Stage.FORCING_PAYLOADS) {
                 cache.writeWords();
                 stage = Stage.DELIVERING_WORDS;
-            } else if (forced && stage == Stage.DELIVERING_WORDS) {
+            } else if (mode == Mode.FORCED && stage == Stage.DELIVERING_WORDS) {
                 cache.forceWords();
                 stage = Stage.FORCING_WORDS;
+            } else if (mode == Mode.REWRITTEN) {
+                cache.endGroup(true);
+                stage = Stage.STAGING;
             } else {
-                journal.markPublished();
+                if (!isMarked) {
+                    journal.markPublished();
+                }
                 settle();
             }
         }
@@ -212,15 +275,17 @@ final class Group implements AutoCloseable {
     }
 
     /** Ends a group that is marked published, by storing its endpoints' progress. */
-    void settle() {
-        // An answer lets the owner rewrite a word, which running the group again would undo.
-        forceJournal();
+    private void settle() {
+        if (mode == Mode.FORCED) {
+            // An answer lets the owner rewrite a word, which running the group again would undo.
+            journal.force();
+        }
         idleCalls = 0;
         for (int i = 0; i < lanes.size(); i++) {
             lanes.get(i).settle();
         }
-        // Recovery reads only the last record, so this one's progress must be on disk before there is another.
-        for (int i = 0; forced && i < lanes.size(); i++) {
+        // Recovery then reads only the last record, so this one's progress must be on disk before there is another.
+        for (int i = 0; mode == Mode.FORCED && i < lanes.size(); i++) {
             lanes.get(i).queue.forceProgress();
         }
         if (isCommitting()) {
@@ -237,6 +302,7 @@ final class Group implements AutoCloseable {
         bytes = 0;
         awaited = false;
         hasFlush = false;
+        isMarked = false;
     }
 
     /** Gives back what large groups have needed, once there has been no group from one call to the next. */

@@ -28,8 +28,16 @@ import java.util.Map;
  * endpoint  u64 endpoint, u64 sequence, u64 position, u64 volume, u64 refused; as they are after the group
  *           u32 length of its ledger (0 if unchanged), ledger
  * </pre>
+ *
+ * A group whose forces are deferred ends with one more row for each of its endpoints, in the same order. After power
+ * loss, an endpoint's counters may be from before such a group or from after it, so they cannot say where to start.
+ *
+ * <pre>
+ * start     u64 sequence, u64 position, u64 volume; as they were before the group
+ * </pre>
  */
-public record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstUse> words, List<After> endpoints) {
+public record GroupRecord(
+        List<Run> runs, List<RegionShape> regions, List<FirstUse> words, List<After> endpoints, List<Start> starts) {
     public static final int APPLIED = 0;
 
     private static final int HEADER_BYTES = 16;
@@ -37,6 +45,7 @@ public record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstU
     private static final int REGION_BYTES = 16;
     private static final int WORD_BYTES = 20;
     private static final int ENDPOINT_BYTES = 44;
+    private static final int START_BYTES = 24;
 
     public record Run(long endpoint, long firstSequence, int count, int status) {}
 
@@ -53,6 +62,21 @@ public record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstU
                 progress.ledgerChanged = true;
             }
         }
+    }
+
+    public record Start(long endpoint, long sequence, long position, long volume) {
+        Progress toProgress() {
+            Progress progress = new Progress();
+            progress.sequence = sequence;
+            progress.position = position;
+            progress.volume = volume;
+            return progress;
+        }
+    }
+
+    /** Whether its regions were left unforced until a sync point. */
+    public boolean isDeferred() {
+        return !starts.isEmpty();
     }
 
     /** Whether a request of the group may have written that region. */
@@ -86,8 +110,9 @@ public record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstU
      */
     public static void visitEndpoints(MemorySegment bytes, long start, long length, EndpointVisitor visitor) {
         long at = findEndpoints(bytes, start, length);
-        for (; at < start + length; at += ENDPOINT_BYTES + (long) bytes.get(I32, at + 40)) {
+        for (long left = count(bytes, start + 12); left > 0; left--) {
             visitor.visit(bytes.get(I64, at), bytes.get(I64, at + 8), bytes.get(I64, at + 16), bytes.get(I64, at + 24));
+            at += ENDPOINT_BYTES + count(bytes, at + 40);
         }
     }
 
@@ -105,7 +130,7 @@ public record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstU
             require(at + ENDPOINT_BYTES <= end, "its tables are longer than it is");
             at += ENDPOINT_BYTES + count(bytes, at + 40);
         }
-        require(at == end, "its tables do not end where it does");
+        require(at == end || at + count(bytes, start + 12) * START_BYTES == end, "its tables do not end where it does");
         return first;
     }
 
@@ -120,7 +145,8 @@ public record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstU
      */
     public static GroupRecord read(MemorySegment bytes) {
         findEndpoints(bytes, 0, bytes.byteSize());
-        GroupRecord group = new GroupRecord(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+        GroupRecord group = new GroupRecord(
+                new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
         long at = HEADER_BYTES;
         for (int left = bytes.get(I32, 0); left > 0; left--, at += RUN_BYTES) {
             group.runs.add(new Run(
@@ -144,6 +170,13 @@ public record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstU
                     ledger));
             at += ENDPOINT_BYTES + ledger.byteSize();
         }
+        for (int i = 0; at < bytes.byteSize(); i++, at += START_BYTES) {
+            group.starts.add(new Start(
+                    group.endpoints.get(i).endpoint,
+                    bytes.get(I64, at),
+                    bytes.get(I64, at + 8),
+                    bytes.get(I64, at + 16)));
+        }
         group.checkEndpoints();
         group.checkWords();
         return group;
@@ -157,6 +190,9 @@ public record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstU
             if (after.ledger.byteSize() > 0) {
                 Ledger.check(after.ledger);
             }
+        }
+        for (Start start : starts) {
+            require(start.sequence >= 0 && start.position >= 0 && start.volume >= 0, "it has a negative counter");
         }
         for (Run run : runs) {
             long last = sequences.getOrDefault(run.endpoint, 0L);
@@ -228,13 +264,17 @@ public record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstU
             runs++;
         }
 
-        /** Finishes the record, stores it, and starts the next. */
-        void appendTo(Journal journal, Cache cache, List<Lane> lanes) {
+        MemorySegment bytes() {
+            return buffer.segment();
+        }
+
+        /** Finishes the record, and returns its length. Its {@link #bytes} are valid until the next run is added. */
+        int finish(Cache cache, List<Lane> lanes, boolean isDeferred) {
             int regions = cache.usedRegions().size();
             int words = cache.usedWords().size();
             long at = HEADER_BYTES + (long) runs * RUN_BYTES;
             int tables = regions * REGION_BYTES + words * WORD_BYTES;
-            buffer.ensure((int) at + tables + lanes.size() * (ENDPOINT_BYTES + Ledger.MAX_BYTES));
+            buffer.ensure((int) at + tables + lanes.size() * (ENDPOINT_BYTES + Ledger.MAX_BYTES + START_BYTES));
             MemorySegment bytes = buffer.segment();
             bytes.set(I32, 0, runs);
             bytes.set(I32, 4, regions);
@@ -255,8 +295,13 @@ public record GroupRecord(List<Run> runs, List<RegionShape> regions, List<FirstU
             for (int i = 0; i < lanes.size(); i++) {
                 at += writeEndpoint(bytes, at, lanes.get(i));
             }
-            journal.append(bytes, (int) at);
+            for (int i = 0; isDeferred && i < lanes.size(); i++, at += START_BYTES) {
+                bytes.set(I64, at, lanes.get(i).startSequence);
+                bytes.set(I64, at + 8, lanes.get(i).startPosition);
+                bytes.set(I64, at + 16, lanes.get(i).startVolume);
+            }
             runs = 0;
+            return (int) at;
         }
 
         private static int writeEndpoint(MemorySegment bytes, long at, Lane lane) {

@@ -1,6 +1,7 @@
 package io.rdmo.internal.engine;
 
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The port to a target's record of its groups. What a call has stored survives the worker's death. */
@@ -11,6 +12,12 @@ public interface Journal {
     @Nullable
     Last last();
 
+    /**
+     * The records since the last sync point, if power loss may have taken their writes, or else none. They are in
+     * order, end with the {@link #last}, and stay readable as long.
+     */
+    List<MemorySegment> recordsToRedo();
+
     /** Stores the first {@code length} bytes as a record, whole or not at all. */
     void append(MemorySegment record, int length);
 
@@ -18,8 +25,23 @@ public interface Journal {
     void markPublished();
 
     /**
-     * Returns once the newest record and its mark would survive power loss, even if an earlier worker stored them.
-     * Called only for {@link Durability#POWER_LOSS}.
+     * Returns once every record and mark would survive power loss, even if an earlier worker stored them. Call it only
+     * when the newest record's batches are forced.
      */
     void force();
+
+    /**
+     * Forces the journal while {@code forceBatches} runs, and returns when both are done. If power fails before that,
+     * and the newest record outlives any of its batches, the journal that is opened next does not have the record.
+     */
+    void forceAlongWith(Runnable forceBatches);
+
+    /** Notes that the newest record's regions and progress stay unforced until a sync point. The next force keeps the note. */
+    void markDeferred();
+
+    /** Whether there must be a sync point before a record of that length is appended. */
+    boolean needsSyncPoint(int length);
+
+    /** Notes that the regions and progress of every group are forced, and returns once that would survive power loss. */
+    void markSyncPoint();
 }

@@ -35,6 +35,12 @@ final class Lane {
     final Progress progress;
     final Request request;
     final EndpointQueue queue;
+
+    // Where it stood before the group that it is in.
+    long startSequence;
+    long startPosition;
+    long startVolume;
+
     boolean paused;
     boolean inGroup;
     boolean owedFirstTurn;
@@ -218,6 +224,13 @@ final class Lane {
         progress.sequence = request.sequence() - 1;
         progress.position = request.position();
         progress.volume = Math.max(progress.volume, request.volumePassed());
+    }
+
+    void joinGroup() {
+        inGroup = true;
+        startSequence = progress.sequence;
+        startPosition = progress.position;
+        startVolume = progress.volume;
     }
 
     void settle() {

@@ -7,37 +7,88 @@ import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.Outcome;
 import io.rdmo.internal.request.Outcome.Step;
 import io.rdmo.internal.request.Request;
+import java.lang.foreign.MemorySegment;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Stages an unpublished group again, in the order and from the word values of its record. Memory is never read, so
- * the same bytes go to the same places however much of the group it already holds.
+ * Runs journalled groups again, in the order and from the word values of their records: the last group if it was not
+ * published, or after power loss every group since the last sync point. Memory is never read, so the same bytes go to
+ * the same places however much of the groups it already holds.
  */
 final class Recovery {
-    private final GroupRecord record;
+    private final Iterator<MemorySegment> later;
+    private final boolean isLastPublished;
+    private final boolean isRedo;
     private final Map<Long, Lane> lanes;
+    private final Set<Long> rewound = new HashSet<>();
     private final Cache cache;
     private final Group group;
+
+    /** The record that is being staged, or null between two. */
+    private @Nullable GroupRecord record;
+
     private int run;
     private long doneInRun;
 
-    Recovery(GroupRecord record, Map<Long, Lane> lanes, Cache cache, Group group) {
-        this.record = record;
+    /** @param toRedo the records since the last sync point, or none if only the last is to run */
+    Recovery(Journal.Last last, List<MemorySegment> toRedo, Map<Long, Lane> lanes, Cache cache, Group group) {
+        isRedo = !toRedo.isEmpty();
+        later = (isRedo ? toRedo : List.of(last.record())).iterator();
+        isLastPublished = last.published();
         this.lanes = lanes;
         this.cache = cache;
         this.group = group;
-        record.seed(cache);
     }
 
-    /** Goes as far as the queues can deliver now, and returns whether the whole group is staged. */
-    boolean stage() {
-        for (; run < record.runs().size(); run++, doneInRun = 0) {
-            Run next = record.runs().get(run);
+    /** Whether the commit of its last group has been started. */
+    boolean isDone() {
+        return record == null && !later.hasNext();
+    }
+
+    /** Stages as much of the next group as the queues can deliver now, and returns whether it began to write that. */
+    boolean advance() {
+        GroupRecord staged = record != null ? record : startNext();
+        if (!stage(staged)) {
+            return false;
+        }
+        record = null;
+        if (isRedo) {
+            group.deferForces();
+        }
+        if (later.hasNext()) {
+            group.rewrite();
+        } else {
+            group.recommit(isLastPublished);
+        }
+        return true;
+    }
+
+    private GroupRecord startNext() {
+        GroupRecord next = GroupRecord.read(later.next());
+        record = next;
+        run = 0;
+        next.seed(cache);
+        for (GroupRecord.Start start : next.starts()) {
+            if (isRedo && rewound.add(start.endpoint())) {
+                lane(start.endpoint()).queue.rewind(start.toProgress());
+            }
+        }
+        return next;
+    }
+
+    private boolean stage(GroupRecord staged) {
+        for (; run < staged.runs().size(); run++, doneInRun = 0) {
+            Run next = staged.runs().get(run);
             if (next.status() == GroupRecord.APPLIED && !stage(next)) {
                 return false;
             }
         }
-        for (After after : record.endpoints()) {
+        for (After after : staged.endpoints()) {
             Lane lane = lane(after.endpoint());
             after.restore(lane.progress);
             group.join(lane);

@@ -160,6 +160,9 @@ class GapsTest {
         public void settle(Progress progress) {}
 
         @Override
+        public void rewind(Progress progress) {}
+
+        @Override
         public void forceBatches() {}
 
         @Override

@@ -5,6 +5,7 @@ import static io.rdmo.internal.harness.Call.append;
 import static io.rdmo.internal.harness.Call.put;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.OnBothMemories;
@@ -13,15 +14,29 @@ import io.rdmo.internal.harness.Tap;
 import io.rdmo.internal.ops.AppendOperands;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The forces of a commit and the size of its group. What a power cut may then do is the simulator's to try. */
 @OnBothMemories
 class PowerLossTest {
-    private static final List<String> COMMIT = List.of(
-            "EndpointQueue.forceBatches",
+    private static final List<String> DEFERRED = List.of(
             "Journal.append",
-            "Journal.force",
+            "Journal.markDeferred",
+            "Journal.forceAlongWith",
+            "EndpointQueue.forceBatches",
+            "Memory.write",
+            "Memory.publish",
+            "Journal.markPublished",
+            "EndpointQueue.settle");
+
+    private static final List<String> SYNC_POINT = List.of(
+            "Memory.force", "Memory.force", "EndpointQueue.forceProgress", "Journal.force", "Journal.markSyncPoint");
+
+    private static final List<String> COMMIT = List.of(
+            "Journal.append",
+            "Journal.forceAlongWith",
+            "EndpointQueue.forceBatches",
             "Memory.write",
             "Memory.force",
             "Memory.publish",
@@ -43,22 +58,79 @@ class PowerLossTest {
     }
 
     @Test
-    void eachStepOfACommitIsForcedBeforeTheNext() {
+    void aGroupIsAnsweredAfterOneRoundOfForcesAndTheRestWaitsForASyncPoint() {
+        AppendOperands log = rig.log(8);
+        for (String payload : List.of("a", "b")) {
+            steps.clear();
+            out.send(append(log, payload), FLUSH);
+            rig.drain();
+            assertThat(steps).isEqualTo(DEFERRED);
+        }
+        steps.clear();
+
+        rig.engine().makeSyncPoint();
+        rig.engine().makeSyncPoint();
+
+        assertThat(steps).isEqualTo(SYNC_POINT);
+    }
+
+    @Test
+    void inARegionThatCannotWaitEachStepIsForcedBeforeTheNextAndASyncPointComesFirst() {
+        AppendOperands chosen = rig.log(8);
+        rig.memory().forceInEachGroup(chosen.dataRegion());
         out.send(append(rig.log(8), "a"));
         rig.drain();
-        assertThat(steps).isEqualTo(COMMIT);
+        steps.clear();
+        out.send(append(chosen, "a"));
+
+        rig.drain();
+
+        assertThat(steps)
+                .isEqualTo(Stream.concat(SYNC_POINT.stream(), COMMIT.stream()).toList());
+    }
+
+    @Test
+    void pushesThatAlternateWithFlushesMakeNoSyncPoints() {
+        TestRing ring = new TestRing(rig);
+        for (Call call : List.of(ring.push("a"), FLUSH, ring.push("b"), FLUSH)) {
+            out.send(call);
+            rig.drain();
+        }
+
+        assertThat(Journalled.requestsByGroup(rig)).hasSize(4);
+        assertThat(steps).doesNotContain("Journal.markDeferred");
+    }
+
+    @Test
+    void aRedoKeepsAnOwnersRewriteThatALaterRequestHasUsed() {
+        AppendOperands log = rig.log(8);
+        out.send(append(log, "abcd"), FLUSH);
+        rig.drain();
+        rig.setTail(log, 1);
+        out.send(append(log, "X"), FLUSH);
+        rig.drain();
+
+        rig.whileDown(rig::cutPower);
+        rig.restart();
+        assertThat(rig.journal().recordsToRedo()).hasSize(2);
+        rig.drain();
+
+        assertThat(rig.appended(log)).isEqualTo("aX");
+        assertThat(rig.journal().owesRedo()).isFalse();
     }
 
     @Test
     void aRingsHeadIsOnDiskBeforeTheJournalReliesOnIt() {
         out.send(new TestRing(rig).push("a"));
+
         rig.drain();
+
         assertThat(steps)
                 .startsWith(
-                        "EndpointQueue.forceBatches",
                         "Memory.force",
                         "Journal.append",
-                        "Journal.force",
+                        "Journal.forceAlongWith",
+                        "EndpointQueue.forceBatches",
                         "Memory.publish",
                         "Memory.force",
                         "Memory.write");
@@ -119,7 +191,7 @@ class PowerLossTest {
 
     private Rig tappedRig(Durability durability) {
         return new Rig(kind, durability, 1, new Tap((name, call) -> {
-            if (COMMIT.contains(name)) {
+            if (COMMIT.contains(name) || DEFERRED.contains(name) || SYNC_POINT.contains(name)) {
                 steps.add(name);
             }
             return call.call();

@@ -123,6 +123,21 @@ public final class DelayedMemory implements TargetMemory {
     }
 
     @Override
+    public void forceInEachGroup(int generation) {
+        disk.forceInEachGroup(generation);
+    }
+
+    @Override
+    public boolean mayDeferForce(int generation) {
+        return disk.mayDeferForce(generation);
+    }
+
+    @Override
+    public void forceAll() {
+        disk.forceAll();
+    }
+
+    @Override
     public void cutPower() {
         disk.cutPower();
     }
@@ -164,7 +179,11 @@ public final class DelayedMemory implements TargetMemory {
     @Override
     public void force(int generation) {
         fuse.step();
-        forces.add(disk.startForce(generation));
+        if (disk.mayDeferForce(generation)) {
+            disk.startForce(generation).run();
+        } else {
+            forces.add(disk.startForce(generation));
+        }
     }
 
     @Override

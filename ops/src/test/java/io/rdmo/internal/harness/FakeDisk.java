@@ -18,6 +18,7 @@ final class FakeDisk {
     private final Random random;
     private final List<Unforced> stores = new ArrayList<>();
     private final Set<Integer> rings = new HashSet<>();
+    private final Set<Integer> forcedInEachGroup = new HashSet<>();
     private long serial;
 
     FakeDisk(TargetMemory memory, Durability durability, Random random) {
@@ -30,6 +31,18 @@ final class FakeDisk {
         if (region.kind() == RegionShape.Kind.RING) {
             rings.add(region.generation());
         }
+    }
+
+    void forceInEachGroup(int generation) {
+        forcedInEachGroup.add(generation);
+    }
+
+    boolean mayDeferForce(int generation) {
+        return !rings.contains(generation) && !forcedInEachGroup.contains(generation);
+    }
+
+    void forceAll() {
+        stores.clear();
     }
 
     void beforeStore(int generation, long offset, int length) {

@@ -24,7 +24,10 @@ public final class FakeQueue implements EndpointQueue {
     private final BitSet lost = new BitSet();
     private final List<MemorySegment> lent = new ArrayList<>();
     private final Progress stored = new Progress();
-    private final Progress forced = new Progress();
+
+    /** The progress that was last forced, and each that has been stored since. */
+    private final List<Progress> onDisk = new ArrayList<>(List.of(new Progress()));
+
     private final MemorySegment ledgerBytes = MemorySegment.ofArray(new byte[Ledger.MAX_BYTES]);
     private int firstRetained;
     private int nextPosition;
@@ -130,12 +133,39 @@ public final class FakeQueue implements EndpointQueue {
                 .clear();
         firstUnforced = batches.size();
         firstUnopened = Math.min(firstUnopened, batches.size());
-        stored.sequence = (random.nextBoolean() ? stored : forced).sequence;
-        stored.position = (random.nextBoolean() ? stored : forced).position;
-        stored.volume = (random.nextBoolean() ? stored : forced).volume;
-        stored.refused = (random.nextBoolean() ? stored : forced).refused;
-        copyLedger(random.nextBoolean() ? stored : forced, stored);
-        copy(stored, forced);
+        noteStored();
+        stored.sequence = anyOnDisk(random).sequence;
+        stored.position = anyOnDisk(random).position;
+        stored.volume = anyOnDisk(random).volume;
+        stored.refused = anyOnDisk(random).refused;
+        copyLedger(anyOnDisk(random), stored);
+        keepStored();
+    }
+
+    private Progress anyOnDisk(Random random) {
+        return onDisk.get(random.nextInt(onDisk.size()));
+    }
+
+    private void noteStored() {
+        onDisk.add(new Progress());
+        copy(stored, onDisk.getLast());
+    }
+
+    private void keepStored() {
+        onDisk.clear();
+        noteStored();
+    }
+
+    /** Forces its files, as a process other than the worker can. */
+    void forceAll() {
+        firstUnforced = batches.size();
+        keepStored();
+    }
+
+    /** Whether its batches reach as far as a record says that they have run. */
+    boolean reaches(long sequence, long volume) {
+        Request tail = tail();
+        return tail != null && tail.lastSequence() >= sequence && tail.volumePassed() >= volume;
     }
 
     @Override
@@ -185,8 +215,14 @@ public final class FakeQueue implements EndpointQueue {
         stored.sequence = progress.sequence;
         fuse.step();
         stored.position = progress.position;
+        noteStored();
         release();
         fuse.step();
+    }
+
+    @Override
+    public void rewind(Progress progress) {
+        nextPosition = Math.max((int) progress.position, firstRetained);
     }
 
     @Override
@@ -203,7 +239,7 @@ public final class FakeQueue implements EndpointQueue {
     @Override
     public void forceProgress() {
         fuse.step();
-        copy(stored, forced);
+        keepStored();
     }
 
     private void release() {

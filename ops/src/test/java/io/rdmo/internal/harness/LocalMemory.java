@@ -68,6 +68,21 @@ final class LocalMemory implements TargetMemory {
     public void disconnect() {}
 
     @Override
+    public void forceInEachGroup(int generation) {
+        disk.forceInEachGroup(generation);
+    }
+
+    @Override
+    public boolean mayDeferForce(int generation) {
+        return disk.mayDeferForce(generation);
+    }
+
+    @Override
+    public void forceAll() {
+        disk.forceAll();
+    }
+
+    @Override
     public void cutPower() {
         disk.cutPower();
     }

@@ -3,6 +3,7 @@ package io.rdmo.internal.harness;
 import io.rdmo.internal.engine.Durability;
 import io.rdmo.internal.engine.EndpointQueue;
 import io.rdmo.internal.engine.Engine;
+import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.engine.Meter;
 import io.rdmo.internal.memory.Memory;
@@ -136,6 +137,17 @@ public final class Rig {
         }
     }
 
+    /** Makes calls of the engine as its worker would between groups. Returns false if the worker died in them. */
+    public boolean attempt(Runnable calls) {
+        try {
+            calls.run();
+            return true;
+        } catch (Fuse.Crash _) {
+            restart();
+            return false;
+        }
+    }
+
     /** Runs the worker until it would sleep. */
     public void drain() {
         for (int steps = 0; step(); steps++) {
@@ -145,11 +157,16 @@ public final class Rig {
         }
     }
 
-    /** Kills the worker and starts another, which has begun its recovery when this returns. */
+    /** Kills the worker and starts another, which has made any sync point that it can, and begun its recovery. */
     public void restart() {
         memory.disconnect();
         engine.close();
         whileDown.run();
+        if (journal.deferredGroups() > 0 && !journal.owesRedo()) {
+            memory.forceAll();
+            initiators.forEach(each -> each.queue().forceAll());
+            journal.forceAll();
+        }
         engine = newEngine();
         initiators.forEach(each -> serve(each.queue()));
         try {
@@ -171,7 +188,13 @@ public final class Rig {
             initiator.queue().cutPower(random);
             initiator.reopen();
         }
-        journal.cutPower(random);
+        journal.cutPower(random, this::hasItsBatches);
+    }
+
+    private boolean hasItsBatches(GroupRecord group) {
+        return group.endpoints().stream()
+                .allMatch(after ->
+                        initiators.get((int) after.endpoint() - 1).queue().reaches(after.sequence(), after.volume()));
     }
 
     /** Runs the worker until it has journalled one more group, kills it there, and starts another. */

@@ -158,6 +158,7 @@ final class CallSession {
             throw new IllegalArgumentException(bytes.length + " bytes at offset " + offset + " lie outside " + name);
         }
         if (region.home() == null) {
+            target.store().syncPoints().awaitRedo(region);
             readHere(region, offset, MemorySegment.ofArray(bytes));
         } else {
             readThere(offers.carrier(target.name(), region), offset, MemorySegment.ofArray(bytes));

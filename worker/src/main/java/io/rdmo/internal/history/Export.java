@@ -75,6 +75,7 @@ public final class Export {
      * @param empty a new target, which becomes the copy
      */
     public static Export of(TargetStore original, TargetStore empty, Reach reach, Gauge gauge) throws IOException {
+        original.syncPoints().awaitRedo();
         Export export;
         try (History history = new History(original, gauge)) {
             export = new Export(history, empty, reach);

@@ -8,8 +8,10 @@ import java.util.concurrent.TimeUnit;
 
 /** Whether a worker is live and ready. Its threads report, and the HTTP port's thread looks and asks. */
 public final class Health {
+    static final Duration LOOK_INTERVAL = Duration.ofSeconds(1);
+
     /** A longer gap between two looks means that the whole process stood still, which is no one thread's fault. */
-    private static final long LONGEST_GAP_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long LONGEST_GAP_NANOS = LOOK_INTERVAL.toNanos() * 5 / 4;
 
     private static final class Watched {
         final String thread;
@@ -50,7 +52,7 @@ public final class Health {
         stopping = true;
     }
 
-    /** Must be called a few times a second. */
+    /** Must be called at least once in each {@link #LOOK_INTERVAL}. */
     void look(long nowNanos) {
         long gap = Math.min(nowNanos - lookedAt, LONGEST_GAP_NANOS);
         lookedAt = nowNanos;

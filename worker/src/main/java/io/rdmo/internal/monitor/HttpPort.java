@@ -89,7 +89,8 @@ final class HttpPort implements Runnable {
     }
 
     private void turn() throws IOException {
-        selector.select(TICK.toMillis());
+        // With nobody connected there is no deadline to keep, and a newcomer wakes the selector.
+        selector.select((others.isEmpty() && scrapes.isEmpty() ? Health.LOOK_INTERVAL : TICK).toMillis());
         health.look(System.nanoTime());
         boolean someoneWaits = false;
         for (SelectionKey key : selector.selectedKeys()) {

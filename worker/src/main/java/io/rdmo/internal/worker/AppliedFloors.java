@@ -29,6 +29,9 @@ final class AppliedFloors {
     private final JournalFiles files;
     private final Path path;
     private final long checkedAfter;
+
+    /** Counters that outlived power loss may lack the outcome of the entries from this position on. */
+    private final long firstToRedo;
     /** What was known when the worker began to serve the target. It may name endpoints that have gone. */
     private final Map<Long, Long> earlier = new HashMap<>();
     /** Those of the named endpoints that have been opened since. */
@@ -50,6 +53,8 @@ final class AppliedFloors {
             control.setCheckedAfter(journalEnd);
         }
         checkedAfter = control.checkedAfter();
+        long firstDeferred = target.syncPoints().firstDeferred();
+        firstToRedo = firstDeferred != 0 ? firstDeferred : Long.MAX_VALUE;
         FloorsFile stored = FloorsFile.read(path);
         earlier.putAll(stored.sequences());
         storedFile = stored.journalFile();
@@ -133,7 +138,8 @@ final class AppliedFloors {
         try {
             int entry = JournalFile.FIRST_ENTRY;
             for (int previous = 0; file.isWhole(entry); previous = entry, entry = file.claimedEnd(entry)) {
-                if (previous != 0 && Position.of(number, previous) > checkedAfter) {
+                long position = Position.of(number, previous);
+                if (previous != 0 && position > checkedAfter && position < firstToRedo) {
                     note(file.record(previous));
                 }
             }

@@ -5,12 +5,16 @@ import io.rdmo.internal.os.FileWatch;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.FailedForce;
 import io.rdmo.internal.store.Position;
+import io.rdmo.internal.store.SyncPoints;
+import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.nio.file.Files;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -19,29 +23,46 @@ import org.jspecify.annotations.Nullable;
  * or when it covers one step of history.
  */
 final class FileJournal implements Journal, AutoCloseable {
+    /** Bounds both the wait for a sync point and the redo after power loss. */
+    private static final long MAX_DEFERRED_BYTES = 64 << 20;
+
     private final JournalFiles files;
     private final FileWatch directory;
     private final Control control;
+    private final SyncPoints syncPoints;
     private final Settings settings;
     private final Executor chores;
+    private final Executor journalThreads;
     private final Runnable onNewFile;
     private final @Nullable Last last;
     private final int firstNumber;
     private JournalFile file;
     private @Nullable CompletableFuture<JournalFile> next;
+    private List<MemorySegment> recordsToRedo;
 
-    /** {@code onNewFile} runs once a file has an entry, after which no recovery needs the files before it. */
-    FileJournal(JournalFiles files, Control control, Settings settings, Executor chores, Runnable onNewFile)
+    /** Whether the control file names the first deferred entry, and has not been forced since. */
+    private boolean isDeferralUnforced;
+
+    private long weightAtSyncPoint;
+
+    /**
+     * Groups that are still deferred are taken to need a redo, so the caller first makes a sync point if it can.
+     *
+     * @param onNewFile runs once a file has an entry, after which no recovery needs the files before it
+     */
+    FileJournal(TargetStore target, Settings settings, Executor chores, Executor journalThreads, Runnable onNewFile)
             throws IOException {
-        this.files = files;
-        this.control = control;
+        files = new JournalFiles(target.journal());
+        control = target.control();
+        syncPoints = target.syncPoints();
+        this.journalThreads = journalThreads;
         this.settings = settings;
         this.chores = chores;
         this.onNewFile = onNewFile;
         long mark = control.newestEntry();
-        JournalFile newest = files.openNewest(mark);
+        JournalFile newest = files.openNewest(mark, settings.sync());
         int first = Math.max(1, Position.file(mark));
-        file = newest != null ? newest : JournalFile.make(files.path(first), first);
+        file = newest != null ? newest : JournalFile.make(files.path(first), first, settings.sync());
         try {
             // Only now, since overlayfs replaces a directory with a copy when a file in it is first opened for writing.
             directory = new FileWatch(files.directory());
@@ -50,7 +71,11 @@ final class FileJournal implements Journal, AutoCloseable {
                     Files.delete(files.path(number));
                 }
             }
-        } catch (IOException e) {
+            recordsToRedo = files.deferredRecords(newest, syncPoints.firstDeferred());
+            if (recordsToRedo.isEmpty() && !syncPoints.isSynced()) {
+                syncPoints.mark();
+            }
+        } catch (IOException | UncheckedIOException e) {
             file.unmap();
             throw e;
         }
@@ -68,8 +93,13 @@ final class FileJournal implements Journal, AutoCloseable {
     }
 
     @Override
+    public List<MemorySegment> recordsToRedo() {
+        return recordsToRedo;
+    }
+
+    @Override
     public void append(MemorySegment record, int length) {
-        if (!file.fits(length) || hasCoveredItsStep()) {
+        if (!file.fits(length) || (hasCoveredItsStep() && syncPoints.isSynced())) {
             JournalFile following = prepareNext().join();
             chores.execute(file::finish);
             file = following;
@@ -110,18 +140,22 @@ final class FileJournal implements Journal, AutoCloseable {
     private CompletableFuture<JournalFile> prepareNext() {
         if (next == null) {
             int number = file.number + 1;
-            next = CompletableFuture.supplyAsync(() -> make(number), chores);
+            // This file is half used, and the next is likely to end where it will.
+            int expectedEnd = 2 * file.end();
+            next = CompletableFuture.supplyAsync(() -> make(number, expectedEnd), journalThreads);
         }
         return next;
     }
 
-    private JournalFile make(int number) {
+    private JournalFile make(int number, int expectedEnd) {
         try {
             // It would take the place of a file in another journal.
             if (directory.isGone()) {
                 throw new IOException(files.directory() + " has been removed or replaced");
             }
-            return JournalFile.make(files.path(number), number);
+            JournalFile made = JournalFile.make(files.path(number), number, settings.sync());
+            made.prepare(expectedEnd);
+            return made;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -148,13 +182,38 @@ final class FileJournal implements Journal, AutoCloseable {
     @Override
     public void markPublished() {
         file.markPublished();
-        if (!settings.sync()) {
+        if (!settings.sync() || !syncPoints.isSynced()) {
             control.setGroupOpen(false);
         }
     }
 
     @Override
     public void force() {
+        forceFiles();
+        markForced();
+    }
+
+    @Override
+    public void forceAlongWith(Runnable forceBatches) {
+        CompletableFuture<Void> forcing = CompletableFuture.runAsync(this::forceFiles, journalThreads);
+        try {
+            forceBatches.run();
+        } finally {
+            // The file must not be unmapped under the force, and a failure of the force must not be lost.
+            await(forcing);
+        }
+        markForced();
+    }
+
+    private static void await(CompletableFuture<Void> forcing) {
+        try {
+            forcing.join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof UncheckedIOException failure ? failure : e;
+        }
+    }
+
+    private void forceFiles() {
         try {
             file.force();
         } catch (UncheckedIOException e) {
@@ -162,8 +221,40 @@ final class FileJournal implements Journal, AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+        if (isDeferralUnforced) {
+            control.force();
+            isDeferralUnforced = false;
+        }
+    }
+
+    private void markForced() {
         mark();
         control.setGroupOpen(!file.isPublished());
+    }
+
+    @Override
+    public void markDeferred() {
+        if (syncPoints.isSynced()) {
+            try {
+                syncPoints.deferFrom(file.newestPosition());
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            isDeferralUnforced = true;
+            weightAtSyncPoint = file.weight();
+        }
+    }
+
+    /** One comes before each new file, so retention, which keeps the newest, keeps all that a redo needs. */
+    @Override
+    public boolean needsSyncPoint(int length) {
+        return !file.fits(length) || hasCoveredItsStep() || file.weight() - weightAtSyncPoint >= MAX_DEFERRED_BYTES;
+    }
+
+    @Override
+    public void markSyncPoint() {
+        syncPoints.mark();
+        recordsToRedo = List.of();
     }
 
     /** Waits for a file that is being made, which the next journal would delete under its maker. */

@@ -27,6 +27,9 @@ public final class Holds {
 
     /** Returns the hold that it has just set, if any. The caller has the target's lock. */
     static Optional<Hold> holdIfUnclean(TargetStore target) throws IOException {
+        if (target.control().unforcedBoot() == 0) {
+            JournalEnd.eraseIfItOutlivedItsBatches(target);
+        }
         Optional<Hold> cause = target.findCauseToHold();
         if (cause.isPresent()) {
             target.hold(cause.get());
@@ -39,6 +42,8 @@ public final class Holds {
     }
 
     static void beforeWriting(TargetStore target, boolean sync) throws IOException {
+        JournalEnd.requireBatchesToRedo(target);
+        target.control().setSync(sync);
         if (sync) {
             // A group that is forced must not rest on one that an earlier worker left unforced.
             forceUnforced(target);
@@ -51,6 +56,7 @@ public final class Holds {
     /** After a failed force, another would prove nothing. */
     static void afterWriting(TargetStore target) throws IOException {
         if (!target.control().isHeld()) {
+            target.syncPoints().make();
             forceUnforced(target);
             target.marks().afterWriting();
             target.lastRun().stopped();

@@ -23,6 +23,8 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
@@ -70,7 +72,7 @@ final class JournalFile {
 
     final int number;
     private final Path path;
-    private final Populator populator = new Populator();
+    private final Populator populator;
     private final Arena arena = Arena.ofShared();
     private final MemorySegment bytes;
     private final ByteBuffer view;
@@ -80,15 +82,20 @@ final class JournalFile {
     private final CoarseClock clock = new CoarseClock();
     private int newest = NONE;
     private int end = FIRST_ENTRY;
-    private int forcedEnd;
+
+    /** The entry that was the newest at the last force, whose mark may have changed since. */
+    private int forcedNewest = NONE;
+
     private long weight;
 
     /**
      * Opens the file after its last whole entry.
      *
      * @param known the offset of an entry that must be whole, or 0
+     * @param isForced whether each entry will be forced
      */
-    JournalFile(Path path, int number, int known) throws IOException {
+    JournalFile(Path path, int number, int known, boolean isForced) throws IOException {
+        populator = new Populator(isForced);
         this.path = path;
         this.number = number;
         try {
@@ -113,6 +120,7 @@ final class JournalFile {
 
     /** Opens a file only to read entries by their offsets, while a worker may be writing it. It may have been cut. */
     JournalFile(Path path, int number) throws IOException {
+        populator = new Populator(false);
         this.path = path;
         this.number = number;
         try {
@@ -141,12 +149,12 @@ final class JournalFile {
     }
 
     /** Makes an empty file, in the place of any that there is. */
-    static JournalFile make(Path path, int number) throws IOException {
+    static JournalFile make(Path path, int number, boolean isForced) throws IOException {
         Files.deleteIfExists(path);
         byte[] start = FORMAT.blank(FIRST_ENTRY);
         new CheckedWords(path, MemorySegment.ofArray(start)).clear(WEIGHT, WEIGHT_END);
         Maker.UNFORCED.file(path, start, BYTES);
-        return new JournalFile(path, number, 0);
+        return new JournalFile(path, number, 0, isForced);
     }
 
     /** Reads the weight of a file that another thread may be writing. */
@@ -177,7 +185,7 @@ final class JournalFile {
 
     /** Tells of each endpoint in each entry, in order, as far as the file is whole. */
     static void visitEndpoints(Path path, GroupRecord.EndpointVisitor visitor) throws IOException {
-        JournalFile file = new JournalFile(path, 0, 0);
+        JournalFile file = new JournalFile(path, 0, 0, false);
         try {
             for (int entry = FIRST_ENTRY; entry < file.end; entry = after(entry, file.length(entry))) {
                 GroupRecord.visitEndpoints(file.bytes, (long) entry + RECORD, file.length(entry), visitor);
@@ -239,6 +247,25 @@ final class JournalFile {
         return new Journal.Last(MemorySegment.ofArray(record(newest).toArray(JAVA_BYTE)), isPublished());
     }
 
+    /** Copies of the records from that entry to the newest. */
+    List<MemorySegment> recordsFrom(int first) throws Damage {
+        List<MemorySegment> records = new ArrayList<>();
+        for (int entry = first; entry <= newest; entry = claimedEnd(entry)) {
+            if (!isWhole(entry)) {
+                throw new Damage(path + " is damaged: the entry at offset " + entry + " is torn");
+            }
+            records.add(MemorySegment.ofArray(record(entry).toArray(JAVA_BYTE)));
+        }
+        return records;
+    }
+
+    /** Takes the newest entry away for good. The file must then be opened anew. */
+    void eraseNewest() {
+        MemorySegment entry = bytes.asSlice(newest, (long) end - newest);
+        Atomics.releaseInt(entry, LENGTH, 0);
+        entry.fill((byte) 0).force();
+    }
+
     boolean isEmpty() {
         return newest == NONE;
     }
@@ -261,6 +288,22 @@ final class JournalFile {
             Atomics.releaseLong(bytes, WEIGHT, weight);
         } else {
             words.set(WEIGHT, weight);
+        }
+    }
+
+    /** The offset after the newest entry. */
+    int end() {
+        return end;
+    }
+
+    /** Finds the disk and the pages for entries up to that offset, which their writer is then spared. */
+    void prepare(int expectedEnd) {
+        try {
+            while (populator.end() < Math.min(expectedEnd, BYTES)) {
+                populator.reach(populator.end() + 1);
+            }
+        } catch (IOException metByTheWriterIfItLasts) {
+            return;
         }
     }
 
@@ -300,16 +343,16 @@ final class JournalFile {
         Atomics.releaseInt(bytes, (long) newest + PUBLISHED, publishedMark());
     }
 
-    /** Returns once its entries and the newest one's mark would survive power loss. */
+    /** Returns once its entries and their marks would survive power loss. */
     void force() throws IOException {
-        if (forcedEnd == 0) {
+        if (forcedNewest == NONE) {
             bytes.force();
             Disk.force(Disk.parent(path));
         } else {
-            int start = Math.min(forcedEnd, newest);
-            bytes.asSlice(start, (long) end - start).force();
+            // With the blank pages that were prepared ahead, so that the entries to come find their blocks written.
+            bytes.asSlice(forcedNewest).force();
         }
-        forcedEnd = end;
+        forcedNewest = newest;
     }
 
     /** Gives back the disk that was found for entries that will not come, and unmaps it. */

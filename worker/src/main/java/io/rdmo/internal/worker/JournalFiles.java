@@ -1,9 +1,11 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Position;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -31,13 +33,19 @@ record JournalFiles(Path directory) {
      */
     @Nullable
     JournalFile openNewest(long mark) throws IOException {
+        return openNewest(mark, false);
+    }
+
+    /** The same for a worker, which will force each further entry if {@code isForced}. */
+    @Nullable
+    JournalFile openNewest(long mark, boolean isForced) throws IOException {
         for (int number : numbers().reversed()) {
             if (number < Position.file(mark)) {
                 break;
             }
             int known = number == Position.file(mark) ? Position.offset(mark) : 0;
             try {
-                JournalFile file = new JournalFile(path(number), number, known);
+                JournalFile file = new JournalFile(path(number), number, known, isForced);
                 if (!file.isEmpty()) {
                     return file;
                 }
@@ -52,5 +60,32 @@ record JournalFiles(Path directory) {
             throw new Damage(path(Position.file(mark)) + " is missing");
         }
         return null;
+    }
+
+    /**
+     * Copies the records since the last sync point. They lie in one file, since a sync point comes before each new one.
+     *
+     * @param newest the file with the newest entry, if there is one
+     * @param first the position of the first deferred entry, which a power cut may have taken; or 0
+     */
+    List<MemorySegment> deferredRecords(@Nullable JournalFile newest, long first) throws Damage {
+        if (first == 0 || newest == null || first > newest.newestPosition()) {
+            return List.of();
+        }
+        List<MemorySegment> records =
+                Position.file(first) == newest.number ? newest.recordsFrom(Position.offset(first)) : List.of();
+        if (records.isEmpty() || !records.stream().allMatch(JournalFiles::isDeferred)) {
+            throw new Damage(path(Position.file(first)) + " is damaged: the entries from offset "
+                    + Position.offset(first) + " are not those since the last sync point");
+        }
+        return records;
+    }
+
+    private static boolean isDeferred(MemorySegment record) {
+        try {
+            return GroupRecord.read(record).isDeferred();
+        } catch (IllegalArgumentException notARecord) {
+            return false;
+        }
     }
 }

@@ -5,6 +5,7 @@ import io.rdmo.internal.link.Carrier;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.store.Catalogue;
 import io.rdmo.internal.store.StoredRegion;
+import io.rdmo.internal.store.SyncPoints;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -41,12 +42,14 @@ final class MappedRegions implements AutoCloseable {
 
     /**
      * @param attached the memory of each new region
+     * @param deferrable those of the new ones whose forces may wait for a sync point
      * @param offered the link to each new one that another host offers, by generation
      * @param detached the generations that have gone
      */
     record Change(
             Catalogue.View view,
             Map<RegionShape, MemorySegment> attached,
+            List<RegionShape> deferrable,
             Map<Integer, Carrier> offered,
             List<Integer> detached) {}
 
@@ -68,7 +71,8 @@ final class MappedRegions implements AutoCloseable {
             check(view, checksAll ? Integer.MAX_VALUE : CHECKED_EACH_TIME);
             return null;
         }
-        Change change = new Change(target.catalogue().view(), new HashMap<>(), new HashMap<>(), new ArrayList<>());
+        Change change = new Change(
+                target.catalogue().view(), new HashMap<>(), new ArrayList<>(), new HashMap<>(), new ArrayList<>());
         Set<Integer> gone = new HashSet<>(mappings.keySet());
         gone.addAll(offered);
         for (StoredRegion region : change.view.stored()) {
@@ -86,6 +90,9 @@ final class MappedRegions implements AutoCloseable {
                 MemorySegment bytes = region.map(arena, !sync);
                 target.marks().beforeWriting(region, bytes, arena, sync);
                 change.attached.put(region.shape(), bytes);
+                if (SyncPoints.mayDefer(region)) {
+                    change.deferrable.add(region.shape());
+                }
             }
         }
         for (Integer generation : gone) {

@@ -221,7 +221,7 @@ final class Retention {
         long wanted = weigh(number) - excess;
         try (HeavyFile file = new HeavyFile(journal.path(number), number, control.newestEntry(), this::expiredOf);
                 HistoryLocks locks = HistoryLocks.forRetention(target)) {
-            int later = file.startThatKeeps(wanted);
+            int later = Math.min(file.startThatKeeps(wanted), firstDeferredIn(number));
             long freed = file.weightFrom(start) - file.weightFrom(later);
             if (freed < leastFreed) {
                 fruitlessExcess = excess;
@@ -237,6 +237,12 @@ final class Retention {
         } catch (Damage expiresWholeInTime) {
             fruitlessExcess = excess;
         }
+    }
+
+    /** The offset from which a redo would need that file's entries. Deferred entries lie only in the newest file. */
+    private int firstDeferredIn(int number) {
+        long first = target.syncPoints().firstDeferred();
+        return first != 0 && Position.file(first) == number ? Position.offset(first) : Integer.MAX_VALUE;
     }
 
     private Horizon expiredOf(long id) {

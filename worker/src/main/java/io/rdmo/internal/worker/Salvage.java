@@ -1,8 +1,6 @@
 package io.rdmo.internal.worker;
 
 import io.rdmo.internal.engine.GroupRecord;
-import io.rdmo.internal.engine.Journal;
-import io.rdmo.internal.queue.QueueEnd;
 import io.rdmo.internal.queue.QueueSalvage;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Counters;
@@ -17,6 +15,7 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -79,16 +78,21 @@ public final class Salvage {
 
     private void skipInJournal(long mark, Map<Long, List<Gap>> gapsById) throws IOException {
         Control control = target.control();
-        JournalFiles files = new JournalFiles(target.journal());
-        String fault = findFault(files, mark, gapsById);
+        String fault = findFault(mark, gapsById);
         if (fault == null || control.newestEntry() != mark) {
             return;
         }
-        record((control.isGroupOpen()
-                        ? "the group that was being written runs again, and its appends may appear twice: "
-                        : "no request was lost, only its record: ")
-                + fault);
-        startJournalAfresh(files, mark);
+        String loss;
+        if (target.syncPoints().owesRedo()) {
+            loss = "the groups since the last sync point cannot be written again, so their requests may be missing or"
+                    + " appear twice: ";
+        } else if (control.isGroupOpen()) {
+            loss = "the group that was being written runs again, and its appends may appear twice: ";
+        } else {
+            loss = "no request was lost, only its record: ";
+        }
+        record(loss + fault);
+        startJournalAfresh(mark);
     }
 
     /**
@@ -96,75 +100,56 @@ public final class Salvage {
      * sequences are given out again: recovery would wait for those for ever, or take new requests as already run.
      */
     void skipGroupThatOutlivedItsBatches() throws IOException {
-        JournalFiles files = new JournalFiles(target.journal());
         long mark = target.control().newestEntry();
-        List<GroupRecord.After> named;
+        JournalEnd end;
         try {
-            Journal.Last last = readLast(files, mark);
-            named = last == null ? List.of() : GroupRecord.read(last.record()).endpoints();
-        } catch (Damage | IllegalArgumentException reportedByRecovery) {
+            end = JournalEnd.read(target, mark);
+        } catch (Damage | IllegalArgumentException unreadable) {
+            if (target.syncPoints().owesRedo()) {
+                // In a copy of a busy target, the journal has gone on past the sync point that the control file names.
+                target.syncPoints().mark();
+                skipGroupThatOutlivedItsBatches();
+            }
             return;
         }
-        for (String name : target.endpointNames()) {
-            if (hasLost(target.endpoint(name), named)) {
-                record("the last group names requests of " + name
-                        + " that did not outlive the restart or the copy, so what is"
-                        + " left of it runs again, and its appends may appear twice");
-                startJournalAfresh(files, mark);
-                return;
-            }
+        Optional<String> loser = end.findLoser(target);
+        if (loser.isPresent()) {
+            record("the last group names requests of " + loser.get()
+                    + " that did not outlive the restart or the copy, so what is"
+                    + " left of it runs again, and its appends may appear twice");
+            startJournalAfresh(mark);
         }
     }
 
-    private static boolean hasLost(EndpointStore endpoint, List<GroupRecord.After> named) throws IOException {
-        Counters counters;
-        try {
-            counters = endpoint.counters();
-        } catch (IOException reportedBySurvey) {
-            return false;
-        }
-        try (counters) {
-            for (GroupRecord.After after : named) {
-                if (after.endpoint() == counters.id()) {
-                    QueueEnd.mendAfterRebootOrCopy(endpoint, counters);
-                    return !counters.hasSurvived(after.sequence(), after.volume());
-                }
-            }
-            return false;
-        }
-    }
-
-    private static Journal.@Nullable Last readLast(JournalFiles files, long mark) throws IOException {
-        JournalFile file = files.openNewest(mark);
-        if (file == null) {
-            return null;
-        }
-        Journal.Last last = file.last();
-        file.unmap();
-        return last;
-    }
-
-    private void startJournalAfresh(JournalFiles files, long mark) throws IOException {
+    private void startJournalAfresh(long mark) throws IOException {
         Control control = target.control();
-        int newest = files.numbers().stream().reduce(Position.file(mark), Math::max);
+        int newest = new JournalFiles(target.journal()).numbers().stream().reduce(Position.file(mark), Math::max);
+        // The deferred groups lose their records, so what memory has of them must be on disk first.
+        target.syncPoints().make();
+        if (target.syncPoints().owesRedo()) {
+            // The counters stay behind the entries that are not redone, and that is no sign of a restore.
+            control.setCheckedAfter(0);
+        }
         control.setGroupOpen(false);
         control.setNewestEntry(Position.of(newest + 1, 0));
-        control.force();
+        target.syncPoints().mark();
     }
 
     /** Why a worker could not recover from the journal, if that is so. */
-    private static @Nullable String findFault(JournalFiles files, long mark, Map<Long, List<Gap>> gapsById)
-            throws IOException {
+    private @Nullable String findFault(long mark, Map<Long, List<Gap>> gapsById) throws IOException {
         try {
-            Journal.Last last = readLast(files, mark);
-            return last == null ? null : findLoss(GroupRecord.read(last.record()), last.published(), gapsById);
+            JournalEnd end = JournalEnd.read(target, mark);
+            boolean lacksBatches = end.runAgain() && end.groups().stream().anyMatch(group -> hasLoss(group, gapsById));
+            boolean redoLacksBatches = target.syncPoints().owesRedo()
+                    && end.findProvenLoser(target).isPresent();
+            return lacksBatches || redoLacksBatches ? "it needs batches that are lost" : null;
         } catch (Damage | IllegalArgumentException damage) {
             return Failures.explain(damage);
         }
     }
 
-    private static @Nullable String findLoss(GroupRecord group, boolean published, Map<Long, List<Gap>> gapsById) {
-        for (GroupRecord.Run run : published ? List.<GroupRecord.Run>of() : group.runs()) {
+    private static boolean hasLoss(GroupRecord group, Map<Long, List<Gap>> gapsById) {
+        for (GroupRecord.Run run : group.runs()) {
             List<Gap> gaps = gapsById.get(run.endpoint());
             long end = run.firstSequence() + run.count();
             if (gaps == null
@@ -172,10 +157,10 @@ public final class Salvage {
                             && gaps.stream()
                                     .anyMatch(gap -> Math.max(gap.firstSequence(), run.firstSequence())
                                             < Math.min(gap.lastSequence() + 1, end)))) {
-                return "it needs batches that are lost";
+                return true;
             }
         }
-        return null;
+        return false;
     }
 
     private void record(String detail) throws IOException {

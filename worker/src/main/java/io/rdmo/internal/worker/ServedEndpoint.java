@@ -132,6 +132,11 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
     }
 
     @Override
+    public void rewind(Progress start) {
+        reader.startAt(start);
+    }
+
+    @Override
     public void waitsForRoom(int generation) {
         counters.setFullRing(generation);
     }

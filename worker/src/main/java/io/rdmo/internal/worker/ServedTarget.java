@@ -125,6 +125,8 @@ final class ServedTarget {
     private boolean step() throws IOException {
         Survey survey = offered;
         if (survey != null && engine.isAtRest()) {
+            // Surveys come every second while there is work, and whoever waits for a sync point announces a change.
+            engine.makeSyncPoint();
             if (!hasOfferedFiles) {
                 takeFiles(survey);
                 hasOfferedFiles = true;

@@ -10,6 +10,7 @@ import java.util.concurrent.Executor;
  *
  * @param chores maps and unmaps files, which engines wait for
  * @param sweeper deletes files, which nobody waits for
+ * @param journalThreads prepare a journal's next file, and force a journal while its engine forces the queues
  * @param supervisor wakes the supervisor's thread
  * @param offers reaches the regions on other hosts
  * @param watchers wakes the links of remote writers
@@ -19,6 +20,7 @@ record Services(
         Settings settings,
         Executor chores,
         Executor sweeper,
+        Executor journalThreads,
         Signal supervisor,
         Offers offers,
         Watchers watchers,

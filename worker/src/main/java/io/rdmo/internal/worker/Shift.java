@@ -35,11 +35,7 @@ final class Shift implements AutoCloseable {
         control = target.control();
         Holds.beforeWriting(target, services.settings().sync());
         journal = new FileJournal(
-                new JournalFiles(target.journal()),
-                target.control(),
-                services.settings(),
-                services.chores(),
-                retention::request);
+                target, services.settings(), services.chores(), services.journalThreads(), retention::request);
         try {
             surveyor = new Surveyor(target, services, journal, retention);
         } catch (IOException | RuntimeException e) {

@@ -25,8 +25,9 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -44,8 +45,10 @@ public final class Supervisor implements AutoCloseable {
     private final Bells bells;
     private final List<EngineThread> engines = new ArrayList<>();
     private final List<Thread> engineThreads = new ArrayList<>();
-    private final ExecutorService chores = Executors.newSingleThreadExecutor(work -> thread("chores", work));
+    private final ThreadPoolExecutor chores = new ThreadPoolExecutor(
+            1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), work -> thread("chores", work));
     private final ExecutorService sweeper = Executors.newSingleThreadExecutor(work -> thread("sweeper", work));
+    private final ExecutorService journalThreads = Executors.newCachedThreadPool(work -> thread("journal", work));
     private final Services services;
     private final TargetRoster targets;
     private final CompletableFuture<Void> exit = new CompletableFuture<>();
@@ -54,7 +57,6 @@ public final class Supervisor implements AutoCloseable {
     private final Health health = new Health();
     private final Pulse pulse = new Pulse();
     private final Pulse choresPulse = new Pulse();
-    private final AtomicBoolean choresOweABeat = new AtomicBoolean();
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     private final Thread self = thread("supervisor", this::run);
     private volatile boolean stopping;
@@ -62,6 +64,7 @@ public final class Supervisor implements AutoCloseable {
     private boolean hasRecovered;
     private long changes;
     private long listedAt;
+    private long choresDone;
 
     private Supervisor(Directory directory, LockFile lock, Settings settings) throws IOException {
         this.directory = directory;
@@ -71,6 +74,7 @@ public final class Supervisor implements AutoCloseable {
                 settings,
                 chores,
                 sweeper,
+                journalThreads,
                 bells.supervisor(),
                 new Offers(settings.sync(), settings.combines()),
                 new Watchers(),
@@ -187,14 +191,15 @@ public final class Supervisor implements AutoCloseable {
         }
     }
 
-    /** The chores have no loop of their own to beat in, so a beat is one of them. */
+    /** The chores have no loop of their own to beat in, so this beats for them unless one is taking long. */
     private void beat() {
         pulse.beat();
-        if (monitor != null && !choresOweABeat.getAndSet(true)) {
-            chores.execute(() -> {
+        if (monitor != null) {
+            long done = chores.getCompletedTaskCount();
+            if (done != choresDone || chores.getActiveCount() == 0) {
                 choresPulse.beat();
-                choresOweABeat.set(false);
-            });
+            }
+            choresDone = done;
         }
     }
 
@@ -230,6 +235,7 @@ public final class Supervisor implements AutoCloseable {
         }
         chores.close();
         sweeper.close();
+        journalThreads.close();
         unforced = targets.close().orElse(null);
         failure.compareAndSet(null, unforced);
         closeMonitor();

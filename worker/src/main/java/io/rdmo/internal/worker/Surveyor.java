@@ -11,6 +11,7 @@ import io.rdmo.internal.store.TargetStore;
 import io.rdmo.internal.worker.Survey.Life;
 import io.rdmo.internal.worker.Survey.Standing;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,6 +21,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -139,7 +141,7 @@ final class Surveyor implements AutoCloseable {
 
     private List<ServedEndpoint> admit(Set<String> news, LockFile locks) throws IOException {
         int before = served.size();
-        Map<Long, Long> recovered = isFirst ? namedByLastGroup() : Map.of();
+        Map<Long, Long> recovered = isFirst ? namedByLastGroups() : Map.of();
         waiting.removeAll(news);
         for (String name : news) {
             ServedEndpoint endpoint = open(name);
@@ -178,13 +180,15 @@ final class Surveyor implements AutoCloseable {
         }
     }
 
-    /** Each endpoint's sequence after that group, by id. */
-    private Map<Long, Long> namedByLastGroup() {
+    /** Each endpoint's sequence after the groups that recovery reads, by id. */
+    private Map<Long, Long> namedByLastGroups() {
         Map<Long, Long> ids = new HashMap<>();
+        Consumer<MemorySegment> note = record ->
+                GroupRecord.visitEndpoints(record, 0, record.byteSize(), (id, sequence, _, _) -> ids.put(id, sequence));
+        journal.recordsToRedo().forEach(note);
         Journal.Last last = journal.last();
         if (last != null) {
-            GroupRecord.visitEndpoints(
-                    last.record(), 0, last.record().byteSize(), (id, sequence, _, _) -> ids.put(id, sequence));
+            note.accept(last.record());
         }
         return ids;
     }

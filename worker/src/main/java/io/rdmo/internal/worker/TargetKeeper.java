@@ -204,6 +204,8 @@ final class TargetKeeper {
                 hasLookedForHold = true;
             }
             events = events != null ? events : new EventLog(served);
+            // Only an engine knows which files its deferred groups have written, and the last one has ended.
+            served.syncPoints().make();
             if (!control.isHeld()) {
                 requireOffers(served);
                 if (!hasWritten) {
@@ -309,9 +311,11 @@ final class TargetKeeper {
         }
     }
 
-    /** A halted target writes nothing, and surveys before it does, so it obeys every change unless a group is open. */
+    /** A halted target writes nothing, and surveys before it does, so it obeys every change unless it owes a write. */
     private void confirmWhileHalted() {
-        if (target != null && !target.control().isGroupOpen()) {
+        if (target != null
+                && !target.control().isGroupOpen()
+                && target.syncPoints().isSynced()) {
             target.control().confirm(target.control().changes());
         }
     }

@@ -4,6 +4,7 @@ import io.rdmo.internal.link.Carrier;
 import io.rdmo.internal.link.RemoteRegion;
 import io.rdmo.internal.memory.MappedMemory;
 import io.rdmo.internal.memory.Memory;
+import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RegionTable;
 import io.rdmo.internal.store.FailedForce;
 import java.io.UncheckedIOException;
@@ -25,6 +26,7 @@ final class TargetMemory implements Memory {
     private final Runnable bell;
     private final boolean combines;
     private final RegionTable<RemoteRegion> remotes = new RegionTable<>();
+    private final RegionTable<RegionShape> deferrable = new RegionTable<>();
     private final List<Far> far = new ArrayList<>();
     private long operationsOfDetached;
 
@@ -39,6 +41,7 @@ final class TargetMemory implements Memory {
     void take(MappedRegions.Change change) {
         for (int generation : change.detached()) {
             mapped.detach(generation);
+            deferrable.remove(generation);
             sleepers.detach(generation);
             if (remote(generation) != null) {
                 remotes.remove(generation);
@@ -54,6 +57,7 @@ final class TargetMemory implements Memory {
             mapped.attach(region.generation(), bytes);
             sleepers.attach(region, bytes);
         });
+        change.deferrable().forEach(region -> deferrable.put(region.generation(), region));
         change.offered().forEach((generation, carrier) -> {
             RemoteRegion region = new RemoteRegion(generation, carrier, bell);
             remotes.put(generation, region);
@@ -132,6 +136,11 @@ final class TargetMemory implements Memory {
                 throw FailedForce.of("the region of generation " + generation, e);
             }
         }
+    }
+
+    @Override
+    public boolean mayDeferForce(int generation) {
+        return deferrable.get(generation) != null;
     }
 
     @Override

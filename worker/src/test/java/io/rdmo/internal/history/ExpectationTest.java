@@ -13,7 +13,7 @@ class ExpectationTest {
     @Test
     void itKeepsNoMoreChangedWordsThanTheLimitNeeds() {
         RegionShape region = new RegionShape(1, 800, RegionShape.Kind.PLAIN);
-        GroupRecord record = new GroupRecord(List.of(), List.of(region), List.of(), List.of());
+        GroupRecord record = new GroupRecord(List.of(), List.of(region), List.of(), List.of(), List.of());
         Expectation expectation = new Expectation(region, new Range(0, 800), true, Long.MAX_VALUE, 250);
 
         for (int group = 1; group <= 300; group++) {

@@ -43,8 +43,7 @@ class FileJournalTest {
     }
 
     private FileJournal open() throws IOException {
-        return new FileJournal(
-                new JournalFiles(target.journal()), target.control(), Settings.DEFAULTS, Runnable::run, () -> {});
+        return new FileJournal(target, Settings.DEFAULTS, Runnable::run, Runnable::run, () -> {});
     }
 
     private static MemorySegment filled(int length, int value) {

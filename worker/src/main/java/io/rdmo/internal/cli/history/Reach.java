@@ -25,6 +25,7 @@ final class Reach implements AutoCloseable {
 
     /** Empty if the region is on another host, and no worker was named. */
     Optional<LiveBytes> open(StoredRegion region) throws IOException {
+        target.syncPoints().awaitRedo(region);
         if (region.isWithinReach() && !region.file().equals(StoredRegion.NO_FILE)) {
             try {
                 return Optional.of(LiveBytes.of(region.file()));

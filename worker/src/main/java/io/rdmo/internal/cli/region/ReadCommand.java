@@ -8,6 +8,7 @@ import io.rdmo.internal.cli.base.Route;
 import io.rdmo.internal.cli.base.Sizes;
 import io.rdmo.internal.cli.base.Subcommand;
 import io.rdmo.internal.cli.base.Terminal;
+import io.rdmo.internal.site.LocalTarget;
 import io.rdmo.internal.site.Site;
 import io.rdmo.internal.site.TargetSite;
 import io.rdmo.internal.store.StoredRegion;
@@ -74,6 +75,9 @@ public final class ReadCommand extends Subcommand {
                         + " prints its records");
             }
             if (isHere) {
+                if (target instanceof LocalTarget local) {
+                    local.store().syncPoints().awaitRedo(region);
+                }
                 printFile(region.file(), end, terminal);
             } else {
                 print((at, chunk) -> target.read(region, at, MemorySegment.ofBuffer(chunk)), end, terminal);

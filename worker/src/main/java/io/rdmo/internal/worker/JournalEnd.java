@@ -1,0 +1,122 @@
+package io.rdmo.internal.worker;
+
+import io.rdmo.internal.engine.GroupRecord;
+import io.rdmo.internal.engine.Journal;
+import io.rdmo.internal.queue.QueueEnd;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.Damage;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.FailedForce;
+import io.rdmo.internal.store.TargetStore;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.foreign.MemorySegment;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/**
+ * The groups that the next recovery reads: the journal's last, or all that are owed a redo.
+ *
+ * @param runAgain whether that recovery needs their batches
+ * @param isUnproven whether nothing shows that the last group's batches were ever forced, or that memory has seen it
+ */
+record JournalEnd(List<GroupRecord> groups, boolean runAgain, boolean isUnproven) {
+    /** Throws {@link Damage} or {@link IllegalArgumentException} if the groups cannot be read. */
+    static JournalEnd read(TargetStore target, long mark) throws IOException {
+        JournalFiles files = new JournalFiles(target.journal());
+        JournalFile file = files.openNewest(mark);
+        if (file == null) {
+            return new JournalEnd(List.of(), false, false);
+        }
+        try {
+            Journal.Last last = Objects.requireNonNull(file.last());
+            long first = target.syncPoints().owesRedo() ? target.syncPoints().firstDeferred() : 0;
+            List<MemorySegment> toRedo = files.deferredRecords(file, first);
+            return new JournalEnd(
+                    (toRedo.isEmpty() ? List.of(last.record()) : toRedo)
+                            .stream().map(GroupRecord::read).toList(),
+                    !last.published() || !toRedo.isEmpty(),
+                    !last.published() && file.newestPosition() > mark);
+        } finally {
+            file.unmap();
+        }
+    }
+
+    /**
+     * A journal is forced along with its batches, so power loss can spare the last entry and take the batches. Nothing
+     * of that group was written or answered, and the entry is erased. The caller has the target's lock.
+     */
+    static void eraseIfItOutlivedItsBatches(TargetStore target) throws IOException {
+        long mark = target.control().newestEntry();
+        try {
+            JournalEnd end = read(target, mark);
+            if (!end.isUnproven
+                    || findLoser(target, List.of(end.groups.getLast())).isEmpty()) {
+                return;
+            }
+        } catch (Damage | IllegalArgumentException reportedByRecovery) {
+            return;
+        }
+        JournalFile file = Objects.requireNonNull(new JournalFiles(target.journal()).openNewest(mark));
+        try {
+            file.eraseNewest();
+        } catch (UncheckedIOException e) {
+            throw FailedForce.of(target.journal(), e);
+        } finally {
+            file.unmap();
+        }
+    }
+
+    /** Throws if a redo needs requests that are lost. Their sequences may since have been given to others. */
+    static void requireBatchesToRedo(TargetStore target) throws IOException {
+        if (target.syncPoints().owesRedo()) {
+            Optional<String> loser =
+                    read(target, target.control().newestEntry()).findLoser(target);
+            if (loser.isPresent()) {
+                throw new Damage("the queue of endpoint " + loser.get()
+                        + " has lost requests that were forced to disk, and that must run again after the restart");
+            }
+        }
+    }
+
+    /** An endpoint whose queue, after a restart or a copy, ended before requests that the groups name. */
+    Optional<String> findLoser(TargetStore target) throws IOException {
+        return findLoser(target, groups);
+    }
+
+    /** The same for requests that were forced, whose loss is damage. */
+    Optional<String> findProvenLoser(TargetStore target) throws IOException {
+        return findLoser(target, isUnproven ? groups.subList(0, groups.size() - 1) : groups);
+    }
+
+    private static Optional<String> findLoser(TargetStore target, List<GroupRecord> groups) throws IOException {
+        Map<Long, GroupRecord.After> named = new HashMap<>();
+        groups.forEach(group -> group.endpoints().forEach(after -> named.put(after.endpoint(), after)));
+        for (String name : target.endpointNames()) {
+            if (hasLost(target.endpoint(name), named)) {
+                return Optional.of(name);
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static boolean hasLost(EndpointStore endpoint, Map<Long, GroupRecord.After> named) throws IOException {
+        Counters counters;
+        try {
+            counters = endpoint.counters();
+        } catch (IOException reportedBySurvey) {
+            return false;
+        }
+        try (counters) {
+            GroupRecord.After after = named.get(counters.id());
+            if (after == null) {
+                return false;
+            }
+            QueueEnd.mendAfterRebootOrCopy(endpoint, counters);
+            return !counters.hasSurvived(after.sequence(), after.volume());
+        }
+    }
+}
