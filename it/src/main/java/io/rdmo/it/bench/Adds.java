@@ -1,35 +1,23 @@
 package io.rdmo.it.bench;
 
-import io.rdmo.Batch;
-import io.rdmo.Endpoint;
 import io.rdmo.Region;
-import java.util.Map;
+import io.rdmo.Requests;
 
-/** Adds to 1,024 counters, in an order that looks random. */
-record Adds(Region counters, int count) implements Load {
+/** Adds to 1,024 counters, a call each, in an order that looks random. */
+final class Adds extends StreamLoad {
     private static final int COUNTER_BITS = 10;
 
+    private final Region counters;
+
+    Adds(Region counters, Laps laps) {
+        super(laps, Calls.SINGLE);
+        this.counters = counters;
+    }
+
     @Override
-    public Map<String, Double> send(Endpoint out, Payloads payloads) {
-        int step = BATCH_BYTES / payloads.size;
-        long start = System.nanoTime();
-        for (int first = 0; first < count; first += step) {
-            sendBatch(out, first, Math.min(count, first + step));
-        }
-        out.flush(PATIENCE);
-        return Map.of(Trial.MAIN, Trial.rate(count, start));
-    }
-
-    private void sendBatch(Endpoint out, int first, int end) {
-        try (Batch batch = out.batch()) {
-            add(batch, first, end);
-            batch.commit();
-        }
-    }
-
-    private void add(Batch batch, int first, int end) {
+    void enqueue(Requests out, Payloads payloads, int lap, int first, int end) {
         for (int value = first; value < end; value++) {
-            batch.add(counters, (long) counterOf(value) * Long.BYTES, value);
+            out.add(counters, (long) counterOf(value) * Long.BYTES, value);
         }
     }
 
@@ -40,7 +28,7 @@ record Adds(Region counters, int count) implements Load {
     @Override
     public void check(Payloads payloads) {
         long[] sums = new long[1 << COUNTER_BITS];
-        for (int value = 0; value < count; value++) {
+        for (int value = 0; value < laps.total(); value++) {
             sums[counterOf(value)] += value;
         }
         for (int counter = 0; counter < sums.length; counter++) {

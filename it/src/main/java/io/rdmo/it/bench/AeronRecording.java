@@ -2,7 +2,7 @@ package io.rdmo.it.bench;
 
 import io.aeron.Aeron;
 import io.aeron.CommonContext;
-import io.aeron.ExclusivePublication;
+import io.aeron.Publication;
 import io.aeron.Subscription;
 import io.aeron.archive.client.AeronArchive;
 import io.aeron.archive.codecs.SourceLocation;
@@ -16,7 +16,7 @@ import org.agrona.concurrent.status.CountersReader;
 final class AeronRecording implements AutoCloseable {
     private static final String CONTROL = CommonContext.IPC_CHANNEL + "?term-length=64k";
 
-    private final ExclusivePublication publication;
+    private final Publication publication;
     private final CountersReader counters;
     private final AeronArchive archive;
     private long subscription;
@@ -25,7 +25,7 @@ final class AeronRecording implements AutoCloseable {
     private int replayed;
     private int right;
 
-    AeronRecording(Aeron aeron, ExclusivePublication publication) {
+    AeronRecording(Aeron aeron, Publication publication) {
         this.publication = publication;
         counters = aeron.countersReader();
         archive = AeronArchive.connect(new AeronArchive.Context()

@@ -13,8 +13,6 @@ import io.aeron.driver.ThreadingMode;
 import io.aeron.logbuffer.FragmentHandler;
 import io.aeron.logbuffer.Header;
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.Map;
 import org.agrona.CloseHelper;
@@ -23,7 +21,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.agrona.concurrent.YieldingIdleStrategy;
 
 /**
- * The other process of an {@link AeronTrial}. It copies each message into memory, and ends a round when that is full. It
+ * The other process of an {@link AeronTrial}. It copies each message into memory, lap after lap. It
  * also runs the media driver and any archive, each on one shared thread, which is Aeron's mode for few cores.
  */
 final class AeronSubscriber implements Trial, FragmentHandler {
@@ -33,11 +31,15 @@ final class AeronSubscriber implements Trial, FragmentHandler {
     private final Aeron aeron;
     private final Subscription subscription;
     private final UnsafeBuffer memory;
-    private int copied;
+    private final int laps;
+    private int lap;
+    private int offset;
 
-    private AeronSubscriber(Path directory, long bytes, String driverDirectory, boolean recorded) throws IOException {
-        MemorySegment mapped = MappedFile.map(directory.resolve("memory"), bytes, Arena.global());
-        memory = new UnsafeBuffer(mapped.address(), Math.toIntExact(bytes));
+    private AeronSubscriber(Path directory, long bytes, int laps, String driverDirectory, boolean recorded)
+            throws IOException {
+        this.laps = laps;
+        memory = new UnsafeBuffer(
+                MappedFile.touched(directory.resolve("memory"), bytes).address(), Math.toIntExact(bytes));
         MediaDriver.Context settings = new MediaDriver.Context()
                 .aeronDirectoryName(driverDirectory)
                 .dirDeleteOnShutdown(true)
@@ -61,14 +63,18 @@ final class AeronSubscriber implements Trial, FragmentHandler {
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
         Child.serve(new AeronSubscriber(
-                Path.of(arguments[0]), Long.parseLong(arguments[1]), arguments[2], Boolean.parseBoolean(arguments[3])));
+                Path.of(arguments[0]),
+                Long.parseLong(arguments[1]),
+                Integer.parseInt(arguments[2]),
+                arguments[3],
+                Boolean.parseBoolean(arguments[4])));
     }
 
     @Override
     public Map<String, Double> round(int number) throws IOException {
         AeronTrial.await("the publisher", subscription::isConnected);
         Image image = subscription.imageAtIndex(0);
-        for (copied = 0; copied < memory.capacity(); ) {
+        for (lap = 0; lap < laps; ) {
             poll(image);
         }
         return Map.of();
@@ -84,9 +90,13 @@ final class AeronSubscriber implements Trial, FragmentHandler {
     }
 
     @Override
-    public void onFragment(DirectBuffer buffer, int offset, int length, Header header) {
-        memory.putBytes(copied, buffer, offset, length);
-        copied += length;
+    public void onFragment(DirectBuffer buffer, int start, int length, Header header) {
+        memory.putBytes(offset, buffer, start, length);
+        offset += length;
+        if (offset == memory.capacity()) {
+            offset = 0;
+            lap++;
+        }
     }
 
     @Override

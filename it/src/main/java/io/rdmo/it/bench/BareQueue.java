@@ -13,7 +13,7 @@ import net.openhft.chronicle.wire.DocumentContext;
 
 /** Chronicle Queue with its defaults and one excerpt a record, written through its fastest call. */
 final class BareQueue implements AutoCloseable {
-    private static final int STRETCH = 1024;
+
     private static final MemorySegment EVERYTHING = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
     static {
@@ -49,17 +49,12 @@ final class BareQueue implements AutoCloseable {
         appender.writeBytes(source);
     }
 
-    /** In stretches, so that the loop is compiled as a whole method. */
-    void writeAll(int count) {
-        for (int first = 0; first < count; first += STRETCH) {
-            writeStretch(first, Math.min(count, first + STRETCH));
-        }
-    }
-
-    private void writeStretch(int first, int end) {
-        for (int record = first; record < end; record++) {
-            write(record);
-        }
+    void writeAll(Laps laps) {
+        laps.inStretches(Calls.SINGLE.recordsAtATime(payloads.size), (_, first, end) -> {
+            for (int record = first; record < end; record++) {
+                write(record);
+            }
+        });
     }
 
     /** Copies the next excerpt to that offset, or returns false if there is none yet. */

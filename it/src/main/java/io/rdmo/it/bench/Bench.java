@@ -1,15 +1,15 @@
 package io.rdmo.it.bench;
 
-import io.rdmo.internal.os.HugePages;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Failures;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -29,9 +29,12 @@ import picocli.CommandLine.Parameters;
 final class Bench implements Callable<Integer> {
     @Parameters(
             paramLabel = "CASE",
-            description = "Any of ${COMPLETION-CANDIDATES}. All if none.",
+            description = "Any of ${COMPLETION-CANDIDATES}. If none, the main ones, up to append-64-spread.",
             showDefaultValue = CommandLine.Help.Visibility.NEVER)
     List<Case> cases = new ArrayList<>();
+
+    @Option(names = "--all", description = "Run every case.")
+    boolean all;
 
     @Option(names = "--json", description = "Print JSON Lines.")
     boolean json;
@@ -47,10 +50,24 @@ final class Bench implements Callable<Integer> {
     @Option(names = "--alone", description = "Leave the peers out, as for a profile.")
     boolean alone;
 
-    @Option(names = "--dir", description = "Where to put the files, which need up to ten times --mib.")
+    @Option(
+            names = "--profile",
+            paramLabel = "DIR",
+            description = "Write there a flight recording of each Java process's timed rounds.",
+            showDefaultValue = CommandLine.Help.Visibility.NEVER)
+    @Nullable
+    Path profiles;
+
+    @Option(names = "--tmpfs", description = "Where append-64-tmpfs puts its files.")
+    Path tmpfs = Path.of("/dev/shm");
+
+    @Option(names = "--dir", description = "Where the other cases put their files, which need up to 20 times --mib.")
     Path parent = Path.of(System.getProperty("java.io.tmpdir"));
 
-    @Option(names = "--mib", description = "The memory that a round writes: 1 to 1024 MiB.")
+    @Option(
+            names = "--mib",
+            description =
+                    "The memory that is written to: 1 to 511 MiB. A stream's round, and the history, are four times that.")
     int mebibytes = 256;
 
     @Option(names = "--rounds", description = "How many rounds to take the median of: 1 to 1000.")
@@ -63,6 +80,7 @@ final class Bench implements Callable<Integer> {
     boolean help;
 
     private final Chart chart = new Chart();
+    private final List<String> verdicts = new ArrayList<>();
 
     public static void main(String[] arguments) {
         System.exit(new CommandLine(new Bench())
@@ -76,15 +94,28 @@ final class Bench implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        if (mebibytes < 1 || mebibytes > 1024 || rounds < 1 || rounds > 1000) {
-            System.err.println("it/bench: --mib takes 1 to 1024, and --rounds 1 to 1000");
+        if (mebibytes < 1 || mebibytes > 511 || rounds < 1 || rounds > 1000) {
+            System.err.println("it/bench: --mib takes 1 to 511, and --rounds 1 to 1000");
             return 2;
         }
         // A file that cannot be written fails now, and not after the first case.
         draw();
-        for (Case measured : cases.isEmpty() ? List.of(Case.values()) : cases) {
+        if (profiles != null) {
+            Files.createDirectories(profiles);
+        }
+        List<Case> chosen = all ? List.of(Case.values()) : cases.isEmpty() ? Case.mainCases() : cases;
+        if (chosen.contains(Case.APPEND_64_TMPFS)
+                && !Files.getFileStore(tmpfs).type().equals("tmpfs")) {
+            System.err.println("it/bench: " + tmpfs + " is not on a tmpfs: name a directory that is with --tmpfs");
+            return 2;
+        }
+        for (Case measured : chosen) {
             report(measured, measure(measured));
             draw();
+        }
+        if (chosen.size() > 1) {
+            prose().println();
+            verdicts.forEach(prose()::println);
         }
         return 0;
     }
@@ -98,25 +129,28 @@ final class Bench implements Callable<Integer> {
     private Map<Contender, Result> measure(Case measured) throws IOException, InterruptedException {
         Map<Contender, Trial> trials = new EnumMap<>(Contender.class);
         Map<Contender, Result> results = new EnumMap<>(Contender.class);
-        Path directory = Files.createTempDirectory(parent, "rdmo-bench-");
+        Path directory = Files.createTempDirectory(measured == Case.APPEND_64_TMPFS ? tmpfs : parent, "rdmo-bench-");
         try {
             for (Contender system : systems(measured)) {
                 Path own = Files.createDirectory(directory.resolve(system.label));
-                trials.put(system, TrialProcess.start(system, measured, own, (long) mebibytes << 20));
+                List<String> flags = profiles == null
+                        ? List.of()
+                        : Profile.flags(profiles.resolve(measured.label + "-" + system.label), measured.warmUpRounds());
+                trials.put(system, TrialProcess.start(system, measured, own, (long) mebibytes << 20, flags));
                 results.put(system, new Result(measured, system, new ArrayList<>()));
             }
-            int warmUps = measured.warmUpRounds();
-            for (int round = 0; round < warmUps + rounds; round++) {
-                for (Map.Entry<Contender, Trial> trial : trials.entrySet()) {
-                    if (round < warmUps && !trial.getKey().isJava()) {
-                        continue;
-                    }
+            Map<Contender, Double> firstRounds = new EnumMap<>(Contender.class);
+            for (int round = 0; round < measured.warmUpRounds() + rounds; round++) {
+                for (Result result : results.values()) {
                     warmFreePages(directory);
-                    Map<String, Double> figures = trial.getValue().round(round);
-                    if (round >= warmUps) {
-                        Objects.requireNonNull(results.get(trial.getKey()))
-                                .rounds()
-                                .add(figures);
+                    Map<String, Double> figures = new HashMap<>(
+                            Objects.requireNonNull(trials.get(result.system())).round(round));
+                    double first = firstRounds.computeIfAbsent(result.system(), _ -> figures.get(Trial.MAIN));
+                    if (measured.isStream()) {
+                        figures.put(Result.FIRST_ROUND, first);
+                    }
+                    if (round >= measured.warmUpRounds()) {
+                        result.rounds().add(figures);
                     }
                 }
             }
@@ -136,9 +170,7 @@ final class Bench implements Callable<Integer> {
     private void warmFreePages(Path directory) throws IOException {
         Path file = directory.resolve("warm");
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment pages = MappedFile.map(file, (3L * mebibytes) << 20, arena);
-            HugePages.advise(pages.address(), pages.byteSize());
-            pages.load();
+            MappedFile.map(file, (3L * mebibytes) << 20, arena).load();
         } finally {
             Files.deleteIfExists(file);
         }
@@ -157,16 +189,25 @@ final class Bench implements Callable<Integer> {
         return systems;
     }
 
+    private PrintStream prose() {
+        return json ? System.err : System.out;
+    }
+
+    private void say(String verdict) {
+        prose().println(verdict);
+        verdicts.add(verdict);
+    }
+
     private void report(Case measured, Map<Contender, Result> results) {
         results.values().forEach(result -> System.out.println(json ? result.json() : result.text()));
         Result rdmo = Objects.requireNonNull(results.get(Contender.RDMO));
         if (measured == Case.ROUNDTRIP_STEADY) {
-            (json ? System.err : System.out).println(rdmo.tailVerdict());
+            say(rdmo.tailVerdict());
         }
         for (Case.Goal goal : measured.goals) {
             Result peer = results.get(goal.peer());
             if (peer != null) {
-                (json ? System.err : System.out).println(rdmo.verdict(goal, peer));
+                say(rdmo.verdict(goal, peer));
                 chart.add(rdmo, peer);
             }
         }

@@ -6,8 +6,8 @@ import java.util.Locale;
 
 /** An SVG with a bar for each comparison: to the right where rdmo is faster, on a scale of powers of two. */
 final class Chart {
-    private static final int DOUBLINGS = 6;
-    private static final int DOUBLING_WIDTH = 40;
+    private static final int DOUBLINGS = 3;
+    private static final int DOUBLING_WIDTH = 80;
     private static final int PARITY = 620;
     private static final int WIDTH = PARITY + DOUBLINGS * DOUBLING_WIDTH + 50;
     private static final int TOP = 56;
@@ -37,7 +37,7 @@ final class Chart {
         parts.add("<rect width=\"100%\" height=\"100%\" fill=\"white\"/>");
         parts.add(text(PARITY, 16, "middle", "rdmo's median speed, as a multiple of the peer's"));
         parts.add(text(12, TOP - 14, "start", "CASE") + text(190, TOP - 14, "start", "PEER"));
-        for (int power = -DOUBLINGS; power <= DOUBLINGS; power += 2) {
+        for (int power = -DOUBLINGS; power <= DOUBLINGS; power++) {
             int x = PARITY + power * DOUBLING_WIDTH;
             parts.add(line(x, TOP - 4, x, bottom, power == 0 ? "#444" : "#e4e4e4", 1)
                     + text(x, TOP - 14, "middle", (power < 0 ? "1/" : "") + (1 << Math.abs(power))));

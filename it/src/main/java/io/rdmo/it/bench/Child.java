@@ -43,12 +43,15 @@ final class Child implements Trial {
 
     /** The child's side. */
     static void serve(Trial trial) throws IOException, InterruptedException {
-        try (trial) {
+        try (trial;
+                Profile profile = new Profile(trial)) {
             BufferedReader rounds = new BufferedReader(new InputStreamReader(System.in, UTF_8));
             System.out.println();
             for (String round = rounds.readLine(); round != null; round = rounds.readLine()) {
+                int number = Integer.parseInt(round);
+                profile.beforeRound(number);
                 StringJoiner figures = new StringJoiner(" ");
-                trial.round(Integer.parseInt(round)).forEach((figure, value) -> figures.add(figure + "=" + value));
+                trial.round(number).forEach((figure, value) -> figures.add(figure + "=" + value));
                 System.out.println(figures);
             }
         }

@@ -12,12 +12,13 @@ import java.util.Map;
 /**
  * Chronicle doing rdmo's job: a tailer in another process copies each excerpt into memory, and advances a shared
  * counter. A round trip spins on that after each record; a stream does so once, and the tailer stores it only then.
+ * Chronicle has no retention, so each round's queue is deleted once the clock has stopped.
  */
 final class ChronicleTrial implements Trial {
     private static final int SPINS_PER_LOOK = 1 << 24;
 
     private final Shared shared;
-    private final Latencies latencies = new Latencies();
+    private final Latencies latencies = new Latencies(Latencies.Pace.BACK_TO_BACK);
     private final Child tailer;
 
     /** What both processes map. The counter is one more than the records copied, so 1 means that the tailer is up. */
@@ -26,12 +27,19 @@ final class ChronicleTrial implements Trial {
             return new Shared(
                     directory,
                     measured,
-                    MappedFile.map(directory.resolve("memory"), bytes, Arena.global()),
+                    MappedFile.touched(directory.resolve("memory"), bytes),
                     MappedFile.map(directory.resolve("counter"), Long.BYTES, Arena.global()));
         }
 
+        Laps laps() {
+            long bytes = memory.byteSize();
+            return measured.isRate()
+                    ? Laps.over(bytes, recordBytes())
+                    : Laps.one(measured.pace().count(bytes));
+        }
+
         int count() {
-            return measured.isRate() ? (int) (memory.byteSize() / recordBytes()) : Latencies.count(memory.byteSize());
+            return laps().total();
         }
 
         int recordBytes() {
@@ -51,14 +59,14 @@ final class ChronicleTrial implements Trial {
     @Override
     public Map<String, Double> round(int number) throws IOException {
         Payloads payloads = new Payloads(shared.recordBytes(), number);
-        shared.memory.fill((byte) 0);
+
         shared.counter.fill((byte) 0);
         try (BareQueue queue = new BareQueue(shared.queue(number), payloads)) {
             tailer.begin(number);
             awaitCounter(1);
             Map<String, Double> figures = shared.measured.isRate() ? stream(queue) : roundtrips(queue);
             tailer.answer();
-            payloads.checkInOrder(shared.count(), shared.memory);
+            shared.laps().check(payloads, shared.memory);
             return figures;
         } finally {
             Disk.deleteTree(shared.queue(number));
@@ -67,7 +75,7 @@ final class ChronicleTrial implements Trial {
 
     private Map<String, Double> stream(BareQueue queue) {
         long start = System.nanoTime();
-        queue.writeAll(shared.count());
+        queue.writeAll(shared.laps());
         awaitCounter(shared.count() + 1L);
         return Map.of(MAIN, Trial.rate(shared.count(), start));
     }
@@ -104,22 +112,24 @@ final class ChronicleTrial implements Trial {
         public Map<String, Double> round(int number) throws IOException {
             try (BareQueue queue = new BareQueue(shared.queue(number), new Payloads(shared.recordBytes(), number))) {
                 Atomics.releaseLong(shared.counter, 0, 1);
-                int count = shared.count();
+                Laps laps = shared.laps();
                 boolean streams = shared.measured.isRate();
-                for (int record = 0; record < count; record++) {
-                    copy(queue, record);
-                    if (!streams || record == count - 1) {
-                        Atomics.releaseLong(shared.counter, 0, record + 2L);
+                laps.inStretches(Calls.SINGLE.recordsAtATime(shared.recordBytes()), (lap, first, end) -> {
+                    for (int record = first; record < end; record++) {
+                        copy(queue, record - laps.start(lap));
+                        if (!streams || record == laps.total() - 1) {
+                            Atomics.releaseLong(shared.counter, 0, record + 2L);
+                        }
                     }
-                }
+                });
             }
             return Map.of();
         }
 
-        private void copy(BareQueue queue, int record) throws IOException {
-            for (int spins = 1; !queue.read(shared.memory, (long) record * shared.recordBytes()); spins++) {
+        private void copy(BareQueue queue, int place) {
+            for (int spins = 1; !queue.read(shared.memory, (long) place * shared.recordBytes()); spins++) {
                 if (spins == 16 * SPINS_PER_LOOK) {
-                    throw new IOException("the appender has stopped");
+                    throw new IllegalStateException("the appender has stopped");
                 }
             }
         }

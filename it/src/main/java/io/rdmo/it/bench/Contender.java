@@ -1,5 +1,7 @@
 package io.rdmo.it.bench;
 
+import static java.nio.file.StandardOpenOption.READ;
+
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -11,7 +13,8 @@ enum Contender {
     RDMO("rdmo"),
     /** rdmo's plain cases, as the yardsticks of others. */
     RDMO_APPEND_64("rdmo-append-64"),
-    RDMO_APPEND_8("rdmo-append-8"),
+    RDMO_APPEND_64_SINGLE("rdmo-append-64-single"),
+    RDMO_APPEND_8_SINGLE("rdmo-append-8-single"),
     RDMO_SCATTER_64("rdmo-scatter-64"),
     RDMO_NO_HISTORY("rdmo-no-history"),
     /** Without a start-up cache. */
@@ -21,22 +24,21 @@ enum Contender {
     /** With an RMA operation for each request. */
     RDMO_UNCOMBINED("rdmo-uncombined"),
     REDIS("redis"),
-    REDIS_NO_LOG("redis-no-log"),
-    UCX("ucx"),
-    UCX_TCP("ucx-tcp"),
+
     /** libfabric alone. */
     FABRIC("fabric"),
     AERON("aeron"),
+    AERON_BATCHED("aeron-batched"),
+    AERON_CONCURRENT("aeron-concurrent"),
     AERON_ARCHIVE("aeron-archive"),
     CHRONICLE("chronicle"),
-    CHRONICLE_UNREAD("chronicle-unread"),
+
     /** Reading the files of a history. */
     READ("read"),
     /** Two processes that only pass a record and a counter. */
     PING_PONG("ping-pong"),
     /** One copy into touched memory. */
-    COPY("copy"),
-    LIMIT("limit");
+    COPY("copy");
 
     final String label;
 
@@ -47,9 +49,8 @@ enum Contender {
     /** What to install, if this needs a program that is missing. */
     Optional<String> missing() {
         return switch (this) {
-            case UCX, UCX_TCP -> Programs.missing("ucx_perftest", "ucx-utils");
-            case REDIS, REDIS_NO_LOG -> Programs.missing("redis-server", "redis-server");
-            case AERON, AERON_ARCHIVE ->
+            case REDIS -> Programs.missing("redis-server", "redis-server");
+            case AERON, AERON_BATCHED, AERON_CONCURRENT, AERON_ARCHIVE ->
                 new File("/dev/shm").getUsableSpace() < 1 << 30
                         ? Optional.of("it needs 1 GiB free in /dev/shm")
                         : Optional.empty();
@@ -59,20 +60,15 @@ enum Contender {
 
     /** What its JVMs need beyond the flags of {@code ./rdmo}. */
     List<String> flags() {
-        return this == AERON || this == AERON_ARCHIVE ? AeronTrial.FLAGS : List.of();
+        return label.startsWith(AERON.label) ? AeronTrial.FLAGS : List.of();
     }
 
     boolean isRdmo() {
         return label.startsWith(RDMO.label);
     }
 
-    /** Whether it has a compiler that needs rounds to warm up in. */
-    boolean isJava() {
-        return this != UCX && this != UCX_TCP && this != REDIS && this != REDIS_NO_LOG;
-    }
-
-    /** Sets the system up in this process, to write that many bytes of payload a round. */
-    Trial open(Case measured, Path directory, long bytes) throws IOException {
+    /** Sets the system up in this process, with that many bytes of memory to write to. */
+    Trial open(Case measured, Path directory, long bytes) throws IOException, InterruptedException {
         int records = Math.toIntExact(bytes / measured.recordBytes);
         return switch (this) {
             case RDMO ->
@@ -82,7 +78,7 @@ enum Contender {
                     case IDLE_LINKS -> new IdleLinksTrial(directory);
                     case MEMORY -> new MemoryTrial(directory, Math.clamp(bytes >> 20, 8, 256));
                     case DPU_SCATTER_64, DPU_APPEND_64_SPREAD ->
-                        new RdmoTrial(measured, directory, part(bytes, 4), true);
+                        new RdmoTrial(measured, directory, part(bytes, 16), true);
                     case ENDPOINTS_64 -> new EndpointsTrial(directory, bytes, false);
                     case ENDPOINTS_64_NEW -> new EndpointsTrial(directory, bytes, true);
                     case RECOVERY -> new RecoveryTrial(directory, 4 * bytes);
@@ -104,21 +100,20 @@ enum Contender {
                 };
             case READ -> new HistoryTrial(directory, HistoryTrial.Job.READ, 4 * bytes);
             case RDMO_NO_CACHE -> new StartupTrial(directory, false);
-            case REDIS -> new RedisTrial(directory, measured.recordBytes, records / 16, true);
-            case REDIS_NO_LOG -> new RedisTrial(directory, measured.recordBytes, records / 4, false);
-            case RDMO_UNCOMBINED -> new RdmoTrial(measured, directory, part(bytes, 16), false);
+            case REDIS -> new RedisTrial(directory, measured.recordBytes, measured.awaitedRecords(bytes));
+            case RDMO_UNCOMBINED -> new RdmoTrial(measured, directory, part(bytes, 64), false);
             case FABRIC -> new FabricTrial(measured, directory, bytes);
             case RDMO_APPEND_64 -> new RdmoTrial(Case.APPEND_64, directory, bytes, true);
-            case RDMO_APPEND_8 -> new RdmoTrial(Case.APPEND_8, directory, bytes, true);
+            case RDMO_APPEND_64_SINGLE -> new RdmoTrial(Case.APPEND_64_SINGLE, directory, bytes, true);
+            case RDMO_APPEND_8_SINGLE -> new RdmoTrial(Case.APPEND_8_SINGLE, directory, bytes, true);
             case RDMO_SCATTER_64 -> new RdmoTrial(Case.SCATTER_64, directory, bytes, true);
-            case UCX -> new UcxTrial(measured.recordBytes, bytes, "sm,self");
-            case UCX_TCP -> new UcxTrial(measured.recordBytes, bytes / 16, "tcp");
-            case AERON, AERON_ARCHIVE ->
-                new AeronTrial(directory, measured.recordBytes, records, this == AERON_ARCHIVE);
-            case LIMIT, COPY -> new LimitTrial(directory, measured.recordBytes, records, this == COPY);
-            case PING_PONG -> new PingPongTrial(directory, bytes);
+            case AERON -> new AeronTrial(directory, AeronTrial.Mode.SINGLE, measured.recordBytes, bytes);
+            case AERON_BATCHED -> new AeronTrial(directory, AeronTrial.Mode.BATCHED, measured.recordBytes, bytes);
+            case AERON_CONCURRENT -> new AeronTrial(directory, AeronTrial.Mode.CONCURRENT, measured.recordBytes, bytes);
+            case AERON_ARCHIVE -> new AeronTrial(directory, AeronTrial.Mode.RECORDED, measured.recordBytes, bytes);
+            case COPY -> new CopyTrial(directory, measured.recordBytes, bytes);
+            case PING_PONG -> new PingPongTrial(directory, measured.pace(), bytes);
             case CHRONICLE -> new ChronicleTrial(directory, measured, bytes);
-            case CHRONICLE_UNREAD -> new ChronicleAppends(directory, measured.recordBytes, records);
         };
     }
 

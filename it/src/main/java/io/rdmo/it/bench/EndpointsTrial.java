@@ -47,7 +47,7 @@ final class EndpointsTrial implements Trial {
         target = rdmo.target("bench");
         data = target.create("data", bytes);
         tail = target.create("words", Long.BYTES).pointer(0, data);
-        int batchBytes = (int) Math.min(Load.BATCH_BYTES, bytes / ENDPOINTS / 2);
+        int batchBytes = (int) Math.min(Calls.BATCH_BYTES, bytes / ENDPOINTS / 2);
         batchRecords = batchBytes / RECORD_BYTES;
         batches = (int) (bytes / batchBytes);
         worker = WorkerProcess.start(directory, new Settings(1, 4 * bytes, Settings.DEFAULTS.backlogBytes(), false));

@@ -20,11 +20,11 @@ final class FabricTrial implements Trial {
     private final Peer peer;
     private final long address;
     private final long key;
-    private final Latencies latencies = new Latencies();
+    private final Latencies latencies = new Latencies(Latencies.Pace.BACK_TO_BACK);
 
     FabricTrial(Case measured, Path directory, long bytes) throws IOException {
         this.measured = measured;
-        count = measured.isRate() ? (int) Math.min(bytes / measured.recordBytes, bytes >> 10) : roundtrips(bytes);
+        count = measured.isRate() ? Math.toIntExact(bytes / measured.recordBytes) : roundtrips(bytes);
         own = new BareFabric(
                 directory, "near", Arena.ofAuto().allocate(new Payloads(measured.recordBytes, 0).pool.length));
         other = new Child(Far.class, List.of(), directory, measured.name(), count);
@@ -35,7 +35,7 @@ final class FabricTrial implements Trial {
     }
 
     static int roundtrips(long bytes) {
-        return Latencies.count(bytes) / 16;
+        return Latencies.Pace.BACK_TO_BACK.count(bytes) / 16;
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.rdmo.it.bench;
 
+import static java.nio.file.StandardOpenOption.READ;
+
 import io.rdmo.Endpoint;
 import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
@@ -54,7 +56,7 @@ final class HistoryTrial implements Trial {
             Target target = rdmo.target("bench");
             Pointer tail = target.create("words", Long.BYTES).pointer(0, target.create("data", bytes));
             try (Endpoint out = target.endpoint("initiator")) {
-                new Appends(tail, count, Load.BATCH_BYTES / payloads.size, false).send(out, payloads);
+                new Appends(tail, count).sendAndFlush(out, payloads);
             }
         }
     }

@@ -5,7 +5,6 @@ import io.rdmo.FabricOptions;
 import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
 import io.rdmo.Target;
-import io.rdmo.internal.worker.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
@@ -23,7 +22,7 @@ final class IdleLinksTrial implements Trial {
 
     IdleLinksTrial(Path directory) throws IOException {
         String address = WorkerProcess.freeAddress();
-        worker = WorkerProcess.start(directory, Settings.DEFAULTS, address, true);
+        worker = WorkerProcess.start(directory, WorkerProcess.listening(address));
         host = HostProcess.start(directory, address, Long.BYTES, 4096);
         rdmo = Rdmo.connect(address, FabricOptions.defaults());
         Target target = rdmo.target("bench");

@@ -4,6 +4,7 @@ import io.rdmo.Endpoint;
 import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
 import io.rdmo.Target;
+import io.rdmo.internal.monitor.HttpSettings;
 import io.rdmo.internal.worker.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -13,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** The processor time of a whole worker process, while 50 open endpoints send nothing. */
+/** The processor time of a whole worker process with its HTTP port, while 50 open endpoints send nothing. */
 final class IdleTrial implements Trial {
     private static final int ENDPOINTS = 50;
     private static final Duration SETTLING = Duration.ofSeconds(1);
@@ -30,7 +31,10 @@ final class IdleTrial implements Trial {
         tail = target.create("words", Long.BYTES).pointer(0, target.create("data", 1 << 20));
         endpoints =
                 IntStream.range(0, ENDPOINTS).mapToObj(_ -> target.endpoint()).toList();
-        worker = WorkerProcess.start(directory, Settings.DEFAULTS);
+        Settings usual = Settings.DEFAULTS;
+        HttpSettings http = HttpSettings.at(WorkerProcess.freeAddress());
+        worker = WorkerProcess.start(
+                directory, new Settings(1, usual.retainBytes(), usual.backlogBytes(), false, null, http));
     }
 
     @Override

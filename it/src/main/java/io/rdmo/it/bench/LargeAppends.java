@@ -2,32 +2,39 @@ package io.rdmo.it.bench;
 
 import io.rdmo.Endpoint;
 import io.rdmo.KeptSpan;
-import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
+import io.rdmo.Region;
+import io.rdmo.Requests;
 import io.rdmo.internal.memory.Layouts;
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
 
 /** Appends from a kept span of native memory, which the worker reads by RMA. */
-record LargeAppends(Rdmo rdmo, Pointer tail, int count) implements Load {
+final class LargeAppends extends Appends {
+    private final Rdmo rdmo;
+    private MemorySegment pool = MemorySegment.NULL;
+
+    LargeAppends(Rdmo rdmo, Region words, Region data, Laps laps) {
+        super(words, data, laps, Calls.SINGLE);
+        this.rdmo = rdmo;
+    }
+
     @Override
-    public Map<String, Double> send(Endpoint out, Payloads payloads) {
+    public Map<String, Double> send(Endpoint out, Payloads payloads) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment pool = arena.allocateFrom(Layouts.I8, payloads.pool);
+            pool = arena.allocateFrom(Layouts.I8, payloads.pool);
             try (KeptSpan _ = rdmo.keep(pool)) {
-                long start = System.nanoTime();
-                for (int record = 0; record < count; record++) {
-                    out.append(tail, pool.asSlice(payloads.start(record), payloads.size));
-                }
-                out.flush(PATIENCE);
-                return Map.of(Trial.MAIN, Trial.rate(count, start));
+                return super.send(out, payloads);
             }
         }
     }
 
     @Override
-    public void check(Payloads payloads) {
-        Appends.checkInOrder(tail, count, payloads);
+    void enqueue(Requests out, Payloads payloads, int lap, int first, int end) {
+        for (int record = first; record < end; record++) {
+            out.append(tails[lap], pool.asSlice(payloads.start(record), payloads.size));
+        }
     }
 }

@@ -6,43 +6,67 @@ import java.util.function.IntConsumer;
 import java.util.function.LongSupplier;
 import org.HdrHistogram.Histogram;
 
-/** Times round trips that follow each other with no pause, or at a steady pace. */
+/** Times each of many calls. */
 final class Latencies {
-    private static final long STEADY_PERIOD_NANOS = 10_000;
+    private static final long STALL_NANOS = 100_000;
 
-    private final Histogram nanos = new Histogram(TimeUnit.HOURS.toNanos(1), 3);
-    private final long periodNanos;
-    private final LongSupplier clock;
+    enum Pace {
+        /** Each follows the last with no pause. */
+        BACK_TO_BACK(0, 512),
 
-    Latencies() {
-        this(0, System::nanoTime);
+        /**
+         * 100,000 a second. Each is timed from when it was due, so a pause counts against all that it has held up. With
+         * 256 MiB a round takes 14 s.
+         */
+        FROM_WHEN_DUE(10_000, 192),
+
+        /** Two million a second, until memory is full. Each is timed alone, and the main figure is the slowest. */
+        STREAM(500, 64);
+
+        final long periodNanos;
+        private final int memoryPerCall;
+
+        Pace(long periodNanos, int memoryPerCall) {
+            this.periodNanos = periodNanos;
+            this.memoryPerCall = memoryPerCall;
+        }
+
+        /** How many calls a round makes, for a region of that size. */
+        int count(long bytes) {
+            return (int) (bytes / memoryPerCall);
+        }
     }
 
-    Latencies(long periodNanos, LongSupplier clock) {
-        this.periodNanos = periodNanos;
+    private final Histogram nanos = new Histogram(TimeUnit.HOURS.toNanos(1), 3);
+    private final Pace pace;
+    private final LongSupplier clock;
+
+    Latencies(Pace pace) {
+        this(pace, System::nanoTime);
+    }
+
+    Latencies(Pace pace, LongSupplier clock) {
+        this.pace = pace;
         this.clock = clock;
     }
 
-    /** 100,000 a second. Each is timed from when it was due, so a pause counts against all that it has held up. */
-    static Latencies steady() {
-        return new Latencies(STEADY_PERIOD_NANOS, System::nanoTime);
-    }
-
-    /** How many a round makes, for a region of that size. */
-    static int count(long bytes) {
-        return (int) (bytes >> 9);
-    }
-
-    /** Likewise at the steady pace. For 256 MiB that takes 14 s, and reaches a fourth queue file. */
-    static int steadyCount(long bytes) {
-        return (int) (bytes / 192);
-    }
-
-    Map<String, Double> measure(int count, IntConsumer roundtrip) {
+    Map<String, Double> measure(int count, IntConsumer call) {
         nanos.reset();
         long first = clock.getAsLong();
         for (int record = 0; record < count; record++) {
-            time(roundtrip, record, first);
+            time(call, record, first + record * pace.periodNanos);
+        }
+        if (pace == Pace.STREAM) {
+            double stalls = (double) nanos.getCountBetweenValues(STALL_NANOS, nanos.getHighestTrackableValue());
+            return Map.of(
+                    Trial.MAIN,
+                    percentile(100),
+                    "p99.99",
+                    percentile(99.99),
+                    "p99.999",
+                    percentile(99.999),
+                    "calls_over_100_us",
+                    stalls);
         }
         return Map.of(
                 Trial.MAIN,
@@ -55,17 +79,13 @@ final class Latencies {
                 percentile(100));
     }
 
-    private void time(IntConsumer roundtrip, int record, long first) {
-        long start = periodNanos == 0 ? clock.getAsLong() : awaitTime(first + record * periodNanos);
-        roundtrip.accept(record);
-        nanos.recordValue(clock.getAsLong() - start);
-    }
-
-    private long awaitTime(long due) {
-        while (clock.getAsLong() - due < 0) {
+    private void time(IntConsumer call, int record, long due) {
+        long now = clock.getAsLong();
+        for (; now - due < 0; now = clock.getAsLong()) {
             Thread.onSpinWait();
         }
-        return due;
+        call.accept(record);
+        nanos.recordValue(clock.getAsLong() - (pace == Pace.FROM_WHEN_DUE ? due : now));
     }
 
     private double percentile(double percent) {

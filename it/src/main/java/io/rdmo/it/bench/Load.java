@@ -5,12 +5,9 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 
-/** The requests of one case, into regions that are zero at the start of each round. */
+/** The requests of one case. The region of words is zero at the start of each round. */
 interface Load {
     Duration PATIENCE = Duration.ofSeconds(60);
-
-    /** The payload of each batch. */
-    int BATCH_BYTES = 128 << 10;
 
     /** Sends them all, waits for the answer to a flush, and returns the figures. */
     Map<String, Double> send(Endpoint out, Payloads payloads) throws IOException;

@@ -80,6 +80,8 @@ final class MeasuredWorker implements AutoCloseable {
     public void close() throws IOException {
         try (worker) {
             clients.forEach(Rdmo::close);
+            // A clean stop would force thousands of files that are about to be deleted.
+            worker.process().destroyForcibly();
         }
         Disk.deleteTree(directory);
     }

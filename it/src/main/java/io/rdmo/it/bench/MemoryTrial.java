@@ -1,5 +1,6 @@
 package io.rdmo.it.bench;
 
+import com.sun.management.UnixOperatingSystemMXBean;
 import io.rdmo.Endpoint;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
@@ -8,6 +9,7 @@ import io.rdmo.Target;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -18,15 +20,28 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A worker's resident anonymous memory, in KiB. The main figure is that of an idle one. Each other figure takes a fresh
  * worker, and is what many of one thing add to it, divided by their number, or else its peak under a crowd.
  */
 final class MemoryTrial implements Trial {
+    static final String CROWD = "crowd";
+
     private static final int MIB = 1 << 20;
     private static final int LARGE = 8 * MIB;
+    private static final int WITHIN_A_LINKS_BUFFER = 500_000;
     private static final int ENDPOINTS_PER_TARGET = 512;
+    private static final int ENDPOINTS_PER_LINK = 16;
+
+    // The worker's descriptors. Those of a link include its share of the crowd's connections.
+    private static final int SPARE_DESCRIPTORS = 1000;
+    private static final int DESCRIPTORS_PER_LINK = 24;
+    private static final int DESCRIPTORS_PER_ENDPOINT = 4;
+
+    /** The fewest that can have all of a directory's endpoints. */
+    private static final int CROWDED_TARGETS = 4;
 
     /** Long enough for quiet links and engines to give back what they have grown. */
     private static final Duration SETTLING = Duration.ofSeconds(6);
@@ -44,7 +59,7 @@ final class MemoryTrial implements Trial {
     private final MemorySegment nativePayload = Arena.ofAuto().allocate(LARGE);
     private final Map<String, Double> figures = new HashMap<>();
 
-    /** With 256 links, the targets and connections are at their limits too. */
+    /** With 256 links, the targets, endpoints and connections are at their limits too. */
     MemoryTrial(Path directory, int links) {
         this.directory = directory;
         this.links = links;
@@ -61,12 +76,20 @@ final class MemoryTrial implements Trial {
             Rdmo rdmo = worker.open();
             return i -> add(rdmo.target("t" + i)).close();
         });
-        each("local-endpoint", 4 * links, worker -> endpoints(worker.open()));
-        each("remote-endpoint", 4 * links, worker -> endpoints(worker.connect()));
+        each("local-endpoint", ENDPOINTS_PER_LINK * links, worker -> endpoints(worker.open()));
+        each("remote-endpoint", ENDPOINTS_PER_LINK * links, worker -> endpoints(worker.connect()));
         each("link", links, worker -> _ -> add(worker.connect().target("t")));
         each("exposed-region", links / 4, this::exposedRegions);
-        figures.put("crowd", crowd(links, 4 * links, links / 8));
+        figures.putAll(crowd(links, endpointsPerCrowdedLink(), 4 * links, links / 8));
         return Map.copyOf(figures);
+    }
+
+    /** All that a link may have, unless the worker would then run out of descriptors. */
+    private int endpointsPerCrowdedLink() {
+        long limit =
+                ((UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean()).getMaxFileDescriptorCount();
+        long perLink = (limit - SPARE_DESCRIPTORS) / links - DESCRIPTORS_PER_LINK;
+        return Math.clamp(perLink / DESCRIPTORS_PER_ENDPOINT, 1, ENDPOINTS_PER_LINK);
     }
 
     /** The first is made before the count starts, since it also loads classes and libraries. */
@@ -106,47 +129,65 @@ final class MemoryTrial implements Trial {
     }
 
     /**
-     * Returns the peak while that many links all send, and the other connections read a mebibyte at a time. So many of
-     * the links send 8 MiB at once, copied and lent, and the others fill their own buffers with smaller batches.
+     * Returns the peak while that many links all send through each of their endpoints, and the other connections read a
+     * mebibyte at a time. So many of the links also send 8 MiB at once, copied and lent.
      */
-    double crowd(int senders, int connections, int largeSenders) throws IOException, InterruptedException {
+    Map<String, Double> crowd(int senders, int endpointsPerLink, int connections, int largeSenders)
+            throws IOException, InterruptedException {
         try (MeasuredWorker worker = new MeasuredWorker(directory)) {
-            Target local = worker.open().target("t");
-            local.create("data", (long) LARGE * Math.max(1, largeSenders));
-            Region words = local.create("words", 2 * Long.BYTES);
+            Rdmo local = worker.open();
+            List<Region> words = new ArrayList<>();
+            for (int i = 0; i < CROWDED_TARGETS; i++) {
+                Target target = local.target("t" + i);
+                target.create("data", (long) LARGE * Math.max(1, Math.ceilDiv(largeSenders, CROWDED_TARGETS)));
+                words.add(target.create("words", 2 * Long.BYTES));
+            }
             List<Callable<?>> jobs = new ArrayList<>();
             for (int i = 0; i < senders; i++) {
-                Target target = worker.connect().target("t");
-                jobs.add(sender(target, target.endpoint(), i < largeSenders));
+                jobs.add(
+                        sender(worker.connect().target("t" + i % CROWDED_TARGETS), endpointsPerLink, i < largeSenders));
             }
             // Each sender has two connections: its link's, and one that it keeps for calls.
             for (int i = 2 * senders; i < connections; i++) {
-                Region data = worker.connect().target("t").region("data");
+                Region data = worker.connect().target("t0").region("data");
                 jobs.add(Executors.callable(() -> data.read(0, discarded)));
             }
             double peak = worker.peakKib(jobs);
-            if (words.counter(0) != senders || words.counter(Long.BYTES) != (long) LARGE * largeSenders) {
+            if (sum(words, 0) != (long) senders * endpointsPerLink
+                    || sum(words, Long.BYTES) != (long) LARGE * largeSenders) {
                 throw new IOException("the crowd's requests did not all run once");
             }
-            return peak;
+            return Map.of(
+                    CROWD,
+                    peak,
+                    CROWD + "-heap",
+                    worker.liveHeapKib(),
+                    CROWD + "-endpoints",
+                    (double) senders * endpointsPerLink);
         }
     }
 
-    private Callable<?> sender(Target target, Endpoint out, boolean isLarge) {
+    private static long sum(List<Region> regions, long offset) {
+        return regions.stream().mapToLong(region -> region.counter(offset)).sum();
+    }
+
+    private Callable<?> sender(Target target, int endpointCount, boolean isLarge) {
         Region data = target.region("data");
         Region words = target.region("words");
-        Scatter scatter = new Scatter().put(data, 0, payload, 0, isLarge ? LARGE : 500_000);
+        List<Endpoint> endpoints =
+                Stream.generate(target::endpoint).limit(endpointCount).toList();
         return () -> {
-            out.pipelineAtRiskOfLoss().setEnqueueTimeout(Load.PATIENCE);
-            for (int left = isLarge ? 1 : 8; left > 0; left--) {
-                out.scatter(scatter);
+            for (Endpoint out : endpoints) {
+                out.pipelineAtRiskOfLoss().setEnqueueTimeout(Load.PATIENCE);
+                out.scatter(new Scatter().put(data, 0, payload, 0, WITHIN_A_LINKS_BUFFER));
+                out.add(words, 0, 1);
             }
             if (isLarge) {
-                out.append(words.pointer(Long.BYTES, data), nativePayload);
+                endpoints.getFirst().scatter(new Scatter().put(data, 0, payload));
+                endpoints.getFirst().append(words.pointer(Long.BYTES, data), nativePayload);
             }
-            out.add(words, 0, 1);
-            out.flush(Load.PATIENCE);
-            return out;
+            endpoints.forEach(out -> out.flush(Load.PATIENCE));
+            return endpoints;
         };
     }
 

@@ -10,15 +10,26 @@ final class Payloads {
 
     final int size;
     final byte[] pool;
+    private final long seed;
     private final int stride;
     private final MemorySegment poolBytes;
 
     Payloads(int size, long seed) {
         this.size = size;
+        this.seed = seed;
         stride = Math.min(size, 64);
         pool = new byte[DISTINCT * stride + size];
         new SplittableRandom(seed).nextBytes(pool);
         poolBytes = MemorySegment.ofArray(pool);
+    }
+
+    /** The same records, but for that first byte. They must not overlap, as those of up to 64 bytes do not. */
+    Payloads markedWith(byte mark) {
+        Payloads marked = new Payloads(size, seed);
+        for (int record = 0; record < DISTINCT; record++) {
+            marked.pool[start(record)] = mark;
+        }
+        return marked;
     }
 
     /** Where that record starts in the pool. */

@@ -11,14 +11,14 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The least that a round trip at the steady pace takes: a record in a shared slot, which another process copies into
+ * The least that a paced round trip takes: a record in a shared slot, which another process copies into
  * touched memory. Both spin, with no queue and no system call, so its tail is the machine's own.
  */
 final class PingPongTrial implements Trial {
     private static final int RECORD_BYTES = Case.ROUNDTRIP_STEADY.recordBytes;
 
     private final Shared shared;
-    private final Latencies latencies = Latencies.steady();
+    private final Latencies latencies;
     private final Child copier;
 
     /** What both processes map. Each counter is one more than its side's records, so 1 means that the copier is up. */
@@ -27,11 +27,11 @@ final class PingPongTrial implements Trial {
         static final long SLOT = 8;
         static final long COPIED = 128;
 
-        static Shared map(Path directory, long bytes) throws IOException {
+        static Shared map(Path directory, Latencies.Pace pace, long bytes) throws IOException {
             return new Shared(
-                    MappedFile.map(directory.resolve("memory"), bytes, Arena.global()),
+                    MappedFile.touched(directory.resolve("memory"), bytes),
                     MappedFile.map(directory.resolve("mailbox"), COPIED + Long.BYTES, Arena.global()),
-                    Latencies.steadyCount(bytes));
+                    pace.count(bytes));
         }
 
         void await(long counter, long value) {
@@ -44,15 +44,16 @@ final class PingPongTrial implements Trial {
         }
     }
 
-    PingPongTrial(Path directory, long bytes) throws IOException {
-        shared = Shared.map(directory, bytes);
-        copier = new Child(Copier.class, List.of(), directory, bytes);
+    PingPongTrial(Path directory, Latencies.Pace pace, long bytes) throws IOException {
+        latencies = new Latencies(pace);
+        shared = Shared.map(directory, pace, bytes);
+        copier = new Child(Copier.class, List.of(), directory, pace, bytes);
     }
 
     @Override
     public Map<String, Double> round(int number) throws IOException {
         Payloads payloads = new Payloads(RECORD_BYTES, number);
-        shared.memory.fill((byte) 0);
+
         shared.mailbox.fill((byte) 0);
         copier.begin(number);
         shared.await(Shared.COPIED, 1);
@@ -75,7 +76,8 @@ final class PingPongTrial implements Trial {
     /** The other process. */
     record Copier(Shared shared) implements Trial {
         public static void main(String[] arguments) throws IOException, InterruptedException {
-            Child.serve(new Copier(Shared.map(Path.of(arguments[0]), Long.parseLong(arguments[1]))));
+            Child.serve(new Copier(Shared.map(
+                    Path.of(arguments[0]), Latencies.Pace.valueOf(arguments[1]), Long.parseLong(arguments[2]))));
         }
 
         @Override

@@ -13,9 +13,6 @@ import java.util.Optional;
 final class Programs {
     static final String LOOPBACK = "127.0.0.1";
 
-    /** A server gets this many tenths of a second to start listening. */
-    static final int CONNECT_ATTEMPTS = 100;
-
     private Programs() {}
 
     /** How to install the program, unless it is on the path. */

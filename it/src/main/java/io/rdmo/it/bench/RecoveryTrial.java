@@ -30,7 +30,7 @@ final class RecoveryTrial implements Trial {
         Payloads payloads = new Payloads(Case.RECOVERY.recordBytes, -1);
         for (long written = 0; written < historyBytes; written += STRETCH_BYTES) {
             tail.set(0);
-            new Appends(tail, RECORDS, Load.BATCH_BYTES / payloads.size, false).send(out, payloads);
+            new Appends(tail, RECORDS).sendAndFlush(out, payloads);
         }
     }
 

@@ -2,96 +2,107 @@ package io.rdmo.it.bench;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.rdmo.internal.store.Disk;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.foreign.MemorySegment;
-import java.net.ConnectException;
-import java.net.InetAddress;
-import java.net.Socket;
-import java.nio.file.Files;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
 
-/** APPEND to a Redis on loopback from one client with a pipeline of 256. It forces its log before each answer, or has none. */
-record RedisTrial(Path directory, int recordBytes, int count, boolean logs) implements Trial {
-    static final int PIPELINE = 256;
+/**
+ * APPEND to a Redis over its Unix socket, from one client that waits for the answers to each pipeline of 256. Redis
+ * forces its log before it answers. Each round has a key of its own.
+ */
+final class RedisTrial implements Trial {
+    private static final Duration BETWEEN_ATTEMPTS = Duration.ofMillis(20);
+    private static final byte[] END_OF_LINE = {'\r', '\n'};
 
-    @Override
-    public Map<String, Double> round(int number) throws IOException, InterruptedException {
-        Payloads payloads = new Payloads(recordBytes, number);
-        int port = Programs.freePort();
-        Path files = Files.createDirectory(directory.resolve("redis-" + number));
-        Process server = new ProcessBuilder("redis-server", "-")
-                .directory(files.toFile())
+    private final int recordBytes;
+    private final int count;
+    private final Process server;
+    private final OutputStream out;
+    private final DataInputStream in;
+
+    RedisTrial(Path directory, int recordBytes, int count) throws IOException, InterruptedException {
+        this.recordBytes = recordBytes;
+        this.count = count;
+        server = new ProcessBuilder("redis-server", "-")
+                .directory(directory.toFile())
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                 .start();
         try {
             try (OutputStream settings = server.getOutputStream()) {
                 settings.write("""
-                        bind %s
-                        port %d
+                        port 0
+                        unixsocket socket
                         save ""
-                        appendonly %s
+                        appendonly yes
                         appendfsync always
                         auto-aof-rewrite-percentage 0
-                        """.formatted(Programs.LOOPBACK, port, logs ? "yes" : "no")
-                        .getBytes(US_ASCII));
+                        """.getBytes(US_ASCII));
             }
-            try (Socket socket = connect(port)) {
-                socket.setTcpNoDelay(true);
-                OutputStream out = new BufferedOutputStream(socket.getOutputStream(), 1 << 16);
-                DataInputStream in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
-                long start = System.nanoTime();
-                for (int first = 0; first < count; first += PIPELINE) {
-                    append(payloads, first, Math.min(count, first + PIPELINE), out, in);
-                }
-                double rate = Trial.rate(count, start);
-                check(payloads, out, in);
-                return Map.of(MAIN, rate);
-            }
-        } finally {
-            server.destroyForcibly().waitFor();
-            Disk.deleteTree(files);
+            SocketChannel socket = connect(directory.resolve("socket"));
+            out = new BufferedOutputStream(Channels.newOutputStream(socket), 1 << 16);
+            in = new DataInputStream(new BufferedInputStream(Channels.newInputStream(socket)));
+        } catch (IOException | InterruptedException e) {
+            server.destroyForcibly();
+            throw e;
         }
     }
 
-    private static Socket connect(int port) throws IOException, InterruptedException {
-        for (int attempt = 1; ; attempt++) {
-            Thread.sleep(100);
+    private SocketChannel connect(Path socket) throws IOException, InterruptedException {
+        for (long start = System.nanoTime(); ; Thread.sleep(BETWEEN_ATTEMPTS)) {
             try {
-                return new Socket(InetAddress.ofLiteral(Programs.LOOPBACK), port);
-            } catch (ConnectException e) {
-                if (attempt == Programs.CONNECT_ATTEMPTS) {
-                    throw e;
+                return SocketChannel.open(UnixDomainSocketAddress.of(socket));
+            } catch (IOException e) {
+                if (!server.isAlive() || System.nanoTime() - start > Load.PATIENCE.toNanos()) {
+                    throw new IOException("redis-server does not listen at " + socket, e);
                 }
             }
         }
     }
 
-    private void append(Payloads payloads, int first, int end, OutputStream out, DataInputStream in)
-            throws IOException {
-        byte[] command = ("*3\r\n$6\r\nAPPEND\r\n$3\r\nlog\r\n$" + recordBytes + "\r\n").getBytes(US_ASCII);
+    @Override
+    public Map<String, Double> round(int number) throws IOException {
+        Payloads payloads = new Payloads(recordBytes, number);
+        String key = "log" + number;
+        byte[] command = "*3\r\n$6\r\nAPPEND\r\n$%d\r\n%s\r\n$%d\r\n"
+                .formatted(key.length(), key, recordBytes)
+                .getBytes(US_ASCII);
+        long start = System.nanoTime();
+        for (int first = 0; first < count; first += Calls.AWAITED_RECORDS) {
+            append(command, payloads, first, Math.min(count, first + Calls.AWAITED_RECORDS));
+        }
+        double rate = Trial.rate(count, start);
+        check(key, payloads);
+        return Map.of(MAIN, rate);
+    }
+
+    private void append(byte[] command, Payloads payloads, int first, int end) throws IOException {
         for (int record = first; record < end; record++) {
             out.write(command);
             out.write(payloads.pool, payloads.start(record), recordBytes);
-            out.write(command, command.length - 2, 2);
+            out.write(END_OF_LINE);
         }
         out.flush();
         for (int record = first; record < end; record++) {
-            readNumber(in, ':');
+            readNumber(':');
         }
     }
 
-    private void check(Payloads payloads, OutputStream out, DataInputStream in) throws IOException {
-        out.write("GET log\r\n".getBytes(US_ASCII));
+    private void check(String key, Payloads payloads) throws IOException {
+        out.write(("GET " + key + "\r\n").getBytes(US_ASCII));
         out.flush();
-        byte[] log = new byte[readNumber(in, '$')];
+        byte[] log = new byte[readNumber('$')];
         in.readFully(log);
+        in.skipNBytes(END_OF_LINE.length);
         if (log.length != count * recordBytes) {
             throw new IllegalStateException("the log has " + log.length + " bytes after " + count + " appends");
         }
@@ -99,7 +110,7 @@ record RedisTrial(Path directory, int recordBytes, int count, boolean logs) impl
     }
 
     /** Reads a line that is that mark and a number. */
-    private static int readNumber(DataInputStream in, char mark) throws IOException {
+    private int readNumber(char mark) throws IOException {
         if (in.readByte() != mark) {
             throw new IOException("redis-server answered with an error");
         }
@@ -112,5 +123,9 @@ record RedisTrial(Path directory, int recordBytes, int count, boolean logs) impl
     }
 
     @Override
-    public void close() {}
+    public void close() throws IOException {
+        try (in) {
+            server.destroyForcibly().onExit().join();
+        }
+    }
 }

@@ -8,6 +8,9 @@ import java.util.TreeSet;
 
 /** The measured rounds of one system in one case. */
 record Result(Case measured, Contender system, List<Map<String, Double>> rounds) {
+    /** A stream's rate in its first round of warm-up, on fresh files and with cold code. */
+    static final String FIRST_ROUND = "first_round";
+
     private static final int TAIL_GOAL = 10;
 
     double median() {
@@ -52,7 +55,7 @@ record Result(Case measured, Contender system, List<Map<String, Double>> rounds)
         double[] values = sorted(Trial.MAIN);
         StringBuilder text = new StringBuilder(String.format(
                 Locale.ROOT,
-                "%-22s %-16s %12s %s (%s to %s)",
+                "%-22s %-21s %12s %s (%s to %s)",
                 measured.label,
                 system.label,
                 number(median()),
@@ -60,13 +63,13 @@ record Result(Case measured, Contender system, List<Map<String, Double>> rounds)
                 number(values[0]),
                 number(values[values.length - 1])));
         for (String figure : otherFigures()) {
-            text.append(String.format(Locale.ROOT, "%n%39s %12s %s", "", number(median(figure)), figure));
+            text.append(String.format(Locale.ROOT, "%n%44s %12s %s", "", number(median(figure)), figure));
         }
         return text.toString();
     }
 
     private static String number(double value) {
-        return String.format(Locale.ROOT, value < 100 ? "%.2f" : "%,.0f", value);
+        return String.format(Locale.ROOT, value < 1 ? "%.3f" : value < 100 ? "%.2f" : "%,.0f", value);
     }
 
     /** How the tail of a steady pace stands to its middle. */
@@ -84,13 +87,25 @@ record Result(Case measured, Contender system, List<Map<String, Double>> rounds)
     /** How this result of rdmo's stands to a peer's. */
     String verdict(Case.Goal goal, Result peer) {
         double ratio = median() / peer.median();
-        boolean met = measured.isRate() ? ratio >= goal.ratio() : ratio <= goal.ratio();
-        String comparison =
-                String.format(Locale.ROOT, "%-22s rdmo is %.2f times %s", measured.label, ratio, peer.system.label);
-        if (goal.ratio() == 0) {
-            return comparison;
+        StringBuilder text = new StringBuilder(
+                String.format(Locale.ROOT, "%-22s rdmo is %.2f times %s", measured.label, ratio, peer.system.label));
+        double inFirstRound = median(FIRST_ROUND) / peer.median(FIRST_ROUND);
+        if (!Double.isNaN(inFirstRound)) {
+            text.append(String.format(Locale.ROOT, " (%.2f in the first round)", inFirstRound));
         }
-        return comparison + "; the goal of " + (measured.isRate() ? "at least " : "at most ") + goal.ratio() + " is "
-                + (met ? "met" : "MISSED");
+        if (goal.ratio() != 0) {
+            text.append("; the goal of ")
+                    .append(measured.isRate() ? "at least " : "at most ")
+                    .append(goal.ratio())
+                    .append(reaches(ratio, goal.ratio()) ? " is met" : " is MISSED");
+        }
+        if (goal.aim() != goal.ratio()) {
+            text.append("; the aim of ").append(goal.aim()).append(reaches(ratio, goal.aim()) ? " is met" : " is not");
+        }
+        return text.toString();
+    }
+
+    private boolean reaches(double ratio, double bound) {
+        return measured.isRate() ? ratio >= bound : ratio <= bound;
     }
 }

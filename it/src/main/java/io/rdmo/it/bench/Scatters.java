@@ -1,15 +1,16 @@
 package io.rdmo.it.bench;
 
-import io.rdmo.Batch;
-import io.rdmo.Endpoint;
 import io.rdmo.Region;
+import io.rdmo.Requests;
 import io.rdmo.Scatter;
-import java.util.Map;
+import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** Scatters of 16 entries, which write each row of a table once, in a random order. If there are guards, each
- * scatter takes the one of its first row, so the worker never has one cached. */
-final class Scatters implements Load {
+/**
+ * Scatters of 16 entries, which write each row of a table once a lap, in a random order. If there are guards, each
+ * scatter takes the one of its first row, so the worker never has one cached.
+ */
+final class Scatters extends StreamLoad {
     private static final int ENTRIES = 16;
 
     private final Region table;
@@ -17,47 +18,40 @@ final class Scatters implements Load {
     private final int[] rows;
     private final Scatter scatter = new Scatter();
 
-    Scatters(Region table, @Nullable Region guards, int count) {
+    Scatters(Region table, @Nullable Region guards, Laps laps, Calls calls) {
+        super(laps, calls);
         this.guards = guards;
         this.table = table;
-        rows = Payloads.shuffled(count);
+        rows = Payloads.shuffled(laps.records());
     }
 
     @Override
-    public Map<String, Double> send(Endpoint out, Payloads payloads) {
-        int step = BATCH_BYTES / payloads.size;
-        long start = System.nanoTime();
-        for (int first = 0; first < rows.length; first += step) {
-            try (Batch batch = out.batch()) {
-                for (int record = first; record < first + step; record += ENTRIES) {
-                    batch.scatter(entries(payloads, record));
-                }
-                batch.commit();
-            }
+    void enqueue(Requests out, Payloads payloads, int lap, int first, int end) {
+        for (int record = first; record < end; record += ENTRIES) {
+            out.scatter(entries(payloads, record, record - laps.start(lap)));
         }
-        out.flush(PATIENCE);
-        return Map.of(Trial.MAIN, Trial.rate(rows.length, start));
     }
 
-    private Scatter entries(Payloads payloads, int first) {
+    private Scatter entries(Payloads payloads, int record, int place) {
         scatter.clear();
-        for (int record = first; record < first + ENTRIES; record++) {
-            scatter.put(
-                    table, (long) rows[record] * payloads.size, payloads.pool, payloads.start(record), payloads.size);
+        for (int i = 0; i < ENTRIES; i++) {
+            long offset = (long) rows[place + i] * payloads.size;
+            scatter.put(table, offset, payloads.pool, payloads.start(record + i), payloads.size);
         }
-        return guards == null ? scatter : scatter.guard(guards.guard(guardOf(first)));
+        return guards == null ? scatter : scatter.guard(guards.guard(guardOf(place)));
     }
 
-    private long guardOf(int record) {
-        return (long) rows[record] * Long.BYTES;
+    private long guardOf(int place) {
+        return (long) rows[place] * Long.BYTES;
     }
 
     @Override
     public void check(Payloads payloads) {
-        for (int record = 0; record < rows.length; record++) {
-            payloads.check(record, table.bytes(), (long) rows[record] * payloads.size);
-            if (guards != null && guards.counter(guardOf(record)) != (record % ENTRIES == 0 ? 2 : 0)) {
-                throw new IllegalStateException("the guard of record " + record + " is wrong");
+        MemorySegment memory = table.bytes();
+        for (int place = 0; place < rows.length; place++) {
+            payloads.check(laps.startOfLast() + place, memory, (long) rows[place] * payloads.size);
+            if (guards != null && guards.counter(guardOf(place)) != (place % ENTRIES == 0 ? 2L * laps.count() : 0)) {
+                throw new IllegalStateException("the guard of row " + rows[place] + " is wrong");
             }
         }
     }

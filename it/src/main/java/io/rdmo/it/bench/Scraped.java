@@ -17,11 +17,12 @@ import java.util.concurrent.TimeUnit;
 record Scraped(Load load, Address worker) implements Load {
     private static final long PERIOD_MILLIS = 100;
 
-    /** Rounds are too short to compile a scrape, as a minute at their pace would. */
-    private static final int WARM_UP_SCRAPES = 600;
+    /** Rounds are too short to compile a scrape, as a minute at their pace would. With 256 MiB this gives 512. */
+    private static final long MEMORY_PER_WARM_UP_SCRAPE = 512 << 10;
 
-    Scraped {
-        for (int i = 0; i < WARM_UP_SCRAPES; i++) {
+    Scraped(Load load, Address worker, long memoryBytes) {
+        this(load, worker);
+        for (int i = 0; i < memoryBytes / MEMORY_PER_WARM_UP_SCRAPE; i++) {
             scrape(worker);
         }
     }

@@ -1,30 +1,26 @@
 package io.rdmo.it.bench;
 
-import io.rdmo.Batch;
-import io.rdmo.Endpoint;
 import io.rdmo.Pointer;
-import java.util.Map;
+import io.rdmo.Region;
+import io.rdmo.Requests;
+import java.util.Arrays;
 
-/** Appends that form no runs, so that the worker has a write of its own for each. */
-record SeparateAppends(Pointer tail, Pointer twin, int count) implements Load {
-    @Override
-    public Map<String, Double> send(Endpoint out, Payloads payloads) {
-        int step = BATCH_BYTES / payloads.size;
-        long start = System.nanoTime();
-        for (int first = 0; first < count; first += step) {
-            try (Batch batch = out.batch()) {
-                for (int record = first; record < Math.min(count, first + step); record++) {
-                    batch.append(record % 2 == 0 ? tail : twin, payloads.pool, payloads.start(record), payloads.size);
-                }
-                batch.commit();
-            }
-        }
-        out.flush(PATIENCE);
-        return Map.of(Trial.MAIN, Trial.rate(count, start));
+/**
+ * Appends that form no runs, so that the worker has a write of its own for each. Every other one names a slice that is
+ * a byte shorter.
+ */
+final class SeparateAppends extends Appends {
+    private final Pointer[] twins;
+
+    SeparateAppends(Region words, Region data, Laps laps) {
+        super(words, data, laps, Calls.BATCHED);
+        twins = Arrays.stream(tails).map(tail -> tail.slice(0, data.size() - 1)).toArray(Pointer[]::new);
     }
 
     @Override
-    public void check(Payloads payloads) {
-        Appends.checkInOrder(tail, count, payloads);
+    void enqueue(Requests out, Payloads payloads, int lap, int first, int end) {
+        for (int record = first; record < end; record++) {
+            out.append(record % 2 == 0 ? twins[lap] : tails[lap], payloads.pool, payloads.start(record), payloads.size);
+        }
     }
 }

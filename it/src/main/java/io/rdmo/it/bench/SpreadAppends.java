@@ -1,59 +1,59 @@
 package io.rdmo.it.bench;
 
-import io.rdmo.Batch;
-import io.rdmo.Endpoint;
 import io.rdmo.Pointer;
 import io.rdmo.Region;
+import io.rdmo.Requests;
+import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
-import java.util.Map;
 
-/** Appends that fill 4,096 slices, each through a pointer drawn at random. */
-final class SpreadAppends implements Load {
+/** Appends that fill 4,096 slices in each lap, each through a pointer drawn at random. */
+final class SpreadAppends extends StreamLoad {
     static final int POINTERS = 4096;
 
     private final Region data;
-    private final Pointer[] tails = new Pointer[POINTERS];
+    private final Pointer[][] tails;
     private final int[] choices;
     private final long capacity;
 
-    SpreadAppends(Region words, Region data, int count) {
+    SpreadAppends(Region words, Region data, Laps laps, Calls calls) {
+        super(laps, calls);
         this.data = data;
         capacity = data.size() / POINTERS;
-        Arrays.setAll(tails, i -> words.pointer((long) i * Long.BYTES, data).slice(i * capacity, capacity));
-        choices = Arrays.stream(Payloads.shuffled(count)).map(i -> i % POINTERS).toArray();
+        tails = new Pointer[laps.count()][POINTERS];
+        for (int lap = 0; lap < laps.count(); lap++) {
+            long firstWord = (long) lap * POINTERS;
+            Arrays.setAll(
+                    tails[lap],
+                    i -> words.pointer((firstWord + i) * Long.BYTES, data).slice(i * capacity, capacity));
+        }
+        choices = Arrays.stream(Payloads.shuffled(laps.records()))
+                .map(i -> i % POINTERS)
+                .toArray();
     }
 
     @Override
-    public Map<String, Double> send(Endpoint out, Payloads payloads) {
-        int step = BATCH_BYTES / payloads.size;
-        long start = System.nanoTime();
-        for (int first = 0; first < choices.length; first += step) {
-            sendBatch(out, payloads, first, Math.min(choices.length, first + step));
-        }
-        out.flush(PATIENCE);
-        return Map.of(Trial.MAIN, Trial.rate(choices.length, start));
-    }
-
-    private void sendBatch(Endpoint out, Payloads payloads, int first, int end) {
-        try (Batch batch = out.batch()) {
-            for (int record = first; record < end; record++) {
-                batch.append(tails[choices[record]], payloads.pool, payloads.start(record), payloads.size);
-            }
-            batch.commit();
+    void enqueue(Requests out, Payloads payloads, int lap, int first, int end) {
+        Pointer[] slices = tails[lap];
+        int start = laps.start(lap);
+        for (int record = first; record < end; record++) {
+            out.append(slices[choices[record - start]], payloads.pool, payloads.start(record), payloads.size);
         }
     }
 
     @Override
     public void check(Payloads payloads) {
         long[] lengths = new long[POINTERS];
-        for (int record = 0; record < choices.length; record++) {
-            int slice = choices[record];
-            payloads.check(record, data.bytes(), slice * capacity + lengths[slice]);
+        MemorySegment memory = data.bytes();
+        for (int place = 0; place < choices.length; place++) {
+            int slice = choices[place];
+            payloads.check(laps.startOfLast() + place, memory, slice * capacity + lengths[slice]);
             lengths[slice] += payloads.size;
         }
-        if (!Arrays.equals(
-                lengths, Arrays.stream(tails).mapToLong(Pointer::value).toArray())) {
-            throw new IllegalStateException("the pointers do not add up to what was appended");
+        for (Pointer[] slices : tails) {
+            if (!Arrays.equals(
+                    lengths, Arrays.stream(slices).mapToLong(Pointer::value).toArray())) {
+                throw new IllegalStateException("the pointers do not add up to what was appended");
+            }
         }
     }
 }

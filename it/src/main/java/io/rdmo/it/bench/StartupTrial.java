@@ -10,7 +10,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
-import java.util.List;
 import java.util.Map;
 
 /**
@@ -25,19 +24,29 @@ final class StartupTrial implements Trial {
     private final Pointer tail;
     private final Child worker;
 
-    /** Without its cache, the JVM still has the archive of core classes that comes with the JDK. */
+    /** Builds the archive and unpacks it in the directory. */
     StartupTrial(Path directory, boolean cached) throws IOException {
+        this(directory, unpackArchive(directory), cached);
+    }
+
+    /** Without its cache, the JVM still has the archive of core classes that comes with the JDK. */
+    StartupTrial(Path directory, Path launcher, boolean cached) throws IOException {
         this.directory = directory;
         this.cached = cached;
-        launcher = directory.resolve("bin/rdmo").toString();
-        String archive = run(System.getProperty("rdmo.checkout") + "/bin/dist", directory.toString());
-        run("tar", "-xzf", archive, "--strip-components=1", "-C", directory.toString());
-        run(launcher, "--version");
+        this.launcher = launcher.toString();
+        run(this.launcher, "--version");
 
         rdmo = Rdmo.open(state());
         Target target = rdmo.target("default");
         tail = target.create("words", Long.BYTES).pointer(0, target.create("data", Case.STARTUP.recordBytes));
         worker = WorkerProcess.start(state(), Settings.DEFAULTS);
+    }
+
+    private static Path unpackArchive(Path directory) throws IOException {
+        String archive =
+                run(new ProcessBuilder(System.getProperty("rdmo.checkout") + "/bin/dist", directory.toString()));
+        run(new ProcessBuilder("tar", "-xzf", archive, "--strip-components=1", "-C", directory.toString()));
+        return directory.resolve("bin/rdmo");
     }
 
     @Override
@@ -64,13 +73,17 @@ final class StartupTrial implements Trial {
     }
 
     private String run(String... command) throws IOException {
-        ProcessBuilder builder = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
+        ProcessBuilder builder = new ProcessBuilder(command);
         builder.environment().put("RDMO_DIR", state().toString());
         builder.environment().put("RDMO_CACHE", cached ? "" : "off");
-        Process process = builder.start();
+        return run(builder);
+    }
+
+    private static String run(ProcessBuilder builder) throws IOException {
+        Process process = builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
         String out = new String(process.getInputStream().readAllBytes(), UTF_8);
         if (process.onExit().join().exitValue() != 0) {
-            throw new IOException(List.of(command) + " ended with status " + process.exitValue());
+            throw new IOException(builder.command() + " ended with status " + process.exitValue());
         }
         return out.strip();
     }

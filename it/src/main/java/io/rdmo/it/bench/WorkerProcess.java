@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A worker in a heap of 128 MiB. Each round reports what it has used so far. */
 final class WorkerProcess implements Trial {
@@ -32,36 +33,34 @@ final class WorkerProcess implements Trial {
     }
 
     static Child start(Path directory, Settings settings) throws IOException {
-        return start(directory, settings, NO_PORT, true);
-    }
-
-    static Child start(Path directory, Settings settings, String address, boolean combines) throws IOException {
-        HttpSettings http = settings.http();
-        return new Child(
-                WorkerProcess.class,
-                List.of("-Xmx128m"),
-                directory,
-                settings.retainBytes(),
-                settings.sync(),
-                address,
-                combines,
-                http == null ? NO_PORT : http.address(),
-                FabricOptions.defaults().timeout());
+        return start(directory, settings, "-Xmx128m", FabricOptions.defaults().timeout());
     }
 
     /** With the heap of {@code ./rdmo}, and a long lease, since hundreds of busy links starve each other of a few cores. */
     static Child startWithLaunchersHeap(Path directory, String address) throws IOException {
-        Settings settings = Settings.DEFAULTS;
+        return start(directory, listening(address), "-Xmx256m", Load.PATIENCE);
+    }
+
+    private static Child start(Path directory, Settings settings, String heapFlag, Duration lease) throws IOException {
+        Settings.Port port = settings.port();
+        HttpSettings http = settings.http();
         return new Child(
                 WorkerProcess.class,
-                List.of("-Xmx256m"),
+                List.of(heapFlag),
                 directory,
                 settings.retainBytes(),
                 settings.sync(),
-                address,
-                true,
-                NO_PORT,
-                Load.PATIENCE);
+                port == null ? NO_PORT : port.address(),
+                port == null || port.combines(),
+                http == null ? NO_PORT : http.address(),
+                lease);
+    }
+
+    /** The default settings, with a port at that address. */
+    static Settings listening(String address) {
+        Settings usual = Settings.DEFAULTS;
+        Settings.Port port = port(address, true, FabricOptions.defaults().timeout());
+        return new Settings(1, usual.retainBytes(), usual.backlogBytes(), false, port, null);
     }
 
     static String freeAddress() throws IOException {
@@ -69,18 +68,24 @@ final class WorkerProcess implements Trial {
     }
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
-        LinkSettings links = new LinkSettings(Token.NONE, null, null, null, Duration.parse(arguments[6]));
-        Settings.Port port = arguments[3].equals(NO_PORT)
-                ? null
-                : new Settings.Port(Address.parse(arguments[3]), links, Boolean.parseBoolean(arguments[4]));
         Settings settings = new Settings(
                 1,
                 Long.parseLong(arguments[1]),
                 Settings.DEFAULTS.backlogBytes(),
                 Boolean.parseBoolean(arguments[2]),
-                port,
+                port(arguments[3], Boolean.parseBoolean(arguments[4]), Duration.parse(arguments[6])),
                 arguments[5].equals(NO_PORT) ? null : HttpSettings.at(arguments[5]));
-        Child.serve(new WorkerProcess(Supervisor.start(Path.of(arguments[0]), settings)));
+        Child.serve(embed(Path.of(arguments[0]), settings));
+    }
+
+    static Settings.@Nullable Port port(String address, boolean combines, Duration lease) {
+        LinkSettings links = new LinkSettings(Token.NONE, null, null, null, lease);
+        return address.equals(NO_PORT) ? null : new Settings.Port(Address.parse(address), links, combines);
+    }
+
+    /** Starts it in this process. */
+    static Trial embed(Path directory, Settings settings) throws IOException {
+        return new WorkerProcess(Supervisor.start(directory, settings));
     }
 
     static long allocatedBytes() {

@@ -10,12 +10,15 @@ import io.rdmo.Region;
 import io.rdmo.Target;
 import io.rdmo.worker.Worker;
 import java.io.StringReader;
+import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import javax.xml.xpath.XPathFactory;
+import jdk.jfr.consumer.RecordingFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,25 +32,50 @@ class BenchTest {
     @TempDir
     Path directory;
 
+    /** The loads that are left out differ from one of these only in a number, or in where their files are. */
     @ParameterizedTest
     @EnumSource(
-            mode = EnumSource.Mode.EXCLUDE,
             names = {
-                "IDLE",
-                "IDLE_LINKS",
-                "MEMORY",
-                "ENDPOINTS_64_NEW",
-                "DPU_APPEND_64_SPREAD",
-                "NET_APPEND_1M",
-                "IDLE_READER",
-                "APPEND_8",
-                "SCALE_BLAME",
-                "SCALE_REPLAY",
-                "SCALE_ENDPOINTS",
-                "SCALE_REQUESTS"
+                "APPEND_64_SINGLE",
+                "APPEND_1K_SINGLE",
+                "APPEND_64",
+                "APPEND_64K",
+                "APPEND_64_SHARED",
+                "ROUNDTRIP",
+                "APPEND_64_SYNC_WAITING",
+                "SCATTER_64",
+                "APPEND_64_SPREAD",
+                "STALLS",
+                "ROUNDTRIP_STEADY",
+                "APPEND_64_METRICS",
+                "SCATTER_64_GUARDED",
+                "RING_64",
+                "ADD_HOT",
+                "NET_APPEND_64",
+                "NET_ROUNDTRIP",
+                "DPU_APPEND_64",
+                "DPU_SCATTER_64",
+                "DPU_APPEND_1M"
             })
-    void everyCaseWritesWhatItChecks(Case measured) throws Exception {
-        try (Trial trial = Contender.RDMO.open(measured, directory, BYTES)) {
+    void everyLoadWritesWhatItChecks(Case measured) throws Exception {
+        runTwoRounds(new RdmoTrial(measured, directory, BYTES, true, WorkerProcess::embed));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"ENDPOINTS_64", "RECOVERY", "REPLAY", "BLAME", "SCALE_POINTERS"})
+    void everyCaseWithATrialOfItsOwnWritesWhatItChecks(Case measured) throws Exception {
+        runTwoRounds(Contender.RDMO.open(measured, directory, BYTES));
+    }
+
+    /** {@code DistributionTest} builds and unpacks the archive, which takes far longer than this. */
+    @Test
+    void theStartOfACommandIsTimedToItsRecordInMemory() throws Exception {
+        Path launcher = Path.of(System.getProperty("rdmo.checkout"), "rdmo");
+        runTwoRounds(new StartupTrial(directory, launcher, false));
+    }
+
+    private static void runTwoRounds(Trial trial) throws Exception {
+        try (trial) {
             assertThat(trial.round(0).get(Trial.MAIN)).isPositive();
             assertThat(trial.round(1).get(Trial.MAIN)).isPositive();
         }
@@ -55,47 +83,81 @@ class BenchTest {
 
     @ParameterizedTest
     @CsvSource({
-        "UCX,APPEND_64",
-        "LIMIT,APPEND_64",
-        "COPY,APPEND_1K",
-        "PING_PONG,ROUNDTRIP_STEADY",
+        "COPY,APPEND_64K",
+        "PING_PONG,STALLS",
         "READ,BLAME",
-        "AERON,APPEND_8",
-        "AERON_ARCHIVE,APPEND_1K",
+        "AERON_BATCHED,APPEND_64",
+        "AERON_CONCURRENT,APPEND_64_SHARED",
+        "AERON_ARCHIVE,APPEND_64_KEPT",
         "CHRONICLE,ROUNDTRIP",
-        "CHRONICLE,APPEND_64_SINGLE",
-        "CHRONICLE_UNREAD,APPEND_64_SINGLE",
+        "CHRONICLE,APPEND_64_KEPT",
         "FABRIC,NET_ROUNDTRIP",
         "FABRIC,DPU_APPEND_1M",
-        "UCX_TCP,NET_APPEND_64",
-        "REDIS,APPEND_64_SYNC"
+        "REDIS,APPEND_64_SYNC_WAITING",
+        "RDMO_UNCOMBINED,DPU_APPEND_64"
     })
-    void everyPeerRunsInAProcessOfItsOwn(Contender peer, Case measured) throws Exception {
+    void everyPeerWritesWhatItChecks(Contender peer, Case measured) throws Exception {
         assumeTrue(
                 peer.missing().isEmpty() || "true".equals(System.getenv("CI")),
                 peer.missing().orElse(""));
-        try (Trial trial = TrialProcess.start(peer, measured, directory, BYTES)) {
-            assertThat(trial.round(0).get(Trial.MAIN)).isPositive();
-            if (peer == Contender.AERON_ARCHIVE) {
-                // Its second recording starts in the middle of the publication.
-                assertThat(trial.round(1).get(Trial.MAIN)).isPositive();
-            }
-        }
+        runTwoRounds(
+                peer.flags().isEmpty()
+                        ? peer.open(measured, directory, BYTES)
+                        : TrialProcess.start(peer, measured, directory, BYTES, List.of()));
     }
 
     @Test
-    void atASteadyPaceAPauseCountsAgainstEveryRoundTripThatItHoldsUp() {
+    void bothProcessesOfTheCaseWithSmallPagesRefuseHugeOnesAndCanBeProfiled() throws Exception {
+        List<String> flags = Profile.flags(directory.resolve("profile"), 0);
+        try (Child trial =
+                TrialProcess.start(Contender.RDMO, Case.APPEND_64_SMALL_PAGES, directory.resolve("d"), BYTES, flags)) {
+            assertThat(trial.round(0).get(Trial.MAIN)).isPositive();
+            long worker = trial.process().children().findAny().orElseThrow().pid();
+            for (long process : List.of(trial.process().pid(), worker)) {
+                assertThat(Files.readAllLines(Path.of("/proc/" + process + "/status")))
+                        .contains("THP_enabled:\t0");
+            }
+        }
+        assertThat(RecordingFile.readAllEvents(directory.resolve("profile-RdmoTrial.jfr")))
+                .isNotEmpty();
+        assertThat(RecordingFile.readAllEvents(directory.resolve("profile-WorkerProcess.jfr")))
+                .isNotEmpty();
+    }
+
+    @Test
+    void aPauseCountsAgainstEveryRoundTripThatItHoldsUpButIsOneStallOfAStream() {
+        Map<String, Double> held = withOnePause(Latencies.Pace.FROM_WHEN_DUE);
+
+        assertThat(held.get(Trial.MAIN)).isLessThanOrEqualTo(200);
+        assertThat(held.get("slowest")).isBetween(1e6, 1.001e6);
+        assertThat(held.get("p99")).isBetween(0.9e6, 1e6);
+        assertThat(withOnePause(Latencies.Pace.BACK_TO_BACK)).containsEntry("p99", 100.0);
+        assertThat(withOnePause(Latencies.Pace.STREAM))
+                .containsEntry("calls_over_100_us", 1.0)
+                .containsEntry(Trial.MAIN, held.get("slowest"));
+    }
+
+    /** Times a thousand calls, one of which takes a millisecond, by a clock that steps 100 ns at each look. */
+    private static Map<String, Double> withOnePause(Latencies.Pace pace) {
         AtomicLong clock = new AtomicLong();
-        Latencies paced = new Latencies(10, clock::incrementAndGet);
-        Latencies unpaced = new Latencies(0, clock::incrementAndGet);
+        Map<String, Double> figures = new Latencies(pace, () -> clock.addAndGet(100))
+                .measure(1000, record -> clock.addAndGet(record == 500 ? 1_000_000 : 0));
+        assertThat(clock.get()).isGreaterThan(999 * pace.periodNanos);
+        return figures;
+    }
 
-        Map<String, Double> held = paced.measure(1000, record -> clock.addAndGet(record == 500 ? 1000 : 0));
+    @Test
+    void aLogOfManyThreadsFailsItsCheckIfOneThreadsRecordsChangePlaces() {
+        MemorySegment log = MemorySegment.ofArray(new byte[2 * Senders.THREADS * 64]);
+        AtomicLong tail = new AtomicLong();
+        Senders senders = new Senders(2 * Senders.THREADS, new Payloads(64, 1));
+        senders.run(own ->
+                (_, _, _) -> MemorySegment.copy(own.pool, 0, log, ValueLayout.JAVA_BYTE, tail.getAndAdd(128), 128));
+        senders.check(log);
 
-        assertThat(clock.get()).isBetween(9990L, 10_000L);
-        assertThat(held).containsEntry(Trial.MAIN, 1.0).containsEntry("slowest", 1001.0);
-        assertThat(held.get("p99")).isBetween(900.0, 1000.0);
-        assertThat(unpaced.measure(1000, record -> clock.addAndGet(record == 500 ? 1000 : 0)))
-                .containsEntry("p99", 1.0);
+        byte[] first = log.asSlice(0, 64).toArray(ValueLayout.JAVA_BYTE);
+        log.copyFrom(log.asSlice(64, 64)).asSlice(64).copyFrom(MemorySegment.ofArray(first));
+        assertThatThrownBy(() -> senders.check(log)).hasMessage("record 0 is not at offset 0");
     }
 
     @Test
@@ -110,15 +172,15 @@ class BenchTest {
         try (Worker _ = Worker.start(directory);
                 Rdmo rdmo = Rdmo.open(directory)) {
             Target target = rdmo.target("bench");
-            Region words = target.create("words", SpreadAppends.POINTERS * Long.BYTES);
+            Region words = target.create("words", Laps.OF_A_STREAM * SpreadAppends.POINTERS * Long.BYTES);
             Region data = target.create("data", BYTES);
             Endpoint out = target.endpoint();
             Payloads payloads = new Payloads(64, 1);
-            int count = BYTES / 64;
+            Laps laps = Laps.over(BYTES, 64);
             for (Load load : List.of(
-                    new Appends(words.pointer(0, data), count, 100, false),
-                    new SpreadAppends(words, data, count),
-                    new Scatters(data, null, count))) {
+                    new Appends(words, data, laps, Calls.BATCHED),
+                    new SpreadAppends(words, data, laps, Calls.BATCHED),
+                    new Scatters(data, null, laps, Calls.BATCHED))) {
                 words.bytes().fill((byte) 0);
                 load.send(out, payloads);
                 load.check(payloads);
@@ -139,7 +201,7 @@ class BenchTest {
             Endpoint out = target.endpoint();
             Region words = target.create("words", 8192);
             Payloads payloads = new Payloads(8, 1);
-            Load adds = new Adds(words, 5000);
+            Load adds = new Adds(words, Laps.one(5000));
             adds.send(out, payloads);
             adds.check(payloads);
             out.add(words, 8184, 1);
@@ -168,7 +230,7 @@ class BenchTest {
 
     @Test
     void aRateMustReachItsGoalAndATimeMustStayUnderIt() {
-        Case.Goal twice = new Case.Goal(Contender.UCX, 2);
+        Case.Goal twice = new Case.Goal(Contender.AERON, 2);
 
         assertThat(result(Case.APPEND_64, 3).verdict(twice, result(Case.APPEND_64, 1)))
                 .endsWith("is met");
@@ -178,6 +240,18 @@ class BenchTest {
                 .endsWith("is met");
         assertThat(result(Case.ROUNDTRIP, 3).verdict(twice, result(Case.ROUNDTRIP, 1)))
                 .endsWith("is MISSED");
+    }
+
+    @Test
+    void aVerdictGivesTheFirstRoundApartAndTellsTheGoalFromTheAim() {
+        Result rdmo =
+                new Result(Case.APPEND_64, Contender.RDMO, List.of(Map.of(Trial.MAIN, 8.0, Result.FIRST_ROUND, 1.0)));
+        Result peer = new Result(
+                Case.APPEND_64, Contender.AERON_BATCHED, List.of(Map.of(Trial.MAIN, 10.0, Result.FIRST_ROUND, 4.0)));
+
+        assertThat(rdmo.verdict(Case.APPEND_64.goals.getFirst(), peer))
+                .endsWith(
+                        "rdmo is 0.80 times aeron-batched (0.25 in the first round); the goal of at least 0.75 is met; the aim of 1.0 is not");
     }
 
     @ParameterizedTest
@@ -190,7 +264,8 @@ class BenchTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"APPEND_64,4,4.00,80", "APPEND_64,0.5,0.50,-40", "ROUNDTRIP,4,0.25,-80", "APPEND_64,1000,1000.00,240"})
+    @CsvSource({"APPEND_64,4,4.00,160", "APPEND_64,0.5,0.50,-80", "ROUNDTRIP,4,0.25,-160", "APPEND_64,1000,1000.00,240"
+    })
     void aBarGoesRightWhereRdmoIsFaster(Case measured, double median, String label, int length) throws Exception {
         Chart chart = new Chart();
 

@@ -23,7 +23,8 @@ class CrowdTest {
             Needs.require(false, "libfabric");
         }
 
-        double peakKib = new MemoryTrial(directory, LINKS).crowd(LINKS, 0, LINKS);
+        double peakKib =
+                new MemoryTrial(directory, LINKS).crowd(LINKS, 4, 0, LINKS).get(MemoryTrial.CROWD);
 
         assertThat(peakKib / 1024).isLessThan(ALLOWED_MIB);
     }
