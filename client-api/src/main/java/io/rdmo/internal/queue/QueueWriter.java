@@ -175,7 +175,8 @@ public final class QueueWriter implements BatchWriter.Home, AutoCloseable {
             return false;
         }
         pathCheckedAt = now;
-        return current.isGone();
+        // Without its lock a worker takes the endpoint for one that has no writer, and may stop looking at it.
+        return current.isGone() || locks.isGone();
     }
 
     /** Throws if the endpoint's files are no longer at their path, where no worker will find what they hold. */

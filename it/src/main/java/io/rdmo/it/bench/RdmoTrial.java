@@ -74,7 +74,7 @@ final class RdmoTrial implements Trial {
         data.bytes().fill((byte) 0);
         store = Directory.open(directory);
         out = measured == Case.APPEND_64_SHARED
-                ? target.endpoint(ENDPOINT)
+                ? target.sharedEndpoint(ENDPOINT)
                 : way.target("bench").endpoint(ENDPOINT).pipelineAtRiskOfLoss();
         load = load(directory, laps, http, combines);
         if (!measured.isStream() && !measured.isRemote()) {
