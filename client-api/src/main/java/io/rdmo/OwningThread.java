@@ -15,10 +15,10 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ReferenceEquality")
 final class OwningThread {
-    /** The compare-and-sets of this many calls cost about what one revocation does. */
-    private static final int FIRST_STREAK = 1 << 14;
+    /** Short, so that the compiler sees the calls of a busy thread as they will stay. */
+    private static final int FIRST_STREAK = 1 << 6;
 
-    /** Each revocation doubles the streak up to this, so threads that take turns soon stay with the compare-and-set. */
+    /** Each revocation makes the streak 16 times as long, up to this, so threads that take turns soon stay with the compare-and-set. */
     private static final int LONGEST_STREAK = 1 << 22;
 
     private static final Object ENDED = new Object();
@@ -70,7 +70,7 @@ final class OwningThread {
         lastThreadId = self.threadId();
         if (streak >= neededStreak) {
             streak = 0;
-            neededStreak = Math.min(2 * neededStreak, longestStreak);
+            neededStreak = Math.min(16 * neededStreak, longestStreak);
             bias = new Bias(self);
             state.set(bias);
         }

@@ -27,6 +27,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
 
     final Stream stream;
     final BatchWriter writer;
+    private final Target target;
 
     /** Null unless the endpoint is shared. A subclass for that would make the calls below megamorphic for everyone. */
     final @Nullable SharedStream shared;
@@ -34,6 +35,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
     Requests(Stream stream, BatchWriter writer, @Nullable SharedStream shared) {
         this.stream = stream;
         this.writer = writer;
+        target = stream.target;
         this.shared = shared;
     }
 
@@ -72,7 +74,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
             return FULL;
         }
         try {
-            if (!stream.target.isSame(pointer.target) || !writer.extendRun(pointer.operands, payload, start, length)) {
+            if (!isOwn(pointer.target) || !writer.tryAddItem(pointer.operands, payload, start, length)) {
                 int place = place(pointer, length);
                 writer.put(place, payload, start, length);
                 writer.addItem(pointer.operands, length);
@@ -123,6 +125,11 @@ public abstract sealed class Requests permits Endpoint, Batch {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality") // Identity is the quick way to find targets the same.
+    private boolean isOwn(Target other) {
+        return other == target || target.isSame(other);
+    }
+
     private void take(MemorySegment payload, int place) {
         if (!lend(payload, place)) {
             writer.put(place, payload);
@@ -130,7 +137,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
     }
 
     private int place(Pointer pointer, long length) {
-        stream.target.requireSame(pointer.target);
+        target.requireSame(pointer.target);
         if (writer.extendsRun(pointer.operands, length)) {
             return writer.length();
         }
@@ -145,7 +152,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
         }
         try {
             if (scatter.target != null) {
-                stream.target.requireSame(scatter.target);
+                target.requireSame(scatter.target);
             }
             ScatterWriter entries = scatter.entries;
             reject("scatter", writer.checkRoom(entries.payloadBytes(), entries.length() - entries.payloadBytes()));
@@ -226,7 +233,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
     private int frame(Region ring, long length) {
         long recordBytes = RingLayout.recordBytes(length);
         int place = writer.length();
-        stream.target.requireSame(ring.target);
+        target.requireSame(ring.target);
         if (!writer.extendsRun(ring.pushes, recordBytes)) {
             ring.reject("push", Refusal.checkRecord(ring.shape, length));
             reject("push", writer.checkRoom(length, (int) (recordBytes - length)));
@@ -245,7 +252,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
             return FULL;
         }
         try {
-            stream.target.requireSame(region.target);
+            target.requireSame(region.target);
             region.reject("add", Refusal.checkWord(region.shape, offset));
             reject("add", Add.write(writer, region.adds, offset, value));
             return added();

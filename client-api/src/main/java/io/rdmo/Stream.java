@@ -126,22 +126,29 @@ final class Stream {
     /** Enqueues a single call, and returns its sequence. */
     long enqueueCall() {
         if (batch.isGrowing()) {
-            grow(false);
-        } else {
-            // While a batch is open, the next request may be that batch's.
-            enqueue(owner.isHeld() ? Ending.NO_FLUSH : Ending.OPEN, enqueueTimeout);
+            try {
+                outlet.grow(batch);
+            } catch (RuntimeException | Error e) {
+                throw failWrite(e, sequence + 1);
+            }
+            startedFenced = false;
+            return ++sequence;
         }
+        // While a batch is open, the next request may be that batch's.
+        enqueue(owner.isHeld() ? Ending.NO_FLUSH : Ending.OPEN, enqueueTimeout);
         return sequence;
     }
 
-    private void grow(boolean isFlush) {
+    private void growByFlush() {
+        batch.addFlush();
         try {
-            outlet.grow(batch, isFlush);
+            outlet.growAndClose(batch);
         } catch (RuntimeException | Error e) {
             throw failWrite(e, sequence + 1);
         }
         sequence++;
         startedFenced = batch.isFenceWaiting();
+        batch.clear();
     }
 
     /** Enqueues the batch, and returns its last sequence. */
@@ -172,9 +179,7 @@ final class Stream {
     private long enqueue(Ending ending, Duration timeout) {
         boolean hasFlush = ending == Ending.STARTED_FLUSH || ending == Ending.AWAITED_FLUSH;
         if (batch.canGrowByFlush()) {
-            batch.addFlush();
-            grow(true);
-            batch.clear();
+            growByFlush();
             return 0;
         }
         batch.endGrowth();

@@ -76,14 +76,23 @@ public final class Signal {
             VarHandle.fullFence();
         }
         int word = Atomics.acquireInt(file, offset);
-        if ((word & SLEEPER) != 0) {
+        if (hasSleeper(word)) {
             wake(word);
         }
     }
 
+    /** Where its word is, for a ringer who looks at that itself. */
+    public long address() {
+        return file.address() + offset;
+    }
+
+    public static boolean hasSleeper(int word) {
+        return (word & SLEEPER) != 0;
+    }
+
     private void wake(int word) {
         if (Atomics.swapInt(file, offset, word, word + 1)) {
-            Libc.futex(file.address() + offset, FUTEX_WAKE, Integer.MAX_VALUE, 0);
+            Libc.futex(address(), FUTEX_WAKE, Integer.MAX_VALUE, 0);
         }
     }
 
@@ -141,6 +150,6 @@ public final class Signal {
             return;
         }
         long millis = Math.min(Math.ceilDiv(nanos, MILLISECOND), LONGEST_SLEEP_MILLIS);
-        Libc.futex(file.address() + offset, FUTEX_WAIT, word, TIMEOUTS.address() + millis * TIMESPEC_BYTES);
+        Libc.futex(address(), FUTEX_WAIT, word, TIMEOUTS.address() + millis * TIMESPEC_BYTES);
     }
 }

@@ -162,9 +162,12 @@ final class ClaimedFile {
         offset = claim.end();
     }
 
-    /** Publishes a batch that is still growing. Readers acquire the word. */
-    void publish(long word) {
-        RawMemory.releaseLong(address + offset, word);
+    /** Where the commit word of the batch at the offset goes. The caller stores it there while the batch grows. */
+    long commitAddress() {
+        return address + offset;
+    }
+
+    void notePublished(long word) {
         lastOffset = offset;
         lastWord = word;
     }
@@ -174,18 +177,14 @@ final class ClaimedFile {
         RawMemory.putLong(address + offset + length, 0);
         int next = Claim.padded(offset + length);
         RawMemory.putLong(address + next, 0);
-        publish(word);
+        RawMemory.releaseLong(commitAddress(), word);
+        notePublished(word);
         offset = next;
     }
 
     /** Leaves a growing batch of that length as it is. */
     void passOver(int length) {
         offset = Claim.padded(offset + length);
-    }
-
-    /** The word that was published last. */
-    long lastWord() {
-        return lastWord;
     }
 
     /** Frees the disk that a quiet writer has not taken. It finds that disk again if it comes back. */

@@ -1,5 +1,8 @@
 package io.rdmo.internal.queue;
 
+import java.time.LocalDateTime;
+import java.util.regex.Pattern;
+import java.util.ArrayList;
 import io.rdmo.internal.store.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,6 +34,8 @@ final class QueueFiles {
     private static final DateTimeFormatter NAME =
             DateTimeFormatter.ofPattern("yyyyMMdd-HHmm'V.cq4'", Locale.ROOT).withZone(ZoneOffset.UTC);
 
+    private static final Pattern NAME_PATTERN = Pattern.compile("[0-9]{8}-[0-9]{4}V\\.cq4");
+
     private QueueFiles() {}
 
     static long timeMillis(int number) {
@@ -38,7 +43,7 @@ final class QueueFiles {
     }
 
     static Path part(Path queue, int firstFile) {
-        return queue.resolve(String.format(Locale.ROOT, "%09d", firstFile));
+        return queue.resolve(Disk.numbered(firstFile));
     }
 
     static Path inPart(Path part, int number) {
@@ -55,21 +60,32 @@ final class QueueFiles {
     /** The parts, by the number of their first file. */
     static NavigableMap<Integer, Path> parts(Path queue) throws IOException {
         NavigableMap<Integer, Path> parts = new TreeMap<>();
-        for (Path entry : Disk.list(queue)) {
-            String name = entry.getFileName().toString();
-            if (name.matches("[0-9]{9}")) {
-                parts.put(Integer.valueOf(name), entry);
-            }
+        for (int first : Disk.listNumbers(queue, "")) {
+            parts.put(first, part(queue, first));
         }
         return parts;
     }
 
     /** The numbers of a part's files, in order. */
     static List<Integer> numbers(Path part) throws IOException {
-        return Disk.list(part).stream()
-                .map(file -> file.getFileName().toString())
-                .filter(name -> name.matches("[0-9]{8}-[0-9]{4}V\\.cq4"))
-                .map(name -> (int) (NAME.parse(name, Instant::from).toEpochMilli() / PERIOD_MILLIS))
-                .toList();
+        List<Integer> numbers = new ArrayList<>();
+        for (Path file : Disk.list(part)) {
+            String name = file.getFileName().toString();
+            if (NAME_PATTERN.matcher(name).matches()) {
+                numbers.add(numberOf(name));
+            }
+        }
+        return numbers;
+    }
+
+    /** Retention lists a part for every file that expires, and the formatter's parser would be most of its work. */
+    private static int numberOf(String name) {
+        LocalDateTime time = LocalDateTime.of(
+                digits(name, 0, 4), digits(name, 4, 6), digits(name, 6, 8), digits(name, 9, 11), digits(name, 11, 13));
+        return (int) (time.toInstant(ZoneOffset.UTC).toEpochMilli() / PERIOD_MILLIS);
+    }
+
+    private static int digits(String name, int start, int end) {
+        return Integer.parseInt(name, start, end, 10);
     }
 }

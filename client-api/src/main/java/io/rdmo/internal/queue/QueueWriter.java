@@ -1,5 +1,7 @@
 package io.rdmo.internal.queue;
 
+import io.rdmo.internal.memory.RawMemory;
+import io.rdmo.internal.os.Ticker;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.memory.Faults;
@@ -28,13 +30,13 @@ import org.jspecify.annotations.Nullable;
  * Adds batches to an endpoint's queue, from wherever its last writer stopped. Its one thread holds the lock.
  *
  * <p>It gives each batch its place in the mapped file before the batch is built. A batch of single calls stays open, and
- * grows by each further call for as long as the clock shows the same time.
+ * grows by each further call for a few milliseconds at most.
  */
 public final class QueueWriter implements BatchWriter.Home, AutoCloseable {
     /** Writing to a removed file raises no error, and a look at its path for every call would cost more than the call. */
     private static final long PATH_CHECK_NANOS = 100_000;
 
-    /** Calls that come so fast that a batch has this many are spared the precise clock, and checked once for each batch. */
+    /** Calls that come so fast that this many follow one look at the path go by the {@link Ticker}, and read no clock. */
     private static final int CALLS_OF_A_STREAM = 32;
 
     private final EndpointStore endpoint;
@@ -66,8 +68,11 @@ public final class QueueWriter implements BatchWriter.Home, AutoCloseable {
     // Of the batch that is growing. Its length is 0 if there is none.
     private int growingLength;
     private int salt;
-    private long timeMillis;
-    private long firstSequence;
+    private long commitAddress;
+    private long commit;
+
+    private int callsSincePathCheck;
+    private long tick = Ticker.NONE;
 
     /** The queue's files name the writer, which is the process whose batches they hold, as {@code PID@HOST}. */
     public QueueWriter(EndpointStore endpoint, Counters counters, String writer) throws IOException {
@@ -252,39 +257,48 @@ public final class QueueWriter implements BatchWriter.Home, AutoCloseable {
     public void startGrowing(BatchWriter batch, long told, long mostBytes) {
         ClaimedFile current = Objects.requireNonNull(file);
         salt = CommitWord.salt(id, position(current));
-        timeMillis = clock.millis();
-        firstSequence = sequence + 1;
+        commitAddress = current.commitAddress();
         expectedLength = 0;
-        batch.startGrowing(firstSequence, timeMillis, volume, told, checkpoint, mostBytes);
+        batch.startGrowing(sequence + 1, clock.millis(), volume, told, checkpoint, mostBytes);
         grow(batch);
         tail.setEnd(checkpoint, position(current));
     }
 
     /** Whether the next call may join the growing batch. One that may not is dated and checked as a new batch. */
     public boolean mayGrow() {
-        return (sequence - firstSequence >= CALLS_OF_A_STREAM || System.nanoTime() - pathCheckedAt < PATH_CHECK_NANOS)
-                && clock.millis() == timeMillis;
+        return Ticker.isCurrent(tick) || isPathFresh();
+    }
+
+    private boolean isPathFresh() {
+        if (System.nanoTime() - pathCheckedAt >= PATH_CHECK_NANOS) {
+            callsSincePathCheck = 0;
+            return false;
+        }
+        if (++callsSincePathCheck >= CALLS_OF_A_STREAM) {
+            callsSincePathCheck = 0;
+            tick = Ticker.watch();
+        }
+        return true;
     }
 
     /** Enqueues the call that has been added to the growing batch. */
     public void grow(BatchWriter batch) {
-        Objects.requireNonNull(file).publish(batch.grow(salt));
-        counted(batch);
+        commit = batch.grow(salt);
+        // Readers acquire the word, and then read the bytes that it counts.
+        RawMemory.releaseLong(commitAddress, commit);
+        volume += batch.length() - growingLength;
+        growingLength = batch.length();
+        tail.grow(++sequence, volume);
     }
 
     /** Enqueues the flush that has been added to the growing batch, which then takes no more. */
     public void growAndClose(BatchWriter batch) {
         ClaimedFile current = Objects.requireNonNull(file);
         current.close(CommitWord.closed(batch.grow(salt)), batch.length());
-        counted(batch);
-        growingLength = 0;
-        tail.setEnd(checkpoint, position(current));
-    }
-
-    private void counted(BatchWriter batch) {
         volume += batch.length() - growingLength;
-        growingLength = batch.length();
+        growingLength = 0;
         tail.grow(++sequence, volume);
+        tail.setEnd(checkpoint, position(current));
     }
 
     @Override
@@ -293,8 +307,9 @@ public final class QueueWriter implements BatchWriter.Home, AutoCloseable {
         growingLength = 0;
         if (length != 0 && file != null) {
             try {
+                file.notePublished(commit);
                 if (file.isIntact()) {
-                    file.close(CommitWord.closed(file.lastWord()), length);
+                    file.close(CommitWord.closed(commit), length);
                     Faults.surface();
                     return;
                 }

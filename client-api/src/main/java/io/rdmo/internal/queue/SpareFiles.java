@@ -29,15 +29,11 @@ final class SpareFiles {
     }
 
     private static Path path(Path part, int number) {
-        return part.resolve(number + SUFFIX);
+        return part.resolve(Disk.numbered(number) + SUFFIX);
     }
 
     private static List<Integer> numbers(Path part) throws IOException {
-        return Disk.list(part).stream()
-                .map(file -> file.getFileName().toString())
-                .filter(name -> name.matches("[0-9]{1,9}\\" + SUFFIX))
-                .map(name -> Integer.valueOf(name.replace(SUFFIX, "")))
-                .toList();
+        return Disk.listNumbers(part, SUFFIX);
     }
 
     /** For retention: makes a spare of an expired file, unless the part has that many, or the file has another name. */

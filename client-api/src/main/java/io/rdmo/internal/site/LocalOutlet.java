@@ -1,5 +1,6 @@
 package io.rdmo.internal.site;
 
+import io.rdmo.internal.store.EngineBell;
 import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Ledger;
@@ -23,6 +24,7 @@ final class LocalOutlet implements Outlet {
     private final TargetStore target;
     private final Counters counters;
     private final QueueWriter queue;
+    private final EngineBell bell;
     private final Ledger ledger = new Ledger();
     private final BooleanSupplier hasRoom = this::isBacklogShort;
     private final BooleanSupplier isApplied = this::isApplied;
@@ -39,6 +41,7 @@ final class LocalOutlet implements Outlet {
         target = writer.store().target();
         counters = writer.counters();
         queue = writer.queue();
+        bell = new EngineBell(target);
         told = counters.told();
     }
 
@@ -118,13 +121,15 @@ final class LocalOutlet implements Outlet {
     }
 
     @Override
-    public void grow(BatchWriter batch, boolean isFlush) {
-        if (isFlush) {
-            queue.growAndClose(batch);
-        } else {
-            queue.grow(batch);
-        }
-        target.ringEngine();
+    public void grow(BatchWriter batch) {
+        queue.grow(batch);
+        bell.ring();
+    }
+
+    @Override
+    public void growAndClose(BatchWriter batch) {
+        queue.growAndClose(batch);
+        bell.ring();
     }
 
     @Override
@@ -140,7 +145,7 @@ final class LocalOutlet implements Outlet {
         } else {
             queue.write(batch, told, checkpoint);
         }
-        target.ringEngine();
+        bell.ring();
     }
 
     @Override

@@ -63,8 +63,13 @@ public interface Outlet {
         return false;
     }
 
-    /** Enqueues the call or the flush that has joined the growing batch. It may throw as {@link #write} does. */
-    default void grow(BatchWriter batch, boolean isFlush) {
+    /** Enqueues the call that has joined the growing batch. It may throw as {@link #write} does. */
+    default void grow(BatchWriter batch) {
+        throw new IllegalStateException("only a batch in a queue on this host can grow");
+    }
+
+    /** Does the same for a flush, after which the batch takes no more. */
+    default void growAndClose(BatchWriter batch) {
         throw new IllegalStateException("only a batch in a queue on this host can grow");
     }
 

@@ -55,6 +55,10 @@ public final class Bells {
         return Atomics.acquireLong(bytes, CHANGES);
     }
 
+    long changesAddress() {
+        return bytes.address() + CHANGES;
+    }
+
     void announce() {
         Atomics.incrementLong(bytes, CHANGES);
         supervisor.ring();

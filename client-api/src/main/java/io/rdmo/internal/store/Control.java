@@ -170,12 +170,7 @@ public final class Control {
         }
     }
 
-    /** The stored word of {@link #engine}, unchecked: one load that tells whether that may have changed. */
-    long engineWord() {
-        return Atomics.acquireLong(words.bytes(), ENGINE);
-    }
-
-    public void setEngine(int number) {
+    void setEngine(int number) {
         words.set(ENGINE, number);
     }
 

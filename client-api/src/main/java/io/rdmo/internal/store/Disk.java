@@ -1,5 +1,9 @@
 package io.rdmo.internal.store;
 
+import java.util.regex.Pattern;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
+import java.util.ArrayList;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -26,6 +30,9 @@ public final class Disk {
     private static final long NEARLY_FULL_BYTES = 1 << 20;
 
     static final String HIDDEN = ".rdmo-";
+
+    private static final int NAME_DIGITS = 9;
+    private static final Pattern NUMBERED = Pattern.compile("[0-9]{" + NAME_DIGITS + "}");
 
     private Disk() {}
 
@@ -136,11 +143,36 @@ public final class Disk {
 
     /** The entries of a directory, sorted, or none if it does not exist. */
     public static List<Path> list(Path directory) throws IOException {
-        try (Stream<Path> entries = Files.list(directory)) {
-            return entries.sorted().toList();
+        List<Path> entries = new ArrayList<>();
+        try (DirectoryStream<Path> stream = Files.newDirectoryStream(directory)) {
+            stream.forEach(entries::add);
+        } catch (DirectoryIteratorException e) {
+            throw e.getCause();
         } catch (NoSuchFileException absent) {
             return List.of();
         }
+        entries.sort(null);
+        return entries;
+    }
+
+    /** The name of a file or folder that is numbered: nine digits, so that names sort as their numbers do. */
+    public static String numbered(int number) {
+        String digits = Integer.toString(number);
+        return "0".repeat(Math.max(0, NAME_DIGITS - digits.length())) + digits;
+    }
+
+    /** The numbers of the entries whose names are {@link #numbered} and then have that suffix, in order. */
+    public static List<Integer> listNumbers(Path directory, String suffix) throws IOException {
+        List<Integer> numbers = new ArrayList<>();
+        for (Path entry : list(directory)) {
+            String name = entry.getFileName().toString();
+            if (name.length() == NAME_DIGITS + suffix.length()
+                    && name.endsWith(suffix)
+                    && NUMBERED.matcher(name).lookingAt()) {
+                numbers.add(Integer.parseInt(name, 0, NAME_DIGITS, 10));
+            }
+        }
+        return numbers;
     }
 
     static boolean hasEntries(Path directory) {

@@ -39,11 +39,6 @@ public final class TargetStore {
 
     /** The newest endpoint's id that this process has given out, or 0. */
     private volatile long givenId;
-    /** A bell, and the word of the control file that named it. */
-    private record EngineBell(long word, Signal signal) {}
-
-    /** Threads may race to replace it: each checks the one that it finds. */
-    private EngineBell engineBell;
 
     TargetStore(Directory directory, String name, Path path) throws IOException {
         this.directory = directory;
@@ -67,7 +62,6 @@ public final class TargetStore {
         }
         catalogue = new Catalogue(this, path);
         mappings = new RegionMappings(this, control);
-        engineBell = findEngineBell();
     }
 
     static void make(Path path) throws IOException {
@@ -423,17 +417,13 @@ public final class TargetStore {
 
     /** Wakes the thread that serves this target, if it sleeps. */
     public void ringEngine() {
-        EngineBell known = engineBell;
-        if (known.word != control.engineWord()) {
-            known = findEngineBell();
-            engineBell = known;
-        }
-        known.signal.ring();
+        directory.bells().engine(control.engine()).ring();
     }
 
-    /** The word is read first, so a change between the two reads only makes the next ring look again. */
-    private EngineBell findEngineBell() {
-        return new EngineBell(control.engineWord(), directory.bells().engine(control.engine()));
+    /** For the worker, before that thread first looks at the target. */
+    public void assignEngine(int number) {
+        control.setEngine(number);
+        directory.bells().announce();
     }
 
     /** Tells the worker to look at the target again, and returns what it will confirm. */

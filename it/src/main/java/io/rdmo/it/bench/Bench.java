@@ -142,7 +142,10 @@ final class Bench implements Callable<Integer> {
             Map<Contender, Double> firstRounds = new EnumMap<>(Contender.class);
             for (int round = 0; round < measured.warmUpRounds() + rounds; round++) {
                 for (Result result : results.values()) {
-                    warmFreePages(directory);
+                    // Once its history is full, a stream takes no new pages.
+                    if (!measured.isStream() || round < measured.warmUpRounds()) {
+                        warmFreePages(directory);
+                    }
                     Map<String, Double> figures = new HashMap<>(
                             Objects.requireNonNull(trials.get(result.system())).round(round));
                     double first = firstRounds.computeIfAbsent(result.system(), _ -> figures.get(Trial.MAIN));

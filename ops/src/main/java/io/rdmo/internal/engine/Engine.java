@@ -179,6 +179,11 @@ public final class Engine implements AutoCloseable {
         return group.lastUnhurriedBytes();
     }
 
+    /** Whether the last group ended because it could take no more. */
+    public boolean wasLastGroupFull() {
+        return group.wasFull();
+    }
+
     /** Whether all that was staged is in memory and answered, and nothing will be written before the next work. */
     public boolean isAtRest() {
         return !group.isCommitting() && recovery == null;

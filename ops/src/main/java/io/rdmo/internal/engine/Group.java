@@ -72,6 +72,7 @@ final class Group implements AutoCloseable {
     private long idleCalls;
 
     private long lastUnhurriedBytes;
+    private boolean wasFull;
 
     Group(Cache cache, Memory memory, Journal journal, Durability durability, Meter meter) {
         this.cache = cache;
@@ -132,6 +133,10 @@ final class Group implements AutoCloseable {
         return lastUnhurriedBytes;
     }
 
+    boolean wasFull() {
+        return wasFull;
+    }
+
     boolean isFull() {
         return cache.isFull() || bytes >= maxBytes || record.runs() >= MAX_RUNS || lanes.size() >= MAX_ENDPOINTS;
     }
@@ -146,6 +151,7 @@ final class Group implements AutoCloseable {
 
     /** Starts the commit. The journal comes first, or recovery could choose another order than memory has seen. */
     void commit() {
+        wasFull = isFull();
         if (isEmpty()) {
             end();
             return;
@@ -295,10 +301,10 @@ final class Group implements AutoCloseable {
     }
 
     private void end() {
+        lastUnhurriedBytes = awaited || hasFlush ? 0 : bytes;
         cache.endGroup(hasFlush);
         lanes.clear();
         stage = Stage.STAGING;
-        lastUnhurriedBytes = awaited || hasFlush ? 0 : bytes;
         bytes = 0;
         awaited = false;
         hasFlush = false;

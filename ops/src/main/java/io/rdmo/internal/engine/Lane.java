@@ -71,7 +71,7 @@ final class Lane {
         long runStart = progress.sequence + 1;
         long spent = 0;
         while (spent < TURN_BYTES && !group.isFull() && seekNext(group)) {
-            long recordBytes = request.bodyEnd() - request.body();
+            long recordBytes = request.newBodyBytes();
             Outcome outcome = stage(cache, regions);
             if (outcome == Step.STALLED) {
                 // A full ring's head is fetched again and again, and all of that is one wait for room.

@@ -1,5 +1,8 @@
 package io.rdmo.internal.ops;
 
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import io.rdmo.internal.memory.RawMemory;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
@@ -44,11 +47,27 @@ public record AppendOperands(int pointerRegion, long pointerOffset, int dataRegi
     }
 
     @Override
-    public void write(MemorySegment bytes, long offset) {
-        bytes.set(I32, offset + POINTER_REGION, pointerRegion);
-        bytes.set(I32, offset + DATA_REGION, dataRegion);
-        bytes.set(I64, offset + POINTER_OFFSET, pointerOffset);
-        bytes.set(I64, offset + BASE, base);
-        bytes.set(I64, offset + CAPACITY, capacity);
+    public void write(long address) {
+        RawMemory.putInt(address + POINTER_REGION, pointerRegion);
+        RawMemory.putInt(address + DATA_REGION, dataRegion);
+        RawMemory.putLong(address + POINTER_OFFSET, pointerOffset);
+        RawMemory.putLong(address + BASE, base);
+        RawMemory.putLong(address + CAPACITY, capacity);
+    }
+
+    /** Each call through another pointer compares them, and the generated method is too deep for the compiler to inline. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof AppendOperands that
+                && pointerOffset == that.pointerOffset
+                && pointerRegion == that.pointerRegion
+                && dataRegion == that.dataRegion
+                && base == that.base
+                && capacity == that.capacity;
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(pointerRegion, pointerOffset, dataRegion, base, capacity);
     }
 }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.ops;
 
+import io.rdmo.internal.memory.RawMemory;
 import static io.rdmo.internal.memory.Layouts.I32;
 
 import io.rdmo.internal.request.Operands;
@@ -21,7 +22,7 @@ public record RegionOperand(int op, int generation) implements Operands {
     }
 
     @Override
-    public void write(MemorySegment bytes, long offset) {
-        bytes.set(I32, offset, generation);
+    public void write(long address) {
+        RawMemory.putInt(address, generation);
     }
 }

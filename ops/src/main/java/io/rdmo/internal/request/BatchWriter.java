@@ -70,9 +70,13 @@ public final class BatchWriter implements AutoCloseable {
     // What a growing batch has in its header, and what it has published. All are 0 for any other batch.
     private int firstEnd;
     private int firstCount;
-    private int publishedEnd;
     private int publishedCount;
     private boolean endsInOpenRun;
+
+    /** The bytes of a growing batch that its checksum lacks, in a duplicate of that view. */
+    private ByteBuffer unsummed = view;
+
+    private @Nullable ByteBuffer unsummedOf;
 
     // The last item outlives its batch, since a call that repeats it is likely to be repeated too.
     private @Nullable Operands lastOperands;
@@ -224,17 +228,28 @@ public final class BatchWriter implements AutoCloseable {
         return length == runLength && end <= runEnd && (next == operands || next.equals(operands));
     }
 
-    /** Adds an item from an array in one step, or returns false unless it {@link #extendsRun}. */
-    public boolean extendRun(Operands next, byte[] source, int from, int length) {
-        if (!extendsRun(next, length)) {
-            return false;
-        }
+    /** Adds an item from an array in one step, or returns false if that takes more than the room that the batch has. */
+    public boolean tryAddItem(Operands next, byte[] source, int from, int length) {
         int place = end;
-        int added = count + 1;
+        if (!extendsRun(next, length)) {
+            if (!hasRoomForRecord(MAX_FRAMING_BYTES + length) || next.equals(operands)) {
+                return false;
+            }
+            startRun(next, length, false);
+            place = end;
+        }
         RawMemory.put(address + place, source, from, length);
         end = place + length;
-        count = added;
+        count++;
         return true;
+    }
+
+    /** Whether a record of that length is within the batch's place and every limit. It errs only towards no. */
+    private boolean hasRoomForRecord(int length) {
+        return length >= 0
+                && length <= Math.min(capacity, Limits.PAYLOAD_BYTES) - RECORD_HEADER_BYTES - end
+                && count - firstCount < (isGrowing() ? CommitWord.MAX_ADDED_REQUESTS : Limits.BATCH_REQUESTS - 1)
+                && !endsInOpenRun;
     }
 
     /** Returns where in the batch this item goes. */
@@ -248,7 +263,7 @@ public final class BatchWriter implements AutoCloseable {
             if (joinsRun(next, length)) {
                 runEnd = findRunEnd();
             } else {
-                startRun(next, length);
+                startRun(next, length, next.equals(operands));
             }
         }
         end += length;
@@ -270,15 +285,14 @@ public final class BatchWriter implements AutoCloseable {
         return runLength == 0 ? NONE : (int) Math.min(limit, end + more * runLength) - runLength;
     }
 
-    private void startRun(Operands next, int length) {
-        boolean isSame = next.equals(operands);
+    private void startRun(Operands next, int length, boolean isSame) {
         // Nothing joins a fenced request: the flag is the record's.
         runLength = fenceNext ? NONE : length;
         startRecord(next.op(), isSame ? BatchLayout.SAME_OPERANDS : 0);
         isRepeat = runLength > 0 && length == lastLength && next.equals(lastOperands);
         lastLength = length;
         if (!isSame) {
-            next.write(bytes, (long) start + end);
+            next.write(address + end);
             end += next.length();
             framingBytes += next.length();
             operands = next;
@@ -431,7 +445,11 @@ public final class BatchWriter implements AutoCloseable {
         writeHeader(firstSequence, timeMillis, volumeBefore, told, checkpoint);
         firstEnd = end;
         firstCount = count;
-        publishedEnd = CommitWord.BYTES;
+        if (unsummedOf != view) {
+            unsummedOf = view;
+            unsummed = view.duplicate();
+        }
+        unsummed.clear().position(start + CommitWord.BYTES);
         capacity = Math.min(capacity, end + Math.clamp(mostBytes, RECORD_HEADER_BYTES, CommitWord.MAX_ADDED_BYTES));
     }
 
@@ -444,10 +462,11 @@ public final class BatchWriter implements AutoCloseable {
         if (recordStart != NONE) {
             finishRecord();
         }
-        int checksum = checksum(publishedEnd);
-        publishedEnd = end;
         publishedCount = count;
-        return CommitWord.of(end - firstEnd, count - firstCount, checksum, salt);
+        Faults.surface();
+        // Each update leaves the view's position at its limit, where the next call's bytes start.
+        crc.update(unsummed.limit(start + end));
+        return CommitWord.of(end - firstEnd, count - firstCount, (int) crc.getValue(), salt);
     }
 
     /** A header cannot change once it is published, so only an open run takes more items, and no record follows one. */
@@ -490,7 +509,6 @@ public final class BatchWriter implements AutoCloseable {
         operands = null;
         firstEnd = 0;
         firstCount = 0;
-        publishedEnd = 0;
         publishedCount = 0;
         endsInOpenRun = false;
     }

@@ -11,5 +11,6 @@ public interface Operands {
 
     int length();
 
-    void write(MemorySegment bytes, long offset);
+    /** Stores them at that address, where the caller has made room. */
+    void write(long address);
 }

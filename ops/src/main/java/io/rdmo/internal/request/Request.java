@@ -37,6 +37,9 @@ public final class Request {
     /** Whether this record also takes whatever is added to the batch. */
     private boolean reachesEnd;
 
+    /** Where the part of the body starts that came with the batch's latest growth, or else the body itself. */
+    private long newBody;
+
     private int fullRegion;
 
     /** A cursor whose requests are only read, and never staged. */
@@ -78,6 +81,7 @@ public final class Request {
         volumeAfter += addedBytes;
         lastSequence += addedRequests;
         if (reachesEnd) {
+            newBody = wasDone ? bodyEnd : newBody;
             count += addedRequests;
             remaining += addedRequests;
             bodyEnd = batchEnd;
@@ -199,6 +203,7 @@ public final class Request {
             bodyEnd = batchEnd;
         }
         remaining = count;
+        newBody = body;
     }
 
     public MemorySegment bytes() {
@@ -238,6 +243,11 @@ public final class Request {
 
     public long bodyEnd() {
         return bodyEnd;
+    }
+
+    /** The length of the body, less what the cursor had passed before the batch grew. */
+    public long newBodyBytes() {
+        return bodyEnd - newBody;
     }
 
     public boolean sharesOperands() {

@@ -116,7 +116,7 @@ class WritersTest {
             int place = stepwise.placeItem(LOG, length);
             stepwise.put(place, ByteBuffer.wrap(source, start, length));
             stepwise.addItem(LOG, length);
-            if (batch.extendRun(LOG, source, start, length)) {
+            if (batch.tryAddItem(LOG, source, start, length)) {
                 extended++;
             } else {
                 batch.put(batch.placeItem(LOG, length), source, start, length);
@@ -124,7 +124,7 @@ class WritersTest {
             }
         }
 
-        assertThat(batch.extendRun(LOG, source, 0, length)).isFalse();
+        assertThat(batch.tryAddItem(LOG, source, 0, length)).isFalse();
         assertThat(extended).isGreaterThan(batch.count() / 2);
         stepwise.seal(1, 0, 0, 0, 0);
         assertSealsWhole();
@@ -138,11 +138,11 @@ class WritersTest {
         for (Runnable interruption : List.<Runnable>of(batch::clear, batch::addFlush, batch::fence)) {
             Batches.add(batch, append(LOG, "a"));
             Batches.add(batch, append(LOG, "a"));
-            assertThat(batch.extendRun(LOG, item, 0, 1)).isTrue();
+            assertThat(batch.tryAddItem(LOG, item, 0, 1)).isTrue();
 
             interruption.run();
 
-            assertThat(batch.extendRun(LOG, item, 0, 1)).isFalse();
+            assertThat(batch.tryAddItem(LOG, item, 0, 1)).isFalse();
         }
     }
 

@@ -1,5 +1,7 @@
 package io.rdmo.internal.worker;
 
+import org.jspecify.annotations.Nullable;
+import java.util.concurrent.locks.LockSupport;
 import io.rdmo.internal.monitor.Pulse;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.store.Waits;
@@ -21,11 +23,18 @@ final class EngineThread implements Runnable {
     /** How long a stop waits for other hosts. After that, the next worker finishes the group. */
     private static final long FINISHING_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+    private static final long NAP = Long.getLong("nap", 50_000);
+
+    /** A nap would hold up the thread's other targets, so it waits until they have had nothing to do for a while. */
+    private static final int SOLE_TURNS_BEFORE_NAP = 1024;
+
     final int number;
     final Signal bell;
     final Pulse pulse = new Pulse();
     private volatile ServedTarget[] targets = {};
     private volatile boolean stopping;
+    private @Nullable ServedTarget lastBusy;
+    private int soleTurns;
 
     EngineThread(int number, Signal bell) {
         this.number = number;
@@ -75,9 +84,18 @@ final class EngineThread implements Runnable {
         pulse.beat();
         boolean worked = false;
         boolean usesLinks = false;
+        boolean wantsNap = false;
         for (ServedTarget target : targets) {
-            worked |= target.work();
+            if (target.work()) {
+                worked = true;
+                wantsNap |= target.wantsNap();
+                soleTurns = target.equals(lastBusy) ? Math.min(soleTurns + 1, SOLE_TURNS_BEFORE_NAP) : 0;
+                lastBusy = target;
+            }
             usesLinks |= target.usesLinks();
+        }
+        if (wantsNap && soleTurns == SOLE_TURNS_BEFORE_NAP && NAP > 0) {
+            LockSupport.parkNanos(NAP);
         }
         if (usesLinks && !worked) {
             Waits.giveWay();

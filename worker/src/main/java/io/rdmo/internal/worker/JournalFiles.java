@@ -14,16 +14,12 @@ import org.jspecify.annotations.Nullable;
 /** The directory of a journal, whose files are numbered from 1. */
 record JournalFiles(Path directory) {
     Path path(int number) {
-        return directory.resolve(String.format(Locale.ROOT, "%09d", number));
+        return directory.resolve(Disk.numbered(number));
     }
 
     /** In order. */
     List<Integer> numbers() throws IOException {
-        return Disk.list(directory).stream()
-                .map(entry -> entry.getFileName().toString())
-                .filter(name -> name.matches("[0-9]{9}"))
-                .map(Integer::valueOf)
-                .toList();
+        return Disk.listNumbers(directory, "");
     }
 
     /**

@@ -1,26 +1,43 @@
 package io.rdmo.internal.worker;
 
+import java.util.concurrent.TimeUnit;
+
 /**
- * Keeps an engine off the heels of an initiator that streams small batches. Reading each as it lands takes the cache
- * line that the initiator is writing, and commits a group for every request. A flush ends the pacing at once.
+ * Keeps an engine off the heels of an initiator that streams. Reading each call as it lands takes the cache line that the
+ * initiator is writing, and commits a group for every request. A flush ends the pacing at once.
  */
 final class Pacer {
     private static final int GROUPS_BEFORE_PACING = 16;
-    private static final long SMALL_GROUP_BYTES = 32 << 10;
-    private static final long PAUSE_NANOS = 10_000;
+    private static final long PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(10);
 
-    private int smallGroups;
+    /** A stream that brings this much for every group is heavy. */
+    private static final long HEAVY_GROUP_BYTES = 4 << 10;
+
+    /** How much of a heavy stream goes by with no flush before the engine sleeps through its pauses. */
+    private static final long BYTES_BEFORE_NAPPING = 4 << 20;
+
+    private int unhurriedGroups;
+    private long heavyBytes;
+    private boolean hasPaused;
     private long pausedAt;
 
     boolean isPausing() {
-        return smallGroups == GROUPS_BEFORE_PACING && System.nanoTime() - pausedAt < PAUSE_NANOS;
+        hasPaused = hasPaused && System.nanoTime() - pausedAt < PAUSE_NANOS;
+        return hasPaused;
     }
 
-    /** Follows a group, which nobody waited for if it was unhurried. */
-    void committed(long unhurriedBytes) {
-        boolean isSmall = unhurriedBytes > 0 && unhurriedBytes < SMALL_GROUP_BYTES;
-        smallGroups = isSmall ? Math.min(smallGroups + 1, GROUPS_BEFORE_PACING) : 0;
-        if (smallGroups == GROUPS_BEFORE_PACING) {
+    /** Whether the pause is worth a sleep, which leaves the core to the threads that prepare and expire files. */
+    boolean wantsNap() {
+        return hasPaused && heavyBytes >= BYTES_BEFORE_NAPPING;
+    }
+
+    /** Follows a group, which nobody waited for if it was unhurried. After a full one, more is waiting. */
+    void committed(long unhurriedBytes, boolean wasFull) {
+        unhurriedGroups = unhurriedBytes > 0 ? Math.min(unhurriedGroups + 1, GROUPS_BEFORE_PACING) : 0;
+        heavyBytes = unhurriedBytes >= HEAVY_GROUP_BYTES ? heavyBytes + unhurriedBytes : heavyBytes / 2;
+        heavyBytes = unhurriedBytes > 0 ? Math.min(heavyBytes, 4 * BYTES_BEFORE_NAPPING) : 0;
+        hasPaused = unhurriedGroups == GROUPS_BEFORE_PACING && !wasFull;
+        if (hasPaused) {
             pausedAt = System.nanoTime();
         }
     }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import java.util.HashMap;
 import io.rdmo.internal.queue.QueueEnd;
 import io.rdmo.internal.queue.QueueHistory;
 import io.rdmo.internal.request.Progress;
@@ -44,6 +45,9 @@ final class Retention {
 
     /** The endpoints whose oldest file has expired batches, which were kept for a reader or for reuse. */
     private final Set<Long> partlyTrimmed = ConcurrentHashMap.newKeySet();
+
+    /** The weights of the journal files that take no more entries, by number. */
+    private final Map<Integer, Long> finalWeights = new HashMap<>();
 
     private volatile boolean knowsEveryName;
     private volatile boolean waitsForReader;
@@ -150,6 +154,7 @@ final class Retention {
         long retainBytes = services.settings().retainBytes();
         int newest = Position.file(target.control().newestEntry());
         List<Integer> numbers = journal.numbers();
+        finalWeights.keySet().retainAll(numbers);
         int oldestKept = numbers.size();
         long kept = 0;
         for (; oldestKept > 0; oldestKept--) {
@@ -259,8 +264,17 @@ final class Retention {
     }
 
     private long weighWhole(int number) throws IOException {
+        Long known = finalWeights.get(number);
+        if (known != null) {
+            return known;
+        }
+        boolean isFinished = number < Position.file(target.control().newestEntry());
         try {
-            return Math.clamp(JournalFile.weigh(journal.path(number)), 0, Long.MAX_VALUE >> 16);
+            long weight = Math.clamp(JournalFile.weigh(journal.path(number)), 0, Long.MAX_VALUE >> 16);
+            if (isFinished) {
+                finalWeights.put(number, weight);
+            }
+            return weight;
         } catch (Damage damage) {
             return 0;
         }
@@ -282,7 +296,7 @@ final class Retention {
     }
 
     private void expire(EndpointStore endpoint, long id, Horizon horizon) throws IOException {
-        try (Counters counters = endpoint.counters()) {
+        try (Counters counters = endpoint.confinedCounters()) {
             if (counters.id() != id || counters.isDropped()) {
                 forget(id);
                 return;

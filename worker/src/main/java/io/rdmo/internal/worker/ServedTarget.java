@@ -117,6 +117,11 @@ final class ServedTarget {
         return !watchers.isEmpty() || !memory.isAllMapped();
     }
 
+    /** Whether it has caught up with a heavy stream that nobody waits for. Only the engine's thread may ask. */
+    boolean wantsNap() {
+        return pacer.wantsNap();
+    }
+
     /** Only the engine's thread may ask. */
     boolean waitsForRoom() {
         return !stopped && engine.waitsForRoom();
@@ -161,7 +166,7 @@ final class ServedTarget {
             }
             return false;
         }
-        pacer.committed(engine.lastUnhurriedBytes());
+        pacer.committed(engine.lastUnhurriedBytes(), engine.wasLastGroupFull());
         sleepers.wake();
         watchers.wake();
         if (!memory.isAllMapped() && control.newestEntry() != newestEntry) {

@@ -50,7 +50,7 @@ final class Shift implements AutoCloseable {
             journal.close();
             throw e;
         }
-        target.control().setEngine(thread.number);
+        target.assignEngine(thread.number);
         thread.add(served);
     }
 
