@@ -18,9 +18,12 @@ public final class QueueHistory {
 
     private QueueHistory() {}
 
-    /** How many expired files a writer that streams may be left, if history expires in steps of that size. */
-    public static int mostSpares(long stepBytes) {
-        return (int) Math.ceilDiv(stepBytes, QueueFiles.BYTES) + 2;
+    /**
+     * How many expired files a writer that streams may be left: enough for a step of history, and for its backlog to fill
+     * again after it has drained. It makes a new file only when it has no spare, so they never raise its peak of disk.
+     */
+    public static int mostSpares(long stepBytes, long backlogBytes) {
+        return (int) Math.min(Math.ceilDiv(stepBytes, QueueFiles.BYTES) + backlogBytes / QueueFiles.BYTES + 2, 1024);
     }
 
     /**

@@ -134,15 +134,14 @@ class WritersTest {
 
     @Test
     void aRunIsNotExtendedAcrossAFenceOrIntoTheNextBatch() {
-        byte[] item = {'a'};
         for (Runnable interruption : List.<Runnable>of(batch::clear, batch::addFlush, batch::fence)) {
             Batches.add(batch, append(LOG, "a"));
             Batches.add(batch, append(LOG, "a"));
-            assertThat(batch.tryAddItem(LOG, item, 0, 1)).isTrue();
+            assertThat(batch.extendsRun(LOG, 1)).isTrue();
 
             interruption.run();
 
-            assertThat(batch.tryAddItem(LOG, item, 0, 1)).isFalse();
+            assertThat(batch.extendsRun(LOG, 1)).isFalse();
         }
     }
 

@@ -336,7 +336,7 @@ final class Retention {
         if (services.settings().sync()) {
             counters.force();
         }
-        int mostSpares = QueueHistory.mostSpares(services.settings().historyStepBytes());
+        int mostSpares = QueueHistory.mostSpares(services.settings().historyStepBytes(), services.settings().backlogBytes());
         if (QueueHistory.trim(endpoint.queue(), counters, mostSpares, HistoryLocks.hasReader(target))) {
             partlyTrimmed.remove(counters.id());
         } else {
