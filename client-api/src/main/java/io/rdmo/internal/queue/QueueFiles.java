@@ -1,20 +1,20 @@
 package io.rdmo.internal.queue;
 
-import java.time.LocalDateTime;
-import java.util.regex.Pattern;
-import java.util.ArrayList;
 import io.rdmo.internal.store.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 
 /**
  * Where the files of a queue are. They are numbered from 1, and each writer starts a <i>part</i>: a Chronicle Queue of

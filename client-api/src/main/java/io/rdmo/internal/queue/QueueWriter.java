@@ -1,12 +1,12 @@
 package io.rdmo.internal.queue;
 
-import io.rdmo.internal.memory.RawMemory;
-import io.rdmo.internal.os.Ticker;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.memory.Faults;
+import io.rdmo.internal.memory.RawMemory;
 import io.rdmo.internal.os.CoarseClock;
 import io.rdmo.internal.os.FileWatch;
+import io.rdmo.internal.os.Ticker;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.CommitWord;

@@ -1,10 +1,10 @@
 package io.rdmo.internal.site;
 
-import io.rdmo.internal.store.EngineBell;
 import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.EngineBell;
 import io.rdmo.internal.store.Gone;
 import io.rdmo.internal.store.TargetStore;
 import io.rdmo.internal.store.Waits;

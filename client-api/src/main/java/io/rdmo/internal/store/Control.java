@@ -3,7 +3,6 @@ package io.rdmo.internal.store;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
-import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.os.FileIdentity;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.os.Signal;

@@ -105,6 +105,12 @@ public final class Counters implements AutoCloseable {
     private final CheckedWords words;
     private final Signal signal;
 
+    // Only the thread that settles uses these.
+    private final CheckedWords.BusyCell refused;
+    private final CheckedWords.BusyCell appliedVolume;
+    private final CheckedWords.BusyCell appliedSequence;
+    private final CheckedWords.BusyCell appliedPosition;
+
     /** Where {@link #settle} lays out a ledger. Most endpoints never have one. */
     private byte @Nullable [] ledgerBuffer;
 
@@ -118,6 +124,10 @@ public final class Counters implements AutoCloseable {
             throw e;
         }
         signal = new Signal(words.bytes(), SIGNAL);
+        refused = words.new BusyCell(REFUSED);
+        appliedVolume = words.new BusyCell(APPLIED_VOLUME);
+        appliedSequence = words.new BusyCell(APPLIED_SEQUENCE);
+        appliedPosition = words.new BusyCell(APPLIED_POSITION);
     }
 
     static void make(Path file, long id, long stamp, long boot) throws IOException {
@@ -453,15 +463,19 @@ public final class Counters implements AutoCloseable {
 
     /** Stores the worker's progress and wakes the initiator. If this is cut short, the journal has the rest. */
     public void settle(Progress progress) {
+        if (!arena.scope().isAlive()) {
+            throw new IllegalStateException("the counters are closed");
+        }
         if (progress.ledgerChanged) {
             writeLedger(progress.ledger);
         }
-        words.set(REFUSED, progress.refused);
-        words.set(APPLIED_VOLUME, progress.volume);
+        // A load of these cells would fetch the line that the initiator polls, and the store would then fetch it again.
+        refused.set(progress.refused);
+        appliedVolume.set(progress.volume);
         // Publishes the group's writes and the ledger to the initiator, which acquires this to answer a flush.
-        words.set(APPLIED_SEQUENCE, progress.sequence);
+        appliedSequence.set(progress.sequence);
         // Last, because a position that is behind only costs the next worker some reading.
-        words.set(APPLIED_POSITION, progress.position);
+        appliedPosition.set(progress.position);
         signal.ring();
     }
 

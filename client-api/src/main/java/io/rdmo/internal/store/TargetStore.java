@@ -4,7 +4,6 @@ import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.FileWatch;
 import io.rdmo.internal.os.LockFile;
-import io.rdmo.internal.os.Signal;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;

@@ -29,6 +29,7 @@ final class Profile implements AutoCloseable {
         recording.enable("jdk.ExecutionSample").withPeriod(BETWEEN_SAMPLES);
         recording.enable("jdk.CPUTimeSample").with("throttle", BETWEEN_SAMPLES.toMillis() + "ms");
         recording.enable("jdk.ObjectAllocationSample").withStackTrace();
+        recording.enable("jdk.Compilation").withoutThreshold();
         recording.enable("jdk.Deoptimization").withStackTrace();
     }
 

@@ -1,6 +1,5 @@
 package io.rdmo.it.storage;
 
-import io.rdmo.internal.store.Counters;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -14,6 +13,7 @@ import io.rdmo.Scatter;
 import io.rdmo.UnavailableException;
 import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.os.Boot;
+import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.Position;
 import io.rdmo.it.Replays;

@@ -20,8 +20,10 @@ public final class RawMemory {
     private static final long IN_RANGE = (1L << 62) - 1;
 
     private static final VarHandle ARRAY_LONG = MethodHandles.byteArrayViewVarHandle(long[].class, I64.order());
-    private static final VarHandle ALIGNED_LONG = I64.withByteAlignment(Long.BYTES).varHandle();
-    private static final VarHandle ALIGNED_INT = I32.withByteAlignment(Integer.BYTES).varHandle();
+    private static final VarHandle ALIGNED_LONG =
+            I64.withByteAlignment(Long.BYTES).varHandle();
+    private static final VarHandle ALIGNED_INT =
+            I32.withByteAlignment(Integer.BYTES).varHandle();
 
     private RawMemory() {}
 

@@ -1,13 +1,13 @@
 package io.rdmo.internal.ops;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.rdmo.internal.memory.RawMemory;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
+import io.rdmo.internal.memory.RawMemory;
 import io.rdmo.internal.request.Operands;
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where an append goes: its pointer, and the slice of the data region that the pointer counts within.

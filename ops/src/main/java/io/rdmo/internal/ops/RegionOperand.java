@@ -1,11 +1,10 @@
 package io.rdmo.internal.ops;
 
-import io.rdmo.internal.memory.RawMemory;
 import static io.rdmo.internal.memory.Layouts.I32;
 
+import io.rdmo.internal.memory.RawMemory;
 import io.rdmo.internal.request.Operands;
 import io.rdmo.internal.request.Request;
-import java.lang.foreign.MemorySegment;
 
 /** The operands of a run whose requests share only their region: one u32. */
 public record RegionOperand(int op, int generation) implements Operands {

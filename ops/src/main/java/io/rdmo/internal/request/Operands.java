@@ -1,7 +1,5 @@
 package io.rdmo.internal.request;
 
-import java.lang.foreign.MemorySegment;
-
 /** What the requests of a run have in common. It is stored once for all the requests whose operands are equal. */
 public interface Operands {
     int MAX_BYTES = 32;

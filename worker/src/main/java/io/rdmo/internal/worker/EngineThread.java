@@ -1,14 +1,14 @@
 package io.rdmo.internal.worker;
 
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.locks.LockSupport;
 import io.rdmo.internal.monitor.Pulse;
 import io.rdmo.internal.os.Signal;
 import io.rdmo.internal.store.Waits;
 import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Gives its targets turns, and sleeps on its bell when none has work. Only the supervisor changes which they are. */
 final class EngineThread implements Runnable {
@@ -23,10 +23,11 @@ final class EngineThread implements Runnable {
     /** How long a stop waits for other hosts. After that, the next worker finishes the group. */
     private static final long FINISHING_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    private static final long NAP = Long.getLong("nap", 50_000);
+    /** The pause behind a heavy stream. The kernel's timer slack about doubles it. */
+    private static final long STREAM_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
 
-    /** A nap would hold up the thread's other targets, so it waits until they have had nothing to do for a while. */
-    private static final int SOLE_TURNS_BEFORE_NAP = 1024;
+    /** That sleep would hold up the thread's other targets, so it waits until they have had nothing to do for a while. */
+    private static final int SOLE_TURNS_BEFORE_SLEEP = 1024;
 
     final int number;
     final Signal bell;
@@ -84,18 +85,18 @@ final class EngineThread implements Runnable {
         pulse.beat();
         boolean worked = false;
         boolean usesLinks = false;
-        boolean wantsNap = false;
+        boolean wantsSleep = false;
         for (ServedTarget target : targets) {
             if (target.work()) {
                 worked = true;
-                wantsNap |= target.wantsNap();
-                soleTurns = target.equals(lastBusy) ? Math.min(soleTurns + 1, SOLE_TURNS_BEFORE_NAP) : 0;
+                wantsSleep |= target.wantsSleep();
+                soleTurns = target.equals(lastBusy) ? Math.min(soleTurns + 1, SOLE_TURNS_BEFORE_SLEEP) : 0;
                 lastBusy = target;
             }
             usesLinks |= target.usesLinks();
         }
-        if (wantsNap && soleTurns == SOLE_TURNS_BEFORE_NAP && NAP > 0) {
-            LockSupport.parkNanos(NAP);
+        if (wantsSleep && soleTurns == SOLE_TURNS_BEFORE_SLEEP) {
+            LockSupport.parkNanos(STREAM_PAUSE_NANOS);
         }
         if (usesLinks && !worked) {
             Waits.giveWay();

@@ -10,11 +10,11 @@ final class Pacer {
     private static final int GROUPS_BEFORE_PACING = 16;
     private static final long PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(10);
 
-    /** A stream that brings this much for every group is heavy. */
+    /** A stream that brings this much for most groups is heavy. */
     private static final long HEAVY_GROUP_BYTES = 4 << 10;
 
     /** How much of a heavy stream goes by with no flush before the engine sleeps through its pauses. */
-    private static final long BYTES_BEFORE_NAPPING = 4 << 20;
+    private static final long BYTES_BEFORE_SLEEPING = 4 << 20;
 
     private int unhurriedGroups;
     private long heavyBytes;
@@ -27,15 +27,18 @@ final class Pacer {
     }
 
     /** Whether the pause is worth a sleep, which leaves the core to the threads that prepare and expire files. */
-    boolean wantsNap() {
-        return hasPaused && heavyBytes >= BYTES_BEFORE_NAPPING;
+    boolean wantsSleep() {
+        return hasPaused && heavyBytes >= BYTES_BEFORE_SLEEPING;
     }
 
     /** Follows a group, which nobody waited for if it was unhurried. After a full one, more is waiting. */
     void committed(long unhurriedBytes, boolean wasFull) {
         unhurriedGroups = unhurriedBytes > 0 ? Math.min(unhurriedGroups + 1, GROUPS_BEFORE_PACING) : 0;
-        heavyBytes = unhurriedBytes >= HEAVY_GROUP_BYTES ? heavyBytes + unhurriedBytes : heavyBytes / 2;
-        heavyBytes = unhurriedBytes > 0 ? Math.min(heavyBytes, 4 * BYTES_BEFORE_NAPPING) : 0;
+        if (unhurriedBytes >= HEAVY_GROUP_BYTES) {
+            heavyBytes = Math.min(heavyBytes + unhurriedBytes, 4 * BYTES_BEFORE_SLEEPING);
+        } else {
+            heavyBytes = unhurriedBytes > 0 ? heavyBytes / 2 : 0;
+        }
         hasPaused = unhurriedGroups == GROUPS_BEFORE_PACING && !wasFull;
         if (hasPaused) {
             pausedAt = System.nanoTime();

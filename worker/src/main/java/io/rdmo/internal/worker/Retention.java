@@ -1,6 +1,5 @@
 package io.rdmo.internal.worker;
 
-import java.util.HashMap;
 import io.rdmo.internal.queue.QueueEnd;
 import io.rdmo.internal.queue.QueueHistory;
 import io.rdmo.internal.request.Progress;
@@ -18,6 +17,7 @@ import io.rdmo.internal.worker.Horizons.Horizon;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -336,7 +336,8 @@ final class Retention {
         if (services.settings().sync()) {
             counters.force();
         }
-        int mostSpares = QueueHistory.mostSpares(services.settings().historyStepBytes(), services.settings().backlogBytes());
+        int mostSpares = QueueHistory.mostSpares(
+                services.settings().historyStepBytes(), services.settings().backlogBytes());
         if (QueueHistory.trim(endpoint.queue(), counters, mostSpares, HistoryLocks.hasReader(target))) {
             partlyTrimmed.remove(counters.id());
         } else {

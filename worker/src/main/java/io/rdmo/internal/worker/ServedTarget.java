@@ -118,8 +118,8 @@ final class ServedTarget {
     }
 
     /** Whether it has caught up with a heavy stream that nobody waits for. Only the engine's thread may ask. */
-    boolean wantsNap() {
-        return pacer.wantsNap();
+    boolean wantsSleep() {
+        return pacer.wantsSleep();
     }
 
     /** Only the engine's thread may ask. */
