@@ -41,8 +41,8 @@ class OwningThreadRaceTest {
     }
 
     @Test
-    void eachRevocationDoublesTheStreakThatEarnsABiasUpToALimit() throws Exception {
-        owner = new OwningThread("endpoint", 4, 16);
+    void eachRevocationLengthensTheStreakThatEarnsABiasUpToALimit() throws Exception {
+        owner = new OwningThread("endpoint", 4, 256);
         Contender contender = new Contender(false);
         List<Integer> streaks = new ArrayList<>();
         while (streaks.size() < 4) {
@@ -53,7 +53,7 @@ class OwningThreadRaceTest {
             streaks.add(calls);
             Thread.ofPlatform().start(contender::tryTurn).join();
         }
-        assertThat(streaks).containsExactly(4, 8, 16, 16);
+        assertThat(streaks).containsExactly(4, 64, 256, 256);
         assertThat(contender.refusals).isZero();
     }
 

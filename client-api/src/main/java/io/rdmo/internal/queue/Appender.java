@@ -23,9 +23,6 @@ final class Appender implements AutoCloseable {
     /** So wide that the page of index at the start of a file covers every excerpt that the file can hold. */
     private static final int INDEX_SPACING = 1024;
 
-    /** Four of the bytes that Chronicle pads with. */
-    private static final int PADDING = (int) (BinaryWireCode.PADDING * 0x0101_0101L);
-
     static {
         ChronicleSetup.run();
     }
@@ -82,29 +79,33 @@ final class Appender implements AutoCloseable {
 
     /** Claims an excerpt that ends at that multiple of 8. The disk must be there for the bytes around its two ends. */
     Claim claim(int claimEnd) {
-        int first;
+        Claim claim = append(claimEnd);
+        // Chronicle finds its place from the header of its last data excerpt, which retention must not turn into a
+        // hole. So an empty claim follows, which stays ahead of every batch.
+        append(Claim.firstBatch(claimEnd));
+        return claim;
+    }
+
+    private Claim append(int claimEnd) {
         try (DocumentContext excerpt = appender.writingDocument()) {
             Bytes<?> bytes = mapping();
             try {
-                first = Claim.firstBatch((int) bytes.writePosition() - SPB_HEADER_SIZE);
+                lastHeaderOffset = (int) bytes.writePosition() - SPB_HEADER_SIZE;
+                if (lastHeaderOffset != end) {
+                    throw new IllegalStateException("Chronicle is at offset " + lastHeaderOffset + ", not at " + end);
+                }
                 bytes.writeInt(~BatchLayout.CURRENT_VERSION).writeInt(BatchLayout.CURRENT_VERSION);
-                // In a reused file, these are what a reader and Chronicle would otherwise take for batches and
-                // excerpts.
-                bytes.zeroOut(bytes.writePosition(), first + (long) CommitWord.BYTES);
-                bytes.zeroOut(claimEnd, claimEnd + 3L * Long.BYTES);
+                // In a reused file, a reader and Chronicle would otherwise take old bytes here for what comes next.
+                bytes.zeroOut(bytes.writePosition(), Claim.firstBatch(end) + (long) CommitWord.BYTES);
+                bytes.zeroOut(claimEnd, Claim.firstBatch(claimEnd) + (long) CommitWord.BYTES);
                 bytes.writePosition(claimEnd);
             } catch (RuntimeException | InternalError e) {
                 excerpt.rollbackOnClose();
                 throw e;
             }
         }
-        // Chronicle finds its place from its last header, which this keeps ahead of the holes that retention makes.
-        try (DocumentContext _ = appender.writingDocument(true)) {
-            lastHeaderOffset = (int) mapping().writePosition() - SPB_HEADER_SIZE;
-            mapping().writeInt(PADDING);
-        }
         noteEnd();
-        return new Claim(first, claimEnd);
+        return new Claim(Claim.firstBatch(lastHeaderOffset), claimEnd);
     }
 
     private void noteEnd() {

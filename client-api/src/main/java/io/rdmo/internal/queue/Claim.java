@@ -16,6 +16,8 @@ import java.nio.file.Path;
  *     then zero, until another batch is there; or the header of a metadata excerpt that covers the rest
  * </pre>
  *
+ * An empty claim of 16 bytes follows each.
+ *
  * @param first the offset of the first batch in the file
  * @param end the offset after the excerpt
  */
@@ -23,7 +25,7 @@ record Claim(int first, int end) {
     static final int INVERTED_VERSION = 4;
     static final int VERSION = 8;
 
-    /** The most that it needs beside its batches, with the excerpt and the end mark that Chronicle puts after it. */
+    /** The most that it needs beside its batches, with the empty claim and the end mark that follow it. */
     static final int OVERHEAD_BYTES = 64;
 
     static int padded(int offset) {

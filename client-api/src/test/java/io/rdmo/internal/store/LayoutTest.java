@@ -112,6 +112,9 @@ class LayoutTest {
         control.setGroupOpen(true);
         control.setWrites(9);
         control.setDropped();
+        control.setFirstDeferred(0x51);
+        control.setDeferredBoot(0x52, 0x53);
+        control.setSync(true);
         control.problem().set("halt");
         List.of(control.confirmedSignal(), control.wordSignal(Control.signalOf(1, 8)))
                 .forEach(LayoutTest::leaveSleeperBit);
@@ -135,6 +138,10 @@ class LayoutTest {
                 320 = 1
                 336 = 200000040
                 352 = 9
+                448 = 51
+                464 = 52
+                480 = 53
+                496 = 1
                 1024 0100000000000000
                 2128 0000000001000000
                 3072 68616c7400000000
@@ -179,6 +186,9 @@ class LayoutTest {
             counters.setExpiredCheckpoint(0x43);
             counters.setTail(0x11, 0x12, 0x13, 0x14);
             counters.setTold(0x15);
+            counters.noteForcedCommit(0x71, 0x72);
+            counters.noteForcedCommit(0x73, 0x74);
+            counters.setReusingPart(0x75);
             Progress progress = new Progress();
             progress.sequence = 0x21;
             progress.volume = 0x22;
@@ -234,6 +244,11 @@ class LayoutTest {
                 528 = 42
                 544 = 43
                 552 = 3fffe0000
+                560 = 73
+                576 = 74
+                592 = 71
+                608 = 72
+                624 = 75
                 1984 = 3100000001
                 2000 = 31
                 2008 = 10000

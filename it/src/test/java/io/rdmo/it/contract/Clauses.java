@@ -97,6 +97,11 @@ abstract class Clauses {
         return open(target, deployment.newName("sensor"));
     }
 
+    Endpoint newSharedEndpoint() {
+        endpoints.add(target.sharedEndpoint(deployment.newName("shared")));
+        return endpoints.getLast();
+    }
+
     Endpoint open(Target of, String name) {
         Endpoint endpoint = of.endpoint(name);
         endpoints.add(endpoint);

@@ -42,6 +42,13 @@ abstract class Contract {
     }
 
     @Nested
+    class SharedEndpoints extends SharedEndpointClauses {
+        SharedEndpoints() {
+            super(deployment());
+        }
+    }
+
+    @Nested
     class Pauses extends PauseClauses {
         Pauses() {
             super(deployment());

@@ -1,5 +1,9 @@
 package io.rdmo.it.contract;
 
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import io.rdmo.Scatter;
+import io.rdmo.Requests;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -87,6 +91,49 @@ abstract class EndpointClauses extends Clauses {
         assertThat(out.append(tail, payload)).isEqualTo(3);
         out.flush(PATIENCE);
         assertThat(tail.value()).isEqualTo(3L * payload.length);
+    }
+
+    @ParameterizedTest(name = "shared: {0}")
+    @ValueSource(booleans = {false, true})
+    void aCallThatMayNotWaitIsTurnedAwayByAFullBacklogAndChangesNothing(boolean isShared) {
+        Endpoint endpoint = isShared ? newSharedEndpoint() : out;
+        byte[] payload = pattern(1, Deployment.BACKLOG_BYTES * 2 / 5);
+        assertThat(endpoint.backlog()).isZero();
+        assertThat(endpoint.backlogLimit()).isEqualTo(Deployment.BACKLOG_BYTES);
+        target.pause(endpoint.name(), PATIENCE);
+        assertThat(endpoint.ifRoom().append(tail, payload)).isEqualTo(1);
+        assertThat(endpoint.ifRoom().append(tail, payload)).isEqualTo(2);
+
+        assertThat(endpoint.ifRoom().append(tail, payload)).isEqualTo(Requests.FULL);
+        assertThat(endpoint.ifRoom().scatter(new Scatter().put(data, 0, payload))).isEqualTo(Requests.FULL);
+        assertThat(endpoint.backlog()).isBetween(2L * payload.length, 2L * payload.length + 256);
+        assertThat(endpoint.ifRoom().add(words, 8, 1)).as("a smaller one").isEqualTo(3);
+        try (Batch batch = endpoint.batch()) {
+            batch.append(tail, payload);
+            assertThat(batch.tryCommit()).isFalse();
+            target.resume(endpoint.name());
+            eventually().until(batch::tryCommit);
+        }
+
+        endpoint.flush(PATIENCE);
+        assertThat(endpoint.sequence()).isEqualTo(5);
+        assertThat(tail.value()).isEqualTo(3L * payload.length);
+        eventually().until(() -> endpoint.backlog() == 0);
+    }
+
+    @Test
+    void smallCallsThatMayNotWaitStopAtTheLimit() {
+        byte[] payload = pattern(2, 1000);
+        target.pause(out.name(), PATIENCE);
+        long accepted = 0;
+        while (out.ifRoom().append(tail, payload) != Requests.FULL) {
+            accepted++;
+        }
+
+        assertThat(out.backlog()).isBetween(out.backlogLimit() - 2 * payload.length, out.backlogLimit());
+        target.resume(out.name());
+        out.flush(PATIENCE);
+        assertThat(tail.value()).isEqualTo(accepted * payload.length);
     }
 
     @Test

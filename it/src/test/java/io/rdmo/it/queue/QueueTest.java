@@ -124,7 +124,7 @@ class QueueTest {
     /** Reads an excerpt, which starts at that offset of its file, as the page on formats says. */
     private static void addBatches(MemorySegment excerpt, long start, List<Seen> seen) {
         assertThat(List.of(excerpt.get(I32, 0), excerpt.get(I32, 4))).containsExactly(~2, 2);
-        for (long at = padded(start + 8) - start; excerpt.get(I32, at) >>> 29 == 1; ) {
+        for (long at = padded(start + 8) - start; at < excerpt.byteSize() && excerpt.get(I32, at) >>> 29 == 1; ) {
             seen.add(Seen.of(excerpt.asSlice(at, excerpt.get(I32, at + 8))));
             at += padded(seen.getLast().length());
         }

@@ -2,6 +2,7 @@ package io.rdmo.it.simulator;
 
 /** What a simulation has met. Tests count these, since a trouble that never comes about proves nothing. */
 enum Event {
+    GROWING_BATCH,
     KILL,
     POWER_CUT,
     FAILURE_IN_OPEN_GROUP,

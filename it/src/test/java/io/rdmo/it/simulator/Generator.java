@@ -1,5 +1,6 @@
 package io.rdmo.it.simulator;
 
+import io.rdmo.internal.harness.Call;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.word;
 import static io.rdmo.it.simulator.Catalogue.DATA;
@@ -98,13 +99,18 @@ final class Generator {
 
     private void rewriteAfterFlushes() {
         for (int endpoint = 1; endpoint <= endpoints; endpoint++) {
-            actions.add(new Action.Send(endpoint, List.of(FLUSH), Fate.LIVES));
+            // With requests in the flush's group, to run that group again would undo the rewrite.
+            List<Call> batch = new ArrayList<>(calls.batch());
+            batch.add(FLUSH);
+            actions.add(new Action.Send(endpoint, batch, Fate.LIVES));
         }
         if (random.nextInt(8) == 0) {
             loseBatches();
         }
         work(40);
-        rewrite();
+        for (int words = random.nextInt(1, 4); words > 0; words--) {
+            rewrite();
+        }
         if (random.nextBoolean()) {
             fail();
         }

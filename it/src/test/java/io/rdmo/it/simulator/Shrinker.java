@@ -7,9 +7,23 @@ import java.util.function.Predicate;
 
 /** Cuts a failing program down until it passes without any one action, and without any one call of a batch. */
 final class Shrinker {
+    private static final int OTHER_SEEDS = 40;
+
     private Shrinker() {}
 
+    /** To leave out an action shifts every later random choice, so other seeds' choices may need fewer. */
     static Program shrink(Program failing, Predicate<Program> fails) {
+        Program shortest = shrinkUnderItsSeed(failing, fails);
+        for (long seed = 0; seed < OTHER_SEEDS; seed++) {
+            Program reseeded =
+                    new Program(seed, failing.memory(), failing.durability(), failing.endpoints(), shortest.actions());
+            Program shrunk = fails.test(reseeded) ? shrinkUnderItsSeed(reseeded, fails) : shortest;
+            shortest = shrunk.actions().size() < shortest.actions().size() ? shrunk : shortest;
+        }
+        return shortest;
+    }
+
+    private static Program shrinkUnderItsSeed(Program failing, Predicate<Program> fails) {
         Program program = failing;
         for (Program before = null; !program.equals(before); ) {
             before = program;

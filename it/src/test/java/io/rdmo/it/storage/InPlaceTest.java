@@ -223,6 +223,30 @@ class InPlaceTest extends Fixture {
     }
 
     @Test
+    void aWriterGoesOnAfterHistoryHasExpiredInsideTheExcerptThatItFills() throws IOException {
+        sandbox.startWorker(Worker.builder().retainBytes(0));
+        Endpoint out = target.endpoint("sensor");
+        Counters counters = sandbox.own(store.endpoint("sensor").counters());
+        Scatter block = new Scatter().put(log, MIB, new byte[MIB / 8]);
+        try (Endpoint busy = target.endpoint("busy")) {
+            // Excerpts grow to 2 MiB, so this fills several, and the start of each has become a hole before its end.
+            for (int number = 1; number <= 24; number++) {
+                out.scatter(block);
+                out.scatter(block);
+                out.append(tail, record(number));
+                out.flush(PATIENCE);
+                eventually().until(() -> {
+                    busy.scatter(new Scatter().put(log, MIB, new byte[MIB]));
+                    busy.flush(PATIENCE);
+                    return counters.expiredVolume() >= counters.tail().volume();
+                });
+            }
+        }
+
+        assertThat(records(tail)).isEqualTo(numbers(1, 24));
+    }
+
+    @Test
     void aQuietEndpointTakesLittleDisk() throws Exception {
         call(target.endpoint("sensor"), 1, 3);
 

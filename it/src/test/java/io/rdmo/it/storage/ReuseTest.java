@@ -1,5 +1,6 @@
 package io.rdmo.it.storage;
 
+import org.junit.jupiter.params.provider.EnumSource;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.Layouts.I8;
 import static io.rdmo.it.Sandbox.PATIENCE;
@@ -53,6 +54,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A writer that streams gets its expired files back, and their old bytes are never taken for requests. */
 class ReuseTest extends Fixture {
     private static final int FILE_BYTES = 64 * MIB;
+
+    private static final int EMPTY_CLAIM_BYTES = 12;
 
     private final Map<Object, Path> namesByInode = new HashMap<>();
     private final Set<Path> reused = new HashSet<>();
@@ -164,7 +167,7 @@ class ReuseTest extends Fixture {
             for (boolean isPresent = true; isPresent; ) {
                 try (DocumentContext excerpt = tailer.readingDocument()) {
                     isPresent = excerpt.isPresent();
-                    if (isPresent) {
+                    if (isPresent && excerpt.wire().bytes().readRemaining() > EMPTY_CLAIM_BYTES) {
                         long first = (excerpt.wire().bytes().readPosition() + 8 + 7) & ~7;
                         firstSequences.add(excerpt.wire().bytes().readLong(first + 16));
                     }
@@ -181,7 +184,8 @@ class ReuseTest extends Fixture {
     @ValueSource(booleans = {false, true})
     void aWriterThatIsKilledInAReusedFileLosesAndDoublesNothing(boolean powerFails) throws Exception {
         Jvm streamer = Jvm.brief(sandbox, StreamerMain.class);
-        eventually().until(this::isInReusedFile);
+        // The streamer removes the part of the writer before it, which wrote nothing.
+        eventually().until(() -> counters.tail().sequence() > 0 && isInReusedFile());
         streamer.signal("STOP");
         eventually().until(() -> counters.appliedVolume() >= counters.tail().volume());
         sandbox.stopWorker();
@@ -200,6 +204,43 @@ class ReuseTest extends Fixture {
         try (Stream<Path> files = Files.walk(queue())) {
             assertThat(files).noneMatch(file -> file.toString().endsWith(".spare"));
         }
+    }
+
+    /** How far the reuse of an old file has come. */
+    enum Step {
+        OFFERED,
+        HEAD_BLANKED,
+        RENAMED,
+        /** Power loss can keep the rename, and lose the blanking before it. */
+        RENAMED_WITH_ITS_OLD_HEAD
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aReuseThatIsCutShortAtAnyStepRunsNothingOld(Step step) throws Exception {
+        try (Endpoint out = target.endpoint("sensor")) {
+            StreamerMain.send(target, out, 5);
+            out.flush(PATIENCE);
+        }
+        sandbox.stopWorker();
+        int number = counters.newestFile();
+        boolean isRenamed = step.compareTo(Step.RENAMED) >= 0;
+        Path old = isRenamed ? file(number + 1) : part().resolve(Disk.numbered(number) + ".spare");
+        Files.write(old, Stored.read(newestFile(), 0, 2 * MIB));
+        if (step == Step.HEAD_BLANKED || step == Step.RENAMED) {
+            Stored.write(old, 0, new byte[64 << 10]);
+        }
+        counters.setOpen(true);
+        if (step == Step.RENAMED_WITH_ITS_OLD_HEAD) {
+            Cells.set(countersFile(), Cells.COUNTERS_BOOT, Cells.ANOTHER_BOOT);
+        }
+
+        sandbox.startWorker();
+        Endpoint out = target.endpoint("sensor");
+
+        assertThat(out.checkpoint()).hasValue(5);
+        assertEachBatchRanOnce(out);
+        assertThat(old).doesNotExist();
     }
 
     /** The zero after the last batch is lost. There lies a batch that would follow, but for the file it was written to. */

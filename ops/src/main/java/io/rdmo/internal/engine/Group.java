@@ -125,6 +125,10 @@ final class Group implements AutoCloseable {
         return !forced;
     }
 
+    boolean isForced() {
+        return forced;
+    }
+
     boolean isAwaited() {
         return awaited;
     }

@@ -196,6 +196,17 @@ final class Lane {
         return !request.isDone();
     }
 
+    /** Opens the batches of the journal's last group up to that volume, or returns false if they cannot be had yet. */
+    boolean openThrough(long volume) {
+        while (request.volumeAfter() < volume) {
+            request.skipTo(Long.MAX_VALUE);
+            if (!queue.next(request)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     /** Puts the cursor on the next request, or returns false if there is none yet or the group filled on the way. */
     private boolean seekNext(Group group) {
         long sequence = progress.sequence + 1;

@@ -88,6 +88,14 @@ final class Recovery {
                 return false;
             }
         }
+        // Its worker may have died before its force, which covers only open batches, and those that write nothing too.
+        if (group.isForced() && !isRedo) {
+            for (After after : staged.endpoints()) {
+                if (!lane(after.endpoint()).openThrough(after.volume())) {
+                    return false;
+                }
+            }
+        }
         for (After after : staged.endpoints()) {
             Lane lane = lane(after.endpoint());
             after.restore(lane.progress);

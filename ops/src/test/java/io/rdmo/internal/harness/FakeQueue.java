@@ -1,5 +1,9 @@
 package io.rdmo.internal.harness;
 
+import io.rdmo.internal.request.CommitWord;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.IdentityHashMap;
 import io.rdmo.internal.engine.EndpointQueue;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.request.Progress;
@@ -21,6 +25,11 @@ public final class FakeQueue implements EndpointQueue {
     private final long id;
     private final Fuse fuse;
     private final List<byte[]> batches = new ArrayList<>();
+    private final IdentityHashMap<byte[], List<Long>> commits = new IdentityHashMap<>();
+
+    /** The commit words of the latest batch, from the one that the engine has seen on. */
+    private final Deque<Long> unseen = new ArrayDeque<>();
+
     private final BitSet lost = new BitSet();
     private final List<MemorySegment> lent = new ArrayList<>();
     private final Progress stored = new Progress();
@@ -36,6 +45,7 @@ public final class FakeQueue implements EndpointQueue {
     private boolean withheld;
     private long mostBytesLent;
     private int fullRing;
+    private int growths;
 
     FakeQueue(long id, Fuse fuse) {
         this.id = id;
@@ -46,6 +56,16 @@ public final class FakeQueue implements EndpointQueue {
         batches.add(batch);
     }
 
+    void add(GrownBatch batch) {
+        add(batch.bytes());
+        commits.put(batch.bytes(), batch.commits());
+    }
+
+    /** How often a worker has taken in a batch's growth. */
+    public int growths() {
+        return growths;
+    }
+
     /** A cursor at the end of the newest batch, or null if there is none. */
     Request tail() {
         return batches.isEmpty() ? null : endOf(batches.size() - 1);
@@ -54,6 +74,7 @@ public final class FakeQueue implements EndpointQueue {
     /** Starts to read for a new worker, and returns the progress that it finds. */
     Progress reopen() {
         lent.clear();
+        unseen.clear();
         fullRing = 0;
         nextPosition = (int) stored.position;
         Progress found = new Progress();
@@ -175,6 +196,12 @@ public final class FakeQueue implements EndpointQueue {
 
     @Override
     public boolean next(Request cursor) {
+        if (!withheld && unseen.size() > 1) {
+            fuse.step();
+            grow(cursor, unseen.remove(), unseen.element());
+            growths++;
+            return true;
+        }
         if (withheld || nextPosition >= batches.size()) {
             return false;
         }
@@ -198,6 +225,12 @@ public final class FakeQueue implements EndpointQueue {
             System.arraycopy(batch, 0, copy, START, batch.length);
             lent.add(MemorySegment.ofArray(copy));
             cursor.open(lent.getLast(), START, position);
+            unseen.clear();
+            if (position >= firstUnopened) {
+                unseen.addAll(commits.getOrDefault(batch, List.of()));
+            } else {
+                growWhole(cursor, batch);
+            }
         }
         firstUnopened = Math.max(firstUnopened, nextPosition);
         return true;
@@ -256,7 +289,20 @@ public final class FakeQueue implements EndpointQueue {
     private Request startOf(int position) {
         Request cursor = new Request(id);
         cursor.open(MemorySegment.ofArray(batches.get(position)), 0, position);
+        growWhole(cursor, batches.get(position));
         return cursor;
+    }
+
+    private void growWhole(Request cursor, byte[] batch) {
+        if (commits.containsKey(batch)) {
+            grow(cursor, 0, commits.get(batch).getLast());
+        }
+    }
+
+    private static void grow(Request cursor, long from, long to) {
+        cursor.grow(
+                CommitWord.addedBytes(to) - CommitWord.addedBytes(from),
+                CommitWord.addedRequests(to) - CommitWord.addedRequests(from));
     }
 
     private Request endOf(int position) {

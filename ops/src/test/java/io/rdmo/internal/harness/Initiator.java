@@ -41,8 +41,21 @@ public final class Initiator {
         enqueue(calls, calls.isEmpty() ? volume : BatchLayout.NO_CHECKPOINT, damage);
     }
 
+    /** Some such batches are grown a call at a time, and the first worker to read one sees it grow. */
     public void sendWithCheckpoint(List<Call> calls, long checkpoint) {
-        enqueue(calls, checkpoint, _ -> {});
+        GrownBatch grown = calls.size() > 1 && random.nextBoolean()
+                ? GrownBatch.of(
+                        id(),
+                        calls,
+                        0,
+                        batch -> batch.startGrowing(enqueued() + 1, 0, volume, told, checkpoint, Integer.MAX_VALUE))
+                : null;
+        if (grown == null) {
+            enqueue(calls, checkpoint, _ -> {});
+        } else {
+            queue.add(grown);
+            noteSent(calls, grown.bytes());
+        }
     }
 
     /** Goes on from what the queue holds, as a writer does after a crash, and returns the checkpoint found there. */
@@ -62,6 +75,10 @@ public final class Initiator {
         byte[] batch = Batches.bytesOf(writer);
         damage.accept(MemorySegment.ofArray(batch));
         queue.add(batch);
+        noteSent(calls, batch);
+    }
+
+    private void noteSent(List<Call> calls, byte[] batch) {
         calls.forEach(call -> sent.add(new Sent(call, told)));
         volume += batch.length;
     }

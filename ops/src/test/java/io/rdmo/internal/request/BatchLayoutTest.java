@@ -1,5 +1,6 @@
 package io.rdmo.internal.request;
 
+import io.rdmo.internal.harness.GrownBatch;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.add;
 import static io.rdmo.internal.harness.Call.append;
@@ -54,6 +55,25 @@ class BatchLayoutTest {
         writer.seal(7, 0x0102030405060708L, 1000, 5, BatchLayout.NO_CHECKPOINT);
 
         assertThat(HexFormat.of().formatHex(Batches.bytesOf(writer))).isEqualTo(GOLDEN);
+    }
+
+    @Test
+    void aBatchThatGrowsIsWrittenAsItsGoldenBytes() {
+        AppendOperands log = new AppendOperands(1, 8, 2, 16, 1L << 32);
+        GrownBatch grown = GrownBatch.of(
+                1,
+                List.of(put(3, 64, "g"), append(log, "ab"), append(log, "cd"), append(log, "ef")),
+                CommitWord.salt(9, 1L << 32 | 0x1000),
+                writer -> writer.startGrowing(7, 0x0102030405060708L, 1000, 5, BatchLayout.NO_CHECKPOINT, 1000));
+
+        assertThat(HexFormat.of().formatHex(grown.bytes())).isEqualTo("""
+                36000320 ac0e2464 51000000 01000000
+                0700000000000000 0807060504030201 3904000000000000 0500000000000000 ffffffffffffffff
+
+                02 00 0100 11000000  03000000 01000000 4000000000000000 67
+                01 00 0100 22000000  01000000 02000000 0800000000000000 1000000000000000 0000000001000000  6162
+                01 06 0000 00000000  6364 6566
+                """.replaceAll("\\s", ""));
     }
 
     @Test
