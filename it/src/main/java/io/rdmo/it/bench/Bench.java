@@ -71,7 +71,7 @@ final class Bench implements Callable<Integer> {
     int mebibytes = 256;
 
     @Option(names = "--rounds", description = "How many rounds to take the median of: 1 to 1000.")
-    int rounds = 5;
+    int rounds = 9;
 
     @Option(
             names = {"-h", "--help"},

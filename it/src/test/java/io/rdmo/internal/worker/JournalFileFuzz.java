@@ -95,7 +95,7 @@ public final class JournalFileFuzz implements FuzzTarget {
             file.unmap();
         }
         try {
-            JournalFile.visitEndpoints(path, (_, _, _, _) -> {});
+            JournalFile.visitEndpoints(path, 1, (_, _, _, _) -> {});
             return "read";
         } catch (IllegalArgumentException e) {
             require(e.getMessage().contains("cannot be parsed"), "only a record can be at fault, unlike " + e);

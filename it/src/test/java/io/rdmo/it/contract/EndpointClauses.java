@@ -1,9 +1,5 @@
 package io.rdmo.it.contract;
 
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.rdmo.Scatter;
-import io.rdmo.Requests;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,10 +8,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rdmo.Batch;
 import io.rdmo.Endpoint;
 import io.rdmo.Rdmo;
+import io.rdmo.Requests;
+import io.rdmo.Scatter;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What an endpoint keeps for its next writer, that it has one, and its limits. */
 abstract class EndpointClauses extends Clauses {
@@ -105,7 +105,8 @@ abstract class EndpointClauses extends Clauses {
         assertThat(endpoint.ifRoom().append(tail, payload)).isEqualTo(2);
 
         assertThat(endpoint.ifRoom().append(tail, payload)).isEqualTo(Requests.FULL);
-        assertThat(endpoint.ifRoom().scatter(new Scatter().put(data, 0, payload))).isEqualTo(Requests.FULL);
+        assertThat(endpoint.ifRoom().scatter(new Scatter().put(data, 0, payload)))
+                .isEqualTo(Requests.FULL);
         assertThat(endpoint.backlog()).isBetween(2L * payload.length, 2L * payload.length + 256);
         assertThat(endpoint.ifRoom().add(words, 8, 1)).as("a smaller one").isEqualTo(3);
         try (Batch batch = endpoint.batch()) {

@@ -99,7 +99,8 @@ abstract class SharedEndpointClauses extends Clauses {
 
         try (Batch batch = shared.batch()) {
             batch.append(tail, bytes("b"));
-            assertThat(resultOf(meanwhile(() -> shared.append(tail, bytes("a"))))).isEqualTo(2);
+            assertThat(resultOf(meanwhile(() -> shared.append(tail, bytes("a")))))
+                    .isEqualTo(2);
             batch.checkpoint(7);
             batch.commit();
             batch.append(tail, bytes("discarded"));

@@ -1,12 +1,12 @@
 package io.rdmo.it.simulator;
 
-import io.rdmo.internal.harness.Call;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.word;
 import static io.rdmo.it.simulator.Catalogue.DATA;
 import static io.rdmo.it.simulator.Catalogue.TAILS;
 
 import io.rdmo.internal.engine.Durability;
+import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.it.simulator.Action.Failure;
 import io.rdmo.it.simulator.Action.Fate;

@@ -16,10 +16,9 @@ class PlantedFaultsTest {
             pointers are never written       | Memory.publish               |
             regions are not forced           | Memory.force                 |
             there is no recovery             | Journal.last                 |
-            the journal is not forced        | Journal.force                |
             progress is never stored         | EndpointQueue.settle         |
             batches are not forced           | EndpointQueue.forceBatches   |
-            a record is not forced           | Journal.forceAlongWith       |
+            the journal is not forced        | Journal.forceAlongWith       |
             deferred groups are not noted    | Journal.markDeferred         |
             a sync point is not noted        | Journal.markSyncPoint        |
             a redo starts at the counters    | EndpointQueue.rewind         |

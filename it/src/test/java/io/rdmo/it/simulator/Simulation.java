@@ -265,7 +265,9 @@ final class Simulation {
         }
         boolean groupIsOpen = !rig.journal().isPublished();
         note(Event.KILL, !powerIsCut);
-        note(Event.GROWING_BATCH, producers.stream().anyMatch(each -> each.initiator.queue().growths() > 0));
+        note(
+                Event.GROWING_BATCH,
+                producers.stream().anyMatch(each -> each.initiator.queue().growths() > 0));
         note(Event.FAILURE_IN_REDO, rig.journal().owesRedo());
         note(Event.FAILURE_UNDER_ODD_GUARD, groupIsOpen && readers.seesOddGuard());
         note(Event.FAILURE_IN_OPEN_GROUP, groupIsOpen);

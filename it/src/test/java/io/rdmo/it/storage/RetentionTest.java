@@ -223,7 +223,9 @@ class RetentionTest extends Fixture {
         send(out, 1011, 1020);
         out.flush(PATIENCE);
         assertThat(logged()).isEqualTo(numbers(1, 1020));
-        assertThat(Stored.queueFiles(queue())).last().asString().endsWith("0010V.cq4");
+        assertThat(sandbox.own(store.endpoint("sensor").counters()).newestFile())
+                .isEqualTo(2);
+        assertThat(Disk.list(queue())).as("parts").hasSize(1);
     }
 
     @ParameterizedTest

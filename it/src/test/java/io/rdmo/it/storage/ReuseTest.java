@@ -1,6 +1,5 @@
 package io.rdmo.it.storage;
 
-import org.junit.jupiter.params.provider.EnumSource;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.Layouts.I8;
 import static io.rdmo.it.Sandbox.PATIENCE;
@@ -49,6 +48,7 @@ import net.openhft.chronicle.wire.DocumentContext;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A writer that streams gets its expired files back, and their old bytes are never taken for requests. */
@@ -290,6 +290,31 @@ class ReuseTest extends Fixture {
         assertThat(sandbox.mappings()).noneMatch(file -> file.endsWith("(deleted)"));
         int number = counters.newestFile();
         streamUntil(out, () -> counters.newestFile() > number + 1);
+        assertEachBatchRanOnce(out);
+    }
+
+    @Test
+    void theJournalGetsItsExpiredFilesBackToo() throws IOException {
+        Endpoint out = target.endpoint("sensor");
+        Path spare = path("journal.spare");
+        streamUntil(out, () -> {
+            sandbox.stopWorker();
+            boolean hasSpare = Files.exists(spare);
+            if (!hasSpare) {
+                sandbox.startWorker(Worker.builder().retainBytes(16 * MIB));
+            }
+            return hasSpare;
+        });
+        FileIdentity identity = FileIdentity.of(spare);
+
+        sandbox.startWorker();
+        streamUntil(out, () -> !Files.exists(spare));
+
+        List<FileIdentity> files = new ArrayList<>();
+        for (Path file : Disk.list(store.journal())) {
+            files.add(FileIdentity.of(file));
+        }
+        assertThat(files).contains(identity);
         assertEachBatchRanOnce(out);
     }
 

@@ -1,16 +1,16 @@
 package io.rdmo.internal.harness;
 
-import io.rdmo.internal.request.CommitWord;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.IdentityHashMap;
 import io.rdmo.internal.engine.EndpointQueue;
+import io.rdmo.internal.request.CommitWord;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Request;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Deque;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Random;
 

@@ -12,6 +12,7 @@ import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -27,6 +28,7 @@ final class FileJournal implements Journal, AutoCloseable {
     private static final long MAX_DEFERRED_BYTES = 64 << 20;
 
     private final JournalFiles files;
+    private final SpareJournalFile spare;
     private final FileWatch directory;
     private final Control control;
     private final SyncPoints syncPoints;
@@ -53,6 +55,7 @@ final class FileJournal implements Journal, AutoCloseable {
     FileJournal(TargetStore target, Settings settings, Executor chores, Executor journalThreads, Runnable onNewFile)
             throws IOException {
         files = new JournalFiles(target.journal());
+        spare = new SpareJournalFile(target);
         control = target.control();
         syncPoints = target.syncPoints();
         this.journalThreads = journalThreads;
@@ -153,7 +156,10 @@ final class FileJournal implements Journal, AutoCloseable {
             if (directory.isGone()) {
                 throw new IOException(files.directory() + " has been removed or replaced");
             }
-            JournalFile made = JournalFile.make(files.path(number), number, settings.sync());
+            Path path = files.path(number);
+            JournalFile made = spare.reuse(path, expectedEnd)
+                    ? new JournalFile(path, number, 0, settings.sync())
+                    : JournalFile.make(path, number, settings.sync());
             made.prepare(expectedEnd);
             return made;
         } catch (IOException e) {

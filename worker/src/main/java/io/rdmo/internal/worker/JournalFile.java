@@ -43,12 +43,12 @@ import org.jspecify.annotations.Nullable;
  *  0  u32 length of the group's record, stored last
  *  4  u32 all ones once the group is wholly in memory, and zero before; the majority of its bits decides
  *  8  u32 CRC32C of the rest of the entry
- * 12  u32 zero
+ * 12  u32 the number of its file, so that no entry from the earlier life of a reused file counts
  * 16  u64 time, in milliseconds since 1970
  * 24  the record
  * </pre>
  *
- * In version 1 the weight is a plain u64, and an entry is marked with 1. Such a file takes no more entries.
+ * In version 1 the weight is a plain u64, an entry is marked with 1, and it has 0 for the number. Such a file takes no more entries.
  */
 final class JournalFile {
     static final int BYTES = 16 << 20;
@@ -151,10 +151,21 @@ final class JournalFile {
     /** Makes an empty file, in the place of any that there is. */
     static JournalFile make(Path path, int number, boolean isForced) throws IOException {
         Files.deleteIfExists(path);
+        Maker.UNFORCED.file(path, blankStart(path), BYTES);
+        return new JournalFile(path, number, 0, isForced);
+    }
+
+    static byte[] blankStart(Path path) {
         byte[] start = FORMAT.blank(FIRST_ENTRY);
         new CheckedWords(path, MemorySegment.ofArray(start)).clear(WEIGHT, WEIGHT_END);
-        Maker.UNFORCED.file(path, start, BYTES);
-        return new JournalFile(path, number, 0, isForced);
+        return start;
+    }
+
+    /** The entries of version 1 do not name their file. */
+    static boolean isReusable(Path path) throws IOException {
+        try (Arena arena = Arena.ofConfined()) {
+            return FORMAT.matches(Disk.map(path, FIRST_ENTRY, MapMode.READ_ONLY, arena));
+        }
     }
 
     /** Reads the weight of a file that another thread may be writing. */
@@ -184,8 +195,8 @@ final class JournalFile {
     }
 
     /** Tells of each endpoint in each entry, in order, as far as the file is whole. */
-    static void visitEndpoints(Path path, GroupRecord.EndpointVisitor visitor) throws IOException {
-        JournalFile file = new JournalFile(path, 0, 0, false);
+    static void visitEndpoints(Path path, int number, GroupRecord.EndpointVisitor visitor) throws IOException {
+        JournalFile file = new JournalFile(path, number, 0, false);
         try {
             for (int entry = FIRST_ENTRY; entry < file.end; entry = after(entry, file.length(entry))) {
                 GroupRecord.visitEndpoints(file.bytes, (long) entry + RECORD, file.length(entry), visitor);
@@ -196,7 +207,9 @@ final class JournalFile {
     }
 
     boolean isWhole(int entry) {
-        return claimedEnd(entry) != NONE && bytes.get(I32, (long) entry + CRC) == checksum(entry, length(entry));
+        return claimedEnd(entry) != NONE
+                && namesThisFile(entry)
+                && bytes.get(I32, (long) entry + CRC) == checksum(entry, length(entry));
     }
 
     /** Where the entry after that one starts, going by its length alone, or 0 if it has no possible length. */
@@ -213,8 +226,12 @@ final class JournalFile {
     /** What a worker leaves when it dies in the middle of an entry is never marked published. */
     private boolean hasHeader(int entry) {
         return bytes.get(I32, (long) entry + PUBLISHED) == publishedMark()
-                && bytes.get(I32, (long) entry + CHECKED) == 0
+                && namesThisFile(entry)
                 && timeMillis(entry) > EARLIEST_MILLIS;
+    }
+
+    private boolean namesThisFile(int entry) {
+        return bytes.get(I32, (long) entry + CHECKED) == (isVersionOne ? 0 : number);
     }
 
     private boolean canStart(int entry) {
@@ -327,7 +344,7 @@ final class JournalFile {
         // A worker that died in the middle of a longer entry has left its bytes here.
         bytes.set(I32, (long) next + LENGTH, 0);
         bytes.set(I32, at + PUBLISHED, 0);
-        bytes.set(I32, at + CHECKED, 0);
+        bytes.set(I32, at + CHECKED, number);
         bytes.set(I64, at + TIME, clock.millis());
         MemorySegment.copy(record, 0, bytes, at + RECORD, length);
         Faults.surface();

@@ -87,6 +87,7 @@ final class Retention {
     void requestWhileHalted() {
         if (knowsEveryName) {
             request();
+            partlyTrimmed.forEach(this::retired);
         } else if (!isRequested.getAndSet(true)) {
             sweep(() -> {
                 isRequested.set(false);
@@ -185,21 +186,26 @@ final class Retention {
                 }
                 excess -= weigh(number);
                 target.requirePresent();
-                Files.move(journal.path(number), Path.of(journal.path(number) + EXPIRED));
+                Files.move(journal.path(number), expiredPath(number));
             }
         }
-        List<Path> expired = Disk.list(journal.directory()).stream()
-                .filter(file -> file.toString().endsWith(EXPIRED))
-                .toList();
+        List<Integer> expired = Disk.listNumbers(journal.directory(), EXPIRED);
         Horizons horizons = new Horizons();
-        for (Path file : expired) {
-            attempt(() -> JournalFile.visitEndpoints(file, horizons));
+        for (int number : expired) {
+            attempt(() -> JournalFile.visitEndpoints(expiredPath(number), number, horizons));
         }
         expire(horizons);
-        for (Path file : expired) {
+        for (int number : expired) {
             target.requirePresent();
-            Files.delete(file);
+            if (!HistoryLocks.hasReader(target)) {
+                attempt(() -> new SpareJournalFile(target).offer(expiredPath(number)));
+            }
+            Files.deleteIfExists(expiredPath(number));
         }
+    }
+
+    private Path expiredPath(int number) {
+        return Path.of(journal.path(number) + EXPIRED);
     }
 
     /** Spares what a reader of history holds, up to a limit, and never so much that less of the disk is free. */
@@ -224,15 +230,19 @@ final class Retention {
         }
         long stored = weighWhole(number);
         long wanted = weigh(number) - excess;
-        try (HeavyFile file = new HeavyFile(journal.path(number), number, control.newestEntry(), this::expiredOf);
-                HistoryLocks locks = HistoryLocks.forRetention(target)) {
+        try (HeavyFile file = new HeavyFile(journal.path(number), number, control.newestEntry(), this::expiredOf)) {
             int later = Math.min(file.startThatKeeps(wanted), firstDeferredIn(number));
             long freed = file.weightFrom(start) - file.weightFrom(later);
             if (freed < leastFreed) {
                 fruitlessExcess = excess;
-            } else if (mayExpire(locks, number, freed)) {
-                start = later;
-                control.setOldestEntry(Position.of(number, start));
+            } else {
+                // The lock goes before the batches do, or it would be taken for that of a reader who still has them.
+                try (HistoryLocks locks = HistoryLocks.forRetention(target)) {
+                    if (mayExpire(locks, number, freed)) {
+                        start = later;
+                        control.setOldestEntry(Position.of(number, start));
+                    }
+                }
             }
             if (start != 0) {
                 partlyExpired = number;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.rdmo.internal.os.CoarseClock;
+import io.rdmo.internal.os.FileIdentity;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Position;
@@ -15,6 +16,7 @@ import java.io.RandomAccessFile;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
@@ -83,6 +85,45 @@ class FileJournalTest {
         assertThat(Position.file(target.control().newestEntry())).isEqualTo(2);
     }
 
+    private void writeThreeEntries() throws IOException {
+        try (FileJournal journal = open()) {
+            for (int i = 0; i < 3; i++) {
+                journal.append(filled(40, i), 40);
+                journal.markPublished();
+            }
+        }
+    }
+
+    @Test
+    void anExpiredFileComesBackEmptyAsTheNext() throws IOException {
+        writeThreeEntries();
+        Path expired = Files.copy(first, target.journal().resolveSibling("expired"));
+        FileIdentity identity = FileIdentity.of(expired);
+        new SpareJournalFile(target).offer(expired);
+
+        try (FileJournal journal = open()) {
+            journal.addWeight(2 * Settings.DEFAULTS.historyStepBytes());
+            journal.append(filled(40, 7), 40);
+        }
+
+        Path second = first.resolveSibling("000000002");
+        assertThat(FileIdentity.of(second)).isEqualTo(identity);
+        assertThat(JournalFile.weigh(second)).isEqualTo(64);
+        assertThat(Arrays.copyOfRange(Files.readAllBytes(second), 128, 4096)).containsOnly(0);
+    }
+
+    @Test
+    void theOldEntriesThatPowerLossLeavesInAReusedFileDoNotCount() throws IOException {
+        writeThreeEntries();
+        Path second = Files.copy(first, first.resolveSibling("000000002"));
+
+        try (FileJournal journal = open()) {
+            assertThat(Position.file(journal.newestPosition())).isOne();
+        }
+
+        assertThat(second).doesNotExist();
+    }
+
     @Test
     void entriesAreWrittenInTheirLayout() throws IOException {
         long before = new CoarseClock().millis();
@@ -107,8 +148,8 @@ class FileJournalTest {
                 52444d4f4a524e4c 02000000 02000000
                 43bf3f0000000000 0300000000000000 0000000000000000
                 0000000000000000 0000000000000000 0000000000000000
-                03000000 ffffffff ffffffff 00000000 ffffffffffffffff aaaaaa0000000000
-                08000000 00000000 ffffffff 00000000 ffffffffffffffff bbbbbbbbbbbbbbbb
+                03000000 ffffffff ffffffff 01000000 ffffffffffffffff aaaaaa0000000000
+                08000000 00000000 ffffffff 01000000 ffffffffffffffff bbbbbbbbbbbbbbbb
                 00000000
                 """.replaceAll("\\s", ""));
     }
