@@ -35,7 +35,7 @@ public final class Sandbox implements BeforeEachCallback, AfterEachCallback {
     private static final int SLOWNESS = Integer.getInteger("rdmo.test.slowness", 1);
 
     /** For what must happen. A test that passes never waits this long. */
-    public static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("patience", 60L * SLOWNESS));
+    public static final Duration PATIENCE = Duration.ofMinutes(SLOWNESS);
 
     private static final Pattern JVM_THREADS =
             Pattern.compile("(process reaper|ForkJoinPool|VirtualThread-|junit-|Attach Listener).*");

@@ -8,6 +8,7 @@ import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.memory.RawMemory;
 import io.rdmo.internal.os.FileWatch;
 import io.rdmo.internal.os.Populator;
+import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.CommitWord;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -26,6 +27,8 @@ final class ClaimedFile {
 
     /** How far ahead of its batches a writer keeps the disk for itself. */
     private static final int TAKEN_STEP = 2 << 20;
+
+    private static final int FLUSH_BATCH_BYTES = BatchLayout.HEADER_BYTES + BatchLayout.RECORD_HEADER_BYTES;
 
     /** To store more zeros than this would cost more than a hole does. */
     static final int MAX_ZEROED_BYTES = 256 << 10;
@@ -130,7 +133,7 @@ final class ClaimedFile {
         return true;
     }
 
-    /** Claims as much as the disk's next step covers, in whole batches of that length, which then waste nothing. */
+    /** Claims as much as the disk's next step covers, in whole batches of that length with a flush each, which wastes little. */
     private boolean claimFor(int length) throws IOException {
         int each = Claim.padded(length);
         if (appender == null
@@ -140,8 +143,10 @@ final class ClaimedFile {
         }
         int start = appender.end();
         populator.reach(start + each + Claim.OVERHEAD_BYTES);
-        int batches = ((int) populator.end() - start - Claim.OVERHEAD_BYTES) / each;
-        claims.add(appender.claim(Claim.firstBatch(start) + batches * each + CommitWord.BYTES));
+        int backed = ((int) populator.end() - start - Claim.OVERHEAD_BYTES) & -Long.BYTES;
+        int unit = each + FLUSH_BATCH_BYTES;
+        int bytes = backed < unit ? each : backed / unit * unit;
+        claims.add(appender.claim(Claim.firstBatch(start) + bytes + CommitWord.BYTES));
         return true;
     }
 

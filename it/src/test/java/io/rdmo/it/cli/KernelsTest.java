@@ -33,7 +33,11 @@ class KernelsTest extends ShellTest {
 
         Shell.Job job = shell.start("unshare --mount sh steps").expect(3);
 
-        assertThat(job.err().lines()).singleElement().asString().contains("not enqueued", "No space left on device");
+        // strace complains if a thread that ends with the process is in a call that it was tampering with.
+        assertThat(job.err().lines().filter(line -> !line.startsWith("strace: ")))
+                .singleElement()
+                .asString()
+                .contains("not enqueued", "No space left on device");
     }
 
     @Test

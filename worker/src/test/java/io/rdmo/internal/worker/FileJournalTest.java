@@ -157,7 +157,7 @@ class FileJournalTest {
     @Test
     void aStoredEntryIsReadAndAChangedOneRefused() throws IOException {
         open().close();
-        overwrite(64, "03000000 00000000 2fc5fa21 00000000 0102030405060000 aaaaaa");
+        overwrite(64, "03000000 00000000 2e387446 01000000 0102030405060000 aaaaaa");
         try (FileJournal journal = open()) {
             assertLast(journal, filled(3, 0xaa), false);
         }
