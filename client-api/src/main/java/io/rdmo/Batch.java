@@ -8,7 +8,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Many requests and one write to the queue: they are enqueued all or not at all. It holds up to 8 MiB of payload; 64
+ * Requests that are enqueued all or not at all, with a checkpoint if you give one. It holds up to 8 MiB of payload; 64
  * to 256 KiB is the fastest. Only the thread that called {@link Endpoint#batch} may use it.
  *
  * <p>The batch of a {@linkplain Target#sharedEndpoint shared} endpoint gets its sequences when it is committed, so its
