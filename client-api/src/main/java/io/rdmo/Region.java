@@ -65,7 +65,8 @@ public final class Region {
 
     /**
      * The file that holds its bytes and nothing else, on the host that has them, where any program may map it. Only a
-     * segment that a process {@linkplain Target#expose(String, MemorySegment) exposes} has none.
+     * segment that a process {@linkplain Target#expose(String, MemorySegment) exposes} has none. After power loss under
+     * {@code --sync}, a file that its maker did not choose is whole only once a worker has started.
      */
     public Optional<Path> path() {
         return Optional.of(stored.file()).filter(file -> !file.equals(StoredRegion.NO_FILE));
@@ -74,7 +75,7 @@ public final class Region {
     /**
      * The live memory, with no copy. The segment stays valid while it is reachable, so after a drop it goes on showing
      * the last bytes, and keeps their disk. Call this again to learn of a drop: that costs a few loads. Write to a pointer
-     * only as {@link Pointer#set} allows.
+     * only as {@link Pointer#set} allows. Under {@code --sync}, pause before a write that must outlive power loss.
      *
      * @throws UnavailableException if the memory cannot be mapped in this process, as after a drop, or on another host
      */

@@ -187,7 +187,7 @@ public record LocalTarget(TargetStore store) implements TargetSite {
     @Override
     public Optional<String> resumeAsOperator() throws IOException {
         present().resumeAsOperator();
-        return store.control().hold().map(Hold::explain);
+        return store.control().hold().map(store::explain);
     }
 
     @Override

@@ -75,6 +75,11 @@ public final class SyncPoints {
 
     /** Makes a sync point without an engine, unless a redo is owed. The caller has the target's lock. */
     public void make() throws IOException {
+        if (firstDeferred() > control.newestEntry()) {
+            // The file is as it was forced before the first of these groups was written. So either its worker died there,
+            // or unforced writes have gone with no reboot, as when a file system is shut down or rolled back.
+            control.setDeferredBoot(0, 0);
+        }
         if (isSynced() || owesRedo()) {
             return;
         }
@@ -133,19 +138,12 @@ public final class SyncPoints {
         }
     }
 
-    /** Call it before the first read of a region. See {@link #awaitRedo()}. */
-    public void awaitRedo(StoredRegion region) throws IOException {
-        if (mayDefer(region)) {
-            awaitRedo();
-        }
-    }
-
     /**
-     * Waits for a redo that is under way, and throws if one is owed that no worker is doing. A held target is let
-     * through, since its operator must read it.
+     * Call it before the first read of a region. It waits for a redo that is under way, and throws if one is owed that no
+     * worker is doing. A held target is let through, since its operator must read it.
      */
-    public void awaitRedo() throws IOException {
-        if (owesRedo() && target.hold().isEmpty()) {
+    public void awaitRedo(StoredRegion region) throws IOException {
+        if (mayDefer(region) && owesRedo() && target.hold().isEmpty()) {
             await(() -> !owesRedo() || !target.hasWorker() || target.whyHalted().isPresent());
             if (owesRedo()) {
                 throw redoIsOwed();
@@ -155,7 +153,7 @@ public final class SyncPoints {
 
     private IOException redoIsOwed() throws IOException {
         Optional<String> halt = target.whyHalted();
-        String wayOut = target.hasWorker() ? "the worker is doing that, so try again" : "start a worker";
+        String wayOut = target.hasWorker() ? "the worker is doing that, so try again" : "read a copy from rdmo export, or start a worker";
         return new IOException("the regions of target " + target.name()
                 + " may lack their latest writes until a worker has made those again from the journal: "
                 + halt.orElse(wayOut));

@@ -402,6 +402,14 @@ public final class TargetStore {
         return Optional.of(Hold.REBOOT);
     }
 
+    /** The cause of a hold, and the way out. */
+    public String explain(Hold hold) {
+        return hold.explain()
+                + (syncPoints().isSynced()
+                        ? ""
+                        : ", which may first write the last second's requests again; rdmo export copies the regions with those");
+    }
+
     public void hold(Hold hold) {
         control.hold(hold);
         marks().hold();
@@ -469,7 +477,7 @@ public final class TargetStore {
 
     /** Why the worker holds the target, or cannot serve it, if that is so. */
     public Optional<String> whyHalted() throws IOException {
-        return hold().map(Hold::explain).or(control.problem()::get);
+        return hold().map(this::explain).or(control.problem()::get);
     }
 
     /** Why none of the target's requests can run now, if that is so. */

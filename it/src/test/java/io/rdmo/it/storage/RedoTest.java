@@ -1,5 +1,7 @@
 package io.rdmo.it.storage;
 
+import io.rdmo.Target;
+import io.rdmo.Rdmo;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -132,8 +134,7 @@ class RedoTest extends Fixture {
                     .hasMessageContaining(OWED)
                     .hasMessageEndingWith("start a worker");
         }
-        String export = sandbox.file("export").toString();
-        for (String command : List.of("read log", "replay --verify", "blame log --offset 0", "export " + export)) {
+        for (String command : List.of("read log", "replay --verify", "blame log --offset 0")) {
             assertThat(Commands.run(sandbox.directory(), command.split(" ")).err())
                     .as(command)
                     .contains(OWED);
@@ -145,6 +146,70 @@ class RedoTest extends Fixture {
 
         startSyncWorker();
         assertThat(logged()).as("though the target is paused").isEqualTo(numbers(1, 4));
+    }
+
+    @ParameterizedTest(name = "held: {0}")
+    @ValueSource(booleans = {false, true})
+    void anExportNeedsNoWorkerAndHasEveryAnsweredRequest(boolean isHeld) throws IOException {
+        answerUpTo(5);
+        cutPower();
+        if (isHeld) {
+            store.hold(Hold.COPY);
+            assertThat(rdmo("status")).contains("may first write the last second's requests again");
+        }
+        Path copy = sandbox.file("export");
+
+        Commands.run(sandbox.directory(), "export", copy.toString());
+
+        if (isHeld) {
+            assertThat(Commands.run(copy, "resume").status()).isZero();
+        }
+        try (Worker _ = Worker.start(copy);
+                Rdmo rdmo = Rdmo.open(copy);
+                Endpoint out = rdmo.target("default").endpoint("sensor")) {
+            out.flush(PATIENCE);
+            Target copied = rdmo.target("default");
+            assertThat(records(copied.region("tails").pointer(0, copied.region("log"))))
+                    .isEqualTo(numbers(1, 5));
+        }
+    }
+
+    @Test
+    void writesThatAreLostWithNoRebootAreWrittenAgainToo() throws IOException {
+        answerUpTo(5);
+        loseRegionsSinceSyncPoint();
+        Stored.write(countersFile(), Cells.COUNTERS_APPLIED, progressAtSyncPoint);
+        // The control file as it was last forced.
+        setDeferredIn(Boot.id());
+        Stored.Place lastSynced = Stored.entries(store.journal()).stream()
+                .filter(entry -> entry.offset() < Position.offset(firstDeferred))
+                .toList()
+                .getLast();
+        Cells.set(path("control"), Cells.CONTROL_NEWEST_ENTRY, Position.of(1, lastSynced.offset()));
+
+        startSyncWorker();
+
+        target.endpoint("sensor").flush(PATIENCE);
+        assertThat(logged()).isEqualTo(numbers(1, 5));
+    }
+
+    @Test
+    void damageBehindTheCountersThatStopsARedoCanBeSkipped() throws IOException {
+        answerUpTo(4);
+        Stored.batches(queue()).stream()
+                .filter(batch -> batch.length() > RECORD_BYTES)
+                .toList()
+                .get(2)
+                .put(200, 0x0bad);
+        reboot();
+        sandbox.expectError("is damaged");
+        startSyncWorker();
+        awaitStatus("halted", "--skip-damage");
+
+        assertThat(skipDamage()).contains("the groups since the last sync point cannot be written again");
+
+        target.endpoint("sensor").flush(PATIENCE);
+        assertThat(logged()).isEqualTo(numbers(1, 4));
     }
 
     @Test

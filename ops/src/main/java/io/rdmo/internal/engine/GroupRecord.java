@@ -65,7 +65,7 @@ public record GroupRecord(
     }
 
     public record Start(long endpoint, long sequence, long position, long volume) {
-        Progress toProgress() {
+        public Progress toProgress() {
             Progress progress = new Progress();
             progress.sequence = sequence;
             progress.position = position;

@@ -89,7 +89,7 @@ final class Recovery {
             }
         }
         // Its worker may have died before its force, which covers only open batches, and those that write nothing too.
-        if (group.isForced() && !isRedo) {
+        if (group.isForced()) {
             for (After after : staged.endpoints()) {
                 if (!lane(after.endpoint()).openThrough(after.volume())) {
                     return false;

@@ -75,7 +75,6 @@ public final class Export {
      * @param empty a new target, which becomes the copy
      */
     public static Export of(TargetStore original, TargetStore empty, Reach reach, Gauge gauge) throws IOException {
-        original.syncPoints().awaitRedo();
         Export export;
         try (History history = new History(original, gauge)) {
             export = new Export(history, empty, reach);
@@ -98,8 +97,10 @@ public final class Export {
     }
 
     private void run() throws IOException {
+        // The copy owes no redo, so it gets the groups that power loss may have taken from the original's regions.
+        long firstToRedo = original.syncPoints().owesRedo() ? original.syncPoints().firstDeferred() : 0;
         long start = history.newest();
-        long settled = history.settled(start);
+        long settled = Math.min(history.settled(start), firstToRedo != 0 ? firstToRedo - 1 : Long.MAX_VALUE);
         EndpointCopies endpoints = new EndpointCopies(copy, copier, start);
         Catalogue.View regions = original.catalogue().view();
         for (int round = 0; round < MAX_ROUNDS; round++) {

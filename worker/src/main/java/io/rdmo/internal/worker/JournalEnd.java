@@ -1,5 +1,7 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.request.Request;
+import io.rdmo.internal.queue.QueueReader;
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.queue.QueueEnd;
@@ -89,7 +91,46 @@ record JournalEnd(List<GroupRecord> groups, boolean runAgain, boolean isUnproven
 
     /** The same for requests that were forced, whose loss is damage. */
     Optional<String> findProvenLoser(TargetStore target) throws IOException {
-        return findLoser(target, isUnproven ? groups.subList(0, groups.size() - 1) : groups);
+        return findLoser(target, proven());
+    }
+
+    private List<GroupRecord> proven() {
+        return isUnproven ? groups.subList(0, groups.size() - 1) : groups;
+    }
+
+    /** A redo may start behind an endpoint's counters, where a skip of the queue's own damage does not look. */
+    boolean canReadProvenBatches(TargetStore target) throws IOException {
+        Map<Long, GroupRecord.Start> starts = new HashMap<>();
+        Map<Long, Long> volumes = new HashMap<>();
+        for (GroupRecord group : proven()) {
+            group.starts().forEach(start -> starts.putIfAbsent(start.endpoint(), start));
+            group.endpoints().forEach(after -> volumes.put(after.endpoint(), after.volume()));
+        }
+        for (String name : target.endpointNames()) {
+            try (Counters counters = target.endpoint(name).counters()) {
+                GroupRecord.Start start = starts.get(counters.id());
+                if (start != null
+                        && !reaches(target.endpoint(name), counters, start, volumes.getOrDefault(counters.id(), 0L))) {
+                    return false;
+                }
+            } catch (IOException reportedBySurvey) {
+                // An endpoint that cannot be opened is a fault of its own.
+            }
+        }
+        return true;
+    }
+
+    private static boolean reaches(EndpointStore endpoint, Counters counters, GroupRecord.Start start, long volume)
+            throws IOException {
+        try (QueueReader reader = QueueReader.blocking(endpoint, counters, start.toProgress())) {
+            Request batch = new Request();
+            while (reader.volume() < volume && reader.next(batch)) {
+                reader.release();
+            }
+            return reader.volume() >= volume;
+        } catch (Damage damage) {
+            return false;
+        }
     }
 
     private static Optional<String> findLoser(TargetStore target, List<GroupRecord> groups) throws IOException {

@@ -141,7 +141,7 @@ public final class Salvage {
             JournalEnd end = JournalEnd.read(target, mark);
             boolean lacksBatches = end.runAgain() && end.groups().stream().anyMatch(group -> hasLoss(group, gapsById));
             boolean redoLacksBatches = target.syncPoints().owesRedo()
-                    && end.findProvenLoser(target).isPresent();
+                    && (end.findProvenLoser(target).isPresent() || !end.canReadProvenBatches(target));
             return lacksBatches || redoLacksBatches ? "it needs batches that are lost" : null;
         } catch (Damage | IllegalArgumentException damage) {
             return Failures.explain(damage);

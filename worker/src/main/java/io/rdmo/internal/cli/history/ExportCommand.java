@@ -115,7 +115,7 @@ public final class ExportCommand extends RecordCommand {
     private Exported export(TargetStore target, Directory copy, Route.@Nullable Far worker, Gauge gauge)
             throws IOException {
         try (Reach reach = new Reach(target, worker)) {
-            Export export = Export.of(target, copy.makeTarget(target.name()), reach::open, gauge);
+            Export export = Export.of(target, copy.makeTarget(target.name()), reach::openAsItIs, gauge);
             return new Exported(target.name(), export.leftOut(), export.losses());
         } catch (IOException e) {
             throw failure(target.name(), e);

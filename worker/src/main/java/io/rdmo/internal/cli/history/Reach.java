@@ -26,6 +26,11 @@ final class Reach implements AutoCloseable {
     /** Empty if the region is on another host, and no worker was named. */
     Optional<LiveBytes> open(StoredRegion region) throws IOException {
         target.syncPoints().awaitRedo(region);
+        return openAsItIs(region);
+    }
+
+    /** The same for a caller who makes up for any redo that is owed. */
+    Optional<LiveBytes> openAsItIs(StoredRegion region) throws IOException {
         if (region.isWithinReach() && !region.file().equals(StoredRegion.NO_FILE)) {
             try {
                 return Optional.of(LiveBytes.of(region.file()));
