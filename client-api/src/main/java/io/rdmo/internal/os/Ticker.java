@@ -22,14 +22,18 @@ public final class Ticker {
 
     private Ticker() {}
 
-    /** Returns the current tick, which is sure to end. */
+    /** Returns the current tick, which is sure to end, or {@link #NONE} if the process can have no more threads. */
     public static synchronized long watch() {
         if (!isRunning) {
-            Thread.ofPlatform()
-                    .name("rdmo-ticker")
-                    .daemon()
-                    .inheritInheritableThreadLocals(false)
-                    .start(Ticker::run);
+            try {
+                Thread.ofPlatform()
+                        .name("rdmo-ticker")
+                        .daemon()
+                        .inheritInheritableThreadLocals(false)
+                        .start(Ticker::run);
+            } catch (OutOfMemoryError noThread) {
+                return NONE;
+            }
             isRunning = true;
         }
         lastWatched = current;

@@ -61,14 +61,16 @@ final class QueuePart implements AutoCloseable {
         }
     }
 
-    synchronized ClaimedFile current() {
+    /** Publishes the file that it starts with. */
+    synchronized ClaimedFile start() {
+        counters.setNewestFile(current.number);
         return current;
     }
 
-    /** Moves on to the next file, or returns false if that must start another part. */
-    synchronized boolean advance() throws IOException {
+    /** Moves on to the next file and publishes it, or returns null if that must start another part. */
+    synchronized @Nullable ClaimedFile advance() throws IOException {
         if (hasFailed || (prepared == null && !appender.isEndIntact())) {
-            return false;
+            return null;
         }
         if (streaming == null && System.nanoTime() - currentSince < FAST_NANOS && current.isMostlyUsed()) {
             startStreaming();
@@ -83,8 +85,10 @@ final class QueuePart implements AutoCloseable {
         prepared = null;
         current = next;
         currentSince = System.nanoTime();
+        // Before another is prepared, so that a kill leaves at most one file that no reader has been told of.
+        counters.setNewestFile(next.number);
         notifyAll();
-        return true;
+        return next;
     }
 
     private ClaimedFile make(int number) throws IOException {

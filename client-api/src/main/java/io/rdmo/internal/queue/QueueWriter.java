@@ -325,13 +325,14 @@ public final class QueueWriter implements BatchWriter.Home, AutoCloseable {
         requirePresent();
         boolean interrupted = Thread.interrupted();
         try {
-            if (part == null || !part.advance()) {
+            ClaimedFile next = part == null ? null : part.advance();
+            if (next == null) {
                 finishPart();
                 part = new QueuePart(endpoint, counters, counters.newestFile() + 1, writer);
+                next = part.start();
             }
-            file = part.current();
-            counters.setNewestFile(file.number);
-            return file;
+            file = next;
+            return next;
         } catch (IOException | RuntimeException | InternalError e) {
             abandon();
             throw new IOException("cannot start a file in " + endpoint.queue() + ": " + Failures.explain(e), e);

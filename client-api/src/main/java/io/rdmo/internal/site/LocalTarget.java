@@ -9,7 +9,6 @@ import io.rdmo.internal.store.EndpointNames;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Gone;
-import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.OwnMemory;
 import io.rdmo.internal.store.RegionMemory;
 import io.rdmo.internal.store.StoredRegion;

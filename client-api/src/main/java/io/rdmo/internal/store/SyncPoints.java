@@ -76,7 +76,8 @@ public final class SyncPoints {
     /** Makes a sync point without an engine, unless a redo is owed. The caller has the target's lock. */
     public void make() throws IOException {
         if (firstDeferred() > control.newestEntry()) {
-            // The file is as it was forced before the first of these groups was written. So either its worker died there,
+            // The file is as it was forced before the first of these groups was written. So either its worker died
+            // there,
             // or unforced writes have gone with no reboot, as when a file system is shut down or rolled back.
             control.setDeferredBoot(0, 0);
         }
@@ -153,7 +154,9 @@ public final class SyncPoints {
 
     private IOException redoIsOwed() throws IOException {
         Optional<String> halt = target.whyHalted();
-        String wayOut = target.hasWorker() ? "the worker is doing that, so try again" : "read a copy from rdmo export, or start a worker";
+        String wayOut = target.hasWorker()
+                ? "the worker is doing that, so try again"
+                : "read a copy from rdmo export, or start a worker";
         return new IOException("the regions of target " + target.name()
                 + " may lack their latest writes until a worker has made those again from the journal: "
                 + halt.orElse(wayOut));

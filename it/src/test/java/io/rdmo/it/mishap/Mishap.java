@@ -184,6 +184,17 @@ enum Mishap {
         storm.host.changeBootId();
         liftHold(storm, "restarted");
     }),
+    REBOOT_UNDER_SYNC(storm -> {
+        storm.stopWorker();
+        storm.isSync = true;
+        storm.start();
+        storm.load();
+        storm.settle();
+        storm.load();
+        storm.killEveryone();
+        storm.host.changeBootId();
+        storm.isSync = false;
+    }),
     REBOOT_CLEANLY(storm -> {
         storm.load();
         storm.closeClients();

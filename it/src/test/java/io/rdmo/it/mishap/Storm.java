@@ -41,6 +41,9 @@ final class Storm {
     /** The name of rdmo's directory on the host's disk. */
     String directory = "state";
 
+    /** Whether the next worker forces its groups. */
+    boolean isSync;
+
     private final Sandbox sandbox;
     private final List<Party> producers = new ArrayList<>();
     private final List<Party> clients = new ArrayList<>();
@@ -114,7 +117,8 @@ final class Storm {
 
     private Jvm startAnotherWorker() throws IOException {
         String path = host.inside(directory).toString();
-        Jvm started = Jvm.brief(sandbox, host.wrapper(), CommandMain.class, "worker", "--retain=1m", "--dir", path);
+        Jvm started = Jvm.brief(
+                sandbox, host.wrapper(), CommandMain.class, "worker", "--retain=1m", "--sync=" + isSync, "--dir", path);
         eventually().until(() -> started.errors().contains("ready: ") || !started.isAlive());
         return started;
     }

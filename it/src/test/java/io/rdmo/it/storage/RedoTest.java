@@ -1,7 +1,5 @@
 package io.rdmo.it.storage;
 
-import io.rdmo.Target;
-import io.rdmo.Rdmo;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,8 +8,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rdmo.Batch;
 import io.rdmo.Endpoint;
 import io.rdmo.PendingException;
+import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Scatter;
+import io.rdmo.Target;
 import io.rdmo.UnavailableException;
 import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.os.Boot;

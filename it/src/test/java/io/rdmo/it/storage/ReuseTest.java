@@ -319,6 +319,22 @@ class ReuseTest extends Fixture {
     }
 
     @Test
+    void atMostOneFileIsEverAheadOfTheNewestThatReadersKnow() throws Exception {
+        Jvm streamer = Jvm.brief(sandbox, StreamerMain.class);
+        eventually().until(() -> counters.reusingPart() != 0);
+        int last = counters.newestFile() + 8;
+
+        for (int newest = 0; newest < last && streamer.isAlive(); ) {
+            int known = counters.newestFile();
+            boolean hasSecondAhead = Files.exists(file(known + 2));
+            newest = counters.newestFile();
+            assertThat(hasSecondAhead && newest == known).isFalse();
+        }
+
+        assertThat(streamer.isAlive()).isTrue();
+    }
+
+    @Test
     void onlyFourWritersOfATargetKeepFilesReady() throws IOException {
         for (int i = 0; i < 4; i++) {
             assertThat(sandbox.own(store.endpoint("other").countAsStreaming())).isNotNull();

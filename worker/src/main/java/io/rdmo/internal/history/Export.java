@@ -98,7 +98,8 @@ public final class Export {
 
     private void run() throws IOException {
         // The copy owes no redo, so it gets the groups that power loss may have taken from the original's regions.
-        long firstToRedo = original.syncPoints().owesRedo() ? original.syncPoints().firstDeferred() : 0;
+        long firstToRedo =
+                original.syncPoints().owesRedo() ? original.syncPoints().firstDeferred() : 0;
         long start = history.newest();
         long settled = Math.min(history.settled(start), firstToRedo != 0 ? firstToRedo - 1 : Long.MAX_VALUE);
         EndpointCopies endpoints = new EndpointCopies(copy, copier, start);

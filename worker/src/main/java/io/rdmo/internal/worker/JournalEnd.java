@@ -1,10 +1,10 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.request.Request;
-import io.rdmo.internal.queue.QueueReader;
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.queue.QueueEnd;
+import io.rdmo.internal.queue.QueueReader;
+import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.EndpointStore;
