@@ -131,7 +131,7 @@ abstract class EndpointClauses extends Clauses {
             accepted++;
         }
 
-        assertThat(out.backlog()).isBetween(out.backlogLimit() - 2 * payload.length, out.backlogLimit());
+        assertThat(out.backlog()).isBetween(out.backlogLimit() - 2L * payload.length, out.backlogLimit());
         target.resume(out.name());
         out.flush(PATIENCE);
         assertThat(tail.value()).isEqualTo(accepted * payload.length);
