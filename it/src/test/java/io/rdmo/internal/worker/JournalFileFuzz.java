@@ -1,6 +1,7 @@
 package io.rdmo.internal.worker;
 
 import static io.rdmo.internal.memory.Layouts.I32;
+import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.Layouts.I8;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
@@ -26,6 +27,7 @@ import java.util.zip.CRC32C;
  */
 public final class JournalFileFuzz implements FuzzTarget {
     private static final int FILE = 2;
+    private static final int VERSION = 8;
     private static final int FIRST_ENTRY = 64;
     private static final int CRC = 8;
     private static final int CHECKED = 12;
@@ -122,7 +124,10 @@ public final class JournalFileFuzz implements FuzzTarget {
     }
 
     private boolean isWhole(int entry) {
-        return fits(entry) && bytes.get(I32, (long) entry + CRC) == checksum(entry);
+        boolean isVersionOne = Long.bitCount(bytes.get(I64, VERSION) ^ 1) <= 1;
+        return fits(entry)
+                && bytes.get(I32, (long) entry + CHECKED) == (isVersionOne ? 0 : 1)
+                && bytes.get(I32, (long) entry + CRC) == checksum(entry);
     }
 
     private int after(int entry) {

@@ -77,6 +77,8 @@ class ManyEndpointsTest {
         worker = startWorker();
         live.forEach(out -> out.flush(PATIENCE));
         requireEachNumberOnce();
+        // Quiet endpoints claim little: each is within what the page on operations counts for a writer.
+        Footprint.awaitDiskWithin(sandbox, MAX_LIVE * (160L << 10));
 
         Jvm refused = Jvm.start(sandbox, Producer.class, "0");
         refused.finish(1);

@@ -148,6 +148,19 @@ class RemovalTest extends Fixture {
     }
 
     @Test
+    void aWriterWhoseLockHasBeenRemovedFindsOutByItself() throws IOException {
+        Endpoint out = target.endpoint("sensor");
+        send(out, 1, 1);
+
+        Files.delete(path("locks"));
+
+        eventually()
+                .untilAsserted(() -> assertThatThrownBy(() -> out.add(tails, 8, 1))
+                        .isInstanceOf(UnavailableException.class)
+                        .hasMessageEndingWith("locks was removed: open it again"));
+    }
+
+    @Test
     void aFlushThatWaitsOnRemovedFilesEndsWithAnUnknownOutcome() throws IOException {
         Endpoint out = target.endpoint("sensor");
         send(out, 1, 1);
