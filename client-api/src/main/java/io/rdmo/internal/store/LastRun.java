@@ -1,5 +1,8 @@
 package io.rdmo.internal.store;
 
+import java.io.UncheckedIOException;
+import java.nio.file.StandardOpenOption;
+import java.nio.channels.FileChannel;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.os.FileIdentity;
 import io.rdmo.internal.os.FileTimes;
@@ -32,8 +35,10 @@ import org.jspecify.annotations.Nullable;
  * 16  u64 this file's inode, u64 its time of birth or 0
  * 32  u64 {@link #STOPPED} if the worker has stopped
  * 40  u64 digest of the regions in chosen files at that time
- * 48  u64 changes that the control file had announced, twice
+ * 48  u64 changes that the control file had announced by then, or by the latest pause or hold; twice
  * 64  u64 time of the stop, in milliseconds since 1970 by the file system's clock
+ * 72  u64 position of the journal's newest entry at the stop
+ * 80  u64 requests that all its endpoints had run by the stop
  * </pre>
  */
 public final class LastRun {
@@ -44,7 +49,9 @@ public final class LastRun {
     private static final int DIGEST = 40;
     private static final int CHANGES = 48;
     private static final int STOP_TIME = 64;
-    private static final int BYTES = 72;
+    private static final int NEWEST_ENTRY = 72;
+    private static final int APPLIED = 80;
+    private static final int BYTES = 88;
 
     /** Far from 0, so that no damage makes a running worker a stopped one. */
     private static final long STOPPED = -1;
@@ -84,6 +91,8 @@ public final class LastRun {
                     .putLong(CHANGES, changes)
                     .putLong(CHANGES + Long.BYTES, changes)
                     .putLong(STOP_TIME, stopMillis)
+                    .putLong(NEWEST_ENTRY, target.control().newestEntry())
+                    .putLong(APPLIED, state == STOPPED ? countApplied() : 0)
                     .array());
         }
         Disk.force(draft);
@@ -109,11 +118,31 @@ public final class LastRun {
                 || stored.changes > target.control().changes()
                 // Only a worker that has started since leaves that word set.
                 || target.control().unforcedBoot() != 0
+                || stored.newestEntry < target.control().newestEntry()
+                || stored.applied < countApplied()
                 || hasFileFromBefore(stored.stopMillis)
                 || stored.digest != digestOfChosenFiles()
                 || (hasRegion(this::isInChosenFile) && hasTwin())
                 || (hasRegion(region -> region.home() != null)
                         && target.findBacklog().isPresent());
+    }
+
+    /** Whether the files are a copy, or were moved from another file system, and no worker has served them since. */
+    public boolean isCopy() throws IOException {
+        Stored stored = read();
+        return stored != null && !stored.isOriginal;
+    }
+
+    private long countApplied() throws IOException {
+        long applied = 0;
+        for (String endpoint : target.endpointNames()) {
+            try (Counters counters = target.endpoint(endpoint).confinedCounters()) {
+                applied += counters.appliedSequence();
+            } catch (IOException | UncheckedIOException haltedOrGone) {
+                // An endpoint whose counters cannot be read is never run.
+            }
+        }
+        return applied;
     }
 
     private Path controlFile() {
@@ -147,21 +176,32 @@ public final class LastRun {
         return false;
     }
 
-    /** A control file from before a worker's start or stop may lack a hold, or the mark of unforced writes. */
-    void requireCurrentControl() throws IOException {
+    /** Records a change that the control file has forced, so that an older copy of that file is found out. */
+    void noteChange(long change) {
+        try (FileChannel out = FileChannel.open(file, StandardOpenOption.WRITE)) {
+            out.write(littleEndian(new byte[2 * Long.BYTES]).putLong(change).putLong(change).flip(), CHANGES);
+        } catch (IOException neverServedOrFailing) {
+            // The change itself stands, and the next start or stop of a worker records it.
+        }
+    }
+
+    /** A control file from before a start, stop, pause or hold may lack that pause or hold, or the mark of unforced writes. */
+    boolean isNewerThanControl() throws IOException {
         Stored stored = read();
-        if (stored != null
-                && stored.isOriginal
-                && stored.changes > target.control().changes()) {
+        return stored != null && stored.isOriginal && stored.changes > target.control().changes();
+    }
+
+    void requireCurrentControl() throws IOException {
+        if (isNewerThanControl()) {
             throw new Damage(
                     new Damage(controlFile() + " was restored from an older copy"),
                     "put the newer file back, " + Control.WAY_OUT);
         }
     }
 
-    private record Stored(boolean isOriginal, long state, long digest, long changes, long stopMillis) {
+    private record Stored(boolean isOriginal, long state, long digest, long changes, long stopMillis, long newestEntry, long applied) {
         /** It vouches for nothing, like the copy of a running worker's. */
-        static final Stored DAMAGED = new Stored(false, 0, 0, 0, 0);
+        static final Stored DAMAGED = new Stored(false, 0, 0, 0, 0, 0, 0);
     }
 
     /** Returns null if no worker has served the target. */
@@ -189,7 +229,9 @@ public final class LastRun {
                 fields.getLong(DIGEST),
                 // The smaller, so that a changed bit never has a sound control file refused.
                 Math.min(fields.getLong(CHANGES), fields.getLong(CHANGES + Long.BYTES)),
-                fields.getLong(STOP_TIME));
+                fields.getLong(STOP_TIME),
+ fields.getLong(NEWEST_ENTRY),
+ fields.getLong(APPLIED));
     }
 
     private boolean hasRegion(Predicate<StoredRegion> kind) throws IOException {

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 
 /**
- * Finds a control file that is older than its target's catalogue or endpoints, and brings it up to them, so that no
+ * Finds a control file that is older than its target's catalogue, endpoints or last run, and brings it up to them, so that no
  * generation or id is given out twice. The target is then held, since the file may have lost a pause or a hold too. Any
  * thread may use it.
  */
@@ -17,7 +17,7 @@ public final class OlderControl {
 
     /** Here and below, the control file is read last, since a maker writes it first. */
     boolean isShown() throws IOException {
-        return countedLength() > target.control().catalogueLength()
+        return target.lastRun().isNewerThanControl() || countedLength() > target.control().catalogueLength()
                 || newestEndpointId() > target.control().newestEndpointId();
     }
 

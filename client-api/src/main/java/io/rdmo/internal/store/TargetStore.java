@@ -360,7 +360,9 @@ public final class TargetStore {
 
     /** After a timeout the pause stands, unconfirmed. */
     public void pause(Duration timeout) throws IOException, TimeoutException {
+        long change = control.nextChange();
         control.pause();
+        lastRun().noteChange(change);
         awaitWorker(announce(), true, timeout, "the pause of target " + name);
     }
 
@@ -411,7 +413,9 @@ public final class TargetStore {
     }
 
     public void hold(Hold hold) {
+        long change = control.nextChange();
         control.hold(hold);
+        lastRun().noteChange(change);
         marks().hold();
         announce();
     }

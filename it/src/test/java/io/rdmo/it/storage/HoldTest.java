@@ -181,6 +181,52 @@ class HoldTest extends Fixture {
     }
 
     @ParameterizedTest
+    @ValueSource(strings = {"control", "endpoints/sensor/counters", "journal/000000001"})
+    void underSyncACopyIsHeldIfOneFileIsFromAfterTheNextWorkerStarted(String name) throws Exception {
+        sandbox.expectError("target default" + HELD);
+        sendAndClose(1, 1);
+        apply(1);
+        sendAndClose(2, 2);
+        Path copy = copyDirectory();
+        sandbox.startWorker(Worker.builder().sync(true));
+        awaitApplied(2);
+        copy(path(name), copy.resolve("targets/default").resolve(name));
+
+        assertHeld(serve(copy));
+    }
+
+    @Test
+    void aControlFileThatLacksOnlyAPauseIsRefused() throws Exception {
+        sendAndClose(1, 1);
+        apply(1);
+        byte[] older = Files.readAllBytes(path("control"));
+        target.pause(PATIENCE);
+        Path moved = Files.move(sandbox.directory(), sandbox.file("moved"));
+
+        Files.write(moved.resolve(CONTROL), older);
+
+        assertThat(Commands.run(moved, "region", "list").err()).contains("control was restored from an older copy");
+    }
+
+    @Test
+    void aControlFileThatIsPutBackUnderTheWorkerHoldsItsTargetAndEndsNoPause() throws Exception {
+        sandbox.expectError("target default is halted: its control file has been overwritten with an older copy");
+        sandbox.startWorker();
+        assertServed(target);
+        byte[] older = Files.readAllBytes(path("control"));
+        target.pause(PATIENCE);
+
+        Stored.write(path("control"), 0, older);
+
+        eventually().until(store.control()::isHeld);
+        assertHeld(target);
+        rdmo("resume");
+        try (Endpoint out = target.endpoint("probe")) {
+            out.flush(PATIENCE);
+        }
+    }
+
+    @ParameterizedTest
     @ValueSource(strings = {"tar -C $0 -cS . | tar -C $1 -x", "cp -rT $0 $1"})
     void aStoppedDirectoryCarriesOnThoughItsCopyLacksTheExactTimes(String command) throws Exception {
         sendAndClose(1, 1);

@@ -18,7 +18,7 @@ public final class Holds {
 
     /** Does what a starting worker would, if there is none, so that an operator can lift the hold beforehand. */
     public static void holdIfUncleanAndUnserved(TargetStore target) throws IOException {
-        if (!target.hasWorker() && target.findCauseToHold().isPresent()) {
+        if (!target.hasWorker() && findCause(target).isPresent()) {
             try (LockFile _ = target.lockAsWorker(Duration.ZERO)) {
                 holdIfUnclean(target);
             }
@@ -30,7 +30,7 @@ public final class Holds {
         if (target.control().unforcedBoot() == 0) {
             JournalEnd.eraseIfItOutlivedItsBatches(target);
         }
-        Optional<Hold> cause = target.findCauseToHold();
+        Optional<Hold> cause = findCause(target);
         if (cause.isPresent()) {
             target.hold(cause.get());
             target.olderControl().catchUp();
@@ -39,6 +39,14 @@ public final class Holds {
             target.lastRun().started();
         }
         return cause;
+    }
+
+    private static Optional<Hold> findCause(TargetStore target) throws IOException {
+        Optional<Hold> cause = target.findCauseToHold();
+        // The journal of a stopped worker ends where its control file says, unless it was copied after the next start.
+        return cause.isEmpty() && target.lastRun().isCopy() && JournalEnd.isPastMark(target)
+                ? Optional.of(Hold.COPY)
+                : cause;
     }
 
     static void beforeWriting(TargetStore target, boolean sync) throws IOException {

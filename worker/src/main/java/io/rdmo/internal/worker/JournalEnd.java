@@ -72,6 +72,22 @@ record JournalEnd(List<GroupRecord> groups, boolean runAgain, boolean isUnproven
         }
     }
 
+    /** Whether the journal has an entry after the newest that the control file knows of. */
+    static boolean isPastMark(TargetStore target) throws IOException {
+        long mark = target.control().newestEntry();
+        try {
+            JournalFile file = new JournalFiles(target.journal()).openNewest(mark);
+            if (file == null) {
+                return false;
+            }
+            boolean isPast = file.newestPosition() > mark;
+            file.unmap();
+            return isPast;
+        } catch (Damage reportedByRecovery) {
+            return false;
+        }
+    }
+
     /** Throws if a redo needs requests that are lost. Their sequences may since have been given to others. */
     static void requireBatchesToRedo(TargetStore target) throws IOException {
         if (target.syncPoints().owesRedo()) {

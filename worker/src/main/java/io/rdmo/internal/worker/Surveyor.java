@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.os.LockFile;
@@ -80,9 +81,15 @@ final class Surveyor implements AutoCloseable {
     }
 
     Survey survey() throws IOException {
+        long before = changes;
         // Loaded first, so that the rest sees at least these changes.
         changes = target.control().changes();
         target.requirePresent();
+        if (changes < before) {
+            target.hold(Hold.COPY);
+            target.olderControl().catchUp();
+            throw new IOException("its control file has been overwritten with an older copy");
+        }
         journal.requireCurrent();
         Set<String> news = new HashSet<>(target.takeNews());
         news.addAll(isFirst ? target.endpointNames() : unopened.keySet());
