@@ -34,8 +34,6 @@ final class QueueFiles {
     private static final DateTimeFormatter NAME =
             DateTimeFormatter.ofPattern("yyyyMMdd-HHmm'V.cq4'", Locale.ROOT).withZone(ZoneOffset.UTC);
 
-    private static final Pattern NAME_PATTERN = Pattern.compile("[0-9]{8}-[0-9]{4}V\\.cq4");
-
     private QueueFiles() {}
 
     static long timeMillis(int number) {
@@ -69,12 +67,12 @@ final class QueueFiles {
     /** The numbers of a part's files, in order. */
     static List<Integer> numbers(Path part) throws IOException {
         List<Integer> numbers = new ArrayList<>();
-        for (Path file : Disk.list(part)) {
-            String name = file.getFileName().toString();
-            if (NAME_PATTERN.matcher(name).matches()) {
+        for (String name : Disk.names(part)) {
+            if (name.length() == 18 && name.endsWith("V.cq4") && name.charAt(8) == '-' && Disk.hasDigits(name, 0, 8) && Disk.hasDigits(name, 9, 13)) {
                 numbers.add(numberOf(name));
             }
         }
+        numbers.sort(null);
         return numbers;
     }
 

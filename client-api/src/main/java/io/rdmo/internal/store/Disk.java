@@ -31,7 +31,6 @@ public final class Disk {
     static final String HIDDEN = ".rdmo-";
 
     private static final int NAME_DIGITS = 9;
-    private static final Pattern NUMBERED = Pattern.compile("[0-9]{" + NAME_DIGITS + "}");
 
     private Disk() {}
 
@@ -163,15 +162,32 @@ public final class Disk {
     /** The numbers of the entries whose names are {@link #numbered} and then have that suffix, in order. */
     public static List<Integer> listNumbers(Path directory, String suffix) throws IOException {
         List<Integer> numbers = new ArrayList<>();
-        for (Path entry : list(directory)) {
-            String name = entry.getFileName().toString();
-            if (name.length() == NAME_DIGITS + suffix.length()
-                    && name.endsWith(suffix)
-                    && NUMBERED.matcher(name).lookingAt()) {
+        for (String name : names(directory)) {
+            if (name.length() == NAME_DIGITS + suffix.length() && name.endsWith(suffix) && hasDigits(name, 0, NAME_DIGITS)) {
                 numbers.add(Integer.parseInt(name, 0, NAME_DIGITS, 10));
             }
         }
+        numbers.sort(null);
         return numbers;
+    }
+
+    /** The names in a directory, in any order. A stream lists some for every file, and making paths would be most of the work. */
+    public static String[] names(Path directory) throws IOException {
+        String[] names = directory.toFile().list();
+        // That call does not say why it failed, and the slower one does.
+        return names != null
+                ? names
+                : list(directory).stream().map(entry -> entry.getFileName().toString()).toArray(String[]::new);
+    }
+
+    /** Whether that part of a name has only the digits 0 to 9. */
+    public static boolean hasDigits(String name, int start, int end) {
+        for (int i = start; i < end; i++) {
+            if (name.charAt(i) < '0' || name.charAt(i) > '9') {
+                return false;
+            }
+        }
+        return true;
     }
 
     static boolean hasEntries(Path directory) {

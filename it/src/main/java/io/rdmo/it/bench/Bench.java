@@ -27,6 +27,9 @@ import picocli.CommandLine.Parameters;
         footer = "%nExample: it/bench --json append-64 roundtrip",
         showDefaultValues = true)
 final class Bench implements Callable<Integer> {
+    private static final int ROUNDS = 9;
+    private static final int STREAM_SECONDS = 10;
+
     @Parameters(
             paramLabel = "CASE",
             description = "Any of ${COMPLETION-CANDIDATES}. If none, the main ones, up to append-64-spread.",
@@ -70,8 +73,13 @@ final class Bench implements Callable<Integer> {
                     "The memory that is written to: 1 to 511 MiB. A stream's round, and the history, are four times that.")
     int mebibytes = 256;
 
-    @Option(names = "--rounds", description = "How many rounds to take the median of: 1 to 1000.")
-    int rounds = 9;
+    @Option(
+            names = "--rounds",
+            description = "How many rounds to take the median of: 1 to 1000. If not given, 9, and for a stream as many as"
+                    + " make 10 s of rdmo's time.",
+            showDefaultValue = CommandLine.Help.Visibility.NEVER)
+    @Nullable
+    Integer rounds;
 
     @Option(
             names = {"-h", "--help"},
@@ -94,7 +102,7 @@ final class Bench implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        if (mebibytes < 1 || mebibytes > 511 || rounds < 1 || rounds > 1000) {
+        if (mebibytes < 1 || mebibytes > 511 || (rounds != null && (rounds < 1 || rounds > 1000))) {
             System.err.println("it/bench: --mib takes 1 to 511, and --rounds 1 to 1000");
             return 2;
         }
@@ -140,7 +148,8 @@ final class Bench implements Callable<Integer> {
                 results.put(system, new Result(measured, system, new ArrayList<>()));
             }
             Map<Contender, Double> firstRounds = new EnumMap<>(Contender.class);
-            for (int round = 0; round < measured.warmUpRounds() + rounds; round++) {
+            Result rdmo = Objects.requireNonNull(results.get(Contender.RDMO));
+            for (int round = 0; needsAnotherRound(measured, rdmo); round++) {
                 for (Result result : results.values()) {
                     // Once its history is full, a stream takes no new pages.
                     if (!measured.isStream() || round < measured.warmUpRounds()) {
@@ -164,6 +173,16 @@ final class Bench implements Callable<Integer> {
             }
             Disk.deleteTree(directory);
         }
+    }
+
+    /** A fast stream's nine rounds would end before the compiler does, and would time that more than the stream. */
+    private boolean needsAnotherRound(Case measured, Result rdmo) {
+        int done = rdmo.rounds().size();
+        if (rounds != null || done < ROUNDS || !measured.isStream()) {
+            return done < Objects.requireNonNullElse(rounds, ROUNDS);
+        }
+        int records = Laps.over((long) mebibytes << 20, measured.recordBytes).total();
+        return rdmo.rounds().stream().mapToDouble(round -> records / round.get(Trial.MAIN)).sum() < STREAM_SECONDS;
     }
 
     /**
