@@ -23,12 +23,12 @@ public final class Batch extends Requests implements AutoCloseable {
     private boolean hasFence;
 
     Batch(Stream stream) {
-        super(stream, stream.batch, null);
+        super(stream, stream.batch, null, null);
         owner = stream.owner;
     }
 
     Batch(Stream stream, SharedStream shared) {
-        super(stream, new BatchWriter(), shared);
+        super(stream, new BatchWriter(), shared, null);
         owner = new OwningThread(stream.name());
     }
 

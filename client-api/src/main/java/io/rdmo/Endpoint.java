@@ -31,7 +31,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
     private final Requests ifRoom;
 
     Endpoint(Stream stream, Rdmo rdmo, boolean isShared) {
-        super(stream, stream.batch, isShared ? new SharedStream(stream) : null);
+        super(stream, stream.batch, isShared ? new SharedStream(stream) : null, isShared ? null : RepeatedCalls.of(stream));
         stream.onClose = () -> {
             rdmo.forget(this);
             if (shared != null) {
@@ -45,7 +45,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
 
     /** The same endpoint, but for its calls not waiting for room. */
     private Endpoint(Endpoint waiting) {
-        super(waiting.stream, waiting.writer, waiting.shared);
+        super(waiting.stream, waiting.writer, waiting.shared, waiting.repeats);
         batch = waiting.batch;
         waitsForRoom = false;
         ifRoom = this;
@@ -173,8 +173,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
         if (shared != null) {
             return shared.openBatch();
         }
-        stream.owner.hold();
-        writer.endGrowth();
+        stream.hold();
         return batch;
     }
 
@@ -194,7 +193,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
             shared.awaitFlush(sequence, Objects.requireNonNull(timeout));
             return;
         }
-        stream.owner.enter();
+        stream.enter();
         try {
             stream.flushes.await(sequence, timeout, 0);
         } finally {
@@ -222,7 +221,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
         if (shared != null) {
             shared.enter();
         } else {
-            stream.owner.enter();
+            stream.enter();
         }
     }
 
@@ -236,7 +235,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
     }
 
     private void enterAlone() {
-        if (stream.owner.enter() && !stream.isBatchEmpty()) {
+        if (stream.enter() && !stream.isBatchEmpty()) {
             throw stream.batchUnderWay();
         }
         stream.beginCall();

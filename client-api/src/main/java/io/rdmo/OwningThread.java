@@ -61,6 +61,15 @@ final class OwningThread {
         return false;
     }
 
+    /** Takes the endpoint for one call, if it is biased to this thread and no batch is open. The result's exit ends the call. */
+    @Nullable
+    Bias enterIfBiased() {
+        Bias current = bias;
+        return current != null && holder == null && current.thread == Thread.currentThread() && current.enter()
+                ? current
+                : null;
+    }
+
     private void enterUnbiased(Thread self) {
         Object other = take(self);
         if (other != null) {
@@ -178,7 +187,7 @@ final class OwningThread {
      * Dekker's algorithm, and the revoker fences for both. It is never reused, so a thread that was descheduled on its
      * way in can only write to a bias that no longer counts.
      */
-    private static final class Bias {
+    static final class Bias {
         private static final VarHandle IN_CALL = inCallHandle();
 
         final Thread thread;

@@ -1,5 +1,6 @@
 package io.rdmo;
 
+import static io.rdmo.RepeatedCalls.NO_REPEAT;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.ops.Add;
 import io.rdmo.internal.ops.Push;
@@ -32,7 +33,11 @@ public abstract sealed class Requests permits Endpoint, Batch {
     /** Null unless the endpoint is shared. A subclass for that would make the calls below megamorphic for everyone. */
     final @Nullable SharedStream shared;
 
-    Requests(Stream stream, BatchWriter writer, @Nullable SharedStream shared) {
+    /** Null unless this is an endpoint of one thread, whose queue is on this host. */
+    final @Nullable RepeatedCalls repeats;
+
+    Requests(Stream stream, BatchWriter writer, @Nullable SharedStream shared, @Nullable RepeatedCalls repeats) {
+        this.repeats = repeats;
         this.stream = stream;
         this.writer = writer;
         target = stream.target;
@@ -70,11 +75,16 @@ public abstract sealed class Requests permits Endpoint, Batch {
     /** Appends {@code length} bytes from {@code start} in the array. */
     public final long append(Pointer pointer, byte[] payload, int start, int length) {
         Objects.checkFromIndexSize(start, length, payload.length);
+        long sequence = repeats == null ? NO_REPEAT : repeats.append(pointer, payload, start, length);
+        return sequence != NO_REPEAT ? sequence : appendToBatch(pointer, payload, start, length);
+    }
+
+    private long appendToBatch(Pointer pointer, byte[] payload, int start, int length) {
         if (!enter(length)) {
             return FULL;
         }
         try {
-            if (!isOwn(pointer.target) || !writer.tryAddItem(pointer.operands, payload, start, length)) {
+            if (!target.isSame(pointer.target) || !writer.tryAddItem(pointer.operands, payload, start, length)) {
                 int place = place(pointer, length);
                 writer.put(place, payload, start, length);
                 writer.addItem(pointer.operands, length);
@@ -125,10 +135,6 @@ public abstract sealed class Requests permits Endpoint, Batch {
         }
     }
 
-    @SuppressWarnings("ReferenceEquality") // Identity is the quick way to find targets the same.
-    private boolean isOwn(Target other) {
-        return other == target || target.isSame(other);
-    }
 
     private void take(MemorySegment payload, int place) {
         if (!lend(payload, place)) {
@@ -177,6 +183,11 @@ public abstract sealed class Requests permits Endpoint, Batch {
     /** Pushes {@code length} bytes from {@code start} in the array. */
     public final long push(Region ring, byte[] payload, int start, int length) {
         Objects.checkFromIndexSize(start, length, payload.length);
+        long sequence = repeats == null ? NO_REPEAT : repeats.push(ring, payload, start, length);
+        return sequence != NO_REPEAT ? sequence : pushToBatch(ring, payload, start, length);
+    }
+
+    private long pushToBatch(Region ring, byte[] payload, int start, int length) {
         if (!enter(RingLayout.recordBytes(length))) {
             return FULL;
         }
@@ -248,6 +259,11 @@ public abstract sealed class Requests permits Endpoint, Batch {
      * @throws RejectedException if the word is outside the region, or its offset is not a multiple of 8
      */
     public final long add(Region region, long offset, long value) {
+        long sequence = repeats == null ? NO_REPEAT : repeats.add(region, offset, value);
+        return sequence != NO_REPEAT ? sequence : addToBatch(region, offset, value);
+    }
+
+    private long addToBatch(Region region, long offset, long value) {
         if (!enter(2 * Long.BYTES)) {
             return FULL;
         }

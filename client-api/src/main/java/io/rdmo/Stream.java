@@ -1,5 +1,6 @@
 package io.rdmo;
 
+import io.rdmo.internal.queue.OpenRun;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Limits;
@@ -31,6 +32,7 @@ final class Stream {
     final BatchWriter batch;
     final Flushes flushes;
     final Outlet outlet;
+    final @Nullable OpenRun run;
     volatile Duration enqueueTimeout = Duration.ofSeconds(30);
 
     private final String name;
@@ -49,6 +51,7 @@ final class Stream {
         this.name = name;
         this.outlet = outlet;
         batch = outlet.newBatch();
+        run = outlet.newOpenRun(batch);
         id = outlet.id();
         owner = new OwningThread(name);
         flushes = new Flushes(this, null);
@@ -58,6 +61,27 @@ final class Stream {
 
     String name() {
         return name;
+    }
+
+    /** Takes the endpoint for one call, and returns whether this thread's batch already held it. */
+    boolean enter() {
+        boolean wasHeld = owner.enter();
+        closeRun();
+        return wasHeld;
+    }
+
+    /** Takes the endpoint for a batch, until its owner releases it. */
+    void hold() {
+        owner.hold();
+        closeRun();
+        batch.endGrowth();
+    }
+
+    private void closeRun() {
+        if (run != null) {
+            run.close();
+            sequence = outlet.sequence();
+        }
     }
 
     long sequence() {
@@ -212,6 +236,7 @@ final class Stream {
 
     /** For a fault in a mapped file, after which the batch may hold a request whose bytes were never stored. */
     UnknownOutcomeException failWrite(InternalError fault) {
+        closeRun();
         return failWrite(fault, sequence + Math.max(1, batch.count()));
     }
 
@@ -322,6 +347,7 @@ final class Stream {
 
     /** The caller has the endpoint, so no other thread can be using the batch's memory. */
     void close() {
+        closeRun();
         onClose.run();
         try (batch) {
             outlet.close(enqueueTimeout);

@@ -43,7 +43,7 @@ public final class QueueWriter implements BatchWriter.Home, AutoCloseable {
     private final FileWatch folder;
     private final FileWatch locks;
     private final Counters counters;
-    private final Counters.TailWriter tail;
+    final Counters.TailWriter tail;
     private final long id;
     private final String writer;
     private final CoarseClock clock = new CoarseClock();
@@ -67,12 +67,12 @@ public final class QueueWriter implements BatchWriter.Home, AutoCloseable {
 
     // Of the batch that is growing. Its length is 0 if there is none.
     private int growingLength;
-    private int salt;
-    private long commitAddress;
-    private long commit;
+    int salt;
+    long commitAddress;
+    long commit;
 
     private int callsSincePathCheck;
-    private long tick = Ticker.NONE;
+    long tick = Ticker.NONE;
 
     /** The queue's files name the writer, which is the process whose batches they hold, as {@code PID@HOST}. */
     public QueueWriter(EndpointStore endpoint, Counters counters, String writer) throws IOException {
@@ -289,6 +289,14 @@ public final class QueueWriter implements BatchWriter.Home, AutoCloseable {
         volume += batch.length() - growingLength;
         growingLength = batch.length();
         tail.grow(++sequence, volume);
+    }
+
+    /** Counts the calls that an {@link OpenRun} has added to the growing batch, and has published with that word. */
+    void countGrowth(int requests, int bytes, long word) {
+        commit = word;
+        sequence += requests;
+        volume += bytes;
+        growingLength += bytes;
     }
 
     /** Enqueues the flush that has been added to the growing batch, which then takes no more. */

@@ -1,5 +1,6 @@
 package io.rdmo.internal.site;
 
+import io.rdmo.internal.queue.OpenRun;
 import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Ledger;
@@ -113,6 +114,11 @@ final class LocalOutlet implements Outlet {
     @Override
     public BatchWriter newBatch() {
         return new BatchWriter(queue);
+    }
+
+    @Override
+    public OpenRun newOpenRun(BatchWriter batch) {
+        return new OpenRun(queue, batch, bell);
     }
 
     @Override

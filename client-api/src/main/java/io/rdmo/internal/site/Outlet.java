@@ -1,5 +1,6 @@
 package io.rdmo.internal.site;
 
+import io.rdmo.internal.queue.OpenRun;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Ledger;
 import java.io.IOException;
@@ -56,6 +57,11 @@ public interface Outlet {
     /** Makes the writer of its batches. */
     default BatchWriter newBatch() {
         return new BatchWriter();
+    }
+
+    /** Makes the short way to the queue for that writer's calls, or returns null if the queue is on another host. */
+    default @Nullable OpenRun newOpenRun(BatchWriter batch) {
+        return null;
     }
 
     /** Whether the next call may join the batch that is growing. */

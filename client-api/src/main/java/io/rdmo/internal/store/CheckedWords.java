@@ -102,7 +102,9 @@ public class CheckedWords {
         private final int cell;
         private final long address;
         private long high = -1;
-        private long slotBit;
+
+        /** What the word of a value with those high bits has besides the value's multiple. */
+        private long addend;
 
         BusyCell(int cell) {
             this.cell = cell;
@@ -112,11 +114,11 @@ public class CheckedWords {
         /** The caller keeps the file mapped. */
         void set(long value) {
             if (value >>> LOW_BITS == high) {
-                RawMemory.releaseLong(address, encode(slotBit | (value & LOW_MASK)));
+                RawMemory.releaseLong(address, value * FACTOR + addend);
             } else {
                 CheckedWords.this.set(cell, value);
                 high = value >>> LOW_BITS;
-                slotBit = load(mapped, cell) & ~LOW_MASK;
+                addend = encode(load(mapped, cell)) - value * FACTOR;
             }
         }
     }

@@ -41,17 +41,17 @@ public final class RawMemory {
 
     /** The address must be a multiple of 8. */
     public static void releaseLong(long address, long value) {
-        ALIGNED_LONG.setRelease(EVERYWHERE, address & IN_RANGE, value);
+        ALIGNED_LONG.setRelease(EVERYWHERE, address & (IN_RANGE & -Long.BYTES), value);
     }
 
     /** The address must be a multiple of 8. */
     public static long acquireLong(long address) {
-        return (long) ALIGNED_LONG.getAcquire(EVERYWHERE, address & IN_RANGE);
+        return (long) ALIGNED_LONG.getAcquire(EVERYWHERE, address & (IN_RANGE & -Long.BYTES));
     }
 
     /** The address must be a multiple of 4. */
     public static int acquireInt(long address) {
-        return (int) ALIGNED_INT.getAcquire(EVERYWHERE, address & IN_RANGE);
+        return (int) ALIGNED_INT.getAcquire(EVERYWHERE, address & (IN_RANGE & -Integer.BYTES));
     }
 
     /**

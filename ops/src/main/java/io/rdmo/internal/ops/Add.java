@@ -1,5 +1,6 @@
 package io.rdmo.internal.ops;
 
+import io.rdmo.internal.memory.RawMemory;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.cache.Cache;
@@ -32,7 +33,7 @@ public final class Add implements Op {
 
     /** Puts one in a batch, or says why that has no room. */
     public static @Nullable Refusal write(BatchWriter batch, RegionOperand region, long offset, long value) {
-        int length = offset >>> 32 == 0 && value == (int) value ? NARROW : WIDE;
+        int length = itemLength(offset, value);
         int place = batch.length();
         if (!batch.extendsRun(region, length)) {
             Refusal refusal = batch.checkRoom(length, 0);
@@ -41,14 +42,23 @@ public final class Add implements Op {
             }
             place = batch.placeItem(region, length);
         }
-        if (length == NARROW) {
-            batch.putLong(place, offset | value << 32);
-        } else {
-            batch.putLong(place, offset);
-            batch.putLong(place + Long.BYTES, value);
-        }
+        storeItem(batch.addressOf(place, length), offset, value);
         batch.addItem(region, length);
         return null;
+    }
+
+    public static int itemLength(long offset, long value) {
+        return offset >>> 32 == 0 && value == (int) value ? NARROW : WIDE;
+    }
+
+    /** Stores an item at an address that has room for it. */
+    public static void storeItem(long address, long offset, long value) {
+        if (itemLength(offset, value) == NARROW) {
+            RawMemory.putLong(address, offset | value << 32);
+        } else {
+            RawMemory.putLong(address, offset);
+            RawMemory.putLong(address + Long.BYTES, value);
+        }
     }
 
     @Override

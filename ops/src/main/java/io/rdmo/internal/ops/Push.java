@@ -1,5 +1,6 @@
 package io.rdmo.internal.ops;
 
+import io.rdmo.internal.memory.RawMemory;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.RingLayout.DATA;
 import static io.rdmo.internal.memory.RingLayout.FRAME_BYTES;
@@ -35,10 +36,16 @@ public final class Push implements Op {
 
     /** Frames a record at a place that the batch has given for it, and returns where its payload goes. */
     public static int frame(BatchWriter batch, int place, long endpoint, int payloadBytes) {
-        // The padding must not show the reader what the queue held before.
-        batch.putLong(place + (int) RingLayout.recordBytes(payloadBytes) - Long.BYTES, 0);
-        batch.putLong(place, RingLayout.frame(endpoint, payloadBytes));
+        frame(batch.addressOf(place, (int) RingLayout.recordBytes(payloadBytes)), endpoint, payloadBytes);
         return place + FRAME_BYTES;
+    }
+
+    /** Frames a record at an address that has room for it, and returns the address of its payload. */
+    public static long frame(long address, long endpoint, int payloadBytes) {
+        // The padding must not show the reader what the queue held before.
+        RawMemory.putLong(address + RingLayout.recordBytes(payloadBytes) - Long.BYTES, 0);
+        RawMemory.putLong(address, RingLayout.frame(endpoint, payloadBytes));
+        return address + FRAME_BYTES;
     }
 
     /** Makes the framed record part of the batch. */

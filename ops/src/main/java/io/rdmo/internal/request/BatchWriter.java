@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * the last changes the batch, so a copy that throws leaves it as it was.
  */
 @SuppressWarnings("ReferenceEquality") // Identity is the quick way to find operands equal.
-public final class BatchWriter implements AutoCloseable {
+public final class BatchWriter extends BatchSpace implements AutoCloseable {
     /** Where batches are enqueued. */
     public interface Home {
         /** May call {@link #moveTo}, to give an empty batch a place of at least that many bytes. */
@@ -41,15 +41,7 @@ public final class BatchWriter implements AutoCloseable {
     private static final int NONE = -1;
 
     private final @Nullable Home home;
-    private final NativeBuffer buffer = new NativeBuffer();
     private final CRC32C crc = new CRC32C();
-
-    // Where the batch is being built. The capacity is 0 until it has a place.
-    private MemorySegment bytes = buffer.segment();
-    private ByteBuffer view = buffer.view();
-    private int start;
-    private long address = bytes.address();
-    private int capacity;
 
     private int end = HEADER_BYTES;
     private int count;
@@ -104,16 +96,6 @@ public final class BatchWriter implements AutoCloseable {
         return end;
     }
 
-    /** Whether the batch has a place in its home. */
-    public boolean isInPlace() {
-        return view != buffer.view();
-    }
-
-    /** What holds the batch. One that is not {@link #isInPlace} starts at offset 0. */
-    public MemorySegment bytes() {
-        return bytes;
-    }
-
     /**
      * Goes on at that offset of other memory, which has room for that many bytes, and takes along what it has so far.
      *
@@ -127,6 +109,7 @@ public final class BatchWriter implements AutoCloseable {
             Faults.surface();
         }
         use(memory, sameBytes, offset, room);
+        runEnd = NONE;
     }
 
     /** Takes the batch out of its place, and leaves none of its bytes there. */
@@ -137,15 +120,6 @@ public final class BatchWriter implements AutoCloseable {
             moveTo(buffer.segment(), buffer.view(), 0, buffer.capacity());
             left.fill((byte) 0);
         }
-    }
-
-    private void use(MemorySegment memory, ByteBuffer sameBytes, int offset, int room) {
-        bytes = memory;
-        view = sameBytes;
-        start = offset;
-        address = memory.address() + offset;
-        capacity = room;
-        runEnd = NONE;
     }
 
     /** Afterwards that many more bytes fit, and a flush after them. A batch that was growing may have been closed. */
@@ -164,33 +138,7 @@ public final class BatchWriter implements AutoCloseable {
             moveToBuffer();
             buffer.ensure(end + needed);
             use(buffer.segment(), buffer.view(), 0, buffer.capacity());
-        }
-    }
-
-    public void put(int place, byte[] source, int from, int length) {
-        try {
-            RawMemory.put(address + Objects.checkFromIndexSize(place, length, capacity), source, from, length);
-        } finally {
-            Reference.reachabilityFence(this);
-        }
-    }
-
-    /** Leaves the source's position as it is. */
-    public void put(int place, ByteBuffer source) {
-        int length = source.remaining();
-        view.put(start + Objects.checkFromIndexSize(place, length, capacity), source, source.position(), length);
-    }
-
-    public void put(int place, MemorySegment source) {
-        long length = source.byteSize();
-        MemorySegment.copy(source, 0, bytes, start + Objects.checkFromIndexSize(place, length, capacity), length);
-    }
-
-    public void putLong(int place, long value) {
-        try {
-            RawMemory.putLong(address + Objects.checkFromIndexSize(place, Long.BYTES, capacity), value);
-        } finally {
-            Reference.reachabilityFence(this);
+            runEnd = NONE;
         }
     }
 
@@ -482,6 +430,33 @@ public final class BatchWriter implements AutoCloseable {
         recordStart = NONE;
     }
 
+    /** How many more such items the open run at the end of a growing batch can take. It is 0 if there is no such run. */
+    public int roomInOpenRun(Operands next, int length) {
+        return endsInOpenRun && extendsRun(next, length) ? (runEnd - end) / length + 1 : 0;
+    }
+
+    /** The address of the byte after the batch. */
+    public long endAddress() {
+        return address + end;
+    }
+
+    /** The checksum of a growing batch. A caller who adds to the open run itself takes it on over {@link #unsummed}. */
+    public CRC32C runningChecksum() {
+        return crc;
+    }
+
+    /** A view whose position is the end of a growing batch. */
+    public ByteBuffer unsummed() {
+        return unsummed;
+    }
+
+    /** Counts that many items, which the caller has added to the open run and has published. */
+    public void countPublishedItems(int items) {
+        end += items * runLength;
+        count += items;
+        publishedCount = count;
+    }
+
     /** Closes a batch that is growing, and starts an empty one. */
     public void endGrowth() {
         if (isGrowing()) {
@@ -502,6 +477,7 @@ public final class BatchWriter implements AutoCloseable {
     /** Starts an empty batch. A fence that has not met its request yet still waits for one. */
     public void clear() {
         use(buffer.segment(), buffer.view(), 0, 0);
+        runEnd = NONE;
         end = HEADER_BYTES;
         count = 0;
         framingBytes = HEADER_BYTES;

@@ -38,6 +38,11 @@ public final class CommitWord {
         return join(MARK | addedRequests << REQUESTS_SHIFT | addedBytes, checksum ^ salt);
     }
 
+    /** The word of a batch that has grown by that much since it had the earlier word. */
+    public static long grown(long earlier, int moreBytes, int moreRequests, int checksum, int salt) {
+        return join((int) earlier + (moreRequests << REQUESTS_SHIFT) + moreBytes, checksum ^ salt);
+    }
+
     /** The word of a batch that is closed as its header describes it. */
     static long sealed(int checksum) {
         return join(MARK | CLOSED, checksum);

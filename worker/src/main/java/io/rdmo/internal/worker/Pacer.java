@@ -11,7 +11,7 @@ final class Pacer {
     private static final long PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(10);
 
     /** A stream that brings this much for most groups is heavy. */
-    private static final long HEAVY_GROUP_BYTES = 4 << 10;
+    private static final long HEAVY_GROUP_BYTES = 1 << 10;
 
     /** How much of a heavy stream goes by with no flush before the engine sleeps through its pauses. */
     private static final long BYTES_BEFORE_SLEEPING = 4 << 20;
