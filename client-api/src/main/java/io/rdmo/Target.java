@@ -1,5 +1,6 @@
 package io.rdmo;
 
+import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.site.TargetSite;
 import io.rdmo.internal.store.OwnMemory;
@@ -38,6 +39,7 @@ public final class Target {
      * Makes a zeroed region of 1 byte to 8 TiB. If there is one of that name and size, returns it as it is.
      *
      * @throws IllegalArgumentException if another region has the name, or the target has 4,096 regions
+     * @throws UnavailableException also if the directory has 8,192 regions
      */
     public Region create(String name, long size) {
         return createIn(name, size, RegionShape.Kind.PLAIN, null);
@@ -176,11 +178,10 @@ public final class Target {
         return openEndpoint(name, false, true);
     }
 
-    /** Opens a new endpoint under a name made up for it. Once closed, it vanishes when its history expires. */
+    /** Opens a new endpoint under a name made up for it. Once closed, it vanishes when its history expires, and opening it
+     * by that name then fails. So give a name to an endpoint that must resume after a crash or an unknown outcome. */
     public Endpoint endpoint() {
-        String name = "unnamed-"
-                + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
-        return openEndpoint(name, true, false);
+        return openEndpoint(EndpointStore.makeUpName(), true, false);
     }
 
     private Endpoint openEndpoint(String name, boolean unnamed, boolean isShared) {

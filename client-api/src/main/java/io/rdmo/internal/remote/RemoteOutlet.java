@@ -146,7 +146,7 @@ final class RemoteOutlet implements Outlet {
         try {
             boolean found = uplink.await(hasRoom, Math.max(0, nanos));
             if (hasEnded()) {
-                throw isAllQueued() ? new IOException(ending()) : new UnknownOutcome(ending(), null);
+                throw isAllQueued() ? endedForGood() : new UnknownOutcome(ending(), null);
             }
             return found;
         } finally {
@@ -162,6 +162,10 @@ final class RemoteOutlet implements Outlet {
     private String ending() {
         return channel.trouble
                 + (isAllQueued() ? "; the worker had queued the requests up to " + channel.queuedSequence : unqueued());
+    }
+
+    private IOException endedForGood() {
+        return new IOException(ending() + "; this writer takes no more: close it, and open the endpoint again");
     }
 
     private String unqueued() {
@@ -320,7 +324,7 @@ final class RemoteOutlet implements Outlet {
         channel.sequence = sequenceBefore;
         channel.checkpoint = checkpointBefore;
         keptVolume = keptVolumeBefore;
-        return new IOException(hasEnded() ? ending() : why);
+        return hasEnded() ? endedForGood() : new IOException(why);
     }
 
     private String whySilent() {

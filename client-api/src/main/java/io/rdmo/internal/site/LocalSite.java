@@ -1,5 +1,6 @@
 package io.rdmo.internal.site;
 
+import java.io.UncheckedIOException;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.SharedDirectory;
 import java.io.IOException;
@@ -42,7 +43,7 @@ public record LocalSite(Directory directory, Runnable release) implements Site {
     public void dropTarget(String name, boolean force, Duration timeout) throws IOException, TimeoutException {
         try {
             directory.dropTarget(name, force, timeout);
-        } catch (IOException e) {
+        } catch (IOException | UncheckedIOException e) {
             throw LocalTarget.halfDone(
                     e,
                     "the drop of target " + name,

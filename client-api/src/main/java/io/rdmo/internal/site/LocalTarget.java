@@ -1,5 +1,7 @@
 package io.rdmo.internal.site;
 
+import java.util.Objects;
+import java.io.UncheckedIOException;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.Signal;
@@ -46,7 +48,12 @@ public record LocalTarget(TargetStore store) implements TargetSite {
     @Override
     public StoredRegion create(String region, long size, RegionShape.Kind kind, @Nullable Path file)
             throws IOException {
-        return present().createRegion(region, size, kind, file);
+        TargetStore target = present();
+        try {
+            return target.createRegion(region, size, kind, file);
+        } catch (IOException | UncheckedIOException e) {
+            throw halfDone(e, "region " + region, () -> find(region).isPresent(), "create it again");
+        }
     }
 
     @Override
@@ -70,7 +77,7 @@ public record LocalTarget(TargetStore store) implements TargetSite {
         TargetStore target = present();
         try {
             return target.dropRegion(region, timeout);
-        } catch (IOException e) {
+        } catch (IOException | UncheckedIOException e) {
             throw halfDone(
                     e,
                     "the drop of region " + region,
@@ -124,39 +131,46 @@ public record LocalTarget(TargetStore store) implements TargetSite {
         EndpointStore dropped = present().endpoint(endpoint);
         try {
             dropped.drop(force, timeout);
-        } catch (IOException e) {
+        } catch (IOException | UncheckedIOException e) {
             throw halfDone(e, "the drop of " + dropped, () -> holds(dropped, Counters::isDropped), "drop it again");
         }
     }
 
     @Override
     public void pause(@Nullable String endpoint, Duration timeout) throws IOException, TimeoutException {
-        if (endpoint == null) {
-            present().pause(timeout);
-            return;
-        }
-        EndpointStore paused = present().endpoint(endpoint);
+        TargetStore target = present();
         try {
-            paused.pause(timeout);
-        } catch (IOException e) {
-            throw halfDone(e, "the pause of " + paused, () -> holds(paused, Counters::isPaused), "pause it again");
+            if (endpoint == null) {
+                target.pause(timeout);
+            } else {
+                target.endpoint(endpoint).pause(timeout);
+            }
+        } catch (IOException | UncheckedIOException e) {
+            throw halfDone(e, "the pause of " + describe(endpoint), () -> isPaused(endpoint), "pause it again");
         }
     }
 
     @Override
     public boolean resume(@Nullable String endpoint) throws IOException {
-        if (endpoint == null) {
-            present().resume();
-        } else {
-            EndpointStore resumed = present().endpoint(endpoint);
-            try {
-                resumed.resume();
-            } catch (IOException e) {
-                throw halfDone(
-                        e, "the resume of " + resumed, () -> !holds(resumed, Counters::isPaused), "resume it again");
+        TargetStore target = present();
+        try {
+            if (endpoint == null) {
+                target.resume();
+            } else {
+                target.endpoint(endpoint).resume();
             }
+        } catch (IOException | UncheckedIOException e) {
+            throw halfDone(e, "the resume of " + describe(endpoint), () -> !isPaused(endpoint), "resume it again");
         }
         return store.control().isPaused();
+    }
+
+    private String describe(@Nullable String endpoint) {
+        return endpoint == null ? "target " + name() : store.endpoint(endpoint).toString();
+    }
+
+    private boolean isPaused(@Nullable String endpoint) throws IOException {
+        return endpoint == null ? store.control().isPaused() : holds(store.endpoint(endpoint), Counters::isPaused);
     }
 
     @FunctionalInterface
@@ -164,14 +178,19 @@ public record LocalTarget(TargetStore store) implements TargetSite {
         boolean holds() throws IOException;
     }
 
-    /** A change is stored first and then completed, so its failure may not mean that nothing happened. */
-    static IOException halfDone(IOException failure, String change, Check isStored, String advice) {
+    /**
+     * A change is stored first and then completed, so its failure may not mean that nothing happened.
+     *
+     * @param thrown an {@link IOException}, or an {@link UncheckedIOException} as from the force of a mapping
+     */
+    static IOException halfDone(Exception thrown, String change, Check isStored, String advice) {
+        IOException failure = thrown instanceof UncheckedIOException unchecked ? Objects.requireNonNull(unchecked.getCause()) : (IOException) thrown;
         try {
             if (!(failure instanceof Gone) && isStored.holds()) {
                 return new UnknownOutcome(
                         change + " is stored, but then failed: " + Failures.explain(failure) + "; " + advice, failure);
             }
-        } catch (IOException sameCause) {
+        } catch (IOException | UncheckedIOException sameCause) {
             failure.addSuppressed(sameCause);
         }
         return failure;
@@ -185,7 +204,12 @@ public record LocalTarget(TargetStore store) implements TargetSite {
 
     @Override
     public Optional<String> resumeAsOperator() throws IOException {
-        present().resumeAsOperator();
+        TargetStore target = present();
+        try {
+            target.resumeAsOperator();
+        } catch (IOException | UncheckedIOException e) {
+            throw halfDone(e, "the resume of " + describe(null), () -> !isPaused(null), "resume it again");
+        }
         return store.control().hold().map(store::explain);
     }
 

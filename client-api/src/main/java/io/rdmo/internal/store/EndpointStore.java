@@ -1,5 +1,8 @@
 package io.rdmo.internal.store;
 
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.HexFormat;
+import java.util.regex.Pattern;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.rdmo.internal.os.FileIdentity;
@@ -32,6 +35,8 @@ public final class EndpointStore {
 
     private static final Duration PATIENCE = Duration.ofSeconds(10);
 
+    private static final Pattern MADE_UP_NAME = Pattern.compile("unnamed-[0-9a-f]{16}");
+
     private final TargetStore target;
     private final String name;
     private final Path path;
@@ -42,6 +47,11 @@ public final class EndpointStore {
         this.name = name;
         path = target.endpoints().resolve(name);
         nameHash = hash(name);
+    }
+
+    /** A name for an endpoint that has been given none. */
+    public static String makeUpName() {
+        return "unnamed-" + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
     }
 
     public String name() {
@@ -138,7 +148,12 @@ public final class EndpointStore {
             if (exists() && isHalfDropped()) {
                 finishDrop(PATIENCE);
             }
-            if (!exists()) {
+            if (!exists() && !unnamed && MADE_UP_NAME.matcher(name).matches()) {
+                // Made anew, it would show a sequence and a checkpoint of 0, and its writer would send everything again.
+                throw new IllegalArgumentException(this + " is gone, and is not made again: an unnamed endpoint expires with"
+                        + " its history, after all that it enqueued has run. How far it got is no longer known, so check the"
+                        + " regions, and give a name to an endpoint that must resume");
+            } else if (!exists()) {
                 make(target.nextEndpointId());
             }
             try (Counters counters = counters()) {
@@ -158,7 +173,7 @@ public final class EndpointStore {
     void make(long id) throws IOException {
         Maker.FORCED.directory(path);
         Maker.FORCED.directory(queue());
-        Counters.make(path.resolve("counters"), id, stamp(), target.boot());
+        CountersLayout.make(path.resolve("counters"), id, stamp(), target.boot());
     }
 
     /** The lock that a writer holds in the target's lock file: 61 bits of a hash, so that names do not collide. */

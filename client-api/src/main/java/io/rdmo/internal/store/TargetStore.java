@@ -107,7 +107,8 @@ public final class TargetStore {
     public void requirePresent() throws Gone {
         if (!isPresent()) {
             directory.requirePresent();
-            throw new Gone("target " + name + " has been dropped, moved or replaced since it was opened");
+            throw new Gone("target " + name + " has been dropped, moved or replaced since it was opened: to go on, look"
+                    + " it and its regions up again");
         }
     }
 

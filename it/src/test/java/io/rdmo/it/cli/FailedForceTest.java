@@ -75,6 +75,16 @@ class FailedForceTest extends ShellTest {
     }
 
     @Test
+    void inAClientItIsNeverToldAsAChangeThatDidNotHappen() throws IOException, InterruptedException {
+        for (String change : List.of("pause", "resume", "region create late --size 8", "region drop late")) {
+            Shell.Job client = shell.start(
+                    "strace -f --seccomp-bpf -o /dev/null -e trace=msync -e inject=msync:error=EIO:when=1 rdmo " + change);
+
+            assertThat(client.expect(3).err()).as(change).contains("is stored, but then failed");
+        }
+    }
+
+    @Test
     void onTheHostOfAnExposedFileItHoldsTheTarget() throws IOException, InterruptedException {
         Shell.Job worker =
                 shell.start("exec rdmo worker --sync --listen 127.0.0.1:0").awaitLog("ready");

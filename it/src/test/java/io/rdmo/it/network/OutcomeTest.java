@@ -1,5 +1,6 @@
 package io.rdmo.it.network;
 
+import io.rdmo.internal.cli.Commands;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -229,7 +230,7 @@ class OutcomeTest extends Fixture {
 
         assertThat(failureOf(adding))
                 .isInstanceOf(UnavailableException.class)
-                .hasMessageContainingAll("nothing was enqueued", "locked out");
+                .hasMessageContainingAll("nothing was enqueued", "locked out", "close it, and open the endpoint again");
         out.close();
         target.endpoint("e").flush(PATIENCE);
         assertThat(words.counter(0)).isZero();
@@ -238,7 +239,8 @@ class OutcomeTest extends Fixture {
     @Test
     void aFlushWhoseWorkerIsReplacedByAnotherDirectorysIsUnknown() throws IOException {
         Worker worker = startWorker(LONG_LEASE);
-        open(connect());
+        Rdmo rdmo = connect();
+        open(rdmo);
         target.pause(PATIENCE);
         out.add(words, 0, 1);
         long flush = out.startFlush();
@@ -248,7 +250,16 @@ class OutcomeTest extends Fixture {
 
         assertThatThrownBy(() -> out.awaitFlush(flush, PATIENCE))
                 .isInstanceOf(UnknownOutcomeException.class)
-                .hasMessageContaining("is gone, or is another than before");
+                .hasMessageContainingAll("is gone, or is another than before", "in its old directory");
+
+        assertThatThrownBy(() -> target.endpoint("e")).hasMessageEndingWith("look the target and its regions up again");
+        assertThat(Commands.run(sandbox.directory(), "inspect", "--target", target.name()).out()).contains("add");
+        Target again = rdmo.target(target.name());
+        try (Endpoint next = again.endpoint("e")) {
+            next.add(again.create("words", 8), 0, 1);
+            next.flush(PATIENCE);
+        }
+        assertThat(again.region("words").counter(0)).isEqualTo(1);
     }
 
     @Test

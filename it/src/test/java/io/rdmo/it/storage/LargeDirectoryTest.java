@@ -1,5 +1,7 @@
 package io.rdmo.it.storage;
 
+import io.rdmo.worker.Worker;
+import java.util.stream.IntStream;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -96,6 +98,37 @@ class LargeDirectoryTest {
         List<String> mappings = Files.readAllLines(Path.of("/proc/" + worker.pid() + "/maps"));
         assertThat(mappings).filteredOn(line -> line.contains("/regions/")).hasSizeBetween(1, Directory.MAX_TARGETS);
         worker.finish(0);
+    }
+
+    @Test
+    void aWorkerServesADirectoryWithTooManyRegionsInTurns() throws Exception {
+        // In memory, the forces of 12,288 regions cost nothing.
+        Path scratch = Files.createTempDirectory(Path.of("/dev/shm"), "rdmo-test-");
+        sandbox.own(() -> Disk.deleteTree(scratch));
+        Path directory = scratch.resolve("t0");
+        List<String> names = List.of("t0", "t1", "t2");
+        for (String name : names) {
+            try (Rdmo apart = Rdmo.open(scratch.resolve(name))) {
+                Target target = apart.target(name);
+                IntStream.range(0, 4096).forEach(i -> target.create("r" + i, 8));
+            }
+            Files.move(scratch.resolve(name + "/targets/" + name), directory.resolve("targets/" + name));
+        }
+
+        try (Worker _ = Worker.start(directory);
+                Rdmo rdmo = Rdmo.open(directory)) {
+            for (String name : names) {
+                Region last = rdmo.target(name).region("r4095");
+                try (Endpoint out = rdmo.target(name).endpoint("adder")) {
+                    out.add(last, 0, 1);
+                    out.flush(PATIENCE);
+                }
+                assertThat(last.counter(0)).isEqualTo(1);
+            }
+            assertThat(Files.readAllLines(Path.of("/proc/self/maps")))
+                    .filteredOn(line -> line.contains(directory.toString()) && line.contains("/regions/"))
+                    .hasSizeLessThanOrEqualTo(8192 + names.size());
+        }
     }
 
     @Test

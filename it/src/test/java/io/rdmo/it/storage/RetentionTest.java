@@ -1,5 +1,6 @@
 package io.rdmo.it.storage;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -268,6 +269,8 @@ class RetentionTest extends Fixture {
         churnUntil(() -> Disk.list(path("endpoints")).equals(List.of(path("endpoints/busy"))));
 
         assertThat(logged()).containsExactly(1, 2, 3);
+        assertThatThrownBy(() -> target.endpoint(out.name())).hasMessageContaining("is gone, and is not made again");
+        assertThat(store.endpointNames()).containsExactly("busy");
     }
 
     @Test

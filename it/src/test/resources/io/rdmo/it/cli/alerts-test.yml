@@ -32,12 +32,10 @@ tests:
       - {series: 'rdmo_target_halted{target="held"}', values: 1x10}
       - {series: 'rdmo_target_halted{target="paused"}', values: 0x10}
       - {series: 'rdmo_endpoints_halted{target="bad"}', values: 1x10}
-      - {series: 'rdmo_backlog_age_seconds{target="bad"}', values: 0+60x10}
+      - {series: 'rdmo_backlog_unpaused_age_seconds{target="bad"}', values: 0+60x10}
+      - {series: 'rdmo_backlog_unpaused_age_seconds{target="paused"}', values: 0x10}
       - {series: 'rdmo_backlog_age_seconds{target="paused"}', values: 0+60x10}
-      - {series: 'rdmo_target_paused{target="bad"}', values: 0x10}
-      - {series: 'rdmo_target_paused{target="paused"}', values: 1x10}
-      - {series: 'rdmo_endpoints_paused{target="bad"}', values: 0x10}
-      - {series: 'rdmo_endpoints_paused{target="paused"}', values: 0x10}
+      - {series: 'rdmo_endpoints_paused{target="bad"}', values: 1x10}
       - {series: 'rdmo_requests_refused_total{target="bad"}', values: 0+1x10}
       - {series: 'rdmo_requests_refused_total{target="paused"}', values: 7x10}
       - {series: 'rdmo_stall_seconds_total{target="bad", cause="ring"}', values: 0+60x10}

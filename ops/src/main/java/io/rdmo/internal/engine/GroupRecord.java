@@ -66,11 +66,7 @@ public record GroupRecord(
 
     public record Start(long endpoint, long sequence, long position, long volume) {
         public Progress toProgress() {
-            Progress progress = new Progress();
-            progress.sequence = sequence;
-            progress.position = position;
-            progress.volume = volume;
-            return progress;
+            return Progress.at(sequence, position, volume);
         }
     }
 

@@ -18,4 +18,13 @@ public final class Progress {
 
     /** Whether the ledger differs from the one last stored. */
     public boolean ledgerChanged;
+
+    /** That of a reader who starts there, and knows of no refusal. */
+    public static Progress at(long sequence, long position, long volume) {
+        Progress progress = new Progress();
+        progress.sequence = sequence;
+        progress.position = position;
+        progress.volume = volume;
+        return progress;
+    }
 }

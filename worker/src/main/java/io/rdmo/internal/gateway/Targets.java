@@ -14,6 +14,8 @@ final class Targets {
         return directory
                 .findTarget(name)
                 .filter(target -> target.control().identity() == identity)
-                .orElseThrow(() -> new Denied("the worker's target " + name + " is gone, or is another than before"));
+                .orElseThrow(() -> new Denied("the worker's target " + name + " is gone, or is another than before: what was"
+                        + " enqueued is in its old directory, where rdmo inspect shows it; to go on, look the target and its"
+                        + " regions up again"));
     }
 }

@@ -37,7 +37,11 @@ final class Backlogs {
                 levels.backlogBytes += bytes;
                 levels.largestBacklogBytes = Math.max(levels.largestBacklogBytes, bytes);
                 levels.backlogRequests += Math.max(0, tail.sequence() - progress.sequence);
-                levels.backlogAgeMillis = Math.max(levels.backlogAgeMillis, ageMillis(endpoint, counters, progress));
+                long age = ageMillis(endpoint, counters, progress);
+                levels.backlogAgeMillis = Math.max(levels.backlogAgeMillis, age);
+                if (!counters.isPaused() && !endpoint.target().control().isPaused()) {
+                    levels.unpausedBacklogAgeMillis = Math.max(levels.unpausedBacklogAgeMillis, age);
+                }
             }
             levels.pausedEndpoints += counters.isPaused() ? 1 : 0;
             levels.haltedEndpoints += counters.problem().get().isPresent() ? 1 : 0;

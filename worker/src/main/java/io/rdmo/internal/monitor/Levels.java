@@ -11,4 +11,5 @@ final class Levels {
     long backlogBytes;
     long largestBacklogBytes;
     long backlogAgeMillis;
+    long unpausedBacklogAgeMillis;
 }

@@ -114,6 +114,10 @@ final class MetricsPage {
                 "backlog_age_seconds",
                 "Time since the oldest batch of the backlog was enqueued.",
                 each(row -> row.levels().backlogAgeMillis / 1e3));
+        gauge(
+                "backlog_unpaused_age_seconds",
+                "Time since the oldest batch of the backlog was enqueued, among the endpoints that no pause holds up.",
+                each(row -> row.levels().unpausedBacklogAgeMillis / 1e3));
     }
 
     private void addRoom() {

@@ -47,7 +47,7 @@ final class HeavyFile implements AutoCloseable {
     }
 
     private void addBatches(long endpoint, long sequence, long position, long volume) {
-        Horizon before = reached.byEndpoint.computeIfAbsent(endpoint, expired::apply);
+        Horizon before = reached.byEndpoint().computeIfAbsent(endpoint, expired::apply);
         if (volume > before.volume()) {
             int files = Math.max(0, Position.file(position) - Position.file(before.position()));
             weight += volume - before.volume() + files * QueueHistory.FILE_OVERHEAD_BYTES;

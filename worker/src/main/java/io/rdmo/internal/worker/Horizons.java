@@ -13,10 +13,32 @@ final class Horizons implements GroupRecord.EndpointVisitor {
         static final Horizon GONE = new Horizon(Long.MAX_VALUE, Long.MAX_VALUE);
     }
 
-    final Map<Long, Horizon> byEndpoint = new HashMap<>();
+    private final Map<Long, Horizon> byEndpoint = new HashMap<>();
+
+    // The latest visit, if the map lacks it. Most entries name the same endpoint as the last, and then allocate nothing.
+    private long latestEndpoint;
+    private long latestPosition;
+    private long latestVolume;
 
     @Override
     public void visit(long endpoint, long sequence, long position, long volume) {
-        byEndpoint.put(endpoint, new Horizon(position, volume));
+        if (endpoint != latestEndpoint) {
+            storeLatest();
+        }
+        latestEndpoint = endpoint;
+        latestPosition = position;
+        latestVolume = volume;
+    }
+
+    Map<Long, Horizon> byEndpoint() {
+        storeLatest();
+        return byEndpoint;
+    }
+
+    private void storeLatest() {
+        if (latestEndpoint != 0) {
+            byEndpoint.put(latestEndpoint, new Horizon(latestPosition, latestVolume));
+            latestEndpoint = 0;
+        }
     }
 }

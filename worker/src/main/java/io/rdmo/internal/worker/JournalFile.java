@@ -196,9 +196,9 @@ final class JournalFile {
 
     /** Tells of each endpoint in each entry, in order, as far as the file is whole. */
     static void visitEndpoints(Path path, int number, GroupRecord.EndpointVisitor visitor) throws IOException {
-        JournalFile file = new JournalFile(path, number, 0, false);
+        JournalFile file = new JournalFile(path, number);
         try {
-            for (int entry = FIRST_ENTRY; entry < file.end; entry = after(entry, file.length(entry))) {
+            for (int entry = FIRST_ENTRY; file.isWhole(entry); entry = after(entry, file.length(entry))) {
                 GroupRecord.visitEndpoints(file.bytes, (long) entry + RECORD, file.length(entry), visitor);
             }
         } finally {

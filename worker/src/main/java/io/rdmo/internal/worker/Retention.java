@@ -291,7 +291,7 @@ final class Retention {
     }
 
     private void expire(Horizons horizons) {
-        horizons.byEndpoint.forEach((id, horizon) -> attempt(() -> expire(id, horizon)));
+        horizons.byEndpoint().forEach((id, horizon) -> attempt(() -> expire(id, horizon)));
     }
 
     private void expire(long id, Horizon horizon) throws IOException {

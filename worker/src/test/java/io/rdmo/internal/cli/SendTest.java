@@ -172,7 +172,9 @@ class SendTest extends CommandTest {
                 .contains("enqueued and still pending", "no worker is running", "up to line 2", "--resume");
         startWorker();
         assertThat(done("send", script, "--endpoint", "e", "--resume")).startsWith("1 request enqueued");
-        assertThat(done("send", script, "--endpoint", "e", "--resume")).startsWith("0 requests enqueued");
+        Result again = rdmo("send", script, "--endpoint", "e", "--resume").expect(Exit.DONE);
+        assertThat(again.out()).startsWith("0 requests enqueued");
+        assertThat(again.err()).contains("every line was skipped", "without --resume");
         assertThat(log()).isEqualTo("ab");
     }
 
@@ -203,7 +205,8 @@ class SendTest extends CommandTest {
         startWorker();
         piped(append("a") + append("b"), "send", "--endpoint", "e").expect(Exit.DONE);
 
-        piped("oops\n", "send", "--endpoint", "e").expect(Exit.BAD_INPUT);
+        assertThat(piped("oops\n", "send", "--endpoint", "e").expect(Exit.BAD_INPUT).err())
+                .contains("no line was enqueued: send it again without --resume");
         piped(append("c"), "send", "--endpoint", "e", "--resume").expect(Exit.DONE);
 
         assertThat(log()).isEqualTo("abc");

@@ -1,5 +1,6 @@
 package io.rdmo.internal.monitor;
 
+import java.time.Duration;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -246,6 +247,24 @@ class MetricsTest extends MonitoredTest {
 
         awaitMetric("endpoints_halted{target=t}", 2);
         await().until(() -> metric("backlog_age_seconds{target=t}") > 0.3);
+    }
+
+    @Test
+    void aPausedEndpointDoesNotHideThatAnotherIsBehind() throws IOException {
+        for (String name : List.of("paused", "stuck")) {
+            try (Endpoint out = target.endpoint(name)) {
+                out.append(tail, new byte[100]);
+            }
+            target.pause(name, Duration.ZERO);
+        }
+        Files.delete(queueFile("stuck"));
+        start();
+        await().until(() -> metric("backlog_age_seconds{target=t}") > 0);
+        assertThat(metric("backlog_unpaused_age_seconds{target=t}")).isZero();
+
+        target.resume("stuck");
+
+        await().until(() -> metric("backlog_unpaused_age_seconds{target=t}") > 0);
     }
 
     @Test

@@ -111,6 +111,10 @@ public final class SendCommand extends Subcommand {
             terminal.tell(stop.get().why() + "; " + progress(sender, endpoint));
             return stop.get().status();
         }
+        if (resume && sender.enqueued() == 0 && sender.enqueuedLine() > 0) {
+            terminal.tell("every line was skipped, since an earlier send has enqueued this text on " + endpoint.name()
+                    + ": to apply it once more, send it without --resume");
+        }
         terminal.result(enqueued(sender, endpoint) + answers.outcome());
         return answers.status();
     }
@@ -136,7 +140,8 @@ public final class SendCommand extends Subcommand {
 
     private static String progress(Sender sender, Endpoint endpoint) {
         if (sender.enqueuedLine() == 0) {
-            return "no line was enqueued";
+            // The checkpoint may still be that of an earlier send of the same script.
+            return "no line was enqueued: send it again without --resume";
         }
         return enqueued(sender, endpoint) + ", up to line " + sender.enqueuedLine() + ": go on with --endpoint "
                 + endpoint.name() + " --resume";
