@@ -79,10 +79,14 @@ final class ClaimedFile {
         populator.follow(path, address, QueueFiles.BYTES, appender.end());
     }
 
-    /** Backs and claims all of it, so that the writer then needs neither the kernel nor Chronicle. */
-    synchronized void claimWhole() throws IOException {
-        Appender source = Objects.requireNonNull(appender);
+    /** Backs all of it, so that the writer then needs nothing of the kernel. It is too slow for the writer's own thread. */
+    synchronized void backWhole() throws IOException {
         populator.fill();
+    }
+
+    /** Claims all of it, which frees the appender to go on to the next file. */
+    synchronized void claimWhole() {
+        Appender source = Objects.requireNonNull(appender);
         for (int i = 1; i <= CLAIMS_OF_A_WHOLE_FILE; i++) {
             claims.add(source.claim(QueueFiles.BYTES / CLAIMS_OF_A_WHOLE_FILE * i - Claim.OVERHEAD_BYTES));
         }

@@ -54,7 +54,7 @@ final class QueuePart implements AutoCloseable {
         spares = new SpareFiles(directory);
         appender = new Appender(directory, firstFile, writer);
         try {
-            current = make(firstFile);
+            current = make(firstFile, false);
         } catch (IOException | RuntimeException | InternalError e) {
             appender.close();
             throw e;
@@ -76,7 +76,7 @@ final class QueuePart implements AutoCloseable {
             startStreaming();
         }
         current.finish();
-        ClaimedFile next = prepared != null ? prepared : make(current.number + 1);
+        ClaimedFile next = prepared != null ? prepared : make(current.number + 1, false);
         if (streaming != null) {
             spares.keepMapping(current.number, current.mapping);
         } else {
@@ -91,7 +91,7 @@ final class QueuePart implements AutoCloseable {
         return next;
     }
 
-    private ClaimedFile make(int number) throws IOException {
+    private ClaimedFile make(int number, boolean isAhead) throws IOException {
         Path path = QueueFiles.inPart(directory, number);
         WritableMapping kept = streaming == null ? null : spares.reuse(path);
         ClaimedFile file;
@@ -106,6 +106,9 @@ final class QueuePart implements AutoCloseable {
         }
         file = new ClaimedFile(path, number, appender, kept, isForced());
         try {
+            if (isAhead) {
+                file.backWhole();
+            }
             if (streaming != null) {
                 file.claimWhole();
             }
@@ -149,7 +152,7 @@ final class QueuePart implements AutoCloseable {
                     if (hasFailed) {
                         break;
                     }
-                    prepared = make(current.number + 1);
+                    prepared = make(current.number + 1, true);
                     spares.unmapDeleted();
                 }
                 TimeUnit.NANOSECONDS.timedWait(this, patience);

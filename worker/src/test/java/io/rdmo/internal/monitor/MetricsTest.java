@@ -312,7 +312,7 @@ class MetricsTest extends MonitoredTest {
         await().atMost(PATIENCE).until(() -> sum(metrics(), "requests_applied_total") == 99);
         Map<String, Double> metrics = metrics();
         assertThat(metrics)
-                .hasSize(3120 + 257 + 3)
+                .hasSize(3185 + 257 + 3)
                 .containsEntry("endpoints{target=t}", 2000.0)
                 .containsEntry("requests_applied_total{target=(other)}", 36.0)
                 .containsEntry("ring_fill_ratio{ring=(other),target=(other)}", 0.25);
