@@ -15,7 +15,7 @@
   <dependencies>
     <dependency>
       <groupId>io.rdmo</groupId>
-      <artifactId>rdmo-ops</artifactId>
+      <artifactId>rdmo-mem-cache</artifactId>
     </dependency>
   </dependencies>
 </project>

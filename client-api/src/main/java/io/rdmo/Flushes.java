@@ -171,7 +171,7 @@ final class Flushes {
                 stream.name(),
                 refused.count(),
                 refused.firstSequence(),
-                Status.of(refused.first().cause()),
+                refused.first().status(),
                 refused.first().describe(stream.target.site()::regionName),
                 isMerged
                         ? "; more than " + Ledger.DISTINCT_FLUSHES

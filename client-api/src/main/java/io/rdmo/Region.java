@@ -6,7 +6,6 @@ import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.ops.RegionOperand;
 import io.rdmo.internal.os.Signal;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.RegionMemory;
@@ -193,7 +192,7 @@ public final class Region {
      */
     public void read(long offset, byte[] into) {
         if (!shape.contains(offset, into.length)) {
-            reject("read", new Refusal(Cause.OUT_OF_BOUNDS, shape.generation(), offset, into.length, size()));
+            reject("read", new Refusal(Status.OUT_OF_BOUNDS, shape.generation(), offset, into.length, size()));
         }
         if (!isWithinReach()) {
             readThroughWorker(offset, MemorySegment.ofArray(into));

@@ -13,7 +13,7 @@ public final class RejectedException extends RdmoException {
     }
 
     RejectedException(String what, Refusal refusal, IntFunction<String> regionNames) {
-        this(what, Status.of(refusal.cause()), refusal.describe(regionNames));
+        this(what, refusal.status(), refusal.describe(regionNames));
     }
 
     /** {@return what is wrong with the request} */

@@ -89,7 +89,7 @@ public final class Worker implements AutoCloseable {
         public Builder listen(String address, FabricOptions options) {
             LinkSettings links = LinkSettings.of(
                     options.tokenFile(), options.provider(), options.device(), options.address(), options.timeout());
-            port = new Settings.Port(Address.parse(address), links, true);
+            port = new Settings.Port(Address.parse(address), links);
             return this;
         }
 

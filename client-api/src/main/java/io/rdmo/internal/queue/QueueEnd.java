@@ -1,5 +1,6 @@
 package io.rdmo.internal.queue;
 
+import io.rdmo.internal.store.Gap;
 import io.rdmo.internal.request.CommitWord;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Request;
@@ -8,7 +9,6 @@ import io.rdmo.internal.store.Counters.Tail;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
-import io.rdmo.internal.store.Gaps.Gap;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
@@ -157,7 +157,7 @@ public final class QueueEnd {
         endpoint.gaps().forgetBeyond(found.volume());
         if (found.sequence() < claimed.sequence()) {
             endpoint.gaps()
-                    .add(Gap.told("requests " + (found.sequence() + 1) + " to " + claimed.sequence()
+                    .add(Gap.withoutRequests("requests " + (found.sequence() + 1) + " to " + claimed.sequence()
                             + (hasRebooted
                                     ? " had not reached the disk when the machine restarted"
                                     : " are not in this copy of the queue")

@@ -1,12 +1,12 @@
 package io.rdmo.internal.queue;
 
+import io.rdmo.internal.store.Gap;
 import io.rdmo.internal.request.CommitWord;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.EndpointStore;
-import io.rdmo.internal.store.Gaps.Gap;
 import io.rdmo.internal.store.Position;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -1,10 +1,10 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.store.Gap;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.site.EndpointStatus;
 import io.rdmo.internal.site.EndpointStatus.Standing;
-import io.rdmo.internal.site.GapStatus;
 import io.rdmo.internal.site.RingStatus;
 import io.rdmo.internal.site.TargetStatus;
 import java.io.IOException;
@@ -46,15 +46,15 @@ public final class StatusAnswer {
                 optional(from, Message::text));
     }
 
-    private static void putGap(Message to, GapStatus gap) {
+    private static void putGap(Message to, Gap gap) {
         to.put(gap.timeMillis())
                 .put(gap.firstSequence())
                 .put(gap.lastSequence())
                 .put(gap.detail());
     }
 
-    private static GapStatus gap(Message from) throws IOException {
-        return new GapStatus(from.number(), from.number(), from.number(), from.text());
+    private static Gap gap(Message from) throws IOException {
+        return new Gap(from.number(), from.number(), from.number(), from.text());
     }
 
     private static void putEndpoint(Message to, EndpointStatus endpoint) {

@@ -1,5 +1,6 @@
 package io.rdmo.internal.site;
 
+import io.rdmo.internal.store.Gap;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Ledger;
@@ -30,7 +31,7 @@ public sealed interface EndpointStatus {
                     endpoint.hasWriter(),
                     counters.isPaused(),
                     endpoint.obstacle(counters).orElse(null),
-                    GapStatus.read(endpoint.gaps()));
+                    endpoint.gaps().read());
         } catch (IOException | IllegalArgumentException e) {
             return new Damaged(endpoint.name(), Failures.explain(e));
         }
@@ -50,7 +51,7 @@ public sealed interface EndpointStatus {
             boolean hasWriter,
             boolean paused,
             @Nullable String obstacle,
-            List<GapStatus> gaps)
+            List<Gap> gaps)
             implements EndpointStatus {
         public long backlog() {
             return enqueued - applied;
@@ -69,7 +70,7 @@ public sealed interface EndpointStatus {
                             entry.count(),
                             OpsTable.nameOf(entry.op()),
                             entry.firstSequence(),
-                            entry.first().cause().name(),
+                            entry.first().status().name(),
                             entry.first().describe(endpoint.target().catalogue()::nameOf));
         }
 

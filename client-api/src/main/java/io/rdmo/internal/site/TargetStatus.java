@@ -1,5 +1,6 @@
 package io.rdmo.internal.site;
 
+import io.rdmo.internal.store.Gap;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.StoredRegion;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 public record TargetStatus(
         boolean paused,
         @Nullable String halted,
-        List<GapStatus> gaps,
+        List<Gap> gaps,
         List<EndpointStatus> endpoints,
         List<RingStatus> ownRings,
         List<StoredRegion> exposed,
@@ -43,7 +44,7 @@ public record TargetStatus(
         return new TargetStatus(
                 control.isPaused(),
                 target.whyHalted().orElse(null),
-                GapStatus.read(target.gaps()),
+                target.gaps().read(),
                 target.endpointNames().stream()
                         .map(name -> EndpointStatus.read(target.endpoint(name)))
                         .toList(),

@@ -28,31 +28,10 @@ import java.util.zip.CRC32C;
  */
 public final class Gaps {
     public static final int MAX_GAPS = 1024;
-    private static final int MAX_DETAIL_CHARS = 1000;
     private static final Format FORMAT = new Format("gaps file", "RDMOGAPS", 1);
     private static final int FIRST = Format.HEADER_BYTES + Integer.BYTES;
     private static final int FIXED_BYTES = 50;
-    private static final int MAX_BYTES = FIRST + MAX_GAPS * (FIXED_BYTES + 3 * MAX_DETAIL_CHARS);
-
-    /** A reader that has read {@code volumeBefore} takes those requests as lost, and goes on from {@code resume}. */
-    public record Gap(
-            long timeMillis,
-            long firstSequence,
-            long lastSequence,
-            long volumeBefore,
-            long volumeAfter,
-            long resume,
-            String detail) {
-        public Gap {
-            detail = detail.substring(0, Math.min(detail.length(), MAX_DETAIL_CHARS))
-                    .replaceAll("\\p{Cc}", "?");
-        }
-
-        /** One that only tells of a loss, and sends no reader anywhere. */
-        public static Gap told(String detail) {
-            return new Gap(System.currentTimeMillis(), 1, 0, 0, 0, 0, detail);
-        }
-    }
+    private static final int MAX_BYTES = FIRST + MAX_GAPS * (FIXED_BYTES + 3 * Gap.MAX_DETAIL_CHARS);
 
     private final Path file;
 
@@ -99,12 +78,12 @@ public final class Gaps {
     }
 
     private static boolean isPossible(Gap gap) {
-        return gap.firstSequence > 0
-                && gap.lastSequence >= gap.firstSequence - 1
-                && gap.lastSequence < Long.MAX_VALUE
-                && Position.file(gap.resume) >= 0
-                && Position.offset(gap.resume) >= 0
-                && Position.offset(gap.resume) % Integer.BYTES == 0;
+        return gap.firstSequence() > 0
+                && gap.lastSequence() >= gap.firstSequence() - 1
+                && gap.lastSequence() < Long.MAX_VALUE
+                && Position.file(gap.resume()) >= 0
+                && Position.offset(gap.resume()) >= 0
+                && Position.offset(gap.resume()) % Integer.BYTES == 0;
     }
 
     private static String readText(ByteBuffer bytes) {
@@ -127,7 +106,7 @@ public final class Gaps {
     /** Forgets those past the end of a queue that has been cut, whose sequences will be used again. */
     public void forgetBeyond(long volume) throws IOException {
         List<Gap> gaps = new ArrayList<>(read());
-        if (gaps.removeIf(gap -> gap.volumeAfter > volume)) {
+        if (gaps.removeIf(gap -> gap.volumeAfter() > volume)) {
             write(gaps);
         }
     }
@@ -138,7 +117,7 @@ public final class Gaps {
             read();
             return Optional.empty();
         } catch (Damage damage) {
-            Gap gap = Gap.told("the record of earlier gaps is lost: " + damage.getMessage());
+            Gap gap = Gap.withoutRequests("the record of earlier gaps is lost: " + damage.getMessage());
             write(List.of(gap));
             return Optional.of(gap);
         }
@@ -149,13 +128,13 @@ public final class Gaps {
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .position(FIRST);
         for (Gap kept : gaps.subList(Math.max(0, gaps.size() - MAX_GAPS), gaps.size())) {
-            byte[] detail = kept.detail.getBytes(UTF_8);
-            bytes.putLong(kept.timeMillis)
-                    .putLong(kept.firstSequence)
-                    .putLong(kept.lastSequence)
-                    .putLong(kept.volumeBefore)
-                    .putLong(kept.volumeAfter)
-                    .putLong(kept.resume)
+            byte[] detail = kept.detail().getBytes(UTF_8);
+            bytes.putLong(kept.timeMillis())
+                    .putLong(kept.firstSequence())
+                    .putLong(kept.lastSequence())
+                    .putLong(kept.volumeBefore())
+                    .putLong(kept.volumeAfter())
+                    .putLong(kept.resume())
                     .putChar((char) detail.length)
                     .put(detail);
         }

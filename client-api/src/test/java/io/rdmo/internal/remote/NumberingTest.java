@@ -1,5 +1,7 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.request.Limits;
+import io.rdmo.internal.link.Frame;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.HexFormat;
@@ -40,5 +42,10 @@ class NumberingTest {
     @Test
     void purposesKeepTheirNumbers() {
         assertThat(Purpose.values()).startsWith(Purpose.CALLS, Purpose.BATCHES, Purpose.MEMORY);
+    }
+
+    @Test
+    void aFrameHasRoomForTheLargestBatch() {
+        assertThat(Frame.MAX_BODY_BYTES).isEqualTo(Limits.BATCH_BYTES + 64);
     }
 }

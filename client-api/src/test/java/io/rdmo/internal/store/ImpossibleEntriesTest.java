@@ -4,7 +4,6 @@ import static io.rdmo.internal.memory.Layouts.I32;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.internal.memory.RegionShape;
-import io.rdmo.internal.store.Gaps.Gap;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
@@ -48,7 +47,7 @@ class ImpossibleEntriesTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 10})
     void aGapThatIsCutShortIsRefusedWithItsFile(int missingBytes) throws IOException {
-        Path file = gaps(Gap.told("lost"));
+        Path file = gaps(Gap.withoutRequests("lost"));
         byte[] bytes = Files.readAllBytes(file);
         rewrite(file, Arrays.copyOf(bytes, bytes.length - missingBytes), Format.HEADER_BYTES);
 

@@ -1,5 +1,6 @@
 package io.rdmo.internal.store;
 
+import io.rdmo.Status;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
@@ -10,7 +11,6 @@ import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.FileIdentity;
 import io.rdmo.internal.os.Signal;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Refusal;
 import java.io.IOException;
@@ -195,7 +195,7 @@ class LayoutTest {
             progress.refused = 0x23;
             progress.position = 0x24;
             progress.ledger.add(
-                    0x31, 1, OpsTable.APPEND.code(), new Refusal(Cause.REGION_FULL, 0x32, 0x33, 0x34, 0x35));
+                    0x31, 1, OpsTable.APPEND.code(), new Refusal(Status.REGION_FULL, 0x32, 0x33, 0x34, 0x35));
             progress.ledgerChanged = true;
             counters.settle(progress);
             counters.setFullRing(0x25);
@@ -323,7 +323,7 @@ class LayoutTest {
 
     @Test
     void theGapsKeepTheirLayout() throws IOException {
-        Gaps.Gap gap = new Gaps.Gap(0x11, 0x12, 0x13, 0x14, 0x15, 0x18, "lost");
+        Gap gap = new Gap(0x11, 0x12, 0x13, 0x14, 0x15, 0x18, "lost");
         target.gaps().add(gap);
 
         Path file = path.resolve("targets/t/gaps");
@@ -412,7 +412,7 @@ class LayoutTest {
     void aNewerVersionOrAForeignFileIsRefusedByName(String name, String format, int version) throws IOException {
         target.createRegion("r", 8, RegionShape.Kind.PLAIN, null);
         target.endpoint("e").lockAsWriter(false).close();
-        target.gaps().add(Gaps.Gap.told("lost"));
+        target.gaps().add(Gap.withoutRequests("lost"));
         Path file = path.resolve(name).toRealPath();
 
         overwrite(file, 8, 3);

@@ -1,5 +1,6 @@
 package io.rdmo.internal.store;
 
+import io.rdmo.Status;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -7,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.os.LockFile;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Refusal;
@@ -142,7 +142,7 @@ class UpgradeTest {
                         0x31,
                         1,
                         OpsTable.APPEND.code(),
-                        new Refusal(Cause.REGION_FULL, 0x32, 0x33, 0x34, 0x35),
+                        new Refusal(Status.REGION_FULL, 0x32, 0x33, 0x34, 0x35),
                         false));
         assertThat(counters.problem().get()).hasValue("halt");
     }

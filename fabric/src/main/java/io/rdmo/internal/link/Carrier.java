@@ -29,11 +29,10 @@ public final class Carrier {
     private volatile @Nullable IOException loss;
     private int unanswered;
 
-    /** Without combining, each write is an operation of its own. */
-    public Carrier(Link link, RegionShape region, long remoteAddress, long key, boolean combines) {
+    public Carrier(Link link, RegionShape region, long remoteAddress, long key) {
         this.link = link;
         isVerbs = link.adapter().provider().isVerbs();
-        rma = new Rma(link, remoteAddress, key, combines, isVerbs);
+        rma = new Rma(link, remoteAddress, key, isVerbs);
         isRing = region.kind() == RegionShape.Kind.RING;
     }
 

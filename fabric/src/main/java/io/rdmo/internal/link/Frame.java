@@ -3,7 +3,6 @@ package io.rdmo.internal.link;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
-import io.rdmo.internal.request.Limits;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 
@@ -20,7 +19,9 @@ import java.net.ProtocolException;
  */
 public final class Frame {
     static final int HEADER_BYTES = 16;
-    private static final int MAX_BODY_BYTES = Limits.BATCH_BYTES + 64;
+
+    /** The largest batch, and the fields that go with one. A test of the client holds it to that. */
+    public static final int MAX_BODY_BYTES = (12 << 20) + 64;
 
     private final ByteQueue stream;
     private int start;

@@ -19,7 +19,6 @@ final class Rma {
     private final Adapter adapter;
     private final long base;
     private final long key;
-    private final boolean combines;
     private final boolean readsBack;
     private final int bufferBytes;
     private final Pieces pieces;
@@ -36,12 +35,11 @@ final class Rma {
     private volatile long operations;
 
     /** Reading back is for a provider on which only a later read shows that writes are in the peer's memory. */
-    Rma(Link link, long base, long key, boolean combines, boolean readsBack) {
+    Rma(Link link, long base, long key, boolean readsBack) {
         this.readsBack = readsBack;
         this.link = link;
         this.base = base;
         this.key = key;
-        this.combines = combines;
         adapter = link.adapter();
         bufferBytes =
                 (int) Math.min(adapter.limits().messageBytes(), adapter.limits().transferBytes()) & -Long.BYTES;
@@ -97,7 +95,7 @@ final class Rma {
         pieces.add(base + offset, key, length);
         filled += length;
         unconfirmed = offset;
-        if (pieces.isFull() || !combines) {
+        if (pieces.isFull()) {
             post();
         }
     }

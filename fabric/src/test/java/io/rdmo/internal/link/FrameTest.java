@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.internal.memory.Layouts;
-import io.rdmo.internal.request.Limits;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.HexFormat;
@@ -54,7 +53,7 @@ class FrameTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {-1, Integer.MAX_VALUE, Limits.BATCH_BYTES + 65})
+    @ValueSource(ints = {-1, Integer.MAX_VALUE, Frame.MAX_BODY_BYTES + 1})
     void anOverlongFrameIsRefusedByItsHeader(int length) {
         Frame.begin(stream, 1, 0, 0);
         stream.bytes().set(Layouts.I32, 0, length);

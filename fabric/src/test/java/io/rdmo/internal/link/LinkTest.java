@@ -144,7 +144,7 @@ class LinkTest {
         connect(PATIENCE);
         MemorySegment memory = Arena.ofAuto().allocate(16, 8);
         Registration far = worker.adapter().register(memory, Access.REMOTE_READ_WRITE);
-        Rma rma = new Rma(client, far.remoteAddress(), far.key(), false, readsBack);
+        Rma rma = new Rma(client, far.remoteAddress(), far.key(), readsBack);
         try (ExecutorService thread = Executors.newSingleThreadExecutor()) {
             Future<?> writing = thread.submit(() -> {
                 rma.writeWord(0, 7);
@@ -159,7 +159,7 @@ class LinkTest {
             writing.get();
         }
         assertThat(memory.toArray(I64)).containsExactly(7, 9);
-        assertThat(rma.operations()).isEqualTo(readsBack ? 3 : 2);
+        assertThat(rma.operations()).isEqualTo(readsBack ? 2 : 1);
         assertThat(client.adapter().freeBuffers()).isEqualTo(Role.SENDS_BULK.transmitBuffers);
     }
 

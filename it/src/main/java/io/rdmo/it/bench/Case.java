@@ -37,7 +37,7 @@ enum Case {
     NET_APPEND_64("net-append-64", 64, "requests/s", Goal.none(Contender.RDMO_APPEND_64)),
     NET_APPEND_1M("net-append-1m", 1 << 20, "requests/s", Goal.none(Contender.FABRIC)),
     NET_ROUNDTRIP("net-roundtrip", 64, "ns", new Goal(Contender.FABRIC, 2)),
-    DPU_APPEND_64("dpu-append-64", 64, "requests/s", new Goal(Contender.RDMO_UNCOMBINED, 10)),
+    DPU_APPEND_64("dpu-append-64", 64, "requests/s"),
     DPU_APPEND_64_SPREAD("dpu-append-64-spread", 64, "requests/s"),
     DPU_SCATTER_64("dpu-scatter-64", 64, "entries/s"),
     DPU_APPEND_1M("dpu-append-1m", 1 << 20, "requests/s", Goal.none(Contender.FABRIC)),

@@ -22,7 +22,6 @@ enum Contender {
     /** A tenth of what the case scales. */
     RDMO_TENTH("rdmo-tenth"),
     /** With an RMA operation for each request. */
-    RDMO_UNCOMBINED("rdmo-uncombined"),
     REDIS("redis"),
 
     /** libfabric alone. */
@@ -78,7 +77,7 @@ enum Contender {
                     case IDLE_LINKS -> new IdleLinksTrial(directory);
                     case MEMORY -> new MemoryTrial(directory, Math.clamp(bytes >> 20, 8, 256));
                     case DPU_SCATTER_64, DPU_APPEND_64_SPREAD ->
-                        new RdmoTrial(measured, directory, part(bytes, 16), true);
+                        new RdmoTrial(measured, directory, part(bytes, 16));
                     case ENDPOINTS_64 -> new EndpointsTrial(directory, bytes, false);
                     case ENDPOINTS_64_NEW -> new EndpointsTrial(directory, bytes, true);
                     case RECOVERY -> new RecoveryTrial(directory, 4 * bytes);
@@ -89,7 +88,7 @@ enum Contender {
                     case SCALE_REQUESTS -> new ScaleTrial(directory, records, 1, 1);
                     case SCALE_ENDPOINTS -> new ScaleTrial(directory, records / 10, 10, 1);
                     case SCALE_POINTERS -> new ScaleTrial(directory, records / 10, 1, 10);
-                    default -> new RdmoTrial(measured, directory, bytes, true);
+                    default -> new RdmoTrial(measured, directory, bytes);
                 };
             case RDMO_NO_HISTORY -> new RecoveryTrial(directory, 0);
             case RDMO_TENTH ->
@@ -101,12 +100,11 @@ enum Contender {
             case READ -> new HistoryTrial(directory, HistoryTrial.Job.READ, 4 * bytes);
             case RDMO_NO_CACHE -> new StartupTrial(directory, false);
             case REDIS -> new RedisTrial(directory, measured.recordBytes, measured.awaitedRecords(bytes));
-            case RDMO_UNCOMBINED -> new RdmoTrial(measured, directory, part(bytes, 64), false);
             case FABRIC -> new FabricTrial(measured, directory, bytes);
-            case RDMO_APPEND_64 -> new RdmoTrial(Case.APPEND_64, directory, bytes, true);
-            case RDMO_APPEND_64_SINGLE -> new RdmoTrial(Case.APPEND_64_SINGLE, directory, bytes, true);
-            case RDMO_APPEND_8_SINGLE -> new RdmoTrial(Case.APPEND_8_SINGLE, directory, bytes, true);
-            case RDMO_SCATTER_64 -> new RdmoTrial(Case.SCATTER_64, directory, bytes, true);
+            case RDMO_APPEND_64 -> new RdmoTrial(Case.APPEND_64, directory, bytes);
+            case RDMO_APPEND_64_SINGLE -> new RdmoTrial(Case.APPEND_64_SINGLE, directory, bytes);
+            case RDMO_APPEND_8_SINGLE -> new RdmoTrial(Case.APPEND_8_SINGLE, directory, bytes);
+            case RDMO_SCATTER_64 -> new RdmoTrial(Case.SCATTER_64, directory, bytes);
             case AERON -> new AeronTrial(directory, AeronTrial.Mode.SINGLE, measured.recordBytes, bytes);
             case AERON_BATCHED -> new AeronTrial(directory, AeronTrial.Mode.BATCHED, measured.recordBytes, bytes);
             case AERON_CONCURRENT -> new AeronTrial(directory, AeronTrial.Mode.CONCURRENT, measured.recordBytes, bytes);

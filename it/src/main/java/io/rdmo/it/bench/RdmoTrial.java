@@ -44,11 +44,11 @@ final class RdmoTrial implements Trial {
     /** The way that requests go, which is the directory too unless the case is remote. */
     private final Rdmo way;
 
-    RdmoTrial(Case measured, Path directory, long bytes, boolean combines) throws IOException {
-        this(measured, directory, bytes, combines, WorkerProcess::start);
+    RdmoTrial(Case measured, Path directory, long bytes) throws IOException {
+        this(measured, directory, bytes, WorkerProcess::start);
     }
 
-    RdmoTrial(Case measured, Path directory, long bytes, boolean combines, WorkerStarter starter) throws IOException {
+    RdmoTrial(Case measured, Path directory, long bytes, WorkerStarter starter) throws IOException {
         this.measured = measured;
         rdmo = Rdmo.open(directory);
         target = rdmo.target("bench");
@@ -64,7 +64,7 @@ final class RdmoTrial implements Trial {
                 laps.count() * bytes,
                 Settings.DEFAULTS.backlogBytes(),
                 measured.isSync(),
-                WorkerProcess.port(address, combines, FabricOptions.defaults().timeout()),
+                WorkerProcess.port(address, FabricOptions.defaults().timeout()),
                 http);
         worker = starter.start(directory, settings);
         way = measured.isRemote() ? Rdmo.connect(address, FabricOptions.defaults()) : rdmo;
@@ -76,13 +76,13 @@ final class RdmoTrial implements Trial {
         out = measured == Case.APPEND_64_SHARED
                 ? target.sharedEndpoint(ENDPOINT)
                 : way.target("bench").endpoint(ENDPOINT).pipelineAtRiskOfLoss();
-        load = load(directory, laps, http, combines);
+        load = load(directory, laps, http);
         if (!measured.isStream() && !measured.isRemote()) {
             fillHistory(laps);
         }
     }
 
-    private Load load(Path directory, Laps laps, @Nullable HttpSettings http, boolean combines) throws IOException {
+    private Load load(Path directory, Laps laps, @Nullable HttpSettings http) throws IOException {
         Pointer tail = words.pointer(0, data);
         Latencies.Pace pace = measured.pace();
         return switch (measured) {
@@ -112,7 +112,7 @@ final class RdmoTrial implements Trial {
                         data.size());
             case NET_APPEND_1M, DPU_APPEND_1M -> new LargeAppends(way, words, data, laps);
             default ->
-                combines ? new Appends(words, data, laps, Calls.BATCHED) : new SeparateAppends(words, data, laps);
+                new Appends(words, data, laps, Calls.BATCHED);
         };
     }
 

@@ -51,7 +51,6 @@ final class WorkerProcess implements Trial {
                 settings.retainBytes(),
                 settings.sync(),
                 port == null ? NO_PORT : port.address(),
-                port == null || port.combines(),
                 http == null ? NO_PORT : http.address(),
                 lease);
     }
@@ -59,7 +58,7 @@ final class WorkerProcess implements Trial {
     /** The default settings, with a port at that address. */
     static Settings listening(String address) {
         Settings usual = Settings.DEFAULTS;
-        Settings.Port port = port(address, true, FabricOptions.defaults().timeout());
+        Settings.Port port = port(address, FabricOptions.defaults().timeout());
         return new Settings(1, usual.retainBytes(), usual.backlogBytes(), false, port, null);
     }
 
@@ -73,14 +72,14 @@ final class WorkerProcess implements Trial {
                 Long.parseLong(arguments[1]),
                 Settings.DEFAULTS.backlogBytes(),
                 Boolean.parseBoolean(arguments[2]),
-                port(arguments[3], Boolean.parseBoolean(arguments[4]), Duration.parse(arguments[6])),
-                arguments[5].equals(NO_PORT) ? null : HttpSettings.at(arguments[5]));
+                port(arguments[3], Duration.parse(arguments[5])),
+                arguments[4].equals(NO_PORT) ? null : HttpSettings.at(arguments[4]));
         Child.serve(embed(Path.of(arguments[0]), settings));
     }
 
-    static Settings.@Nullable Port port(String address, boolean combines, Duration lease) {
+    static Settings.@Nullable Port port(String address, Duration lease) {
         LinkSettings links = new LinkSettings(Token.NONE, null, null, null, lease);
-        return address.equals(NO_PORT) ? null : new Settings.Port(Address.parse(address), links, combines);
+        return address.equals(NO_PORT) ? null : new Settings.Port(Address.parse(address), links);
     }
 
     /** Starts it in this process. */

@@ -46,7 +46,7 @@ public final class GatewayFuzz implements FuzzTarget {
         TargetStore target = directory.target("t");
         target.createRegion("r", 64, RegionShape.Kind.PLAIN, null);
         identity = target.control().identity();
-        session = new CallSession(directory, new Offers(false, true), Duration.ZERO);
+        session = new CallSession(directory, new Offers(false), Duration.ZERO);
     }
 
     @Override

@@ -5,7 +5,6 @@ import static io.rdmo.it.fuzz.FuzzTarget.require;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Events.Event;
-import io.rdmo.internal.store.Gaps.Gap;
 import io.rdmo.it.fuzz.FuzzTarget;
 import java.io.IOException;
 import java.io.RandomAccessFile;

@@ -58,7 +58,7 @@ class BenchTest {
                 "DPU_APPEND_1M"
             })
     void everyLoadWritesWhatItChecks(Case measured) throws Exception {
-        runTwoRounds(new RdmoTrial(measured, directory, BYTES, true, WorkerProcess::embed));
+        runTwoRounds(new RdmoTrial(measured, directory, BYTES, WorkerProcess::embed));
     }
 
     @ParameterizedTest
@@ -93,8 +93,7 @@ class BenchTest {
         "CHRONICLE,APPEND_64_KEPT",
         "FABRIC,NET_ROUNDTRIP",
         "FABRIC,DPU_APPEND_1M",
-        "REDIS,APPEND_64_SYNC_WAITING",
-        "RDMO_UNCOMBINED,DPU_APPEND_64"
+        "REDIS,APPEND_64_SYNC_WAITING"
     })
     void everyPeerWritesWhatItChecks(Contender peer, Case measured) throws Exception {
         assumeTrue(

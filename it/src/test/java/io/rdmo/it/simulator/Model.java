@@ -1,5 +1,6 @@
 package io.rdmo.it.simulator;
 
+import io.rdmo.Status;
 import static io.rdmo.it.simulator.Catalogue.RING_CAPACITY;
 
 import io.rdmo.internal.harness.Call;
@@ -8,7 +9,6 @@ import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.ops.AppendOperands;
-import io.rdmo.internal.request.Cause;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -52,7 +52,7 @@ final class Model {
     private final Map<Place, List<Call.Entry>> rows = new HashMap<>();
     private final Set<Place> counters = new HashSet<>();
     private final Map<Integer, byte[]> regions = new HashMap<>();
-    private final Map<Long, NavigableMap<Long, Cause>> refusals = new HashMap<>();
+    private final Map<Long, NavigableMap<Long, Status>> refusals = new HashMap<>();
     private final List<Store> stores = new ArrayList<>();
     private final List<Appended> appends = new ArrayList<>();
     private FakeRegions view;
@@ -108,11 +108,11 @@ final class Model {
     }
 
     /** Runs one request, and returns why it was refused, or null. */
-    Cause run(Initiator initiator, long sequence) {
+    Status run(Initiator initiator, long sequence) {
         Initiator.Sent sent = initiator.sent(sequence);
         boolean untold = refusals(initiator).higherKey(sent.told()) != null;
         int first = stores.size();
-        Cause cause = initiator.queue().isLost(sequence) ? Cause.MALFORMED : run(initiator.id(), sent.call(), untold);
+        Status cause = initiator.queue().isLost(sequence) ? Status.MALFORMED : run(initiator.id(), sent.call(), untold);
         deeds.add(new Deed(group, initiator.id(), sequence, List.copyOf(stores.subList(first, stores.size()))));
         if (cause != null) {
             refusals(initiator).put(sequence, cause);
@@ -121,7 +121,7 @@ final class Model {
     }
 
     /** Every refusal so far, by sequence. */
-    NavigableMap<Long, Cause> refusals(Initiator initiator) {
+    NavigableMap<Long, Status> refusals(Initiator initiator) {
         return refusals.computeIfAbsent(initiator.id(), _ -> new TreeMap<>());
     }
 
@@ -156,10 +156,10 @@ final class Model {
         stores.add(new Store(generation, offset, payload));
     }
 
-    private Cause run(long endpoint, Call call, boolean untold) {
+    private Status run(long endpoint, Call call, boolean untold) {
         return switch (call) {
             case Call.Fenced(Call.Flush _), Call.Flush _ -> null;
-            case Call.Fenced(Call inner) -> untold ? Cause.FENCE_BROKEN : run(endpoint, inner, false);
+            case Call.Fenced(Call inner) -> untold ? Status.FENCE_BROKEN : run(endpoint, inner, false);
             case Call.Append(AppendOperands pointer, String payload) -> append(pointer, payload);
             case Call.Scatter scatter -> scatter(scatter, null);
             case Call.Guarded guarded -> guarded(guarded);
@@ -168,9 +168,9 @@ final class Model {
         };
     }
 
-    private Cause append(AppendOperands pointer, String payload) {
+    private Status append(AppendOperands pointer, String payload) {
         long place = pointer.pointerOffset();
-        Cause cause = checkLive(pointer.pointerRegion());
+        Status cause = checkLive(pointer.pointerRegion());
         cause = cause != null ? cause : checkLive(pointer.dataRegion());
         cause = cause != null ? cause : checkWord(pointer.pointerRegion(), place);
         cause = cause != null ? cause : checkRange(pointer.dataRegion(), pointer.base(), pointer.capacity());
@@ -179,11 +179,11 @@ final class Model {
         }
         long tail = word(bytes(pointer.pointerRegion()), place);
         if (tail < 0 || tail > pointer.capacity() || tail + payload.length() > pointer.capacity()) {
-            return Cause.REGION_FULL;
+            return Status.REGION_FULL;
         }
         long start = pointer.base() + tail;
         if (covers(Call.entry(pointer.dataRegion(), start, payload), new Place(pointer.pointerRegion(), place))) {
-            return Cause.OVERLAPS_POINTER;
+            return Status.OVERLAPS_POINTER;
         }
         store(pointer.dataRegion(), start, payload);
         store(pointer.pointerRegion(), place, Call.word(tail + payload.length()));
@@ -197,15 +197,15 @@ final class Model {
                 && Math.max(entry.offset(), word.offset) < Math.min(end, word.offset + Long.BYTES);
     }
 
-    private Cause push(long endpoint, Call.Push push) {
+    private Status push(long endpoint, Call.Push push) {
         int ring = push.ring();
-        Cause cause = checkLive(ring);
+        Status cause = checkLive(ring);
         if (cause != null || find(view, ring).kind() != RegionShape.Kind.RING) {
-            return cause != null ? cause : Cause.WRONG_KIND;
+            return cause != null ? cause : Status.WRONG_KIND;
         }
         int length = recordBytes(push);
         if (length > RING_CAPACITY / 2) {
-            return Cause.TOO_LARGE;
+            return Status.TOO_LARGE;
         }
         long from = word(bytes(ring), RingLayout.TAIL);
         long to = tailAfter(push);
@@ -221,8 +221,8 @@ final class Model {
         return null;
     }
 
-    private Cause add(Call.Add add) {
-        Cause cause = checkWord(add.region(), add.offset());
+    private Status add(Call.Add add) {
+        Status cause = checkWord(add.region(), add.offset());
         if (cause == null) {
             store(add.region(), add.offset(), Call.word(word(bytes(add.region()), add.offset()) + add.value()));
             counters.add(new Place(add.region(), add.offset()));
@@ -230,9 +230,9 @@ final class Model {
         return cause;
     }
 
-    private Cause guarded(Call.Guarded guarded) {
+    private Status guarded(Call.Guarded guarded) {
         Place guard = new Place(guarded.region(), guarded.offset());
-        Cause cause = checkWord(guard.generation, guard.offset);
+        Status cause = checkWord(guard.generation, guard.offset);
         cause = cause != null ? cause : scatter(guarded.scatter(), guard);
         if (cause == null) {
             long first = word(bytesBeforeGroup(guard.generation), guard.offset);
@@ -246,46 +246,46 @@ final class Model {
     }
 
     /** The guard may be null. */
-    private Cause scatter(Call.Scatter scatter, Place guard) {
+    private Status scatter(Call.Scatter scatter, Place guard) {
         for (Call.Entry entry : scatter.entries()) {
-            Cause cause = checkLive(entry.region());
+            Status cause = checkLive(entry.region());
             int length = entry.payload().length();
             cause = cause != null ? cause : checkRange(entry.region(), entry.offset(), length);
             if (cause != null) {
                 return cause;
             }
             if (guard != null && covers(entry, guard)) {
-                return Cause.OVERLAPS_POINTER;
+                return Status.OVERLAPS_POINTER;
             }
         }
         scatter.entries().forEach(entry -> store(entry.region(), entry.offset(), entry.payload()));
         return null;
     }
 
-    private Cause checkLive(int generation) {
+    private Status checkLive(int generation) {
         if (generation >= view.unseenFrom()) {
             throw Promise.ORDER.broken("a request did not wait for region " + generation + " to be surveyed");
         }
         if (find(view, generation) != null) {
             return null;
         }
-        return view.replaced().contains(generation) ? Cause.STALE_REGION : Cause.UNKNOWN_REGION;
+        return view.replaced().contains(generation) ? Status.STALE_REGION : Status.UNKNOWN_REGION;
     }
 
-    private Cause checkWord(int generation, long offset) {
-        Cause cause = checkLive(generation);
+    private Status checkWord(int generation, long offset) {
+        Status cause = checkLive(generation);
         cause = cause != null ? cause : checkRange(generation, offset, Long.BYTES);
-        return cause != null || offset % Long.BYTES == 0 ? cause : Cause.MISALIGNED;
+        return cause != null || offset % Long.BYTES == 0 ? cause : Status.MISALIGNED;
     }
 
-    private Cause checkRange(int generation, long offset, long length) {
+    private Status checkRange(int generation, long offset, long length) {
         RegionShape region = find(view, generation);
         if (region.kind() != RegionShape.Kind.PLAIN) {
-            return Cause.WRONG_KIND;
+            return Status.WRONG_KIND;
         }
         long size = region.size();
         boolean inside = offset >= 0 && offset <= size && length >= 0 && length <= size && offset + length <= size;
-        return inside ? null : Cause.OUT_OF_BOUNDS;
+        return inside ? null : Status.OUT_OF_BOUNDS;
     }
 
     /** The live region of that generation, or null. */

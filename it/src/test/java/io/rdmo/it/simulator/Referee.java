@@ -1,5 +1,7 @@
 package io.rdmo.it.simulator;
 
+import io.rdmo.internal.request.StatusCodes;
+import io.rdmo.Status;
 import static io.rdmo.it.simulator.Promise.ALL_OR_NOTHING;
 import static io.rdmo.it.simulator.Promise.ENQUEUED_MEANS_KEPT;
 import static io.rdmo.it.simulator.Promise.EXACTLY_ONCE;
@@ -18,7 +20,6 @@ import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.ops.AppendOperands;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.it.simulator.Model.Place;
 import java.lang.foreign.MemorySegment;
@@ -110,14 +111,14 @@ final class Referee implements FakeJournal.Listener {
         if (sequence > initiator.enqueued()) {
             throw POWER_LOSS.broken("the journal names " + name(initiator, sequence) + ", which its queue has lost");
         }
-        Cause cause = model.run(initiator, sequence);
-        boolean fenced = initiator.sent(sequence).call() instanceof Call.Fenced && cause != Cause.MALFORMED;
+        Status cause = model.run(initiator, sequence);
+        boolean fenced = initiator.sent(sequence).call() instanceof Call.Fenced && cause != Status.MALFORMED;
         if (fenced && visible[id] != sequence - 1) {
             throw FENCE.broken(name(initiator, sequence) + " started with only " + visible[id] + " visible");
         }
-        Cause actual = status == GroupRecord.APPLIED ? null : Cause.of(status);
+        Status actual = status == GroupRecord.APPLIED ? null : StatusCodes.statusOf(status);
         if (actual != cause) {
-            Promise promise = cause == Cause.FENCE_BROKEN || actual == Cause.FENCE_BROKEN ? FENCE : ORDER;
+            Promise promise = cause == Status.FENCE_BROKEN || actual == Status.FENCE_BROKEN ? FENCE : ORDER;
             throw promise.broken(name(initiator, sequence) + " was refused for " + actual + ", and not for " + cause);
         }
     }
@@ -245,7 +246,7 @@ final class Referee implements FakeJournal.Listener {
 
     /** Takes the answer to a flush, which must name just the refusals that the initiator has not heard of. */
     void takeAnswer(Initiator initiator, long flush) {
-        NavigableMap<Long, Cause> expected = model.refusals(initiator).subMap(initiator.told(), false, flush, true);
+        NavigableMap<Long, Status> expected = model.refusals(initiator).subMap(initiator.told(), false, flush, true);
         checkReport(initiator.takeAnswer(flush), expected);
     }
 
@@ -260,7 +261,7 @@ final class Referee implements FakeJournal.Listener {
     }
 
     /** Every refusal so far, by sequence. */
-    NavigableMap<Long, Cause> refusals(Initiator initiator) {
+    NavigableMap<Long, Status> refusals(Initiator initiator) {
         return model.refusals(initiator);
     }
 
@@ -268,11 +269,11 @@ final class Referee implements FakeJournal.Listener {
         return Model.find(catalogue.surveyed(), generation) != null;
     }
 
-    private static void checkReport(Ledger.Entry report, NavigableMap<Long, Cause> expected) {
+    private static void checkReport(Ledger.Entry report, NavigableMap<Long, Status> expected) {
         boolean matches = report == null
                 ? expected.isEmpty()
                 : report.count() == expected.size()
-                        && Map.entry(report.firstSequence(), report.first().cause())
+                        && Map.entry(report.firstSequence(), report.first().status())
                                 .equals(expected.firstEntry());
         if (!matches) {
             throw ALL_OR_NOTHING.broken("the report " + report + " stands for the refusals " + expected);

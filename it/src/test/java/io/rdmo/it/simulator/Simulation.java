@@ -1,5 +1,6 @@
 package io.rdmo.it.simulator;
 
+import io.rdmo.Status;
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.FakeQueue;
@@ -7,7 +8,6 @@ import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.harness.Wiring;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.it.simulator.Action.FailLater;
 import io.rdmo.it.simulator.Action.Failure;
 import java.io.IOException;
@@ -90,8 +90,8 @@ final class Simulation {
         return events;
     }
 
-    Set<Cause> causesOfRefusals() {
-        Set<Cause> causes = EnumSet.noneOf(Cause.class);
+    Set<Status> causesOfRefusals() {
+        Set<Status> causes = EnumSet.noneOf(Status.class);
         producers.forEach(
                 producer -> causes.addAll(referee.refusals(producer.initiator).values()));
         return causes;

@@ -1,12 +1,12 @@
 package io.rdmo.it.simulator;
 
+import io.rdmo.Status;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.fail;
 
 import io.rdmo.internal.engine.Durability;
 import io.rdmo.internal.harness.Tap;
 import io.rdmo.internal.harness.Wiring;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.it.simulator.Action.FailLater;
 import io.rdmo.it.simulator.Action.Failure;
 import java.util.ArrayList;
@@ -43,7 +43,7 @@ class SimulatorTest {
     @Test
     void fiveHundredSeedsMeetEveryTroubleOftenAndEveryRefusal() {
         Map<Event, Integer> runsThatMet = new EnumMap<>(Event.class);
-        Set<Cause> causes = EnumSet.noneOf(Cause.class);
+        Set<Status> causes = EnumSet.noneOf(Status.class);
         for (long seed = 1; seed <= 500; seed++) {
             Simulation simulation = passing(Generator.program(seed));
             simulation.events().forEach(event -> runsThatMet.merge(event, 1, Integer::sum));
@@ -52,7 +52,7 @@ class SimulatorTest {
         assertThat(runsThatMet)
                 .containsOnlyKeys(Event.values())
                 .allSatisfy((_, runs) -> assertThat(runs).isGreaterThan(10));
-        assertThat(causes).isEqualTo(EnumSet.allOf(Cause.class));
+        assertThat(causes).isEqualTo(EnumSet.allOf(Status.class));
     }
 
     @Test

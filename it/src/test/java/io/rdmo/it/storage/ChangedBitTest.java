@@ -1,5 +1,6 @@
 package io.rdmo.it.storage;
 
+import io.rdmo.internal.store.Gap;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -56,7 +57,7 @@ class ChangedBitTest extends Fixture {
     @ValueSource(ints = {0, 1, 2, 3, 4, 5, 6, 7})
     void aChangedBitInEveryWordAtRestChangesNothing(int round) throws IOException {
         leaveBacklog();
-        store.endpoint("sensor").gaps().add(Gaps.Gap.told("an earlier loss"));
+        store.endpoint("sensor").gaps().add(Gap.withoutRequests("an earlier loss"));
         String status = rdmo("status");
         Random random = new Random(round);
         for (Path file : List.of(countersFile(), path("control"))) {

@@ -1,5 +1,6 @@
 package io.rdmo.it.storage;
 
+import io.rdmo.internal.store.Gap;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -214,7 +215,7 @@ class TargetDamageTest extends Fixture {
         sendAndClose(1, 2);
         apply(2);
         sendAndClose(3, 3);
-        store.endpoint("sensor").gaps().add(Gaps.Gap.told("an earlier loss"));
+        store.endpoint("sensor").gaps().add(Gap.withoutRequests("an earlier loss"));
         byte[] header = Stored.read(path(name), 0, 16);
         Stored.putInt(path(name), 8, 3);
         Stored.putInt(path(name), 12, 3);

@@ -114,13 +114,12 @@ final class DisjointRuns implements AutoCloseable {
         return true;
     }
 
-    /** Starts one write for each run, or without merging, one for what each write adds to those below it. */
+    /** Starts one write for each run. */
     private void writeRuns(Memory memory, long partStart, long partEnd) {
-        boolean merges = memory.wantsRuns();
         for (int rank = 0; written < partEnd; ) {
             int first = order[rank++];
             long end = places[first] + lengths[first];
-            for (; merges && rank < size && isInRunOf(first, order[rank]); rank++) {
+            for (; rank < size && isInRunOf(first, order[rank]); rank++) {
                 end = Math.max(end, places[order[rank]] + lengths[order[rank]]);
             }
             end = Math.min(end, partEnd);

@@ -44,9 +44,4 @@ public interface Memory {
 
     /** Whether writes land in the order they were started. If not, those in flight together must not overlap. */
     boolean isOrdered();
-
-    /** Whether unordered writes that touch should be made one. Only a benchmark of what that gains says no. */
-    default boolean wantsRuns() {
-        return true;
-    }
 }

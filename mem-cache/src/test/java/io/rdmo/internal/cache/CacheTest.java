@@ -232,10 +232,8 @@ class CacheTest {
         assertThat(load(Long.MAX_VALUE - 15)).isNull();
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void aLargeGroupLeavesInPartsThatGiveEachByteItsLastValueOnce(boolean merges) {
-        memory.merges = merges;
+    @Test
+    void aLargeGroupLeavesInPartsThatGiveEachByteItsLastValueOnce() {
         Random random = new Random(1);
         char[] model = new char[12 << 20];
         for (int i = 0; i < 30; i++) {

@@ -44,23 +44,11 @@ class DisjointRunsTest {
         assertThat(memory.writes).containsExactly(new Write(1, 0, "abcd"), new Write(1, 5, "f"), new Write(2, 6, "z"));
     }
 
-    @Test
-    void withoutMergingWritesThatTouchStayApartAndStillNeverOverlap() {
-        memory.merges = false;
-        stage(1, 4, segment("ee"));
-        stage(1, 0, segment("aaaa"));
-        stage(1, 1, segment("b"));
-        stage(1, 5, segment("ff"));
-        combiner.writeBack();
-        assertThat(memory.writes).containsExactly(new Write(1, 0, "abaa"), new Write(1, 4, "ef"), new Write(1, 6, "f"));
-    }
-
     @ParameterizedTest(name = "in a recovery: {0}")
     @ValueSource(booleans = {false, true})
     void aWriteThatIsStillUnderWayOutlivesItsBatch(boolean recovers) {
         List<MemorySegment> underWay = new ArrayList<>();
         memory.sources = underWay::add;
-        memory.merges = recovers;
         try (Arena queueFile = Arena.ofConfined()) {
             stage(1, 0, queueFile.allocateFrom("kept"));
             if (recovers) {

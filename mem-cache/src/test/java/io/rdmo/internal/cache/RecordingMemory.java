@@ -24,7 +24,6 @@ final class RecordingMemory implements Memory {
     long fetchedValue;
     boolean holdFetches;
     boolean ordered;
-    boolean merges = true;
     /** Hears each write in place of {@link #writes}, if it is set. */
     Consumer<MemorySegment> sources;
 
@@ -76,10 +75,5 @@ final class RecordingMemory implements Memory {
     @Override
     public boolean isOrdered() {
         return ordered;
-    }
-
-    @Override
-    public boolean wantsRuns() {
-        return merges;
     }
 }

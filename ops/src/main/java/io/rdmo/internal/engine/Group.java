@@ -1,8 +1,8 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.internal.request.StatusCodes;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.memory.Memory;
-import io.rdmo.internal.request.Cause;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -102,7 +102,7 @@ final class Group implements AutoCloseable {
         if (status == GroupRecord.APPLIED) {
             meter.applies(requests);
         } else {
-            meter.refuses(requests, Cause.of(status));
+            meter.refuses(requests, StatusCodes.statusOf(status));
         }
     }
 

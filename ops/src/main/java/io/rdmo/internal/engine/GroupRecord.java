@@ -1,5 +1,6 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.internal.request.StatusCodes;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
@@ -7,7 +8,6 @@ import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.cache.Word;
 import io.rdmo.internal.memory.NativeBuffer;
 import io.rdmo.internal.memory.RegionShape;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.request.Progress;
 import java.lang.foreign.MemorySegment;
@@ -196,7 +196,7 @@ public record GroupRecord(
                     run.count > 0 && run.firstSequence > 0 && run.count - 1 <= last - run.firstSequence,
                     "a run lies outside its endpoint's requests");
             if (run.status != APPLIED) {
-                var _ = Cause.of(run.status);
+                var _ = StatusCodes.statusOf(run.status);
             }
         }
     }

@@ -1,9 +1,10 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.internal.request.StatusCodes;
+import io.rdmo.Status;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.BatchLayout;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Outcome;
 import io.rdmo.internal.request.Outcome.Step;
 import io.rdmo.internal.request.Progress;
@@ -157,10 +158,10 @@ final class Lane {
         }
         int most = request.isFenced() ? 1 : request.remaining();
         Outcome outcome = OpsTable.of(request.op()).stage(request, most, cache);
-        if (outcome instanceof Refusal refusal && refusal.cause() == Cause.UNKNOWN_REGION) {
+        if (outcome instanceof Refusal refusal && refusal.status() == Status.UNKNOWN_REGION) {
             return switch (regions.absence(refusal.generation())) {
                 case UNKNOWN -> refusal;
-                case REPLACED -> new Refusal(Cause.STALE_REGION, refusal.generation(), 0, 0, 0);
+                case REPLACED -> new Refusal(Status.STALE_REGION, refusal.generation(), 0, 0, 0);
                 case DROPPED_LONG_AGO -> Refusal.droppedLongAgo(refusal.generation());
                 case NOT_SEEN_YET -> Step.NEEDS_REGION;
             };
@@ -171,12 +172,12 @@ final class Lane {
     /** Refuses one request, or the rest of a record that cannot be read. Returns whether that ends the record. */
     private boolean refuse(Refusal refusal, Group group) {
         int remaining = request.remaining();
-        int count = refusal.cause() == Cause.MALFORMED && !request.isFenced() ? remaining : 1;
+        int count = refusal.status() == Status.MALFORMED && !request.isFenced() ? remaining : 1;
         if (request.op() == BatchLayout.NO_OP) {
             // One of these may have been a flush, whose answer lets the owner rewrite words.
             group.addFlush();
         }
-        group.addRun(this, request.sequence(), count, refusal.cause().code());
+        group.addRun(this, request.sequence(), count, StatusCodes.codeOf(refusal.status()));
         progress.ledger.add(request.sequence(), count, request.op(), refusal);
         progress.ledgerChanged = true;
         progress.refused += count;

@@ -1,6 +1,6 @@
 package io.rdmo.internal.engine;
 
-import io.rdmo.internal.request.Cause;
+import io.rdmo.Status;
 import org.jspecify.annotations.Nullable;
 
 /** The port through which an engine tells what it does: for each run, stall or group, and on its own thread. */
@@ -11,7 +11,7 @@ public interface Meter {
     default void applies(long requests) {}
 
     /** Likewise, which it refuses. */
-    default void refuses(long requests, Cause cause) {}
+    default void refuses(long requests, Status cause) {}
 
     /** One endpoint waits for something else than it did, where null is nothing. */
     default void stalls(@Nullable Stall before, @Nullable Stall now) {}

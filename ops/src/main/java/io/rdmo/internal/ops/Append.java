@@ -1,5 +1,6 @@
 package io.rdmo.internal.ops;
 
+import io.rdmo.Status;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
@@ -9,7 +10,6 @@ import io.rdmo.internal.cache.Word;
 import io.rdmo.internal.ops.Description.Payload;
 import io.rdmo.internal.ops.Description.Region;
 import io.rdmo.internal.ops.Description.Value;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Limits;
 import io.rdmo.internal.request.Outcome;
 import io.rdmo.internal.request.Outcome.Step;
@@ -59,14 +59,14 @@ final class Append implements Op {
         }
         long tail = pointer.value();
         if (tail < 0 || length > capacity - tail) {
-            return new Refusal(Cause.REGION_FULL, dataGeneration, tail, length, capacity);
+            return new Refusal(Status.REGION_FULL, dataGeneration, tail, length, capacity);
         }
         long offset = base + tail;
         long room = capacity - tail;
         if (pointerGeneration == dataGeneration && offset < pointerOffset + Long.BYTES) {
             room = Math.clamp(pointerOffset - offset, 0, room);
             if (length > room) {
-                return new Refusal(Cause.OVERLAPS_POINTER, dataGeneration, offset, length, pointerOffset);
+                return new Refusal(Status.OVERLAPS_POINTER, dataGeneration, offset, length, pointerOffset);
             }
         }
 

@@ -1,5 +1,6 @@
 package io.rdmo.internal.request;
 
+import io.rdmo.Status;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RingLayout;
 import java.util.Locale;
@@ -10,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  * Why a request cannot run, as numbers that are cheap to store. {@link #describe} shows what they mean for each cause.
  * The checks here are shared by the client, which rejects early, and by the ops.
  */
-public record Refusal(Cause cause, int generation, long offset, long length, long limit) implements Outcome {
-    public static final Refusal MALFORMED = new Refusal(Cause.MALFORMED, 0, 0, 0, 0);
+public record Refusal(Status status, int generation, long offset, long length, long limit) implements Outcome {
+    public static final Refusal MALFORMED = new Refusal(Status.MALFORMED, 0, 0, 0, 0);
 
     /** The length of malformed requests that have no bytes at all. */
     private static final long LOST = -1;
@@ -23,41 +24,41 @@ public record Refusal(Cause cause, int generation, long offset, long length, lon
     private static final long LONG_AGO = -1;
 
     public static Refusal droppedLongAgo(int generation) {
-        return new Refusal(Cause.STALE_REGION, generation, 0, 0, LONG_AGO);
+        return new Refusal(Status.STALE_REGION, generation, 0, 0, LONG_AGO);
     }
 
     public static Refusal unknownRegion(int generation) {
-        return new Refusal(Cause.UNKNOWN_REGION, generation, 0, 0, 0);
+        return new Refusal(Status.UNKNOWN_REGION, generation, 0, 0, 0);
     }
 
     public static Refusal tooLarge(long amount, long limit) {
-        return new Refusal(Cause.TOO_LARGE, 0, 0, amount, limit);
+        return new Refusal(Status.TOO_LARGE, 0, 0, amount, limit);
     }
 
     public static Refusal fenceBroken(long refusedSequence) {
-        return new Refusal(Cause.FENCE_BROKEN, 0, refusedSequence, 0, 0);
+        return new Refusal(Status.FENCE_BROKEN, 0, refusedSequence, 0, 0);
     }
 
     /** For the requests of a gap. */
     public static Refusal lost(long firstSequence, long lastSequence) {
-        return new Refusal(Cause.MALFORMED, 0, firstSequence, LOST, lastSequence);
+        return new Refusal(Status.MALFORMED, 0, firstSequence, LOST, lastSequence);
     }
 
     /** Null if the range lies in a plain region. */
     public static @Nullable Refusal checkRange(RegionShape region, long offset, long length) {
         if (region.kind() != RegionShape.Kind.PLAIN) {
-            return new Refusal(Cause.WRONG_KIND, region.generation(), offset, length, region.size());
+            return new Refusal(Status.WRONG_KIND, region.generation(), offset, length, region.size());
         }
         return region.contains(offset, length)
                 ? null
-                : new Refusal(Cause.OUT_OF_BOUNDS, region.generation(), offset, length, region.size());
+                : new Refusal(Status.OUT_OF_BOUNDS, region.generation(), offset, length, region.size());
     }
 
     /** Null if an aligned word lies there in a plain region. */
     public static @Nullable Refusal checkWord(RegionShape region, long offset) {
         Refusal refusal = checkRange(region, offset, Long.BYTES);
         if (refusal == null && (offset & (Long.BYTES - 1)) != 0) {
-            return new Refusal(Cause.MISALIGNED, region.generation(), offset, Long.BYTES, region.size());
+            return new Refusal(Status.MISALIGNED, region.generation(), offset, Long.BYTES, region.size());
         }
         return refusal;
     }
@@ -65,24 +66,24 @@ public record Refusal(Cause cause, int generation, long offset, long length, lon
     /** Null if the region is a ring that could hold a record with that much payload. */
     public static @Nullable Refusal checkRecord(RegionShape region, long payloadBytes) {
         if (region.kind() != RegionShape.Kind.RING) {
-            return new Refusal(Cause.WRONG_KIND, region.generation(), 0, payloadBytes, NOT_A_RING);
+            return new Refusal(Status.WRONG_KIND, region.generation(), 0, payloadBytes, NOT_A_RING);
         }
         long largest = Math.min(RingLayout.largestPayload(region.size()), Limits.PAYLOAD_BYTES);
         return payloadBytes <= largest
                 ? null
-                : new Refusal(Cause.TOO_LARGE, region.generation(), 0, payloadBytes, largest);
+                : new Refusal(Status.TOO_LARGE, region.generation(), 0, payloadBytes, largest);
     }
 
     /** Null if a scatter's entry leaves its guard alone. Both lie in that region. */
     public static @Nullable Refusal checkGuard(int generation, long offset, int length, long guardOffset) {
         return length > 0 && offset < guardOffset + Long.BYTES && guardOffset < offset + length
-                ? new Refusal(Cause.OVERLAPS_POINTER, generation, offset, length, guardOffset)
+                ? new Refusal(Status.OVERLAPS_POINTER, generation, offset, length, guardOffset)
                 : null;
     }
 
     public String describe(IntFunction<String> regionNames) {
         String region = generation == 0 ? "of generation 0" : regionNames.apply(generation);
-        return switch (cause) {
+        return switch (status) {
             case UNKNOWN_REGION -> "region " + region + " was dropped, or never made";
             case STALE_REGION ->
                 "region " + region + " was dropped " + (limit == LONG_AGO ? "long ago" : "and made again")

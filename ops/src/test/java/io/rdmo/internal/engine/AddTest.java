@@ -1,5 +1,6 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.Status;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.add;
 import static io.rdmo.internal.harness.Call.append;
@@ -12,7 +13,6 @@ import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.OnBothMemories;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.ops.AppendOperands;
-import io.rdmo.internal.request.Cause;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -61,7 +61,7 @@ class AddTest {
         assertThat(rig.read(counts, 0, 16)).isEqualTo(word(7) + word(0));
         var answer = out.takeAnswer(6);
         assertThat(List.of(answer.firstSequence(), answer.count())).containsExactly(2L, 2L);
-        assertThat(answer.first().cause()).isEqualTo(Cause.MISALIGNED);
+        assertThat(answer.first().status()).isEqualTo(Status.MISALIGNED);
     }
 
     @Test

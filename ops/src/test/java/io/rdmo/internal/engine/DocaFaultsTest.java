@@ -1,5 +1,6 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.Status;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.append;
 import static io.rdmo.internal.harness.Call.entry;
@@ -15,7 +16,6 @@ import io.rdmo.internal.harness.OnBothMemories;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.ops.OpsTable;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.request.Refusal;
 import org.junit.jupiter.api.Test;
@@ -48,7 +48,7 @@ class DocaFaultsTest {
     void anAppendPastTheEndNeitherHangsTheNextFenceNorMovesThePointer() {
         out.send(append(log, "abcdef"), append(log, "xxx"), FLUSH);
         rig.drain();
-        assertThat(out.takeAnswer(3).first().cause()).isEqualTo(Cause.REGION_FULL);
+        assertThat(out.takeAnswer(3).first().status()).isEqualTo(Status.REGION_FULL);
 
         out.send(fenced(append(log, "gh")), FLUSH);
         rig.drain();
@@ -61,7 +61,7 @@ class DocaFaultsTest {
         out.send(append(new AppendOperands(log.pointerRegion(), 8, log.dataRegion(), 0, 8), "x"), FLUSH);
         rig.drain();
 
-        assertThat(out.takeAnswer(2).first()).isEqualTo(new Refusal(Cause.OUT_OF_BOUNDS, log.pointerRegion(), 8, 8, 8));
+        assertThat(out.takeAnswer(2).first()).isEqualTo(new Refusal(Status.OUT_OF_BOUNDS, log.pointerRegion(), 8, 8, 8));
         assertThat(rig.word(log.dataRegion(), 0)).isZero();
     }
 
@@ -71,7 +71,7 @@ class DocaFaultsTest {
         out.send(scatter(entry(data, 0, "ab"), entry(data, 2, "cd"), entry(data, 7, "ef")), FLUSH);
         rig.drain();
 
-        assertThat(out.takeAnswer(2).first()).isEqualTo(new Refusal(Cause.OUT_OF_BOUNDS, data, 7, 2, 8));
+        assertThat(out.takeAnswer(2).first()).isEqualTo(new Refusal(Status.OUT_OF_BOUNDS, data, 7, 2, 8));
         assertThat(rig.word(data, 0)).isZero();
     }
 

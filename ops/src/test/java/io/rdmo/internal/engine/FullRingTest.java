@@ -1,5 +1,6 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.Status;
 import static io.rdmo.internal.engine.TestRing.LARGEST;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.add;
@@ -9,7 +10,6 @@ import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.OnBothMemories;
 import io.rdmo.internal.harness.Rig;
-import io.rdmo.internal.request.Cause;
 import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -96,7 +96,7 @@ class FullRingTest {
         rig.drain();
         rig.drop(ring.generation);
         rig.drain();
-        assertThat(first.takeAnswer(2).first().cause()).isEqualTo(Cause.UNKNOWN_REGION);
+        assertThat(first.takeAnswer(2).first().status()).isEqualTo(Status.UNKNOWN_REGION);
         assertThat(first.queue().fullRing()).isZero();
         assertThat(rig.engine().waitsForRoom()).isFalse();
     }

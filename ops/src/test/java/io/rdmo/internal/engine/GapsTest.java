@@ -1,5 +1,7 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.internal.request.StatusCodes;
+import io.rdmo.Status;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.append;
 import static io.rdmo.internal.harness.Call.fenced;
@@ -13,7 +15,6 @@ import io.rdmo.internal.harness.OnBothMemories;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.BatchLayout;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Refusal;
@@ -44,7 +45,7 @@ class GapsTest {
 
         Ledger.Entry answer = out.takeAnswer(6);
         assertThat(answer).isEqualTo(new Ledger.Entry(2, 4, 3, BatchLayout.NO_OP, Refusal.lost(2, 4), true));
-        assertThat(answer.first().cause()).isEqualTo(Cause.MALFORMED);
+        assertThat(answer.first().status()).isEqualTo(Status.MALFORMED);
         assertThat(answer.first().describe(String::valueOf))
                 .isEqualTo("requests 2 to 4 were lost to damage in the queue");
         assertThat(rig.appended(log)).isEqualTo("ae");
@@ -59,7 +60,7 @@ class GapsTest {
         rig.drain();
 
         assertThat(Journalled.groups(rig).getLast().runs())
-                .containsExactly(new GroupRecord.Run(1, 2, 1, Cause.FENCE_BROKEN.code()));
+                .containsExactly(new GroupRecord.Run(1, 2, 1, StatusCodes.codeOf(Status.FENCE_BROKEN)));
         assertThat(rig.tail(log)).isZero();
     }
 

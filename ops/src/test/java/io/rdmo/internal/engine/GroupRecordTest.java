@@ -1,5 +1,6 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.Status;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.append;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,7 +13,6 @@ import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.ops.AppendOperands;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Refusal;
 import java.lang.foreign.MemorySegment;
@@ -83,7 +83,7 @@ class GroupRecordTest {
         assertThat(group.endpoints()).extracting(GroupRecord.After::endpoint).containsExactly(1L, 2L);
         assertThat(List.of(progress.sequence, progress.position, progress.volume, progress.refused))
                 .containsExactly(3L, 1L, 158L, 1L);
-        assertThat(progress.ledger.between(0, 3).first()).isEqualTo(new Refusal(Cause.REGION_FULL, 2, 8, 2, 9));
+        assertThat(progress.ledger.between(0, 3).first()).isEqualTo(new Refusal(Status.REGION_FULL, 2, 8, 2, 9));
     }
 
     @Test

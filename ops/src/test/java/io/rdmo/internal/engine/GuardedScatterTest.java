@@ -1,5 +1,6 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.Status;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.entry;
 import static io.rdmo.internal.harness.Call.guarded;
@@ -14,7 +15,6 @@ import io.rdmo.internal.harness.OnBothMemories;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.ops.ScatterWriter;
 import io.rdmo.internal.request.BatchLayout;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Refusal;
 import java.util.ArrayList;
 import java.util.List;
@@ -59,7 +59,7 @@ class GuardedScatterTest {
             out.send(guarded(table, 8, entry(table, 0, "x"), entry(table, offset, "yy")), FLUSH);
             rig.drain();
             assertThat(out.takeAnswer(out.enqueued()).first())
-                    .isEqualTo(new Refusal(Cause.OVERLAPS_POINTER, table, offset, 2, 8));
+                    .isEqualTo(new Refusal(Status.OVERLAPS_POINTER, table, offset, 2, 8));
         }
         assertThat(rig.read(table, 0, 24)).isEqualTo("\0".repeat(24));
     }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.Status;
 import static io.rdmo.internal.harness.Call.append;
 import static io.rdmo.internal.harness.Call.entry;
 import static io.rdmo.internal.harness.Call.put;
@@ -12,7 +13,6 @@ import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.ops.AppendOperands;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.request.Limits;
 import io.rdmo.internal.request.Refusal;
@@ -39,7 +39,7 @@ class LargeValuesTest {
 
         assertThat(rig.read(log.dataRegion(), size - 5, 5)).isEqualTo(">abcd");
         assertThat(rig.tail(log)).isEqualTo(size);
-        assertThat(out.standing().first()).isEqualTo(new Refusal(Cause.REGION_FULL, log.dataRegion(), size, 2, size));
+        assertThat(out.standing().first()).isEqualTo(new Refusal(Status.REGION_FULL, log.dataRegion(), size, 2, size));
     }
 
     @Test

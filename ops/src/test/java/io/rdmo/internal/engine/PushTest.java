@@ -1,5 +1,6 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.Status;
 import static io.rdmo.internal.engine.TestRing.CAPACITY;
 import static io.rdmo.internal.engine.TestRing.LARGEST;
 import static io.rdmo.internal.harness.Call.FLUSH;
@@ -17,7 +18,6 @@ import io.rdmo.internal.harness.OnBothMemories;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.request.BatchLayout;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Refusal;
 import java.util.Collections;
 import java.util.List;
@@ -85,7 +85,7 @@ class PushTest {
         out.send(ring.push("x".repeat(LARGEST + 1)), ring.push("next"), FLUSH);
         assertThat(ring.takeAll()).containsExactly("1:next");
         assertThat(out.takeAnswer(3).first())
-                .isEqualTo(new Refusal(Cause.TOO_LARGE, ring.generation, 0, LARGEST + 1, LARGEST));
+                .isEqualTo(new Refusal(Status.TOO_LARGE, ring.generation, 0, LARGEST + 1, LARGEST));
     }
 
     @Test
@@ -98,7 +98,7 @@ class PushTest {
                 guarded(ring.generation, RingLayout.HEAD))) {
             out.send(call, FLUSH);
             rig.drain();
-            assertThat(out.takeAnswer(out.enqueued()).first().cause()).isEqualTo(Cause.WRONG_KIND);
+            assertThat(out.takeAnswer(out.enqueued()).first().status()).isEqualTo(Status.WRONG_KIND);
         }
         assertThat(rig.read(plain, 0, 512) + rig.read(ring.generation, 0, 512)).isEqualTo("\0".repeat(1024));
     }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.Status;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.append;
 import static io.rdmo.internal.harness.Call.entry;
@@ -18,7 +19,6 @@ import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.ops.OpsTable;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.request.Refusal;
 import java.util.Set;
@@ -58,7 +58,7 @@ class RefusalsTest {
     void aRegionThatWasMadeAgainIsStale() {
         int old = rig.region(8);
         int fresh = rig.replace(old, 8);
-        Refusal stale = new Refusal(Cause.STALE_REGION, old, 0, 0, 0);
+        Refusal stale = new Refusal(Status.STALE_REGION, old, 0, 0, 0);
 
         assertRefused(put(old, 0, "x"), stale);
         assertRefused(append(new AppendOperands(old, 0, data, 0, 8), "x"), stale);
@@ -85,29 +85,29 @@ class RefusalsTest {
     @ParameterizedTest
     @ValueSource(longs = {Long.MIN_VALUE, -8, 32, 1L << 32, Long.MAX_VALUE - 7, Long.MAX_VALUE})
     void anEntryPointerOrSliceOutsideItsRegionIsOutOfBounds(long offset) {
-        assertRefused(put(data, offset, "12345678"), new Refusal(Cause.OUT_OF_BOUNDS, data, offset, 8, 32));
+        assertRefused(put(data, offset, "12345678"), new Refusal(Status.OUT_OF_BOUNDS, data, offset, 8, 32));
         assertRefused(
                 append(new AppendOperands(tails, offset, data, 0, 32), "x"),
-                new Refusal(Cause.OUT_OF_BOUNDS, tails, offset, 8, 32));
+                new Refusal(Status.OUT_OF_BOUNDS, tails, offset, 8, 32));
         assertRefused(
                 append(new AppendOperands(tails, 0, data, offset, 8), "x"),
-                new Refusal(Cause.OUT_OF_BOUNDS, data, offset, 8, 32));
+                new Refusal(Status.OUT_OF_BOUNDS, data, offset, 8, 32));
         assertRefused(
                 append(new AppendOperands(tails, 0, data, 1, offset), "x"),
-                new Refusal(Cause.OUT_OF_BOUNDS, data, 1, offset, 32));
+                new Refusal(Status.OUT_OF_BOUNDS, data, 1, offset, 32));
     }
 
     @Test
     void aPointerOffAMultipleOfEightIsMisaligned() {
         assertRefused(
-                append(new AppendOperands(tails, 4, data, 0, 32), "x"), new Refusal(Cause.MISALIGNED, tails, 4, 8, 32));
+                append(new AppendOperands(tails, 4, data, 0, 32), "x"), new Refusal(Status.MISALIGNED, tails, 4, 8, 32));
     }
 
     @ParameterizedTest
     @ValueSource(longs = {Long.MIN_VALUE, -1, 31, 33, 1L << 32, Long.MAX_VALUE})
     void aPointerThatLeavesNoRoomMakesTheRegionFull(long tail) {
         rig.setTail(log, tail);
-        assertRefused(append(log, "xy"), new Refusal(Cause.REGION_FULL, data, tail, 2, 32));
+        assertRefused(append(log, "xy"), new Refusal(Status.REGION_FULL, data, tail, 2, 32));
     }
 
     @ParameterizedTest
@@ -115,7 +115,7 @@ class RefusalsTest {
     void anAppendThatTouchesItsOwnPointerIsRefused(long tail) {
         AppendOperands inside = new AppendOperands(data, 8, data, 0, 32);
         rig.setTail(inside, tail);
-        assertRefused(append(inside, "xy"), new Refusal(Cause.OVERLAPS_POINTER, data, tail, 2, 8));
+        assertRefused(append(inside, "xy"), new Refusal(Status.OVERLAPS_POINTER, data, tail, 2, 8));
     }
 
     @Test
@@ -125,13 +125,13 @@ class RefusalsTest {
         rig.drain();
 
         assertThat(rig.appended(inside)).isEqualTo("abcdefgh");
-        assertThat(out.standing().first().cause()).isEqualTo(Cause.OVERLAPS_POINTER);
+        assertThat(out.standing().first().status()).isEqualTo(Status.OVERLAPS_POINTER);
     }
 
     @Test
     void aRingIsTheWrongKindForAnEntryAPointerOrASlice() {
         int ring = rig.region(64, RegionShape.Kind.RING);
-        Refusal wrongKind = new Refusal(Cause.WRONG_KIND, ring, 0, 8, 64);
+        Refusal wrongKind = new Refusal(Status.WRONG_KIND, ring, 0, 8, 64);
 
         assertRefused(put(ring, 0, "12345678"), wrongKind);
         assertRefused(append(new AppendOperands(ring, 0, data, 0, 8), "x"), wrongKind);
@@ -151,7 +151,7 @@ class RefusalsTest {
         assertThat(rig.read(tails, 0, 16)).isEqualTo(word(4) + word(3));
         assertThat(out.takeAnswer(8))
                 .isEqualTo(new Ledger.Entry(
-                        4, 5, 2, OpsTable.APPEND.code(), new Refusal(Cause.REGION_FULL, data, 4, 2, 4), true));
+                        4, 5, 2, OpsTable.APPEND.code(), new Refusal(Status.REGION_FULL, data, 4, 2, 4), true));
     }
 
     @Test

@@ -1,5 +1,6 @@
 package io.rdmo.internal.request;
 
+import io.rdmo.Status;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -20,7 +21,7 @@ class LedgerTest {
             0900000000000000 0900000000000000 0100000000000000 c8 0a 00 00 00000000
             0000000000000000 0000000000000000 0000000000000000
             """.replaceAll("\\s", "");
-    private static final Refusal FULL = new Refusal(Cause.REGION_FULL, 7, 1L << 32, 64, (1L << 32) + 32);
+    private static final Refusal FULL = new Refusal(Status.REGION_FULL, 7, 1L << 32, 64, (1L << 32) + 32);
 
     private final Ledger ledger = new Ledger();
     private final MemorySegment bytes = MemorySegment.ofArray(new byte[Ledger.MAX_BYTES]);

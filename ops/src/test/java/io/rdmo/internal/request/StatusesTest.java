@@ -1,5 +1,6 @@
 package io.rdmo.internal.request;
 
+import io.rdmo.Status;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
@@ -22,16 +23,16 @@ class StatusesTest {
             9  | FENCE_BROKEN     | it is fenced, and request 1001 before it was refused
             10 | MALFORMED        | the worker cannot read it; it may come from a newer client
             """)
-    void eachStatusKeepsItsCodeAndExplainsItself(int code, Cause cause, String description) {
-        assertThat(cause.code()).isEqualTo(code);
-        assertThat(Cause.of(code)).isEqualTo(cause);
-        assertThat(new Refusal(cause, 1, 1001, 9000, 4096).describe(_ -> "log")).isEqualTo(description);
+    void eachStatusKeepsItsCodeAndExplainsItself(int code, Status status, String description) {
+        assertThat(StatusCodes.codeOf(status)).isEqualTo(code);
+        assertThat(StatusCodes.statusOf(code)).isEqualTo(status);
+        assertThat(new Refusal(status, 1, 1001, 9000, 4096).describe(_ -> "log")).isEqualTo(description);
     }
 
     @ParameterizedTest
     @ValueSource(ints = {0, 11})
     void noOtherCodeIsAStatus(int code) {
-        assertThatIllegalArgumentException().isThrownBy(() -> Cause.of(code)).withMessageEndingWith("code " + code);
+        assertThatIllegalArgumentException().isThrownBy(() -> StatusCodes.statusOf(code)).withMessageEndingWith("code " + code);
     }
 
     @Test

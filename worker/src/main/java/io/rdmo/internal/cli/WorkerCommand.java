@@ -131,7 +131,7 @@ final class WorkerCommand extends Subcommand {
                     "--listen " + address + " is off loopback, so it needs --token-file. Make"
                             + " one, and copy it to each client: (umask 077; head -c 32 /dev/urandom | base64 >token)");
         }
-        return new Settings.Port(address, links, true);
+        return new Settings.Port(address, links);
     }
 
     private static Stream<InetAddress> lookUp(Address address) throws IOException {

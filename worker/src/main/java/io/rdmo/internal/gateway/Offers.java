@@ -46,11 +46,9 @@ public final class Offers {
 
     private final Map<Key, Offered> live = new HashMap<>();
     private final boolean sync;
-    private final boolean combines;
 
-    public Offers(boolean sync, boolean combines) {
+    public Offers(boolean sync) {
         this.sync = sync;
-        this.combines = combines;
     }
 
     boolean forcesGroups() {
@@ -97,7 +95,7 @@ public final class Offers {
         }
         StoredRegion region = editor.enterOffered(
                 offering.region(), offering.size(), offering.kind(), offering.file(), offering.home());
-        Carrier carrier = new Carrier(link, region.shape(), offering.address(), offering.key(), combines);
+        Carrier carrier = new Carrier(link, region.shape(), offering.address(), offering.key());
         Offered offered = new Offered(target, region, offering.ticket(), carrier);
         if (rival != null && rival.region.generation() == region.generation()) {
             rival.carrier.lose(new Absent(region, " on its old link"));

@@ -37,7 +37,7 @@ final class EndpointCopies {
     private final long start;
     private final Map<Long, Progress> progress = new HashMap<>();
     private final SequencedMap<String, Ending> endings = new LinkedHashMap<>();
-    private final List<Gap> faults = new ArrayList<>();
+    private final List<LocatedGap> faults = new ArrayList<>();
 
     /** @param start the position of the newest group so far. The counters have the outcome of every earlier one */
     EndpointCopies(TargetCopy copy, Copier copier, long start) throws IOException {
@@ -106,7 +106,7 @@ final class EndpointCopies {
 
     private void noteFault(EndpointStore endpoint, Exception fault) {
         if (endpoint.exists()) {
-            faults.add(Gap.of("endpoint " + endpoint.name() + ": " + Failures.explain(fault), Gap.NO_REGION));
+            faults.add(LocatedGap.of("endpoint " + endpoint.name() + ": " + Failures.explain(fault), LocatedGap.NO_REGION));
         }
     }
 

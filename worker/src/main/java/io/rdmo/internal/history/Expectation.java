@@ -138,7 +138,7 @@ final class Expectation implements Witness {
     }
 
     @Override
-    public void lost(Gap gap) {
+    public void lost(LocatedGap gap) {
         losses.add(gap);
         if (gap.mayHaveWritten().test(region.generation())) {
             known.clear();

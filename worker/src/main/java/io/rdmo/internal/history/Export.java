@@ -202,7 +202,7 @@ public final class Export {
         try (History exported = new History(copy.copy(), gauge)) {
             new Walk(exported).to(exported.newest(), new Witness() {
                 @Override
-                public void lost(Gap gap) {
+                public void lost(LocatedGap gap) {
                     losses.add(gap);
                 }
             });
@@ -247,7 +247,7 @@ public final class Export {
         }
 
         @Override
-        public void lost(Gap gap) {
+        public void lost(LocatedGap gap) {
             hasLostPartOfOpenGroup |= isInOpenGroup && images.keySet().stream().anyMatch(gap.mayHaveWritten()::test);
         }
 

@@ -22,7 +22,7 @@ final class GroupRunner {
     private final Rerun rerun = new Rerun();
     private final Request first = new Request();
     private final Map<Long, Span> spans = new HashMap<>();
-    private IntPredicate regions = Gap.NO_REGION;
+    private IntPredicate regions = LocatedGap.NO_REGION;
 
     /** False once an applied request is lost, since those after it may use the words that it moved. */
     private boolean canPlace;
@@ -91,6 +91,6 @@ final class GroupRunner {
     private void lose(Run run, long from, long to, String why, Witness witness) throws IOException {
         boolean isApplied = run.status() == GroupRecord.APPLIED;
         canPlace &= !isApplied;
-        witness.lost(new Gap(recording.nameOf(run.endpoint()), from, to, why, isApplied ? regions : Gap.NO_REGION));
+        witness.lost(new LocatedGap(recording.nameOf(run.endpoint()), from, to, why, isApplied ? regions : LocatedGap.NO_REGION));
     }
 }

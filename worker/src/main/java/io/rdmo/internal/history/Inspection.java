@@ -1,9 +1,9 @@
 package io.rdmo.internal.history;
 
+import io.rdmo.internal.request.StatusCodes;
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.history.Seen.Landing;
 import io.rdmo.internal.ops.Description;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
@@ -80,7 +80,7 @@ public final class Inspection {
                     tellPending(history.target().endpoint(name));
                 } catch (Damage damage) {
                     history.requireRetained();
-                    observer.lost(Gap.of("endpoint " + name + ": " + damage.getMessage(), Gap.NO_REGION));
+                    observer.lost(LocatedGap.of("endpoint " + name + ": " + damage.getMessage(), LocatedGap.NO_REGION));
                 } catch (NoSuchFileException dropped) {
                     // Nothing of it is pending any more.
                 }
@@ -99,7 +99,7 @@ public final class Inspection {
                     if (cursor.isGap() && !cursor.isDone()) {
                         String why = "they were lost to damage, and skipped";
                         observer.lost(
-                                new Gap(endpoint.name(), cursor.sequence(), cursor.lastSequence(), why, Gap.NO_REGION));
+                                new LocatedGap(endpoint.name(), cursor.sequence(), cursor.lastSequence(), why, LocatedGap.NO_REGION));
                         continue;
                     }
                     for (; !cursor.isDone() && !listener.isOver(); cursor.advance(1)) {
@@ -210,14 +210,14 @@ public final class Inspection {
             if (isWanted) {
                 String word = status == GroupRecord.APPLIED
                         ? Seen.APPLIED
-                        : Cause.of(status).name();
+                        : StatusCodes.statusOf(status).name();
                 offer(endpoint, first, timeMillis, isFinished ? word : Seen.PENDING, isPlaced ? landed : null);
             }
             landed.clear();
         }
 
         @Override
-        public void lost(Gap gap) throws IOException {
+        public void lost(LocatedGap gap) throws IOException {
             tell(List.of(Remark.of(gap, timeMillis)));
         }
     }

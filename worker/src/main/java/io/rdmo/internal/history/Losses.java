@@ -7,12 +7,12 @@ import java.util.List;
 public final class Losses {
     public static final int LISTED = 20;
 
-    private final List<Gap> first = new ArrayList<>();
+    private final List<LocatedGap> first = new ArrayList<>();
     private long count;
 
     /** One that goes on from the last is made part of it. */
-    void add(Gap gap) {
-        Gap last = count > 0 && count <= LISTED ? first.getLast() : null;
+    void add(LocatedGap gap) {
+        LocatedGap last = count > 0 && count <= LISTED ? first.getLast() : null;
         if (last != null
                 && gap.endpoint() != null
                 && gap.endpoint().equals(last.endpoint())
@@ -20,13 +20,13 @@ public final class Losses {
                 && gap.why().equals(last.why())) {
             first.set(
                     first.size() - 1,
-                    new Gap(gap.endpoint(), last.first(), gap.last(), gap.why(), gap.mayHaveWritten()));
+                    new LocatedGap(gap.endpoint(), last.first(), gap.last(), gap.why(), gap.mayHaveWritten()));
         } else if (++count <= LISTED) {
             first.add(gap);
         }
     }
 
-    public List<Gap> listed() {
+    public List<LocatedGap> listed() {
         return List.copyOf(first);
     }
 

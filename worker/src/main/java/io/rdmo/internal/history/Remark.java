@@ -15,7 +15,7 @@ public record Remark(
         long timeMillis,
         @Nullable String endpoint,
         String detail,
-        @Nullable Gap gap) {
+        @Nullable LocatedGap gap) {
     public enum Kind {
         RESTART,
         HALT,
@@ -28,7 +28,7 @@ public record Remark(
         }
     }
 
-    static Remark of(Gap gap, long timeMillis) {
+    static Remark of(LocatedGap gap, long timeMillis) {
         return new Remark(Kind.GAP, timeMillis, gap.endpoint(), gap.toString(), gap);
     }
 }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.history;
 
+import io.rdmo.internal.store.Gap;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Events;
 import io.rdmo.internal.store.Events.Event;
@@ -35,10 +36,10 @@ final class Remarks {
     /** Requests that were skipped have their own place in the journal, and these are the other losses. */
     private void addSkips(@Nullable String endpoint, Gaps gaps) throws IOException {
         try {
-            for (Gaps.Gap skip : gaps.read()) {
+            for (Gap skip : gaps.read()) {
                 if (skip.resume() == 0) {
                     String whose = endpoint == null ? "" : "endpoint " + endpoint + ": ";
-                    skips.add(Remark.of(Gap.of(whose + skip.detail(), Gap.NO_REGION), skip.timeMillis()));
+                    skips.add(Remark.of(LocatedGap.of(whose + skip.detail(), LocatedGap.NO_REGION), skip.timeMillis()));
                 }
             }
         } catch (Damage | NoSuchFileException noRecord) {

@@ -131,7 +131,7 @@ public final class Replay {
         }
 
         @Override
-        public void lost(Gap gap) {
+        public void lost(LocatedGap gap) {
             losses.add(gap);
             // No region has that generation, so only a gap that could have written any at all says so.
             hasLostAnyRegion |= gap.mayHaveWritten().test(0);

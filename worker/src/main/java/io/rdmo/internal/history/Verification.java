@@ -128,7 +128,7 @@ public final class Verification {
         }
 
         @Override
-        public void lost(Gap gap) {
+        public void lost(LocatedGap gap) {
             images.forEach((generation, image) -> {
                 if (isNewer && gap.mayHaveWritten().test(generation)) {
                     image.forget();

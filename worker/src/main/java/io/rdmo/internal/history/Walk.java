@@ -40,7 +40,7 @@ final class Walk {
         for (Found next; !witness.isOver() && (next = recording.after(position, end)) != null; ) {
             position = next.position();
             switch (next) {
-                case Break(long _, String why) -> witness.lost(Gap.of(why, Gap.ANY_REGION));
+                case Break(long _, String why) -> witness.lost(LocatedGap.of(why, LocatedGap.ANY_REGION));
                 case Entry group when wasAbandoned(group, end) -> abandon(group, witness);
                 case Entry group -> {
                     Bookmark bookmark = pass(group, witness);
@@ -75,7 +75,7 @@ final class Walk {
         for (After after : group.record().endpoints()) {
             Long first = firstSequences.get(after.endpoint());
             if (first != null) {
-                witness.lost(new Gap(
+                witness.lost(new LocatedGap(
                         recording.nameOf(after.endpoint()),
                         first,
                         after.sequence(),
@@ -127,12 +127,12 @@ final class Walk {
             witness.lost(unrecorded(run.endpoint(), standing.sequence + 1, run.firstSequence() - 1));
         } else if (run.firstSequence() <= standing.sequence) {
             standing.position = 0;
-            witness.lost(new Gap(
+            witness.lost(new LocatedGap(
                     recording.nameOf(run.endpoint()),
                     run.firstSequence(),
                     standing.sequence,
                     "the worker ran these sequences again, after damage or a power cut",
-                    Gap.ANY_REGION));
+                    LocatedGap.ANY_REGION));
         }
         standing.sequence = run.firstSequence() + run.count() - 1;
     }
@@ -153,7 +153,7 @@ final class Walk {
         }
     }
 
-    private Gap unrecorded(long endpoint, long first, long last) throws IOException {
-        return new Gap(recording.nameOf(endpoint), first, last, "the journal has lost their record", Gap.ANY_REGION);
+    private LocatedGap unrecorded(long endpoint, long first, long last) throws IOException {
+        return new LocatedGap(recording.nameOf(endpoint), first, last, "the journal has lost their record", LocatedGap.ANY_REGION);
     }
 }

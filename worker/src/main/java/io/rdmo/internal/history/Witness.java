@@ -40,5 +40,5 @@ interface Witness extends Rerun.Effects {
      */
     default void ran(long endpoint, Request first, int count, int status, boolean isPlaced) throws IOException {}
 
-    default void lost(Gap gap) throws IOException {}
+    default void lost(LocatedGap gap) throws IOException {}
 }

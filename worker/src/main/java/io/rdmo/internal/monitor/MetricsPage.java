@@ -1,5 +1,6 @@
 package io.rdmo.internal.monitor;
 
+import io.rdmo.Status;
 import io.prometheus.metrics.config.EscapingScheme;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import io.prometheus.metrics.model.snapshots.ClassicHistogramBuckets;
@@ -15,7 +16,6 @@ import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import io.rdmo.internal.engine.Stall;
 import io.rdmo.internal.monitor.Scraper.Row;
 import io.rdmo.internal.monitor.Scraper.Scrape;
-import io.rdmo.internal.request.Cause;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -60,7 +60,7 @@ final class MetricsPage {
 
     private void addWork() {
         counter("requests_applied", "Requests applied, flushes included.", each(row -> row.totals().applied));
-        counter("requests_refused", "Requests refused.", each("status", Cause.values(), (totals, cause) ->
+        counter("requests_refused", "Requests refused.", each("status", Status.values(), (totals, cause) ->
                 (double) totals.refused(cause)));
         counter("memory_writes", "Copies, stores and RMA operations made.", each(row -> row.totals().writes));
         gauge(
@@ -147,7 +147,7 @@ final class MetricsPage {
         scrape.targets().forEach((target, row) -> {
             for (E kind : kinds) {
                 // A status is spelt as errors spell it.
-                String name = kind instanceof Cause ? kind.name() : kind.name().toLowerCase(Locale.ROOT);
+                String name = kind instanceof Status ? kind.name() : kind.name().toLowerCase(Locale.ROOT);
                 points.put(Labels.of(TARGET, target, label, name), value.applyAsDouble(row.totals(), kind));
             }
         });

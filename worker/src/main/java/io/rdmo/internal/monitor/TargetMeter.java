@@ -1,8 +1,8 @@
 package io.rdmo.internal.monitor;
 
+import io.rdmo.Status;
 import io.rdmo.internal.engine.Meter;
 import io.rdmo.internal.engine.Stall;
-import io.rdmo.internal.request.Cause;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -50,7 +50,7 @@ public final class TargetMeter implements Meter {
     }
 
     @Override
-    public void refuses(long requests, Cause cause) {
+    public void refuses(long requests, Status cause) {
         refusals.addRefused(cause, requests);
         hasRefusals = true;
     }

@@ -1,7 +1,7 @@
 package io.rdmo.internal.monitor;
 
+import io.rdmo.Status;
 import io.rdmo.internal.engine.Stall;
-import io.rdmo.internal.request.Cause;
 import java.util.Arrays;
 
 /** What the engines of some targets have done since the worker started. It is for one thread at a time. */
@@ -18,13 +18,13 @@ final class Totals {
     long wordMisses;
     long commitNanos;
     final long[] commits = new long[COMMIT_BOUNDS_NANOS.length + 1];
-    private final long[] refused = new long[Cause.values().length];
+    private final long[] refused = new long[Status.values().length];
     private final long[] stalled = new long[Stall.values().length];
 
     /** Of a thousand endpoints that wait, nanoseconds would overflow within months. */
     private final double[] stallSeconds = new double[stalled.length];
 
-    long refused(Cause cause) {
+    long refused(Status cause) {
         return refused[cause.ordinal()];
     }
 
@@ -36,7 +36,7 @@ final class Totals {
         return stallSeconds[stall.ordinal()];
     }
 
-    void addRefused(Cause cause, long requests) {
+    void addRefused(Status cause, long requests) {
         refused[cause.ordinal()] += requests;
     }
 

@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.store.Gap;
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.queue.QueueSalvage;
 import io.rdmo.internal.store.Control;
@@ -7,7 +8,6 @@ import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Failures;
-import io.rdmo.internal.store.Gaps.Gap;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
@@ -164,7 +164,7 @@ public final class Salvage {
     }
 
     private void record(String detail) throws IOException {
-        Gap gap = Gap.told(detail);
+        Gap gap = Gap.withoutRequests(detail);
         target.gaps().add(gap);
         report.accept("target " + target.name() + ": " + gap.detail());
     }

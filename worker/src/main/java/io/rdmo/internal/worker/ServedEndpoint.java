@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.store.Gap;
 import io.rdmo.internal.engine.EndpointQueue;
 import io.rdmo.internal.queue.QueueEnd;
 import io.rdmo.internal.queue.QueueHistory;
@@ -9,7 +10,6 @@ import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.EndpointStore;
-import io.rdmo.internal.store.Gaps.Gap;
 import io.rdmo.internal.store.Position;
 import java.io.IOException;
 import java.io.UncheckedIOException;

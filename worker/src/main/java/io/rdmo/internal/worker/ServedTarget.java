@@ -49,7 +49,7 @@ final class ServedTarget {
         supervisor = services.supervisor();
         offered = first;
         sleepers = new Sleepers(control);
-        memory = new TargetMemory(sleepers, bell::ring, services.settings().combines());
+        memory = new TargetMemory(sleepers, bell::ring);
         earlierWrites = control.writes();
         engine = new Engine(
                 memory,

@@ -24,8 +24,8 @@ public record Settings(
         boolean sync,
         @Nullable Port port,
         @Nullable HttpSettings http) {
-    /** Where and how it listens. Only a benchmark turns off the combining of remote writes. */
-    public record Port(Address address, LinkSettings links, boolean combines) {}
+    /** Where and how it listens. */
+    public record Port(Address address, LinkSettings links) {}
 
     public static final Settings DEFAULTS = new Settings(1, 1L << 30, Control.DEFAULT_BACKLOG_BYTES, false);
 
@@ -43,10 +43,6 @@ public record Settings(
 
     public Settings(int threads, long retainBytes, long backlogBytes, boolean sync) {
         this(threads, retainBytes, backlogBytes, sync, null, null);
-    }
-
-    boolean combines() {
-        return port == null || port.combines;
     }
 
     Durability durability() {

@@ -76,7 +76,7 @@ public final class Supervisor implements AutoCloseable {
                 sweeper,
                 journalThreads,
                 bells.supervisor(),
-                new Offers(settings.sync(), settings.combines()),
+                new Offers(settings.sync()),
                 new Watchers(),
                 new ServedCount());
         Settings.Port port = settings.port();

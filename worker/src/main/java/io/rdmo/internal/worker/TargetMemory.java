@@ -24,17 +24,15 @@ final class TargetMemory implements Memory {
     private final Sleepers sleepers;
     private final MappedMemory mapped;
     private final Runnable bell;
-    private final boolean combines;
     private final RegionTable<RemoteRegion> remotes = new RegionTable<>();
     private final RegionTable<RegionShape> deferrable = new RegionTable<>();
     private final List<Far> far = new ArrayList<>();
     private long operationsOfDetached;
 
     /** The bell wakes the engine's thread. */
-    TargetMemory(Sleepers sleepers, Runnable bell, boolean combines) {
+    TargetMemory(Sleepers sleepers, Runnable bell) {
         this.sleepers = sleepers;
         this.bell = bell;
-        this.combines = combines;
         mapped = new MappedMemory(sleepers);
     }
 
@@ -164,10 +162,5 @@ final class TargetMemory implements Memory {
     @Override
     public boolean isOrdered() {
         return far.isEmpty();
-    }
-
-    @Override
-    public boolean wantsRuns() {
-        return combines;
     }
 }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.monitor;
 
+import io.rdmo.Status;
 import java.time.Duration;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -16,7 +17,6 @@ import io.rdmo.Region;
 import io.rdmo.RingReader;
 import io.rdmo.Target;
 import io.rdmo.internal.engine.Stall;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.store.CheckedWords;
 import io.rdmo.internal.store.Directory;
 import java.io.IOException;
@@ -98,7 +98,7 @@ class MetricsTest extends MonitoredTest {
 
         for (int group = 0; group < groups; group++) {
             meter.applies(1);
-            meter.refuses(1, Cause.REGION_FULL);
+            meter.refuses(1, Status.REGION_FULL);
             meter.stalls(null, Stall.FENCE);
             meter.commitBegins();
             meter.commitEnds(1, 1);

@@ -1,5 +1,6 @@
 package io.rdmo.internal.cli.history;
 
+import io.rdmo.Status;
 import io.rdmo.internal.cli.base.NetworkOptions;
 import io.rdmo.internal.cli.base.Place;
 import io.rdmo.internal.cli.base.Sizes;
@@ -8,7 +9,6 @@ import io.rdmo.internal.history.History;
 import io.rdmo.internal.history.Range;
 import io.rdmo.internal.history.Seen;
 import io.rdmo.internal.ops.OpsTable;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.site.LocalTarget;
 import io.rdmo.internal.store.Names;
 import java.io.IOException;
@@ -86,7 +86,7 @@ final class FilterOptions {
     }
 
     private Set<String> statuses() {
-        List<String> causes = Stream.of(Cause.values()).map(Cause::name).toList();
+        List<String> causes = Stream.of(Status.values()).map(Status::name).toList();
         List<String> all = new ArrayList<>(List.of(Seen.APPLIED, Seen.PENDING, REFUSED));
         all.addAll(causes);
         Set<String> chosen = chosen("status", statuses, all);

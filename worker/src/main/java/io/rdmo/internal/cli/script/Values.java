@@ -4,7 +4,6 @@ import io.rdmo.Region;
 import io.rdmo.RejectedException;
 import io.rdmo.Status;
 import io.rdmo.internal.memory.RegionShape;
-import io.rdmo.internal.request.Cause;
 import io.rdmo.internal.request.Refusal;
 import java.io.IOException;
 import java.util.List;
@@ -115,8 +114,8 @@ final class Values {
         Refusal refusal = check.apply(new RegionShape((int) region.generation(), region.size(), kind));
         if (refusal != null) {
             throw json.fault(
-                    (refusal.cause() == Cause.WRONG_KIND ? Field.REGION : blamed).name,
-                    op + " rejected: " + refusal.cause() + ": " + refusal.describe(_ -> region.name()));
+                    (refusal.status() == Status.WRONG_KIND ? Field.REGION : blamed).name,
+                    op + " rejected: " + refusal.status() + ": " + refusal.describe(_ -> region.name()));
         }
         return region;
     }

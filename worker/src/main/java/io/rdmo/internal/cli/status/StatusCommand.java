@@ -1,5 +1,6 @@
 package io.rdmo.internal.cli.status;
 
+import io.rdmo.internal.store.Gap;
 import io.rdmo.internal.cli.base.Durations;
 import io.rdmo.internal.cli.base.Exit;
 import io.rdmo.internal.cli.base.JsonObject;
@@ -11,7 +12,6 @@ import io.rdmo.internal.cli.base.Subcommand;
 import io.rdmo.internal.cli.base.Table;
 import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.internal.site.EndpointStatus;
-import io.rdmo.internal.site.GapStatus;
 import io.rdmo.internal.site.LocalSite;
 import io.rdmo.internal.site.RingStatus;
 import io.rdmo.internal.site.Site;
@@ -107,7 +107,7 @@ public final class StatusCommand extends Subcommand {
             printEndpoints(status.endpoints(), terminal);
             printRings(status.readRings(), terminal);
             printExposed(status.exposed(), terminal);
-            for (GapStatus gap : status.gaps()) {
+            for (Gap gap : status.gaps()) {
                 terminal.result(describe("target " + place.target(), gap));
             }
         }
@@ -120,7 +120,7 @@ public final class StatusCommand extends Subcommand {
                 + (status.endpoints().isEmpty() ? "; no endpoints" : "");
     }
 
-    private static String describe(String owner, GapStatus gap) {
+    private static String describe(String owner, Gap gap) {
         return "gap in " + owner + " at " + Instant.ofEpochMilli(gap.timeMillis()) + ": " + gap.detail();
     }
 

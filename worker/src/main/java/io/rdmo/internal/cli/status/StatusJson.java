@@ -1,10 +1,10 @@
 package io.rdmo.internal.cli.status;
 
+import io.rdmo.internal.store.Gap;
 import io.rdmo.internal.cli.base.JsonObject;
 import io.rdmo.internal.cli.base.RegionView;
 import io.rdmo.internal.site.EndpointStatus;
 import io.rdmo.internal.site.EndpointStatus.Standing;
-import io.rdmo.internal.site.GapStatus;
 import io.rdmo.internal.site.RingStatus;
 import io.rdmo.internal.site.TargetStatus;
 import java.time.Instant;
@@ -33,7 +33,7 @@ final class StatusJson {
                                 .toList());
     }
 
-    private static List<JsonObject> gaps(List<GapStatus> gaps) {
+    private static List<JsonObject> gaps(List<Gap> gaps) {
         return gaps.stream()
                 .map(gap -> new JsonObject()
                         .with("time", Instant.ofEpochMilli(gap.timeMillis()).toString())

@@ -2,7 +2,7 @@ package io.rdmo.internal.history.print;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
-import io.rdmo.internal.history.Gap;
+import io.rdmo.internal.history.LocatedGap;
 import io.rdmo.internal.history.RegionNames;
 import io.rdmo.internal.history.Remark;
 import io.rdmo.internal.history.Seen;
@@ -114,7 +114,7 @@ public final class JsonLines implements LineFormat {
         text("event", remark.kind().word(), out.append('{'));
         text("endpoint", remark.endpoint(), out);
         text("time", Times.of(remark.timeMillis()), out);
-        Gap gap = remark.gap();
+        LocatedGap gap = remark.gap();
         if (gap != null && gap.endpoint() != null) {
             name("first", out).append(gap.first());
             name("last", out).append(gap.last());

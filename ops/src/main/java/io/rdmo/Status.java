@@ -1,15 +1,15 @@
 package io.rdmo;
 
-import io.rdmo.internal.request.Cause;
-
 /**
  * Why a request was rejected by the client or refused by the worker. Either way it changed no byte. A later release may
  * add more, so give a switch a default.
  */
 public enum Status {
+    // The order gives each status its stored code, so a new one goes last.
+
     /** The target has no such region. */
     UNKNOWN_REGION,
-    /** The region was dropped and made again after the request's {@link Region} was looked up. */
+    /** The region was dropped and made again after the request's {@code Region} was looked up. */
     STALE_REGION,
     /** A word, slice or entry lies partly outside its region. */
     OUT_OF_BOUNDS,
@@ -26,9 +26,5 @@ public enum Status {
     /** The request is fenced, and an earlier one was refused without the initiator knowing. */
     FENCE_BROKEN,
     /** The worker cannot read the request. */
-    MALFORMED;
-
-    static Status of(Cause cause) {
-        return valueOf(cause.name());
-    }
+    MALFORMED
 }
