@@ -20,8 +20,13 @@
     <module>mem-cache</module>
     <module>ops</module>
     <module>fabric</module>
+    <module>store</module>
     <module>client-api</module>
     <module>worker</module>
+    <module>history</module>
+    <module>cli</module>
+    <module>examples</module>
+    <module>bench</module>
     <module>it</module>
   </modules>
 
@@ -50,12 +55,37 @@
       </dependency>
       <dependency>
         <groupId>io.rdmo</groupId>
+        <artifactId>rdmo-store</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.rdmo</groupId>
         <artifactId>rdmo-client-api</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>io.rdmo</groupId>
         <artifactId>rdmo-worker</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.rdmo</groupId>
+        <artifactId>rdmo-history</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.rdmo</groupId>
+        <artifactId>rdmo-cli</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.rdmo</groupId>
+        <artifactId>rdmo-examples</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.rdmo</groupId>
+        <artifactId>rdmo-bench</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -10,46 +10,16 @@
   </parent>
 
   <artifactId>rdmo-client-api</artifactId>
-  <description>The public API, the directory and the queues</description>
+  <description>The public API, on this host and across hosts</description>
 
   <dependencies>
     <dependency>
       <groupId>io.rdmo</groupId>
-      <artifactId>rdmo-fabric</artifactId>
+      <artifactId>rdmo-store</artifactId>
     </dependency>
     <dependency>
-      <groupId>net.openhft</groupId>
-      <artifactId>chronicle-queue</artifactId>
-      <version>2026.4</version>
-      <exclusions>
-        <!-- It reports to a web service whenever a queue opens. -->
-        <exclusion>
-          <groupId>net.openhft</groupId>
-          <artifactId>chronicle-analytics</artifactId>
-        </exclusion>
-        <!-- Unused, but if present they unpack native libraries and run ldconfig in every client. -->
-        <exclusion>
-          <groupId>net.openhft</groupId>
-          <artifactId>affinity</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>net.java.dev.jna</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>com.github.jnr</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <!-- For Chronicle's own command-line tools and generated proxies, neither of which rdmo uses. -->
-        <exclusion>
-          <groupId>commons-cli</groupId>
-          <artifactId>commons-cli</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>net.openhft</groupId>
-          <artifactId>compiler</artifactId>
-        </exclusion>
-      </exclusions>
+      <groupId>io.rdmo</groupId>
+      <artifactId>rdmo-fabric</artifactId>
     </dependency>
   </dependencies>
 
@@ -57,6 +27,10 @@
     <plugins>
       <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
+        <configuration>
+          <!-- The engine uses Status too, so its source is in ops. -->
+          <sourcepath>${project.basedir}/src/main/java:${project.basedir}/../ops/src/main/java</sourcepath>
+        </configuration>
       </plugin>
     </plugins>
   </build>

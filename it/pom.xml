@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>rdmo-it</artifactId>
-  <description>Tests in real processes, the examples, and the benchmarks</description>
+  <description>Tests of the whole product, in real processes</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
@@ -20,36 +20,18 @@
   <dependencies>
     <dependency>
       <groupId>io.rdmo</groupId>
-      <artifactId>rdmo-worker</artifactId>
+      <artifactId>rdmo-cli</artifactId>
+      <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
+      <groupId>io.rdmo</groupId>
+      <artifactId>rdmo-examples</artifactId>
+      <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-core</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.hdrhistogram</groupId>
-      <artifactId>HdrHistogram</artifactId>
-      <version>2.2.2</version>
-    </dependency>
-    <dependency>
-      <groupId>io.aeron</groupId>
-      <artifactId>aeron-all</artifactId>
-      <version>1.49.3</version>
-    </dependency>
-    <dependency>
-      <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-simple</artifactId>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.xerial</groupId>
-      <artifactId>sqlite-jdbc</artifactId>
-      <version>3.54.1.0</version>
-      <scope>runtime</scope>
+      <groupId>io.rdmo</groupId>
+      <artifactId>rdmo-bench</artifactId>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>io.rdmo</groupId>
@@ -78,11 +60,6 @@
     <dependency>
       <groupId>com.fasterxml.jackson.dataformat</groupId>
       <artifactId>jackson-dataformat-yaml</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>me.tongfei</groupId>
-      <artifactId>progressbar</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

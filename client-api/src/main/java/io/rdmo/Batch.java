@@ -1,10 +1,11 @@
 package io.rdmo;
 
-import io.rdmo.internal.request.BatchLayout;
-import io.rdmo.internal.request.BatchWriter;
+import io.rdmo.internal.endpoint.EndpointLock;
+import io.rdmo.internal.endpoint.EndpointSession;
+import io.rdmo.internal.endpoint.SharedBatch;
+import io.rdmo.internal.endpoint.SharedSession;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,26 +16,21 @@ import org.jspecify.annotations.Nullable;
  * ops return 0.
  */
 public final class Batch extends Requests implements AutoCloseable {
-    final OwningThread owner;
+    private final EndpointLock owner;
 
-    // The batch of a shared endpoint is built apart, and copied into the stream's at each commit. Only it uses these.
-    private @Nullable Caller caller;
-    private long checkpoint = BatchLayout.NO_CHECKPOINT;
-    private boolean hasFence;
+    /** Null unless the endpoint is shared. */
+    private final @Nullable SharedBatch apart;
 
-    Batch(Stream stream) {
-        super(stream, stream.batch, null, null);
-        owner = stream.owner;
+    Batch(Target target, EndpointSession session) {
+        super(target, session, session.batch, null, null);
+        owner = session.owner;
+        apart = null;
     }
 
-    Batch(Stream stream, SharedStream shared) {
-        super(stream, new BatchWriter(), shared, null);
-        owner = new OwningThread(stream.name());
-    }
-
-    void openFor(Caller opener) {
-        caller = opener;
-        opener.openBatch = this;
+    Batch(Target target, EndpointSession session, SharedSession shared, SharedBatch apart) {
+        super(target, session, apart.writer, shared, null);
+        owner = apart.owner;
+        this.apart = apart;
     }
 
     /**
@@ -48,10 +44,10 @@ public final class Batch extends Requests implements AutoCloseable {
         if (checkpoint < 0) {
             throw new IllegalArgumentException("a checkpoint cannot be negative, and this is " + checkpoint);
         }
-        if (shared != null) {
-            this.checkpoint = checkpoint;
+        if (apart != null) {
+            apart.setCheckpoint(checkpoint);
         } else {
-            stream.setCheckpoint(checkpoint);
+            session.setCheckpoint(checkpoint);
         }
     }
 
@@ -83,80 +79,40 @@ public final class Batch extends Requests implements AutoCloseable {
     /** Discards what has not been committed, and frees the endpoint for other threads. */
     @Override
     public void close() {
-        if (shared != null) {
-            // Once closed, it may already be another thread's batch.
-            if (owner.isHeldByThisThread()) {
-                Objects.requireNonNull(caller).openBatch = null;
-                caller = null;
-                clearCopy();
-                shared.closeBatch(this);
-            }
+        if (apart != null) {
+            apart.close();
         } else if (owner.isHeld()) {
             owner.requireHolder();
-            stream.discard();
+            session.discard();
             owner.release();
         }
     }
 
-    /** Only for the batch of a shared endpoint. */
-    boolean isEmpty() {
-        return writer.count() == 0 && checkpoint == BatchLayout.NO_CHECKPOINT;
-    }
-
-    boolean hasFence() {
-        return hasFence;
-    }
-
-    long checkpoint() {
-        return checkpoint;
-    }
-
     private boolean commit(boolean waits) {
         owner.requireHolder();
-        if (shared != null) {
-            return isEmpty() || commitCopy(shared, false, stream.enqueueTimeout, waits) != FULL;
-        } else if (stream.isBatchEmpty()) {
+        if (apart != null) {
+            return apart.isEmpty() || apart.commit(false, session.enqueueTimeout, waits) != FULL;
+        } else if (session.isBatchEmpty()) {
             return true;
-        } else if (!waits && !stream.hasRoom(writer.length(), 0)) {
+        } else if (!waits && !session.hasRoom(writer.length(), 0)) {
             return false;
         }
-        stream.enqueue();
+        session.enqueue();
         return true;
-    }
-
-    private long commitCopy(SharedStream into, boolean addsFlush, Duration timeout, boolean waits) {
-        long last = into.commit(this, addsFlush, timeout, waits);
-        if (last != FULL) {
-            // A fence at the batch's end outlives it, and the thread's own has been used if there was a request.
-            Caller own = Objects.requireNonNull(caller);
-            own.isFenceWaiting = writer.isFenceWaiting() || (own.isFenceWaiting && writer.count() == 0);
-            clearCopy();
-        }
-        return last;
-    }
-
-    private void clearCopy() {
-        writer.clear();
-        writer.dropFence();
-        checkpoint = BatchLayout.NO_CHECKPOINT;
-        hasFence = false;
     }
 
     @Override
     boolean enter(long bytes) {
         owner.requireHolder();
-        if (caller != null) {
-            if (caller.isFenceWaiting && writer.count() == 0) {
-                writer.fence();
-            }
-            hasFence |= writer.isFenceWaiting();
+        if (apart != null) {
+            apart.beginRequest();
         }
         return true;
     }
 
     @Override
     long added() {
-        return shared != null ? 0 : stream.sequence() + writer.count();
+        return shared != null ? 0 : session.sequence() + writer.count();
     }
 
     @Override
@@ -168,23 +124,23 @@ public final class Batch extends Requests implements AutoCloseable {
     @Override
     long enqueueFlush() {
         owner.requireHolder();
-        return shared != null ? commitCopy(shared, true, stream.enqueueTimeout, true) : stream.startFlush();
+        return apart != null ? apart.commit(true, session.enqueueTimeout, true) : session.startFlush();
     }
 
     @Override
     void flushAndWait(Duration timeout) {
         owner.requireHolder();
-        if (shared != null) {
+        if (shared != null && apart != null) {
             long start = System.nanoTime();
-            shared.awaitOwnFlush(commitCopy(shared, true, timeout, true), timeout, start);
+            shared.awaitOwnFlush(apart.commit(true, timeout, true), timeout, start);
         } else {
-            stream.flush(timeout);
+            session.flush(timeout);
         }
     }
 
     @Override
-    UnknownOutcomeException failWrite(InternalError fault) {
-        return shared != null ? shared.failWrite(fault) : stream.failWrite(fault);
+    RuntimeException failWrite(InternalError fault) {
+        return shared != null ? shared.failWrite(fault) : session.failWrite(fault);
     }
 
     @Override

@@ -1,7 +1,10 @@
 package io.rdmo;
 
+import io.rdmo.internal.backend.BatchSink;
+import io.rdmo.internal.endpoint.EndpointSession;
+import io.rdmo.internal.endpoint.SharedBatch;
+import io.rdmo.internal.endpoint.SharedSession;
 import io.rdmo.internal.request.BatchLayout;
-import io.rdmo.internal.site.Outlet;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
@@ -30,22 +33,27 @@ public final class Endpoint extends Requests implements AutoCloseable {
     private final boolean waitsForRoom;
     private final Requests ifRoom;
 
-    Endpoint(Stream stream, Rdmo rdmo, boolean isShared) {
-        super(stream, stream.batch, isShared ? new SharedStream(stream) : null, isShared ? null : RepeatedCalls.of(stream));
-        stream.onClose = () -> {
+    Endpoint(Target target, EndpointSession session, Rdmo rdmo, boolean isShared) {
+        super(
+                target,
+                session,
+                session.batch,
+                isShared ? new SharedSession(session) : null,
+                isShared ? null : RepeatedCalls.of(target, session));
+        session.onClose = () -> {
             rdmo.forget(this);
             if (shared != null) {
                 shared.closed();
             }
         };
-        batch = new Batch(stream);
+        batch = new Batch(target, session);
         waitsForRoom = true;
         ifRoom = new Endpoint(this);
     }
 
     /** The same endpoint, but for its calls not waiting for room. */
     private Endpoint(Endpoint waiting) {
-        super(waiting.stream, waiting.writer, waiting.shared, waiting.repeats);
+        super(waiting.target, waiting.session, waiting.writer, waiting.shared, waiting.repeats);
         batch = waiting.batch;
         waitsForRoom = false;
         ifRoom = this;
@@ -53,14 +61,14 @@ public final class Endpoint extends Requests implements AutoCloseable {
 
     /** {@return its name} */
     public String name() {
-        return stream.name();
+        return session.name();
     }
 
     /** {@return the sequence of the last request enqueued, by this writer or an earlier one, or 0} */
     public long sequence() {
         take();
         try {
-            return stream.sequence();
+            return session.sequence();
         } finally {
             exit();
         }
@@ -70,7 +78,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
     public OptionalLong checkpoint() {
         take();
         try {
-            long checkpoint = stream.enqueuedCheckpoint();
+            long checkpoint = session.enqueuedCheckpoint();
             return checkpoint == BatchLayout.NO_CHECKPOINT ? OptionalLong.empty() : OptionalLong.of(checkpoint);
         } finally {
             exit();
@@ -84,7 +92,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
     public boolean isSettled() {
         take();
         try {
-            return (shared != null ? shared.flushes() : stream.flushes).isSettled();
+            return (shared != null ? shared.flushes() : session.flushes).isSettled();
         } finally {
             exit();
         }
@@ -113,20 +121,20 @@ public final class Endpoint extends Requests implements AutoCloseable {
      * @throws UnavailableException if the endpoint's files cannot be read
      */
     public long backlog() {
-        return ask(Outlet::backlog);
+        return ask(BatchSink::backlog);
     }
 
     /** {@return the {@link #backlog} beyond which calls wait} A request or a batch that is larger goes in alone. */
     public long backlogLimit() {
-        return ask(Outlet::backlogLimit);
+        return ask(BatchSink::backlogLimit);
     }
 
-    private long ask(ToLongFunction<Outlet> question) {
+    private long ask(ToLongFunction<BatchSink> question) {
         take();
         try {
-            return question.applyAsLong(stream.outlet);
+            return question.applyAsLong(session.sink);
         } catch (UncheckedIOException | InternalError e) {
-            throw new UnavailableException(new IOException(Stream.explain(e), e));
+            throw new UnavailableException(new IOException(EndpointSession.explain(e), e));
         } finally {
             exit();
         }
@@ -143,7 +151,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
     public Endpoint pipelineAtRiskOfLoss() {
         take();
         try {
-            stream.pipeline();
+            session.pipeline();
             return this;
         } finally {
             exit();
@@ -157,7 +165,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
     public void setEnqueueTimeout(Duration timeout) {
         take();
         try {
-            stream.enqueueTimeout = Objects.requireNonNull(timeout);
+            session.enqueueTimeout = Objects.requireNonNull(timeout);
         } finally {
             exit();
         }
@@ -171,9 +179,13 @@ public final class Endpoint extends Requests implements AutoCloseable {
      */
     public Batch batch() {
         if (shared != null) {
-            return shared.openBatch();
+            SharedBatch opened = shared.openBatch();
+            if (opened.handle == null) {
+                opened.handle = new Batch(target, session, shared, opened);
+            }
+            return (Batch) opened.handle;
         }
-        stream.hold();
+        session.hold();
         return batch;
     }
 
@@ -193,9 +205,9 @@ public final class Endpoint extends Requests implements AutoCloseable {
             shared.awaitFlush(sequence, Objects.requireNonNull(timeout));
             return;
         }
-        stream.enter();
+        session.enter();
         try {
-            stream.flushes.await(sequence, timeout, 0);
+            session.flushes.await(sequence, timeout, 0);
         } finally {
             exit();
         }
@@ -211,8 +223,8 @@ public final class Endpoint extends Requests implements AutoCloseable {
     public void close() {
         if (shared != null) {
             shared.close();
-        } else if (stream.owner.end()) {
-            stream.close();
+        } else if (session.owner.end()) {
+            session.close();
         }
     }
 
@@ -221,7 +233,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
         if (shared != null) {
             shared.enter();
         } else {
-            stream.enter();
+            session.enter();
         }
     }
 
@@ -235,16 +247,16 @@ public final class Endpoint extends Requests implements AutoCloseable {
     }
 
     private void enterAlone() {
-        if (stream.enter() && !stream.isBatchEmpty()) {
-            throw stream.batchUnderWay();
+        if (session.enter() && !session.isBatchEmpty()) {
+            throw session.batchUnderWay();
         }
-        stream.beginCall();
+        session.beginCall();
     }
 
     private boolean stayIfRoom(long bytes) {
         boolean hasRoom = false;
         try {
-            hasRoom = stream.hasRoom(bytes, 0);
+            hasRoom = session.hasRoom(bytes, 0);
             return hasRoom;
         } finally {
             if (!hasRoom) {
@@ -256,13 +268,13 @@ public final class Endpoint extends Requests implements AutoCloseable {
     @Override
     long added() {
         try {
-            long sequence = stream.enqueueCall();
+            long sequence = session.enqueueCall();
             if (shared != null) {
                 shared.enqueued();
             }
             return sequence;
         } catch (UnavailableException e) {
-            stream.discard();
+            session.discard();
             throw e;
         }
     }
@@ -275,7 +287,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
         }
         enterAlone();
         try {
-            stream.fenceNextEnqueued();
+            session.fenceNextEnqueued();
         } finally {
             exit();
         }
@@ -284,12 +296,12 @@ public final class Endpoint extends Requests implements AutoCloseable {
     @Override
     long enqueueFlush() {
         if (shared != null) {
-            return shared.startFlush(stream.enqueueTimeout, waitsForRoom, false);
+            return shared.startFlush(session.enqueueTimeout, waitsForRoom, false);
         } else if (!enter(0)) {
             return FULL;
         }
         try {
-            return stream.startFlush();
+            return session.startFlush();
         } finally {
             exit();
         }
@@ -304,20 +316,20 @@ public final class Endpoint extends Requests implements AutoCloseable {
         }
         enterAlone();
         try {
-            stream.flush(timeout);
+            session.flush(timeout);
         } finally {
             exit();
         }
     }
 
     @Override
-    UnknownOutcomeException failWrite(InternalError fault) {
-        return stream.failWrite(fault);
+    RuntimeException failWrite(InternalError fault) {
+        return session.failWrite(fault);
     }
 
     @Override
     boolean lend(MemorySegment payload, int place) {
-        return stream.lend(payload, place);
+        return session.lend(payload, place);
     }
 
     @Override
@@ -325,7 +337,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
         if (shared != null) {
             shared.exit();
         } else {
-            stream.owner.exit();
+            session.owner.exit();
         }
     }
 

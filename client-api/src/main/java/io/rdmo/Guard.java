@@ -82,7 +82,7 @@ public final class Guard {
                         Waits.nanos(timeout));
         if (!whole) {
             throw new UnavailableException(Waits.gaveUp(timeout) + " for " + this + " to be even: "
-                    + StoreCall.get(region.target.site()::obstacle).orElse("its row is being written"));
+                    + StoreCall.get(region.target.backend()::obstacle).orElse("its row is being written"));
         }
         return version[0];
     }

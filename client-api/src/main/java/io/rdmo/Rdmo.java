@@ -1,10 +1,10 @@
 package io.rdmo;
 
+import io.rdmo.internal.backend.Backend;
+import io.rdmo.internal.backend.LocalBackend;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
-import io.rdmo.internal.remote.RemoteSite;
-import io.rdmo.internal.site.LocalSite;
-import io.rdmo.internal.site.Site;
+import io.rdmo.internal.remote.RemoteBackend;
 import io.rdmo.internal.store.SharedDirectory;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -37,7 +37,7 @@ import java.util.function.Consumer;
  * {@code .} nor {@code -}. Any other name throws {@link IllegalArgumentException}.
  */
 public final class Rdmo implements AutoCloseable {
-    private final Site site;
+    private final Backend backend;
 
     /** How to close each endpoint and reader. */
     private final Map<Object, Runnable> opened = new ConcurrentHashMap<>();
@@ -47,8 +47,8 @@ public final class Rdmo implements AutoCloseable {
 
     private volatile boolean closed;
 
-    private Rdmo(Site site) {
-        this.site = site;
+    private Rdmo(Backend backend) {
+        this.backend = backend;
     }
 
     /**
@@ -57,7 +57,7 @@ public final class Rdmo implements AutoCloseable {
      * @throws UnavailableException if it cannot be used, or if the JVM lacks flags, which the message lists
      */
     public static Rdmo open(Path directory) {
-        return new Rdmo(new LocalSite(StoreCall.get(() -> SharedDirectory.open(directory))));
+        return new Rdmo(new LocalBackend(StoreCall.get(() -> SharedDirectory.open(directory))));
     }
 
     /**
@@ -73,7 +73,7 @@ public final class Rdmo implements AutoCloseable {
     public static Rdmo connect(String address, FabricOptions options) {
         LinkSettings settings = LinkSettings.of(
                 options.tokenFile(), options.provider(), options.device(), options.address(), options.timeout());
-        return new Rdmo(StoreCall.get(() -> new RemoteSite(Address.parse(address), settings)));
+        return new Rdmo(StoreCall.get(() -> new RemoteBackend(Address.parse(address), settings)));
     }
 
     /**
@@ -87,7 +87,7 @@ public final class Rdmo implements AutoCloseable {
         if (!span.isNative() || span.byteSize() == 0 || !span.scope().isAlive()) {
             throw new IllegalArgumentException("only live native memory of at least one byte can be kept");
         }
-        return new KeptSpan(site.keep(span));
+        return new KeptSpan(backend.keep(span));
     }
 
     /**
@@ -97,13 +97,13 @@ public final class Rdmo implements AutoCloseable {
      */
     public Target target(String name) {
         requireOpen();
-        return new Target(this, StoreCall.get(() -> site.target(name)));
+        return new Target(this, StoreCall.get(() -> backend.target(name)));
     }
 
     /** {@return the names of the targets, sorted} */
     public List<String> targets() {
         requireOpen();
-        return StoreCall.get(site::targetNames);
+        return StoreCall.get(backend::targetNames);
     }
 
     /**
@@ -117,7 +117,7 @@ public final class Rdmo implements AutoCloseable {
     public void dropTarget(String name, Duration timeout) {
         requireOpen();
         Objects.requireNonNull(timeout);
-        StoreCall.run(() -> site.dropTarget(name, false, timeout));
+        StoreCall.run(() -> backend.dropTarget(name, false, timeout));
     }
 
     /**
@@ -144,7 +144,7 @@ public final class Rdmo implements AutoCloseable {
             }
             if (failures.stream().noneMatch(IllegalStateException.class::isInstance)) {
                 closed = true;
-                site.close();
+                backend.close();
             }
             RuntimeException first = failures.poll();
             if (first != null) {
@@ -175,7 +175,7 @@ public final class Rdmo implements AutoCloseable {
 
     void requireOpen() {
         if (closed) {
-            throw new IllegalStateException("the Rdmo for " + site + " is closed");
+            throw new IllegalStateException("the Rdmo for " + backend + " is closed");
         }
     }
 }

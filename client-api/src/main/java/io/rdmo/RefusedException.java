@@ -7,12 +7,8 @@ public final class RefusedException extends RdmoException {
     private final Status status;
     private final String detail;
 
-    RefusedException(
-            String op, String endpoint, long count, long sequence, Status status, String detail, String remark) {
-        super(
-                op + " " + sequence + " of " + endpoint + " refused: " + status + ": " + detail
-                        + (count > 1 ? " (and " + (count - 1) + " more after it)" : "") + remark,
-                null);
+    RefusedException(String message, long count, long sequence, Status status, String detail) {
+        super(message, null);
         this.count = count;
         this.sequence = sequence;
         this.status = status;

@@ -5,7 +5,7 @@ import io.rdmo.internal.memory.Layouts;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.ops.RegionOperand;
-import io.rdmo.internal.os.Signal;
+import io.rdmo.internal.os.FutexWord;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.RegionMemory;
@@ -36,7 +36,7 @@ public final class Region {
     Region(Target target, StoredRegion stored) {
         this.target = target;
         this.stored = stored;
-        memory = target.site().memory(stored);
+        memory = target.backend().memory(stored);
         shape = stored.shape();
         pushes = new RegionOperand(OpsTable.PUSH.code(), shape.generation());
         adds = new RegionOperand(OpsTable.ADD.code(), shape.generation());
@@ -211,7 +211,7 @@ public final class Region {
 
     private void readThroughWorker(long offset, MemorySegment into) {
         try {
-            target.site().read(stored, offset, into);
+            target.backend().read(stored, offset, into);
         } catch (IOException e) {
             throw failure(e);
         }
@@ -236,8 +236,8 @@ public final class Region {
     }
 
     /** The signal that the worker rings when it has published that word. */
-    Signal signalOf(long offset) {
-        return target.site().signal(stored, offset);
+    FutexWord signalOf(long offset) {
+        return target.backend().signal(stored, offset);
     }
 
     void reject(String what, @Nullable Refusal refusal) {

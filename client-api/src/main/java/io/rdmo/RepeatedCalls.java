@@ -1,9 +1,11 @@
 package io.rdmo;
 
+import io.rdmo.internal.endpoint.EndpointLock;
+import io.rdmo.internal.endpoint.EndpointSession;
 import io.rdmo.internal.memory.RawMemory;
 import io.rdmo.internal.memory.RingLayout;
-import io.rdmo.internal.ops.Add;
-import io.rdmo.internal.ops.Push;
+import io.rdmo.internal.ops.AddOp;
+import io.rdmo.internal.ops.PushOp;
 import io.rdmo.internal.queue.OpenRun;
 import io.rdmo.internal.request.Operands;
 import io.rdmo.internal.request.Refusal;
@@ -18,22 +20,24 @@ final class RepeatedCalls {
     /** No request has this sequence. */
     static final long NO_REPEAT = 0;
 
-    private final Stream stream;
-    private final OwningThread owner;
+    private final Target target;
+    private final EndpointSession session;
+    private final EndpointLock owner;
     private final OpenRun run;
 
-    private RepeatedCalls(Stream stream, OpenRun run) {
-        this.stream = stream;
+    private RepeatedCalls(Target target, EndpointSession session, OpenRun run) {
+        this.session = session;
         this.run = run;
-        owner = stream.owner;
+        this.target = target;
+        owner = session.owner;
     }
 
-    static @Nullable RepeatedCalls of(Stream stream) {
-        return stream.run == null ? null : new RepeatedCalls(stream, stream.run);
+    static @Nullable RepeatedCalls of(Target target, EndpointSession session) {
+        return session.run == null ? null : new RepeatedCalls(target, session, session.run);
     }
 
     long append(Pointer pointer, byte[] payload, int start, int length) {
-        OwningThread.Bias bias = owner.enterIfBiased();
+        EndpointLock.Bias bias = owner.enterIfBiased();
         if (bias == null) {
             return NO_REPEAT;
         }
@@ -42,16 +46,16 @@ final class RepeatedCalls {
                 return NO_REPEAT;
             }
             RawMemory.put(run.nextAddress(), payload, start, length);
-            return run.enqueue();
+            return enqueue();
         } catch (InternalError fault) {
-            throw stream.failWrite(fault);
+            throw session.failRepeatedCall(fault, run.nextSequence());
         } finally {
             bias.exit();
         }
     }
 
     long push(Region ring, byte[] payload, int start, int length) {
-        OwningThread.Bias bias = owner.enterIfBiased();
+        EndpointLock.Bias bias = owner.enterIfBiased();
         if (bias == null) {
             return NO_REPEAT;
         }
@@ -60,36 +64,47 @@ final class RepeatedCalls {
             if (!run.continues(ring.pushes, recordBytes) && !open(ring.target, ring.pushes, recordBytes)) {
                 return NO_REPEAT;
             }
-            RawMemory.put(Push.frame(run.nextAddress(), stream.id, length), payload, start, length);
-            return run.enqueue();
+            RawMemory.put(PushOp.frame(run.nextAddress(), session.id, length), payload, start, length);
+            return enqueue();
         } catch (InternalError fault) {
-            throw stream.failWrite(fault);
+            throw session.failRepeatedCall(fault, run.nextSequence());
         } finally {
             bias.exit();
         }
     }
 
     long add(Region region, long offset, long value) {
-        OwningThread.Bias bias = Refusal.checkWord(region.shape, offset) == null ? owner.enterIfBiased() : null;
+        EndpointLock.Bias bias = Refusal.checkWord(region.shape, offset) == null ? owner.enterIfBiased() : null;
         if (bias == null) {
             return NO_REPEAT;
         }
         try {
-            int length = Add.itemLength(offset, value);
+            int length = AddOp.itemLength(offset, value);
             if (!run.continues(region.adds, length) && !open(region.target, region.adds, length)) {
                 return NO_REPEAT;
             }
-            Add.storeItem(run.nextAddress(), offset, value);
-            return run.enqueue();
+            AddOp.storeItem(run.nextAddress(), offset, value);
+            return enqueue();
         } catch (InternalError fault) {
-            throw stream.failWrite(fault);
+            throw session.failRepeatedCall(fault, run.nextSequence());
         } finally {
             bias.exit();
         }
     }
 
+    /** Only the queue can tell whether a call that fails in here was published. */
+    private long enqueue() {
+        long sequence = run.nextSequence();
+        try {
+            run.enqueue();
+            return sequence;
+        } catch (RuntimeException | Error e) {
+            throw session.failRepeatedCall(e, sequence);
+        }
+    }
+
     /** The regions of another target can have equal operands. */
-    private boolean open(Target target, Operands operands, int length) {
-        return stream.target.isSame(target) && run.open(operands, length);
+    private boolean open(Target named, Operands operands, int length) {
+        return target.isSame(named) && run.open(operands, length);
     }
 }

@@ -1,13 +1,16 @@
 package io.rdmo;
 
 import static io.rdmo.RepeatedCalls.NO_REPEAT;
+
+import io.rdmo.internal.backend.BatchSink;
+import io.rdmo.internal.endpoint.EndpointSession;
+import io.rdmo.internal.endpoint.SharedSession;
 import io.rdmo.internal.memory.RingLayout;
-import io.rdmo.internal.ops.Add;
-import io.rdmo.internal.ops.Push;
+import io.rdmo.internal.ops.AddOp;
+import io.rdmo.internal.ops.PushOp;
 import io.rdmo.internal.ops.ScatterWriter;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Refusal;
-import io.rdmo.internal.site.Outlet;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -24,23 +27,28 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract sealed class Requests permits Endpoint, Batch {
     /** What a call through {@link Endpoint#ifRoom} returns in place of a sequence, if the backlog has no room for it. */
-    public static final long FULL = -1;
+    public static final long FULL = SharedSession.FULL;
 
-    final Stream stream;
+    final EndpointSession session;
     final BatchWriter writer;
-    private final Target target;
+    final Target target;
 
     /** Null unless the endpoint is shared. A subclass for that would make the calls below megamorphic for everyone. */
-    final @Nullable SharedStream shared;
+    final @Nullable SharedSession shared;
 
     /** Null unless this is an endpoint of one thread, whose queue is on this host. */
     final @Nullable RepeatedCalls repeats;
 
-    Requests(Stream stream, BatchWriter writer, @Nullable SharedStream shared, @Nullable RepeatedCalls repeats) {
+    Requests(
+            Target target,
+            EndpointSession session,
+            BatchWriter writer,
+            @Nullable SharedSession shared,
+            @Nullable RepeatedCalls repeats) {
         this.repeats = repeats;
-        this.stream = stream;
+        this.session = session;
         this.writer = writer;
-        target = stream.target;
+        this.target = target;
         this.shared = shared;
     }
 
@@ -56,7 +64,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
 
     abstract void flushAndWait(Duration timeout);
 
-    abstract UnknownOutcomeException failWrite(InternalError fault);
+    abstract RuntimeException failWrite(InternalError fault);
 
     /** Returns whether the payload can stay where it is until {@link #added} returns. */
     abstract boolean lend(MemorySegment payload, int place);
@@ -99,7 +107,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
 
     /** Appends the buffer's remaining bytes, and leaves its position as it is. */
     public final long append(Pointer pointer, ByteBuffer payload) {
-        if (payload.isDirect() && payload.remaining() >= Outlet.SMALLEST_LOAN_BYTES) {
+        if (payload.isDirect() && payload.remaining() >= BatchSink.SMALLEST_LOAN_BYTES) {
             return append(pointer, MemorySegment.ofBuffer(payload));
         }
         if (!enter(payload.remaining())) {
@@ -134,7 +142,6 @@ public abstract sealed class Requests permits Endpoint, Batch {
             exit();
         }
     }
-
 
     private void take(MemorySegment payload, int place) {
         if (!lend(payload, place)) {
@@ -194,7 +201,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
         try {
             int place = frame(ring, length);
             writer.put(place, payload, start, length);
-            Push.add(writer, ring.pushes, length);
+            PushOp.add(writer, ring.pushes, length);
             return added();
         } catch (InternalError fault) {
             throw failWrite(fault);
@@ -205,7 +212,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
 
     /** Pushes the buffer's remaining bytes, and leaves its position as it is. */
     public final long push(Region ring, ByteBuffer payload) {
-        if (payload.isDirect() && payload.remaining() >= Outlet.SMALLEST_LOAN_BYTES) {
+        if (payload.isDirect() && payload.remaining() >= BatchSink.SMALLEST_LOAN_BYTES) {
             return push(ring, MemorySegment.ofBuffer(payload));
         }
         if (!enter(RingLayout.recordBytes(payload.remaining()))) {
@@ -215,7 +222,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
             int length = payload.remaining();
             int place = frame(ring, length);
             writer.put(place, payload);
-            Push.add(writer, ring.pushes, length);
+            PushOp.add(writer, ring.pushes, length);
             return added();
         } catch (InternalError fault) {
             throw failWrite(fault);
@@ -232,7 +239,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
         try {
             int place = frame(ring, payload.byteSize());
             take(payload, place);
-            Push.add(writer, ring.pushes, (int) payload.byteSize());
+            PushOp.add(writer, ring.pushes, (int) payload.byteSize());
             return added();
         } catch (InternalError fault) {
             throw failWrite(fault);
@@ -250,7 +257,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
             reject("push", writer.checkRoom(length, (int) (recordBytes - length)));
             place = writer.placeItem(ring.pushes, (int) recordBytes);
         }
-        return Push.frame(writer, place, stream.id, (int) length);
+        return PushOp.frame(writer, place, session.id, (int) length);
     }
 
     /**
@@ -270,7 +277,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
         try {
             target.requireSame(region.target);
             region.reject("add", Refusal.checkWord(region.shape, offset));
-            reject("add", Add.write(writer, region.adds, offset, value));
+            reject("add", AddOp.write(writer, region.adds, offset, value));
             return added();
         } catch (InternalError fault) {
             throw failWrite(fault);

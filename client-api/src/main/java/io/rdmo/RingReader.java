@@ -1,6 +1,6 @@
 package io.rdmo;
 
-import io.rdmo.internal.site.TargetSite;
+import io.rdmo.internal.backend.TargetBackend;
 import io.rdmo.internal.store.ReaderSlot;
 import io.rdmo.internal.store.RingCursor;
 import io.rdmo.internal.store.RingFile;
@@ -32,8 +32,8 @@ import java.time.Duration;
  */
 public final class RingReader implements AutoCloseable {
     private final Rdmo rdmo;
-    private final TargetSite target;
-    private final TargetSite.Naming names;
+    private final TargetBackend target;
+    private final TargetBackend.Naming names;
     private final RingFile ring;
     private final RingCursor cursor;
     private final ReaderSlot slot;
@@ -45,7 +45,7 @@ public final class RingReader implements AutoCloseable {
     /** Memory that this process exposes stays mapped, so nothing else would stop a reader that has been closed. */
     private volatile boolean closed;
 
-    RingReader(Rdmo rdmo, TargetSite target, StoredRegion region) throws IOException {
+    RingReader(Rdmo rdmo, TargetBackend target, StoredRegion region) throws IOException {
         this.rdmo = rdmo;
         this.target = target;
         names = target.endpointNames();

@@ -1,6 +1,6 @@
 package io.rdmo;
 
-import io.rdmo.internal.site.UnknownOutcome;
+import io.rdmo.internal.backend.UnknownOutcome;
 import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -1,17 +1,16 @@
 package io.rdmo;
 
-import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.backend.TargetBackend;
+import io.rdmo.internal.endpoint.EndpointSession;
 import io.rdmo.internal.memory.RegionShape;
-import io.rdmo.internal.site.TargetSite;
-import io.rdmo.internal.store.OwnMemory;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.ExposedBuffer;
 import io.rdmo.internal.store.StoredRegion;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,18 +20,18 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Target {
     private final Rdmo rdmo;
-    private final TargetSite site;
+    private final TargetBackend backend;
     private final long identity;
 
-    Target(Rdmo rdmo, TargetSite site) {
+    Target(Rdmo rdmo, TargetBackend backend) {
         this.rdmo = rdmo;
-        this.site = site;
-        identity = site.identity();
+        this.backend = backend;
+        identity = backend.identity();
     }
 
     /** {@return its name} */
     public String name() {
-        return site.name();
+        return backend.name();
     }
 
     /**
@@ -74,7 +73,7 @@ public final class Target {
     }
 
     private Region createIn(String name, long size, RegionShape.Kind kind, @Nullable Path file) {
-        return new Region(this, StoreCall.get(() -> site().create(name, size, kind, file)));
+        return new Region(this, StoreCall.get(() -> backend().create(name, size, kind, file)));
     }
 
     /**
@@ -82,7 +81,7 @@ public final class Target {
      * library serves it, and connects again after a lost link, until the region is {@linkplain #dropRegion dropped} or
      * the {@link Rdmo} is closed. <b>Free the memory only after one of those has returned.</b>
      *
-     * <p>While a region of the target is not on offer, all the target's requests wait. The same memory, offered again,
+     * <p>While a region of the target is not exposed, all the target's requests wait. The same memory, offered again,
      * goes on where it was. Other memory under that name is a new generation, and requests for the old one are refused.
      *
      * @param memory native, starting at a multiple of 8, and of an arena that is not confined
@@ -91,26 +90,26 @@ public final class Target {
      * @throws UnavailableException also if another process offers a region of that name
      */
     public Region expose(String name, MemorySegment memory) {
-        return exposeAs(name, RegionShape.Kind.PLAIN, () -> OwnMemory.of(memory));
+        return exposeAs(name, RegionShape.Kind.PLAIN, () -> ExposedBuffer.of(memory));
     }
 
     /** Likewise for a whole file, which is the same memory to any later process on this host. */
     public Region expose(String name, Path file) {
-        return exposeAs(name, RegionShape.Kind.PLAIN, () -> OwnMemory.of(file));
+        return exposeAs(name, RegionShape.Kind.PLAIN, () -> ExposedBuffer.of(file));
     }
 
     /** Likewise as a ring, whose {@linkplain Region#reader reader} runs here. It must start with zeros, or be a ring. */
     public Region exposeRing(String name, MemorySegment memory) {
-        return exposeAs(name, RegionShape.Kind.RING, () -> OwnMemory.of(memory));
+        return exposeAs(name, RegionShape.Kind.RING, () -> ExposedBuffer.of(memory));
     }
 
     /** Likewise for a whole file. */
     public Region exposeRing(String name, Path file) {
-        return exposeAs(name, RegionShape.Kind.RING, () -> OwnMemory.of(file));
+        return exposeAs(name, RegionShape.Kind.RING, () -> ExposedBuffer.of(file));
     }
 
-    private Region exposeAs(String name, RegionShape.Kind kind, StoreCall<OwnMemory> memory) {
-        return new Region(this, StoreCall.get(() -> site().expose(name, kind, memory.call())));
+    private Region exposeAs(String name, RegionShape.Kind kind, StoreCall<ExposedBuffer> memory) {
+        return new Region(this, StoreCall.get(() -> backend().expose(name, kind, memory.call())));
     }
 
     /**
@@ -119,12 +118,12 @@ public final class Target {
      * @throws RejectedException with {@link Status#UNKNOWN_REGION} if there is none
      */
     public Region region(String name) {
-        return new Region(this, StoreCall.get(() -> site().find(name)).orElseThrow(() -> unknown(name)));
+        return new Region(this, StoreCall.get(() -> backend().find(name)).orElseThrow(() -> unknown(name)));
     }
 
     /** {@return the regions, sorted by name} */
     public List<Region> regions() {
-        return StoreCall.get(site()::list).stream()
+        return StoreCall.get(backend()::list).stream()
                 .map(region -> new Region(this, region))
                 .toList();
     }
@@ -138,7 +137,7 @@ public final class Target {
      */
     public void dropRegion(String name, Duration timeout) {
         Objects.requireNonNull(timeout);
-        if (!StoreCall.get(() -> site().dropRegion(name, timeout))) {
+        if (!StoreCall.get(() -> backend().dropRegion(name, timeout))) {
             throw unknown(name);
         }
     }
@@ -186,7 +185,11 @@ public final class Target {
 
     private Endpoint openEndpoint(String name, boolean unnamed, boolean isShared) {
         return rdmo.open(
-                () -> new Endpoint(new Stream(this, name, site().open(name, unnamed)), rdmo, isShared),
+                () -> new Endpoint(
+                        this,
+                        new EndpointSession(backend, name, backend().open(name, unnamed), ApiErrors.INSTANCE),
+                        rdmo,
+                        isShared),
                 Endpoint::close);
     }
 
@@ -199,7 +202,7 @@ public final class Target {
      */
     public void dropEndpoint(String name, Duration timeout) {
         Objects.requireNonNull(timeout);
-        StoreCall.run(() -> site().dropEndpoint(name, false, timeout));
+        StoreCall.run(() -> backend().dropEndpoint(name, false, timeout));
     }
 
     /**
@@ -210,7 +213,7 @@ public final class Target {
      */
     public void pause(Duration timeout) {
         Objects.requireNonNull(timeout);
-        StoreCall.run(() -> site().pause(null, timeout));
+        StoreCall.run(() -> backend().pause(null, timeout));
     }
 
     /**
@@ -220,7 +223,7 @@ public final class Target {
      */
     public void pause(String endpoint, Duration timeout) {
         Objects.requireNonNull(timeout);
-        StoreCall.run(() -> site().pause(Objects.requireNonNull(endpoint), timeout));
+        StoreCall.run(() -> backend().pause(Objects.requireNonNull(endpoint), timeout));
     }
 
     /**
@@ -228,7 +231,7 @@ public final class Target {
      * power loss, stays held until an operator runs {@code rdmo resume}.
      */
     public void resume() {
-        StoreCall.run(() -> site().resume(null));
+        StoreCall.run(() -> backend().resume(null));
     }
 
     /**
@@ -237,16 +240,16 @@ public final class Target {
      * @throws IllegalArgumentException if there is no such endpoint
      */
     public void resume(String endpoint) {
-        StoreCall.run(() -> site().resume(Objects.requireNonNull(endpoint)));
+        StoreCall.run(() -> backend().resume(Objects.requireNonNull(endpoint)));
     }
 
     RingReader openReader(StoredRegion ring) {
-        return rdmo.open(() -> new RingReader(rdmo, site(), ring), RingReader::close);
+        return rdmo.open(() -> new RingReader(rdmo, backend(), ring), RingReader::close);
     }
 
-    TargetSite site() {
+    TargetBackend backend() {
         rdmo.requireOpen();
-        return site;
+        return backend;
     }
 
     boolean isSame(Target other) {

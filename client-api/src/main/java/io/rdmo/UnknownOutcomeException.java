@@ -1,6 +1,6 @@
 package io.rdmo;
 
-import io.rdmo.internal.site.UnknownOutcome;
+import io.rdmo.internal.backend.UnknownOutcome;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;

@@ -15,6 +15,7 @@ import com.tngtech.archunit.core.domain.JavaMember;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.rdmo.Status;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.ref.Reference;
@@ -57,26 +58,30 @@ class ArchitectureTest {
                 new Layer("ops", "ops", "memory cache request"),
                 new Layer("ops", "engine", "memory cache request ops"),
                 new Layer("fabric", "fabric", "memory"),
-                new Layer("client-api", "os", "memory"),
-                new Layer("client-api", "store", "memory request engine os"),
-                new Layer("client-api", "queue", "memory request os store"),
-                new Layer("fabric", "link", "memory request fabric"),
-                new Layer("client-api", "site", "memory request ops os store queue"),
-                new Layer("client-api", "remote", "memory request fabric link os store site"),
-                new Layer("client-api", "api", "memory request ops link os store site remote"),
-                new Layer("worker", "gateway", "memory request fabric link os store queue site remote"),
+                new Layer("fabric", "link", "memory fabric"),
+                new Layer("store", "os", "memory"),
+                new Layer("store", "store", "memory request engine os"),
+                new Layer("store", "queue", "memory request os store"),
+                new Layer("store", "journal", "memory engine os store"),
+                new Layer("client-api", "backend", "memory request ops os store queue"),
+                new Layer("client-api", "remote", "memory request fabric link os store backend"),
+                new Layer("client-api", "endpoint", "request ops store queue backend"),
+                new Layer("client-api", "api", "memory request ops link os store queue backend remote endpoint"),
+                new Layer("worker", "gateway", "memory request fabric link os store queue backend remote"),
                 new Layer("worker", "monitor", "request engine link store queue remote"),
-                new Layer("worker", "worker", "memory request engine link os store queue remote gateway monitor"),
-                new Layer("worker", "history", "memory request ops engine os store queue worker"),
-                new Layer("worker", "embedded", "link api monitor worker"),
                 new Layer(
-                        "worker",
+                        "worker", "worker", "memory request engine link os store queue journal remote gateway monitor"),
+                new Layer("worker", "embedded", "link api monitor worker"),
+                new Layer("history", "history", "memory cache request ops engine os store queue journal worker"),
+                new Layer(
                         "cli",
-                        "memory request ops link os store site remote api monitor worker history embedded"));
+                        "cli",
+                        "memory request ops link os store backend remote api monitor worker history embedded"));
     }
 
     record Layer(String module, String name, String uses) {}
 
+    /** The public {@link Status} is in {@code ops}, and any package may use it. */
     @ParameterizedTest
     @MethodSource("layers")
     void aPackageIsInItsModuleAndUsesOnlyThoseListed(Layer layer) {
@@ -85,9 +90,10 @@ class ArchitectureTest {
                 .resideInAnyPackage(packages(layer.name))
                 .should()
                 .dependOnClassesThat(resideInAnyPackage("io.rdmo..")
-                        .and(not(resideInAnyPackage(packages(layer.name + " " + layer.uses)))))
+                        .and(not(resideInAnyPackage(packages(layer.name + " " + layer.uses))))
+                        .and(not(type(Status.class))))
                 .check(MAIN);
-        assertThat(MAIN.that(resideInAnyPackage(packages(layer.name))))
+        assertThat(MAIN.that(resideInAnyPackage(packages(layer.name)).and(not(type(Status.class)))))
                 .allSatisfy(type -> assertThat(
                                 type.getSource().orElseThrow().getUri().toString())
                         .containsAnyOf("/" + layer.module + "/target/", "/rdmo-" + layer.module + "/"));
@@ -98,7 +104,7 @@ class ArchitectureTest {
         String all = layers().stream().map(Layer::name).collect(Collectors.joining(" "));
         classes()
                 .that()
-                .resideOutsideOfPackage("io.rdmo.it..")
+                .resideOutsideOfPackages("io.rdmo.bench", "io.rdmo.examples")
                 .should()
                 .resideInAnyPackage(packages(all))
                 .check(MAIN);
@@ -110,7 +116,7 @@ class ArchitectureTest {
     void onlyTheQueueAndTheBenchmarksPeerSeeChronicle() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("io.rdmo.internal.queue", "io.rdmo.it.bench")
+                .resideOutsideOfPackages("io.rdmo.internal.queue", "io.rdmo.bench")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("net.openhft..")
@@ -146,7 +152,8 @@ class ArchitectureTest {
                                 "java.util.zip",
                                 "org.jspecify.annotations")
                         // For reachabilityFence. The rest of its package follows the collector, and stays out.
-                        .or(type(Reference.class)))
+                        .or(type(Reference.class))
+                        .or(type(Status.class)))
                 .check(MAIN);
         noClasses()
                 .that()
@@ -166,7 +173,7 @@ class ArchitectureTest {
     void theLibraryNeverPrintsOrExits() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("io.rdmo.internal.cli..", "io.rdmo.it..")
+                .resideOutsideOfPackages("io.rdmo.internal.cli..", "io.rdmo.bench", "io.rdmo.examples")
                 .should()
                 .accessField(System.class, "out")
                 .orShould()

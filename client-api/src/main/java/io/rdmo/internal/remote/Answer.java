@@ -1,8 +1,8 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.backend.UnknownOutcome;
 import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.Message;
-import io.rdmo.internal.site.UnknownOutcome;
 import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.util.concurrent.TimeoutException;

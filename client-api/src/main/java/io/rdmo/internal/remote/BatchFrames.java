@@ -82,7 +82,7 @@ public final class BatchFrames {
                     from.number(),
                     from.text(),
                     from.flag(),
-                    Offering.process(from),
+                    ExposeFrame.process(from),
                     from.number(),
                     from.flag());
         }

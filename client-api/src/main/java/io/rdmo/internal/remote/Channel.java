@@ -5,8 +5,8 @@ import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Frame;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.Message;
+import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.Ledger;
-import io.rdmo.internal.request.Request;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
@@ -33,7 +33,7 @@ final class Channel {
 
     private final Channels channels;
     private final ByteQueue held = new ByteQueue();
-    private final Request header = new Request();
+    private final BatchCursor header = new BatchCursor();
     private BatchFrames.Open open;
 
     /** How many of the held bytes this link has been given. */

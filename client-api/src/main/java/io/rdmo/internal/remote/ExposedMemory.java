@@ -1,6 +1,6 @@
 package io.rdmo.internal.remote;
 
-import io.rdmo.internal.store.OwnMemory;
+import io.rdmo.internal.store.ExposedBuffer;
 import io.rdmo.internal.store.RegionMemory;
 import io.rdmo.internal.store.SharedMappings;
 import io.rdmo.internal.store.StoredRegion;
@@ -18,7 +18,7 @@ final class ExposedMemory implements RegionMemory {
 
     private final RemoteTarget target;
     private final StoredRegion region;
-    private final @Nullable OwnMemory own;
+    private final @Nullable ExposedBuffer own;
     private volatile @Nullable MemorySegment bytes;
     private volatile long lookedAt;
     private @Nullable Boolean wasReplaced;
@@ -47,8 +47,8 @@ final class ExposedMemory implements RegionMemory {
         }
         MemorySegment known = bytes;
         try {
-            // What is on offer at the path may be a later region's file.
-            if (known == null || own != null || !OwnMemory.isOffered(region.file()) || !region.isWithinReach()) {
+            // What is exposed at the path may be a later region's file.
+            if (known == null || own != null || !ExposedBuffer.isExposed(region.file()) || !region.isWithinReach()) {
                 target.requireListed(region);
             }
             if (own != null && own.isDropped()) {

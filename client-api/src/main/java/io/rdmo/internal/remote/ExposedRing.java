@@ -1,7 +1,7 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.store.ExposedBuffer;
 import io.rdmo.internal.store.Hold;
-import io.rdmo.internal.store.OwnMemory;
 import io.rdmo.internal.store.RingAdoption;
 import io.rdmo.internal.store.RingHeader;
 import io.rdmo.internal.store.RingStamp;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Exposer}'s maker uses it, and then its thread.
  */
 final class ExposedRing implements AutoCloseable {
-    private final OwnMemory memory;
+    private final ExposedBuffer memory;
     private final long target;
     private final boolean isKnown;
     private final RingStamp stamp;
@@ -27,7 +27,7 @@ final class ExposedRing implements AutoCloseable {
     private @Nullable Arena lock;
 
     /** @param isKnown whether the target has had this memory before */
-    ExposedRing(OwnMemory memory, long target, boolean isKnown) throws IOException {
+    ExposedRing(ExposedBuffer memory, long target, boolean isKnown) throws IOException {
         this.memory = memory;
         this.target = target;
         this.isKnown = isKnown;
@@ -45,7 +45,7 @@ final class ExposedRing implements AutoCloseable {
      * target instead, if the ring may be torn.
      */
     @Nullable
-    Hold beforeOffer() throws IOException {
+    Hold beforeExposing() throws IOException {
         if (doubt == null) {
             RingAdoption.handTo(target, memory.bytes(), isKnown);
             setStamp(false);
@@ -53,7 +53,7 @@ final class ExposedRing implements AutoCloseable {
         return doubt;
     }
 
-    void afterOffer(boolean forcesGroups, boolean isHeld) throws IOException {
+    void afterExposing(boolean forcesGroups, boolean isHeld) throws IOException {
         stamp.setHeld(isHeld);
         RingAdoption.handTo(target, memory.bytes(), isKnown);
         // The target's hold now stands for the doubt.

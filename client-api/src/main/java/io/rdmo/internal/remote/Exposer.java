@@ -1,5 +1,7 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.backend.TargetBackend;
+import io.rdmo.internal.backend.UnknownOutcome;
 import io.rdmo.internal.fabric.Access;
 import io.rdmo.internal.fabric.FabricException;
 import io.rdmo.internal.fabric.Registration;
@@ -18,14 +20,12 @@ import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.os.Boot;
-import io.rdmo.internal.os.Signal;
-import io.rdmo.internal.site.TargetSite;
-import io.rdmo.internal.site.UnknownOutcome;
+import io.rdmo.internal.os.FutexWord;
 import io.rdmo.internal.store.Catalogue;
+import io.rdmo.internal.store.ExposedBuffer;
+import io.rdmo.internal.store.ExposedLocation;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Hold;
-import io.rdmo.internal.store.Home;
-import io.rdmo.internal.store.OwnMemory;
 import io.rdmo.internal.store.RegionLink;
 import io.rdmo.internal.store.RegionWatch;
 import io.rdmo.internal.store.RingHeader;
@@ -38,20 +38,20 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps one region's memory on offer, from a thread of its own, so that the application may sleep. */
+/** Keeps one region's memory exposed, from a thread of its own, so that the application may sleep. */
 public final class Exposer implements AutoCloseable {
     private record Way(Link link, Registration registered) {}
 
     private record Session(Link link, int generation) {}
 
-    private final Caller caller;
-    private final TargetSite target;
+    private final ControlClient client;
+    private final TargetBackend target;
     private final String name;
     private final RegionShape.Kind kind;
-    private final OwnMemory memory;
-    private final Home home;
+    private final ExposedBuffer memory;
+    private final ExposedLocation home;
     private final long ticket = Token.randomId();
-    private final Signal signal;
+    private final FutexWord signal;
     private final @Nullable ExposedRing ring;
     private final Session first;
     private final Thread thread = Threads.unstarted("offer", this::run);
@@ -66,20 +66,21 @@ public final class Exposer implements AutoCloseable {
     private boolean hasLostAnswer;
 
     /** Returns once the worker has the region. It owns the memory only then. */
-    Exposer(Caller caller, TargetSite target, String name, RegionShape.Kind kind, OwnMemory memory) throws IOException {
-        this.caller = caller;
+    Exposer(ControlClient client, TargetBackend target, String name, RegionShape.Kind kind, ExposedBuffer memory)
+            throws IOException {
+        this.client = client;
         this.target = target;
         this.name = name;
         this.kind = kind;
         this.memory = memory;
         MemorySegment bytes = memory.bytes();
         Catalogue.check(name, bytes.byteSize(), kind);
-        home = new Home(memory.id(), Boot.id(), Boot.process());
+        home = new ExposedLocation(memory.id(), Boot.id(), Boot.process());
         ring = isRing() ? new ExposedRing(memory, target.identity(), isKnown()) : null;
-        signal = isRing() ? new Signal(bytes, RingLayout.SIGNAL) : memory.signal();
+        signal = isRing() ? new FutexWord(bytes, RingLayout.SIGNAL) : memory.signal();
         try {
-            first = caller.persist(
-                    Deadline.after(caller.settings.patience()), deadline -> offer(reach(deadline), 0, deadline));
+            first = client.persist(
+                    Deadline.after(client.settings.patience()), deadline -> expose(reach(deadline), 0, deadline));
         } catch (IOException | RuntimeException e) {
             if (ring != null) {
                 ring.close();
@@ -129,14 +130,14 @@ public final class Exposer implements AutoCloseable {
         return target.name().equals(targetName);
     }
 
-    boolean isOf(TargetSite other, String region) {
+    boolean isOf(TargetBackend other, String region) {
         return target.identity() == other.identity() && name.equals(region);
     }
 
     /** Each link has a new key, and the last is closed before it, so a write from the past has nowhere to land. */
     private Way reach(Deadline deadline) throws IOException {
-        Wire wire = Purpose.MEMORY.dial(caller.worker, caller.settings, deadline);
-        Link link = LinkSetup.dial(wire, caller.settings, Role.SERVES_MEMORY, deadline);
+        Wire wire = Purpose.MEMORY.dial(client.worker, client.settings, deadline);
+        Link link = LinkSetup.dial(wire, client.settings, Role.SERVES_MEMORY, deadline);
         try {
             return new Way(link, link.adapter().register(memory.bytes(), Access.REMOTE_READ_WRITE));
         } catch (FabricException e) {
@@ -149,10 +150,10 @@ public final class Exposer implements AutoCloseable {
         }
     }
 
-    private Session offer(Way way, int generation, Deadline deadline) throws IOException {
+    private Session expose(Way way, int generation, Deadline deadline) throws IOException {
         Link link = way.link;
         try {
-            Offering offering = new Offering(
+            ExposeFrame exposeFrame = new ExposeFrame(
                     target.name(),
                     target.identity(),
                     name,
@@ -165,11 +166,11 @@ public final class Exposer implements AutoCloseable {
                     way.registered.remoteAddress(),
                     way.registered.key(),
                     doubt());
-            link.send(Offering.FRAME, 0, offering.toMessage());
+            link.send(ExposeFrame.FRAME, 0, exposeFrame.toMessage());
             Message answer = Answer.open(awaitAnswer(link, deadline));
             Session session = new Session(link, answer.number(1, Integer.MAX_VALUE));
             if (ring != null) {
-                ring.afterOffer(answer.flag(), answer.flag());
+                ring.afterExposing(answer.flag(), answer.flag());
             }
             forceFailed = false;
             return session;
@@ -192,7 +193,7 @@ public final class Exposer implements AutoCloseable {
     }
 
     private @Nullable Hold doubt() throws IOException {
-        Hold ofRing = ring == null ? null : ring.beforeOffer();
+        Hold ofRing = ring == null ? null : ring.beforeExposing();
         return forceFailed ? Hold.FAILED_FORCE : ofRing;
     }
 
@@ -201,7 +202,7 @@ public final class Exposer implements AutoCloseable {
                 ring) {
             Link link = first.link;
             while (link != null && serve(link)) {
-                link = offerAgain();
+                link = exposeAgain();
             }
         } catch (Denied | RuntimeException | InternalError e) {
             ending = Failures.explain(e);
@@ -226,7 +227,7 @@ public final class Exposer implements AutoCloseable {
             news.accept(Failures.explain(e));
             return true;
         } catch (IOException e) {
-            news.accept("lost " + caller + ": " + Failures.explain(e));
+            news.accept("lost " + client + ": " + Failures.explain(e));
             return true;
         }
     }
@@ -235,22 +236,22 @@ public final class Exposer implements AutoCloseable {
      * Returns null once this is closed. Only the worker's own refusal ends the offer. A wrong token, or a device that is
      * down, may be mended, and the application has no way to hear that it must offer again.
      */
-    private @Nullable Link offerAgain() throws Denied {
+    private @Nullable Link exposeAgain() throws Denied {
         String told = "";
         for (Backoff backoff = new Backoff(); !Thread.currentThread().isInterrupted(); ) {
             LockSupport.parkNanos(backoff.nextNanos());
-            Deadline deadline = Deadline.after(caller.settings.patience());
+            Deadline deadline = Deadline.after(client.settings.patience());
             Way way = null;
             try {
                 way = reach(deadline);
-                Link link = offer(way, first.generation, deadline).link;
-                news.accept("region " + name + " is on offer again");
+                Link link = expose(way, first.generation, deadline).link;
+                news.accept("region " + name + " is exposed again");
                 return link;
             } catch (Denied e) {
                 if (way != null) {
                     throw e;
-                } else if (!told.equals(caller.unreachable(e))) {
-                    told = caller.unreachable(e);
+                } else if (!told.equals(client.unreachable(e))) {
+                    told = client.unreachable(e);
                     news.accept(told);
                 }
             } catch (IOException notYet) {
@@ -271,7 +272,7 @@ public final class Exposer implements AutoCloseable {
         }
     }
 
-    /** Waits while it is on offer, and returns why it no longer is, unless that is {@link #close}. */
+    /** Waits while it is exposed, and returns why it no longer is, unless that is {@link #close}. */
     public Optional<String> await(Consumer<String> listener) {
         news = listener;
         Threads.join(thread);

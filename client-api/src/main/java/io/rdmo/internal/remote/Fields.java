@@ -3,7 +3,7 @@ package io.rdmo.internal.remote;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.memory.RegionShape;
-import io.rdmo.internal.store.Home;
+import io.rdmo.internal.store.ExposedLocation;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -17,14 +17,14 @@ public final class Fields {
 
     /** A region in the worker's directory is given a home that no client can map. */
     public static Message put(Message message, StoredRegion region) {
-        Home home = Objects.requireNonNullElse(region.home(), new Home(0, 0, ""));
+        ExposedLocation home = Objects.requireNonNullElse(region.home(), new ExposedLocation(0, 0, ""));
         RegionShape shape = region.shape();
         return message.put(region.name())
                 .put(shape.generation())
                 .put(shape.size())
                 .put(shape.kind().code())
                 .put(region.file().toString())
-                .put(region.placed())
+                .put(region.isChosen())
                 .put(home.memory())
                 .put(home.host());
     }
@@ -47,11 +47,15 @@ public final class Fields {
         String name = message.text();
         RegionShape shape = new RegionShape(message.number(1, Integer.MAX_VALUE), message.number(), kind(message));
         Path file = Path.of(message.text());
-        boolean placed = message.flag();
+        boolean isChosen = message.flag();
         long memory = message.number();
         String host = message.text();
         return new StoredRegion(
-                name, shape, file, placed, new Home(memory, 0, memory == 0 ? "the worker at " + worker : host));
+                name,
+                shape,
+                file,
+                isChosen,
+                new ExposedLocation(memory, 0, memory == 0 ? "the worker at " + worker : host));
     }
 
     public static RegionShape.Kind kind(Message message) throws IOException {

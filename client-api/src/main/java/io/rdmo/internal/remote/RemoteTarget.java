@@ -1,17 +1,17 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.backend.BatchSink;
+import io.rdmo.internal.backend.TargetBackend;
+import io.rdmo.internal.backend.TargetStatus;
 import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Token;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.os.Boot;
-import io.rdmo.internal.os.Signal;
-import io.rdmo.internal.site.Outlet;
-import io.rdmo.internal.site.TargetSite;
-import io.rdmo.internal.site.TargetStatus;
+import io.rdmo.internal.os.FutexWord;
 import io.rdmo.internal.store.Catalogue;
+import io.rdmo.internal.store.ExposedBuffer;
 import io.rdmo.internal.store.Names;
-import io.rdmo.internal.store.OwnMemory;
 import io.rdmo.internal.store.RegionMemory;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
@@ -29,20 +29,20 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** A target of a remote worker. Nearly every method is one {@link Call}. */
-public final class RemoteTarget implements TargetSite {
+public final class RemoteTarget implements TargetBackend {
     private static final int MAX_REMEMBERED_NAMES = 65_536;
 
-    private final RemoteSite site;
-    private final Caller caller;
+    private final RemoteBackend backend;
+    private final ControlClient client;
     private final String name;
     private final long identity;
 
     /** So that a refusal can name its region without a call. */
     private final Map<Integer, String> regionNames = new ConcurrentHashMap<>();
 
-    RemoteTarget(RemoteSite site, Caller caller, String name, long identity) {
-        this.site = site;
-        this.caller = caller;
+    RemoteTarget(RemoteBackend backend, ControlClient client, String name, long identity) {
+        this.backend = backend;
+        this.client = client;
         this.name = name;
         this.identity = identity;
     }
@@ -52,7 +52,7 @@ public final class RemoteTarget implements TargetSite {
     }
 
     private StoredRegion region(Message answer) throws IOException {
-        StoredRegion region = Fields.region(answer, caller.worker);
+        StoredRegion region = Fields.region(answer, client.worker);
         if (regionNames.size() < MAX_REMEMBERED_NAMES) {
             regionNames.put(region.generation(), region.name());
         }
@@ -77,18 +77,19 @@ public final class RemoteTarget implements TargetSite {
             throw new IllegalArgumentException("a remote client cannot choose a file on the worker's host: make region "
                     + region + " there, or expose a file of this host");
         }
-        return region(caller.change(question(Call.CREATE).put(region).put(size).put(kind.code()), Caller.REPEATABLE));
+        return region(
+                client.change(question(Call.CREATE).put(region).put(size).put(kind.code()), ControlClient.REPEATABLE));
     }
 
     @Override
-    public StoredRegion expose(String region, RegionShape.Kind kind, OwnMemory memory) throws IOException {
+    public StoredRegion expose(String region, RegionShape.Kind kind, ExposedBuffer memory) throws IOException {
         return offer(region, kind, memory).region();
     }
 
     /** Likewise, for a caller that waits on the offer. */
-    public Exposer offer(String region, RegionShape.Kind kind, OwnMemory memory) throws IOException {
+    public Exposer offer(String region, RegionShape.Kind kind, ExposedBuffer memory) throws IOException {
         try {
-            return site.adopt(new Exposer(caller, this, region, kind, memory));
+            return backend.adopt(new Exposer(client, this, region, kind, memory));
         } catch (IOException | RuntimeException e) {
             memory.close();
             throw e;
@@ -97,13 +98,13 @@ public final class RemoteTarget implements TargetSite {
 
     @Override
     public Optional<StoredRegion> find(String region) throws IOException {
-        Message answer = caller.ask(question(Call.FIND).put(Names.check("region", region)));
+        Message answer = client.ask(question(Call.FIND).put(Names.check("region", region)));
         return answer.flag() ? Optional.of(region(answer)) : Optional.empty();
     }
 
     @Override
     public List<StoredRegion> list() throws IOException {
-        Message answer = caller.ask(question(Call.LIST));
+        Message answer = client.ask(question(Call.LIST));
         List<StoredRegion> regions = new ArrayList<>();
         for (int left = answer.number(0, Catalogue.MAX_REGIONS); left > 0; left--) {
             regions.add(region(answer));
@@ -115,13 +116,13 @@ public final class RemoteTarget implements TargetSite {
     public boolean dropRegion(String region, Duration timeout) throws IOException, TimeoutException {
         Message question = question(Call.DROP_REGION).put(Names.check("region", region));
         try {
-            boolean existed = caller.change(
+            boolean existed = client.change(
                             question, timeout, "the list of regions shows whether " + region + " is gone")
                     .flag();
-            site.withdraw(this, region);
+            backend.withdraw(this, region);
             return existed;
         } catch (TimeoutException droppedAllTheSame) {
-            site.withdraw(this, region);
+            backend.withdraw(this, region);
             throw droppedAllTheSame;
         }
     }
@@ -135,12 +136,12 @@ public final class RemoteTarget implements TargetSite {
     void requireListed(StoredRegion region) throws RegionMemory.Dropped {
         Optional<StoredRegion> now = Optional.empty();
         try {
-            if (caller.isClosed()) {
+            if (client.isClosed()) {
                 return;
             }
-            Message target = caller.askWithinAMoment(Call.TARGET.ask(name, 0).put(false));
+            Message target = client.askWithinAMoment(Call.TARGET.ask(name, 0).put(false));
             if (target.flag() && target.number() == identity) {
-                Message answer = caller.askWithinAMoment(question(Call.FIND).put(region.name()));
+                Message answer = client.askWithinAMoment(question(Call.FIND).put(region.name()));
                 now = answer.flag() ? Optional.of(region(answer)) : now;
             }
         } catch (IOException outOfReach) {
@@ -165,21 +166,21 @@ public final class RemoteTarget implements TargetSite {
     private void readListed(StoredRegion region, long offset, MemorySegment into) throws IOException {
         for (long done = 0; done < into.byteSize(); done += Call.MAX_READ_BYTES) {
             long length = Math.min(into.byteSize() - done, Call.MAX_READ_BYTES);
-            byte[] bytes = caller.ask(question(Call.READ)
+            byte[] bytes = client.ask(question(Call.READ)
                             .put(region.name())
                             .put(region.generation())
                             .put(offset + done)
                             .put(length))
                     .bytes();
             if (bytes.length != length) {
-                throw new ProtocolException(caller + " sent " + bytes.length + " bytes, not " + length);
+                throw new ProtocolException(client + " sent " + bytes.length + " bytes, not " + length);
             }
             into.asSlice(done).copyFrom(MemorySegment.ofArray(bytes));
         }
     }
 
     @Override
-    public Signal signal(StoredRegion region, long offset) {
+    public FutexWord signal(StoredRegion region, long offset) {
         return region.signalAtHome();
     }
 
@@ -192,7 +193,7 @@ public final class RemoteTarget implements TargetSite {
         String known = regionNames.get(generation);
         return known != null
                 ? known
-                : caller.askBriefly(question(Call.REGION_NAME).put(generation)).orElse("of generation " + generation);
+                : client.askBriefly(question(Call.REGION_NAME).put(generation)).orElse("of generation " + generation);
     }
 
     @Override
@@ -201,7 +202,7 @@ public final class RemoteTarget implements TargetSite {
         return id -> {
             String known = names.get(id);
             if (known == null) {
-                known = caller.ask(question(Call.ENDPOINT_NAME).put(id)).text();
+                known = client.ask(question(Call.ENDPOINT_NAME).put(id)).text();
                 if (names.size() == MAX_REMEMBERED_NAMES) {
                     names.clear();
                 }
@@ -212,16 +213,16 @@ public final class RemoteTarget implements TargetSite {
     }
 
     @Override
-    public Outlet open(String endpoint, boolean unnamed) throws IOException {
+    public BatchSink open(String endpoint, boolean unnamed) throws IOException {
         Names.check("endpoint", endpoint);
-        return RemoteOutlet.open(
-                site.uplink,
+        return RemoteBatchSink.open(
+                backend.uplink,
                 new BatchFrames.Open(name, identity, endpoint, unnamed, Boot.process(), Token.randomId(), false));
     }
 
     @Override
     public void dropEndpoint(String endpoint, boolean force, Duration timeout) throws IOException, TimeoutException {
-        caller.change(
+        client.change(
                 question(Call.DROP_ENDPOINT).put(orTarget(endpoint)).put(force),
                 timeout,
                 "rdmo status shows whether endpoint " + endpoint + " is gone");
@@ -229,35 +230,35 @@ public final class RemoteTarget implements TargetSite {
 
     @Override
     public void pause(@Nullable String endpoint, Duration timeout) throws IOException, TimeoutException {
-        caller.change(question(Call.PAUSE).put(orTarget(endpoint)), timeout, Caller.REPEATABLE);
+        client.change(question(Call.PAUSE).put(orTarget(endpoint)), timeout, ControlClient.REPEATABLE);
     }
 
     @Override
     public boolean resume(@Nullable String endpoint) throws IOException {
-        return caller.change(question(Call.RESUME).put(orTarget(endpoint)), Caller.REPEATABLE)
+        return client.change(question(Call.RESUME).put(orTarget(endpoint)), ControlClient.REPEATABLE)
                 .flag();
     }
 
     @Override
     public Optional<String> resumeAsOperator() throws IOException {
         Message answer =
-                caller.change(question(Call.RESUME_AS_OPERATOR), "rdmo status says whether it is still paused");
+                client.change(question(Call.RESUME_AS_OPERATOR), "rdmo status says whether it is still paused");
         return Optional.of(answer.text()).filter(why -> !why.isEmpty());
     }
 
     @Override
     public Optional<String> obstacle() throws IOException {
-        return Optional.of(caller.ask(question(Call.OBSTACLE).put("")).text()).filter(why -> !why.isEmpty());
+        return Optional.of(client.ask(question(Call.OBSTACLE).put("")).text()).filter(why -> !why.isEmpty());
     }
 
     @Override
     public List<String> endpoints() throws IOException {
-        return Fields.names(caller.ask(question(Call.ENDPOINTS)));
+        return Fields.names(client.ask(question(Call.ENDPOINTS)));
     }
 
     @Override
     public TargetStatus status() throws IOException {
-        return StatusAnswer.read(caller.ask(question(Call.STATUS)), caller.worker);
+        return StatusAnswer.read(client.ask(question(Call.STATUS)), client.worker);
     }
 
     private static String orTarget(@Nullable String endpoint) {

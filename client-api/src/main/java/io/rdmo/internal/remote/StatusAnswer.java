@@ -1,12 +1,12 @@
 package io.rdmo.internal.remote;
 
-import io.rdmo.internal.store.Gap;
+import io.rdmo.internal.backend.EndpointStatus;
+import io.rdmo.internal.backend.EndpointStatus.UnreportedRefusals;
+import io.rdmo.internal.backend.RingStatus;
+import io.rdmo.internal.backend.TargetStatus;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Message;
-import io.rdmo.internal.site.EndpointStatus;
-import io.rdmo.internal.site.EndpointStatus.Standing;
-import io.rdmo.internal.site.RingStatus;
-import io.rdmo.internal.site.TargetStatus;
+import io.rdmo.internal.store.Gap;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -95,7 +95,7 @@ public final class StatusAnswer {
                 list(from, StatusAnswer::gap));
     }
 
-    private static void putStanding(Message to, Standing standing) {
+    private static void putStanding(Message to, UnreportedRefusals standing) {
         to.put(standing.count())
                 .put(standing.op())
                 .put(standing.sequence())
@@ -103,8 +103,8 @@ public final class StatusAnswer {
                 .put(standing.detail());
     }
 
-    private static Standing standing(Message from) throws IOException {
-        return new Standing(from.number(), from.text(), from.number(), from.text(), from.text());
+    private static UnreportedRefusals standing(Message from) throws IOException {
+        return new UnreportedRefusals(from.number(), from.text(), from.number(), from.text(), from.text());
     }
 
     private static void putRing(Message to, RingStatus ring) {

@@ -29,7 +29,7 @@ final class Uplink implements AutoCloseable {
 
     private static final long VIRTUAL_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
-    final Caller caller;
+    final ControlClient client;
     final Channels channels = new Channels();
     final KeptSpans spans = new KeptSpans();
 
@@ -49,8 +49,8 @@ final class Uplink implements AutoCloseable {
 
     private @Nullable IOException problem;
 
-    Uplink(Caller caller) {
-        this.caller = caller;
+    Uplink(ControlClient client) {
+        this.client = client;
     }
 
     /** Takes the lock, which every other method needs but {@link #close}. */
@@ -90,7 +90,7 @@ final class Uplink implements AutoCloseable {
     /** Has the thread connect, if there is no link. */
     void need() {
         if (closed) {
-            throw new IllegalStateException("the connection to " + caller + " is closed");
+            throw new IllegalStateException("the connection to " + client + " is closed");
         }
         problem = problem instanceof Denied ? null : problem;
         if (thread.getState() == Thread.State.NEW) {
@@ -245,10 +245,10 @@ final class Uplink implements AutoCloseable {
         Link made = null;
         IOException failure = null;
         try {
-            Deadline deadline = Deadline.after(caller.settings.patience());
+            Deadline deadline = Deadline.after(client.settings.patience());
             made = LinkSetup.dial(
-                    Purpose.BATCHES.dial(caller.worker, caller.settings, deadline),
-                    caller.settings,
+                    Purpose.BATCHES.dial(client.worker, client.settings, deadline),
+                    client.settings,
                     Role.SENDS_BULK,
                     deadline);
         } catch (IOException e) {

@@ -1,9 +1,9 @@
 package io.rdmo.internal.remote;
 
-import io.rdmo.internal.request.Limits;
-import io.rdmo.internal.link.Frame;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.internal.link.Frame;
+import io.rdmo.internal.request.Limits;
 import java.util.HexFormat;
 import org.junit.jupiter.api.Test;
 

@@ -24,7 +24,7 @@ public enum Access {
             throw new IllegalArgumentException("only live native memory of at least one byte can be registered");
         }
         if (this == REMOTE_READ_WRITE && memory.isReadOnly()) {
-            throw new IllegalArgumentException("read-only memory cannot be offered for writing");
+            throw new IllegalArgumentException("read-only memory cannot be exposed for writing");
         }
     }
 }

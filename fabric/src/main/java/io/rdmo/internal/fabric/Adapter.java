@@ -45,7 +45,7 @@ import org.jspecify.annotations.Nullable;
  * until the stranger closes it. A message that is begun and never finished can hold a receive buffer as long. On verbs
  * rxm also stores without limit the messages that find no buffer, so there <b>a stranger who speaks rxm can exhaust the
  * memory</b>. On tcp they stay in the socket. A reset frees all of this, except the descriptor of a tcp connection that
- * never said a word. On tcp, {@link Door} frees those too, and keeps strangers out.
+ * never said a word. On tcp, {@link ConnectionGuard} frees those too, and keeps strangers out.
  */
 public final class Adapter implements AutoCloseable {
     /** The longest sleep when no descriptor will announce what is being waited for. */
@@ -55,7 +55,7 @@ public final class Adapter implements AutoCloseable {
     private record Life(Port port, Arena structs, Poster poster, CompletionQueue queue, Peers peers) {}
 
     private final Libfabric library;
-    private final Offer offer;
+    private final ProviderInfo providerInfo;
     private final AdapterEvents events;
     private final Provider provider;
     private final AdapterLimits limits;
@@ -66,26 +66,27 @@ public final class Adapter implements AutoCloseable {
     private final InFlight inFlight;
     private final SpanCache spans;
     private final Pieces onePiece = new Pieces(1);
-    private final Sleeper sleeper;
+    private final CompletionWaiter waiter;
     private @Nullable Life life;
     private boolean providerWasBusy;
     private boolean delivering;
     private boolean closed;
 
-    private Adapter(Libfabric library, Offer offer, Arena arena, AdapterOptions options, AdapterEvents events)
+    private Adapter(
+            Libfabric library, ProviderInfo providerInfo, Arena arena, AdapterOptions options, AdapterEvents events)
             throws IOException {
         this.library = library;
-        this.offer = offer;
+        this.providerInfo = providerInfo;
         this.arena = arena;
         this.events = events;
-        provider = offer.provider();
-        limits = offer.limits(options);
-        prefixBytes = offer.prefixBytes();
+        provider = providerInfo.provider();
+        limits = providerInfo.limits(options);
+        prefixBytes = providerInfo.prefixBytes();
         transmits = new TransmitPool(arena, options.transmitBuffers(), limits.messageBytes(), prefixBytes);
         receives = new ReceivePool(arena, limits.receiveBuffers(), limits.messageBytes(), prefixBytes);
         inFlight = new InFlight(arena, limits.operations());
         spans = new SpanCache(options.keptSpans(), options.keptBytes());
-        sleeper = new Sleeper(arena);
+        waiter = new CompletionWaiter(arena);
     }
 
     /**
@@ -100,12 +101,12 @@ public final class Adapter implements AutoCloseable {
 
     /** Takes the offer over. */
     @SuppressWarnings("MustBeClosedChecker") // The adapter closes the arena.
-    static Adapter open(Libfabric library, Offer offer, AdapterOptions options, AdapterEvents events)
+    static Adapter open(Libfabric library, ProviderInfo providerInfo, AdapterOptions options, AdapterEvents events)
             throws IOException {
         Arena arena = Arena.ofShared();
         Adapter adapter = null;
         try {
-            adapter = new Adapter(library, offer, arena, options, events);
+            adapter = new Adapter(library, providerInfo, arena, options, events);
             adapter.begin();
             return adapter;
         } catch (IOException | RuntimeException | OutOfMemoryError e) {
@@ -113,7 +114,7 @@ public final class Adapter implements AutoCloseable {
                 adapter.close();
             } else {
                 arena.close();
-                library.freeInfo(offer.info());
+                library.freeInfo(providerInfo.info());
             }
             throw e;
         }
@@ -121,7 +122,7 @@ public final class Adapter implements AutoCloseable {
 
     @SuppressWarnings("MustBeClosedChecker") // end() closes the arena.
     private void begin() throws IOException {
-        Port port = Port.open(library, offer, limits.operations() + limits.receiveBuffers());
+        Port port = Port.open(library, providerInfo, limits.operations() + limits.receiveBuffers());
         Arena structs = Arena.ofShared();
         Poster poster = new Poster(port.endpoint(), structs, limits.pieces());
         CompletionQueue queue = new CompletionQueue(library, port, structs, inFlight, receives);
@@ -325,7 +326,7 @@ public final class Adapter implements AutoCloseable {
         providerWasBusy = false;
         while (!poll()) {
             long elapsed = System.nanoTime() - start;
-            if (sleeper.takeWake() || elapsed >= limit) {
+            if (waiter.takeWake() || elapsed >= limit) {
                 return false;
             }
             sleep(limit - elapsed);
@@ -338,15 +339,15 @@ public final class Adapter implements AutoCloseable {
         int descriptor = now.port.waitDescriptor();
         int armed = descriptor < 0 ? -Abi.FI_EINVAL : now.queue.tryWait();
         if (armed == 0) {
-            sleeper.sleep(descriptor, nanos);
+            waiter.sleep(descriptor, nanos);
         } else if (armed != -Abi.FI_EAGAIN) {
-            sleeper.sleep(-1, Math.min(nanos, NAP_NANOS));
+            waiter.sleep(-1, Math.min(nanos, NAP_NANOS));
         }
     }
 
     /** Ends the current {@link #await}, or else the next that finds no work. Any thread may call it, at any time. */
     public void wake() {
-        sleeper.wake();
+        waiter.wake();
     }
 
     /**
@@ -378,9 +379,9 @@ public final class Adapter implements AutoCloseable {
         }
         long[] abandoned = end();
         closed = true;
-        sleeper.close();
+        waiter.close();
         arena.close();
-        library.freeInfo(offer.info());
+        library.freeInfo(providerInfo.info());
         fail(abandoned, "an operation cut off by closing");
     }
 

@@ -46,24 +46,24 @@ final class Discovery {
         Set<Provider> found = new LinkedHashSet<>();
         for (String name : NAMES) {
             long list = query(name, null, 0);
-            offers(list, name).forEach(offer -> found.add(offer.provider()));
+            providerInfos(list, name).forEach(providerInfo -> found.add(providerInfo.provider()));
             library.freeInfo(list);
         }
         return List.copyOf(found);
     }
 
     /** The caller frees the offer's {@code fi_info}. */
-    Offer choose(AdapterOptions options) throws IOException {
+    ProviderInfo choose(AdapterOptions options) throws IOException {
         List<String> names = candidates(options);
         for (String name : names) {
             InetAddress address = name.equals("efa") ? null : options.address();
             long list = query(name, address, options.port());
             try {
-                for (Offer offer : offers(list, name)) {
-                    Provider provider = offer.provider();
+                for (ProviderInfo providerInfo : providerInfos(list, name)) {
+                    Provider provider = providerInfo.provider();
                     if ((options.device() == null || options.device().equals(provider.device()))
                             && (address == null || address.equals(provider.address()))) {
-                        return new Offer(library.copyInfo(offer.info()));
+                        return new ProviderInfo(library.copyInfo(providerInfo.info()));
                     }
                 }
             } finally {
@@ -93,16 +93,17 @@ final class Discovery {
         return names;
     }
 
-    private static List<Offer> offers(long list, String name) {
-        List<Offer> offers = new ArrayList<>();
+    private static List<ProviderInfo> providerInfos(long list, String name) {
+        List<ProviderInfo> providerInfos = new ArrayList<>();
         for (long info = list; info != 0; info = getLong(info + FiInfo.NEXT)) {
-            Offer offer = new Offer(info);
+            ProviderInfo providerInfo = new ProviderInfo(info);
             // efa-direct limits a message to one packet, and speaks another protocol under the same provider name.
-            if (offer.provider().name().equals(name) && !offer.fabricName().equals("efa-direct")) {
-                offers.add(offer);
+            if (providerInfo.provider().name().equals(name)
+                    && !providerInfo.fabricName().equals("efa-direct")) {
+                providerInfos.add(providerInfo);
             }
         }
-        return offers;
+        return providerInfos;
     }
 
     /** A list of {@code fi_info} to free, or 0. A prefix is offered only to a provider that cannot do without. */

@@ -51,7 +51,7 @@ final class Libfabric {
                 + " -Drdmo.libfabric";
         setDefaults();
         Libfabric library;
-        try (Signals _ = new Signals()) {
+        try (SignalHandlers _ = new SignalHandlers()) {
             library = new Libfabric(SymbolLookup.libraryLookup(location, Arena.global()));
         } catch (IllegalArgumentException | NoSuchElementException e) {
             throw new IOException("cannot load libfabric from " + location + advice, e);
@@ -108,7 +108,7 @@ final class Libfabric {
 
     int getInfo(long node, long service, long flags, long hints, long result) {
         // The first call loads the providers.
-        try (Signals _ = new Signals()) {
+        try (SignalHandlers _ = new SignalHandlers()) {
             return (int) Native.call(getinfo, API_VERSION, node, service, flags, hints, result);
         }
     }

@@ -42,7 +42,7 @@ final class Port {
     private static final SecureRandom KEYS = new SecureRandom();
 
     private final Libfabric library;
-    private final Offer offer;
+    private final ProviderInfo providerInfo;
     private final Set<NativeRegistration> registrations = new HashSet<>();
     private long fabric;
     private long domain;
@@ -52,14 +52,14 @@ final class Port {
     private int waitDescriptor = -1;
     private byte[] address = {};
 
-    private Port(Libfabric library, Offer offer) {
+    private Port(Libfabric library, ProviderInfo providerInfo) {
         this.library = library;
-        this.offer = offer;
+        this.providerInfo = providerInfo;
     }
 
-    static Port open(Libfabric library, Offer offer, int completions) throws IOException {
-        Port port = new Port(library, offer);
-        try (Signals _ = new Signals();
+    static Port open(Libfabric library, ProviderInfo providerInfo, int completions) throws IOException {
+        Port port = new Port(library, providerInfo);
+        try (SignalHandlers _ = new SignalHandlers();
                 Arena arena = Arena.ofConfined()) {
             port.openObjects(arena, completions);
             return port;
@@ -71,9 +71,11 @@ final class Port {
 
     private void openObjects(Arena arena, int completions) throws IOException {
         long out = struct(arena);
-        check(library.openFabric(offer.fabric(), out), "fi_fabric");
+        check(library.openFabric(providerInfo.fabric(), out), "fi_fabric");
         fabric = getLong(out);
-        check(call(function(fabric, FidFabric.OPS, FiOpsFabric.DOMAIN), fabric, offer.info(), out, 0), "fi_domain");
+        check(
+                call(function(fabric, FidFabric.OPS, FiOpsFabric.DOMAIN), fabric, providerInfo.info(), out, 0),
+                "fi_domain");
         domain = getLong(out);
         openQueue(arena, completions);
 
@@ -83,7 +85,7 @@ final class Port {
         check(create(FiOpsDomain.AV_OPEN, attributes, out), "fi_av_open");
         vector = getLong(out);
 
-        check(create(FiOpsDomain.ENDPOINT, offer.info(), out), "fi_endpoint");
+        check(create(FiOpsDomain.ENDPOINT, providerInfo.info(), out), "fi_endpoint");
         endpoint = getLong(out);
         check(bind(endpoint, vector, 0), "fi_ep_bind");
         check(bind(endpoint, queue, Abi.FI_SEND | Abi.FI_RECV), "fi_ep_bind");
@@ -93,9 +95,10 @@ final class Port {
         putLong(out, Abi.STRUCT_BYTES);
         check(call(function(endpoint, FidEp.CM, FiOpsCm.GETNAME), endpoint, name, out), "fi_getname");
         address = Native.bytes(name, getLong(out));
-        InetAddress asked = offer.provider().address();
-        if (asked != null && !asked.equals(offer.host(address))) {
-            throw new IOException(offer.provider() + " bound " + offer.host(address) + " instead, so it was closed");
+        InetAddress asked = providerInfo.provider().address();
+        if (asked != null && !asked.equals(providerInfo.host(address))) {
+            throw new IOException(
+                    providerInfo.provider() + " bound " + providerInfo.host(address) + " instead, so it was closed");
         }
     }
 
@@ -105,7 +108,7 @@ final class Port {
         putLong(attributes + FiCqAttr.SIZE, completions);
         putInt(attributes + FiCqAttr.FORMAT, Abi.FI_CQ_FORMAT_MSG);
         putInt(attributes + FiCqAttr.WAIT_OBJ, Abi.FI_WAIT_FD);
-        boolean canWait = offer.provider().canSleep() && create(FiOpsDomain.CQ_OPEN, attributes, out) == 0;
+        boolean canWait = providerInfo.provider().canSleep() && create(FiOpsDomain.CQ_OPEN, attributes, out) == 0;
         if (!canWait) {
             putInt(attributes + FiCqAttr.WAIT_OBJ, Abi.FI_WAIT_NONE);
             check(create(FiOpsDomain.CQ_OPEN, attributes, out), "fi_cq_open");
@@ -134,7 +137,7 @@ final class Port {
 
     private void check(long result, String action) throws FabricException {
         if ((int) result < 0) {
-            throw library.failure((int) -result, action + " for " + offer.provider(), "");
+            throw library.failure((int) -result, action + " for " + providerInfo.provider(), "");
         }
     }
 
@@ -162,10 +165,12 @@ final class Port {
     /** Returns the {@code fi_addr_t}. */
     long insert(byte[] peer) throws FabricException {
         // libfabric takes no length: it reads as many bytes as the address's own family implies.
-        boolean usesIp = offer.host(address) != null;
+        boolean usesIp = providerInfo.host(address) != null;
         if (peer.length != address.length || (usesIp && (peer[0] != address[0] || peer[1] != address[1]))) {
             throw library.failure(
-                    Abi.FI_EINVAL, "inserting a peer", "its address is not of the kind used by " + offer.provider());
+                    Abi.FI_EINVAL,
+                    "inserting a peer",
+                    "its address is not of the kind used by " + providerInfo.provider());
         }
         try (Arena arena = Arena.ofConfined()) {
             long out = struct(arena);
@@ -186,7 +191,7 @@ final class Port {
 
     NativeRegistration register(MemorySegment memory, long access) throws FabricException {
         long handle = registerWithFreshKey(memory, access);
-        if (offer.needs(Abi.FI_MR_ENDPOINT)) {
+        if (providerInfo.needs(Abi.FI_MR_ENDPOINT)) {
             int result = bind(handle, endpoint, 0);
             result = result < 0 ? result : control(handle, Abi.FI_ENABLE, 0);
             if (result < 0) {
@@ -194,7 +199,8 @@ final class Port {
                 check(result, "fi_mr_enable");
             }
         }
-        NativeRegistration registered = new NativeRegistration(this, handle, memory, offer.needs(Abi.FI_MR_VIRT_ADDR));
+        NativeRegistration registered =
+                new NativeRegistration(this, handle, memory, providerInfo.needs(Abi.FI_MR_VIRT_ADDR));
         registrations.add(registered);
         return registered;
     }
@@ -211,7 +217,7 @@ final class Port {
             int result = -Abi.FI_ENOKEY;
             for (int i = 0; i < KEY_ATTEMPTS && result == -Abi.FI_ENOKEY; i++) {
                 // A provider that picks its own keys ignores this one.
-                long key = KEYS.nextLong() & offer.keyMask();
+                long key = KEYS.nextLong() & providerInfo.keyMask();
                 result = (int) call(register, domain, memory.address(), memory.byteSize(), access, 0, key, 0, out, 0);
             }
             check(result, "registering " + memory.byteSize() + " bytes");
@@ -227,7 +233,7 @@ final class Port {
     void close() {
         int result = closeObject(endpoint);
         if (result < 0) {
-            throw new IllegalStateException(library.failure(-result, "closing " + offer.provider(), ""));
+            throw new IllegalStateException(library.failure(-result, "closing " + providerInfo.provider(), ""));
         }
         // With the endpoint gone, a failure here can only leak.
         List.copyOf(registrations).forEach(NativeRegistration::release);

@@ -8,6 +8,6 @@ import java.io.IOException;
  */
 public final class ForceFailed extends IOException {
     ForceFailed(String why) {
-        super("the offered file cannot be forced to its disk: " + why);
+        super("the exposed file cannot be forced to its disk: " + why);
     }
 }

@@ -4,7 +4,7 @@ import io.rdmo.internal.fabric.Adapter;
 import io.rdmo.internal.fabric.AdapterEvents;
 import io.rdmo.internal.fabric.AdapterOptions;
 import io.rdmo.internal.fabric.Buffer;
-import io.rdmo.internal.fabric.Door;
+import io.rdmo.internal.fabric.ConnectionGuard;
 import io.rdmo.internal.fabric.FabricException;
 import io.rdmo.internal.fabric.Peer;
 import java.io.IOException;
@@ -41,7 +41,7 @@ public final class Link implements AutoCloseable {
 
     private final Wire wire;
     private final Adapter adapter;
-    private final Door door;
+    private final ConnectionGuard connectionGuard;
     private final Fragments fragments;
     private final ReceiveSpace space;
     private final Frame frame;
@@ -62,8 +62,8 @@ public final class Link implements AutoCloseable {
 
     Link(Wire wire, AdapterOptions options, long sentSecret, MemoryBudget budget) throws IOException {
         this.wire = wire;
-        adapter = Adapter.open(options, new Ears());
-        door = new Door(adapter);
+        adapter = Adapter.open(options, new AdapterListener());
+        connectionGuard = new ConnectionGuard(adapter);
         int window = Role.window(adapter.limits().receiveBuffers());
         fragments = new Fragments(sentSecret, window);
         space = new ReceiveSpace(fragments.incoming, window * Fragments.MAX_BYTES, budget, adapter::wake);
@@ -73,7 +73,7 @@ public final class Link implements AutoCloseable {
     /**
      * Returns once messages have gone both ways. One side speaks first, so that the provider makes one connection. That
      * side needs no port, and the other needs its own only until then, so a link that is ready listens to no one. If a
-     * stranger gets in before, this fails, and closing the link throws the stranger out. See {@link Door} for the
+     * stranger gets in before, this fails, and closing the link throws the stranger out. See {@link ConnectionGuard} for the
      * providers on which that holds.
      */
     void probe(byte[] address, int longest, long leaseNanos, long silence, boolean speaksFirst, Deadline deadline)
@@ -84,12 +84,12 @@ public final class Link implements AutoCloseable {
         silenceNanos = Long.MAX_VALUE;
         beatIsDue = speaksFirst;
         if (speaksFirst) {
-            door.shut(0);
+            connectionGuard.shut(0);
         }
         Deadline look = Deadline.after(BETWEEN_LOOKS);
         while (!fragments.isProved()) {
             if (!speaksFirst && look.hasPassed()) {
-                door.watch(1);
+                connectionGuard.watch(1);
                 look = Deadline.after(BETWEEN_LOOKS);
             }
             if (Thread.currentThread().isInterrupted()) {
@@ -101,7 +101,7 @@ public final class Link implements AutoCloseable {
             await(Math.min(deadline.leftNanos(), BETWEEN_LOOKS.toNanos()));
         }
         if (!speaksFirst) {
-            door.shut(1);
+            connectionGuard.shut(1);
         }
         beatNanos = leaseNanos / BEATS_PER_LEASE;
         silenceNanos = silence;
@@ -318,7 +318,7 @@ public final class Link implements AutoCloseable {
     @Override
     public void close() {
         // The wire first, so that a peer whose transfers fail can already read why.
-        try (door) {
+        try (connectionGuard) {
             wire.close();
         }
         // Not if the adapter failed to close, since it may then still write to the landing.
@@ -326,7 +326,7 @@ public final class Link implements AutoCloseable {
         space.close();
     }
 
-    private final class Ears implements AdapterEvents {
+    private final class AdapterListener implements AdapterEvents {
         @Override
         public void received(MemorySegment buffer, int length) {
             try {

@@ -1,7 +1,7 @@
 package io.rdmo.internal.link;
 
 /**
- * The frames between a worker and a host that offers it memory. Payloads and fetches need none: they go by RMA.
+ * The frames between a worker and a host that exposes it memory. Payloads and fetches need none: they go by RMA.
  *
  * <pre>
  * STORE    worker  pairs of u64 offset and u64 value, to store with release order; then wake whoever sleeps

@@ -22,7 +22,7 @@ public final class MemoryServer {
             throws IOException {
         while (!Thread.currentThread().isInterrupted()) {
             if (!memory.scope().isAlive()) {
-                throw new Denied("its memory was freed while it was offered");
+                throw new Denied("its memory was freed while it was exposed");
             }
             link.await(Link.QUIET_TICK_NANOS);
             for (Frame frame = link.next(); frame != null; frame = link.next()) {

@@ -27,7 +27,7 @@ final class Child implements AdapterEvents {
 
     private static void provokeSignals() throws InterruptedException {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook ran")));
-        try (Signals _ = new Signals()) {
+        try (SignalHandlers _ = new SignalHandlers()) {
             long sigterm = 15;
             long ignore = 1;
             Native.call(Native.libc("signal"), sigterm, ignore);

@@ -50,11 +50,11 @@ abstract class Network {
         return open(options, _ -> {});
     }
 
-    Node open(AdapterOptions options, Consumer<Offer> change) throws IOException {
-        Offer offer = new Discovery(Libfabric.load()).choose(options);
-        change.accept(offer);
+    Node open(AdapterOptions options, Consumer<ProviderInfo> change) throws IOException {
+        ProviderInfo providerInfo = new Discovery(Libfabric.load()).choose(options);
+        change.accept(providerInfo);
         Node node = new Node();
-        node.adapter = Adapter.open(Libfabric.load(), offer, options, node);
+        node.adapter = Adapter.open(Libfabric.load(), providerInfo, options, node);
         opened.add(node);
         polled.add(node);
         return node;

@@ -90,7 +90,10 @@ class ProcessTest {
     @Test
     void aMissingLibrarySaysWhatToInstall() throws Exception {
         assertThat(run("environment", Map.of("RDMO_LIBFABRIC", "/absent/variable.so"), "-Drdmo.libfabric="))
-                .contains("refused: cannot load libfabric from /absent/variable.so", "From Debian 12 and Ubuntu 24.04, apt install libfabric1", "Older releases package too old a one: there, conda create");
+                .contains(
+                        "refused: cannot load libfabric from /absent/variable.so",
+                        "From Debian 12 and Ubuntu 24.04, apt install libfabric1",
+                        "Older releases package too old a one: there, conda create");
     }
 
     @Test

@@ -147,8 +147,8 @@ class TransfersTest extends Network {
     @Test
     void aProviderThatAsksForAPrefixAndVirtualAddressesGetsThem() throws IOException {
         assumeTcp();
-        Consumer<Offer> demanding = offer -> {
-            long info = offer.info();
+        Consumer<ProviderInfo> demanding = providerInfo -> {
+            long info = providerInfo.info();
             Native.putLong(info + FiInfo.MODE, Native.getLong(info + FiInfo.MODE) | Abi.FI_MSG_PREFIX);
             Native.putLong(Native.getLong(info + FiInfo.EP_ATTR) + FiEpAttr.MSG_PREFIX_SIZE, 24);
             Native.putLong(Native.getLong(info + FiInfo.TX_ATTR) + FiTxAttr.INJECT_SIZE, 8);

@@ -2,12 +2,12 @@ package io.rdmo.internal.gateway;
 
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
+import io.rdmo.internal.backend.LockedQueue;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.remote.BatchFrames;
 import io.rdmo.internal.remote.Call;
-import io.rdmo.internal.remote.Offering;
-import io.rdmo.internal.site.Writer;
+import io.rdmo.internal.remote.ExposeFrame;
 import io.rdmo.internal.store.CatalogueEditor;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
@@ -27,7 +27,7 @@ import java.util.List;
  */
 public final class GatewayFuzz implements FuzzTarget {
     private static final int QUESTION = 0;
-    private static final int OFFERING = 1;
+    private static final int EXPOSING = 1;
     private static final int OPEN = 2;
     private static final int MOST_TARGETS = 16;
     private static final long LARGEST_REGION = 1 << 16;
@@ -46,7 +46,7 @@ public final class GatewayFuzz implements FuzzTarget {
         TargetStore target = directory.target("t");
         target.createRegion("r", 64, RegionShape.Kind.PLAIN, null);
         identity = target.control().identity();
-        session = new CallSession(directory, new Offers(false), Duration.ZERO);
+        session = new CallSession(directory, new ExposedRegions(false), Duration.ZERO);
     }
 
     @Override
@@ -57,19 +57,27 @@ public final class GatewayFuzz implements FuzzTarget {
                 boolean namesTarget = call == Call.TARGET || call == Call.DROP_TARGET;
                 seeds.add(operands(call, question(call, namesTarget ? name : "t"), name));
             }
-            seeds.add(offering(name));
+            seeds.add(exposeFrame(name));
             seeds.add(opening(name));
         }
         // Seeds run in any order on one directory. No question takes this name, so these two always succeed.
-        seeds.add(offering("unasked"));
+        seeds.add(exposeFrame("unasked"));
         seeds.add(opening("unasked"));
         return seeds.stream().map(Message::toArray).toList();
     }
 
-    private Message offering(String region) {
-        Message offering = new Message().put(OFFERING).put("t").put(identity);
-        offering.put(region).put(4096).put(0).put(bait.toString());
-        return offering.put(1).put(2).put("1@host").put(3).put(0).put(4).put(5).put("");
+    private Message exposeFrame(String region) {
+        Message exposeFrame = new Message().put(EXPOSING).put("t").put(identity);
+        exposeFrame.put(region).put(4096).put(0).put(bait.toString());
+        return exposeFrame
+                .put(1)
+                .put(2)
+                .put("1@host")
+                .put(3)
+                .put(0)
+                .put(4)
+                .put(5)
+                .put("");
     }
 
     private Message opening(String endpoint) {
@@ -114,7 +122,7 @@ public final class GatewayFuzz implements FuzzTarget {
             return message(session.answer(input).toArray()).number() == 0 ? "answered" : "failed";
         }
         try {
-            return kind == OFFERING ? offer(Offering.read(input)) : open(BatchFrames.Open.read(input));
+            return kind == EXPOSING ? expose(ExposeFrame.read(input)) : open(BatchFrames.Open.read(input));
         } catch (IOException | IllegalArgumentException e) {
             return "refused";
         }
@@ -128,18 +136,28 @@ public final class GatewayFuzz implements FuzzTarget {
         }
     }
 
-    private String offer(Offering offering) throws IOException {
-        try (CatalogueEditor editor = Targets.find(directory, offering.target(), offering.identity())
+    private String expose(ExposeFrame exposeFrame) throws IOException {
+        try (CatalogueEditor editor = TargetLookup.find(directory, exposeFrame.target(), exposeFrame.identity())
                 .catalogue()
                 .edit()) {
-            editor.enterOffered(offering.region(), offering.size(), offering.kind(), offering.file(), offering.home());
+            editor.enterExposed(
+                    exposeFrame.region(),
+                    exposeFrame.size(),
+                    exposeFrame.kind(),
+                    exposeFrame.file(),
+                    exposeFrame.home());
         }
         return "offered";
     }
 
     private String open(BatchFrames.Open open) throws IOException {
-        TargetStore target = Targets.find(directory, open.target(), open.identity());
-        Writer.open(target.endpoint(open.endpoint()), open.unnamed(), open.process(), open.ticket(), open.returning())
+        TargetStore target = TargetLookup.find(directory, open.target(), open.identity());
+        LockedQueue.open(
+                        target.endpoint(open.endpoint()),
+                        open.unnamed(),
+                        open.process(),
+                        open.ticket(),
+                        open.returning())
                 .close();
         return "opened";
     }

@@ -23,7 +23,7 @@ class ControlRaceTest {
     final Sandbox sandbox = new Sandbox();
 
     private final MemorySegment memory = Arena.ofAuto().allocate(Long.BYTES, 64);
-    private Bells workersBells;
+    private Doorbells workersBells;
     private TargetStore client;
     private TargetStore worker;
 

@@ -25,14 +25,14 @@ class MemoryIdTest {
     /** Changes a file in the given folder in several ways, and says after each whether it is the same memory. */
     public static void main(String[] arguments) throws IOException {
         Path file = Files.writeString(Path.of(arguments[1], "file"), "one");
-        long id = OwnMemory.idOf(file);
+        long id = ExposedBuffer.idOf(file);
         IO.println("born " + FileIdentity.of(file).birthNanos());
         Files.setLastModifiedTime(Files.writeString(file, "two"), FileTime.fromMillis(1));
-        IO.println("written " + (OwnMemory.idOf(file) == id));
+        IO.println("written " + (ExposedBuffer.idOf(file) == id));
         Path renamed = Files.move(file, file.resolveSibling("renamed"));
-        IO.println("renamed " + (OwnMemory.idOf(renamed) == id));
+        IO.println("renamed " + (ExposedBuffer.idOf(renamed) == id));
         Files.delete(renamed);
-        IO.println("remade " + (OwnMemory.idOf(Files.writeString(file, "one")) == id));
+        IO.println("remade " + (ExposedBuffer.idOf(Files.writeString(file, "one")) == id));
     }
 
     @Test
@@ -69,6 +69,6 @@ class MemoryIdTest {
         long inode = (Long) Files.getAttribute(file, "unix:ino");
         long odd = 0x9E3779B97F4A7C15L;
 
-        assertThat(OwnMemory.idOf(file)).isEqualTo((Long.rotateLeft(born * odd, 31) * odd + inode * 2) | 1);
+        assertThat(ExposedBuffer.idOf(file)).isEqualTo((Long.rotateLeft(born * odd, 31) * odd + inode * 2) | 1);
     }
 }

@@ -105,13 +105,13 @@ public final class RingFuzz implements FuzzTarget {
 
     private static boolean watch(RingFile ring, List<Seen> records) {
         try {
-            RingWatcher watcher = new RingWatcher(ring);
-            RingWatcher.Sight sight = watcher.next();
-            for (; sight instanceof RingWatcher.Copy copy; sight = watcher.next()) {
+            RingPeeker watcher = new RingPeeker(ring);
+            RingPeeker.Result sight = watcher.next();
+            for (; sight instanceof RingPeeker.Copy copy; sight = watcher.next()) {
                 records.add(new Seen(copy.position(), copy.endpoint(), Call.text(copy.payload())));
                 require(records.size() <= ring.capacity() / RingLayout.FRAME_BYTES, "a watcher comes to an end");
             }
-            require(sight == RingWatcher.Nothing.YET, "nothing overtakes a watcher of a ring that is still");
+            require(sight == RingPeeker.Nothing.YET, "nothing overtakes a watcher of a ring that is still");
             return true;
         } catch (IOException e) {
             requireNamed(ring, e);

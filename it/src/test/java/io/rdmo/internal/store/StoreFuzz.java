@@ -3,8 +3,8 @@ package io.rdmo.internal.store;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
 import io.rdmo.internal.memory.RegionShape;
-import io.rdmo.internal.request.Request;
-import io.rdmo.internal.store.Events.Event;
+import io.rdmo.internal.request.BatchCursor;
+import io.rdmo.internal.store.EventFile.Event;
 import io.rdmo.it.fuzz.FuzzTarget;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -30,21 +30,21 @@ public final class StoreFuzz implements FuzzTarget {
 
     @Override
     public List<byte[]> seeds() throws IOException {
-        Gaps gaps = new Gaps(scratch.resolve("gaps"));
+        GapFile gaps = new GapFile(scratch.resolve("gaps"));
         gaps.add(new Gap(1, 3, 4, 200, 400, Position.of(1, 800), "lost"));
         gaps.add(new Gap(2, 1, 0, 0, 0, 0, "told"));
         CatalogueLog log = new CatalogueLog(scratch);
         log.make();
         List<CatalogueEntry> entries = new ArrayList<>();
-        for (boolean placed : List.of(false, true)) {
-            RegionShape shape = new RegionShape(placed ? 2 : 1, 64, RegionShape.Kind.PLAIN);
-            entries.add(new CatalogueEntry(new StoredRegion("log", shape, Path.of("/a/b"), placed), true));
+        for (boolean isChosen : List.of(false, true)) {
+            RegionShape shape = new RegionShape(isChosen ? 2 : 1, 64, RegionShape.Kind.PLAIN);
+            entries.add(new CatalogueEntry(new StoredRegion("log", shape, Path.of("/a/b"), isChosen), true));
         }
         log.replace(CatalogueLog.Snapshot.EMPTY, entries.subList(0, 1));
         log.append(log.read(null, Format.HEADER_BYTES).end(), entries.get(1), 0);
-        Events events = new Events(scratch.resolve("events"));
-        events.add(new Event(1, 5, 0, Events.Kind.START, "7@host"));
-        events.add(new Event(2, 6, Position.of(1, 64), Events.Kind.PAUSE, ""));
+        EventFile events = new EventFile(scratch.resolve("events"));
+        events.add(new Event(1, 5, 0, EventFile.Kind.START, "7@host"));
+        events.add(new Event(2, 6, Position.of(1, 64), EventFile.Kind.PAUSE, ""));
         return List.of(
                 Files.readAllBytes(scratch.resolve("gaps")),
                 Files.readAllBytes(scratch.resolve("catalogue")),
@@ -83,9 +83,9 @@ public final class StoreFuzz implements FuzzTarget {
     }
 
     private static String readGaps(Path file) throws IOException {
-        for (Gap gap : new Gaps(file).read()) {
+        for (Gap gap : new GapFile(file).read()) {
             // As the queue's reader will.
-            new Request().openGap(gap.firstSequence(), gap.lastSequence(), gap.volumeAfter(), gap.resume());
+            new BatchCursor().openGap(gap.firstSequence(), gap.lastSequence(), gap.volumeAfter(), gap.resume());
             require(Position.file(gap.resume()) >= 0 && Position.offset(gap.resume()) >= 0, "a gap leads to a place");
             require(Position.offset(gap.resume()) % Integer.BYTES == 0, "a gap leads to where an excerpt can start");
         }
@@ -94,7 +94,7 @@ public final class StoreFuzz implements FuzzTarget {
 
     private static String readEvents(Path file) throws IOException {
         long number = 1;
-        for (Event event : new Events(file).read()) {
+        for (Event event : new EventFile(file).read()) {
             require(event.number() >= number, "events come in the order of their numbers, from 1");
             number = event.number();
         }
@@ -108,7 +108,7 @@ public final class StoreFuzz implements FuzzTarget {
         Stream.concat(news.restated().stream(), news.appended().stream()).forEach(entry -> {
             StoredRegion region = entry.region();
             require(
-                    region.placed()
+                    region.isChosen()
                             || scratch.resolve("regions")
                                     .equals(region.file().normalize().getParent()),
                     "a region's own file is among the target's regions");

@@ -76,13 +76,13 @@ class RegionTest extends Fixture {
     void aPlacedFileTakesTheWritesAndOutlivesItsRegion() throws IOException {
         sandbox.startWorker();
         Path file = sandbox.file("with a space.region");
-        Region placed = target.create("placed", 4, file);
-        out.scatter(put(placed, 1, "ab"));
+        Region isChosen = target.create("placed", 4, file);
+        out.scatter(put(isChosen, 1, "ab"));
         out.flush(PATIENCE);
 
-        assertThat(target.create("placed", 4, file)).isEqualTo(placed);
+        assertThat(target.create("placed", 4, file)).isEqualTo(isChosen);
         target.dropRegion("placed", PATIENCE);
-        assertThat(placed.path().orElseThrow()).isEqualTo(file).hasBinaryContent(bytes("\0ab\0"));
+        assertThat(isChosen.path().orElseThrow()).isEqualTo(file).hasBinaryContent(bytes("\0ab\0"));
     }
 
     @Test
@@ -198,11 +198,11 @@ class RegionTest extends Fixture {
         sandbox.startWorker();
         out.flush(PATIENCE);
         sandbox.stopWorker();
-        Path placed =
+        Path isChosen =
                 target.create("placed", 8, sandbox.file("placed.region")).path().orElseThrow();
 
         try (Stream<Path> inside = Files.walk(sandbox.directory())) {
-            Stream<Path> all = Stream.concat(inside, Stream.of(placed));
+            Stream<Path> all = Stream.concat(inside, Stream.of(isChosen));
             // Chronicle makes its metadata by the umask, inside a private directory.
             assertThat(all.filter(path -> !path.endsWith("metadata.cq4t")))
                     .hasSizeGreaterThan(15)

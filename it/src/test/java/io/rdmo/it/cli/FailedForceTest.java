@@ -78,7 +78,8 @@ class FailedForceTest extends ShellTest {
     void inAClientItIsNeverToldAsAChangeThatDidNotHappen() throws IOException, InterruptedException {
         for (String change : List.of("pause", "resume", "region create late --size 8", "region drop late")) {
             Shell.Job client = shell.start(
-                    "strace -f --seccomp-bpf -o /dev/null -e trace=msync -e inject=msync:error=EIO:when=1 rdmo " + change);
+                    "strace -f --seccomp-bpf -o /dev/null -e trace=msync -e inject=msync:error=EIO:when=1 rdmo "
+                            + change);
 
             assertThat(client.expect(3).err()).as(change).contains("is stored, but then failed");
         }

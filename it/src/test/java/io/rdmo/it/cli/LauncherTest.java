@@ -105,10 +105,10 @@ class LauncherTest extends ShellTest {
         script("checkout/mvnw", """
                 cat >/dev/null
                 echo built | tee -a ../builds
-                mkdir -p worker/target/maven-archiver
-                echo version=1 >worker/target/maven-archiver/pom.properties
-                touch worker/target/rdmo-worker-1.jar ../other.jar
-                printf %s "$PWD/../other.jar" >worker/target/dependencies
+                mkdir -p cli/target/maven-archiver
+                echo version=1 >cli/target/maven-archiver/pom.properties
+                touch cli/target/rdmo-cli-1.jar ../other.jar
+                printf %s "$PWD/../other.jar" >cli/target/dependencies
                 """);
         String call = "echo input | JAVA_HOME=$PWD/jdk checkout/rdmo";
 

@@ -48,7 +48,7 @@ class NetworkTest extends ShellTest {
         assertThat(worker.expect(0).err()).endsWith("stopped\n");
         host.awaitLog("lost the worker at " + address);
         listen(options);
-        host.awaitLog("region q is on offer again");
+        host.awaitLog("region q is exposed again");
         shell.quietly(APPEND.formatted("two") + "rdmo send" + far);
 
         assertThat(shell.quietly("rdmo read q --offset 8")).isEqualTo("onetwo\0\0");
@@ -74,7 +74,7 @@ class NetworkTest extends ShellTest {
         heir.awaitLog("ready");
         shell.signal("CONT", old);
 
-        assertThat(old.expect(3).err()).contains("rdmo: region q is no longer on offer", "dropped or replaced");
+        assertThat(old.expect(3).err()).contains("rdmo: region q is no longer exposed", "dropped or replaced");
     }
 
     @Test

@@ -132,7 +132,7 @@ final class Deployment implements BeforeAllCallback, AfterAllCallback, TestWatch
             settings.listen(address, fabric.options());
         }
         if (kind == Kind.DPU && worker != null) {
-            sandbox.expectError("is not on offer");
+            sandbox.expectError("is not exposed");
         }
         worker = settings.start(sandbox.directory());
         address = worker.address().orElse(null);

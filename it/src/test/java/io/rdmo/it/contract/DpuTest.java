@@ -13,7 +13,7 @@ class DpuTest extends Contract {
     }
 
     @Nested
-    class Offers extends OfferClauses {
+    class Offers extends ExposeClauses {
         Offers() {
             super(DEPLOYMENT);
         }

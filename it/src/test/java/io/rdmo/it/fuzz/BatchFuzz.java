@@ -7,10 +7,10 @@ import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.ops.Description;
 import io.rdmo.internal.ops.OpsTable;
+import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Forgery;
-import io.rdmo.internal.request.Request;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -58,25 +58,25 @@ public final class BatchFuzz implements FuzzTarget {
                         != null) {
             return "faulty";
         }
-        Request request = new Request();
+        BatchCursor request = new BatchCursor();
         request.open(bytes, 0, 0);
         // The queue's reader keeps any other from the engine.
         return request.sequence() == 1 ? apply(batch, request) : "misplaced";
     }
 
-    private static Description describe(Request request) {
+    private static Description describe(BatchCursor request) {
         return OpsTable.of(request.op()).describe(request, _ -> 256);
     }
 
     /** History describes requests that were refused too, so no bytes may make that throw. */
-    private static void describeAll(Request first) {
-        Request request = new Request();
+    private static void describeAll(BatchCursor first) {
+        BatchCursor request = new BatchCursor();
         for (request.follow(first); !request.isDone(); request.advance(1)) {
             var _ = describe(request);
         }
     }
 
-    private static String apply(byte[] batch, Request request) {
+    private static String apply(byte[] batch, BatchCursor request) {
         long requests = request.lastSequence();
         SmallTarget target = new SmallTarget(batch, null);
         byte[] before = target.memory();

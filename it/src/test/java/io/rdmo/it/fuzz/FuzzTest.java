@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.internal.cli.script.ScriptFuzz;
 import io.rdmo.internal.gateway.GatewayFuzz;
+import io.rdmo.internal.journal.JournalFileFuzz;
 import io.rdmo.internal.link.FragmentFuzz;
 import io.rdmo.internal.store.RingFuzz;
 import io.rdmo.internal.store.StoreFuzz;
-import io.rdmo.internal.worker.JournalFileFuzz;
 import io.rdmo.it.Sandbox;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -8,17 +8,17 @@ import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.queue.QueueReader;
-import io.rdmo.internal.queue.QueueSalvage;
 import io.rdmo.internal.queue.QueueWriter;
+import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Progress;
-import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Position;
+import io.rdmo.internal.worker.QueueSalvage;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.foreign.Arena;
@@ -136,7 +136,7 @@ public final class QueueFuzz implements FuzzTarget {
                 new QueueReader(endpoint.queue(), counters, new Progress(), Runnable::run, () -> {})) {
             reader.setGaps(endpoint.gaps().read());
             long sequence = 0;
-            for (Request batch = new Request(); reader.next(batch); reader.release()) {
+            for (BatchCursor batch = new BatchCursor(); reader.next(batch); reader.release()) {
                 require(batch.sequence() == sequence + 1, "each request is read or in a gap, once and in order");
                 require(batch.isGap() || isAsWritten(batch), "a batch is as it was written");
                 sequence = batch.lastSequence();
@@ -146,7 +146,7 @@ public final class QueueFuzz implements FuzzTarget {
         }
     }
 
-    private boolean isAsWritten(Request batch) {
+    private boolean isAsWritten(BatchCursor batch) {
         byte[] written = batches.get((int) batch.sequence() - 1);
         long start = Position.offset(batch.position());
         return Arrays.equals(batch.bytes().asSlice(start, written.length).toArray(I8), written);

@@ -17,10 +17,10 @@ import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.ops.ScatterWriter;
+import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Progress;
-import io.rdmo.internal.request.Request;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -178,7 +178,7 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
     }
 
     @Override
-    public boolean next(Request cursor) {
+    public boolean next(BatchCursor cursor) {
         if (delivered) {
             return false;
         }

@@ -13,8 +13,8 @@ import io.rdmo.Region;
 import io.rdmo.Scatter;
 import io.rdmo.Target;
 import io.rdmo.internal.history.Export;
-import io.rdmo.internal.history.Gauge;
 import io.rdmo.internal.history.LiveBytes;
+import io.rdmo.internal.history.ProgressListener;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
@@ -47,8 +47,8 @@ class ExportTest extends Fixture {
 
     @Test
     void aCopyStandsAloneElsewhereAndAWorkerCanFinishItsBacklog() throws IOException {
-        Path placed = Files.writeString(sandbox.file("placed.region"), "contents");
-        done("region create placed --size 8 --file " + placed);
+        Path isChosen = Files.writeString(sandbox.file("placed.region"), "contents");
+        done("region create placed --size 8 --file " + isChosen);
         sandbox.startWorker();
         target.endpoint("idle").close();
         try (Endpoint out = target.endpoint("a")) {
@@ -67,7 +67,7 @@ class ExportTest extends Fixture {
         String status = done("status --json");
 
         Path copy = Files.move(export("copy"), sandbox.file("elsewhere"));
-        Files.writeString(placed, "changed!");
+        Files.writeString(isChosen, "changed!");
 
         assertThat(done("inspect --json --dir " + copy)).isEqualTo(recorded);
         assertThat(done("status --json --dir " + copy)).isEqualTo(status);
@@ -142,7 +142,7 @@ class ExportTest extends Fixture {
 
     /** Exports, and has something happen as that stage begins. */
     private Export export(Path copy, String stage, Runnable meanwhile) throws IOException {
-        Gauge gauge = new Gauge() {
+        ProgressListener progressListener = new ProgressListener() {
             @Override
             public void begin(String begun) {
                 if (begun.equals(stage)) {
@@ -155,7 +155,7 @@ class ExportTest extends Fixture {
                     sandbox.store().target("default"),
                     directory.target("default"),
                     from -> Optional.of(LiveBytes.of(from.file())),
-                    gauge);
+                    progressListener);
         }
     }
 
@@ -247,7 +247,7 @@ class ExportTest extends Fixture {
 
         try (Directory directory = Directory.open(copy)) {
             TargetStore exported = directory.target("default");
-            Export.of(sandbox.store().target("default"), exported, _ -> Optional.empty(), Gauge.NONE);
+            Export.of(sandbox.store().target("default"), exported, _ -> Optional.empty(), ProgressListener.NONE);
 
             assertThat(exported.hold()).hasValue(Hold.COPY);
         }

@@ -12,8 +12,8 @@ import io.rdmo.Region;
 import io.rdmo.Scatter;
 import io.rdmo.Target;
 import io.rdmo.internal.cli.Commands;
-import io.rdmo.internal.history.Gauge;
 import io.rdmo.internal.history.History;
+import io.rdmo.internal.history.ProgressListener;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.worker.Worker;
 import java.io.ByteArrayOutputStream;
@@ -213,7 +213,7 @@ class InspectTest extends Fixture {
         sandbox.startWorker();
         put("a", 0, "old");
         put("a", 0, "old");
-        try (History history = new History(sandbox.store().target("default"), Gauge.NONE)) {
+        try (History history = new History(sandbox.store().target("default"), ProgressListener.NONE)) {
             long id = history.applied().keySet().iterator().next();
             assertThat(history.find(id, 1, 0, Long.MAX_VALUE)).isNotNull();
 
@@ -253,7 +253,7 @@ class InspectTest extends Fixture {
     void retentionWaitsForASlowReaderAndThenCatchesUp() throws Exception {
         sandbox.startWorker(Worker.builder().retainBytes(MIB));
         put("a", 0, "first");
-        try (History history = new History(sandbox.store().target("default"), Gauge.NONE)) {
+        try (History history = new History(sandbox.store().target("default"), ProgressListener.NONE)) {
             as(
                     "filler",
                     out -> IntStream.range(0, 128).forEach(_ -> {
@@ -281,7 +281,7 @@ class InspectTest extends Fixture {
                     out.scatter(new Scatter().put(log, 0, new byte[64 << 10]));
                     out.flush(PATIENCE);
                 }));
-        try (History history = new History(sandbox.store().target("default"), Gauge.NONE)) {
+        try (History history = new History(sandbox.store().target("default"), ProgressListener.NONE)) {
             Files.delete(journalFile(1));
 
             assertThatThrownBy(history::requireRetained).hasMessageContaining("expired while it was being read");

@@ -127,7 +127,7 @@ class ConnectionTest extends Fixture {
     @Test
     void theLibrarysThreadsEndAtCloseEvenWhileTheyReconnect() throws IOException {
         startWorker(LONG_LEASE);
-        sandbox.expectError("is not on offer");
+        sandbox.expectError("is not exposed");
         Relay relay = relay();
         for (boolean isCut : new boolean[] {false, true}) {
             Rdmo rdmo = connect(relay.address());

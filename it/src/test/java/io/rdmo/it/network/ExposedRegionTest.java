@@ -58,7 +58,7 @@ class ExposedRegionTest extends Fixture {
     }
 
     @Test
-    void aDroppedFileIsNotReadOnceAnotherIsOnOfferAtItsPath() throws Exception {
+    void aDroppedFileIsNotReadOnceAnotherIsExposedAtItsPath() throws Exception {
         Path file = regionFile("m", 64);
         Jvm.brief(sandbox, HostMain.class, address, Long.toString(PATIENCE.toMillis()), "m")
                 .await("ready");
@@ -101,7 +101,7 @@ class ExposedRegionTest extends Fixture {
     }
 
     @Test
-    void anOfferThatWaitsForAStoppedClientHoldsUpNoOtherTarget() throws Exception {
+    void anExposureThatWaitsForAStoppedClientHoldsUpNoOtherTarget() throws Exception {
         FutureTask<Region> waiting =
                 new FutureTask<>(() -> target.expose("m", Arena.ofAuto().allocate(64, 8)));
         try (CatalogueEditor _ =

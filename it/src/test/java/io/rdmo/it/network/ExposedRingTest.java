@@ -51,7 +51,7 @@ class ExposedRingTest extends Fixture {
     void leave() {
         sandbox.expectError("target default is");
         host.close();
-        eventually().until(() -> !sandbox.logged("is not on offer").isEmpty());
+        eventually().until(() -> !sandbox.logged("is not exposed").isEmpty());
     }
 
     private void expose() {
@@ -116,7 +116,7 @@ class ExposedRingTest extends Fixture {
     }
 
     @Test
-    void aFileThatIsRenamedWhileOnOfferIsOfferedAgainToTheNextWorker() throws IOException {
+    void aFileThatIsRenamedWhileExposedIsExposedAgainToTheNextWorker() throws IOException {
         Worker first = startWorker(LONG_LEASE);
         expose();
         Path renamed = Files.move(file, sandbox.file("renamed.region"));
@@ -179,7 +179,7 @@ class ExposedRingTest extends Fixture {
     }
 
     @Test
-    void theLinkBesideAnExposedFileSaysDroppedUntilTheFileIsOfferedAgain() throws IOException {
+    void theLinkBesideAnExposedFileSaysDroppedUntilTheFileIsExposedAgain() throws IOException {
         startWorker(LONG_LEASE);
         Path table = regionFile("table", 64);
         Path link = table.resolveSibling(".table.region.rdmo");

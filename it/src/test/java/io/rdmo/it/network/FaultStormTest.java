@@ -31,7 +31,7 @@ class FaultStormTest extends Fixture {
     private static final Duration CLIENTS_TIMEOUT = Duration.ofSeconds(3);
 
     private static final String UNREACHABLE = "cannot reach the worker at";
-    private static final String NOT_ON_OFFER = "is not on offer";
+    private static final String NOT_EXPOSED = "is not exposed";
     /** Enough to take in a large payload. */
     private static final int STEPS_BETWEEN_FAULTS = 300;
 
@@ -175,7 +175,7 @@ class FaultStormTest extends Fixture {
 
     private static String reason(Fault fault) {
         if (fault.place == Place.HOST) {
-            return NOT_ON_OFFER;
+            return NOT_EXPOSED;
         }
         return fault.kind == Kind.DATA_CUT ? "must allow the data ports" : UNREACHABLE;
     }
@@ -212,6 +212,6 @@ class FaultStormTest extends Fixture {
     private void requireWell(Place place) throws IOException {
         assertThat(parties.get(place).complaints())
                 .as("what the %s has logged", place)
-                .allMatch(line -> line.contains("WARN") && line.contains(NOT_ON_OFFER));
+                .allMatch(line -> line.contains("WARN") && line.contains(NOT_EXPOSED));
     }
 }

@@ -96,7 +96,7 @@ abstract class Fixture {
     /** Returns once the worker has missed one of the target's regions. */
     void awaitHalt(Target target) throws IOException {
         TargetStore store = sandbox.store().target(target.name());
-        eventually().until(() -> store.obstacle().orElse("").contains("is not on offer"));
+        eventually().until(() -> store.obstacle().orElse("").contains("is not exposed"));
     }
 
     /** Returns once every thread has stopped, which is later than the signal is sent. */

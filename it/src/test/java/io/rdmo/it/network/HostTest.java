@@ -26,7 +26,7 @@ import io.rdmo.internal.link.Role;
 import io.rdmo.internal.link.Token;
 import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.memory.RegionShape;
-import io.rdmo.internal.remote.Offering;
+import io.rdmo.internal.remote.ExposeFrame;
 import io.rdmo.internal.remote.Purpose;
 import io.rdmo.internal.remote.WriteAccess;
 import io.rdmo.internal.store.Control;
@@ -105,7 +105,7 @@ class HostTest extends Fixture {
             host.signal("CONT");
         }
 
-        sandbox.expectError("is not on offer");
+        sandbox.expectError("is not exposed");
         startWorker(LONG_LEASE);
         out.flush(PATIENCE);
         requireStart(table, noise(4096));
@@ -116,7 +116,7 @@ class HostTest extends Fixture {
     @Test
     void aHostThatWasReplacedWhileSilentIsLockedOutAndChangesNothing() throws Exception {
         begin(SHORT_LEASE);
-        sandbox.expectError("is not on offer");
+        sandbox.expectError("is not exposed");
         regionFile(HostMain.RING, 4096);
         regionFile("table", 4096);
         Jvm host = startHost("table", HostMain.RING);
@@ -124,7 +124,7 @@ class HostTest extends Fixture {
         RingReader oldReader = target.region(HostMain.RING).reader();
         MemorySegment memory = Arena.ofAuto().allocate(4096, 8);
         MemorySegment ringMemory = Arena.ofAuto().allocate(4096, 8);
-        assertThatThrownBy(() -> target.expose("table", memory)).hasMessageContaining("is on offer already");
+        assertThatThrownBy(() -> target.expose("table", memory)).hasMessageContaining("is exposed already");
         writeToStopped(host, old, noise(4096));
 
         eventually()
@@ -150,7 +150,7 @@ class HostTest extends Fixture {
     @Test
     void aPauseIsNotConfirmedWhileAWriteToASilentHostCanStillLand() throws Exception {
         begin(SHORT_LEASE);
-        sandbox.expectError("is not on offer");
+        sandbox.expectError("is not exposed");
         regionFile("table", 4096);
         Jvm host = startHost("table");
         Region table = target.region("table");
@@ -159,7 +159,7 @@ class HostTest extends Fixture {
 
         assertThatThrownBy(() -> target.pause(Duration.ofMillis(300)))
                 .isInstanceOf(PendingException.class)
-                .hasMessageContainingAll("the pause of target main", "region table", "is not on offer");
+                .hasMessageContainingAll("the pause of target main", "region table", "is not exposed");
 
         host.signal("CONT");
         target.pause(PATIENCE);
@@ -170,7 +170,7 @@ class HostTest extends Fixture {
     @Test
     void aPauseWhileTheHostIsAwayStandsWhenItComesBack() throws IOException {
         begin(LONG_LEASE);
-        sandbox.expectError("is not on offer");
+        sandbox.expectError("is not exposed");
         Path file = regionFile("words", 8);
         Rdmo host = connect();
         host.target(target.name()).expose("words", file);
@@ -194,7 +194,7 @@ class HostTest extends Fixture {
     @Test
     void aHostThatLeavesIsLoggedOnceWithTheReason() throws IOException {
         begin(LONG_LEASE);
-        sandbox.expectError("is not on offer");
+        sandbox.expectError("is not exposed");
         Path file = regionFile("words", 8);
         Rdmo host = connect();
         host.target(target.name()).expose("words", file);
@@ -206,18 +206,18 @@ class HostTest extends Fixture {
         target.pause(PATIENCE);
         target.pause("e", PATIENCE);
 
-        assertThat(sandbox.logged("is not on offer")).singleElement(STRING).contains("is not on offer (");
+        assertThat(sandbox.logged("is not exposed")).singleElement(STRING).contains("is not exposed (");
     }
 
     @Test
-    void anOfferOutlastsAWorkerThatComesBackWithTheWrongToken() throws IOException {
+    void anExposureOutlastsAWorkerThatComesBackWithTheWrongToken() throws IOException {
         FabricOptions right = withToken("the-right-token-of-this-test");
         Worker first = startWorker(right);
         Region words = sandbox.own(Rdmo.connect(address, right))
                 .target(Party.MAIN_TARGET)
                 .expose("words", Arena.ofAuto().allocate(8, 8));
         first.close();
-        sandbox.expectError("is not on offer");
+        sandbox.expectError("is not exposed");
         sandbox.expectError("it has another token");
         Worker wrong = startWorker(withToken("the-wrong-token-of-this-test"));
         eventually().until(() -> !sandbox.logged("it has another token").isEmpty());
@@ -262,7 +262,7 @@ class HostTest extends Fixture {
     }
 
     @Test
-    void anOfferThatTheWorkerCannotRecordIsToldWhy() throws IOException {
+    void anExposureThatTheWorkerCannotRecordIsToldWhy() throws IOException {
         startWorker(LONG_LEASE);
         Target far = connect().target(Party.MAIN_TARGET);
         long identity = sandbox.store().target(far.name()).control().identity();
@@ -273,10 +273,13 @@ class HostTest extends Fixture {
         wire.send(new Message().put(List.of(Purpose.values()).indexOf(Purpose.MEMORY)), deadline);
         LinkSettings settings = new LinkSettings(Token.NONE, null, null, null, PATIENCE);
         try (Link link = LinkSetup.dial(wire, settings, Role.SERVES_MEMORY, deadline)) {
-            Message offering =
+            Message exposeFrame =
                     new Message().put(far.name()).put(identity).put("words").put(8);
-            offering.put(RegionShape.Kind.PLAIN.code()).put("").put(1).put(1).put("1@here");
-            link.send(Offering.FRAME, 0, offering.put(7).put(0).put(0).put(0).put(""));
+            exposeFrame.put(RegionShape.Kind.PLAIN.code()).put("").put(1).put(1).put("1@here");
+            link.send(
+                    ExposeFrame.FRAME,
+                    0,
+                    exposeFrame.put(7).put(0).put(0).put(0).put(""));
             Message answer = link.next(deadline).message();
             assertThat(answer.number()).as("the kind that is tried again").isEqualTo(3);
             assertThat(answer.text()).contains("in the middle of making or dropping a region");

@@ -1,6 +1,5 @@
 package io.rdmo.it.network;
 
-import io.rdmo.internal.cli.Commands;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,6 +16,7 @@ import io.rdmo.Region;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
 import io.rdmo.UnknownOutcomeException;
+import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.EndpointStore;
@@ -253,7 +253,9 @@ class OutcomeTest extends Fixture {
                 .hasMessageContainingAll("is gone, or is another than before", "in its old directory");
 
         assertThatThrownBy(() -> target.endpoint("e")).hasMessageEndingWith("look the target and its regions up again");
-        assertThat(Commands.run(sandbox.directory(), "inspect", "--target", target.name()).out()).contains("add");
+        assertThat(Commands.run(sandbox.directory(), "inspect", "--target", target.name())
+                        .out())
+                .contains("add");
         Target again = rdmo.target(target.name());
         try (Endpoint next = again.endpoint("e")) {
             next.add(again.create("words", 8), 0, 1);
@@ -283,14 +285,14 @@ class OutcomeTest extends Fixture {
     }
 
     @Test
-    void anOfferWhoseAnswerIsLostIsUnknownAndMayBeRepeated() throws IOException {
+    void anExposureWhoseAnswerIsLostIsUnknownAndMayBeRepeated() throws IOException {
         startWorker(LONG_LEASE);
         open(connect());
         MemorySegment memory = Arena.ofAuto().allocate(8, 8);
         Target impatient = sandbox.own(
                         Rdmo.connect(address, FabricOptions.defaults().withTimeout(Duration.ofSeconds(2))))
                 .target(Party.MAIN_TARGET);
-        sandbox.expectError("is not on offer");
+        sandbox.expectError("is not exposed");
         try (var _ = sandbox.store().target(Party.MAIN_TARGET).catalogue().edit()) {
             assertThatThrownBy(() -> impatient.expose("mine", memory))
                     .isInstanceOf(UnknownOutcomeException.class)

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 
 class RemoteTargetDropTest extends Fixture {
     @Test
-    void theDropEndsTheTargetsOffersAndItsNameCanBeUsedAgain() throws IOException {
+    void theDropEndsTheTargetsExposuresAndItsNameCanBeUsedAgain() throws IOException {
         startWorker(LONG_LEASE);
         Rdmo remote = connect();
         Path file = regionFile("count", 8);

@@ -21,7 +21,7 @@ import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Role;
 import io.rdmo.internal.link.Token;
 import io.rdmo.internal.link.Wire;
-import io.rdmo.internal.ops.Add;
+import io.rdmo.internal.ops.AddOp;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.ops.RegionOperand;
 import io.rdmo.internal.remote.BatchFrames;
@@ -53,7 +53,7 @@ class ResendTest extends Fixture {
         long identity = sandbox.store().target(target.name()).control().identity();
         BatchWriter batch = new BatchWriter();
         RegionOperand region = new RegionOperand(OpsTable.ADD.code(), (int) words.generation());
-        assertThat(Add.write(batch, region, 0, 1)).isNull();
+        assertThat(AddOp.write(batch, region, 0, 1)).isNull();
         Deadline deadline = Deadline.after(PATIENCE);
         Wire wire = Dialer.dial(Address.parse(address), Token.NONE, WriteAccess::lock, deadline);
         wire.send(new Message().put(Purpose.BATCHES.ordinal()), deadline);

@@ -204,12 +204,12 @@ class UsersTest {
     @Test
     void whateverRootsCommandsMakeInAServicesDirectoryIsTheServices() throws Exception {
         makeDirectory(sandbox.directory(), ANN.id(), ANN.id(), 0700);
-        Path placed = makeDirectory(sandbox.file("placed"), ANN.id(), ANN.id(), 0700);
+        Path isChosen = makeDirectory(sandbox.file("placed"), ANN.id(), ANN.id(), 0700);
         Path script = Files.writeString(
                 sandbox.file("script"), "{\"op\":\"add\",\"region\":\"n\",\"offset\":0,\"value\":65}");
         setMode(script, 0644);
 
-        rootCommand("region create n --size 8 --file " + placed.resolve("n")).finish();
+        rootCommand("region create n --size 8 --file " + isChosen.resolve("n")).finish();
         Jvm once = rootCommand("worker");
         rootCommand("send --endpoint roots " + script).finish(0);
         once.kill();
@@ -219,8 +219,8 @@ class UsersTest {
         command(ANN, "send --endpoint roots " + script).finish(0);
         worker.kill();
 
-        assertThat(Files.readAllBytes(placed.resolve("n"))).containsExactly(130, 0, 0, 0, 0, 0, 0, 0);
-        for (Path made : Stream.concat(tree(sandbox.directory()).stream(), tree(placed).stream())
+        assertThat(Files.readAllBytes(isChosen.resolve("n"))).containsExactly(130, 0, 0, 0, 0, 0, 0, 0);
+        for (Path made : Stream.concat(tree(sandbox.directory()).stream(), tree(isChosen).stream())
                 .toList()) {
             assertThat(Files.getAttribute(made, "unix:uid", LinkOption.NOFOLLOW_LINKS))
                     .as("%s", made)

@@ -9,9 +9,9 @@ import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.queue.QueueReader;
 import io.rdmo.internal.queue.QueueWriter;
+import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Progress;
-import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
@@ -86,7 +86,7 @@ class QueueTest {
     private List<Seen> readByRdmo() throws IOException {
         List<Seen> seen = new ArrayList<>();
         try (QueueReader reader = new QueueReader(directory, counters, new Progress(), Runnable::run, () -> {})) {
-            for (Request cursor = new Request(); reader.next(cursor); reader.release()) {
+            for (BatchCursor cursor = new BatchCursor(); reader.next(cursor); reader.release()) {
                 long start = Position.offset(cursor.position());
                 seen.add(Seen.of(cursor.bytes().asSlice(start, cursor.bytes().get(I32, start + 8))));
             }

@@ -9,7 +9,7 @@ import io.rdmo.Region;
 import io.rdmo.Scatter;
 import io.rdmo.Target;
 import io.rdmo.internal.memory.MappedMemory;
-import io.rdmo.internal.os.Signal;
+import io.rdmo.internal.os.FutexWord;
 import io.rdmo.internal.store.Control;
 import io.rdmo.it.Sandbox;
 import java.lang.foreign.MemorySegment;
@@ -58,7 +58,7 @@ class GuardRaceTest {
     void aReadReturnsOnlyTheRowOfItsVersion() throws Exception {
         MappedMemory memory = new MappedMemory((_, _) -> {});
         memory.attach(1, table.bytes());
-        Signal signal =
+        FutexWord signal =
                 sandbox.store().target("target").control().wordSignal(Control.signalOf((int) table.generation(), 0));
         Race.overwriting(
                 500,

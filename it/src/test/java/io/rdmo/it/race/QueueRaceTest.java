@@ -4,9 +4,9 @@ import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.queue.QueueReader;
 import io.rdmo.internal.queue.QueueWriter;
+import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Progress;
-import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.it.Sandbox;
@@ -23,7 +23,7 @@ class QueueRaceTest {
     final Sandbox sandbox = new Sandbox();
 
     private final BatchWriter batch = new BatchWriter();
-    private final Request cursor = new Request();
+    private final BatchCursor cursor = new BatchCursor();
     private Counters written;
     private Counters read;
     private QueueWriter writer;

@@ -13,7 +13,7 @@ import io.rdmo.Target;
 import io.rdmo.internal.memory.MappedMemory;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.store.RingFile;
-import io.rdmo.internal.store.RingWatcher;
+import io.rdmo.internal.store.RingPeeker;
 import io.rdmo.it.Sandbox;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -124,18 +124,18 @@ class RingRaceTest {
                     }
                 },
                 race -> {
-                    RingWatcher watcher = new RingWatcher(file);
+                    RingPeeker watcher = new RingPeeker(file);
                     long copies = 0;
                     long overtakings = 0;
                     while (Math.min(copies, overtakings) < Race.scaled(5_000) && race.isOn()) {
                         switch (watcher.next()) {
-                            case RingWatcher.Copy copy -> {
+                            case RingPeeker.Copy copy -> {
                                 requireOf(copy.position() / RECORD_BYTES, MemorySegment.ofArray(copy.payload()));
                                 copies++;
                             }
-                            case RingWatcher.Overtaken _ -> overtakings++;
+                            case RingPeeker.Overtaken _ -> overtakings++;
                             // Back to the oldest record, which is the next to be overwritten.
-                            case RingWatcher.Nothing _ -> watcher = new RingWatcher(file);
+                            case RingPeeker.Nothing _ -> watcher = new RingPeeker(file);
                         }
                     }
                 });

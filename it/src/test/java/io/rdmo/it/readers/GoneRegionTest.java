@@ -91,12 +91,12 @@ class GoneRegionTest extends Fixture {
     void everyReaderLearnsThatItsDirectoryWasReplaced(boolean inChosenFile) throws Exception {
         Region table = table("table", inChosenFile);
         List<Driver> rowReaders = new ArrayList<>();
-        List<Driver> sleepers = new ArrayList<>();
+        List<Driver> ownerWaker = new ArrayList<>();
         for (Language language : Language.values()) {
             rowReaders.add(rowReader(language, table, table));
             ring = ring(language.name(), inChosenFile);
-            sleepers.add(readerAt(0, language));
-            sleepers.getLast().tell("next", LONG_MILLIS);
+            ownerWaker.add(readerAt(0, language));
+            ownerWaker.getLast().tell("next", LONG_MILLIS);
         }
         ring = ring("java", inChosenFile);
         push("last");
@@ -107,7 +107,7 @@ class GoneRegionTest extends Fixture {
         open(sandbox.directory());
         target.create("table", 64);
 
-        for (Driver sleeper : sleepers) {
+        for (Driver sleeper : ownerWaker) {
             assertThat(sleeper.answer()).startsWith("dropped");
         }
         for (Driver reader : rowReaders) {

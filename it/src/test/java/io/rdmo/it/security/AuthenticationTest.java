@@ -55,9 +55,9 @@ class AuthenticationTest extends Guarded {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aClientTellsNothingToAWorkerThatCannotProveTheToken(boolean echoesTheProof) throws Exception {
-        ServerSocket door = sandbox.own(new ServerSocket(0, 1, HOST));
+        ServerSocket connectionGuard = sandbox.own(new ServerSocket(0, 1, HOST));
         FutureTask<byte[]> impostor = new FutureTask<>(() -> {
-            try (Socket client = door.accept()) {
+            try (Socket client = connectionGuard.accept()) {
                 client.getOutputStream().write(client.getInputStream().readNBytes(STEP_BYTES));
                 byte[] proof = client.getInputStream().readNBytes(STEP_BYTES);
                 client.getOutputStream().write(echoesTheProof ? proof : new byte[STEP_BYTES]);
@@ -65,7 +65,7 @@ class AuthenticationTest extends Guarded {
             }
         });
         Thread.ofPlatform().start(impostor);
-        assertDenied(connect(door.getLocalPort(), with(TOKEN)), "another token");
+        assertDenied(connect(connectionGuard.getLocalPort(), with(TOKEN)), "another token");
         assertThat(impostor.get()).isEmpty();
     }
 

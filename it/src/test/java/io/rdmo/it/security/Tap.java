@@ -12,20 +12,20 @@ final class Tap implements AutoCloseable {
     /** For each connection, what the client said, and then what the worker did. */
     final List<ByteArrayOutputStream> streams = new CopyOnWriteArrayList<>();
 
-    private final ServerSocket door = new ServerSocket(0, 16, Guarded.HOST);
+    private final ServerSocket connectionGuard = new ServerSocket(0, 16, Guarded.HOST);
 
     Tap(int workerPort) throws IOException {
         Thread.ofPlatform().start(() -> serve(workerPort));
     }
 
     int port() {
-        return door.getLocalPort();
+        return connectionGuard.getLocalPort();
     }
 
     private void serve(int workerPort) {
         try {
             while (true) {
-                Socket client = door.accept();
+                Socket client = connectionGuard.accept();
                 Socket worker = new Socket(Guarded.HOST, workerPort);
                 pass(client, worker);
                 pass(worker, client);
@@ -54,6 +54,6 @@ final class Tap implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        door.close();
+        connectionGuard.close();
     }
 }

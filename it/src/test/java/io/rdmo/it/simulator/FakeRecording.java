@@ -4,8 +4,8 @@ import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.harness.FakeJournal;
 import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.history.Recording;
-import io.rdmo.internal.request.Request;
-import io.rdmo.internal.worker.JournalReader.Entry;
+import io.rdmo.internal.journal.JournalReader.Entry;
+import io.rdmo.internal.request.BatchCursor;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +31,7 @@ record FakeRecording(FakeJournal journal, List<Initiator> initiators) implements
     }
 
     @Override
-    public Request find(long endpoint, long sequence, long from, long to) {
+    public BatchCursor find(long endpoint, long sequence, long from, long to) {
         return initiators.get((int) endpoint - 1).queue().find(sequence, from, to);
     }
 

@@ -7,11 +7,11 @@ import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.history.Author;
 import io.rdmo.internal.history.Blame;
-import io.rdmo.internal.history.Gauge;
-import io.rdmo.internal.history.Image;
 import io.rdmo.internal.history.LiveBytes;
+import io.rdmo.internal.history.ProgressListener;
 import io.rdmo.internal.history.Range;
 import io.rdmo.internal.history.Recording;
+import io.rdmo.internal.history.RegionImage;
 import io.rdmo.internal.history.Replay;
 import io.rdmo.internal.history.Verdict;
 import io.rdmo.internal.history.Verification;
@@ -28,7 +28,7 @@ import java.util.function.Consumer;
 import java.util.stream.LongStream;
 
 /** After a run, holds replay, its comparison with memory, and blame to what the model says happened. */
-final class Historian implements Replay.Easel {
+final class Historian implements Replay.ImageFactory {
     private final Rig rig;
     private final List<Initiator> initiators;
     private final Model model;
@@ -51,8 +51,8 @@ final class Historian implements Replay.Easel {
     }
 
     @Override
-    public Image start(RegionShape shape, boolean startsBlank) {
-        return new Image(shape, heap(shape.size()), startsBlank, Historian::heap);
+    public RegionImage start(RegionShape shape, boolean startsBlank) {
+        return new RegionImage(shape, heap(shape.size()), startsBlank, Historian::heap);
     }
 
     private static MemorySegment heap(long size) {
@@ -104,7 +104,7 @@ final class Historian implements Replay.Easel {
             events.accept(Event.REPLAY_MET_A_GAP);
         }
         for (RegionShape region : regions) {
-            Image image = replay.image(region);
+            RegionImage image = replay.image(region);
             List<Range> uncovered = image.uncovered().listed();
             Deed[] lasts = lastWriters(deeds, region);
             for (int offset = 0; offset < region.size(); offset++) {
@@ -125,10 +125,10 @@ final class Historian implements Replay.Easel {
 
     /** Memory may differ only where the owner wrote last, and must wherever that changed a covered byte. */
     private void checkComparison(Replay replay, RegionShape region, List<Deed> deeds) throws IOException {
-        Image image = replay.image(region);
+        RegionImage image = replay.image(region);
         List<Range> uncovered = image.uncovered().listed();
-        Verification verification = replay.verification(Gauge.NONE);
-        Verification.Outcome outcome = verification.compare(image, memory(region));
+        Verification verification = replay.verification(ProgressListener.NONE);
+        Verification.Result outcome = verification.compare(image, memory(region));
         List<Range> differing = outcome.differing().listed();
         for (int offset = 0; offset < region.size(); offset++) {
             boolean differs = isWorkers(region, offset)

@@ -1,8 +1,8 @@
 package io.rdmo.it.simulator;
 
-import io.rdmo.Status;
 import static io.rdmo.it.simulator.Catalogue.RING_CAPACITY;
 
+import io.rdmo.Status;
 import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.FakeRegions;
 import io.rdmo.internal.harness.Initiator;

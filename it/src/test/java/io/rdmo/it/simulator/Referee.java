@@ -1,7 +1,5 @@
 package io.rdmo.it.simulator;
 
-import io.rdmo.internal.request.StatusCodes;
-import io.rdmo.Status;
 import static io.rdmo.it.simulator.Promise.ALL_OR_NOTHING;
 import static io.rdmo.it.simulator.Promise.ENQUEUED_MEANS_KEPT;
 import static io.rdmo.it.simulator.Promise.EXACTLY_ONCE;
@@ -12,6 +10,7 @@ import static io.rdmo.it.simulator.Promise.PAUSE;
 import static io.rdmo.it.simulator.Promise.POWER_LOSS;
 import static io.rdmo.it.simulator.Promise.PUBLICATION;
 
+import io.rdmo.Status;
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.FakeJournal;
@@ -21,6 +20,7 @@ import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.Ledger;
+import io.rdmo.internal.request.StatusCodes;
 import io.rdmo.it.simulator.Model.Place;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;

@@ -1,9 +1,9 @@
 package io.rdmo.it.simulator;
 
-import io.rdmo.Status;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.fail;
 
+import io.rdmo.Status;
 import io.rdmo.internal.engine.Durability;
 import io.rdmo.internal.harness.Tap;
 import io.rdmo.internal.harness.Wiring;

@@ -243,11 +243,11 @@ class CatalogueTest {
     @Test
     void aClientThatStopsWhileItMakesARegionHoldsUpNoOtherTargetAndNoLookup() throws IOException {
         Region made = target.create("made", 8);
-        Region placed = target.create("placed", 8, sandbox.file("a.region"));
+        Region isChosen = target.create("placed", 8, sandbox.file("a.region"));
 
         try (CatalogueEditor _ = sandbox.store().target("default").catalogue().edit()) {
             assertThat(target.create("made", 8)).isEqualTo(made).isEqualTo(target.region("made"));
-            assertThat(target.create("placed", 8, sandbox.file("a.region"))).isEqualTo(placed);
+            assertThat(target.create("placed", 8, sandbox.file("a.region"))).isEqualTo(isChosen);
             Target other = rdmo.target("other");
             other.create("own", 8);
             other.createRing("ring", 512, sandbox.file("b.region"));

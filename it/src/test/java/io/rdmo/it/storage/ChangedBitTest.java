@@ -1,6 +1,5 @@
 package io.rdmo.it.storage;
 
-import io.rdmo.internal.store.Gap;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,7 +11,7 @@ import io.rdmo.RefusedException;
 import io.rdmo.Target;
 import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.store.Disk;
-import io.rdmo.internal.store.Gaps;
+import io.rdmo.internal.store.Gap;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

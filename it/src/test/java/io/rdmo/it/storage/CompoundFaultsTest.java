@@ -1,12 +1,12 @@
 package io.rdmo.it.storage;
 
-import io.rdmo.internal.store.Gap;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.Endpoint;
 import io.rdmo.UnavailableException;
+import io.rdmo.internal.store.Gap;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

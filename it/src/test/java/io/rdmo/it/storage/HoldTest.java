@@ -16,6 +16,7 @@ import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -192,7 +193,23 @@ class HoldTest extends Fixture {
         awaitApplied(2);
         copy(path(name), copy.resolve("targets/default").resolve(name));
 
+        assertThat(Commands.run(copy, "status").out()).contains(Hold.COPY.explain());
         assertHeld(serve(copy));
+    }
+
+    @Test
+    void aControlFileThatIsPutBackUnderAHeldTargetLiftsNoHold() throws Exception {
+        sendAndClose(1, 1);
+        apply(1);
+        byte[] older = Files.readAllBytes(path("control"));
+        store.hold(Hold.REBOOT);
+        sendAndClose(2, 2);
+        sandbox.startWorker();
+
+        Stored.write(path("control"), 0, older);
+
+        eventually().until(() -> store.control().hold().equals(Optional.of(Hold.COPY)));
+        assertThat(logged()).containsExactly(1);
     }
 
     @Test

@@ -12,8 +12,8 @@ import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
 import io.rdmo.Scatter;
 import io.rdmo.Target;
-import io.rdmo.internal.queue.QueueHistory;
 import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.worker.QueueRetention;
 import io.rdmo.it.Replays;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
@@ -250,7 +250,7 @@ class InPlaceTest extends Fixture {
     void aQuietEndpointTakesLittleDisk() throws Exception {
         call(target.endpoint("sensor"), 1, 3);
 
-        assertThat(Stored.allocatedBytes(queue())).isLessThanOrEqualTo(QueueHistory.FILE_OVERHEAD_BYTES);
+        assertThat(Stored.allocatedBytes(queue())).isLessThanOrEqualTo(QueueRetention.FILE_OVERHEAD_BYTES);
     }
 
     /** The batch is forced by a worker with --sync as it runs it, or by one without as it stops. */

@@ -1,7 +1,5 @@
 package io.rdmo.it.storage;
 
-import io.rdmo.worker.Worker;
-import java.util.stream.IntStream;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -20,11 +18,13 @@ import io.rdmo.internal.store.TargetStore;
 import io.rdmo.it.Sandbox;
 import io.rdmo.it.process.Jvm;
 import io.rdmo.it.process.WorkerMain;
+import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 

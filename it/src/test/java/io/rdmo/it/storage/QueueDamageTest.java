@@ -8,7 +8,7 @@ import io.rdmo.Endpoint;
 import io.rdmo.RefusedException;
 import io.rdmo.Status;
 import io.rdmo.internal.cli.Commands;
-import io.rdmo.internal.store.Gaps;
+import io.rdmo.internal.store.GapFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -216,10 +216,10 @@ class QueueDamageTest extends Fixture {
         sendAndClose(1, 4);
         batch(2).put(500, 0x0bad);
         skipDamage();
-        Gaps gaps = store.endpoint("sensor").gaps();
+        GapFile gaps = store.endpoint("sensor").gaps();
         byte[] one = Files.readAllBytes(path("endpoints/sensor/gaps"));
         ByteBuffer full =
-                ByteBuffer.allocate(20 + Gaps.MAX_GAPS * (one.length - 20)).put(one, 0, 20);
+                ByteBuffer.allocate(20 + GapFile.MAX_GAPS * (one.length - 20)).put(one, 0, 20);
         while (full.hasRemaining()) {
             full.put(one, 20, one.length - 20);
         }
@@ -242,7 +242,7 @@ class QueueDamageTest extends Fixture {
 
         awaitApplied(4);
         assertThat(logged()).containsExactly(1, 3);
-        assertThat(gaps.read()).hasSize(Gaps.MAX_GAPS);
+        assertThat(gaps.read()).hasSize(GapFile.MAX_GAPS);
     }
 
     @Test

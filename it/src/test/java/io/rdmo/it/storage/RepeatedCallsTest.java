@@ -84,17 +84,22 @@ class RepeatedCallsTest extends Fixture {
                     out.close();
                     out = target.endpoint("sensor");
                 }
-                case 5 -> assertThat(CompletableFuture.supplyAsync(out::sequence).join()).isEqualTo(sequence);
+                case 5 ->
+                    assertThat(CompletableFuture.supplyAsync(out::sequence).join())
+                            .isEqualTo(sequence);
                 default -> assertThat(rdmo("status", "--json")).contains("\"enqueued\":" + sequence + ",");
             }
         }
         out.flush(PATIENCE);
 
-        assertThat(end.bytes().asByteBuffer().mismatch(ByteBuffer.wrap(appended.toByteArray()))).isEqualTo(-1);
+        assertThat(end.bytes().asByteBuffer().mismatch(ByteBuffer.wrap(appended.toByteArray())))
+                .isEqualTo(-1);
         assertThat(tails.counter(16)).isEqualTo(sum);
         try (RingReader reader = ring.reader()) {
             int matched = 0;
-            while (reader.next() && ByteBuffer.wrap(reader.payload().toArray(ValueLayout.JAVA_BYTE)).equals(pushed.get(matched))) {
+            while (reader.next()
+                    && ByteBuffer.wrap(reader.payload().toArray(ValueLayout.JAVA_BYTE))
+                            .equals(pushed.get(matched))) {
                 matched++;
             }
             assertThat(matched).isEqualTo(pushed.size());
@@ -125,7 +130,8 @@ class RepeatedCallsTest extends Fixture {
     void aFileThatIsCutUnderAStreakEndsNoProcess() throws IOException {
         Endpoint out = target.endpoint("sensor");
         addInAStreak(out);
-        try (RandomAccessFile file = new RandomAccessFile(Stored.queueFiles(queue()).getLast().toFile(), "rw")) {
+        try (RandomAccessFile file =
+                new RandomAccessFile(Stored.queueFiles(queue()).getLast().toFile(), "rw")) {
             // The streak runs into the cut, some batches on.
             file.setLength(8L * STREAK + MIB / 2);
         }

@@ -1,9 +1,9 @@
 package io.rdmo.it.storage;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.rdmo.Batch;
@@ -14,8 +14,8 @@ import io.rdmo.UnavailableException;
 import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.queue.QueueReader;
+import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.Progress;
-import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Hold;
@@ -81,7 +81,7 @@ class RetentionTest extends Fixture {
                             .firstSequence()
                     - 1;
             try (QueueReader reader = new QueueReader(queue(), counters, from, Runnable::run, () -> {})) {
-                Request batch = new Request();
+                BatchCursor batch = new BatchCursor();
                 while (reader.next(batch)) {
                     reader.release();
                 }

@@ -7,17 +7,18 @@ import static io.rdmo.it.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Endpoint;
-import io.rdmo.internal.ops.Add;
+import io.rdmo.internal.ops.AddOp;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.ops.RegionOperand;
 import io.rdmo.internal.os.FileIdentity;
-import io.rdmo.internal.queue.QueueEnd;
+import io.rdmo.internal.queue.QueueRecovery;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.CommitWord;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Disk;
-import io.rdmo.internal.store.HistoryLocks;
 import io.rdmo.internal.store.Position;
+import io.rdmo.internal.store.SegmentFiles;
+import io.rdmo.internal.worker.HistoryLocks;
 import io.rdmo.it.Replays;
 import io.rdmo.it.process.Jvm;
 import io.rdmo.worker.Worker;
@@ -208,7 +209,7 @@ class ReuseTest extends Fixture {
 
     /** How far the reuse of an old file has come. */
     enum Step {
-        OFFERED,
+        EXPOSED,
         HEAD_BLANKED,
         RENAMED,
         /** Power loss can keep the rename, and lose the blanking before it. */
@@ -225,7 +226,7 @@ class ReuseTest extends Fixture {
         sandbox.stopWorker();
         int number = counters.newestFile();
         boolean isRenamed = step.compareTo(Step.RENAMED) >= 0;
-        Path old = isRenamed ? file(number + 1) : part().resolve(Disk.numbered(number) + ".spare");
+        Path old = isRenamed ? file(number + 1) : new SegmentFiles(part(), ".spare").path(number);
         Files.write(old, Stored.read(newestFile(), 0, 2 * MIB));
         if (step == Step.HEAD_BLANKED || step == Step.RENAMED) {
             Stored.write(old, 0, new byte[64 << 10]);
@@ -245,10 +246,10 @@ class ReuseTest extends Fixture {
 
     /** The zero after the last batch is lost. There lies a batch that would follow, but for the file it was written to. */
     private void leaveOldBatchAfterTheLast() throws IOException {
-        store.endpoint("sensor").whileIdle(() -> QueueEnd.mend(store.endpoint("sensor"), counters));
+        store.endpoint("sensor").whileIdle(() -> QueueRecovery.mend(store.endpoint("sensor"), counters));
         Counters.Tail end = counters.tail();
         BatchWriter old = new BatchWriter();
-        Add.write(old, new RegionOperand(OpsTable.ADD.code(), 1), 8, 1000);
+        AddOp.write(old, new RegionOperand(OpsTable.ADD.code(), 1), 8, 1000);
         old.seal(end.sequence() + 1, 0, end.volume(), 0, 0);
         int salt = CommitWord.salt(counters.id(), end.end() - Position.of(2, 0));
         old.putLong(0, CommitWord.salted(old.bytes().get(I64, 0), salt));

@@ -1,6 +1,5 @@
 package io.rdmo.it.storage;
 
-import io.rdmo.internal.store.Gap;
 import static io.rdmo.it.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -8,7 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import io.rdmo.Endpoint;
 import io.rdmo.RefusedException;
 import io.rdmo.internal.cli.Commands;
-import io.rdmo.internal.store.Gaps;
+import io.rdmo.internal.store.Gap;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;

@@ -1,7 +1,7 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.Progress;
-import io.rdmo.internal.request.Request;
 
 /** The port to one endpoint: batches come in, and progress goes back. Only the forces may block. */
 public interface EndpointQueue {
@@ -12,9 +12,9 @@ public interface EndpointQueue {
      * Opens the next whole batch in the cursor, or returns false if none can be had now. The first is the one at the
      * stored progress, and the rest follow with no gap. Each stays readable until the next {@link #settle}, and the
      * latest beyond it, until another is opened and settled. A call that returns false leaves the cursor and its batch
-     * as they were. Batches that an operator has given up for lost come as one {@link Request#openGap gap}.
+     * as they were. Batches that an operator has given up for lost come as one {@link BatchCursor#openGap gap}.
      */
-    boolean next(Request cursor);
+    boolean next(BatchCursor cursor);
 
     /**
      * Stores the progress where the initiator and the next worker find it. Doing it twice does no harm. After a

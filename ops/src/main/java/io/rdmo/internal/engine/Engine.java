@@ -27,7 +27,7 @@ public final class Engine implements AutoCloseable {
     private final List<Lane> lanes = new ArrayList<>();
     private final Map<Long, Lane> lanesById = new HashMap<>();
     private final Queue<Lane> crowdedOut = new ArrayDeque<>();
-    private final RoomLine roomLine = new RoomLine();
+    private final RingWaitQueue roomQueue = new RingWaitQueue();
     private final Consumer<Lane> turn = this::giveTurn;
     private Regions regions;
     private boolean cacheIsCurrent;
@@ -116,13 +116,13 @@ public final class Engine implements AutoCloseable {
         if (!cacheIsCurrent) {
             cache.reset(regions.live());
             cacheIsCurrent = true;
-            roomLine.look();
+            roomQueue.look();
         }
         stage();
         // A miss can fill the cache and stage nothing, and then some endpoints have not had their turn.
         boolean staged = !group.isEmpty() || group.isFull();
         group.commit();
-        return staged || arrived || roomLine.isLooking();
+        return staged || arrived || roomQueue.isLooking();
     }
 
     /** Gives the endpoints turns until the group is full, someone waits for it, or none has more. */
@@ -133,7 +133,7 @@ public final class Engine implements AutoCloseable {
             first.owedFirstTurn = false;
             giveTurn(first);
         }
-        roomLine.giveTurns(turn);
+        roomQueue.giveTurns(turn);
         boolean more = !group.isFull();
         while (more) {
             more = false;
@@ -156,7 +156,7 @@ public final class Engine implements AutoCloseable {
     /** Returns whether the lane has more to stage. */
     private boolean giveTurn(Lane lane) {
         Lane.Turn end = lane.paused || lane.parked ? Lane.Turn.DONE : lane.takeTurn(group, cache, regions);
-        roomLine.admit(lane);
+        roomQueue.admit(lane);
         if (end == Lane.Turn.CROWDED_OUT && !lane.owedFirstTurn) {
             lane.owedFirstTurn = true;
             crowdedOut.add(lane);
@@ -166,12 +166,12 @@ public final class Engine implements AutoCloseable {
 
     /** Whether an endpoint waits for room in a ring, which only {@link #lookForRoom} can end. */
     public boolean waitsForRoom() {
-        return !roomLine.isEmpty();
+        return !roomQueue.isEmpty();
     }
 
     /** Has the next group read the heads of the full rings again. It may be called at any time. */
     public void lookForRoom() {
-        roomLine.look();
+        roomQueue.look();
     }
 
     /** The size of the last group, or 0 if a flush or a fence was waiting for it. */
@@ -214,7 +214,7 @@ public final class Engine implements AutoCloseable {
         lane.setStall(null);
         lanes.remove(lane);
         crowdedOut.remove(lane);
-        roomLine.remove(lane);
+        roomQueue.remove(lane);
         lanesById.remove(endpoint);
         cacheIsCurrent = false;
     }

@@ -1,8 +1,8 @@
 package io.rdmo.internal.engine;
 
-import io.rdmo.internal.request.StatusCodes;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.memory.Memory;
+import io.rdmo.internal.request.StatusCodes;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,6 +1,5 @@
 package io.rdmo.internal.engine;
 
-import io.rdmo.internal.request.StatusCodes;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
@@ -10,6 +9,7 @@ import io.rdmo.internal.memory.NativeBuffer;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.request.StatusCodes;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,15 +1,15 @@
 package io.rdmo.internal.engine;
 
-import io.rdmo.internal.request.StatusCodes;
 import io.rdmo.Status;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.ops.OpsTable;
+import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Outcome;
 import io.rdmo.internal.request.Outcome.Step;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Refusal;
-import io.rdmo.internal.request.Request;
+import io.rdmo.internal.request.StatusCodes;
 import org.jspecify.annotations.Nullable;
 
 /** One endpoint inside the engine: its place in its queue, its fence and its refusals. */
@@ -34,7 +34,7 @@ final class Lane {
 
     final long id;
     final Progress progress;
-    final Request request;
+    final BatchCursor request;
     final EndpointQueue queue;
 
     // Where it stood before the group that it is in.
@@ -45,7 +45,7 @@ final class Lane {
     boolean paused;
     boolean inGroup;
     boolean owedFirstTurn;
-    boolean inRoomLine;
+    boolean inRoomQueue;
 
     /** Whether it found no room at its last try, and gets no turn until the engine looks for room again. */
     boolean parked;
@@ -56,12 +56,12 @@ final class Lane {
     private final Meter meter;
     private @Nullable Stall stall;
 
-    private final Request scout = new Request();
+    private final BatchCursor scout = new BatchCursor();
     private long scoutedFrom;
 
     Lane(EndpointQueue queue, Progress progress, Meter meter) {
         this.id = queue.id();
-        request = new Request(id);
+        request = new BatchCursor(id);
         this.queue = queue;
         this.progress = progress;
         this.meter = meter;

@@ -2,11 +2,6 @@ package io.rdmo.internal.engine;
 
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.engine.GroupRecord.After;
-import io.rdmo.internal.engine.GroupRecord.Run;
-import io.rdmo.internal.ops.OpsTable;
-import io.rdmo.internal.request.Outcome;
-import io.rdmo.internal.request.Outcome.Step;
-import io.rdmo.internal.request.Request;
 import java.lang.foreign.MemorySegment;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -26,14 +21,11 @@ final class Recovery {
     private final boolean isRedo;
     private final Map<Long, Lane> lanes;
     private final Set<Long> rewound = new HashSet<>();
-    private final Cache cache;
+    private final Rerun rerun;
     private final Group group;
 
     /** The record that is being staged, or null between two. */
     private @Nullable GroupRecord record;
-
-    private int run;
-    private long doneInRun;
 
     /** @param toRedo the records since the last sync point, or none if only the last is to run */
     Recovery(Journal.Last last, List<MemorySegment> toRedo, Map<Long, Lane> lanes, Cache cache, Group group) {
@@ -41,7 +33,7 @@ final class Recovery {
         later = (isRedo ? toRedo : List.of(last.record())).iterator();
         isLastPublished = last.published();
         this.lanes = lanes;
-        this.cache = cache;
+        rerun = new Rerun(cache);
         this.group = group;
     }
 
@@ -71,8 +63,7 @@ final class Recovery {
     private GroupRecord startNext() {
         GroupRecord next = GroupRecord.read(later.next());
         record = next;
-        run = 0;
-        next.seed(cache);
+        rerun.start(next);
         for (GroupRecord.Start start : next.starts()) {
             if (isRedo && rewound.add(start.endpoint())) {
                 lane(start.endpoint()).queue.rewind(start.toProgress());
@@ -82,9 +73,10 @@ final class Recovery {
     }
 
     private boolean stage(GroupRecord staged) {
-        for (; run < staged.runs().size(); run++, doneInRun = 0) {
-            Run next = staged.runs().get(run);
-            if (next.status() == GroupRecord.APPLIED && !stage(next)) {
+        while (!rerun.isDone()) {
+            if (rerun.run().status() != GroupRecord.APPLIED) {
+                rerun.skip(rerun.remaining());
+            } else if (!stageNext(lane(rerun.run().endpoint()))) {
                 return false;
             }
         }
@@ -104,24 +96,16 @@ final class Recovery {
         return true;
     }
 
-    private boolean stage(Run next) {
-        Lane lane = lane(next.endpoint());
-        Request request = lane.request;
-        while (doneInRun < next.count()) {
-            long sequence = next.firstSequence() + doneInRun;
-            if (!lane.seekJournalled(sequence)) {
-                return false;
-            }
-            int most = (int) Math.min(request.remaining(), next.count() - doneInRun);
-            Outcome outcome =
-                    request.sequence() == sequence ? OpsTable.of(request.op()).stage(request, most, cache) : null;
-            if (outcome != Step.STAGED && outcome != Step.STAGED_FLUSH) {
-                throw new IllegalStateException("request " + sequence + " of endpoint number " + lane.id
-                        + (request.isGap()
-                                ? " was lost to damage, and the journal's last group cannot be finished without it"
-                                : " does not run as the journal recorded it"));
-            }
-            doneInRun = request.sequence() - next.firstSequence();
+    /** Returns false if the queue cannot deliver the next request yet. */
+    private boolean stageNext(Lane lane) {
+        long sequence = rerun.sequence();
+        if (!lane.seekJournalled(sequence)) {
+            return false;
+        } else if (!rerun.stage(lane.request, Integer.MAX_VALUE)) {
+            throw new IllegalStateException("request " + sequence + " of endpoint number " + lane.id
+                    + (lane.request.isGap()
+                            ? " was lost to damage, and the journal's last group cannot be finished without it"
+                            : " does not run as the journal recorded it"));
         }
         return true;
     }

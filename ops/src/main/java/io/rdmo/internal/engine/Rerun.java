@@ -1,86 +1,80 @@
 package io.rdmo.internal.engine;
 
 import io.rdmo.internal.cache.Cache;
-import io.rdmo.internal.memory.Memory;
+import io.rdmo.internal.engine.GroupRecord.Run;
 import io.rdmo.internal.ops.OpsTable;
+import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.Outcome;
-import io.rdmo.internal.request.Request;
-import java.lang.foreign.MemorySegment;
+import java.util.List;
 
 /**
- * Runs a journalled group again, a few requests at a time, and tells what each step writes. It uses the worker's ops and
- * cache, and like recovery it reads no memory. One thread uses it.
+ * Runs a journalled group again: it stages the group's requests in their recorded order, from the recorded word values,
+ * and reads no memory. Recovery and history both do this through it. The caller finds each request in its queue, and
+ * decides when the cache is written out. One thread uses it.
  */
 public final class Rerun {
-    /** Hears of a step's payloads in order, and then of the last value of each word that it changed. */
-    public interface Effects {
-        /** See {@link Memory#expect}. */
-        default void expect(int generation, long[] offsets, int first, int end) {}
+    private final Cache cache;
+    private List<Run> runs = List.of();
+    private int index;
+    private long doneInRun;
 
-        default void wrote(int generation, long offset, MemorySegment source, long sourceOffset, int length) {}
-
-        default void stored(int generation, long offset, long value) {}
+    public Rerun(Cache cache) {
+        this.cache = cache;
     }
 
-    private final Relay relay = new Relay();
-    private final Cache cache = new Cache(relay);
-
-    public void start(GroupRecord group, Effects effects) {
-        relay.effects = effects;
-        cache.endGroupKeepingWords();
+    /** Gives the cache the group's regions and words, and goes to the group's first request. */
+    public void start(GroupRecord group) {
         group.seed(cache);
+        runs = group.runs();
+        index = 0;
+        doneInRun = 0;
+        passFinishedRuns();
+    }
+
+    public boolean isDone() {
+        return index == runs.size();
+    }
+
+    /** The run that the next request belongs to. */
+    public Run run() {
+        return runs.get(index);
+    }
+
+    /** The sequence of the next request. */
+    public long sequence() {
+        return run().firstSequence() + doneInRun;
+    }
+
+    /** How many requests the run has left, from the next one on. */
+    public int remaining() {
+        return (int) (run().count() - doneInRun);
     }
 
     /**
-     * Runs from 1 to {@code most} requests of the cursor's record, and moves past them. Returns false, with no effect, if
-     * the first is not one that the group could have applied. The group can then go no further.
+     * Stages from 1 to {@code most} requests at the cursor, and moves past them. Returns false, with no effect, if the
+     * cursor is not on the next request, or that request does not run as it was recorded.
      */
-    public boolean step(Request request, int most) {
-        Outcome outcome = OpsTable.of(request.op()).stage(request, most, cache);
-        cache.writePayloads();
-        cache.writeWords();
-        cache.endGroupKeepingWords();
+    public boolean stage(BatchCursor cursor, int most) {
+        long first = sequence();
+        if (cursor.sequence() != first) {
+            return false;
+        }
+        Outcome outcome = OpsTable.of(cursor.op())
+                .stage(cursor, Math.min(most, Math.min(cursor.remaining(), remaining())), cache);
+        skip((int) (cursor.sequence() - first));
         return outcome == Outcome.Step.STAGED || outcome == Outcome.Step.STAGED_FLUSH;
     }
 
-    private static final class Relay implements Memory {
-        Effects effects = new Effects() {};
+    /** Moves past that many requests of the run without staging them, as for requests that were refused or are lost. */
+    public void skip(int count) {
+        doneInRun += count;
+        passFinishedRuns();
+    }
 
-        /** A word that the record lacks never arrives, so the request that wants it fails. */
-        @Override
-        public void fetch(int generation, long offset, long ticket, Arrivals arrivals) {}
-
-        @Override
-        public void expect(int generation, long[] offsets, int first, int end) {
-            effects.expect(generation, offsets, first, end);
-        }
-
-        @Override
-        public void write(int generation, long offset, MemorySegment source, long sourceOffset, int length) {
-            effects.wrote(generation, offset, source, sourceOffset, length);
-        }
-
-        @Override
-        public void publish(int generation, long offset, long value) {
-            effects.stored(generation, offset, value);
-        }
-
-        @Override
-        public void force(int generation) {}
-
-        @Override
-        public boolean poll() {
-            return false;
-        }
-
-        @Override
-        public boolean isDelivered() {
-            return true;
-        }
-
-        @Override
-        public boolean isOrdered() {
-            return true;
+    private void passFinishedRuns() {
+        while (!isDone() && doneInRun >= run().count()) {
+            index++;
+            doneInRun = 0;
         }
     }
 }

@@ -9,7 +9,7 @@ public record Description(List<Part> parts) {
     public sealed interface Part {}
 
     /** The field {@code region}. */
-    public record Region(int generation) implements Part {}
+    public record RegionRef(int generation) implements Part {}
 
     public record Value(String name, long value) implements Part {}
 
@@ -24,13 +24,13 @@ public record Description(List<Part> parts) {
     }
 
     static Nested word(String name, int generation, long offset) {
-        return new Nested(name, of(new Region(generation), new Value("offset", offset)));
+        return new Nested(name, of(new RegionRef(generation), new Value("offset", offset)));
     }
 
     /** Whether it names any of those regions, at any depth. */
     public boolean names(IntPredicate generations) {
         return parts.stream().anyMatch(part -> switch (part) {
-            case Region(int generation) -> generations.test(generation);
+            case RegionRef(int generation) -> generations.test(generation);
             case Nested(String _, Description inner) -> inner.names(generations);
             case Each(String _, List<Description> elements) ->
                 elements.stream().anyMatch(element -> element.names(generations));

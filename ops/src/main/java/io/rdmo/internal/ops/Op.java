@@ -1,8 +1,8 @@
 package io.rdmo.internal.ops;
 
 import io.rdmo.internal.cache.Cache;
+import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.Outcome;
-import io.rdmo.internal.request.Request;
 import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -14,13 +14,13 @@ public interface Op {
      *
      * @param most how many requests of the record it may take at once; at least 1
      */
-    Outcome stage(Request request, int most, Cache cache);
+    Outcome stage(BatchCursor request, int most, Cache cache);
 
     /**
      * May {@link Cache#prefetch} the words of that many requests from the cursor on, while an earlier one waits for remote
      * memory. It leaves the cursor alone, and returns how many words it thought of, and at least 1.
      */
-    default int prefetch(Request request, int most, Cache cache) {
+    default int prefetch(BatchCursor request, int most, Cache cache) {
         return 1;
     }
 
@@ -29,7 +29,7 @@ public interface Op {
      *
      * @param sizes gives the size of a region of any generation, or -1
      */
-    default @Nullable Description describe(Request request, IntToLongFunction sizes) {
+    default @Nullable Description describe(BatchCursor request, IntToLongFunction sizes) {
         return null;
     }
 }

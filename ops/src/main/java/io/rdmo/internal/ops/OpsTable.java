@@ -1,10 +1,10 @@
 package io.rdmo.internal.ops;
 
 import io.rdmo.internal.cache.Cache;
+import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Outcome;
 import io.rdmo.internal.request.Refusal;
-import io.rdmo.internal.request.Request;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
@@ -13,12 +13,12 @@ import java.util.stream.Stream;
 @SuppressWarnings("ImmutableEnumChecker") // No op has a field.
 public enum OpsTable {
     UNKNOWN(BatchLayout.NO_OP, "request", OpsTable::refuse),
-    APPEND(1, "append", new Append()),
-    SCATTER(2, "scatter", new Scatter()),
-    FLUSH(BatchLayout.FLUSH, "flush", new Flush()),
-    PUSH(4, "push", new Push()),
-    ADD(5, "add", new Add()),
-    GUARDED_SCATTER(6, "scatter", new GuardedScatter());
+    APPEND(1, "append", new AppendOp()),
+    SCATTER(2, "scatter", new ScatterOp()),
+    FLUSH(BatchLayout.FLUSH, "flush", new FlushOp()),
+    PUSH(4, "push", new PushOp()),
+    ADD(5, "add", new AddOp()),
+    GUARDED_SCATTER(6, "scatter", new GuardedScatterOp());
 
     private static final OpsTable[] BY_CODE = new OpsTable[256];
 
@@ -63,7 +63,7 @@ public enum OpsTable {
     }
 
     @SuppressWarnings("UnusedVariable")
-    private static Outcome refuse(Request request, int most, Cache cache) {
+    private static Outcome refuse(BatchCursor request, int most, Cache cache) {
         return request.isGap() ? Refusal.lost(request.sequence(), request.lastSequence()) : Refusal.MALFORMED;
     }
 }

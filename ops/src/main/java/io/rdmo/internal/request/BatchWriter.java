@@ -4,10 +4,8 @@ import static io.rdmo.internal.request.BatchLayout.HEADER_BYTES;
 import static io.rdmo.internal.request.BatchLayout.RECORD_HEADER_BYTES;
 
 import io.rdmo.internal.memory.Faults;
-import io.rdmo.internal.memory.NativeBuffer;
 import io.rdmo.internal.memory.RawMemory;
 import java.lang.foreign.MemorySegment;
-import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.zip.CRC32C;
@@ -16,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Builds one batch at a time, for one thread. It checks no operand, so tests can build what a client would reject.
  *
- * <p>A batch is built in the place that its {@link Home} gives it, which is the queue itself, or else in a buffer of its
+ * <p>A batch is built in the place that its {@link Placement} gives it, which is the queue itself, or else in a buffer of its
  * own. It ends with {@link #seal}. A batch of single calls ends with {@link #startGrowing}, and then takes more calls.
  *
  * <p>A request of a run takes three calls: {@link #placeItem}, a {@code put} of its bytes, then {@link #addItem}. Only
@@ -25,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ReferenceEquality") // Identity is the quick way to find operands equal.
 public final class BatchWriter extends BatchSpace implements AutoCloseable {
     /** Where batches are enqueued. */
-    public interface Home {
+    public interface Placement {
         /** May call {@link #moveTo}, to give an empty batch a place of at least that many bytes. */
         void place(BatchWriter batch, int bytes);
 
@@ -40,7 +38,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
 
     private static final int NONE = -1;
 
-    private final @Nullable Home home;
+    private final @Nullable Placement home;
     private final CRC32C crc = new CRC32C();
 
     private int end = HEADER_BYTES;
@@ -83,7 +81,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         this(null);
     }
 
-    public BatchWriter(@Nullable Home home) {
+    public BatchWriter(@Nullable Placement home) {
         this.home = home;
     }
 

@@ -130,7 +130,10 @@ public final class Ledger {
             bytes.set(I64, at, entry.firstSequence);
             bytes.set(I64, at + 8, entry.lastSequence);
             bytes.set(I64, at + 16, entry.count);
-            bytes.set(I32, at + 24, entry.op | StatusCodes.codeOf(entry.first.status()) << 8 | (entry.flushed ? 1 << 16 : 0));
+            bytes.set(
+                    I32,
+                    at + 24,
+                    entry.op | StatusCodes.codeOf(entry.first.status()) << 8 | (entry.flushed ? 1 << 16 : 0));
             bytes.set(I32, at + 28, entry.first.generation());
             bytes.set(I64, at + 32, entry.first.offset());
             bytes.set(I64, at + 40, entry.first.length());

@@ -1,6 +1,5 @@
 package io.rdmo.internal.engine;
 
-import io.rdmo.Status;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.add;
 import static io.rdmo.internal.harness.Call.append;
@@ -8,6 +7,7 @@ import static io.rdmo.internal.harness.Call.put;
 import static io.rdmo.internal.harness.Call.word;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.Status;
 import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.OnBothMemories;

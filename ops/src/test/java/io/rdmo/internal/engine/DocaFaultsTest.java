@@ -1,6 +1,5 @@
 package io.rdmo.internal.engine;
 
-import io.rdmo.Status;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.append;
 import static io.rdmo.internal.harness.Call.entry;
@@ -10,6 +9,7 @@ import static io.rdmo.internal.harness.Call.scatter;
 import static io.rdmo.internal.harness.Call.word;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.Status;
 import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.OnBothMemories;
@@ -61,7 +61,8 @@ class DocaFaultsTest {
         out.send(append(new AppendOperands(log.pointerRegion(), 8, log.dataRegion(), 0, 8), "x"), FLUSH);
         rig.drain();
 
-        assertThat(out.takeAnswer(2).first()).isEqualTo(new Refusal(Status.OUT_OF_BOUNDS, log.pointerRegion(), 8, 8, 8));
+        assertThat(out.takeAnswer(2).first())
+                .isEqualTo(new Refusal(Status.OUT_OF_BOUNDS, log.pointerRegion(), 8, 8, 8));
         assertThat(rig.word(log.dataRegion(), 0)).isZero();
     }
 

@@ -1,11 +1,11 @@
 package io.rdmo.internal.engine;
 
-import io.rdmo.Status;
 import static io.rdmo.internal.engine.TestRing.LARGEST;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.add;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.Status;
 import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.OnBothMemories;

@@ -1,7 +1,5 @@
 package io.rdmo.internal.engine;
 
-import io.rdmo.internal.request.StatusCodes;
-import io.rdmo.Status;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.append;
 import static io.rdmo.internal.harness.Call.fenced;
@@ -9,16 +7,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import io.rdmo.Status;
 import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.OnBothMemories;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.ops.AppendOperands;
+import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Refusal;
-import io.rdmo.internal.request.Request;
+import io.rdmo.internal.request.StatusCodes;
 import org.junit.jupiter.api.Test;
 
 /** Batches that were damaged, and that an operator has told the worker to go on without. */
@@ -128,7 +128,7 @@ class GapsTest {
 
     @Test
     void aGapCannotRunBackwards() {
-        assertThatIllegalArgumentException().isThrownBy(() -> new Request().openGap(5, 3, 0, 0));
+        assertThatIllegalArgumentException().isThrownBy(() -> new BatchCursor().openGap(5, 3, 0, 0));
     }
 
     private static final class OneGap implements EndpointQueue {
@@ -148,7 +148,7 @@ class GapsTest {
         }
 
         @Override
-        public boolean next(Request cursor) {
+        public boolean next(BatchCursor cursor) {
             if (opened) {
                 return false;
             }

@@ -1,6 +1,5 @@
 package io.rdmo.internal.engine;
 
-import io.rdmo.Status;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.append;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.sun.management.ThreadMXBean;
+import io.rdmo.Status;
 import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.Rig;

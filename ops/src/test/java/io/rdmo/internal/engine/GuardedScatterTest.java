@@ -1,6 +1,5 @@
 package io.rdmo.internal.engine;
 
-import io.rdmo.Status;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.entry;
 import static io.rdmo.internal.harness.Call.guarded;
@@ -8,6 +7,7 @@ import static io.rdmo.internal.harness.Call.word;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.Status;
 import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;

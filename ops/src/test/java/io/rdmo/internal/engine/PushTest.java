@@ -1,6 +1,5 @@
 package io.rdmo.internal.engine;
 
-import io.rdmo.Status;
 import static io.rdmo.internal.engine.TestRing.CAPACITY;
 import static io.rdmo.internal.engine.TestRing.LARGEST;
 import static io.rdmo.internal.harness.Call.FLUSH;
@@ -11,6 +10,7 @@ import static io.rdmo.internal.harness.Call.put;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.Status;
 import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;

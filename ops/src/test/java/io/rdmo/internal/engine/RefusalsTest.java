@@ -1,6 +1,5 @@
 package io.rdmo.internal.engine;
 
-import io.rdmo.Status;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.append;
 import static io.rdmo.internal.harness.Call.entry;
@@ -10,6 +9,7 @@ import static io.rdmo.internal.harness.Call.scatter;
 import static io.rdmo.internal.harness.Call.word;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.Status;
 import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.FakeRegions;
 import io.rdmo.internal.harness.Initiator;
@@ -100,7 +100,8 @@ class RefusalsTest {
     @Test
     void aPointerOffAMultipleOfEightIsMisaligned() {
         assertRefused(
-                append(new AppendOperands(tails, 4, data, 0, 32), "x"), new Refusal(Status.MISALIGNED, tails, 4, 8, 32));
+                append(new AppendOperands(tails, 4, data, 0, 32), "x"),
+                new Refusal(Status.MISALIGNED, tails, 4, 8, 32));
     }
 
     @ParameterizedTest

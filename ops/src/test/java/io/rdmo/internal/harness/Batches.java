@@ -3,10 +3,10 @@ package io.rdmo.internal.harness;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.rdmo.internal.memory.RingLayout;
-import io.rdmo.internal.ops.Add;
+import io.rdmo.internal.ops.AddOp;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.ops.OpsTable;
-import io.rdmo.internal.ops.Push;
+import io.rdmo.internal.ops.PushOp;
 import io.rdmo.internal.ops.RegionOperand;
 import io.rdmo.internal.ops.ScatterWriter;
 import io.rdmo.internal.request.BatchWriter;
@@ -39,11 +39,11 @@ public final class Batches {
             case Call.Push(int generation, String payload) -> {
                 RegionOperand ring = operand(OpsTable.PUSH, generation);
                 int place = batch.placeItem(ring, (int) RingLayout.recordBytes(payload.length()));
-                copy(payload, batch, Push.frame(batch, place, endpoint, payload.length()));
-                Push.add(batch, ring, payload.length());
+                copy(payload, batch, PushOp.frame(batch, place, endpoint, payload.length()));
+                PushOp.add(batch, ring, payload.length());
             }
             case Call.Add(int region, long offset, long value) -> {
-                if (Add.write(batch, operand(OpsTable.ADD, region), offset, value) != null) {
+                if (AddOp.write(batch, operand(OpsTable.ADD, region), offset, value) != null) {
                     throw new AssertionError("the batch has no room for " + call);
                 }
             }

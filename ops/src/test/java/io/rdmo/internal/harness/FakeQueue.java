@@ -1,10 +1,10 @@
 package io.rdmo.internal.harness;
 
 import io.rdmo.internal.engine.EndpointQueue;
+import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.CommitWord;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.request.Progress;
-import io.rdmo.internal.request.Request;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -67,7 +67,7 @@ public final class FakeQueue implements EndpointQueue {
     }
 
     /** A cursor at the end of the newest batch, or null if there is none. */
-    Request tail() {
+    BatchCursor tail() {
         return batches.isEmpty() ? null : endOf(batches.size() - 1);
     }
 
@@ -130,11 +130,11 @@ public final class FakeQueue implements EndpointQueue {
     }
 
     /** A cursor on that request or the first after it, in the sound and retained batches between two positions. */
-    public Request find(long sequence, long from, long to) {
+    public BatchCursor find(long sequence, long from, long to) {
         for (int position = (int) Math.max(from, firstRetained);
                 position <= to && position < batches.size();
                 position++) {
-            Request cursor = startOf(position);
+            BatchCursor cursor = startOf(position);
             cursor.skipTo(sequence);
             if (!lost.get(position) && !cursor.isDone()) {
                 return cursor;
@@ -185,7 +185,7 @@ public final class FakeQueue implements EndpointQueue {
 
     /** Whether its batches reach as far as a record says that they have run. */
     boolean reaches(long sequence, long volume) {
-        Request tail = tail();
+        BatchCursor tail = tail();
         return tail != null && tail.lastSequence() >= sequence && tail.volumePassed() >= volume;
     }
 
@@ -195,7 +195,7 @@ public final class FakeQueue implements EndpointQueue {
     }
 
     @Override
-    public boolean next(Request cursor) {
+    public boolean next(BatchCursor cursor) {
         if (!withheld && unseen.size() > 1) {
             fuse.step();
             grow(cursor, unseen.remove(), unseen.element());
@@ -216,7 +216,7 @@ public final class FakeQueue implements EndpointQueue {
         int position = nextPosition;
         if (lost.get(position)) {
             nextPosition = lost.nextClearBit(position);
-            Request end = endOf(nextPosition - 1);
+            BatchCursor end = endOf(nextPosition - 1);
             lent.add(MemorySegment.ofArray(new byte[0]));
             cursor.openGap(startOf(position).sequence(), end.lastSequence(), end.volumePassed(), position);
         } else {
@@ -286,27 +286,27 @@ public final class FakeQueue implements EndpointQueue {
         released.clear();
     }
 
-    private Request startOf(int position) {
-        Request cursor = new Request(id);
+    private BatchCursor startOf(int position) {
+        BatchCursor cursor = new BatchCursor(id);
         cursor.open(MemorySegment.ofArray(batches.get(position)), 0, position);
         growWhole(cursor, batches.get(position));
         return cursor;
     }
 
-    private void growWhole(Request cursor, byte[] batch) {
+    private void growWhole(BatchCursor cursor, byte[] batch) {
         if (commits.containsKey(batch)) {
             grow(cursor, 0, commits.get(batch).getLast());
         }
     }
 
-    private static void grow(Request cursor, long from, long to) {
+    private static void grow(BatchCursor cursor, long from, long to) {
         cursor.grow(
                 CommitWord.addedBytes(to) - CommitWord.addedBytes(from),
                 CommitWord.addedRequests(to) - CommitWord.addedRequests(from));
     }
 
-    private Request endOf(int position) {
-        Request cursor = startOf(position);
+    private BatchCursor endOf(int position) {
+        BatchCursor cursor = startOf(position);
         cursor.skipTo(Long.MAX_VALUE);
         return cursor;
     }

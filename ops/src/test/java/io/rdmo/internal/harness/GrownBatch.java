@@ -8,7 +8,7 @@ import java.util.function.Consumer;
 /** A batch that single calls have grown, with the commit word that each of them published. */
 @SuppressWarnings("ArrayRecordComponent")
 public record GrownBatch(byte[] bytes, List<Long> commits) {
-    private static final class Closings implements BatchWriter.Home {
+    private static final class Closings implements BatchWriter.Placement {
         boolean hasClosed;
 
         @Override

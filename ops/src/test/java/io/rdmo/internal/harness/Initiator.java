@@ -1,9 +1,9 @@
 package io.rdmo.internal.harness;
 
+import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Ledger;
-import io.rdmo.internal.request.Request;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -60,7 +60,7 @@ public final class Initiator {
 
     /** Goes on from what the queue holds, as a writer does after a crash, and returns the checkpoint found there. */
     public long reopen() {
-        Request tail = queue.tail();
+        BatchCursor tail = queue.tail();
         sent.subList(tail == null ? 0 : (int) tail.lastSequence(), sent.size()).clear();
         volume = tail == null ? 0 : tail.volumePassed();
         return tail == null ? BatchLayout.NO_CHECKPOINT : tail.checkpoint();

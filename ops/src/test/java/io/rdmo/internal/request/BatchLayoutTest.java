@@ -106,7 +106,7 @@ class BatchLayoutTest {
 
     @Test
     void theCursorReadsTheGoldenBytes() {
-        Request request = new Request();
+        BatchCursor request = new BatchCursor();
         request.open(bytes, 0, 42);
         assertThat(List.of(request.position(), request.told(), request.checkpoint(), request.lastSequence()))
                 .containsExactly(42L, 5L, -1L, 12L);
@@ -124,7 +124,7 @@ class BatchLayoutTest {
 
     @Test
     void theCursorSkipsIntoARunAndNeverBackOrPastTheEnd() {
-        Request request = new Request();
+        BatchCursor request = new BatchCursor();
         request.open(bytes, 0, 0);
         request.skipTo(8);
         request.skipTo(1);

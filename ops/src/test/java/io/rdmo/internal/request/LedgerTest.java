@@ -1,11 +1,11 @@
 package io.rdmo.internal.request;
 
-import io.rdmo.Status;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.rdmo.Status;
 import io.rdmo.internal.ops.OpsTable;
 import java.lang.foreign.MemorySegment;
 import java.util.HexFormat;

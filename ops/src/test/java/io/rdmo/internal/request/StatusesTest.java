@@ -1,9 +1,9 @@
 package io.rdmo.internal.request;
 
-import io.rdmo.Status;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.rdmo.Status;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,13 +26,16 @@ class StatusesTest {
     void eachStatusKeepsItsCodeAndExplainsItself(int code, Status status, String description) {
         assertThat(StatusCodes.codeOf(status)).isEqualTo(code);
         assertThat(StatusCodes.statusOf(code)).isEqualTo(status);
-        assertThat(new Refusal(status, 1, 1001, 9000, 4096).describe(_ -> "log")).isEqualTo(description);
+        assertThat(new Refusal(status, 1, 1001, 9000, 4096).describe(_ -> "log"))
+                .isEqualTo(description);
     }
 
     @ParameterizedTest
     @ValueSource(ints = {0, 11})
     void noOtherCodeIsAStatus(int code) {
-        assertThatIllegalArgumentException().isThrownBy(() -> StatusCodes.statusOf(code)).withMessageEndingWith("code " + code);
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> StatusCodes.statusOf(code))
+                .withMessageEndingWith("code " + code);
     }
 
     @Test

@@ -50,7 +50,7 @@ class WritersTest {
         Batches.add(batch, append(LOG, "c"));
         batch.seal(1, 0, 0, 0, 0);
 
-        Request request = new Request();
+        BatchCursor request = new BatchCursor();
         request.open(batch.bytes(), 0, 0);
         assertThat(request.isFenced()).isTrue();
         assertThat(request.sharesOperands()).isFalse();

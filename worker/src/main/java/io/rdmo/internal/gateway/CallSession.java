@@ -2,6 +2,9 @@ package io.rdmo.internal.gateway;
 
 import static io.rdmo.internal.memory.Layouts.I64;
 
+import io.rdmo.internal.backend.LocalBackend;
+import io.rdmo.internal.backend.LocalTarget;
+import io.rdmo.internal.backend.LockedQueue;
 import io.rdmo.internal.link.Carrier;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Link;
@@ -13,9 +16,6 @@ import io.rdmo.internal.remote.Answer;
 import io.rdmo.internal.remote.Call;
 import io.rdmo.internal.remote.Fields;
 import io.rdmo.internal.remote.StatusAnswer;
-import io.rdmo.internal.site.LocalSite;
-import io.rdmo.internal.site.LocalTarget;
-import io.rdmo.internal.site.Writer;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.EndpointStore;
@@ -38,12 +38,12 @@ final class CallSession {
     private static final Duration SENDING = Duration.ofSeconds(10);
 
     private final Directory directory;
-    private final Offers offers;
+    private final ExposedRegions exposedRegions;
     private final Duration patience;
 
-    CallSession(Directory directory, Offers offers, Duration patience) {
+    CallSession(Directory directory, ExposedRegions exposedRegions, Duration patience) {
         this.directory = directory;
-        this.offers = offers;
+        this.exposedRegions = exposedRegions;
         this.patience = patience;
     }
 
@@ -69,10 +69,10 @@ final class CallSession {
                 case TARGETS -> Fields.put(Answer.done(), directory.targetNames());
                 case TARGET -> target(name, question.flag());
                 case DROP_TARGET -> {
-                    new LocalSite(directory).dropTarget(name, question.flag(), time(question));
+                    new LocalBackend(directory).dropTarget(name, question.flag(), time(question));
                     yield Answer.done();
                 }
-                default -> answer(call, new LocalTarget(Targets.find(directory, name, identity)), question);
+                default -> answer(call, new LocalTarget(TargetLookup.find(directory, name, identity)), question);
             };
         } catch (IOException | TimeoutException | IllegalArgumentException e) {
             return Answer.failed(e);
@@ -142,7 +142,7 @@ final class CallSession {
         }
         EndpointStore store = target.store().endpoint(endpoint);
         try (Counters counters = store.counters()) {
-            return Writer.whyWaiting(store, counters);
+            return LockedQueue.whyWaiting(store, counters);
         }
     }
 
@@ -161,7 +161,7 @@ final class CallSession {
             target.store().syncPoints().awaitRedo(region);
             readHere(region, offset, MemorySegment.ofArray(bytes));
         } else {
-            readThere(offers.carrier(target.name(), region), offset, MemorySegment.ofArray(bytes));
+            readThere(exposedRegions.carrier(target.name(), region), offset, MemorySegment.ofArray(bytes));
         }
         return bytes;
     }
@@ -195,7 +195,7 @@ final class CallSession {
             if (loss != null) {
                 throw loss;
             } else if (deadline.hasPassed() || Thread.currentThread().isInterrupted()) {
-                throw new IOException("the host that offers it does not answer");
+                throw new IOException("the host that exposes it does not answer");
             }
             LockSupport.parkNanos(Link.TICK_NANOS);
         }

@@ -45,8 +45,8 @@ public final class Gateway implements AutoCloseable {
     private final Directory directory;
     private final Listener listener;
     private final LinkSettings settings;
-    private final Offers offers;
-    private final Watchers watchers;
+    private final ExposedRegions exposedRegions;
+    private final LinkWakers linkWakers;
     private final Leases leases;
     private final WriteAccess access;
     private final Thread self = Thread.ofPlatform().name("rdmo-gateway").unstarted(this::run);
@@ -58,12 +58,17 @@ public final class Gateway implements AutoCloseable {
     private volatile boolean stopping;
 
     /** Takes the port. Clients wait until {@link #start}. */
-    public Gateway(Directory directory, Address wanted, LinkSettings settings, Offers offers, Watchers watchers)
+    public Gateway(
+            Directory directory,
+            Address wanted,
+            LinkSettings settings,
+            ExposedRegions exposedRegions,
+            LinkWakers linkWakers)
             throws IOException {
         this.directory = directory;
         this.settings = settings;
-        this.offers = offers;
-        this.watchers = watchers;
+        this.exposedRegions = exposedRegions;
+        this.linkWakers = linkWakers;
         leases = new Leases(directory);
         LinkSetup.check(settings);
         access = new WriteAccess(directory);
@@ -132,7 +137,7 @@ public final class Gateway implements AutoCloseable {
             Deadline opening = Deadline.after(OPENING);
             Purpose purpose = Purpose.read(wire, opening);
             if (purpose == Purpose.CALLS) {
-                new CallSession(directory, offers, settings.patience()).run(wire, answers);
+                new CallSession(directory, exposedRegions, settings.patience()).run(wire, answers);
             } else if (!links.tryAcquire()) {
                 LinkSetup.refuse(wire, "it has " + MAX_LINKS + " links open, which is the limit", opening);
             } else {
@@ -152,9 +157,9 @@ public final class Gateway implements AutoCloseable {
         Role role = purpose == Purpose.BATCHES ? Role.RECEIVES_BULK : Role.SENDS_BULK;
         try (Link link = LinkSetup.accept(wire, settings, role, largeBatches, opening)) {
             if (purpose == Purpose.BATCHES) {
-                new Intake(link, leases, watchers, settings.patience()).run();
+                new BatchSession(link, leases, linkWakers, settings.patience()).run();
             } else {
-                OfferSession.run(link, directory, offers, opening);
+                ExposeSession.run(link, directory, exposedRegions, opening);
             }
         } finally {
             links.release();

@@ -1,13 +1,13 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.backend.LockedQueue;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.remote.BatchFrames;
+import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Limits;
-import io.rdmo.internal.request.Request;
-import io.rdmo.internal.site.Writer;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Failures;
 import java.io.IOException;
@@ -39,12 +39,12 @@ final class Lease {
 
     final long ticket;
     private final String process;
-    private final Writer writer;
+    private final LockedQueue writer;
 
     /** Is given the {@link #queuedVolume} before another writer can add to it. */
     private final LongConsumer onClose;
 
-    private @Nullable Inlet holder;
+    private @Nullable ChannelState holder;
 
     /** When it may be closed, once it has no holder. */
     private Deadline expiry = Deadline.after(Duration.ZERO);
@@ -54,7 +54,7 @@ final class Lease {
     /** Whether a write has failed, so that only the queue itself knows where it ends. */
     private boolean isInDoubt;
 
-    Lease(Writer writer, BatchFrames.Open open, Inlet first, LongConsumer onClose) {
+    Lease(LockedQueue writer, BatchFrames.Open open, ChannelState first, LongConsumer onClose) {
         this.writer = writer;
         ticket = open.ticket();
         process = open.process();
@@ -63,25 +63,25 @@ final class Lease {
     }
 
     /** Returns false if it has been closed. A link that its writer has given up may ask late, and is refused. */
-    synchronized boolean passTo(Inlet inlet) throws Lost {
-        if (holder != null && inlet.link.isOlderThan(holder.link)) {
+    synchronized boolean passTo(ChannelState channel) throws Lost {
+        if (holder != null && channel.link.isOlderThan(holder.link)) {
             throw new Lost();
         }
-        holder = closed ? null : inlet;
+        holder = closed ? null : channel;
         return !closed;
     }
 
     /** The caller holds the monitor for as long as it uses the result. */
-    Writer writerFor(Inlet inlet) throws Lost {
-        if (!inlet.equals(holder)) {
+    LockedQueue writerFor(ChannelState channel) throws Lost {
+        if (!channel.equals(holder)) {
             throw new Lost();
         }
         return writer;
     }
 
     /** Gives a batch of that length its place in the queue, where it is {@link #receive}d and then committed. */
-    synchronized void reserve(Inlet inlet, int length) throws IOException {
-        QueueWriter queue = writerFor(inlet).queue();
+    synchronized void reserve(ChannelState channel, int length) throws IOException {
+        QueueWriter queue = writerFor(channel).queue();
         if (!BatchLayout.isPossibleLength(length)) {
             throw new IOException("a batch cannot be " + length + " bytes long");
         }
@@ -93,14 +93,15 @@ final class Lease {
     }
 
     /** Stores the batch's bytes from that offset of it on. */
-    synchronized void receive(Inlet inlet, int offset, MemorySegment source, long start, int length) throws Lost {
-        writerFor(inlet).queue().receive(offset, source, start, length);
+    synchronized void receive(ChannelState channel, int offset, MemorySegment source, long start, int length)
+            throws Lost {
+        writerFor(channel).queue().receive(offset, source, start, length);
     }
 
     /** Queues the batch, unless it has been queued before. Returns the last sequence in the queue. */
-    synchronized long commit(Inlet inlet, int length) throws IOException {
-        QueueWriter queue = writerFor(inlet).queue();
-        Request header = queue.checkReceived(length);
+    synchronized long commit(ChannelState channel, int length) throws IOException {
+        QueueWriter queue = writerFor(channel).queue();
+        BatchCursor header = queue.checkReceived(length);
         if (header.volumeAfter() <= queue.volume()) {
             return queue.sequence();
         } else if (header.sequence() != queue.sequence() + 1 || header.volumeBefore() != queue.volume()) {
@@ -120,16 +121,16 @@ final class Lease {
     }
 
     /** How far the queue goes, if that inlet's writer can add no more to it by any other link. */
-    synchronized long queuedVolume(Inlet inlet) {
-        return inlet.equals(holder) ? queuedVolume() : BatchFrames.UNKNOWN_VOLUME;
+    synchronized long queuedVolume(ChannelState channel) {
+        return channel.equals(holder) ? queuedVolume() : BatchFrames.UNKNOWN_VOLUME;
     }
 
     private long queuedVolume() {
         return isInDoubt ? BatchFrames.UNKNOWN_VOLUME : writer.queue().volume();
     }
 
-    synchronized void setTold(Inlet inlet, long sequence) throws Lost {
-        writerFor(inlet);
+    synchronized void setTold(ChannelState channel, long sequence) throws Lost {
+        writerFor(channel);
         setTold(sequence);
     }
 
@@ -154,8 +155,8 @@ final class Lease {
     }
 
     /** Keeps it for the writer until then, if that inlet still has it. */
-    synchronized void leave(Inlet inlet, Deadline until) {
-        if (inlet.equals(holder)) {
+    synchronized void leave(ChannelState channel, Deadline until) {
+        if (channel.equals(holder)) {
             holder = null;
             expiry = until;
             closeIfExpired();

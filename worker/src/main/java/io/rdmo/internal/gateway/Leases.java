@@ -1,7 +1,7 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.backend.LockedQueue;
 import io.rdmo.internal.remote.BatchFrames;
-import io.rdmo.internal.site.Writer;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.EndpointStore;
 import java.io.IOException;
@@ -38,9 +38,9 @@ final class Leases implements AutoCloseable {
         this.directory = directory;
     }
 
-    Lease open(BatchFrames.Open open, Inlet inlet) throws IOException {
+    Lease open(BatchFrames.Open open, ChannelState channel) throws IOException {
         Key key = new Key(open);
-        return inTurn(key, () -> open(key, open, inlet));
+        return inTurn(key, () -> open(key, open, channel));
     }
 
     /** Ends that writer's lease, if it has one, whichever link it was opened by. */
@@ -67,17 +67,17 @@ final class Leases implements AutoCloseable {
     }
 
     /** The endpoint's own lock keeps out local writers. */
-    private Lease open(Key key, BatchFrames.Open open, Inlet inlet) throws IOException {
+    private Lease open(Key key, BatchFrames.Open open, ChannelState channel) throws IOException {
         EndpointStore store =
-                Targets.find(directory, open.target(), open.identity()).endpoint(open.endpoint());
+                TargetLookup.find(directory, open.target(), open.identity()).endpoint(open.endpoint());
         Lease held = leases.get(key);
-        if (held != null && held.ticket == open.ticket() && held.passTo(inlet)) {
+        if (held != null && held.ticket == open.ticket() && held.passTo(channel)) {
             return held;
         } else if (held != null && !held.closeIfDeserted() && !open.returning()) {
             throw new IOException(store + " already has a writer " + held.describeWriter());
         }
-        Writer writer = Writer.open(store, open.unnamed(), open.process(), open.ticket(), open.returning());
-        Lease lease = new Lease(writer, open, inlet, volume -> remember(open.ticket(), volume));
+        LockedQueue writer = LockedQueue.open(store, open.unnamed(), open.process(), open.ticket(), open.returning());
+        Lease lease = new Lease(writer, open, channel, volume -> remember(open.ticket(), volume));
         leases.put(key, lease);
         return lease;
     }

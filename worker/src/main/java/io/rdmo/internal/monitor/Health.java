@@ -15,13 +15,13 @@ public final class Health {
 
     private static final class Watched {
         final String thread;
-        final Pulse pulse;
+        final Heartbeat heartbeat;
         long beats;
         long stillNanos;
 
-        Watched(String thread, Pulse pulse) {
+        Watched(String thread, Heartbeat heartbeat) {
             this.thread = thread;
-            this.pulse = pulse;
+            this.heartbeat = heartbeat;
         }
     }
 
@@ -32,8 +32,8 @@ public final class Health {
     private long lookedAt = System.nanoTime();
 
     /** From now on, that thread must beat. Name it after any whose work it waits for. */
-    public void watch(String thread, Pulse pulse) {
-        watched.add(new Watched(thread, pulse));
+    public void watch(String thread, Heartbeat heartbeat) {
+        watched.add(new Watched(thread, heartbeat));
     }
 
     public void recovering(String target) {
@@ -57,7 +57,7 @@ public final class Health {
         long gap = Math.min(nowNanos - lookedAt, LONGEST_GAP_NANOS);
         lookedAt = nowNanos;
         for (Watched each : watched) {
-            long beats = each.pulse.beats();
+            long beats = each.heartbeat.beats();
             each.stillNanos = beats == each.beats ? each.stillNanos + gap : 0;
             each.beats = beats;
         }

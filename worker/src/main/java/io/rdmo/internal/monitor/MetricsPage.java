@@ -1,6 +1,5 @@
 package io.rdmo.internal.monitor;
 
-import io.rdmo.Status;
 import io.prometheus.metrics.config.EscapingScheme;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import io.prometheus.metrics.model.snapshots.ClassicHistogramBuckets;
@@ -13,6 +12,7 @@ import io.prometheus.metrics.model.snapshots.HistogramSnapshot.HistogramDataPoin
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import io.rdmo.Status;
 import io.rdmo.internal.engine.Stall;
 import io.rdmo.internal.monitor.Scraper.Row;
 import io.rdmo.internal.monitor.Scraper.Scrape;
@@ -89,35 +89,35 @@ final class MetricsPage {
                 each("cause", Stall.values(), Totals::stallSeconds));
         gauge("endpoints_stalled", "Endpoints that are stalled.", each("cause", Stall.values(), (totals, stall) ->
                 (double) totals.stalled(stall)));
-        gauge("endpoints", "Endpoints, with a writer or not.", each(row -> row.levels().endpoints));
-        gauge("endpoints_paused", "Endpoints that are paused by name.", each(row -> row.levels().pausedEndpoints));
-        gauge("endpoints_halted", "Endpoints that damage has halted.", each(row -> row.levels().haltedEndpoints));
-        gauge("target_paused", "1 if the target is paused.", each(row -> row.levels().pausedTargets));
-        gauge("target_halted", "1 if the worker cannot serve the target.", each(row -> row.levels().haltedTargets));
+        gauge("endpoints", "Endpoints, with a writer or not.", each(row -> row.gauges().endpoints));
+        gauge("endpoints_paused", "Endpoints that are paused by name.", each(row -> row.gauges().pausedEndpoints));
+        gauge("endpoints_halted", "Endpoints that damage has halted.", each(row -> row.gauges().haltedEndpoints));
+        gauge("target_paused", "1 if the target is paused.", each(row -> row.gauges().pausedTargets));
+        gauge("target_halted", "1 if the worker cannot serve the target.", each(row -> row.gauges().haltedTargets));
     }
 
     private void addBacklogs(long limitBytes) {
         gauge(
                 "backlog_requests",
                 "Requests that are enqueued and have not run.",
-                each(row -> row.levels().backlogRequests));
+                each(row -> row.gauges().backlogRequests));
         gauge(
                 "backlog_bytes",
                 "Bytes of the batches that have not wholly run.",
-                each(row -> row.levels().backlogBytes));
+                each(row -> row.gauges().backlogBytes));
         gauge(
                 "backlog_largest_bytes",
                 "The largest backlog of one endpoint.",
-                each(row -> row.levels().largestBacklogBytes));
+                each(row -> row.gauges().largestBacklogBytes));
         gauge("backlog_limit_bytes", "The backlog at which an endpoint's writer waits.", only(limitBytes));
         gauge(
                 "backlog_age_seconds",
                 "Time since the oldest batch of the backlog was enqueued.",
-                each(row -> row.levels().backlogAgeMillis / 1e3));
+                each(row -> row.gauges().backlogAgeMillis / 1e3));
         gauge(
                 "backlog_unpaused_age_seconds",
                 "Time since the oldest batch of the backlog was enqueued, among the endpoints that no pause holds up.",
-                each(row -> row.levels().unpausedBacklogAgeMillis / 1e3));
+                each(row -> row.gauges().unpausedBacklogAgeMillis / 1e3));
     }
 
     private void addRoom() {

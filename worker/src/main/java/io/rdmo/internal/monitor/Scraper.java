@@ -21,7 +21,7 @@ final class Scraper {
     /** The label of all the rest together. No name has brackets. */
     static final String OTHER = "(other)";
 
-    record Row(Totals totals, Levels levels) {}
+    record Row(Totals totals, TargetGauges gauges) {}
 
     record Ring(String target, String name) {}
 
@@ -29,7 +29,7 @@ final class Scraper {
     record Scrape(Map<String, Row> targets, Map<Ring, Double> rings, long diskFreeBytes, long diskBytes) {}
 
     private final Directory directory;
-    private final Backlogs backlogs = new Backlogs();
+    private final BacklogMeter backlogs = new BacklogMeter();
 
     /** A ring keeps its label for as long as it can be read. */
     private final Set<Ring> namedRings = new HashSet<>();
@@ -45,9 +45,9 @@ final class Scraper {
         backlogs.beginScrape();
         for (TargetMeter meter : meters) {
             Row row = rows.computeIfAbsent(
-                    rows.size() < NAMED_TARGETS ? meter.target : OTHER, _ -> new Row(new Totals(), new Levels()));
+                    rows.size() < NAMED_TARGETS ? meter.target : OTHER, _ -> new Row(new Totals(), new TargetGauges()));
             meter.addTo(row.totals);
-            row.levels.haltedTargets += read(meter.target, row.levels, fills) ? 0 : 1;
+            row.gauges.haltedTargets += read(meter.target, row.gauges, fills) ? 0 : 1;
         }
         return new Scrape(
                 rows,
@@ -57,16 +57,16 @@ final class Scraper {
     }
 
     /** Returns false if the target is halted or held, or cannot be read. */
-    private boolean read(String name, Levels levels, Map<Ring, Double> fills) {
+    private boolean read(String name, TargetGauges gauges, Map<Ring, Double> fills) {
         try {
             TargetStore target = directory.findTarget(name).orElse(null);
             if (target == null) {
                 return false;
             }
             Control control = target.control();
-            levels.pausedTargets += control.isPaused() ? 1 : 0;
+            gauges.pausedTargets += control.isPaused() ? 1 : 0;
             for (String endpoint : target.endpointNames()) {
-                backlogs.add(target.endpoint(endpoint), levels);
+                backlogs.add(target.endpoint(endpoint), gauges);
             }
             for (StoredRegion region : target.catalogue().listHere()) {
                 if (region.isRing()) {

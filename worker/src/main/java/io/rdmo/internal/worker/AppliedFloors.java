@@ -1,6 +1,8 @@
 package io.rdmo.internal.worker;
 
 import io.rdmo.internal.engine.GroupRecord;
+import io.rdmo.internal.journal.JournalDirectory;
+import io.rdmo.internal.journal.JournalFile;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
@@ -26,7 +28,7 @@ import java.util.Map;
  */
 final class AppliedFloors {
     private final Control control;
-    private final JournalFiles files;
+    private final JournalDirectory files;
     private final Path path;
     private final long checkedAfter;
 
@@ -44,7 +46,7 @@ final class AppliedFloors {
     /** @param journalEnd the position of the journal's newest entry */
     AppliedFloors(TargetStore target, long journalEnd) throws IOException {
         control = target.control();
-        files = new JournalFiles(target.journal());
+        files = new JournalDirectory(target.journal());
         path = target.journal().resolveSibling("floors");
         if (control.checkedAfter() == 0) {
             if (Files.deleteIfExists(path)) {

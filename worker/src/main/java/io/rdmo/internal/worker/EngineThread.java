@@ -1,7 +1,7 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.monitor.Pulse;
-import io.rdmo.internal.os.Signal;
+import io.rdmo.internal.monitor.Heartbeat;
+import io.rdmo.internal.os.FutexWord;
 import io.rdmo.internal.store.Waits;
 import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
@@ -30,14 +30,14 @@ final class EngineThread implements Runnable {
     private static final int SOLE_TURNS_BEFORE_SLEEP = 1024;
 
     final int number;
-    final Signal bell;
-    final Pulse pulse = new Pulse();
-    private volatile ServedTarget[] targets = {};
+    final FutexWord bell;
+    final Heartbeat heartbeat = new Heartbeat();
+    private volatile TargetEngine[] targets = {};
     private volatile boolean stopping;
-    private @Nullable ServedTarget lastBusy;
+    private @Nullable TargetEngine lastBusy;
     private int soleTurns;
 
-    EngineThread(int number, Signal bell) {
+    EngineThread(int number, FutexWord bell) {
         this.number = number;
         this.bell = bell;
     }
@@ -46,13 +46,13 @@ final class EngineThread implements Runnable {
         return targets.length;
     }
 
-    void add(ServedTarget target) {
-        targets = Stream.concat(Arrays.stream(targets), Stream.of(target)).toArray(ServedTarget[]::new);
+    void add(TargetEngine target) {
+        targets = Stream.concat(Arrays.stream(targets), Stream.of(target)).toArray(TargetEngine[]::new);
         bell.ring();
     }
 
-    void remove(ServedTarget target) {
-        targets = Arrays.stream(targets).filter(other -> !other.equals(target)).toArray(ServedTarget[]::new);
+    void remove(TargetEngine target) {
+        targets = Arrays.stream(targets).filter(other -> !other.equals(target)).toArray(TargetEngine[]::new);
     }
 
     void stop() {
@@ -69,11 +69,11 @@ final class EngineThread implements Runnable {
                 nap = nap < LONGEST_NAP_NANOS ? nap + nap / 4 : Long.MAX_VALUE;
             }
         }
-        bell.await(() -> Arrays.stream(targets).allMatch(ServedTarget::finish), 0, FINISHING_NANOS);
+        bell.await(() -> Arrays.stream(targets).allMatch(TargetEngine::finish), 0, FINISHING_NANOS);
     }
 
     private boolean waitsForRoom() {
-        for (ServedTarget target : targets) {
+        for (TargetEngine target : targets) {
             if (target.waitsForRoom()) {
                 return true;
             }
@@ -82,11 +82,11 @@ final class EngineThread implements Runnable {
     }
 
     private boolean work() {
-        pulse.beat();
+        heartbeat.beat();
         boolean worked = false;
         boolean usesLinks = false;
         boolean wantsSleep = false;
-        for (ServedTarget target : targets) {
+        for (TargetEngine target : targets) {
             if (target.work()) {
                 worked = true;
                 wantsSleep |= target.wantsSleep();

@@ -2,12 +2,13 @@ package io.rdmo.internal.worker;
 
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.store.Damage;
-import io.rdmo.internal.store.Events.Event;
-import io.rdmo.internal.store.Events.Kind;
+import io.rdmo.internal.store.EventFile.Event;
+import io.rdmo.internal.store.EventFile.Kind;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
+import io.rdmo.internal.worker.EngineCommand.Update;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
@@ -26,9 +27,12 @@ final class EventLog {
     private long number;
     private int newestGeneration;
 
-    /** Records that this worker has started. */
-    EventLog(TargetStore target) throws IOException {
+    EventLog(TargetStore target) {
         this.target = target;
+    }
+
+    /** Reads the earlier events, and records that this worker has started. It comes before any other call. */
+    void started() throws IOException {
         try {
             target.events().read().forEach(this::recall);
         } catch (Damage damage) {
@@ -63,20 +67,20 @@ final class EventLog {
         addNow(Kind.STOP, "");
     }
 
-    /** Records what a survey changed, which the engine took in after the group at that position. */
-    void taken(Survey survey, long position) {
-        setPaused(WHOLE_TARGET, survey.paused(), position);
-        for (Survey.Standing standing : survey.endpoints()) {
-            boolean isPaused = standing.paused() && standing.life() != Survey.Life.DROPPED;
-            setPaused(standing.endpoint().store.name(), isPaused, position);
+    /** Records what an update changed. The engine applied the update after the group at that position. */
+    void applied(Update update, long position) {
+        setPaused(WHOLE_TARGET, update.paused(), position);
+        for (EngineCommand.EndpointState state : update.endpoints()) {
+            boolean isPaused = state.paused() && state.writer() != EngineCommand.WriterState.DROPPED;
+            setPaused(state.endpoint().store.name(), isPaused, position);
         }
-        MappedRegions.Change regions = survey.regions();
+        MappedRegions.Change regions = update.regions();
         int known = newestGeneration;
         for (StoredRegion region :
                 regions == null ? List.<StoredRegion>of() : regions.view().stored()) {
             newestGeneration = Math.max(newestGeneration, region.generation());
             // Before the first group, the journal's own start says as much.
-            if (region.generation() > known && !region.placed() && position > BEFORE_ANY_GROUP) {
+            if (region.generation() > known && !region.isChosen() && position > BEFORE_ANY_GROUP) {
                 add(Kind.NEW_REGION, Integer.toString(region.generation()), position);
             }
         }

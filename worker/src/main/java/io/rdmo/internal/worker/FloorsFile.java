@@ -1,8 +1,8 @@
 package io.rdmo.internal.worker;
 
 import io.rdmo.internal.store.Damage;
+import io.rdmo.internal.store.FileCreator;
 import io.rdmo.internal.store.Format;
-import io.rdmo.internal.store.Maker;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -58,7 +58,7 @@ record FloorsFile(int journalFile, Map<Long, Long> sequences) {
         bytes.position(JOURNAL_FILE).putInt(journalFile);
         sequences.forEach((id, sequence) -> bytes.putLong(id).putLong(sequence));
         bytes.putInt(CRC, checksum(stored));
-        Maker.UNFORCED.replace(file, stored);
+        FileCreator.UNFORCED.replace(file, stored);
     }
 
     private static int checksum(byte[] stored) {

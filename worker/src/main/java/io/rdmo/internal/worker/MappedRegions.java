@@ -1,6 +1,6 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.gateway.Offers;
+import io.rdmo.internal.gateway.ExposedRegions;
 import io.rdmo.internal.link.Carrier;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.store.Catalogue;
@@ -26,8 +26,8 @@ final class MappedRegions implements AutoCloseable {
     private static final int CHECKED_EACH_TIME = 64;
 
     private final TargetStore target;
-    private final Offers offers;
-    private final Set<Integer> offered = new HashSet<>();
+    private final ExposedRegions exposedRegions;
+    private final Set<Integer> exposed = new HashSet<>();
     private final boolean sync;
     private final Map<Integer, Arena> mappings = new HashMap<>();
     /** The identity of the file behind each mapping. */
@@ -50,12 +50,12 @@ final class MappedRegions implements AutoCloseable {
             Catalogue.View view,
             Map<RegionShape, MemorySegment> attached,
             List<RegionShape> deferrable,
-            Map<Integer, Carrier> offered,
+            Map<Integer, Carrier> exposed,
             List<Integer> detached) {}
 
-    MappedRegions(TargetStore target, Offers offers, boolean sync) {
+    MappedRegions(TargetStore target, ExposedRegions exposedRegions, boolean sync) {
         this.target = target;
-        this.offers = offers;
+        this.exposedRegions = exposedRegions;
         this.sync = sync;
     }
 
@@ -74,14 +74,14 @@ final class MappedRegions implements AutoCloseable {
         Change change = new Change(
                 target.catalogue().view(), new HashMap<>(), new ArrayList<>(), new HashMap<>(), new ArrayList<>());
         Set<Integer> gone = new HashSet<>(mappings.keySet());
-        gone.addAll(offered);
+        gone.addAll(exposed);
         for (StoredRegion region : change.view.stored()) {
             if (gone.remove(region.generation())) {
                 continue;
             }
             if (region.home() != null) {
-                change.offered.put(region.generation(), offers.carrier(target.name(), region));
-                offered.add(region.generation());
+                change.exposed.put(region.generation(), exposedRegions.carrier(target.name(), region));
+                exposed.add(region.generation());
             } else {
                 region.requireWhole();
                 fileKeys.put(region.generation(), fileKey(region));
@@ -96,7 +96,7 @@ final class MappedRegions implements AutoCloseable {
             }
         }
         for (Integer generation : gone) {
-            if (!offered.remove(generation)) {
+            if (!exposed.remove(generation)) {
                 dropped.add(mappings.remove(generation));
             }
             fileKeys.remove(generation);

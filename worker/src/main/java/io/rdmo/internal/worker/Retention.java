@@ -1,19 +1,20 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.queue.QueueEnd;
-import io.rdmo.internal.queue.QueueHistory;
+import io.rdmo.internal.journal.JournalDirectory;
+import io.rdmo.internal.journal.JournalFile;
+import io.rdmo.internal.journal.SpareJournalFile;
+import io.rdmo.internal.queue.QueueRecovery;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
-import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Gone;
-import io.rdmo.internal.store.HistoryLocks;
 import io.rdmo.internal.store.Position;
+import io.rdmo.internal.store.SegmentFiles;
 import io.rdmo.internal.store.TargetStore;
-import io.rdmo.internal.worker.Horizons.Horizon;
+import io.rdmo.internal.worker.ExpiryHorizons.Horizon;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,8 +37,8 @@ final class Retention {
     private static final long MAX_HELD_BYTES = 8L << 30;
 
     private final TargetStore target;
-    private final JournalFiles journal;
-    private final Services services;
+    private final JournalDirectory journal;
+    private final WorkerContext context;
     private final AtomicBoolean isRequested = new AtomicBoolean();
 
     /** The journal knows an endpoint only by its id. */
@@ -61,10 +62,10 @@ final class Retention {
     /** The excess of history at which weighing the oldest file last led to nothing. */
     private long fruitlessExcess;
 
-    Retention(TargetStore target, Services services) {
+    Retention(TargetStore target, WorkerContext context) {
         this.target = target;
-        this.services = services;
-        journal = new JournalFiles(target.journal());
+        this.context = context;
+        journal = new JournalDirectory(target.journal());
     }
 
     void remember(long id, String name) {
@@ -127,11 +128,11 @@ final class Retention {
         sweep(() -> expire(id, Horizon.START));
     }
 
-    private void sweep(EndpointStore.Tidying work) {
-        services.sweeper().execute(() -> attempt(work));
+    private void sweep(EndpointStore.FileWork work) {
+        context.sweeper().execute(() -> attempt(work));
     }
 
-    private void attempt(EndpointStore.Tidying work) {
+    private void attempt(EndpointStore.FileWork work) {
         try {
             // The path may have come to lead to another directory's files.
             target.requirePresent();
@@ -152,7 +153,7 @@ final class Retention {
             // The operator checks the regions against it.
             return;
         }
-        long retainBytes = services.settings().retainBytes();
+        long retainBytes = context.settings().retainBytes();
         int newest = Position.file(target.control().newestEntry());
         List<Integer> numbers = journal.numbers();
         finalWeights.keySet().retainAll(numbers);
@@ -189,8 +190,8 @@ final class Retention {
                 Files.move(journal.path(number), expiredPath(number));
             }
         }
-        List<Integer> expired = Disk.listNumbers(journal.directory(), EXPIRED);
-        Horizons horizons = new Horizons();
+        List<Integer> expired = new SegmentFiles(journal.directory(), EXPIRED).numbers();
+        ExpiryHorizons horizons = new ExpiryHorizons();
         for (int number : expired) {
             attempt(() -> JournalFile.visitEndpoints(expiredPath(number), number, horizons));
         }
@@ -205,7 +206,7 @@ final class Retention {
     }
 
     private Path expiredPath(int number) {
-        return Path.of(journal.path(number) + EXPIRED);
+        return new SegmentFiles(journal.directory(), EXPIRED).path(number);
     }
 
     /** Spares what a reader of history holds, up to a limit, and never so much that less of the disk is free. */
@@ -221,7 +222,7 @@ final class Retention {
      */
     private void expireStartOf(int number, long excess) throws IOException {
         Control control = target.control();
-        long leastFreed = 3 * services.settings().historyStepBytes();
+        long leastFreed = 3 * context.settings().historyStepBytes();
         long oldestEntry = control.oldestEntry();
         int start = Position.file(oldestEntry) == number ? Position.offset(oldestEntry) : 0;
         boolean isUnfinished = start != 0 && number != partlyExpired;
@@ -230,7 +231,8 @@ final class Retention {
         }
         long stored = weighWhole(number);
         long wanted = weigh(number) - excess;
-        try (HeavyFile file = new HeavyFile(journal.path(number), number, control.newestEntry(), this::expiredOf)) {
+        try (OversizeJournalFile file =
+                new OversizeJournalFile(journal.path(number), number, control.newestEntry(), this::expiredOf)) {
             int later = Math.min(file.startThatKeeps(wanted), firstDeferredIn(number));
             long freed = file.weightFrom(start) - file.weightFrom(later);
             if (freed < leastFreed) {
@@ -290,7 +292,7 @@ final class Retention {
         }
     }
 
-    private void expire(Horizons horizons) {
+    private void expire(ExpiryHorizons horizons) {
         horizons.byEndpoint().forEach((id, horizon) -> attempt(() -> expire(id, horizon)));
     }
 
@@ -316,7 +318,7 @@ final class Retention {
             counters.expire(Math.min(horizon.position(), applied.position), Math.min(horizon.volume(), applied.volume));
             if (counters.reusingPart() != 0) {
                 // A writer that was killed as it streamed has left the files that it kept ready.
-                endpoint.whileIdle(() -> QueueEnd.mend(endpoint, counters));
+                endpoint.whileIdle(() -> QueueRecovery.mend(endpoint, counters));
             }
             trim(endpoint, counters);
             if (counters.expiredVolume() >= counters.tail().volume()) {
@@ -326,7 +328,7 @@ final class Retention {
     }
 
     private void expireWhole(EndpointStore endpoint, Counters counters) throws IOException {
-        QueueEnd.mend(endpoint, counters);
+        QueueRecovery.mend(endpoint, counters);
         Counters.Tail tail = counters.tail();
         if (counters.expiredVolume() < tail.volume() || counters.isDropped()) {
             return;
@@ -343,12 +345,12 @@ final class Retention {
     }
 
     private void trim(EndpointStore endpoint, Counters counters) throws IOException {
-        if (services.settings().sync()) {
+        if (context.settings().sync()) {
             counters.force();
         }
-        int mostSpares = QueueHistory.mostSpares(
-                services.settings().historyStepBytes(), services.settings().backlogBytes());
-        if (QueueHistory.trim(endpoint.queue(), counters, mostSpares, HistoryLocks.hasReader(target))) {
+        int mostSpares = QueueRetention.mostSpares(
+                context.settings().historyStepBytes(), context.settings().backlogBytes());
+        if (QueueRetention.trim(endpoint.queue(), counters, mostSpares, HistoryLocks.hasReader(target))) {
             partlyTrimmed.remove(counters.id());
         } else {
             partlyTrimmed.add(counters.id());

@@ -1,13 +1,13 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.store.Gap;
 import io.rdmo.internal.engine.GroupRecord;
-import io.rdmo.internal.queue.QueueSalvage;
+import io.rdmo.internal.journal.JournalDirectory;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Gap;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
@@ -101,9 +101,9 @@ public final class Salvage {
      */
     void skipGroupThatOutlivedItsBatches() throws IOException {
         long mark = target.control().newestEntry();
-        JournalEnd end;
+        JournalTail end;
         try {
-            end = JournalEnd.read(target, mark);
+            end = JournalTail.read(target, mark);
         } catch (Damage | IllegalArgumentException unreadable) {
             if (target.syncPoints().owesRedo()) {
                 // In a copy of a busy target, the journal has gone on past the sync point that the control file names.
@@ -123,7 +123,7 @@ public final class Salvage {
 
     private void startJournalAfresh(long mark) throws IOException {
         Control control = target.control();
-        int newest = new JournalFiles(target.journal()).numbers().stream().reduce(Position.file(mark), Math::max);
+        int newest = new JournalDirectory(target.journal()).numbers().stream().reduce(Position.file(mark), Math::max);
         // The deferred groups lose their records, so what memory has of them must be on disk first.
         target.syncPoints().make();
         if (target.syncPoints().owesRedo()) {
@@ -138,7 +138,7 @@ public final class Salvage {
     /** Why a worker could not recover from the journal, if that is so. */
     private @Nullable String findFault(long mark, Map<Long, List<Gap>> gapsById) throws IOException {
         try {
-            JournalEnd end = JournalEnd.read(target, mark);
+            JournalTail end = JournalTail.read(target, mark);
             boolean lacksBatches = end.runAgain() && end.groups().stream().anyMatch(group -> hasLoss(group, gapsById));
             boolean redoLacksBatches = target.syncPoints().owesRedo()
                     && (end.findProvenLoser(target).isPresent() || !end.canReadProvenBatches(target));

@@ -1,15 +1,14 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.store.Gap;
 import io.rdmo.internal.engine.EndpointQueue;
-import io.rdmo.internal.queue.QueueEnd;
-import io.rdmo.internal.queue.QueueHistory;
 import io.rdmo.internal.queue.QueueReader;
+import io.rdmo.internal.queue.QueueRecovery;
+import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.Progress;
-import io.rdmo.internal.request.Request;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Gap;
 import io.rdmo.internal.store.Position;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -54,7 +53,7 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
         counters = store.counters();
         try {
             floors.requireReached(store, counters);
-            QueueEnd.mendAfterRebootOrCopy(store, counters);
+            QueueRecovery.mendAfterRebootOrCopy(store, counters);
             counters.forgetSurvivors();
             progress = counters.progress();
             reader = new QueueReader(store.queue(), counters, progress, chores, store.target()::ringEngine);
@@ -80,7 +79,7 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
     }
 
     @Override
-    public boolean next(Request cursor) {
+    public boolean next(BatchCursor cursor) {
         try {
             if ((problem != null && System.nanoTime() - haltedAt < RETRY_NANOS) || !reader.next(cursor)) {
                 return false;
@@ -126,7 +125,7 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
         scales.accept(settled.volume
                 - weighedVolume
                 + reader.takeSkippedBytes()
-                + (file - weighedFile) * QueueHistory.FILE_OVERHEAD_BYTES);
+                + (file - weighedFile) * QueueRetention.FILE_OVERHEAD_BYTES);
         weighedVolume = settled.volume;
         weighedFile = file;
     }

@@ -4,8 +4,8 @@ import io.rdmo.internal.engine.Durability;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.monitor.HttpSettings;
-import io.rdmo.internal.store.Bells;
 import io.rdmo.internal.store.Control;
+import io.rdmo.internal.store.Doorbells;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,8 +30,9 @@ public record Settings(
     public static final Settings DEFAULTS = new Settings(1, 1L << 30, Control.DEFAULT_BACKLOG_BYTES, false);
 
     public Settings {
-        if (threads < 1 || threads > Bells.MAX_ENGINES) {
-            throw new IllegalArgumentException("a worker has 1 to " + Bells.MAX_ENGINES + " threads, not " + threads);
+        if (threads < 1 || threads > Doorbells.MAX_ENGINES) {
+            throw new IllegalArgumentException(
+                    "a worker has 1 to " + Doorbells.MAX_ENGINES + " threads, not " + threads);
         }
         if (retainBytes < 0) {
             throw new IllegalArgumentException("a target cannot retain " + retainBytes + " bytes");

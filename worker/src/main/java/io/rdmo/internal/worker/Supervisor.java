@@ -1,16 +1,16 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.gateway.ExposedRegions;
 import io.rdmo.internal.gateway.Gateway;
-import io.rdmo.internal.gateway.Offers;
-import io.rdmo.internal.gateway.Watchers;
+import io.rdmo.internal.gateway.LinkWakers;
 import io.rdmo.internal.monitor.Health;
+import io.rdmo.internal.monitor.Heartbeat;
 import io.rdmo.internal.monitor.HttpSettings;
 import io.rdmo.internal.monitor.Monitor;
-import io.rdmo.internal.monitor.Pulse;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.remote.Threads;
-import io.rdmo.internal.store.Bells;
 import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.Doorbells;
 import io.rdmo.internal.store.FailedForce;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Gone;
@@ -42,21 +42,21 @@ public final class Supervisor implements AutoCloseable {
 
     private final Directory directory;
     private final LockFile lock;
-    private final Bells bells;
+    private final Doorbells bells;
     private final List<EngineThread> engines = new ArrayList<>();
     private final List<Thread> engineThreads = new ArrayList<>();
     private final ThreadPoolExecutor chores = new ThreadPoolExecutor(
             1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), work -> thread("chores", work));
     private final ExecutorService sweeper = Executors.newSingleThreadExecutor(work -> thread("sweeper", work));
     private final ExecutorService journalThreads = Executors.newCachedThreadPool(work -> thread("journal", work));
-    private final Services services;
+    private final WorkerContext context;
     private final TargetRoster targets;
     private final CompletableFuture<Void> exit = new CompletableFuture<>();
     private final @Nullable Gateway gateway;
     private final @Nullable Monitor monitor;
     private final Health health = new Health();
-    private final Pulse pulse = new Pulse();
-    private final Pulse choresPulse = new Pulse();
+    private final Heartbeat heartbeat = new Heartbeat();
+    private final Heartbeat choresHeartbeat = new Heartbeat();
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     private final Thread self = thread("supervisor", this::run);
     private volatile boolean stopping;
@@ -70,27 +70,28 @@ public final class Supervisor implements AutoCloseable {
         this.directory = directory;
         this.lock = lock;
         bells = directory.bells();
-        services = new Services(
+        context = new WorkerContext(
                 settings,
                 chores,
                 sweeper,
                 journalThreads,
                 bells.supervisor(),
-                new Offers(settings.sync()),
-                new Watchers(),
-                new ServedCount());
+                new ExposedRegions(settings.sync()),
+                new LinkWakers(),
+                new EndpointLimit());
         Settings.Port port = settings.port();
         HttpSettings http = settings.http();
         monitor = http == null ? null : new Monitor(http, directory, settings.backlogBytes(), health, this::thread);
         try {
             gateway = port == null
                     ? null
-                    : new Gateway(directory, port.address(), port.links(), services.offers(), services.watchers());
+                    : new Gateway(
+                            directory, port.address(), port.links(), context.exposedRegions(), context.linkWakers());
         } catch (IOException | RuntimeException e) {
             closeMonitor();
             throw e;
         }
-        targets = new TargetRoster(directory, this::idlestEngine, services, monitor);
+        targets = new TargetRoster(directory, this::idlestEngine, context, monitor);
         for (int number = 0; number < settings.threads(); number++) {
             EngineThread engine = new EngineThread(number, bells.engine(number));
             engines.add(engine);
@@ -158,9 +159,9 @@ public final class Supervisor implements AutoCloseable {
     }
 
     private void run() {
-        engines.forEach(engine -> health.watch("rdmo-engine-" + engine.number, engine.pulse));
-        health.watch(self.getName(), pulse);
-        health.watch("rdmo-chores", choresPulse);
+        engines.forEach(engine -> health.watch("rdmo-engine-" + engine.number, engine.heartbeat));
+        health.watch(self.getName(), heartbeat);
+        health.watch("rdmo-chores", choresHeartbeat);
         BooleanSupplier needed = this::isNeeded;
         try {
             while (!stopping) {
@@ -193,11 +194,11 @@ public final class Supervisor implements AutoCloseable {
 
     /** The chores have no loop of their own to beat in, so this beats for them unless one is taking long. */
     private void beat() {
-        pulse.beat();
+        heartbeat.beat();
         if (monitor != null) {
             long done = chores.getCompletedTaskCount();
             if (done != choresDone || chores.getActiveCount() == 0) {
-                choresPulse.beat();
+                choresHeartbeat.beat();
             }
             choresDone = done;
         }

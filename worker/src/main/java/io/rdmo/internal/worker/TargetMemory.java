@@ -15,35 +15,35 @@ import org.jspecify.annotations.Nullable;
 
 /** All of a target's regions, for its engine's thread: those mapped here, and those that other hosts offer. */
 final class TargetMemory implements Memory {
-    private record Far(RemoteRegion region, Carrier carrier, long operationsBefore) {
+    private record RemoteAccess(RemoteRegion region, Carrier carrier, long operationsBefore) {
         long operations() {
             return carrier.operations() - operationsBefore;
         }
     }
 
-    private final Sleepers sleepers;
+    private final OwnerWaker ownerWaker;
     private final MappedMemory mapped;
     private final Runnable bell;
     private final RegionTable<RemoteRegion> remotes = new RegionTable<>();
     private final RegionTable<RegionShape> deferrable = new RegionTable<>();
-    private final List<Far> far = new ArrayList<>();
+    private final List<RemoteAccess> far = new ArrayList<>();
     private long operationsOfDetached;
 
     /** The bell wakes the engine's thread. */
-    TargetMemory(Sleepers sleepers, Runnable bell) {
-        this.sleepers = sleepers;
+    TargetMemory(OwnerWaker ownerWaker, Runnable bell) {
+        this.ownerWaker = ownerWaker;
         this.bell = bell;
-        mapped = new MappedMemory(sleepers);
+        mapped = new MappedMemory(ownerWaker);
     }
 
     void take(MappedRegions.Change change) {
         for (int generation : change.detached()) {
             mapped.detach(generation);
             deferrable.remove(generation);
-            sleepers.detach(generation);
+            ownerWaker.detach(generation);
             if (remote(generation) != null) {
                 remotes.remove(generation);
-                Far gone = far.stream()
+                RemoteAccess gone = far.stream()
                         .filter(each -> each.region.generation() == generation)
                         .findAny()
                         .orElseThrow();
@@ -53,13 +53,13 @@ final class TargetMemory implements Memory {
         }
         change.attached().forEach((region, bytes) -> {
             mapped.attach(region.generation(), bytes);
-            sleepers.attach(region, bytes);
+            ownerWaker.attach(region, bytes);
         });
         change.deferrable().forEach(region -> deferrable.put(region.generation(), region));
-        change.offered().forEach((generation, carrier) -> {
+        change.exposed().forEach((generation, carrier) -> {
             RemoteRegion region = new RemoteRegion(generation, carrier, bell);
             remotes.put(generation, region);
-            far.add(new Far(region, carrier, carrier.operations()));
+            far.add(new RemoteAccess(region, carrier, carrier.operations()));
         });
     }
 

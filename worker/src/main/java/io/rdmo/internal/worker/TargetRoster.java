@@ -32,11 +32,11 @@ final class TargetRoster {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
     private static final long TURN_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    private record Turn(TargetKeeper keeper, long startedAt) {}
+    private record Turn(TargetConductor conductor, long startedAt) {}
 
     private final Directory directory;
     private final Supplier<EngineThread> threads;
-    private final Services services;
+    private final WorkerContext context;
     private final @Nullable Monitor monitor;
 
     /** Oldest first. */
@@ -52,10 +52,11 @@ final class TargetRoster {
     private long haltedRetriedAt = System.nanoTime();
     private boolean hasLostTarget;
 
-    TargetRoster(Directory directory, Supplier<EngineThread> threads, Services services, @Nullable Monitor monitor) {
+    TargetRoster(
+            Directory directory, Supplier<EngineThread> threads, WorkerContext context, @Nullable Monitor monitor) {
         this.directory = directory;
         this.threads = threads;
-        this.services = services;
+        this.context = context;
         this.monitor = monitor;
     }
 
@@ -80,7 +81,7 @@ final class TargetRoster {
             }
             // A writer may be waiting for these, and nobody for a target that only has to be looked at once.
             waiting.stream().filter(directory::hasNews).toList().reversed().forEach(waiting::addFirst);
-            services.sweeper().execute(this::sweepDropped);
+            context.sweeper().execute(this::sweepDropped);
         } catch (Gone gone) {
             LOG.debug("the supervisor is about to find that its directory has gone", gone);
         } catch (IOException e) {
@@ -108,7 +109,7 @@ final class TargetRoster {
 
     boolean needsTending() {
         for (Turn turn : served.values()) {
-            if (turn.keeper.hasLeft() || turn.keeper.needsTending()) {
+            if (turn.conductor.hasLeft() || turn.conductor.needsTending()) {
                 return true;
             }
         }
@@ -118,39 +119,39 @@ final class TargetRoster {
     /** {@code beat} runs after each target, since the disk can make a round of all of them long. */
     void tend(Runnable beat) {
         for (Iterator<Turn> turns = served.values().iterator(); turns.hasNext(); beat.run()) {
-            TargetKeeper keeper = turns.next().keeper;
-            keeper.tend();
-            if (keeper.hasLeft()) {
+            TargetConductor conductor = turns.next().conductor;
+            conductor.tend();
+            if (conductor.hasLeft()) {
                 turns.remove();
-                dismiss(keeper);
+                dismiss(conductor);
             }
         }
         admit(beat);
     }
 
-    private void dismiss(TargetKeeper keeper) {
-        boolean wasIdle = keeper.isIdle();
+    private void dismiss(TargetConductor conductor) {
+        boolean wasIdle = conductor.isIdle();
         try {
-            keeper.close();
+            conductor.close();
         } catch (FailedForce held) {
-            LOG.debug("target {} is held at the end of its turn", keeper.name, held);
+            LOG.debug("target {} is held at the end of its turn", conductor.name, held);
         }
-        services.watchers().forget(keeper.name);
-        if (monitor != null && keeper.meter != null) {
-            monitor.forget(keeper.meter);
+        context.linkWakers().forget(conductor.name);
+        if (monitor != null && conductor.meter != null) {
+            monitor.forget(conductor.meter);
         }
-        if (keeper.isGone()) {
+        if (conductor.isGone()) {
             hasLostTarget = true;
-        } else if (wasIdle && !directory.hasChanges(keeper.name)) {
-            resting.add(keeper.name);
-            if (keeper.needsRetry()) {
-                halted.add(keeper.name);
+        } else if (wasIdle && !directory.hasChanges(conductor.name)) {
+            resting.add(conductor.name);
+            if (conductor.needsRetry()) {
+                halted.add(conductor.name);
             }
         } else {
-            waiting.add(keeper.name);
+            waiting.add(conductor.name);
         }
-        if (keeper.isGone() || wasIdle) {
-            keeper.retire();
+        if (conductor.isGone() || wasIdle) {
+            conductor.retire();
         }
     }
 
@@ -165,10 +166,10 @@ final class TargetRoster {
                 endTurns();
                 return;
             }
-            TargetKeeper keeper =
-                    new TargetKeeper(directory, name, threads, services, monitor == null ? null : monitor.meter(name));
-            served.put(waiting.removeFirst(), new Turn(keeper, System.nanoTime()));
-            keeper.tend();
+            TargetConductor conductor = new TargetConductor(
+                    directory, name, threads, context, monitor == null ? null : monitor.meter(name));
+            served.put(waiting.removeFirst(), new Turn(conductor, System.nanoTime()));
+            conductor.tend();
         }
     }
 
@@ -183,26 +184,26 @@ final class TargetRoster {
 
     /** Makes room for those that wait: of idle targets, or else of the one that has been served longest. */
     private void endTurns() {
-        if (served.values().stream().anyMatch(turn -> turn.keeper.isLeaving())) {
+        if (served.values().stream().anyMatch(turn -> turn.conductor.isLeaving())) {
             return;
         }
         List<Turn> idle = served.values().stream()
-                .filter(turn -> turn.keeper.isIdle())
+                .filter(turn -> turn.conductor.isIdle())
                 .limit(waiting.size())
                 .toList();
-        idle.forEach(turn -> turn.keeper.leave());
+        idle.forEach(turn -> turn.conductor.leave());
         Turn oldest = served.firstEntry().getValue();
         if (idle.isEmpty() && System.nanoTime() - oldest.startedAt >= TURN_NANOS) {
-            oldest.keeper.leave();
+            oldest.conductor.leave();
         }
     }
 
     /** A target whose first engine has neither recovered nor failed yet. */
     Optional<String> findRecovering() {
         return served.values().stream()
-                .map(Turn::keeper)
-                .filter(TargetKeeper::isRecovering)
-                .map(keeper -> keeper.name)
+                .map(Turn::conductor)
+                .filter(TargetConductor::isRecovering)
+                .map(conductor -> conductor.name)
                 .findFirst();
     }
 
@@ -211,7 +212,7 @@ final class TargetRoster {
         FailedForce first = null;
         for (Turn turn : served.values()) {
             try {
-                turn.keeper.close();
+                turn.conductor.close();
             } catch (FailedForce e) {
                 first = first == null ? e : first;
             }

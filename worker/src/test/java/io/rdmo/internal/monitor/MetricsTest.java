@@ -1,7 +1,5 @@
 package io.rdmo.internal.monitor;
 
-import io.rdmo.Status;
-import java.time.Duration;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -15,6 +13,7 @@ import io.rdmo.Endpoint;
 import io.rdmo.RefusedException;
 import io.rdmo.Region;
 import io.rdmo.RingReader;
+import io.rdmo.Status;
 import io.rdmo.Target;
 import io.rdmo.internal.engine.Stall;
 import io.rdmo.internal.store.CheckedWords;
@@ -27,6 +26,7 @@ import java.lang.foreign.ValueLayout;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;

@@ -157,7 +157,7 @@ class ProbesTest extends MonitoredTest {
     @Test
     void aProcessThatStoodStillIsNotTakenForAStuckThread() {
         Health health = new Health();
-        health.watch("engine", new Pulse());
+        health.watch("engine", new Heartbeat());
 
         health.look(System.nanoTime() + TimeUnit.HOURS.toNanos(1));
 

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Target;
 import io.rdmo.internal.cli.base.Exit;
-import io.rdmo.internal.history.Gauge;
 import io.rdmo.internal.history.History;
+import io.rdmo.internal.history.ProgressListener;
 import io.rdmo.internal.history.Replay;
 import io.rdmo.internal.history.ReplayFiles;
 import io.rdmo.internal.store.StoredRegion;
@@ -29,15 +29,15 @@ class ReplayReportTest {
         TargetStore store = sandbox.store().target("default");
         StoredRegion table = store.catalogue().find("table").orElseThrow();
 
-        try (History history = new History(store, Gauge.NONE);
+        try (History history = new History(store, ProgressListener.NONE);
                 ReplayFiles files = new ReplayFiles(history, sandbox.file(""), Set.of("table"));
-                Reach reach = new Reach(store, null)) {
+                LiveMemory reach = new LiveMemory(store, null)) {
             Replay replay = files.replay();
             ReplayReport report =
                     new ReplayReport(history, new LinkedHashMap<>(Map.of(table, replay.image(table.shape()))));
             target.dropRegion("table", Sandbox.PATIENCE);
 
-            assertThat(report.verify(replay, reach, Gauge.NONE)).isEqualTo(Exit.DONE);
+            assertThat(report.verify(replay, reach, ProgressListener.NONE)).isEqualTo(Exit.DONE);
             assertThat(report.lines()).endsWith("table: not compared: it has been dropped since");
         }
     }

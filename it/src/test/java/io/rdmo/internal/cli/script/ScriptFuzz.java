@@ -57,7 +57,7 @@ public final class ScriptFuzz implements FuzzTarget {
         try (Batch batch = endpoint.batch()) {
             Script.Sink sink = (step, mark) -> {
                 require(lastGood.getAndSet(mark.line()) < mark.line(), "lines ascend");
-                if (step.kind() != Step.Kind.FLUSH) {
+                if (step.kind() != ParsedRequest.Kind.FLUSH) {
                     step.addTo(batch);
                 }
             };

@@ -1,0 +1,24 @@
+package io.rdmo.bench;
+
+import io.rdmo.Batch;
+import io.rdmo.Endpoint;
+import io.rdmo.Pointer;
+import java.util.Map;
+
+/** An append with a flush in its batch, and the wait for the answer. */
+record Roundtrips(Pointer tail, int count, Latencies latencies) implements Load {
+    @Override
+    public Map<String, Double> send(Endpoint out, Payloads payloads) {
+        try (Batch batch = out.batch()) {
+            return latencies.measure(count, record -> {
+                batch.append(tail, payloads.pool, payloads.start(record), payloads.size);
+                batch.flush(PATIENCE);
+            });
+        }
+    }
+
+    @Override
+    public void check(Payloads payloads) {
+        Appends.checkInOrder(tail, count, payloads);
+    }
+}

@@ -1,0 +1,123 @@
+package io.rdmo.internal.cli.base;
+
+import io.rdmo.FabricOptions;
+import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.LinkSettings;
+import io.rdmo.internal.store.Names;
+import java.net.InetAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ScopeType;
+
+/** The options that reach a worker over the network. A worker that listens takes all but the first. */
+public final class NetworkOptions {
+    private static final Duration USUAL_REACH = Duration.ofSeconds(5);
+
+    /** A JVM that has just started takes a good part of this over its first handshake. */
+    private static final Duration SHORTEST_REACH = Duration.ofSeconds(1);
+
+    private static final Duration LONGEST_REACH = Duration.ofDays(1);
+
+    @Option(
+            names = "--worker",
+            paramLabel = "HOST:PORT",
+            scope = ScopeType.INHERIT,
+            description = "In place of --dir: where a worker listens.")
+    @Nullable
+    public String worker;
+
+    @Option(
+            names = "--token-file",
+            paramLabel = "FILE",
+            scope = ScopeType.INHERIT,
+            description = "The secret that both sides share. Off loopback there must be one.")
+    @Nullable
+    public Path tokenFile;
+
+    @Option(
+            names = "--provider",
+            paramLabel = "NAME",
+            scope = ScopeType.INHERIT,
+            description = "verbs, efa or tcp. Default: the best that both sides have.")
+    @Nullable
+    public String provider;
+
+    @Option(
+            names = "--device",
+            paramLabel = "NAME",
+            scope = ScopeType.INHERIT,
+            description = "The RDMA device or the interface, such as mlx5_0.")
+    @Nullable
+    String device;
+
+    @Option(
+            names = "--fabric-address",
+            paramLabel = "IP",
+            scope = ScopeType.INHERIT,
+            description = "This host's address for the data path. Default: that of the control connection.")
+    @Nullable
+    String address;
+
+    /** Refuses the options of the fabric, since the one that would give them a use is missing. */
+    public void requireNone(String missing) {
+        refuse("--token-file", tokenFile, missing);
+        refuse("--provider", provider, missing);
+        refuse("--device", device, missing);
+        refuse("--fabric-address", address, missing);
+    }
+
+    public boolean isAnyGiven() {
+        return Stream.<@Nullable Object>of(worker, tokenFile, provider, device, address)
+                .anyMatch(Objects::nonNull);
+    }
+
+    public static void refuse(String option, @Nullable Object value, String missing) {
+        if (value != null) {
+            throw new IllegalArgumentException(option + " has no effect without " + missing);
+        }
+    }
+
+    /** The way to that worker, which is tried for as long as the command's {@code --timeout}, if it has one. */
+    public Route.Remote route(String to, @Nullable Duration timeout) {
+        Duration reach = timeout == null ? USUAL_REACH : timeout;
+        long nanos = Math.clamp(reach.toNanos(), SHORTEST_REACH.toNanos(), LONGEST_REACH.toNanos());
+        return new Route.Remote(Address.parse(to), fabric().withTimeout(Duration.ofNanos(nanos)));
+    }
+
+    public FabricOptions fabric() {
+        FabricOptions options = FabricOptions.defaults();
+        options = tokenFile == null ? options : options.withTokenFile(regular(tokenFile));
+        options = provider == null ? options : options.withProvider(provider);
+        options = device == null ? options : options.withDevice(device);
+        return address == null ? options : options.withAddress(literal(address));
+    }
+
+    /** A command may read it twice, which a pipe would not bear. */
+    private static Path regular(Path file) {
+        if (file.toString().isEmpty()) {
+            throw new IllegalArgumentException("--token-file is empty: name a file, or leave the option out");
+        } else if (Files.exists(file) && !Files.isRegularFile(file)) {
+            throw new IllegalArgumentException("the token file " + file + " is not a regular file");
+        }
+        return file;
+    }
+
+    private static InetAddress literal(String text) {
+        try {
+            return InetAddress.ofLiteral(text);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    "--fabric-address " + Names.quote(text) + " is not an IP address, such as 10.0.0.5", e);
+        }
+    }
+
+    public static LinkSettings settings(FabricOptions options) {
+        return LinkSettings.of(
+                options.tokenFile(), options.provider(), options.device(), options.address(), options.timeout());
+    }
+}

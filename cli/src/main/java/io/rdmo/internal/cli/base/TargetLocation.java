@@ -1,0 +1,172 @@
+package io.rdmo.internal.cli.base;
+
+import io.rdmo.Region;
+import io.rdmo.Target;
+import io.rdmo.internal.backend.Backend;
+import io.rdmo.internal.backend.TargetBackend;
+import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.Names;
+import io.rdmo.internal.store.StoredRegion;
+import io.rdmo.internal.store.TargetStore;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/**
+ * The directory or worker, and the target, that a command is aimed at. It looks things up without making them, so a mistyped name
+ * leaves nothing behind: it gives an {@link IllegalArgumentException} that lists the names there are.
+ */
+public record TargetLocation(Route route, String target) {
+    static final String DEFAULT = "default";
+    private static final int LISTED_NAMES = 20;
+
+    public TargetLocation {
+        Names.check("target", target);
+    }
+
+    /** Opens the site, unless that would make its directory. */
+    public Backend open() throws IOException {
+        requireInUse();
+        return route.backend();
+    }
+
+    /** Opens the site for a command that only reads. */
+    public Backend look() throws IOException {
+        requireInUse();
+        return route.observe();
+    }
+
+    /** Opens the directory read-only. */
+    public Directory observe() throws IOException {
+        requireInUse();
+        return Directory.observe(directory("history"));
+    }
+
+    private void requireInUse() throws IOException {
+        if (!route.isInUse()) {
+            throw new IllegalArgumentException(whyNotInUse());
+        }
+    }
+
+    public TargetStore target(Directory opened) throws IOException {
+        Optional<TargetStore> found = opened.findTarget(target);
+        if (found.isEmpty()) {
+            throw new IllegalArgumentException(noTarget(opened.targetNames()));
+        }
+        return found.get();
+    }
+
+    /** The directory, for something that cannot be done over the network. */
+    public Path directory(String what) {
+        if (route instanceof Route.Local(Path directory)) {
+            return directory;
+        }
+        throw new IllegalArgumentException(
+                what + " needs the worker's host: run it there, with --dir in place of --worker");
+    }
+
+    public TargetBackend target(Backend opened) throws IOException {
+        Optional<TargetBackend> found = opened.findTarget(target);
+        if (found.isEmpty()) {
+            throw new IllegalArgumentException(noTarget(opened.targetNames()));
+        }
+        return found.get();
+    }
+
+    /** Checks the target's name without opening it, since it may be damaged. */
+    public void requireTarget(Backend opened) throws IOException {
+        List<String> names = opened.targetNames();
+        if (!names.contains(target)) {
+            throw new IllegalArgumentException(noTarget(names));
+        }
+    }
+
+    /** For a listing, to which a place that has nothing yet is no mistake: says whether there is a site to open. */
+    public boolean isListable(Terminal terminal) throws IOException {
+        if (!route.isInUse() && isMissing()) {
+            terminal.tell(whyNotInUse());
+        }
+        return route.isInUse();
+    }
+
+    /** Likewise: empty if the site has no targets, or if the missing one is the default. */
+    public Optional<TargetBackend> listableTarget(Backend opened, Terminal terminal) throws IOException {
+        List<String> names = opened.targetNames();
+        if (names.isEmpty()) {
+            return Optional.empty();
+        }
+        if (target.equals(DEFAULT) && !names.contains(DEFAULT)) {
+            terminal.tell(noTarget(names));
+            return Optional.empty();
+        }
+        return Optional.of(target(opened));
+    }
+
+    public static StoredRegion region(TargetBackend target, String name) throws IOException {
+        Optional<StoredRegion> found = target.find(name);
+        if (found.isEmpty()) {
+            List<String> names = target.list().stream().map(StoredRegion::name).toList();
+            throw new IllegalArgumentException(missing("region", name, "target " + target.name(), names));
+        }
+        return found.get();
+    }
+
+    public static StoredRegion ring(TargetBackend target, String name) throws IOException {
+        return ring(target.name(), target.list(), StoredRegion::name, StoredRegion::isRing, name);
+    }
+
+    public static Region ring(Target target, String name) {
+        return ring(target.name(), target.regions(), Region::name, Region::isRing, name);
+    }
+
+    private static <R> R ring(
+            String target, List<R> regions, Function<R, String> nameOf, Predicate<R> isRing, String name) {
+        Names.check("region", name);
+        for (R region : regions) {
+            if (nameOf.apply(region).equals(name)) {
+                if (!isRing.test(region)) {
+                    throw new IllegalArgumentException(
+                            "WRONG_KIND: region " + name + " is not a ring: region create --ring makes one");
+                }
+                return region;
+            }
+        }
+        List<String> rings = regions.stream().filter(isRing).map(nameOf).toList();
+        throw new IllegalArgumentException(missing("ring", name, "target " + target, rings));
+    }
+
+    /** Returns the name, which is that of an endpoint. */
+    public static String endpoint(TargetBackend target, String name) throws IOException {
+        Names.check("endpoint", name);
+        List<String> names = target.endpoints();
+        if (!names.contains(name)) {
+            throw new IllegalArgumentException(missing("endpoint", name, "target " + target.name(), names));
+        }
+        return name;
+    }
+
+    private boolean isMissing() {
+        return route instanceof Route.Local(Path directory) && !Files.exists(directory);
+    }
+
+    private String whyNotInUse() {
+        return isMissing() ? "directory " + route + " does not exist" : noTarget(List.of());
+    }
+
+    private String noTarget(List<String> names) {
+        return missing("target", target, route.toString(), names);
+    }
+
+    private static String missing(String kind, String name, String owner, List<String> names) {
+        int listed = Math.min(names.size(), LISTED_NAMES);
+        String others = names.isEmpty()
+                ? "no " + kind + "s yet"
+                : String.join(", ", names.subList(0, listed))
+                        + (listed < names.size() ? " and " + (names.size() - listed) + " more" : "");
+        return kind + " " + name + " does not exist: " + owner + " has " + others;
+    }
+}

@@ -1,0 +1,98 @@
+package io.rdmo.internal.cli.ring;
+
+import io.rdmo.RejectedException;
+import io.rdmo.RingReader;
+import io.rdmo.internal.backend.TargetBackend;
+import io.rdmo.internal.memory.Layouts;
+import io.rdmo.internal.store.RingFile;
+import io.rdmo.internal.store.RingPeeker;
+import io.rdmo.internal.store.Waits;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Where {@code tail} gets a ring's records, from the oldest that is held. */
+sealed interface RecordSource {
+    @SuppressWarnings("ArrayRecordComponent") // They are never compared.
+    record RingRecord(long position, String endpoint, byte[] payload) {}
+
+    /** Returns null at the timeout, and throws once a dropped ring has given its last record. */
+    @Nullable
+    RingRecord next(Duration timeout) throws IOException;
+
+    /** The records up to that position have been written out. */
+    void written(long position);
+
+    private static IOException dropped(RingFile ring) {
+        return new IOException(ring.whyDropped());
+    }
+
+    /** As the ring's one reader. */
+    record Consuming(RingFile ring, RingReader reader) implements RecordSource {
+        @Override
+        public @Nullable RingRecord next(Duration timeout) throws IOException {
+            try {
+                return (timeout.isZero() ? reader.next() : reader.next(timeout))
+                        ? new RingRecord(
+                                reader.position(),
+                                reader.endpoint(),
+                                reader.payload().toArray(Layouts.I8))
+                        : null;
+            } catch (RejectedException gone) {
+                throw dropped(ring);
+            }
+        }
+
+        @Override
+        public void written(long position) {
+            reader.release(position);
+        }
+    }
+
+    /** Beside any reader, which may release records, and the worker overwrite them, before they are seen. */
+    record Watching(RingFile ring, RingPeeker watcher, TargetBackend.Naming names, Consumer<String> warn)
+            implements RecordSource {
+        @Override
+        public @Nullable RingRecord next(Duration timeout) throws IOException {
+            RingRecord seen = poll();
+            if (seen != null || timeout.isZero()) {
+                return seen;
+            }
+            long limit = Waits.nanos(timeout);
+            long start = System.nanoTime();
+            long left = limit;
+            // What ends a sleep may be overwritten before it is seen.
+            while (seen == null && left > 0 && !Thread.currentThread().isInterrupted()) {
+                watcher.await(left);
+                seen = poll();
+                left = limit - (System.nanoTime() - start);
+            }
+            return seen;
+        }
+
+        private @Nullable RingRecord poll() throws IOException {
+            while (true) {
+                // Loaded first, so that no record can arrive between the last look and the drop.
+                boolean isDropped = ring.isDropped();
+                switch (watcher.next()) {
+                    case RingPeeker.Copy(long position, long endpoint, byte[] payload) -> {
+                        return new RingRecord(position, names.of(endpoint), payload);
+                    }
+                    case RingPeeker.Overtaken(long from, long to) ->
+                        warn.accept("overtaken: the records of " + ring + " between positions " + from + " and " + to
+                                + " were consumed before they could be printed");
+                    case RingPeeker.Nothing _ -> {
+                        if (isDropped) {
+                            throw dropped(ring);
+                        }
+                        return null;
+                    }
+                }
+            }
+        }
+
+        @Override
+        public void written(long position) {}
+    }
+}

@@ -1,0 +1,177 @@
+package io.rdmo.internal.cli.script;
+
+import static java.nio.charset.StandardCharsets.UTF_16BE;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.Reader;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.Charset;
+import java.nio.charset.CharsetDecoder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A script's characters, a line at a time: {@link #read} ends where the line does. It never holds a whole line, and
+ * hands over every character before a fault, so the parser knows which field has it.
+ */
+final class ScriptText extends Reader {
+    /** Fits 8 MiB of text with every byte written as a six-character escape, spread over 65,536 entries. */
+    static final int LINE_CHARS = 64 << 20;
+
+    private static final int BUFFER = 64 << 10;
+    private static final char BYTE_ORDER_MARK = 0xFEFF;
+
+    /** The input is not text that a script may hold. */
+    static final class BadText extends IOException {
+        BadText(String reason) {
+            super(reason);
+        }
+    }
+
+    private final InputStream in;
+    private final Runnable onQuiet;
+    private final ByteBuffer bytes = ByteBuffer.allocate(BUFFER).flip();
+    private final CharBuffer chars = CharBuffer.allocate(BUFFER).flip();
+    private @Nullable CharsetDecoder decoder;
+    private boolean inputEnded;
+    private boolean undecodable;
+    private boolean inLine;
+    private boolean afterCarriageReturn;
+    private long line;
+    private long lineChars;
+    private long digest;
+
+    /** {@code onQuiet} runs before each read that may have to wait for the input. */
+    ScriptText(InputStream in, Runnable onQuiet) {
+        this.in = in;
+        this.onQuiet = onQuiet;
+    }
+
+    /** The number of the current line, from 1. At the end of the input, the number of lines. */
+    long line() {
+        return line;
+    }
+
+    /** Passes what is left of this line, and returns where that leaves the script. */
+    ScriptCheckpoint endLine() throws IOException {
+        while (inLine) {
+            takeFromLine(BUFFER);
+        }
+        return ScriptCheckpoint.of(line, digest);
+    }
+
+    /** Moves to the next line, past whatever is left of this one, and returns whether there is one. */
+    boolean nextLine() throws IOException {
+        endLine();
+        if (afterCarriageReturn) {
+            skipIfNext('\n');
+            afterCarriageReturn = false;
+        }
+        // On any line, because scripts get concatenated.
+        skipIfNext(BYTE_ORDER_MARK);
+        inLine = fill() || undecodable;
+        if (inLine) {
+            line++;
+            lineChars = 0;
+        }
+        return inLine;
+    }
+
+    @Override
+    public int read(char[] into, int start, int length) throws IOException {
+        int count = inLine ? takeFromLine(length) : 0;
+        if (count == 0) {
+            return inLine ? 0 : -1;
+        }
+        chars.get(chars.position() - count, into, start, count);
+        return count;
+    }
+
+    /** Passes over that many characters at most, and returns how many. If none, it has passed the line's end. */
+    private int takeFromLine(int most) throws IOException {
+        if (!fill()) {
+            if (undecodable) {
+                throw new BadText("the bytes are not valid " + decoder().charset() + ": save the script as UTF-8");
+            }
+            inLine = false;
+            return 0;
+        }
+        char[] array = chars.array();
+        int start = chars.position();
+        if (isLineEnd(array[start])) {
+            afterCarriageReturn = chars.get() == '\r';
+            inLine = false;
+            return 0;
+        }
+        int limit = start + Math.min(most, chars.remaining());
+        int end = start;
+        while (end < limit && !isLineEnd(array[end])) {
+            digest = digest * 31 + array[end++];
+        }
+        chars.position(end);
+        lineChars += end - start;
+        if (lineChars > LINE_CHARS) {
+            throw new BadText("the line is longer than the limit of " + (LINE_CHARS >> 20) + " Mi characters");
+        }
+        return end - start;
+    }
+
+    private static boolean isLineEnd(char c) {
+        return c == '\n' || c == '\r';
+    }
+
+    private void skipIfNext(char c) throws IOException {
+        if (fill() && chars.get(chars.position()) == c) {
+            chars.get();
+        }
+    }
+
+    /** Returns whether there is a character to take. It waits for input only when it has none. */
+    private boolean fill() throws IOException {
+        while (!chars.hasRemaining() && !undecodable) {
+            undecodable = decoder().decode(bytes, chars.clear(), inputEnded).isError();
+            if (!chars.flip().hasRemaining() && !undecodable) {
+                if (inputEnded) {
+                    break;
+                }
+                readBytes();
+            }
+        }
+        return chars.hasRemaining();
+    }
+
+    private CharsetDecoder decoder() throws IOException {
+        if (decoder == null) {
+            while (bytes.remaining() < 2 && !inputEnded) {
+                readBytes();
+            }
+            decoder = (bytes.remaining() < 2 ? UTF_8 : encoding(bytes.get(0), bytes.get(1))).newDecoder();
+        }
+        return decoder;
+    }
+
+    /** A script starts with a byte-order mark or with ASCII, of which UTF-16 makes one byte zero. */
+    private static Charset encoding(byte first, byte second) {
+        if (first == 0 || (first == (byte) 0xFE && second == (byte) 0xFF)) {
+            return UTF_16BE;
+        }
+        return second == 0 || (first == (byte) 0xFF && second == (byte) 0xFE) ? UTF_16LE : UTF_8;
+    }
+
+    private void readBytes() throws IOException {
+        if (in.available() == 0) {
+            onQuiet.run();
+        }
+        bytes.compact();
+        int count = in.read(bytes.array(), bytes.position(), bytes.remaining());
+        inputEnded = count < 0;
+        bytes.position(bytes.position() + Math.max(0, count)).flip();
+    }
+
+    /** Leaves the input open: each line's parser calls this. */
+    @Override
+    public void close() {}
+}

@@ -1,0 +1,95 @@
+package io.rdmo.internal.backend;
+
+import io.rdmo.internal.os.LockFile;
+import io.rdmo.internal.queue.QueueWriter;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Failures;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+
+/** What an endpoint's one writer holds, be that a client on this host or the worker on behalf of a remote one. */
+public record LockedQueue(EndpointStore store, LockFile count, LockFile lock, Counters counters, QueueWriter queue)
+        implements AutoCloseable {
+    /** The endpoint has had another writer, or has been dropped, since this one last held it. */
+    public static final class Replaced extends IOException {
+        Replaced(EndpointStore store) {
+            super("this writer is locked out of " + store + ", which was dropped or taken over while it was away");
+        }
+    }
+
+    /**
+     * Opens an endpoint, and makes it if need be.
+     *
+     * @param process whose batches they are, as {@code PID@HOST}
+     * @param ticket a remote writer's own number, or 0
+     * @param returning whether that must still be the endpoint's
+     */
+    public static LockedQueue open(EndpointStore store, boolean unnamed, String process, long ticket, boolean returning)
+            throws IOException {
+        if (returning) {
+            requireTicket(store, ticket);
+        }
+        LockFile count = store.countAsOpen();
+        LockFile lock = null;
+        Counters counters = null;
+        QueueWriter queue = null;
+        try {
+            lock = store.lockAsWriter(unnamed);
+            if (returning) {
+                requireTicket(store, ticket);
+            }
+            counters = store.counters();
+            counters.setTicket(ticket);
+            queue = new QueueWriter(store, counters, process);
+            store.announce();
+            return new LockedQueue(store, count, lock, counters, queue);
+        } catch (IOException | RuntimeException e) {
+            if (queue != null) {
+                queue.close();
+            }
+            if (counters != null) {
+                counters.close();
+            }
+            if (lock != null) {
+                lock.close();
+            }
+            count.close();
+            throw e;
+        }
+    }
+
+    private static void requireTicket(EndpointStore store, long ticket) throws IOException {
+        if (!store.exists()) {
+            throw new Replaced(store);
+        }
+        try (Counters counters = store.counters()) {
+            if (counters.ticket() != ticket || counters.isDropped()) {
+                throw new Replaced(store);
+            }
+        }
+    }
+
+    /** Why its requests have not all run. */
+    public static String whyWaiting(EndpointStore store, Counters counters) {
+        try {
+            return store.obstacle(counters).orElse("the worker has reached request " + counters.appliedSequence());
+        } catch (IOException | UncheckedIOException e) {
+            return Failures.explain(e);
+        }
+    }
+
+    /** A limit on a backlog, in words. */
+    public static String describeBacklog(long limit) {
+        return "the " + (limit % (1 << 20) == 0 ? (limit >> 20) + " MiB" : limit + "-byte") + " backlog";
+    }
+
+    @Override
+    public void close() {
+        try (count;
+                lock;
+                counters) {
+            queue.close();
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package io.rdmo.internal.backend;
+
+import io.rdmo.internal.store.Control;
+import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Gap;
+import io.rdmo.internal.store.StoredRegion;
+import io.rdmo.internal.store.TargetStore;
+import java.io.IOException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a target's files say of it. A worker reads this for its remote clients, so the reading maps no exposed file.
+ *
+ * @param halted why the worker cannot serve the target, or holds it paused
+ * @param ownRings those whose files are the worker's
+ * @param exposed the regions whose bytes another process offers
+ * @param catalogueError why both of those are empty, if that is damage
+ */
+public record TargetStatus(
+        boolean paused,
+        @Nullable String halted,
+        List<Gap> gaps,
+        List<EndpointStatus> endpoints,
+        List<RingStatus> ownRings,
+        List<StoredRegion> exposed,
+        @Nullable String catalogueError) {
+    /** That of a target which is not made yet. */
+    public static final TargetStatus EMPTY =
+            new TargetStatus(false, null, List.of(), List.of(), List.of(), List.of(), null);
+
+    static TargetStatus read(TargetStore target) throws IOException {
+        List<StoredRegion> regions = List.of();
+        String catalogueError = null;
+        try {
+            regions = target.catalogue().list();
+        } catch (IOException damaged) {
+            // The rest of the status is wanted most when something is damaged.
+            catalogueError = Failures.explain(damaged);
+        }
+        Control control = target.control();
+        return new TargetStatus(
+                control.isPaused(),
+                target.whyHalted().orElse(null),
+                target.gaps().read(),
+                target.endpointNames().stream()
+                        .map(name -> EndpointStatus.read(target.endpoint(name)))
+                        .toList(),
+                regions.stream()
+                        .filter(region -> region.isRing() && region.home() == null)
+                        .map(RingStatus::read)
+                        .toList(),
+                regions.stream().filter(region -> region.home() != null).toList(),
+                catalogueError);
+    }
+
+    /** For a client: the worker's rings, and the exposed ones that this host has, by name. */
+    public List<RingStatus> readRings() {
+        Stream<RingStatus> here = exposed.stream()
+                .filter(region -> region.isRing() && region.isWithinReach())
+                .map(RingStatus::read);
+        return Stream.concat(ownRings.stream(), here)
+                .sorted(Comparator.comparing(RingStatus::name))
+                .toList();
+    }
+}

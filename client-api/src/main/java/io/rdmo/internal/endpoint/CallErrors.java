@@ -1,0 +1,19 @@
+package io.rdmo.internal.endpoint;
+
+import io.rdmo.Status;
+import java.io.IOException;
+
+/** Makes the API's exceptions, whose constructors are not public. Each method returns the exception of its name. */
+public interface CallErrors {
+    RuntimeException rejected(String what, Status status, String detail);
+
+    RuntimeException unavailable(String message);
+
+    RuntimeException unavailable(IOException cause);
+
+    RuntimeException pending(String message, long flush);
+
+    RuntimeException refused(String message, long count, long sequence, Status status, String detail);
+
+    RuntimeException unknownOutcome(String message, Throwable cause, String endpoint, long sequence);
+}

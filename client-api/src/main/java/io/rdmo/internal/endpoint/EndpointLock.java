@@ -1,0 +1,249 @@
+package io.rdmo.internal.endpoint;
+
+import java.lang.foreign.Arena;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps an endpoint to one thread at a time: for one call, or from the start of a batch to its close. Taking and
+ * giving it up also hands the endpoint's plain fields from each thread to the next.
+ *
+ * <p>It is a biased lock. A thread takes it with a compare-and-set until it has made a streak of calls, and from then on
+ * with no locked instruction. The next other thread pays for the fence that those calls left out.
+ */
+@SuppressWarnings("ReferenceEquality")
+public final class EndpointLock {
+    /** Short, so that the compiler sees the calls of a busy thread as they will stay. */
+    private static final int FIRST_STREAK = 1 << 6;
+
+    /** Each revocation makes the streak 16 times as long, up to this, so threads that take turns soon stay with the compare-and-set. */
+    private static final int LONGEST_STREAK = 1 << 22;
+
+    private static final Object ENDED = new Object();
+
+    private final String endpoint;
+    private final int longestStreak;
+
+    /** A thread, a {@link Bias}, {@link #ENDED}, or null. */
+    private final AtomicReference<@Nullable Object> state = new AtomicReference<>();
+
+    /** The thread whose batch is open. Only that thread stores itself here, so no other can mistake it. */
+    private @Nullable Thread holder;
+
+    // Only the thread that has the endpoint writes these.
+    private @Nullable Bias bias;
+    private long lastThreadId;
+    private int streak;
+    private int neededStreak;
+
+    EndpointLock(String endpoint) {
+        this(endpoint, FIRST_STREAK, LONGEST_STREAK);
+    }
+
+    EndpointLock(String endpoint, int firstStreak, int longestStreak) {
+        this.endpoint = endpoint;
+        this.longestStreak = longestStreak;
+        neededStreak = firstStreak;
+    }
+
+    /** Takes the endpoint for one call, and returns whether this thread's batch already held it. */
+    boolean enter() {
+        Thread self = Thread.currentThread();
+        if (holder == self) {
+            return true;
+        }
+        Bias current = bias;
+        if (current == null || current.thread != self || !current.enter()) {
+            enterUnbiased(self);
+        }
+        return false;
+    }
+
+    /** Takes the endpoint for one call, if it is biased to this thread and no batch is open. The result's exit ends the call. */
+    @Nullable
+    public Bias enterIfBiased() {
+        Bias current = bias;
+        return current != null && holder == null && current.thread == Thread.currentThread() && current.enter()
+                ? current
+                : null;
+    }
+
+    private void enterUnbiased(Thread self) {
+        Object other = take(self);
+        if (other != null) {
+            throw misuse(other);
+        }
+        streak = lastThreadId == self.threadId() ? streak + 1 : 1;
+        lastThreadId = self.threadId();
+        if (streak >= neededStreak) {
+            streak = 0;
+            neededStreak = Math.min(16 * neededStreak, longestStreak);
+            bias = new Bias(self);
+            state.set(bias);
+        }
+    }
+
+    /** Returns null once the state is this thread, or else the state that stands in the way. */
+    private @Nullable Object take(Thread self) {
+        while (true) {
+            Object other = state.compareAndExchange(null, self);
+            if (!(other instanceof Bias standing) || !standing.revoke()) {
+                return other;
+            }
+            if (state.compareAndSet(standing, self)) {
+                bias = null;
+                return null;
+            }
+        }
+    }
+
+    public void exit() {
+        if (holder != null) {
+            return;
+        }
+        Bias current = bias;
+        if (current != null) {
+            current.exit();
+        } else if (state.getPlain() != ENDED) {
+            state.setRelease(null);
+        }
+    }
+
+    boolean isBiased() {
+        return state.get() instanceof Bias;
+    }
+
+    void hold() {
+        if (enter()) {
+            throw new IllegalStateException("endpoint " + endpoint + " already has a batch open: close it first");
+        }
+        holder = Thread.currentThread();
+    }
+
+    public boolean isHeld() {
+        return holder != null;
+    }
+
+    boolean isHeldByThisThread() {
+        return holder == Thread.currentThread();
+    }
+
+    /** The caller must be synchronized with whoever holds and releases. */
+    boolean isHeldByLiveThread() {
+        return holder != null && holder.isAlive();
+    }
+
+    public void requireHolder() {
+        if (holder != Thread.currentThread()) {
+            Object other = state.get();
+            throw misuse(other instanceof Bias standing && !standing.isInCall() ? null : other);
+        }
+    }
+
+    public void release() {
+        holder = null;
+        exit();
+    }
+
+    /** Takes the endpoint for good, and returns false if that has been done before. */
+    public boolean end() {
+        Thread self = Thread.currentThread();
+        Object other = take(self);
+        if (other == ENDED) {
+            return false;
+        }
+        // A thread that died with its batch open can never close it.
+        Thread user = threadOf(other);
+        if (user != null && ((user != self && user.isAlive()) || !state.compareAndSet(other, self))) {
+            throw misuse(other);
+        }
+        holder = null;
+        bias = null;
+        state.set(ENDED);
+        return true;
+    }
+
+    private static @Nullable Thread threadOf(@Nullable Object state) {
+        return switch (state) {
+            case Bias standing -> standing.thread;
+            case Thread thread -> thread;
+            case null, default -> null;
+        };
+    }
+
+    private IllegalStateException misuse(@Nullable Object other) {
+        Thread user = threadOf(other);
+        if (user != null) {
+            return new IllegalStateException("endpoint " + endpoint + " is in use by " + user);
+        }
+        return new IllegalStateException(
+                (other == null ? "the batch of endpoint " : "endpoint ") + endpoint + " is closed");
+    }
+
+    /**
+     * One thread's right to enter without a fence. Each side stores its own flag and then loads the other's, as in
+     * Dekker's algorithm, and the revoker fences for both. It is never reused, so a thread that was descheduled on its
+     * way in can only write to a bias that no longer counts.
+     */
+    public static final class Bias {
+        private static final VarHandle IN_CALL = inCallHandle();
+
+        final Thread thread;
+
+        /** Only {@link #thread} writes it. Clearing it publishes the call's work to the revoker. */
+        @SuppressWarnings("UnusedVariable")
+        private boolean inCall = true;
+
+        private volatile boolean revoked;
+
+        Bias(Thread thread) {
+            this.thread = thread;
+        }
+
+        private static VarHandle inCallHandle() {
+            try {
+                return MethodHandles.lookup().findVarHandle(Bias.class, "inCall", boolean.class);
+            } catch (ReflectiveOperationException e) {
+                throw new LinkageError("a bias lacks its field", e);
+            }
+        }
+
+        boolean enter() {
+            // Opaque, so that the compiler keeps the store before the load. Only the processor may swap them.
+            IN_CALL.setOpaque(this, true);
+            if (revoked) {
+                exit();
+                return false;
+            }
+            return true;
+        }
+
+        public void exit() {
+            IN_CALL.setRelease(this, false);
+        }
+
+        boolean isInCall() {
+            return (boolean) IN_CALL.getAcquire(this);
+        }
+
+        /** Returns true if its thread is in no call, and can enter none by this bias. */
+        boolean revoke() {
+            if (isInCall()) {
+                return false;
+            }
+            revoked = true;
+            if (thread != Thread.currentThread() && thread.isAlive()) {
+                fenceEveryThread();
+            }
+            return !isInCall();
+        }
+
+        /** To close a shared arena, the JVM shakes hands with every thread, which is a full fence in each. */
+        @SuppressWarnings("MustBeClosedChecker")
+        private static void fenceEveryThread() {
+            Arena.ofShared().close();
+        }
+    }
+}

@@ -1,0 +1,373 @@
+package io.rdmo.internal.endpoint;
+
+import io.rdmo.internal.backend.BatchSink;
+import io.rdmo.internal.backend.BatchSink.Ending;
+import io.rdmo.internal.backend.TargetBackend;
+import io.rdmo.internal.backend.UnknownOutcome;
+import io.rdmo.internal.queue.OpenRun;
+import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.request.BatchWriter;
+import io.rdmo.internal.request.Limits;
+import io.rdmo.internal.request.Operands;
+import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Waits;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** An open endpoint: the batch being built, and its way towards the queue. One thread uses it at a time: its {@link
+ * EndpointLock}, or the holder of its {@link SharedSession}'s lock. */
+public final class EndpointSession {
+    private static final int FLUSH_BYTES = 8;
+
+    /** The most that a request adds to the backlog besides its body: a batch's header, its framing, and a flush. */
+    private static final int MAX_OVERHEAD_BYTES =
+            BatchLayout.HEADER_BYTES + BatchLayout.RECORD_HEADER_BYTES + Operands.MAX_BYTES + FLUSH_BYTES;
+
+    final TargetBackend target;
+    final CallErrors errors;
+    public final long id;
+    public final EndpointLock owner;
+    public final BatchWriter batch;
+    public final FlushAnswers flushes;
+    public final BatchSink sink;
+    public final @Nullable OpenRun run;
+    public volatile Duration enqueueTimeout = Duration.ofSeconds(30);
+
+    private final String name;
+    private long sequence;
+    private long checkpoint;
+    private BatchSink.@Nullable Loan loan;
+
+    /** Whether a fence was waiting when the batch began. It outlives the batch, if that is discarded. */
+    private boolean startedFenced;
+
+    /** Tells the {@code Rdmo} that the endpoint has been closed. */
+    public Runnable onClose = () -> {};
+
+    public EndpointSession(TargetBackend target, String name, BatchSink sink, CallErrors errors) {
+        this.errors = errors;
+        this.target = target;
+        this.name = name;
+        this.sink = sink;
+        batch = sink.newBatch();
+        run = sink.newOpenRun(batch);
+        id = sink.id();
+        owner = new EndpointLock(name);
+        flushes = new FlushAnswers(this, null);
+        sequence = sink.sequence();
+        checkpoint = sink.checkpoint();
+    }
+
+    public String name() {
+        return name;
+    }
+
+    /** Takes the endpoint for one call, and returns whether this thread's batch already held it. */
+    public boolean enter() {
+        boolean wasHeld = owner.enter();
+        closeRun();
+        return wasHeld;
+    }
+
+    /** Takes the endpoint for a batch, until its owner releases it. */
+    public void hold() {
+        owner.hold();
+        closeRun();
+        batch.endGrowth();
+    }
+
+    private void closeRun() {
+        if (run != null) {
+            run.close();
+            sequence = sink.sequence();
+        }
+    }
+
+    public long sequence() {
+        return sequence;
+    }
+
+    public long enqueuedCheckpoint() {
+        return sink.checkpoint();
+    }
+
+    /** Leaves the payload of a batch that is about to be enqueued where it is, or returns false if it must be copied. */
+    public boolean lend(MemorySegment payload, int place) {
+        loan = sink.borrows(payload) ? new BatchSink.Loan(payload, place) : null;
+        return loan != null;
+    }
+
+    public void setCheckpoint(long latest) {
+        checkpoint = latest;
+    }
+
+    public boolean isBatchEmpty() {
+        return batch.count() == 0 && checkpoint == sink.checkpoint();
+    }
+
+    /** Fences the next request to reach the queue, however many are discarded first. The batch must be empty. */
+    public void fenceNextEnqueued() {
+        startedFenced = true;
+        batch.fence();
+    }
+
+    void dropFence() {
+        startedFenced = false;
+        batch.dropFence();
+    }
+
+    /** Drops the batch, with its checkpoint and its own fences. */
+    public void discard() {
+        loan = null;
+        eraseBatch();
+        checkpoint = sink.checkpoint();
+        batch.dropFence();
+        if (startedFenced) {
+            batch.fence();
+        }
+    }
+
+    private void eraseBatch() {
+        try {
+            batch.discard();
+        } catch (InternalError cutShort) {
+            // The bytes have gone with their part of the file, which the next batch leaves.
+        }
+    }
+
+    public void pipeline() {
+        sink.pipeline();
+    }
+
+    /** Comes before a single call adds its request. */
+    public void beginCall() {
+        if (batch.isGrowing() && !sink.mayGrow()) {
+            batch.endGrowth();
+        }
+    }
+
+    /** Enqueues a single call, and returns its sequence. */
+    public long enqueueCall() {
+        if (batch.isGrowing()) {
+            try {
+                sink.grow(batch);
+            } catch (RuntimeException | Error e) {
+                throw failWrite(e, sequence + 1);
+            }
+            startedFenced = false;
+            return ++sequence;
+        }
+        // While a batch is open, the next request may be that batch's.
+        enqueue(owner.isHeld() ? Ending.NO_FLUSH : Ending.OPEN, enqueueTimeout);
+        return sequence;
+    }
+
+    private void growByFlush() {
+        batch.addFlush();
+        try {
+            sink.growAndClose(batch);
+        } catch (RuntimeException | Error e) {
+            throw failWrite(e, sequence + 1);
+        }
+        sequence++;
+        startedFenced = batch.isFenceWaiting();
+        batch.clear();
+    }
+
+    /** Enqueues the batch, and returns its last sequence. */
+    public long enqueue() {
+        enqueue(Ending.NO_FLUSH, enqueueTimeout);
+        return sequence;
+    }
+
+    /** Enqueues the batch with a flush, whose answer is left to the caller, and returns the flush's sequence. */
+    long enqueueFlush(Duration timeout, boolean isAwaited) {
+        enqueue(isAwaited ? Ending.AWAITED_FLUSH : Ending.STARTED_FLUSH, timeout);
+        return sequence;
+    }
+
+    public long startFlush() {
+        enqueue(Ending.STARTED_FLUSH, enqueueTimeout);
+        flushes.started(sequence);
+        return sequence;
+    }
+
+    public void flush(Duration timeout) {
+        long spentNanos = enqueue(Ending.AWAITED_FLUSH, timeout);
+        flushes.started(sequence);
+        flushes.await(sequence, timeout, spentNanos);
+    }
+
+    /** Returns how many nanoseconds it waited. After an {@code UnavailableException} the batch is as it was. */
+    private long enqueue(Ending ending, Duration timeout) {
+        boolean hasFlush = ending == Ending.STARTED_FLUSH || ending == Ending.AWAITED_FLUSH;
+        if (batch.canGrowByFlush()) {
+            growByFlush();
+            return 0;
+        }
+        batch.endGrowth();
+        long spentNanos = reserve(batch.length() + (hasFlush ? FLUSH_BYTES : 0), timeout);
+        if (hasFlush) {
+            batch.addFlush();
+        }
+        long lastSequence = sequence + batch.count();
+        try {
+            sink.write(batch, checkpoint, loan, ending);
+            spentNanos += sink.awaitQueued(timeout, spentNanos);
+        } catch (UnknownOutcome e) {
+            throw fail("", e, lastSequence);
+        } catch (IOException e) {
+            if (hasFlush) {
+                batch.removeFlush();
+            }
+            throw notEnqueued(e);
+        } catch (RuntimeException | Error e) {
+            throw failWrite(e, lastSequence);
+        }
+        loan = null;
+        if (!batch.isGrowing()) {
+            batch.clear();
+        }
+        startedFenced = batch.isFenceWaiting();
+        sequence = sink.sequence();
+        return spentNanos;
+    }
+
+    /** For a failure of a call through the open run, which would have had that sequence. */
+    public RuntimeException failRepeatedCall(Throwable cause, long callSequence) {
+        closeRun();
+        return failWrite(cause, callSequence);
+    }
+
+    /** For a fault in a mapped file, after which the batch may hold a request whose bytes were never stored. */
+    public RuntimeException failWrite(InternalError fault) {
+        return failWrite(fault, sequence + Math.max(1, batch.count()));
+    }
+
+    /** Only the queue itself now knows whether it has the batch, and the next writer reads that from it. */
+    private RuntimeException failWrite(Throwable cause, long lastSequence) {
+        return fail(this + " failed in a write, which may have enqueued its batch: ", cause, lastSequence);
+    }
+
+    /** Whether a request or a batch of that length can be enqueued without a wait, and leave that much room to others. */
+    public boolean hasRoom(long bytes, long othersBytes) {
+        long needed = bytes + othersBytes + MAX_OVERHEAD_BYTES;
+        // One that is too large for any batch goes on to be rejected.
+        return needed <= batch.roomToGrow() || bytes > Limits.BATCH_BYTES || hasRoomInBacklog((int) needed);
+    }
+
+    private boolean hasRoomInBacklog(int length) {
+        try {
+            return sink.hasRoom(length) || sink.awaitRoom(length, 0);
+        } catch (UnknownOutcome e) {
+            throw fail("", e, sequence + batch.count());
+        } catch (IOException | UncheckedIOException | InternalError e) {
+            throw notEnqueued(e);
+        }
+    }
+
+    /** Returns how many nanoseconds it waited for room in the backlog. */
+    private long reserve(int length, Duration timeout) {
+        try {
+            long spentNanos = sink.hasRoom(length) ? 0 : awaitRoom(length, timeout);
+            sink.reserve(batch, length);
+            return spentNanos;
+        } catch (UnknownOutcome e) {
+            throw fail("", e, sequence + batch.count());
+        } catch (IOException | UncheckedIOException | InternalError e) {
+            throw notEnqueued(e);
+        }
+    }
+
+    private long awaitRoom(int length, Duration timeout) throws IOException {
+        long start = System.nanoTime();
+        if (!sink.awaitRoom(length, Waits.nanos(timeout))) {
+            throw noRoom(timeout);
+        }
+        return System.nanoTime() - start;
+    }
+
+    /** Any thread may call it. */
+    RuntimeException noRoom(Duration timeout) {
+        return errors.unavailable("nothing was enqueued: " + Waits.gaveUp(timeout) + " for room in "
+                + sink.describeRoom() + " of " + this + ": " + sink.whyWaiting());
+    }
+
+    /** Any thread may call it. */
+    RuntimeException pending(long flush, Duration timeout) {
+        return errors.pending(
+                Waits.gaveUp(timeout) + " for flush " + flush + " of " + this + ", which stays enqueued: "
+                        + sink.whyWaiting(),
+                flush);
+    }
+
+    /** Any thread may call it. */
+    RuntimeException closedUnder(long flush) {
+        return unknown(
+                "no answer can come for request " + flush + " of " + this + ": ",
+                new IOException("another thread has closed it, or has failed in a call"),
+                flush);
+    }
+
+    public IllegalStateException batchUnderWay() {
+        return new IllegalStateException("endpoint " + name + " has a batch under way: commit or close it first");
+    }
+
+    private RuntimeException notEnqueued(Throwable cause) {
+        return errors.unavailable(new IOException("nothing was enqueued: " + explain(cause), cause));
+    }
+
+    /** Closes the endpoint, whose requests have an unknown outcome, and returns the exception that says so. */
+    RuntimeException fail(String context, Throwable cause) {
+        return fail(context, cause, sequence);
+    }
+
+    /** Sending nothing more is what makes the sequence that the next writer finds a final answer. */
+    private RuntimeException fail(String context, Throwable cause, long lastSequence) {
+        owner.end();
+        onClose.run();
+        try (batch) {
+            sink.abandon();
+        } catch (UncheckedIOException | InternalError e) {
+            cause.addSuppressed(e);
+        }
+        return unknown(context, cause, lastSequence);
+    }
+
+    private RuntimeException unknown(String context, Throwable cause, long lastSequence) {
+        return errors.unknownOutcome(
+                context + explain(cause)
+                        + "; the endpoint is closed: open it again, and its sequence or checkpoint shows"
+                        + " what was enqueued; if another writer has had it since, rdmo inspect names each request's",
+                cause,
+                name,
+                lastSequence);
+    }
+
+    public static String explain(Throwable failure) {
+        return Failures.explain(
+                failure instanceof UncheckedIOException e ? Objects.requireNonNull(e.getCause()) : failure);
+    }
+
+    /** The caller has the endpoint, so no other thread can be using the batch's memory. */
+    public void close() {
+        closeRun();
+        onClose.run();
+        try (batch) {
+            sink.close(enqueueTimeout);
+        } catch (UnknownOutcome e) {
+            throw unknown("", e, sequence);
+        } catch (UncheckedIOException | InternalError e) {
+            throw unknown("the files of " + this + " cannot be used: ", e, sequence);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "endpoint " + name + " of target " + target.name();
+    }
+}

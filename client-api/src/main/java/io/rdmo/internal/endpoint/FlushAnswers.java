@@ -1,0 +1,204 @@
+package io.rdmo.internal.endpoint;
+
+import io.rdmo.Status;
+import io.rdmo.internal.backend.BatchSink;
+import io.rdmo.internal.ops.OpsTable;
+import io.rdmo.internal.request.Ledger;
+import io.rdmo.internal.store.Waits;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The answers of an endpoint's flushes. A flush answers for the refusals before it that no earlier flush has reported.
+ * The worker forgets a refusal once it is reported, so this keeps it for the flushes that are awaited later. Only the
+ * thread that has the endpoint uses it.
+ *
+ * <p>A shared endpoint has one of these for each thread. The worker does not know whose a refused request was, so each
+ * thread is told of the refusals that may be its own, though another's flush has reported them.
+ */
+public final class FlushAnswers {
+    static final int MAX_REPORTS = 1024;
+
+    /** What stood when a flush threw: the refusals of this ledger after the sequence {@code told}. */
+    private record Report(long told, Ledger ledger) {}
+
+    private final EndpointSession session;
+    private final BatchSink sink;
+    private final long earlierWritersSequence;
+
+    /** A ring of the latest flushes' sequences, which catches a caller who passes some other request's. */
+    private final long[] latest = new long[Ledger.DISTINCT_FLUSHES];
+
+    /** By the sequence of the flush that threw. Each starts where the one before it ends. */
+    private final NavigableMap<Long, Report> reports = new TreeMap<>();
+
+    /** Of a shared endpoint: its refusals, with those that the worker has forgotten. */
+    private final @Nullable Ledger history;
+
+    /** No refusal up to this sequence is owed to this thread, unless no flush at all has reported it. */
+    private long ownTold = Long.MAX_VALUE;
+
+    private long started;
+    private long answered;
+
+    /** The flushes up to this sequence have lost their reports. */
+    private long forgotten;
+
+    FlushAnswers(EndpointSession session, @Nullable Ledger history) {
+        this.session = session;
+        this.history = history;
+        sink = session.sink;
+        earlierWritersSequence = sink.sequence();
+    }
+
+    void started(long sequence) {
+        latest[slot(started++)] = sequence;
+    }
+
+    /** Waits for what is left of the timeout, of which the call has already spent that much. */
+    public void await(long flush, Duration timeout, long spentNanos) {
+        if (!tryAnswer(flush, Waits.nanos(timeout) - spentNanos)) {
+            throw session.pending(flush, timeout);
+        }
+    }
+
+    /** Returns false if the flush has no answer after that long. */
+    boolean tryAnswer(long flush, long nanos) {
+        requireFlush(flush);
+        if (flush <= told()) {
+            Map.Entry<Long, Report> report = reports.ceilingEntry(flush);
+            if (report != null) {
+                answer(flush, report.getValue());
+            }
+            return true;
+        }
+        if (!isApplied(flush, nanos)) {
+            return false;
+        }
+        answered = Math.max(answered, flush);
+        if (hasRefusalThrough(flush)) {
+            answer(flush, report(flush));
+        }
+        return true;
+    }
+
+    /** If flushes have answered for this thread's last request, whatever has been refused so far is none of its own. */
+    void skipOthersRefusals(long lastOwnRequest) {
+        if (lastOwnRequest <= answered) {
+            ownTold = session.sequence();
+        }
+    }
+
+    /** The worker lets a fenced request pass a refusal that any flush has reported, which may be another thread's flush. */
+    void requireFenceUnbroken() {
+        Ledger.Entry refused = history != null && ownTold < sink.told() ? history.between(ownTold, sink.told()) : null;
+        if (refused != null) {
+            throw session.errors.rejected(
+                    "request",
+                    Status.FENCE_BROKEN,
+                    "it is fenced, and request " + refused.firstSequence() + " before it was refused, which no flush"
+                            + " of this thread has reported: close any batch, and flush");
+        }
+    }
+
+    private long told() {
+        return Math.min(ownTold, sink.told());
+    }
+
+    private Ledger ledger() {
+        if (history == null) {
+            return sink.ledger();
+        }
+        history.takeIn(sink.ledger());
+        return history;
+    }
+
+    /** Whether a flush would find nothing to wait for, and nothing to report. */
+    public boolean isSettled() {
+        long last = session.sequence();
+        return isApplied(last, 0) && !hasRefusalThrough(last);
+    }
+
+    private boolean isApplied(long sequence, long nanos) {
+        try {
+            return sink.awaitApplied(sequence, nanos);
+        } catch (IOException | UncheckedIOException | InternalError e) {
+            throw unanswered(sequence, e);
+        }
+    }
+
+    private boolean hasRefusalThrough(long sequence) {
+        try {
+            return ledger().between(told(), sequence) != null;
+        } catch (UncheckedIOException | InternalError e) {
+            throw unanswered(sequence, e);
+        }
+    }
+
+    private RuntimeException unanswered(long sequence, Throwable cause) {
+        return session.fail("no answer can come for request " + sequence + " of " + session + ": ", cause);
+    }
+
+    private Report report(long flush) {
+        Report report = new Report(told(), new Ledger());
+        report.ledger.copyFrom(ledger());
+        reports.put(flush, report);
+        if (reports.size() > MAX_REPORTS) {
+            forgotten = reports.pollFirstEntry().getKey();
+        }
+        ownTold = Math.max(ownTold, flush);
+        if (flush > sink.told()) {
+            // A batch has in its header what its caller had been told, so later calls need another.
+            session.batch.endGrowth();
+            sink.setTold(flush);
+        }
+        return report;
+    }
+
+    private void answer(long flush, Report report) {
+        Ledger.Entry refused = report.ledger.between(report.told, flush);
+        if (refused == null) {
+            return;
+        }
+        boolean isMerged = refused.firstSequence() <= report.told || refused.lastSequence() > flush;
+        Status status = refused.first().status();
+        String detail = refused.first().describe(session.target::regionName);
+        String message = OpsTable.nameOf(refused.op()) + " " + refused.firstSequence() + " of " + session.name()
+                + " refused: " + status + ": " + detail;
+        if (refused.count() > 1) {
+            message += " (and " + (refused.count() - 1) + " more after it)";
+        }
+        if (isMerged) {
+            message +=
+                    "; more than " + Ledger.DISTINCT_FLUSHES + " flushes had refusals at once, so those up to request "
+                            + refused.lastSequence() + " are counted together: rdmo inspect lists each";
+        }
+        throw session.errors.refused(message, refused.count(), refused.firstSequence(), status, detail);
+    }
+
+    private void requireFlush(long sequence) {
+        long oldest = Math.max(0, started - latest.length);
+        for (long flush = started - 1; flush >= oldest; flush--) {
+            if (latest[slot(flush)] == sequence) {
+                return;
+            }
+        }
+        if (oldest == 0 || sequence <= earlierWritersSequence || sequence > latest[slot(oldest)]) {
+            throw new IllegalArgumentException("request " + sequence + " is not a flush of this "
+                    + (history == null ? "writer" : "thread") + " of " + session);
+        } else if (sequence <= forgotten) {
+            throw new IllegalArgumentException(
+                    "the answer of flush " + sequence + " of " + session + " is no longer kept, since " + MAX_REPORTS
+                            + " later flushes have reported refusals: rdmo inspect shows its requests");
+        }
+    }
+
+    private int slot(long flush) {
+        return (int) (flush % latest.length);
+    }
+}

@@ -1,0 +1,350 @@
+package io.rdmo.internal.endpoint;
+
+import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.request.Ledger;
+import io.rdmo.internal.store.Waits;
+import java.time.Duration;
+import java.util.Map;
+import java.util.WeakHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+
+/**
+ * Lets many threads use one {@link EndpointSession}. A call holds the lock while it writes, and never while it waits for room in
+ * the backlog or for a flush. Each thread has its own fence, batch and answers to flushes, in its {@link ThreadState}.
+ */
+public final class SharedSession {
+    /** Returned in place of a sequence by a call that may not wait, if the backlog has no room. */
+    public static final long FULL = -1;
+
+    /** However short a call's timeout is, it waits this long for other threads' calls, which are no cause to fail. */
+    private static final long LOCK_GRACE_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    /** How often the wait for a flush takes the lock, to learn whether an answer can still come. */
+    private static final long FLUSH_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    private static final long FIRST_ROOM_NAP_NANOS = TimeUnit.MICROSECONDS.toNanos(20);
+    private static final long LONGEST_ROOM_NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+    private final EndpointSession session;
+    private final SharedEndpointLock lock = new SharedEndpointLock();
+    private final FlushWaiters flushWaiters;
+    private final BatchPool batches;
+
+    /** Its holder polls for room in the backlog, and the other threads that lack room sleep on it. */
+    private final ReentrantLock roomQueue = new ReentrantLock(true);
+
+    /** What the holder of {@link #roomLine} needs. Other calls leave that free, so small ones cannot starve a large one. */
+    private volatile long wantedBytes;
+
+    private volatile boolean isClosed;
+
+    // Guarded by the lock.
+    private final Map<Thread, ThreadState> threads = new WeakHashMap<>();
+    private final Ledger refusals = new Ledger();
+
+    /** The thread that has the lock, or had it last. */
+    private ThreadState thread;
+
+    public SharedSession(EndpointSession session) {
+        this.session = session;
+        flushWaiters = new FlushWaiters(session.sink);
+        batches = new BatchPool(() -> new SharedBatch(this, session.name()));
+        thread = findThread();
+    }
+
+    /** Takes the lock for a call that enqueues nothing. {@link #exit} gives it up. */
+    public void enter() {
+        lock(session.enqueueTimeout, 0);
+    }
+
+    private void lock(Duration timeout, long spentNanos) {
+        if (!tryLock(timeout, spentNanos)) {
+            throw session.errors.unavailable("nothing was enqueued: " + Waits.gaveUp(timeout) + " for " + session
+                    + ", where another thread's call is waiting for the worker or the disk");
+        } else if (isClosed) {
+            lock.unlock();
+            throw new IllegalStateException("endpoint " + session.name() + " is closed");
+        }
+    }
+
+    private boolean tryLock(Duration timeout, long spentNanos) {
+        if (!lock.tryLock() && !lock.lock(Math.max(Waits.nanos(timeout) - spentNanos, LOCK_GRACE_NANOS))) {
+            return false;
+        }
+        if (thread.threadId != Thread.currentThread().threadId()) {
+            thread = findThread();
+        }
+        return true;
+    }
+
+    private ThreadState findThread() {
+        ThreadState found = threads.get(Thread.currentThread());
+        if (found == null) {
+            found = new ThreadState(new FlushAnswers(session, refusals));
+            threads.put(Thread.currentThread(), found);
+        }
+        found.flushes.skipOthersRefusals(found.lastSequence);
+        return found;
+    }
+
+    public void exit() {
+        if (thread.isFenceWaiting) {
+            session.dropFence();
+        }
+        lock.unlock();
+    }
+
+    /** Takes the lock for one request of that length. Returns false, without it, if there is no room and it may not wait. */
+    public boolean enterRequest(long bytes, boolean waits) {
+        if (!lockWithRoom(bytes, session.enqueueTimeout, waits)) {
+            return false;
+        }
+        if (thread.isFenceWaiting || thread.openBatch != null) {
+            try {
+                requireNoBatchUnderWay();
+                applyFence();
+            } catch (RuntimeException e) {
+                lock.unlock();
+                throw e;
+            }
+        }
+        session.beginCall();
+        return true;
+    }
+
+    private void requireNoBatchUnderWay() {
+        SharedBatch open = thread.openBatch;
+        if (open != null && !open.isEmpty()) {
+            throw session.batchUnderWay();
+        }
+    }
+
+    private void applyFence() {
+        if (thread.isFenceWaiting) {
+            thread.flushes.requireFenceUnbroken();
+            session.fenceNextEnqueued();
+        }
+    }
+
+    /** Follows the enqueueing of a request. */
+    public void enqueued() {
+        thread.lastSequence = session.sequence();
+        thread.isFenceWaiting = false;
+    }
+
+    public void fence() {
+        enter();
+        try {
+            requireNoBatchUnderWay();
+            thread.isFenceWaiting = true;
+        } finally {
+            exit();
+        }
+    }
+
+    private boolean lockWithRoom(long bytes, Duration timeout, boolean waits) {
+        lock(timeout, 0);
+        if (keepLockIfRoom(bytes, wantedBytes)) {
+            return true;
+        }
+        if (waits) {
+            awaitRoom(bytes, timeout);
+        }
+        return waits;
+    }
+
+    private boolean keepLockIfRoom(long bytes, long othersBytes) {
+        boolean hasRoom = false;
+        try {
+            hasRoom = session.hasRoom(bytes, othersBytes);
+            return hasRoom;
+        } finally {
+            if (!hasRoom) {
+                lock.unlock();
+            }
+        }
+    }
+
+    /** Returns with the lock. */
+    private void awaitRoom(long bytes, Duration timeout) {
+        long start = System.nanoTime();
+        long nanos = Waits.nanos(timeout);
+        lock.endSlice();
+        try {
+            if (roomQueue.tryLock(nanos, TimeUnit.NANOSECONDS) && pollForRoom(bytes, timeout, start)) {
+                return;
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        throw session.noRoom(timeout);
+    }
+
+    private boolean pollForRoom(long bytes, Duration timeout, long start) {
+        wantedBytes = bytes;
+        try {
+            for (long nap = FIRST_ROOM_NAP_NANOS; ; nap = Math.min(nap + nap / 2, LONGEST_ROOM_NAP_NANOS)) {
+                lock(timeout, System.nanoTime() - start);
+                if (keepLockIfRoom(bytes, 0)) {
+                    return true;
+                }
+                long left = Waits.nanos(timeout) - (System.nanoTime() - start);
+                if (left <= 0 || Thread.currentThread().isInterrupted()) {
+                    return false;
+                }
+                LockSupport.parkNanos(this, Math.min(nap, left));
+            }
+        } finally {
+            wantedBytes = 0;
+            roomQueue.unlock();
+        }
+    }
+
+    /** Returns the flush's sequence, or {@code FULL} if there is no room and it may not wait. */
+    public long startFlush(Duration timeout, boolean waits, boolean isAwaited) {
+        if (!lockWithRoom(0, timeout, waits)) {
+            return FULL;
+        }
+        try {
+            requireNoBatchUnderWay();
+            session.beginCall();
+            return enqueueFlush(timeout, isAwaited);
+        } finally {
+            exit();
+        }
+    }
+
+    private long enqueueFlush(Duration timeout, boolean isAwaited) {
+        thread.lastSequence = session.enqueueFlush(timeout, isAwaited);
+        thread.flushes.started(thread.lastSequence);
+        return thread.lastSequence;
+    }
+
+    /** Waits for a flush that the caller has named, which may be none of its own. */
+    public void awaitFlush(long flush, Duration timeout) {
+        long start = System.nanoTime();
+        if (!tryAnswer(flush, timeout, start)) {
+            awaitOwnFlush(flush, timeout, start);
+        }
+    }
+
+    /** Waits for what is left of the timeout, for a call that began at that time. */
+    public void awaitOwnFlush(long flush, Duration timeout, long start) {
+        long nanos = Waits.nanos(timeout);
+        do {
+            lock.endSlice();
+            flushWaiters.await(flush, Math.min(nanos - (System.nanoTime() - start), FLUSH_CHECK_NANOS));
+            if (tryAnswer(flush, timeout, start)) {
+                return;
+            }
+        } while (System.nanoTime() - start < nanos && !Thread.currentThread().isInterrupted());
+        try {
+            // Finding the reason may take a round trip, so it is done without the lock.
+            throw session.pending(flush, timeout);
+        } catch (IllegalStateException closedMeanwhile) {
+            throw session.closedUnder(flush);
+        }
+    }
+
+    private boolean tryAnswer(long flush, Duration timeout, long start) {
+        if (!tryLock(timeout, System.nanoTime() - start)) {
+            return false;
+        }
+        try {
+            if (isClosed) {
+                throw session.closedUnder(flush);
+            }
+            return thread.flushes.tryAnswer(flush, 0);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Needs the lock. */
+    public FlushAnswers flushes() {
+        return thread.flushes;
+    }
+
+    public SharedBatch openBatch() {
+        enter();
+        try {
+            if (thread.openBatch != null) {
+                throw new IllegalStateException(
+                        "this thread already has a batch of endpoint " + session.name() + " open: close it first");
+            }
+            SharedBatch batch = batches.take();
+            batch.openFor(thread);
+            return batch;
+        } finally {
+            exit();
+        }
+    }
+
+    void closeBatch(SharedBatch batch) {
+        batches.giveBack(batch);
+    }
+
+    /**
+     * Enqueues a copy of a batch that was built apart, and returns its last sequence, or {@code FULL} if there is
+     * no room and it may not wait.
+     */
+    long commit(SharedBatch built, boolean addsFlush, Duration timeout, boolean waits) {
+        if (!lockWithRoom(built.writer.length(), timeout, waits)) {
+            return FULL;
+        }
+        try {
+            if (built.hasFence) {
+                thread.flushes.requireFenceUnbroken();
+            }
+            session.batch.copyFrom(built.writer);
+            if (built.checkpoint != BatchLayout.NO_CHECKPOINT) {
+                session.setCheckpoint(built.checkpoint);
+            }
+            if (addsFlush) {
+                enqueueFlush(timeout, false);
+            } else if (!session.isBatchEmpty()) {
+                thread.lastSequence = session.enqueue();
+            }
+            return session.sequence();
+        } catch (RuntimeException e) {
+            if (!isClosed) {
+                session.discard();
+            }
+            throw e;
+        } catch (InternalError fault) {
+            throw session.failWrite(fault);
+        } finally {
+            exit();
+        }
+    }
+
+    /** For a fault in the memory that a batch was copying from. It ends the endpoint, as it ends an ordinary one. */
+    public RuntimeException failWrite(InternalError fault) {
+        enter();
+        try {
+            return session.failWrite(fault);
+        } finally {
+            exit();
+        }
+    }
+
+    /** Waits for the call that is being written, however long that takes: its own timeout bounds it. */
+    public void close() {
+        lock.lock(Long.MAX_VALUE);
+        try {
+            if (!isClosed) {
+                session.close();
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** The stream is being closed, by {@link #close} or by a failure, under the lock. */
+    public void closed() {
+        isClosed = true;
+        batches.close();
+    }
+}

@@ -1,0 +1,178 @@
+package io.rdmo.internal.remote;
+
+import io.rdmo.internal.backend.UnknownOutcome;
+import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.Backoff;
+import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Denied;
+import io.rdmo.internal.link.LinkSettings;
+import io.rdmo.internal.link.Message;
+import io.rdmo.internal.link.Wire;
+import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Waits;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** Puts questions to a worker. Each has a connection to itself, and one is kept for the next. Any thread may use it. */
+final class ControlClient implements AutoCloseable {
+    /** Connecting gets this beyond a caller's timeout, and so does the answer, or a short one could never be met. */
+    private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    /** The advice for a change that has the same effect however often it is made. */
+    static final String REPEATABLE = "it is safe to ask again, and the answer then says how things stand";
+
+    private record Spare(Wire wire, Deadline fresh) {}
+
+    final Address worker;
+    final LinkSettings settings;
+    private final AtomicReference<@Nullable Spare> spare = new AtomicReference<>();
+    private volatile boolean closed;
+
+    ControlClient(Address worker, LinkSettings settings) {
+        this.worker = worker;
+        this.settings = settings;
+    }
+
+    /** For a question that changes nothing, which the worker answers at once. */
+    Message ask(Message question) throws IOException {
+        return askAtOnce(question, null);
+    }
+
+    /**
+     * For a change that the worker makes at once. It is put only once, since the worker may have acted on it.
+     *
+     * @param advice how to find out whether it was made, for the {@link UnknownOutcome} of a lost answer
+     */
+    Message change(Message question, String advice) throws IOException {
+        return askAtOnce(question, advice);
+    }
+
+    private Message askAtOnce(Message question, @Nullable String advice) throws IOException {
+        Wire wire = connect(Deadline.after(settings.patience()));
+        try {
+            return Answer.open(exchange(wire, question, Deadline.after(settings.patience()), advice));
+        } catch (TimeoutException e) {
+            throw new ProtocolException(e.getMessage());
+        }
+    }
+
+    /**
+     * For a change whose question ends with how long the worker may take over it, which this adds. It ends by the
+     * timeout and two {@link #GRACE_NANOS}.
+     */
+    Message change(Message question, Duration timeout, String advice) throws IOException, TimeoutException {
+        long nanos = Math.clamp(Waits.nanos(timeout), 0, Long.MAX_VALUE - 2 * GRACE_NANOS);
+        Deadline asking = new Deadline(System.nanoTime(), nanos + GRACE_NANOS);
+        Wire wire = connect(asking.within(settings.patience()));
+        question.put(Math.clamp(asking.leftNanos(), 0, nanos));
+        Deadline answering = new Deadline(asking.startNanos(), asking.nanos() + GRACE_NANOS);
+        return Answer.open(exchange(wire, question, answering, advice));
+    }
+
+    /** For the text of an error, which must not take long. */
+    Optional<String> askBriefly(Message question) {
+        try {
+            return Optional.of(askWithinAMoment(question).text());
+        } catch (IOException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** Tries once, and for half a second. */
+    Message askWithinAMoment(Message question) throws IOException {
+        Deadline deadline = Deadline.after(Duration.ofMillis(500));
+        try {
+            Wire wire = takeSpare();
+            wire = wire != null ? wire : Purpose.CALLS.dial(worker, settings, deadline);
+            return Answer.open(exchange(wire, question, deadline, null));
+        } catch (TimeoutException | IllegalArgumentException e) {
+            throw new IOException(Failures.explain(e), e);
+        }
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    private Message exchange(Wire wire, Message question, Deadline deadline, @Nullable String advice)
+            throws IOException {
+        Message answer;
+        try {
+            wire.send(question, deadline);
+            answer = wire.receive(Wire.MAX_MESSAGE_BYTES, deadline);
+        } catch (IOException e) {
+            wire.close();
+            String silence = "no answer came from " + this;
+            throw advice == null
+                    ? new IOException(silence + ": " + Failures.explain(e), e)
+                    : new UnknownOutcome(silence + ", which may have acted: " + Failures.explain(e) + "; " + advice, e);
+        }
+        if (!spare.compareAndSet(null, new Spare(wire, Deadline.after(Call.IDLE.dividedBy(2))))) {
+            wire.close();
+        } else if (closed) {
+            close();
+        }
+        return answer;
+    }
+
+    private @Nullable Wire takeSpare() {
+        Spare kept = spare.getAndSet(null);
+        if (kept != null && (kept.fresh.hasPassed() || kept.wire.look() != Wire.Silence.OPEN)) {
+            kept.wire.close();
+            return null;
+        }
+        return kept == null ? null : kept.wire;
+    }
+
+    private Wire connect(Deadline end) throws IOException {
+        Wire kept = takeSpare();
+        return kept != null ? kept : persist(end, deadline -> Purpose.CALLS.dial(worker, settings, deadline));
+    }
+
+    @FunctionalInterface
+    interface Attempt<T> {
+        T until(Deadline deadline) throws IOException;
+    }
+
+    /** Tries until it works, is denied, or the time is up. */
+    <T> T persist(Deadline deadline, Attempt<T> attempt) throws IOException {
+        for (Backoff backoff = new Backoff(); ; ) {
+            try {
+                return attempt.until(deadline);
+            } catch (IOException e) {
+                long pause = backoff.nextNanos();
+                if (e instanceof Denied
+                        || pause >= deadline.leftNanos()
+                        || Thread.currentThread().isInterrupted()) {
+                    throw new IOException(unreachable(e), e);
+                }
+                LockSupport.parkNanos(pause);
+            }
+        }
+    }
+
+    String unreachable(Exception cause) {
+        return (cause instanceof Denied ? "cannot use " : "cannot reach ") + this + ": " + Failures.explain(cause);
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        Spare kept = spare.getAndSet(null);
+        if (kept != null) {
+            kept.wire.close();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "the worker at " + worker;
+    }
+}

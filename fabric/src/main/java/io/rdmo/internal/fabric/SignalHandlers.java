@@ -1,0 +1,53 @@
+package io.rdmo.internal.fabric;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+
+/**
+ * The JVM's signal handlers, put back on closing. Libraries that libfabric links install their own when they load or
+ * open an endpoint, and the JVM then dies of its next null check or safepoint.
+ */
+final class SignalHandlers implements AutoCloseable {
+    /** SIGHUP, SIGINT, SIGQUIT, SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGUSR2, SIGPIPE and SIGTERM. */
+    private static final int[] GUARDED = {1, 2, 3, 4, 5, 6, 7, 8, 11, 12, 13, 15};
+
+    private static final MemorySegment SIGACTION = Native.libc("sigaction");
+
+    // Threads that open links at once share one record, or a later one could save a library's handler as the JVM's.
+    private static final long[] SAVED = new long[GUARDED.length];
+    private static final long CURRENT = Native.struct(Arena.global());
+    private static int open;
+
+    static {
+        Arrays.setAll(SAVED, _ -> Native.struct(Arena.global()));
+    }
+
+    SignalHandlers() {
+        enter();
+    }
+
+    private static synchronized void enter() {
+        if (open++ == 0) {
+            for (int i = 0; i < GUARDED.length; i++) {
+                Native.call(SIGACTION, GUARDED[i], 0, SAVED[i]);
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        leave();
+    }
+
+    private static synchronized void leave() {
+        open--;
+        for (int i = 0; i < GUARDED.length; i++) {
+            Native.call(SIGACTION, GUARDED[i], 0, CURRENT);
+            // The first field of a struct sigaction is the handler.
+            if (Native.getLong(CURRENT) != Native.getLong(SAVED[i])) {
+                Native.call(SIGACTION, GUARDED[i], SAVED[i], 0);
+            }
+        }
+    }
+}

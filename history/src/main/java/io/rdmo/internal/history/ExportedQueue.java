@@ -1,0 +1,87 @@
+package io.rdmo.internal.history;
+
+import io.rdmo.internal.queue.QueueEraser;
+import io.rdmo.internal.queue.QueueFile;
+import io.rdmo.internal.queue.QueueLayout;
+import io.rdmo.internal.queue.QueueRecovery;
+import io.rdmo.internal.queue.QueueScanner;
+import io.rdmo.internal.request.BatchCursor;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.Damage;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Position;
+import io.rdmo.internal.worker.QueueRetention;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Ends the queue of an export, whose files were copied as they were, so that it has only the batches that count. */
+public final class ExportedQueue {
+    private ExportedQueue() {}
+
+    /** Gives a batch that was growing the commit word with which it was read, whatever the copying found there. */
+    public static void setCommit(EndpointStore copy, long position, long word) throws IOException {
+        Path file = QueueLayout.find(copy.queue(), Position.file(position));
+        if (Files.exists(file)) {
+            QueueEraser.storeCommit(file, Position.offset(position), word);
+        }
+    }
+
+    /** Erases what has expired, and in the copy of a queue that has not been mended since a reboot, what was lost. */
+    public static void scrub(EndpointStore copy) throws IOException {
+        try (Counters counters = copy.counters()) {
+            if (!copy.agreesWithQueue(counters)) {
+                counters.setOpen(true);
+                QueueRecovery.mend(copy, counters);
+                deleteLost(copy.queue());
+            }
+            passExpired(copy.queue(), counters);
+            QueueRetention.trim(copy.queue(), counters, 0, false);
+            long start = counters.historyStart();
+            QueueEraser.eraseBefore(QueueLayout.find(copy.queue(), Position.file(start)), Position.offset(start));
+        }
+    }
+
+    private static void deleteLost(Path queue) throws IOException {
+        for (Path part : QueueLayout.parts(queue).values()) {
+            for (Path file : Disk.list(part)) {
+                if (file.toString().endsWith(QueueRecovery.LOST)) {
+                    Files.delete(file);
+                }
+            }
+        }
+    }
+
+    /** History starts on the last batch of the last group that expired, which a later group may not need. */
+    private static void passExpired(Path queue, Counters counters) throws IOException {
+        long start = counters.historyStart();
+        if (start == 0) {
+            return;
+        }
+        QueueFile file = null;
+        try {
+            file = new QueueFile(queue, counters.id(), Position.file(start));
+            int offset = Position.offset(start);
+            QueueScanner scanner = file.scanFrom(offset);
+            if (scanner.findBatch() && scanner.offset() == offset) {
+                BatchCursor batch = new BatchCursor();
+                scanner.open(batch);
+                if (batch.volumeAfter() <= counters.expiredVolume()) {
+                    counters.setExpiredCheckpoint(batch.checkpoint());
+                    counters.expire(
+                            scanner.isGrowing()
+                                    ? Position.of(file.number + 1, 0)
+                                    : Position.of(file.number, scanner.nextOffset()),
+                            batch.volumeAfter());
+                }
+            }
+        } catch (Damage reportedByTheCheckOfTheCopy) {
+            return;
+        } finally {
+            if (file != null) {
+                file.unmap();
+            }
+        }
+    }
+}

@@ -1,0 +1,145 @@
+package io.rdmo.internal.history;
+
+import io.rdmo.internal.journal.JournalReader.Entry;
+import io.rdmo.internal.memory.Faults;
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.request.BatchCursor;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Rebuilds regions from whatever history is retained, to its end or through one request. */
+public final class Replay {
+    /** Where the regions are rebuilt. */
+    public interface ImageFactory {
+        /** Whether to rebuild that generation. */
+        boolean wants(int generation);
+
+        /** A new image. It may take the place of an earlier generation's, which no later group can write. */
+        RegionImage start(RegionShape shape, boolean startsBlank) throws IOException;
+    }
+
+    /** The last request to run. */
+    public record Until(long endpoint, long sequence) {}
+
+    private final Recording recording;
+    private final ImageFactory factory;
+    private final JournalWalk walk;
+    private final Map<Integer, RegionImage> images = new HashMap<>();
+    private final Set<Integer> started = new HashSet<>();
+    private final GapSummary losses = new GapSummary();
+    private final long end;
+    private final long settled;
+    private long requests;
+    private boolean hasLostAnyRegion;
+
+    public Replay(Recording recording, ImageFactory factory) throws IOException {
+        this.recording = recording;
+        this.factory = factory;
+        walk = new JournalWalk(recording);
+        end = recording.newest();
+        settled = recording.settled(end);
+    }
+
+    /** Returns false if history does not have that request. */
+    public boolean run(@Nullable Until until) throws IOException {
+        ReplayWriter writer = new ReplayWriter(until);
+        walk.to(end, writer);
+        Faults.surface();
+        return until == null || writer.hasReached;
+    }
+
+    /** The image of a region, which is blank if no group has used it. */
+    public RegionImage image(RegionShape shape) throws IOException {
+        RegionImage image = images.get(shape.generation());
+        if (image == null) {
+            image = factory.start(shape, !hasLostAnyRegion && recording.startsBlank(shape.generation()));
+            images.put(shape.generation(), image);
+            started.add(shape.generation());
+        }
+        return image;
+    }
+
+    /** Lets go of an image whose place another has taken. */
+    void discard(int generation) {
+        images.remove(generation);
+    }
+
+    /** How many it has run, the refused among them. */
+    public long requests() {
+        return requests;
+    }
+
+    public GapSummary losses() {
+        return losses;
+    }
+
+    /** For the images that it has by now. */
+    public Verification verification(ProgressListener progressListener) {
+        return new Verification(recording, settled, images.values(), progressListener);
+    }
+
+    private final class ReplayWriter extends ImageWriter {
+        private final @Nullable Until until;
+        private boolean hasReached;
+        private boolean isOver;
+
+        ReplayWriter(@Nullable Until until) {
+            this.until = until;
+        }
+
+        @Override
+        @Nullable
+        RegionImage imageOf(int generation) {
+            return images.get(generation);
+        }
+
+        @Override
+        public boolean isOver() {
+            return isOver;
+        }
+
+        @Override
+        public boolean wants(Entry group, Bookmark bookmark) throws IOException {
+            for (RegionShape region : group.record().regions()) {
+                if (!started.contains(region.generation()) && factory.wants(region.generation())) {
+                    image(region);
+                    imagesChanged();
+                }
+            }
+            return true;
+        }
+
+        @Override
+        public int most(long endpoint, long sequence) {
+            if (until == null || endpoint != until.endpoint) {
+                return ALL;
+            }
+            return Math.clamp(until.sequence - sequence + 1, 1, ALL);
+        }
+
+        @Override
+        public void ran(long endpoint, BatchCursor first, int count, int status, boolean isPlaced) {
+            requests += count;
+            if (until != null && endpoint == until.endpoint && first.sequence() + count > until.sequence) {
+                hasReached = first.sequence() <= until.sequence;
+                isOver = true;
+            }
+        }
+
+        @Override
+        public void lost(LocatedGap gap) {
+            losses.add(gap);
+            // No region has that generation, so only a gap that could have written any at all says so.
+            hasLostAnyRegion |= gap.mayHaveWritten().test(0);
+            images.forEach((generation, image) -> {
+                if (gap.mayHaveWritten().test(generation)) {
+                    image.forget();
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,307 @@
+package io.rdmo.internal.request;
+
+import static io.rdmo.internal.memory.Layouts.I32;
+import static io.rdmo.internal.memory.Layouts.I64;
+import static io.rdmo.internal.request.BatchLayout.RECORD_HEADER_BYTES;
+
+import java.lang.foreign.MemorySegment;
+
+/**
+ * A cursor over the requests of one batch, read in place. The batch has passed its checksum, but its
+ * records are not trusted: from the first that cannot be read, all requests have the op {@link BatchLayout#NO_OP}. So do
+ * those of a gap.
+ */
+public final class BatchCursor {
+    private final long endpoint;
+    private MemorySegment bytes = MemorySegment.NULL;
+    private boolean gap;
+    private long batchEnd;
+    private long position;
+    private long sequence = 1;
+    private long lastSequence;
+    private long volumeBefore;
+    private long volumeAfter;
+    private long timeMillis;
+    private long told;
+    private long checkpoint;
+
+    private int op;
+    private int flags;
+    private int count;
+    private int remaining;
+    private long body;
+    private long bodyEnd;
+    private long operands;
+    private long operandsEnd;
+
+    /** Whether this record also takes whatever is added to the batch. */
+    private boolean reachesEnd;
+
+    /** Where the part of the body starts that came with the batch's latest growth, or else the body itself. */
+    private long newBody;
+
+    private int fullRegion;
+
+    /** A cursor whose requests are only read, and never staged. */
+    public BatchCursor() {
+        this(0);
+    }
+
+    public BatchCursor(long endpoint) {
+        this.endpoint = endpoint;
+    }
+
+    /**
+     * Moves to the first request of a batch.
+     *
+     * @param queuePosition where the queue can find this batch again
+     */
+    public void open(MemorySegment source, long start, long queuePosition) {
+        bytes = source;
+        gap = false;
+        batchEnd = start + source.get(I32, start + BatchLayout.LENGTH);
+        position = queuePosition;
+        sequence = source.get(I64, start + BatchLayout.FIRST_SEQUENCE);
+        lastSequence = sequence + source.get(I32, start + BatchLayout.COUNT) - 1;
+        volumeAfter = source.get(I64, start + BatchLayout.VOLUME);
+        volumeBefore = volumeAfter - (batchEnd - start);
+        timeMillis = source.get(I64, start + BatchLayout.TIME);
+        told = source.get(I64, start + BatchLayout.TOLD);
+        checkpoint = source.get(I64, start + BatchLayout.CHECKPOINT);
+        op = BatchLayout.NO_OP;
+        reachesEnd = false;
+        bodyEnd = start + BatchLayout.HEADER_BYTES;
+        readRecord();
+    }
+
+    /** Takes in what has been added to the batch, and stays on its request, or goes on to the first that is new. */
+    public void grow(int addedBytes, int addedRequests) {
+        boolean wasDone = isDone();
+        batchEnd += addedBytes;
+        volumeAfter += addedBytes;
+        lastSequence += addedRequests;
+        if (reachesEnd) {
+            newBody = wasDone ? bodyEnd : newBody;
+            count += addedRequests;
+            remaining += addedRequests;
+            bodyEnd = batchEnd;
+        } else if (wasDone) {
+            readRecord();
+        }
+    }
+
+    /**
+     * Moves to the first request of a gap: batches that were lost to damage. It has no bytes, and tells nothing.
+     *
+     * @param lastSequence one less than the first, if the lost batches held no request
+     * @param volumeAfter the endpoint's volume through the last lost batch
+     * @param queuePosition where the queue can find this gap again
+     */
+    public void openGap(long firstSequence, long lastSequence, long volumeAfter, long queuePosition) {
+        if (firstSequence < 1 || lastSequence < firstSequence - 1 || lastSequence == Long.MAX_VALUE) {
+            throw new IllegalArgumentException("a gap cannot run from " + firstSequence + " to " + lastSequence);
+        }
+        bytes = MemorySegment.NULL;
+        gap = true;
+        batchEnd = 0;
+        position = queuePosition;
+        sequence = firstSequence;
+        this.lastSequence = lastSequence;
+        this.volumeAfter = volumeAfter;
+        volumeBefore = 0;
+        timeMillis = 0;
+        told = 0;
+        checkpoint = BatchLayout.NO_CHECKPOINT;
+        op = BatchLayout.NO_OP;
+        bodyEnd = 0;
+        readRecord();
+    }
+
+    /** Goes to another cursor's request, to read the rest of its batch's records. */
+    public void follow(BatchCursor other) {
+        bytes = other.bytes;
+        batchEnd = other.batchEnd;
+        position = other.position;
+        timeMillis = other.timeMillis;
+        sequence = other.sequence;
+        lastSequence = other.lastSequence;
+        op = other.op;
+        flags = other.flags;
+        count = other.count;
+        remaining = other.remaining;
+        body = other.body;
+        bodyEnd = other.bodyEnd;
+        operands = other.operands;
+        operandsEnd = other.operandsEnd;
+    }
+
+    public boolean isGap() {
+        return gap;
+    }
+
+    /** Whether the cursor has passed the batch's last request. */
+    public boolean isDone() {
+        return sequence > lastSequence;
+    }
+
+    /** Moves past that many requests of this record. */
+    public void advance(int requests) {
+        sequence += requests;
+        remaining -= requests;
+        if (remaining == 0) {
+            readRecord();
+        }
+    }
+
+    /** Says which region this request has no room in. */
+    public Outcome lackRoom(int generation) {
+        fullRegion = generation;
+        return Outcome.Step.NO_ROOM;
+    }
+
+    /** The generation last given to {@link #lackRoom}. */
+    public int fullRegion() {
+        return fullRegion;
+    }
+
+    /** Moves to a later sequence, or to the end of the batch. */
+    public void skipTo(long wanted) {
+        while (sequence < wanted && !isDone()) {
+            advance((int) Math.min(remaining, wanted - sequence));
+        }
+    }
+
+    private void readRecord() {
+        long left = lastSequence - sequence + 1;
+        if (left == 0) {
+            return;
+        }
+        long header = batchEnd - bodyEnd >= RECORD_HEADER_BYTES ? bytes.get(I64, bodyEnd) : 0;
+        int previousOp = op;
+        op = (int) header & 0xFF;
+        flags = (int) header >>> 8 & 0xFF;
+        reachesEnd = (flags & BatchLayout.OPEN_RUN) != 0 && header >>> 16 == 0;
+        count = reachesEnd ? (int) left : (int) header >>> 16;
+        body = bodyEnd + RECORD_HEADER_BYTES;
+        bodyEnd = reachesEnd ? batchEnd : body + (header >>> 32);
+        if (!sharesOperands()) {
+            operands = body;
+            operandsEnd = bodyEnd;
+        }
+        int knownFlags = BatchLayout.SAME_OPERANDS | (reachesEnd ? BatchLayout.OPEN_RUN : BatchLayout.FENCED);
+        if (count == 0
+                || count > left
+                || bodyEnd > batchEnd
+                || (flags & ~knownFlags) != 0
+                || (sharesOperands() && op != previousOp)) {
+            reachesEnd = true;
+            op = BatchLayout.NO_OP;
+            flags = 0;
+            // Only a gap can hold more, and it then reads as several records.
+            count = (int) Math.min(left, Integer.MAX_VALUE);
+            body = Math.min(body, batchEnd);
+            bodyEnd = batchEnd;
+        }
+        remaining = count;
+        newBody = body;
+    }
+
+    public MemorySegment bytes() {
+        return bytes;
+    }
+
+    /** The id of the endpoint whose queue this is. */
+    public long endpoint() {
+        return endpoint;
+    }
+
+    public long sequence() {
+        return sequence;
+    }
+
+    public int op() {
+        return op;
+    }
+
+    public boolean isFenced() {
+        return (flags & BatchLayout.FENCED) != 0;
+    }
+
+    /** The requests in this record. */
+    public int count() {
+        return count;
+    }
+
+    /** The requests in this record from this one on. */
+    public int remaining() {
+        return remaining;
+    }
+
+    public long body() {
+        return body;
+    }
+
+    public long bodyEnd() {
+        return bodyEnd;
+    }
+
+    /** The length of the body, less what the cursor had passed before the batch grew. */
+    public long newBodyBytes() {
+        return bodyEnd - newBody;
+    }
+
+    public boolean sharesOperands() {
+        return (flags & BatchLayout.SAME_OPERANDS) != 0;
+    }
+
+    /** The start of the body that holds this record's operands: its own, or an earlier one's. */
+    public long operands() {
+        return operands;
+    }
+
+    /** The length of each item of a run whose operands have that length, or -1 if the record is not such a run. */
+    public int itemLength(int operandBytes) {
+        int runBytes = (int) (bodyEnd - body) - (sharesOperands() ? 0 : operandBytes);
+        int length = count == 1 ? runBytes : runBytes / count;
+        return operandsEnd - operands >= operandBytes && length * count == runBytes ? length : -1;
+    }
+
+    /** Where this request's item starts, in a run of items of that length. */
+    public long item(int length) {
+        return bodyEnd - (long) remaining * length;
+    }
+
+    public long position() {
+        return position;
+    }
+
+    public long lastSequence() {
+        return lastSequence;
+    }
+
+    /** The endpoint's bytes in batches that the cursor has wholly passed, or 0 inside a gap. */
+    public long volumePassed() {
+        return isDone() ? volumeAfter : volumeBefore;
+    }
+
+    public long volumeBefore() {
+        return volumeBefore;
+    }
+
+    public long volumeAfter() {
+        return volumeAfter;
+    }
+
+    /** When the batch was enqueued, by its initiator's clock, or 0 for a gap. */
+    public long timeMillis() {
+        return timeMillis;
+    }
+
+    public long told() {
+        return told;
+    }
+
+    public long checkpoint() {
+        return checkpoint;
+    }
+}

@@ -1,0 +1,155 @@
+package io.rdmo.internal.os;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.rdmo.internal.memory.Atomics;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/**
+ * A 32-bit word in a shared file, on which any process can sleep until another rings it. Its low bit says that someone
+ * sleeps, so ringing makes no system call while the other side is busy. Any thread may use it.
+ *
+ * <p>A ringer stores and then loads the bit, and a sleeper sets the bit and then loads what was stored. One of them must
+ * see the other, which takes a full fence in each ring, unless the signal is {@linkplain #unfenced unfenced}.
+ */
+public final class FutexWord {
+    /** Sleepers look again this often, since a process can die between its change and its ring. */
+    private static final int LONGEST_SLEEP_MILLIS = 100;
+
+    private static final int SLEEPER = 1;
+    private static final int FUTEX_WAIT = 0;
+    private static final int FUTEX_WAKE = 1;
+    private static final int TIMESPEC_BYTES = 16;
+    private static final long MILLISECOND = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final long LONGEST_POLL_NANOS = 16 * MILLISECOND;
+
+    /** A store leaves its core in well under a microsecond, and at once if its thread is descheduled. */
+    private static final long GRACE_NANOS = TimeUnit.MICROSECONDS.toNanos(10);
+
+    private static final int SPINS_PER_CLOCK_READ = 32;
+    private static final boolean SPINNING_HELPS = Runtime.getRuntime().availableProcessors() > 1;
+
+    /** A timespec for each whole millisecond, so that sleeping allocates nothing. */
+    private static final MemorySegment TIMEOUTS = timeouts();
+
+    private final MemorySegment file;
+    private final long offset;
+    private final boolean isFenced;
+
+    public FutexWord(MemorySegment file, long offset) {
+        this(file, offset, true);
+    }
+
+    private FutexWord(MemorySegment file, long offset, boolean isFenced) {
+        this.file = file;
+        this.offset = offset;
+        this.isFenced = isFenced;
+    }
+
+    /**
+     * A signal whose ring costs one load while nobody sleeps, and whose sleepers pay instead. A ring can miss a bit that
+     * was set while the ringer's store was still leaving its core. So a sleeper keeps looking for a grace after it has
+     * set the bit, and since no processor states a limit for that delay, its first sleep lasts only a millisecond. Every
+     * user of the word must make it this way.
+     */
+    public static FutexWord unfenced(MemorySegment file, long offset) {
+        return new FutexWord(file, offset, false);
+    }
+
+    private static MemorySegment timeouts() {
+        MemorySegment table = Arena.global().allocate((LONGEST_SLEEP_MILLIS + 1L) * TIMESPEC_BYTES, Long.BYTES);
+        for (long millis = 0; millis <= LONGEST_SLEEP_MILLIS; millis++) {
+            table.set(JAVA_LONG, millis * TIMESPEC_BYTES + Long.BYTES, millis * MILLISECOND);
+        }
+        return table;
+    }
+
+    /** Wakes every sleeper. Call it after the release store that they wait for. */
+    public void ring() {
+        if (isFenced) {
+            // Pairs with the sleeper's atomic OR: either it sees that store, or this sees its bit.
+            VarHandle.fullFence();
+        }
+        int word = Atomics.acquireInt(file, offset);
+        if (hasSleeper(word)) {
+            wake(word);
+        }
+    }
+
+    /** Where its word is, for a ringer who looks at that itself. */
+    public long address() {
+        return file.address() + offset;
+    }
+
+    public static boolean hasSleeper(int word) {
+        return (word & SLEEPER) != 0;
+    }
+
+    private void wake(int word) {
+        if (Atomics.swapInt(file, offset, word, word + 1)) {
+            Libc.futex(address(), FUTEX_WAKE, Integer.MAX_VALUE, 0);
+        }
+    }
+
+    /**
+     * Spins and then sleeps until the condition holds. Returns false at the timeout, or if the thread is interrupted.
+     * Through a read-only mapping it cannot ask to be woken, so it also looks after 1 ms, backing off to 16 ms.
+     */
+    public boolean await(BooleanSupplier condition, long spinNanos, long timeoutNanos) {
+        if (condition.getAsBoolean()) {
+            return true;
+        }
+        long start = System.nanoTime();
+        while (SPINNING_HELPS && System.nanoTime() - start < Math.min(spinNanos, timeoutNanos)) {
+            for (int spins = 0; spins < SPINS_PER_CLOCK_READ; spins++) {
+                Thread.onSpinWait();
+                if (condition.getAsBoolean()) {
+                    return true;
+                }
+            }
+        }
+        // No word with its bit set is zero.
+        int sleptOn = 0;
+        for (long poll = MILLISECOND; ; poll = Math.min(2 * poll, LONGEST_POLL_NANOS)) {
+            int word = file.isReadOnly() ? Atomics.acquireInt(file, offset) : Atomics.orInt(file, offset, SLEEPER);
+            boolean mayBeMissed = !isFenced && word != sleptOn;
+            if ((mayBeMissed && holdsWithinGrace(condition)) || condition.getAsBoolean()) {
+                return true;
+            }
+            long left = timeoutNanos - (System.nanoTime() - start);
+            if (left <= 0 || Thread.currentThread().isInterrupted()) {
+                return false;
+            }
+            sleep(word, Math.min(left, mayBeMissed ? MILLISECOND : file.isReadOnly() ? poll : left));
+            sleptOn = word;
+            // Looking before the bit is set again spares the other side a needless wake-up call.
+            if (condition.getAsBoolean()) {
+                return true;
+            }
+        }
+    }
+
+    private static boolean holdsWithinGrace(BooleanSupplier condition) {
+        for (long start = System.nanoTime(); System.nanoTime() - start < GRACE_NANOS; Thread.onSpinWait()) {
+            if (condition.getAsBoolean()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private void sleep(int word, long nanos) {
+        if (Thread.currentThread().isVirtual()) {
+            // A futex would hold the carrier thread.
+            LockSupport.parkNanos(Math.min(nanos, MILLISECOND));
+            return;
+        }
+        long millis = Math.min(Math.ceilDiv(nanos, MILLISECOND), LONGEST_SLEEP_MILLIS);
+        Libc.futex(address(), FUTEX_WAIT, word, TIMEOUTS.address() + millis * TIMESPEC_BYTES);
+    }
+}

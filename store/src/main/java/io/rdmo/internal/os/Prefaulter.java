@@ -1,0 +1,134 @@
+package io.rdmo.internal.os;
+
+import java.io.File;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.FileSystemException;
+import java.nio.file.Path;
+
+/**
+ * Has the kernel back a mapped file just ahead of its one writer. That is cheaper than a fault on each page, and a full
+ * disk is then an error, where a store would be a crash. The steps grow, so a quiet writer takes little disk.
+ */
+public final class Prefaulter {
+    private static final int MADV_POPULATE_WRITE = 23;
+
+    private static final long FIRST_STEP = Platform.PAGE_MULTIPLE;
+
+    private final MemorySegment state = Libc.callState(Arena.ofAuto());
+    private final boolean isForced;
+    private long step = FIRST_STEP;
+    private Path file = Path.of("");
+    private MemorySegment name = MemorySegment.NULL;
+    private long address;
+    private long size;
+    private long populated;
+
+    /**
+     * @param isForced whether the file is forced after every few writes. A dirty huge page is written whole, so it then
+     *     gets small ones. The first force after a step writes all its blocks, and the rest need no file system commit
+     */
+    public Prefaulter(boolean isForced) {
+        this.isForced = isForced;
+    }
+
+    /** Moves on to a mapping whose writer is at that position. */
+    public void follow(Path mappedFile, long mappedAddress, long mappedSize, long position) {
+        file = mappedFile;
+        name = Libc.path(mappedFile, Arena.ofAuto());
+        address = mappedAddress;
+        size = mappedSize;
+        populated = position & -FIRST_STEP;
+        if (isForced) {
+            HugePages.leaveRoom(address, size);
+        }
+        adviseIfBusy();
+    }
+
+    /** Makes sure that the writer can store anywhere below that position. */
+    public void reach(long position) throws IOException {
+        if (position > populated) {
+            populate(Math.min(size, (position + step - 1) & -step));
+        }
+    }
+
+    /** The writer can store anywhere below this position. */
+    public long end() {
+        return populated;
+    }
+
+    /** Backs all the rest at once, for a writer that is known to be busy. */
+    public void fill() throws IOException {
+        step = HugePages.BYTES;
+        adviseIfBusy();
+        reach(size);
+    }
+
+    /** Finds the disk for the huge page around that position, and leaves the page itself until it is needed. */
+    public void allocateAround(long position) throws IOException {
+        long start = position & -HugePages.BYTES;
+        int error = allocate(start, start + HugePages.BYTES);
+        if (error == Libc.ENOSPC || error == Libc.EDQUOT) {
+            throw new FileSystemException(file.toString(), null, Libc.describe(error));
+        }
+    }
+
+    /** Notes that the disk from that position on has been given back. */
+    public void retreat(long position) {
+        populated = Math.min(populated, position & -FIRST_STEP);
+    }
+
+    /** Gives back what lies ahead of a writer that has stopped at that position. */
+    public void stop(long position) {
+        Holes.punch(address, position, populated);
+    }
+
+    private void populate(long end) throws IOException {
+        int allocation = allocate(populated, end);
+        int error = -Libc.madvise(state, address + populated, end - populated, MADV_POPULATE_WRITE);
+        if (error == Libc.EINVAL) {
+            // Before Linux 5.14 the advice is unknown, so pages are faulted in one by one, on the disk just allocated.
+            error = whyNotBacked(allocation, end);
+        }
+        if (error != 0) {
+            throw new FileSystemException(
+                    file.toString(), null, Libc.describe(error == Libc.EFAULT ? Libc.ENOSPC : error));
+        }
+        populated = end;
+        if (step < HugePages.BYTES) {
+            step *= 2;
+            adviseIfBusy();
+        }
+    }
+
+    /** Spares the file system reserving each block by itself. Returns 0, or the error's number. */
+    private int allocate(long start, long end) {
+        int descriptor = Libc.open(state, name, Libc.O_RDWR);
+        if (descriptor < 0) {
+            return -descriptor;
+        }
+        int error = -Libc.fallocate(state, descriptor, 0, start, end - start);
+        Libc.close(descriptor);
+        return error;
+    }
+
+    /** Where the disk could not be allocated for another reason than lack of space, its free space must tell. */
+    private int whyNotBacked(int allocation, long end) {
+        if (allocation == 0 || allocation == Libc.ENOSPC || allocation == Libc.EDQUOT) {
+            return allocation;
+        }
+        // A file system with no size, such as ramfs, reports no free space either.
+        File asked = file.toFile();
+        return asked.getTotalSpace() > 0 && asked.getUsableSpace() < end - populated + HugePages.BYTES
+                ? Libc.ENOSPC
+                : 0;
+    }
+
+    private void adviseIfBusy() {
+        if (step == HugePages.BYTES && !isForced) {
+            HugePages.leaveRoom(address, size);
+            HugePages.advise(address, size);
+        }
+    }
+}

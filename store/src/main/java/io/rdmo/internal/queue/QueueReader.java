@@ -1,0 +1,379 @@
+package io.rdmo.internal.queue;
+
+import io.rdmo.internal.request.BatchCursor;
+import io.rdmo.internal.request.CommitWord;
+import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.Damage;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Gap;
+import io.rdmo.internal.store.Position;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads an endpoint's batches in place, checked and with no sequence missing. One thread uses it, and only {@link
+ * #force} blocks that thread.
+ *
+ * <p>What cannot be read is at first only a suspect, and the reader goes on in the next file. If the sequences go on
+ * there too, it held nothing that was enqueued, like the torn end of a file after a power cut.
+ */
+public final class QueueReader implements AutoCloseable {
+    /** Each look at a growing batch takes its writer's cache line, and a busy writer always has more. */
+    private static final int MAX_LOOKS_AT_GROWTH = 2;
+
+    private final Path directory;
+    private final Counters counters;
+    private final ReaderMappings files;
+    private final Queue<Gap> gaps = new ArrayDeque<>();
+
+    /** Looks at a batch before the caller's cursor does, which must not be left on a bad one. */
+    private final BatchCursor probe = new BatchCursor();
+
+    private int number;
+    private int offset;
+    private @Nullable Damage suspect;
+
+    // As the latest batch left them.
+    private boolean hasRead;
+    private long lastRead;
+    private int latestOffset;
+    private long latestCommit;
+    private long end;
+    private long bytesEnd;
+    private long sequence;
+    private long volume;
+
+    /** The position of the latest batch if that may grow, or 0. */
+    private long growing;
+
+    private int looksAtGrowth;
+    private long skippedBytes;
+
+    /**
+     * @param from the first batch is at its position, and starts no later than just after its sequence
+     * @param chores maps and unmaps files
+     * @param onFileReady runs on its thread, when {@link #next} is worth calling again
+     */
+    public QueueReader(Path directory, Counters counters, Progress from, Executor chores, Runnable onFileReady) {
+        this.directory = directory;
+        this.counters = counters;
+        files = new ReaderMappings(directory, counters.id(), chores, onFileReady);
+        startAt(from);
+    }
+
+    /** One that maps files itself, so {@link #next} returns false only at the end. */
+    public static QueueReader blocking(EndpointStore endpoint, Counters counters, Progress from) throws IOException {
+        QueueReader reader = new QueueReader(endpoint.queue(), counters, from, Runnable::run, () -> {});
+        reader.setGaps(endpoint.gaps().read());
+        return reader;
+    }
+
+    /** Goes to that progress if it lies ahead, as it may after a recovery. The batches between may have expired. */
+    public void catchUp(Progress progress) {
+        if (progress.sequence > sequence || progress.volume > volume) {
+            startAt(progress);
+        }
+    }
+
+    /** Goes to the batch at that progress. To go back, call it before the first {@link #next}. */
+    public void startAt(Progress from) {
+        hasRead = false;
+        growing = 0;
+        sequence = from.sequence;
+        volume = from.volume;
+        end = Math.max(Math.max(from.position, counters.historyStart()), Position.of(1, 0));
+        bytesEnd = end;
+        moveTo(end);
+    }
+
+    /** Takes the endpoint's recorded gaps, each of which comes out of {@link #next} in the place of its batches. */
+    public void setGaps(List<Gap> recorded) {
+        gaps.clear();
+        // Damage that was found later may lie earlier.
+        recorded.stream()
+                .filter(gap -> gap.resume() != 0)
+                .sorted(Comparator.comparingLong(Gap::volumeBefore))
+                .forEach(gaps::add);
+    }
+
+    /**
+     * Opens the next batch in the cursor, or returns false if none can be had now. If the latest batch has grown, the
+     * cursor, which must still be on that batch, gets the new requests in its place.
+     *
+     * @throws IOException if it is damaged or cannot be read; a later call tries it again
+     */
+    public boolean next(BatchCursor cursor) throws IOException {
+        while (isAtGap()) {
+            if (jump(gaps.remove(), cursor)) {
+                return true;
+            }
+        }
+        while (true) {
+            try {
+                if (nextInFiles(cursor)) {
+                    return true;
+                }
+                break;
+            } catch (Damage damage) {
+                suspect = suspect == null ? damage : suspect;
+                moveTo(Position.of(number + 1, 0));
+            }
+        }
+        if (suspect != null) {
+            checkEnd();
+        }
+        return false;
+    }
+
+    private boolean isAtGap() {
+        return !gaps.isEmpty() && gaps.element().volumeBefore() <= volume;
+    }
+
+    private boolean nextInFiles(BatchCursor cursor) throws IOException {
+        for (QueueFile file = currentFile(); file != null; file = currentFile()) {
+            // Loaded before the header: once there is a newer file, a header that is still empty stays so.
+            boolean isFinished = counters.newestFile() > number;
+            if (Position.of(number, offset) == growing) {
+                if (looksAtGrowth == MAX_LOOKS_AT_GROWTH) {
+                    looksAtGrowth = 0;
+                    break;
+                }
+                long commit = file.commit(offset);
+                if (commit != latestCommit) {
+                    if (grow(file, commit, cursor)) {
+                        return true;
+                    }
+                } else if (isFinished) {
+                    moveTo(Position.of(number + 1, 0));
+                } else {
+                    break;
+                }
+                continue;
+            }
+            QueueScanner scanner = file.scanFrom(offset);
+            boolean isFound = scanner.findBatch();
+            offset = scanner.offset();
+            skippedBytes += scanner.takeSkippedBytes();
+            if (isFound) {
+                if (open(file, scanner, cursor)) {
+                    return true;
+                }
+            } else if (isFinished) {
+                suspect = suspect != null ? suspect : scanner.findBreak();
+                moveTo(Position.of(number + 1, 0));
+            } else {
+                break;
+            }
+        }
+        return false;
+    }
+
+    /** Returns false if it has stepped over the batch, as a suspect. */
+    private boolean open(QueueFile file, QueueScanner scanner, BatchCursor cursor) throws IOException {
+        int after = scanner.nextOffset();
+        try {
+            scanner.open(probe);
+        } catch (Damage damage) {
+            // A reader starts on the last batch that has run, which it needs only if some of that batch has not.
+            if (hasRead || Position.of(number, offset) != end || scanner.isGrowing()) {
+                throw damage;
+            }
+            suspect = damage;
+            offset = after;
+            return false;
+        }
+        long first = probe.sequence();
+        if (first > sequence + 1 || (first <= lastRead && hasRead)) {
+            throw endsEarly();
+        }
+        file.open(offset, scanner.commit(), cursor);
+        passed(cursor);
+        reached(file, scanner.commit());
+        return true;
+    }
+
+    /** Returns false if the batch has only been closed. */
+    @SuppressWarnings("ReferenceEquality")
+    private boolean grow(QueueFile file, long commit, BatchCursor cursor) throws IOException {
+        file.check(offset, commit);
+        int addedBytes = CommitWord.addedBytes(commit) - CommitWord.addedBytes(latestCommit);
+        int addedRequests = CommitWord.addedRequests(commit) - CommitWord.addedRequests(latestCommit);
+        if (addedBytes < 0 || addedRequests < 0 || !CommitWord.isMarked((int) commit)) {
+            throw file.damage(offset, "a batch has shrunk");
+        }
+        if (file == files.latest()) {
+            cursor.grow(addedBytes, addedRequests);
+        } else {
+            // The file has been mapped anew since the cursor was opened.
+            long next = cursor.sequence();
+            file.open(offset, commit, cursor);
+            cursor.skipTo(next);
+        }
+        passed(cursor);
+        reached(file, commit);
+        return addedRequests > 0;
+    }
+
+    /** Moves past the batch at the offset, or stays there if it may grow. */
+    private void reached(QueueFile file, long commit) throws Damage {
+        files.pin(file);
+        latestOffset = offset;
+        latestCommit = commit;
+        bytesEnd = Position.of(number, file.end(offset, commit));
+        if (CommitWord.isClosed(commit)) {
+            offset = file.after(offset, commit);
+            skippedBytes += offset - Position.offset(bytesEnd);
+            growing = 0;
+            looksAtGrowth = 0;
+        } else {
+            growing = Position.of(number, offset);
+            looksAtGrowth++;
+        }
+        end = Position.of(number, offset);
+    }
+
+    private boolean jump(Gap gap, BatchCursor cursor) {
+        if (gap.resume() > end) {
+            end = gap.resume();
+            bytesEnd = end;
+            suspect = null;
+            moveTo(end);
+        }
+        if (gap.volumeAfter() <= volume) {
+            return false;
+        }
+        cursor.openGap(gap.firstSequence(), gap.lastSequence(), gap.volumeAfter(), gap.resume());
+        latestOffset = 0;
+        passed(cursor);
+        // A gap that reaches to the tail resumes at the last batch, if that was growing.
+        hasRead = false;
+        growing = 0;
+        return true;
+    }
+
+    private void passed(BatchCursor batch) {
+        hasRead = true;
+        suspect = null;
+        lastRead = batch.lastSequence();
+        // A power cut can take a batch back to fewer requests than have run.
+        sequence = Math.max(sequence, lastRead);
+        volume = Math.max(volume, batch.volumeAfter());
+    }
+
+    private @Nullable QueueFile currentFile() throws IOException {
+        QueueFile file = files.current();
+        return file != null || number > counters.newestFile() ? file : files.open(number);
+    }
+
+    private void moveTo(long position) {
+        files.leave();
+        number = Position.file(position);
+        offset = Position.offset(position);
+    }
+
+    /**
+     * Throws if the files end before all that has been enqueued, as they seem to at a length that has been zeroed. It
+     * reads the writer's busiest cache line, so it is not for every poll.
+     */
+    public void checkEnd() throws IOException {
+        Counters.Tail tail = counters.tail();
+        if (tail.volume() > volume && !isAtGap() && isAtEnd()) {
+            QueueFile file = files.current();
+            suspect = suspect != null || file == null ? suspect : file.breakAt(offset);
+            Damage cause = suspect != null ? suspect : endsEarly();
+            suspect = null;
+            moveTo(end);
+            throw new Damage(cause.getMessage()
+                    + (tail.sequence() > sequence
+                            ? "; requests " + (sequence + 1) + " to " + tail.sequence() + " cannot run"
+                            : ""));
+        }
+    }
+
+    private Damage endsEarly() throws IOException {
+        return new Damage(QueueLayout.find(directory, Position.file(end)) + " is damaged at or after offset "
+                + Position.offset(end) + ": the batch after request " + sequence + " is not there");
+    }
+
+    /** Checks the latest batch again, for a caller that has sat in the middle of it. */
+    public void checkLatest() throws IOException {
+        QueueFile file = files.latest();
+        if (file != null && latestOffset != 0) {
+            file.checkAgain(latestOffset, latestCommit);
+        }
+    }
+
+    /** Whether the files hold no more. */
+    public boolean isAtEnd() {
+        int newest = counters.newestFile();
+        QueueFile file = files.current();
+        if (number != newest || file == null) {
+            return number > newest;
+        }
+        return Position.of(number, offset) == growing ? file.hasWord(offset, latestCommit) : file.endsAt(offset);
+    }
+
+    /** The last request read. */
+    public long sequence() {
+        return sequence;
+    }
+
+    public long volume() {
+        return volume;
+    }
+
+    /** Where reading goes on: after the latest batch, or at that batch if it may grow. */
+    public long end() {
+        return end;
+    }
+
+    /** The position after the latest batch's last byte. */
+    public long bytesEnd() {
+        return bytesEnd;
+    }
+
+    /** The commit word of the latest batch as it was read, if that may grow, or else 0. */
+    public long growingCommit() {
+        return growing == 0 ? 0 : latestCommit;
+    }
+
+    /** Whether something after the latest batch could not be read. */
+    boolean hasSuspect() {
+        return suspect != null;
+    }
+
+    /** Returns about how much disk it has passed between batches since the last call. */
+    public long takeSkippedBytes() {
+        long skipped = skippedBytes;
+        skippedBytes = 0;
+        return skipped;
+    }
+
+    /** Gives up every batch but the latest. */
+    public void release() {
+        looksAtGrowth = 0;
+        files.release();
+    }
+
+    /** Returns once every batch that has not been given up would survive power loss. */
+    public void force() throws IOException {
+        files.forcePinned();
+        if (growing != 0) {
+            // A later commit word may reach the disk before its bytes, and then only this one proves what was forced.
+            counters.noteForcedCommit(growing, latestCommit);
+            counters.force();
+        }
+    }
+
+    @Override
+    public void close() {
+        files.close();
+    }
+}

@@ -1,0 +1,387 @@
+package io.rdmo.internal.queue;
+
+import static io.rdmo.internal.memory.Layouts.I64;
+
+import io.rdmo.internal.memory.Faults;
+import io.rdmo.internal.memory.RawMemory;
+import io.rdmo.internal.os.CoarseClock;
+import io.rdmo.internal.os.FileWatch;
+import io.rdmo.internal.os.Ticker;
+import io.rdmo.internal.request.BatchCursor;
+import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.request.BatchWriter;
+import io.rdmo.internal.request.CommitWord;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.Counters.Tail;
+import io.rdmo.internal.store.Damage;
+import io.rdmo.internal.store.Disk;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Gone;
+import io.rdmo.internal.store.Position;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adds batches to an endpoint's queue, from wherever its last writer stopped. Its one thread holds the lock.
+ *
+ * <p>It gives each batch its place in the mapped file before the batch is built. A batch of single calls stays open, and
+ * grows by each further call for a few milliseconds at most.
+ */
+public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
+    /** Writing to a removed file raises no error, and a look at its path for every call would cost more than the call. */
+    private static final long PATH_CHECK_NANOS = 100_000;
+
+    /** Calls that come so fast that this many follow one look at the path go by the {@link Ticker}, and read no clock. */
+    private static final int CALLS_OF_A_STREAM = 32;
+
+    private final EndpointStore endpoint;
+    private final FileWatch folder;
+    private final FileWatch locks;
+    private final Counters counters;
+    final Counters.TailWriter tail;
+    private final long id;
+    private final String writer;
+    private final CoarseClock clock = new CoarseClock();
+
+    // For a batch that comes over a link.
+    private final MemorySegment receivedWord = MemorySegment.ofArray(new byte[CommitWord.BYTES]);
+    private final BatchCursor received = new BatchCursor();
+    private final CRC32C crc = new CRC32C();
+
+    private long pathCheckedAt;
+    private long sequence;
+    private long volume;
+    private long checkpoint;
+
+    /** A little more than the length of the last batch that did not grow, which the next is likely to have too. */
+    private int expectedLength;
+
+    // Both are null when the newest file cannot be trusted to take more.
+    private @Nullable QueuePart part;
+    private @Nullable ClaimedFile file;
+
+    // Of the batch that is growing. Its length is 0 if there is none.
+    private int growingLength;
+    int salt;
+    long commitAddress;
+    long commit;
+
+    private int callsSincePathCheck;
+    long tick = Ticker.NONE;
+
+    /** The queue's files name the writer, which is the process whose batches they hold, as {@code PID@HOST}. */
+    public QueueWriter(EndpointStore endpoint, Counters counters, String writer) throws IOException {
+        this.writer = writer;
+        this.endpoint = endpoint;
+        folder = endpoint.watch();
+        locks = new FileWatch(endpoint.target().locks());
+        this.counters = counters;
+        id = counters.id();
+        QueueRecovery.mend(endpoint, counters);
+        Tail end = counters.tail();
+        sequence = end.sequence();
+        volume = end.volume();
+        checkpoint = end.checkpoint();
+        tail = counters.tailWriter();
+        if (counters.newestFile() > Position.file(end.end())) {
+            // Its writer wrote no batch, so no history would ever count it or make it expire.
+            Disk.deleteTree(QueueLayout.part(endpoint.queue(), counters.newestFile()));
+        }
+        counters.setOpen(true);
+        startFile();
+    }
+
+    /** The last request enqueued. */
+    public long sequence() {
+        return sequence;
+    }
+
+    public long volume() {
+        return volume;
+    }
+
+    public long checkpoint() {
+        return checkpoint;
+    }
+
+    @Override
+    public void place(BatchWriter batch, int bytes) {
+        try {
+            ClaimedFile current = reserve(Math.max(bytes, expectedLength));
+            batch.moveTo(current.mapping.bytes(), current.mapping.view(), current.offset(), current.room());
+        } catch (IOException | UncheckedIOException | InternalError e) {
+            // The batch is built in its own buffer, and its commit says what is wrong, if that lasts.
+            expectedLength = 0;
+        }
+    }
+
+    /**
+     * Does all that can fail for a batch that will have that length, and has it in its place afterwards. After a failure
+     * nothing has changed, and it may be retried.
+     */
+    public void reserve(BatchWriter batch, int length) throws IOException {
+        if (batch.isInPlace()) {
+            if (!mustLeave(Objects.requireNonNull(file))) {
+                return;
+            }
+            batch.moveToBuffer();
+            finishPart();
+        }
+        ClaimedFile current = reserve(length + BatchLayout.RECORD_HEADER_BYTES);
+        batch.moveTo(current.mapping.bytes(), current.mapping.view(), current.offset(), current.room());
+    }
+
+    /** Does all that can fail for a batch of that length that comes over a link. */
+    public void reserveSealed(int length) throws IOException {
+        reserve(length);
+    }
+
+    private ClaimedFile reserve(int length) throws IOException {
+        ClaimedFile current = file;
+        if (current != null && (!current.isIntact() || mustLeave(current))) {
+            finishPart();
+            current = null;
+        }
+        if (current != null && current.room() >= length) {
+            return current;
+        }
+        // A channel that Chronicle opens would close itself on an interrupt that came earlier.
+        boolean interrupted = Thread.interrupted();
+        try {
+            if (current == null || !current.reserve(length)) {
+                current = startFile();
+                if (!current.reserve(length)) {
+                    throw new Damage("a new file in " + endpoint.queue() + " was damaged at once");
+                }
+            }
+            return current;
+        } catch (RuntimeException | InternalError e) {
+            abandon();
+            throw new IOException("cannot write to " + endpoint.queue() + ": " + Failures.explain(e), e);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private boolean mustLeave(ClaimedFile current) {
+        // Another writer may have come in, which only the removal of the file of locks allows.
+        if (current.number <= counters.condemnedFile() || current.number != counters.newestFile()) {
+            return true;
+        }
+        long now = System.nanoTime();
+        if (now - pathCheckedAt < PATH_CHECK_NANOS) {
+            return false;
+        }
+        pathCheckedAt = now;
+        // Without its lock a worker takes the endpoint for one that has no writer, and may stop looking at it.
+        return current.isGone() || locks.isGone();
+    }
+
+    /** Throws if the endpoint's files are no longer at their path, where no worker will find what they hold. */
+    public void requirePresent() throws Gone {
+        if (folder.isGone()) {
+            endpoint.target().requirePresent();
+            throw new Gone("the folder of " + endpoint + " has been removed, moved or replaced since it was opened");
+        } else if (locks.isGone()) {
+            endpoint.target().requirePresent();
+            throw new Gone(endpoint + " has lost its lock, since "
+                    + endpoint.target().locks() + " was removed: open it again");
+        }
+    }
+
+    /** Enqueues a batch that has been reserved. */
+    public void write(BatchWriter batch, long told, long newCheckpoint) {
+        if (!batch.isInPlace() || !Objects.requireNonNull(file).isIntact()) {
+            throw new IllegalStateException("the queue's file was damaged under the batch");
+        }
+        long word = batch.sealInPlace(sequence + 1, clock.millis(), volume, told, newCheckpoint);
+        publishSealed(word, batch.length(), sequence + batch.count(), newCheckpoint);
+    }
+
+    /** Stores bytes of a batch from a link, from that offset of it on. Its commit word is held back. */
+    public void receive(int offset, MemorySegment source, long start, int length) {
+        ClaimedFile current = Objects.requireNonNull(file);
+        Objects.checkFromIndexSize(offset, length, current.room());
+        int held = Math.clamp(CommitWord.BYTES - offset, 0, length);
+        if (held > 0) {
+            MemorySegment.copy(source, start, receivedWord, offset, held);
+        }
+        MemorySegment.copy(
+                source, start + held, current.mapping.bytes(), (long) current.offset() + offset + held, length - held);
+        Faults.surface();
+    }
+
+    /** Returns a cursor on the batch that has been received, or throws if it is not whole. */
+    public BatchCursor checkReceived(int length) throws IOException {
+        WritableMapping mapping = Objects.requireNonNull(file).mapping;
+        int start = Objects.requireNonNull(file).offset();
+        // The last bytes have just been stored, so the file reaches that far, as the checksum needs.
+        String fault =
+                BatchLayout.findFault(receivedWord.get(I64, 0), mapping.bytes(), mapping.view(), start, length, crc);
+        if (fault != null) {
+            throw new IOException(fault);
+        }
+        received.open(mapping.bytes(), start, 0);
+        return received;
+    }
+
+    /** Enqueues the batch that has passed {@link #checkReceived}, and follows the last. */
+    public void writeReceived(int length) {
+        publishSealed(receivedWord.get(I64, 0), length, received.lastSequence(), received.checkpoint());
+    }
+
+    private void publishSealed(long word, int length, long lastSequence, long newCheckpoint) {
+        ClaimedFile current = Objects.requireNonNull(file);
+        current.close(CommitWord.salted(word, CommitWord.salt(id, position(current))), length);
+        sequence = lastSequence;
+        volume += length;
+        checkpoint = newCheckpoint;
+        expectedLength = length + Claim.OVERHEAD_BYTES;
+        tail.grow(sequence, volume);
+        tail.setEnd(checkpoint, position(current));
+        Faults.surface();
+    }
+
+    private static long position(ClaimedFile current) {
+        return Position.of(current.number, current.offset());
+    }
+
+    /** Enqueues a reserved batch of one call, which may then {@link #grow} by up to that many bytes. */
+    public void startGrowing(BatchWriter batch, long told, long mostBytes) {
+        ClaimedFile current = Objects.requireNonNull(file);
+        salt = CommitWord.salt(id, position(current));
+        commitAddress = current.commitAddress();
+        expectedLength = 0;
+        batch.startGrowing(sequence + 1, clock.millis(), volume, told, checkpoint, mostBytes);
+        grow(batch);
+        tail.setEnd(checkpoint, position(current));
+    }
+
+    /** Whether the next call may join the growing batch. One that may not is dated and checked as a new batch. */
+    public boolean mayGrow() {
+        return Ticker.isCurrent(tick) || isPathFresh();
+    }
+
+    private boolean isPathFresh() {
+        if (System.nanoTime() - pathCheckedAt >= PATH_CHECK_NANOS) {
+            callsSincePathCheck = 0;
+            return false;
+        }
+        if (++callsSincePathCheck >= CALLS_OF_A_STREAM) {
+            callsSincePathCheck = 0;
+            tick = Ticker.watch();
+        }
+        return true;
+    }
+
+    /** Enqueues the call that has been added to the growing batch. */
+    public void grow(BatchWriter batch) {
+        commit = batch.grow(salt);
+        // Readers acquire the word, and then read the bytes that it counts.
+        RawMemory.releaseLong(commitAddress, commit);
+        volume += batch.length() - growingLength;
+        growingLength = batch.length();
+        tail.grow(++sequence, volume);
+    }
+
+    /** Counts the calls that an {@link OpenRun} has added to the growing batch, and has published with that word. */
+    void countGrowth(int requests, int bytes, long word) {
+        commit = word;
+        sequence += requests;
+        volume += bytes;
+        growingLength += bytes;
+    }
+
+    /** Enqueues the flush that has been added to the growing batch, which then takes no more. */
+    public void growAndClose(BatchWriter batch) {
+        ClaimedFile current = Objects.requireNonNull(file);
+        current.close(CommitWord.closed(batch.grow(salt)), batch.length());
+        volume += batch.length() - growingLength;
+        growingLength = 0;
+        tail.grow(++sequence, volume);
+        tail.setEnd(checkpoint, position(current));
+    }
+
+    @Override
+    public void endGrowth() {
+        int length = growingLength;
+        growingLength = 0;
+        if (length != 0 && file != null) {
+            try {
+                file.notePublished(commit);
+                if (file.isIntact()) {
+                    file.close(CommitWord.closed(commit), length);
+                    Faults.surface();
+                    return;
+                }
+            } catch (InternalError cutShort) {
+                // The next batch starts another file.
+            }
+            file.passOver(length);
+            finishPart();
+        }
+    }
+
+    private ClaimedFile startFile() throws IOException {
+        requirePresent();
+        boolean interrupted = Thread.interrupted();
+        try {
+            ClaimedFile next = part == null ? null : part.advance();
+            if (next == null) {
+                finishPart();
+                part = new QueuePart(endpoint, counters, counters.newestFile() + 1, writer);
+                next = part.start();
+            }
+            file = next;
+            return next;
+        } catch (IOException | RuntimeException | InternalError e) {
+            abandon();
+            throw new IOException("cannot start a file in " + endpoint.queue() + ": " + Failures.explain(e), e);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private void finishPart() {
+        try {
+            if (part != null) {
+                part.finish();
+            }
+        } catch (InternalError cutShort) {
+            // What has been cut off needs no erasing.
+        } finally {
+            abandon();
+        }
+    }
+
+    /** Stops as if this process had died, so that the next writer finds the end of the queue for itself. */
+    public void abandon() {
+        QueuePart last = part;
+        part = null;
+        file = null;
+        if (last != null) {
+            last.close();
+        }
+    }
+
+    @Override
+    public void close() {
+        endGrowth();
+        if (file != null) {
+            int number = file.number;
+            finishPart();
+            if (counters.newestFile() == number) {
+                counters.setOpen(false);
+            }
+        }
+    }
+}

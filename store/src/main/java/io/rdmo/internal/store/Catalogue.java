@@ -1,0 +1,270 @@
+package io.rdmo.internal.store;
+
+import io.rdmo.internal.engine.Regions;
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.store.CatalogueLog.Snapshot;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.IntPredicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A target's regions. Each call first catches up with what other processes have done. Reading takes no lock that another
+ * process can hold, and only a {@link CatalogueEditor} writes. Any thread may use it.
+ */
+public final class Catalogue {
+    public static final int MAX_REGIONS = 4096;
+    public static final int MAX_REGIONS_IN_DIRECTORY = 8192;
+    public static final long MAX_REGION_BYTES = 8L << 40;
+
+    final TargetStore target;
+    final CatalogueLog log;
+    final RegionCount count;
+    private final DroppedRegions droppedLongAgo;
+    private @Nullable CatalogueIndex listing;
+
+    /** The length in the control file that the listing has caught up with. */
+    private long seenLength;
+
+    Catalogue(TargetStore target, Path path) {
+        this.target = target;
+        log = new CatalogueLog(path);
+        count = new RegionCount(target.directory(), target.name());
+        droppedLongAgo = new DroppedRegions(path);
+    }
+
+    public synchronized Optional<StoredRegion> find(String name) throws IOException {
+        return Optional.ofNullable(catchUp().live.get(Names.check("region", name)));
+    }
+
+    /** The live region of that generation. */
+    synchronized Optional<StoredRegion> find(int generation) throws IOException {
+        CatalogueIndex now = catchUp();
+        return Optional.ofNullable(now.byGeneration.get(generation))
+                .filter(region -> region.equals(now.live.get(region.name())));
+    }
+
+    /** The live regions, by name. */
+    public synchronized List<StoredRegion> list() throws IOException {
+        return List.copyOf(catchUp().live.values());
+    }
+
+    /** The live regions whose files are this host's to look after. */
+    public List<StoredRegion> listHere() throws IOException {
+        return list().stream().filter(region -> region.home() == null).toList();
+    }
+
+    /** A name for a message, for any generation at all. */
+    public String nameOf(int generation) {
+        try {
+            return recall(generation).map(StoredRegion::name).orElse("of generation " + generation);
+        } catch (IOException damaged) {
+            return "of generation " + generation;
+        }
+    }
+
+    /** Whether a region has that name, or one that history may name had it. */
+    public boolean hasHad(String name) throws IOException {
+        return read(now -> now.byGeneration.values().stream()
+                        .anyMatch(region -> region.name().equals(name)))
+                || droppedLongAgo.has(name);
+    }
+
+    /** The region that has or had that generation. One that was dropped long ago has only its name and shape. */
+    public Optional<StoredRegion> recall(int generation) throws IOException {
+        Optional<StoredRegion> listed = read(now -> Optional.ofNullable(now.byGeneration.get(generation)));
+        return listed.isPresent() ? listed : droppedLongAgo.find(generation);
+    }
+
+    public DroppedRegions droppedLongAgo() {
+        return droppedLongAgo;
+    }
+
+    public View view() throws IOException {
+        return read(now -> new View(now, seenLength, target.control()));
+    }
+
+    /** The regions with files of the directory's that a view knows to be dropped, but for those that an earlier one knew. */
+    public synchronized List<StoredRegion> droppedOwn(View view, @Nullable View earlier) {
+        int known = earlier != null && earlier.listing == view.listing ? earlier.drops : 0;
+        return view.listing.dropped.subList(known, view.drops).stream()
+                .filter(region -> !region.isChosen())
+                .toList();
+    }
+
+    /** Throws {@link IllegalArgumentException} unless a region could be so. */
+    public static void check(String name, long size, RegionShape.Kind kind) {
+        Names.check("region", name);
+        if (size < 1 || size > MAX_REGION_BYTES) {
+            throw new IllegalArgumentException("region " + name + " cannot have " + size + " bytes: use 1 to 8 TiB");
+        }
+        if (kind == RegionShape.Kind.RING && size < RingLayout.MIN_BYTES) {
+            throw new IllegalArgumentException(
+                    "ring " + name + " cannot have " + size + " bytes: use at least " + RingLayout.MIN_BYTES);
+        }
+    }
+
+    /** Waits to be the only one who changes this target's regions, until the editor is closed. */
+    public CatalogueEditor edit() throws IOException {
+        return new CatalogueEditor(this);
+    }
+
+    /**
+     * Makes a region, or returns the one that is already the same, which takes no lock.
+     *
+     * @param file where its bytes go, or null for a file inside the directory
+     */
+    StoredRegion create(String name, long size, RegionShape.Kind kind, @Nullable Path file) throws IOException {
+        check(name, size, kind);
+        try (ChosenFile isChosen = file == null ? null : new ChosenFile(target.directory(), file)) {
+            StoredRegion region = find(name).orElse(null);
+            if (region == null) {
+                if (isChosen != null) {
+                    // First, so that a wait for the file holds up nobody who wants another.
+                    isChosen.lock();
+                }
+                try (CatalogueEditor editor = edit()) {
+                    Optional<StoredRegion> madeMeanwhile = find(name);
+                    region = madeMeanwhile.isPresent() ? madeMeanwhile.get() : editor.make(name, size, kind, isChosen);
+                }
+            }
+            RegionShape shape = region.shape();
+            if (shape.size() != size || shape.kind() != kind || (isChosen != null && !isChosen.backs(region))) {
+                throw conflict(region);
+            }
+            return region;
+        }
+    }
+
+    /** Takes the region out of the catalogue and returns it, if there is one. Its file stays. */
+    Optional<StoredRegion> drop(String name) throws IOException {
+        if (find(name).isEmpty()) {
+            return Optional.empty();
+        }
+        try (CatalogueEditor editor = edit()) {
+            return editor.drop(name);
+        }
+    }
+
+    IllegalArgumentException conflict(StoredRegion region) {
+        return new IllegalArgumentException("target " + target.name() + " already has another region " + region.name()
+                + (region.isRing() ? ", a ring of " : ", of ") + region.shape().size() + " bytes in " + region.place()
+                + ": drop it first");
+    }
+
+    /**
+     * Gives an empty catalogue the live regions of a view, and all the dropped ones that are remembered. Those that had a
+     * file elsewhere get one in the copy, unless they are left out.
+     */
+    public void copyTo(Catalogue copy, View view, IntPredicate isLeftOut) throws IOException {
+        Set<Integer> live = view.stored.stream().map(StoredRegion::generation).collect(Collectors.toSet());
+        List<CatalogueEntry> entries = new ArrayList<>();
+        long length = Format.HEADER_BYTES + 1;
+        Snapshot snapshot = read(now -> {
+            now.dropped.stream()
+                    .filter(region -> !live.contains(region.generation()))
+                    .forEach(region -> entries.add(new CatalogueEntry(movedInside(region), true)));
+            int newest = now.newestGeneration;
+            return new Snapshot(newest, length, 0, newest, now.end.snapshot().newestLeftOut());
+        });
+        for (StoredRegion region : view.stored) {
+            entries.add(new CatalogueEntry(isLeftOut.test(region.generation()) ? region : movedInside(region), false));
+        }
+        droppedLongAgo.copyTo(copy.droppedLongAgo);
+        copy.log.replace(snapshot, entries);
+        copy.target.control().raiseCatalogueLength(length);
+        copy.count.set(live.size());
+    }
+
+    private static StoredRegion movedInside(StoredRegion region) {
+        Path file = CatalogueEntry.ownFile(region.name(), region.generation());
+        return region.isChosen() ? new StoredRegion(region.name(), region.shape(), file, true) : region;
+    }
+
+    /** Where the directory keeps, or would keep, the file of that region. */
+    public Path ownFile(StoredRegion region) {
+        return log.ownFile(region.name(), region.generation());
+    }
+
+    synchronized <T> T read(Function<CatalogueIndex, T> question) throws IOException {
+        return question.apply(catchUp());
+    }
+
+    private CatalogueIndex catchUp() throws IOException {
+        return listing != null && target.control().catalogueLength() == seenLength ? listing : reread();
+    }
+
+    /** Looks at the file even if the length has not changed, as after a compaction. */
+    synchronized CatalogueIndex reread() throws IOException {
+        long length = target.control().catalogueLength();
+        CatalogueLog.News news;
+        try {
+            news = log.read(listing == null ? null : listing.end, length);
+        } finally {
+            // The path may have led to nothing, or to another target's file.
+            target.requirePresent();
+        }
+        if (news.restated() != null || listing == null) {
+            listing = new CatalogueIndex(Objects.requireNonNull(news.restated()), news.end());
+        }
+        listing.append(news.appended(), news.end());
+        seenLength = length;
+        return listing;
+    }
+
+    /** The catalogue at one moment. It never blocks, so the engine can use it. */
+    public static final class View implements Regions {
+        private final CatalogueIndex listing;
+        private final List<StoredRegion> stored;
+        private final List<RegionShape> shapes;
+        private final Set<String> liveNames;
+        private final int drops;
+        private final int newestLeftOut;
+        private final long length;
+        private final Control control;
+
+        private View(CatalogueIndex listing, long length, Control control) {
+            this.listing = listing;
+            this.length = length;
+            this.control = control;
+            stored = List.copyOf(listing.live.values());
+            shapes = stored.stream().map(StoredRegion::shape).toList();
+            liveNames = Set.copyOf(listing.live.keySet());
+            drops = listing.dropped.size();
+            newestLeftOut = listing.end.snapshot().newestLeftOut();
+        }
+
+        public List<StoredRegion> stored() {
+            return stored;
+        }
+
+        public boolean isCurrent() {
+            return control.catalogueLength() == length;
+        }
+
+        @Override
+        public List<RegionShape> live() {
+            return shapes;
+        }
+
+        @Override
+        public Absence absence(int generation) {
+            // The listing goes on growing, so what it says counts only if the view is current afterwards.
+            StoredRegion gone = listing.byGeneration.get(generation);
+            if (!isCurrent()) {
+                return Absence.NOT_SEEN_YET;
+            } else if (gone != null) {
+                return liveNames.contains(gone.name()) ? Absence.REPLACED : Absence.UNKNOWN;
+            }
+            return generation > 0 && generation <= newestLeftOut ? Absence.DROPPED_LONG_AGO : Absence.UNKNOWN;
+        }
+    }
+}

@@ -1,0 +1,157 @@
+package io.rdmo.internal.store;
+
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.os.LockFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one writer of a target's {@link Catalogue}, which holds a lock of that target alone until it is closed. One thread
+ * uses it.
+ */
+public final class CatalogueEditor implements AutoCloseable {
+    static final Duration PATIENCE = Duration.ofSeconds(10);
+
+    /** In the target's lock file, above the locks of endpoints and of history. */
+    private static final long LOCK = 15L << 59;
+
+    private final Catalogue catalogue;
+    private final TargetStore target;
+    private final LockFile locks;
+
+    CatalogueEditor(Catalogue catalogue) throws IOException {
+        this.catalogue = catalogue;
+        target = catalogue.target;
+        target.requirePresent();
+        locks = LockFile.open(target.locks());
+        try {
+            if (!locks.lock(LOCK, PATIENCE)) {
+                throw new IOException(
+                        "another process has stopped in the middle of making or dropping a region of target "
+                                + target.name() + ": let it go on, or end it");
+            }
+            // The last editor may have died between a compaction and its entry.
+            catalogue.reread();
+            target.olderControl().catchUpWithCatalogue();
+        } catch (IOException | RuntimeException e) {
+            locks.close();
+            throw e;
+        }
+    }
+
+    /** Makes a region under a name that none has. */
+    StoredRegion make(String name, long size, RegionShape.Kind kind, @Nullable ChosenFile isChosen) throws IOException {
+        try {
+            claimPlace(name);
+            RegionShape shape = new RegionShape(nextGeneration(name), size, kind);
+            if (isChosen != null) {
+                isChosen.makeOrAdopt(size);
+                return enter(new StoredRegion(name, shape, isChosen.path(), true));
+            }
+            Path file = catalogue.log.ownFile(name, shape.generation());
+            FileCreator.FORCED.file(file, new byte[0], size);
+            try {
+                return enter(new StoredRegion(name, shape, file, false));
+            } catch (IOException notEntered) {
+                Files.deleteIfExists(file);
+                throw notEntered;
+            }
+        } finally {
+            recount();
+        }
+    }
+
+    private StoredRegion enter(StoredRegion region) throws IOException {
+        if (region.isRing() && region.home() == null) {
+            RingHeader.makeOrAdopt(region, target.control().identity());
+        }
+        new Compaction(catalogue).runIfDue();
+        CatalogueEntry entry = new CatalogueEntry(region, false);
+        commit(entry, catalogue.read(now -> now.bytesOfDrops) + entry.bytes().length);
+        return region;
+    }
+
+    /**
+     * Enters memory that another host offers. It keeps the generation of the region of that name if that is the same
+     * memory, and takes the place of one that is another host's other memory.
+     */
+    public StoredRegion enterExposed(String name, long size, RegionShape.Kind kind, Path file, ExposedLocation home)
+            throws IOException {
+        Catalogue.check(name, size, kind);
+        StoredRegion old = catalogue.find(name).orElse(null);
+        try {
+            if (old == null) {
+                claimPlace(name);
+            } else if (old.home() == null) {
+                throw catalogue.conflict(old);
+            } else if (old.home().memory() == home.memory()
+                    && old.shape().equals(new RegionShape(old.generation(), size, kind))) {
+                StoredRegion again = new StoredRegion(name, old.shape(), file, true, home);
+                return again.equals(old) ? old : enter(again);
+            } else {
+                commit(new CatalogueEntry(old, true), 0);
+            }
+            return enter(new StoredRegion(name, new RegionShape(nextGeneration(name), size, kind), file, true, home));
+        } finally {
+            recount();
+        }
+    }
+
+    /** Needs no free disk, since each region's making kept some for this. */
+    Optional<StoredRegion> drop(String name) throws IOException {
+        Optional<StoredRegion> region = catalogue.find(name);
+        if (region.isPresent()) {
+            commit(new CatalogueEntry(region.get(), true), 0);
+            recount();
+        }
+        return region;
+    }
+
+    private void claimPlace(String name) throws IOException {
+        int live = catalogue.read(now -> now.live.size());
+        if (live >= Catalogue.MAX_REGIONS) {
+            throw new IllegalArgumentException("target " + target.name() + " already has " + Catalogue.MAX_REGIONS
+                    + " regions, which is the limit");
+        }
+        catalogue.count.claim(live + 1, name);
+    }
+
+    private void recount() {
+        try {
+            catalogue.count.set(catalogue.read(now -> now.live.size()));
+        } catch (IOException setByTheNextEditor) {
+            // The count is then too high, if anything, and the change itself stands.
+        }
+    }
+
+    /**
+     * It passes over one whose file is there. That is the empty file of a maker that died, or else holds the bytes of a
+     * region that an older copy of the catalogue lacks.
+     */
+    private int nextGeneration(String name) throws IOException {
+        int generation =
+                catalogue.read(now -> now.nextGeneration(free -> Files.exists(catalogue.log.ownFile(name, free))));
+        if (generation == 0) {
+            throw new IllegalArgumentException("target " + target.name() + " has used up its " + Integer.MAX_VALUE
+                    + " generations of regions: use a new target");
+        }
+        return generation;
+    }
+
+    private void commit(CatalogueEntry entry, int spareBytes) throws IOException {
+        Control control = target.control();
+        CatalogueLog.Cursor end = catalogue.log.append(catalogue.read(now -> now.end), entry, spareBytes);
+        control.raiseCatalogueLength(end.length());
+        control.force();
+        catalogue.log.seal(end);
+    }
+
+    @Override
+    public void close() {
+        locks.close();
+    }
+}

@@ -1,0 +1,150 @@
+package io.rdmo.internal.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.rdmo.internal.memory.RegionShape;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.zip.CRC32C;
+
+/**
+ * The record of a region that was made or dropped.
+ *
+ * <pre>
+ *  0  u32 CRC32C of the rest of the entry
+ *  4  u16 length of the name, u16 length of the path (0 unless the user chose the file)
+ *  8  u32 generation
+ * 12  u16 1 if made, 2 if dropped; u8 kind, u8 1 if another host offers it
+ * 16  u64 size
+ * 24  name, path; a relative path starts at the target's directory;
+ *     the path of one that is exposed is "MEMORY BOOT HOST PATH", with the first two in hex
+ * </pre>
+ */
+record CatalogueEntry(StoredRegion region, boolean dropped) {
+    static final String REGIONS = "regions";
+
+    static final int FIXED_BYTES = 24;
+    private static final short MADE = 1;
+    private static final short DROPPED = 2;
+
+    /** Where in its target's directory a region's file is, unless the user chose. It is not stored. */
+    static Path ownFile(String name, int generation) {
+        return Path.of(REGIONS, name + "." + generation);
+    }
+
+    /** Parses the entries that fill an array, which came from that offset of a file of that target's directory. */
+    static List<CatalogueEntry> parse(byte[] bytes, Path target, Path file, long offset) throws IOException {
+        List<CatalogueEntry> entries = new ArrayList<>();
+        ByteBuffer all = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+        for (int at = 0, length; at < bytes.length; at += length) {
+            length = claimedBytes(bytes, at);
+            if (!isWhole(bytes, at)) {
+                throw new Damage(file + " is damaged: the entry at offset " + (offset + at) + " fails its checksum");
+            }
+            try {
+                entries.add(parse(all.slice(at, length).order(ByteOrder.LITTLE_ENDIAN), target));
+            } catch (IllegalArgumentException e) {
+                throw new IOException(
+                        file + ": the entry at offset " + (offset + at) + " cannot be read: " + e.getMessage(), e);
+            }
+        }
+        return entries;
+    }
+
+    /** The size that the entry at that index gives for itself. */
+    static int claimedBytes(byte[] bytes, int at) {
+        ByteBuffer all = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+        return FIXED_BYTES + (bytes.length - at >= FIXED_BYTES ? all.getChar(at + 4) + all.getChar(at + 6) : 0);
+    }
+
+    static boolean isWhole(byte[] bytes, int at) {
+        ByteBuffer all = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+        int length = claimedBytes(bytes, at);
+        return length <= bytes.length - at && all.getInt(at) == checksum(all.slice(at, length));
+    }
+
+    private static CatalogueEntry parse(ByteBuffer entry, Path target) {
+        String name = text(entry, FIXED_BYTES, entry.getChar(4));
+        String path = text(entry, FIXED_BYTES + entry.getChar(4), entry.getChar(6));
+        int generation = entry.getInt(8);
+        short change = entry.getShort(12);
+        long size = entry.getLong(16);
+        if (!Names.isValid(name) || generation < 1 || size < 1 || (change != MADE && change != DROPPED)) {
+            throw new IllegalArgumentException("it has an impossible name, generation, size or change");
+        }
+        RegionShape shape = new RegionShape(generation, size, RegionShape.Kind.of(entry.get(14)));
+        StoredRegion region = switch (entry.get(15)) {
+            case 0 ->
+                new StoredRegion(
+                        name,
+                        shape,
+                        target.resolve(path.isEmpty() ? ownFile(name, generation) : Path.of(path)),
+                        !path.isEmpty());
+            case 1 -> exposed(name, shape, path.split(" ", 4));
+            default -> throw new IllegalArgumentException("it is in an unknown kind of place");
+        };
+        return new CatalogueEntry(region, change == DROPPED);
+    }
+
+    private static String text(ByteBuffer entry, int offset, int length) {
+        return new String(entry.array(), entry.arrayOffset() + offset, length, UTF_8);
+    }
+
+    private static StoredRegion exposed(String name, RegionShape shape, String[] parts) {
+        if (parts.length < 4) {
+            throw new IllegalArgumentException("it does not say who exposes it");
+        }
+        ExposedLocation home = new ExposedLocation(
+                Long.parseUnsignedLong(parts[0], 16), Long.parseUnsignedLong(parts[1], 16), parts[2]);
+        return new StoredRegion(name, shape, Path.of(parts[3]), true, home);
+    }
+
+    static byte[] bytesOf(List<CatalogueEntry> entries) {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        entries.forEach(entry -> bytes.writeBytes(entry.bytes()));
+        return bytes.toByteArray();
+    }
+
+    byte[] bytes() {
+        byte[] name = region.name().getBytes(UTF_8);
+        byte[] path = storedPath().getBytes(UTF_8);
+        ByteBuffer bytes = ByteBuffer.allocate(FIXED_BYTES + name.length + path.length)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putInt(0)
+                .putShort((short) name.length)
+                .putShort((short) path.length)
+                .putInt(region.generation())
+                .putShort(dropped ? DROPPED : MADE)
+                .put((byte) region.shape().kind().code())
+                .put((byte) (region.home() == null ? 0 : 1))
+                .putLong(region.shape().size())
+                .put(name)
+                .put(path);
+        return bytes.putInt(0, checksum(bytes)).array();
+    }
+
+    private String storedPath() {
+        ExposedLocation home = region.home();
+        if (home != null) {
+            return String.join(
+                    " ",
+                    Long.toHexString(home.memory()),
+                    Long.toHexString(home.boot()),
+                    home.host(),
+                    region.file().toString());
+        }
+        return region.isChosen() ? region.file().toString() : "";
+    }
+
+    /** The CRC32C of all but the first four bytes, where it is stored. */
+    static int checksum(ByteBuffer record) {
+        CRC32C crc = new CRC32C();
+        crc.update(record.slice(Integer.BYTES, record.limit() - Integer.BYTES));
+        return (int) crc.getValue();
+    }
+}

@@ -1,0 +1,68 @@
+package io.rdmo.internal.store;
+
+import io.rdmo.internal.memory.RegionShape;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntPredicate;
+
+/**
+ * What one file of a {@link Catalogue} says, in memory: the live regions and the latest dropped ones. The catalogue's
+ * monitor guards all but {@link #byGeneration}, which views read without it.
+ */
+final class CatalogueIndex {
+    final Map<String, StoredRegion> live = new TreeMap<>();
+    final Map<Integer, StoredRegion> byGeneration = new ConcurrentHashMap<>();
+
+    /** In the order of their drops. */
+    final List<StoredRegion> dropped = new ArrayList<>();
+
+    CatalogueLog.Cursor end;
+    int newestGeneration;
+    int entriesSinceSnapshot;
+
+    /** What the entries that drop every live region would take. */
+    int bytesOfDrops;
+
+    private final BitSet takenSlots = new BitSet();
+
+    CatalogueIndex(List<CatalogueEntry> snapshot, CatalogueLog.Cursor end) {
+        this.end = end;
+        newestGeneration = end.snapshot().newestGeneration();
+        snapshot.forEach(this::take);
+    }
+
+    void append(List<CatalogueEntry> entries, CatalogueLog.Cursor newEnd) {
+        entries.forEach(this::take);
+        entriesSinceSnapshot += entries.size();
+        end = newEnd;
+    }
+
+    private void take(CatalogueEntry entry) {
+        StoredRegion region = entry.region();
+        takenSlots.set(RegionShape.slot(region.generation()), !entry.dropped());
+        byGeneration.put(region.generation(), region);
+        newestGeneration = Math.max(newestGeneration, region.generation());
+        StoredRegion before = entry.dropped() ? live.remove(region.name()) : live.put(region.name(), region);
+        if (before != null) {
+            bytesOfDrops -= new CatalogueEntry(before, true).bytes().length;
+        }
+        if (entry.dropped()) {
+            dropped.add(region);
+        } else {
+            bytesOfDrops += entry.bytes().length;
+        }
+    }
+
+    /** One that has never been used, and whose slot no live region has; or 0 if they have run out. */
+    int nextGeneration(IntPredicate isUnfit) {
+        int generation = newestGeneration + 1;
+        while (generation > 0 && (takenSlots.get(RegionShape.slot(generation)) || isUnfit.test(generation))) {
+            generation++;
+        }
+        return Math.max(generation, 0);
+    }
+}

@@ -1,0 +1,448 @@
+package io.rdmo.internal.store;
+
+import static io.rdmo.internal.store.CountersLayout.ALL;
+import static io.rdmo.internal.store.CountersLayout.APPLIED_POSITION;
+import static io.rdmo.internal.store.CountersLayout.APPLIED_SEQUENCE;
+import static io.rdmo.internal.store.CountersLayout.APPLIED_VOLUME;
+import static io.rdmo.internal.store.CountersLayout.BOOT;
+import static io.rdmo.internal.store.CountersLayout.CHECKPOINT;
+import static io.rdmo.internal.store.CountersLayout.CONDEMNED_FILE;
+import static io.rdmo.internal.store.CountersLayout.DROPPED;
+import static io.rdmo.internal.store.CountersLayout.END;
+import static io.rdmo.internal.store.CountersLayout.ENQUEUED_SEQUENCE;
+import static io.rdmo.internal.store.CountersLayout.ENQUEUED_VOLUME;
+import static io.rdmo.internal.store.CountersLayout.EXPIRED_CHECKPOINT;
+import static io.rdmo.internal.store.CountersLayout.EXPIRED_VOLUME;
+import static io.rdmo.internal.store.CountersLayout.FORCED_CHECKPOINT;
+import static io.rdmo.internal.store.CountersLayout.FORCED_COMMITS;
+import static io.rdmo.internal.store.CountersLayout.FORCED_COMMIT_BYTES;
+import static io.rdmo.internal.store.CountersLayout.FORCED_END;
+import static io.rdmo.internal.store.CountersLayout.FORCED_SEQUENCE;
+import static io.rdmo.internal.store.CountersLayout.FORCED_VOLUME;
+import static io.rdmo.internal.store.CountersLayout.FULL_RING;
+import static io.rdmo.internal.store.CountersLayout.HISTORY_START;
+import static io.rdmo.internal.store.CountersLayout.ID;
+import static io.rdmo.internal.store.CountersLayout.INODE;
+import static io.rdmo.internal.store.CountersLayout.LEDGER_CAPACITY;
+import static io.rdmo.internal.store.CountersLayout.LEDGER_VERSION;
+import static io.rdmo.internal.store.CountersLayout.NEWEST_FILE;
+import static io.rdmo.internal.store.CountersLayout.OPEN;
+import static io.rdmo.internal.store.CountersLayout.PAGE;
+import static io.rdmo.internal.store.CountersLayout.PAUSED;
+import static io.rdmo.internal.store.CountersLayout.PROBLEM;
+import static io.rdmo.internal.store.CountersLayout.PROBLEM_LENGTH;
+import static io.rdmo.internal.store.CountersLayout.REFUSED;
+import static io.rdmo.internal.store.CountersLayout.REUSING_PART;
+import static io.rdmo.internal.store.CountersLayout.SIGNAL;
+import static io.rdmo.internal.store.CountersLayout.STAMP;
+import static io.rdmo.internal.store.CountersLayout.SURVIVING_SEQUENCE;
+import static io.rdmo.internal.store.CountersLayout.SURVIVING_VOLUME;
+import static io.rdmo.internal.store.CountersLayout.TICKET;
+import static io.rdmo.internal.store.CountersLayout.TOLD;
+import static io.rdmo.internal.store.CountersLayout.UNNAMED;
+import static io.rdmo.internal.store.CountersLayout.WRITER_PID;
+import static io.rdmo.internal.store.CountersLayout.convert;
+import static io.rdmo.internal.store.CountersLayout.ledgerOffset;
+
+import io.rdmo.internal.os.FutexWord;
+import io.rdmo.internal.request.CommitWord;
+import io.rdmo.internal.request.Ledger;
+import io.rdmo.internal.request.Progress;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel.MapMode;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An endpoint's shared words: how far its writer has got, and how far the worker has. Any thread may read them.
+ * {@link CountersLayout} draws the file.
+ */
+public final class Counters implements AutoCloseable {
+    private final Arena arena;
+    private final CheckedWords words;
+    private final FutexWord signal;
+
+    // Only the thread that settles uses these.
+    private final CheckedWords.BusyCell refused;
+    private final CheckedWords.BusyCell appliedVolume;
+    private final CheckedWords.BusyCell appliedSequence;
+    private final CheckedWords.BusyCell appliedPosition;
+
+    /** Where {@link #settle} lays out a ledger. Most endpoints never have one. */
+    private byte @Nullable [] ledgerBuffer;
+
+    /** Takes over the arena. A file of version 1 gets that stamp, and needs its target's unforced boot. */
+    Counters(Path file, long stamp, LongSupplier unforcedBoot, MapMode mode, Arena arena) throws IOException {
+        this.arena = arena;
+        try {
+            words = PAGE.open(file, mode, arena, (old, blank) -> convert(old, blank, stamp, unforcedBoot.getAsLong()));
+        } catch (IOException | RuntimeException e) {
+            arena.close();
+            throw e;
+        }
+        signal = new FutexWord(words.bytes(), SIGNAL);
+        refused = words.new BusyCell(REFUSED);
+        appliedVolume = words.new BusyCell(APPLIED_VOLUME);
+        appliedSequence = words.new BusyCell(APPLIED_SEQUENCE);
+        appliedPosition = words.new BusyCell(APPLIED_POSITION);
+    }
+
+    public long id() {
+        return words.get(ID);
+    }
+
+    /** Ties the file to its place, so that a copy of it elsewhere is never taken for another endpoint. */
+    long stamp() {
+        return words.get(STAMP);
+    }
+
+    /** After any other boot, the queue and the writer's counters may each have lost writes that the other kept. */
+    public long boot() {
+        return words.get(BOOT);
+    }
+
+    /** In a copy of the file it is still the original's, until the copy has been mended. */
+    long inode() {
+        return words.get(INODE);
+    }
+
+    void setInode(long inode) {
+        words.set(INODE, inode);
+    }
+
+    public void copySurvivorsTo(Counters copy) {
+        copy.limitSurvivors(words.get(SURVIVING_SEQUENCE), words.get(SURVIVING_VOLUME));
+    }
+
+    public void setBoot(long boot) {
+        words.set(BOOT, boot);
+    }
+
+    /** Records where the queue ended after a restart or a copy. Later sequences belong to new requests. */
+    public void limitSurvivors(long sequence, long volume) {
+        words.set(SURVIVING_SEQUENCE, Math.min(sequence, words.get(SURVIVING_SEQUENCE)));
+        words.set(SURVIVING_VOLUME, Math.min(volume, words.get(SURVIVING_VOLUME)));
+    }
+
+    /** For a worker that is about to journal the new requests, and has given up any group that names lost ones. */
+    public void forgetSurvivors() {
+        if (!hasSurvived(ALL, ALL)) {
+            words.set(SURVIVING_SEQUENCE, ALL);
+            words.set(SURVIVING_VOLUME, ALL);
+            force();
+        }
+    }
+
+    /** Whether the queue still reached that far after each restart or copy since a worker last served it. */
+    public boolean hasSurvived(long sequence, long volume) {
+        return sequence <= words.get(SURVIVING_SEQUENCE) && volume <= words.get(SURVIVING_VOLUME);
+    }
+
+    /** Whether it goes when its history has. */
+    public boolean isUnnamed() {
+        return words.get(UNNAMED) != 0;
+    }
+
+    public void setUnnamed(boolean unnamed) {
+        words.set(UNNAMED, unnamed ? 1 : 0);
+    }
+
+    public int condemnedFile() {
+        return (int) words.get(CONDEMNED_FILE);
+    }
+
+    /** Has a live writer leave that file, in which its batches might never be found. */
+    public void condemnFile(int number) {
+        words.set(CONDEMNED_FILE, number);
+    }
+
+    /** Nothing before this position is kept. */
+    public long historyStart() {
+        return words.get(HISTORY_START);
+    }
+
+    /** The bytes of the batches that no retained group names. */
+    public long expiredVolume() {
+        return words.get(EXPIRED_VOLUME);
+    }
+
+    /** Neither ever moves back. Call it before anything is deleted. */
+    public void expire(long position, long volume) {
+        words.set(HISTORY_START, Math.max(position, historyStart()));
+        words.set(EXPIRED_VOLUME, Math.max(volume, expiredVolume()));
+    }
+
+    /** The checkpoint to go back to, if no batch can be found. */
+    public long expiredCheckpoint() {
+        return words.get(EXPIRED_CHECKPOINT);
+    }
+
+    public void setExpiredCheckpoint(long checkpoint) {
+        words.set(EXPIRED_CHECKPOINT, checkpoint);
+    }
+
+    public void force() {
+        words.force();
+    }
+
+    /** Zero until there is one. */
+    public int newestFile() {
+        return (int) words.get(NEWEST_FILE);
+    }
+
+    /** Publishes that file to readers, and with it every batch of the files before. */
+    public void setNewestFile(int number) {
+        words.set(NEWEST_FILE, number);
+    }
+
+    /** If not, the writer's counters are exact. If so, the queue may hold a batch more than they say. */
+    public boolean isOpen() {
+        return words.get(OPEN) != 0;
+    }
+
+    public void setOpen(boolean open) {
+        words.set(OPEN, open ? 1 : 0);
+    }
+
+    long writerPid() {
+        return words.get(WRITER_PID);
+    }
+
+    void setWriterPid(long pid) {
+        words.set(WRITER_PID, pid);
+    }
+
+    /** A remote writer that comes back may go on only if this is still its own. */
+    public long ticket() {
+        return words.get(TICKET);
+    }
+
+    public void setTicket(long ticket) {
+        words.set(TICKET, ticket);
+    }
+
+    public boolean isPaused() {
+        return words.get(PAUSED) != 0;
+    }
+
+    public void setPaused(boolean paused) {
+        words.set(PAUSED, paused ? 1 : 0);
+    }
+
+    public boolean isDropped() {
+        return words.get(DROPPED) != 0;
+    }
+
+    void setDropped() {
+        words.set(DROPPED, 1);
+    }
+
+    public Tail tail() {
+        // Loaded first and stored last, so the other fields are never behind it.
+        long end = words.get(END);
+        return new Tail(words.get(ENQUEUED_SEQUENCE), words.get(ENQUEUED_VOLUME), words.get(CHECKPOINT), end);
+    }
+
+    public void setTail(long sequence, long volume, long checkpoint, long end) {
+        words.set(ENQUEUED_SEQUENCE, sequence);
+        words.set(ENQUEUED_VOLUME, volume);
+        words.set(CHECKPOINT, checkpoint);
+        words.set(END, end);
+    }
+
+    /** For the endpoint's writer, while these counters are open. Nothing else may set the tail meanwhile. */
+    public TailWriter tailWriter() {
+        return new TailWriter(words);
+    }
+
+    /** Sets the tail at the cost of one store for each value. */
+    public static final class TailWriter {
+        private final CheckedWords.BusyCell sequence;
+        private final CheckedWords.BusyCell volume;
+        private final CheckedWords.BusyCell checkpoint;
+        private final CheckedWords.BusyCell end;
+
+        private TailWriter(CheckedWords words) {
+            sequence = words.new BusyCell(ENQUEUED_SEQUENCE);
+            volume = words.new BusyCell(ENQUEUED_VOLUME);
+            checkpoint = words.new BusyCell(CHECKPOINT);
+            end = words.new BusyCell(END);
+        }
+
+        public void grow(long lastSequence, long totalVolume) {
+            sequence.set(lastSequence);
+            volume.set(totalVolume);
+        }
+
+        /** Follows {@link #grow}, for a new batch. */
+        public void setEnd(long latestCheckpoint, long position) {
+            checkpoint.set(latestCheckpoint);
+            end.set(position);
+        }
+    }
+
+    /** The commit word of a batch that was still growing when its bytes were forced. */
+    public record ForcedCommit(long position, long word) {}
+
+    /** The last two that were noted. Either may have been torn, or have reached the disk without its bytes. */
+    public List<ForcedCommit> forcedCommits() {
+        return List.of(forcedCommit(0), forcedCommit(1));
+    }
+
+    private ForcedCommit forcedCommit(int slot) {
+        int cell = FORCED_COMMITS + slot * FORCED_COMMIT_BYTES;
+        return new ForcedCommit(words.get(cell), words.get(cell + CheckedWords.CELL_BYTES));
+    }
+
+    /** Takes the place of the older of the two, which the last force has made needless. */
+    public void noteForcedCommit(long position, long word) {
+        ForcedCommit first = forcedCommit(0);
+        ForcedCommit second = forcedCommit(1);
+        boolean isFirstOlder = first.position() != second.position()
+                ? first.position() < second.position()
+                : CommitWord.addedBytes(first.word()) < CommitWord.addedBytes(second.word());
+        int cell = FORCED_COMMITS + (isFirstOlder ? 0 : FORCED_COMMIT_BYTES);
+        words.set(cell, position);
+        words.set(cell + CheckedWords.CELL_BYTES, word);
+    }
+
+    /** The first file of the part of the queue whose writer wants its expired files back, or 0. */
+    public int reusingPart() {
+        return (int) words.get(REUSING_PART);
+    }
+
+    public void setReusingPart(int firstFile) {
+        words.set(REUSING_PART, firstFile);
+    }
+
+    /** A reboot cannot have lost a batch up to here, so one that is missing is damage. */
+    public Tail forcedTail() {
+        return new Tail(
+                words.get(FORCED_SEQUENCE),
+                words.get(FORCED_VOLUME),
+                words.get(FORCED_CHECKPOINT),
+                words.get(FORCED_END));
+    }
+
+    public void setForcedTail(Tail tail) {
+        words.set(FORCED_SEQUENCE, tail.sequence());
+        words.set(FORCED_CHECKPOINT, tail.checkpoint());
+        words.set(FORCED_END, tail.end());
+        words.set(FORCED_VOLUME, tail.volume());
+        force();
+    }
+
+    /** The initiator has been told of every refusal up to this sequence. */
+    public long told() {
+        return words.get(TOLD);
+    }
+
+    public void setTold(long sequence) {
+        words.set(TOLD, sequence);
+    }
+
+    public long appliedSequence() {
+        return words.get(APPLIED_SEQUENCE);
+    }
+
+    public long appliedVolume() {
+        return words.get(APPLIED_VOLUME);
+    }
+
+    public long refused() {
+        return words.get(REFUSED);
+    }
+
+    /** Reads what {@link #settle} stored. */
+    public Progress progress() {
+        Progress progress = new Progress();
+        progress.position = words.get(APPLIED_POSITION);
+        progress.sequence = appliedSequence();
+        progress.volume = appliedVolume();
+        progress.refused = refused();
+        readLedger(progress.ledger);
+        return progress;
+    }
+
+    /** Stores the worker's progress and wakes the initiator. If this is cut short, the journal has the rest. */
+    public void settle(Progress progress) {
+        if (!arena.scope().isAlive()) {
+            throw new IllegalStateException("the counters are closed");
+        }
+        if (progress.ledgerChanged) {
+            writeLedger(progress.ledger);
+        }
+        // A load of these cells would fetch the line that the initiator polls, and the store would then fetch it again.
+        refused.set(progress.refused);
+        appliedVolume.set(progress.volume);
+        // Publishes the group's writes and the ledger to the initiator, which acquires this to answer a flush.
+        appliedSequence.set(progress.sequence);
+        // Last, because a position that is behind only costs the next worker some reading.
+        appliedPosition.set(progress.position);
+        signal.ring();
+    }
+
+    private void writeLedger(Ledger ledger) {
+        if (ledgerBuffer == null) {
+            ledgerBuffer = new byte[LEDGER_CAPACITY];
+        }
+        long version = ledgerVersion() + 1;
+        // Each word is a release store, so a reader still on the slot of two versions ago sees the version move first.
+        words.setBytes(ledgerOffset(version), ledgerBuffer, ledger.write(MemorySegment.ofArray(ledgerBuffer), 0));
+        words.set(LEDGER_VERSION, version);
+    }
+
+    int fullRing() {
+        return (int) words.get(FULL_RING);
+    }
+
+    public void setFullRing(int generation) {
+        words.set(FULL_RING, generation);
+    }
+
+    /** Zero until a request has been refused. */
+    public long ledgerVersion() {
+        return words.get(LEDGER_VERSION);
+    }
+
+    /** Reads the ledger, and returns the version that it was. */
+    public long readLedger(Ledger ledger) {
+        byte[] copy = new byte[LEDGER_CAPACITY];
+        long version;
+        do {
+            version = ledgerVersion();
+            words.getBytes(ledgerOffset(version), copy);
+        } while (version != ledgerVersion());
+        ledger.read(MemorySegment.ofArray(copy), 0);
+        return version;
+    }
+
+    public FutexWord signal() {
+        return signal;
+    }
+
+    public HaltReason problem() {
+        return new HaltReason(words, PROBLEM_LENGTH, PROBLEM);
+    }
+
+    @Override
+    public void close() {
+        arena.close();
+    }
+
+    /**
+     * The end of a queue, as its last batch left it.
+     *
+     * @param end the position after that batch, or that of the batch itself if it may have grown, or 0 if there is none
+     */
+    public record Tail(long sequence, long volume, long checkpoint, long end) {
+        /** Where a reader starts who wants only what follows. */
+        public Progress asProgress() {
+            return Progress.at(sequence, end, volume);
+        }
+    }
+}

@@ -1,0 +1,264 @@
+package io.rdmo.internal.store;
+
+import static io.rdmo.internal.memory.Layouts.I64;
+import static io.rdmo.internal.memory.RingLayout.READER_LOCK;
+
+import io.rdmo.internal.memory.Atomics;
+import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.os.FutexWord;
+import io.rdmo.internal.os.LockFile;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel.MapMode;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** A ring as its owner maps it. The lock on the first byte of its file is the reader's. One thread uses it at a time. */
+public final class RingFile implements AutoCloseable {
+    private static final Duration WATCH_INTERVAL = Duration.ofMillis(100);
+
+    /** The reader's lock. Close it once. */
+    interface Lock extends AutoCloseable {
+        @Override
+        void close();
+    }
+
+    private final Arena arena;
+    private final StoredRegion region;
+    private final MemorySegment bytes;
+    private final MemorySegment readOnly;
+    private final long capacity;
+    private final FutexWord signal;
+
+    /** An application's own memory, which has no file to lock. */
+    private final @Nullable ExposedBuffer fileless;
+
+    private @Nullable RegionWatch watch;
+
+    /** The identity of the target whose endpoints the records name, or 0 while that is not known. */
+    private long target;
+
+    @SuppressWarnings("MustBeClosedChecker") // It owns the arena.
+    public RingFile(StoredRegion region) throws IOException {
+        this(region, Arena.ofShared(), true);
+    }
+
+    /** One that is only looked at, which needs no right to write. */
+    @SuppressWarnings("MustBeClosedChecker") // It owns the arena.
+    public static RingFile observe(StoredRegion region) throws IOException {
+        return new RingFile(region, Arena.ofShared(), false);
+    }
+
+    /** One that the calling thread alone looks at, whose closing then stops no other thread. */
+    @SuppressWarnings("MustBeClosedChecker") // It owns the arena.
+    public static RingFile confined(StoredRegion region) throws IOException {
+        return new RingFile(region, Arena.ofConfined(), false);
+    }
+
+    /**
+     * One whose records are to be read. It throws if they may be torn, and notices when its file goes.
+     *
+     * @param target the identity of the target in which the reader looks up the records' endpoints
+     */
+    public static RingFile forReading(StoredRegion region, long target) throws IOException {
+        return withRecords(new RingFile(region), target);
+    }
+
+    /** As {@link #forReading}, for a caller who only peeks, so releases nothing and needs no right to write. */
+    public static RingFile forWatching(StoredRegion region, long target) throws IOException {
+        return withRecords(observe(region), target);
+    }
+
+    private static RingFile withRecords(RingFile ring, long target) throws IOException {
+        StoredRegion region = ring.region;
+        try {
+            ring.target = target;
+            if (ring.fileless == null) {
+                ring.watch = new RegionWatch(region.file(), WATCH_INTERVAL);
+                Hold doubt = new RingStamp(ring.bytes, region.file()).doubt().orElse(null);
+                if (doubt != null) {
+                    throw new IOException(ring + " is held: " + doubt.explain());
+                }
+            }
+            ring.requireNotHeld();
+            return ring;
+        } catch (IOException | RuntimeException e) {
+            ring.close();
+            throw e;
+        }
+    }
+
+    private RingFile(StoredRegion region, Arena arena, boolean writes) throws IOException {
+        this.arena = arena;
+        this.region = region;
+        fileless = region.file().equals(StoredRegion.NO_FILE) ? region.own() : null;
+        try {
+            bytes = writes || region.own() != null ? region.map(arena) : mapReadOnly(region, arena);
+        } catch (IOException | RuntimeException e) {
+            arena.close();
+            throw e;
+        }
+        readOnly = bytes.asReadOnly();
+        capacity = RingLayout.capacity(bytes.byteSize());
+        signal = new FutexWord(bytes, RingLayout.SIGNAL);
+    }
+
+    private static MemorySegment mapReadOnly(StoredRegion region, Arena arena) throws IOException {
+        if (!region.isWithinReach()) {
+            throw new IOException("ring " + region.name() + " is in " + region.place());
+        }
+        region.requireWhole();
+        return Disk.map(region.file(), region.shape().size(), MapMode.READ_ONLY, arena);
+    }
+
+    public long capacity() {
+        return capacity;
+    }
+
+    /** The whole file. */
+    public MemorySegment bytes() {
+        return readOnly;
+    }
+
+    MemorySegment header() {
+        return bytes.asSlice(0, RingLayout.DATA);
+    }
+
+    /** Acquires every record below it. */
+    public long tail() {
+        return Atomics.acquireLong(bytes, RingLayout.TAIL);
+    }
+
+    public long claim() {
+        return Atomics.acquireLong(bytes, RingLayout.CLAIM);
+    }
+
+    public long head() {
+        return Atomics.acquireLong(bytes, RingLayout.HEAD);
+    }
+
+    /** Gives the bytes below it back to the worker, which acquires this before it writes there. */
+    public void setHead(long position) {
+        Atomics.releaseLong(bytes, RingLayout.HEAD, position);
+    }
+
+    FutexWord signal() {
+        return signal;
+    }
+
+    /** Whether it will never take another record. */
+    public boolean isDropped() {
+        return Atomics.acquireInt(bytes, RingLayout.DROPPED) != 0
+                || bytes.get(I64, RingLayout.GENERATION) != region.generation()
+                || isAdopted()
+                || (watch != null && watch.isGone());
+    }
+
+    public String whyDropped() {
+        return this + " has been dropped"
+                + (Atomics.acquireInt(bytes, RingLayout.DROPPED) != 0 ? "" : ", moved or replaced");
+    }
+
+    /** Whether another target has taken the ring over, so that its new records are not for this reader. */
+    boolean isAdopted() {
+        long now = RingAdoption.targetOf(bytes);
+        return now != target && now != 0 && target != 0;
+    }
+
+    boolean isHeld() {
+        return Atomics.acquireInt(bytes, RingLayout.HELD) != 0;
+    }
+
+    void requireNotHeld() throws IOException {
+        if (isHeld()) {
+            throw new IOException(this + " is held, since it may have lost writes, as at power loss or in a copy of a"
+                    + " busy directory: see rdmo status, check the ring, then run rdmo resume");
+        }
+    }
+
+    void setDropped() {
+        Atomics.releaseInt(bytes, RingLayout.DROPPED, 1);
+        signal.ring();
+    }
+
+    Lock lockAsReader() throws IOException {
+        Lock lock = tryLock();
+        if (lock == null) {
+            throw new IOException(this + " already has a reader (" + holder() + ")");
+        }
+        return lock;
+    }
+
+    private @Nullable Lock tryLock() throws IOException {
+        if (fileless != null) {
+            return fileless.hasReader.compareAndSet(false, true) ? () -> fileless.hasReader.set(false) : null;
+        }
+        LockFile locks = LockFile.open(region.file());
+        boolean locked = false;
+        try {
+            locked = locks.tryLock(READER_LOCK);
+            return locked ? locks::close : null;
+        } finally {
+            if (!locked) {
+                locks.close();
+            }
+        }
+    }
+
+    /** Who has the reader's lock, in words. */
+    private String holder() {
+        long plain = Atomics.acquireLong(bytes, RingLayout.PLAIN_READER_PID);
+        long pid = plain != 0 ? plain : Atomics.acquireLong(bytes, RingLayout.READER_PID);
+        return pid > 0 && ProcessHandle.of(pid).isPresent()
+                ? "process " + pid
+                : "in another container, or forked by an earlier reader";
+    }
+
+    public boolean hasReader() throws IOException {
+        if (fileless != null) {
+            return fileless.hasReader.get();
+        }
+        try (LockFile locks = LockFile.observe(region.file())) {
+            return locks.isHeld(READER_LOCK);
+        }
+    }
+
+    /** The bytes of the records that are not released, with their frames. */
+    public long heldBytes() throws IOException {
+        long head = head();
+        long tail = tail();
+        // A head that has moved meanwhile may be a lap behind that tail.
+        if (head == head() && !RingLayout.isPossible(head, tail, capacity)) {
+            throw damage("its head is " + head + " and its tail " + tail);
+        }
+        return Math.min(tail - head, capacity);
+    }
+
+    String whyNoRoom() throws IOException {
+        boolean hasReader = hasReader();
+        try {
+            heldBytes();
+        } catch (IOException damaged) {
+            return Failures.explain(damaged);
+        }
+        return this + " is full, and "
+                + (hasReader ? "waits for its reader (" + holder() + ") to release records" : "has no reader");
+    }
+
+    public IOException damage(String fault) {
+        return new IOException(this + " is damaged: " + fault + "; drop it, and make it again");
+    }
+
+    @Override
+    public void close() {
+        if (arena.scope().isAlive()) {
+            arena.close();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "ring " + region.name();
+    }
+}

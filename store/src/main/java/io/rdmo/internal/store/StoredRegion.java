@@ -1,0 +1,123 @@
+package io.rdmo.internal.store;
+
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.os.FutexWord;
+import io.rdmo.internal.os.HugePages;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel.MapMode;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A region as the catalogue has it.
+ *
+ * @param placed whether the user chose its file, which then outlives the region
+ * @param home null if its file is this host's
+ */
+public record StoredRegion(
+        String name,
+        RegionShape shape,
+        Path file,
+        boolean isChosen,
+        @Nullable ExposedLocation home) {
+    /** The file of memory that an application has offered. */
+    public static final Path NO_FILE = Path.of("");
+
+    /** A larger region is likely to be used sparsely, where each small write would then cost 2 MiB. */
+    private static final long MAX_BYTES_IN_HUGE_PAGES = 4L << 30;
+
+    public StoredRegion(String name, RegionShape shape, Path file, boolean isChosen) {
+        this(name, shape, file, isChosen, null);
+    }
+
+    /** Its memory, if this process offers that. */
+    public @Nullable ExposedBuffer own() {
+        return home == null ? null : ExposedBuffer.find(home.memory());
+    }
+
+    /** Whether {@link #map} can find its bytes on this host. */
+    public boolean isWithinReach() {
+        try {
+            return home == null
+                    || own() != null
+                    || (!file.equals(NO_FILE) && ExposedBuffer.idOf(file) == home.memory());
+        } catch (IOException anotherHosts) {
+            return false;
+        }
+    }
+
+    /** The signal of the words of a region that has a home. */
+    public FutexWord signalAtHome() {
+        ExposedBuffer own = own();
+        return own != null ? own.signal() : ExposedBuffer.unrungSignal();
+    }
+
+    /** Where its bytes are, in words. */
+    public String place() {
+        return home == null ? file.toString() : (file.equals(NO_FILE) ? "the memory" : file) + " of " + home.host();
+    }
+
+    public int generation() {
+        return shape.generation();
+    }
+
+    public boolean isRing() {
+        return shape.kind() == RegionShape.Kind.RING;
+    }
+
+    public MemorySegment map(Arena arena) throws IOException {
+        return map(arena, true);
+    }
+
+    /** Huge pages are faster, unless they are forced: a write to one byte then takes 2 MiB to the disk. */
+    public MemorySegment map(Arena arena, boolean inHugePages) throws IOException {
+        ExposedBuffer own = own();
+        if (own != null) {
+            return own.bytes();
+        }
+        requireMappable();
+        MemorySegment bytes = Disk.map(file, shape.size(), MapMode.READ_WRITE, arena);
+        if (inHugePages && shape.size() <= MAX_BYTES_IN_HUGE_PAGES) {
+            HugePages.advise(bytes.address(), bytes.byteSize());
+        }
+        return bytes;
+    }
+
+    void requireMappable() throws IOException {
+        if (!isWithinReach()) {
+            throw new IOException("region " + name + " cannot be mapped here: it is in " + place());
+        } else if (own() == null) {
+            requireWhole();
+        }
+    }
+
+    public void requireWhole() throws IOException {
+        try {
+            long size = Files.size(file);
+            if (size < shape.size()) {
+                throw new Damage(file + " has " + size + " bytes, and region " + name + " has " + shape.size());
+            }
+            if (isRing()) {
+                RingHeader.check(this);
+            }
+        } catch (NoSuchFileException e) {
+            throw new Damage(file + ", the file of region " + name + ", is missing");
+        }
+    }
+
+    /** Gives a file that is missing or cut short its size again, in zeros. A ring that has lost its header starts empty. */
+    public void regrow() throws IOException {
+        FileCreator.FORCED.file(file, new byte[0], shape.size());
+        try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
+            out.setLength(Math.max(out.length(), shape.size()));
+        }
+        if (isRing()) {
+            RingHeader.mend(this);
+        }
+    }
+}

@@ -1,0 +1,503 @@
+package io.rdmo.internal.store;
+
+import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.os.Boot;
+import io.rdmo.internal.os.FileWatch;
+import io.rdmo.internal.os.LockFile;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
+import java.nio.channels.FileChannel.MapMode;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One target's files. A client changes them, then announces the change; the worker looks, obeys, and confirms. Any
+ * thread may use it.
+ */
+public final class TargetStore {
+    /** In the control file. The directory's own lock is not enough, since its file can be removed under a worker. */
+    static final long WORKER_LOCK = 0;
+
+    private final Directory directory;
+    private final String name;
+    private final Path path;
+    private final Arena arena = Arena.ofShared();
+    private final FileWatch watch;
+    private final Control control;
+    private final Catalogue catalogue;
+    private final RegionMappings mappings;
+
+    /** The newest endpoint's id that this process has given out, or 0. */
+    private volatile long givenId;
+
+    TargetStore(Directory directory, String name, Path path) throws IOException {
+        this.directory = directory;
+        this.name = name;
+        this.path = path;
+        try {
+            control = new Control(path.resolve("control"), mode(), arena);
+            watch = new FileWatch(path.resolve("control"));
+            lastRun().requireCurrentControl();
+            if (mode().equals(MapMode.READ_WRITE)) {
+                remakeLocks();
+            }
+        } catch (NoSuchFileException e) {
+            arena.close();
+            throw exists(path) && Files.notExists(path.resolve("control"))
+                    ? new Damage(new Damage(path.resolve("control") + " is missing"), Control.WAY_OUT)
+                    : e;
+        } catch (IOException | RuntimeException e) {
+            arena.close();
+            throw e;
+        }
+        catalogue = new Catalogue(this, path);
+        mappings = new RegionMappings(this, control);
+    }
+
+    static void make(Path path) throws IOException {
+        FileCreator.FORCED.directory(path);
+        new CatalogueLog(path).make();
+        for (String folder : List.of("endpoints", "news", "journal")) {
+            FileCreator.FORCED.directory(path.resolve(folder));
+        }
+        FileCreator.FORCED.emptyFile(path.resolve("locks"));
+        Control.make(path.resolve("control"));
+    }
+
+    /** The control file is made last, so a target that has one is whole. One with only a journal is damaged. */
+    static boolean exists(Path path) {
+        return Files.exists(path.resolve("control")) || Disk.hasEntries(path.resolve("journal"));
+    }
+
+    /** Asks a question of a target's control file, without keeping it mapped. A damaged one answers no. */
+    static boolean peek(Path path, Predicate<Control> question) {
+        try (Arena arena = Arena.ofConfined()) {
+            return question.test(new Control(path.resolve("control"), MapMode.READ_ONLY, arena));
+        } catch (IOException | UncheckedIOException damagedOrGone) {
+            return false;
+        }
+    }
+
+    /** Checks the control file anew, since this process may have had it open from before it was damaged. */
+    void requireSoundControl() throws IOException {
+        try (Arena brief = Arena.ofConfined()) {
+            var _ = new Control(path.resolve("control"), MapMode.READ_ONLY, brief);
+        }
+    }
+
+    public String name() {
+        return name;
+    }
+
+    /** Whether its path still leads to the files that were opened. It costs a system call. */
+    public boolean isPresent() {
+        return !watch.isGone();
+    }
+
+    /** Call it before using a path of the target, which may by now lead to another's files. */
+    public void requirePresent() throws Gone {
+        if (!isPresent()) {
+            directory.requirePresent();
+            throw new Gone("target " + name + " has been dropped, moved or replaced since it was opened: to go on, look"
+                    + " it and its regions up again");
+        }
+    }
+
+    void unmap() {
+        mappings.close();
+        arena.close();
+    }
+
+    /** The id of this run of the kernel, which is the same in every container that has the directory open. */
+    public long boot() throws IOException {
+        return directory.boot().id();
+    }
+
+    public boolean isThisBoot(long boot) throws IOException {
+        return directory.boot().matches(boot);
+    }
+
+    Directory directory() {
+        return directory;
+    }
+
+    MapMode mode() {
+        return directory.mode();
+    }
+
+    public Control control() {
+        return control;
+    }
+
+    public Catalogue catalogue() {
+        return catalogue;
+    }
+
+    /** Those that an application uses. The worker has its own. */
+    public RegionMappings mappings() {
+        return mappings;
+    }
+
+    public RegionMarks marks() {
+        return new RegionMarks(this, path);
+    }
+
+    public Path journal() {
+        return path.resolve("journal");
+    }
+
+    /** The damage to its regions and journal that has been skipped. */
+    public GapFile gaps() {
+        return new GapFile(path.resolve("gaps"));
+    }
+
+    public SyncPoints syncPoints() {
+        return new SyncPoints(this, path);
+    }
+
+    public LastRun lastRun() {
+        return new LastRun(this, path.resolve("last-run"));
+    }
+
+    public OlderControl olderControl() {
+        return new OlderControl(this);
+    }
+
+    /** An id that no endpoint of the target has had. */
+    long nextEndpointId() throws IOException {
+        long known = givenId;
+        // A worker has looked for itself, when it started.
+        if (known == 0 ? !hasWorker() : known > control.newestEndpointId()) {
+            olderControl().catchUp();
+        }
+        long id = control.nextEndpointId(marks().mayHaveRingOutside());
+        givenId = id;
+        return id;
+    }
+
+    /** Makes the caller the one that may write the target's regions and journal, until the lock is closed. */
+    public LockFile lockAsWorker(Duration patience) throws IOException {
+        LockFile lock = LockFile.open(path.resolve("control"));
+        try {
+            if (!lock.lock(WORKER_LOCK, patience)) {
+                throw new IOException("another worker still serves target " + name);
+            }
+            requirePresent();
+            // Clients that come later then take this process's boot id, and vouch for it if the worker is killed.
+            directory.boot();
+            return lock;
+        } catch (IOException e) {
+            lock.close();
+            throw e;
+        }
+    }
+
+    /** What workers have done to it, besides running requests. */
+    public EventFile events() {
+        return new EventFile(path.resolve("events"));
+    }
+
+    /** Whether rdmo keeps something of its own at that real path, or may come to. */
+    public boolean isInItsDirectory(Path file) {
+        return directory.owns(file);
+    }
+
+    public boolean hasWorker() throws IOException {
+        return directory.hasWorker();
+    }
+
+    /** Returns once all its files, and its regions wherever they are, would survive power loss. */
+    public void force() throws IOException {
+        for (StoredRegion region : catalogue.listHere()) {
+            if (region.isChosen()) {
+                Disk.forceTree(region.file());
+            }
+        }
+        Disk.forceTree(path);
+    }
+
+    /** Finishes the removal of endpoints whose remover died, under the hidden names that it gave them. */
+    public void sweepRemoved() throws IOException {
+        for (Path entry : Disk.list(endpoints())) {
+            if (entry.getFileName().toString().startsWith(Disk.HIDDEN)) {
+                Disk.deleteTree(entry);
+            }
+        }
+    }
+
+    public Path locks() {
+        return path.resolve("locks");
+    }
+
+    /** People take the file for a stale lock, and remove it. */
+    public void remakeLocks() throws IOException {
+        FileCreator.FORCED.emptyFile(locks());
+    }
+
+    Path endpoints() {
+        return path.resolve("endpoints");
+    }
+
+    /** Holds an empty file for each endpoint that has changed, which spares the worker a look at all the rest. */
+    Path news() {
+        return path.resolve("news");
+    }
+
+    /** The place of an endpoint, which need not exist. */
+    public EndpointStore endpoint(String endpoint) {
+        return new EndpointStore(this, Names.check("endpoint", endpoint));
+    }
+
+    public List<String> endpointNames() throws IOException {
+        List<String> names = new ArrayList<>(Disk.listNames(endpoints()));
+        names.removeIf(endpoint -> !endpoint(endpoint).exists());
+        return names;
+    }
+
+    /** Some endpoint that has requests which have not run, or whose counters cannot tell. */
+    public Optional<EndpointStore> findBacklog() throws IOException {
+        for (String endpoint : endpointNames()) {
+            try (Counters counters = endpoint(endpoint).confinedCounters()) {
+                if (counters.tail().sequence() <= counters.appliedSequence() || counters.isDropped()) {
+                    continue;
+                }
+            } catch (IOException | UncheckedIOException damaged) {
+                // Its queue may hold anything.
+            }
+            return Optional.of(endpoint(endpoint));
+        }
+        return Optional.empty();
+    }
+
+    /** The endpoints that have changed since the worker last called this. */
+    public List<String> takeNews() throws IOException {
+        List<String> names = Disk.listNames(news());
+        for (String endpoint : names) {
+            Files.deleteIfExists(news().resolve(endpoint));
+        }
+        return names;
+    }
+
+    public StoredRegion createRegion(String region, long size, RegionShape.Kind kind, @Nullable Path file)
+            throws IOException {
+        StoredRegion created = catalogue.create(region, size, kind, file);
+        marks().link(created);
+        announce();
+        return created;
+    }
+
+    /** Returns false if there is no such region. After a timeout it is dropped all the same. */
+    public boolean dropRegion(String region, Duration timeout) throws IOException, TimeoutException {
+        StoredRegion dropped = catalogue.drop(region).orElse(null);
+        if (dropped == null) {
+            return false;
+        }
+        if (dropped.isChosen() && !dropped.isRing()) {
+            // No worker finishes this for a dropper that dies in the wait. A ring's reader must get its last records
+            // first.
+            finishChosenFileDrop(dropped);
+        } else if (!dropped.isChosen() && control.problem().get().isPresent()) {
+            // A worker that has halted inside a group confirms nothing, and may be waiting for this file's disk.
+            removeOwnFile(dropped);
+        }
+        try {
+            // A worker that starts later never maps the region, so an open group does not matter.
+            awaitWorker(announce(), false, timeout, "the drop of region " + region);
+        } finally {
+            if (!dropped.isChosen()) {
+                removeOwnFile(dropped);
+            } else if (dropped.isRing()) {
+                finishChosenFileDrop(dropped);
+            }
+            RegionWatch.awaitRowReaders();
+        }
+        return true;
+    }
+
+    /** Ends the drop of a region whose file stays. */
+    void finishChosenFileDrop(StoredRegion dropped) {
+        if (dropped.home() == null) {
+            tellReadersUnlessAdopted(dropped);
+        }
+    }
+
+    /** Ends the drop of a region whose file is the directory's, once no worker writes to it. It may be repeated. */
+    public static void removeOwnFile(StoredRegion dropped) throws IOException {
+        if (dropped.isRing()) {
+            tellReader(dropped);
+        }
+        Files.deleteIfExists(dropped.file());
+    }
+
+    /** Another region may have taken the file while the drop waited, and must not be marked in its place. */
+    private void tellReadersUnlessAdopted(StoredRegion dropped) {
+        try (ChosenFile file = new ChosenFile(directory, dropped.file())) {
+            file.lock();
+            if (file.user().isEmpty()) {
+                marks().afterDrop(dropped);
+            }
+        } catch (IOException | IllegalArgumentException hindersAdoptionToo) {
+            marks().afterDrop(dropped);
+        }
+    }
+
+    static void tellReader(StoredRegion dropped) {
+        try (RingFile ring = new RingFile(dropped)) {
+            ring.setDropped();
+        } catch (IOException damaged) {
+            // Dropping it is the way out of damage, so that must not fail for it.
+            return;
+        }
+    }
+
+    /** After a timeout the pause stands, unconfirmed. */
+    public void pause(Duration timeout) throws IOException, TimeoutException {
+        long change = control.nextChange();
+        control.pause();
+        lastRun().noteChange(change);
+        awaitWorker(announce(), true, timeout, "the pause of target " + name);
+    }
+
+    /** Ends a pause, and leaves any hold. */
+    public void resume() {
+        control.resume();
+        announce();
+    }
+
+    /**
+     * Ends a pause, and lifts any hold. A pause that began during the hold is a script's that knows nothing of it, so
+     * then this ends only the pause.
+     */
+    public void resumeAsOperator() throws IOException {
+        boolean endsOnlyPause = control.isHeld() ? control.isPausedWhileHeld() : control.isPaused();
+        resume();
+        // A ring can be in doubt by itself, as when its file alone was copied.
+        if (!endsOnlyPause) {
+            liftHold();
+        }
+    }
+
+    /** Why the target is held, or will be by the next worker that looks at it. */
+    public Optional<Hold> hold() throws IOException {
+        Optional<Hold> set = control.hold();
+        // A running worker has looked for itself, and knows its own container's boot id.
+        return set.isPresent() || directory.hasWorker() ? set : findCauseToHold();
+    }
+
+    /** Looks for writes that may be missing or out of step, whether or not the target is held already. */
+    public Optional<Hold> findCauseToHold() throws IOException {
+        if (lastRun().showsUnsoundCopy() || olderControl().isShown()) {
+            return Optional.of(Hold.COPY);
+        }
+        long unforced = control.unforcedBoot();
+        if (unforced == 0 || unforced == Boot.id() || isThisBoot(control.unforcedSharedBoot())) {
+            return Optional.empty();
+        }
+        return Optional.of(Hold.REBOOT);
+    }
+
+    /** The cause of a hold, and the way out. */
+    public String explain(Hold hold) {
+        return hold.explain()
+                + (syncPoints().isSynced()
+                        ? ""
+                        : ", which may first write the last second's requests again; rdmo export copies the regions with those");
+    }
+
+    public void hold(Hold hold) {
+        long change = control.nextChange();
+        control.hold(hold);
+        lastRun().noteChange(change);
+        marks().hold();
+        announce();
+    }
+
+    private void liftHold() throws IOException {
+        marks().liftHold();
+        control.liftHold();
+        announce();
+    }
+
+    /** Wakes the thread that serves this target, if it sleeps. */
+    public void ringEngine() {
+        directory.bells().engine(control.engine()).ring();
+    }
+
+    /** For the worker, before that thread first looks at the target. */
+    public void assignEngine(int number) {
+        control.setEngine(number);
+        directory.bells().announce();
+    }
+
+    /** Tells the worker to look at the target again, and returns what it will confirm. */
+    public long announce() {
+        long change = control.nextChange();
+        directory.bells().announce();
+        return change;
+    }
+
+    /**
+     * Waits until the worker obeys a change, or until there is no worker: the next one looks before it writes.
+     *
+     * @param needsWholeGroups whether to wait for a worker all the same, if the last died in the middle of a group
+     */
+    void awaitWorker(long change, boolean needsWholeGroups, Duration timeout, String what)
+            throws IOException, TimeoutException {
+        try {
+            long nanos = Waits.nanos(timeout);
+            if (control.confirmedSignal().await(() -> isObeyed(change, needsWholeGroups), 0, nanos)) {
+                return;
+            }
+        } catch (UncheckedIOException e) {
+            throw e.getCause();
+        }
+        String why = directory.hasWorker()
+                ? whyHalted().orElse("the worker does not answer")
+                : "the last worker died in the middle of a write, which the next must finish: start one";
+        throw new TimeoutException(Waits.gaveUp(timeout) + " for the worker to confirm " + what + ": " + why);
+    }
+
+    /** Whether the next worker will write no group of the last one's again. */
+    private boolean hasWholeGroups() throws IOException {
+        return !control.isGroupOpen() && syncPoints().makeIfUnserved();
+    }
+
+    private boolean isObeyed(long change, boolean needsWholeGroups) {
+        try {
+            requirePresent();
+            return control.confirmed() >= change || (!directory.hasWorker() && (!needsWholeGroups || hasWholeGroups()));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Why the worker holds the target, or cannot serve it, if that is so. */
+    public Optional<String> whyHalted() throws IOException {
+        return hold().map(this::explain).or(control.problem()::get);
+    }
+
+    /** Why none of the target's requests can run now, if that is so. */
+    public Optional<String> obstacle() throws IOException {
+        Optional<Hold> hold = hold();
+        if (hold.isPresent()) {
+            return Optional.of("the target is held paused: " + hold.get().explain());
+        }
+        if (!directory.hasWorker()) {
+            return Optional.of(
+                    control.isPaused() ? "no worker is running, and the target is paused" : "no worker is running");
+        }
+        return control.problem()
+                .get()
+                .map(problem -> "the target is halted: " + problem)
+                .or(() -> control.isPaused() ? Optional.of("the target is paused") : Optional.empty());
+    }
+}

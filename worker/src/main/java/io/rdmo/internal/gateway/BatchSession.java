@@ -1,0 +1,368 @@
+package io.rdmo.internal.gateway;
+
+import io.rdmo.internal.backend.LockedQueue;
+import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Denied;
+import io.rdmo.internal.link.Frame;
+import io.rdmo.internal.link.FrameSink;
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.link.Message;
+import io.rdmo.internal.remote.BatchFrames;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Waits;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Serves one link of {@link BatchFrames}, on a thread of its own: batches into queues, and progress back. */
+final class BatchSession {
+    private static final long SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
+    private static final long ANSWER_NANOS = TimeUnit.MICROSECONDS.toNanos(20);
+    private static final int LONE_BYTES = 4096;
+    private static final int MAX_CHANNELS = 4 * EndpointStore.MAX_LIVE;
+
+    /** Nothing more is heard from, or told to, a client that leaves this much unread. */
+    private static final int MAX_UNSENT_BYTES = 128 << 10;
+
+    private final Link link;
+    private final Leases leases;
+    private final LinkWakers linkWakers;
+    private final Duration leaseTime;
+    private final Loans loans;
+    private final Map<Long, ChannelState> states = new HashMap<>();
+    private final EndpointOpener opener;
+
+    /** The channels that are being opened, and that their writers still want. */
+    private final Set<Long> opening = new HashSet<>();
+
+    /** Those that the opener has made and no writer has heard of, which must not keep their endpoints. */
+    private final Set<ChannelState> unannounced = ConcurrentHashMap.newKeySet();
+
+    /** Those that are not settled. */
+    private final List<ChannelState> watched = new ArrayList<>();
+
+    private final Runnable waker = this::wake;
+    private @Nullable ChannelState latest;
+
+    /** Whether all that has just come is one small batch. */
+    private boolean isLoneRequest;
+
+    /** Whether a loan is being read, which polls the link in the middle of its frame. */
+    private boolean isCollecting;
+
+    /** Stored before the last look at the counters. An engine stores those first, so one of them sees the other. */
+    private volatile boolean awaitsEngine;
+
+    BatchSession(Link link, Leases leases, LinkWakers linkWakers, Duration leaseTime) {
+        this.link = link;
+        this.leases = leases;
+        this.linkWakers = linkWakers;
+        this.leaseTime = leaseTime;
+        opener = new EndpointOpener(link::wake);
+        loans = new Loans(link, leaseTime);
+        link.setSink(new Batches());
+    }
+
+    /** Serves until the link fails or this thread is interrupted. */
+    void run() throws IOException {
+        try {
+            long workedAt = System.nanoTime();
+            while (!Thread.currentThread().isInterrupted()) {
+                boolean worked = link.poll();
+                worked |= opener.complete();
+                worked |= hear();
+                report();
+                if (isLoneRequest) {
+                    awaitAnswer();
+                }
+                if (worked) {
+                    workedAt = System.nanoTime();
+                } else if (System.nanoTime() - workedAt < SPIN_NANOS) {
+                    Waits.giveWay();
+                } else {
+                    sleep();
+                }
+            }
+        } finally {
+            linkWakers.remove(waker);
+            link.awaitHangUp();
+            Deadline expiry = new Deadline(link.heardAt(), link.isPeerGone() ? 0 : leaseTime.toNanos());
+            states.values().forEach(state -> state.lease.leave(state, expiry));
+            opener.close();
+            unannounced.forEach(
+                    state -> state.lease.leave(state, state.open.returning() ? expiry : Deadline.after(Duration.ZERO)));
+        }
+    }
+
+    /** Its writer most likely waits. A poll would only delay the answer, and keep the engine from a shared core. */
+    private void awaitAnswer() throws IOException {
+        isLoneRequest = false;
+        for (long start = System.nanoTime(); !watched.isEmpty() && System.nanoTime() - start < ANSWER_NANOS; ) {
+            Waits.giveWay();
+            report();
+        }
+    }
+
+    private void sleep() throws IOException {
+        awaitsEngine = !watched.isEmpty();
+        link.await(report() ? ChannelState.REPORT_NANOS : Link.QUIET_TICK_NANOS);
+        awaitsEngine = false;
+    }
+
+    private void wake() {
+        if (awaitsEngine) {
+            link.wake();
+        }
+    }
+
+    private boolean hear() throws IOException {
+        boolean heard = false;
+        for (Frame frame; canHear() && (frame = link.next()) != null; heard = true) {
+            isLoneRequest = !heard && frame.type() == BatchFrames.BATCH && frame.length() <= LONE_BYTES;
+            if (frame.type() == BatchFrames.OPEN) {
+                open(frame.channel(), BatchFrames.Open.read(frame.message()));
+            } else if (frame.type() == BatchFrames.CLOSE) {
+                close(frame.channel(), frame.message());
+            } else {
+                ChannelState state = find(frame.channel());
+                if (state != null) {
+                    hear(state, frame);
+                }
+            }
+        }
+        return heard;
+    }
+
+    private boolean canHear() {
+        return link.unsentBytes() < MAX_UNSENT_BYTES && opener.pending() < 2 * MAX_CHANNELS;
+    }
+
+    private void open(long channel, BatchFrames.Open open) throws ProtocolException {
+        if (states.containsKey(channel) || opening.contains(channel) || open.ticket() == 0) {
+            throw new ProtocolException("channel " + channel + " is open already, or has no ticket");
+        } else if (states.size() + opening.size() >= MAX_CHANNELS) {
+            shut(channel, new IOException("a connection has up to " + MAX_CHANNELS + " endpoints open"));
+            return;
+        }
+        opening.add(channel);
+        opener.submit(open, () -> {
+            try {
+                ChannelState state = new ChannelState(link, channel, open, leases);
+                unannounced.add(state);
+                return () -> announce(state);
+            } catch (IOException | IllegalArgumentException | UncheckedIOException | InternalError e) {
+                return () -> refuse(channel, open, e);
+            }
+        });
+    }
+
+    private void announce(ChannelState state) {
+        unannounced.remove(state);
+        if (!opening.remove(state.channel)) {
+            return;
+        }
+        states.put(state.channel, state);
+        linkWakers.add(state.open.target(), waker);
+        watch(state);
+        try {
+            state.sayOpened();
+        } catch (Lease.Lost e) {
+            shut(state.channel, e);
+        } catch (UncheckedIOException | InternalError e) {
+            shutDamaged(state.channel, e);
+        }
+    }
+
+    private void refuse(long channel, BatchFrames.Open open, Throwable why) {
+        opening.remove(channel);
+        switch (why) {
+            case LockedQueue.Replaced _ -> sayShut(channel, true, why, leases.finalVolume(open.ticket()));
+            case Denied _ -> sayShut(channel, true, why, BatchFrames.UNKNOWN_VOLUME);
+            case UncheckedIOException _, InternalError _ -> shutDamaged(channel, why);
+            default -> shut(channel, why);
+        }
+    }
+
+    /** The channel may be open, on its way to that, or one that only names a lease of an earlier link. */
+    private void close(long channel, Message body) throws IOException {
+        long told = body.number();
+        BatchFrames.Open open = BatchFrames.Open.read(body);
+        opening.remove(channel);
+        ChannelState state = states.get(channel);
+        if (state != null) {
+            forget(state);
+        }
+        opener.submit(open, () -> {
+            leases.release(open, told);
+            return () -> link.begin(BatchFrames.CLOSED, channel, 0);
+        });
+    }
+
+    private void hear(ChannelState state, Frame frame) throws IOException {
+        int type = frame.type();
+        isCollecting = type == BatchFrames.LOAN;
+        int lentBatchBytes = isCollecting ? loans.collect(frame) : 0;
+        isCollecting = false;
+        try {
+            watch(state);
+            switch (type) {
+                case BatchFrames.BATCH, BatchFrames.AWAITED, BatchFrames.STARTED ->
+                    state.write(type, frame.bytes(), frame.start(), frame.length());
+                case BatchFrames.LOAN -> state.write(type, loans.batch.segment(), 0, lentBatchBytes);
+                case BatchFrames.TOLD -> state.lease.setTold(state, frame.number(0));
+                default -> throw frame.unexpected();
+            }
+        } catch (ProtocolException e) {
+            throw e;
+        } catch (IOException | UncheckedIOException | InternalError e) {
+            fail(state, e);
+        }
+    }
+
+    private void fail(ChannelState state, Throwable why) {
+        if (why instanceof IOException) {
+            shut(state.channel, why);
+        } else {
+            shutDamaged(state.channel, why);
+        }
+    }
+
+    /** Receives each batch but the smallest straight into its queue. */
+    private final class Batches implements FrameSink {
+        /** Null once the batch has failed, after which the rest of it is dropped. */
+        private @Nullable ChannelState state;
+
+        private int type;
+        private int received;
+
+        @Override
+        public boolean begin(int frameType, long channel, int length) {
+            boolean isBatch = frameType == BatchFrames.BATCH
+                    || frameType == BatchFrames.AWAITED
+                    || frameType == BatchFrames.STARTED;
+            state = isBatch && length > LONE_BYTES && !isCollecting && canHear() ? find(channel) : null;
+            if (state == null) {
+                return false;
+            }
+            type = frameType;
+            received = 0;
+            try {
+                state.lease.reserve(state, length);
+            } catch (IOException | UncheckedIOException | InternalError e) {
+                drop(e);
+            }
+            return true;
+        }
+
+        @Override
+        public void take(MemorySegment source, long offset, int length) {
+            try {
+                if (state != null) {
+                    state.lease.receive(state, received, source, offset, length);
+                }
+            } catch (IOException | InternalError e) {
+                drop(e);
+            }
+            received += length;
+        }
+
+        @Override
+        public void end() throws ProtocolException {
+            try {
+                if (state != null && state.equals(find(state.channel))) {
+                    watch(state);
+                    state.commit(type, received);
+                }
+            } catch (ProtocolException e) {
+                throw e;
+            } catch (IOException | UncheckedIOException | InternalError e) {
+                drop(e);
+            }
+        }
+
+        private void drop(Throwable why) {
+            if (state != null && state.equals(find(state.channel))) {
+                fail(state, why);
+            }
+            state = null;
+        }
+    }
+
+    private @Nullable ChannelState find(long channel) {
+        latest = latest != null && latest.channel == channel ? latest : states.get(channel);
+        return latest;
+    }
+
+    /** The link's other endpoints go on. This one's files are opened anew when its writer asks again. */
+    private void shutDamaged(long channel, Throwable fault) {
+        ChannelState state = states.get(channel);
+        if (state != null) {
+            state.lease.close();
+        }
+        shut(channel, new IOException("the worker cannot use its files: " + Failures.explain(fault)));
+    }
+
+    private void shut(long channel, Throwable why) {
+        ChannelState state = states.get(channel);
+        long queuedVolume = BatchFrames.UNKNOWN_VOLUME;
+        if (state != null) {
+            queuedVolume = state.lease.queuedVolume(state);
+            forget(state);
+        }
+        sayShut(channel, false, why, queuedVolume);
+    }
+
+    private void sayShut(long channel, boolean forGood, Throwable why, long queuedVolume) {
+        link.send(
+                BatchFrames.SHUT,
+                channel,
+                new Message().put(forGood).put(Failures.explain(why)).put(queuedVolume));
+    }
+
+    private void forget(ChannelState state) {
+        states.remove(state.channel);
+        watched.remove(state);
+        latest = null;
+        state.lease.leave(state, Deadline.after(leaseTime));
+    }
+
+    private void watch(ChannelState state) {
+        if (!state.isWatched) {
+            state.isWatched = true;
+            watched.add(state);
+        }
+    }
+
+    /** Returns whether there is more to tell in a moment. */
+    private boolean report() throws IOException {
+        boolean soon = false;
+        for (int i = watched.size() - 1; i >= 0 && link.unsentBytes() < MAX_UNSENT_BYTES; i--) {
+            ChannelState state = watched.get(i);
+            try {
+                ChannelState.News news = state.report(false);
+                soon |= news == ChannelState.News.DUE_SOON;
+                if (news == ChannelState.News.SETTLED) {
+                    watched.remove(i).isWatched = false;
+                }
+            } catch (Lease.Lost e) {
+                shut(state.channel, e);
+            } catch (UncheckedIOException | InternalError e) {
+                shutDamaged(state.channel, e);
+            }
+        }
+        link.transmit();
+        return soon;
+    }
+}

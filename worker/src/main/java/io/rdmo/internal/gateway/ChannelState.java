@@ -1,0 +1,144 @@
+package io.rdmo.internal.gateway;
+
+import static io.rdmo.internal.memory.Layouts.I64;
+
+import io.rdmo.internal.backend.LockedQueue;
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.link.Message;
+import io.rdmo.internal.memory.Faults;
+import io.rdmo.internal.queue.QueueWriter;
+import io.rdmo.internal.remote.BatchFrames;
+import io.rdmo.internal.request.Ledger;
+import io.rdmo.internal.store.Counters;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.TimeUnit;
+
+/** The worker's side of one channel: what its writer has been told so far. Its link's thread owns it. */
+final class ChannelState {
+    /** A busy endpoint's writer hears this often, or after this much. One that awaits an answer hears once all has run. */
+    static final long REPORT_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    private static final long REPORT_BYTES = BatchFrames.MAX_HELD_BYTES / 8;
+
+    /** What a look at it has found. */
+    enum News {
+        /** Its writer knows all, and nothing more will happen unless that sends more. */
+        SETTLED,
+        /** Its writer knows all, and the engine has more to run. */
+        AWAITED,
+        /** There is something to tell, which can wait a moment for more. */
+        DUE_SOON
+    }
+
+    final Link link;
+    final long channel;
+    final BatchFrames.Open open;
+    final Lease lease;
+    boolean isWatched;
+    private final Ledger ledger = new Ledger();
+    private long queuedVolume = -1;
+    private long appliedSequence;
+    private long appliedVolume;
+    private long ledgerVersion = -1;
+    private long newsSince;
+    private boolean hasNews;
+
+    /** Its writer may be waiting to hear that the requests up to this one have run. */
+    private long awaitedSequence;
+
+    /** Any thread may make it, and then hands it to the link's. */
+    ChannelState(Link link, long channel, BatchFrames.Open open, Leases leases) throws IOException {
+        this.link = link;
+        this.channel = channel;
+        this.open = open;
+        lease = leases.open(open, this);
+    }
+
+    void sayOpened() throws Lease.Lost {
+        synchronized (lease) {
+            LockedQueue writer = lease.writerFor(this);
+            QueueWriter queue = writer.queue();
+            Message opened = new Message()
+                    .put(writer.counters().id())
+                    .put(queue.sequence())
+                    .put(queue.volume())
+                    .put(queue.checkpoint())
+                    .put(writer.counters().told());
+            Faults.surface();
+            link.send(BatchFrames.OPENED, channel, opened);
+            report(true);
+        }
+    }
+
+    /** Queues a batch that came whole in a frame of that type. */
+    void write(int type, MemorySegment bytes, int start, int length) throws IOException {
+        lease.reserve(this, length);
+        lease.receive(this, 0, bytes, start, length);
+        commit(type, length);
+    }
+
+    /** Queues the batch that its lease has received from a frame of that type. */
+    void commit(int type, int length) throws IOException {
+        long sequence = lease.commit(this, length);
+        if (type == BatchFrames.BATCH || type == BatchFrames.STARTED) {
+            awaitedSequence = sequence;
+        }
+        if (type != BatchFrames.BATCH) {
+            report(true);
+        }
+    }
+
+    News report(boolean atOnce) throws Lease.Lost {
+        synchronized (lease) {
+            LockedQueue writer = lease.writerFor(this);
+            Counters counters = writer.counters();
+            long queued = writer.queue().volume();
+            long sequence = counters.appliedSequence();
+            long volume = counters.appliedVolume();
+            // A load that faults gives any value, which must not answer a flush.
+            Faults.surface();
+            boolean isDrained = volume >= queued && sequence >= writer.queue().sequence();
+            boolean isAnswer = isDrained && appliedSequence < awaitedSequence;
+            if (queued != queuedVolume || sequence != appliedSequence || volume != appliedVolume) {
+                if (!atOnce && !isAnswer && queued - queuedVolume < REPORT_BYTES && !hasWaited()) {
+                    return News.DUE_SOON;
+                }
+                hasNews = false;
+                queuedVolume = queued;
+                appliedSequence = sequence;
+                appliedVolume = volume;
+                send(writer);
+            }
+            return isDrained ? News.SETTLED : News.AWAITED;
+        }
+    }
+
+    private boolean hasWaited() {
+        if (!hasNews) {
+            hasNews = true;
+            newsSince = System.nanoTime();
+        }
+        return System.nanoTime() - newsSince >= REPORT_NANOS;
+    }
+
+    /** The ledger is read after the sequence, so it has every refusal up to that. */
+    private void send(LockedQueue writer) {
+        int ledgerBytes = 0;
+        if (writer.counters().ledgerVersion() != ledgerVersion) {
+            ledgerVersion = writer.counters().readLedger(ledger);
+            ledgerBytes = ledger.bytes();
+        }
+        long backlogLimit = writer.store().target().control().backlogLimit();
+        Faults.surface();
+        long at = link.begin(BatchFrames.PROGRESS, channel, BatchFrames.PROGRESS_BYTES + ledgerBytes);
+        MemorySegment frame = link.outgoing();
+        frame.set(I64, at, queuedVolume);
+        frame.set(I64, at + 8, appliedSequence);
+        frame.set(I64, at + 16, appliedVolume);
+        frame.set(I64, at + 24, backlogLimit);
+        if (ledgerBytes > 0) {
+            ledger.write(frame, at + BatchFrames.PROGRESS_BYTES);
+        }
+    }
+}

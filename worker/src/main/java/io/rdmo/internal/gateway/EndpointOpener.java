@@ -1,0 +1,83 @@
+package io.rdmo.internal.gateway;
+
+import io.rdmo.internal.remote.BatchFrames;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/**
+ * Opens and closes one link's endpoints on other threads, since that waits for locks and for the disk while the link
+ * has batches to carry. The jobs of one endpoint run in order. Only the link's thread calls it.
+ */
+final class EndpointOpener implements AutoCloseable {
+    private static final int MAX_THREADS = 8;
+
+    private record Finished(Leases.Key endpoint, CompletableFuture<Runnable> job) {}
+
+    private final ThreadPoolExecutor threads = new ThreadPoolExecutor(
+            MAX_THREADS,
+            MAX_THREADS,
+            1,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            Thread.ofPlatform().name("rdmo-opener").factory());
+    private final Map<Leases.Key, CompletableFuture<Runnable>> lastJobs = new HashMap<>();
+    private final Queue<Finished> finished = new ConcurrentLinkedQueue<>();
+    private final Runnable waker;
+    private int pending;
+
+    EndpointOpener(Runnable waker) {
+        this.waker = waker;
+        threads.allowCoreThreadTimeOut(true);
+    }
+
+    /** The number of jobs that {@link #complete} has yet to see. */
+    int pending() {
+        return pending;
+    }
+
+    /** The work returns what the link's thread is to do once it has run. */
+    void submit(BatchFrames.Open open, Supplier<Runnable> work) {
+        Leases.Key endpoint = new Leases.Key(open);
+        CompletableFuture<Runnable> previous = lastJobs.get(endpoint);
+        CompletableFuture<Runnable> job = previous == null
+                ? CompletableFuture.supplyAsync(work, threads)
+                : previous.handleAsync((_, _) -> work.get(), threads);
+        lastJobs.put(endpoint, job);
+        pending++;
+        var _ = job.whenComplete((_, _) -> {
+            finished.add(new Finished(endpoint, job));
+            waker.run();
+        });
+    }
+
+    /** Runs the completions of the jobs that have finished, and returns whether there were any. */
+    boolean complete() {
+        int before = pending;
+        for (Finished next; pending > 0 && (next = finished.poll()) != null; ) {
+            pending--;
+            lastJobs.remove(next.endpoint, next.job);
+            next.job.join().run();
+        }
+        return pending < before;
+    }
+
+    /** Waits for every job. An interrupt, which says that the worker is stopping, cuts them short. */
+    @Override
+    public void close() {
+        CompletableFuture<?>[] jobs = lastJobs.values().toArray(CompletableFuture<?>[]::new);
+        var _ = CompletableFuture.allOf(jobs).whenComplete((_, _) -> threads.shutdown());
+        try {
+            var _ = threads.awaitTermination(Long.MAX_VALUE, TimeUnit.NANOSECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            threads.close();
+        }
+    }
+}

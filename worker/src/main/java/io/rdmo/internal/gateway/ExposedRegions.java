@@ -1,0 +1,129 @@
+package io.rdmo.internal.gateway;
+
+import io.rdmo.internal.link.Carrier;
+import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Denied;
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.remote.ExposeFrame;
+import io.rdmo.internal.store.CatalogueEditor;
+import io.rdmo.internal.store.ExposedLocation;
+import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Hold;
+import io.rdmo.internal.store.StoredRegion;
+import io.rdmo.internal.store.TargetStore;
+import io.rdmo.internal.store.TooManyRegions;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The regions that other hosts have exposed now, each with the link that reaches it. Any thread may use it. */
+public final class ExposedRegions {
+    /** Long enough for the link of a host that has just ended to be seen to have. */
+    private static final Duration CHANGEOVER = Duration.ofNanos(3 * Link.TICK_NANOS);
+
+    /** A region of the target is not exposed. That is its host's affair, and no fault of the worker's. */
+    public static final class Absent extends IOException {
+        private final int generation;
+
+        Absent(StoredRegion region, String why) {
+            super("region " + region.name() + ", in " + region.place() + ", is not exposed" + why
+                    + ": expose it again, or drop it");
+            generation = region.generation();
+        }
+
+        public int generation() {
+            return generation;
+        }
+    }
+
+    private record Key(String target, String region) {}
+
+    record Exposure(TargetStore target, StoredRegion region, long ticket, Carrier carrier) {}
+
+    private final Map<Key, Exposure> live = new HashMap<>();
+    private final boolean sync;
+
+    public ExposedRegions(boolean sync) {
+        this.sync = sync;
+    }
+
+    boolean forcesGroups() {
+        return sync;
+    }
+
+    public synchronized Carrier carrier(String target, StoredRegion region) throws Absent {
+        Exposure exposed = live.get(new Key(target, region.name()));
+        if (exposed == null || exposed.region.generation() != region.generation()) {
+            throw new Absent(region, "");
+        }
+        return exposed.carrier;
+    }
+
+    /** It waits for the target's catalogue outside the monitor, which every other target needs too. */
+    Exposure accept(TargetStore target, ExposeFrame exposeFrame, Link link) throws IOException {
+        try (CatalogueEditor editor = target.catalogue().edit()) {
+            return accept(target, editor, exposeFrame, link);
+        } catch (TooManyRegions e) {
+            throw new Denied(Failures.explain(e));
+        }
+    }
+
+    /** The catalogue changes under the monitor, so whoever finds the region there finds its carrier here. */
+    private synchronized Exposure accept(TargetStore target, CatalogueEditor editor, ExposeFrame exposeFrame, Link link)
+            throws IOException {
+        Key key = new Key(target.name(), exposeFrame.region());
+        Exposure rival = awaitEnd(key, exposeFrame.ticket());
+        StoredRegion old = target.catalogue().find(exposeFrame.region()).orElse(null);
+        if (exposeFrame.generation() != 0 && (old == null || old.generation() != exposeFrame.generation())) {
+            throw new Denied("region " + exposeFrame.region() + " was dropped or replaced while it was out of reach");
+        } else if (rival != null && rival.ticket != exposeFrame.ticket() && rival.region.equals(old)) {
+            throw new Denied("region " + exposeFrame.region() + " is exposed already, in " + rival.region.place());
+        }
+        ExposedLocation before = old == null ? null : old.home();
+        if (before != null
+                && before.memory() == exposeFrame.home().memory()
+                && before.boot() != exposeFrame.home().boot()
+                && !sync) {
+            target.hold(Hold.REBOOT);
+        }
+        if (exposeFrame.doubt() != null) {
+            target.hold(exposeFrame.doubt());
+        }
+        StoredRegion region = editor.enterExposed(
+                exposeFrame.region(), exposeFrame.size(), exposeFrame.kind(), exposeFrame.file(), exposeFrame.home());
+        Carrier carrier = new Carrier(link, region.shape(), exposeFrame.address(), exposeFrame.key());
+        Exposure exposed = new Exposure(target, region, exposeFrame.ticket(), carrier);
+        if (rival != null && rival.region.generation() == region.generation()) {
+            rival.carrier.lose(new Absent(region, " on its old link"));
+        }
+        live.put(key, exposed);
+        target.announce();
+        return exposed;
+    }
+
+    /** Returns the offer of that name, if there still is one. */
+    private @Nullable Exposure awaitEnd(Key key, long ticket) throws InterruptedIOException {
+        Deadline deadline = Deadline.after(CHANGEOVER);
+        Exposure rival;
+        while ((rival = live.get(key)) != null && rival.ticket != ticket && !deadline.hasPassed()) {
+            try {
+                rival.carrier.wake();
+                TimeUnit.NANOSECONDS.timedWait(this, Math.min(deadline.leftNanos(), Link.TICK_NANOS));
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new InterruptedIOException("the worker is stopping");
+            }
+        }
+        return rival;
+    }
+
+    synchronized void end(Exposure exposed, String why) {
+        exposed.carrier.lose(new Absent(exposed.region, " (" + why + ")"));
+        live.remove(new Key(exposed.target.name(), exposed.region.name()), exposed);
+        notifyAll();
+    }
+}

@@ -1,0 +1,248 @@
+package io.rdmo.internal.worker;
+
+import io.rdmo.internal.engine.Engine;
+import io.rdmo.internal.engine.Journal;
+import io.rdmo.internal.engine.Meter;
+import io.rdmo.internal.gateway.LinkWakers;
+import io.rdmo.internal.monitor.TargetMeter;
+import io.rdmo.internal.os.FutexWord;
+import io.rdmo.internal.store.Control;
+import io.rdmo.internal.store.TargetStore;
+import io.rdmo.internal.worker.EngineCommand.EndpointState;
+import io.rdmo.internal.worker.EngineCommand.Update;
+import io.rdmo.internal.worker.EngineCommand.WriterState;
+import java.io.IOException;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A target's engine, which runs on an {@link EngineThread}. Its {@link TargetConductor} sends it commands and reads its
+ * replies, from the supervisor's thread, and touches nothing else of it.
+ */
+final class TargetEngine {
+    /** The reply to an update, which the engine applied after the journal's entry at that position. */
+    record Applied(Update update, long afterEntry) {}
+
+    private final EngineThread thread;
+    private final Control control;
+    private final FutexWord supervisor;
+    private final OwnerWaker ownerWaker;
+    private final LinkWakers.OfTarget linkWakers;
+    private final TargetMemory memory;
+    private final long earlierWrites;
+    private final Engine engine;
+    private final Pacer pacer = new Pacer();
+    private final RemoteRingPacer remoteRingPacer = new RemoteRingPacer();
+    private long newestEntry;
+    private boolean hasBegunRecovery;
+    private boolean hasFilesOfUpdate;
+
+    /** The conductor sets the command. The engine's thread clears an update once it has stored the reply. */
+    private final AtomicReference<@Nullable EngineCommand> command;
+
+    private final AtomicReference<@Nullable Applied> reply = new AtomicReference<>();
+    private volatile boolean updating = true;
+    private volatile boolean stopped;
+    private volatile @Nullable Throwable failure;
+
+    /** The engine runs once it has been added to that thread. */
+    TargetEngine(
+            TargetStore target,
+            Journal journal,
+            Update first,
+            WorkerContext context,
+            EngineThread thread,
+            @Nullable TargetMeter meter) {
+        this.thread = thread;
+        control = target.control();
+        linkWakers = context.linkWakers().of(target.name());
+        supervisor = context.supervisor();
+        command = new AtomicReference<>(first);
+        ownerWaker = new OwnerWaker(control);
+        memory = new TargetMemory(ownerWaker, thread.bell::ring);
+        earlierWrites = control.writes();
+        engine = new Engine(
+                memory,
+                journal,
+                Objects.requireNonNull(first.regions()).view(),
+                context.settings().durability(),
+                meter == null ? Meter.NONE : meter.attach(memory::writes));
+    }
+
+    /** An update may be sent only when there is no command. A stop takes the place of an update, and the first stop stands. */
+    void send(EngineCommand next) {
+        if (next instanceof Update) {
+            updating = true;
+        }
+        command.updateAndGet(earlier -> earlier instanceof EngineCommand.Stop ? earlier : next);
+        thread.bell.ring();
+    }
+
+    boolean hasCommand() {
+        return command.get() != null;
+    }
+
+    /** Whether an update has been sent and not applied, even if a stop has since taken its place. */
+    boolean isUpdating() {
+        return updating;
+    }
+
+    boolean hasReply() {
+        return reply.get() != null;
+    }
+
+    @Nullable
+    Applied takeReply() {
+        return reply.getAndSet(null);
+    }
+
+    /** Whether the engine's thread will never touch the target's files again. */
+    boolean isStopped() {
+        return stopped;
+    }
+
+    @Nullable
+    Throwable failure() {
+        return failure;
+    }
+
+    /** Does what can be done without waiting, and returns whether there was anything. */
+    boolean work() {
+        if (stopped) {
+            return false;
+        }
+        try {
+            EngineCommand current = command.get();
+            if (!(current instanceof EngineCommand.Stop stop)) {
+                return step((Update) current);
+            }
+            failure = stop.cause();
+        } catch (IOException | RuntimeException | InternalError e) {
+            // An InternalError is how the JVM reports a mapped file that was cut short, or has no disk behind it.
+            failure = e;
+        }
+        stopped = true;
+        supervisor.ring();
+        return true;
+    }
+
+    /** Takes a group that is on its way to other hosts further, and returns whether there is none left. */
+    boolean finish() {
+        if (hasBegunRecovery && !engine.isAtRest()) {
+            work();
+        }
+        return stopped || engine.isAtRest();
+    }
+
+    /** Whether its work comes from, or waits for, the threads of links. Only the engine's thread may ask. */
+    boolean usesLinks() {
+        return !linkWakers.isEmpty() || !memory.isAllMapped();
+    }
+
+    /** Whether it has caught up with a heavy stream that nobody waits for. Only the engine's thread may ask. */
+    boolean wantsSleep() {
+        return pacer.wantsSleep();
+    }
+
+    /** Only the engine's thread may ask. */
+    boolean waitsForRoom() {
+        return !stopped && engine.waitsForRoom();
+    }
+
+    private boolean step(@Nullable Update update) throws IOException {
+        if (update != null && engine.isAtRest()) {
+            // Updates come every second while there is work, and whoever waits for a sync point announces a change.
+            engine.makeSyncPoint();
+            if (!hasFilesOfUpdate) {
+                takeFiles(update);
+                hasFilesOfUpdate = true;
+            }
+            if (!hasBegunRecovery) {
+                // Recovery may need any endpoint, even one that is paused or dropped, so the settings wait for it.
+                hasBegunRecovery = true;
+                engine.recover();
+                return true;
+            }
+            takeSettings(update);
+            engine.trimIfIdle();
+            hasFilesOfUpdate = false;
+            reply.set(new Applied(update, control.newestEntry()));
+            updating = false;
+            command.compareAndSet(update, null);
+            supervisor.ring();
+            return true;
+        }
+        if (pacer.isPausing()) {
+            Thread.onSpinWait();
+            return true;
+        }
+        // A look at a mapped ring costs one load, so every turn takes one.
+        if (engine.waitsForRoom() && (memory.isAllMapped() || remoteRingPacer.isDue())) {
+            engine.lookForRoom();
+        }
+        boolean worked = engine.work();
+        memory.handOver();
+        if (!worked) {
+            if (update != null && hasFilesOfUpdate) {
+                requireRecoverable(update);
+            }
+            return false;
+        }
+        pacer.committed(engine.lastUnhurriedBytes(), engine.wasLastGroupFull());
+        ownerWaker.wake();
+        linkWakers.wake();
+        if (!memory.isAllMapped() && control.newestEntry() != newestEntry) {
+            newestEntry = control.newestEntry();
+            remoteRingPacer.reset();
+        }
+        control.setWrites(earlierWrites + memory.writes());
+        return true;
+    }
+
+    /** Recovery reads only the endpoints that it needs, and can never get past one that is halted. */
+    private static void requireRecoverable(Update first) throws IOException {
+        for (ServedEndpoint endpoint : first.joined()) {
+            if (endpoint.problem() == null) {
+                endpoint.checkEnd();
+            }
+            if (endpoint.problem() != null) {
+                throw new IOException("its last group needs " + endpoint.store + ": " + endpoint.problem());
+            }
+        }
+    }
+
+    private void takeFiles(Update update) {
+        MappedRegions.Change regions = update.regions();
+        if (regions != null) {
+            memory.take(regions);
+            engine.setRegions(regions.view());
+        }
+        for (ServedEndpoint endpoint : update.joined()) {
+            engine.add(endpoint, endpoint.progress);
+        }
+    }
+
+    private void takeSettings(Update update) throws IOException {
+        engine.setPaused(update.paused());
+        for (EndpointState state : update.endpoints()) {
+            ServedEndpoint endpoint = state.endpoint();
+            if (state.writer() == WriterState.DROPPED
+                    || state.writer() == WriterState.SET_ASIDE
+                    || (state.writer() == WriterState.NO_WRITER && endpoint.isDrained())) {
+                engine.remove(endpoint.id());
+                endpoint.retired = true;
+            } else {
+                engine.setPaused(endpoint.id(), state.paused());
+                endpoint.audit(update.paused() || state.paused());
+            }
+        }
+        control.confirm(update.changes());
+    }
+
+    /** Call once the engine's thread has let go of it. */
+    void close() {
+        thread.remove(this);
+        engine.close();
+    }
+}

@@ -1,0 +1,27 @@
+package io.rdmo.internal.worker;
+
+import io.rdmo.internal.gateway.ExposedRegions;
+import io.rdmo.internal.gateway.LinkWakers;
+import io.rdmo.internal.os.FutexWord;
+import java.util.concurrent.Executor;
+
+/**
+ * What a worker offers each of its targets.
+ *
+ * @param chores maps and unmaps files, which engines wait for
+ * @param sweeper deletes files, which nobody waits for
+ * @param journalThreads prepare a journal's next file, and force a journal while its engine forces the queues
+ * @param supervisor wakes the supervisor's thread
+ * @param offers reaches the regions on other hosts
+ * @param watchers wakes the links of remote writers
+ * @param endpoints counts those that all the targets serve
+ */
+record WorkerContext(
+        Settings settings,
+        Executor chores,
+        Executor sweeper,
+        Executor journalThreads,
+        FutexWord supervisor,
+        ExposedRegions exposedRegions,
+        LinkWakers linkWakers,
+        EndpointLimit endpoints) {}
