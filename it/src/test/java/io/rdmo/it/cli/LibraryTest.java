@@ -27,6 +27,7 @@ class LibraryTest extends ShellTest {
 
     private static final List<String> CLIENT_JARS = List.of(
             "rdmo-client-api",
+            "rdmo-store",
             "rdmo-fabric",
             "rdmo-ops",
             "rdmo-mem-cache",
@@ -86,11 +87,11 @@ class LibraryTest extends ShellTest {
     void everyJarHasItsSourcesAndThePublicApiAloneHasJavadoc() throws IOException {
         assertThat(entries("client-api", "sources")).contains("io/rdmo/Endpoint.java");
         assertThat(entries("worker", "sources")).contains("io/rdmo/worker/Worker.java");
-        for (String module : List.of("fabric", "ops", "mem-cache")) {
+        for (String module : List.of("store", "fabric", "ops", "mem-cache")) {
             assertThat(entries(module, "sources")).anyMatch(entry -> entry.endsWith(".java"));
         }
         assertThat(entries("client-api", "javadoc"))
-                .contains("io/rdmo/Endpoint.html")
+                .contains("io/rdmo/Endpoint.html", "io/rdmo/Status.html")
                 .noneMatch(entry -> entry.contains("internal"));
         assertThat(entries("worker", "javadoc"))
                 .contains("io/rdmo/worker/Worker.html")
