@@ -2,10 +2,10 @@ package io.rdmo.internal.fabric;
 
 /**
  * libfabric's constants and struct offsets on 64-bit Linux, which are the same from 1.17 to 2.x. A nested class is
- * named for its struct and a constant for its field, so that a test can ask the C compiler about every one.
+ * named for its struct and a constant for its field, so that a test can check each value with the C compiler.
  */
 final class Abi {
-    /** Some structs have grown between versions, so each one that we allocate gets this much, zeroed. */
+    /** Some structs have grown between versions, so every struct that we allocate gets this many zeroed bytes. */
     static final int STRUCT_BYTES = 512;
 
     static final long FI_MSG = 1L << 1;

@@ -2,7 +2,7 @@ package io.rdmo.internal.fabric;
 
 import java.lang.foreign.MemorySegment;
 
-/** What peers that know its key may do to registered memory. Its own adapter can always use it as an operand. */
+/** What peers that know the key may do to registered memory. The local adapter can always use it as an operand. */
 public enum Access {
     LOCAL(0),
     REMOTE_READ(Abi.FI_REMOTE_READ),
@@ -14,7 +14,7 @@ public enum Access {
         this.remote = remote;
     }
 
-    /** A device cannot pin read-only pages for writing, so those can be the source of a write and no more. */
+    /** A device cannot pin read-only pages for writing, so read-only memory can only be the source of a write. */
     long flags(MemorySegment memory) {
         return remote | Abi.FI_WRITE | (memory.isReadOnly() ? 0 : Abi.FI_READ);
     }

@@ -8,29 +8,29 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One reliable, connectionless libfabric endpoint: messages, and writes and reads of peers' registered memory. One
- * thread at a time uses it and all that it hands out; only {@link #wake} is for any thread. It starts no thread.
+ * thread at a time uses an adapter and its objects; only {@link #wake} is for any thread. An adapter starts no thread.
  *
  * <h2>Operations</h2>
  *
- * A send, write or read that returns true has started, and its token comes back through {@link AdapterEvents} at most once;
- * by a reset or close, exactly once. One that returns false or throws has not started. False means "poll or wait, then
- * try again": a queue is full, or the connection is still being made. Operations may take effect and finish in any
- * order, so wait for one before starting another that must follow it. A write may tear a word. Nothing moves, not even
- * a peer's write to this side's memory, unless this side is in {@link #poll} or {@link #await}.
+ * A send, write or read that returns true has started. Its token comes back through {@link AdapterEvents} exactly once,
+ * at the latest on a reset or close. A call that returns false or throws has started nothing. False means "poll or
+ * wait, then try again": a queue is full, or the connection is still being made. Operations may take effect and finish
+ * in any order, so to order two, wait for the first. A write may tear a word. Nothing moves, not even a peer's write to
+ * this side's memory, unless this side is in {@link #poll} or {@link #await}.
  *
  * <h2>Failures</h2>
  *
- * As seen on tcp. Nothing here has a timeout, so the caller needs deadlines and heartbeats.
+ * These failures were observed on tcp. An adapter has no timeouts, so the caller needs deadlines and heartbeats.
  *
  * <ul>
  *   <li>When a peer dies or resets, what is in flight to it fails. New operations then return false for as long as
  *       nothing listens at its address, just as while connecting. Sends that completed may have been lost.
- *   <li>A peer that stops polling or is cut off fails nothing. Its operations keep their buffers and their places in
- *       the queue, which all peers share, so limit what each may have in flight. Closing the {@link Peer} cuts the
- *       connection and fails them on {@code tcp;ofi_rxm}, but not on plain {@code tcp}. A reset always does.
- *   <li>A bad key, a range out of bounds or a missing right changes no byte, but drops the connection, and so fails
- *       the other operations on it. The error does not tell these from a death. The next operation reconnects. On
- *       verbs with 1.17 that may never succeed: reset.
+ *   <li>A peer that stops polling or is cut off causes no failure. Operations to it keep their buffers and their slots
+ *       in the queue that all peers share, so limit the operations in flight to each peer. Closing the {@link Peer}
+ *       cuts the connection and fails them on {@code tcp;ofi_rxm}, but not on plain {@code tcp}. A reset always does.
+ *   <li>A bad key, a range out of bounds or a missing right changes no byte, but drops the connection, and so fails the
+ *       connection's other operations. The error looks the same as a peer's death. The next operation reconnects. On
+ *       verbs with libfabric 1.17, reconnecting may never succeed, so reset the adapter.
  *   <li>A peer that restarts or resets has new keys and, unless its port is fixed, a new address to insert. At the
  *       same address, the old {@code Peer} reaches it again.
  * </ul>
@@ -42,16 +42,16 @@ import org.jspecify.annotations.Nullable;
  * see {@link AdapterLimits#secretKeys}. Nothing is encrypted.
  *
  * <p>Garbage and overlong messages are dropped. But libfabric has no limit on connections, and each costs a descriptor
- * until the stranger closes it. A message that is begun and never finished can hold a receive buffer as long. On verbs
- * rxm also stores without limit the messages that find no buffer, so there <b>a stranger who speaks rxm can exhaust the
- * memory</b>. On tcp they stay in the socket. A reset frees all of this, except the descriptor of a tcp connection that
- * never said a word. On tcp, {@link ConnectionGuard} frees those too, and keeps strangers out.
+ * until the stranger closes it. An unfinished message can hold a receive buffer just as long. On verbs, rxm also stores
+ * without limit the messages that find no buffer, so <b>a stranger who speaks rxm can exhaust the memory</b>. On tcp,
+ * such messages stay in the socket. A reset frees all these resources, except the descriptors of tcp connections that
+ * never sent anything. On tcp, {@link ConnectionGuard} frees those descriptors too, and keeps strangers out.
  */
 public final class Adapter implements AutoCloseable {
-    /** The longest sleep when no descriptor will announce what is being waited for. */
+    /** The longest sleep when no file descriptor will signal the awaited event. */
     private static final long NAP_NANOS = 1_000_000;
 
-    /** What a reset replaces. */
+    /** The objects that a reset replaces. */
     private record Life(Port port, Arena structs, Poster poster, CompletionQueue queue, Peers peers) {}
 
     private final Libfabric library;
@@ -99,7 +99,7 @@ public final class Adapter implements AutoCloseable {
         return open(library, new Discovery(library).choose(options), options, events);
     }
 
-    /** Takes the offer over. */
+    /** Opens an adapter that takes ownership of {@code providerInfo}, and frees it even if opening fails. */
     @SuppressWarnings("MustBeClosedChecker") // The adapter closes the arena.
     static Adapter open(Libfabric library, ProviderInfo providerInfo, AdapterOptions options, AdapterEvents events)
             throws IOException {
@@ -166,7 +166,7 @@ public final class Adapter implements AutoCloseable {
         return life().peers.insert(address);
     }
 
-    /** A transmit buffer to fill, use and close, or null if all are claimed or in flight. */
+    /** Claims a transmit buffer to fill, use and close. Returns null if all buffers are claimed or in flight. */
     public @Nullable Buffer claim() {
         life();
         return transmits.claim();
@@ -177,7 +177,7 @@ public final class Adapter implements AutoCloseable {
         return transmits.free();
     }
 
-    /** The operations whose tokens have not come back. None starts while it is at {@link AdapterLimits#operations}. */
+    /** Counts the operations whose tokens have not come back. At {@link AdapterLimits#operations}, no more start. */
     public int queueLevel() {
         return inFlight.count();
     }
@@ -188,8 +188,8 @@ public final class Adapter implements AutoCloseable {
     }
 
     /**
-     * Registers native memory, for one transfer or for as long as the caller likes. Inside a kept span this is cheap;
-     * otherwise it costs a call to the provider, and on an RDMA device it pins the pages.
+     * Registers native memory, for one transfer or for as long as the caller likes. Inside a {@link CachedSpan} the
+     * call is cheap; otherwise it calls the provider, and on an RDMA device pins the pages.
      */
     public Registration register(MemorySegment memory, Access access) throws FabricException {
         return spans.register(life().port, memory, access);
@@ -201,7 +201,7 @@ public final class Adapter implements AutoCloseable {
         return spans.keep(span, access);
     }
 
-    /** An empty list with room for {@link AdapterLimits#pieces}. */
+    /** Creates an empty list with room for {@link AdapterLimits#pieces} pieces. */
     public Pieces newPieces() {
         return new Pieces(limits.pieces());
     }
@@ -287,7 +287,7 @@ public final class Adapter implements AutoCloseable {
     }
 
     /**
-     * Moves transfers along and delivers a bounded number of events, without blocking.
+     * Advances transfers and delivers a bounded number of events, without blocking.
      *
      * @return whether anything finished or arrived. Peers' writes and reads are served, but do not count.
      * @throws FabricException if the endpoint itself has failed, and needs a reset
@@ -298,7 +298,7 @@ public final class Adapter implements AutoCloseable {
         boolean worked = deliver(now);
         if (worked ? receives.isLow() : receives.hasUsed()) {
             library.check(receives.repost(now.poster), "fi_recvmsg");
-            // A message that was waiting for a buffer completes at once, and no descriptor announces that.
+            // A message that was waiting for a buffer completes at once, and the wait descriptor does not signal it.
             return worked || deliver(now);
         }
         return worked;
@@ -314,9 +314,9 @@ public final class Adapter implements AutoCloseable {
     }
 
     /**
-     * Polls until that does work, the time is up or {@link #wake} is called, sleeping in between. Peers' writes and
-     * reads are served meanwhile. If the provider has put off an operation since the last wait, this one lasts a
-     * millisecond at most, since no event says when to try again. An interrupt does not end it.
+     * Polls until a poll finds work, the time is up or {@link #wake} is called, sleeping in between. Peers' writes and
+     * reads are served meanwhile. If the provider was too busy for an operation since the last wait, this wait lasts a
+     * millisecond at most, since no event says when to try again. An interrupt does not end the wait.
      *
      * @return whether anything finished or arrived
      */
@@ -351,9 +351,9 @@ public final class Adapter implements AutoCloseable {
     }
 
     /**
-     * Closes the endpoint and opens another. Every connection is cut, every operation in flight fails before this
-     * returns, and every {@link Peer} and {@link Registration} is invalid. Claimed buffers and kept spans stay good.
-     * After it, libfabric touches none of the memory that it was given before.
+     * Closes the endpoint and opens another. Every connection is cut, every operation in flight fails before the call
+     * returns, and every {@link Peer} and {@link Registration} is invalid. Claimed buffers and cached spans stay valid.
+     * After a reset, libfabric touches none of the memory that it was given before.
      *
      * @throws IOException if reopening fails; the adapter can then only be reset again or closed
      */
@@ -385,7 +385,7 @@ public final class Adapter implements AutoCloseable {
         fail(abandoned, "an operation cut off by closing");
     }
 
-    /** Memory is let go only after the endpoint has closed. Returns the tokens that were in flight. */
+    /** Closes the endpoint, and only then releases its memory. Returns the tokens that were in flight. */
     private long[] end() {
         if (life != null) {
             life.port.close();

@@ -6,19 +6,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where an {@link Adapter} opens, and how much it may hold.
  *
- * @param provider a {@link Provider#name}, or {@code verbs} or {@code tcp} for that provider in the form present.
- *     Null takes the best that has the address: verbs, efa, then tcp; for a loopback address, tcp.
+ * @param provider a {@link Provider#name}, or {@code verbs} or {@code tcp} for whichever form of that provider exists.
+ *     Null picks the best provider that has the address: verbs, efa, then tcp; for a loopback address, tcp.
  * @param device a {@link Provider#device}, or null for any
- * @param address the only IP address to listen on, which peers must be able to reach. Null takes the provider's first,
- *     which is seldom loopback. efa has no IP address and listens on none.
+ * @param address the only IP address to listen on, which peers must be able to reach. Null picks the provider's first
+ *     address, which is seldom loopback. efa has no IP address and listens on none.
  * @param port the data port, or 0 for any free one
  * @param bufferBytes the longest message, which should be the same on both sides. Above 64 KiB on verbs, a send to a
  *     peer that dies may keep its buffer until a reset.
  * @param receiveBuffers how many buffers wait for messages
  * @param transmitBuffers how many buffers can be claimed or in flight
- * @param operations how many sends, writes and reads can be in flight, if the provider's queue is as long
+ * @param operations how many sends, writes and reads can be in flight, if the provider's queue is long enough
  * @param keptSpans how many {@link CachedSpan}s stay registered
- * @param keptBytes how many bytes they may cover together
+ * @param keptBytes how many bytes the registered spans may cover together
  */
 public record AdapterOptions(
         @Nullable String provider,

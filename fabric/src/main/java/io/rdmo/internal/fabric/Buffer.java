@@ -3,9 +3,9 @@ package io.rdmo.internal.fabric;
 import java.lang.foreign.MemorySegment;
 
 /**
- * A buffer of the transmit pool, from {@link Adapter#claim}. Any number of operations may use it. It returns to the
- * pool when it is closed and they have all finished, so it can be closed as soon as the last has started. A claim
- * outlives a reset.
+ * A buffer of the transmit pool, from {@link Adapter#claim}. Any number of operations may use a buffer. The buffer
+ * returns to the pool once it is closed and all its operations have finished, so it can be closed as soon as the last
+ * operation has started. A claim outlives a reset.
  */
 public final class Buffer extends Operand {
     private final TransmitPool pool;

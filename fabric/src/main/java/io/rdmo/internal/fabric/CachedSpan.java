@@ -4,9 +4,9 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A caller's promise that some memory stays allocated until this handle is closed, from {@link Adapter#keep}. Operands
- * inside it share one registration, made at first use and again after an eviction or a reset. So a key that was given
- * to a peer may open the whole span until the handle is closed. It belongs to its adapter's thread.
+ * A caller's promise, from {@link Adapter#keep}, that some memory stays allocated until this handle is closed. Operands
+ * inside the span share one registration, made at first use and again after an eviction or a reset. So a key given to a
+ * peer may grant access to the whole span until the handle is closed. Only the adapter's thread uses a span.
  */
 public final class CachedSpan implements AutoCloseable {
     private final SpanCache cache;
@@ -23,10 +23,10 @@ public final class CachedSpan implements AutoCloseable {
     }
 
     /**
-     * Invalidates the key, and every {@link Registration} inside the span. Call it before freeing the memory, and see
-     * there about peers' transfers that have begun.
+     * Invalidates the key, and every {@link Registration} inside the span. Call it before freeing the memory. A peer's
+     * transfer that has begun may still continue: see {@link Registration}.
      *
-     * @throws IllegalStateException if an operation in flight uses it: wait for the token, or reset the adapter
+     * @throws IllegalStateException if an operation in flight uses the span: wait for the token, or reset the adapter
      */
     @Override
     public void close() {
@@ -37,7 +37,7 @@ public final class CachedSpan implements AutoCloseable {
         evict();
     }
 
-    /** A key that allows more than was asked is no match. A local operand's key is given to no one. */
+    /** Whether the operand may share this span's key. Access must match, unless it is local: no peer gets that key. */
     boolean serves(MemorySegment operand, Access wanted) {
         long offset = operand.address() - memory.address();
         return offset >= 0

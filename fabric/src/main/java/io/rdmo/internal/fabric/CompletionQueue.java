@@ -87,7 +87,7 @@ final class CompletionQueue {
                     library.failure(Math.abs(getInt(entry + FiCqErrEntry.ERR)), "a fabric operation", detail(entry));
             events.failed(inFlight.finish(slot), cause);
         } else {
-            // An error with no context of ours concerns a connection, and anyone can cause one.
+            // An error with an unknown context concerns a connection, and any stranger can cause such an error.
             receives.fail(context);
         }
         return true;
@@ -104,7 +104,7 @@ final class CompletionQueue {
                 Native.call(strerror, queue, code, data, text.fill((byte) 0).address(), text.byteSize() - 1));
     }
 
-    /** Arms the wait descriptor. Returns 0 if it is safe to sleep on it, or else a negated error number. */
+    /** Arms the wait descriptor. Returns 0 if it is safe to sleep on the descriptor, or else a negated error number. */
     int tryWait() {
         return (int) Native.call(trywait, fabric, queueList, 1);
     }

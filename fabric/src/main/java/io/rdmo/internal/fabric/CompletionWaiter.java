@@ -9,8 +9,8 @@ import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * Sleeps on a provider's descriptor and on an eventfd of its own. {@code fi_cq_sread} and {@code fi_cq_signal} would
- * have another thread call into a queue that a reset may be closing, and not every provider has them.
+ * Sleeps on a provider's descriptor and on a private eventfd. With {@code fi_cq_sread} and {@code fi_cq_signal},
+ * another thread would call into a queue that a reset may be closing; also, not every provider has those functions.
  */
 final class CompletionWaiter {
     private static final int EFD_NONBLOCK_CLOEXEC = 0x800 | 0x80000;
@@ -21,10 +21,10 @@ final class CompletionWaiter {
     private static final MemorySegment READ = Native.libc("read");
     private static final MemorySegment WRITE = Native.libc("write");
 
-    /** Set by any thread, and cleared by the sleeper. */
+    /** Set by any thread, and cleared by the waiting thread. */
     private final AtomicBoolean woken = new AtomicBoolean();
 
-    /** Written by the sleeper before it reads {@code woken}; a waker does the reverse, so one sees the other. */
+    /** The waiter sets this flag and then reads {@code woken}. A waker does the reverse, so one sees the other. */
     private volatile boolean sleeping;
 
     private final int bell;
@@ -46,12 +46,12 @@ final class CompletionWaiter {
         }
     }
 
-    /** Whether {@link #wake} was called since this last returned true. */
+    /** Whether {@link #wake} was called since this method last returned true. */
     boolean takeWake() {
         return woken.getAndSet(false);
     }
 
-    /** May return early. A negative descriptor is not watched. */
+    /** Sleeps on the descriptor for up to {@code nanos}, but may return early. A negative descriptor is ignored. */
     void sleep(int descriptor, long nanos) {
         watch(descriptors, bell);
         watch(descriptors + POLLFD_BYTES, descriptor);

@@ -14,13 +14,13 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
- * The way into an adapter, for one that has a single peer and wants no other. libfabric lets anyone connect, and has no
- * call that stops it listening, so on tcp this finds the provider's sockets among the process's descriptors. Use it on
- * the adapter's thread: the provider accepts and closes connections only while it is polled.
+ * Keeps strangers out of an adapter that has a single peer. libfabric lets anyone connect, and cannot be told to stop
+ * listening, so on tcp the guard finds the provider's sockets among the process's descriptors. Use the guard on the
+ * adapter's thread: the provider accepts and closes connections only while it is polled.
  *
- * <p><b>On verbs and efa it does nothing</b>, as their listeners are no sockets. Whoever is on that RDMA network can
- * still connect and send for as long as the adapter is open: see {@link Adapter}, under Strangers. Only the network's
- * own partitions, VLANs or security groups keep them out.
+ * <p><b>On verbs and efa the guard does nothing</b>, because their listeners are not sockets. Anyone on the RDMA
+ * network can still connect and send while the adapter is open: see {@link Adapter}, under Strangers. Only the
+ * network's own partitions, VLANs or security groups keep strangers out.
  */
 public final class ConnectionGuard implements AutoCloseable {
     private static final String DESCRIPTORS = "/proc/self/fd";
@@ -38,24 +38,24 @@ public final class ConnectionGuard implements AutoCloseable {
     private final Adapter adapter;
     private final byte[] address;
 
-    /** Once it is not, the port may be another's, and so may the sockets at that address. */
+    /** Whether the adapter still listens on tcp. Afterwards the port, and sockets at its address, may be another's. */
     private boolean isOpen;
 
-    /** Takes the adapter over. It must not be reset. */
+    /** Takes ownership of the adapter, which must not be reset afterwards. */
     public ConnectionGuard(Adapter adapter) {
         this.adapter = adapter;
         address = adapter.address();
         isOpen = adapter.provider().name().startsWith("tcp");
     }
 
-    /** Throws if others have made more than that many connections to the adapter, and still have them. */
+    /** Throws if the adapter has more than {@code expected} incoming connections open. */
     public void watch(int expected) throws IOException {
         if (isOpen) {
             find(expected);
         }
     }
 
-    /** Likewise, and then refuses every new connection. Those that are made go on, and the adapter can still dial. */
+    /** Checks as {@link #watch} does, then refuses new connections. Open ones continue, and the adapter can dial. */
     public void shut(int expected) throws IOException {
         if (isOpen) {
             List<Integer> listeners = find(expected).listeners;
@@ -66,7 +66,7 @@ public final class ConnectionGuard implements AutoCloseable {
         }
     }
 
-    /** Closes the adapter, and the connections that never finished the provider's greeting, which it would leak. */
+    /** Closes the adapter, and the connections that never finished the provider's greeting, which libfabric leaks. */
     @Override
     public void close() {
         Map<Integer, String> inside = new HashMap<>();
@@ -76,14 +76,14 @@ public final class ConnectionGuard implements AutoCloseable {
         }
         adapter.close();
         inside.forEach((descriptor, identity) -> {
-            // Another thread may have been given the number of one that the provider did close.
+            // If the provider did close this descriptor, another thread may have reused its number.
             if (!identity.isEmpty() && identity.equals(identity(descriptor))) {
                 Native.call(Native.libc("close"), descriptor);
             }
         });
     }
 
-    /** Such as {@code socket:[4711]}, or nothing if the descriptor is closed. */
+    /** Returns the descriptor's target, such as {@code socket:[4711]}, or "" if the descriptor is closed. */
     private static String identity(int descriptor) {
         try {
             return Files.readSymbolicLink(Path.of(DESCRIPTORS, Integer.toString(descriptor)))
@@ -93,7 +93,7 @@ public final class ConnectionGuard implements AutoCloseable {
         }
     }
 
-    /** Listing them takes one more, so a process that has none left tries every number. */
+    /** Lists the open descriptors. Listing needs a free descriptor, so without one, returns every possible number. */
     private static IntStream descriptors() {
         String[] names = new File(DESCRIPTORS).list();
         return names != null
@@ -124,7 +124,7 @@ public final class ConnectionGuard implements AutoCloseable {
         return sockets;
     }
 
-    /** The provider's address is what {@code getsockname} told it. */
+    /** Whether the socket is bound to the adapter's address, which the provider also got from {@code getsockname}. */
     private boolean isAt(int descriptor, long value, long length) {
         Native.putInt(length, Abi.STRUCT_BYTES);
         return (int) Native.call(GETSOCKNAME, descriptor, value, length) == 0
@@ -140,8 +140,8 @@ public final class ConnectionGuard implements AutoCloseable {
     }
 
     /**
-     * The provider goes on polling that number, and closes it in the end, so it gets a descriptor that is never ready. A
-     * socket filter would leave the backlog as it is, and on some kernels needs a privilege.
+     * Replaces the listener with a descriptor that is never ready, because the provider keeps polling that number and
+     * finally closes it. A socket filter would not clear the backlog, and on some kernels needs a privilege.
      */
     private void silence(int listener) throws IOException {
         int mute = (int) Native.call(Native.libc("eventfd"), 0, CLOEXEC);
@@ -149,7 +149,7 @@ public final class ConnectionGuard implements AutoCloseable {
             throw new IOException("cannot create an eventfd: check the limit on open files, ulimit -n");
         }
         isOpen = false;
-        // This resets whoever waits to be accepted, even if a child that is being started has a copy of the socket.
+        // shutdown resets pending connections, even if a child process that is starting has a copy of the socket.
         boolean isShut = (int) Native.call(Native.libc("shutdown"), listener, SHUT_RDWR) == 0
                 && (int) Native.call(Native.libc("dup3"), mute, listener, CLOEXEC) >= 0;
         Native.call(Native.libc("close"), mute);

@@ -20,7 +20,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Asks libfabric what it offers, and chooses. */
+/** Asks libfabric which providers it has, and chooses one. */
 final class Discovery {
     /**
      * Best first. {@code tcp;ofi_rxm} goes before {@code tcp} because every version speaks it. Of the providers left
@@ -52,7 +52,7 @@ final class Discovery {
         return List.copyOf(found);
     }
 
-    /** The caller frees the offer's {@code fi_info}. */
+    /** Returns the best provider that fits the options. The caller frees the result's {@code fi_info}. */
     ProviderInfo choose(AdapterOptions options) throws IOException {
         List<String> names = candidates(options);
         for (String name : names) {
@@ -106,7 +106,7 @@ final class Discovery {
         return providerInfos;
     }
 
-    /** A list of {@code fi_info} to free, or 0. A prefix is offered only to a provider that cannot do without. */
+    /** Returns an {@code fi_info} list to free, or 0. Allows a message prefix only if the provider requires one. */
     private long query(String name, @Nullable InetAddress address, int port) throws FabricException {
         long list = query(name, address, port, MODES);
         return list != 0 ? list : query(name, address, port, MODES | Abi.FI_MSG_PREFIX);
@@ -134,7 +134,7 @@ final class Discovery {
             library.check(result, "fi_getinfo for " + name);
             return getLong(list);
         } finally {
-            // The name is not libfabric's to free.
+            // The arena owns the name, so fi_freeinfo must not free it.
             putLong(nameField, 0);
             library.freeInfo(hints);
         }

@@ -3,7 +3,7 @@ package io.rdmo.internal.fabric;
 import java.lang.foreign.Arena;
 import org.jspecify.annotations.Nullable;
 
-/** The sends, writes and reads that libfabric has taken: each one's token, and the memory that it holds. */
+/** The sends, writes and reads that libfabric has accepted, each with its token and the memory that it holds. */
 final class InFlight {
     private final Slots slots;
     private final long[] tokens;
@@ -27,7 +27,7 @@ final class InFlight {
         return slots.nextContext();
     }
 
-    /** Records the operation just posted with {@link #nextContext}. An injected one holds no memory. */
+    /** Records the operation just posted with {@link #nextContext}. An injected operation holds no memory. */
     void start(long token, @Nullable Operand operand) {
         int slot = slots.take();
         tokens[slot] = token;
@@ -42,7 +42,7 @@ final class InFlight {
         return slots.find(context);
     }
 
-    /** Lets go of the memory and returns the token. */
+    /** Releases the operation's memory and returns its token. */
     long finish(int slot) {
         Operand operand = operands[slot];
         operands[slot] = null;
@@ -53,7 +53,7 @@ final class InFlight {
         return tokens[slot];
     }
 
-    /** Finishes them all, once their endpoint is closed, and returns their tokens. */
+    /** Finishes every operation and returns the tokens. Call it once the endpoint is closed. */
     long[] abandon() {
         long[] abandoned = new long[count()];
         for (int slot = 0, i = 0; i < abandoned.length; slot++) {

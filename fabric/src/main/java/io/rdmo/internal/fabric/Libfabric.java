@@ -63,7 +63,7 @@ final class Libfabric {
     }
 
     private static void setDefaults() {
-        // The PSM libraries would take over SIGSEGV and SIGTERM, and other threads run before Signals puts them back.
+        // The PSM libraries would take over SIGSEGV and SIGTERM, and other threads run before SignalHandlers undoes it.
         setDefault("IPATH_NO_BACKTRACE", "1");
         // libfabric's own registration cache patches the C library, and keeps a closed key alive.
         setDefault("FI_MR_CACHE_MONITOR", "disabled");
@@ -71,19 +71,19 @@ final class Libfabric {
         setDefault("FI_OFI_RXM_USE_SRX", "1");
         // Over tcp, rxm then only makes connections, and needs no buffers of its own. Both sides must agree.
         setDefault("FI_OFI_RXM_ENABLE_PASSTHRU", "1");
-        // Over verbs it locks 2,048 buffers of this size for each endpoint. Both sides must agree.
+        // Over verbs, rxm locks 2,048 buffers of this size for each endpoint. Both sides must agree.
         setDefault("FI_OFI_RXM_BUFFER_SIZE", "8192");
-        // It cuts a message up to this long into such buffers. A rendezvous would never finish if the peer died.
+        // rxm splits a message up to this long into such buffers. A rendezvous would never finish if the peer died.
         setDefault("FI_OFI_RXM_SAR_LIMIT", Integer.toString(AdapterOptions.MESSAGE_BYTES));
-        // Enough of them wait to hold 32 such messages. Its default is 4,096.
+        // rxm posts enough receive buffers to hold 32 such messages. The default is 4,096 buffers.
         setDefault("FI_OFI_RXM_MSG_RX_SIZE", "256");
         // rxm sizes a completion queue for this many peers. A link has one, and Soft-RoCE refuses the default's size.
         setDefault("FI_UNIVERSE_SIZE", "16");
         // rxm looks for new connections this often, in microseconds, and until it does a waiting thread spins.
         setDefault("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000");
-        // tcp on 2.x keeps tagged messages that no one asked for, of any size. Only a stranger sends those.
+        // tcp on 2.x keeps unexpected tagged messages of any size. Only a stranger sends tagged messages.
         setDefault("FI_TCP_MAX_SAVED", "0");
-        // It would still set 16 MiB aside for them, for each endpoint.
+        // tcp would still set 16 MiB aside for unexpected messages, for each endpoint.
         setDefault("FI_TCP_MAX_RX_SIZE", "256");
         // Removing a peer closes its connection, rather than leaving it until the endpoint closes.
         setDefault("FI_AV_REMOVE_CLEANUP", "1");
@@ -113,7 +113,7 @@ final class Libfabric {
         }
     }
 
-    /** A copy of one {@code fi_info}, or for 0 an empty one of the size that this version expects. */
+    /** Copies one {@code fi_info}. Given 0, returns an empty struct of the size that this version expects. */
     long copyInfo(long info) throws FabricException {
         long copy = Native.call(dupinfo, info);
         check(copy == 0 ? -Abi.FI_ENOMEM : 0, "fi_dupinfo");

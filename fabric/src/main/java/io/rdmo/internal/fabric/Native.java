@@ -14,9 +14,9 @@ import java.util.Arrays;
 import java.util.Collections;
 
 /**
- * Calls through C function pointers, and memory at raw addresses. On 64-bit Linux every integer or pointer argument
- * takes one register or stack slot, and a function ignores those it does not declare, so two signatures serve all.
- * The result of a function that returns {@code int} must be cast to one.
+ * Calls C function pointers, and accesses raw addresses. On 64-bit Linux every integer or pointer argument takes one
+ * register or stack slot, and a function ignores extra arguments, so two signatures serve for all functions. The caller
+ * must cast the result of a function that returns {@code int}.
  */
 final class Native {
     private static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
@@ -34,7 +34,7 @@ final class Native {
         return Linker.nativeLinker().defaultLookup().findOrThrow(name);
     }
 
-    /** One of an object's functions, given the offsets of the table in the object and of the entry in the table. */
+    /** Looks up an object's function, given the offsets of the table in the object and of the entry in the table. */
     static MemorySegment function(long object, int table, int entry) {
         return MemorySegment.ofAddress(getLong(getLong(object + table) + entry));
     }
@@ -68,7 +68,7 @@ final class Native {
         }
     }
 
-    /** The address of zeroed room for any one struct or result. */
+    /** Allocates zeroed room for any one struct or result, and returns the address. */
     static long struct(Arena arena) {
         return arena.allocate(Abi.STRUCT_BYTES, Long.BYTES).address();
     }
@@ -99,7 +99,7 @@ final class Native {
         return ALL.asSlice(address, length).toArray(JAVA_BYTE);
     }
 
-    /** Empty for a null pointer. */
+    /** Reads a C string, or returns "" for a null pointer. */
     static String string(long address) {
         return address == 0 ? "" : ALL.getString(address);
     }

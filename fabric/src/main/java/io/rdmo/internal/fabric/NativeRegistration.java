@@ -3,7 +3,7 @@ package io.rdmo.internal.fabric;
 import io.rdmo.internal.fabric.Abi.FidMr;
 import java.lang.foreign.MemorySegment;
 
-/** A {@code fid_mr}: memory as libfabric knows it. It ends with its port at the latest. */
+/** A {@code fid_mr}: memory as libfabric knows it. Closing the port also closes the registration. */
 final class NativeRegistration {
     private final Port port;
     private final long handle;
@@ -37,7 +37,7 @@ final class NativeRegistration {
         return key;
     }
 
-    /** What a peer calls the first byte. */
+    /** The address by which a peer names the first byte. */
     long remoteBase() {
         return isVirtual ? memory.address() : 0;
     }

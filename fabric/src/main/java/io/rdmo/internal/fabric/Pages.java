@@ -4,8 +4,8 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /**
- * Zeroed pages straight from the kernel, which take memory only once they are touched and go back when their arena is
- * closed. An arena's own allocation touches every page, and {@code malloc} keeps megabytes of freed blocks for each thread.
+ * Zeroed pages straight from the kernel, which take memory only once touched and are freed when their arena is closed.
+ * An arena's own allocation touches every page, and {@code malloc} keeps megabytes of freed blocks for each thread.
  */
 public final class Pages {
     private static final int PROT_READ_WRITE = 0x3;
@@ -29,14 +29,14 @@ public final class Pages {
         return MemorySegment.ofAddress(address).reinterpret(bytes, arena, _ -> Native.call(MUNMAP, address, bytes));
     }
 
-    /** Allocates pages of which few may be used, so the kernel must not round a touch up to a huge page. */
+    /** Allocates pages of which few may be used. Huge pages are disabled, so that a touch commits only a small page. */
     public static MemorySegment reserve(Arena arena, long bytes) {
         MemorySegment pages = allocate(arena, bytes);
         Native.call(MADVISE, pages.address(), bytes, MADV_NOHUGEPAGE);
         return pages;
     }
 
-    /** Gives back the memory of each whole page of a reservation from that offset on. Those pages then read as zeros. */
+    /** Frees each whole page of a reservation from the offset on. The freed pages then read as zeros. */
     public static void discardFrom(MemorySegment reserved, long offset) {
         MemorySegment pages = reserved.asSlice(Math.ceilDiv(offset, PAGE_BYTES) * PAGE_BYTES);
         Native.call(MADVISE, pages.address(), pages.byteSize(), MADV_DONTNEED);

@@ -1,6 +1,6 @@
 package io.rdmo.internal.fabric;
 
-/** Another adapter, from {@link Adapter#insert} until it is closed or its own adapter is reset. */
+/** A remote adapter, valid from {@link Adapter#insert} until this handle is closed or the local adapter is reset. */
 public final class Peer implements AutoCloseable {
     private final Peers peers;
     private final Peers.Entry entry;
@@ -11,7 +11,7 @@ public final class Peer implements AutoCloseable {
         this.entry = entry;
     }
 
-    /** Its {@code fi_addr_t}. libfabric does not check one, so a stale one must never reach it. */
+    /** The peer's {@code fi_addr_t}. libfabric does not validate the handle, so a stale one must never reach it. */
     long handle(Peers current) {
         if (closed || !peers.equals(current)) {
             throw new IllegalStateException("the peer is closed, or was inserted before a reset or in another adapter");

@@ -4,7 +4,7 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Map;
 
-/** One port's address vector. Providers differ on an address that is inserted twice, so it is counted here. */
+/** One port's address vector. Providers differ on inserting an address twice, so this class counts references. */
 final class Peers {
     static final class Entry {
         final String address;
@@ -41,7 +41,7 @@ final class Peers {
         }
     }
 
-    /** The port has closed. */
+    /** Forgets every entry. Call it once the port has closed. */
     void forget() {
         entries.clear();
     }

@@ -1,8 +1,8 @@
 package io.rdmo.internal.fabric;
 
 /**
- * The places in a peer's memory that one write fills, in order, from consecutive local bytes. They must not overlap.
- * It can be cleared and used again as soon as the write has started. From {@link Adapter#newPieces}.
+ * The ranges of a peer's memory that one write fills, in order, from consecutive local bytes. The ranges must not
+ * overlap. Get a list from {@link Adapter#newPieces}; it can be cleared and reused as soon as the write has started.
  */
 public final class Pieces {
     private final long[] addresses;
@@ -17,7 +17,7 @@ public final class Pieces {
         lengths = new long[capacity];
     }
 
-    /** Adds a place, given by the peer's {@link Registration#remoteAddress} plus an offset, and its key. */
+    /** Adds a range, given by the peer's {@link Registration#remoteAddress} plus an offset, and by the peer's key. */
     public Pieces add(long remoteAddress, long key, long length) {
         if (isFull()) {
             throw new IllegalStateException("this provider takes " + count + " pieces in one write");
@@ -46,7 +46,6 @@ public final class Pieces {
         return count;
     }
 
-    /** The sum of the lengths. */
     public long bytes() {
         return bytes;
     }

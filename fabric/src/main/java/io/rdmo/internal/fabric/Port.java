@@ -31,8 +31,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * One life of a libfabric endpoint, from opening to a reset or close, with the objects around it: fabric, domain,
- * completion queue, address vector and registered memory. Only the adapter's thread uses it.
+ * A libfabric endpoint from its opening until a reset or close, with the objects around it: fabric, domain, completion
+ * queue, address vector and registered memory. Only the adapter's thread uses a port.
  */
 final class Port {
     /** Not a limit: the address vector grows. */
@@ -153,7 +153,7 @@ final class Port {
         return endpoint;
     }
 
-    /** Readable when the queue needs attention, or -1 if the provider has no such thing. */
+    /** A descriptor that is readable when the queue needs attention, or -1 if the provider has none. */
     int waitDescriptor() {
         return waitDescriptor;
     }
@@ -181,7 +181,7 @@ final class Port {
         }
     }
 
-    /** It fails only for an entry that is not there. */
+    /** Removes a peer. The result is ignored, since removal fails only for an entry that is not there. */
     void remove(long peer) {
         try (Arena arena = Arena.ofConfined()) {
             long entry = arena.allocateFrom(ValueLayout.JAVA_LONG, peer).address();
@@ -216,7 +216,7 @@ final class Port {
             long out = struct(arena);
             int result = -Abi.FI_ENOKEY;
             for (int i = 0; i < KEY_ATTEMPTS && result == -Abi.FI_ENOKEY; i++) {
-                // A provider that picks its own keys ignores this one.
+                // A provider that picks its own keys ignores the requested key.
                 long key = KEYS.nextLong() & providerInfo.keyMask();
                 result = (int) call(register, domain, memory.address(), memory.byteSize(), access, 0, key, 0, out, 0);
             }
@@ -226,9 +226,9 @@ final class Port {
     }
 
     /**
-     * The endpoint goes first, which ends every transfer.
+     * Closes every object, starting with the endpoint, which ends every transfer.
      *
-     * @throws IllegalStateException if it stays open, and may therefore still use its memory
+     * @throws IllegalStateException if the endpoint stays open, and may therefore still use its memory
      */
     void close() {
         int result = closeObject(endpoint);

@@ -13,8 +13,8 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /**
- * Hands operations to one endpoint. Each returns 0 or a negated error number. libfabric is done with a description
- * when its call returns, so one set of structs serves them all.
+ * Posts operations to one endpoint. Each post returns 0 or a negated error number. libfabric is done with an
+ * operation's structs when the call returns, so one set of structs serves every operation.
  */
 final class Poster {
     private final long endpoint;

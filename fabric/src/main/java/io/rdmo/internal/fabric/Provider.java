@@ -6,7 +6,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One way onto the fabric. Two adapters can talk only if their providers have the same name.
+ * A libfabric provider on one device. Two adapters can talk only if their providers have the same name.
  *
  * @param name {@code verbs;ofi_rxm}, {@code efa}, {@code tcp;ofi_rxm} or, after libfabric 1.17, {@code tcp}
  * @param device libfabric's domain: an RDMA device or a network interface
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Provider(String name, String device, @Nullable InetAddress address) {
     /**
-     * Those that an adapter could open on this host, best first. Nothing is opened.
+     * Lists the providers that an adapter could open on this host, best first. Nothing is opened.
      *
      * @throws IOException if libfabric is missing
      */
@@ -23,9 +23,9 @@ public record Provider(String name, String device, @Nullable InetAddress address
     }
 
     /**
-     * Whether a device does the writes, with no help from the peer's process. It writes an aligned word whole. But rxm
-     * grants {@code FI_DELIVERY_COMPLETE} and verbs does not keep it: a write is known to be in the peer's memory only
-     * once a read that was started after it has completed.
+     * Whether an RDMA device does the writes, with no help from the peer's process. The device writes an aligned word
+     * atomically. But although rxm grants {@code FI_DELIVERY_COMPLETE}, verbs does not honour it: a write is known to
+     * be in the peer's memory only once a read that was started after the write has completed.
      */
     public boolean isVerbs() {
         return isVerbs(name);
@@ -36,8 +36,8 @@ public record Provider(String name, String device, @Nullable InetAddress address
     }
 
     /**
-     * Whether its wait descriptor, if it gives one, can be polled. That of efa cannot: there {@code fi_trywait} neither
-     * drains nor arms the device's channel, as only {@code fi_cq_sread} does, so after one event it stays ready for ever.
+     * Whether the provider's wait descriptor, if any, can be polled. On efa, only {@code fi_cq_sread} drains and arms
+     * the device's channel, and {@code fi_trywait} does not, so after one event the descriptor stays ready for ever.
      */
     boolean canSleep() {
         return !name.equals("efa");

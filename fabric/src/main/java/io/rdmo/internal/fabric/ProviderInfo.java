@@ -31,7 +31,7 @@ record ProviderInfo(long info) {
                 source == 0 ? null : host(Native.bytes(source, getLong(info + FiInfo.SRC_ADDRLEN))));
     }
 
-    /** The IP address in one of this provider's addresses, if it has one. */
+    /** The IP address within one of this provider's addresses, or null if there is none. */
     @Nullable
     InetAddress host(byte[] address) {
         int format = getInt(info + FiInfo.ADDR_FORMAT);

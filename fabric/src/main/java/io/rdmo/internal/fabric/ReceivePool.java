@@ -4,7 +4,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 
-/** The buffers that wait for messages. Used ones are posted again together, so that a device is rung once. */
+/** The buffers that wait for messages. Used buffers are reposted together, to ring the device's doorbell once. */
 final class ReceivePool {
     private final Block block;
     private final Slots slots;
@@ -21,7 +21,7 @@ final class ReceivePool {
         Arrays.setAll(buffers, slot -> block.buffer(slot).asReadOnly());
     }
 
-    /** Takes every buffer back from the last port, which must be closed. */
+    /** Takes every buffer back from the previous port, which must be closed, and registers the pool with this port. */
     void attach(Port port) throws FabricException {
         for (int slot = 0; slot < slots.count(); slot++) {
             if (slots.isBusy(slot)) {
@@ -39,7 +39,7 @@ final class ReceivePool {
         return slots.idleCount() * 4 >= slots.count();
     }
 
-    /** Returns 0 or a negated error number. What the provider has no room for waits for the next call. */
+    /** Posts the used buffers, leaving any that do not fit for the next call. Returns 0 or a negated error number. */
     int repost(Poster poster) {
         while (slots.idleCount() > 0) {
             MemorySegment buffer = buffers[slots.next()];

@@ -4,11 +4,11 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A caller's memory, registered by {@link Adapter#register} until it is closed or the adapter is reset. Close it
- * before freeing the memory.
+ * A caller's memory, registered by {@link Adapter#register} until the registration is closed or the adapter is reset.
+ * Close the registration before freeing the memory.
  *
- * <p>Closing stops new transfers by peers, but on tcp <b>one that has begun runs on</b>: the key is checked only at
- * its start. So free the memory only once the peer has said that it is done, or after {@link Adapter#reset}.
+ * <p>Closing stops new transfers by peers, but on tcp <b>a transfer that has begun continues</b>: the key is checked
+ * only at the start. So free the memory only once the peer has said that it is done, or after {@link Adapter#reset}.
  */
 public final class Registration extends Operand {
     private final MemorySegment bytes;
@@ -30,25 +30,25 @@ public final class Registration extends Operand {
         return bytes;
     }
 
-    /** What a peer calls the first byte; the others follow on. By provider, it is an offset or a virtual address. */
+    /** The address by which a peer names the first byte: an offset or a virtual address, depending on the provider. */
     public long remoteAddress() {
         return registered.remoteBase() + offset;
     }
 
-    /** The key for a peer's writes and reads. Inside a {@link CachedSpan} it opens the whole span. */
+    /** The key for a peer's writes and reads. Inside a {@link CachedSpan}, the key grants access to the whole span. */
     public long key() {
         return registered.key();
     }
 
-    /** False once this, its span or its adapter is closed, or the adapter is reset. */
+    /** False once this registration, its span or its adapter is closed, or the adapter is reset. */
     boolean isValid() {
         return !closed && registered.isOpen();
     }
 
     /**
-     * Closing it again, or after a reset, does nothing.
+     * Ends the registration. Closing again, or after a reset, does nothing.
      *
-     * @throws IllegalStateException if an operation in flight uses it: wait for the token, or reset the adapter
+     * @throws IllegalStateException if an operation in flight uses the memory: wait for the token, or reset the adapter
      */
     @Override
     public void close() {

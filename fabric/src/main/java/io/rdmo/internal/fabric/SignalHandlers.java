@@ -5,8 +5,8 @@ import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 
 /**
- * The JVM's signal handlers, put back on closing. Libraries that libfabric links install their own when they load or
- * open an endpoint, and the JVM then dies of its next null check or safepoint.
+ * Saves the JVM's signal handlers, and restores them on closing. Libraries that libfabric links install their own
+ * handlers when they load or open an endpoint, and the JVM would then crash at its next null check or safepoint.
  */
 final class SignalHandlers implements AutoCloseable {
     /** SIGHUP, SIGINT, SIGQUIT, SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGUSR2, SIGPIPE and SIGTERM. */
@@ -14,7 +14,7 @@ final class SignalHandlers implements AutoCloseable {
 
     private static final MemorySegment SIGACTION = Native.libc("sigaction");
 
-    // Threads that open links at once share one record, or a later one could save a library's handler as the JVM's.
+    // Threads that open links at once share one saved set, or a later thread could save a library's handler instead.
     private static final long[] SAVED = new long[GUARDED.length];
     private static final long CURRENT = Native.struct(Arena.global());
     private static int open;

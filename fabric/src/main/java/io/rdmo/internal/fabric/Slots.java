@@ -5,8 +5,8 @@ import java.lang.foreign.Arena;
 import java.util.Arrays;
 
 /**
- * Numbered places in one of libfabric's queues. Each has a context: memory that the provider may use while the slot
- * is busy, and whose address names the slot in a completion. Slots are reused in turn, so that a completion which a
+ * Numbered slots in one of libfabric's queues. Each slot has a context: memory that the provider may use while the slot
+ * is busy, and whose address names the slot in a completion. Slots are reused in rotation, so that a completion which a
  * provider repeats finds its slot idle.
  */
 final class Slots {

@@ -5,7 +5,7 @@ import java.util.LinkedHashSet;
 import java.util.SequencedSet;
 import org.jspecify.annotations.Nullable;
 
-/** Registers operands: through a kept span where one serves and the bounds allow, and otherwise each by itself. */
+/** Registers an operand through a {@link CachedSpan} if one covers it and the limits allow, or else by itself. */
 final class SpanCache {
     private final int mostSpans;
     private final long mostBytes;
@@ -42,7 +42,7 @@ final class SpanCache {
     private @Nullable CachedSpan find(MemorySegment operand, Access access) {
         for (CachedSpan span : spans) {
             if (span.isFreed()) {
-                // Its owner broke the promise, and the same addresses may be other memory by now.
+                // The owner freed the span without closing it, and the same addresses may be other memory by now.
                 span.evict();
             } else if (span.serves(operand, access) && (span.isRegistered() || makeRoom(span.bytes()))) {
                 return span;
@@ -51,7 +51,7 @@ final class SpanCache {
         return null;
     }
 
-    /** Evicts nothing unless that makes enough room. */
+    /** Evicts idle spans until {@code bytes} more fit. Returns false, and evicts nothing, if they can never fit. */
     private boolean makeRoom(long bytes) {
         if (!fits(bytes, false)) {
             return false;

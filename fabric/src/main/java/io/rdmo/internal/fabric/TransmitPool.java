@@ -4,7 +4,7 @@ import java.lang.foreign.Arena;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
-/** The buffers that callers claim. The last one back is the first out, being the likeliest to be in cache. */
+/** The buffers that callers claim. The buffer returned last is claimed first, as it is likeliest to be in cache. */
 final class TransmitPool {
     private final Block block;
     private final ArrayDeque<Buffer> free;

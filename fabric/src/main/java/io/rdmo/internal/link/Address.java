@@ -13,7 +13,7 @@ public record Address(String host, int port) {
     private static final Pattern FORM =
             Pattern.compile("(?:\\[([0-9A-Fa-f:.]{2,45}(?:%[\\w.-]{1,32})?)]|([\\w.-]{1,253})):(\\d{1,5})");
 
-    /** Throws {@link IllegalArgumentException} if the text is not one. */
+    /** Parses {@code HOST:PORT}. Throws {@link IllegalArgumentException} if the text has another form. */
     public static Address parse(String text) {
         Matcher form = FORM.matcher(text);
         if (!form.matches() || Integer.parseInt(form.group(3)) > 65_535) {

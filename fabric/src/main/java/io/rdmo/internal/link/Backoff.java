@@ -3,7 +3,7 @@ package io.rdmo.internal.link;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 
-/** The pauses between attempts to connect: from 10 ms, doubling to 1 s, and spread so that clients do not come at once. */
+/** The pauses between attempts to connect: from 10 ms, doubling to 1 s, with jitter to spread clients out. */
 public final class Backoff {
     private static final long FIRST_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
     private static final long LONGEST_NANOS = TimeUnit.SECONDS.toNanos(1);

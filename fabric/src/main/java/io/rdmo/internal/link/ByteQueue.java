@@ -3,9 +3,9 @@ package io.rdmo.internal.link;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 
-/** Bytes that come in at one end and leave at the other, and always lie in a row. Its users bound it. */
+/** A first-in, first-out queue of bytes, which are always contiguous in memory. Callers must limit its size. */
 public final class ByteQueue implements AutoCloseable {
-    /** Too little to be worth freeing. */
+    /** The capacity that is too small to be worth freeing. */
     private static final int KEPT_BYTES = 16 << 10;
 
     private final PagedBuffer buffer = new PagedBuffer();
@@ -16,17 +16,17 @@ public final class ByteQueue implements AutoCloseable {
         return end - start;
     }
 
-    /** Valid, like every place in it, until the next {@link #add} or {@link #extend}. */
+    /** The queue's memory. The segment and its offsets are valid until the next {@link #add} or {@link #extend}. */
     public MemorySegment bytes() {
         return buffer.segment();
     }
 
-    /** The same bytes, for a checksum. */
+    /** A view of {@link #bytes}, for a checksum. */
     ByteBuffer view() {
         return buffer.view();
     }
 
-    /** The place of the oldest byte. */
+    /** The offset of the oldest byte. */
     public int start() {
         return start;
     }
@@ -36,9 +36,9 @@ public final class ByteQueue implements AutoCloseable {
         MemorySegment.copy(source, offset, bytes(), place, length);
     }
 
-    /** Adds that many bytes for the caller to fill, and returns their place. */
+    /** Adds {@code length} bytes for the caller to fill, and returns their offset. */
     int extend(int length) {
-        // Moving no more than has left keeps the cost of a byte constant.
+        // Never moving more bytes than have been removed keeps the amortized cost of a byte constant.
         if (end + length > bytes().byteSize() && start >= size()) {
             compact();
         }
@@ -47,19 +47,19 @@ public final class ByteQueue implements AutoCloseable {
         return end - length;
     }
 
-    /** Moves the bytes to the start of its memory. */
+    /** Moves the queued bytes to offset 0. */
     void compact() {
         MemorySegment.copy(bytes(), start, bytes(), 0, size());
         moved();
     }
 
-    /** Takes exactly that much memory, with the bytes at its start. */
+    /** Sets the capacity exactly, and moves the queued bytes to offset 0. */
     void resize(int capacity) {
         buffer.resize(capacity, start, size());
         moved();
     }
 
-    /** Frees the memory that its bytes do not need, if that is most of it. */
+    /** Frees the unused memory, if most of the memory is unused. */
     void trim() {
         if (buffer.capacity() > 2 * Math.max(size(), KEPT_BYTES)) {
             buffer.shrink(start, size());
@@ -77,7 +77,7 @@ public final class ByteQueue implements AutoCloseable {
         end -= length;
     }
 
-    /** The bytes stay readable until the next are added. */
+    /** Removes the oldest bytes, which stay readable until more bytes are added. */
     public void remove(int length) {
         start += length;
         if (start == end) {

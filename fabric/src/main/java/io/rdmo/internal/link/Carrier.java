@@ -11,8 +11,8 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The worker's end of a link to one remote region. Its own thread runs the jobs that others submit, one after another,
- * so a dead engine's last writes can never land after its successor's first.
+ * The worker's end of a link to one remote region. The carrier's thread runs the jobs that other threads submit, one
+ * after another, so a dead engine's last writes can never land after its successor's first writes.
  */
 public final class Carrier {
     /** Runs on the carrier's thread. */
@@ -36,18 +36,18 @@ public final class Carrier {
         isRing = region.kind() == RegionShape.Kind.RING;
     }
 
-    /** For any thread. After a loss the job never runs. */
+    /** Queues a job, from any thread. Once the link is lost, no job runs. */
     public void submit(Job job) {
         jobs.add(job);
         link.wake();
     }
 
-    /** For any thread: has a quiet link look whether its host is still there. */
+    /** Makes an idle link check whether its host is still there. Any thread may call it. */
     public void wake() {
         link.wake();
     }
 
-    /** For any thread: why no more jobs run, if that is so. */
+    /** The failure that ended the link and its jobs, or null. Any thread may call it. */
     public @Nullable IOException loss() {
         return loss;
     }
@@ -57,12 +57,12 @@ public final class Carrier {
         link.wake();
     }
 
-    /** For any thread: how many RMA operations it has started, and frames of words that it has sent. */
+    /** How many RMA operations have been started, plus frames of words sent. Any thread may call it. */
     public long operations() {
         return rma.operations();
     }
 
-    /** Runs one job, or else sleeps until there is one, for up to a tick. */
+    /** Runs one job, or else sleeps until a job is submitted, for up to a tick. */
     public void work() throws IOException {
         Job job = jobs.poll();
         if (job != null) {
@@ -83,7 +83,7 @@ public final class Carrier {
         }
     }
 
-    /** Returns once all are delivered. */
+    /** Performs the transfers, and returns once all are delivered. */
     void carry(Transfers transfers) throws IOException {
         if (!write(transfers)) {
             rma.finish();
@@ -103,7 +103,7 @@ public final class Carrier {
         }
     }
 
-    /** Returns false if their engine has ended and freed their bytes. Its successor writes the group again. */
+    /** Returns false if the engine has ended and freed the source bytes. The next engine writes the group again. */
     private boolean write(Transfers transfers) throws IOException {
         Transfers.Pairs writes = transfers.writes;
         for (int i = 0; i < writes.size; i++) {
@@ -119,7 +119,7 @@ public final class Carrier {
         return true;
     }
 
-    /** Only an RDMA device writes an aligned word whole. Elsewhere the host's own thread stores it, and must run anyway. */
+    /** Only an RDMA device writes a word atomically. Otherwise the host's thread, which must run anyway, stores it. */
     private void publish(Transfers.Pairs words) throws IOException {
         if (isVerbs) {
             for (int i = 0; i < words.size; i++) {
@@ -143,15 +143,15 @@ public final class Carrier {
         Transfers.Pairs fetches = transfers.fetches;
         rma.readWords(fetches.first, transfers.fetched, fetches.size);
         for (int i = 0; isRing && i < fetches.size; i++) {
-            // The head is the one word that moves while it is read. Of two readings, a torn one can only lower the
-            // least.
+            // The head is the only word that changes while it is read. Taking the lower of two readings means that a
+            // torn reading can only make the head too low.
             if (fetches.first[i] == RingLayout.HEAD) {
                 transfers.fetched[i] = Math.min(transfers.fetched[i], rma.readWord(RingLayout.HEAD));
             }
         }
     }
 
-    /** For a job: copies a range of the region. */
+    /** Copies a range of the region. Call it only from a job. */
     public void read(long offset, MemorySegment into) throws IOException {
         rma.read(offset, into);
     }

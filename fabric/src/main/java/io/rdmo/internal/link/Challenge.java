@@ -9,12 +9,12 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 
 /**
- * What a worker without a token asks of a client: to show that it may write the worker's directory, by holding a write
- * lock there. The kernel decides who can, so modes, groups, ACLs, read-only mounts and user namespaces all count as they
- * do for a local client. Nothing is written, and there is no secret to keep.
+ * What a worker without a token asks of a client: to prove that the client may write the worker's directory, by holding
+ * a write lock there. The kernel grants the lock, so modes, groups, ACLs, read-only mounts and user namespaces all
+ * count as they do for a local client. Nothing is written, and there is no secret to keep.
  *
- * <p>The lock's number comes from the whole {@link Handshake}, this challenge included. So a listener that passes another
- * worker's challenge on must leave in it the connection as that worker sees it, and the client notices the relay.
+ * <p>The lock's number comes from the whole {@link Handshake}, this challenge included. So a listener that relays
+ * another worker's challenge cannot change the {@code connection} field, and the client notices the relay.
  *
  * @param connection the client's address and the worker's
  */
@@ -26,7 +26,7 @@ public record Challenge(String directory, String connection) {
     /** The client's side. */
     @FunctionalInterface
     public interface Prover {
-        /** Holds that write lock of the directory, until the result is closed. */
+        /** Takes the directory's write lock with the given number, and holds the lock until the result is closed. */
         Closeable lock(Path directory, long number) throws IOException;
     }
 
@@ -53,7 +53,7 @@ public record Challenge(String directory, String connection) {
         return new Message().put(directory).put(connection).toArray();
     }
 
-    /** Returns the lock, which must be held until the worker has given its verdict. */
+    /** Takes and returns the lock, which must be held until the worker has given its verdict. */
     Closeable meet(Prover prover, long number, InetSocketAddress own, InetSocketAddress peer) throws Denied {
         try {
             Path path = Path.of(directory);

@@ -9,7 +9,7 @@ public record Deadline(long startNanos, long nanos) {
         return new Deadline(System.nanoTime(), Math.max(0, TimeUnit.NANOSECONDS.convert(timeout)));
     }
 
-    /** Not positive once it has passed. */
+    /** The time left, which is zero or negative once the deadline has passed. */
     public long leftNanos() {
         return nanos - (System.nanoTime() - startNanos);
     }
@@ -18,7 +18,7 @@ public record Deadline(long startNanos, long nanos) {
         return leftNanos() <= 0;
     }
 
-    /** This, or an earlier one if this is further off than that. */
+    /** Returns the earlier of this deadline and the time {@code limit} from now. */
     public Deadline within(Duration limit) {
         Deadline other = after(limit);
         return other.nanos < leftNanos() ? other : this;

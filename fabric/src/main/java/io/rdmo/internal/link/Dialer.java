@@ -10,9 +10,9 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 
-/** Connects to a worker at whichever of its name's addresses takes the client through the {@link Handshake}. */
+/** Connects to a worker at whichever of its host's addresses completes the {@link Handshake}. */
 public final class Dialer {
-    /** What a silent address may first cost while others wait for their turn. */
+    /** The timeout of the first attempt at an address, while other addresses wait for their turn. */
     private static final Duration FIRST_TURN = Duration.ofMillis(250);
 
     private record Turn(InetSocketAddress address, Duration longest) {}
@@ -20,9 +20,9 @@ public final class Dialer {
     private Dialer() {}
 
     /**
-     * Tries each address. One that refuses is not tried again, and one that is silent gets ever longer turns.
+     * Tries each address. An address that refuses is not tried again, and a silent address gets ever longer turns.
      *
-     * @throws Denied if none admits the client, and one is no worker, or shares no version or no token with it
+     * @throws Denied if no address admits the client, and one of them is not a worker or has another version or token
      */
     public static Wire dial(Address worker, Token token, Challenge.Prover prover, Deadline deadline)
             throws IOException {
@@ -53,7 +53,7 @@ public final class Dialer {
         throw failure;
     }
 
-    /** An address that has greeted in its turn has a worker, which gets all the time that is left. */
+    /** Only the greeting must come within the address's turn. A worker that has greeted gets all the remaining time. */
     private static Wire dial(
             InetSocketAddress address, Token token, Challenge.Prover prover, Deadline greeting, Deadline deadline)
             throws IOException {

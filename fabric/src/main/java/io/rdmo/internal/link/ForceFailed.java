@@ -3,8 +3,8 @@ package io.rdmo.internal.link;
 import java.io.IOException;
 
 /**
- * The disk under an offered file has not taken its writes, which ends the link. Linux reports that once, so the next force
- * would succeed with the bytes still lost: the worker must hold the target.
+ * The disk under an exposed file failed to store its writes, which ends the link. Linux reports the error only once, so
+ * the next force would succeed with the bytes still lost: the worker must hold the target.
  */
 public final class ForceFailed extends IOException {
     ForceFailed(String why) {

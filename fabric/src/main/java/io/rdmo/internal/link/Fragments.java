@@ -10,7 +10,7 @@ import java.util.IdentityHashMap;
 import java.util.zip.CRC32C;
 
 /**
- * Two streams of bytes over messages that may arrive in any order. It does no I/O.
+ * An ordered byte stream in each direction, over messages that may arrive in any order. This class does no I/O.
  *
  * <pre>
  *  0  u64 the link's secret; inverted from the worker's side
@@ -24,10 +24,10 @@ import java.util.zip.CRC32C;
 final class Fragments implements AutoCloseable {
     static final int HEADER_BYTES = 32;
 
-    /** Of a message, with its header. */
+    /** The longest message, with its header. */
     static final int MAX_BYTES = 64 << 10;
 
-    /** More than an adapter has buffers at once. */
+    /** More than the number of buffers that an adapter has at once. */
     private static final int MAX_VIEWS = 1024;
 
     private static final int CRC = 8;
@@ -43,13 +43,13 @@ final class Fragments implements AutoCloseable {
     private final CRC32C crc = new CRC32C();
     private final PagedBuffer header = new PagedBuffer();
 
-    /** The lengths of those that came before their turn, by number. It has one for each that may be under way. */
+    /** The lengths of fragments that arrived out of order, by number, with a slot for each in the window. */
     private final int[] earlyLengths;
 
-    /** Their bytes, {@link #MAX_BYTES} apart. Only a provider that reorders makes it grow. */
+    /** The bytes of out-of-order fragments, {@link #MAX_BYTES} apart. It grows only if the provider reorders. */
     private final PagedBuffer early = new PagedBuffer();
 
-    /** Those of the adapter's receive buffers, since a view of each message would be an allocation. */
+    /** Cached views of the adapter's receive buffers, to avoid allocating a view for each message. */
     private final IdentityHashMap<MemorySegment, ByteBuffer> views = new IdentityHashMap<>();
 
     private long sent;
@@ -73,8 +73,8 @@ final class Fragments implements AutoCloseable {
     }
 
     /**
-     * Takes a message, which anyone at all may have sent. Returns whether it is the peer's, and nothing before it is
-     * missing: a provider that has lost a fragment goes on delivering heartbeats, and they must not keep the link alive.
+     * Takes a message, which anyone may have sent. Returns whether the message is the peer's and no earlier fragment is
+     * missing: a provider that lost a fragment still delivers heartbeats, which must not keep the link alive.
      */
     boolean receive(MemorySegment message, int length) throws ProtocolException {
         if (length < HEADER_BYTES || message.get(I64, 0) != ~sentSecret) {
@@ -123,12 +123,12 @@ final class Fragments implements AutoCloseable {
         return (int) (number % earlyLengths.length);
     }
 
-    /** Gives the peer credit for all that has come. Call it when the stream's reader needs more. */
+    /** Gives the peer credit for all the fragments received. Call it when the stream's reader needs more bytes. */
     void grant() {
         granted = received + earlyLengths.length;
     }
 
-    /** Whether there is anything to send now. Never before the peer is heard, or both sides would speak first. */
+    /** Whether there is anything to send now. False until the peer is heard, or both sides would speak first. */
     boolean isDue() {
         return hasBytesToSend() || owesAnswer || (hasHeard && granted - grantSent >= (earlyLengths.length + 1) / 2);
     }
@@ -158,7 +158,7 @@ final class Fragments implements AutoCloseable {
         owesAnswer = false;
     }
 
-    /** It reads the stream's copy of the bytes, whose view is kept: a view of each message would be an allocation. */
+    /** Sums the stream's copy of the bytes, which has a cached view, to avoid allocating a view for each message. */
     private int checksum(MemorySegment message, int bytes) {
         MemorySegment.copy(message, HEARD, header.segment(), 0, HEADER_BYTES - HEARD);
         crc.reset();

@@ -7,8 +7,8 @@ import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 
 /**
- * A cursor over the frames in a link's incoming stream. A frame is readable until the link is next polled or
- * asked for another.
+ * A cursor over the frames in a link's incoming stream. A frame is readable until the link is next polled or asked for
+ * another frame.
  *
  * <pre>
  *  0  u32 length of the body
@@ -20,7 +20,7 @@ import java.net.ProtocolException;
 public final class Frame {
     static final int HEADER_BYTES = 16;
 
-    /** The largest batch, and the fields that go with one. A test of the client holds it to that. */
+    /** The largest batch, plus the fields that are sent with a batch. A test in the client checks this value. */
     public static final int MAX_BODY_BYTES = (12 << 20) + 64;
 
     private final ByteQueue stream;
@@ -31,7 +31,7 @@ public final class Frame {
         this.stream = stream;
     }
 
-    /** Starts a frame in a stream, and returns the place of its body. */
+    /** Starts a frame in a stream, and returns the offset of the frame's body. */
     static int begin(ByteQueue stream, int type, long channel, int length) {
         int place = stream.extend(HEADER_BYTES + length);
         stream.bytes().set(I32, place, length);
@@ -44,7 +44,7 @@ public final class Frame {
         return bytes.get(I32, header);
     }
 
-    /** Returns whether the sink takes the frame that has that header. */
+    /** Offers the sink the frame whose header is at the given offset, and returns whether the sink accepts it. */
     static boolean offer(MemorySegment bytes, long header, FrameSink sink) {
         int body = bodyBytes(bytes, header);
         return body > 0
@@ -52,7 +52,7 @@ public final class Frame {
                 && sink.begin(bytes.get(I32, header + 4), bytes.get(I64, header + 8), body);
     }
 
-    /** Moves to the next, if all of it has come. */
+    /** Moves to the next frame, or returns false if that frame has not fully arrived. */
     boolean next() throws ProtocolException {
         if (stream.size() < HEADER_BYTES) {
             return false;
@@ -70,7 +70,7 @@ public final class Frame {
         return true;
     }
 
-    /** Follows a {@link #next} that found none: how many bytes the frame that has begun to come is known to need. */
+    /** After {@link #next} returned false: the length of the incomplete frame, as far as it is known. */
     int awaitedBytes() {
         return HEADER_BYTES + (stream.size() < HEADER_BYTES ? 0 : stream.bytes().get(I32, stream.start()));
     }
@@ -83,7 +83,7 @@ public final class Frame {
         return bytes().get(I64, start - 8L);
     }
 
-    /** The body lies in these, from {@link #start}. */
+    /** The memory that holds the body, from offset {@link #start}. */
     public MemorySegment bytes() {
         return stream.bytes();
     }

@@ -10,18 +10,18 @@ import java.security.MessageDigest;
 import java.util.Arrays;
 
 /**
- * How a control connection starts. Every step of the client's has a fixed size, so a stranger costs a fixed amount. The
- * client proves itself first, so a stranger learns nothing to guess the token from.
+ * How a control connection starts. Everything that the client sends has a fixed size, so a stranger costs a fixed
+ * amount. The client proves itself first, so a stranger learns nothing from which to guess the token.
  *
  * <pre>
  * client  greeting   "RDMOLINK", u16 oldest version, u16 newest version, u32 whether it has a token, 16 random bytes
  * worker  greeting   the same fields
  * worker  challenge  only if neither has a token: u32 length, and a {@link Challenge}
  * client  proof      HMAC-SHA256, keyed by the token, of "client" and all that came before
- * worker  verdict    the same of "worker", or zeros if the proof is wrong or the challenge's lock is not held
+ * worker  verdict    the same HMAC with "worker", or zeros if the proof is wrong or the challenge's lock is not held
  * </pre>
  *
- * They speak the newest version that both know.
+ * The two sides speak the newest version that both know.
  */
 final class Handshake {
     static final int GREETING_BYTES = 32;
@@ -34,7 +34,7 @@ final class Handshake {
     private static final int NEWEST = 10;
     private static final int HAS_TOKEN = 12;
 
-    /** A challenge's lock is one of this many, from this number on: far above those that guard anything. */
+    /** Both the first number and the count of challenge locks, which lie far above the locks that guard anything. */
     private static final long LOCKS = 1L << 61;
 
     private final Token token;
@@ -51,7 +51,7 @@ final class Handshake {
                 .array();
     }
 
-    /** The client's first step. Throws {@link Denied} if the peer is no worker of this version. */
+    /** The client's first step. Throws {@link Denied} if the peer is not a worker with a compatible version. */
     byte[] greet(Wire wire, Deadline deadline) throws IOException {
         wire.write(own, deadline);
         byte[] other = wire.read(GREETING_BYTES, deadline);
@@ -59,7 +59,7 @@ final class Handshake {
         return other;
     }
 
-    /** The rest, given the worker's greeting. Throws {@link Denied} if either side does not admit the other. */
+    /** The client's other steps, given the worker's greeting. Throws {@link Denied} if either side is rejected. */
     void prove(byte[] other, Wire wire, Challenge.Prover prover, Deadline deadline) throws IOException {
         if (hasToken(other) != token.isSecret()) {
             throw new Denied(
@@ -94,7 +94,7 @@ final class Handshake {
         return own;
     }
 
-    /** The worker's side takes the client's greeting, and returns what follows its own. */
+    /** Takes the client's greeting, and returns what follows the worker's own greeting: a challenge or nothing. */
     byte[] greetedBy(byte[] other, Challenge challenge) throws Denied {
         check(other);
         transcript = join(other, own);

@@ -4,7 +4,7 @@ import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import org.jspecify.annotations.Nullable;
 
-/** Sends a link's incoming bytes, in their order, to its stream or to a {@link FrameSink}. */
+/** Routes a link's incoming bytes, in order, to the link's stream or to a {@link FrameSink}. */
 final class Inflow {
     private final ByteQueue stream;
     private @Nullable FrameSink sink;
@@ -29,14 +29,14 @@ final class Inflow {
         }
     }
 
-    /** Offers the sink a frame that began to come while earlier ones were still in the stream. */
+    /** Offers the sink a frame that began to arrive while earlier frames were still in the stream. */
     void offerFirstFrame() throws ProtocolException {
         if (sink != null && stream.size() > 0) {
             stream.remove(offer(stream.bytes(), stream.start(), stream.size()));
         }
     }
 
-    /** Returns how many of the bytes the sink has had. */
+    /** Offers the bytes to the sink, and returns how many were consumed. */
     private int offer(MemorySegment source, long offset, int length) throws ProtocolException {
         int taken = 0;
         while (sink != null && taken < length) {
@@ -59,7 +59,7 @@ final class Inflow {
         return taken;
     }
 
-    /** Whether the sink has had any bytes since the last call. */
+    /** Whether the sink has taken any bytes since the last call. */
     boolean hasTaken() {
         boolean result = hasTaken;
         hasTaken = false;

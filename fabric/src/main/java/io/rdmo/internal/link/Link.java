@@ -17,26 +17,26 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Frames in order, both ways, between a client and a worker. It has an adapter to itself, so no other peer can take its
- * buffers, and closing it ends every transfer and every key. After any failure it is closed, and a new one is made.
+ * Ordered frames both ways between a client and a worker. A link has its own adapter, so no other peer can take its
+ * buffers, and closing the link ends every transfer and key. After any failure, close the link and open another.
  *
- * <p>One thread at a time uses it, and must {@link #poll} it every {@link #tickNanos}. Any thread may {@link #wake} it.
+ * <p>One thread at a time uses a link, and must {@link #poll} every {@link #tickNanos}. Any thread may {@link #wake}.
  */
 public final class Link implements AutoCloseable {
     /** The token of an RMA operation, which {@link #isTransferring} then counts. */
     public static final long TRANSFER = 1;
 
-    /** The longest that anyone sleeps between polls, while frames or transfers come and go. */
+    /** The longest sleep between polls while the link carries frames or transfers. */
     public static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
-    /** Likewise once there have been none for twice this long. Most of what an idle link costs is waking up. */
+    /** The longest sleep once the link has been idle for twice this long. Waking up is most of an idle link's cost. */
     public static final long QUIET_TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private static final long SEND = 0;
     private static final Duration LINGER = Duration.ofSeconds(1);
     private static final int BEATS_PER_LEASE = 10;
 
-    /** While the data port is open, strangers can pile up connections for this long. */
+    /** How often an open data port is checked for strangers, who can pile up connections in between. */
     private static final Duration BETWEEN_LOOKS = Duration.ofMillis(20);
 
     private final Wire wire;
@@ -72,9 +72,9 @@ public final class Link implements AutoCloseable {
 
     /**
      * Returns once messages have gone both ways. One side speaks first, so that the provider makes one connection. That
-     * side needs no port, and the other needs its own only until then, so a link that is ready listens to no one. If a
-     * stranger gets in before, this fails, and closing the link throws the stranger out. See {@link ConnectionGuard} for the
-     * providers on which that holds.
+     * side needs no data port, and the other side needs its port only during the probe, so a ready link does not
+     * listen. If a stranger connects earlier, the probe fails, and closing the link disconnects the stranger. See
+     * {@link ConnectionGuard} for the providers on which these guarantees hold.
      */
     void probe(byte[] address, int longest, long leaseNanos, long silence, boolean speaksFirst, Deadline deadline)
             throws IOException {
@@ -107,7 +107,7 @@ public final class Link implements AutoCloseable {
         silenceNanos = silence;
     }
 
-    /** For RMA, whose operations take the token {@link #TRANSFER} and are then reported to {@link #started}. */
+    /** The adapter, for RMA. Use the token {@link #TRANSFER}, and pass each call's result to {@link #started}. */
     public Adapter adapter() {
         return adapter;
     }
@@ -116,7 +116,7 @@ public final class Link implements AutoCloseable {
         return Objects.requireNonNull(peer);
     }
 
-    /** Takes the result of a write or a read, and returns it. */
+    /** Counts a write or read as in flight if it has started, and returns the argument. */
     public boolean started(boolean started) {
         wasUsed = true;
         transfers += started ? 1 : 0;
@@ -127,13 +127,13 @@ public final class Link implements AutoCloseable {
         return transfers > 0;
     }
 
-    /** Adds a frame, and returns where in {@link #outgoing} its body goes. It leaves at a later poll. */
+    /** Adds a frame, and returns the offset in {@link #outgoing} for its body. A later poll sends the frame. */
     public int begin(int type, long channel, int length) {
         wasUsed = true;
         return Frame.begin(fragments.outgoing, type, channel, length);
     }
 
-    /** Valid until the next frame is begun or asked for. */
+    /** The memory of the outgoing frames. It is valid until the next call of {@link #begin} or {@link #next}. */
     public MemorySegment outgoing() {
         return fragments.outgoing.bytes();
     }
@@ -148,17 +148,17 @@ public final class Link implements AutoCloseable {
         send(type, channel, MemorySegment.ofArray(bytes), 0, bytes.length);
     }
 
-    /** The bytes that wait for credit or a buffer. Whoever sends in bulk keeps this small. */
+    /** The number of bytes that wait for credit or a buffer. A bulk sender must keep this number small. */
     public int unsentBytes() {
         return fragments.outgoing.size();
     }
 
-    /** Offers each later frame to that sink first. */
+    /** Offers each later frame to the sink first. */
     public void setSink(FrameSink sink) {
         fragments.inflow.setSink(sink);
     }
 
-    /** The next whole frame, if there is one. The peer gets more credit only when there is none, and room for more. */
+    /** Returns the next whole frame, or null. The peer gets more credit only when no frame waits and there is room. */
     public @Nullable Frame next() throws ProtocolException {
         if (frame.next()) {
             wasUsed = true;
@@ -179,13 +179,13 @@ public final class Link implements AutoCloseable {
         return null;
     }
 
-    /** Where large reads of the peer's memory land. It is freed only once the link has ended its transfers. */
+    /** The destination of large reads of the peer's memory. It is freed only once the link has ended its transfers. */
     public PagedBuffer landing() {
         return space.landing;
     }
 
     /**
-     * Returns whether the {@link #landing} has that many bytes, which it keeps until {@link #next} is called. If not,
+     * Reserves {@code bytes} of the {@link #landing} until {@link #next} is called. If the result is false,
      * {@link #await} and ask again. Either way the last frame is no longer readable.
      */
     public boolean reserveLanding(int bytes) {
@@ -196,7 +196,7 @@ public final class Link implements AutoCloseable {
         return !wasUsed && lookedAt - usedAt > 2 * QUIET_TICK_NANOS;
     }
 
-    /** Waits for the next. */
+    /** Waits for the next frame. Throws if the deadline passes or the thread is interrupted. */
     public Frame next(Deadline deadline) throws IOException {
         Frame next;
         while ((next = next()) == null) {
@@ -210,7 +210,7 @@ public final class Link implements AutoCloseable {
         return next;
     }
 
-    /** Gives the peer a moment to read the last frames and hang up, since closing would cut them off. */
+    /** Gives the peer a moment to read the last frames and hang up, since closing would discard unread frames. */
     public void linger() {
         try {
             for (Deadline end = Deadline.after(LINGER); !end.hasPassed(); ) {
@@ -227,13 +227,13 @@ public final class Link implements AutoCloseable {
         return follow(adapter.poll());
     }
 
-    /** Likewise, but first sleeps until there is something, for up to that long or one tick. */
+    /** Like {@link #poll}, but sleeps until there is work, for at most {@code nanos} or one tick. */
     public boolean await(long nanos) throws IOException {
         transmit();
         return follow(adapter.await(Math.min(nanos, isQuiet() ? Math.min(QUIET_TICK_NANOS, beatNanos) : tickNanos())));
     }
 
-    /** The longest that it may go without a poll, which under a short lease is less than a tick. */
+    /** The longest that the link may go without a poll. Under a short lease it is less than {@link #TICK_NANOS}. */
     public long tickNanos() {
         return Math.min(TICK_NANOS, beatNanos);
     }
@@ -242,7 +242,7 @@ public final class Link implements AutoCloseable {
         long now = System.nanoTime();
         usedAt = wasUsed ? now : usedAt;
         wasUsed = false;
-        // This side may have been stopped itself, so it judges the peer only after it has listened for a while.
+        // After a long gap between polls, this process may have been suspended, so restart the peer's silence timer.
         if (heard || now - lookedAt > silenceNanos / 2 + TICK_NANOS) {
             heard = false;
             heardAt = now;
@@ -266,7 +266,7 @@ public final class Link implements AutoCloseable {
         }
     }
 
-    /** Sends what it can, without looking for what has come. */
+    /** Sends as much as possible, without polling for incoming messages. */
     public void transmit() throws FabricException {
         while (beatIsDue || fragments.isDue()) {
             try (Buffer buffer = adapter.claim()) {
@@ -288,7 +288,7 @@ public final class Link implements AutoCloseable {
         adapter.wake();
     }
 
-    /** For any thread. Of one client's links, the newer has taken the other's place. */
+    /** Whether this link was created first. A client's newer link replaces its older one. Any thread may call it. */
     public boolean isOlderThan(Link other) {
         return madeAt - other.madeAt < 0;
     }
@@ -298,30 +298,30 @@ public final class Link implements AutoCloseable {
         return heardAt;
     }
 
-    /** Follows a failure. A dying peer's sockets close in any order, so its control connection is given a moment. */
+    /** After a failure, waits briefly for the control connection to end: a dying peer's sockets close in any order. */
     public void awaitHangUp() {
         wire.awaitEnd(new Deadline(System.nanoTime(), TICK_NANOS));
     }
 
-    /** For any thread: whether the peer has ended or died, as opposed to being cut off or about to come back. */
+    /** Whether the peer has ended or died, and is not merely cut off or about to reconnect. Any thread may call it. */
     public boolean isPeerGone() {
         return wire.look() == Wire.Silence.GONE;
     }
 
-    /** Closes it so that the peer keeps this side's lease. */
+    /** Closes the link, but tells the peer to keep this side's lease. */
     public void abandon() {
         wire.sayBackSoon();
         close();
     }
 
-    /** Once this returns, nobody touches any memory that was registered for the link. */
+    /** Closes the link. Afterwards neither libfabric nor the peer touches memory that was registered for the link. */
     @Override
     public void close() {
-        // The wire first, so that a peer whose transfers fail can already read why.
+        // Close the wire first, so that a peer whose transfers fail can already see why.
         try (connectionGuard) {
             wire.close();
         }
-        // Not if the adapter failed to close, since it may then still write to the landing.
+        // Skipped if the adapter failed to close, since the adapter may then still write to the landing buffer.
         fragments.close();
         space.close();
     }

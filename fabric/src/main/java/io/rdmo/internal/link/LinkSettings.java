@@ -7,9 +7,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one side chooses for its links. Whatever is null is chosen for it.
+ * One side's settings for its links. A null setting is chosen automatically.
  *
- * @param address that of the data path; by default, this side's of the control connection
+ * @param address the data path's address; by default, the local address of the control connection
  * @param patience for a client, how long a call tries to reach the worker; for a worker, the lease of a silent client
  */
 public record LinkSettings(
@@ -19,7 +19,7 @@ public record LinkSettings(
         @Nullable InetAddress address,
         Duration patience) {
 
-    /** Throws {@link IllegalArgumentException} if the token file is unfit. */
+    /** Reads the token file, if any. Throws {@link IllegalArgumentException} if the file is unreadable or invalid. */
     public static LinkSettings of(
             Optional<Path> tokenFile,
             Optional<String> provider,

@@ -10,11 +10,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes a link from connecting, through probing, to ready. Only now does either side open a data port.
+ * Takes an authenticated connection through probing to a ready link. Neither side opens a data port before this step.
  *
  * <pre>
  * client  the number of providers that it can use, and their names
- * worker  1, the one chosen, its address, its longest message, the lease in nanoseconds; or 0, why not, whether for good
+ * worker  1, the chosen provider, its address, its longest message, the lease in nanoseconds;
+ *         or 0, the reason for refusing, whether the refusal is permanent
  * client  its address, its longest message
  * </pre>
  */
@@ -23,12 +24,12 @@ public final class LinkSetup {
     private static final int MAX_MESSAGE_BYTES = 16 << 10;
     private static final int MIN_BUFFER_BYTES = 256;
 
-    /** A client gives up on a link well before its lease ends, so that it is back in time. */
+    /** A client gives up on a silent link well before its lease ends, so as to reconnect in time. */
     private static final int ATTEMPTS_PER_LEASE = 3;
 
     private LinkSetup() {}
 
-    /** The client's side. The link owns the wire, even if this throws. */
+    /** Sets up the client's side of a link. Takes ownership of the wire, and closes the wire on failure. */
     public static Link dial(Wire wire, LinkSettings settings, Role role, Deadline deadline) throws IOException {
         Link link = null;
         try {
@@ -59,7 +60,7 @@ public final class LinkSetup {
         }
     }
 
-    /** The worker's side. The link owns the wire, even if this throws. */
+    /** Sets up the worker's side of a link. Takes ownership of the wire, and closes the wire on failure. */
     public static Link accept(Wire wire, LinkSettings settings, Role role, MemoryBudget budget, Deadline deadline)
             throws IOException {
         Link link = null;
@@ -106,7 +107,7 @@ public final class LinkSetup {
         }
     }
 
-    /** The worker's side, for a client that it has no room for. */
+    /** Turns away a client for which the worker has no room. The client may try again. */
     public static void refuse(Wire wire, String why, Deadline deadline) throws IOException {
         wire.receive(MAX_MESSAGE_BYTES, deadline);
         wire.send(new Message().put(false).put(why).put(false), deadline);
@@ -126,7 +127,7 @@ public final class LinkSetup {
         return providers;
     }
 
-    /** The names of the providers that have the address: the very one that was asked for, and then the best. */
+    /** The names of the providers that have the address: an exact match for the settings first, then best first. */
     private static List<String> usable(LinkSettings settings, InetAddress address) throws Denied {
         List<String> names = allowed(settings).stream()
                 .filter(provider -> reaches(provider, address, settings.provider() != null))
@@ -140,7 +141,7 @@ public final class LinkSetup {
         return names;
     }
 
-    /** Loopback means tcp, unless another is asked for. efa has no IP address. */
+    /** Whether the provider serves the address. Loopback means tcp, unless another is named. efa has no IP address. */
     private static boolean reaches(Provider provider, InetAddress address, boolean isAskedFor) {
         if (address.isLoopbackAddress()) {
             return isAskedFor || provider.name().startsWith("tcp");

@@ -17,15 +17,15 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
 /**
- * A worker's port. One thread takes all connections through the {@link Handshake}, so until one has proved itself it
- * costs a descriptor and a few bytes, for five seconds, and at most 256 do.
+ * A worker's control port. One thread takes all connections through the {@link Handshake}. An unproved connection costs
+ * a descriptor and a few bytes, for at most five seconds, and at most 256 such connections are kept.
  */
 public final class Listener implements AutoCloseable {
     private static final int MAX_STRANGERS = 256;
     private static final Duration PATIENCE = Duration.ofSeconds(5);
     private static final int BACKLOG = 1024;
 
-    /** Fewer than can wait, so that a flood cannot push a newcomer out before its greeting has been read. */
+    /** Fewer than {@link #MAX_STRANGERS}, so that a flood cannot evict a connection before its greeting is read. */
     private static final int ACCEPTS_PER_TURN = 32;
 
     private static final class Stranger {
@@ -57,7 +57,7 @@ public final class Listener implements AutoCloseable {
         port.register(selector);
     }
 
-    /** Throws {@link IllegalArgumentException} if any of the addresses is off loopback, and the token is no secret. */
+    /** Starts to listen. Throws {@link IllegalArgumentException} if an address is off loopback with no token. */
     public static Listener open(Address address, Token token, Challenge.Verifier verifier) throws IOException {
         ServerPort port = openPort(address, token);
         try {
@@ -68,7 +68,7 @@ public final class Listener implements AutoCloseable {
         }
     }
 
-    /** Throws what opening one would, and leaves the port free. */
+    /** Throws whatever {@link #open} would throw, and leaves the port free. */
     public static void check(Address address, Token token) throws IOException {
         openPort(address, token).close();
     }
@@ -90,7 +90,7 @@ public final class Listener implements AutoCloseable {
     /**
      * Waits until something happens, {@link #wake} is called or the time is up.
      *
-     * @param denials hears why each connection that got as far as a wrong proof or version was turned away
+     * @param denials receives the reason for each connection that is turned away for a wrong proof or version
      * @return the connections that have proved themselves, for the caller to close
      */
     public List<Wire> accept(Duration longest, Consumer<String> denials) throws IOException {
@@ -132,7 +132,7 @@ public final class Listener implements AutoCloseable {
         }
     }
 
-    /** The oldest that has said nothing, unless all such have only just come. */
+    /** The stranger to evict: the oldest that has not greeted, or the oldest of all if the silent ones are all new. */
     private Stranger leastPromising() {
         return strangers.stream()
                 .limit(MAX_STRANGERS - 2 * ACCEPTS_PER_TURN)
@@ -179,7 +179,7 @@ public final class Listener implements AutoCloseable {
         boolean accepted = stranger.handshake.accepts(heard, verifier);
         stranger.channel.write(ByteBuffer.wrap(stranger.handshake.verdict(accepted)));
         if (!accepted) {
-            // A missing lock is not worth a complaint: a client that has just given up or died leaves none either.
+            // A missing lock is not reported as a denial: a client that has just given up or died holds no lock either.
             throw token.isSecret() ? new Denied(Handshake.OTHER_TOKEN) : new IOException("it holds no lock");
         }
         return true;
@@ -195,7 +195,7 @@ public final class Listener implements AutoCloseable {
         }
     }
 
-    /** For any thread. */
+    /** Ends the current or next {@link #accept}. Any thread may call it. */
     public void wake() {
         selector.wakeup();
     }

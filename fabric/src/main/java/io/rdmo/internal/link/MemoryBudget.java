@@ -6,8 +6,8 @@ import java.util.SequencedSet;
 import java.util.Set;
 
 /**
- * Bytes that links share for their large buffers, given out in the order in which they were asked for. A link that must
- * wait first gives back all it has, so none waits while it holds any. Any thread may use it.
+ * Bytes that links share for their large buffers, granted first come, first served. A link that must wait first
+ * releases all its bytes, so no link waits while holding any. Any thread may use a budget.
  */
 public final class MemoryBudget {
     private final Set<Share> holders = new HashSet<>();
@@ -15,12 +15,12 @@ public final class MemoryBudget {
     private long free;
     private volatile boolean isContended;
 
-    /** It must hold the largest that one link asks for, which is under 32 MiB. */
+    /** Creates a budget, which must cover the largest request of one link. That request is under 32 MiB. */
     public MemoryBudget(long bytes) {
         free = bytes;
     }
 
-    /** The bell rings when the share has got what it waits for, and when another starts to wait. */
+    /** Creates a share. {@code bell} runs when the share's wait is over, and when another share starts to wait. */
     Share newShare(Runnable bell) {
         return new Share(bell);
     }
@@ -49,7 +49,7 @@ public final class MemoryBudget {
             this.bell = bell;
         }
 
-        /** Returns whether it holds that much in all, taking more only if nobody waits and there is enough. */
+        /** Returns whether the share holds {@code bytes} in all. Takes more only if they are free and none waits. */
         boolean tryHold(long bytes) {
             synchronized (MemoryBudget.this) {
                 if (bytes > held && line.isEmpty() && bytes - held <= free) {
@@ -59,7 +59,7 @@ public final class MemoryBudget {
             }
         }
 
-        /** Gives back all it holds, and joins the line unless it is there. {@link #tryHold} tells when it is served. */
+        /** Releases all and queues for {@code bytes}, unless already queued. Poll {@link #tryHold} for the grant. */
         void await(long bytes) {
             synchronized (MemoryBudget.this) {
                 if (held >= bytes || (line.contains(this) && awaited == bytes)) {
@@ -73,7 +73,7 @@ public final class MemoryBudget {
             }
         }
 
-        /** Gives back all it holds, and leaves the line. */
+        /** Releases the share's bytes, and stops waiting for more. */
         void release() {
             synchronized (MemoryBudget.this) {
                 free += held;

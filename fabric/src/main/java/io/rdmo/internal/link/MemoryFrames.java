@@ -1,7 +1,7 @@
 package io.rdmo.internal.link;
 
 /**
- * The frames between a worker and a host that exposes it memory. Payloads and fetches need none: they go by RMA.
+ * The frames between a worker and a host that exposes memory to it. Payloads and fetches use RMA, and need no frames.
  *
  * <pre>
  * STORE    worker  pairs of u64 offset and u64 value, to store with release order; then wake whoever sleeps
@@ -10,7 +10,7 @@ package io.rdmo.internal.link;
  * DONE     host    empty: answers a STORE or a FORCE
  * DROPPED  worker  empty: the region is gone, and nothing more will be written
  * HELD     worker  empty: the target is held
- * RESUMED  worker  empty: its hold has been lifted
+ * RESUMED  worker  empty: the target's hold has been lifted
  * FAILED   host    answers a FORCE with the reason, as text; the link then ends
  * </pre>
  */

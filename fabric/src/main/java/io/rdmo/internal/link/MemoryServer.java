@@ -8,15 +8,15 @@ import java.net.ProtocolException;
 import java.util.Objects;
 import java.util.function.Consumer;
 
-/** The host's end of a link over which it offers memory. Polling it is also what moves a worker's RMA on tcp. */
+/** The host's end of a link over which the host exposes memory. On tcp, its polling also drives the worker's RMA. */
 public final class MemoryServer {
     private MemoryServer() {}
 
     /**
-     * Serves until the region is dropped, or this thread is interrupted. Returns whether it was the former.
+     * Serves until the region is dropped, and returns true, or until this thread is interrupted, and returns false.
      *
-     * @param wake follows each time that words have been published
-     * @param held hears whether the target is held, when that changes
+     * @param wake runs each time that words have been published
+     * @param held receives whether the target is held, at each change
      */
     public static boolean serve(Link link, MemorySegment memory, Runnable wake, Consumer<Boolean> held)
             throws IOException {

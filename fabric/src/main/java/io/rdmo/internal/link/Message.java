@@ -11,8 +11,8 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /**
- * Fields one after another, with no names: a number is a little-endian i64, and bytes or text a u32 length and that
- * many bytes. It is either being built or being read.
+ * A sequence of unnamed fields. A number is a little-endian i64. Bytes and text are a u32 length, then that many bytes.
+ * An instance is either for building or for reading.
  */
 public final class Message {
     private static final int LONGEST_TEXT = 8192;
@@ -27,12 +27,12 @@ public final class Message {
         bytes = ByteBuffer.wrap(array).order(ByteOrder.LITTLE_ENDIAN);
     }
 
-    /** Reads a copy of those bytes. */
+    /** Returns a message that reads a copy of the given bytes. */
     public static Message of(MemorySegment source, long start, long length) {
         return new Message(source.asSlice(start, length).toArray(ValueLayout.JAVA_BYTE));
     }
 
-    /** Reads what is left of one that is being read, and leaves that one where it is. */
+    /** Returns a message that reads the unread fields of this message, whose own position does not change. */
     public Message copy() {
         return new Message(Arrays.copyOfRange(bytes.array(), bytes.position(), bytes.limit()));
     }
@@ -64,7 +64,7 @@ public final class Message {
         return bytes;
     }
 
-    /** What has been put. */
+    /** Returns the fields that have been put, as bytes. */
     public byte[] toArray() {
         return Arrays.copyOf(bytes.array(), bytes.position());
     }
@@ -74,7 +74,7 @@ public final class Message {
         return bytes.getLong();
     }
 
-    /** A number that must lie from one bound through another. */
+    /** Reads a number, and throws unless it is from {@code least} through {@code most}. */
     public int number(int least, int most) throws IOException {
         long number = number();
         if (number < least || number > most) {
@@ -87,7 +87,7 @@ public final class Message {
         return number(0, 1) == 1;
     }
 
-    /** Text that is safe to log or print, whatever the peer sent. */
+    /** Reads text, and makes it safe to log or print, whatever the peer sent. */
     public String text() throws IOException {
         return printable(new String(bytes(), UTF_8), LONGEST_TEXT);
     }

@@ -7,14 +7,14 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A link's off-heap buffer, for one thread at a time. It grows and shrinks within addresses that it reserves once, and
- * only the pages in use take memory.
+ * A link's off-heap buffer, for one thread at a time. The buffer grows and shrinks within an address range that it
+ * reserves once, and only the pages in use take memory.
  *
  * <p>Freeing a block at each step would close a shared arena, which waits for every thread of the JVM, one closing at a
  * time. With the thousand threads of a full worker, links would wait a minute for their turn.
  */
 public final class PagedBuffer implements AutoCloseable {
-    /** Most buffers never outgrow this, so it is left to the collector, and closing them costs nothing. */
+    /** Most buffers never outgrow this size, so the first block is garbage-collected, and closing costs nothing. */
     private static final int FIRST_CAPACITY = 1024;
 
     /** More than a link needs for anything but a large batch. */
@@ -34,7 +34,7 @@ public final class PagedBuffer implements AutoCloseable {
         return segment;
     }
 
-    /** The same bytes, for the checksums that would allocate if given a segment. */
+    /** A view of {@link #segment}, for the checksums that would allocate if given a segment. */
     public ByteBuffer view() {
         return view;
     }
@@ -44,19 +44,19 @@ public final class PagedBuffer implements AutoCloseable {
         return view.capacity();
     }
 
-    /** Grows to at least that many bytes, and keeps those it has. */
+    /** Grows the buffer to at least {@code needed} bytes, keeping its contents. */
     void ensure(int needed) {
         if (needed > capacity()) {
             resize(capacityFor(needed), 0, capacity());
         }
     }
 
-    /** Moves that range to the start, and frees what it does not need. */
+    /** Moves the given range to the start of the buffer, and frees the capacity that the range does not need. */
     void shrink(int start, int length) {
         resize(capacityFor(length), start, length);
     }
 
-    /** Takes exactly that capacity, with that range of the old bytes at its start. */
+    /** Sets the capacity exactly, and moves the given range of the old contents to the start. */
     void resize(int capacity, int start, int length) {
         if (capacity() == 0) {
             throw new IllegalStateException("the buffer is closed");
@@ -93,7 +93,7 @@ public final class PagedBuffer implements AutoCloseable {
         }
     }
 
-    /** No native code may still be using the bytes. Closing again does nothing. */
+    /** Frees the memory, which no native code may still be using. Closing again does nothing. */
     @Override
     public void close() {
         use(MemorySegment.ofArray(new byte[0]));

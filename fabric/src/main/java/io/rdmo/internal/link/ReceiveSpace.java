@@ -1,9 +1,9 @@
 package io.rdmo.internal.link;
 
 /**
- * Bounds the memory into which a link receives. Its incoming stream has {@link #OWN_BYTES} to itself. A frame that needs
- * more, and the landing of a transfer, come out of a {@link MemoryBudget}, and the peer gets no credit until they have.
- * Those bytes are kept for the next large frame, until another link waits or this one is quiet. The link's thread uses it.
+ * Bounds the memory into which a link receives. The incoming stream owns {@link #OWN_BYTES}. Larger frames, and the
+ * landing buffer for RMA reads, draw on a {@link MemoryBudget}, and the peer gets no credit until the budget grants the
+ * bytes. The link keeps those bytes until another link waits or this link is quiet. Only the link's thread uses it.
  */
 final class ReceiveSpace implements AutoCloseable {
     static final int OWN_BYTES = 2 << 20;
@@ -17,14 +17,14 @@ final class ReceiveSpace implements AutoCloseable {
     private final MemoryBudget budget;
     private final MemoryBudget.Share share;
 
-    // What each of the two buffers has of the share.
+    // How much of the share the stream and the landing buffer each hold.
     private int streamBytes;
     private int landingBytes;
 
     /** Whether the peer has credit for a frame that only {@link #streamBytes} can hold. */
     private boolean isFrameUnderWay;
 
-    /** The window is the most that the peer may send on one grant of credit. */
+    /** @param windowBytes the most that the peer may send on one grant of credit */
     ReceiveSpace(ByteQueue stream, int windowBytes, MemoryBudget budget, Runnable bell) {
         this.stream = stream;
         this.windowBytes = windowBytes;
@@ -32,12 +32,12 @@ final class ReceiveSpace implements AutoCloseable {
         share = budget.newShare(bell);
     }
 
-    /** What is left in the stream, with all that the peer may still send, is then at most a window. */
+    /** Notes that a frame was taken. The rest of the stream, plus all that the peer may still send, fits a window. */
     void frameTaken() {
         isFrameUnderWay = false;
     }
 
-    /** Returns whether the stream has room for a window beyond any part of its first frame, which is that long. */
+    /** Makes room in the stream for a first frame of {@code frameBytes} plus a window, or returns false. */
     boolean admit(int frameBytes, boolean isQuiet) {
         if (!isFrameUnderWay && streamBytes + landingBytes > 0 && (isQuiet || budget.isContended())) {
             free();
@@ -63,7 +63,7 @@ final class ReceiveSpace implements AutoCloseable {
         return true;
     }
 
-    /** Returns whether the landing has that many bytes, until the next {@link #admit}. Call it after a frame is taken. */
+    /** Reserves the landing buffer until the next {@link #admit}, or returns false. Call it after a frame is taken. */
     boolean reserveLanding(int bytes) {
         if (bytes > landingBytes) {
             int capacity = roundUp(bytes);
@@ -76,7 +76,7 @@ final class ReceiveSpace implements AutoCloseable {
         return true;
     }
 
-    /** If it must wait for one buffer, it gives up the other too. */
+    /** Returns whether the share covers {@code wanted}. If both buffers do not fit, frees both and queues for one. */
     private boolean hold(int wanted, int other) {
         if (share.tryHold((long) wanted + other)) {
             return true;
@@ -99,7 +99,7 @@ final class ReceiveSpace implements AutoCloseable {
         return Math.ceilDiv(bytes, STEP_BYTES) * STEP_BYTES;
     }
 
-    /** Call it once no transfer can land any more. */
+    /** Frees both buffers and the share. Call it only once no transfer can write to them. */
     @Override
     public void close() {
         stream.close();

@@ -18,13 +18,13 @@ public final class RemoteRegion {
     private final Carrier.Job job = this::carry;
     private Transfers filling = new Transfers();
 
-    /** The carrier's from the moment that it is given the job, until this is done. */
+    /** The carrier's thread owns this list from the submission of the job until the list is marked done. */
     private Transfers handedOver = new Transfers();
 
     private boolean isOut;
     private @Nullable Arrivals arrivals;
 
-    /** The bell wakes the engine's thread. */
+    /** @param bell wakes the engine's thread */
     public RemoteRegion(int generation, Carrier carrier, Runnable bell) {
         this.generation = generation;
         this.carrier = carrier;
@@ -52,7 +52,7 @@ public final class RemoteRegion {
         filling.force = true;
     }
 
-    /** Starts what has been collected, unless the last list is still out. */
+    /** Submits the collected transfers to the carrier, unless the carrier still has the previous list. */
     public void handOver() {
         if (!isOut && !filling.isEmpty()) {
             Transfers full = filling;
@@ -71,7 +71,7 @@ public final class RemoteRegion {
     }
 
     /**
-     * Takes back a list that is done, and returns whether there was one.
+     * Takes back a finished list of transfers, reports its fetched words, and returns whether there was such a list.
      *
      * @throws UncheckedIOException if the link is lost, after which only recovery knows what the region holds
      */

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Writes and reads of one remote region, through the transmit pool, so that nothing else has to be registered. Small
- * writes share a buffer, and as many as the provider allows share an operation. Its link's thread uses it.
+ * writes share a buffer, and as many as the provider allows share an operation. Only the link's thread uses this class.
  */
 final class Rma {
     private final Link link;
@@ -26,7 +26,7 @@ final class Rma {
     private final long[] oneValue = new long[1];
     private @Nullable Buffer buffer;
 
-    /** The bytes of the buffer that have been filled, the last of which the pieces describe. */
+    /** How many bytes of the buffer are filled. {@link #pieces} describes the last bytes, not yet posted. */
     private int filled;
 
     /** The offset of the last write that no read has followed, or -1. */
@@ -34,7 +34,7 @@ final class Rma {
 
     private volatile long operations;
 
-    /** Reading back is for a provider on which only a later read shows that writes are in the peer's memory. */
+    /** @param readsBack whether, on this provider, only a later read shows that writes are in the peer's memory */
     Rma(Link link, long base, long key, boolean readsBack) {
         this.readsBack = readsBack;
         this.link = link;
@@ -50,7 +50,7 @@ final class Rma {
         return operations;
     }
 
-    /** Writes must not overlap until {@link #finish}. */
+    /** Starts a write, which must not overlap any other write since the last {@link #finish}. */
     void write(long offset, MemorySegment source, long sourceOffset, long length) throws IOException {
         for (long done = 0; done < length; ) {
             MemorySegment room = room(1);
@@ -83,7 +83,7 @@ final class Rma {
         return claimed;
     }
 
-    /** A host that is silent must not keep a stopping worker for its whole lease. */
+    /** Waits for the link. Throws on an interrupt, so that a silent host cannot delay a stopping worker for a lease. */
     void await() throws IOException {
         if (Thread.currentThread().isInterrupted()) {
             throw new InterruptedIOException("the worker is stopping");
@@ -144,7 +144,7 @@ final class Rma {
         }
     }
 
-    /** Reads the words at that many offsets, all in flight together. */
+    /** Reads the words at the first {@code count} offsets, with the reads in flight together. */
     void readWords(long[] offsets, long[] values, int count) throws IOException {
         for (int first = 0; first < count; first += bufferBytes / Long.BYTES) {
             int words = Math.min(count - first, bufferBytes / Long.BYTES);

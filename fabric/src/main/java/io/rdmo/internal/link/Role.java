@@ -1,12 +1,12 @@
 package io.rdmo.internal.link;
 
-/** What one side of a link does, which sizes its pools. Each buffer has 64 KiB, and on an RDMA device is locked. */
+/** What one side of a link does, which sizes its pools. Each buffer has 64 KiB, and is pinned on an RDMA device. */
 public enum Role {
     SENDS_BULK(8, 24),
     RECEIVES_BULK(28, 4),
     SERVES_MEMORY(8, 4);
 
-    /** Kept out of the credits, for the messages that need none. */
+    /** Receive buffers that are not granted as credit, and so stay free for messages that need no credit. */
     private static final int SPARE_BUFFERS = 4;
 
     final int receiveBuffers;

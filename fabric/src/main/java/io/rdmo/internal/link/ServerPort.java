@@ -15,7 +15,7 @@ import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One TCP port, on each address of a name that this host has. One thread uses it. */
+/** One TCP port, bound on each of a host name's addresses that is local. One thread uses it. */
 public final class ServerPort implements Closeable {
     private final List<ServerSocketChannel> channels;
     private final Address address;
@@ -25,7 +25,7 @@ public final class ServerPort implements Closeable {
         address = Address.of((InetSocketAddress) channels.getFirst().getLocalAddress());
     }
 
-    /** Opens it with room for that many connections that wait to be accepted. */
+    /** Opens the port, with room for {@code backlog} connections that wait to be accepted. */
     public static ServerPort open(Address name, int backlog) throws IOException {
         return open(name, name.resolve(), backlog);
     }
@@ -37,7 +37,7 @@ public final class ServerPort implements Closeable {
         List<ServerSocketChannel> channels = new ArrayList<>();
         try {
             int port = name.port();
-            // With none of this host's, the kernel says why not.
+            // If no address is local, bind anyway, so that the kernel's error says why.
             for (InetSocketAddress each : own.isEmpty() ? addresses : own) {
                 channels.add(bind(new InetSocketAddress(each.getAddress(), port), backlog));
                 port = channels.getLast().socket().getLocalPort();
@@ -77,19 +77,19 @@ public final class ServerPort implements Closeable {
         }
     }
 
-    /** The first, with the port that it was given if it asked for 0. */
+    /** The first bound address. If port 0 was requested, the address has the port that the kernel chose. */
     public Address address() {
         return address;
     }
 
-    /** Its keys have no attachment. */
+    /** Registers every channel for accepting, with keys that have no attachment. */
     public void register(Selector selector) throws IOException {
         for (ServerSocketChannel channel : channels) {
             channel.register(selector, SelectionKey.OP_ACCEPT);
         }
     }
 
-    /** Returns a connection that waits, if there is one. The addresses take turns, so a flood on one starves no other. */
+    /** Returns a pending connection, or null. The addresses take turns, so a flood on one cannot starve another. */
     public @Nullable SocketChannel accept() throws IOException {
         SocketChannel accepted = null;
         for (int left = channels.size(); left > 0 && accepted == null; left--) {

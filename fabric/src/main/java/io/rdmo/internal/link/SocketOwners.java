@@ -27,7 +27,7 @@ final class SocketOwners {
 
     private SocketOwners() {}
 
-    /** Whether the peer has no need of this user's right to write the directory: it is this user, root or the owner. */
+    /** Whether the peer could gain nothing from this user's rights: it is this user, root or the directory's owner. */
     static boolean isTrusted(InetSocketAddress own, InetSocketAddress peer, Path directory) throws IOException {
         int user = owner(peer, own);
         return user != UNKNOWN

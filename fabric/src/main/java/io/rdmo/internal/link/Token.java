@@ -39,9 +39,9 @@ public final class Token {
     }
 
     /**
-     * Reads a file, less any white space at its ends, and less what an editor adds to a text as it saves it.
+     * Reads a token file, ignoring white space at its ends, a byte-order mark and the style of line ending.
      *
-     * @throws IllegalArgumentException if it cannot be read, or has under 16 or over 4,096 bytes
+     * @throws IllegalArgumentException if the file cannot be read, or has under 16 or over 4,096 bytes
      */
     public static Token read(Path file) {
         byte[] bytes;
@@ -58,7 +58,7 @@ public final class Token {
         return new Token(secret);
     }
 
-    /** A token is copied from host to host, and must stay the same through Windows's line ends and byte-order marks. */
+    /** A token is copied between hosts, and must not be changed by Windows line endings or byte-order marks. */
     private static String withoutEditorsMarks(byte[] bytes) {
         for (Charset charset : List.of(UTF_8, UTF_16)) {
             Matcher text = TEXT.matcher(new String(bytes, charset));
@@ -73,7 +73,7 @@ public final class Token {
         return new String(bytes, ISO_8859_1).strip();
     }
 
-    /** A number that nobody can guess, and never zero. */
+    /** Returns an unguessable number that is never zero. */
     public static long randomId() {
         return RANDOM.nextLong() | 1;
     }
@@ -88,7 +88,7 @@ public final class Token {
         return !equals(NONE);
     }
 
-    /** The role keeps one side's proof from serving as the other's. */
+    /** Returns the HMAC of the role and the transcript. The role keeps one side's proof from serving as the other's. */
     byte[] prove(String role, byte[] transcript) {
         try {
             Mac mac = Mac.getInstance(HMAC);

@@ -3,9 +3,8 @@ package io.rdmo.internal.link;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 
-/** Transfers to one remote region that may be made in any order. An engine fills it, and then a link's thread has it. */
+/** Transfers to one remote region that may be made in any order. An engine fills the list for a link's thread. */
 final class Transfers {
-    /** Pairs of numbers, in a list that grows. */
     static final class Pairs {
         long[] first = new long[16];
         long[] second = new long[16];
@@ -35,7 +34,7 @@ final class Transfers {
     long[] fetched = new long[16];
     boolean force;
 
-    /** Publishes the fetched values, and hands the rest back, to the engine. */
+    /** Set by the link's thread, to publish the fetched values and hand the list back to the engine. */
     volatile boolean done;
 
     void addWrite(long offset, MemorySegment source, long sourceOffset, int length) {

@@ -20,19 +20,19 @@ import java.util.concurrent.TimeUnit;
  * an interrupt. One thread uses it at a time.
  */
 public final class Wire implements AutoCloseable {
-    /** Holds the list of 4,096 regions with long paths, or a mebibyte of one. */
+    /** Enough for a list of 4,096 regions with long paths, or for a mebibyte of a region's contents. */
     public static final int MAX_MESSAGE_BYTES = 32 << 20;
 
-    /** The JDK copies each read or write through a direct buffer of its size, which the thread then keeps. */
+    /** The JDK copies each read or write through a direct buffer of the same size, which the thread then keeps. */
     private static final int PART_BYTES = 16 << 10;
 
-    /** What a peer that has nothing to say has done. */
+    /** The state of a peer from which no message is due. */
     public enum Silence {
-        /** It is still connected. */
+        /** The peer is still connected. */
         OPEN,
-        /** It has closed the connection on purpose, and means to come back. */
+        /** The peer has closed the connection on purpose, and means to reconnect. */
         BACK_SOON,
-        /** It has closed the connection, or died. */
+        /** The peer has closed the connection, or died. */
         GONE
     }
 
@@ -75,7 +75,7 @@ public final class Wire implements AutoCloseable {
         }
     }
 
-    /** Known only to its two ends, and to whoever has both their token and a recording of their handshake. */
+    /** A secret known only to the two ends, and to anyone who has both the token and a recording of the handshake. */
     long secret() {
         return secret;
     }
@@ -150,7 +150,7 @@ public final class Wire implements AutoCloseable {
         selector.select(_ -> {}, TimeUnit.NANOSECONDS.toMillis(left) + 1);
     }
 
-    /** For any thread: looks, without waiting, at a connection on which no message is due. */
+    /** Checks, without waiting, a connection on which no message is due. Any thread may call it. */
     public synchronized Silence look() {
         try {
             if (silence == Silence.OPEN) {
@@ -163,7 +163,7 @@ public final class Wire implements AutoCloseable {
         return silence;
     }
 
-    /** Waits for such a connection to end. */
+    /** Waits for the end of a connection on which no message is due, or for the deadline. */
     void awaitEnd(Deadline deadline) {
         try {
             while (look() == Silence.OPEN) {
@@ -178,7 +178,7 @@ public final class Wire implements AutoCloseable {
         try {
             channel.write(probe.clear());
         } catch (IOException broken) {
-            // The peer then takes this side for dead, which costs only its lease.
+            // The peer then treats this side as dead, which costs only this side's lease.
             return;
         }
     }

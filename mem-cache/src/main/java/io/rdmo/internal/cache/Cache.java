@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * An op's whole view of a target, and the staged effects of one group.
  *
- * <p>A group writes its early values first, then its payloads, and its words last, whatever order they were staged
- * in. Two rules keep that equal to running the requests one by one: no payload is staged over a dirty word, and no
- * word is fetched from under a staged payload. In both cases the request waits for the next group.
+ * <p>A group writes its early values (odd guards and ring claims), then its payloads, then its words, however they were
+ * staged. Two rules keep the result equal to running the requests one by one: no payload is staged over a dirty word,
+ * and no word is fetched from under a staged payload. A request that would break a rule waits for the next group.
  */
 public final class Cache implements AutoCloseable {
     private final RegionTable<CachedRegion> regionTable = new RegionTable<>();
@@ -45,7 +45,7 @@ public final class Cache implements AutoCloseable {
         words.unlinkAll();
     }
 
-    /** The live region of that generation, if there is one. */
+    /** Returns the live region of that generation, or null if there is none. */
     public @Nullable CachedRegion region(int generation) {
         CachedRegion region = regionTable.get(generation);
         if (region == null) {
@@ -58,14 +58,14 @@ public final class Cache implements AutoCloseable {
         return region;
     }
 
-    /** Likewise, and faster if it is the one that the same request named last. */
+    /** Like {@link #region(int)}, but skips the lookup if {@code last}, the request's previous region, matches. */
     public @Nullable CachedRegion region(int generation, @Nullable CachedRegion last) {
         return last != null && last.generation == generation ? last : region(generation);
     }
 
     /**
-     * Loads an aligned word, fetching it on a miss. Returns null if the group must be committed first. A caller that
-     * finds the word not present must load it again: until then, or a {@link #reset}, no payload may cover it.
+     * Loads an aligned word, fetching it on a miss. Returns null if the group must be committed first. If the word is
+     * not present yet, load it again later: no payload may cover the word until that load or a {@link #reset}.
      */
     public @Nullable Word load(CachedRegion region, long offset) {
         Word word = peek(region, offset);
@@ -76,8 +76,8 @@ public final class Cache implements AutoCloseable {
     }
 
     /**
-     * The first half of a {@link #load}, for a request that needs several words. One that has arrived stays cached
-     * until its first {@link #use}, so flushes of other endpoints cannot take one while the next is on its way.
+     * The first half of a {@link #load}, for a request that needs several words. A fetched word stays cached until its
+     * first {@link #use}, so other endpoints' flushes cannot evict it while the next word is being fetched.
      */
     public @Nullable Word peek(CachedRegion region, long offset) {
         Word word = words.find(region.generation, offset);
@@ -93,7 +93,7 @@ public final class Cache implements AutoCloseable {
         return word;
     }
 
-    /** Starts to fetch a word that a later request seems to need, if there is such a word and nothing is in the way. */
+    /** Starts to fetch a word for a later request, unless the word is invalid, cached or blocked in this group. */
     public void prefetch(int generation, long offset) {
         CachedRegion region = regionTable.get(generation);
         if (region != null
@@ -113,7 +113,7 @@ public final class Cache implements AutoCloseable {
         return region.staged.overlaps(offset, Long.BYTES) && combiner.mayCover(region.generation, offset);
     }
 
-    /** Returns the value of a word that is present, which the journal then records. */
+    /** Returns the value of a present word, and adds the word to those that the journal records for this group. */
     public long use(Word word) {
         if (!word.used) {
             words.use(word);
@@ -121,18 +121,18 @@ public final class Cache implements AutoCloseable {
         return word.value;
     }
 
-    /** Stages a value that a word in use holds while the group's payloads are written. The caller stores its last. */
+    /** Stages the value that a used word holds while payloads are written. The caller also stores the final value. */
     public void storeEarly(Word word, long value) {
         words.storeEarly(word, value);
     }
 
-    /** Notes that a request has no room in a region until its owner moves that clean word, which is fetched anew. */
+    /** Marks a region full until its owner changes the clean word {@code moved}, whose next load fetches it again. */
     public void markFull(CachedRegion region, Word moved) {
         region.full = true;
         moved.state = State.ABSENT;
     }
 
-    /** Gives a word of a live region the value that the journal recorded, in place of whatever memory now holds. */
+    /** Gives a word of a live region the value that the journal recorded, ignoring what memory now holds. */
     public void seed(int generation, long offset, long value) {
         Word word = insert(Objects.requireNonNull(region(generation)), offset);
         word.value = value;
@@ -144,7 +144,7 @@ public final class Cache implements AutoCloseable {
         return words.insert(region.generation, offset);
     }
 
-    /** Clears the way for a {@link #write}. Returns false if it must be tried again in a later group. */
+    /** Evicts the cached words under a {@link #write}. Returns false if the write must wait for a later group. */
     public boolean prepareWrite(CachedRegion region, long offset, int length) {
         return length == 0
                 || !region.words.overlaps(offset, length)
@@ -164,7 +164,7 @@ public final class Cache implements AutoCloseable {
         return combiner.size();
     }
 
-    /** Unstages all but that many, for a request that turns out unable to run. */
+    /** Unstages all but the first {@code kept} writes, to undo a request that cannot run after all. */
     public void takeBackWrites(int kept) {
         combiner.truncate(kept);
     }
@@ -187,7 +187,7 @@ public final class Cache implements AutoCloseable {
         return words.misses();
     }
 
-    /** The regions that take a payload or a word of this group. The list is reused. */
+    /** The regions to which this group writes a payload or a word. The next call reuses the list. */
     public List<RegionShape> writtenRegions() {
         writtenRegions.clear();
         visits++;
@@ -230,7 +230,7 @@ public final class Cache implements AutoCloseable {
         return hasEarlyValues();
     }
 
-    /** Starts to force each region that took one. Call once they are delivered. */
+    /** Starts to force each region that received an early value. Call once the early values are delivered. */
     public void forceEarlyValues() {
         forceDirty(words.early());
     }
@@ -241,19 +241,19 @@ public final class Cache implements AutoCloseable {
     }
 
     /**
-     * Writes the payloads of a group whose words may be out already. Readers may then be below its pointers, so no byte
-     * passes through a value that a later payload covers.
+     * Writes the payloads of a group whose words may be published already. Readers may be reading below the group's
+     * pointers, so each byte is written only with its final value.
      */
     public void rewritePayloads() {
         combiner.writeBackLastValues();
     }
 
-    /** Call once the payloads started so far are delivered. Starts the next of them, or returns false if none is left. */
+    /** Starts the next part of the payloads, or returns false if none is left. Earlier parts must be delivered. */
     public boolean writeMorePayloads() {
         return combiner.writeMore();
     }
 
-    /** Starts to force each region that took a payload. Call once the payloads are delivered. */
+    /** Starts to force each region that received a payload. Call once the payloads are delivered. */
     public void forcePayloads() {
         for (int i = 0; i < usedRegions.size(); i++) {
             CachedRegion region = usedRegions.get(i);
@@ -263,12 +263,12 @@ public final class Cache implements AutoCloseable {
         }
     }
 
-    /** Call once the payloads are delivered. */
+    /** Starts to publish the dirty words. Call once the payloads are delivered. */
     public void writeWords() {
         words.writeBack();
     }
 
-    /** Starts to force each region that took a word. Call once the words are delivered. */
+    /** Starts to force each region that received a word. Call once the words are delivered. */
     public void forceWords() {
         forceDirty(words.used());
     }
@@ -286,9 +286,9 @@ public final class Cache implements AutoCloseable {
     }
 
     /**
-     * Call once the words are delivered.
+     * Ends the group. Call once the words are delivered.
      *
-     * @param dropWords whether the owner may now rewrite words, so that the next use of each must fetch it
+     * @param dropWords whether the owner may now rewrite words, so that each word must be fetched again
      */
     public void endGroup(boolean dropWords) {
         endGroupKeepingWords();
@@ -297,7 +297,7 @@ public final class Cache implements AutoCloseable {
         }
     }
 
-    /** Likewise, for a caller that has {@link #seed seeded} every word, and could fetch none again. */
+    /** Ends the group but drops no word, for a caller that {@link #seed seeded} every word and cannot fetch any. */
     public void endGroupKeepingWords() {
         for (int i = 0; i < usedRegions.size(); i++) {
             CachedRegion region = usedRegions.get(i);
@@ -309,14 +309,14 @@ public final class Cache implements AutoCloseable {
         words.endUse();
     }
 
-    /** Gives back the memory that large groups have needed. Call it between groups. */
+    /** Frees the memory that large groups needed. Call it between groups. */
     public void trim() {
         combiner.close();
         combiner = new WriteCombiner(memory);
         words.trim();
     }
 
-    /** Frees its native memory. A write that is still on its way then finds its source closed. */
+    /** Frees the cache's native memory. A write that is still in flight then finds its source closed. */
     @Override
     public void close() {
         combiner.close();

@@ -2,7 +2,7 @@ package io.rdmo.internal.cache;
 
 import io.rdmo.internal.memory.RegionShape;
 
-/** A region, with bounds on where its staged writes and cached words lie. They make most coherence checks free. */
+/** A region, with bounds around its staged writes and cached words. The bounds make most coherence checks free. */
 public final class CachedRegion {
     final RegionShape shape;
     final int generation;
@@ -11,7 +11,7 @@ public final class CachedRegion {
     boolean used;
     boolean full;
 
-    /** The last pass over the group's dirty words that met one of this region. */
+    /** The number of the last pass over the group's dirty words that found a word of this region. */
     long visitedIn;
 
     CachedRegion(RegionShape shape) {
@@ -23,12 +23,12 @@ public final class CachedRegion {
         return shape;
     }
 
-    /** Whether a request has found no room in it during this group. Those behind must not overtake that one. */
+    /** Whether a request found this region full during this group. Later requests must not overtake that request. */
     public boolean isFull() {
         return full;
     }
 
-    /** The smallest range that covers some others. */
+    /** The smallest range that contains every range given to {@link #cover}. */
     static final class Hull {
         long start = Long.MAX_VALUE;
         long end;

@@ -6,21 +6,21 @@ import io.rdmo.internal.memory.NativeBuffer;
 import java.lang.foreign.MemorySegment;
 
 /**
- * Turns writes in order into ones that do not overlap, which may be delivered in any order. They leave from a copy, so a
- * link's thread that outlives its engine never reads a batch that has been unmapped. The copy holds one part at a time,
- * so a large group takes no more memory than a common one.
+ * Turns ordered writes into disjoint runs, which may be delivered in any order. The runs are sent from a copy, so a
+ * link's thread that outlives its engine never reads an unmapped batch. The copy holds one part of the runs at a time,
+ * so a large group takes no more memory than a typical group.
  */
 final class DisjointRuns implements AutoCloseable {
-    /** Twice a group of small requests, which therefore leaves in one part. */
+    /** Twice the size of a group of small requests, so that such a group is written in one part. */
     static final int PART_BYTES = 2 << 20;
 
-    // One write is one index of these, which are the caller's.
+    // Parallel arrays, with one index for each write. The caller owns them.
     private int[] generations = {};
     private long[] offsets = {};
     private int[] lengths = {};
     private int size;
 
-    /** The writes' indexes, by region and offset. */
+    /** The writes' indexes, sorted by region and offset. */
     private int[] order = {};
 
     private int[] spare = {};
@@ -29,12 +29,12 @@ final class DisjointRuns implements AutoCloseable {
 
     private final NativeBuffer gathered = new NativeBuffer();
 
-    /** The length of all the runs, and how much of that has been started. */
+    /** The total length of the runs, of which {@code written} bytes have been started. */
     private long total;
 
     private long written;
 
-    /** Lays out that many writes, for {@link #writePart}. */
+    /** Lays out the first {@code size} writes as runs, for {@link #writePart}. */
     void plan(int[] generations, long[] offsets, int[] lengths, int size) {
         this.generations = generations;
         this.offsets = offsets;
@@ -91,7 +91,7 @@ final class DisjointRuns implements AutoCloseable {
                 : offsets[one] < offsets[other];
     }
 
-    /** Starts the next part, or returns false if none is left. The last must be delivered, since this reuses its copy. */
+    /** Starts the next part, or returns false if none is left. Parts share a buffer: the last must be delivered. */
     boolean writePart(MemorySegment[] sources, long[] sourceOffsets, Memory memory) {
         if (written == total) {
             return false;
@@ -108,13 +108,12 @@ final class DisjointRuns implements AutoCloseable {
                 MemorySegment.copy(sources[i], sourceOffsets[i] + from - places[i], copy, from - partStart, to - from);
             }
         }
-        // A batch that has been cut short leaves stale bytes in the copy.
+        // If a batch's file was truncated, the copy holds stale bytes, which must not be written.
         Faults.surface();
         writeRuns(memory, partStart, partEnd);
         return true;
     }
 
-    /** Starts one write for each run. */
     private void writeRuns(Memory memory, long partStart, long partEnd) {
         for (int rank = 0; written < partEnd; ) {
             int first = order[rank++];

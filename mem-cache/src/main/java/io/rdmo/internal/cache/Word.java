@@ -8,7 +8,7 @@ public final class Word {
         /** The value is not known: it was never fetched, a payload has been staged over it, or it is stale. */
         ABSENT,
         FETCHING,
-        /** Fetched for a request that has not come back for it yet. */
+        /** Fetched for a request that has not used the value yet. */
         ARRIVED,
         CLEAN,
         DIRTY
@@ -23,7 +23,7 @@ public final class Word {
     long valueAtFirstUse;
     boolean isEarly;
 
-    /** Fetched ahead of any request, so nothing is lost if a payload or a flush takes it. */
+    /** Whether the word was only prefetched, so that a payload or a flush may evict it without harm. */
     boolean isGuess;
 
     long earlyValue;
@@ -58,7 +58,7 @@ public final class Word {
         return offset;
     }
 
-    /** The value when this group first loaded it, from which recovery runs the group again. */
+    /** The value when this group first loaded the word. Recovery reruns the group from this value. */
     public long valueAtFirstUse() {
         return valueAtFirstUse;
     }

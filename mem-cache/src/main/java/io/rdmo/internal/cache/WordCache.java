@@ -14,7 +14,7 @@ final class WordCache implements Memory.Arrivals {
     private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
 
     private final Memory memory;
-    /** The first {@link #size} are in the buckets, and the rest wait to be reused. */
+    /** The first {@link #size} entries are in the buckets, and the rest wait to be reused. */
     private final ArrayList<Word> entries = new ArrayList<>();
 
     private final ArrayList<Word> used = new ArrayList<>();
@@ -25,7 +25,7 @@ final class WordCache implements Memory.Arrivals {
     private long lastTicket;
     private int misses;
 
-    /** How many of the entries the filter has. It is filled only when someone asks. */
+    /** How many entries have been added to the filter, which is filled lazily. */
     private int filtered;
 
     WordCache(Memory memory) {
@@ -122,7 +122,7 @@ final class WordCache implements Memory.Arrivals {
     }
 
     private static boolean evict(Word word) {
-        // If a payload could cancel a fetch, a stream of them would starve the request that waits for it.
+        // If a payload could cancel a fetch, a stream of payloads would starve the request that waits for the word.
         if (word.state == State.DIRTY || word.isWaitedFor()) {
             return false;
         }
@@ -185,7 +185,7 @@ final class WordCache implements Memory.Arrivals {
         }
     }
 
-    /** Drops what {@link #dropClean} does, and the room that it took. Call it between groups. */
+    /** Calls {@link #dropClean}, and frees the memory that the dropped words took. Call it between groups. */
     void trim() {
         dropClean();
         entries.subList(size, entries.size()).clear();

@@ -3,21 +3,21 @@ package io.rdmo.internal.cache;
 import java.util.Arrays;
 
 /**
- * A set of aligned words that may claim to hold one that it does not, and never the reverse. Each block of 64 words
- * hashes to one mask. It tells apart words and payloads that lie among each other, as a table's guards and rows do.
+ * A set of aligned words with false positives, but no false negatives. Each block of 64 words hashes to one bit mask.
+ * The filter tells apart words and payloads that are interleaved, as a table's guards and rows are.
  */
 final class WordFilter {
     private static final int BLOCK_SHIFT = 9;
     private static final int MASK_BITS = 15;
     private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
 
-    /** Made at first use, which most targets never reach. */
+    /** Allocated at first use, because most targets never need the filter. */
     private long[] masks = {};
 
     private int[] usedMasks = new int[16];
     private int used;
 
-    /** Adds every word that the range touches. Its length is at least 1. */
+    /** Adds every word that the range touches. The length must be at least 1. */
     void add(int generation, long offset, int length) {
         if (masks.length == 0) {
             masks = new long[1 << MASK_BITS];
@@ -51,7 +51,7 @@ final class WordFilter {
         }
     }
 
-    /** The block's words from one byte's through another's. A shift uses only the low six bits of its distance. */
+    /** The bits of the block's words that bytes {@code first} to {@code last} touch. Shift distances wrap at 64. */
     private static long mask(long block, long first, long last) {
         long from = first >>> BLOCK_SHIFT == block ? -1L << (first >>> 3) : -1L;
         long through = last >>> BLOCK_SHIFT == block ? -1L >>> ~(last >>> 3) : -1L;

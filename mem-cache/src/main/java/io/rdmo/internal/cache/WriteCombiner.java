@@ -14,10 +14,10 @@ final class WriteCombiner implements AutoCloseable {
     private final WordFilter covered = new WordFilter();
     private int size;
 
-    /** How many of the writes the filter has. It is filled only when someone asks. */
+    /** How many writes have been added to the filter, which is filled lazily. */
     private int filtered;
 
-    // One write is one index of these.
+    // Parallel arrays, with one index for each write.
     private int[] generations = {};
     private long[] offsets = {};
     private MemorySegment[] sources = {};
@@ -53,7 +53,7 @@ final class WriteCombiner implements AutoCloseable {
         filtered = Math.min(filtered, kept);
     }
 
-    /** False only if no write touches that aligned word. */
+    /** Whether a write may touch the aligned word at that offset. False positives are possible. */
     boolean mayCover(int generation, long offset) {
         for (; filtered < size; filtered++) {
             covered.add(generations[filtered], offsets[filtered], lengths[filtered]);
@@ -66,7 +66,7 @@ final class WriteCombiner implements AutoCloseable {
         covered.clear();
     }
 
-    /** Starts to write. Ordered memory takes all the writes as they are, since merging would only add a copy. */
+    /** Starts to write the payloads. Ordered memory gets them unmerged, since merging would only add a copy. */
     void writeBack() {
         if (memory.isOrdered()) {
             for (int first = 0; first < size; ) {
@@ -78,7 +78,7 @@ final class WriteCombiner implements AutoCloseable {
         }
     }
 
-    /** Returns where it stopped. Stores wait for their cache lines one by one, while the hint fetches many at once. */
+    /** Returns the next index to write. Stores miss the CPU cache one by one, but the hint loads many lines at once. */
     private int writeSome(int first) {
         int generation = generations[first];
         int end = first + 1;
@@ -101,7 +101,7 @@ final class WriteCombiner implements AutoCloseable {
         writeMore();
     }
 
-    /** Starts the next part of those values, if there is one. Nothing may be staged until there is none. */
+    /** Starts the next part of the merged writes, or returns false if none is left. Stage nothing until then. */
     boolean writeMore() {
         return runs.writePart(sources, sourceOffsets, memory);
     }

@@ -1,6 +1,6 @@
 /**
  * Where ops stage a group's effects: the word cache and the write combiner.
- * It has no I/O, threads or clock, and belongs to the engine's thread.
+ * The package has no I/O, threads or clock, and only the engine's thread uses it.
  */
 @NullMarked
 package io.rdmo.internal.cache;

@@ -38,7 +38,6 @@ public final class Atomics {
         INT.setRelease(memory, offset, value);
     }
 
-    /** Sets the bits and returns the new value. */
     public static int orInt(MemorySegment memory, long offset, int bits) {
         return (int) INT.getAndBitwiseOr(memory, offset, bits) | bits;
     }

@@ -5,7 +5,7 @@ import java.lang.invoke.VarHandle;
 
 /** Memory mapped into this process, where each transfer is done when its call returns. One thread uses it. */
 public final class MappedMemory implements Memory {
-    /** Hears of each word that has been published. */
+    /** Called after each word is published. */
     @FunctionalInterface
     public interface Publications {
         void published(int generation, long offset);
@@ -22,7 +22,7 @@ public final class MappedMemory implements Memory {
         this.publications = publications;
     }
 
-    /** How many copies and stores it has made. */
+    /** How many payload copies and word stores have been made. */
     public long writes() {
         return writes;
     }
@@ -44,7 +44,7 @@ public final class MappedMemory implements Memory {
         arrivals.arrived(generation, offset, ticket, Atomics.acquireLong(bytes, offset));
     }
 
-    /** Java has no prefetch, so these are loads that the compiler may not drop. */
+    /** Java has no prefetch instruction, so this method uses loads that the compiler may not drop. */
     @Override
     public void expect(int generation, long[] offsets, int first, int end) {
         MemorySegment bytes = regions.get(generation);

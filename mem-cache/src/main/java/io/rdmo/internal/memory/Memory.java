@@ -7,7 +7,7 @@ import java.lang.foreign.MemorySegment;
  * are checked by the caller. A write to a region that has been dropped goes nowhere.
  */
 public interface Memory {
-    /** Hears of fetched words, either inside {@link #fetch} or inside a later {@link #poll}. */
+    /** Receives fetched words, either inside {@link #fetch} or inside a later {@link #poll}. */
     @FunctionalInterface
     interface Arrivals {
         void arrived(int generation, long offset, long ticket, long value);
@@ -16,7 +16,7 @@ public interface Memory {
     /** Starts to read an aligned word. Any number of fetches may be in flight, and they arrive in any order. */
     void fetch(int generation, long offset, long ticket, Arrivals arrivals);
 
-    /** A hint that writes to some of a region's offsets are about to start. */
+    /** Hints that a region will soon be written at {@code offsets[first]} through {@code offsets[end - 1]}. */
     default void expect(int generation, long[] offsets, int first, int end) {}
 
     /** Starts a copy. The source must stay unchanged until {@link #isDelivered}. */
@@ -25,23 +25,23 @@ public interface Memory {
     /** Starts a release store of an aligned word. */
     void publish(int generation, long offset, long value);
 
-    /** Starts to force a region to its disk. It covers only the writes and publishes that are delivered already. */
+    /** Starts to force a region to its disk. The force covers only the writes and publishes already delivered. */
     void force(int generation);
 
     /**
-     * Whether a region's writes may stay unforced until a sync point, since recovery can hold its readers off while it
-     * writes them again. A {@link #force} of such a region is done when it returns.
+     * Whether a region's writes may stay unforced until a sync point, because recovery can keep the region's readers
+     * out while it redoes the writes. A {@link #force} of such a region is synchronous.
      */
     default boolean mayDeferForce(int generation) {
         return false;
     }
 
-    /** Moves transfers along, and returns whether any finished. */
+    /** Advances the transfers in flight, and returns whether any finished. */
     boolean poll();
 
     /** Whether every write and publish started so far is visible to the target, and every force is done. */
     boolean isDelivered();
 
-    /** Whether writes land in the order they were started. If not, those in flight together must not overlap. */
+    /** Whether writes land in the order they were started. If not, concurrent writes must not overlap. */
     boolean isOrdered();
 }

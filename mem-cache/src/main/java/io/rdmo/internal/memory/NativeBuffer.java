@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  * Off-heap scratch space that grows on demand, for one thread at a time. Growing, shrinking and closing free the memory
  * at once, and a segment or view that was taken before then throws if it is used.
  *
- * <p>Freeing closes a shared arena, which briefly stops each thread of the JVM. So the first KiB, which most buffers never
- * outgrow, is left to the collector, and small blocks share one arena until a large one takes their place.
+ * <p>Freeing closes a shared arena, which briefly stops each thread of the JVM. So the first KiB, which most buffers
+ * never outgrow, is left to the garbage collector, and small blocks share one arena until a large block replaces them.
  */
 public final class NativeBuffer implements AutoCloseable {
     private static final int FIRST_CAPACITY = 1024;
@@ -34,7 +34,7 @@ public final class NativeBuffer implements AutoCloseable {
         return segment;
     }
 
-    /** The same bytes, for the few copies and checksums that would allocate if given a segment. */
+    /** A view of {@link #segment}, for the few copies and checksums that would allocate if given a segment. */
     public ByteBuffer view() {
         return view;
     }
@@ -43,19 +43,19 @@ public final class NativeBuffer implements AutoCloseable {
         return capacity;
     }
 
-    /** Grows to at least that many bytes, and keeps those it has. */
+    /** Grows the buffer to at least {@code needed} bytes, keeping its contents. */
     public void ensure(int needed) {
         if (needed > capacity) {
             resize(capacityFor(needed), 0, capacity);
         }
     }
 
-    /** Moves that range to the start, and frees what it does not need. */
+    /** Moves the given range to the start of the buffer, and frees the capacity that the range does not need. */
     public void shrink(int start, int length) {
         resize(capacityFor(length), start, length);
     }
 
-    /** Takes exactly that capacity, with that range of the old bytes at its start. */
+    /** Sets the capacity exactly, and moves the given range of the old contents to the start. */
     @SuppressWarnings("MustBeClosedChecker") // The next replacement closes the arena.
     private void resize(int newCapacity, int start, int length) {
         if (capacity == 0) {
@@ -85,7 +85,7 @@ public final class NativeBuffer implements AutoCloseable {
         }
     }
 
-    /** No native code may still be using the bytes. Closing again does nothing. */
+    /** Frees the memory, which no native code may still be using. Closing again does nothing. */
     @Override
     public void close() {
         replace(first.asSlice(0, 0), null);

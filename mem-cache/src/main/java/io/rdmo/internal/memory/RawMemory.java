@@ -16,7 +16,7 @@ public final class RawMemory {
     /** A constant, so the compiler drops its checks. */
     private static final MemorySegment EVERYWHERE = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
-    /** It changes no address of a process, and shows the compiler that the result lies in {@link #EVERYWHERE}. */
+    /** A mask that changes no real address, but shows the compiler that the result lies in {@link #EVERYWHERE}. */
     private static final long IN_RANGE = (1L << 62) - 1;
 
     private static final VarHandle ARRAY_LONG = MethodHandles.byteArrayViewVarHandle(long[].class, I64.order());
@@ -55,8 +55,8 @@ public final class RawMemory {
     }
 
     /**
-     * Copies part of an array. A call to the JVM's copying routine would cost a short one more than its copy, so that is
-     * made from both ends, in two pieces that may overlap.
+     * Copies part of an array. For 8 to 64 bytes, calling the JVM's copy routine would cost more than the copy itself,
+     * so those are copied from both ends, in two pieces that may overlap.
      */
     public static void put(long address, byte[] source, int start, int length) {
         if (length < 8 || length > 64) {

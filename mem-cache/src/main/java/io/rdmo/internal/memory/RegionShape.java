@@ -3,10 +3,10 @@ package io.rdmo.internal.memory;
 /**
  * All that an op may know about a region.
  *
- * @param generation positive, and never used twice in a target: requests name a region by it
+ * @param generation the number by which requests name the region; positive, and never used twice in a target
  */
 public record RegionShape(int generation, long size, Kind kind) {
-    /** No two live regions share a {@link #slot}, so a table of this many entries finds one in a single load. */
+    /** No two live regions share a {@link #slot}, so a table of this many entries finds a region in a single load. */
     public static final int SLOTS = 8192;
 
     public enum Kind {
@@ -30,7 +30,7 @@ public record RegionShape(int generation, long size, Kind kind) {
         return generation & (SLOTS - 1);
     }
 
-    /** Whether the range lies inside the region, for any values at all. */
+    /** Whether the range lies inside the region. Safe for negative and overflowing arguments. */
     public boolean contains(long offset, long length) {
         return offset >= 0 && length >= 0 && length <= size - offset;
     }

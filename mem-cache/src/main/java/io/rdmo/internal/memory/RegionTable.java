@@ -3,8 +3,8 @@ package io.rdmo.internal.memory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A value for each of a target's live regions, found by its generation in one step. It starts small, and doubles until
- * no two generations share a place, which holds at {@link RegionShape#SLOTS} at the latest. One thread uses it.
+ * Maps the generation of each of a target's live regions to a value, in one step. The table starts small, and doubles
+ * until no two generations collide, which is at {@link RegionShape#SLOTS} entries at the latest. One thread uses it.
  */
 public final class RegionTable<T> {
     private static final int FIRST_PLACES = 8;
@@ -18,7 +18,7 @@ public final class RegionTable<T> {
         return generations[place] == generation ? (T) values[place] : null;
     }
 
-    /** It replaces the value of any generation that has the same {@linkplain RegionShape#slot slot}. */
+    /** Stores the value, replacing the entry of any generation that has the same {@linkplain RegionShape#slot slot}. */
     public void put(int generation, T value) {
         int place = generation & (generations.length - 1);
         if (values[place] != null && RegionShape.slot(generations[place]) != RegionShape.slot(generation)) {

@@ -1,31 +1,31 @@
 package io.rdmo.internal.memory;
 
 /**
- * The bytes of a ring. A position counts bytes since the ring was made, and lies at {@code DATA + position % capacity}.
+ * A ring's layout. A position counts bytes since the ring was created, and lies at {@code DATA + position % capacity}.
  *
  * <pre>
  *   0  "RDMORING", u32 version, u32 zero                                     written by
- *  16  u64 capacity: the size less 256, rounded down to a multiple of 16     its maker
- *  24  u64 generation                                                        its maker
- *  32  u32 1 once it has been dropped                                        whoever drops it, or the worker
+ *  16  u64 capacity: the size less 256, rounded down to a multiple of 16     the ring's creator
+ *  24  u64 generation                                                        the ring's creator
+ *  32  u32 1 once the ring has been dropped                                  whoever drops it, or the worker
  *  36  u32 1 while its target is held                                        whoever holds or resumes the target
- *  40  u64 process id of the latest reader, if that keeps no word at 136     that reader
- *  48  u64 identity of the target whose endpoints the frames name, or 0      whoever makes or adopts it
+ *  40  u64 process id of the latest reader, if it keeps no word at 136       that reader
+ *  48  u64 identity of the target whose endpoints the frames name, or 0      whoever creates or adopts the ring
  *  64  u64 tail: the position after the newest record                        the worker, after the records
  *  72  u64 claim: no byte at or beyond this position is being written        the worker, before the records
- *  80  u64 the boot in which it is written without forcing, or 0             the worker, before its first write
- *  88  u64 the inode of the file in which it is being written, or 0          the worker, before its first write
+ *  80  u64 the boot in which the ring is written without forcing, or 0       the worker, before its first write
+ *  88  u64 the inode of the file in which the ring is being written, or 0    the worker, before its first write
  *  96  u64 that file's time of birth in nanoseconds, or 0                    the worker, before its first write
  * 128  u64 head: the position up to which records are released               the reader
  * 136  u64 no reader has been given a position beyond this                   the reader, before it gives one
  * 144  u64 process id of the latest reader that keeps the word at 136        that reader
- * 192  u32 signal, rung when the tail moves or the ring is dropped
+ * 192  u32 futex word, signalled when the tail moves or the ring is dropped
  * 256  records
  * </pre>
  *
- * A record is a u64 frame, then its payload, then zeros up to a multiple of 8. The frame's low 24 bits are the payload's
- * length, and the rest the id of its endpoint. A record never wraps: the frame {@link #SKIP} says that it is at the
- * start of the next lap.
+ * A record is a u64 frame, then its payload, then zeros up to a multiple of 8. The frame's low 24 bits are the
+ * payload's length, and the rest are the endpoint's id. A record never wraps: the frame {@link #SKIP} says that the
+ * next record is at the start of the next lap.
  */
 public final class RingLayout {
     public static final int CAPACITY = 16;
@@ -49,10 +49,10 @@ public final class RingLayout {
     public static final int FRAME_BYTES = 8;
     public static final long SKIP = -1;
 
-    /** The bit of a frame that says that its endpoint was another target's. No target's own ids reach it. */
+    /** Set in a frame whose endpoint belonged to another target. No target's own endpoint ids reach this bit. */
     public static final long ADOPTED = 1L << 63;
 
-    /** The bytes of a ring's file that its reader locks, and that its writer shares a lock on. */
+    /** File lock offsets: the reader locks this byte, and the writer takes a shared lock on {@link #WRITER_LOCK}. */
     public static final long READER_LOCK = 0;
 
     public static final long WRITER_LOCK = 2;
@@ -86,7 +86,7 @@ public final class RingLayout {
         return frame >>> LENGTH_BITS;
     }
 
-    /** Whether a worker and a reader that keep the rules could have left those words. */
+    /** Whether a correct worker and a correct reader could have left this head and tail. */
     public static boolean isPossible(long head, long tail, long capacity) {
         return head >= 0 && tail >= head && tail - head <= capacity && ((head | tail) & 7) == 0;
     }

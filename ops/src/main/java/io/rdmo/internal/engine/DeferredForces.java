@@ -9,7 +9,7 @@ import java.util.Set;
 
 /**
  * The regions and endpoints that have changed since the last sync point, and are not forced. Until the next sync point,
- * the journal and the queues are what keeps those changes through power loss.
+ * only the journal and the queues preserve those changes through power loss.
  */
 final class DeferredForces {
     private final Cache cache;
@@ -25,8 +25,8 @@ final class DeferredForces {
     }
 
     /**
-     * Whether the staged group's forces can wait. The readers of rings and of guarded rows need only the region's file,
-     * so nothing can make them wait for recovery, and their groups must be on disk in order.
+     * Whether the staged group's forces can wait. Readers of rings and guarded rows open only the region's file, so
+     * they cannot be made to wait for recovery, and groups that write rings or guards must reach the disk in order.
      */
     boolean canTakeGroup() {
         if (cache.hasEarlyValues()) {
@@ -41,7 +41,7 @@ final class DeferredForces {
         return true;
     }
 
-    /** Takes on the forces of the staged group, which has those endpoints. */
+    /** Defers the forces of the staged group's regions, and of the given endpoints' progress. */
     void takeGroup(List<Lane> endpoints) {
         List<RegionShape> written = cache.writtenRegions();
         for (int i = 0; i < written.size(); i++) {
@@ -52,14 +52,14 @@ final class DeferredForces {
         }
     }
 
-    /** Makes a sync point, unless nothing is deferred. The groups that were taken must be settled. */
+    /** Makes a sync point, unless nothing is deferred. Every group given to {@link #takeGroup} must be settled. */
     void force() {
         if (lanes.isEmpty()) {
             return;
         }
         regions.forEach(region -> memory.force(region.generation()));
         lanes.forEach(lane -> lane.queue.forceProgress());
-        // Without its mark the last group would run again, and undo what an owner writes after the sync point.
+        // Without its published mark, the last group would be rerun and undo an owner's writes after the sync point.
         journal.force();
         journal.markSyncPoint();
         regions.clear();

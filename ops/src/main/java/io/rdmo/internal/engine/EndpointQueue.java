@@ -3,31 +3,31 @@ package io.rdmo.internal.engine;
 import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.Progress;
 
-/** The port to one endpoint: batches come in, and progress goes back. Only the forces may block. */
+/** The engine's port to one endpoint: batches come in, and progress goes back. Only the force methods may block. */
 public interface EndpointQueue {
-    /** Never used twice in a target; the journal names the endpoint by it. */
+    /** The id by which the journal names the endpoint. It is never used twice in a target. */
     long id();
 
     /**
-     * Opens the next whole batch in the cursor, or returns false if none can be had now. The first is the one at the
-     * stored progress, and the rest follow with no gap. Each stays readable until the next {@link #settle}, and the
-     * latest beyond it, until another is opened and settled. A call that returns false leaves the cursor and its batch
-     * as they were. Batches that an operator has given up for lost come as one {@link BatchCursor#openGap gap}.
+     * Opens the next whole batch in the cursor, or returns false and changes nothing if no batch is available now.
+     * Batches come in order with none skipped, starting with the batch at the stored progress. Each batch stays
+     * readable until the next {@link #settle}, and the latest batch until another is opened and settled. Batches that
+     * an operator has given up for lost come as one {@link BatchCursor#openGap gap}.
      */
     boolean next(BatchCursor cursor);
 
     /**
-     * Stores the progress where the initiator and the next worker find it. Doing it twice does no harm. After a
-     * restart it may lie beyond the batches that {@link #next} has opened; the engine then skips those in between.
-     * Retention may delete them first, so the queue must either keep them until it has opened them, or go on from the
-     * stored position.
+     * Stores the progress where the initiator and the next worker find it. The call is idempotent. After a restart the
+     * progress may lie beyond the batches that {@link #next} has opened, and the engine then skips the batches in
+     * between. Retention may delete those batches, so the queue must either keep them until it has opened them, or
+     * continue from the stored position.
      */
     void settle(Progress progress);
 
-    /** Goes back to the batch at that progress. It is called only before the first {@link #next}. */
+    /** Goes back to the batch at the given progress. Called only before the first {@link #next}. */
     void rewind(Progress progress);
 
-    /** Hears which region its next request has no room in, by generation, or 0 when that is over. */
+    /** Reports the generation of the full region that blocks the endpoint's next request, or 0 when the wait ends. */
     default void waitsForRoom(int generation) {}
 
     /**

@@ -14,9 +14,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Applies the requests of one target's endpoints to its memory, a group at a time. One thread drives it: {@link #add}
- * every stored endpoint, {@link #recover}, then {@link #work} for ever. All else may be called only when it {@link
- * #isAtRest}. After an exception it must be closed; a new one recovers from the journal.
+ * Applies the requests of one target's endpoints to its memory, a group at a time. One thread drives the engine:
+ * {@link #add} every stored endpoint, {@link #recover}, then {@link #work} in a loop. Change the engine only while it
+ * {@link #isAtRest}. After an exception, close the engine; a new engine recovers from the journal.
  */
 public final class Engine implements AutoCloseable {
     private final Memory memory;
@@ -45,9 +45,9 @@ public final class Engine implements AutoCloseable {
     }
 
     /**
-     * Finishes the journal's last group: at once if memory already has it, or else in the next calls of work. A power
-     * cut can leave a journal that was not forced behind the stored progress. No endpoint is then moved back. If it
-     * may have taken the writes of deferred groups, the next calls of work run all of those again, and make a sync point.
+     * Finishes the journal's last group: at once if memory has the group, or else in the next calls of {@link #work}.
+     * Power loss can leave an unforced journal behind the stored progress; no endpoint is then moved back. If power
+     * loss may have erased the writes of deferred groups, {@code work} reruns them all and makes a sync point.
      *
      * @throws IllegalArgumentException if the last record cannot be parsed
      */
@@ -69,7 +69,7 @@ public final class Engine implements AutoCloseable {
                 record.runs().forEach(run -> group.count(run.count(), run.status()));
                 return;
             }
-            // Progress is stored only after the mark, so the mark was made and lost.
+            // Progress is stored only after the published mark, so the mark was written and then lost.
             journal.markPublished();
         }
         if (outrun) {
@@ -95,14 +95,14 @@ public final class Engine implements AutoCloseable {
         return lane != null && lane.progress.sequence >= run.firstSequence();
     }
 
-    /** Does what can be done without waiting, at most one group, and returns whether there was anything. */
+    /** Works on at most one group without waiting, and returns whether there was anything to do. */
     public boolean work() {
         boolean arrived = memory.poll();
         if (group.isCommitting()) {
             return group.advance() || arrived;
         }
         if (recovery != null) {
-            // Even a pause lets this finish: it was never confirmed, since the group was open.
+            // Recovery finishes even when paused: the pause was never confirmed, because the group was still open.
             if (!recovery.isDone()) {
                 return recovery.advance() || arrived;
             }
@@ -125,9 +125,9 @@ public final class Engine implements AutoCloseable {
         return staged || arrived || roomQueue.isLooking();
     }
 
-    /** Gives the endpoints turns until the group is full, someone waits for it, or none has more. */
+    /** Gives the endpoints turns until the group is full, an endpoint waits for the commit, or none has more. */
     private void stage() {
-        // Nothing staged is in the way of a group's first turn. Rotation alone may never hand it to the lane in need.
+        // No staged write can block a group's first turn, so a crowded-out lane gets it. Rotation might never do so.
         Lane first = crowdedOut.poll();
         if (first != null) {
             first.owedFirstTurn = false;
@@ -137,7 +137,7 @@ public final class Engine implements AutoCloseable {
         boolean more = !group.isFull();
         while (more) {
             more = false;
-            // Each round starts one lane on, so that the same lanes are not always behind another's staged writes.
+            // Each round starts one lane later, so that other lanes' staged writes do not always block the same lanes.
             int index = nextLane < lanes.size() ? nextLane : 0;
             nextLane = index + 1;
             for (int turns = lanes.size(); turns > 0; turns--) {
@@ -164,12 +164,12 @@ public final class Engine implements AutoCloseable {
         return end == Lane.Turn.HAS_MORE;
     }
 
-    /** Whether an endpoint waits for room in a ring, which only {@link #lookForRoom} can end. */
+    /** Whether an endpoint waits for room in a ring. Only {@link #lookForRoom} can end such a wait. */
     public boolean waitsForRoom() {
         return !roomQueue.isEmpty();
     }
 
-    /** Has the next group read the heads of the full rings again. It may be called at any time. */
+    /** Makes the next group read the heads of the full rings again. The engine need not be at rest. */
     public void lookForRoom() {
         roomQueue.look();
     }
@@ -179,19 +179,19 @@ public final class Engine implements AutoCloseable {
         return group.lastUnhurriedBytes();
     }
 
-    /** Whether the last group ended because it could take no more. */
+    /** Whether the last group ended because it was full. */
     public boolean wasLastGroupFull() {
         return group.wasFull();
     }
 
-    /** Whether all that was staged is in memory and answered, and nothing will be written before the next work. */
+    /** Whether all staged requests are in memory and answered, and nothing is written before the next {@link #work}. */
     public boolean isAtRest() {
         return !group.isCommitting() && recovery == null;
     }
 
     /**
-     * Forces the regions and the progress that deferred groups have left unforced. No recovery runs those groups again,
-     * so their batches may expire, and an owner's write over what they wrote stands.
+     * Forces the regions and the progress that deferred groups have left unforced. Recovery never reruns those groups
+     * afterwards, so their batches may expire, and an owner may safely overwrite what the groups wrote.
      */
     public void makeSyncPoint() {
         requireRest();
@@ -219,7 +219,7 @@ public final class Engine implements AutoCloseable {
         cacheIsCurrent = false;
     }
 
-    /** Pauses or resumes the target. No cached word or deferred group outlives a pause, so its owner may rewrite any word. */
+    /** Pauses or resumes the target. A pause drops cached words and makes a sync point: any word may be rewritten. */
     public void setPaused(boolean pause) {
         requireRest();
         if (pause && !paused) {
@@ -232,7 +232,7 @@ public final class Engine implements AutoCloseable {
         }
     }
 
-    /** Pauses or resumes one endpoint, likewise. */
+    /** Pauses or resumes one endpoint. A pause drops all cached words and makes a sync point. */
     public void setPaused(long endpoint, boolean pause) {
         Lane lane = lane(endpoint);
         if (pause && !lane.paused) {
@@ -267,13 +267,13 @@ public final class Engine implements AutoCloseable {
         }
     }
 
-    /** Call it every few seconds. If no group was committed since the last call, it frees what large groups needed. */
+    /** Frees the memory that large groups needed, if none was committed since the last call. Call every few seconds. */
     public void trimIfIdle() {
         requireRest();
         group.trimIfIdle();
     }
 
-    /** Frees its native memory. Any thread may call it at any stage, once the engine's own has let go. */
+    /** Frees the engine's native memory. Any thread may call it at any stage, once the engine's thread is done. */
     @Override
     public void close() {
         group.close();

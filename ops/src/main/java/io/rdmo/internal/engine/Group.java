@@ -15,7 +15,7 @@ import java.util.List;
  * mark published  [force]  settle  [force]
  * </pre>
  *
- * A <em>deferred</em> group forces only its journal and batches, and leaves the rest to {@link DeferredForces}.
+ * A <em>deferred</em> group forces only its journal and batches, and leaves the other forces to {@link DeferredForces}.
  */
 final class Group implements AutoCloseable {
     /** Small enough that a batch is still in the processor's cache when its payloads are copied. */
@@ -120,7 +120,7 @@ final class Group implements AutoCloseable {
         hasFlush = true;
     }
 
-    /** A forced commit costs much the same whatever it holds, so there a flush waits for all else that is ready. */
+    /** Whether a flush ends the group early. A forced commit's cost is nearly fixed, so it takes all that is ready. */
     boolean hurriesForFlush() {
         return !forced;
     }
@@ -153,7 +153,7 @@ final class Group implements AutoCloseable {
         return stage != Stage.STAGING;
     }
 
-    /** Starts the commit. The journal comes first, or recovery could choose another order than memory has seen. */
+    /** Starts the commit. The journal is written first, so that recovery repeats the order that memory saw. */
     void commit() {
         wasFull = isFull();
         if (isEmpty()) {
@@ -161,11 +161,11 @@ final class Group implements AutoCloseable {
             return;
         }
         meter.commitBegins();
-        // Where the two kinds of group alternate, a sync point for each would cost more than deferring saves.
+        // If deferrable and other groups alternate, a sync point for each would cost more than deferring saves.
         boolean couldDeferLast = canDefer;
         canDefer = forced && deferred.canTakeGroup();
         mode = canDefer && couldDeferLast ? Mode.DEFERRED : plainMode();
-        // Recovery overwrites what the journalled head has released, so a power cut must not take that head back.
+        // Recovery overwrites ring space that the journalled head released, so that head must survive power loss.
         stage = mode == Mode.FORCED && cache.forceRings() ? Stage.FORCING_RINGS : writeJournal();
         advance();
     }
@@ -176,7 +176,7 @@ final class Group implements AutoCloseable {
 
     private Stage writeJournal() {
         int length = record.finish(cache, lanes, mode == Mode.DEFERRED);
-        // So the groups since the last sync point are all deferred ones, which can safely be run again.
+        // A forced group starts with a sync point, so only deferred groups, which are safe to rerun, are ever redone.
         if (mode == Mode.FORCED || (mode == Mode.DEFERRED && journal.needsSyncPoint(length))) {
             deferred.force();
         }
@@ -189,7 +189,7 @@ final class Group implements AutoCloseable {
         return deliver(false);
     }
 
-    /** Starts the commit of a group that the journal already holds. Its worker may have died before any force. */
+    /** Starts to commit a group that the journal already holds. The previous worker may have died before any force. */
     void recommit(boolean isPublished) {
         meter.commitBegins();
         mode = plainMode();
@@ -199,7 +199,7 @@ final class Group implements AutoCloseable {
         advance();
     }
 
-    /** Starts to write a group from before the journal's last. Its endpoints stay in the group, and settle with the last. */
+    /** Starts to rewrite a group older than the journal's last. Its endpoints stay joined, and settle with the last. */
     void rewrite() {
         mode = Mode.REWRITTEN;
         stage = deliver(true);
@@ -248,7 +248,7 @@ final class Group implements AutoCloseable {
         return Stage.DELIVERING_PAYLOADS;
     }
 
-    /** Takes each step whose transfers have been delivered, and returns whether there was one. */
+    /** Takes each commit step whose preceding transfers are delivered, and returns whether any step was taken. */
     boolean advance() {
         boolean advanced = false;
         while (stage != Stage.STAGING && memory.isDelivered()) {
@@ -287,14 +287,14 @@ final class Group implements AutoCloseable {
     /** Ends a group that is marked published, by storing its endpoints' progress. */
     private void settle() {
         if (mode == Mode.FORCED) {
-            // An answer lets the owner rewrite a word, which running the group again would undo.
+            // A flush's answer lets the owner rewrite a word, and rerunning the group would undo that write.
             journal.force();
         }
         idleCalls = 0;
         for (int i = 0; i < lanes.size(); i++) {
             lanes.get(i).settle();
         }
-        // Recovery then reads only the last record, so this one's progress must be on disk before there is another.
+        // Recovery reads only the last record, so a forced group's progress must be on disk before the next record.
         for (int i = 0; mode == Mode.FORCED && i < lanes.size(); i++) {
             lanes.get(i).queue.forceProgress();
         }
@@ -315,7 +315,7 @@ final class Group implements AutoCloseable {
         isMarked = false;
     }
 
-    /** Gives back what large groups have needed, once there has been no group from one call to the next. */
+    /** Frees the memory that large groups needed, once no group was committed between two calls. */
     void trimIfIdle() {
         if (++idleCalls == 2) {
             record.trim();

@@ -29,8 +29,8 @@ import java.util.Map;
  *           u32 length of its ledger (0 if unchanged), ledger
  * </pre>
  *
- * A group whose forces are deferred ends with one more row for each of its endpoints, in the same order. After power
- * loss, an endpoint's counters may be from before such a group or from after it, so they cannot say where to start.
+ * The record of a deferred group ends with one more row for each endpoint, in the same order. After power loss, an
+ * endpoint's counters may date from before or after such a group, so they cannot say where the redo must start.
  *
  * <pre>
  * start     u64 sequence, u64 position, u64 volume; as they were before the group
@@ -70,7 +70,7 @@ public record GroupRecord(
         }
     }
 
-    /** Whether its regions were left unforced until a sync point. */
+    /** Whether the group's regions were left unforced until a sync point. */
     public boolean isDeferred() {
         return !starts.isEmpty();
     }
@@ -93,7 +93,7 @@ public record GroupRecord(
         }
     }
 
-    /** Hears where one endpoint stands after a group. */
+    /** Receives one endpoint's progress as it was after a group. */
     @FunctionalInterface
     public interface EndpointVisitor {
         void visit(long endpoint, long sequence, long position, long volume);
@@ -112,7 +112,7 @@ public record GroupRecord(
         }
     }
 
-    /** Checks that the tables fill the record exactly, and returns where that of the endpoints starts. */
+    /** Checks that the tables fill the record exactly, and returns the offset of the endpoint table. */
     private static long findEndpoints(MemorySegment bytes, long start, long length) {
         require(start >= 0 && length >= HEADER_BYTES && length <= bytes.byteSize() - start, "it is cut short");
         long end = start + length;
@@ -137,7 +137,7 @@ public record GroupRecord(
     /**
      * Parses a record that fills the segment.
      *
-     * @throws IllegalArgumentException if no engine could have written it
+     * @throws IllegalArgumentException if no engine could have written the record
      */
     public static GroupRecord read(MemorySegment bytes) {
         findEndpoints(bytes, 0, bytes.byteSize());
@@ -233,7 +233,7 @@ public record GroupRecord(
             return runs;
         }
 
-        /** Call it between records. */
+        /** Frees the memory that large records needed. Call it between records. */
         void trim() {
             buffer.shrink(0, 0);
         }

@@ -8,20 +8,20 @@ import org.jspecify.annotations.Nullable;
 public interface Journal {
     record Last(MemorySegment record, boolean published) {}
 
-    /** The newest record when the journal was opened. Its bytes stay readable until the engine is next at rest. */
+    /** The newest record when the journal was opened, or null. It stays readable until the engine is next at rest. */
     @Nullable
     Last last();
 
     /**
-     * The records since the last sync point, if power loss may have taken their writes, or else none. They are in
-     * order, end with the {@link #last}, and stay readable as long.
+     * Returns the records since the last sync point if power loss may have erased their writes, or else an empty list.
+     * The records are in order, end with {@link #last}, and stay readable until the engine is next at rest.
      */
     List<MemorySegment> recordsToRedo();
 
     /** Stores the first {@code length} bytes as a record, whole or not at all. */
     void append(MemorySegment record, int length);
 
-    /** Notes that all of the newest record's group is in memory. */
+    /** Marks the newest record as published: all of its group is in memory. */
     void markPublished();
 
     /**
@@ -31,17 +31,17 @@ public interface Journal {
     void force();
 
     /**
-     * Forces the journal while {@code forceBatches} runs, and returns when both are done. If power fails before that,
-     * and the newest record outlives any of its batches, the journal that is opened next does not have the record.
+     * Forces the journal while {@code forceBatches} runs, and returns when both are done. If power fails meanwhile, and
+     * the newest record survives but one of its batches does not, the reopened journal omits the record.
      */
     void forceAlongWith(Runnable forceBatches);
 
-    /** Notes that the newest record's regions and progress stay unforced until a sync point. The next force keeps the note. */
+    /** Marks the newest record's regions and progress as unforced until a sync point. The next force saves the mark. */
     void markDeferred();
 
     /** Whether there must be a sync point before a record of that length is appended. */
     boolean needsSyncPoint(int length);
 
-    /** Notes that the regions and progress of every group are forced, and returns once that would survive power loss. */
+    /** Records that every group's regions and progress are forced, and returns once the mark is safe on disk. */
     void markSyncPoint();
 }

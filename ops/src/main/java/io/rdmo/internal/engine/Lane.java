@@ -14,21 +14,20 @@ import org.jspecify.annotations.Nullable;
 
 /** One endpoint inside the engine: its place in its queue, its fence and its refusals. */
 final class Lane {
-    /** An endpoint's turn ends once it has staged this much, so that a busy one cannot crowd out the rest. */
+    /** An endpoint's turn ends after this many staged bytes, so that a busy endpoint cannot crowd out the rest. */
     static final int TURN_BYTES = 256 << 10;
 
-    /** What any step costs against the turn, so that empty and refused requests use it up too. */
+    /** The fixed charge for each step of a turn, so that empty and refused requests use up the turn too. */
     private static final int STEP_BYTES = 16;
 
-    /** How many words a stalled endpoint asks for at once. One by one, each would cost it a round trip. */
+    /** How many words a stalled endpoint prefetches at once. Fetched singly, each word would cost a round trip. */
     private static final int WORDS_AHEAD = 256;
 
-    /** How a turn ended. */
     enum Turn {
         /** The endpoint has no more to stage in this group. */
         DONE,
         HAS_MORE,
-        /** Other endpoints' requests kept it out of this group altogether. */
+        /** Other endpoints' requests kept this endpoint out of the group altogether. */
         CROWDED_OUT
     }
 
@@ -37,7 +36,7 @@ final class Lane {
     final BatchCursor request;
     final EndpointQueue queue;
 
-    // Where it stood before the group that it is in.
+    // The endpoint's progress before the current group.
     long startSequence;
     long startPosition;
     long startVolume;
@@ -47,10 +46,10 @@ final class Lane {
     boolean owedFirstTurn;
     boolean inRoomQueue;
 
-    /** Whether it found no room at its last try, and gets no turn until the engine looks for room again. */
+    /** Whether the lane found a ring full at its last try, and gets no turn until the engine looks for room again. */
     boolean parked;
 
-    /** The generation in which its next request has had no room, or 0. */
+    /** The generation of the full region that blocks the next request, or 0. */
     private int fullRegion;
 
     private final Meter meter;
@@ -75,7 +74,7 @@ final class Lane {
             long recordBytes = request.newBodyBytes();
             Outcome outcome = stage(cache, regions);
             if (outcome == Step.STALLED) {
-                // A full ring's head is fetched again and again, and all of that is one wait for room.
+                // A full ring's head is fetched repeatedly, and all those fetches count as one wait for room.
                 setStall(waitsForRoom() ? Stall.RING : Stall.WORD);
                 fetchAhead(cache);
                 break;
@@ -99,7 +98,7 @@ final class Lane {
                 group.addFlush();
             } else if (outcome instanceof Refusal refusal) {
                 group.addRun(this, runStart, request.sequence() - runStart, GroupRecord.APPLIED);
-                // The queue keeps refused bytes readable too, so the last request of a record pays for them.
+                // The queue keeps refused bytes readable too, so the record's last request charges them to the turn.
                 recordBytes = refuse(refusal, group) ? recordBytes : 0;
                 runStart = request.sequence();
             }
@@ -108,7 +107,7 @@ final class Lane {
             setStall(null);
             passed(group);
             if (outcome == Step.STAGED_FLUSH && request.isDone() && group.hurriesForFlush()) {
-                // Its initiator is most likely waiting, so looking for another batch would only delay the answer.
+                // The initiator is probably waiting, so looking for another batch would only delay the answer.
                 break;
             }
         }
@@ -117,7 +116,7 @@ final class Lane {
         return spent >= TURN_BYTES ? Turn.HAS_MORE : Turn.DONE;
     }
 
-    /** Stops at a flush, which would drop what was fetched beyond it. */
+    /** Prefetches the words of the batch's next requests. Stops at a flush, which would drop the later words. */
     private void fetchAhead(Cache cache) {
         if (scoutedFrom != request.sequence()) {
             scoutedFrom = request.sequence();
@@ -169,12 +168,12 @@ final class Lane {
         return outcome;
     }
 
-    /** Refuses one request, or the rest of a record that cannot be read. Returns whether that ends the record. */
+    /** Refuses one request, or the rest of an unreadable record. Returns whether the record is then finished. */
     private boolean refuse(Refusal refusal, Group group) {
         int remaining = request.remaining();
         int count = refusal.status() == Status.MALFORMED && !request.isFenced() ? remaining : 1;
         if (request.op() == BatchLayout.NO_OP) {
-            // One of these may have been a flush, whose answer lets the owner rewrite words.
+            // An unreadable request may have been a flush, whose answer lets the owner rewrite words.
             group.addFlush();
         }
         group.addRun(this, request.sequence(), count, StatusCodes.codeOf(refusal.status()));
@@ -186,8 +185,8 @@ final class Lane {
     }
 
     /**
-     * Puts the cursor on a request of the journal's last group, or returns false if the queue cannot deliver it yet.
-     * Progress is left alone, since the journal holds what it became.
+     * Puts the cursor on a journalled request, or returns false if the queue cannot deliver the request yet. The lane's
+     * progress is not updated, because the journal holds the progress after the group.
      */
     boolean seekJournalled(long sequence) {
         request.skipTo(sequence);
@@ -197,7 +196,7 @@ final class Lane {
         return !request.isDone();
     }
 
-    /** Opens the batches of the journal's last group up to that volume, or returns false if they cannot be had yet. */
+    /** Opens a journalled group's batches up to the given volume, or returns false if they are not available yet. */
     boolean openThrough(long volume) {
         while (request.volumeAfter() < volume) {
             request.skipTo(Long.MAX_VALUE);
@@ -216,7 +215,7 @@ final class Lane {
             if (!queue.next(request)) {
                 return false;
             }
-            // A restart opens a batch again, which must not then forget the refusals of its own requests.
+            // A batch that is reopened after a restart must not clear the refusals of its own requests from the ledger.
             progress.ledgerChanged |= progress.ledger.forget(Math.min(request.told(), request.sequence() - 1));
             request.skipTo(sequence);
             if (request.isDone() && request.volumePassed() > progress.volume) {

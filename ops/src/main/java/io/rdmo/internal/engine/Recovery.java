@@ -24,10 +24,10 @@ final class Recovery {
     private final Rerun rerun;
     private final Group group;
 
-    /** The record that is being staged, or null between two. */
+    /** The record that is being staged, or null between records. */
     private @Nullable GroupRecord record;
 
-    /** @param toRedo the records since the last sync point, or none if only the last is to run */
+    /** @param toRedo the records since the last sync point, or an empty list to rerun only the last record */
     Recovery(Journal.Last last, List<MemorySegment> toRedo, Map<Long, Lane> lanes, Cache cache, Group group) {
         isRedo = !toRedo.isEmpty();
         later = (isRedo ? toRedo : List.of(last.record())).iterator();
@@ -37,12 +37,12 @@ final class Recovery {
         this.group = group;
     }
 
-    /** Whether the commit of its last group has been started. */
+    /** Whether the commit of the last group has been started. */
     boolean isDone() {
         return record == null && !later.hasNext();
     }
 
-    /** Stages as much of the next group as the queues can deliver now, and returns whether it began to write that. */
+    /** Stages as much of the next group as the queues can deliver now, and returns whether its write has started. */
     boolean advance() {
         GroupRecord staged = record != null ? record : startNext();
         if (!stage(staged)) {
@@ -80,7 +80,7 @@ final class Recovery {
                 return false;
             }
         }
-        // Its worker may have died before its force, which covers only open batches, and those that write nothing too.
+        // The previous worker may have died before forcing. A force covers only opened batches, so open them all.
         if (group.isForced()) {
             for (After after : staged.endpoints()) {
                 if (!lane(after.endpoint()).openThrough(after.volume())) {

@@ -6,11 +6,11 @@ import java.util.List;
 /** The port to a target's regions, as they were at one moment. */
 public interface Regions {
     enum Absence {
-        /** Never made, or dropped. */
+        /** Never created, or dropped. */
         UNKNOWN,
         /** Dropped, and another region has its name. */
         REPLACED,
-        /** Dropped so many drops ago that the view no longer knows its name, which another region may have. */
+        /** Dropped so long ago that this view no longer knows the region's name, which another region may now have. */
         DROPPED_LONG_AGO,
         /** This view is out of date, and a newer one may hold the region. */
         NOT_SEEN_YET

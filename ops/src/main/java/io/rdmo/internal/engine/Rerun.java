@@ -8,9 +8,9 @@ import io.rdmo.internal.request.Outcome;
 import java.util.List;
 
 /**
- * Runs a journalled group again: it stages the group's requests in their recorded order, from the recorded word values,
- * and reads no memory. Recovery and history both do this through it. The caller finds each request in its queue, and
- * decides when the cache is written out. One thread uses it.
+ * Runs a journalled group again: stages the group's requests in their recorded order, from the recorded word values,
+ * and reads no memory. Recovery and history both use this class. The caller finds each request in its queue, and
+ * decides when the cache is written out. One thread uses an instance.
  */
 public final class Rerun {
     private final Cache cache;
@@ -40,7 +40,6 @@ public final class Rerun {
         return runs.get(index);
     }
 
-    /** The sequence of the next request. */
     public long sequence() {
         return run().firstSequence() + doneInRun;
     }
@@ -65,7 +64,7 @@ public final class Rerun {
         return outcome == Outcome.Step.STAGED || outcome == Outcome.Step.STAGED_FLUSH;
     }
 
-    /** Moves past that many requests of the run without staging them, as for requests that were refused or are lost. */
+    /** Moves past {@code count} requests of the run without staging them, as for refused or lost requests. */
     public void skip(int count) {
         doneInRun += count;
         passFinishedRuns();

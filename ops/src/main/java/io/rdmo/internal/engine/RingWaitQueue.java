@@ -5,8 +5,8 @@ import java.util.Queue;
 import java.util.function.Consumer;
 
 /**
- * The lanes that wait for room in a ring, in the order they began to. They get their turns before the rest, and the
- * first that finds a ring full closes it for that group. So a stream of small records cannot starve a large one.
+ * The lanes that wait for room in a ring, longest wait first. These lanes get their turns before the rest, and the
+ * first to find a ring full closes the ring for that group. So a stream of small records cannot starve a large record.
  */
 final class RingWaitQueue {
     private final Queue<Lane> lanes = new ArrayDeque<>();
@@ -25,12 +25,12 @@ final class RingWaitQueue {
         looking = !lanes.isEmpty();
     }
 
-    /** Follows any turn of a lane. */
+    /** Enqueues the lane if it has begun to wait for room. Call it after every turn of any lane. */
     void admit(Lane lane) {
         if (lane.waitsForRoom() && !lane.inRoomQueue) {
             lane.inRoomQueue = true;
             lanes.add(lane);
-            // It may have judged by a head that was cached long ago.
+            // The lane may have found the ring full from a head that was cached long ago.
             looking = true;
         }
     }
@@ -39,7 +39,7 @@ final class RingWaitQueue {
         lanes.remove(lane);
     }
 
-    /** A lane that gets anything in leaves the line, and must join it again at the back. */
+    /** Gives each waiting lane a turn. A lane that makes progress leaves the queue, and must rejoin at the back. */
     void giveTurns(Consumer<Lane> turn) {
         boolean unpark = looking;
         looking = false;

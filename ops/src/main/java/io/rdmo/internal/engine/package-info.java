@@ -1,6 +1,6 @@
 /**
  * Scheduling, fences, pauses, commit and recovery for one target.
- * It has no I/O, threads or clock: queues, journal, regions and memory are ports.
+ * The package has no I/O, threads or clock: queues, journal, regions and memory are ports.
  */
 @NullMarked
 package io.rdmo.internal.engine;

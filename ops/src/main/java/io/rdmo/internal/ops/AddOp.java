@@ -18,7 +18,7 @@ import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Adds to a word in the cache, so that however many a group has, memory takes one store for each word.
+ * Adds to a word in the cache, so that memory gets one store for each word, however many adds a group has.
  *
  * <pre>
  * operands  u32 region
@@ -31,7 +31,7 @@ public final class AddOp implements Op {
 
     AddOp() {}
 
-    /** Puts one in a batch, or says why that has no room. */
+    /** Writes an add to the batch and returns null, or returns the refusal if the batch has no room. */
     public static @Nullable Refusal write(BatchWriter batch, RegionOperand region, long offset, long value) {
         int length = itemLength(offset, value);
         int place = batch.length();

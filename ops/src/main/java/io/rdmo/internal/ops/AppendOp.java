@@ -19,7 +19,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Copies a payload to where its pointer points, and advances the pointer. As much of a run as fits is one copy. */
+/** Copies a payload to the pointer's offset, and advances the pointer. A run's items that fit are copied at once. */
 final class AppendOp implements Op {
     @Override
     public Outcome stage(BatchCursor request, int most, Cache cache) {

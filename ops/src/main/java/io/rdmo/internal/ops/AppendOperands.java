@@ -55,7 +55,7 @@ public record AppendOperands(int pointerRegion, long pointerOffset, int dataRegi
         RawMemory.putLong(address + CAPACITY, capacity);
     }
 
-    /** Each call through another pointer compares them, and the generated method is too deep for the compiler to inline. */
+    /** Hand-written: every change of pointer compares operands, and the generated method is too deep to inline. */
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof AppendOperands that

@@ -4,7 +4,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.function.IntPredicate;
 
-/** What a request asks for, as the fields that a script gives it. Its payloads are views of its batch. */
+/** A request as the fields that a script would give it. Payloads are views of the request's batch. */
 public record Description(List<Part> parts) {
     public sealed interface Part {}
 
@@ -27,7 +27,7 @@ public record Description(List<Part> parts) {
         return new Nested(name, of(new RegionRef(generation), new Value("offset", offset)));
     }
 
-    /** Whether it names any of those regions, at any depth. */
+    /** Whether the description names, at any depth, a region whose generation matches the predicate. */
     public boolean names(IntPredicate generations) {
         return parts.stream().anyMatch(part -> switch (part) {
             case RegionRef(int generation) -> generations.test(generation);

@@ -6,7 +6,7 @@ import io.rdmo.internal.request.Outcome;
 import io.rdmo.internal.request.Outcome.Step;
 import java.util.function.IntToLongFunction;
 
-/** Writes nothing. A group is answered only once it is visible, so a flush shares one with the requests it covers. */
+/** Writes nothing. A group is answered only once visible, so a flush can share a group with the requests it covers. */
 final class FlushOp implements Op {
     @Override
     public Outcome stage(BatchCursor request, int most, Cache cache) {

@@ -34,8 +34,8 @@ final class GuardedScatterOp implements Op {
         if (refusal != null) {
             return refusal;
         }
-        // Loaded before the entries can stop it: two requests could each wait to cover the guard that the other
-        // fetched.
+        // Load the guard before staging the entries. Otherwise two requests could deadlock, each waiting to cover the
+        // guard that the other fetched.
         Word guard = cache.load(region, offset);
         if (guard == null) {
             return Step.NEEDS_COMMIT;

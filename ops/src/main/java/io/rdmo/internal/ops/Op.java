@@ -6,28 +6,28 @@ import io.rdmo.internal.request.Outcome;
 import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** One kind of request. Its outcome depends on nothing but its arguments, which is what makes recovery exact. */
+/** One kind of request. An op's outcome depends only on its arguments, which makes recovery exact. */
 @FunctionalInterface
 public interface Op {
     /**
-     * Stages the request under the cursor, or leaves the cursor and every byte as they were and says why.
+     * Stages the request under the cursor, or changes nothing and returns the reason.
      *
-     * @param most how many requests of the record it may take at once; at least 1
+     * @param most how many requests of the record the op may stage at once; at least 1
      */
     Outcome stage(BatchCursor request, int most, Cache cache);
 
     /**
-     * May {@link Cache#prefetch} the words of that many requests from the cursor on, while an earlier one waits for remote
-     * memory. It leaves the cursor alone, and returns how many words it thought of, and at least 1.
+     * May {@link Cache#prefetch} the words of up to {@code most} requests from the cursor on, while an earlier request
+     * waits for remote memory. Leaves the cursor alone, and returns how many words were considered: at least 1.
      */
     default int prefetch(BatchCursor request, int most, Cache cache) {
         return 1;
     }
 
     /**
-     * Reads the request under the cursor for a person, or returns null if its bytes are malformed.
+     * Describes the request under the cursor for display, or returns null if its bytes are malformed.
      *
-     * @param sizes gives the size of a region of any generation, or -1
+     * @param sizes maps a region's generation to its size, or to -1 if the size is unknown
      */
     default @Nullable Description describe(BatchCursor request, IntToLongFunction sizes) {
         return null;

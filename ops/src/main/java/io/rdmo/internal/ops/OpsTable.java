@@ -9,7 +9,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Every op: its stored code, its name in scripts and messages, and what it does. A code is never used again. */
+/** Every op: its stored code, its name in scripts and messages, and its implementation. A code is never reused. */
 @SuppressWarnings("ImmutableEnumChecker") // No op has a field.
 public enum OpsTable {
     UNKNOWN(BatchLayout.NO_OP, "request", OpsTable::refuse),
@@ -43,12 +43,12 @@ public enum OpsTable {
         return code;
     }
 
-    /** The op of a request, whose code is one byte. */
+    /** Returns the op for a request's one-byte code. */
     public static Op of(int code) {
         return BY_CODE[code].op;
     }
 
-    /** The names that scripts know. */
+    /** The op names that scripts may use. */
     public static List<String> names() {
         return Stream.of(values())
                 .filter(row -> row != UNKNOWN)
@@ -57,7 +57,7 @@ public enum OpsTable {
                 .toList();
     }
 
-    /** A name for a message, for any code at all. */
+    /** The op's name for messages. Any code is accepted, even an unknown one. */
     public static String nameOf(int code) {
         return (code >= 0 && code < BY_CODE.length ? BY_CODE[code] : UNKNOWN).label;
     }

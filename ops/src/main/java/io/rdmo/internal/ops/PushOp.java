@@ -22,11 +22,11 @@ import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Adds records to a ring. The initiator frames them, so as much of a run as fits is one copy.
+ * Adds records to a ring. The initiator frames the records, so all of a run's records that fit are copied at once.
  *
  * <pre>
  * operands  u32 ring
- * item      a record as {@link RingLayout} has it
+ * item      a record, laid out as in {@link RingLayout}
  * </pre>
  */
 public final class PushOp implements Op {
@@ -34,7 +34,7 @@ public final class PushOp implements Op {
 
     PushOp() {}
 
-    /** Frames a record at a place that the batch has given for it, and returns where its payload goes. */
+    /** Frames a record at an offset from {@link BatchWriter#placeItem}, and returns the offset of the payload. */
     public static int frame(BatchWriter batch, int place, long endpoint, int payloadBytes) {
         frame(batch.addressOf(place, (int) RingLayout.recordBytes(payloadBytes)), endpoint, payloadBytes);
         return place + FRAME_BYTES;
@@ -91,7 +91,7 @@ public final class PushOp implements Op {
         long offset = position % capacity;
         long skipped = offset + length > capacity ? capacity - offset : 0;
         long room = capacity - (position - released) - skipped;
-        // Impossible words are the reader's fault, and no reason to lose a record: they stall until they are mended.
+        // Impossible words are the reader's fault, and no reason to lose a record: pushes stall until they are fixed.
         if (!RingLayout.isPossible(released, position, capacity) || room < length) {
             cache.markFull(ring, head);
             return request.lackRoom(ring.shape().generation());
@@ -111,7 +111,7 @@ public final class PushOp implements Op {
         return Step.STAGED;
     }
 
-    /** How many records, of that many from the cursor on, name their own endpoint and fill their item. */
+    /** Counts the consecutive records at the cursor, up to {@code most}, whose frames match the endpoint and length. */
     private static int countFramed(BatchCursor request, int length, int most) {
         MemorySegment bytes = request.bytes();
         long first = request.item(length);

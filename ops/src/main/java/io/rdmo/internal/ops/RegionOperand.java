@@ -10,7 +10,7 @@ import io.rdmo.internal.request.Operands;
 public record RegionOperand(int op, int generation) implements Operands {
     static final int BYTES = 4;
 
-    /** That of a request whose {@link BatchCursor#itemLength} is not negative. */
+    /** Reads the generation of a request whose {@link BatchCursor#itemLength} is not negative. */
     static int generationOf(BatchCursor request) {
         return request.bytes().get(I32, request.operands());
     }

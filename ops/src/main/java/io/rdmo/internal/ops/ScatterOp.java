@@ -25,7 +25,7 @@ import java.util.List;
 import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Copies each entry's payload to its place: all of them, or none. */
+/** Copies each entry's payload to the entry's region and offset. Either every entry is applied, or none. */
 final class ScatterOp implements Op {
     @Override
     public Outcome stage(BatchCursor request, int most, Cache cache) {
@@ -36,7 +36,7 @@ final class ScatterOp implements Op {
         return request.count() == 1 && !request.sharesOperands();
     }
 
-    /** Stages the entries from that place in the request to its end. None may touch the guard. */
+    /** Stages the entries from offset {@code first} to the end of the request. No entry may touch the guard. */
     static Outcome stage(BatchCursor request, long first, @Nullable Word guard, Cache cache) {
         int before = cache.writes();
         Outcome obstacle = stageEntries(request, first, guard, cache);
@@ -86,7 +86,7 @@ final class ScatterOp implements Op {
         return payload > Limits.PAYLOAD_BYTES ? Refusal.tooLarge(payload, Limits.PAYLOAD_BYTES) : null;
     }
 
-    /** Negative if the entry does not lie wholly before that end. */
+    /** Returns the length of the entry's payload, or a negative number if the entry does not fit before {@code end}. */
     private static int payloadBytes(MemorySegment bytes, long entry, long end) {
         long room = end - entry - ENTRY_HEADER_BYTES;
         int length = room < 0 ? -1 : bytes.get(I32, entry + ENTRY_LENGTH);

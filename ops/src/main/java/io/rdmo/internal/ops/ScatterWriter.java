@@ -11,8 +11,8 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds the body of a scatter: {@link #place}, the caller's copy into {@link #bytes}, then {@link #add}. It is on the
- * heap, where the collector sees what callers cost who make one for each request.
+ * Builds the body of a scatter. For each entry, call {@link #place}, copy into {@link #bytes}, then call {@link #add}.
+ * The body is on the heap, so the garbage collector sees the cost when a caller creates a writer for each request.
  *
  * <pre>
  * guard   u32 region, u32 zero, u64 offset; only in a guarded scatter
@@ -31,7 +31,7 @@ public final class ScatterWriter {
     private int end = ENTRY_HEADER_BYTES;
     private int count;
 
-    /** Zero if it has no guard, whose place at the start then goes unused. */
+    /** Zero if the scatter has no guard. The space for the guard at the start of the buffer is then unused. */
     private int guardRegion;
 
     private long guardOffset;
@@ -41,7 +41,7 @@ public final class ScatterWriter {
         return bytes;
     }
 
-    /** Null if there is room for one more entry of that length. */
+    /** Returns null if there is room for one more entry of that length, or else the refusal. */
     public @Nullable Refusal checkRoom(long length) {
         if (count >= Limits.SCATTER_ENTRIES) {
             return Refusal.tooLarge(count + 1L, Limits.SCATTER_ENTRIES);
@@ -78,12 +78,12 @@ public final class ScatterWriter {
         writeHeader(0, generation, offset, 0);
     }
 
-    /** Null if such an entry would leave the guard alone. */
+    /** Returns a refusal if the given entry would overlap the guard, or else null. */
     public @Nullable Refusal checkEntry(int generation, long offset, int length) {
         return generation == guardRegion ? Refusal.checkGuard(generation, offset, length, guardOffset) : null;
     }
 
-    /** Null if every entry would leave such a guard alone. */
+    /** Returns a refusal if any entry would overlap a guard at the given offset, or else null. */
     public @Nullable Refusal checkGuard(int generation, long offset) {
         Refusal refusal = null;
         for (int entry = ENTRY_HEADER_BYTES, length;

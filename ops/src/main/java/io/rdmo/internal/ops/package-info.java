@@ -1,5 +1,5 @@
 /**
- * The ops table, with one class an op, and the layout of each in a batch.
+ * The ops table, with one class for each op, and each op's layout in a batch.
  * An op validates a whole request, then stages it in the cache. It never touches memory.
  */
 @NullMarked

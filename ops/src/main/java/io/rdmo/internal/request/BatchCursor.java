@@ -7,9 +7,8 @@ import static io.rdmo.internal.request.BatchLayout.RECORD_HEADER_BYTES;
 import java.lang.foreign.MemorySegment;
 
 /**
- * A cursor over the requests of one batch, read in place. The batch has passed its checksum, but its
- * records are not trusted: from the first that cannot be read, all requests have the op {@link BatchLayout#NO_OP}. So do
- * those of a gap.
+ * A cursor over the requests of one batch, read in place. The batch has passed its checksum, but its records are not
+ * trusted: from the first unreadable record on, every request has the op {@link BatchLayout#NO_OP}, as in a gap.
  */
 public final class BatchCursor {
     private final long endpoint;
@@ -34,15 +33,15 @@ public final class BatchCursor {
     private long operands;
     private long operandsEnd;
 
-    /** Whether this record also takes whatever is added to the batch. */
+    /** Whether the current record extends to the end of the batch, and so grows when the batch grows. */
     private boolean reachesEnd;
 
-    /** Where the part of the body starts that came with the batch's latest growth, or else the body itself. */
+    /** The offset of the body's bytes that came with the batch's latest growth, or else the start of the body. */
     private long newBody;
 
     private int fullRegion;
 
-    /** A cursor whose requests are only read, and never staged. */
+    /** Creates a cursor whose requests are only read, and never staged. */
     public BatchCursor() {
         this(0);
     }
@@ -74,7 +73,7 @@ public final class BatchCursor {
         readRecord();
     }
 
-    /** Takes in what has been added to the batch, and stays on its request, or goes on to the first that is new. */
+    /** Extends the cursor over a batch that has grown. A cursor that was done moves to the first new request. */
     public void grow(int addedBytes, int addedRequests) {
         boolean wasDone = isDone();
         batchEnd += addedBytes;
@@ -91,9 +90,9 @@ public final class BatchCursor {
     }
 
     /**
-     * Moves to the first request of a gap: batches that were lost to damage. It has no bytes, and tells nothing.
+     * Moves to the first request of a gap: batches that were lost to damage. A gap has no bytes, and its told is 0.
      *
-     * @param lastSequence one less than the first, if the lost batches held no request
+     * @param lastSequence {@code firstSequence - 1} if the lost batches held no request
      * @param volumeAfter the endpoint's volume through the last lost batch
      * @param queuePosition where the queue can find this gap again
      */
@@ -117,7 +116,7 @@ public final class BatchCursor {
         readRecord();
     }
 
-    /** Goes to another cursor's request, to read the rest of its batch's records. */
+    /** Moves to another cursor's request, so as to read ahead in that cursor's batch. */
     public void follow(BatchCursor other) {
         bytes = other.bytes;
         batchEnd = other.batchEnd;
@@ -144,7 +143,7 @@ public final class BatchCursor {
         return sequence > lastSequence;
     }
 
-    /** Moves past that many requests of this record. */
+    /** Moves past the given number of requests of the current record. */
     public void advance(int requests) {
         sequence += requests;
         remaining -= requests;
@@ -153,7 +152,7 @@ public final class BatchCursor {
         }
     }
 
-    /** Says which region this request has no room in. */
+    /** Records that the region is too full for the current request, and returns {@code NO_ROOM}. */
     public Outcome lackRoom(int generation) {
         fullRegion = generation;
         return Outcome.Step.NO_ROOM;
@@ -197,7 +196,7 @@ public final class BatchCursor {
             reachesEnd = true;
             op = BatchLayout.NO_OP;
             flags = 0;
-            // Only a gap can hold more, and it then reads as several records.
+            // Only a gap can hold more requests than an int counts, and such a gap reads as several records.
             count = (int) Math.min(left, Integer.MAX_VALUE);
             body = Math.min(body, batchEnd);
             bodyEnd = batchEnd;
@@ -210,7 +209,7 @@ public final class BatchCursor {
         return bytes;
     }
 
-    /** The id of the endpoint whose queue this is. */
+    /** The id of the endpoint whose queue holds the batch. */
     public long endpoint() {
         return endpoint;
     }
@@ -227,12 +226,12 @@ public final class BatchCursor {
         return (flags & BatchLayout.FENCED) != 0;
     }
 
-    /** The requests in this record. */
+    /** The number of requests in the current record. */
     public int count() {
         return count;
     }
 
-    /** The requests in this record from this one on. */
+    /** The number of requests left in the current record, including the current request. */
     public int remaining() {
         return remaining;
     }
@@ -254,19 +253,19 @@ public final class BatchCursor {
         return (flags & BatchLayout.SAME_OPERANDS) != 0;
     }
 
-    /** The start of the body that holds this record's operands: its own, or an earlier one's. */
+    /** The offset of the current record's operands, which are in its own body or in an earlier record's body. */
     public long operands() {
         return operands;
     }
 
-    /** The length of each item of a run whose operands have that length, or -1 if the record is not such a run. */
+    /** The length of each item, given the length of the operands, or -1 if the record is not a run of that shape. */
     public int itemLength(int operandBytes) {
         int runBytes = (int) (bodyEnd - body) - (sharesOperands() ? 0 : operandBytes);
         int length = count == 1 ? runBytes : runBytes / count;
         return operandsEnd - operands >= operandBytes && length * count == runBytes ? length : -1;
     }
 
-    /** Where this request's item starts, in a run of items of that length. */
+    /** The offset of the current request's item, in a run whose items have the given length. */
     public long item(int length) {
         return bodyEnd - (long) remaining * length;
     }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * A batch is this header, then records with no padding.
  *
  * <pre>
- *  0  u64 the {@link CommitWord}, which has the checksum, and what has been added to the next two fields and the volume
+ *  0  u64 the {@link CommitWord}: the checksum, and the growth to add to the length, the count and the volume
  *  8  u32 length of the batch, with this header
  * 12  u32 number of requests
  * 16  u64 sequence of the first request
@@ -21,12 +21,12 @@ import org.jspecify.annotations.Nullable;
  * 48  i64 the initiator's latest checkpoint, or -1
  * </pre>
  *
- * A record is one request, or a run: operands, then an item of one length for each request. Each op lays out its body.
+ * A record is one request, or a run: shared operands, then one equal-length item per request. The op lays out the body.
  *
  * <pre>
  *  0  u8  op
- *  1  u8  flags: 1 fenced, 2 the operands are left out, being those of the record before,
- *         4 an open run: the next two fields are 0, and it has all the remaining requests and bytes of its batch
+ *  1  u8  flags: 1 fenced, 2 the operands are omitted, and equal those of the previous record,
+ *         4 an open run: the next two fields are 0, and the record has the batch's remaining requests and bytes
  *  2  u16 number of requests
  *  4  u32 length of the body
  *  8      body
@@ -57,7 +57,7 @@ public final class BatchLayout {
     /** The op of requests whose record cannot be read. */
     public static final int NO_OP = 0;
 
-    /** The one op that batches and the engine know. Its body is empty. */
+    /** The only op that the batch code and the engine treat specially. A flush has an empty body. */
     public static final int FLUSH = 3;
 
     private BatchLayout() {}
@@ -69,7 +69,7 @@ public final class BatchLayout {
     /**
      * Says what is wrong with a batch that has come over a link, or returns null if it is whole.
      *
-     * @param commit its commit word, which need not be in its place
+     * @param commit the batch's commit word, which need not be stored at the start of the batch
      * @param view the same bytes as {@code bytes}, which the checksum can read without allocating
      */
     public static @Nullable String findFault(
@@ -92,7 +92,7 @@ public final class BatchLayout {
                 : null;
     }
 
-    /** The length that a header gives, which leaves out what has been added since. */
+    /** The length in the batch's header, which excludes any later growth. */
     public static int length(MemorySegment bytes, int start) {
         return bytes.get(I32, start + (long) LENGTH);
     }
@@ -101,7 +101,7 @@ public final class BatchLayout {
         return length >= HEADER_BYTES && length <= Limits.BATCH_BYTES;
     }
 
-    /** Takes a checksum on over the bytes between two offsets, and returns its value. */
+    /** Updates {@code crc} with the bytes between two offsets, and returns the new checksum. */
     public static int checksum(ByteBuffer view, int from, int to, CRC32C crc) {
         crc.update(view.limit(to).position(from));
         view.clear();

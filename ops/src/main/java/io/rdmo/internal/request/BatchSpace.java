@@ -8,8 +8,8 @@ import java.nio.ByteBuffer;
 import java.util.Objects;
 
 /**
- * The memory in which a {@link BatchWriter} builds a batch: a place in the queue, or a buffer of its own. Each store is
- * checked against that memory's bounds. It is a superclass, so that a call reaches these fields with no further load.
+ * The memory in which a {@link BatchWriter} builds a batch: a place in the queue, or a private buffer. Each store is
+ * bounds-checked. This class is a superclass and not a field, so that reaching its fields takes no extra load.
  */
 public abstract sealed class BatchSpace permits BatchWriter {
     final NativeBuffer buffer = new NativeBuffer();
@@ -22,7 +22,7 @@ public abstract sealed class BatchSpace permits BatchWriter {
 
     long address = bytes.address();
 
-    /** It is 0 until the batch has a place. */
+    /** The bytes available to the batch, or 0 until the batch has a place. */
     int capacity;
 
     BatchSpace() {}
@@ -35,18 +35,18 @@ public abstract sealed class BatchSpace permits BatchWriter {
         capacity = room;
     }
 
-    /** Whether the batch has a place in its home. */
+    /** Whether the batch is being built in the queue, and not in the private buffer. */
     @SuppressWarnings("ReferenceEquality")
     public final boolean isInPlace() {
         return view != buffer.view();
     }
 
-    /** What holds the batch. One that is not {@link #isInPlace} starts at offset 0. */
+    /** The memory that holds the batch. A batch that is not {@link #isInPlace} starts at offset 0. */
     public final MemorySegment bytes() {
         return bytes;
     }
 
-    /** The address of that part of the batch. It is valid until the batch moves, and while this object is in use. */
+    /** The address of a range of the batch. It is valid until the batch moves, and while this object is reachable. */
     public final long addressOf(int place, int length) {
         return address + Objects.checkFromIndexSize(place, length, capacity);
     }

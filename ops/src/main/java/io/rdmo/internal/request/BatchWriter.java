@@ -12,17 +12,17 @@ import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds one batch at a time, for one thread. It checks no operand, so tests can build what a client would reject.
+ * Builds one batch at a time, for one thread. No operand is checked, so tests can build what a client would reject.
  *
- * <p>A batch is built in the place that its {@link Placement} gives it, which is the queue itself, or else in a buffer of its
- * own. It ends with {@link #seal}. A batch of single calls ends with {@link #startGrowing}, and then takes more calls.
+ * <p>A batch is built in the queue itself, at a place from its {@link Placement}, or else in a private buffer. Finish a
+ * batch with {@link #seal}, or with {@link #startGrowing} to let later single calls join the batch.
  *
  * <p>A request of a run takes three calls: {@link #placeItem}, a {@code put} of its bytes, then {@link #addItem}. Only
- * the last changes the batch, so a copy that throws leaves it as it was.
+ * {@code addItem} changes the batch, so a copy that throws leaves the batch as it was.
  */
 @SuppressWarnings("ReferenceEquality") // Identity is the quick way to find operands equal.
 public final class BatchWriter extends BatchSpace implements AutoCloseable {
-    /** Where batches are enqueued. */
+    /** The queue in which batches are built. */
     public interface Placement {
         /** May call {@link #moveTo}, to give an empty batch a place of at least that many bytes. */
         void place(BatchWriter batch, int bytes);
@@ -33,7 +33,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
 
     private static final int MAX_FRAMING_BYTES = RECORD_HEADER_BYTES + Operands.MAX_BYTES;
 
-    /** Leaves room for a flush too, so that one can always ride in the batch. */
+    /** Leaves room for a flush, so that a flush can always join the batch. */
     private static final int MAX_END = Limits.BATCH_BYTES - MAX_FRAMING_BYTES - RECORD_HEADER_BYTES;
 
     private static final int NONE = -1;
@@ -54,21 +54,21 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     private int runLength;
     private @Nullable Operands operands;
 
-    /** While the batch ends no later than this, one more item of the run is within its place and every limit. */
+    /** While {@code end} is at most this value, one more item of the run fits the batch's place and every limit. */
     private int runEnd = NONE;
 
-    // What a growing batch has in its header, and what it has published. All are 0 for any other batch.
+    // A growing batch's length and count as its header has them, and its published count. All 0 for other batches.
     private int firstEnd;
     private int firstCount;
     private int publishedCount;
     private boolean endsInOpenRun;
 
-    /** The bytes of a growing batch that its checksum lacks, in a duplicate of that view. */
+    /** The bytes of a growing batch that are not yet in the checksum, as a duplicate of {@link #unsummedOf}. */
     private ByteBuffer unsummed = view;
 
     private @Nullable ByteBuffer unsummedOf;
 
-    // The last item outlives its batch, since a call that repeats it is likely to be repeated too.
+    // The last item's shape is kept across batches, since a call that repeats it will probably be repeated again.
     private @Nullable Operands lastOperands;
     private int lastLength;
     private boolean isRepeat;
@@ -76,7 +76,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     @SuppressWarnings("UnusedVariable") // Keeps the compiler from dropping a load.
     private long lastWord;
 
-    /** One that builds every batch in its own buffer. */
+    /** Creates a writer that builds every batch in its private buffer. */
     public BatchWriter() {
         this(null);
     }
@@ -85,7 +85,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         this.home = home;
     }
 
-    /** The requests that are not published yet. */
+    /** The number of requests that are not published yet. */
     public int count() {
         return count - publishedCount;
     }
@@ -95,9 +95,9 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     }
 
     /**
-     * Goes on at that offset of other memory, which has room for that many bytes, and takes along what it has so far.
+     * Moves the batch so far to {@code offset} in other memory, which has {@code room} bytes, and continues there.
      *
-     * @param sameBytes a view of {@code memory}, which this may use
+     * @param sameBytes a view of {@code memory}, whose position and limit this writer may change
      */
     public void moveTo(MemorySegment memory, ByteBuffer sameBytes, int offset, int room) {
         Objects.checkFromIndexSize(offset, room, sameBytes.capacity());
@@ -110,7 +110,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         runEnd = NONE;
     }
 
-    /** Takes the batch out of its place, and leaves none of its bytes there. */
+    /** Moves the batch from the queue to the private buffer, and zeroes the bytes that it leaves in the queue. */
     public void moveToBuffer() {
         if (isInPlace()) {
             MemorySegment left = bytes.asSlice(start, end);
@@ -120,7 +120,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         }
     }
 
-    /** Afterwards that many more bytes fit, and a flush after them. A batch that was growing may have been closed. */
+    /** Makes room for {@code more} bytes and a flush after them. May close a growing batch and start a new one. */
     private void makeRoom(int more, boolean startsRecord) {
         int needed = more + RECORD_HEADER_BYTES;
         if (isGrowing()
@@ -154,9 +154,9 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         fenceNext = false;
     }
 
-    /** Null if the batch has room for one more request, whose body is that payload and that much else. */
+    /** Returns null if one more request with that much payload and framing fits the batch, or else the refusal. */
     public @Nullable Refusal checkRoom(long payload, int framing) {
-        // A batch that is growing makes way for a request that it cannot take.
+        // A growing batch is closed when a request does not fit, so the request is checked against an empty batch.
         int used = isGrowing() ? HEADER_BYTES : end;
         int payloadBytes = isGrowing() ? 0 : end - framingBytes;
         if (payload > Limits.PAYLOAD_BYTES - payloadBytes) {
@@ -169,12 +169,12 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         return null;
     }
 
-    /** Whether the item is like the last, and needs neither {@link #checkRoom} nor a place but {@link #length}. */
+    /** Whether the item continues the current run, and so can go at {@link #length} with no {@link #checkRoom}. */
     public boolean extendsRun(Operands next, long length) {
         return length == runLength && end <= runEnd && (next == operands || next.equals(operands));
     }
 
-    /** Adds an item from an array in one step, or returns false if that takes more than the room that the batch has. */
+    /** Adds an item from an array in one step, or returns false if the caller must use {@link #placeItem} instead. */
     public boolean tryAddItem(Operands next, byte[] source, int from, int length) {
         int place = end;
         if (!extendsRun(next, length)) {
@@ -190,7 +190,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         return true;
     }
 
-    /** Whether a record of that length is within the batch's place and every limit. It errs only towards no. */
+    /** Whether a record of that length fits the batch's place and every limit. False negatives are possible. */
     private boolean hasRoomForRecord(int length) {
         return length >= 0
                 && length <= Math.min(capacity, Limits.PAYLOAD_BYTES) - RECORD_HEADER_BYTES - end
@@ -232,7 +232,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     }
 
     private void startRun(Operands next, int length, boolean isSame) {
-        // Nothing joins a fenced request: the flag is the record's.
+        // No item joins a fenced request, because the fence flag applies to the whole record.
         runLength = fenceNext ? NONE : length;
         startRecord(next.op(), isSame ? BatchLayout.SAME_OPERANDS : 0);
         isRepeat = runLength > 0 && length == lastLength && next.equals(lastOperands);
@@ -246,12 +246,12 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         }
     }
 
-    /** Keeps that many bytes of the last item from counting against the limit on payloads. */
+    /** Excludes {@code framing} bytes of the last item from the limit on payloads. */
     public void countAsFraming(int framing) {
         framingBytes += framing;
     }
 
-    /** Adds one request whose body is part of an array, and has that much payload in it. */
+    /** Adds one request whose body is part of an array. Only {@code payloadBytes} of the body count as payload. */
     public void add(int op, byte[] body, int from, int length, int payloadBytes) {
         put(startRequest(op, length), body, from, length);
         framingBytes -= payloadBytes;
@@ -262,7 +262,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         put(startRequest(op, length), body.asSlice(0, length));
     }
 
-    /** Makes this batch, which must hold nothing unpublished, a copy of another's requests. The other may take more. */
+    /** Copies the requests of {@code built}, which stays usable, into this batch, which must have none unpublished. */
     public void copyFrom(BatchWriter built) {
         endGrowth();
         if (built.count == 0) {
@@ -277,7 +277,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         framingBytes = built.framingBytes;
     }
 
-    /** How many more bytes a growing batch can take. It is 0 for any other. */
+    /** How many more bytes a growing batch can take, or 0 if the batch is not growing. */
     public int roomToGrow() {
         return isGrowing() ? capacity - end : 0;
     }
@@ -287,7 +287,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         return isGrowing() && !endsInOpenRun && count - firstCount < CommitWord.MAX_ADDED_REQUESTS;
     }
 
-    /** A flush is always fenced, so a fence that was asked for waits for the request after it. */
+    /** Adds a flush. A flush is always fenced, so a pending {@link #fence} is kept for the request after the flush. */
     public void addFlush() {
         boolean asked = fenceNext;
         fence();
@@ -306,7 +306,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         recordStart = NONE;
     }
 
-    /** Returns where its body goes. */
+    /** Starts a record for one request, and returns the offset of its body. */
     private int startRequest(int op, int length) {
         makeRoom(RECORD_HEADER_BYTES + length, true);
         return startBody(op, length);
@@ -342,20 +342,20 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         }
     }
 
-    /** Finishes the batch in its own buffer, for a link. It is then the first {@link #length} of its {@link #bytes}. */
+    /** Finishes a batch in the private buffer, for a link. The batch is the first {@link #length} of {@link #bytes}. */
     public void seal(long firstSequence, long timeMillis, long volumeBefore, long told, long checkpoint) {
         long word = sealInPlace(firstSequence, timeMillis, volumeBefore, told, checkpoint);
         putLong(0, word);
     }
 
-    /** Finishes the batch but for its commit word, which it returns with no salt. */
+    /** Finishes the batch except for storing its commit word, and returns that word unsalted. */
     public long sealInPlace(long firstSequence, long timeMillis, long volumeBefore, long told, long checkpoint) {
         closeRecord();
         writeHeader(firstSequence, timeMillis, volumeBefore, told, checkpoint);
         return CommitWord.sealed(checksum(CommitWord.BYTES));
     }
 
-    /** Follows {@link #seal}, for a batch whose bytes at that place have been left where the caller has them. */
+    /** Redoes the checksum after {@link #seal}, for a batch whose bytes at {@code place} are still in {@code lent}. */
     public void sealAround(int place, ByteBuffer lent) {
         int after = place + lent.remaining();
         crc.reset();
@@ -368,7 +368,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         if (capacity == 0) {
             makeRoom(0, false);
         }
-        // A file that has been cut since the last request was added would end the process in the checksum.
+        // Fault here if the file was truncated since the last request: a fault in the checksum would kill the process.
         lastWord = RawMemory.getLong(address + end - Long.BYTES);
         putLong(BatchLayout.LENGTH, (long) count << Integer.SIZE | end);
         putLong(BatchLayout.FIRST_SEQUENCE, firstSequence);
@@ -379,13 +379,13 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         crc.reset();
     }
 
-    /** It reads what was stored, and not the caller's payload, which another thread may be changing. */
+    /** Sums the stored bytes, and not the caller's payload, which another thread may be changing. */
     private int checksum(int from) {
         Faults.surface();
         return BatchLayout.checksum(view, start + from, start + end, crc);
     }
 
-    /** Finishes a batch of one call, which may grow by up to that many bytes. {@link #grow} gives its commit word. */
+    /** Finishes a batch of one call, which may grow by up to {@code mostBytes}. {@link #grow} gives its commit word. */
     public void startGrowing(
             long firstSequence, long timeMillis, long volumeBefore, long told, long checkpoint, long mostBytes) {
         writeHeader(firstSequence, timeMillis, volumeBefore, told, checkpoint);
@@ -415,7 +415,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         return CommitWord.of(end - firstEnd, count - firstCount, (int) crc.getValue(), salt);
     }
 
-    /** A header cannot change once it is published, so only an open run takes more items, and no record follows one. */
+    /** A published record header cannot change, so only an open run takes more items, and no record may follow it. */
     private void finishRecord() {
         endsInOpenRun = isRepeat;
         if (endsInOpenRun) {
@@ -428,7 +428,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         recordStart = NONE;
     }
 
-    /** How many more such items the open run at the end of a growing batch can take. It is 0 if there is no such run. */
+    /** How many more such items fit the open run that ends a growing batch, or 0 if the batch has no matching run. */
     public int roomInOpenRun(Operands next, int length) {
         return endsInOpenRun && extendsRun(next, length) ? (runEnd - end) / length + 1 : 0;
     }
@@ -438,7 +438,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         return address + end;
     }
 
-    /** The checksum of a growing batch. A caller who adds to the open run itself takes it on over {@link #unsummed}. */
+    /** A growing batch's checksum. A caller that adds to the open run directly updates it from {@link #unsummed}. */
     public CRC32C runningChecksum() {
         return crc;
     }
@@ -448,7 +448,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         return unsummed;
     }
 
-    /** Counts that many items, which the caller has added to the open run and has published. */
+    /** Counts items that the caller has added directly to the open run, and has published. */
     public void countPublishedItems(int items) {
         end += items * runLength;
         count += items;
@@ -472,7 +472,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         }
     }
 
-    /** Starts an empty batch. A fence that has not met its request yet still waits for one. */
+    /** Starts an empty batch. A pending {@link #fence} still applies to the next request. */
     public void clear() {
         use(buffer.segment(), buffer.view(), 0, 0);
         runEnd = NONE;
@@ -487,7 +487,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         endsInOpenRun = false;
     }
 
-    /** Frees the buffer. Whatever is added or sealed afterwards throws. */
+    /** Frees the buffer. Adding or sealing afterwards throws. */
     @Override
     public void close() {
         buffer.close();

@@ -8,7 +8,7 @@ package io.rdmo.internal.request;
  * bits  0 to 15  bytes added since the header was written
  * bits 16 to 27  requests added since then
  * bit  28        closed: nothing more will be added, and the next batch starts at the next multiple of 8
- * bits 29 to 31  1, which no header of a Chronicle excerpt has there
+ * bits 29 to 31  1, a value that these bits never have in the header of a Chronicle excerpt
  * bits 32 to 63  the CRC32C of the batch after this word, XOR a hash of bits 0 to 31, XOR the salt
  * </pre>
  *
@@ -38,12 +38,12 @@ public final class CommitWord {
         return join(MARK | addedRequests << REQUESTS_SHIFT | addedBytes, checksum ^ salt);
     }
 
-    /** The word of a batch that has grown by that much since it had the earlier word. */
+    /** The word of a batch that has grown by the given bytes and requests since its word was {@code earlier}. */
     public static long grown(long earlier, int moreBytes, int moreRequests, int checksum, int salt) {
         return join((int) earlier + (moreRequests << REQUESTS_SHIFT) + moreBytes, checksum ^ salt);
     }
 
-    /** The word of a batch that is closed as its header describes it. */
+    /** The word of a closed batch that has not grown since its header was written. */
     static long sealed(int checksum) {
         return join(MARK | CLOSED, checksum);
     }
@@ -52,12 +52,12 @@ public final class CommitWord {
         return join((int) word | CLOSED, saltedChecksum(word));
     }
 
-    /** The word that a batch from a link has in a queue. */
+    /** Salts the word of a batch that came over a link, for storing in a queue. */
     public static long salted(long word, int salt) {
         return word ^ (long) salt << Integer.SIZE;
     }
 
-    /** Whether the low half of a word is that of a commit word. */
+    /** Whether the low half of a word has the mark of a commit word, in bits 29 to 31. */
     public static boolean isMarked(int lowHalf) {
         return lowHalf >>> MARK_SHIFT == 1;
     }
@@ -86,7 +86,7 @@ public final class CommitWord {
         return (int) (word >>> Integer.SIZE) ^ hash((int) word);
     }
 
-    /** The factor is odd, so no two states have one hash. */
+    /** The factor is odd, so different states have different hashes. */
     private static int hash(int state) {
         return state * 0x9E37_79B1;
     }

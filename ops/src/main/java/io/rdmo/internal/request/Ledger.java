@@ -10,8 +10,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An endpoint's standing refusals. The worker cannot know which flushes the initiator will wait for, so it keeps
- * one entry for each stretch between flushes, until a batch says that the initiator has been told.
+ * An endpoint's unreported refusals. The worker cannot know which flushes the initiator will wait for, so the ledger
+ * keeps one entry for each stretch between flushes, until a batch says that the initiator has been told.
  *
  * <pre>
  *  0  u32 number of entries, then for each:
@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Ledger {
     /**
-     * How many of its latest flushes an initiator can tell apart. Older stretches are merged to bound the ledger, so
-     * an initiator that waits for an older flush must take the answer of the oldest of these.
+     * How many of its latest flushes an initiator can tell apart. Older stretches are merged to bound the ledger, so an
+     * initiator that waits for an older flush gets the answer of the oldest distinct flush.
      */
     public static final int DISTINCT_FLUSHES = 16;
 
@@ -31,7 +31,7 @@ public final class Ledger {
     private static final int ENTRY_BYTES = 56;
     public static final int MAX_BYTES = Integer.BYTES + MAX_ENTRIES * ENTRY_BYTES;
 
-    /** Some refusals in a row, and the first of them in full. */
+    /** The refusals of one stretch, with the details of the first refusal. */
     public record Entry(long firstSequence, long lastSequence, long count, int op, Refusal first, boolean flushed) {
         Entry plus(Entry later) {
             return new Entry(firstSequence, later.lastSequence, count + later.count, op, first, later.flushed);
@@ -48,7 +48,7 @@ public final class Ledger {
         return entries.getFirst().firstSequence;
     }
 
-    /** Adds that many refusals in a row. */
+    /** Adds {@code count} consecutive refusals. */
     public void add(long firstSequence, long count, int op, Refusal first) {
         Entry entry = new Entry(firstSequence, firstSequence + count - 1, count, op, first, false);
         if (!entries.isEmpty() && !entries.getLast().flushed) {
@@ -58,7 +58,7 @@ public final class Ledger {
         append(entry);
     }
 
-    /** Takes in a later state of the ledger that this one follows, and keeps the entries that it has forgotten. */
+    /** Merges in a later state of the same endpoint's ledger, keeping the entries that {@code later} has forgotten. */
     public void takeIn(Ledger later) {
         while (!later.isEmpty() && !isEmpty() && entries.getLast().firstSequence >= later.firstSequence()) {
             entries.removeLast();
@@ -88,7 +88,7 @@ public final class Ledger {
         return entries.add(new Entry(last.firstSequence, last.lastSequence, last.count, last.op, last.first, true));
     }
 
-    /** Forgets what the initiator has been told, and returns whether that changed anything. */
+    /** Drops the entries that end at or before sequence {@code told}, and returns whether there were any. */
     public boolean forget(long told) {
         boolean changed = false;
         while (!entries.isEmpty() && entries.getFirst().lastSequence <= told) {
@@ -98,7 +98,7 @@ public final class Ledger {
         return changed;
     }
 
-    /** The refusals after one sequence and up to a flush, as one entry. */
+    /** The refusals after sequence {@code told} and up to a flush, as one entry, or null if there are none. */
     public @Nullable Entry between(long told, long flushSequence) {
         Entry sum = null;
         for (int i = 0; i < entries.size(); i++) {
@@ -117,12 +117,11 @@ public final class Ledger {
         }
     }
 
-    /** How many {@link #write} takes. */
+    /** How many bytes {@link #write} writes. */
     public int bytes() {
         return Integer.BYTES + entries.size() * ENTRY_BYTES;
     }
 
-    /** Returns the number of bytes written. */
     public int write(MemorySegment bytes, long start) {
         bytes.set(I32, start, entries.size());
         long at = start + Integer.BYTES;
@@ -144,7 +143,7 @@ public final class Ledger {
     }
 
     /**
-     * Checks that those bytes are one whole ledger.
+     * Checks that the bytes are exactly one ledger.
      *
      * @throws IllegalArgumentException if they are not
      */

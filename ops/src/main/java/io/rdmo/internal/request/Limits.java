@@ -2,7 +2,7 @@ package io.rdmo.internal.request;
 
 /** What one batch may hold. */
 public final class Limits {
-    /** The payloads of a request, and of a batch. */
+    /** The total payload of one request, and also of one batch. */
     public static final int PAYLOAD_BYTES = 8 << 20;
 
     /** A batch with its headers and operands. */

@@ -1,14 +1,14 @@
 package io.rdmo.internal.request;
 
-/** What the requests of a run have in common. It is stored once for all the requests whose operands are equal. */
+/** What the requests of a run have in common. Consecutive requests with equal operands store them only once. */
 public interface Operands {
     int MAX_BYTES = 32;
 
-    /** The code of their op. */
+    /** The code of the requests' op. */
     int op();
 
     int length();
 
-    /** Stores them at that address, where the caller has made room. */
+    /** Stores the operands at an address where the caller has made room. */
     void write(long address);
 }

@@ -1,19 +1,19 @@
 package io.rdmo.internal.request;
 
-/** What came of trying a request. Unless it was staged, it changed nothing. */
+/** The result of trying to stage a request. A request that was not staged has changed nothing. */
 public sealed interface Outcome permits Outcome.Step, Refusal {
     enum Step implements Outcome {
         /** The op has moved the cursor past the requests that it staged. */
         STAGED,
-        /** Likewise, and the initiator waits for this group. */
+        /** The op has staged a flush and moved the cursor past it. The initiator waits for this group. */
         STAGED_FLUSH,
-        /** Try again later: a word that the request needs is on its way. */
+        /** Try again later: a word that the request needs is being fetched. */
         STALLED,
-        /** Try again later: its region is newer than those that the engine has. */
+        /** Try again later: the request's region is newer than the engine's view of the regions. */
         NEEDS_REGION,
         /** Try again in the next group. */
         NEEDS_COMMIT,
-        /** Try again later: the op has marked a region full, and only its owner can make room. */
+        /** Try again later: the op has marked a region full, and only the region's owner can make room. */
         NO_ROOM
     }
 }

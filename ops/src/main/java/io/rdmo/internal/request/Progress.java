@@ -1,17 +1,17 @@
 package io.rdmo.internal.request;
 
-/** How far the worker has run an endpoint: all that it needs to go on after a restart. The engine's thread owns it. */
+/** How far the worker has run an endpoint: enough to resume after a restart. Only the engine's thread uses it. */
 public final class Progress {
-    /** The last request that was applied or refused. */
+    /** The sequence of the last request that was applied or refused. */
     public long sequence;
 
-    /** Where the queue holds that request's batch. */
+    /** The queue position of the batch that holds request {@link #sequence}. */
     public long position;
 
-    /** The bytes of the batches that are wholly behind. */
+    /** The total bytes of the batches that are wholly applied or refused. */
     public long volume;
 
-    /** Every refusal there has been, standing or not. */
+    /** How many requests have ever been refused, whether or not the ledger still has them. */
     public long refused;
 
     public final Ledger ledger = new Ledger();
@@ -19,7 +19,7 @@ public final class Progress {
     /** Whether the ledger differs from the one last stored. */
     public boolean ledgerChanged;
 
-    /** That of a reader who starts there, and knows of no refusal. */
+    /** Creates the progress of a reader that starts at the given point, and knows of no refusal. */
     public static Progress at(long sequence, long position, long volume) {
         Progress progress = new Progress();
         progress.sequence = sequence;

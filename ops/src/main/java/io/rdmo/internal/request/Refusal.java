@@ -8,19 +8,19 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Why a request cannot run, as numbers that are cheap to store. {@link #describe} shows what they mean for each cause.
- * The checks here are shared by the client, which rejects early, and by the ops.
+ * Why a request cannot run, as numbers that are cheap to store. {@link #describe} shows their meaning for each status.
+ * The client, which rejects early, and the ops share the checks in this class.
  */
 public record Refusal(Status status, int generation, long offset, long length, long limit) implements Outcome {
     public static final Refusal MALFORMED = new Refusal(Status.MALFORMED, 0, 0, 0, 0);
 
-    /** The length of malformed requests that have no bytes at all. */
+    /** The {@code length} of a MALFORMED refusal whose requests were lost in a gap. */
     private static final long LOST = -1;
 
-    /** The limit of a region that is of the wrong kind by being plain. */
+    /** The {@code limit} of a WRONG_KIND refusal when a ring was needed and the region is plain. */
     private static final long NOT_A_RING = -1;
 
-    /** The limit of a stale region that may or may not have been made again. */
+    /** The {@code limit} of a STALE_REGION refusal when the region may or may not have been created again. */
     private static final long LONG_AGO = -1;
 
     public static Refusal droppedLongAgo(int generation) {
@@ -39,12 +39,12 @@ public record Refusal(Status status, int generation, long offset, long length, l
         return new Refusal(Status.FENCE_BROKEN, 0, refusedSequence, 0, 0);
     }
 
-    /** For the requests of a gap. */
+    /** Creates the refusal for the requests of a gap. */
     public static Refusal lost(long firstSequence, long lastSequence) {
         return new Refusal(Status.MALFORMED, 0, firstSequence, LOST, lastSequence);
     }
 
-    /** Null if the range lies in a plain region. */
+    /** Returns null if the range lies in a plain region, or else the refusal. */
     public static @Nullable Refusal checkRange(RegionShape region, long offset, long length) {
         if (region.kind() != RegionShape.Kind.PLAIN) {
             return new Refusal(Status.WRONG_KIND, region.generation(), offset, length, region.size());
@@ -54,7 +54,7 @@ public record Refusal(Status status, int generation, long offset, long length, l
                 : new Refusal(Status.OUT_OF_BOUNDS, region.generation(), offset, length, region.size());
     }
 
-    /** Null if an aligned word lies there in a plain region. */
+    /** Returns null if the offset names an aligned word of a plain region, or else the refusal. */
     public static @Nullable Refusal checkWord(RegionShape region, long offset) {
         Refusal refusal = checkRange(region, offset, Long.BYTES);
         if (refusal == null && (offset & (Long.BYTES - 1)) != 0) {
@@ -63,7 +63,7 @@ public record Refusal(Status status, int generation, long offset, long length, l
         return refusal;
     }
 
-    /** Null if the region is a ring that could hold a record with that much payload. */
+    /** Returns null if the region is a ring that could hold a record with that much payload, or else the refusal. */
     public static @Nullable Refusal checkRecord(RegionShape region, long payloadBytes) {
         if (region.kind() != RegionShape.Kind.RING) {
             return new Refusal(Status.WRONG_KIND, region.generation(), 0, payloadBytes, NOT_A_RING);
@@ -74,7 +74,7 @@ public record Refusal(Status status, int generation, long offset, long length, l
                 : new Refusal(Status.TOO_LARGE, region.generation(), 0, payloadBytes, largest);
     }
 
-    /** Null if a scatter's entry leaves its guard alone. Both lie in that region. */
+    /** Returns a refusal if a scatter's entry overlaps its guard, or else null. Both lie in the given region. */
     public static @Nullable Refusal checkGuard(int generation, long offset, int length, long guardOffset) {
         return length > 0 && offset < guardOffset + Long.BYTES && guardOffset < offset + length
                 ? new Refusal(Status.OVERLAPS_POINTER, generation, offset, length, guardOffset)

@@ -2,7 +2,7 @@ package io.rdmo.internal.request;
 
 import io.rdmo.Status;
 
-/** The number by which a {@link Status} is stored and sent: its place in the enum, from 1. */
+/** The number by which a {@link Status} is stored and sent: its position in the enum, counted from 1. */
 public final class StatusCodes {
     private static final Status[] ALL = Status.values();
 
