@@ -11,7 +11,7 @@ import java.util.Set;
  */
 public final class MemoryBudget {
     private final Set<Share> holders = new HashSet<>();
-    private final SequencedSet<Share> line = new LinkedHashSet<>();
+    private final SequencedSet<Share> waiters = new LinkedHashSet<>();
     private long free;
     private volatile boolean isContended;
 
@@ -30,13 +30,13 @@ public final class MemoryBudget {
         return isContended;
     }
 
-    private void serveLine() {
-        while (!line.isEmpty() && line.getFirst().awaited <= free) {
-            Share first = line.removeFirst();
+    private void serveWaiters() {
+        while (!waiters.isEmpty() && waiters.getFirst().awaited <= free) {
+            Share first = waiters.removeFirst();
             first.add(first.awaited);
             first.bell.run();
         }
-        isContended = !line.isEmpty();
+        isContended = !waiters.isEmpty();
     }
 
     /** What one link holds or waits for. */
@@ -52,7 +52,7 @@ public final class MemoryBudget {
         /** Returns whether the share holds {@code bytes} in all. Takes more only if they are free and none waits. */
         boolean tryHold(long bytes) {
             synchronized (MemoryBudget.this) {
-                if (bytes > held && line.isEmpty() && bytes - held <= free) {
+                if (bytes > held && waiters.isEmpty() && bytes - held <= free) {
                     add(bytes - held);
                 }
                 return bytes <= held;
@@ -62,13 +62,13 @@ public final class MemoryBudget {
         /** Releases all and queues for {@code bytes}, unless already queued. Poll {@link #tryHold} for the grant. */
         void await(long bytes) {
             synchronized (MemoryBudget.this) {
-                if (held >= bytes || (line.contains(this) && awaited == bytes)) {
+                if (held >= bytes || (waiters.contains(this) && awaited == bytes)) {
                     return;
                 }
                 release();
                 awaited = bytes;
-                line.add(this);
-                serveLine();
+                waiters.add(this);
+                serveWaiters();
                 holders.forEach(holder -> holder.bell.run());
             }
         }
@@ -79,8 +79,8 @@ public final class MemoryBudget {
                 free += held;
                 held = 0;
                 holders.remove(this);
-                line.remove(this);
-                serveLine();
+                waiters.remove(this);
+                serveWaiters();
             }
         }
 

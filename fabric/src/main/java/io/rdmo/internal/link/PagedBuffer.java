@@ -75,10 +75,10 @@ public final class PagedBuffer implements AutoCloseable {
 
     @SuppressWarnings("MustBeClosedChecker") // The next reservation closes the arena, or else close() does.
     private void reserve(int bytes, MemorySegment kept) {
-        Arena home = Arena.ofShared();
-        reserved = Pages.reserve(home, bytes).copyFrom(kept);
+        Arena owner = Arena.ofShared();
+        reserved = Pages.reserve(owner, bytes).copyFrom(kept);
         free();
-        arena = home;
+        arena = owner;
     }
 
     private void use(MemorySegment bytes) {

@@ -37,8 +37,8 @@ final class SocketOwners {
     }
 
     private static int owner(InetSocketAddress local, InetSocketAddress remote) throws IOException {
-        List<String> locals = spellings(local);
-        List<String> remotes = spellings(remote);
+        List<String> locals = tableForms(local);
+        List<String> remotes = tableForms(remote);
         for (Path table : TABLES.stream().filter(Files::exists).toList()) {
             try (Stream<String> lines = Files.lines(table)) {
                 int user = lines.map(line -> line.strip().split(" +", -1))
@@ -55,20 +55,20 @@ final class SocketOwners {
         return UNKNOWN;
     }
 
-    /** An IPv4 address has a second spelling, as an IPv6 socket sees it. */
-    private static List<String> spellings(InetSocketAddress socket) {
+    /** An IPv4 address has a second form in the tables: the mapped address that an IPv6 socket sees. */
+    private static List<String> tableForms(InetSocketAddress socket) {
         byte[] address = socket.getAddress().getAddress();
-        List<String> spellings = new ArrayList<>(List.of(spell(address, socket.getPort())));
+        List<String> tableForms = new ArrayList<>(List.of(format(address, socket.getPort())));
         if (address.length == Integer.BYTES) {
             byte[] mapped =
                     ByteBuffer.allocate(16).putInt(8, 0xffff).put(12, address).array();
-            spellings.add(spell(mapped, socket.getPort()));
+            tableForms.add(format(mapped, socket.getPort()));
         }
-        return spellings;
+        return tableForms;
     }
 
     /** The kernel prints an address as 32-bit words in the processor's byte order. */
-    private static String spell(byte[] address, int port) {
+    private static String format(byte[] address, int port) {
         HexFormat hex = HexFormat.of().withUpperCase();
         StringBuilder text = new StringBuilder();
         for (ByteBuffer words = ByteBuffer.wrap(address).order(ByteOrder.nativeOrder()); words.hasRemaining(); ) {

@@ -65,22 +65,22 @@ public final class NativeBuffer implements AutoCloseable {
         if (newCapacity <= FIRST_CAPACITY) {
             replace(first.copyFrom(kept), null);
         } else if (newCapacity <= LARGEST_SMALL_BLOCK) {
-            Arena home = arena != null && capacity < newCapacity ? arena : Arena.ofShared();
-            replace(home.allocate(newCapacity, CACHE_LINE).copyFrom(kept), home);
+            Arena owner = arena != null && capacity < newCapacity ? arena : Arena.ofShared();
+            replace(owner.allocate(newCapacity, CACHE_LINE).copyFrom(kept), owner);
         } else {
-            Arena home = Arena.ofShared();
-            replace(home.allocate(newCapacity, CACHE_LINE).copyFrom(kept), home);
+            Arena owner = Arena.ofShared();
+            replace(owner.allocate(newCapacity, CACHE_LINE).copyFrom(kept), owner);
         }
     }
 
     @SuppressWarnings("ReferenceEquality")
-    private void replace(MemorySegment block, @Nullable Arena home) {
+    private void replace(MemorySegment block, @Nullable Arena owner) {
         Arena previous = arena;
-        arena = home;
+        arena = owner;
         segment = block;
         view = block.asByteBuffer();
         capacity = view.capacity();
-        if (previous != null && previous != home) {
+        if (previous != null && previous != owner) {
             previous.close();
         }
     }

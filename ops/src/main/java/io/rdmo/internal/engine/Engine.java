@@ -27,7 +27,7 @@ public final class Engine implements AutoCloseable {
     private final List<Lane> lanes = new ArrayList<>();
     private final Map<Long, Lane> lanesById = new HashMap<>();
     private final Queue<Lane> crowdedOut = new ArrayDeque<>();
-    private final RingWaitQueue roomQueue = new RingWaitQueue();
+    private final RingWaitQueue ringWaiters = new RingWaitQueue();
     private final Consumer<Lane> turn = this::giveTurn;
     private Regions regions;
     private boolean cacheIsCurrent;
@@ -116,13 +116,13 @@ public final class Engine implements AutoCloseable {
         if (!cacheIsCurrent) {
             cache.reset(regions.live());
             cacheIsCurrent = true;
-            roomQueue.look();
+            ringWaiters.look();
         }
         stage();
         // A miss can fill the cache and stage nothing, and then some endpoints have not had their turn.
         boolean staged = !group.isEmpty() || group.isFull();
         group.commit();
-        return staged || arrived || roomQueue.isLooking();
+        return staged || arrived || ringWaiters.isLooking();
     }
 
     /** Gives the endpoints turns until the group is full, an endpoint waits for the commit, or none has more. */
@@ -133,7 +133,7 @@ public final class Engine implements AutoCloseable {
             first.owedFirstTurn = false;
             giveTurn(first);
         }
-        roomQueue.giveTurns(turn);
+        ringWaiters.giveTurns(turn);
         boolean more = !group.isFull();
         while (more) {
             more = false;
@@ -156,7 +156,7 @@ public final class Engine implements AutoCloseable {
     /** Returns whether the lane has more to stage. */
     private boolean giveTurn(Lane lane) {
         Lane.Turn end = lane.paused || lane.parked ? Lane.Turn.DONE : lane.takeTurn(group, cache, regions);
-        roomQueue.admit(lane);
+        ringWaiters.admit(lane);
         if (end == Lane.Turn.CROWDED_OUT && !lane.owedFirstTurn) {
             lane.owedFirstTurn = true;
             crowdedOut.add(lane);
@@ -166,12 +166,12 @@ public final class Engine implements AutoCloseable {
 
     /** Whether an endpoint waits for room in a ring. Only {@link #lookForRoom} can end such a wait. */
     public boolean waitsForRoom() {
-        return !roomQueue.isEmpty();
+        return !ringWaiters.isEmpty();
     }
 
     /** Makes the next group read the heads of the full rings again. The engine need not be at rest. */
     public void lookForRoom() {
-        roomQueue.look();
+        ringWaiters.look();
     }
 
     /** The size of the last group, or 0 if a flush or a fence was waiting for it. */
@@ -214,7 +214,7 @@ public final class Engine implements AutoCloseable {
         lane.setStall(null);
         lanes.remove(lane);
         crowdedOut.remove(lane);
-        roomQueue.remove(lane);
+        ringWaiters.remove(lane);
         lanesById.remove(endpoint);
         cacheIsCurrent = false;
     }

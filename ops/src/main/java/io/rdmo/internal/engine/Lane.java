@@ -55,8 +55,8 @@ final class Lane {
     private final Meter meter;
     private @Nullable Stall stall;
 
-    private final BatchCursor scout = new BatchCursor();
-    private long scoutedFrom;
+    private final BatchCursor lookahead = new BatchCursor();
+    private long prefetchedFrom;
 
     Lane(EndpointQueue queue, Progress progress, Meter meter) {
         this.id = queue.id();
@@ -118,12 +118,12 @@ final class Lane {
 
     /** Prefetches the words of the batch's next requests. Stops at a flush, which would drop the later words. */
     private void fetchAhead(Cache cache) {
-        if (scoutedFrom != request.sequence()) {
-            scoutedFrom = request.sequence();
-            scout.follow(request);
-            for (int left = WORDS_AHEAD; left > 0 && !scout.isDone() && scout.op() != BatchLayout.FLUSH; ) {
-                left -= OpsTable.of(scout.op()).prefetch(scout, left, cache);
-                scout.advance(scout.remaining());
+        if (prefetchedFrom != request.sequence()) {
+            prefetchedFrom = request.sequence();
+            lookahead.follow(request);
+            for (int left = WORDS_AHEAD; left > 0 && !lookahead.isDone() && lookahead.op() != BatchLayout.FLUSH; ) {
+                left -= OpsTable.of(lookahead.op()).prefetch(lookahead, left, cache);
+                lookahead.advance(lookahead.remaining());
             }
         }
     }

@@ -38,7 +38,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
 
     private static final int NONE = -1;
 
-    private final @Nullable Placement home;
+    private final @Nullable Placement placement;
     private final CRC32C crc = new CRC32C();
 
     private int end = HEADER_BYTES;
@@ -81,8 +81,8 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         this(null);
     }
 
-    public BatchWriter(@Nullable Placement home) {
-        this.home = home;
+    public BatchWriter(@Nullable Placement placement) {
+        this.placement = placement;
     }
 
     /** The number of requests that are not published yet. */
@@ -129,8 +129,8 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
                         || (endsInOpenRun && startsRecord))) {
             endGrowth();
         }
-        if (capacity == 0 && home != null) {
-            home.place(this, end + needed);
+        if (capacity == 0 && placement != null) {
+            placement.place(this, end + needed);
         }
         if (end + needed > capacity) {
             moveToBuffer();
@@ -458,7 +458,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     /** Closes a batch that is growing, and starts an empty one. */
     public void endGrowth() {
         if (isGrowing()) {
-            Objects.requireNonNull(home).endGrowth();
+            Objects.requireNonNull(placement).endGrowth();
             clear();
         }
     }
