@@ -6,21 +6,21 @@ import java.util.SequencedSet;
 import java.util.Set;
 
 /**
- * Bytes that links share for their large buffers, given out in the order in which they were asked for. A link that must
- * wait first gives back all it has, so none waits while it holds any. Any thread may use it.
+ * Bytes that links share for their large buffers, granted first come, first served. A link that must wait first
+ * releases all its bytes, so no link waits while holding any. Any thread may use a budget.
  */
 public final class MemoryBudget {
     private final Set<Share> holders = new HashSet<>();
-    private final SequencedSet<Share> line = new LinkedHashSet<>();
+    private final SequencedSet<Share> waiters = new LinkedHashSet<>();
     private long free;
     private volatile boolean isContended;
 
-    /** It must hold the largest that one link asks for, which is under 32 MiB. */
+    /** Creates a budget, which must cover the largest request of one link. That request is under 32 MiB. */
     public MemoryBudget(long bytes) {
         free = bytes;
     }
 
-    /** The bell rings when the share has got what it waits for, and when another starts to wait. */
+    /** Creates a share. {@code bell} runs when the share's wait is over, and when another share starts to wait. */
     Share newShare(Runnable bell) {
         return new Share(bell);
     }
@@ -30,13 +30,13 @@ public final class MemoryBudget {
         return isContended;
     }
 
-    private void serveLine() {
-        while (!line.isEmpty() && line.getFirst().awaited <= free) {
-            Share first = line.removeFirst();
+    private void serveWaiters() {
+        while (!waiters.isEmpty() && waiters.getFirst().awaited <= free) {
+            Share first = waiters.removeFirst();
             first.add(first.awaited);
             first.bell.run();
         }
-        isContended = !line.isEmpty();
+        isContended = !waiters.isEmpty();
     }
 
     /** What one link holds or waits for. */
@@ -49,38 +49,38 @@ public final class MemoryBudget {
             this.bell = bell;
         }
 
-        /** Returns whether it holds that much in all, taking more only if nobody waits and there is enough. */
+        /** Returns whether the share holds {@code bytes} in all. Takes more only if they are free and none waits. */
         boolean tryHold(long bytes) {
             synchronized (MemoryBudget.this) {
-                if (bytes > held && line.isEmpty() && bytes - held <= free) {
+                if (bytes > held && waiters.isEmpty() && bytes - held <= free) {
                     add(bytes - held);
                 }
                 return bytes <= held;
             }
         }
 
-        /** Gives back all it holds, and joins the line unless it is there. {@link #tryHold} tells when it is served. */
+        /** Releases all and queues for {@code bytes}, unless already queued. Poll {@link #tryHold} for the grant. */
         void await(long bytes) {
             synchronized (MemoryBudget.this) {
-                if (held >= bytes || (line.contains(this) && awaited == bytes)) {
+                if (held >= bytes || (waiters.contains(this) && awaited == bytes)) {
                     return;
                 }
                 release();
                 awaited = bytes;
-                line.add(this);
-                serveLine();
+                waiters.add(this);
+                serveWaiters();
                 holders.forEach(holder -> holder.bell.run());
             }
         }
 
-        /** Gives back all it holds, and leaves the line. */
+        /** Releases the share's bytes, and stops waiting for more. */
         void release() {
             synchronized (MemoryBudget.this) {
                 free += held;
                 held = 0;
                 holders.remove(this);
-                line.remove(this);
-                serveLine();
+                waiters.remove(this);
+                serveWaiters();
             }
         }
 
