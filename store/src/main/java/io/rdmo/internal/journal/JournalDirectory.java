@@ -16,22 +16,22 @@ public record JournalDirectory(Path directory) {
         return new SegmentFiles(directory).path(number);
     }
 
-    /** In order. */
+    /** The numbers of the journal's files, in ascending order. */
     public List<Integer> numbers() throws IOException {
         return new SegmentFiles(directory).numbers();
     }
 
     /**
-     * Opens the file with the newest entry, or returns null if the journal starts afresh. It changes nothing.
+     * Opens the file with the newest entry, or returns null if the journal starts afresh. Changes no file.
      *
-     * @param mark the control file's newest entry. Memory has seen nothing of what follows that, which may be torn
+     * @param mark the control file's newest entry. Later entries may be torn, and have not been applied to memory
      */
     @Nullable
     public JournalFile openNewest(long mark) throws IOException {
         return openNewest(mark, false);
     }
 
-    /** The same for a worker, which will force each further entry if {@code isForced}. */
+    /** Like {@link #openNewest(long)}, for a worker, which will force each new entry if {@code isForced}. */
     @Nullable
     public JournalFile openNewest(long mark, boolean isForced) throws IOException {
         for (int number : numbers().reversed()) {
@@ -58,10 +58,10 @@ public record JournalDirectory(Path directory) {
     }
 
     /**
-     * Copies the records since the last sync point. They lie in one file, since a sync point comes before each new one.
+     * Copies the records since the last sync point. They lie in one file, as a sync point precedes each new file.
      *
      * @param newest the file with the newest entry, if there is one
-     * @param first the position of the first deferred entry, which a power cut may have taken; or 0
+     * @param first the position of the first deferred entry, which a power cut may have erased; or 0
      */
     public List<MemorySegment> deferredRecords(@Nullable JournalFile newest, long first) throws Damage {
         if (first == 0 || newest == null || first > newest.newestPosition()) {

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  *  0  header
- * 16  weight, as a cell of {@link CheckedWords}: the disk that its entries and their batches take
+ * 16  weight, as a cell of {@link CheckedWords}: the disk space that the file's entries and their batches take
  * 64  entries that each start on a multiple of 8, then a length of zero
  * </pre>
  *
@@ -43,12 +43,13 @@ import org.jspecify.annotations.Nullable;
  *  0  u32 length of the group's record, stored last
  *  4  u32 all ones once the group is wholly in memory, and zero before; the majority of its bits decides
  *  8  u32 CRC32C of the rest of the entry
- * 12  u32 the number of its file, so that no entry from the earlier life of a reused file counts
+ * 12  u32 the number of its file, so that the stale entries in a reused file are ignored
  * 16  u64 time, in milliseconds since 1970
  * 24  the record
  * </pre>
  *
- * In version 1 the weight is a plain u64, an entry is marked with 1, and it has 0 for the number. Such a file takes no more entries.
+ * In version 1 the weight is a plain u64, an entry is marked with 1, and its file number is 0. Such a file takes no
+ * more entries.
  */
 public final class JournalFile {
     static final int BYTES = 16 << 20;
@@ -67,7 +68,7 @@ public final class JournalFile {
     private static final int RECORD = 24;
     private static final int NONE = 0;
 
-    /** In 2004. Few other words of a record are so large. */
+    /** A time in 2004. Few words of a record are this large, so a larger word is probably an entry's time. */
     private static final long EARLIEST_MILLIS = 1L << 40;
 
     final int number;
@@ -83,13 +84,13 @@ public final class JournalFile {
     private int newest = NONE;
     private int end = FIRST_ENTRY;
 
-    /** The entry that was the newest at the last force, whose mark may have changed since. */
+    /** The newest entry at the time of the last force. Its published mark may have changed since. */
     private int forcedNewest = NONE;
 
     private long weight;
 
     /**
-     * Opens the file after its last whole entry.
+     * Opens the file for appending after its last whole entry.
      *
      * @param known the offset of an entry that must be whole, or 0
      * @param isForced whether each entry will be forced
@@ -118,7 +119,7 @@ public final class JournalFile {
         prefaulter.follow(path, bytes.address(), BYTES, end);
     }
 
-    /** Opens a file only to read entries by their offsets, while a worker may be writing it. It may have been cut. */
+    /** Opens a file only to read entries by offset. A worker may be writing the file, and it may be truncated. */
     public JournalFile(Path path, int number) throws IOException {
         prefaulter = new Prefaulter(false);
         this.path = path;
@@ -148,7 +149,7 @@ public final class JournalFile {
         }
     }
 
-    /** Makes an empty file, in the place of any that there is. */
+    /** Creates an empty journal file, replacing any file at that path. */
     static JournalFile make(Path path, int number, boolean isForced) throws IOException {
         Files.deleteIfExists(path);
         FileCreator.UNFORCED.file(path, blankStart(path), BYTES);
@@ -161,7 +162,7 @@ public final class JournalFile {
         return start;
     }
 
-    /** The entries of version 1 do not name their file. */
+    /** A file of version 1 cannot be reused, because its entries do not hold their file's number. */
     static boolean isReusable(Path path) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
             return FORMAT.matches(Disk.map(path, FIRST_ENTRY, MapMode.READ_ONLY, arena));
@@ -184,7 +185,7 @@ public final class JournalFile {
         return words.get(WEIGHT);
     }
 
-    /** A weight that is too small only keeps history for longer, so its loss halts nothing. */
+    /** A weight that is too small only keeps history for longer, so a damaged weight is reset to zero. */
     private long readWeightOrReset() {
         try {
             return readWeight(path, bytes);
@@ -194,7 +195,7 @@ public final class JournalFile {
         }
     }
 
-    /** Tells of each endpoint in each entry, in order, as far as the file is whole. */
+    /** Passes each endpoint of each entry to the visitor, in order, up to the first entry that is not whole. */
     public static void visitEndpoints(Path path, int number, GroupRecord.EndpointVisitor visitor) throws IOException {
         JournalFile file = new JournalFile(path, number);
         try {
@@ -212,18 +213,18 @@ public final class JournalFile {
                 && bytes.get(I32, (long) entry + CRC) == checksum(entry, length(entry));
     }
 
-    /** Where the entry after that one starts, going by its length alone, or 0 if it has no possible length. */
+    /** The offset after the entry, judged by its length field alone, or 0 if that length is impossible. */
     public int claimedEnd(int entry) {
         int length = canStart(entry) ? length(entry) : 0;
         return length > 0 && fits(entry, length) ? after(entry, length) : NONE;
     }
 
-    /** Whether the entries end there as a worker would have left them. */
+    /** Whether the entries end cleanly at that offset, as opposed to breaking off at damage. */
     boolean endsAt(int entry) {
         return bytes.byteSize() == BYTES && (!canStart(entry) || (length(entry) == 0 && !hasHeader(entry)));
     }
 
-    /** What a worker leaves when it dies in the middle of an entry is never marked published. */
+    /** Whether a published entry's header is there. An entry that a dying worker left half written has no mark. */
     private boolean hasHeader(int entry) {
         return bytes.get(I32, (long) entry + PUBLISHED) == publishedMark()
                 && namesThisFile(entry)
@@ -256,7 +257,6 @@ public final class JournalFile {
         return isVersionOne ? 1 : ~0;
     }
 
-    /** A copy of the newest entry, if there is one. */
     public Journal.@Nullable Last last() {
         if (newest == NONE) {
             return null;
@@ -276,7 +276,7 @@ public final class JournalFile {
         return records;
     }
 
-    /** Takes the newest entry away for good. The file must then be opened anew. */
+    /** Erases the newest entry permanently. The caller must then reopen the file. */
     public void eraseNewest() {
         MemorySegment entry = bytes.asSlice(newest, (long) end - newest);
         Atomics.releaseInt(entry, LENGTH, 0);
@@ -308,12 +308,11 @@ public final class JournalFile {
         }
     }
 
-    /** The offset after the newest entry. */
     int end() {
         return end;
     }
 
-    /** Finds the disk and the pages for entries up to that offset, which their writer is then spared. */
+    /** Allocates disk and pages for entries up to that offset, so that the writer need not. */
     void prepare(int expectedEnd) {
         try {
             while (prefaulter.end() < Math.min(expectedEnd, BYTES)) {
@@ -336,7 +335,7 @@ public final class JournalFile {
         return (long) entry + RECORD + length + 2 * Long.BYTES <= bytes.byteSize();
     }
 
-    /** Adds an entry that fits. */
+    /** Appends an entry. The caller has checked that the record {@link #fits(int) fits}. */
     void append(MemorySegment record, int length) throws IOException {
         long at = end;
         int next = after(end, length);
@@ -360,19 +359,19 @@ public final class JournalFile {
         Atomics.releaseInt(bytes, (long) newest + PUBLISHED, publishedMark());
     }
 
-    /** Returns once its entries and their marks would survive power loss. */
+    /** Returns once the file's entries and their published marks would survive power loss. */
     void force() throws IOException {
         if (forcedNewest == NONE) {
             bytes.force();
             Disk.force(Disk.parent(path));
         } else {
-            // With the blank pages that were prepared ahead, so that the entries to come find their blocks written.
+            // Include the blank pages prepared ahead, so that the blocks of future entries are already on disk.
             bytes.asSlice(forcedNewest).force();
         }
         forcedNewest = newest;
     }
 
-    /** Gives back the disk that was found for entries that will not come, and unmaps it. */
+    /** Frees the disk space that was allocated beyond the last entry, and unmaps the file. */
     void finish() {
         prefaulter.stop((long) end + Long.BYTES);
         unmap();

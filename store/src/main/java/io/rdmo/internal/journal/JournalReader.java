@@ -12,14 +12,13 @@ import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a journal's entries by position, and goes round damage. It changes nothing there, and one thread uses it. */
+/** Reads a journal's entries by position, and steps over damage. One thread uses a reader, which writes nothing. */
 public final class JournalReader implements AutoCloseable {
-    /** What lies at a position. */
     public sealed interface Found {
         long position();
     }
 
-    /** The ledgers of its record are readable until the reader is next used. */
+    /** A whole entry. The ledgers in its record are valid only until the next call to the reader. */
     public record Entry(long position, long timeMillis, boolean published, GroupRecord record) implements Found {}
 
     /** Some entries from here on are lost. */
@@ -50,7 +49,7 @@ public final class JournalReader implements AutoCloseable {
         return start;
     }
 
-    /** Those of the files that are retained now, in order. */
+    /** The numbers of the files that are retained now, in ascending order. */
     public List<Integer> numbers() throws IOException {
         return files.numbers();
     }
@@ -59,17 +58,17 @@ public final class JournalReader implements AutoCloseable {
         return files.path(number);
     }
 
-    /** The position of the newest entry. Memory has seen nothing of any later one. */
+    /** The position of the newest entry. No later entry has been applied to memory. */
     public long newest() throws IOException {
         long newest = target.control().newestEntry();
-        // A worker can die before it marks an entry, and a power cut can take the mark back.
+        // The control file can lag: a worker can die before updating it, and a power cut can undo the update.
         while (!target.hasWorker() && after(newest, Long.MAX_VALUE) instanceof Entry later) {
             newest = later.position();
         }
         return newest;
     }
 
-    /** What follows a position that was found, or 0, unless that lies beyond the end. */
+    /** The entry or break after a position returned earlier (0 for the start), or null if it is past {@code end}. */
     public @Nullable Found after(long position, long end) throws IOException {
         int number = Math.max(oldestFile, Position.file(position));
         int first = number == oldestFile
@@ -93,7 +92,7 @@ public final class JournalReader implements AutoCloseable {
         return null;
     }
 
-    /** One break stands for all the files in a row that are missing: a damaged mark can claim a billion. */
+    /** Returns one break for a whole run of missing files, since a damaged control file can imply a billion. */
     private Break missing(long position, long end) throws IOException {
         int first = Position.file(position);
         int last = files.numbers().stream()
@@ -105,7 +104,7 @@ public final class JournalReader implements AutoCloseable {
                 Math.max(position, Position.of(last, JournalFile.FIRST_ENTRY)), path(first) + " is missing" + more);
     }
 
-    /** The offset of the next entry, or 0 if the rest of the file is out of reach. */
+    /** The offset of the next entry, or 0 if the rest of the file cannot be read. */
     private int following(long position) throws IOException {
         try {
             JournalFile current = map(Position.file(position));
@@ -115,7 +114,7 @@ public final class JournalReader implements AutoCloseable {
         }
     }
 
-    /** Throws {@link Damage} unless a whole entry is there. */
+    /** Returns the entry at that position, or throws {@link Damage} if no whole entry is there. */
     public Entry at(long position) throws IOException {
         JournalFile current = map(Position.file(position));
         int offset = Position.offset(position);
@@ -131,7 +130,7 @@ public final class JournalReader implements AutoCloseable {
         throw new Damage(path(current.number) + " is damaged: the entry at offset " + offset + " " + fault);
     }
 
-    /** How far through its file the entry at that position is, from 0 to 1. It walks the whole file. */
+    /** How far through its file the entry at that position is, from 0 to 1. Walks the whole file. */
     public double depth(long position) throws IOException {
         JournalFile current = map(Position.file(position));
         int end = Position.offset(position);
@@ -141,13 +140,13 @@ public final class JournalReader implements AutoCloseable {
         return (double) Position.offset(position) / end;
     }
 
-    /** Where the entries of a file end, as far as they are no newer than that position. */
+    /** The offset after the entry at {@code newest} if that entry is in the given file, or else the file's size. */
     public int endOf(int number, long newest) throws IOException {
         int end = number == Position.file(newest) ? following(newest) : 0;
         return end != 0 ? end : JournalFile.BYTES;
     }
 
-    /** For a copy whose regions hold all of that group. A damaged one is left as it is. */
+    /** Marks the newest entry published, in a copy whose regions hold that whole group. Ignores damage. */
     public static void markPublished(TargetStore copy, long position) throws IOException {
         try {
             JournalFile newest = new JournalDirectory(copy.journal()).openNewest(position);

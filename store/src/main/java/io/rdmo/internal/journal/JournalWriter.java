@@ -20,8 +20,8 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A target's journal. The engine's thread writes it, and the next file is made on another. A file ends when it is full,
- * or when it covers one step of history.
+ * Appends to a target's journal on the engine's thread, while another thread creates the next file. A file ends when it
+ * is full, or when it covers one step of history.
  */
 public final class JournalWriter implements Journal, AutoCloseable {
     /** Bounds both the wait for a sync point and the redo after power loss. */
@@ -49,11 +49,11 @@ public final class JournalWriter implements Journal, AutoCloseable {
     private long weightAtSyncPoint;
 
     /**
-     * Groups that are still deferred are taken to need a redo, so the caller first makes a sync point if it can.
+     * Assumes that groups still deferred need a redo, so the caller should first make a sync point if possible.
      *
      * @param sync whether each entry will be forced
      * @param stepBytes how much history a file covers before the next is started
-     * @param onNewFile runs once a file has an entry, after which no recovery needs the files before it
+     * @param onNewFile runs once a new file has an entry, after which recovery no longer needs the earlier files
      */
     public JournalWriter(
             TargetStore target,
@@ -77,7 +77,7 @@ public final class JournalWriter implements Journal, AutoCloseable {
         int first = Math.max(1, Position.file(mark));
         file = newest != null ? newest : JournalFile.make(files.path(first), first, sync);
         try {
-            // Only now, since overlayfs replaces a directory with a copy when a file in it is first opened for writing.
+            // Not earlier: overlayfs replaces a directory with a copy when a file in it is first opened for writing.
             directory = new FileWatch(files.directory());
             for (int number : files.numbers()) {
                 if (number > file.number) {
@@ -128,20 +128,20 @@ public final class JournalWriter implements Journal, AutoCloseable {
         if (!sync) {
             mark();
         }
-        // No write to the target may be seen before its record is.
+        // The record must become visible before any of the group's writes to the target.
         VarHandle.storeStoreFence();
         if (next == null && (file.isHalfFull() || file.weight() >= stepBytes / 2)) {
             var _ = prepareNext();
         }
     }
 
-    /** History expires a file at a time, so the engine waits for a late file rather than let this one grow on. */
+    /** History expires a file at a time, so after two steps the engine waits for a next file that is not ready. */
     private boolean hasCoveredItsStep() {
         long steps = next != null && next.isDone() ? 1 : 2;
         return file.weight() >= steps * stepBytes;
     }
 
-    /** From here on, to find less of the journal than this is damage. */
+    /** Stores the newest entry's position in the control file. A journal that later ends before it is damaged. */
     private void mark() {
         boolean isNewFile = Position.file(control.newestEntry()) != file.number;
         control.setNewestEntry(file.newestPosition());
@@ -153,7 +153,7 @@ public final class JournalWriter implements Journal, AutoCloseable {
     private CompletableFuture<JournalFile> prepareNext() {
         if (next == null) {
             int number = file.number + 1;
-            // This file is half used, and the next is likely to end where it will.
+            // The current file is half used, and the next file is likely to reach the same final size.
             int expectedEnd = 2 * file.end();
             next = CompletableFuture.supplyAsync(() -> make(number, expectedEnd), journalThreads);
         }
@@ -162,7 +162,7 @@ public final class JournalWriter implements Journal, AutoCloseable {
 
     private JournalFile make(int number, int expectedEnd) {
         try {
-            // It would take the place of a file in another journal.
+            // If the directory has been replaced, the new file would overwrite a file of another journal.
             if (directory.isGone()) {
                 throw new IOException(files.directory() + " has been removed or replaced");
             }
@@ -177,7 +177,7 @@ public final class JournalWriter implements Journal, AutoCloseable {
         }
     }
 
-    /** Throws if a skip past damage has given up the file that this writes. Any thread may call it. */
+    /** Throws if skipping damage has restarted the journal since this writer opened. Any thread may call this. */
     public void requireCurrent() throws IOException {
         long mark = control.newestEntry();
         if (Position.offset(mark) == 0 && Position.file(mark) > firstNumber) {
@@ -185,12 +185,12 @@ public final class JournalWriter implements Journal, AutoCloseable {
         }
     }
 
-    /** The position of the newest entry. Only the engine's thread may call it once that has started. */
+    /** The position of the newest entry. Once the engine has started, only the engine's thread may call this. */
     public long newestPosition() {
         return file.newestPosition();
     }
 
-    /** Counts disk that the newest group's batches take. */
+    /** Adds the disk space that the newest group's batches take to the current file's weight. */
     public void addWeight(long bytes) {
         file.addWeight(bytes);
     }
@@ -261,7 +261,7 @@ public final class JournalWriter implements Journal, AutoCloseable {
         }
     }
 
-    /** One comes before each new file, so retention, which keeps the newest, keeps all that a redo needs. */
+    /** A sync point precedes each new file, so the newest file, which retention keeps, has all that a redo needs. */
     @Override
     public boolean needsSyncPoint(int length) {
         return !file.fits(length) || hasCoveredItsStep() || file.weight() - weightAtSyncPoint >= MAX_DEFERRED_BYTES;
@@ -273,7 +273,7 @@ public final class JournalWriter implements Journal, AutoCloseable {
         recordsToRedo = List.of();
     }
 
-    /** Waits for a file that is being made, which the next journal would delete under its maker. */
+    /** Waits for a next file that is still being created, since the next writer would delete it midway. */
     @Override
     public void close() {
         file.unmap();

@@ -10,8 +10,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 
 /**
- * An expired file that waits to be the journal's next, whose pages and blocks are then there already. Retention offers
- * one only while there is none, and only the thread that makes the next file takes it.
+ * An expired journal file that is kept to become the next file, with its pages and blocks already allocated. Retention
+ * supplies a spare only while there is none, and only the thread that creates the next file takes the spare.
  */
 public record SpareJournalFile(Path path) {
     private static final byte[] ZEROS = new byte[64 << 10];
@@ -20,7 +20,7 @@ public record SpareJournalFile(Path path) {
         this(target.journal().resolveSibling("journal.spare"));
     }
 
-    /** Takes a file that no reader of history has mapped, if it is of use. */
+    /** Keeps an expired file as the spare, if a spare is useful. No reader of history may have the file mapped. */
     public void offer(Path expired) throws IOException {
         if (!SegmentFiles.hasDiskForSpares(expired)) {
             Files.deleteIfExists(path);
@@ -29,7 +29,7 @@ public record SpareJournalFile(Path path) {
         }
     }
 
-    /** Makes it an empty journal file at that path, with its disk up to that offset. Returns false if there is none. */
+    /** Turns the spare into an empty journal file, allocated up to that offset. Returns false without a spare. */
     boolean reuse(Path file, int expectedEnd) throws IOException {
         if (!Files.exists(path)) {
             return false;
@@ -37,7 +37,7 @@ public record SpareJournalFile(Path path) {
             Files.delete(path);
             return false;
         }
-        // Before the rename, so that a kill leaves no old entries under a journal file's name.
+        // Erase before the rename, so that a kill leaves no old entries under a journal file's name.
         try (RandomAccessFile spare = new RandomAccessFile(path.toFile(), "rw")) {
             long kept = 0;
             for (; kept < Math.min(expectedEnd, JournalFile.BYTES); kept += ZEROS.length) {

@@ -7,7 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.UUID;
 
-/** Tells this run of the kernel from every other. What an earlier one had not forced to disk may be gone. */
+/** Identifies the current boot of the kernel. Writes that an earlier boot had not forced to disk may be lost. */
 public final class Boot {
     private static volatile long id;
 
@@ -19,7 +19,7 @@ public final class Boot {
                 + Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
     }
 
-    /** Never zero. */
+    /** The id of the current boot, which is never zero. */
     public static long id() throws IOException {
         if (id == 0) {
             try (FileInputStream in = new FileInputStream("/proc/sys/kernel/random/boot_id")) {

@@ -7,7 +7,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 
-/** The time of the kernel's last tick: a few milliseconds behind, and far cheaper to read. One thread uses it. */
+/** The time of the kernel's last tick: a few milliseconds behind, and far cheaper to read. Not thread-safe. */
 public final class CoarseClock {
     private static final int CLOCK_REALTIME_COARSE = 5;
 

@@ -45,10 +45,10 @@ public final class Credentials {
     }
 
     /**
-     * Turns every thread of a process of root's into that user for good, with the groups of the user's account and the
-     * given ones. Returns false if the process may not change its groups, as in a container without that capability.
+     * Permanently switches every thread of a root process to that user, with the groups of the user's account and the
+     * given groups. Returns false if the process may not change groups, as in a container without that capability.
      *
-     * @throws IOException if the groups have changed but the user has not; the process must then do no more
+     * @throws IOException if the groups have changed but the user has not; the process must then stop
      */
     public static boolean become(int user, List<Integer> moreGroups) throws IOException {
         MemorySegment account = Libc.getpwuid(user).reinterpret(ACCOUNT_BYTES);

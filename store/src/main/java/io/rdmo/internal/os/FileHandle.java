@@ -9,8 +9,8 @@ import java.nio.file.Path;
 import java.util.Optional;
 
 /**
- * The name by which a file system would export a file. It has the inode's generation in it, so unlike the inode's number
- * it differs for a file that is made again.
+ * The kernel's handle for a file, from {@code name_to_handle_at}. A handle includes the inode's generation, so unlike
+ * the inode number it changes when a file is deleted and created again.
  */
 public final class FileHandle {
     private static final int AT_SYMLINK_FOLLOW = 0x400;
@@ -22,7 +22,7 @@ public final class FileHandle {
 
     private FileHandle() {}
 
-    /** Empty where the file system has none, as ramfs, or a sandbox forbids the call. */
+    /** Returns empty if the file system has no handles (such as ramfs), or a sandbox forbids the call. */
     public static Optional<byte[]> of(Path file) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment handle = arena.allocate(BYTES + MAX_HANDLE_SZ, Long.BYTES);

@@ -11,8 +11,8 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 
 /**
- * Tells whether a path still leads to the file that it led to at first. A mapping of a file that has been removed,
- * moved or replaced goes on working, and raises no error. Any thread may use it.
+ * Detects that a path no longer leads to its original file. The check is needed because a mapping of a removed, moved
+ * or replaced file keeps working, and raises no error. Thread-safe.
  */
 public final class FileWatch {
     private static final int STATX_INO = 0x100;
@@ -49,7 +49,7 @@ public final class FileWatch {
         return identity;
     }
 
-    /** It makes one system call, and allocates nothing. A file that merely cannot be reached just now is not gone. */
+    /** Costs one system call, and allocates nothing. A file that is only unreachable for now is not gone. */
     public synchronized boolean isGone() {
         int error = look();
         if (error != 0) {

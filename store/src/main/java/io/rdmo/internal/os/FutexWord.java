@@ -11,14 +11,14 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
 /**
- * A 32-bit word in a shared file, on which any process can sleep until another rings it. Its low bit says that someone
- * sleeps, so ringing makes no system call while the other side is busy. Any thread may use it.
+ * A 32-bit word in a shared file, on which any process can sleep until another process rings the word. The low bit is
+ * set while someone sleeps, so ringing makes no system call while the other side is busy. Thread-safe.
  *
- * <p>A ringer stores and then loads the bit, and a sleeper sets the bit and then loads what was stored. One of them must
- * see the other, which takes a full fence in each ring, unless the signal is {@linkplain #unfenced unfenced}.
+ * <p>A ringer stores its data and then loads the bit; a sleeper sets the bit and then loads the data. One of them must
+ * see the other's store, which takes a full fence in each ring, unless the word is {@linkplain #unfenced unfenced}.
  */
 public final class FutexWord {
-    /** Sleepers look again this often, since a process can die between its change and its ring. */
+    /** Sleepers recheck this often, since a process can die after changing the data and before ringing. */
     private static final int LONGEST_SLEEP_MILLIS = 100;
 
     private static final int SLEEPER = 1;
@@ -52,10 +52,10 @@ public final class FutexWord {
     }
 
     /**
-     * A signal whose ring costs one load while nobody sleeps, and whose sleepers pay instead. A ring can miss a bit that
-     * was set while the ringer's store was still leaving its core. So a sleeper keeps looking for a grace after it has
-     * set the bit, and since no processor states a limit for that delay, its first sleep lasts only a millisecond. Every
-     * user of the word must make it this way.
+     * Creates a word that costs one load to ring while nobody sleeps; sleepers pay instead. A ring can miss a bit that
+     * was set while the ringer's store was still leaving its core. A sleeper therefore polls for a grace period after
+     * setting the bit. No processor guarantees a limit on that delay, so the first sleep lasts only a millisecond.
+     * Every user of the word must create it with this method.
      */
     public static FutexWord unfenced(MemorySegment file, long offset) {
         return new FutexWord(file, offset, false);
@@ -69,10 +69,10 @@ public final class FutexWord {
         return table;
     }
 
-    /** Wakes every sleeper. Call it after the release store that they wait for. */
+    /** Wakes every sleeper. Call this after the release store that the sleepers wait for. */
     public void ring() {
         if (isFenced) {
-            // Pairs with the sleeper's atomic OR: either it sees that store, or this sees its bit.
+            // Pairs with the sleeper's atomic OR: either the sleeper sees the data, or this thread sees the bit.
             VarHandle.fullFence();
         }
         int word = Atomics.acquireInt(file, offset);
@@ -81,7 +81,7 @@ public final class FutexWord {
         }
     }
 
-    /** Where its word is, for a ringer who looks at that itself. */
+    /** The word's address, for a ringer that checks for sleepers itself. */
     public long address() {
         return file.address() + offset;
     }
@@ -98,7 +98,7 @@ public final class FutexWord {
 
     /**
      * Spins and then sleeps until the condition holds. Returns false at the timeout, or if the thread is interrupted.
-     * Through a read-only mapping it cannot ask to be woken, so it also looks after 1 ms, backing off to 16 ms.
+     * With a read-only mapping the thread cannot ask to be woken, so it also polls: after 1 ms, backing off to 16 ms.
      */
     public boolean await(BooleanSupplier condition, long spinNanos, long timeoutNanos) {
         if (condition.getAsBoolean()) {
@@ -113,7 +113,7 @@ public final class FutexWord {
                 }
             }
         }
-        // No word with its bit set is zero.
+        // Zero means no sleep yet, since a word with its sleeper bit set is never zero.
         int sleptOn = 0;
         for (long poll = MILLISECOND; ; poll = Math.min(2 * poll, LONGEST_POLL_NANOS)) {
             int word = file.isReadOnly() ? Atomics.acquireInt(file, offset) : Atomics.orInt(file, offset, SLEEPER);
@@ -127,7 +127,7 @@ public final class FutexWord {
             }
             sleep(word, Math.min(left, mayBeMissed ? MILLISECOND : file.isReadOnly() ? poll : left));
             sleptOn = word;
-            // Looking before the bit is set again spares the other side a needless wake-up call.
+            // Checking before setting the bit again spares the other side a needless wake-up call.
             if (condition.getAsBoolean()) {
                 return true;
             }

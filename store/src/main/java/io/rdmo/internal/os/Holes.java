@@ -4,7 +4,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 
-/** Gives part of a file's disk back, which is safe while other processes have it mapped: they then read zeros. */
+/** Frees the disk under part of a file. Other processes may have the file mapped: they then read zeros. */
 public final class Holes {
     private static final int MADV_REMOVE = 9;
 
@@ -13,7 +13,7 @@ public final class Holes {
 
     private Holes() {}
 
-    /** Makes zeros of exactly the bytes between two offsets, and frees their whole pages, if the file system has holes. */
+    /** Zeroes exactly the bytes between two offsets and frees their whole pages, if the file system has holes. */
     public static void punch(Path file, long start, long end) {
         if (start < end) {
             try (Arena arena = Arena.ofConfined()) {
@@ -27,7 +27,7 @@ public final class Holes {
         }
     }
 
-    /** Frees the whole pages between two offsets of a writable mapping. A file system that has no holes keeps them. */
+    /** Frees the whole pages between two offsets of a writable mapping. Has no effect without support for holes. */
     public static void punch(long mappedAddress, long start, long end) {
         long first = (start + Platform.PAGE_MULTIPLE - 1) & -Platform.PAGE_MULTIPLE;
         long last = end & -Platform.PAGE_MULTIPLE;

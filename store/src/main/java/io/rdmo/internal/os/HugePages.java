@@ -8,8 +8,8 @@ import java.io.InputStream;
 import java.lang.foreign.Arena;
 
 /**
- * Pages of 2 MiB, each of which takes one fault and one entry in the processor's TLB. Where the kernel's are larger, as
- * the 512 MiB that go with base pages of 64 KiB, none is asked for: one store would take that much memory and disk.
+ * Requests pages of 2 MiB, each of which takes one fault and one TLB entry. Larger huge pages, such as the 512 MiB that
+ * go with base pages of 64 KiB, are never requested: one store would take that much memory and disk.
  */
 public final class HugePages {
     static final long BYTES = 2 << 20;
@@ -29,14 +29,14 @@ public final class HugePages {
         }
     }
 
-    /** Only a hint: a file system without them ignores it. */
+    /** Asks for huge pages in a mapping. A file system without huge pages ignores the hint. */
     public static void advise(long mappedAddress, long size) {
         if (ARE_WANTED) {
             madvise(mappedAddress, size, MADV_HUGEPAGE);
         }
     }
 
-    /** Keeps a mapping's faults from reading ahead, which would fill the file with small pages before its writer comes. */
+    /** Turns off a mapping's read-ahead, which would fill the file with small pages ahead of the writer. */
     public static void leaveRoom(long mappedAddress, long size) {
         madvise(mappedAddress, size, MADV_RANDOM);
     }

@@ -44,7 +44,7 @@ public final class Libc {
             "syscall",
             FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
             Option.firstVariadicArg(1));
-    /** The C library has a function for it only from glibc 2.28. */
+    /** Uses {@code syscall}, since glibc has a {@code statx} function only from version 2.28. */
     private static final MethodHandle STATX = bind(
             "syscall",
             FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, ADDRESS, JAVA_LONG, JAVA_LONG, ADDRESS),
@@ -80,7 +80,7 @@ public final class Libc {
         return linker.downcallHandle(linker.defaultLookup().findOrThrow(name), signature, options);
     }
 
-    /** Space for one thread's calls to leave their error number in. */
+    /** Allocates the space in which one thread's calls leave their error number. */
     public static MemorySegment callState(Arena arena) {
         return arena.allocate(Option.captureStateLayout());
     }
@@ -90,7 +90,7 @@ public final class Libc {
         return arena.allocateFrom(JAVA_BYTE, Arrays.copyOf(name, name.length + 1));
     }
 
-    /** Its errors are not reported: to the caller each is only an early return. */
+    /** Does not capture the error number, since the caller treats every error as an early return. */
     static long futex(long address, int operation, int value, long timeoutAddress) {
         try {
             return (long) SYSCALL.invokeExact(SYS_FUTEX, address, (long) operation, (long) value, timeoutAddress);
@@ -169,7 +169,7 @@ public final class Libc {
         }
     }
 
-    /** It cannot fail for a clock that exists. */
+    /** Cannot fail for a clock that exists. */
     static int clockGettime(int clock, long timespecAddress) {
         try {
             return (int) CLOCK_GETTIME.invokeExact(clock, timespecAddress);
@@ -216,7 +216,7 @@ public final class Libc {
         }
     }
 
-    /** Bound on first use, since only a writer of rings needs them. */
+    /** Bound on first use, since only a writer of rings needs these functions. */
     private static final class Mappings {
         static final int PROT_NONE = 0;
         static final int MAP_SHARED = 1;
@@ -257,7 +257,7 @@ public final class Libc {
         return (int) callOnce("setuid", FunctionDescriptor.of(JAVA_INT, JAVA_INT), user);
     }
 
-    /** For a function that few processes need, and whose binding would slow the start of all. */
+    /** Binds and calls a function that few processes need. Binding it up front would slow every start. */
     private static Object callOnce(String name, FunctionDescriptor signature, Object... arguments) {
         try {
             return bind(name, signature).invokeWithArguments(arguments);

@@ -13,9 +13,9 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Numbered locks, one for each byte of a file, which the kernel frees when their holder closes this or dies. They
- * belong to the open file, not to the process as Java's do, so two holders in one JVM exclude each other, and closing
- * another descriptor frees nothing. One thread uses it at a time.
+ * Numbered locks, one for each byte of a file, which the kernel frees when the holder closes this object or dies.
+ * Unlike Java's file locks, they belong to the open file and not to the process. So two holders in one JVM exclude each
+ * other, and closing another descriptor frees nothing. One thread uses a lock file at a time.
  */
 public final class LockFile implements AutoCloseable {
     private static final int F_OFD_GETLK = 36;
@@ -48,19 +48,19 @@ public final class LockFile implements AutoCloseable {
         return new LockFile(path, Libc.O_RDWR);
     }
 
-    /** For a path that a stranger may control: a symbolic link in the file's place is refused. */
+    /** Opens a path that an untrusted user may control. A symbolic link in the file's place is refused. */
     public static LockFile openWithoutFollowing(Path path) throws IOException {
         return new LockFile(path, Libc.O_RDWR | Libc.O_NOFOLLOW);
     }
 
-    /** Opens it for {@link #isHeld} and {@link #tryShare} alone, which need no right to write. */
+    /** Opens the file only for {@link #isHeld} and {@link #tryShare}, which need no write permission. */
     public static LockFile observe(Path path) throws IOException {
         return new LockFile(path, Libc.O_RDONLY);
     }
 
     /**
-     * Shares a lock until the arena is closed, and keeps no descriptor, of which a process may have few. A lock lasts as
-     * long as its open file does, and a mapping keeps that open.
+     * Holds a shared lock until the arena is closed, without using up a descriptor. A lock lasts as long as its open
+     * file does, and a mapping keeps the file open.
      */
     public static void shareUntilClosed(Path path, long number, Arena arena) throws IOException {
         LockFile file = observe(path);
@@ -96,12 +96,12 @@ public final class LockFile implements AutoCloseable {
         return false;
     }
 
-    /** Keeps anyone from taking that many locks, along with others who do so, or returns false if one is held. */
+    /** Takes that many locks in shared mode, or returns false if another holds one of them exclusively. */
     public boolean tryShare(long first, long count) throws IOException {
         return isGranted(control(F_OFD_SETLK, F_RDLCK, first, count));
     }
 
-    /** Lets go of at least one lock. */
+    /** Releases that many locks. The count must be at least 1. */
     public void unlock(long first, long count) throws IOException {
         checked(control(F_OFD_SETLK, F_UNLCK, first, count));
     }
@@ -110,7 +110,7 @@ public final class LockFile implements AutoCloseable {
         return result != -Libc.EAGAIN && result != -Libc.EACCES && checked(result) == 0;
     }
 
-    /** Takes the lock, or returns false if another still holds it after that long. */
+    /** Takes the lock, or returns false if another still holds it after {@code patience}. */
     public boolean lock(long number, Duration patience) throws IOException {
         long start = System.nanoTime();
         while (!tryLock(number)) {
@@ -122,12 +122,12 @@ public final class LockFile implements AutoCloseable {
         return true;
     }
 
-    /** Whether another holds the lock. Asking never keeps anyone from taking it. */
+    /** Whether another holds the lock. The check itself takes no lock. */
     public boolean isHeld(long number) throws IOException {
         return findHeld(number, 1) >= 0;
     }
 
-    /** The number of some lock among those that another holds or shares, or -1. A count of 0 reaches to the end. */
+    /** The number of any lock in the range that another holds or shares, or -1. A count of 0 means to the end. */
     public long findHeld(long first, long count) throws IOException {
         checked(control(F_OFD_GETLK, F_WRLCK, first, count));
         return range.get(JAVA_SHORT, TYPE) == F_UNLCK ? -1 : range.get(JAVA_LONG, START);
@@ -151,7 +151,7 @@ public final class LockFile implements AutoCloseable {
     @Override
     public void close() {
         if (descriptor >= 0) {
-            // A child process that is just being spawned shares the open file, and would keep its locks a moment.
+            // A child process that is just being spawned shares the open file, and would keep the locks briefly.
             control(F_OFD_SETLK, F_UNLCK, 0, 0);
             Libc.close(descriptor);
             descriptor = -1;

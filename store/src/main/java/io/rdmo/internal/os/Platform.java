@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** What rdmo needs of the machine and of the JVM, checked first because the errors that follow without it mislead. */
+/** Checks up front what rdmo needs of the machine and the JVM, since the errors that would follow are misleading. */
 public final class Platform {
     /** Chronicle Queue cannot run without the first two. The rest silence the JVM's warnings. */
     private static final List<String> JVM_FLAGS = List.of(
@@ -26,7 +26,7 @@ public final class Platform {
         }
     }
 
-    /** Enough for a client that opens no queue. */
+    /** Checks the operating system and the processor, which is enough for a client that opens no queue. */
     public static void checkMachine() throws IOException {
         String system = System.getProperty("os.name");
         String processor = System.getProperty("os.arch");
@@ -35,7 +35,7 @@ public final class Platform {
         }
     }
 
-    /** The flags that this JVM lacks. Ask before any native call, which takes the access that it was not given. */
+    /** The flags that this JVM lacks. Call this before any native call, which enables native access by itself. */
     public static List<String> missingFlags() {
         Module base = Object.class.getModule();
         Module rdmo = Platform.class.getModule();
@@ -50,7 +50,7 @@ public final class Platform {
         return missing;
     }
 
-    /** Whether nothing runs without that flag. */
+    /** Whether rdmo cannot run without that flag. */
     public static boolean isVital(String flag) {
         return JVM_FLAGS.subList(0, 2).contains(flag);
     }

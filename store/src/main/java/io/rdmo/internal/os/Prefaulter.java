@@ -8,8 +8,8 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 
 /**
- * Has the kernel back a mapped file just ahead of its one writer. That is cheaper than a fault on each page, and a full
- * disk is then an error, where a store would be a crash. The steps grow, so a quiet writer takes little disk.
+ * Has the kernel allocate a mapped file's pages and disk just ahead of its one writer. That is cheaper than a fault on
+ * each page, and a full disk gives an error instead of a crash. The steps grow, so a quiet writer takes little disk.
  */
 public final class Prefaulter {
     private static final int MADV_POPULATE_WRITE = 23;
@@ -26,8 +26,8 @@ public final class Prefaulter {
     private long populated;
 
     /**
-     * @param isForced whether the file is forced after every few writes. A dirty huge page is written whole, so it then
-     *     gets small ones. The first force after a step writes all its blocks, and the rest need no file system commit
+     * @param isForced whether the file is forced every few writes. It then gets small pages, as a dirty huge page is
+     *     written whole. The first force after a step writes all its blocks; later forces need no file system commit
      */
     public Prefaulter(boolean isForced) {
         this.isForced = isForced;
@@ -58,14 +58,14 @@ public final class Prefaulter {
         return populated;
     }
 
-    /** Backs all the rest at once, for a writer that is known to be busy. */
+    /** Allocates the rest of the file at once, for a writer that is known to be busy. */
     public void fill() throws IOException {
         step = HugePages.BYTES;
         adviseIfBusy();
         reach(size);
     }
 
-    /** Finds the disk for the huge page around that position, and leaves the page itself until it is needed. */
+    /** Allocates disk for the huge page around that position, without faulting the page in. */
     public void allocateAround(long position) throws IOException {
         long start = position & -HugePages.BYTES;
         int error = allocate(start, start + HugePages.BYTES);
@@ -74,12 +74,12 @@ public final class Prefaulter {
         }
     }
 
-    /** Notes that the disk from that position on has been given back. */
+    /** Notes that the disk from that position on has been freed. */
     public void retreat(long position) {
         populated = Math.min(populated, position & -FIRST_STEP);
     }
 
-    /** Gives back what lies ahead of a writer that has stopped at that position. */
+    /** Frees the disk that was allocated ahead of a writer that has stopped at that position. */
     public void stop(long position) {
         Holes.punch(address, position, populated);
     }
@@ -102,7 +102,7 @@ public final class Prefaulter {
         }
     }
 
-    /** Spares the file system reserving each block by itself. Returns 0, or the error's number. */
+    /** Allocates the range in one call, which is cheaper than block by block. Returns 0, or the error number. */
     private int allocate(long start, long end) {
         int descriptor = Libc.open(state, name, Libc.O_RDWR);
         if (descriptor < 0) {
@@ -113,7 +113,7 @@ public final class Prefaulter {
         return error;
     }
 
-    /** Where the disk could not be allocated for another reason than lack of space, its free space must tell. */
+    /** Returns 0 or an error number. If allocation failed but not for lack of space, the free space decides. */
     private int whyNotBacked(int allocation, long end) {
         if (allocation == 0 || allocation == Libc.ENOSPC || allocation == Libc.EDQUOT) {
             return allocation;

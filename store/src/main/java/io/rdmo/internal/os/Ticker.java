@@ -4,8 +4,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Tells a caller who cannot afford a clock that a few milliseconds have passed, at the cost of one load. A thread counts
- * the ticks, and ends soon after the last caller has asked for one. Any thread may use it.
+ * Tells a caller that cannot afford to read a clock that a few milliseconds have passed, at the cost of one load. A
+ * background thread counts the ticks, and ends soon after the last call to {@link #watch}. Thread-safe.
  */
 public final class Ticker {
     /** No tick has this number. */

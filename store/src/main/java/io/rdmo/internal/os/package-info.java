@@ -1,6 +1,6 @@
 /**
- * What rdmo needs of Linux and Java does not offer: futexes, locks that follow an open file,
- * and populating a mapping ahead of its writer.
+ * The Linux features that rdmo needs and Java lacks: futexes, locks that belong to an open file, and prefaulting a
+ * mapping ahead of its writer.
  */
 @NullMarked
 package io.rdmo.internal.os;
