@@ -17,9 +17,9 @@ import net.openhft.chronicle.queue.impl.single.SingleChronicleQueue;
 import net.openhft.chronicle.queue.impl.single.SingleChronicleQueueBuilder;
 import net.openhft.chronicle.wire.DocumentContext;
 
-/** Chronicle's appender, told which file to write. It makes the excerpts, and fills none. One thread uses it at a time. */
+/** Drives Chronicle's appender, which creates the excerpts that others fill. One thread uses it at a time. */
 final class Appender implements AutoCloseable {
-    /** So wide that the page of index at the start of a file covers every excerpt that the file can hold. */
+    /** Wide enough that the index page at the start of a file covers every excerpt that the file can hold. */
     private static final int INDEX_SPACING = 1024;
 
     static {
@@ -38,12 +38,12 @@ final class Appender implements AutoCloseable {
     Appender(Path part, int firstFile, String writer) throws IOException {
         file = firstFile;
         this.writer = writer;
-        // No reader has been told of it, so it holds no batch.
+        // An existing part of that name was never published to readers, so it holds no batch.
         Disk.deleteTree(part);
-        // Chronicle writes its metadata through a mapping, where a full disk is not an exception that it expects.
+        // Chronicle writes its metadata through a mapping, and does not handle a full disk there.
         Disk.requireSpace(Disk.parent(part));
         FileCreator.UNFORCED.directory(part);
-        // Chronicle would make it by the umask, which may close it to the others who share the directory.
+        // Chronicle would create this file under the umask, which may lock out other users of the directory.
         FileCreator.UNFORCED.file(part.resolve(SingleChronicleQueue.QUEUE_METADATA_FILE), new byte[0], 0);
         queue = SingleChronicleQueueBuilder.binary(part)
                 .indexSpacing(INDEX_SPACING)
@@ -57,11 +57,11 @@ final class Appender implements AutoCloseable {
             queue.close();
             throw e;
         }
-        // The endpoint may pass from thread to thread, and makes its own check.
+        // An endpoint may pass from thread to thread, and checks for concurrent use itself.
         appender.singleThreadedCheckDisabled(true);
     }
 
-    /** Goes on in that file, whose head must be blank, and records there who writes. */
+    /** Switches to that file, whose head must be blank, and records the writer's name in it. */
     void start(int number) {
         file = number;
         try (DocumentContext metadata = appender.writingDocument(true)) {
@@ -76,11 +76,11 @@ final class Appender implements AutoCloseable {
         return end;
     }
 
-    /** Claims an excerpt that ends at that multiple of 8. The disk must be there for the bytes around its two ends. */
+    /** Claims an excerpt that ends at that multiple of 8. Disk must be allocated around both of its ends. */
     Claim claim(int claimEnd) {
         Claim claim = append(claimEnd);
         // Chronicle finds its place from the header of its last data excerpt, which retention must not turn into a
-        // hole. So an empty claim follows, which stays ahead of every batch.
+        // hole. That last excerpt is therefore an empty claim, which lies after every batch.
         append(Claim.firstBatch(claimEnd));
         return claim;
     }
@@ -94,7 +94,7 @@ final class Appender implements AutoCloseable {
                     throw new IllegalStateException("Chronicle is at offset " + lastHeaderOffset + ", not at " + end);
                 }
                 bytes.writeInt(~BatchLayout.CURRENT_VERSION).writeInt(BatchLayout.CURRENT_VERSION);
-                // In a reused file, a reader and Chronicle would otherwise take old bytes here for what comes next.
+                // In a reused file, a reader and Chronicle would otherwise mistake stale bytes here for a header.
                 bytes.zeroOut(bytes.writePosition(), Claim.firstBatch(end) + (long) CommitWord.BYTES);
                 bytes.zeroOut(claimEnd, Claim.firstBatch(claimEnd) + (long) CommitWord.BYTES);
                 bytes.writePosition(claimEnd);
@@ -113,7 +113,7 @@ final class Appender implements AutoCloseable {
         Faults.surface();
     }
 
-    /** Chronicle goes by its last header and the word after that excerpt, and would follow any damage. */
+    /** Checks Chronicle's last header and the word after that excerpt, both of which Chronicle trusts blindly. */
     boolean isEndIntact() {
         try {
             boolean isIntact = mapping().readInt(lastHeaderOffset) == lastHeader

@@ -7,9 +7,9 @@ import net.openhft.chronicle.core.Jvm;
 import net.openhft.chronicle.core.shutdown.PriorityHook;
 import net.openhft.chronicle.wire.Wires;
 
-/** Loads Chronicle so that it leaves the application's JVM as it was. It must run before any other use of Chronicle. */
+/** Loads Chronicle without side effects on the application's JVM. Must run before any other use of Chronicle. */
 final class ChronicleSetup {
-    /** Chronicle reads each once. Left alone it reports to a web service, prints and starts threads. */
+    /** Chronicle reads each setting once. By default it reports to a web service, prints and starts threads. */
     private static final Map<String, String> SETTINGS = Map.of(
             "chronicle.analytics.disable", "true",
             "chronicle.announcer.disable", "true",
@@ -17,8 +17,8 @@ final class ChronicleSetup {
             "background.releaser", "false");
 
     private static final Map<String, String> WHILE_LOADING = Map.of(
-            // Unless this names a file, Chronicle copies any system.properties that is in the working directory, in
-            // its parent or on the class path into the system properties.
+            // Unless this property names a file, Chronicle copies any system.properties that is in the working
+            // directory, in its parent or on the class path into the system properties.
             Jvm.SYSTEM_PROPERTIES,
             "/dev/null",
             // SLF4J would warn an application that has no logging back end, and needs none.
@@ -37,7 +37,7 @@ final class ChronicleSetup {
         try {
             registerShutdownHook();
             Jvm.init();
-            // Under an application server's class loader, this adds that loader's jars to the class path's property.
+            // Under an application server, this call adds the class loader's jars to the class path property.
             Wires.init();
         } finally {
             properties.setProperty(Jvm.JAVA_CLASS_PATH, classPath);
@@ -46,8 +46,8 @@ final class ChronicleSetup {
     }
 
     /**
-     * Chronicle asks the JVM for a hook only once, from a class initializer that would fail for good if the JVM were
-     * already shutting down. Asking here takes that failure, and rdmo leaves the hook no work.
+     * Chronicle registers its shutdown hook once, from a class initializer that would fail permanently if the JVM were
+     * already shutting down. Registering first absorbs that failure. The hook has no work to do for rdmo.
      */
     private static void registerShutdownHook() {
         try {

@@ -16,7 +16,7 @@ import java.nio.file.Path;
  *     then zero, until another batch is there; or the header of a metadata excerpt that covers the rest
  * </pre>
  *
- * An empty claim of 16 bytes follows each.
+ * An empty claim of 16 bytes follows each claim.
  *
  * @param first the offset of the first batch in the file
  * @param end the offset after the excerpt
@@ -25,7 +25,7 @@ record Claim(int first, int end) {
     static final int INVERTED_VERSION = 4;
     static final int VERSION = 8;
 
-    /** The most that it needs beside its batches, with the empty claim and the end mark that follow it. */
+    /** The most that a claim needs besides its batches, including the empty claim and the end mark after it. */
     static final int OVERHEAD_BYTES = 64;
 
     static int padded(int offset) {
@@ -41,7 +41,7 @@ record Claim(int first, int end) {
         return padded(offset + length) + CommitWord.BYTES <= end;
     }
 
-    /** Erases what it has from that offset of its file on. */
+    /** Erases the part of this claim that lies at or after that offset of the file. */
     void erase(Path file, int from) {
         Holes.punch(file, Math.max(first, from), end);
     }

@@ -18,19 +18,19 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A file that a writer fills with batches, one {@link Claim} after another. The writer's thread uses it. Another may
- * prepare it first, and may {@link #giveBack} its disk at any time.
+ * A queue file that a writer fills with batches, one {@link Claim} after another, on the writer's thread. Another
+ * thread may prepare the file first, and may call {@link #giveBack} at any time.
  */
 final class ClaimedFile {
-    /** Chronicle allows an excerpt a quarter of a file. Each of those has room for the largest batch. */
+    /** Chronicle limits an excerpt to a quarter of a file, which is enough for the largest batch. */
     private static final int CLAIMS_OF_A_WHOLE_FILE = 4;
 
-    /** How far ahead of its batches a writer keeps the disk for itself. */
+    /** How far ahead of its batches a writer reserves disk that {@link #giveBack} must not free. */
     private static final int TAKEN_STEP = 2 << 20;
 
     private static final int FLUSH_BATCH_BYTES = BatchLayout.HEADER_BYTES + BatchLayout.RECORD_HEADER_BYTES;
 
-    /** To store more zeros than this would cost more than a hole does. */
+    /** Above this size, punching a hole is cheaper than storing zeros. */
     static final int MAX_ZEROED_BYTES = 256 << 10;
 
     final int number;
@@ -51,14 +51,14 @@ final class ClaimedFile {
     /** Where the next batch goes, or where the growing one is. */
     private int offset;
 
-    /** The writer can store anywhere below this. */
+    /** The writer can store anywhere below this offset. */
     private int taken;
 
-    // The latest word that the writer stored, by which it notices that the file has been overwritten.
+    // The writer's latest store. If the word differs later, the file has been overwritten.
     private int lastOffset;
     private long lastWord;
 
-    /** It takes over a mapping that was kept, and uses it if it is of this file. The appender must have just started it. */
+    /** The appender must have just started the file. Uses {@code kept} if it maps this file, or else unmaps it. */
     ClaimedFile(Path path, int number, Appender appender, @Nullable WritableMapping kept, boolean isForced)
             throws IOException {
         prefaulter = new Prefaulter(isForced);
@@ -79,12 +79,12 @@ final class ClaimedFile {
         prefaulter.follow(path, address, QueueLayout.BYTES, appender.end());
     }
 
-    /** Backs all of it, so that the writer then needs nothing of the kernel. It is too slow for the writer's own thread. */
+    /** Prefaults the whole file, so the writer needs no kernel calls. Too slow for the writer's own thread. */
     synchronized void backWhole() throws IOException {
         prefaulter.fill();
     }
 
-    /** Claims all of it, which frees the appender to go on to the next file. */
+    /** Claims the whole file, which frees the appender to go on to the next file. */
     synchronized void claimWhole() throws IOException {
         Appender source = Objects.requireNonNull(appender);
         for (int i = 1; i <= CLAIMS_OF_A_WHOLE_FILE; i++) {
@@ -98,12 +98,12 @@ final class ClaimedFile {
         appender = null;
     }
 
-    /** Whether the file has been removed, moved or replaced. It costs a system call. */
+    /** Whether the file has been removed, moved or replaced. Costs a system call. */
     boolean isGone() {
         return watch.isGone();
     }
 
-    /** False if the file has been cut or overwritten where the writer is. */
+    /** Returns false if the file has been truncated or overwritten at the writer's position. */
     boolean isIntact() {
         try {
             boolean isIntact = offset == 0
@@ -125,7 +125,7 @@ final class ClaimedFile {
         return Math.min(claim.end(), taken) - offset - CommitWord.BYTES;
     }
 
-    /** Makes {@link #room} for a batch, or returns false if that takes another file. */
+    /** Makes {@link #room} for a batch, or returns false if the batch needs another file. */
     synchronized boolean reserve(int length) throws IOException {
         while (!claim.fits(offset, length)) {
             if (claimsUsed == claims.size() && !claimFor(length)) {
@@ -142,7 +142,7 @@ final class ClaimedFile {
         return true;
     }
 
-    /** Claims as much as the disk's next step covers, in whole batches of that length with a flush each, which wastes little. */
+    /** Claims the prefaulted space, rounded down to whole batches of that length with a flush each, to waste less. */
     private boolean claimFor(int length) throws IOException {
         int each = Claim.padded(length);
         if (appender == null
@@ -176,7 +176,7 @@ final class ClaimedFile {
         offset = claim.end();
     }
 
-    /** Where the commit word of the batch at the offset goes. The caller stores it there while the batch grows. */
+    /** The address of the current batch's commit word, which the caller updates while the batch grows. */
     long commitAddress() {
         return address + offset;
     }
@@ -186,7 +186,7 @@ final class ClaimedFile {
         lastWord = word;
     }
 
-    /** Publishes a batch of that length for good. What follows it must read as no batch by then. */
+    /** Zeroes the word after the batch, so that no reader finds a batch there, then publishes the final word. */
     void close(long word, int length) {
         RawMemory.putLong(address + offset + length, 0);
         int next = Claim.padded(offset + length);
@@ -196,12 +196,12 @@ final class ClaimedFile {
         offset = next;
     }
 
-    /** Leaves a growing batch of that length as it is. */
+    /** Moves past a growing batch of that length, without closing the batch. */
     void passOver(int length) {
         offset = Claim.padded(offset + length);
     }
 
-    /** Frees the disk that a quiet writer has not taken. It finds that disk again if it comes back. */
+    /** Frees the disk that a quiet writer has not reserved. The writer allocates it again when needed. */
     synchronized void giveBack() {
         // The page at a claim's start has Chronicle's headers, and the zero at which a reader stops.
         claims.forEach(ahead -> ahead.erase(path, Math.max(taken, ahead.first() + CommitWord.BYTES)));
@@ -212,7 +212,7 @@ final class ClaimedFile {
         return offset > QueueLayout.BYTES / 2;
     }
 
-    /** For a file that no reader has been told of. If it cannot be deleted, the next writer or retention does that. */
+    /** Deletes a file that was never published to readers. On failure, the next writer or retention deletes it. */
     void delete() {
         mapping.unmap();
         if (!isGone()) {
@@ -220,13 +220,13 @@ final class ClaimedFile {
         }
     }
 
-    /** Leaves nothing after the last batch: no disk, and no bytes of a discarded batch or of the file's earlier life. */
+    /** Clears all after the last batch: allocated disk, a discarded batch, and the stale bytes of a reused file. */
     synchronized void finish() {
         if (isGone()) {
             return;
         }
         if (claimsUsed == claims.size() && claim.end() <= taken && claim.end() - offset <= MAX_ZEROED_BYTES) {
-            // A hole would break up a huge page that the file's next life wants whole.
+            // Store zeros, since a hole would break up a huge page that is worth keeping for the file's reuse.
             mapping.bytes().asSlice(offset, claim.end() - offset).fill((byte) 0);
             Faults.surface();
         } else {

@@ -13,11 +13,11 @@ import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The short way to the queue, for a stream of calls that have the same operands and length. Such a call stores its item
- * at {@link #nextAddress}, and then calls {@link #enqueue}. That publishes it just as {@link QueueWriter#grow} would.
+ * The fast path to the queue, for consecutive calls with the same operands and length. Each call stores its item at
+ * {@link #nextAddress} and then calls {@link #enqueue}, which publishes the item as {@link QueueWriter#grow} would.
  *
- * <p>While the run is open, only this object counts the calls. So {@link #close} must come before any other use of the
- * batch or the queue. The endpoint's thread uses it.
+ * <p>While the run is open, only this object counts the calls, so {@link #close} must come before any other use of the
+ * batch or the queue. Only the endpoint's thread uses a run.
  */
 public final class OpenRun {
     private final QueueWriter queue;
@@ -30,10 +30,10 @@ public final class OpenRun {
     private int itemLength;
     private int items;
 
-    /** It is 0 while the run is closed. */
+    /** Zero while the run is closed. */
     private int maxItems;
 
-    // As they were when the run was opened.
+    // Copied from the batch and the queue when the run was opened.
     private ByteBuffer unsummed;
     private long tick;
     private long firstAddress;
@@ -53,13 +53,13 @@ public final class OpenRun {
         unsummed = batch.unsummed();
     }
 
-    /** Whether the run is open, and can take another item for these very operands. */
+    /** Whether the run is open, and can take another item of that length for this same operands object. */
     @SuppressWarnings("ReferenceEquality")
     public boolean continues(Operands next, int length) {
         return next == operands && length == itemLength && items < maxItems && Ticker.isCurrent(tick);
     }
 
-    /** Whether the run can take such an item. It opens the run if the growing batch ends in items like that. */
+    /** Returns whether the run can take such an item. Opens the run if the growing batch ends in matching items. */
     public boolean open(Operands next, int length) {
         if (maxItems != 0) {
             if (length == itemLength && items < maxItems && Ticker.isCurrent(tick) && next.equals(operands)) {
@@ -110,7 +110,7 @@ public final class OpenRun {
         return CommitWord.grown(commit, bytes, count, (int) crc.getValue(), salt);
     }
 
-    /** Tells the batch and the queue of the calls that it has enqueued, if it is open. */
+    /** Closes the run if it is open, and reports the enqueued calls to the batch and the queue. */
     public void close() {
         if (maxItems != 0) {
             int bytes = items * itemLength;

@@ -11,11 +11,11 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Path;
 
-/** Changes a queue file that has no writer. A reader may have it mapped. */
+/** Changes a queue file that has no writer. A reader may have the file mapped. */
 public final class QueueEraser {
     private QueueEraser() {}
 
-    /** Erases all from that offset on, but leaves Chronicle its excerpts as far as they can be followed from the start. */
+    /** Erases everything from that offset on, except the excerpt headers that Chronicle can reach from the start. */
     static void eraseFrom(Path file, int offset) throws IOException {
         int header = 0;
         try (RandomAccessFile in = new RandomAccessFile(file.toFile(), "r")) {
@@ -62,7 +62,7 @@ public final class QueueEraser {
         return Integer.reverseBytes(in.readInt());
     }
 
-    /** Gives a batch that commit word. */
+    /** Overwrites the commit word of the batch at that offset. */
     public static void storeCommit(Path file, int offset, long word) throws IOException {
         try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
             out.seek(offset);

@@ -27,14 +27,15 @@ import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One file of a queue, mapped read-only. It holds no descriptor, and one thread may map it for another.
+ * One file of a queue, mapped read-only. The object holds no descriptor, and one thread may create it for another.
  *
- * <p>It reads Chronicle's excerpts itself: each is a 32-bit header with its length and kind, then its bytes, padded to
- * four. Chronicle's tailer opens files on the caller's thread, unmaps a batch when it moves on, and skips a missing
- * file in silence, and the engine can have none of that.
+ * <p>This class reads Chronicle's excerpts itself: each is a 32-bit header with its length and kind, then its bytes,
+ * padded to four. Chronicle's tailer opens files on the caller's thread, unmaps a batch when it moves on, and skips a
+ * missing file silently, none of which the engine can accept.
  *
- * <p>A {@link QueueScanner} goes from one 32-bit header to the next. Each is that of an excerpt to skip, of a {@link Claim} to step
- * into, or of a batch: the low half of its commit word, or in version 1 the header of the excerpt that the batch fills.
+ * <p>A {@link QueueScanner} goes from one 32-bit header to the next. A header starts an excerpt to skip, a {@link
+ * Claim} to step into, or a batch. A batch's header is the low half of its commit word, or in version 1 the header of
+ * the excerpt that the batch fills.
  */
 public final class QueueFile {
     static final int ALIGNMENT = 4;
@@ -52,14 +53,14 @@ public final class QueueFile {
     private final QueueScanner scanner = new QueueScanner(this);
     private boolean nameIsForced;
 
-    // The batch that the checksum has read, and how far.
+    // The batch that the running checksum covers, and the offset that the checksum has reached.
     private int checkedBatch = -1;
     private int checkedEnd;
 
     @SuppressWarnings("UnusedVariable") // Keeps the compiler from dropping a load.
     private int lastWord;
 
-    /** For a reader that keeps up with the writer. */
+    /** Maps a file without read-ahead, for a reader that keeps up with the writer. */
     static QueueFile live(Path directory, long endpoint, int number) throws IOException {
         QueueFile file = new QueueFile(directory, endpoint, number);
         HugePages.leaveRoom(file.bytes.address(), file.size());
@@ -109,12 +110,12 @@ public final class QueueFile {
         return offset > size() - SPB_HEADER_SIZE || !isExcerpt(Atomics.acquireInt(bytes, offset));
     }
 
-    /** Whether a batch still has that commit word. */
+    /** Whether the batch at that offset still has that commit word. */
     boolean hasWord(int offset, long commit) {
         return offset > size() - CommitWord.BYTES || Atomics.acquireLong(bytes, offset) == commit;
     }
 
-    /** Where excerpts end though bytes go on, a header is damaged, unless a writer died there. */
+    /** The damage if bytes follow the end of the excerpts, or null. A writer that died there can also leave bytes. */
     @Nullable
     Damage breakAt(int offset) {
         boolean goesOn = offset <= size() - SPB_HEADER_SIZE - Integer.BYTES
@@ -122,7 +123,7 @@ public final class QueueFile {
         return goesOn || offset == 0 ? damage(offset, "an excerpt has lost its length") : null;
     }
 
-    /** Chronicle's mark for the end of a file has the flag of an incomplete excerpt too. */
+    /** Chronicle's end-of-file mark also has the flag of an incomplete excerpt, so the mark is not an excerpt. */
     static boolean isExcerpt(int header) {
         return header != 0 && (header & NOT_COMPLETE) == 0;
     }
@@ -145,7 +146,7 @@ public final class QueueFile {
         return bytes.get(I32, (long) offset + Claim.VERSION);
     }
 
-    /** The offset of the next header, from that of an excerpt which is no batch. */
+    /** The offset of the next header, given the header of an excerpt that is not a batch. */
     int skip(int offset, int header) throws IOException {
         if (!isData(header)) {
             return afterExcerpt(offset, header);
@@ -154,7 +155,7 @@ public final class QueueFile {
         return Claim.firstBatch(offset);
     }
 
-    /** Throws if a claim of a newer rdmo starts there, which is no damage and must never be skipped. */
+    /** Throws if a newer rdmo's claim starts at that offset. Such a claim is not damage, and must not be skipped. */
     void requireKnownVersion(int offset) throws IOException {
         if (isClaim(offset) && isData(header(offset)) && version(offset) != BatchLayout.CURRENT_VERSION) {
             throw new IOException(path + " at offset " + offset + ": the batch has format version " + version(offset)
@@ -175,7 +176,7 @@ public final class QueueFile {
         return (int) (offset + extent);
     }
 
-    /** Acquires all that a batch has so far, and returns its commit word. Nothing is checked yet. */
+    /** Loads a batch's commit word with acquire order, which makes the batch's bytes visible. Verifies no checksum. */
     long commit(int offset) throws Damage {
         if (!CommitWord.isMarked(header(offset))) {
             return VERSION_ONE;
@@ -186,7 +187,7 @@ public final class QueueFile {
         return Atomics.acquireLong(bytes, offset);
     }
 
-    /** The offset after a batch's last byte, by lengths that may be damaged. */
+    /** The offset after a batch's last byte, computed from lengths that may be damaged. */
     int end(int offset, long commit) throws Damage {
         if (commit == VERSION_ONE) {
             return afterExcerpt(offset, header(offset));
@@ -203,12 +204,12 @@ public final class QueueFile {
         return commit == VERSION_ONE ? end(offset, commit) : Claim.padded(end(offset, commit));
     }
 
-    /** Checks a batch as far as that commit word goes. Of the batch that it checked last, it reads only what is new. */
+    /** Checks the bytes that the commit word covers. For the batch checked last, reads only the new bytes. */
     void check(int offset, long commit) throws Damage {
         int end = end(offset, commit);
         int from = offset == checkedBatch && end >= checkedEnd ? checkedEnd : -1;
         checkedBatch = -1;
-        // The file may have been cut since it was mapped, and only a load of its own survives that.
+        // The file may have been truncated. A separate load survives that fault, and the checksum would not.
         lastWord = Atomics.acquireInt(bytes, (end - 1) & -ALIGNMENT);
         Faults.surface();
         if (from < 0) {
@@ -234,7 +235,7 @@ public final class QueueFile {
         }
     }
 
-    /** Checks all of a batch, though it may have been checked before. */
+    /** Checks all of a batch, even the bytes that were checked before. */
     void checkAgain(int offset, long commit) throws Damage {
         checkedBatch = -1;
         check(offset, commit);
@@ -294,7 +295,7 @@ public final class QueueFile {
         return new Damage(path + " is damaged at offset " + offset + ": " + fault);
     }
 
-    /** Returns once what its writer has published would survive power loss. A read-only mapping cannot be forced. */
+    /** Returns once the published batches would survive power loss. Forces by path, as the mapping is read-only. */
     void force() throws IOException {
         Disk.force(path);
         if (!nameIsForced) {

@@ -17,17 +17,18 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Where the files of a queue are. They are numbered from 1, and each writer starts a <i>part</i>: a Chronicle Queue of
- * its own, in a directory named for its first file. So Chronicle never meets another writer's lock, or any damage.
+ * Locates the files of a queue. The files are numbered from 1, and each writer starts a <i>part</i>: a Chronicle Queue
+ * of its own, in a directory named for its first file. Chronicle therefore never meets another writer's lock, or any
+ * damage.
  *
  * <p>Chronicle rolls only by time, so it is given a clock that stands still and steps one roll period for each file.
  * The wall clock then cannot hide a write by stepping back.
  */
 public final class QueueLayout {
-    /** No excerpt reaches past this, so each file is a single mapping. */
+    /** No excerpt reaches past this size, so each file is a single mapping. */
     public static final int BYTES = 64 << 20;
 
-    /** Chronicle's header and index lie within this, at the start of each file. */
+    /** Chronicle's header and index lie within this many bytes at the start of each file. */
     public static final int HEAD_BYTES = 64 << 10;
 
     private static final long PERIOD_MILLIS = TimeUnit.MINUTES.toMillis(5);
@@ -48,7 +49,7 @@ public final class QueueLayout {
         return part.resolve(NAME.format(Instant.ofEpochMilli(timeMillis(number))));
     }
 
-    /** Where that file is, or would be. */
+    /** The path that the file with that number has, or would have. */
     public static Path find(Path queue, int number) throws IOException {
         Integer first =
                 Files.isDirectory(part(queue, number)) ? null : parts(queue).floorKey(number);
@@ -80,7 +81,7 @@ public final class QueueLayout {
         return numbers;
     }
 
-    /** Retention lists a part for every file that expires, and the formatter's parser would be most of its work. */
+    /** Parses by hand: retention lists a part for every expired file, and the formatter would dominate that work. */
     private static int numberOf(String name) {
         LocalDateTime time = LocalDateTime.of(
                 digits(name, 0, 4), digits(name, 4, 6), digits(name, 6, 8), digits(name, 9, 11), digits(name, 11, 13));

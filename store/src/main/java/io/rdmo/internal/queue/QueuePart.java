@@ -13,19 +13,19 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One writer's part of a queue, which gives that writer one file after another.
+ * One writer's part of a queue, which supplies that writer with one file after another.
  *
- * <p>A writer that fills files quickly is <i>streaming</i>. A thread then prepares each file while the one before it is
- * filled, from the part's own expired files when there are any. So the old bytes in a file are always this writer's, from
- * a file of a lower number, and fail their checksums where they now lie. The lock of this object guards the appender.
+ * <p>A writer that fills files quickly is <i>streaming</i>. A thread then prepares the next file while the writer fills
+ * the current one, reusing the part's own expired files if there are any. Stale bytes thus always come from this
+ * writer's earlier files, and fail their checksums at their new position. This object's lock guards the appender.
  */
 final class QueuePart implements AutoCloseable {
-    /** A writer streams once it has filled a file in this time, and until it takes longer than the next to fill one. */
+    /** A writer starts streaming when it fills a file in this time, and stops when a file takes QUIET_NANOS. */
     private static final long FAST_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private static final long QUIET_NANOS = TimeUnit.SECONDS.toNanos(5);
 
-    /** With a smaller limit on the backlog, the disk matters more than speed. */
+    /** With a smaller limit on the backlog, saving disk matters more than speed. */
     private static final long MIN_BACKLOG_LIMIT = 2L * QueueLayout.BYTES;
 
     private static final byte[] BLANK_HEAD = new byte[QueueLayout.HEAD_BYTES];
@@ -60,13 +60,13 @@ final class QueuePart implements AutoCloseable {
         }
     }
 
-    /** Publishes the file that it starts with. */
+    /** Publishes the part's first file to readers, and returns that file. */
     synchronized ClaimedFile start() {
         counters.setNewestFile(current.number);
         return current;
     }
 
-    /** Moves on to the next file and publishes it, or returns null if that must start another part. */
+    /** Moves on to the next file and publishes it, or returns null if the writer must start another part. */
     synchronized @Nullable ClaimedFile advance() throws IOException {
         if (hasFailed || (prepared == null && !appender.isEndIntact())) {
             return null;
@@ -84,7 +84,7 @@ final class QueuePart implements AutoCloseable {
         prepared = null;
         current = next;
         currentSince = System.nanoTime();
-        // Before another is prepared, so that a kill leaves at most one file that no reader has been told of.
+        // Publish before preparing another file, so that a kill leaves at most one unpublished file.
         counters.setNewestFile(next.number);
         notifyAll();
         return next;
@@ -157,7 +157,7 @@ final class QueuePart implements AutoCloseable {
                 TimeUnit.NANOSECONDS.timedWait(this, patience);
             }
         } catch (IOException | RuntimeException | InternalError | InterruptedException e) {
-            // The writer starts another part, where it meets the cause itself if that lasts.
+            // The writer will start another part, and will hit the same failure there if the cause persists.
             hasFailed = true;
         }
         if (streaming == lock) {

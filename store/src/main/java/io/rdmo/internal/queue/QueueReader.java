@@ -18,14 +18,14 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads an endpoint's batches in place, checked and with no sequence missing. One thread uses it, and only {@link
- * #force} blocks that thread.
+ * Reads an endpoint's batches in place, and checks that each is whole and that no sequence is missing. One thread uses
+ * a reader, and only {@link #force} blocks that thread.
  *
- * <p>What cannot be read is at first only a suspect, and the reader goes on in the next file. If the sequences go on
- * there too, it held nothing that was enqueued, like the torn end of a file after a power cut.
+ * <p>Unreadable bytes are at first only a <i>suspect</i>, and the reader goes on in the next file. If the sequences
+ * continue there, the suspect held no enqueued request, like the torn end of a file after a power cut.
  */
 public final class QueueReader implements AutoCloseable {
-    /** Each look at a growing batch takes its writer's cache line, and a busy writer always has more. */
+    /** Limits polls of a growing batch: each takes the writer's cache line, and a busy writer always has more. */
     private static final int MAX_LOOKS_AT_GROWTH = 2;
 
     private final Path directory;
@@ -33,14 +33,14 @@ public final class QueueReader implements AutoCloseable {
     private final ReaderMappings files;
     private final Queue<Gap> gaps = new ArrayDeque<>();
 
-    /** Looks at a batch before the caller's cursor does, which must not be left on a bad one. */
+    /** Inspects each batch first, so that the caller's cursor is never left on a bad batch. */
     private final BatchCursor probe = new BatchCursor();
 
     private int number;
     private int offset;
     private @Nullable Damage suspect;
 
-    // As the latest batch left them.
+    // The reader's state after the latest batch.
     private boolean hasRead;
     private long lastRead;
     private int latestOffset;
@@ -50,16 +50,16 @@ public final class QueueReader implements AutoCloseable {
     private long sequence;
     private long volume;
 
-    /** The position of the latest batch if that may grow, or 0. */
+    /** The position of the latest batch if that batch may grow, or 0. */
     private long growing;
 
     private int looksAtGrowth;
     private long skippedBytes;
 
     /**
-     * @param from the first batch is at its position, and starts no later than just after its sequence
+     * @param from its position is that of the first batch, which starts no later than just after its sequence
      * @param chores maps and unmaps files
-     * @param onFileReady runs on its thread, when {@link #next} is worth calling again
+     * @param onFileReady runs on the thread of {@code chores}, when {@link #next} is worth calling again
      */
     public QueueReader(Path directory, Counters counters, Progress from, Executor chores, Runnable onFileReady) {
         this.directory = directory;
@@ -68,21 +68,21 @@ public final class QueueReader implements AutoCloseable {
         startAt(from);
     }
 
-    /** One that maps files itself, so {@link #next} returns false only at the end. */
+    /** Creates a reader that maps files on the calling thread, so {@link #next} returns false only at the end. */
     public static QueueReader blocking(EndpointStore endpoint, Counters counters, Progress from) throws IOException {
         QueueReader reader = new QueueReader(endpoint.queue(), counters, from, Runnable::run, () -> {});
         reader.setGaps(endpoint.gaps().read());
         return reader;
     }
 
-    /** Goes to that progress if it lies ahead, as it may after a recovery. The batches between may have expired. */
+    /** Jumps to that progress if it lies ahead, as it may after a recovery. The skipped batches may have expired. */
     public void catchUp(Progress progress) {
         if (progress.sequence > sequence || progress.volume > volume) {
             startAt(progress);
         }
     }
 
-    /** Goes to the batch at that progress. To go back, call it before the first {@link #next}. */
+    /** Goes to the batch at that progress. To go back, call this before the first {@link #next}. */
     public void startAt(Progress from) {
         hasRead = false;
         growing = 0;
@@ -93,10 +93,10 @@ public final class QueueReader implements AutoCloseable {
         moveTo(end);
     }
 
-    /** Takes the endpoint's recorded gaps, each of which comes out of {@link #next} in the place of its batches. */
+    /** Sets the endpoint's recorded gaps. {@link #next} returns each gap in place of the batches that it covers. */
     public void setGaps(List<Gap> recorded) {
         gaps.clear();
-        // Damage that was found later may lie earlier.
+        // Gaps are recorded in order of discovery, which need not be their order in the queue.
         recorded.stream()
                 .filter(gap -> gap.resume() != 0)
                 .sorted(Comparator.comparingLong(Gap::volumeBefore))
@@ -104,10 +104,10 @@ public final class QueueReader implements AutoCloseable {
     }
 
     /**
-     * Opens the next batch in the cursor, or returns false if none can be had now. If the latest batch has grown, the
-     * cursor, which must still be on that batch, gets the new requests in its place.
+     * Opens the next batch in the cursor, or returns false if no batch is available now. If the latest batch has grown,
+     * extends the cursor over the new requests instead; the cursor must still be on that batch.
      *
-     * @throws IOException if it is damaged or cannot be read; a later call tries it again
+     * @throws IOException if the batch is damaged or cannot be read; a later call tries the batch again
      */
     public boolean next(BatchCursor cursor) throws IOException {
         while (isAtGap()) {
@@ -175,13 +175,13 @@ public final class QueueReader implements AutoCloseable {
         return false;
     }
 
-    /** Returns false if it has stepped over the batch, as a suspect. */
+    /** Opens the batch that the scanner found, or steps over that batch as a suspect and returns false. */
     private boolean open(QueueFile file, QueueScanner scanner, BatchCursor cursor) throws IOException {
         int after = scanner.nextOffset();
         try {
             scanner.open(probe);
         } catch (Damage damage) {
-            // A reader starts on the last batch that has run, which it needs only if some of that batch has not.
+            // A reader starts on the last batch that has run, and needs that batch only if part of it has yet to run.
             if (hasRead || Position.of(number, offset) != end || scanner.isGrowing()) {
                 throw damage;
             }
@@ -199,7 +199,7 @@ public final class QueueReader implements AutoCloseable {
         return true;
     }
 
-    /** Returns false if the batch has only been closed. */
+    /** Extends the cursor over the batch's new requests. Returns false if the batch has only been closed. */
     @SuppressWarnings("ReferenceEquality")
     private boolean grow(QueueFile file, long commit, BatchCursor cursor) throws IOException {
         file.check(offset, commit);
@@ -221,7 +221,7 @@ public final class QueueReader implements AutoCloseable {
         return addedRequests > 0;
     }
 
-    /** Moves past the batch at the offset, or stays there if it may grow. */
+    /** Moves past the batch at the offset, or stays there if the batch may grow. */
     private void reached(QueueFile file, long commit) throws Damage {
         files.pin(file);
         latestOffset = offset;
@@ -252,7 +252,7 @@ public final class QueueReader implements AutoCloseable {
         cursor.openGap(gap.firstSequence(), gap.lastSequence(), gap.volumeAfter(), gap.resume());
         latestOffset = 0;
         passed(cursor);
-        // A gap that reaches to the tail resumes at the last batch, if that was growing.
+        // A gap that reaches to the tail resumes at the last batch, if that batch was growing.
         hasRead = false;
         growing = 0;
         return true;
@@ -279,8 +279,8 @@ public final class QueueReader implements AutoCloseable {
     }
 
     /**
-     * Throws if the files end before all that has been enqueued, as they seem to at a length that has been zeroed. It
-     * reads the writer's busiest cache line, so it is not for every poll.
+     * Throws if the files end before the last enqueued request, as they seem to when a length has been zeroed. This
+     * reads the writer's busiest cache line, so do not call it on every poll.
      */
     public void checkEnd() throws IOException {
         Counters.Tail tail = counters.tail();
@@ -302,7 +302,7 @@ public final class QueueReader implements AutoCloseable {
                 + Position.offset(end) + ": the batch after request " + sequence + " is not there");
     }
 
-    /** Checks the latest batch again, for a caller that has sat in the middle of it. */
+    /** Checks the latest batch again, for a caller that has waited partway through that batch. */
     public void checkLatest() throws IOException {
         QueueFile file = files.latest();
         if (file != null && latestOffset != 0) {
@@ -310,7 +310,7 @@ public final class QueueReader implements AutoCloseable {
         }
     }
 
-    /** Whether the files hold no more. */
+    /** Whether the files hold nothing more to read. */
     public boolean isAtEnd() {
         int newest = counters.newestFile();
         QueueFile file = files.current();
@@ -320,7 +320,7 @@ public final class QueueReader implements AutoCloseable {
         return Position.of(number, offset) == growing ? file.hasWord(offset, latestCommit) : file.endsAt(offset);
     }
 
-    /** The last request read. */
+    /** The sequence of the last request read. */
     public long sequence() {
         return sequence;
     }
@@ -339,7 +339,7 @@ public final class QueueReader implements AutoCloseable {
         return bytesEnd;
     }
 
-    /** The commit word of the latest batch as it was read, if that may grow, or else 0. */
+    /** The latest batch's commit word as last read, or 0 if that batch cannot grow. */
     public long growingCommit() {
         return growing == 0 ? 0 : latestCommit;
     }
@@ -349,24 +349,24 @@ public final class QueueReader implements AutoCloseable {
         return suspect != null;
     }
 
-    /** Returns about how much disk it has passed between batches since the last call. */
+    /** Returns roughly how many bytes of disk the reader has skipped between batches since the last call. */
     public long takeSkippedBytes() {
         long skipped = skippedBytes;
         skippedBytes = 0;
         return skipped;
     }
 
-    /** Gives up every batch but the latest. */
+    /** Releases every batch but the latest, so that their files can be unmapped. */
     public void release() {
         looksAtGrowth = 0;
         files.release();
     }
 
-    /** Returns once every batch that has not been given up would survive power loss. */
+    /** Returns once every batch that has not been released would survive power loss. */
     public void force() throws IOException {
         files.forcePinned();
         if (growing != 0) {
-            // A later commit word may reach the disk before its bytes, and then only this one proves what was forced.
+            // A later commit word may reach the disk before its bytes. Recovery then falls back on this word.
             counters.noteForcedCommit(growing, latestCommit);
             counters.force();
         }

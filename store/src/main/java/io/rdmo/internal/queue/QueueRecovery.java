@@ -23,7 +23,7 @@ public final class QueueRecovery {
 
     private QueueRecovery() {}
 
-    /** Does nothing if the last writer closed the endpoint, and neither a restart nor a copy has come since. */
+    /** Repairs the counters. Does nothing after a clean close, unless a reboot or a copy has followed. */
     public static void mend(EndpointStore endpoint, Counters counters) throws IOException {
         if (!endpoint.agreesWithQueue(counters)) {
             afterRebootOrCopy(endpoint, counters);
@@ -32,7 +32,7 @@ public final class QueueRecovery {
         }
     }
 
-    /** A writer can die between a call and its counters, or in the middle of a batch, or while it prepares a file. */
+    /** A writer can die before it counts a call, in the middle of a batch, or while it prepares a file. */
     private static void afterDeath(EndpointStore endpoint, Counters counters) throws IOException {
         End found = readOn(endpoint, counters, counters.tail());
         store(found.tail, counters);
@@ -51,7 +51,7 @@ public final class QueueRecovery {
         }
     }
 
-    /** Forces a target's files, and notes for each endpoint how far the batches go that have yet to run. */
+    /** Forces a target's files, and records the forced tail of each endpoint that has a backlog or a writer. */
     public static void force(TargetStore target) throws IOException {
         target.force();
         for (String name : target.endpointNames()) {
@@ -96,7 +96,7 @@ public final class QueueRecovery {
         }
     }
 
-    /** Takes a batch back to the commit word that was forced, if a later one has reached the disk without its bytes. */
+    /** Restores a batch's forced commit word, if a later word reached the disk without the bytes that it covers. */
     private static void restore(EndpointStore endpoint, Counters counters, Counters.ForcedCommit forced)
             throws IOException {
         int number = Position.file(forced.position());
@@ -118,7 +118,7 @@ public final class QueueRecovery {
         }
     }
 
-    /** Takes the lock itself, and does nothing unless the machine has restarted, or the files are a copy. */
+    /** Repairs the counters, but only after a reboot or in a copy. Takes the lock of the endpoint's files itself. */
     public static void mendAfterRebootOrCopy(EndpointStore endpoint, Counters counters) throws IOException {
         if (!endpoint.agreesWithQueue(counters) && !endpoint.whileIdle(() -> mend(endpoint, counters))) {
             throw new IOException("the first writer of " + endpoint
@@ -127,8 +127,8 @@ public final class QueueRecovery {
     }
 
     /**
-     * Any page of what was not forced may have been lost, or copied before it was written, so the queue ends where its
-     * batches first break off.
+     * Any unforced page may have been lost, or copied before it was written, so the queue ends at the first break in
+     * its batches.
      */
     private static void afterRebootOrCopy(EndpointStore endpoint, Counters counters) throws IOException {
         NavigableMap<Integer, Path> parts = QueueLayout.parts(endpoint.queue());
@@ -146,7 +146,7 @@ public final class QueueRecovery {
         }
         Tail claimed = counters.tail();
         boolean hasRebooted = !endpoint.target().isThisBoot(counters.boot());
-        // A copy of a closed endpoint should have all its batches, so there too a break is damage, and never the end.
+        // A copy of a closed endpoint should have all its batches, so a break in such a copy is damage, not the end.
         Tail forced = hasRebooted || counters.isOpen() ? counters.forcedTail() : claimed;
         Progress applied = counters.progress();
         long checkpoint = claimed.volume() == applied.volume ? claimed.checkpoint() : counters.expiredCheckpoint();
@@ -165,7 +165,7 @@ public final class QueueRecovery {
         }
         setAside(parts, Position.file(found.end()));
         if (found.volume() < claimed.volume() || counters.isOpen()) {
-            // A skip past later damage would look for batches in the rest of the file.
+            // Erase the rest of the file, where skipping later damage would otherwise search for batches.
             Path last = QueueLayout.find(endpoint.queue(), Position.file(end.bytesEnd));
             QueueEraser.eraseFrom(last, Position.offset(end.bytesEnd));
             Disk.forceTree(last);
@@ -177,7 +177,7 @@ public final class QueueRecovery {
         counters.force();
     }
 
-    /** A later file may hold whole batches from beyond the break, which must never be taken for their successors. */
+    /** Renames the files after the break, whose whole batches must never be mistaken for the queue's new batches. */
     private static void setAside(NavigableMap<Integer, Path> parts, int lastKept) throws IOException {
         for (Path part : parts.values()) {
             for (int number : QueueLayout.numbers(part)) {
@@ -197,7 +197,7 @@ public final class QueueRecovery {
         return readOn(endpoint, counters, known.asProgress(), known.checkpoint());
     }
 
-    /** The last batch that can be reached, or where it started if there is none. */
+    /** Reads to the last reachable batch and returns its end, or the starting point if no batch is reachable. */
     private static End readOn(EndpointStore endpoint, Counters counters, Progress from, long knownCheckpoint)
             throws IOException {
         long checkpoint = knownCheckpoint;
@@ -208,7 +208,7 @@ public final class QueueRecovery {
                     checkpoint = batch.isGap() ? checkpoint : batch.checkpoint();
                 }
             } catch (Damage end) {
-                // No call that enqueued what follows has returned, or else its bytes did not outlive the machine.
+                // What follows was either enqueued by a call that never returned, or lost when the machine went down.
                 isClean = false;
             }
             // A sequence that has run is never given to another request.

@@ -32,8 +32,8 @@ public final class QueueScanner {
     }
 
     /**
-     * Steps over Chronicle's excerpts until a batch starts at the offset, and loads that batch's commit word. Returns false
-     * if the file has no more for now.
+     * Steps over Chronicle's excerpts until a batch starts at the offset, and loads that batch's commit word. Returns
+     * false if the file has no more for now.
      */
     public boolean findBatch() throws IOException {
         for (int header = file.header(offset); QueueFile.isExcerpt(header); header = file.header(offset)) {
@@ -49,8 +49,8 @@ public final class QueueScanner {
     }
 
     /**
-     * Tries each offset up to the last one, for where damage has hidden the start of the next batch. It opens the first
-     * whole batch in the cursor, or returns false if there is none.
+     * Searches each offset up to {@code last} for a batch, after damage has hidden the start of the next one. Opens the
+     * first whole batch in the cursor, or returns false if there is none.
      */
     public boolean searchBatch(int last, BatchCursor cursor) throws IOException {
         for (; offset <= Math.min(last, file.size() - Integer.BYTES); offset += QueueFile.ALIGNMENT) {
@@ -62,13 +62,13 @@ public final class QueueScanner {
                     return true;
                 }
             } catch (Damage alsoDamaged) {
-                // The search goes on.
+                // Try the next offset.
             }
         }
         return false;
     }
 
-    /** Whether a batch may start at the offset. It is far cheaper than the checksum, and seldom wrong. */
+    /** Whether a batch may start at the offset. The test is far cheaper than the checksum, and seldom wrong. */
     private boolean looksLikeBatch() throws Damage {
         int header = file.header(offset);
         if (offset > file.size() - SPB_HEADER_SIZE - BatchLayout.HEADER_BYTES) {
@@ -97,7 +97,7 @@ public final class QueueScanner {
         return !CommitWord.isClosed(commit);
     }
 
-    /** The offset after the closed batch that was found. It goes by the batch's length, which may be damaged. */
+    /** The offset after the closed batch that was found. Relies on the batch's length, which may be damaged. */
     public int nextOffset() throws Damage {
         return file.after(offset, commit);
     }
@@ -107,7 +107,7 @@ public final class QueueScanner {
         return file.breakAt(offset);
     }
 
-    /** Returns about how much disk it has stepped over between batches since the last call. */
+    /** Returns roughly how many bytes of disk the scanner has skipped between batches since the last call. */
     long takeSkippedBytes() {
         long skipped = skippedBytes;
         skippedBytes = 0;

@@ -27,16 +27,16 @@ import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Adds batches to an endpoint's queue, from wherever its last writer stopped. Its one thread holds the lock.
+ * Appends batches to an endpoint's queue, from where the last writer stopped. One thread uses it, and holds the lock.
  *
- * <p>It gives each batch its place in the mapped file before the batch is built. A batch of single calls stays open, and
- * grows by each further call for a few milliseconds at most.
+ * <p>The writer gives each batch its place in the mapped file before the batch is built. A batch of single calls stays
+ * open, and grows with each further call for a few milliseconds at most.
  */
 public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
-    /** Writing to a removed file raises no error, and a look at its path for every call would cost more than the call. */
+    /** Writing to a removed file raises no error, so the path is checked this often. Every call would be too slow. */
     private static final long PATH_CHECK_NANOS = 100_000;
 
-    /** Calls that come so fast that this many follow one look at the path go by the {@link Ticker}, and read no clock. */
+    /** After this many calls within one path check's interval, calls use the {@link Ticker} and read no clock. */
     private static final int CALLS_OF_A_STREAM = 32;
 
     private final EndpointStore endpoint;
@@ -58,14 +58,14 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
     private long volume;
     private long checkpoint;
 
-    /** A little more than the length of the last batch that did not grow, which the next is likely to have too. */
+    /** Slightly more than the length of the last batch that did not grow: the estimate for the next batch. */
     private int expectedLength;
 
     // Both are null when the newest file cannot be trusted to take more.
     private @Nullable QueuePart part;
     private @Nullable ClaimedFile file;
 
-    // Of the batch that is growing. Its length is 0 if there is none.
+    // The state of the growing batch. The length is 0 if no batch is growing.
     private int growingLength;
     int salt;
     long commitAddress;
@@ -74,7 +74,7 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
     private int callsSincePathCheck;
     long tick = Ticker.NONE;
 
-    /** The queue's files name the writer, which is the process whose batches they hold, as {@code PID@HOST}. */
+    /** @param writer the process that sends the batches, as {@code PID@HOST}, which each queue file records */
     public QueueWriter(EndpointStore endpoint, Counters counters, String writer) throws IOException {
         this.writer = writer;
         this.endpoint = endpoint;
@@ -89,14 +89,14 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
         checkpoint = end.checkpoint();
         tail = counters.tailWriter();
         if (counters.newestFile() > Position.file(end.end())) {
-            // Its writer wrote no batch, so no history would ever count it or make it expire.
+            // The last writer put no batch in that part, so history would never count the part or make it expire.
             Disk.deleteTree(QueueLayout.part(endpoint.queue(), counters.newestFile()));
         }
         counters.setOpen(true);
         startFile();
     }
 
-    /** The last request enqueued. */
+    /** The sequence of the last request enqueued. */
     public long sequence() {
         return sequence;
     }
@@ -115,14 +115,14 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
             ClaimedFile current = reserve(Math.max(bytes, expectedLength));
             batch.moveTo(current.mapping.bytes(), current.mapping.view(), current.offset(), current.room());
         } catch (IOException | UncheckedIOException | InternalError e) {
-            // The batch is built in its own buffer, and its commit says what is wrong, if that lasts.
+            // The batch is built in its own buffer instead. Committing it reports the failure, if that persists.
             expectedLength = 0;
         }
     }
 
     /**
-     * Does all that can fail for a batch that will have that length, and has it in its place afterwards. After a failure
-     * nothing has changed, and it may be retried.
+     * Does everything that can fail for a batch that will have that length, and leaves the batch in place in the file.
+     * A failure changes nothing, so the call may be retried.
      */
     public void reserve(BatchWriter batch, int length) throws IOException {
         if (batch.isInPlace()) {
@@ -136,7 +136,7 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
         batch.moveTo(current.mapping.bytes(), current.mapping.view(), current.offset(), current.room());
     }
 
-    /** Does all that can fail for a batch of that length that comes over a link. */
+    /** Does everything that can fail for a batch of that length that arrives over a link. */
     public void reserveSealed(int length) throws IOException {
         reserve(length);
     }
@@ -150,7 +150,7 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
         if (current != null && current.room() >= length) {
             return current;
         }
-        // A channel that Chronicle opens would close itself on an interrupt that came earlier.
+        // Clear any pending interrupt, which would close a channel that Chronicle opens.
         boolean interrupted = Thread.interrupted();
         try {
             if (current == null || !current.reserve(length)) {
@@ -171,7 +171,7 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
     }
 
     private boolean mustLeave(ClaimedFile current) {
-        // Another writer may have come in, which only the removal of the file of locks allows.
+        // Another writer may have taken over, which is possible only if the lock file was removed.
         if (current.number <= counters.condemnedFile() || current.number != counters.newestFile()) {
             return true;
         }
@@ -180,11 +180,11 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
             return false;
         }
         pathCheckedAt = now;
-        // Without its lock a worker takes the endpoint for one that has no writer, and may stop looking at it.
+        // If the lock file is gone, a worker thinks that the endpoint has no writer, and may stop polling it.
         return current.isGone() || locks.isGone();
     }
 
-    /** Throws if the endpoint's files are no longer at their path, where no worker will find what they hold. */
+    /** Throws if the endpoint's files are no longer at their path, since no worker would find their batches. */
     public void requirePresent() throws Gone {
         if (folder.isGone()) {
             endpoint.target().requirePresent();
@@ -205,7 +205,7 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
         publishSealed(word, batch.length(), sequence + batch.count(), newCheckpoint);
     }
 
-    /** Stores bytes of a batch from a link, from that offset of it on. Its commit word is held back. */
+    /** Stores part of a batch from a link, at that offset within the batch. The commit word is held back. */
     public void receive(int offset, MemorySegment source, long start, int length) {
         ClaimedFile current = Objects.requireNonNull(file);
         Objects.checkFromIndexSize(offset, length, current.room());
@@ -218,7 +218,7 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
         Faults.surface();
     }
 
-    /** Returns a cursor on the batch that has been received, or throws if it is not whole. */
+    /** Returns a cursor on the batch that has been received, or throws if the batch is not whole. */
     public BatchCursor checkReceived(int length) throws IOException {
         WritableMapping mapping = Objects.requireNonNull(file).mapping;
         int start = Objects.requireNonNull(file).offset();
@@ -232,7 +232,7 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
         return received;
     }
 
-    /** Enqueues the batch that has passed {@link #checkReceived}, and follows the last. */
+    /** Enqueues the batch that has passed {@link #checkReceived}. Its sequences must follow the last batch's. */
     public void writeReceived(int length) {
         publishSealed(receivedWord.get(I64, 0), length, received.lastSequence(), received.checkpoint());
     }
@@ -264,7 +264,7 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
         tail.setEnd(checkpoint, position(current));
     }
 
-    /** Whether the next call may join the growing batch. One that may not is dated and checked as a new batch. */
+    /** Whether the next call may join the growing batch. If not, a new batch is timed and checked for the call. */
     public boolean mayGrow() {
         return Ticker.isCurrent(tick) || isPathFresh();
     }
@@ -357,7 +357,7 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
                 part.finish();
             }
         } catch (InternalError cutShort) {
-            // What has been cut off needs no erasing.
+            // The file was truncated, and the missing bytes need no erasing.
         } finally {
             abandon();
         }

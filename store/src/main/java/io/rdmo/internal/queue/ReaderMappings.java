@@ -9,7 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** The files that one reader has mapped. They are mapped and unmapped on another thread, so the reader never waits. */
+/** The files that one reader has mapped. Another thread maps and unmaps them, so the reader never waits. */
 @SuppressWarnings("ReferenceEquality")
 final class ReaderMappings implements AutoCloseable {
     private final Path directory;
@@ -17,7 +17,7 @@ final class ReaderMappings implements AutoCloseable {
     private final Executor chores;
     private final Runnable onFileReady;
 
-    /** Those that have given a batch since the last release, and the one that gave the latest, oldest first. */
+    /** The files that have supplied a batch since the last release, and the latest batch's file, oldest first. */
     private final List<QueueFile> pinned = new ArrayList<>();
 
     private @Nullable QueueFile current;
@@ -35,7 +35,7 @@ final class ReaderMappings implements AutoCloseable {
         return current;
     }
 
-    /** Makes that file the current one, or returns null if it is not mapped yet. Only {@link #leave} changes the file. */
+    /** Makes that file current, or returns null until it is mapped. Call {@link #leave} before opening another. */
     @Nullable
     QueueFile open(int number) throws IOException {
         CompletableFuture<QueueFile> mapped = opening != null ? opening : startOpening(number);
@@ -64,14 +64,14 @@ final class ReaderMappings implements AutoCloseable {
         return mapped;
     }
 
-    /** Keeps a file mapped for the sake of a batch that it has given. */
+    /** Keeps a file mapped while one of its batches is in use. */
     void pin(QueueFile file) {
         if (latest() != file) {
             pinned.add(file);
         }
     }
 
-    /** The file that gave the latest batch. */
+    /** The file that holds the latest batch. */
     @Nullable
     QueueFile latest() {
         return pinned.isEmpty() ? null : pinned.getLast();
@@ -88,7 +88,7 @@ final class ReaderMappings implements AutoCloseable {
         }
     }
 
-    /** Gives up every batch but the latest. */
+    /** Unmaps every pinned file but that of the latest batch. */
     void release() {
         while (pinned.size() > 1) {
             chores.execute(pinned.removeFirst()::unmap);

@@ -11,8 +11,8 @@ import java.util.SequencedMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The expired files of a part, which retention renames {@code NUMBER.spare} while the part's writer streams. An object
- * is that writer's side: it keeps the mappings of its files until they come back. One thread uses it at a time.
+ * The expired files of a part, which retention renames to {@code NUMBER.spare} while the part's writer streams. An
+ * instance keeps that writer's mappings until their files are reused. One thread uses an instance at a time.
  */
 public final class SpareQueueFiles {
     private static final String SUFFIX = ".spare";
@@ -35,7 +35,7 @@ public final class SpareQueueFiles {
         return new SegmentFiles(part, SUFFIX).numbers();
     }
 
-    /** For retention: makes a spare of an expired file, unless the part has that many, or the file has another name. */
+    /** For retention: turns an expired file into a spare, unless the part has {@code most} or it is hard-linked. */
     public static void offer(Path part, int number, int most) throws IOException {
         Path file = QueueLayout.inPart(part, number);
         if (numbers(part).size() < most && SegmentFiles.hasOneName(file)) {
@@ -53,7 +53,7 @@ public final class SpareQueueFiles {
         mappings.put(number, mapping);
     }
 
-    /** Moves a spare to that path with its head blank, if there is one, and returns its mapping, if that was kept. */
+    /** Moves a spare, if there is one, to that path with a blank head. Returns the spare's kept mapping, or null. */
     @Nullable
     WritableMapping reuse(Path file) throws IOException {
         List<Integer> numbers = numbers(part);
@@ -65,7 +65,7 @@ public final class SpareQueueFiles {
         return mappings.remove(number);
     }
 
-    /** A mapping keeps the disk of a file that retention has deleted. Files go in order, so the oldest is looked at. */
+    /** Unmaps files that retention has deleted, whose disk a mapping would keep. Files expire oldest first. */
     void unmapDeleted() {
         var kept = mappings.entrySet().iterator();
         while (kept.hasNext()) {

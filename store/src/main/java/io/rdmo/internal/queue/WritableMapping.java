@@ -10,7 +10,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Path;
 
-/** A writer's own mapping of a queue file. It outlasts the file's name, so a file that is reused takes no page faults. */
+/** A writer's mapping of a queue file. The mapping survives a rename, so a reused file takes no page faults. */
 record WritableMapping(FileIdentity identity, Arena arena, MemorySegment bytes, ByteBuffer view) {
     @SuppressWarnings("MustBeClosedChecker") // Unmapping closes the arena.
     static WritableMapping of(Path file, FileIdentity identity) throws IOException {

@@ -9,7 +9,7 @@ import java.util.Optional;
 import net.openhft.chronicle.wire.BinaryWireCode;
 import net.openhft.chronicle.wire.Wire;
 
-/** The metadata excerpt that names the writer of a file. Reading it by hand spares history the loading of Chronicle. */
+/** The metadata excerpt that names a file's writer. It is parsed here so that history need not load Chronicle. */
 final class WriterRecord {
     private static final String FIELD = "writer";
     private static final byte[] START =
@@ -22,7 +22,7 @@ final class WriterRecord {
         wire.write(FIELD).text(writer);
     }
 
-    /** Empty for any other excerpt. */
+    /** Returns the writer's name, or empty if the excerpt is not a writer record. */
     static Optional<String> read(MemorySegment excerpt) {
         if (excerpt.byteSize() <= START.length + 1L
                 || excerpt.byteSize() > MAX_BYTES
