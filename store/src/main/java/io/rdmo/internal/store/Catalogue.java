@@ -17,8 +17,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A target's regions. Each call first catches up with what other processes have done. Reading takes no lock that another
- * process can hold, and only a {@link CatalogueEditor} writes. Any thread may use it.
+ * A target's regions. Each call first catches up with other processes' changes. Reading takes no lock that another
+ * process can hold, and only a {@link CatalogueEditor} writes. Thread-safe.
  */
 public final class Catalogue {
     public static final int MAX_REGIONS = 4096;
@@ -29,9 +29,9 @@ public final class Catalogue {
     final CatalogueLog log;
     final RegionCount count;
     private final DroppedRegions droppedLongAgo;
-    private @Nullable CatalogueIndex listing;
+    private @Nullable CatalogueIndex index;
 
-    /** The length in the control file that the listing has caught up with. */
+    /** The catalogue's length in the control file when the index last caught up. */
     private long seenLength;
 
     Catalogue(TargetStore target, Path path) {
@@ -57,12 +57,12 @@ public final class Catalogue {
         return List.copyOf(catchUp().live.values());
     }
 
-    /** The live regions whose files are this host's to look after. */
+    /** The live regions that have files on the worker's host, which leaves out exposed memory. */
     public List<StoredRegion> listHere() throws IOException {
         return list().stream().filter(region -> region.home() == null).toList();
     }
 
-    /** A name for a message, for any generation at all. */
+    /** The region's name for use in a message. Never fails, even for an unknown generation. */
     public String nameOf(int generation) {
         try {
             return recall(generation).map(StoredRegion::name).orElse("of generation " + generation);
@@ -71,14 +71,14 @@ public final class Catalogue {
         }
     }
 
-    /** Whether a region has that name, or one that history may name had it. */
+    /** Whether a live region has that name, or a dropped region that history may still mention had it. */
     public boolean hasHad(String name) throws IOException {
         return read(now -> now.byGeneration.values().stream()
                         .anyMatch(region -> region.name().equals(name)))
                 || droppedLongAgo.has(name);
     }
 
-    /** The region that has or had that generation. One that was dropped long ago has only its name and shape. */
+    /** The region that has or had that generation. A region dropped long ago has only its name and shape. */
     public Optional<StoredRegion> recall(int generation) throws IOException {
         Optional<StoredRegion> listed = read(now -> Optional.ofNullable(now.byGeneration.get(generation)));
         return listed.isPresent() ? listed : droppedLongAgo.find(generation);
@@ -92,15 +92,15 @@ public final class Catalogue {
         return read(now -> new View(now, seenLength, target.control()));
     }
 
-    /** The regions with files of the directory's that a view knows to be dropped, but for those that an earlier one knew. */
+    /** The dropped regions that are in the view but not in the earlier view, except those with chosen files. */
     public synchronized List<StoredRegion> droppedOwn(View view, @Nullable View earlier) {
-        int known = earlier != null && earlier.listing == view.listing ? earlier.drops : 0;
-        return view.listing.dropped.subList(known, view.drops).stream()
+        int known = earlier != null && earlier.index == view.index ? earlier.drops : 0;
+        return view.index.dropped.subList(known, view.drops).stream()
                 .filter(region -> !region.isChosen())
                 .toList();
     }
 
-    /** Throws {@link IllegalArgumentException} unless a region could be so. */
+    /** Throws {@link IllegalArgumentException} unless the name and size are valid for that kind of region. */
     public static void check(String name, long size, RegionShape.Kind kind) {
         Names.check("region", name);
         if (size < 1 || size > MAX_REGION_BYTES) {
@@ -112,39 +112,39 @@ public final class Catalogue {
         }
     }
 
-    /** Waits to be the only one who changes this target's regions, until the editor is closed. */
+    /** Waits for exclusive access to this target's regions, which lasts until the editor is closed. */
     public CatalogueEditor edit() throws IOException {
         return new CatalogueEditor(this);
     }
 
     /**
-     * Makes a region, or returns the one that is already the same, which takes no lock.
+     * Creates a region. If an identical region exists, returns that region without taking a lock.
      *
-     * @param file where its bytes go, or null for a file inside the directory
+     * @param file the file for the region's bytes, or null for a file inside the directory
      */
     StoredRegion create(String name, long size, RegionShape.Kind kind, @Nullable Path file) throws IOException {
         check(name, size, kind);
-        try (ChosenFile isChosen = file == null ? null : new ChosenFile(target.directory(), file)) {
+        try (ChosenFile chosen = file == null ? null : new ChosenFile(target.directory(), file)) {
             StoredRegion region = find(name).orElse(null);
             if (region == null) {
-                if (isChosen != null) {
-                    // First, so that a wait for the file holds up nobody who wants another.
-                    isChosen.lock();
+                if (chosen != null) {
+                    // Lock the file before the catalogue, so that waiting for the file blocks no other region.
+                    chosen.lock();
                 }
                 try (CatalogueEditor editor = edit()) {
                     Optional<StoredRegion> madeMeanwhile = find(name);
-                    region = madeMeanwhile.isPresent() ? madeMeanwhile.get() : editor.make(name, size, kind, isChosen);
+                    region = madeMeanwhile.isPresent() ? madeMeanwhile.get() : editor.make(name, size, kind, chosen);
                 }
             }
             RegionShape shape = region.shape();
-            if (shape.size() != size || shape.kind() != kind || (isChosen != null && !isChosen.backs(region))) {
+            if (shape.size() != size || shape.kind() != kind || (chosen != null && !chosen.backs(region))) {
                 throw conflict(region);
             }
             return region;
         }
     }
 
-    /** Takes the region out of the catalogue and returns it, if there is one. Its file stays. */
+    /** Removes the region from the catalogue and returns it, if it exists. The region's file stays. */
     Optional<StoredRegion> drop(String name) throws IOException {
         if (find(name).isEmpty()) {
             return Optional.empty();
@@ -161,8 +161,8 @@ public final class Catalogue {
     }
 
     /**
-     * Gives an empty catalogue the live regions of a view, and all the dropped ones that are remembered. Those that had a
-     * file elsewhere get one in the copy, unless they are left out.
+     * Fills an empty catalogue with a view's live regions, and all the dropped regions that are remembered. A region
+     * with a chosen file gets a file inside the copy, unless the region is left out.
      */
     public void copyTo(Catalogue copy, View view, IntPredicate isLeftOut) throws IOException {
         Set<Integer> live = view.stored.stream().map(StoredRegion::generation).collect(Collectors.toSet());
@@ -199,30 +199,30 @@ public final class Catalogue {
     }
 
     private CatalogueIndex catchUp() throws IOException {
-        return listing != null && target.control().catalogueLength() == seenLength ? listing : reread();
+        return index != null && target.control().catalogueLength() == seenLength ? index : reread();
     }
 
-    /** Looks at the file even if the length has not changed, as after a compaction. */
+    /** Reads the file even if the catalogue's length has not changed, as is the case after a compaction. */
     synchronized CatalogueIndex reread() throws IOException {
         long length = target.control().catalogueLength();
         CatalogueLog.News news;
         try {
-            news = log.read(listing == null ? null : listing.end, length);
+            news = log.read(index == null ? null : index.end, length);
         } finally {
             // The path may have led to nothing, or to another target's file.
             target.requirePresent();
         }
-        if (news.restated() != null || listing == null) {
-            listing = new CatalogueIndex(Objects.requireNonNull(news.restated()), news.end());
+        if (news.restated() != null || index == null) {
+            index = new CatalogueIndex(Objects.requireNonNull(news.restated()), news.end());
         }
-        listing.append(news.appended(), news.end());
+        index.append(news.appended(), news.end());
         seenLength = length;
-        return listing;
+        return index;
     }
 
-    /** The catalogue at one moment. It never blocks, so the engine can use it. */
+    /** The catalogue at one moment. A view never blocks, so the engine can use it. */
     public static final class View implements Regions {
-        private final CatalogueIndex listing;
+        private final CatalogueIndex index;
         private final List<StoredRegion> stored;
         private final List<RegionShape> shapes;
         private final Set<String> liveNames;
@@ -231,15 +231,15 @@ public final class Catalogue {
         private final long length;
         private final Control control;
 
-        private View(CatalogueIndex listing, long length, Control control) {
-            this.listing = listing;
+        private View(CatalogueIndex index, long length, Control control) {
+            this.index = index;
             this.length = length;
             this.control = control;
-            stored = List.copyOf(listing.live.values());
+            stored = List.copyOf(index.live.values());
             shapes = stored.stream().map(StoredRegion::shape).toList();
-            liveNames = Set.copyOf(listing.live.keySet());
-            drops = listing.dropped.size();
-            newestLeftOut = listing.end.snapshot().newestLeftOut();
+            liveNames = Set.copyOf(index.live.keySet());
+            drops = index.dropped.size();
+            newestLeftOut = index.end.snapshot().newestLeftOut();
         }
 
         public List<StoredRegion> stored() {
@@ -257,8 +257,8 @@ public final class Catalogue {
 
         @Override
         public Absence absence(int generation) {
-            // The listing goes on growing, so what it says counts only if the view is current afterwards.
-            StoredRegion gone = listing.byGeneration.get(generation);
+            // The index keeps growing, so its answer is valid only if the view is still current afterwards.
+            StoredRegion gone = index.byGeneration.get(generation);
             if (!isCurrent()) {
                 return Absence.NOT_SEEN_YET;
             } else if (gone != null) {

@@ -10,8 +10,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one writer of a target's {@link Catalogue}, which holds a lock of that target alone until it is closed. One thread
- * uses it.
+ * The one writer of a target's {@link Catalogue}. An editor holds a lock on that target alone until it is closed. One
+ * thread uses an editor.
  */
 public final class CatalogueEditor implements AutoCloseable {
     static final Duration PATIENCE = Duration.ofSeconds(10);
@@ -43,14 +43,14 @@ public final class CatalogueEditor implements AutoCloseable {
         }
     }
 
-    /** Makes a region under a name that none has. */
-    StoredRegion make(String name, long size, RegionShape.Kind kind, @Nullable ChosenFile isChosen) throws IOException {
+    /** Creates a region. No live region may have that name. */
+    StoredRegion make(String name, long size, RegionShape.Kind kind, @Nullable ChosenFile chosen) throws IOException {
         try {
             claimPlace(name);
             RegionShape shape = new RegionShape(nextGeneration(name), size, kind);
-            if (isChosen != null) {
-                isChosen.makeOrAdopt(size);
-                return enter(new StoredRegion(name, shape, isChosen.path(), true));
+            if (chosen != null) {
+                chosen.makeOrAdopt(size);
+                return enter(new StoredRegion(name, shape, chosen.path(), true));
             }
             Path file = catalogue.log.ownFile(name, shape.generation());
             FileCreator.FORCED.file(file, new byte[0], size);
@@ -76,8 +76,8 @@ public final class CatalogueEditor implements AutoCloseable {
     }
 
     /**
-     * Enters memory that another host offers. It keeps the generation of the region of that name if that is the same
-     * memory, and takes the place of one that is another host's other memory.
+     * Records memory that another host exposes. If the region of that name is the same memory, the region keeps its
+     * generation. If that region is different exposed memory, the new region replaces it.
      */
     public StoredRegion enterExposed(String name, long size, RegionShape.Kind kind, Path file, ExposedLocation home)
             throws IOException {
@@ -101,7 +101,7 @@ public final class CatalogueEditor implements AutoCloseable {
         }
     }
 
-    /** Needs no free disk, since each region's making kept some for this. */
+    /** Needs no free disk, since creating a region reserves the space for the entry that drops it. */
     Optional<StoredRegion> drop(String name) throws IOException {
         Optional<StoredRegion> region = catalogue.find(name);
         if (region.isPresent()) {
@@ -124,13 +124,13 @@ public final class CatalogueEditor implements AutoCloseable {
         try {
             catalogue.count.set(catalogue.read(now -> now.live.size()));
         } catch (IOException setByTheNextEditor) {
-            // The count is then too high, if anything, and the change itself stands.
+            // At worst the count is now too high. The change itself has succeeded.
         }
     }
 
     /**
-     * It passes over one whose file is there. That is the empty file of a maker that died, or else holds the bytes of a
-     * region that an older copy of the catalogue lacks.
+     * Skips any generation whose file exists. Such a file is either empty, left by a creator that died, or holds the
+     * bytes of a region that an older copy of the catalogue lacks.
      */
     private int nextGeneration(String name) throws IOException {
         int generation =

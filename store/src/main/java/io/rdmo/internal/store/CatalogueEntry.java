@@ -13,16 +13,16 @@ import java.util.List;
 import java.util.zip.CRC32C;
 
 /**
- * The record of a region that was made or dropped.
+ * The record of a region that was created or dropped.
  *
  * <pre>
  *  0  u32 CRC32C of the rest of the entry
  *  4  u16 length of the name, u16 length of the path (0 unless the user chose the file)
  *  8  u32 generation
- * 12  u16 1 if made, 2 if dropped; u8 kind, u8 1 if another host offers it
+ * 12  u16 1 if created, 2 if dropped; u8 kind, u8 1 if another host exposes it
  * 16  u64 size
  * 24  name, path; a relative path starts at the target's directory;
- *     the path of one that is exposed is "MEMORY BOOT HOST PATH", with the first two in hex
+ *     the path of an exposed region is "MEMORY BOOT HOST PATH", with the first two in hex
  * </pre>
  */
 record CatalogueEntry(StoredRegion region, boolean dropped) {
@@ -32,12 +32,12 @@ record CatalogueEntry(StoredRegion region, boolean dropped) {
     private static final short MADE = 1;
     private static final short DROPPED = 2;
 
-    /** Where in its target's directory a region's file is, unless the user chose. It is not stored. */
+    /** The path of a region's file within its target's directory, unless the user chose a file. Never stored. */
     static Path ownFile(String name, int generation) {
         return Path.of(REGIONS, name + "." + generation);
     }
 
-    /** Parses the entries that fill an array, which came from that offset of a file of that target's directory. */
+    /** Parses an array full of entries. The file and offset that the array came from are used in error messages. */
     static List<CatalogueEntry> parse(byte[] bytes, Path target, Path file, long offset) throws IOException {
         List<CatalogueEntry> entries = new ArrayList<>();
         ByteBuffer all = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
@@ -56,7 +56,7 @@ record CatalogueEntry(StoredRegion region, boolean dropped) {
         return entries;
     }
 
-    /** The size that the entry at that index gives for itself. */
+    /** The size of the entry at that index, according to the entry's own unchecked length fields. */
     static int claimedBytes(byte[] bytes, int at) {
         ByteBuffer all = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
         return FIXED_BYTES + (bytes.length - at >= FIXED_BYTES ? all.getChar(at + 4) + all.getChar(at + 6) : 0);
@@ -141,7 +141,7 @@ record CatalogueEntry(StoredRegion region, boolean dropped) {
         return region.isChosen() ? region.file().toString() : "";
     }
 
-    /** The CRC32C of all but the first four bytes, where it is stored. */
+    /** The CRC32C of a record, except its first four bytes, which hold the checksum. */
     static int checksum(ByteBuffer record) {
         CRC32C crc = new CRC32C();
         crc.update(record.slice(Integer.BYTES, record.limit() - Integer.BYTES));

@@ -10,21 +10,21 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntPredicate;
 
 /**
- * What one file of a {@link Catalogue} says, in memory: the live regions and the latest dropped ones. The catalogue's
- * monitor guards all but {@link #byGeneration}, which views read without it.
+ * The contents of a {@link Catalogue}'s file, in memory: the live regions and the latest dropped ones. The catalogue's
+ * monitor guards every field but {@link #byGeneration}, which views read without locking.
  */
 final class CatalogueIndex {
     final Map<String, StoredRegion> live = new TreeMap<>();
     final Map<Integer, StoredRegion> byGeneration = new ConcurrentHashMap<>();
 
-    /** In the order of their drops. */
+    /** In the order in which the regions were dropped. */
     final List<StoredRegion> dropped = new ArrayList<>();
 
     CatalogueLog.Cursor end;
     int newestGeneration;
     int entriesSinceSnapshot;
 
-    /** What the entries that drop every live region would take. */
+    /** The bytes of the entries that would drop every live region. */
     int bytesOfDrops;
 
     private final BitSet takenSlots = new BitSet();
@@ -57,7 +57,7 @@ final class CatalogueIndex {
         }
     }
 
-    /** One that has never been used, and whose slot no live region has; or 0 if they have run out. */
+    /** A generation that has never been used, and whose slot no live region has; or 0 if none is left. */
     int nextGeneration(IntPredicate isUnfit) {
         int generation = newestGeneration + 1;
         while (generation > 0 && (takenSlots.get(RegionShape.slot(generation)) || isUnfit.test(generation))) {

@@ -13,12 +13,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The file behind a {@link Catalogue}: a snapshot, then a {@link CatalogueEntry} for each region made or dropped since.
- * The control file has the catalogue's <em>length</em>, which grows by the bytes of each entry and says how many count,
- * so a writer that dies leaves no trace. Compaction replaces the file in one step, and leaves the length as it is.
+ * The file behind a {@link Catalogue}: a snapshot, then a {@link CatalogueEntry} for each region created or dropped
+ * since. The control file has the catalogue's <em>length</em>, which grows by the bytes of each entry and says which
+ * entries are committed, so a writer that dies leaves no trace. Compaction replaces the file in one step, and leaves
+ * the length as it is.
  *
- * <p>Once an entry counts, a <em>seal</em> is written after it, which the next entry overwrites. So an entry that has a
- * seal or another entry after it has counted, even if the control file is from before it.
+ * <p>Once an entry is committed, a <em>seal</em> is written after it, which the next entry overwrites. An entry
+ * followed by a seal or by another entry is thus committed, even if the control file is older than the entry.
  *
  * <pre>
  *  0  header
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * 48  u32 newest generation that a request may have named by then
  * 52  u32 newest generation that compaction has left out, or 0
  * 56  the snapshot's entries; later entries; the seal, which is the length as a u64 with its bits inverted;
- *     zeros, which keep disk for the drop of each live region
+ *     zeros, which reserve disk for the entry that drops each live region
  * </pre>
  *
  * <p>Version 1 has no snapshot, and its entries start at offset 16.
@@ -41,15 +42,14 @@ final class CatalogueLog {
     private static final Format FORMAT = new Format("catalogue", "RDMOCATL", 2);
     private static final String WAY_OUT = "put back an undamaged copy, " + Control.WAY_OUT;
 
-    /** What the header says of the snapshot. */
     record Snapshot(int newestGeneration, long length, long journalPosition, int newestNamed, int newestLeftOut) {
         static final Snapshot EMPTY = new Snapshot(0, Format.HEADER_BYTES, 0, 0, 0);
     }
 
     /**
-     * How far a reader has got.
+     * A reader's place in the log.
      *
-     * @param offset where in the file the entry after that length starts
+     * @param offset the file offset of the first entry beyond {@code length}
      */
     record Cursor(Snapshot snapshot, long length, long offset) {
         Cursor plus(long bytes) {
@@ -57,7 +57,7 @@ final class CatalogueLog {
         }
     }
 
-    /** @param restated the snapshot's entries, or null if the reader had them already */
+    /** @param restated the snapshot's entries, or null if the reader already has them */
     record News(@Nullable List<CatalogueEntry> restated, List<CatalogueEntry> appended, Cursor end) {}
 
     private final Path file;
@@ -73,12 +73,12 @@ final class CatalogueLog {
         FileCreator.FORCED.file(file, header(Snapshot.EMPTY, 0), SNAPSHOT_OFFSET);
     }
 
-    /** Where a region's file is, unless the user chose. */
+    /** The path of a region's file, unless the user chose a file. */
     Path ownFile(String name, int generation) {
         return target.resolve(CatalogueEntry.ownFile(name, generation));
     }
 
-    /** Reads from a cursor, or from the start, up to a length that the control file has held, and any that counted since. */
+    /** Reads from a cursor (or the start) up to a length from the control file, plus any entries committed since. */
     News read(@Nullable Cursor from, long length) throws IOException {
         try (RandomAccessFile in = new RandomAccessFile(file.toFile(), "r")) {
             Cursor afterSnapshot = readHeader(in);
@@ -96,7 +96,7 @@ final class CatalogueLog {
         }
     }
 
-    /** Goes on past the entries that the file itself shows to have counted. */
+    /** Moves past the entries that the file itself shows to be committed, by a seal or a later entry. */
     private static Cursor skipCounted(RandomAccessFile in, Cursor start) throws IOException {
         Cursor counted = start;
         Cursor next = start;
@@ -159,9 +159,9 @@ final class CatalogueLog {
     }
 
     /**
-     * Writes an entry, and returns the place after it, whose length takes it in.
+     * Writes an entry, and returns the cursor after the entry.
      *
-     * @param spareBytes how much of the disk to keep after it
+     * @param spareBytes how much disk to reserve after the entry
      */
     Cursor append(Cursor end, CatalogueEntry entry, int spareBytes) throws IOException {
         byte[] bytes = entry.bytes();
@@ -178,17 +178,17 @@ final class CatalogueLog {
         return end.plus(bytes.length);
     }
 
-    /** Call it once the control file has that length on disk. */
+    /** Writes the seal. Call this once the control file has the cursor's length on disk. */
     void seal(Cursor end) {
         try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
             out.seek(end.offset);
             out.write(sealOf(end));
         } catch (IOException diskIsFull) {
-            // The entry counts all the same, so its maker must not be told that it failed.
+            // The entry is committed even without a seal, so the caller must not see a failure.
         }
     }
 
-    /** Replaces the file with one that has only that snapshot. A reader that has the old file open reads on in it. */
+    /** Replaces the file with one that has only that snapshot. Readers that have the old file open are unaffected. */
     void replace(Snapshot snapshot, List<CatalogueEntry> entries) throws IOException {
         byte[] bytes = CatalogueEntry.bytesOf(entries);
         int spareBytes = entries.stream()

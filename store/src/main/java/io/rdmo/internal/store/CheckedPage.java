@@ -18,8 +18,8 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A kind of shared file that is one page: a header, then {@link CheckedWords} up to {@code checkedEnd}, then signals and
- * text. Whoever opens a file of version 1 for writing upgrades it, and whoever only reads it gets an upgraded copy.
+ * A kind of shared file that is one page: a header, then {@link CheckedWords} up to {@code checkedEnd}, then futex
+ * words and text. Opening a version 1 file for writing upgrades it; opening it read-only gives an upgraded copy.
  *
  * @param wayOut what to do about damage that cannot be corrected
  */
@@ -34,13 +34,12 @@ record CheckedPage(Format format, int checkedEnd, String wayOut) {
         void convert(MemorySegment old, CheckedWords words) throws IOException;
     }
 
-    /** Gives a blank page its values. */
     @FunctionalInterface
     interface Values {
         void set(CheckedWords words) throws IOException;
     }
 
-    /** Makes the file, unless it exists. A cell that is given no value is zero. */
+    /** Creates the file, unless it exists. A cell that is given no value is zero. */
     void make(Path file, Values values) throws IOException {
         FileCreator.FORCED.file(file, image(file, values), BYTES);
     }
@@ -60,7 +59,7 @@ record CheckedPage(Format format, int checkedEnd, String wayOut) {
     private CheckedWords map(Path file, MapMode mode, Arena arena) throws IOException {
         MemorySegment bytes = Disk.map(file, BYTES, mode, arena);
         try {
-            // A file of version 1 comes here only if it has been cut short, which is the fault to report.
+            // A file of version 1 gets here only if it is truncated, so report its size rather than its version.
             if (!isVersionOne(bytes) || bytes.byteSize() == BYTES) {
                 format.correct(file, bytes);
             }
@@ -83,7 +82,7 @@ record CheckedPage(Format format, int checkedEnd, String wayOut) {
             MemorySegment old = readVersionOne(file);
             if (old != null) {
                 FileCreator.FORCED.replace(file, image(file, words -> conversion.convert(old, words)));
-                // An older rdmo that still maps the old file must fault, and not go on with words that nobody shares.
+                // Truncate, so that an older rdmo that maps the old file faults instead of using unshared words.
                 replaced.setLength(0);
             }
         }
@@ -98,7 +97,7 @@ record CheckedPage(Format format, int checkedEnd, String wayOut) {
                 return new UpgradedCopy(this, file, key, copy.asReadOnly(), arena);
             }
         } catch (IOException refused) {
-            // The process that was taken for an older one may have just upgraded the file.
+            // The process that was mistaken for an older rdmo may be a current one that has just upgraded the file.
             if (readVersionOne(file) != null) {
                 throw refused;
             }
@@ -106,7 +105,7 @@ record CheckedPage(Format format, int checkedEnd, String wayOut) {
         return map(file, MapMode.READ_ONLY, arena);
     }
 
-    /** The bytes of a whole file of version 1, or null for any other. They are not mapped, since an upgrade cuts it. */
+    /** The bytes of a whole version 1 file, or else null. Read, not mapped, since an upgrade truncates the file. */
     private @Nullable MemorySegment readVersionOne(Path file) throws IOException {
         try (InputStream in = Files.newInputStream(file)) {
             MemorySegment bytes = MemorySegment.ofArray(in.readNBytes(BYTES));
@@ -159,7 +158,7 @@ record CheckedPage(Format format, int checkedEnd, String wayOut) {
                     upgraded = page.map(file, MapMode.READ_ONLY, arena).bytes();
                 }
             } catch (NoSuchFileException dropped) {
-                // A mapping would go on showing the last values too.
+                // Keep showing the last values, as a mapping of the removed file would.
             } catch (IOException e) {
                 throw new UncheckedIOException(e.getMessage(), e);
             }

@@ -11,10 +11,10 @@ import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Values in a mapped file that correct one changed bit in each word, and notice worse. Any thread may use it.
+ * Stores values in a mapped file, correcting one flipped bit in each word and detecting worse damage. Thread-safe.
  *
  * <p>A stored word is {@code 65277 * payload + 3} for a payload of 48 bits, which is known as an AN code. Each word
- * carries its whole check and is stored in one step, so neither a kill nor a write-back of the page can tear one. A
+ * carries its whole check and is stored in one step, so neither a kill nor a write-back of the page can tear a word. A
  * 64-bit value takes a cell of two words:
  *
  * <pre>
@@ -22,12 +22,12 @@ import org.jspecify.annotations.Nullable;
  *  8  payload: two slots of 17 bits, each for bits 47 to 63 of a value
  * </pre>
  *
- * A change of the high bits goes to the spare slot first, so the store to the first word always commits the value.
- * A word that cannot be corrected throws an {@link UncheckedIOException}, whose cause is {@link Damage}.
+ * A change of the high bits goes to the spare slot first, so the store to the first word always commits the value. A
+ * word that cannot be corrected throws an {@link UncheckedIOException}, whose cause is {@link Damage}.
  */
 public class CheckedWords {
     static final int CELL_BYTES = 16;
-    /** What one word holds of a run of bytes. */
+    /** How many bytes of an array one word holds. */
     static final int PAYLOAD_BYTES = 6;
 
     private static final int PAYLOAD_BITS = PAYLOAD_BYTES * Byte.SIZE;
@@ -36,11 +36,11 @@ public class CheckedWords {
     private static final int HIGH_BITS = Long.SIZE - LOW_BITS;
     private static final long HIGH_MASK = (1L << HIGH_BITS) - 1;
 
-    /** The largest of 16 bits under which no change of two bits, or of one byte, passes for a change of one bit. */
+    /** The largest 16-bit factor for which no change to two bits, or to one byte, looks like a change to one bit. */
     private static final long FACTOR = 65_277;
-    /** The factor's inverse modulo 2^64, which takes its multiples, and nothing else, to numbers of 48 bits. */
+    /** The factor's inverse modulo 2^64, which maps the factor's multiples, and nothing else, to numbers of 48 bits. */
     private static final long INVERSE = 0xEACE_8EFA_A797_8E55L;
-    /** Keeps a word of all zeros or all ones more than a bit away from any valid one. */
+    /** Keeps a word of all zeros or all ones more than a bit away from any valid word. */
     private static final long BIAS = 3;
 
     private final Path file;
@@ -51,7 +51,7 @@ public class CheckedWords {
         this(file, mapped, null);
     }
 
-    /** {@code wayOut} says what to do about damage, if that is not what {@link Damage#explain} advises. */
+    /** @param wayOut what to do about damage, or null for the advice of {@link Damage#explain} */
     CheckedWords(Path file, MemorySegment mapped, @Nullable String wayOut) {
         this.file = file;
         this.mapped = mapped;
@@ -63,7 +63,7 @@ public class CheckedWords {
         return mapped;
     }
 
-    /** The cause of its failure is a {@link FailedForce}. */
+    /** Forces the file. A failure is an {@link UncheckedIOException} whose cause is a {@link FailedForce}. */
     void force() {
         try {
             bytes().force();
@@ -97,13 +97,13 @@ public class CheckedWords {
         store(cell, (slot << LOW_BITS) | (value & LOW_MASK));
     }
 
-    /** A cell that one thread sets for every call, in one store while its high bits stay the same. */
+    /** A cell that one thread sets very often. Setting takes one store while the value's high bits stay the same. */
     final class BusyCell {
         private final int cell;
         private final long address;
         private long high = -1;
 
-        /** What the word of a value with those high bits has besides the value's multiple. */
+        /** The stored word minus {@code value * FACTOR}, which is constant for values with the current high bits. */
         private long addend;
 
         BusyCell(int cell) {
@@ -135,7 +135,7 @@ public class CheckedWords {
         }
     }
 
-    /** Stores the start of an array whose length is a multiple of 6, in as many whole words as that takes. */
+    /** Stores an array's first {@code length} bytes, in whole words. The array's length must be a multiple of 6. */
     void setBytes(int offset, byte[] source, int length) {
         for (int at = 0, word = offset; at < length; at += PAYLOAD_BYTES, word += Long.BYTES) {
             long payload = 0;
@@ -164,7 +164,7 @@ public class CheckedWords {
         }
     }
 
-    /** Corrects every word in that range, or throws for the first that cannot be. */
+    /** Corrects every word in that range, or throws for the first word that cannot be corrected. */
     public void verify(int start, int end) throws Damage {
         for (int word = start; word < end; word += Long.BYTES) {
             long stored = Atomics.acquireLong(mapped, word);
@@ -189,7 +189,7 @@ public class CheckedWords {
             long payload = decode(stored ^ bit);
             if (isPayload(payload)) {
                 if (!bytes.isReadOnly()) {
-                    // A swap, so that a newer value from the word's writer is never overwritten.
+                    // Compare and swap, so that a newer value from the word's writer is never overwritten.
                     Atomics.swapLong(bytes, offset, stored, stored ^ bit);
                 }
                 return payload;

@@ -14,12 +14,12 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A file that the user chose to back a region. It may back only one in the whole directory, so whoever gives it to a
- * region holds two of the directory's locks, which its path and its inode pick. They hold up nobody who wants another
- * file. One thread uses it.
+ * A file that the user chose to back a region. A file may back only one region in the whole directory, so whoever
+ * assigns the file holds two of the directory's locks, picked by the file's path and by its inode. These locks block
+ * nobody who wants another file. One thread uses an instance.
  */
 final class ChosenFile implements AutoCloseable {
-    /** In the directory's lock file. Those from 2^61 on are for admission on loopback, and for the {@link SharedBoot}. */
+    /** In the directory's lock file. Locks from 2^61 on are for loopback admission and the {@link SharedBoot}. */
     private static final long FIRST_LOCK = 1L << 60;
 
     private final Directory directory;
@@ -43,7 +43,7 @@ final class ChosenFile implements AutoCloseable {
         return path;
     }
 
-    /** Waits until nobody else is giving the file to a region, and keeps others from that until this is closed. */
+    /** Waits for the exclusive right to assign the file to a region, which lasts until this object is closed. */
     void lock() throws IOException {
         if (locks == null) {
             locks = LockFile.open(directory.path().resolve("locks"));
@@ -67,7 +67,7 @@ final class ChosenFile implements AutoCloseable {
                 || (Files.exists(path) && Files.exists(region.file()) && Files.isSameFile(path, region.file()));
     }
 
-    /** Makes the file, or takes one of that size with its bytes as they are. An empty one is grown. */
+    /** Creates the file, or adopts an existing file of that size with its contents. An empty file is grown. */
     void makeOrAdopt(long size) throws IOException {
         requireUnused();
         ChosenFileSharing sharing = new ChosenFileSharing(Ownership.of(directory.path()), path);
@@ -75,7 +75,7 @@ final class ChosenFile implements AutoCloseable {
         if (!Files.exists(path, LinkOption.NOFOLLOW_LINKS)) {
             FileCreator.FORCED.file(path, new byte[0], size);
             sharing.share();
-            // Only now has it an inode, which another process may already have reached by a link.
+            // Lock again: the file only now has an inode, which another process may have reached through a link.
             lock();
             requireUnused();
         }
@@ -93,7 +93,7 @@ final class ChosenFile implements AutoCloseable {
         }
     }
 
-    /** The live region that it backs, in words, if there is one. */
+    /** Describes the live region that the file backs, if there is one. */
     Optional<String> user() throws IOException {
         boolean exists = Files.exists(path);
         boolean hasOtherNames = exists && (Integer) Files.getAttribute(path, "unix:nlink") > 1;

@@ -8,12 +8,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
- * Keeps a region's file that lies outside a shared directory open to that directory's group. The worker may be any
- * member, and a file that it cannot open would halt the target. Only the user that the directory was made for, who runs
- * the worker, may keep such a file private.
+ * Keeps a chosen file outside a shared directory accessible to that directory's group. The worker may run as any
+ * member, and a file that the worker cannot open would halt the target. Only the user that the directory was created
+ * for, who runs the worker, may keep a chosen file private.
  */
 record ChosenFileSharing(Ownership ownership, Path file) {
-    /** Throws unless the group can get as far as the file. */
+    /** Throws unless the group may enter every directory on the way to the file. */
     void requireReachable() throws IOException {
         for (Path step = file.getParent(); step != null && mustShare(); step = step.getParent()) {
             if (!OwnerAndMode.of(step).grants(OwnerAndMode.SEARCH, ownership.group())) {
@@ -22,7 +22,7 @@ record ChosenFileSharing(Ownership ownership, Path file) {
         }
     }
 
-    /** Opens a file that has just been made to the group. */
+    /** Gives the group access to a file that has just been created. */
     void share() throws IOException {
         if (ownership.isShared() && (mustShare() || Credentials.isInGroup(ownership.group()))) {
             Files.setAttribute(file, "unix:gid", ownership.group(), NOFOLLOW_LINKS);

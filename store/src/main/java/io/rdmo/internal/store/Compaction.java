@@ -9,9 +9,9 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Rewrites a catalogue with only its live regions, the latest dropped ones, and those that standing refusals name. The
- * other dropped regions go to {@link DroppedRegions} first, unless no request can have named them. Each step is whole or
- * absent, and can be repeated. Its caller is the catalogue's editor.
+ * Rewrites a catalogue with only its live regions, the latest dropped regions, and those that unreported refusals name.
+ * The other dropped regions go to {@link DroppedRegions} first, unless no request can have named them. Each step is
+ * atomic, and can be repeated. Only the catalogue's editor runs a compaction.
  */
 final class Compaction {
     static final int REMEMBERED_DROPS = 4096;
@@ -29,22 +29,22 @@ final class Compaction {
         if (catalogue.read(now -> now.entriesSinceSnapshot) < ENTRIES_BETWEEN) {
             return;
         }
-        // In this order, since requests pass from a backlog to the journal.
+        // Read the backlogs before the journal's position, since requests move from a backlog to the journal.
         for (String endpoint : catalogue.target.endpointNames()) {
             lookAt(catalogue.target.endpoint(endpoint));
         }
         long journalPosition = catalogue.target.control().newestEntry();
 
-        // Only the editor's own entries change the listing, so it stands still here.
-        CatalogueIndex listing = catalogue.reread();
-        Snapshot last = listing.end.snapshot();
+        // Only the calling editor changes the index, so the index is stable here.
+        CatalogueIndex index = catalogue.reread();
+        Snapshot last = index.end.snapshot();
         boolean wasIdle = !hasBacklog && journalPosition == last.journalPosition();
-        int newestNamed = wasIdle ? last.newestNamed() : listing.newestGeneration;
+        int newestNamed = wasIdle ? last.newestNamed() : index.newestGeneration;
         int newestLeftOut = last.newestLeftOut();
         List<CatalogueEntry> kept = new ArrayList<>();
         List<StoredRegion> forHistory = new ArrayList<>();
-        int old = listing.dropped.size() - REMEMBERED_DROPS;
-        for (StoredRegion region : listing.dropped) {
+        int old = index.dropped.size() - REMEMBERED_DROPS;
+        for (StoredRegion region : index.dropped) {
             if (old-- <= 0 || namedByRefusals.contains(region.generation())) {
                 kept.add(new CatalogueEntry(region, true));
                 continue;
@@ -57,22 +57,22 @@ final class Compaction {
                 finishDrop(region);
             }
         }
-        listing.live.values().forEach(region -> kept.add(new CatalogueEntry(region, false)));
+        index.live.values().forEach(region -> kept.add(new CatalogueEntry(region, false)));
 
         catalogue.droppedLongAgo().add(forHistory, Math.max(1, Position.file(journalPosition)));
         catalogue.log.replace(
                 new Snapshot(
-                        listing.newestGeneration, listing.end.length(), journalPosition, newestNamed, newestLeftOut),
+                        index.newestGeneration, index.end.length(), journalPosition, newestNamed, newestLeftOut),
                 kept);
         catalogue.reread();
     }
 
-    /** Its dropper may have died, and no worker will hear of the region after this. */
+    /** Removes the region's file. The process that dropped it may have died, and no worker will see it again. */
     private static void finishDrop(StoredRegion region) {
         try {
             TargetStore.removeOwnFile(region);
         } catch (IOException notPermitted) {
-            // A file that stays costs only its space, which is no reason to make no more regions.
+            // A leftover file costs only space, which is no reason to refuse new regions.
         }
     }
 
@@ -81,9 +81,9 @@ final class Compaction {
             hasBacklog |= counters.tail().sequence() > counters.appliedSequence();
             Ledger ledger = new Ledger();
             counters.readLedger(ledger);
-            Ledger.Entry standing = ledger.between(counters.told(), Long.MAX_VALUE);
-            if (standing != null && namedByRefusals.size() < REMEMBERED_DROPS) {
-                namedByRefusals.add(standing.first().generation());
+            Ledger.Entry unreported = ledger.between(counters.told(), Long.MAX_VALUE);
+            if (unreported != null && namedByRefusals.size() < REMEMBERED_DROPS) {
+                namedByRefusals.add(unreported.first().generation());
             }
         } catch (IOException | RuntimeException unreadable) {
             hasBacklog = true;

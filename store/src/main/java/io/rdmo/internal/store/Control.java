@@ -17,12 +17,12 @@ import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
- * A target's shared words. Any thread may use it. Each value is a cell of {@link CheckedWords}, 16 bytes long, and those
- * that change together share a cache line.
+ * A target's shared words. Thread-safe. Each value is a cell of {@link CheckedWords}, 16 bytes long, and values that
+ * change together share a cache line.
  *
  * <pre>
  *    0  header                                                          written by
- *   16  identity, drawn at random                                       its maker
+ *   16  identity, drawn at random                                       its creator
  *   64  which engine's bell to ring                                     the worker
  *   80  1 if paused, the bit of each {@link Hold}, 16 if paused while held      any client, the worker
  *   96  limit of an endpoint's backlog                                  the worker
@@ -30,10 +30,10 @@ import java.util.concurrent.ThreadLocalRandom;
  *  128  number of changes announced                                     any client
  *  144  id of the newest endpoint                                       any client
  *  160  length of the catalogue                                         the catalogue's editor
- *  176  the file, by inode and birth, in which that id was given        any client
+ *  176  the file, by inode and birth, in which that id was issued       any client
  *  192  number of changes confirmed                                     the worker
  *  208  the boot in which writes went unforced, or 0                    the worker
- *  224  length of the note                                              the worker
+ *  224  length of the halt reason                                       the worker
  *  240  the bits in which the shared boot id differed from that at 208  the worker
  *  320  whether a group is journalled and not yet wholly in memory      the worker
  *  336  position of the journal's newest entry                          the worker
@@ -49,7 +49,7 @@ import java.util.concurrent.ThreadLocalRandom;
  *  512  spare cells, which are zero
  * 1024  u32 signal, rung when more changes are confirmed
  * 2048  u32 signals, 64 of them: each is rung when one of the words that hash to it is published
- * 3072  note: why the worker has halted the target                      the worker
+ * 3072  halt reason: why the worker has halted the target               the worker
  * </pre>
  */
 public final class Control {
@@ -90,7 +90,7 @@ public final class Control {
     private static final int BY_CLIENT = 1;
     private static final int BY_CLIENT_WHILE_HELD = 16;
 
-    /** Far more endpoints than an original is likely to make after its copy, and far fewer than there are ids. */
+    /** Far more endpoints than an original is likely to create after being copied, and far fewer than the ids. */
     private static final long ID_LEAP = 1 << 24;
     /** The start of 2026, when ticks begin. */
     private static final long FIRST_TICK_MILLIS = 1_767_225_600_000L;
@@ -104,7 +104,7 @@ public final class Control {
     private final FutexWord confirmedSignal;
     private final FutexWord[] wordSignals = new FutexWord[Long.SIZE];
 
-    /** It refuses a file of version 1 while its target is in use by the rdmo that wrote such files. */
+    /** Refuses a file of version 1 while an older rdmo, which writes that version, is using the target. */
     Control(Path file, MapMode mode, Arena arena) throws IOException {
         words = PAGE.open(file, mode, arena, (old, blank) -> {
             requireNoOlderProcess(Disk.parent(file));
@@ -127,7 +127,7 @@ public final class Control {
         });
     }
 
-    /** This rdmo opens no endpoint before the upgrade, so any writer is an older one. */
+    /** This version opens no endpoint before the upgrade, so any writer belongs to an older rdmo. */
     private static void requireNoOlderProcess(Path target) throws IOException {
         boolean hasWorker = Directory.hasOlderWorker(Disk.parent(Disk.parent(target)));
         try (LockFile locks = LockFile.observe(target.resolve("locks"))) {
@@ -155,12 +155,12 @@ public final class Control {
         new HaltReason(words, PROBLEM_LENGTH, PROBLEM).setFromVersionOne(old, 1024);
     }
 
-    /** Tells this target from any other, in any directory. */
+    /** A random number that distinguishes this target from any other, in any directory. */
     public long identity() {
         return words.get(IDENTITY);
     }
 
-    /** It only says whom to wake, so it fails no caller. Damage is reported by the next to open the file. */
+    /** The number of the engine to wake. Never throws: the next process to open the file reports any damage. */
     int engine() {
         try {
             return (int) words.get(ENGINE);
@@ -182,8 +182,8 @@ public final class Control {
     }
 
     /**
-     * Ends a pause, and leaves any hold. It publishes the owner's writes to the worker, which acquires this before it
-     * fetches a word.
+     * Ends a pause, but not a hold. The store publishes the owner's writes to the worker, which acquires the pause word
+     * before it fetches a word of a region.
      */
     void resume() {
         clearPauses(BY_CLIENT | BY_CLIENT_WHILE_HELD);
@@ -205,11 +205,11 @@ public final class Control {
                 .findFirst();
     }
 
-    /** Counters may be behind the journal after whatever caused the hold, and the operator who lifts it accepts that. */
+    /** The cause of a hold may leave counters behind the journal. The operator who lifts the hold accepts that. */
     void hold(Hold hold) {
         setCheckedAfter(0);
         if (hold == Hold.FAILED_FORCE) {
-            // The pages that the disk refused now count as clean, so only writing them again can get them there.
+            // Force a redo: the pages that the disk refused now count as clean, and must be written again.
             setDeferredBoot(0, 0);
         }
         setPauses(hold.bit);
@@ -229,7 +229,7 @@ public final class Control {
         force();
     }
 
-    /** Tells those who still have the file mapped, without a system call. */
+    /** Lets a process that still has the file mapped notice the drop without a system call. */
     public boolean isDropped() {
         return words.get(DROPPED) != 0;
     }
@@ -242,7 +242,7 @@ public final class Control {
         return words.get(UNFORCED_BOOT);
     }
 
-    /** The same boot by its {@link SharedBoot} id, which can differ from the worker's own in a container. */
+    /** The {@link SharedBoot} id of {@link #unforcedBoot}. In a container the two ids can differ. */
     public long unforcedSharedBoot() {
         return unforcedBoot() ^ words.get(SHARED_BOOT_DIFFERENCE);
     }
@@ -278,7 +278,7 @@ public final class Control {
         words.set(DEFERRED_SHARED_BOOT, shared);
     }
 
-    /** Whether queue files are likely to be forced after every few batches, which decides only how they are laid out. */
+    /** Whether queue files are likely to be forced every few batches. This affects only how they are laid out. */
     public boolean isSync() {
         return words.get(SYNC) != 0;
     }
@@ -295,7 +295,7 @@ public final class Control {
         words.set(BACKLOG_LIMIT, limitBytes);
     }
 
-    /** The journal must reach this far, and no entry before it is needed. An offset of 0 names only a file. */
+    /** The journal must reach this position, and no earlier entry is needed. An offset of 0 names only a file. */
     public long newestEntry() {
         return words.get(NEWEST_ENTRY);
     }
@@ -317,11 +317,11 @@ public final class Control {
     }
 
     /**
-     * The first id in a copy of the target leaps ahead. The original may have given out the next ids since, and a ring
-     * in a chosen or exposed file may still hold records that carry them.
+     * Issues an endpoint id. The first id in a copy of the target leaps ahead, because the original may have issued the
+     * next ids since, and a ring in a chosen or exposed file may still hold records that carry them.
      *
-     * @param keepsPace whether the id also gains one for each tick of the clock since the last. A file system that is
-     *     rolled back to a snapshot shows no sign of it, and only the clock has gone on
+     * @param keepsPace whether the id also advances by the clock ticks since the last id. A file system that is rolled
+     *     back to a snapshot shows no sign of the rollback, and only the clock has moved on
      */
     long nextEndpointId(boolean keepsPace) {
         long leap = words.get(FILE_OF_IDS) == fileId
@@ -349,7 +349,7 @@ public final class Control {
         words.update(NEWEST_ENDPOINT, last -> Math.max(last, id));
     }
 
-    /** Makes the new control file of a copy stand where this one does, and where the copy's journal ends. */
+    /** Copies this file's state into a copy's new control file, with the position where the copy's journal ends. */
     public void copyTo(Control copy, long newestEntry) {
         copy.words.set(NEWEST_ENDPOINT, words.get(NEWEST_ENDPOINT));
         copy.words.set(TICK_OF_IDS, words.get(TICK_OF_IDS));
@@ -359,7 +359,7 @@ public final class Control {
         copy.words.set(OLDEST_ENTRY, oldestEntry());
     }
 
-    /** The counters have the outcome of the journal's entries after this position. Zero if no worker has set it yet. */
+    /** The counters reflect the journal's entries after this position. Zero if no worker has set the position yet. */
     public long checkedAfter() {
         return words.get(CHECKED_AFTER);
     }
@@ -391,7 +391,7 @@ public final class Control {
         return words.get(CONFIRMED);
     }
 
-    /** Says that the worker obeys that many changes, and publishes all it has written to whoever waits for one. */
+    /** Confirms that many changes as obeyed, and publishes the worker's writes to whoever waits for a change. */
     public void confirm(long changes) {
         words.set(CONFIRMED, changes);
         confirmedSignal.ring();
@@ -401,7 +401,7 @@ public final class Control {
         return confirmedSignal;
     }
 
-    /** Which signal a word has, from 0 to 63. Neighbours have different ones, so a busy word seldom wakes a sleeper. */
+    /** The number of a word's signal, 0 to 63. Neighbouring words differ, so a busy word seldom wakes a sleeper. */
     public static int signalOf(int generation, long offset) {
         long key = (offset >>> 3) + ((long) generation << 24);
         return (int) ((key * 0x9E3779B97F4A7C15L) >>> 58);
@@ -411,7 +411,7 @@ public final class Control {
         return wordSignals[number];
     }
 
-    /** Set beside the number of requests, it shows how well they combine. */
+    /** The number of copies and stores into regions. Compare it with the requests to see how well they combine. */
     public long writes() {
         return words.get(WRITES);
     }

@@ -58,24 +58,24 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An endpoint's shared words: how far its writer has got, and how far the worker has. Any thread may read them.
- * {@link CountersLayout} draws the file.
+ * An endpoint's shared words: the progress of its writer, and of the worker. Any thread may read them. {@link
+ * CountersLayout} has the file's layout.
  */
 public final class Counters implements AutoCloseable {
     private final Arena arena;
     private final CheckedWords words;
     private final FutexWord signal;
 
-    // Only the thread that settles uses these.
+    // Only the thread that calls settle() uses these cells.
     private final CheckedWords.BusyCell refused;
     private final CheckedWords.BusyCell appliedVolume;
     private final CheckedWords.BusyCell appliedSequence;
     private final CheckedWords.BusyCell appliedPosition;
 
-    /** Where {@link #settle} lays out a ledger. Most endpoints never have one. */
+    /** The buffer in which {@link #settle} encodes a ledger. Most endpoints never have a ledger. */
     private byte @Nullable [] ledgerBuffer;
 
-    /** Takes over the arena. A file of version 1 gets that stamp, and needs its target's unforced boot. */
+    /** Takes ownership of the arena. The stamp and the unforced boot serve only to upgrade a file of version 1. */
     Counters(Path file, long stamp, LongSupplier unforcedBoot, MapMode mode, Arena arena) throws IOException {
         this.arena = arena;
         try {
@@ -95,17 +95,17 @@ public final class Counters implements AutoCloseable {
         return words.get(ID);
     }
 
-    /** Ties the file to its place, so that a copy of it elsewhere is never taken for another endpoint. */
+    /** Ties the file to its target and name, so that a copy elsewhere is never mistaken for another endpoint. */
     long stamp() {
         return words.get(STAMP);
     }
 
-    /** After any other boot, the queue and the writer's counters may each have lost writes that the other kept. */
+    /** The boot in which the counters are valid. After a reboot, the queue and the counters may disagree. */
     public long boot() {
         return words.get(BOOT);
     }
 
-    /** In a copy of the file it is still the original's, until the copy has been mended. */
+    /** A hash of this file's inode. A copy of the file has the original's hash until the copy is repaired. */
     long inode() {
         return words.get(INODE);
     }
@@ -128,7 +128,7 @@ public final class Counters implements AutoCloseable {
         words.set(SURVIVING_VOLUME, Math.min(volume, words.get(SURVIVING_VOLUME)));
     }
 
-    /** For a worker that is about to journal the new requests, and has given up any group that names lost ones. */
+    /** Call this before journalling new requests, once the worker has abandoned any group that names lost ones. */
     public void forgetSurvivors() {
         if (!hasSurvived(ALL, ALL)) {
             words.set(SURVIVING_SEQUENCE, ALL);
@@ -137,12 +137,12 @@ public final class Counters implements AutoCloseable {
         }
     }
 
-    /** Whether the queue still reached that far after each restart or copy since a worker last served it. */
+    /** Whether the queue still reached that far after each restart or copy since a worker last served the endpoint. */
     public boolean hasSurvived(long sequence, long volume) {
         return sequence <= words.get(SURVIVING_SEQUENCE) && volume <= words.get(SURVIVING_VOLUME);
     }
 
-    /** Whether it goes when its history has. */
+    /** Whether the endpoint's name was generated, in which case the endpoint expires with its history. */
     public boolean isUnnamed() {
         return words.get(UNNAMED) != 0;
     }
@@ -155,7 +155,7 @@ public final class Counters implements AutoCloseable {
         return (int) words.get(CONDEMNED_FILE);
     }
 
-    /** Has a live writer leave that file, in which its batches might never be found. */
+    /** Makes a live writer leave that file, in which new batches might never be found. */
     public void condemnFile(int number) {
         words.set(CONDEMNED_FILE, number);
     }
@@ -170,7 +170,7 @@ public final class Counters implements AutoCloseable {
         return words.get(EXPIRED_VOLUME);
     }
 
-    /** Neither ever moves back. Call it before anything is deleted. */
+    /** Advances the start of history and the expired volume, never backwards. Call this before deleting anything. */
     public void expire(long position, long volume) {
         words.set(HISTORY_START, Math.max(position, historyStart()));
         words.set(EXPIRED_VOLUME, Math.max(volume, expiredVolume()));
@@ -189,7 +189,7 @@ public final class Counters implements AutoCloseable {
         words.force();
     }
 
-    /** Zero until there is one. */
+    /** The number of the newest queue file, or 0 if there is none yet. */
     public int newestFile() {
         return (int) words.get(NEWEST_FILE);
     }
@@ -199,7 +199,7 @@ public final class Counters implements AutoCloseable {
         words.set(NEWEST_FILE, number);
     }
 
-    /** If not, the writer's counters are exact. If so, the queue may hold a batch more than they say. */
+    /** Whether a writer has not closed the endpoint. The queue may then hold one batch more than the tail says. */
     public boolean isOpen() {
         return words.get(OPEN) != 0;
     }
@@ -216,7 +216,7 @@ public final class Counters implements AutoCloseable {
         words.set(WRITER_PID, pid);
     }
 
-    /** A remote writer that comes back may go on only if this is still its own. */
+    /** Identifies the latest remote writer. A writer that reconnects may continue only if the ticket is its own. */
     public long ticket() {
         return words.get(TICKET);
     }
@@ -242,7 +242,7 @@ public final class Counters implements AutoCloseable {
     }
 
     public Tail tail() {
-        // Loaded first and stored last, so the other fields are never behind it.
+        // The end is loaded first and stored last, so the other fields are never behind it.
         long end = words.get(END);
         return new Tail(words.get(ENQUEUED_SEQUENCE), words.get(ENQUEUED_VOLUME), words.get(CHECKPOINT), end);
     }
@@ -278,7 +278,7 @@ public final class Counters implements AutoCloseable {
             volume.set(totalVolume);
         }
 
-        /** Follows {@link #grow}, for a new batch. */
+        /** Call this after {@link #grow}, for a new batch. */
         public void setEnd(long latestCheckpoint, long position) {
             checkpoint.set(latestCheckpoint);
             end.set(position);
@@ -288,7 +288,7 @@ public final class Counters implements AutoCloseable {
     /** The commit word of a batch that was still growing when its bytes were forced. */
     public record ForcedCommit(long position, long word) {}
 
-    /** The last two that were noted. Either may have been torn, or have reached the disk without its bytes. */
+    /** The last two forced commits noted. Either may be torn, or may have reached the disk without its bytes. */
     public List<ForcedCommit> forcedCommits() {
         return List.of(forcedCommit(0), forcedCommit(1));
     }
@@ -298,7 +298,7 @@ public final class Counters implements AutoCloseable {
         return new ForcedCommit(words.get(cell), words.get(cell + CheckedWords.CELL_BYTES));
     }
 
-    /** Takes the place of the older of the two, which the last force has made needless. */
+    /** Replaces the older of the two forced commits, which the last force has made obsolete. */
     public void noteForcedCommit(long position, long word) {
         ForcedCommit first = forcedCommit(0);
         ForcedCommit second = forcedCommit(1);
@@ -310,7 +310,7 @@ public final class Counters implements AutoCloseable {
         words.set(cell + CheckedWords.CELL_BYTES, word);
     }
 
-    /** The first file of the part of the queue whose writer wants its expired files back, or 0. */
+    /** The first file number of the part whose writer reuses its expired files, or 0. */
     public int reusingPart() {
         return (int) words.get(REUSING_PART);
     }
@@ -319,7 +319,7 @@ public final class Counters implements AutoCloseable {
         words.set(REUSING_PART, firstFile);
     }
 
-    /** A reboot cannot have lost a batch up to here, so one that is missing is damage. */
+    /** The tail at the queue's last force. No reboot can lose a batch before it, so a missing batch is damage. */
     public Tail forcedTail() {
         return new Tail(
                 words.get(FORCED_SEQUENCE),
@@ -368,7 +368,7 @@ public final class Counters implements AutoCloseable {
         return progress;
     }
 
-    /** Stores the worker's progress and wakes the initiator. If this is cut short, the journal has the rest. */
+    /** Stores the worker's progress and wakes the initiator. If the worker dies midway, the journal has the rest. */
     public void settle(Progress progress) {
         if (!arena.scope().isAlive()) {
             throw new IllegalStateException("the counters are closed");
@@ -376,10 +376,10 @@ public final class Counters implements AutoCloseable {
         if (progress.ledgerChanged) {
             writeLedger(progress.ledger);
         }
-        // A load of these cells would fetch the line that the initiator polls, and the store would then fetch it again.
+        // Store without loading: a load would fetch the line that the initiator polls, and the store refetch it.
         refused.set(progress.refused);
         appliedVolume.set(progress.volume);
-        // Publishes the group's writes and the ledger to the initiator, which acquires this to answer a flush.
+        // Publishes the group's writes and the ledger to the initiator, which acquires the sequence to answer a flush.
         appliedSequence.set(progress.sequence);
         // Last, because a position that is behind only costs the next worker some reading.
         appliedPosition.set(progress.position);
@@ -409,7 +409,7 @@ public final class Counters implements AutoCloseable {
         return words.get(LEDGER_VERSION);
     }
 
-    /** Reads the ledger, and returns the version that it was. */
+    /** Reads the ledger, and returns the version that was read. */
     public long readLedger(Ledger ledger) {
         byte[] copy = new byte[LEDGER_CAPACITY];
         long version;
@@ -437,10 +437,10 @@ public final class Counters implements AutoCloseable {
     /**
      * The end of a queue, as its last batch left it.
      *
-     * @param end the position after that batch, or that of the batch itself if it may have grown, or 0 if there is none
+     * @param end the position after that batch, or of the batch itself if it may have grown, or 0 with no batch
      */
     public record Tail(long sequence, long volume, long checkpoint, long end) {
-        /** Where a reader starts who wants only what follows. */
+        /** The starting point for a reader that wants only the batches after this tail. */
         public Progress asProgress() {
             return Progress.at(sequence, end, volume);
         }

@@ -10,14 +10,14 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 
 /**
- * The file of an endpoint's {@link Counters}. Each value is a cell of {@link CheckedWords}, 16 bytes long, and those that
- * change together share a cache line.
+ * The file of an endpoint's {@link Counters}. Each value is a cell of {@link CheckedWords}, 16 bytes long, and values
+ * that change together share a cache line.
  *
  * <pre>
  *    0  header                                                          written by
- *   16  id                                                              its maker
- *   32  stamp: a hash of its target's identity and its name             its maker
- *   48  the boot in which the writer's counters are true                its maker, whoever mends it
+ *   16  id                                                              its creator
+ *   32  stamp: a hash of its target's identity and its name             its creator
+ *   48  the boot in which the writer's counters are valid               its creator, recovery
  *   64  number of the newest queue file                                 the writer
  *   80  whether a writer has it open, or died with it open              the writer
  *   96  number of the newest file that must take no more                whoever skips damage
@@ -26,21 +26,21 @@ import java.nio.file.Path;
  *  160  whether its name was made up, process id of the latest writer   the writer
  *  192  the tail: sequence, volume, checkpoint, end                     the writer, after each call
  *  256  told                                                            the writer
- *  272  sequence and volume that outlived any restart or copy           whoever mends it, the worker
- *  304  which file this is: a hash of its inode, or 0 at first          its first opener, whoever mends it
+ *  272  sequence and volume that outlived any restart or copy           recovery, the worker
+ *  304  which file this is: a hash of its inode, or 0 at first          its first opener, recovery
  *  320  the tail when the queue was last forced whole                   a worker that stops
  *  384  the progress: sequence, volume, refused, position               the worker, after each group
  *  448  version of the ledger                                           the worker
  *  464  generation of the ring in which it waits for room, or 0         the worker
- *  480  length of the note                                              the worker
+ *  480  length of the halt reason                                       the worker
  *  512  position where history starts, volume expired                   the worker's retention
  *  544  checkpoint when all its history last expired                    the worker's retention
  *  560  two growing batches as they were forced: position, commit word  the worker
- *  624  first file of the part that wants its expired files, or 0        the writer, whoever mends it
+ *  624  first file of the part that wants its expired files, or 0       the writer, recovery
  *  640  spare cells, which are zero
  *  704  the ledger of an even version, 6 bytes to a checked word; at 1984 that of an odd one
  * 3264  u32 signal, rung after each group that has this endpoint
- * 3328  note: why the worker has halted the endpoint                    the worker
+ * 3328  halt reason: why the worker has halted the endpoint             the worker
  * </pre>
  */
 final class CountersLayout {
@@ -111,7 +111,7 @@ final class CountersLayout {
         words.set(STAMP, stamp);
         words.set(ID, old.get(I64, 16));
         words.set(BOOT, old.get(I64, 24));
-        // Version 1 never forgot its survivors. They count only if it was mended after the writes that went unforced.
+        // Version 1 never cleared its survivors. They count only if it was repaired after the unforced writes.
         boolean isMended = unforcedBoot != 0 && unforcedBoot != words.get(BOOT);
         words.set(SURVIVING_SEQUENCE, isMended ? old.get(I64, 32) : ALL);
         words.set(SURVIVING_VOLUME, isMended ? old.get(I64, 40) : ALL);

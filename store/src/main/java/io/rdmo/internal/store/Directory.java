@@ -20,8 +20,8 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One rdmo directory, open in this process. It is bound to the files that it first found, and never takes others at the
- * same path for them. Any thread may use it.
+ * One rdmo directory, open in this process. The object is bound to the files that it first found, and never mistakes
+ * other files at the same path for them. Thread-safe.
  */
 public final class Directory implements AutoCloseable {
     public static final int MAX_TARGETS = 1024;
@@ -29,7 +29,7 @@ public final class Directory implements AutoCloseable {
 
     private static final List<String> OWN_NAMES = List.of("bells", "locks", "targets");
     private static final long WORKER_LOCK = 0;
-    /** A worker holds this too, unless it is of the rdmo that wrote version 1 of the control file. */
+    /** A worker holds this lock too, unless it is an older rdmo that writes version 1 of the control file. */
     private static final long VERSION_TWO_LOCK = 7;
 
     private static final long FIRST_ENDPOINT_LOCK = 1 << 16;
@@ -42,7 +42,7 @@ public final class Directory implements AutoCloseable {
     private final FileWatch locksWatch;
     private final Doorbells bells;
     private final Map<String, TargetStore> targets = new HashMap<>();
-    /** Targets that have gone stay mapped for a while, so that a thread in the middle of a call can finish it. */
+    /** Targets that have gone stay mapped for a while, so that a call in progress can finish. */
     private final Deque<TargetStore> retired = new ArrayDeque<>();
 
     private @Nullable SharedBoot boot;
@@ -60,7 +60,7 @@ public final class Directory implements AutoCloseable {
         bellsWatch = new FileWatch(path.resolve("bells"));
     }
 
-    /** Opens the directory, making it if need be. */
+    /** Opens the directory, creating it if necessary. */
     public static Directory open(Path path) throws IOException {
         Platform.check();
         Ownership.requireWriter(path);
@@ -70,7 +70,7 @@ public final class Directory implements AutoCloseable {
         return open(path, MapMode.READ_WRITE);
     }
 
-    /** Opens one that {@link #exists}, with no need of the right to write. Nothing may be changed through it. */
+    /** Opens a directory that {@link #exists} read-only, which needs no write permission. */
     public static Directory observe(Path path) throws IOException {
         Platform.check();
         return open(path, MapMode.READ_ONLY);
@@ -93,7 +93,7 @@ public final class Directory implements AutoCloseable {
         FileCreator.FORCED.emptyFile(path.resolve("locks"));
     }
 
-    /** Moves what one that nothing has open holds into an empty one, which {@link #exists} only when it has all. */
+    /** Moves the contents of a closed directory to an empty one, which {@link #exists} only after the last move. */
     public static void move(Path from, Path to) throws IOException {
         for (String name : OWN_NAMES.reversed()) {
             Files.move(from.resolve(name), to.resolve(name));
@@ -101,7 +101,7 @@ public final class Directory implements AutoCloseable {
         Disk.force(to);
     }
 
-    /** Whether rdmo has been used there. The bells are made last. */
+    /** Whether rdmo has been used there. The bells file is created last. */
     public static boolean exists(Path path) {
         return Files.exists(path.resolve("bells"));
     }
@@ -132,7 +132,7 @@ public final class Directory implements AutoCloseable {
         return boot;
     }
 
-    /** Opens a target, making it if need be. */
+    /** Opens a target, creating it if necessary. */
     public TargetStore target(String name) throws IOException {
         Optional<TargetStore> found = findTarget(name);
         if (found.isPresent()) {
@@ -146,7 +146,7 @@ public final class Directory implements AutoCloseable {
         return makeTarget(name);
     }
 
-    /** Makes a target whatever their number, for the copy of a directory that is past the limit. */
+    /** Creates a target regardless of {@link #MAX_TARGETS}, for copying a directory that is past the limit. */
     public TargetStore makeTarget(String name) throws IOException {
         TargetStore.make(targetPath(Names.check("target", name)));
         TargetStore made =
@@ -177,7 +177,7 @@ public final class Directory implements AutoCloseable {
         return Optional.of(target);
     }
 
-    /** Lets go of a target that is gone, or that nothing in this process will use for long. */
+    /** Stops tracking a target that is gone, or that this process will not use for a long time. */
     public synchronized void retire(TargetStore target) {
         if (targets.remove(target.name(), target)) {
             if (!target.isPresent()) {
@@ -198,7 +198,7 @@ public final class Directory implements AutoCloseable {
     }
 
     /**
-     * Removes a target with all that the directory holds of it. After a timeout it is dropped all the same.
+     * Removes a target and all its files in the directory. The target is dropped even if the call times out.
      *
      * @param force whether to discard requests that have not run, and a target that is damaged
      */
@@ -206,23 +206,23 @@ public final class Directory implements AutoCloseable {
         TargetDrop.run(this, name, force, timeout);
     }
 
-    /** Finishes the drops whose dropper died or gave up. */
+    /** Finishes the drops of targets whose dropping process died or timed out. */
     public void sweepDropped() throws IOException {
         requirePresent();
         TargetDrop.sweep(path.resolve("targets"));
     }
 
-    /** Whether an endpoint of that target has changed since a worker last looked. It keeps nothing open. */
+    /** Whether an endpoint of that target has changed since a worker last looked. Keeps nothing open. */
     public boolean hasNews(String target) {
         return Disk.hasEntries(targetPath(target).resolve("news"));
     }
 
-    /** Whether that target has any change that no worker has confirmed. It keeps nothing open. */
+    /** Whether that target has any change that no worker has confirmed. Keeps nothing open. */
     public boolean hasChanges(String target) {
         return TargetStore.peek(targetPath(target), control -> control.confirmed() < control.changes());
     }
 
-    /** Whether rdmo keeps something of its own at that real path, or may come to. */
+    /** Whether that real path is, or may become, one of rdmo's own files. */
     boolean owns(Path file) {
         return OWN_NAMES.stream().map(path::resolve).anyMatch(file::startsWith);
     }
@@ -231,7 +231,7 @@ public final class Directory implements AutoCloseable {
         return path.resolve("targets").resolve(name);
     }
 
-    /** Makes this the directory's one worker, until the lock is closed. */
+    /** Makes the caller the directory's one worker, until the lock is closed. */
     public LockFile lockAsWorker() throws IOException {
         LockFile lock = LockFile.open(path.resolve("locks"));
         try {
@@ -239,7 +239,7 @@ public final class Directory implements AutoCloseable {
                 throw new IOException(
                         "directory " + path + " has a worker running (process " + bells.workerPid() + ")");
             }
-            // It is free, since only the holder of the worker's lock asks for it.
+            // This lock is free, since only the holder of the worker's lock asks for it.
             lock.tryLock(VERSION_TWO_LOCK);
         } catch (IOException e) {
             lock.close();
@@ -257,12 +257,12 @@ public final class Directory implements AutoCloseable {
 
     static boolean hasOlderWorker(Path path) throws IOException {
         try (LockFile locks = LockFile.observe(path.resolve("locks"))) {
-            // The last look rules out a worker of this version that has just stopped.
+            // The last check rules out a worker of this version that has just stopped.
             return locks.isHeld(WORKER_LOCK) && !locks.isHeld(VERSION_TWO_LOCK) && locks.isHeld(WORKER_LOCK);
         }
     }
 
-    /** Counts one more open endpoint, until the lock is closed, or returns null if there are as many as there may be. */
+    /** Counts one more open endpoint until the lock is closed, or returns null at the limit of open endpoints. */
     @Nullable
     LockFile countOpenEndpoint() throws IOException {
         LockFile locks = LockFile.open(path.resolve("locks"));

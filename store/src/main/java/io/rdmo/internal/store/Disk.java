@@ -22,9 +22,9 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** Maps, forces, lists and removes files. An interrupt, which closes a channel, stops none of it. */
+/** Maps, forces, lists and removes files. An interrupt closes a channel, but makes none of these methods fail. */
 public final class Disk {
-    /** With less than this free, a failure to write through a mapping is taken to be for want of space. */
+    /** With less than this free, a failure to write through a mapping is blamed on a full disk. */
     private static final long NEARLY_FULL_BYTES = 1 << 20;
 
     static final String HIDDEN = ".rdmo-";
@@ -58,12 +58,12 @@ public final class Disk {
         });
     }
 
-    /** Forces all that is there, and takes what vanishes meanwhile as not worth keeping. */
+    /** Forces a file or a directory tree, and ignores files that vanish meanwhile. */
     public static void forceTree(Path path) throws IOException {
         try {
             if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
                 for (Path child : list(path)) {
-                    // Chronicle's metadata is its writer's alone, and nothing reads it after that writer has gone.
+                    // Skips Chronicle's metadata, which is private to its writer and unused once that writer ends.
                     if (Files.isReadable(child)) {
                         forceTree(child);
                     }
@@ -75,7 +75,7 @@ public final class Disk {
         }
     }
 
-    /** Keeps an interrupt for the thread's next wait. */
+    /** Runs an action on a channel, retrying if interrupted. The thread's interrupt is restored afterwards. */
     private static <T> T use(Path file, StandardOpenOption access, ChannelUse<T> use) throws IOException {
         boolean interrupted = false;
         try {
@@ -94,21 +94,21 @@ public final class Disk {
         }
     }
 
-    /** The same bytes for a checksum, without the two atomic steps by which a buffer keeps its mapping open. */
+    /** A view for checksums that skips the two atomic operations with which a buffer keeps its mapping open. */
     public static ByteBuffer unguardedView(MemorySegment mapped) {
         return MemorySegment.ofAddress(mapped.address())
                 .reinterpret(mapped.byteSize())
                 .asByteBuffer();
     }
 
-    /** Throws if the disk under a path that exists is full, or as good as. */
+    /** Throws if the path exists and its disk is full or nearly full. */
     public static void requireSpace(Path path) throws IOException {
         if (path.toFile().getUsableSpace() < NEARLY_FULL_BYTES && Files.exists(path)) {
             throw new FileSystemException(path.toString(), null, "No space left on device");
         }
     }
 
-    /** Makes a private directory, with any that lead to it, unless it exists. */
+    /** Creates a private directory and any missing parents, unless the directory exists. */
     public static void makeDirectories(Path path) throws IOException {
         try {
             Files.createDirectories(path, Permissions.PRIVATE_DIRECTORY);
@@ -121,7 +121,7 @@ public final class Disk {
         return Objects.requireNonNull(path.toAbsolutePath().getParent());
     }
 
-    /** Removes a directory in one step as others see it, and then what it held. */
+    /** Renames a directory to a hidden name, so that others see it vanish at once, and then deletes it. */
     public static void removeDirectory(Path directory) throws IOException {
         Path doomed = Files.move(directory, hiddenSibling(directory));
         deleteTree(doomed);
@@ -150,10 +150,10 @@ public final class Disk {
         return entries;
     }
 
-    /** The names in a directory, in any order. A stream lists some for every file, and making paths would be most of the work. */
+    /** The names in a directory, unsorted. Faster than {@link #list}, which matters once per file when streaming. */
     public static String[] names(Path directory) throws IOException {
         String[] names = directory.toFile().list();
-        // That call does not say why it failed, and the slower one does.
+        // File.list() does not say why it failed, so try the slower call, which does.
         return names != null
                 ? names
                 : list(directory).stream()
@@ -161,7 +161,6 @@ public final class Disk {
                         .toArray(String[]::new);
     }
 
-    /** Whether that part of a name has only the digits 0 to 9. */
     public static boolean hasDigits(String name, int start, int end) {
         for (int i = start; i < end; i++) {
             if (name.charAt(i) < '0' || name.charAt(i) > '9') {
@@ -176,7 +175,7 @@ public final class Disk {
         return names != null && names.length > 0;
     }
 
-    /** The entries whose names are valid {@link Names}, which leaves out drafts. */
+    /** The entries whose names are valid {@link Names}, which leaves out hidden temporary files. */
     static List<String> listNames(Path directory) throws IOException {
         return list(directory).stream()
                 .map(entry -> entry.getFileName().toString())

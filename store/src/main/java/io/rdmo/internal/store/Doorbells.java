@@ -9,7 +9,7 @@ import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Path;
 
 /**
- * The file through which clients wake a directory's worker. Any thread may use it.
+ * The file through which clients wake a directory's worker. Thread-safe.
  *
  * <pre>
  *   0  header
@@ -46,7 +46,7 @@ public final class Doorbells {
         return supervisor;
     }
 
-    /** Every call of an endpoint rings one, so they are {@linkplain FutexWord#unfenced unfenced}. */
+    /** Every call on an endpoint rings an engine's bell, so these are {@linkplain FutexWord#unfenced unfenced}. */
     public FutexWord engine(int number) {
         return engines[number & (MAX_ENGINES - 1)];
     }

@@ -22,10 +22,10 @@ import java.util.stream.Gatherers;
 
 /**
  * The names and shapes of regions that were dropped too long ago for the catalogue, and that history may still name.
- * They are part of history: only its readers need them, and they expire with it. Any thread may use it.
+ * These records are part of history: only history's readers need them, and they expire with it. Thread-safe.
  *
- * <p>Each file has a header and then {@link CatalogueEntry catalogue entries}, and never changes. Its name has the number
- * of the journal file that it expires with, and its lowest and highest generation.
+ * <p>Each file has a header and then {@link CatalogueEntry catalogue entries}, and never changes. The file's name has
+ * the number of the journal file that it expires with, then its lowest and highest generation.
  */
 public final class DroppedRegions {
     /** Bounds the disk of a target that drops regions far faster than its history expires. */
@@ -48,7 +48,7 @@ public final class DroppedRegions {
         folder = target.resolve("dropped");
     }
 
-    /** Keeps those regions, without their places, for as long as that journal file. */
+    /** Records the names and shapes of those regions, until that journal file expires. */
     void add(List<StoredRegion> regions, int journalFile) throws IOException {
         for (List<StoredRegion> part : regions.stream()
                 .gather(Gatherers.windowFixed(REGIONS_IN_A_FILE))
@@ -73,7 +73,7 @@ public final class DroppedRegions {
         }
     }
 
-    /** Forgets the regions that only the journal's files before that one could name. */
+    /** Forgets the regions that only journal files before {@code journalFile} could name. */
     public void expireBefore(int journalFile) throws IOException {
         for (Listed file : list()) {
             if (file.journalFile < journalFile) {
@@ -119,7 +119,7 @@ public final class DroppedRegions {
         }
     }
 
-    /** The oldest first. */
+    /** Lists the files, oldest first. */
     private List<Listed> list() throws IOException {
         List<Listed> files = new ArrayList<>();
         for (Path file : Disk.list(folder)) {

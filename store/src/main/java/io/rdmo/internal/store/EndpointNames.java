@@ -21,7 +21,7 @@ public final class EndpointNames {
         this.target = target;
     }
 
-    /** Its name, or {@code #} and the id if it has gone. */
+    /** The endpoint's name, or {@code #} and the id if the endpoint is gone. */
     public String of(long id) throws IOException {
         if (id != lastId) {
             String name = names.get(id);
@@ -31,7 +31,7 @@ public final class EndpointNames {
         return lastName;
     }
 
-    /** Spares it a search. */
+    /** Records a name that the caller already knows, which saves a search. */
     public void learn(long id, String name) {
         names.put(id, name);
         opened.add(name);
@@ -43,7 +43,7 @@ public final class EndpointNames {
             opened.clear();
         }
         List<String> all = target.endpointNames();
-        // New names first, and only then those that may have been dropped and made again.
+        // New names first, and only then those that may have been dropped and recreated.
         for (boolean again : new boolean[] {false, true}) {
             for (int i = 0; i < all.size() && !names.containsKey(id); i++) {
                 if (opened.add(all.get(i)) || again) {

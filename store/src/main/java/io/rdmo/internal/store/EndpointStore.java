@@ -23,14 +23,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One endpoint's files and its writer's lock. In the target's lock file, each live endpoint holds one of the first
- * {@link #MAX_LIVE} locks, and two more that its name picks: the writer's, which is never waited for, and that of its
- * files, which the worker takes for a moment to tidy them. Any thread may use it.
+ * {@link #MAX_LIVE} locks, and two more that its name picks: the writer's lock, which nobody waits for, and the files'
+ * lock, which the worker takes briefly to tidy the files. Thread-safe.
  */
 public final class EndpointStore {
     public static final int MAX_LIVE = 1024;
     private static final int MAX_STREAMING = 4;
 
-    /** Lies between the locks of endpoints and those of history. */
+    /** Lies between the locks of endpoints and the locks of history. */
     private static final long FIRST_STREAMING_LOCK = 13L << 59;
 
     private static final Duration PATIENCE = Duration.ofSeconds(10);
@@ -49,7 +49,7 @@ public final class EndpointStore {
         nameHash = hash(name);
     }
 
-    /** A name for an endpoint that has been given none. */
+    /** Generates a name for an unnamed endpoint. */
     public static String makeUpName() {
         return "unnamed-"
                 + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
@@ -67,17 +67,17 @@ public final class EndpointStore {
         return path.resolve("queue");
     }
 
-    /** The damage to its queue that has been skipped. */
+    /** The skipped damage to the endpoint's queue. */
     public GapFile gaps() {
         return new GapFile(path.resolve("gaps"));
     }
 
-    /** One that has lost its counters is damaged, and must not be made anew over its batches. */
+    /** An endpoint with a queue but no counters exists too: it is damaged, and must not be recreated. */
     public boolean exists() {
         return Files.exists(path.resolve("counters")) || Disk.hasEntries(queue());
     }
 
-    /** Returns once all its files would survive power loss. */
+    /** Returns once all the endpoint's files would survive power loss. */
     public void force() throws IOException {
         Disk.forceTree(path);
     }
@@ -88,13 +88,13 @@ public final class EndpointStore {
         return counters(Arena.ofShared());
     }
 
-    /** Maps the counters for the calling thread alone, whose closing then stops no other thread. */
+    /** Maps the counters for the calling thread alone, so that closing them pauses no other thread. */
     @SuppressWarnings("MustBeClosedChecker") // The counters own the arena.
     public Counters confinedCounters() throws IOException {
         return counters(Arena.ofConfined());
     }
 
-    /** What its counters must carry, so that they are never run under another name, or in another target. */
+    /** The stamp that the counters must carry, so that a folder never runs under another name or target. */
     public long stamp() {
         return nameHash ^ target.control().identity();
     }
@@ -120,7 +120,7 @@ public final class EndpointStore {
         }
     }
 
-    /** False after a restart of the machine or in a copy, where each may have writes that the other lacks. */
+    /** False after a reboot or in a copy, where the counters and the queue may each have writes the other lacks. */
     public boolean agreesWithQueue(Counters counters) throws IOException {
         return target.isThisBoot(counters.boot()) && counters.inode() == inodeOfCounters();
     }
@@ -130,28 +130,27 @@ public final class EndpointStore {
         counters.setBoot(target.boot());
     }
 
-    /** Never zero, and short enough for several openers to store it at once. */
+    /** A hash of the counters' inode: never zero, and within 47 bits so that several openers may store it at once. */
     private long inodeOfCounters() throws IOException {
         FileIdentity file = FileIdentity.of(path.resolve("counters"));
         return (((file.inode() * 0x9E37_79B9_7F4A_7C15L) >>> 17) ^ (file.birthNanos() & ((1L << 47) - 1))) | 1;
     }
 
     /**
-     * Makes the caller the endpoint's one writer until the lock is closed, and makes the endpoint if need be. The caller
-     * must {@link #announce} it once the queue is open.
+     * Makes the caller the endpoint's one writer until the lock is closed, and creates the endpoint if necessary. The
+     * caller must {@link #announce} the endpoint once the queue is open.
      */
     public LockFile lockAsWriter(boolean unnamed) throws IOException {
         LockFile locks = lock();
         try {
             takeLiveSlot(locks);
-            // After the slot, since a drop of the target holds every slot.
+            // Check after taking the slot, since a drop of the target holds every slot.
             target.requirePresent();
             if (exists() && isHalfDropped()) {
                 finishDrop(PATIENCE);
             }
             if (!exists() && !unnamed && MADE_UP_NAME.matcher(name).matches()) {
-                // Made anew, it would show a sequence and a checkpoint of 0, and its writer would send everything
-                // again.
+                // A recreated endpoint would show sequence and checkpoint 0, and its writer would resend everything.
                 throw new IllegalArgumentException(
                         this + " is gone, and is not made again: an unnamed endpoint expires with"
                                 + " its history, unless it is dropped first. How far it got is no longer known, so check the"
@@ -197,7 +196,7 @@ public final class EndpointStore {
         return writerLock() + 1;
     }
 
-    /** Work on an endpoint's files that no writer may meet. */
+    /** Work on an endpoint's files that must not overlap with a writer or a drop. */
     @FunctionalInterface
     public interface FileWork {
         void run() throws IOException;
@@ -215,8 +214,8 @@ public final class EndpointStore {
     }
 
     /**
-     * Does the work while no drop can remove the endpoint's files, so that their names never come to mean another's.
-     * It returns false at once if they are gone, or going.
+     * Does the work while no drop can remove the endpoint's files, so that their paths cannot come to lead to another
+     * endpoint's. Returns false at once if the files are gone or being removed.
      */
     public boolean whileKept(FileWork work) throws IOException {
         try (LockFile locks = LockFile.open(target.locks())) {
@@ -228,7 +227,7 @@ public final class EndpointStore {
         }
     }
 
-    /** Lies above the locks of every name's writer and files. */
+    /** The lock against removal, which lies above every endpoint's writer lock and files lock. */
     private long removalLock() {
         return (1L << 62) + MAX_LIVE + writerLock() / 2;
     }
@@ -274,7 +273,7 @@ public final class EndpointStore {
         }
     }
 
-    /** Counts it among the directory's open endpoints, until the lock is closed. */
+    /** Counts this endpoint among the directory's open endpoints, until the lock is closed. */
     public LockFile countAsOpen() throws IOException {
         LockFile lock = target.directory().countOpenEndpoint();
         if (lock == null) {
@@ -284,7 +283,7 @@ public final class EndpointStore {
         return lock;
     }
 
-    /** Lets its writer keep files ready until the lock is closed, or returns null if enough others of the target do. */
+    /** Lets the writer stream until the lock is closed, or returns null at the target's limit of such writers. */
     public @Nullable LockFile countAsStreaming() throws IOException {
         LockFile locks = LockFile.open(target.locks());
         boolean isCounted = false;
@@ -298,12 +297,12 @@ public final class EndpointStore {
         }
     }
 
-    /** Watches the endpoint's folder, by its counters. */
+    /** Watches the endpoint's folder, through its counters file. */
     public FileWatch watch() throws IOException {
         return new FileWatch(path.resolve("counters"));
     }
 
-    /** After a timeout the pause stands, unconfirmed. */
+    /** Pauses the endpoint, and waits for the worker to confirm. After a timeout the pause stays in effect. */
     public void pause(Duration timeout) throws IOException, TimeoutException {
         target.awaitWorker(setPaused(true), true, timeout, "the pause of " + this);
     }
@@ -322,7 +321,7 @@ public final class EndpointStore {
     }
 
     /**
-     * Removes the endpoint with its queue. After a timeout it runs no more, and the next drop or open removes it.
+     * Removes the endpoint and its queue. After a timeout it runs no more, and the next drop or open removes it.
      *
      * @param force whether to discard requests that have not run, and an endpoint whose counters are damaged
      */
@@ -370,13 +369,13 @@ public final class EndpointStore {
         }
     }
 
-    /** Tells the worker to look at the endpoint again, and returns what it will confirm. */
+    /** Tells the worker to look at the endpoint again, and returns the change number to be confirmed. */
     public long announce() throws IOException {
         FileCreator.UNFORCED.emptyFile(target.news().resolve(name));
         return target.announce();
     }
 
-    /** Why the endpoint's requests cannot run now, if that is so. */
+    /** Why the endpoint's requests cannot run now, or empty if they can. */
     public Optional<String> obstacle(Counters counters) throws IOException {
         Optional<String> own = counters.problem()
                 .get()

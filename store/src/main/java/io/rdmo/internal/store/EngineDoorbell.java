@@ -4,15 +4,15 @@ import io.rdmo.internal.memory.RawMemory;
 import io.rdmo.internal.os.FutexWord;
 
 /**
- * How a writer wakes the thread that serves its target. While that thread is awake, a ring is two loads. One thread uses
- * it at a time, and only while the target's directory is open.
+ * Lets a writer wake the engine thread that serves its target. While that thread is awake, ringing costs two loads. One
+ * thread uses a doorbell at a time, and only while the target's directory is open.
  */
 public final class EngineDoorbell {
     private final TargetStore target;
     private final Doorbells bells;
     private final long changesAddress;
 
-    /** The directory's changes when the bell was chosen. To give the target another thread is such a change. */
+    /** The directory's change count when the bell was chosen. Moving the target to another engine is a change. */
     private long changes;
 
     private long address;
@@ -24,7 +24,7 @@ public final class EngineDoorbell {
         choose();
     }
 
-    /** Call it after the release store that the worker waits for. */
+    /** Call this after the release store that the worker waits for. */
     public void ring() {
         if (RawMemory.acquireLong(changesAddress) != changes || FutexWord.hasSleeper(RawMemory.acquireInt(address))) {
             choose().ring();

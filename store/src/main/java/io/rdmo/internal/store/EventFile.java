@@ -17,8 +17,8 @@ import java.util.List;
 import java.util.zip.CRC32C;
 
 /**
- * The latest things that workers have done to a target besides running requests, each with its place among the groups.
- * Only the worker writes it, and nothing depends on it but what history can tell.
+ * The latest events of a target, such as starts, halts and pauses, each with its position in the journal. Only the
+ * worker writes the file, and only history depends on it.
  *
  * <pre>
  *   0  header
@@ -36,7 +36,7 @@ public final class EventFile {
     private static final int SUBJECT = 32;
     private static final int BYTES = (1 + SLOTS) * SLOT_BYTES;
 
-    /** Its code is its place here, from 1. */
+    /** A kind's stored code is its ordinal plus 1. */
     public enum Kind {
         /** The subject is the worker, as {@code PID@HOST}. */
         START,
@@ -58,7 +58,7 @@ public final class EventFile {
         this.file = file;
     }
 
-    /** Those whose slots are whole, oldest first. */
+    /** The events whose slots are whole, oldest first. */
     public List<Event> read() throws IOException {
         List<Event> events = new ArrayList<>();
         if (Files.exists(file)) {
@@ -89,7 +89,7 @@ public final class EventFile {
         }
     }
 
-    /** A subject is cut to 224 bytes. */
+    /** Writes an event to its slot. The subject is truncated to 224 bytes. */
     @SuppressWarnings("EnumOrdinal") // A golden test pins the order.
     public void add(Event event) throws IOException {
         ByteBuffer slot = ByteBuffer.allocate(SLOT_BYTES).order(ByteOrder.LITTLE_ENDIAN);
@@ -107,7 +107,7 @@ public final class EventFile {
         }
     }
 
-    /** For a file that has lost its header. */
+    /** Deletes the file, which is the way out if its header is damaged. */
     public void delete() throws IOException {
         Files.deleteIfExists(file);
     }

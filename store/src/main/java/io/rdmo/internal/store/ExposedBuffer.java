@@ -19,15 +19,15 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** Memory that this process offers to a worker, where each of its {@link StoredRegion}s finds it. Any thread may use it. */
+/** Memory that this process exposes to a worker, registered so that a {@link StoredRegion} finds it. Thread-safe. */
 public final class ExposedBuffer implements AutoCloseable {
-    /** In a file, between a ring's locks on bytes 0 and 2. */
+    /** The byte to lock in an exposed file. A ring's locks are on bytes 0 and 2. */
     private static final long EXPOSE_LOCK = 1;
 
     private static final long ODD = 0x9E3779B97F4A7C15L;
     private static final Map<Long, ExposedBuffer> EXPOSED = new ConcurrentHashMap<>();
 
-    /** The same address in another arena is other memory. */
+    /** A random id for each arena, since the same address in another arena is different memory. */
     private static final Map<MemorySegment.Scope, Long> ARENAS = new WeakHashMap<>();
 
     private final long id;
@@ -45,7 +45,7 @@ public final class ExposedBuffer implements AutoCloseable {
         this.lock = lock;
     }
 
-    /** Throws {@link IllegalArgumentException} unless it is fit to offer, and not exposed already. */
+    /** Throws {@link IllegalArgumentException} if the memory cannot be exposed, or is exposed already. */
     public static ExposedBuffer of(MemorySegment bytes) {
         if (!bytes.isNative() || bytes.isReadOnly() || bytes.address() % Long.BYTES != 0) {
             throw new IllegalArgumentException(
@@ -65,7 +65,7 @@ public final class ExposedBuffer implements AutoCloseable {
         return memory;
     }
 
-    /** Maps a whole file, which one process at a time may offer. */
+    /** Maps a whole file, which one process at a time may expose. */
     public static ExposedBuffer of(Path chosen) throws IOException {
         if (!Files.isRegularFile(chosen)) {
             throw new IllegalArgumentException(
@@ -89,14 +89,14 @@ public final class ExposedBuffer implements AutoCloseable {
         }
     }
 
-    /** It outlives a reboot and a rename, and differs for a file that is made again, even in the same inode. */
+    /** A file's id, which survives a reboot and a rename, and differs for a recreated file even in the same inode. */
     static long idOf(Path file) throws IOException {
         FileIdentity identity = FileIdentity.of(file);
         return mix(
                 identity.birthNanos() != 0 ? identity.birthNanos() : standInForBirth(file, identity), identity.inode());
     }
 
-    /** A file system that has no handles either keeps its files in memory, and numbers them anew in each boot. */
+    /** A file system with neither birth times nor handles is in memory, and renumbers its files in each boot. */
     private static long standInForBirth(Path file, FileIdentity identity) throws IOException {
         byte[] handle = FileHandle.of(file).orElse(null);
         return handle != null
@@ -121,7 +121,7 @@ public final class ExposedBuffer implements AutoCloseable {
         return EXPOSED.get(id);
     }
 
-    /** One for a word that nobody announces, so that its sleepers only look now and then. */
+    /** A signal that nobody rings, so that its sleepers only poll. */
     static FutexWord unrungSignal() {
         return new FutexWord(Arena.ofAuto().allocate(Long.BYTES, Long.BYTES), 0);
     }
@@ -138,12 +138,12 @@ public final class ExposedBuffer implements AutoCloseable {
         return file;
     }
 
-    /** Rung when the worker has published any of its words. */
+    /** Rung when the worker has published any word of this memory. */
     public FutexWord signal() {
         return signal;
     }
 
-    /** Whether no worker will write it again as the region that it was exposed as. */
+    /** Whether the region that this memory was exposed as has been dropped, so that no worker will write it again. */
     public boolean isDropped() {
         return isDropped;
     }

@@ -5,7 +5,7 @@ import java.io.UncheckedIOException;
 import java.util.Objects;
 
 /**
- * A disk has not taken what was forced to it. Linux reports that once, and marks the pages clean, so a second force
+ * Forcing bytes to disk has failed. Linux reports such a failure once, and marks the pages clean, so a second force
  * would succeed with the bytes still lost.
  */
 public final class FailedForce extends IOException {

@@ -11,7 +11,7 @@ import java.nio.file.NotDirectoryException;
 public final class Failures {
     private Failures() {}
 
-    /** An exception's message with its cause in words, which several of the JDK's leave to their class. */
+    /** An exception's message, with the reason added where a JDK exception gives it only by its class. */
     public static String explain(Throwable failure) {
         String message = failure.getMessage();
         if (failure instanceof FileSystemException file && file.getReason() == null) {

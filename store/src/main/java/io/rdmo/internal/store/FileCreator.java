@@ -9,14 +9,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 
-/** Makes files and directories with their {@link Permissions}, so that no process ever sees a file half made. */
+/** Creates files and directories with their {@link Permissions}. No process ever sees a half-created file. */
 public enum FileCreator {
-    /** What it makes survives power loss. For the directory's structure, which seldom changes. */
+    /** New files survive power loss. For the directory's structure, which seldom changes. */
     FORCED,
     /** For queues and journals, which the worker forces if it is asked to. */
     UNFORCED;
 
-    /** Makes a directory in one that exists, unless it exists itself. */
+    /** Creates a directory, unless it exists. The parent must exist. */
     public void directory(Path directory) throws IOException {
         try {
             Files.createDirectory(directory, Permissions.PRIVATE_DIRECTORY);
@@ -31,15 +31,15 @@ public enum FileCreator {
                 return;
             }
         }
-        // Also for one that exists, whose maker may have died before this.
+        // Also for an existing directory, whose creator may have died before this step.
         Permissions.inherit(directory);
         force(Disk.parent(directory));
     }
 
-    /** Makes a file that starts with those bytes and is sparse from there to its size, unless it exists. */
+    /** Creates a file that starts with those bytes and is sparse from there to its size, unless it exists. */
     public void file(Path file, byte[] start, long size) throws IOException {
         if (!Files.exists(file)) {
-            // Unlike a rename, a link never replaces a file that another process has just made.
+            // Unlike a rename, a link never replaces a file that another process has just created.
             fromDraft(file, start, size, draft -> Files.createLink(file, draft));
         }
     }
@@ -57,7 +57,7 @@ public enum FileCreator {
         }
     }
 
-    /** Makes a file, or replaces it in one step. */
+    /** Creates a file, or replaces it atomically. */
     public void replace(Path file, byte[] bytes) throws IOException {
         fromDraft(file, bytes, bytes.length, draft -> Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE));
     }

@@ -11,12 +11,12 @@ import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Path;
 
 /**
- * A kind of stored file. Every one starts the same way.
+ * A kind of stored file. Every stored file starts with this header.
  *
  * <pre>
  *  0  8 ASCII characters that name the kind
  *  8  u32 version
- * 12  u32 the version again, or zero in version 1, so that one changed bit never makes another version's header
+ * 12  u32 the version again, or zero in version 1, so that one changed bit never gives another version's header
  * </pre>
  */
 public record Format(String description, String magic, int version) {
@@ -51,12 +51,12 @@ public record Format(String description, String magic, int version) {
         }
     }
 
-    /** Whether those bytes start with this header, but for one changed bit at most. */
+    /** Whether those bytes start with this header, allowing for one flipped bit. */
     public boolean matches(MemorySegment bytes) {
         return changedBits(bytes) <= 1;
     }
 
-    /** Throws unless the header {@link #matches}, and mends a changed bit if the bytes can be written. */
+    /** Throws unless the header {@link #matches}, and repairs a flipped bit if the bytes can be written. */
     public void correct(Path file, MemorySegment bytes) throws IOException {
         int changed = changedBits(bytes);
         if (changed > 1) {

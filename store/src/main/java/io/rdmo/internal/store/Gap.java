@@ -1,12 +1,12 @@
 package io.rdmo.internal.store;
 
 /**
- * Something that has been lost to damage: an endpoint's requests from the first sequence to the last, or no request if
- * the last is before the first.
+ * A loss through damage: an endpoint's requests from the first sequence to the last, or no request if the last sequence
+ * is before the first.
  *
- * @param timeMillis when the loss was recorded, since 1970, or 0 if it has only just been found
- * @param volumeBefore a reader of the queue that has read this volume takes the requests as lost
- * @param resume the position in the queue from which that reader goes on, or 0 if the gap sends no reader anywhere
+ * @param timeMillis when the loss was recorded, since 1970, or 0 if the loss has only just been found
+ * @param volumeBefore the volume at which a reader of the queue treats the requests as lost
+ * @param resume the position in the queue from which that reader continues, or 0 if the gap moves no reader
  * @param detail what was lost and why, for a person to read
  */
 public record Gap(

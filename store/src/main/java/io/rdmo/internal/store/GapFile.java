@@ -92,7 +92,7 @@ public final class GapFile {
         return new String(text, UTF_8);
     }
 
-    /** Adds one, and forgets the oldest if there are 1,024. */
+    /** Adds a gap, and forgets the oldest if the file already has {@link #MAX_GAPS}. */
     public void add(Gap gap) throws IOException {
         List<Gap> gaps = new ArrayList<>(read());
         gaps.add(gap);
@@ -103,7 +103,7 @@ public final class GapFile {
         FileCreator.UNFORCED.copy(file, copy.file, MAX_BYTES);
     }
 
-    /** Forgets those past the end of a queue that has been cut, whose sequences will be used again. */
+    /** Forgets the gaps past the end of a truncated queue, whose sequences will be used again. */
     public void forgetBeyond(long volume) throws IOException {
         List<Gap> gaps = new ArrayList<>(read());
         if (gaps.removeIf(gap -> gap.volumeAfter() > volume)) {
@@ -111,7 +111,7 @@ public final class GapFile {
         }
     }
 
-    /** Starts again if the file is damaged, and returns the gap that records that. */
+    /** If the file is damaged, replaces it with a single gap that records the damage, and returns that gap. */
     public Optional<Gap> replaceIfDamaged() throws IOException {
         try {
             read();

@@ -7,7 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.lang.foreign.MemorySegment;
 import java.util.Optional;
 
-/** A line of UTF-8 that the worker leaves at the end of a {@link CheckedPage}. A checked cell has its length. */
+/** Why the worker has halted: a line of UTF-8 at the end of a {@link CheckedPage}, with its length in a cell. */
 public final class HaltReason {
     private final CheckedWords page;
     private final int lengthCell;
@@ -23,7 +23,7 @@ public final class HaltReason {
         set(MemorySegment.ofArray(text.getBytes(UTF_8)));
     }
 
-    /** Takes the text from a file of version 1, in which it is a u32 length and up to 1,020 bytes. */
+    /** Takes the text from a file of version 1, which has a u32 length and up to 1,020 bytes. */
     void setFromVersionOne(MemorySegment old, int start) {
         set(old.asSlice((long) start + Integer.BYTES, Math.clamp(old.get(I32, start), 0, 1020)));
     }

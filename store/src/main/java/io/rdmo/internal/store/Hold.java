@@ -1,8 +1,8 @@
 package io.rdmo.internal.store;
 
 /**
- * Why a target's memory may not be what its requests made it. A held target runs nothing, not even recovery, until an
- * operator has checked it and lifts the hold.
+ * Why a target's memory may not match the requests that have run. A held target runs nothing, not even recovery, until
+ * an operator has checked the target and lifts the hold.
  */
 public enum Hold {
     REBOOT(
@@ -13,7 +13,7 @@ public enum Hold {
             8,
             "the disk failed to take the target's writes, and Linux does not try again, so its regions may lose some");
 
-    /** Its bit in the control file. */
+    /** The hold's bit in the control file. */
     final int bit;
 
     private final String cause;

@@ -25,11 +25,11 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells whether a target's files are a copy that cannot be trusted. A worker makes this file anew when it starts to
- * write, and when it has stopped. The file names its own inode, which no copy of it has.
+ * Detects that a target's files are a copy that cannot be trusted. A worker recreates this file when it starts to
+ * write, and when it has stopped. The file records its own inode, which no copy of the file shares.
  *
- * <p>A copy can have this file from after a stop, and others from before. So a worker that stops also touches the files
- * that it writes through mappings, and one with an earlier time was copied too soon.
+ * <p>A copy can have this file from after a stop, and other files from before the stop. A worker that stops therefore
+ * touches every file that it writes through a mapping: a file with an earlier time was copied too soon.
  *
  * <pre>
  *  0  header
@@ -57,7 +57,7 @@ public final class LastRun {
     private static final int BYTES = 96;
     private static final int JOURNAL_HEAD_BYTES = 64;
 
-    /** Far from 0, so that no damage makes a running worker a stopped one. */
+    /** Differs from 0 in every bit, so that damage never turns a running worker into a stopped one. */
     private static final long STOPPED = -1;
 
     private final TargetStore target;
@@ -72,7 +72,7 @@ public final class LastRun {
         write(0, 0, 0);
     }
 
-    /** Call it once all is forced. */
+    /** Records a clean stop. Call this once everything is forced. */
     public void stopped() throws IOException {
         FileTimes.touch(controlFile());
         long stopMillis = Files.getLastModifiedTime(controlFile()).toMillis();
@@ -106,13 +106,13 @@ public final class LastRun {
         try {
             FileCreator.UNFORCED.file(draft, new byte[BYTES], BYTES);
         } catch (IOException diskIsFull) {
-            // The next draft is made now only so that a worker can stop or start once the disk has filled.
+            // The next draft is created early only so that a worker can still stop or start on a full disk.
         }
     }
 
     /**
-     * Whether the files were copied while a worker could write them, or without memory that has gone on since. A move
-     * to another file system is a copy too, so the copy of a stopped target is otherwise sound.
+     * Whether the files were copied while a worker could write them, or without memory that has changed since. Any
+     * other copy of a stopped target is sound, since a move to another file system is a copy too.
      */
     boolean showsUnsoundCopy() throws IOException {
         Stored stored = read();
@@ -121,7 +121,7 @@ public final class LastRun {
         }
         return stored.state != STOPPED
                 || stored.changes > target.control().changes()
-                // Only a worker that has started since leaves that word set.
+                // Only a worker that started after the stop leaves the unforced boot set.
                 || target.control().unforcedBoot() != 0
                 || showsLaterWorker(stored)
                 || hasFileFromBefore(stored.stopMillis)
@@ -131,7 +131,7 @@ public final class LastRun {
                         && target.findBacklog().isPresent());
     }
 
-    /** A skip past damage in the journal leaves a mark with no offset, and moves the mark with no worker. */
+    /** Skipping journal damage moves the newest entry without a worker, and leaves a position with offset 0. */
     private boolean showsLaterWorker(Stored stored) throws IOException {
         long mark = target.control().newestEntry();
         return stored.applied < countApplied().orElse(0)
@@ -139,7 +139,7 @@ public final class LastRun {
                         && (stored.newestEntry < mark || stored.journal != digestOfJournal()));
     }
 
-    /** Empty if some endpoint's counters cannot be read. */
+    /** The total of the requests that the endpoints have run, or empty if some counters cannot be read. */
     private OptionalLong countApplied() throws IOException {
         long applied = 0;
         for (String endpoint : target.endpointNames()) {
@@ -168,7 +168,7 @@ public final class LastRun {
         return file.resolveSibling("control");
     }
 
-    /** The control file vouches for the journal, and each endpoint's queue is read again in a copy. */
+    /** Omits the journal, which the control file vouches for, and the queues, which are reread in a copy. */
     private List<Path> mappedFiles() throws IOException {
         List<Path> files = new ArrayList<>(List.of(controlFile()));
         for (StoredRegion region : target.catalogue().listHere()) {
@@ -184,7 +184,7 @@ public final class LastRun {
 
     private boolean hasFileFromBefore(long stopMillis) throws IOException {
         for (Path mapped : mappedFiles()) {
-            // It is 0 for a missing file, which is damage with a message of its own.
+            // The time is 0 for a missing file, which is damage with a message of its own.
             long millis = mapped.toFile().lastModified();
             // By default, tar keeps only whole seconds.
             long latest = millis % 1000 == 0 ? millis + 999 : millis;
@@ -195,7 +195,7 @@ public final class LastRun {
         return false;
     }
 
-    /** Records a change that the control file has forced, so that an older copy of that file is found out. */
+    /** Records a change that the control file has forced, so that an older copy of that file is detected. */
     void noteChange(long change) {
         try (FileChannel out = FileChannel.open(file, StandardOpenOption.WRITE)) {
             out.write(
@@ -205,11 +205,11 @@ public final class LastRun {
                             .flip(),
                     CHANGES);
         } catch (IOException neverServedOrFailing) {
-            // The change itself stands, and the next start or stop of a worker records it.
+            // The change itself has succeeded, and the next start or stop of a worker records it.
         }
     }
 
-    /** A control file from before a start, stop, pause or hold may lack that pause or hold, or the mark of unforced writes. */
+    /** Whether the control file is an older copy, which may lack a pause, a hold or the mark of unforced writes. */
     public boolean isNewerThanControl() throws IOException {
         Stored stored = read();
         return stored != null
@@ -234,7 +234,7 @@ public final class LastRun {
             long newestEntry,
             long applied,
             long journal) {
-        /** It vouches for nothing, like the copy of a running worker's. */
+        /** A damaged record vouches for nothing, like a copy of a running worker's record. */
         static final Stored DAMAGED = new Stored(false, 0, 0, 0, 0, 0, 0, 0);
     }
 
@@ -261,7 +261,7 @@ public final class LastRun {
                 fields.getLong(INODE) == own.inode() && fields.getLong(BIRTH) == own.birthNanos(),
                 fields.getLong(STATE),
                 fields.getLong(DIGEST),
-                // The smaller, so that a changed bit never has a sound control file refused.
+                // Take the smaller, so that a flipped bit never gets a sound control file refused.
                 Math.min(fields.getLong(CHANGES), fields.getLong(CHANGES + Long.BYTES)),
                 fields.getLong(STOP_TIME),
                 fields.getLong(NEWEST_ENTRY),
@@ -273,12 +273,12 @@ public final class LastRun {
         return target.catalogue().list().stream().anyMatch(kind);
     }
 
-    /** Such a file is no part of a copy. */
+    /** Whether the region's file lies outside the directory, and so is not part of a copy. */
     private boolean isInChosenFile(StoredRegion region) {
         return region.isChosen() && region.home() == null && !target.isInItsDirectory(region.file());
     }
 
-    /** A ring's reader changes its file too, so there only the tail counts. */
+    /** Digests each file's modification time, or for a ring the tail, since a ring's reader changes the file too. */
     private long digestOfChosenFiles() throws IOException {
         long digest = 0;
         for (StoredRegion region : target.catalogue().listHere()) {
@@ -293,7 +293,7 @@ public final class LastRun {
         return digest;
     }
 
-    /** Whether the original is beside it, and would write the same chosen files. */
+    /** Whether the directory also holds the original target, which would write the same chosen files. */
     private boolean hasTwin() throws IOException {
         Directory directory = target.directory();
         for (String name : directory.targetNames()) {
@@ -307,7 +307,7 @@ public final class LastRun {
         return false;
     }
 
-    /** What lies beyond the end of the file reads as zeros. */
+    /** Reads that many bytes from the start of a file, padded with zeros if the file is shorter. */
     private static byte[] readStart(Path file, int length) throws IOException {
         try (InputStream in = Files.newInputStream(file)) {
             return Arrays.copyOf(in.readNBytes(length), length);

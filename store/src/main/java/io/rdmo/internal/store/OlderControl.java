@@ -4,9 +4,9 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 
 /**
- * Finds a control file that is older than its target's catalogue, endpoints or last run, and brings it up to them, so that no
- * generation or id is given out twice. The target is then held, since the file may have lost a pause or a hold too. Any
- * thread may use it.
+ * Detects a control file that is older than its target's catalogue, endpoints or last run, and brings the file up to
+ * date so that no generation or id is issued twice. The target is then held, since the file may also have lost a pause
+ * or a hold. Thread-safe.
  */
 public final class OlderControl {
     private final TargetStore target;
@@ -15,14 +15,14 @@ public final class OlderControl {
         this.target = target;
     }
 
-    /** Here and below, the control file is read last, since a maker writes it first. */
+    /** Whether the control file is older. Each check reads that file last, since a creator writes it first. */
     boolean isShown() throws IOException {
         return target.lastRun().isNewerThanControl()
                 || countedLength() > target.control().catalogueLength()
                 || newestEndpointId() > target.control().newestEndpointId();
     }
 
-    /** For a worker that has seen the control file go back. */
+    /** For a worker that has seen the control file revert to an older state. */
     public void holdTarget() throws IOException {
         target.hold(Hold.COPY);
         catchUp();

@@ -5,7 +5,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** The owner, group and mode of a file or directory. */
 record OwnerAndMode(int user, int group, int mode) {
     static final int READ_AND_WRITE = 06;
     static final int SEARCH = 01;
@@ -19,7 +18,7 @@ record OwnerAndMode(int user, int group, int mode) {
         return (Integer) found.getOrDefault(name, 0);
     }
 
-    /** Whether its mode gives those rights to every member of that group. */
+    /** Whether the mode gives those rights to every member of that group. */
     boolean grants(int rights, int toGroup) {
         return ((toGroup == group ? mode >> 3 : mode) & rights) == rights;
     }

@@ -12,20 +12,20 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * Whose a directory is, and so who may change it: its owner, and the members of its group if it is shared. The kernel
- * lets others write too, root above all. But what they made would be closed to the owner's worker, and root would
- * follow the owner's links and catalogue to any file of the host.
+ * Who owns a directory, and so who may change it: the owner, and the members of its group if the directory is shared.
+ * The kernel lets others write too, above all root. But their files would be closed to the owner's worker, and root
+ * would follow the owner's links and catalogue to any file on the host.
  *
- * @param owned the directory itself, or its {@code targets} if a user other than root made those
- * @param isShared whether all that rdmo makes there is open to the group
+ * @param owned the directory itself, or its {@code targets} folder if a user other than root created that folder
+ * @param isShared whether everything that rdmo creates there is open to the group
  */
 public record Ownership(Path directory, Path owned, int user, int group, boolean isShared) {
-    /** Reads it from a directory that exists, whether or not rdmo has been used there. */
+    /** Reads the ownership of a directory that exists, whether or not rdmo has been used there. */
     public static Ownership of(Path directory) throws IOException {
         OwnerAndMode top = OwnerAndMode.of(directory);
         Path targets = directory.resolve("targets");
         OwnerAndMode inside = Files.isDirectory(targets, LinkOption.NOFOLLOW_LINKS) ? OwnerAndMode.of(targets) : top;
-        // Until the directory is whole, the maker of its targets may have died before it shared them.
+        // Until the directory is complete, the creator of the targets folder may have died before sharing it.
         OwnerAndMode sharing = Directory.exists(directory) ? inside : top;
         boolean isTops = inside.user() == ROOT || inside.user() == top.user();
         return new Ownership(
@@ -82,18 +82,18 @@ public record Ownership(Path directory, Path owned, int user, int group, boolean
         return me == user
                 || (isShared
                         ? me == OwnerAndMode.of(directory).user() || Credentials.isInGroup(group)
-                        // An empty place of root's, such as a new volume, goes to the first user who can write there.
+                        // An unused directory of root's, such as a new volume, goes to the first user who can write it.
                         : user == ROOT && !Directory.exists(directory));
     }
 
-    /** Turns a process of root's into the owner, for good, unless root is the owner. Returns whether it did. */
+    /** Permanently switches a root process to the owner, unless root is the owner. Returns whether it switched. */
     public boolean assumeIfRoot() throws IOException {
         return user != ROOT
                 && Credentials.user() == ROOT
                 && Credentials.become(user, isShared ? List.of(group) : List.of());
     }
 
-    /** The owner's name, or its number if it has no account. */
+    /** The owner's name, or the user id if the owner has no account. */
     public String userName() throws IOException {
         return Files.getOwner(owned).getName();
     }
@@ -103,14 +103,14 @@ public record Ownership(Path directory, Path owned, int user, int group, boolean
                 .toString();
     }
 
-    /** Commands that share a directory, with all that it holds. */
+    /** The shell commands that share a directory and its contents with a group. */
     public static String howToShare(Path directory) {
         String name = quoted(directory);
         return "chgrp -R GROUP " + name + " && chmod -R ug+rwX " + name + " && find " + name
                 + " -type d -exec chmod g+s {} +";
     }
 
-    /** A path as advice must spell it, to be pasted into a shell. */
+    /** A path quoted so that it can be pasted into a shell. */
     public static String quoted(Path path) {
         String text = path.toString();
         return text.matches("[\\w./-]+") ? text : "'" + text.replace("'", "'\\''") + "'";

@@ -9,8 +9,8 @@ import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 
 /**
- * Who may use what rdmo makes: its maker alone, or also its group if it is made in a directory that is setgid and that
- * the group may write. The umask has no say, since one user's must not lock another out.
+ * Who may use the files that rdmo creates: their creator alone, or also the group if the parent directory is setgid and
+ * group-writable. The umask is ignored, since one user's umask must not lock another user out.
  */
 final class Permissions {
     static final FileAttribute<?> PRIVATE_DIRECTORY = permissions("rwx------");
@@ -36,8 +36,8 @@ final class Permissions {
     }
 
     /**
-     * Removes a directory whose maker, another user, died before it could {@link #inherit}. Nobody else can use or mend
-     * such a one, but it is still empty. Returns whether it has gone.
+     * Removes a directory whose creator, another user, died before calling {@link #inherit}. Nobody else can use or
+     * repair such a directory, but it is still empty. Returns whether the directory is gone.
      */
     static boolean removeIfNeverShared(Path directory) throws IOException {
         if (Files.isExecutable(directory)) {
@@ -51,7 +51,7 @@ final class Permissions {
         }
     }
 
-    /** Opens a new private file or directory to its group, if its parent is so shared. */
+    /** Opens a new private file or directory to its group, if its parent is shared. */
     static void inherit(Path made) throws IOException {
         if (isShared((Integer) Files.getAttribute(Disk.parent(made), MODE))) {
             Files.setAttribute(made, MODE, Files.isDirectory(made) ? SHARED_DIRECTORY : SHARED_FILE);

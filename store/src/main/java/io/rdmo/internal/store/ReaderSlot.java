@@ -12,10 +12,10 @@ import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 
 /**
- * The place of a ring's one reader, with the header's note of the furthest position that any reader has been given.
+ * The role of a ring's one reader. Maintains the header's note of the furthest position given to any reader.
  *
- * <p>A consumer can only have stored a position that it was given. So one that brings a position beyond the note proves
- * that the ring has gone back in time, however it was restored. One thread uses this at a time.
+ * <p>A consumer can only have stored a position that it was given. A consumer that presents a position beyond the note
+ * thus proves that the ring has gone back in time, however it was restored. One thread uses a slot at a time.
  */
 public final class ReaderSlot implements AutoCloseable {
     private final RingFile ring;
@@ -24,7 +24,7 @@ public final class ReaderSlot implements AutoCloseable {
     private final long givenAtOpen;
     private long given;
 
-    /** Makes the caller the ring's one reader, until this is closed. */
+    /** Makes the caller the ring's one reader, until the slot is closed. */
     public ReaderSlot(RingFile ring) throws IOException {
         this.ring = ring;
         header = ring.header();
@@ -40,7 +40,7 @@ public final class ReaderSlot implements AutoCloseable {
         given = givenAtOpen;
     }
 
-    /** If the last reader kept no note, takes it to have been given every record so far. It must have gone. */
+    /** If the last reader kept no note, assumes that it was given every record. That reader must have ended. */
     static void coverPlainReader(MemorySegment header) {
         if (Atomics.acquireLong(header, PLAIN_READER_PID) != 0) {
             Atomics.releaseLong(header, GIVEN, Atomics.acquireLong(header, TAIL));
@@ -49,7 +49,7 @@ public final class ReaderSlot implements AutoCloseable {
         }
     }
 
-    /** Call it before the application sees the cursor's position. It notes all up to the cursor's tail at once. */
+    /** Call this before the application sees the cursor's position. Notes everything up to the cursor's tail. */
     public void give(RingCursor cursor) throws IOException {
         if (cursor.position() > given) {
             note(cursor.tail());
@@ -59,7 +59,7 @@ public final class ReaderSlot implements AutoCloseable {
     private void note(long position) throws IOException {
         requireNotRolledBack();
         Atomics.releaseLong(header, GIVEN, position);
-        // Where the records would outlive power loss, the note must too, or the loss would look like a restore.
+        // If the records would outlive power loss, the note must too, or the loss would look like a restore.
         if (Atomics.acquireLong(header, UNFORCED_BOOT) == 0) {
             try {
                 RingStamp.forceHeader(header);
@@ -77,7 +77,7 @@ public final class ReaderSlot implements AutoCloseable {
         }
     }
 
-    /** Throws {@link IllegalArgumentException} for a position from before this reader that no reader was given. */
+    /** Throws {@link IllegalArgumentException} if a position stored before this reader opened was never given out. */
     public void requireGiven(long position) {
         if (position > given && given == givenAtOpen) {
             throw new IllegalArgumentException(explainRestore(position));
@@ -90,7 +90,7 @@ public final class ReaderSlot implements AutoCloseable {
                 + " which may be one that was handled before";
     }
 
-    /** Takes back the part of the note that the reader did not reach. */
+    /** Lowers the note to the position that the reader actually reached. */
     public void stopAt(long position) {
         if (given > givenAtOpen && Atomics.acquireLong(header, GIVEN) == given) {
             Atomics.releaseLong(header, GIVEN, Math.max(position, givenAtOpen));

@@ -7,15 +7,15 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 
 /**
- * Keeps a directory within its limit of regions, with no lock that its targets share. Each target states its number of
- * regions as the length of a sparse file, which takes no disk, costs others one system call to read, and goes with the
- * target however that is removed. The editor of the target's catalogue uses it.
+ * Keeps a directory within its limit of regions, with no lock shared between targets. Each target publishes its number
+ * of regions as the length of a sparse file, which takes no disk, costs one system call to read, and vanishes with the
+ * target however the target is removed. The editor of the target's catalogue uses this class.
  */
 final class RegionCount {
     private final Directory directory;
     private final String target;
 
-    /** The directory's regions at the last count. Each one that is claimed later announces a change first. */
+    /** The directory's regions at the last count. Every later claim announces a change first. */
     private long counted = Integer.MAX_VALUE;
 
     private long changesAtCount;
@@ -26,8 +26,8 @@ final class RegionCount {
     }
 
     /**
-     * States a number that includes a region about to be made, and throws if the directory then has too many. Of two
-     * makers in different targets, at least one sees the other's claim.
+     * Publishes a count that includes a region about to be created, and throws if the directory then has too many. Of
+     * two concurrent creators in different targets, at least one sees the other's claim.
      */
     synchronized void claim(int regions, String newRegion) throws IOException {
         set(regions);
@@ -65,12 +65,12 @@ final class RegionCount {
                 return stateFor(name);
             }
         } catch (IOException damagedOrGone) {
-            // No worker maps the regions of such a target, and it must not hold up the others.
+            // No worker maps the regions of such a target, and the damage must not block other targets.
             return 0;
         }
     }
 
-    /** Never replaces what that target's own editor has stated meanwhile. */
+    /** Publishes another target's missing count, without replacing a count that its editor has published since. */
     private int stateFor(String name) throws IOException {
         TargetStore other = directory.findTarget(name).orElse(null);
         if (other == null) {

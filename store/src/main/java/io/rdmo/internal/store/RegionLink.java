@@ -8,10 +8,10 @@ import java.util.Optional;
 
 /**
  * The symbolic link {@code .NAME.rdmo} beside a file that the user chose for a region. Such a file outlives its region
- * and its target, and a plain one has no header, so this link is how a reader that knows only the file learns of their
- * end. It leads to a file that lasts as long as the target, or reads {@code dropped}.
+ * and target, and a plain region has no header, so a reader that knows only the file learns of a drop from this link.
+ * The link leads to a file that lasts as long as the target, or else to {@code dropped}.
  *
- * <p>A folder that takes no link is no reason to refuse a region or its drop, so changing the link never fails.
+ * <p>Changing the link never fails: a folder that allows no link is no reason to refuse a region or its drop.
  */
 public final class RegionLink {
     private static final Path DROPPED = Path.of("dropped");
@@ -23,7 +23,7 @@ public final class RegionLink {
         link = file.resolveSibling("." + file.getFileName() + ".rdmo");
     }
 
-    /** Where the link leads, if there is one and its region has not been dropped. */
+    /** Where the link leads, if the link exists and its region has not been dropped. */
     Optional<Path> target() {
         return text().filter(text -> !text.equals(DROPPED));
     }
@@ -52,7 +52,7 @@ public final class RegionLink {
         }
     }
 
-    /** For a file whose target is on another host. */
+    /** Removes the link, for a file whose target is on another host. */
     public void remove() {
         if (text().isPresent()) {
             link.toFile().delete();

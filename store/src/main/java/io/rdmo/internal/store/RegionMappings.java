@@ -13,9 +13,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An application's mappings of one target's regions: one for each, however often it is looked up. A mapping that only
- * rdmo has used ends as soon as the drop of its region is noticed. Once the application asks for the segment, one of the
- * {@link SharedMappings} takes its place. Any thread may use it.
+ * An application's mappings of one target's regions: one for each region, however often it is looked up. A mapping that
+ * only rdmo has used is unmapped as soon as its region's drop is noticed. Once the application asks for the segment, a
+ * mapping from {@link SharedMappings} replaces the private one. Thread-safe.
  */
 public final class RegionMappings {
     private static final long NEVER = -1;
@@ -39,7 +39,7 @@ public final class RegionMappings {
         return new Handle(region);
     }
 
-    /** Unmaps the regions that have been dropped. It costs a few loads unless the catalogue has changed. */
+    /** Unmaps the regions that have been dropped. Costs a few loads unless the catalogue has changed. */
     public void releaseDropped() {
         try {
             if (!isChecked()) {
@@ -72,7 +72,7 @@ public final class RegionMappings {
         checkedLength = length;
     }
 
-    /** For a target that is gone. */
+    /** Releases every mapping, for a target that is gone. */
     synchronized void releaseAll() {
         List.copyOf(mapped.values()).forEach(this::release);
     }
@@ -85,7 +85,7 @@ public final class RegionMappings {
         }
     }
 
-    /** Call it before the control file is unmapped. */
+    /** Call this before the control file is unmapped. */
     synchronized void close() {
         isClosed = true;
         mapped.values().forEach(Mapping::end);
@@ -104,7 +104,7 @@ public final class RegionMappings {
         try {
             return mapLive(handle, shares);
         } catch (IOException failure) {
-            // The file may be missing for a drop that has only just happened.
+            // The file may be missing because the region has only just been dropped.
             requireLive(region);
             throw failure;
         }
@@ -130,7 +130,7 @@ public final class RegionMappings {
         return Objects.requireNonNull(mapping.bytes);
     }
 
-    /** Runs a wait on the control file, which must not hold this object's lock, and which a close cuts short. */
+    /** Runs a wait on the control file, which a close cuts short. The caller must not hold this object's lock. */
     private static void unlessClosed(EndpointStore.FileWork wait) throws IOException {
         try {
             wait.run();
@@ -209,7 +209,7 @@ public final class RegionMappings {
 
         private volatile long pathCheckedAt = System.nanoTime();
 
-        /** Null once it has ended, so that no handle keeps a shared segment reachable. */
+        /** Null once the mapping has ended, so that no handle keeps a shared segment reachable. */
         volatile @Nullable MemorySegment bytes;
 
         @SuppressWarnings("MustBeClosedChecker") // It owns the arena.
@@ -222,7 +222,7 @@ public final class RegionMappings {
             bytes = arena == null ? SharedMappings.of(region) : region.map(arena);
         }
 
-        /** Nothing announces that a file or a target has been removed by hand, so this asks the kernel now and then. */
+        /** Nothing announces that a file or a target has been removed by hand, so ask the kernel now and then. */
         boolean isAtItsPath(TargetStore target) {
             long now = System.nanoTime();
             if (now - pathCheckedAt < PATH_CHECK_NANOS) {

@@ -15,7 +15,7 @@ import java.util.Optional;
 
 /**
  * Tells the readers of a target's regions what has happened to the target. A reader may know nothing but a region's
- * file, so the news goes into each ring's header and each chosen file's {@link RegionLink}. Any thread may use it.
+ * file, so the news goes into each ring's header and each chosen file's {@link RegionLink}. Thread-safe.
  */
 public final class RegionMarks {
     @FunctionalInterface
@@ -32,10 +32,10 @@ public final class RegionMarks {
     }
 
     /**
-     * For the worker, when it has mapped a region and before it writes there. If a ring may be torn, this holds the
-     * target and throws.
+     * The worker calls this after mapping a region, and before writing to it. If the region is a ring that may be torn,
+     * holds the target and throws.
      *
-     * @param arena that of the mapping
+     * @param arena the mapping's arena
      */
     public void beforeWriting(StoredRegion region, MemorySegment bytes, Arena arena, boolean sync) throws IOException {
         link(region);
@@ -58,7 +58,7 @@ public final class RegionMarks {
         stamp.start(arena, sync);
     }
 
-    /** Containers of one kernel have different boot ids, which the directory can tell from a reboot. */
+    /** Containers on one kernel have different boot ids. The directory's shared id tells those from a reboot. */
     private Optional<Hold> doubt(RingStamp stamp) throws IOException {
         Optional<Hold> doubt = stamp.doubt();
         return doubt.equals(Optional.of(Hold.REBOOT)) && target.isThisBoot(stamp.unforcedBoot())
@@ -92,14 +92,14 @@ public final class RegionMarks {
         }
     }
 
-    /** For a region that has been dropped, and whose file stays. No worker writes it any more. */
+    /** Marks a dropped region whose file stays. No worker may be writing the region any more. */
     void afterDrop(StoredRegion region) {
         if (region.isRing()) {
             TargetStore.tellReader(region);
             try {
                 use(region, this::clearUnlessInDoubt);
             } catch (IOException | UncheckedIOException stampStays) {
-                // Whoever adopts the file after a reboot is then held, which errs on the safe side.
+                // A target that adopts the file after a reboot is then held, which errs on the safe side.
             }
         }
         new RegionLink(region.file()).markDropped();
@@ -114,14 +114,14 @@ public final class RegionMarks {
                 }
             });
         } catch (IOException diskHasFailed) {
-            // A failing disk is one cause of a hold, and must not undo it. Readers see the mark without the disk.
+            // A failing disk can be the cause of the hold, and must not undo it. Readers see the mark in memory.
         }
     }
 
     /**
-     * The rings that may be torn, and that this target's history describes. That leaves out a chosen file in a copy of
-     * the directory, since the file is no part of the copy and may have gone on since. An exposed ring counts only if
-     * its file is on this host.
+     * The rings that may be torn, and that this target's history describes. In a copy of the directory that excludes
+     * chosen files, which are not part of the copy and may have changed since. An exposed ring counts only if its file
+     * is on this host.
      */
     public List<StoredRegion> repairableRings() throws IOException {
         List<StoredRegion> repairable = new ArrayList<>();
@@ -130,7 +130,7 @@ public final class RegionMarks {
                 continue;
             }
             if (region.home() != null) {
-                // Its exposer keeps the writer's lock and the stamp, so only the target's hold tells.
+                // The exposing process keeps the writer's lock and the stamp, so only the target's hold shows doubt.
                 if (target.control().isHeld()
                         && !region.file().equals(StoredRegion.NO_FILE)
                         && region.isWithinReach()) {
@@ -147,7 +147,7 @@ public final class RegionMarks {
         return repairable;
     }
 
-    /** Such a ring keeps its records, and the ids in them, when the directory goes back in time. */
+    /** A ring outside the directory keeps its records, and their endpoint ids, when the directory is rolled back. */
     boolean mayHaveRingOutside() {
         try {
             return target.catalogue().list().stream()
@@ -165,7 +165,7 @@ public final class RegionMarks {
         return target.control().hold().equals(Optional.of(Hold.COPY));
     }
 
-    /** Takes an operator's word that every ring is fit to read. */
+    /** Marks every ring fit to read, on an operator's word. */
     void liftHold() throws IOException {
         forEachRing(stamp -> {
             if (stamp.doubt().isPresent()) {
@@ -175,7 +175,7 @@ public final class RegionMarks {
         });
     }
 
-    /** Makes the whole copy of a ring, in a new target with the same endpoints, that target's. */
+    /** Hands the complete copy of a ring over to the new target, which has the same endpoints as this target. */
     public void afterCopy(StoredRegion original, RegionMarks copy, Path file) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment bytes = Disk.map(file, original.shape().size(), MapMode.READ_WRITE, arena);
@@ -194,7 +194,7 @@ public final class RegionMarks {
         }
     }
 
-    /** It goes on past a ring that fails, and throws at the end. */
+    /** Continues past a ring that fails, and throws at the end. */
     private void forEachRing(StampUse use) throws IOException {
         IOException failure = null;
         for (StoredRegion region : target.catalogue().listHere()) {

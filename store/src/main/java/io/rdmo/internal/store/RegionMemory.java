@@ -3,9 +3,9 @@ package io.rdmo.internal.store;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 
-/** How an application reaches the bytes of one region on its own host. Any thread may use it. */
+/** How an application reaches the bytes of one region on its own host. Thread-safe. */
 public interface RegionMemory {
-    /** The region has been dropped, so the bytes that it had are not current. */
+    /** The region has been dropped, so its bytes are no longer current. */
     final class Dropped extends IOException {
         private final boolean isReplaced;
 
@@ -14,7 +14,7 @@ public interface RegionMemory {
             this.isReplaced = isReplaced;
         }
 
-        /** Whether another region has its name. */
+        /** Whether another region now has the dropped region's name. */
         public boolean isReplaced() {
             return isReplaced;
         }
@@ -29,6 +29,6 @@ public interface RegionMemory {
     /** The bytes, which stay mapped while the segment or any slice of it is reachable. */
     MemorySegment share() throws IOException;
 
-    /** Returns once no recovery would undo the owner's rewrite of a word that flushes have covered. */
+    /** Returns once the owner can rewrite a word that flushes have covered, with no risk of recovery undoing it. */
     default void awaitRewritable() throws IOException {}
 }

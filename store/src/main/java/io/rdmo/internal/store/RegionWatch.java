@@ -8,8 +8,8 @@ import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Notices that a mapped file is no longer its region's, as the readers in C and Python do: the file has been removed,
- * moved or replaced, or its {@link RegionLink} says that the region or its target has gone. One thread uses it.
+ * Detects that a mapped file no longer belongs to its region, as the C and Python readers do: the file has been
+ * removed, moved or replaced, or its {@link RegionLink} says that the region or target is gone. One thread uses it.
  */
 public final class RegionWatch {
     /** How long the readers of rows in C and Python go without asking the kernel again. */
@@ -21,7 +21,7 @@ public final class RegionWatch {
     private final long intervalNanos;
     private long dueNanos = System.nanoTime();
 
-    /** @param interval how long it goes without asking the kernel again */
+    /** @param interval the least time between checks with the kernel */
     RegionWatch(Path path, Duration interval) throws IOException {
         file = new FileWatch(path);
         link = new RegionLink(path);
@@ -29,7 +29,7 @@ public final class RegionWatch {
         intervalNanos = interval.toNanos();
     }
 
-    /** Follows the last step of a drop, so that no read of a row which starts afterwards misses the drop. */
+    /** Call this after the last step of a drop, so that no later read of a row misses the drop. */
     public static void awaitRowReaders() {
         long end = System.nanoTime() + ROW_READERS_NANOS;
         for (long left = ROW_READERS_NANOS; left > 0; left = end - System.nanoTime()) {

@@ -8,8 +8,9 @@ import io.rdmo.internal.memory.RingLayout;
 import java.lang.foreign.MemorySegment;
 
 /**
- * Hands a ring with its records over to a target. A record names its endpoint by an id that means something only in
- * the target that pushed it, so the records of any other target are marked, and their ids then match no endpoint.
+ * Hands a ring with its records over to a target. A record names its endpoint by an id that is meaningful only in the
+ * target that pushed the record. Records from any other target are therefore marked, so that their ids match no
+ * endpoint.
  */
 public final class RingAdoption {
     private RingAdoption() {}
@@ -20,9 +21,9 @@ public final class RingAdoption {
     }
 
     /**
-     * Nothing may be writing records meanwhile. After a crash it is simply done again.
+     * Hands the ring to that target. Nothing may be writing records meanwhile. Safe to repeat after a crash.
      *
-     * @param isKnown whether the target's catalogue had the ring already, which decides if the ring does not say
+     * @param isKnown whether the target's catalogue already had the ring; used only if the ring names no target
      */
     public static void handTo(long target, MemorySegment ring, boolean isKnown) {
         long former = targetOf(ring);
@@ -36,7 +37,7 @@ public final class RingAdoption {
         RingStamp.forceHeader(ring);
     }
 
-    /** Returns whether there were any. It stops at damage, as a reader will. */
+    /** Marks the records as adopted, and returns whether there were any. Stops at damage, as a reader will. */
     private static boolean markRecords(MemorySegment ring) {
         long capacity = RingLayout.capacity(ring.byteSize());
         long head = Atomics.acquireLong(ring, RingLayout.HEAD);

@@ -17,10 +17,10 @@ public final class RingCursor {
     private final BooleanSupplier hasNews = this::hasNews;
     private long position;
 
-    /** Where that position lies, from 0 through the capacity. Keeping it saves a division for each record. */
+    /** The position's offset, from 0 through the capacity. Keeping the offset saves a division for each record. */
     private long offset;
 
-    /** Loaded again only when the cursor reaches it, since its cache line is the worker's. */
+    /** Reloaded only when the cursor reaches it, since the tail's cache line belongs to the worker. */
     private long tail;
 
     private long frame;
@@ -87,7 +87,7 @@ public final class RingCursor {
         return ring.tail() != position || ring.isHeld() || ring.isDropped();
     }
 
-    /** The position after the record. */
+    /** The position after the current record. */
     public long position() {
         return position;
     }
@@ -97,7 +97,7 @@ public final class RingCursor {
         return tail;
     }
 
-    /** Zero before the first record. */
+    /** The id of the endpoint that pushed the current record, or 0 before the first record. */
     public long endpoint() {
         return RingLayout.endpoint(frame);
     }

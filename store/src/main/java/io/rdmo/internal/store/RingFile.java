@@ -14,7 +14,7 @@ import java.nio.channels.FileChannel.MapMode;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** A ring as its owner maps it. The lock on the first byte of its file is the reader's. One thread uses it at a time. */
+/** A ring as its owner maps it. The reader locks the file's first byte. One thread uses an instance at a time. */
 public final class RingFile implements AutoCloseable {
     private static final Duration WATCH_INTERVAL = Duration.ofMillis(100);
 
@@ -44,20 +44,20 @@ public final class RingFile implements AutoCloseable {
         this(region, Arena.ofShared(), true);
     }
 
-    /** One that is only looked at, which needs no right to write. */
+    /** Opens a ring read-only, which needs no write permission. */
     @SuppressWarnings("MustBeClosedChecker") // It owns the arena.
     public static RingFile observe(StoredRegion region) throws IOException {
         return new RingFile(region, Arena.ofShared(), false);
     }
 
-    /** One that the calling thread alone looks at, whose closing then stops no other thread. */
+    /** Opens a ring read-only for the calling thread alone, so that closing it pauses no other thread. */
     @SuppressWarnings("MustBeClosedChecker") // It owns the arena.
     public static RingFile confined(StoredRegion region) throws IOException {
         return new RingFile(region, Arena.ofConfined(), false);
     }
 
     /**
-     * One whose records are to be read. It throws if they may be torn, and notices when its file goes.
+     * Opens a ring to read its records, and watches for its file's removal. Throws if the records may be torn.
      *
      * @param target the identity of the target in which the reader looks up the records' endpoints
      */
@@ -65,7 +65,7 @@ public final class RingFile implements AutoCloseable {
         return withRecords(new RingFile(region), target);
     }
 
-    /** As {@link #forReading}, for a caller who only peeks, so releases nothing and needs no right to write. */
+    /** Like {@link #forReading}, for a caller that only peeks: it releases nothing, and needs no write permission. */
     public static RingFile forWatching(StoredRegion region, long target) throws IOException {
         return withRecords(observe(region), target);
     }
@@ -116,7 +116,6 @@ public final class RingFile implements AutoCloseable {
         return capacity;
     }
 
-    /** The whole file. */
     public MemorySegment bytes() {
         return readOnly;
     }
@@ -125,7 +124,7 @@ public final class RingFile implements AutoCloseable {
         return bytes.asSlice(0, RingLayout.DATA);
     }
 
-    /** Acquires every record below it. */
+    /** Loads the tail with acquire order, which makes every record below the tail visible. */
     public long tail() {
         return Atomics.acquireLong(bytes, RingLayout.TAIL);
     }
@@ -138,7 +137,7 @@ public final class RingFile implements AutoCloseable {
         return Atomics.acquireLong(bytes, RingLayout.HEAD);
     }
 
-    /** Gives the bytes below it back to the worker, which acquires this before it writes there. */
+    /** Releases the bytes below that position to the worker, which acquires the head before it writes there. */
     public void setHead(long position) {
         Atomics.releaseLong(bytes, RingLayout.HEAD, position);
     }
@@ -147,7 +146,7 @@ public final class RingFile implements AutoCloseable {
         return signal;
     }
 
-    /** Whether it will never take another record. */
+    /** Whether the ring will never take another record. */
     public boolean isDropped() {
         return Atomics.acquireInt(bytes, RingLayout.DROPPED) != 0
                 || bytes.get(I64, RingLayout.GENERATION) != region.generation()
@@ -206,7 +205,7 @@ public final class RingFile implements AutoCloseable {
         }
     }
 
-    /** Who has the reader's lock, in words. */
+    /** Describes the process that holds the reader's lock. */
     private String holder() {
         long plain = Atomics.acquireLong(bytes, RingLayout.PLAIN_READER_PID);
         long pid = plain != 0 ? plain : Atomics.acquireLong(bytes, RingLayout.READER_PID);

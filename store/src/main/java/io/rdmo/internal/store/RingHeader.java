@@ -13,13 +13,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 
-/** Makes and checks the start of a ring's file, which {@link RingLayout} draws. */
+/** Creates and checks the header of a ring's file. {@link RingLayout} has the layout. */
 public final class RingHeader {
     private static final Format FORMAT = new Format("ring", "RDMORING", 1);
 
     private RingHeader() {}
 
-    /** A file that was a ring of this size keeps its records and positions. Any other must start with zeros. */
+    /** A file that was a ring of this size keeps its records and positions. Any other file must start with zeros. */
     static void makeOrAdopt(StoredRegion ring, long target) throws IOException {
         byte[] header = read(ring);
         if (Arrays.equals(header, new byte[header.length])) {
@@ -49,7 +49,7 @@ public final class RingHeader {
         }
     }
 
-    /** Makes a ring of zeroed memory that is about to be offered, or checks that the memory is one of its size. */
+    /** Turns zeroed memory into a ring before it is exposed, or checks that the memory holds a ring of its size. */
     public static void makeOrAdopt(MemorySegment memory, Path file) throws IOException {
         MemorySegment header = memory.asSlice(0, RingLayout.DATA);
         if (header.mismatch(MemorySegment.ofArray(new byte[RingLayout.DATA])) < 0) {
@@ -64,13 +64,13 @@ public final class RingHeader {
         }
     }
 
-    /** Whether the memory starts as a ring does, of any version. */
+    /** Whether the memory starts with a ring's header, of any version. */
     public static boolean isIn(MemorySegment memory) {
         MemorySegment magic = MemorySegment.ofArray(FORMAT.blank(Format.HEADER_BYTES));
         return memory.byteSize() >= RingLayout.MIN_BYTES && memory.get(I64, 0) == magic.get(I64, 0);
     }
 
-    /** Follows {@link #makeOrAdopt}, once the worker has said which generation it is. */
+    /** Stores the ring's generation. Call this after {@link #makeOrAdopt}, once the worker has assigned one. */
     public static void stamp(MemorySegment memory, int generation) {
         memory.set(I64, RingLayout.GENERATION, generation);
         Atomics.releaseInt(memory, RingLayout.DROPPED, 0);
@@ -105,7 +105,7 @@ public final class RingHeader {
         }
     }
 
-    /** Leaves alone the words of a reader, which may still be draining an adopted file. */
+    /** Writes the header, except the words of a reader, which may still be draining an adopted file. */
     private static void write(StoredRegion ring, byte[] header) throws IOException {
         MemorySegment bytes = MemorySegment.ofArray(header);
         boolean isNew = bytes.get(I64, RingLayout.CAPACITY) == 0;

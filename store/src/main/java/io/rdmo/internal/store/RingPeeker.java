@@ -6,8 +6,8 @@ import java.io.IOException;
 import java.lang.invoke.VarHandle;
 
 /**
- * Copies a ring's records without holding them, so the worker may overwrite one at any moment. A copy counts only if
- * the worker's claim, loaded after it, has not reached its bytes. One thread uses it.
+ * Copies a ring's records without holding them, so the worker may overwrite a record at any moment. A copy is valid
+ * only if the worker's claim, loaded after the copy, has not reached the record. One thread uses a peeker.
  */
 public final class RingPeeker {
     public sealed interface Result {}

@@ -21,19 +21,19 @@ import java.nio.file.Path;
 import java.util.Optional;
 
 /**
- * The words of a ring's header that tell a reader whether to believe its records, which have no checksums.
+ * The words of a ring's header that tell a reader whether to trust the records, which have no checksums.
  *
  * <p>The pages of a file that is being written reach the disk, or a copy, in any order, so a tail can arrive without
  * its records. The writer therefore stamps the header with its boot and the file's inode before its first write, and
- * clears the stamp once everything is forced. A stamp of another boot or inode means that the ring may be torn. A copy
- * can be given the inode of the deleted original, so the stamp has the file's time of birth too.
+ * clears the stamp once everything is forced. A stamp from another boot or inode means that the ring may be torn. A
+ * copy can be given the inode of the deleted original, so the stamp has the file's time of birth too.
  *
  * @param ring a mapping of the whole file
  */
 public record RingStamp(MemorySegment ring, Path file) {
-    /** Why the ring may be torn, if it may be. A container has a boot id of its own, so a live writer outweighs that. */
+    /** Why the ring may be torn, or empty. A live writer clears all doubt, as a container has its own boot id. */
     public Optional<Hold> doubt() throws IOException {
-        // The second look is for a writer that stops cleanly just after the first.
+        // The second check is for a writer that stops cleanly just after the first.
         return mismatch().isEmpty() || hasWriter() ? Optional.empty() : mismatch();
     }
 
@@ -62,9 +62,9 @@ public record RingStamp(MemorySegment ring, Path file) {
     }
 
     /**
-     * Says how the ring is written from now on, and returns once that is on disk. The file may have been renamed.
+     * Records how the ring is written from now on, and forces the header. The file may have been renamed.
      *
-     * @param forcesGroups whether the writer forces records before it moves the tail, which power loss cannot tear
+     * @param forcesGroups whether the writer forces records before it moves the tail, so that power loss tears nothing
      */
     public void set(boolean forcesGroups) throws IOException {
         if (forcesGroups) {
@@ -74,10 +74,10 @@ public record RingStamp(MemorySegment ring, Path file) {
         forceHeader(ring);
     }
 
-    /** Makes the caller the ring's writer, and sets the stamp. Readers can tell that it is alive until the arena closes. */
+    /** Makes the caller the ring's writer, and sets the stamp. Readers see a live writer until the arena closes. */
     public void start(Arena arena, boolean forcesGroups) throws IOException {
         try (LockFile locks = LockFile.observe(file)) {
-            // Done before any new record, so that a ring which was restored is still found out.
+            // Done before any new record, so that a restored ring is still detected.
             if (!locks.isHeld(READER_LOCK)) {
                 ReaderSlot.coverPlainReader(ring);
             }
@@ -89,7 +89,7 @@ public record RingStamp(MemorySegment ring, Path file) {
         set(forcesGroups);
     }
 
-    /** Takes the ring for whole as it is now. Nothing may be writing its records. */
+    /** Declares the ring whole as it is now. Nothing may be writing its records. */
     public void clear() {
         if (Atomics.acquireLong(ring, WRITTEN_INODE) != 0 || unforcedBoot() != 0) {
             forceUnforcedWrites();

@@ -15,7 +15,7 @@ import java.util.List;
 public record SegmentFiles(Path directory, String suffix) {
     private static final int DIGITS = 9;
 
-    /** With less disk than this, the disk matters more than the speed that a spare gives. */
+    /** With less free disk than this, saving disk matters more than the speed that a spare gives. */
     private static final long MIN_FREE_BYTES = 1 << 30;
 
     public SegmentFiles(Path directory) {
@@ -43,12 +43,12 @@ public record SegmentFiles(Path directory, String suffix) {
         return path.toFile().getUsableSpace() >= MIN_FREE_BYTES;
     }
 
-    /** Whether the file may be written over. A second name may be that of a backup that was made with hard links. */
+    /** Whether the file may be overwritten. A second hard link may belong to a backup. */
     public static boolean hasOneName(Path file) throws IOException {
         return Files.getAttribute(file, "unix:nlink").equals(1);
     }
 
-    /** Makes a spare the log's next file. The new head is written first, so a kill leaves no old head under the new name. */
+    /** Renames a spare to be the next file. The head is written first, so a kill never exposes the old head. */
     public static void reuse(Path spare, byte[] head, Path file) throws IOException {
         try (RandomAccessFile out = new RandomAccessFile(spare.toFile(), "rw")) {
             out.write(head);

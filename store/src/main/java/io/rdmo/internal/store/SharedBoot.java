@@ -8,9 +8,9 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * The one boot id of all the processes that have a directory open. LXC and systemd-nspawn give each container an id of
- * its own, but no lock outlives the kernel. So the first process shares the lock that its id picks, and each later one
- * takes its id from that lock, and shares it too.
+ * The boot id that all the processes with a directory open agree on. LXC and systemd-nspawn give each container its own
+ * id, but no lock outlives the kernel. So the first process takes a shared lock that its id picks, and each later
+ * process derives the id from that lock, and shares the lock too.
  */
 final class SharedBoot implements AutoCloseable {
     /** The locks from here to the end of the file have room for all but the lowest two bits of an id. */
@@ -37,7 +37,7 @@ final class SharedBoot implements AutoCloseable {
         return FIRST_LOCK + (boot >>> 2);
     }
 
-    /** Two that come first at once each see the other's lock after taking their own, so at least one starts again. */
+    /** If two processes come first at once, each checks for other locks after taking its own, so one retries. */
     private long agree(Path file) throws IOException {
         for (int tries = 0; tries < MAX_TRIES; tries++) {
             long found = locks.findHeld(FIRST_LOCK, 0);
@@ -53,7 +53,7 @@ final class SharedBoot implements AutoCloseable {
         throw new IOException(file + " is locked by another program, or by a process that has been stopped");
     }
 
-    /** Never zero. */
+    /** The shared boot id, which is never zero. */
     long id() {
         return id;
     }

@@ -6,8 +6,8 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * One user's share of a {@link Directory} that this process has open once, so that its files are mapped once however
- * often an application opens it. The last share to be closed closes the directory. Any thread may use it.
+ * A counted reference to a {@link Directory}, so that the directory's files are mapped once however often an
+ * application opens it. Closing the last reference closes the directory. Thread-safe.
  */
 public final class SharedDirectory implements AutoCloseable {
     private static final class Users {
@@ -30,7 +30,7 @@ public final class SharedDirectory implements AutoCloseable {
     }
 
     public static SharedDirectory open(Path path) throws IOException {
-        // Opened anew in any case, for its checks, and since the path may have come to lead elsewhere.
+        // Always open afresh, to run the checks, and since the path may now lead to another directory.
         Directory fresh = Directory.open(path);
         SharedDirectory share;
         synchronized (OPEN) {

@@ -17,12 +17,12 @@ import java.util.Set;
 import java.util.WeakHashMap;
 
 /**
- * This process's mappings whose segments the application has been given: one for each file. Only the garbage collector
- * can tell when such a segment is out of use, and it knows nothing of mappings or disk. So this asks for a collection when
- * either grows scarce, as the JDK does for direct buffers. Any thread may use it.
+ * The mappings whose segments this process has given to the application: one for each file. Only the garbage collector
+ * can tell when such a segment is unused, and it knows nothing of mappings or disk. This class therefore asks for a
+ * collection when either grows scarce, as the JDK does for direct buffers. Thread-safe.
  */
 public final class SharedMappings {
-    /** Half of the 65,530 that Linux allows a process, past which the JVM aborts. */
+    /** Half of the 65,530 mappings that Linux allows a process, past which the JVM aborts. */
     private static final int MAX_MAPPINGS = 32_768;
 
     /** More than the regions of a directory, so that an application that uses them all causes no collection. */
@@ -31,7 +31,7 @@ public final class SharedMappings {
     private static final int MAX_DROPPED = 512;
     private static final long MAX_DROPPED_BYTES = 1L << 30;
 
-    /** An inode is not used again while it is mapped. */
+    /** The file key stays unique, since an inode is not reused while it is mapped. */
     private record Key(Object file, long size) {}
 
     private record DroppedFile(Path file, long size, boolean isChosen) {}
@@ -43,7 +43,7 @@ public final class SharedMappings {
 
     private static final Map<Key, WeakReference<MemorySegment>> BY_FILE = new HashMap<>();
 
-    /** A slice keeps its scope reachable, and so its mapping, but not the segment that it was cut from. */
+    /** Counts live mappings. A slice keeps its scope and mapping reachable, but not the segment it was cut from. */
     private static final Set<MemorySegment.Scope> SCOPES = Collections.newSetFromMap(new WeakHashMap<>());
 
     private static final List<DroppedFile> DROPPED_SINCE_COLLECTION = new ArrayList<>();
@@ -85,7 +85,7 @@ public final class SharedMappings {
                 Files.readAttributes(file, BasicFileAttributes.class).fileKey());
     }
 
-    /** Call it once rdmo itself no longer holds the segment of a region that has been dropped. */
+    /** Call this once rdmo itself no longer holds the segment of a region that has been dropped. */
     static synchronized void dropped(StoredRegion region) {
         DROPPED_SINCE_COLLECTION.add(
                 new DroppedFile(region.file(), region.shape().size(), region.isChosen()));
@@ -99,7 +99,7 @@ public final class SharedMappings {
         }
     }
 
-    /** The file has usually gone, and its target's directory may have too. */
+    /** The free space in the file's nearest existing folder. The file and its target's folder may both be gone. */
     private static long freeBytesNear(Path file) {
         Path folder = Disk.parent(file);
         return Files.exists(folder) ? folder.toFile().getUsableSpace() : freeBytesNear(folder);

@@ -14,10 +14,10 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A region as the catalogue has it.
+ * A region as the catalogue records it.
  *
- * @param placed whether the user chose its file, which then outlives the region
- * @param home null if its file is this host's
+ * @param isChosen whether the user chose the region's file, which then outlives the region
+ * @param home where the memory is exposed from, or null if the region's file is on this host
  */
 public record StoredRegion(
         String name,
@@ -25,7 +25,7 @@ public record StoredRegion(
         Path file,
         boolean isChosen,
         @Nullable ExposedLocation home) {
-    /** The file of memory that an application has offered. */
+    /** Stands for the file of exposed memory that has no file. */
     public static final Path NO_FILE = Path.of("");
 
     /** A larger region is likely to be used sparsely, where each small write would then cost 2 MiB. */
@@ -35,12 +35,12 @@ public record StoredRegion(
         this(name, shape, file, isChosen, null);
     }
 
-    /** Its memory, if this process offers that. */
+    /** The region's memory if this process exposes it, or else null. */
     public @Nullable ExposedBuffer own() {
         return home == null ? null : ExposedBuffer.find(home.memory());
     }
 
-    /** Whether {@link #map} can find its bytes on this host. */
+    /** Whether {@link #map} can find the region's bytes on this host. */
     public boolean isWithinReach() {
         try {
             return home == null
@@ -51,13 +51,13 @@ public record StoredRegion(
         }
     }
 
-    /** The signal of the words of a region that has a home. */
+    /** The signal for the words of an exposed region. */
     public FutexWord signalAtHome() {
         ExposedBuffer own = own();
         return own != null ? own.signal() : ExposedBuffer.unrungSignal();
     }
 
-    /** Where its bytes are, in words. */
+    /** Describes where the region's bytes are. */
     public String place() {
         return home == null ? file.toString() : (file.equals(NO_FILE) ? "the memory" : file) + " of " + home.host();
     }
@@ -74,7 +74,7 @@ public record StoredRegion(
         return map(arena, true);
     }
 
-    /** Huge pages are faster, unless they are forced: a write to one byte then takes 2 MiB to the disk. */
+    /** Maps the region. Huge pages are faster unless they are forced, when a one-byte write sends 2 MiB to disk. */
     public MemorySegment map(Arena arena, boolean inHugePages) throws IOException {
         ExposedBuffer own = own();
         if (own != null) {
@@ -110,7 +110,7 @@ public record StoredRegion(
         }
     }
 
-    /** Gives a file that is missing or cut short its size again, in zeros. A ring that has lost its header starts empty. */
+    /** Restores a missing or truncated file to its size, with zeros. A ring that has lost its header starts empty. */
     public void regrow() throws IOException {
         FileCreator.FORCED.file(file, new byte[0], shape.size());
         try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {

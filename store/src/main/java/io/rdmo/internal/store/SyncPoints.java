@@ -9,14 +9,14 @@ import java.time.Duration;
 import java.util.Optional;
 
 /**
- * Under {@code --sync}, a worker answers most groups once their journal and batches are forced, and forces their regions
- * and counters at the next <em>sync point</em>. The control file says where those deferred groups start, and in which
- * boot they ran. In any other boot a worker must <em>redo</em> them before the regions are read. Any thread may use it.
+ * Under {@code --sync}, a worker answers most groups once their journal and batches are forced, and forces regions and
+ * counters at the next <em>sync point</em>. The control file says where those deferred groups start, and in which boot
+ * they ran. In any other boot a worker must <em>redo</em> the groups before the regions are read. Thread-safe.
  */
 public final class SyncPoints {
     private static final long NONE = 0;
 
-    /** In place of a position, from the end of a sync point's forces until the control file's own is done. */
+    /** Stands in for a position after a sync point's other forces, until the control file itself is forced. */
     private static final long ENDING = 1;
 
     private static final Duration PATIENCE = Duration.ofSeconds(10);
@@ -36,7 +36,7 @@ public final class SyncPoints {
         control = target.control();
     }
 
-    /** A chosen or an exposed file is there for other programs to map, which nothing could make wait for a redo. */
+    /** Other programs may map a chosen or exposed file, and nothing could make them wait for a redo. */
     public static boolean mayDefer(StoredRegion region) {
         return !region.isChosen() && region.home() == null && !region.isRing();
     }
@@ -47,26 +47,26 @@ public final class SyncPoints {
         return first == ENDING ? NONE : first;
     }
 
-    /** Whether nothing is deferred, and the disk says so too. */
+    /** Whether nothing is deferred, even according to the control file on disk. */
     public boolean isSynced() {
         return control.firstDeferred() == NONE;
     }
 
-    /** For the worker, which must force the control file before it writes that entry's group. */
+    /** Starts deferring at that entry. The worker must force the control file before it writes the entry's group. */
     public void deferFrom(long position) throws IOException {
         control.setDeferredBoot(Boot.id(), target.boot());
         control.setFirstDeferred(position);
     }
 
-    /** Notes a sync point, once all that it covers is forced. */
+    /** Records a sync point. Call this once everything that the sync point covers is forced. */
     public void mark() {
         control.setFirstDeferred(ENDING);
         control.force();
-        // Tells an owner that no recovery, not even after power loss, will write over its rewrite of a word.
+        // Tells an owner that it may rewrite a word: no recovery will overwrite the word, even after power loss.
         control.setFirstDeferred(NONE);
     }
 
-    /** Whether the regions and counters may lack what a flush has answered. */
+    /** Whether the regions and counters may lack writes that a flush has already confirmed. */
     public boolean owesRedo() throws IOException {
         return firstDeferred() != NONE
                 && control.deferredBoot() != Boot.id()
@@ -76,9 +76,8 @@ public final class SyncPoints {
     /** Makes a sync point without an engine, unless a redo is owed. The caller has the target's lock. */
     public void make() throws IOException {
         if (firstDeferred() > control.newestEntry()) {
-            // The file is as it was forced before the first of these groups was written. So either its worker died
-            // there,
-            // or unforced writes have gone with no reboot, as when a file system is shut down or rolled back.
+            // The control file is as it was forced before the first deferred group. Either its worker died there, or
+            // unforced writes were lost without a reboot, as when a file system is shut down or rolled back.
             control.setDeferredBoot(0, 0);
         }
         if (isSynced() || owesRedo()) {
@@ -120,7 +119,7 @@ public final class SyncPoints {
         return isSynced();
     }
 
-    /** Returns once no redo can write over an owner's rewrite of a word that answered requests have used. */
+    /** Returns once the owner can rewrite a word that answered requests have used, safe from any redo. */
     void awaitNext() throws IOException {
         long first = control.firstDeferred();
         if (first == NONE) {
@@ -140,8 +139,8 @@ public final class SyncPoints {
     }
 
     /**
-     * Call it before the first read of a region. It waits for a redo that is under way, and throws if one is owed that no
-     * worker is doing. A held target is let through, since its operator must read it.
+     * Call this before the first read of a region. Waits for a redo that is under way, and throws if a redo is owed
+     * that no worker is doing. A held target is let through, since its operator must read the regions.
      */
     public void awaitRedo(StoredRegion region) throws IOException {
         if (mayDefer(region) && owesRedo() && target.hold().isEmpty()) {

@@ -13,8 +13,8 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Removes a target. One rename drops it whole. Its files are deleted once the worker has let go of them: by the dropper,
- * or by a worker if the dropper dies or gives up.
+ * Removes a target. One rename drops the whole target. Once the worker has let go of the files, the dropping process
+ * deletes them, or a worker does if that process dies or times out.
  */
 final class TargetDrop {
     private static final String DROPPED = ".dropped-";
@@ -88,12 +88,12 @@ final class TargetDrop {
         try {
             return target.catalogue().listHere();
         } catch (IOException | UncheckedIOException damaged) {
-            // Dropping it is the way out of damage, so that must not fail for it.
+            // Dropping is the way out of damage, so damage must not make the drop fail.
             return List.of();
         }
     }
 
-    /** Deletes the dropped targets that no worker and no dropper holds. */
+    /** Deletes the dropped targets that neither a worker nor a dropping process holds. */
     static void sweep(Path targets) throws IOException {
         for (Path entry : Disk.list(targets)) {
             if (entry.getFileName().toString().startsWith(DROPPED)) {

@@ -20,11 +20,11 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One target's files. A client changes them, then announces the change; the worker looks, obeys, and confirms. Any
- * thread may use it.
+ * One target's files. A client changes the files and then announces the change; the worker reads the change, obeys it
+ * and confirms it. Thread-safe.
  */
 public final class TargetStore {
-    /** In the control file. The directory's own lock is not enough, since its file can be removed under a worker. */
+    /** A lock in the control file. The directory's lock is not enough, as its file can be removed under a worker. */
     static final long WORKER_LOCK = 0;
 
     private final Directory directory;
@@ -36,7 +36,7 @@ public final class TargetStore {
     private final Catalogue catalogue;
     private final RegionMappings mappings;
 
-    /** The newest endpoint's id that this process has given out, or 0. */
+    /** The newest endpoint id that this process has issued, or 0. */
     private volatile long givenId;
 
     TargetStore(Directory directory, String name, Path path) throws IOException {
@@ -73,12 +73,12 @@ public final class TargetStore {
         Control.make(path.resolve("control"));
     }
 
-    /** The control file is made last, so a target that has one is whole. One with only a journal is damaged. */
+    /** The control file is created last, so a target that has one is whole. A journal alone means damage. */
     static boolean exists(Path path) {
         return Files.exists(path.resolve("control")) || Disk.hasEntries(path.resolve("journal"));
     }
 
-    /** Asks a question of a target's control file, without keeping it mapped. A damaged one answers no. */
+    /** Tests a target's control file, without keeping the file mapped. Returns false if the file is damaged. */
     static boolean peek(Path path, Predicate<Control> question) {
         try (Arena arena = Arena.ofConfined()) {
             return question.test(new Control(path.resolve("control"), MapMode.READ_ONLY, arena));
@@ -87,7 +87,7 @@ public final class TargetStore {
         }
     }
 
-    /** Checks the control file anew, since this process may have had it open from before it was damaged. */
+    /** Checks the control file again, since the file may have been damaged after this process opened it. */
     void requireSoundControl() throws IOException {
         try (Arena brief = Arena.ofConfined()) {
             var _ = new Control(path.resolve("control"), MapMode.READ_ONLY, brief);
@@ -98,12 +98,12 @@ public final class TargetStore {
         return name;
     }
 
-    /** Whether its path still leads to the files that were opened. It costs a system call. */
+    /** Whether the target's path still leads to the files that were opened. Costs a system call. */
     public boolean isPresent() {
         return !watch.isGone();
     }
 
-    /** Call it before using a path of the target, which may by now lead to another's files. */
+    /** Throws if the target is gone. Call this before using a path, which may by now lead to another's files. */
     public void requirePresent() throws Gone {
         if (!isPresent()) {
             directory.requirePresent();
@@ -117,7 +117,7 @@ public final class TargetStore {
         arena.close();
     }
 
-    /** The id of this run of the kernel, which is the same in every container that has the directory open. */
+    /** The id of the current boot, which is the same in every container that has the directory open. */
     public long boot() throws IOException {
         return directory.boot().id();
     }
@@ -142,7 +142,7 @@ public final class TargetStore {
         return catalogue;
     }
 
-    /** Those that an application uses. The worker has its own. */
+    /** The mappings that an application uses. The worker has its own. */
     public RegionMappings mappings() {
         return mappings;
     }
@@ -155,7 +155,7 @@ public final class TargetStore {
         return path.resolve("journal");
     }
 
-    /** The damage to its regions and journal that has been skipped. */
+    /** The skipped damage to the target's regions and journal. */
     public GapFile gaps() {
         return new GapFile(path.resolve("gaps"));
     }
@@ -175,7 +175,7 @@ public final class TargetStore {
     /** An id that no endpoint of the target has had. */
     long nextEndpointId() throws IOException {
         long known = givenId;
-        // A worker has looked for itself, when it started.
+        // A running worker has already checked for an older control file, when it started.
         if (known == 0 ? !hasWorker() : known > control.newestEndpointId()) {
             olderControl().catchUp();
         }
@@ -184,7 +184,7 @@ public final class TargetStore {
         return id;
     }
 
-    /** Makes the caller the one that may write the target's regions and journal, until the lock is closed. */
+    /** Makes the caller the only writer of the target's regions and journal, until the lock is closed. */
     public LockFile lockAsWorker(Duration patience) throws IOException {
         LockFile lock = LockFile.open(path.resolve("control"));
         try {
@@ -192,7 +192,7 @@ public final class TargetStore {
                 throw new IOException("another worker still serves target " + name);
             }
             requirePresent();
-            // Clients that come later then take this process's boot id, and vouch for it if the worker is killed.
+            // Later clients then adopt this process's boot id, and keep that id valid if the worker is killed.
             directory.boot();
             return lock;
         } catch (IOException e) {
@@ -201,12 +201,12 @@ public final class TargetStore {
         }
     }
 
-    /** What workers have done to it, besides running requests. */
+    /** What workers have done to the target, besides running requests. */
     public EventFile events() {
         return new EventFile(path.resolve("events"));
     }
 
-    /** Whether rdmo keeps something of its own at that real path, or may come to. */
+    /** Whether that real path is, or may become, one of rdmo's own files. */
     public boolean isInItsDirectory(Path file) {
         return directory.owns(file);
     }
@@ -215,7 +215,7 @@ public final class TargetStore {
         return directory.hasWorker();
     }
 
-    /** Returns once all its files, and its regions wherever they are, would survive power loss. */
+    /** Returns once all the target's files, and its regions wherever they are, would survive power loss. */
     public void force() throws IOException {
         for (StoredRegion region : catalogue.listHere()) {
             if (region.isChosen()) {
@@ -225,7 +225,7 @@ public final class TargetStore {
         Disk.forceTree(path);
     }
 
-    /** Finishes the removal of endpoints whose remover died, under the hidden names that it gave them. */
+    /** Deletes the hidden folders left by processes that died while removing an endpoint. */
     public void sweepRemoved() throws IOException {
         for (Path entry : Disk.list(endpoints())) {
             if (entry.getFileName().toString().startsWith(Disk.HIDDEN)) {
@@ -238,7 +238,7 @@ public final class TargetStore {
         return path.resolve("locks");
     }
 
-    /** People take the file for a stale lock, and remove it. */
+    /** Recreates the lock file if it is missing. People mistake the file for a stale lock, and remove it. */
     public void remakeLocks() throws IOException {
         FileCreator.FORCED.emptyFile(locks());
     }
@@ -247,12 +247,12 @@ public final class TargetStore {
         return path.resolve("endpoints");
     }
 
-    /** Holds an empty file for each endpoint that has changed, which spares the worker a look at all the rest. */
+    /** The folder with an empty file for each endpoint that has changed, so the worker need not check the rest. */
     Path news() {
         return path.resolve("news");
     }
 
-    /** The place of an endpoint, which need not exist. */
+    /** The files of the endpoint with that name, which need not exist. */
     public EndpointStore endpoint(String endpoint) {
         return new EndpointStore(this, Names.check("endpoint", endpoint));
     }
@@ -263,7 +263,7 @@ public final class TargetStore {
         return names;
     }
 
-    /** Some endpoint that has requests which have not run, or whose counters cannot tell. */
+    /** Any endpoint that has requests which have not run, or whose counters cannot be read. */
     public Optional<EndpointStore> findBacklog() throws IOException {
         for (String endpoint : endpointNames()) {
             try (Counters counters = endpoint(endpoint).confinedCounters()) {
@@ -271,7 +271,7 @@ public final class TargetStore {
                     continue;
                 }
             } catch (IOException | UncheckedIOException damaged) {
-                // Its queue may hold anything.
+                // The endpoint's queue may hold anything.
             }
             return Optional.of(endpoint(endpoint));
         }
@@ -295,15 +295,15 @@ public final class TargetStore {
         return created;
     }
 
-    /** Returns false if there is no such region. After a timeout it is dropped all the same. */
+    /** Returns false if there is no such region. The region is dropped even if the call times out. */
     public boolean dropRegion(String region, Duration timeout) throws IOException, TimeoutException {
         StoredRegion dropped = catalogue.drop(region).orElse(null);
         if (dropped == null) {
             return false;
         }
         if (dropped.isChosen() && !dropped.isRing()) {
-            // No worker finishes this for a dropper that dies in the wait. A ring's reader must get its last records
-            // first.
+            // Finish now, since no worker would if this process died in the wait. A ring is finished later, as its
+            // reader must get the last records first.
             finishChosenFileDrop(dropped);
         } else if (!dropped.isChosen() && control.problem().get().isPresent()) {
             // A worker that has halted inside a group confirms nothing, and may be waiting for this file's disk.
@@ -330,7 +330,7 @@ public final class TargetStore {
         }
     }
 
-    /** Ends the drop of a region whose file is the directory's, once no worker writes to it. It may be repeated. */
+    /** Ends the drop of a region whose file is in the directory, once no worker writes it. Safe to repeat. */
     public static void removeOwnFile(StoredRegion dropped) throws IOException {
         if (dropped.isRing()) {
             tellReader(dropped);
@@ -338,7 +338,7 @@ public final class TargetStore {
         Files.deleteIfExists(dropped.file());
     }
 
-    /** Another region may have taken the file while the drop waited, and must not be marked in its place. */
+    /** Another region may have adopted the file while the drop waited, and must not be marked as dropped. */
     private void tellReadersUnlessAdopted(StoredRegion dropped) {
         try (ChosenFile file = new ChosenFile(directory, dropped.file())) {
             file.lock();
@@ -354,12 +354,12 @@ public final class TargetStore {
         try (RingFile ring = new RingFile(dropped)) {
             ring.setDropped();
         } catch (IOException damaged) {
-            // Dropping it is the way out of damage, so that must not fail for it.
+            // Dropping is the way out of damage, so damage must not make the drop fail.
             return;
         }
     }
 
-    /** After a timeout the pause stands, unconfirmed. */
+    /** Pauses the target, and waits for the worker to confirm. After a timeout the pause stays in effect. */
     public void pause(Duration timeout) throws IOException, TimeoutException {
         long change = control.nextChange();
         control.pause();
@@ -367,15 +367,15 @@ public final class TargetStore {
         awaitWorker(announce(), true, timeout, "the pause of target " + name);
     }
 
-    /** Ends a pause, and leaves any hold. */
+    /** Ends a pause, but not a hold. */
     public void resume() {
         control.resume();
         announce();
     }
 
     /**
-     * Ends a pause, and lifts any hold. A pause that began during the hold is a script's that knows nothing of it, so
-     * then this ends only the pause.
+     * Ends a pause, and lifts any hold. If the pause began during the hold, ends only the pause: such a pause comes
+     * from a script that knows nothing of the hold.
      */
     public void resumeAsOperator() throws IOException {
         boolean endsOnlyPause = control.isHeld() ? control.isPausedWhileHeld() : control.isPaused();
@@ -386,10 +386,10 @@ public final class TargetStore {
         }
     }
 
-    /** Why the target is held, or will be by the next worker that looks at it. */
+    /** Why the target is held, or will be held by the next worker that looks at it. */
     public Optional<Hold> hold() throws IOException {
         Optional<Hold> set = control.hold();
-        // A running worker has looked for itself, and knows its own container's boot id.
+        // A running worker has already checked, and knows its own container's boot id.
         return set.isPresent() || directory.hasWorker() ? set : findCauseToHold();
     }
 
@@ -432,13 +432,13 @@ public final class TargetStore {
         directory.bells().engine(control.engine()).ring();
     }
 
-    /** For the worker, before that thread first looks at the target. */
+    /** Assigns the target to an engine. The worker calls this before that engine first looks at the target. */
     public void assignEngine(int number) {
         control.setEngine(number);
         directory.bells().announce();
     }
 
-    /** Tells the worker to look at the target again, and returns what it will confirm. */
+    /** Tells the worker to look at the target again, and returns the change number to be confirmed. */
     public long announce() {
         long change = control.nextChange();
         directory.bells().announce();
@@ -446,9 +446,9 @@ public final class TargetStore {
     }
 
     /**
-     * Waits until the worker obeys a change, or until there is no worker: the next one looks before it writes.
+     * Waits until the worker obeys a change, or until there is no worker: the next worker checks before it writes.
      *
-     * @param needsWholeGroups whether to wait for a worker all the same, if the last died in the middle of a group
+     * @param needsWholeGroups whether to wait for a new worker if the last one died in the middle of a group
      */
     void awaitWorker(long change, boolean needsWholeGroups, Duration timeout, String what)
             throws IOException, TimeoutException {
@@ -466,7 +466,7 @@ public final class TargetStore {
         throw new TimeoutException(Waits.gaveUp(timeout) + " for the worker to confirm " + what + ": " + why);
     }
 
-    /** Whether the next worker will write no group of the last one's again. */
+    /** Whether the next worker will not have to rewrite any of the last worker's groups. */
     private boolean hasWholeGroups() throws IOException {
         return !control.isGroupOpen() && syncPoints().makeIfUnserved();
     }
@@ -480,12 +480,12 @@ public final class TargetStore {
         }
     }
 
-    /** Why the worker holds the target, or cannot serve it, if that is so. */
+    /** Why the worker holds the target or cannot serve it, or empty if the target is not halted. */
     public Optional<String> whyHalted() throws IOException {
         return hold().map(this::explain).or(control.problem()::get);
     }
 
-    /** Why none of the target's requests can run now, if that is so. */
+    /** Why none of the target's requests can run now, or empty if they can. */
     public Optional<String> obstacle() throws IOException {
         Optional<Hold> hold = hold();
         if (hold.isPresent()) {

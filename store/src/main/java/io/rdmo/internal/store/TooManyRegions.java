@@ -2,7 +2,7 @@ package io.rdmo.internal.store;
 
 import java.io.IOException;
 
-/** The directory has as many regions as it may, so trying again is of no use until one is dropped. */
+/** The directory has reached its limit of regions, so retrying is of no use until a region is dropped. */
 public final class TooManyRegions extends IOException {
     TooManyRegions(String message) {
         super(message);

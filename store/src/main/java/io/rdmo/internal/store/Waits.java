@@ -3,19 +3,19 @@ package io.rdmo.internal.store;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
-/** What every wait of a client has in common. */
+/** The timing and the messages that every wait of a client shares. */
 public final class Waits {
-    /** Longer than most answers take, and about what a sleep and a wake-up would cost twice over. */
+    /** Longer than most answers take, and about twice the cost of a sleep and a wake-up. */
     public static final long SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
 
     private Waits() {}
 
-    /** Never negative, so that taking the time spent from it cannot wrap round to a wait without end. */
+    /** The timeout in nanoseconds. Never negative, so subtracting the time spent cannot wrap to an endless wait. */
     public static long nanos(Duration timeout) {
         return Math.max(0, TimeUnit.NANOSECONDS.convert(timeout));
     }
 
-    /** One turn of a spin whose other party may be waiting for this very core. */
+    /** Yields during a spin, since the other party may be waiting for this same core. */
     @SuppressWarnings("ThreadPriorityCheck")
     public static void giveWay() {
         Thread.yield();

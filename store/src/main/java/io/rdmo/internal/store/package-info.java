@@ -1,6 +1,6 @@
 /**
- * The directory that initiators, owners and the worker share: its catalogues, locks and counters.
- * Every change to it leaves it usable, at whatever step its process dies.
+ * The directory that initiators, owners and the worker share: its catalogues, locks and counters. Every change leaves
+ * the directory usable, at whatever step the process dies.
  */
 @NullMarked
 package io.rdmo.internal.store;
