@@ -34,6 +34,10 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <slf4j.version>2.0.20</slf4j.version>
+    <!-- The JUnit tags that only the profile `all` runs. Tag `slow` any other test that takes over half a second. -->
+    <excludedGroups>storm,fuzz,browser,container,build,slow</excludedGroups>
+    <!-- Tests provoke errors, so their output goes to target/surefire-reports/*-output.txt. -->
+    <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
   </properties>
 
   <dependencyManagement>
@@ -87,6 +91,36 @@
         <groupId>io.rdmo</groupId>
         <artifactId>rdmo-bench</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.rdmo</groupId>
+        <artifactId>rdmo-ops</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+      </dependency>
+      <dependency>
+        <groupId>io.rdmo</groupId>
+        <artifactId>rdmo-store</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+      </dependency>
+      <dependency>
+        <groupId>io.rdmo</groupId>
+        <artifactId>rdmo-client-api</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+      </dependency>
+      <dependency>
+        <groupId>io.rdmo</groupId>
+        <artifactId>rdmo-worker</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+      </dependency>
+      <dependency>
+        <groupId>io.rdmo</groupId>
+        <artifactId>rdmo-cli</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
       </dependency>
       <dependency>
         <groupId>org.slf4j</groupId>
@@ -167,6 +201,26 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
+          <executions>
+            <!-- A module gives this execution a phase to share its test support with later modules. -->
+            <execution>
+              <id>test-support</id>
+              <phase>none</phase>
+              <goals>
+                <goal>test-jar</goal>
+              </goals>
+              <configuration>
+                <!-- Built even when tests are skipped, or the modules that depend on the jar would not resolve. -->
+                <skip>false</skip>
+                <includes>
+                  <include>io/rdmo/testing/**</include>
+                  <include>io/rdmo/internal/harness/**</include>
+                  <include>io/rdmo/internal/cli/Commands*</include>
+                  <include>doca.jsonl</include>
+                </includes>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
@@ -222,6 +276,19 @@
   </build>
 
   <profiles>
+    <!-- Runs the tagged tests too, and prints what tests print. Naming a test with -Dtest also turns this profile on. -->
+    <profile>
+      <id>all</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <properties>
+        <excludedGroups/>
+        <maven.test.redirectTestOutputToFile>false</maven.test.redirectTestOutputToFile>
+      </properties>
+    </profile>
     <!-- The format, lint and null checks. `./mvnw -Pchecks spotless:apply` reformats. -->
     <profile>
       <id>checks</id>

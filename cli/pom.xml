@@ -38,6 +38,24 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>io.rdmo</groupId>
+      <artifactId>rdmo-store</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.rdmo</groupId>
+      <artifactId>rdmo-client-api</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.rdmo</groupId>
+      <artifactId>rdmo-worker</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -63,6 +81,15 @@
               <outputFile>${project.build.directory}/dependencies</outputFile>
               <regenerateFile>true</regenerateFile>
             </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>test-support</id>
+            <phase>package</phase>
           </execution>
         </executions>
       </plugin>

@@ -21,6 +21,17 @@
       <groupId>io.rdmo</groupId>
       <artifactId>rdmo-fabric</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.rdmo</groupId>
+      <artifactId>rdmo-store</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -31,6 +42,15 @@
           <!-- The engine uses Status too, so its source is in ops. -->
           <sourcepath>${project.basedir}/src/main/java:${project.basedir}/../ops/src/main/java</sourcepath>
         </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>test-support</id>
+            <phase>package</phase>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

@@ -33,5 +33,23 @@
       <version>3.54.1.0</version>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>io.rdmo</groupId>
+      <artifactId>rdmo-store</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.rdmo</groupId>
+      <artifactId>rdmo-client-api</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.rdmo</groupId>
+      <artifactId>rdmo-worker</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

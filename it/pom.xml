@@ -36,7 +36,30 @@
     <dependency>
       <groupId>io.rdmo</groupId>
       <artifactId>rdmo-ops</artifactId>
-      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.rdmo</groupId>
+      <artifactId>rdmo-store</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.rdmo</groupId>
+      <artifactId>rdmo-client-api</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.rdmo</groupId>
+      <artifactId>rdmo-worker</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.rdmo</groupId>
+      <artifactId>rdmo-cli</artifactId>
       <type>test-jar</type>
       <scope>test</scope>
     </dependency>

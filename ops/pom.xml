@@ -26,22 +26,12 @@
 
   <build>
     <plugins>
-      <!-- The simulator runs on these tests' fakes. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
           <execution>
-            <goals>
-              <goal>test-jar</goal>
-            </goals>
-            <configuration>
-              <!-- Even when tests are skipped, or no module that needs it would resolve. -->
-              <skip>false</skip>
-              <includes>
-                <include>io/rdmo/internal/harness/**</include>
-                <include>doca.jsonl</include>
-              </includes>
-            </configuration>
+            <id>test-support</id>
+            <phase>package</phase>
           </execution>
         </executions>
       </plugin>

@@ -1,18 +1,19 @@
 package io.rdmo.examples;
 
-import static io.rdmo.it.Sandbox.eventually;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.TargetStore;
-import io.rdmo.it.Replays;
-import io.rdmo.it.Sandbox;
-import io.rdmo.it.process.Jvm;
-import io.rdmo.it.process.Seeds;
+import io.rdmo.testing.Replays;
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Seeds;
 import io.rdmo.it.process.WorkerMain;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -35,7 +36,7 @@ class CollectorTest {
     private static final int LEAST_RECORD_BYTES = 24;
 
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     private Target target;
     private TargetStore store;
@@ -82,6 +83,7 @@ class CollectorTest {
         database = sandbox.file("events.db");
     }
 
+    @Tag("slow")
     @Test
     void everyEventIsStoredOnceThoughSensorsWorkerAndCollectorAreAllKilled() throws Exception {
         Random random = new Random(Seeds.next("CollectorTest"));

@@ -3,6 +3,7 @@ package io.rdmo.internal.fabric;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import org.junit.jupiter.api.Tag;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,6 +59,7 @@ class ProcessTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void theJvmKeepsItsSignals() throws Exception {
         Needs.libfabric();
@@ -74,6 +76,7 @@ class ProcessTest {
         assertThat(output().lines()).containsExactly("survived 5 after 200000", "hook ran");
     }
 
+    @Tag("slow")
     @Test
     void aUsersSettingIsKeptAndTheRestAreDefaulted() throws Exception {
         Needs.libfabric();
@@ -81,6 +84,7 @@ class ProcessTest {
                 .containsExactly("FI_OFI_RXM_MSG_RX_SIZE=96", "FI_MR_CACHE_MONITOR=disabled");
     }
 
+    @Tag("slow")
     @Test
     void operationsAllocateNothingOnceWarm() throws Exception {
         Needs.libfabric();

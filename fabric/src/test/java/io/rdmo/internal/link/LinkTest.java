@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import org.junit.jupiter.api.Tag;
 import com.sun.management.ThreadMXBean;
 import io.rdmo.internal.fabric.Access;
 import io.rdmo.internal.fabric.Needs;
@@ -169,6 +170,7 @@ class LinkTest {
         assertThat(Duration.ofNanos(client.tickNanos())).hasMillis(10);
     }
 
+    @Tag("slow")
     @Test
     void heartbeatsKeepAnIdleLinkPastItsLeaseAndSilenceEndsIt() throws Exception {
         connect(SHORT_LEASE);
@@ -220,6 +222,7 @@ class LinkTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void aLargeFrameWaitsForTheBudgetWhileTheLinkLivesOnAndClosingGivesItBack() throws Exception {
         connect(SHORT_LEASE);

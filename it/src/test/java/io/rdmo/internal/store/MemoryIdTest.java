@@ -2,11 +2,12 @@ package io.rdmo.internal.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.internal.os.FileHandle;
 import io.rdmo.internal.os.FileIdentity;
-import io.rdmo.it.Sandbox;
-import io.rdmo.it.process.Jvm;
-import io.rdmo.it.process.Needs;
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Needs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,7 +21,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** The id by which a worker knows an exposed file again. */
 class MemoryIdTest {
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     /** Changes a file in the given folder in several ways, and says after each whether it is the same memory. */
     public static void main(String[] arguments) throws IOException {
@@ -35,6 +36,7 @@ class MemoryIdTest {
         IO.println("remade " + (ExposedBuffer.idOf(Files.writeString(file, "one")) == id));
     }
 
+    @Tag("slow")
     @Test
     void withoutABirthTimeAFileStaysTheSameMemoryUntilItIsMadeAgain() throws Exception {
         String folder = Files.createDirectory(sandbox.file("ram")).toString();

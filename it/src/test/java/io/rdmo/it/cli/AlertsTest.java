@@ -1,6 +1,6 @@
 package io.rdmo.it.cli;
 
-import io.rdmo.it.process.Needs;
+import io.rdmo.testing.Needs;
 import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.Test;

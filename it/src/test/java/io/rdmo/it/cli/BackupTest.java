@@ -2,6 +2,7 @@ package io.rdmo.it.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Iterator;
@@ -9,6 +10,7 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 /** Runs every block of {@code docs/backup.md} in turn, and starts and stops the worker where its text says to. */
+@Tag("slow")
 class BackupTest extends ShellTest {
     private static final String COUNTER = "rdmo read hits | od -An -td8";
 

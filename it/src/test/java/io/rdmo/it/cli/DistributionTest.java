@@ -2,7 +2,8 @@ package io.rdmo.it.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rdmo.it.process.Needs;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.Needs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +15,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** The archive, unpacked outside the checkout. */
+@Tag("build")
 class DistributionTest extends ShellTest {
     /** With this the JVM refuses to start unless it can use the cache that it is given. */
     private static final String ONLY_CACHED = "RDMO_JAVA_OPTS='-XX:AOTMode=on -Xlog:class+load' ";

@@ -2,13 +2,15 @@ package io.rdmo.it.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rdmo.it.process.Needs;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.Needs;
 import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each way to free a disk works when it has no free byte. The file system ends with the test's mount namespace. */
+@Tag("slow")
 class FreeingDiskTest extends ShellTest {
     private static final int RECORD_BYTES = 100_000;
     private static final int RECORDS = 120;

@@ -2,12 +2,14 @@ package io.rdmo.it.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rdmo.it.process.Needs;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.Needs;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class HistoryTest extends ShellTest {
     private static final String LOG = """
             rdmo region create tails --size 8 >/dev/null

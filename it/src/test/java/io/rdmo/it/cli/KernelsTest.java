@@ -2,7 +2,8 @@ package io.rdmo.it.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rdmo.it.process.Needs;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.Needs;
 import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -18,6 +19,7 @@ class KernelsTest extends ShellTest {
         Needs.requireWrapper(List.of("unshare", "--mount", "strace", "-o", "/dev/null"), "root, unshare and strace");
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"", "-e inject=fallocate:error=EOPNOTSUPP"})
     void aFullDiskIsAnOrdinaryErrorWhereTheKernelCannotPopulateAMapping(String fileSystem) throws Exception {
@@ -54,6 +56,7 @@ class KernelsTest extends ShellTest {
         shell.start("unshare --mount sh steps").expect(0);
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @CsvSource({"2097152, true", "536870912, false"})
     void hugePagesAreAskedForOnlyWhereTheyAreSmall(long bytes, boolean areAskedFor) throws Exception {

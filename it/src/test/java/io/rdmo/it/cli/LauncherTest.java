@@ -2,6 +2,7 @@ package io.rdmo.it.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class LauncherTest extends ShellTest {
+    @Tag("slow")
     @Test
     void itWorksThroughASymlinkWithPathsThatAreNotAsciiAndRelativeToTheCaller() throws Exception {
         shell.startWorker();
@@ -55,6 +57,7 @@ class LauncherTest extends ShellTest {
         assertThat(job.err()).isEqualTo("rdmo runs on Linux, and this is Darwin\n");
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @CsvSource({
         "RDMO_JAVA_OPTS=, Using Serial",
@@ -68,6 +71,7 @@ class LauncherTest extends ShellTest {
         assertThat(job.expect(0).out()).contains(logged, "\nrdmo ");
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @CsvSource({
         "status, true",
@@ -99,6 +103,7 @@ class LauncherTest extends ShellTest {
         assertThat(job.err()).hasLineCount(1).contains("run ./rdmo");
     }
 
+    @Tag("build")
     @Test
     void itBuildsOnceForTwoCallersAndAgainWhenASourceChangesWithoutEatingTheirInput() throws Exception {
         copyLauncher();
@@ -122,6 +127,7 @@ class LauncherTest extends ShellTest {
         assertThat(scratch.resolve("builds")).hasContent("built\nbuilt");
     }
 
+    @Tag("build")
     @Test
     void aFailedBuildIsShownAndRunsNothing() throws Exception {
         copyLauncher();

@@ -2,6 +2,7 @@ package io.rdmo.it.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import io.rdmo.internal.store.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,6 +19,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The jars, as a Maven project of a user's gets them. */
 @Timeout(value = 15, unit = TimeUnit.MINUTES)
+@Tag("build")
 class LibraryTest extends ShellTest {
     /** Maven writes only here, and reads the user's own repository for what is missing. */
     private static final Path REPOSITORY = Shell.CHECKOUT.resolve("it/target/library-repository");

@@ -2,8 +2,9 @@ package io.rdmo.it.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import io.rdmo.internal.fabric.Provider;
-import io.rdmo.it.process.Needs;
+import io.rdmo.testing.Needs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -11,6 +12,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** The worker, a host of memory and their clients as real processes, on loopback. */
+@Tag("slow")
 class NetworkTest extends ShellTest {
     private static final String APPEND = """
             echo '{"op":"append","pointer":{"region":"q","offset":0},"region":"q","base":8,"text":"%s"}' |\s""";

@@ -3,7 +3,8 @@ package io.rdmo.it.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.rdmo.it.process.Needs;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.Needs;
 import java.io.InputStream;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
@@ -16,6 +17,7 @@ class OperatorTest extends ShellTest {
     private static final String UNPRIVILEGED =
             "$([ \"$(id -u)\" != 0 ] || echo setpriv --bounding-set=-dac_override,-dac_read_search,-ipc_lock) ";
 
+    @Tag("slow")
     @Test
     void theReadyLineSaysWhereTheWorkerAnswers() throws Exception {
         Shell.Job worker = shell.start("exec rdmo worker --http 127.0.0.1:0").awaitLog("answers HTTP on");
@@ -39,6 +41,7 @@ class OperatorTest extends ShellTest {
         worker.expect(0);
     }
 
+    @Tag("slow")
     @Test
     void aWatchEndsQuietlyOnAClosedPipeAndOnCtrlC() throws Exception {
         shell.quietly("rdmo region create r --size 8");
@@ -53,6 +56,7 @@ class OperatorTest extends ShellTest {
         assertThat(watch.expect(0).err()).isEmpty();
     }
 
+    @Tag("slow")
     @Test
     void aWatchFitsTheTerminalThatItIsOn() throws Exception {
         Needs.require(shell.start("command -v script").process().waitFor() == 0, "script");
@@ -64,6 +68,7 @@ class OperatorTest extends ShellTest {
         await().atMost(Shell.PATIENCE).until(() -> watch.out().contains("... and 3 more lines\r\n\033[J"));
     }
 
+    @Tag("slow")
     @Test
     void theDoctorFailsAnotherSystemAndATrimmedJdk() throws Exception {
         assertThat(shell.start("RDMO_JAVA_OPTS=-Dos.arch=riscv64 rdmo doctor")
@@ -76,6 +81,7 @@ class OperatorTest extends ShellTest {
                 .contains("jlink --add-modules jdk.unsupported,java.management");
     }
 
+    @Tag("slow")
     @Test
     void theFlagsThatTheDoctorAsksForMendAJvmThatHasNone() throws Exception {
         String java = System.getProperty("java.home") + "/bin/java %s -cp '" + System.getProperty("java.class.path")
@@ -93,6 +99,7 @@ class OperatorTest extends ShellTest {
                 .containsPattern("WARN +flags.*\n +fix: start java with --sun-misc-unsafe-memory-access=allow\n");
     }
 
+    @Tag("slow")
     @Test
     void theDoctorFindsWhatThisUserCannotWriteAndItsLimit() throws Exception {
         shell.quietly("rdmo region create r --size 8 && chmod 400 state/targets/default/control && mkdir -m 500 shut");
@@ -125,6 +132,7 @@ class OperatorTest extends ShellTest {
                 .containsPattern("FAIL +permissions .* read-only");
     }
 
+    @Tag("slow")
     @Test
     void withoutLibfabricTheDoctorFailsOnlyIfTheNetworkIsWanted() throws Exception {
         assertThat(shell.quietly("RDMO_LIBFABRIC=$PWD/absent rdmo doctor"))

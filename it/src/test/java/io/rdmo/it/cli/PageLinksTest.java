@@ -2,6 +2,7 @@ package io.rdmo.it.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,6 +26,7 @@ class PageLinksTest extends ShellTest {
         assertThat(deadLinks(Shell.CHECKOUT)).isEmpty();
     }
 
+    @Tag("build")
     @Test
     void noLinkInTheArchiveIsDead() throws Exception {
         shell.quietly("mkdir app && tar -xzf \"$('" + Shell.CHECKOUT + "/bin/dist' .)\" --strip-components=1 -C app");

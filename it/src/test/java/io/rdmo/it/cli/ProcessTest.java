@@ -2,6 +2,7 @@ package io.rdmo.it.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import org.junit.jupiter.api.Test;
@@ -13,6 +14,7 @@ class ProcessTest extends ShellTest {
     private static final String APPEND = """
             {"op":"append","pointer":{"region":"q","offset":0},"region":"q","base":8,"text":"%s"}""";
 
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"TERM", "INT"})
     void aSignalStopsTheWorkerCleanlyWithNoWarningOnTheWay(String signal) throws Exception {
@@ -29,6 +31,7 @@ class ProcessTest extends ShellTest {
                         second -> assertThat(second).endsWith("stopped"));
     }
 
+    @Tag("slow")
     @Test
     void eachKindOfOutcomeHasItsExitStatus() throws Exception {
         String send = "echo '" + APPEND.formatted("12345") + "' | rdmo send --endpoint e";
@@ -54,6 +57,7 @@ class ProcessTest extends ShellTest {
         assertThat(out).isEqualTo("\0\0\0\0" + "0\n");
     }
 
+    @Tag("slow")
     @Test
     void aConsumerWhosePipeClosesEndsQuietlyAndLeavesTheRest() throws Exception {
         shell.startWorker();
@@ -68,6 +72,7 @@ class ProcessTest extends ShellTest {
         assertThat(out).isEqualTo("1\n0\n1 200000\n");
     }
 
+    @Tag("slow")
     @Test
     void aNamedPipeIsAStream() throws Exception {
         Shell.Job job = shell.start("""
@@ -80,6 +85,7 @@ class ProcessTest extends ShellTest {
         assertThat(job.expect(2).err()).contains("pipe: line 2", "1 request enqueued");
     }
 
+    @Tag("slow")
     @Test
     void theLongestFormsOfTheLargestPayloadFitTheHeapAndEndlessLinesAreRefused() throws Exception {
         String escaped = APPEND.formatted("\\u0001".repeat(8 << 20));

@@ -3,11 +3,12 @@ package io.rdmo.it.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import org.junit.jupiter.api.Tag;
 import io.rdmo.Endpoint;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
-import io.rdmo.it.process.Needs;
+import io.rdmo.testing.Needs;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -17,6 +18,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** The commands on a read-only mount, in a namespace that ends with the test. */
+@Tag("slow")
 class ReadOnlyTest extends ShellTest {
     private static final String READ_ONLY = "exec unshare --mount sh -ec 'mount --bind -o ro state state; %s'";
     private static final String FINGERPRINT = "find state -type f -size -2M -exec cksum {} + | sort";

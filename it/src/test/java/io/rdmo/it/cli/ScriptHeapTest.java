@@ -2,11 +2,13 @@ package io.rdmo.it.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import java.nio.file.Files;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Scripts past their limits, in a process with a heap of 256 MiB. */
+@Tag("slow")
 class ScriptHeapTest extends ShellTest {
     private static final String APPEND = """
             {"op":"append","pointer":{"region":"q","offset":0},"region":"q","base":8,"text":"%s"}

@@ -2,7 +2,8 @@ package io.rdmo.it.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rdmo.it.process.Needs;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.Needs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,6 +12,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** The unit, with its paths moved under the test's directory. No systemd runs it. */
+@Tag("build")
 class SystemdTest extends ShellTest {
     private Path unit;
 

@@ -1,11 +1,12 @@
 package io.rdmo.it.contract;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.PATIENCE;
 
+import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
-import io.rdmo.it.Sandbox;
+import io.rdmo.testing.Sandbox;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -44,7 +45,7 @@ final class Deployment implements BeforeAllCallback, AfterAllCallback, TestWatch
     record Views(Region named, Region owned) {}
 
     final Kind kind;
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
     Fabric fabric;
     String address;
     Rdmo initiator;

@@ -1,7 +1,7 @@
 package io.rdmo.it.contract;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
-import static io.rdmo.it.Sandbox.eventually;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -17,7 +17,7 @@ import io.rdmo.Status;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
 import io.rdmo.internal.fabric.Provider;
-import io.rdmo.it.process.Jvm;
+import io.rdmo.testing.Jvm;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;

@@ -2,7 +2,7 @@ package io.rdmo.it.contract;
 
 import io.rdmo.FabricOptions;
 import io.rdmo.internal.fabric.Provider;
-import io.rdmo.it.process.Needs;
+import io.rdmo.testing.Needs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package io.rdmo.it.contract;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,7 +10,7 @@ import io.rdmo.Region;
 import io.rdmo.Requests;
 import io.rdmo.Scatter;
 import io.rdmo.Status;
-import io.rdmo.it.process.Seeds;
+import io.rdmo.testing.Seeds;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;

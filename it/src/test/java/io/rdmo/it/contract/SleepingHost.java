@@ -1,7 +1,7 @@
 package io.rdmo.it.contract;
 
 import io.rdmo.Rdmo;
-import io.rdmo.it.process.Jvm;
+import io.rdmo.testing.Jvm;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.file.Path;

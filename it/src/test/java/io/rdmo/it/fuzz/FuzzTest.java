@@ -3,13 +3,14 @@ package io.rdmo.it.fuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import io.rdmo.internal.cli.script.ScriptFuzz;
 import io.rdmo.internal.gateway.GatewayFuzz;
 import io.rdmo.internal.journal.JournalFileFuzz;
 import io.rdmo.internal.link.FragmentFuzz;
 import io.rdmo.internal.store.RingFuzz;
 import io.rdmo.internal.store.StoreFuzz;
-import io.rdmo.it.Sandbox;
+import io.rdmo.testing.Sandbox;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -28,6 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
  * {@code -Drdmo.fuzz.seed=N} takes another path. A failure shows the stack, and the input in Base64.
  */
 @Timeout(value = 7, unit = TimeUnit.DAYS) // The child has its own limit, which follows the length of the run.
+@Tag("fuzz")
 class FuzzTest {
     private static final int SECONDS = Integer.getInteger("rdmo.fuzz.seconds", 0);
     private static final int SEED = Integer.getInteger("rdmo.fuzz.seed", 1);

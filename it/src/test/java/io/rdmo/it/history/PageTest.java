@@ -1,6 +1,8 @@
 package io.rdmo.it.history;
 
-import static io.rdmo.it.Sandbox.eventually;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.HistoryFixture;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,7 +12,7 @@ import io.rdmo.Pointer;
 import io.rdmo.RefusedException;
 import io.rdmo.Region;
 import io.rdmo.Scatter;
-import io.rdmo.it.process.Needs;
+import io.rdmo.testing.Needs;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,7 +33,7 @@ import org.openqa.selenium.chrome.ChromeOptions;
 import org.openqa.selenium.logging.LogType;
 
 /** Opens the page in headless Chromium. */
-class PageTest extends Fixture {
+class PageTest extends HistoryFixture {
     private static final String MARKUP = "</script><img src=x id=in>%DATA%";
 
     /** It warns that it has no DevTools bindings for this browser, which nothing here uses. */
@@ -99,6 +101,7 @@ class PageTest extends Fixture {
                 .toList();
     }
 
+    @Tag("browser")
     @Test
     void itHasALaneForEachEndpointAndAClickOnACellShowsItsRequestsAsText() throws IOException {
         sandbox.startWorker();
@@ -138,6 +141,7 @@ class PageTest extends Fixture {
         });
     }
 
+    @Tag("browser")
     @Test
     void withTenMillionRequestsFromManyEndpointsItStaysSmall() throws IOException {
         sandbox.startWorker();

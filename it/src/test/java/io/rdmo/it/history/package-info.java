@@ -1,2 +1,2 @@
-/** Inspect, replay, blame and export, over real files and beside a real worker. */
+/** The history page, in a real browser. */
 package io.rdmo.it.history;

@@ -1,6 +1,6 @@
 package io.rdmo.it.mishap;
 
-import static io.rdmo.it.Sandbox.eventually;
+import static io.rdmo.testing.Sandbox.eventually;
 import static io.rdmo.it.mishap.Model.TARGET;
 import static org.assertj.core.api.Assertions.assertThat;
 

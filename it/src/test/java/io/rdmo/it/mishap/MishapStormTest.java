@@ -2,8 +2,9 @@ package io.rdmo.it.mishap;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rdmo.it.Sandbox;
-import io.rdmo.it.process.Seeds;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.WorkerSandbox;
+import io.rdmo.testing.Seeds;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -20,9 +21,10 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  * Each wait has a limit, so a long run needs none of its own.
  */
 @Timeout(value = 1, unit = TimeUnit.DAYS)
+@Tag("storm")
 class MishapStormTest {
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     @Test
     void everyMishapEndsInExactMemoryOrInAnErrorThatNamesIt() throws Exception {

@@ -1,7 +1,7 @@
 package io.rdmo.it.mishap;
 
-import io.rdmo.it.Sandbox;
-import io.rdmo.it.process.Jvm;
+import io.rdmo.testing.Sandbox;
+import io.rdmo.testing.Jvm;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

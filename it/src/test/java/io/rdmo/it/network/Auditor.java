@@ -1,6 +1,6 @@
 package io.rdmo.it.network;
 
-import static io.rdmo.it.Sandbox.eventually;
+import static io.rdmo.testing.Sandbox.eventually;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 

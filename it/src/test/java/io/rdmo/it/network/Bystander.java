@@ -1,6 +1,6 @@
 package io.rdmo.it.network;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.PATIENCE;
 
 import io.rdmo.Endpoint;
 import io.rdmo.Rdmo;

@@ -1,11 +1,12 @@
 package io.rdmo.it.network;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
-import static io.rdmo.it.Sandbox.eventually;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.eventually;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import org.junit.jupiter.api.Tag;
 import io.rdmo.Endpoint;
 import io.rdmo.FabricOptions;
 import io.rdmo.Pointer;
@@ -16,7 +17,7 @@ import io.rdmo.RingReader;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
 import io.rdmo.UnknownOutcomeException;
-import io.rdmo.it.process.Jvm;
+import io.rdmo.testing.Jvm;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -67,6 +68,7 @@ class ConnectionTest extends Fixture {
                 .hasMessageContaining("cannot reach the worker at " + dead);
     }
 
+    @Tag("slow")
     @Test
     void aPauseAndTheDropsEndByTheirOwnTimeoutWhetherTheWorkerIsSilentOrGone() throws Exception {
         Jvm worker = Jvm.brief(sandbox, WorkerMain.class, address, Long.toString(LONG_LEASE.toMillis()));
@@ -100,6 +102,7 @@ class ConnectionTest extends Fixture {
         assertThat(sandbox.directory()).doesNotExist();
     }
 
+    @Tag("slow")
     @Test
     void anEndpointWhoseCountersAreCutShortCostsNeitherTheLinkNorTheWorker() throws IOException {
         startWorker(LONG_LEASE);
@@ -179,6 +182,7 @@ class ConnectionTest extends Fixture {
         assertThat(tail.value()).isEqualTo(enqueued + (8 << 10));
     }
 
+    @Tag("slow")
     @Test
     void aFullRingHoldsUpNoOtherEndpoint() throws Exception {
         startWorker(LONG_LEASE);
@@ -214,6 +218,7 @@ class ConnectionTest extends Fixture {
         assertThat(words.counter(8)).isEqualTo(100);
     }
 
+    @Tag("slow")
     @Test
     void manyThreadsEachHaveTheirOwnStreamInOrder() throws Exception {
         startWorker(LONG_LEASE);

@@ -1,17 +1,18 @@
 package io.rdmo.it.network;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
-import static io.rdmo.it.Sandbox.eventually;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import org.junit.jupiter.api.Tag;
 import io.rdmo.Endpoint;
 import io.rdmo.Region;
 import io.rdmo.RejectedException;
 import io.rdmo.Status;
 import io.rdmo.Target;
 import io.rdmo.internal.store.CatalogueEditor;
-import io.rdmo.it.process.Jvm;
+import io.rdmo.testing.Jvm;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.file.Files;
@@ -40,6 +41,7 @@ class ExposedRegionTest extends Fixture {
                         .isEqualTo(status));
     }
 
+    @Tag("slow")
     @Test
     void aFileThatAnotherProcessExposesIsMappedOnceAndNotReadAfterItsDrop() throws Exception {
         Path file = regionFile("m", 64);

@@ -1,14 +1,15 @@
 package io.rdmo.it.network;
 
-import static io.rdmo.it.Sandbox.eventually;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
-import io.rdmo.it.Replays;
+import io.rdmo.testing.Replays;
 import io.rdmo.it.network.Namespaces.Place;
-import io.rdmo.it.process.Jvm;
-import io.rdmo.it.process.Seeds;
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Seeds;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -25,6 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** An initiator, a worker and a target's host, each in its own network namespace. {@code -Drdmo.faults} sets the length. */
+@Tag("storm")
 class FaultStormTest extends Fixture {
     private static final Duration LEASE = Duration.ofMillis(1500);
     /** A link must be made within it, on a busy machine too. */

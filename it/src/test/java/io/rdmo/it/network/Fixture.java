@@ -1,10 +1,11 @@
 package io.rdmo.it.network;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
-import static io.rdmo.it.Sandbox.eventually;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.Endpoint;
 import io.rdmo.FabricOptions;
 import io.rdmo.PendingException;
@@ -14,9 +15,8 @@ import io.rdmo.Target;
 import io.rdmo.internal.fabric.Provider;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.TargetStore;
-import io.rdmo.it.Sandbox;
-import io.rdmo.it.process.Jvm;
-import io.rdmo.it.process.Needs;
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Needs;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -38,7 +38,7 @@ abstract class Fixture {
     static final Duration LONG_LEASE = Duration.ofHours(1);
 
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     String address = "127.0.0.1:0";
 

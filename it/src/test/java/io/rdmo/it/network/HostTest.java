@@ -1,11 +1,12 @@
 package io.rdmo.it.network;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
-import static io.rdmo.it.Sandbox.eventually;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 
+import org.junit.jupiter.api.Tag;
 import io.rdmo.Endpoint;
 import io.rdmo.FabricOptions;
 import io.rdmo.PendingException;
@@ -31,7 +32,7 @@ import io.rdmo.internal.remote.Purpose;
 import io.rdmo.internal.remote.WriteAccess;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Disk;
-import io.rdmo.it.process.Jvm;
+import io.rdmo.testing.Jvm;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -80,6 +81,7 @@ class HostTest extends Fixture {
                 .until(() -> control.isGroupOpen() || control.problem().get().isPresent());
     }
 
+    @Tag("slow")
     @Test
     void aStoppedHostHoldsUpNeitherAnotherTargetNorTheWorkersStop() throws Exception {
         begin(LONG_LEASE);
@@ -113,6 +115,7 @@ class HostTest extends Fixture {
         awaitHalt(target);
     }
 
+    @Tag("slow")
     @Test
     void aHostThatWasReplacedWhileSilentIsLockedOutAndChangesNothing() throws Exception {
         begin(SHORT_LEASE);
@@ -147,6 +150,7 @@ class HostTest extends Fixture {
         requireStart(table, Arrays.copyOf(new byte[] {8}, 4096));
     }
 
+    @Tag("slow")
     @Test
     void aPauseIsNotConfirmedWhileAWriteToASilentHostCanStillLand() throws Exception {
         begin(SHORT_LEASE);
@@ -231,6 +235,7 @@ class HostTest extends Fixture {
         assertThat(words.counter(0)).isOne();
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aHostLetsGoOfItsMemoryWhenItsTargetIsDroppedOrRemoved(boolean byHand) throws IOException {

@@ -1,17 +1,18 @@
 package io.rdmo.it.network;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
-import static io.rdmo.it.Sandbox.eventually;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import org.junit.jupiter.api.Tag;
 import io.rdmo.Endpoint;
 import io.rdmo.Region;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.store.EndpointStore;
-import io.rdmo.it.process.Jvm;
+import io.rdmo.testing.Jvm;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -67,6 +68,7 @@ class LeaseTest extends Fixture {
         assertThat(words.counter(0)).isEqualTo(3);
     }
 
+    @Tag("slow")
     @Test
     void aKilledWritersEndpointIsFreeAtOnce() throws IOException {
         begin(LONG_LEASE);
@@ -78,6 +80,7 @@ class LeaseTest extends Fixture {
         assertThat(target.endpoint("e").sequence()).isEqualTo(2);
     }
 
+    @Tag("slow")
     @Test
     void aStoppedWriterIsReplacedAfterItsLeaseAndThenToldWhatIsLost() throws Exception {
         begin(SHORT_LEASE);
@@ -105,6 +108,7 @@ class LeaseTest extends Fixture {
         assertThat(words.counter(0)).isEqualTo(102);
     }
 
+    @Tag("slow")
     @Test
     void aStoppedWriterThatNobodyReplacesGoesOnExactly() throws Exception {
         begin(SHORT_LEASE);

@@ -1,11 +1,12 @@
 package io.rdmo.it.network;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
-import static io.rdmo.it.Sandbox.eventually;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import org.junit.jupiter.api.Tag;
 import io.rdmo.Batch;
 import io.rdmo.Endpoint;
 import io.rdmo.FabricOptions;
@@ -20,7 +21,7 @@ import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.EndpointStore;
-import io.rdmo.it.process.Jvm;
+import io.rdmo.testing.Jvm;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -97,6 +98,7 @@ class OutcomeTest extends Fixture {
         }
     }
 
+    @Tag("slow")
     @Test
     void aBatchThatNeverLeftIsUnavailableAndMayBeCommittedAgain() throws IOException {
         Worker worker = startWorker(LONG_LEASE);
@@ -127,6 +129,7 @@ class OutcomeTest extends Fixture {
         assertThat(out.checkpoint()).hasValue(7);
     }
 
+    @Tag("slow")
     @Test
     void aBatchThatTheWorkerTurnsAwayIsUnavailableAtOnceAndIsNeverSentAgain() throws IOException {
         startWorker(LONG_LEASE);
@@ -165,6 +168,7 @@ class OutcomeTest extends Fixture {
         assertThat(takeOver().sequence()).isOne();
     }
 
+    @Tag("slow")
     @Test
     void aCallToAStoppedWorkerIsUnknownAndOpeningAgainSettlesIt() throws Exception {
         Jvm worker = Jvm.brief(sandbox, WorkerMain.class, address, Long.toString(LONG_LEASE.toMillis()));
@@ -321,6 +325,7 @@ class OutcomeTest extends Fixture {
         rival.endpoint("f").close();
     }
 
+    @Tag("slow")
     @Test
     void anOpenThatHangsHoldsUpNoOtherEndpointAndLeavesTheNameFreeWhenItTimesOut() throws IOException {
         startWorker(LONG_LEASE);
@@ -344,6 +349,7 @@ class OutcomeTest extends Fixture {
         target.endpoint("slow").flush(PATIENCE);
     }
 
+    @Tag("slow")
     @Test
     void whoeverOpensTheEndpointOfAWriterThatLeftWithoutALinkIsToldHowLongToWait() throws Exception {
         Jvm worker = Jvm.brief(sandbox, WorkerMain.class, address, Long.toString(LONG_LEASE.toMillis()));
@@ -368,6 +374,7 @@ class OutcomeTest extends Fixture {
         worker.finish();
     }
 
+    @Tag("slow")
     @Test
     void anEndpointThatIsClosedWithNoLinkIsFreedByTheNextLink() throws Exception {
         Jvm worker = Jvm.brief(sandbox, WorkerMain.class, address, Long.toString(LONG_LEASE.toMillis()));

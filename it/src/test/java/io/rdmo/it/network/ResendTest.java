@@ -1,11 +1,12 @@
 package io.rdmo.it.network;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
-import static io.rdmo.it.Sandbox.eventually;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.eventually;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import org.junit.jupiter.api.Tag;
 import io.rdmo.Endpoint;
 import io.rdmo.Pointer;
 import io.rdmo.Region;
@@ -30,7 +31,7 @@ import io.rdmo.internal.remote.WriteAccess;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.store.Disk;
-import io.rdmo.it.process.Jvm;
+import io.rdmo.testing.Jvm;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -85,6 +86,7 @@ class ResendTest extends Fixture {
         assertThat(words.counter(0)).isEqualTo(3);
     }
 
+    @Tag("slow")
     @Test
     void fiftyReconnectionsInMidStreamLoseNothingAndLeakNothing() throws IOException {
         startWorker(LONG_LEASE);
@@ -169,6 +171,7 @@ class ResendTest extends Fixture {
         assertThatThrownBy(out::sequence).hasMessageContaining("is closed");
     }
 
+    @Tag("slow")
     @Test
     void aLoanWhoseLinkDiesIsCopiedSoItsMemoryCanBeFreed() throws Exception {
         Jvm worker = Jvm.brief(sandbox, WorkerMain.class, address, Long.toString(SHORT_LEASE.toMillis()));

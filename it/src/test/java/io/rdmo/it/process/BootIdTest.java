@@ -1,6 +1,10 @@
 package io.rdmo.it.process;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.WorkerSandbox;
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Needs;
+import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Endpoint;
@@ -8,7 +12,6 @@ import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
 import io.rdmo.internal.cli.Commands;
-import io.rdmo.it.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,9 +23,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** LXC and systemd-nspawn mount a boot id of its own into each container. */
+@Tag("slow")
 class BootIdTest {
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     /** Enqueues an add, and flushes it when its input ends. */
     static final class Adder {

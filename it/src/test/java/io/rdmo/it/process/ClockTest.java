@@ -1,9 +1,12 @@
 package io.rdmo.it.process;
 
-import static io.rdmo.it.Sandbox.eventually;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.WorkerSandbox;
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Needs;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rdmo.it.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** libfaketime gives the children a wall clock of their own, which a file sets. */
+@Tag("slow")
 class ClockTest {
     private static final Path LIBRARY = Path.of(
             "/usr/lib",
@@ -21,7 +25,7 @@ class ClockTest {
             "faketime/libfaketimeMT.so.1");
 
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     private Jvm start(Class<?> main, String argument) throws IOException {
         List<String> wrapper = List.of(

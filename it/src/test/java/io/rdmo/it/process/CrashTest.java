@@ -1,7 +1,10 @@
 package io.rdmo.it.process;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
-import static io.rdmo.it.Sandbox.eventually;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.WorkerSandbox;
+import io.rdmo.testing.Jvm;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -13,8 +16,7 @@ import io.rdmo.UnavailableException;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.EndpointStore;
-import io.rdmo.it.Replays;
-import io.rdmo.it.Sandbox;
+import io.rdmo.testing.Replays;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.util.List;
@@ -24,11 +26,12 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag("slow")
 class CrashTest {
     private static final int ROUND = 30_000;
 
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     private Target target;
     private Pointer tail;

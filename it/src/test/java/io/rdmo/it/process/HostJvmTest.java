@@ -1,5 +1,8 @@
 package io.rdmo.it.process;
 
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.WorkerSandbox;
+import io.rdmo.testing.Jvm;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Endpoint;
@@ -7,7 +10,6 @@ import io.rdmo.FabricOptions;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
-import io.rdmo.it.Sandbox;
 import io.rdmo.worker.Worker;
 import java.io.File;
 import java.io.IOException;
@@ -29,9 +31,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** rdmo as a guest in an application's JVM. Each case needs a JVM in which Chronicle has not been loaded. */
+@Tag("slow")
 class HostJvmTest {
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     /** Does everything for the first time while the JVM shuts down. */
     public static final class InAHook {

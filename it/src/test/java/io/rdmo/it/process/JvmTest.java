@@ -1,5 +1,8 @@
 package io.rdmo.it.process;
 
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.WorkerSandbox;
+import io.rdmo.testing.Jvm;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
@@ -8,7 +11,6 @@ import io.rdmo.FabricOptions;
 import io.rdmo.Rdmo;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
-import io.rdmo.it.Sandbox;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,7 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What rdmo asks of its user's JVM, and what it leaves there. */
 class JvmTest {
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     /** Tries both ways in, and prints what each says. */
     static final class Unprepared {
@@ -89,6 +91,7 @@ class JvmTest {
         assertThat(sandbox.directory()).doesNotExist();
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @CsvSource({"Mac OS X,aarch64", "Windows 11,amd64", "Linux,riscv64"})
     void onAnotherKindOfMachineEveryWayInSaysSoInOneLine(String system, String processor) throws Exception {
@@ -103,6 +106,7 @@ class JvmTest {
         assertThat(sandbox.directory()).doesNotExist();
     }
 
+    @Tag("slow")
     @Test
     void aClientWithNoLoggingBackEndPrintsNothingAndStartsNoThread() throws Exception {
         List<String> classPath = Jvm.CLASS_PATH.stream()
@@ -131,6 +135,7 @@ class JvmTest {
         assertThat(Jvm.CLASS_PATH).noneMatch(entry -> entry.matches(".*/(jna|jnr|jffi|affinity)-[^/]*\\.jar"));
     }
 
+    @Tag("slow")
     @Test
     void aSteadyStreamAllocatesNothingInTheClientOrTheEngine() throws Exception {
         Jvm jvm = Jvm.start(sandbox, Allocations.class);

@@ -1,6 +1,10 @@
 package io.rdmo.it.process;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.WorkerSandbox;
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Seeds;
+import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Pointer;
@@ -11,8 +15,7 @@ import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Position;
-import io.rdmo.it.Replays;
-import io.rdmo.it.Sandbox;
+import io.rdmo.testing.Replays;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -32,6 +35,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  * -Drdmo.kills} and {@code -Drdmo.syncKills} set how often. Each wait has a limit, so a long run needs none of its own.
  */
 @Timeout(value = 1, unit = TimeUnit.DAYS)
+@Tag("storm")
 class KillStormTest {
     private static final int PRODUCERS = OtherOps.PRODUCERS;
     private static final int WORKER = PRODUCERS;
@@ -61,7 +65,7 @@ class KillStormTest {
     }
 
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     private final Random random = new Random(Seeds.next("KillStormTest"));
     private final Jvm[] parties = new Jvm[READER + 1];

@@ -1,8 +1,11 @@
 package io.rdmo.it.process;
 
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.WorkerSandbox;
+import io.rdmo.testing.Jvm;
 import static io.rdmo.internal.memory.Layouts.I64;
-import static io.rdmo.it.Sandbox.PATIENCE;
-import static io.rdmo.it.Sandbox.eventually;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,7 +13,6 @@ import io.rdmo.Endpoint;
 import io.rdmo.Pointer;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
-import io.rdmo.it.Sandbox;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -22,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag("slow")
 class ManyEndpointsTest {
     private static final int MAX_LIVE = 1024;
 
@@ -36,7 +39,7 @@ class ManyEndpointsTest {
     private static final long NAMED_BYTES = 16 << 10;
 
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     private Target target;
     private Pointer tail;

@@ -1,12 +1,15 @@
 package io.rdmo.it.process;
 
-import static io.rdmo.it.Sandbox.eventually;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.WorkerSandbox;
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Needs;
+import static io.rdmo.testing.Sandbox.eventually;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Pointer;
 import io.rdmo.Target;
-import io.rdmo.it.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** As in containers, every party is process 1, so a process id says nothing of who is alive. */
+@Tag("slow")
 class NamespaceTest {
     private static final List<String> UNSHARE = List.of("unshare", "--pid", "--fork", "--mount-proc", "--kill-child");
     private static final String LAUNCHER =
@@ -24,7 +28,7 @@ class NamespaceTest {
     private static final int ROUND = 50_000;
 
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     @BeforeEach
     void requireNamespaces() throws InterruptedException {

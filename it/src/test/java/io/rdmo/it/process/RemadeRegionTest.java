@@ -1,18 +1,21 @@
 package io.rdmo.it.process;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
-import static io.rdmo.it.Sandbox.eventually;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.WorkerSandbox;
+import io.rdmo.testing.Jvm;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Pointer;
 import io.rdmo.Target;
 import io.rdmo.internal.memory.Atomics;
-import io.rdmo.it.Sandbox;
 import java.lang.foreign.MemorySegment;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
+@Tag("slow")
 class RemadeRegionTest {
     private static final int ROUND = 50_000;
 
@@ -24,7 +27,7 @@ class RemadeRegionTest {
     }
 
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     @ParameterizedTest
     @EnumSource

@@ -1,17 +1,20 @@
 package io.rdmo.it.process;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
-import static io.rdmo.it.Sandbox.eventually;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.WorkerSandbox;
+import io.rdmo.testing.Jvm;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Batch;
 import io.rdmo.Endpoint;
 import io.rdmo.Pointer;
 import io.rdmo.Target;
-import io.rdmo.it.Sandbox;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag("slow")
 class SteadyRunTest {
     /** A lap fills the log, and a queue file. */
     private static final long LAP_BYTES = 64 << 20;
@@ -20,7 +23,7 @@ class SteadyRunTest {
     private static final int BATCH_BYTES = 64 << 10;
 
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     @Test
     void aRunAtFullSpeedHoldsDiskDescriptorsMappingsAndHeapFlat() throws Exception {

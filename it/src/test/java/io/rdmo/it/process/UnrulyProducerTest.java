@@ -1,7 +1,11 @@
 package io.rdmo.it.process;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
-import static io.rdmo.it.Sandbox.eventually;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.WorkerSandbox;
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Seeds;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Endpoint;
@@ -10,7 +14,6 @@ import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Position;
-import io.rdmo.it.Sandbox;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
@@ -23,9 +26,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Producer 0 misbehaves, and producer 1 must not notice. */
+@Tag("slow")
 class UnrulyProducerTest {
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     private Target target;
     private Records records;

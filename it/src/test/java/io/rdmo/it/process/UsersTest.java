@@ -1,13 +1,16 @@
 package io.rdmo.it.process;
 
-import static io.rdmo.it.Sandbox.eventually;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.WorkerSandbox;
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Needs;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.Rdmo;
 import io.rdmo.UnavailableException;
 import io.rdmo.internal.cli.Main;
-import io.rdmo.it.Sandbox;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -47,7 +50,7 @@ class UsersTest {
     }
 
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     @BeforeAll
     static void copyTheClassPathWhereAllCanReadIt(@TempDir Path copies) throws Exception {
@@ -110,6 +113,7 @@ class UsersTest {
         return new Records(Records.tail(sandbox.open().target("collector")));
     }
 
+    @Tag("slow")
     @Test
     void eitherOfTwoUsersInAGroupTakesOverWhatTheOtherLeftWhenKilled() throws Exception {
         makeSharedDirectory();
@@ -145,6 +149,7 @@ class UsersTest {
         worker.finish();
     }
 
+    @Tag("slow")
     @Test
     void aDirectoryThatAKilledUserHadMadeButNotYetSharedStopsNobody() throws Exception {
         makeSharedDirectory();
@@ -170,6 +175,7 @@ class UsersTest {
         assertThat(List.of(records.count(0), records.count(1))).containsOnly(20L);
     }
 
+    @Tag("slow")
     @Test
     void aUserOutsideTheGroupIsToldThatPermissionIsDenied() throws Exception {
         makeSharedDirectory();
@@ -187,6 +193,7 @@ class UsersTest {
         assertThat(tree(sandbox.directory())).hasSameElementsAs(before);
     }
 
+    @Tag("slow")
     @Test
     void aDirectoryThatRdmoMakesIsPrivateWhateverTheUmaskAndTheParent() throws Exception {
         Files.setAttribute(sandbox.file(""), "unix:gid", GROUP);
@@ -201,6 +208,7 @@ class UsersTest {
         assertThat(refused.errors()).contains("UnavailableException", "Permission denied");
     }
 
+    @Tag("slow")
     @Test
     void whateverRootsCommandsMakeInAServicesDirectoryIsTheServices() throws Exception {
         makeDirectory(sandbox.directory(), ANN.id(), ANN.id(), 0700);
@@ -228,6 +236,7 @@ class UsersTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void rootsCommandActsAsWhoeverUsesAnOpenVolumeAndWritesNoFileThatTheyCouldNot() throws Exception {
         makeDirectory(sandbox.directory(), 0, 0, 0777);
@@ -261,6 +270,7 @@ class UsersTest {
         assertThat(sandbox.directory()).isEmptyDirectory();
     }
 
+    @Tag("slow")
     @Test
     void aUserWhoCanWriteADirectoryThatIsNotSetgidMayOnlyReadUntilItIsSharedAsAdvised() throws Exception {
         makeDirectory(sandbox.directory(), ANN.id(), GROUP, 0770);
@@ -284,6 +294,7 @@ class UsersTest {
         command(ANN, "read bobs").finish();
     }
 
+    @Tag("slow")
     @Test
     void theDoctorFindsWhatRootOnceLeftAndItsFixWorks() throws Exception {
         sandbox.open().target("default");
@@ -303,6 +314,7 @@ class UsersTest {
                 .isZero();
     }
 
+    @Tag("slow")
     @Test
     void aFileThatOneMemberPlacesIsOpenToTheOthersOrRefused() throws Exception {
         makeSharedDirectory();

@@ -1,6 +1,6 @@
 package io.rdmo.it.readers;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,9 +1,10 @@
 package io.rdmo.it.readers;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.Endpoint;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
@@ -11,7 +12,6 @@ import io.rdmo.Target;
 import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.memory.Layouts;
 import io.rdmo.internal.store.Counters;
-import io.rdmo.it.Sandbox;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -33,7 +33,7 @@ abstract class Fixture {
     static final long LONG_MILLIS = 2 * PATIENCE.toMillis();
 
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     Target target;
     Region ring;

@@ -1,16 +1,17 @@
 package io.rdmo.it.readers;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import org.junit.jupiter.api.Tag;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.RejectedException;
 import io.rdmo.RingReader;
 import io.rdmo.internal.store.Disk;
-import io.rdmo.it.process.Needs;
+import io.rdmo.testing.Needs;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -39,6 +40,7 @@ class GoneRegionTest extends Fixture {
         return inChosenFile ? target.create(name, 64, sandbox.file(name + ".region")) : target.create(name, 64);
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @CsvSource({"C, false", "C, true", "PYTHON, false", "PYTHON, true"})
     void theVeryNextReadOfARowFailsOnceEitherOfItsRegionsIsDropped(Language language, boolean inChosenFile)
@@ -86,6 +88,7 @@ class GoneRegionTest extends Fixture {
         assertThat(row(reader)).isEqualTo("0 00");
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void everyReaderLearnsThatItsDirectoryWasReplaced(boolean inChosenFile) throws Exception {

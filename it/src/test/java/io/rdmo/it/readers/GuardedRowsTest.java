@@ -1,8 +1,9 @@
 package io.rdmo.it.readers;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import io.rdmo.Endpoint;
 import io.rdmo.Guard;
 import io.rdmo.Region;
@@ -77,6 +78,7 @@ class GuardedRowsTest extends Fixture {
         assertThat(reader.ask("row", 4, 0, 1, 0)).startsWith("invalid");
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @EnumSource
     void aRowUnderTwoBusyWritersIsNeverTorn(Language language) throws Exception {

@@ -1,10 +1,11 @@
 package io.rdmo.it.readers;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
-import static io.rdmo.it.Sandbox.eventually;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import org.junit.jupiter.api.Tag;
 import io.rdmo.RingReader;
 import io.rdmo.UnavailableException;
 import io.rdmo.internal.cli.Commands;
@@ -245,6 +246,7 @@ class HeldRingTest extends Fixture {
         eventually().until(() -> !sandbox.descriptors().contains(ring.path().orElseThrow()));
     }
 
+    @Tag("slow")
     @Test
     void everyLanguageKnowsTheStampOfItsOwnBootWhenTheWorkerHasBeenKilled() throws Exception {
         push("one");

@@ -3,7 +3,7 @@ package io.rdmo.it.readers;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rdmo.it.process.Needs;
+import io.rdmo.testing.Needs;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,10 +3,11 @@ package io.rdmo.it.readers;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import org.junit.jupiter.api.Tag;
 import io.rdmo.RingReader;
 import io.rdmo.UnavailableException;
 import io.rdmo.internal.memory.RingLayout;
-import io.rdmo.it.process.Needs;
+import io.rdmo.testing.Needs;
 import io.rdmo.worker.Worker;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,6 +29,7 @@ class RestoredRingTest extends Fixture {
 
     private static final List<String> NEW = List.of("new 1", "new 2", "new 3", "new 4", "new 5");
 
+    @Tag("slow")
     @ParameterizedTest
     @EnumSource
     void aPositionFromBeforeARestoreIsRefusedAndForgettingItGetsEveryRecord(Restore restore) throws Exception {
@@ -161,6 +163,7 @@ class RestoredRingTest extends Fixture {
                 .hasMessageContaining("restored");
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @CsvSource({"C, false, 0", "C, true, 1", "PYTHON, false, 0", "PYTHON, true, 1"})
     void aReaderForcesItsNoteOnlyWhereTheRecordsAreForced(Language language, boolean sync, long forces)

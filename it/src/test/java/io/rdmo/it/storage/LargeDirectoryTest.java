@@ -1,10 +1,12 @@
 package io.rdmo.it.storage;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
-import static io.rdmo.it.Sandbox.eventually;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.Endpoint;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
@@ -15,8 +17,7 @@ import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.TargetStore;
-import io.rdmo.it.Sandbox;
-import io.rdmo.it.process.Jvm;
+import io.rdmo.testing.Jvm;
 import io.rdmo.it.process.WorkerMain;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
@@ -29,11 +30,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** A directory at its limits, and beyond them. */
+@Tag("slow")
 class LargeDirectoryTest {
     private static final int EXTRA = 40;
 
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     /** Makes targets of one counter each, with an add waiting in every twentieth. */
     private static void fill(Rdmo rdmo, int first, int end) {

@@ -1,6 +1,8 @@
 package io.rdmo.it.storage;
 
-import static io.rdmo.it.Sandbox.PATIENCE;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.StorageFixture;
+import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -29,7 +31,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Watches the system calls of a worker, to see what it forces and in which order. */
-class SyncOrderTest extends Fixture {
+class SyncOrderTest extends StorageFixture {
     private static final Pattern MAPPED =
             Pattern.compile("mmap\\(\\w+, (\\d+), .*<(/.*)>, \\w+\\) += 0x(\\p{XDigit}+)");
     private static final Pattern MAPPING_FORCED = Pattern.compile("msync\\(0x(\\p{XDigit}+), \\d+, MS_SYNC\\) += 0");
@@ -95,6 +97,7 @@ class SyncOrderTest extends Fixture {
         assumeTrue(hasStrace || "true".equals(System.getenv("CI")), "strace is not installed");
     }
 
+    @Tag("slow")
     @Test
     void aFlushIsAnsweredAfterItsQueueAndJournalAreForcedAndASyncPointForcesTheRest()
             throws IOException, InterruptedException {
@@ -143,6 +146,7 @@ class SyncOrderTest extends Fixture {
                 .containsOnlyOnce("answered");
     }
 
+    @Tag("slow")
     @Test
     void aGuardAndARingsHeaderAreForcedBeforeTheRowAndTheRecordAndAgainAfterThem()
             throws IOException, InterruptedException {

@@ -1,2 +1,2 @@
-/** What is stored, under retention, damage and reboots, and as an earlier version left it. */
+/** What is stored, as real processes and their system calls show it. */
 package io.rdmo.it.storage;

@@ -295,6 +295,7 @@ class MetricsTest extends MonitoredTest {
         }
     }
 
+    @org.junit.jupiter.api.Tag("slow")
     @Test
     void thousandsOfEndpointsAndManyTargetsAndRingsStayWithinTheBound() throws IOException {
         makeEndpoints(2000);

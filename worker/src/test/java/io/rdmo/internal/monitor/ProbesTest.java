@@ -18,6 +18,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
+@org.junit.jupiter.api.Tag("slow")
 class ProbesTest extends MonitoredTest {
     private static final Duration SHORT = Duration.ofSeconds(3);
 

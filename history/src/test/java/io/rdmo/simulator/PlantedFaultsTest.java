@@ -1,0 +1,38 @@
+package io.rdmo.simulator;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmo.internal.harness.Tap;
+import io.rdmo.internal.harness.Wiring;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The simulator can fail. Each case cuts one call between the engine and a port, and answers it with a constant. */
+class PlantedFaultsTest {
+    @ParameterizedTest(name = "{0}")
+    @CsvSource(delimiter = '|', textBlock = """
+            words do not wait for payloads   | Memory.isDelivered           | true
+            overlapping writes fly together  | Memory.isOrdered             | true
+            pointers are never written       | Memory.publish               |
+            regions are not forced           | Memory.force                 |
+            there is no recovery             | Journal.last                 |
+            progress is never stored         | EndpointQueue.settle         |
+            batches are not forced           | EndpointQueue.forceBatches   |
+            the journal is not forced        | Journal.forceAlongWith       |
+            deferred groups are not noted    | Journal.markDeferred         |
+            a sync point is not noted        | Journal.markSyncPoint        |
+            a redo starts at the counters    | EndpointQueue.rewind         |
+            progress is not forced           | EndpointQueue.forceProgress  |
+            """)
+    void aPlantedFaultIsCaughtAndShrunkToAFewActions(String fault, String cutCall, Boolean answer) {
+        Wiring faulty = new Tap((name, call) -> name.equals(cutCall) ? answer : call.call());
+
+        Finding finding = Finding.search(1, 200, faulty).orElseThrow(() -> new AssertionError("missed: " + fault));
+
+        assertThat(finding.shrunk().actions()).hasSizeBetween(1, 8);
+        assertThat(finding.toString()).contains("-Drdmo.seed=" + finding.seed(), "Send[endpoint=");
+        assertThat(new Simulation(finding.shrunk(), Wiring.DIRECT).run())
+                .as("without the fault")
+                .isNull();
+    }
+}
