@@ -9,6 +9,7 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaMember;
@@ -36,6 +37,8 @@ class ArchitectureTest {
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
             .withImportOption(location -> !location.contains("-tests.jar"))
             .importPackages("io.rdmo");
+
+    private static final DescribedPredicate<JavaClass> STATUS = type(Status.class).or(type(Status[].class));
 
     private static final String[] PURE = packages("memory cache request ops engine");
 
@@ -91,9 +94,9 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat(resideInAnyPackage("io.rdmo..")
                         .and(not(resideInAnyPackage(packages(layer.name + " " + layer.uses))))
-                        .and(not(type(Status.class))))
+                        .and(not(STATUS)))
                 .check(MAIN);
-        assertThat(MAIN.that(resideInAnyPackage(packages(layer.name)).and(not(type(Status.class)))))
+        assertThat(MAIN.that(resideInAnyPackage(packages(layer.name)).and(not(STATUS))))
                 .allSatisfy(type -> assertThat(
                                 type.getSource().orElseThrow().getUri().toString())
                         .containsAnyOf("/" + layer.module + "/target/", "/rdmo-" + layer.module + "/"));
@@ -153,7 +156,7 @@ class ArchitectureTest {
                                 "org.jspecify.annotations")
                         // For reachabilityFence. The rest of its package follows the collector, and stays out.
                         .or(type(Reference.class))
-                        .or(type(Status.class)))
+                        .or(STATUS))
                 .check(MAIN);
         noClasses()
                 .that()

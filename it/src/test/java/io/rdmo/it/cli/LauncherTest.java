@@ -103,7 +103,6 @@ class LauncherTest extends ShellTest {
         assertThat(job.err()).hasLineCount(1).contains("run ./rdmo");
     }
 
-    @Tag("build")
     @Test
     void itBuildsOnceForTwoCallersAndAgainWhenASourceChangesWithoutEatingTheirInput() throws Exception {
         copyLauncher();
@@ -127,7 +126,6 @@ class LauncherTest extends ShellTest {
         assertThat(scratch.resolve("builds")).hasContent("built\nbuilt");
     }
 
-    @Tag("build")
     @Test
     void aFailedBuildIsShownAndRunsNothing() throws Exception {
         copyLauncher();

@@ -28,6 +28,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Unix users, by number alone. Ann and Bob share a group, and Eve is outside it. */
+@Tag("slow")
 class UsersTest {
     private static final int GROUP = 61_000;
     private static final User ANN = new User(61_001, GROUP);
@@ -113,7 +114,6 @@ class UsersTest {
         return new Records(Records.tail(sandbox.open().target("collector")));
     }
 
-    @Tag("slow")
     @Test
     void eitherOfTwoUsersInAGroupTakesOverWhatTheOtherLeftWhenKilled() throws Exception {
         makeSharedDirectory();
@@ -149,7 +149,6 @@ class UsersTest {
         worker.finish();
     }
 
-    @Tag("slow")
     @Test
     void aDirectoryThatAKilledUserHadMadeButNotYetSharedStopsNobody() throws Exception {
         makeSharedDirectory();
@@ -175,7 +174,6 @@ class UsersTest {
         assertThat(List.of(records.count(0), records.count(1))).containsOnly(20L);
     }
 
-    @Tag("slow")
     @Test
     void aUserOutsideTheGroupIsToldThatPermissionIsDenied() throws Exception {
         makeSharedDirectory();
@@ -193,7 +191,6 @@ class UsersTest {
         assertThat(tree(sandbox.directory())).hasSameElementsAs(before);
     }
 
-    @Tag("slow")
     @Test
     void aDirectoryThatRdmoMakesIsPrivateWhateverTheUmaskAndTheParent() throws Exception {
         Files.setAttribute(sandbox.file(""), "unix:gid", GROUP);
@@ -208,7 +205,6 @@ class UsersTest {
         assertThat(refused.errors()).contains("UnavailableException", "Permission denied");
     }
 
-    @Tag("slow")
     @Test
     void whateverRootsCommandsMakeInAServicesDirectoryIsTheServices() throws Exception {
         makeDirectory(sandbox.directory(), ANN.id(), ANN.id(), 0700);
@@ -236,7 +232,6 @@ class UsersTest {
         }
     }
 
-    @Tag("slow")
     @Test
     void rootsCommandActsAsWhoeverUsesAnOpenVolumeAndWritesNoFileThatTheyCouldNot() throws Exception {
         makeDirectory(sandbox.directory(), 0, 0, 0777);
@@ -270,7 +265,6 @@ class UsersTest {
         assertThat(sandbox.directory()).isEmptyDirectory();
     }
 
-    @Tag("slow")
     @Test
     void aUserWhoCanWriteADirectoryThatIsNotSetgidMayOnlyReadUntilItIsSharedAsAdvised() throws Exception {
         makeDirectory(sandbox.directory(), ANN.id(), GROUP, 0770);
@@ -294,7 +288,6 @@ class UsersTest {
         command(ANN, "read bobs").finish();
     }
 
-    @Tag("slow")
     @Test
     void theDoctorFindsWhatRootOnceLeftAndItsFixWorks() throws Exception {
         sandbox.open().target("default");
@@ -314,7 +307,6 @@ class UsersTest {
                 .isZero();
     }
 
-    @Tag("slow")
     @Test
     void aFileThatOneMemberPlacesIsOpenToTheOthersOrRefused() throws Exception {
         makeSharedDirectory();
