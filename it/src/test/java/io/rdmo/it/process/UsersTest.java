@@ -1,13 +1,16 @@
 package io.rdmo.it.process;
 
-import static io.rdmo.it.Sandbox.eventually;
+import org.junit.jupiter.api.Tag;
+import io.rdmo.testing.WorkerSandbox;
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Needs;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.Rdmo;
 import io.rdmo.UnavailableException;
 import io.rdmo.internal.cli.Main;
-import io.rdmo.it.Sandbox;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,6 +28,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Unix users, by number alone. Ann and Bob share a group, and Eve is outside it. */
+@Tag("slow")
 class UsersTest {
     private static final int GROUP = 61_000;
     private static final User ANN = new User(61_001, GROUP);
@@ -47,7 +51,7 @@ class UsersTest {
     }
 
     @RegisterExtension
-    final Sandbox sandbox = new Sandbox();
+    final WorkerSandbox sandbox = new WorkerSandbox();
 
     @BeforeAll
     static void copyTheClassPathWhereAllCanReadIt(@TempDir Path copies) throws Exception {
