@@ -10,14 +10,17 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Reads endpoints' backlogs from their files, so that it finds those of a target that is halted or stuck too. One thread
- * uses it.
+ * Reads endpoints' backlogs from their files, so that a halted or stuck target's backlogs are reported too. Only the
+ * metrics thread uses this class.
  */
 final class BacklogMeter {
-    /** Names the oldest batch of an endpoint that has not wholly run. */
+    /** Identifies an endpoint's oldest unfinished batch. */
     private record Oldest(String target, long endpoint, long volumeBefore) {}
 
-    /** When each was enqueued, as this scrape and the one before found it. A queue that waits is opened only once. */
+    /**
+     * When each oldest batch was enqueued, as found by this scrape. The previous scrape's times are kept too, so a
+     * queue that makes no progress is opened only once.
+     */
     private Map<Oldest, Long> times = new HashMap<>();
 
     private Map<Oldest, Long> earlierTimes = Map.of();
@@ -29,7 +32,7 @@ final class BacklogMeter {
 
     void add(EndpointStore endpoint, TargetGauges gauges) {
         try (Counters counters = endpoint.confinedCounters()) {
-            // Loaded before the progress, so that what runs meanwhile is not taken for a backlog.
+            // Load the tail before the progress, so that requests that run in between do not count as backlog.
             Counters.Tail tail = counters.tail();
             Progress progress = counters.progress();
             long bytes = tail.volume() - progress.volume;

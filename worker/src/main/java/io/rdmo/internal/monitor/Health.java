@@ -6,12 +6,15 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 
-/** Whether a worker is live and ready. Its threads report, and the HTTP port's thread looks and asks. */
+/**
+ * Whether a worker is live and ready. The worker's threads report their state, the monitor's timer samples their
+ * heartbeats, and the probes' threads read the result.
+ */
 public final class Health {
-    static final Duration LOOK_INTERVAL = Duration.ofSeconds(1);
+    static final Duration SAMPLE_INTERVAL = Duration.ofSeconds(1);
 
-    /** A longer gap between two looks means that the whole process stood still, which is no one thread's fault. */
-    private static final long LONGEST_GAP_NANOS = LOOK_INTERVAL.toNanos() * 5 / 4;
+    /** A longer gap between two samples means that the whole process was suspended, not that a thread is stuck. */
+    private static final long LONGEST_GAP_NANOS = SAMPLE_INTERVAL.toNanos() * 5 / 4;
 
     private static final class Watched {
         final String thread;
@@ -29,9 +32,12 @@ public final class Health {
     private volatile Optional<String> unrecovered = Optional.of("it is opening its targets");
     private volatile Optional<String> death = Optional.empty();
     private volatile boolean stopping;
-    private long lookedAt = System.nanoTime();
+    private long sampledAt = System.nanoTime();
 
-    /** From now on, that thread must beat. Name it after any whose work it waits for. */
+    /**
+     * Requires the thread to beat from now on. A probe names the first stuck thread in the order of these calls, so
+     * watch a thread after the threads that it waits for.
+     */
     public void watch(String thread, Heartbeat heartbeat) {
         watched.add(new Watched(thread, heartbeat));
     }
@@ -52,10 +58,10 @@ public final class Health {
         stopping = true;
     }
 
-    /** Must be called at least once in each {@link #LOOK_INTERVAL}. */
-    void look(long nowNanos) {
-        long gap = Math.min(nowNanos - lookedAt, LONGEST_GAP_NANOS);
-        lookedAt = nowNanos;
+    /** Must be called at least once in each {@link #SAMPLE_INTERVAL}. */
+    synchronized void sample(long nowNanos) {
+        long gap = Math.min(nowNanos - sampledAt, LONGEST_GAP_NANOS);
+        sampledAt = nowNanos;
         for (Watched each : watched) {
             long beats = each.heartbeat.beats();
             each.stillNanos = beats == each.beats ? each.stillNanos + gap : 0;
@@ -63,8 +69,8 @@ public final class Health {
         }
     }
 
-    /** A worker that stops is left to finish forcing its targets, however long the disk takes. */
-    Optional<String> whyNotLive(Duration patience) {
+    /** A stopping worker stays live while it forces its targets to disk, however long the disk takes. */
+    synchronized Optional<String> whyNotLive(Duration patience) {
         return death.or(() -> watched.stream()
                 .filter(each -> !stopping && each.stillNanos >= patience.toNanos())
                 .findFirst()

@@ -6,7 +6,7 @@ import java.time.Duration;
 /**
  * Where a worker answers HTTP.
  *
- * @param patience how long a thread may be stuck, and how long a connection may last
+ * @param patience how long a thread may be stuck, and how long a request may take
  */
 public record HttpSettings(Address address, Duration patience) {
     /** Throws {@link IllegalArgumentException} if the text is not an address. */

@@ -28,7 +28,7 @@ import java.util.function.ToDoubleBiFunction;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.DoubleStream;
 
-/** The name and meaning of each metric, and one scrape of them in Prometheus's text format. */
+/** Defines each metric's name and help text, and writes one scrape in Prometheus's text format. */
 final class MetricsPage {
     static final String TYPE = PrometheusTextFormatWriter.CONTENT_TYPE;
 
@@ -141,12 +141,12 @@ final class MetricsPage {
         return points;
     }
 
-    /** Every kind has its series from the start, or a query for a rise would miss the first. */
+    /** Every kind has a series from the start. Otherwise a query for an increase would miss the first event. */
     private <E extends Enum<E>> Map<Labels, Double> each(String label, E[] kinds, ToDoubleBiFunction<Totals, E> value) {
         Map<Labels, Double> points = new HashMap<>();
         scrape.targets().forEach((target, row) -> {
             for (E kind : kinds) {
-                // A status is spelt as errors spell it.
+                // A status stays in upper case, as in error messages.
                 String name = kind instanceof Status ? kind.name() : kind.name().toLowerCase(Locale.ROOT);
                 points.put(Labels.of(TARGET, target, label, name), value.applyAsDouble(row.totals(), kind));
             }

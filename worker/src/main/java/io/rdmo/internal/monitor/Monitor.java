@@ -1,32 +1,39 @@
 package io.rdmo.internal.monitor;
 
-import io.rdmo.internal.link.Address;
-import io.rdmo.internal.remote.Threads;
-import io.rdmo.internal.store.Directory;
-import io.rdmo.internal.store.Failures;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.function.BiFunction;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-/** A worker's HTTP port, with a thread that answers it and another that makes the page of metrics. */
+import com.sun.net.httpserver.HttpServer;
+import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.ServerPort;
+import io.rdmo.internal.store.Directory;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
+
+/** A worker's HTTP port: one of the JDK's servers for each address, and the threads that answer their requests. */
 public final class Monitor implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger("rdmo");
+    private static final int BACKLOG = 1024;
 
     private final List<TargetMeter> meters = new CopyOnWriteArrayList<>();
-    private final Scraper scraper;
-    private final long backlogLimitBytes;
-    private final ExecutorService scrapes;
-    private final HttpPort port;
-    private final Thread portThread;
+    private final List<HttpServer> servers = new ArrayList<>();
+    private final RequestThreads requests;
+    private final ThreadPoolExecutor pageThread;
+    private final ScheduledExecutorService timer;
+    private final Address address;
 
-    /** It answers from now on. {@code threads} makes an unstarted one from a name and its work. */
+    /** Starts to answer requests. {@code threads} creates an unstarted thread from a name and a task. */
     public Monitor(
             HttpSettings settings,
             Directory directory,
@@ -34,51 +41,76 @@ public final class Monitor implements AutoCloseable {
             Health health,
             BiFunction<String, Runnable, Thread> threads)
             throws IOException {
-        this.backlogLimitBytes = backlogLimitBytes;
-        scraper = new Scraper(directory);
-        scrapes = Executors.newSingleThreadExecutor(work -> threads.apply("metrics", work));
-        port = new HttpPort(settings.address(), health, settings.patience(), this::beginPage);
-        portThread = threads.apply("http", port);
-        portThread.start();
+        requests = new RequestThreads(work -> threads.apply("http-request", work));
+        pageThread = new ThreadPoolExecutor(
+                1, 1, 0, NANOSECONDS, new LinkedBlockingQueue<>(), work -> threads.apply("metrics", work));
+        timer = Executors.newSingleThreadScheduledExecutor(work -> threads.apply("http-timer", work));
+        Scraper scraper = new Scraper(directory);
+        Callable<byte[]> pages = () -> MetricsPage.of(scraper.scrape(meters), backlogLimitBytes);
+        address = listen(settings.address(), new Routes(health, settings.patience(), pages, pageThread));
+        Runnable tick = () -> {
+            health.sample(System.nanoTime());
+            requests.abortOlderThan(settings.patience());
+        };
+        var _ = timer.scheduleWithFixedDelay(tick, 0, Health.SAMPLE_INTERVAL.toNanos(), NANOSECONDS);
+    }
+
+    /** Listens on each address of the name that this host has. Returns the first address, with the port in use. */
+    private Address listen(Address name, Routes routes) throws IOException {
+        // A trial comes first, because the JDK's server leaks its socket if it cannot bind.
+        String firstHost;
+        try (ServerPort trial = ServerPort.open(name, 1)) {
+            firstHost = trial.address().host();
+        }
+        int port = name.port();
+        try {
+            for (InetAddress host : Stream.of(InetAddress.getAllByName(name.host()))
+                    .distinct()
+                    .filter(Monitor::isLocal)
+                    .toList()) {
+                HttpServer server = HttpServer.create(new InetSocketAddress(host, port), BACKLOG, "/", routes);
+                servers.add(server);
+                server.setExecutor(requests);
+                server.start();
+                port = server.getAddress().getPort();
+            }
+        } catch (IOException e) {
+            close();
+            throw new IOException("cannot listen on " + name + ": " + e.getMessage(), e);
+        }
+        return new Address(firstHost, port);
+    }
+
+    private static boolean isLocal(InetAddress host) {
+        try (ServerSocket _ = new ServerSocket(0, 1, host)) {
+            return true;
+        } catch (IOException elsewhere) {
+            return false;
+        }
     }
 
     public Address address() {
-        return port.address;
+        return address;
     }
 
-    /** Puts a target on the page. Call it once for each. */
+    /** Adds a target to the page of metrics. Call this method once for each target. */
     public TargetMeter meter(String target) {
         TargetMeter meter = new TargetMeter(target);
         meters.add(meter);
         return meter;
     }
 
-    /** Takes a target off the page. */
+    /** Removes a target from the page of metrics. */
     public void forget(TargetMeter meter) {
         meters.remove(meter);
     }
 
-    private CompletableFuture<Response> beginPage() {
-        return CompletableFuture.supplyAsync(this::page, scrapes).exceptionally(failure -> {
-            LOG.error("cannot gather the metrics: {}", Failures.explain(failure));
-            return Response.text("500 Internal Server Error", "the metrics cannot be gathered: see the worker's log");
-        });
-    }
-
-    private Response page() {
-        try {
-            return new Response(
-                    Response.OK, MetricsPage.TYPE, MetricsPage.of(scraper.scrape(meters), backlogLimitBytes));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    /** Call it before the directory is closed. */
+    /** Closes the port and waits for a scrape in progress. Close the monitor before the directory. */
     @Override
     public void close() {
-        port.stop();
-        Threads.join(portThread);
-        scrapes.close();
+        servers.forEach(server -> server.stop(0));
+        timer.close();
+        requests.abortOlderThan(Duration.ZERO);
+        pageThread.close();
     }
 }

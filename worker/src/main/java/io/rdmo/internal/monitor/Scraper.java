@@ -13,25 +13,28 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Gathers a page's figures from the meters and the directory, under a bounded number of labels. One thread uses it. */
+/**
+ * Gathers the figures for a page of metrics from the meters and the directory, under a bounded number of labels. Only
+ * the metrics thread uses a scraper.
+ */
 final class Scraper {
     static final int NAMED_TARGETS = 64;
     static final int NAMED_RINGS = 256;
 
-    /** The label of all the rest together. No name has brackets. */
+    /** The label shared by all targets or rings that are not named. No real name can contain parentheses. */
     static final String OTHER = "(other)";
 
     record Row(Totals totals, TargetGauges gauges) {}
 
     record Ring(String target, String name) {}
 
-    /** Each ring has its fill, from 0 to 1. */
+    /** {@code rings} maps each ring to its fill ratio, from 0 to 1. */
     record Scrape(Map<String, Row> targets, Map<Ring, Double> rings, long diskFreeBytes, long diskBytes) {}
 
     private final Directory directory;
     private final BacklogMeter backlogs = new BacklogMeter();
 
-    /** A ring keeps its label for as long as it can be read. */
+    /** A ring keeps its label for as long as its file can be read. */
     private final Set<Ring> namedRings = new HashSet<>();
 
     Scraper(Directory directory) {

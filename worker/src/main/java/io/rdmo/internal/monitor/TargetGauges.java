@@ -1,6 +1,6 @@
 package io.rdmo.internal.monitor;
 
-/** How some targets stand now, by their files. One thread fills it, and then reads it. */
+/** The current state of one or more targets, read from their files. Only the metrics thread uses these fields. */
 final class TargetGauges {
     long pausedTargets;
     long haltedTargets;

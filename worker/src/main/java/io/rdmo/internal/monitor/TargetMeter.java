@@ -7,8 +7,8 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Times and counts what a target's engines do, one engine after another. A group counts once it is committed. The totals
- * are under this object's lock, which a scrape holds only to copy them; the rest is the engine's thread's.
+ * Times and counts the work of a target's successive engines. A group is counted once it is committed. This object's
+ * lock guards the totals, and a scrape holds the lock only to copy them. The engine's thread owns the other fields.
  */
 public final class TargetMeter implements Meter {
     final String target;
@@ -18,7 +18,7 @@ public final class TargetMeter implements Meter {
     private LongSupplier writes = () -> 0;
     private long countedWrites;
 
-    // The open group's.
+    // The figures of the group that is not yet committed.
     private final Totals refusals = new Totals();
     private boolean hasRefusals;
     private long applied;
@@ -28,7 +28,7 @@ public final class TargetMeter implements Meter {
         this.target = target;
     }
 
-    /** Goes on to a new engine, whose memory counts its writes from 0. The last must have been let go of. */
+    /** Starts to meter a new engine, whose memory counts writes from 0. The previous engine must be out of use. */
     public Meter attach(LongSupplier writesOfMemory) {
         writes = writesOfMemory;
         countedWrites = 0;
@@ -37,7 +37,7 @@ public final class TargetMeter implements Meter {
         return this;
     }
 
-    /** Ends the stalls of an engine that has been let go of. */
+    /** Ends the stalls of an engine that is no longer in use. */
     public synchronized void detach() {
         countStalls();
         totals.endStalls();
@@ -94,7 +94,7 @@ public final class TargetMeter implements Meter {
         }
     }
 
-    /** Adds what it has counted, with the stalls that still go on. Any thread may call it. */
+    /** Adds this meter's totals to {@code sums}, including stalls in progress. Any thread may call this method. */
     synchronized void addTo(Totals sums) {
         countStalls();
         sums.add(totals);

@@ -4,10 +4,10 @@ import io.rdmo.Status;
 import io.rdmo.internal.engine.Stall;
 import java.util.Arrays;
 
-/** What the engines of some targets have done since the worker started. It is for one thread at a time. */
+/** What the engines of one or more targets have done since the worker started. Not thread-safe. */
 @SuppressWarnings("EnumOrdinal") // An EnumMap would box each count.
 final class Totals {
-    /** The upper bounds of the buckets of commit times. One more bucket has none. */
+    /** The upper bounds of the buckets of commit times. One further bucket has no upper bound. */
     static final long[] COMMIT_BOUNDS_NANOS = {
         1_000, 4_000, 16_000, 64_000, 250_000, 1_000_000, 4_000_000, 16_000_000, 64_000_000, 250_000_000, 1_000_000_000
     };
@@ -21,7 +21,7 @@ final class Totals {
     private final long[] refused = new long[Status.values().length];
     private final long[] stalled = new long[Stall.values().length];
 
-    /** Of a thousand endpoints that wait, nanoseconds would overflow within months. */
+    /** In seconds, because with a thousand stalled endpoints a sum of nanoseconds would overflow within months. */
     private final double[] stallSeconds = new double[stalled.length];
 
     long refused(Status cause) {
@@ -52,7 +52,7 @@ final class Totals {
         Arrays.fill(stalled, 0);
     }
 
-    /** Has each endpoint that is stalled wait that much longer. */
+    /** Adds {@code nanos} of stall time for each endpoint that is stalled now. */
     void addStallTime(long nanos) {
         for (int i = 0; i < stalled.length; i++) {
             stallSeconds[i] += stalled[i] * (nanos * 1e-9);

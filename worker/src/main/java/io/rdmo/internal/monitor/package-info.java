@@ -1,6 +1,6 @@
 /**
- * What a worker tells over HTTP: its metrics, and whether it is live and ready. This is the only code that sees
- * Prometheus's client.
+ * Serves a worker's metrics and its liveness and readiness probes over HTTP. No other package uses Prometheus's client
+ * library or the JDK's HTTP server.
  */
 @NullMarked
 package io.rdmo.internal.monitor;

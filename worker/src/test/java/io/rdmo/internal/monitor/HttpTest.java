@@ -1,10 +1,16 @@
 package io.rdmo.internal.monitor;
 
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import static io.rdmo.internal.monitor.RequestThreads.MAX_REQUESTS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.rdmo.Endpoint;
+import io.rdmo.internal.link.Address;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -73,17 +79,19 @@ class HttpTest extends MonitoredTest {
         }
         await().untilAsserted(() -> assertThat(Thread.getAllStackTraces().keySet())
                 .map(Thread::getName)
-                .doesNotContain("rdmo-http", "rdmo-metrics"));
+                .noneMatch(name -> name.matches("rdmo-http.*|rdmo-metrics|HTTP-Dispatcher|idle-timeout-task")));
     }
 
     @Test
     void aPortThatIsTakenFailsTheStartAndLeavesTheDirectoryFree() throws IOException {
         try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             String where = "127.0.0.1:" + taken.getLocalPort();
+            Set<String> before = socketsOfThisProcess();
 
             assertThatThrownBy(() -> Worker.builder().http(where).start(directory))
                     .isInstanceOf(IOException.class)
                     .hasMessage("cannot listen on " + where + ": Address already in use");
+            assertThat(before).containsAll(socketsOfThisProcess());
         }
         start();
         assertThat(get("/livez")).startsWith("200");
@@ -95,14 +103,14 @@ class HttpTest extends MonitoredTest {
 
         assertThat(List.of(
                         "GET /livez HTTP/1.0\r\n\r\n",
-                        "GET /livez HTTP/1.1\n\n",
                         "\r\nGET /livez?verbose=1 HTTP/1.1\r\n\r\n",
                         "GET http://localhost:1/livez HTTP/1.1\r\n\r\n",
                         request("/livez") + request("/metrics")))
                 .allSatisfy(request ->
                         assertThat(send(request)).startsWith("HTTP/1.1 200 OK").endsWith("\r\n\r\nlive\n"));
         assertThat(send("HEAD /livez HTTP/1.1\r\n\r\n"))
-                .contains("200 OK", "Content-Length: 5\r\n")
+                .startsWith("HTTP/1.1 200 OK")
+                .containsIgnoringCase("Content-Length: 5\r\n")
                 .endsWith("\r\n\r\n");
         try (Socket slow = connect("")) {
             slow.setTcpNoDelay(true);
@@ -119,34 +127,72 @@ class HttpTest extends MonitoredTest {
     void allElseGetsAnErrorThatRepeatsNoneOfIt() throws IOException {
         start();
 
-        assertThat(get("/<script>")).isEqualTo("404 the paths are /metrics, /livez and /readyz\n");
+        assertThat(get("/%3Cscript%3E")).isEqualTo("404 the paths are /metrics, /livez and /readyz\n");
         assertThat(send("POST /metrics HTTP/1.1\r\nContent-Length: 3\r\n\r\nabc"))
-                .startsWith("HTTP/1.1 405");
-        assertThat(send("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n")).startsWith("HTTP/1.1 400");
-        assertThat(send("\0\377\1\n\n")).startsWith("HTTP/1.1 400");
-        assertThat(send("\n\n\n")).startsWith("HTTP/1.1 400");
-        assertThat(send("GET /" + "a".repeat(1 << 20))).startsWith("HTTP/1.1 431");
+                .startsWith("HTTP/1.1 405")
+                .contains("Allow: GET, HEAD\r\n");
+        assertThat(send("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n")).startsWith("HTTP/1.1 404");
+        assertThat(send("\0\377\1\r\n\r\n")).startsWith("HTTP/1.1 400");
+        assertThat(send("GET /<script> HTTP/1.1\r\n\r\n"))
+                .startsWith("HTTP/1.1 400")
+                .doesNotContain("script");
     }
 
     @Test
-    void aClientThatOpensWithTlsIsAnsweredAtOnce() throws IOException {
+    void aHeadWithoutEndIsCutOff() throws IOException {
         start(false, Duration.ofHours(1));
 
-        assertThat(send("\026\3\1\2\0\1")).startsWith("HTTP/1.1 400").contains("without TLS");
+        assertThatThrownBy(() -> send("GET /" + "a".repeat(1 << 20))).isInstanceOf(SocketException.class);
+        assertThat(get("/livez")).isEqualTo("200 live\n");
     }
 
     @Test
-    void theOldestOfTooManySilentClientsMakeWayForAProbe() throws IOException {
+    void eachAddressOfANameAnswersOnTheSamePort() throws IOException {
+        address = Address.parse("localhost:0");
+        start();
+
+        for (InetAddress host : InetAddress.getAllByName("localhost")) {
+            if (NetworkInterface.getByInetAddress(host) != null) {
+                address = new Address(host.getHostAddress(), address.port());
+                assertThat(get("/livez")).isEqualTo("200 live\n");
+            }
+        }
+    }
+
+    @Test
+    void silentClientsHoldUpNoProbeAndTakeNoThread() throws IOException {
         start(false, Duration.ofHours(1));
-        for (int i = 0; i < 2 * HttpPort.MAX_OTHERS; i++) {
+        for (int i = 0; i < 512; i++) {
             clients.add(connect(""));
         }
 
         assertThat(get("/livez")).isEqualTo("200 live\n");
         assertThat(page()).contains("rdmo_endpoints");
-        for (Socket old : clients.subList(0, HttpPort.MAX_OTHERS)) {
+        await().until(() -> requestThreads() == 0);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"GET /livez HT", "HEAD /livez HTTP/1.1\r\nContent-Length: 1\r\n\r\n"})
+    void theOldestOfTooManySlowClientsMakeWayForAProbe(String unfinished) throws IOException {
+        start(false, Duration.ofHours(1));
+        for (int i = 0; i < 3 * MAX_REQUESTS; i++) {
+            clients.add(connect(unfinished));
+            assertThat(get("/livez")).isEqualTo("200 live\n");
+        }
+
+        assertThat(page()).contains("rdmo_endpoints");
+        assertThat(requestThreads()).isBetween(1L, (long) MAX_REQUESTS);
+        for (Socket old : clients.subList(0, MAX_REQUESTS)) {
             assertThat(rest(old)).isEmpty();
         }
+        worker.close();
+        assertThat(requestThreads()).isZero();
+    }
+
+    private static long requestThreads() {
+        return Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().equals("rdmo-http-request"))
+                .count();
     }
 
     @Test
@@ -164,11 +210,11 @@ class HttpTest extends MonitoredTest {
             out.append(tail, new byte[8]);
         }
         try (Jam _ = new Jam(queueFile("e"), directory)) {
-            for (int i = 0; i < 3 * HttpPort.MAX_SCRAPES; i++) {
+            for (int i = 0; i < 3 * MAX_REQUESTS; i++) {
                 clients.add(connect(request("/metrics")));
                 assertThat(get("/livez")).isEqualTo("200 live\n");
             }
-            for (Socket old : clients.subList(0, 2 * HttpPort.MAX_SCRAPES)) {
+            for (Socket old : clients.subList(0, 2 * MAX_REQUESTS)) {
                 assertThat(rest(old)).isEmpty();
             }
         }

@@ -10,7 +10,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** Puts a named pipe in a file's place. Until this is closed, whoever opens it hangs, as on a disk that does not answer. */
+/** Replaces a file with a named pipe. Until the jam is closed, opening the file hangs, as on an unresponsive disk. */
 final class Jam implements AutoCloseable {
     private final Path file;
     private final Path kept;

@@ -33,7 +33,7 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 class MetricsTest extends MonitoredTest {
-    /** Its header, one record's header, an append's operands and 100 bytes. */
+    /** A batch's header, one record's header, an append's operands and 100 bytes. */
     private static final int BATCH_BYTES = 56 + 8 + 32 + 100;
 
     private void appendThousand(Endpoint out) {
@@ -277,7 +277,7 @@ class MetricsTest extends MonitoredTest {
                 .isCloseTo((double) Files.getFileStore(directory).getUsableSpace(), within(1e6)));
     }
 
-    /** As copies of one under other ids, since opening each would force the disk several times. */
+    /** Copies one endpoint under other ids, since opening each endpoint would force the disk several times. */
     private void makeEndpoints(int count) throws IOException {
         target.endpoint("e1").close();
         Path endpoints = directory.resolve("targets/t/endpoints");
@@ -359,7 +359,7 @@ class MetricsTest extends MonitoredTest {
                 .toList();
     }
 
-    /** Its exit status and output. Without it the test is skipped, except in CI, where it fails. */
+    /** Returns promtool's exit status and output. Without promtool the test is skipped, or fails in CI. */
     private static String promtool(String input, String... arguments) throws IOException, InterruptedException {
         ProcessBuilder command = new ProcessBuilder("promtool").redirectErrorStream(true);
         command.command().addAll(List.of(arguments));

@@ -159,7 +159,7 @@ class ProbesTest extends MonitoredTest {
         Health health = new Health();
         health.watch("engine", new Heartbeat());
 
-        health.look(System.nanoTime() + TimeUnit.HOURS.toNanos(1));
+        health.sample(System.nanoTime() + TimeUnit.HOURS.toNanos(1));
 
         assertThat(health.whyNotLive(SHORT)).isEmpty();
     }
