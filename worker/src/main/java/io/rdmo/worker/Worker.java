@@ -13,8 +13,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The worker that {@code rdmo worker} runs, inside the caller's JVM. It serves every target in a directory, those made
- * later too, and logs through SLF4J. Its threads are named {@code rdmo-*}, and end at {@link #close}.
+ * The worker that {@code rdmo worker} runs, inside the caller's JVM. It serves every target in a directory, including
+ * targets created later, and logs through SLF4J. Its threads are named {@code rdmo-*}, and end at {@link #close}.
  *
  * {@snippet :
  * try (Worker worker = Worker.start(directory); Rdmo rdmo = Rdmo.open(directory)) {
@@ -30,21 +30,21 @@ public final class Worker implements AutoCloseable {
     }
 
     /**
-     * Starts a worker with the default settings. It makes the directory if need be.
+     * Starts a worker with the default settings, and creates the directory if it is missing. Any thread may call it.
      *
-     * @throws IOException if the directory has a worker or cannot be used, or if the JVM lacks flags, which the message
-     *     lists
+     * @throws IOException if the directory already has a worker or cannot be used, or if the JVM lacks required flags,
+     *     which the message lists
      */
     public static Worker start(Path directory) throws IOException {
         return builder().start(directory);
     }
 
-    /** {@return the default settings, to change before starting a worker} */
+    /** {@return a builder that has the default settings} */
     public static Builder builder() {
         return new Builder();
     }
 
-    /** The settings of a worker, which are those of {@code rdmo worker}. One thread uses it at a time. */
+    /** A worker's settings, which match the options of {@code rdmo worker}. A builder is not thread-safe. */
     public static final class Builder {
         private int threads = Settings.DEFAULTS.threads();
         private long retainBytes = Settings.DEFAULTS.retainBytes();
@@ -55,36 +55,36 @@ public final class Worker implements AutoCloseable {
 
         private Builder() {}
 
-        /** Spreads the targets over 1 to 64 threads, by default 1. Each target has one. */
+        /** Sets the number of engine threads, from 1 to 64, by default 1. Each target runs on only one of them. */
         public Builder threads(int count) {
             threads = count;
             return this;
         }
 
-        /** Sets how much applied history each target keeps, by default 1 GiB. Nothing unapplied is ever deleted. */
+        /** Sets the applied history that each target keeps, by default 1 GiB. Unapplied requests are never deleted. */
         public Builder retainBytes(long bytes) {
             retainBytes = bytes;
             return this;
         }
 
-        /** Sets how much each endpoint may have unapplied before its calls wait, by default 256 MiB. */
+        /** Sets how many unapplied bytes an endpoint may have before its client's calls wait, by default 256 MiB. */
         public Builder backlogBytes(long bytes) {
             backlogBytes = bytes;
             return this;
         }
 
-        /** Sets whether what a flush has answered survives power loss too, in regions on a disk. By default not. */
+        /** Sets whether flushed writes to regions on a disk also survive power loss. The default is false. */
         public Builder sync(boolean forceEachGroup) {
             sync = forceEachGroup;
             return this;
         }
 
         /**
-         * Has it listen at {@code HOST:PORT} for {@linkplain io.rdmo.Rdmo#connect remote clients}, which needs libfabric.
-         * By default nothing listens. Port 0 takes a free one, which {@link Worker#address} gives.
+         * Makes the worker listen at {@code HOST:PORT} for {@linkplain io.rdmo.Rdmo#connect remote clients}, which
+         * needs libfabric. By default it does not listen. Port 0 picks a free port: see {@link Worker#address}.
          *
-         * @param options its timeout is the lease of a silent client; off loopback it must have a token
-         * @throws IllegalArgumentException if that is not an address, or the token file is unfit
+         * @param options the timeout is how long a silent client keeps its lease; a token is required off loopback
+         * @throws IllegalArgumentException if the address is malformed, or the token file is unreadable or invalid
          */
         public Builder listen(String address, FabricOptions options) {
             LinkSettings links = LinkSettings.of(
@@ -94,10 +94,10 @@ public final class Worker implements AutoCloseable {
         }
 
         /**
-         * Has it serve {@code /metrics}, {@code /livez} and {@code /readyz} at {@code HOST:PORT}, to anyone who can reach
-         * that. By default nothing listens. Port 0 takes a free one, which {@link Worker#httpAddress} gives.
+         * Makes the worker serve {@code /metrics}, {@code /livez} and {@code /readyz} at {@code HOST:PORT}, to anyone
+         * who can connect. By default it serves no HTTP. Port 0 picks a free port: see {@link Worker#httpAddress}.
          *
-         * @throws IllegalArgumentException if that is not an address
+         * @throws IllegalArgumentException if the address is malformed
          */
         public Builder http(String address) {
             http = HttpSettings.at(address);
@@ -105,9 +105,9 @@ public final class Worker implements AutoCloseable {
         }
 
         /**
-         * Starts a worker, as {@link Worker#start} does.
+         * Starts a worker with these settings, and otherwise behaves as {@link Worker#start} does.
          *
-         * @throws IllegalArgumentException if a setting is out of its range, or it would listen off loopback with no token
+         * @throws IllegalArgumentException if a setting is out of range, or listening off loopback lacks a token
          */
         public Worker start(Path directory) throws IOException {
             return new Worker(
@@ -115,30 +115,31 @@ public final class Worker implements AutoCloseable {
         }
     }
 
-    /** {@return where it listens, as {@code HOST:PORT}, if it does} */
+    /** {@return the {@code HOST:PORT} at which the worker listens for remote clients, or empty if it does not} */
     public Optional<String> address() {
         return supervisor.address();
     }
 
-    /** {@return where it serves its metrics and probes, as {@code HOST:PORT}, if it does} */
+    /** {@return the {@code HOST:PORT} at which the worker serves metrics and probes, or empty if it does not} */
     public Optional<String> httpAddress() {
         return supervisor.httpAddress();
     }
 
     /**
-     * Tells when the worker has stopped. It stops by itself if its directory is removed, moved or replaced, or if one of
-     * its threads dies.
+     * Returns a future that completes once the worker has stopped. Any thread may call it. The worker stops by itself
+     * if its directory is removed, moved or replaced, or if one of its threads dies.
      *
-     * @return a future that completes normally after a clean {@link #close}, and otherwise with the cause
+     * @return a future that completes normally after a clean {@link #close}, and otherwise exceptionally with the cause
      */
     public CompletableFuture<Void> onExit() {
         return supervisor.onExit();
     }
 
     /**
-     * Finishes the requests under way, forces its targets to disk, and frees the directory. The rest stay queued.
+     * Stops the worker, and waits until it has finished the requests under way, forced its targets to disk and unlocked
+     * the directory. Other requests stay queued for the next worker. Any thread may call it, more than once.
      *
-     * @throws java.io.UncheckedIOException if the disk did not take a target, which is then held
+     * @throws java.io.UncheckedIOException if a target could not be forced to disk; that target is then held paused
      */
     @Override
     public void close() {

@@ -7,24 +7,24 @@ import java.io.InterruptedIOException;
 import java.util.concurrent.Semaphore;
 
 /**
- * Bounds the heap that all connections' answers take while they are built and sent. A call with a large answer waits its
- * turn, and one with a small answer never waits. Any thread may use it.
+ * Bounds the heap that the answers of all connections take while they are built and sent. A call with a large answer
+ * waits its turn, and a call with a small answer never waits. Any thread may use the budget.
  */
 final class AnswerBudget {
     private static final int BYTES = 32 << 20;
 
-    /** Every connection at once may have an answer this long. */
+    /** An answer up to this long needs no budget: every connection may have one at the same time. */
     private static final int SMALL_BYTES = 4096;
 
-    /** What a listing of thousands of regions or endpoints is taken to need. */
+    /** The assumed length of a listing of thousands of regions or endpoints. */
     private static final int LISTING_BYTES = 1 << 20;
 
-    /** An answer's bytes are copied into a message, which doubles as it grows, and that into another. */
+    /** An answer is copied into a message whose buffer doubles as it grows, and then into a second message. */
     private static final int COPIES = 6;
 
     private final Semaphore free = new Semaphore(BYTES, true);
 
-    /** Waits until there is room for the answer to that question, which it reads. Returns what to give back. */
+    /** Reads the question, and waits for room for its answer. Returns the amount to pass to {@link #giveBack}. */
     int take(Message question) throws InterruptedIOException {
         int length = expectedLength(question);
         if (length <= SMALL_BYTES) {

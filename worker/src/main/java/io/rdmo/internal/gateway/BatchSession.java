@@ -33,7 +33,7 @@ final class BatchSession {
     private static final int LONE_BYTES = 4096;
     private static final int MAX_CHANNELS = 4 * EndpointStore.MAX_LIVE;
 
-    /** Nothing more is heard from, or told to, a client that leaves this much unread. */
+    /** The session stops reading and reporting while the client leaves this many bytes unread. */
     private static final int MAX_UNSENT_BYTES = 128 << 10;
 
     private final Link link;
@@ -47,22 +47,22 @@ final class BatchSession {
     /** The channels that are being opened, and that their writers still want. */
     private final Set<Long> opening = new HashSet<>();
 
-    /** Those that the opener has made and no writer has heard of, which must not keep their endpoints. */
+    /** Opened channels whose writers have not been told yet. They must free their endpoints if the link ends. */
     private final Set<ChannelState> unannounced = ConcurrentHashMap.newKeySet();
 
-    /** Those that are not settled. */
+    /** The channels that may still have progress to report. */
     private final List<ChannelState> watched = new ArrayList<>();
 
     private final Runnable waker = this::wake;
     private @Nullable ChannelState latest;
 
-    /** Whether all that has just come is one small batch. */
+    /** Whether the last read of the link found only one small batch. */
     private boolean isLoneRequest;
 
-    /** Whether a loan is being read, which polls the link in the middle of its frame. */
+    /** Whether a lent payload is being read. That read polls the link in the middle of the loan's frame. */
     private boolean isCollecting;
 
-    /** Stored before the last look at the counters. An engine stores those first, so one of them sees the other. */
+    /** Set before the last read of the counters. An engine writes them and then reads this, so no wake is lost. */
     private volatile boolean awaitsEngine;
 
     BatchSession(Link link, Leases leases, LinkWakers linkWakers, Duration leaseTime) {
@@ -82,7 +82,7 @@ final class BatchSession {
             while (!Thread.currentThread().isInterrupted()) {
                 boolean worked = link.poll();
                 worked |= opener.complete();
-                worked |= hear();
+                worked |= receive();
                 report();
                 if (isLoneRequest) {
                     awaitAnswer();
@@ -106,7 +106,7 @@ final class BatchSession {
         }
     }
 
-    /** Its writer most likely waits. A poll would only delay the answer, and keep the engine from a shared core. */
+    /** A lone request's writer is likely waiting. A poll would delay the answer, and an engine on the same core. */
     private void awaitAnswer() throws IOException {
         isLoneRequest = false;
         for (long start = System.nanoTime(); !watched.isEmpty() && System.nanoTime() - start < ANSWER_NANOS; ) {
@@ -127,10 +127,10 @@ final class BatchSession {
         }
     }
 
-    private boolean hear() throws IOException {
-        boolean heard = false;
-        for (Frame frame; canHear() && (frame = link.next()) != null; heard = true) {
-            isLoneRequest = !heard && frame.type() == BatchFrames.BATCH && frame.length() <= LONE_BYTES;
+    private boolean receive() throws IOException {
+        boolean received = false;
+        for (Frame frame; canReceive() && (frame = link.next()) != null; received = true) {
+            isLoneRequest = !received && frame.type() == BatchFrames.BATCH && frame.length() <= LONE_BYTES;
             if (frame.type() == BatchFrames.OPEN) {
                 open(frame.channel(), BatchFrames.Open.read(frame.message()));
             } else if (frame.type() == BatchFrames.CLOSE) {
@@ -138,14 +138,14 @@ final class BatchSession {
             } else {
                 ChannelState state = find(frame.channel());
                 if (state != null) {
-                    hear(state, frame);
+                    receive(state, frame);
                 }
             }
         }
-        return heard;
+        return received;
     }
 
-    private boolean canHear() {
+    private boolean canReceive() {
         return link.unsentBytes() < MAX_UNSENT_BYTES && opener.pending() < 2 * MAX_CHANNELS;
     }
 
@@ -195,7 +195,7 @@ final class BatchSession {
         }
     }
 
-    /** The channel may be open, on its way to that, or one that only names a lease of an earlier link. */
+    /** The channel may be open or still opening, or may only name a lease from an earlier link. */
     private void close(long channel, Message body) throws IOException {
         long told = body.number();
         BatchFrames.Open open = BatchFrames.Open.read(body);
@@ -210,7 +210,7 @@ final class BatchSession {
         });
     }
 
-    private void hear(ChannelState state, Frame frame) throws IOException {
+    private void receive(ChannelState state, Frame frame) throws IOException {
         int type = frame.type();
         isCollecting = type == BatchFrames.LOAN;
         int lentBatchBytes = isCollecting ? loans.collect(frame) : 0;
@@ -239,7 +239,7 @@ final class BatchSession {
         }
     }
 
-    /** Receives each batch but the smallest straight into its queue. */
+    /** Receives every batch larger than {@link #LONE_BYTES} straight into its queue. */
     private final class Batches implements FrameSink {
         /** Null once the batch has failed, after which the rest of it is dropped. */
         private @Nullable ChannelState state;
@@ -252,7 +252,7 @@ final class BatchSession {
             boolean isBatch = frameType == BatchFrames.BATCH
                     || frameType == BatchFrames.AWAITED
                     || frameType == BatchFrames.STARTED;
-            state = isBatch && length > LONE_BYTES && !isCollecting && canHear() ? find(channel) : null;
+            state = isBatch && length > LONE_BYTES && !isCollecting && canReceive() ? find(channel) : null;
             if (state == null) {
                 return false;
             }
@@ -305,7 +305,7 @@ final class BatchSession {
         return latest;
     }
 
-    /** The link's other endpoints go on. This one's files are opened anew when its writer asks again. */
+    /** Shuts one channel, and the link goes on. The endpoint's files are reopened when its writer asks again. */
     private void shutDamaged(long channel, Throwable fault) {
         ChannelState state = states.get(channel);
         if (state != null) {
@@ -345,7 +345,7 @@ final class BatchSession {
         }
     }
 
-    /** Returns whether there is more to tell in a moment. */
+    /** Sends the progress of the watched channels, and returns whether another report is due soon. */
     private boolean report() throws IOException {
         boolean soon = false;
         for (int i = watched.size() - 1; i >= 0 && link.unsentBytes() < MAX_UNSENT_BYTES; i--) {

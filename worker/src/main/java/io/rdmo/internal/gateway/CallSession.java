@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Answers the {@link Call}s of one control connection, on a thread of its own. */
 final class CallSession {
-    /** A client that reads no more of its answer for this long must not keep others waiting for the budget. */
+    /** The limit on sending an answer, so that a client that stops reading cannot hold up the answer budget. */
     private static final Duration SENDING = Duration.ofSeconds(10);
 
     private final Directory directory;
@@ -117,7 +117,7 @@ final class CallSession {
         return answer;
     }
 
-    /** Only the command on this host rewrites a torn ring from history, without which its readers would get stale laps. */
+    /** Refuses a torn ring, whose readers would get stale laps: only the command on this host can repair it. */
     private static Optional<String> resumeAsOperator(LocalTarget target) throws IOException {
         List<StoredRegion> torn = target.store().marks().repairableRings();
         if (!torn.isEmpty()) {
@@ -180,7 +180,7 @@ final class CallSession {
         }
     }
 
-    /** It goes between the engine's jobs, so it never meets a word half written. */
+    /** Reads exposed memory between the engine's jobs, so the read never sees a half-written word. */
     private void readThere(Carrier carrier, long offset, MemorySegment into) throws IOException {
         AtomicBoolean done = new AtomicBoolean();
         Thread reader = Thread.currentThread();

@@ -14,20 +14,20 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.TimeUnit;
 
-/** The worker's side of one channel: what its writer has been told so far. Its link's thread owns it. */
+/** The worker's side of one channel: what its writer has been told so far. Only the link's thread uses it. */
 final class ChannelState {
-    /** A busy endpoint's writer hears this often, or after this much. One that awaits an answer hears once all has run. */
+    /** Progress is sent this often, after {@link #REPORT_BYTES}, or once all has run if the writer is waiting. */
     static final long REPORT_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private static final long REPORT_BYTES = BatchFrames.MAX_HELD_BYTES / 8;
 
-    /** What a look at it has found. */
+    /** The result of {@link #report}. */
     enum News {
-        /** Its writer knows all, and nothing more will happen unless that sends more. */
+        /** The writer is up to date, and nothing more will happen until it sends more. */
         SETTLED,
-        /** Its writer knows all, and the engine has more to run. */
+        /** The writer is up to date, and the engine has more to run. */
         AWAITED,
-        /** There is something to tell, which can wait a moment for more. */
+        /** There is progress to report, which can wait a moment for more. */
         DUE_SOON
     }
 
@@ -44,10 +44,10 @@ final class ChannelState {
     private long newsSince;
     private boolean hasNews;
 
-    /** Its writer may be waiting to hear that the requests up to this one have run. */
+    /** The writer may be waiting to hear that the requests up to this sequence have run. */
     private long awaitedSequence;
 
-    /** Any thread may make it, and then hands it to the link's. */
+    /** Any thread may create a channel's state, and then hands it to the link's thread. */
     ChannelState(Link link, long channel, BatchFrames.Open open, Leases leases) throws IOException {
         this.link = link;
         this.channel = channel;
@@ -71,14 +71,14 @@ final class ChannelState {
         }
     }
 
-    /** Queues a batch that came whole in a frame of that type. */
+    /** Queues a batch that arrived whole in one frame. */
     void write(int type, MemorySegment bytes, int start, int length) throws IOException {
         lease.reserve(this, length);
         lease.receive(this, 0, bytes, start, length);
         commit(type, length);
     }
 
-    /** Queues the batch that its lease has received from a frame of that type. */
+    /** Queues the batch that the lease has received. */
     void commit(int type, int length) throws IOException {
         long sequence = lease.commit(this, length);
         if (type == BatchFrames.BATCH || type == BatchFrames.STARTED) {
@@ -96,7 +96,7 @@ final class ChannelState {
             long queued = writer.queue().volume();
             long sequence = counters.appliedSequence();
             long volume = counters.appliedVolume();
-            // A load that faults gives any value, which must not answer a flush.
+            // A load that faults returns garbage, which must not answer a flush.
             Faults.surface();
             boolean isDrained = volume >= queued && sequence >= writer.queue().sequence();
             boolean isAnswer = isDrained && appliedSequence < awaitedSequence;
@@ -122,7 +122,7 @@ final class ChannelState {
         return System.nanoTime() - newsSince >= REPORT_NANOS;
     }
 
-    /** The ledger is read after the sequence, so it has every refusal up to that. */
+    /** The ledger is read after the applied sequence, so it has every refusal up to that sequence. */
     private void send(LockedQueue writer) {
         int ledgerBytes = 0;
         if (writer.counters().ledgerVersion() != ledgerVersion) {

@@ -12,8 +12,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
 /**
- * Opens and closes one link's endpoints on other threads, since that waits for locks and for the disk while the link
- * has batches to carry. The jobs of one endpoint run in order. Only the link's thread calls it.
+ * Opens and closes one link's endpoints on other threads, because both wait for locks and the disk while the link has
+ * batches to carry. The jobs of one endpoint run in order. Only the link's thread calls this class.
  */
 final class EndpointOpener implements AutoCloseable {
     private static final int MAX_THREADS = 8;
@@ -42,7 +42,7 @@ final class EndpointOpener implements AutoCloseable {
         return pending;
     }
 
-    /** The work returns what the link's thread is to do once it has run. */
+    /** Runs the work on another thread. The link's thread runs the work's result in {@link #complete}. */
     void submit(BatchFrames.Open open, Supplier<Runnable> work) {
         Leases.Key endpoint = new Leases.Key(open);
         CompletableFuture<Runnable> previous = lastJobs.get(endpoint);
@@ -68,7 +68,7 @@ final class EndpointOpener implements AutoCloseable {
         return pending < before;
     }
 
-    /** Waits for every job. An interrupt, which says that the worker is stopping, cuts them short. */
+    /** Waits for every job. An interrupt means that the worker is stopping, and cuts the jobs short. */
     @Override
     public void close() {
         CompletableFuture<?>[] jobs = lastJobs.values().toArray(CompletableFuture<?>[]::new);

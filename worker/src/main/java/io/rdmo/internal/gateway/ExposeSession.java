@@ -18,11 +18,11 @@ import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Serves one link over which a host offers memory, on a thread of its own. */
+/** Serves one link over which a host exposes memory, on a thread of its own. */
 final class ExposeSession {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
 
-    /** Nobody announces that a target's folder has been removed by hand, and looking costs a system call. */
+    /** How often to check that the target's directory was not removed by hand. Each check costs a system call. */
     private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(1);
 
     private ExposeSession() {}

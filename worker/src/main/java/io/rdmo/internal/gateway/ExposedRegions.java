@@ -20,12 +20,12 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** The regions that other hosts have exposed now, each with the link that reaches it. Any thread may use it. */
+/** The regions that other hosts are exposing now, each with the link that reaches it. Thread-safe. */
 public final class ExposedRegions {
-    /** Long enough for the link of a host that has just ended to be seen to have. */
+    /** Long enough for the worker to notice that the link of a process that has just exited is dead. */
     private static final Duration CHANGEOVER = Duration.ofNanos(3 * Link.TICK_NANOS);
 
-    /** A region of the target is not exposed. That is its host's affair, and no fault of the worker's. */
+    /** A region of the target is not exposed. The cause lies with the region's host, and not with the worker. */
     public static final class Absent extends IOException {
         private final int generation;
 
@@ -63,7 +63,7 @@ public final class ExposedRegions {
         return exposed.carrier;
     }
 
-    /** It waits for the target's catalogue outside the monitor, which every other target needs too. */
+    /** Waits for the target's catalogue outside this object's monitor, which every other target needs too. */
     Exposure accept(TargetStore target, ExposeFrame exposeFrame, Link link) throws IOException {
         try (CatalogueEditor editor = target.catalogue().edit()) {
             return accept(target, editor, exposeFrame, link);
@@ -105,7 +105,7 @@ public final class ExposedRegions {
         return exposed;
     }
 
-    /** Returns the offer of that name, if there still is one. */
+    /** Waits briefly for another ticket's exposure of the region to end. Returns the current exposure, or null. */
     private @Nullable Exposure awaitEnd(Key key, long ticket) throws InterruptedIOException {
         Deadline deadline = Deadline.after(CHANGEOVER);
         Exposure rival;

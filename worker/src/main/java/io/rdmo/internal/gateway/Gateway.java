@@ -31,15 +31,15 @@ public final class Gateway implements AutoCloseable {
     private static final int MAX_CONNECTIONS = 1024;
     private static final int MAX_LINKS = 256;
 
-    /** What all links together may have of batches too large for their own buffers: nine of the largest. */
+    /** The memory that all links share for batches too large for their own buffers: nine of the largest. */
     private static final long LARGE_BATCH_BYTES = 128 << 20;
 
     private static final Duration TICK = Duration.ofMillis(250);
 
-    /** How long a client that has proved itself may take to say what it wants, and to set up its link. */
+    /** How long an authenticated client may take to state its purpose and set up its link. */
     private static final Duration OPENING = Duration.ofSeconds(30);
 
-    /** Strangers must not be able to fill the log. */
+    /** Unauthenticated peers must not be able to fill the log. */
     private static final Duration BETWEEN_COMPLAINTS = Duration.ofSeconds(10);
 
     private final Directory directory;
@@ -57,7 +57,7 @@ public final class Gateway implements AutoCloseable {
     private Deadline quiet = Deadline.after(Duration.ZERO);
     private volatile boolean stopping;
 
-    /** Takes the port. Clients wait until {@link #start}. */
+    /** Binds the port. Clients wait until {@link #start}. */
     public Gateway(
             Directory directory,
             Address wanted,
@@ -80,13 +80,13 @@ public final class Gateway implements AutoCloseable {
         }
     }
 
-    /** Throws what making one would, and leaves the port free. */
+    /** Throws what the constructor would throw, and leaves the port free. */
     public static void check(Address wanted, LinkSettings settings) throws IOException {
         Listener.check(wanted, settings.token());
         LinkSetup.check(settings);
     }
 
-    /** With the port that it was given, if it asked for 0. */
+    /** The bound address, with the actual port if port 0 was asked for. */
     public Address address() {
         return listener.address();
     }
@@ -148,7 +148,7 @@ public final class Gateway implements AutoCloseable {
         } catch (IOException e) {
             LOG.debug("the connection from {} has ended: {}", peer, Failures.explain(e));
         } catch (RuntimeException | InternalError | OutOfMemoryError e) {
-            // A client's link is its own affair: the others, and the engines, go on.
+            // Only this client's link fails: the other links and the engines go on.
             LOG.error("the connection from {} has failed", peer, e);
         }
     }

@@ -22,15 +22,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * An endpoint that the worker holds open for a remote writer. It passes from link to link, and only the inlet that has it
- * last may use it. The monitor guards all of it.
+ * An endpoint that the worker holds open for a remote writer. A lease passes from link to link, and only the channel
+ * that took it last may use it. The lease's monitor guards all of its state.
  */
 final class Lease {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
-    /** What a writer can honestly have beyond its backlog's limit, if the worker has come back with a lower one. */
+    /** How far a correct writer can exceed the backlog limit, if the worker has restarted with a lower limit. */
     private static final long SLACK_BYTES = BatchFrames.MAX_HELD_BYTES + Limits.BATCH_BYTES;
 
-    /** The inlet no longer has it. */
+    /** The channel no longer holds the lease. */
     static final class Lost extends IOException {
         Lost() {
             super("the endpoint has passed to another link");
@@ -41,12 +41,12 @@ final class Lease {
     private final String process;
     private final LockedQueue writer;
 
-    /** Is given the {@link #queuedVolume} before another writer can add to it. */
+    /** Receives the final {@link #queuedVolume}, before another writer can add to the queue. */
     private final LongConsumer onClose;
 
     private @Nullable ChannelState holder;
 
-    /** When it may be closed, once it has no holder. */
+    /** When the lease may be closed, once it has no holder. */
     private Deadline expiry = Deadline.after(Duration.ZERO);
 
     private boolean closed;
@@ -62,7 +62,7 @@ final class Lease {
         this.onClose = onClose;
     }
 
-    /** Returns false if it has been closed. A link that its writer has given up may ask late, and is refused. */
+    /** Returns false if the lease is closed. Throws if a late request comes from a link older than the holder's. */
     synchronized boolean passTo(ChannelState channel) throws Lost {
         if (holder != null && channel.link.isOlderThan(holder.link)) {
             throw new Lost();
@@ -71,7 +71,7 @@ final class Lease {
         return !closed;
     }
 
-    /** The caller holds the monitor for as long as it uses the result. */
+    /** The caller must hold the lease's monitor for as long as it uses the result. */
     LockedQueue writerFor(ChannelState channel) throws Lost {
         if (!channel.equals(holder)) {
             throw new Lost();
@@ -79,7 +79,7 @@ final class Lease {
         return writer;
     }
 
-    /** Gives a batch of that length its place in the queue, where it is {@link #receive}d and then committed. */
+    /** Reserves the next batch's place in the queue, which {@link #receive} fills and {@link #commit} publishes. */
     synchronized void reserve(ChannelState channel, int length) throws IOException {
         QueueWriter queue = writerFor(channel).queue();
         if (!BatchLayout.isPossibleLength(length)) {
@@ -92,7 +92,7 @@ final class Lease {
         queue.reserveSealed(length);
     }
 
-    /** Stores the batch's bytes from that offset of it on. */
+    /** Stores part of the reserved batch, at the given offset within the batch. */
     synchronized void receive(ChannelState channel, int offset, MemorySegment source, long start, int length)
             throws Lost {
         writerFor(channel).queue().receive(offset, source, start, length);
@@ -120,7 +120,7 @@ final class Lease {
         return queue.sequence();
     }
 
-    /** How far the queue goes, if that inlet's writer can add no more to it by any other link. */
+    /** The queue's volume, if the channel holds the lease so that no other link can add to it; else unknown. */
     synchronized long queuedVolume(ChannelState channel) {
         return channel.equals(holder) ? queuedVolume() : BatchFrames.UNKNOWN_VOLUME;
     }
@@ -141,7 +141,7 @@ final class Lease {
         Faults.surface();
     }
 
-    /** Closes it for a writer that has finished, and knows of every refusal up to that sequence. */
+    /** Closes the lease of a writer that has finished, and that knows of every refusal up to {@code told}. */
     synchronized void release(long told) {
         try {
             if (!closed) {
@@ -154,7 +154,7 @@ final class Lease {
         }
     }
 
-    /** Keeps it for the writer until then, if that inlet still has it. */
+    /** Detaches the channel, if it still holds the lease. The lease waits for its writer until the deadline. */
     synchronized void leave(ChannelState channel, Deadline until) {
         if (channel.equals(holder)) {
             holder = null;
@@ -163,7 +163,7 @@ final class Lease {
         }
     }
 
-    /** A writer that gave up its link and then ended cannot be told from one that will come back. */
+    /** A writer that dropped its link and then exited looks the same as a writer that will reconnect. */
     synchronized String describeWriter() {
         String who = "(process " + process + ")";
         return holder != null
@@ -172,7 +172,7 @@ final class Lease {
                         + (TimeUnit.NANOSECONDS.toSeconds(expiry.leftNanos()) + 1) + " s, when its lease has ended";
     }
 
-    /** Returns whether it is closed. */
+    /** Returns whether the lease is now closed. */
     synchronized boolean closeIfExpired() {
         if (holder == null && expiry.hasPassed()) {
             close();
@@ -180,7 +180,7 @@ final class Lease {
         return closed;
     }
 
-    /** Likewise, and also if its writer has died, which its link's thread may not have seen yet. */
+    /** Closes the lease if it has expired, or if its writer has died, which the link's thread may not know yet. */
     synchronized boolean closeIfDeserted() {
         if (holder != null && holder.link.isPeerGone()) {
             close();
@@ -197,7 +197,7 @@ final class Lease {
                 writer.close();
                 Faults.surface();
             } catch (RuntimeException | InternalError e) {
-                // Its lock is free all the same, and this may be the thread that admits every client.
+                // The endpoint's lock is free anyway. Do not throw: this may be the thread that admits every client.
                 LOG.warn("{} was not closed cleanly: {}", writer.store(), Failures.explain(e));
             }
         }

@@ -12,7 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** The endpoints that are open for remote writers. Any thread may use it. */
+/** The endpoints that are open for remote writers. Thread-safe. */
 final class Leases implements AutoCloseable {
     private static final int MAX_REMEMBERED_WRITERS = 4096;
 
@@ -31,7 +31,7 @@ final class Leases implements AutoCloseable {
     private final Map<Key, Lease> leases = new ConcurrentHashMap<>();
     private final Map<Key, CompletableFuture<Void>> opening = new ConcurrentHashMap<>();
 
-    /** Where the latest leases ended, by ticket, so that a writer that is locked out learns which batches were queued. */
+    /** The final queue volume of recent leases, by ticket. It tells a locked-out writer which batches were queued. */
     private final SequencedMap<Long, Long> finalVolumes = new LinkedHashMap<>();
 
     Leases(Directory directory) {
@@ -43,7 +43,7 @@ final class Leases implements AutoCloseable {
         return inTurn(key, () -> open(key, open, channel));
     }
 
-    /** Ends that writer's lease, if it has one, whichever link it was opened by. */
+    /** Ends the writer's lease, if it has one, whichever link opened the lease. */
     void release(BatchFrames.Open open, long told) {
         Key key = new Key(open);
         Lease held = inTurn(key, () -> leases.get(key));
@@ -52,7 +52,7 @@ final class Leases implements AutoCloseable {
         }
     }
 
-    /** One link at a time opens an endpoint, or a writer that came back meanwhile would be refused as its own rival. */
+    /** One link at a time opens an endpoint, or a writer that reconnects would be refused as its own rival. */
     private <T extends @Nullable Object, E extends Exception> T inTurn(Key key, Step<T, E> step) throws E {
         CompletableFuture<Void> turn = new CompletableFuture<>();
         for (CompletableFuture<Void> other; (other = opening.putIfAbsent(key, turn)) != null; ) {
@@ -89,7 +89,7 @@ final class Leases implements AutoCloseable {
         }
     }
 
-    /** How far the queue went when that writer, which has been locked out, last held it. */
+    /** The queue's volume when the locked-out writer with this ticket last held the endpoint. */
     synchronized long finalVolume(long ticket) {
         return finalVolumes.getOrDefault(ticket, BatchFrames.UNKNOWN_VOLUME);
     }

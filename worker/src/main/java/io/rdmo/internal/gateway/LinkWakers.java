@@ -7,30 +7,29 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** The links that write to each target, for its engine to wake when it has run their requests. Any thread may use it. */
+/** The links that write to each target, which its engine wakes when it has run their requests. Thread-safe. */
 public final class LinkWakers {
-    /** Those of one target. */
     public static final class OfTarget {
         private volatile Runnable[] all = {};
 
-        private void add(Runnable watcher) {
-            all = Stream.concat(Arrays.stream(all), Stream.of(watcher))
+        private void add(Runnable waker) {
+            all = Stream.concat(Arrays.stream(all), Stream.of(waker))
                     .distinct()
                     .toArray(Runnable[]::new);
         }
 
-        private void remove(Runnable watcher) {
-            all = Arrays.stream(all).filter(other -> !other.equals(watcher)).toArray(Runnable[]::new);
+        private void remove(Runnable waker) {
+            all = Arrays.stream(all).filter(other -> !other.equals(waker)).toArray(Runnable[]::new);
         }
 
         public boolean isEmpty() {
             return all.length == 0;
         }
 
-        /** Follows a group. */
+        /** The engine calls this after each group. */
         public void wake() {
-            for (Runnable watcher : all) {
-                watcher.run();
+            for (Runnable waker : all) {
+                waker.run();
             }
         }
     }
@@ -38,7 +37,7 @@ public final class LinkWakers {
     private final Map<String, OfTarget> targets = new HashMap<>();
     private final Set<String> served = new HashSet<>();
 
-    /** For the target's engine, until {@link #forget}. */
+    /** Returns the target's wakers for its engine. They stay registered until {@link #forget}. */
     public synchronized OfTarget of(String target) {
         served.add(target);
         return targets.computeIfAbsent(target, _ -> new OfTarget());
@@ -49,12 +48,12 @@ public final class LinkWakers {
         targets.computeIfPresent(target, (_, links) -> links.isEmpty() ? null : links);
     }
 
-    synchronized void add(String target, Runnable watcher) {
-        targets.computeIfAbsent(target, _ -> new OfTarget()).add(watcher);
+    synchronized void add(String target, Runnable waker) {
+        targets.computeIfAbsent(target, _ -> new OfTarget()).add(waker);
     }
 
-    synchronized void remove(Runnable watcher) {
-        targets.values().forEach(target -> target.remove(watcher));
+    synchronized void remove(Runnable waker) {
+        targets.values().forEach(target -> target.remove(waker));
         targets.entrySet().removeIf(entry -> entry.getValue().isEmpty() && !served.contains(entry.getKey()));
     }
 }

@@ -17,7 +17,7 @@ import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.time.Duration;
 
-/** Puts together the batches whose payloads are still in their writer's memory. One link's thread uses it. */
+/** Assembles the batches whose payloads are still in the writer's memory. Only the link's thread uses it. */
 final class Loans {
     /** Far more than the headers and the flush that surround a lent payload. */
     private static final int MAX_REST_BYTES = 4096;
@@ -32,7 +32,7 @@ final class Loans {
         batch = link.landing();
     }
 
-    /** Returns the length of the batch, which then starts {@link #batch}. The frame is no longer readable. */
+    /** Assembles the batch at the start of {@link #batch}, and returns its length. The frame becomes unreadable. */
     int collect(Frame frame) throws IOException {
         long address = frame.number(0);
         long key = frame.number(8);
@@ -57,7 +57,7 @@ final class Loans {
         return rest + (int) lent;
     }
 
-    /** After a failure the registration stays, with its reads, until the link is closed. */
+    /** After a failure, the registration and its pending reads stay until the link is closed. */
     private void read(long address, long key, MemorySegment into) throws IOException {
         Adapter adapter = link.adapter();
         Registration destination = adapter.register(into, Access.LOCAL);

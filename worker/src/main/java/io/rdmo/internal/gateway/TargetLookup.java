@@ -5,11 +5,10 @@ import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 
-/** Finds the target that a client names. */
 final class TargetLookup {
     private TargetLookup() {}
 
-    /** A target that was deleted and made again has other regions under the same generations, so it must not pass. */
+    /** Rejects a target that was deleted and created again, since its generations now name other regions. */
     static TargetStore find(Directory directory, String name, long identity) throws IOException {
         return directory
                 .findTarget(name)

@@ -1,6 +1,6 @@
 /**
- * The worker's port, and a thread for each client that has proved itself: its calls, its batches, or its memory.
- * Batches go into the same queues as a local client's, and no further.
+ * The worker's port, and a thread for each authenticated connection, which carries calls, batches or exposed memory.
+ * The gateway only puts batches into the queues that local clients use too, and the engines take them from there.
  */
 @NullMarked
 package io.rdmo.internal.gateway;

@@ -22,9 +22,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * How far each endpoint is known to have run, apart from its own counters. Counters that say less were put back from an
- * older copy, and would have requests run twice. It knows from a {@link FloorsFile}, and from the journal's files since
- * that. The supervisor's thread uses it.
+ * A lower bound, or floor, on each endpoint's applied sequence. Counters below their floor were restored from an older
+ * copy, and would make requests run twice. The floors come from a {@link FloorsFile} and from the journal files written
+ * since. Only the supervisor's thread uses this class.
  */
 final class AppliedFloors {
     private final Control control;
@@ -34,9 +34,9 @@ final class AppliedFloors {
 
     /** Counters that outlived power loss may lack the outcome of the entries from this position on. */
     private final long firstToRedo;
-    /** What was known when the worker began to serve the target. It may name endpoints that have gone. */
+    /** The floors when the worker began to serve the target, by endpoint id. Some endpoints may have gone since. */
     private final Map<Long, Long> earlier = new HashMap<>();
-    /** Those of the named endpoints that have been opened since. */
+    /** The floors of the named endpoints that this worker has opened, by id. */
     private final Map<Long, Long> named = new HashMap<>();
 
     private final Deque<Integer> unread;
@@ -101,10 +101,11 @@ final class AppliedFloors {
     }
 
     /**
-     * Call it once the engine has been between groups since the last note, so that any forcing of those is over.
+     * Writes the floors file. The engine must have been between groups since the last {@link #note(List)}, so that the
+     * noted groups have been forced if they are going to be.
      *
-     * @param hasUnopened whether some endpoint's counters cannot be read. Its id is then unknown, and it is the likeliest
-     *     to be put back from a backup, so every earlier floor is kept
+     * @param hasUnopened whether some endpoint's counters cannot be read. That endpoint's id is unknown, and it is the
+     *     likeliest to be restored from a backup, so every earlier floor is kept
      */
     void store(boolean hasUnopened) {
         if (notedFile > storedFile) {
@@ -116,7 +117,7 @@ final class AppliedFloors {
                 }
                 new FloorsFile(notedFile, floors).write(path);
                 storedFile = notedFile;
-            } catch (IOException triedAgainAtTheNextSurvey) {
+            } catch (IOException retriedAtTheNextScan) {
                 // A full disk must not halt the target for the sake of a check.
             }
         }
@@ -129,7 +130,7 @@ final class AppliedFloors {
         }
     }
 
-    /** Only an entry with another after it counts, since a worker may have died before it stored the last's outcome. */
+    /** Ignores the file's last entry, since a worker may have died before it stored that entry's outcome. */
     private void read(int number) throws IOException {
         JournalFile file;
         try {

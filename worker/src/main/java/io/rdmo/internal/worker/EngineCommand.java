@@ -11,7 +11,7 @@ sealed interface EngineCommand {
      * @param changes how many announced changes the update covers
      * @param regions null if the regions are as in the last update
      * @param joined the endpoints that the engine was not serving
-     * @param endpoints every endpoint that the engine serves, with those that have joined
+     * @param endpoints every endpoint that the engine serves, including those that have just joined
      */
     record Update(
             long changes,

@@ -10,12 +10,12 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Gives its targets turns, and sleeps on its bell when none has work. Only the supervisor changes which they are. */
+/** Runs its targets in turn, and sleeps on its bell when none has work. Only the supervisor adds or removes one. */
 final class EngineThread implements Runnable {
     /** Long enough to ride out the gaps of a busy initiator, so that neither side makes a system call. */
     private static final long SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
 
-    /** A ring's reader need not ring the bell, so a full ring is looked at: often at first, and then ever less. */
+    /** A ring's reader need not ring the bell, so the engine polls a full ring, backing off from this interval. */
     private static final long FIRST_NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private static final long LONGEST_NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
@@ -26,7 +26,7 @@ final class EngineThread implements Runnable {
     /** The pause behind a heavy stream. The kernel's timer slack about doubles it. */
     private static final long STREAM_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
 
-    /** That sleep would hold up the thread's other targets, so it waits until they have had nothing to do for a while. */
+    /** The stream pause delays the thread's other targets, so they must first have been idle for this many turns. */
     private static final int SOLE_TURNS_BEFORE_SLEEP = 1024;
 
     final int number;

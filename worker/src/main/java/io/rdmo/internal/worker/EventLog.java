@@ -16,7 +16,7 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Writes one worker's {@link Events} for a target, on the supervisor's thread. No failure of that stops the target. */
+/** Records one worker's events for a target, on the supervisor's thread. A failed write does not stop the target. */
 final class EventLog {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
     private static final String WHOLE_TARGET = "";
@@ -31,7 +31,7 @@ final class EventLog {
         this.target = target;
     }
 
-    /** Reads the earlier events, and records that this worker has started. It comes before any other call. */
+    /** Reads the earlier events, and records that this worker has started. Call it before any other method. */
     void started() throws IOException {
         try {
             target.events().read().forEach(this::recall);
@@ -79,7 +79,7 @@ final class EventLog {
         for (StoredRegion region :
                 regions == null ? List.<StoredRegion>of() : regions.view().stored()) {
             newestGeneration = Math.max(newestGeneration, region.generation());
-            // Before the first group, the journal's own start says as much.
+            // A region created before the first group needs no event: the journal's start shows that it was blank.
             if (region.generation() > known && !region.isChosen() && position > BEFORE_ANY_GROUP) {
                 add(Kind.NEW_REGION, Integer.toString(region.generation()), position);
             }

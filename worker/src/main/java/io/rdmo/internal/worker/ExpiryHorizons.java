@@ -4,19 +4,18 @@ import io.rdmo.internal.engine.GroupRecord;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Where each endpoint stands after the journal entries that have been shown to this, in order. */
+/** Each endpoint's queue position and volume after the journal entries that were visited, oldest first. */
 final class ExpiryHorizons implements GroupRecord.EndpointVisitor {
     record Horizon(long position, long volume) {
         static final Horizon START = new Horizon(0, 0);
 
-        /** That of an endpoint whose batches take no disk, since it has been dropped. */
+        /** The horizon of a dropped endpoint, whose batches take no disk. */
         static final Horizon GONE = new Horizon(Long.MAX_VALUE, Long.MAX_VALUE);
     }
 
     private final Map<Long, Horizon> byEndpoint = new HashMap<>();
 
-    // The latest visit, if the map lacks it. Most entries name the same endpoint as the last, and then allocate
-    // nothing.
+    // The latest visit, not yet in the map. Most entries repeat the last endpoint, and then allocate nothing.
     private long latestEndpoint;
     private long latestPosition;
     private long latestVolume;

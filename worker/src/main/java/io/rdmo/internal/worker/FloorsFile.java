@@ -15,13 +15,13 @@ import java.util.Map;
 import java.util.zip.CRC32C;
 
 /**
- * How far each named endpoint had run when the journal reached one of its files, which outlasts the history that says
- * so. The file is replaced whole. It serves only a check, so one that is missing or damaged says nothing.
+ * How far each named endpoint had run when the journal reached a given file. This record outlasts the history that it
+ * sums up, and is replaced whole. It serves only a check, so a missing or damaged record counts as empty.
  *
  * <pre>
  *  0  header
  * 16  u32 CRC32C of the rest
- * 20  u32 number of that file of the journal
+ * 20  u32 number of the journal file
  * 24  for each endpoint: u64 id, u64 sequence
  * </pre>
  */

@@ -8,11 +8,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * How a reader of history asks retention to wait. The target's lock file has a lock for each journal file, which readers
- * share and retention takes. A reader needs no right to write, and one that dies holds nothing. One thread uses it.
+ * Lets a reader of history ask retention to wait. The target's lock file has a lock for each journal file: readers
+ * share it, and retention takes it exclusively. A reader needs no write permission, and its locks go when it dies. One
+ * thread uses an instance.
  */
 public final class HistoryLocks implements AutoCloseable {
-    /** Lies above the locks of every endpoint. */
+    /** The lock of journal file 0, which lies above the locks of every endpoint. */
     private static final long FIRST = 7L << 60;
 
     private static final Duration PATIENCE = Duration.ofSeconds(2);
@@ -23,7 +24,7 @@ public final class HistoryLocks implements AutoCloseable {
         this.locks = locks;
     }
 
-    /** Holds every file, unless a worker has stopped in the middle of expiring one. Then nothing expires anyway. */
+    /** Locks every file, unless a worker is stuck in the middle of expiring one. Then nothing expires anyway. */
     public static HistoryLocks forReader(TargetStore target) throws IOException {
         LockFile locks = LockFile.observe(target.locks());
         try {
@@ -42,19 +43,19 @@ public final class HistoryLocks implements AutoCloseable {
         return new HistoryLocks(LockFile.open(target.locks()));
     }
 
-    /** For a reader that has finished with the files before that one. */
+    /** Unlocks the journal files before the given number, which the reader has finished with. */
     public void releaseBefore(int number) throws IOException {
         if (number > 0) {
             locks.unlock(FIRST, number);
         }
     }
 
-    /** For retention: keeps new readers waiting until this is closed, or returns false if one holds that file. */
+    /** Locks a file for retention, so new readers wait until {@link #close}. Returns false if a reader has it. */
     public boolean take(int number) throws IOException {
         return locks.tryLock(FIRST + number);
     }
 
-    /** Whether any reader is at work, who may have a file mapped that it has not finished with. */
+    /** Whether any reader of history is running. A reader may still need a file that it has mapped. */
     public static boolean hasReader(TargetStore target) throws IOException {
         try (LockFile locks = LockFile.observe(target.locks())) {
             return locks.findHeld(FIRST, Integer.MAX_VALUE) >= 0;

@@ -22,10 +22,10 @@ import java.util.Objects;
 import java.util.Optional;
 
 /**
- * The groups that the next recovery reads: the journal's last, or all that are owed a redo.
+ * The groups that the next recovery reads: the journal's last group, or all the groups that are owed a redo.
  *
- * @param runAgain whether that recovery needs their batches
- * @param isUnproven whether nothing shows that the last group's batches were ever forced, or that memory has seen it
+ * @param runAgain whether recovery will run the groups again, and so needs their batches
+ * @param isUnproven whether nothing shows that the last group's batches were forced, or that the group reached memory
  */
 record JournalTail(List<GroupRecord> groups, boolean runAgain, boolean isUnproven) {
     /** Throws {@link Damage} or {@link IllegalArgumentException} if the groups cannot be read. */
@@ -50,8 +50,8 @@ record JournalTail(List<GroupRecord> groups, boolean runAgain, boolean isUnprove
     }
 
     /**
-     * A journal is forced along with its batches, so power loss can spare the last entry and take the batches. Nothing
-     * of that group was written or answered, and the entry is erased. The caller has the target's lock.
+     * Erases the journal's last entry if power loss spared it and took its batches, which are forced at the same time.
+     * Nothing of that group was written to memory or answered. The caller holds the target's lock.
      */
     static void eraseIfItOutlivedItsBatches(TargetStore target) throws IOException {
         long mark = target.control().newestEntry();
@@ -74,7 +74,7 @@ record JournalTail(List<GroupRecord> groups, boolean runAgain, boolean isUnprove
         }
     }
 
-    /** Throws if a redo needs requests that are lost. Their sequences may since have been given to others. */
+    /** Throws if a redo needs lost requests, whose sequences may since have been given to other requests. */
     static void requireBatchesToRedo(TargetStore target) throws IOException {
         if (target.syncPoints().owesRedo()) {
             Optional<String> loser =
@@ -86,12 +86,12 @@ record JournalTail(List<GroupRecord> groups, boolean runAgain, boolean isUnprove
         }
     }
 
-    /** An endpoint whose queue, after a restart or a copy, ended before requests that the groups name. */
+    /** Finds an endpoint whose queue, after a restart or a copy, ends before requests that the groups name. */
     Optional<String> findLoser(TargetStore target) throws IOException {
         return findLoser(target, groups);
     }
 
-    /** The same for requests that were forced, whose loss is damage. */
+    /** Finds an endpoint whose queue has lost requests that were forced to disk. Such a loss is damage. */
     Optional<String> findProvenLoser(TargetStore target) throws IOException {
         return findLoser(target, proven());
     }
@@ -100,7 +100,7 @@ record JournalTail(List<GroupRecord> groups, boolean runAgain, boolean isUnprove
         return isUnproven ? groups.subList(0, groups.size() - 1) : groups;
     }
 
-    /** A redo may start behind an endpoint's counters, where a skip of the queue's own damage does not look. */
+    /** A redo may start before an endpoint's applied position, where {@link QueueSalvage} seeks no damage. */
     boolean canReadProvenBatches(TargetStore target) throws IOException {
         Map<Long, GroupRecord.Start> starts = new HashMap<>();
         Map<Long, Long> volumes = new HashMap<>();
@@ -115,8 +115,8 @@ record JournalTail(List<GroupRecord> groups, boolean runAgain, boolean isUnprove
                         && !reaches(target.endpoint(name), counters, start, volumes.getOrDefault(counters.id(), 0L))) {
                     return false;
                 }
-            } catch (IOException reportedBySurvey) {
-                // An endpoint that cannot be opened is a fault of its own.
+            } catch (IOException reportedByScan) {
+                // The scan reports an endpoint that cannot be opened as a separate fault.
             }
         }
         return true;
@@ -150,7 +150,7 @@ record JournalTail(List<GroupRecord> groups, boolean runAgain, boolean isUnprove
         Counters counters;
         try {
             counters = endpoint.counters();
-        } catch (IOException reportedBySurvey) {
+        } catch (IOException reportedByScan) {
             return false;
         }
         try (counters) {

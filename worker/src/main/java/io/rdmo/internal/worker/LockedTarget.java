@@ -15,13 +15,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A target whose lock this worker holds, with the marks that a worker leaves on it when it starts and stops writing. It
- * outlasts the target's engines. The supervisor's thread uses it.
+ * A target whose lock this worker holds, with the marks that a worker leaves on the target when it starts and stops
+ * writing. One instance outlasts all the target's engines. Only the supervisor's thread uses it.
  */
 final class LockedTarget implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
 
-    /** The steps that a worker takes once for each target, in order. Any of them can fail, and is then tried again. */
+    /** The steps that a worker takes once for each target, in order. A step that fails is tried again. */
     private enum Step {
         LOCKED,
         CHECKED_FOR_HOLD,
@@ -68,7 +68,7 @@ final class LockedTarget implements AutoCloseable {
         if (store.control().isHeld()) {
             return false;
         }
-        // Asked first, since an engine that is started only to fail costs far more.
+        // Check exposure first, since starting an engine only to see it fail costs far more.
         for (StoredRegion region : store.catalogue().list()) {
             if (region.home() != null) {
                 context.exposedRegions().carrier(store.name(), region);
@@ -106,7 +106,7 @@ final class LockedTarget implements AutoCloseable {
         }
     }
 
-    /** A target with no engine writes nothing, and is scanned before it writes again. So it obeys every change, unless it owes a write. */
+    /** With no engine, a target writes nothing until its next scan: it obeys every change unless it owes a write. */
     void confirmChanges() {
         if (!store.control().isGroupOpen() && store.syncPoints().isSynced()) {
             store.control().confirm(store.control().changes());
@@ -119,7 +119,7 @@ final class LockedTarget implements AutoCloseable {
         try {
             store.hold(Hold.FAILED_FORCE);
         } catch (UncheckedIOException e) {
-            // The hold stands in memory. After a restart, the disk shows for itself what was never forced.
+            // The hold is set in memory. After a restart, the disk itself shows what was never forced.
             LOG.debug("the hold of target {} cannot be forced", store.name(), e);
         }
     }
@@ -127,7 +127,7 @@ final class LockedTarget implements AutoCloseable {
     /**
      * Forces the target to disk, and marks it as stopped cleanly.
      *
-     * @param ending why its last engine failed, if that has not been handled yet
+     * @param ending why the target's last engine failed, if that failure has not been handled yet
      */
     void finishWriting(@Nullable Throwable ending) throws FailedForce {
         try {

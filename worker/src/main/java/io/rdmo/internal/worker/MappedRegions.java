@@ -21,7 +21,7 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The worker's mappings of a target's regions, and its links to those elsewhere, which follow its catalogue. The supervisor's thread owns it. */
+/** Keeps a target's mappings and exposed regions in step with its catalogue, on the supervisor's thread. */
 final class MappedRegions implements AutoCloseable {
     private static final int CHECKED_EACH_TIME = 64;
 
@@ -42,8 +42,8 @@ final class MappedRegions implements AutoCloseable {
 
     /**
      * @param attached the memory of each new region
-     * @param deferrable those of the new ones whose forces may wait for a sync point
-     * @param offered the link to each new one that another host offers, by generation
+     * @param deferrable the new regions whose forces may wait for a sync point
+     * @param exposed the link to each new region that another host exposes, by generation
      * @param detached the generations that have gone
      */
     record Change(
@@ -63,7 +63,7 @@ final class MappedRegions implements AutoCloseable {
         return view != null && view.isCurrent();
     }
 
-    /** Maps the new regions, or returns null if the catalogue has not changed. It checks some or all of the rest. */
+    /** Maps the new regions. If the catalogue has not changed, checks some or all mapped files and returns null. */
     @SuppressWarnings("MustBeClosedChecker") // Each arena is closed by tidy or close.
     @Nullable
     Change update(boolean checksAll) throws IOException {
@@ -106,7 +106,7 @@ final class MappedRegions implements AutoCloseable {
         return change;
     }
 
-    /** A write to a file that was deleted, replaced or cut within its last page, raises no fault and reaches no reader. */
+    /** Writes to a file that was deleted, replaced or cut within its last page raise no fault, and are lost. */
     private void check(Catalogue.View current, int most) throws IOException {
         List<StoredRegion> regions = current.stored();
         for (int left = Math.min(regions.size(), most); left > 0; left--) {
@@ -143,7 +143,7 @@ final class MappedRegions implements AutoCloseable {
         }
     }
 
-    /** Whoever dropped a region may have died waiting for the worker, and left its file, and a ring's reader asleep. */
+    /** A client that died while dropping a region may have left the region's file, and a ring's reader asleep. */
     private static void finishDrops(List<StoredRegion> drops) {
         for (StoredRegion region : drops) {
             try {

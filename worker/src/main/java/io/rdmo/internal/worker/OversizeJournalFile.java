@@ -12,11 +12,11 @@ import java.util.List;
 import java.util.function.LongFunction;
 
 /**
- * A journal file that a worker with a larger limit of history has written, weighed entry by entry so that its start can
- * expire. Waiting for all of it to expire takes new history, for which a full disk has no room. One thread uses it.
+ * A journal file written under a larger history limit, weighed entry by entry so that its start can expire. The whole
+ * file would expire only after new history, for which a full disk has no room. One thread uses an instance.
  */
 final class OversizeJournalFile implements AutoCloseable {
-    /** @param weightBefore that of the entries before this one, with their batches */
+    /** @param weightBefore the disk that the earlier entries and their batches take */
     private record Entry(int offset, long weightBefore) {}
 
     private final JournalFile file;
@@ -55,7 +55,7 @@ final class OversizeJournalFile implements AutoCloseable {
         }
     }
 
-    /** The offset of the newest entry from which the file still weighs that much, or else of its first. */
+    /** The offset of the newest entry from which the file still weighs {@code bytes}, or else of the first entry. */
     int startThatKeeps(long bytes) {
         return entries.reversed().stream()
                 .filter(entry -> weight - entry.weightBefore >= bytes)

@@ -41,7 +41,7 @@ final class OwnerWaker implements MappedMemory.Publications {
         }
     }
 
-    /** Follows a group. */
+    /** The engine calls this after each group. */
     void wake() {
         for (; due != 0; due &= due - 1) {
             control.wordSignal(Long.numberOfTrailingZeros(due)).ring();

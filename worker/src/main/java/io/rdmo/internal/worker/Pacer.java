@@ -3,14 +3,14 @@ package io.rdmo.internal.worker;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Keeps an engine off the heels of an initiator that streams. Reading each call as it lands takes the cache line that the
- * initiator is writing, and commits a group for every request. A flush ends the pacing at once.
+ * Keeps an engine a little behind an initiator that streams. Reading each call as it lands would steal the cache line
+ * that the initiator is writing, and commit a group for every request. A flush ends the pacing at once.
  */
 final class Pacer {
     private static final int GROUPS_BEFORE_PACING = 16;
     private static final long PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(10);
 
-    /** A stream that brings this much for most groups is heavy. */
+    /** A stream is heavy if most of its groups have this many bytes. */
     private static final long HEAVY_GROUP_BYTES = 1 << 10;
 
     /** How much of a heavy stream goes by with no flush before the engine sleeps through its pauses. */
@@ -31,7 +31,7 @@ final class Pacer {
         return hasPaused && heavyBytes >= BYTES_BEFORE_SLEEPING;
     }
 
-    /** Follows a group, which nobody waited for if it was unhurried. After a full one, more is waiting. */
+    /** Call after each group. Unhurried bytes are those that nobody waited for. A full group leaves more waiting. */
     void committed(long unhurriedBytes, boolean wasFull) {
         unhurriedGroups = unhurriedBytes > 0 ? Math.min(unhurriedGroups + 1, GROUPS_BEFORE_PACING) : 0;
         if (unhurriedBytes >= HEAVY_GROUP_BYTES) {

@@ -13,7 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** The files of a queue's history: where it is, and the freeing of its oldest batches under a live writer and reader. */
+/** Lists the files of a queue's history, and frees its oldest batches while its writer and reader run. */
 public final class QueueRetention {
     /** What a file takes beyond its batches, at most: Chronicle's header, index and metadata, and directories. */
     public static final long FILE_OVERHEAD_BYTES = 160 << 10;
@@ -21,17 +21,17 @@ public final class QueueRetention {
     private QueueRetention() {}
 
     /**
-     * How many expired files a writer that streams may be left: enough for a step of history, and for its backlog to fill
-     * again after it has drained. It makes a new file only when it has no spare, so they never raise its peak of disk.
+     * How many expired files a streaming writer may keep as spares: enough for a step of history, and to refill a
+     * drained backlog. The writer creates a file only when it has no spare, so spares never raise its peak use of disk.
      */
     public static int mostSpares(long stepBytes, long backlogBytes) {
         return (int) Math.min(Math.ceilDiv(stepBytes, QueueLayout.BYTES) + backlogBytes / QueueLayout.BYTES + 2, 1024);
     }
 
     /**
-     * Frees what lies before the start of history. Returns false if some of it is left for a later call.
+     * Frees what lies before the start of history. Returns false if some is left for a later call.
      *
-     * @param isRead whether a reader of history is at work. Files are then only deleted, which changes no mapping
+     * @param isRead whether a reader of history is running. Files are then only deleted, which changes no mapping
      */
     public static boolean trim(Path queue, Counters counters, int mostSpares, boolean isRead) throws IOException {
         long position = counters.historyStart();
@@ -67,10 +67,10 @@ public final class QueueRetention {
         return true;
     }
 
-    /** A file with batches, up to that offset if it is the last. */
+    /** A queue file, and the offset up to which it counts: its whole size unless it is the last piece. */
     public record Piece(Path file, long end) {}
 
-    /** The files that exist of those between two positions, in order. */
+    /** The queue files that still exist between two positions, in order. */
     public static List<Piece> between(Path queue, long start, long end) throws IOException {
         List<Piece> pieces = new ArrayList<>();
         for (Path part : QueueLayout.parts(queue).values()) {

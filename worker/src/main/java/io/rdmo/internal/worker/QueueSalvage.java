@@ -20,7 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the damage in what an endpoint has yet to run, and records a gap over each stretch. It changes no batch. */
+/** Finds the damage in an endpoint's backlog, and records a gap over each damaged stretch. It changes no batch. */
 public final class QueueSalvage {
     private final EndpointStore endpoint;
     private final Counters counters;
@@ -57,7 +57,7 @@ public final class QueueSalvage {
                 reader.release();
             } catch (Damage damage) {
                 if (counters.appliedVolume() > reader.volume()) {
-                    // A worker has run it, so it was whole, or has expired since.
+                    // A worker has run the batch, so it was intact, or has expired since.
                     reader.catchUp(counters.progress());
                     continue;
                 }
@@ -74,7 +74,7 @@ public final class QueueSalvage {
         return found;
     }
 
-    /** One more would push out a gap that the worker has yet to reach, and it would halt there again. */
+    /** Throws if another gap would evict one that the worker has yet to reach, where it would halt again. */
     private void requireRoom() throws IOException {
         List<Gap> recorded = endpoint.gaps().read();
         if (recorded.size() == GapFile.MAX_GAPS && recorded.getFirst().volumeAfter() > counters.appliedVolume()) {

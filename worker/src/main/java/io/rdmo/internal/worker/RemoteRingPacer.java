@@ -2,14 +2,14 @@ package io.rdmo.internal.worker;
 
 import java.util.concurrent.TimeUnit;
 
-/** Paces the looks at full rings on other hosts, each of which costs a round trip: the longer the wait, the rarer. */
+/** Paces the polling of full rings on other hosts. Each poll costs a round trip, so polls back off over time. */
 final class RemoteRingPacer {
     private static final long LONGEST_GAP_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
     private long writtenAt;
     private long lookedAt;
 
-    /** Follows a group that wrote something. */
+    /** Call after each group that wrote something. */
     void reset() {
         writtenAt = System.nanoTime();
     }

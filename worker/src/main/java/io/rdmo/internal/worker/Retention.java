@@ -28,7 +28,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Expires a target's oldest history, on the sweeper's thread; any thread may ask it to. A journal file goes first, by a
+ * Expires a target's oldest history, on the sweeper's thread, at any thread's request. A journal file goes first, by a
  * rename, and then the batches that only it named. So a retained group has all its batches, and a crash leaks none.
  */
 final class Retention {
@@ -53,13 +53,13 @@ final class Retention {
     private volatile boolean knowsEveryName;
     private volatile boolean waitsForReader;
 
-    /** The number of the file whose first entries have expired, or 0, and what they weighed. */
+    /** The number of the journal file whose first entries have expired, or 0, and the weight of those entries. */
     private int partlyExpired;
 
     private long expiredWeight;
     private String lastFailure = "";
 
-    /** The excess of history at which weighing the oldest file last led to nothing. */
+    /** The excess of history when weighing the oldest file's entries last freed nothing. */
     private long fruitlessExcess;
 
     Retention(TargetStore target, WorkerContext context) {
@@ -84,7 +84,7 @@ final class Retention {
         request();
     }
 
-    /** For a target that no engine serves, as when the disk is full. It may be called again and again. */
+    /** Requests expiry for a target with no engine, as when the disk is full. Repeated calls are harmless. */
     void requestWhileHalted() {
         if (knowsEveryName) {
             request();
@@ -102,7 +102,7 @@ final class Retention {
         try (Counters counters = target.endpoint(name).confinedCounters()) {
             remember(counters.id(), name);
         } catch (IOException damagedOrDropped) {
-            // A survey remembers it, if it can ever be opened.
+            // A scan remembers the endpoint, if it can ever be opened.
         }
     }
 
@@ -123,7 +123,7 @@ final class Retention {
         partlyTrimmed.forEach(this::retired);
     }
 
-    /** Its history may all have expired while it had a writer. */
+    /** Trims an endpoint again, since all of its history may have expired while it had a writer. */
     void retired(long id) {
         sweep(() -> expire(id, Horizon.START));
     }
@@ -134,13 +134,13 @@ final class Retention {
 
     private void attempt(EndpointStore.FileWork work) {
         try {
-            // The path may have come to lead to another directory's files.
+            // The target's path may now lead to another directory's files.
             target.requirePresent();
             work.run();
         } catch (Gone noLongerThisWorkers) {
             return;
         } catch (IOException | RuntimeException | InternalError e) {
-            // A halted target asks every second.
+            // A halted target requests expiry every second, so log only a new failure.
             if (target.isPresent() && !Failures.explain(e).equals(lastFailure)) {
                 lastFailure = Failures.explain(e);
                 LOG.error("target {} cannot expire its history: {}", target.name(), lastFailure);
@@ -150,7 +150,7 @@ final class Retention {
 
     private void expireOldest() throws IOException {
         if (target.control().isHeld()) {
-            // The operator checks the regions against it.
+            // The operator checks a held target's regions against its history.
             return;
         }
         long retainBytes = context.settings().retainBytes();
@@ -209,7 +209,7 @@ final class Retention {
         return new SegmentFiles(journal.directory(), EXPIRED).path(number);
     }
 
-    /** Spares what a reader of history holds, up to a limit, and never so much that less of the disk is free. */
+    /** Spares what a reader of history holds, up to {@link #MAX_HELD_BYTES} or the disk's free space if less. */
     private boolean mayExpire(HistoryLocks locks, int number, long excess) throws IOException {
         long mostHeld = Math.min(MAX_HELD_BYTES, journal.directory().toFile().getUsableSpace());
         waitsForReader = !locks.take(number) && excess <= mostHeld;
@@ -217,8 +217,8 @@ final class Retention {
     }
 
     /**
-     * Expires the first entries of the oldest file, if that frees more than a file of this worker's ever weighs. The
-     * control file records it before any batch goes, which takes no free disk, and the next worker repeats the rest.
+     * Expires the first entries of the oldest file, if that frees more than any file of this worker weighs. The control
+     * file records the new start before any batch goes, which needs no free disk, so the next worker can finish.
      */
     private void expireStartOf(int number, long excess) throws IOException {
         Control control = target.control();
@@ -238,7 +238,7 @@ final class Retention {
             if (freed < leastFreed) {
                 fruitlessExcess = excess;
             } else {
-                // The lock goes before the batches do, or it would be taken for that of a reader who still has them.
+                // Unlock before expiring the batches, or this lock would look like a reader that still needs them.
                 try (HistoryLocks locks = HistoryLocks.forRetention(target)) {
                     if (mayExpire(locks, number, freed)) {
                         start = later;
@@ -256,7 +256,7 @@ final class Retention {
         }
     }
 
-    /** The offset from which a redo would need that file's entries. Deferred entries lie only in the newest file. */
+    /** The offset of the file's first entry that a redo would need. Only the newest file has deferred entries. */
     private int firstDeferredIn(int number) {
         long first = target.syncPoints().firstDeferred();
         return first != 0 && Position.file(first) == number ? Position.offset(first) : Integer.MAX_VALUE;
@@ -317,7 +317,7 @@ final class Retention {
             Progress applied = counters.progress();
             counters.expire(Math.min(horizon.position(), applied.position), Math.min(horizon.volume(), applied.volume));
             if (counters.reusingPart() != 0) {
-                // A writer that was killed as it streamed has left the files that it kept ready.
+                // A writer that was killed while streaming has left its spare files behind.
                 endpoint.whileIdle(() -> QueueRecovery.mend(endpoint, counters));
             }
             trim(endpoint, counters);

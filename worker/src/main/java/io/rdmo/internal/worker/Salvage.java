@@ -19,12 +19,12 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Lets a target go on past damage, and records each loss. A worker may be running, and takes it up within a second. */
+/** Lets a target go on past damage, and records each loss. A running worker notices within a second. */
 public final class Salvage {
     private final TargetStore target;
     private final Consumer<String> report;
 
-    /** {@code report} hears of each gap, as a line. */
+    /** {@code report} receives one line for each gap. */
     public Salvage(TargetStore target, Consumer<String> report) {
         this.target = target;
         this.report = report;
@@ -39,7 +39,7 @@ public final class Salvage {
         }
     }
 
-    /** Does all that it can before it throws for an endpoint that cannot be read. */
+    /** Skips the damage in the whole target. Throws for an unreadable endpoint only after doing all the rest. */
     public void skipEverywhere() throws IOException {
         target.gaps()
                 .replaceIfDamaged()
@@ -96,8 +96,8 @@ public final class Salvage {
     }
 
     /**
-     * For the first worker after an unclean restart. The last group may name requests that the queues lost, and whose
-     * sequences are given out again: recovery would wait for those for ever, or take new requests as already run.
+     * Call in the first worker after an unclean restart. The last group may name requests that the queues lost, whose
+     * sequences are reused. Recovery would wait for the lost requests for ever, or treat new ones as already run.
      */
     void skipGroupThatOutlivedItsBatches() throws IOException {
         long mark = target.control().newestEntry();
@@ -124,7 +124,7 @@ public final class Salvage {
     private void startJournalAfresh(long mark) throws IOException {
         Control control = target.control();
         int newest = new JournalDirectory(target.journal()).numbers().stream().reduce(Position.file(mark), Math::max);
-        // The deferred groups lose their records, so what memory has of them must be on disk first.
+        // The deferred groups lose their records, so their writes to the regions must be on disk first.
         target.syncPoints().make();
         if (target.syncPoints().owesRedo()) {
             // The counters stay behind the entries that are not redone, and that is no sign of a restore.
@@ -135,7 +135,7 @@ public final class Salvage {
         target.syncPoints().mark();
     }
 
-    /** Why a worker could not recover from the journal, if that is so. */
+    /** Returns why a worker could not recover from the journal, or null if it could. */
     private @Nullable String findFault(long mark, Map<Long, List<Gap>> gapsById) throws IOException {
         try {
             JournalTail end = JournalTail.read(target, mark);

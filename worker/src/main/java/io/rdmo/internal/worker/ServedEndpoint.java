@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An endpoint's queue and counters, as the engine's port. The supervisor opens and closes it. */
+/** An endpoint's queue and counters, as the engine sees them. The supervisor opens and closes the endpoint. */
 final class ServedEndpoint implements EndpointQueue, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
     private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -31,12 +31,12 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
     final long writerLock;
     private final long id;
     private final QueueReader reader;
-    private final LongConsumer scales;
+    private final LongConsumer onWeight;
 
     /** Set by the engine's thread when it has let go of the endpoint for good. */
     volatile boolean retired;
 
-    /** Set by the supervisor when they may have changed, and cleared by the engine's thread in a survey. */
+    /** Set by the supervisor when the gaps may have changed, and cleared by the engine's thread in an update. */
     private volatile @Nullable List<Gap> newGaps;
 
     // The engine's thread writes these.
@@ -46,10 +46,11 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
     private long weighedVolume;
     private int weighedFile;
 
-    /** {@code scales} hears how much disk each group's batches take. */
-    ServedEndpoint(EndpointStore store, AppliedFloors floors, Executor chores, LongConsumer scales) throws IOException {
+    /** {@code onWeight} receives the amount of disk that each group's batches take. */
+    ServedEndpoint(EndpointStore store, AppliedFloors floors, Executor chores, LongConsumer onWeight)
+            throws IOException {
         this.store = store;
-        this.scales = scales;
+        this.onWeight = onWeight;
         counters = store.counters();
         try {
             floors.requireReached(store, counters);
@@ -122,7 +123,7 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
         reader.catchUp(settled);
         reader.release();
         int file = Position.file(settled.position);
-        scales.accept(settled.volume
+        onWeight.accept(settled.volume
                 - weighedVolume
                 + reader.takeSkippedBytes()
                 + (file - weighedFile) * QueueRetention.FILE_OVERHEAD_BYTES);
@@ -154,7 +155,7 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
         counters.force();
     }
 
-    /** For the supervisor, when the endpoint has been announced. */
+    /** The supervisor calls this when the endpoint has been announced. */
     void readGaps() throws IOException {
         newGaps = store.gaps().read();
     }
@@ -162,7 +163,8 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
     /**
      * Looks for the damage that polling cannot see. Only the engine's thread may call this, between groups.
      *
-     * @throws IOException if a pause has left the engine inside a batch that is no longer whole; a new one must start
+     * @throws IOException if a pause has left the engine inside a batch that is no longer whole; a new engine must
+     *     start
      */
     void audit(boolean paused) throws IOException {
         if (wasPaused && !paused && progress.sequence < reader.sequence()) {
@@ -179,7 +181,7 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
         checkEnd();
     }
 
-    /** Halts if the files end before all that has been enqueued, which to {@link #next} looks like an empty queue. */
+    /** Halts if the files end before the enqueued tail, which {@link #next} would take for an empty queue. */
     void checkEnd() {
         try {
             reader.checkEnd();

@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param retainBytes the applied history that each target keeps
  * @param backlogBytes what each endpoint may have enqueued and not applied
  * @param sync whether to guard against power loss
- * @param port null if it does not listen
- * @param http null if it serves no metrics and probes
+ * @param port null if the worker does not listen
+ * @param http null if the worker serves no metrics and probes
  */
 public record Settings(
         int threads,
@@ -24,7 +24,6 @@ public record Settings(
         boolean sync,
         @Nullable Port port,
         @Nullable HttpSettings http) {
-    /** Where and how it listens. */
     public record Port(Address address, LinkSettings links) {}
 
     public static final Settings DEFAULTS = new Settings(1, 1L << 30, Control.DEFAULT_BACKLOG_BYTES, false);
@@ -50,7 +49,7 @@ public record Settings(
         return sync ? Durability.POWER_LOSS : Durability.PROCESS_CRASH;
     }
 
-    /** History expires a journal file at a time, and each covers about this much of it. */
+    /** History expires one journal file at a time, and each file covers about this many bytes of history. */
     long historyStepBytes() {
         return Math.max(retainBytes / 16, 1 << 20);
     }

@@ -10,13 +10,13 @@ import java.time.Duration;
 import java.util.Optional;
 
 /**
- * Keeps the marks by which a later worker knows to hold a target. A worker that does not force its groups leaves the
- * boot's id on disk before its first write, and takes it away only after it has forced everything.
+ * Keeps the marks that tell a later worker to hold a target. A worker that does not force its groups stores the boot's
+ * id on disk before its first write, and removes the id only after it has forced everything.
  */
 public final class ShutdownMarks {
     private ShutdownMarks() {}
 
-    /** Does what a starting worker would, if there is none, so that an operator can lift the hold beforehand. */
+    /** Sets the hold that the next worker would set, if none is running, so an operator can lift it beforehand. */
     public static void holdIfUncleanAndUnserved(TargetStore target) throws IOException {
         if (!target.hasWorker() && target.findCauseToHold().isPresent()) {
             try (LockFile _ = target.lockAsWorker(Duration.ZERO)) {
@@ -25,7 +25,7 @@ public final class ShutdownMarks {
         }
     }
 
-    /** Returns the hold that it has just set, if any. The caller has the target's lock. */
+    /** Returns the hold that this call has set, if any. The caller holds the target's lock. */
     static Optional<Hold> holdIfUnclean(TargetStore target) throws IOException {
         if (target.control().unforcedBoot() == 0) {
             JournalTail.eraseIfItOutlivedItsBatches(target);
@@ -53,7 +53,7 @@ public final class ShutdownMarks {
         }
     }
 
-    /** After a failed force, another would prove nothing. */
+    /** Skips a held target: after a failed force, a second force would prove nothing. */
     static void afterWriting(TargetStore target) throws IOException {
         if (!target.control().isHeld()) {
             target.syncPoints().make();

@@ -99,10 +99,10 @@ public final class Supervisor implements AutoCloseable {
         }
     }
 
-    /** Returns once the directory is this worker's, and the targets that it has now are being served. */
+    /** Returns once this worker has locked the directory, and is serving the targets that are in it now. */
     public static Supervisor start(Path path, Settings settings) throws IOException {
         Settings.Port port = settings.port();
-        // A worker that cannot listen makes no directory. Where there is one, its own worker is the better complaint.
+        // A worker that cannot listen creates no directory. If one exists, "it has a worker" is the better error.
         if (port != null && !Directory.exists(path)) {
             Gateway.check(port.address(), port.links());
         }
@@ -148,12 +148,10 @@ public final class Supervisor implements AutoCloseable {
         requestStop();
     }
 
-    /** Where it listens, if it does. */
     public Optional<String> address() {
         return Optional.ofNullable(gateway).map(open -> open.address().toString());
     }
 
-    /** Where it answers HTTP, if it does. */
     public Optional<String> httpAddress() {
         return Optional.ofNullable(monitor).map(open -> open.address().toString());
     }
@@ -165,7 +163,7 @@ public final class Supervisor implements AutoCloseable {
         BooleanSupplier needed = this::isNeeded;
         try {
             while (!stopping) {
-                // The interval is for a client that died between making a target and announcing it.
+                // The interval is for a client that died between creating a target and announcing it.
                 if (bells.changes() != changes
                         || targets.needsListing()
                         || System.nanoTime() - listedAt >= LISTING_NANOS) {
@@ -192,7 +190,7 @@ public final class Supervisor implements AutoCloseable {
         }
     }
 
-    /** The chores have no loop of their own to beat in, so this beats for them unless one is taking long. */
+    /** The chores' thread has no loop, so the supervisor beats its heartbeat unless one chore is taking long. */
     private void beat() {
         heartbeat.beat();
         if (monitor != null) {
@@ -204,7 +202,7 @@ public final class Supervisor implements AutoCloseable {
         }
     }
 
-    /** A target that is made later, or halts, holds up no other, so it does not make the worker unready again. */
+    /** A target that is created or halts later delays no other target, so the worker stays ready once it is. */
     private void reportRecovery() {
         if (hasRecovered) {
             return;
@@ -253,7 +251,7 @@ public final class Supervisor implements AutoCloseable {
         }
     }
 
-    /** Synchronized with the unmapping of the bell. */
+    /** Synchronized so that the bell is not rung after {@link #shutDown} has unmapped it. */
     private synchronized void requestStop() {
         health.stopping();
         if (!stopping) {
@@ -268,7 +266,7 @@ public final class Supervisor implements AutoCloseable {
         return Optional.ofNullable(failure.get());
     }
 
-    /** Completes once the worker has stopped, with why it failed if it did. What depends on it runs on another thread. */
+    /** Completes once the worker has stopped, exceptionally if it failed. Dependent stages run on another thread. */
     public CompletableFuture<Void> onExit() {
         return exit.whenCompleteAsync((_, _) -> {});
     }

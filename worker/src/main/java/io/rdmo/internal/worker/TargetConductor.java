@@ -23,8 +23,8 @@ import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
 /**
- * Owns one target's life in a worker. It starts an engine, sends it {@link EngineCommand}s as clients change the target,
- * and starts another engine after a failure. Only the supervisor's thread uses it.
+ * Owns one target's life in a worker. The conductor starts an engine, sends it {@link EngineCommand}s as clients change
+ * the target, and starts another engine after a failure. Only the supervisor's thread uses the conductor.
  *
  * <pre>
  * WAITING ──▶ RECOVERING ──▶ SERVING ──▶ STOPPING ──▶ HALTED ──▶ RETRYING ──▶ SERVING
@@ -48,7 +48,7 @@ final class TargetConductor {
         SERVING,
         /** A scan has failed, and the engine has been told to stop. */
         STOPPING,
-        /** No engine runs because of a failure. Another is tried each second. */
+        /** No engine runs because of a failure. A new engine is tried each second. */
         HALTED,
         /** An engine runs after a halt. Clients still see the halt, until this engine has lasted for a while. */
         RETRYING,
@@ -58,7 +58,7 @@ final class TargetConductor {
         GONE
     }
 
-    /** @param awaitedGeneration that of the exposed region whose absence is the cause, or 0 */
+    /** @param awaitedGeneration the generation of the exposed region whose absence caused the halt, or 0 */
     private record Halt(String why, int awaitedGeneration) {
         static final Halt NONE = new Halt("", 0);
     }
@@ -122,7 +122,7 @@ final class TargetConductor {
         return isHaltShown() && !awaitsExposure();
     }
 
-    /** Has the engine stop at the end of the group under way. */
+    /** Tells the engine to stop at the end of the group under way. */
     void leave() {
         leaveAs(State.LEAVING);
     }
@@ -280,12 +280,12 @@ final class TargetConductor {
         return reply != null;
     }
 
-    /** A fault that comes back with the first request must not look mended in between. */
+    /** A fault that comes back with the first request must not look repaired in between. */
     private boolean hasLasted() {
         return awaitsExposure() || System.nanoTime() - attemptedAt >= RETRY_NANOS / 2;
     }
 
-    /** The target has no engine by now. */
+    /** Handles a failure. The caller has already closed any engine. */
     private void fail(Throwable failure) {
         Throwable cause = LockedTarget.unwrap(failure);
         if (cause instanceof Gone || (target != null && !target.store.isPresent())) {
@@ -339,9 +339,9 @@ final class TargetConductor {
     }
 
     /**
-     * Forces the target to disk, and gives up its lock. Call it once the target has left, or the engine's thread has ended.
+     * Forces the target to disk and unlocks it. Call once the target has left, or the engine's thread has ended.
      *
-     * @throws FailedForce if the disk did not take the target
+     * @throws FailedForce if the target could not be forced to disk
      */
     void close() throws FailedForce {
         if (target == null) {

@@ -17,8 +17,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A target's engine, which runs on an {@link EngineThread}. Its {@link TargetConductor} sends it commands and reads its
- * replies, from the supervisor's thread, and touches nothing else of it.
+ * A target's engine, which runs on an {@link EngineThread}. From the supervisor's thread, the {@link TargetConductor}
+ * only sends commands to the engine, and reads its replies and status.
  */
 final class TargetEngine {
     /** The reply to an update, which the engine applied after the journal's entry at that position. */
@@ -46,7 +46,7 @@ final class TargetEngine {
     private volatile boolean stopped;
     private volatile @Nullable Throwable failure;
 
-    /** The engine runs once it has been added to that thread. */
+    /** The engine runs once it has been added to {@code thread}. */
     TargetEngine(
             TargetStore target,
             Journal journal,
@@ -70,7 +70,7 @@ final class TargetEngine {
                 meter == null ? Meter.NONE : meter.attach(memory::writes));
     }
 
-    /** An update may be sent only when there is no command. A stop takes the place of an update, and the first stop stands. */
+    /** Send an update only when no command is pending. A stop replaces an update, and nothing replaces a stop. */
     void send(EngineCommand next) {
         if (next instanceof Update) {
             updating = true;
@@ -107,7 +107,7 @@ final class TargetEngine {
         return failure;
     }
 
-    /** Does what can be done without waiting, and returns whether there was anything. */
+    /** Does what can be done without waiting, and returns whether there was any work. */
     boolean work() {
         if (stopped) {
             return false;
@@ -127,7 +127,7 @@ final class TargetEngine {
         return true;
     }
 
-    /** Takes a group that is on its way to other hosts further, and returns whether there is none left. */
+    /** Advances a group that is on its way to other hosts, and returns whether no group is left in flight. */
     boolean finish() {
         if (hasBegunRecovery && !engine.isAtRest()) {
             work();
@@ -135,12 +135,12 @@ final class TargetEngine {
         return stopped || engine.isAtRest();
     }
 
-    /** Whether its work comes from, or waits for, the threads of links. Only the engine's thread may ask. */
+    /** Whether the engine's work comes from link threads, or waits for them. Only the engine's thread may ask. */
     boolean usesLinks() {
         return !linkWakers.isEmpty() || !memory.isAllMapped();
     }
 
-    /** Whether it has caught up with a heavy stream that nobody waits for. Only the engine's thread may ask. */
+    /** Whether the engine has caught up with a heavy stream that nobody waits for. Only its thread may ask. */
     boolean wantsSleep() {
         return pacer.wantsSleep();
     }
@@ -177,7 +177,7 @@ final class TargetEngine {
             Thread.onSpinWait();
             return true;
         }
-        // A look at a mapped ring costs one load, so every turn takes one.
+        // Polling a mapped ring costs one load, so every turn polls.
         if (engine.waitsForRoom() && (memory.isAllMapped() || remoteRingPacer.isDue())) {
             engine.lookForRoom();
         }
@@ -200,7 +200,7 @@ final class TargetEngine {
         return true;
     }
 
-    /** Recovery reads only the endpoints that it needs, and can never get past one that is halted. */
+    /** Recovery reads only the endpoints that it needs, and can never get past a halted endpoint. */
     private static void requireRecoverable(Update first) throws IOException {
         for (ServedEndpoint endpoint : first.joined()) {
             if (endpoint.problem() == null) {
@@ -240,7 +240,7 @@ final class TargetEngine {
         control.confirm(update.changes());
     }
 
-    /** Call once the engine's thread has let go of it. */
+    /** Call once the engine has stopped, or its thread has ended. */
     void close() {
         thread.remove(this);
         engine.close();

@@ -30,13 +30,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The open files of a target that has an engine: its journal, regions and endpoints. The supervisor's thread opens and
- * closes them here, so that the engine never waits for a file. The engine must have applied each update before the next call.
+ * The journal, regions and endpoints of a target that has an engine. The supervisor's thread opens and closes them, so
+ * the engine never waits for a file. The engine must apply each update before the next scan or {@link #tidy}.
  */
 final class TargetFiles implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
 
-    /** Nobody announces that a writer has gone, so the target is also scanned unasked, and less often while it is quiet. */
+    /** Nobody announces that a writer has gone, so scans also run on a timer, which backs off while all is quiet. */
     private static final long SCAN_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private static final long QUIET_SCAN_NANOS = TimeUnit.SECONDS.toNanos(8);
@@ -50,7 +50,7 @@ final class TargetFiles implements AutoCloseable {
     private final List<ServedEndpoint> served = new ArrayList<>();
     private final Set<String> waiting = new LinkedHashSet<>();
 
-    /** Those that will wait, once the engine has let go of them. */
+    /** The endpoints that will join {@link #waiting} once the engine has let go of them. */
     private final List<String> setAside = new ArrayList<>();
     /** Endpoints that could not be opened, and why. Each scan tries them again. */
     private final Map<String, String> unopened = new HashMap<>();
@@ -115,7 +115,7 @@ final class TargetFiles implements AutoCloseable {
         scannedAt = System.nanoTime();
         newestEntryAtScan = target.control().newestEntry();
         long before = changes;
-        // Loaded first, so that the rest sees at least these changes.
+        // Loaded first, so that the rest of the scan sees at least these changes.
         changes = target.control().changes();
         target.requirePresent();
         if (changes < before) {
@@ -126,7 +126,7 @@ final class TargetFiles implements AutoCloseable {
         Set<String> news = new HashSet<>(target.takeNews());
         news.addAll(isFirst ? target.endpointNames() : unopened.keySet());
         boolean isPaused = target.control().isPaused();
-        // A pause is when an owner mends or replaces files.
+        // An owner may repair or replace files during a pause, so a resume checks them all.
         MappedRegions.Change changedRegions = regions.update(wasPaused && !isPaused);
         wasPaused = isPaused;
 
@@ -142,7 +142,7 @@ final class TargetFiles implements AutoCloseable {
                 writers.put(endpoint, writerState(endpoint, locks));
             }
         }
-        // Only now is it certain that all which was opened by its path belongs to this target.
+        // Only this check proves that every file just opened by path belongs to this target.
         target.requirePresent();
         floors.note(served);
         if (isFirst) {
@@ -166,7 +166,7 @@ final class TargetFiles implements AutoCloseable {
         }
     }
 
-    /** Takes a served endpoint's news, or returns false and leaves it if its files are now another's, or unreadable. */
+    /** Consumes an endpoint's news. Returns false, and keeps the news, if its files are replaced or unreadable. */
     private static boolean review(ServedEndpoint endpoint, Set<String> news) {
         if (!news.contains(endpoint.store.name())) {
             return true;

@@ -13,7 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** All of a target's regions, for its engine's thread: those mapped here, and those that other hosts offer. */
+/** All of a target's regions, mapped here or exposed by other hosts. Only the engine's thread uses them. */
 final class TargetMemory implements Memory {
     private record RemoteAccess(RemoteRegion region, Carrier carrier, long operationsBefore) {
         long operations() {
@@ -71,7 +71,7 @@ final class TargetMemory implements Memory {
         return far.isEmpty();
     }
 
-    /** How many copies, stores and RMA operations it has made. */
+    /** How many copies, stores and RMA operations this memory has performed. */
     long writes() {
         long writes = mapped.writes() + operationsOfDetached;
         for (int i = 0; i < far.size(); i++) {
@@ -80,7 +80,7 @@ final class TargetMemory implements Memory {
         return writes;
     }
 
-    /** Follows each turn of the engine, and starts the remote transfers that it asked for. */
+    /** Call after each turn of the engine. Starts the remote transfers that the turn asked for. */
     void handOver() {
         for (int i = 0; i < far.size(); i++) {
             far.get(i).region.handOver();

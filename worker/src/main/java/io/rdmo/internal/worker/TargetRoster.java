@@ -25,8 +25,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Which of a directory's targets are being served. Within the directory's limits all of them are. A larger directory
- * would exhaust the process's mappings, so there the targets that have work take turns. The supervisor's thread owns it.
+ * Decides which targets are served: all of them, within the directory's limits. A larger directory would exhaust the
+ * process's mappings, so its targets with work take turns. Only the supervisor's thread uses the roster.
  */
 final class TargetRoster {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
@@ -43,10 +43,10 @@ final class TargetRoster {
     private final SequencedMap<String, Turn> served = new LinkedHashMap<>();
 
     private final SequencedSet<String> waiting = new LinkedHashSet<>();
-    /** Those that were idle at the end of their turn. */
+    /** The targets that were idle at the end of their turn. */
     private final Set<String> resting = new HashSet<>();
 
-    /** Those of the resting that were halted, whose files may be mended with no change announced. */
+    /** The resting targets that were halted. Their files may be repaired with no change announced. */
     private final Set<String> halted = new HashSet<>();
 
     private long haltedRetriedAt = System.nanoTime();
@@ -79,7 +79,7 @@ final class TargetRoster {
                     waiting.add(name);
                 }
             }
-            // A writer may be waiting for these, and nobody for a target that only has to be looked at once.
+            // Targets with news go first, since a writer may be waiting. The others only need one scan.
             waiting.stream().filter(directory::hasNews).toList().reversed().forEach(waiting::addFirst);
             context.sweeper().execute(this::sweepDropped);
         } catch (Gone gone) {
@@ -93,12 +93,12 @@ final class TargetRoster {
         try {
             directory.sweepDropped();
         } catch (IOException e) {
-            // Its dropper is removing it too, or else the next listing tries again.
+            // The client that dropped the target is removing it too, or else the next listing tries again.
             LOG.debug("cannot remove a dropped target", e);
         }
     }
 
-    /** Whether another target may have the name of one that has just gone, or halted ones are due another turn. */
+    /** Whether a new target may have the name of one that has just gone, or halted targets are due a retry. */
     boolean needsListing() {
         return hasLostTarget || isRetryDue();
     }
@@ -116,7 +116,7 @@ final class TargetRoster {
         return false;
     }
 
-    /** {@code beat} runs after each target, since the disk can make a round of all of them long. */
+    /** {@code beat} runs after each target, since a slow disk can make a whole round long. */
     void tend(Runnable beat) {
         for (Iterator<Turn> turns = served.values().iterator(); turns.hasNext(); beat.run()) {
             TargetConductor conductor = turns.next().conductor;
@@ -182,7 +182,7 @@ final class TargetRoster {
         }
     }
 
-    /** Makes room for those that wait: of idle targets, or else of the one that has been served longest. */
+    /** Makes room for waiting targets, by ending the turns of idle targets, or else the oldest turn. */
     private void endTurns() {
         if (served.values().stream().anyMatch(turn -> turn.conductor.isLeaving())) {
             return;

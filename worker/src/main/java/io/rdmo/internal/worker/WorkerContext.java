@@ -6,15 +6,12 @@ import io.rdmo.internal.os.FutexWord;
 import java.util.concurrent.Executor;
 
 /**
- * What a worker offers each of its targets.
+ * What a worker shares among its targets.
  *
  * @param chores maps and unmaps files, which engines wait for
  * @param sweeper deletes files, which nobody waits for
  * @param journalThreads prepare a journal's next file, and force a journal while its engine forces the queues
  * @param supervisor wakes the supervisor's thread
- * @param offers reaches the regions on other hosts
- * @param watchers wakes the links of remote writers
- * @param endpoints counts those that all the targets serve
  */
 record WorkerContext(
         Settings settings,

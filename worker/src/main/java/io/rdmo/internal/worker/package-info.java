@@ -1,6 +1,6 @@
 /**
- * The worker's threads and its journal: engine threads apply requests and never wait for a file,
- * and one supervisor finds targets, regions and endpoints for them.
+ * The worker's threads. Engine threads apply requests and never wait for a file, and one supervisor thread finds and
+ * opens the targets, regions and endpoints for them.
  */
 @NullMarked
 package io.rdmo.internal.worker;
