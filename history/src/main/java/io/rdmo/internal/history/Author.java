@@ -5,9 +5,9 @@ import io.rdmo.internal.request.BatchCursor;
 /**
  * A request that wrote something.
  *
- * @param endpoint its id
- * @param queuePosition where its batch is
- * @param timeMillis when its group ran
+ * @param endpoint the endpoint's id
+ * @param queuePosition the position of the request's batch in the queue
+ * @param timeMillis when the request's group ran
  */
 public record Author(long endpoint, long sequence, int op, long queuePosition, long timeMillis) {
     Author(long endpoint, BatchCursor request, long timeMillis) {

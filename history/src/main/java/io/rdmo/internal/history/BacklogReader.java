@@ -7,7 +7,7 @@ import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.EndpointStore;
 import java.io.IOException;
 
-/** Reads the batches that an endpoint has enqueued beyond some progress, as far as its queue reached at the start. */
+/** Reads an endpoint's batches from a given progress up to where the queue ended when the reader was created. */
 final class BacklogReader implements AutoCloseable {
     private final QueueReader reader;
     private final Counters.Tail known;
@@ -21,13 +21,13 @@ final class BacklogReader implements AutoCloseable {
     }
 
     /**
-     * Opens the next batch. The first may have run, wholly or in part.
+     * Opens the next batch. The first batch may already have run, wholly or in part.
      *
      * @throws Damage if the rest cannot be read
      */
     boolean next(BatchCursor cursor) throws IOException {
         reader.release();
-        // A writer can die between a batch and its counters, so one more may follow what they say.
+        // A writer can die between writing a batch and updating the counters, so one more batch may follow.
         if (hasRead && reader.volume() > known.volume()) {
             return false;
         } else if (reader.next(cursor)) {
@@ -40,17 +40,17 @@ final class BacklogReader implements AutoCloseable {
         return false;
     }
 
-    /** The end of the batches that it has opened. */
+    /** The end of the batches that have been opened so far. */
     Counters.Tail tail() {
         return hasRead ? new Counters.Tail(reader.sequence(), reader.volume(), checkpoint, reader.end()) : known;
     }
 
-    /** The position after the last byte of those batches. */
+    /** The position after the last byte of the opened batches. */
     long bytesEnd() {
         return hasRead ? reader.bytesEnd() : known.end();
     }
 
-    /** The commit word with which the last of them was read, if that may grow, or else 0. */
+    /** The commit word with which the last opened batch was read, if that batch may still grow, or else 0. */
     long growingCommit() {
         return reader.growingCommit();
     }

@@ -16,22 +16,22 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who wrote some bytes, newest first, and whether memory still holds what they wrote. One walk in large steps finds the
- * groups, and only the newest of those are run again a request at a time.
+ * Finds who wrote some bytes, newest first, and whether memory still holds what they wrote. One walk in large steps
+ * finds the groups that wrote the bytes, and only the newest groups run again, a request at a time.
  */
 public final class Blame {
     public static final int MAX_BYTES = 1 << 20;
     public static final int MAX_WRITES = 10_000;
 
     /**
-     * One write of some of the bytes.
+     * One write to some of the blamed bytes.
      *
      * @param author null if the worker found a word that something else had written
-     * @param range the smallest that holds what it wrote of them
-     * @param writtenBytes how many bytes of that range it wrote; a scatter can leave holes
-     * @param standingBytes how many of those are known to be still its own
-     * @param memory how the bytes stand of which it is the last writer in history, or else all that it wrote
-     * @param isFinished false if a worker has yet to finish its group
+     * @param range the smallest range that covers the blamed bytes that were written
+     * @param writtenBytes how many bytes of that range were written; a scatter can leave holes
+     * @param standingBytes how many of the written bytes are known not to have been overwritten
+     * @param memory the verdict on the bytes that this write was the last to write, or if none, on all that it wrote
+     * @param isFinished false if a worker has yet to finish the write's group
      */
     public record Write(
             @Nullable Author author,
@@ -41,27 +41,27 @@ public final class Blame {
             int standingBytes,
             Verdict memory,
             boolean isFinished) {
-        /** Whether it was the last to write some byte. */
+        /** Whether this write was the last to write some byte. */
         public boolean isLast() {
             return standingBytes > 0;
         }
     }
 
-    /** Neighbouring bytes of which history has no write, and that stand alike. */
+    /** Adjacent bytes that no recorded request wrote, and that have the same verdict. */
     public record Unwritten(Range range, Verdict memory) {}
 
     private record Hit(@Nullable Author author, long timeMillis, List<Range> pieces) {}
 
     private final Range range;
     private final int limit;
-    private final ExpectedBytes expectation;
+    private final ExpectedBytes expected;
     private final Map<Verdict, BitSet> verdicts;
     private final List<Write> writes = new ArrayList<>();
     private final BitSet overwritten = new BitSet();
     private boolean hasMore;
 
     /**
-     * @param memory null if it is out of reach
+     * @param memory the live region, or null if it is out of reach
      * @param limit how many writes to find
      */
     public Blame(Recording recording, RegionShape region, Range range, @Nullable LiveBytes memory, int limit)
@@ -73,14 +73,14 @@ public final class Blame {
         if (memory != null && live != null) {
             memory.read(range.offset(), live);
         }
-        expectation = new ExpectedBytes(region, range, recording.startsBlank(region.generation()), settled, limit);
+        expected = new ExpectedBytes(region, range, recording.startsBlank(region.generation()), settled, limit);
         long newest = recording.newest();
         long finished = recording.settled(newest);
-        new JournalWalk(recording).to(newest, expectation);
-        verdicts = expectation.judge(live);
-        hasMore = expectation.hasForgottenTouches();
+        new JournalWalk(recording).to(newest, expected);
+        verdicts = expected.judge(live);
+        hasMore = expected.hasForgottenTouches();
         GroupRunner runner = new GroupRunner(recording);
-        for (ExpectedBytes.RecentWrite touch : expectation.touches()) {
+        for (ExpectedBytes.RecentWrite touch : expected.touches()) {
             if (writes.size() == limit) {
                 hasMore = true;
                 break;
@@ -98,21 +98,21 @@ public final class Blame {
         for (Range piece : hit.pieces) {
             start = Math.min(start, piece.offset());
             end = Math.max(end, piece.end());
-            own.set(expectation.index(piece.offset()), expectation.index(piece.end()));
+            own.set(expected.index(piece.offset()), expected.index(piece.end()));
         }
-        BitSet standing = without(own, overwritten);
+        BitSet surviving = without(own, overwritten);
         overwritten.or(own);
-        Verdict memory = worstOf(standing.isEmpty() ? own : standing);
+        Verdict memory = worstOf(surviving.isEmpty() ? own : surviving);
         if (hit.author != null) {
-            standing.andNot(thatAre(Verdict.DIFFERS));
+            surviving.andNot(thatAre(Verdict.DIFFERS));
         }
-        standing.and(isFinished || hit.author == null ? expectation.known() : thatAre(Verdict.MATCHES));
+        surviving.and(isFinished || hit.author == null ? expected.known() : thatAre(Verdict.MATCHES));
         writes.add(new Write(
                 hit.author,
                 hit.timeMillis,
                 Range.between(start, end),
                 own.cardinality(),
-                standing.cardinality(),
+                surviving.cardinality(),
                 memory,
                 isFinished));
     }
@@ -138,16 +138,16 @@ public final class Blame {
         return List.copyOf(writes);
     }
 
-    /** Whether history has older writes than those. */
+    /** Whether history has writes older than those in {@link #writes()}. */
     public boolean hasMore() {
         return hasMore;
     }
 
-    /** The first hundred, in order. */
+    /** The first hundred unwritten ranges, in order of offset. */
     public List<Unwritten> unwritten() {
         List<Unwritten> all = new ArrayList<>();
         for (Verdict verdict : Verdict.values()) {
-            tally(without(thatAre(verdict), expectation.written()))
+            summarize(without(thatAre(verdict), expected.written()))
                     .listed()
                     .forEach(part -> all.add(new Unwritten(part, verdict)));
         }
@@ -155,24 +155,23 @@ public final class Blame {
         return all.subList(0, Math.min(all.size(), RangeSummary.LISTED));
     }
 
-    /** The bytes that stand so. */
     public RangeSummary bytesThat(Verdict verdict) {
-        return tally(thatAre(verdict));
+        return summarize(thatAre(verdict));
     }
 
-    /** The worst of any byte. */
+    /** The worst verdict on any byte. */
     public Verdict verdict() {
         return verdicts.keySet().stream().reduce(Verdict.MATCHES, Verdict::worse);
     }
 
-    private RangeSummary tally(BitSet bytes) {
-        RangeSummary tally = new RangeSummary();
-        bytes.stream().forEach(at -> tally.add(new Range(range.offset() + at, 1)));
-        return tally;
+    private RangeSummary summarize(BitSet bytes) {
+        RangeSummary summary = new RangeSummary();
+        bytes.stream().forEach(at -> summary.add(new Range(range.offset() + at, 1)));
+        return summary;
     }
 
     public GapSummary losses() {
-        return expectation.losses();
+        return expected.losses();
     }
 
     /** Keeps as many of one group's newest writes as are still wanted. */

@@ -10,8 +10,8 @@ import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A set of a region's bytes, of any size and in any pattern, in little heap. Chunks that it holds whole take one bit. The
- * rest take a bit for each byte, in memory that it asks for when it first needs it.
+ * A set of a region's bytes, of any size and pattern, that needs little heap. A chunk that is wholly in the set takes
+ * one bit. A partial chunk takes a bit for each byte, in memory that is allocated on first use.
  */
 final class ByteSet {
     static final int CHUNK_BYTES = 1 << 20;
@@ -22,7 +22,7 @@ final class ByteSet {
     private final BitSet partial = new BitSet();
     private @Nullable MemorySegment bits;
 
-    // Added, and not yet entered. Appends only lengthen it.
+    // A range that has been added but is not yet in the bits. Appends only lengthen it.
     private long runStart;
     private long runEnd;
 
@@ -85,7 +85,7 @@ final class ByteSet {
         }
     }
 
-    /** The first offset from the start on that is in the set, or that is not, or else the end. */
+    /** The first offset from {@code start} on whose membership equals {@code isIn}, or else {@code end}. */
     long next(boolean isIn, long start, long end) {
         enterRun();
         for (long at = start; at < end; ) {
@@ -107,7 +107,7 @@ final class ByteSet {
         return end;
     }
 
-    /** Visits each longest range between two offsets that is in the set, or that is not. */
+    /** Visits each maximal range between two offsets whose membership equals {@code isIn}. */
     void forEach(boolean isIn, long start, long end, Consumer<Range> visitor) {
         for (long at = next(isIn, start, end), after; at < end; at = next(isIn, after, end)) {
             after = next(!isIn, at, end);

@@ -22,11 +22,11 @@ import java.util.Map;
 import java.util.SequencedMap;
 import java.util.function.DoubleConsumer;
 
-/** An export's endpoints: how far each has run, where its queue ends, and the copying of that much. */
+/** Finds how far each of an export's endpoints has run and where its queue ends, and copies that much. */
 final class EndpointCopies {
     /**
-     * @param boot the one in which the endpoint's counters were true, before its tail was looked for
-     * @param growingCommit that of the batch at the tail's end, or 0
+     * @param boot the boot in which the endpoint's counters were valid, read before the search for the tail
+     * @param growingCommit the commit word of the last batch if that batch may still grow, or else 0
      */
     private record Ending(long id, long boot, Counters.Tail tail, long bytesEnd, long growingCommit) {}
 
@@ -37,7 +37,7 @@ final class EndpointCopies {
     private final SequencedMap<String, Ending> endings = new LinkedHashMap<>();
     private final List<LocatedGap> faults = new ArrayList<>();
 
-    /** @param start the position of the newest group so far. The counters have the outcome of every earlier one */
+    /** @param start the position of the newest group so far. The counters have the outcome of earlier groups */
     EndpointCopies(TargetCopy copy, SparseCopier copier, long start) throws IOException {
         this.copy = copy;
         this.copier = copier;
@@ -46,12 +46,12 @@ final class EndpointCopies {
             try (Counters counters = copy.original().endpoint(name).counters()) {
                 progress.put(counters.id(), counters.progress());
             } catch (NoSuchFileException | Damage | IllegalArgumentException unreadable) {
-                // The search for its tail meets the same, and tells of it.
+                // findTails meets the same failure, and reports it.
             }
         }
     }
 
-    /** Takes each group in turn. The counters say more than an older one, since a power cut can take them back. */
+    /** Call for each group in order. For an older group the counters win, since power loss can move them back. */
     void pass(Entry group) {
         if (group.position() >= start) {
             for (GroupRecord.After after : group.record().endpoints()) {
@@ -60,7 +60,7 @@ final class EndpointCopies {
         }
     }
 
-    /** Decides which endpoints the copy has, and where their queues end. It may be called again. */
+    /** Decides which endpoints the copy has, and where their queues end. May be called again. */
     void findTails() throws IOException {
         endings.clear();
         faults.clear();
@@ -96,7 +96,7 @@ final class EndpointCopies {
             throws IOException {
         try (BacklogReader backlog = new BacklogReader(endpoint, counters, from)) {
             for (BatchCursor batch = new BatchCursor(); backlog.next(batch); ) {
-                // Only its end is wanted.
+                // Only the end of the backlog is wanted.
             }
             return new Ending(counters.id(), boot, backlog.tail(), backlog.bytesEnd(), backlog.growingCommit());
         }
@@ -109,7 +109,7 @@ final class EndpointCopies {
         }
     }
 
-    /** Call it once the groups have been passed. */
+    /** Call once every group has been given to {@link #pass}. */
     void copy(ProgressListener progressListener, GapSummary losses) throws IOException {
         int done = 0;
         for (Map.Entry<String, Ending> pair : endings.entrySet()) {
@@ -119,7 +119,7 @@ final class EndpointCopies {
         faults.forEach(losses::add);
     }
 
-    /** One that is dropped meanwhile is left out, since the files under its name may be another's. */
+    /** Leaves out an endpoint that is dropped meanwhile, since a new endpoint may have taken its name. */
     private void copy(String name, Ending ending, DoubleConsumer progressListener) throws IOException {
         EndpointStore from = copy.original().endpoint(name);
         EndpointStore to = copy.startEndpoint(name, ending.id);
@@ -154,7 +154,7 @@ final class EndpointCopies {
             try {
                 copier.copy(pieces.get(i).file(), pieces.get(i).end(), file);
             } catch (NoSuchFileException expired) {
-                // Retention was still freeing it when the export began. Otherwise the check finds a gap.
+                // Retention was freeing the file when the export began. If not, the check of the copy finds a gap.
             }
             progressListener.accept((i + 1.0) / pieces.size());
         }

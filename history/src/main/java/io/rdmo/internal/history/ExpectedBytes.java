@@ -18,12 +18,12 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Follows a few bytes through a walk in large steps: what history says they hold, and the newest groups to write them. */
+/** Follows a few bytes through a walk: what history says they hold, and the newest groups that wrote them. */
 final class ExpectedBytes implements WalkListener {
     /**
      * A group that wrote some of the bytes, or that found them changed.
      *
-     * @param outside the words that it found with other values than history had left there
+     * @param outside the words that the group found with other values than history had left there
      */
     record RecentWrite(Bookmark group, List<Range> outside) {
         int leastWrites() {
@@ -48,7 +48,7 @@ final class ExpectedBytes implements WalkListener {
 
     private @Nullable Bookmark group;
     private @Nullable RecentWrite touch;
-    /** At least how many writes the touches stand for. */
+    /** A lower bound on the number of writes in {@link #touches}. */
     private int writes;
 
     private boolean hasForgottenTouches;
@@ -130,7 +130,7 @@ final class ExpectedBytes implements WalkListener {
         return touch;
     }
 
-    /** Forgets the oldest groups once the newer have writes enough. Each may have found thousands of words changed. */
+    /** Forgets the oldest groups once newer groups have enough writes. One may list thousands of changed words. */
     private void count(int more) {
         writes += more;
         while (writes - touches.getLast().leastWrites() >= mostWrites) {
@@ -147,11 +147,7 @@ final class ExpectedBytes implements WalkListener {
         }
     }
 
-    /**
-     * The bytes that stand each way, by their index.
-     *
-     * @param live null if it is out of reach
-     */
+    /** Returns the indexes of the bytes that have each verdict. {@code live} is null if memory is out of reach. */
     Map<Verdict, BitSet> judge(@Nullable MemorySegment live) {
         Map<Verdict, BitSet> verdicts = new EnumMap<>(Verdict.class);
         for (int at = 0; at < range.length(); at++) {
@@ -169,7 +165,7 @@ final class ExpectedBytes implements WalkListener {
         return inFlight.get(at) && !foreign.get(at) ? Verdict.UNKNOWN : Verdict.DIFFERS;
     }
 
-    /** The bytes of which history has any write. */
+    /** The bytes that some recorded group wrote. */
     BitSet written() {
         return written;
     }

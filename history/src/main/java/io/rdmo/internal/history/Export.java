@@ -28,8 +28,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Copies a target as it was after one group, while its worker runs on. The regions are copied first, however they change
- * meanwhile. Then every group since the start is run again onto the copies, which mends whatever was caught half written.
+ * Copies a target as it was after one group, while its worker keeps running. The regions are copied first, even as they
+ * change. Then every group since the start runs again onto the copies, which repairs any half-written bytes.
  */
 public final class Export {
     private static final int MAX_ROUNDS = 20;
@@ -43,24 +43,24 @@ public final class Export {
     private final History history;
     private final TargetStore original;
     private final TargetCopy copy;
-    private final MemoryOpener reach;
+    private final MemoryOpener opener;
     private final SparseCopier copier = new SparseCopier();
     private final Map<Integer, StoredRegion> copied = new HashMap<>();
     private final Map<Integer, StoredRegion> leftOut = new TreeMap<>();
     private final GapSummary losses = new GapSummary();
 
-    /** The original's, which may be one that its next worker would set. */
+    /** The original's hold, including a hold that its next worker would set. */
     private final Optional<Hold> hold;
 
     /**
-     * The boot whose unforced writes may be lost, if no worker has looked since, or else 0. The last group may then have
-     * outlived its batches, so it is left as it is, for the copy's first worker to judge.
+     * The boot whose unforced writes may be lost, if no worker has checked since, or else 0. The last group may then
+     * have outlived its batches, so the export leaves that group for the copy's first worker to judge.
      */
     private final long lostBoot;
 
-    private Export(History history, TargetStore empty, MemoryOpener reach) throws IOException {
+    private Export(History history, TargetStore empty, MemoryOpener opener) throws IOException {
         this.history = history;
-        this.reach = reach;
+        this.opener = opener;
         original = history.target();
         copy = new TargetCopy(original, empty);
         hold = original.hold();
@@ -69,16 +69,16 @@ public final class Export {
     }
 
     /**
-     * Makes the copy, and checks its whole record.
+     * Creates the copy, and checks its whole history.
      *
      * @param empty a new target, which becomes the copy
      */
     public static Export of(
-            TargetStore original, TargetStore empty, MemoryOpener reach, ProgressListener progressListener)
+            TargetStore original, TargetStore empty, MemoryOpener opener, ProgressListener progressListener)
             throws IOException {
         Export export;
         try (History history = new History(original, progressListener)) {
-            export = new Export(history, empty, reach);
+            export = new Export(history, empty, opener);
             export.run();
             export.holdIfUnsound();
         } catch (IOException | UncheckedIOException e) {
@@ -90,7 +90,7 @@ public final class Export {
         return export;
     }
 
-    /** The files of a target that has gone read as an empty target's, or are those of the next under its name. */
+    /** A target that has gone would read as an empty target, or as a new target of the same name. */
     private static void requireStillThere(TargetStore original) throws IOException {
         if (!original.isPresent()) {
             throw new IOException("it was dropped, moved or replaced meanwhile: export again");
@@ -141,11 +141,11 @@ public final class Export {
         if (isDealtWith(region)) {
             return;
         }
-        history.gauge().begin("copying " + region.name());
+        history.progress().begin("copying " + region.name());
         long size = region.shape().size();
-        try (LiveBytes bytes = reach.open(region).orElse(null)) {
+        try (LiveBytes bytes = opener.open(region).orElse(null)) {
             if (bytes != null) {
-                copier.copy(bytes, size, copy.fileOf(region), size, history.gauge());
+                copier.copy(bytes, size, copy.fileOf(region), size, history.progress());
             }
             (bytes != null ? copied : leftOut).put(region.generation(), region);
         } catch (IOException e) {
@@ -166,10 +166,10 @@ public final class Export {
         }
         copied.keySet().retainAll(live);
         leftOut.keySet().retainAll(live);
-        history.gauge().begin("catching up");
-        boolean isWhole = lostBoot == 0 && mend(endpoints, settled, end);
-        history.gauge().begin("copying queues");
-        endpoints.copy(history.gauge(), losses);
+        history.progress().begin("catching up");
+        boolean isWhole = lostBoot == 0 && catchUpCopies(endpoints, settled, end);
+        history.progress().begin("copying queues");
+        endpoints.copy(history.progress(), losses);
         JournalReader journal = history.journal();
         for (int number : journal.numbers()) {
             Path file = journal.path(number);
@@ -188,7 +188,7 @@ public final class Export {
     }
 
     /** Returns whether the copies then hold all of the last group. */
-    private boolean mend(EndpointCopies endpoints, long settled, long end) throws IOException {
+    private boolean catchUpCopies(EndpointCopies endpoints, long settled, long end) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
             CatchUpWriter catchUp = new CatchUpWriter(endpoints, settled, end, arena);
             new JournalWalk(history).to(end, catchUp);
@@ -197,7 +197,7 @@ public final class Export {
         }
     }
 
-    /** Checks the copy's whole record, once the original is free to expire. */
+    /** Checks the copy's whole history. Call once the original's history is free to expire. */
     private void check(ProgressListener progressListener) throws IOException {
         progressListener.begin("checking");
         try (History exported = new History(copy.copy(), progressListener)) {
@@ -237,8 +237,8 @@ public final class Export {
         }
 
         /**
-         * Counts the requests of a last group that no worker has finished as run, unless damage kept some of them from
-         * the copies. Returns false in that case: the group stays open, and the copy's worker meets the same damage.
+         * Marks the requests of an unfinished last group as applied. Returns false instead if damage kept some of them
+         * from the copies: the group then stays open, and the copy's worker meets the same damage.
          */
         boolean finishOpenGroup() throws IOException {
             if (isInOpenGroup && !hasLostPartOfOpenGroup) {

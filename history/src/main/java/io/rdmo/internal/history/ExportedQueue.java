@@ -16,11 +16,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** Ends the queue of an export, whose files were copied as they were, so that it has only the batches that count. */
+/** Trims an export's queue, whose files were copied unchanged, to the batches that belong in the export. */
 public final class ExportedQueue {
     private ExportedQueue() {}
 
-    /** Gives a batch that was growing the commit word with which it was read, whatever the copying found there. */
+    /** Restores the commit word with which a growing batch was read, whatever word was copied. */
     public static void setCommit(EndpointStore copy, long position, long word) throws IOException {
         Path file = QueueLayout.find(copy.queue(), Position.file(position));
         if (Files.exists(file)) {
@@ -28,7 +28,7 @@ public final class ExportedQueue {
         }
     }
 
-    /** Erases what has expired, and in the copy of a queue that has not been mended since a reboot, what was lost. */
+    /** Erases expired batches, and lost batches too if the queue has not been repaired since a reboot. */
     public static void scrub(EndpointStore copy) throws IOException {
         try (Counters counters = copy.counters()) {
             if (!copy.agreesWithQueue(counters)) {

@@ -18,7 +18,7 @@ public final class Extents implements AutoCloseable {
         }
     }
 
-    /** The first offset from there on that is not known to lie in a hole, or {@link Long#MAX_VALUE}. */
+    /** The first offset from {@code offset} on that is not known to lie in a hole, or {@link Long#MAX_VALUE}. */
     public long nextData(long offset) {
         long found = Libc.lseek(state, descriptor, offset, SEEK_DATA);
         return found == -Libc.ENXIO ? Long.MAX_VALUE : Math.max(found, offset);

@@ -5,10 +5,10 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which requests to show. An empty set or a null lets all through.
+ * Which requests to show. An empty set or a null matches every request.
  *
- * @param range of the region: only requests that wrote some of it
- * @param sinceMillis with {@code beforeMillis}, the time at which it ran, or was enqueued if it is pending
+ * @param range matches only the requests that wrote into this range of the region
+ * @param sinceMillis with {@code beforeMillis}, bounds when a request ran, or when it was enqueued if it is pending
  */
 public record Filter(
         Set<String> endpoints,
@@ -34,14 +34,14 @@ public record Filter(
         return millis >= sinceMillis && millis < beforeMillis;
     }
 
-    /** Whether that write lies in the region and the range, as far as it has those. */
+    /** Whether the write matches the filter's region and range, where those are set. */
     public boolean allows(RecordedRequest.Effect effect, RegionNames regions) {
         return (range == null || range.overlaps(effect.offset(), effect.length()))
                 && (region == null || region.equals(regions.nameOf(effect.generation())));
     }
 
-    /** A pause or a restart has no op, status or region, so a filter on any of those leaves it out. */
-    boolean allowsRemarks() {
+    /** A pause or a restart has no op, status or region, so a filter on any of the three hides it. */
+    boolean allowsNotices() {
         return ops.isEmpty() && statuses.isEmpty() && region == null;
     }
 }

@@ -10,7 +10,7 @@ public final class GapSummary {
     private final List<LocatedGap> first = new ArrayList<>();
     private long count;
 
-    /** One that goes on from the last is made part of it. */
+    /** Merges the gap into the previous gap if it continues that gap. */
     void add(LocatedGap gap) {
         LocatedGap last = count > 0 && count <= LISTED ? first.getLast() : null;
         if (last != null

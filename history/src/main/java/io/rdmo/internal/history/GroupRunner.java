@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.IntPredicate;
 
-/** Runs one group for a witness, in steps of the size that it asks for. */
+/** Runs one group again for a {@link WalkListener}, in steps of the size that the listener asks for. */
 final class GroupRunner {
     /** The positions between which an endpoint's batches for the group start. */
     private record Span(long from, long to) {}
@@ -27,7 +27,7 @@ final class GroupRunner {
     private final Map<Long, Span> spans = new HashMap<>();
     private IntPredicate regions = LocatedGap.NO_REGION;
 
-    /** False once an applied request is lost, since those after it may use the words that it moved. */
+    /** False once an applied request is lost, since later requests may use the words that it changed. */
     private boolean canPlace;
 
     GroupRunner(Recording recording) {

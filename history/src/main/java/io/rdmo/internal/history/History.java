@@ -32,9 +32,9 @@ import java.util.SequencedMap;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A target's recording in its files, which a worker may be writing. While it is open, it asks retention to wait. */
+/** A target's recording, read from files that a worker may be writing. Retention waits while it is open. */
 public final class History implements Recording, AutoCloseable {
-    /** Each takes two mappings, of which a process has 65,530. */
+    /** Each open queue takes two mappings, and a process may have only 65,530. */
     private static final int MAX_OPEN_QUEUES = 2 * EndpointStore.MAX_LIVE;
 
     private record Applied(long sequence, long position, long volume) {}
@@ -80,11 +80,11 @@ public final class History implements Recording, AutoCloseable {
             applied.put(counters.id(), new Applied(progress.sequence, progress.position, progress.volume));
             names.learn(counters.id(), name);
         } catch (IOException | IllegalArgumentException goneOrDamaged) {
-            // Any group that names it will have a gap.
+            // Any group that names this endpoint will have a gap.
         }
     }
 
-    /** Where an endpoint stood when this was opened, which is where it stands until a group names it. */
+    /** An endpoint's progress when this history was opened, which holds until a group names the endpoint. */
     Progress progressAtStart(long endpoint) {
         Progress progress = new Progress();
         Applied then = applied.getOrDefault(endpoint, new Applied(0, 0, 0));
@@ -94,7 +94,7 @@ public final class History implements Recording, AutoCloseable {
         return progress;
     }
 
-    /** The position of the newest group when this was opened. The counters then had the outcome of every older one. */
+    /** The newest group's position when this history was opened. The counters then covered every older group. */
     long newestAtStart() {
         return newestAtStart;
     }
@@ -103,7 +103,7 @@ public final class History implements Recording, AutoCloseable {
         return target;
     }
 
-    ProgressListener gauge() {
+    ProgressListener progress() {
         return progressListener;
     }
 
@@ -111,7 +111,7 @@ public final class History implements Recording, AutoCloseable {
         return journal;
     }
 
-    /** Those that belong among the retained groups. A damaged file has none, since no group depends on it. */
+    /** The events among the retained groups. A damaged event file counts as empty, since no group depends on it. */
     List<Event> events() throws IOException {
         try {
             return target.events().read().stream()
@@ -151,7 +151,7 @@ public final class History implements Recording, AutoCloseable {
         return found;
     }
 
-    /** An old group's endpoint that was not there at the start is gone. A search for each would read all the others. */
+    /** Marks an old group's endpoints that were absent at the start as gone. Each search would read every endpoint. */
     private void noteGone(Entry group) {
         for (GroupRecord.After after : group.record().endpoints()) {
             if (!applied.containsKey(after.endpoint())) {
@@ -166,7 +166,7 @@ public final class History implements Recording, AutoCloseable {
         return journal.at(position);
     }
 
-    /** Lets retention have the groups in the files before that entry's. They must not be read again. */
+    /** Lets retention expire the journal files before the position's file. Their groups must not be read again. */
     void releaseBefore(long position) throws IOException {
         if (Position.file(position) > oldestNeeded) {
             requireRetained();
@@ -175,7 +175,7 @@ public final class History implements Recording, AutoCloseable {
         }
     }
 
-    /** Throws if retention has stopped waiting. Until then, all that was read was whole when it was used. */
+    /** Throws if retention has stopped waiting for this reader. If not, everything read so far was intact. */
     public void requireRetained() throws IOException {
         if (target.control().oldestEntry() > Math.max(journal.start(), Position.of(oldestNeeded, 0))
                 || (!Files.exists(journal.path(oldestNeeded))

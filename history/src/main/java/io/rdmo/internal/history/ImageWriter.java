@@ -11,7 +11,7 @@ abstract class ImageWriter implements WalkListener {
     /** The image of that generation, or null if it is not wanted. */
     abstract @Nullable RegionImage imageOf(int generation);
 
-    /** Call it when {@link #imageOf} may give other answers. */
+    /** Call when {@link #imageOf} may return different images. */
     final void imagesChanged() {
         lastGeneration = 0;
     }

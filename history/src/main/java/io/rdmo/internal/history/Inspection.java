@@ -18,19 +18,19 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Tells of the recorded requests one by one, in the order they ran, with what happened between them. */
+/** Reports the recorded requests one by one, in the order they ran, with what happened between them. */
 public final class Inspection {
     public interface Listener {
         void request(RecordedRequest recorded) throws IOException;
 
         void notice(Notice notice) throws IOException;
 
-        /** Whether it will look requests up again, so that no history may expire once it has been passed. */
+        /** Whether the listener will look requests up again, so that history must not expire behind the walk. */
         default boolean looksBack() {
             return false;
         }
 
-        /** Whether it wants no more. */
+        /** Whether the listener wants no more. */
         default boolean isOver() {
             return false;
         }
@@ -55,40 +55,40 @@ public final class Inspection {
         notices = new NoticeSource(history);
     }
 
-    /** Tells of what has run since the last call. A group that is being written is left for a later call. */
+    /** Reports what has run since the last call. A group that is being written is left for a later call. */
     public void catchUp() throws IOException {
         walkTo(history.settled(history.newest()));
     }
 
-    /** Tells of the rest: what has run, and then the pending requests, an endpoint at a time. */
+    /** Reports the rest: what has run, and then the pending requests, an endpoint at a time. */
     public void finish() throws IOException {
         walkTo(history.newest());
-        tellPending();
+        reportPending();
     }
 
     private void walkTo(long position) throws IOException {
         end = position;
         notices.refresh();
         walk.to(end, observer);
-        tell(notices.before(end + 1, Long.MAX_VALUE));
+        report(notices.before(end + 1, Long.MAX_VALUE));
     }
 
-    private void tellPending() throws IOException {
+    private void reportPending() throws IOException {
         for (String name : history.target().endpointNames()) {
             if (filter.allowsEndpoint(name) && filter.allowsStatus(RecordedRequest.PENDING) && !listener.isOver()) {
                 try {
-                    tellPending(history.target().endpoint(name));
+                    reportPending(history.target().endpoint(name));
                 } catch (Damage damage) {
                     history.requireRetained();
                     observer.lost(LocatedGap.of("endpoint " + name + ": " + damage.getMessage(), LocatedGap.NO_REGION));
                 } catch (NoSuchFileException dropped) {
-                    // Nothing of it is pending any more.
+                    // A dropped endpoint has nothing pending.
                 }
             }
         }
     }
 
-    private void tellPending(EndpointStore endpoint) throws IOException {
+    private void reportPending(EndpointStore endpoint) throws IOException {
         try (Counters counters = endpoint.counters()) {
             Progress done = history.progressAtStart(counters.id());
             walk.update(counters, history.newestAtStart(), done);
@@ -103,19 +103,19 @@ public final class Inspection {
                         continue;
                     }
                     for (; !cursor.isDone() && !listener.isOver(); cursor.advance(1)) {
-                        offer(counters.id(), cursor, cursor.timeMillis(), RecordedRequest.PENDING, List.of());
+                        reportIfWanted(counters.id(), cursor, cursor.timeMillis(), RecordedRequest.PENDING, List.of());
                     }
                 }
             }
         }
     }
 
-    /** Whether it has met one, shown or not. */
+    /** Whether the inspection has met a gap, shown or not. */
     public boolean hasGap() {
         return hasGap;
     }
 
-    private void offer(
+    private void reportIfWanted(
             long endpoint, BatchCursor request, long timeMillis, String status, @Nullable List<Effect> effects)
             throws IOException {
         if (filter.allowsKind(request.op(), status) && filter.allowsTime(timeMillis)) {
@@ -147,11 +147,11 @@ public final class Inspection {
         return regions.nameOf(generation).equals(filter.region());
     }
 
-    /** A gap is told whatever the filter, since it may have held a request that would pass. */
-    private void tell(List<Notice> due) throws IOException {
+    /** A gap is reported whatever the filter, since it may have held a request that matches. */
+    private void report(List<Notice> due) throws IOException {
         for (Notice notice : due) {
             hasGap |= notice.gap() != null;
-            boolean isWanted = filter.allowsRemarks()
+            boolean isWanted = filter.allowsNotices()
                     && filter.allowsTime(notice.timeMillis())
                     && (notice.endpoint() == null || filter.allowsEndpoint(notice.endpoint()));
             if (isWanted || notice.gap() != null) {
@@ -188,7 +188,7 @@ public final class Inspection {
             if (!listener.looksBack()) {
                 history.releaseBefore(group.position());
             }
-            tell(notices.before(group.position(), timeMillis));
+            report(notices.before(group.position(), timeMillis));
         }
 
         @Override
@@ -213,7 +213,7 @@ public final class Inspection {
                 String word = status == GroupRecord.APPLIED
                         ? RecordedRequest.APPLIED
                         : StatusCodes.statusOf(status).name();
-                offer(
+                reportIfWanted(
                         endpoint,
                         first,
                         timeMillis,
@@ -225,7 +225,7 @@ public final class Inspection {
 
         @Override
         public void lost(LocatedGap gap) throws IOException {
-            tell(List.of(Notice.of(gap, timeMillis)));
+            report(List.of(Notice.of(gap, timeMillis)));
         }
     }
 }

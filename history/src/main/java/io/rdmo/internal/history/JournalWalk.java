@@ -13,14 +13,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Goes through a recording from its oldest group, and notices where an endpoint's sequences do not run on. */
+/** Walks a recording from its oldest group, and reports where an endpoint's sequences skip or repeat. */
 final class JournalWalk {
     /** Where the groups so far have left an endpoint. */
     private static final class EndpointPosition {
         long sequence;
         long position;
         long volume;
-        /** The position of the newest group that named it. */
+        /** The position of the newest group that named the endpoint. */
         long group;
     }
 
@@ -35,7 +35,7 @@ final class JournalWalk {
         runner = new GroupRunner(recording);
     }
 
-    /** Goes on through the entry at that position, which {@link Recording#newest} gave, unless the witness ends it. */
+    /** Walks through the entry at {@code end}, a result of {@link Recording#newest}, unless the listener stops. */
     void to(long end, WalkListener listener) throws IOException {
         for (Found next; !listener.isOver() && (next = recording.after(position, end)) != null; ) {
             position = next.position();
@@ -56,8 +56,8 @@ final class JournalWalk {
     }
 
     /**
-     * A worker publishes a group before it journals another, unless a skip past damage or a power cut starts a new file.
-     * Within a file, a later entry therefore shows that only the mark was lost.
+     * A worker publishes a group before it journals another, unless a skip past damage or a power cut starts a new
+     * file. Within a file, a later entry therefore shows that only the published mark was lost.
      */
     private boolean wasAbandoned(Entry group, long end) throws IOException {
         if (group.published() || group.position() >= end) {
@@ -67,7 +67,7 @@ final class JournalWalk {
         return next == null || Position.file(next.position()) != Position.file(group.position());
     }
 
-    /** The group moves no endpoint on, so its requests are met again when they run. */
+    /** An abandoned group advances no endpoint, so the walk meets its requests again when they run. */
     private void abandon(Entry group, WalkListener listener) throws IOException {
         listener.abandoned(group);
         Map<Long, Long> firstSequences = new HashMap<>();
@@ -86,15 +86,15 @@ final class JournalWalk {
     }
 
     /**
-     * Moves an endpoint's progress to where the groups so far have left it, if one from that position on has named it.
-     * An older group says less than the endpoint's counters, and so does one whose requests a power cut has lost.
+     * Moves an endpoint's progress to where the walk has left it, if a group at or after {@code since} has named it.
+     * The endpoint's counters overrule an older group, and a group whose requests were lost in a power cut.
      */
     void update(Counters endpoint, long since, Progress progress) {
-        EndpointPosition standing = endpoints.get(endpoint.id());
-        if (standing != null && standing.group >= since && endpoint.hasSurvived(standing.sequence, standing.volume)) {
-            progress.sequence = standing.sequence;
-            progress.position = standing.position;
-            progress.volume = standing.volume;
+        EndpointPosition reached = endpoints.get(endpoint.id());
+        if (reached != null && reached.group >= since && endpoint.hasSurvived(reached.sequence, reached.volume)) {
+            progress.sequence = reached.sequence;
+            progress.position = reached.position;
+            progress.volume = reached.volume;
         }
     }
 
@@ -106,46 +106,46 @@ final class JournalWalk {
         long[] starts = new long[afters.size()];
         for (int i = 0; i < starts.length; i++) {
             After after = afters.get(i);
-            EndpointPosition standing = endpoints.computeIfAbsent(after.endpoint(), _ -> new EndpointPosition());
-            starts[i] = standing.position;
-            standing.sequence = after.sequence();
-            standing.position = after.position();
-            standing.volume = after.volume();
-            standing.group = group.position();
+            EndpointPosition reached = endpoints.computeIfAbsent(after.endpoint(), _ -> new EndpointPosition());
+            starts[i] = reached.position;
+            reached.sequence = after.sequence();
+            reached.position = after.position();
+            reached.volume = after.volume();
+            reached.group = group.position();
         }
         return new Bookmark(group.position(), starts);
     }
 
     private void follow(Run run, WalkListener listener) throws IOException {
-        EndpointPosition standing = endpoints.get(run.endpoint());
-        if (standing == null) {
-            standing = new EndpointPosition();
-            standing.sequence = recording.isComplete() ? 0 : run.firstSequence() - 1;
-            endpoints.put(run.endpoint(), standing);
+        EndpointPosition reached = endpoints.get(run.endpoint());
+        if (reached == null) {
+            reached = new EndpointPosition();
+            reached.sequence = recording.isComplete() ? 0 : run.firstSequence() - 1;
+            endpoints.put(run.endpoint(), reached);
         }
-        if (run.firstSequence() > standing.sequence + 1) {
-            listener.lost(unrecorded(run.endpoint(), standing.sequence + 1, run.firstSequence() - 1));
-        } else if (run.firstSequence() <= standing.sequence) {
-            standing.position = 0;
+        if (run.firstSequence() > reached.sequence + 1) {
+            listener.lost(unrecorded(run.endpoint(), reached.sequence + 1, run.firstSequence() - 1));
+        } else if (run.firstSequence() <= reached.sequence) {
+            reached.position = 0;
             listener.lost(new LocatedGap(
                     recording.nameOf(run.endpoint()),
                     run.firstSequence(),
-                    standing.sequence,
+                    reached.sequence,
                     "the worker ran these sequences again, after damage or a power cut",
                     LocatedGap.ANY_REGION));
         }
-        standing.sequence = run.firstSequence() + run.count() - 1;
+        reached.sequence = run.firstSequence() + run.count() - 1;
     }
 
-    /** Entries can be lost with nothing after them to show it. */
+    /** Finds lost entries at the journal's end, where no later entry reveals the loss. */
     private void checkEnd(WalkListener listener) throws IOException {
         if (hasCheckedEnd) {
             return;
         }
         hasCheckedEnd = true;
         for (Map.Entry<Long, Long> applied : recording.applied().entrySet()) {
-            EndpointPosition standing = endpoints.get(applied.getKey());
-            long last = standing != null ? standing.sequence : recording.isComplete() ? 0 : applied.getValue();
+            EndpointPosition reached = endpoints.get(applied.getKey());
+            long last = reached != null ? reached.sequence : recording.isComplete() ? 0 : applied.getValue();
             if (last < applied.getValue()) {
                 listener.lost(unrecorded(applied.getKey(), last + 1, applied.getValue()));
                 endpoints.remove(applied.getKey());

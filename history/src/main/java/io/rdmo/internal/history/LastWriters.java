@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the newest request that wrote into each of some ranges: first its group, in large steps, and then the request. */
+/** Finds the newest request that wrote into each range: first its group, in large steps, and then the request. */
 final class LastWriters extends WriteObserver {
     private static final class WantedRange {
         final Range range;
@@ -29,7 +29,7 @@ final class LastWriters extends WriteObserver {
         }
     }
 
-    /** By generation, and then by where each ends. No two overlap. */
+    /** The ranges by generation, and then by end offset. No two ranges overlap. */
     private final Map<Integer, NavigableMap<Long, WantedRange>> sought = new HashMap<>();
 
     private final Set<WantedRange> touchedByStep = new HashSet<>();
@@ -46,7 +46,7 @@ final class LastWriters extends WriteObserver {
         });
     }
 
-    /** Looks at the groups up to that position. */
+    /** Searches the groups up to the position {@code settled}. */
     Map<Integer, List<Difference>> find(Recording recording, long settled) throws IOException {
         this.settled = settled;
         new JournalWalk(recording).to(recording.newest(), this);

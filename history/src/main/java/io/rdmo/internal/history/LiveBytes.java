@@ -11,7 +11,7 @@ import java.nio.file.Path;
 public interface LiveBytes extends AutoCloseable {
     void read(long offset, MemorySegment into) throws IOException;
 
-    /** The first offset from there on before which it is sure to hold only zeros, or {@link Long#MAX_VALUE}. */
+    /** Skips bytes that are sure to be zeros: returns the next offset that may have data, or {@link Long#MAX_VALUE}. */
     default long nextData(long offset) {
         return offset;
     }
@@ -19,7 +19,7 @@ public interface LiveBytes extends AutoCloseable {
     @Override
     default void close() throws IOException {}
 
-    /** Reading a file, where a mapping would do, keeps the holes of a huge one from taking memory. */
+    /** Reads the file instead of mapping it, so that the holes of a huge file take no memory. */
     static LiveBytes of(Path path) throws IOException {
         FileChannel file = FileChannel.open(path);
         Extents extents = new Extents(path);

@@ -6,9 +6,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Something that happened between requests.
  *
- * @param endpoint null if it concerns the whole target
+ * @param endpoint null if the notice concerns the whole target
  * @param detail any text, not yet safe for a terminal or a page
- * @param gap null unless it is one
+ * @param gap null unless the notice reports a gap
  */
 public record Notice(
         Kind kind,

@@ -33,7 +33,7 @@ final class NoticeSource {
         }
     }
 
-    /** Requests that were skipped have their own place in the journal, and these are the other losses. */
+    /** Adds only the losses that skipped no requests. Skipped requests have their own place in the journal. */
     private void addSkips(@Nullable String endpoint, GapFile gaps) throws IOException {
         try {
             for (Gap skip : gaps.read()) {
@@ -43,7 +43,7 @@ final class NoticeSource {
                 }
             }
         } catch (Damage | NoSuchFileException noRecord) {
-            // Any loss that it told of also shows in the journal or in memory.
+            // Any loss that the gap file recorded also shows in the journal or in memory.
         }
     }
 
@@ -57,7 +57,7 @@ final class NoticeSource {
         }
     }
 
-    /** Those not yet given out that came before a group. */
+    /** Removes and returns the notices that came before the group with this position and time. */
     List<Notice> before(long position, long timeMillis) {
         List<Notice> due = List.of();
         while (!skips.isEmpty() && skips.element().timeMillis() <= timeMillis) {
@@ -66,7 +66,7 @@ final class NoticeSource {
         }
         hasStarted = true;
         while (!events.isEmpty() && events.element().position() < position) {
-            Notice notice = remarkOf(events.remove());
+            Notice notice = noticeOf(events.remove());
             due = notice == null ? due : with(due, notice);
         }
         return due;
@@ -78,7 +78,7 @@ final class NoticeSource {
         return all;
     }
 
-    private @Nullable Notice remarkOf(Event event) {
+    private @Nullable Notice noticeOf(Event event) {
         boolean followsStop = hasStopped;
         hasStopped = event.kind() == EventFile.Kind.STOP;
         String endpoint = event.subject().isEmpty() ? null : event.subject();

@@ -2,7 +2,7 @@ package io.rdmo.internal.history;
 
 import org.jspecify.annotations.Nullable;
 
-/** The process that enqueued a request, as {@code PID@HOST}. A remote one names itself, so that may be any text. */
+/** The process that enqueued a request, as {@code PID@HOST}. A remote process may name itself with any text. */
 public record Origin(String text) {
     static final Origin UNKNOWN = new Origin("");
 

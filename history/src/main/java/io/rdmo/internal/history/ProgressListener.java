@@ -4,14 +4,14 @@ package io.rdmo.internal.history;
 public interface ProgressListener {
     ProgressListener NONE = new ProgressListener() {};
 
-    /** Starts from 0 again. */
+    /** Starts a new stage, whose progress counts from 0. */
     default void begin(String stage) {}
 
-    /** Whether it wants to hear more by now. It is cheap, unlike working the answer out. */
+    /** Whether the listener wants another report by now. Asking is cheap, unlike computing the progress. */
     default boolean isDue() {
         return false;
     }
 
-    /** From 0 to 1. */
+    /** Reports the fraction of the stage that is done, from 0 to 1. */
     default void reach(double fraction) {}
 }

@@ -13,8 +13,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds an endpoint's recorded requests by sequence, in any order, and goes round damage. It maps one file at a time, and
- * is quickest when asked for them in turn. One thread uses it.
+ * Finds an endpoint's recorded requests by sequence, in any order, and skips over damage. A finder maps one file at a
+ * time, and is fastest when asked for consecutive requests. One thread uses it.
  */
 public final class QueueFinder implements AutoCloseable {
     private static final String NOT_THERE = "its queue does not hold them";
@@ -32,7 +32,7 @@ public final class QueueFinder implements AutoCloseable {
     private int writerFile;
     private Optional<String> writer = Optional.empty();
 
-    /** It takes the counters over. */
+    /** The finder takes ownership of the counters, and closes them. */
     public QueueFinder(EndpointStore endpoint, Counters counters) {
         directory = endpoint.queue();
         this.counters = counters;
@@ -40,8 +40,8 @@ public final class QueueFinder implements AutoCloseable {
     }
 
     /**
-     * Returns a cursor on that request, or if it is lost on the first one after it, or null if there is none. Only
-     * batches that start between two positions count. The caller may advance the cursor, until the next call.
+     * Returns a cursor on the request, or on the next surviving request if it is lost, or else null. Only batches that
+     * start between {@code from} and {@code to} count. The caller may advance the cursor until the next call.
      */
     public @Nullable BatchCursor find(long sequence, long from, long to) throws IOException {
         if (!isOnBatch || cursor.sequence() > sequence || cursor.position() < from || cursor.position() > to) {
@@ -94,7 +94,7 @@ public final class QueueFinder implements AutoCloseable {
             scanner.open(cursor);
             isOnBatch = cursor.lastSequence() >= sequence && !cursor.isDone();
             if (isOnBatch && scanner.isGrowing()) {
-                // The next search may be for requests that it has gained by then.
+                // The next search may be for requests that the batch has gained by then.
                 next = position;
             }
         } catch (Damage found) {

@@ -14,7 +14,7 @@ public record Range(long offset, long length) {
         return start < end() && offset - start < bytes;
     }
 
-    /** The part that some bytes which it {@link #overlaps} have in common with it. */
+    /** The intersection of this range with bytes that it {@link #overlaps}. */
     Range clip(long start, long bytes) {
         return between(Math.max(offset, start), Math.min(end(), start + bytes));
     }

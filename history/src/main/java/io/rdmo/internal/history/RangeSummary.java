@@ -12,7 +12,7 @@ public final class RangeSummary {
     private long bytes;
     private long end = -1;
 
-    /** One that starts where the last ended is made part of it. */
+    /** Merges the range into the previous range if it starts where that range ended. */
     void add(Range range) {
         if (range.offset() != end && ++count <= LISTED) {
             listed.add(range);

@@ -8,11 +8,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One recorded request. Its cursor and its list are valid only during the call that passes it.
+ * One recorded request. Its cursor and its effects are valid only during the call that receives it.
  *
- * @param timeMillis when its group was journalled, or when it was enqueued if no group has it
- * @param status {@link #APPLIED}, {@link #PENDING}, or why it was refused
- * @param landed what it wrote or is being written for it, payloads first; null if a gap before it hides that
+ * @param timeMillis when the request's group was journalled, or when the request was enqueued if it has no group
+ * @param status {@link #APPLIED}, {@link #PENDING}, or why the request was refused
+ * @param effects the request's writes, done or under way, payloads first; null if an earlier gap hides them
  */
 public record RecordedRequest(
         long endpointId,
@@ -25,7 +25,7 @@ public record RecordedRequest(
     public static final String APPLIED = "APPLIED";
     public static final String PENDING = "PENDING";
 
-    /** One write. Its value is what it left in a word, or null for a payload. */
+    /** One write. The value is what the write left in a word, or null for a payload. */
     public record Effect(
             int generation,
             long offset,
@@ -36,12 +36,12 @@ public record RecordedRequest(
         return OpsTable.nameOf(request.op());
     }
 
-    /** Whether it asked for a fence, which a flush need not. */
+    /** Whether the request asked for a fence. A flush need not ask, so it does not count. */
     public boolean isFenced() {
         return request.isFenced() && request.op() != BatchLayout.FLUSH;
     }
 
-    /** Null if its bytes are malformed. */
+    /** Returns null if the request's bytes are malformed. */
     public @Nullable Description describe(RegionNames regions) {
         return OpsTable.of(request.op()).describe(request, regions::sizeOf);
     }

@@ -9,12 +9,12 @@ import java.io.IOException;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The port to a target's history: its journal, and the batches that this names. One thread uses it. */
+/** A target's history: its journal, and the batches that the journal names. One thread uses a recording. */
 public interface Recording {
-    /** The position of the newest entry now. Memory has seen nothing of any later one. */
+    /** The position of the newest entry now. No later entry has reached memory. */
     long newest() throws IOException;
 
-    /** A position up to which every group is wholly in memory, given that of the newest entry. */
+    /** A position up to which every group is wholly in memory, given the position of the newest entry. */
     default long settled(long newest) throws IOException {
         try {
             return Position.offset(newest) == 0 || at(newest).published() ? newest : newest - 1;
@@ -23,16 +23,16 @@ public interface Recording {
         }
     }
 
-    /** What follows a position that was found, or 0, unless that lies beyond the end. */
+    /** Returns what follows a position that was found earlier, or 0 for the start. Returns null beyond the end. */
     @Nullable
     Found after(long position, long end) throws IOException;
 
-    /** An entry that has been found before. */
+    /** Returns the entry at a position that was found earlier. */
     Entry at(long position) throws IOException;
 
     /**
-     * A cursor on that request, or if it is lost on the first one after it, or null if there is none. Only batches that
-     * start between two positions count. It is valid until the next call.
+     * Returns a cursor on the request, or on the next surviving request if it is lost, or else null. Only batches that
+     * start between {@code from} and {@code to} count. The cursor is valid until the next call.
      */
     @Nullable
     BatchCursor find(long endpoint, long sequence, long from, long to) throws IOException;
@@ -49,6 +49,6 @@ public interface Recording {
     /** Each endpoint's last applied sequence, by id, at some moment before the first call of {@link #newest}. */
     Map<Long, Long> applied();
 
-    /** Its name, or {@code #} and the id if it has gone. */
+    /** The endpoint's name, or {@code #} and its id if the endpoint has gone. */
     String nameOf(long endpoint) throws IOException;
 }

@@ -11,7 +11,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.function.LongFunction;
 
-/** A region as a replay has rebuilt it, and which of its bytes history vouches for. */
+/** A region as a replay has rebuilt it, and which of its bytes history covers, meaning that it knows their value. */
 public final class RegionImage {
     private final RegionShape shape;
     private final MemorySegment bytes;
@@ -24,7 +24,7 @@ public final class RegionImage {
 
     /**
      * @param bytes a new region of that shape
-     * @param startsBlank whether the region was like that at some point in the history
+     * @param startsBlank whether the region was blank at some point in the history
      * @param allocator gives zeroed memory, of which little may ever be used
      */
     public RegionImage(
@@ -37,14 +37,14 @@ public final class RegionImage {
         }
     }
 
-    /** One whose every byte is vouched for already. */
+    /** An image whose bytes are all covered already. */
     static RegionImage ofCopy(RegionShape shape, MemorySegment bytes) {
         RegionImage image = new RegionImage(shape, bytes, false, Arena.ofAuto()::allocate);
         image.covered.add(0, shape.size());
         return image;
     }
 
-    /** All of a region but the header of a ring, where only the tail and the claim are the worker's to write. */
+    /** The bytes that the worker may write: the whole region, but of a ring's header only the tail and the claim. */
     static List<Range> workersPart(RegionShape shape) {
         return shape.kind() == RegionShape.Kind.PLAIN
                 ? List.of(new Range(0, shape.size()))
@@ -53,7 +53,7 @@ public final class RegionImage {
                         Range.between(RingLayout.DATA, shape.size()));
     }
 
-    /** Whether a request could write any of those bytes. */
+    /** Whether a request could write any byte of the range. */
     public static boolean mayBeWritten(RegionShape shape, Range range) {
         return workersPart(shape).stream().anyMatch(part -> part.overlaps(range.offset(), range.length()));
     }
@@ -76,9 +76,9 @@ public final class RegionImage {
 
     /** The bytes that the worker could have written, and for which history does not say what they hold. */
     public RangeSummary uncovered() {
-        RangeSummary tally = new RangeSummary();
-        workersPart(shape).forEach(range -> covered.forEach(false, range.offset(), range.end(), tally::add));
-        return tally;
+        RangeSummary summary = new RangeSummary();
+        workersPart(shape).forEach(range -> covered.forEach(false, range.offset(), range.end(), summary::add));
+        return summary;
     }
 
     /** How often the worker found a word with another value than history had left there. */
@@ -86,7 +86,7 @@ public final class RegionImage {
         return rewrittenWords;
     }
 
-    /** The first offset from there on before which it is sure to hold only zeros, or {@link Long#MAX_VALUE}. */
+    /** Skips bytes that are sure to be zeros: returns the next offset that may have data, or {@link Long#MAX_VALUE}. */
     long nextData(long offset) {
         int chunk = writtenChunks.nextSetBit(ByteSet.chunkOf(offset));
         return chunk < 0 ? Long.MAX_VALUE : Math.max(offset, (long) chunk * ByteSet.CHUNK_BYTES);
@@ -110,7 +110,7 @@ public final class RegionImage {
         cover(offset, Long.BYTES);
     }
 
-    /** Takes a word as the worker found it. A ring's head moves without a record, so it is never vouched for. */
+    /** Takes a word as the worker found it. A ring's head moves without a record, so it is never covered. */
     void take(long offset, long value) {
         if (isHead(shape, offset)) {
             bytes.set(I64, offset, Math.max(value, bytes.get(I64, offset)));

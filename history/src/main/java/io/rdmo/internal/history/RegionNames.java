@@ -5,7 +5,7 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Names and sizes for any generation at all, quickly. One thread uses it. */
+/** Caches the names and sizes of regions, and accepts any generation, even an unknown one. One thread uses it. */
 public final class RegionNames {
     private final History history;
     private final Map<Integer, StoredRegion> known = new HashMap<>();
@@ -14,13 +14,13 @@ public final class RegionNames {
         this.history = history;
     }
 
-    /** Its name, or {@code #} and the generation if no region ever had that. */
+    /** The region's name, or {@code #} and the generation if no region ever had that generation. */
     public String nameOf(int generation) {
         StoredRegion region = find(generation);
         return region != null ? region.name() : "#" + generation;
     }
 
-    /** Its size, or -1. */
+    /** The region's size, or -1 if no region ever had that generation. */
     public long sizeOf(int generation) {
         StoredRegion region = find(generation);
         return region != null ? region.shape().size() : -1;

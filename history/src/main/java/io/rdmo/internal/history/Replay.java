@@ -18,7 +18,7 @@ public final class Replay {
         /** Whether to rebuild that generation. */
         boolean wants(int generation);
 
-        /** A new image. It may take the place of an earlier generation's, which no later group can write. */
+        /** Creates an image. It may replace the image of an earlier generation, which no later group can write. */
         RegionImage start(RegionShape shape, boolean startsBlank) throws IOException;
     }
 
@@ -44,7 +44,7 @@ public final class Replay {
         settled = recording.settled(end);
     }
 
-    /** Returns false if history does not have that request. */
+    /** Runs to the end of history, or through {@code until}. Returns false if history lacks that request. */
     public boolean run(@Nullable Until until) throws IOException {
         ReplayWriter writer = new ReplayWriter(until);
         walk.to(end, writer);
@@ -63,12 +63,12 @@ public final class Replay {
         return image;
     }
 
-    /** Lets go of an image whose place another has taken. */
+    /** Forgets an image that another image has replaced. */
     void discard(int generation) {
         images.remove(generation);
     }
 
-    /** How many it has run, the refused among them. */
+    /** How many requests the replay has run, including refused requests. */
     public long requests() {
         return requests;
     }
@@ -77,7 +77,7 @@ public final class Replay {
         return losses;
     }
 
-    /** For the images that it has by now. */
+    /** Creates a verification of the images that have been rebuilt so far. */
     public Verification verification(ProgressListener progressListener) {
         return new Verification(recording, settled, images.values(), progressListener);
     }
@@ -133,7 +133,7 @@ public final class Replay {
         @Override
         public void lost(LocatedGap gap) {
             losses.add(gap);
-            // No region has that generation, so only a gap that could have written any at all says so.
+            // No region has generation 0, so only a gap that could have written every region matches it.
             hasLostAnyRegion |= gap.mayHaveWritten().test(0);
             images.forEach((generation, image) -> {
                 if (gap.mayHaveWritten().test(generation)) {

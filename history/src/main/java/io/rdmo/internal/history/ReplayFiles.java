@@ -20,7 +20,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.IntConsumer;
 
-/** Rebuilds a target's regions in sparse files under a hidden name, which go when it is closed unless they are kept. */
+/** Rebuilds a target's regions in sparse files in a hidden directory. Closing deletes the files that were not kept. */
 public final class ReplayFiles implements Replay.ImageFactory, AutoCloseable {
     private record ImageFile(StoredRegion region, Arena arena, RegionImage image) {}
 
@@ -39,7 +39,6 @@ public final class ReplayFiles implements Replay.ImageFactory, AutoCloseable {
         FileCreator.UNFORCED.directory(draft);
     }
 
-    /** A replay onto these files. */
     public Replay replay() throws IOException {
         Replay replay = new Replay(history, this);
         onReplaced = replay::discard;
@@ -56,7 +55,7 @@ public final class ReplayFiles implements Replay.ImageFactory, AutoCloseable {
     }
 
     @Override
-    @SuppressWarnings("MustBeClosedChecker") // Its canvas owns the arena.
+    @SuppressWarnings("MustBeClosedChecker") // The ImageFile owns the arena.
     public RegionImage start(RegionShape shape, boolean startsBlank) throws IOException {
         String name = history.region(shape.generation()).orElseThrow().name();
         ImageFile earlier = imageFiles.remove(name);
@@ -95,7 +94,7 @@ public final class ReplayFiles implements Replay.ImageFactory, AutoCloseable {
         return List.copyOf(dropped);
     }
 
-    /** Gives each image its region's name, in the directory. */
+    /** Moves each image's file out of the hidden directory, under its region's name. */
     public void keep() throws IOException {
         for (ImageFile imageFile : imageFiles.values()) {
             Files.move(imageFile.region.file(), draft.resolveSibling(imageFile.region.name()));

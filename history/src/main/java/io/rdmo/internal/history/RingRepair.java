@@ -21,8 +21,8 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /**
- * Rewrites the records of held rings from history, before their hold is lifted. A ring has no checksums, so nobody can
- * tell a stale page of it from a new one. The queues and the journal have, and say what each byte must be.
+ * Rewrites the records of held rings from history, before their hold is lifted. A ring has no checksums, so its stale
+ * pages look like new pages. The queues and the journal do have checksums, and say what each byte must be.
  */
 public final class RingRepair {
     private final StoredRegion region;
@@ -44,7 +44,7 @@ public final class RingRepair {
      * Repairs each ring of the target that is held.
      *
      * @param scratch a directory in which the rings are rebuilt first
-     * @param report hears a line for each change, and for the records that history cannot confirm
+     * @param report receives a line for each change, and for the records that history cannot confirm
      */
     public static void run(TargetStore target, Path scratch, Consumer<String> report) throws IOException {
         List<StoredRegion> rings = target.marks().repairableRings();
@@ -101,7 +101,7 @@ public final class RingRepair {
         }
     }
 
-    /** Returns how many of those bytes history does not cover. */
+    /** Rewrites the range from history, and returns how many of its bytes history does not cover. */
     private long rewrite(long offset, long length) {
         RangeSummary covered = new RangeSummary();
         image.covered().forEach(true, offset, offset + length, range -> {

@@ -11,14 +11,14 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.function.IntPredicate;
 
-/** Fills a new target with the catalogue, counters and small records of another. Its caller brings the bulk. */
+/** Copies a target's catalogue, counters and small records. The caller copies the regions, queues and journal. */
 public record TargetCopy(TargetStore original, TargetStore copy) {
     /** Where the copy has the bytes of a region of the original. */
     public Path fileOf(StoredRegion region) {
         return copy.catalogue().ownFile(region);
     }
 
-    /** Makes an endpoint with an empty queue. */
+    /** Creates an endpoint with an empty queue. */
     public EndpointStore startEndpoint(String name, long id) throws IOException {
         EndpointStore endpoint = copy.endpoint(name);
         endpoint.make(id);
@@ -26,9 +26,9 @@ public record TargetCopy(TargetStore original, TargetStore copy) {
     }
 
     /**
-     * Call it once its queue has the original's up to that tail, so that what expired meanwhile counts as expired.
+     * Copies the counters. Call after copying the queue up to the tail, so what expired meanwhile counts as expired.
      *
-     * @param boot the one in which the tail is true. After a restart the copy must be mended as the original would be
+     * @param boot the boot in which the tail is valid. After a restart, the copy needs the same repair as the original
      */
     public void finishEndpoint(EndpointStore endpoint, Counters from, Progress applied, Counters.Tail tail, long boot)
             throws IOException {
@@ -45,7 +45,7 @@ public record TargetCopy(TargetStore original, TargetStore copy) {
             if (!original.isThisBoot(boot)) {
                 from.forcedCommits().forEach(forced -> to.noteForcedCommit(forced.position(), forced.word()));
             }
-            // A copy is forced whole. A break that is found in its backlog later is damage, and no power cut's work.
+            // A copy is forced whole, so a break found later in its backlog is damage, and not due to a power cut.
             to.setForcedTail(original.isThisBoot(boot) ? tail : from.forcedTail());
             applied.ledgerChanged = true;
             to.settle(applied);
@@ -53,7 +53,7 @@ public record TargetCopy(TargetStore original, TargetStore copy) {
         original.endpoint(endpoint.name()).gaps().copyTo(endpoint.gaps());
     }
 
-    /** Copies the rest. The bytes of a generation that is left out stay on another host. */
+    /** Copies the catalogue, marks, gaps, events and control file. A left-out region's bytes stay on another host. */
     public void finish(Catalogue.View regions, IntPredicate isLeftOut, long newestEntry) throws IOException {
         original.catalogue().copyTo(copy.catalogue(), regions, isLeftOut);
         for (StoredRegion region : regions.stored()) {

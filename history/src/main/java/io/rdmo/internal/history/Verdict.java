@@ -2,12 +2,12 @@ package io.rdmo.internal.history;
 
 import java.util.Locale;
 
-/** How some live bytes stand to what history says they hold, from the best to the worst. */
+/** How some live bytes compare with what history says they hold, from the best verdict to the worst. */
 public enum Verdict {
     MATCHES,
     /** History does not say, or memory is out of reach or is being written. */
     UNKNOWN,
-    /** Something other than a request has written them. */
+    /** Something other than a request has written the bytes. */
     DIFFERS;
 
     Verdict worse(Verdict other) {

@@ -20,7 +20,7 @@ public final class Verification {
     /** Bytes that differ, and the newest retained request that wrote any of them. */
     public record Difference(Range range, @Nullable Author lastWriter) {}
 
-    /** What history does not cover is not compared, and nor is what the worker wrote meanwhile. */
+    /** One region's result. Bytes that history does not cover, or that the worker wrote meanwhile, are skipped. */
     public record Result(RegionImage image, long comparedBytes, RangeSummary differing) {}
 
     private final Recording recording;
@@ -42,7 +42,7 @@ public final class Verification {
         rebuilt.forEach(image -> images.put(image.shape().generation(), image));
     }
 
-    /** Takes what the worker has written since out of the image's cover. */
+    /** Compares one image, and removes from its covered bytes those that the worker has written since the replay. */
     public Result compare(RegionImage image, LiveBytes memory) throws IOException {
         long size = image.shape().size();
         RangeSummary differing = new RangeSummary();
@@ -89,7 +89,7 @@ public final class Verification {
         });
     }
 
-    /** The listed differences of each outcome, by generation. Finding their writers takes one more walk. */
+    /** The listed differences of each result, by generation. Finding their writers takes one more walk. */
     public Map<Integer, List<Difference>> explain(Collection<Result> outcomes) throws IOException {
         Map<Integer, List<Range>> ranges = new HashMap<>();
         for (Result outcome : outcomes) {
@@ -114,7 +114,7 @@ public final class Verification {
             return isNewer;
         }
 
-        /** Its owner may have rewritten it for this group. */
+        /** The region's owner may have rewritten the word before this group. */
         @Override
         public void found(int generation, long offset, long value) {
             touched(generation, offset, Long.BYTES);

@@ -4,7 +4,7 @@ import io.rdmo.internal.journal.JournalReader.Entry;
 import io.rdmo.internal.request.BatchCursor;
 import java.io.IOException;
 
-/** Hears what a {@link JournalWalk} finds, in the order in which it happened. A step's effects come before its {@link #ran}. */
+/** Receives what a {@link JournalWalk} finds, in the order it happened. A step's effects precede its {@link #ran}. */
 interface WalkListener extends TracedMemory.Effects {
     /** The most requests that a step can take, so that a run of appends is one write. */
     int ALL = Integer.MAX_VALUE;
@@ -14,28 +14,28 @@ interface WalkListener extends TracedMemory.Effects {
         return true;
     }
 
-    /** A group that was journalled and never finished, in place of {@link #wants}. Its gaps follow. */
+    /** Called instead of {@link #wants} for a group that was journalled and never finished. Its gaps follow. */
     default void abandoned(Entry group) throws IOException {}
 
-    /** A word that the group is about to use, as the worker found it. */
+    /** Reports a word that the group is about to use, with the value that the worker found. */
     default void found(int generation, long offset, long value) {}
 
-    /** Whether to end the walk. It is asked before each group and each step. */
+    /** Whether to end the walk. The walk asks before each group and each step. */
     default boolean isOver() {
         return false;
     }
 
-    /** How many requests the step that starts with that one may take; at least 1. */
+    /** How many requests the step that starts at this sequence may take; at least 1. */
     default int most(long endpoint, long sequence) throws IOException {
         return ALL;
     }
 
     /**
-     * Follows a step.
+     * Called after each step.
      *
-     * @param first a cursor on its first request, for the length of this call
-     * @param status as the journal has it
-     * @param isPlaced false if it was applied, and a gap before it in its group hides where
+     * @param first a cursor on the step's first request, valid only during this call
+     * @param status the status that the journal recorded
+     * @param isPlaced false if the step was applied, but an earlier gap in its group hides where it wrote
      */
     default void ran(long endpoint, BatchCursor first, int count, int status, boolean isPlaced) throws IOException {}
 

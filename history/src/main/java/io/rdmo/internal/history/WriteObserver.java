@@ -2,7 +2,7 @@ package io.rdmo.internal.history;
 
 import java.lang.foreign.MemorySegment;
 
-/** A witness that cares only which bytes are written, and not with what. */
+/** A listener that cares only which bytes are written, and not about their values. */
 abstract class WriteObserver implements WalkListener {
     abstract void touched(int generation, long offset, int length);
 

@@ -1,5 +1,5 @@
 /**
- * Reads a target's record without changing it: inspect, replay, blame and export. Each walks the journal and runs its
+ * Reads a target's history without changing it: inspect, replay, blame and export. Each walks the journal and runs its
  * groups again from the queues, so each sees what the worker's own ops did.
  */
 @NullMarked
