@@ -52,7 +52,7 @@ typedef enum rdmo_status {
 
 enum { RDMO_PATH_BYTES_ = 4096 };
 
-/* What it takes to notice that a mapped file is no longer its region's. */
+/* The state needed to notice that a mapped file no longer belongs to its region. */
 typedef struct rdmo_watch_ {
     int64_t due_ns; /* when to look again */
     uint64_t device;
@@ -73,21 +73,21 @@ typedef struct rdmo_region {
 typedef struct rdmo_record {
     const unsigned char *payload;
     size_t length;
-    uint64_t endpoint; /* the id of the endpoint that pushed it */
-    uint64_t position; /* where it ends, in bytes since the ring was made */
+    uint64_t endpoint; /* the id of the endpoint that pushed the record */
+    uint64_t position; /* where the record ends, in bytes since the ring was created */
 } rdmo_record;
 
-/* A ring's one reader. One thread uses it at a time. The caller may read the public fields, and changes none. */
+/* A ring's one reader. One thread uses it at a time. The caller may only read the public fields. */
 typedef struct rdmo_ring {
     uint64_t generation; /* a stored position means something only in this generation */
-    uint64_t position;   /* of the current record; at first, of the last that was released, or 0 */
+    uint64_t position;   /* of the current record; at first, of the last record released, or 0 */
     uint64_t reader_pid; /* the process that has the lock: after RDMO_BUSY, the other reader, or 0 if unknown */
 
     unsigned char *bytes_;
     uint64_t size_;
     uint64_t capacity_;
     uint64_t head_;
-    uint64_t tail_; /* loaded again only when it is reached, since its cache line is the worker's */
+    uint64_t tail_; /* reloaded only when the reader reaches it, since the worker writes its cache line */
     uint64_t target_;
     uint64_t given_;
     uint64_t given_at_open_;
@@ -130,7 +130,7 @@ enum {
     RDMO_AT_EMPTY_PATH_ = 0x1000,
     RDMO_STATX_BTIME_ = 0x800,
     RDMO_MILLISECOND_ = 1000000,
-    RDMO_LONGEST_SLEEP_NS_ = 100 * RDMO_MILLISECOND_, /* a worker can die between moving the tail and ringing */
+    RDMO_LONGEST_SLEEP_NS_ = 100 * RDMO_MILLISECOND_, /* a worker can die between moving the tail and signalling */
     RDMO_RING_WATCH_NS_ = 100 * RDMO_MILLISECOND_,
     RDMO_ROW_WATCH_NS_ = 100000, /* a drop takes at least this long to return */
     RDMO_ROW_SPIN_NS_ = 50000,
@@ -139,7 +139,7 @@ enum {
 
 #define RDMO_SKIP_ UINT64_MAX
 
-/* A status in words. For RDMO_SYSTEM, call it before anything changes errno. */
+/* Describes a status. For RDMO_SYSTEM, call this function before anything changes errno. */
 static inline const char *rdmo_explain(rdmo_status status) {
     switch (status) {
     case RDMO_OK: return "done";
@@ -205,8 +205,8 @@ static inline int rdmo_is_missing_(void) {
 }
 
 /*
- * Looks at the link .NAME.rdmo, which rdmo keeps beside a file that the user chose.
- * Returns 1 if it leads to a target, -1 if the region or its target has gone, and 0 if there is no telling.
+ * Reads the link .NAME.rdmo, which rdmo keeps beside a file that the user chose. Returns 1 if the link leads to a
+ * target, -1 if the region or its target is gone, and 0 if unknown.
  */
 static inline int rdmo_follow_link_(const char *path) {
     char link[RDMO_PATH_BYTES_ + sizeof "..rdmo"];
@@ -229,7 +229,7 @@ static inline int rdmo_follow_link_(const char *path) {
     if (stat(text, &about) == 0 || !rdmo_is_missing_()) {
         return 1;
     }
-    /* The link reads DIR/targets/TARGET/ID. If DIR/targets is in sight, the target was removed or restored over. */
+    /* The link reads DIR/targets/TARGET/ID. If DIR/targets is visible, the target was removed or restored over. */
     for (int level = 0; level < 2; level++) {
         char *slash = strrchr(text, '/');
         *(slash == NULL ? text : slash) = '\0';
@@ -237,7 +237,7 @@ static inline int rdmo_follow_link_(const char *path) {
     return stat(text, &about) == 0 ? -1 : 0;
 }
 
-/* Whether the file is no longer its region's. It asks the kernel at most once in the interval. */
+/* Whether the file no longer belongs to its region. Asks the kernel at most once per interval. */
 static inline int rdmo_is_gone_(const rdmo_watch_ *watch, int64_t interval_ns) {
     int64_t *due_ns = (int64_t *)(uintptr_t)&watch->due_ns;
     int64_t now_ns = rdmo_now_ns_();
@@ -246,7 +246,7 @@ static inline int rdmo_is_gone_(const rdmo_watch_ *watch, int64_t interval_ns) {
     }
     struct stat about;
     int found = stat(watch->path, &about) == 0;
-    /* A process that has given up the right to look cannot tell. A bind mount keeps a deleted file's path. */
+    /* A process that has lost permission to stat cannot tell. A bind mount keeps a deleted file's path. */
     if (!found ? rdmo_is_missing_()
                : about.st_dev != watch->device || about.st_ino != watch->inode || about.st_nlink == 0
                      || rdmo_follow_link_(watch->path) < watch->has_target) {
@@ -290,7 +290,7 @@ static inline struct flock rdmo_write_lock_(off_t byte) {
     return lock;
 }
 
-/* The two halves of the kernel's boot id, XORed, with the low bit set. Returns 0 if it cannot be read. */
+/* The two halves of the kernel's boot id, XORed, with the low bit set. Returns 0 if the id cannot be read. */
 static inline uint64_t rdmo_boot_(void) {
     char text[36];
     int file = rdmo_open_("/proc/sys/kernel/random/boot_id", O_RDONLY);
@@ -309,7 +309,7 @@ static inline uint64_t rdmo_boot_(void) {
     return (halves[0] ^ halves[1]) | 1;
 }
 
-/* When an open file was made, in nanoseconds, or 0 if that is not known. Older C libraries lack struct statx. */
+/* When an open file was created, in nanoseconds, or 0 if that is not known. Older C libraries lack struct statx. */
 static inline uint64_t rdmo_birth_(int file) {
     struct {
         uint32_t mask, before[19];
@@ -331,25 +331,25 @@ static inline int rdmo_has_foreign_stamp_(const rdmo_ring *ring, int file) {
     return (inode != 0 && !is_own_file) || (boot != 0 && boot != rdmo_boot_());
 }
 
-/* Whether the ring was being written in another boot or another file. A container only seems to be another boot. */
+/* Whether the ring was being written in another boot or another file. A live writer's lock overrules the stamp. */
 static inline int rdmo_may_be_torn_(const rdmo_ring *ring, int file) {
     struct flock writer = rdmo_write_lock_(RDMO_WRITER_LOCK_);
     if (!rdmo_has_foreign_stamp_(ring, file)
         || (fcntl(file, RDMO_F_OFD_GETLK_, &writer) == 0 && writer.l_type != F_UNLCK)) {
         return 0;
     }
-    /* The worker may have stopped cleanly between the two looks. */
+    /* A container can look like another boot. Check again: the worker may have just stopped cleanly. */
     return rdmo_has_foreign_stamp_(ring, file);
 }
 
-/* The process that has the reader's lock, or 0 if the one that took it is not there to be seen. */
+/* The process that has the reader's lock, or 0 if that process is not visible from here. */
 static inline uint64_t rdmo_holder_(const rdmo_ring *ring) {
     uint64_t pid = rdmo_load_(ring->bytes_, RDMO_PLAIN_READER_PID_);
     pid = pid != 0 ? pid : rdmo_load_(ring->bytes_, RDMO_READER_PID_);
     return pid != 0 && pid <= INT32_MAX && (kill((pid_t)pid, 0) == 0 || errno == EPERM) ? pid : 0;
 }
 
-/* A lock lasts as long as any descriptor or mapping of its open file. Only a mapping can be kept from a child. */
+/* A lock lasts as long as any descriptor or mapping of its open file. Only a mapping can be withheld on fork. */
 static inline rdmo_status rdmo_lock_(rdmo_ring *ring, int file) {
     struct flock reader = rdmo_write_lock_(RDMO_READER_LOCK_);
     struct stat about;
@@ -381,12 +381,12 @@ static inline rdmo_status rdmo_lock_(rdmo_ring *ring, int file) {
     return madvise(lock, 1, MADV_DONTFORK) == 0 ? RDMO_OK : RDMO_SYSTEM;
 }
 
-/* The page spares the process that opened the ring a system call. */
+/* The wipe-on-fork page saves the process that opened the ring a call of getpid. */
 static inline int rdmo_is_forked_(const rdmo_ring *ring) {
     return (ring->opener_ == NULL || *ring->opener_ == 0) && ring->reader_pid != (uint64_t)getpid();
 }
 
-/* Acquires every record below the tail, if a worker that keeps the rules could have left it there. */
+/* Loads the tail with acquire order, which makes the records below it visible, and validates the header. */
 static inline rdmo_status rdmo_load_tail_(rdmo_ring *ring) {
     uint64_t tail = rdmo_load_(ring->bytes_, RDMO_TAIL_);
     uint64_t target = rdmo_load_(ring->bytes_, RDMO_TARGET_);
@@ -407,10 +407,10 @@ static inline rdmo_status rdmo_load_tail_(rdmo_ring *ring) {
     return RDMO_OK;
 }
 
-/* Notes that the caller may come to store any position up to the tail. */
+/* Records in the header that the caller may now store any position up to the tail. */
 static inline rdmo_status rdmo_give_(rdmo_ring *ring) {
     rdmo_store_(ring, RDMO_GIVEN_, ring->tail_);
-    /* Where the records would outlive power loss, the note must too, or the loss would look like a restore. */
+    /* If the records would survive power loss, this word must too, or the loss would look like a restore. */
     if (rdmo_load_(ring->bytes_, RDMO_UNFORCED_BOOT_) == 0 && msync(ring->bytes_, RDMO_DATA_, MS_SYNC) != 0) {
         return RDMO_SYSTEM;
     }
@@ -443,7 +443,7 @@ static inline rdmo_status rdmo_become_reader_(rdmo_ring *ring) {
     ring->position = ring->tail_ = ring->head_ = rdmo_load_(ring->bytes_, RDMO_HEAD_);
     status = rdmo_load_tail_(ring);
     if (status == RDMO_OK && rdmo_load_(ring->bytes_, RDMO_PLAIN_READER_PID_) != 0) {
-        /* The last reader kept no note of what it was given. */
+        /* The last reader did not record which positions it was given. */
         status = rdmo_give_(ring);
         rdmo_store_(ring, RDMO_PLAIN_READER_PID_, 0);
     }
@@ -452,13 +452,13 @@ static inline rdmo_status rdmo_become_reader_(rdmo_ring *ring) {
 }
 
 /*
- * Lets another reader in, and unmaps the ring. Held records stay. Harmless after a failed open or another close, and
- * in a forked child, where it only unmaps.
+ * Unmaps the ring, and lets another reader open it. Unreleased records stay. Safe after a failed open or another close.
+ * In a forked child, only unmaps.
  */
 static inline void rdmo_ring_close(rdmo_ring *ring) {
     if (ring->lock_ != NULL && !rdmo_is_forked_(ring)) {
         if (ring->given_ > ring->given_at_open_ && rdmo_load_(ring->bytes_, RDMO_GIVEN_) == ring->given_) {
-            /* It did not get as far as the tail that it noted. */
+            /* The reader stopped short of the tail that it recorded as given. */
             uint64_t given = ring->position > ring->given_at_open_ ? ring->position : ring->given_at_open_;
             rdmo_store_(ring, RDMO_GIVEN_, given);
         }
@@ -474,7 +474,7 @@ static inline void rdmo_ring_close(rdmo_ring *ring) {
 }
 
 /*
- * Becomes the ring's one reader, just before the oldest record that has not been released. A forked child is no reader.
+ * Becomes the ring's one reader, just before the oldest record that has not been released. A forked child cannot read.
  * Fails with RDMO_BUSY, RDMO_HELD, RDMO_DROPPED, RDMO_NOT_A_RING, RDMO_OTHER_VERSION, RDMO_DAMAGED or RDMO_SYSTEM.
  */
 static inline rdmo_status rdmo_ring_open(rdmo_ring *ring, const char *path) {
@@ -530,7 +530,7 @@ static inline int rdmo_is_dropped_(const rdmo_ring *ring) {
 static inline rdmo_status rdmo_poll_(rdmo_ring *ring, rdmo_record *record) {
     rdmo_status status = rdmo_record_after_(ring, ring->position, record);
     if (status == RDMO_TIMEOUT && rdmo_is_dropped_(ring)) {
-        /* The last records may have come between the two looks. */
+        /* The last records may have come between the two checks. */
         status = rdmo_record_after_(ring, ring->position, record);
         status = status == RDMO_TIMEOUT ? RDMO_DROPPED : status;
     }
@@ -545,9 +545,9 @@ static inline rdmo_status rdmo_poll_(rdmo_ring *ring, rdmo_record *record) {
 }
 
 /*
- * Moves to the next record, sleeping up to the timeout for one.
- * Returns RDMO_TIMEOUT if none came, and early if a signal handler ends its sleep; RDMO_DROPPED after the last record
- * of a dropped ring; RDMO_HELD, RDMO_RESTORED, RDMO_FORKED, RDMO_DAMAGED or RDMO_SYSTEM. The record is then all zeros.
+ * Moves to the next record, sleeping up to the timeout for one. Returns RDMO_TIMEOUT if no record came, or early if a
+ * signal handler interrupts the sleep. Returns RDMO_DROPPED after the last record of a dropped ring. Also fails with
+ * RDMO_HELD, RDMO_RESTORED, RDMO_FORKED, RDMO_DAMAGED or RDMO_SYSTEM. Unless RDMO_OK, the record is all zeros.
  */
 static inline rdmo_status rdmo_ring_next(rdmo_ring *ring, rdmo_record *record, uint32_t timeout_ms) {
     memset(record, 0, sizeof *record);
@@ -559,7 +559,7 @@ static inline rdmo_status rdmo_ring_next(rdmo_ring *ring, rdmo_record *record, u
     int64_t left_ns = (int64_t)timeout_ms * RDMO_MILLISECOND_;
     int64_t deadline_ns = rdmo_now_ns_() + left_ns;
     for (; status == RDMO_TIMEOUT && left_ns > 0; left_ns = deadline_ns - rdmo_now_ns_()) {
-        /* Pairs with the worker's fence: either it sees this bit, or the next look sees its tail. */
+        /* Pairs with the worker's fence: either the worker sees this bit, or the next poll sees the new tail. */
         uint32_t word = __atomic_or_fetch(futex, (uint32_t)RDMO_SLEEPER_, __ATOMIC_SEQ_CST);
         __atomic_thread_fence(__ATOMIC_SEQ_CST);
         status = rdmo_poll_(ring, record);
@@ -569,7 +569,7 @@ static inline rdmo_status rdmo_ring_next(rdmo_ring *ring, rdmo_record *record, u
             if (woken != 0 && errno != EAGAIN && errno != ETIMEDOUT) {
                 return errno == EINTR ? RDMO_TIMEOUT : RDMO_SYSTEM;
             }
-            /* Looking before the bit is set again spares the worker a needless wake-up call. */
+            /* Polling before the bit is set again spares the worker a needless wake-up call. */
             status = rdmo_poll_(ring, record);
         }
     }
@@ -577,8 +577,8 @@ static inline rdmo_status rdmo_ring_next(rdmo_ring *ring, rdmo_record *record, u
 }
 
 /*
- * Releases the record at that position and all before it. If the reader has not reached it, it goes on after it. A
- * position that is released already changes nothing. Fails, changing nothing, with RDMO_RESTORED if the position is
+ * Releases the record at that position and all earlier records. If the reader has not reached that record, it skips
+ * past it. A position already released changes nothing. Fails, changing nothing, with RDMO_RESTORED if the position is
  * beyond what the ring's earlier readers were given, with RDMO_NO_SUCH_RECORD, or as rdmo_ring_next does.
  */
 static inline rdmo_status rdmo_ring_release_to(rdmo_ring *ring, uint64_t position) {
@@ -610,12 +610,12 @@ static inline rdmo_status rdmo_ring_release_to(rdmo_ring *ring, uint64_t positio
         ring->position = position;
     }
     ring->head_ = position;
-    /* Gives the bytes below it back to the worker, which acquires this before it writes there. */
+    /* Returns the bytes below the head to the worker, which acquires the head before it writes there. */
     rdmo_store_(ring, RDMO_HEAD_, position);
     return RDMO_OK;
 }
 
-/* Releases the current record and all before it, so that their space can take new ones. Not in a forked child. */
+/* Releases the current record and all earlier ones, so new records can use their space. No effect in a forked child. */
 static inline void rdmo_ring_release(rdmo_ring *ring) {
     rdmo_ring_release_to(ring, ring->position);
 }
@@ -629,7 +629,7 @@ static inline rdmo_status rdmo_region_open(rdmo_region *region, const char *path
     return status;
 }
 
-/* Harmless after a failed open or another close. */
+/* Unmaps the region. Safe after a failed open or another close. */
 static inline void rdmo_region_close(rdmo_region *region) {
     if (region->bytes != NULL) {
         munmap((void *)(uintptr_t)region->bytes, region->size);
@@ -640,10 +640,10 @@ static inline void rdmo_region_close(rdmo_region *region) {
 
 /*
  * Copies a row of the table as it was between two scatters under that guard, which may be in the table or in another
- * region, and gives its version: the guard's even value. Reads of the same version saw the same row.
- * Fails with RDMO_OUT_OF_BOUNDS or RDMO_MISALIGNED; with RDMO_DROPPED if either region has been dropped, or its file
- * removed, moved or replaced; or with RDMO_TIMEOUT if there was no quiet moment in time, as when the worker died in the
- * middle of the row and no other has started. The row then holds nothing of use.
+ * region, and stores the row's version: the guard's even value. Reads of the same version saw the same row. Fails with
+ * RDMO_OUT_OF_BOUNDS or RDMO_MISALIGNED; with RDMO_DROPPED if either region has been dropped, or its file removed,
+ * moved or replaced; or with RDMO_TIMEOUT if scatters overlapped every attempt, as when the worker died in the middle
+ * of the row and no other worker has started. After a failure, the row's contents are undefined.
  */
 static inline rdmo_status rdmo_read_row(const rdmo_region *guards, uint64_t guard_offset, const rdmo_region *table,
                                         uint64_t row_offset, void *row, size_t length, uint32_t timeout_ms,
@@ -677,7 +677,7 @@ static inline rdmo_status rdmo_read_row(const rdmo_region *guards, uint64_t guar
             return RDMO_TIMEOUT;
         }
         if (waited_ns > RDMO_ROW_SPIN_NS_) {
-            /* Nothing in a plain region's file is rung, so naps grow with the wait. */
+            /* A plain region's file has no futex to wait on, so poll, with sleeps that grow with the wait. */
             int64_t nap_ns = waited_ns / 4 < left_ns ? waited_ns / 4 : left_ns;
             struct timespec nap = rdmo_shorter_(nap_ns, RDMO_LONGEST_ROW_NAP_NS_);
             nanosleep(&nap, NULL);

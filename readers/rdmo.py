@@ -53,7 +53,7 @@ _SLEEPER = 1
 _READER_LOCK = 0
 _WRITER_LOCK = 2
 
-# A worker can die between moving the tail and ringing.
+# A worker can die between moving the tail and signalling.
 _LONGEST_SLEEP_SECONDS = 0.1
 _RING_WATCH_SECONDS = 0.1
 _ROW_WATCH_SECONDS = 100e-6  # a drop takes at least this long to return
@@ -91,15 +91,15 @@ class Busy(Error):
 
 
 class Damaged(Error):
-    """The file is not a ring, or holds what no worker and reader that keep the rules could have left."""
+    """The file is not a ring, or holds values that no correct worker or reader could have written."""
 
 
 class Dropped(Error):
-    """The region has been dropped, or its file removed, moved or replaced. A ring first gives its last record."""
+    """The region has been dropped, or its file removed, moved or replaced. A ring's records are read first."""
 
 
 class Held(Error):
-    """The ring may have lost writes, and gives no record until an operator has run rdmo resume."""
+    """The ring may have lost writes, and returns no record until an operator has run rdmo resume."""
 
 
 class Restored(Error, ValueError):
@@ -111,11 +111,11 @@ class Forked(Error):
 
 
 class Record(NamedTuple):
-    """A record in place. Use its read-only payload only until it is released; bytes(payload) makes a copy."""
+    """A record in place. Use the read-only payload only until the record is released; bytes(payload) copies it."""
 
     payload: memoryview
-    endpoint: int  # the id of the endpoint that pushed it
-    position: int  # where it ends, in bytes since the ring was made
+    endpoint: int  # the id of the endpoint that pushed the record
+    position: int  # where the record ends, in bytes since the ring was created
 
 
 class Row(NamedTuple):
@@ -160,7 +160,7 @@ def _futex(*arguments: int) -> None:
 
 
 def _boot() -> int:
-    """The two halves of the kernel's boot id, XORed, with the low bit set. It is 0 if that cannot be read."""
+    """The two halves of the kernel's boot id, XORed, with the low bit set. Returns 0 if the id is unreadable."""
     try:
         with open("/proc/sys/kernel/random/boot_id", encoding="ascii") as file:
             high, low = divmod(int(file.read().replace("-", ""), 16), 2**64)
@@ -180,7 +180,7 @@ def _is_alive(pid: int) -> bool:
 
 
 def _birth(descriptor: int) -> int:
-    """When an open file was made, in nanoseconds, or 0 if that is not known. On Linux, os.stat does not say."""
+    """When an open file was created, in nanoseconds, or 0 if that is not known. On Linux, os.stat does not say."""
     path, about = ctypes.create_string_buffer(1), ctypes.create_string_buffer(_STATX.size)
     _syscall(_SYS_STATX, descriptor, ctypes.addressof(path), _AT_EMPTY_PATH, _STATX_BTIME, ctypes.addressof(about), 0)
     mask, seconds, nanoseconds = _STATX.unpack(about.raw)
@@ -188,7 +188,7 @@ def _birth(descriptor: int) -> int:
 
 
 class _Watch:
-    """Notices that an open file is no longer its region's, asking the kernel at most once in an interval."""
+    """Notices that an open file no longer belongs to its region. Asks the kernel at most once per interval."""
 
     def __init__(self, path: str, descriptor: int, interval: float) -> None:
         self.opened = os.fstat(descriptor)
@@ -215,13 +215,13 @@ class _Watch:
             # A bind mount keeps a deleted file's path.
             if not os.path.samestat(found, self.opened) or found.st_nlink == 0 or text == "dropped":
                 return True
-            # The link reads DIR/targets/TARGET/ID. If DIR/targets is in sight, the target must be there too.
+            # The link reads DIR/targets/TARGET/ID. If DIR/targets is visible, the target must be there too.
             if self._has_target or os.path.exists(os.path.dirname(os.path.dirname(text))):
                 os.stat(text)
         except (FileNotFoundError, NotADirectoryError):
             return True
         except PermissionError:
-            pass  # A process that has given up the right to look cannot tell.
+            pass  # A process that has lost permission to stat cannot tell.
         self._due = now + self._interval
         return False
 
@@ -241,7 +241,7 @@ os.register_at_fork(after_in_child=_leave_rings_to_parent)
 class Ring:
     """A ring's one reader, which starts just before the oldest record that has not been released.
 
-    One thread uses it at a time, and a forked child is no reader. Opening raises Busy, Held, Dropped, Damaged,
+    One thread uses it at a time, and a forked child cannot read. Opening raises Busy, Held, Dropped, Damaged,
     Unsupported or OSError.
     """
 
@@ -251,7 +251,7 @@ class Ring:
         self._is_forked = False
         self._target = self._given = self._given_at_open = 0
         self._views: list[memoryview] = []
-        # A lock lasts as long as any descriptor or mapping of its open file, so this one is never mapped.
+        # A lock lasts as long as any descriptor or mapping of its open file, so the lock file is never mapped.
         self._lock_file = open(self._path, "r+b", buffering=0, opener=_open_at_once)
         _open_rings.add(self)
         try:
@@ -283,7 +283,7 @@ class Ring:
             raise self._damage("it has the capacity of another ring")
 
     def _become_reader(self) -> None:
-        # A container only seems to be another boot. The worker may stop cleanly between the first two looks.
+        # A container can look like another boot. Check the stamp twice: the worker may have just stopped cleanly.
         if self._has_foreign_stamp() and not self._has_writer() and self._has_foreign_stamp():
             raise self._hold()
         try:
@@ -297,7 +297,7 @@ class Ring:
         self._position = self._tail = self._head = self._u64[_HEAD // 8]
         self._load_tail()
         if self._u64[_PLAIN_READER_PID // 8]:
-            # The last reader kept no note of what it was given.
+            # The last reader did not record which positions it was given.
             self._give()
             self._u64[_PLAIN_READER_PID // 8] = 0
         self._given = self._given_at_open = self._u64[_GIVEN // 8]
@@ -317,9 +317,9 @@ class Ring:
         return int(_FLOCK.unpack(fcntl.fcntl(self._lock_file, command, _FLOCK.pack(kind, os.SEEK_SET, byte, 1, 0)))[0])
 
     def _give(self) -> None:
-        """Notes that the caller may come to store any position up to the tail."""
+        """Records in the header that the caller may now store any position up to the tail."""
         self._u64[_GIVEN // 8] = self._tail
-        # Where the records would outlive power loss, the note must too, or the loss would look like a restore.
+        # If the records would survive power loss, this word must too, or the loss would look like a restore.
         if self._u64[_UNFORCED_BOOT // 8] == 0:
             cast(mmap.mmap, self._bytes.obj).flush(0, _DATA)
         self._given = self._tail
@@ -351,13 +351,13 @@ class Ring:
 
     @property
     def position(self) -> int:
-        """The current record's. At first it is that of the last record released, or 0."""
+        """The current record's position. At first, the position of the last record released, or 0."""
         return self._position
 
     def next(self, timeout: float = 0) -> Record | None:
         """Moves to the next record, sleeping up to that many seconds for one. Returns None if none came.
 
-        Raises Dropped after the last record of a dropped ring, and Held, Restored, Forked and Damaged.
+        Raises Dropped after the last record of a dropped ring. Also raises Held, Restored, Forked or Damaged.
         """
         self._require_opener()
         _require_timeout(timeout)
@@ -375,7 +375,7 @@ class Ring:
         if record is None:
             if not self._is_dropped() and not self._watch.is_gone():
                 return None
-            # The last records may have come between the two looks.
+            # The last records may have come between the two checks.
             record = self._record_after(self._position)
             if record is None:
                 raise _dropped("ring", self._path)
@@ -389,11 +389,11 @@ class Ring:
 
     def _sleep(self, seconds: float) -> None:
         signal = self._address + _SIGNAL
-        # The kernel does the atomic OR, which is also a full fence: either the worker sees the bit, or the look below
-        # sees its tail. The call wakes nobody, since none sleeps on the magic, nor on a signal that was 0.
+        # The kernel does the atomic OR, which is also a full fence: either the worker sees the bit, or the check below
+        # sees the new tail. The call wakes nobody: no thread sleeps on the magic number, or on a signal that was 0.
         _futex(self._address, _FUTEX_WAKE_OP, 0, 0, signal, _FUTEX_OP_OR << 28 | _SLEEPER << 12)
         word = self._u32[_SIGNAL // 4]
-        # Without the bit, it has been rung since, and would not be rung again.
+        # If the bit is clear, the worker has signalled since the OR, and would not signal again.
         if word & _SLEEPER and self._u64[_TAIL // 8] == self._position and not self._is_dropped():
             timespec = (ctypes.c_long * 2)(0, int(seconds * 1e9))
             _futex(signal, _FUTEX_WAIT, word, ctypes.addressof(timespec), 0, 0)
@@ -433,11 +433,11 @@ class Ring:
         return Record(self._bytes[payload:payload + length], endpoint, start + size)
 
     def release(self, position: int | None = None) -> None:
-        """Releases the current record, or the one at that position, and all before it.
+        """Releases the current record, or the record at that position, and all earlier records.
 
-        If the reader has not reached the position, it goes on after it. One that is released already changes nothing.
+        The reader skips ahead if it has not reached the position. A position already released changes nothing.
         Raises Restored if the position is beyond what the ring's earlier readers were given, ValueError if no record
-        has it, and what next does.
+        has the position, and any exception that next raises.
         """
         self._require_opener()
         if position is None:
@@ -456,15 +456,15 @@ class Ring:
             )
         if position > self._given:
             self._give()
-        # Gives the bytes below it back to the worker, which acquires this before it writes there.
+        # Returns the bytes below the head to the worker, which acquires the head before it writes there.
         self._u64[_HEAD // 8] = self._head = reached
         self._position = max(self._position, reached)
 
     def close(self) -> None:
-        """Lets another reader in. Held records stay. The file is unmapped once no payload refers to it."""
+        """Lets another reader open the ring. Unreleased records stay. Unmaps once no payload refers to the file."""
         if self._views and not self._is_forked:
             if self._u64[_GIVEN // 8] == self._given > self._given_at_open:
-                # It did not get as far as the tail that it noted.
+                # The reader stopped short of the tail that it recorded as given.
                 self._u64[_GIVEN // 8] = max(self._position, self._given_at_open)
             # A child that is just being forked still shares the open file.
             self._lock(_F_OFD_SETLK, fcntl.F_UNLCK, _READER_LOCK)
@@ -513,8 +513,8 @@ def read_row(guards: Region, guard_offset: int, table: Region, row_offset: int, 
     """Copies a row of the table as it was between two scatters under that guard, which may be in another region.
 
     Raises IndexError if the guard or the row is not inside its region, ValueError if the guard is misaligned, Dropped
-    if either region has been dropped, and TimeoutError if there was no quiet moment in that many seconds, as when the
-    worker died in the middle of the row and no other has started.
+    if either region has been dropped, and TimeoutError if scatters overlapped every attempt for that many seconds, as
+    when the worker died in the middle of the row and no other worker has started.
     """
     _require_timeout(timeout)
     guards._require_range(guard_offset, 8)
@@ -538,5 +538,5 @@ def read_row(guards: Region, guard_offset: int, table: Region, row_offset: int, 
                 "to be even: is a worker running?"
             )
         if waited > _ROW_SPIN_SECONDS:
-            # Nothing in a plain region's file is rung, so naps grow with the wait.
+            # A plain region's file has no futex to wait on, so poll, with sleeps that grow with the wait.
             time.sleep(min(waited / 4, timeout - waited, _LONGEST_ROW_NAP_SECONDS))
