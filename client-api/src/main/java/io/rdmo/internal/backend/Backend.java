@@ -9,17 +9,17 @@ import java.util.concurrent.TimeoutException;
 
 /** A worker's directory, on this host or another. Any thread may use it. */
 public interface Backend extends AutoCloseable {
-    /** Makes it if need be. */
+    /** Creates the target if it does not exist. */
     TargetBackend target(String name) throws IOException;
 
     Optional<TargetBackend> findTarget(String name) throws IOException;
 
     List<String> targetNames() throws IOException;
 
-    /** A {@link TimeoutException} says that the target is dropped, and the worker has not let go of it yet. */
+    /** A {@link TimeoutException} says that the target is dropped, and the worker has not released it yet. */
     void dropTarget(String name, boolean force, Duration timeout) throws IOException, TimeoutException;
 
-    /** Notes that a span stays allocated until the result is run. */
+    /** Notes that the span stays allocated until the returned action is run. */
     Runnable keep(MemorySegment span);
 
     @Override

@@ -9,8 +9,8 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An endpoint that is open for writing: batches go out, and progress comes back. One thread uses it at a time. Its
- * waits return false at their timeout, or if the thread is interrupted.
+ * An endpoint that is open for writing: batches go out, and progress comes back. One thread uses a sink at a time.
+ * Waits return false at their timeout, or if the thread is interrupted.
  */
 public interface BatchSink {
     /** A payload that is still in the caller's memory, and the place in its batch that has been left for it. */
@@ -19,7 +19,7 @@ public interface BatchSink {
     /** What a batch ends with, and so what its caller will wait for. */
     enum Ending {
         NO_FLUSH,
-        /** A single call, which later calls may join if the batch {@link BatchWriter#isGrowing} afterwards. */
+        /** A single call. Later calls may join the batch if {@link BatchWriter#isGrowing} is true afterwards. */
         OPEN,
         /** The caller returns once the batch is queued. */
         STARTED_FLUSH,
@@ -27,12 +27,12 @@ public interface BatchSink {
         AWAITED_FLUSH
     }
 
-    /** Below this, a copy costs less than the round trip that a loan must wait for. */
+    /** Below this size, a copy costs less than the round trip that a loan must wait for. */
     int SMALLEST_LOAN_BYTES = 256 << 10;
 
     long id();
 
-    /** Of the last batch that was written, by this writer or an earlier one. */
+    /** The sequence at the end of the last batch written, by this writer or an earlier one. */
     long sequence();
 
     long checkpoint();
@@ -48,18 +48,17 @@ public interface BatchSink {
 
     long backlogLimit();
 
-    /** What {@link #awaitRoom} waits for room in. */
+    /** Names the limit that {@link #awaitRoom} is waiting on, for an error message. */
     String describeRoom();
 
-    /** Does all that can fail for a batch that has room. After a failure nothing has changed. */
+    /** Does every step of a write that can fail. The backlog must have room. A failure changes nothing. */
     void reserve(BatchWriter batch, int length) throws IOException;
 
-    /** Makes the writer of its batches. */
     default BatchWriter newBatch() {
         return new BatchWriter();
     }
 
-    /** Makes the short way to the queue for that writer's calls, or returns null if the queue is on another host. */
+    /** Creates the fast path to the queue for repeated calls, or returns null if the queue is on another host. */
     default @Nullable OpenRun newOpenRun(BatchWriter batch) {
         return null;
     }
@@ -69,28 +68,28 @@ public interface BatchSink {
         return false;
     }
 
-    /** Enqueues the call that has joined the growing batch. It may throw as {@link #write} does. */
+    /** Enqueues the call that has joined the growing batch. May throw as {@link #write} does. */
     default void grow(BatchWriter batch) {
         throw new IllegalStateException("only a batch in a queue on this host can grow");
     }
 
-    /** Does the same for a flush, after which the batch takes no more. */
+    /** Enqueues the flush that has joined the growing batch, which then stops growing. */
     default void growAndClose(BatchWriter batch) {
         throw new IllegalStateException("only a batch in a queue on this host can grow");
     }
 
-    /** Whether it would rather have that payload as a {@link Loan}. */
+    /** Whether the sink prefers a {@link Loan} of the payload to a copy. */
     boolean borrows(MemorySegment payload);
 
-    /** Seals and writes a reserved batch. If that throws, nobody knows whether it went in: {@link #abandon} follows. */
+    /** Seals and writes a reserved batch. If this throws, the outcome is unknown: call {@link #abandon}. */
     void write(BatchWriter batch, long checkpoint, @Nullable Loan loan, Ending ending);
 
     /**
-     * Follows {@link #write}, and waits until the batch is in the queue. Returns how many nanoseconds that took.
+     * Called after {@link #write}. Waits until the batch is in the queue, and returns the nanoseconds waited.
      *
      * @param spentNanos how much of the timeout the call has already spent
-     * @throws UnknownOutcome if the batch may or may not be in the queue: {@link #abandon} follows
-     * @throws IOException if it is not, and is now as if it had never been written
+     * @throws UnknownOutcome if the batch may or may not be in the queue: call {@link #abandon}
+     * @throws IOException if the batch is not in the queue, and is now as if it had never been written
      */
     default long awaitQueued(Duration timeout, long spentNanos) throws IOException {
         return 0;
@@ -103,12 +102,12 @@ public interface BatchSink {
     boolean awaitApplied(long sequence, long nanos) throws IOException;
 
     /**
-     * Waits until {@link #awaitApplied} may have something to say, and throws nothing. Any thread may call it at any
-     * time, even while another writes or closes.
+     * Waits until {@link #awaitApplied} may return true or throw. Never throws. Any thread may call this method at any
+     * time, even while another thread writes or closes.
      */
     void watchApplied(long sequence, long nanos);
 
-    /** The refusals that stand, as they were no earlier than the last wait's end. */
+    /** The unreported refusals, at least as recent as the end of the last wait. */
     Ledger ledger();
 
     /** The caller knows of every refusal up to this sequence. */
@@ -116,12 +115,12 @@ public interface BatchSink {
 
     void setTold(long sequence);
 
-    /** Why a wait has not ended. Any thread may ask this, and {@link #describeRoom}. */
+    /** Why a wait has not ended. Any thread may call this method and {@link #describeRoom}. */
     String whyWaiting();
 
-    /** Ends as if this process had died. */
+    /** Closes the sink as if this process had died. */
     void abandon();
 
-    /** Throws {@link UnknownOutcome} if some batches may not have reached the queue after that long. It is closed all the same. */
+    /** Always closes. Throws {@link UnknownOutcome} if some batches may still not be queued at the timeout. */
     void close(Duration timeout) throws UnknownOutcome;
 }

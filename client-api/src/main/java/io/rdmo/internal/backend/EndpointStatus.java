@@ -11,7 +11,7 @@ import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What an endpoint's files say of it, whether or not a worker runs. */
+/** An endpoint's status, read from its files, whether or not a worker runs. */
 public sealed interface EndpointStatus {
     static EndpointStatus read(EndpointStore endpoint) {
         try (Counters counters = endpoint.counters()) {

@@ -10,11 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 
-/**
- * A directory on this host.
- *
- * @param release ends this site's use of it
- */
+/** A directory on this host. {@code release} ends this backend's use of the directory. */
 public record LocalBackend(Directory directory, Runnable release) implements Backend {
     public LocalBackend(Directory directory) {
         this(directory, directory::close);

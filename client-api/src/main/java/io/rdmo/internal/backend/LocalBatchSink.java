@@ -73,7 +73,7 @@ final class LocalBatchSink implements BatchSink {
         return hasRoom(length) || await(hasRoom, nanos);
     }
 
-    /** No worker would ever end a wait on files that have been removed. */
+    /** Checks now and then that the queue still exists, because no worker would end a wait on removed files. */
     private boolean await(BooleanSupplier condition, long nanos) throws Gone {
         long spin = Waits.SPIN_NANOS;
         for (long left = nanos; !counters.signal().await(condition, spin, Math.min(left, PATH_CHECK_NANOS)); spin = 0) {
@@ -146,7 +146,7 @@ final class LocalBatchSink implements BatchSink {
     @Override
     public void write(BatchWriter batch, long checkpoint, @Nullable Loan loan, Ending ending) {
         if (ending == Ending.OPEN) {
-            // It grows only into the room that the backlog has now, so no call that joins it has to ask.
+            // The batch grows only into the room that the backlog has now, so calls that join it need no check.
             queue.startGrowing(batch, told, appliedVolume - neededVolume);
         } else {
             queue.write(batch, told, checkpoint);
@@ -165,7 +165,7 @@ final class LocalBatchSink implements BatchSink {
         try {
             counters.signal().await(() -> counters.appliedSequence() >= sequence, Waits.SPIN_NANOS, nanos);
         } catch (IllegalStateException | UncheckedIOException | InternalError closedOrDamaged) {
-            // The caller's next look at the endpoint finds out which.
+            // The caller's next use of the endpoint finds out whether it is closed or damaged.
         }
     }
 

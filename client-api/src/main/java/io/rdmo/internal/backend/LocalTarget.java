@@ -25,9 +25,8 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A target in a directory on this host. */
 public record LocalTarget(TargetStore store) implements TargetBackend {
-    /** Its paths may have come to lead to another target's files. */
+    /** Returns the store, after checking that its paths do not now lead to another target's files. */
     private TargetStore present() throws Gone {
         // No thread watches for drops by other processes, so each call does.
         store.mappings().releaseDropped();
@@ -179,7 +178,7 @@ public record LocalTarget(TargetStore store) implements TargetBackend {
     }
 
     /**
-     * A change is stored first and then completed, so its failure may not mean that nothing happened.
+     * Returns the exception for a failed change. A change is stored first and then completed, so it may take effect.
      *
      * @param thrown an {@link IOException}, or an {@link UncheckedIOException} as from the force of a mapping
      */

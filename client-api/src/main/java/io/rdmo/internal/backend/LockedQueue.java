@@ -8,10 +8,10 @@ import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 
-/** What an endpoint's one writer holds, be that a client on this host or the worker on behalf of a remote one. */
+/** The locks and files of an endpoint's one writer: a local client, or the worker acting for a remote client. */
 public record LockedQueue(EndpointStore store, LockFile count, LockFile lock, Counters counters, QueueWriter queue)
         implements AutoCloseable {
-    /** The endpoint has had another writer, or has been dropped, since this one last held it. */
+    /** The endpoint has had another writer, or has been dropped, since this writer last held it. */
     public static final class Replaced extends IOException {
         Replaced(EndpointStore store) {
             super("this writer is locked out of " + store + ", which was dropped or taken over while it was away");
@@ -19,11 +19,11 @@ public record LockedQueue(EndpointStore store, LockFile count, LockFile lock, Co
     }
 
     /**
-     * Opens an endpoint, and makes it if need be.
+     * Opens an endpoint, and creates it if needed.
      *
-     * @param process whose batches they are, as {@code PID@HOST}
+     * @param process the writing process, as {@code PID@HOST}
      * @param ticket a remote writer's own number, or 0
-     * @param returning whether that must still be the endpoint's
+     * @param returning whether the endpoint must still have that ticket
      */
     public static LockedQueue open(EndpointStore store, boolean unnamed, String process, long ticket, boolean returning)
             throws IOException {
@@ -70,7 +70,7 @@ public record LockedQueue(EndpointStore store, LockFile count, LockFile lock, Co
         }
     }
 
-    /** Why its requests have not all run. */
+    /** Why the endpoint's requests have not all run. */
     public static String whyWaiting(EndpointStore store, Counters counters) {
         try {
             return store.obstacle(counters).orElse("the worker has reached request " + counters.appliedSequence());
@@ -79,7 +79,6 @@ public record LockedQueue(EndpointStore store, LockFile count, LockFile lock, Co
         }
     }
 
-    /** A limit on a backlog, in words. */
     public static String describeBacklog(long limit) {
         return "the " + (limit % (1 << 20) == 0 ? (limit >> 20) + " MiB" : limit + "-byte") + " backlog";
     }

@@ -5,7 +5,7 @@ import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
 
-/** What a ring's file says of it, whether or not a worker runs. */
+/** A ring's status, read from its file, whether or not a worker runs. */
 public sealed interface RingStatus {
     String name();
 

@@ -15,8 +15,8 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One target of a {@link Backend}. Any thread may use it. A {@link TimeoutException} says that the change stands, and the
- * worker has not confirmed it.
+ * One target of a {@link Backend}. Any thread may use it. A {@link TimeoutException} means that the change is stored,
+ * but the worker has not confirmed it.
  */
 public interface TargetBackend {
     /** Finds an endpoint's name from its id, for one thread. */
@@ -27,34 +27,34 @@ public interface TargetBackend {
 
     String name();
 
-    /** Tells it from every other target, anywhere. */
+    /** A number that distinguishes this target from every other, on any host. */
     long identity();
 
     StoredRegion create(String region, long size, RegionShape.Kind kind, @Nullable Path file) throws IOException;
 
-    /** Offers memory as a region. It takes the memory over, even if it throws. */
+    /** Exposes memory as a region. Takes ownership of the memory, even if the call throws. */
     StoredRegion expose(String region, RegionShape.Kind kind, ExposedBuffer memory) throws IOException;
 
     Optional<StoredRegion> find(String region) throws IOException;
 
     List<StoredRegion> list() throws IOException;
 
-    /** Returns false if there is none. */
+    /** Returns false if there is no such region. */
     boolean dropRegion(String region, Duration timeout) throws IOException, TimeoutException;
 
-    /** How to reach the bytes of a region on this host. Asking maps nothing yet. */
+    /** Returns access to the bytes of a region on this host. Maps nothing yet. */
     RegionMemory memory(StoredRegion region);
 
-    /** Copies a range that lies in a region whose memory is not within reach. One aligned word is read whole. */
+    /** Copies a range of a region that this process cannot map. A single aligned word is read atomically. */
     void read(StoredRegion region, long offset, MemorySegment into) throws IOException;
 
-    /** The signal that is rung when the worker has published that word, of a region within reach. */
+    /** The futex that is signalled when the worker publishes that word. The region must be on this host. */
     FutexWord signal(StoredRegion region, long offset);
 
     /** A hint that a ring has room again. */
     void wakeWorker();
 
-    /** A name for a message, for any generation at all. */
+    /** The region's name, for a message. Accepts any generation, even an unknown one. */
     String regionName(int generation);
 
     Naming endpointNames();
@@ -63,16 +63,16 @@ public interface TargetBackend {
 
     void dropEndpoint(String endpoint, boolean force, Duration timeout) throws IOException, TimeoutException;
 
-    /** Pauses one endpoint, or with null the target. */
+    /** Pauses one endpoint, or the whole target if the endpoint is null. */
     void pause(@Nullable String endpoint, Duration timeout) throws IOException, TimeoutException;
 
-    /** Likewise. Returns whether the target is still paused. */
+    /** Resumes one endpoint, or the whole target if the endpoint is null. Returns whether the target is paused. */
     boolean resume(@Nullable String endpoint) throws IOException;
 
-    /** Resumes the target, and lifts its hold. Returns why it is still held, if it is. */
+    /** Resumes the target, and lifts its hold. If the target is still held, returns the reason. */
     Optional<String> resumeAsOperator() throws IOException;
 
-    /** Why none of its requests can run now, if that is so. */
+    /** Why none of the target's requests can run now, or empty if they can. */
     Optional<String> obstacle() throws IOException;
 
     /** The names of the endpoints, sorted. */

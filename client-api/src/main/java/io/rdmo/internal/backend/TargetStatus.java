@@ -12,12 +12,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a target's files say of it. A worker reads this for its remote clients, so the reading maps no exposed file.
+ * A target's status, read from its files. A worker reads it for remote clients, so reading maps no exposed file.
  *
  * @param halted why the worker cannot serve the target, or holds it paused
- * @param ownRings those whose files are the worker's
- * @param exposed the regions whose bytes another process offers
- * @param catalogueError why both of those are empty, if that is damage
+ * @param ownRings the rings whose files are the worker's
+ * @param exposed the regions whose bytes another process exposes
+ * @param catalogueError the damage that leaves {@code ownRings} and {@code exposed} empty, or null
  */
 public record TargetStatus(
         boolean paused,
@@ -27,7 +27,7 @@ public record TargetStatus(
         List<RingStatus> ownRings,
         List<StoredRegion> exposed,
         @Nullable String catalogueError) {
-    /** That of a target which is not made yet. */
+    /** The status of a target that has not been created yet. */
     public static final TargetStatus EMPTY =
             new TargetStatus(false, null, List.of(), List.of(), List.of(), List.of(), null);
 
@@ -56,7 +56,7 @@ public record TargetStatus(
                 catalogueError);
     }
 
-    /** For a client: the worker's rings, and the exposed ones that this host has, by name. */
+    /** For a client: the worker's rings, and the exposed rings on this host, sorted by name. */
     public List<RingStatus> readRings() {
         Stream<RingStatus> here = exposed.stream()
                 .filter(region -> region.isRing() && region.isWithinReach())

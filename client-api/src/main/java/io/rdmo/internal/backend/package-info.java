@@ -1,7 +1,4 @@
-/**
- * What the public API needs of the place where a worker runs, whether that is near or far,
- * and the near case: a directory on this host.
- */
+/** The interfaces through which the public API reaches a worker's directory, and their local implementation. */
 @NullMarked
 package io.rdmo.internal.backend;
 

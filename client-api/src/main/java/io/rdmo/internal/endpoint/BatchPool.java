@@ -10,19 +10,19 @@ import java.util.function.Supplier;
 final class BatchPool {
     private static final int MAX_IDLE = 16;
 
-    private final Supplier<SharedBatch> maker;
+    private final Supplier<SharedBatch> factory;
     private final Deque<SharedBatch> idle = new ArrayDeque<>();
     private final Set<SharedBatch> all = new HashSet<>();
     private boolean isClosed;
 
-    BatchPool(Supplier<SharedBatch> maker) {
-        this.maker = maker;
+    BatchPool(Supplier<SharedBatch> factory) {
+        this.factory = factory;
     }
 
     /** Returns a batch that the calling thread holds. */
     synchronized SharedBatch take() {
         if (idle.isEmpty()) {
-            idle.push(maker.get());
+            idle.push(factory.get());
             all.add(idle.getFirst());
         }
         SharedBatch batch = idle.pop();
@@ -40,7 +40,7 @@ final class BatchPool {
         }
     }
 
-    /** Frees every batch but those that live threads have open, which are freed when those threads close them. */
+    /** Frees every batch, except that a batch which a live thread has open is freed when that thread closes it. */
     synchronized void close() {
         isClosed = true;
         idle.clear();

@@ -3,7 +3,7 @@ package io.rdmo.internal.endpoint;
 import io.rdmo.Status;
 import java.io.IOException;
 
-/** Makes the API's exceptions, whose constructors are not public. Each method returns the exception of its name. */
+/** Creates the API's exceptions, whose constructors are not public. Each method returns the exception of its name. */
 public interface CallErrors {
     RuntimeException rejected(String what, Status status, String detail);
 

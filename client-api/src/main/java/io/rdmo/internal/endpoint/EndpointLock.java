@@ -7,18 +7,18 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps an endpoint to one thread at a time: for one call, or from the start of a batch to its close. Taking and
- * giving it up also hands the endpoint's plain fields from each thread to the next.
+ * Restricts an endpoint to one thread at a time: for one call, or from the start of a batch to its close. Taking and
+ * releasing the lock also publishes the endpoint's plain fields from each thread to the next.
  *
- * <p>It is a biased lock. A thread takes it with a compare-and-set until it has made a streak of calls, and from then on
- * with no locked instruction. The next other thread pays for the fence that those calls left out.
+ * <p>The lock is biased. A thread takes it with a compare-and-set until the thread has made a streak of calls, and then
+ * with no locked instruction. The next thread to take the lock pays for the fence that those calls left out.
  */
 @SuppressWarnings("ReferenceEquality")
 public final class EndpointLock {
-    /** Short, so that the compiler sees the calls of a busy thread as they will stay. */
+    /** Short, so that the JIT compiler profiles a busy thread's calls on the biased path, where they will stay. */
     private static final int FIRST_STREAK = 1 << 6;
 
-    /** Each revocation makes the streak 16 times as long, up to this, so threads that take turns soon stay with the compare-and-set. */
+    /** Each revocation multiplies the streak by 16, up to this, so threads that take turns soon stay unbiased. */
     private static final int LONGEST_STREAK = 1 << 22;
 
     private static final Object ENDED = new Object();
@@ -29,7 +29,7 @@ public final class EndpointLock {
     /** A thread, a {@link Bias}, {@link #ENDED}, or null. */
     private final AtomicReference<@Nullable Object> state = new AtomicReference<>();
 
-    /** The thread whose batch is open. Only that thread stores itself here, so no other can mistake it. */
+    /** The thread whose batch is open. Only that thread stores itself here, so a stale read misleads no other. */
     private @Nullable Thread holder;
 
     // Only the thread that has the endpoint writes these.
@@ -61,7 +61,7 @@ public final class EndpointLock {
         return false;
     }
 
-    /** Takes the endpoint for one call, if it is biased to this thread and no batch is open. The result's exit ends the call. */
+    /** Takes the endpoint until {@link Bias#exit}. Returns null unless biased to this thread with no batch open. */
     @Nullable
     public Bias enterIfBiased() {
         Bias current = bias;
@@ -85,14 +85,14 @@ public final class EndpointLock {
         }
     }
 
-    /** Returns null once the state is this thread, or else the state that stands in the way. */
+    /** Sets the state to this thread and returns null, or else returns the state that prevents it. */
     private @Nullable Object take(Thread self) {
         while (true) {
             Object other = state.compareAndExchange(null, self);
-            if (!(other instanceof Bias standing) || !standing.revoke()) {
+            if (!(other instanceof Bias existing) || !existing.revoke()) {
                 return other;
             }
-            if (state.compareAndSet(standing, self)) {
+            if (state.compareAndSet(existing, self)) {
                 bias = null;
                 return null;
             }
@@ -130,7 +130,7 @@ public final class EndpointLock {
         return holder == Thread.currentThread();
     }
 
-    /** The caller must be synchronized with whoever holds and releases. */
+    /** The caller must be synchronized with the threads that call {@link #hold} and {@link #release}. */
     boolean isHeldByLiveThread() {
         return holder != null && holder.isAlive();
     }
@@ -138,7 +138,7 @@ public final class EndpointLock {
     public void requireHolder() {
         if (holder != Thread.currentThread()) {
             Object other = state.get();
-            throw misuse(other instanceof Bias standing && !standing.isInCall() ? null : other);
+            throw misuse(other instanceof Bias existing && !existing.isInCall() ? null : other);
         }
     }
 
@@ -147,7 +147,7 @@ public final class EndpointLock {
         exit();
     }
 
-    /** Takes the endpoint for good, and returns false if that has been done before. */
+    /** Takes the endpoint permanently. Returns false if the endpoint has already ended. */
     public boolean end() {
         Thread self = Thread.currentThread();
         Object other = take(self);
@@ -167,7 +167,7 @@ public final class EndpointLock {
 
     private static @Nullable Thread threadOf(@Nullable Object state) {
         return switch (state) {
-            case Bias standing -> standing.thread;
+            case Bias existing -> existing.thread;
             case Thread thread -> thread;
             case null, default -> null;
         };
@@ -184,15 +184,15 @@ public final class EndpointLock {
 
     /**
      * One thread's right to enter without a fence. Each side stores its own flag and then loads the other's, as in
-     * Dekker's algorithm, and the revoker fences for both. It is never reused, so a thread that was descheduled on its
-     * way in can only write to a bias that no longer counts.
+     * Dekker's algorithm, and the revoker fences for both. A bias is never reused, so a thread that was descheduled on
+     * its way in can only write to a bias that no longer counts.
      */
     public static final class Bias {
         private static final VarHandle IN_CALL = inCallHandle();
 
         final Thread thread;
 
-        /** Only {@link #thread} writes it. Clearing it publishes the call's work to the revoker. */
+        /** Only {@link #thread} writes this flag. Clearing it publishes the call's work to the revoker. */
         @SuppressWarnings("UnusedVariable")
         private boolean inCall = true;
 
@@ -228,7 +228,7 @@ public final class EndpointLock {
             return (boolean) IN_CALL.getAcquire(this);
         }
 
-        /** Returns true if its thread is in no call, and can enter none by this bias. */
+        /** Returns true if the biased thread is not in a call, and can no longer enter through this bias. */
         boolean revoke() {
             if (isInCall()) {
                 return false;

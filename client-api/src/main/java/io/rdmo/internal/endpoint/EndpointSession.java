@@ -18,8 +18,7 @@ import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** An open endpoint: the batch being built, and its way towards the queue. One thread uses it at a time: its {@link
- * EndpointLock}, or the holder of its {@link SharedSession}'s lock. */
+/** An open endpoint's batch and sink. Guarded by its {@link EndpointLock}, or by its {@link SharedSession}'s lock. */
 public final class EndpointSession {
     private static final int FLUSH_BYTES = 8;
 
@@ -42,7 +41,7 @@ public final class EndpointSession {
     private long checkpoint;
     private BatchSink.@Nullable Loan loan;
 
-    /** Whether a fence was waiting when the batch began. It outlives the batch, if that is discarded. */
+    /** Whether a fence was waiting when the batch began. Such a fence survives if the batch is discarded. */
     private boolean startedFenced;
 
     /** Tells the {@code Rdmo} that the endpoint has been closed. */
@@ -73,7 +72,7 @@ public final class EndpointSession {
         return wasHeld;
     }
 
-    /** Takes the endpoint for a batch, until its owner releases it. */
+    /** Takes the endpoint for a batch, until {@link EndpointLock#release}. */
     public void hold() {
         owner.hold();
         closeRun();
@@ -95,7 +94,7 @@ public final class EndpointSession {
         return sink.checkpoint();
     }
 
-    /** Leaves the payload of a batch that is about to be enqueued where it is, or returns false if it must be copied. */
+    /** Lends the payload to the sink for the next enqueue. Returns false if the payload must be copied instead. */
     public boolean lend(MemorySegment payload, int place) {
         loan = sink.borrows(payload) ? new BatchSink.Loan(payload, place) : null;
         return loan != null;
@@ -135,7 +134,7 @@ public final class EndpointSession {
         try {
             batch.discard();
         } catch (InternalError cutShort) {
-            // The bytes have gone with their part of the file, which the next batch leaves.
+            // The bytes have gone with their part of the file, and the next batch moves on from there.
         }
     }
 
@@ -143,14 +142,13 @@ public final class EndpointSession {
         sink.pipeline();
     }
 
-    /** Comes before a single call adds its request. */
+    /** Called before a single call adds its request. */
     public void beginCall() {
         if (batch.isGrowing() && !sink.mayGrow()) {
             batch.endGrowth();
         }
     }
 
-    /** Enqueues a single call, and returns its sequence. */
     public long enqueueCall() {
         if (batch.isGrowing()) {
             try {
@@ -202,7 +200,7 @@ public final class EndpointSession {
         flushes.await(sequence, timeout, spentNanos);
     }
 
-    /** Returns how many nanoseconds it waited. After an {@code UnavailableException} the batch is as it was. */
+    /** Returns the nanoseconds waited. After an {@code UnavailableException} the batch is as it was. */
     private long enqueue(Ending ending, Duration timeout) {
         boolean hasFlush = ending == Ending.STARTED_FLUSH || ending == Ending.AWAITED_FLUSH;
         if (batch.canGrowByFlush()) {
@@ -237,26 +235,26 @@ public final class EndpointSession {
         return spentNanos;
     }
 
-    /** For a failure of a call through the open run, which would have had that sequence. */
+    /** Ends the endpoint after a call through the open run failed. The call would have had {@code callSequence}. */
     public RuntimeException failRepeatedCall(Throwable cause, long callSequence) {
         closeRun();
         return failWrite(cause, callSequence);
     }
 
-    /** For a fault in a mapped file, after which the batch may hold a request whose bytes were never stored. */
+    /** Ends the endpoint after a fault in a mapped file: the batch may hold a request whose bytes were not stored. */
     public RuntimeException failWrite(InternalError fault) {
         return failWrite(fault, sequence + Math.max(1, batch.count()));
     }
 
-    /** Only the queue itself now knows whether it has the batch, and the next writer reads that from it. */
+    /** Only the queue now shows whether the batch was enqueued. The next writer finds out by reading the queue. */
     private RuntimeException failWrite(Throwable cause, long lastSequence) {
         return fail(this + " failed in a write, which may have enqueued its batch: ", cause, lastSequence);
     }
 
-    /** Whether a request or a batch of that length can be enqueued without a wait, and leave that much room to others. */
+    /** Whether a request or a batch of that length can be enqueued without a wait, leaving {@code othersBytes} free. */
     public boolean hasRoom(long bytes, long othersBytes) {
         long needed = bytes + othersBytes + MAX_OVERHEAD_BYTES;
-        // One that is too large for any batch goes on to be rejected.
+        // A request that is too large for any batch goes on to be rejected.
         return needed <= batch.roomToGrow() || bytes > Limits.BATCH_BYTES || hasRoomInBacklog((int) needed);
     }
 
@@ -270,7 +268,7 @@ public final class EndpointSession {
         }
     }
 
-    /** Returns how many nanoseconds it waited for room in the backlog. */
+    /** Returns the nanoseconds waited for room in the backlog. */
     private long reserve(int length, Duration timeout) {
         try {
             long spentNanos = sink.hasRoom(length) ? 0 : awaitRoom(length, timeout);
@@ -291,13 +289,13 @@ public final class EndpointSession {
         return System.nanoTime() - start;
     }
 
-    /** Any thread may call it. */
+    /** Any thread may call this method. */
     RuntimeException noRoom(Duration timeout) {
         return errors.unavailable("nothing was enqueued: " + Waits.gaveUp(timeout) + " for room in "
                 + sink.describeRoom() + " of " + this + ": " + sink.whyWaiting());
     }
 
-    /** Any thread may call it. */
+    /** Any thread may call this method. */
     RuntimeException pending(long flush, Duration timeout) {
         return errors.pending(
                 Waits.gaveUp(timeout) + " for flush " + flush + " of " + this + ", which stays enqueued: "
@@ -305,7 +303,7 @@ public final class EndpointSession {
                 flush);
     }
 
-    /** Any thread may call it. */
+    /** Any thread may call this method. */
     RuntimeException closedUnder(long flush) {
         return unknown(
                 "no answer can come for request " + flush + " of " + this + ": ",
@@ -326,7 +324,7 @@ public final class EndpointSession {
         return fail(context, cause, sequence);
     }
 
-    /** Sending nothing more is what makes the sequence that the next writer finds a final answer. */
+    /** The endpoint must send nothing more, so that the sequence which the next writer finds is final. */
     private RuntimeException fail(String context, Throwable cause, long lastSequence) {
         owner.end();
         onClose.run();
@@ -342,7 +340,7 @@ public final class EndpointSession {
         return errors.unknownOutcome(
                 context + explain(cause)
                         + "; the endpoint is closed: open it again, and its sequence or checkpoint shows"
-                        + " what was enqueued; if another writer has had it since, rdmo inspect names each request's",
+                        + " what was enqueued; if another writer has had it since, rdmo inspect shows who sent what",
                 cause,
                 name,
                 lastSequence);

@@ -15,32 +15,32 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The answers of an endpoint's flushes. A flush answers for the refusals before it that no earlier flush has reported.
- * The worker forgets a refusal once it is reported, so this keeps it for the flushes that are awaited later. Only the
- * thread that has the endpoint uses it.
+ * The worker forgets a refusal once it is reported, so this class keeps the refusal for flushes that are awaited later.
+ * Only the thread that has the endpoint uses an instance.
  *
- * <p>A shared endpoint has one of these for each thread. The worker does not know whose a refused request was, so each
- * thread is told of the refusals that may be its own, though another's flush has reported them.
+ * <p>A shared endpoint has an instance for each thread. The worker does not know which thread made a refused request,
+ * so each thread is told of every refusal that may be its own, even if another thread's flush has reported it.
  */
 public final class FlushAnswers {
     static final int MAX_REPORTS = 1024;
 
-    /** What stood when a flush threw: the refusals of this ledger after the sequence {@code told}. */
+    /** The refusals that were unreported when a flush threw: those in the ledger after the sequence {@code told}. */
     private record Report(long told, Ledger ledger) {}
 
     private final EndpointSession session;
     private final BatchSink sink;
     private final long earlierWritersSequence;
 
-    /** A ring of the latest flushes' sequences, which catches a caller who passes some other request's. */
+    /** A ring of the latest flushes' sequences, to catch a caller who awaits a request that is not a flush. */
     private final long[] latest = new long[Ledger.DISTINCT_FLUSHES];
 
-    /** By the sequence of the flush that threw. Each starts where the one before it ends. */
+    /** Keyed by the sequence of the flush that threw. Each report starts where the previous report ends. */
     private final NavigableMap<Long, Report> reports = new TreeMap<>();
 
-    /** Of a shared endpoint: its refusals, with those that the worker has forgotten. */
+    /** A shared endpoint's refusals, including those that the worker has forgotten. Null if not shared. */
     private final @Nullable Ledger history;
 
-    /** No refusal up to this sequence is owed to this thread, unless no flush at all has reported it. */
+    /** Refusals up to this sequence need no report to this thread, unless no flush at all has reported them. */
     private long ownTold = Long.MAX_VALUE;
 
     private long started;
@@ -60,7 +60,7 @@ public final class FlushAnswers {
         latest[slot(started++)] = sequence;
     }
 
-    /** Waits for what is left of the timeout, of which the call has already spent that much. */
+    /** Waits for the flush's answer for the rest of the timeout, of which the call has used {@code spentNanos}. */
     public void await(long flush, Duration timeout, long spentNanos) {
         if (!tryAnswer(flush, Waits.nanos(timeout) - spentNanos)) {
             throw session.pending(flush, timeout);
@@ -87,14 +87,14 @@ public final class FlushAnswers {
         return true;
     }
 
-    /** If flushes have answered for this thread's last request, whatever has been refused so far is none of its own. */
+    /** Once a flush has answered for this thread's last request, all refusals so far are other threads'. */
     void skipOthersRefusals(long lastOwnRequest) {
         if (lastOwnRequest <= answered) {
             ownTold = session.sequence();
         }
     }
 
-    /** The worker lets a fenced request pass a refusal that any flush has reported, which may be another thread's flush. */
+    /** The worker lets a fenced request pass a refusal that any thread's flush reported, so check for this thread. */
     void requireFenceUnbroken() {
         Ledger.Entry refused = history != null && ownTold < sink.told() ? history.between(ownTold, sink.told()) : null;
         if (refused != null) {
@@ -153,7 +153,7 @@ public final class FlushAnswers {
         }
         ownTold = Math.max(ownTold, flush);
         if (flush > sink.told()) {
-            // A batch has in its header what its caller had been told, so later calls need another.
+            // A batch's header records what its caller had been told, so later calls need a new batch.
             session.batch.endGrowth();
             sink.setTold(flush);
         }

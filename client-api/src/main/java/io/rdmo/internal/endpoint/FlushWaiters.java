@@ -8,14 +8,13 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * The threads that wait for flushes of a shared endpoint. Flushes are answered in order, so only the thread with the
- * oldest watches the worker, and wakes the next when it leaves. The rest sleep, however many they are.
+ * oldest flush watches the worker. The others sleep, and each thread that leaves wakes the next.
  */
 final class FlushWaiters {
     private record Waiter(long flush, Thread thread) {}
 
     private final BatchSink sink;
 
-    /** The oldest flush first. */
     private final NavigableSet<Waiter> waiters = new ConcurrentSkipListSet<>(
             Comparator.comparingLong(Waiter::flush).thenComparingLong(waiter -> waiter.thread.threadId()));
 

@@ -7,14 +7,14 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One thread's batch on a shared endpoint. The thread builds it in a buffer, without the endpoint's lock, and each commit
- * copies it into the queue. Only the thread that holds {@link #owner} uses it.
+ * One thread's batch on a shared endpoint. The thread builds it in a buffer, without the endpoint's lock, and each
+ * commit copies the buffer into the queue. Only the thread that holds {@link #owner} uses the batch.
  */
 public final class SharedBatch {
     public final EndpointLock owner;
     public final BatchWriter writer = new BatchWriter();
 
-    /** The public object that stands for this batch, which is kept so that opening a batch allocates nothing. */
+    /** The public {@code Batch} that wraps this batch, kept so that opening a batch allocates nothing. */
     public @Nullable Object handle;
 
     private final SharedSession session;
@@ -40,7 +40,7 @@ public final class SharedBatch {
         return writer.count() == 0 && checkpoint == BatchLayout.NO_CHECKPOINT;
     }
 
-    /** Comes before each request. A fence that the thread has asked of the endpoint goes to the batch's first request. */
+    /** Called before each request. A fence that the thread set on the endpoint goes to the batch's first request. */
     public void beginRequest() {
         if (Objects.requireNonNull(thread).isFenceWaiting && writer.count() == 0) {
             writer.fence();

@@ -8,25 +8,25 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The lock of a shared endpoint, made for calls of some tens of nanoseconds from more threads than there are cores. It
- * takes one compare-and-set and no fence, where the JDK's locks take both.
+ * The lock of a shared endpoint, made for calls of some tens of nanoseconds from more threads than there are cores. The
+ * lock costs one compare-and-set and no fence, where the JDK's locks need both.
  *
- * <p>A thread that cannot get it by a brief spin sleeps in a fair line, so a holder that was preempted soon has a core
- * again. Only the head of the line competes with running threads. While those keep the lock busy, the head leaves them a
- * time slice, since a change of thread costs as much as hundreds of calls. Then it claims the lock, and nobody overtakes it.
+ * <p>A thread that fails a brief spin sleeps in a fair line, so a preempted holder soon has a core again. Only the head
+ * of the line competes with running threads. While they keep the lock busy, the head leaves them a time slice, since a
+ * thread switch costs as much as hundreds of calls. The head then claims the lock, and cannot be overtaken.
  */
 final class SharedEndpointLock {
     private static final long SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(2);
     private static final long SHORTEST_SLICE_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
     private static final long LONGEST_SLICE_NANOS = TimeUnit.MICROSECONDS.toNanos(500);
 
-    /** The waiters' slices share this much, so that a long line still moves. */
+    /** The waiters' slices share this much time, so that a long line still moves. */
     private static final long ROUND_NANOS = TimeUnit.MILLISECONDS.toNanos(8);
 
-    /** An unlock has no fence, and may miss a claim. The claimant's spin nearly always covers that, and this always. */
+    /** An unlock has no fence, so it may miss a claimant. The claimant spins, then sleeps at most this long. */
     private static final long LONGEST_NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
-    /** With fewer calls between two heads of the line, the lock is not busy but held for long. */
+    /** With fewer calls than this between two heads of the line, the lock counts as held for long, not as busy. */
     private static final int BUSY_CALLS = 64;
 
     /** Counts locks and unlocks, so it is odd while the lock is held. An unlock publishes the call's work. */
@@ -72,7 +72,7 @@ final class SharedEndpointLock {
         LockSupport.unpark(resting);
     }
 
-    /** Returns false after that long. An interrupt does not end the wait, and stays set. */
+    /** Returns false at the timeout. An interrupt does not end the wait, and stays set. */
     boolean lock(long nanos) {
         long start = System.nanoTime();
         if (waiters.get() == 0 && spin()) {

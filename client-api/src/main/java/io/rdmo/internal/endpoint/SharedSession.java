@@ -11,14 +11,14 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * Lets many threads use one {@link EndpointSession}. A call holds the lock while it writes, and never while it waits for room in
- * the backlog or for a flush. Each thread has its own fence, batch and answers to flushes, in its {@link ThreadState}.
+ * Lets many threads use one {@link EndpointSession}. A call holds the lock while it writes, never while it waits for
+ * room in the backlog or for a flush. Each thread's fence, batch and flush answers are in its {@link ThreadState}.
  */
 public final class SharedSession {
     /** Returned in place of a sequence by a call that may not wait, if the backlog has no room. */
     public static final long FULL = -1;
 
-    /** However short a call's timeout is, it waits this long for other threads' calls, which are no cause to fail. */
+    /** However short its timeout, a call waits this long for the lock: contention alone should not fail a call. */
     private static final long LOCK_GRACE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     /** How often the wait for a flush takes the lock, to learn whether an answer can still come. */
@@ -32,10 +32,12 @@ public final class SharedSession {
     private final FlushWaiters flushWaiters;
     private final BatchPool batches;
 
-    /** Its holder polls for room in the backlog, and the other threads that lack room sleep on it. */
+    /** The holder of this lock polls for room in the backlog. Other threads that lack room queue on the lock. */
     private final ReentrantLock roomQueue = new ReentrantLock(true);
 
-    /** What the holder of {@link #roomLine} needs. Other calls leave that free, so small ones cannot starve a large one. */
+    /**
+     * The room that {@link #roomQueue}'s holder needs. Other calls leave it free, so they cannot starve a large call.
+     */
     private volatile long wantedBytes;
 
     private volatile boolean isClosed;
@@ -96,7 +98,7 @@ public final class SharedSession {
         lock.unlock();
     }
 
-    /** Takes the lock for one request of that length. Returns false, without it, if there is no room and it may not wait. */
+    /** Takes the lock for one request. Returns false, unlocked, if there is no room and the caller may not wait. */
     public boolean enterRequest(long bytes, boolean waits) {
         if (!lockWithRoom(bytes, session.enqueueTimeout, waits)) {
             return false;
@@ -128,7 +130,6 @@ public final class SharedSession {
         }
     }
 
-    /** Follows the enqueueing of a request. */
     public void enqueued() {
         thread.lastSequence = session.sequence();
         thread.isFenceWaiting = false;
@@ -167,7 +168,7 @@ public final class SharedSession {
         }
     }
 
-    /** Returns with the lock. */
+    /** Returns with the lock held. */
     private void awaitRoom(long bytes, Duration timeout) {
         long start = System.nanoTime();
         long nanos = Waits.nanos(timeout);
@@ -202,7 +203,7 @@ public final class SharedSession {
         }
     }
 
-    /** Returns the flush's sequence, or {@code FULL} if there is no room and it may not wait. */
+    /** Returns the flush's sequence, or {@code FULL} if there is no room and the caller may not wait. */
     public long startFlush(Duration timeout, boolean waits, boolean isAwaited) {
         if (!lockWithRoom(0, timeout, waits)) {
             return FULL;
@@ -222,7 +223,7 @@ public final class SharedSession {
         return thread.lastSequence;
     }
 
-    /** Waits for a flush that the caller has named, which may be none of its own. */
+    /** Waits for a flush that the caller has named, after checking that the flush is this thread's. */
     public void awaitFlush(long flush, Duration timeout) {
         long start = System.nanoTime();
         if (!tryAnswer(flush, timeout, start)) {
@@ -230,7 +231,7 @@ public final class SharedSession {
         }
     }
 
-    /** Waits for what is left of the timeout, for a call that began at that time. */
+    /** Waits for the flush's answer until the timeout, counted from the {@code nanoTime} value {@code start}. */
     public void awaitOwnFlush(long flush, Duration timeout, long start) {
         long nanos = Waits.nanos(timeout);
         do {
@@ -262,7 +263,7 @@ public final class SharedSession {
         }
     }
 
-    /** Needs the lock. */
+    /** The caller must hold the lock. */
     public FlushAnswers flushes() {
         return thread.flushes;
     }
@@ -286,10 +287,7 @@ public final class SharedSession {
         batches.giveBack(batch);
     }
 
-    /**
-     * Enqueues a copy of a batch that was built apart, and returns its last sequence, or {@code FULL} if there is
-     * no room and it may not wait.
-     */
+    /** Enqueues a copy of a thread's batch. Returns the last sequence, or {@code FULL} as {@link #startFlush} does. */
     long commit(SharedBatch built, boolean addsFlush, Duration timeout, boolean waits) {
         if (!lockWithRoom(built.writer.length(), timeout, waits)) {
             return FULL;
@@ -320,7 +318,7 @@ public final class SharedSession {
         }
     }
 
-    /** For a fault in the memory that a batch was copying from. It ends the endpoint, as it ends an ordinary one. */
+    /** Ends the endpoint after a fault in the memory that a batch was copying from, as for an unshared endpoint. */
     public RuntimeException failWrite(InternalError fault) {
         enter();
         try {
@@ -330,7 +328,7 @@ public final class SharedSession {
         }
     }
 
-    /** Waits for the call that is being written, however long that takes: its own timeout bounds it. */
+    /** Waits with no limit for the call that is being written, because that call has its own timeout. */
     public void close() {
         lock.lock(Long.MAX_VALUE);
         try {
@@ -342,7 +340,7 @@ public final class SharedSession {
         }
     }
 
-    /** The stream is being closed, by {@link #close} or by a failure, under the lock. */
+    /** Called under the lock when the session is being closed, by {@link #close} or by a failure. */
     public void closed() {
         isClosed = true;
         batches.close();

@@ -2,18 +2,18 @@ package io.rdmo.internal.endpoint;
 
 import org.jspecify.annotations.Nullable;
 
-/** What a shared endpoint keeps for one thread. It does not refer to that thread, so it goes when the thread does. */
+/** A shared endpoint's state for one thread. Holds no reference to the thread, so both can be collected. */
 final class ThreadState {
     final long threadId = Thread.currentThread().threadId();
     final FlushAnswers flushes;
 
-    // Only its own thread uses these.
+    // Only the owning thread uses these two.
     boolean isFenceWaiting;
 
     @Nullable
     SharedBatch openBatch;
 
-    /** The sequence of its last request. Guarded by the endpoint's lock. */
+    /** The sequence of the thread's last request. Guarded by the endpoint's lock. */
     long lastSequence;
 
     ThreadState(FlushAnswers flushes) {

@@ -1,7 +1,4 @@
-/**
- * The state of an open endpoint behind the public API: which thread has it, its sequence, the batch being built, and the
- * answers of its flushes.
- */
+/** An open endpoint's state: the thread that has it, its sequence, the batch being built, and its flushes' answers. */
 @NullMarked
 package io.rdmo.internal.endpoint;
 

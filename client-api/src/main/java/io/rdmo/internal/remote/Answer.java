@@ -7,7 +7,7 @@ import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.util.concurrent.TimeoutException;
 
-/** How a question went: 0 and what it asked for, or else a kind of failure and its text. */
+/** The reply to a question: 0 followed by the result, or else a kind of failure followed by its text. */
 public final class Answer {
     private static final int DONE = 0;
     private static final int BAD_INPUT = 1;
@@ -31,12 +31,12 @@ public final class Answer {
         return new Message().put(kind).put(Failures.explain(failure));
     }
 
-    /** For a failure that may pass, after which the asker tries again. */
+    /** Reports a failure that may be temporary, after which the client tries again. */
     public static Message notYet(IOException failure) {
         return new Message().put(PENDING).put(Failures.explain(failure));
     }
 
-    /** Returns the answer, at what was asked for, or throws what the worker caught. */
+    /** Returns the answer, positioned at the result, or throws the failure that the worker reported. */
     static Message open(Message answer) throws IOException, TimeoutException {
         return switch (answer.number(DONE, UNKNOWN)) {
             case DONE -> answer;

@@ -4,8 +4,8 @@ import io.rdmo.internal.link.Message;
 import java.io.IOException;
 
 /**
- * The frames between remote writers and their worker. Each attempt to open an endpoint takes a new channel, so a frame
- * that comes late names one that is gone, and is ignored.
+ * The frames between remote writers and their worker. Each attempt to open an endpoint takes a new channel, so a late
+ * frame names a channel that is gone, and is ignored.
  *
  * <pre>
  * OPEN      writer  an {@link Open}
@@ -13,7 +13,7 @@ import java.io.IOException;
  * AWAITED   writer  a sealed batch whose caller waits only until it is queued. PROGRESS follows at once
  * STARTED   writer  a sealed batch that ends with a flush. PROGRESS follows at once, and again once it has run
  * LOAN      writer  u64 remote address, u64 key, u64 length, u64 place; the batch, less the bytes to read by RMA
- * TOLD      writer  u64 sequence up to which it knows of every refusal
+ * TOLD      writer  u64 sequence up to which the writer knows of every refusal
  * CLOSE     writer  u64 as in TOLD, and its {@link Open}, by which a later link ends the lease too
  *
  * OPENED    worker  i64 each: the endpoint's id, sequence, volume, checkpoint, told. PROGRESS follows
@@ -42,7 +42,7 @@ public final class BatchFrames {
     public static final int LOAN_HEADER_BYTES = 32;
     public static final int PROGRESS_BYTES = 32;
 
-    /** What a writer holds of batches that the worker has not queued, unless one alone is more. */
+    /** The most that a writer holds of batches that the worker has not queued, unless a single batch is larger. */
     public static final int MAX_HELD_BYTES = 4 << 20;
 
     private BatchFrames() {}
@@ -52,7 +52,7 @@ public final class BatchFrames {
      *
      * @param process the writer, as {@code PID@HOST}
      * @param ticket drawn at random by the writer, and the same on each of its links
-     * @param returning whether it has had the endpoint before, and may have it again only if no other has since
+     * @param returning whether the writer had the endpoint before, and gets it only if no other writer has since
      */
     public record Open(
             String target,

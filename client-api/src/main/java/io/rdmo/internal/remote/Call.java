@@ -5,21 +5,21 @@ import java.io.IOException;
 import java.time.Duration;
 
 /**
- * What a client may ask over a control connection. A question is the call's number, the target's name, its identity or
- * 0 if that is not known yet, and then what each call lists. An answer is an {@link Answer}.
+ * What a client may ask over a control connection. A question holds the call's number, the target's name, the target's
+ * identity (0 if not known yet), and then the arguments listed below. The reply is an {@link Answer}.
  */
 public enum Call {
-    /** Answers the number of targets, and their names. It names no target itself. */
+    /** Answers the number of targets, and their names. The question names no target. */
     TARGETS,
-    /** Whether to make it; answers whether it exists, and its identity. */
+    /** Whether to create the target; answers whether the target exists, and its identity. */
     TARGET,
     /** Name, size, kind; answers the region. */
     CREATE,
-    /** Name; answers whether it exists, and the region. */
+    /** Name; answers whether the region exists, and the region. */
     FIND,
-    /** Answers the number of regions, and each. */
+    /** Answers the number of regions, and each region. */
     LIST,
-    /** Name, timeout in nanoseconds; answers whether it existed. */
+    /** Name, timeout in nanoseconds; answers whether the region existed. */
     DROP_REGION,
     /** Name, generation, offset, length; answers the bytes. */
     READ,
@@ -29,11 +29,11 @@ public enum Call {
     ENDPOINT_NAME,
     /** Name, whether to force, timeout. */
     DROP_ENDPOINT,
-    /** An endpoint's name or nothing for the target, timeout. */
+    /** An endpoint's name (empty for the whole target), timeout. */
     PAUSE,
-    /** Likewise, with no timeout; answers whether the target is still paused. */
+    /** An endpoint's name (empty for the whole target); answers whether the target is still paused. */
     RESUME,
-    /** Likewise; answers why its requests wait, or nothing. */
+    /** An endpoint's name (empty for the whole target); answers why its requests wait, or nothing. */
     OBSTACLE,
     /** Answers the number of endpoints, and their names. */
     ENDPOINTS,

@@ -14,19 +14,19 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One endpoint's side of {@link BatchFrames}. It holds each batch until the worker has queued it. Whenever it is opened
- * again, the worker says how far its queue goes, and it sends the rest. Once it has ended, it stays until the worker has
- * let go of the endpoint, over however many links. The {@link Uplink}'s lock guards it.
+ * One endpoint's side of {@link BatchFrames}. The channel holds each batch until the worker has queued it. On each
+ * reopening, the worker says how far its queue goes, and the channel sends the rest. An ended channel stays until the
+ * worker has released the endpoint, over however many links. Guarded by the {@link Uplink}'s lock.
  */
 final class Channel {
     private static final Duration RETRY = Duration.ofSeconds(1);
 
     enum State {
-        /** The worker does not know it, on this link. */
+        /** The worker does not know the channel, on this link. */
         UNKNOWN,
         OPENING,
         OPEN,
-        /** It has ended, and has asked the worker to let go of the endpoint. */
+        /** The channel has ended, and has asked the worker to release the endpoint. */
         CLOSING,
         GONE
     }
@@ -43,24 +43,24 @@ final class Channel {
     private Deadline retry = Deadline.after(Duration.ZERO);
     private State state = State.UNKNOWN;
 
-    /** No batch beyond this volume can be in the worker's queue, or get there unless it is sent again. */
+    /** No batch beyond this volume can be in the worker's queue, or get there unless the batch is sent again. */
     private long sentVolume;
 
     final Ledger ledger = new Ledger();
 
-    /** Whether it takes and sends no more batches. Its writer looks without the lock. */
+    /** Whether the channel has stopped taking and sending batches. The writer reads this flag without the lock. */
     volatile boolean hasEnded;
 
     /** The type of frame for the newest batch, which tells the worker what the caller waits for. */
     int newestType = BatchFrames.BATCH;
 
-    /** How often the worker has shut it. */
+    /** How many SHUT frames the worker has sent. */
     int shuts;
 
     long number;
     boolean hasTurn;
 
-    /** Why the worker last shut it, or why it has ended. */
+    /** Why the worker last shut the channel, or why the channel has ended. */
     @Nullable
     String trouble;
 
@@ -80,7 +80,7 @@ final class Channel {
         this.open = open;
     }
 
-    /** Whether the worker has ever let it write. */
+    /** Whether the worker has ever opened the endpoint for this channel. */
     boolean wasOpened() {
         return open.returning();
     }
@@ -89,12 +89,11 @@ final class Channel {
         return held.size();
     }
 
-    /** Whether a frame that is sent now follows all its batches. */
+    /** Whether a frame that is sent now follows all the channel's batches. */
     boolean isCaughtUp() {
         return state == State.OPEN && !hasEnded && sentBytes == held.size();
     }
 
-    /** Whether the worker has let go of the endpoint. */
     boolean isGone() {
         return state == State.GONE;
     }
@@ -161,7 +160,7 @@ final class Channel {
         return true;
     }
 
-    /** Reads the header of the batch that starts so far into what is held, and returns its length. */
+    /** Reads the header of the batch that starts at that offset in the held bytes, and returns the batch's length. */
     private int read(int offset) {
         header.open(held.bytes(), (long) held.start() + offset, 0);
         return (int) (header.volumeAfter() - header.volumeBefore());
@@ -262,7 +261,7 @@ final class Channel {
         return retry.hasPassed();
     }
 
-    /** Follows the loss of a link. */
+    /** Called when the link is lost. */
     void restart() {
         state = State.UNKNOWN;
         retry = Deadline.after(Duration.ZERO);
@@ -270,7 +269,7 @@ final class Channel {
         channels.wantsTurn(this);
     }
 
-    /** Frees the batches that it holds, and has the worker let go of the endpoint if it may have opened it. */
+    /** Frees the held batches, and asks the worker to release the endpoint if the worker may have opened it. */
     void end(String why) {
         if (number == 0) {
             remove(why);

@@ -12,12 +12,12 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 
-/** A connection's open endpoints, which take turns on its link. The {@link Uplink}'s lock guards it. */
+/** A connection's open endpoints, which take turns on its link. Guarded by the {@link Uplink}'s lock. */
 final class Channels {
-    /** No more is handed to a link that has this much unsent, so a busy endpoint delays another by little. */
+    /** A link with this many unsent bytes is given no more frames, so a busy endpoint barely delays the others. */
     private static final int UNSENT_BYTES = 128 << 10;
 
-    /** Oldest first, so that on a new link an endpoint's last writer lets go before its next one asks. */
+    /** Oldest first, so that on a new link an endpoint's old writer closes before its new writer opens. */
     private final Set<Channel> all = new LinkedHashSet<>();
 
     private final Map<Long, Channel> byNumber = new HashMap<>();
@@ -25,7 +25,7 @@ final class Channels {
     private final List<Channel> shut = new ArrayList<>();
     private long lastNumber;
 
-    /** How many hold batches that the worker has not queued. */
+    /** How many channels hold batches that the worker has not queued. */
     private int holding;
 
     boolean isEmpty() {
@@ -60,7 +60,7 @@ final class Channels {
         }
     }
 
-    /** Gives it the number for another attempt to open. */
+    /** Gives the channel a new number, for another attempt to open. */
     void renumber(Channel channel) {
         byNumber.remove(channel.number);
         channel.number = ++lastNumber;
@@ -96,7 +96,7 @@ final class Channels {
         }
     }
 
-    /** Follows the loss of a link. */
+    /** Called when the link is lost. */
     void restart() {
         shut.clear();
         turns.clear();

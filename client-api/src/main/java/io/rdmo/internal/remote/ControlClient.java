@@ -20,9 +20,9 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Puts questions to a worker. Each has a connection to itself, and one is kept for the next. Any thread may use it. */
+/** Sends questions to a worker, each on a connection of its own. Keeps one spare connection. Thread-safe. */
 final class ControlClient implements AutoCloseable {
-    /** Connecting gets this beyond a caller's timeout, and so does the answer, or a short one could never be met. */
+    /** Extra time for connecting, and again for the answer. Without it, a short timeout could never be met. */
     private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /** The advice for a change that has the same effect however often it is made. */
@@ -40,15 +40,15 @@ final class ControlClient implements AutoCloseable {
         this.settings = settings;
     }
 
-    /** For a question that changes nothing, which the worker answers at once. */
+    /** Asks a question that changes nothing, which the worker answers at once. */
     Message ask(Message question) throws IOException {
         return askAtOnce(question, null);
     }
 
     /**
-     * For a change that the worker makes at once. It is put only once, since the worker may have acted on it.
+     * Requests a change that the worker makes at once. Never retries, since the worker may have acted already.
      *
-     * @param advice how to find out whether it was made, for the {@link UnknownOutcome} of a lost answer
+     * @param advice how to find out whether the change was made, for the {@link UnknownOutcome} of a lost answer
      */
     Message change(Message question, String advice) throws IOException {
         return askAtOnce(question, advice);
@@ -64,8 +64,8 @@ final class ControlClient implements AutoCloseable {
     }
 
     /**
-     * For a change whose question ends with how long the worker may take over it, which this adds. It ends by the
-     * timeout and two {@link #GRACE_NANOS}.
+     * Requests a change that may take time, and appends the worker's time limit to the question. Ends within the
+     * timeout plus twice {@link #GRACE_NANOS}.
      */
     Message change(Message question, Duration timeout, String advice) throws IOException, TimeoutException {
         long nanos = Math.clamp(Waits.nanos(timeout), 0, Long.MAX_VALUE - 2 * GRACE_NANOS);
@@ -76,7 +76,7 @@ final class ControlClient implements AutoCloseable {
         return Answer.open(exchange(wire, question, answering, advice));
     }
 
-    /** For the text of an error, which must not take long. */
+    /** Asks for text to put in an error message, and gives up quickly. */
     Optional<String> askBriefly(Message question) {
         try {
             return Optional.of(askWithinAMoment(question).text());
@@ -141,7 +141,7 @@ final class ControlClient implements AutoCloseable {
         T until(Deadline deadline) throws IOException;
     }
 
-    /** Tries until it works, is denied, or the time is up. */
+    /** Retries until the attempt succeeds, the worker denies it, or the time is up. */
     <T> T persist(Deadline deadline, Attempt<T> attempt) throws IOException {
         for (Backoff backoff = new Backoff(); ; ) {
             try {

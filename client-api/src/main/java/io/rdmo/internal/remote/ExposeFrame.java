@@ -9,13 +9,14 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The first frame of a link over which a client offers memory. The worker sends back an {@link Answer} with the region's
- * generation, whether it forces each group, and whether the target is held. From then on they speak of that memory alone.
+ * The first frame of a link over which a client exposes memory. The worker's {@link Answer} has the region's
+ * generation, whether the worker forces each group, and whether the target is held. The link then serves only that
+ * memory.
  *
- * @param ticket drawn at random for the offer, and the same on each of its links
- * @param generation 0, or the one that it has had, and must still have
- * @param address with the key, what RMA calls the first byte on this link
- * @param doubt why the memory may be torn, for which the worker holds the target
+ * @param ticket drawn at random by the {@link Exposer}, and the same on each of its links
+ * @param generation 0 at first; on a later link, the generation that the region must still have
+ * @param address the RMA address of the first byte, valid with the key on this link
+ * @param doubt why the memory may be torn, or null; if there is a doubt, the worker holds the target
  */
 public record ExposeFrame(
         String target,
@@ -74,7 +75,7 @@ public record ExposeFrame(
         return name.isEmpty() ? null : Hold.valueOf(name);
     }
 
-    /** A client's {@code PID@HOST}, made fit for the worker's files. */
+    /** A client's {@code PID@HOST}, shortened and sanitised for the worker's files. */
     static String process(Message from) throws IOException {
         String text = from.text();
         return text.substring(0, Math.min(text.length(), LONGEST_PROCESS)).replaceAll("[^\\w.@-]", "_");

@@ -10,8 +10,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The bytes of a remote worker's region that a process of this host offers. The worker tells that process of a drop. Any
- * other process has to ask, which it does at most ten times a second, and only while nobody offers the file.
+ * The bytes of a remote worker's region that a process on this host exposes. The worker reports a drop to that process.
+ * Any other process has to ask the worker: at most ten times a second, and only while nobody exposes the file.
  */
 final class ExposedMemory implements RegionMemory {
     private static final long NANOS_BETWEEN_LOOKS = TimeUnit.MILLISECONDS.toNanos(100);

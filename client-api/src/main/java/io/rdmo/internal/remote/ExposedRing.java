@@ -12,8 +12,8 @@ import java.lang.foreign.Arena;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the header of a ring that this process offers, as a worker does for the rings on its own host. The {@link
- * Exposer}'s maker uses it, and then its thread.
+ * Maintains the header of a ring that this process exposes, as a worker does for the rings on its own host. Used by the
+ * thread that creates the {@link Exposer}, and then by the exposer's own thread.
  */
 final class ExposedRing implements AutoCloseable {
     private final ExposedBuffer memory;
@@ -23,7 +23,7 @@ final class ExposedRing implements AutoCloseable {
     private final boolean hasFile;
     private @Nullable Hold doubt;
 
-    /** Keeps the lock by which readers know that the stamp's writer is alive, from the first stamp on. */
+    /** From the first stamp on, holds the lock that tells readers that the stamp's writer is alive. */
     private @Nullable Arena lock;
 
     /** @param isKnown whether the target has had this memory before */
@@ -41,8 +41,8 @@ final class ExposedRing implements AutoCloseable {
     }
 
     /**
-     * Readies the ring for a worker, which may write as soon as it has the offer. Returns why the worker must hold the
-     * target instead, if the ring may be torn.
+     * Prepares the ring for a worker, which may write as soon as it has the {@link ExposeFrame}. If the ring may be
+     * torn, returns why the worker must hold the target instead.
      */
     @Nullable
     Hold beforeExposing() throws IOException {
@@ -56,12 +56,12 @@ final class ExposedRing implements AutoCloseable {
     void afterExposing(boolean forcesGroups, boolean isHeld) throws IOException {
         stamp.setHeld(isHeld);
         RingAdoption.handTo(target, memory.bytes(), isKnown);
-        // The target's hold now stands for the doubt.
+        // The target's hold now replaces the doubt.
         doubt = null;
         setStamp(forcesGroups);
     }
 
-    @SuppressWarnings("MustBeClosedChecker") // It owns the arena.
+    @SuppressWarnings("MustBeClosedChecker") // This object owns the arena.
     private void setStamp(boolean forcesGroups) throws IOException {
         if (!hasFile) {
             return;
@@ -78,7 +78,7 @@ final class ExposedRing implements AutoCloseable {
         stamp.setHeld(held);
     }
 
-    /** Call it once no link is open. */
+    /** Call only when no link is open. */
     @Override
     public void close() {
         try (Arena stamped = lock) {

@@ -40,7 +40,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps one region's memory exposed, from a thread of its own, so that the application may sleep. */
 public final class Exposer implements AutoCloseable {
-    private record Way(Link link, Registration registered) {}
+    private record RegisteredLink(Link link, Registration registered) {}
 
     private record Session(Link link, int generation) {}
 
@@ -55,17 +55,17 @@ public final class Exposer implements AutoCloseable {
     private final @Nullable ExposedRing ring;
     private final Session first;
     private final Thread thread = Threads.unstarted("offer", this::run);
-    private volatile Consumer<String> news = _ -> {};
+    private volatile Consumer<String> onNotice = _ -> {};
     private volatile @Nullable Link served;
     private volatile @Nullable String ending;
 
-    /** Stays set until a worker has taken an offer that says so, since the link that it failed on may have been lost. */
+    /** Stays set until a worker accepts an {@link ExposeFrame} that reports it, since the link may have been lost. */
     private boolean forceFailed;
 
-    /** Whether the worker may have made the region for an offer whose answer never came. The offering thread sets it. */
+    /** Whether the worker may have created the region though no answer came. Set by the thread that exposes. */
     private boolean hasLostAnswer;
 
-    /** Returns once the worker has the region. It owns the memory only then. */
+    /** Returns once the worker has the region. Only then does the exposer own the memory. */
     Exposer(ControlClient client, TargetBackend target, String name, RegionShape.Kind kind, ExposedBuffer memory)
             throws IOException {
         this.client = client;
@@ -134,12 +134,12 @@ public final class Exposer implements AutoCloseable {
         return target.identity() == other.identity() && name.equals(region);
     }
 
-    /** Each link has a new key, and the last is closed before it, so a write from the past has nowhere to land. */
-    private Way reach(Deadline deadline) throws IOException {
+    /** Opens a link with a new key. The previous link is already closed, so a stale write has nowhere to land. */
+    private RegisteredLink reach(Deadline deadline) throws IOException {
         Wire wire = Purpose.MEMORY.dial(client.worker, client.settings, deadline);
         Link link = LinkSetup.dial(wire, client.settings, Role.SERVES_MEMORY, deadline);
         try {
-            return new Way(link, link.adapter().register(memory.bytes(), Access.REMOTE_READ_WRITE));
+            return new RegisteredLink(link, link.adapter().register(memory.bytes(), Access.REMOTE_READ_WRITE));
         } catch (FabricException e) {
             link.close();
             throw new Denied(e.getMessage()
@@ -150,8 +150,8 @@ public final class Exposer implements AutoCloseable {
         }
     }
 
-    private Session expose(Way way, int generation, Deadline deadline) throws IOException {
-        Link link = way.link;
+    private Session expose(RegisteredLink opened, int generation, Deadline deadline) throws IOException {
+        Link link = opened.link;
         try {
             ExposeFrame exposeFrame = new ExposeFrame(
                     target.name(),
@@ -163,8 +163,8 @@ public final class Exposer implements AutoCloseable {
                     home,
                     ticket,
                     generation,
-                    way.registered.remoteAddress(),
-                    way.registered.key(),
+                    opened.registered.remoteAddress(),
+                    opened.registered.key(),
                     doubt());
             link.send(ExposeFrame.FRAME, 0, exposeFrame.toMessage());
             Message answer = Answer.open(awaitAnswer(link, deadline));
@@ -224,35 +224,35 @@ public final class Exposer implements AutoCloseable {
             throw e;
         } catch (ForceFailed e) {
             forceFailed = true;
-            news.accept(Failures.explain(e));
+            onNotice.accept(Failures.explain(e));
             return true;
         } catch (IOException e) {
-            news.accept("lost " + client + ": " + Failures.explain(e));
+            onNotice.accept("lost " + client + ": " + Failures.explain(e));
             return true;
         }
     }
 
     /**
-     * Returns null once this is closed. Only the worker's own refusal ends the offer. A wrong token, or a device that is
-     * down, may be mended, and the application has no way to hear that it must offer again.
+     * Returns null once the exposer is closed. Only the worker's own refusal stops the retries. A wrong token or a
+     * failed device may be repaired, and the application has no way to learn that it must expose the memory again.
      */
     private @Nullable Link exposeAgain() throws Denied {
         String told = "";
         for (Backoff backoff = new Backoff(); !Thread.currentThread().isInterrupted(); ) {
             LockSupport.parkNanos(backoff.nextNanos());
             Deadline deadline = Deadline.after(client.settings.patience());
-            Way way = null;
+            RegisteredLink opened = null;
             try {
-                way = reach(deadline);
-                Link link = expose(way, first.generation, deadline).link;
-                news.accept("region " + name + " is exposed again");
+                opened = reach(deadline);
+                Link link = expose(opened, first.generation, deadline).link;
+                onNotice.accept("region " + name + " is exposed again");
                 return link;
             } catch (Denied e) {
-                if (way != null) {
+                if (opened != null) {
                     throw e;
                 } else if (!told.equals(client.unreachable(e))) {
                     told = client.unreachable(e);
-                    news.accept(told);
+                    onNotice.accept(told);
                 }
             } catch (IOException notYet) {
                 // The worker may be restarting, or out of reach, for any length of time.
@@ -272,9 +272,9 @@ public final class Exposer implements AutoCloseable {
         }
     }
 
-    /** Waits while it is exposed, and returns why it no longer is, unless that is {@link #close}. */
+    /** Waits while the region is exposed. Returns why that ended, or empty if {@link #close} ended it. */
     public Optional<String> await(Consumer<String> listener) {
-        news = listener;
+        onNotice = listener;
         Threads.join(thread);
         return Optional.ofNullable(ending);
     }

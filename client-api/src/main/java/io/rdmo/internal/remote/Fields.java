@@ -15,7 +15,7 @@ import java.util.Objects;
 public final class Fields {
     private Fields() {}
 
-    /** A region in the worker's directory is given a home that no client can map. */
+    /** A region in the worker's directory is sent with a location that no client can map. */
     public static Message put(Message message, StoredRegion region) {
         ExposedLocation home = Objects.requireNonNullElse(region.home(), new ExposedLocation(0, 0, ""));
         RegionShape shape = region.shape();

@@ -10,9 +10,9 @@ import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The spans that callers keep, which outlive each link and its registrations. The {@link Uplink}'s lock guards it. */
+/** The spans that callers keep, which outlive each link's registrations. Guarded by the {@link Uplink}'s lock. */
 final class KeptSpans {
-    /** One call's worth, since two may keep the same memory. */
+    /** The span of one call of {@code keep}. Compared by identity, since two calls may keep the same memory. */
     static final class Span {
         final MemorySegment memory;
 
@@ -46,7 +46,7 @@ final class KeptSpans {
         return link.adapter().register(payload, Access.REMOTE_READ);
     }
 
-    /** Follows the closing of a link. */
+    /** Called when the link has been closed. */
     void forget() {
         spans.forEach(span -> span.onLink = null);
     }

@@ -14,7 +14,7 @@ public enum Purpose {
     CALLS,
     /** A link for {@link BatchFrames}. */
     BATCHES,
-    /** A link over which the client makes an {@link ExposeFrame}. */
+    /** A link over which the client sends an {@link ExposeFrame}. */
     MEMORY;
 
     @SuppressWarnings("EnumOrdinal") // A golden test pins the order.

@@ -17,7 +17,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
 
-/** The directory of a worker on another host. Making this sends nothing. */
+/** The directory of a worker on another host. The constructor sends nothing. */
 public final class RemoteBackend implements Backend {
     final Uplink uplink;
     private final ControlClient client;
@@ -90,7 +90,7 @@ public final class RemoteBackend implements Backend {
         return exposer;
     }
 
-    /** Ends the offer of a region that has been dropped, if it is this connection's. */
+    /** Stops exposing a region that has been dropped, if this connection exposes it. */
     void withdraw(TargetBackend target, String region) {
         withdraw(exposer -> exposer.isOf(target, region));
     }

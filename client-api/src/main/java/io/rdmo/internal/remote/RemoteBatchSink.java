@@ -21,15 +21,15 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** An endpoint at a remote worker: its caller's waits and writes, each under the {@link Uplink}'s lock. */
+/** An endpoint at a remote worker. Each wait and write runs under the {@link Uplink}'s lock. */
 final class RemoteBatchSink implements BatchSink {
-    /** After this a loan is copied after all, so that its caller is not kept by a link that is failing. */
+    /** A loan that takes longer than this is copied instead, so that a failing link does not block the caller. */
     private static final long LOAN_NANOS = TimeUnit.SECONDS.toNanos(5);
 
-    /** With nothing left to lose, closing waits only this long to free the endpoint. Its lease does the rest. */
+    /** Once all batches are queued, closing waits only this long. After that, the lease's expiry frees the endpoint. */
     private static final long PARTING_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    /** A batch on its way gets this long beyond an interrupt or a shorter timeout, since giving up leaves it in doubt. */
+    /** Extra wait for a sent batch after an interrupt or a shorter timeout, since giving up leaves it in doubt. */
     private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private final Uplink uplink;
@@ -44,13 +44,13 @@ final class RemoteBatchSink implements BatchSink {
     private long awaited;
     private int wanted;
 
-    /** What may be written before the lock must be taken to ask again. */
+    /** How many bytes may be written before the lock must be taken to check the room again. */
     private long room;
 
-    /** The batches up to this volume hold something of the caller's. Any later one is a flush, which changes nothing. */
+    /** The batches up to this volume hold the caller's data. Any later batch is a flush, which changes nothing. */
     private long keptVolume;
 
-    // The newest batch, and what the channel was before it, for as long as it may have to be taken back.
+    // The newest batch, and the channel's state before it, kept while the batch may have to be retracted.
     private boolean mustConfirm;
     private int newestLength;
     private long writtenAt;
@@ -99,7 +99,7 @@ final class RemoteBatchSink implements BatchSink {
         return channel.hasEnded;
     }
 
-    /** The worker may hold the endpoint for this writer all the same, and must let go. */
+    /** Ends the channel and tells the worker, which may have opened the endpoint for this writer. */
     private void giveUp(String why) {
         channel.end(why);
         uplink.pump(0);
@@ -125,7 +125,7 @@ final class RemoteBatchSink implements BatchSink {
         return length <= room && !hasEnded();
     }
 
-    /** A batch that is larger than a limit goes in once it would be alone. */
+    /** A batch that is larger than a limit is accepted once no other batch counts against that limit. */
     private long findRoom() {
         long backlog = channel.volume - channel.appliedVolume;
         return hasEnded()
@@ -331,7 +331,7 @@ final class RemoteBatchSink implements BatchSink {
         return Objects.requireNonNullElse(trouble(), uplink.client + " does not answer");
     }
 
-    /** Returns whether the worker has queued the batch. Either way it can no longer read the payload. */
+    /** Returns whether the worker has queued the batch. Either way the worker can no longer read the payload. */
     private boolean lend(BatchWriter batch, Loan loan) {
         Link link = uplink.link();
         if (link == null || !channel.isCaughtUp()) {

@@ -37,7 +37,7 @@ public final class RemoteTarget implements TargetBackend {
     private final String name;
     private final long identity;
 
-    /** So that a refusal can name its region without a call. */
+    /** A cache, so that a refusal can name its region without a call to the worker. */
     private final Map<Integer, String> regionNames = new ConcurrentHashMap<>();
 
     RemoteTarget(RemoteBackend backend, ControlClient client, String name, long identity) {
@@ -86,7 +86,7 @@ public final class RemoteTarget implements TargetBackend {
         return offer(region, kind, memory).region();
     }
 
-    /** Likewise, for a caller that waits on the offer. */
+    /** Exposes memory as a region, and returns the exposer, for a caller that waits until the exposure ends. */
     public Exposer offer(String region, RegionShape.Kind kind, ExposedBuffer memory) throws IOException {
         try {
             return backend.adopt(new Exposer(client, this, region, kind, memory));
@@ -184,7 +184,7 @@ public final class RemoteTarget implements TargetBackend {
         return region.signalAtHome();
     }
 
-    /** The worker looks at a full ring by itself. */
+    /** Does nothing: a remote worker polls a full ring. */
     @Override
     public void wakeWorker() {}
 

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A {@link TargetStatus} as the answer to {@link Call#STATUS}: each record's fields in their order. A list starts with
- * its length, a field that may be null with whether it is there, and an endpoint or a ring with whether it is sound.
+ * its length, a nullable field with a "present" flag, and an endpoint or a ring with a "sound" flag.
  */
 public final class StatusAnswer {
     @FunctionalInterface
@@ -67,7 +67,7 @@ public final class StatusAnswer {
                         .put(sound.applied())
                         .put(sound.backlogBytes())
                         .put(sound.refused());
-                putOptional(to, sound.standing(), StatusAnswer::putStanding);
+                putOptional(to, sound.standing(), StatusAnswer::putRefusals);
                 putOptional(to, sound.checkpoint(), Message::put);
                 to.put(sound.hasWriter()).put(sound.paused());
                 putOptional(to, sound.obstacle(), Message::put);
@@ -87,7 +87,7 @@ public final class StatusAnswer {
                 from.number(),
                 from.number(),
                 from.number(),
-                optional(from, StatusAnswer::standing),
+                optional(from, StatusAnswer::refusals),
                 from.flag() ? from.number() : null,
                 from.flag(),
                 from.flag(),
@@ -95,15 +95,15 @@ public final class StatusAnswer {
                 list(from, StatusAnswer::gap));
     }
 
-    private static void putStanding(Message to, UnreportedRefusals standing) {
-        to.put(standing.count())
-                .put(standing.op())
-                .put(standing.sequence())
-                .put(standing.status())
-                .put(standing.detail());
+    private static void putRefusals(Message to, UnreportedRefusals refusals) {
+        to.put(refusals.count())
+                .put(refusals.op())
+                .put(refusals.sequence())
+                .put(refusals.status())
+                .put(refusals.detail());
     }
 
-    private static UnreportedRefusals standing(Message from) throws IOException {
+    private static UnreportedRefusals refusals(Message from) throws IOException {
         return new UnreportedRefusals(from.number(), from.text(), from.number(), from.text(), from.text());
     }
 

@@ -18,8 +18,8 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The link that carries a connection's batches, and each that takes its place. Whoever holds the lock drives it: a
- * caller while it sends or waits, which spares it a hand-over, and otherwise the link's own thread, which also connects.
+ * The link that carries a connection's batches, replaced whenever it is lost. The lock's holder drives the link: a
+ * caller while it sends or waits, which saves a thread hand-over, and otherwise the link's thread, which also connects.
  */
 final class Uplink implements AutoCloseable {
     private static final long BUSY_TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
@@ -33,7 +33,7 @@ final class Uplink implements AutoCloseable {
     final Channels channels = new Channels();
     final KeptSpans spans = new KeptSpans();
 
-    /** Fair, so that a waiter who lets go of it really lets the others in. */
+    /** Fair, so that a waiter that releases the lock really lets the other threads in. */
     private final ReentrantLock lock = new ReentrantLock(true);
 
     private final Condition progress = lock.newCondition();
@@ -44,7 +44,7 @@ final class Uplink implements AutoCloseable {
     private volatile boolean isDozing;
     private volatile boolean hasPoller;
 
-    /** Keeps the thread from dozing between the calls of a busy caller, who would have to wake it each time. */
+    /** Keeps the link's thread from dozing between a busy caller's calls, each of which would have to wake it. */
     private volatile boolean wasCalled;
 
     private @Nullable IOException problem;
@@ -53,7 +53,7 @@ final class Uplink implements AutoCloseable {
         this.client = client;
     }
 
-    /** Takes the lock, which every other method needs but {@link #close}. */
+    /** Takes the lock, which must be held for every other method except {@link #close}. */
     void enter() {
         if (!lock.tryLock()) {
             contenders.incrementAndGet();
@@ -87,7 +87,7 @@ final class Uplink implements AutoCloseable {
         return problem;
     }
 
-    /** Has the thread connect, if there is no link. */
+    /** Makes the link's thread connect, if there is no link. */
     void need() {
         if (closed) {
             throw new IllegalStateException("the connection to " + client + " is closed");
@@ -98,7 +98,7 @@ final class Uplink implements AutoCloseable {
         }
     }
 
-    /** Sends what can go and hears what has come, first sleeping up to that long for it. Returns whether any did. */
+    /** Sends and receives frames, sleeping up to {@code sleepNanos} for progress. Returns whether there was any. */
     boolean pump(long sleepNanos) {
         Link current = link;
         if (current == null) {
@@ -124,7 +124,7 @@ final class Uplink implements AutoCloseable {
         return worked;
     }
 
-    /** Once this returns, the worker can read nothing that was lent. */
+    /** Abandons the link. Once this returns, the worker can read nothing that was lent. */
     void drop(IOException cause) {
         Link lost = link;
         if (lost != null) {
@@ -138,7 +138,7 @@ final class Uplink implements AutoCloseable {
         }
     }
 
-    /** Returns false at the timeout, or if the thread is interrupted. The lock is let go of in between. */
+    /** Returns false at the timeout, or if the thread is interrupted. Releases the lock while waiting. */
     boolean await(BooleanSupplier condition, long timeoutNanos) {
         long start = System.nanoTime();
         boolean polls = false;
@@ -220,7 +220,7 @@ final class Uplink implements AutoCloseable {
         }
     }
 
-    /** Returns how long to leave it. */
+    /** Drives the link if no caller is doing so. Returns the nanoseconds until the next check. */
     private long tend() {
         boolean staysAwake = wasCalled;
         wasCalled = false;

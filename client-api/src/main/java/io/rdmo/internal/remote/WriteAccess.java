@@ -9,20 +9,20 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 
-/** Both sides of a {@link Challenge}, on the directory's file of locks. One thread at a time uses the worker's side. */
+/** Both sides of a {@link Challenge}, on the directory's lock file. One thread at a time uses the worker's side. */
 public final class WriteAccess implements Challenge.Verifier, AutoCloseable {
     private static final String LOCKS = "locks";
 
     private final Path directory;
     private final LockFile locks;
 
-    /** It keeps the file open, so a directory that takes this one's place admits no one. */
+    /** Keeps the lock file open, so access to a directory that replaces this one admits nobody. */
     public WriteAccess(Directory directory) throws IOException {
         this.directory = directory.path();
         locks = LockFile.observe(this.directory.resolve(LOCKS));
     }
 
-    /** Any listener may have named the directory, so this opens nothing but an rdmo directory's empty file of locks. */
+    /** An untrusted listener may have named the directory, so only an rdmo directory's empty lock file is opened. */
     public static Closeable lock(Path directory, long number) throws IOException {
         Path file = directory.resolve(LOCKS);
         if (!directory.isAbsolute()

@@ -1,7 +1,4 @@
-/**
- * A client of a worker on another host: calls over the control connection,
- * batches over a link, and memory that this process offers.
- */
+/** The client of a remote worker: calls over the control connection, batches over a link, and exposed memory. */
 @NullMarked
 package io.rdmo.internal.remote;
 
