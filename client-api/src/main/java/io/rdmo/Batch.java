@@ -9,43 +9,43 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Requests that are enqueued all or not at all, with a checkpoint if you give one. It holds up to 8 MiB of payload; 64
- * to 256 KiB is the fastest. Only the thread that called {@link Endpoint#batch} may use it.
+ * Requests that are enqueued all or not at all, with a checkpoint if you give one. A batch holds up to 8 MiB of
+ * payload; 64 to 256 KiB is the fastest. Only the thread that called {@link Endpoint#batch} may use the batch.
  *
- * <p>The batch of a {@linkplain Target#sharedEndpoint shared} endpoint gets its sequences when it is committed, so its
- * ops return 0.
+ * <p>The batch of a {@linkplain Target#sharedEndpoint shared} endpoint gets its sequences when it is committed, so the
+ * batch's ops return 0.
  */
 public final class Batch extends Requests implements AutoCloseable {
     private final EndpointLock owner;
 
     /** Null unless the endpoint is shared. */
-    private final @Nullable SharedBatch apart;
+    private final @Nullable SharedBatch sharedBatch;
 
     Batch(Target target, EndpointSession session) {
         super(target, session, session.batch, null, null);
         owner = session.owner;
-        apart = null;
+        sharedBatch = null;
     }
 
-    Batch(Target target, EndpointSession session, SharedSession shared, SharedBatch apart) {
-        super(target, session, apart.writer, shared, null);
-        owner = apart.owner;
-        this.apart = apart;
+    Batch(Target target, EndpointSession session, SharedSession shared, SharedBatch sharedBatch) {
+        super(target, session, sharedBatch.writer, shared, null);
+        owner = sharedBatch.owner;
+        this.sharedBatch = sharedBatch;
     }
 
     /**
-     * Stores a number of the caller's with this batch, such as how much of its input the batch completes. After a
+     * Stores a number of your choice with this batch, such as how much of your input the batch completes. After a
      * crash, {@link Endpoint#checkpoint} says where to resume.
      *
-     * @throws IllegalArgumentException if it is negative
+     * @throws IllegalArgumentException if the checkpoint is negative
      */
     public void checkpoint(long checkpoint) {
         owner.requireHolder();
         if (checkpoint < 0) {
             throw new IllegalArgumentException("a checkpoint cannot be negative, and this is " + checkpoint);
         }
-        if (apart != null) {
-            apart.setCheckpoint(checkpoint);
+        if (sharedBatch != null) {
+            sharedBatch.setCheckpoint(checkpoint);
         } else {
             session.setCheckpoint(checkpoint);
         }
@@ -58,7 +58,7 @@ public final class Batch extends Requests implements AutoCloseable {
     }
 
     /**
-     * Enqueues what has been added. The batch is then empty, and takes more.
+     * Enqueues the requests that have been added. The batch is then empty, and can be filled again.
      *
      * @throws UnavailableException if nothing could be enqueued; the batch is as it was, and may be committed again
      * @throws UnknownOutcomeException if it is not known whether the batch was enqueued; the endpoint is closed
@@ -68,7 +68,7 @@ public final class Batch extends Requests implements AutoCloseable {
     }
 
     /**
-     * Commits, unless that would have to wait for room in the backlog. It throws as {@link #commit} does.
+     * Commits, unless the commit would have to wait for room in the backlog. Throws as {@link #commit} does.
      *
      * @return false if there is no room; the batch is as it was, and may be committed later
      */
@@ -79,8 +79,8 @@ public final class Batch extends Requests implements AutoCloseable {
     /** Discards what has not been committed, and frees the endpoint for other threads. */
     @Override
     public void close() {
-        if (apart != null) {
-            apart.close();
+        if (sharedBatch != null) {
+            sharedBatch.close();
         } else if (owner.isHeld()) {
             owner.requireHolder();
             session.discard();
@@ -90,8 +90,8 @@ public final class Batch extends Requests implements AutoCloseable {
 
     private boolean commit(boolean waits) {
         owner.requireHolder();
-        if (apart != null) {
-            return apart.isEmpty() || apart.commit(false, session.enqueueTimeout, waits) != FULL;
+        if (sharedBatch != null) {
+            return sharedBatch.isEmpty() || sharedBatch.commit(false, session.enqueueTimeout, waits) != FULL;
         } else if (session.isBatchEmpty()) {
             return true;
         } else if (!waits && !session.hasRoom(writer.length(), 0)) {
@@ -104,8 +104,8 @@ public final class Batch extends Requests implements AutoCloseable {
     @Override
     boolean enter(long bytes) {
         owner.requireHolder();
-        if (apart != null) {
-            apart.beginRequest();
+        if (sharedBatch != null) {
+            sharedBatch.beginRequest();
         }
         return true;
     }
@@ -124,15 +124,15 @@ public final class Batch extends Requests implements AutoCloseable {
     @Override
     long enqueueFlush() {
         owner.requireHolder();
-        return apart != null ? apart.commit(true, session.enqueueTimeout, true) : session.startFlush();
+        return sharedBatch != null ? sharedBatch.commit(true, session.enqueueTimeout, true) : session.startFlush();
     }
 
     @Override
     void flushAndWait(Duration timeout) {
         owner.requireHolder();
-        if (shared != null && apart != null) {
+        if (shared != null && sharedBatch != null) {
             long start = System.nanoTime();
-            shared.awaitOwnFlush(apart.commit(true, timeout, true), timeout, start);
+            shared.awaitOwnFlush(sharedBatch.commit(true, timeout, true), timeout, start);
         } else {
             session.flush(timeout);
         }

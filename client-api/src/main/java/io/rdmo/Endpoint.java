@@ -14,19 +14,19 @@ import java.util.OptionalLong;
 import java.util.function.ToLongFunction;
 
 /**
- * One initiator's ordered stream of requests to one target, numbered from 1. Once a call has enqueued a request, it is
- * applied exactly once, even if this process, the worker or both are killed.
+ * One initiator's ordered stream of requests to one target, numbered from 1. An enqueued request is applied exactly
+ * once, even if this process, the worker or both are killed.
  *
- * <p>It belongs to one thread at a time. A call made while another thread is in one, or has a batch open, throws {@link
- * IllegalStateException} and changes nothing. A {@linkplain Target#sharedEndpoint shared} one takes calls from any number
- * of threads at once.
+ * <p>An endpoint belongs to one thread at a time. A call made while another thread is in a call, or has a batch open,
+ * throws {@link IllegalStateException} and changes nothing. A {@linkplain Target#sharedEndpoint shared} endpoint takes
+ * calls from any number of threads at once.
  *
- * <p>It may have 256 MiB enqueued and not yet applied, unless the worker has set another limit. Beyond that its calls
- * wait, and then time out, but for those through {@link #ifRoom}.
+ * <p>An endpoint may have 256 MiB enqueued and not yet applied, unless the worker has set another limit. Beyond the
+ * limit, calls wait and then time out; calls through {@link #ifRoom} do not wait.
  *
- * <p>Over a {@linkplain Rdmo#connect connection}, a call or a commit returns once the worker has queued it, which takes a
- * round trip. To stream, use {@linkplain #batch batches}, or {@link #pipelineAtRiskOfLoss}. A native payload of 256 KiB
- * or more, outside a batch, is not copied: the worker reads it by RMA.
+ * <p>Over a {@linkplain Rdmo#connect connection}, a call or a commit returns once the worker has queued the requests,
+ * which takes a round trip. To stream, use {@linkplain #batch batches}, or {@link #pipelineAtRiskOfLoss}. A native
+ * payload of 256 KiB or more, outside a batch, is not copied: the worker reads it by RMA.
  */
 public final class Endpoint extends Requests implements AutoCloseable {
     private final Batch batch;
@@ -51,7 +51,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
         ifRoom = new Endpoint(this);
     }
 
-    /** The same endpoint, but for its calls not waiting for room. */
+    /** Creates the view that {@link #ifRoom} returns. */
     private Endpoint(Endpoint waiting) {
         super(waiting.target, waiting.session, waiting.writer, waiting.shared, waiting.repeats);
         batch = waiting.batch;
@@ -59,7 +59,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
         ifRoom = this;
     }
 
-    /** {@return its name} */
+    /** {@return the endpoint's name} */
     public String name() {
         return session.name();
     }
@@ -86,8 +86,8 @@ public final class Endpoint extends Requests implements AutoCloseable {
     }
 
     /**
-     * {@return whether a flush would find nothing to wait for and no refusal to report} It does not wait. A new writer
-     * learns from it whether an earlier one has left anything unanswered.
+     * {@return whether a flush would find nothing to wait for and no refusal to report} This method does not wait. A
+     * new writer can call it to learn whether an earlier writer left any request unanswered.
      */
     public boolean isSettled() {
         take();
@@ -99,9 +99,9 @@ public final class Endpoint extends Requests implements AutoCloseable {
     }
 
     /**
-     * {@return this endpoint's ops, with no wait for room in the backlog} Where a call would have waited, it enqueues
+     * {@return this endpoint's ops, with no wait for room in the backlog} A call that would have waited enqueues
      * nothing and returns {@link #FULL}, and a fence stays for the next request. Only {@link #flush} waits as usual. A
-     * remote call that has room still waits for the worker to queue it, unless the endpoint {@linkplain
+     * remote call that has room still waits for the worker to queue the request, unless the endpoint {@linkplain
      * #pipelineAtRiskOfLoss pipelines}. For a batch there is {@link Batch#tryCommit}.
      *
      * {@snippet :
@@ -115,7 +115,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
     }
 
     /**
-     * {@return the bytes that are enqueued and not yet applied, with their framing} A remote endpoint goes by the worker's
+     * {@return the bytes that are enqueued and not yet applied, with their framing} A remote endpoint uses the worker's
      * latest report.
      *
      * @throws UnavailableException if the endpoint's files cannot be read
@@ -124,7 +124,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
         return ask(BatchSink::backlog);
     }
 
-    /** {@return the {@link #backlog} beyond which calls wait} A request or a batch that is larger goes in alone. */
+    /** {@return the {@link #backlog} beyond which calls wait} A larger request or batch waits for an empty backlog. */
     public long backlogLimit() {
         return ask(BatchSink::backlogLimit);
     }
@@ -141,12 +141,12 @@ public final class Endpoint extends Requests implements AutoCloseable {
     }
 
     /**
-     * Lets calls and commits return before a remote worker has queued them, which saves a round trip for each. This
-     * process then holds up to 4 MiB of batches, and <b>loses them if it dies</b> before a flush or {@link #close} has
-     * returned. None is ever applied twice, so a producer that resumes from its {@link #checkpoint} stays exact. On a
-     * directory it changes nothing.
+     * Lets calls and commits return before a remote worker has queued their requests, which saves a round trip each.
+     * This process then holds up to 4 MiB of batches, and <b>loses them if it dies</b> before a flush or {@link #close}
+     * has returned. No batch is ever applied twice, so a producer that resumes from its {@link #checkpoint} stays
+     * exact. Has no effect on an endpoint of a local directory.
      *
-     * @return this
+     * @return this endpoint
      */
     public Endpoint pipelineAtRiskOfLoss() {
         take();
@@ -159,8 +159,8 @@ public final class Endpoint extends Requests implements AutoCloseable {
     }
 
     /**
-     * Sets how long a call with no timeout of its own waits for room in the backlog, and for a remote worker to queue it.
-     * It starts at 30 seconds. A batch that is on its way to a remote worker is given at least 2.
+     * Sets how long a call with no timeout of its own waits for room in the backlog, and for a remote worker to queue
+     * the request. The default is 30 seconds. A batch already on its way to a remote worker gets at least 2 seconds.
      */
     public void setEnqueueTimeout(Duration timeout) {
         take();
@@ -172,10 +172,10 @@ public final class Endpoint extends Requests implements AutoCloseable {
     }
 
     /**
-     * Starts a batch, which this thread must close. While the batch holds requests, the endpoint takes none directly. The
-     * same object may serve the next batch, so drop it once it is closed.
+     * Starts a batch, which this thread must close. While the batch holds requests, the endpoint accepts no direct
+     * requests. The {@code Batch} object may be reused for the next batch, so do not keep it after closing it.
      *
-     * @throws IllegalStateException if one is open
+     * @throws IllegalStateException if a batch is already open
      */
     public Batch batch() {
         if (shared != null) {
@@ -190,15 +190,15 @@ public final class Endpoint extends Requests implements AutoCloseable {
     }
 
     /**
-     * Waits for a flush that {@link #startFlush} returned, and answers as {@link #flush} does. Any number may be
-     * in flight, and they may be awaited in any order, and more than once. Each throws for the refusals before it that no
-     * earlier flush has reported, even if a later flush has.
+     * Waits for a flush that {@link #startFlush} returned, and returns or throws as {@link #flush} does. Any number of
+     * flushes may be in flight, and they may be awaited in any order, and more than once. Each flush throws for the
+     * refusals before it that no earlier flush has reported, even if a later flush has reported them.
      *
-     * <p>The worker counts refusals apart for the latest 16 flushes that have any unreported, and older ones together.
-     * Every flush from the first of those refusals to the last then throws for them all, and says so.
+     * <p>The worker counts refusals separately for the latest 16 flushes with unreported refusals, and merges older
+     * refusals. Every flush from the first merged refusal to the last throws for them all, and its message says so.
      *
-     * @throws IllegalArgumentException if that sequence is seen not to be a flush of this writer, or if 1,024 later
-     *     flushes have reported refusals, after which its answer is no longer kept
+     * @throws IllegalArgumentException if the sequence is known not to be a flush of this writer, or if the flush's
+     *     answer is no longer kept because 1,024 later flushes have reported refusals
      */
     public void awaitFlush(long sequence, Duration timeout) {
         if (shared != null) {
@@ -214,10 +214,10 @@ public final class Endpoint extends Requests implements AutoCloseable {
     }
 
     /**
-     * Lets another writer open the endpoint. What was enqueued is kept, applied yet or not. An open batch is lost.
+     * Closes the endpoint, so another writer can open it. Enqueued requests are kept; an open batch is lost.
      *
-     * @throws UnknownOutcomeException if it {@linkplain #pipelineAtRiskOfLoss pipelines}, and the worker has not queued
-     *     every batch within the enqueue timeout, or if its files are damaged; it is closed all the same
+     * @throws UnknownOutcomeException if the endpoint {@linkplain #pipelineAtRiskOfLoss pipelines} and the worker has
+     *     not queued every batch within the enqueue timeout, or if the endpoint's files are damaged; it still closes
      */
     @Override
     public void close() {

@@ -9,7 +9,7 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** How a client or a worker uses the network. It never changes: each {@code with} returns a copy. */
+/** How a client or a worker uses the network. Immutable: each {@code with} method returns a copy. */
 public final class FabricOptions {
     private static final List<String> PROVIDERS = List.of("verbs", "efa", "tcp", "verbs;ofi_rxm", "tcp;ofi_rxm");
     private static final Duration SHORTEST = Duration.ofMillis(100);
@@ -34,12 +34,12 @@ public final class FabricOptions {
         this.timeout = timeout;
     }
 
-    /** {@return no token, the best provider that both sides have, and a timeout of 10 seconds} */
+    /** {@return options with no token, the best provider that both sides have, and a timeout of 10 seconds} */
     public static FabricOptions defaults() {
         return new FabricOptions(null, null, null, null, Duration.ofSeconds(10));
     }
 
-    /** Names the file of the secret that both sides share: 16 to 4,096 bytes. Off loopback there must be one. */
+    /** Sets the file that holds the secret both sides share: 16 to 4,096 bytes. Required except on loopback. */
     public FabricOptions withTokenFile(Path file) {
         return new FabricOptions(Objects.requireNonNull(file), provider, device, address, timeout);
     }
@@ -47,8 +47,8 @@ public final class FabricOptions {
     /**
      * Chooses libfabric's provider.
      *
-     * @throws IllegalArgumentException unless it is {@code verbs}, {@code efa} or {@code tcp}, or the first or last with
-     *     {@code ;ofi_rxm}
+     * @throws IllegalArgumentException unless the name is {@code verbs}, {@code efa}, {@code tcp}, {@code
+     *     verbs;ofi_rxm} or {@code tcp;ofi_rxm}
      */
     public FabricOptions withProvider(String name) {
         if (!PROVIDERS.contains(name)) {
@@ -64,9 +64,9 @@ public final class FabricOptions {
     }
 
     /**
-     * Chooses this host's address for the data path. By default it is that of the control connection.
+     * Chooses this host's address for the data path. The default is the control connection's local address.
      *
-     * @throws IllegalArgumentException if it is the wildcard, which no peer could reach
+     * @throws IllegalArgumentException if the address is the wildcard, which no peer could reach
      */
     public FabricOptions withAddress(InetAddress own) {
         if (own.isAnyLocalAddress()) {
@@ -76,10 +76,10 @@ public final class FabricOptions {
     }
 
     /**
-     * Sets how long the other side may be silent. A client's calls try to reach the worker for that long. For a worker it
-     * is the lease: a remote writer or host that has been silent for longer can be replaced.
+     * Sets how long the other side may be silent. A client's calls try to reach the worker for that long. For a worker,
+     * the timeout is the lease: a remote writer or host that has been silent for longer can be replaced.
      *
-     * @throws IllegalArgumentException unless it is from 100 ms to a day
+     * @throws IllegalArgumentException unless the limit is from 100 ms to a day
      */
     public FabricOptions withTimeout(Duration limit) {
         if (limit.compareTo(SHORTEST) < 0 || limit.compareTo(LONGEST) > 0) {
@@ -108,7 +108,7 @@ public final class FabricOptions {
         return Optional.ofNullable(address);
     }
 
-    /** {@return the timeout} */
+    /** {@return how long the other side may be silent} */
     public Duration timeout() {
         return timeout;
     }

@@ -9,7 +9,7 @@ import java.time.Duration;
 
 /**
  * A 64-bit word that is odd while a {@linkplain Scatter#guard guarded scatter} is being written, and a greater even
- * number after each. Get one from {@link Region#guard}. Any thread may use it.
+ * number after each such scatter. Get a guard from {@link Region#guard}. Any thread may use it.
  *
  * <p>A row is whatever bytes are written under one guard. As long as every writer names that guard, {@link #read} never
  * returns a mixture of two scatters, even if the worker was killed in the middle of one.
@@ -23,20 +23,20 @@ public final class Guard {
         this.offset = offset;
     }
 
-    /** Fills an array, as {@link #read(Region, long, MemorySegment, Duration)} does a segment. */
+    /** Copies a row into an array. Returns and throws as {@link #read(Region, long, MemorySegment, Duration)} does. */
     public long read(Region table, long rowOffset, byte[] row, Duration timeout) {
         return read(table, rowOffset, MemorySegment.ofArray(row), timeout);
     }
 
     /**
-     * Fills the segment with the table's bytes from that offset, as they were between two scatters. It tries again
-     * while one is being written, and sleeps if that takes long. Reads that return the same version saw the same row,
+     * Fills the segment with the table's bytes from {@code rowOffset}, as they were between two scatters. Retries while
+     * a scatter is being written, and sleeps if that takes long. Reads that return the same version saw the same row,
      * so a row in several pieces can be read in several calls.
      *
      * @return the row's version: the guard's even value
      * @throws RejectedException if the bytes are not all inside the table, or a region has been dropped
-     * @throws UnavailableException if there was no quiet moment in time, as when the worker died in the middle of the
-     *     row and no other has started; the segment then holds nothing of use
+     * @throws UnavailableException if scatters overlapped every attempt until the timeout, as when the worker died in
+     *     the middle of the row and no other worker has started; the segment's contents are then undefined
      */
     public long read(Region table, long rowOffset, MemorySegment row, Duration timeout) {
         region.target.requireSame(table.target);

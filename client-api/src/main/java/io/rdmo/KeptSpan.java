@@ -1,6 +1,6 @@
 package io.rdmo;
 
-/** A span of memory that stays registered, from {@link Rdmo#keep}. Close it before the memory is freed. */
+/** Memory that {@link Rdmo#keep} keeps registered with the fabric. Close the span before freeing the memory. */
 public final class KeptSpan implements AutoCloseable {
     private final Runnable release;
 

@@ -3,8 +3,8 @@ package io.rdmo;
 import java.util.OptionalLong;
 
 /**
- * A wait timed out, or its thread was interrupted and stays so. What was asked for is stored and will still happen, so
- * do not enqueue it again. The message says what was being waited for.
+ * A wait timed out, or its thread was interrupted (the interrupt status stays set). The request or change is stored and
+ * will still take effect, so do not repeat it. The message says what the call was waiting for.
  */
 public final class PendingException extends RdmoException {
     private final long flush;

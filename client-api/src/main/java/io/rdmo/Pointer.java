@@ -7,10 +7,10 @@ import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 
 /**
- * A little-endian 64-bit word that holds the offset of the next append within a slice of a data region. Get one from
- * {@link Region#pointer}. Any thread, and any endpoint of its target, may use it.
+ * A little-endian 64-bit word that holds the offset of the next append within a slice of a data region. Get a pointer
+ * from {@link Region#pointer}. Any thread, and any endpoint of its target, may use it.
  *
- * <p>{@link #value} works from any host. The other methods that read or write the word are for the memory's owner, and throw
+ * <p>{@link #value} works from any host. The other methods that access the word are for the memory's owner, and throw
  * {@link UnavailableException} on another host. All throw {@link RejectedException} once the word's region is dropped.
  */
 public final class Pointer {
@@ -28,25 +28,25 @@ public final class Pointer {
     }
 
     /**
-     * The same word, counting within the {@code capacity} bytes that start at offset {@code base} of the data region.
+     * Returns a pointer with the same word, whose slice is {@code capacity} bytes of the data region from {@code base}.
      *
-     * @throws RejectedException if they are not all inside it
+     * @throws RejectedException if the slice is not wholly inside the data region
      */
     public Pointer slice(long base, long capacity) {
         return new Pointer(region, operands.pointerOffset(), data, base, capacity);
     }
 
-    /** Loads the word with acquire order, so every byte of the slice below the result is then visible. */
+    /** Returns the word, loaded with acquire order, so every byte of the slice below that value is then visible. */
     public long value() {
         return region.load(operands.pointerOffset());
     }
 
     /**
-     * Rewrites the word. The worker honours this only while the target is paused, or after a flush has covered every
-     * request that uses the pointer. Under {@code --sync} it first waits until the regions are forced to disk, so that
-     * recovery from power loss never undoes it.
+     * Overwrites the word. The worker honours the new value only if it is set while the target is paused, or after a
+     * flush has covered every request that uses the pointer. Under {@code --sync}, this method first waits until the
+     * regions are forced to disk, so that recovery from power loss never undoes the write.
      *
-     * @throws UnavailableException if that takes more than 10 s; the word is then unchanged
+     * @throws UnavailableException if the wait for the disk takes more than 10 s; the word is then unchanged
      * @throws IllegalArgumentException if the value is negative or beyond the slice's capacity
      */
     public void set(long value) {
@@ -57,8 +57,8 @@ public final class Pointer {
     }
 
     /**
-     * Sleeps until the worker has moved the word off the value last seen, and returns its value. That is still {@code
-     * seen} at the timeout, or if the thread is interrupted.
+     * Sleeps until the word differs from {@code seen}, the value that the caller last saw, and returns the word's
+     * value. At the timeout, or if the thread is interrupted, the result is still {@code seen}.
      */
     public long await(long seen, Duration timeout) {
         // Only memory on this host can be waited on.
@@ -69,7 +69,7 @@ public final class Pointer {
     }
 
     /**
-     * A read-only view of the slice's bytes below the word's present value, with no copy.
+     * Returns a read-only view of the slice's bytes below the word's present value, with no copy.
      *
      * @throws IllegalStateException if the word holds a value outside the slice
      */

@@ -20,7 +20,7 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
 
 /**
- * The way in: a directory that is shared with a worker, or a connection to one on another host. Any thread may use it.
+ * The entry point: a directory shared with a worker, or a connection to a remote worker. Any thread may use it.
  *
  * {@snippet :
  * try (Rdmo rdmo = Rdmo.open(directory)) {
@@ -52,23 +52,23 @@ public final class Rdmo implements AutoCloseable {
     }
 
     /**
-     * Opens a directory, and makes it, private to this user, if need be. No worker has to be running.
+     * Opens a directory. If it is missing, creates it, private to this user. No worker has to be running.
      *
-     * @throws UnavailableException if it cannot be used, or if the JVM lacks flags, which the message lists
+     * @throws UnavailableException if the directory cannot be used, or if the JVM lacks flags, which the message lists
      */
     public static Rdmo open(Path directory) {
         return new Rdmo(new LocalBackend(StoreCall.get(() -> SharedDirectory.open(directory))));
     }
 
     /**
-     * Reaches the worker that listens at {@code HOST:PORT}. Nothing is sent until it is needed, and a call that then
-     * cannot reach the worker in time throws {@link UnavailableException}. Endpoints and offered memory need libfabric.
-     * The first endpoint starts the daemon thread {@code rdmo-link}, and each offered region one {@code rdmo-offer}.
-     * They end at {@link #close}.
+     * Returns a client of the worker at {@code HOST:PORT}. Nothing is sent until a call needs the worker; a call that
+     * cannot reach the worker in time throws {@link UnavailableException}. Endpoints and exposed memory need libfabric.
+     * The first endpoint starts the daemon thread {@code rdmo-link}, and each exposed region starts a thread {@code
+     * rdmo-offer}. The threads end at {@link #close}.
      *
      * @param options on loopback, {@link FabricOptions#defaults} will do
-     * @throws IllegalArgumentException if that is not an address, or the token file is unfit
-     * @throws UnavailableException if this is not Linux on amd64 or aarch64
+     * @throws IllegalArgumentException if the address is malformed, or the token file is unusable
+     * @throws UnavailableException if this host is not Linux on amd64 or aarch64
      */
     public static Rdmo connect(String address, FabricOptions options) {
         LinkSettings settings = LinkSettings.of(
@@ -77,8 +77,9 @@ public final class Rdmo implements AutoCloseable {
     }
 
     /**
-     * Keeps a span of native memory registered with the fabric, so that large payloads inside it are not each registered
-     * anew. Up to 64 spans and 1 GiB stay so, and the longest unused go first. On a directory it changes nothing.
+     * Keeps a span of native memory registered with the fabric, so that large payloads inside the span need no
+     * registration of their own. Up to 64 spans and 1 GiB stay registered; beyond that, the least recently used span is
+     * deregistered first. Has no effect on a client of a local directory.
      *
      * @throws IllegalArgumentException if the span is empty, freed or on the heap
      */
@@ -91,9 +92,9 @@ public final class Rdmo implements AutoCloseable {
     }
 
     /**
-     * {@return the target of that name, made if need be}
+     * {@return the target of that name, which is created if it does not exist}
      *
-     * @throws UnavailableException if it is new, and the directory has 1,024 targets
+     * @throws UnavailableException if the target is new, and the directory already has 1,024 targets
      */
     public Target target(String name) {
         requireOpen();
@@ -108,11 +109,11 @@ public final class Rdmo implements AutoCloseable {
 
     /**
      * Removes a target with its regions, endpoints and history, and returns once no worker writes for it. Files that a
-     * region's maker chose are kept. Each {@link Target} object of it then throws, even if the name is used again.
+     * region's creator chose are kept. Existing {@link Target} objects for it then throw, even if the name is reused.
      *
-     * @throws IllegalArgumentException if there is none, or it has requests that have not run
-     * @throws UnavailableException if one of its endpoints has a writer
-     * @throws PendingException if it is dropped, but the worker has not let go of it in time
+     * @throws IllegalArgumentException if there is no such target, or it has requests that have not run
+     * @throws UnavailableException if one of the target's endpoints has a writer
+     * @throws PendingException if the target is dropped, but the worker has not released it in time
      */
     public void dropTarget(String name, Duration timeout) {
         requireOpen();
@@ -121,11 +122,11 @@ public final class Rdmo implements AutoCloseable {
     }
 
     /**
-     * Closes every endpoint and reader opened through this. What was enqueued is kept. Closing again does nothing.
+     * Closes this client with all its endpoints and readers. Enqueued requests are kept. Closing again does nothing.
      *
-     * @throws IllegalStateException if another thread is using one of the endpoints; this then stays open
-     * @throws UnknownOutcomeException as {@link Endpoint#close} does, with that of each further endpoint suppressed. This
-     *     is closed all the same, unless an {@code IllegalStateException} is among those
+     * @throws IllegalStateException if another thread is using one of the endpoints; the client then stays open
+     * @throws UnknownOutcomeException as {@link Endpoint#close} does, with other endpoints' failures as suppressed
+     *     exceptions. The client still closes, unless one of them is an {@code IllegalStateException}
      */
     @Override
     public void close() {
@@ -136,7 +137,7 @@ public final class Rdmo implements AutoCloseable {
                 try {
                     closer.run();
                 } catch (UnknownOutcomeException e) {
-                    // Nothing else will ever tell of these requests, so no other failure may hide them.
+                    // Nothing else will ever report these requests, so no other failure may hide them.
                     failures.addFirst(e);
                 } catch (RdmoException | IllegalStateException e) {
                     failures.addLast(e);
@@ -156,7 +157,7 @@ public final class Rdmo implements AutoCloseable {
         }
     }
 
-    /** Opens something that {@link #close} will close, unless it is forgotten first. */
+    /** Opens an endpoint or a reader, which {@link #close} will close unless {@link #forget} is called first. */
     <T> T open(StoreCall<T> opener, Consumer<T> closer) {
         opening.readLock().lock();
         try {
@@ -168,7 +169,7 @@ public final class Rdmo implements AutoCloseable {
         }
     }
 
-    /** Returns whether it was open. */
+    /** Returns whether the endpoint or reader was still open. */
     boolean forget(Object closing) {
         return opened.remove(closing) != null;
     }

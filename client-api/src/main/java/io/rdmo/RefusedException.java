@@ -20,17 +20,17 @@ public final class RefusedException extends RdmoException {
         return count;
     }
 
-    /** {@return the sequence of the first of them} */
+    /** {@return the sequence of the first refused request} */
     public long sequence() {
         return sequence;
     }
 
-    /** {@return why the first was refused} */
+    /** {@return why the first refused request was refused} */
     public Status status() {
         return status;
     }
 
-    /** {@return the same in words, with its region, offset and length} */
+    /** {@return the first refusal in words, with the request's region, offset and length} */
     public String detail() {
         return detail;
     }

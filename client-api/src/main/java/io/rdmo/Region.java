@@ -20,9 +20,9 @@ import org.jspecify.annotations.Nullable;
  * One generation of a named span of a target's memory. Any thread may use it. A process maps each region once, however
  * often it looks the region up.
  *
- * <p>Once the region or its target has been dropped, each read of it, here or through a {@link Pointer} or {@link Guard},
- * throws {@link RejectedException}: with {@link Status#STALE_REGION} if another region has its name, and otherwise with
- * {@link Status#UNKNOWN_REGION}.
+ * <p>Once the region or its target has been dropped, each read of the region, here or through a {@link Pointer} or
+ * {@link Guard}, throws {@link RejectedException}: with {@link Status#STALE_REGION} if another region now has the name,
+ * and otherwise with {@link Status#UNKNOWN_REGION}.
  */
 public final class Region {
     final Target target;
@@ -42,12 +42,12 @@ public final class Region {
         adds = new RegionOperand(OpsTable.ADD.code(), shape.generation());
     }
 
-    /** {@return its name} */
+    /** {@return the region's name} */
     public String name() {
         return stored.name();
     }
 
-    /** {@return its size in bytes} */
+    /** {@return the region's size in bytes} */
     public long size() {
         return shape.size();
     }
@@ -57,24 +57,25 @@ public final class Region {
         return shape.generation();
     }
 
-    /** {@return whether it is a ring, which takes pushes and no other op} */
+    /** {@return whether the region is a ring, which takes pushes and no other op} */
     public boolean isRing() {
         return stored.isRing();
     }
 
     /**
-     * The file that holds its bytes and nothing else, on the host that has them, where any program may map it. Only a
-     * segment that a process {@linkplain Target#expose(String, MemorySegment) exposes} has none. After power loss under
-     * {@code --sync}, a file that its maker did not choose is whole only once a worker has started.
+     * Returns the file that holds exactly the region's bytes, on the host that has them. Any program there may map it.
+     * Only an {@linkplain Target#expose(String, MemorySegment) exposed segment} has no file. After power loss under
+     * {@code --sync}, a file that the region's creator did not choose is complete only once a worker has started.
      */
     public Optional<Path> path() {
         return Optional.of(stored.file()).filter(file -> !file.equals(StoredRegion.NO_FILE));
     }
 
     /**
-     * The live memory, with no copy. The segment stays valid while it is reachable, so after a drop it goes on showing
-     * the last bytes, and keeps their disk. Call this again to learn of a drop: that costs a few loads. Write to a pointer
-     * only as {@link Pointer#set} allows. Under {@code --sync}, pause before a write that must outlive power loss.
+     * Returns the live memory, with no copy. The segment stays valid while it is reachable: after a drop it still shows
+     * the last bytes, and holds their disk space. To detect a drop, call this method again (a few loads). Write to a
+     * pointer only as {@link Pointer#set} allows. Under {@code --sync}, pause before a write that must survive power
+     * loss.
      *
      * @throws UnavailableException if the memory cannot be mapped in this process, as after a drop, or on another host
      */
@@ -86,7 +87,9 @@ public final class Region {
         }
     }
 
-    /** The live memory, for an access whose {@link IllegalStateException} goes to {@link #isRemapped}. */
+    /**
+     * Returns the live memory for one access. If that throws {@link IllegalStateException}, ask {@link #isRemapped}.
+     */
     MemorySegment borrow() {
         try {
             return memory.borrow();
@@ -95,7 +98,7 @@ public final class Region {
         }
     }
 
-    /** Whether an access failed because another thread replaced that mapping, and may be tried again. */
+    /** Whether an access failed because another thread replaced the borrowed mapping, and may be retried. */
     boolean isRemapped(MemorySegment borrowed) {
         return !borrow().scope().equals(borrowed.scope());
     }
@@ -110,9 +113,9 @@ public final class Region {
     }
 
     /**
-     * Takes the word at that offset of this region as a pointer into all of {@code data}. Keep the result: appends in a
-     * row through the same object are stored and applied as one. Many pointers are fastest in a region apart from
-     * their data.
+     * Returns the word at that offset of this region as a pointer into all of {@code data}. Keep the result:
+     * consecutive appends through the same {@code Pointer} object are stored and applied as one. If you have many
+     * pointers, they are fastest in a different region from their data.
      *
      * @throws RejectedException if the word is outside this region, or its offset is not a multiple of 8
      * @throws IllegalArgumentException if {@code data} belongs to another target
@@ -124,9 +127,9 @@ public final class Region {
     }
 
     /**
-     * Takes the word at that offset as the guard of some row.
+     * Returns the word at that offset as a guard, under which rows can be written and read whole.
      *
-     * @throws RejectedException as {@link #pointer} does
+     * @throws RejectedException if the word is outside this region, or its offset is not a multiple of 8
      */
     public Guard guard(long offset) {
         reject("guard", Refusal.checkWord(shape, offset));
@@ -134,10 +137,10 @@ public final class Region {
     }
 
     /**
-     * Loads the word at that offset, such as one that {@link Requests#add} counts in, whole and with acquire order. It works
-     * wherever {@link #read} does.
+     * Loads the word at that offset atomically, with acquire order, as for a counter that {@link Requests#add} updates.
+     * Works from any host that is connected to the worker.
      *
-     * @throws RejectedException as {@link #pointer} does
+     * @throws RejectedException if the word is outside this region, or its offset is not a multiple of 8
      */
     public long counter(long offset) {
         reject("counter", Refusal.checkWord(shape, offset));
@@ -185,10 +188,10 @@ public final class Region {
     }
 
     /**
-     * Fills the array with a copy of the bytes from that offset. Unlike {@link #bytes}, it works from any host that is
-     * connected to the worker. Requests that run meanwhile may show in part.
+     * Fills the array with a copy of the bytes from that offset. Unlike {@link #bytes}, this method works from any host
+     * that is connected to the worker. Requests that run during the copy may be only partly visible in it.
      *
-     * @throws RejectedException if they are not all inside the region
+     * @throws RejectedException if the bytes are not all inside the region
      */
     public void read(long offset, byte[] into) {
         if (!shape.contains(offset, into.length)) {
@@ -225,17 +228,17 @@ public final class Region {
     }
 
     /**
-     * Becomes this ring's one reader, which starts after the last record that any reader released.
+     * Opens this ring's one reader, which starts after the last record that any reader released.
      *
-     * @throws RejectedException with {@link Status#WRONG_KIND} if this is not a ring
-     * @throws UnavailableException at once, if it has a reader
+     * @throws RejectedException with {@link Status#WRONG_KIND} if this region is not a ring
+     * @throws UnavailableException at once, if the ring already has a reader
      */
     public RingReader reader() {
         reject("reader", Refusal.checkRecord(shape, 0));
         return target.openReader(stored);
     }
 
-    /** The signal that the worker rings when it has published that word. */
+    /** The futex that the worker signals after publishing the word at that offset. */
     FutexWord signalOf(long offset) {
         return target.backend().signal(stored, offset);
     }
@@ -246,7 +249,7 @@ public final class Region {
         }
     }
 
-    /** Whether that is the same generation of the same target's region. */
+    /** Returns whether the other object is the same generation of the same target's region. */
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof Region region && target.isSame(region.target) && shape.equals(region.shape);

@@ -3,7 +3,7 @@ package io.rdmo;
 import io.rdmo.internal.request.Refusal;
 import java.util.function.IntFunction;
 
-/** The client can see that the request is wrong, so it was not enqueued. The rest of its batch is as it was. */
+/** The client found the request to be invalid, and did not enqueue it. The rest of its batch is unchanged. */
 public final class RejectedException extends RdmoException {
     private final Status status;
 

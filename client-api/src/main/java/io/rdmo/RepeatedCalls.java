@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Enqueues a call that repeats the one before it, through the endpoint's {@link OpenRun}. The first call of the run has
- * passed the checks of its operands and length, so these are not made again. Each method returns the request's sequence,
- * or {@link #NO_REPEAT} if it has done nothing.
+ * passed the checks of its operands and length, so the checks are not repeated. Each method returns the request's
+ * sequence, or {@link #NO_REPEAT} if it has done nothing.
  */
 final class RepeatedCalls {
     /** No request has this sequence. */
@@ -92,7 +92,7 @@ final class RepeatedCalls {
         }
     }
 
-    /** Only the queue can tell whether a call that fails in here was published. */
+    /** If this fails, only the queue can tell whether the request was published. */
     private long enqueue() {
         long sequence = run.nextSequence();
         try {
@@ -103,7 +103,7 @@ final class RepeatedCalls {
         }
     }
 
-    /** The regions of another target can have equal operands. */
+    /** Checks the target too, because a region of another target can have equal operands. */
     private boolean open(Target named, Operands operands, int length) {
         return target.isSame(named) && run.open(operands, length);
     }

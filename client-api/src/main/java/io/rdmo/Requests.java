@@ -18,25 +18,25 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The ops. On an {@link Endpoint} each is enqueued when its call returns; on a {@link Batch}, when that is committed.
+ * The ops. An {@link Endpoint} enqueues each request before the call returns; a {@link Batch}, when it is committed.
  *
- * <p>Each returns the request's sequence, by which a {@link RefusedException} names it. The caller may reuse a
- * payload once the call returns. A call that throws {@link RejectedException} or {@link UnavailableException} has added
- * nothing. After an {@link UnknownOutcomeException} the endpoint is closed, and opening it again shows what was enqueued.
- * One that names a region of another target throws {@link IllegalArgumentException}.
+ * <p>Each op returns the request's sequence, which identifies the request in a {@link RefusedException}. The caller may
+ * reuse a payload once the call returns. A call that throws {@link RejectedException} or {@link UnavailableException}
+ * has added nothing. After an {@link UnknownOutcomeException} the endpoint is closed; open it again to see what was
+ * enqueued. A call that names a region of another target throws {@link IllegalArgumentException}.
  */
 public abstract sealed class Requests permits Endpoint, Batch {
-    /** What a call through {@link Endpoint#ifRoom} returns in place of a sequence, if the backlog has no room for it. */
+    /** Returned in place of a sequence by a call through {@link Endpoint#ifRoom}, if the backlog has no room. */
     public static final long FULL = SharedSession.FULL;
 
     final EndpointSession session;
     final BatchWriter writer;
     final Target target;
 
-    /** Null unless the endpoint is shared. A subclass for that would make the calls below megamorphic for everyone. */
+    /** Null unless the endpoint is shared. A third subclass would make the calls below megamorphic for everyone. */
     final @Nullable SharedSession shared;
 
-    /** Null unless this is an endpoint of one thread, whose queue is on this host. */
+    /** Null for a batch, a shared endpoint and a remote endpoint. */
     final @Nullable RepeatedCalls repeats;
 
     Requests(
@@ -52,10 +52,12 @@ public abstract sealed class Requests permits Endpoint, Batch {
         this.shared = shared;
     }
 
-    /** Makes sure that this thread may add a request of that length. Returns false if it is to be turned away for room. */
+    /**
+     * Checks that this thread may add a request of that length. Returns false if the call must return {@link #FULL}.
+     */
     abstract boolean enter(long bytes);
 
-    /** Follows a request's addition, and returns its sequence. */
+    /** Called after a request is written to the batch. Returns the request's sequence. */
     abstract long added();
 
     abstract void addFence();
@@ -66,21 +68,21 @@ public abstract sealed class Requests permits Endpoint, Batch {
 
     abstract RuntimeException failWrite(InternalError fault);
 
-    /** Returns whether the payload can stay where it is until {@link #added} returns. */
+    /** Returns whether the payload can stay in the caller's memory, uncopied, until {@link #added} returns. */
     abstract boolean lend(MemorySegment payload, int place);
 
-    /** Follows an {@link #enter} that returned true, whatever happened. */
+    /** Must be called after every {@link #enter} that returned true, even if the call fails. */
     abstract void exit();
 
     /**
-     * Copies the payload into the pointer's slice at the pointer's value, then advances the pointer by its length. A
-     * reader that sees the pointer advanced sees the payload.
+     * Copies the payload into the pointer's slice at the pointer's value, then advances the pointer by the payload's
+     * length. A reader that sees the pointer advanced sees the payload.
      */
     public final long append(Pointer pointer, byte[] payload) {
         return append(pointer, payload, 0, payload.length);
     }
 
-    /** Appends {@code length} bytes from {@code start} in the array. */
+    /** Appends {@code length} bytes from {@code start} in the array, as {@link #append(Pointer, byte[])} does. */
     public final long append(Pointer pointer, byte[] payload, int start, int length) {
         Objects.checkFromIndexSize(start, length, payload.length);
         long sequence = repeats == null ? NO_REPEAT : repeats.append(pointer, payload, start, length);
@@ -105,7 +107,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
         }
     }
 
-    /** Appends the buffer's remaining bytes, and leaves its position as it is. */
+    /** Appends the buffer's remaining bytes, as {@link #append(Pointer, byte[])} does. The position is unchanged. */
     public final long append(Pointer pointer, ByteBuffer payload) {
         if (payload.isDirect() && payload.remaining() >= BatchSink.SMALLEST_LOAN_BYTES) {
             return append(pointer, MemorySegment.ofBuffer(payload));
@@ -126,7 +128,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
         }
     }
 
-    /** Appends the whole segment. */
+    /** Appends the whole segment, as {@link #append(Pointer, byte[])} does. */
     public final long append(Pointer pointer, MemorySegment payload) {
         if (!enter(payload.byteSize())) {
             return FULL;
@@ -158,7 +160,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
         return writer.placeItem(pointer.operands, (int) length);
     }
 
-    /** Copies each entry to its region and offset. The scatter is left as it is. */
+    /** Copies each entry of the scatter to its region and offset, all or none. The scatter object is unchanged. */
     public final long scatter(Scatter scatter) {
         if (!enter(scatter.entries.length())) {
             return FULL;
@@ -179,15 +181,15 @@ public abstract sealed class Requests permits Endpoint, Batch {
     }
 
     /**
-     * Adds one record to a ring. While the ring has no room for it, this endpoint's requests wait in its queue.
+     * Adds one record to a ring. While the ring has no room for the record, this endpoint's requests wait in the queue.
      *
-     * @throws RejectedException with {@link Status#TOO_LARGE} if the ring could never take it
+     * @throws RejectedException with {@link Status#TOO_LARGE} if the ring could never hold the record
      */
     public final long push(Region ring, byte[] payload) {
         return push(ring, payload, 0, payload.length);
     }
 
-    /** Pushes {@code length} bytes from {@code start} in the array. */
+    /** Pushes {@code length} bytes from {@code start} in the array, as {@link #push(Region, byte[])} does. */
     public final long push(Region ring, byte[] payload, int start, int length) {
         Objects.checkFromIndexSize(start, length, payload.length);
         long sequence = repeats == null ? NO_REPEAT : repeats.push(ring, payload, start, length);
@@ -210,7 +212,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
         }
     }
 
-    /** Pushes the buffer's remaining bytes, and leaves its position as it is. */
+    /** Pushes the buffer's remaining bytes, as {@link #push(Region, byte[])} does. The position is unchanged. */
     public final long push(Region ring, ByteBuffer payload) {
         if (payload.isDirect() && payload.remaining() >= BatchSink.SMALLEST_LOAN_BYTES) {
             return push(ring, MemorySegment.ofBuffer(payload));
@@ -231,7 +233,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
         }
     }
 
-    /** Pushes the whole segment. */
+    /** Pushes the whole segment as one record, as {@link #push(Region, byte[])} does. */
     public final long push(Region ring, MemorySegment payload) {
         if (!enter(RingLayout.recordBytes(payload.byteSize()))) {
             return FULL;
@@ -261,7 +263,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
     }
 
     /**
-     * Adds to the little-endian 64-bit word at that offset, wrapping round. {@link Region#counter} reads it.
+     * Adds to the little-endian 64-bit word at that offset, wrapping on overflow. Read it with {@link Region#counter}.
      *
      * @throws RejectedException if the word is outside the region, or its offset is not a multiple of 8
      */
@@ -293,13 +295,13 @@ public abstract sealed class Requests permits Endpoint, Batch {
     }
 
     /**
-     * Fences the next request: it starts only when all earlier requests of this endpoint are visible. If one of them
-     * was refused, and no flush had reported that when the fenced request was enqueued, it is refused too. So a flag
-     * that says "done" never follows missing data.
+     * Fences the next request, which then starts only when all earlier requests of this endpoint are visible. The
+     * fenced request is refused if an earlier request was refused, and no flush had reported that refusal when the
+     * fenced request was enqueued. A flag that says "done" therefore never follows missing data.
      *
-     * <p>Neither a flush nor a call that throws uses the fence up. A discarded batch takes only its own fences with it.
+     * <p>Neither a flush nor a call that throws consumes the fence. Discarding a batch drops only that batch's fences.
      *
-     * @return this, as in {@code out.fence().scatter(done)}
+     * @return this object, as in {@code out.fence().scatter(done)}
      */
     public final Requests fence() {
         addFence();
@@ -307,21 +309,21 @@ public abstract sealed class Requests permits Endpoint, Batch {
     }
 
     /**
-     * Enqueues a flush, after the rest of the batch if this is one, for {@link Endpoint#awaitFlush} to wait for.
+     * Enqueues a flush and returns its sequence, for {@link Endpoint#awaitFlush}. On a batch, also commits the batch.
      *
      * @throws UnavailableException if nothing could be enqueued
-     * @throws UnknownOutcomeException if it is not known whether anything was
+     * @throws UnknownOutcomeException if it is not known whether anything was enqueued
      */
     public final long startFlush() {
         return enqueueFlush();
     }
 
     /**
-     * Enqueues a flush, after the rest of the batch if this is one, and waits until every earlier request of the
-     * endpoint is visible in the target's memory or was refused.
+     * Enqueues a flush, and waits until every earlier request of the endpoint is visible in the target's memory or was
+     * refused. On a batch, also commits the batch, with the flush as its last request.
      *
-     * @throws RefusedException if any was refused. Refusals stand, across crashes, until a flush has thrown them
-     * @throws PendingException if all was enqueued, but the answer did not come in time
+     * @throws RefusedException if a request was refused. A refusal is kept, across crashes, until a flush throws for it
+     * @throws PendingException if everything was enqueued, but the answer did not come in time
      * @throws UnavailableException if nothing of this call could be enqueued; earlier requests are not affected
      * @throws UnknownOutcomeException if it is not known what was enqueued, or no answer can come any more
      */

@@ -11,9 +11,9 @@ import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 
 /**
- * A ring's one reader: a cursor that sees each record in place. A record is held, and never changes, until it is
- * released. The next reader, after a crash too, starts with the oldest that is held. Get one from {@link Region#reader}.
- * One thread uses it at a time.
+ * A ring's one reader: a cursor that sees each record in place. A record stays in the ring, unchanged, until it is
+ * released. The next reader, even after a crash, starts with the oldest unreleased record. Get a reader from {@link
+ * Region#reader}. Only one thread may use it at a time.
  *
  * {@snippet :
  * try (RingReader reader = events.reader()) {
@@ -24,11 +24,11 @@ import java.time.Duration;
  * }
  * }
  *
- * <p>To handle each record exactly once, store the {@link #position} in the same transaction as the results, release
- * after that, and begin with {@link #release(long)} of the stored position.
+ * <p>To handle each record exactly once, store the {@link #position} in the same transaction as the results, and
+ * release after the commit. On a restart, first pass the stored position to {@link #release(long)}.
  *
  * <p>A method throws {@link UnavailableException} if the ring's bytes are damaged or its target is held, and {@link
- * IllegalStateException} if it needs the ring and the reader is closed.
+ * IllegalStateException} if the method needs the ring and the reader is closed.
  */
 public final class RingReader implements AutoCloseable {
     private final Rdmo rdmo;
@@ -39,7 +39,7 @@ public final class RingReader implements AutoCloseable {
     private final ReaderSlot slot;
     private long head;
 
-    /** The head when the worker last had the chance to be woken. */
+    /** The head at the last call of {@link #wakeWorker}. */
     private long announced;
 
     /** Memory that this process exposes stays mapped, so nothing else would stop a reader that has been closed. */
@@ -67,10 +67,10 @@ public final class RingReader implements AutoCloseable {
     }
 
     /**
-     * Moves to the next record, or returns false at once if there is none yet.
+     * Moves to the next record and returns true, or returns false at once if there is no record yet.
      *
-     * @throws RejectedException with {@link Status#UNKNOWN_REGION} if there is none, and the ring has been dropped, or its
-     *     file removed, moved or replaced
+     * @throws RejectedException with {@link Status#UNKNOWN_REGION} if no record is left, and the ring has been dropped
+     *     or its file removed, moved or replaced
      */
     public boolean next() {
         requireOpen();
@@ -87,7 +87,7 @@ public final class RingReader implements AutoCloseable {
         throw new RejectedException("read", Status.UNKNOWN_REGION, ring.whyDropped());
     }
 
-    /** Moves to the next record, and sleeps until there is one. Returns false at the timeout, or if the thread is interrupted. */
+    /** Moves to the next record, sleeping until one comes. Returns false at the timeout, or on an interrupt. */
     public boolean next(Duration timeout) {
         if (next()) {
             return true;
@@ -116,8 +116,8 @@ public final class RingReader implements AutoCloseable {
     }
 
     /**
-     * A read-only view of the record's bytes in the ring, which start at a multiple of 8. Use it only until the record
-     * is released.
+     * Returns a read-only, 8-byte-aligned view of the current record's payload. Use it only until the record is
+     * released.
      *
      * @throws IllegalStateException if the cursor is on no record, or on one that is released
      */
@@ -127,10 +127,10 @@ public final class RingReader implements AutoCloseable {
     }
 
     /**
-     * The name of the endpoint that pushed the record. If that is gone and this reader never met it, or if it belonged
-     * to a target that had the ring before this one, {@code #} and a number.
+     * Returns the name of the endpoint that pushed the current record. Returns {@code #} and a number instead if that
+     * endpoint is gone and this reader never saw its name, or if it belonged to a target that had the ring earlier.
      *
-     * @throws IllegalStateException as {@link #payload} does
+     * @throws IllegalStateException if the cursor is on no record, or on one that is released
      */
     public String endpoint() {
         requireRecord();
@@ -155,27 +155,27 @@ public final class RingReader implements AutoCloseable {
     }
 
     /**
-     * The record's position: where it ends, in bytes since the ring was made. Each record's is greater than the last's,
-     * for as long as the ring keeps its {@linkplain Region#generation generation}. Before the first call of {@link
-     * #next} it is that of the last record released, or 0.
+     * Returns the current record's position: where the record ends, in bytes since the ring was created. Positions only
+     * increase while the ring keeps its {@linkplain Region#generation generation}. Before the first call of {@link
+     * #next}, returns the position of the last record released, or 0.
      */
     public long position() {
         return cursor.position();
     }
 
-    /** Releases this record and all before it, so that their space can take new ones. */
+    /** Releases the current record and all earlier records, so that new records can use their space. */
     public void release() {
         requireOpen();
         setHead(cursor.position());
     }
 
     /**
-     * Releases the record at that position and all before it. If the cursor has not reached it, it goes on after it. A
-     * position that is released already changes nothing.
+     * Releases the record at that position and all earlier records. If the cursor has not reached that record, the
+     * cursor skips past it. Passing a position that is already released changes nothing.
      *
-     * @throws IllegalArgumentException if no record of the ring has that position, or if this reader has only begun and
-     *     the position is beyond what any earlier reader was given. Then the ring has been restored from a backup or made
-     *     again: forget the stored position, and read on from the oldest record
+     * @throws IllegalArgumentException if no record has that position, or if this reader has only just started and the
+     *     position is beyond what any earlier reader was given. In the second case the ring was restored from a backup
+     *     or recreated: forget the stored position, and continue from the oldest record
      */
     public void release(long position) {
         requireOpen();
@@ -214,7 +214,7 @@ public final class RingReader implements AutoCloseable {
         }
     }
 
-    /** Only spares a worker that waits for room the rest of its nap. */
+    /** An optimisation only: a worker that waits for room in the ring also polls it. */
     private void wakeWorker() {
         if (announced != head && ring.tail() - announced > ring.capacity() / 2) {
             target.wakeWorker();
@@ -222,7 +222,7 @@ public final class RingReader implements AutoCloseable {
         announced = head;
     }
 
-    /** Lets another reader open the ring, and unmaps it. Records that were not released stay. */
+    /** Unmaps the ring, and lets another reader open it. Records that were not released stay in the ring. */
     @Override
     public void close() {
         if (rdmo.forget(this)) {

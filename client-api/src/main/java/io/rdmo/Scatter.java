@@ -10,28 +10,28 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The entries of one {@linkplain Requests#scatter scatter}, which are written all or not at all. Where they overlap,
- * the last wins. One thread uses it at a time. {@link #clear} it to build the next without allocating.
+ * The entries of one {@linkplain Requests#scatter scatter}, which are written all or not at all. Where entries overlap,
+ * the last wins. For one thread at a time. Call {@link #clear} to build the next scatter without allocating.
  *
- * <p>Each {@code put} copies its payload. It throws {@link RejectedException}, and adds nothing, if the entry lies
- * outside its region, touches the guard, or would take the scatter past 65,536 entries or 8 MiB.
+ * <p>Each {@code put} copies its payload. A {@code put} throws {@link RejectedException}, and adds nothing, if the
+ * entry lies outside its region, touches the guard, or would take the scatter past 65,536 entries or 8 MiB.
  */
 public final class Scatter {
     final ScatterWriter entries = new ScatterWriter();
 
-    /** That of the entries and the guard, if there are any. */
+    /** The target of the entries and the guard, or null if there are none. */
     @Nullable
     Target target;
 
-    /** Starts with no entries. */
+    /** Creates a scatter with no entries and no guard. */
     public Scatter() {}
 
-    /** Adds an entry, and returns this. */
+    /** Adds an entry that writes the array at that offset of the region, and returns this scatter. */
     public Scatter put(Region region, long offset, byte[] payload) {
         return put(region, offset, payload, 0, payload.length);
     }
 
-    /** Adds an entry of {@code length} bytes from {@code start} in the array, and returns this. */
+    /** Adds an entry of {@code length} bytes from {@code start} in the array, and returns this scatter. */
     public Scatter put(Region region, long offset, byte[] payload, int start, int length) {
         Objects.checkFromIndexSize(start, length, payload.length);
         int place = place(region, offset, length);
@@ -39,7 +39,7 @@ public final class Scatter {
         return add(region, offset, length);
     }
 
-    /** Adds an entry of the buffer's remaining bytes, leaving its position as it is, and returns this. */
+    /** Adds an entry of the buffer's remaining bytes, without moving its position, and returns this scatter. */
     public Scatter put(Region region, long offset, ByteBuffer payload) {
         int length = payload.remaining();
         int place = place(region, offset, length);
@@ -47,7 +47,7 @@ public final class Scatter {
         return add(region, offset, length);
     }
 
-    /** Adds an entry, and returns this. */
+    /** Adds an entry that writes the segment at that offset of the region, and returns this scatter. */
     public Scatter put(Region region, long offset, MemorySegment payload) {
         int place = place(region, offset, payload.byteSize());
         MemorySegment.copy(payload, I8, 0, entries.bytes(), place, (int) payload.byteSize());
@@ -55,9 +55,9 @@ public final class Scatter {
     }
 
     /**
-     * Has the entries written under that guard, in place of any other, and returns this.
+     * Sets the guard under which the entries are written, replacing any earlier guard, and returns this scatter.
      *
-     * @throws RejectedException with {@link Status#OVERLAPS_POINTER} if an entry touches it
+     * @throws RejectedException with {@link Status#OVERLAPS_POINTER} if an entry overlaps the guard
      */
     public Scatter guard(Guard guard) {
         Region region = guard.region;
@@ -70,7 +70,7 @@ public final class Scatter {
         return this;
     }
 
-    /** Removes every entry and the guard, and returns this. */
+    /** Removes every entry and the guard, and returns this scatter. */
     public Scatter clear() {
         entries.clear();
         target = null;

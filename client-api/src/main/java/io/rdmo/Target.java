@@ -14,9 +14,9 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A named owner of regions. Its memory ends as if one thread had run all its requests one by one. Any thread may use
- * it. Each method throws {@link UnavailableException} if the directory cannot be used, or its worker not reached.
- * One that changes something throws {@link UnknownOutcomeException} if its answer is lost, or it fails half way.
+ * A named owner of regions. Its memory ends up as if one thread had run all its requests in turn. Any thread may use a
+ * target. Every method throws {@link UnavailableException} if the directory is unusable or the worker unreachable. A
+ * method that changes something throws {@link UnknownOutcomeException} if its answer is lost, or it fails half way.
  */
 public final class Target {
     private final Rdmo rdmo;
@@ -29,33 +29,35 @@ public final class Target {
         identity = backend.identity();
     }
 
-    /** {@return its name} */
+    /** {@return the target's name} */
     public String name() {
         return backend.name();
     }
 
     /**
-     * Makes a zeroed region of 1 byte to 8 TiB. If there is one of that name and size, returns it as it is.
+     * Creates a zeroed region of 1 byte to 8 TiB. If a region of that name and size exists, returns it unchanged.
      *
      * @throws IllegalArgumentException if another region has the name, or the target has 4,096 regions
-     * @throws UnavailableException also if the directory has 8,192 regions
+     * @throws UnavailableException if the directory already has 8,192 regions
      */
     public Region create(String name, long size) {
         return createIn(name, size, RegionShape.Kind.PLAIN, null);
     }
 
     /**
-     * Likewise, in a file of the caller's choice. An existing file of that size is adopted with its bytes.
+     * Creates a region in the given file, and otherwise returns and throws as {@link #create(String, long)} does. An
+     * existing file of that size is adopted with its bytes.
      *
-     * @throws IllegalArgumentException also if the file has another size or backs another region, or the worker is remote
+     * @throws IllegalArgumentException if the file has another size or backs another region, or the worker is remote
      */
     public Region create(String name, long size, Path file) {
         return createIn(name, size, RegionShape.Kind.PLAIN, Objects.requireNonNull(file));
     }
 
     /**
-     * Makes an empty ring of 512 bytes to 8 TiB, or returns the one of that name and size. Its header takes 256 of the
-     * bytes. A record takes 8 more than its payload, rounded up to a multiple of 8, and at most half of the rest.
+     * Creates an empty ring of 512 bytes to 8 TiB, or returns the existing ring of that name and size. The ring's
+     * header takes 256 of those bytes. A record takes 8 bytes more than its payload, rounded up to a multiple of 8, and
+     * may take at most half of the space after the header.
      *
      * @throws IllegalArgumentException as {@link #create(String, long)} does
      */
@@ -64,9 +66,10 @@ public final class Target {
     }
 
     /**
-     * Likewise, in a file of the caller's choice. An existing ring of that size is adopted with its records.
+     * Creates a ring in the given file, and otherwise returns and throws as {@link #createRing(String, long)} does. An
+     * existing ring of that size is adopted with its records.
      *
-     * @throws IllegalArgumentException also if the file holds anything else, or backs another region
+     * @throws IllegalArgumentException if the file holds anything but a ring of that size, or backs another region
      */
     public Region createRing(String name, long size, Path file) {
         return createIn(name, size, RegionShape.Kind.RING, Objects.requireNonNull(file));
@@ -77,33 +80,39 @@ public final class Target {
     }
 
     /**
-     * Offers this process's own memory to the remote worker, as a region that it then writes by RMA. A thread of the
-     * library serves it, and connects again after a lost link, until the region is {@linkplain #dropRegion dropped} or
-     * the {@link Rdmo} is closed. <b>Free the memory only after one of those has returned.</b>
+     * Exposes this process's own memory as a region, which the remote worker then writes by RMA. A thread of the
+     * library serves the memory, and reconnects after a lost link, until the region is {@linkplain #dropRegion dropped}
+     * or the {@link Rdmo} is closed. <b>Free the memory only after the drop or the close has returned.</b>
      *
-     * <p>While a region of the target is not exposed, all the target's requests wait. The same memory, offered again,
-     * goes on where it was. Other memory under that name is a new generation, and requests for the old one are refused.
+     * <p>While a region is not exposed, all its target's requests wait. Exposing the same memory again resumes the
+     * region. Other memory under that name is a new generation, and requests for the old generation are refused.
      *
-     * @param memory native, starting at a multiple of 8, and of an arena that is not confined
-     * @throws IllegalArgumentException if the memory is unfit, or the name is that of a region in the worker's directory
+     * @param memory native memory that starts at a multiple of 8, from an arena that is not confined
+     * @throws IllegalArgumentException if the memory is unsuitable, or a region in the worker's directory has the name
      * @throws IllegalStateException if this target was not reached through {@link Rdmo#connect}
-     * @throws UnavailableException also if another process offers a region of that name
+     * @throws UnavailableException if another process exposes a region of that name
      */
     public Region expose(String name, MemorySegment memory) {
         return exposeAs(name, RegionShape.Kind.PLAIN, () -> ExposedBuffer.of(memory));
     }
 
-    /** Likewise for a whole file, which is the same memory to any later process on this host. */
+    /**
+     * Exposes a whole file, as {@link #expose(String, MemorySegment)} exposes a segment. If a later process on this
+     * host exposes the file, it counts as the same memory, so the region resumes.
+     */
     public Region expose(String name, Path file) {
         return exposeAs(name, RegionShape.Kind.PLAIN, () -> ExposedBuffer.of(file));
     }
 
-    /** Likewise as a ring, whose {@linkplain Region#reader reader} runs here. It must start with zeros, or be a ring. */
+    /**
+     * Exposes memory as a ring, whose {@linkplain Region#reader reader} runs on this host. The memory must start with
+     * zeros, or already hold a ring. The rules of {@link #expose(String, MemorySegment)} apply.
+     */
     public Region exposeRing(String name, MemorySegment memory) {
         return exposeAs(name, RegionShape.Kind.RING, () -> ExposedBuffer.of(memory));
     }
 
-    /** Likewise for a whole file. */
+    /** Exposes a whole file as a ring, as {@link #exposeRing(String, MemorySegment)} exposes a segment. */
     public Region exposeRing(String name, Path file) {
         return exposeAs(name, RegionShape.Kind.RING, () -> ExposedBuffer.of(file));
     }
@@ -113,9 +122,9 @@ public final class Target {
     }
 
     /**
-     * Looks a region up.
+     * Returns the existing region of that name.
      *
-     * @throws RejectedException with {@link Status#UNKNOWN_REGION} if there is none
+     * @throws RejectedException with {@link Status#UNKNOWN_REGION} if there is no such region
      */
     public Region region(String name) {
         return new Region(this, StoreCall.get(() -> backend().find(name)).orElseThrow(() -> unknown(name)));
@@ -129,11 +138,11 @@ public final class Target {
     }
 
     /**
-     * Drops a region, and returns once no worker writes to it. Queued requests that name it are refused. Its file is
-     * deleted, unless its maker chose the file.
+     * Drops a region, and returns once no worker writes to it. Queued requests that name the region are refused. The
+     * region's file is deleted, unless the region's creator chose the file.
      *
-     * @throws RejectedException with {@link Status#UNKNOWN_REGION} if there is none
-     * @throws PendingException if it is dropped, but the worker has not confirmed that in time
+     * @throws RejectedException with {@link Status#UNKNOWN_REGION} if there is no such region
+     * @throws PendingException if the region is dropped, but the worker has not confirmed the drop in time
      */
     public void dropRegion(String name, Duration timeout) {
         Objects.requireNonNull(timeout);
@@ -148,37 +157,41 @@ public final class Target {
     }
 
     /**
-     * Opens an endpoint as its one writer, making it if need be. It goes on from where its last writer stopped.
+     * Opens an endpoint as its one writer, creating it if needed. The endpoint continues where its last writer stopped.
      *
-     * @throws UnavailableException at once, if it has a writer or the target has 1,024 endpoints open
+     * @throws UnavailableException at once, if the endpoint has a writer or the target has 1,024 endpoints open
      */
     public Endpoint endpoint(String name) {
         return openEndpoint(name, false, false);
     }
 
     /**
-     * Opens an endpoint that any number of platform or virtual threads may call at once. Each thread's requests keep
-     * its order, and a thread that waits for a flush or for room holds up no other.
+     * Opens an endpoint that any number of platform or virtual threads may call at once. Each thread's requests stay in
+     * order, and a thread that waits for a flush or for room blocks no other thread.
      *
      * <ul>
      *   <li>A fence applies to its thread's next request, which then waits for every thread's earlier requests.
-     *   <li>Each thread may have a batch open. A commit enqueues it whole, with no other request inside it.
+     *   <li>Each thread may have a batch open. A commit enqueues the batch whole, with no other request inside it.
      *   <li>The endpoint has one checkpoint, the last that any thread committed.
-     *   <li>A flush covers every thread's earlier requests, and only the thread that started it may await it. It throws
-     *       for each refusal that may be of its own thread's requests, even if another thread's flush has. So it may
-     *       name another thread's request. Until it has, its thread's fenced requests are refused or rejected.
+     *   <li>A flush covers every thread's earlier requests. Only the thread that started a flush may await it. A flush
+     *       throws for every refusal that might be its own thread's, even if another thread's flush already has, so it
+     *       may name another thread's request. Until it has thrown, its thread's fenced requests are refused or
+     *       rejected.
      *   <li>{@link Endpoint#close} waits for a call that is being written. A flush that is still waiting then throws
      *       {@link UnknownOutcomeException}, and any other call {@link IllegalStateException}.
      * </ul>
      *
-     * @throws UnavailableException at once, if it has a writer or the target has 1,024 endpoints open
+     * @throws UnavailableException at once, if the endpoint has a writer or the target has 1,024 endpoints open
      */
     public Endpoint sharedEndpoint(String name) {
         return openEndpoint(name, false, true);
     }
 
-    /** Opens a new endpoint under a name made up for it. Once closed, it vanishes when its history expires, and opening it
-     * by that name then fails. So give a name to an endpoint that must resume after a crash or an unknown outcome. */
+    /**
+     * Opens a new endpoint with a generated name. Once closed, the endpoint vanishes when its history expires, and
+     * cannot be opened again after that. Name an endpoint yourself if it must resume after a crash or an unknown
+     * outcome.
+     */
     public Endpoint endpoint() {
         return openEndpoint(EndpointStore.makeUpName(), true, false);
     }
@@ -196,9 +209,9 @@ public final class Target {
     /**
      * Removes an endpoint with its queue, its checkpoint and its refusals.
      *
-     * @throws IllegalArgumentException if there is none, or it has requests that have not run
-     * @throws UnavailableException if it has a writer
-     * @throws PendingException if the worker has not let go of it in time
+     * @throws IllegalArgumentException if there is no such endpoint, or it has requests that have not run
+     * @throws UnavailableException if the endpoint has a writer
+     * @throws PendingException if the worker has not released the endpoint in time
      */
     public void dropEndpoint(String name, Duration timeout) {
         Objects.requireNonNull(timeout);
@@ -209,7 +222,7 @@ public final class Target {
      * Stops all writes to the target's memory until {@link #resume()}, across restarts of the worker. Requests keep
      * queueing. Once this returns, the owner may rewrite any pointer, counter or guard.
      *
-     * @throws PendingException if the pause stands, but the worker has not confirmed it in time
+     * @throws PendingException if the pause is stored, but the worker has not confirmed it in time
      */
     public void pause(Duration timeout) {
         Objects.requireNonNull(timeout);
@@ -217,7 +230,7 @@ public final class Target {
     }
 
     /**
-     * Likewise for the requests of one endpoint, until {@link #resume(String)}.
+     * Pauses one endpoint's requests until {@link #resume(String)}, as {@link #pause(Duration)} pauses a whole target.
      *
      * @throws IllegalArgumentException if there is no such endpoint
      */
@@ -227,8 +240,8 @@ public final class Target {
     }
 
     /**
-     * Ends a pause of the target. Endpoints that were paused by name stay paused. A target that the worker holds, as after
-     * power loss, stays held until an operator runs {@code rdmo resume}.
+     * Ends a pause of the target. Endpoints that were paused by name stay paused. A target that the worker holds, as
+     * after power loss, stays held until an operator runs {@code rdmo resume}.
      */
     public void resume() {
         StoreCall.run(() -> backend().resume(null));
@@ -256,7 +269,7 @@ public final class Target {
         return other.identity == identity;
     }
 
-    /** A generation means nothing in another target, where it would name some other region. */
+    /** Regions are identified by generation, which in another target would name some other region. */
     void requireSame(Target other) {
         if (!isSame(other)) {
             throw new IllegalArgumentException(

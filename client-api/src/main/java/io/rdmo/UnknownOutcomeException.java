@@ -8,9 +8,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The call may or may not have taken effect, so find out before you repeat it. The message says how.
  *
- * <p>If an {@link Endpoint} or its {@link Batch} threw it, that endpoint is closed, and sends nothing more. Open {@link
- * #endpoint} again. Its {@link Endpoint#sequence} is then final: the requests up to it are enqueued, and no later one ever
- * will be. A flush reports any that were refused.
+ * <p>If an {@link Endpoint} or its {@link Batch} threw this exception, the endpoint is closed, and sends nothing more.
+ * Open {@link #endpoint} again. Its {@link Endpoint#sequence} is then final: the requests up to that sequence are
+ * enqueued, and no later request of the failed writer ever will be. A flush reports any refusals.
  *
  * {@snippet :
  * try {
@@ -23,14 +23,13 @@ import org.jspecify.annotations.Nullable;
  * }
  * }
  *
- * <p>The sequence counts every writer's requests. If another writer may have had the endpoint in between, go by the
- * {@linkplain Batch#checkpoint checkpoint} instead, or by {@code rdmo inspect}, which names each request's process.
+ * <p>The sequence counts every writer's requests. If another writer may have had the endpoint in between, rely on the
+ * {@linkplain Batch#checkpoint checkpoint} instead, or on {@code rdmo inspect}, which names each request's process.
  */
 public final class UnknownOutcomeException extends RdmoException {
     private final @Nullable String endpoint;
     private final long sequence;
 
-    /** For a call that is not an endpoint's. */
     UnknownOutcomeException(UnknownOutcome cause) {
         super(String.valueOf(cause.getMessage()), cause);
         endpoint = null;
@@ -43,12 +42,12 @@ public final class UnknownOutcomeException extends RdmoException {
         this.sequence = sequence;
     }
 
-    /** {@return the name of the endpoint to open again, if the call was an endpoint's} */
+    /** {@return the name of the endpoint to open again, or empty if the call was not on an endpoint} */
     public Optional<String> endpoint() {
         return Optional.ofNullable(endpoint);
     }
 
-    /** {@return the sequence that the endpoint has reached if all was enqueued, if the call was an endpoint's} */
+    /** {@return the endpoint's sequence if everything was enqueued, or empty if the call was not on an endpoint} */
     public OptionalLong sequence() {
         return endpoint == null ? OptionalLong.empty() : OptionalLong.of(sequence);
     }

@@ -1,5 +1,5 @@
 /**
- * The API for initiators, which enqueue requests, and for owners, which make regions and read them. Start at {@link
+ * The API for initiators, which enqueue requests, and for owners, which create regions and read them. Start at {@link
  * io.rdmo.Rdmo}. No argument may be null. The library prints nothing and never exits the JVM, and it starts threads
  * only for a {@linkplain io.rdmo.Rdmo#connect connection}.
  */

@@ -1,15 +1,15 @@
 package io.rdmo;
 
 /**
- * Why a request was rejected by the client or refused by the worker. Either way it changed no byte. A later release may
- * add more, so give a switch a default.
+ * Why a request was rejected by the client or refused by the worker. Either way the request changed no byte. A later
+ * release may add statuses, so give a switch a default.
  */
 public enum Status {
     // The order gives each status its stored code, so a new one goes last.
 
     /** The target has no such region. */
     UNKNOWN_REGION,
-    /** The region was dropped and made again after the request's {@code Region} was looked up. */
+    /** The region was dropped and recreated after the request's {@code Region} was looked up. */
     STALE_REGION,
     /** A word, slice or entry lies partly outside its region. */
     OUT_OF_BOUNDS,
@@ -21,9 +21,9 @@ public enum Status {
     OVERLAPS_POINTER,
     /** The op cannot write that kind of region. */
     WRONG_KIND,
-    /** The request or its batch has more than 8 MiB of payload, a scatter more than 65,536 entries, or a record more than its ring can ever take. */
+    /** A request or batch exceeds 8 MiB of payload, a scatter 65,536 entries, or a record what its ring can hold. */
     TOO_LARGE,
-    /** The request is fenced, and an earlier one was refused without the initiator knowing. */
+    /** The request is fenced, and an earlier request was refused without the initiator knowing. */
     FENCE_BROKEN,
     /** The worker cannot read the request. */
     MALFORMED

@@ -23,8 +23,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 
 /**
- * Sensors push events to a ring, and a collector stores each in SQLite exactly once. Kill any of them, or the worker, at
- * any moment, and start it again: it goes on from where it was.
+ * Sensors push events to a ring, and a collector stores each in SQLite exactly once. Kill any of them, or the worker,
+ * at any moment, and start that process again: it resumes where it stopped.
  */
 final class Collector {
     private static final int SENSORS = 3;
@@ -109,7 +109,7 @@ final class Collector {
         return db;
     }
 
-    /** A ring that is dropped and made again counts its positions anew, under another generation. */
+    /** A ring that is dropped and recreated restarts its positions, under another generation. */
     private static long lastStored(Connection db, Region events) throws SQLException {
         try (PreparedStatement query = db.prepareStatement("SELECT position FROM progress WHERE generation = ?")) {
             query.setLong(1, events.generation());
