@@ -111,7 +111,7 @@ final class TargetConductor {
     boolean isIdle() {
         try {
             return running == null
-                    || (!running.engine.isUpdating() && !running.engine.hasReply() && running.files.isIdle());
+                    || (!running.engine.isUpdating() && !running.engine.hasReply() && running.engine.failure() == null && running.files.isIdle());
         } catch (UncheckedIOException | InternalError toldByTend) {
             return true;
         }

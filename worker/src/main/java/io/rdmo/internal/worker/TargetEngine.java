@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.store.FailedForce;
 import io.rdmo.internal.engine.Engine;
 import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.engine.Meter;
@@ -102,9 +103,12 @@ final class TargetEngine {
         return stopped;
     }
 
+    /** Why the engine or its conductor has failed, if either has. A failed force comes first, since it must hold the target. */
     @Nullable
     Throwable failure() {
-        return failure;
+        Throwable own = failure;
+        Throwable conductors = command.get() instanceof EngineCommand.Stop stop ? stop.cause() : null;
+        return conductors == null || (own != null && LockedTarget.unwrap(own) instanceof FailedForce) ? own : conductors;
     }
 
     /** Does what can be done without waiting, and returns whether there was any work. */
@@ -114,10 +118,9 @@ final class TargetEngine {
         }
         try {
             EngineCommand current = command.get();
-            if (!(current instanceof EngineCommand.Stop stop)) {
+            if (!(current instanceof EngineCommand.Stop)) {
                 return step((Update) current);
             }
-            failure = stop.cause();
         } catch (IOException | RuntimeException | InternalError e) {
             // An InternalError is how the JVM reports a mapped file that was cut short, or has no disk behind it.
             failure = e;
