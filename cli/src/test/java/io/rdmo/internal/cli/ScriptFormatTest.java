@@ -1,11 +1,15 @@
 package io.rdmo.internal.cli;
 
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.Arguments;
+import java.util.HexFormat;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.rdmo.internal.cli.base.Exit;
 import java.io.ByteArrayInputStream;
@@ -78,6 +82,38 @@ class ScriptFormatTest extends CommandTest {
         assertThat(log()).isEqualTo("éĊ😀jkend");
         run(trickle, false, environment(), "send").expect(Exit.DONE);
         assertThat(log()).isEqualTo("éĊ😀jkéĊ😀jkend");
+    }
+
+    static Stream<Arguments> storedCheckpoints() {
+        String line = append("éĊ😀");
+        String spaced = "\n " + line + "\t\n" + line;
+        return Stream.of(
+                arguments(line.repeat(2), UTF_8, 2066096),
+                arguments((MARK + line).repeat(2).replace("\n", "\r\n"), UTF_8, 2066096),
+                arguments(MARK + line.repeat(2).strip(), UTF_16LE, 2066096),
+                arguments(spaced.replace("\n", "\r"), UTF_8, 4052549),
+                arguments(spaced, UTF_16LE, 4052549),
+                arguments(spaced, UTF_16BE, 4052549));
+    }
+
+    /** Endpoints keep these numbers on disk, so a change would stop {@code --resume} after an upgrade. */
+    @ParameterizedTest
+    @MethodSource("storedCheckpoints")
+    void aScriptsCheckpointNeverChanges(String text, Charset encoding, long checkpoint) throws IOException {
+        String script = file(text.getBytes(encoding));
+
+        done("send", script, "--endpoint", "e", "--no-wait");
+
+        assertThat(done("status", "--json")).contains("\"checkpoint\":" + checkpoint + ",");
+        assertThat(done("send", script, "--endpoint", "e", "--no-wait", "--resume"))
+                .startsWith("0 requests");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "0a", "0a00", "000a", "fffe", "feff", "efbbbf"})
+    void aScriptOfOnlyAMarkOrALineEndIsEmpty(String hex) throws IOException {
+        assertThat(done("send", file(HexFormat.of().parseHex(hex)), "--no-wait"))
+                .startsWith("0 requests");
     }
 
     @ParameterizedTest
