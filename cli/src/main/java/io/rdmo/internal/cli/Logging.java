@@ -2,7 +2,7 @@ package io.rdmo.internal.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.rdmo.internal.cli.base.Terminal;
+import io.rdmo.internal.history.print.Escapes;
 import java.io.PrintStream;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +24,7 @@ final class Logging {
         System.setErr(new PrintStream(err, true, UTF_8) {
             @Override
             public void println(@Nullable String line) {
-                super.println(Terminal.printable(String.valueOf(line)));
+                super.println(Escapes.printable(String.valueOf(line)));
             }
         });
     }

@@ -1,8 +1,9 @@
 package io.rdmo.internal.cli;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.rdmo.internal.backend.Backend;
 import io.rdmo.internal.cli.base.Exit;
-import io.rdmo.internal.cli.base.JsonObject;
 import io.rdmo.internal.cli.base.Subcommand;
 import io.rdmo.internal.cli.base.TargetLocation;
 import io.rdmo.internal.cli.base.Terminal;
@@ -35,8 +36,8 @@ final class TargetCommand {
             if (location.isListable(terminal)) {
                 try (Backend backend = location.look()) {
                     for (String name : backend.targetNames()) {
-                        terminal.result(
-                                json ? new JsonObject().with("name", name).toString() : name);
+                        ObjectNode object = JsonNodeFactory.instance.objectNode();
+                        terminal.result(json ? object.put("name", name).toString() : name);
                     }
                 }
             }

@@ -1,7 +1,10 @@
 package io.rdmo.internal.cli.base;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.rdmo.internal.store.ExposedLocation;
 import io.rdmo.internal.store.StoredRegion;
+import java.nio.file.Path;
 import java.util.Optional;
 
 /** How a region is shown, which is the same through a directory and through a worker's address. */
@@ -21,17 +24,13 @@ public record RegionView(StoredRegion region) {
         return host().isPresent() ? region.place() : region.file().toString();
     }
 
-    public JsonObject json() {
-        JsonObject json = new JsonObject()
-                .with("name", region.name())
-                .with(
-                        "path",
-                        region.file().equals(StoredRegion.NO_FILE)
-                                ? null
-                                : region.file().toString())
-                .with("size", region.shape().size())
-                .with("generation", region.generation())
-                .with("kind", kind());
-        return host().map(host -> json.with("host", host)).orElse(json);
+    public ObjectNode json() {
+        ObjectNode json = JsonNodeFactory.instance.objectNode().put("name", region.name());
+        Path file = region.file();
+        json.put("path", file.equals(StoredRegion.NO_FILE) ? null : file.toString());
+        json.put("size", region.shape().size()).put("generation", region.generation());
+        json.put("kind", kind());
+        host().ifPresent(host -> json.put("host", host));
+        return json;
     }
 }

@@ -2,6 +2,7 @@ package io.rdmo.internal.cli.base;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.rdmo.internal.history.print.Escapes;
 import io.rdmo.internal.store.Failures;
 import java.io.Console;
 import java.io.FileDescriptor;
@@ -13,11 +14,8 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HexFormat;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * What a command has of its process: three streams and the environment. Text leaves through here with its control
@@ -27,9 +25,6 @@ import java.util.regex.Pattern;
  */
 public record Terminal(
         InputStream in, OutputStream out, PrintStream err, boolean isScreen, Map<String, String> environment) {
-    /** Control codes, the marks that reorder or hide text, and line separators. */
-    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Cs}\\p{Zl}\\p{Zp}]");
-
     public static Terminal ofProcess() {
         return new Terminal(
                 new FileInputStream(FileDescriptor.in),
@@ -52,17 +47,6 @@ public record Terminal(
         }
     }
 
-    /** Writes each unprintable character as JSON would. */
-    public static String printable(String text) {
-        return UNPRINTABLE.matcher(text).replaceAll(match -> {
-            StringBuilder escaped = new StringBuilder();
-            match.group()
-                    .chars()
-                    .forEach(c -> escaped.append("\\u").append(HexFormat.of().toHexDigits((char) c)));
-            return Matcher.quoteReplacement(escaped.toString());
-        });
-    }
-
     /** A variable of the environment, unless it is blank. A file of settings may leave a line's end on it. */
     public Optional<String> variable(String name) {
         return Optional.ofNullable(environment.get(name)).map(String::strip).filter(value -> !value.isEmpty());
@@ -70,7 +54,7 @@ public record Terminal(
 
     /** Prints one line of a result. */
     public void result(String line) throws IOException {
-        byte[] bytes = (printable(line) + "\n").getBytes(UTF_8);
+        byte[] bytes = (Escapes.printable(line) + "\n").getBytes(UTF_8);
         write(bytes, bytes.length);
     }
 
@@ -90,6 +74,6 @@ public record Terminal(
 
     /** Prints one line that is no part of the result. */
     public void tell(String message) {
-        err.println("rdmo: " + printable(message));
+        err.println("rdmo: " + Escapes.printable(message));
     }
 }

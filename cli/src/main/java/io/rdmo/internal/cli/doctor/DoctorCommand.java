@@ -1,7 +1,8 @@
 package io.rdmo.internal.cli.doctor;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.rdmo.internal.cli.base.Exit;
-import io.rdmo.internal.cli.base.JsonObject;
 import io.rdmo.internal.cli.base.NetworkOptions;
 import io.rdmo.internal.cli.base.Route;
 import io.rdmo.internal.cli.base.Subcommand;
@@ -68,12 +69,10 @@ public final class DoctorCommand extends Subcommand {
     private void print(Finding finding, Terminal terminal) throws IOException {
         String result = finding.result().name().toLowerCase(Locale.ROOT);
         if (json) {
-            terminal.result(new JsonObject()
-                    .with("check", finding.check())
-                    .with("result", result)
-                    .with("detail", finding.detail())
-                    .with("fix", finding.fix())
-                    .toString());
+            ObjectNode line = JsonNodeFactory.instance.objectNode();
+            line.put("check", finding.check()).put("result", result);
+            line.put("detail", finding.detail()).put("fix", finding.fix());
+            terminal.result(line.toString());
             return;
         }
         String shown = finding.result() == Finding.Result.OK

@@ -1,7 +1,8 @@
 package io.rdmo.internal.cli.history;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.rdmo.internal.cli.base.Exit;
-import io.rdmo.internal.cli.base.JsonObject;
 import io.rdmo.internal.cli.base.Sizes;
 import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.internal.history.Author;
@@ -169,34 +170,30 @@ public final class BlameCommand extends HistoryCommand {
 
     private static void printJson(Blame blame, History history, Terminal terminal) throws IOException {
         for (Write write : blame.writes()) {
-            JsonObject line = line(write.author(), write.range(), write.memory(), history);
-            terminal.result(line.with("last", write.isLast())
-                    .with("written", write.writtenBytes())
-                    .with("standing", write.standingBytes())
-                    .with("time", Times.of(write.timeMillis()))
-                    .toString());
+            ObjectNode line = line(write.author(), write.range(), write.memory(), history);
+            line.put("last", write.isLast()).put("written", write.writtenBytes());
+            line.put("standing", write.standingBytes()).put("time", Times.of(write.timeMillis()));
+            terminal.result(line.toString());
         }
         for (Unwritten part : blame.unwritten()) {
-            JsonObject line = line(null, part.range(), part.memory(), history);
-            terminal.result(line.with("last", false)
-                    .with("written", 0)
-                    .with("standing", 0)
-                    .with("time", null)
-                    .toString());
+            ObjectNode line = line(null, part.range(), part.memory(), history);
+            line.put("last", false).put("written", 0).put("standing", 0).putNull("time");
+            terminal.result(line.toString());
         }
     }
 
-    private static JsonObject line(@Nullable Author author, Range range, Verdict memory, History history)
+    private static ObjectNode line(@Nullable Author author, Range range, Verdict memory, History history)
             throws IOException {
         Origin writer = author == null ? null : history.writerOf(author.endpoint(), author.queuePosition());
-        return new JsonObject()
-                .with("endpoint", author == null ? null : history.nameOf(author.endpoint()))
-                .with("sequence", author == null ? null : author.sequence())
-                .with("op", author == null ? null : OpsTable.nameOf(author.op()))
-                .with("host", writer == null ? null : writer.host())
-                .with("pid", writer == null ? null : writer.pid())
-                .with("offset", range.offset())
-                .with("length", range.length())
-                .with("memory", memory.word());
+        return JsonNodeFactory.instance
+                .objectNode()
+                .put("endpoint", author == null ? null : history.nameOf(author.endpoint()))
+                .put("sequence", author == null ? null : author.sequence())
+                .put("op", author == null ? null : OpsTable.nameOf(author.op()))
+                .put("host", writer == null ? null : writer.host())
+                .put("pid", writer == null ? null : writer.pid())
+                .put("offset", range.offset())
+                .put("length", range.length())
+                .put("memory", memory.word());
     }
 }

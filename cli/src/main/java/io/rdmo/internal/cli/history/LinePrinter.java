@@ -28,18 +28,16 @@ final class LinePrinter implements Inspection.Listener {
 
     @Override
     public void request(RecordedRequest recorded) throws IOException {
-        format.request(recorded, lines);
-        endLine();
+        add(format.request(recorded));
     }
 
     @Override
     public void notice(Notice notice) throws IOException {
-        format.notice(notice, lines);
-        endLine();
+        add(format.notice(notice));
     }
 
-    private void endLine() throws IOException {
-        if (lines.append('\n').length() >= FLUSH_CHARS) {
+    private void add(String line) throws IOException {
+        if (lines.append(line).append('\n').length() >= FLUSH_CHARS) {
             flush();
         }
     }

@@ -4,7 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.internal.cli.ring.RecordSource.RingRecord;
+import io.rdmo.internal.history.print.Escapes;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharsetDecoder;
 import java.util.Base64;
 import java.util.HexFormat;
 
@@ -64,15 +68,14 @@ final class RecordPrinter {
     }
 
     private void putForScreen(byte[] payload) throws IOException {
-        for (int at = 0; at < payload.length; ) {
-            int character = Utf8.characterAt(payload, at);
-            boolean shown = character != Utf8.INVALID && isPrintable(character);
-            for (int end = at + Utf8.width(character); at < end; at++) {
-                if (shown) {
-                    put(payload[at]);
-                } else {
-                    putEscaped(payload[at]);
-                }
+        CharsetDecoder decoder = UTF_8.newDecoder();
+        ByteBuffer bytes = ByteBuffer.wrap(payload);
+        CharBuffer chars = CharBuffer.allocate(payload.length);
+        while (bytes.hasRemaining()) {
+            boolean isMalformed = decoder.decode(bytes, chars.clear(), true).isError();
+            putText(chars.flip().toString());
+            if (isMalformed) {
+                putEscaped(bytes.get());
             }
         }
     }
@@ -91,9 +94,10 @@ final class RecordPrinter {
         byte[] payload = record.payload();
         // No character of a name needs an escape.
         put("{\"position\":" + record.position() + ",\"endpoint\":\"" + record.endpoint() + "\",");
-        if (Utf8.isText(payload)) {
+        String text = Escapes.utf8(payload);
+        if (text != null) {
             put("\"text\":\"");
-            putJsonText(payload);
+            putText(text);
         } else {
             put("\"base64\":\"");
             put(Base64.getEncoder().encodeToString(payload));
@@ -101,33 +105,31 @@ final class RecordPrinter {
         put("\"}");
     }
 
-    private void putJsonText(byte[] text) throws IOException {
-        for (int at = 0; at < text.length; ) {
-            int character = Utf8.characterAt(text, at);
-            int end = at + Utf8.width(character);
-            if (character == '"' || character == '\\') {
-                put('\\');
+    /** Escapes the unprintable characters, but not the joiners, which emoji and some writing systems need. */
+    private void putText(String text) throws IOException {
+        int copied = 0;
+        for (int at = 0, c; at < text.length(); at += Character.charCount(c)) {
+            c = text.codePointAt(at);
+            if (json && (c == '"' || c == '\\')) {
+                put(text.substring(copied, at) + '\\');
+                copied = at;
+            } else if (!Escapes.isPrintable(c) && c != ZERO_WIDTH_NON_JOINER && c != ZERO_WIDTH_JOINER) {
+                put(text.substring(copied, at));
+                putUnprintable(Character.toString(c));
+                copied = at + Character.charCount(c);
             }
-            if (isPrintable(character)) {
-                for (int i = at; i < end; i++) {
-                    put(text[i]);
-                }
-            } else {
-                for (char half : Character.toChars(character)) {
-                    put("\\u" + HexFormat.of().toHexDigits(half));
-                }
-            }
-            at = end;
         }
+        put(text.substring(copied));
     }
 
-    /** The joiners are part of the spelling of some scripts, and of emoji. */
-    private static boolean isPrintable(int character) {
-        return switch (Character.getType(character)) {
-            case Character.CONTROL, Character.LINE_SEPARATOR, Character.PARAGRAPH_SEPARATOR -> false;
-            case Character.FORMAT -> character == ZERO_WIDTH_NON_JOINER || character == ZERO_WIDTH_JOINER;
-            default -> true;
-        };
+    private void putUnprintable(String character) throws IOException {
+        if (json) {
+            put(Escapes.printable(character));
+        } else {
+            for (byte b : character.getBytes(UTF_8)) {
+                putEscaped(b);
+            }
+        }
     }
 
     private void put(String text) throws IOException {

@@ -1,9 +1,9 @@
 package io.rdmo.internal.cli.script;
 
-import static java.nio.charset.StandardCharsets.UTF_16BE;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import com.fasterxml.jackson.core.JsonEncoding;
+import com.fasterxml.jackson.core.io.ContentReference;
+import com.fasterxml.jackson.core.io.IOContext;
+import com.fasterxml.jackson.core.json.ByteSourceJsonBootstrapper;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Reader;
@@ -11,7 +11,6 @@ import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
 import java.nio.charset.CharsetDecoder;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A script's characters, a line at a time: {@link #read} ends where the line does. It never holds a whole line, and
@@ -35,7 +34,7 @@ final class ScriptText extends Reader {
     private final Runnable onQuiet;
     private final ByteBuffer bytes = ByteBuffer.allocate(BUFFER).flip();
     private final CharBuffer chars = CharBuffer.allocate(BUFFER).flip();
-    private @Nullable CharsetDecoder decoder;
+    private final CharsetDecoder decoder;
     private boolean inputEnded;
     private boolean undecodable;
     private boolean inLine;
@@ -45,9 +44,18 @@ final class ScriptText extends Reader {
     private long digest;
 
     /** {@code onQuiet} runs before each read that may have to wait for the input. */
-    ScriptText(InputStream in, Runnable onQuiet) {
+    ScriptText(InputStream in, Runnable onQuiet) throws IOException {
         this.in = in;
         this.onQuiet = onQuiet;
+        while (bytes.remaining() < 2 && !inputEnded) {
+            readBytes();
+        }
+        // Jackson looks at four bytes. Two tell UTF-8 from UTF-16, and a quiet stream may have no more.
+        byte[] head = {' ', ' ', ' ', ' '};
+        bytes.get(0, head, 0, Math.min(2, bytes.remaining()));
+        IOContext context = new IOContext(null, null, null, null, ContentReference.unknown(), false);
+        JsonEncoding encoding = new ByteSourceJsonBootstrapper(context, head, 0, head.length).detectEncoding();
+        decoder = Charset.forName(encoding.getJavaName()).newDecoder();
     }
 
     /** The number of the current line, from 1. At the end of the input, the number of lines. */
@@ -94,7 +102,7 @@ final class ScriptText extends Reader {
     private int takeFromLine(int most) throws IOException {
         if (!fill()) {
             if (undecodable) {
-                throw new BadText("the bytes are not valid " + decoder().charset() + ": save the script as UTF-8");
+                throw new BadText("the bytes are not valid " + decoder.charset() + ": save the script as UTF-8");
             }
             inLine = false;
             return 0;
@@ -132,7 +140,7 @@ final class ScriptText extends Reader {
     /** Returns whether there is a character to take. It waits for input only when it has none. */
     private boolean fill() throws IOException {
         while (!chars.hasRemaining() && !undecodable) {
-            undecodable = decoder().decode(bytes, chars.clear(), inputEnded).isError();
+            undecodable = decoder.decode(bytes, chars.clear(), inputEnded).isError();
             if (!chars.flip().hasRemaining() && !undecodable) {
                 if (inputEnded) {
                     break;
@@ -141,24 +149,6 @@ final class ScriptText extends Reader {
             }
         }
         return chars.hasRemaining();
-    }
-
-    private CharsetDecoder decoder() throws IOException {
-        if (decoder == null) {
-            while (bytes.remaining() < 2 && !inputEnded) {
-                readBytes();
-            }
-            decoder = (bytes.remaining() < 2 ? UTF_8 : encoding(bytes.get(0), bytes.get(1))).newDecoder();
-        }
-        return decoder;
-    }
-
-    /** A script starts with a byte-order mark or with ASCII, of which UTF-16 makes one byte zero. */
-    private static Charset encoding(byte first, byte second) {
-        if (first == 0 || (first == (byte) 0xFE && second == (byte) 0xFF)) {
-            return UTF_16BE;
-        }
-        return second == 0 || (first == (byte) 0xFF && second == (byte) 0xFE) ? UTF_16LE : UTF_8;
     }
 
     private void readBytes() throws IOException {

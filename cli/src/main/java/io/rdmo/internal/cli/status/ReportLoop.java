@@ -2,9 +2,10 @@ package io.rdmo.internal.cli.status;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.rdmo.RdmoException;
 import io.rdmo.internal.cli.base.Exit;
-import io.rdmo.internal.cli.base.JsonObject;
 import io.rdmo.internal.cli.base.OnSignal;
 import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.internal.store.Failures;
@@ -68,13 +69,12 @@ final class ReportLoop {
                 throw e;
             }
             String why = Failures.explain(e);
-            draft.result(
-                    json
-                            ? new JsonObject()
-                                    .with("time", time.toString())
-                                    .with("error", why)
-                                    .toString()
-                            : time + ": " + why);
+            if (json) {
+                ObjectNode error = JsonNodeFactory.instance.objectNode();
+                draft.result(error.put("time", time.toString()).put("error", why).toString());
+            } else {
+                draft.result(time + ": " + why);
+            }
         }
         String notices = err.toString(UTF_8);
         String text = out.toString(UTF_8);

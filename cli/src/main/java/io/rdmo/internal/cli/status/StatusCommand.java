@@ -1,5 +1,6 @@
 package io.rdmo.internal.cli.status;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.rdmo.internal.backend.Backend;
 import io.rdmo.internal.backend.EndpointStatus;
 import io.rdmo.internal.backend.LocalBackend;
@@ -8,7 +9,6 @@ import io.rdmo.internal.backend.TargetBackend;
 import io.rdmo.internal.backend.TargetStatus;
 import io.rdmo.internal.cli.base.Durations;
 import io.rdmo.internal.cli.base.Exit;
-import io.rdmo.internal.cli.base.JsonObject;
 import io.rdmo.internal.cli.base.NetworkOptions;
 import io.rdmo.internal.cli.base.RegionView;
 import io.rdmo.internal.cli.base.Sizes;
@@ -90,10 +90,10 @@ public final class StatusCommand extends Subcommand {
         }
         OptionalLong perSecond = rate.next(status.endpoints(), System.nanoTime());
         if (json) {
-            JsonObject object = StatusJson.of(location.target(), hasWorker, status);
+            ObjectNode object = StatusJson.of(location.target(), hasWorker, status);
             if (time != null) {
-                object.with("time", time.toString())
-                        .with("applied_per_second", perSecond.isPresent() ? perSecond.getAsLong() : null);
+                object.put("time", time.toString())
+                        .put("applied_per_second", perSecond.isPresent() ? perSecond.getAsLong() : null);
             }
             terminal.result(object.toString());
         } else {

@@ -1,10 +1,12 @@
 package io.rdmo.internal.cli.status;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.rdmo.internal.backend.EndpointStatus;
 import io.rdmo.internal.backend.EndpointStatus.UnreportedRefusals;
 import io.rdmo.internal.backend.RingStatus;
 import io.rdmo.internal.backend.TargetStatus;
-import io.rdmo.internal.cli.base.JsonObject;
 import io.rdmo.internal.cli.base.RegionView;
 import io.rdmo.internal.store.Gap;
 import java.time.Instant;
@@ -14,78 +16,66 @@ import java.util.List;
 final class StatusJson {
     private StatusJson() {}
 
-    static JsonObject of(String target, boolean hasWorker, TargetStatus status) {
-        return new JsonObject()
-                .with("target", target)
-                .with("worker", hasWorker)
-                .with("paused", status.paused())
-                .with("halted", status.halted())
-                .with("gaps", gaps(status.gaps()))
-                .with(
-                        "endpoints",
-                        status.endpoints().stream().map(StatusJson::endpoint).toList())
-                .with("rings", status.readRings().stream().map(StatusJson::ring).toList())
-                .with(
-                        "exposed",
-                        status.exposed().stream()
-                                .map(RegionView::new)
-                                .map(RegionView::json)
-                                .toList());
+    static ObjectNode of(String target, boolean hasWorker, TargetStatus status) {
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
+        json.put("target", target).put("worker", hasWorker);
+        json.put("paused", status.paused()).put("halted", status.halted());
+        putGaps(json, status.gaps());
+        ArrayNode endpoints = json.putArray("endpoints");
+        for (EndpointStatus endpoint : status.endpoints()) {
+            switch (endpoint) {
+                case EndpointStatus.Sound sound -> putEndpoint(endpoints.addObject(), sound);
+                case EndpointStatus.Damaged(String name, String error) ->
+                    endpoints.addObject().put("name", name).put("error", error);
+            }
+        }
+        ArrayNode rings = json.putArray("rings");
+        for (RingStatus ring : status.readRings()) {
+            switch (ring) {
+                case RingStatus.Sound(String name, long heldBytes, long capacity, boolean hasReader) ->
+                    rings.addObject()
+                            .put("name", name)
+                            .put("held_bytes", heldBytes)
+                            .put("capacity", capacity)
+                            .put("reader", hasReader);
+                case RingStatus.Damaged(String name, String error) ->
+                    rings.addObject().put("name", name).put("error", error);
+            }
+        }
+        ArrayNode exposed = json.putArray("exposed");
+        status.exposed().forEach(region -> exposed.add(new RegionView(region).json()));
+        return json;
     }
 
-    private static List<JsonObject> gaps(List<Gap> gaps) {
-        return gaps.stream()
-                .map(gap -> new JsonObject()
-                        .with("time", Instant.ofEpochMilli(gap.timeMillis()).toString())
-                        .with("first", gap.losesRequests() ? gap.firstSequence() : null)
-                        .with("last", gap.losesRequests() ? gap.lastSequence() : null)
-                        .with("detail", gap.detail()))
-                .toList();
+    private static void putEndpoint(ObjectNode json, EndpointStatus.Sound endpoint) {
+        json.put("name", endpoint.name()).put("id", endpoint.id());
+        json.put("enqueued", endpoint.enqueued()).put("applied", endpoint.applied());
+        json.put("backlog", endpoint.backlog()).put("backlog_bytes", endpoint.backlogBytes());
+        json.put("refused", endpoint.refused());
+        UnreportedRefusals unreported = endpoint.standing();
+        if (unreported == null) {
+            json.putNull("standing");
+        } else {
+            json.putObject("standing")
+                    .put("count", unreported.count())
+                    .put("op", unreported.op())
+                    .put("sequence", unreported.sequence())
+                    .put("status", unreported.status())
+                    .put("detail", unreported.detail());
+        }
+        json.put("checkpoint", endpoint.checkpoint()).put("writer", endpoint.hasWriter());
+        json.put("paused", endpoint.paused()).put("waiting", endpoint.obstacle());
+        putGaps(json, endpoint.gaps());
     }
 
-    private static JsonObject endpoint(EndpointStatus endpoint) {
-        return switch (endpoint) {
-            case EndpointStatus.Damaged(String name, String error) -> damaged(name, error);
-            case EndpointStatus.Sound sound ->
-                new JsonObject()
-                        .with("name", sound.name())
-                        .with("id", sound.id())
-                        .with("enqueued", sound.enqueued())
-                        .with("applied", sound.applied())
-                        .with("backlog", sound.backlog())
-                        .with("backlog_bytes", sound.backlogBytes())
-                        .with("refused", sound.refused())
-                        .with("standing", sound.standing() == null ? null : standing(sound.standing()))
-                        .with("checkpoint", sound.checkpoint())
-                        .with("writer", sound.hasWriter())
-                        .with("paused", sound.paused())
-                        .with("waiting", sound.obstacle())
-                        .with("gaps", gaps(sound.gaps()));
-        };
-    }
-
-    private static JsonObject standing(UnreportedRefusals standing) {
-        return new JsonObject()
-                .with("count", standing.count())
-                .with("op", standing.op())
-                .with("sequence", standing.sequence())
-                .with("status", standing.status())
-                .with("detail", standing.detail());
-    }
-
-    private static JsonObject ring(RingStatus ring) {
-        return switch (ring) {
-            case RingStatus.Damaged(String name, String error) -> damaged(name, error);
-            case RingStatus.Sound(String name, long heldBytes, long capacity, boolean hasReader) ->
-                new JsonObject()
-                        .with("name", name)
-                        .with("held_bytes", heldBytes)
-                        .with("capacity", capacity)
-                        .with("reader", hasReader);
-        };
-    }
-
-    private static JsonObject damaged(String name, String error) {
-        return new JsonObject().with("name", name).with("error", error);
+    private static void putGaps(ObjectNode owner, List<Gap> gaps) {
+        ArrayNode array = owner.putArray("gaps");
+        for (Gap gap : gaps) {
+            array.addObject()
+                    .put("time", Instant.ofEpochMilli(gap.timeMillis()).toString())
+                    .put("first", gap.losesRequests() ? gap.firstSequence() : null)
+                    .put("last", gap.losesRequests() ? gap.lastSequence() : null)
+                    .put("detail", gap.detail());
+        }
     }
 }

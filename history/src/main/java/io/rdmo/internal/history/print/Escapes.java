@@ -4,76 +4,50 @@ import static io.rdmo.internal.memory.Layouts.I8;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
+import java.nio.CharBuffer;
+import java.nio.charset.CoderResult;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
-/** Anyone's text or bytes, in forms that are safe on a terminal and inside a JSON string. */
+/** Turns untrusted text or bytes into text that is safe to show on a terminal. */
 public final class Escapes {
     private static final int PREVIEW_BYTES = 32;
 
     private Escapes() {}
 
-    /** The payload as text, unless it is not UTF-8, or has an unprintable character other than a tab or a line end. */
+    /** Decodes the bytes, or returns null if they are not valid UTF-8. */
+    public static @Nullable String utf8(byte[] bytes) {
+        CharBuffer chars = CharBuffer.allocate(bytes.length);
+        CoderResult result = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes), chars, true);
+        return result.isError() ? null : chars.flip().toString();
+    }
+
+    /** Decodes the payload, or returns null unless it is UTF-8 with only printable characters, tabs and line ends. */
     static @Nullable String text(byte[] payload) {
-        if (!mayBeText(payload)) {
-            return null;
-        }
-        try {
-            String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(payload)).toString();
-            for (int at = 0; at < text.length(); at = text.offsetByCodePoints(at, 1)) {
-                int c = text.codePointAt(at);
-                if (!isPrintable(c) && c != '\n' && c != '\r' && c != '\t') {
-                    return null;
-                }
-            }
-            return text;
-        } catch (CharacterCodingException binary) {
-            return null;
-        }
+        String text = utf8(payload);
+        return text != null && text.codePoints().allMatch(c -> isPrintable(c) || c == '\n' || c == '\r' || c == '\t')
+                ? text
+                : null;
     }
 
-    /** Whether it is worth decoding: most binary payloads soon have a control code. */
-    private static boolean mayBeText(byte[] payload) {
-        for (byte b : payload) {
-            if (b >= 0 && b < '\t') {
-                return false;
-            }
-        }
-        return true;
-    }
-
-    /** Adds any text as a JSON string. */
-    static StringBuilder quote(String text, StringBuilder out) {
-        out.append('"');
+    /** Replaces each unprintable character with its JSON escape. One line of JSON therefore keeps its meaning. */
+    public static String printable(String text) {
+        StringBuilder out = new StringBuilder();
+        int copied = 0;
         for (int at = 0, c; at < text.length(); at += Character.charCount(c)) {
             c = text.codePointAt(at);
-            switch (c) {
-                case '"', '\\' -> out.append('\\').append((char) c);
-                case '\n' -> out.append("\\n");
-                case '\r' -> out.append("\\r");
-                case '\t' -> out.append("\\t");
-                default -> escapeIfUnprintable(c, out);
+            if (!isPrintable(c)) {
+                out.append(text, copied, at);
+                for (char half : Character.toChars(c)) {
+                    out.append("\\u").append(HexFormat.of().toHexDigits(half));
+                }
+                copied = at + Character.charCount(c);
             }
         }
-        return out.append('"');
-    }
-
-    /** Adds any text with no quotes. */
-    public static void plain(String text, StringBuilder out) {
-        text.codePoints().forEach(c -> escapeIfUnprintable(c, out));
-    }
-
-    private static void escapeIfUnprintable(int c, StringBuilder out) {
-        if (isPrintable(c)) {
-            out.appendCodePoint(c);
-            return;
-        }
-        for (char half : Character.toChars(c)) {
-            out.append("\\u").append(HexFormat.of().toHexDigits(half));
-        }
+        return copied == 0 ? text : out.append(text, copied, text.length()).toString();
     }
 
     /** Adds the start of a payload, as quoted text or in hex, and its length if there is more. */
@@ -87,7 +61,8 @@ public final class Escapes {
         byte[] start = payload.asSlice(0, shown).toArray(JAVA_BYTE);
         String text = text(start);
         if (text != null) {
-            quote(text, out);
+            out.append('"').append(JsonStringEncoder.getInstance().quoteAsString(text));
+            out.append('"');
         } else {
             shown = Math.min(length, PREVIEW_BYTES / 2);
             out.append("0x").append(HexFormat.of().formatHex(start, 0, (int) shown));
@@ -97,7 +72,8 @@ public final class Escapes {
         }
     }
 
-    private static boolean isPrintable(int c) {
+    /** Returns false for control codes, marks that hide or reorder text, line separators and lone surrogates. */
+    public static boolean isPrintable(int c) {
         if (c >= ' ' && c <= '~') {
             return true;
         }

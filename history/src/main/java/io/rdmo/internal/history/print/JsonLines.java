@@ -2,6 +2,10 @@ package io.rdmo.internal.history.print;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.rdmo.internal.history.LocatedGap;
 import io.rdmo.internal.history.Notice;
 import io.rdmo.internal.history.RecordedRequest;
@@ -14,8 +18,9 @@ import io.rdmo.internal.ops.Description.Part;
 import io.rdmo.internal.ops.Description.Payload;
 import io.rdmo.internal.ops.Description.RegionRef;
 import io.rdmo.internal.ops.Description.Value;
+import java.io.IOException;
+import java.io.StringWriter;
 import java.lang.foreign.MemorySegment;
-import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Requests as a script has them, with the findings added. All else is a line with {@code event}, which a send skips. */
 public final class JsonLines implements LineFormat {
     private static final int MAX_HEX_BYTES = 64;
+    private static final JsonFactory JSON = new JsonFactory();
 
     private final RegionNames regions;
     private final Times ran = new Times();
@@ -33,110 +39,96 @@ public final class JsonLines implements LineFormat {
     }
 
     @Override
-    public void request(RecordedRequest recorded, StringBuilder out) {
-        Description description = recorded.describe(regions);
-        out.append('{');
-        if (description == null) {
-            text("event", "malformed", out);
-        } else {
-            text("op", recorded.op(), out);
-            fields(description, out);
+    public String request(RecordedRequest recorded) throws IOException {
+        StringWriter line = new StringWriter();
+        try (JsonGenerator out = JSON.createGenerator(line)) {
+            out.writeStartObject();
+            Description description = recorded.describe(regions);
+            if (description == null) {
+                out.writeStringField("event", "malformed");
+            } else {
+                out.writeStringField("op", recorded.op());
+                fields(description, out);
+            }
+            if (recorded.isFenced()) {
+                out.writeBooleanField("fence", true);
+            }
+            out.writeStringField("endpoint", recorded.endpoint());
+            out.writeNumberField("sequence", recorded.request().sequence());
+            out.writeStringField("status", recorded.status());
+            out.writeStringField("time", ran.cached(recorded.timeMillis()));
+            out.writeStringField("enqueued", enqueued.cached(recorded.request().timeMillis()));
+            out.writeStringField("host", recorded.writer().host());
+            out.writeNumberField("pid", recorded.writer().pid());
+            landed(recorded.effects(), out);
+            out.writeEndObject();
         }
-        if (recorded.isFenced()) {
-            name("fence", out).append(true);
-        }
-        text("endpoint", recorded.endpoint(), out);
-        name("sequence", out).append(recorded.request().sequence());
-        text("status", recorded.status(), out);
-        text("time", ran.cached(recorded.timeMillis()), out);
-        text("enqueued", enqueued.cached(recorded.request().timeMillis()), out);
-        text("host", recorded.writer().host(), out);
-        name("pid", out).append(recorded.writer().pid());
-        effects(recorded.effects(), name("landed", out));
-        out.append('}');
+        return Escapes.printable(line.toString());
     }
 
-    private void fields(Description description, StringBuilder out) {
+    private void fields(Description description, JsonGenerator out) throws IOException {
         for (Part part : description.parts()) {
             switch (part) {
-                case RegionRef(int generation) -> text("region", regions.nameOf(generation), out);
-                case Value(String name, long value) -> name(name, out).append(value);
+                case RegionRef(int generation) -> out.writeStringField("region", regions.nameOf(generation));
+                case Value(String name, long value) -> out.writeNumberField(name, value);
                 case Payload(MemorySegment bytes) -> payload(bytes.toArray(JAVA_BYTE), out);
-                case Nested(String name, Description inner) -> object(inner, name(name, out));
+                case Nested(String name, Description inner) -> {
+                    out.writeObjectFieldStart(name);
+                    fields(inner, out);
+                    out.writeEndObject();
+                }
                 case Each(String name, List<Description> elements) -> {
-                    name(name, out).append('[');
-                    elements.forEach(element -> object(element, separate(out)));
-                    out.append(']');
+                    out.writeArrayFieldStart(name);
+                    for (Description element : elements) {
+                        out.writeStartObject();
+                        fields(element, out);
+                        out.writeEndObject();
+                    }
+                    out.writeEndArray();
                 }
             }
         }
     }
 
-    private void object(Description description, StringBuilder out) {
-        fields(description, out.append('{'));
-        out.append('}');
-    }
-
-    private static void payload(byte[] bytes, StringBuilder out) {
+    private static void payload(byte[] bytes, JsonGenerator out) throws IOException {
         String text = Escapes.text(bytes);
         if (text != null) {
-            text("text", text, out);
+            out.writeStringField("text", text);
         } else if (bytes.length <= MAX_HEX_BYTES) {
-            name("hex", out).append('"').append(HexFormat.of().formatHex(bytes)).append('"');
+            out.writeStringField("hex", HexFormat.of().formatHex(bytes));
         } else {
-            name("base64", out)
-                    .append('"')
-                    .append(Base64.getEncoder().encodeToString(bytes))
-                    .append('"');
+            out.writeBinaryField("base64", bytes);
         }
     }
 
-    private void effects(@Nullable List<Effect> effects, StringBuilder out) {
+    private void landed(@Nullable List<Effect> effects, JsonGenerator out) throws IOException {
         if (effects == null) {
-            out.append("null");
+            out.writeNullField("landed");
             return;
         }
-        out.append('[');
+        out.writeArrayFieldStart("landed");
         for (Effect effect : effects) {
-            text("region", regions.nameOf(effect.generation()), separate(out).append('{'));
-            name("offset", out).append(effect.offset());
-            name("length", out).append(effect.length());
+            out.writeStartObject();
+            out.writeStringField("region", regions.nameOf(effect.generation()));
+            out.writeNumberField("offset", effect.offset());
+            out.writeNumberField("length", effect.length());
             if (effect.value() != null) {
-                name("value", out).append(effect.value());
+                out.writeNumberField("value", effect.value());
             }
-            out.append('}');
+            out.writeEndObject();
         }
-        out.append(']');
+        out.writeEndArray();
     }
 
     @Override
-    public void notice(Notice notice, StringBuilder out) {
-        text("event", notice.kind().word(), out.append('{'));
-        text("endpoint", notice.endpoint(), out);
-        text("time", Times.of(notice.timeMillis()), out);
+    public String notice(Notice notice) {
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
+        json.put("event", notice.kind().word()).put("endpoint", notice.endpoint());
+        json.put("time", Times.of(notice.timeMillis()));
         LocatedGap gap = notice.gap();
         if (gap != null && gap.endpoint() != null) {
-            name("first", out).append(gap.first());
-            name("last", out).append(gap.last());
+            json.put("first", gap.first()).put("last", gap.last());
         }
-        text("detail", notice.detail(), out);
-        out.append('}');
-    }
-
-    private static void text(String name, @Nullable String value, StringBuilder out) {
-        if (value == null) {
-            name(name, out).append("null");
-        } else {
-            Escapes.quote(value, name(name, out));
-        }
-    }
-
-    private static StringBuilder name(String name, StringBuilder out) {
-        return separate(out).append('"').append(name).append("\":");
-    }
-
-    private static StringBuilder separate(StringBuilder out) {
-        char last = out.charAt(out.length() - 1);
-        return last == '{' || last == '[' ? out : out.append(',');
+        return Escapes.printable(json.put("detail", notice.detail()).toString());
     }
 }

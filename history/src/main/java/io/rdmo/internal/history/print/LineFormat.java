@@ -2,10 +2,11 @@ package io.rdmo.internal.history.print;
 
 import io.rdmo.internal.history.Notice;
 import io.rdmo.internal.history.RecordedRequest;
+import java.io.IOException;
 
-/** Writes what an inspection finds, each as one line with no ending. One thread uses it. */
+/** Formats each finding of an inspection as one line, without a line ending. Not thread-safe. */
 public sealed interface LineFormat permits JsonLines, TextLines {
-    void request(RecordedRequest recorded, StringBuilder out);
+    String request(RecordedRequest recorded) throws IOException;
 
-    void notice(Notice notice, StringBuilder out);
+    String notice(Notice notice);
 }

@@ -33,11 +33,12 @@ public final class TextLines implements LineFormat {
     }
 
     @Override
-    public void request(RecordedRequest recorded, StringBuilder out) {
-        out.append(times.cached(recorded.timeMillis())).append(' ');
+    public String request(RecordedRequest recorded) {
+        StringBuilder out = new StringBuilder(times.cached(recorded.timeMillis())).append(' ');
         out.append(recorded.endpoint()).append(':').append(recorded.request().sequence());
-        Escapes.plain(" (" + recorded.writer() + ") ", out);
+        out.append(Escapes.printable(" (" + recorded.writer() + ") "));
         what(recorded, out.append(recorded.status()).append(' '));
+        return out.toString();
     }
 
     /** Adds what the request asked for, and where that landed. */
@@ -100,11 +101,8 @@ public final class TextLines implements LineFormat {
     }
 
     @Override
-    public void notice(Notice notice, StringBuilder out) {
-        out.append(Times.of(notice.timeMillis()))
-                .append(" -- ")
-                .append(notice.kind().word())
-                .append(": ");
-        Escapes.plain(notice.detail(), out);
+    public String notice(Notice notice) {
+        return Times.of(notice.timeMillis()) + " -- " + notice.kind().word() + ": "
+                + Escapes.printable(notice.detail());
     }
 }
