@@ -16,7 +16,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "endpoint",
-        description = {"Drops a target's endpoints.", "rdmo send makes them, and rdmo status lists them."},
+        description = {"Drops a target's endpoints.", "rdmo send creates endpoints, and rdmo status lists them."},
         synopsisSubcommandLabel = "COMMAND",
         subcommands = EndpointCommand.Drop.class,
         footerHeading = "%nExample:%n",

@@ -7,7 +7,7 @@ import java.io.PrintStream;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The command line's log. It is set up here and not by a file in the jar, which would bind programs that embed it. */
+/** Sets up the command line's log. A settings file in the jar would also bind programs that embed the jar. */
 final class Logging {
     private static final String PREFIX = "org.slf4j.simpleLogger.";
     private static final Map<String, String> SETTINGS = Map.of(
@@ -18,7 +18,7 @@ final class Logging {
 
     private Logging() {}
 
-    /** Must run before the first logger is made. A setting that the JVM was given stays. */
+    /** Must run before the first logger is created. System properties that are already set win. */
     static void configure(PrintStream err) {
         SETTINGS.forEach((name, value) -> System.getProperties().putIfAbsent(PREFIX + name, value));
         System.setErr(new PrintStream(err, true, UTF_8) {

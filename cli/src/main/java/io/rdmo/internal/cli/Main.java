@@ -53,7 +53,7 @@ public final class Main {
         }
     }
 
-    /** If the environment adds options, the command is parsed again with them, so they are checked as typed ones are. */
+    /** If the environment adds options, parses the command again, so that they are checked like typed options. */
     private static int execute(Terminal terminal, ParseResult parsed) {
         boolean isHelp = parsed.asCommandLineList().stream()
                 .anyMatch(command -> command.isUsageHelpRequested() || command.isVersionHelpRequested());

@@ -51,7 +51,7 @@ import picocli.CommandLine.ScopeType;
             "  rdmo tail events --consume"
         })
 final class RdmoCommand extends SharedOptions {
-    /** Each is named for its command. */
+    /** Each class is named after its command. */
     private static final List<Class<?>> COMMANDS = List.of(
             DemoCommand.class,
             WorkerCommand.class,
@@ -92,7 +92,7 @@ final class RdmoCommand extends SharedOptions {
         super(terminal);
     }
 
-    /** Reading a command's annotations slows every start, so arguments that begin with a command get only that one. */
+    /** Reading annotations slows every start, so if the arguments begin with a command, only that command is loaded. */
     static CommandLine parser(Terminal terminal, String... arguments) {
         CommandLine parser = new CommandLine(new RdmoCommand(terminal));
         String first = arguments.length == 0 ? "" : arguments[0];

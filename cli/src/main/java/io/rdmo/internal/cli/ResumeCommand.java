@@ -74,7 +74,7 @@ final class ResumeCommand extends Subcommand {
         return Exit.DONE;
     }
 
-    /** Damaged history must not keep the operator from lifting a hold. Any other failure can be mended first. */
+    /** Damaged history must not keep the operator from lifting a hold. Any other failure stops the resume. */
     private static void repairRings(LocalTarget target, Path directory, Terminal terminal) throws IOException {
         Path temporary = Path.of(terminal.variable("TMPDIR").orElse(System.getProperty("java.io.tmpdir")));
         try {

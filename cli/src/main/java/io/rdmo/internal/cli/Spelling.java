@@ -3,13 +3,13 @@ package io.rdmo.internal.cli;
 import java.util.Locale;
 
 /**
- * Tells a slip in a variable's name from another name. It must be strict, because rdmo does not own the prefix:
- * Kubernetes sets {@code RDMO_PORT} and more for a Service named rdmo, and scripts keep their own there.
+ * Tells a typo in a variable's name from an unrelated name. The test must be strict, because rdmo does not own the
+ * prefix: Kubernetes sets {@code RDMO_PORT} and more for a Service named rdmo, and scripts use the prefix too.
  */
 final class Spelling {
     private static final String PREFIX = "RDMO";
 
-    /** A name with this many letters after the prefix can have two slips and still be recognized. */
+    /** A name with this many letters after the prefix is recognized despite two typos. */
     private static final int LONG_NAME = 7;
 
     private Spelling() {}
@@ -21,7 +21,7 @@ final class Spelling {
                 && PREFIX.chars().allMatch(letter -> letters.lastIndexOf(letter, PREFIX.length() - 1) >= 0);
     }
 
-    /** Whether one name that {@link #isRdmos} differs from a known one by case, separators, a slip or a longer ending. */
+    /** Whether an {@link #isRdmos} name differs from a known name by case, separators, a typo or a longer ending. */
     static boolean isNear(String name, String known) {
         String typed = lettersOf(name).substring(PREFIX.length());
         String meant = lettersOf(known).substring(PREFIX.length());
@@ -38,7 +38,7 @@ final class Spelling {
         return letters.toString();
     }
 
-    /** A slip is a letter added, left out, changed, or swapped with the next. */
+    /** Limits the edit distance. A slip is a letter added, left out, changed, or swapped with the next. */
     private static boolean isWithin(String typed, String meant, int slips) {
         if (typed.isEmpty() || meant.isEmpty()) {
             return typed.length() + meant.length() <= slips;

@@ -17,7 +17,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "target",
-        description = {"Lists and drops the directory's targets.", "rdmo region create makes them."},
+        description = {"Lists and drops the directory's targets.", "rdmo region create adds targets."},
         synopsisSubcommandLabel = "COMMAND",
         subcommands = {TargetCommand.Listing.class, TargetCommand.Drop.class},
         footerHeading = "%nExample:%n",

@@ -27,7 +27,7 @@ final class Training {
         this.directory = directory;
     }
 
-    /** Takes a directory to make. */
+    /** The argument is a directory to create. */
     static void main(String[] arguments) throws IOException {
         new Training(Path.of(arguments[0])).run();
     }

@@ -16,9 +16,9 @@ import picocli.CommandLine.ParseResult;
 
 /**
  * The options that the environment gives a worker: {@code --token-file} from {@code RDMO_TOKEN_FILE}, and so on. The
- * doctor takes those that it shares, to check what a worker would use. Other commands take none, so they still work in
- * a worker's container. That is why this is no default provider: picocli asks one for the options that all commands
- * share before it knows the command.
+ * doctor reads the options that it shares with the worker, to check what a worker would use. Other commands read none,
+ * so they still work in a worker's container. A picocli default provider cannot make that distinction: picocli asks the
+ * provider for the shared options before it knows the command.
  */
 final class Variables {
     /** Every command reads {@code RDMO_DIR} anyway, and a worker has no use for the others. */
@@ -35,7 +35,7 @@ final class Variables {
         this.variables = variables;
     }
 
-    /** Those that are set and not empty, and whose option is not on the command line. */
+    /** Collects the variables that are set and not empty, and whose option is not on the command line. */
     static Variables of(ParseResult parsed, Terminal terminal) {
         List<CommandLine> commands = parsed.asCommandLineList();
         List<Variable> found = new ArrayList<>();
@@ -54,7 +54,7 @@ final class Variables {
         return new Variables(found);
     }
 
-    /** Says which variable is set under a name that is nearly one of rdmo's, and would be ignored in silence. */
+    /** Reports a variable whose name is nearly one of rdmo's, and which would otherwise be silently ignored. */
     static Optional<String> findMisspelled(Terminal terminal) {
         List<String> set = terminal.environment().keySet().stream()
                 .filter(name -> Spelling.isRdmos(name) && !COMMON.contains(name))
@@ -103,7 +103,7 @@ final class Variables {
         return variables.isEmpty();
     }
 
-    /** Neither command takes parameters, so {@code --} can only be last, where it would hide what is added. */
+    /** Worker and doctor take no parameters, so {@code --} can only be last, where it would hide the added options. */
     String[] addTo(List<String> arguments) {
         List<String> all = new ArrayList<>(arguments);
         all.remove("--");

@@ -12,6 +12,6 @@ class DemoCommandTest extends CommandTest {
     void aMissingTemporaryDirectoryIsNamed() {
         Result result = run(InputStream.nullInputStream(), false, Map.of("TMPDIR", scratch + "/absent"), "demo");
 
-        assertThat(result.expect(Exit.UNAVAILABLE).err()).contains("cannot make a directory for the demo", "absent");
+        assertThat(result.expect(Exit.UNAVAILABLE).err()).contains("cannot create a directory for the demo", "absent");
     }
 }

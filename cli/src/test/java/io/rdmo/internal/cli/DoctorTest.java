@@ -25,7 +25,7 @@ class DoctorTest extends ListeningTest {
 
     @Test
     void aDirectoryThatIsNotThereIsNotMade() {
-        assertThat(done("doctor", "--dir", scratch + "/a/b")).contains("does not exist yet, and you can make it");
+        assertThat(done("doctor", "--dir", scratch + "/a/b")).contains("does not exist yet, and you can create it");
         assertThat(scratch.resolve("a")).doesNotExist();
     }
 

@@ -11,7 +11,7 @@ public record EarlyStop(int status, String why, boolean isUnknown) {
     }
 
     public static EarlyStop unknown(UnknownOutcomeException failure) {
-        // The library's advice is for a program.
+        // The library's advice is meant for programmers, so leave it out.
         String why = Failures.explain(failure).replaceFirst("; the endpoint is closed: .*", "");
         return new EarlyStop(Exit.UNAVAILABLE, "sent and not confirmed: " + why, true);
     }
@@ -21,7 +21,7 @@ public record EarlyStop(int status, String why, boolean isUnknown) {
     }
 
     public static EarlyStop notEnqueued(long firstLine, Exception failure) {
-        // The library speaks of its one call, where the user needs to hear of the whole input.
+        // The library's message is about one call, but the user needs to know about the whole input.
         return new EarlyStop(
                 Exit.UNAVAILABLE,
                 "not enqueued, from line " + firstLine + " on: "

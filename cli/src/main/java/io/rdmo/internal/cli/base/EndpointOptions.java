@@ -11,19 +11,19 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options of every command that enqueues, and all that such a command does beside the public API. */
+/** The options of every command that enqueues, and the steps that such commands share. */
 public final class EndpointOptions {
     @Option(
             names = "--endpoint",
             paramLabel = "NAME",
-            description = "The endpoint to write to, made if need be. Default: a new one.")
+            description = "The endpoint to write to, created if need be. Default: a new one.")
     @Nullable
     public String name;
 
     @Option(names = "--no-wait", description = "Returns once all is enqueued. With --dir, no worker has to be running.")
     public boolean noWait;
 
-    /** Refuses a bad name or place, making nothing. Returns a warning if the command is going to wait. */
+    /** Refuses a bad name or location, creating nothing. Returns a warning if the command is going to wait. */
     public Optional<String> check(TargetLocation location) throws IOException {
         if (name != null) {
             Names.check("endpoint", name);
@@ -33,14 +33,14 @@ public final class EndpointOptions {
         }
     }
 
-    /** A command reports only at its end, so nobody relies on a batch before then. */
+    /** Opens a pipelined endpoint. A command reports only at its end, so nobody relies on a batch before then. */
     public Endpoint open(Target target) {
         return (name == null ? target.endpoint() : target.endpoint(name)).pipelineAtRiskOfLoss();
     }
 
     /**
-     * Closes it, which waits for a remote worker to queue what this process holds. Returns why the command has ended
-     * early, if it has. An unknown outcome takes the place of any earlier reason, of which only bad input is still told.
+     * Closes the endpoint, waiting for a remote worker to queue what this process holds. Returns why the command ended
+     * early, if it did. An unknown outcome replaces the earlier reason, which is still printed if it was bad input.
      */
     public static Optional<EarlyStop> close(Endpoint endpoint, Optional<EarlyStop> stop, Consumer<String> tell) {
         try {

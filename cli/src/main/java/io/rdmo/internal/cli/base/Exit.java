@@ -9,7 +9,7 @@ public final class Exit {
 
     public static final int BAD_INPUT = 2;
 
-    /** Also a timeout. */
+    /** Something was unavailable, a wait timed out, or the outcome is unknown. */
     public static final int UNAVAILABLE = 3;
 
     private Exit() {}

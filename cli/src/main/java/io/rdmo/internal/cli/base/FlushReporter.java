@@ -8,7 +8,7 @@ import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
 
-/** Awaits a command's flushes, and keeps its own refusals apart from those that an earlier writer left standing. */
+/** Awaits a command's flushes, and counts the command's refusals apart from an earlier writer's unreported ones. */
 public final class FlushReporter {
     private final Endpoint endpoint;
     private final Duration timeout;
@@ -21,7 +21,7 @@ public final class FlushReporter {
     private long refused;
     private long refusedEarlier;
 
-    /** The timeout is for each flush's answer. A command that does not wait has none. */
+    /** The timeout applies to each flush. If {@code waits} is false, the command awaits no flush. */
     public FlushReporter(Endpoint endpoint, Duration timeout, boolean waits, Consumer<String> onRefusal) {
         this.endpoint = endpoint;
         this.timeout = timeout;
@@ -30,8 +30,8 @@ public final class FlushReporter {
     }
 
     /**
-     * Comes before the command's first request. The boundary is not awaited yet, so an earlier writer's refusal still
-     * breaks this command's fences.
+     * Call before the command's first request. The boundary flush is not awaited yet, so an earlier writer's refusal
+     * still breaks this command's fences.
      */
     public void begin(Batch batch) {
         if (waits && !endpoint.isSettled()) {
@@ -43,7 +43,7 @@ public final class FlushReporter {
         return waits;
     }
 
-    /** Tells of the first refusal that the flush reports, with the line of input that its sequence came from. */
+    /** Awaits the flush, and reports its first refusal with the input line that the refused request came from. */
     public void await(long flush, LongFunction<OptionalLong> lines) {
         if (boundary.isPresent()) {
             try {
@@ -63,7 +63,7 @@ public final class FlushReporter {
         }
     }
 
-    /** What became of the requests, to follow their number. */
+    /** Describes what became of the requests, as text to print after their count. */
     public String outcome() {
         if (!waits) {
             return "";
@@ -72,7 +72,7 @@ public final class FlushReporter {
                 + (refusedEarlier == 0 ? "" : "; " + refusedEarlier + " of an earlier writer refused");
     }
 
-    /** An earlier writer's refusal counts too, since the flush that reports it is the last to do so. */
+    /** Returns the exit status. An earlier writer's refusal counts too, since no later flush will report it. */
     public int status() {
         return refused + refusedEarlier == 0 ? Exit.DONE : Exit.REFUSED;
     }

@@ -14,11 +14,11 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
 
-/** The options that reach a worker over the network. A worker that listens takes all but the first. */
+/** The options that reach a worker over the network. A listening worker takes all but {@code --worker}. */
 public final class NetworkOptions {
     private static final Duration USUAL_REACH = Duration.ofSeconds(5);
 
-    /** A JVM that has just started takes a good part of this over its first handshake. */
+    /** A JVM that has just started spends much of this time on its first handshake. */
     private static final Duration SHORTEST_REACH = Duration.ofSeconds(1);
 
     private static final Duration LONGEST_REACH = Duration.ofDays(1);
@@ -63,7 +63,7 @@ public final class NetworkOptions {
     @Nullable
     String address;
 
-    /** Refuses the options of the fabric, since the one that would give them a use is missing. */
+    /** Refuses every fabric option, because the option named {@code missing}, which they depend on, was not given. */
     public void requireNone(String missing) {
         refuse("--token-file", tokenFile, missing);
         refuse("--provider", provider, missing);
@@ -82,7 +82,7 @@ public final class NetworkOptions {
         }
     }
 
-    /** The way to that worker, which is tried for as long as the command's {@code --timeout}, if it has one. */
+    /** Returns a route that tries to reach the worker for as long as the command's {@code --timeout}, if given. */
     public Route.Remote route(String to, @Nullable Duration timeout) {
         Duration reach = timeout == null ? USUAL_REACH : timeout;
         long nanos = Math.clamp(reach.toNanos(), SHORTEST_REACH.toNanos(), LONGEST_REACH.toNanos());
@@ -97,7 +97,7 @@ public final class NetworkOptions {
         return address == null ? options : options.withAddress(literal(address));
     }
 
-    /** A command may read it twice, which a pipe would not bear. */
+    /** Requires a regular file, because a command may read the token twice, and a pipe can be read only once. */
     private static Path regular(Path file) {
         if (file.toString().isEmpty()) {
             throw new IllegalArgumentException("--token-file is empty: name a file, or leave the option out");

@@ -2,7 +2,7 @@ package io.rdmo.internal.cli.base;
 
 import java.util.function.IntSupplier;
 
-/** Until it is closed, has SIGTERM and SIGINT stop a command in good order, and exit with the status that it gives. */
+/** While open, makes SIGTERM and SIGINT stop a command cleanly, and exit with the status that the stop returns. */
 public final class OnSignal implements AutoCloseable {
     private final Thread hook;
 

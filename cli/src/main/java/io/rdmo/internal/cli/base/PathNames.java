@@ -7,7 +7,7 @@ import picocli.CommandLine.TypeConversionException;
 public final class PathNames {
     private PathNames() {}
 
-    /** Refuses what a shell would have changed. Taken as it is, it would name a new directory under the current one. */
+    /** Refuses a ~ or quotes that no shell has expanded. Taken literally, they would name a new relative directory. */
     public static Path parse(String text) {
         if (text.equals("~") || text.startsWith("~/")) {
             throw new TypeConversionException("no shell has expanded the ~ of " + text + ": write the whole path, or ./"
@@ -19,7 +19,7 @@ public final class PathNames {
         return Path.of(text);
     }
 
-    /** Likewise. The files of variables that systemd and containers read also keep a comment that follows a value. */
+    /** Like {@link #parse}, but also refuses a trailing comment, which systemd's and containers' env files keep. */
     static Path ofVariable(String name, String value) {
         if (value.matches("(?s).*(\\s#\\s|[\\r\\n]).*")) {
             throw new IllegalArgumentException(

@@ -9,7 +9,7 @@ import java.util.Optional;
 
 /** How a region is shown, which is the same through a directory and through a worker's address. */
 public record RegionView(StoredRegion region) {
-    /** The process that offers it, if it is exposed. */
+    /** The process that exposes the region, or empty if the region is not exposed. */
     public Optional<String> host() {
         return Optional.ofNullable(region.home())
                 .filter(home -> home.memory() != 0)

@@ -18,13 +18,13 @@ public sealed interface Route {
     /** False only for a directory where rdmo has not been used. */
     boolean isInUse() throws IOException;
 
-    /** Makes the directory if need be. */
+    /** Opens a backend that can write, creating the directory if need be. */
     Backend backend() throws IOException;
 
-    /** One for a command that only reads, in a directory that is in use. It needs no right to write. */
+    /** Opens a read-only backend, which needs no write permission. The directory must be in use. */
     Backend observe() throws IOException;
 
-    /** A client of the public API, which makes the directory if need be. */
+    /** Opens a client of the public API, creating the directory if need be. */
     Rdmo client();
 
     record Local(Path directory) implements Route {
@@ -68,9 +68,9 @@ public sealed interface Route {
         }
     }
 
-    /** The timeout of the options is how long it tries to reach the worker. */
+    /** A route to a listening worker. The timeout in the options is how long to try to reach the worker. */
     record Remote(Address worker, FabricOptions options) implements Route {
-        /** A link must first load libfabric, on which a short {@code --timeout} is not to be spent. */
+        /** A link must first load libfabric, which could use up a short {@code --timeout}. */
         private static final Duration LEAST_FOR_A_LINK = Duration.ofSeconds(10);
 
         public Remote {

@@ -8,7 +8,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
 
-/** The options that every command takes, and the place that they name. */
+/** The options that every command takes, and the location that they name. */
 public abstract class SharedOptions {
     private final Terminal terminal;
 
@@ -38,12 +38,12 @@ public abstract class SharedOptions {
         return terminal;
     }
 
-    /** The timeout is the command's, if it was given one. */
+    /** @param timeout the command's {@code --timeout}, or null if none was given */
     TargetLocation location(@Nullable Duration timeout) {
         return new TargetLocation(route(timeout), target != null ? target : TargetLocation.DEFAULT);
     }
 
-    /** The directory, whatever {@code --worker} says. */
+    /** The target's location in the local directory, ignoring {@code --worker}. */
     public TargetLocation nearPlace() {
         return new TargetLocation(near(), target != null ? target : TargetLocation.DEFAULT);
     }

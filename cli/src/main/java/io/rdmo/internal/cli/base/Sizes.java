@@ -43,7 +43,7 @@ public final class Sizes implements ITypeConverter<Long> {
         return new BigDecimal(decimal.group(1)).multiply(step.pow(power));
     }
 
-    /** Exact where that is short, and otherwise to one decimal place. */
+    /** Formats a size in the largest binary unit that fits, with one decimal place unless the number is whole. */
     public static String show(long bytes) {
         int power = Math.min(PREFIXES.length(), (63 - Long.numberOfLeadingZeros(Math.max(1, bytes))) / 10);
         if (power == 0) {

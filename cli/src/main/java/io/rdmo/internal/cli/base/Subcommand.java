@@ -10,7 +10,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Spec;
 
-/** A command that does something. picocli sets its fields, and then calls it. */
+/** A command that has an action of its own. picocli sets the fields, and then calls the command. */
 @Command(sortOptions = false, sortSynopsis = false, footerHeading = "%nExample:%n")
 public abstract class Subcommand implements Callable<Integer> {
     @Spec

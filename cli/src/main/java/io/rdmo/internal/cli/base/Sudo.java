@@ -9,15 +9,15 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs root's command as the owner of the directory that it changes. What the command makes is then the owner's from
- * the first instant, and no link or catalogue entry can lead it to a file that the owner could not write anyway.
+ * Runs root's command as the owner of the directory that it changes. New files then belong to the owner from the start,
+ * and no link or catalogue entry can lead the command to a file that the owner could not write anyway.
  */
 public final class Sudo {
     private static volatile @Nullable String owner;
 
     private Sudo() {}
 
-    /** Call it before a directory is opened for writing. If the user cannot change, opening it says what to do. */
+    /** Call before opening a directory for writing. If the user cannot be changed, the open fails with advice. */
     public static void actAsOwnerOf(Path directory) {
         try {
             if (Files.isDirectory(directory)) {

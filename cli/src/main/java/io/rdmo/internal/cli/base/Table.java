@@ -28,7 +28,7 @@ public final class Table {
         notes.add(line);
     }
 
-    /** Leaves out a heading that has no rows. */
+    /** Prints the rows and then the notes. The heading is left out if there are no rows. */
     public void print(Terminal terminal) throws IOException {
         if (rows.size() > 1) {
             printRows(terminal);

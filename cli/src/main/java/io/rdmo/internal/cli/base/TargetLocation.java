@@ -17,8 +17,8 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
- * The directory or worker, and the target, that a command is aimed at. It looks things up without making them, so a mistyped name
- * leaves nothing behind: it gives an {@link IllegalArgumentException} that lists the names there are.
+ * The directory or worker, and the target, that a command acts on. Lookups create nothing, so a mistyped name leaves
+ * nothing behind: the lookup throws an {@link IllegalArgumentException} that lists the existing names.
  */
 public record TargetLocation(Route route, String target) {
     static final String DEFAULT = "default";
@@ -28,13 +28,13 @@ public record TargetLocation(Route route, String target) {
         Names.check("target", target);
     }
 
-    /** Opens the site, unless that would make its directory. */
+    /** Opens the backend, but throws rather than create a directory. */
     public Backend open() throws IOException {
         requireInUse();
         return route.backend();
     }
 
-    /** Opens the site for a command that only reads. */
+    /** Opens the backend for a command that only reads. */
     public Backend look() throws IOException {
         requireInUse();
         return route.observe();
@@ -60,7 +60,7 @@ public record TargetLocation(Route route, String target) {
         return found.get();
     }
 
-    /** The directory, for something that cannot be done over the network. */
+    /** Returns the directory, for an action that cannot be done over the network. Throws if the route is remote. */
     public Path directory(String what) {
         if (route instanceof Route.Local(Path directory)) {
             return directory;
@@ -77,7 +77,7 @@ public record TargetLocation(Route route, String target) {
         return found.get();
     }
 
-    /** Checks the target's name without opening it, since it may be damaged. */
+    /** Checks that the target exists without opening it, since the target may be damaged. */
     public void requireTarget(Backend opened) throws IOException {
         List<String> names = opened.targetNames();
         if (!names.contains(target)) {
@@ -85,7 +85,7 @@ public record TargetLocation(Route route, String target) {
         }
     }
 
-    /** For a listing, to which a place that has nothing yet is no mistake: says whether there is a site to open. */
+    /** Returns whether there is a backend to open. For a listing, an unused directory is not an error. */
     public boolean isListable(Terminal terminal) throws IOException {
         if (!route.isInUse() && isMissing()) {
             terminal.tell(whyNotInUse());
@@ -93,7 +93,7 @@ public record TargetLocation(Route route, String target) {
         return route.isInUse();
     }
 
-    /** Likewise: empty if the site has no targets, or if the missing one is the default. */
+    /** Finds the target for a listing. Returns empty if there are no targets, or if the default target is missing. */
     public Optional<TargetBackend> listableTarget(Backend opened, Terminal terminal) throws IOException {
         List<String> names = opened.targetNames();
         if (names.isEmpty()) {
@@ -139,7 +139,7 @@ public record TargetLocation(Route route, String target) {
         throw new IllegalArgumentException(missing("ring", name, "target " + target, rings));
     }
 
-    /** Returns the name, which is that of an endpoint. */
+    /** Returns the name, after checking that the target has such an endpoint. */
     public static String endpoint(TargetBackend target, String name) throws IOException {
         Names.check("endpoint", name);
         List<String> names = target.endpoints();

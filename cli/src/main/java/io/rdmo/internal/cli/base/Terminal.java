@@ -18,8 +18,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What a command has of its process: three streams and the environment. Text leaves through here with its control
- * characters escaped, whichever name, path or script it came from.
+ * A command's three standard streams and its environment. Printed text has its control characters escaped, whichever
+ * name, path or script it came from.
  *
  * @param isScreen whether standard output is a terminal
  */
@@ -34,7 +34,7 @@ public record Terminal(
                 System.getenv());
     }
 
-    /** Asks of one of the process's descriptors. {@link System#console} would say no whenever any is redirected. */
+    /** Whether a file descriptor is a terminal. {@link System#console} would say no if any stream is redirected. */
     public static boolean isScreen(int descriptor) {
         try {
             return Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor))
@@ -47,7 +47,7 @@ public record Terminal(
         }
     }
 
-    /** A variable of the environment, unless it is blank. A file of settings may leave a line's end on it. */
+    /** Returns an environment variable unless it is blank. Strips it, since an env file may leave a line ending. */
     public Optional<String> variable(String name) {
         return Optional.ofNullable(environment.get(name)).map(String::strip).filter(value -> !value.isEmpty());
     }
@@ -72,7 +72,7 @@ public record Terminal(
         }
     }
 
-    /** Prints one line that is no part of the result. */
+    /** Prints a message on standard error. */
     public void tell(String message) {
         err.println("rdmo: " + Escapes.printable(message));
     }

@@ -1,5 +1,5 @@
 /**
- * What the commands share: their options, the Place that those name, and the Terminal and forms in which they answer.
+ * What the commands share: their options, the TargetLocation that the options name, the Terminal, and output formats.
  * Start at Subcommand.
  */
 @NullMarked

@@ -33,13 +33,13 @@ final class Demo {
     private Demo(DemoProcesses sandbox, Target target, TargetStore store) {
         this.sandbox = sandbox;
         this.store = store;
-        // With room to spare, so that a record applied twice is the check's to find.
+        // The log has room to spare, so that a record applied twice is caught by the check, not refused.
         Region log = target.create(Workload.LOG, 2 * LOG_BYTES);
         tail = target.create(Workload.TAIL, Long.BYTES).pointer(0, log);
         table = target.create(Workload.TABLE, Workload.TABLE_BYTES);
     }
 
-    /** Runs in a new directory under that one, which it removes. */
+    /** Runs the demo in a new directory under {@code parent}, and then removes the new directory. */
     static Report run(Path parent) throws IOException, TimeoutException {
         // On a busy machine the worker can finish before the kill lands, and such a run shows nothing.
         for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
@@ -91,7 +91,7 @@ final class Demo {
     private Report.Crash crash(Process worker) throws IOException, TimeoutException {
         long killedAt;
         long inFlight;
-        // Nothing slow may come between the last look and the kill, or the worker would catch up.
+        // Nothing slow may come between reading the counters and the kill, or the worker would catch up.
         try (Counters first = store.endpoint(Workload.endpoint(0)).counters();
                 Counters second = store.endpoint(Workload.endpoint(1)).counters()) {
             LongSupplier enqueued =
@@ -108,7 +108,7 @@ final class Demo {
         return new Report.Crash(records, inFlight, Duration.ofNanos(System.nanoTime() - killedAt));
     }
 
-    /** From half way it waits for a backlog of several batches, and later takes any. */
+    /** From half way, the kill waits for a backlog of several batches. Later, any backlog will do. */
     private boolean isTimeToKill(long backlog) {
         long written = tail.value();
         long wanted = written < LOG_BYTES * 3 / 4 ? 4L * Workload.RECORDS_A_ROUND : 1;

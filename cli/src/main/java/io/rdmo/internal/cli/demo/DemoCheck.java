@@ -11,7 +11,7 @@ import java.util.Optional;
 final class DemoCheck {
     private DemoCheck() {}
 
-    /** The first thing that is wrong. The log is the bytes below its pointer. */
+    /** Returns the first mismatch. {@code log} holds only the bytes below the log's pointer. */
     static Optional<String> findFault(MemorySegment log, MemorySegment table, int rounds) {
         return inLog(log, (long) rounds * Workload.RECORDS_A_ROUND).or(() -> inTable(table, rounds));
     }

@@ -18,11 +18,11 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * A temporary directory and the processes that run in it, all gone at {@link #close}. One thread uses it. On a signal,
- * the shutdown hook only asks that thread to give up and waits for it, so nothing is made while it is being removed.
+ * A temporary directory and the processes that run in it, all gone at {@link #close}. Used by one thread. On a signal,
+ * the shutdown hook only cancels that thread and waits, so no file is created during the removal.
  */
 final class DemoProcesses implements AutoCloseable {
-    /** For each step of each process. An emulated machine needs more. */
+    /** The time limit for each step of each process. An emulated machine needs more than the default. */
     static final Duration PATIENCE = Duration.ofSeconds(Math.clamp(Long.getLong("rdmo.demo.seconds", 60), 1, 3600));
 
     private static final Duration POLL = Duration.ofMillis(1);
@@ -45,7 +45,7 @@ final class DemoProcesses implements AutoCloseable {
             directory = Files.createTempDirectory(parent, "rdmo-demo-");
         } catch (IOException e) {
             closed.complete(true);
-            throw new IOException("cannot make a directory for the demo: " + Failures.explain(e), e);
+            throw new IOException("cannot create a directory for the demo: " + Failures.explain(e), e);
         }
     }
 

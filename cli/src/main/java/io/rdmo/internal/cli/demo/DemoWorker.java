@@ -10,7 +10,7 @@ import java.nio.file.Path;
 final class DemoWorker {
     private DemoWorker() {}
 
-    /** Takes the directory, and prints a line once it serves it. */
+    /** The argument is the directory. Prints a line once the worker serves the directory. */
     static void main(String[] arguments) throws IOException {
         try (Supervisor _ = Supervisor.start(Path.of(arguments[0]), Settings.DEFAULTS)) {
             System.out.println();

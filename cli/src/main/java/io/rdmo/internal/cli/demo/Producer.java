@@ -16,7 +16,7 @@ final class Producer {
 
     private Producer() {}
 
-    /** Takes the directory, its number and the rounds. It prints a line, waits for one, and prints one when done. */
+    /** Takes the directory, a producer number and the rounds. Prints a line, awaits one, and prints one when done. */
     static void main(String[] arguments) throws IOException {
         int producer = Integer.parseInt(arguments[1]);
         try (Rdmo rdmo = Rdmo.open(Path.of(arguments[0]))) {

@@ -21,7 +21,7 @@ record Report(
      * The worker's death.
      *
      * @param records how many were visible by then
-     * @param inFlight the requests that were enqueued, and that it had not applied
+     * @param inFlight the requests that were enqueued, and that the worker had not applied
      */
     record Crash(long records, long inFlight, Duration downtime) {}
 }

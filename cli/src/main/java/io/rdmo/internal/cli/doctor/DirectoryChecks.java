@@ -18,15 +18,15 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** The doctor's checks of a directory, or of the place where it would be made. They make and change nothing. */
+/** The doctor's checks of a directory, or of the place where it would be created. The checks change nothing. */
 final class DirectoryChecks {
     private static final Set<String> NETWORKED =
             Set.of("nfs", "nfs4", "cifs", "smb3", "9p", "afs", "ceph", "lustre", "gpfs", "virtiofs");
 
-    /** What one queue file can come to. */
+    /** The size that one queue file can reach. */
     private static final long LEAST_FREE_BYTES = 64 << 20;
 
-    /** Down to each endpoint's counters, above the many files of its queue. */
+    /** Deep enough to reach each endpoint's counters, but not the many files of its queue. */
     private static final int DEPTH = 4;
 
     private static final int OTHERS_WRITE = 02;
@@ -47,7 +47,7 @@ final class DirectoryChecks {
         try {
             FileStore store = Files.getFileStore(existing);
             if (Directory.exists(directory) && Ownership.isOnReadOnlyMount(directory)) {
-                // A backup is often mounted so, and needs no free space.
+                // A backup is often mounted read-only, and needs no free space.
                 return List.of(
                         fileSystem(directory, store.type()),
                         Finding.warn(
@@ -96,7 +96,7 @@ final class DirectoryChecks {
 
     private static Finding canBeMade(Path directory, Path parent) {
         return Files.isWritable(parent) && Files.isExecutable(parent)
-                ? Finding.ok("permissions", "the directory does not exist yet, and you can make it")
+                ? Finding.ok("permissions", "the directory does not exist yet, and you can create it")
                 : Finding.fail(
                         "permissions",
                         "the directory does not exist, and you cannot write in " + parent,
@@ -129,7 +129,7 @@ final class DirectoryChecks {
         } else if ((mode & (GROUP_WRITES | SETGID)) == GROUP_WRITES) {
             return Finding.warn(
                     "permissions",
-                    "the directory's group can write in it, but what each user makes there is private",
+                    "the directory's group can write in it, but what each user creates there is private",
                     "to share it, chmod g+s " + name + "; if not, chmod g-w " + name);
         }
         return Finding.ok(
@@ -145,14 +145,14 @@ final class DirectoryChecks {
                 : "run as its owner, or share it with a group of yours: " + Ownership.howToShare(directory);
     }
 
-    /** The first file or directory that is there, and that this user cannot use. */
+    /** Finds the first existing file or directory that this user cannot use. */
     private static Optional<Path> findClosed(Path path, int depth) throws IOException {
         boolean isDirectory = Files.isDirectory(path);
         if (!Files.isReadable(path) || !Files.isWritable(path) || (isDirectory && !Files.isExecutable(path))) {
             return Optional.of(path).filter(Files::exists);
         }
         for (Path child : isDirectory && depth > 0 ? Disk.list(path) : List.<Path>of()) {
-            // A draft is private until it takes its name.
+            // A temporary file is private until it is renamed.
             Optional<Path> closed =
                     child.getFileName().toString().startsWith(".") ? Optional.empty() : findClosed(child, depth - 1);
             if (closed.isPresent()) {

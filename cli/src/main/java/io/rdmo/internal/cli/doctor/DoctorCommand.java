@@ -31,7 +31,7 @@ public final class DoctorCommand extends Subcommand {
     @Option(names = "--json", description = "Prints JSON Lines with check, result, detail and fix.")
     boolean json;
 
-    /** Each says what to check. */
+    /** Accepts every network option, since each option tells the doctor what to check. */
     @Override
     protected void check(NetworkOptions network) {}
 
@@ -51,7 +51,7 @@ public final class DoctorCommand extends Subcommand {
                     location.route() instanceof Route.Local(Path directory)
                             ? DirectoryChecks.of(directory)
                             : List.of(FabricChecks.worker(location.route())));
-            // The doctor has no --listen, so that variable does not come as an option.
+            // The doctor has no --listen, so RDMO_LISTEN does not arrive as an option.
             boolean isWanted =
                     network.isAnyGiven() || terminal.variable("RDMO_LISTEN").isPresent();
             findings.addAll(FabricChecks.of(links, isWanted));

@@ -13,9 +13,9 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The doctor's checks of what only the network needs. So they fail only if it is wanted, and otherwise warn. */
+/** The doctor's checks of what only the network needs. They fail if the network is wanted, and otherwise warn. */
 final class FabricChecks {
-    /** Room for a few links, with the buffers that the provider adds. Under the usual 8 MiB not even one works. */
+    /** Room for a few links, with the buffers that the provider adds. The usual 8 MiB is too little for one link. */
     private static final long LEAST_LOCKED_BYTES = 64 << 20;
 
     private static final int CAP_IPC_LOCK = 14;
@@ -53,7 +53,7 @@ final class FabricChecks {
     static long lockableBytes(Path process) throws IOException {
         Matcher rights =
                 Pattern.compile("CapEff:\\s+(\\p{XDigit}+)").matcher(Files.readString(process.resolve("status")));
-        // The right counts only in the first user namespace, which maps every id to itself.
+        // The capability counts only in the initial user namespace, which maps every id to itself.
         Path users = process.resolve("uid_map");
         if (rights.find()
                 && (Long.parseUnsignedLong(rights.group(1), 16) & (1L << CAP_IPC_LOCK)) != 0

@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The doctor's checks of the JVM that it runs in. One that is too old cannot load it, which the launcher explains. */
+/** The doctor's checks of its own JVM. A JVM that is too old cannot load rdmo, so the launcher reports that case. */
 final class JvmChecks {
     private JvmChecks() {}
 
@@ -19,7 +19,7 @@ final class JvmChecks {
         }
         String jdk = "Java " + Runtime.version() + " on " + System.getProperty("os.arch") + " in "
                 + System.getProperty("java.home");
-        // Chronicle Queue needs them, and a trimmed runtime may leave them out.
+        // Chronicle Queue needs these modules, and a trimmed runtime may leave them out.
         List<String> missing = Stream.of("jdk.unsupported", "java.management")
                 .filter(module -> ModuleLayer.boot().findModule(module).isEmpty())
                 .toList();

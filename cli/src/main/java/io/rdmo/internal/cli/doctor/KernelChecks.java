@@ -6,7 +6,7 @@ import java.util.regex.Pattern;
 
 /** The doctor's check of the kernel. */
 final class KernelChecks {
-    /** The newest system call that rdmo cannot do without is statx. Locks of open files came in 3.15. */
+    /** The newest system call that rdmo requires is statx. Open file description locks came earlier, in 3.15. */
     private static final int[] OLDEST = {4, 11};
 
     private static final Pattern VERSION = Pattern.compile("(\\d{1,4})\\.(\\d{1,4})");

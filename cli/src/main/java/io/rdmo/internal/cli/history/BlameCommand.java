@@ -147,7 +147,7 @@ public final class BlameCommand extends HistoryCommand {
 
     private static String standing(Write write) {
         if (write.memory() == Verdict.UNKNOWN) {
-            return write.isFinished() ? "; whether that still stands is unknown" : "; a worker has yet to finish it";
+            return write.isFinished() ? "; whether it was overwritten is unknown" : "; a worker has yet to finish it";
         } else if (write.standingBytes() == write.writtenBytes()) {
             return "; the last to write there";
         }
@@ -163,7 +163,7 @@ public final class BlameCommand extends HistoryCommand {
         if (part.memory() != Verdict.UNKNOWN) {
             return "no request has written there" + (part.memory() == Verdict.DIFFERS ? ", yet it is not zeros" : "");
         } else if (!RegionImage.mayBeWritten(region.shape(), part.range())) {
-            return "no request writes there: that part of a ring's header is its maker's or its reader's";
+            return "no request writes there: that part of a ring's header belongs to its creator or its reader";
         }
         return "no retained request wrote there" + (history.isComplete() ? "" : "; older history has expired");
     }

@@ -5,7 +5,7 @@ import io.rdmo.internal.store.Disk;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** Until it is closed, has a signal that ends the process also remove a half-made result, which may be huge. */
+/** While open, removes a half-written result, which may be huge, if a signal ends the process. */
 final class DraftRemover implements AutoCloseable {
     private final Thread hook;
 
@@ -16,7 +16,7 @@ final class DraftRemover implements AutoCloseable {
 
     private static void remove(Path draft) {
         try {
-            // The command is still running, and finds no way to add a file once the name has changed.
+            // The command is still running, but cannot add a file once the removal has renamed the directory.
             Disk.removeDirectory(draft);
         } catch (IOException goneAlready) {
             return;

@@ -30,7 +30,7 @@ import picocli.CommandLine.Parameters;
         description = {
             "Copies a target with its regions, history and backlog, as it was at one moment.",
             "The worker may run on meanwhile. The copy is a directory of its own, for --dir here or elsewhere. It exits 1"
-                    + " if the record has a gap, and makes the copy all the same."
+                    + " if the record has a gap, but still writes the copy."
         },
         footer = {
             "  rdmo export backup --all",
@@ -38,7 +38,7 @@ import picocli.CommandLine.Parameters;
             "  rdmo blame table --offset 77248 --dir incident"
         })
 public final class ExportCommand extends RecordCommand {
-    /** What there is to say of a target's copy. */
+    /** What to report about one target's copy. */
     private record Exported(String target, Collection<StoredRegion> leftOut, GapSummary losses) {}
 
     @Parameters(paramLabel = "OUT", description = "A new or empty directory.")
@@ -130,7 +130,7 @@ public final class ExportCommand extends RecordCommand {
 
     private IOException failure(String target, IOException cause) {
         String wayOut = all && cause instanceof Damage
-                ? "; mend or drop that target, or export each of the others with --target"
+                ? "; repair or drop that target, or export each of the others with --target"
                 : "";
         return new IOException(
                 "nothing was exported, because target " + target + " cannot be copied: " + Failures.explain(cause)

@@ -68,7 +68,7 @@ final class FilterOptions {
     @Option(names = "--before", paramLabel = "WHEN", converter = TimeArguments.class, description = "Only before then.")
     long before = Long.MAX_VALUE;
 
-    /** @param mayBeNew whether a name that does not exist may yet come to */
+    /** @param mayBeNew whether to accept a name that does not exist yet */
     Filter filter(History history, boolean mayBeNew) throws IOException {
         for (String endpoint : endpoints) {
             Names.check("endpoint", endpoint);

@@ -37,7 +37,7 @@ abstract class HistoryCommand extends RecordCommand {
         return TargetLocation.region(new LocalTarget(history.target()), name);
     }
 
-    /** Such as {@code scatter sensor-7:41 (812@edge) at 2026-03-01T09:30:00.125Z}. */
+    /** Describes a request, as in {@code scatter sensor-7:41 (812@edge) at 2026-03-01T09:30:00.125Z}. */
     static String name(Author author, History history) throws IOException {
         return OpsTable.nameOf(author.op()) + " " + history.nameOf(author.endpoint()) + ":" + author.sequence() + " ("
                 + history.writerOf(author.endpoint(), author.queuePosition()) + ") at " + Times.of(author.timeMillis());

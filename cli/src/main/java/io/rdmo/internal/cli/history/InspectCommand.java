@@ -29,7 +29,7 @@ import picocli.CommandLine.Option;
         description = {
             "Prints the recorded requests in the order they ran, and then the pending ones.",
             "Each has its time, endpoint, sequence, writer and status, and where it landed. Pauses, restarts and gaps"
-                    + " stand between them. It exits 1 if the record has a gap."
+                    + " appear between the requests. It exits 1 if the record has a gap."
         },
         footer = "  rdmo inspect --region table --offset 4k --length 64 --since 10m")
 public final class InspectCommand extends HistoryCommand {

@@ -23,13 +23,13 @@ final class LiveMemory implements AutoCloseable {
         this.worker = worker;
     }
 
-    /** Empty if the region is on another host, and no worker was named. */
+    /** Waits for any redo of the region. Returns empty if the region is on another host and no worker was named. */
     Optional<LiveBytes> open(StoredRegion region) throws IOException {
         target.syncPoints().awaitRedo(region);
         return openAsItIs(region);
     }
 
-    /** The same for a caller who makes up for any redo that is owed. */
+    /** Like {@link #open}, but does not wait for a redo: the caller must allow for writes that are not yet redone. */
     Optional<LiveBytes> openAsItIs(StoredRegion region) throws IOException {
         if (region.isWithinReach() && !region.file().equals(StoredRegion.NO_FILE)) {
             try {

@@ -12,7 +12,7 @@ import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressBarStyle;
 import org.jspecify.annotations.Nullable;
 
-/** A progress bar on standard error, if that is a terminal. It appears once a job has proved long, and leaves no trace. */
+/** A progress bar on standard error, if that is a terminal. Appears only for a long job, and leaves no trace. */
 final class ProgressLine implements ProgressListener, AutoCloseable {
     private static final long FIRST_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
     private static final int EVERY_MILLIS = 100;

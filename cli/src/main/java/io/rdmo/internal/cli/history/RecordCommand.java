@@ -16,7 +16,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** A command that reads a directory's records. It needs no worker and no right to write there, and it changes nothing. */
+/** A command that reads a directory's history. Needs no worker and no write permission, and changes nothing. */
 abstract class RecordCommand extends Subcommand {
     /**
      * Returns the exit status.
@@ -31,10 +31,10 @@ abstract class RecordCommand extends Subcommand {
             Terminal terminal)
             throws IOException;
 
-    /** Whether it reads live memory, for which {@code --worker} can reach the regions of other hosts. */
+    /** Whether the command reads live memory, and so can use {@code --worker} to reach regions on other hosts. */
     abstract boolean readsMemory();
 
-    /** Whether its result goes to standard output as it works, where a progress bar on the same screen would mix in. */
+    /** Whether the command prints while it works, so that a progress bar on the same screen would garble the output. */
     boolean printsAsItGoes() {
         return false;
     }
@@ -64,12 +64,12 @@ abstract class RecordCommand extends Subcommand {
         }
     }
 
-    /** Tells of each gap, and returns whether there was any. */
+    /** Reports each gap, and returns whether there was any. */
     static boolean tell(GapSummary losses, Terminal terminal) {
         return tell("", losses, terminal);
     }
 
-    /** Tells of each gap after a prefix, and returns whether there was any. */
+    /** Reports each gap after a prefix, and returns whether there was any. */
     static boolean tell(String prefix, GapSummary losses, Terminal terminal) {
         losses.listed().forEach(gap -> terminal.tell(prefix + "gap: " + gap));
         if (losses.count() > GapSummary.LISTED) {
@@ -79,7 +79,7 @@ abstract class RecordCommand extends Subcommand {
         return losses.count() > 0;
     }
 
-    /** Refuses a place for results that is inside the directory being read, and makes it if need be. */
+    /** Creates the output directory if need be. Refuses a path inside the directory being read. */
     static Path outputDirectory(Path path, TargetStore read) throws IOException {
         if (path.toString().isEmpty()) {
             throw new IllegalArgumentException("the output path is empty: name a directory");

@@ -64,7 +64,7 @@ public final class ReplayCommand extends HistoryCommand {
         try (ReplayFiles files = new ReplayFiles(history, directory, names);
                 DraftRemover _ = new DraftRemover(files.draft())) {
             Replay replay = files.replay();
-            // Listed once the replay has its end, so that none of its groups has a newer generation.
+            // List the regions after the replay's end is fixed, so that no replayed group names a newer generation.
             List<StoredRegion> regions = catalogue.list().stream()
                     .filter(region -> names.contains(region.name()))
                     .toList();
@@ -115,7 +115,7 @@ public final class ReplayCommand extends HistoryCommand {
         }
     }
 
-    /** Any file in the way may be a region's live one. */
+    /** Never replaces a file, because an existing file may hold a region's live memory. */
     private static Path output(Path path, Set<String> names, History history) throws IOException {
         Path directory = outputDirectory(path, history.target());
         for (String name : names) {

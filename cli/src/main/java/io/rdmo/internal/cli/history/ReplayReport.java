@@ -23,7 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
 
-/** What a replay has to say of each region: how much history covers, and where live memory differs. */
+/** A replay's report on each region: how much history covers, and where live memory differs. */
 final class ReplayReport {
     private final History history;
     private final SequencedMap<StoredRegion, RegionImage> images;
@@ -71,7 +71,7 @@ final class ReplayReport {
         for (Map.Entry<StoredRegion, RegionImage> pair : images.entrySet()) {
             StoredRegion region = pair.getKey();
             if (!pair.getValue().shape().equals(region.shape())) {
-                lines.add(region.name() + ": not compared: it has been made again since");
+                lines.add(region.name() + ": not compared: it has since been created again");
                 continue;
             }
             progressListener.begin("comparing " + region.name());
@@ -99,7 +99,7 @@ final class ReplayReport {
         return differences.isEmpty() ? status : Exit.REFUSED;
     }
 
-    /** Its file is then gone, or is its owner's again. */
+    /** Notes a region that was dropped meanwhile: its file is gone, or belongs to the user again. */
     private boolean noteIfDropped(StoredRegion region) throws IOException {
         Optional<StoredRegion> now = history.target().catalogue().find(region.name());
         boolean isDropped = now.isEmpty() || now.get().generation() != region.generation();

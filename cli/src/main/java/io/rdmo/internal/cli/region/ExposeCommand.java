@@ -28,9 +28,9 @@ import picocli.CommandLine.Parameters;
         name = "expose",
         description = {
             "Exposes a file of this host to a remote worker, as a region.",
-            "The worker writes it by RMA. This logs a line with \"ready\" to standard error, and serves until SIGTERM or"
-                    + " SIGINT. Whenever the region is not exposed, all its target's requests wait. The target is made"
-                    + " if need be."
+            "The worker writes the file by RMA. The command logs a line with \"ready\" to standard error, and serves until SIGTERM or"
+                    + " SIGINT. Whenever the region is not exposed, all its target's requests wait. A missing target"
+                    + " is created."
         },
         footer = "  rdmo expose log --file log.bin --size 64MiB --worker 127.0.0.1:7300")
 public final class ExposeCommand extends Subcommand {
@@ -44,13 +44,13 @@ public final class ExposeCommand extends Subcommand {
             names = "--size",
             paramLabel = "SIZE",
             converter = Sizes.class,
-            description = "Makes the file, zeroed, unless there is one of that size.")
+            description = "Creates the file, zeroed, unless it exists with that size.")
     @Nullable
     Long size;
 
     @Option(
             names = "--ring",
-            description = "Makes a ring of a zeroed file. One that is a ring is always exposed as one.")
+            description = "Formats a zeroed file as a ring. A file that holds a ring is always exposed as a ring.")
     boolean ring;
 
     @Override
@@ -83,7 +83,7 @@ public final class ExposeCommand extends Subcommand {
     }
 
     private Exposer offer(RemoteBackend backend, String target, ExposedFile exposed) throws IOException {
-        // The file is not touched until the worker has answered, nor the target made until the file is found fit.
+        // Touch the file only after the worker has answered, and create the target only after the file is checked.
         backend.findTarget(target);
         try {
             ExposedBuffer memory = exposed.open();

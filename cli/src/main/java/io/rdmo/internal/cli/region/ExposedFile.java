@@ -11,7 +11,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** The file that {@code expose} is given. Making this only checks it. */
+/** The file that {@code expose} is given. The constructor only checks the file. */
 final class ExposedFile {
     private final Path path;
     private final long size;
@@ -25,7 +25,7 @@ final class ExposedFile {
         if (exists && !Files.isRegularFile(path)) {
             throw new IllegalArgumentException(path + " is not a regular file");
         } else if (!exists && (path.getParent() == null || !Files.isDirectory(path.getParent()))) {
-            throw new IllegalArgumentException("cannot make " + path + ": there is no directory " + path.getParent());
+            throw new IllegalArgumentException("cannot create " + path + ": there is no directory " + path.getParent());
         }
         long present = exists ? Files.size(path) : 0;
         if (wantedSize == null && present == 0) {
@@ -38,7 +38,7 @@ final class ExposedFile {
         RegionCommand.checkSize(wantedSize == null ? "the size of " + path : "--size", size, wantsRing);
     }
 
-    /** Makes it if need be, private and sparse. An empty one is grown. */
+    /** Opens the file. A missing file is created, private and sparse, and an empty file is grown. */
     ExposedBuffer open() throws IOException {
         if (!Files.exists(path)) {
             FileCreator.FORCED.file(path, new byte[0], size);
@@ -51,13 +51,13 @@ final class ExposedFile {
         try {
             return ExposedBuffer.of(path);
         } catch (IOException e) {
-            // Another process may have been making it too, and be offering it now.
+            // Another process may have created the file at the same time, and be exposing it now.
             isMade = false;
             throw e;
         }
     }
 
-    /** Returns the kind of region that it is, after making it a ring if that is wanted. */
+    /** Formats the memory as a ring if a ring is wanted, and returns the kind of region that it holds. */
     RegionShape.Kind prepare(ExposedBuffer memory) throws IOException {
         if (!wantsRing && !RingHeader.isIn(memory.bytes())) {
             return RegionShape.Kind.PLAIN;

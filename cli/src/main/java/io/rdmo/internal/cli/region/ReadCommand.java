@@ -86,7 +86,7 @@ public final class ReadCommand extends Subcommand {
         return Exit.DONE;
     }
 
-    /** Reading the file, where a mapping would do, keeps the holes of a huge region from taking memory. */
+    /** Reads the file instead of mapping it, so that the holes of a huge region take no memory. */
     private void printFile(Path path, long end, Terminal terminal) throws IOException {
         try (FileChannel file = FileChannel.open(path)) {
             Source source = (at, chunk) -> {

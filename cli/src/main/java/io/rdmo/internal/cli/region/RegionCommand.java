@@ -45,9 +45,9 @@ public final class RegionCommand {
     @Command(
             name = "create",
             description = {
-                "Makes a zeroed region, or an empty ring.",
-                "An identical one is left as it is, and a different one is refused. The directory and the target are"
-                        + " made if need be."
+                "Creates a zeroed region, or an empty ring.",
+                "An identical region is kept, and a different one is refused. The directory and the target are"
+                        + " created if need be."
             },
             footer = {"  rdmo region create log --size 64MiB", "  rdmo region create events --size 1m --ring"})
     static final class Create extends Subcommand {
@@ -65,7 +65,7 @@ public final class RegionCommand {
 
         @Option(
                 names = "--ring",
-                description = "Makes a ring, for push and tail. It has at least 512 bytes, and a record may take"
+                description = "Creates a ring, for push and tail. A ring has at least 512 bytes, and a record may take"
                         + " nearly half of them.")
         boolean ring;
 
@@ -78,7 +78,7 @@ public final class RegionCommand {
 
         @Override
         protected int run(TargetLocation location, Terminal terminal) throws IOException {
-            // Checked here too, before the directory is made for nothing.
+            // Check the name here too, so that a bad name creates no directory.
             Names.check("region", name);
             checkSize("--size", size, ring);
             if (file != null) {

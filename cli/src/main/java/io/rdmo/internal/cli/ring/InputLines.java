@@ -5,7 +5,7 @@ import java.io.InputStream;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
-/** An input's lines, as bytes in no particular encoding. Each ends at LF, at CRLF or with the input. */
+/** An input's lines, as bytes in no particular encoding. A line ends at LF, at CRLF or at the end of the input. */
 final class InputLines {
     private static final int FIRST_BUFFER_BYTES = 64 << 10;
 
@@ -20,7 +20,7 @@ final class InputLines {
     private boolean ended;
 
     /**
-     * @param limit a longer line is handed over cut short, though still longer than this, and must be the last asked for
+     * @param limit a longer line is cut short, though still over the limit, and the caller must then stop reading
      * @param onQuiet runs before each read that may have to wait for the input
      */
     InputLines(InputStream in, int limit, Runnable onQuiet) {
@@ -69,7 +69,7 @@ final class InputLines {
         filled += Math.max(0, count);
     }
 
-    /** Holds the line, from {@link #start}, until the next. */
+    /** The array that holds the current line from {@link #start}, valid until {@link #next}. */
     byte[] buffer() {
         return buffer;
     }
@@ -78,7 +78,7 @@ final class InputLines {
         return start;
     }
 
-    /** Without the line's ending. */
+    /** The length of the current line, without its ending. */
     int length() {
         return length;
     }

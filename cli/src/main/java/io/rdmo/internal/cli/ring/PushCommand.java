@@ -31,7 +31,7 @@ import picocli.CommandLine.Parameters;
         description = {
             "Adds each line of standard input to a ring, as a record.",
             "A record is the line's bytes without its LF or CRLF. At the end it waits until all are in the ring, which"
-                    + " takes a reader if they do not fit. It stops at a line that the ring could never take."
+                    + " needs a reader if they do not fit. It stops at a line that the ring could never take."
         },
         footer = "  rdmo push events --endpoint door <door.log")
 public final class PushCommand extends Subcommand {
@@ -51,7 +51,7 @@ public final class PushCommand extends Subcommand {
 
     private long enqueued;
 
-    /** The lines that are enqueued, and those of a commit that has not returned. */
+    /** The number of lines enqueued, plus the lines of a commit that has not returned. */
     private long sent;
 
     private long sequenceBefore;
@@ -116,7 +116,7 @@ public final class PushCommand extends Subcommand {
         }
     }
 
-    /** Returns false if it stopped before a line that is longer than the limit. */
+    /** Returns false if a line longer than the limit stopped the input. */
     private boolean enqueueLines(Batch batch, Region ring, int limit, Terminal terminal) throws IOException {
         InputLines lines = new InputLines(terminal.in(), limit, () -> commit(batch));
         boolean hasLine = lines.next();
@@ -133,7 +133,7 @@ public final class PushCommand extends Subcommand {
         return !hasLine;
     }
 
-    /** Any bytes may be meant, so these are neither dropped nor refused. */
+    /** Only warns of a byte-order mark or a CR, because a record may hold any bytes. */
     private static void warnOfOddText(InputLines first, Terminal terminal) {
         if (first.startsWith((byte) 0xEF, (byte) 0xBB, (byte) 0xBF)) {
             terminal.tell("standard input starts with a byte-order mark, which stays in the first record");

@@ -12,7 +12,7 @@ import java.nio.charset.CharsetDecoder;
 import java.util.Base64;
 import java.util.HexFormat;
 
-/** Writes each record as one line, through a buffer. It never holds a whole line, which may be six times a record. */
+/** Writes each record as one line, through a buffer. Never holds a whole line, which may be six times the record. */
 final class RecordPrinter {
     private static final int FLUSH_BYTES = 64 << 10;
     private static final int ZERO_WIDTH_NON_JOINER = 0x200C;
@@ -40,17 +40,17 @@ final class RecordPrinter {
         put('\n');
     }
 
-    /** Whether enough has gathered for a write. */
+    /** Whether the caller should flush: enough bytes are buffered, or the output has closed. */
     boolean isDue() {
         return length >= FLUSH_BYTES || !open;
     }
 
-    /** Returns whether all that was ever printed has been written. Once it has not, nothing more is. */
+    /** Writes the buffer, and returns whether every line so far was written. After a failure, writes nothing more. */
     boolean flush() throws IOException {
         int count = length;
         length = 0;
         if (open && count > 0) {
-            // Stays so if the write throws.
+            // The output stays closed if the write throws.
             open = false;
             open = terminal.write(buffer, count);
         }

@@ -21,14 +21,14 @@ sealed interface RecordSource {
     @Nullable
     RingRecord next(Duration timeout) throws IOException;
 
-    /** The records up to that position have been written out. */
+    /** Reports that the records up to the position have been written out. */
     void written(long position);
 
     private static IOException dropped(RingFile ring) {
         return new IOException(ring.whyDropped());
     }
 
-    /** As the ring's one reader. */
+    /** Reads as the ring's one reader, and releases the records that have been written out. */
     record Consuming(RingFile ring, RingReader reader) implements RecordSource {
         @Override
         public @Nullable RingRecord next(Duration timeout) throws IOException {
@@ -50,7 +50,7 @@ sealed interface RecordSource {
         }
     }
 
-    /** Beside any reader, which may release records, and the worker overwrite them, before they are seen. */
+    /** Reads without releasing. The ring's reader may release records, and the worker overwrite them, unseen. */
     record Watching(RingFile ring, RingPeeker watcher, TargetBackend.Naming names, Consumer<String> warn)
             implements RecordSource {
         @Override
@@ -62,7 +62,7 @@ sealed interface RecordSource {
             long limit = Waits.nanos(timeout);
             long start = System.nanoTime();
             long left = limit;
-            // What ends a sleep may be overwritten before it is seen.
+            // The record that ends a wait may be overwritten before it is read.
             while (seen == null && left > 0 && !Thread.currentThread().isInterrupted()) {
                 watcher.await(left);
                 seen = poll();
@@ -73,7 +73,7 @@ sealed interface RecordSource {
 
         private @Nullable RingRecord poll() throws IOException {
             while (true) {
-                // Loaded first, so that no record can arrive between the last look and the drop.
+                // Load the flag first, so that no record can arrive between the last poll and the drop.
                 boolean isDropped = ring.isDropped();
                 switch (watcher.next()) {
                     case RingPeeker.Copy(long position, long endpoint, byte[] payload) -> {

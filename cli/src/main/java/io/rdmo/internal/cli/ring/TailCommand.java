@@ -26,7 +26,7 @@ import picocli.CommandLine.Parameters;
         name = "tail",
         description = {
             "Prints a ring's records, one a line, from the oldest.",
-            "Without --follow or --count it prints those that are there, and ends. An LF or CR in a record is written"
+            "Without --follow or --count it prints the records held, and exits. An LF or CR in a record is written"
                     + " \\n or \\r. On a terminal all that is not printable UTF-8 is escaped."
         },
         footer = "  rdmo tail events --consume --follow")
@@ -36,13 +36,13 @@ public final class TailCommand extends Subcommand {
 
     @Option(
             names = "--consume",
-            description = "Is the ring's one reader, and releases each record once it is written out.")
+            description = "Acts as the ring's one reader, and releases each record once it is written out.")
     boolean consume;
 
     @Option(names = "--follow", description = "Goes on waiting for more.")
     boolean follow;
 
-    @Option(names = "--count", paramLabel = "N", description = "Ends after N records, and waits for them.")
+    @Option(names = "--count", paramLabel = "N", description = "Waits for N records, and then exits.")
     @Nullable
     Long count;
 

@@ -8,7 +8,7 @@ import io.rdmo.internal.ops.ScatterWriter;
 import java.io.IOException;
 import java.util.List;
 
-/** A field's name, and how its value is read. It may come before {@code op}, so a name means one thing in every op. */
+/** A field's name, and how to read its value. A field may precede {@code op}, so a name means the same in every op. */
 final class Field<T> {
     static final Field<Region> REGION = new Field<>("region", in -> in.operands.region(in.json.string()));
     static final Field<Long> OFFSET = new Field<>("offset", in -> in.json.unsigned());
@@ -27,20 +27,20 @@ final class Field<T> {
     private static final List<Field<?>> OF_A_WORD = List.of(REGION, OFFSET);
     private static final List<Field<?>> OF_AN_ENTRY = List.of(REGION, OFFSET, TEXT, HEX, BASE64);
 
-    /** Reads the value that the line's JSON is at. */
+    /** Reads the current value of the line's JSON. */
     interface Reader<T> {
         T read(Values in) throws IOException, ScriptException;
     }
 
     record Word(Region region, long offset) {}
 
-    /** {@code bytes} is what they take in a batch. */
+    /** A scatter's entries, and the number of bytes that they take in a batch. */
     record Entries(Scatter scatter, int bytes) {}
 
     final String name;
     final Reader<T> reader;
 
-    /** If so, no message offers it. */
+    /** Whether the value is ignored. Error messages do not suggest an ignored field. */
     final boolean isIgnored;
 
     Field(String name, Reader<T> reader) {
@@ -53,7 +53,7 @@ final class Field<T> {
         this.isIgnored = isIgnored;
     }
 
-    /** One that may have any value. */
+    /** Returns a field that may have any value, and whose value is skipped. */
     static Field<Boolean> ignored(String name) {
         Reader<Boolean> skip = in -> {
             in.json.skip();

@@ -14,7 +14,7 @@ import java.nio.CharBuffer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The JSON of one line, as typed values. Each fault that it makes names the line, and the field being read. */
+/** The JSON of one line, as typed values. Every fault names the line, and the field being read. */
 final class JsonLine implements AutoCloseable {
     static final int NESTING = 16;
 
@@ -30,7 +30,7 @@ final class JsonLine implements AutoCloseable {
                     .build())
             .build();
 
-    /** Where Jackson's messages turn from the input to Jackson's own settings. */
+    /** Matches the end of a Jackson message that is about Jackson's settings, not about the input. */
     private static final Pattern JACKSON_ADVICE = Pattern.compile(
             "(: enable `|: maybe a \\(non-standard| \\(for \\w+ starting at|, enable `| \\(consider).*");
 
@@ -99,7 +99,7 @@ final class JsonLine implements AutoCloseable {
         return parser.getText();
     }
 
-    /** A string without a copy, valid until the next call. */
+    /** Returns the current string without copying it. The buffer is valid until the next call. */
     CharBuffer chars() throws IOException, ScriptException {
         expect(JsonToken.VALUE_STRING, "a string");
         try {
@@ -165,12 +165,12 @@ final class JsonLine implements AutoCloseable {
         return fault("expected " + expected + ", found " + found);
     }
 
-    /** A fault of the current value. Just after an object's end, that is the object. */
+    /** Returns a fault in the current value. Just after an object's end, the current value is that object. */
     ScriptException fault(String reason) {
         return new ScriptException(line, path(), reason);
     }
 
-    /** A fault of one field of the object that has just ended. */
+    /** Returns a fault in one field of the object that has just ended. */
     ScriptException fault(String field, String reason) {
         return new ScriptException(line, join(path(), field), reason);
     }

@@ -5,7 +5,7 @@ import java.util.NavigableMap;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 
-/** The line of each request since the last flush. Lines and sequences move in step, so it keeps only the gaps. */
+/** The line of each request since the last flush. Lines and sequences move in step, so only the jumps are stored. */
 final class LineIndex {
     static final int GAPS = 65_536;
 
@@ -29,7 +29,7 @@ final class LineIndex {
         }
     }
 
-    /** Empty for a request that another writer enqueued, or one that came after too many gaps. */
+    /** Returns empty for a request that another writer enqueued, or that came after too many jumps. */
     OptionalLong lineOf(long sequence) {
         Map.Entry<Long, Long> from = leads.floorEntry(sequence);
         return from == null || sequence > lastKnown

@@ -31,7 +31,7 @@ final class NameCache {
         this.target = target;
     }
 
-    /** Throws {@link IllegalArgumentException} if there is none. */
+    /** Throws {@link IllegalArgumentException} if the target has no such region. */
     Region region(String name) {
         try {
             return regions.computeIfAbsent(name, target::region);
@@ -47,12 +47,12 @@ final class NameCache {
         }
     }
 
-    /** The same one for every line, since it may have grown large. */
+    /** Clears and returns the scatter that every line reuses, since its buffer may have grown large. */
     Scatter emptyScatter() {
         return scatter.clear();
     }
 
-    /** Throws {@link RejectedException} if its word or its slice is out of place. */
+    /** Throws {@link RejectedException} if the pointer's word or slice is misplaced. */
     Pointer pointer(PointerKey key) {
         Pointer pointer = pointers.get(key);
         if (pointer == null) {

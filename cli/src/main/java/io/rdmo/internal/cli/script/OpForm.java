@@ -22,7 +22,7 @@ import io.rdmo.internal.cli.script.NameCache.PointerKey;
 import io.rdmo.internal.request.Refusal;
 import java.util.List;
 
-/** How a script writes an op: its name, its own fields, and how their values become a step. */
+/** How a script writes an op: its name, its own fields, and how their values become a request. */
 record OpForm(String name, List<Field<?>> fields, Builder builder) {
     static final List<OpForm> ALL = List.of(
             new OpForm("append", List.of(POINTER, REGION, BASE, CAPACITY, TEXT, HEX, BASE64), OpForm::append),
@@ -31,7 +31,7 @@ record OpForm(String name, List<Field<?>> fields, Builder builder) {
             new OpForm("add", List.of(REGION, OFFSET, VALUE), OpForm::add),
             new OpForm("flush", List.of(), _ -> ParsedRequest.FLUSH));
 
-    /** Finds every fault that the step's call would reject, since a file is checked without making the calls. */
+    /** Must find every fault that the API would reject, since a file is checked without calling the API. */
     interface Builder {
         ParsedRequest build(Values line) throws ScriptException;
     }

@@ -4,10 +4,10 @@ import io.rdmo.Requests;
 import java.util.function.ToLongFunction;
 
 /**
- * The request of one line, checked as far as a client can. It is valid until the next line is read.
+ * The request of one line, checked as far as a client can. Valid until the next line is read.
  *
- * @param bytes what it takes in a batch, apart from its header and operands
- * @param call adds it to a batch, and returns its sequence
+ * @param bytes the request's size in a batch, apart from its header and operands
+ * @param call adds the request to a batch, and returns its sequence
  */
 record ParsedRequest(int bytes, ToLongFunction<Requests> call, Kind kind) {
     static final ParsedRequest FLUSH = new ParsedRequest(0, Requests::startFlush, Kind.FLUSH);
@@ -15,7 +15,7 @@ record ParsedRequest(int bytes, ToLongFunction<Requests> call, Kind kind) {
     enum Kind {
         PLAIN,
         FENCED,
-        /** Adding it enqueues the batch. */
+        /** Adding a flush enqueues the batch. */
         FLUSH
     }
 

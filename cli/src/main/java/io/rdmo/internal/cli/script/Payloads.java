@@ -8,7 +8,7 @@ import java.nio.CharBuffer;
 import java.util.Base64;
 import java.util.HexFormat;
 
-/** The three ways to write a payload. Each throws {@link IllegalArgumentException} rather than guess at a byte. */
+/** Decodes text, hex and base64 payloads. Throws {@link IllegalArgumentException} rather than guess at a byte. */
 final class Payloads {
     static final String TOO_LARGE = "TOO_LARGE: a payload may have at most " + (Limits.PAYLOAD_BYTES >> 20) + " MiB";
 

@@ -10,7 +10,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a line into a step: reads the fields that every op has, and leaves the rest to its {@link OpForm}. */
+/** Turns a line into a request: reads the fields that every op has, and leaves the rest to the {@link OpForm}. */
 final class RequestParser {
     private static final Field<Grammar> OP = new Field<>("op", in -> grammar(in.json));
     private static final Field<Boolean> FENCE = new Field<>("fence", in -> in.json.flag());
@@ -18,7 +18,7 @@ final class RequestParser {
     /** Marks a line of a recording that is no request, such as a pause. */
     private static final Field<Boolean> EVENT = Field.ignored("event");
 
-    /** What a recording adds to a request. They are ignored, so that it can be sent again. */
+    /** The fields that {@code inspect --json} adds. They are ignored, so that a recording can be sent again. */
     private static final List<Field<?>> FINDINGS = Stream.of(
                     "endpoint", "sequence", "status", "time", "enqueued", "host", "pid", "landed")
             .<Field<?>>map(Field::ignored)
@@ -33,7 +33,7 @@ final class RequestParser {
     private static final Map<String, Grammar> GRAMMARS =
             OpForm.ALL.stream().collect(Collectors.toMap(OpForm::name, Grammar::new));
 
-    /** What is worked out from a form once, and not for each line. */
+    /** What is derived from an op's form once, instead of for each line. */
     private record Grammar(OpForm form, List<Field<?>> fields, String noun) {
         Grammar(OpForm form) {
             this(
@@ -53,7 +53,7 @@ final class RequestParser {
         return lists.stream().flatMap(List::stream).distinct().toList();
     }
 
-    /** Reads the current line to its end, and returns its request, or null if it is blank or an event. */
+    /** Reads the current line to its end, and returns its request, or null if the line is blank or an event. */
     @Nullable
     ParsedRequest parse(ScriptText text) throws IOException, ScriptException {
         try (JsonLine json = new JsonLine(text)) {

@@ -29,7 +29,7 @@ final class Script {
         return new Script(in, target, checkpoint);
     }
 
-    /** Checks a regular file whole. Lines that are added to it afterwards are no part of the script. */
+    /** Checks a whole regular file. Lines appended to the file afterwards are not part of the script. */
     static Script ofFile(FileInputStream file, Target target, long checkpoint) throws IOException, ScriptException {
         Script script = new Script(file, target, checkpoint);
         script.lastLine = script.read((_, _) -> {}, () -> {});

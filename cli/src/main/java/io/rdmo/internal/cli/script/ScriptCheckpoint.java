@@ -1,8 +1,8 @@
 package io.rdmo.internal.cli.script;
 
 /**
- * How far a script has been read, as an endpoint's checkpoint: the number of lines, then six digits that depend on their
- * text. Those keep one script from being resumed at the line that another had reached.
+ * How far a script has been read, as an endpoint's checkpoint: the number of lines, then six digits that hash their
+ * text. The hash keeps one script from being resumed at the line that another script had reached.
  */
 record ScriptCheckpoint(long checkpoint) {
     private static final long DIGESTS = 1_000_000;

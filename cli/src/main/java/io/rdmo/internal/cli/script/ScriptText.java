@@ -13,8 +13,8 @@ import java.nio.charset.Charset;
 import java.nio.charset.CharsetDecoder;
 
 /**
- * A script's characters, a line at a time: {@link #read} ends where the line does. It never holds a whole line, and
- * hands over every character before a fault, so the parser knows which field has it.
+ * A script's characters, a line at a time: {@link #read} ends where the line does. Never holds a whole line. Unlike an
+ * InputStreamReader, delivers every character before a bad byte, so the parser knows which field has the fault.
  */
 final class ScriptText extends Reader {
     /** Fits 8 MiB of text with every byte written as a six-character escape, spread over 65,536 entries. */
@@ -63,7 +63,7 @@ final class ScriptText extends Reader {
         return line;
     }
 
-    /** Passes what is left of this line, and returns where that leaves the script. */
+    /** Skips the rest of the current line, and returns the checkpoint at its end. */
     ScriptCheckpoint endLine() throws IOException {
         while (inLine) {
             takeFromLine(BUFFER);
@@ -71,14 +71,14 @@ final class ScriptText extends Reader {
         return ScriptCheckpoint.of(line, digest);
     }
 
-    /** Moves to the next line, past whatever is left of this one, and returns whether there is one. */
+    /** Skips the rest of the current line, and returns whether there is another line. */
     boolean nextLine() throws IOException {
         endLine();
         if (afterCarriageReturn) {
             skipIfNext('\n');
             afterCarriageReturn = false;
         }
-        // On any line, because scripts get concatenated.
+        // Any line may start with a byte-order mark, because scripts get concatenated.
         skipIfNext(BYTE_ORDER_MARK);
         inLine = fill() || undecodable;
         if (inLine) {
@@ -98,7 +98,7 @@ final class ScriptText extends Reader {
         return count;
     }
 
-    /** Passes over that many characters at most, and returns how many. If none, it has passed the line's end. */
+    /** Consumes up to {@code most} characters of the line, and returns how many. Returns 0 at the line's end. */
     private int takeFromLine(int most) throws IOException {
         if (!fill()) {
             if (undecodable) {
@@ -137,7 +137,7 @@ final class ScriptText extends Reader {
         }
     }
 
-    /** Returns whether there is a character to take. It waits for input only when it has none. */
+    /** Returns whether there is a character to take. Waits for input only when no character is buffered. */
     private boolean fill() throws IOException {
         while (!chars.hasRemaining() && !undecodable) {
             undecodable = decoder.decode(bytes, chars.clear(), inputEnded).isError();
@@ -161,7 +161,7 @@ final class ScriptText extends Reader {
         bytes.position(bytes.position() + Math.max(0, count)).flip();
     }
 
-    /** Leaves the input open: each line's parser calls this. */
+    /** Leaves the input open, because each line's parser closes this reader. */
     @Override
     public void close() {}
 }

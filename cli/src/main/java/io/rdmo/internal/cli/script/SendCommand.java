@@ -66,7 +66,7 @@ public final class SendCommand extends Subcommand {
         try (InputStream in = open(terminal);
                 Rdmo rdmo = location.route().client()) {
             Target target = rdmo.target(location.target());
-            // A bad file must not leave a new endpoint behind, so only a resume opens its own before the check.
+            // A bad file must not leave a new endpoint behind, so only a resume opens the endpoint before the check.
             Endpoint resumed = resume ? options.open(target) : null;
             Script script = script(
                     in, target, resumed == null ? 0 : resumed.checkpoint().orElse(0));

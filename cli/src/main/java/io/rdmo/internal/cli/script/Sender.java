@@ -7,7 +7,7 @@ import java.io.IOException;
 
 /**
  * Enqueues a script in batches, on the caller's thread. Each batch's checkpoint marks its last line, so the endpoint
- * always knows where to resume. Its counts say how far it got, also after it has thrown.
+ * always knows where to resume. The counts of enqueued requests and lines stay valid after an exception.
  */
 final class Sender {
     private static final int BATCH_BYTES = 256 << 10;
@@ -29,13 +29,13 @@ final class Sender {
         this.answers = answers;
     }
 
-    /** Sends it all. At a bad line it enqueues the lines before, and throws. */
+    /** Sends the whole script. At a bad line, enqueues the lines before it and throws. */
     void send(Script script) throws IOException, ScriptException {
         try (Batch batch = endpoint.batch()) {
             batchEnd = script.skipped();
             enqueuedLine = batchEnd.line();
             if (endpoint.checkpoint().orElse(0) != batchEnd.checkpoint()) {
-                // Or a crash before the first batch would leave an earlier script's count to resume from.
+                // Otherwise a crash before the first batch would leave an earlier script's checkpoint to resume from.
                 batch.checkpoint(batchEnd.checkpoint());
                 batch.commit();
             }

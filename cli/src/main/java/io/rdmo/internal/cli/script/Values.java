@@ -11,7 +11,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The fields of one JSON object, whatever their order. Ask for them before the line is read any further. */
+/** The fields of one JSON object, in any order. Get the values before reading the line any further. */
 final class Values {
     final JsonLine json;
     final NameCache operands;
@@ -25,7 +25,7 @@ final class Values {
         values = new Object[known.size()];
     }
 
-    /** Reads the object that is the current value. It may have each of those fields once. */
+    /** Reads the object that is the current value. The object may have each known field at most once. */
     static Values read(JsonLine json, NameCache operands, List<Field<?>> known) throws IOException, ScriptException {
         Values object = new Values(json, operands, known);
         json.object();
@@ -53,7 +53,7 @@ final class Values {
                         .collect(Collectors.joining(", ")));
     }
 
-    @SuppressWarnings("unchecked") // The field's own reader made it.
+    @SuppressWarnings("unchecked") // The value came from the field's own reader.
     <T> @Nullable T find(Field<T> field) {
         return (T) values[known.indexOf(field)];
     }
@@ -102,8 +102,8 @@ final class Values {
     }
 
     /**
-     * Returns the field {@code region}, once it has passed a check that the API makes only when the request is added. A
-     * file must be found bad before any of it is.
+     * Returns the field {@code region}, after a check that the API makes only when the request is added to a batch. A
+     * bad file must be rejected before any of its requests is added.
      *
      * @param blamed the field at fault, unless the region is of the wrong kind
      */

@@ -9,12 +9,12 @@ import org.jspecify.annotations.Nullable;
 
 /** How many requests a target has run each second, from one status to the next. */
 final class AppliedRate {
-    /** By the endpoint's id, which one that is made again under its name does not share. */
+    /** Applied counts by endpoint id. An endpoint that is created again under the same name has a new id. */
     private @Nullable Map<Long, Long> applied;
 
     private long readAt;
 
-    /** Empty the first time. An endpoint that is new counts from 0. */
+    /** Returns the rate since the last call, or empty on the first call. A new endpoint counts from 0. */
     OptionalLong next(List<EndpointStatus> endpoints, long nowNanos) {
         Map<Long, Long> before = applied;
         Map<Long, Long> now = new HashMap<>();

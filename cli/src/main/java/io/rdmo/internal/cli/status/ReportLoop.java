@@ -20,8 +20,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Prints a report again and again, until a signal comes or nobody reads it. On a screen each takes the last one's place.
- * It changes no mode of the terminal, so however it ends there is nothing to put back.
+ * Prints a report repeatedly, until a signal comes or the output closes. On a screen, each report replaces the last.
+ * The loop changes no terminal mode, so there is nothing to restore, however the process ends.
  */
 final class ReportLoop {
     private static final String HOME = "\033[H";
@@ -55,7 +55,7 @@ final class ReportLoop {
         return Exit.DONE;
     }
 
-    /** Returns false if nobody reads it. A first report that fails is a mistake; a later one is news, and may pass. */
+    /** Returns false if the output has closed. Throws if the first report fails; a later failure is only printed. */
     private boolean show(boolean isFirst) throws IOException {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         ByteArrayOutputStream err = new ByteArrayOutputStream();
@@ -95,7 +95,7 @@ final class ReportLoop {
                 && !terminal.variable("TERM").orElse("dumb").equals("dumb");
     }
 
-    /** Leaves the last row to the cursor, since one line more would scroll the first away. */
+    /** Fits the text to the window. The last row is left to the cursor, since one more line would scroll the screen. */
     static String screenful(String text, TerminalSize window) {
         List<String> rows = new ArrayList<>();
         text.lines().forEach(line -> rows.addAll(wrap(line, window.columns())));

@@ -35,7 +35,7 @@ import picocli.CommandLine.Option;
         description = {
             "Shows how far each endpoint has got, and why it waits.",
             "It gives the enqueued and applied sequence, the backlog, the refusals and the checkpoint, and works with"
-                    + " the worker dead. A refusal stands until a flush has reported it. For each ring it gives"
+                    + " the worker dead. A refusal is shown until a flush has reported it. For each ring it gives"
                     + " the bytes held, and whether it has a reader, and for each exposed region where it is."
         },
         footer = {"  rdmo status --json", "  rdmo status --watch --interval 500ms"})
@@ -73,7 +73,7 @@ public final class StatusCommand extends Subcommand {
         return new ReportLoop(terminal, json, (draft, time) -> print(location, draft, time)).run(pause);
     }
 
-    /** Only a watch gives a time. */
+    /** Prints one report. The time is null except under {@code --watch}. */
     private void print(TargetLocation location, Terminal terminal, @Nullable Instant time) throws IOException {
         boolean hasWorker = false;
         TargetStatus status = TargetStatus.EMPTY;

@@ -11,7 +11,7 @@ public record TerminalSize(int rows, int columns) {
     private static final int STANDARD_OUTPUT = 1;
     private static final long TIOCGWINSZ = 0x5413;
 
-    /** That of standard output as it is now, or 24 by 80 if it tells none. */
+    /** The current size of standard output, or 24 by 80 if the size is unknown. */
     public static TerminalSize ofOutput() {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment winsize = arena.allocate(JAVA_CHAR, 4);

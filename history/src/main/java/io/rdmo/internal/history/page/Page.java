@@ -26,7 +26,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Gathers what an inspection finds, and writes it as one HTML file that needs no other. */
+/** Gathers what an inspection finds, and writes it as one self-contained HTML file. */
 public final class Page implements Inspection.Listener {
     private static final int MAX_REGIONS = 16;
     private static final int MAX_REFUSALS = 100;
@@ -43,7 +43,7 @@ public final class Page implements Inspection.Listener {
     private final RegionNames regions;
     private long order;
 
-    /** Its maps show only the filter's region and range, if it has those. */
+    /** If the filter has a region or a range, the page's maps show only writes to that region or range. */
     public Page(History history, Filter filter) {
         this.history = history;
         this.filter = filter;
@@ -116,7 +116,7 @@ public final class Page implements Inspection.Listener {
         }
     }
 
-    /** Whether a file may be replaced with no loss, being empty or a page that this wrote. */
+    /** Whether the file is safe to replace, because it is empty or is a page that this class wrote. */
     public static boolean isOne(Path file) throws IOException {
         if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
             return false;
@@ -127,10 +127,10 @@ public final class Page implements Inspection.Listener {
         }
     }
 
-    /** Call it once, at the end. */
+    /** Returns the page. Call once, after the inspection has finished. */
     public String html() throws IOException {
         String script = resource("page.js");
-        // The data goes in last, so that nothing in it is taken for a place to fill.
+        // The data goes in last, so that nothing in the data is taken for a placeholder.
         return resource("page.html")
                 .replace("/*STYLE*/", resource("page.css"))
                 .replace("%HASH%", "sha256-" + Base64.getEncoder().encodeToString(sha256(script)))

@@ -22,9 +22,9 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** What a page has gathered, as the JSON that its script describes. */
+/** Turns what a page has gathered into the JSON that page.js describes. */
 final class PageData {
-    /** Beyond one for each cell. */
+    /** The limit on writes shown. Every cell shows its newest write even so. */
     private static final int MOST_WRITES = 8192;
 
     private final Page page;

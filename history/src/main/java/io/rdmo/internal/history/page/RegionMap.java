@@ -8,7 +8,7 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Who wrote where in one region. Its cells grow larger as the writes spread, so there are never too many. */
+/** Who wrote where in one region. Cells double in size as the writes spread, which bounds their number. */
 final class RegionMap {
     static final int CELLS = 1024;
     static final int MAX_KEPT = 32;
@@ -22,7 +22,7 @@ final class RegionMap {
         long writes;
         boolean isShared;
 
-        /** Counts a write that is newer than all it has. */
+        /** Adds a write, which must be newer than every write in the cell. */
         @SuppressWarnings("ReferenceEquality")
         private void add(Write write) {
             isShared |= !newest.isEmpty() && newest.getFirst().request.lane() != write.request.lane();
@@ -36,10 +36,10 @@ final class RegionMap {
 
     final int generation;
 
-    /** By index, modulo their number. */
+    /** The cells, each at its index modulo {@link #CELLS}. */
     private @Nullable Cell[] cells = new Cell[CELLS];
 
-    /** For each, how many writes went on into the next. A cell made of the two must count those once. */
+    /** For each cell, how many writes ran on into the next cell. Merging the two must count those writes once. */
     private long[] crossings = new long[CELLS];
 
     private int shift = 3;
@@ -101,7 +101,7 @@ final class RegionMap {
         return (int) (index % CELLS);
     }
 
-    /** Of an index from the first to the last. */
+    /** Returns the cell at an index from {@link #firstIndex} to {@link #lastIndex}, or null if it has no write. */
     @Nullable
     Cell at(long index) {
         return cells[slot(index)];

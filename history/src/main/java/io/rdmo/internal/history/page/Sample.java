@@ -1,9 +1,9 @@
 package io.rdmo.internal.history.page;
 
 /**
- * A request that the page may show. Only those that it does show are read again, and put into words.
+ * A request that the page may show. Only the requests that are shown are read again and described.
  *
- * @param order its place among all that the page has seen
+ * @param order the request's position among all the requests that the page has seen
  */
 record Sample(
         long order,

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
 
-/** The lanes of the endpoints. Its columns grow wider as time goes on, so there are never too many. */
+/** One lane for each endpoint. Columns double in width as time goes on, which bounds their number. */
 final class Timeline {
     private static final int MAX_KEPT = 1024;
     private static final int MAX_SHOWN = 32;
@@ -28,7 +28,7 @@ final class Timeline {
                 : lanes.getOrDefault(endpoint, rest);
     }
 
-    /** Makes room for that moment, and returns its column. */
+    /** Widens the columns until the time fits, and returns the time's column. */
     int column(long timeMillis) {
         startMillis = spanMillis < 0 ? timeMillis : startMillis;
         long since = Math.clamp(timeMillis - startMillis, 0, LONGEST_MILLIS);
@@ -41,7 +41,7 @@ final class Timeline {
         return (int) (since / columnMillis);
     }
 
-    /** Gives each lane its place, and returns those on the page. Those with refusals, then the busiest, keep their own. */
+    /** Numbers and returns the lanes to show. Lanes with refusals, then the busiest, stay apart; the rest merge. */
     List<TimelineRow> finish() {
         List<TimelineRow> shown = new ArrayList<>(lanes.values());
         Map<TimelineRow, Long> ranks = new HashMap<>();

@@ -5,7 +5,7 @@ import java.util.stream.IntStream;
 
 /** One endpoint's requests, counted in columns of time. */
 final class TimelineRow {
-    /** In the order that the page's script reads them. */
+    /** The kinds of count, in the order that the page's script reads them. */
     static final int RAN = 0;
 
     static final int PENDING = 1;
@@ -18,7 +18,7 @@ final class TimelineRow {
     final String name;
     private final long[] counts = new long[COLUMNS * COUNTS];
 
-    /** Its place on the page, which it may share with others. */
+    /** The row's lane on the page, which other rows may share. */
     int shownAs;
 
     TimelineRow(String name) {
@@ -41,7 +41,7 @@ final class TimelineRow {
         return total(RAN) + total(PENDING);
     }
 
-    /** Makes one column of each two. */
+    /** Merges each pair of columns into one. */
     void halve() {
         for (int i = 0; i < counts.length; i++) {
             int left = i / COUNTS * 2 * COUNTS + i % COUNTS;

@@ -1,5 +1,5 @@
 /**
- * The page of {@code inspect --html}. It sums requests up as they pass, so its size has a limit however many there are.
+ * The page of {@code inspect --html}. Requests are summarized as they are read, so the size of the page is bounded.
  */
 @NullMarked
 package io.rdmo.internal.history.page;

@@ -25,7 +25,7 @@ import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Requests as a script has them, with the findings added. All else is a line with {@code event}, which a send skips. */
+/** Formats requests as script lines, with their outcomes added. Other lines have an {@code event}, which send skips. */
 public final class JsonLines implements LineFormat {
     private static final int MAX_HEX_BYTES = 64;
     private static final JsonFactory JSON = new JsonFactory();

@@ -41,7 +41,7 @@ public final class TextLines implements LineFormat {
         return out.toString();
     }
 
-    /** Adds what the request asked for, and where that landed. */
+    /** Appends what the request asked for, and where its writes landed. */
     public void what(RecordedRequest recorded, StringBuilder out) {
         out.append(recorded.isFenced() ? "fenced " : "").append(recorded.op());
         Description description = recorded.describe(regions);

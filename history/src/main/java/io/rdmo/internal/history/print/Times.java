@@ -5,7 +5,7 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 
-/** Times in UTC, all of one width. It remembers the last, since a group's requests share theirs. One thread uses it. */
+/** Formats fixed-width UTC times. Caches the last result, since a group's requests share a time. Not thread-safe. */
 public final class Times {
     private static final DateTimeFormatter FORMAT = DateTimeFormatter.ofPattern(
                     "uuuu-MM-dd'T'HH:mm:ss.SSS'Z'", Locale.ROOT)

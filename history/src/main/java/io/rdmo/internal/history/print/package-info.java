@@ -1,5 +1,5 @@
 /**
- * Recorded requests as text and as script lines. Whatever bytes a payload has, no control code comes out.
+ * Recorded requests as text and as script lines. Whatever bytes a payload has, the output has no control codes.
  */
 @NullMarked
 package io.rdmo.internal.history.print;
