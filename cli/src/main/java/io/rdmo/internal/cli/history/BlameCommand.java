@@ -163,7 +163,7 @@ public final class BlameCommand extends HistoryCommand {
         if (part.memory() != Verdict.UNKNOWN) {
             return "no request has written there" + (part.memory() == Verdict.DIFFERS ? ", yet it is not zeros" : "");
         } else if (!RegionImage.mayBeWritten(region.shape(), part.range())) {
-            return "no request writes there: that part of a ring's header belongs to its creator or its reader";
+            return "no request writes there: that part of a ring's header is its creator's or its reader's";
         }
         return "no retained request wrote there" + (history.isComplete() ? "" : "; older history has expired");
     }

@@ -28,9 +28,9 @@ import picocli.CommandLine.Parameters;
         name = "expose",
         description = {
             "Exposes a file of this host to a remote worker, as a region.",
-            "The worker writes the file by RMA. The command logs a line with \"ready\" to standard error, and serves until SIGTERM or"
-                    + " SIGINT. Whenever the region is not exposed, all its target's requests wait. A missing target"
-                    + " is created."
+            "The worker writes the file by RMA. The command logs a line with \"ready\" to standard error, and"
+                    + " serves until SIGTERM or SIGINT. Whenever the region is not exposed, all its target's requests"
+                    + " wait. A missing target is created."
         },
         footer = "  rdmo expose log --file log.bin --size 64MiB --worker 127.0.0.1:7300")
 public final class ExposeCommand extends Subcommand {
