@@ -2,6 +2,7 @@ package io.rdmo.internal.cli.base;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.rdmo.internal.history.print.Escapes;
 import io.rdmo.internal.store.Failures;
 import java.io.Console;
 import java.io.FileDescriptor;
@@ -13,23 +14,17 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HexFormat;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
- * What a command has of its process: three streams and the environment. Text leaves through here with its control
- * characters escaped, whichever name, path or script it came from.
+ * A command's three standard streams and its environment. Printed text has its control characters escaped, whichever
+ * name, path or script it came from.
  *
  * @param isScreen whether standard output is a terminal
  */
 public record Terminal(
         InputStream in, OutputStream out, PrintStream err, boolean isScreen, Map<String, String> environment) {
-    /** Control codes, the marks that reorder or hide text, and line separators. */
-    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Cs}\\p{Zl}\\p{Zp}]");
-
     public static Terminal ofProcess() {
         return new Terminal(
                 new FileInputStream(FileDescriptor.in),
@@ -39,7 +34,7 @@ public record Terminal(
                 System.getenv());
     }
 
-    /** Asks of one of the process's descriptors. {@link System#console} would say no whenever any is redirected. */
+    /** Whether a file descriptor is a terminal. {@link System#console} would say no if any stream is redirected. */
     public static boolean isScreen(int descriptor) {
         try {
             return Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor))
@@ -52,25 +47,14 @@ public record Terminal(
         }
     }
 
-    /** Writes each unprintable character as JSON would. */
-    public static String printable(String text) {
-        return UNPRINTABLE.matcher(text).replaceAll(match -> {
-            StringBuilder escaped = new StringBuilder();
-            match.group()
-                    .chars()
-                    .forEach(c -> escaped.append("\\u").append(HexFormat.of().toHexDigits((char) c)));
-            return Matcher.quoteReplacement(escaped.toString());
-        });
-    }
-
-    /** A variable of the environment, unless it is blank. A file of settings may leave a line's end on it. */
+    /** Returns an environment variable unless it is blank. Strips it, since an env file may leave a line ending. */
     public Optional<String> variable(String name) {
         return Optional.ofNullable(environment.get(name)).map(String::strip).filter(value -> !value.isEmpty());
     }
 
     /** Prints one line of a result. */
     public void result(String line) throws IOException {
-        byte[] bytes = (printable(line) + "\n").getBytes(UTF_8);
+        byte[] bytes = (Escapes.printable(line) + "\n").getBytes(UTF_8);
         write(bytes, bytes.length);
     }
 
@@ -88,8 +72,8 @@ public record Terminal(
         }
     }
 
-    /** Prints one line that is no part of the result. */
+    /** Prints a message on standard error. */
     public void tell(String message) {
-        err.println("rdmo: " + printable(message));
+        err.println("rdmo: " + Escapes.printable(message));
     }
 }

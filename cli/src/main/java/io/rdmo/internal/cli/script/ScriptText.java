@@ -1,9 +1,9 @@
 package io.rdmo.internal.cli.script;
 
-import static java.nio.charset.StandardCharsets.UTF_16BE;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import com.fasterxml.jackson.core.JsonEncoding;
+import com.fasterxml.jackson.core.io.ContentReference;
+import com.fasterxml.jackson.core.io.IOContext;
+import com.fasterxml.jackson.core.json.ByteSourceJsonBootstrapper;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Reader;
@@ -11,11 +11,10 @@ import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
 import java.nio.charset.CharsetDecoder;
-import org.jspecify.annotations.Nullable;
 
 /**
- * A script's characters, a line at a time: {@link #read} ends where the line does. It never holds a whole line, and
- * hands over every character before a fault, so the parser knows which field has it.
+ * A script's characters, a line at a time: {@link #read} ends where the line does. Never holds a whole line. Unlike an
+ * InputStreamReader, delivers every character before a bad byte, so the parser knows which field has the fault.
  */
 final class ScriptText extends Reader {
     /** Fits 8 MiB of text with every byte written as a six-character escape, spread over 65,536 entries. */
@@ -35,7 +34,7 @@ final class ScriptText extends Reader {
     private final Runnable onQuiet;
     private final ByteBuffer bytes = ByteBuffer.allocate(BUFFER).flip();
     private final CharBuffer chars = CharBuffer.allocate(BUFFER).flip();
-    private @Nullable CharsetDecoder decoder;
+    private final CharsetDecoder decoder;
     private boolean inputEnded;
     private boolean undecodable;
     private boolean inLine;
@@ -45,9 +44,18 @@ final class ScriptText extends Reader {
     private long digest;
 
     /** {@code onQuiet} runs before each read that may have to wait for the input. */
-    ScriptText(InputStream in, Runnable onQuiet) {
+    ScriptText(InputStream in, Runnable onQuiet) throws IOException {
         this.in = in;
         this.onQuiet = onQuiet;
+        while (bytes.remaining() < 2 && !inputEnded) {
+            readBytes();
+        }
+        // Jackson looks at four bytes. Two tell UTF-8 from UTF-16, and a quiet stream may have no more.
+        byte[] head = {' ', ' ', ' ', ' '};
+        bytes.get(0, head, 0, Math.min(2, bytes.remaining()));
+        IOContext context = new IOContext(null, null, null, null, ContentReference.unknown(), false);
+        JsonEncoding encoding = new ByteSourceJsonBootstrapper(context, head, 0, head.length).detectEncoding();
+        decoder = Charset.forName(encoding.getJavaName()).newDecoder();
     }
 
     /** The number of the current line, from 1. At the end of the input, the number of lines. */
@@ -55,7 +63,7 @@ final class ScriptText extends Reader {
         return line;
     }
 
-    /** Passes what is left of this line, and returns where that leaves the script. */
+    /** Skips the rest of the current line, and returns the checkpoint at its end. */
     ScriptCheckpoint endLine() throws IOException {
         while (inLine) {
             takeFromLine(BUFFER);
@@ -63,14 +71,14 @@ final class ScriptText extends Reader {
         return ScriptCheckpoint.of(line, digest);
     }
 
-    /** Moves to the next line, past whatever is left of this one, and returns whether there is one. */
+    /** Skips the rest of the current line, and returns whether there is another line. */
     boolean nextLine() throws IOException {
         endLine();
         if (afterCarriageReturn) {
             skipIfNext('\n');
             afterCarriageReturn = false;
         }
-        // On any line, because scripts get concatenated.
+        // Any line may start with a byte-order mark, because scripts get concatenated.
         skipIfNext(BYTE_ORDER_MARK);
         inLine = fill() || undecodable;
         if (inLine) {
@@ -90,11 +98,11 @@ final class ScriptText extends Reader {
         return count;
     }
 
-    /** Passes over that many characters at most, and returns how many. If none, it has passed the line's end. */
+    /** Consumes up to {@code most} characters of the line, and returns how many. Returns 0 at the line's end. */
     private int takeFromLine(int most) throws IOException {
         if (!fill()) {
             if (undecodable) {
-                throw new BadText("the bytes are not valid " + decoder().charset() + ": save the script as UTF-8");
+                throw new BadText("the bytes are not valid " + decoder.charset() + ": save the script as UTF-8");
             }
             inLine = false;
             return 0;
@@ -129,10 +137,10 @@ final class ScriptText extends Reader {
         }
     }
 
-    /** Returns whether there is a character to take. It waits for input only when it has none. */
+    /** Returns whether there is a character to take. Waits for input only when no character is buffered. */
     private boolean fill() throws IOException {
         while (!chars.hasRemaining() && !undecodable) {
-            undecodable = decoder().decode(bytes, chars.clear(), inputEnded).isError();
+            undecodable = decoder.decode(bytes, chars.clear(), inputEnded).isError();
             if (!chars.flip().hasRemaining() && !undecodable) {
                 if (inputEnded) {
                     break;
@@ -141,24 +149,6 @@ final class ScriptText extends Reader {
             }
         }
         return chars.hasRemaining();
-    }
-
-    private CharsetDecoder decoder() throws IOException {
-        if (decoder == null) {
-            while (bytes.remaining() < 2 && !inputEnded) {
-                readBytes();
-            }
-            decoder = (bytes.remaining() < 2 ? UTF_8 : encoding(bytes.get(0), bytes.get(1))).newDecoder();
-        }
-        return decoder;
-    }
-
-    /** A script starts with a byte-order mark or with ASCII, of which UTF-16 makes one byte zero. */
-    private static Charset encoding(byte first, byte second) {
-        if (first == 0 || (first == (byte) 0xFE && second == (byte) 0xFF)) {
-            return UTF_16BE;
-        }
-        return second == 0 || (first == (byte) 0xFF && second == (byte) 0xFE) ? UTF_16LE : UTF_8;
     }
 
     private void readBytes() throws IOException {
@@ -171,7 +161,7 @@ final class ScriptText extends Reader {
         bytes.position(bytes.position() + Math.max(0, count)).flip();
     }
 
-    /** Leaves the input open: each line's parser calls this. */
+    /** Leaves the input open, because each line's parser closes this reader. */
     @Override
     public void close() {}
 }

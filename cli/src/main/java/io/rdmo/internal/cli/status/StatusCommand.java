@@ -1,5 +1,6 @@
 package io.rdmo.internal.cli.status;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.rdmo.internal.backend.Backend;
 import io.rdmo.internal.backend.EndpointStatus;
 import io.rdmo.internal.backend.LocalBackend;
@@ -8,7 +9,6 @@ import io.rdmo.internal.backend.TargetBackend;
 import io.rdmo.internal.backend.TargetStatus;
 import io.rdmo.internal.cli.base.Durations;
 import io.rdmo.internal.cli.base.Exit;
-import io.rdmo.internal.cli.base.JsonObject;
 import io.rdmo.internal.cli.base.NetworkOptions;
 import io.rdmo.internal.cli.base.RegionView;
 import io.rdmo.internal.cli.base.Sizes;
@@ -35,7 +35,7 @@ import picocli.CommandLine.Option;
         description = {
             "Shows how far each endpoint has got, and why it waits.",
             "It gives the enqueued and applied sequence, the backlog, the refusals and the checkpoint, and works with"
-                    + " the worker dead. A refusal stands until a flush has reported it. For each ring it gives"
+                    + " the worker dead. A refusal is shown until a flush has reported it. For each ring it gives"
                     + " the bytes held, and whether it has a reader, and for each exposed region where it is."
         },
         footer = {"  rdmo status --json", "  rdmo status --watch --interval 500ms"})
@@ -73,7 +73,7 @@ public final class StatusCommand extends Subcommand {
         return new ReportLoop(terminal, json, (draft, time) -> print(location, draft, time)).run(pause);
     }
 
-    /** Only a watch gives a time. */
+    /** Prints one report. The time is null except under {@code --watch}. */
     private void print(TargetLocation location, Terminal terminal, @Nullable Instant time) throws IOException {
         boolean hasWorker = false;
         TargetStatus status = TargetStatus.EMPTY;
@@ -90,10 +90,10 @@ public final class StatusCommand extends Subcommand {
         }
         OptionalLong perSecond = rate.next(status.endpoints(), System.nanoTime());
         if (json) {
-            JsonObject object = StatusJson.of(location.target(), hasWorker, status);
+            ObjectNode object = StatusJson.of(location.target(), hasWorker, status);
             if (time != null) {
-                object.with("time", time.toString())
-                        .with("applied_per_second", perSecond.isPresent() ? perSecond.getAsLong() : null);
+                object.put("time", time.toString())
+                        .put("applied_per_second", perSecond.isPresent() ? perSecond.getAsLong() : null);
             }
             terminal.result(object.toString());
         } else {
