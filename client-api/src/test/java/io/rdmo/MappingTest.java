@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
-import org.junit.jupiter.api.Tag;
 import io.rdmo.internal.os.LockFile;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -17,6 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -88,7 +88,7 @@ class MappingTest extends Fixture {
     void aDropFreesTheDiskBeforeItWaitsForAWorkerThatHasHalted() throws Exception {
         FutureTask<Boolean> drop;
         try (LockFile _ = sandbox.store().lockAsWorker()) {
-            sandbox.store().target("collector").control().problem().set("No space left on device");
+            sandbox.store().target("collector").control().haltReason().set("No space left on device");
             drop = onAnotherThread(() -> {
                 target.dropRegion("table", PATIENCE.multipliedBy(2));
                 return true;

@@ -17,12 +17,12 @@ record HostProcess(Rdmo rdmo) implements Trial {
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
         Rdmo rdmo = Rdmo.connect(arguments[1], FabricOptions.defaults());
-        offer(rdmo.target("bench"), Path.of(arguments[0], "words"), Long.parseLong(arguments[2]));
-        offer(rdmo.target("bench"), Path.of(arguments[0], "data"), Long.parseLong(arguments[3]));
+        expose(rdmo.target("bench"), Path.of(arguments[0], "words"), Long.parseLong(arguments[2]));
+        expose(rdmo.target("bench"), Path.of(arguments[0], "data"), Long.parseLong(arguments[3]));
         Child.serve(new HostProcess(rdmo));
     }
 
-    private static void offer(Target target, Path file, long size) throws IOException {
+    private static void expose(Target target, Path file, long size) throws IOException {
         FileCreator.UNFORCED.file(file, new byte[0], size);
         // Or the first write to each page would pay for this process's fault, where every peer has touched memory.
         target.expose(file.getFileName().toString(), file).bytes().fill((byte) 0);

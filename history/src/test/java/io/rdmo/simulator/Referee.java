@@ -256,7 +256,7 @@ final class Referee implements FakeJournal.Listener {
         if (!producer.hasEnqueuedItsInput() || run[(int) initiator.id()] != initiator.enqueued()) {
             throw ENQUEUED_MEANS_KEPT.broken("endpoint " + initiator.id() + " did not run its producer's input");
         }
-        checkReport(initiator.standing(), model.refusals(initiator).tailMap(initiator.told(), false));
+        checkReport(initiator.unreported(), model.refusals(initiator).tailMap(initiator.told(), false));
         checkMemory(ORDER);
     }
 

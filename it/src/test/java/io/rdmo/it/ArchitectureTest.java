@@ -38,7 +38,8 @@ class ArchitectureTest {
             .withImportOption(location -> !location.contains("-tests.jar"))
             .importPackages("io.rdmo");
 
-    private static final DescribedPredicate<JavaClass> STATUS = type(Status.class).or(type(Status[].class));
+    private static final DescribedPredicate<JavaClass> STATUS =
+            type(Status.class).or(type(Status[].class));
 
     private static final String[] PURE = packages("memory cache request ops engine");
 

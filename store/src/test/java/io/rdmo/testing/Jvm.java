@@ -39,7 +39,8 @@ public final class Jvm implements AutoCloseable {
         return start(sandbox, List.of("@" + OPTIONS), CLASS_PATH, main, arguments);
     }
 
-    public static Jvm start(Sandbox sandbox, List<String> flags, List<String> classPath, Class<?> main, String... arguments)
+    public static Jvm start(
+            Sandbox sandbox, List<String> flags, List<String> classPath, Class<?> main, String... arguments)
             throws IOException {
         return run(sandbox, command(flags, classPath, main, sandbox.directory().toString(), arguments));
     }
@@ -56,7 +57,8 @@ public final class Jvm implements AutoCloseable {
     }
 
     /** Runs a main class under a command, such as {@code env} or {@code unshare}, that takes another as arguments. */
-    public static Jvm under(Sandbox sandbox, List<String> wrapper, List<String> classPath, Class<?> main, String... arguments)
+    public static Jvm under(
+            Sandbox sandbox, List<String> wrapper, List<String> classPath, Class<?> main, String... arguments)
             throws IOException {
         List<String> command = new ArrayList<>(wrapper);
         command.addAll(

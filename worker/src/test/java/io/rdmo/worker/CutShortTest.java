@@ -4,7 +4,6 @@ import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.junit.jupiter.api.Tag;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.TargetStore;
@@ -15,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Files cut short under their mappings, in compiled code, where the JVM reports a fault late or not at all. */
@@ -44,7 +44,7 @@ class CutShortTest extends Fixture {
 
         eventually()
                 .until(() -> store.control()
-                        .problem()
+                        .haltReason()
                         .get()
                         .orElse("")
                         .contains(log.path().orElseThrow() + " has 4096 bytes"));
@@ -65,7 +65,7 @@ class CutShortTest extends Fixture {
 
         target.resume();
 
-        eventually().until(() -> counters.problem().get().orElse("").contains("has been cut"));
+        eventually().until(() -> counters.haltReason().get().orElse("").contains("has been cut"));
         var other = target.endpoint("other");
         other.append(tail, bytes("on"));
         other.flush(PATIENCE);

@@ -1,7 +1,5 @@
 package io.rdmo.worker;
 
-import io.rdmo.testing.WorkerSandbox;
-import io.rdmo.testing.Race;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 
@@ -13,6 +11,8 @@ import io.rdmo.Target;
 import io.rdmo.internal.memory.MappedMemory;
 import io.rdmo.internal.os.FutexWord;
 import io.rdmo.internal.store.Control;
+import io.rdmo.testing.Race;
+import io.rdmo.testing.WorkerSandbox;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import org.junit.jupiter.api.BeforeEach;

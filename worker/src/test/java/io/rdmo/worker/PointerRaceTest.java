@@ -1,7 +1,5 @@
 package io.rdmo.worker;
 
-import io.rdmo.testing.WorkerSandbox;
-import io.rdmo.testing.Race;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.Endpoint;
@@ -10,6 +8,8 @@ import io.rdmo.Region;
 import io.rdmo.Target;
 import io.rdmo.internal.memory.MappedMemory;
 import io.rdmo.internal.store.Disk;
+import io.rdmo.testing.Race;
+import io.rdmo.testing.WorkerSandbox;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

@@ -1,8 +1,5 @@
 package io.rdmo.worker;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.WorkerSandbox;
-import io.rdmo.testing.Race;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.RingLayout.DATA;
 import static io.rdmo.internal.memory.RingLayout.FRAME_BYTES;
@@ -17,9 +14,12 @@ import io.rdmo.internal.memory.MappedMemory;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.RingPeeker;
+import io.rdmo.testing.Race;
+import io.rdmo.testing.WorkerSandbox;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 

@@ -46,7 +46,7 @@ public sealed interface EndpointStatus {
             long applied,
             long backlogBytes,
             long refused,
-            @Nullable UnreportedRefusals standing,
+            @Nullable UnreportedRefusals unreported,
             @Nullable Long checkpoint,
             boolean hasWriter,
             boolean paused,

@@ -100,8 +100,8 @@ public record LocalTarget(TargetStore store) implements TargetBackend {
 
     @Override
     public FutexWord signal(StoredRegion region, long offset) {
-        return region.home() != null
-                ? region.signalAtHome()
+        return region.exposedAt() != null
+                ? region.exposedSignal()
                 : store.control().wordSignal(Control.signalOf(region.generation(), offset));
     }
 

@@ -49,10 +49,10 @@ public record TargetStatus(
                         .map(name -> EndpointStatus.read(target.endpoint(name)))
                         .toList(),
                 regions.stream()
-                        .filter(region -> region.isRing() && region.home() == null)
+                        .filter(region -> region.isRing() && region.exposedAt() == null)
                         .map(RingStatus::read)
                         .toList(),
-                regions.stream().filter(region -> region.home() != null).toList(),
+                regions.stream().filter(region -> region.exposedAt() != null).toList(),
                 catalogueError);
     }
 

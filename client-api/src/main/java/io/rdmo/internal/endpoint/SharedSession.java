@@ -33,10 +33,10 @@ public final class SharedSession {
     private final BatchPool batches;
 
     /** The holder of this lock polls for room in the backlog. Other threads that lack room queue on the lock. */
-    private final ReentrantLock roomQueue = new ReentrantLock(true);
+    private final ReentrantLock roomWaiters = new ReentrantLock(true);
 
     /**
-     * The room that {@link #roomQueue}'s holder needs. Other calls leave it free, so they cannot starve a large call.
+     * The room that {@link #roomWaiters}'s holder needs. Other calls leave it free, so they cannot starve a large call.
      */
     private volatile long wantedBytes;
 
@@ -174,7 +174,7 @@ public final class SharedSession {
         long nanos = Waits.nanos(timeout);
         lock.endSlice();
         try {
-            if (roomQueue.tryLock(nanos, TimeUnit.NANOSECONDS) && pollForRoom(bytes, timeout, start)) {
+            if (roomWaiters.tryLock(nanos, TimeUnit.NANOSECONDS) && pollForRoom(bytes, timeout, start)) {
                 return;
             }
         } catch (InterruptedException e) {
@@ -199,7 +199,7 @@ public final class SharedSession {
             }
         } finally {
             wantedBytes = 0;
-            roomQueue.unlock();
+            roomWaiters.unlock();
         }
     }
 

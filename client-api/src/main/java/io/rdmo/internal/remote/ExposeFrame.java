@@ -25,7 +25,7 @@ public record ExposeFrame(
         long size,
         RegionShape.Kind kind,
         Path file,
-        ExposedLocation home,
+        ExposedLocation exposedAt,
         long ticket,
         int generation,
         long address,
@@ -44,9 +44,9 @@ public record ExposeFrame(
                 .put(size)
                 .put(kind.code())
                 .put(file.toString())
-                .put(home.memory())
-                .put(home.boot())
-                .put(home.host())
+                .put(exposedAt.memory())
+                .put(exposedAt.boot())
+                .put(exposedAt.host())
                 .put(ticket)
                 .put(generation)
                 .put(address)

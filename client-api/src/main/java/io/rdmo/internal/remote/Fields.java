@@ -17,7 +17,7 @@ public final class Fields {
 
     /** A region in the worker's directory is sent with a location that no client can map. */
     public static Message put(Message message, StoredRegion region) {
-        ExposedLocation home = Objects.requireNonNullElse(region.home(), new ExposedLocation(0, 0, ""));
+        ExposedLocation exposedAt = Objects.requireNonNullElse(region.exposedAt(), new ExposedLocation(0, 0, ""));
         RegionShape shape = region.shape();
         return message.put(region.name())
                 .put(shape.generation())
@@ -25,8 +25,8 @@ public final class Fields {
                 .put(shape.kind().code())
                 .put(region.file().toString())
                 .put(region.isChosen())
-                .put(home.memory())
-                .put(home.host());
+                .put(exposedAt.memory())
+                .put(exposedAt.host());
     }
 
     public static Message put(Message message, List<String> names) {

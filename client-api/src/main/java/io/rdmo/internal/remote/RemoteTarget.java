@@ -83,11 +83,11 @@ public final class RemoteTarget implements TargetBackend {
 
     @Override
     public StoredRegion expose(String region, RegionShape.Kind kind, ExposedBuffer memory) throws IOException {
-        return offer(region, kind, memory).region();
+        return startExposing(region, kind, memory).region();
     }
 
     /** Exposes memory as a region, and returns the exposer, for a caller that waits until the exposure ends. */
-    public Exposer offer(String region, RegionShape.Kind kind, ExposedBuffer memory) throws IOException {
+    public Exposer startExposing(String region, RegionShape.Kind kind, ExposedBuffer memory) throws IOException {
         try {
             return backend.adopt(new Exposer(client, this, region, kind, memory));
         } catch (IOException | RuntimeException e) {
@@ -181,7 +181,7 @@ public final class RemoteTarget implements TargetBackend {
 
     @Override
     public FutexWord signal(StoredRegion region, long offset) {
-        return region.signalAtHome();
+        return region.exposedSignal();
     }
 
     /** Does nothing: a remote worker polls a full ring. */

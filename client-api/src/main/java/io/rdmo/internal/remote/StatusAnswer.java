@@ -67,7 +67,7 @@ public final class StatusAnswer {
                         .put(sound.applied())
                         .put(sound.backlogBytes())
                         .put(sound.refused());
-                putOptional(to, sound.standing(), StatusAnswer::putRefusals);
+                putOptional(to, sound.unreported(), StatusAnswer::putRefusals);
                 putOptional(to, sound.checkpoint(), Message::put);
                 to.put(sound.hasWriter()).put(sound.paused());
                 putOptional(to, sound.obstacle(), Message::put);

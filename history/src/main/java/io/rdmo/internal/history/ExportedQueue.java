@@ -33,7 +33,7 @@ public final class ExportedQueue {
         try (Counters counters = copy.counters()) {
             if (!copy.agreesWithQueue(counters)) {
                 counters.setOpen(true);
-                QueueRecovery.mend(copy, counters);
+                QueueRecovery.repair(copy, counters);
                 deleteLost(copy.queue());
             }
             passExpired(copy.queue(), counters);

@@ -49,7 +49,7 @@ public final class RingRepair {
     public static void run(TargetStore target, Path scratch, Consumer<String> report) throws IOException {
         List<StoredRegion> rings = target.marks().repairableRings();
         for (StoredRegion region : target.catalogue().list()) {
-            if (target.control().isHeld() && region.isRing() && region.home() != null && !rings.contains(region)) {
+            if (target.control().isHeld() && region.isRing() && region.exposedAt() != null && !rings.contains(region)) {
                 report.accept("ring " + region.name() + " is exposed, and was not checked against history: see rdmo"
                         + " replay --verify --worker HOST:PORT");
             }

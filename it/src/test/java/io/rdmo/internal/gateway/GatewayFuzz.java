@@ -145,7 +145,7 @@ public final class GatewayFuzz implements FuzzTarget {
                     exposeFrame.size(),
                     exposeFrame.kind(),
                     exposeFrame.file(),
-                    exposeFrame.home());
+                    exposeFrame.exposedAt());
         }
         return "offered";
     }

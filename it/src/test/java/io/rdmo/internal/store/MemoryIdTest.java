@@ -2,12 +2,11 @@ package io.rdmo.internal.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.internal.os.FileHandle;
 import io.rdmo.internal.os.FileIdentity;
 import io.rdmo.testing.Jvm;
 import io.rdmo.testing.Needs;
+import io.rdmo.testing.WorkerSandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,6 +14,7 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 

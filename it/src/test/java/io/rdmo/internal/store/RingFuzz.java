@@ -60,7 +60,7 @@ public final class RingFuzz implements FuzzTarget {
             RingHeader.check(region);
         } catch (IOException e) {
             require(e.getMessage().contains(region.file().toString()), "an error names the file, unlike " + e);
-            return e instanceof Damage ? mend() : "refused";
+            return e instanceof Damage ? repair() : "refused";
         }
         try (RingFile ring = new RingFile(region)) {
             List<Seen> read = new ArrayList<>();
@@ -75,8 +75,8 @@ public final class RingFuzz implements FuzzTarget {
         }
     }
 
-    private String mend() throws IOException {
-        RingHeader.mend(region);
+    private String repair() throws IOException {
+        RingHeader.repair(region);
         try (RingFile ring = new RingFile(region)) {
             require(!ring.isDropped() && !new RingCursor(ring).next(), "a ring that lost its header starts empty");
         }

@@ -2,12 +2,12 @@ package io.rdmo.it.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.junit.jupiter.api.Tag;
 import io.rdmo.internal.store.Hold;
 import io.rdmo.testing.Needs;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** One force fails and every later one succeeds, as on Linux, which reports a lost write once. */

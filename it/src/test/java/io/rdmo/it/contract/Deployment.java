@@ -2,11 +2,11 @@ package io.rdmo.it.contract;
 
 import static io.rdmo.testing.Sandbox.PATIENCE;
 
-import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
 import io.rdmo.testing.Sandbox;
+import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.Arena;

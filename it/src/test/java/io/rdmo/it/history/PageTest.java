@@ -1,7 +1,5 @@
 package io.rdmo.it.history;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.HistoryFixture;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -12,6 +10,7 @@ import io.rdmo.Pointer;
 import io.rdmo.RefusedException;
 import io.rdmo.Region;
 import io.rdmo.Scatter;
+import io.rdmo.testing.HistoryFixture;
 import io.rdmo.testing.Needs;
 import java.io.File;
 import java.io.IOException;
@@ -24,6 +23,7 @@ import java.util.logging.Level;
 import java.util.logging.Logger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.By;
 import org.openqa.selenium.WebElement;

@@ -1,7 +1,7 @@
 package io.rdmo.it.mishap;
 
-import static io.rdmo.testing.Sandbox.eventually;
 import static io.rdmo.it.mishap.Model.TARGET;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.it.mishap.Model.Item;

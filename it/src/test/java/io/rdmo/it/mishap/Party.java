@@ -1,7 +1,7 @@
 package io.rdmo.it.mishap;
 
-import io.rdmo.testing.Sandbox;
 import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Sandbox;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

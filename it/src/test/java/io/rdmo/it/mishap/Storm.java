@@ -1,12 +1,12 @@
 package io.rdmo.it.mishap;
 
-import static io.rdmo.testing.Sandbox.eventually;
 import static io.rdmo.it.mishap.Model.PRODUCERS;
 import static io.rdmo.it.mishap.Model.TARGET;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rdmo.testing.Sandbox;
 import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Sandbox;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;

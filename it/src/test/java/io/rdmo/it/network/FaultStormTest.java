@@ -3,12 +3,11 @@ package io.rdmo.it.network;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.junit.jupiter.api.Tag;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
-import io.rdmo.testing.Replays;
 import io.rdmo.it.network.Namespaces.Place;
 import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Replays;
 import io.rdmo.testing.Seeds;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,6 +21,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 

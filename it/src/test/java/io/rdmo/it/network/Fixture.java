@@ -5,7 +5,6 @@ import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.Endpoint;
 import io.rdmo.FabricOptions;
 import io.rdmo.PendingException;
@@ -17,6 +16,7 @@ import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.TargetStore;
 import io.rdmo.testing.Jvm;
 import io.rdmo.testing.Needs;
+import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.io.RandomAccessFile;

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 
-import org.junit.jupiter.api.Tag;
 import io.rdmo.Endpoint;
 import io.rdmo.FabricOptions;
 import io.rdmo.PendingException;
@@ -45,6 +44,7 @@ import java.util.List;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -78,7 +78,7 @@ class HostTest extends Fixture {
         stop(host);
         out.scatter(new Scatter().put(region, 0, bytes));
         eventually()
-                .until(() -> control.isGroupOpen() || control.problem().get().isPresent());
+                .until(() -> control.isGroupOpen() || control.haltReason().get().isPresent());
     }
 
     @Tag("slow")

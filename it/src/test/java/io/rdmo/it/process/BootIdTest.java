@@ -1,9 +1,5 @@
 package io.rdmo.it.process;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.WorkerSandbox;
-import io.rdmo.testing.Jvm;
-import io.rdmo.testing.Needs;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,11 +8,15 @@ import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
 import io.rdmo.internal.cli.Commands;
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Needs;
+import io.rdmo.testing.WorkerSandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -1,18 +1,18 @@
 package io.rdmo.it.process;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.WorkerSandbox;
-import io.rdmo.testing.Jvm;
-import io.rdmo.testing.Needs;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Needs;
+import io.rdmo.testing.WorkerSandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 

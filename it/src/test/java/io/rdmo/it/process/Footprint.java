@@ -1,11 +1,11 @@
 package io.rdmo.it.process;
 
-import io.rdmo.testing.Jvm;
 import static io.rdmo.testing.Sandbox.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.internal.store.Disk;
+import io.rdmo.testing.Jvm;
 import io.rdmo.testing.Sandbox;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;

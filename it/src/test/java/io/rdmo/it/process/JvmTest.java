@@ -1,8 +1,5 @@
 package io.rdmo.it.process;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.WorkerSandbox;
-import io.rdmo.testing.Jvm;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
@@ -11,6 +8,8 @@ import io.rdmo.FabricOptions;
 import io.rdmo.Rdmo;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,6 +17,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -1,8 +1,5 @@
 package io.rdmo.it.process;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.WorkerSandbox;
-import io.rdmo.testing.Jvm;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
@@ -13,6 +10,8 @@ import io.rdmo.Endpoint;
 import io.rdmo.Pointer;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.WorkerSandbox;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -20,6 +19,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;

@@ -1,21 +1,21 @@
 package io.rdmo.it.process;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.WorkerSandbox;
-import io.rdmo.testing.Jvm;
-import io.rdmo.testing.Needs;
 import static io.rdmo.testing.Sandbox.eventually;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Pointer;
 import io.rdmo.Target;
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Needs;
+import io.rdmo.testing.WorkerSandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 

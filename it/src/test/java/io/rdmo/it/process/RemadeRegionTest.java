@@ -1,8 +1,5 @@
 package io.rdmo.it.process;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.WorkerSandbox;
-import io.rdmo.testing.Jvm;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,7 +7,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rdmo.Pointer;
 import io.rdmo.Target;
 import io.rdmo.internal.memory.Atomics;
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.WorkerSandbox;
 import java.lang.foreign.MemorySegment;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;

@@ -36,7 +36,10 @@ class SingleCallsTest {
             Endpoint out = target.endpoint("sensor");
             ByteBuffer record = ByteBuffer.allocate(Long.BYTES);
             for (long sequence = out.sequence() + 1; ; sequence++) {
-                returned.set(ValueLayout.JAVA_LONG, 0, out.append(tail, record.putLong(0, sequence).array()));
+                returned.set(
+                        ValueLayout.JAVA_LONG,
+                        0,
+                        out.append(tail, record.putLong(0, sequence).array()));
             }
         }
     }

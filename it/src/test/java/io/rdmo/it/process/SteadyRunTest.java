@@ -1,8 +1,5 @@
 package io.rdmo.it.process;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.WorkerSandbox;
-import io.rdmo.testing.Jvm;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,6 +8,9 @@ import io.rdmo.Batch;
 import io.rdmo.Endpoint;
 import io.rdmo.Pointer;
 import io.rdmo.Target;
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.WorkerSandbox;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 

@@ -4,7 +4,6 @@ import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.Endpoint;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
@@ -12,6 +11,7 @@ import io.rdmo.Target;
 import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.memory.Layouts;
 import io.rdmo.internal.store.Counters;
+import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.Arena;

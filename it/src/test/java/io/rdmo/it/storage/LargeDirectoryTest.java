@@ -5,8 +5,6 @@ import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.Endpoint;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
@@ -17,8 +15,9 @@ import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.TargetStore;
-import io.rdmo.testing.Jvm;
 import io.rdmo.it.process.WorkerMain;
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -26,6 +25,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -80,7 +80,7 @@ class LargeDirectoryTest {
         // A target that is halted loses its turn first, and gets another with no change announced.
         TargetStore halted = sandbox.store().target("t0");
         try (LockFile control = LockFile.observe(sandbox.directory().resolve("targets/t0/control"))) {
-            eventually().until(() -> halted.control().problem().get().isPresent() && !control.isHeld(0));
+            eventually().until(() -> halted.control().haltReason().get().isPresent() && !control.isHeld(0));
         }
         Files.move(away, file);
         eventually().until(() -> Files.readAllBytes(file)[0] == 1);

@@ -1,7 +1,5 @@
 package io.rdmo.it.storage;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.StorageFixture;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -17,6 +15,7 @@ import io.rdmo.Target;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
+import io.rdmo.testing.StorageFixture;
 import io.rdmo.worker.Worker;
 import java.io.File;
 import java.io.IOException;
@@ -28,6 +27,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Watches the system calls of a worker, to see what it forces and in which order. */

@@ -44,7 +44,7 @@ final class Lane {
     boolean paused;
     boolean inGroup;
     boolean owedFirstTurn;
-    boolean inRoomQueue;
+    boolean waitsInRingQueue;
 
     /** Whether the lane found a ring full at its last try, and gets no turn until the engine looks for room again. */
     boolean parked;

@@ -27,8 +27,8 @@ final class RingWaitQueue {
 
     /** Enqueues the lane if it has begun to wait for room. Call it after every turn of any lane. */
     void admit(Lane lane) {
-        if (lane.waitsForRoom() && !lane.inRoomQueue) {
-            lane.inRoomQueue = true;
+        if (lane.waitsForRoom() && !lane.waitsInRingQueue) {
+            lane.waitsInRingQueue = true;
             lanes.add(lane);
             // The lane may have found the ring full from a head that was cached long ago.
             looking = true;
@@ -48,8 +48,8 @@ final class RingWaitQueue {
             long before = lane.progress.sequence;
             lane.parked &= !unpark;
             turn.accept(lane);
-            lane.inRoomQueue = lane.progress.sequence == before;
-            if (lane.inRoomQueue) {
+            lane.waitsInRingQueue = lane.progress.sequence == before;
+            if (lane.waitsInRingQueue) {
                 lanes.add(lane);
             }
         }

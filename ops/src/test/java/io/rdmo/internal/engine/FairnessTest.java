@@ -113,7 +113,7 @@ class FairnessTest {
         assertThat(other.applied()).isEqualTo(2);
         assertThat(flooder.applied()).isLessThan(100_000);
         rig.drain();
-        assertThat(flooder.standing().count()).isEqualTo(100_000);
+        assertThat(flooder.unreported().count()).isEqualTo(100_000);
     }
 
     @ParameterizedTest
@@ -127,7 +127,7 @@ class FairnessTest {
         }
         rig.drain();
 
-        assertThat(out.standing().count()).isEqualTo(8);
+        assertThat(out.unreported().count()).isEqualTo(8);
         assertThat(out.queue().mostBytesLent()).isLessThan(3L * Group.MAX_BYTES);
     }
 }

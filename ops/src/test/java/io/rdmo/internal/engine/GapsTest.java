@@ -73,7 +73,7 @@ class GapsTest {
 
         assertThat(out.applied()).isEqualTo(1);
         assertThat(out.backlogBytes()).isZero();
-        assertThat(out.standing()).isNull();
+        assertThat(out.unreported()).isNull();
     }
 
     @Test
@@ -86,7 +86,7 @@ class GapsTest {
         rig.restart();
         rig.drain();
 
-        assertThat(out.standing()).isEqualTo(new Ledger.Entry(2, 2, 1, BatchLayout.NO_OP, Refusal.lost(2, 2), false));
+        assertThat(out.unreported()).isEqualTo(new Ledger.Entry(2, 2, 1, BatchLayout.NO_OP, Refusal.lost(2, 2), false));
         assertThat(rig.appended(log)).isEqualTo("a");
     }
 

@@ -88,7 +88,7 @@ class GuardedScatterTest {
                 List.of(guarded(table, 0, entry(table, 8, "a"))),
                 batch -> batch.set(I32, BatchLayout.HEADER_BYTES + 8 + ScatterWriter.ENTRY_LENGTH, 1));
         rig.drain();
-        assertThat(out.standing().first()).isEqualTo(Refusal.MALFORMED);
+        assertThat(out.unreported().first()).isEqualTo(Refusal.MALFORMED);
         assertThat(rig.read(table, 0, 16)).isEqualTo("\0".repeat(16));
     }
 

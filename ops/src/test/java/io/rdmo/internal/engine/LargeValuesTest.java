@@ -39,7 +39,8 @@ class LargeValuesTest {
 
         assertThat(rig.read(log.dataRegion(), size - 5, 5)).isEqualTo(">abcd");
         assertThat(rig.tail(log)).isEqualTo(size);
-        assertThat(out.standing().first()).isEqualTo(new Refusal(Status.REGION_FULL, log.dataRegion(), size, 2, size));
+        assertThat(out.unreported().first())
+                .isEqualTo(new Refusal(Status.REGION_FULL, log.dataRegion(), size, 2, size));
     }
 
     @Test

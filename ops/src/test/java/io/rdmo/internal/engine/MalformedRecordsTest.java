@@ -93,7 +93,7 @@ class MalformedRecordsTest {
         out.sendDamaged(List.of(append(log, "abc"), FLUSH), batch -> batch.set(I8, COUNT, (byte) 2));
         rig.drain();
 
-        assertThat(out.standing())
+        assertThat(out.unreported())
                 .isEqualTo(new Ledger.Entry(1, 2, 2, OpsTable.APPEND.code(), Refusal.MALFORMED, false));
         assertThat(rig.tail(log)).isZero();
     }
@@ -102,7 +102,7 @@ class MalformedRecordsTest {
     void requestsThatTheBatchCountsButDoesNotHoldAreRefused() {
         out.sendDamaged(List.of(append(log, ""), append(log, "")), batch -> batch.set(I8, COUNT, (byte) 1));
         rig.drain();
-        assertThat(out.standing()).isEqualTo(new Ledger.Entry(2, 2, 1, BatchLayout.NO_OP, Refusal.MALFORMED, false));
+        assertThat(out.unreported()).isEqualTo(new Ledger.Entry(2, 2, 1, BatchLayout.NO_OP, Refusal.MALFORMED, false));
     }
 
     @Test

@@ -133,6 +133,6 @@ class PushTest {
 
         rig.setWord(ring.generation, RingLayout.HEAD, 0);
         assertThat(ring.takeAll()).containsExactly("1:first", "1:second");
-        assertThat(out.standing()).isNull();
+        assertThat(out.unreported()).isNull();
     }
 }

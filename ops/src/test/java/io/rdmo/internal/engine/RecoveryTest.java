@@ -88,7 +88,7 @@ class RecoveryTest {
         assertThat(Journalled.requestsByGroup(rig)).containsExactly(2L);
         rig.drain();
 
-        assertThat(out.standing())
+        assertThat(out.unreported())
                 .isEqualTo(new Ledger.Entry(1, 3, 3, OpsTable.SCATTER.code(), Refusal.unknownRegion(99), false));
         assertThat(out.queue().stored().refused).isEqualTo(3);
         assertThat(rig.appended(log)).isEqualTo("on");

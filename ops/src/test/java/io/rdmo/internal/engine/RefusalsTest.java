@@ -126,7 +126,7 @@ class RefusalsTest {
         rig.drain();
 
         assertThat(rig.appended(inside)).isEqualTo("abcdefgh");
-        assertThat(out.standing().first().status()).isEqualTo(Status.OVERLAPS_POINTER);
+        assertThat(out.unreported().first().status()).isEqualTo(Status.OVERLAPS_POINTER);
     }
 
     @Test

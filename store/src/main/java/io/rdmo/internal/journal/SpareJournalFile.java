@@ -21,7 +21,7 @@ public record SpareJournalFile(Path path) {
     }
 
     /** Keeps an expired file as the spare, if a spare is useful. No reader of history may have the file mapped. */
-    public void offer(Path expired) throws IOException {
+    public void keep(Path expired) throws IOException {
         if (!SegmentFiles.hasDiskForSpares(expired)) {
             Files.deleteIfExists(path);
         } else if (!Files.exists(path) && SegmentFiles.hasOneName(expired) && JournalFile.isReusable(expired)) {

@@ -24,7 +24,7 @@ public final class QueueRecovery {
     private QueueRecovery() {}
 
     /** Repairs the counters. Does nothing after a clean close, unless a reboot or a copy has followed. */
-    public static void mend(EndpointStore endpoint, Counters counters) throws IOException {
+    public static void repair(EndpointStore endpoint, Counters counters) throws IOException {
         if (!endpoint.agreesWithQueue(counters)) {
             afterRebootOrCopy(endpoint, counters);
         } else if (counters.isOpen()) {
@@ -119,8 +119,8 @@ public final class QueueRecovery {
     }
 
     /** Repairs the counters, but only after a reboot or in a copy. Takes the lock of the endpoint's files itself. */
-    public static void mendAfterRebootOrCopy(EndpointStore endpoint, Counters counters) throws IOException {
-        if (!endpoint.agreesWithQueue(counters) && !endpoint.whileIdle(() -> mend(endpoint, counters))) {
+    public static void repairAfterRebootOrCopy(EndpointStore endpoint, Counters counters) throws IOException {
+        if (!endpoint.agreesWithQueue(counters) && !endpoint.whileIdle(() -> repair(endpoint, counters))) {
             throw new IOException("the first writer of " + endpoint
                     + " since the machine restarted, or its files were copied, is still opening it");
         }

@@ -82,7 +82,7 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
         locks = new FileWatch(endpoint.target().locks());
         this.counters = counters;
         id = counters.id();
-        QueueRecovery.mend(endpoint, counters);
+        QueueRecovery.repair(endpoint, counters);
         Tail end = counters.tail();
         sequence = end.sequence();
         volume = end.volume();

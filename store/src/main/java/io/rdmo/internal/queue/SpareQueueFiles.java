@@ -36,7 +36,7 @@ public final class SpareQueueFiles {
     }
 
     /** For retention: turns an expired file into a spare, unless the part has {@code most} or it is hard-linked. */
-    public static void offer(Path part, int number, int most) throws IOException {
+    public static void keep(Path part, int number, int most) throws IOException {
         Path file = QueueLayout.inPart(part, number);
         if (numbers(part).size() < most && SegmentFiles.hasOneName(file)) {
             Files.move(file, path(part, number), StandardCopyOption.ATOMIC_MOVE);

@@ -59,7 +59,7 @@ public final class Catalogue {
 
     /** The live regions that have files on the worker's host, which leaves out exposed memory. */
     public List<StoredRegion> listHere() throws IOException {
-        return list().stream().filter(region -> region.home() == null).toList();
+        return list().stream().filter(region -> region.exposedAt() == null).toList();
     }
 
     /** The region's name for use in a message. Never fails, even for an unknown generation. */

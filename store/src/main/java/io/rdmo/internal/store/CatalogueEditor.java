@@ -66,7 +66,7 @@ public final class CatalogueEditor implements AutoCloseable {
     }
 
     private StoredRegion enter(StoredRegion region) throws IOException {
-        if (region.isRing() && region.home() == null) {
+        if (region.isRing() && region.exposedAt() == null) {
             RingHeader.makeOrAdopt(region, target.control().identity());
         }
         new Compaction(catalogue).runIfDue();
@@ -79,23 +79,24 @@ public final class CatalogueEditor implements AutoCloseable {
      * Records memory that another host exposes. If the region of that name is the same memory, the region keeps its
      * generation. If that region is different exposed memory, the new region replaces it.
      */
-    public StoredRegion enterExposed(String name, long size, RegionShape.Kind kind, Path file, ExposedLocation home)
-            throws IOException {
+    public StoredRegion enterExposed(
+            String name, long size, RegionShape.Kind kind, Path file, ExposedLocation exposedAt) throws IOException {
         Catalogue.check(name, size, kind);
         StoredRegion old = catalogue.find(name).orElse(null);
         try {
             if (old == null) {
                 claimPlace(name);
-            } else if (old.home() == null) {
+            } else if (old.exposedAt() == null) {
                 throw catalogue.conflict(old);
-            } else if (old.home().memory() == home.memory()
+            } else if (old.exposedAt().memory() == exposedAt.memory()
                     && old.shape().equals(new RegionShape(old.generation(), size, kind))) {
-                StoredRegion again = new StoredRegion(name, old.shape(), file, true, home);
+                StoredRegion again = new StoredRegion(name, old.shape(), file, true, exposedAt);
                 return again.equals(old) ? old : enter(again);
             } else {
                 commit(new CatalogueEntry(old, true), 0);
             }
-            return enter(new StoredRegion(name, new RegionShape(nextGeneration(name), size, kind), file, true, home));
+            return enter(
+                    new StoredRegion(name, new RegionShape(nextGeneration(name), size, kind), file, true, exposedAt));
         } finally {
             recount();
         }

@@ -99,9 +99,9 @@ record CatalogueEntry(StoredRegion region, boolean dropped) {
         if (parts.length < 4) {
             throw new IllegalArgumentException("it does not say who exposes it");
         }
-        ExposedLocation home = new ExposedLocation(
+        ExposedLocation exposedAt = new ExposedLocation(
                 Long.parseUnsignedLong(parts[0], 16), Long.parseUnsignedLong(parts[1], 16), parts[2]);
-        return new StoredRegion(name, shape, Path.of(parts[3]), true, home);
+        return new StoredRegion(name, shape, Path.of(parts[3]), true, exposedAt);
     }
 
     static byte[] bytesOf(List<CatalogueEntry> entries) {
@@ -121,7 +121,7 @@ record CatalogueEntry(StoredRegion region, boolean dropped) {
                 .putInt(region.generation())
                 .putShort(dropped ? DROPPED : MADE)
                 .put((byte) region.shape().kind().code())
-                .put((byte) (region.home() == null ? 0 : 1))
+                .put((byte) (region.exposedAt() == null ? 0 : 1))
                 .putLong(region.shape().size())
                 .put(name)
                 .put(path);
@@ -129,13 +129,13 @@ record CatalogueEntry(StoredRegion region, boolean dropped) {
     }
 
     private String storedPath() {
-        ExposedLocation home = region.home();
-        if (home != null) {
+        ExposedLocation exposedAt = region.exposedAt();
+        if (exposedAt != null) {
             return String.join(
                     " ",
-                    Long.toHexString(home.memory()),
-                    Long.toHexString(home.boot()),
-                    home.host(),
+                    Long.toHexString(exposedAt.memory()),
+                    Long.toHexString(exposedAt.boot()),
+                    exposedAt.host(),
                     region.file().toString());
         }
         return region.isChosen() ? region.file().toString() : "";

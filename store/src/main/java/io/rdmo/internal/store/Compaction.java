@@ -61,8 +61,7 @@ final class Compaction {
 
         catalogue.droppedLongAgo().add(forHistory, Math.max(1, Position.file(journalPosition)));
         catalogue.log.replace(
-                new Snapshot(
-                        index.newestGeneration, index.end.length(), journalPosition, newestNamed, newestLeftOut),
+                new Snapshot(index.newestGeneration, index.end.length(), journalPosition, newestNamed, newestLeftOut),
                 kept);
         catalogue.reread();
     }

@@ -429,7 +429,7 @@ public final class Control {
         words.set(GROUP_OPEN, open ? 1 : 0);
     }
 
-    public HaltReason problem() {
+    public HaltReason haltReason() {
         return new HaltReason(words, PROBLEM_LENGTH, PROBLEM);
     }
 }

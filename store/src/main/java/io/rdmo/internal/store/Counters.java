@@ -425,7 +425,7 @@ public final class Counters implements AutoCloseable {
         return signal;
     }
 
-    public HaltReason problem() {
+    public HaltReason haltReason() {
         return new HaltReason(words, PROBLEM_LENGTH, PROBLEM);
     }
 

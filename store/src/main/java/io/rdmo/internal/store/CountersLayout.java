@@ -112,9 +112,9 @@ final class CountersLayout {
         words.set(ID, old.get(I64, 16));
         words.set(BOOT, old.get(I64, 24));
         // Version 1 never cleared its survivors. They count only if it was repaired after the unforced writes.
-        boolean isMended = unforcedBoot != 0 && unforcedBoot != words.get(BOOT);
-        words.set(SURVIVING_SEQUENCE, isMended ? old.get(I64, 32) : ALL);
-        words.set(SURVIVING_VOLUME, isMended ? old.get(I64, 40) : ALL);
+        boolean isRepaired = unforcedBoot != 0 && unforcedBoot != words.get(BOOT);
+        words.set(SURVIVING_SEQUENCE, isRepaired ? old.get(I64, 32) : ALL);
+        words.set(SURVIVING_VOLUME, isRepaired ? old.get(I64, 40) : ALL);
         words.set(NEWEST_FILE, old.get(I32, 64));
         words.set(OPEN, old.get(I32, 68));
         words.set(WRITER_PID, old.get(I64, 72));

@@ -377,7 +377,7 @@ public final class EndpointStore {
 
     /** Why the endpoint's requests cannot run now, or empty if they can. */
     public Optional<String> obstacle(Counters counters) throws IOException {
-        Optional<String> own = counters.problem()
+        Optional<String> own = counters.haltReason()
                 .get()
                 .map(problem -> "the endpoint is halted: " + problem)
                 .or(() -> counters.isPaused() ? Optional.of("the endpoint is paused") : Optional.empty());

@@ -127,7 +127,7 @@ public final class LastRun {
                 || hasFileFromBefore(stored.stopMillis)
                 || stored.digest != digestOfChosenFiles()
                 || (hasRegion(this::isInChosenFile) && hasTwin())
-                || (hasRegion(region -> region.home() != null)
+                || (hasRegion(region -> region.exposedAt() != null)
                         && target.findBacklog().isPresent());
     }
 
@@ -275,7 +275,7 @@ public final class LastRun {
 
     /** Whether the region's file lies outside the directory, and so is not part of a copy. */
     private boolean isInChosenFile(StoredRegion region) {
-        return region.isChosen() && region.home() == null && !target.isInItsDirectory(region.file());
+        return region.isChosen() && region.exposedAt() == null && !target.isInItsDirectory(region.file());
     }
 
     /** Digests each file's modification time, or for a ring the tail, since a ring's reader changes the file too. */

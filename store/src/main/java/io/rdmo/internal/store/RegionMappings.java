@@ -114,13 +114,13 @@ public final class RegionMappings {
         StoredRegion region = handle.region;
         region.requireMappable();
         // The owner may have replaced the file since it was mapped.
-        Object file = region.home() == null
+        Object file = region.exposedAt() == null
                 ? SharedMappings.fileKey(region.file())
-                : region.home().memory();
+                : region.exposedAt().memory();
         Mapping old = mapped.get(region.generation());
         Mapping mapping = old;
         if (mapping == null || !mapping.file.equals(file) || (shares && !mapping.isShared())) {
-            mapping = new Mapping(region, file, shares || region.home() != null);
+            mapping = new Mapping(region, file, shares || region.exposedAt() != null);
             mapped.put(region.generation(), mapping);
             if (old != null) {
                 old.end();
@@ -216,7 +216,7 @@ public final class RegionMappings {
         Mapping(StoredRegion region, Object file, boolean isShared) throws IOException {
             this.region = region;
             this.file = file;
-            watch = region.home() == null ? new FileWatch(region.file()) : null;
+            watch = region.exposedAt() == null ? new FileWatch(region.file()) : null;
             // An arena whose mapping fails holds nothing, and needs no closing.
             arena = isShared ? null : Arena.ofShared();
             bytes = arena == null ? SharedMappings.of(region) : region.map(arena);

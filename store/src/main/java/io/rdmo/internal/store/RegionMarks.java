@@ -126,10 +126,10 @@ public final class RegionMarks {
     public List<StoredRegion> repairableRings() throws IOException {
         List<StoredRegion> repairable = new ArrayList<>();
         for (StoredRegion region : target.catalogue().list()) {
-            if (!region.isRing() || ((region.home() != null || isOutside(region)) && isHeldAsCopy())) {
+            if (!region.isRing() || ((region.exposedAt() != null || isOutside(region)) && isHeldAsCopy())) {
                 continue;
             }
-            if (region.home() != null) {
+            if (region.exposedAt() != null) {
                 // The exposing process keeps the writer's lock and the stamp, so only the target's hold shows doubt.
                 if (target.control().isHeld()
                         && !region.file().equals(StoredRegion.NO_FILE)
@@ -151,7 +151,7 @@ public final class RegionMarks {
     boolean mayHaveRingOutside() {
         try {
             return target.catalogue().list().stream()
-                    .anyMatch(region -> region.isRing() && (region.home() != null || isOutside(region)));
+                    .anyMatch(region -> region.isRing() && (region.exposedAt() != null || isOutside(region)));
         } catch (IOException damaged) {
             return true;
         }

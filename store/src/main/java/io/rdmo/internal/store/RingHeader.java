@@ -76,7 +76,7 @@ public final class RingHeader {
         Atomics.releaseInt(memory, RingLayout.DROPPED, 0);
     }
 
-    static void mend(StoredRegion ring) throws IOException {
+    static void repair(StoredRegion ring) throws IOException {
         try {
             check(ring);
         } catch (Damage lost) {

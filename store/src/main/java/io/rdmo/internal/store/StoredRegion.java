@@ -24,7 +24,7 @@ public record StoredRegion(
         RegionShape shape,
         Path file,
         boolean isChosen,
-        @Nullable ExposedLocation home) {
+        @Nullable ExposedLocation exposedAt) {
     /** Stands for the file of exposed memory that has no file. */
     public static final Path NO_FILE = Path.of("");
 
@@ -37,29 +37,31 @@ public record StoredRegion(
 
     /** The region's memory if this process exposes it, or else null. */
     public @Nullable ExposedBuffer own() {
-        return home == null ? null : ExposedBuffer.find(home.memory());
+        return exposedAt == null ? null : ExposedBuffer.find(exposedAt.memory());
     }
 
     /** Whether {@link #map} can find the region's bytes on this host. */
     public boolean isWithinReach() {
         try {
-            return home == null
+            return exposedAt == null
                     || own() != null
-                    || (!file.equals(NO_FILE) && ExposedBuffer.idOf(file) == home.memory());
+                    || (!file.equals(NO_FILE) && ExposedBuffer.idOf(file) == exposedAt.memory());
         } catch (IOException anotherHosts) {
             return false;
         }
     }
 
     /** The signal for the words of an exposed region. */
-    public FutexWord signalAtHome() {
+    public FutexWord exposedSignal() {
         ExposedBuffer own = own();
         return own != null ? own.signal() : ExposedBuffer.unrungSignal();
     }
 
     /** Describes where the region's bytes are. */
     public String place() {
-        return home == null ? file.toString() : (file.equals(NO_FILE) ? "the memory" : file) + " of " + home.host();
+        return exposedAt == null
+                ? file.toString()
+                : (file.equals(NO_FILE) ? "the memory" : file) + " of " + exposedAt.host();
     }
 
     public int generation() {
@@ -117,7 +119,7 @@ public record StoredRegion(
             out.setLength(Math.max(out.length(), shape.size()));
         }
         if (isRing()) {
-            RingHeader.mend(this);
+            RingHeader.repair(this);
         }
     }
 }

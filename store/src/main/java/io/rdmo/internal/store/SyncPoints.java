@@ -38,7 +38,7 @@ public final class SyncPoints {
 
     /** Other programs may map a chosen or exposed file, and nothing could make them wait for a redo. */
     public static boolean mayDefer(StoredRegion region) {
-        return !region.isChosen() && region.home() == null && !region.isRing();
+        return !region.isChosen() && region.exposedAt() == null && !region.isRing();
     }
 
     /** The position of the journal's first entry since the last sync point, or 0 if none is deferred. */

@@ -305,7 +305,7 @@ public final class TargetStore {
             // Finish now, since no worker would if this process died in the wait. A ring is finished later, as its
             // reader must get the last records first.
             finishChosenFileDrop(dropped);
-        } else if (!dropped.isChosen() && control.problem().get().isPresent()) {
+        } else if (!dropped.isChosen() && control.haltReason().get().isPresent()) {
             // A worker that has halted inside a group confirms nothing, and may be waiting for this file's disk.
             removeOwnFile(dropped);
         }
@@ -325,7 +325,7 @@ public final class TargetStore {
 
     /** Ends the drop of a region whose file stays. */
     void finishChosenFileDrop(StoredRegion dropped) {
-        if (dropped.home() == null) {
+        if (dropped.exposedAt() == null) {
             tellReadersUnlessAdopted(dropped);
         }
     }
@@ -482,7 +482,7 @@ public final class TargetStore {
 
     /** Why the worker holds the target or cannot serve it, or empty if the target is not halted. */
     public Optional<String> whyHalted() throws IOException {
-        return hold().map(this::explain).or(control.problem()::get);
+        return hold().map(this::explain).or(control.haltReason()::get);
     }
 
     /** Why none of the target's requests can run now, or empty if they can. */
@@ -495,7 +495,7 @@ public final class TargetStore {
             return Optional.of(
                     control.isPaused() ? "no worker is running, and the target is paused" : "no worker is running");
         }
-        return control.problem()
+        return control.haltReason()
                 .get()
                 .map(problem -> "the target is halted: " + problem)
                 .or(() -> control.isPaused() ? Optional.of("the target is paused") : Optional.empty());

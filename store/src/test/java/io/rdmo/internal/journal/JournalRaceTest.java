@@ -6,8 +6,8 @@ import static io.rdmo.internal.memory.Layouts.I8;
 
 import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.store.Disk;
-import io.rdmo.testing.Sandbox;
 import io.rdmo.testing.Race;
+import io.rdmo.testing.Sandbox;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

@@ -101,7 +101,7 @@ class JournalWriterTest {
         writeThreeEntries();
         Path expired = Files.copy(first, target.journal().resolveSibling("expired"));
         FileIdentity identity = FileIdentity.of(expired);
-        new SpareJournalFile(target).offer(expired);
+        new SpareJournalFile(target).keep(expired);
 
         try (JournalWriter journal = open()) {
             journal.addWeight(2 * STEP_BYTES);

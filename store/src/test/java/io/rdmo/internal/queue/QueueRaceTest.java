@@ -1,6 +1,5 @@
 package io.rdmo.internal.queue;
 
-import io.rdmo.testing.Race;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.request.BatchCursor;
@@ -8,6 +7,7 @@ import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.testing.Race;
 import io.rdmo.testing.Sandbox;
 import java.io.IOException;
 import org.junit.jupiter.api.BeforeEach;

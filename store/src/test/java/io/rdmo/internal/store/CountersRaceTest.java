@@ -2,17 +2,17 @@ package io.rdmo.internal.store;
 
 import static io.rdmo.internal.memory.Layouts.I64;
 
-import org.junit.jupiter.api.Tag;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Refusal;
-import io.rdmo.testing.Sandbox;
 import io.rdmo.testing.Race;
+import io.rdmo.testing.Sandbox;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 

@@ -115,7 +115,7 @@ class LayoutTest {
         control.setFirstDeferred(0x51);
         control.setDeferredBoot(0x52, 0x53);
         control.setSync(true);
-        control.problem().set("halt");
+        control.haltReason().set("halt");
         List.of(control.confirmedSignal(), control.wordSignal(Control.signalOf(1, 8)))
                 .forEach(LayoutTest::leaveSleeperBit);
 
@@ -199,7 +199,7 @@ class LayoutTest {
             progress.ledgerChanged = true;
             counters.settle(progress);
             counters.setFullRing(0x25);
-            counters.problem().set("halt");
+            counters.haltReason().set("halt");
             leaveSleeperBit(counters.signal());
         }
 

@@ -116,7 +116,7 @@ class UpgradeTest {
         assertThat(control.hold()).hasValue(Hold.REBOOT);
         assertThat(control.isGroupOpen()).isTrue();
         assertThat(control.isDropped()).isFalse();
-        assertThat(control.problem().get()).hasValue("halt");
+        assertThat(control.haltReason().get()).hasValue("halt");
     }
 
     private static void assertIsWhole(Counters counters) {
@@ -144,7 +144,7 @@ class UpgradeTest {
                         OpsTable.APPEND.code(),
                         new Refusal(Status.REGION_FULL, 0x32, 0x33, 0x34, 0x35),
                         false));
-        assertThat(counters.problem().get()).hasValue("halt");
+        assertThat(counters.haltReason().get()).hasValue("halt");
     }
 
     @Test

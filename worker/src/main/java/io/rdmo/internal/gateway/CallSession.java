@@ -157,7 +157,7 @@ final class CallSession {
         if (!region.shape().contains(offset, bytes.length)) {
             throw new IllegalArgumentException(bytes.length + " bytes at offset " + offset + " lie outside " + name);
         }
-        if (region.home() == null) {
+        if (region.exposedAt() == null) {
             target.store().syncPoints().awaitRedo(region);
             readHere(region, offset, MemorySegment.ofArray(bytes));
         } else {

@@ -83,10 +83,10 @@ public final class ExposedRegions {
         } else if (rival != null && rival.ticket != exposeFrame.ticket() && rival.region.equals(old)) {
             throw new Denied("region " + exposeFrame.region() + " is exposed already, in " + rival.region.place());
         }
-        ExposedLocation before = old == null ? null : old.home();
+        ExposedLocation before = old == null ? null : old.exposedAt();
         if (before != null
-                && before.memory() == exposeFrame.home().memory()
-                && before.boot() != exposeFrame.home().boot()
+                && before.memory() == exposeFrame.exposedAt().memory()
+                && before.boot() != exposeFrame.exposedAt().boot()
                 && !sync) {
             target.hold(Hold.REBOOT);
         }
@@ -94,7 +94,11 @@ public final class ExposedRegions {
             target.hold(exposeFrame.doubt());
         }
         StoredRegion region = editor.enterExposed(
-                exposeFrame.region(), exposeFrame.size(), exposeFrame.kind(), exposeFrame.file(), exposeFrame.home());
+                exposeFrame.region(),
+                exposeFrame.size(),
+                exposeFrame.kind(),
+                exposeFrame.file(),
+                exposeFrame.exposedAt());
         Carrier carrier = new Carrier(link, region.shape(), exposeFrame.address(), exposeFrame.key());
         Exposure exposed = new Exposure(target, region, exposeFrame.ticket(), carrier);
         if (rival != null && rival.region.generation() == region.generation()) {

@@ -13,9 +13,7 @@ public final class LinkWakers {
         private volatile Runnable[] all = {};
 
         private void add(Runnable waker) {
-            all = Stream.concat(Arrays.stream(all), Stream.of(waker))
-                    .distinct()
-                    .toArray(Runnable[]::new);
+            all = Stream.concat(Arrays.stream(all), Stream.of(waker)).distinct().toArray(Runnable[]::new);
         }
 
         private void remove(Runnable waker) {

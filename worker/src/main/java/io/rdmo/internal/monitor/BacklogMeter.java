@@ -47,7 +47,7 @@ final class BacklogMeter {
                 }
             }
             gauges.pausedEndpoints += counters.isPaused() ? 1 : 0;
-            gauges.haltedEndpoints += counters.problem().get().isPresent() ? 1 : 0;
+            gauges.haltedEndpoints += counters.haltReason().get().isPresent() ? 1 : 0;
             gauges.endpoints++;
         } catch (IOException | IllegalArgumentException | InternalError damagedOrGone) {
             if (endpoint.exists()) {

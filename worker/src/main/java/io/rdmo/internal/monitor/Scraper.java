@@ -76,7 +76,7 @@ final class Scraper {
                     fills.putAll(fill(name, region));
                 }
             }
-            return !control.isHeld() && control.problem().get().isEmpty();
+            return !control.isHeld() && control.haltReason().get().isEmpty();
         } catch (IOException | InternalError damaged) {
             return false;
         }

@@ -74,7 +74,7 @@ final class AppliedFloors {
                     + " have run, and its counters say " + counters.appliedSequence()
                     + "; put the newer files back, restore the whole target, or run rdmo endpoint drop "
                     + endpoint.name() + " --force --target " + endpoint.target().name();
-            counters.problem().set(why);
+            counters.haltReason().set(why);
             throw new IOException(why);
         }
     }

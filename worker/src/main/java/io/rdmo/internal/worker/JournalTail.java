@@ -158,7 +158,7 @@ record JournalTail(List<GroupRecord> groups, boolean runAgain, boolean isUnprove
             if (after == null) {
                 return false;
             }
-            QueueRecovery.mendAfterRebootOrCopy(endpoint, counters);
+            QueueRecovery.repairAfterRebootOrCopy(endpoint, counters);
             return !counters.hasSurvived(after.sequence(), after.volume());
         }
     }

@@ -70,7 +70,7 @@ final class LockedTarget implements AutoCloseable {
         }
         // Check exposure first, since starting an engine only to see it fail costs far more.
         for (StoredRegion region : store.catalogue().list()) {
-            if (region.home() != null) {
+            if (region.exposedAt() != null) {
                 context.exposedRegions().carrier(store.name(), region);
             }
         }
@@ -87,7 +87,7 @@ final class LockedTarget implements AutoCloseable {
         if (isNew) {
             recordHalt(why);
         }
-        store.control().problem().set(why);
+        store.control().haltReason().set(why);
         if (hasReached(Step.CHECKED_FOR_HOLD)) {
             // The cause may be a disk that the target's history has filled.
             retention.requestWhileHalted();

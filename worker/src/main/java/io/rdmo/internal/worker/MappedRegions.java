@@ -79,7 +79,7 @@ final class MappedRegions implements AutoCloseable {
             if (gone.remove(region.generation())) {
                 continue;
             }
-            if (region.home() != null) {
+            if (region.exposedAt() != null) {
                 change.exposed.put(region.generation(), exposedRegions.carrier(target.name(), region));
                 exposed.add(region.generation());
             } else {
@@ -113,7 +113,7 @@ final class MappedRegions implements AutoCloseable {
             nextChecked = (nextChecked + 1) % regions.size();
             try {
                 StoredRegion region = regions.get(nextChecked);
-                if (region.home() != null) {
+                if (region.exposedAt() != null) {
                     continue;
                 }
                 region.requireWhole();

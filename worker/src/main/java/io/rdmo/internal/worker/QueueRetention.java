@@ -47,7 +47,7 @@ public final class QueueRetention {
             }
             for (int number : numbers) {
                 if (number < kept && entry.getKey() == reusing && !isRead) {
-                    SpareQueueFiles.offer(part, number, mostSpares);
+                    SpareQueueFiles.keep(part, number, mostSpares);
                 }
                 if (number < kept) {
                     Files.deleteIfExists(QueueLayout.inPart(part, number));

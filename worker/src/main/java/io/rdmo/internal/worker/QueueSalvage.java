@@ -36,7 +36,7 @@ public final class QueueSalvage {
     /** Returns the new gaps. A worker and a writer may both be running. */
     public static List<Gap> skipDamage(EndpointStore endpoint) throws IOException {
         try (Counters counters = endpoint.counters()) {
-            endpoint.whileIdle(() -> QueueRecovery.mend(endpoint, counters));
+            endpoint.whileIdle(() -> QueueRecovery.repair(endpoint, counters));
             if (counters.tail().volume() <= counters.appliedVolume()) {
                 return List.of();
             }

@@ -199,7 +199,7 @@ final class Retention {
         for (int number : expired) {
             target.requirePresent();
             if (!HistoryLocks.hasReader(target)) {
-                attempt(() -> new SpareJournalFile(target).offer(expiredPath(number)));
+                attempt(() -> new SpareJournalFile(target).keep(expiredPath(number)));
             }
             Files.deleteIfExists(expiredPath(number));
         }
@@ -318,7 +318,7 @@ final class Retention {
             counters.expire(Math.min(horizon.position(), applied.position), Math.min(horizon.volume(), applied.volume));
             if (counters.reusingPart() != 0) {
                 // A writer that was killed while streaming has left its spare files behind.
-                endpoint.whileIdle(() -> QueueRecovery.mend(endpoint, counters));
+                endpoint.whileIdle(() -> QueueRecovery.repair(endpoint, counters));
             }
             trim(endpoint, counters);
             if (counters.expiredVolume() >= counters.tail().volume()) {
@@ -328,7 +328,7 @@ final class Retention {
     }
 
     private void expireWhole(EndpointStore endpoint, Counters counters) throws IOException {
-        QueueRecovery.mend(endpoint, counters);
+        QueueRecovery.repair(endpoint, counters);
         Counters.Tail tail = counters.tail();
         if (counters.expiredVolume() < tail.volume() || counters.isDropped()) {
             return;

@@ -54,7 +54,7 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
         counters = store.counters();
         try {
             floors.requireReached(store, counters);
-            QueueRecovery.mendAfterRebootOrCopy(store, counters);
+            QueueRecovery.repairAfterRebootOrCopy(store, counters);
             counters.forgetSurvivors();
             progress = counters.progress();
             reader = new QueueReader(store.queue(), counters, progress, chores, store.target()::ringEngine);
@@ -70,7 +70,7 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
         writerLock = store.writerLock();
         weighedVolume = progress.volume;
         weighedFile = Position.file(progress.position);
-        counters.problem().clear();
+        counters.haltReason().clear();
         counters.setFullRing(0);
     }
 
@@ -99,7 +99,7 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
         if (!why.equals(problem) && store.target().isPresent()) {
             LOG.error("{} is halted: {}", store, why);
             problem = why;
-            counters.problem().set(why);
+            counters.haltReason().set(why);
         }
         haltedAt = System.nanoTime();
     }
@@ -108,7 +108,7 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
         if (problem != null) {
             LOG.info("{} goes on", store);
             problem = null;
-            counters.problem().clear();
+            counters.haltReason().clear();
         }
     }
 

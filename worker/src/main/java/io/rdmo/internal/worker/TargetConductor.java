@@ -111,7 +111,10 @@ final class TargetConductor {
     boolean isIdle() {
         try {
             return running == null
-                    || (!running.engine.isUpdating() && !running.engine.hasReply() && running.engine.failure() == null && running.files.isIdle());
+                    || (!running.engine.isUpdating()
+                            && !running.engine.hasReply()
+                            && running.engine.failure() == null
+                            && running.files.isIdle());
         } catch (UncheckedIOException | InternalError toldByTend) {
             return true;
         }
@@ -213,7 +216,7 @@ final class TargetConductor {
             locked.store.remakeLocks();
             changesAtAttempt = locked.store.control().changes();
             if (state == State.WAITING) {
-                locked.store.control().problem().clear();
+                locked.store.control().haltReason().clear();
             }
             if (locked.prepare()) {
                 running = startEngine(locked);
@@ -268,7 +271,7 @@ final class TargetConductor {
             LOG.info("target {} goes on", name);
             state = State.SERVING;
             halt = Halt.NONE;
-            locked.store.control().problem().clear();
+            locked.store.control().haltReason().clear();
         }
     }
 

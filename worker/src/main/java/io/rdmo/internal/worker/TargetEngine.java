@@ -1,6 +1,5 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.store.FailedForce;
 import io.rdmo.internal.engine.Engine;
 import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.engine.Meter;
@@ -8,6 +7,7 @@ import io.rdmo.internal.gateway.LinkWakers;
 import io.rdmo.internal.monitor.TargetMeter;
 import io.rdmo.internal.os.FutexWord;
 import io.rdmo.internal.store.Control;
+import io.rdmo.internal.store.FailedForce;
 import io.rdmo.internal.store.TargetStore;
 import io.rdmo.internal.worker.EngineCommand.EndpointState;
 import io.rdmo.internal.worker.EngineCommand.Update;
@@ -108,7 +108,9 @@ final class TargetEngine {
     Throwable failure() {
         Throwable own = failure;
         Throwable conductors = command.get() instanceof EngineCommand.Stop stop ? stop.cause() : null;
-        return conductors == null || (own != null && LockedTarget.unwrap(own) instanceof FailedForce) ? own : conductors;
+        return conductors == null || (own != null && LockedTarget.unwrap(own) instanceof FailedForce)
+                ? own
+                : conductors;
     }
 
     /** Does what can be done without waiting, and returns whether there was any work. */

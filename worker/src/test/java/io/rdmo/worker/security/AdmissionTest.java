@@ -4,7 +4,6 @@ import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import org.junit.jupiter.api.Tag;
 import io.rdmo.FabricOptions;
 import io.rdmo.Rdmo;
 import io.rdmo.UnavailableException;
@@ -21,6 +20,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A worker on loopback with no token admits those who can write its directory, and no one else. */

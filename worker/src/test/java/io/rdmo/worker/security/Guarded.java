@@ -4,7 +4,6 @@ import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.Endpoint;
 import io.rdmo.FabricOptions;
 import io.rdmo.Rdmo;
@@ -13,6 +12,7 @@ import io.rdmo.Target;
 import io.rdmo.internal.fabric.Provider;
 import io.rdmo.internal.link.Address;
 import io.rdmo.testing.Needs;
+import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.net.InetAddress;

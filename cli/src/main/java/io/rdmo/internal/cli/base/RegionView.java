@@ -11,7 +11,7 @@ import java.util.Optional;
 public record RegionView(StoredRegion region) {
     /** The process that exposes the region, or empty if the region is not exposed. */
     public Optional<String> host() {
-        return Optional.ofNullable(region.home())
+        return Optional.ofNullable(region.exposedAt())
                 .filter(home -> home.memory() != 0)
                 .map(ExposedLocation::host);
     }

@@ -66,30 +66,30 @@ public final class ExposeCommand extends Subcommand {
         Logger log = LoggerFactory.getLogger("rdmo");
         try (RemoteBackend backend = new RemoteBackend(far.worker(), settings);
                 OnSignal _ = new OnSignal(() -> stop(backend, log))) {
-            Exposer offer = offer(backend, location.target(), exposed);
+            Exposer startExposing = startExposing(backend, location.target(), exposed);
             log.info(
                     "ready: process {} exposes {} ({}) to {}, as {} {} of target {}",
                     ProcessHandle.current().pid(),
-                    offer.region().file(),
-                    Sizes.show(offer.region().shape().size()),
+                    startExposing.region().file(),
+                    Sizes.show(startExposing.region().shape().size()),
                     far,
-                    offer.region().isRing() ? "ring" : "region",
+                    startExposing.region().isRing() ? "ring" : "region",
                     name,
                     location.target());
-            Optional<String> ending = offer.await(log::info);
+            Optional<String> ending = startExposing.await(log::info);
             ending.ifPresent(why -> terminal.tell("region " + name + " is no longer exposed: " + why));
             return ending.isEmpty() ? Exit.DONE : Exit.UNAVAILABLE;
         }
     }
 
-    private Exposer offer(RemoteBackend backend, String target, ExposedFile exposed) throws IOException {
+    private Exposer startExposing(RemoteBackend backend, String target, ExposedFile exposed) throws IOException {
         // Touch the file only after the worker has answered, and create the target only after the file is checked.
         backend.findTarget(target);
         try {
             ExposedBuffer memory = exposed.open();
             try {
                 RegionShape.Kind kind = exposed.prepare(memory);
-                return backend.target(target).offer(name, kind, memory);
+                return backend.target(target).startExposing(name, kind, memory);
             } catch (IOException | RuntimeException e) {
                 memory.close();
                 throw e;

@@ -71,7 +71,8 @@ final class ReportLoop {
             String why = Failures.explain(e);
             if (json) {
                 ObjectNode error = JsonNodeFactory.instance.objectNode();
-                draft.result(error.put("time", time.toString()).put("error", why).toString());
+                draft.result(
+                        error.put("time", time.toString()).put("error", why).toString());
             } else {
                 draft.result(time + ": " + why);
             }

@@ -162,9 +162,9 @@ public final class StatusCommand extends Subcommand {
                             sound.hasWriter() ? "yes" : "no",
                             Objects.toString(sound.obstacle(), "-"));
                     sound.gaps().forEach(gap -> table.note(describe(sound.name(), gap)));
-                    if (sound.standing() != null) {
+                    if (sound.unreported() != null) {
                         table.note("refusals of " + sound.name() + ": "
-                                + sound.standing().describe());
+                                + sound.unreported().describe());
                     }
                 }
                 case EndpointStatus.Damaged(String name, String error) ->

@@ -52,7 +52,7 @@ final class StatusJson {
         json.put("enqueued", endpoint.enqueued()).put("applied", endpoint.applied());
         json.put("backlog", endpoint.backlog()).put("backlog_bytes", endpoint.backlogBytes());
         json.put("refused", endpoint.refused());
-        UnreportedRefusals unreported = endpoint.standing();
+        UnreportedRefusals unreported = endpoint.unreported();
         if (unreported == null) {
             json.putNull("standing");
         } else {

@@ -1,7 +1,5 @@
 package io.rdmo.internal.cli.history;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.HistoryFixture;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,12 +10,14 @@ import io.rdmo.RingReader;
 import io.rdmo.Scatter;
 import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.testing.HistoryFixture;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

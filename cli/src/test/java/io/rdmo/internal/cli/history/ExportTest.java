@@ -1,7 +1,5 @@
 package io.rdmo.internal.cli.history;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.HistoryFixture;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
@@ -23,6 +21,7 @@ import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.TargetStore;
 import io.rdmo.testing.Cells;
+import io.rdmo.testing.HistoryFixture;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -35,6 +34,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

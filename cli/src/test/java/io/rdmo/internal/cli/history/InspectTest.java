@@ -1,7 +1,5 @@
 package io.rdmo.internal.cli.history;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.HistoryFixture;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -17,6 +15,7 @@ import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.history.History;
 import io.rdmo.internal.history.ProgressListener;
 import io.rdmo.internal.os.Boot;
+import io.rdmo.testing.HistoryFixture;
 import io.rdmo.worker.Worker;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -28,6 +27,7 @@ import java.util.Random;
 import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

@@ -2,7 +2,6 @@ package io.rdmo.internal.cli.history;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.Target;
 import io.rdmo.internal.cli.base.Exit;
 import io.rdmo.internal.history.History;
@@ -12,6 +11,7 @@ import io.rdmo.internal.history.ReplayFiles;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import io.rdmo.testing.Sandbox;
+import io.rdmo.testing.WorkerSandbox;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;

@@ -1,6 +1,5 @@
 package io.rdmo.internal.cli.history;
 
-import io.rdmo.testing.HistoryFixture;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -12,6 +11,7 @@ import io.rdmo.Region;
 import io.rdmo.RingReader;
 import io.rdmo.Scatter;
 import io.rdmo.internal.store.Disk;
+import io.rdmo.testing.HistoryFixture;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,9 +1,5 @@
 package io.rdmo.internal.cli.storage;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.Stored;
-import io.rdmo.testing.Cells;
-import io.rdmo.testing.StorageFixture;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -16,6 +12,9 @@ import io.rdmo.Target;
 import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Gap;
+import io.rdmo.testing.Cells;
+import io.rdmo.testing.StorageFixture;
+import io.rdmo.testing.Stored;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -25,6 +24,7 @@ import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;

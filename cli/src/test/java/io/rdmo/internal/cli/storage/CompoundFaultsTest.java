@@ -1,9 +1,5 @@
 package io.rdmo.internal.cli.storage;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.StorageFixture;
-import io.rdmo.testing.Cells;
-import io.rdmo.testing.Stored;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -11,9 +7,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rdmo.Endpoint;
 import io.rdmo.UnavailableException;
 import io.rdmo.internal.store.Gap;
+import io.rdmo.testing.Cells;
+import io.rdmo.testing.StorageFixture;
+import io.rdmo.testing.Stored;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** One fault on top of another, and files that are gone altogether. */

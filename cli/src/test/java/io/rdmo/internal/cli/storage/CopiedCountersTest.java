@@ -1,13 +1,13 @@
 package io.rdmo.internal.cli.storage;
 
-import io.rdmo.testing.StorageFixture;
-import io.rdmo.testing.Cells;
-import io.rdmo.testing.Stored;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Endpoint;
+import io.rdmo.testing.Cells;
+import io.rdmo.testing.StorageFixture;
+import io.rdmo.testing.Stored;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,8 +1,5 @@
 package io.rdmo.internal.cli.storage;
 
-import io.rdmo.testing.Cells;
-import io.rdmo.testing.Stored;
-import io.rdmo.testing.StorageFixture;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -17,7 +14,10 @@ import io.rdmo.Scatter;
 import io.rdmo.Target;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.worker.QueueRetention;
+import io.rdmo.testing.Cells;
 import io.rdmo.testing.Replays;
+import io.rdmo.testing.StorageFixture;
+import io.rdmo.testing.Stored;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -1,7 +1,5 @@
 package io.rdmo.internal.cli.storage;
 
-import io.rdmo.testing.Stored;
-import io.rdmo.testing.StorageFixture;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,6 +11,8 @@ import io.rdmo.RingReader;
 import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Hold;
+import io.rdmo.testing.StorageFixture;
+import io.rdmo.testing.Stored;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

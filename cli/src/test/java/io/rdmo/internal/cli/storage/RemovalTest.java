@@ -1,8 +1,5 @@
 package io.rdmo.internal.cli.storage;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.Stored;
-import io.rdmo.testing.StorageFixture;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -15,11 +12,14 @@ import io.rdmo.Target;
 import io.rdmo.UnavailableException;
 import io.rdmo.UnknownOutcomeException;
 import io.rdmo.internal.store.Disk;
+import io.rdmo.testing.StorageFixture;
+import io.rdmo.testing.Stored;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;

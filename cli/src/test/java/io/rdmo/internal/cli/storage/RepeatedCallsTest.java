@@ -1,8 +1,5 @@
 package io.rdmo.internal.cli.storage;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.Stored;
-import io.rdmo.testing.StorageFixture;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -15,6 +12,8 @@ import io.rdmo.RejectedException;
 import io.rdmo.RingReader;
 import io.rdmo.Target;
 import io.rdmo.UnknownOutcomeException;
+import io.rdmo.testing.StorageFixture;
+import io.rdmo.testing.Stored;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -24,6 +23,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;

@@ -1,9 +1,5 @@
 package io.rdmo.internal.cli.storage;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.Cells;
-import io.rdmo.testing.Stored;
-import io.rdmo.testing.StorageFixture;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -24,7 +20,10 @@ import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.Position;
+import io.rdmo.testing.Cells;
 import io.rdmo.testing.Replays;
+import io.rdmo.testing.StorageFixture;
+import io.rdmo.testing.Stored;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -33,6 +32,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;

@@ -1,9 +1,5 @@
 package io.rdmo.internal.cli.storage;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.Stored;
-import io.rdmo.testing.StorageFixture;
-import io.rdmo.testing.Cells;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.Layouts.I8;
 import static io.rdmo.testing.Sandbox.PATIENCE;
@@ -23,8 +19,11 @@ import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.SegmentFiles;
 import io.rdmo.internal.worker.HistoryLocks;
-import io.rdmo.testing.Replays;
+import io.rdmo.testing.Cells;
 import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Replays;
+import io.rdmo.testing.StorageFixture;
+import io.rdmo.testing.Stored;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -51,6 +50,7 @@ import net.openhft.chronicle.queue.ExcerptTailer;
 import net.openhft.chronicle.queue.RollCycles;
 import net.openhft.chronicle.wire.DocumentContext;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -253,7 +253,7 @@ class ReuseTest extends StorageFixture {
 
     /** The zero after the last batch is lost. There lies a batch that would follow, but for the file it was written to. */
     private void leaveOldBatchAfterTheLast() throws IOException {
-        store.endpoint("sensor").whileIdle(() -> QueueRecovery.mend(store.endpoint("sensor"), counters));
+        store.endpoint("sensor").whileIdle(() -> QueueRecovery.repair(store.endpoint("sensor"), counters));
         Counters.Tail end = counters.tail();
         BatchWriter old = new BatchWriter();
         AddOp.write(old, new RegionOperand(OpsTable.ADD.code(), 1), 8, 1000);

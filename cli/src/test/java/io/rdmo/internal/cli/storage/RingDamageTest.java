@@ -1,8 +1,5 @@
 package io.rdmo.internal.cli.storage;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.testing.Stored;
-import io.rdmo.testing.StorageFixture;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
@@ -14,8 +11,11 @@ import io.rdmo.Region;
 import io.rdmo.RingReader;
 import io.rdmo.UnavailableException;
 import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.testing.StorageFixture;
+import io.rdmo.testing.Stored;
 import java.io.IOException;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;

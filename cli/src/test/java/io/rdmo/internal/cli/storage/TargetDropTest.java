@@ -1,6 +1,5 @@
 package io.rdmo.internal.cli.storage;
 
-import io.rdmo.testing.StorageFixture;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -16,6 +15,7 @@ import io.rdmo.UnavailableException;
 import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.store.Disk;
+import io.rdmo.testing.StorageFixture;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,8 +1,5 @@
 package io.rdmo.internal.cli.storage;
 
-import io.rdmo.testing.Cells;
-import io.rdmo.testing.Stored;
-import io.rdmo.testing.StorageFixture;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -16,6 +13,9 @@ import io.rdmo.Region;
 import io.rdmo.Scatter;
 import io.rdmo.Target;
 import io.rdmo.internal.cli.Commands;
+import io.rdmo.testing.Cells;
+import io.rdmo.testing.StorageFixture;
+import io.rdmo.testing.Stored;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Path;
