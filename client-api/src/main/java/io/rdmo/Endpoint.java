@@ -78,7 +78,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
     public OptionalLong checkpoint() {
         take();
         try {
-            long checkpoint = session.enqueuedCheckpoint();
+            long checkpoint = session.sink.checkpoint();
             return checkpoint == BatchLayout.NO_CHECKPOINT ? OptionalLong.empty() : OptionalLong.of(checkpoint);
         } finally {
             exit();
@@ -151,7 +151,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
     public Endpoint pipelineAtRiskOfLoss() {
         take();
         try {
-            session.pipeline();
+            session.sink.pipeline();
             return this;
         } finally {
             exit();

@@ -21,7 +21,6 @@ import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.EndpointStore;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -95,7 +94,7 @@ class RefusalTest extends Fixture {
                 Counters counters = store.counters();
                 QueueWriter queue = new QueueWriter(store, counters, Boot.process())) {
             BatchWriter batch = new BatchWriter();
-            batch.add(OpsTable.SCATTER.code(), MemorySegment.ofArray(new byte[3]), 3);
+            batch.add(OpsTable.SCATTER.code(), new byte[3], 0, 3, 0);
             queue.reserve(batch, batch.length());
             queue.write(batch, 0, BatchLayout.NO_CHECKPOINT);
         }

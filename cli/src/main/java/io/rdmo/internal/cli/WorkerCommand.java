@@ -107,7 +107,7 @@ final class WorkerCommand extends Subcommand {
         Sudo.actAsOwnerOf(directory);
         Supervisor supervisor =
                 Supervisor.start(directory, new Settings(threads, retainBytes, backlogBytes, sync, port, monitor));
-        try (OnSignal _ = new OnSignal(() -> stop(supervisor, log))) {
+        try (OnSignal _ = OnSignal.stop(() -> stop(supervisor, log))) {
             log.info(
                     "ready: process {} serves {}{}{}",
                     ProcessHandle.current().pid(),

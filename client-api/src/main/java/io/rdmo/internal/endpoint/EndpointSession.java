@@ -90,10 +90,6 @@ public final class EndpointSession {
         return sequence;
     }
 
-    public long enqueuedCheckpoint() {
-        return sink.checkpoint();
-    }
-
     /** Lends the payload to the sink for the next enqueue. Returns false if the payload must be copied instead. */
     public boolean lend(MemorySegment payload, int place) {
         loan = sink.borrows(payload) ? new BatchSink.Loan(payload, place) : null;
@@ -136,10 +132,6 @@ public final class EndpointSession {
         } catch (InternalError cutShort) {
             // The bytes have gone with their part of the file, and the next batch moves on from there.
         }
-    }
-
-    public void pipeline() {
-        sink.pipeline();
     }
 
     /** Called before a single call adds its request. */

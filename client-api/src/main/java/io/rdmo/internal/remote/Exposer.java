@@ -102,7 +102,7 @@ public final class Exposer implements AutoCloseable {
     /** Whether the target has this memory as the region already. */
     private boolean isKnown() throws IOException {
         return target.find(name)
-                .map(StoredRegion::home)
+                .map(StoredRegion::exposedAt)
                 .filter(known -> known.memory() == memory.id())
                 .isPresent();
     }

@@ -60,21 +60,7 @@ public record AdapterOptions(
         return new AdapterOptions(null, null, address, 0, MESSAGE_BYTES, 32, 32, 1024, 64, 1L << 30);
     }
 
-    public AdapterOptions withProvider(@Nullable String provider) {
-        return new AdapterOptions(
-                provider,
-                device,
-                address,
-                port,
-                bufferBytes,
-                receiveBuffers,
-                transmitBuffers,
-                operations,
-                keptSpans,
-                keptBytes);
-    }
-
-    public AdapterOptions withDevice(@Nullable String device) {
+    public AdapterOptions withProvider(@Nullable String provider, @Nullable String device) {
         return new AdapterOptions(
                 provider,
                 device,

@@ -180,8 +180,7 @@ public final class LinkSetup {
 
     private static AdapterOptions options(LinkSettings settings, String provider, InetAddress address, Role role) {
         return AdapterOptions.at(address)
-                .withProvider(provider)
-                .withDevice(settings.device())
+                .withProvider(provider, settings.device())
                 .withBuffers(Fragments.MAX_BYTES, role.receiveBuffers, role.transmitBuffers);
     }
 

@@ -3,6 +3,7 @@ package io.rdmo.internal.link;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.Inet6Address;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardProtocolFamily;
 import java.net.StandardSocketOptions;
@@ -80,6 +81,12 @@ public final class ServerPort implements Closeable {
     /** The first bound address. If port 0 was requested, the address has the port that the kernel chose. */
     public Address address() {
         return address;
+    }
+
+    public List<InetAddress> hosts() {
+        return channels.stream()
+                .map(channel -> channel.socket().getInetAddress())
+                .toList();
     }
 
     /** Registers every channel for accepting, with keys that have no attachment. */

@@ -35,8 +35,8 @@ class DiscoveryTest {
         assertThat(Discovery.candidates(AdapterOptions.at(null)))
                 .containsExactly("verbs;ofi_rxm", "efa", "tcp;ofi_rxm", "tcp");
         assertThat(Discovery.candidates(LOOPBACK)).containsExactly("tcp;ofi_rxm", "tcp");
-        assertThat(Discovery.candidates(LOOPBACK.withProvider("verbs"))).containsExactly("verbs;ofi_rxm");
-        try (Adapter adapter = Adapter.open(LOOPBACK.withDevice("lo"), new Node())) {
+        assertThat(Discovery.candidates(LOOPBACK.withProvider("verbs", null))).containsExactly("verbs;ofi_rxm");
+        try (Adapter adapter = Adapter.open(LOOPBACK.withProvider(null, "lo"), new Node())) {
             assertThat(adapter.provider()).hasToString("tcp;ofi_rxm on lo at 127.0.0.1");
         }
     }
@@ -44,14 +44,14 @@ class DiscoveryTest {
     @ParameterizedTest
     @ValueSource(strings = {"shm", "udp", "udp;ofi_rxd", "sockets", "verbs;ofi_rxd", ""})
     void anUnsoundProviderIsRefusedEvenByName(String name) {
-        assertThatThrownBy(() -> Adapter.open(LOOPBACK.withProvider(name), new Node()))
+        assertThatThrownBy(() -> Adapter.open(LOOPBACK.withProvider(name, null), new Node()))
                 .isInstanceOf(IOException.class)
                 .hasMessageContaining("use verbs, efa or tcp");
     }
 
     @Test
     void anAbsentDeviceIsReportedWithWhatIsPresent() {
-        assertThatThrownBy(() -> Adapter.open(LOOPBACK.withDevice("absent0"), new Node()))
+        assertThatThrownBy(() -> Adapter.open(LOOPBACK.withProvider(null, "absent0"), new Node()))
                 .isInstanceOf(IOException.class)
                 .hasMessageContainingAll("on absent0 at 127.0.0.1", "tcp;ofi_rxm on lo");
     }

@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 final class Node implements AdapterEvents {
     static final String PROVIDER = System.getProperty("rdmo.test.provider", "tcp;ofi_rxm");
     static final InetAddress ADDRESS = InetAddress.ofLiteral(System.getProperty("rdmo.test.address", "127.0.0.1"));
-    static final AdapterOptions OPTIONS = AdapterOptions.at(ADDRESS).withProvider(PROVIDER);
+    static final AdapterOptions OPTIONS = AdapterOptions.at(ADDRESS).withProvider(PROVIDER, null);
 
     final List<byte[]> received = new ArrayList<>();
     final List<Long> completed = new ArrayList<>();

@@ -16,7 +16,7 @@ public final class Forgery {
     public static byte[] batch(int count, byte[] records, int headerOffset, byte mask) {
         BatchWriter writer = new BatchWriter();
         int body = Math.max(0, records.length - BatchLayout.RECORD_HEADER_BYTES);
-        writer.add(OpsTable.SCATTER.code(), MemorySegment.ofArray(records), body);
+        writer.add(OpsTable.SCATTER.code(), records, 0, body, 0);
         writer.seal(1, 0, 0, 0, BatchLayout.NO_CHECKPOINT);
         MemorySegment bytes = writer.bytes();
         MemorySegment.copy(records, 0, bytes, I8, BatchLayout.HEADER_BYTES, records.length);

@@ -257,11 +257,6 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         framingBytes -= payloadBytes;
     }
 
-    /** Adds one request whose body is already laid out. */
-    public void add(int op, MemorySegment body, int length) {
-        put(startRequest(op, length), body.asSlice(0, length));
-    }
-
     /** Copies the requests of {@code built}, which stays usable, into this batch, which must have none unpublished. */
     public void copyFrom(BatchWriter built) {
         endGrowth();

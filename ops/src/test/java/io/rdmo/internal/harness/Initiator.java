@@ -94,7 +94,7 @@ public final class Initiator {
     }
 
     /** Every stored refusal that the initiator has not been told of, or null. */
-    public Ledger.Entry standing() {
+    public Ledger.Entry unreported() {
         return queue.stored().ledger.between(told, Long.MAX_VALUE);
     }
 

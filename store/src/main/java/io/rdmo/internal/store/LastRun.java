@@ -119,13 +119,13 @@ public final class LastRun {
         if (stored == null || stored.isOriginal) {
             return false;
         }
-        return stored.state != STOPPED
-                || stored.changes > target.control().changes()
+        return stored.get(STATE) != STOPPED
+                || stored.changes() > target.control().changes()
                 // Only a worker that started after the stop leaves the unforced boot set.
                 || target.control().unforcedBoot() != 0
                 || showsLaterWorker(stored)
-                || hasFileFromBefore(stored.stopMillis)
-                || stored.digest != digestOfChosenFiles()
+                || hasFileFromBefore(stored.get(STOP_TIME))
+                || stored.get(DIGEST) != digestOfChosenFiles()
                 || (hasRegion(this::isInChosenFile) && hasTwin())
                 || (hasRegion(region -> region.exposedAt() != null)
                         && target.findBacklog().isPresent());
@@ -134,9 +134,9 @@ public final class LastRun {
     /** Skipping journal damage moves the newest entry without a worker, and leaves a position with offset 0. */
     private boolean showsLaterWorker(Stored stored) throws IOException {
         long mark = target.control().newestEntry();
-        return stored.applied < countApplied().orElse(0)
-                || ((Position.offset(mark) != 0 || stored.newestEntry == mark)
-                        && (stored.newestEntry < mark || stored.journal != digestOfJournal()));
+        return stored.get(APPLIED) < countApplied().orElse(0)
+                || ((Position.offset(mark) != 0 || stored.get(NEWEST_ENTRY) == mark)
+                        && (stored.get(NEWEST_ENTRY) < mark || stored.get(JOURNAL) != digestOfJournal()));
     }
 
     /** The total of the requests that the endpoints have run, or empty if some counters cannot be read. */
@@ -198,12 +198,8 @@ public final class LastRun {
     /** Records a change that the control file has forced, so that an older copy of that file is detected. */
     void noteChange(long change) {
         try (FileChannel out = FileChannel.open(file, StandardOpenOption.WRITE)) {
-            out.write(
-                    littleEndian(new byte[2 * Long.BYTES])
-                            .putLong(change)
-                            .putLong(change)
-                            .flip(),
-                    CHANGES);
+            ByteBuffer twice = littleEndian(new byte[2 * Long.BYTES]);
+            out.write(twice.putLong(change).putLong(change).flip(), CHANGES);
         } catch (IOException neverServedOrFailing) {
             // The change itself has succeeded, and the next start or stop of a worker records it.
         }
@@ -214,7 +210,7 @@ public final class LastRun {
         Stored stored = read();
         return stored != null
                 && stored.isOriginal
-                && stored.changes > target.control().changes();
+                && stored.changes() > target.control().changes();
     }
 
     void requireCurrentControl() throws IOException {
@@ -225,17 +221,15 @@ public final class LastRun {
         }
     }
 
-    private record Stored(
-            boolean isOriginal,
-            long state,
-            long digest,
-            long changes,
-            long stopMillis,
-            long newestEntry,
-            long applied,
-            long journal) {
-        /** A damaged record vouches for nothing, like a copy of a running worker's record. */
-        static final Stored DAMAGED = new Stored(false, 0, 0, 0, 0, 0, 0, 0);
+    private record Stored(boolean isOriginal, ByteBuffer fields) {
+        long get(int field) {
+            return fields.getLong(field);
+        }
+
+        /** The smaller of the two, so that a flipped bit never gets a sound control file refused. */
+        long changes() {
+            return Math.min(get(CHANGES), get(CHANGES + Long.BYTES));
+        }
     }
 
     /** Returns null if no worker has served the target. */
@@ -254,19 +248,11 @@ public final class LastRun {
         try {
             FORMAT.correct(file, MemorySegment.ofArray(bytes));
         } catch (Damage cannotVouch) {
-            return Stored.DAMAGED;
+            // A damaged record vouches for nothing, like a copy of a running worker's record.
+            return new Stored(false, ByteBuffer.allocate(BYTES));
         }
         ByteBuffer fields = littleEndian(bytes);
-        return new Stored(
-                fields.getLong(INODE) == own.inode() && fields.getLong(BIRTH) == own.birthNanos(),
-                fields.getLong(STATE),
-                fields.getLong(DIGEST),
-                // Take the smaller, so that a flipped bit never gets a sound control file refused.
-                Math.min(fields.getLong(CHANGES), fields.getLong(CHANGES + Long.BYTES)),
-                fields.getLong(STOP_TIME),
-                fields.getLong(NEWEST_ENTRY),
-                fields.getLong(APPLIED),
-                fields.getLong(JOURNAL));
+        return new Stored(fields.getLong(INODE) == own.inode() && fields.getLong(BIRTH) == own.birthNanos(), fields);
     }
 
     private boolean hasRegion(Predicate<StoredRegion> kind) throws IOException {

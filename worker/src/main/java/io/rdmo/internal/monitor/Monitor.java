@@ -9,7 +9,6 @@ import io.rdmo.internal.store.Directory;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +19,6 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.BiFunction;
-import java.util.stream.Stream;
 
 /** A worker's HTTP port: one of the JDK's servers for each address, and the threads that answer their requests. */
 public final class Monitor implements AutoCloseable {
@@ -58,16 +56,13 @@ public final class Monitor implements AutoCloseable {
     /** Listens on each address of the name that this host has. Returns the first address, with the port in use. */
     private Address listen(Address name, Routes routes) throws IOException {
         // A trial comes first, because the JDK's server leaks its socket if it cannot bind.
-        String firstHost;
+        List<InetAddress> hosts;
         try (ServerPort trial = ServerPort.open(name, 1)) {
-            firstHost = trial.address().host();
+            hosts = trial.hosts();
         }
         int port = name.port();
         try {
-            for (InetAddress host : Stream.of(InetAddress.getAllByName(name.host()))
-                    .distinct()
-                    .filter(Monitor::isLocal)
-                    .toList()) {
+            for (InetAddress host : hosts) {
                 HttpServer server = HttpServer.create(new InetSocketAddress(host, port), BACKLOG, "/", routes);
                 servers.add(server);
                 server.setExecutor(requests);
@@ -78,15 +73,7 @@ public final class Monitor implements AutoCloseable {
             close();
             throw new IOException("cannot listen on " + name + ": " + e.getMessage(), e);
         }
-        return new Address(firstHost, port);
-    }
-
-    private static boolean isLocal(InetAddress host) {
-        try (ServerSocket _ = new ServerSocket(0, 1, host)) {
-            return true;
-        } catch (IOException elsewhere) {
-            return false;
-        }
+        return Address.of(new InetSocketAddress(hosts.getFirst(), port));
     }
 
     public Address address() {

@@ -111,8 +111,7 @@ final class TargetConductor {
     boolean isIdle() {
         try {
             return running == null
-                    || (!running.engine.isUpdating()
-                            && !running.engine.hasReply()
+                    || ((isLeaving() || running.isSettled())
                             && running.engine.failure() == null
                             && running.files.isIdle());
         } catch (UncheckedIOException | InternalError toldByTend) {

@@ -43,7 +43,6 @@ final class TargetEngine {
     private final AtomicReference<@Nullable EngineCommand> command;
 
     private final AtomicReference<@Nullable Applied> reply = new AtomicReference<>();
-    private volatile boolean updating = true;
     private volatile boolean stopped;
     private volatile @Nullable Throwable failure;
 
@@ -73,20 +72,12 @@ final class TargetEngine {
 
     /** Send an update only when no command is pending. A stop replaces an update, and nothing replaces a stop. */
     void send(EngineCommand next) {
-        if (next instanceof Update) {
-            updating = true;
-        }
         command.updateAndGet(earlier -> earlier instanceof EngineCommand.Stop ? earlier : next);
         thread.bell.ring();
     }
 
     boolean hasCommand() {
         return command.get() != null;
-    }
-
-    /** Whether an update has been sent and not applied, even if a stop has since taken its place. */
-    boolean isUpdating() {
-        return updating;
     }
 
     boolean hasReply() {
@@ -173,7 +164,6 @@ final class TargetEngine {
             engine.trimIfIdle();
             hasFilesOfUpdate = false;
             reply.set(new Applied(update, control.newestEntry()));
-            updating = false;
             command.compareAndSet(update, null);
             supervisor.ring();
             return true;

@@ -1,6 +1,7 @@
 package io.rdmo.internal.cli.history;
 
 import io.rdmo.internal.cli.base.Exit;
+import io.rdmo.internal.cli.base.OnSignal;
 import io.rdmo.internal.cli.base.Route;
 import io.rdmo.internal.cli.base.TargetLocation;
 import io.rdmo.internal.cli.base.Terminal;
@@ -82,7 +83,7 @@ public final class ExportCommand extends RecordCommand {
         }
         Path draft = Disk.hiddenSibling(destination.resolve("draft"));
         List<Exported> exported = new ArrayList<>();
-        try (DraftRemover _ = new DraftRemover(draft)) {
+        try (OnSignal _ = OnSignal.remove(draft)) {
             FileCreator.FORCED.directory(draft);
             try (Directory copy = Directory.open(draft)) {
                 for (TargetStore target : targets) {

@@ -2,6 +2,7 @@ package io.rdmo.internal.cli.history;
 
 import io.rdmo.internal.backend.LocalTarget;
 import io.rdmo.internal.cli.base.Exit;
+import io.rdmo.internal.cli.base.OnSignal;
 import io.rdmo.internal.cli.base.TargetLocation;
 import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.internal.history.History;
@@ -62,7 +63,7 @@ public final class ReplayCommand extends HistoryCommand {
         Path scratch = Path.of(terminal.variable("TMPDIR").orElse(System.getProperty("java.io.tmpdir")));
         Path directory = out == null ? scratch : output(out, names, history);
         try (ReplayFiles files = new ReplayFiles(history, directory, names);
-                DraftRemover _ = new DraftRemover(files.draft())) {
+                OnSignal _ = OnSignal.remove(files.draft())) {
             Replay replay = files.replay();
             // List the regions after the replay's end is fixed, so that no replayed group names a newer generation.
             List<StoredRegion> regions = catalogue.list().stream()

@@ -65,7 +65,7 @@ public final class ExposeCommand extends Subcommand {
         LinkSetup.check(settings);
         Logger log = LoggerFactory.getLogger("rdmo");
         try (RemoteBackend backend = new RemoteBackend(far.worker(), settings);
-                OnSignal _ = new OnSignal(() -> stop(backend, log))) {
+                OnSignal _ = OnSignal.stop(() -> stop(backend, log))) {
             Exposer startExposing = startExposing(backend, location.target(), exposed);
             log.info(
                     "ready: process {} exposes {} ({}) to {}, as {} {} of target {}",

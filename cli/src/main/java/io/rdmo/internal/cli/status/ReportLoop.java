@@ -45,7 +45,7 @@ final class ReportLoop {
     }
 
     int run(Duration interval) throws IOException {
-        try (OnSignal _ = new OnSignal(() -> Exit.DONE)) {
+        try (OnSignal _ = OnSignal.stop(() -> Exit.DONE)) {
             for (boolean isFirst = true; show(isFirst); isFirst = false) {
                 Thread.sleep(interval);
             }
