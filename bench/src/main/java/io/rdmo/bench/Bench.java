@@ -184,7 +184,7 @@ final class Bench implements Callable<Integer> {
         }
         int records = Laps.over((long) mebibytes << 20, measured.recordBytes).total();
         return rdmo.rounds().stream()
-                        .mapToDouble(round -> records / round.get(Trial.MAIN))
+                        .mapToDouble(round -> records / Objects.requireNonNull(round.get(Trial.MAIN)))
                         .sum()
                 < STREAM_SECONDS;
     }

@@ -59,9 +59,7 @@ public final class ExportedQueue {
         if (start == 0) {
             return;
         }
-        QueueFile file = null;
-        try {
-            file = new QueueFile(queue, counters.id(), Position.file(start));
+        try (QueueFile file = new QueueFile(queue, counters.id(), Position.file(start))) {
             int offset = Position.offset(start);
             QueueScanner scanner = file.scanFrom(offset);
             if (scanner.findBatch() && scanner.offset() == offset) {
@@ -78,10 +76,6 @@ public final class ExportedQueue {
             }
         } catch (Damage reportedByTheCheckOfTheCopy) {
             return;
-        } finally {
-            if (file != null) {
-                file.unmap();
-            }
         }
     }
 }

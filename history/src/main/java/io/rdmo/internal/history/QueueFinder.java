@@ -123,7 +123,7 @@ public final class QueueFinder implements AutoCloseable {
     private QueueFile open(int number) throws IOException {
         QueueFile opened = new QueueFile(directory, cursor.endpoint(), number);
         if (counters.isDropped()) {
-            opened.unmap();
+            opened.close();
             throw new Damage("the endpoint was dropped with its queue");
         }
         return opened;
@@ -146,11 +146,8 @@ public final class QueueFinder implements AutoCloseable {
 
     private Optional<String> readWriter(int number) throws IOException {
         try {
-            QueueFile other = open(number);
-            try {
+            try (QueueFile other = open(number)) {
                 return other.writer();
-            } finally {
-                other.unmap();
             }
         } catch (Damage missing) {
             return Optional.empty();
@@ -159,7 +156,7 @@ public final class QueueFinder implements AutoCloseable {
 
     private void unmap() {
         if (file != null) {
-            file.unmap();
+            file.close();
             file = null;
         }
     }

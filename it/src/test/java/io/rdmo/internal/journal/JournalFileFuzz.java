@@ -47,7 +47,7 @@ public final class JournalFileFuzz implements FuzzTarget {
             record.set(I32, 12, 1);
             file.append(record, (int) record.byteSize());
         }
-        file.unmap();
+        file.close();
         bytes = Disk.map(path, JournalFile.BYTES, MapMode.READ_WRITE, Arena.global());
     }
 
@@ -79,7 +79,7 @@ public final class JournalFileFuzz implements FuzzTarget {
             require(e.getMessage().contains(path.toString()), "an error names the file, unlike " + e);
             return "damaged";
         }
-        try {
+        try (file) {
             int newest = 0;
             for (int entry = known == 0 ? FIRST_ENTRY : known; isWhole(entry); entry = after(entry)) {
                 newest = entry;
@@ -93,8 +93,6 @@ public final class JournalFileFuzz implements FuzzTarget {
             }
             MemorySegment record = bytes.asSlice((long) newest + RECORD, bytes.get(I32, newest));
             require(file.last().record().mismatch(record) < 0, "the last record is that entry's");
-        } finally {
-            file.unmap();
         }
         try {
             JournalFile.visitEndpoints(path, 1, (_, _, _, _) -> {});

@@ -44,7 +44,7 @@ public record JournalDirectory(Path directory) {
                 if (!file.isEmpty()) {
                     return file;
                 }
-                file.unmap();
+                file.close();
             } catch (Damage damage) {
                 if (known != 0) {
                     throw damage;

@@ -51,7 +51,7 @@ import org.jspecify.annotations.Nullable;
  * In version 1 the weight is a plain u64, an entry is marked with 1, and its file number is 0. Such a file takes no
  * more entries.
  */
-public final class JournalFile {
+public final class JournalFile implements AutoCloseable {
     static final int BYTES = 16 << 20;
 
     private static final Format FORMAT = new Format("journal", "RDMOJRNL", 2);
@@ -197,13 +197,10 @@ public final class JournalFile {
 
     /** Passes each endpoint of each entry to the visitor, in order, up to the first entry that is not whole. */
     public static void visitEndpoints(Path path, int number, GroupRecord.EndpointVisitor visitor) throws IOException {
-        JournalFile file = new JournalFile(path, number);
-        try {
+        try (JournalFile file = new JournalFile(path, number)) {
             for (int entry = FIRST_ENTRY; file.isWhole(entry); entry = after(entry, file.length(entry))) {
                 GroupRecord.visitEndpoints(file.bytes, (long) entry + RECORD, file.length(entry), visitor);
             }
-        } finally {
-            file.unmap();
         }
     }
 
@@ -374,10 +371,11 @@ public final class JournalFile {
     /** Frees the disk space that was allocated beyond the last entry, and unmaps the file. */
     void finish() {
         prefaulter.stop((long) end + Long.BYTES);
-        unmap();
+        close();
     }
 
-    public void unmap() {
+    @Override
+    public void close() {
         arena.close();
     }
 

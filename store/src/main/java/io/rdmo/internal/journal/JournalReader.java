@@ -152,7 +152,7 @@ public final class JournalReader implements AutoCloseable {
             JournalFile newest = new JournalDirectory(copy.journal()).openNewest(position);
             if (newest != null) {
                 newest.markPublished();
-                newest.unmap();
+                newest.close();
             }
         } catch (Damage reportedAsAGap) {
             return;
@@ -174,7 +174,7 @@ public final class JournalReader implements AutoCloseable {
     @Override
     public void close() {
         if (file != null) {
-            file.unmap();
+            file.close();
             file = null;
         }
     }

@@ -89,7 +89,7 @@ public final class JournalWriter implements Journal, AutoCloseable {
                 syncPoints.mark();
             }
         } catch (IOException | UncheckedIOException e) {
-            file.unmap();
+            file.close();
             throw e;
         }
         firstNumber = file.number;
@@ -276,9 +276,9 @@ public final class JournalWriter implements Journal, AutoCloseable {
     /** Waits for a next file that is still being created, since the next writer would delete it midway. */
     @Override
     public void close() {
-        file.unmap();
+        file.close();
         if (next != null) {
-            next.thenAccept(JournalFile::unmap).exceptionally(_ -> null).join();
+            next.thenAccept(JournalFile::close).exceptionally(_ -> null).join();
         }
     }
 }

@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  * Claim} to step into, or a batch. A batch's header is the low half of its commit word, or in version 1 the header of
  * the excerpt that the batch fills.
  */
-public final class QueueFile {
+public final class QueueFile implements AutoCloseable {
     static final int ALIGNMENT = 4;
 
     /** Stands for the commit word of a batch of version 1, which is closed and has had nothing added. */
@@ -305,7 +305,8 @@ public final class QueueFile {
         }
     }
 
-    public void unmap() {
+    @Override
+    public void close() {
         arena.close();
     }
 }

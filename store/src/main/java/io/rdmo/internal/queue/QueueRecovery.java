@@ -82,17 +82,11 @@ public final class QueueRecovery {
 
     /** The commit word at a tail's end, or 0 if no batch is there. */
     private static long growingCommit(EndpointStore endpoint, Counters counters, long position) throws IOException {
-        QueueFile file = null;
-        try {
-            file = new QueueFile(endpoint.queue(), counters.id(), Position.file(position));
+        try (QueueFile file = new QueueFile(endpoint.queue(), counters.id(), Position.file(position))) {
             int offset = Position.offset(position);
             return CommitWord.isMarked(file.header(offset)) ? file.commit(offset) : 0;
         } catch (Damage expiredOrDamaged) {
             return 0;
-        } finally {
-            if (file != null) {
-                file.unmap();
-            }
         }
     }
 
@@ -105,16 +99,13 @@ public final class QueueRecovery {
         if (number == 0 || !Files.exists(path)) {
             return;
         }
-        QueueFile file = new QueueFile(endpoint.queue(), counters.id(), number);
-        try {
+        try (QueueFile file = new QueueFile(endpoint.queue(), counters.id(), number)) {
             long stored = growingCommit(endpoint, counters, forced.position());
             boolean isBehind = CommitWord.addedBytes(stored) < CommitWord.addedBytes(forced.word());
             if ((stored == 0 || isBehind || !file.isWhole(offset, stored)) && file.isWhole(offset, forced.word())) {
                 QueueEraser.storeCommit(path, offset, forced.word());
                 Disk.force(path);
             }
-        } finally {
-            file.unmap();
         }
     }
 

@@ -79,11 +79,11 @@ final class ReaderMappings implements AutoCloseable {
 
     void leave() {
         if (current != null && current != latest()) {
-            chores.execute(current::unmap);
+            chores.execute(current::close);
         }
         current = null;
         if (opening != null) {
-            var _ = opening.thenAccept(QueueFile::unmap);
+            var _ = opening.thenAccept(QueueFile::close);
             opening = null;
         }
     }
@@ -91,7 +91,7 @@ final class ReaderMappings implements AutoCloseable {
     /** Unmaps every pinned file but that of the latest batch. */
     void release() {
         while (pinned.size() > 1) {
-            chores.execute(pinned.removeFirst()::unmap);
+            chores.execute(pinned.removeFirst()::close);
         }
     }
 
@@ -107,7 +107,7 @@ final class ReaderMappings implements AutoCloseable {
             pin(current);
         }
         leave();
-        pinned.forEach(QueueFile::unmap);
+        pinned.forEach(QueueFile::close);
         pinned.clear();
     }
 }

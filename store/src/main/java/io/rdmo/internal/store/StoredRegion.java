@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * A region as the catalogue records it.
  *
  * @param isChosen whether the user chose the region's file, which then outlives the region
- * @param home where the memory is exposed from, or null if the region's file is on this host
+ * @param exposedAt where the memory is exposed from, or null if the region's file is on this host
  */
 public record StoredRegion(
         String name,

@@ -53,7 +53,7 @@ class JournalRaceTest {
 
     @AfterEach
     void unmap() {
-        file.unmap();
+        file.close();
         arena.close();
     }
 
@@ -69,7 +69,7 @@ class JournalRaceTest {
         memory.set(I64, 0, round);
         file.markPublished();
         if (next != null) {
-            file.unmap();
+            file.close();
             file = next;
         }
     }

@@ -35,7 +35,7 @@ record JournalTail(List<GroupRecord> groups, boolean runAgain, boolean isUnprove
         if (file == null) {
             return new JournalTail(List.of(), false, false);
         }
-        try {
+        try (file) {
             Journal.Last last = Objects.requireNonNull(file.last());
             long first = target.syncPoints().owesRedo() ? target.syncPoints().firstDeferred() : 0;
             List<MemorySegment> toRedo = files.deferredRecords(file, first);
@@ -44,8 +44,6 @@ record JournalTail(List<GroupRecord> groups, boolean runAgain, boolean isUnprove
                             .stream().map(GroupRecord::read).toList(),
                     !last.published() || !toRedo.isEmpty(),
                     !last.published() && file.newestPosition() > mark);
-        } finally {
-            file.unmap();
         }
     }
 
@@ -64,13 +62,10 @@ record JournalTail(List<GroupRecord> groups, boolean runAgain, boolean isUnprove
         } catch (Damage | IllegalArgumentException reportedByRecovery) {
             return;
         }
-        JournalFile file = Objects.requireNonNull(new JournalDirectory(target.journal()).openNewest(mark));
-        try {
+        try (JournalFile file = Objects.requireNonNull(new JournalDirectory(target.journal()).openNewest(mark))) {
             file.eraseNewest();
         } catch (UncheckedIOException e) {
             throw FailedForce.of(target.journal(), e);
-        } finally {
-            file.unmap();
         }
     }
 

@@ -41,7 +41,7 @@ final class OversizeJournalFile implements AutoCloseable {
                 visit(offset, this::addBatches);
             }
         } catch (RuntimeException | InternalError e) {
-            file.unmap();
+            file.close();
             throw e;
         }
     }
@@ -85,6 +85,6 @@ final class OversizeJournalFile implements AutoCloseable {
 
     @Override
     public void close() {
-        file.unmap();
+        file.close();
     }
 }

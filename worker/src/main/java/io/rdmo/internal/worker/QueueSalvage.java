@@ -109,7 +109,7 @@ public final class QueueSalvage {
         } catch (Damage missing) {
             return null;
         }
-        try {
+        try (file) {
             for (QueueScanner scanner = file.scanFrom(from);
                     scanner.searchBatch(to, batch);
                     scanner = file.scanFrom(scanner.offset() + Integer.BYTES)) {
@@ -119,8 +119,6 @@ public final class QueueSalvage {
                 }
             }
             return null;
-        } finally {
-            file.unmap();
         }
     }
 

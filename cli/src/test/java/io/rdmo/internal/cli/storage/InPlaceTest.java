@@ -250,6 +250,17 @@ class InPlaceTest extends StorageFixture {
     }
 
     @Test
+    void aWriterWhoseRecordNamesNoProcessHasNoPid() throws IOException {
+        sendAndClose(1, 1);
+        apply(1);
+        Path file = Stored.queueFiles(queue()).getFirst();
+        String head = new String(Stored.read(file, 0, MIB), ISO_8859_1);
+        Stored.write(file, head.indexOf(ProcessHandle.current().pid() + "@"), new byte[] {'x'});
+
+        assertThat(rdmo("inspect", "--json")).contains("\"pid\":null");
+    }
+
+    @Test
     void aQuietEndpointTakesLittleDisk() throws Exception {
         call(target.endpoint("sensor"), 1, 3);
 

@@ -59,7 +59,7 @@ public final class JsonLines implements LineFormat {
             out.writeStringField("time", ran.cached(recorded.timeMillis()));
             out.writeStringField("enqueued", enqueued.cached(recorded.request().timeMillis()));
             out.writeStringField("host", recorded.writer().host());
-            out.writeNumberField("pid", recorded.writer().pid());
+            out.writeObjectField("pid", recorded.writer().pid());
             landed(recorded.effects(), out);
             out.writeEndObject();
         }
