@@ -13,11 +13,6 @@ enum ApiErrors implements CallErrors {
     }
 
     @Override
-    public RuntimeException unavailable(String message) {
-        return new UnavailableException(message);
-    }
-
-    @Override
     public RuntimeException unavailable(IOException cause) {
         return new UnavailableException(cause);
     }

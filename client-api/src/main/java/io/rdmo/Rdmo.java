@@ -64,7 +64,7 @@ public final class Rdmo implements AutoCloseable {
      * Returns a client of the worker at {@code HOST:PORT}. Nothing is sent until a call needs the worker; a call that
      * cannot reach the worker in time throws {@link UnavailableException}. Endpoints and exposed memory need libfabric.
      * The first endpoint starts the daemon thread {@code rdmo-link}, and each exposed region starts a thread {@code
-     * rdmo-offer}. The threads end at {@link #close}.
+     * rdmo-expose}. The threads end at {@link #close}.
      *
      * @param options on loopback, {@link FabricOptions#defaults} will do
      * @throws IllegalArgumentException if the address is malformed, or the token file is unusable

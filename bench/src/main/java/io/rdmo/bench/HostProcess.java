@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
-/** A target's host: it offers two files to a worker as the regions words and data, and then does nothing. */
+/** A target's host: it exposes two files to a worker as the regions words and data, and then does nothing. */
 record HostProcess(Rdmo rdmo) implements Trial {
     static Child start(Path directory, String worker, long wordBytes, long dataBytes) throws IOException {
         return new Child(HostProcess.class, List.of(), directory, worker, wordBytes, dataBytes);

@@ -46,7 +46,7 @@ sealed interface Action {
     /** A ring's reader starts from its head, and releases up to that many records. */
     record Release(int ring, int records) implements Action {}
 
-    /** Likewise, after that many calls of the engine's ports. It takes the place of any that is still to come. */
+    /** A release after that many calls of the engine's ports. It replaces any release that is still to come. */
     record ReleaseLater(Release release, int steps) implements Action {}
 
     /** The worker has the engine look at the full rings again. */

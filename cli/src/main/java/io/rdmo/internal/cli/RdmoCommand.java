@@ -81,7 +81,7 @@ final class RdmoCommand extends SharedOptions {
             description = "Shows this help.")
     private boolean help;
 
-    @SuppressWarnings("UnusedVariable") // Likewise.
+    @SuppressWarnings("UnusedVariable") // picocli answers it.
     @Option(
             names = {"-V", "--version"},
             versionHelp = true,

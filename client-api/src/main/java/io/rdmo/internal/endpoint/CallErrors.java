@@ -7,8 +7,6 @@ import java.io.IOException;
 public interface CallErrors {
     RuntimeException rejected(String what, Status status, String detail);
 
-    RuntimeException unavailable(String message);
-
     RuntimeException unavailable(IOException cause);
 
     RuntimeException pending(String message, long flush);

@@ -283,8 +283,8 @@ public final class EndpointSession {
 
     /** Any thread may call this method. */
     RuntimeException noRoom(Duration timeout) {
-        return errors.unavailable("nothing was enqueued: " + Waits.gaveUp(timeout) + " for room in "
-                + sink.describeRoom() + " of " + this + ": " + sink.whyWaiting());
+        return errors.unavailable(new IOException("nothing was enqueued: " + Waits.gaveUp(timeout) + " for room in "
+                + sink.describeRoom() + " of " + this + ": " + sink.whyWaiting()));
     }
 
     /** Any thread may call this method. */

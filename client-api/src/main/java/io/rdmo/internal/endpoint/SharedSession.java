@@ -3,6 +3,7 @@ package io.rdmo.internal.endpoint;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.store.Waits;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.WeakHashMap;
@@ -63,8 +64,8 @@ public final class SharedSession {
 
     private void lock(Duration timeout, long spentNanos) {
         if (!tryLock(timeout, spentNanos)) {
-            throw session.errors.unavailable("nothing was enqueued: " + Waits.gaveUp(timeout) + " for " + session
-                    + ", where another thread's call is waiting for the worker or the disk");
+            throw session.errors.unavailable(new IOException("nothing was enqueued: " + Waits.gaveUp(timeout) + " for "
+                    + session + ", where another thread's call is waiting for the worker or the disk"));
         } else if (isClosed) {
             lock.unlock();
             throw new IllegalStateException("endpoint " + session.name() + " is closed");

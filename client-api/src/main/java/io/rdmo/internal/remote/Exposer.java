@@ -54,7 +54,7 @@ public final class Exposer implements AutoCloseable {
     private final FutexWord signal;
     private final @Nullable ExposedRing ring;
     private final Session first;
-    private final Thread thread = Threads.unstarted("offer", this::run);
+    private final Thread thread = Threads.unstarted("expose", this::run);
     private volatile Consumer<String> onNotice = _ -> {};
     private volatile @Nullable Link served;
     private volatile @Nullable String ending;

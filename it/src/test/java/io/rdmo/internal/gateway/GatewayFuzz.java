@@ -22,7 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * An input is a number that picks a question, an offering or the opening of an endpoint, and then that message. It acts
+ * An input is a number and a message. The number picks a question, an expose or an open of an endpoint. The input acts
  * on a real directory, beside which lies a file that no input may touch.
  */
 public final class GatewayFuzz implements FuzzTarget {
@@ -147,7 +147,7 @@ public final class GatewayFuzz implements FuzzTarget {
                     exposeFrame.file(),
                     exposeFrame.exposedAt());
         }
-        return "offered";
+        return "exposed";
     }
 
     private String open(BatchFrames.Open open) throws IOException {

@@ -78,7 +78,11 @@ class OperatorTest extends ShellTest {
         assertThat(shell.start("RDMO_JAVA_OPTS=--limit-modules=java.base rdmo doctor")
                         .expect(1)
                         .out())
-                .contains("jlink --add-modules jdk.unsupported,java.management");
+                .contains("jlink --add-modules jdk.unsupported,java.management,jdk.httpserver");
+        assertThat(shell.start("RDMO_JAVA_OPTS=--limit-modules=java.se,jdk.unsupported rdmo doctor")
+                        .expect(0)
+                        .out())
+                .containsPattern("WARN +jdk +.* lacks jdk.httpserver\n");
     }
 
     @Tag("slow")

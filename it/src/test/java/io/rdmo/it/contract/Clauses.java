@@ -120,7 +120,7 @@ abstract class Clauses {
         return task;
     }
 
-    /** Likewise, and returns once that thread sleeps, which rdmo's waits do in native code. */
+    /** Runs a wait on a thread of its own, and returns once that thread sleeps in native code. */
     <T> Future<T> asleep(Callable<T> wait) {
         Future<T> result = meanwhile(wait);
         Thread thread = threads.getLast();

@@ -13,8 +13,8 @@ class DpuTest extends Contract {
     }
 
     @Nested
-    class Offers extends ExposeClauses {
-        Offers() {
+    class Exposes extends ExposeClauses {
+        Exposes() {
             super(DEPLOYMENT);
         }
     }

@@ -31,7 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Memory that its host offers, takes away, and offers again. Each test has a target of its own to halt. */
+/** Memory that its host exposes, takes away, and exposes again. Each test has a target of its own to halt. */
 abstract class ExposeClauses extends Clauses {
     private Target apart;
     private Endpoint writer;
@@ -86,8 +86,8 @@ abstract class ExposeClauses extends Clauses {
     void theSameMemoryExposedAgainCarriesOn(boolean inFile) throws IOException {
         MemorySegment memory = Deployment.memory(64);
         Path file = deployment.file(64);
-        Function<Target, Region> offer = to -> inFile ? to.expose("far", file) : to.expose("far", memory);
-        long generation = offer.apply(newHost()).generation();
+        Function<Target, Region> expose = to -> inFile ? to.expose("far", file) : to.expose("far", memory);
+        long generation = expose.apply(newHost()).generation();
         Pointer log = logIn(apart.region("far"));
         writer.append(log, bytes("before "));
         writer.flush(PATIENCE);
@@ -96,7 +96,7 @@ abstract class ExposeClauses extends Clauses {
         writer.append(log, bytes("away "));
         out.append(tail, bytes("another target goes on"));
         out.flush(PATIENCE);
-        Region again = offer.apply(newHost());
+        Region again = expose.apply(newHost());
         writer.append(log, bytes("after"));
         writer.flush(PATIENCE);
 

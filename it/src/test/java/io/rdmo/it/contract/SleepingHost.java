@@ -7,7 +7,7 @@ import java.lang.foreign.Arena;
 import java.nio.file.Path;
 import java.time.Duration;
 
-/** Offers memory of its own as the region {@code far}, and then does nothing until its input ends. */
+/** Exposes memory of its own as the region {@code far}, and then does nothing until its input ends. */
 final class SleepingHost {
     static final int BYTES = 128 << 10;
 

@@ -101,7 +101,7 @@ class FuzzTest {
 
     @Test
     void whateverAClientAsksIsAnsweredOrRefusedWithinTheDirectory() throws Exception {
-        fuzz(GatewayFuzz.class, 2_000, "answered", "failed", "offered", "opened", "refused");
+        fuzz(GatewayFuzz.class, 2_000, "answered", "failed", "exposed", "opened", "refused");
     }
 
     private void fuzz(Class<? extends FuzzTarget> target, int runs, String... outcomes) throws Exception {

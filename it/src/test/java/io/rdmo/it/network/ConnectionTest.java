@@ -137,7 +137,7 @@ class ConnectionTest extends Fixture {
             Target target = rdmo.target("cut-" + isCut);
             target.expose("words", Arena.ofAuto().allocate(8, 8));
             target.endpoint("e").flush(PATIENCE);
-            assertThat(clientThreads()).containsExactlyInAnyOrder("rdmo-link", "rdmo-offer");
+            assertThat(clientThreads()).containsExactlyInAnyOrder("rdmo-link", "rdmo-expose");
             if (isCut) {
                 relay.cut();
                 awaitHalt(target);
@@ -152,7 +152,7 @@ class ConnectionTest extends Fixture {
     private static List<String> clientThreads() {
         return Thread.getAllStackTraces().keySet().stream()
                 .map(Thread::getName)
-                .filter(Set.of("rdmo-link", "rdmo-offer")::contains)
+                .filter(Set.of("rdmo-link", "rdmo-expose")::contains)
                 .toList();
     }
 

@@ -75,7 +75,7 @@ abstract class Fixture {
         return sandbox.own(new Relay(address));
     }
 
-    /** The file that a {@link HostMain} offers as the region of that name. */
+    /** The file that a {@link HostMain} exposes as the region of that name. */
     Path regionFile(String name, long size) throws IOException {
         Path path = sandbox.file(name + HostMain.SUFFIX);
         try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {

@@ -5,7 +5,7 @@ import io.rdmo.Target;
 import java.nio.file.Path;
 import java.util.List;
 
-/** A {@link Party} that offers the regions that it is given the names of, and is a {@link Bystander}, until its input ends. */
+/** A {@link Party} that exposes the regions that it is given the names of, and is a {@link Bystander}, until its input ends. */
 public final class HostMain {
     static final String SUFFIX = ".region";
     static final String RING = "ring";

@@ -241,9 +241,9 @@ class HostTest extends Fixture {
     void aHostLetsGoOfItsMemoryWhenItsTargetIsDroppedOrRemoved(boolean byHand) throws IOException {
         startWorker(LONG_LEASE);
         connect().target("doomed").expose("words", Arena.ofAuto().allocate(8, 8));
-        BooleanSupplier isOffered = () -> Thread.getAllStackTraces().keySet().stream()
-                .anyMatch(thread -> thread.getName().equals("rdmo-offer"));
-        assertThat(isOffered.getAsBoolean()).isTrue();
+        BooleanSupplier isExposed = () -> Thread.getAllStackTraces().keySet().stream()
+                .anyMatch(thread -> thread.getName().equals("rdmo-expose"));
+        assertThat(isExposed.getAsBoolean()).isTrue();
 
         if (byHand) {
             Disk.removeDirectory(sandbox.directory().resolve("targets/doomed"));
@@ -251,7 +251,7 @@ class HostTest extends Fixture {
             sandbox.open().dropTarget("doomed", PATIENCE);
         }
 
-        eventually().until(() -> !isOffered.getAsBoolean());
+        eventually().until(() -> !isExposed.getAsBoolean());
     }
 
     private FabricOptions withToken(String token) throws IOException {

@@ -12,7 +12,7 @@ public interface Op {
     /**
      * Stages the request under the cursor, or changes nothing and returns the reason.
      *
-     * @param most how many requests of the record the op may stage at once; at least 1
+     * @param most how many requests of the run the op may stage at once; at least 1
      */
     Outcome stage(BatchCursor request, int most, Cache cache);
 

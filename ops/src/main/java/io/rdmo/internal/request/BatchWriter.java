@@ -198,7 +198,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
                 && !endsInOpenRun;
     }
 
-    /** Returns where in the batch this item goes. */
+    /** Returns where an item goes. Call {@link #checkRoom} first; then store the item, and call {@link #addItem}. */
     public int placeItem(Operands next, int length) {
         makeRoom(MAX_FRAMING_BYTES + length, !joinsRun(next, length));
         return joinsRun(next, length) ? end : end + RECORD_HEADER_BYTES + (next.equals(operands) ? 0 : next.length());

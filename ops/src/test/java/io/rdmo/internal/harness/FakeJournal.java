@@ -94,7 +94,7 @@ public final class FakeJournal implements Journal {
         published = true;
     }
 
-    /** Likewise for its mark alone. */
+    /** Takes away only the newest record's mark of being published. */
     public void loseMark() {
         published = false;
     }

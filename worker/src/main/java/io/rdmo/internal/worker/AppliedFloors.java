@@ -138,7 +138,7 @@ final class AppliedFloors {
         } catch (NoSuchFileException | Damage expiredOrUnreadable) {
             return;
         }
-        try {
+        try (file) {
             int entry = JournalFile.FIRST_ENTRY;
             for (int previous = 0; file.isWhole(entry); previous = entry, entry = file.claimedEnd(entry)) {
                 long position = Position.of(number, previous);
@@ -146,8 +146,6 @@ final class AppliedFloors {
                     note(file.record(previous));
                 }
             }
-        } finally {
-            file.unmap();
         }
     }
 

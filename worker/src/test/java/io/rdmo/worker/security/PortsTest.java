@@ -45,7 +45,7 @@ class PortsTest extends Guarded {
         Rdmo rdmo = connect(port, with(TOKEN));
         Client client = new Client(rdmo, "remote");
         client.work();
-        rdmo.target("host").expose("offered", Arena.ofAuto().allocate(4096, 8));
+        rdmo.target("host").expose("exposed", Arena.ofAuto().allocate(4096, 8));
 
         assertThat(without(Sockets.listening(), listeningBefore)).containsExactly(new Entry(Sockets.LOOPBACK, port, 0));
         List<Entry> dataEnds = without(Sockets.connected(), connectedBefore).stream()
@@ -56,7 +56,7 @@ class PortsTest extends Guarded {
             assertThatThrownBy(() -> knock(end.port())).isInstanceOf(ConnectException.class);
         }
         client.work();
-        rdmo.target("host").dropRegion("offered", PATIENCE);
+        rdmo.target("host").dropRegion("exposed", PATIENCE);
     }
 
     /** A client that has the token, and has asked for a link. */

@@ -19,13 +19,14 @@ final class JvmChecks {
         }
         String jdk = "Java " + Runtime.version() + " on " + System.getProperty("os.arch") + " in "
                 + System.getProperty("java.home");
-        // Chronicle Queue needs these modules, and a trimmed runtime may leave them out.
-        List<String> missing = Stream.of("jdk.unsupported", "java.management")
+        // A trimmed runtime may leave these out. Chronicle Queue needs the first two, and only --http needs the third.
+        List<String> missing = Stream.of("jdk.unsupported", "java.management", "jdk.httpserver")
                 .filter(module -> ModuleLayer.boot().findModule(module).isEmpty())
                 .toList();
         return missing.isEmpty()
                 ? Finding.ok("jdk", jdk)
-                : Finding.fail(
+                : Finding.failIf(
+                        !missing.equals(List.of("jdk.httpserver")),
                         "jdk",
                         jdk + " lacks " + String.join(" and ", missing),
                         "point JAVA_HOME at a whole JDK, or give jlink --add-modules " + String.join(",", missing));

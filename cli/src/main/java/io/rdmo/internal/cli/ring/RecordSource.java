@@ -51,7 +51,7 @@ sealed interface RecordSource {
     }
 
     /** Reads without releasing. The ring's reader may release records, and the worker overwrite them, unseen. */
-    record Watching(RingFile ring, RingPeeker watcher, TargetBackend.Naming names, Consumer<String> warn)
+    record Watching(RingFile ring, RingPeeker peeker, TargetBackend.Naming names, Consumer<String> warn)
             implements RecordSource {
         @Override
         public @Nullable RingRecord next(Duration timeout) throws IOException {
@@ -64,7 +64,7 @@ sealed interface RecordSource {
             long left = limit;
             // The record that ends a wait may be overwritten before it is read.
             while (seen == null && left > 0 && !Thread.currentThread().isInterrupted()) {
-                watcher.await(left);
+                peeker.await(left);
                 seen = poll();
                 left = limit - (System.nanoTime() - start);
             }
@@ -75,7 +75,7 @@ sealed interface RecordSource {
             while (true) {
                 // Load the flag first, so that no record can arrive between the last poll and the drop.
                 boolean isDropped = ring.isDropped();
-                switch (watcher.next()) {
+                switch (peeker.next()) {
                     case RingPeeker.Copy(long position, long endpoint, byte[] payload) -> {
                         return new RingRecord(position, names.of(endpoint), payload);
                     }
