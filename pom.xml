@@ -34,10 +34,12 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <slf4j.version>2.0.20</slf4j.version>
-    <!-- The JUnit tags that only the profile `all` runs. Tag `slow` any other test that takes over half a second. -->
+    <!-- The JUnit tags that only the profile `all` runs. Tag `slow` any other test that takes seconds. -->
     <excludedGroups>storm,fuzz,browser,container,build,slow</excludedGroups>
     <!-- Tests provoke errors, so their output goes to target/surefire-reports/*-output.txt. -->
     <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
+    <!-- The quick tests end before the optimising compiler pays for its time. The profile `all` turns it on. -->
+    <test.compiler.level>1</test.compiler.level>
   </properties>
 
   <dependencyManagement>
@@ -230,7 +232,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>"@${maven.multiModuleProjectDirectory}/bin/jvm.options"</argLine>
+            <argLine>"@${maven.multiModuleProjectDirectory}/bin/jvm.options" -XX:TieredStopAtLevel=${test.compiler.level}</argLine>
             <systemPropertyVariables>
               <rdmo.checkout>${maven.multiModuleProjectDirectory}</rdmo.checkout>
               <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
@@ -287,6 +289,7 @@
       <properties>
         <excludedGroups/>
         <maven.test.redirectTestOutputToFile>false</maven.test.redirectTestOutputToFile>
+        <test.compiler.level>4</test.compiler.level>
       </properties>
     </profile>
     <!-- The format, lint and null checks. `./mvnw -Pchecks spotless:apply` reformats. -->

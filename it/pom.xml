@@ -98,4 +98,17 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <!-- The module has only tests. Maven warns of an empty jar and of a missing classes folder unless it gets one file. -->
+    <resources>
+      <resource>
+        <directory>..</directory>
+        <targetPath>META-INF</targetPath>
+        <includes>
+          <include>LICENSE</include>
+        </includes>
+      </resource>
+    </resources>
+  </build>
 </project>

@@ -16,9 +16,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /** The scenarios that DOCA RDMO ran, each sent by a process of its own to a target of one worker process. */
+@Tag("slow")
 class DocaTest extends ShellTest {
     private static final JsonFactory JSON = new JsonFactory();
 

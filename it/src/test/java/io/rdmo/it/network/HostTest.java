@@ -266,6 +266,7 @@ class HostTest extends Fixture {
         return started;
     }
 
+    @Tag("slow")
     @Test
     void anExposureThatTheWorkerCannotRecordIsToldWhy() throws IOException {
         startWorker(LONG_LEASE);
