@@ -34,7 +34,7 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <slf4j.version>2.0.20</slf4j.version>
-    <!-- The JUnit tags that only the profile `all` runs. Tag `slow` any other test that takes seconds. -->
+    <!-- The JUnit tags that only the profile `all` runs. Tag `slow` any other test or class that takes seconds. -->
     <excludedGroups>storm,fuzz,browser,container,build,slow</excludedGroups>
     <!-- Tests provoke errors, so their output goes to target/surefire-reports/*-output.txt. -->
     <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>

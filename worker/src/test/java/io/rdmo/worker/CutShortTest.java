@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Files cut short under their mappings, in compiled code, where the JVM reports a fault late or not at all. */
+@Tag("slow")
 class CutShortTest extends Fixture {
     private static final int ENOUGH_TO_COMPILE = 100_000;
 
@@ -54,7 +55,6 @@ class CutShortTest extends Fixture {
         assertThat(text(log, before, 5)).isEqualTo("kept.");
     }
 
-    @Tag("slow")
     @Test
     void aBatchThatWasCutHaltsOnlyItsEndpoint() throws IOException {
         long before = tail.value();
@@ -72,7 +72,6 @@ class CutShortTest extends Fixture {
         assertThat(tail.value()).isEqualTo(before + 2);
     }
 
-    @Tag("slow")
     @Test
     void aWriterWhoseFileWasCutGoesOnInANewOne() throws IOException {
         long before = tail.value();

@@ -18,8 +18,10 @@ import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class RemoteTest extends ListeningTest {
     @Test
     void aScriptIsSentResumedAndRefusedAsOnOneHost() {

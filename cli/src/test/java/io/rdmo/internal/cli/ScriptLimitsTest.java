@@ -9,10 +9,12 @@ import java.util.Base64;
 import java.util.Collections;
 import java.util.HexFormat;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("slow")
 class ScriptLimitsTest extends CommandTest {
     private static final int LARGEST = 8 << 20;
 

@@ -3,8 +3,10 @@ package io.rdmo.it.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class CompletionTest extends ShellTest {
     @Test
     void bashCompletesCommandsOptionsAndFiles() throws Exception {

@@ -6,9 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Types the commands of {@code docs/tutorial.md} into one shell, and expects the output that the page shows. */
+@Tag("slow")
 class TutorialTest extends ShellTest {
     private static final String PROMPT = "$ ";
 

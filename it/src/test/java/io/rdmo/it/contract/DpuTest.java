@@ -1,8 +1,10 @@
 package io.rdmo.it.contract;
 
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag("slow")
 class DpuTest extends Contract {
     @RegisterExtension
     static final Deployment DEPLOYMENT = new Deployment(Deployment.Kind.DPU);

@@ -1,7 +1,9 @@
 package io.rdmo.it.contract;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag("slow")
 class NetworkTest extends Contract {
     @RegisterExtension
     static final Deployment DEPLOYMENT = new Deployment(Deployment.Kind.NETWORK);

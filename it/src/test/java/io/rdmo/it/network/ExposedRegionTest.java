@@ -25,6 +25,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What a remote client maps, and how it learns of a drop. */
+@Tag("slow")
 class ExposedRegionTest extends Fixture {
     private Target target;
 
@@ -41,7 +42,6 @@ class ExposedRegionTest extends Fixture {
                         .isEqualTo(status));
     }
 
-    @Tag("slow")
     @Test
     void aFileThatAnotherProcessExposesIsMappedOnceAndNotReadAfterItsDrop() throws Exception {
         Path file = regionFile("m", 64);

@@ -30,11 +30,13 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A ring on another host than its worker tells its readers all that one on the worker's host does. */
+@Tag("slow")
 class ExposedRingTest extends Fixture {
     private Path file;
     private Rdmo host;

@@ -36,6 +36,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What a remote call returns or throws is true of its requests, and following its advice applies each once. */
+@Tag("slow")
 class OutcomeTest extends Fixture {
     private Target target;
     private Region words;
@@ -98,7 +99,6 @@ class OutcomeTest extends Fixture {
         }
     }
 
-    @Tag("slow")
     @Test
     void aBatchThatNeverLeftIsUnavailableAndMayBeCommittedAgain() throws IOException {
         Worker worker = startWorker(LONG_LEASE);
@@ -129,7 +129,6 @@ class OutcomeTest extends Fixture {
         assertThat(out.checkpoint()).hasValue(7);
     }
 
-    @Tag("slow")
     @Test
     void aBatchThatTheWorkerTurnsAwayIsUnavailableAtOnceAndIsNeverSentAgain() throws IOException {
         startWorker(LONG_LEASE);
@@ -168,7 +167,6 @@ class OutcomeTest extends Fixture {
         assertThat(takeOver().sequence()).isOne();
     }
 
-    @Tag("slow")
     @Test
     void aCallToAStoppedWorkerIsUnknownAndOpeningAgainSettlesIt() throws Exception {
         Jvm worker = Jvm.brief(sandbox, WorkerMain.class, address, Long.toString(LONG_LEASE.toMillis()));
@@ -325,7 +323,6 @@ class OutcomeTest extends Fixture {
         rival.endpoint("f").close();
     }
 
-    @Tag("slow")
     @Test
     void anOpenThatHangsHoldsUpNoOtherEndpointAndLeavesTheNameFreeWhenItTimesOut() throws IOException {
         startWorker(LONG_LEASE);
@@ -349,7 +346,6 @@ class OutcomeTest extends Fixture {
         target.endpoint("slow").flush(PATIENCE);
     }
 
-    @Tag("slow")
     @Test
     void whoeverOpensTheEndpointOfAWriterThatLeftWithoutALinkIsToldHowLongToWait() throws Exception {
         Jvm worker = Jvm.brief(sandbox, WorkerMain.class, address, Long.toString(LONG_LEASE.toMillis()));
@@ -374,7 +370,6 @@ class OutcomeTest extends Fixture {
         worker.finish();
     }
 
-    @Tag("slow")
     @Test
     void anEndpointThatIsClosedWithNoLinkIsFreedByTheNextLink() throws Exception {
         Jvm worker = Jvm.brief(sandbox, WorkerMain.class, address, Long.toString(LONG_LEASE.toMillis()));

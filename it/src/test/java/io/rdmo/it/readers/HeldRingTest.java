@@ -28,6 +28,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** No reader believes a ring that may be torn, until an operator has resumed its target. */
+@Tag("slow")
 class HeldRingTest extends Fixture {
     private static final long ANOTHER_BOOT = 0x0b007;
 
@@ -246,7 +247,6 @@ class HeldRingTest extends Fixture {
         eventually().until(() -> !sandbox.descriptors().contains(ring.path().orElseThrow()));
     }
 
-    @Tag("slow")
     @Test
     void everyLanguageKnowsTheStampOfItsOwnBootWhenTheWorkerHasBeenKilled() throws Exception {
         push("one");

@@ -28,6 +28,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What inspect, replay, blame and export make of a record that is no longer whole. */
+@Tag("slow")
 class HistoryDamageTest extends StorageFixture {
     /** Runs records 1 to 5, each in a batch and a group of its own. */
     @BeforeEach
@@ -64,7 +65,6 @@ class HistoryDamageTest extends StorageFixture {
                 .collect(Collectors.joining(" "));
     }
 
-    @Tag("slow")
     @ParameterizedTest
     @CsvSource({"100, 1, 1 2 gap 4 5", "20, 77, 1 2 gap 4 5", "0, 0, 1 2 gap 4 5", "0, 1000000000, 1 2 gap 4 5"})
     void aDamagedBatchIsAGapAndWhatFollowsIsStillRead(int at, int word, String expected) throws IOException {
