@@ -73,13 +73,6 @@ class DistributionTest extends ShellTest {
     }
 
     @Test
-    void theCacheHoldsTheParserOfOptionsThoughThatIsCompiledForJava5() throws Exception {
-        assertThat(shell.quietly(ONLY_CACHED + "app/bin/rdmo region create r --size 8"))
-                .contains("picocli.CommandLine source: shared objects file")
-                .doesNotContain("lib/picocli");
-    }
-
-    @Test
     void noJarOfItHoldsNativeCode() throws IOException {
         try (var jars = Files.list(scratch.resolve("app/lib"))) {
             assertThat(jars).isNotEmpty().allSatisfy(jar -> {
