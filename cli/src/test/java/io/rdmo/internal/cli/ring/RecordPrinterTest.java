@@ -63,6 +63,14 @@ class RecordPrinterTest {
     }
 
     @Test
+    void jsonKeepsEachCharacterOfALongRecordWhole() throws IOException {
+        String text = "a😀".repeat(50_000);
+
+        assertThat(new String(print(text.getBytes(UTF_8), false, true), UTF_8))
+                .isEqualTo("{\"position\":8,\"endpoint\":\"e\",\"text\":\"" + text + "\"}\n");
+    }
+
+    @Test
     void jsonGivesBackAnyBytesAndIsTextExactlyWhenTheyAreUtf8() throws IOException {
         Random random = new Random(4);
         JsonFactory factory = new JsonFactory();
