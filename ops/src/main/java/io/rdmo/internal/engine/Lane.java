@@ -165,7 +165,11 @@ final class Lane {
                 case NOT_SEEN_YET -> Step.NEEDS_REGION;
             };
         }
-        return outcome;
+        return outcome instanceof Refusal refusal
+                        && refusal.status() == Status.OUT_OF_BOUNDS
+                        && regions.mayHaveGrown(refusal.generation())
+                ? Step.NEEDS_REGION
+                : outcome;
     }
 
     /** Refuses one request, or the rest of an unreadable record. Returns whether the record is then finished. */

@@ -18,6 +18,11 @@ public interface Regions {
 
     List<RegionShape> live();
 
+    /** Whether a newer view may show that region as larger. */
+    default boolean mayHaveGrown(int generation) {
+        return false;
+    }
+
     /** Why no live region has that generation. */
     Absence absence(int generation);
 }
