@@ -1,5 +1,7 @@
 package io.rdmo;
 
+import java.util.Objects;
+import java.nio.ByteBuffer;
 import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.memory.Layouts;
 import io.rdmo.internal.memory.RegionShape;
@@ -26,7 +28,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Region {
     final Target target;
-    final RegionShape shape;
+
+    /**
+     * The shape at some recent size. Any thread may replace it, with no ordering: a thread that sees an older size
+     * only has to look again before it rejects a range.
+     */
+    RegionShape shape;
+
     final RegionOperand pushes;
     final RegionOperand adds;
     private final StoredRegion stored;
@@ -47,9 +55,24 @@ public final class Region {
         return stored.name();
     }
 
-    /** {@return the region's size in bytes} */
+    /**
+     * Returns the region's size in bytes, which rises when any process {@linkplain Target#grow grows} the region. This
+     * method never asks a remote worker: through a connection, it learns of another process's grow when the same {@link
+     * Target} looks the region up, or when a call names bytes beyond the known size.
+     */
     public long size() {
-        return shape.size();
+        return latestShape(0).size();
+    }
+
+    /** @param wanted the size that the caller needs, for which it is worth asking a remote worker */
+    private RegionShape latestShape(long wanted) {
+        RegionShape known = shape;
+        long size = memory.size(wanted);
+        if (size > known.size()) {
+            known = known.withSize(size);
+            shape = known;
+        }
+        return known;
     }
 
     /** {@return a number that no other region of this target has had, or will have} */
@@ -73,8 +96,8 @@ public final class Region {
 
     /**
      * Returns the live memory, with no copy. The segment stays valid while it is reachable: after a drop it still shows
-     * the last bytes, and holds their disk space. To detect a drop, call this method again (a few loads). Write to a
-     * pointer only as {@link Pointer#set} allows. Under {@code --sync}, pause before a write that must survive power
+     * the last bytes, and holds their disk space. After a grow it is still live, but keeps its size. To
+     * detect a drop or a grow, call this method again (a few loads). Write to a pointer only as {@link Pointer#set} allows. Under {@code --sync}, pause before a write that must survive power
      * loss.
      *
      * @throws UnavailableException if the memory cannot be mapped in this process, as after a drop, or on another host
@@ -117,12 +140,15 @@ public final class Region {
      * consecutive appends through the same {@code Pointer} object are stored and applied as one. If you have many
      * pointers, they are fastest in a different region from their data.
      *
+     * <p>The pointer's slice is {@code data} at its present size. After a {@linkplain Target#grow grow}, get the pointer
+     * again to append into the new bytes.
+     *
      * @throws RejectedException if the word is outside this region, or its offset is not a multiple of 8
      * @throws IllegalArgumentException if {@code data} belongs to another target
      */
     public Pointer pointer(long offset, Region data) {
         target.requireSame(data.target);
-        reject("pointer", Refusal.checkWord(shape, offset));
+        requireWord("pointer", offset);
         return new Pointer(this, offset, data, 0, data.size());
     }
 
@@ -132,7 +158,7 @@ public final class Region {
      * @throws RejectedException if the word is outside this region, or its offset is not a multiple of 8
      */
     public Guard guard(long offset) {
-        reject("guard", Refusal.checkWord(shape, offset));
+        requireWord("guard", offset);
         return new Guard(this, offset);
     }
 
@@ -143,7 +169,7 @@ public final class Region {
      * @throws RejectedException if the word is outside this region, or its offset is not a multiple of 8
      */
     public long counter(long offset) {
-        reject("counter", Refusal.checkWord(shape, offset));
+        requireWord("counter", offset);
         return load(offset);
     }
 
@@ -194,17 +220,50 @@ public final class Region {
      * @throws RejectedException if the bytes are not all inside the region
      */
     public void read(long offset, byte[] into) {
-        if (!shape.contains(offset, into.length)) {
-            reject("read", new Refusal(Status.OUT_OF_BOUNDS, shape.generation(), offset, into.length, size()));
+        read(offset, into, 0, into.length);
+    }
+
+    /**
+     * Copies {@code length} bytes into the array from {@code start}, as {@link #read(long, byte[])} fills an array.
+     *
+     * @throws IndexOutOfBoundsException if that part is not inside the array
+     */
+    public void read(long offset, byte[] into, int start, int length) {
+        Objects.checkFromIndexSize(start, length, into.length);
+        read(offset, MemorySegment.ofArray(into).asSlice(start, length));
+    }
+
+    /**
+     * Fills the buffer's remaining bytes, as {@link #read(long, byte[])} fills an array, and then moves the buffer's
+     * position to its limit, as a channel's read does. If the call throws, the position stays.
+     *
+     * @throws IllegalArgumentException if the buffer is read-only
+     */
+    public void read(long offset, ByteBuffer into) {
+        read(offset, MemorySegment.ofBuffer(into));
+        into.position(into.limit());
+    }
+
+    /**
+     * Fills the segment, as {@link #read(long, byte[])} fills an array.
+     *
+     * @throws IllegalArgumentException if the segment is read-only
+     */
+    public void read(long offset, MemorySegment into) {
+        long length = into.byteSize();
+        if (into.isReadOnly()) {
+            throw new IllegalArgumentException("region " + name() + " cannot be read into read-only memory");
+        } else if (!shape.contains(offset, length)) {
+            reject("read", new Refusal(Status.OUT_OF_BOUNDS, shape.generation(), offset, length, shape.size()));
         }
         if (!isWithinReach()) {
-            readThroughWorker(offset, MemorySegment.ofArray(into));
+            readThroughWorker(offset, into);
             return;
         }
         while (true) {
             MemorySegment bytes = borrow();
             try {
-                MemorySegment.copy(bytes, Layouts.I8, offset, into, 0, into.length);
+                MemorySegment.copy(bytes, offset, into, 0, length);
                 return;
             } catch (IllegalStateException unmapped) {
                 rethrowUnlessRemapped(bytes, unmapped);
@@ -243,21 +302,43 @@ public final class Region {
         return target.backend().signal(stored, offset);
     }
 
-    void reject(String what, @Nullable Refusal refusal) {
+    /** Throws unless the offset names an aligned word of this plain region, at the region's latest size. */
+    void requireWord(String what, long offset) {
+        RegionShape known = shape;
+        Refusal refusal =
+                Refusal.checkWord(known.contains(offset, Long.BYTES) ? known : shapeFor(offset, Long.BYTES), offset);
         if (refusal != null) {
             throw new RejectedException(what, refusal, _ -> name());
         }
     }
 
-    /** Returns whether the other object is the same generation of the same target's region. */
+    /** Throws for a refusal, unless it is for a range that the region has grown to hold. */
+    void reject(String what, @Nullable Refusal refusal) {
+        if (refusal == null) {
+            return;
+        } else if (refusal.status() == Status.OUT_OF_BOUNDS) {
+            RegionShape now = shapeFor(refusal.offset(), refusal.length());
+            if (now.contains(refusal.offset(), refusal.length())) {
+                return;
+            }
+            refusal = new Refusal(Status.OUT_OF_BOUNDS, now.generation(), refusal.offset(), refusal.length(), now.size());
+        }
+        throw new RejectedException(what, refusal, _ -> name());
+    }
+
+    private RegionShape shapeFor(long offset, long length) {
+        return latestShape(isRing() || offset < 0 || length < 0 ? 0 : offset + length);
+    }
+
+    /** Returns whether the other object is the same generation of the same target's region, at whatever size. */
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Region region && target.isSame(region.target) && shape.equals(region.shape);
+        return other instanceof Region region && target.isSame(region.target) && generation() == region.generation();
     }
 
     @Override
     public int hashCode() {
-        return shape.hashCode();
+        return shape.generation();
     }
 
     @Override

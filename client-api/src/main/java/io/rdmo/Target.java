@@ -35,7 +35,9 @@ public final class Target {
     }
 
     /**
-     * Creates a zeroed region of 1 byte to 8 TiB. If a region of that name and size exists, returns it unchanged.
+     * Creates a zeroed region of 1 byte to 8 TiB. If a region of that name and size exists, returns it unchanged. So
+     * too if the region has {@linkplain #grow grown} from or past that size, so a program may create its regions at
+     * each start.
      *
      * @throws IllegalArgumentException if another region has the name, or the target has 4,096 regions
      * @throws UnavailableException if the directory already has 8,192 regions
@@ -77,6 +79,20 @@ public final class Target {
 
     private Region createIn(String name, long size, RegionShape.Kind kind, @Nullable Path file) {
         return new Region(this, StoreCall.get(() -> backend().create(name, size, kind, file)));
+    }
+
+    /**
+     * Grows a plain region to at most 8 TiB while it is in use, and returns it. The region keeps its bytes, generation,
+     * queued requests and history, and the new bytes are zeros. The same size changes nothing. No worker need be
+     * running. Once this returns, the size survives power loss, and any request may name the new bytes.
+     *
+     * <p>Older {@link Region} objects reach the new bytes too. {@link Region#pointer} says what becomes of pointers.
+     *
+     * @throws RejectedException with {@link Status#UNKNOWN_REGION} if there is no such region
+     * @throws IllegalArgumentException if the region is larger than that, a ring, or exposed
+     */
+    public Region grow(String name, long size) {
+        return new Region(this, StoreCall.get(() -> backend().grow(name, size)).orElseThrow(() -> unknown(name)));
     }
 
     /**

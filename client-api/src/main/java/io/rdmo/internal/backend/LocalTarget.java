@@ -62,6 +62,22 @@ public record LocalTarget(TargetStore store) implements TargetBackend {
     }
 
     @Override
+    public Optional<StoredRegion> grow(String region, long size) throws IOException {
+        TargetStore target = present();
+        try {
+            Optional<StoredRegion> grown = target.catalogue().grow(region, size);
+            target.announce();
+            return grown;
+        } catch (IOException | UncheckedIOException e) {
+            throw halfDone(
+                    e,
+                    "the new size of region " + region,
+                    () -> find(region).filter(now -> now.size() == size).isPresent(),
+                    "grow it again");
+        }
+    }
+
+    @Override
     public Optional<StoredRegion> find(String region) throws IOException {
         return present().catalogue().find(region);
     }

@@ -35,6 +35,9 @@ public interface TargetBackend {
     /** Exposes memory as a region. Takes ownership of the memory, even if the call throws. */
     StoredRegion expose(String region, RegionShape.Kind kind, ExposedBuffer memory) throws IOException;
 
+    /** Grows a plain region, and returns it. Returns empty if there is no such region. */
+    Optional<StoredRegion> grow(String region, long size) throws IOException;
+
     Optional<StoredRegion> find(String region) throws IOException;
 
     List<StoredRegion> list() throws IOException;

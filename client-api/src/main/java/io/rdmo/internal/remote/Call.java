@@ -42,7 +42,9 @@ public enum Call {
     /** Answers why the target is still held, or nothing. */
     RESUME_AS_OPERATOR,
     /** Whether to force, timeout. */
-    DROP_TARGET;
+    DROP_TARGET,
+    /** Name, size; answers whether the region exists, and the region. */
+    GROW;
 
     public static final int MAX_QUESTION_BYTES = 4096;
     public static final int MAX_READ_BYTES = 1 << 20;

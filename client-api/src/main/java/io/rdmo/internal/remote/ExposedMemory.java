@@ -41,6 +41,11 @@ final class ExposedMemory implements RegionMemory {
         return borrow();
     }
 
+    @Override
+    public long size(long wanted) {
+        return target.sizeOf(region, wanted);
+    }
+
     private synchronized MemorySegment look() throws IOException {
         if (wasReplaced != null) {
             throw new Dropped(region.name(), wasReplaced);

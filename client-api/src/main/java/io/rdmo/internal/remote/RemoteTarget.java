@@ -40,6 +40,9 @@ public final class RemoteTarget implements TargetBackend {
     /** A cache, so that a refusal can name its region without a call to the worker. */
     private final Map<Integer, String> regionNames = new ConcurrentHashMap<>();
 
+    /** The largest size that any answer has given for each generation. */
+    private final Map<Integer, Long> regionSizes = new ConcurrentHashMap<>();
+
     RemoteTarget(RemoteBackend backend, ControlClient client, String name, long identity) {
         this.backend = backend;
         this.client = client;
@@ -56,7 +59,31 @@ public final class RemoteTarget implements TargetBackend {
         if (regionNames.size() < MAX_REMEMBERED_NAMES) {
             regionNames.put(region.generation(), region.name());
         }
+        if (regionSizes.size() >= MAX_REMEMBERED_NAMES) {
+            regionSizes.clear();
+        }
+        regionSizes.merge(region.generation(), region.size(), Math::max);
         return region;
+    }
+
+    private Optional<StoredRegion> regionIfAny(Message answer) throws IOException {
+        return answer.flag() ? Optional.of(region(answer)) : Optional.empty();
+    }
+
+    /** The region's latest known size. If that is less than {@code wanted}, asks the worker, but only for a moment. */
+    long sizeOf(StoredRegion region, long wanted) {
+        if (knownSize(region) < wanted && !client.isClosed()) {
+            try {
+                regionIfAny(client.askWithinAMoment(question(Call.FIND).put(region.name())));
+            } catch (IOException outOfReach) {
+                // The known size still holds.
+            }
+        }
+        return knownSize(region);
+    }
+
+    private long knownSize(StoredRegion region) {
+        return Math.max(region.size(), regionSizes.getOrDefault(region.generation(), 0L));
     }
 
     @Override
@@ -97,9 +124,14 @@ public final class RemoteTarget implements TargetBackend {
     }
 
     @Override
+    public Optional<StoredRegion> grow(String region, long size) throws IOException {
+        Catalogue.check(region, size, RegionShape.Kind.PLAIN);
+        return regionIfAny(client.change(question(Call.GROW).put(region).put(size), ControlClient.REPEATABLE));
+    }
+
+    @Override
     public Optional<StoredRegion> find(String region) throws IOException {
-        Message answer = client.ask(question(Call.FIND).put(Names.check("region", region)));
-        return answer.flag() ? Optional.of(region(answer)) : Optional.empty();
+        return regionIfAny(client.ask(question(Call.FIND).put(Names.check("region", region))));
     }
 
     @Override
@@ -141,8 +173,7 @@ public final class RemoteTarget implements TargetBackend {
             }
             Message target = client.askWithinAMoment(Call.TARGET.ask(name, 0).put(false));
             if (target.flag() && target.number() == identity) {
-                Message answer = client.askWithinAMoment(question(Call.FIND).put(region.name()));
-                now = answer.flag() ? Optional.of(region(answer)) : now;
+                now = regionIfAny(client.askWithinAMoment(question(Call.FIND).put(region.name())));
             }
         } catch (IOException outOfReach) {
             // Memory on this host stays readable while its worker is away.

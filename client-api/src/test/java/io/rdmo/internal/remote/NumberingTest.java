@@ -30,7 +30,8 @@ class NumberingTest {
                         "ENDPOINTS",
                         "STATUS",
                         "RESUME_AS_OPERATOR",
-                        "DROP_TARGET");
+                        "DROP_TARGET",
+                        "GROW");
     }
 
     @Test

@@ -40,9 +40,10 @@ final class ByteSet {
         runEnd = end;
     }
 
+    /** The range may reach past the set's size, as a write to a region that has since grown does. */
     void remove(long start, long end) {
         enterRun();
-        set(start, end, false);
+        set(start, Math.min(end, size), false);
     }
 
     private void enterRun() {

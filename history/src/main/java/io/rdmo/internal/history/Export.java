@@ -118,7 +118,7 @@ public final class Export {
                 return;
             }
         }
-        throw new IOException("regions of target " + original.name() + " are made faster than they can be copied");
+        throw new IOException("regions of target " + original.name() + " are made or grown faster than they can be copied");
     }
 
     private void holdIfUnsound() throws IOException {
@@ -133,8 +133,10 @@ public final class Export {
         }
     }
 
+    /** A region that has grown since it was copied must be copied again. */
     private boolean isDealtWith(StoredRegion region) {
-        return copied.containsKey(region.generation()) || leftOut.containsKey(region.generation());
+        StoredRegion known = copied.get(region.generation());
+        return (known != null && known.size() == region.size()) || leftOut.containsKey(region.generation());
     }
 
     private void copyRegion(StoredRegion region) throws IOException {
@@ -142,7 +144,10 @@ public final class Export {
             return;
         }
         history.progress().begin("copying " + region.name());
-        long size = region.shape().size();
+        long size = region.size();
+        if (copied.remove(region.generation()) != null) {
+            Files.delete(copy.fileOf(region));
+        }
         try (LiveBytes bytes = opener.open(region).orElse(null)) {
             if (bytes != null) {
                 copier.copy(bytes, size, copy.fileOf(region), size, history.progress());
@@ -264,8 +269,8 @@ public final class Export {
             for (RegionShape shape : group.record().regions()) {
                 StoredRegion region = copied.get(shape.generation());
                 if (region != null && !images.containsKey(shape.generation())) {
-                    MemorySegment bytes = Disk.map(copy.fileOf(region), shape.size(), MapMode.READ_WRITE, arena);
-                    images.put(shape.generation(), RegionImage.ofCopy(shape, bytes));
+                    MemorySegment bytes = Disk.map(copy.fileOf(region), region.size(), MapMode.READ_WRITE, arena);
+                    images.put(shape.generation(), RegionImage.ofCopy(region.shape(), bytes));
                     imagesChanged();
                 }
             }

@@ -21,6 +21,7 @@ public record Notice(
         HALT,
         PAUSE,
         RESUME,
+        GROW,
         GAP;
 
         public String word() {

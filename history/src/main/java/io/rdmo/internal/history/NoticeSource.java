@@ -1,5 +1,7 @@
 package io.rdmo.internal.history;
 
+import io.rdmo.internal.store.Growth;
+import java.util.Locale;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.EventFile;
 import io.rdmo.internal.store.EventFile.Event;
@@ -16,7 +18,7 @@ import java.util.PriorityQueue;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
-/** The pauses, restarts and skipped damage that belong between a walk's groups, each given out once. */
+/** The pauses, restarts, grows and skipped damage that belong between a walk's groups, each given out once. */
 final class NoticeSource {
     private final History history;
     private final Deque<Event> events = new ArrayDeque<>();
@@ -99,6 +101,11 @@ final class NoticeSource {
             case HALT -> new Notice(Notice.Kind.HALT, time, null, "the target was halted: " + event.subject(), null);
             case PAUSE -> new Notice(Notice.Kind.PAUSE, time, endpoint, whose + " was paused", null);
             case RESUME -> new Notice(Notice.Kind.RESUME, time, endpoint, whose + " was resumed", null);
+            case GROW ->
+                Growth.of(event)
+                        .map(grown -> String.format(Locale.ROOT, "region %s grew to %,d bytes", grown.name(), grown.size()))
+                        .map(detail -> new Notice(Notice.Kind.GROW, time, null, detail, null))
+                        .orElse(null);
             case STOP, NEW_REGION -> null;
         };
     }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.history;
 
+import io.rdmo.internal.store.Damage;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.Layouts.I8;
 
@@ -13,7 +14,7 @@ import java.util.function.LongFunction;
 
 /** A region as a replay has rebuilt it, and which of its bytes history covers, meaning that it knows their value. */
 public final class RegionImage {
-    private final RegionShape shape;
+    private RegionShape shape;
     private final MemorySegment bytes;
     private final ByteSet covered;
     private final BitSet writtenChunks = new BitSet();
@@ -23,7 +24,7 @@ public final class RegionImage {
     private int expected;
 
     /**
-     * @param bytes a new region of that shape
+     * @param bytes a new region of that shape, or longer if the region grows later in the history
      * @param startsBlank whether the region was blank at some point in the history
      * @param allocator gives zeroed memory, of which little may ever be used
      */
@@ -31,9 +32,19 @@ public final class RegionImage {
             RegionShape shape, MemorySegment bytes, boolean startsBlank, LongFunction<MemorySegment> allocator) {
         this.shape = shape;
         this.bytes = bytes;
-        covered = new ByteSet(shape.size(), allocator);
+        covered = new ByteSet(bytes.byteSize(), allocator);
         if (startsBlank) {
-            workersPart(shape).forEach(range -> covered.add(range.offset(), range.end()));
+            workersPart(shape.withSize(bytes.byteSize())).forEach(range -> covered.add(range.offset(), range.end()));
+        }
+    }
+
+    /** Takes the region's later size. A size that is no larger changes nothing. */
+    void growTo(long size) throws Damage {
+        if (size > bytes.byteSize()) {
+            throw new Damage("history has " + size + " bytes in the region of generation " + shape.generation()
+                    + ", and the catalogue only " + bytes.byteSize());
+        } else if (size > shape.size()) {
+            shape = shape.withSize(size);
         }
     }
 
@@ -62,12 +73,13 @@ public final class RegionImage {
         return shape.kind() == RegionShape.Kind.RING && offset == RingLayout.HEAD;
     }
 
+    /** The shape at the size that the replay has reached. */
     public RegionShape shape() {
         return shape;
     }
 
     public MemorySegment bytes() {
-        return bytes;
+        return bytes.asSlice(0, shape.size());
     }
 
     ByteSet covered() {
@@ -129,6 +141,6 @@ public final class RegionImage {
     }
 
     void forget() {
-        covered.remove(0, shape.size());
+        covered.remove(0, bytes.byteSize());
     }
 }

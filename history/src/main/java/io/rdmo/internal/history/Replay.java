@@ -18,7 +18,10 @@ public final class Replay {
         /** Whether to rebuild that generation. */
         boolean wants(int generation);
 
-        /** Creates an image. It may replace the image of an earlier generation, which no later group can write. */
+        /**
+         * Creates an image, with room for the largest size that the region has had. It may replace the image of an
+         * earlier generation, which no later group can write.
+         */
         RegionImage start(RegionShape shape, boolean startsBlank) throws IOException;
     }
 
@@ -52,7 +55,7 @@ public final class Replay {
         return until == null || writer.hasReached;
     }
 
-    /** The image of a region, which is blank if no group has used it. */
+    /** The image of a region, at that size or a later one. The image is blank if no group has used it. */
     public RegionImage image(RegionShape shape) throws IOException {
         RegionImage image = images.get(shape.generation());
         if (image == null) {
@@ -60,6 +63,7 @@ public final class Replay {
             images.put(shape.generation(), image);
             started.add(shape.generation());
         }
+        image.growTo(shape.size());
         return image;
     }
 
@@ -105,7 +109,10 @@ public final class Replay {
         @Override
         public boolean wants(Entry group, Bookmark bookmark) throws IOException {
             for (RegionShape region : group.record().regions()) {
-                if (!started.contains(region.generation()) && factory.wants(region.generation())) {
+                RegionImage image = images.get(region.generation());
+                if (image != null) {
+                    image.growTo(region.size());
+                } else if (!started.contains(region.generation()) && factory.wants(region.generation())) {
                     image(region);
                     imagesChanged();
                 }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.history;
 
+import java.io.RandomAccessFile;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.FileCreator;
@@ -57,14 +58,16 @@ public final class ReplayFiles implements Replay.ImageFactory, AutoCloseable {
     @Override
     @SuppressWarnings("MustBeClosedChecker") // The ImageFile owns the arena.
     public RegionImage start(RegionShape shape, boolean startsBlank) throws IOException {
-        String name = history.region(shape.generation()).orElseThrow().name();
+        StoredRegion latest = history.region(shape.generation()).orElseThrow();
+        String name = latest.name();
         ImageFile earlier = imageFiles.remove(name);
         if (earlier != null) {
             onReplaced.accept(earlier.region.generation());
             earlier.arena.close();
             Files.delete(earlier.region.file());
         }
-        StoredRegion region = new StoredRegion(name, shape, draft.resolve(name), false);
+        RegionShape largest = shape.withSize(Math.max(shape.size(), latest.size()));
+        StoredRegion region = new StoredRegion(name, largest, draft.resolve(name), false);
         region.regrow();
         Arena arena = Arena.ofConfined();
         RegionImage image = new RegionImage(shape, region.map(arena), startsBlank, size -> scratch(size, arena));
@@ -94,9 +97,13 @@ public final class ReplayFiles implements Replay.ImageFactory, AutoCloseable {
         return List.copyOf(dropped);
     }
 
-    /** Moves each image's file out of the hidden directory, under its region's name. */
+    /** Moves each image's file out of the hidden directory, under its region's name. This ends the replay. */
     public void keep() throws IOException {
         for (ImageFile imageFile : imageFiles.values()) {
+            try (RandomAccessFile file = new RandomAccessFile(imageFile.region.file().toFile(), "rw")) {
+                // The file has room for grows that came after the replay's end.
+                file.setLength(imageFile.image.shape().size());
+            }
             Files.move(imageFile.region.file(), draft.resolveSibling(imageFile.region.name()));
         }
     }

@@ -288,7 +288,7 @@ class HostTest extends Fixture {
                     exposeFrame.put(7).put(0).put(0).put(0).put(""));
             Message answer = link.next(deadline).message();
             assertThat(answer.number()).as("the kind that is tried again").isEqualTo(3);
-            assertThat(answer.text()).contains("in the middle of making or dropping a region");
+            assertThat(answer.text()).contains("in the middle of making, growing or dropping a region");
         }
     }
 }

@@ -30,6 +30,10 @@ public record RegionShape(int generation, long size, Kind kind) {
         return generation & (SLOTS - 1);
     }
 
+    public RegionShape withSize(long other) {
+        return new RegionShape(generation, other, kind);
+    }
+
     /** Whether the range lies inside the region. Safe for negative and overflowing arguments. */
     public boolean contains(long offset, long length) {
         return offset >= 0 && length >= 0 && length <= size - offset;

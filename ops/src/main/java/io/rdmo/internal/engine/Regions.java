@@ -18,7 +18,7 @@ public interface Regions {
 
     List<RegionShape> live();
 
-    /** Whether a newer view may show that region as larger. */
+    /** Whether a newer view may show that region as larger. A request that does not fit then waits for that view. */
     default boolean mayHaveGrown(int generation) {
         return false;
     }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.store;
 
+import java.util.Map;
 import io.rdmo.internal.engine.Regions;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RingLayout;
@@ -118,7 +119,8 @@ public final class Catalogue {
     }
 
     /**
-     * Creates a region. If an identical region exists, returns that region without taking a lock.
+     * Creates a region. If an identical region exists, returns that region without taking a lock. So too if the region
+     * has grown from or past that size, since a program may create its regions at each start.
      *
      * @param file the file for the region's bytes, or null for a file inside the directory
      */
@@ -136,11 +138,28 @@ public final class Catalogue {
                     region = madeMeanwhile.isPresent() ? madeMeanwhile.get() : editor.make(name, size, kind, chosen);
                 }
             }
-            RegionShape shape = region.shape();
-            if (shape.size() != size || shape.kind() != kind || (chosen != null && !chosen.backs(region))) {
+            if (!hasCovered(region, size) || region.shape().kind() != kind || (chosen != null && !chosen.backs(region))) {
                 throw conflict(region);
             }
             return region;
+        }
+    }
+
+    /** Whether the size lies between the region's first size and its present size. */
+    private boolean hasCovered(StoredRegion region, long size) throws IOException {
+        return size == region.size() || (size < region.size() && size >= read(now -> now.firstSize(region)));
+    }
+
+    /**
+     * Grows a plain region, and returns it if it exists. The caller then announces the change.
+     *
+     * @throws IllegalArgumentException if the region is larger, a ring or exposed
+     */
+    public Optional<StoredRegion> grow(String name, long size) throws IOException {
+        check(name, size, RegionShape.Kind.PLAIN);
+        try (CatalogueEditor editor = edit()) {
+            StoredRegion region = find(name).orElse(null);
+            return region == null ? Optional.empty() : Optional.of(editor.grow(region, size));
         }
     }
 
@@ -176,7 +195,8 @@ public final class Catalogue {
             return new Snapshot(newest, length, 0, newest, now.end.snapshot().newestLeftOut());
         });
         for (StoredRegion region : view.stored) {
-            entries.add(new CatalogueEntry(isLeftOut.test(region.generation()) ? region : movedInside(region), false));
+            StoredRegion copied = isLeftOut.test(region.generation()) ? region : movedInside(region);
+            entries.addAll(read(now -> now.restate(copied)));
         }
         droppedLongAgo.copyTo(copy.droppedLongAgo);
         copy.log.replace(snapshot, entries);
@@ -226,6 +246,7 @@ public final class Catalogue {
         private final List<StoredRegion> stored;
         private final List<RegionShape> shapes;
         private final Set<String> liveNames;
+        private final Map<Integer, Long> firstSizes;
         private final int drops;
         private final int newestLeftOut;
         private final long length;
@@ -238,12 +259,18 @@ public final class Catalogue {
             stored = List.copyOf(index.live.values());
             shapes = stored.stream().map(StoredRegion::shape).toList();
             liveNames = Set.copyOf(index.live.keySet());
+            firstSizes = Map.copyOf(index.firstSizes);
             drops = index.dropped.size();
             newestLeftOut = index.end.snapshot().newestLeftOut();
         }
 
         public List<StoredRegion> stored() {
             return stored;
+        }
+
+        /** The size at which one of the view's regions was created. */
+        public long firstSize(StoredRegion region) {
+            return firstSizes.getOrDefault(region.generation(), region.size());
         }
 
         public boolean isCurrent() {
@@ -253,6 +280,11 @@ public final class Catalogue {
         @Override
         public List<RegionShape> live() {
             return shapes;
+        }
+
+        @Override
+        public boolean mayHaveGrown(int generation) {
+            return !isCurrent();
         }
 
         @Override

@@ -1,5 +1,6 @@
 package io.rdmo.internal.store;
 
+import java.io.RandomAccessFile;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.os.LockFile;
 import java.io.IOException;
@@ -31,7 +32,7 @@ public final class CatalogueEditor implements AutoCloseable {
         try {
             if (!locks.lock(LOCK, PATIENCE)) {
                 throw new IOException(
-                        "another process has stopped in the middle of making or dropping a region of target "
+                        "another process has stopped in the middle of making, growing or dropping a region of target "
                                 + target.name() + ": let it go on, or end it");
             }
             // The last editor may have died between a compaction and its entry.
@@ -99,6 +100,47 @@ public final class CatalogueEditor implements AutoCloseable {
                     new StoredRegion(name, new RegionShape(nextGeneration(name), size, kind), file, true, exposedAt));
         } finally {
             recount();
+        }
+    }
+
+    /**
+     * Extends a live region's file, forces it, and only then records the new size. So a kill or power loss in between
+     * leaves a file that is too long, which does no harm, and never one that is too short.
+     */
+    StoredRegion grow(StoredRegion region, long size) throws IOException {
+        requireGrowable(region, size);
+        if (size == region.size()) {
+            return region;
+        }
+        // Extending a file that was cut short would hide the damage behind zeros.
+        region.requireWhole();
+        try (RandomAccessFile file = new RandomAccessFile(region.file().toFile(), "rw")) {
+            long length = file.length();
+            try {
+                file.setLength(Math.max(length, size));
+                Disk.force(region.file());
+                return enter(region.withSize(size));
+            } catch (IOException failure) {
+                if (region.equals(catalogue.reread().live.get(region.name()))) {
+                    file.setLength(length);
+                }
+                throw failure;
+            }
+        }
+    }
+
+    private static void requireGrowable(StoredRegion region, long size) {
+        String name = region.name();
+        if (region.isRing()) {
+            throw new IllegalArgumentException("region " + name + " is a ring, which cannot grow: create a larger ring,"
+                    + " and move its writers and readers to that");
+        } else if (size < region.size()) {
+            throw new IllegalArgumentException("region " + name + " has " + region.size()
+                    + " bytes, and cannot shrink to " + size + ": give a larger size, or create another region");
+        } else if (size > region.size() && region.exposedAt() != null) {
+            throw new IllegalArgumentException("region " + name + " is exposed from " + region.place()
+                    + ", and cannot grow: flush and stop its writers, and then expose larger memory under that name,"
+                    + " which is a new generation");
         }
     }
 

@@ -13,7 +13,8 @@ import java.util.List;
 import java.util.zip.CRC32C;
 
 /**
- * The record of a region that was created or dropped.
+ * The record of a region that was created or dropped. A later "created" entry of the same generation restates the
+ * region, which has grown or is exposed from another process.
  *
  * <pre>
  *  0  u32 CRC32C of the rest of the entry

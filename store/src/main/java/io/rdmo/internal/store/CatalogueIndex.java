@@ -1,5 +1,7 @@
 package io.rdmo.internal.store;
 
+import java.util.HashMap;
+import java.util.stream.Stream;
 import io.rdmo.internal.memory.RegionShape;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -27,6 +29,9 @@ final class CatalogueIndex {
     /** The bytes of the entries that would drop every live region. */
     int bytesOfDrops;
 
+    /** The size at which each live region that has grown was created, by generation. */
+    final Map<Integer, Long> firstSizes = new HashMap<>();
+
     private final BitSet takenSlots = new BitSet();
 
     CatalogueIndex(List<CatalogueEntry> snapshot, CatalogueLog.Cursor end) {
@@ -52,9 +57,26 @@ final class CatalogueIndex {
         }
         if (entry.dropped()) {
             dropped.add(region);
+            firstSizes.remove(region.generation());
         } else {
             bytesOfDrops += entry.bytes().length;
+            if (before != null && before.generation() == region.generation() && before.size() < region.size()) {
+                firstSizes.putIfAbsent(region.generation(), before.size());
+            }
         }
+    }
+
+    /** The size at which a live region was created. */
+    long firstSize(StoredRegion region) {
+        return firstSizes.getOrDefault(region.generation(), region.size());
+    }
+
+    /** The entries of a live region in a snapshot: one at its first size if it has grown, and one as it is. */
+    List<CatalogueEntry> restate(StoredRegion region) {
+        return Stream.of(region.withSize(firstSize(region)), region)
+                .distinct()
+                .map(stated -> new CatalogueEntry(stated, false))
+                .toList();
     }
 
     /** A generation that has never been used, and whose slot no live region has; or 0 if none is left. */

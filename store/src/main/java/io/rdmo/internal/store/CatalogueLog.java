@@ -13,8 +13,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The file behind a {@link Catalogue}: a snapshot, then a {@link CatalogueEntry} for each region created or dropped
- * since. The control file has the catalogue's <em>length</em>, which grows by the bytes of each entry and says which
+ * The file behind a {@link Catalogue}: a snapshot, then a {@link CatalogueEntry} for each region created, grown or
+ * dropped since. The control file has the catalogue's <em>length</em>, which grows by the bytes of each entry and says which
  * entries are committed, so a writer that dies leaves no trace. Compaction replaces the file in one step, and leaves
  * the length as it is.
  *

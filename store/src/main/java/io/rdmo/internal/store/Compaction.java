@@ -57,7 +57,7 @@ final class Compaction {
                 finishDrop(region);
             }
         }
-        index.live.values().forEach(region -> kept.add(new CatalogueEntry(region, false)));
+        index.live.values().forEach(region -> kept.addAll(index.restate(region)));
 
         catalogue.droppedLongAgo().add(forHistory, Math.max(1, Position.file(journalPosition)));
         catalogue.log.replace(

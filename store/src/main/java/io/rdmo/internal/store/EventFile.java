@@ -47,7 +47,9 @@ public final class EventFile {
         PAUSE,
         RESUME,
         /** The subject is the generation of a region that no earlier group can have written. */
-        NEW_REGION
+        NEW_REGION,
+        /** The subject is a {@link Growth}: a region's generation, new size and name, with spaces between. */
+        GROW
     }
 
     public record Event(long number, long timeMillis, long position, Kind kind, String subject) {}

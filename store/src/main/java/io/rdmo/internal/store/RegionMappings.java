@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * An application's mappings of one target's regions: one for each region, however often it is looked up. A mapping that
  * only rdmo has used is unmapped as soon as its region's drop is noticed. Once the application asks for the segment, a
- * mapping from {@link SharedMappings} replaces the private one. Thread-safe.
+ * mapping from {@link SharedMappings} replaces the private one. A region that has grown is mapped again, and the
+ * segments that the application holds stay valid at their old size. Thread-safe.
  */
 public final class RegionMappings {
     private static final long NEVER = -1;
@@ -25,7 +26,7 @@ public final class RegionMappings {
     private final Control control;
     private final Map<Integer, Mapping> mapped = new HashMap<>();
 
-    /** The catalogue's length when every mapped region was last found to be live. */
+    /** The catalogue's length when every mapped region was last found to be live, and mapped whole. */
     private volatile long checkedLength = NEVER;
 
     private boolean isClosed;
@@ -64,9 +65,13 @@ public final class RegionMappings {
         }
         long length = control.catalogueLength();
         for (Mapping mapping : List.copyOf(mapped.values())) {
-            if (control.isDropped()
-                    || target.catalogue().find(mapping.region.generation()).isEmpty()) {
+            Optional<StoredRegion> now =
+                    control.isDropped() ? Optional.empty() : target.catalogue().find(mapping.region.generation());
+            if (now.isEmpty()) {
                 release(mapping);
+            } else if (now.get().size() > mapping.region.size()) {
+                // The entry stays until the next access replaces it, so that a drop still releases a shared segment.
+                mapping.end();
             }
         }
         checkedLength = length;
@@ -100,7 +105,7 @@ public final class RegionMappings {
             handle.afterClose = SharedMappings.of(region);
             return handle.afterClose;
         }
-        requireLive(region);
+        handle.learn(requireLive(region));
         try {
             return mapLive(handle, shares);
         } catch (IOException failure) {
@@ -119,8 +124,13 @@ public final class RegionMappings {
                 : region.exposedAt().memory();
         Mapping old = mapped.get(region.generation());
         Mapping mapping = old;
-        if (mapping == null || !mapping.file.equals(file) || (shares && !mapping.isShared())) {
-            mapping = new Mapping(region, file, shares || region.exposedAt() != null);
+        if (mapping == null
+                || mapping.bytes == null
+                || mapping.region.size() < region.size()
+                || !mapping.file.equals(file)
+                || (shares && !mapping.isShared())) {
+            boolean wasShared = old != null && old.file.equals(file) && old.isShared();
+            mapping = new Mapping(region, file, shares || wasShared || region.exposedAt() != null);
             mapped.put(region.generation(), mapping);
             if (old != null) {
                 old.end();
@@ -141,7 +151,8 @@ public final class RegionMappings {
         }
     }
 
-    private void requireLive(StoredRegion region) throws IOException {
+    /** Returns the region as it is now. */
+    private StoredRegion requireLive(StoredRegion region) throws IOException {
         releaseDropped();
         try {
             if (control.isDropped()) {
@@ -152,14 +163,21 @@ public final class RegionMappings {
             if (now.isEmpty() || now.get().generation() != region.generation()) {
                 throw new RegionMemory.Dropped(region.name(), now.isPresent());
             }
+            return now.get();
         } catch (UncheckedIOException damaged) {
             throw damaged.getCause();
         }
     }
 
     private final class Handle implements RegionMemory {
-        final StoredRegion region;
+        /** The region at the largest size that this handle has seen. */
+        volatile StoredRegion region;
+
         volatile @Nullable Mapping mapping;
+
+        /** The catalogue's length when the region's size was last looked up. */
+        private volatile long sizedAtLength = NEVER;
+
 
         /** Keeps the region mapped from one access to the next. */
         @Nullable
@@ -177,6 +195,26 @@ public final class RegionMappings {
         @Override
         public MemorySegment share() throws IOException {
             return bytes(true);
+        }
+
+        @Override
+        public long size(long wanted) {
+            try {
+                long length = control.catalogueLength();
+                if (length != sizedAtLength) {
+                    target.catalogue().find(region.generation()).ifPresent(this::learn);
+                    sizedAtLength = length;
+                }
+            } catch (IOException | UncheckedIOException | IllegalStateException closedOrDamaged) {
+                // The known size still holds, and the next access reports the cause.
+            }
+            return region.size();
+        }
+
+        synchronized void learn(StoredRegion now) {
+            if (now.size() > region.size()) {
+                region = now;
+            }
         }
 
         @Override
@@ -242,7 +280,7 @@ public final class RegionMappings {
 
         void end() {
             bytes = null;
-            if (arena != null) {
+            if (arena != null && arena.scope().isAlive()) {
                 arena.close();
             }
         }

@@ -29,6 +29,14 @@ public interface RegionMemory {
     /** The bytes, which stay mapped while the segment or any slice of it is reachable. */
     MemorySegment share() throws IOException;
 
+    /**
+     * The region's latest known size, which never falls. The bytes of any later call are at least that long. Never
+     * fails.
+     *
+     * @param wanted a worker on another host is asked only if the known size is less than this
+     */
+    long size(long wanted);
+
     /** Returns once the owner can rewrite a word that flushes have covered, with no risk of recovery undoing it. */
     default void awaitRewritable() throws IOException {}
 }

@@ -68,6 +68,15 @@ public record StoredRegion(
         return shape.generation();
     }
 
+    public long size() {
+        return shape.size();
+    }
+
+    /** The same region at another size. */
+    public StoredRegion withSize(long size) {
+        return new StoredRegion(name, shape.withSize(size), file, isChosen, exposedAt);
+    }
+
     public boolean isRing() {
         return shape.kind() == RegionShape.Kind.RING;
     }
@@ -98,6 +107,7 @@ public record StoredRegion(
         }
     }
 
+    /** A longer file is whole: a grow extends the file before the catalogue has the new size, and may die in between. */
     public void requireWhole() throws IOException {
         try {
             long size = Files.size(file);

@@ -28,7 +28,7 @@ class EventFileTest {
                 .isEqualTo("0400" + "0200" + "0100000000000000" + "0201000000000000" + "4000000003000000" + "61620000");
         assertThat(Kind.values())
                 .extracting(Kind::name)
-                .containsExactly("START", "STOP", "HALT", "PAUSE", "RESUME", "NEW_REGION");
+                .containsExactly("START", "STOP", "HALT", "PAUSE", "RESUME", "NEW_REGION", "GROW");
         assertThat(new EventFile(file).read()).containsExactly(event);
     }
 

@@ -91,11 +91,8 @@ final class CallSession {
         switch (call) {
             case CREATE ->
                 Fields.put(answer, target.create(question.text(), question.number(), Fields.kind(question), null));
-            case FIND -> {
-                Optional<StoredRegion> found = target.find(question.text());
-                answer.put(found.isPresent());
-                found.ifPresent(region -> Fields.put(answer, region));
-            }
+            case GROW -> putIfAny(answer, target.grow(question.text(), question.number()));
+            case FIND -> putIfAny(answer, target.find(question.text()));
             case LIST -> {
                 List<StoredRegion> regions = target.list();
                 answer.put(regions.size());
@@ -115,6 +112,11 @@ final class CallSession {
             case TARGETS, TARGET, DROP_TARGET -> throw new IllegalStateException(call + " is not of a target");
         }
         return answer;
+    }
+
+    private static void putIfAny(Message answer, Optional<StoredRegion> region) {
+        answer.put(region.isPresent());
+        region.ifPresent(found -> Fields.put(answer, found));
     }
 
     /** Refuses a torn ring, whose readers would get stale laps: only the command on this host can repair it. */

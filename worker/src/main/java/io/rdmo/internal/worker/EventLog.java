@@ -1,5 +1,10 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.store.Catalogue;
+import io.rdmo.internal.store.EventFile;
+import io.rdmo.internal.store.Growth;
+import java.util.HashMap;
+import java.util.Map;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.EventFile.Event;
@@ -24,6 +29,10 @@ final class EventLog {
 
     private final TargetStore target;
     private final Set<String> paused = new HashSet<>();
+
+    /** The size up to which each grown region's growth is on record, by generation. */
+    private final Map<Integer, Long> recordedSizes = new HashMap<>();
+
     private long number;
     private int newestGeneration;
 
@@ -47,11 +56,16 @@ final class EventLog {
                     .mapToInt(StoredRegion::generation)
                     .reduce(0, Math::max);
         }
+        if (number > EventFile.SLOTS) {
+            // A grow's event may have been overwritten, and must not be recorded again at a later position.
+            target.catalogue().list().forEach(region -> recordedSizes.putIfAbsent(region.generation(), region.size()));
+        }
         addNow(Kind.START, Boot.process());
     }
 
     private void recall(Event event) {
         number = event.number();
+        Growth.of(event).ifPresent(growth -> recordedSizes.put(growth.generation(), growth.size()));
         if (event.kind() == Kind.PAUSE) {
             paused.add(event.subject());
         } else if (event.kind() == Kind.RESUME) {
@@ -75,13 +89,24 @@ final class EventLog {
             setPaused(state.endpoint().store.name(), isPaused, position);
         }
         MappedRegions.Change regions = update.regions();
+        if (regions != null) {
+            regions.detached().forEach(recordedSizes::remove);
+            recordRegions(regions.view(), position);
+        }
+    }
+
+    private void recordRegions(Catalogue.View view, long position) {
         int known = newestGeneration;
-        for (StoredRegion region :
-                regions == null ? List.<StoredRegion>of() : regions.view().stored()) {
-            newestGeneration = Math.max(newestGeneration, region.generation());
+        for (StoredRegion region : view.stored()) {
+            int generation = region.generation();
+            newestGeneration = Math.max(newestGeneration, generation);
             // A region created before the first group needs no event: the journal's start shows that it was blank.
-            if (region.generation() > known && !region.isChosen() && position > BEFORE_ANY_GROUP) {
-                add(Kind.NEW_REGION, Integer.toString(region.generation()), position);
+            if (generation > known && !region.isChosen() && position > BEFORE_ANY_GROUP) {
+                add(Kind.NEW_REGION, Integer.toString(generation), position);
+            }
+            if (region.size() > recordedSizes.getOrDefault(generation, view.firstSize(region))) {
+                recordedSizes.put(generation, region.size());
+                add(Kind.GROW, new Growth(generation, region.size(), region.name()).subject(), position);
             }
         }
     }

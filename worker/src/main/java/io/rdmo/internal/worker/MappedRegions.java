@@ -29,19 +29,21 @@ final class MappedRegions implements AutoCloseable {
     private final ExposedRegions exposedRegions;
     private final Set<Integer> exposed = new HashSet<>();
     private final boolean sync;
-    private final Map<Integer, Arena> mappings = new HashMap<>();
-    /** The identity of the file behind each mapping. */
-    private final Map<Integer, Object> fileKeys = new HashMap<>();
+    private final Map<Integer, Mapping> mappings = new HashMap<>();
+    /** The mappings of regions that were dropped or have grown, which the engine may still be using. */
+    private final List<Arena> outdated = new ArrayList<>();
 
-    private final List<Arena> dropped = new ArrayList<>();
     private Catalogue.@Nullable View view;
     private int nextChecked;
 
     /** The view whose drops have all been finished. */
     private Catalogue.@Nullable View finished;
 
+    /** @param fileKey the identity of the file behind the mapping */
+    private record Mapping(Arena arena, long size, Object fileKey) {}
+
     /**
-     * @param attached the memory of each new region
+     * @param attached the memory of each region that is new or has grown
      * @param deferrable the new regions whose forces may wait for a sync point
      * @param exposed the link to each new region that another host exposes, by generation
      * @param detached the generations that have gone
@@ -63,7 +65,7 @@ final class MappedRegions implements AutoCloseable {
         return view != null && view.isCurrent();
     }
 
-    /** Maps the new regions. If the catalogue has not changed, checks some or all mapped files and returns null. */
+    /** Maps the new and grown regions. If the catalogue is unchanged, checks some or all files and returns null. */
     @SuppressWarnings("MustBeClosedChecker") // Each arena is closed by tidy or close.
     @Nullable
     Change update(boolean checksAll) throws IOException {
@@ -76,7 +78,8 @@ final class MappedRegions implements AutoCloseable {
         Set<Integer> gone = new HashSet<>(mappings.keySet());
         gone.addAll(exposed);
         for (StoredRegion region : change.view.stored()) {
-            if (gone.remove(region.generation())) {
+            Mapping old = mappings.get(region.generation());
+            if (gone.remove(region.generation()) && (old == null || old.size == region.size())) {
                 continue;
             }
             if (region.exposedAt() != null) {
@@ -84,9 +87,15 @@ final class MappedRegions implements AutoCloseable {
                 exposed.add(region.generation());
             } else {
                 region.requireWhole();
-                fileKeys.put(region.generation(), fileKey(region));
+                Object fileKey = fileKey(region);
                 Arena arena = Arena.ofShared();
-                mappings.put(region.generation(), arena);
+                mappings.put(region.generation(), new Mapping(arena, region.size(), fileKey));
+                if (old != null) {
+                    outdated.add(old.arena);
+                    // The process that grew the region may not have forced the catalogue's length yet, and no group
+                    // at the new size may reach the disk before that size does.
+                    target.control().force();
+                }
                 MemorySegment bytes = region.map(arena, !sync);
                 target.marks().beforeWriting(region, bytes, arena, sync);
                 change.attached.put(region.shape(), bytes);
@@ -97,9 +106,8 @@ final class MappedRegions implements AutoCloseable {
         }
         for (Integer generation : gone) {
             if (!exposed.remove(generation)) {
-                dropped.add(mappings.remove(generation));
+                outdated.add(Objects.requireNonNull(mappings.remove(generation)).arena);
             }
-            fileKeys.remove(generation);
             change.detached.add(generation);
         }
         view = change.view;
@@ -117,7 +125,7 @@ final class MappedRegions implements AutoCloseable {
                     continue;
                 }
                 region.requireWhole();
-                if (!fileKey(region).equals(fileKeys.get(region.generation()))) {
+                if (!fileKey(region).equals(Objects.requireNonNull(mappings.get(region.generation())).fileKey)) {
                     throw new IOException(region.file() + " has been replaced, and will be mapped again");
                 }
             } catch (IOException e) {
@@ -135,8 +143,8 @@ final class MappedRegions implements AutoCloseable {
 
     /** Unmaps the regions that the engine has let go of. */
     void tidy() {
-        dropped.forEach(Arena::close);
-        dropped.clear();
+        outdated.forEach(Arena::close);
+        outdated.clear();
         if (view != null && target.isPresent()) {
             finishDrops(target.catalogue().droppedOwn(view, finished));
             finished = view;
@@ -157,6 +165,6 @@ final class MappedRegions implements AutoCloseable {
     @Override
     public void close() {
         tidy();
-        mappings.values().forEach(Arena::close);
+        mappings.values().forEach(mapping -> mapping.arena.close());
     }
 }

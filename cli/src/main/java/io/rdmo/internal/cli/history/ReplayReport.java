@@ -43,7 +43,7 @@ final class ReplayReport {
         String name = region.name();
         RangeSummary uncovered = image.uncovered();
         lines.add(name + ": rebuilt " + Sizes.show(image.shape().size())
-                + (image.shape().equals(region.shape())
+                + (image.shape().generation() == region.generation()
                         ? ""
                         : " of its earlier generation " + image.shape().generation())
                 + (uncovered.count() == 0
@@ -70,7 +70,7 @@ final class ReplayReport {
         SequencedMap<String, Result> outcomes = new LinkedHashMap<>();
         for (Map.Entry<StoredRegion, RegionImage> pair : images.entrySet()) {
             StoredRegion region = pair.getKey();
-            if (!pair.getValue().shape().equals(region.shape())) {
+            if (pair.getValue().shape().generation() != region.generation()) {
                 lines.add(region.name() + ": not compared: it has since been created again");
                 continue;
             }

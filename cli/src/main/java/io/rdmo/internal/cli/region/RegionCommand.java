@@ -28,9 +28,9 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "region",
-        description = "Creates, lists and drops a target's regions.",
+        description = "Creates, grows, lists and drops a target's regions.",
         synopsisSubcommandLabel = "COMMAND",
-        subcommands = {RegionCommand.Create.class, RegionCommand.Listing.class, RegionCommand.Drop.class},
+        subcommands = {RegionCommand.Create.class, RegionCommand.Grow.class, RegionCommand.Listing.class, RegionCommand.Drop.class},
         footerHeading = "%nExample:%n",
         footer = "  rdmo region create log --size 64MiB")
 public final class RegionCommand {
@@ -46,8 +46,8 @@ public final class RegionCommand {
             name = "create",
             description = {
                 "Creates a zeroed region, or an empty ring.",
-                "An identical region is kept, and a different one is refused. The directory and the target are"
-                        + " created if need be."
+                "An identical region is kept, even if it has since grown, and a different one is refused. The"
+                        + " directory and the target are created if need be."
             },
             footer = {"  rdmo region create log --size 64MiB", "  rdmo region create events --size 1m --ring"})
     static final class Create extends Subcommand {
@@ -87,8 +87,43 @@ public final class RegionCommand {
             try (Backend backend = location.route().backend()) {
                 RegionShape.Kind kind = ring ? RegionShape.Kind.RING : RegionShape.Kind.PLAIN;
                 StoredRegion region = backend.target(location.target()).create(name, size, kind, file);
-                terminal.result((ring ? "ring " : "region ") + name + " has " + Sizes.show(size) + " in "
+                terminal.result((ring ? "ring " : "region ") + name + " has " + Sizes.show(region.size()) + " in "
                         + new RegionView(region).place());
+            }
+            return Exit.DONE;
+        }
+    }
+
+    @Command(
+            name = "grow",
+            description = {
+                "Makes a plain region larger, while it is in use.",
+                "It keeps its bytes, generation, queued requests and history, and the new bytes are zeros. The same"
+                        + " size changes nothing. A ring or an exposed region cannot grow."
+            },
+            footer = "  rdmo region grow log --size 1GiB")
+    static final class Grow extends Subcommand {
+        @Parameters(paramLabel = "NAME", description = "The region.")
+        String name = "";
+
+        @Option(
+                names = "--size",
+                paramLabel = "SIZE",
+                required = true,
+                converter = Sizes.class,
+                description = "The new size in all, such as 4096, 64k, 64KiB or 1GB.")
+        long size;
+
+        @Override
+        protected int run(TargetLocation location, Terminal terminal) throws IOException {
+            checkSize("--size", size, false);
+            try (Backend backend = location.open()) {
+                TargetBackend target = location.target(backend);
+                long before = TargetLocation.region(target, name).size();
+                StoredRegion region = target.grow(name, size)
+                        .orElseThrow(() -> new IllegalArgumentException("region " + name + " has just been dropped"));
+                terminal.result("region " + name + " has " + Sizes.show(size) + " in " + new RegionView(region).place()
+                        + (before == size ? ", as before" : ", up from " + Sizes.show(before)));
             }
             return Exit.DONE;
         }
