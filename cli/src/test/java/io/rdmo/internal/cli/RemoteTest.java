@@ -139,12 +139,24 @@ class RemoteTest extends ListeningTest {
     }
 
     @Test
+    void aRegionGrowsThroughTheWorker() {
+        createLog("8");
+
+        assertThat(done(far("region grow log --size 1k"))).contains("region log has 1 KiB", "up from 8");
+
+        assertThat(bothWays("region list --json").out()).contains("\"size\":1024");
+        assertThat(bothWays("region grow log --size 8").expect(Exit.BAD_INPUT).err())
+                .contains("cannot shrink");
+    }
+
+    @Test
     void aMistypedTargetIsNamedAndNotMade() {
         done(far("region create r --size 8 --target collector"));
 
         for (String command : List.of(
                 "read r",
                 "region drop r",
+                "region grow r --size 16",
                 "region list",
                 "endpoint drop e",
                 "send",

@@ -21,6 +21,7 @@ class UsageTest extends CommandTest {
                 "expose",
                 "region",
                 "region create",
+                "region grow",
                 "region list",
                 "region drop",
                 "endpoint",

@@ -41,10 +41,16 @@ public final class StoreFuzz implements FuzzTarget {
             entries.add(new CatalogueEntry(new StoredRegion("log", shape, Path.of("/a/b"), isChosen), true));
         }
         log.replace(CatalogueLog.Snapshot.EMPTY, entries.subList(0, 1));
-        log.append(log.read(null, Format.HEADER_BYTES).end(), entries.get(1), 0);
+        CatalogueLog.Cursor end = log.append(log.read(null, Format.HEADER_BYTES).end(), entries.get(1), 0);
+        for (long size : List.of(64L, 128L, 4096L)) {
+            RegionShape shape = new RegionShape(3, size, RegionShape.Kind.PLAIN);
+            StoredRegion grown = new StoredRegion("table", shape, log.ownFile("table", 3), false);
+            end = log.append(end, new CatalogueEntry(grown, false), 0);
+        }
         EventFile events = new EventFile(scratch.resolve("events"));
         events.add(new Event(1, 5, 0, EventFile.Kind.START, "7@host"));
         events.add(new Event(2, 6, Position.of(1, 64), EventFile.Kind.PAUSE, ""));
+        events.add(new Event(3, 7, Position.of(1, 64), EventFile.Kind.GROW, new Growth(3, 128, "table").subject()));
         return List.of(
                 Files.readAllBytes(scratch.resolve("gaps")),
                 Files.readAllBytes(scratch.resolve("catalogue")),
@@ -97,6 +103,7 @@ public final class StoreFuzz implements FuzzTarget {
         for (Event event : new EventFile(file).read()) {
             require(event.number() >= number, "events come in the order of their numbers, from 1");
             number = event.number();
+            require(Growth.of(event).stream().allMatch(grown -> grown.size() >= 0), "a grow has a size");
         }
         return "events";
     }
@@ -114,6 +121,15 @@ public final class StoreFuzz implements FuzzTarget {
                     "a region's own file is among the target's regions");
             require(region.generation() > 0 && region.shape().size() > 0, "a region has a generation and a size");
         });
+        CatalogueIndex index = new CatalogueIndex(news.restated(), news.end());
+        index.append(news.appended(), news.end());
+        for (StoredRegion region : index.live.values()) {
+            CatalogueIndex compacted = new CatalogueIndex(index.restate(region), news.end());
+            require(region.equals(compacted.live.get(region.name())), "a compaction keeps a region's latest size");
+            require(
+                    compacted.firstSize(region) == Math.min(index.firstSize(region), region.size()),
+                    "a compaction keeps a region's first size");
+        }
         return "regions";
     }
 

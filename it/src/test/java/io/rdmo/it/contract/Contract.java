@@ -70,6 +70,13 @@ abstract class Contract {
     }
 
     @Nested
+    class Grows extends GrowClauses {
+        Grows() {
+            super(deployment());
+        }
+    }
+
+    @Nested
     class Restarts extends RestartClauses {
         Restarts() {
             super(deployment());

@@ -127,6 +127,22 @@ class RedoTest extends StorageFixture {
     }
 
     @Test
+    void groupsOfTheOldSizeAreWrittenAgainIntoARegionThatHasGrown() throws IOException {
+        answerUpTo(6);
+        cutPower();
+        target.grow("log", 4 * MIB);
+
+        startSyncWorker();
+
+        assertThat(logged()).isEqualTo(numbers(1, 6));
+        Endpoint out = target.endpoint("sensor");
+        out.add(log, 3 * MIB, 7);
+        out.flush(PATIENCE);
+        assertThat(log.counter(3 * MIB)).isEqualTo(7);
+        Replays.assertMatch(sandbox.directory(), "default");
+    }
+
+    @Test
     void untilThenNothingReadsOrRewritesARegionAndAPauseWaits() throws IOException {
         target.create("chosen", 8, sandbox.file("chosen.bin"));
         answerUpTo(4);
