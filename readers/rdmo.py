@@ -10,21 +10,24 @@ The struct module will not do: pack_into zeroes its target first, and explicit b
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import errno
 import fcntl
+import functools
 import mmap
 import os
 import platform
+import re
 import struct
 import sys
 import time
 import weakref
-from typing import NamedTuple, cast
+from typing import Callable, Iterator, NamedTuple, cast
 
 __all__ = [
-    "Busy", "Damaged", "Dropped", "Error", "Forked", "Held", "Record", "Region", "Restored", "Ring", "Row",
-    "Unsupported", "read_row",
+    "Busy", "Damaged", "Dropped", "Error", "Forked", "Held", "NeedsName", "NoSuchReader", "Reader", "Record", "Region",
+    "Restored", "Ring", "Row", "Unsupported", "create_reader", "drop_reader", "list_readers", "read_row",
 ]
 
 # Offsets in a ring's file.
@@ -35,6 +38,7 @@ _DROPPED = 32
 _HELD = 36
 _PLAIN_READER_PID = 40
 _TARGET = 48
+_SIZE = 56
 _TAIL = 64
 _UNFORCED_BOOT = 80
 _WRITTEN_INODE = 88
@@ -45,6 +49,27 @@ _READER_PID = 144
 _SIGNAL = 192
 _DATA = 256
 
+# Offsets in the table of named readers, and in each of its slots.
+_IN_USE = 16
+_PLACEMENTS = 24
+_FIRST_SLOT = 128
+_SLOT_POSITION = 0
+_SLOT_GIVEN = 8
+_SLOT_PID = 16
+_SLOT_NAME = 64
+_SLOT_BYTES = 128
+
+_MAX_READERS = 64
+_MAX_NAME = 64
+_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9._-]{0,63}")
+_TABLE_START = b"RDMONAME\1\0\0\0\0\0\0\0"
+_TABLE_BYTES = _FIRST_SLOT + _MAX_READERS * _SLOT_BYTES
+_TABLE_ALIGNMENT = 65536
+_VERSION_2 = 2 << 32 | 2  # the version is there twice
+_NAMED = 5  # the low bits of the head while the ring has named readers
+_TO_OLDEST = 1  # the position of a new reader, until it is placed
+_TO_TAIL = 3
+
 _SMALLEST_RING = 512
 _FRAME_BYTES = 8
 _LENGTH_BITS = 24
@@ -52,6 +77,9 @@ _SKIP = 2**64 - 1
 _SLEEPER = 1
 _READER_LOCK = 0
 _WRITER_LOCK = 2
+_TABLE_LOCK = 3
+_FIRST_SLOT_LOCK = 64
+_TABLE_PATIENCE_SECONDS = 10
 
 # A worker can die between moving the tail and signalling.
 _LONGEST_SLEEP_SECONDS = 0.1
@@ -67,11 +95,18 @@ _F_OFD_SETLK = 37
 _STATX = struct.Struct("I76xQI164x")  # the mask, and the time of birth
 _STATX_BTIME = 0x800
 _AT_EMPTY_PATH = 0x1000
+_SYS_MPROTECT = 10
 _SYS_STATX = 332
 _SYS_FUTEX = 202
 _FUTEX_WAIT = 0
+_FUTEX_WAKE = 1
 _FUTEX_WAKE_OP = 5
 _FUTEX_OP_OR = 2
+_COMPARE_AND_SWAP = bytes.fromhex(
+    "48 89 f0"  # mov rax, rsi
+    "f0 48 0f b1 17"  # lock cmpxchg [rdi], rdx
+    "c3"  # ret
+)
 
 _syscall = ctypes.CDLL(None, use_errno=True).syscall
 _syscall.argtypes = [ctypes.c_long] * 7
@@ -87,7 +122,15 @@ class Unsupported(Error):
 
 
 class Busy(Error):
-    """The ring already has a reader."""
+    """The ring already has a reader, or another process has the named reader open."""
+
+
+class NeedsName(Error):
+    """The ring has named readers, and can be read only as one of them."""
+
+
+class NoSuchReader(Error, LookupError):
+    """The ring has no reader of that name."""
 
 
 class Damaged(Error):
@@ -118,6 +161,15 @@ class Record(NamedTuple):
     position: int  # where the record ends, in bytes since the ring was created
 
 
+class Reader(NamedTuple):
+    """A named reader, as list_readers found it."""
+
+    name: str
+    position: int  # up to which the reader has released records
+    lag_bytes: int  # from there to the tail
+    is_attached: bool  # whether a process has the reader open
+
+
 class Row(NamedTuple):
     """A copy of a guarded row. Reads of the same version saw the same row."""
 
@@ -137,6 +189,14 @@ def _require_sound_machine() -> None:
 def _require_timeout(timeout: float) -> None:
     if not timeout >= 0:
         raise ValueError(f"a timeout is 0 or more seconds, not {timeout}")
+
+
+def _require_name(name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise ValueError(
+            f"{name[:80]!r} is not a valid reader name: use 1 to 64 characters from A-Z a-z 0-9 . _ - and start with "
+            "neither . nor -"
+        )
 
 
 def _open_at_once(path: str, flags: int) -> int:
@@ -159,6 +219,24 @@ def _futex(*arguments: int) -> None:
             raise OSError(cause, f"futex: {os.strerror(cause)}")
 
 
+@functools.lru_cache(maxsize=None)
+def _compare_and_swap() -> Callable[[int, int, int], int]:
+    """A function of an address, an expected word and a new word, which returns the word found. It is a full fence.
+
+    Named readers share the head, and neither Python, the C library nor the kernel offers this instruction.
+    """
+    page = mmap.mmap(-1, mmap.PAGESIZE, mmap.MAP_PRIVATE)
+    page.write(_COMPARE_AND_SWAP)
+    code = ctypes.c_char.from_buffer(page)
+    if _syscall(_SYS_MPROTECT, ctypes.addressof(code), mmap.PAGESIZE, mmap.PROT_READ | mmap.PROT_EXEC, 0, 0, 0) < 0:
+        raise Unsupported(
+            f"named readers need one page of executable memory ({os.strerror(ctypes.get_errno())}): allow that, as "
+            "with MemoryDenyWriteExecute=no, or use rdmo.h or the Java client"
+        )
+    # The cast keeps the page alive.
+    return ctypes.cast(ctypes.pointer(code), ctypes.PYFUNCTYPE(*[ctypes.c_uint64] * 4))
+
+
 def _boot() -> int:
     """The two halves of the kernel's boot id, XORed, with the low bit set. Returns 0 if the id is unreadable."""
     try:
@@ -177,6 +255,10 @@ def _is_alive(pid: int) -> bool:
     except (ProcessLookupError, OverflowError):
         return False
     return pid != 0
+
+
+def _describe_process(pid: int) -> str:
+    return f"process {pid}" if _is_alive(pid) else "in another container, or forked by an earlier reader"
 
 
 def _birth(descriptor: int) -> int:
@@ -226,7 +308,7 @@ class _Watch:
         return False
 
 
-_open_rings: weakref.WeakSet[Ring] = weakref.WeakSet()
+_open_rings: weakref.WeakSet[_RingFile] = weakref.WeakSet()
 
 
 def _leave_rings_to_parent() -> None:
@@ -238,69 +320,377 @@ def _leave_rings_to_parent() -> None:
 os.register_at_fork(after_in_child=_leave_rings_to_parent)
 
 
-class Ring:
-    """A ring's one reader, which starts just before the oldest record that has not been released.
-
-    One thread uses it at a time, and a forked child cannot read. Opening raises Busy, Held, Dropped, Damaged,
-    Unsupported or OSError.
+class _RingFile:
+    """A mapped ring and its table of named readers. Opening takes the lock under which readers are opened, created and
+    dropped, and finishes or undoes what a process that died with that lock has left.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         _require_sound_machine()
         self._path = os.fspath(path)
         self._is_forked = False
-        self._target = self._given = self._given_at_open = 0
+        self._table = 0  # its offset in the file, if the ring has a sound table
         self._views: list[memoryview] = []
         # A lock lasts as long as any descriptor or mapping of its open file, so the lock file is never mapped.
         self._lock_file = open(self._path, "r+b", buffering=0, opener=_open_at_once)
         _open_rings.add(self)
         try:
+            self._lock_table()
             self._watch = _Watch(self._path, self._lock_file.fileno(), _RING_WATCH_SECONDS)
             self._map()
-            self._become_reader()
+            if self._may_have_table():
+                self._recover_table()
         except BaseException:
-            self.close()
+            self._close()
             raise
 
+    def _lock(self, command: int, kind: int, byte: int, count: int = 1) -> int:
+        """Returns the kind of lock that the kernel answers with."""
+        answer = fcntl.fcntl(self._lock_file, command, _FLOCK.pack(kind, os.SEEK_SET, byte, count, 0))
+        return int(_FLOCK.unpack(answer)[0])
+
+    def _try_lock(self, byte: int, count: int = 1) -> bool:
+        try:
+            self._lock(_F_OFD_SETLK, fcntl.F_WRLCK, byte, count)
+        except (BlockingIOError, PermissionError):
+            return False
+        return True
+
+    def _is_locked(self, byte: int) -> bool:
+        return self._lock(_F_OFD_GETLK, fcntl.F_WRLCK, byte) != fcntl.F_UNLCK
+
+    def _lock_table(self) -> None:
+        deadline = time.monotonic() + _TABLE_PATIENCE_SECONDS
+        while not self._try_lock(_TABLE_LOCK):
+            if time.monotonic() > deadline:
+                raise Busy(
+                    "another process has stopped in the middle of opening, creating or dropping a reader of ring "
+                    f"{self._path!r}: let it go on, or end it"
+                )
+            time.sleep(0.001)
+
+    def _lock_unnamed(self) -> None:
+        if not self._try_lock(_READER_LOCK):
+            pid = self._u64[_PLAIN_READER_PID // 8] or self._u64[_READER_PID // 8]
+            raise Busy(f"ring {self._path!r} already has a reader ({_describe_process(pid)})")
+
+    def _lock_slot(self, slot: int) -> None:
+        if not self._try_lock(_FIRST_SLOT_LOCK + slot):
+            holder = _describe_process(self._u64[self._word(slot, _SLOT_PID)])
+            raise Busy(f"reader {self._name(slot)} of ring {self._path!r} is in use ({holder})")
+
     def _map(self) -> None:
-        size = self._watch.opened.st_size
-        if size < _SMALLEST_RING or self._lock_file.read(8) != b"RDMORING":
+        file_size = os.fstat(self._lock_file.fileno()).st_size
+        if file_size < _SMALLEST_RING or os.pread(self._lock_file.fileno(), 8, 0) != b"RDMORING":
             raise Damaged(f"{self._path!r} is damaged, or is not an rdmo ring")
         with open(self._path, "r+b", buffering=0, opener=_open_at_once) as file:
             if not os.path.sameopenfile(file.fileno(), self._lock_file.fileno()):
                 raise _dropped("ring", self._path)
-            whole = memoryview(mmap.mmap(file.fileno(), size))
+            self._whole = whole = memoryview(mmap.mmap(file.fileno(), file_size))
         self._address = ctypes.addressof(ctypes.c_char.from_buffer(whole))
         self._bytes = whole.toreadonly()
         self._u64 = _words(whole)
         self._u32 = whole[:_DATA].cast("I")
-        self._views = [self._bytes, self._u64, self._u32]
+        self._views += [whole, self._bytes, self._u64, self._u32]
         version = self._u32[_VERSION // 4]
-        if version != 1:
-            raise Unsupported(f"{self._path!r} has version {version} of the ring format, and rdmo.py reads version 1")
-        self._capacity = (size - _DATA) & -16
-        if self._u64[_CAPACITY // 8] != self._capacity:
+        if version not in (1, 2):
+            raise Unsupported(f"{self._path!r} has version {version} of the ring format, and rdmo.py reads 1 and 2")
+        self._size = file_size if version == 1 else self._u64[_SIZE // 8]
+        self._capacity = (self._size - _DATA) & -16
+        if not _SMALLEST_RING <= self._size <= file_size or self._u64[_CAPACITY // 8] != self._capacity:
             raise self._damage("it has the capacity of another ring")
 
-    def _become_reader(self) -> None:
-        # A container can look like another boot. Check the stamp twice: the worker may have just stopped cleanly.
-        if self._has_foreign_stamp() and not self._has_writer() and self._has_foreign_stamp():
-            raise self._hold()
-        try:
-            self._lock(_F_OFD_SETLK, fcntl.F_WRLCK, _READER_LOCK)
-        except (BlockingIOError, PermissionError):
-            pid = self._u64[_PLAIN_READER_PID // 8] or self._u64[_READER_PID // 8]
-            holder = f"process {pid}" if _is_alive(pid) else "in another container, or forked by an earlier reader"
-            raise Busy(f"ring {self._path!r} already has a reader ({holder})") from None
-        self._u64[_READER_PID // 8] = os.getpid()
-        self._generation = self._u64[_GENERATION // 8]
-        self._position = self._tail = self._head = self._u64[_HEAD // 8]
-        self._load_tail()
+    def _damage(self, fault: str) -> Damaged:
+        return Damaged(f"ring {self._path!r} is damaged: {fault}; drop it, and make it again")
+
+    def _force(self, offset: int, length: int) -> None:
+        cast(mmap.mmap, self._bytes.obj).flush(offset, length)
+
+    def _store_forced(self, offset: int, value: int) -> None:
+        self._u64[offset // 8] = value
+        self._force(0, _DATA)
+
+    def _may_have_table(self) -> bool:
+        return self._u32[_VERSION // 4] == 2
+
+    def _table_offset(self) -> int:
+        return -(-self._size // _TABLE_ALIGNMENT) * _TABLE_ALIGNMENT
+
+    def _is_head_marked(self) -> bool:
+        return self._u64[_HEAD // 8] % 8 == _NAMED
+
+    def _ring_head(self) -> int:
+        word = self._u64[_HEAD // 8]
+        return word - _NAMED if word % 8 == _NAMED else word
+
+    def _word(self, slot: int, offset: int) -> int:
+        """The index in _u64 of a word of a slot."""
+        return (self._table + _FIRST_SLOT + slot * _SLOT_BYTES + offset) // 8
+
+    def _name_bytes(self, slot: int) -> slice:
+        start = 8 * self._word(slot, _SLOT_NAME)
+        return slice(start, start + _MAX_NAME)
+
+    def _name(self, slot: int) -> str:
+        return bytes(self._bytes[self._name_bytes(slot)]).partition(b"\0")[0].decode("latin-1")
+
+    def _slots(self) -> list[int]:
+        in_use = self._u64[(self._table + _IN_USE) // 8] if self._table else 0
+        return [slot for slot in range(in_use.bit_length()) if in_use >> slot & 1]
+
+    def _find(self, name: str) -> int | None:
+        return next((slot for slot in self._slots() if self._name(slot) == name), None)
+
+    def _stored_position(self, slot: int) -> int:
+        """After power loss the head may be newer than the table, and then the head counts."""
+        head, stored = self._ring_head(), self._u64[self._word(slot, _SLOT_POSITION)]
+        return stored if stored % 8 else max(stored, head)
+
+    def _lowest(self, slots: list[int]) -> int:
+        """A new or damaged position counts as 0."""
+        positions = (self._u64[self._word(slot, _SLOT_POSITION)] for slot in slots)
+        return min((0 if position % 8 or position >= 2**63 else position for position in positions), default=2**64)
+
+    def _store_fenced(self, index: int, value: int) -> None:
+        """Stores a word that only this process may change, before any later load."""
+        _compare_and_swap()(self._address + 8 * index, self._u64[index], value)
+
+    def _reclaim(self, limit: int) -> None:
+        """Raises the head to the named readers' lowest position, unless that is beyond the limit."""
+        while True:
+            placements = self._u64[(self._table + _PLACEMENTS) // 8]
+            lowest = self._lowest(self._slots())
+            word = self._u64[_HEAD // 8]
+            if not word < lowest <= limit:
+                return
+            # Returns the bytes below the head to the worker, which acquires the head before it writes there.
+            if (
+                placements == self._u64[(self._table + _PLACEMENTS) // 8]
+                and _compare_and_swap()(self._address + _HEAD, word, lowest | _NAMED) == word
+            ):
+                return
+
+    def _recover_table(self) -> None:
+        offset = self._table_offset()
+        table = self._bytes[offset:offset + _TABLE_BYTES].tobytes()
+        self._table = offset if len(table) == _TABLE_BYTES and table.startswith(_TABLE_START) else 0
+        if not all(_NAME.fullmatch(self._name(slot)) for slot in self._slots()):
+            self._table = 0
+        if self._table or not self._is_head_marked():
+            self._settle()
+
+    def _has_lost_table(self) -> bool:
+        return not self._table and self._may_have_table()
+
+    def _require_sound_table(self) -> None:
+        if self._has_lost_table():
+            raise Damaged(
+                f"ring {self._path!r} has lost its table of named readers, or the table is damaged: drop a reader of "
+                "any name, which clears the table and keeps the records, and create each reader again"
+            )
+
+    def _settle(self) -> None:
+        """Places new readers and reclaims space, or removes a table that has no readers."""
+        slots = self._slots()
+        if not slots:
+            self._remove_table()
+            return
+        for slot in slots:
+            wanted = self._u64[self._word(slot, _SLOT_POSITION)]
+            if wanted in (_TO_OLDEST, _TO_TAIL):
+                # A reader that has not seen the new slot can raise the head at most to the others' lowest position.
+                placements = (self._table + _PLACEMENTS) // 8
+                self._store_fenced(placements, (self._u64[placements] + 1) % 2**64)
+                lowest = self._lowest([other for other in slots if other != slot])
+                head, tail = self._ring_head(), self._u64[_TAIL // 8]
+                oldest = lowest if head < lowest <= tail else head
+                self._store_fenced(self._word(slot, _SLOT_POSITION), tail if wanted == _TO_TAIL else oldest)
+                self._force(self._table, _TABLE_BYTES)
+        self._reclaim(self._u64[_TAIL // 8])
+
+    def _add_table(self) -> None:
+        # With this lock no unnamed reader is attached, and any that comes later finds the marked head.
+        self._lock_unnamed()
+        head, tail = self._ring_head(), self._u64[_TAIL // 8]
+        if not head <= tail < 2**63 or tail - head > self._capacity or (tail | head) % 8:
+            raise self._damage(f"its head is {head} and its tail {tail}")
         if self._u64[_PLAIN_READER_PID // 8]:
+            # The last reader did not record which positions it was given.
+            self._u64[_GIVEN // 8] = tail
+            self._u64[_PLAIN_READER_PID // 8] = 0
+        self._u64[_SIZE // 8] = self._size
+        self._store_forced(_VERSION, _VERSION_2)
+        try:
+            table = _TABLE_START.ljust(_TABLE_BYTES, b"\0")
+            if os.pwrite(self._lock_file.fileno(), table, self._table_offset()) < _TABLE_BYTES:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), self._path)
+            os.fsync(self._lock_file.fileno())
+        except OSError:
+            self._remove_table()
+            raise
+        self._store_forced(_HEAD, head | _NAMED)
+        self._map()
+        self._table = self._table_offset()
+
+    def _remove_table(self) -> None:
+        self._table = 0
+        if self._is_head_marked():
+            self._store_forced(_HEAD, self._ring_head())
+        os.ftruncate(self._lock_file.fileno(), self._size)
+        os.fsync(self._lock_file.fileno())
+        self._store_forced(_VERSION, 1)
+
+    def _set_in_use(self, slots: list[int]) -> None:
+        self._store_fenced((self._table + _IN_USE) // 8, sum(1 << slot for slot in slots))
+        self._force(self._table, _TABLE_BYTES)
+        self._settle()
+
+    def _create(self, name: str, at_tail: bool) -> bool:
+        self._require_sound_table()
+        if self._find(name) is not None:
+            return False
+        _compare_and_swap()  # If this fails, nothing has changed yet.
+        if not self._table:
+            self._add_table()
+        slots = self._slots()
+        if len(slots) == _MAX_READERS:
+            raise ValueError(f"ring {self._path!r} already has 64 named readers, which is the limit: drop one first")
+        slot = min(set(range(_MAX_READERS)).difference(slots))
+        self._whole[self._name_bytes(slot)] = name.encode("ascii").ljust(_MAX_NAME, b"\0")
+        self._u64[self._word(slot, _SLOT_POSITION)] = _TO_TAIL if at_tail else _TO_OLDEST
+        self._u64[self._word(slot, _SLOT_GIVEN)] = self._u64[_GIVEN // 8]
+        self._u64[self._word(slot, _SLOT_PID)] = 0
+        self._force(self._table, _TABLE_BYTES)
+        self._set_in_use(slots + [slot])
+        return True
+
+    def _list(self) -> Iterator[Reader]:
+        self._require_sound_table()
+        for slot in self._slots():
+            position, tail = self._stored_position(slot), self._u64[_TAIL // 8]
+            if position % 8 or position > tail:
+                position = self._ring_head()  # A damaged position stops the head, so its reader counts as the slowest.
+            yield Reader(self._name(slot), position, max(tail - position, 0), self._is_locked(_FIRST_SLOT_LOCK + slot))
+
+    def _drop(self, name: str) -> bool:
+        if self._has_lost_table():
+            if not self._try_lock(_FIRST_SLOT_LOCK, _MAX_READERS):
+                raise Busy(f"ring {self._path!r} has a damaged table of named readers, some of which are attached")
+            self._remove_table()
+            return True
+        slot = self._find(name)
+        if slot is None:
+            return False
+        self._lock_slot(slot)
+        given = min(self._u64[self._word(slot, _SLOT_GIVEN)], self._u64[_TAIL // 8])
+        self._u64[_GIVEN // 8] = max(given, self._u64[_GIVEN // 8])
+        self._set_in_use([other for other in self._slots() if other != slot])
+        return True
+
+    def _close(self) -> None:
+        if not self._lock_file.closed:
+            # A child that is just being forked still shares the open file.
+            with contextlib.suppress(OSError):
+                self._lock(_F_OFD_SETLK, fcntl.F_UNLCK, 0, 0)
+        self._lock_file.close()
+        while self._views:
+            self._views.pop().release()
+
+
+@contextlib.contextmanager
+def _editing(path: str | os.PathLike[str]) -> Iterator[_RingFile]:
+    ring = _RingFile(path)
+    try:
+        yield ring
+    finally:
+        ring._close()
+
+
+def create_reader(path: str | os.PathLike[str], name: str, *, at_tail: bool = False) -> bool:
+    """Creates a named reader, at the oldest record held or at the tail. Returns False, and keeps it, if it exists.
+
+    Raises Busy if a reader with no name has the ring open, ValueError for a bad name or a 65th reader, and Damaged,
+    Unsupported or OSError.
+    """
+    _require_name(name)
+    with _editing(path) as ring:
+        return ring._create(name, at_tail)
+
+
+def list_readers(path: str | os.PathLike[str]) -> list[Reader]:
+    """The ring's named readers, by name. Raises Damaged, Unsupported or OSError."""
+    with _editing(path) as ring:
+        return sorted(ring._list())
+
+
+def drop_reader(path: str | os.PathLike[str], name: str) -> bool:
+    """Drops a named reader, and releases the records that only it needed. The last reader's records stay.
+
+    Returns False if there is no such reader. Raises Busy if the reader is open, ValueError for a bad name, and Damaged,
+    Unsupported or OSError.
+    """
+    _require_name(name)
+    with _editing(path) as ring:
+        return ring._drop(name)
+
+
+class Ring(_RingFile):
+    """A ring's one reader, or that named reader. It starts just before the oldest record that it has not released.
+
+    One thread uses it at a time, and a forked child cannot read. Opening raises Busy, NeedsName, NoSuchReader, Held,
+    Dropped, Damaged, Unsupported, ValueError or OSError.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], reader: str | None = None) -> None:
+        if reader is not None:
+            _require_name(reader)
+        self._target = self._given = self._given_at_open = 0
+        super().__init__(path)
+        try:
+            self._become_reader(reader)
+            self._lock(_F_OFD_SETLK, fcntl.F_UNLCK, _TABLE_LOCK)
+        except BaseException:
+            self._close()
+            raise
+
+    def _become_reader(self, name: str | None) -> None:
+        self._require_sound_table()
+        # A container can look like another boot. Check the stamp twice: the worker may have just stopped cleanly.
+        if self._has_foreign_stamp() and not self._is_locked(_WRITER_LOCK) and self._has_foreign_stamp():
+            raise self._hold()
+        self._slot = None if name is None else self._find(name)
+        if self._slot is not None:
+            self._attach_named(self._slot)
+        elif name is None and not self._table:
+            self._lock_unnamed()
+            self._u64[_READER_PID // 8] = os.getpid()
+            self._given_word = _GIVEN // 8
+            self._head = self._u64[_HEAD // 8]
+        else:
+            names = ", ".join(sorted(map(self._name, self._slots()))) or "none"
+            if name is None:
+                raise NeedsName(f"ring {self._path!r} has named readers ({names}): read as one of them, or drop them")
+            raise NoSuchReader(f"ring {self._path!r} has no reader {name} (it has {names}): create_reader makes one")
+        self._generation = self._u64[_GENERATION // 8]
+        self._position = self._tail = self._head
+        self._load_tail()
+        if name is None and self._u64[_PLAIN_READER_PID // 8]:
             # The last reader did not record which positions it was given.
             self._give()
             self._u64[_PLAIN_READER_PID // 8] = 0
-        self._given = self._given_at_open = self._u64[_GIVEN // 8]
+        self._given = self._given_at_open = self._u64[self._given_word]
+
+    def _attach_named(self, slot: int) -> None:
+        _compare_and_swap()  # If this fails, no record has been handled yet.
+        self._lock_slot(slot)
+        self._u64[self._word(slot, _SLOT_PID)] = os.getpid()
+        self._given_word = self._word(slot, _SLOT_GIVEN)
+        self._head = self._stored_position(slot)
+        if (self._head % 8 or self._head > self._u64[_TAIL // 8]) and not self._u32[_HELD // 4]:
+            raise Damaged(
+                f"reader {self._name(slot)} of ring {self._path!r} is damaged: its position is {self._head}; if that "
+                "remains once a worker runs, drop the reader, and create it again"
+            )
 
     def _has_foreign_stamp(self) -> bool:
         """Whether the ring was being written in another boot or another file."""
@@ -309,19 +699,12 @@ class Ring:
         is_own_file = inode == self._watch.opened.st_ino and (birth == own_birth or 0 in (birth, own_birth))
         return (inode != 0 and not is_own_file) or boot not in (0, _boot())
 
-    def _has_writer(self) -> bool:
-        return self._lock(_F_OFD_GETLK, fcntl.F_WRLCK, _WRITER_LOCK) != fcntl.F_UNLCK
-
-    def _lock(self, command: int, kind: int, byte: int) -> int:
-        """Returns the kind of lock that the kernel answers with."""
-        return int(_FLOCK.unpack(fcntl.fcntl(self._lock_file, command, _FLOCK.pack(kind, os.SEEK_SET, byte, 1, 0)))[0])
-
     def _give(self) -> None:
-        """Records in the header that the caller may now store any position up to the tail."""
-        self._u64[_GIVEN // 8] = self._tail
+        """Records in the file that the caller may now store any position up to the tail."""
+        self._u64[self._given_word] = self._tail
         # If the records would survive power loss, this word must too, or the loss would look like a restore.
         if self._u64[_UNFORCED_BOOT // 8] == 0:
-            cast(mmap.mmap, self._bytes.obj).flush(0, _DATA)
+            self._force(self._table, _TABLE_BYTES if self._table else _DATA)
         self._given = self._tail
 
     def _require_opener(self) -> None:
@@ -340,9 +723,6 @@ class Ring:
             "lost writes or was made again: forget the stored position, and read on from the oldest record, which may "
             "be one that was handled before"
         )
-
-    def _damage(self, fault: str) -> Damaged:
-        return Damaged(f"ring {self._path!r} is damaged: {fault}; drop it, and make it again")
 
     @property
     def generation(self) -> int:
@@ -373,6 +753,8 @@ class Ring:
     def _poll(self) -> Record | None:
         record = self._record_after(self._position)
         if record is None:
+            if self._table:
+                self._reclaim(self._head)  # A process may have died between freeing space and raising the head.
             if not self._is_dropped() and not self._watch.is_gone():
                 return None
             # The last records may have come between the two checks.
@@ -397,6 +779,8 @@ class Ring:
         if word & _SLEEPER and self._u64[_TAIL // 8] == self._position and not self._is_dropped():
             timespec = (ctypes.c_long * 2)(0, int(seconds * 1e9))
             _futex(signal, _FUTEX_WAIT, word, ctypes.addressof(timespec), 0, 0)
+            if self._table and self._u32[_SIGNAL // 4] != word:
+                _futex(signal, _FUTEX_WAKE, 2**31 - 1, 0, 0, 0)  # The worker wakes only one of the named readers.
 
     def _load_tail(self) -> None:
         tail = self._u64[_TAIL // 8]
@@ -407,7 +791,7 @@ class Ring:
             self._target = target
         if self._u32[_HELD // 4]:
             raise self._hold()
-        if self._u64[_GIVEN // 8] < self._given:
+        if self._u64[self._given_word] < self._given:
             raise self._restore(self._position)
         if not self._tail <= tail < 2**63 or tail - self._head > self._capacity or (tail | self._head) % 8:
             raise self._damage(f"its head is {self._head} and its tail {tail}")
@@ -456,21 +840,22 @@ class Ring:
             )
         if position > self._given:
             self._give()
-        # Returns the bytes below the head to the worker, which acquires the head before it writes there.
-        self._u64[_HEAD // 8] = self._head = reached
+        self._head = reached
+        if self._slot is None:
+            # Returns the bytes below the head to the worker, which acquires the head before it writes there.
+            self._u64[_HEAD // 8] = reached
+        else:
+            # Of two readers that release at once, at least one must see the other's position.
+            self._store_fenced(self._word(self._slot, _SLOT_POSITION), reached)
+            self._reclaim(reached)
         self._position = max(self._position, reached)
 
     def close(self) -> None:
         """Lets another reader open the ring. Unreleased records stay. Unmaps once no payload refers to the file."""
-        if self._views and not self._is_forked:
-            if self._u64[_GIVEN // 8] == self._given > self._given_at_open:
-                # The reader stopped short of the tail that it recorded as given.
-                self._u64[_GIVEN // 8] = max(self._position, self._given_at_open)
-            # A child that is just being forked still shares the open file.
-            self._lock(_F_OFD_SETLK, fcntl.F_UNLCK, _READER_LOCK)
-        self._lock_file.close()
-        while self._views:
-            self._views.pop().release()
+        if self._views and not self._is_forked and self._u64[self._given_word] == self._given > self._given_at_open:
+            # The reader stopped short of the tail that it recorded as given.
+            self._u64[self._given_word] = max(self._position, self._given_at_open)
+        self._close()
 
     def __enter__(self) -> Ring:
         return self

@@ -1,5 +1,7 @@
 package io.rdmo;
 
+import java.util.List;
+import io.rdmo.internal.store.Names;
 import java.util.Objects;
 import java.nio.ByteBuffer;
 import io.rdmo.internal.memory.Atomics;
@@ -290,11 +292,73 @@ public final class Region {
      * Opens this ring's one reader, which starts after the last record that any reader released.
      *
      * @throws RejectedException with {@link Status#WRONG_KIND} if this region is not a ring
+     * @throws IllegalArgumentException if the ring has named readers
      * @throws UnavailableException at once, if the ring already has a reader
      */
     public RingReader reader() {
-        reject("reader", Refusal.checkRecord(shape, 0));
-        return target.openReader(stored);
+        return target.openReader(ring(), null);
+    }
+
+    /**
+     * Opens a named reader of this ring, which starts after the last record that it released.
+     *
+     * @throws RejectedException with {@link Status#WRONG_KIND} if this region is not a ring
+     * @throws IllegalArgumentException if the ring has no such reader
+     * @throws UnavailableException at once, if the reader is open already, in any process
+     */
+    public RingReader reader(String name) {
+        return target.openReader(ring(), Names.check("reader", name));
+    }
+
+    /**
+     * Creates a named reader that starts at the oldest record held. The ring then keeps each record until every named
+     * reader has released it, and refuses {@link #reader()}. A ring has up to 64 named readers. Works from any host
+     * that is connected to the worker, but for an exposed ring only where its memory is.
+     *
+     * @param name 1 to 64 characters from {@code A-Z a-z 0-9 . _ -}
+     * @return false if the reader exists, in which case it keeps its position
+     * @throws RejectedException with {@link Status#WRONG_KIND} if this region is not a ring
+     * @throws IllegalArgumentException if the name is invalid, or the ring already has 64 named readers
+     * @throws UnavailableException if a reader with no name has the ring open
+     */
+    public boolean createReader(String name) {
+        return StoreCall.get(() -> target.backend().createReader(ring(), name, false));
+    }
+
+    /**
+     * Like {@link #createReader}, but the reader sees only records that arrive from now on. The records already held
+     * are released unless another named reader needs them.
+     */
+    public boolean createReaderAtTail(String name) {
+        return StoreCall.get(() -> target.backend().createReader(ring(), name, true));
+    }
+
+    /**
+     * Returns this ring's named readers, sorted by name.
+     *
+     * @throws RejectedException with {@link Status#WRONG_KIND} if this region is not a ring
+     */
+    public List<NamedReader> readers() {
+        return StoreCall.get(() -> target.backend().readers(ring())).stream()
+                .map(reader -> new NamedReader(reader.name(), reader.position(), reader.lagBytes(), reader.isAttached()))
+                .toList();
+    }
+
+    /**
+     * Drops a named reader, and releases the records that only it needed. The last reader's records stay in the ring,
+     * for {@link #reader()} or a new named reader.
+     *
+     * @return false if there is no such reader
+     * @throws RejectedException with {@link Status#WRONG_KIND} if this region is not a ring
+     * @throws UnavailableException if the reader is open, in any process
+     */
+    public boolean dropReader(String name) {
+        return StoreCall.get(() -> target.backend().dropReader(ring(), name));
+    }
+
+    private StoredRegion ring() {
+        reject("reader", Refusal.checkRecord(stored.shape(), 0));
+        return stored;
     }
 
     /** The futex that the worker signals after publishing the word at that offset. */

@@ -1,5 +1,7 @@
 package io.rdmo;
 
+import org.jspecify.annotations.Nullable;
+import java.util.concurrent.TimeUnit;
 import io.rdmo.internal.backend.TargetBackend;
 import io.rdmo.internal.store.ReaderSlot;
 import io.rdmo.internal.store.RingCursor;
@@ -11,9 +13,10 @@ import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 
 /**
- * A ring's one reader: a cursor that sees each record in place. A record stays in the ring, unchanged, until it is
- * released. The next reader, even after a crash, starts with the oldest unreleased record. Get a reader from {@link
- * Region#reader}. Only one thread may use it at a time.
+ * A cursor that sees each record of a ring in place. A record stays in the ring, unchanged, until it is released. The
+ * next reader, even after a crash, starts with the oldest unreleased record. Get a ring's one reader from {@link
+ * Region#reader()}, or a named reader, which releases records only for itself, from {@link Region#reader(String)}. Only
+ * one thread may use a reader at a time.
  *
  * {@snippet :
  * try (RingReader reader = events.reader()) {
@@ -31,7 +34,10 @@ import java.time.Duration;
  * IllegalStateException} if the method needs the ring and the reader is closed.
  */
 public final class RingReader implements AutoCloseable {
+    private static final long RECLAIM_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     private final Rdmo rdmo;
+    private final @Nullable String name;
     private final TargetBackend target;
     private final TargetBackend.Naming names;
     private final RingFile ring;
@@ -45,15 +51,16 @@ public final class RingReader implements AutoCloseable {
     /** Memory that this process exposes stays mapped, so nothing else would stop a reader that has been closed. */
     private volatile boolean closed;
 
-    RingReader(Rdmo rdmo, TargetBackend target, StoredRegion region) throws IOException {
+    RingReader(Rdmo rdmo, TargetBackend target, StoredRegion region, @Nullable String name) throws IOException {
         this.rdmo = rdmo;
+        this.name = name;
         this.target = target;
         names = target.endpointNames();
         ring = RingFile.forReading(region, target.identity());
         ReaderSlot locked = null;
         try {
-            locked = new ReaderSlot(ring);
-            cursor = new RingCursor(ring);
+            locked = new ReaderSlot(ring, name);
+            cursor = new RingCursor(ring, locked.released());
         } catch (IOException | RuntimeException e) {
             if (locked != null) {
                 locked.close();
@@ -77,6 +84,7 @@ public final class RingReader implements AutoCloseable {
         if (advance()) {
             return true;
         }
+        slot.reclaim();
         wakeWorker();
         if (!ring.isDropped()) {
             return false;
@@ -92,7 +100,13 @@ public final class RingReader implements AutoCloseable {
         if (next()) {
             return true;
         }
-        cursor.await(Waits.SPIN_NANOS, Waits.nanos(timeout));
+        long left = Waits.nanos(timeout);
+        boolean hasNews = cursor.await(Waits.SPIN_NANOS, Math.min(left, RECLAIM_NANOS));
+        while (!hasNews && left > RECLAIM_NANOS && !Thread.currentThread().isInterrupted()) {
+            slot.reclaim();
+            left -= RECLAIM_NANOS;
+            hasNews = cursor.await(0, Math.min(left, RECLAIM_NANOS));
+        }
         return next();
     }
 
@@ -150,7 +164,7 @@ public final class RingReader implements AutoCloseable {
     private void requireRecord() {
         requireOpen();
         if (cursor.position() == head) {
-            throw new IllegalStateException("the reader of " + ring + " holds no record: call next");
+            throw new IllegalStateException(this + " holds no record: call next");
         }
     }
 
@@ -184,7 +198,7 @@ public final class RingReader implements AutoCloseable {
         }
         if (position != cursor.position()) {
             slot.requireGiven(position);
-            RingCursor probe = StoreCall.get(() -> new RingCursor(ring));
+            RingCursor probe = StoreCall.get(() -> new RingCursor(ring, head));
             if (!StoreCall.get(() -> moveTo(probe, position))) {
                 throw new IllegalArgumentException(ring + " has no record at position " + position
                         + ": it holds those from " + head + " to " + ring.tail());
@@ -206,7 +220,7 @@ public final class RingReader implements AutoCloseable {
     }
 
     private void setHead(long position) {
-        ring.setHead(position);
+        slot.release(position);
         head = position;
         // A wake-up for each record would have the worker fill the ring one record at a time.
         if (head - announced >= ring.capacity() / 4) {
@@ -236,6 +250,6 @@ public final class RingReader implements AutoCloseable {
 
     @Override
     public String toString() {
-        return "the reader of " + ring;
+        return (name == null ? "the reader" : "reader " + name) + " of " + ring;
     }
 }

@@ -272,8 +272,8 @@ public final class Target {
         StoreCall.run(() -> backend().resume(Objects.requireNonNull(endpoint)));
     }
 
-    RingReader openReader(StoredRegion ring) {
-        return rdmo.open(() -> new RingReader(rdmo, backend(), ring), RingReader::close);
+    RingReader openReader(StoredRegion ring, @Nullable String name) {
+        return rdmo.open(() -> new RingReader(rdmo, backend(), ring, name), RingReader::close);
     }
 
     TargetBackend backend() {

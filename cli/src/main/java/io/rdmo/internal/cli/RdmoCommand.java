@@ -1,5 +1,6 @@
 package io.rdmo.internal.cli;
 
+import io.rdmo.internal.cli.ring.ReaderCommand;
 import io.rdmo.internal.cli.base.PathNames;
 import io.rdmo.internal.cli.base.SharedOptions;
 import io.rdmo.internal.cli.base.Terminal;
@@ -63,6 +64,7 @@ final class RdmoCommand extends SharedOptions {
             ReadCommand.class,
             PushCommand.class,
             TailCommand.class,
+            ReaderCommand.class,
             PauseCommand.class,
             ResumeCommand.class,
             InspectCommand.class,

@@ -1,5 +1,7 @@
 package io.rdmo.internal.backend;
 
+import io.rdmo.internal.store.NamedReaders;
+import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.FutexWord;
@@ -119,6 +121,33 @@ public record LocalTarget(TargetStore store) implements TargetBackend {
         return region.exposedAt() != null
                 ? region.exposedSignal()
                 : store.control().wordSignal(Control.signalOf(region.generation(), offset));
+    }
+
+    @Override
+    public boolean createReader(StoredRegion ring, String reader, boolean atTail) throws IOException {
+        return NamedReaders.create(live(ring), reader, atTail);
+    }
+
+    @Override
+    public List<ReaderStatus> readers(StoredRegion ring) throws IOException {
+        return NamedReaders.list(live(ring));
+    }
+
+    @Override
+    public boolean dropReader(StoredRegion ring, String reader) throws IOException {
+        return NamedReaders.drop(live(ring), reader);
+    }
+
+    private StoredRegion live(StoredRegion ring) throws IOException {
+        store().requirePresent();
+        return live(ring.name(), ring.generation());
+    }
+
+    /** Throws if that generation of the region has been dropped. */
+    public StoredRegion live(String region, long generation) throws IOException {
+        return find(region)
+                .filter(found -> found.generation() == generation)
+                .orElseThrow(() -> new IOException("region " + region + " has been dropped"));
     }
 
     @Override

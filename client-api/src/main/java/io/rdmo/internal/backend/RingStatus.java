@@ -1,5 +1,8 @@
 package io.rdmo.internal.backend;
 
+import java.util.List;
+import io.rdmo.internal.store.NamedReaders;
+import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.StoredRegion;
@@ -9,9 +12,16 @@ import java.io.IOException;
 public sealed interface RingStatus {
     String name();
 
-    static RingStatus read(StoredRegion region) {
+    /** @param fullRings the names of the rings in which an endpoint waits for room */
+    static RingStatus read(StoredRegion region, List<String> fullRings) {
         try (RingFile ring = RingFile.observe(region)) {
-            return new Sound(region.name(), ring.heldBytes(), ring.capacity(), ring.hasReader());
+            return new Sound(
+                    region.name(),
+                    ring.heldBytes(),
+                    ring.capacity(),
+                    ring.hasReader(),
+                    fullRings.contains(region.name()),
+                    NamedReaders.list(ring));
         } catch (IOException e) {
             return new Damaged(region.name(), Failures.explain(e));
         }
@@ -19,5 +29,12 @@ public sealed interface RingStatus {
 
     record Damaged(String name, String error) implements RingStatus {}
 
-    record Sound(String name, long heldBytes, long capacity, boolean hasReader) implements RingStatus {}
+    /** @param isFull whether an endpoint waits for room in the ring */
+    record Sound(String name, long heldBytes, long capacity, boolean hasReader, boolean isFull, List<ReaderStatus> readers)
+            implements RingStatus {
+        /** The named readers that the ring waits for, if it is full. */
+        public List<ReaderStatus> waitsFor() {
+            return isFull ? ReaderStatus.slowest(readers) : List.of();
+        }
+    }
 }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.backend;
 
+import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.os.FutexWord;
 import io.rdmo.internal.store.ExposedBuffer;
@@ -53,6 +54,15 @@ public interface TargetBackend {
 
     /** The futex that is signalled when the worker publishes that word. The region must be on this host. */
     FutexWord signal(StoredRegion region, long offset);
+
+    /** Returns false if the ring has that reader already. */
+    boolean createReader(StoredRegion ring, String reader, boolean atTail) throws IOException;
+
+    /** The ring's named readers, by name. */
+    List<ReaderStatus> readers(StoredRegion ring) throws IOException;
+
+    /** Returns false if the ring has no such reader. */
+    boolean dropReader(StoredRegion ring, String reader) throws IOException;
 
     /** A hint that a ring has room again. */
     void wakeWorker();

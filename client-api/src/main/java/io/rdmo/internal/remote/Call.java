@@ -44,7 +44,13 @@ public enum Call {
     /** Whether to force, timeout. */
     DROP_TARGET,
     /** Name, size; answers whether the region exists, and the region. */
-    GROW;
+    GROW,
+    /** A ring's name and generation, the reader's name, whether it starts at the tail; answers whether it is new. */
+    CREATE_READER,
+    /** A ring's name and generation; answers its readers, as a {@link StatusAnswer} has them. */
+    READERS,
+    /** A ring's name and generation, the reader's name; answers whether the reader existed. */
+    DROP_READER;
 
     public static final int MAX_QUESTION_BYTES = 4096;
     public static final int MAX_READ_BYTES = 1 << 20;

@@ -1,5 +1,7 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.store.NamedReaders;
+import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.backend.BatchSink;
 import io.rdmo.internal.backend.TargetBackend;
 import io.rdmo.internal.backend.TargetStatus;
@@ -213,6 +215,35 @@ public final class RemoteTarget implements TargetBackend {
     @Override
     public FutexWord signal(StoredRegion region, long offset) {
         return region.exposedSignal();
+    }
+
+    @Override
+    public boolean createReader(StoredRegion ring, String reader, boolean atTail) throws IOException {
+        if (ring.isWithinReach()) {
+            return NamedReaders.create(ring, reader, atTail);
+        }
+        Message question = question(Call.CREATE_READER, ring).put(Names.check("reader", reader));
+        return client.change(question.put(atTail), ControlClient.REPEATABLE).flag();
+    }
+
+    @Override
+    public List<ReaderStatus> readers(StoredRegion ring) throws IOException {
+        return ring.isWithinReach()
+                ? NamedReaders.list(ring)
+                : StatusAnswer.readers(client.ask(question(Call.READERS, ring)));
+    }
+
+    @Override
+    public boolean dropReader(StoredRegion ring, String reader) throws IOException {
+        if (ring.isWithinReach()) {
+            return NamedReaders.drop(ring, reader);
+        }
+        Message question = question(Call.DROP_READER, ring).put(Names.check("reader", reader));
+        return client.change(question, ControlClient.REPEATABLE).flag();
+    }
+
+    private Message question(Call call, StoredRegion ring) {
+        return question(call).put(ring.name()).put(ring.generation());
     }
 
     /** Does nothing: a remote worker polls a full ring. */

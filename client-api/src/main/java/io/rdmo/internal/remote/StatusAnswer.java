@@ -1,5 +1,6 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.backend.EndpointStatus;
 import io.rdmo.internal.backend.EndpointStatus.UnreportedRefusals;
 import io.rdmo.internal.backend.RingStatus;
@@ -32,6 +33,7 @@ public final class StatusAnswer {
         putList(to, status.endpoints(), StatusAnswer::putEndpoint);
         putList(to, status.ownRings(), StatusAnswer::putRing);
         putList(to, status.exposed(), Fields::put);
+        putList(to, status.fullRings(), Message::put);
         putOptional(to, status.catalogueError(), Message::put);
     }
 
@@ -43,6 +45,7 @@ public final class StatusAnswer {
                 list(from, StatusAnswer::endpoint),
                 list(from, StatusAnswer::ring),
                 list(from, message -> Fields.region(message, worker)),
+                list(from, Message::text),
                 optional(from, Message::text));
     }
 
@@ -111,14 +114,27 @@ public final class StatusAnswer {
         switch (ring) {
             case RingStatus.Damaged(String name, String error) ->
                 to.put(false).put(name).put(error);
-            case RingStatus.Sound(String name, long heldBytes, long capacity, boolean hasReader) ->
-                to.put(true).put(name).put(heldBytes).put(capacity).put(hasReader);
+            case RingStatus.Sound sound -> {
+                to.put(true).put(sound.name()).put(sound.heldBytes()).put(sound.capacity());
+                putReaders(to.put(sound.hasReader()).put(sound.isFull()), sound.readers());
+            }
         }
+    }
+
+    public static void putReaders(Message to, List<ReaderStatus> readers) {
+        putList(to, readers, (message, reader) -> message.put(reader.name())
+                .put(reader.position())
+                .put(reader.lagBytes())
+                .put(reader.isAttached()));
+    }
+
+    static List<ReaderStatus> readers(Message from) throws IOException {
+        return list(from, reader -> new ReaderStatus(reader.text(), reader.number(), reader.number(), reader.flag()));
     }
 
     private static RingStatus ring(Message from) throws IOException {
         return from.flag()
-                ? new RingStatus.Sound(from.text(), from.number(), from.number(), from.flag())
+                ? new RingStatus.Sound(from.text(), from.number(), from.number(), from.flag(), from.flag(), readers(from))
                 : new RingStatus.Damaged(from.text(), from.text());
     }
 

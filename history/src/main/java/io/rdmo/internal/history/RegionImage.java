@@ -125,7 +125,7 @@ public final class RegionImage {
     /** Takes a word as the worker found it. A ring's head moves without a record, so it is never covered. */
     void take(long offset, long value) {
         if (isHead(shape, offset)) {
-            bytes.set(I64, offset, Math.max(value, bytes.get(I64, offset)));
+            bytes.set(I64, offset, Math.max(RingLayout.head(value), bytes.get(I64, offset)));
             return;
         }
         long end = offset + Long.BYTES;

@@ -1,5 +1,6 @@
 package io.rdmo.internal.history;
 
+import io.rdmo.internal.store.NamedReaders;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.RingLayout.CLAIM;
 import static io.rdmo.internal.memory.RingLayout.DATA;
@@ -70,9 +71,10 @@ public final class RingRepair {
         }
     }
 
-    private void repair() {
+    private void repair() throws IOException {
         long oldTail = ring.get(I64, TAIL);
-        long head = Math.max(ring.get(I64, HEAD), image.bytes().get(I64, HEAD));
+        long headWord = ring.get(I64, HEAD);
+        long head = Math.max(RingLayout.head(headWord), image.bytes().get(I64, HEAD));
         boolean knowsTail = image.covered().next(false, TAIL, TAIL + Long.BYTES) == TAIL + Long.BYTES;
         long tail = knowsTail ? Math.max(head, image.bytes().get(I64, TAIL)) : oldTail;
         if (!RingLayout.isPossible(head, tail, capacity)) {
@@ -84,11 +86,12 @@ public final class RingRepair {
                 : tail - head;
         Faults.surface();
         ring.force();
-        ring.set(I64, HEAD, head);
+        ring.set(I64, HEAD, RingLayout.isNamed(headWord) ? head | RingLayout.NAMED : head);
         ring.set(I64, TAIL, tail);
         ring.set(I64, CLAIM, tail);
         ring.set(I64, GIVEN, Math.min(ring.get(I64, GIVEN), tail));
         ring.force();
+        NamedReaders.limitToTail(region, ring);
         if (rewrittenBytes > 0) {
             tell("%d bytes of its records were rewritten from history".formatted(rewrittenBytes));
         }

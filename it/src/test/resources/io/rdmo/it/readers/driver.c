@@ -26,7 +26,8 @@ static uint64_t number(void) {
 static int succeeded(rdmo_status status) {
     static const char *const names[] = {"ok",      "timeout", "dropped", "busy",    "damaged", "unsupported",
                                         "damaged", "invalid", "outside", "invalid", "system", "held",
-                                        "restored", "forked"};
+                                        "restored", "forked", "needs-name", "no-reader", "invalid", "invalid",
+                                        "damaged", "damaged"};
     if (status == RDMO_BUSY && ring.reader_pid != 0) {
         printf("busy: %s (process %" PRIu64 ")\n", rdmo_explain(status), ring.reader_pid);
     } else if (status != RDMO_OK) {
@@ -91,9 +92,54 @@ static void fork_reader(void) {
     pause();
 }
 
+static void list_readers(const char *path) {
+    rdmo_reader readers[RDMO_MAX_READERS];
+    size_t count;
+    if (succeeded(rdmo_reader_list(path, readers, &count))) {
+        printf("readers");
+        for (size_t i = 0; i < count; i++) {
+            printf(" %s@%" PRIu64 "+%" PRIu64 "%s", readers[i].name, readers[i].position, readers[i].lag_bytes,
+                   readers[i].is_attached ? "*" : "");
+        }
+        puts("");
+    }
+}
+
+/* Creates and drops a reader until the process is killed. */
+static void churn(const char *path, const char *name) {
+    puts("churning");
+    fflush(stdout);
+    for (;;) {
+        rdmo_reader_create(path, name, RDMO_AT_OLDEST);
+        rdmo_reader_drop(path, name);
+    }
+}
+
+static void run_on_readers(const char *command) {
+    const char *path = text();
+    if (strcmp(command, "readers-list") == 0) {
+        list_readers(path);
+        return;
+    }
+    const char *name = text();
+    if (strcmp(command, "readers-churn") == 0) {
+        churn(path, name);
+    }
+    rdmo_status status = strcmp(command, "readers-drop") == 0
+                             ? rdmo_reader_drop(path, name)
+                             : rdmo_reader_create(path, name, strcmp(text(), "tail") ? RDMO_AT_OLDEST : RDMO_AT_TAIL);
+    if (succeeded(status)) {
+        puts("done");
+    }
+}
+
 static void run(const char *command) {
-    if (strcmp(command, "open") == 0) {
-        if (succeeded(rdmo_ring_open(&ring, text()))) {
+    if (strncmp(command, "readers-", strlen("readers-")) == 0) {
+        run_on_readers(command);
+    } else if (strcmp(command, "open") == 0) {
+        const char *path = text();
+        const char *name = strtok(NULL, "\t\n");
+        if (succeeded(name == NULL ? rdmo_ring_open(&ring, path) : rdmo_ring_open_named(&ring, path, name))) {
             printf("generation %" PRIu64 " at %" PRIu64 "\n", ring.generation, ring.position);
         }
     } else if (strcmp(command, "next") == 0) {

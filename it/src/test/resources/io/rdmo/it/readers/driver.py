@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import platform
 import signal
@@ -18,6 +19,8 @@ FAILURES: dict[type[Exception], str] = {
     rdmo.Held: "held",
     rdmo.Restored: "restored",
     rdmo.Forked: "forked",
+    rdmo.NeedsName: "needs-name",
+    rdmo.NoSuchReader: "no-reader",
     ValueError: "invalid",
     IndexError: "outside",
     OSError: "system",
@@ -32,8 +35,27 @@ class Driver:
     # Kept, so that a ring is closed while a payload still refers to it.
     record: rdmo.Record | None
 
-    def open(self, path: str) -> None:
-        self.ring = rdmo.Ring(path)
+    def readers_create(self, path: str, name: str, start: str) -> None:
+        rdmo.create_reader(path, name, at_tail=start == "tail")
+        print("done")
+
+    def readers_list(self, path: str) -> None:
+        readers = rdmo.list_readers(path)
+        print("readers", *(f"{name}@{at}+{lag}{'*' if attached else ''}" for name, at, lag, attached in readers))
+
+    def readers_drop(self, path: str, name: str) -> None:
+        print("done" if rdmo.drop_reader(path, name) else "no-reader: none")
+
+    def readers_churn(self, path: str, name: str) -> None:
+        """Creates and drops a reader until the process is killed."""
+        print("churning", flush=True)
+        while True:
+            with contextlib.suppress(rdmo.Busy):
+                rdmo.create_reader(path, name)
+                rdmo.drop_reader(path, name)
+
+    def open(self, path: str, name: str | None = None) -> None:
+        self.ring = rdmo.Ring(path, name)
         print("generation", self.ring.generation, "at", self.ring.position)
 
     def next(self, timeout_ms: str) -> None:

@@ -40,12 +40,14 @@ public final class FutexWord {
     private final MemorySegment file;
     private final long offset;
     private final boolean isFenced;
+    private final BooleanSupplier isRelayed;
 
     public FutexWord(MemorySegment file, long offset) {
-        this(file, offset, true);
+        this(file, offset, true, () -> false);
     }
 
-    private FutexWord(MemorySegment file, long offset, boolean isFenced) {
+    private FutexWord(MemorySegment file, long offset, boolean isFenced, BooleanSupplier isRelayed) {
+        this.isRelayed = isRelayed;
         this.file = file;
         this.offset = offset;
         this.isFenced = isFenced;
@@ -58,7 +60,15 @@ public final class FutexWord {
      * Every user of the word must create it with this method.
      */
     public static FutexWord unfenced(MemorySegment file, long offset) {
-        return new FutexWord(file, offset, false);
+        return new FutexWord(file, offset, false, () -> false);
+    }
+
+    /**
+     * Creates a word that costs its ringer one wake-up however many sleep: while the condition holds, a ring wakes one
+     * sleeper, who wakes the rest. Every sleeper on the word must follow the same rule.
+     */
+    public static FutexWord relayed(MemorySegment file, long offset, BooleanSupplier condition) {
+        return new FutexWord(file, offset, true, condition);
     }
 
     private static MemorySegment timeouts() {
@@ -92,7 +102,7 @@ public final class FutexWord {
 
     private void wake(int word) {
         if (Atomics.swapInt(file, offset, word, word + 1)) {
-            Libc.futex(address(), FUTEX_WAKE, Integer.MAX_VALUE, 0);
+            Libc.futex(address(), FUTEX_WAKE, isRelayed.getAsBoolean() ? 1 : Integer.MAX_VALUE, 0);
         }
     }
 
@@ -151,5 +161,8 @@ public final class FutexWord {
         }
         long millis = Math.min(Math.ceilDiv(nanos, MILLISECOND), LONGEST_SLEEP_MILLIS);
         Libc.futex(address(), FUTEX_WAIT, word, TIMEOUTS.address() + millis * TIMESPEC_BYTES);
+        if (isRelayed.getAsBoolean() && Atomics.acquireInt(file, offset) != word) {
+            Libc.futex(address(), FUTEX_WAKE, Integer.MAX_VALUE, 0);
+        }
     }
 }

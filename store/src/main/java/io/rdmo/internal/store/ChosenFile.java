@@ -86,8 +86,8 @@ final class ChosenFile implements AutoCloseable {
         try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
             if (file.length() == 0) {
                 file.setLength(size);
-            } else if (file.length() != size) {
-                throw new IllegalArgumentException(path + " has " + file.length() + " bytes, not " + size
+            } else if (RingHeader.regionBytes(path) != size) {
+                throw new IllegalArgumentException(path + " has " + RingHeader.regionBytes(path) + " bytes, not " + size
                         + ": give its size to adopt it, or choose another file");
             }
         }

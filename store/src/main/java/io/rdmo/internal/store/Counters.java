@@ -354,7 +354,7 @@ public final class Counters implements AutoCloseable {
         words.set(LEDGER_VERSION, version);
     }
 
-    int fullRing() {
+    public int fullRing() {
         return (int) words.get(FULL_RING);
     }
 

@@ -38,10 +38,20 @@ public final class Disk {
 
     /** Maps a file from its start, up to that size or to its end. */
     public static MemorySegment map(Path file, long size, MapMode mode, Arena arena) throws IOException {
+        return map(file, 0, size, mode, arena);
+    }
+
+    /** Maps that many bytes from an offset, or as many as the file has there. */
+    static MemorySegment map(Path file, long offset, long size, MapMode mode, Arena arena) throws IOException {
         return use(
                 file,
                 mode.equals(MapMode.READ_ONLY) ? StandardOpenOption.READ : StandardOpenOption.WRITE,
-                channel -> channel.map(mode, 0, Math.min(size, channel.size()), arena));
+                channel -> {
+                    // A mapping beyond the end would grow the file.
+                    long end = channel.size();
+                    long start = Math.min(offset, end);
+                    return channel.map(mode, start, Math.min(size, end - start), arena);
+                });
     }
 
     /** Returns once a file's bytes, or a directory's names, would survive power loss, whoever wrote them. */

@@ -1,5 +1,6 @@
 package io.rdmo.internal.store;
 
+import java.util.HashMap;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.FileHandle;
 import io.rdmo.internal.os.FileIdentity;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Memory that this process exposes to a worker, registered so that a {@link StoredRegion} finds it. Thread-safe. */
 public final class ExposedBuffer implements AutoCloseable {
-    /** The byte to lock in an exposed file. A ring's locks are on bytes 0 and 2. */
+    /** The byte to lock in an exposed file. A ring's locks are on bytes 0, 2, 3 and from 64 on. */
     private static final long EXPOSE_LOCK = 1;
 
     private static final long ODD = 0x9E3779B97F4A7C15L;
@@ -30,12 +31,14 @@ public final class ExposedBuffer implements AutoCloseable {
     /** A random id for each arena, since the same address in another arena is different memory. */
     private static final Map<MemorySegment.Scope, Long> ARENAS = new WeakHashMap<>();
 
+    /** The readers of rings that have no file, by arena and address. They outlast one exposure of their memory. */
+    private static final Map<MemorySegment.Scope, Map<Long, HeapReaderStorage.Shared>> READERS = new WeakHashMap<>();
+
     private final long id;
     private final MemorySegment bytes;
     private final Path file;
     private final @Nullable LockFile lock;
     private final FutexWord signal = unrungSignal();
-    final AtomicBoolean hasReader = new AtomicBoolean();
     private volatile boolean isDropped;
 
     private ExposedBuffer(long id, MemorySegment bytes, Path file, @Nullable LockFile lock) {
@@ -77,7 +80,7 @@ public final class ExposedBuffer implements AutoCloseable {
             if (!lock.tryLock(EXPOSE_LOCK)) {
                 throw new IOException(file + " is exposed already");
             }
-            long size = Files.size(file);
+            long size = RingHeader.regionBytes(file);
             MemorySegment bytes =
                     SharedMappings.of(file, size, arena -> Disk.map(file, size, MapMode.READ_WRITE, arena));
             ExposedBuffer memory = new ExposedBuffer(idOf(file), bytes, file, lock);
@@ -124,6 +127,13 @@ public final class ExposedBuffer implements AutoCloseable {
     /** A signal that nobody rings, so that its sleepers only poll. */
     static FutexWord unrungSignal() {
         return new FutexWord(Arena.ofAuto().allocate(Long.BYTES, Long.BYTES), 0);
+    }
+
+    HeapReaderStorage.Shared readers() {
+        synchronized (READERS) {
+            return READERS.computeIfAbsent(bytes.scope(), _ -> new HashMap<>())
+                    .computeIfAbsent(bytes.address(), _ -> new HeapReaderStorage.Shared());
+        }
     }
 
     public long id() {

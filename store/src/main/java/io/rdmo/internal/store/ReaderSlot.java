@@ -1,5 +1,8 @@
 package io.rdmo.internal.store;
 
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import io.rdmo.internal.memory.RingLayout;
 import static io.rdmo.internal.memory.RingLayout.GIVEN;
 import static io.rdmo.internal.memory.RingLayout.PLAIN_READER_PID;
 import static io.rdmo.internal.memory.RingLayout.READER_PID;
@@ -12,7 +15,8 @@ import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 
 /**
- * The role of a ring's one reader. Maintains the header's note of the furthest position given to any reader.
+ * The role of a ring's one reader, or of one of its named readers. Keeps the reader's stored position, and a note of
+ * the furthest position given to any process in that role.
  *
  * <p>A consumer can only have stored a position that it was given. A consumer that presents a position beyond the note
  * thus proves that the ring has gone back in time, however it was restored. One thread uses a slot at a time.
@@ -20,24 +24,107 @@ import java.lang.foreign.MemorySegment;
 public final class ReaderSlot implements AutoCloseable {
     private final RingFile ring;
     private final MemorySegment header;
-    private final RingFile.Lock lock;
+    private final ReaderStorage locks;
+
+    /** Null for the reader with no name. */
+    private final @Nullable ReaderTable table;
+
+    private final int slot;
+
+    /** The header, or the reader's slot of the table. */
+    private final MemorySegment words;
+
+    private final int givenOffset;
     private final long givenAtOpen;
     private long given;
+    private long released;
 
-    /** Makes the caller the ring's one reader, until the slot is closed. */
+    /** Makes the caller the one reader of a ring that has no named readers, until the slot is closed. */
     public ReaderSlot(RingFile ring) throws IOException {
+        this(ring, null);
+    }
+
+    /**
+     * Makes the caller that reader until the slot is closed. Throws {@link IllegalArgumentException} if the ring has
+     * no such reader.
+     *
+     * @param name null for the one reader of a ring that has no named readers
+     */
+    public ReaderSlot(RingFile ring, @Nullable String name) throws IOException {
         this.ring = ring;
         header = ring.header();
-        lock = ring.lockAsReader();
-        try {
-            Atomics.releaseLong(header, READER_PID, ProcessHandle.current().pid());
-            coverPlainReader(header);
-        } catch (RuntimeException e) {
-            lock.close();
+        locks = ring.readerStorage(true);
+        try (ReaderTableEditor editor = new ReaderTableEditor(ring, locks, ring.arena())) {
+            table = editor.table();
+            slot = table == null || name == null ? -1 : table.find(name);
+            if (table != null && slot >= 0) {
+                editor.lockSlot(table, slot);
+                words = table.slot(slot);
+                givenOffset = ReaderTable.GIVEN;
+                attachNamed(table);
+            } else if (table == null && name == null) {
+                words = header;
+                givenOffset = GIVEN;
+                attachUnnamed();
+            } else {
+                throw new IllegalArgumentException(explainAbsence(name));
+            }
+        } catch (IOException | RuntimeException e) {
+            locks.close();
             throw e;
         }
-        givenAtOpen = Atomics.acquireLong(header, GIVEN);
+        givenAtOpen = Atomics.acquireLong(words, givenOffset);
         given = givenAtOpen;
+    }
+
+    private void attachNamed(ReaderTable readers) throws IOException {
+        Atomics.releaseLong(words, ReaderTable.PID, ProcessHandle.current().pid());
+        released = readers.positionAbove(slot, ring.head());
+        if (!RingLayout.isPossible(released, ring.tail(), ring.capacity()) || RingLayout.isNamed(released)) {
+            throw new IOException("reader " + readers.name(slot) + " of " + ring + " is damaged: its position is "
+                    + released + " and the tail " + ring.tail() + "; if that remains once a worker runs, drop the"
+                    + " reader, and create it again");
+        }
+    }
+
+    private void attachUnnamed() throws IOException {
+        if (!locks.tryLock(RingLayout.READER_LOCK, 1)) {
+            throw new IOException(ring + " already has a reader (" + ring.holder() + ")");
+        }
+        Atomics.releaseLong(header, READER_PID, ProcessHandle.current().pid());
+        coverPlainReader(header);
+        released = Atomics.acquireLong(header, RingLayout.HEAD);
+    }
+
+    private String explainAbsence(@Nullable String name) {
+        String names = table == null
+                ? "none"
+                : table.slots().mapToObj(table::name).sorted().collect(Collectors.joining(", "));
+        return name == null
+                ? ring + " has named readers (" + names + "): read as one of them, or drop them all"
+                : ring + " has no reader " + name + " (it has " + names + "): rdmo reader create makes one";
+    }
+
+    /** The position up to which this reader has released records. */
+    public long released() {
+        return released;
+    }
+
+    /** Releases the records up to that position, which must be the end of a record that this reader was given. */
+    public void release(long position) {
+        released = position;
+        if (table == null) {
+            ring.setHead(position);
+        } else {
+            table.release(slot, position);
+        }
+    }
+
+    /** Call this now and then while idle. It reclaims the space that a process freed just before that process died. */
+    public void reclaim() {
+        if (table != null) {
+            table.reclaim();
+        }
     }
 
     /** If the last reader kept no note, assumes that it was given every record. That reader must have ended. */
@@ -58,11 +145,13 @@ public final class ReaderSlot implements AutoCloseable {
 
     private void note(long position) throws IOException {
         requireNotRolledBack();
-        Atomics.releaseLong(header, GIVEN, position);
+        Atomics.releaseLong(words, givenOffset, position);
         // If the records would outlive power loss, the note must too, or the loss would look like a restore.
         if (Atomics.acquireLong(header, UNFORCED_BOOT) == 0) {
             try {
-                RingStamp.forceHeader(header);
+                if (words.isMapped()) {
+                    words.force();
+                }
             } catch (UncheckedIOException e) {
                 throw e.getCause();
             }
@@ -72,7 +161,7 @@ public final class ReaderSlot implements AutoCloseable {
 
     /** Throws if the ring's file has been written over with an older copy since this reader opened it. */
     public void requireNotRolledBack() throws IOException {
-        if (Atomics.acquireLong(header, GIVEN) < given) {
+        if (Atomics.acquireLong(words, givenOffset) < given) {
             throw new IOException(explainRestore(given));
         }
     }
@@ -92,13 +181,13 @@ public final class ReaderSlot implements AutoCloseable {
 
     /** Lowers the note to the position that the reader actually reached. */
     public void stopAt(long position) {
-        if (given > givenAtOpen && Atomics.acquireLong(header, GIVEN) == given) {
-            Atomics.releaseLong(header, GIVEN, Math.max(position, givenAtOpen));
+        if (given > givenAtOpen && Atomics.acquireLong(words, givenOffset) == given) {
+            Atomics.releaseLong(words, givenOffset, Math.max(position, givenAtOpen));
         }
     }
 
     @Override
     public void close() {
-        lock.close();
+        locks.close();
     }
 }

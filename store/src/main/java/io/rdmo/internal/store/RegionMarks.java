@@ -187,6 +187,7 @@ public final class RegionMarks {
                         || doubt(new RingStamp(source, original.file())).isPresent());
             }
             stamp.clear();
+            NamedReaders.copy(original, file, bytes);
             long former = RingAdoption.targetOf(bytes);
             if (former == 0 || former == identity()) {
                 Atomics.releaseLong(bytes, RingLayout.TARGET, copy.identity());

@@ -40,7 +40,7 @@ public final class RingAdoption {
     /** Marks the records as adopted, and returns whether there were any. Stops at damage, as a reader will. */
     private static boolean markRecords(MemorySegment ring) {
         long capacity = RingLayout.capacity(ring.byteSize());
-        long head = Atomics.acquireLong(ring, RingLayout.HEAD);
+        long head = RingLayout.head(Atomics.acquireLong(ring, RingLayout.HEAD));
         long tail = Atomics.acquireLong(ring, RingLayout.TAIL);
         long position = RingLayout.isPossible(head, tail, capacity) ? head : tail;
         while (tail - position > 0) {

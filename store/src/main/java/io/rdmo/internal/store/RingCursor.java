@@ -25,17 +25,25 @@ public final class RingCursor {
 
     private long frame;
 
-    /** Starts at the oldest record that has not been released. */
+    /** Starts at the oldest record that the ring holds. */
     public RingCursor(RingFile ring) throws IOException {
+        this(ring, ring.head());
+    }
+
+    /** Starts after the position up to which a reader has released records. */
+    public RingCursor(RingFile ring, long head) throws IOException {
         this.ring = ring;
         bytes = ring.bytes();
         capacity = ring.capacity();
-        rewind();
+        startAt(head);
     }
 
     /** Goes to the ring's head. */
     public void rewind() throws IOException {
-        long head = ring.head();
+        startAt(ring.head());
+    }
+
+    private void startAt(long head) throws IOException {
         if (head < 0 || head % Long.BYTES != 0 || head > ring.tail()) {
             throw ring.damage("its head is " + head + " and its tail " + ring.tail());
         }
@@ -78,9 +86,9 @@ public final class RingCursor {
         return true;
     }
 
-    /** Returns when the tail has moved, the ring is held or dropped, the time is over or the thread is interrupted. */
-    public void await(long spinNanos, long timeoutNanos) {
-        ring.signal().await(hasNews, spinNanos, timeoutNanos);
+    /** Waits until the tail has moved, or the ring is held or dropped. Returns false at the timeout or an interrupt. */
+    public boolean await(long spinNanos, long timeoutNanos) {
+        return ring.signal().await(hasNews, spinNanos, timeoutNanos);
     }
 
     private boolean hasNews() {

@@ -1,5 +1,7 @@
 package io.rdmo.internal.store;
 
+import java.util.stream.Collectors;
+import java.util.List;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.RingLayout.READER_LOCK;
 
@@ -14,15 +16,9 @@ import java.nio.channels.FileChannel.MapMode;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** A ring as its owner maps it. The reader locks the file's first byte. One thread uses an instance at a time. */
+/** A ring as its owner maps it. One thread uses an instance at a time. */
 public final class RingFile implements AutoCloseable {
     private static final Duration WATCH_INTERVAL = Duration.ofMillis(100);
-
-    /** The reader's lock. Close it once. */
-    interface Lock extends AutoCloseable {
-        @Override
-        void close();
-    }
 
     private final Arena arena;
     private final StoredRegion region;
@@ -30,9 +26,6 @@ public final class RingFile implements AutoCloseable {
     private final MemorySegment readOnly;
     private final long capacity;
     private final FutexWord signal;
-
-    /** An application's own memory, which has no file to lock. */
-    private final @Nullable ExposedBuffer fileless;
 
     private @Nullable RegionWatch watch;
 
@@ -74,7 +67,7 @@ public final class RingFile implements AutoCloseable {
         StoredRegion region = ring.region;
         try {
             ring.target = target;
-            if (ring.fileless == null) {
+            if (!region.file().equals(StoredRegion.NO_FILE)) {
                 ring.watch = new RegionWatch(region.file(), WATCH_INTERVAL);
                 Hold doubt = new RingStamp(ring.bytes, region.file()).doubt().orElse(null);
                 if (doubt != null) {
@@ -92,7 +85,6 @@ public final class RingFile implements AutoCloseable {
     private RingFile(StoredRegion region, Arena arena, boolean writes) throws IOException {
         this.arena = arena;
         this.region = region;
-        fileless = region.file().equals(StoredRegion.NO_FILE) ? region.own() : null;
         try {
             bytes = writes || region.own() != null ? region.map(arena) : mapReadOnly(region, arena);
         } catch (IOException | RuntimeException e) {
@@ -101,7 +93,7 @@ public final class RingFile implements AutoCloseable {
         }
         readOnly = bytes.asReadOnly();
         capacity = RingLayout.capacity(bytes.byteSize());
-        signal = new FutexWord(bytes, RingLayout.SIGNAL);
+        signal = RingHeader.signal(bytes);
     }
 
     private static MemorySegment mapReadOnly(StoredRegion region, Arena arena) throws IOException {
@@ -134,7 +126,7 @@ public final class RingFile implements AutoCloseable {
     }
 
     public long head() {
-        return Atomics.acquireLong(bytes, RingLayout.HEAD);
+        return RingLayout.head(Atomics.acquireLong(bytes, RingLayout.HEAD));
     }
 
     /** Releases the bytes below that position to the worker, which acquires the head before it writes there. */
@@ -181,45 +173,31 @@ public final class RingFile implements AutoCloseable {
         signal.ring();
     }
 
-    Lock lockAsReader() throws IOException {
-        Lock lock = tryLock();
-        if (lock == null) {
-            throw new IOException(this + " already has a reader (" + holder() + ")");
-        }
-        return lock;
+    ReaderStorage readerStorage(boolean writes) throws IOException {
+        return ReaderStorage.open(region, writes);
     }
 
-    private @Nullable Lock tryLock() throws IOException {
-        if (fileless != null) {
-            return fileless.hasReader.compareAndSet(false, true) ? () -> fileless.hasReader.set(false) : null;
-        }
-        LockFile locks = LockFile.open(region.file());
-        boolean locked = false;
-        try {
-            locked = locks.tryLock(READER_LOCK);
-            return locked ? locks::close : null;
-        } finally {
-            if (!locked) {
-                locks.close();
-            }
-        }
+    /** Lasts as long as the ring is open. */
+    Arena arena() {
+        return arena;
     }
 
-    /** Describes the process that holds the reader's lock. */
-    private String holder() {
+    /** Describes the process that holds the lock of the reader with no name. */
+    String holder() {
         long plain = Atomics.acquireLong(bytes, RingLayout.PLAIN_READER_PID);
-        long pid = plain != 0 ? plain : Atomics.acquireLong(bytes, RingLayout.READER_PID);
+        return describeProcess(plain != 0 ? plain : Atomics.acquireLong(bytes, RingLayout.READER_PID));
+    }
+
+    static String describeProcess(long pid) {
         return pid > 0 && ProcessHandle.of(pid).isPresent()
                 ? "process " + pid
                 : "in another container, or forked by an earlier reader";
     }
 
+    /** Whether any reader, named or not, is attached. */
     public boolean hasReader() throws IOException {
-        if (fileless != null) {
-            return fileless.hasReader.get();
-        }
-        try (LockFile locks = LockFile.observe(region.file())) {
-            return locks.isHeld(READER_LOCK);
+        try (ReaderStorage locks = readerStorage(false)) {
+            return locks.isHeld(READER_LOCK, 1) || locks.isHeld(RingLayout.FIRST_SLOT_LOCK, ReaderTable.SLOTS);
         }
     }
 
@@ -236,13 +214,25 @@ public final class RingFile implements AutoCloseable {
 
     String whyNoRoom() throws IOException {
         boolean hasReader = hasReader();
+        List<ReaderStatus> named;
         try {
             heldBytes();
+            named = NamedReaders.list(this);
         } catch (IOException damaged) {
             return Failures.explain(damaged);
         }
+        if (!named.isEmpty()) {
+            return this + " is full" + describeWait(ReaderStatus.slowest(named));
+        }
         return this + " is full, and "
                 + (hasReader ? "waits for its reader (" + holder() + ") to release records" : "has no reader");
+    }
+
+    private static String describeWait(List<ReaderStatus> slowest) {
+        String names = slowest.stream()
+                .map(reader -> reader.name() + (reader.isAttached() ? "" : " (not attached)"))
+                .collect(Collectors.joining(", "));
+        return slowest.isEmpty() ? "" : ", and waits for reader" + (slowest.size() > 1 ? "s " : " ") + names;
     }
 
     public IOException damage(String fault) {

@@ -1,5 +1,6 @@
 package io.rdmo.internal.store;
 
+import io.rdmo.internal.os.FutexWord;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
@@ -17,11 +18,51 @@ import java.util.Arrays;
 public final class RingHeader {
     private static final Format FORMAT = new Format("ring", "RDMORING", 1);
 
+    /** A ring has this version only while it has named readers, so that readers of version 1 can read any other. */
+    private static final Format WITH_TABLE = FORMAT.inVersion(2);
+
     private RingHeader() {}
+
+    /** Whether the ring has named readers, or is gaining its first or losing its last. */
+    public static boolean mayHaveTable(MemorySegment header) {
+        return Atomics.acquireInt(header, RingLayout.VERSION) == WITH_TABLE.version();
+    }
+
+    /** The ring's futex. Named readers wake each other, so that a group pays for one wake-up however many sleep. */
+    public static FutexWord signal(MemorySegment ring) {
+        return FutexWord.relayed(ring, RingLayout.SIGNAL, () -> mayHaveTable(ring));
+    }
+
+    /** Call this before the table is added to the ring's file. */
+    static void announceTable(MemorySegment header, long ringBytes) {
+        Atomics.releaseLong(header, RingLayout.SIZE, ringBytes);
+        setVersion(header, WITH_TABLE);
+    }
+
+    /** Call this once the table is gone from the ring's file. */
+    static void withdrawTable(MemorySegment header) {
+        if (mayHaveTable(header)) {
+            setVersion(header, FORMAT);
+        }
+    }
+
+    private static void setVersion(MemorySegment header, Format format) {
+        MemorySegment wanted = MemorySegment.ofArray(format.blank(Format.HEADER_BYTES));
+        Atomics.releaseLong(header, RingLayout.VERSION, wanted.get(I64, RingLayout.VERSION));
+        RingStamp.forceHeader(header);
+    }
+
+    /** The size of the region that a file holds: the file's size, less any table of named readers. */
+    public static long regionBytes(Path file) throws IOException {
+        long fileBytes = Files.size(file);
+        MemorySegment header = MemorySegment.ofArray(read(file));
+        long size = header.get(I64, RingLayout.SIZE);
+        return WITH_TABLE.matches(header) && size >= RingLayout.MIN_BYTES && size < fileBytes ? size : fileBytes;
+    }
 
     /** A file that was a ring of this size keeps its records and positions. Any other file must start with zeros. */
     static void makeOrAdopt(StoredRegion ring, long target) throws IOException {
-        byte[] header = read(ring);
+        byte[] header = read(ring.file());
         if (Arrays.equals(header, new byte[header.length])) {
             header = FORMAT.blank(header.length);
         } else {
@@ -80,12 +121,17 @@ public final class RingHeader {
         try {
             check(ring);
         } catch (Damage lost) {
+            if (Files.size(ring.file()) == ReaderTable.offset(ring.size()) + ReaderTable.BYTES) {
+                try (ReaderStorage readers = ReaderStorage.open(ring, true)) {
+                    readers.removeTable();
+                }
+            }
             write(ring, FORMAT.blank(RingLayout.DATA));
         }
     }
 
     static void check(StoredRegion ring) throws IOException {
-        check(ring, read(ring));
+        check(ring, read(ring.file()));
     }
 
     private static void check(StoredRegion ring, byte[] header) throws IOException {
@@ -93,14 +139,14 @@ public final class RingHeader {
     }
 
     private static void check(Path file, long size, MemorySegment header) throws IOException {
-        FORMAT.check(file, header);
+        (header.get(I32, RingLayout.VERSION) == FORMAT.version() ? FORMAT : WITH_TABLE).check(file, header);
         if (header.get(I64, RingLayout.CAPACITY) != RingLayout.capacity(size)) {
             throw new Damage(file + " is damaged: it has the capacity of another ring");
         }
     }
 
-    private static byte[] read(StoredRegion ring) throws IOException {
-        try (var in = Files.newInputStream(ring.file())) {
+    private static byte[] read(Path file) throws IOException {
+        try (var in = Files.newInputStream(file)) {
             return Arrays.copyOf(in.readNBytes(RingLayout.DATA), RingLayout.DATA);
         }
     }
@@ -113,7 +159,9 @@ public final class RingHeader {
         bytes.set(I64, RingLayout.GENERATION, ring.generation());
         bytes.set(I32, RingLayout.DROPPED, 0);
         try (RandomAccessFile out = new RandomAccessFile(ring.file().toFile(), "rw")) {
-            out.write(header, 0, isNew ? header.length : RingLayout.HELD);
+            int start = isNew ? 0 : RingLayout.CAPACITY;
+            out.seek(start);
+            out.write(header, start, (isNew ? header.length : RingLayout.HELD) - start);
         }
         Disk.force(ring.file());
     }

@@ -109,9 +109,24 @@ final class CallSession {
             case OBSTACLE -> answer.put(obstacle(target, endpoint(question)));
             case ENDPOINTS -> Fields.put(answer, target.endpoints());
             case STATUS -> StatusAnswer.put(answer, target.status());
+            case CREATE_READER -> answer.put(target.createReader(ring(target, question), question.text(), question.flag()));
+            case READERS -> StatusAnswer.putReaders(answer, target.readers(ring(target, question)));
+            case DROP_READER -> answer.put(target.dropReader(ring(target, question), question.text()));
             case TARGETS, TARGET, DROP_TARGET -> throw new IllegalStateException(call + " is not of a target");
         }
         return answer;
+    }
+
+    /** The path of an exposed ring came from a client, so the worker never opens it. */
+    private static StoredRegion ring(LocalTarget target, Message question) throws IOException {
+        StoredRegion ring = target.live(question.text(), question.number());
+        if (!ring.isRing()) {
+            throw new IllegalArgumentException("region " + ring.name() + " is not a ring");
+        } else if (ring.exposedAt() != null) {
+            throw new IllegalArgumentException("ring " + ring.name() + " is in " + ring.place()
+                    + ", and its readers are kept with its memory: create, list and drop them there");
+        }
+        return ring;
     }
 
     private static void putIfAny(Message answer, Optional<StoredRegion> region) {
@@ -153,9 +168,7 @@ final class CallSession {
         long generation = question.number();
         long offset = question.number();
         byte[] bytes = new byte[question.number(0, Call.MAX_READ_BYTES)];
-        StoredRegion region = target.find(name)
-                .filter(found -> found.generation() == generation)
-                .orElseThrow(() -> new IOException("region " + name + " has been dropped"));
+        StoredRegion region = target.live(name, generation);
         if (!region.shape().contains(offset, bytes.length)) {
             throw new IllegalArgumentException(bytes.length + " bytes at offset " + offset + " lie outside " + name);
         }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.monitor;
 
+import java.util.Set;
 import io.rdmo.internal.queue.QueueReader;
 import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.Progress;
@@ -30,7 +31,8 @@ final class BacklogMeter {
         times = new HashMap<>();
     }
 
-    void add(EndpointStore endpoint, TargetGauges gauges) {
+    /** @param fullRings gains the generation of the ring in which the endpoint waits for room, if there is one */
+    void add(EndpointStore endpoint, TargetGauges gauges, Set<Integer> fullRings) {
         try (Counters counters = endpoint.confinedCounters()) {
             // Load the tail before the progress, so that requests that run in between do not count as backlog.
             Counters.Tail tail = counters.tail();
@@ -43,6 +45,7 @@ final class BacklogMeter {
                 long age = ageMillis(endpoint, counters, progress);
                 gauges.backlogAgeMillis = Math.max(gauges.backlogAgeMillis, age);
                 if (!counters.isPaused() && !endpoint.target().control().isPaused()) {
+                    fullRings.add(counters.fullRing());
                     gauges.unpausedBacklogAgeMillis = Math.max(gauges.unpausedBacklogAgeMillis, age);
                 }
             }

@@ -51,6 +51,7 @@ final class MetricsPage {
         page.addWaits();
         page.addBacklogs(backlogLimitBytes);
         page.addRoom();
+        page.addReaders();
         ByteArrayOutputStream text = new ByteArrayOutputStream();
         PrometheusTextFormatWriter.builder()
                 .build()
@@ -129,6 +130,19 @@ final class MetricsPage {
                 "What the worker may still write to the directory's file system.",
                 only(scrape.diskFreeBytes()));
         gauge("disk_size_bytes", "The size of the directory's file system.", only(scrape.diskBytes()));
+    }
+
+    private void addReaders() {
+        Map<Labels, Double> lags = new HashMap<>();
+        Map<Labels, Double> waits = new HashMap<>();
+        scrape.readers().forEach((reader, lag) -> {
+            Labels labels =
+                    Labels.of(TARGET, reader.ring().target(), "ring", reader.ring().name(), "reader", reader.name());
+            lags.put(labels, (double) lag.bytes());
+            waits.put(labels, lag.isWaitedFor() ? 1.0 : 0.0);
+        });
+        gauge("reader_lag_bytes", "The bytes of a ring that a named reader has not released.", lags);
+        gauge("reader_blocking", "1 if the ring is full, and waits for this named reader.", waits);
     }
 
     private static Map<Labels, Double> only(long value) {

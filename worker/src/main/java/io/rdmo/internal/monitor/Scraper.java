@@ -1,5 +1,8 @@
 package io.rdmo.internal.monitor;
 
+import java.util.function.BinaryOperator;
+import io.rdmo.internal.store.NamedReaders;
+import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.RingFile;
@@ -20,6 +23,7 @@ import java.util.Set;
 final class Scraper {
     static final int NAMED_TARGETS = 64;
     static final int NAMED_RINGS = 256;
+    static final int NAMED_READERS = 512;
 
     /** The label shared by all targets or rings that are not named. No real name can contain parentheses. */
     static final String OTHER = "(other)";
@@ -28,14 +32,30 @@ final class Scraper {
 
     record Ring(String target, String name) {}
 
+    record Reader(Ring ring, String name) {}
+
+    /** @param isWaitedFor whether the reader's ring is full, and waits for this reader */
+    record Lag(long bytes, boolean isWaitedFor) {
+        Lag worse(Lag other) {
+            return new Lag(Math.max(bytes, other.bytes), isWaitedFor || other.isWaitedFor);
+        }
+    }
+
     /** {@code rings} maps each ring to its fill ratio, from 0 to 1. */
-    record Scrape(Map<String, Row> targets, Map<Ring, Double> rings, long diskFreeBytes, long diskBytes) {}
+    record Scrape(
+            Map<String, Row> targets,
+            Map<Ring, Double> rings,
+            Map<Reader, Lag> readers,
+            long diskFreeBytes,
+            long diskBytes) {}
 
     private final Directory directory;
     private final BacklogMeter backlogs = new BacklogMeter();
 
     /** A ring keeps its label for as long as its file can be read. */
     private final Set<Ring> namedRings = new HashSet<>();
+
+    private final Set<Reader> namedReaders = new HashSet<>();
 
     Scraper(Directory directory) {
         this.directory = directory;
@@ -45,22 +65,24 @@ final class Scraper {
     Scrape scrape(List<TargetMeter> meters) {
         Map<String, Row> rows = new LinkedHashMap<>();
         Map<Ring, Double> fills = new LinkedHashMap<>();
+        Map<Reader, Lag> lags = new LinkedHashMap<>();
         backlogs.beginScrape();
         for (TargetMeter meter : meters) {
             Row row = rows.computeIfAbsent(
                     rows.size() < NAMED_TARGETS ? meter.target : OTHER, _ -> new Row(new Totals(), new TargetGauges()));
             meter.addTo(row.totals);
-            row.gauges.haltedTargets += read(meter.target, row.gauges, fills) ? 0 : 1;
+            row.gauges.haltedTargets += read(meter.target, row.gauges, fills, lags) ? 0 : 1;
         }
         return new Scrape(
                 rows,
-                label(fills),
+                label(fills, namedRings, NAMED_RINGS, new Ring(OTHER, OTHER), Math::max),
+                label(lags, namedReaders, NAMED_READERS, new Reader(new Ring(OTHER, OTHER), OTHER), Lag::worse),
                 directory.path().toFile().getUsableSpace(),
                 directory.path().toFile().getTotalSpace());
     }
 
     /** Returns false if the target is halted or held, or cannot be read. */
-    private boolean read(String name, TargetGauges gauges, Map<Ring, Double> fills) {
+    private boolean read(String name, TargetGauges gauges, Map<Ring, Double> fills, Map<Reader, Lag> lags) {
         try {
             TargetStore target = directory.findTarget(name).orElse(null);
             if (target == null) {
@@ -68,12 +90,14 @@ final class Scraper {
             }
             Control control = target.control();
             gauges.pausedTargets += control.isPaused() ? 1 : 0;
+            Set<Integer> fullRings = new HashSet<>();
             for (String endpoint : target.endpointNames()) {
-                backlogs.add(target.endpoint(endpoint), gauges);
+                backlogs.add(target.endpoint(endpoint), gauges, fullRings);
             }
             for (StoredRegion region : target.catalogue().listHere()) {
                 if (region.isRing()) {
-                    fills.putAll(fill(name, region));
+                    boolean isFull = fullRings.contains(region.generation());
+                    readRing(new Ring(name, region.name()), region, isFull, fills, lags);
                 }
             }
             return !control.isHeld() && control.haltReason().get().isEmpty();
@@ -82,22 +106,29 @@ final class Scraper {
         }
     }
 
-    private static Map<Ring, Double> fill(String target, StoredRegion region) {
+    private static void readRing(
+            Ring label, StoredRegion region, boolean isFull, Map<Ring, Double> fills, Map<Reader, Lag> lags) {
         try (RingFile ring = RingFile.confined(region)) {
-            return Map.of(new Ring(target, region.name()), (double) ring.heldBytes() / ring.capacity());
+            fills.put(label, (double) ring.heldBytes() / ring.capacity());
+            List<ReaderStatus> readers = NamedReaders.list(ring);
+            List<ReaderStatus> waitedFor = isFull ? ReaderStatus.slowest(readers) : List.of();
+            for (ReaderStatus reader : readers) {
+                lags.put(new Reader(label, reader.name()), new Lag(reader.lagBytes(), waitedFor.contains(reader)));
+            }
         } catch (IOException | InternalError damagedOrGone) {
-            return Map.of();
+            // The status command names the damage.
         }
     }
 
-    private Map<Ring, Double> label(Map<Ring, Double> fills) {
-        namedRings.retainAll(fills.keySet());
-        Map<Ring, Double> labelled = new HashMap<>();
-        fills.forEach((ring, fill) -> {
-            if (namedRings.size() < NAMED_RINGS) {
-                namedRings.add(ring);
+    /** Keeps up to {@code limit} keys, those already named first, and merges the rest under {@code other}. */
+    private static <K, V> Map<K, V> label(Map<K, V> values, Set<K> named, int limit, K other, BinaryOperator<V> merge) {
+        named.retainAll(values.keySet());
+        Map<K, V> labelled = new HashMap<>();
+        values.forEach((key, value) -> {
+            if (named.size() < limit) {
+                named.add(key);
             }
-            labelled.merge(namedRings.contains(ring) ? ring : new Ring(OTHER, OTHER), fill, Math::max);
+            labelled.merge(named.contains(key) ? key : other, value, merge);
         });
         return labelled;
     }

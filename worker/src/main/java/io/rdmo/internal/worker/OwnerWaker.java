@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.store.RingHeader;
 import io.rdmo.internal.memory.MappedMemory;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RegionTable;
@@ -23,7 +24,7 @@ final class OwnerWaker implements MappedMemory.Publications {
 
     void attach(RegionShape region, MemorySegment bytes) {
         if (region.kind() == RegionShape.Kind.RING) {
-            rings.put(region.generation(), new FutexWord(bytes, RingLayout.SIGNAL));
+            rings.put(region.generation(), RingHeader.signal(bytes));
         }
     }
 

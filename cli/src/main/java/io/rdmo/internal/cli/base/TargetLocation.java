@@ -161,7 +161,8 @@ public record TargetLocation(Route route, String target) {
         return missing("target", target, route.toString(), names);
     }
 
-    private static String missing(String kind, String name, String owner, List<String> names) {
+    /** Says that something does not exist, and which of its kind the owner has. */
+    public static String missing(String kind, String name, String owner, List<String> names) {
         int listed = Math.min(names.size(), LISTED_NAMES);
         String others = names.isEmpty()
                 ? "no " + kind + "s yet"

@@ -27,7 +27,7 @@ final class ExposedFile {
         } else if (!exists && (path.getParent() == null || !Files.isDirectory(path.getParent()))) {
             throw new IllegalArgumentException("cannot create " + path + ": there is no directory " + path.getParent());
         }
-        long present = exists ? Files.size(path) : 0;
+        long present = exists ? RingHeader.regionBytes(path) : 0;
         if (wantedSize == null && present == 0) {
             throw new IllegalArgumentException(path + (exists ? " is empty" : " does not exist") + ": give --size");
         } else if (wantedSize != null && present != 0 && present != wantedSize) {

@@ -28,7 +28,7 @@ sealed interface RecordSource {
         return new IOException(ring.whyDropped());
     }
 
-    /** Reads as the ring's one reader, and releases the records that have been written out. */
+    /** Reads as one of the ring's readers, and releases the records that have been written out. */
     record Consuming(RingFile ring, RingReader reader) implements RecordSource {
         @Override
         public @Nullable RingRecord next(Duration timeout) throws IOException {

@@ -1,5 +1,8 @@
 package io.rdmo.internal.cli.ring;
 
+import io.rdmo.internal.cli.base.NetworkOptions;
+import io.rdmo.Region;
+import io.rdmo.RingReader;
 import io.rdmo.Rdmo;
 import io.rdmo.internal.backend.Backend;
 import io.rdmo.internal.backend.TargetBackend;
@@ -36,8 +39,15 @@ public final class TailCommand extends Subcommand {
 
     @Option(
             names = "--consume",
-            description = "Acts as the ring's one reader, and releases each record once it is written out.")
+            description = "Acts as the ring's reader, and releases each record once it is written out.")
     boolean consume;
+
+    @Option(
+            names = "--reader",
+            paramLabel = "NAME",
+            description = "With --consume, acts as this named reader, which reader create has made.")
+    @Nullable
+    String reader;
 
     @Option(names = "--follow", description = "Goes on waiting for more.")
     boolean follow;
@@ -64,16 +74,16 @@ public final class TailCommand extends Subcommand {
         if (count != null && count < 0) {
             throw new IllegalArgumentException("--count is " + count + ": give 0 or more");
         }
+        if (!consume) {
+            NetworkOptions.refuse("--reader", reader, "--consume");
+        }
         try (Backend backend = consume ? location.open() : location.look();
                 Rdmo rdmo = consume ? location.route().client() : null) {
             TargetBackend target = location.target(backend);
             try (RingFile ring =
                     RingFile.forWatching(withinReach(TargetLocation.ring(target, name)), target.identity())) {
                 RecordSource source = rdmo != null
-                        ? new RecordSource.Consuming(
-                                ring,
-                                TargetLocation.ring(rdmo.target(location.target()), name)
-                                        .reader())
+                        ? new RecordSource.Consuming(ring, open(TargetLocation.ring(rdmo.target(location.target()), name)))
                         : new RecordSource.Watching(ring, new RingPeeker(ring), target.endpointNames(), terminal::tell);
                 RecordPrinter out = new RecordPrinter(terminal, json);
                 try {
@@ -84,6 +94,10 @@ public final class TailCommand extends Subcommand {
             }
         }
         return Exit.DONE;
+    }
+
+    private RingReader open(Region ring) {
+        return reader == null ? ring.reader() : ring.reader(reader);
     }
 
     private StoredRegion withinReach(StoredRegion ring) {

@@ -1,5 +1,6 @@
 package io.rdmo.internal.cli.status;
 
+import io.rdmo.internal.store.ReaderStatus;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.rdmo.internal.backend.Backend;
 import io.rdmo.internal.backend.EndpointStatus;
@@ -36,7 +37,8 @@ import picocli.CommandLine.Option;
             "Shows how far each endpoint has got, and why it waits.",
             "It gives the enqueued and applied sequence, the backlog, the refusals and the checkpoint, and works with"
                     + " the worker dead. A refusal is shown until a flush has reported it. For each ring it gives"
-                    + " the bytes held, and whether it has a reader, and for each exposed region where it is."
+                    + " the bytes held, whether it has a reader, and each named reader's lag. For each exposed"
+                    + " region it gives where it is."
         },
         footer = {"  rdmo status --json", "  rdmo status --watch --interval 500ms"})
 public final class StatusCommand extends Subcommand {
@@ -134,15 +136,37 @@ public final class StatusCommand extends Subcommand {
 
     private static void printRings(List<RingStatus> rings, Terminal terminal) throws IOException {
         Table table = new Table("RING", "HELD", "CAPACITY", "READER");
+        Table readers = new Table("READER", "RING", "POSITION", "LAG", "ATTACHED");
         for (RingStatus ring : rings) {
             switch (ring) {
-                case RingStatus.Sound(String name, long held, long capacity, boolean hasReader) ->
-                    table.add(name, Sizes.show(held), Sizes.show(capacity), hasReader ? "yes" : "no");
+                case RingStatus.Sound sound -> {
+                    table.add(
+                            sound.name(),
+                            Sizes.show(sound.heldBytes()),
+                            Sizes.show(sound.capacity()),
+                            sound.hasReader() ? "yes" : "no");
+                    addReaders(sound, readers);
+                }
                 case RingStatus.Damaged(String name, String error) ->
                     table.note("ring " + name + " cannot be read: " + error);
             }
         }
         table.print(terminal);
+        readers.print(terminal);
+    }
+
+    private static void addReaders(RingStatus.Sound ring, Table table) {
+        for (ReaderStatus reader : ring.readers()) {
+            table.add(
+                    reader.name(),
+                    ring.name(),
+                    reader.position(),
+                    Sizes.show(reader.lagBytes()),
+                    reader.isAttached() ? "yes" : "no");
+        }
+        for (ReaderStatus reader : ring.waitsFor()) {
+            table.note("ring " + ring.name() + " is full, and waits for reader " + reader.name());
+        }
     }
 
     private static void printEndpoints(List<EndpointStatus> endpoints, Terminal terminal) throws IOException {

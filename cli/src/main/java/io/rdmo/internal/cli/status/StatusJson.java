@@ -1,5 +1,6 @@
 package io.rdmo.internal.cli.status;
 
+import io.rdmo.internal.cli.base.ReaderView;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -32,12 +33,7 @@ final class StatusJson {
         ArrayNode rings = json.putArray("rings");
         for (RingStatus ring : status.readRings()) {
             switch (ring) {
-                case RingStatus.Sound(String name, long heldBytes, long capacity, boolean hasReader) ->
-                    rings.addObject()
-                            .put("name", name)
-                            .put("held_bytes", heldBytes)
-                            .put("capacity", capacity)
-                            .put("reader", hasReader);
+                case RingStatus.Sound sound -> putRing(rings.addObject(), sound);
                 case RingStatus.Damaged(String name, String error) ->
                     rings.addObject().put("name", name).put("error", error);
             }
@@ -45,6 +41,17 @@ final class StatusJson {
         ArrayNode exposed = json.putArray("exposed");
         status.exposed().forEach(region -> exposed.add(new RegionView(region).json()));
         return json;
+    }
+
+    private static void putRing(ObjectNode json, RingStatus.Sound ring) {
+        json.put("name", ring.name()).put("held_bytes", ring.heldBytes());
+        json.put("capacity", ring.capacity()).put("reader", ring.hasReader());
+        if (!ring.readers().isEmpty()) {
+            ArrayNode readers = json.putArray("readers");
+            ring.readers().forEach(reader -> readers.add(new ReaderView(reader).json()));
+            ArrayNode slowest = json.putArray("waits_for");
+            ring.waitsFor().forEach(reader -> slowest.add(reader.name()));
+        }
     }
 
     private static void putEndpoint(ObjectNode json, EndpointStatus.Sound endpoint) {
