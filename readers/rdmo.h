@@ -94,7 +94,7 @@ typedef struct rdmo_record {
     uint64_t position; /* where the record ends, in bytes since the ring was created */
 } rdmo_record;
 
-/* A ring's one reader, or one of its named readers. One thread uses it at a time. The caller may only read the public fields. */
+/* A reader of a ring, named or not. One thread uses it at a time. The caller may only read the public fields. */
 typedef struct rdmo_ring {
     uint64_t generation; /* a stored position means something only in this generation */
     uint64_t position;   /* of the current record; at first, of the last record released, or 0 */
@@ -192,7 +192,8 @@ static inline const char *rdmo_explain(rdmo_status status) {
     case RDMO_DROPPED: return "the region has been dropped, or its file was removed, moved or replaced";
     case RDMO_BUSY: return "the ring already has a reader";
     case RDMO_NOT_A_RING: return "the file is damaged, or is not an rdmo ring";
-    case RDMO_OTHER_VERSION: return "the ring has another version of the format, and this rdmo.h reads 1 and 2";
+    case RDMO_OTHER_VERSION:
+        return "the ring has another version of the format, and this rdmo.h reads versions 1 and 2";
     case RDMO_DAMAGED: return "the ring is damaged: drop it, and make it again";
     case RDMO_NO_SUCH_RECORD: return "the ring has no record at that position";
     case RDMO_OUT_OF_BOUNDS: return "the guard or the row is not inside its region";

@@ -394,7 +394,7 @@ class _RingFile:
         self._views += [whole, self._bytes, self._u64, self._u32]
         version = self._u32[_VERSION // 4]
         if version not in (1, 2):
-            raise Unsupported(f"{self._path!r} has version {version} of the ring format, and rdmo.py reads 1 and 2")
+            raise Unsupported(f"{self._path!r} has ring format {version}, and rdmo.py reads versions 1 and 2")
         self._size = file_size if version == 1 else self._u64[_SIZE // 8]
         self._capacity = (self._size - _DATA) & -16
         if not _SMALLEST_RING <= self._size <= file_size or self._u64[_CAPACITY // 8] != self._capacity:

@@ -29,6 +29,7 @@ enum Case {
     ENDPOINTS_64_NEW("endpoints-64-new", 64, "requests/s", new Goal(Contender.RDMO_APPEND_64, 0.8)),
     SCATTER_64_GUARDED("scatter-64-guarded", 64, "entries/s", new Goal(Contender.RDMO_SCATTER_64, 0.5)),
     RING_64("ring-64", 64, "requests/s", new Goal(Contender.RDMO_APPEND_64_SINGLE, 0.7)),
+    RING_64_READERS("ring-64-readers", 64, "worker ns/record", new Goal(Contender.RDMO_ONE_READER, 1.1)),
     ADD_HOT("add-hot", 8, "requests/s", new Goal(Contender.RDMO_APPEND_8_SINGLE, 1)),
     IDLE("idle", 64, "% of a core"),
     IDLE_READER("idle-reader", 64, "% of a core"),
@@ -92,6 +93,7 @@ enum Case {
     boolean isStream() {
         return switch (this) {
             case APPEND_64_SYNC_WAITING, ENDPOINTS_64, ENDPOINTS_64_NEW, REPLAY, SCALE_REPLAY -> false;
+            case RING_64_READERS -> true;
             default -> isRate();
         };
     }

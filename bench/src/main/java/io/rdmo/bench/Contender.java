@@ -16,6 +16,8 @@ enum Contender {
     RDMO_APPEND_64_SINGLE("rdmo-append-64-single"),
     RDMO_APPEND_8_SINGLE("rdmo-append-8-single"),
     RDMO_SCATTER_64("rdmo-scatter-64"),
+    /** The load of {@code ring-64}, whose ring has no named readers. */
+    RDMO_ONE_READER("rdmo-one-reader"),
     RDMO_NO_HISTORY("rdmo-no-history"),
     /** Without a start-up cache. */
     RDMO_NO_CACHE("rdmo-no-cache"),
@@ -74,6 +76,7 @@ enum Contender {
                 switch (measured) {
                     case IDLE -> new IdleTrial(directory);
                     case IDLE_READER -> new IdleReaderTrial(directory);
+                    case RING_64_READERS -> new RingReadersTrial(directory, bytes, 4);
                     case IDLE_LINKS -> new IdleLinksTrial(directory);
                     case MEMORY -> new MemoryTrial(directory, Math.clamp(bytes >> 20, 8, 256));
                     case DPU_SCATTER_64, DPU_APPEND_64_SPREAD -> new RdmoTrial(measured, directory, part(bytes, 16));
@@ -89,6 +92,7 @@ enum Contender {
                     case SCALE_POINTERS -> new ScaleTrial(directory, records / 10, 1, 10);
                     default -> new RdmoTrial(measured, directory, bytes);
                 };
+            case RDMO_ONE_READER -> new RingReadersTrial(directory, bytes, 0);
             case RDMO_NO_HISTORY -> new RecoveryTrial(directory, 0);
             case RDMO_TENTH ->
                 switch (measured) {

@@ -6,26 +6,31 @@ import io.rdmo.Requests;
 import java.io.IOException;
 import java.util.Map;
 
-/** Pushes to a ring, a call each, timed until its reader, in a third process, has read and released the last. */
+/** Pushes to a ring, a call each, timed until each reader, in a process of its own, has read and released the last. */
 final class Pushes extends StreamLoad {
     static final int RING_BYTES = 16 << 20;
 
     private final Region ring;
-    private final Child reader;
-    private Map<String, Double> seen = Map.of();
+    private final List<Child> readers;
+    private final List<Map<String, Double>> seen = new ArrayList<>();
 
-    Pushes(Region ring, Laps laps, Child reader) {
+    Pushes(Region ring, Laps laps, Child... readers) {
         super(laps, Calls.SINGLE);
         this.ring = ring;
-        this.reader = reader;
+        this.readers = List.of(readers);
     }
 
     @Override
     public Map<String, Double> send(Endpoint out, Payloads payloads) throws IOException {
-        reader.begin(0);
+        seen.clear();
+        for (Child reader : readers) {
+            reader.begin(0);
+        }
         long start = System.nanoTime();
         sendAndFlush(out, payloads);
-        seen = reader.answer();
+        for (Child reader : readers) {
+            seen.add(reader.answer());
+        }
         return Map.of(Trial.MAIN, Trial.rate(laps.total(), start));
     }
 
@@ -38,11 +43,13 @@ final class Pushes extends StreamLoad {
 
     @Override
     public void check(Payloads payloads) {
-        ReaderProcess.check(seen, payloads, laps.total());
+        seen.forEach(figures -> ReaderProcess.check(figures, payloads, laps.total()));
     }
 
     @Override
     public void close() throws IOException {
-        reader.close();
+        for (Child reader : readers) {
+            reader.close();
+        }
     }
 }

@@ -20,8 +20,13 @@ final class ReaderProcess implements Trial {
     private final int count;
 
     ReaderProcess(Path directory, int count) {
+        this(directory, count, null);
+    }
+
+    private ReaderProcess(Path directory, int count, @Nullable String name) {
         rdmo = Rdmo.open(directory);
-        reader = rdmo.target("bench").region(RING).reader();
+        Region ring = rdmo.target("bench").region(RING);
+        reader = name == null ? ring.reader() : ring.reader(name);
         this.count = count;
     }
 
@@ -29,8 +34,13 @@ final class ReaderProcess implements Trial {
         return new Child(ReaderProcess.class, List.of(), directory, count);
     }
 
+    static Child startNamed(Path directory, int count, String name) throws IOException {
+        return new Child(ReaderProcess.class, List.of(), directory, count, name);
+    }
+
     public static void main(String[] arguments) throws IOException, InterruptedException {
-        Child.serve(new ReaderProcess(Path.of(arguments[0]), Integer.parseInt(arguments[1])));
+        String name = arguments.length > 2 ? arguments[2] : null;
+        Child.serve(new ReaderProcess(Path.of(arguments[0]), Integer.parseInt(arguments[1]), name));
     }
 
     @Override

@@ -104,6 +104,17 @@ class BenchTest {
 
     @Tag("slow")
     @Test
+    void eachNamedReaderOfARingIsCheckedAndTheWorkersTimeIsGiven() throws Exception {
+        try (Trial trial = new RingReadersTrial(directory, BYTES, 2)) {
+            Map<String, Double> figures = trial.round(0);
+
+            assertThat(figures.get(Trial.MAIN)).isNotNegative();
+            assertThat(figures.get("records_per_second")).isPositive();
+        }
+    }
+
+    @Tag("slow")
+    @Test
     void bothProcessesOfTheCaseWithSmallPagesRefuseHugeOnesAndCanBeProfiled() throws Exception {
         List<String> flags = Profile.flags(directory.resolve("profile"), 0);
         try (Child trial =

@@ -31,7 +31,10 @@ class NumberingTest {
                         "STATUS",
                         "RESUME_AS_OPERATOR",
                         "DROP_TARGET",
-                        "GROW");
+                        "GROW",
+"CREATE_READER",
+"READERS",
+"DROP_READER");
     }
 
     @Test

@@ -98,6 +98,9 @@ public final class GatewayFuzz implements FuzzTarget {
             case TARGET, REGION_NAME, ENDPOINT_NAME -> question.put(1);
             case DROP_TARGET -> question.put(true).put(0);
             case CREATE -> question.put(name).put(64).put(0);
+            case CREATE_READER -> question.put("r").put(1).put(name).put(false);
+            case READERS -> question.put(name).put(1);
+            case DROP_READER -> question.put("r").put(1).put(name);
             case GROW -> question.put(name).put(128);
             case READ -> question.put(name).put(1).put(0).put(8);
             default -> question.put(name).put(0).put(0);

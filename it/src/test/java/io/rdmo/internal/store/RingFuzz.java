@@ -20,9 +20,15 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** An input is a whole ring's file, which a reader and a watcher go through. One with a bad header is mended. */
+/** 
+ * An input is a ring, and then the start of its table of named readers, if it has one. A reader, a watcher and each
+ * named reader go through it. One with a bad header is mended.
+ */
 public final class RingFuzz implements FuzzTarget {
     private static final int SIZE = RingLayout.MIN_BYTES;
+
+    /** The table's own words and two slots. */
+    private static final int TABLE_START_BYTES = 384;
 
     private record Seen(long position, long endpoint, String payload) {}
 
@@ -50,12 +56,24 @@ public final class RingFuzz implements FuzzTarget {
             long head = MemorySegment.ofArray(seeds.get(Math.max(0, i - 2))).get(I64, RingLayout.TAIL);
             rig.setWord(ring, RingLayout.HEAD, head);
         }
+        seeds.add(withNamedReaders(seeds.get(3)));
+        seeds.add(withNamedReaders(seeds.get(15)));
         return seeds;
+    }
+
+    private byte[] withNamedReaders(byte[] ring) throws IOException {
+        write(ring);
+        NamedReaders.create(region, "oldest", false);
+        NamedReaders.create(region, "tail", true);
+        byte[] file = Files.readAllBytes(region.file());
+        byte[] input = Arrays.copyOf(file, SIZE + TABLE_START_BYTES);
+        System.arraycopy(file, (int) ReaderTable.offset(SIZE), input, SIZE, TABLE_START_BYTES);
+        return input;
     }
 
     @Override
     public String run(byte[] input) throws IOException {
-        write(Arrays.copyOf(input, SIZE));
+        write(input);
         try {
             RingHeader.check(region);
         } catch (IOException e) {
@@ -71,8 +89,36 @@ public final class RingFuzz implements FuzzTarget {
                     isWatched ? isWhole && watched.equals(read) : watched.equals(read.subList(0, watched.size())),
                     "a watcher sees what the reader does");
             require(!ring.whyNoRoom().isEmpty(), "status has something to say");
+            if (RingHeader.mayHaveTable(ring.header())) {
+                consumeAsEachNamedReader(ring);
+            }
             return isWhole ? "read" : "damaged";
         }
+    }
+
+    private static void consumeAsEachNamedReader(RingFile ring) {
+        try {
+            for (ReaderStatus reader : NamedReaders.list(ring)) {
+                require(reader.lagBytes() >= 0 && reader.lagBytes() <= ring.capacity(), "a lag is within one lap");
+                consume(ring, reader.name());
+            }
+        } catch (IOException e) {
+            require(e.getMessage().contains("ring events has lost its table"), "an error names the ring, unlike " + e);
+        }
+    }
+
+    private static void consume(RingFile ring, String name) {
+        long before = ring.head();
+        try (ReaderSlot slot = new ReaderSlot(ring, name)) {
+            RingCursor cursor = new RingCursor(ring, slot.released());
+            while (cursor.next()) {
+                slot.release(cursor.position());
+                require(ring.head() <= cursor.position(), "the head passes no reader");
+            }
+        } catch (IOException e) {
+            requireNamed(ring, e);
+        }
+        require(ring.head() == before || (ring.head() > before && ring.head() <= ring.tail()), "the head only rises");
     }
 
     private String repair() throws IOException {
@@ -126,7 +172,12 @@ public final class RingFuzz implements FuzzTarget {
 
     private void write(byte[] bytes) throws IOException {
         try (RandomAccessFile out = new RandomAccessFile(region.file().toFile(), "rw")) {
-            out.write(bytes);
+            out.write(Arrays.copyOf(bytes, SIZE));
+            out.setLength(SIZE);
+            if (bytes.length > SIZE) {
+                out.seek(ReaderTable.offset(SIZE));
+                out.write(Arrays.copyOfRange(bytes, SIZE, SIZE + ReaderTable.BYTES));
+            }
         }
     }
 }

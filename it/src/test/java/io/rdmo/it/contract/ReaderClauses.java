@@ -1,8 +1,14 @@
 package io.rdmo.it.contract;
 
+import java.util.ArrayList;
+import java.util.List;
+import io.rdmo.NamedReader;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.ParameterizedTest;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -221,5 +227,86 @@ abstract class ReaderClauses extends Clauses {
             }
         }
         out.awaitFlush(flush, PATIENCE);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void namedReadersEachSeeEveryRecordAndOneThatIsDownStopsTheRestOnlyWhenTheRingIsFull(Deployment.Backing backing)
+            throws Exception {
+        Deployment.Views shared = deployment.ring(deployment.newName("shared"), 4096, backing);
+        Region named = shared.named();
+        Region owned = shared.owned();
+        int records = 40;
+        assertThat(named.createReader("up")).isTrue();
+        assertThat(named.createReader("down")).isTrue();
+        assertThat(owned.createReader("down")).isFalse();
+        assertThatIllegalArgumentException().isThrownBy(owned::reader).withMessageContaining("(down, up)");
+        for (int number = 0; number < records; number++) {
+            out.push(named, pattern(number, 1000));
+        }
+
+        try (RingReader up = owned.reader("up")) {
+            consume(up, 0, 3);
+            long flush = assertPending(out, "is full");
+            assertThat(up.next()).isFalse();
+            assertThat(named.readers())
+                    .containsExactly(new NamedReader("down", 0, 3024, false), new NamedReader("up", 3024, 0, true));
+            assertThatThrownBy(() -> owned.reader("up")).isInstanceOf(UnavailableException.class);
+            assertThatThrownBy(() -> named.dropReader("up"))
+                    .isInstanceOf(UnavailableException.class)
+                    .hasMessageContaining("is in use");
+
+            Future<?> other = meanwhile(() -> {
+                try (RingReader down = owned.reader("down")) {
+                    consume(down, 0, records - 1);
+                }
+                return null;
+            });
+            consume(up, 3, records);
+            resultOf(other);
+            out.awaitFlush(flush, PATIENCE);
+        }
+
+        assertThat(named.createReaderAtTail("late")).isTrue();
+        assertThat(named.createReader("oldest")).isTrue();
+        assertThat(owned.readers()).extracting(reader -> reader.lagBytes() > 0).containsExactly(true, false, true, false);
+        for (String reader : List.of("up", "late", "down", "oldest")) {
+            assertThat(named.dropReader(reader)).isTrue();
+        }
+        assertThat(named.dropReader("up")).isFalse();
+        try (RingReader only = owned.reader()) {
+            consume(only, records - 1, records);
+        }
+        deployment.drop(shared);
+    }
+
+    private static void consume(RingReader reader, int first, int end) {
+        for (int number = first; number < end; number++) {
+            assertThat(reader.next(PATIENCE)).isTrue();
+            assertSameBytes(reader.payload(), pattern(number, 1000));
+            reader.release();
+        }
+    }
+
+    @Test
+    void oneRecordWakesEverySleepingNamedReader() throws Exception {
+        Deployment.Views shared = deployment.ring(deployment.newName("shared"), 4096, Deployment.Backing.FILE);
+        List<Future<Boolean>> sleepers = new ArrayList<>();
+        for (String name : List.of("a", "b", "c")) {
+            shared.named().createReader(name);
+            sleepers.add(asleep(() -> {
+                try (RingReader reader = shared.owned().reader(name)) {
+                    return reader.next(PATIENCE.multipliedBy(10));
+                }
+            }));
+        }
+
+        out.push(shared.named(), bytes("wake"));
+
+        for (Future<Boolean> sleeper : sleepers) {
+            assertThat(resultOf(sleeper)).isTrue();
+        }
+        out.flush(PATIENCE);
+        deployment.drop(shared);
     }
 }

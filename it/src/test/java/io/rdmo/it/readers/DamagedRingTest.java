@@ -46,10 +46,10 @@ class DamagedRingTest extends Fixture {
                     .startsWith("damaged");
             poke(ring, fault[0], sound);
         }
-        poke(ring, 8, 2);
+        poke(ring, 8, 3);
         assertThat(reader.ask("open", ring.path().orElseThrow()))
                 .startsWith("unsupported")
-                .contains("reads version 1");
+                .contains("reads versions 1 and 2");
         poke(ring, 8, 1);
 
         assertThat(reader.ask("open", ring.path().orElseThrow())).isEqualTo(openedAt(0));

@@ -174,6 +174,33 @@ class MetricsTest extends MonitoredTest {
     }
 
     @Test
+    void eachNamedReaderShowsItsLagAndWhetherAFullRingWaitsForIt() throws IOException {
+        Region ring = target.createRing("r", 256 + 1024);
+        ring.createReader("down");
+        ring.createReader("up");
+        start();
+        try (Endpoint out = target.endpoint("e");
+                RingReader up = ring.reader("up")) {
+            out.push(ring, new byte[248]);
+            assertThat(up.next(PATIENCE)).isTrue();
+            up.release();
+            awaitMetric("reader_lag_bytes{reader=down,ring=r,target=t}", 256);
+            assertThat(sum(metrics(), "reader_blocking")).isZero();
+
+            for (int i = 0; i < 4; i++) {
+                out.push(ring, new byte[248]);
+            }
+            awaitMetric("reader_blocking{reader=down,ring=r,target=t}", 1);
+            awaitMetric("reader_lag_bytes{reader=up,ring=r,target=t}", 768);
+            assertThat(metrics()).containsEntry("reader_blocking{reader=up,ring=r,target=t}", 0.0);
+
+            ring.dropReader("down");
+            awaitMetric("reader_lag_bytes{reader=up,ring=r,target=t}", 1024);
+            awaitMetric("reader_blocking{reader=up,ring=r,target=t}", 0);
+        }
+    }
+
+    @Test
     void aFullRingShowsItsFillAndItsStallsWhileTheyLast() throws IOException {
         String seconds = "stall_seconds_total{cause=ring,target=t}";
         String stalled = "endpoints_stalled{cause=ring,target=t}";
