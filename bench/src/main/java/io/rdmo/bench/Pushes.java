@@ -1,5 +1,7 @@
 package io.rdmo.bench;
 
+import java.util.ArrayList;
+import java.util.List;
 import io.rdmo.Endpoint;
 import io.rdmo.Region;
 import io.rdmo.Requests;

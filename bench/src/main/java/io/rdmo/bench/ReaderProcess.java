@@ -1,5 +1,7 @@
 package io.rdmo.bench;
 
+import org.jspecify.annotations.Nullable;
+import io.rdmo.Region;
 import io.rdmo.Rdmo;
 import io.rdmo.RingReader;
 import io.rdmo.internal.memory.Layouts;

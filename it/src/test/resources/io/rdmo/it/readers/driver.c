@@ -147,6 +147,7 @@ static void run(const char *command) {
     } else if (strcmp(command, "consume") == 0) {
         uint64_t timeout_ms = number();
         for (uint64_t left = number(); left > 0 && print_next(timeout_ms); left--) {
+            fflush(stdout);
             rdmo_ring_release(&ring);
         }
     } else if (strcmp(command, "release") == 0) {

@@ -67,6 +67,7 @@ class Driver:
     def consume(self, timeout_ms: str, count: str) -> None:
         for _ in range(int(count)):
             self.next(timeout_ms)
+            sys.stdout.flush()
             self.ring.release()
 
     def release(self) -> None:
