@@ -1,5 +1,7 @@
 package io.rdmo;
 
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.backend.UnknownOutcome;
 import io.rdmo.internal.endpoint.CallErrors;
 import java.io.IOException;
 
@@ -23,8 +25,13 @@ enum ApiErrors implements CallErrors {
     }
 
     @Override
-    public RuntimeException refused(String message, long count, long sequence, Status status, String detail) {
-        return new RefusedException(message, count, sequence, status, detail);
+    public RuntimeException refused(String message, long count, long sequence, Refusal first, String detail) {
+        return new RefusedException(message, count, sequence, first, detail);
+    }
+
+    @Override
+    public RuntimeException resultLost(String message) {
+        return new UnknownOutcomeException(new UnknownOutcome(message, null));
     }
 
     @Override

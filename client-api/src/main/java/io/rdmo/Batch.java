@@ -1,5 +1,9 @@
 package io.rdmo;
 
+import io.rdmo.internal.endpoint.AskedResults;
+import io.rdmo.internal.request.Condition;
+import io.rdmo.internal.endpoint.FlushTerms;
+import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.endpoint.EndpointLock;
 import io.rdmo.internal.endpoint.EndpointSession;
 import io.rdmo.internal.endpoint.SharedBatch;
@@ -22,15 +26,22 @@ public final class Batch extends Requests implements AutoCloseable {
     private final @Nullable SharedBatch sharedBatch;
 
     Batch(Target target, EndpointSession session) {
-        super(target, session, session.batch, null, null);
+        super(target, session, session.batch, null, null, null);
         owner = session.owner;
         sharedBatch = null;
     }
 
     Batch(Target target, EndpointSession session, SharedSession shared, SharedBatch sharedBatch) {
-        super(target, session, sharedBatch.writer, shared, null);
+        super(target, session, sharedBatch.writer, shared, null, null);
         owner = sharedBatch.owner;
         this.sharedBatch = sharedBatch;
+    }
+
+    /** Creates the view that {@link #when} returns. */
+    private Batch(Batch base, Condition condition) {
+        super(base.target, base.session, base.writer, base.shared, null, condition);
+        owner = base.owner;
+        sharedBatch = base.sharedBatch;
     }
 
     /**
@@ -91,7 +102,7 @@ public final class Batch extends Requests implements AutoCloseable {
     private boolean commit(boolean waits) {
         owner.requireHolder();
         if (sharedBatch != null) {
-            return sharedBatch.isEmpty() || sharedBatch.commit(false, session.enqueueTimeout, waits) != FULL;
+            return sharedBatch.isEmpty() || sharedBatch.commit(false, null, session.enqueueTimeout, waits) != FULL;
         } else if (session.isBatchEmpty()) {
             return true;
         } else if (!waits && !session.hasRoom(writer.length(), 0)) {
@@ -107,7 +118,25 @@ public final class Batch extends Requests implements AutoCloseable {
         if (sharedBatch != null) {
             sharedBatch.beginRequest();
         }
+        if (condition != null) {
+            writer.setPrefix(condition, ResultTable.NO_SLOT);
+        }
         return true;
+    }
+
+    @Override
+    Requests withCondition(Condition added) {
+        return new Batch(this, added);
+    }
+
+    @Override
+    boolean waitsForRoom() {
+        return true;
+    }
+
+    @Override
+    AskedResults asked() {
+        return sharedBatch != null ? sharedBatch.asked : session.asked;
     }
 
     @Override
@@ -122,19 +151,19 @@ public final class Batch extends Requests implements AutoCloseable {
     }
 
     @Override
-    long enqueueFlush() {
+    long enqueueFlush(@Nullable FlushTerms terms) {
         owner.requireHolder();
-        return sharedBatch != null ? sharedBatch.commit(true, session.enqueueTimeout, true) : session.startFlush();
+        return sharedBatch != null ? sharedBatch.commit(true, terms, session.enqueueTimeout, true) : session.startFlush(terms);
     }
 
     @Override
-    void flushAndWait(Duration timeout) {
+    void flushAndWait(Duration timeout, @Nullable FlushTerms terms) {
         owner.requireHolder();
         if (shared != null && sharedBatch != null) {
             long start = System.nanoTime();
-            shared.awaitOwnFlush(sharedBatch.commit(true, timeout, true), timeout, start);
+            shared.awaitOwnFlush(sharedBatch.commit(true, terms, timeout, true), timeout, start);
         } else {
-            session.flush(timeout);
+            session.flush(timeout, terms);
         }
     }
 
@@ -149,5 +178,9 @@ public final class Batch extends Requests implements AutoCloseable {
     }
 
     @Override
-    void exit() {}
+    void exit() {
+        if (condition != null) {
+            writer.clearPrefix();
+        }
+    }
 }

@@ -1,5 +1,11 @@
 package io.rdmo;
 
+import io.rdmo.internal.endpoint.AskedResults;
+import io.rdmo.internal.request.Condition;
+import io.rdmo.internal.endpoint.FlushTerms;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.backend.BatchSink;
 import io.rdmo.internal.endpoint.EndpointSession;
 import io.rdmo.internal.endpoint.SharedBatch;
@@ -39,7 +45,8 @@ public final class Endpoint extends Requests implements AutoCloseable {
                 session,
                 session.batch,
                 isShared ? new SharedSession(session) : null,
-                isShared ? null : RepeatedCalls.of(target, session));
+                isShared ? null : RepeatedCalls.of(target, session),
+                null);
         session.onClose = () -> {
             rdmo.forget(this);
             if (shared != null) {
@@ -48,14 +55,14 @@ public final class Endpoint extends Requests implements AutoCloseable {
         };
         batch = new Batch(target, session);
         waitsForRoom = true;
-        ifRoom = new Endpoint(this);
+        ifRoom = new Endpoint(this, false, null);
     }
 
-    /** Creates the view that {@link #ifRoom} returns. */
-    private Endpoint(Endpoint waiting) {
-        super(waiting.target, waiting.session, waiting.writer, waiting.shared, waiting.repeats);
-        batch = waiting.batch;
-        waitsForRoom = false;
+    /** Creates the view that {@link #ifRoom} or {@link #when} returns. */
+    private Endpoint(Endpoint base, boolean waitsForRoom, @Nullable Condition condition) {
+        super(base.target, base.session, base.writer, base.shared, condition == null ? base.repeats : null, condition);
+        batch = base.batch;
+        this.waitsForRoom = waitsForRoom;
         ifRoom = this;
     }
 
@@ -96,6 +103,16 @@ public final class Endpoint extends Requests implements AutoCloseable {
         } finally {
             exit();
         }
+    }
+
+    /**
+     * {@return the results that earlier writers of this endpoint asked for and had not collected, oldest first} Some may
+     * not have come yet. Each counts against the {@linkplain ResultRequests limit} until it is collected, and a refusal
+     * among them stands until then, or until a flush reports it. The list is the same at every call. After the death of
+     * a remote writer, the list may also have results that were collected in its last moments.
+     */
+    public List<Result> uncollectedResults() {
+        return session.results.inherited().stream().map(Result::new).toList();
     }
 
     /**
@@ -239,11 +256,32 @@ public final class Endpoint extends Requests implements AutoCloseable {
 
     @Override
     boolean enter(long bytes) {
+        boolean hasEntered;
         if (shared != null) {
-            return shared.enterRequest(bytes, waitsForRoom);
+            hasEntered = shared.enterRequest(bytes, waitsForRoom);
+        } else {
+            enterAlone();
+            hasEntered = waitsForRoom || stayIfRoom(bytes);
         }
-        enterAlone();
-        return waitsForRoom || stayIfRoom(bytes);
+        if (condition != null && hasEntered) {
+            writer.setPrefix(condition, ResultTable.NO_SLOT);
+        }
+        return hasEntered;
+    }
+
+    @Override
+    Requests withCondition(Condition added) {
+        return new Endpoint(this, waitsForRoom, added);
+    }
+
+    @Override
+    boolean waitsForRoom() {
+        return waitsForRoom;
+    }
+
+    @Override
+    AskedResults asked() {
+        return session.asked;
     }
 
     private void enterAlone() {
@@ -294,29 +332,29 @@ public final class Endpoint extends Requests implements AutoCloseable {
     }
 
     @Override
-    long enqueueFlush() {
+    long enqueueFlush(@Nullable FlushTerms terms) {
         if (shared != null) {
-            return shared.startFlush(session.enqueueTimeout, waitsForRoom, false);
+            return shared.startFlush(session.enqueueTimeout, waitsForRoom, false, terms);
         } else if (!enter(0)) {
             return FULL;
         }
         try {
-            return session.startFlush();
+            return session.startFlush(terms);
         } finally {
             exit();
         }
     }
 
     @Override
-    void flushAndWait(Duration timeout) {
+    void flushAndWait(Duration timeout, @Nullable FlushTerms terms) {
         if (shared != null) {
             long start = System.nanoTime();
-            shared.awaitOwnFlush(shared.startFlush(timeout, true, true), timeout, start);
+            shared.awaitOwnFlush(shared.startFlush(timeout, true, true, terms), timeout, start);
             return;
         }
         enterAlone();
         try {
-            session.flush(timeout);
+            session.flush(timeout, terms);
         } finally {
             exit();
         }
@@ -334,6 +372,9 @@ public final class Endpoint extends Requests implements AutoCloseable {
 
     @Override
     void exit() {
+        if (condition != null) {
+            writer.clearPrefix();
+        }
         if (shared != null) {
             shared.exit();
         } else {

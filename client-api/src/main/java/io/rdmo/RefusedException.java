@@ -1,17 +1,25 @@
 package io.rdmo;
 
-/** A flush found that the worker refused some requests. Every other request before the flush is in memory. */
+import org.jspecify.annotations.Nullable;
+import java.util.OptionalLong;
+import io.rdmo.internal.request.Refusal;
+/**
+ * A flush found that the worker refused some requests, or a {@link Result} has no value because its request was refused.
+ * Every request before such a flush is in memory, unless it was refused too.
+ */
 public final class RefusedException extends RdmoException {
     private final long count;
     private final long sequence;
     private final Status status;
+    private final @Nullable Long wordValue;
     private final String detail;
 
-    RefusedException(String message, long count, long sequence, Status status, String detail) {
+    RefusedException(String message, long count, long sequence, Refusal first, String detail) {
         super(message, null);
         this.count = count;
         this.sequence = sequence;
-        this.status = status;
+        status = first.status();
+        wordValue = first.wordValue().isPresent() ? first.wordValue().getAsLong() : null;
         this.detail = detail;
     }
 
@@ -33,5 +41,10 @@ public final class RefusedException extends RdmoException {
     /** {@return the first refusal in words, with the request's region, offset and length} */
     public String detail() {
         return detail;
+    }
+
+    /** {@return the value that the word held, if the first refusal is {@link Status#CONDITION_FAILED}} */
+    public OptionalLong wordValue() {
+        return wordValue == null ? OptionalLong.empty() : OptionalLong.of(wordValue);
     }
 }

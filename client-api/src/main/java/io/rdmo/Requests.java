@@ -1,5 +1,9 @@
 package io.rdmo;
 
+import io.rdmo.internal.endpoint.AskedResults;
+import io.rdmo.internal.request.Condition;
+import io.rdmo.internal.endpoint.FlushTerms;
+import io.rdmo.internal.memory.Layouts;
 import static io.rdmo.RepeatedCalls.NO_REPEAT;
 
 import io.rdmo.internal.backend.BatchSink;
@@ -36,15 +40,19 @@ public abstract sealed class Requests permits Endpoint, Batch {
     /** Null unless the endpoint is shared. A third subclass would make the calls below megamorphic for everyone. */
     final @Nullable SharedSession shared;
 
-    /** Null for a batch, a shared endpoint and a remote endpoint. */
+    /** Null for a batch, a conditional view, a shared endpoint and a remote endpoint. */
     final @Nullable RepeatedCalls repeats;
+    /** Null except in the view that {@link #when} returns. */
+    final @Nullable Condition condition;
 
     Requests(
             Target target,
             EndpointSession session,
             BatchWriter writer,
             @Nullable SharedSession shared,
-            @Nullable RepeatedCalls repeats) {
+            @Nullable RepeatedCalls repeats,
+            @Nullable Condition condition) {
+        this.condition = condition;
         this.repeats = repeats;
         this.session = session;
         this.writer = writer;
@@ -62,9 +70,17 @@ public abstract sealed class Requests permits Endpoint, Batch {
 
     abstract void addFence();
 
-    abstract long enqueueFlush();
+    abstract long enqueueFlush(@Nullable FlushTerms terms);
 
-    abstract void flushAndWait(Duration timeout);
+    abstract Requests withCondition(Condition added);
+
+    /** Whether a call waits for room, and does not return {@link #FULL}. */
+    abstract boolean waitsForRoom();
+
+    /** The results that the requests in {@link #writer} ask for. */
+    abstract AskedResults asked();
+
+    abstract void flushAndWait(Duration timeout, @Nullable FlushTerms terms);
 
     abstract RuntimeException failWrite(InternalError fault);
 
@@ -134,15 +150,18 @@ public abstract sealed class Requests permits Endpoint, Batch {
             return FULL;
         }
         try {
-            int place = place(pointer, payload.byteSize());
-            take(payload, place);
-            writer.addItem(pointer.operands, (int) payload.byteSize());
+            writeAppend(pointer, payload);
             return added();
         } catch (InternalError fault) {
             throw failWrite(fault);
         } finally {
             exit();
         }
+    }
+
+    final void writeAppend(Pointer pointer, MemorySegment payload) {
+        take(payload, place(pointer, payload.byteSize()));
+        writer.addItem(pointer.operands, (int) payload.byteSize());
     }
 
     private void take(MemorySegment payload, int place) {
@@ -166,18 +185,22 @@ public abstract sealed class Requests permits Endpoint, Batch {
             return FULL;
         }
         try {
-            if (scatter.target != null) {
-                target.requireSame(scatter.target);
-            }
-            ScatterWriter entries = scatter.entries;
-            reject("scatter", writer.checkRoom(entries.payloadBytes(), entries.length() - entries.payloadBytes()));
-            entries.addTo(writer);
+            writeScatter(scatter);
             return added();
         } catch (InternalError fault) {
             throw failWrite(fault);
         } finally {
             exit();
         }
+    }
+
+    final void writeScatter(Scatter scatter) {
+        if (scatter.target != null) {
+            target.requireSame(scatter.target);
+        }
+        ScatterWriter entries = scatter.entries;
+        reject("scatter", writer.checkRoom(entries.payloadBytes(), entries.length() - entries.payloadBytes()));
+        entries.addTo(writer);
     }
 
     /**
@@ -239,15 +262,18 @@ public abstract sealed class Requests permits Endpoint, Batch {
             return FULL;
         }
         try {
-            int place = frame(ring, payload.byteSize());
-            take(payload, place);
-            PushOp.add(writer, ring.pushes, (int) payload.byteSize());
+            writePush(ring, payload);
             return added();
         } catch (InternalError fault) {
             throw failWrite(fault);
         } finally {
             exit();
         }
+    }
+
+    final void writePush(Region ring, MemorySegment payload) {
+        take(payload, frame(ring, payload.byteSize()));
+        PushOp.add(writer, ring.pushes, (int) payload.byteSize());
     }
 
     private int frame(Region ring, long length) {
@@ -277,15 +303,19 @@ public abstract sealed class Requests permits Endpoint, Batch {
             return FULL;
         }
         try {
-            target.requireSame(region.target);
-            region.reject("add", Refusal.checkWord(region.shape, offset));
-            reject("add", AddOp.write(writer, region.adds, offset, value));
+            writeAdd(region, offset, value);
             return added();
         } catch (InternalError fault) {
             throw failWrite(fault);
         } finally {
             exit();
         }
+    }
+
+    final void writeAdd(Region region, long offset, long value) {
+        target.requireSame(region.target);
+        region.reject("add", Refusal.checkWord(region.shape, offset));
+        reject("add", AddOp.write(writer, region.adds, offset, value));
     }
 
     private static void reject(String op, @Nullable Refusal refusal) {
@@ -295,9 +325,69 @@ public abstract sealed class Requests permits Endpoint, Batch {
     }
 
     /**
+     * Returns these ops on a condition: at a request's place in the order, the word at that offset of a plain region
+     * must equal {@code value}. Otherwise the request is refused whole with {@link Status#CONDITION_FAILED}, which breaks
+     * a later fence as any refusal does. The condition applies to every request that is made through the returned
+     * object, and to no other. The worker sees an owner's own write to the word only as {@link Pointer#set} describes.
+     *
+     * {@snippet :
+     * out.when(leases, 0, myTerm).append(log, entry);
+     * }
+     *
+     * @throws RejectedException if the word is outside the region, or its offset is not a multiple of 8
+     * @throws IllegalStateException if this object has a condition already, since a request can have only one
+     */
+    public final Requests when(Region region, long offset, long value) {
+        if (condition != null) {
+            throw new IllegalStateException("a request can have only one condition");
+        }
+        target.requireSame(region.target);
+        region.reject("condition", Refusal.checkWord(region.shape, offset));
+        return withCondition(new Condition(region.shape.generation(), offset, value));
+    }
+
+    /**
+     * {@return these ops, each of which asks for its request's result} The returned object may be kept.
+     *
+     * {@snippet :
+     * long ticket = out.withResult().add(counters, 0, 1).await(timeout).value();
+     * }
+     */
+    public final ResultRequests withResult() {
+        return new ResultRequests(this);
+    }
+
+    /**
+     * Sets the word at that offset to {@code value} if it holds {@code expected}, as a conditional scatter. If the word
+     * holds anything else, the result is {@link Status#CONDITION_FAILED} and has the word's value. Throws as {@link #when}
+     * and {@link ResultRequests} do.
+     */
+    public final Result compareAndSwap(Region region, long offset, long expected, long value) {
+        ResultRequests conditional = when(region, offset, expected).withResult();
+        byte[] word = new byte[Long.BYTES];
+        MemorySegment.ofArray(word).set(Layouts.I64, 0, value);
+        return conditional.scatter(new Scatter().put(region, offset, word));
+    }
+
+    /**
+     * Writes a row if its guard is still at the version that {@link Guard#read} gave. The result has the new version, or
+     * is {@link Status#CONDITION_FAILED} if another scatter came first. Throws as {@link #when} and {@link
+     * ResultRequests} do.
+     *
+     * @throws IllegalArgumentException if the scatter has no {@linkplain Scatter#guard guard}
+     */
+    public final Result update(Scatter row, long version) {
+        Guard guard = row.guard;
+        if (guard == null) {
+            throw new IllegalArgumentException("an update needs a scatter with a guard, whose value is the row's version");
+        }
+        return when(guard.region, guard.offset, version).withResult().scatter(row);
+    }
+
+    /**
      * Fences the next request, which then starts only when all earlier requests of this endpoint are visible. The
-     * fenced request is refused if an earlier request was refused, and no flush had reported that refusal when the
-     * fenced request was enqueued. A flag that says "done" therefore never follows missing data.
+     * fenced request is refused if an earlier request was refused, and no flush or {@link Result} had reported that
+     * refusal when the fenced request was enqueued. A flag that says "done" therefore never follows missing data.
      *
      * <p>Neither a flush nor a call that throws consumes the fence. Discarding a batch drops only that batch's fences.
      *
@@ -315,7 +405,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
      * @throws UnknownOutcomeException if it is not known whether anything was enqueued
      */
     public final long startFlush() {
-        return enqueueFlush();
+        return enqueueFlush(FlushTerms.of(condition, null));
     }
 
     /**
@@ -323,11 +413,12 @@ public abstract sealed class Requests permits Endpoint, Batch {
      * refused. On a batch, also commits the batch, with the flush as its last request.
      *
      * @throws RefusedException if a request was refused. A refusal is kept, across crashes, until a flush throws for it
+     *     or its {@link Result} delivers it
      * @throws PendingException if everything was enqueued, but the answer did not come in time
      * @throws UnavailableException if nothing of this call could be enqueued; earlier requests are not affected
      * @throws UnknownOutcomeException if it is not known what was enqueued, or no answer can come any more
      */
     public final void flush(Duration timeout) {
-        flushAndWait(Objects.requireNonNull(timeout));
+        flushAndWait(Objects.requireNonNull(timeout), FlushTerms.of(condition, null));
     }
 }

@@ -23,6 +23,9 @@ public final class Scatter {
     @Nullable
     Target target;
 
+    @Nullable
+    Guard guard;
+
     /** Creates a scatter with no entries and no guard. */
     public Scatter() {}
 
@@ -67,6 +70,7 @@ public final class Scatter {
         region.reject("scatter", entries.checkGuard(region.shape.generation(), guard.offset));
         entries.guard(region.shape.generation(), guard.offset);
         target = region.target;
+        this.guard = guard;
         return this;
     }
 
@@ -74,6 +78,7 @@ public final class Scatter {
     public Scatter clear() {
         entries.clear();
         target = null;
+        guard = null;
         return this;
     }
 

@@ -26,5 +26,7 @@ public enum Status {
     /** The request is fenced, and an earlier request was refused without the initiator knowing. */
     FENCE_BROKEN,
     /** The worker cannot read the request. */
-    MALFORMED
+    MALFORMED,
+    /** The word that the request's condition names held another value. */
+    CONDITION_FAILED
 }

@@ -107,6 +107,8 @@ public interface BatchSink {
      */
     void watchApplied(long sequence, long nanos);
 
+    ResultSlots results();
+
     /** The unreported refusals, at least as recent as the end of the last wait. */
     Ledger ledger();
 

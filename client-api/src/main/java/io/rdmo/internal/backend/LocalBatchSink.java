@@ -174,6 +174,11 @@ final class LocalBatchSink implements BatchSink {
     }
 
     @Override
+    public ResultSlots results() {
+        return writer.results();
+    }
+
+    @Override
     public Ledger ledger() {
         if (counters.ledgerVersion() != ledgerVersion) {
             ledgerVersion = counters.readLedger(ledger);

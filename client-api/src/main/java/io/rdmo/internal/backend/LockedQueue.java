@@ -9,7 +9,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 
 /** The locks and files of an endpoint's one writer: a local client, or the worker acting for a remote client. */
-public record LockedQueue(EndpointStore store, LockFile count, LockFile lock, Counters counters, QueueWriter queue)
+public record LockedQueue(EndpointStore store, LockFile count, LockFile lock, Counters counters, QueueWriter queue, LocalResultSlots results)
         implements AutoCloseable {
     /** The endpoint has had another writer, or has been dropped, since this writer last held it. */
     public static final class Replaced extends IOException {
@@ -43,7 +43,7 @@ public record LockedQueue(EndpointStore store, LockFile count, LockFile lock, Co
             counters.setTicket(ticket);
             queue = new QueueWriter(store, counters, process);
             store.announce();
-            return new LockedQueue(store, count, lock, counters, queue);
+            return new LockedQueue(store, count, lock, counters, queue, new LocalResultSlots(store, counters, queue));
         } catch (IOException | RuntimeException e) {
             if (queue != null) {
                 queue.close();
@@ -87,7 +87,8 @@ public record LockedQueue(EndpointStore store, LockFile count, LockFile lock, Co
     public void close() {
         try (count;
                 lock;
-                counters) {
+                counters;
+                results) {
             queue.close();
         }
     }

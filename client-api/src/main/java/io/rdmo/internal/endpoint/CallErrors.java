@@ -1,5 +1,6 @@
 package io.rdmo.internal.endpoint;
 
+import io.rdmo.internal.request.Refusal;
 import io.rdmo.Status;
 import java.io.IOException;
 
@@ -11,7 +12,9 @@ public interface CallErrors {
 
     RuntimeException pending(String message, long flush);
 
-    RuntimeException refused(String message, long count, long sequence, Status status, String detail);
+    RuntimeException refused(String message, long count, long sequence, Refusal first, String detail);
+
+    RuntimeException resultLost(String message);
 
     RuntimeException unknownOutcome(String message, Throwable cause, String endpoint, long sequence);
 }

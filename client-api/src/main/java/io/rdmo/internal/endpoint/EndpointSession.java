@@ -1,5 +1,9 @@
 package io.rdmo.internal.endpoint;
 
+import io.rdmo.internal.request.Ledger;
+import io.rdmo.internal.ops.OpsTable;
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.backend.BatchSink;
 import io.rdmo.internal.backend.BatchSink.Ending;
 import io.rdmo.internal.backend.TargetBackend;
@@ -20,11 +24,10 @@ import org.jspecify.annotations.Nullable;
 
 /** An open endpoint's batch and sink. Guarded by its {@link EndpointLock}, or by its {@link SharedSession}'s lock. */
 public final class EndpointSession {
-    private static final int FLUSH_BYTES = 8;
 
     /** The most that a request adds to the backlog besides its body: a batch's header, its framing, and a flush. */
     private static final int MAX_OVERHEAD_BYTES =
-            BatchLayout.HEADER_BYTES + BatchLayout.RECORD_HEADER_BYTES + Operands.MAX_BYTES + FLUSH_BYTES;
+            BatchLayout.HEADER_BYTES + 2 * BatchLayout.RECORD_HEADER_BYTES + Operands.MAX_BYTES + BatchLayout.MAX_PREFIX_BYTES;
 
     final TargetBackend target;
     final CallErrors errors;
@@ -33,6 +36,13 @@ public final class EndpointSession {
     public final BatchWriter batch;
     public final FlushAnswers flushes;
     public final BatchSink sink;
+    public final Results results;
+    /** The results that the batch's unpublished requests ask for. */
+    public final AskedResults asked = new AskedResults();
+
+    final StandingResults standing;
+    /** How far earlier writers had been told of refusals. */
+    final long firstTold;
     public final @Nullable OpenRun run;
     public volatile Duration enqueueTimeout = Duration.ofSeconds(30);
 
@@ -56,6 +66,9 @@ public final class EndpointSession {
         run = sink.newOpenRun(batch);
         id = sink.id();
         owner = new EndpointLock(name);
+        firstTold = sink.told();
+        results = new Results(this);
+        standing = new StandingResults(results, sink);
         flushes = new FlushAnswers(this, null);
         sequence = sink.sequence();
         checkpoint = sink.checkpoint();
@@ -118,6 +131,7 @@ public final class EndpointSession {
     /** Drops the batch, with its checkpoint and its own fences. */
     public void discard() {
         loan = null;
+        asked.discard();
         eraseBatch();
         checkpoint = sink.checkpoint();
         batch.dropFence();
@@ -139,15 +153,41 @@ public final class EndpointSession {
         if (batch.isGrowing() && !sink.mayGrow()) {
             batch.endGrowth();
         }
+        if (batch.isFenceWaiting()) {
+            tellDeliveries();
+        }
+    }
+
+    /** Tells the worker of the refusals that results have delivered, so that they break no later fence. */
+    private void tellDeliveries() {
+        try {
+            if (results.hasNews) {
+                tell(standing.findTold());
+            }
+        } catch (IOException | UncheckedIOException | InternalError damaged) {
+            // The worker is told nothing, which is safe. The write that follows meets the same fault, if it lasts.
+            results.hasNews = true;
+        }
+    }
+
+    /** Records that the caller knows of every refusal up to that sequence. */
+    void tell(long told) {
+        if (told > sink.told()) {
+            // A batch's header records what its caller had been told, so later calls need a new batch.
+            batch.endGrowth();
+            sink.setTold(told);
+        }
     }
 
     public long enqueueCall() {
         if (batch.isGrowing()) {
             try {
+                asked.claim(sequence);
                 sink.grow(batch);
             } catch (RuntimeException | Error e) {
                 throw failWrite(e, sequence + 1);
             }
+            asked.enqueued(sequence);
             startedFenced = false;
             return ++sequence;
         }
@@ -175,21 +215,42 @@ public final class EndpointSession {
     }
 
     /** Enqueues the batch with a flush, whose answer is left to the caller, and returns the flush's sequence. */
-    long enqueueFlush(Duration timeout, boolean isAwaited) {
-        enqueue(isAwaited ? Ending.AWAITED_FLUSH : Ending.STARTED_FLUSH, timeout);
+    long enqueueFlush(Duration timeout, boolean isAwaited, @Nullable FlushTerms terms) {
+        enqueue(isAwaited ? Ending.AWAITED_FLUSH : Ending.STARTED_FLUSH, timeout, terms);
         return sequence;
     }
 
-    public long startFlush() {
-        enqueue(Ending.STARTED_FLUSH, enqueueTimeout);
+    public long startFlush(@Nullable FlushTerms terms) {
+        enqueue(Ending.STARTED_FLUSH, enqueueTimeout, terms);
         flushes.started(sequence);
         return sequence;
     }
 
-    public void flush(Duration timeout) {
-        long spentNanos = enqueue(Ending.AWAITED_FLUSH, timeout);
+    public void flush(Duration timeout, @Nullable FlushTerms terms) {
+        long spentNanos = enqueue(Ending.AWAITED_FLUSH, timeout, terms);
         flushes.started(sequence);
         flushes.await(sequence, timeout, spentNanos);
+    }
+
+    private long enqueue(Ending flush, Duration timeout, @Nullable FlushTerms terms) {
+        if (terms == null) {
+            return enqueue(flush, timeout);
+        }
+        PendingResult result = terms.result();
+        batch.setPrefix(terms.condition(), result == null ? ResultTable.NO_SLOT : result.slot);
+        if (result != null) {
+            asked.add(result, batch.count() + 1);
+        }
+        try {
+            return enqueue(flush, timeout);
+        } catch (RuntimeException notEnqueued) {
+            if (result != null) {
+                asked.removeLast();
+            }
+            throw notEnqueued;
+        } finally {
+            batch.clearPrefix();
+        }
     }
 
     /** Returns the nanoseconds waited. After an {@code UnavailableException} the batch is as it was. */
@@ -200,12 +261,16 @@ public final class EndpointSession {
             return 0;
         }
         batch.endGrowth();
-        long spentNanos = reserve(batch.length() + (hasFlush ? FLUSH_BYTES : 0), timeout);
+        if (ending != Ending.OPEN) {
+            tellDeliveries();
+        }
+        long spentNanos = reserve(hasFlush, timeout);
         if (hasFlush) {
             batch.addFlush();
         }
         long lastSequence = sequence + batch.count();
         try {
+            asked.claim(sequence);
             sink.write(batch, checkpoint, loan, ending);
             spentNanos += sink.awaitQueued(timeout, spentNanos);
         } catch (UnknownOutcome e) {
@@ -214,11 +279,13 @@ public final class EndpointSession {
             if (hasFlush) {
                 batch.removeFlush();
             }
+            asked.unclaim();
             throw notEnqueued(e);
         } catch (RuntimeException | Error e) {
             throw failWrite(e, lastSequence);
         }
         loan = null;
+        asked.enqueued(sequence);
         if (!batch.isGrowing()) {
             batch.clear();
         }
@@ -261,8 +328,9 @@ public final class EndpointSession {
     }
 
     /** Returns the nanoseconds waited for room in the backlog. */
-    private long reserve(int length, Duration timeout) {
+    private long reserve(boolean hasFlush, Duration timeout) {
         try {
+            int length = hasFlush ? batch.prepareFlush() : batch.length();
             long spentNanos = sink.hasRoom(length) ? 0 : awaitRoom(length, timeout);
             sink.reserve(batch, length);
             return spentNanos;
@@ -307,7 +375,17 @@ public final class EndpointSession {
         return new IllegalStateException("endpoint " + name + " has a batch under way: commit or close it first");
     }
 
-    private RuntimeException notEnqueued(Throwable cause) {
+    /** Any thread may call this method. */
+    RuntimeException refused(Ledger.Entry refused, String remark) {
+        Refusal first = refused.first();
+        String detail = first.describe(target::regionName);
+        String message = OpsTable.nameOf(refused.op()) + " " + refused.firstSequence() + " of " + name + " refused: "
+                + first.status() + ": " + detail
+                + (refused.count() > 1 ? " (and " + (refused.count() - 1) + " more after it)" : "");
+        return errors.refused(message + remark, refused.count(), refused.firstSequence(), first, detail);
+    }
+
+    RuntimeException notEnqueued(Throwable cause) {
         return errors.unavailable(new IOException("nothing was enqueued: " + explain(cause), cause));
     }
 
@@ -320,6 +398,7 @@ public final class EndpointSession {
     private RuntimeException fail(String context, Throwable cause, long lastSequence) {
         owner.end();
         onClose.run();
+        results.close();
         try (batch) {
             sink.abandon();
         } catch (UncheckedIOException | InternalError e) {
@@ -347,6 +426,7 @@ public final class EndpointSession {
     public void close() {
         closeRun();
         onClose.run();
+        results.close();
         try (batch) {
             sink.close(enqueueTimeout);
         } catch (UnknownOutcome e) {

@@ -1,5 +1,6 @@
 package io.rdmo.internal.endpoint;
 
+import java.util.List;
 import io.rdmo.Status;
 import io.rdmo.internal.backend.BatchSink;
 import io.rdmo.internal.ops.OpsTable;
@@ -24,8 +25,8 @@ import org.jspecify.annotations.Nullable;
 public final class FlushAnswers {
     static final int MAX_REPORTS = 1024;
 
-    /** The refusals that were unreported when a flush threw: those in the ledger after the sequence {@code told}. */
-    private record Report(long told, Ledger ledger) {}
+    /** The refusals that were unreported when a flush threw: those after {@code told}, in the ledger or in results. */
+    private record Report(long told, Ledger ledger, List<Ledger.Entry> inResults) {}
 
     private final EndpointSession session;
     private final BatchSink sink;
@@ -46,6 +47,8 @@ public final class FlushAnswers {
     private long started;
     private long answered;
 
+    /** No refusal that went to one of this thread's results stands up to this sequence. */
+    private long resultsChecked;
     /** The flushes up to this sequence have lost their reports. */
     private long forgotten;
 
@@ -54,6 +57,7 @@ public final class FlushAnswers {
         this.history = history;
         sink = session.sink;
         earlierWritersSequence = sink.sequence();
+        resultsChecked = session.firstTold;
     }
 
     void started(long sequence) {
@@ -84,6 +88,7 @@ public final class FlushAnswers {
         if (hasRefusalThrough(flush)) {
             answer(flush, report(flush));
         }
+        resultsChecked = Math.max(resultsChecked, flush);
         return true;
     }
 
@@ -97,6 +102,9 @@ public final class FlushAnswers {
     /** The worker lets a fenced request pass a refusal that any thread's flush reported, so check for this thread. */
     void requireFenceUnbroken() {
         Ledger.Entry refused = history != null && ownTold < sink.told() ? history.between(ownTold, sink.told()) : null;
+        if (refused == null) {
+            refused = sum(session.standing.between(resultsChecked, sink.told(), false), sink.told(), null);
+        }
         if (refused != null) {
             throw session.errors.rejected(
                     "request",
@@ -134,7 +142,8 @@ public final class FlushAnswers {
 
     private boolean hasRefusalThrough(long sequence) {
         try {
-            return ledger().between(told(), sequence) != null;
+            return ledger().between(told(), sequence) != null
+                    || !session.standing.between(resultsChecked, sequence, false).isEmpty();
         } catch (UncheckedIOException | InternalError e) {
             throw unanswered(sequence, e);
         }
@@ -145,40 +154,40 @@ public final class FlushAnswers {
     }
 
     private Report report(long flush) {
-        Report report = new Report(told(), new Ledger());
+        Report report = new Report(told(), new Ledger(), session.standing.between(resultsChecked, flush, true));
         report.ledger.copyFrom(ledger());
         reports.put(flush, report);
         if (reports.size() > MAX_REPORTS) {
             forgotten = reports.pollFirstEntry().getKey();
         }
         ownTold = Math.max(ownTold, flush);
-        if (flush > sink.told()) {
-            // A batch's header records what its caller had been told, so later calls need a new batch.
-            session.batch.endGrowth();
-            sink.setTold(flush);
-        }
+        resultsChecked = Math.max(resultsChecked, flush);
+        // Told may pass other threads' refusals, so the latest must be noted before the worker forgets it.
+        session.standing.latestSequence();
+        session.tell(flush);
         return report;
     }
 
     private void answer(long flush, Report report) {
-        Ledger.Entry refused = report.ledger.between(report.told, flush);
+        Ledger.Entry inLedger = report.ledger.between(report.told, flush);
+        Ledger.Entry refused = sum(report.inResults, flush, inLedger);
         if (refused == null) {
             return;
         }
-        boolean isMerged = refused.firstSequence() <= report.told || refused.lastSequence() > flush;
-        Status status = refused.first().status();
-        String detail = refused.first().describe(session.target::regionName);
-        String message = OpsTable.nameOf(refused.op()) + " " + refused.firstSequence() + " of " + session.name()
-                + " refused: " + status + ": " + detail;
-        if (refused.count() > 1) {
-            message += " (and " + (refused.count() - 1) + " more after it)";
+        throw session.refused(
+                refused,
+                inLedger != null && (inLedger.firstSequence() <= report.told || inLedger.lastSequence() > flush)
+                        ? "; more than " + Ledger.DISTINCT_FLUSHES + " flushes had refusals at once, so those up to request "
+                                + inLedger.lastSequence() + " are counted together: rdmo inspect lists each"
+                        : "");
+    }
+
+    private static Ledger.@Nullable Entry sum(List<Ledger.Entry> refusals, long through, Ledger.@Nullable Entry more) {
+        Ledger.Entry sum = more;
+        for (Ledger.Entry refused : refusals) {
+            sum = refused.firstSequence() <= through ? refused.with(sum) : sum;
         }
-        if (isMerged) {
-            message +=
-                    "; more than " + Ledger.DISTINCT_FLUSHES + " flushes had refusals at once, so those up to request "
-                            + refused.lastSequence() + " are counted together: rdmo inspect lists each";
-        }
-        throw session.errors.refused(message, refused.count(), refused.firstSequence(), status, detail);
+        return sum;
     }
 
     private void requireFlush(long sequence) {

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class SharedBatch {
     public final EndpointLock owner;
     public final BatchWriter writer = new BatchWriter();
+    public final AskedResults asked = new AskedResults();
 
     /** The public {@code Batch} that wraps this batch, kept so that opening a batch allocates nothing. */
     public @Nullable Object handle;
@@ -49,9 +50,10 @@ public final class SharedBatch {
     }
 
     /** Returns the last sequence, or {@link SharedSession#FULL} if there is no room and the caller may not wait. */
-    public long commit(boolean addsFlush, Duration timeout, boolean waits) {
-        long last = session.commit(this, addsFlush, timeout, waits);
+    public long commit(boolean addsFlush, @Nullable FlushTerms terms, Duration timeout, boolean waits) {
+        long last = session.commit(this, addsFlush, terms, timeout, waits);
         if (last != SharedSession.FULL) {
+            asked.clear();
             // A fence at the batch's end outlives the batch. The thread's own fence is used up if there was a request.
             ThreadState own = Objects.requireNonNull(thread);
             own.isFenceWaiting = writer.isFenceWaiting() || (own.isFenceWaiting && writer.count() == 0);
@@ -71,6 +73,7 @@ public final class SharedBatch {
     }
 
     private void clear() {
+        asked.discard();
         writer.clear();
         writer.dropFence();
         checkpoint = BatchLayout.NO_CHECKPOINT;

@@ -1,5 +1,6 @@
 package io.rdmo.internal.endpoint;
 
+import org.jspecify.annotations.Nullable;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.store.Waits;
@@ -55,6 +56,11 @@ public final class SharedSession {
         flushWaiters = new FlushWaiters(session.sink);
         batches = new BatchPool(() -> new SharedBatch(this, session.name()));
         thread = findThread();
+        session.results.isShared = true;
+        session.results.watcher = (sequence, nanos) -> {
+            lock.endSlice();
+            flushWaiters.await(sequence, nanos);
+        };
     }
 
     /** Takes the lock for a call that enqueues nothing. {@link #exit} gives it up. */
@@ -126,8 +132,16 @@ public final class SharedSession {
 
     private void applyFence() {
         if (thread.isFenceWaiting) {
-            thread.flushes.requireFenceUnbroken();
+            prepareFence();
             session.fenceNextEnqueued();
+        }
+    }
+
+    /** A refusal that waits in another thread's result must not break this thread's fence, so the worker is told. */
+    private void prepareFence() {
+        thread.flushes.requireFenceUnbroken();
+        if (session.results.isInUse()) {
+            session.results.hasNews = true;
         }
     }
 
@@ -205,21 +219,21 @@ public final class SharedSession {
     }
 
     /** Returns the flush's sequence, or {@code FULL} if there is no room and the caller may not wait. */
-    public long startFlush(Duration timeout, boolean waits, boolean isAwaited) {
+    public long startFlush(Duration timeout, boolean waits, boolean isAwaited, @Nullable FlushTerms terms) {
         if (!lockWithRoom(0, timeout, waits)) {
             return FULL;
         }
         try {
             requireNoBatchUnderWay();
             session.beginCall();
-            return enqueueFlush(timeout, isAwaited);
+            return enqueueFlush(timeout, isAwaited, terms);
         } finally {
             exit();
         }
     }
 
-    private long enqueueFlush(Duration timeout, boolean isAwaited) {
-        thread.lastSequence = session.enqueueFlush(timeout, isAwaited);
+    private long enqueueFlush(Duration timeout, boolean isAwaited, @Nullable FlushTerms terms) {
+        thread.lastSequence = session.enqueueFlush(timeout, isAwaited, terms);
         thread.flushes.started(thread.lastSequence);
         return thread.lastSequence;
     }
@@ -289,26 +303,29 @@ public final class SharedSession {
     }
 
     /** Enqueues a copy of a thread's batch. Returns the last sequence, or {@code FULL} as {@link #startFlush} does. */
-    long commit(SharedBatch built, boolean addsFlush, Duration timeout, boolean waits) {
+    long commit(SharedBatch built, boolean addsFlush, @Nullable FlushTerms terms, Duration timeout, boolean waits) {
         if (!lockWithRoom(built.writer.length(), timeout, waits)) {
             return FULL;
         }
         try {
             if (built.hasFence) {
-                thread.flushes.requireFenceUnbroken();
+                prepareFence();
             }
             session.batch.copyFrom(built.writer);
+            session.asked.addAll(built.asked);
             if (built.checkpoint != BatchLayout.NO_CHECKPOINT) {
                 session.setCheckpoint(built.checkpoint);
             }
             if (addsFlush) {
-                enqueueFlush(timeout, false);
+                enqueueFlush(timeout, false, terms);
             } else if (!session.isBatchEmpty()) {
                 thread.lastSequence = session.enqueue();
             }
             return session.sequence();
         } catch (RuntimeException e) {
             if (!isClosed) {
+                // The thread's batch may be committed again, so its results stay reserved.
+                session.asked.clear();
                 session.discard();
             }
             throw e;

@@ -14,9 +14,12 @@ import java.io.IOException;
  * STARTED   writer  a sealed batch that ends with a flush. PROGRESS follows at once, and again once it has run
  * LOAN      writer  u64 remote address, u64 key, u64 length, u64 place; the batch, less the bytes to read by RMA
  * TOLD      writer  u64 sequence up to which the writer knows of every refusal
+ * CLAIMS    writer  u32 slot, u64 sequence or 0; for each slot of the results that it has claimed or freed
  * CLOSE     writer  u64 as in TOLD, and its {@link Open}, by which a later link ends the lease too
  *
  * OPENED    worker  i64 each: the endpoint's id, sequence, volume, checkpoint, told. PROGRESS follows
+ * CLAIMS    worker  the same, for each slot that is claimed when the channel is opened. It comes before OPENED
+ * ANSWERS   worker  u32 slot, and its stored answer; for each claim that the next PROGRESS is the first to cover
  * PROGRESS  worker  u64 volume queued, u64 sequence applied, u64 volume applied, u64 limit of the backlog;
  *                   the ledger, if it has changed
  * SHUT      worker  whether for good, why, and i64 volume of this writer's that is queued, or -1 if not known: the
@@ -36,6 +39,11 @@ public final class BatchFrames {
     public static final int CLOSED = 9;
     public static final int AWAITED = 10;
     public static final int STARTED = 11;
+    public static final int CLAIMS = 12;
+    public static final int ANSWERS = 13;
+
+    /** How many slots one frame of claims or answers names at most. */
+    public static final int SLOTS_OF_A_FRAME = 1024;
 
     public static final long UNKNOWN_VOLUME = -1;
 

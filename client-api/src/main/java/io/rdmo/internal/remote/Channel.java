@@ -47,6 +47,7 @@ final class Channel {
     private long sentVolume;
 
     final Ledger ledger = new Ledger();
+    final ChannelResults results = new ChannelResults();
 
     /** Whether the channel has stopped taking and sending batches. The writer reads this flag without the lock. */
     volatile boolean hasEnded;
@@ -136,6 +137,8 @@ final class Channel {
         } else if (hasEnded) {
             if (state == State.UNKNOWN) {
                 channels.renumber(this);
+            } else if (state == State.OPEN) {
+                results.send(link, number, sequence);
             }
             link.send(BatchFrames.CLOSE, number, open.addTo(new Message().put(told)));
             state = State.CLOSING;
@@ -146,6 +149,7 @@ final class Channel {
         } else if (state != State.OPEN) {
             return false;
         } else if (sentBytes < held.size()) {
+            results.send(link, number, sequence);
             int length = read(sentBytes);
             sentVolume = header.volumeAfter();
             int type = sentVolume == volume ? newestType : BatchFrames.BATCH;
@@ -155,7 +159,7 @@ final class Channel {
             link.send(BatchFrames.TOLD, number, new Message().put(told));
             toldSent = told;
         } else {
-            return false;
+            return results.send(link, number, sequence);
         }
         return true;
     }
@@ -173,6 +177,8 @@ final class Channel {
         switch (frame.type()) {
             case BatchFrames.OPENED -> opened(frame.message());
             case BatchFrames.PROGRESS -> progressed(frame);
+            case BatchFrames.CLAIMS -> results.hearClaims(frame, wasOpened());
+            case BatchFrames.ANSWERS -> results.hearAnswers(frame);
             case BatchFrames.SHUT -> shut(frame.message());
             case BatchFrames.CLOSED -> remove("it is closed");
             default -> throw frame.unexpected();
@@ -198,6 +204,8 @@ final class Channel {
             queuedVolume = Math.min(queuedVolume, theirVolume);
             queuedSequence = Math.min(queuedSequence, theirSequence);
             return;
+        } else {
+            results.resend(sequence);
         }
         state = State.OPEN;
         trouble = null;

@@ -1,5 +1,6 @@
 package io.rdmo.internal.remote;
 
+import java.util.concurrent.ConcurrentLinkedQueue;
 import io.rdmo.internal.link.Frame;
 import io.rdmo.internal.link.Link;
 import java.io.IOException;
@@ -23,6 +24,7 @@ final class Channels {
     private final Map<Long, Channel> byNumber = new HashMap<>();
     private final Queue<Channel> turns = new ArrayDeque<>();
     private final List<Channel> shut = new ArrayList<>();
+    private final Queue<Channel> wantingTurns = new ConcurrentLinkedQueue<>();
     private long lastNumber;
 
     /** How many channels hold batches that the worker has not queued. */
@@ -60,6 +62,11 @@ final class Channels {
         }
     }
 
+    /** Gives the channel a turn when the link is next driven. Any thread may call this method without the lock. */
+    void wantsTurnSoon(Channel channel) {
+        wantingTurns.add(channel);
+    }
+
     /** Gives the channel a new number, for another attempt to open. */
     void renumber(Channel channel) {
         byNumber.remove(channel.number);
@@ -80,6 +87,9 @@ final class Channels {
     }
 
     void feed(Link link) {
+        for (Channel channel = wantingTurns.poll(); channel != null; channel = wantingTurns.poll()) {
+            wantsTurn(channel);
+        }
         while (link.unsentBytes() < UNSENT_BYTES && !turns.isEmpty()) {
             Channel channel = turns.remove();
             channel.hasTurn = false;

@@ -1,5 +1,6 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.backend.ResultSlots;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.backend.BatchSink;
@@ -339,6 +340,7 @@ final class RemoteBatchSink implements BatchSink {
         }
         try (Registration lent = uplink.spans.register(link, loan.payload())) {
             long number = channel.number;
+            channel.results.send(link, number, channel.sequence);
             sendLoan(link, batch, loan, lent);
             channel.lent();
             BooleanSupplier isOver =
@@ -397,6 +399,11 @@ final class RemoteBatchSink implements BatchSink {
 
     private boolean isApplied() {
         return channel.appliedSequence >= awaited || hasEnded();
+    }
+
+    @Override
+    public ResultSlots results() {
+        return new RemoteResultSlots(uplink, channel);
     }
 
     @Override

@@ -35,6 +35,20 @@ abstract class Contract {
     }
 
     @Nested
+    class Conditions extends ConditionClauses {
+        Conditions() {
+            super(deployment());
+        }
+    }
+
+    @Nested
+    class Results extends ResultClauses {
+        Results() {
+            super(deployment());
+        }
+    }
+
+    @Nested
     class Endpoints extends EndpointClauses {
         Endpoints() {
             super(deployment());

@@ -109,6 +109,11 @@ public final class Cache implements AutoCloseable {
         }
     }
 
+    /** Lets payloads and flushes evict every fetched word that is not used yet, until it is next loaded. */
+    public void abandonFetches() {
+        words.abandonFetches();
+    }
+
     private boolean isUnderPayload(CachedRegion region, long offset) {
         return region.staged.overlaps(offset, Long.BYTES) && combiner.mayCover(region.generation, offset);
     }

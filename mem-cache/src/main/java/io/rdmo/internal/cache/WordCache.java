@@ -85,6 +85,12 @@ final class WordCache implements Memory.Arrivals {
         }
     }
 
+    void abandonFetches() {
+        for (int i = 0; i < size; i++) {
+            entries.get(i).isGuess = true;
+        }
+    }
+
     void use(Word word) {
         misses += word.state == State.ARRIVED ? 1 : 0;
         word.used = true;

@@ -1,5 +1,7 @@
 package io.rdmo.internal.engine;
 
+import org.jspecify.annotations.Nullable;
+import io.rdmo.internal.request.ResultSink;
 import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.Progress;
 
@@ -29,6 +31,17 @@ public interface EndpointQueue {
 
     /** Reports the generation of the full region that blocks the endpoint's next request, or 0 when the wait ends. */
     default void waitsForRoom(int generation) {}
+
+    /**
+     * Where the results of the requests that are being staged go, or null if such requests must wait for now. What the
+     * sink has been given survives the worker's death.
+     */
+    default @Nullable ResultSink results() {
+        return ResultSink.NONE;
+    }
+
+    /** Returns once the results would survive power loss. Called only for {@link Durability#POWER_LOSS}. */
+    default void forceResults() {}
 
     /**
      * Returns once every batch that {@link #next} has opened would survive power loss. Called only for {@link

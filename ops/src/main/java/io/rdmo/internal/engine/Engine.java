@@ -174,7 +174,7 @@ public final class Engine implements AutoCloseable {
         ringWaiters.look();
     }
 
-    /** The size of the last group, or 0 if a flush or a fence was waiting for it. */
+    /** The size of the last group, or 0 if a flush, a fence or a caller of a result was waiting for it. */
     public long lastUnhurriedBytes() {
         return group.lastUnhurriedBytes();
     }

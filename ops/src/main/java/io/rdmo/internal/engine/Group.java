@@ -11,8 +11,8 @@ import java.util.List;
  * brackets are taken only against power loss.
  *
  * <pre>
- * [force rings]  journal  [force journal and batches]  early values  [force]  payloads  [force]  words  [force]
- * mark published  [force]  settle  [force]
+ * [force rings and results]  journal  [force journal and batches]  early values  [force]  payloads  [force]
+ * words  [force]  mark published  [force]  settle  [force]
  * </pre>
  *
  * A <em>deferred</em> group forces only its journal and batches, and leaves the other forces to {@link DeferredForces}.
@@ -26,6 +26,8 @@ final class Group implements AutoCloseable {
 
     static final int MAX_RUNS = 4096;
     static final int MAX_ENDPOINTS = 1024;
+    /** With no more results than this, a group is taken to be awaited. More look like a stream that can be paced. */
+    private static final int FEW_RESULTS = 2;
 
     private enum Stage {
         STAGING,
@@ -62,6 +64,7 @@ final class Group implements AutoCloseable {
     private long bytes;
     private boolean awaited;
     private boolean hasFlush;
+    private long results;
     private boolean isRepeat;
     private boolean isMarked;
 
@@ -118,6 +121,14 @@ final class Group implements AutoCloseable {
     void addFlush() {
         awaited |= hurriesForFlush();
         hasFlush = true;
+    }
+
+    void addResults(long more) {
+        results += more;
+    }
+
+    boolean hasFewResults() {
+        return results <= FEW_RESULTS;
     }
 
     /** Whether a flush ends the group early. A forced commit's cost is nearly fixed, so it takes all that is ready. */
@@ -179,6 +190,12 @@ final class Group implements AutoCloseable {
         // A forced group starts with a sync point, so only deferred groups, which are safe to rerun, are ever redone.
         if (mode == Mode.FORCED || (mode == Mode.DEFERRED && journal.needsSyncPoint(length))) {
             deferred.force();
+        }
+        // Recovery gives no results, so they must be on disk before the record can be.
+        for (int i = 0; forced && i < lanes.size(); i++) {
+            if (lanes.get(i).hasResults) {
+                lanes.get(i).queue.forceResults();
+            }
         }
         journal.append(record.bytes(), length);
         if (mode == Mode.DEFERRED) {
@@ -305,7 +322,15 @@ final class Group implements AutoCloseable {
     }
 
     private void end() {
-        lastUnhurriedBytes = awaited || hasFlush ? 0 : bytes;
+        if (awaited || hasFlush) {
+            lastUnhurriedBytes = 0;
+        } else if (results > 0) {
+            // Results will be awaited, so a stream of them counts as the lightest of streams.
+            lastUnhurriedBytes = hasFewResults() ? 0 : 1;
+        } else {
+            lastUnhurriedBytes = bytes;
+        }
+        results = 0;
         cache.endGroup(hasFlush);
         lanes.clear();
         stage = Stage.STAGING;

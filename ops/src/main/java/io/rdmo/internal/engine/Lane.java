@@ -1,5 +1,7 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.internal.request.ResultSink;
+import io.rdmo.internal.ops.Conditions;
 import io.rdmo.Status;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.ops.OpsTable;
@@ -57,6 +59,10 @@ final class Lane {
 
     private final BatchCursor lookahead = new BatchCursor();
     private long prefetchedFrom;
+    /** The sequence of the last conditional request whose op waited for a word. */
+    private long fetchedUnderCondition;
+    /** Whether the current group has results of this endpoint. */
+    boolean hasResults;
 
     Lane(EndpointQueue queue, Progress progress, Meter meter) {
         this.id = queue.id();
@@ -72,6 +78,8 @@ final class Lane {
         long spent = 0;
         while (spent < TURN_BYTES && !group.isFull() && seekNext(group)) {
             long recordBytes = request.newBodyBytes();
+            long first = request.sequence();
+            boolean wantsResult = request.wantsResult();
             Outcome outcome = stage(cache, regions);
             if (outcome == Step.STALLED) {
                 // A full ring's head is fetched repeatedly, and all those fetches count as one wait for room.
@@ -102,11 +110,16 @@ final class Lane {
                 recordBytes = refuse(refusal, group) ? recordBytes : 0;
                 runStart = request.sequence();
             }
+            if (wantsResult) {
+                hasResults = true;
+                group.addResults(request.sequence() - first);
+            }
             spent += STEP_BYTES + recordBytes;
             setFullRegion(0);
             setStall(null);
             passed(group);
-            if (outcome == Step.STAGED_FLUSH && request.isDone() && group.hurriesForFlush()) {
+            boolean isAwaited = outcome == Step.STAGED_FLUSH || (wantsResult && group.hasFewResults());
+            if (isAwaited && request.isDone() && group.hurriesForFlush()) {
                 // The initiator is probably waiting, so looking for another batch would only delay the answer.
                 break;
             }
@@ -122,6 +135,10 @@ final class Lane {
             prefetchedFrom = request.sequence();
             lookahead.follow(request);
             for (int left = WORDS_AHEAD; left > 0 && !lookahead.isDone() && lookahead.op() != BatchLayout.FLUSH; ) {
+                if (lookahead.isConditional()) {
+                    Conditions.prefetch(lookahead, cache);
+                    left--;
+                }
                 left -= OpsTable.of(lookahead.op()).prefetch(lookahead, left, cache);
                 lookahead.advance(lookahead.remaining());
             }
@@ -147,16 +164,9 @@ final class Lane {
     }
 
     private Outcome stage(Cache cache, Regions regions) {
-        if (request.isFenced() && request.op() != BatchLayout.FLUSH) {
-            if (inGroup) {
-                return Step.NEEDS_COMMIT;
-            }
-            if (!progress.ledger.isEmpty()) {
-                return Refusal.fenceBroken(progress.ledger.firstSequence());
-            }
-        }
-        int most = request.isFenced() ? 1 : request.remaining();
-        Outcome outcome = OpsTable.of(request.op()).stage(request, most, cache);
+        Outcome outcome = request.isPlain()
+                ? OpsTable.of(request.op()).stage(request, request.remaining(), cache)
+                : stageWithChecks(cache);
         if (outcome instanceof Refusal refusal && refusal.status() == Status.UNKNOWN_REGION) {
             return switch (regions.absence(refusal.generation())) {
                 case UNKNOWN -> refusal;
@@ -172,16 +182,58 @@ final class Lane {
                 : outcome;
     }
 
+    private Outcome stageWithChecks(Cache cache) {
+        if (request.wantsResult() && !hasResults) {
+            ResultSink results = queue.results();
+            if (results == null) {
+                return Step.NEEDS_REGION;
+            }
+            request.sendResultsTo(results);
+        }
+        if (request.isFenced() && request.op() != BatchLayout.FLUSH) {
+            if (inGroup) {
+                return Step.NEEDS_COMMIT;
+            }
+            if (!progress.ledger.isEmpty()) {
+                return Refusal.fenceBroken(progress.ledger.firstSequence());
+            }
+        }
+        return request.isConditional()
+                ? stageIfConditionHolds(cache)
+                : OpsTable.of(request.op()).stage(request, request.isFenced() ? 1 : request.remaining(), cache);
+    }
+
+    /** The condition is tested again at each try, so that it holds at the very place where the request runs. */
+    private Outcome stageIfConditionHolds(Cache cache) {
+        Outcome outcome = Conditions.test(request, cache);
+        if (outcome == null) {
+            outcome = OpsTable.of(request.op()).stage(request, 1, cache);
+            fetchedUnderCondition = outcome == Step.STALLED ? request.sequence() : fetchedUnderCondition;
+        } else if (outcome instanceof Refusal && fetchedUnderCondition == request.sequence()) {
+            // The word that the op fetched will never be used, and would keep payloads off its place for ever.
+            cache.abandonFetches();
+        }
+        return outcome;
+    }
+
     /** Refuses one request, or the rest of an unreadable record. Returns whether the record is then finished. */
     private boolean refuse(Refusal refusal, Group group) {
         int remaining = request.remaining();
         int count = refusal.status() == Status.MALFORMED && !request.isFenced() ? remaining : 1;
-        if (request.op() == BatchLayout.NO_OP) {
+        if (request.op() == BatchLayout.NO_OP || request.op() == BatchLayout.FLUSH) {
             // An unreadable request may have been a flush, whose answer lets the owner rewrite words.
             group.addFlush();
         }
         group.addRun(this, request.sequence(), count, StatusCodes.codeOf(refusal.status()));
-        progress.ledger.add(request.sequence(), count, request.op(), refusal);
+        if (request.wantsResult()) {
+            request.answer(count, refusal);
+            progress.ledger.addRefusedResult(request.sequence() + count - 1, request.op(), refusal.status());
+        } else {
+            progress.ledger.add(request.sequence(), count, request.op(), refusal);
+        }
+        if (request.op() == BatchLayout.FLUSH) {
+            progress.ledger.flush();
+        }
         progress.ledgerChanged = true;
         progress.refused += count;
         request.advance(count);
@@ -252,5 +304,6 @@ final class Lane {
         queue.settle(progress);
         progress.ledgerChanged = false;
         inGroup = false;
+        hasResults = false;
     }
 }

@@ -10,6 +10,6 @@ public enum Stall {
     RING,
     /** The commit of a group whose payloads or words lie where the request must read or write. */
     OVERLAP,
-    /** A region that the worker has yet to open. */
+    /** A region, or the endpoint's file of results, that the worker has yet to open. */
     REGION
 }

@@ -77,8 +77,8 @@ public final class AddOp implements Op {
         do {
             long first = bytes.get(I64, item);
             Outcome obstacle = length == NARROW
-                    ? add(cache, region, first & 0xFFFF_FFFFL, first >> 32)
-                    : add(cache, region, first, bytes.get(I64, item + Long.BYTES));
+                    ? add(request, taken, cache, region, first & 0xFFFF_FFFFL, first >> 32)
+                    : add(request, taken, cache, region, first, bytes.get(I64, item + Long.BYTES));
             if (obstacle != null) {
                 if (taken == 0) {
                     return obstacle;
@@ -91,7 +91,7 @@ public final class AddOp implements Op {
         return Step.STAGED;
     }
 
-    private static @Nullable Outcome add(Cache cache, CachedRegion region, long offset, long value) {
+    private static @Nullable Outcome add(BatchCursor request, int distance, Cache cache, CachedRegion region, long offset, long value) {
         Refusal refusal = Refusal.checkWord(region.shape(), offset);
         if (refusal != null) {
             return refusal;
@@ -102,6 +102,9 @@ public final class AddOp implements Op {
         }
         if (!word.isPresent()) {
             return Step.STALLED;
+        }
+        if (request.wantsResult()) {
+            request.answerAhead(distance, word.value());
         }
         word.store(word.value() + value);
         return null;

@@ -77,6 +77,7 @@ final class AppendOp implements Op {
         }
         cache.write(data, offset, bytes, request.item(length), takenBytes);
         pointer.store(tail + takenBytes);
+        request.answer(taken, tail, length);
         request.advance(taken);
         return Step.STAGED;
     }

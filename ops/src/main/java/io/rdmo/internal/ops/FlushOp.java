@@ -10,6 +10,7 @@ import java.util.function.IntToLongFunction;
 final class FlushOp implements Op {
     @Override
     public Outcome stage(BatchCursor request, int most, Cache cache) {
+        request.answer(1, 0, 0);
         request.advance(1);
         return Step.STAGED_FLUSH;
     }

@@ -43,12 +43,7 @@ final class GuardedScatterOp implements Op {
         if (!guard.isPresent()) {
             return Step.STALLED;
         }
-        Outcome outcome = ScatterOp.stage(request, body + ENTRY_HEADER_BYTES, guard, cache);
-        if (outcome == Step.STAGED) {
-            cache.storeEarly(guard, guard.valueAtFirstUse() | 1);
-            guard.store((guard.value() | 1) + 1);
-        }
-        return outcome;
+        return ScatterOp.stage(request, body + ENTRY_HEADER_BYTES, guard, cache);
     }
 
     @Override

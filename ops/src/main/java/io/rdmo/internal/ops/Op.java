@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 @FunctionalInterface
 public interface Op {
     /**
-     * Stages the request under the cursor, or changes nothing and returns the reason.
+     * Stages the request under the cursor and {@linkplain BatchCursor#answer gives its result}, or changes nothing and
+     * returns the reason.
      *
      * @param most how many requests of the run the op may stage at once; at least 1
      */

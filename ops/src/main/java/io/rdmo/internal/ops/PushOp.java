@@ -107,6 +107,7 @@ public final class PushOp implements Op {
         cache.storeEarly(claim, end);
         claim.store(end);
         tail.store(end);
+        request.answer(taken, position + skipped + length, length);
         request.advance(taken);
         return Step.STAGED;
     }

@@ -36,7 +36,7 @@ final class ScatterOp implements Op {
         return request.count() == 1 && !request.sharesOperands();
     }
 
-    /** Stages the entries from offset {@code first} to the end of the request. No entry may touch the guard. */
+    /** Stages the entries from offset {@code first} to the end of the request, and the guard, which none may touch. */
     static Outcome stage(BatchCursor request, long first, @Nullable Word guard, Cache cache) {
         int before = cache.writes();
         Outcome obstacle = stageEntries(request, first, guard, cache);
@@ -44,6 +44,13 @@ final class ScatterOp implements Op {
             cache.takeBackWrites(before);
             return obstacle;
         }
+        long version = 0;
+        if (guard != null) {
+            version = (guard.value() | 1) + 1;
+            cache.storeEarly(guard, guard.valueAtFirstUse() | 1);
+            guard.store(version);
+        }
+        request.answer(1, version, 0);
         request.advance(1);
         return Step.STAGED;
     }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.request;
 
+import org.jspecify.annotations.Nullable;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.request.BatchLayout.RECORD_HEADER_BYTES;
@@ -40,6 +41,7 @@ public final class BatchCursor {
     private long newBody;
 
     private int fullRegion;
+    private ResultSink results = ResultSink.NONE;
 
     /** Creates a cursor whose requests are only read, and never staged. */
     public BatchCursor() {
@@ -183,14 +185,20 @@ public final class BatchCursor {
         count = reachesEnd ? (int) left : (int) header >>> 16;
         body = bodyEnd + RECORD_HEADER_BYTES;
         bodyEnd = reachesEnd ? batchEnd : body + (header >>> 32);
+        if (flags >= BatchLayout.WANTS_RESULT) {
+            body += RecordPrefix.bytes(flags);
+        }
         if (!sharesOperands()) {
             operands = body;
             operandsEnd = bodyEnd;
         }
-        int knownFlags = BatchLayout.SAME_OPERANDS | (reachesEnd ? BatchLayout.OPEN_RUN : BatchLayout.FENCED);
+        int knownFlags = BatchLayout.SAME_OPERANDS
+                | BatchLayout.WANTS_RESULT
+                | (reachesEnd ? BatchLayout.OPEN_RUN : BatchLayout.FENCED | BatchLayout.CONDITIONAL);
         if (count == 0
                 || count > left
                 || bodyEnd > batchEnd
+                || body > bodyEnd
                 || (flags & ~knownFlags) != 0
                 || (sharesOperands() && op != previousOp)) {
             reachesEnd = true;
@@ -224,6 +232,59 @@ public final class BatchCursor {
 
     public boolean isFenced() {
         return (flags & BatchLayout.FENCED) != 0;
+    }
+
+    /** Whether the request has no fence and no condition, and does not want its result. */
+    public boolean isPlain() {
+        return (flags & (BatchLayout.FENCED | BatchLayout.CONDITIONAL | BatchLayout.WANTS_RESULT)) == 0;
+    }
+
+    public boolean isConditional() {
+        return (flags & BatchLayout.CONDITIONAL) != 0;
+    }
+
+    /** The offset of a conditional request's {@link Condition}. */
+    public long conditionOffset() {
+        return body - Condition.BYTES;
+    }
+
+    public @Nullable Condition condition() {
+        return isConditional() ? Condition.read(bytes, conditionOffset()) : null;
+    }
+
+    public boolean wantsResult() {
+        return (flags & BatchLayout.WANTS_RESULT) != 0;
+    }
+
+    /** Sends the results of the requests that are staged from now on to the sink. */
+    public void sendResultsTo(ResultSink sink) {
+        results = sink;
+    }
+
+    /**
+     * Gives the results of the next {@code requests} of the record, if they want them: {@code first}, and then
+     * {@code step} more for each. An op calls this method before it advances.
+     */
+    public void answer(int requests, long first, long step) {
+        for (int i = 0; wantsResult() && i < requests; i++) {
+            answerAhead(i, first + i * step);
+        }
+    }
+
+    /** Gives the result of the request that is {@code distance} ahead in a record that wants results. */
+    public void answerAhead(int distance, long value) {
+        results.applied(slot(distance), sequence + distance, value);
+    }
+
+    /** Gives the refusal as the result of the next {@code requests} of a record that wants results. */
+    public void answer(int requests, Refusal refusal) {
+        for (int i = 0; i < requests; i++) {
+            results.refused(slot(i), sequence + i, op, refusal);
+        }
+    }
+
+    private int slot(int distance) {
+        return ResultTable.after(bytes.get(I32, body - RecordPrefix.bytes(flags)), count - remaining + distance);
     }
 
     /** The number of requests in the current record. */

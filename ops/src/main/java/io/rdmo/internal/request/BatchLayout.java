@@ -26,10 +26,13 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  *  0  u8  op
  *  1  u8  flags: 1 fenced, 2 the operands are omitted, and equal those of the previous record,
- *         4 an open run: the next two fields are 0, and the record has the batch's remaining requests and bytes
+ *         4 an open run: the next two fields are 0, and the record has the batch's remaining requests and bytes,
+ *         8 each request wants its result, 16 conditional
  *  2  u16 number of requests
- *  4  u32 length of the body
- *  8      body
+ *  4  u32 length of the rest
+ *  8      with flag 8: u32 the first request's slot in the {@link ResultTable}
+ *         with flag 16: the {@link Condition}
+ *         body
  * </pre>
  *
  * In version 1 a batch never grew. It began with a u32 CRC32C of the rest, and then the u32 version.
@@ -49,9 +52,14 @@ public final class BatchLayout {
     public static final int HEADER_BYTES = 56;
 
     public static final int RECORD_HEADER_BYTES = 8;
+    /** The most that a record has between its header and its body. */
+    public static final int MAX_PREFIX_BYTES = Integer.BYTES + Condition.BYTES;
+
     static final int FENCED = 1;
     static final int SAME_OPERANDS = 2;
     static final int OPEN_RUN = 4;
+    static final int WANTS_RESULT = 8;
+    static final int CONDITIONAL = 16;
     static final int MAX_RUN = 0xFFFF;
 
     /** The op of requests whose record cannot be read. */

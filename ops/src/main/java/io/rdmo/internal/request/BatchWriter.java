@@ -34,7 +34,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     private static final int MAX_FRAMING_BYTES = RECORD_HEADER_BYTES + Operands.MAX_BYTES;
 
     /** Leaves room for a flush, so that a flush can always join the batch. */
-    private static final int MAX_END = Limits.BATCH_BYTES - MAX_FRAMING_BYTES - RECORD_HEADER_BYTES;
+    private static final int MAX_END = Limits.BATCH_BYTES - MAX_FRAMING_BYTES - RECORD_HEADER_BYTES - 2 * BatchLayout.MAX_PREFIX_BYTES;
 
     private static final int NONE = -1;
 
@@ -45,6 +45,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     private int count;
     private int framingBytes = HEADER_BYTES;
     private boolean fenceNext;
+    private final RecordPrefix prefix = new RecordPrefix();
 
     // The last record's header stays unwritten, so that more items can join it.
     private int recordStart = NONE;
@@ -52,6 +53,9 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     private int recordFlags;
     private int countBeforeRecord;
     private int runLength;
+    /** The result slot of the record's first request. */
+    private int runSlot = ResultTable.NO_SLOT;
+
     private @Nullable Operands operands;
 
     /** While {@code end} is at most this value, one more item of the run fits the batch's place and every limit. */
@@ -122,7 +126,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
 
     /** Makes room for {@code more} bytes and a flush after them. May close a growing batch and start a new one. */
     private void makeRoom(int more, boolean startsRecord) {
-        int needed = more + RECORD_HEADER_BYTES;
+        int needed = prefix.bytes + more + RECORD_HEADER_BYTES;
         if (isGrowing()
                 && (end + needed > capacity
                         || count - firstCount == CommitWord.MAX_ADDED_REQUESTS
@@ -144,6 +148,16 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     public void fence() {
         fenceNext = true;
         runEnd = NONE;
+    }
+
+    /** Gives each request that is added from now on a condition and a slot for its result. Either may be absent. */
+    public void setPrefix(@Nullable Condition condition, int slot) {
+        prefix.set(condition, slot);
+        runEnd = NONE;
+    }
+
+    public void clearPrefix() {
+        setPrefix(null, ResultTable.NO_SLOT);
     }
 
     public boolean isFenceWaiting() {
@@ -178,7 +192,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     public boolean tryAddItem(Operands next, byte[] source, int from, int length) {
         int place = end;
         if (!extendsRun(next, length)) {
-            if (!hasRoomForRecord(MAX_FRAMING_BYTES + length) || next.equals(operands)) {
+            if (!hasRoomForRecord(MAX_FRAMING_BYTES + prefix.bytes + length) || next.equals(operands)) {
                 return false;
             }
             startRun(next, length, false);
@@ -201,7 +215,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     /** Returns where an item goes. Call {@link #checkRoom} first; then store the item, and call {@link #addItem}. */
     public int placeItem(Operands next, int length) {
         makeRoom(MAX_FRAMING_BYTES + length, !joinsRun(next, length));
-        return joinsRun(next, length) ? end : end + RECORD_HEADER_BYTES + (next.equals(operands) ? 0 : next.length());
+        return joinsRun(next, length) ? end : end + RECORD_HEADER_BYTES + prefix.bytes + (next.equals(operands) ? 0 : next.length());
     }
 
     public void addItem(Operands next, int length) {
@@ -220,7 +234,13 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         return length == runLength
                 && next.equals(operands)
                 && count - countBeforeRecord < BatchLayout.MAX_RUN
-                && !fenceNext;
+                && !fenceNext
+                && prefix.condition == null
+                && prefix.slot == nextSlotOfRun();
+    }
+
+    private int nextSlotOfRun() {
+        return runSlot == ResultTable.NO_SLOT ? runSlot : ResultTable.after(runSlot, count - countBeforeRecord);
     }
 
     private int findRunEnd() {
@@ -228,14 +248,16 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
                 ? CommitWord.MAX_ADDED_REQUESTS - (count - firstCount)
                 : Math.min(BatchLayout.MAX_RUN - (count - countBeforeRecord), Limits.BATCH_REQUESTS - 1 - count);
         long limit = Math.min(Math.min(capacity - RECORD_HEADER_BYTES, MAX_END), framingBytes + Limits.PAYLOAD_BYTES);
-        return runLength == 0 ? NONE : (int) Math.min(limit, end + more * runLength) - runLength;
+        // The shortcuts for a run know nothing of slots.
+        return runLength == 0 || runSlot != ResultTable.NO_SLOT ? NONE : (int) Math.min(limit, end + more * runLength) - runLength;
     }
 
     private void startRun(Operands next, int length, boolean isSame) {
-        // No item joins a fenced request, because the fence flag applies to the whole record.
-        runLength = fenceNext ? NONE : length;
+        // No item joins a fenced or conditional request, because the flags apply to the whole record.
+        runLength = fenceNext || prefix.condition != null ? NONE : length;
+        boolean asksAsBefore = (runSlot == ResultTable.NO_SLOT) == (prefix.slot == ResultTable.NO_SLOT);
         startRecord(next.op(), isSame ? BatchLayout.SAME_OPERANDS : 0);
-        isRepeat = runLength > 0 && length == lastLength && next.equals(lastOperands);
+        isRepeat = runLength > 0 && asksAsBefore && length == lastLength && next.equals(lastOperands);
         lastLength = length;
         if (!isSame) {
             next.write(address + end);
@@ -279,7 +301,15 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
 
     /** Whether a flush can join the batch as it grows, and so needs no room of its own. */
     public boolean canGrowByFlush() {
-        return isGrowing() && !endsInOpenRun && count - firstCount < CommitWord.MAX_ADDED_REQUESTS;
+        return isGrowing() && !endsInOpenRun && count - firstCount < CommitWord.MAX_ADDED_REQUESTS && prefix.bytes == 0;
+    }
+
+    /** Returns the length that a batch which is not growing will have with a flush, and makes room for a prefix. */
+    public int prepareFlush() {
+        if (prefix.bytes > 0) {
+            makeRoom(0, true);
+        }
+        return end + RECORD_HEADER_BYTES + prefix.bytes;
     }
 
     /** Adds a flush. A flush is always fenced, so a pending {@link #fence} is kept for the request after the flush. */
@@ -295,8 +325,8 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
 
     /** Takes back the flush that was added last. The record before it stays closed. */
     public void removeFlush() {
-        end -= RECORD_HEADER_BYTES;
-        framingBytes -= RECORD_HEADER_BYTES;
+        framingBytes -= end - recordStart;
+        end = recordStart;
         count--;
         recordStart = NONE;
     }
@@ -322,12 +352,16 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         closeRecord();
         recordStart = end;
         recordOp = op;
-        recordFlags = fenceNext ? flags | BatchLayout.FENCED : flags;
+        recordFlags = prefix.flags | (fenceNext ? flags | BatchLayout.FENCED : flags);
+        runSlot = prefix.slot;
         countBeforeRecord = count;
         runEnd = NONE;
         fenceNext = false;
-        end += RECORD_HEADER_BYTES;
-        framingBytes += RECORD_HEADER_BYTES;
+        if (prefix.bytes > 0) {
+            prefix.write(addressOf(end + RECORD_HEADER_BYTES, prefix.bytes));
+        }
+        end += RECORD_HEADER_BYTES + prefix.bytes;
+        framingBytes += RECORD_HEADER_BYTES + prefix.bytes;
     }
 
     private void closeRecord() {

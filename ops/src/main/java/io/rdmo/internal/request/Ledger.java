@@ -1,5 +1,6 @@
 package io.rdmo.internal.request;
 
+import io.rdmo.Status;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.Layouts.I8;
@@ -13,11 +14,16 @@ import org.jspecify.annotations.Nullable;
  * An endpoint's unreported refusals. The worker cannot know which flushes the initiator will wait for, so the ledger
  * keeps one entry for each stretch between flushes, until a batch says that the initiator has been told.
  *
+ * <p>A refusal that went to a result has no entry, since only the initiator knows whether the result has delivered it.
+ * The ledger keeps just the latest such refusal, which is enough to break a fence.
+ *
  * <pre>
- *  0  u32 number of entries, then for each:
+ *  0  u16 number of entries, u8 op and u8 status of the latest refusal that went to a result, or zeros
+ *  4  for each entry:
  *      0  u64 sequence of the first refusal     24  u8 its op, u8 its status, u8 whether a flush followed, u8 zero
  *      8  u64 sequence of the last refusal      28  u32 its region
  *     16  u64 number of refusals                32  u64 its offset, u64 length, u64 limit
+ *     u64 sequence of the latest refusal that went to a result, if there is one
  * </pre>
  */
 public final class Ledger {
@@ -29,23 +35,47 @@ public final class Ledger {
 
     private static final int MAX_ENTRIES = DISTINCT_FLUSHES + 1;
     private static final int ENTRY_BYTES = 56;
-    public static final int MAX_BYTES = Integer.BYTES + MAX_ENTRIES * ENTRY_BYTES;
+    public static final int MAX_BYTES = Integer.BYTES + MAX_ENTRIES * ENTRY_BYTES + Long.BYTES;
 
     /** The refusals of one stretch, with the details of the first refusal. */
     public record Entry(long firstSequence, long lastSequence, long count, int op, Refusal first, boolean flushed) {
+        /** This entry and the other as one, whichever comes first. Either may lie within the other. */
+        public Entry with(@Nullable Entry other) {
+            if (other == null) {
+                return this;
+            }
+            Entry early = other.firstSequence < firstSequence ? other : this;
+            long last = Math.max(lastSequence, other.lastSequence);
+            return new Entry(early.firstSequence, last, count + other.count, early.op, early.first, true);
+        }
+
         Entry plus(Entry later) {
             return new Entry(firstSequence, later.lastSequence, count + later.count, op, first, later.flushed);
         }
     }
 
+    /** A refusal that went to a result, which has the details. */
+    public record RefusedResult(long sequence, int op, Status status) {}
+
     private final List<Entry> entries = new ArrayList<>();
+    private @Nullable RefusedResult refusedResult;
 
     public boolean isEmpty() {
-        return entries.isEmpty();
+        return entries.isEmpty() && refusedResult == null;
     }
 
+    /** The first refusal that the ledger can name. */
     public long firstSequence() {
-        return entries.getFirst().firstSequence;
+        long first = entries.isEmpty() ? Long.MAX_VALUE : entries.getFirst().firstSequence;
+        return refusedResult == null ? first : Math.min(first, refusedResult.sequence);
+    }
+
+    public @Nullable RefusedResult refusedResult() {
+        return refusedResult;
+    }
+
+    public void addRefusedResult(long sequence, int op, Status status) {
+        refusedResult = new RefusedResult(sequence, op, status);
     }
 
     /** Adds {@code count} consecutive refusals. */
@@ -60,12 +90,13 @@ public final class Ledger {
 
     /** Merges in a later state of the same endpoint's ledger, keeping the entries that {@code later} has forgotten. */
     public void takeIn(Ledger later) {
-        while (!later.isEmpty() && !isEmpty() && entries.getLast().firstSequence >= later.firstSequence()) {
+        long laterStart = later.entries.isEmpty() ? Long.MAX_VALUE : later.entries.getFirst().firstSequence;
+        while (!entries.isEmpty() && entries.getLast().firstSequence >= laterStart) {
             entries.removeLast();
         }
         for (int i = 0; i < later.entries.size(); i++) {
             Entry entry = later.entries.get(i);
-            if (isEmpty() || entry.lastSequence > entries.getLast().lastSequence) {
+            if (entries.isEmpty() || entry.lastSequence > entries.getLast().lastSequence) {
                 append(entry);
             }
         }
@@ -88,9 +119,12 @@ public final class Ledger {
         return entries.add(new Entry(last.firstSequence, last.lastSequence, last.count, last.op, last.first, true));
     }
 
-    /** Drops the entries that end at or before sequence {@code told}, and returns whether there were any. */
+    /** Drops the refusals that end at or before sequence {@code told}, and returns whether there were any. */
     public boolean forget(long told) {
-        boolean changed = false;
+        boolean changed = refusedResult != null && refusedResult.sequence <= told;
+        if (changed) {
+            refusedResult = null;
+        }
         while (!entries.isEmpty() && entries.getFirst().lastSequence <= told) {
             entries.removeFirst();
             changed = true;
@@ -98,7 +132,7 @@ public final class Ledger {
         return changed;
     }
 
-    /** The refusals after sequence {@code told} and up to a flush, as one entry, or null if there are none. */
+    /** The entries after sequence {@code told} and up to a flush, as one entry, or null if there are none. */
     public @Nullable Entry between(long told, long flushSequence) {
         Entry sum = null;
         for (int i = 0; i < entries.size(); i++) {
@@ -111,6 +145,7 @@ public final class Ledger {
     }
 
     public void copyFrom(Ledger other) {
+        refusedResult = other.refusedResult;
         entries.clear();
         for (int i = 0; i < other.entries.size(); i++) {
             entries.add(other.entries.get(i));
@@ -119,11 +154,12 @@ public final class Ledger {
 
     /** How many bytes {@link #write} writes. */
     public int bytes() {
-        return Integer.BYTES + entries.size() * ENTRY_BYTES;
+        return Integer.BYTES + entries.size() * ENTRY_BYTES + (refusedResult == null ? 0 : Long.BYTES);
     }
 
     public int write(MemorySegment bytes, long start) {
-        bytes.set(I32, start, entries.size());
+        int outcome = refusedResult == null ? 0 : refusedResult.op | StatusCodes.codeOf(refusedResult.status) << 8;
+        bytes.set(I32, start, entries.size() | outcome << 16);
         long at = start + Integer.BYTES;
         for (Entry entry : entries) {
             bytes.set(I64, at, entry.firstSequence);
@@ -139,7 +175,10 @@ public final class Ledger {
             bytes.set(I64, at + 48, entry.first.limit());
             at += ENTRY_BYTES;
         }
-        return (int) (at - start);
+        if (refusedResult != null) {
+            bytes.set(I64, at, refusedResult.sequence);
+        }
+        return bytes();
     }
 
     /**
@@ -149,18 +188,29 @@ public final class Ledger {
      */
     public static void check(MemorySegment bytes) {
         long length = bytes.byteSize();
-        if (length < Integer.BYTES || length != Integer.BYTES + (long) bytes.get(I32, 0) * ENTRY_BYTES) {
+        if (length < Integer.BYTES || length != storedLength(bytes.get(I32, 0))) {
             throw new IllegalArgumentException("a ledger's entries do not fill its " + length + " bytes");
         }
         new Ledger().read(bytes, 0);
     }
 
-    /** Replaces the entries with stored ones. */
+    private static int storedLength(int header) {
+        return Integer.BYTES + (header & 0xFFFF) * ENTRY_BYTES + (header >>> 16 == 0 ? 0 : Long.BYTES);
+    }
+
+    /** Replaces the refusals with stored ones. */
     public void read(MemorySegment bytes, long start) {
-        int count = bytes.get(I32, start);
-        if (count < 0 || count > MAX_ENTRIES) {
+        int header = bytes.get(I32, start);
+        int count = header & 0xFFFF;
+        if (count > MAX_ENTRIES) {
             throw new IllegalArgumentException("a ledger cannot have " + count + " entries");
         }
+        refusedResult = header >>> 16 == 0
+                ? null
+                : new RefusedResult(
+                        bytes.get(I64, start + storedLength(header) - Long.BYTES),
+                        header >>> 16 & 0xFF,
+                        StatusCodes.statusOf(header >>> 24));
         entries.clear();
         for (long at = start + Integer.BYTES; entries.size() < count; at += ENTRY_BYTES) {
             Refusal first = new Refusal(

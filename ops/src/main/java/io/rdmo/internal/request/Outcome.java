@@ -9,7 +9,7 @@ public sealed interface Outcome permits Outcome.Step, Refusal {
         STAGED_FLUSH,
         /** Try again later: a word that the request needs is being fetched. */
         STALLED,
-        /** Try again later: the request's region is newer than the engine's view of the regions. */
+        /** Try again later: the request's region is newer than the engine's view, or its results have no place yet. */
         NEEDS_REGION,
         /** Try again in the next group. */
         NEEDS_COMMIT,

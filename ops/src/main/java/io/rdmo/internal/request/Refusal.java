@@ -1,5 +1,6 @@
 package io.rdmo.internal.request;
 
+import java.util.OptionalLong;
 import io.rdmo.Status;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RingLayout;
@@ -23,6 +24,13 @@ public record Refusal(Status status, int generation, long offset, long length, l
     /** The {@code limit} of a STALE_REGION refusal when the region may or may not have been created again. */
     private static final long LONG_AGO = -1;
 
+    /** The {@code limit} of a refusal that names no region, if only its status is known. */
+    private static final long NO_DETAIL = -1;
+
+    public static Refusal withLostDetail(Status status) {
+        return new Refusal(status, 0, 0, 0, NO_DETAIL);
+    }
+
     public static Refusal droppedLongAgo(int generation) {
         return new Refusal(Status.STALE_REGION, generation, 0, 0, LONG_AGO);
     }
@@ -37,6 +45,15 @@ public record Refusal(Status status, int generation, long offset, long length, l
 
     public static Refusal fenceBroken(long refusedSequence) {
         return new Refusal(Status.FENCE_BROKEN, 0, refusedSequence, 0, 0);
+    }
+
+    public static Refusal conditionFailed(int generation, long offset, long found, long expected) {
+        return new Refusal(Status.CONDITION_FAILED, generation, offset, found, expected);
+    }
+
+    /** The value of the word that failed a condition, or empty for any other refusal. */
+    public OptionalLong wordValue() {
+        return status == Status.CONDITION_FAILED && generation != 0 ? OptionalLong.of(length) : OptionalLong.empty();
     }
 
     /** Creates the refusal for the requests of a gap. */
@@ -82,6 +99,9 @@ public record Refusal(Status status, int generation, long offset, long length, l
     }
 
     public String describe(IntFunction<String> regionNames) {
+        if (limit == NO_DETAIL && generation == 0) {
+            return "the detail was lost with the request's result: rdmo inspect shows the request";
+        }
         String region = generation == 0 ? "of generation 0" : regionNames.apply(generation);
         return switch (status) {
             case UNKNOWN_REGION -> "region " + region + " was dropped, or never made";
@@ -107,6 +127,7 @@ public record Refusal(Status status, int generation, long offset, long length, l
                                 "%,d %s are more than the limit of %,d",
                                 length, limit == Limits.SCATTER_ENTRIES ? "entries" : "bytes", limit);
             case FENCE_BROKEN -> "it is fenced, and request " + offset + " before it was refused";
+            case CONDITION_FAILED -> text("the word at offset %,d of %s is %d, and not %d", offset, region, length, limit);
             case MALFORMED ->
                 length != LOST
                         ? "the worker cannot read it; it may come from a newer client"

@@ -13,8 +13,12 @@ public final class StatusCodes {
         return status.ordinal() + 1;
     }
 
+    static boolean isKnown(int code) {
+        return code >= 1 && code <= ALL.length;
+    }
+
     public static Status statusOf(int code) {
-        if (code < 1 || code > ALL.length) {
+        if (!isKnown(code)) {
             throw new IllegalArgumentException("no status has the code " + code);
         }
         return ALL[code - 1];

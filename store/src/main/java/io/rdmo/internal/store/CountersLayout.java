@@ -38,7 +38,7 @@ import java.nio.file.Path;
  *  560  two growing batches as they were forced: position, commit word  the worker
  *  624  first file of the part that wants its expired files, or 0       the writer, recovery
  *  640  spare cells, which are zero
- *  704  the ledger of an even version, 6 bytes to a checked word; at 1984 that of an odd one
+ *  672  the ledger of an even version, 6 bytes to a checked word; at 1968 that of an odd one
  * 3264  u32 signal, rung after each group that has this endpoint
  * 3328  halt reason: why the worker has halted the endpoint             the worker
  * </pre>
@@ -80,8 +80,8 @@ final class CountersLayout {
     static final int FORCED_COMMITS = 560;
     static final int FORCED_COMMIT_BYTES = 32;
     static final int REUSING_PART = 624;
-    static final int LEDGERS = 704;
-    static final int LEDGER_SLOT_BYTES = 1280;
+    static final int LEDGERS = 672;
+    static final int LEDGER_SLOT_BYTES = 1296;
     static final int SIGNAL = 3264;
     static final int PROBLEM = 3328;
 

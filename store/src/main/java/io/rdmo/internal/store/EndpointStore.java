@@ -67,6 +67,11 @@ public final class EndpointStore {
         return path.resolve("queue");
     }
 
+    /** The path of the endpoint's {@link ResultFile}. */
+    public Path results() {
+        return path.resolve("results");
+    }
+
     /** The skipped damage to the endpoint's queue. */
     public GapFile gaps() {
         return new GapFile(path.resolve("gaps"));

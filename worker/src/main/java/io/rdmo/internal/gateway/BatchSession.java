@@ -222,6 +222,7 @@ final class BatchSession {
                     state.write(type, frame.bytes(), frame.start(), frame.length());
                 case BatchFrames.LOAN -> state.write(type, loans.batch.segment(), 0, lentBatchBytes);
                 case BatchFrames.TOLD -> state.lease.setTold(state, frame.number(0));
+                case BatchFrames.CLAIMS -> state.storeClaims(frame);
                 default -> throw frame.unexpected();
             }
         } catch (ProtocolException e) {

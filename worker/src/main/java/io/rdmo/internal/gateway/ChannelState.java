@@ -1,5 +1,6 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.link.Frame;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.backend.LockedQueue;
@@ -36,6 +37,7 @@ final class ChannelState {
     final BatchFrames.Open open;
     final Lease lease;
     boolean isWatched;
+    private final ResultRelay results;
     private final Ledger ledger = new Ledger();
     private long queuedVolume = -1;
     private long appliedSequence;
@@ -52,6 +54,7 @@ final class ChannelState {
         this.link = link;
         this.channel = channel;
         this.open = open;
+        results = new ResultRelay(link, channel);
         lease = leases.open(open, this);
     }
 
@@ -65,9 +68,16 @@ final class ChannelState {
                     .put(queue.volume())
                     .put(queue.checkpoint())
                     .put(writer.counters().told());
+            results.sendClaims(writer);
             Faults.surface();
             link.send(BatchFrames.OPENED, channel, opened);
             report(true);
+        }
+    }
+
+    void storeClaims(Frame frame) throws IOException {
+        synchronized (lease) {
+            results.storeClaims(frame, lease.writerFor(this));
         }
     }
 
@@ -99,7 +109,7 @@ final class ChannelState {
             // A load that faults returns garbage, which must not answer a flush.
             Faults.surface();
             boolean isDrained = volume >= queued && sequence >= writer.queue().sequence();
-            boolean isAnswer = isDrained && appliedSequence < awaitedSequence;
+            boolean isAnswer = isDrained && appliedSequence < Math.max(awaitedSequence, results.newestClaim());
             if (queued != queuedVolume || sequence != appliedSequence || volume != appliedVolume) {
                 if (!atOnce && !isAnswer && queued - queuedVolume < REPORT_BYTES && !hasWaited()) {
                     return News.DUE_SOON;
@@ -124,6 +134,7 @@ final class ChannelState {
 
     /** The ledger is read after the applied sequence, so it has every refusal up to that sequence. */
     private void send(LockedQueue writer) {
+        results.sendAnswers(writer, appliedSequence);
         int ledgerBytes = 0;
         if (writer.counters().ledgerVersion() != ledgerVersion) {
             ledgerVersion = writer.counters().readLedger(ledger);

@@ -1,5 +1,8 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.ResultFile;
+import io.rdmo.internal.request.ResultSink;
 import io.rdmo.internal.engine.EndpointQueue;
 import io.rdmo.internal.queue.QueueReader;
 import io.rdmo.internal.queue.QueueRecovery;
@@ -45,6 +48,8 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
     private boolean wasPaused;
     private long weighedVolume;
     private int weighedFile;
+    /** Null until a request asks for its result. */
+    private @Nullable ResultFile results;
 
     /** {@code onWeight} receives the amount of disk that each group's batches take. */
     ServedEndpoint(EndpointStore store, AppliedFloors floors, Executor chores, LongConsumer onWeight)
@@ -141,6 +146,39 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
         counters.setFullRing(generation);
     }
 
+    /** Maps the file on the engine's thread, once. With no file, the writer finds that its results are lost. */
+    @Override
+    public @Nullable ResultSink results() {
+        try {
+            if (results == null) {
+                results = ResultFile.open(store);
+                goOn();
+            }
+        } catch (IOException e) {
+            halt(e);
+            return null;
+        }
+        return results == null ? ResultSink.NONE : results.table();
+    }
+
+    @Override
+    public void forceResults() {
+        try {
+            if (results != null && !results.isGone()) {
+                results.force();
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void closeResults() {
+        if (results != null) {
+            results.close();
+            results = null;
+        }
+    }
+
     @Override
     public void forceBatches() {
         try {
@@ -171,6 +209,9 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
             reader.checkLatest();
         }
         wasPaused = paused;
+        if (results != null && results.isGone()) {
+            closeResults();
+        }
         List<Gap> gaps = newGaps;
         newGaps = null;
         if (gaps != null) {
@@ -202,6 +243,7 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
     @Override
     public void close() {
         reader.close();
+        closeResults();
         counters.close();
     }
 }

@@ -1,0 +1,11 @@
+package io.rdmo.internal.request;
+
+/** Receives the results of staged requests that asked for them. */
+public interface ResultSink {
+    ResultSink NONE = new ResultSink() {};
+
+    /** The request will be applied, and has that value. */
+    default void applied(int slot, long sequence, long value) {}
+
+    default void refused(int slot, long sequence, int op, Refusal refusal) {}
+}
