@@ -6,6 +6,7 @@ import io.rdmo.Requests;
 /** Adds to 1,024 counters, a call each, in an order that looks random. */
 final class Adds extends StreamLoad {
     private static final int COUNTER_BITS = 10;
+    static final int COUNTERS = 1 << COUNTER_BITS;
 
     private final Region counters;
 
@@ -21,13 +22,13 @@ final class Adds extends StreamLoad {
         }
     }
 
-    private static int counterOf(int value) {
+    static int counterOf(int value) {
         return (value * 0x9E3779B9) >>> (Integer.SIZE - COUNTER_BITS);
     }
 
     @Override
     public void check(Payloads payloads) {
-        long[] sums = new long[1 << COUNTER_BITS];
+        long[] sums = new long[COUNTERS];
         for (int value = 0; value < laps.total(); value++) {
             sums[counterOf(value)] += value;
         }

@@ -135,9 +135,9 @@ final class Bench implements Callable<Integer> {
         }
     }
 
-    private Map<Contender, Result> measure(Case measured) throws IOException, InterruptedException {
+    private Map<Contender, Measurement> measure(Case measured) throws IOException, InterruptedException {
         Map<Contender, Trial> trials = new EnumMap<>(Contender.class);
-        Map<Contender, Result> results = new EnumMap<>(Contender.class);
+        Map<Contender, Measurement> results = new EnumMap<>(Contender.class);
         Path directory = Files.createTempDirectory(measured == Case.APPEND_64_TMPFS ? tmpfs : parent, "rdmo-bench-");
         try {
             for (Contender system : systems(measured)) {
@@ -146,12 +146,12 @@ final class Bench implements Callable<Integer> {
                         ? List.of()
                         : Profile.flags(profiles.resolve(measured.label + "-" + system.label), measured.warmUpRounds());
                 trials.put(system, TrialProcess.start(system, measured, own, (long) mebibytes << 20, flags));
-                results.put(system, new Result(measured, system, new ArrayList<>()));
+                results.put(system, new Measurement(measured, system, new ArrayList<>()));
             }
             Map<Contender, Double> firstRounds = new EnumMap<>(Contender.class);
-            Result rdmo = Objects.requireNonNull(results.get(Contender.RDMO));
+            Measurement rdmo = Objects.requireNonNull(results.get(Contender.RDMO));
             for (int round = 0; needsAnotherRound(measured, rdmo); round++) {
-                for (Result result : results.values()) {
+                for (Measurement result : results.values()) {
                     // Once its history is full, a stream takes no new pages.
                     if (!measured.isStream() || round < measured.warmUpRounds()) {
                         warmFreePages(directory);
@@ -160,7 +160,7 @@ final class Bench implements Callable<Integer> {
                             Objects.requireNonNull(trials.get(result.system())).round(round));
                     double first = firstRounds.computeIfAbsent(result.system(), _ -> figures.get(Trial.MAIN));
                     if (measured.isStream()) {
-                        figures.put(Result.FIRST_ROUND, first);
+                        figures.put(Measurement.FIRST_ROUND, first);
                     }
                     if (round >= measured.warmUpRounds()) {
                         result.rounds().add(figures);
@@ -177,7 +177,7 @@ final class Bench implements Callable<Integer> {
     }
 
     /** A fast stream's nine rounds would end before the compiler does, and would time that more than the stream. */
-    private boolean needsAnotherRound(Case measured, Result rdmo) {
+    private boolean needsAnotherRound(Case measured, Measurement rdmo) {
         int done = rdmo.rounds().size();
         if (rounds != null || done < ROUNDS || !measured.isStream()) {
             return done < Objects.requireNonNullElse(rounds, ROUNDS);
@@ -224,14 +224,14 @@ final class Bench implements Callable<Integer> {
         verdicts.add(verdict);
     }
 
-    private void report(Case measured, Map<Contender, Result> results) {
+    private void report(Case measured, Map<Contender, Measurement> results) {
         results.values().forEach(result -> System.out.println(json ? result.json() : result.text()));
-        Result rdmo = Objects.requireNonNull(results.get(Contender.RDMO));
+        Measurement rdmo = Objects.requireNonNull(results.get(Contender.RDMO));
         if (measured == Case.ROUNDTRIP_STEADY) {
             say(rdmo.tailVerdict());
         }
         for (Case.Goal goal : measured.goals) {
-            Result peer = results.get(goal.peer());
+            Measurement peer = results.get(goal.peer());
             if (peer != null) {
                 say(rdmo.verdict(goal, peer));
                 chart.add(rdmo, peer);

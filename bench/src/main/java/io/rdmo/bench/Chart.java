@@ -16,7 +16,7 @@ final class Chart {
     private final List<String> bars = new ArrayList<>();
 
     /** A comparison of rdmo with itself is neither a win nor a loss, and gets no bar. */
-    void add(Result rdmo, Result peer) {
+    void add(Measurement rdmo, Measurement peer) {
         if (peer.system().isRdmo()) {
             return;
         }

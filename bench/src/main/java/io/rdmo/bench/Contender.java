@@ -16,13 +16,15 @@ enum Contender {
     RDMO_APPEND_64_SINGLE("rdmo-append-64-single"),
     RDMO_APPEND_8_SINGLE("rdmo-append-8-single"),
     RDMO_SCATTER_64("rdmo-scatter-64"),
+    RDMO_ROUNDTRIP("rdmo-roundtrip"),
+    RDMO_ADD_HOT("rdmo-add-hot"),
     RDMO_NO_HISTORY("rdmo-no-history"),
     /** Without a start-up cache. */
     RDMO_NO_CACHE("rdmo-no-cache"),
     /** A tenth of what the case scales. */
     RDMO_TENTH("rdmo-tenth"),
-    /** With an RMA operation for each request. */
     REDIS("redis"),
+    REDIS_INCRBY("redis-incrby"),
 
     /** libfabric alone. */
     FABRIC("fabric"),
@@ -48,7 +50,7 @@ enum Contender {
     /** What to install, if this needs a program that is missing. */
     Optional<String> missing() {
         return switch (this) {
-            case REDIS -> Programs.missing("redis-server", "redis-server");
+            case REDIS, REDIS_INCRBY -> Programs.missing("redis-server", "redis-server");
             case AERON, AERON_BATCHED, AERON_CONCURRENT, AERON_ARCHIVE ->
                 new File("/dev/shm").getUsableSpace() < 1 << 30
                         ? Optional.of("it needs 1 GiB free in /dev/shm")
@@ -99,6 +101,9 @@ enum Contender {
             case READ -> new HistoryTrial(directory, HistoryTrial.Job.READ, 4 * bytes);
             case RDMO_NO_CACHE -> new StartupTrial(directory, false);
             case REDIS -> new RedisTrial(directory, measured.recordBytes, measured.awaitedRecords(bytes));
+            case REDIS_INCRBY -> new RedisAddsTrial(directory, records / 32);
+            case RDMO_ROUNDTRIP -> new RdmoTrial(Case.ROUNDTRIP, directory, bytes);
+            case RDMO_ADD_HOT -> new RdmoTrial(Case.ADD_HOT, directory, bytes);
             case FABRIC -> new FabricTrial(measured, directory, bytes);
             case RDMO_APPEND_64 -> new RdmoTrial(Case.APPEND_64, directory, bytes);
             case RDMO_APPEND_64_SINGLE -> new RdmoTrial(Case.APPEND_64_SINGLE, directory, bytes);

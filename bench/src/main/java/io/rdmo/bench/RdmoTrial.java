@@ -54,7 +54,7 @@ final class RdmoTrial implements Trial {
         target = rdmo.target("bench");
         Laps laps = Laps.over(bytes, measured.recordBytes);
         long wordBytes = (long) Long.BYTES
-                * (measured == Case.SCATTER_64_GUARDED ? laps.records() : laps.count() * SpreadAppends.POINTERS);
+                * (measured == Case.SCATTER_64_GUARDED || measured == Case.SCATTER_64_CONDITIONAL ? laps.records() : laps.count() * SpreadAppends.POINTERS);
         long dataBytes = measured == Case.APPEND_64_SHARED ? laps.count() * bytes : bytes;
         String address = measured.isRemote() ? WorkerProcess.freeAddress() : WorkerProcess.NO_PORT;
         HttpSettings http = measured == Case.APPEND_64_METRICS ? HttpSettings.at(WorkerProcess.freeAddress()) : null;
@@ -96,6 +96,9 @@ final class RdmoTrial implements Trial {
             case SCATTER_64 -> new Scatters(data, null, laps, Calls.SINGLE);
             case SCATTER_64_GUARDED -> new Scatters(data, words, laps, Calls.SINGLE);
             case DPU_SCATTER_64 -> new Scatters(data, null, laps, Calls.BATCHED);
+            case SCATTER_64_CONDITIONAL -> new Scatters(data, null, words, laps, Calls.SINGLE);
+            case ADD_RESULTS -> new FetchedAdds(words, laps);
+            case ADD_ROUNDTRIP -> new Tickets(words, pace.count(data.size()), new Latencies(pace));
             case ADD_HOT -> new Adds(words, laps);
             case RING_64 ->
                 new Pushes(

@@ -20,53 +20,18 @@ import java.util.Map;
  * forces its log before it answers. Each round has a key of its own.
  */
 final class RedisTrial implements Trial {
-    private static final Duration BETWEEN_ATTEMPTS = Duration.ofMillis(20);
     private static final byte[] END_OF_LINE = {'\r', '\n'};
 
     private final int recordBytes;
     private final int count;
-    private final Process server;
+    private final RedisServer redis;
     private final OutputStream out;
-    private final DataInputStream in;
 
     RedisTrial(Path directory, int recordBytes, int count) throws IOException, InterruptedException {
         this.recordBytes = recordBytes;
         this.count = count;
-        server = new ProcessBuilder("redis-server", "-")
-                .directory(directory.toFile())
-                .redirectErrorStream(true)
-                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-                .start();
-        try {
-            try (OutputStream settings = server.getOutputStream()) {
-                settings.write("""
-                        port 0
-                        unixsocket socket
-                        save ""
-                        appendonly yes
-                        appendfsync always
-                        auto-aof-rewrite-percentage 0
-                        """.getBytes(US_ASCII));
-            }
-            SocketChannel socket = connect(directory.resolve("socket"));
-            out = new BufferedOutputStream(Channels.newOutputStream(socket), 1 << 16);
-            in = new DataInputStream(new BufferedInputStream(Channels.newInputStream(socket)));
-        } catch (IOException | InterruptedException e) {
-            server.destroyForcibly();
-            throw e;
-        }
-    }
-
-    private SocketChannel connect(Path socket) throws IOException, InterruptedException {
-        for (long start = System.nanoTime(); ; Thread.sleep(BETWEEN_ATTEMPTS)) {
-            try {
-                return SocketChannel.open(UnixDomainSocketAddress.of(socket));
-            } catch (IOException e) {
-                if (!server.isAlive() || System.nanoTime() - start > Load.PATIENCE.toNanos()) {
-                    throw new IOException("redis-server does not listen at " + socket, e);
-                }
-            }
-        }
+        redis = new RedisServer(directory, RedisServer.FORCED_LOG);
+        out = redis.out;
     }
 
     @Override
@@ -93,39 +58,24 @@ final class RedisTrial implements Trial {
         }
         out.flush();
         for (int record = first; record < end; record++) {
-            readNumber(':');
+            redis.readNumber(':');
         }
     }
 
     private void check(String key, Payloads payloads) throws IOException {
         out.write(("GET " + key + "\r\n").getBytes(US_ASCII));
         out.flush();
-        byte[] log = new byte[readNumber('$')];
-        in.readFully(log);
-        in.skipNBytes(END_OF_LINE.length);
+        byte[] log = new byte[Math.toIntExact(redis.readNumber('$'))];
+        redis.in.readFully(log);
+        redis.in.skipNBytes(END_OF_LINE.length);
         if (log.length != count * recordBytes) {
             throw new IllegalStateException("the log has " + log.length + " bytes after " + count + " appends");
         }
         payloads.checkInOrder(count, MemorySegment.ofArray(log));
     }
 
-    /** Reads a line that is that mark and a number. */
-    private int readNumber(char mark) throws IOException {
-        if (in.readByte() != mark) {
-            throw new IOException("redis-server answered with an error");
-        }
-        int number = 0;
-        for (int digit = in.readByte(); digit != '\r'; digit = in.readByte()) {
-            number = number * 10 + digit - '0';
-        }
-        in.skipNBytes(1);
-        return number;
-    }
-
     @Override
     public void close() throws IOException {
-        try (in) {
-            server.destroyForcibly().onExit().join();
-        }
+        redis.close();
     }
 }

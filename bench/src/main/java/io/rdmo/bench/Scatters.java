@@ -8,19 +8,25 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Scatters of 16 entries, which write each row of a table once a lap, in a random order. If there are guards, each
- * scatter takes the one of its first row, so the worker never has one cached.
+ * scatter takes the one of its first row, so the worker never has one cached. The word of a condition is picked likewise.
  */
 final class Scatters extends StreamLoad {
     private static final int ENTRIES = 16;
 
     private final Region table;
     private final @Nullable Region guards;
+    private final @Nullable Region conditions;
     private final int[] rows;
     private final Scatter scatter = new Scatter();
 
     Scatters(Region table, @Nullable Region guards, Laps laps, Calls calls) {
+        this(table, guards, null, laps, calls);
+    }
+
+    Scatters(Region table, @Nullable Region guards, @Nullable Region conditions, Laps laps, Calls calls) {
         super(laps, calls);
         this.guards = guards;
+        this.conditions = conditions;
         this.table = table;
         rows = Payloads.shuffled(laps.records());
     }
@@ -28,7 +34,9 @@ final class Scatters extends StreamLoad {
     @Override
     void enqueue(Requests out, Payloads payloads, int lap, int first, int end) {
         for (int record = first; record < end; record += ENTRIES) {
-            out.scatter(entries(payloads, record, record - laps.start(lap)));
+            int place = record - laps.start(lap);
+            Requests ops = conditions == null ? out : out.when(conditions, guardOf(place), 0);
+            ops.scatter(entries(payloads, record, place));
         }
     }
 

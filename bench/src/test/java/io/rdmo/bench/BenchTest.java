@@ -53,6 +53,9 @@ class BenchTest {
                 "SCATTER_64_GUARDED",
                 "RING_64",
                 "ADD_HOT",
+                "ADD_RESULTS",
+                "ADD_ROUNDTRIP",
+                "SCATTER_64_CONDITIONAL",
                 "NET_APPEND_64",
                 "NET_ROUNDTRIP",
                 "DPU_APPEND_64",
@@ -90,6 +93,7 @@ class BenchTest {
         "CHRONICLE,APPEND_64_KEPT",
         "FABRIC,NET_ROUNDTRIP",
         "FABRIC,DPU_APPEND_1M",
+        "REDIS_INCRBY,ADD_RESULTS",
         "REDIS,APPEND_64_SYNC_WAITING"
     })
     void everyPeerWritesWhatItChecks(Contender peer, Case measured) throws Exception {
@@ -221,7 +225,7 @@ class BenchTest {
                 Map.of(Trial.MAIN, 100.0, "p99", 1.0),
                 Map.of(Trial.MAIN, 200.0, "p99", 2.0));
 
-        assertThat(new Result(Case.ROUNDTRIP, Contender.RDMO, rounds).json())
+        assertThat(new Measurement(Case.ROUNDTRIP, Contender.RDMO, rounds).json())
                 .isEqualTo("{\"case\":\"roundtrip\",\"system\":\"rdmo\",\"median\":200.000,\"unit\":\"ns\","
                         + "\"min\":100.000,\"max\":900.000,\"p99\":2.000}");
     }
@@ -242,10 +246,10 @@ class BenchTest {
 
     @Test
     void aVerdictGivesTheFirstRoundApartAndTellsTheGoalFromTheAim() {
-        Result rdmo =
-                new Result(Case.APPEND_64, Contender.RDMO, List.of(Map.of(Trial.MAIN, 8.0, Result.FIRST_ROUND, 1.0)));
-        Result peer = new Result(
-                Case.APPEND_64, Contender.AERON_BATCHED, List.of(Map.of(Trial.MAIN, 10.0, Result.FIRST_ROUND, 4.0)));
+        Measurement rdmo =
+                new Measurement(Case.APPEND_64, Contender.RDMO, List.of(Map.of(Trial.MAIN, 8.0, Measurement.FIRST_ROUND, 1.0)));
+        Measurement peer = new Measurement(
+                Case.APPEND_64, Contender.AERON_BATCHED, List.of(Map.of(Trial.MAIN, 10.0, Measurement.FIRST_ROUND, 4.0)));
 
         assertThat(rdmo.verdict(Case.APPEND_64.goals.getFirst(), peer))
                 .endsWith(
@@ -257,7 +261,7 @@ class BenchTest {
     void aTailMustStayWithinTenTimesTheMedian(double tail, String verdict) {
         var rounds = List.of(Map.of(Trial.MAIN, 100.0, "p99.9", tail));
 
-        assertThat(new Result(Case.ROUNDTRIP_STEADY, Contender.RDMO, rounds).tailVerdict())
+        assertThat(new Measurement(Case.ROUNDTRIP_STEADY, Contender.RDMO, rounds).tailVerdict())
                 .endsWith(verdict);
     }
 
@@ -267,8 +271,8 @@ class BenchTest {
     void aBarGoesRightWhereRdmoIsFaster(Case measured, double median, String label, int length) throws Exception {
         Chart chart = new Chart();
 
-        chart.add(result(measured, median), new Result(measured, Contender.RDMO_TENTH, rounds(3)));
-        chart.add(result(measured, median), new Result(measured, Contender.AERON, rounds(1)));
+        chart.add(result(measured, median), new Measurement(measured, Contender.RDMO_TENTH, rounds(3)));
+        chart.add(result(measured, median), new Measurement(measured, Contender.AERON, rounds(1)));
 
         String bar = "//*[@stroke-width=14]";
         assertThat(find(chart, "count(" + bar + ")")).isEqualTo("1");
@@ -280,8 +284,8 @@ class BenchTest {
         return XPathFactory.newInstance().newXPath().evaluate(path, new InputSource(new StringReader(chart.svg())));
     }
 
-    private static Result result(Case measured, double median) {
-        return new Result(measured, Contender.RDMO, rounds(median));
+    private static Measurement result(Case measured, double median) {
+        return new Measurement(measured, Contender.RDMO, rounds(median));
     }
 
     private static List<Map<String, Double>> rounds(double median) {

@@ -7,7 +7,7 @@ import java.util.StringJoiner;
 import java.util.TreeSet;
 
 /** The measured rounds of one system in one case. */
-record Result(Case measured, Contender system, List<Map<String, Double>> rounds) {
+record Measurement(Case measured, Contender system, List<Map<String, Double>> rounds) {
     /** A stream's rate in its first round of warm-up, on fresh files and with cold code. */
     static final String FIRST_ROUND = "first_round";
 
@@ -85,7 +85,7 @@ record Result(Case measured, Contender system, List<Map<String, Double>> rounds)
     }
 
     /** How this result of rdmo's stands to a peer's. */
-    String verdict(Case.Goal goal, Result peer) {
+    String verdict(Case.Goal goal, Measurement peer) {
         double ratio = median() / peer.median();
         StringBuilder text = new StringBuilder(
                 String.format(Locale.ROOT, "%-22s rdmo is %.2f times %s", measured.label, ratio, peer.system.label));

@@ -1,0 +1,76 @@
+package io.rdmo.bench;
+
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.nio.channels.Channels;
+import java.io.DataInputStream;
+import java.time.Duration;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.nio.channels.SocketChannel;
+import java.net.UnixDomainSocketAddress;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+/** A Redis of the benchmark's own, and one connection to it over its Unix socket. */
+final class RedisServer implements AutoCloseable {
+    static final String FORCED_LOG = "appendonly yes\nappendfsync always\nauto-aof-rewrite-percentage 0\n";
+    static final String NO_LOG = "appendonly no\n";
+
+    private static final Duration BETWEEN_ATTEMPTS = Duration.ofMillis(20);
+
+    final OutputStream out;
+    final DataInputStream in;
+    private final Process server;
+
+    RedisServer(Path directory, String log) throws IOException, InterruptedException {
+        server = new ProcessBuilder("redis-server", "-")
+                .directory(directory.toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                .start();
+        try {
+            try (OutputStream settings = server.getOutputStream()) {
+                settings.write(("port 0\nunixsocket socket\nsave \"\"\n" + log).getBytes(US_ASCII));
+            }
+            SocketChannel socket = connect(directory.resolve("socket"));
+            out = new BufferedOutputStream(Channels.newOutputStream(socket), 1 << 16);
+            in = new DataInputStream(new BufferedInputStream(Channels.newInputStream(socket)));
+        } catch (IOException | InterruptedException e) {
+            server.destroyForcibly();
+            throw e;
+        }
+    }
+
+    private SocketChannel connect(Path socket) throws IOException, InterruptedException {
+        for (long start = System.nanoTime(); ; Thread.sleep(BETWEEN_ATTEMPTS)) {
+            try {
+                return SocketChannel.open(UnixDomainSocketAddress.of(socket));
+            } catch (IOException e) {
+                if (!server.isAlive() || System.nanoTime() - start > Load.PATIENCE.toNanos()) {
+                    throw new IOException("redis-server does not listen at " + socket, e);
+                }
+            }
+        }
+    }
+
+    /** Reads a line that is that mark and a number. */
+    long readNumber(char mark) throws IOException {
+        if (in.readByte() != mark) {
+            throw new IOException("redis-server answered with an error");
+        }
+        long number = 0;
+        for (int digit = in.readByte(); digit != '\r'; digit = in.readByte()) {
+            number = number * 10 + digit - '0';
+        }
+        in.skipNBytes(1);
+        return number;
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (in) {
+            server.destroyForcibly().onExit().join();
+        }
+    }
+}
