@@ -1,5 +1,8 @@
 package io.rdmo;
 
+import io.rdmo.internal.ops.AddOp;
+import io.rdmo.internal.endpoint.PendingResult;
+import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.endpoint.AskedResults;
 import io.rdmo.internal.request.Condition;
 import io.rdmo.internal.endpoint.FlushTerms;
@@ -132,6 +135,28 @@ public final class Batch extends Requests implements AutoCloseable {
     @Override
     boolean waitsForRoom() {
         return true;
+    }
+
+    @Override
+    @Nullable
+    PendingResult repeatAskingAdd(Region region, long offset, long value) {
+        owner.requireHolder();
+        int length = AddOp.itemLength(offset, value);
+        if (shared != null
+                || condition != null
+                || Refusal.checkWord(region.shape, offset) != null
+                || !writer.extendsAskingRun(region.adds, length, session.results.nextFreeSlot())) {
+            return null;
+        }
+        try {
+            AddOp.storeItem(writer.addressOf(writer.length(), length), offset, value);
+            writer.addToRun();
+            PendingResult result = session.results.reserveNext();
+            session.asked.add(result, writer.count());
+            return result;
+        } catch (InternalError fault) {
+            throw failWrite(fault);
+        }
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.rdmo;
 
+import io.rdmo.internal.endpoint.PendingResult;
 import io.rdmo.internal.endpoint.AskedResults;
 import io.rdmo.internal.request.Condition;
 import io.rdmo.internal.endpoint.FlushTerms;
@@ -277,6 +278,12 @@ public final class Endpoint extends Requests implements AutoCloseable {
     @Override
     boolean waitsForRoom() {
         return waitsForRoom;
+    }
+
+    @Override
+    @Nullable
+    PendingResult repeatAskingAdd(Region region, long offset, long value) {
+        return repeats == null ? null : repeats.addAsking(region, offset, value);
     }
 
     @Override

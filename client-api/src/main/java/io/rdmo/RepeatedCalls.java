@@ -1,5 +1,7 @@
 package io.rdmo;
 
+import io.rdmo.internal.endpoint.PendingResult;
+import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.endpoint.EndpointLock;
 import io.rdmo.internal.endpoint.EndpointSession;
 import io.rdmo.internal.memory.RawMemory;
@@ -85,6 +87,31 @@ final class RepeatedCalls {
             }
             AddOp.storeItem(run.nextAddress(), offset, value);
             return enqueue();
+        } catch (InternalError fault) {
+            throw session.failRepeatedCall(fault, run.nextSequence());
+        } finally {
+            bias.exit();
+        }
+    }
+
+    /** Enqueues an add that asks for its result, or returns null if it has done nothing. */
+    @Nullable
+    PendingResult addAsking(Region region, long offset, long value) {
+        EndpointLock.Bias bias = Refusal.checkWord(region.shape, offset) == null ? owner.enterIfBiased() : null;
+        if (bias == null) {
+            return null;
+        }
+        try {
+            int slot = session.results.nextFreeSlot();
+            if (slot == ResultTable.NO_SLOT
+                    || !target.isSame(region.target)
+                    || !run.openAsking(region.adds, AddOp.itemLength(offset, value), slot)) {
+                return null;
+            }
+            AddOp.storeItem(run.nextAddress(), offset, value);
+            PendingResult result = session.results.claimNext(run.nextSequence());
+            enqueue();
+            return result;
         } catch (InternalError fault) {
             throw session.failRepeatedCall(fault, run.nextSequence());
         } finally {

@@ -1,5 +1,6 @@
 package io.rdmo;
 
+import io.rdmo.internal.endpoint.PendingResult;
 import io.rdmo.internal.endpoint.AskedResults;
 import io.rdmo.internal.request.Condition;
 import io.rdmo.internal.endpoint.FlushTerms;
@@ -76,6 +77,9 @@ public abstract sealed class Requests permits Endpoint, Batch {
 
     /** Whether a call waits for room, and does not return {@link #FULL}. */
     abstract boolean waitsForRoom();
+
+    /** Takes a shortcut for an add that continues a run of adds with results, or returns null having done nothing. */
+    abstract @Nullable PendingResult repeatAskingAdd(Region region, long offset, long value);
 
     /** The results that the requests in {@link #writer} ask for. */
     abstract AskedResults asked();

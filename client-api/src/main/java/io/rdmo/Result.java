@@ -8,7 +8,6 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import io.rdmo.internal.endpoint.PendingResult;
 import io.rdmo.internal.request.Refusal;
-import io.rdmo.internal.request.ResultTable.Answer;
 
 /**
  * What became of one request. A result comes once its request is visible in the target's memory or was refused, with no
@@ -83,12 +82,12 @@ public final class Result {
 
     /** {@return whether the request was applied, and not refused} */
     public boolean isApplied() {
-        return answer().refusal() == null;
+        return collected().refusal() == null;
     }
 
     /** {@return why the request was refused, or empty if it was applied} */
     public Optional<Status> status() {
-        Refusal refusal = answer().refusal();
+        Refusal refusal = collected().refusal();
         return refusal == null ? Optional.empty() : Optional.of(refusal.status());
     }
 
@@ -99,25 +98,20 @@ public final class Result {
      * @throws RefusedException if the request was refused, with the detail
      */
     public long value() {
-        Answer answer = answer();
-        if (answer.refusal() != null) {
-            throw enqueued().refused(answer.op(), answer.refusal());
-        }
-        return answer.value();
+        return collected().value();
     }
 
     /** {@return the value that the word held, if the request was refused with {@link Status#CONDITION_FAILED}} */
     public OptionalLong wordValue() {
-        Refusal refusal = answer().refusal();
+        Refusal refusal = collected().refusal();
         return refusal == null ? OptionalLong.empty() : refusal.wordValue();
     }
 
-    private Answer answer() {
-        Answer answer = enqueued().tryCollect();
-        if (answer == null) {
+    private PendingResult collected() {
+        if (!enqueued().tryCollect()) {
             throw new IllegalStateException(this + " has not come yet: await it, or poll isDone()");
         }
-        return answer;
+        return enqueued();
     }
 
     private PendingResult enqueued() {

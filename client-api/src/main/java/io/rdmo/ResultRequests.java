@@ -58,6 +58,11 @@ public final class ResultRequests {
 
     /** Adds, and asks for the value that the word held before. */
     public Result add(Region region, long offset, long value) {
+        PendingResult repeated = requests.repeatAskingAdd(region, offset, value);
+        return repeated != null ? new Result(repeated) : addSlowly(region, offset, value);
+    }
+
+    private Result addSlowly(Region region, long offset, long value) {
         return ask(2 * Long.BYTES, () -> requests.writeAdd(region, offset, value));
     }
 

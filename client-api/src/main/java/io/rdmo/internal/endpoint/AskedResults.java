@@ -1,5 +1,6 @@
 package io.rdmo.internal.endpoint;
 
+import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
 import java.util.List;
 import io.rdmo.internal.request.ResultTable;
@@ -40,7 +41,14 @@ public final class AskedResults {
         for (int i = 0; i < asked.size(); i++) {
             asked.get(i).enqueued(sequenceBefore + asked.get(i).place);
         }
-        asked.clear();
+        if (!asked.isEmpty()) {
+            // Another thread that asks for a future then sees the sequence, unless this thread sees the future.
+            VarHandle.fullFence();
+            for (int i = 0; i < asked.size(); i++) {
+                asked.get(i).watchIfWanted();
+            }
+            asked.clear();
+        }
     }
 
     void discard() {

@@ -1,5 +1,7 @@
 package io.rdmo.internal.endpoint;
 
+import io.rdmo.internal.store.Waits;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.CompletableFuture;
 import java.time.Duration;
 import io.rdmo.internal.request.Ledger;
@@ -9,25 +11,30 @@ import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.request.ResultTable.Answer;
 
 /**
- * One request's result, from the moment that its slot is reserved. Any thread may use it. Its monitor guards each change
- * of its state, so that the slot is freed just once.
+ * One request's result, from the moment that its slot is reserved. Any thread may use it. Whoever moves its state to
+ * {@code TAKEN} stores the outcome and frees the slot, so the slot is freed just once.
  */
 public final class PendingResult {
-    enum State {
-        /** The request is being written, or is in a batch that is not committed. */
-        RESERVED,
-        ENQUEUED,
-        /** The answer has been copied here, and the slot is no longer this result's. */
-        COLLECTED,
-        DISCARDED,
-        /** The request has run, and the table does not have its answer. */
-        LOST,
-        /** The endpoint was closed before the answer came. */
-        CLOSED
-    }
+    /** The request is being written, or is in a batch that is not committed. */
+    private static final int RESERVED = 0;
 
-    final Results results;
+    private static final int ENQUEUED = 1;
+    private static final int TAKEN = 2;
+    /** The answer has been copied here, and the slot is no longer this result's. */
+    private static final int ANSWERED = 3;
+
+    private static final int DISCARDED = 4;
+    /** The request has run, and the table does not have its answer. */
+    private static final int LOST = 5;
+    /** The endpoint was closed before the answer came. */
+    private static final int CLOSED = 6;
+
+    /** The state is a number, since storing a reference would cost each result the collector's barrier. */
+    private static final AtomicIntegerFieldUpdater<PendingResult> STATE =
+            AtomicIntegerFieldUpdater.newUpdater(PendingResult.class, "state");
+
     public final int slot;
+    final Results results;
     /** The thread that asked on a shared endpoint, or else null. */
     final @Nullable Thread asker;
 
@@ -37,10 +44,15 @@ public final class PendingResult {
     /** Whether a flush has reported the refusal. Guarded by the endpoint's lock. */
     boolean isReported;
 
-    private State state = State.RESERVED;
+    private volatile int state;
+
+    // Each is published by the store of the state that follows it.
     private long sequence;
-    private @Nullable Answer answer;
-    private @Nullable CompletableFuture<Void> arrival;
+    private long value;
+    private @Nullable Answer refused;
+
+    // Changed under this object's monitor.
+    private volatile @Nullable CompletableFuture<Void> arrival;
     /** How many futures are waiting to collect the result. */
     private int futures;
 
@@ -51,79 +63,104 @@ public final class PendingResult {
     }
 
     /** The request's sequence, or 0 if it is not enqueued. */
-    public synchronized long sequence() {
-        return sequence;
+    public long sequence() {
+        return state == RESERVED ? 0 : sequence;
     }
 
+    /** The caller has the endpoint, so no close can come between. */
     void enqueued(long given) {
-        boolean isWatched;
-        synchronized (this) {
-            sequence = given;
-            state = state == State.RESERVED ? State.ENQUEUED : state;
-            isWatched = arrival != null;
-        }
-        if (isWatched) {
+        sequence = given;
+        STATE.lazySet(this, ENQUEUED);
+    }
+
+    void watchIfWanted() {
+        if (arrival != null) {
             results.futures.watch(this);
         }
     }
 
     /** Frees the slot of a request that will not be enqueued. Does nothing for any other request. */
     public void discard() {
-        synchronized (this) {
-            if (state != State.RESERVED) {
-                return;
-            }
-            state = State.DISCARDED;
+        if (STATE.compareAndSet(this, RESERVED, DISCARDED)) {
             results.release(slot);
-            if (arrival == null) {
-                return;
-            }
+            watchIfWanted();
         }
-        results.futures.watch(this);
     }
 
     /** Whether {@link #collect} would return or throw at once, other than for a batch that is not committed. */
     public boolean isDone() {
-        long awaited;
-        synchronized (this) {
-            if (state != State.ENQUEUED) {
-                return state != State.RESERVED;
+        int now = state;
+        return now == ENQUEUED ? results.hasRun(sequence) : now != RESERVED;
+    }
+
+    /** Waits for the answer, and collects it. */
+    public void collect(Duration timeout) {
+        if (!tryCollect()) {
+            results.await(sequence, timeout);
+            tryCollect();
+        }
+    }
+
+    /** Copies the answer here and frees the slot, or returns false if the request has not run yet. */
+    public boolean tryCollect() {
+        if (state == ENQUEUED) {
+            if (!results.hasRun(sequence)) {
+                return false;
+            } else if (STATE.compareAndSet(this, ENQUEUED, TAKEN)) {
+                results.collected(slot, copyAnswer() && refused == null);
             }
-            awaited = sequence;
         }
-        return results.hasRun(awaited);
+        return state == ANSWERED || requireAnswered();
     }
 
-    /** Waits for the answer, frees the slot, and returns the answer. */
-    public Answer collect(Duration timeout) {
-        Answer known = tryCollect();
-        if (known == null) {
-            results.await(sequence(), timeout);
-            known = Objects.requireNonNull(tryCollect());
+    /** Ends the state {@code TAKEN}, and returns whether there is an answer. */
+    private boolean copyAnswer() {
+        Answer answer = results.answer(slot, sequence);
+        if (answer != null && answer.refusal() != null) {
+            refused = new Answer(0, answer.op(), answer.refusal());
+        } else if (answer != null) {
+            value = answer.value();
         }
-        return known;
+        STATE.lazySet(this, answer == null ? LOST : ANSWERED);
+        return answer != null;
     }
 
-    /** Returns the answer and frees the slot, or returns null if the request has not run yet. */
-    public synchronized @Nullable Answer tryCollect() {
-        if (state == State.ENQUEUED && results.hasRun(sequence)) {
-            answer = results.answer(slot, sequence);
-            state = answer == null ? State.LOST : State.COLLECTED;
-            results.collected(slot, answer);
-        }
+    private boolean requireAnswered() {
+        awaitTaker();
         return switch (state) {
-            case ENQUEUED, COLLECTED -> answer;
             case RESERVED -> throw new IllegalStateException("this result's batch is not committed yet: commit it first");
+            case ENQUEUED -> tryCollect();
             case DISCARDED -> throw new IllegalStateException("this result's batch was discarded");
             case LOST -> throw results.lost(sequence);
             case CLOSED -> throw results.closedUnder(sequence);
+            default -> true;
         };
+    }
+
+    private void awaitTaker() {
+        while (state == TAKEN) {
+            Waits.giveWay();
+        }
+    }
+
+    /** Why the request of a collected result was refused, or null if it was applied. */
+    public @Nullable Refusal refusal() {
+        return refused == null ? null : refused.refusal();
+    }
+
+    /** Returns the value of a collected result, or throws for its refusal in the words of a flush. */
+    public long value() {
+        if (refused != null && refused.refusal() != null) {
+            throw results.session.refused(
+                    new Ledger.Entry(sequence, sequence, 1, refused.op(), refused.refusal(), true), "");
+        }
+        return value;
     }
 
     /** The refusal that stands in this result, among the requests up to that sequence, or null. */
     synchronized Ledger.@Nullable Entry standing(long through, Ledger.RefusedResult latest) {
         // A future is sure to deliver the result, so a flush need not race with it.
-        if (state != State.ENQUEUED || sequence > through || isReported || futures > 0) {
+        if (state != ENQUEUED || sequence > through || isReported || futures > 0) {
             return null;
         }
         Answer stored = results.answer(slot, sequence);
@@ -135,20 +172,19 @@ public final class PendingResult {
                 : new Ledger.Entry(sequence, sequence, 1, stored.op(), stored.refusal(), true);
     }
 
-    /** Returns a future that completes once {@link #isDone}, for a caller who then collects or calls {@link #dropFuture}. */
+    /** Returns a future that completes once {@link #isDone}. The caller later calls {@link #dropFuture}. */
     public CompletableFuture<Void> arrival() {
         CompletableFuture<Void> future;
-        boolean mustWatch;
         synchronized (this) {
             futures++;
-            if (arrival != null) {
-                return arrival;
+            future = arrival;
+            if (future != null) {
+                return future;
             }
             future = new CompletableFuture<>();
             arrival = future;
-            mustWatch = state != State.RESERVED;
         }
-        if (mustWatch) {
+        if (state != RESERVED) {
             results.futures.watch(this);
         }
         return future;
@@ -158,36 +194,19 @@ public final class PendingResult {
         futures--;
     }
 
-    /** Completes the future, if there is one. Its callbacks run here, so hold no lock. */
+    /** Completes the future. Its callbacks run here, so hold no lock. */
     void arrive() {
-        CompletableFuture<Void> future;
-        synchronized (this) {
-            future = arrival;
-        }
-        if (future != null) {
-            future.complete(null);
-        }
+        Objects.requireNonNull(arrival).complete(null);
     }
 
     /** Keeps an answer that has come, for a caller who asks after the endpoint's close. The claim stays stored. */
     void close() {
-        boolean isWatched;
-        synchronized (this) {
-            if (state == State.ENQUEUED && results.hasRun(sequence)) {
-                answer = results.answer(slot, sequence);
-                state = answer == null ? State.LOST : State.COLLECTED;
-            } else if (state == State.ENQUEUED || state == State.RESERVED) {
-                state = State.CLOSED;
-            }
-            isWatched = arrival != null;
+        if (state == ENQUEUED && results.hasRun(sequence) && STATE.compareAndSet(this, ENQUEUED, TAKEN)) {
+            copyAnswer();
+        } else if (!STATE.compareAndSet(this, ENQUEUED, CLOSED) && !STATE.compareAndSet(this, RESERVED, CLOSED)) {
+            // The table must stay open for a thread that is copying the answer.
+            awaitTaker();
         }
-        if (isWatched) {
-            results.futures.watch(this);
-        }
-    }
-
-    /** Says what a refusal of this result's request means, in the words of a flush. */
-    public RuntimeException refused(int op, Refusal refusal) {
-        return results.session.refused(new Ledger.Entry(sequence(), sequence(), 1, op, refusal, true), "");
+        watchIfWanted();
     }
 }

@@ -101,6 +101,28 @@ public final class Results {
         return null;
     }
 
+    /** The slot that a run's next request would take, or none. For the thread that has an endpoint which is not shared. */
+    public int nextFreeSlot() {
+        AtomicReferenceArray<@Nullable PendingResult> all = outstanding;
+        return all != null && all.getAcquire(nextSlot) == null ? nextSlot : ResultTable.NO_SLOT;
+    }
+
+    /** Reserves the {@link #nextFreeSlot}, with no fence. */
+    public PendingResult reserveNext() {
+        PendingResult result = new PendingResult(this, nextSlot, null);
+        Objects.requireNonNull(outstanding).setRelease(result.slot, result);
+        nextSlot = ResultTable.after(result.slot, 1);
+        return result;
+    }
+
+    /** Reserves and claims the {@link #nextFreeSlot}, for a request whose enqueueing can fail only with the endpoint. */
+    public PendingResult claimNext(long sequence) {
+        PendingResult result = reserveNext();
+        slots.claim(result.slot, sequence);
+        result.enqueued(sequence);
+        return result;
+    }
+
     private synchronized AtomicReferenceArray<@Nullable PendingResult> createTable() {
         AtomicReferenceArray<@Nullable PendingResult> all = outstanding;
         if (all == null) {
@@ -154,27 +176,25 @@ public final class Results {
         Objects.requireNonNull(outstanding).setRelease(slot, null);
     }
 
-    void collected(int slot, @Nullable Answer answer) {
+    void collected(int slot, boolean isApplied) {
         try {
             slots.claim(slot, ResultTable.FREE);
             Faults.surface();
-        } catch (InternalError cutShort) {
-            // The claim has gone with its part of the file.
+        } catch (InternalError | IllegalStateException cutShortOrClosed) {
+            // The claim has gone with its part of the file, or stays for the next writer.
         }
         release(slot);
-        if (answer == null || answer.refusal() != null) {
+        if (!isApplied) {
             hasNews = true;
         }
     }
 
-    /** Returns the answer of a request that has run, or null if it is lost. */
+    /** Returns the answer of a request that has run, or null if it is lost. What a faulting load gives fails the hash. */
     @Nullable
     Answer answer(int slot, long sequence) {
         try {
-            Answer answer = Objects.requireNonNull(slots.table()).answer(slot, sequence);
-            Faults.surface();
-            return answer;
-        } catch (InternalError cutShort) {
+            return Objects.requireNonNull(slots.table()).answer(slot, sequence);
+        } catch (InternalError | IllegalStateException cutShortOrClosed) {
             return null;
         }
     }

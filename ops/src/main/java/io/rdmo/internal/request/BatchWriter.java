@@ -60,6 +60,8 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
 
     /** While {@code end} is at most this value, one more item of the run fits the batch's place and every limit. */
     private int runEnd = NONE;
+    /** The same bound for a run whose requests ask for results, and so need successive slots too. */
+    private int askingRunEnd = NONE;
 
     // A growing batch's length and count as its header has them, and its published count. All 0 for other batches.
     private int firstEnd;
@@ -111,7 +113,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
             Faults.surface();
         }
         use(memory, sameBytes, offset, room);
-        runEnd = NONE;
+        endShortcuts();
     }
 
     /** Moves the batch from the queue to the private buffer, and zeroes the bytes that it leaves in the queue. */
@@ -140,14 +142,14 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
             moveToBuffer();
             buffer.ensure(end + needed);
             use(buffer.segment(), buffer.view(), 0, buffer.capacity());
-            runEnd = NONE;
+            endShortcuts();
         }
     }
 
     /** Fences the next request that is added. */
     public void fence() {
         fenceNext = true;
-        runEnd = NONE;
+        endShortcuts();
     }
 
     /** Gives each request that is added from now on a condition and a slot for its result. Either may be absent. */
@@ -188,6 +190,17 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         return length == runLength && end <= runEnd && (next == operands || next.equals(operands));
     }
 
+    /** Like {@link #extendsRun}, for an item with no condition that asks for its result in that slot. */
+    public boolean extendsAskingRun(Operands next, int length, int slot) {
+        return length == runLength && end <= askingRunEnd && next == operands && slot == nextSlotOfRun();
+    }
+
+    /** Adds an item that has been stored at {@link #length}, after {@link #extendsAskingRun}. */
+    public void addToRun() {
+        end += runLength;
+        count++;
+    }
+
     /** Adds an item from an array in one step, or returns false if the caller must use {@link #placeItem} instead. */
     public boolean tryAddItem(Operands next, byte[] source, int from, int length) {
         int place = end;
@@ -221,7 +234,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     public void addItem(Operands next, int length) {
         if (!extendsRun(next, length)) {
             if (joinsRun(next, length)) {
-                runEnd = findRunEnd();
+                findRunEnd();
             } else {
                 startRun(next, length, next.equals(operands));
             }
@@ -243,13 +256,19 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         return runSlot == ResultTable.NO_SLOT ? runSlot : ResultTable.after(runSlot, count - countBeforeRecord);
     }
 
-    private int findRunEnd() {
+    private void endShortcuts() {
+        runEnd = NONE;
+        askingRunEnd = NONE;
+    }
+
+    private void findRunEnd() {
         long more = isGrowing()
                 ? CommitWord.MAX_ADDED_REQUESTS - (count - firstCount)
                 : Math.min(BatchLayout.MAX_RUN - (count - countBeforeRecord), Limits.BATCH_REQUESTS - 1 - count);
         long limit = Math.min(Math.min(capacity - RECORD_HEADER_BYTES, MAX_END), framingBytes + Limits.PAYLOAD_BYTES);
-        // The shortcuts for a run know nothing of slots.
-        return runLength == 0 || runSlot != ResultTable.NO_SLOT ? NONE : (int) Math.min(limit, end + more * runLength) - runLength;
+        int bound = runLength == 0 ? NONE : (int) Math.min(limit, end + more * runLength) - runLength;
+        runEnd = runSlot == ResultTable.NO_SLOT ? bound : NONE;
+        askingRunEnd = runSlot == ResultTable.NO_SLOT ? NONE : bound;
     }
 
     private void startRun(Operands next, int length, boolean isSame) {
@@ -355,7 +374,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         recordFlags = prefix.flags | (fenceNext ? flags | BatchLayout.FENCED : flags);
         runSlot = prefix.slot;
         countBeforeRecord = count;
-        runEnd = NONE;
+        endShortcuts();
         fenceNext = false;
         if (prefix.bytes > 0) {
             prefix.write(addressOf(end + RECORD_HEADER_BYTES, prefix.bytes));
@@ -449,7 +468,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         endsInOpenRun = isRepeat;
         if (endsInOpenRun) {
             putLong(recordStart, BatchLayout.recordHeader(recordOp, recordFlags | BatchLayout.OPEN_RUN, 0, 0));
-            runEnd = findRunEnd();
+            findRunEnd();
         } else {
             closeRecord();
             runLength = NONE;
@@ -460,6 +479,11 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     /** How many more such items fit the open run that ends a growing batch, or 0 if the batch has no matching run. */
     public int roomInOpenRun(Operands next, int length) {
         return endsInOpenRun && extendsRun(next, length) ? (runEnd - end) / length + 1 : 0;
+    }
+
+    /** Like {@link #roomInOpenRun}, for items that ask for their results in the slots from that one on. */
+    public int roomInAskingRun(Operands next, int length, int slot) {
+        return endsInOpenRun && extendsAskingRun(next, length, slot) ? (askingRunEnd - end) / length + 1 : 0;
     }
 
     /** The address of the byte after the batch. */
@@ -504,7 +528,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     /** Starts an empty batch. A pending {@link #fence} still applies to the next request. */
     public void clear() {
         use(buffer.segment(), buffer.view(), 0, 0);
-        runEnd = NONE;
+        endShortcuts();
         end = HEADER_BYTES;
         count = 0;
         framingBytes = HEADER_BYTES;

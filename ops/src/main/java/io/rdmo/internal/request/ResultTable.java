@@ -96,11 +96,15 @@ public final class ResultTable implements ResultSink {
     public @Nullable Answer answer(int slot, long sequence) {
         long value = bytes.get(I64, ANSWERS + (long) slot * ANSWER_BYTES);
         long check = bytes.get(I64, ANSWERS + (long) slot * ANSWER_BYTES + 8);
+        if (check == checkWord(mix(sequence, value), 0)) {
+            return new Answer(value, 0, null);
+        }
+        return refusedAnswer(slot, sequence, value, check);
+    }
+
+    private @Nullable Answer refusedAnswer(int slot, long sequence, long value, long check) {
         int outcome = (int) (check & LOW_BITS);
-        if (outcome == 0) {
-            return check == checkWord(mix(sequence, value), 0) ? new Answer(value, 0, null) : null;
-        } else if (check != checkWord(hashOfRefusal(slot, mix(sequence, value)), outcome)
-                || !StatusCodes.isKnown(outcome & 0xFF)) {
+        if (check != checkWord(hashOfRefusal(slot, mix(sequence, value)), outcome) || !StatusCodes.isKnown(outcome & 0xFF)) {
             return null;
         }
         long at = REFUSALS + (long) slot * REFUSAL_BYTES;

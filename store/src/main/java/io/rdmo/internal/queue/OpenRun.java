@@ -1,5 +1,6 @@
 package io.rdmo.internal.queue;
 
+import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.memory.RawMemory;
 import io.rdmo.internal.os.Ticker;
@@ -27,6 +28,10 @@ public final class OpenRun {
     private final CRC32C crc;
 
     private @Nullable Operands operands;
+    /** In place of {@link #operands}, for a run whose requests ask for results in the slots from {@link #firstSlot} on. */
+    private @Nullable Operands askingOperands;
+
+    private int firstSlot;
     private int itemLength;
     private int items;
 
@@ -68,10 +73,35 @@ public final class OpenRun {
             close();
         }
         maxItems = Ticker.isCurrent(queue.tick) ? batch.roomInOpenRun(next, length) : 0;
+        operands = next;
+        askingOperands = null;
+        return start(length);
+    }
+
+    /** Like {@link #open}, for an item that asks for its result in that slot. */
+    @SuppressWarnings("ReferenceEquality")
+    public boolean openAsking(Operands next, int length, int slot) {
+        return (next == askingOperands
+                        && length == itemLength
+                        && items < maxItems
+                        && slot == ResultTable.after(firstSlot, items)
+                        && Ticker.isCurrent(tick))
+                || reopenAsking(next, length, slot);
+    }
+
+    private boolean reopenAsking(Operands next, int length, int slot) {
+        close();
+        maxItems = Ticker.isCurrent(queue.tick) ? batch.roomInAskingRun(next, length, slot) : 0;
+        operands = null;
+        askingOperands = next;
+        firstSlot = slot;
+        return start(length);
+    }
+
+    private boolean start(int length) {
         if (maxItems == 0) {
             return false;
         }
-        operands = next;
         itemLength = length;
         unsummed = batch.unsummed();
         tick = queue.tick;
