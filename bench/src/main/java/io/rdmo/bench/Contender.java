@@ -18,13 +18,15 @@ enum Contender {
     RDMO_SCATTER_64("rdmo-scatter-64"),
     /** The load of {@code ring-64}, whose ring has no named readers. */
     RDMO_ONE_READER("rdmo-one-reader"),
+    RDMO_ROUNDTRIP("rdmo-roundtrip"),
+    RDMO_ADD_HOT("rdmo-add-hot"),
     RDMO_NO_HISTORY("rdmo-no-history"),
     /** Without a start-up cache. */
     RDMO_NO_CACHE("rdmo-no-cache"),
     /** A tenth of what the case scales. */
     RDMO_TENTH("rdmo-tenth"),
-    /** With an RMA operation for each request. */
     REDIS("redis"),
+    REDIS_INCRBY("redis-incrby"),
 
     /** libfabric alone. */
     FABRIC("fabric"),
@@ -50,7 +52,7 @@ enum Contender {
     /** What to install, if this needs a program that is missing. */
     Optional<String> missing() {
         return switch (this) {
-            case REDIS -> Programs.missing("redis-server", "redis-server");
+            case REDIS, REDIS_INCRBY -> Programs.missing("redis-server", "redis-server");
             case AERON, AERON_BATCHED, AERON_CONCURRENT, AERON_ARCHIVE ->
                 new File("/dev/shm").getUsableSpace() < 1 << 30
                         ? Optional.of("it needs 1 GiB free in /dev/shm")
@@ -103,6 +105,9 @@ enum Contender {
             case READ -> new HistoryTrial(directory, HistoryTrial.Job.READ, 4 * bytes);
             case RDMO_NO_CACHE -> new StartupTrial(directory, false);
             case REDIS -> new RedisTrial(directory, measured.recordBytes, measured.awaitedRecords(bytes));
+            case REDIS_INCRBY -> new RedisAddsTrial(directory, records / 32);
+            case RDMO_ROUNDTRIP -> new RdmoTrial(Case.ROUNDTRIP, directory, bytes);
+            case RDMO_ADD_HOT -> new RdmoTrial(Case.ADD_HOT, directory, bytes);
             case FABRIC -> new FabricTrial(measured, directory, bytes);
             case RDMO_APPEND_64 -> new RdmoTrial(Case.APPEND_64, directory, bytes);
             case RDMO_APPEND_64_SINGLE -> new RdmoTrial(Case.APPEND_64_SINGLE, directory, bytes);

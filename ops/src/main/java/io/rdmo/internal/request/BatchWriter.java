@@ -34,7 +34,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     private static final int MAX_FRAMING_BYTES = RECORD_HEADER_BYTES + Operands.MAX_BYTES;
 
     /** Leaves room for a flush, so that a flush can always join the batch. */
-    private static final int MAX_END = Limits.BATCH_BYTES - MAX_FRAMING_BYTES - RECORD_HEADER_BYTES;
+    private static final int MAX_END = Limits.BATCH_BYTES - MAX_FRAMING_BYTES - RECORD_HEADER_BYTES - 2 * BatchLayout.MAX_PREFIX_BYTES;
 
     private static final int NONE = -1;
 
@@ -45,6 +45,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     private int count;
     private int framingBytes = HEADER_BYTES;
     private boolean fenceNext;
+    private final RecordPrefix prefix = new RecordPrefix();
 
     // The last record's header stays unwritten, so that more items can join it.
     private int recordStart = NONE;
@@ -52,10 +53,15 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     private int recordFlags;
     private int countBeforeRecord;
     private int runLength;
+    /** The result slot of the record's first request. */
+    private int runSlot = ResultTable.NO_SLOT;
+
     private @Nullable Operands operands;
 
     /** While {@code end} is at most this value, one more item of the run fits the batch's place and every limit. */
     private int runEnd = NONE;
+    /** The same bound for a run whose requests ask for results, and so need successive slots too. */
+    private int askingRunEnd = NONE;
 
     // A growing batch's length and count as its header has them, and its published count. All 0 for other batches.
     private int firstEnd;
@@ -107,7 +113,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
             Faults.surface();
         }
         use(memory, sameBytes, offset, room);
-        runEnd = NONE;
+        endShortcuts();
     }
 
     /** Moves the batch from the queue to the private buffer, and zeroes the bytes that it leaves in the queue. */
@@ -122,7 +128,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
 
     /** Makes room for {@code more} bytes and a flush after them. May close a growing batch and start a new one. */
     private void makeRoom(int more, boolean startsRecord) {
-        int needed = more + RECORD_HEADER_BYTES;
+        int needed = prefix.bytes + more + RECORD_HEADER_BYTES;
         if (isGrowing()
                 && (end + needed > capacity
                         || count - firstCount == CommitWord.MAX_ADDED_REQUESTS
@@ -136,14 +142,24 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
             moveToBuffer();
             buffer.ensure(end + needed);
             use(buffer.segment(), buffer.view(), 0, buffer.capacity());
-            runEnd = NONE;
+            endShortcuts();
         }
     }
 
     /** Fences the next request that is added. */
     public void fence() {
         fenceNext = true;
+        endShortcuts();
+    }
+
+    /** Gives each request that is added from now on a condition and a slot for its result. Either may be absent. */
+    public void setPrefix(@Nullable Condition condition, int slot) {
+        prefix.set(condition, slot);
         runEnd = NONE;
+    }
+
+    public void clearPrefix() {
+        setPrefix(null, ResultTable.NO_SLOT);
     }
 
     public boolean isFenceWaiting() {
@@ -174,11 +190,22 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         return length == runLength && end <= runEnd && (next == operands || next.equals(operands));
     }
 
+    /** Like {@link #extendsRun}, for an item with no condition that asks for its result in that slot. */
+    public boolean extendsAskingRun(Operands next, int length, int slot) {
+        return length == runLength && end <= askingRunEnd && next == operands && slot == nextSlotOfRun();
+    }
+
+    /** Adds an item that has been stored at {@link #length}, after {@link #extendsAskingRun}. */
+    public void addToRun() {
+        end += runLength;
+        count++;
+    }
+
     /** Adds an item from an array in one step, or returns false if the caller must use {@link #placeItem} instead. */
     public boolean tryAddItem(Operands next, byte[] source, int from, int length) {
         int place = end;
         if (!extendsRun(next, length)) {
-            if (!hasRoomForRecord(MAX_FRAMING_BYTES + length) || next.equals(operands)) {
+            if (!hasRoomForRecord(MAX_FRAMING_BYTES + prefix.bytes + length) || next.equals(operands)) {
                 return false;
             }
             startRun(next, length, false);
@@ -201,13 +228,13 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     /** Returns where an item goes. Call {@link #checkRoom} first; then store the item, and call {@link #addItem}. */
     public int placeItem(Operands next, int length) {
         makeRoom(MAX_FRAMING_BYTES + length, !joinsRun(next, length));
-        return joinsRun(next, length) ? end : end + RECORD_HEADER_BYTES + (next.equals(operands) ? 0 : next.length());
+        return joinsRun(next, length) ? end : end + RECORD_HEADER_BYTES + prefix.bytes + (next.equals(operands) ? 0 : next.length());
     }
 
     public void addItem(Operands next, int length) {
         if (!extendsRun(next, length)) {
             if (joinsRun(next, length)) {
-                runEnd = findRunEnd();
+                findRunEnd();
             } else {
                 startRun(next, length, next.equals(operands));
             }
@@ -220,22 +247,36 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         return length == runLength
                 && next.equals(operands)
                 && count - countBeforeRecord < BatchLayout.MAX_RUN
-                && !fenceNext;
+                && !fenceNext
+                && prefix.condition == null
+                && prefix.slot == nextSlotOfRun();
     }
 
-    private int findRunEnd() {
+    private int nextSlotOfRun() {
+        return runSlot == ResultTable.NO_SLOT ? runSlot : ResultTable.after(runSlot, count - countBeforeRecord);
+    }
+
+    private void endShortcuts() {
+        runEnd = NONE;
+        askingRunEnd = NONE;
+    }
+
+    private void findRunEnd() {
         long more = isGrowing()
                 ? CommitWord.MAX_ADDED_REQUESTS - (count - firstCount)
                 : Math.min(BatchLayout.MAX_RUN - (count - countBeforeRecord), Limits.BATCH_REQUESTS - 1 - count);
         long limit = Math.min(Math.min(capacity - RECORD_HEADER_BYTES, MAX_END), framingBytes + Limits.PAYLOAD_BYTES);
-        return runLength == 0 ? NONE : (int) Math.min(limit, end + more * runLength) - runLength;
+        int bound = runLength == 0 ? NONE : (int) Math.min(limit, end + more * runLength) - runLength;
+        runEnd = runSlot == ResultTable.NO_SLOT ? bound : NONE;
+        askingRunEnd = runSlot == ResultTable.NO_SLOT ? NONE : bound;
     }
 
     private void startRun(Operands next, int length, boolean isSame) {
-        // No item joins a fenced request, because the fence flag applies to the whole record.
-        runLength = fenceNext ? NONE : length;
+        // No item joins a fenced or conditional request, because the flags apply to the whole record.
+        runLength = fenceNext || prefix.condition != null ? NONE : length;
+        boolean asksAsBefore = (runSlot == ResultTable.NO_SLOT) == (prefix.slot == ResultTable.NO_SLOT);
         startRecord(next.op(), isSame ? BatchLayout.SAME_OPERANDS : 0);
-        isRepeat = runLength > 0 && length == lastLength && next.equals(lastOperands);
+        isRepeat = runLength > 0 && asksAsBefore && length == lastLength && next.equals(lastOperands);
         lastLength = length;
         if (!isSame) {
             next.write(address + end);
@@ -279,7 +320,15 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
 
     /** Whether a flush can join the batch as it grows, and so needs no room of its own. */
     public boolean canGrowByFlush() {
-        return isGrowing() && !endsInOpenRun && count - firstCount < CommitWord.MAX_ADDED_REQUESTS;
+        return isGrowing() && !endsInOpenRun && count - firstCount < CommitWord.MAX_ADDED_REQUESTS && prefix.bytes == 0;
+    }
+
+    /** Returns the length that a batch which is not growing will have with a flush, and makes room for a prefix. */
+    public int prepareFlush() {
+        if (prefix.bytes > 0) {
+            makeRoom(0, true);
+        }
+        return end + RECORD_HEADER_BYTES + prefix.bytes;
     }
 
     /** Adds a flush. A flush is always fenced, so a pending {@link #fence} is kept for the request after the flush. */
@@ -295,8 +344,8 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
 
     /** Takes back the flush that was added last. The record before it stays closed. */
     public void removeFlush() {
-        end -= RECORD_HEADER_BYTES;
-        framingBytes -= RECORD_HEADER_BYTES;
+        framingBytes -= end - recordStart;
+        end = recordStart;
         count--;
         recordStart = NONE;
     }
@@ -322,12 +371,16 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         closeRecord();
         recordStart = end;
         recordOp = op;
-        recordFlags = fenceNext ? flags | BatchLayout.FENCED : flags;
+        recordFlags = prefix.flags | (fenceNext ? flags | BatchLayout.FENCED : flags);
+        runSlot = prefix.slot;
         countBeforeRecord = count;
-        runEnd = NONE;
+        endShortcuts();
         fenceNext = false;
-        end += RECORD_HEADER_BYTES;
-        framingBytes += RECORD_HEADER_BYTES;
+        if (prefix.bytes > 0) {
+            prefix.write(addressOf(end + RECORD_HEADER_BYTES, prefix.bytes));
+        }
+        end += RECORD_HEADER_BYTES + prefix.bytes;
+        framingBytes += RECORD_HEADER_BYTES + prefix.bytes;
     }
 
     private void closeRecord() {
@@ -415,7 +468,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         endsInOpenRun = isRepeat;
         if (endsInOpenRun) {
             putLong(recordStart, BatchLayout.recordHeader(recordOp, recordFlags | BatchLayout.OPEN_RUN, 0, 0));
-            runEnd = findRunEnd();
+            findRunEnd();
         } else {
             closeRecord();
             runLength = NONE;
@@ -426,6 +479,11 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     /** How many more such items fit the open run that ends a growing batch, or 0 if the batch has no matching run. */
     public int roomInOpenRun(Operands next, int length) {
         return endsInOpenRun && extendsRun(next, length) ? (runEnd - end) / length + 1 : 0;
+    }
+
+    /** Like {@link #roomInOpenRun}, for items that ask for their results in the slots from that one on. */
+    public int roomInAskingRun(Operands next, int length, int slot) {
+        return endsInOpenRun && extendsAskingRun(next, length, slot) ? (askingRunEnd - end) / length + 1 : 0;
     }
 
     /** The address of the byte after the batch. */
@@ -470,7 +528,7 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     /** Starts an empty batch. A pending {@link #fence} still applies to the next request. */
     public void clear() {
         use(buffer.segment(), buffer.view(), 0, 0);
-        runEnd = NONE;
+        endShortcuts();
         end = HEADER_BYTES;
         count = 0;
         framingBytes = HEADER_BYTES;
