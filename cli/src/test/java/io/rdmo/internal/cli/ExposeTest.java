@@ -1,5 +1,7 @@
 package io.rdmo.internal.cli;
 
+import io.rdmo.Result;
+import java.lang.foreign.MemorySegment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -80,6 +82,33 @@ class ExposeTest extends ListeningTest {
         assertThat(rdmo("read", "events").expect(Exit.BAD_INPUT).err()).contains("read it with --worker");
         assertThat(rdmo(far("read events")).expect(Exit.UNAVAILABLE).err()).contains("is not exposed");
         assertThat(bothWays("tail events").expect(Exit.BAD_INPUT).err()).contains("only that process can read it");
+        assertThat(bothWays("reader create events a").expect(Exit.BAD_INPUT).err())
+                .contains("its readers are kept with its memory");
+    }
+
+    @Test
+    void namedReadersOutlastOneExposureOfTheirFileOrTheirMemory() throws Exception {
+        Path file = scratch.resolve("events.ring");
+        FutureTask<Result> first = expose("events", "--ring --size 1k --file " + file);
+        done(far("reader create events a"));
+        piped("one\n", far("push events --endpoint door")).expect(Exit.DONE);
+        endByDropping("events", first);
+
+        FutureTask<Result> second = expose("events", "--size 1k --file " + file);
+
+        assertThat(bothWays("status --json").out()).contains("{\"name\":\"a\",\"position\":0,\"lag_bytes\":16,");
+        assertThat(done(far("tail events --consume --reader a"))).isEqualTo("one\n");
+        endByDropping("events", second);
+
+        try (Arena arena = Arena.ofShared()) {
+            MemorySegment memory = arena.allocate(1024, 8);
+            for (boolean isNew : new boolean[] {true, false}) {
+                try (Rdmo rdmo = Rdmo.connect(address, FabricOptions.defaults())) {
+                    assertThat(rdmo.target("default").exposeRing("events", memory).createReader("a"))
+                            .isEqualTo(isNew);
+                }
+            }
+        }
     }
 
     @Test

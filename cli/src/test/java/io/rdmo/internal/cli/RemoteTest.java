@@ -1,5 +1,6 @@
 package io.rdmo.internal.cli;
 
+import io.rdmo.Result;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -224,5 +225,18 @@ class RemoteTest extends ListeningTest {
             assertThat(rdmo(far("send --timeout 0")).expect(Exit.UNAVAILABLE).err())
                     .startsWith("rdmo: cannot reach the worker at " + address);
         }
+    }
+
+    @Test
+    void namedReadersAreCreatedListedAndDroppedFromAnotherHost() {
+        done("region", "create", "shared", "--ring", "--size", "512");
+        done(far("reader create shared a"));
+        piped("one\n", far("push shared --endpoint door")).expect(Exit.DONE);
+        done(far("reader create shared b --at-tail"));
+
+        assertThat(bothWays("reader list shared").out()).contains("a     0         16 B", "b     16        0 B");
+        assertThat(bothWays("status --json").out()).contains("\"readers\":[{\"name\":\"a\"", "\"waits_for\":[]");
+        done(far("reader drop shared a"));
+        assertThat(bothWays("reader drop shared a").expect(Exit.BAD_INPUT).err()).contains("ring shared has b");
     }
 }

@@ -140,7 +140,16 @@ public record LocalTarget(TargetStore store) implements TargetBackend {
 
     private StoredRegion live(StoredRegion ring) throws IOException {
         store().requirePresent();
-        return live(ring.name(), ring.generation());
+        StoredRegion live = live(ring.name(), ring.generation());
+        if (!live.isWithinReach()) {
+            throw readersOutOfReach(live);
+        }
+        return live;
+    }
+
+    public static IllegalArgumentException readersOutOfReach(StoredRegion ring) {
+        return new IllegalArgumentException("ring " + ring.name() + " is in " + ring.place()
+                + ", and its readers are kept with its memory: create, list and drop them there");
     }
 
     /** Throws if that generation of the region has been dropped. */

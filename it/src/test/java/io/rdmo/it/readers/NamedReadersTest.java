@@ -1,5 +1,6 @@
 package io.rdmo.it.readers;
 
+import io.rdmo.worker.Worker;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -185,9 +186,16 @@ class NamedReadersTest extends Fixture {
     @ParameterizedTest
     @EnumSource
     void aPositionThatPowerLossLeftBehindTheHeadGoesOnFromTheHead(Language language) throws Exception {
+        sandbox.stopWorker();
+        sandbox.startWorker(Worker.builder().sync(true));
         ring.createReader("a");
-        push("one", "two");
+        push("one");
         consume(sandbox.directory(), "a");
+        push("two");
+        try (Driver reader = named("a", language)) {
+            assertThat(reader.ask("next", 0)).isEqualTo(line(32, "two"));
+            assertThat(reader.ask("release")).isEqualTo("at 32");
+        }
         poke(ring, FIRST_POSITION, 0);
 
         try (RingReader reader = ring.reader("a")) {

@@ -123,8 +123,7 @@ final class CallSession {
         if (!ring.isRing()) {
             throw new IllegalArgumentException("region " + ring.name() + " is not a ring");
         } else if (ring.exposedAt() != null) {
-            throw new IllegalArgumentException("ring " + ring.name() + " is in " + ring.place()
-                    + ", and its readers are kept with its memory: create, list and drop them there");
+            throw LocalTarget.readersOutOfReach(ring);
         }
         return ring;
     }
