@@ -12,7 +12,7 @@ import java.io.IOException;
 public sealed interface RingStatus {
     String name();
 
-    /** @param fullRings the names of the rings in which an endpoint waits for room */
+    /** Reads the status, given the names of the rings in which an endpoint waits for room. */
     static RingStatus read(StoredRegion region, List<String> fullRings) {
         try (RingFile ring = RingFile.observe(region)) {
             return new Sound(
@@ -29,7 +29,7 @@ public sealed interface RingStatus {
 
     record Damaged(String name, String error) implements RingStatus {}
 
-    /** @param isFull whether an endpoint waits for room in the ring */
+    /** An undamaged ring. It counts as full while an endpoint waits for room in it. */
     record Sound(String name, long heldBytes, long capacity, boolean hasReader, boolean isFull, List<ReaderStatus> readers)
             implements RingStatus {
         /** The named readers that the ring waits for, if it is full. */

@@ -217,7 +217,7 @@ class NamedReadersTest extends Fixture {
         try (RingReader java = ring.reader("java")) {
             for (int round = 0; round <= rounds; round++) {
                 int last = round == rounds ? (rounds + 1) * each : round * each + 1 + random.nextInt(each);
-                try (Driver churn = start(Language.values()[round % 2]);
+                try (Driver churn = start(round % 2 == 0 ? Language.C : Language.PYTHON);
                         Driver c = named("c", Language.C);
                         Driver python = named("python", Language.PYTHON)) {
                     assertThat(churn.ask("readers-churn", file(), "passing")).isEqualTo("churning");

@@ -68,8 +68,8 @@ public final class RingLayout {
 
     /**
      * The low three bits of the head's word while the ring has named readers. A reader of version 1 checks the version
-     * before it takes its lock, and the head afterwards, so only a head that it finds impossible is sure to stop it. The
-     * mark adds less than 8 bytes to the ring's room, which admits no record, so a writer need not remove the mark.
+     * before it takes its lock, and the head afterwards, so only a head that it finds impossible is sure to stop it.
+     * The mark adds less than 8 bytes to the ring's room, which admits no record, so a writer need not remove the mark.
      */
     public static final long NAMED = 5;
 

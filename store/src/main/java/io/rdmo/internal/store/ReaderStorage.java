@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * it frees them. One thread uses an instance at a time.
  */
 sealed interface ReaderStorage extends AutoCloseable permits FileReaderStorage, HeapReaderStorage {
-    /** @param writes false for a caller that takes no lock and only copies the table, and needs no write permission */
+    /** Opens a ring's storage. A caller that takes no lock and only copies the table needs no write permission. */
     static ReaderStorage open(StoredRegion ring, boolean writes) throws IOException {
         ExposedBuffer fileless = ring.file().equals(StoredRegion.NO_FILE) ? ring.own() : null;
         return fileless != null

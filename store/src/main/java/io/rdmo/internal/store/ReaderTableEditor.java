@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * The one process that may change which readers a ring has, until the editor is closed. One thread uses an editor.
  *
  * <p>A ring gets its first named reader in four steps, each of them forced: the header goes to version 2, the table is
- * added, the head is marked {@link RingLayout#NAMED}, and the reader's slot comes into use. The last reader's drop takes
- * those steps back in reverse. An editor first finishes or undoes whatever an editor that died has left.
+ * added, the head is marked {@link RingLayout#NAMED}, and the reader's slot comes into use. The last reader's drop
+ * takes those steps back in reverse. An editor first finishes or undoes whatever an editor that died has left.
  */
 final class ReaderTableEditor implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofSeconds(10);

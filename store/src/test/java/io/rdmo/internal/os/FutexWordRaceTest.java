@@ -1,7 +1,10 @@
 package io.rdmo.internal.os;
 
+import java.time.Duration;
+import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.rdmo.internal.memory.Atomics;
 import io.rdmo.testing.Race;
@@ -149,5 +152,33 @@ class FutexWordRaceTest {
                     }
                 });
         assertThat(woken).as("sleeps that a ring ended").hasValueGreaterThanOrEqualTo(Race.scaled(1_000));
+    }
+
+    @Test
+    void aSleeperOnARelayedWordPassesARingOnToThoseThatWouldNeverLookAgain() throws Exception {
+        FutexWord relayed = FutexWord.relayed(bytes, WORD, () -> true);
+        int word = Atomics.orInt(bytes, WORD, SLEEPER);
+        Runnable sleepForEver = () -> Libc.futex(bytes.address() + WORD, FUTEX_WAIT, word, 0);
+        Runnable relay = () -> relayed.await(() -> Atomics.acquireLong(bytes, CONDITION) != 0, 0, Long.MAX_VALUE);
+        List<Thread> sleepers = Stream.of(relay, sleepForEver, sleepForEver, sleepForEver)
+                .map(Thread.ofPlatform().daemon()::start)
+                .toList();
+        // Soon, so that the ring comes during the first sleep of the relaying thread.
+        await().pollInterval(Duration.ofMillis(1)).until(() -> sleepers.stream().allMatch(FutexWordRaceTest::isInFutex));
+
+        relayed.ring();
+
+        try {
+            await().until(() -> sleepers.stream().skip(1).noneMatch(Thread::isAlive));
+        } finally {
+            Atomics.releaseLong(bytes, CONDITION, 1);
+            Libc.futex(bytes.address() + WORD, FUTEX_WAKE, Integer.MAX_VALUE, 0);
+        }
+        sleepers.getFirst().join();
+    }
+
+    private static boolean isInFutex(Thread thread) {
+        return Stream.of(thread.getStackTrace())
+                .anyMatch(frame -> frame.getMethodName().startsWith("futex"));
     }
 }
