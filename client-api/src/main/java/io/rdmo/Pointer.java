@@ -20,7 +20,6 @@ public final class Pointer {
     private final Region data;
 
     Pointer(Region region, long offset, Region data, long base, long capacity) {
-        data.reject("slice", Refusal.checkRange(data.shape, base, capacity));
         this.region = region;
         this.data = data;
         target = region.target;
@@ -29,11 +28,17 @@ public final class Pointer {
 
     /**
      * Returns a pointer with the same word, whose slice is {@code capacity} bytes of the data region from {@code base}.
+     * The slice stays the same if the region grows.
      *
      * @throws RejectedException if the slice is not wholly inside the data region
      */
     public Pointer slice(long base, long capacity) {
+        data.reject("slice", Refusal.checkRange(data.shape, base, capacity));
         return new Pointer(region, operands.pointerOffset(), data, base, capacity);
+    }
+
+    private long capacity() {
+        return operands.capacity() == AppendOperands.WHOLE_REGION ? data.size() : operands.capacity();
     }
 
     /** Returns the word, loaded with acquire order, so every byte of the slice below that value is then visible. */
@@ -50,8 +55,8 @@ public final class Pointer {
      * @throws IllegalArgumentException if the value is negative or beyond the slice's capacity
      */
     public void set(long value) {
-        if (value < 0 || value > operands.capacity()) {
-            throw new IllegalArgumentException(this + " cannot be " + value + ": use 0 to " + operands.capacity());
+        if (value < 0 || value > capacity()) {
+            throw new IllegalArgumentException(this + " cannot be " + value + ": use 0 to " + capacity());
         }
         region.store(operands.pointerOffset(), value);
     }
@@ -75,9 +80,9 @@ public final class Pointer {
      */
     public MemorySegment bytes() {
         long length = value();
-        if (length < 0 || length > operands.capacity()) {
+        if (length < 0 || length > capacity()) {
             throw new IllegalStateException(
-                    this + " holds " + length + ", outside its slice of " + operands.capacity() + " bytes");
+                    this + " holds " + length + ", outside its slice of " + capacity() + " bytes");
         }
         return data.bytes().asSlice(operands.base(), length).asReadOnly();
     }

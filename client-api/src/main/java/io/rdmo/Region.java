@@ -1,5 +1,6 @@
 package io.rdmo;
 
+import io.rdmo.internal.ops.AppendOperands;
 import java.util.Objects;
 import java.nio.ByteBuffer;
 import io.rdmo.internal.memory.Atomics;
@@ -140,8 +141,8 @@ public final class Region {
      * consecutive appends through the same {@code Pointer} object are stored and applied as one. If you have many
      * pointers, they are fastest in a different region from their data.
      *
-     * <p>The pointer's slice is {@code data} at its present size. After a {@linkplain Target#grow grow}, get the pointer
-     * again to append into the new bytes.
+     * <p>If {@code data} {@linkplain Target#grow grows}, the pointer's slice grows with it, even for appends that are
+     * already queued.
      *
      * @throws RejectedException if the word is outside this region, or its offset is not a multiple of 8
      * @throws IllegalArgumentException if {@code data} belongs to another target
@@ -149,7 +150,8 @@ public final class Region {
     public Pointer pointer(long offset, Region data) {
         target.requireSame(data.target);
         requireWord("pointer", offset);
-        return new Pointer(this, offset, data, 0, data.size());
+        data.reject("slice", Refusal.checkRange(data.shape, 0, data.shape.size()));
+        return new Pointer(this, offset, data, 0, AppendOperands.WHOLE_REGION);
     }
 
     /**

@@ -318,7 +318,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
 
     final void writeAdd(Region region, long offset, long value) {
         target.requireSame(region.target);
-        region.reject("add", Refusal.checkWord(region.shape, offset));
+        region.requireWord("add", offset);
         reject("add", AddOp.write(writer, region.adds, offset, value));
     }
 
@@ -346,7 +346,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
             throw new IllegalStateException("a request can have only one condition");
         }
         target.requireSame(region.target);
-        region.reject("condition", Refusal.checkWord(region.shape, offset));
+        region.requireWord("condition", offset);
         return withCondition(new Condition(region.shape.generation(), offset, value));
     }
 

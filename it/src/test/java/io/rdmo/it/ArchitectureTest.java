@@ -69,7 +69,7 @@ class ArchitectureTest {
                 new Layer("store", "journal", "memory engine os store"),
                 new Layer("client-api", "backend", "memory request ops os store queue"),
                 new Layer("client-api", "remote", "memory request fabric link os store backend"),
-                new Layer("client-api", "endpoint", "request ops store queue backend"),
+                new Layer("client-api", "endpoint", "memory request ops store queue backend"),
                 new Layer("client-api", "api", "memory request ops link os store queue backend remote endpoint"),
                 new Layer("worker", "gateway", "memory request fabric link os store queue backend remote"),
                 new Layer("worker", "monitor", "request engine link store queue remote"),

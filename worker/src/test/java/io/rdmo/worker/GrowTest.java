@@ -1,5 +1,6 @@
 package io.rdmo.worker;
 
+import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
@@ -89,6 +90,16 @@ class GrowTest {
         eventually().untilAsserted(() -> assertThat(mappingsOf(file))
                 .as("the worker's mapping and the client's")
                 .isEqualTo(2));
+    }
+
+    @Test
+    void theOwnersPointerFromBeforeAGrowReadsAndIsSetInTheNewBytes() {
+        Pointer tail = target.create("tails", 8).pointer(0, target.create("log", 8));
+
+        target.grow("log", PAGE);
+        tail.set(PAGE);
+
+        assertThat(tail.bytes().byteSize()).isEqualTo(PAGE);
     }
 
     private long mappingsOf(Path file) throws IOException {

@@ -12,12 +12,12 @@ class GrowCommandTest extends CommandTest {
     @Test
     void aLogGrowsWithNoWorkerAndKeepsItsBacklog() throws IOException {
         createLog("4");
-        piped(append("abcd"), "send", "--endpoint", "e", "--no-wait").expect(Exit.DONE);
+        piped(append("abcdef"), "send", "--endpoint", "e", "--no-wait").expect(Exit.DONE);
 
         assertThat(done("region", "grow", "log", "--size", "1k")).contains("region log has 1 KiB", "log.2, up from 4");
 
         startWorker();
-        piped(append("efgh"), "send", "--endpoint", "e").expect(Exit.DONE);
+        piped(append("gh"), "send", "--endpoint", "e").expect(Exit.DONE);
         assertThat(log()).isEqualTo("abcdefgh");
         assertThat(done("region", "list", "--json")).contains("\"size\":1024,\"generation\":2");
     }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.cli;
 
+import io.rdmo.Endpoint;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -55,6 +56,19 @@ class StatusTest extends CommandTest {
         assertThat(rdmo("send", "--endpoint", "e").expect(Exit.REFUSED).err())
                 .contains("from an earlier writer: append 2 of e refused");
         assertThat(status()).contains("\"refused\":2,\"standing\":null");
+    }
+
+    @Test
+    void aRefusalInAResultStandsUntilItIsCollected() throws IOException {
+        startWorker();
+        try (Rdmo rdmo = Rdmo.open(directory());
+                Endpoint out = rdmo.target("default").endpoint("e")) {
+            var refused = out.compareAndSwap(rdmo.target("default").create("slots", 8), 0, 1, 2);
+            await().until(refused::isDone);
+            assertThat(done("status")).contains("1 standing, from scatter 1: CONDITION_FAILED: the word at offset 0");
+            assertThat(refused.isApplied()).isFalse();
+            assertThat(status()).contains("\"refused\":1,\"standing\":null");
+        }
     }
 
     @Test

@@ -1,5 +1,7 @@
 package io.rdmo.internal.backend;
 
+import io.rdmo.internal.store.ResultFile;
+import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Ledger;
@@ -60,10 +62,13 @@ public sealed interface EndpointStatus {
 
     /** The refusals that no flush has reported yet, and the first of them. */
     record UnreportedRefusals(long count, String op, long sequence, String status, String detail) {
-        static @Nullable UnreportedRefusals read(EndpointStore endpoint, Counters counters) {
+        static @Nullable UnreportedRefusals read(EndpointStore endpoint, Counters counters) throws IOException {
             Ledger ledger = new Ledger();
             counters.readLedger(ledger);
             Ledger.Entry entry = ledger.between(counters.told(), Long.MAX_VALUE);
+            if (ledger.refusedResult() != null && ledger.refusedResult().sequence() > counters.told()) {
+                entry = withUncollected(entry, endpoint, counters);
+            }
             return entry == null
                     ? null
                     : new UnreportedRefusals(
@@ -72,6 +77,24 @@ public sealed interface EndpointStatus {
                             entry.firstSequence(),
                             entry.first().status().name(),
                             entry.first().describe(endpoint.target().catalogue()::nameOf));
+        }
+
+        /** Adds the refusals that wait in results. */
+        private static Ledger.@Nullable Entry withUncollected(
+                Ledger.@Nullable Entry inLedger, EndpointStore endpoint, Counters counters) throws IOException {
+            Ledger.Entry sum = inLedger;
+            long applied = counters.appliedSequence();
+            try (ResultFile file = ResultFile.open(endpoint)) {
+                for (int slot = 0; file != null && slot < ResultTable.SLOTS; slot++) {
+                    long sequence = file.table().claimOf(slot, applied);
+                    ResultTable.Answer answer =
+                            sequence > counters.told() && sequence <= applied ? file.table().answer(slot, sequence) : null;
+                    if (answer != null && answer.refusal() != null) {
+                        sum = new Ledger.Entry(sequence, sequence, 1, answer.op(), answer.refusal(), true).with(sum);
+                    }
+                }
+            }
+            return sum;
         }
 
         public String describe() {

@@ -103,7 +103,7 @@ public final class FlushAnswers {
     void requireFenceUnbroken() {
         Ledger.Entry refused = history != null && ownTold < sink.told() ? history.between(ownTold, sink.told()) : null;
         if (refused == null) {
-            refused = sum(session.standing.between(resultsChecked, sink.told(), false), sink.told(), null);
+            refused = sum(session.standing.between(resultsChecked, sink.told(), StandingResults.Purpose.FENCE), sink.told(), null);
         }
         if (refused != null) {
             throw session.errors.rejected(
@@ -143,7 +143,7 @@ public final class FlushAnswers {
     private boolean hasRefusalThrough(long sequence) {
         try {
             return ledger().between(told(), sequence) != null
-                    || !session.standing.between(resultsChecked, sequence, false).isEmpty();
+                    || !session.standing.between(resultsChecked, sequence, StandingResults.Purpose.FLUSH).isEmpty();
         } catch (UncheckedIOException | InternalError e) {
             throw unanswered(sequence, e);
         }
@@ -154,7 +154,7 @@ public final class FlushAnswers {
     }
 
     private Report report(long flush) {
-        Report report = new Report(told(), new Ledger(), session.standing.between(resultsChecked, flush, true));
+        Report report = new Report(told(), new Ledger(), session.standing.between(resultsChecked, flush, StandingResults.Purpose.REPORT));
         report.ledger.copyFrom(ledger());
         reports.put(flush, report);
         if (reports.size() > MAX_REPORTS) {

@@ -158,9 +158,8 @@ public final class PendingResult {
     }
 
     /** The refusal that stands in this result, among the requests up to that sequence, or null. */
-    synchronized Ledger.@Nullable Entry standing(long through, Ledger.RefusedResult latest) {
-        // A future is sure to deliver the result, so a flush need not race with it.
-        if (state != ENQUEUED || sequence > through || isReported || futures > 0) {
+    Ledger.@Nullable Entry standing(long through, Ledger.RefusedResult latest) {
+        if (state != ENQUEUED || sequence > through || isReported) {
             return null;
         }
         Answer stored = results.answer(slot, sequence);
@@ -188,6 +187,11 @@ public final class PendingResult {
             results.futures.watch(this);
         }
         return future;
+    }
+
+    /** Whether a future is waiting to collect the result, or the result has just been collected. */
+    synchronized boolean isBeingDelivered() {
+        return futures > 0 || state != ENQUEUED;
     }
 
     public synchronized void dropFuture() {

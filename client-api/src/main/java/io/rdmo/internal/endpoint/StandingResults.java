@@ -12,6 +12,14 @@ import org.jspecify.annotations.Nullable;
  * Guarded by the endpoint's lock.
  */
 final class StandingResults {
+    enum Purpose {
+        FENCE,
+        /** A flush leaves out the results that have futures, which are sure to deliver them. */
+        FLUSH,
+        /** As for a flush, which then reports the refusals, so that they no longer stand. */
+        REPORT
+    }
+
     private final Results results;
     private final BatchSink sink;
     /** The latest refusal that the ledger has ever shown. The worker forgets it once it is told. */
@@ -29,21 +37,17 @@ final class StandingResults {
         return latest == null ? 0 : latest.sequence();
     }
 
-    /**
-     * Returns the calling thread's standing refusals after one sequence and up to another, which has run.
-     *
-     * @param isReport whether a flush is about to report them, after which they no longer stand
-     */
-    List<Ledger.Entry> between(long after, long through, boolean isReport) {
+    /** Returns the calling thread's standing refusals after one sequence and up to another, which has run. */
+    List<Ledger.Entry> between(long after, long through, Purpose purpose) {
         if (!results.isInUse() || latestSequence() <= after || latest == null) {
             return List.of();
         }
         List<Ledger.Entry> standing = new ArrayList<>();
         for (PendingResult result : results.ofThisThread()) {
             Ledger.Entry refused = result.standing(through, latest);
-            if (refused != null && refused.firstSequence() > after) {
+            if (refused != null && refused.firstSequence() > after && (purpose == Purpose.FENCE || !result.isBeingDelivered())) {
                 standing.add(refused);
-                result.isReported = isReport;
+                result.isReported = purpose == Purpose.REPORT;
             }
         }
         return standing;
@@ -59,7 +63,7 @@ final class StandingResults {
         }
         Ledger.Entry unreported = sink.ledger().between(told, applied);
         long known = unreported == null ? applied : unreported.firstSequence() - 1;
-        for (Ledger.Entry refused : between(told, applied, false)) {
+        for (Ledger.Entry refused : between(told, applied, Purpose.FENCE)) {
             known = Math.min(known, refused.firstSequence() - 1);
         }
         return Math.max(told, known);

@@ -83,13 +83,41 @@ abstract class GrowClauses extends Clauses {
         growElsewhere(table, 32);
         assertThat(table.counter(24)).isZero();
         growElsewhere(table, 48);
-        assertRejected(Status.MISALIGNED, () -> table.guard(33));
+        assertRejected(Status.MISALIGNED, () -> out.add(table, 33, 1));
         growElsewhere(table, 64);
         out.flush(PATIENCE);
 
         assertThat(textOf(table, 8, 56)).isEqualTo("\5" + "\0".repeat(7) + "row" + "\0".repeat(45));
         assertThat(table.size()).isEqualTo(64);
         assertRejected(Status.OUT_OF_BOUNDS, () -> table.counter(64));
+    }
+
+    @Test
+    void aPointerIntoTheWholeRegionGrowsWithItEvenForAppendsThatAreQueued() {
+        Region log = newLog(4);
+        Pointer pointer = words.pointer(0, log);
+        target.pause(PATIENCE);
+        out.append(pointer, bytes("queued "));
+
+        growElsewhere(log, 12);
+        target.resume();
+        out.append(pointer, bytes("later"));
+
+        assertRefused(out, out.append(pointer, bytes("!")), Status.REGION_FULL, 1);
+        assertThat(textOf(log, 0, 12)).isEqualTo("queued later");
+    }
+
+    @Test
+    void anAppendThatFollowsAGrowIsNeverRefusedAsFull() {
+        Region log = newLog(1);
+        Pointer pointer = words.pointer(0, log);
+        for (int size = 2; size <= 20; size++) {
+            growElsewhere(log, size);
+            out.append(pointer, bytes(size == 2 ? "xx" : "x"));
+        }
+        out.flush(PATIENCE);
+
+        assertThat(textOf(log, 0, 20)).isEqualTo("x".repeat(20));
     }
 
     @Test

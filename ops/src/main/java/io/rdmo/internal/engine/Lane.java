@@ -176,7 +176,7 @@ final class Lane {
             };
         }
         return outcome instanceof Refusal refusal
-                        && refusal.status() == Status.OUT_OF_BOUNDS
+                        && (refusal.status() == Status.OUT_OF_BOUNDS || refusal.status() == Status.REGION_FULL)
                         && regions.mayHaveGrown(refusal.generation())
                 ? Step.NEEDS_REGION
                 : outcome;

@@ -44,6 +44,7 @@ final class AppendOp implements Op {
         if (pointers == null || data == null) {
             return Refusal.unknownRegion(pointers == null ? pointerGeneration : dataGeneration);
         }
+        capacity = capacity == AppendOperands.WHOLE_REGION ? data.shape().size() : capacity;
         Refusal refusal = Refusal.checkWord(pointers.shape(), pointerOffset);
         refusal = refusal != null ? refusal : Refusal.checkRange(data.shape(), base, capacity);
         if (refusal != null) {
@@ -102,7 +103,9 @@ final class AppendOp implements Op {
         Description.Part pointer = Description.word("pointer", to.pointerRegion(), to.pointerOffset());
         RegionRef data = new RegionRef(to.dataRegion());
         Payload payload = new Payload(request.bytes().asSlice(request.item(length), length));
-        return to.base() == 0 && to.capacity() == sizes.applyAsLong(to.dataRegion())
+        boolean isWhole =
+                to.capacity() == AppendOperands.WHOLE_REGION || to.capacity() == sizes.applyAsLong(to.dataRegion());
+        return to.base() == 0 && isWhole
                 ? Description.of(pointer, data, payload)
                 : Description.of(
                         pointer, data, new Value("base", to.base()), new Value("capacity", to.capacity()), payload);

@@ -13,13 +13,17 @@ import org.jspecify.annotations.Nullable;
  * Where an append goes: its pointer, and the slice of the data region that the pointer counts within.
  *
  * <pre>
- * operands  u32 pointer's region, u32 data region, u64 pointer's offset, u64 base, u64 capacity
+ * operands  u32 pointer's region, u32 data region, u64 pointer's offset, u64 base,
+ *           u64 capacity, or -2 for the whole region
  * item      payload
  * </pre>
  */
 public record AppendOperands(int pointerRegion, long pointerOffset, int dataRegion, long base, long capacity)
         implements Operands {
     public static final int BYTES = 32;
+
+    /** The capacity of a slice that is the whole data region, at whatever size the region has when the append runs. */
+    public static final long WHOLE_REGION = -2;
 
     static final int POINTER_REGION = 0;
     static final int DATA_REGION = 4;

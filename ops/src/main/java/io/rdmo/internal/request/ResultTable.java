@@ -64,7 +64,7 @@ public final class ResultTable implements ResultSink {
     /** The sequence that has the slot, {@link #FREE} or {@link #DAMAGED}. {@code near} is any recent sequence. */
     public long claimOf(int slot, long near) {
         long word = Atomics.acquireLong(bytes, CLAIMS + (long) slot * Long.BYTES);
-        long sequence = near + ((word & ~LOW_BITS) - (near << 16) >> 16);
+        long sequence = near + (((word & ~LOW_BITS) - (near << 16)) >> 16);
         return word == FREE ? FREE : sequence > 0 && word == claimWord(sequence) ? sequence : DAMAGED;
     }
 

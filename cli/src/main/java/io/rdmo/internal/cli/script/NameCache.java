@@ -1,5 +1,6 @@
 package io.rdmo.internal.cli.script;
 
+import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.Pointer;
 import io.rdmo.Region;
 import io.rdmo.RejectedException;
@@ -47,6 +48,16 @@ final class NameCache {
         }
     }
 
+    /** The region's latest size, which through a connection takes a lookup. */
+    long latestSize(Region region) {
+        try {
+            target.region(region.name());
+        } catch (RejectedException dropped) {
+            // A dropped region grows no more.
+        }
+        return region.size();
+    }
+
     /** Clears and returns the scatter that every line reuses, since its buffer may have grown large. */
     Scatter emptyScatter() {
         return scatter.clear();
@@ -56,7 +67,8 @@ final class NameCache {
     Pointer pointer(PointerKey key) {
         Pointer pointer = pointers.get(key);
         if (pointer == null) {
-            pointer = key.region().pointer(key.offset(), key.data()).slice(key.base(), key.capacity());
+            Pointer whole = key.region().pointer(key.offset(), key.data());
+            pointer = key.capacity() == AppendOperands.WHOLE_REGION ? whole : whole.slice(key.base(), key.capacity());
             if (pointers.size() == KEPT_POINTERS) {
                 pointers.pollFirstEntry();
             }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.cli.script;
 
+import io.rdmo.internal.ops.AppendOperands;
 import static io.rdmo.internal.cli.script.Field.BASE;
 import static io.rdmo.internal.cli.script.Field.BASE64;
 import static io.rdmo.internal.cli.script.Field.CAPACITY;
@@ -41,7 +42,7 @@ record OpForm(String name, List<Field<?>> fields, Builder builder) {
         Region data = line.require(REGION);
         byte[] payload = line.payload();
         long base = line.orElse(BASE, 0L);
-        long capacity = line.orElse(CAPACITY, Math.max(0, data.size() - base));
+        long capacity = line.orElse(CAPACITY, base == 0 ? AppendOperands.WHOLE_REGION : Math.max(0, data.size() - base));
         try {
             Pointer pointer = line.operands.pointer(new PointerKey(word.region(), word.offset(), data, base, capacity));
             return new ParsedRequest(payload.length, out -> out.append(pointer, payload));

@@ -111,7 +111,11 @@ final class Values {
             throws ScriptException {
         Region region = require(Field.REGION);
         RegionShape.Kind kind = region.isRing() ? RegionShape.Kind.RING : RegionShape.Kind.PLAIN;
-        Refusal refusal = check.apply(new RegionShape((int) region.generation(), region.size(), kind));
+        RegionShape shape = new RegionShape((int) region.generation(), region.size(), kind);
+        Refusal refusal = check.apply(shape);
+        if (refusal != null && refusal.status() == Status.OUT_OF_BOUNDS) {
+            refusal = check.apply(shape.withSize(operands.latestSize(region)));
+        }
         if (refusal != null) {
             throw json.fault(
                     (refusal.status() == Status.WRONG_KIND ? Field.REGION : blamed).name,
