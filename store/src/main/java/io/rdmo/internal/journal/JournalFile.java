@@ -312,9 +312,7 @@ public final class JournalFile implements AutoCloseable {
     /** Allocates disk and pages for entries up to that offset, so that the writer need not. */
     void prepare(int expectedEnd) {
         try {
-            while (prefaulter.end() < Math.min(expectedEnd, BYTES)) {
-                prefaulter.reach(prefaulter.end() + 1);
-            }
+            prefaulter.reachInSteps(expectedEnd);
         } catch (IOException metByTheWriterIfItLasts) {
             return;
         }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.os;
 
+import java.util.concurrent.locks.ReentrantLock;
 import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -10,6 +11,9 @@ import java.nio.file.Path;
 /**
  * Has the kernel allocate a mapped file's pages and disk just ahead of its one writer. That is cheaper than a fault on
  * each page, and a full disk gives an error instead of a crash. The steps grow, so a quiet writer takes little disk.
+ *
+ * <p>A second thread may run ahead of the writer with {@link #reachInSteps}. The writer then waits only for pages that
+ * are not ready yet.
  */
 public final class Prefaulter {
     private static final int MADV_POPULATE_WRITE = 23;
@@ -18,12 +22,15 @@ public final class Prefaulter {
 
     private final MemorySegment state = Libc.callState(Arena.ofAuto());
     private final boolean isForced;
-    private long step = FIRST_STEP;
+    /** Held for each step. Fair, so a writer that has caught up waits for one step and not for all that follow. */
+    private final ReentrantLock stepping = new ReentrantLock(true);
+
+    private volatile long step = FIRST_STEP;
     private Path file = Path.of("");
     private MemorySegment name = MemorySegment.NULL;
     private long address;
     private long size;
-    private long populated;
+    private volatile long populated;
 
     /**
      * @param isForced whether the file is forced every few writes. It then gets small pages, as a dirty huge page is
@@ -49,8 +56,33 @@ public final class Prefaulter {
     /** Makes sure that the writer can store anywhere below that position. */
     public void reach(long position) throws IOException {
         if (position > populated) {
-            populate(Math.min(size, (position + step - 1) & -step));
+            stepping.lock();
+            try {
+                if (position > populated) {
+                    populate(Math.min(size, (position + step - 1) & -step));
+                }
+            } finally {
+                stepping.unlock();
+            }
         }
+    }
+
+    /** Does what {@link #reach} does, but lets the writer use each step's pages as soon as they are ready. */
+    public void reachInSteps(long position) throws IOException {
+        for (long end = populated; end < Math.min(position, size); end = populated) {
+            reach(end + 1);
+        }
+    }
+
+    /** The size of the next step, which doubles with each step up to one huge page. */
+    public long step() {
+        return step;
+    }
+
+    /** Skips the small steps, for a writer that is known to be busy. */
+    public void takeLargestSteps() {
+        step = HugePages.BYTES;
+        adviseIfBusy();
     }
 
     /** The writer can store anywhere below this position. */
@@ -60,21 +92,26 @@ public final class Prefaulter {
 
     /** Allocates the rest of the file at once, for a writer that is known to be busy. */
     public void fill() throws IOException {
-        step = HugePages.BYTES;
-        adviseIfBusy();
+        takeLargestSteps();
         reach(size);
     }
 
     /** Allocates disk for the huge page around that position, without faulting the page in. */
     public void allocateAround(long position) throws IOException {
         long start = position & -HugePages.BYTES;
-        int error = allocate(start, start + HugePages.BYTES);
+        int error;
+        stepping.lock();
+        try {
+            error = allocate(start, start + HugePages.BYTES);
+        } finally {
+            stepping.unlock();
+        }
         if (error == Libc.ENOSPC || error == Libc.EDQUOT) {
             throw new FileSystemException(file.toString(), null, Libc.describe(error));
         }
     }
 
-    /** Notes that the disk from that position on has been freed. */
+    /** Notes that the disk from that position on has been freed. No step may be running. */
     public void retreat(long position) {
         populated = Math.min(populated, position & -FIRST_STEP);
     }
@@ -97,7 +134,7 @@ public final class Prefaulter {
         }
         populated = end;
         if (step < HugePages.BYTES) {
-            step *= 2;
+            step = Math.min(2 * step, HugePages.BYTES);
             adviseIfBusy();
         }
     }

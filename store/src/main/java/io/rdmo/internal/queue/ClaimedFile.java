@@ -18,8 +18,9 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A queue file that a writer fills with batches, one {@link Claim} after another, on the writer's thread. Another
- * thread may prepare the file first, and may call {@link #giveBack} at any time.
+ * A queue file that a writer fills with batches, one {@link Claim} after another, on the writer's thread. One other
+ * thread at a time may prepare the file, before or while the writer fills it, and may call {@link #giveBack}. That
+ * thread prefaults without this object's lock, so the writer does not wait for pages that it does not need yet.
  */
 final class ClaimedFile {
     /** Chronicle limits an excerpt to a quarter of a file, which is enough for the largest batch. */
@@ -27,6 +28,14 @@ final class ClaimedFile {
 
     /** How far ahead of its batches a writer reserves disk that {@link #giveBack} must not free. */
     private static final int TAKEN_STEP = 2 << 20;
+
+    /** A writer is steady once its prefaulter's steps have grown to this, which takes it four steps. */
+    private static final int STEADY_STEP = 1 << 20;
+
+    /** What a lead has beyond one large batch, for a flush and the end of a claim that may come before that batch. */
+    private static final int LEAD_SLACK_BYTES = 64 << 10;
+
+    private static final int MAX_CLAIM_OF_SEVERAL_BATCHES = 8 << 20;
 
     private static final int FLUSH_BATCH_BYTES = BatchLayout.HEADER_BYTES + BatchLayout.RECORD_HEADER_BYTES;
 
@@ -40,6 +49,7 @@ final class ClaimedFile {
     private final FileWatch watch;
     private final long address;
     private final Prefaulter prefaulter;
+    private final Preparer preparer;
     private final List<Claim> claims = new ArrayList<>();
 
     /** Null once the whole file is claimed. */
@@ -54,13 +64,26 @@ final class ClaimedFile {
     /** The writer can store anywhere below this offset. */
     private int taken;
 
+    /** How many bytes the writer wants ready beyond its latest batch, or 0 if the writer is not steady. */
+    private volatile int lead;
+
+    /** The offset up to which the writer has asked for pages. Beyond the file's end, it asks for the next file too. */
+    private volatile int wanted;
+
     // The writer's latest store. If the word differs later, the file has been overwritten.
     private int lastOffset;
     private long lastWord;
 
     /** The appender must have just started the file. Uses {@code kept} if it maps this file, or else unmaps it. */
-    ClaimedFile(Path path, int number, Appender appender, @Nullable WritableMapping kept, boolean isForced)
+    ClaimedFile(
+            Path path,
+            int number,
+            Appender appender,
+            Preparer preparer,
+            @Nullable WritableMapping kept,
+            boolean isForced)
             throws IOException {
+        this.preparer = preparer;
         prefaulter = new Prefaulter(isForced);
         this.path = path;
         this.number = number;
@@ -79,23 +102,56 @@ final class ClaimedFile {
         prefaulter.follow(path, address, QueueLayout.BYTES, appender.end());
     }
 
-    /** Prefaults the whole file, so the writer needs no kernel calls. Too slow for the writer's own thread. */
-    synchronized void backWhole() throws IOException {
+    /** Takes over the pace of the writer's previous file. */
+    void succeed(ClaimedFile previous) {
+        if (previous.lead != 0) {
+            lead = previous.lead;
+            wanted = lead;
+            prefaulter.takeLargestSteps();
+        }
+    }
+
+    /** Prefaults all of a file that the writer does not have yet, so the writer needs no kernel calls. */
+    void backWhole() throws IOException {
         prefaulter.fill();
     }
 
-    /** Claims the whole file, which frees the appender to go on to the next file. */
-    synchronized void claimWhole() throws IOException {
-        Appender source = Objects.requireNonNull(appender);
+    /** Prefaults ahead of the writer: the pages that the writer has asked for, or else the rest of the file. */
+    void backAhead(boolean isWhole) {
+        try {
+            prefaulter.reachInSteps(isWhole ? QueueLayout.BYTES : wanted);
+        } catch (IOException metByTheWriterIfItLasts) {
+            return;
+        }
+    }
+
+    boolean wantsNextFile() {
+        return wanted > QueueLayout.BYTES;
+    }
+
+    /**
+     * Claims the rest of the file, which frees the appender to go on to the next file. Returns false if the appender's
+     * place has been overwritten.
+     */
+    synchronized boolean claimRest() throws IOException {
+        Appender source = appender;
+        if (source == null) {
+            return true;
+        } else if (!source.isEndIntact()) {
+            return false;
+        }
         for (int i = 1; i <= CLAIMS_OF_A_WHOLE_FILE; i++) {
             int end = QueueLayout.BYTES / CLAIMS_OF_A_WHOLE_FILE * i - Claim.OVERHEAD_BYTES;
-            if (end > prefaulter.end()) {
-                // Chronicle stores its headers there, and does not expect a store to meet a full disk.
-                prefaulter.allocateAround(end);
+            if (end > source.end() + Claim.OVERHEAD_BYTES) {
+                if (end > prefaulter.end()) {
+                    // Chronicle stores its headers there, and does not expect a store to meet a full disk.
+                    prefaulter.allocateAround(end);
+                }
+                claims.add(source.claim(end));
             }
-            claims.add(source.claim(end));
         }
         appender = null;
+        return true;
     }
 
     /** Whether the file has been removed, moved or replaced. Costs a system call. */
@@ -138,8 +194,23 @@ final class ClaimedFile {
         }
         int end = Claim.padded(offset + length) + CommitWord.BYTES;
         prefaulter.reach(end);
-        taken = Math.max(taken, (int) Math.min(prefaulter.end(), (end + TAKEN_STEP - 1) & -TAKEN_STEP));
+        take(end, length);
         return true;
+    }
+
+    /** Takes pages for a batch that ends there, and asks for more if fewer than the lead are ready after the batch. */
+    private void take(int end, int length) {
+        int step = (int) prefaulter.step();
+        lead = step < STEADY_STEP ? 0 : Math.max(step / 2, length + LEAD_SLACK_BYTES);
+        int backed = (int) prefaulter.end();
+        boolean isShort = end + lead > backed;
+        // Running out of room brings the writer back here in time to ask, so no other batch needs a check.
+        int limit = isShort ? backed : backed - lead;
+        taken = Math.max(taken, Math.min(limit, (end + TAKEN_STEP - 1) & -TAKEN_STEP));
+        if (isShort) {
+            wanted = end + lead;
+            preparer.request();
+        }
     }
 
     /** Claims the prefaulted space, rounded down to whole batches of that length with a flush each, to waste less. */
@@ -154,7 +225,7 @@ final class ClaimedFile {
         prefaulter.reach(start + each + Claim.OVERHEAD_BYTES);
         int backed = ((int) prefaulter.end() - start - Claim.OVERHEAD_BYTES) & -Long.BYTES;
         int unit = each + FLUSH_BATCH_BYTES;
-        int bytes = backed < unit ? each : backed / unit * unit;
+        int bytes = Math.max(each, Math.min(backed, MAX_CLAIM_OF_SEVERAL_BATCHES) / unit * unit);
         claims.add(appender.claim(Claim.firstBatch(start) + bytes + CommitWord.BYTES));
         return true;
     }
@@ -166,7 +237,7 @@ final class ClaimedFile {
             return;
         }
         prefaulter.reach(offset + CommitWord.BYTES);
-        if (rest <= MAX_ZEROED_BYTES && claim.end() <= taken) {
+        if (rest <= MAX_ZEROED_BYTES && claim.end() <= prefaulter.end()) {
             mapping.bytes().asSlice(offset, rest).fill((byte) 0);
         } else {
             claim.erase(path, offset + CommitWord.BYTES);
@@ -201,11 +272,12 @@ final class ClaimedFile {
         offset = Claim.padded(offset + length);
     }
 
-    /** Frees the disk that a quiet writer has not reserved. The writer allocates it again when needed. */
+    /** Frees the disk beyond what the writer has reserved and its lead. That disk is allocated again when needed. */
     synchronized void giveBack() {
+        int kept = taken == 0 ? 0 : taken + lead;
         // The page at a claim's start has Chronicle's headers, and the zero at which a reader stops.
-        claims.forEach(ahead -> ahead.erase(path, Math.max(taken, ahead.first() + CommitWord.BYTES)));
-        prefaulter.retreat(taken);
+        claims.forEach(ahead -> ahead.erase(path, Math.max(kept, ahead.first() + CommitWord.BYTES)));
+        prefaulter.retreat(kept);
     }
 
     boolean isMostlyUsed() {
@@ -225,7 +297,7 @@ final class ClaimedFile {
         if (isGone()) {
             return;
         }
-        if (claimsUsed == claims.size() && claim.end() <= taken && claim.end() - offset <= MAX_ZEROED_BYTES) {
+        if (claimsUsed == claims.size() && claim.end() <= prefaulter.end() && claim.end() - offset <= MAX_ZEROED_BYTES) {
             // Store zeros, since a hole would break up a huge page that is worth keeping for the file's reuse.
             mapping.bytes().asSlice(offset, claim.end() - offset).fill((byte) 0);
             Faults.surface();

@@ -351,6 +351,11 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
         }
     }
 
+    /** Whether another thread has yet to finish the pages or the file that this writer has asked for. */
+    public boolean isPreparing() {
+        return part != null && part.isPreparing();
+    }
+
     private void finishPart() {
         try {
             if (part != null) {
