@@ -193,7 +193,8 @@ final class QueueSimulation implements AutoCloseable {
                 }
             } while (Position.file(counters.tail().end()) < counters.newestFile() || end() < WINDOW / 2);
         }
-        batch.endGrowth();
+        // Closes a growing batch, so that the tail's end lies after every batch.
+        commit(List.of(payload(1)));
     }
 
     /** A single call, which grows the last batch if it can. Most calls repeat the length of the one before. */

@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  * exist only while one of those writers is active. Thread-safe, and no method waits for a preparation.
  */
 final class Preparer implements AutoCloseable {
-    static final int THREADS = 4;
+    /** Twice the streams of one target, each of which keeps a thread for as long as a whole file takes. */
+    static final int THREADS = 8;
 
     // Guarded by the class's lock.
     private static @Nullable ScheduledThreadPoolExecutor shared;
@@ -43,7 +44,8 @@ final class Preparer implements AutoCloseable {
         try {
             if (pool == null) {
                 pool = acquirePool();
-                pool.prestartAllCoreThreads();
+                // Each later request would otherwise start a thread, on the writer's path.
+                pool.execute(pool::prestartAllCoreThreads);
                 reviews = pool.scheduleWithFixedDelay(this::review, 1, 1, TimeUnit.SECONDS);
             }
             if (requests++ == 0) {
