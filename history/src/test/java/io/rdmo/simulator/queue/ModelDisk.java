@@ -147,8 +147,8 @@ final class ModelDisk {
     }
 
     /**
-     * What a kill leaves after that many steps of a file's reuse: 0 with the spare untouched, 1 with its head blanked, 2
-     * with the spare renamed, and each further step with one more sector of Chronicle's headers and claims written.
+     * What a kill leaves after that many steps of a file's reuse: step 1 blanks the spare's head, step 2 renames the
+     * spare, and each further step writes one more sector of Chronicle's headers and claims.
      */
     Map<Path, Map<Integer, Sector>> afterKillInReuse(Path file, int steps) {
         Inode inode = inode(file);

@@ -201,7 +201,9 @@ final class ClaimedFile {
     /** Takes pages for a batch that ends there, and asks for more if fewer than the lead are ready after the batch. */
     private void take(int end, int length) {
         int step = (int) prefaulter.step();
-        lead = step < STEADY_STEP ? 0 : Math.max(step / 2, length + LEAD_SLACK_BYTES);
+        // A claim that was made ahead was not cut to whole batches, so the writer may skip almost a batch at its end.
+        int batches = claimsUsed < claims.size() ? 2 : 1;
+        lead = step < STEADY_STEP ? 0 : Math.max(step / 2, batches * length + LEAD_SLACK_BYTES);
         int backed = (int) prefaulter.end();
         boolean isShort = end + lead > backed;
         // Running out of room brings the writer back here in time to ask, so no other batch needs a check.

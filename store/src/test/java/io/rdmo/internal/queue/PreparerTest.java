@@ -38,7 +38,7 @@ class PreparerTest {
     /** The writer has asked for its next file, and has room for more batches in the current one. */
     private static final int NEAR_THE_END = QueueLayout.BYTES - 512 * KIB;
 
-    /** What the page on operations allows an open endpoint, besides twice its last batch. */
+    /** What the page on operations allows an open endpoint, besides three times its last batch. */
     private static final long DOCUMENTED_BYTES = 33 * MIB / 10;
 
     @RegisterExtension
@@ -61,6 +61,8 @@ class PreparerTest {
     enum Stream {
         FAST,
         SLOW,
+        /** Streams, and then pauses until its whole files have been given back. */
+        SLOWING,
         SYNC,
         FIFTH
     }
@@ -81,9 +83,16 @@ class PreparerTest {
                 IO.println("thread " + Files.readSymbolicLink(Path.of("/proc/thread-self")).getFileName());
                 Files.createDirectory(Path.of("steady-starts"));
                 if (stream == Stream.SLOW) {
+                    // Too long for a file of a writer that streams.
                     eventually().during(Duration.ofSeconds(2)).until(() -> true);
                 }
-                writer.writeUpTo(stream == Stream.FAST ? 3 : 2, 16 * MIB, length);
+                writer.writeUpTo(2, 16 * MIB, length);
+                if (stream == Stream.SLOWING) {
+                    eventually().until(() -> writer.counters.reusingPart() == 0);
+                }
+                if (stream == Stream.FAST || stream == Stream.SLOWING) {
+                    writer.writeUpTo(3, 20 * MIB, length);
+                }
                 Files.createDirectory(Path.of("steady-ends"));
                 IO.println("reusing " + writer.counters.reusingPart());
                 writer.assertQueueIsWhole();
@@ -94,7 +103,7 @@ class PreparerTest {
 
     @Tag("slow")
     @ParameterizedTest
-    @CsvSource({"FAST, 32768", "SLOW, 32768", "SYNC, 32768", "FIFTH, 32768", "FIFTH, 3000000"})
+    @CsvSource({"FAST, 32768", "SLOW, 32768", "SYNC, 32768", "FIFTH, 32768", "SLOWING, 3000000"})
     void aSteadyWriterAllocatesNoPageAndStartsNoFileItself(Stream stream, String length) throws Exception {
         Path trace = sandbox.file("trace");
         String traced = "trace=madvise,fallocate,ftruncate,mmap,munmap,/^(link|rename|unlink|mkdir)";
@@ -156,7 +165,7 @@ class PreparerTest {
                 written = writer.counters.tail().volume();
                 assertThat(Stored.allocatedBytes(endpoint.queue()) - written)
                         .as("at %d", offset)
-                        .isLessThan(DOCUMENTED_BYTES + 2 * BATCH + written / 100);
+                        .isLessThan(DOCUMENTED_BYTES + 3 * BATCH + written / 100);
             }
             assertThat(Stored.queueFiles(endpoint.queue())).hasSize(3);
         }

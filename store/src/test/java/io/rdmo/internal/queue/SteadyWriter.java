@@ -1,5 +1,6 @@
 package io.rdmo.internal.queue;
 
+import java.util.concurrent.locks.LockSupport;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.BatchWriter;
@@ -55,7 +56,7 @@ final class SteadyWriter implements AutoCloseable {
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         while (queue.isPreparing()) {
             assertThat(deadline - System.nanoTime()).as("patience left").isPositive();
-            Thread.yield();
+            LockSupport.parkNanos(20_000);
         }
     }
 
