@@ -35,6 +35,20 @@ abstract class Contract {
     }
 
     @Nested
+    class Conditions extends ConditionClauses {
+        Conditions() {
+            super(deployment());
+        }
+    }
+
+    @Nested
+    class Results extends ResultClauses {
+        Results() {
+            super(deployment());
+        }
+    }
+
+    @Nested
     class Endpoints extends EndpointClauses {
         Endpoints() {
             super(deployment());
@@ -65,6 +79,13 @@ abstract class Contract {
     @Nested
     class LargePayloads extends LargePayloadClauses {
         LargePayloads() {
+            super(deployment());
+        }
+    }
+
+    @Nested
+    class Grows extends GrowClauses {
+        Grows() {
             super(deployment());
         }
     }
