@@ -340,7 +340,7 @@ class MetricsTest extends MonitoredTest {
         await().atMost(PATIENCE).until(() -> sum(metrics(), "requests_applied_total") == 99);
         Map<String, Double> metrics = metrics();
         assertThat(metrics)
-                .hasSize(3185 + 257 + 3)
+                .hasSize(3250 + 257 + 3)
                 .containsEntry("endpoints{target=t}", 2000.0)
                 .containsEntry("requests_applied_total{target=(other)}", 36.0)
                 .containsEntry("ring_fill_ratio{ring=(other),target=(other)}", 0.25);
@@ -367,7 +367,7 @@ class MetricsTest extends MonitoredTest {
 
     @Test
     void theManualListsJustThePagesMetricsAndItsRulesAreValid() throws Exception {
-        target.createRing("r", 512);
+        target.createRing("r", 512).createReader("a");
         start();
         String manual = Files.readString(Path.of(System.getProperty("rdmo.checkout"), "docs", "monitoring.md"));
         List<String> names = matches("# TYPE (\\w+)", page());
