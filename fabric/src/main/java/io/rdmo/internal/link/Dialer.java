@@ -57,7 +57,7 @@ public final class Dialer {
     private static Wire dial(
             InetSocketAddress address, Token token, Challenge.Prover prover, Deadline greeting, Deadline deadline)
             throws IOException {
-        Wire wire = new Wire(SocketChannel.open());
+        Wire wire = new Wire(new Connection(SocketChannel.open()));
         try {
             Handshake handshake = new Handshake(token);
             wire.connect(address, greeting);

@@ -73,12 +73,12 @@ final class Handshake {
         } else if (!exchangeProofs(wire, deadline)) {
             throw new Denied(OTHER_TOKEN);
         }
-        wire.setSecret(secret());
+        wire.connection().admit(secret(), Grant.ALL);
     }
 
     private void meet(Challenge challenge, Wire wire, Challenge.Prover prover, Deadline deadline) throws IOException {
         transcript = join(transcript, challenge.toArray());
-        try (Closeable _ = challenge.meet(prover, lockNumber(), wire.localSocket(), wire.remoteSocket())) {
+        try (Closeable _ = challenge.meet(prover, lockNumber(), wire.localSocket(), wire.connection().remoteSocket())) {
             if (!exchangeProofs(wire, deadline)) {
                 throw challenge.refusal();
             }

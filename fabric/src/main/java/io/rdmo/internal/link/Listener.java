@@ -149,8 +149,8 @@ public final class Listener implements AutoCloseable {
             if (!stranger.expected.hasRemaining() && step(stranger)) {
                 strangers.remove(stranger);
                 key.cancel();
-                Wire wire = new Wire(stranger.channel);
-                wire.setSecret(stranger.handshake.secret());
+                Wire wire = new Wire(new Connection(stranger.channel));
+                wire.connection().admit(stranger.handshake.secret(), Grant.ALL);
                 proved.add(wire);
             }
         } catch (IOException e) {

@@ -2,21 +2,16 @@ package io.rdmo.internal.link;
 
 import java.io.EOFException;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
-import java.net.SocketTimeoutException;
-import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.SelectionKey;
-import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
-import java.util.concurrent.TimeUnit;
 
 /**
- * A control connection: TCP, carrying each {@link Message} after its u32 length. Every wait has a deadline, and ends at
+ * A {@link Connection} that carries each {@link Message} after its u32 length. Every wait has a deadline, and ends at
  * an interrupt. One thread uses it at a time.
  */
 public final class Wire implements AutoCloseable {
@@ -36,68 +31,44 @@ public final class Wire implements AutoCloseable {
         GONE
     }
 
-    private final SocketChannel channel;
-    private final Selector selector;
-    private final SelectionKey key;
+    private final Connection connection;
     private final ByteBuffer probe = ByteBuffer.allocate(1);
-    private long secret;
     private Silence silence = Silence.OPEN;
 
-    Wire(SocketChannel channel) throws IOException {
-        this.channel = channel;
-        Selector opened = null;
-        try {
-            channel.configureBlocking(false);
-            channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
-            opened = Selector.open();
-            key = channel.register(opened, 0);
-        } catch (IOException e) {
-            channel.close();
-            if (opened != null) {
-                opened.close();
-            }
-            throw e;
-        }
-        selector = opened;
+    public Wire(Connection connection) {
+        this.connection = connection;
+    }
+
+    /** The stream beneath. A wire reads nothing ahead, so a caller may go on with the stream after any message. */
+    public Connection connection() {
+        return connection;
     }
 
     void connect(InetSocketAddress address, Deadline deadline) throws IOException {
+        SocketChannel channel = connection.channel();
         try {
             channel.connect(address);
         } catch (UnsupportedAddressTypeException e) {
             throw new IOException("this host has no IPv6", e);
         }
         while (!channel.finishConnect()) {
-            await(SelectionKey.OP_CONNECT, deadline);
+            connection.await(SelectionKey.OP_CONNECT, deadline);
         }
         if (address.equals(channel.getLocalAddress())) {
             throw new IOException("Connection refused"); // TCP has met itself on a port where nothing listens.
         }
     }
 
-    /** A secret known only to the two ends, and to anyone who has both the token and a recording of the handshake. */
     long secret() {
-        return secret;
-    }
-
-    void setSecret(long derived) {
-        secret = derived;
+        return connection.secret();
     }
 
     InetSocketAddress localSocket() throws IOException {
-        return (InetSocketAddress) channel.getLocalAddress();
-    }
-
-    InetSocketAddress remoteSocket() throws IOException {
-        return (InetSocketAddress) channel.getRemoteAddress();
+        return connection.localSocket();
     }
 
     public String peer() {
-        try {
-            return Address.of(remoteSocket()).toString();
-        } catch (IOException closed) {
-            return "a peer that has gone";
-        }
+        return connection.peer();
     }
 
     public void send(Message message, Deadline deadline) throws IOException {
@@ -116,20 +87,23 @@ public final class Wire implements AutoCloseable {
 
     void write(byte[] bytes, Deadline deadline) throws IOException {
         for (ByteBuffer rest = ByteBuffer.wrap(bytes); rest.position() < bytes.length; ) {
-            if (channel.write(nextPart(rest)) == 0) {
-                await(SelectionKey.OP_WRITE, deadline);
+            if (connection.write(nextPart(rest)) == 0) {
+                connection.await(SelectionKey.OP_WRITE, deadline);
             }
+        }
+        while (!connection.flush()) {
+            connection.await(SelectionKey.OP_WRITE, deadline);
         }
     }
 
     byte[] read(int length, Deadline deadline) throws IOException {
         ByteBuffer bytes = ByteBuffer.allocate(length);
         while (bytes.position() < length) {
-            int read = channel.read(nextPart(bytes));
+            int read = connection.read(nextPart(bytes));
             if (read < 0) {
                 throw new EOFException("the peer has closed the connection");
             } else if (read == 0) {
-                await(SelectionKey.OP_READ, deadline);
+                connection.await(SelectionKey.OP_READ, deadline);
             }
         }
         return bytes.array();
@@ -139,22 +113,11 @@ public final class Wire implements AutoCloseable {
         return whole.limit(Math.min(whole.capacity(), whole.position() + PART_BYTES));
     }
 
-    private void await(int operation, Deadline deadline) throws IOException {
-        long left = deadline.leftNanos();
-        if (Thread.currentThread().isInterrupted()) {
-            throw new InterruptedIOException("interrupted while waiting for the peer");
-        } else if (left <= 0) {
-            throw new SocketTimeoutException("the peer does not answer");
-        }
-        key.interestOps(operation);
-        selector.select(_ -> {}, TimeUnit.NANOSECONDS.toMillis(left) + 1);
-    }
-
     /** Checks, without waiting, a connection on which no message is due. Any thread may call it. */
     public synchronized Silence look() {
         try {
             if (silence == Silence.OPEN) {
-                int read = channel.read(probe.clear());
+                int read = connection.read(probe.clear());
                 silence = read == 0 ? Silence.OPEN : read > 0 ? Silence.BACK_SOON : Silence.GONE;
             }
         } catch (IOException reset) {
@@ -167,7 +130,7 @@ public final class Wire implements AutoCloseable {
     void awaitEnd(Deadline deadline) {
         try {
             while (look() == Silence.OPEN) {
-                await(SelectionKey.OP_READ, deadline);
+                connection.await(SelectionKey.OP_READ, deadline);
             }
         } catch (IOException stillOpen) {
             return;
@@ -176,7 +139,7 @@ public final class Wire implements AutoCloseable {
 
     synchronized void sayBackSoon() {
         try {
-            channel.write(probe.clear());
+            connection.write(probe.clear());
         } catch (IOException broken) {
             // The peer then treats this side as dead, which costs only this side's lease.
             return;
@@ -185,11 +148,6 @@ public final class Wire implements AutoCloseable {
 
     @Override
     public void close() {
-        try (channel) {
-            selector.close();
-        } catch (IOException e) {
-            // Linux frees a descriptor whatever close returns.
-            return;
-        }
+        connection.close();
     }
 }
