@@ -17,5 +17,11 @@
       <groupId>io.rdmo</groupId>
       <artifactId>rdmo-mem-cache</artifactId>
     </dependency>
+    <!-- Only for a private key in PKCS#1 or SEC1 form, so a client need not carry its 9 MB. -->
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+      <optional>true</optional>
+    </dependency>
   </dependencies>
 </project>

@@ -1,5 +1,6 @@
 package io.rdmo;
 
+import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.backend.Backend;
 import io.rdmo.internal.backend.LocalBackend;
 import io.rdmo.internal.link.Address;
@@ -67,12 +68,16 @@ public final class Rdmo implements AutoCloseable {
      * rdmo-expose}. The threads end at {@link #close}.
      *
      * @param options on loopback, {@link FabricOptions#defaults} will do
-     * @throws IllegalArgumentException if the address is malformed, or the token file is unusable
+     * @throws IllegalArgumentException if the address is malformed, or a token or TLS file is unusable
      * @throws UnavailableException if this host is not Linux on amd64 or aarch64
      */
     public static Rdmo connect(String address, FabricOptions options) {
         LinkSettings settings = LinkSettings.of(
-                options.tokenFile(), options.provider(), options.device(), options.address(), options.timeout());
+                Credentials.read(options.tokenFile(), options.tlsCertificate(), options.tlsKey(), options.tlsCa()),
+                options.provider(),
+                options.device(),
+                options.address(),
+                options.timeout());
         return new Rdmo(StoreCall.get(() -> new RemoteBackend(Address.parse(address), settings)));
     }
 

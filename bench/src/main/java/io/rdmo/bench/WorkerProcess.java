@@ -1,5 +1,7 @@
 package io.rdmo.bench;
 
+import io.rdmo.internal.link.Credentials;
+import io.rdmo.internal.fabric.Port;
 import com.sun.management.ThreadMXBean;
 import io.rdmo.FabricOptions;
 import io.rdmo.internal.link.Address;
@@ -78,7 +80,7 @@ final class WorkerProcess implements Trial {
     }
 
     static Settings.@Nullable Port port(String address, Duration lease) {
-        LinkSettings links = new LinkSettings(Token.NONE, null, null, null, lease);
+        LinkSettings links = new LinkSettings(Credentials.NONE, null, null, null, lease);
         return address.equals(NO_PORT) ? null : new Settings.Port(Address.parse(address), links);
     }
 

@@ -71,7 +71,8 @@ class ArchitectureTest {
                 new Layer("client-api", "remote", "memory request fabric link os store backend"),
                 new Layer("client-api", "endpoint", "memory request ops store queue backend"),
                 new Layer("client-api", "api", "memory request ops link os store queue backend remote endpoint"),
-                new Layer("worker", "gateway", "memory request fabric link os store queue backend remote"),
+                new Layer("worker", "access", "link store"),
+                new Layer("worker", "gateway", "memory request fabric link os store queue backend remote access"),
                 new Layer("worker", "monitor", "request engine link store queue remote"),
                 new Layer(
                         "worker", "worker", "memory request engine link os store queue journal remote gateway monitor"),

@@ -1,5 +1,7 @@
 package io.rdmo.worker;
 
+import java.util.Objects;
+import io.rdmo.internal.link.Credentials;
 import io.rdmo.FabricOptions;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
@@ -51,6 +53,7 @@ public final class Worker implements AutoCloseable {
         private long backlogBytes = Settings.DEFAULTS.backlogBytes();
         private boolean sync = Settings.DEFAULTS.sync();
         private Settings.@Nullable Port port;
+        private @Nullable Path grantsFile;
         private @Nullable HttpSettings http;
 
         private Builder() {}
@@ -80,16 +83,31 @@ public final class Worker implements AutoCloseable {
         }
 
         /**
-         * Makes the worker listen at {@code HOST:PORT} for {@linkplain io.rdmo.Rdmo#connect remote clients}, which
-         * needs libfabric. By default it does not listen. Port 0 picks a free port: see {@link Worker#address}.
+         * Makes the worker listen at {@code HOST:PORT} for {@linkplain io.rdmo.Rdmo#connect remote clients}. By
+         * default it does not listen. Port 0 picks a free port: see {@link Worker#address}.
          *
          * @param options the timeout is how long a silent client keeps its lease; a token is required off loopback
-         * @throws IllegalArgumentException if the address is malformed, or the token file is unreadable or invalid
+         * @throws IllegalArgumentException if the address is malformed, or a token or TLS file is unusable
          */
         public Builder listen(String address, FabricOptions options) {
             LinkSettings links = LinkSettings.of(
-                    options.tokenFile(), options.provider(), options.device(), options.address(), options.timeout());
+                    Credentials.read(options.tokenFile(), options.tlsCertificate(), options.tlsKey(), options.tlsCa()),
+                options.provider(),
+                options.device(),
+                options.address(),
+                options.timeout());
             port = new Settings.Port(Address.parse(address), links);
+            return this;
+        }
+
+        /**
+         * Gives a listening worker further tokens, each limited to named targets and to a right. Each line of the file
+         * is {@code NAME RIGHT TARGETS TOKEN-FILE}, such as {@code dashboard read prices,orders dashboard.token}. A
+         * right is {@code read}, {@code write} or {@code admin}, and includes those before it. {@code *} is every
+         * target. The worker follows changes to the files, and a token that is removed stops working within 2 seconds.
+         */
+        public Builder grants(Path file) {
+            grantsFile = Objects.requireNonNull(file);
             return this;
         }
 
@@ -107,11 +125,16 @@ public final class Worker implements AutoCloseable {
         /**
          * Starts a worker with these settings, and otherwise behaves as {@link Worker#start} does.
          *
-         * @throws IllegalArgumentException if a setting is out of range, or listening off loopback lacks a token
+         * @throws IllegalArgumentException if a setting is out of range, listening off loopback lacks a token, or the
+         *     grants are unusable
          */
         public Worker start(Path directory) throws IOException {
+            if (grantsFile != null && port == null) {
+                throw new IllegalArgumentException("grants have no effect unless the worker listens");
+            }
+            Settings.Port granted = port == null ? null : new Settings.Port(port.address(), port.links(), grantsFile);
             return new Worker(
-                    Supervisor.start(directory, new Settings(threads, retainBytes, backlogBytes, sync, port, http)));
+                    Supervisor.start(directory, new Settings(threads, retainBytes, backlogBytes, sync, granted, http)));
         }
     }
 

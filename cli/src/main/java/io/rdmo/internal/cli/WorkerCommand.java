@@ -65,8 +65,7 @@ final class WorkerCommand extends Subcommand {
     @Option(
             names = "--listen",
             paramLabel = "HOST:PORT",
-            description =
-                    "Takes remote clients there, which needs libfabric. Port 0 is any free one. Default: nowhere.")
+            description = "Takes remote clients there. Port 0 is any free one. Default: nowhere.")
     @Nullable
     String listen;
 
@@ -77,6 +76,13 @@ final class WorkerCommand extends Subcommand {
             description = "How long a remote client may be silent before another can take its place. Default: 10s.")
     @Nullable
     Duration lease;
+
+    @Option(
+            names = "--grants",
+            paramLabel = "FILE",
+            description = "Further tokens, a line each: NAME read|write|admin TARGET,...|* TOKEN-FILE. Default: none.")
+    @Nullable
+    Path grants;
 
     @Option(
             names = "--http",
@@ -92,6 +98,7 @@ final class WorkerCommand extends Subcommand {
         } else if (listen == null) {
             network.requireNone("--listen");
             NetworkOptions.refuse("--lease", lease, "--listen");
+            NetworkOptions.refuse("--grants", grants, "--listen");
         }
     }
 
@@ -126,12 +133,12 @@ final class WorkerCommand extends Subcommand {
         FabricOptions options = root().network.fabric();
         LinkSettings links = NetworkOptions.settings(lease == null ? options : options.withTimeout(lease));
         if (!lookUp(address).allMatch(InetAddress::isLoopbackAddress)
-                && !links.token().isSecret()) {
+                && options.tokenFile().isEmpty()) {
             throw new IllegalArgumentException(
                     "--listen " + address + " is off loopback, so it needs --token-file. Make"
                             + " one, and copy it to each client: (umask 077; head -c 32 /dev/urandom | base64 >token)");
         }
-        return new Settings.Port(address, links);
+        return new Settings.Port(address, links, grants == null ? null : NetworkOptions.regular("--grants", grants));
     }
 
     private static Stream<InetAddress> lookUp(Address address) throws IOException {

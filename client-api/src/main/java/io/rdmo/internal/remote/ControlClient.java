@@ -124,7 +124,9 @@ final class ControlClient implements AutoCloseable {
 
     private @Nullable Wire takeSpare() {
         Spare kept = spare.getAndSet(null);
-        if (kept != null && (kept.fresh.hasPassed() || kept.wire.look() != Wire.Silence.OPEN)) {
+        if (kept != null && (kept.fresh.hasPassed()
+                        || !settings.credentials().isCurrent(kept.wire.connection())
+                        || kept.wire.look() != Wire.Silence.OPEN)) {
             kept.wire.close();
             return null;
         }

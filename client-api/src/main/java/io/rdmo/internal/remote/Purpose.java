@@ -19,7 +19,7 @@ public enum Purpose {
 
     @SuppressWarnings("EnumOrdinal") // A golden test pins the order.
     Wire dial(Address worker, LinkSettings settings, Deadline deadline) throws IOException {
-        Wire wire = Dialer.dial(worker, settings.token(), WriteAccess::lock, deadline);
+        Wire wire = Dialer.dial(worker, settings.credentials(), WriteAccess::lock, deadline);
         try {
             wire.send(new Message().put(ordinal()), deadline);
             return wire;

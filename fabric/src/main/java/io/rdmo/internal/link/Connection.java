@@ -36,6 +36,7 @@ public final class Connection implements AutoCloseable {
     /** In the clear, the byte that ended a wait without a selector. */
     private int firstByte = NO_BYTE;
 
+    private volatile Token token = Token.NONE;
     private volatile long secret;
     private volatile Grant grant = Grant.ALL;
     private volatile boolean revoked;
@@ -64,17 +65,27 @@ public final class Connection implements AutoCloseable {
         return tls == null || tls.shakeHands();
     }
 
-    synchronized long tlsBytesReceived() {
-        return tls == null ? 0 : tls.receivedBytes();
-    }
-
-    void admit(long derivedSecret, Grant granted) {
+    /** Ends the {@link Handshake}, in which both sides proved that token. */
+    synchronized void admit(Token proved, long derivedSecret, Grant granted) {
+        token = proved;
         secret = derivedSecret;
         grant = granted;
+        if (tls != null) {
+            tls.liftInputLimit();
+        }
+    }
+
+    Token token() {
+        return token;
+    }
+
+    void regrant(Grant wider) {
+        grant = wider;
     }
 
     /** Reads what has come, and returns the number of bytes, or -1 at the end of the stream. */
     public synchronized int read(ByteBuffer into) throws IOException {
+        requireOpen();
         if (revoked) {
             return -1;
         } else if (tls != null) {
@@ -89,12 +100,21 @@ public final class Connection implements AutoCloseable {
 
     /** Takes as many bytes as can be sent now, and returns their number. Some may remain for {@link #flush}. */
     public synchronized int write(ByteBuffer source) throws IOException {
+        requireOpen();
         return tls == null ? channel.write(source) : (int) tls.write(new ByteBuffer[] {source}, 0, 1);
     }
 
     /** Writes from several buffers in turn, as {@link #write(ByteBuffer)} does from one. */
     public synchronized long write(ByteBuffer[] sources, int offset, int length) throws IOException {
+        requireOpen();
         return tls == null ? channel.write(sources, offset, length) : tls.write(sources, offset, length);
+    }
+
+    /** A closed connection must borrow no buffer, since nothing would give the buffer back. */
+    private void requireOpen() throws ClosedChannelException {
+        if (!channel.isOpen()) {
+            throw new ClosedChannelException();
+        }
     }
 
     /** Sends bytes that a write has taken but the socket had no room for, and returns whether none are left. */
@@ -133,7 +153,7 @@ public final class Connection implements AutoCloseable {
         } else if (operation == SelectionKey.OP_READ && hasBufferedInput()) {
             return;
         }
-        int operations = flush() ? operation : operation | SelectionKey.OP_WRITE;
+        int operations = operation == SelectionKey.OP_READ && !flush() ? operation | SelectionKey.OP_WRITE : operation;
         Deadline busy = deadline.within(IDLE);
         if (!select(operations, busy)
                 && operations == SelectionKey.OP_READ
@@ -200,7 +220,7 @@ public final class Connection implements AutoCloseable {
         return secret;
     }
 
-    /** On the worker's side, what the client may do. If that changes, the connection's input ends. */
+    /** On the worker's side, what the client may do. If the grant loses anything, the connection's input ends. */
     public Grant grant() {
         return grant;
     }
@@ -210,6 +230,14 @@ public final class Connection implements AutoCloseable {
         revoked = true;
         try {
             channel.shutdownInput();
+        } catch (IOException closed) {
+            return;
+        }
+    }
+
+    void endOutput() {
+        try {
+            channel.shutdownOutput();
         } catch (IOException closed) {
             return;
         }
@@ -234,17 +262,20 @@ public final class Connection implements AutoCloseable {
     /** Closes the socket, and drops whatever {@link #flush} has not sent. */
     @Override
     public void close() {
+        close(channel);
+        releaseBuffers();
+        Selector selector = waiting;
+        if (selector != null) {
+            selector.wakeup();
+        }
+    }
+
+    static void close(SocketChannel socket) {
         try {
-            channel.close();
+            socket.close();
         } catch (IOException e) {
             // Linux frees a descriptor whatever close returns.
             return;
-        } finally {
-            releaseBuffers();
-            Selector selector = waiting;
-            if (selector != null) {
-                selector.wakeup();
-            }
         }
     }
 

@@ -8,12 +8,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the holder of a token may do.
  *
- * @param name what logs and refusals call the grant
+ * @param name what logs and refusals call the grant; empty for the worker's own token
  * @param targets the targets' names, or null for every target
  */
 public record Grant(String name, Right right, @Nullable Set<String> targets) {
     /** The grant of the worker's own token, and of whoever can write the worker's directory. */
-    public static final Grant ALL = new Grant("the worker's token", Right.ADMIN, null);
+    public static final Grant ALL = new Grant("", Right.ADMIN, null);
 
     /** Each right includes those before it. */
     public enum Right {
@@ -35,8 +35,10 @@ public record Grant(String name, Right right, @Nullable Set<String> targets) {
         return targets == null || targets.contains(target);
     }
 
-    public boolean allows(Right needed, String target) {
-        return covers(target) && right.compareTo(needed) >= 0;
+    /** Whether this grant allows all that the other does. */
+    boolean includes(Grant other) {
+        return right.compareTo(other.right) >= 0
+                && (targets == null || (other.targets != null && targets.containsAll(other.targets)));
     }
 
     /**
@@ -47,12 +49,17 @@ public record Grant(String name, Right right, @Nullable Set<String> targets) {
      */
     public void require(Right needed, String target, String action) throws Denied {
         if (targets != null && !targets.contains(target)) {
-            throw new Denied("the grant " + name + " is limited to " + (targets.size() == 1 ? "target " : "targets ")
+            throw new Denied(this + " is limited to " + (targets.size() == 1 ? "target " : "targets ")
                     + Message.printable(String.join(", ", new TreeSet<>(targets)), 1024) + ", so it cannot " + action
                     + " in target " + Message.printable(target, 80) + ": use a token that is granted that target");
         } else if (right.compareTo(needed) < 0) {
-            throw new Denied("the grant " + name + " is limited to " + right + ", so it cannot " + action
+            throw new Denied(this + " is limited to " + right + ", so it cannot " + action
                     + " in target " + Message.printable(target, 80) + ": use a token that is granted " + needed);
         }
+    }
+
+    @Override
+    public String toString() {
+        return name.isEmpty() ? "the worker's own token" : "the grant " + name;
     }
 }

@@ -1,7 +1,6 @@
 package io.rdmo.internal.link;
 
 import java.net.InetAddress;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -11,26 +10,40 @@ import org.jspecify.annotations.Nullable;
  *
  * @param address the data path's address; by default, the local address of the control connection
  * @param patience for a client, how long a call tries to reach the worker; for a worker, the lease of a silent client
+ * @param wantsFabric whether this side asks for libfabric
  */
 public record LinkSettings(
-        Token token,
+        Credentials credentials,
         @Nullable String provider,
         @Nullable String device,
         @Nullable InetAddress address,
-        Duration patience) {
+        Duration patience,
+        boolean wantsFabric) {
+    /** The provider that asks for libfabric, and leaves the choice to the two sides. */
+    public static final String AUTO = "auto";
 
-    /** Reads the token file, if any. Throws {@link IllegalArgumentException} if the file is unreadable or invalid. */
+    /** Any of the provider, the device and the address asks for libfabric. */
+    public LinkSettings(
+            Credentials credentials,
+            @Nullable String provider,
+            @Nullable String device,
+            @Nullable InetAddress address,
+            Duration patience) {
+        this(
+                credentials,
+                AUTO.equals(provider) ? null : provider,
+                device,
+                address,
+                patience,
+                provider != null || device != null || address != null);
+    }
+
     public static LinkSettings of(
-            Optional<Path> tokenFile,
+            Credentials credentials,
             Optional<String> provider,
             Optional<String> device,
             Optional<InetAddress> address,
             Duration patience) {
-        return new LinkSettings(
-                tokenFile.map(Token::read).orElse(Token.NONE),
-                provider.orElse(null),
-                device.orElse(null),
-                address.orElse(null),
-                patience);
+        return new LinkSettings(credentials, provider.orElse(null), device.orElse(null), address.orElse(null), patience);
     }
 }

@@ -1,67 +1,73 @@
 package io.rdmo.internal.link;
 
-import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.net.StandardSocketOptions;
-import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.SequencedSet;
-import java.util.concurrent.locks.LockSupport;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A worker's control port. One thread takes all connections through the {@link Handshake}. An unproved connection costs
- * a descriptor and a few bytes, for at most five seconds, and at most 256 such connections are kept.
+ * A worker's port. A thread of its own, the admission thread, takes all {@link Strangers} through the {@link
+ * Handshake}, so their TLS costs at most one core and holds up no admitted client. One other thread calls {@link
+ * #accept} and {@link #close}.
  */
 public final class Listener implements AutoCloseable {
-    private static final int MAX_STRANGERS = 256;
-    private static final Duration PATIENCE = Duration.ofSeconds(5);
-    private static final int BACKLOG = 1024;
+    private static final int BACKLOG = 4096;
 
-    /** Fewer than {@link #MAX_STRANGERS}, so that a flood cannot evict a connection before its greeting is read. */
-    private static final int ACCEPTS_PER_TURN = 32;
+    /** How often the policy is asked for. */
+    private static final Duration REVIEW = Duration.ofMillis(250);
 
-    private static final class Stranger {
-        final SocketChannel channel;
-        final Handshake handshake;
-        final Deadline deadline = Deadline.after(PATIENCE);
-        ByteBuffer expected = ByteBuffer.allocate(Handshake.GREETING_BYTES);
-        boolean greeted;
-
-        Stranger(SocketChannel channel, Token token) {
-            this.channel = channel;
-            handshake = new Handshake(token);
-        }
-    }
+    /** How long the port is left alone when no connection can be taken. */
+    private static final Duration PAUSE = Duration.ofMillis(10);
 
     private final ServerPort port;
     private final Selector selector;
-    private final Token token;
-    private final Challenge.Verifier verifier;
+    private final List<SelectionKey> portKeys;
+    private final Supplier<AdmissionPolicy> policies;
+    private final Strangers strangers;
+    private final Admitted admitted = new Admitted();
+    private final Thread self = Thread.ofPlatform().name("rdmo-admission").unstarted(this::run);
 
-    /** Oldest first. */
-    private final SequencedSet<Stranger> strangers = new LinkedHashSet<>();
+    // From the admission thread to accept.
+    private final Queue<Wire> proved = new ConcurrentLinkedQueue<>();
+    private final AtomicReference<@Nullable String> denial = new AtomicReference<>();
+    private final Semaphore news = new Semaphore(0);
+    private volatile @Nullable Throwable failure;
 
-    private Listener(ServerPort port, Token token, Challenge.Verifier verifier) throws IOException {
+    private volatile boolean closing;
+
+    private Listener(ServerPort port, Supplier<AdmissionPolicy> policies, Challenge.Verifier verifier)
+            throws IOException {
         this.port = port;
-        this.token = token;
-        this.verifier = verifier;
+        this.policies = policies;
+        strangers = new Strangers(verifier, this::report);
         selector = Selector.open();
         port.register(selector);
+        portKeys = List.copyOf(selector.keys());
     }
 
-    /** Starts to listen. Throws {@link IllegalArgumentException} if an address is off loopback with no token. */
-    public static Listener open(Address address, Token token, Challenge.Verifier verifier) throws IOException {
-        ServerPort port = openPort(address, token);
+    /**
+     * Starts to listen. Clients wait until the first {@link #accept}.
+     *
+     * @param policies asked four times a second, on the admission thread
+     * @throws IllegalArgumentException if an address is off loopback with no token
+     */
+    public static Listener open(Address address, Supplier<AdmissionPolicy> policies, Challenge.Verifier verifier)
+            throws IOException {
+        ServerPort port = openPort(address, policies.get().hasTokens());
         try {
-            return new Listener(port, token, verifier);
+            return new Listener(port, policies, verifier);
         } catch (IOException e) {
             port.close();
             throw new IOException("cannot listen on " + address + ": " + e.getMessage(), e);
@@ -69,14 +75,13 @@ public final class Listener implements AutoCloseable {
     }
 
     /** Throws whatever {@link #open} would throw, and leaves the port free. */
-    public static void check(Address address, Token token) throws IOException {
-        openPort(address, token).close();
+    public static void check(Address address, boolean hasToken) throws IOException {
+        openPort(address, hasToken).close();
     }
 
-    private static ServerPort openPort(Address address, Token token) throws IOException {
+    private static ServerPort openPort(Address address, boolean hasToken) throws IOException {
         List<InetSocketAddress> sockets = address.resolve();
-        if (!token.isSecret()
-                && !sockets.stream().allMatch(socket -> socket.getAddress().isLoopbackAddress())) {
+        if (!hasToken && !sockets.stream().allMatch(socket -> socket.getAddress().isLoopbackAddress())) {
             throw new IllegalArgumentException(
                     "listening on " + address + " needs a token file, as it is off loopback");
         }
@@ -90,119 +95,115 @@ public final class Listener implements AutoCloseable {
     /**
      * Waits until something happens, {@link #wake} is called or the time is up.
      *
-     * @param denials receives the reason for each connection that is turned away for a wrong proof or version
+     * @param denials receives the reason for the first connection that was turned away since the last call, if any
      * @return the connections that have proved themselves, for the caller to close
      */
     public List<Wire> accept(Duration longest, Consumer<String> denials) throws IOException {
-        List<Wire> proved = new ArrayList<>();
-        selector.select(longest.toMillis());
+        if (self.getState() == Thread.State.NEW) {
+            self.start();
+        }
+        try {
+            var _ = news.tryAcquire(longest.toNanos(), TimeUnit.NANOSECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        news.drainPermits();
+        if (failure != null) {
+            throw new IOException("the port has failed", failure);
+        }
+        String why = denial.getAndSet(null);
+        if (why != null) {
+            denials.accept(why);
+        }
+        List<Wire> wires = new ArrayList<>();
+        for (Wire wire; (wire = proved.poll()) != null; ) {
+            wires.add(wire);
+        }
+        return wires;
+    }
+
+    private void report(String why) {
+        if (denial.compareAndSet(null, why)) {
+            wake();
+        }
+    }
+
+    private void run() {
+        try {
+            while (!closing) {
+                AdmissionPolicy policy = policies.get();
+                admitted.review(policy);
+                boolean isTaking = true;
+                for (Deadline review = Deadline.after(REVIEW); !closing && !review.hasPassed(); ) {
+                    isTaking = turn(policy, isTaking);
+                }
+            }
+        } catch (IOException | RuntimeException | Error e) {
+            failure = e;
+            wake();
+        }
+    }
+
+    /** Returns whether connections can be taken. If none can, the port stays ready, and selecting it would spin. */
+    private boolean turn(AdmissionPolicy policy, boolean isTaking) throws IOException {
+        portKeys.forEach(key -> key.interestOps(isTaking ? SelectionKey.OP_ACCEPT : 0));
+        selector.select((isTaking ? REVIEW : PAUSE).toMillis());
+        long listenedAt = System.nanoTime();
         boolean someoneWaits = false;
         for (SelectionKey key : selector.selectedKeys()) {
-            if (key.attachment() instanceof Stranger stranger) {
-                hear(stranger, key, proved, denials);
-            } else {
+            if (!(key.attachment() instanceof Stranger stranger)) {
                 someoneWaits = true;
+            } else if (strangers.hear(stranger, key, policy)) {
+                admitted.add(stranger.connection);
+                proved.add(new Wire(stranger.connection));
+                wake();
             }
         }
         selector.selectedKeys().clear();
-        if (someoneWaits) {
-            admit();
-        }
-        while (!strangers.isEmpty() && strangers.getFirst().deadline.hasPassed()) {
-            dismiss(strangers.getFirst());
-        }
-        return proved;
+        strangers.dismissOverdue(listenedAt);
+        return !someoneWaits || take(listenedAt);
     }
 
-    private void admit() {
+    private boolean take(long listenedAt) {
         try {
-            SocketChannel channel;
-            for (int left = ACCEPTS_PER_TURN; left > 0 && (channel = port.accept()) != null; left--) {
-                if (strangers.size() == MAX_STRANGERS) {
-                    dismiss(leastPromising());
+            for (int left = Strangers.ACCEPTS_PER_TURN; left > 0; left--) {
+                if (!strangers.hasRoom(listenedAt)) {
+                    return false;
                 }
-                Stranger stranger = new Stranger(channel, token);
-                strangers.add(stranger);
-                channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
-                channel.configureBlocking(false).register(selector, SelectionKey.OP_READ, stranger);
+                SocketChannel channel = port.accept();
+                if (channel == null) {
+                    break;
+                }
+                strangers.add(channel, selector, listenedAt);
             }
+            return true;
         } catch (IOException outOfDescriptors) {
-            // The port stays ready, so without a pause this thread would spin.
-            LockSupport.parkNanos(Duration.ofMillis(10).toNanos());
-        }
-    }
-
-    /** The stranger to evict: the oldest that has not greeted, or the oldest of all if the silent ones are all new. */
-    private Stranger leastPromising() {
-        return strangers.stream()
-                .limit(MAX_STRANGERS - 2 * ACCEPTS_PER_TURN)
-                .filter(stranger -> !stranger.greeted)
-                .findFirst()
-                .orElse(strangers.getFirst());
-    }
-
-    private void hear(Stranger stranger, SelectionKey key, List<Wire> proved, Consumer<String> denials) {
-        try {
-            if (stranger.channel.read(stranger.expected) < 0) {
-                throw new EOFException();
-            }
-            if (!stranger.expected.hasRemaining() && step(stranger)) {
-                strangers.remove(stranger);
-                key.cancel();
-                Wire wire = new Wire(new Connection(stranger.channel));
-                wire.connection().admit(stranger.handshake.secret(), Grant.ALL);
-                proved.add(wire);
-            }
-        } catch (IOException e) {
-            if (e instanceof Denied && stranger.greeted) {
-                denials.accept(stranger.channel.socket().getInetAddress().getHostAddress() + ": " + e.getMessage());
-            }
-            dismiss(stranger);
-        }
-    }
-
-    /** Returns whether the stranger has proved itself. The answers always fit a new socket's buffer. */
-    private boolean step(Stranger stranger) throws IOException {
-        byte[] heard = stranger.expected.array();
-        if (!stranger.greeted) {
-            if (Handshake.isGreeting(heard)) {
-                stranger.greeted = true;
-                stranger.channel.write(ByteBuffer.wrap(stranger.handshake.greeting()));
-            }
-            Challenge challenge = Challenge.of(
-                    verifier.directory(), (InetSocketAddress) stranger.channel.getRemoteAddress(), (InetSocketAddress)
-                            stranger.channel.getLocalAddress());
-            stranger.channel.write(ByteBuffer.wrap(stranger.handshake.greetedBy(heard, challenge)));
-            stranger.expected = ByteBuffer.allocate(Token.PROOF_BYTES);
             return false;
-        }
-        boolean accepted = stranger.handshake.accepts(heard, verifier);
-        stranger.channel.write(ByteBuffer.wrap(stranger.handshake.verdict(accepted)));
-        if (!accepted) {
-            // A missing lock is not reported as a denial: a client that has just given up or died holds no lock either.
-            throw token.isSecret() ? new Denied(Handshake.OTHER_TOKEN) : new IOException("it holds no lock");
-        }
-        return true;
-    }
-
-    private void dismiss(Stranger stranger) {
-        strangers.remove(stranger);
-        try {
-            stranger.channel.close();
-        } catch (IOException e) {
-            // Linux frees a descriptor whatever close returns.
-            return;
         }
     }
 
     /** Ends the current or next {@link #accept}. Any thread may call it. */
     public void wake() {
-        selector.wakeup();
+        news.release();
     }
 
     @Override
     public void close() throws IOException {
-        List.copyOf(strangers).forEach(this::dismiss);
+        closing = true;
+        selector.wakeup();
+        boolean interrupted = false;
+        while (self.isAlive()) {
+            try {
+                self.join();
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        strangers.dismissAll();
+        proved.forEach(Wire::close);
         try (port) {
             selector.close();
         }

@@ -16,7 +16,10 @@ final class TlsStream {
     private static final ByteBuffer NONE = ByteBuffer.allocate(0);
     private static final ByteBuffer[] NO_SOURCES = {NONE};
 
-    final SSLEngine engine;
+    /** What a peer may send until it has proved itself. TLS's own messages could otherwise go on for ever. */
+    private static final int MAX_HANDSHAKE_BYTES = 64 << 10;
+
+    private final SSLEngine engine;
     private final SocketChannel channel;
 
     // In each of these buffers, the remaining bytes are those that wait.
@@ -24,7 +27,7 @@ final class TlsStream {
     private ByteBuffer decrypted = NONE;
     private ByteBuffer unsent = NONE;
 
-    private long receivedBytes;
+    private long mayReceiveBytes = MAX_HANDSHAKE_BYTES;
 
     TlsStream(SocketChannel channel, SSLEngine engine) {
         this.channel = channel;
@@ -33,12 +36,36 @@ final class TlsStream {
 
     /** Takes the TLS handshake as far as the socket allows, and returns whether it is done and sent. */
     boolean shakeHands() throws IOException {
+        try {
+            return advanceHandshake();
+        } catch (SSLException e) {
+            sendAlert();
+            throw e;
+        }
+    }
+
+    /** Tells the peer why the handshake has failed. */
+    private void sendAlert() {
+        try {
+            ByteBuffer alert = ByteBuffer.allocate(RecordBuffers.RECORD_BYTES);
+            engine.wrap(NO_SOURCES, alert);
+            if (flush()) {
+                channel.write(alert.flip());
+            }
+        } catch (IOException gone) {
+            return;
+        }
+    }
+
+    private boolean advanceHandshake() throws IOException {
         while (true) {
             switch (engine.getHandshakeStatus()) {
                 case NEED_TASK -> engine.getDelegatedTask().run();
                 case NEED_WRAP -> answer();
                 case NEED_UNWRAP, NEED_UNWRAP_AGAIN -> {
-                    flush();
+                    if (!flush()) {
+                        return false;
+                    }
                     int read = hasWholeRecord() ? 1 : receive();
                     if (read == 0) {
                         return false;
@@ -88,7 +115,10 @@ final class TlsStream {
         }
         try {
             int read = channel.read(received);
-            receivedBytes += Math.max(0, read);
+            mayReceiveBytes -= Math.max(0, read);
+            if (mayReceiveBytes < 0) {
+                throw new SSLException("the peer's handshake is over 64 KiB");
+            }
             return read;
         } finally {
             received.flip();
@@ -107,6 +137,9 @@ final class TlsStream {
 
     /** Decrypts a record for a caller that has too little room for it. */
     private boolean decryptAside() throws SSLException {
+        if (decrypted.hasRemaining()) {
+            throw new SSLException("the peer sent data in the middle of the TLS handshake");
+        }
         int needed = Math.min(recordBytes(), RecordBuffers.RECORD_BYTES);
         decrypted = decrypted.capacity() < needed ? ByteBuffer.allocate(needed) : decrypted.clear();
         try {
@@ -194,9 +227,8 @@ final class TlsStream {
         return decrypted.hasRemaining() || hasWholeRecord();
     }
 
-    /** How many bytes have come from the socket. */
-    long receivedBytes() {
-        return receivedBytes;
+    void liftInputLimit() {
+        mayReceiveBytes = Long.MAX_VALUE;
     }
 
     /** Takes a byte that was read from the socket elsewhere. No whole record may be waiting. */

@@ -1,5 +1,8 @@
 package io.rdmo.internal.link;
 
+import org.jspecify.annotations.Nullable;
+import java.util.Arrays;
+import java.security.MessageDigest;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_16;
@@ -98,5 +101,16 @@ public final class Token {
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException("every JVM has " + HMAC, e);
         }
+    }
+
+    /** Takes the same time wherever two tokens of one length differ. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Token token && MessageDigest.isEqual(key.getEncoded(), token.key.getEncoded());
+    }
+
+    @Override
+    public int hashCode() {
+        return Arrays.hashCode(key.getEncoded());
     }
 }

@@ -53,7 +53,7 @@ class LinkTest {
     private void connect(LinkSettings workers) throws Exception {
         Needs.libfabric();
         Deadline deadline = Deadline.after(PATIENCE);
-        try (Listener listener = Listener.open(new Address(WORKER.getHostAddress(), 0), Token.NONE, locks);
+        try (Listener listener = Listener.open(new Address(WORKER.getHostAddress(), 0), () -> AdmissionPolicy.LOCAL, locks);
                 ExecutorService thread = Executors.newSingleThreadExecutor()) {
             Future<Link> accepted = thread.submit(() -> {
                 List<Wire> wires = List.of();
@@ -62,14 +62,14 @@ class LinkTest {
                 }
                 return LinkSetup.accept(wires.getFirst(), workers, Role.RECEIVES_BULK, budget, deadline);
             });
-            Wire wire = Dialer.dial(listener.address(), Token.NONE, locks, deadline);
+            Wire wire = Dialer.dial(listener.address(), Credentials.NONE, locks, deadline);
             client = LinkSetup.dial(wire, settings(CLIENT, PATIENCE), Role.SENDS_BULK, deadline);
             worker = accepted.get();
         }
     }
 
     private static LinkSettings settings(InetAddress address, Duration patience) {
-        return new LinkSettings(Token.NONE, null, null, address, patience);
+        return new LinkSettings(Credentials.NONE, null, null, address, patience);
     }
 
     @AfterEach
@@ -117,7 +117,7 @@ class LinkTest {
                 .findFirst();
         assumeTrue(other.isPresent(), "needs an interface besides loopback");
 
-        assertThatThrownBy(() -> connect(new LinkSettings(Token.NONE, null, other.get(), WORKER, PATIENCE)))
+        assertThatThrownBy(() -> connect(new LinkSettings(Credentials.NONE, null, other.get(), WORKER, PATIENCE)))
                 .isNotInstanceOf(Denied.class)
                 .hasMessageContainingAll("on its side", "on " + other.get() + " at 127.0.0.1");
     }

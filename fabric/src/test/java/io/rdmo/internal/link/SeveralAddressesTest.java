@@ -19,6 +19,8 @@ import org.junit.jupiter.api.Test;
 class SeveralAddressesTest {
     private static final Duration PATIENCE = Duration.ofMinutes(1);
 
+    private static final Address NAME = new Address("name", 1);
+
     private final FakeLocks locks = new FakeLocks();
 
     private static InetAddress host(int number) {
@@ -33,11 +35,11 @@ class SeveralAddressesTest {
 
     @Test
     void aWorkerIsReachedPastAnAddressThatRefusesAndOneThatIsSilent() throws Exception {
-        try (Listener worker = Listener.open(new Address("127.0.0.3", 0), Token.NONE, locks);
+        try (Listener worker = Listener.open(new Address("127.0.0.3", 0), () -> AdmissionPolicy.LOCAL, locks);
                 ServerSocket _ = new ServerSocket(worker.address().port(), 50, host(2))) {
             List<InetSocketAddress> addresses = at(worker.address().port(), 4, 2, 3);
             FutureTask<Wire> dialled =
-                    new FutureTask<>(() -> Dialer.dial(addresses, Token.NONE, locks, Deadline.after(PATIENCE)));
+                    new FutureTask<>(() -> Dialer.dial(NAME, addresses, Credentials.NONE, locks, Deadline.after(PATIENCE)));
             Thread.ofPlatform().start(dialled);
             while (!dialled.isDone()) {
                 worker.accept(Duration.ofMillis(10), _ -> {}).forEach(Wire::close);
@@ -51,17 +53,17 @@ class SeveralAddressesTest {
         try (ServerSocket other = new ServerSocket(0, 1, host(2))) {
             FutureTask<Integer> answered = new FutureTask<>(() -> {
                 try (Socket client = other.accept()) {
-                    client.getOutputStream().write(new byte[Handshake.GREETING_BYTES]);
+                    client.getOutputStream().write(new byte[Greeting.BYTES]);
                     return client.getInputStream().readAllBytes().length;
                 }
             });
             Thread.ofPlatform().start(answered);
             List<InetSocketAddress> addresses = at(other.getLocalPort(), 3, 2, 4);
 
-            assertThatThrownBy(() -> Dialer.dial(addresses, Token.NONE, locks, Deadline.after(PATIENCE)))
+            assertThatThrownBy(() -> Dialer.dial(NAME, addresses, Credentials.NONE, locks, Deadline.after(PATIENCE)))
                     .isInstanceOf(Denied.class)
                     .hasMessageContaining("does not speak rdmo's protocol");
-            assertThat(answered.get()).isEqualTo(Handshake.GREETING_BYTES);
+            assertThat(answered.get()).isEqualTo(Greeting.BYTES);
         }
     }
 

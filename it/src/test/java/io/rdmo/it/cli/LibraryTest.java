@@ -80,6 +80,9 @@ class LibraryTest extends ShellTest {
                 .filteredOn(jar -> !CLIENT_JARS.contains(jar))
                 .containsExactlyInAnyOrder(
                         "rdmo-worker",
+                        "bcpkix-jdk18on",
+                        "bcprov-jdk18on",
+                        "bcutil-jdk18on",
                         "prometheus-metrics-exposition-textformats",
                         "prometheus-metrics-model",
                         "prometheus-metrics-config");

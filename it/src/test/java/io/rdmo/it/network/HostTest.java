@@ -1,5 +1,6 @@
 package io.rdmo.it.network;
 
+import io.rdmo.internal.link.Credentials;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -275,9 +276,9 @@ class HostTest extends Fixture {
         sandbox.own(sandbox.store().target(far.name()).catalogue().edit());
 
         Deadline deadline = Deadline.after(PATIENCE);
-        Wire wire = Dialer.dial(Address.parse(address), Token.NONE, WriteAccess::lock, deadline);
+        Wire wire = Dialer.dial(Address.parse(address), Credentials.NONE, WriteAccess::lock, deadline);
         wire.send(new Message().put(List.of(Purpose.values()).indexOf(Purpose.MEMORY)), deadline);
-        LinkSettings settings = new LinkSettings(Token.NONE, null, null, null, PATIENCE);
+        LinkSettings settings = new LinkSettings(Credentials.NONE, null, null, null, PATIENCE);
         try (Link link = LinkSetup.dial(wire, settings, Role.SERVES_MEMORY, deadline)) {
             Message exposeFrame =
                     new Message().put(far.name()).put(identity).put("words").put(8);

@@ -1,5 +1,6 @@
 package io.rdmo.it.network;
 
+import io.rdmo.internal.link.Credentials;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
@@ -56,9 +57,9 @@ class ResendTest extends Fixture {
         RegionOperand region = new RegionOperand(OpsTable.ADD.code(), (int) words.generation());
         assertThat(AddOp.write(batch, region, 0, 1)).isNull();
         Deadline deadline = Deadline.after(PATIENCE);
-        Wire wire = Dialer.dial(Address.parse(address), Token.NONE, WriteAccess::lock, deadline);
+        Wire wire = Dialer.dial(Address.parse(address), Credentials.NONE, WriteAccess::lock, deadline);
         wire.send(new Message().put(Purpose.BATCHES.ordinal()), deadline);
-        LinkSettings settings = new LinkSettings(Token.NONE, null, null, null, PATIENCE);
+        LinkSettings settings = new LinkSettings(Credentials.NONE, null, null, null, PATIENCE);
 
         try (Link link = LinkSetup.dial(wire, settings, Role.SENDS_BULK, deadline)) {
             UnaryOperator<Message> open = start -> start.put(target.name())

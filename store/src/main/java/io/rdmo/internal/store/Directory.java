@@ -1,5 +1,6 @@
 package io.rdmo.internal.store;
 
+import java.util.stream.Stream;
 import io.rdmo.internal.os.FileWatch;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.os.Platform;
@@ -26,6 +27,11 @@ import org.jspecify.annotations.Nullable;
 public final class Directory implements AutoCloseable {
     public static final int MAX_TARGETS = 1024;
     public static final int MAX_OPEN_ENDPOINTS = 4096;
+
+    /** The certificate and the key that a worker makes for itself. No copy of a target takes them along. */
+    public static final String TLS_CERTIFICATE = "tls-cert.pem";
+
+    public static final String TLS_KEY = "tls-key.pem";
 
     private static final List<String> OWN_NAMES = List.of("bells", "locks", "targets");
     private static final long WORKER_LOCK = 0;
@@ -224,7 +230,9 @@ public final class Directory implements AutoCloseable {
 
     /** Whether that real path is, or may become, one of rdmo's own files. */
     boolean owns(Path file) {
-        return OWN_NAMES.stream().map(path::resolve).anyMatch(file::startsWith);
+        return Stream.concat(OWN_NAMES.stream(), Stream.of(TLS_CERTIFICATE, TLS_KEY))
+                .map(path::resolve)
+                .anyMatch(file::startsWith);
     }
 
     Path targetPath(String name) {

@@ -1,5 +1,9 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.access.AccessFiles;
+import org.jspecify.annotations.Nullable;
+import java.time.InstantSource;
+import java.nio.file.Path;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
@@ -62,6 +66,7 @@ public final class Gateway implements AutoCloseable {
             Directory directory,
             Address wanted,
             LinkSettings settings,
+            @Nullable Path grantsFile,
             ExposedRegions exposedRegions,
             LinkWakers linkWakers)
             throws IOException {
@@ -71,9 +76,11 @@ public final class Gateway implements AutoCloseable {
         this.linkWakers = linkWakers;
         leases = new Leases(directory);
         LinkSetup.check(settings);
+        AccessFiles policies = new AccessFiles(
+                settings.credentials(), grantsFile, directory.path(), wanted.host(), InstantSource.system());
         access = new WriteAccess(directory);
         try {
-            listener = Listener.open(wanted, settings.token(), access);
+            listener = Listener.open(wanted, policies, access);
         } catch (IOException | RuntimeException e) {
             access.close();
             throw e;
@@ -81,8 +88,9 @@ public final class Gateway implements AutoCloseable {
     }
 
     /** Throws what the constructor would throw, and leaves the port free. */
-    public static void check(Address wanted, LinkSettings settings) throws IOException {
-        Listener.check(wanted, settings.token());
+    public static void check(Address wanted, LinkSettings settings, @Nullable Path grantsFile) throws IOException {
+        AccessFiles.check(settings.credentials(), grantsFile);
+        Listener.check(wanted, settings.credentials().tokenFile().isPresent());
         LinkSetup.check(settings);
     }
 

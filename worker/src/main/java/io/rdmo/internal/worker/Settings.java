@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import java.nio.file.Path;
 import io.rdmo.internal.engine.Durability;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
@@ -24,7 +25,11 @@ public record Settings(
         boolean sync,
         @Nullable Port port,
         @Nullable HttpSettings http) {
-    public record Port(Address address, LinkSettings links) {}
+    public record Port(Address address, LinkSettings links, @Nullable Path grantsFile) {
+        public Port(Address address, LinkSettings links) {
+            this(address, links, null);
+        }
+    }
 
     public static final Settings DEFAULTS = new Settings(1, 1L << 30, Control.DEFAULT_BACKLOG_BYTES, false);
 

@@ -86,7 +86,7 @@ public final class Supervisor implements AutoCloseable {
             gateway = port == null
                     ? null
                     : new Gateway(
-                            directory, port.address(), port.links(), context.exposedRegions(), context.linkWakers());
+                            directory, port.address(), port.links(), port.grantsFile(), context.exposedRegions(), context.linkWakers());
         } catch (IOException | RuntimeException e) {
             closeMonitor();
             throw e;
@@ -104,7 +104,7 @@ public final class Supervisor implements AutoCloseable {
         Settings.Port port = settings.port();
         // A worker that cannot listen creates no directory. If one exists, "it has a worker" is the better error.
         if (port != null && !Directory.exists(path)) {
-            Gateway.check(port.address(), port.links());
+            Gateway.check(port.address(), port.links(), port.grantsFile());
         }
         Directory directory = Directory.open(path);
         Supervisor supervisor;

@@ -1,5 +1,7 @@
 package io.rdmo.worker.security;
 
+import io.rdmo.it.mishap.Client;
+import io.rdmo.internal.link.Credentials;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
@@ -126,7 +128,7 @@ class AdmissionTest extends Guarded {
                 });
         for (Challenge.Prover prover : provers) {
             assertThatIOException()
-                    .isThrownBy(() -> Dialer.dial(worker, Token.NONE, prover, Deadline.after(PATIENCE)))
+                    .isThrownBy(() -> Dialer.dial(worker, Credentials.NONE, prover, Deadline.after(PATIENCE)))
                     .withMessageContaining(CANNOT_WRITE);
         }
     }

@@ -1,5 +1,6 @@
 package io.rdmo.worker.security;
 
+import io.rdmo.it.mishap.Client;
 import static io.rdmo.testing.Sandbox.eventually;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -73,7 +74,7 @@ class AuthenticationTest extends Guarded {
     void aClientOfAnotherVersionLearnsTheWorkersAndNothingMore() throws IOException {
         Socket stranger = knock(startWorker(with(TOKEN)));
         stranger.getOutputStream().write(greeting(1));
-        assertThat(rest(stranger)).hasSize(STEP_BYTES).startsWith(Arrays.copyOf(greeting(2), 16));
+        assertThat(rest(stranger)).hasSize(STEP_BYTES).startsWith(Arrays.copyOf(greeting(3), 16));
         sandbox.expectError("it speaks version 1 of the protocol");
     }
 

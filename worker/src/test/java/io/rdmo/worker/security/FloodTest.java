@@ -1,5 +1,6 @@
 package io.rdmo.worker.security;
 
+import io.rdmo.it.mishap.Client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -79,7 +80,7 @@ class FloodTest extends Guarded {
     /** It stops before, in or after its greeting, or in its proof, or gives a wrong one. */
     private static void pester(Socket stranger, int turn) throws IOException {
         try {
-            stranger.getOutputStream().write(Arrays.copyOf(greeting(2), turn % 5 * STEP_BYTES / 2));
+            stranger.getOutputStream().write(Arrays.copyOf(greeting(3), turn % 5 * STEP_BYTES / 2));
         } catch (SocketException dismissedAlready) {
             return;
         }

@@ -1,5 +1,7 @@
 package io.rdmo.worker.security;
 
+import io.rdmo.it.mishap.Client;
+import io.rdmo.internal.link.Credentials;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -62,7 +64,7 @@ class PortsTest extends Guarded {
     /** A client that has the token, and has asked for a link. */
     private Wire dial(int port) throws IOException {
         Deadline deadline = Deadline.after(PATIENCE);
-        Token token = Token.read(with(TOKEN).tokenFile().orElseThrow());
+        Credentials token = Credentials.read(with(TOKEN).tokenFile().orElseThrow());
         Wire wire = sandbox.own(Dialer.dial(new Address("127.0.0.1", port), token, WriteAccess::lock, deadline));
         wire.send(new Message().put(FOR_BATCHES), deadline);
         return wire;

@@ -1,5 +1,6 @@
 package io.rdmo.internal.cli.base;
 
+import io.rdmo.internal.link.Credentials;
 import io.rdmo.FabricOptions;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
@@ -35,15 +36,39 @@ public final class NetworkOptions {
             names = "--token-file",
             paramLabel = "FILE",
             scope = ScopeType.INHERIT,
-            description = "The secret that both sides share. Off loopback there must be one.")
+            description = "The secret that both sides share. It turns TLS on. Off loopback there must be one.")
     @Nullable
     public Path tokenFile;
+
+    @Option(
+            names = "--tls-cert",
+            paramLabel = "FILE",
+            scope = ScopeType.INHERIT,
+            description = "This side's certificate and chain, in PEM. Default: a worker makes its own.")
+    @Nullable
+    Path tlsCertificate;
+
+    @Option(
+            names = "--tls-key",
+            paramLabel = "FILE",
+            scope = ScopeType.INHERIT,
+            description = "The private key of --tls-cert, in PEM.")
+    @Nullable
+    Path tlsKey;
+
+    @Option(
+            names = "--tls-ca",
+            paramLabel = "FILE",
+            scope = ScopeType.INHERIT,
+            description = "Demands of the other side a certificate from these authorities, in PEM.")
+    @Nullable
+    Path tlsCa;
 
     @Option(
             names = "--provider",
             paramLabel = "NAME",
             scope = ScopeType.INHERIT,
-            description = "verbs, efa or tcp. Default: the best that both sides have.")
+            description = "Uses libfabric, unencrypted: auto, verbs, efa or tcp. Default: the socket.")
     @Nullable
     public String provider;
 
@@ -66,13 +91,16 @@ public final class NetworkOptions {
     /** Refuses every fabric option, because the option named {@code missing}, which they depend on, was not given. */
     public void requireNone(String missing) {
         refuse("--token-file", tokenFile, missing);
+        refuse("--tls-cert", tlsCertificate, missing);
+        refuse("--tls-key", tlsKey, missing);
+        refuse("--tls-ca", tlsCa, missing);
         refuse("--provider", provider, missing);
         refuse("--device", device, missing);
         refuse("--fabric-address", address, missing);
     }
 
     public boolean isAnyGiven() {
-        return Stream.<@Nullable Object>of(worker, tokenFile, provider, device, address)
+        return Stream.<@Nullable Object>of(worker, tokenFile, tlsCertificate, tlsKey, tlsCa, provider, device, address)
                 .anyMatch(Objects::nonNull);
     }
 
@@ -91,18 +119,25 @@ public final class NetworkOptions {
 
     public FabricOptions fabric() {
         FabricOptions options = FabricOptions.defaults();
-        options = tokenFile == null ? options : options.withTokenFile(regular(tokenFile));
+        options = tokenFile == null ? options : options.withTokenFile(regular("--token-file", tokenFile));
+        if (tlsCertificate != null && tlsKey != null) {
+            options = options.withTlsCertificate(regular("--tls-cert", tlsCertificate), regular("--tls-key", tlsKey));
+        } else {
+            refuse("--tls-cert", tlsCertificate, "--tls-key");
+            refuse("--tls-key", tlsKey, "--tls-cert");
+        }
+        options = tlsCa == null ? options : options.withTlsCa(regular("--tls-ca", tlsCa));
         options = provider == null ? options : options.withProvider(provider);
         options = device == null ? options : options.withDevice(device);
         return address == null ? options : options.withAddress(literal(address));
     }
 
-    /** Requires a regular file, because a command may read the token twice, and a pipe can be read only once. */
-    private static Path regular(Path file) {
+    /** Requires a regular file, because a command may read the file twice, and a pipe can be read only once. */
+    public static Path regular(String option, Path file) {
         if (file.toString().isEmpty()) {
-            throw new IllegalArgumentException("--token-file is empty: name a file, or leave the option out");
+            throw new IllegalArgumentException(option + " is empty: name a file, or leave the option out");
         } else if (Files.exists(file) && !Files.isRegularFile(file)) {
-            throw new IllegalArgumentException("the token file " + file + " is not a regular file");
+            throw new IllegalArgumentException(option + " " + file + " is not a regular file");
         }
         return file;
     }
@@ -118,6 +153,10 @@ public final class NetworkOptions {
 
     public static LinkSettings settings(FabricOptions options) {
         return LinkSettings.of(
-                options.tokenFile(), options.provider(), options.device(), options.address(), options.timeout());
+                Credentials.read(options.tokenFile(), options.tlsCertificate(), options.tlsKey(), options.tlsCa()),
+                options.provider(),
+                options.device(),
+                options.address(),
+                options.timeout());
     }
 }
