@@ -1,5 +1,6 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.link.Grant;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
 import io.rdmo.internal.backend.LockedQueue;
@@ -123,7 +124,7 @@ public final class GatewayFuzz implements FuzzTarget {
         int kind = kind(input);
         if (kind == QUESTION) {
             // Whatever this throws would end the client's connection.
-            return message(session.answer(input).toArray()).number() == 0 ? "answered" : "failed";
+            return message(session.answer(input, Grant.ALL).toArray()).number() == 0 ? "answered" : "failed";
         }
         try {
             return kind == EXPOSING ? expose(ExposeFrame.read(input)) : open(BatchFrames.Open.read(input));

@@ -1,5 +1,6 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.link.Grant;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.backend.LocalBackend;
@@ -53,21 +54,25 @@ final class CallSession {
             Message question = wire.receive(Call.MAX_QUESTION_BYTES, Deadline.after(Call.IDLE));
             int taken = budget.take(question.copy());
             try {
-                wire.send(answer(question), Deadline.after(SENDING));
+                wire.send(answer(question, wire.connection().grant()), Deadline.after(SENDING));
             } finally {
                 budget.giveBack(taken);
             }
         }
     }
 
-    Message answer(Message question) {
+    Message answer(Message question, Grant grant) {
         try {
             Call call = Call.read(question);
             String name = question.text();
             long identity = question.number();
+            CallRights.require(grant, call, name);
             return switch (call) {
-                case TARGETS -> Fields.put(Answer.done(), directory.targetNames());
-                case TARGET -> target(name, question.flag());
+                case TARGETS ->
+                    Fields.put(
+                            Answer.done(),
+                            directory.targetNames().stream().filter(grant::covers).toList());
+                case TARGET -> target(name, question.flag(), grant);
                 case DROP_TARGET -> {
                     new LocalBackend(directory).dropTarget(name, question.flag(), time(question));
                     yield Answer.done();
@@ -79,7 +84,10 @@ final class CallSession {
         }
     }
 
-    private Message target(String name, boolean make) throws IOException {
+    private Message target(String name, boolean make, Grant grant) throws IOException {
+        if (make && directory.findTarget(name).isEmpty()) {
+            grant.require(Grant.Right.WRITE, name, "create anything");
+        }
         Optional<TargetStore> target = make ? Optional.of(directory.target(name)) : directory.findTarget(name);
         return Answer.done()
                 .put(target.isPresent())
