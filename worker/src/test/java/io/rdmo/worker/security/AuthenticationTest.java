@@ -1,6 +1,11 @@
 package io.rdmo.worker.security;
 
-import io.rdmo.it.mishap.Client;
+import java.io.ByteArrayOutputStream;
+import io.rdmo.Endpoint;
+import io.rdmo.Region;
+import io.rdmo.Target;
+import javax.net.ssl.SSLSocket;
+import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -56,42 +61,121 @@ class AuthenticationTest extends Guarded {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aClientTellsNothingToAWorkerThatCannotProveTheToken(boolean echoesTheProof) throws Exception {
-        ServerSocket connectionGuard = sandbox.own(new ServerSocket(0, 1, HOST));
-        FutureTask<byte[]> impostor = new FutureTask<>(() -> {
-            try (Socket client = connectionGuard.accept()) {
-                client.getOutputStream().write(client.getInputStream().readNBytes(STEP_BYTES));
-                byte[] proof = client.getInputStream().readNBytes(STEP_BYTES);
-                client.getOutputStream().write(echoesTheProof ? proof : new byte[STEP_BYTES]);
+        ServerSocket port = sandbox.own(new ServerSocket(0, 1, HOST));
+        FutureTask<byte[]> impostor = start(() -> {
+            try (Socket client = port.accept()) {
+                answerGreeting(client, TOKEN_AND_TLS);
+                Socket secured = new Impostor(Certificates.issue("impostor", null)).secure(client, false);
+                byte[] proof = secured.getInputStream().readNBytes(STEP_BYTES);
+                secured.getOutputStream().write(echoesTheProof ? proof : new byte[STEP_BYTES]);
+                return rest(secured);
+            }
+        });
+
+        assertDenied(connect(port.getLocalPort(), with(TOKEN)), "another token");
+        assertThat(impostor.get()).isEmpty();
+    }
+
+    @Test
+    void aClientWithATokenIsNotTalkedIntoTheClear() throws Exception {
+        ServerSocket port = sandbox.own(new ServerSocket(0, 1, HOST));
+        FutureTask<byte[]> heard = start(() -> {
+            try (Socket client = port.accept()) {
+                answerGreeting(client, 1);
                 return rest(client);
             }
         });
-        Thread.ofPlatform().start(impostor);
-        assertDenied(connect(connectionGuard.getLocalPort(), with(TOKEN)), "another token");
-        assertThat(impostor.get()).isEmpty();
+
+        assertDenied(connect(port.getLocalPort(), with(TOKEN)), "it offers no TLS");
+        assertThat(heard.get()).isEmpty();
+    }
+
+    @Test
+    void aRelayThatEndsTlsItselfIsRefusedThoughItPassesOnEveryByte() throws Exception {
+        Socket worker = knock(startWorker(with(TOKEN)));
+        ServerSocket port = sandbox.own(new ServerSocket(0, 1, HOST));
+        Impostor impostor = new Impostor(Certificates.issue("relay", null));
+        FutureTask<byte[]> relay = start(() -> {
+            try (Socket client = port.accept()) {
+                passStep(client, worker);
+                passStep(worker, client);
+                Socket fromClient = impostor.secure(client, false);
+                Socket toWorker = impostor.secure(worker, true);
+                passStep(fromClient, toWorker);
+                return passStep(toWorker, fromClient);
+            }
+        });
+
+        assertDenied(connect(port.getLocalPort(), with(TOKEN)), "a relay in between ends TLS itself");
+        assertThat(relay.get()).as("the verdict").isEqualTo(new byte[STEP_BYTES]);
+        sandbox.expectError("turned away 127.0.0.1");
+    }
+
+    private static byte[] passStep(Socket from, Socket to) throws IOException {
+        byte[] step = from.getInputStream().readNBytes(STEP_BYTES);
+        to.getOutputStream().write(step);
+        return step;
+    }
+
+    @Test
+    void anOlderTlsIsRefused() throws Exception {
+        Socket stranger = knock(startWorker(with(TOKEN)));
+        stranger.getOutputStream().write(greeting(3));
+        stranger.getInputStream().readNBytes(STEP_BYTES);
+        SSLSocket secured = new Impostor(Certificates.issue("old", null)).secure(stranger, true);
+        secured.setEnabledProtocols(new String[] {"TLSv1.2"});
+
+        assertThatThrownBy(secured::startHandshake).hasMessageContaining("protocol_version");
+        sandbox.expectError("TLS with it has failed");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2})
+    void aWorkerOfAnOlderVersionIsRefusedByName(int version) throws Exception {
+        ServerSocket port = sandbox.own(new ServerSocket(0, 1, HOST));
+        FutureTask<byte[]> heard = start(() -> {
+            try (Socket client = port.accept()) {
+                client.getOutputStream().write(greeting(version));
+                return rest(client);
+            }
+        });
+
+        assertDenied(connect(port.getLocalPort(), with(TOKEN)), "it speaks version " + version + " of the protocol");
+        assertThat(heard.get()).as("all that the old worker gets").hasSize(STEP_BYTES);
     }
 
     @Test
     void aClientOfAnotherVersionLearnsTheWorkersAndNothingMore() throws IOException {
         Socket stranger = knock(startWorker(with(TOKEN)));
         stranger.getOutputStream().write(greeting(1));
-        assertThat(rest(stranger)).hasSize(STEP_BYTES).startsWith(Arrays.copyOf(greeting(3), 16));
+        assertThat(rest(stranger)).hasSize(STEP_BYTES).startsWith(Arrays.copyOf(greeting(3), 12));
         sandbox.expectError("it speaks version 1 of the protocol");
     }
 
     @Test
-    void theTokenNeverCrossesTheWireAndWhatDoesCannotBeReplayed() throws IOException {
+    void aCaptureShowsNoTokenNameOrPayloadAndCannotBeReplayed() throws IOException {
         int port = startWorker(with(TOKEN));
         Tap tap = sandbox.own(new Tap(port));
-        new Client(connect(tap.port(), with(TOKEN)), "in-the-clear").work();
-        eventually().until(() -> tap.streams.size() >= 4);
+        Target target = connect(tap.port(), with(TOKEN)).target("secret-target");
+        Region region = target.create("secret-region", 1 << 20);
+        byte[] payload = "secret-payload!!".repeat(1 << 15).getBytes(ISO_8859_1);
+        try (Endpoint out = target.endpoint("secret-endpoint")) {
+            out.append(target.create("tails", 8).pointer(0), region, payload);
+            out.flush(PATIENCE);
+        }
+        byte[] back = new byte[payload.length];
+        region.read(0, back);
+        assertThat(back).isEqualTo(payload);
+
+        assertThat(tap.streams.stream().mapToInt(ByteArrayOutputStream::size).sum())
+                .as("the payload has passed the relay both ways")
+                .isGreaterThan(2 * payload.length);
         assertThat(tap.streams)
                 .map(stream -> stream.toString(ISO_8859_1))
-                .anyMatch(text -> text.contains("in-the-clear"))
-                .noneMatch(text -> text.contains(TOKEN.substring(0, 8)));
-
+                .noneMatch(text -> text.contains("secret-") || text.contains(TOKEN.substring(0, 8)));
         Socket stranger = knock(port);
-        stranger.getOutputStream().write(tap.streams.getFirst().toByteArray(), 0, 2 * STEP_BYTES);
-        assertThat(rest(stranger)).hasSize(2 * STEP_BYTES).endsWith(new byte[STEP_BYTES]);
-        sandbox.expectError("it has another token");
+        stranger.getOutputStream().write(tap.streams.getFirst().toByteArray());
+        rest(stranger);
+        sandbox.expectError("TLS with it has failed");
     }
 }

@@ -1,6 +1,7 @@
 package io.rdmo.worker.security;
 
-import io.rdmo.it.mishap.Client;
+import java.net.InetAddress;
+import org.junit.jupiter.api.Tag;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -84,5 +85,27 @@ class FloodTest extends Guarded {
         } catch (SocketException dismissedAlready) {
             return;
         }
+    }
+
+    @Tag("slow")
+    @Test
+    void tlsHandshakesThatAdmitNoOneAreCutOffWhileAClientWorksAndAnotherHostConnects() throws Exception {
+        int port = startWorker(with(TOKEN));
+        Client steady = new Client(connect(port, with(TOKEN)), "steady");
+        byte[] hello = new Impostor(Certificates.issue("stranger", null)).clientHello();
+
+        for (boolean isAnswered = true; isAnswered; steady.work()) {
+            try (Socket stranger = new Socket(HOST, port, InetAddress.ofLiteral("127.0.0.2"), 0)) {
+                stranger.getOutputStream().write(greeting(3));
+                stranger.getInputStream().readNBytes(STEP_BYTES);
+                stranger.getOutputStream().write(hello);
+                isAnswered = stranger.getInputStream().read() >= 0;
+            } catch (SocketException reset) {
+                isAnswered = false;
+            }
+        }
+
+        new Client(connect(port, with(TOKEN)), "newcomer").work();
+        sandbox.expectError("turned away 127.0.0.2: too many TLS handshakes have failed");
     }
 }

@@ -1,5 +1,7 @@
 package io.rdmo.worker.security;
 
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.Callable;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -30,6 +32,9 @@ abstract class Guarded {
 
     /** Of a greeting, and of a proof. */
     static final int STEP_BYTES = 32;
+
+    /** The flags in the greeting of a worker that has a token. */
+    static final int TOKEN_AND_TLS = 3;
 
     @RegisterExtension
     final WorkerSandbox sandbox = new WorkerSandbox();
@@ -68,8 +73,11 @@ abstract class Guarded {
 
     /** Returns its port. */
     int startWorker(FabricOptions options) throws IOException {
-        Worker worker =
-                sandbox.own(Worker.builder().listen("127.0.0.1:0", options).start(sandbox.directory()));
+        return startWorker(Worker.builder(), options);
+    }
+
+    int startWorker(Worker.Builder builder, FabricOptions options) throws IOException {
+        Worker worker = sandbox.own(builder.listen("127.0.0.1:0", options).start(sandbox.directory()));
         return Address.parse(worker.address().orElseThrow()).port();
     }
 
@@ -99,5 +107,18 @@ abstract class Guarded {
         } catch (SocketException reset) {
             return new byte[0];
         }
+    }
+
+    /** Takes a client's greeting, and greets it as a worker with those flags. */
+    static void answerGreeting(Socket client, int flags) throws IOException {
+        byte[] greeting = client.getInputStream().readNBytes(STEP_BYTES);
+        greeting[12] = (byte) flags;
+        client.getOutputStream().write(greeting);
+    }
+
+    static <T> FutureTask<T> start(Callable<T> work) {
+        FutureTask<T> task = new FutureTask<>(work);
+        Thread.ofPlatform().start(task);
+        return task;
     }
 }
