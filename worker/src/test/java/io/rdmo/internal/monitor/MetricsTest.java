@@ -174,6 +174,33 @@ class MetricsTest extends MonitoredTest {
     }
 
     @Test
+    void eachNamedReaderShowsItsLagAndWhetherAFullRingWaitsForIt() throws IOException {
+        Region ring = target.createRing("r", 256 + 1024);
+        ring.createReader("down");
+        ring.createReader("up");
+        start();
+        try (Endpoint out = target.endpoint("e");
+                RingReader up = ring.reader("up")) {
+            out.push(ring, new byte[248]);
+            assertThat(up.next(PATIENCE)).isTrue();
+            up.release();
+            awaitMetric("reader_lag_bytes{reader=down,ring=r,target=t}", 256);
+            assertThat(sum(metrics(), "reader_blocking")).isZero();
+
+            for (int i = 0; i < 4; i++) {
+                out.push(ring, new byte[248]);
+            }
+            awaitMetric("reader_blocking{reader=down,ring=r,target=t}", 1);
+            awaitMetric("reader_lag_bytes{reader=up,ring=r,target=t}", 768);
+            assertThat(metrics()).containsEntry("reader_blocking{reader=up,ring=r,target=t}", 0.0);
+
+            ring.dropReader("down");
+            awaitMetric("reader_lag_bytes{reader=up,ring=r,target=t}", 1024);
+            awaitMetric("reader_blocking{reader=up,ring=r,target=t}", 0);
+        }
+    }
+
+    @Test
     void aFullRingShowsItsFillAndItsStallsWhileTheyLast() throws IOException {
         String seconds = "stall_seconds_total{cause=ring,target=t}";
         String stalled = "endpoints_stalled{cause=ring,target=t}";
@@ -313,7 +340,7 @@ class MetricsTest extends MonitoredTest {
         await().atMost(PATIENCE).until(() -> sum(metrics(), "requests_applied_total") == 99);
         Map<String, Double> metrics = metrics();
         assertThat(metrics)
-                .hasSize(3185 + 257 + 3)
+                .hasSize(3250 + 257 + 3)
                 .containsEntry("endpoints{target=t}", 2000.0)
                 .containsEntry("requests_applied_total{target=(other)}", 36.0)
                 .containsEntry("ring_fill_ratio{ring=(other),target=(other)}", 0.25);
@@ -340,7 +367,7 @@ class MetricsTest extends MonitoredTest {
 
     @Test
     void theManualListsJustThePagesMetricsAndItsRulesAreValid() throws Exception {
-        target.createRing("r", 512);
+        target.createRing("r", 512).createReader("a");
         start();
         String manual = Files.readString(Path.of(System.getProperty("rdmo.checkout"), "docs", "monitoring.md"));
         List<String> names = matches("# TYPE (\\w+)", page());
