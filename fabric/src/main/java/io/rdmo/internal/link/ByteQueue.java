@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 /** A first-in, first-out queue of bytes, which are always contiguous in memory. Callers must limit its size. */
 public final class ByteQueue implements AutoCloseable {
     /** The capacity that is too small to be worth freeing. */
-    private static final int KEPT_BYTES = 16 << 10;
+    private static final int KEPT_BYTES = 8 << 10;
 
     private final PagedBuffer buffer = new PagedBuffer();
     private int start;
@@ -21,9 +21,9 @@ public final class ByteQueue implements AutoCloseable {
         return buffer.segment();
     }
 
-    /** A view of {@link #bytes}, for a checksum. */
-    ByteBuffer view() {
-        return buffer.view();
+    /** A view of that range of {@link #bytes}, which is valid until the next call. */
+    ByteBuffer view(int offset, int length) {
+        return buffer.view().limit(offset + length).position(offset);
     }
 
     /** The offset of the oldest byte. */

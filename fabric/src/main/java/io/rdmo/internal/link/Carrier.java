@@ -21,18 +21,28 @@ public final class Carrier {
         void run() throws IOException;
     }
 
+    /** How long an engine that has ended waits for a host to take its last writes, before it cuts the link. */
+    private static final Duration RECALL = Duration.ofSeconds(1);
+
+    private static final long RECALL_NAP_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
+    private static final long[] HEAD = {RingLayout.HEAD};
+
     private final Link link;
-    private final Rma rma;
+    private final MemoryAccess access;
     private final boolean isRing;
-    private final boolean isVerbs;
     private final Queue<Job> jobs = new ConcurrentLinkedQueue<>();
+    private final long[] head = new long[1];
     private volatile @Nullable IOException loss;
-    private int unanswered;
+
+    /** The list whose sources the link may be reading. It is set before the list's {@code isRecalled} is read. */
+    private volatile @Nullable Transfers reading;
 
     public Carrier(Link link, RegionShape region, long remoteAddress, long key) {
         this.link = link;
-        isVerbs = link.adapter().provider().isVerbs();
-        rma = new Rma(link, remoteAddress, key, isVerbs);
+        access = switch (link) {
+            case SocketLink socket -> new FramedAccess(socket);
+            case FabricLink fabric -> new Rma(fabric, remoteAddress, key, fabric.adapter().provider().isVerbs());
+        };
         isRing = region.kind() == RegionShape.Kind.RING;
     }
 
@@ -57,103 +67,88 @@ public final class Carrier {
         link.wake();
     }
 
-    /** How many RMA operations have been started, plus frames of words sent. Any thread may call it. */
+    /** How many writes, reads and frames of words have been started. Any thread may call it. */
     public long operations() {
-        return rma.operations();
+        return access.operations();
     }
 
-    /** Runs one job, or else sleeps until a job is submitted, for up to a tick. */
-    public void work() throws IOException {
+    /** Runs one job, or else sleeps until a job is submitted, for up to that long or a tick. */
+    public void work(long sleepNanos) throws IOException {
         Job job = jobs.poll();
         if (job != null) {
             job.run();
         } else {
-            listen();
+            access.await(sleepNanos);
         }
     }
 
-    private void listen() throws IOException {
-        rma.await();
-        for (Frame frame = link.next(); frame != null; frame = link.next()) {
-            if (frame.type() == MemoryFrames.FAILED) {
-                throw new ForceFailed(frame.message().text());
-            } else if (frame.type() != MemoryFrames.DONE || unanswered-- == 0) {
-                throw frame.unexpected();
-            }
-        }
+    public boolean hasJobs() {
+        return !jobs.isEmpty();
     }
 
     /** Performs the transfers, and returns once all are delivered. */
     void carry(Transfers transfers) throws IOException {
         if (!write(transfers)) {
-            rma.finish();
             return;
         }
         if (transfers.words.size > 0) {
-            publish(transfers.words);
+            access.publish(transfers.words);
         }
         if (transfers.force) {
-            link.begin(MemoryFrames.FORCE, 0, 0);
-            unanswered++;
+            access.ask(MemoryFrames.FORCE, 0);
         }
         fetch(transfers);
-        rma.finish();
-        while (unanswered > 0) {
-            listen();
-        }
+        access.finish();
     }
 
-    /** Returns false if the engine has ended and freed the source bytes. The next engine writes the group again. */
+    /** Returns false if the engine has ended and recalled the list. The next engine writes the group again. */
     private boolean write(Transfers transfers) throws IOException {
-        Transfers.Pairs writes = transfers.writes;
-        for (int i = 0; i < writes.size; i++) {
-            try {
-                rma.write(writes.first[i], transfers.sources[i], transfers.sourceOffsets[i], writes.second[i]);
-            } catch (IllegalStateException e) {
-                if (transfers.sources[i].scope().isAlive()) {
-                    throw e;
-                }
+        reading = transfers;
+        try {
+            if (transfers.isRecalled) {
                 return false;
             }
+            Transfers.Pairs writes = transfers.writes;
+            for (int i = 0; i < writes.size; i++) {
+                access.write(writes.first[i], transfers.sources[i], transfers.sourceOffsets[i], writes.second[i]);
+            }
+            access.releaseSources();
+            return true;
+        } catch (IOException | RuntimeException | Error e) {
+            link.endTransfers();
+            throw e;
+        } finally {
+            reading = null;
         }
-        return true;
     }
 
-    /** Only an RDMA device writes a word atomically. Otherwise the host's thread, which must run anyway, stores it. */
-    private void publish(Transfers.Pairs words) throws IOException {
-        if (isVerbs) {
-            for (int i = 0; i < words.size; i++) {
-                rma.writeWord(words.first[i], words.second[i]);
+    /** Returns once nothing reads the list's sources, or ever will. Any thread may call it. */
+    void recall(Transfers transfers) {
+        transfers.isRecalled = true;
+        for (Deadline patience = Deadline.after(RECALL); transfers.equals(reading); ) {
+            if (patience.hasPassed()) {
+                link.cancel();
             }
-            rma.finish();
-            link.begin(MemoryFrames.WAKE, 0, 0);
-            link.transmit();
-            return;
+            LockSupport.parkNanos(RECALL_NAP_NANOS);
         }
-        long place = link.begin(MemoryFrames.STORE, 0, words.size * MemoryFrames.PAIR_BYTES);
-        for (int i = 0; i < words.size; i++, place += MemoryFrames.PAIR_BYTES) {
-            link.outgoing().set(I64, place, words.first[i]);
-            link.outgoing().set(I64, place + Long.BYTES, words.second[i]);
-        }
-        rma.countOperation();
-        unanswered++;
     }
 
     private void fetch(Transfers transfers) throws IOException {
         Transfers.Pairs fetches = transfers.fetches;
-        rma.readWords(fetches.first, transfers.fetched, fetches.size);
-        for (int i = 0; isRing && i < fetches.size; i++) {
-            // The head is the only word that changes while it is read. Taking the lower of two readings means that a
+        access.readWords(fetches.first, transfers.fetched, fetches.size);
+        for (int i = 0; isRing && access instanceof Rma && i < fetches.size; i++) {
+            // The head is the only word that changes while RMA reads it. Taking the lower of two readings means that a
             // torn reading can only make the head too low.
             if (fetches.first[i] == RingLayout.HEAD) {
-                transfers.fetched[i] = Math.min(transfers.fetched[i], rma.readWord(RingLayout.HEAD));
+                access.readWords(HEAD, head, 1);
+                transfers.fetched[i] = Math.min(transfers.fetched[i], head[0]);
             }
         }
     }
 
     /** Copies a range of the region. Call it only from a job. */
     public void read(long offset, MemorySegment into) throws IOException {
-        rma.read(offset, into);
+        access.read(offset, into);
     }
 
     /** Tells the host that the target is held, or no longer is. */

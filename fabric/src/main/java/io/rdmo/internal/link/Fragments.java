@@ -35,10 +35,10 @@ final class Fragments implements AutoCloseable {
     private static final int NUMBER = 16;
     private static final int CREDIT = 24;
 
-    final ByteQueue outgoing = new ByteQueue();
-    final ByteQueue incoming = new ByteQueue();
-    final Inflow inflow = new Inflow(incoming);
+    final ByteQueue outgoing;
+    final ByteQueue incoming;
 
+    private final Inflow inflow;
     private final long sentSecret;
     private final CRC32C crc = new CRC32C();
     private final PagedBuffer header = new PagedBuffer();
@@ -61,7 +61,10 @@ final class Fragments implements AutoCloseable {
     private boolean wasHeard;
     private boolean owesAnswer;
 
-    Fragments(long sentSecret, int window) {
+    Fragments(long sentSecret, int window, ByteQueue outgoing, Inflow inflow) {
+        this.outgoing = outgoing;
+        this.inflow = inflow;
+        incoming = inflow.stream;
         this.sentSecret = sentSecret;
         earlyLengths = new int[window];
         granted = window;
@@ -163,8 +166,7 @@ final class Fragments implements AutoCloseable {
         MemorySegment.copy(message, HEARD, header.segment(), 0, HEADER_BYTES - HEARD);
         crc.reset();
         crc.update(header.view().limit(HEADER_BYTES - HEARD).position(0));
-        crc.update(outgoing.view().limit(outgoing.start() + bytes).position(outgoing.start()));
-        outgoing.view().clear();
+        crc.update(outgoing.view(outgoing.start(), bytes));
         return (int) crc.getValue();
     }
 

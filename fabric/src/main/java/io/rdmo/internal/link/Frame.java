@@ -23,6 +23,16 @@ public final class Frame {
     /** The largest batch, plus the fields that are sent with a batch. A test in the client checks this value. */
     public static final int MAX_BODY_BYTES = (12 << 20) + 64;
 
+    // The carriers' own frames have negative types.
+    /** Empty, on a socket: the sender is alive. */
+    static final int HEARTBEAT = -1;
+
+    /** Empty, on a socket: the sender gives this link up, and means to open another. */
+    static final int BACK_SOON = -2;
+
+    /** Over libfabric: see {@link Loans}. */
+    static final int LOAN = -3;
+
     private final ByteQueue stream;
     private int start;
     private int length;
@@ -31,9 +41,9 @@ public final class Frame {
         this.stream = stream;
     }
 
-    /** Starts a frame in a stream, and returns the offset of the frame's body. */
-    static int begin(ByteQueue stream, int type, long channel, int length) {
-        int place = stream.extend(HEADER_BYTES + length);
+    /** Starts a frame in a stream that will hold {@code stored} bytes of its body, and returns the body's offset. */
+    static int begin(ByteQueue stream, int type, long channel, int length, int stored) {
+        int place = stream.extend(HEADER_BYTES + stored);
         stream.bytes().set(I32, place, length);
         stream.bytes().set(I32, place + 4L, type);
         stream.bytes().set(I64, place + 8L, channel);
@@ -70,7 +80,12 @@ public final class Frame {
         return true;
     }
 
-    /** After {@link #next} returned false: the length of the incomplete frame, as far as it is known. */
+    /** Whether {@link #next} would return true, or throw. */
+    boolean isWhole() {
+        return stream.size() >= awaitedBytes();
+    }
+
+    /** The length of the next frame, as far as it is known. */
     int awaitedBytes() {
         return HEADER_BYTES + (stream.size() < HEADER_BYTES ? 0 : stream.bytes().get(I32, stream.start()));
     }

@@ -14,6 +14,16 @@ public interface FrameSink {
     /** Takes the next bytes of the body. */
     void take(MemorySegment source, long offset, int length);
 
+    /**
+     * Returns the memory for the next {@code length} bytes of the body, which the link may write until {@link #unpin}.
+     * Returns null if the sink wants those bytes through {@link #take}, as it does when it drops them.
+     */
+    @Nullable
+    MemorySegment pin(int length);
+
+    /** Says how many of the pinned bytes have been written. */
+    void unpin(int written);
+
     /** Called after the last bytes of the body. */
     void end() throws ProtocolException;
 }

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Routes a link's incoming bytes, in order, to the link's stream or to a {@link FrameSink}. */
 final class Inflow {
-    private final ByteQueue stream;
+    final ByteQueue stream;
     private @Nullable FrameSink sink;
 
     /** How much of a body the sink still awaits. */
@@ -18,8 +18,32 @@ final class Inflow {
         this.stream = stream;
     }
 
-    void setSink(FrameSink latest) {
+    /** Returns the sink that is replaced. */
+    @Nullable
+    FrameSink setSink(@Nullable FrameSink latest) {
+        FrameSink previous = sink;
         sink = latest;
+        return previous;
+    }
+
+    boolean isMidFrame() {
+        return awaited > 0;
+    }
+
+    /** The sink's own memory for the rest of a body that it has begun to take, or null. See {@link FrameSink#pin}. */
+    @Nullable
+    MemorySegment pin() {
+        return sink != null && isMidFrame() ? sink.pin(awaited) : null;
+    }
+
+    void unpin(int written) throws ProtocolException {
+        FrameSink pinned = Objects.requireNonNull(sink);
+        pinned.unpin(written);
+        hasTaken |= written > 0;
+        awaited -= written;
+        if (awaited == 0) {
+            pinned.end();
+        }
     }
 
     void add(MemorySegment source, long offset, int length) throws ProtocolException {

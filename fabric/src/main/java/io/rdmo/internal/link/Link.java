@@ -1,203 +1,142 @@
 package io.rdmo.internal.link;
 
-import io.rdmo.internal.fabric.Adapter;
-import io.rdmo.internal.fabric.AdapterEvents;
-import io.rdmo.internal.fabric.AdapterOptions;
-import io.rdmo.internal.fabric.Buffer;
-import io.rdmo.internal.fabric.ConnectionGuard;
-import io.rdmo.internal.fabric.FabricException;
-import io.rdmo.internal.fabric.Peer;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
-import java.net.ProtocolException;
 import java.time.Duration;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Ordered frames both ways between a client and a worker. A link has its own adapter, so no other peer can take its
- * buffers, and closing the link ends every transfer and key. After any failure, close the link and open another.
+ * Ordered frames both ways between a client and a worker, carried by the socket itself ({@link SocketLink}) or by
+ * libfabric ({@link FabricLink}). After any failure, close the link and open another.
  *
- * <p>One thread at a time uses a link, and must {@link #poll} every {@link #tickNanos}. Any thread may {@link #wake}.
+ * <p>One thread at a time owns a link, and must {@link #poll} every {@link #tickNanos}. Any thread may {@link #wake}.
  */
-public final class Link implements AutoCloseable {
-    /** The token of an RMA operation, which {@link #isTransferring} then counts. */
-    public static final long TRANSFER = 1;
-
+public abstract sealed class Link implements AutoCloseable permits SocketLink, FabricLink {
     /** The longest sleep between polls while the link carries frames or transfers. */
     public static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     /** The longest sleep once the link has been idle for twice this long. Waking up is most of an idle link's cost. */
     public static final long QUIET_TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
-    private static final long SEND = 0;
     private static final Duration LINGER = Duration.ofSeconds(1);
     private static final int BEATS_PER_LEASE = 10;
+    private static final int MAX_UNSENT_BYTES = 128 << 10;
 
-    /** How often an open data port is checked for strangers, who can pile up connections in between. */
-    private static final Duration BETWEEN_LOOKS = Duration.ofMillis(20);
+    /** Owns no memory, so a segment that this thread may not use is confined to another. */
+    private static final Thread OUTSIDER = Thread.ofVirtual().unstarted(() -> {});
 
-    private final Wire wire;
-    private final Adapter adapter;
-    private final ConnectionGuard connectionGuard;
-    private final Fragments fragments;
-    private final ReceiveSpace space;
-    private final Frame frame;
-    private final long madeAt = System.nanoTime();
-    private @Nullable Peer peer;
-    private int messageBytes;
-    private long beatNanos;
-    private long silenceNanos;
-    private long heardAt = System.nanoTime();
-    private long sentAt = heardAt;
-    private long lookedAt = heardAt;
-    private long usedAt = heardAt;
-    private boolean wasUsed;
-    private boolean heard;
-    private boolean beatIsDue;
-    private int transfers;
-    private @Nullable IOException failure;
+    /** Memory that the link may read until the link's owner closes this handle, or the link. */
+    @FunctionalInterface
+    public interface Lent {
+        Lent NOTHING = () -> {};
 
-    Link(Wire wire, AdapterOptions options, long sentSecret, MemoryBudget budget) throws IOException {
-        this.wire = wire;
-        adapter = Adapter.open(options, new AdapterListener());
-        connectionGuard = new ConnectionGuard(adapter);
-        int window = Role.window(adapter.limits().receiveBuffers());
-        fragments = new Fragments(sentSecret, window);
-        space = new ReceiveSpace(fragments.incoming, window * Fragments.MAX_BYTES, budget, adapter::wake);
-        frame = new Frame(fragments.incoming);
+        void close();
     }
 
-    /**
-     * Returns once messages have gone both ways. One side speaks first, so that the provider makes one connection. That
-     * side needs no data port, and the other side needs its port only during the probe, so a ready link does not
-     * listen. If a stranger connects earlier, the probe fails, and closing the link disconnects the stranger. See
-     * {@link ConnectionGuard} for the providers on which these guarantees hold.
-     */
-    void probe(byte[] address, int longest, long leaseNanos, long silence, boolean speaksFirst, Deadline deadline)
-            throws IOException {
-        peer = adapter.insert(address);
-        messageBytes = Math.min(longest, adapter.limits().messageBytes());
-        beatNanos = Long.MAX_VALUE;
-        silenceNanos = Long.MAX_VALUE;
-        beatIsDue = speaksFirst;
-        if (speaksFirst) {
-            connectionGuard.shut(0);
-        }
-        Deadline look = Deadline.after(BETWEEN_LOOKS);
-        while (!fragments.isProved()) {
-            if (!speaksFirst && look.hasPassed()) {
-                connectionGuard.watch(1);
-                look = Deadline.after(BETWEEN_LOOKS);
-            }
-            if (Thread.currentThread().isInterrupted()) {
-                throw new InterruptedIOException("interrupted while probing the data path");
-            } else if (deadline.hasPassed()) {
-                throw new IOException("the control connection works, and the data path over " + adapter.provider()
-                        + " does not: check the firewall, which must allow the data ports");
-            }
-            await(Math.min(deadline.leftNanos(), BETWEEN_LOOKS.toNanos()));
-        }
-        if (!speaksFirst) {
-            connectionGuard.shut(1);
-        }
+    final Wire wire;
+    final ByteQueue outgoing = new ByteQueue();
+    final Inflow inflow = new Inflow(new ByteQueue());
+    final Frame frame = new Frame(inflow.stream);
+    private final long madeAt = System.nanoTime();
+    private long heardAt = madeAt;
+    private long lookedAt = madeAt;
+    private long usedAt = madeAt;
+    private volatile boolean isCancelled;
+    long sentAt = madeAt;
+    long beatNanos = Long.MAX_VALUE;
+    long silenceNanos = Long.MAX_VALUE;
+    boolean wasUsed;
+    boolean heard;
+    boolean beatIsDue;
+
+    @Nullable
+    IOException failure;
+
+    Link(Wire wire) {
+        this.wire = wire;
+    }
+
+    /** Starts the heartbeats. The link fails once the peer has been silent for {@code silence} nanoseconds. */
+    final void keepAlive(long leaseNanos, long silence) {
         beatNanos = leaseNanos / BEATS_PER_LEASE;
         silenceNanos = silence;
     }
 
-    /** The adapter, for RMA. Use the token {@link #TRANSFER}, and pass each call's result to {@link #started}. */
-    public Adapter adapter() {
-        return adapter;
-    }
-
-    public Peer peer() {
-        return Objects.requireNonNull(peer);
-    }
-
-    /** Counts a write or read as in flight if it has started, and returns the argument. */
-    public boolean started(boolean started) {
-        wasUsed = true;
-        transfers += started ? 1 : 0;
-        return started;
-    }
-
-    public boolean isTransferring() {
-        return transfers > 0;
+    /** On the worker's side, what the client may do. */
+    public final Grant grant() {
+        return wire.connection().grant();
     }
 
     /** Adds a frame, and returns the offset in {@link #outgoing} for its body. A later poll sends the frame. */
-    public int begin(int type, long channel, int length) {
+    public final int begin(int type, long channel, int length) {
         wasUsed = true;
-        return Frame.begin(fragments.outgoing, type, channel, length);
+        return Frame.begin(outgoing, type, channel, length, length);
     }
 
-    /** The memory of the outgoing frames. It is valid until the next call of {@link #begin} or {@link #next}. */
-    public MemorySegment outgoing() {
-        return fragments.outgoing.bytes();
+    /** The memory of the outgoing frames. It is valid until the link is next used. */
+    public final MemorySegment outgoing() {
+        return outgoing.bytes();
     }
 
-    public void send(int type, long channel, MemorySegment body, long start, int length) {
+    public final void send(int type, long channel, MemorySegment body, long start, int length) {
         int place = begin(type, channel, length);
         MemorySegment.copy(body, start, outgoing(), place, length);
     }
 
-    public void send(int type, long channel, Message body) {
+    public final void send(int type, long channel, Message body) {
         byte[] bytes = body.toArray();
         send(type, channel, MemorySegment.ofArray(bytes), 0, bytes.length);
     }
 
-    /** The number of bytes that wait for credit or a buffer. A bulk sender must keep this number small. */
+    /** From this length on, {@link #lend} costs less than a copy. */
+    public abstract int smallestLoan();
+
+    /**
+     * Sends a frame for the peer's {@link FrameSink}, without copying most of it. The link must {@link #hasRoom}.
+     *
+     * @param around the body without the payload, which is copied
+     * @param place the payload's offset in the body
+     * @param payload native memory, which may be confined to a thread that waits until the loan is closed
+     */
+    public abstract Lent lend(int type, long channel, MemorySegment around, int place, MemorySegment payload);
+
+    /** Makes loans from within the span cheaper, on a carrier that registers memory. */
+    public Lent keep(MemorySegment span) {
+        return Lent.NOTHING;
+    }
+
+    /** Lets a peer's {@link Carrier} reach the memory until the link is closed. {@link MemoryServer} serves it. */
+    public abstract MemoryKey expose(MemorySegment memory) throws IOException;
+
+    @SuppressWarnings("restricted")
+    static MemorySegment forAnyThread(MemorySegment lent) {
+        return lent.isAccessibleBy(OUTSIDER)
+                ? lent
+                : MemorySegment.ofAddress(lent.address()).reinterpret(lent.byteSize());
+    }
+
+    /** The number of bytes that the carrier has yet to take. */
     public int unsentBytes() {
-        return fragments.outgoing.size();
+        return outgoing.size();
+    }
+
+    /** Whether little enough is unsent for more frames to be added, or for frames to be taken that need answers. */
+    public boolean hasRoom() {
+        return unsentBytes() < MAX_UNSENT_BYTES;
     }
 
     /** Offers each later frame to the sink first. */
-    public void setSink(FrameSink sink) {
-        fragments.inflow.setSink(sink);
+    public final void setSink(FrameSink sink) {
+        inflow.setSink(sink);
     }
 
-    /** Returns the next whole frame, or null. The peer gets more credit only when no frame waits and there is room. */
-    public @Nullable Frame next() throws ProtocolException {
-        if (frame.next()) {
-            wasUsed = true;
-            space.frameTaken();
-            return frame;
-        }
-        fragments.inflow.offerFirstFrame();
-        if (fragments.inflow.hasTaken()) {
-            wasUsed = true;
-            space.frameTaken();
-        }
-        if (space.admit(frame.awaitedBytes(), isQuiet())) {
-            fragments.grant();
-        }
-        if (isQuiet()) {
-            fragments.outgoing.trim();
-        }
-        return null;
-    }
-
-    /** The destination of large reads of the peer's memory. It is freed only once the link has ended its transfers. */
-    public PagedBuffer landing() {
-        return space.landing;
-    }
-
-    /**
-     * Reserves {@code bytes} of the {@link #landing} until {@link #next} is called. If the result is false,
-     * {@link #await} and ask again. Either way the last frame is no longer readable.
-     */
-    public boolean reserveLanding(int bytes) {
-        return space.reserveLanding(bytes);
-    }
-
-    private boolean isQuiet() {
-        return !wasUsed && lookedAt - usedAt > 2 * QUIET_TICK_NANOS;
-    }
+    /** Returns the next whole frame, or null. The peer can send only a bounded amount beyond the frames taken. */
+    public abstract @Nullable Frame next() throws IOException;
 
     /** Waits for the next frame. Throws if the deadline passes or the thread is interrupted. */
-    public Frame next(Deadline deadline) throws IOException {
+    public final Frame next(Deadline deadline) throws IOException {
         Frame next;
         while ((next = next()) == null) {
             if (Thread.currentThread().isInterrupted()) {
@@ -211,10 +150,10 @@ public final class Link implements AutoCloseable {
     }
 
     /** Gives the peer a moment to read the last frames and hang up, since closing would discard unread frames. */
-    public void linger() {
+    public final void linger() {
         try {
             for (Deadline end = Deadline.after(LINGER); !end.hasPassed(); ) {
-                await(end.leftNanos());
+                next(end);
             }
         } catch (IOException hungUp) {
             return;
@@ -222,128 +161,108 @@ public final class Link implements AutoCloseable {
     }
 
     /** Does what can be done without waiting, and returns whether anything arrived or finished. */
-    public boolean poll() throws IOException {
-        transmit();
-        return follow(adapter.poll());
+    public final boolean poll() throws IOException {
+        return await(0);
     }
 
     /** Like {@link #poll}, but sleeps until there is work, for at most {@code nanos} or one tick. */
-    public boolean await(long nanos) throws IOException {
+    public final boolean await(long nanos) throws IOException {
         transmit();
-        return follow(adapter.await(Math.min(nanos, isQuiet() ? Math.min(QUIET_TICK_NANOS, beatNanos) : tickNanos())));
-    }
-
-    /** The longest that the link may go without a poll. Under a short lease it is less than {@link #TICK_NANOS}. */
-    public long tickNanos() {
-        return Math.min(TICK_NANOS, beatNanos);
-    }
-
-    private boolean follow(boolean worked) throws IOException {
+        boolean worked = receive(Math.min(nanos, isQuiet() ? Math.min(QUIET_TICK_NANOS, beatNanos) : tickNanos()));
         long now = System.nanoTime();
         usedAt = wasUsed ? now : usedAt;
         wasUsed = false;
+        // Answering a heartbeat a little early saves this side a wake-up of its own.
+        beatIsDue |= now - sentAt >= (heard ? beatNanos / 2 : beatNanos);
         // After a long gap between polls, this process may have been suspended, so restart the peer's silence timer.
         if (heard || now - lookedAt > silenceNanos / 2 + TICK_NANOS) {
             heard = false;
             heardAt = now;
         }
-        if (failure != null || now - lookedAt >= TICK_NANOS) {
+        if (failure != null || isCancelled || now - lookedAt >= TICK_NANOS) {
             lookedAt = now;
             check(now);
         }
-        beatIsDue |= now - sentAt >= beatNanos;
         transmit();
         return worked;
     }
 
     private void check(long now) throws IOException {
-        if (wire.look() != Wire.Silence.OPEN) {
+        if (hasHungUp()) {
             throw new IOException("it has closed the connection");
         } else if (failure != null) {
             throw failure;
+        } else if (isCancelled) {
+            throw new IOException("its transfer was cancelled");
         } else if (now - heardAt > silenceNanos) {
             throw new IOException("it has been silent for " + TimeUnit.NANOSECONDS.toMillis(now - heardAt) + " ms");
         }
     }
 
-    /** Sends as much as possible, without polling for incoming messages. */
-    public void transmit() throws FabricException {
-        while (beatIsDue || fragments.isDue()) {
-            try (Buffer buffer = adapter.claim()) {
-                if (buffer == null) {
-                    return;
-                }
-                int length = fragments.prepare(buffer.bytes(), messageBytes);
-                if (!adapter.send(peer(), buffer, length, SEND)) {
-                    return;
-                }
-                fragments.sent(length);
-                beatIsDue = false;
-                sentAt = System.nanoTime();
-            }
-        }
+    /** Takes what has arrived, sleeping up to {@code nanos} for it. Returns whether anything arrived or finished. */
+    abstract boolean receive(long nanos) throws IOException;
+
+    abstract boolean hasHungUp();
+
+    /** Sends as much as possible, without polling for incoming frames. */
+    public abstract void transmit() throws IOException;
+
+    /** The longest that the link may go without a poll. Under a short lease it is less than {@link #TICK_NANOS}. */
+    public final long tickNanos() {
+        return Math.min(TICK_NANOS, beatNanos);
     }
 
-    public void wake() {
-        adapter.wake();
+    /** How long the link has carried nothing but heartbeats. */
+    public final long idleNanos() {
+        return wasUsed ? 0 : System.nanoTime() - usedAt;
+    }
+
+    final boolean isQuiet() {
+        return !wasUsed && lookedAt - usedAt > 2 * QUIET_TICK_NANOS;
+    }
+
+    /**
+     * Frees what an idle link does not need, and says what must make a thread poll the link again. Returns null if the
+     * carrier needs a thread at all times.
+     *
+     * @param resume runs at each later {@link #wake}
+     */
+    public @Nullable Idle park(long longestNanos, Runnable resume) {
+        return null;
+    }
+
+    /** Ends the current or the next sleep. */
+    public abstract void wake();
+
+    /** Makes the next poll fail. Any thread may call it. */
+    public final void cancel() {
+        isCancelled = true;
+        wake();
     }
 
     /** Whether this link was created first. A client's newer link replaces its older one. Any thread may call it. */
-    public boolean isOlderThan(Link other) {
+    public final boolean isOlderThan(Link other) {
         return madeAt - other.madeAt < 0;
     }
 
     /** When the peer was last heard, by {@link System#nanoTime}. */
-    public long heardAt() {
+    public final long heardAt() {
         return heardAt;
     }
 
-    /** After a failure, waits briefly for the control connection to end: a dying peer's sockets close in any order. */
-    public void awaitHangUp() {
-        wire.awaitEnd(new Deadline(System.nanoTime(), TICK_NANOS));
-    }
+    /** After a failure, waits briefly until {@link #isPeerGone} can tell. */
+    public void awaitHangUp() {}
 
-    /** Whether the peer has ended or died, and is not merely cut off or about to reconnect. Any thread may call it. */
-    public boolean isPeerGone() {
-        return wire.look() == Wire.Silence.GONE;
-    }
+    /** Whether the peer is known to have ended or died, and is not merely cut off. Any thread may call it. */
+    public abstract boolean isPeerGone();
 
-    /** Closes the link, but tells the peer to keep this side's lease. */
-    public void abandon() {
-        wire.sayBackSoon();
-        close();
-    }
+    /** Ends a failed link's use of all memory that was lent or exposed. Afterwards the link can only be closed. */
+    abstract void endTransfers();
 
-    /** Closes the link. Afterwards neither libfabric nor the peer touches memory that was registered for the link. */
+    /** Ends the link as {@link #close} does, but lets the peer keep this side's lease. Close the link later. */
+    public abstract void abandon();
+
+    /** Closes the link. Afterwards nothing touches memory that was lent or exposed. Closing again does nothing. */
     @Override
-    public void close() {
-        // Close the wire first, so that a peer whose transfers fail can already see why.
-        try (connectionGuard) {
-            wire.close();
-        }
-        // Skipped if the adapter failed to close, since the adapter may then still write to the landing buffer.
-        fragments.close();
-        space.close();
-    }
-
-    private final class AdapterListener implements AdapterEvents {
-        @Override
-        public void received(MemorySegment buffer, int length) {
-            try {
-                heard |= failure == null && fragments.receive(buffer, length);
-            } catch (ProtocolException e) {
-                failure = e;
-            }
-        }
-
-        @Override
-        public void completed(long token) {
-            transfers -= (int) token;
-        }
-
-        @Override
-        public void failed(long token, FabricException cause) {
-            failure = failure != null ? failure : cause;
-        }
-    }
+    public abstract void close();
 }

@@ -1,7 +1,8 @@
 package io.rdmo.internal.link;
 
 /**
- * The frames between a worker and a host that exposes memory to it. Payloads and fetches use RMA, and need no frames.
+ * The frames between a worker and a host that exposes memory to it. Over libfabric, payloads and
+ * fetches use RMA, and only a socket needs the second group. There a frame's channel is an offset in the memory.
  *
  * <pre>
  * STORE    worker  pairs of u64 offset and u64 value, to store with release order; then wake whoever sleeps
@@ -12,6 +13,12 @@ package io.rdmo.internal.link;
  * HELD     worker  empty: the target is held
  * RESUMED  worker  empty: the target's hold has been lifted
  * FAILED   host    answers a FORCE with the reason, as text; the link then ends
+ *
+ * WRITE    worker  bytes to store at the offset
+ * CONFIRM  worker  empty: the host answers with DONE, as it does everything in order
+ * FETCH    worker  u64 offsets of words, to load with acquire order
+ * READ     worker  u64 length of a range at the offset
+ * DATA     host    the values for a FETCH, or the bytes for a READ
  * </pre>
  */
 final class MemoryFrames {
@@ -23,6 +30,14 @@ final class MemoryFrames {
     static final int HELD = 6;
     static final int RESUMED = 7;
     static final int FAILED = 8;
+    static final int WRITE = 9;
+    static final int CONFIRM = 10;
+    static final int FETCH = 11;
+    static final int READ = 12;
+    static final int DATA = 13;
+
+    /** The longest body of a STORE, a FETCH or a DATA. */
+    static final int MAX_PART_BYTES = 32 << 10;
 
     static final int PAIR_BYTES = 16;
 

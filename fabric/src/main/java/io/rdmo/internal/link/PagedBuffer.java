@@ -20,10 +20,20 @@ public final class PagedBuffer implements AutoCloseable {
     /** More than a link needs for anything but a large batch. */
     private static final int LEAST_RESERVED = 4 << 20;
 
+    private final int leastReserved;
     private @Nullable Arena arena;
     private MemorySegment reserved = Arena.ofAuto().allocate(FIRST_CAPACITY, Long.BYTES);
     private MemorySegment segment = reserved;
     private ByteBuffer view = segment.asByteBuffer();
+
+    public PagedBuffer() {
+        this(LEAST_RESERVED);
+    }
+
+    /** Once the buffer has outgrown its first kibibyte, it grows to {@code leastReserved} bytes without moving. */
+    public PagedBuffer(int leastReserved) {
+        this.leastReserved = leastReserved;
+    }
 
     private static int capacityFor(int needed) {
         return Math.max(FIRST_CAPACITY, Math.multiplyExact(Integer.highestOneBit(Math.max(needed - 1, 0)), 2));
@@ -45,7 +55,7 @@ public final class PagedBuffer implements AutoCloseable {
     }
 
     /** Grows the buffer to at least {@code needed} bytes, keeping its contents. */
-    void ensure(int needed) {
+    public void ensure(int needed) {
         if (needed > capacity()) {
             resize(capacityFor(needed), 0, capacity());
         }
@@ -63,7 +73,7 @@ public final class PagedBuffer implements AutoCloseable {
         }
         MemorySegment kept = segment.asSlice(start, length);
         if (capacity > reserved.byteSize()) {
-            reserve(Math.max(LEAST_RESERVED, capacityFor(capacity)), kept);
+            reserve(Math.max(leastReserved, capacityFor(capacity)), kept);
         } else if (start > 0) {
             reserved.copyFrom(kept);
         }

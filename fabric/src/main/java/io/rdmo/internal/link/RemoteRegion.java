@@ -96,4 +96,9 @@ public final class RemoteRegion {
     public boolean isIdle() {
         return !isOut && filling.isEmpty();
     }
+
+    /** Called once the engine has ended. Afterwards the sources of its writes may be freed. */
+    public void recall() {
+        carrier.recall(handedOver);
+    }
 }

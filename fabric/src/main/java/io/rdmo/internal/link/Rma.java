@@ -11,19 +11,18 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes and reads of one remote region, through the transmit pool, so that nothing else has to be registered. Small
- * writes share a buffer, and as many as the provider allows share an operation. Only the link's thread uses this class.
+ * Reaches remote memory by RMA. A large write goes from its source, which is registered for that write. Everything else
+ * goes through the transmit pool: small writes share a buffer, and as many as the provider allows share an operation.
  */
-final class Rma {
-    private final Link link;
+final class Rma extends MemoryAccess {
+    private final FabricLink link;
     private final Adapter adapter;
     private final long base;
     private final long key;
     private final boolean readsBack;
     private final int bufferBytes;
     private final Pieces pieces;
-    private final long[] oneOffset = new long[1];
-    private final long[] oneValue = new long[1];
+    private final List<Registration> sources = new ArrayList<>();
     private @Nullable Buffer buffer;
 
     /** How many bytes of the buffer are filled. {@link #pieces} describes the last bytes, not yet posted. */
@@ -32,10 +31,9 @@ final class Rma {
     /** The offset of the last write that no read has followed, or -1. */
     private long unconfirmed = -1;
 
-    private volatile long operations;
-
     /** @param readsBack whether, on this provider, only a later read shows that writes are in the peer's memory */
-    Rma(Link link, long base, long key, boolean readsBack) {
+    Rma(FabricLink link, long base, long key, boolean readsBack) {
+        super(link);
         this.readsBack = readsBack;
         this.link = link;
         this.base = base;
@@ -46,12 +44,11 @@ final class Rma {
         pieces = adapter.newPieces();
     }
 
-    long operations() {
-        return operations;
-    }
-
-    /** Starts a write, which must not overlap any other write since the last {@link #finish}. */
+    @Override
     void write(long offset, MemorySegment source, long sourceOffset, long length) throws IOException {
+        if (length >= link.smallestLoan() && source.isNative() && writeInPlace(offset, source.asSlice(sourceOffset, length))) {
+            return;
+        }
         for (long done = 0; done < length; ) {
             MemorySegment room = room(1);
             int part = (int) Math.min(length - done, bufferBytes - filled);
@@ -59,6 +56,52 @@ final class Rma {
             addPiece(offset + done, part);
             done += part;
         }
+    }
+
+    /** Returns false if the source cannot be registered, as when a device may lock no more memory. */
+    private boolean writeInPlace(long offset, MemorySegment source) throws IOException {
+        Registration registered;
+        try {
+            registered = adapter.register(source.asReadOnly(), Access.LOCAL);
+        } catch (FabricException cannotRegister) {
+            return false;
+        }
+        sources.add(registered);
+        for (long done = 0; done < source.byteSize(); ) {
+            long part = Math.min(source.byteSize() - done, adapter.limits().transferBytes());
+            if (count(adapter.write(link.peer(), registered, done, base + offset + done, key, part, FabricLink.TRANSFER))) {
+                done += part;
+            } else {
+                await();
+            }
+        }
+        unconfirmed = offset;
+        return true;
+    }
+
+    @Override
+    void releaseSources() throws IOException {
+        if (!sources.isEmpty()) {
+            release();
+            awaitTransfers();
+            sources.forEach(Registration::close);
+            sources.clear();
+        }
+    }
+
+    /** Only an RDMA device writes a word atomically. Otherwise the host's thread, which must run anyway, stores it. */
+    @Override
+    void publish(Transfers.Pairs words) throws IOException {
+        if (!adapter.provider().isVerbs()) {
+            super.publish(words);
+            return;
+        }
+        for (int i = 0; i < words.size; i++) {
+            writeWord(words.first[i], words.second[i]);
+        }
+        finish();
+        link.begin(MemoryFrames.WAKE, 0, 0);
+        link.transmit();
     }
 
     void writeWord(long offset, long value) throws IOException {
@@ -83,12 +126,8 @@ final class Rma {
         return claimed;
     }
 
-    /** Waits for the link. Throws on an interrupt, so that a silent host cannot delay a stopping worker for a lease. */
-    void await() throws IOException {
-        if (Thread.currentThread().isInterrupted()) {
-            throw new InterruptedIOException("the worker is stopping");
-        }
-        link.await(Link.QUIET_TICK_NANOS);
+    private void await() throws IOException {
+        await(Link.QUIET_TICK_NANOS);
     }
 
     private void addPiece(long offset, int length) throws IOException {
@@ -102,16 +141,11 @@ final class Rma {
 
     private void post() throws IOException {
         if (buffer != null && pieces.count() > 0) {
-            while (!count(adapter.write(link.peer(), buffer, filled - pieces.bytes(), pieces, Link.TRANSFER))) {
+            while (!count(adapter.write(link.peer(), buffer, filled - pieces.bytes(), pieces, FabricLink.TRANSFER))) {
                 await();
             }
             pieces.clear();
         }
-    }
-
-    @SuppressWarnings("NonAtomicVolatileUpdate") // One thread writes it.
-    void countOperation() {
-        operations++;
     }
 
     private boolean count(boolean started) {
@@ -130,7 +164,7 @@ final class Rma {
         }
     }
 
-    /** Returns once every operation is delivered. */
+    @Override
     void finish() throws IOException {
         release();
         if (readsBack && unconfirmed >= 0) {
@@ -139,12 +173,17 @@ final class Rma {
             }
             unconfirmed = -1;
         }
+        awaitTransfers();
+        super.finish();
+    }
+
+    private void awaitTransfers() throws IOException {
         while (link.isTransferring()) {
             await();
         }
     }
 
-    /** Reads the words at the first {@code count} offsets, with the reads in flight together. */
+    @Override
     void readWords(long[] offsets, long[] values, int count) throws IOException {
         for (int first = 0; first < count; first += bufferBytes / Long.BYTES) {
             int words = Math.min(count - first, bufferBytes / Long.BYTES);
@@ -158,12 +197,7 @@ final class Rma {
         }
     }
 
-    long readWord(long offset) throws IOException {
-        oneOffset[0] = offset;
-        readWords(oneOffset, oneValue, 1);
-        return oneValue[0];
-    }
-
+    @Override
     void read(long offset, MemorySegment destination) throws IOException {
         for (long done = 0; done < destination.byteSize(); done += bufferBytes) {
             long part = Math.min(destination.byteSize() - done, bufferBytes);
@@ -176,7 +210,7 @@ final class Rma {
     }
 
     private void startRead(Buffer into, long place, long offset, long length) throws IOException {
-        while (!count(adapter.read(link.peer(), into, place, base + offset, key, length, Link.TRANSFER))) {
+        while (!count(adapter.read(link.peer(), into, place, base + offset, key, length, FabricLink.TRANSFER))) {
             await();
         }
     }

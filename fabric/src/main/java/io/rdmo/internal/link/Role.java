@@ -1,6 +1,6 @@
 package io.rdmo.internal.link;
 
-/** What one side of a link does, which sizes its pools. Each buffer has 64 KiB, and is pinned on an RDMA device. */
+/** What one side of a link does, which sizes its pools over libfabric. Each buffer has 64 KiB, and is pinned on an RDMA device. */
 public enum Role {
     SENDS_BULK(8, 24),
     RECEIVES_BULK(28, 4),

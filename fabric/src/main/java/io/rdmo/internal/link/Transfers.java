@@ -37,6 +37,9 @@ final class Transfers {
     /** Set by the link's thread, to publish the fetched values and hand the list back to the engine. */
     volatile boolean done;
 
+    /** Set once the engine has ended, and is about to free the sources. */
+    volatile boolean isRecalled;
+
     void addWrite(long offset, MemorySegment source, long sourceOffset, int length) {
         if (writes.size == sources.length) {
             sources = Arrays.copyOf(sources, writes.size * 2);

@@ -22,8 +22,8 @@ class FragmentsTest {
     private static final int WINDOW = 4;
     private static final int ROOM = 16;
 
-    private final Fragments client = new Fragments(SECRET, WINDOW);
-    private final Fragments worker = new Fragments(~SECRET, WINDOW);
+    private final Fragments client = fragments(SECRET, WINDOW);
+    private final Fragments worker = fragments(~SECRET, WINDOW);
 
     private static byte[] emit(Fragments from) {
         byte[] message = new byte[Fragments.HEADER_BYTES + ROOM];
@@ -89,7 +89,7 @@ class FragmentsTest {
     @MethodSource("seeds")
     void bothStreamsComeOutWholeInWhateverOrderMessagesArrive(int seed) throws ProtocolException {
         Random random = new Random(seed);
-        Fragments[] sides = {new Fragments(SECRET, 1 + seed), new Fragments(~SECRET, 1 + random.nextInt(24))};
+        Fragments[] sides = {fragments(SECRET, 1 + seed), fragments(~SECRET, 1 + random.nextInt(24))};
         List<List<byte[]>> underWay = List.of(new ArrayList<>(), new ArrayList<>());
         ByteArrayOutputStream[] heard = {new ByteArrayOutputStream(), new ByteArrayOutputStream()};
         byte[][] said = new byte[2][5000];
@@ -165,7 +165,7 @@ class FragmentsTest {
     @Test
     void aFragmentBeyondTheCreditIsRefused() throws ProtocolException {
         probe();
-        deliver(emit(new Fragments(~SECRET, 100)), client);
+        deliver(emit(fragments(~SECRET, 100)), client);
         for (int i = 0; i < WINDOW; i++) {
             deliver(fragment(i), worker);
         }
@@ -191,12 +191,16 @@ class FragmentsTest {
     void aWrongSecretAnEchoAndAScrapAreIgnored() throws ProtocolException {
         probe();
         byte[] message = fragment(7);
-        assertThat(deliver(emit(new Fragments(SECRET + 1, WINDOW)), worker)).isFalse();
+        assertThat(deliver(emit(fragments(SECRET + 1, WINDOW)), worker)).isFalse();
         assertThat(deliver(message, client)).isFalse();
         assertThat(deliver(Arrays.copyOf(message, Fragments.HEADER_BYTES - 1), worker))
                 .isFalse();
         assertThat(read(client)).isEmpty();
         assertThat(deliver(message, worker)).isTrue();
         assertThat(read(worker)).containsExactly(7);
+    }
+
+    private static Fragments fragments(long secret, int window) {
+        return new Fragments(secret, window, new ByteQueue(), new Inflow(new ByteQueue()));
     }
 }

@@ -24,8 +24,8 @@ public final class FragmentFuzz implements FuzzTarget {
 
     @Override
     public List<byte[]> seeds() throws IOException {
-        Fragments peer = new Fragments(~SECRET, WINDOW);
-        byte[] credit = emit(new Fragments(SECRET, WINDOW));
+        Fragments peer = fragments(~SECRET, WINDOW);
+        byte[] credit = emit(fragments(SECRET, WINDOW));
         peer.receive(MemorySegment.ofArray(credit), credit.length);
         for (int type = 0; type < 4; type++) {
             Frame.begin(peer.outgoing, type, type, 8 * type);
@@ -48,7 +48,7 @@ public final class FragmentFuzz implements FuzzTarget {
 
     @Override
     public String run(byte[] input) throws IOException {
-        Fragments own = new Fragments(SECRET, WINDOW);
+        Fragments own = fragments(SECRET, WINDOW);
         Frame frame = new Frame(own.incoming);
         int carried = 0;
         int framed = 0;
@@ -84,5 +84,9 @@ public final class FragmentFuzz implements FuzzTarget {
                     .putInt((int) crc.getValue());
         }
         return message;
+    }
+
+    private static Fragments fragments(long secret, int window) {
+        return new Fragments(secret, window, new ByteQueue(), new Inflow(new ByteQueue()));
     }
 }

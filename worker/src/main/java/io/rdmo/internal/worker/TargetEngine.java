@@ -238,6 +238,7 @@ final class TargetEngine {
     /** Call once the engine has stopped, or its thread has ended. */
     void close() {
         thread.remove(this);
+        memory.recall();
         engine.close();
     }
 }

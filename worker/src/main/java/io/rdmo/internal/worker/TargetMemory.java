@@ -87,6 +87,11 @@ final class TargetMemory implements Memory {
         }
     }
 
+    /** Call once the engine has stopped, before the queues and buffers that its writes came from are freed. */
+    void recall() {
+        far.forEach(each -> each.region.recall());
+    }
+
     @Override
     public void fetch(int generation, long offset, long ticket, Arrivals arrivals) {
         RemoteRegion region = remote(generation);

@@ -1,0 +1,168 @@
+package io.rdmo.internal.link;
+
+import io.rdmo.internal.fabric.AdapterOptions;
+import io.rdmo.internal.fabric.Provider;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes a link that libfabric carries through probing, after {@link LinkSetup}. No data port is opened before this.
+ *
+ * <pre>
+ * client  the number of providers that it can use, and their names
+ * worker  1, the chosen provider, its address, its longest message; or a refusal, as in {@link LinkSetup}
+ * client  its address, its longest message
+ * </pre>
+ */
+final class FabricSetup {
+    private static final int MAX_PROVIDERS = 64;
+    private static final int MIN_BUFFER_BYTES = 256;
+
+    private FabricSetup() {}
+
+    static FabricLink dial(Wire wire, LinkSettings settings, Role role, Deadline deadline) throws IOException {
+        InetAddress address = dataAddress(wire, settings);
+        List<String> names = offered(settings, address);
+        Message offer = new Message().put(names.size());
+        names.forEach(offer::put);
+        wire.send(offer, deadline);
+        Message answer = LinkSetup.receiveConsent(wire, deadline);
+        FabricLink link = new FabricLink(
+                wire, options(settings, answer.text(), address, role), wire.secret(), new MemoryBudget(Long.MAX_VALUE));
+        try {
+            wire.send(introduce(link, new Message()), deadline);
+            link.probe(answer.bytes(), answer.number(MIN_BUFFER_BYTES, Integer.MAX_VALUE), true, deadline);
+            return link;
+        } catch (IOException | RuntimeException e) {
+            link.close();
+            throw e;
+        }
+    }
+
+    private static List<String> offered(LinkSettings settings, InetAddress address) throws Denied {
+        try {
+            return usable(settings, address);
+        } catch (Denied e) {
+            throw settings.wantsFabric()
+                    ? e
+                    : new Denied("it was started with a provider, so its clients need libfabric, and here "
+                            + e.getMessage());
+        }
+    }
+
+    static FabricLink accept(Wire wire, LinkSettings settings, Role role, MemoryBudget budget, Deadline deadline)
+            throws IOException {
+        Message offer = wire.receive(LinkSetup.MAX_MESSAGE_BYTES, deadline);
+        List<String> offered = new ArrayList<>();
+        for (int left = offer.number(0, MAX_PROVIDERS); left > 0; left--) {
+            offered.add(offer.text());
+        }
+        FabricLink link = openCommon(wire, settings, role, budget, offered, deadline);
+        try {
+            Message answer = new Message().put(true).put(link.adapter().provider().name());
+            wire.send(introduce(link, answer), deadline);
+            Message client = wire.receive(LinkSetup.MAX_MESSAGE_BYTES, deadline);
+            link.probe(client.bytes(), client.number(MIN_BUFFER_BYTES, Integer.MAX_VALUE), false, deadline);
+            return link;
+        } catch (IOException | RuntimeException e) {
+            link.close();
+            throw e;
+        }
+    }
+
+    private static FabricLink openCommon(
+            Wire wire, LinkSettings settings, Role role, MemoryBudget budget, List<String> offered, Deadline deadline)
+            throws IOException {
+        try {
+            InetAddress address = dataAddress(wire, settings);
+            List<String> own = usable(settings, address);
+            String name = own.stream()
+                    .filter(offered::contains)
+                    .findFirst()
+                    .orElseThrow(() -> new Denied("it has the providers " + own + ", and the client " + offered));
+            return new FabricLink(wire, options(settings, name, address, role), ~wire.secret(), budget);
+        } catch (IOException e) {
+            String why = "on its side, " + e.getMessage();
+            LinkSetup.refuse(wire, e instanceof Denied ? new Denied(why) : new IOException(why), deadline);
+            throw e;
+        }
+    }
+
+    static List<String> check(LinkSettings settings) throws Denied {
+        InetAddress address = settings.address();
+        List<String> providers = allowed(settings).stream()
+                .filter(provider -> address == null || reaches(provider, address, settings.provider() != null))
+                .map(provider -> provider.name() + " on " + provider.device())
+                .distinct()
+                .toList();
+        if (providers.isEmpty()) {
+            throw new Denied(nothing(settings, address == null ? "" : " at " + address.getHostAddress()));
+        }
+        return providers;
+    }
+
+    /** The names of the providers that have the address: an exact match for the settings first, then best first. */
+    private static List<String> usable(LinkSettings settings, InetAddress address) throws Denied {
+        List<String> names = allowed(settings).stream()
+                .filter(provider -> reaches(provider, address, settings.provider() != null))
+                .map(Provider::name)
+                .distinct()
+                .sorted(Comparator.comparing(name -> !name.equals(settings.provider())))
+                .toList();
+        if (names.isEmpty()) {
+            throw new Denied(nothing(settings, " at " + address.getHostAddress()));
+        }
+        return names;
+    }
+
+    /** Whether the provider serves the address. Loopback means tcp, unless another is named. efa has no IP address. */
+    private static boolean reaches(Provider provider, InetAddress address, boolean isAskedFor) {
+        if (address.isLoopbackAddress()) {
+            return isAskedFor || provider.name().startsWith("tcp");
+        }
+        return provider.address() == null || address.equals(provider.address());
+    }
+
+    private static List<Provider> allowed(LinkSettings settings) throws Denied {
+        String name = settings.provider();
+        return present().stream()
+                .filter(provider ->
+                        name == null || List.of(name, name + ";ofi_rxm").contains(provider.name()))
+                .filter(provider ->
+                        settings.device() == null || settings.device().equals(provider.device()))
+                .toList();
+    }
+
+    private static String nothing(LinkSettings settings, String where) throws Denied {
+        return "libfabric offers no provider" + (settings.provider() == null ? "" : " " + settings.provider())
+                + (settings.device() == null ? "" : " on " + settings.device()) + where + "; it has " + present();
+    }
+
+    private static List<Provider> present() throws Denied {
+        try {
+            return Provider.present();
+        } catch (IOException e) {
+            throw new Denied(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static InetAddress dataAddress(Wire wire, LinkSettings settings) throws IOException {
+        return settings.address() != null
+                ? settings.address()
+                : wire.localSocket().getAddress();
+    }
+
+    private static AdapterOptions options(LinkSettings settings, String provider, InetAddress address, Role role) {
+        return AdapterOptions.at(address)
+                .withProvider(provider, settings.device())
+                .withBuffers(Fragments.MAX_BYTES, role.receiveBuffers, role.transmitBuffers);
+    }
+
+    private static Message introduce(FabricLink link, Message message) {
+        return message.put(link.adapter().address()).put(link.adapter().limits().messageBytes());
+    }
+}

@@ -1,0 +1,47 @@
+package io.rdmo.internal.gateway;
+
+import io.rdmo.internal.link.LinkSettings;
+import io.rdmo.internal.link.MemoryBudget;
+import java.time.Duration;
+import java.util.concurrent.Semaphore;
+
+/** What a gateway's sessions share. */
+record GatewayContext(
+        Directory directory,
+        LinkSettings settings,
+        ExposedRegions exposedRegions,
+        LinkWakers linkWakers,
+        Leases leases,
+        Clients clients,
+        Semaphore fabricLinks,
+        MemoryBudget largeBatches,
+        AnswerBudget answers,
+        ClearTextNotices notices) {
+    static final int MAX_FABRIC_LINKS = 256;
+
+    /** What all links over libfabric share for batches too large for their own buffers: nine of the largest. */
+    private static final long LARGE_BATCH_BYTES = 128 << 20;
+
+    GatewayContext(
+            Directory directory,
+            LinkSettings settings,
+            ExposedRegions exposedRegions,
+            LinkWakers linkWakers,
+            Clients clients) {
+        this(
+                directory,
+                settings,
+                exposedRegions,
+                linkWakers,
+                new Leases(directory),
+                clients,
+                new Semaphore(MAX_FABRIC_LINKS),
+                new MemoryBudget(LARGE_BATCH_BYTES),
+                new AnswerBudget(),
+                new ClearTextNotices());
+    }
+
+    Duration lease() {
+        return settings.patience();
+    }
+}
