@@ -160,7 +160,7 @@ class AuthenticationTest extends Guarded {
         Region region = target.create("secret-region", 1 << 20);
         byte[] payload = "secret-payload!!".repeat(1 << 15).getBytes(ISO_8859_1);
         try (Endpoint out = target.endpoint("secret-endpoint")) {
-            out.append(target.create("tails", 8).pointer(0), region, payload);
+            out.append(target.create("tails", 8).pointer(0, region), payload);
             out.flush(PATIENCE);
         }
         byte[] back = new byte[payload.length];
