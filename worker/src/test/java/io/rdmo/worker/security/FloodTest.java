@@ -1,5 +1,7 @@
 package io.rdmo.worker.security;
 
+import java.net.InetAddress;
+import org.junit.jupiter.api.Tag;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -79,9 +81,31 @@ class FloodTest extends Guarded {
     /** It stops before, in or after its greeting, or in its proof, or gives a wrong one. */
     private static void pester(Socket stranger, int turn) throws IOException {
         try {
-            stranger.getOutputStream().write(Arrays.copyOf(greeting(2), turn % 5 * STEP_BYTES / 2));
+            stranger.getOutputStream().write(Arrays.copyOf(greeting(3), turn % 5 * STEP_BYTES / 2));
         } catch (SocketException dismissedAlready) {
             return;
         }
+    }
+
+    @Tag("slow")
+    @Test
+    void tlsHandshakesThatAdmitNoOneAreCutOffWhileAClientWorksAndAnotherHostConnects() throws Exception {
+        int port = startWorker(with(TOKEN));
+        Client steady = new Client(connect(port, with(TOKEN)), "steady");
+        byte[] hello = new Impostor(Certificates.issue("stranger", null)).clientHello();
+
+        for (boolean isAnswered = true; isAnswered; steady.work()) {
+            try (Socket stranger = new Socket(HOST, port, InetAddress.ofLiteral("127.0.0.2"), 0)) {
+                stranger.getOutputStream().write(greeting(3));
+                stranger.getInputStream().readNBytes(STEP_BYTES);
+                stranger.getOutputStream().write(hello);
+                isAnswered = stranger.getInputStream().read() >= 0;
+            } catch (SocketException reset) {
+                isAnswered = false;
+            }
+        }
+
+        new Client(connect(port, with(TOKEN)), "newcomer").work();
+        sandbox.expectError("turned away 127.0.0.2: too many TLS handshakes have failed");
     }
 }
