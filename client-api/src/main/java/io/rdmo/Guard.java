@@ -31,7 +31,7 @@ public final class Guard {
     /**
      * Fills the segment with the table's bytes from {@code rowOffset}, as they were between two scatters. Retries while
      * a scatter is being written, and sleeps if that takes long. Reads that return the same version saw the same row,
-     * so a row in several pieces can be read in several calls.
+     * so a row in several pieces can be read in several calls. Works from any host that is connected to the worker.
      *
      * @return the row's version: the guard's even value
      * @throws RejectedException if the bytes are not all inside the table, or a region has been dropped
@@ -41,8 +41,29 @@ public final class Guard {
     public long read(Region table, long rowOffset, MemorySegment row, Duration timeout) {
         region.target.requireSame(table.target);
         table.reject("read", Refusal.checkRange(table.shape, rowOffset, row.byteSize()));
+        if (!region.isWithinReach() || !table.isWithinReach()) {
+            return readThroughWorker(table, rowOffset, row, timeout);
+        }
         long version = tryRead(table, rowOffset, row);
         return (version & 1) == 0 ? version : awaitRead(table, rowOffset, row, timeout);
+    }
+
+    private long readThroughWorker(Region table, long rowOffset, MemorySegment row, Duration timeout) {
+        if (row.isReadOnly()) {
+            throw new IllegalArgumentException("a row of " + table + " cannot be read into read-only memory");
+        }
+        long version;
+        try {
+            version = region.target
+                    .backend()
+                    .readRow(region.stored, offset, table.stored, rowOffset, row, Waits.nanos(timeout));
+        } catch (IOException e) {
+            throw Region.failure(e);
+        }
+        if ((version & 1) != 0) {
+            throw stillOdd(timeout);
+        }
+        return version;
     }
 
     /** Returns an odd number if the copy may be torn. */
@@ -81,10 +102,18 @@ public final class Guard {
                         Waits.SPIN_NANOS,
                         Waits.nanos(timeout));
         if (!whole) {
-            throw new UnavailableException(Waits.gaveUp(timeout) + " for " + this + " to be even: "
-                    + StoreCall.get(region.target.backend()::obstacle).orElse("its row is being written"));
+            throw stillOdd(timeout);
         }
         return version[0];
+    }
+
+    private UnavailableException stillOdd(Duration timeout) {
+        // An interrupted thread cannot ask a remote worker.
+        Optional<String> obstacle = Thread.currentThread().isInterrupted()
+                ? Optional.empty()
+                : StoreCall.get(region.target.backend()::obstacle);
+        return new UnavailableException(Waits.gaveUp(timeout) + " for " + this + " to be even: "
+                + obstacle.orElse("its row is being written"));
     }
 
     @Override

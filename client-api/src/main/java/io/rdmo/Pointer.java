@@ -10,8 +10,9 @@ import java.time.Duration;
  * A little-endian 64-bit word that holds the offset of the next append within a slice of a data region. Get a pointer
  * from {@link Region#pointer}. Any thread, and any endpoint of its target, may use it.
  *
- * <p>{@link #value} works from any host. The other methods that access the word are for the memory's owner, and throw
- * {@link UnavailableException} on another host. All throw {@link RejectedException} once the word's region is dropped.
+ * <p>{@link #value} and {@link #await} work from any host. The other methods that access the word are for the memory's
+ * owner, and throw {@link UnavailableException} on another host. All throw {@link RejectedException} once the word's
+ * region is dropped.
  */
 public final class Pointer {
     final Target target;
@@ -64,11 +65,18 @@ public final class Pointer {
     /**
      * Sleeps until the word differs from {@code seen}, the value that the caller last saw, and returns the word's
      * value. At the timeout, or if the thread is interrupted, the result is still {@code seen}.
+     *
+     * @throws UnavailableException if the word is on another host, and the worker is out of reach at the timeout
      */
     public long await(long seen, Duration timeout) {
-        // Only memory on this host can be waited on.
-        region.borrow();
         long offset = operands.pointerOffset();
+        if (!region.isWithinReach()) {
+            try {
+                return target.backend().awaitWord(region.stored, offset, seen, Waits.nanos(timeout));
+            } catch (IOException e) {
+                throw Region.failure(e);
+            }
+        }
         region.signalOf(offset).await(() -> region.load(offset) != seen, Waits.SPIN_NANOS, Waits.nanos(timeout));
         return value();
     }

@@ -40,7 +40,7 @@ public final class Region {
 
     final RegionOperand pushes;
     final RegionOperand adds;
-    private final StoredRegion stored;
+    final StoredRegion stored;
     private final RegionMemory memory;
     private volatile boolean wasWithinReach;
 
@@ -129,7 +129,7 @@ public final class Region {
         return !borrow().scope().equals(borrowed.scope());
     }
 
-    private static RdmoException failure(IOException cause) {
+    static RdmoException failure(IOException cause) {
         return cause instanceof RegionMemory.Dropped dropped
                 ? new RejectedException(
                         "access",
@@ -283,7 +283,7 @@ public final class Region {
         }
     }
 
-    private boolean isWithinReach() {
+    boolean isWithinReach() {
         if (!wasWithinReach && stored.isWithinReach()) {
             wasWithinReach = true;
         }
@@ -291,7 +291,8 @@ public final class Region {
     }
 
     /**
-     * Opens this ring's one reader, which starts after the last record that any reader released.
+     * Opens this ring's one reader, which starts after the last record that any reader released. Works from any host
+     * that is connected to the worker, but for an exposed ring only where its memory is.
      *
      * @throws RejectedException with {@link Status#WRONG_KIND} if this region is not a ring
      * @throws IllegalArgumentException if the ring has named readers

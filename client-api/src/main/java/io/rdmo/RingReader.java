@@ -30,103 +30,63 @@ import java.time.Duration;
  * <p>To handle each record exactly once, store the {@link #position} in the same transaction as the results, and
  * release after the commit. On a restart, first pass the stored position to {@link #release(long)}.
  *
+ * <p>A reader works from any host that is connected to the worker. It then has a connection and a daemon thread, which
+ * receives records ahead of the cursor, sends each release within about a millisecond, and reconnects by itself. It
+ * sees each record once, unless another reader has taken its place meanwhile, in which case {@link #next} throws.
+ *
  * <p>A method throws {@link UnavailableException} if the ring's bytes are damaged or its target is held, and {@link
  * IllegalStateException} if the method needs the ring and the reader is closed.
  */
 public final class RingReader implements AutoCloseable {
-    private static final long RECLAIM_NANOS = TimeUnit.SECONDS.toNanos(1);
-
     private final Rdmo rdmo;
-    private final @Nullable String name;
-    private final TargetBackend target;
+    private final String description;
     private final TargetBackend.Naming names;
-    private final RingFile ring;
-    private final RingCursor cursor;
-    private final ReaderSlot slot;
-    private long head;
-
-    /** The head at the last call of {@link #wakeWorker}. */
-    private long announced;
-
+    private final RingFeed feed;
     /** Memory that this process exposes stays mapped, so nothing else would stop a reader that has been closed. */
     private volatile boolean closed;
 
     RingReader(Rdmo rdmo, TargetBackend target, StoredRegion region, @Nullable String name) throws IOException {
         this.rdmo = rdmo;
-        this.name = name;
-        this.target = target;
+        description = (name == null ? "the reader" : "reader " + name) + " of ring " + region.name();
         names = target.endpointNames();
-        ring = RingFile.forReading(region, target.identity());
-        ReaderSlot locked = null;
-        try {
-            locked = new ReaderSlot(ring, name);
-            cursor = new RingCursor(ring, locked.released());
-        } catch (IOException | RuntimeException e) {
-            if (locked != null) {
-                locked.close();
-            }
-            ring.close();
-            throw e;
-        }
-        slot = locked;
-        head = cursor.position();
-        announced = head;
+        feed = target.consume(region, name);
     }
 
     /**
-     * Moves to the next record and returns true, or returns false at once if there is no record yet.
+     * Moves to the next record and returns true, or returns false at once if there is no record yet. A remote reader
+     * asks the worker before it returns false, and throws {@link UnavailableException} if no answer comes in time.
      *
      * @throws RejectedException with {@link Status#UNKNOWN_REGION} if no record is left, and the ring has been dropped
      *     or its file removed, moved or replaced
      */
     public boolean next() {
         requireOpen();
-        if (advance()) {
-            return true;
-        }
-        slot.reclaim();
-        wakeWorker();
-        if (!ring.isDropped()) {
-            return false;
-        }
-        if (advance()) {
-            return true;
-        }
-        throw new RejectedException("read", Status.UNKNOWN_REGION, ring.whyDropped());
-    }
-
-    /** Moves to the next record, sleeping until one comes. Returns false at the timeout, or on an interrupt. */
-    public boolean next(Duration timeout) {
-        if (next()) {
-            return true;
-        }
-        long left = Waits.nanos(timeout);
-        boolean hasNews = cursor.await(Waits.SPIN_NANOS, Math.min(left, RECLAIM_NANOS));
-        while (!hasNews && left > RECLAIM_NANOS && !Thread.currentThread().isInterrupted()) {
-            slot.reclaim();
-            left -= RECLAIM_NANOS;
-            hasNews = cursor.await(0, Math.min(left, RECLAIM_NANOS));
-        }
-        return next();
-    }
-
-    private boolean advance() {
         try {
-            boolean found = step(cursor);
-            slot.give(cursor);
-            return found;
+            return feed.next();
         } catch (IOException e) {
-            throw new UnavailableException(e);
+            throw failure(e);
         }
     }
 
-    private boolean step(RingCursor moved) throws IOException {
+    /**
+     * Moves to the next record, sleeping until one comes. Returns false at the timeout, or on an interrupt. A worker
+     * that is down or out of reach is no error: no record comes until it is back.
+     */
+    public boolean next(Duration timeout) {
+        requireOpen();
         try {
-            return moved.next();
-        } catch (IOException seeminglyDamaged) {
-            slot.requireNotRolledBack();
-            throw seeminglyDamaged;
+            return feed.next(Waits.nanos(timeout));
+        } catch (IOException e) {
+            throw failure(e);
         }
+    }
+
+    private static RdmoException failure(IOException cause) {
+        return switch (cause) {
+            case RingFeed.Dropped _ -> new RejectedException("read", Status.UNKNOWN_REGION, Failures.explain(cause));
+            case UnknownOutcome unknown -> new UnknownOutcomeException(unknown);
+            default -> new UnavailableException(cause);
+        };
     }
 
     /**
@@ -137,7 +97,7 @@ public final class RingReader implements AutoCloseable {
      */
     public MemorySegment payload() {
         requireRecord();
-        return cursor.payload();
+        return feed.payload();
     }
 
     /**
@@ -149,7 +109,7 @@ public final class RingReader implements AutoCloseable {
     public String endpoint() {
         requireRecord();
         try {
-            return names.of(cursor.endpoint());
+            return names.of(feed.endpoint());
         } catch (IOException e) {
             throw new UnavailableException(e);
         }
@@ -163,7 +123,7 @@ public final class RingReader implements AutoCloseable {
 
     private void requireRecord() {
         requireOpen();
-        if (cursor.position() == head) {
+        if (feed.position() == feed.released()) {
             throw new IllegalStateException(this + " holds no record: call next");
         }
     }
@@ -174,13 +134,12 @@ public final class RingReader implements AutoCloseable {
      * #next}, returns the position of the last record released, or 0.
      */
     public long position() {
-        return cursor.position();
+        return feed.position();
     }
 
     /** Releases the current record and all earlier records, so that new records can use their space. */
     public void release() {
-        requireOpen();
-        setHead(cursor.position());
+        release(feed.position());
     }
 
     /**
@@ -193,63 +152,29 @@ public final class RingReader implements AutoCloseable {
      */
     public void release(long position) {
         requireOpen();
-        if (position <= head) {
-            return;
-        }
-        if (position != cursor.position()) {
-            slot.requireGiven(position);
-            RingCursor probe = StoreCall.get(() -> new RingCursor(ring, head));
-            if (!StoreCall.get(() -> moveTo(probe, position))) {
-                throw new IllegalArgumentException(ring + " has no record at position " + position
-                        + ": it holds those from " + head + " to " + ring.tail());
-            }
-            StoreCall.run(() -> {
-                moveTo(cursor, position);
-                slot.give(cursor);
-            });
-        }
-        setHead(position);
-    }
-
-    private boolean moveTo(RingCursor moved, long position) throws IOException {
-        boolean more = true;
-        while (more && moved.position() < position) {
-            more = step(moved);
-        }
-        return moved.position() == position;
-    }
-
-    private void setHead(long position) {
-        slot.release(position);
-        head = position;
-        // A wake-up for each record would have the worker fill the ring one record at a time.
-        if (head - announced >= ring.capacity() / 4) {
-            wakeWorker();
+        try {
+            feed.release(position);
+        } catch (IOException e) {
+            throw failure(e);
         }
     }
 
-    /** An optimisation only: a worker that waits for room in the ring also polls it. */
-    private void wakeWorker() {
-        if (announced != head && ring.tail() - announced > ring.capacity() / 2) {
-            target.wakeWorker();
-        }
-        announced = head;
-    }
-
-    /** Unmaps the ring, and lets another reader open it. Records that were not released stay in the ring. */
+    /**
+     * Lets another reader open the ring. Records that were not released stay in the ring.
+     *
+     * @throws UnknownOutcomeException if a remote worker has not confirmed the last release in time. The reader is
+     *     closed all the same, and the next reader may see those records again
+     */
     @Override
     public void close() {
         if (rdmo.forget(this)) {
             closed = true;
-            try (slot;
-                    ring) {
-                slot.stopAt(cursor.position());
-            }
+            StoreCall.run(feed::close);
         }
     }
 
     @Override
     public String toString() {
-        return (name == null ? "the reader" : "reader " + name) + " of " + ring;
+        return description;
     }
 }

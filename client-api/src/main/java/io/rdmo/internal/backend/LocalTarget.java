@@ -112,8 +112,42 @@ public record LocalTarget(TargetStore store) implements TargetBackend {
 
     @Override
     public void read(StoredRegion region, long offset, MemorySegment into) throws IOException {
-        throw new IOException("region " + region.name() + " is in " + region.place()
+        throw outOfReach(region);
+    }
+
+    @Override
+    public long readRow(
+            StoredRegion words, long guard, StoredRegion table, long offset, MemorySegment row, long timeoutNanos)
+            throws IOException {
+        throw outOfReach(words.isWithinReach() ? table : words);
+    }
+
+    @Override
+    public long awaitWord(StoredRegion region, long offset, long seen, long timeoutNanos) throws IOException {
+        throw outOfReach(region);
+    }
+
+    private static IOException outOfReach(StoredRegion region) {
+        return new IOException("region " + region.name() + " is in " + region.place()
                 + ": read it there, or through the worker's address");
+    }
+
+    @Override
+    public RingFeed consume(StoredRegion ring, @Nullable String reader) throws IOException {
+        return new MappedConsumer(this, ring, reader);
+    }
+
+    @Override
+    public RingFeed watch(StoredRegion ring, RingFeed.Overtaken overtaken) throws IOException {
+        RingFile file = RingFile.forWatching(ring, identity());
+        return new MappedWatcher(file, file.head(), overtaken);
+    }
+
+    /** Says why no other host can read the records of an exposed ring, and who can. */
+    public static String whyReadInPlace(StoredRegion ring) {
+        return "ring " + ring.name() + " is in " + ring.place() + ", and an exposed ring is read where its memory is: "
+                + (ring.file().equals(StoredRegion.NO_FILE) ? "only that process can read it" : "read it on that host")
+                + ", or use a ring in the worker's directory, which any host can read";
     }
 
     @Override

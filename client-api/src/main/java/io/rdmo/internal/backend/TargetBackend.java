@@ -52,6 +52,22 @@ public interface TargetBackend {
     /** Copies a range of a region that this process cannot map. A single aligned word is read atomically. */
     void read(StoredRegion region, long offset, MemorySegment into) throws IOException;
 
+    /**
+     * Copies a row that this process cannot map, as it was between two scatters. Returns the guard's value, which is
+     * odd if no whole copy was made before the timeout or an interrupt.
+     */
+    long readRow(StoredRegion words, long guard, StoredRegion table, long offset, MemorySegment row, long timeoutNanos)
+            throws IOException;
+
+    /** Waits until a word that this process cannot map differs from {@code seen}, and returns the word's value. */
+    long awaitWord(StoredRegion region, long offset, long seen, long timeoutNanos) throws IOException;
+
+    /** Takes the place of that named reader, or with null, of the ring's one reader. */
+    RingFeed consume(StoredRegion ring, @Nullable String reader) throws IOException;
+
+    /** Reads the ring from its oldest record, and holds up neither its readers nor its writers. */
+    RingFeed watch(StoredRegion ring, RingFeed.Overtaken overtaken) throws IOException;
+
     /** The futex that is signalled when the worker publishes that word. The region must be on this host. */
     FutexWord signal(StoredRegion region, long offset);
 

@@ -15,7 +15,9 @@ public enum Purpose {
     /** A link for {@link BatchFrames}. */
     BATCHES,
     /** A link over which the client sends an {@link ExposeFrame}. */
-    MEMORY;
+    MEMORY,
+    /** One {@link ReadRequest} after another. */
+    READS;
 
     @SuppressWarnings("EnumOrdinal") // A golden test pins the order.
     Wire dial(Address worker, LinkSettings settings, Deadline deadline) throws IOException {

@@ -20,6 +20,7 @@ import java.util.function.Predicate;
 /** The directory of a worker on another host. The constructor sends nothing. */
 public final class RemoteBackend implements Backend {
     final Uplink uplink;
+    final RemoteReads reads;
     private final ControlClient client;
     private final List<Exposer> exposers = new ArrayList<>();
     private boolean closed;
@@ -28,6 +29,7 @@ public final class RemoteBackend implements Backend {
         Platform.checkMachine();
         client = new ControlClient(worker, settings);
         uplink = new Uplink(client);
+        reads = new RemoteReads(client);
     }
 
     @Override
@@ -111,6 +113,7 @@ public final class RemoteBackend implements Backend {
         uplink.close();
         exposers.forEach(Exposer::close);
         client.close();
+        reads.close();
     }
 
     @Override

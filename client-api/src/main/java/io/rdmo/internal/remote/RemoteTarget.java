@@ -33,6 +33,8 @@ import org.jspecify.annotations.Nullable;
 /** A target of a remote worker. Nearly every method is one {@link Call}. */
 public final class RemoteTarget implements TargetBackend {
     private static final int MAX_REMEMBERED_NAMES = 65_536;
+    /** A longer read is streamed, on a connection for reads. */
+    private static final int LONGEST_READ_BY_CALL = 64 << 10;
 
     private final RemoteBackend backend;
     private final ControlClient client;
@@ -186,30 +188,76 @@ public final class RemoteTarget implements TargetBackend {
         }
     }
 
+    Message request(ReadRequest request) {
+        return request.putIn(new Message().put(name).put(identity));
+    }
+
     @Override
     public void read(StoredRegion region, long offset, MemorySegment into) throws IOException {
+        if (into.byteSize() > LONGEST_READ_BY_CALL) {
+            stream(region, offset, into.byteSize(), RemoteReads.into(into));
+            return;
+        }
         try {
-            readListed(region, offset, into);
+            byte[] bytes = client.ask(question(Call.READ, region).put(offset).put(into.byteSize()))
+                    .bytes();
+            if (bytes.length != into.byteSize()) {
+                throw new ProtocolException(client + " sent " + bytes.length + " bytes, not " + into.byteSize());
+            }
+            into.copyFrom(MemorySegment.ofArray(bytes));
         } catch (Denied e) {
             requireListed(region);
             throw e;
         }
     }
 
-    private void readListed(StoredRegion region, long offset, MemorySegment into) throws IOException {
-        for (long done = 0; done < into.byteSize(); done += Call.MAX_READ_BYTES) {
-            long length = Math.min(into.byteSize() - done, Call.MAX_READ_BYTES);
-            byte[] bytes = client.ask(question(Call.READ)
-                            .put(region.name())
-                            .put(region.generation())
-                            .put(offset + done)
-                            .put(length))
-                    .bytes();
-            if (bytes.length != length) {
-                throw new ProtocolException(client + " sent " + bytes.length + " bytes, not " + length);
-            }
-            into.asSlice(done).copyFrom(MemorySegment.ofArray(bytes));
+    /** Gives the sink a range of any length, in order, as fast as it takes the bytes. */
+    public void stream(StoredRegion region, long offset, long length, RemoteReads.Sink sink) throws IOException {
+        try {
+            backend.reads.range(this, region, offset, length, sink);
+        } catch (Denied e) {
+            requireListed(region);
+            throw e;
         }
+    }
+
+    @Override
+    public long readRow(
+            StoredRegion words, long guard, StoredRegion table, long offset, MemorySegment row, long timeoutNanos)
+            throws IOException {
+        try {
+            return backend.reads.row(this, words, guard, table, offset, row, timeoutNanos);
+        } catch (Denied e) {
+            requireListed(words);
+            requireListed(table);
+            throw e;
+        }
+    }
+
+    @Override
+    public long awaitWord(StoredRegion region, long offset, long seen, long timeoutNanos) throws IOException {
+        try {
+            return backend.reads.word(this, region, offset, seen, timeoutNanos);
+        } catch (Denied e) {
+            requireListed(region);
+            throw e;
+        }
+    }
+
+    @Override
+    public RingFeed consume(StoredRegion ring, @Nullable String reader) throws IOException {
+        return ring.isWithinReach()
+                ? new MappedConsumer(this, ring, reader)
+                : new RemoteRingFeed(this, client, ring, reader == null ? "" : reader, null);
+    }
+
+    @Override
+    public RingFeed watch(StoredRegion ring, RingFeed.Overtaken overtaken) throws IOException {
+        if (!ring.isWithinReach()) {
+            return new RemoteRingFeed(this, client, ring, "", overtaken);
+        }
+        RingFile file = RingFile.forWatching(ring, identity);
+        return new MappedWatcher(file, file.head(), overtaken);
     }
 
     @Override
@@ -242,8 +290,8 @@ public final class RemoteTarget implements TargetBackend {
         return client.change(question, ControlClient.REPEATABLE).flag();
     }
 
-    private Message question(Call call, StoredRegion ring) {
-        return question(call).put(ring.name()).put(ring.generation());
+    private Message question(Call call, StoredRegion region) {
+        return question(call).put(region.name()).put(region.generation());
     }
 
     /** Does nothing: a remote worker polls a full ring. */

@@ -26,8 +26,13 @@ public final class RingPeeker {
     private final RingCursor cursor;
 
     public RingPeeker(RingFile ring) throws IOException {
+        this(ring, ring.head());
+    }
+
+    /** Starts after the record at that position, which may have been overwritten since. */
+    public RingPeeker(RingFile ring, long position) throws IOException {
         this.ring = ring;
-        cursor = new RingCursor(ring);
+        cursor = new RingCursor(ring, position);
     }
 
     public Result next() throws IOException {

@@ -35,12 +35,6 @@ import picocli.CommandLine.Parameters;
 public final class ReadCommand extends Subcommand {
     private static final int CHUNK_BYTES = 256 << 10;
 
-    @FunctionalInterface
-    private interface Source {
-        /** Copies the region's bytes from that offset into the chunk, up to its limit. */
-        void fill(long offset, ByteBuffer chunk) throws IOException;
-    }
-
     @Parameters(paramLabel = "NAME", description = "The region.")
     String name = "";
 
@@ -74,45 +68,47 @@ public final class ReadCommand extends Subcommand {
                 terminal.tell(name + " is a ring, so these are its header and frames: rdmo tail " + name
                         + " prints its records");
             }
-            if (isHere) {
+            HexDump dump = new HexDump(offset, end);
+            if (!isHere && target instanceof RemoteTarget remote) {
+                byte[] chunk = new byte[ReadRequest.PART_BYTES];
+                remote.stream(region, offset, end - offset, (_, part) -> {
+                    MemorySegment.ofArray(chunk).copyFrom(part);
+                    return print(chunk, (int) part.byteSize(), dump, terminal);
+                });
+            } else {
                 if (target instanceof LocalTarget local) {
                     local.store().syncPoints().awaitRedo(region);
                 }
-                printFile(region.file(), end, terminal);
-            } else {
-                print((at, chunk) -> target.read(region, at, MemorySegment.ofBuffer(chunk)), end, terminal);
+                printFile(region.file(), end, dump, terminal);
             }
         }
         return Exit.DONE;
     }
 
     /** Reads the file instead of mapping it, so that the holes of a huge region take no memory. */
-    private void printFile(Path path, long end, Terminal terminal) throws IOException {
+    private void printFile(Path path, long end, HexDump dump, Terminal terminal) throws IOException {
         try (FileChannel file = FileChannel.open(path)) {
-            Source source = (at, chunk) -> {
+            ByteBuffer chunk = ByteBuffer.allocate(CHUNK_BYTES);
+            boolean hasReader = true;
+            for (long at = offset; at < end && hasReader; at += chunk.limit()) {
+                chunk.clear().limit((int) Math.min(CHUNK_BYTES, end - at));
                 while (chunk.hasRemaining()) {
                     if (file.read(chunk, at + chunk.position()) < 0) {
                         throw new EOFException(path + " is shorter than region " + name);
                     }
                 }
-            };
-            print(source, end, terminal);
+                hasReader = print(chunk.array(), chunk.limit(), dump, terminal);
+            }
         }
     }
 
-    private void print(Source source, long end, Terminal terminal) throws IOException {
-        HexDump dump = new HexDump(offset, end);
-        ByteBuffer chunk = ByteBuffer.allocate(CHUNK_BYTES);
-        boolean hasReader = true;
-        for (long at = offset; at < end && hasReader; at += chunk.limit()) {
-            source.fill(at, chunk.clear().limit((int) Math.min(CHUNK_BYTES, end - at)));
-            if (terminal.isScreen()) {
-                byte[] rows = dump.next(chunk.array(), chunk.limit()).getBytes(US_ASCII);
-                hasReader = terminal.write(rows, rows.length);
-            } else {
-                hasReader = terminal.write(chunk.array(), chunk.limit());
-            }
+    /** Returns false if nobody reads the output any more. */
+    private static boolean print(byte[] bytes, int length, HexDump dump, Terminal terminal) throws IOException {
+        if (!terminal.isScreen()) {
+            return terminal.write(bytes, length);
         }
+        byte[] rows = dump.next(bytes, length).getBytes(US_ASCII);
+        return terminal.write(rows, rows.length);
     }
 
     private long end(long size) {

@@ -3,7 +3,6 @@ package io.rdmo.internal.cli.ring;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rdmo.internal.cli.base.Terminal;
-import io.rdmo.internal.cli.ring.RecordSource.RingRecord;
 import io.rdmo.internal.history.print.Escapes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -14,6 +13,9 @@ import java.util.HexFormat;
 
 /** Writes each record as one line, through a buffer. Never holds a whole line, which may be six times the record. */
 final class RecordPrinter {
+    @SuppressWarnings("ArrayRecordComponent") // They are never compared.
+    record RingRecord(long position, String endpoint, byte[] payload) {}
+
     private static final int FLUSH_BYTES = 64 << 10;
     private static final int ZERO_WIDTH_NON_JOINER = 0x200C;
     private static final int ZERO_WIDTH_JOINER = 0x200D;

@@ -12,7 +12,7 @@ import io.rdmo.internal.cli.base.RegionView;
 import io.rdmo.internal.cli.base.Subcommand;
 import io.rdmo.internal.cli.base.TargetLocation;
 import io.rdmo.internal.cli.base.Terminal;
-import io.rdmo.internal.cli.ring.RecordSource.RingRecord;
+import io.rdmo.internal.cli.ring.RecordPrinter.RingRecord;
 import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.RingPeeker;
 import io.rdmo.internal.store.StoredRegion;
@@ -77,76 +77,68 @@ public final class TailCommand extends Subcommand {
         if (!consume) {
             NetworkOptions.refuse("--reader", reader, "--consume");
         }
-        try (Backend backend = consume ? location.open() : location.look();
-                Rdmo rdmo = consume ? location.route().client() : null) {
+        try (Backend backend = consume ? location.open() : location.look()) {
             TargetBackend target = location.target(backend);
-            try (RingFile ring =
-                    RingFile.forWatching(withinReach(TargetLocation.ring(target, name)), target.identity())) {
-                RecordSource source = rdmo != null
-                        ? new RecordSource.Consuming(ring, open(TargetLocation.ring(rdmo.target(location.target()), name)))
-                        : new RecordSource.Watching(ring, new RingPeeker(ring), target.endpointNames(), terminal::tell);
+            try (RingFeed feed = open(target, TargetLocation.ring(target, name), terminal)) {
                 RecordPrinter out = new RecordPrinter(terminal, json);
                 try {
-                    print(source, waits() ? Long.MAX_VALUE : ring.tail(), out, target);
+                    print(feed, waits() ? Long.MAX_VALUE : feed.tailAtOpen(), out, target);
                 } finally {
-                    flush(source, out);
+                    flush(feed, out);
                 }
             }
         }
         return Exit.DONE;
     }
 
-    private RingReader open(Region ring) {
-        return reader == null ? ring.reader() : ring.reader(reader);
-    }
-
-    private StoredRegion withinReach(StoredRegion ring) {
-        if (ring.isWithinReach()) {
-            return ring;
+    private RingFeed open(TargetBackend target, StoredRegion ring, Terminal terminal) throws IOException {
+        if (!ring.isWithinReach() && !new RegionView(ring).host().isEmpty()) {
+            throw new IllegalArgumentException(LocalTarget.whyReadInPlace(ring));
+        } else if (consume) {
+            return target.consume(ring, reader == null ? null : Names.check("reader", reader));
         }
-        String advice = new RegionView(ring).host().isEmpty()
-                ? "run tail on the worker's host, with --dir in place of --worker"
-                : ring.file().equals(StoredRegion.NO_FILE) ? "only that process can read it" : "run tail on that host";
-        throw new IllegalArgumentException(
-                "ring " + name + " is in " + ring.place() + ", and is read where its memory is: " + advice);
+        return target.watch(
+                ring,
+                (from, to) -> terminal.tell("overtaken: the records of ring " + name + " between positions " + from
+                        + " and " + to + " were consumed before they could be printed"));
     }
 
     private boolean waits() {
         return follow || count != null;
     }
 
-    private void print(RecordSource source, long lastPosition, RecordPrinter out, TargetBackend target)
+    private void print(RingFeed feed, long lastPosition, RecordPrinter out, TargetBackend target)
             throws IOException, TimeoutException {
+        TargetBackend.Naming names = target.endpointNames();
         while (printedPosition < lastPosition && (count == null || printed < count)) {
-            RingRecord record = source.next(Duration.ZERO);
-            if (record == null) {
-                if (!waits() || !flush(source, out)) {
+            // A command that waits for records also outlasts a remote worker's absence.
+            if (!(waits() ? feed.next(0) : feed.next())) {
+                if (!waits() || !flush(feed, out)) {
                     return;
+                } else if (!feed.next(Waits.nanos(timeout))) {
+                    throw new TimeoutException(Waits.gaveUp(timeout) + " for a record in ring " + name + ", with "
+                            + printed + (count == null ? "" : " of " + count) + " printed"
+                            + target.obstacle().map(": "::concat).orElse(""));
                 }
-                record = source.next(timeout);
             }
-            if (record == null) {
-                throw new TimeoutException(Waits.gaveUp(timeout) + " for a record in ring " + name + ", with "
-                        + printed + (count == null ? "" : " of " + count) + " printed"
-                        + target.obstacle().map(": "::concat).orElse(""));
-            }
-            if (record.position() > lastPosition) {
+            if (feed.position() > lastPosition) {
                 return;
             }
-            out.print(record);
+            String endpoint = json ? names.of(feed.endpoint()) : "";
+            out.print(new RingRecord(feed.position(), endpoint, feed.payload().toArray(Layouts.I8)));
             printed++;
-            printedPosition = record.position();
-            if (out.isDue() && !flush(source, out)) {
+            printedPosition = feed.position();
+            if (out.isDue() && !flush(feed, out)) {
                 return;
             }
         }
     }
 
     /** Returns false if nobody reads the output any more. */
-    private boolean flush(RecordSource source, RecordPrinter out) throws IOException {
+    private boolean flush(RingFeed feed, RecordPrinter out) throws IOException {
         boolean written = out.flush();
         if (written) {
-            source.written(printedPosition);
+            feed.release(printedPosition);
         }
         return written;
     }

@@ -1,0 +1,265 @@
+package io.rdmo.internal.remote;
+
+import static io.rdmo.internal.memory.Layouts.I64;
+
+import io.rdmo.internal.backend.RingFeed;
+import io.rdmo.internal.backend.UnknownOutcome;
+import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Message;
+import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.remote.RingFrames.Progress;
+import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.StoredRegion;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+import java.time.Duration;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** The application's side of a remote reader: a cursor over the runs that its {@link RingStream} has received. */
+final class RemoteRingFeed implements RingFeed {
+    /** How far the worker may send ahead of the cursor. */
+    private static final long WINDOW_BYTES = 2 << 20;
+
+    /** How long a wait that has timed out goes on for the worker's word that the ring is empty. */
+    private static final Duration LAST_LOOK = Duration.ofSeconds(1);
+
+    private static final int RECENT_POSITIONS = 4096;
+
+    private final ControlClient client;
+    private final RingStream stream;
+    private final RingInbox inbox;
+    private final String ring;
+    private final @Nullable Overtaken overtaken;
+    /** Progress of this many bytes is reported at once, so that neither the worker nor the ring's writers wait. */
+    private final long reportBytes;
+    /** A circle of the latest records' positions, whose release the worker need not check first. */
+    private final long[] recent = new long[RECENT_POSITIONS];
+
+    private int recentIndex;
+    private MemorySegment run = MemorySegment.NULL;
+    private long runStart;
+    /** Where the current record ends in the run. */
+    private long offset;
+
+    private long frame;
+    private long position;
+    private long released;
+    private long reportedPosition = -1;
+    private long reportedRelease;
+
+    /** @param overtaken null for a consumer */
+    RemoteRingFeed(
+            RemoteTarget target, ControlClient client, StoredRegion region, String reader, @Nullable Overtaken overtaken)
+            throws IOException {
+        this.client = client;
+        this.overtaken = overtaken;
+        ring = "ring " + region.name();
+        reportBytes = Math.min(WINDOW_BYTES, RingLayout.capacity(region.size())) / 4;
+        stream = new RingStream(target, client, region, overtaken == null, reader);
+        inbox = stream.inbox;
+        position = inbox.confirmed();
+        released = position;
+        reportedRelease = position;
+    }
+
+    @Override
+    public boolean next() throws IOException {
+        return advance() || poll(client.settings.patience(), true);
+    }
+
+    @Override
+    public boolean next(long timeoutNanos) throws IOException {
+        return advance() || await(new Deadline(System.nanoTime(), timeoutNanos));
+    }
+
+    private boolean await(Deadline deadline) throws IOException {
+        do {
+            report();
+            inbox.awaitNews(deadline);
+            if (advance() || poll(LAST_LOOK, false)) {
+                return true;
+            }
+        } while (!deadline.hasPassed() && !Thread.currentThread().isInterrupted());
+        return false;
+    }
+
+    /** Asks the worker for records, and moves to the first if any come. */
+    private boolean poll(Duration patience, boolean needsAnswer) throws IOException {
+        report();
+        Message answer;
+        try {
+            answer = ask(Progress.POLL, 0, patience, needsAnswer);
+        } catch (IOException e) {
+            // The records that came before the failure are good.
+            if (advance()) {
+                return true;
+            }
+            throw e;
+        }
+        String whyDropped = answer == null ? "" : answer.text();
+        if (advance()) {
+            return true;
+        } else if (!whyDropped.isEmpty()) {
+            throw new Dropped(whyDropped);
+        } else if (answer == null && needsAnswer && !Thread.currentThread().isInterrupted()) {
+            throw new IOException(silence());
+        }
+        return false;
+    }
+
+    private @Nullable Message ask(int question, long argument, Duration patience, boolean outlastsOutage)
+            throws IOException {
+        try {
+            Message answer = inbox.awaitAnswer(stream.ask(question, argument), Deadline.after(patience), outlastsOutage);
+            return answer == null ? null : RemoteReads.open(answer);
+        } finally {
+            stream.withdraw();
+        }
+    }
+
+    private String silence() {
+        IOException outage = inbox.outage();
+        return outage != null ? Failures.explain(outage) : "no answer came from " + client;
+    }
+
+    /** The first report lets the worker send records. Until then, it can tell a position from before a restore. */
+    private void report() {
+        if (reportedPosition != position || reportedRelease != released) {
+            reportedPosition = position;
+            reportedRelease = released;
+            stream.report(position + WINDOW_BYTES);
+        }
+    }
+
+    private boolean advance() throws IOException {
+        do {
+            if (offset == run.byteSize() && !takeRun()) {
+                return false;
+            }
+            long found = run.get(I64, offset);
+            long end = offset + RingLayout.recordBytes(RingLayout.payloadBytes(found));
+            if (end > run.byteSize()) {
+                throw new ProtocolException(client + " sent a record of " + ring + " that is cut short");
+            }
+            frame = found;
+            offset = end;
+            // A release may have moved the cursor past records that were already on their way.
+        } while (runStart + offset <= position);
+        position = runStart + offset;
+        recent[recentIndex] = position;
+        recentIndex = (recentIndex + 1) % RECENT_POSITIONS;
+        return true;
+    }
+
+    private boolean takeRun() {
+        for (RingInbox.Item item = inbox.poll(); item != null; item = inbox.poll()) {
+            if (item instanceof RingInbox.Run(long start, MemorySegment records)) {
+                run = records;
+                runStart = start;
+                offset = 0;
+                if (position - reportedPosition >= WINDOW_BYTES / 4) {
+                    report();
+                }
+                return true;
+            } else if (item instanceof RingInbox.Gap(long from, long to) && overtaken != null) {
+                overtaken.between(from, to);
+            }
+        }
+        return false;
+    }
+
+    @Override
+    public MemorySegment payload() {
+        int length = RingLayout.payloadBytes(frame);
+        return run.asSlice(offset - RingLayout.recordBytes(length) + RingLayout.FRAME_BYTES, length);
+    }
+
+    @Override
+    public long endpoint() {
+        return RingLayout.endpoint(frame);
+    }
+
+    @Override
+    public long position() {
+        return position;
+    }
+
+    @Override
+    public long tailAtOpen() {
+        return stream.tailAtOpen();
+    }
+
+    @Override
+    public long released() {
+        return released;
+    }
+
+    @Override
+    public void release(long upTo) throws IOException {
+        if (upTo <= released) {
+            return;
+        } else if (upTo != position && !isRecent(upTo)) {
+            releaseThroughWorker(upTo);
+            position = Math.max(position, upTo);
+        }
+        released = upTo;
+        stream.release(upTo);
+        if (released - reportedRelease >= reportBytes && reportedPosition >= 0) {
+            report();
+        }
+    }
+
+    private boolean isRecent(long wanted) {
+        return Arrays.binarySearch(recent, 0, recentIndex, wanted) >= 0
+                || Arrays.binarySearch(recent, recentIndex, RECENT_POSITIONS, wanted) >= 0;
+    }
+
+    private void releaseThroughWorker(long upTo) throws IOException {
+        if (askUninterruptibly(Progress.RELEASE, upTo, true) == null) {
+            throw new UnknownOutcome(
+                    "the release of " + ring + " up to position " + upTo + " is unconfirmed: " + silence()
+                            + "; it is safe to release again",
+                    null);
+        }
+    }
+
+    /** A release on this host does not fail for an interrupt either. */
+    private @Nullable Message askUninterruptibly(int question, long argument, boolean outlastsOutage)
+            throws IOException {
+        boolean wasInterrupted = Thread.interrupted();
+        try {
+            return ask(question, argument, client.settings.patience(), outlastsOutage);
+        } finally {
+            if (wasInterrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        String why;
+        try {
+            askUninterruptibly(Progress.CLOSE, position, owesRelease());
+            why = silence();
+        } catch (Dropped nothingToRelease) {
+            return;
+        } catch (IOException e) {
+            why = Failures.explain(e);
+        } finally {
+            stream.stop();
+        }
+        if (owesRelease()) {
+            throw new UnknownOutcome(
+                    "the release of " + ring + " up to position " + released + " is unconfirmed: " + why
+                            + "; the next reader may see the records after position " + inbox.confirmed() + " again",
+                    null);
+        }
+    }
+
+    private boolean owesRelease() {
+        return overtaken == null && inbox.confirmed() < released;
+    }
+}

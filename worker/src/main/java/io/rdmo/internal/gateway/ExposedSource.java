@@ -1,0 +1,81 @@
+package io.rdmo.internal.gateway;
+
+import static io.rdmo.internal.memory.Layouts.I64;
+
+import io.rdmo.internal.link.Carrier;
+import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Link;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongPredicate;
+
+/** A region that another host exposes. It is read between the engine's jobs, so no read sees a half-written word. */
+final class ExposedSource implements RegionSource {
+    private static final long FIRST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final long LONGEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(32);
+    private static final long NOT_DONE = -1;
+
+    private final Carrier carrier;
+    private final Duration patience;
+    /** The carrier's count of operations just after the last read. */
+    private long operations;
+
+    ExposedSource(Carrier carrier, Duration patience) {
+        this.carrier = carrier;
+        this.patience = patience;
+    }
+
+    @Override
+    public void read(long offset, MemorySegment into) throws IOException {
+        // The job may outlive this call, so it gets memory of its own.
+        MemorySegment copy = MemorySegment.ofArray(new byte[Math.toIntExact(into.byteSize())]);
+        AtomicLong done = new AtomicLong(NOT_DONE);
+        Thread reader = Thread.currentThread();
+        carrier.submit(() -> {
+            carrier.read(offset, copy);
+            done.set(carrier.operations());
+            LockSupport.unpark(reader);
+        });
+        Deadline deadline = Deadline.after(patience);
+        while (done.get() == NOT_DONE) {
+            IOException loss = carrier.loss();
+            if (loss != null) {
+                throw loss;
+            } else if (deadline.hasPassed() || Thread.currentThread().isInterrupted()) {
+                throw new IOException("the host that exposes it does not answer");
+            }
+            LockSupport.parkNanos(Link.TICK_NANOS);
+        }
+        operations = done.get();
+        into.copyFrom(copy);
+    }
+
+    @Override
+    public long load(long offset) throws IOException {
+        MemorySegment word = MemorySegment.ofArray(new long[1]);
+        read(offset, word);
+        return word.get(I64, 0);
+    }
+
+    /** No signal comes from another host, so the word is loaded again whenever the link has carried something. */
+    @Override
+    public long await(long offset, LongPredicate test, Deadline deadline) throws IOException {
+        long value = load(offset);
+        for (long pause = FIRST_PAUSE_NANOS;
+                !test.test(value) && !deadline.hasPassed() && !Thread.currentThread().isInterrupted();
+                pause = Math.min(2 * pause, LONGEST_PAUSE_NANOS)) {
+            LockSupport.parkNanos(Math.min(pause, deadline.leftNanos()));
+            if (carrier.operations() != operations || deadline.hasPassed()) {
+                value = load(offset);
+            }
+        }
+        return value;
+    }
+
+    @Override
+    public void close() {}
+}

@@ -1,0 +1,78 @@
+package io.rdmo.internal.gateway;
+
+import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Wire;
+import io.rdmo.internal.remote.ReadRequest;
+import io.rdmo.internal.store.Directory;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+
+/** The connections on which clients read, and which of them holds each reader's place in a ring. Thread-safe. */
+final class RemoteReaders {
+    /** Each has a thread, and one that reads a ring has two. */
+    static final int MAX_CONNECTIONS = 512;
+
+    /** Long enough for a session to notice that its client has just exited. */
+    private static final Duration CHANGEOVER = Duration.ofMillis(200);
+
+    record Place(long target, long generation, String reader) {}
+
+    private record Holder(long ticket, String peer, Runnable evict) {}
+
+    final Directory directory;
+    final ExposedRegions exposedRegions;
+    final Duration lease;
+    final Semaphore connections = new Semaphore(MAX_CONNECTIONS);
+    private final Map<Place, Holder> holders = new HashMap<>();
+
+    RemoteReaders(Directory directory, ExposedRegions exposedRegions, Duration lease) {
+        this.directory = directory;
+        this.exposedRegions = exposedRegions;
+        this.lease = lease;
+    }
+
+    /** Serves a connection on the calling thread, until the client leaves or the thread is interrupted. */
+    void serve(Wire wire) throws IOException {
+        new ReadSession(this, wire).run();
+    }
+
+    /**
+     * Gives the place to a connection until {@link #free}. A reader that has reconnected first evicts its own earlier
+     * connection, whose loss the worker may not have noticed.
+     */
+    synchronized Place take(long target, ReadRequest.Ring request, String peer, Runnable evict) throws IOException {
+        Place place = new Place(target, request.ring().generation(), request.reader());
+        Deadline changeover = Deadline.after(CHANGEOVER);
+        Deadline eviction = Deadline.after(lease);
+        for (Holder holder = holders.get(place); holder != null; holder = holders.get(place)) {
+            Deadline deadline = holder.ticket == request.ticket() ? eviction : changeover;
+            if (deadline.hasPassed()) {
+                String ring = "ring " + request.ring().name();
+                throw new IOException((request.reader().isEmpty()
+                                ? ring + " already has a reader"
+                                : "reader " + request.reader() + " of " + ring + " is in use")
+                        + " (the client at " + holder.peer + ")");
+            } else if (holder.ticket == request.ticket()) {
+                holder.evict.run();
+            }
+            try {
+                TimeUnit.NANOSECONDS.timedWait(this, deadline.leftNanos());
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new InterruptedIOException("the worker is stopping");
+            }
+        }
+        holders.put(place, new Holder(request.ticket(), peer, evict));
+        return place;
+    }
+
+    synchronized void free(Place place) {
+        holders.remove(place);
+        notifyAll();
+    }
+}
