@@ -135,7 +135,8 @@ public final class RemoteReads implements AutoCloseable {
                 || failure instanceof ProtocolException
                 || client.isClosed()
                 || Thread.currentThread().isInterrupted()) {
-            throw new IOException(client.unreachable(failure), failure);
+            boolean isWorkersWord = failure.getCause() instanceof TimeoutException;
+            throw isWorkersWord ? failure : new IOException(client.unreachable(failure), failure);
         }
         LockSupport.parkNanos(pause);
     }

@@ -201,7 +201,12 @@ final class RemoteRingFeed implements RingFeed {
         if (upTo <= released) {
             return;
         } else if (upTo != position && !isRecent(upTo)) {
-            releaseThroughWorker(upTo);
+            try {
+                releaseThroughWorker(upTo);
+            } catch (IllegalArgumentException e) {
+                stream.releaseFailed();
+                throw e;
+            }
             position = Math.max(position, upTo);
         }
         released = upTo;

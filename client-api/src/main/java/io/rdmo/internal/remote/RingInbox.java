@@ -45,6 +45,10 @@ final class RingInbox {
         notifyAll();
     }
 
+    synchronized boolean isAnswered(long number) {
+        return answered == number;
+    }
+
     synchronized void confirm(long released) {
         confirmed = Math.max(confirmed, released);
     }
@@ -62,12 +66,12 @@ final class RingInbox {
     synchronized void connected() {
         outage = null;
         isRefused = false;
-        isStalled = false;
     }
 
     synchronized void disconnected(IOException why, boolean refused) {
         outage = why;
         isRefused = refused;
+        isStalled = false;
         notifyAll();
     }
 

@@ -57,6 +57,9 @@ final class RingStream {
     private volatile long released;
     private volatile long mayHaveReleased;
     private volatile long limit;
+    /** The number of the question whose answer ends the stream. */
+    private volatile long farewell = -1;
+
     private volatile Question question = Question.NONE;
     private volatile boolean isUrgent;
     /** Set by the stream's thread before a long sleep, from which the next release must wake it. */
@@ -140,10 +143,12 @@ final class RingStream {
 
     /** Has the question asked on each connection until another replaces it, and returns its number. */
     long ask(int kind, long argument) {
+        Question next = new Question(kind, question.number + 1, argument);
         if (kind == Progress.RELEASE) {
             mayHaveReleased = argument;
+        } else if (kind == Progress.CLOSE) {
+            farewell = next.number;
         }
-        Question next = new Question(kind, question.number + 1, argument);
         question = next;
         selector.wakeup();
         return next.number;
@@ -152,6 +157,11 @@ final class RingStream {
     /** Keeps the last question from being asked again. */
     void withdraw() {
         question = new Question(Progress.NONE, question.number, 0);
+    }
+
+    /** Notes that the worker has rejected the release that was last asked for. */
+    void releaseFailed() {
+        mayHaveReleased = 0;
     }
 
     void stop() {
@@ -185,7 +195,7 @@ final class RingStream {
     private @Nullable Wire reconnect() throws IOException {
         for (Backoff backoff = new Backoff(); ; ) {
             LockSupport.parkNanos(backoff.nextNanos());
-            if (isStopping) {
+            if (isStopping || inbox.isAnswered(farewell)) {
                 return null;
             }
             try {

@@ -77,6 +77,13 @@ abstract class Contract {
     }
 
     @Nested
+    class InitiatorReads extends InitiatorReadClauses {
+        InitiatorReads() {
+            super(deployment());
+        }
+    }
+
+    @Nested
     class LargePayloads extends LargePayloadClauses {
         LargePayloads() {
             super(deployment());
