@@ -76,7 +76,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
     public long sequence() {
         take();
         try {
-            return session.sequence();
+            return session.confirmedSequence();
         } finally {
             exit();
         }
@@ -86,7 +86,7 @@ public final class Endpoint extends Requests implements AutoCloseable {
     public OptionalLong checkpoint() {
         take();
         try {
-            long checkpoint = session.sink.checkpoint();
+            long checkpoint = session.confirmedCheckpoint();
             return checkpoint == BatchLayout.NO_CHECKPOINT ? OptionalLong.empty() : OptionalLong.of(checkpoint);
         } finally {
             exit();

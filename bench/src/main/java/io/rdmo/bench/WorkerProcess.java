@@ -1,7 +1,6 @@
 package io.rdmo.bench;
 
 import io.rdmo.internal.link.Credentials;
-import io.rdmo.internal.fabric.Port;
 import com.sun.management.ThreadMXBean;
 import io.rdmo.FabricOptions;
 import io.rdmo.internal.link.Address;

@@ -27,6 +27,34 @@ public interface BatchSink {
         AWAITED_FLUSH
     }
 
+    /** A batch that has been written, and may not be in the queue yet. */
+    interface Receipt {
+        /** False for a lone flush, which is sent again for as long as it takes, and has its own answer. */
+        boolean isAwaited();
+
+        long checkpointBefore();
+
+        /** Any thread may call it. */
+        boolean isQueued();
+
+        /**
+         * Waits until the batch is queued or turned away, and returns the nanoseconds since it was written. Another
+         * thread may use the sink meanwhile.
+         *
+         * @param spentNanos how much of the timeout the call had spent before the write
+         */
+        long await(Duration timeout, long spentNanos);
+
+        /**
+         * @throws UnknownOutcome if the batch may or may not be in the queue: call {@link #abandon}
+         * @throws IOException if it is not in the queue, and it and all later batches are now as if never written
+         */
+        void requireQueued(Duration timeout) throws IOException;
+
+        /** Ends the wait for a batch that an earlier receipt's failure has taken back. Call it before the next write. */
+        void markRetracted();
+    }
+
     /** Below this size, a copy costs less than the round trip that a loan must wait for. */
     int SMALLEST_LOAN_BYTES = 256 << 10;
 
@@ -84,19 +112,21 @@ public interface BatchSink {
     /** Seals and writes a reserved batch. If this throws, the outcome is unknown: call {@link #abandon}. */
     void write(BatchWriter batch, long checkpoint, @Nullable Loan loan, Ending ending);
 
-    /**
-     * Called after {@link #write}. Waits until the batch is in the queue, and returns the nanoseconds waited.
-     *
-     * @param spentNanos how much of the timeout the call has already spent
-     * @throws UnknownOutcome if the batch may or may not be in the queue: call {@link #abandon}
-     * @throws IOException if the batch is not in the queue, and is now as if it had never been written
-     */
-    default long awaitQueued(Duration timeout, long spentNanos) throws IOException {
-        return 0;
+    /** The receipt of the batch that was just written, or null if the caller need not wait for the queue. */
+    default @Nullable Receipt receipt() {
+        return null;
     }
 
-    /** From now on {@link #awaitQueued} returns at once, though the batch may be only in this process's memory. */
+    /** From now on there are no receipts, though a batch may be only in this process's memory. */
     default void pipeline() {}
+
+    /** From now on each batch has a receipt of its own, so that further batches can be written while it is awaited. */
+    default void share() {}
+
+    /** Whether a batch that is written now would be on its way at once. */
+    default boolean isConnected() {
+        return true;
+    }
 
     /** Throws if no answer can come any more. */
     boolean awaitApplied(long sequence, long nanos) throws IOException;

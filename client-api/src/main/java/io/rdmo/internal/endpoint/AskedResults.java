@@ -19,6 +19,10 @@ public final class AskedResults {
         asked.addAll(other.asked);
     }
 
+    List<PendingResult> copy() {
+        return asked.isEmpty() ? List.of() : List.copyOf(asked);
+    }
+
     /** Takes back the result that was added last, with its request. */
     void removeLast() {
         asked.removeLast();

@@ -54,6 +54,10 @@ public final class EndpointSession {
     /** Whether a fence was waiting when the batch began. Such a fence survives if the batch is discarded. */
     private boolean startedFenced;
 
+    /** On a shared endpoint, the batches whose callers wait for the worker once they have given up the lock. */
+    @Nullable
+    UnconfirmedBatches unconfirmed;
+
     /** Tells the {@code Rdmo} that the endpoint has been closed. */
     public Runnable onClose = () -> {};
 
@@ -272,7 +276,13 @@ public final class EndpointSession {
         try {
             asked.claim(sequence);
             sink.write(batch, checkpoint, loan, ending);
-            spentNanos += sink.awaitQueued(timeout, spentNanos);
+            BatchSink.Receipt receipt = sink.receipt();
+            if (receipt != null && unconfirmed != null) {
+                unconfirmed.add(receipt, sequence, lastSequence, asked.copy(), timeout, spentNanos);
+            } else if (receipt != null && receipt.isAwaited()) {
+                spentNanos += receipt.await(timeout, spentNanos);
+                receipt.requireQueued(timeout);
+            }
         } catch (UnknownOutcome e) {
             throw fail("", e, lastSequence);
         } catch (IOException e) {
@@ -292,6 +302,23 @@ public final class EndpointSession {
         startedFenced = batch.isFenceWaiting();
         sequence = sink.sequence();
         return spentNanos;
+    }
+
+    /** Goes on from where the sink is, after the sink has retracted batches that had counted as enqueued. */
+    void rewind() {
+        sequence = sink.sequence();
+        checkpoint = sink.checkpoint();
+    }
+
+    /** The last sequence that is in the queue or, if the endpoint pipelines, has been accepted. */
+    public long confirmedSequence() {
+        UnconfirmedBatches.Batch oldest = unconfirmed == null ? null : unconfirmed.oldestAwaited();
+        return oldest == null ? sequence : oldest.sequenceBefore;
+    }
+
+    public long confirmedCheckpoint() {
+        UnconfirmedBatches.Batch oldest = unconfirmed == null ? null : unconfirmed.oldestAwaited();
+        return oldest == null ? sink.checkpoint() : oldest.receipt.checkpointBefore();
     }
 
     /** Ends the endpoint after a call through the open run failed. The call would have had {@code callSequence}. */
@@ -395,7 +422,7 @@ public final class EndpointSession {
     }
 
     /** The endpoint must send nothing more, so that the sequence which the next writer finds is final. */
-    private RuntimeException fail(String context, Throwable cause, long lastSequence) {
+    RuntimeException fail(String context, Throwable cause, long lastSequence) {
         owner.end();
         onClose.run();
         results.close();
@@ -407,7 +434,7 @@ public final class EndpointSession {
         return unknown(context, cause, lastSequence);
     }
 
-    private RuntimeException unknown(String context, Throwable cause, long lastSequence) {
+    RuntimeException unknown(String context, Throwable cause, long lastSequence) {
         return errors.unknownOutcome(
                 context + explain(cause)
                         + "; the endpoint is closed: open it again, and its sequence or checkpoint shows"

@@ -99,6 +99,11 @@ public final class FlushAnswers {
         }
     }
 
+    /** Called when the requests after that sequence have been taken back, so that other requests take their sequences. */
+    void rewindTo(long sequence) {
+        ownTold = Math.min(ownTold, sequence);
+    }
+
     /** The worker lets a fenced request pass a refusal that any thread's flush reported, so check for this thread. */
     void requireFenceUnbroken() {
         Ledger.Entry refused = history != null && ownTold < sink.told() ? history.between(ownTold, sink.told()) : null;

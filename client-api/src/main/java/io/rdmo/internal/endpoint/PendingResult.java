@@ -1,5 +1,6 @@
 package io.rdmo.internal.endpoint;
 
+import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.store.Waits;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.CompletableFuture;
@@ -71,6 +72,13 @@ public final class PendingResult {
     void enqueued(long given) {
         sequence = given;
         STATE.lazySet(this, ENQUEUED);
+    }
+
+    /** Undoes {@link #enqueued} and frees the stored claim, for a batch that is taken back. The slot stays reserved. */
+    void retract() {
+        if (STATE.compareAndSet(this, ENQUEUED, RESERVED)) {
+            results.claim(slot, ResultTable.FREE);
+        }
     }
 
     void watchIfWanted() {

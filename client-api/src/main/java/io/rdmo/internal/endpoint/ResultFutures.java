@@ -48,7 +48,8 @@ final class ResultFutures {
             long seen = results.knownApplied();
             if (oldest.result.isDone()) {
                 oldest.result.arrive();
-            } else if (awaitProgress(oldest, seen)) {
+            } else if (oldest.result.sequence() == oldest.sequence && awaitProgress(oldest, seen)) {
+                // A result whose batch has been taken back is watched again once it is enqueued or discarded.
                 putBack(oldest);
             }
         }

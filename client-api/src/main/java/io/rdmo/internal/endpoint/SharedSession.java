@@ -1,5 +1,7 @@
 package io.rdmo.internal.endpoint;
 
+import java.util.Objects;
+import io.rdmo.internal.backend.UnknownOutcome;
 import org.jspecify.annotations.Nullable;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Ledger;
@@ -14,7 +16,8 @@ import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Lets many threads use one {@link EndpointSession}. A call holds the lock while it writes, never while it waits for
- * room in the backlog or for a flush. Each thread's fence, batch and flush answers are in its {@link ThreadState}.
+ * room in the backlog, for a remote worker to queue its batch, or for a flush.
+ * Each thread's fence, batch and flush answers are in its {@link ThreadState}.
  */
 public final class SharedSession {
     /** Returned in place of a sequence by a call that may not wait, if the backlog has no room. */
@@ -47,6 +50,10 @@ public final class SharedSession {
     // Guarded by the lock.
     private final Map<Thread, ThreadState> threads = new WeakHashMap<>();
     private final Ledger refusals = new Ledger();
+    private final UnconfirmedBatches unconfirmed = new UnconfirmedBatches();
+
+    /** Whether the call that has the lock has used up its thread's fence, which returns if the call is taken back. */
+    private boolean usedFence;
 
     /** The thread that has the lock, or had it last. */
     private ThreadState thread;
@@ -56,6 +63,8 @@ public final class SharedSession {
         flushWaiters = new FlushWaiters(session.sink);
         batches = new BatchPool(() -> new SharedBatch(this, session.name()));
         thread = findThread();
+        session.unconfirmed = unconfirmed;
+        session.sink.share();
         session.results.isShared = true;
         session.results.watcher = (sequence, nanos) -> {
             lock.endSlice();
@@ -98,11 +107,46 @@ public final class SharedSession {
         return found;
     }
 
+    /** Gives up the lock. Then waits until the call's batch is queued, if a remote worker has yet to confirm that. */
     public void exit() {
         if (thread.isFenceWaiting) {
             session.dropFence();
         }
+        UnconfirmedBatches.Batch own = unconfirmed.takeFresh(thread);
+        boolean hasUsedFence = usedFence;
+        usedFence = false;
         lock.unlock();
+        if (own != null) {
+            lock.endSlice();
+            own.receipt.await(own.timeout, own.spentNanos);
+            if (!own.receipt.isQueued()) {
+                settle(own, hasUsedFence);
+            }
+        }
+    }
+
+    /** Throws what became of a batch whose wait has ended, unless the worker has confirmed it after all. */
+    private void settle(UnconfirmedBatches.Batch own, boolean hasUsedFence) {
+        lock.lock(Long.MAX_VALUE);
+        try {
+            if (own.failure == null) {
+                own.receipt.requireQueued(own.timeout);
+                return;
+            }
+        } catch (UnknownOutcome e) {
+            throw isClosed ? session.unknown("", e, own.lastSequence) : session.fail("", e, own.lastSequence);
+        } catch (IOException e) {
+            unconfirmed.retractFrom(own, e);
+            session.rewind();
+            for (ThreadState each : threads.values()) {
+                each.flushes.rewindTo(session.sequence());
+                each.lastSequence = Math.min(each.lastSequence, session.sequence());
+            }
+        } finally {
+            lock.unlock();
+        }
+        Objects.requireNonNull(own.caller).isFenceWaiting |= hasUsedFence;
+        throw session.notEnqueued(Objects.requireNonNull(own.failure));
     }
 
     /** Takes the lock for one request. Returns false, unlocked, if there is no room and the caller may not wait. */
@@ -147,6 +191,7 @@ public final class SharedSession {
 
     public void enqueued() {
         thread.lastSequence = session.sequence();
+        usedFence = thread.isFenceWaiting;
         thread.isFenceWaiting = false;
     }
 
@@ -174,7 +219,9 @@ public final class SharedSession {
     private boolean keepLockIfRoom(long bytes, long othersBytes) {
         boolean hasRoom = false;
         try {
-            hasRoom = session.hasRoom(bytes, othersBytes);
+            // Without a link, one batch waits alone, so that its caller's timeout or interrupt fails no other call.
+            hasRoom = (unconfirmed.oldestAwaited() == null || session.sink.isConnected())
+                    && session.hasRoom(bytes, othersBytes);
             return hasRoom;
         } finally {
             if (!hasRoom) {
@@ -235,6 +282,9 @@ public final class SharedSession {
     private long enqueueFlush(Duration timeout, boolean isAwaited, @Nullable FlushTerms terms) {
         thread.lastSequence = session.enqueueFlush(timeout, isAwaited, terms);
         thread.flushes.started(thread.lastSequence);
+        if (!thread.retractedFlushes.isEmpty()) {
+            thread.retractedFlushes.remove(thread.lastSequence);
+        }
         return thread.lastSequence;
     }
 
@@ -271,6 +321,10 @@ public final class SharedSession {
         try {
             if (isClosed) {
                 throw session.closedUnder(flush);
+            }
+            IOException retraction = thread.retractedFlushes.isEmpty() ? null : thread.retractedFlushes.get(flush);
+            if (retraction != null) {
+                throw session.notEnqueued(retraction);
             }
             return thread.flushes.tryAnswer(flush, 0);
         } finally {
@@ -320,6 +374,8 @@ public final class SharedSession {
                 enqueueFlush(timeout, false, terms);
             } else if (!session.isBatchEmpty()) {
                 thread.lastSequence = session.enqueue();
+            } else {
+                return session.confirmedSequence();
             }
             return session.sequence();
         } catch (RuntimeException e) {

@@ -1,5 +1,8 @@
 package io.rdmo.internal.endpoint;
 
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A shared endpoint's state for one thread. Holds no reference to the thread, so both can be collected. */
@@ -15,6 +18,9 @@ final class ThreadState {
 
     /** The sequence of the thread's last request. Guarded by the endpoint's lock. */
     long lastSequence;
+
+    /** Why each of the thread's flushes was taken back while the thread waited for its answer. Guarded likewise. */
+    final Map<Long, IOException> retractedFlushes = new HashMap<>();
 
     ThreadState(FlushAnswers flushes) {
         this.flushes = flushes;

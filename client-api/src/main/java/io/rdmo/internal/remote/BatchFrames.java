@@ -12,7 +12,6 @@ import java.io.IOException;
  * BATCH     writer  a sealed batch. PROGRESS follows once it has run, or after a moment
  * AWAITED   writer  a sealed batch whose caller waits only until it is queued. PROGRESS follows at once
  * STARTED   writer  a sealed batch that ends with a flush. PROGRESS follows at once, and again once it has run
- * LOAN      writer  u64 remote address, u64 key, u64 length, u64 place; the batch, less the bytes to read by RMA
  * TOLD      writer  u64 sequence up to which the writer knows of every refusal
  * CLAIMS    writer  u32 slot, u64 sequence or 0; for each slot of the results that it has claimed or freed
  * CLOSE     writer  u64 as in TOLD, and its {@link Open}, by which a later link ends the lease too
@@ -30,7 +29,6 @@ import java.io.IOException;
 public final class BatchFrames {
     public static final int OPEN = 1;
     public static final int BATCH = 2;
-    public static final int LOAN = 3;
     public static final int TOLD = 4;
     public static final int CLOSE = 5;
     public static final int OPENED = 6;
@@ -47,7 +45,6 @@ public final class BatchFrames {
 
     public static final long UNKNOWN_VOLUME = -1;
 
-    public static final int LOAN_HEADER_BYTES = 32;
     public static final int PROGRESS_BYTES = 32;
 
     /** The most that a writer holds of batches that the worker has not queued, unless a single batch is larger. */

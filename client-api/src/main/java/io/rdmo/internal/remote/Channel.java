@@ -1,5 +1,9 @@
 package io.rdmo.internal.remote;
 
+import java.util.ArrayDeque;
+import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.backend.BatchSink;
+import java.util.Queue;
 import io.rdmo.internal.link.ByteQueue;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Frame;
@@ -16,7 +20,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * One endpoint's side of {@link BatchFrames}. The channel holds each batch until the worker has queued it. On each
  * reopening, the worker says how far its queue goes, and the channel sends the rest. An ended channel stays until the
- * worker has released the endpoint, over however many links. Guarded by the {@link Uplink}'s lock.
+ * worker has released the endpoint, over however many links. 
+ *
+ * <p>The writer and the link's owner share a channel under its monitor, which neither holds while it waits. The
+ * volatile fields are for the conditions that waiting threads test.
  */
 final class Channel {
     private static final Duration RETRY = Duration.ofSeconds(1);
@@ -31,50 +38,55 @@ final class Channel {
         GONE
     }
 
+    /** A batch whose memory the link may read until the worker has queued that volume. */
+    private record LentBatch(long volume, Link.Lent memory) {}
+
     private final Channels channels;
-    private final ByteQueue held = new ByteQueue();
+    private final HeldBatches held = new HeldBatches();
+    private final Queue<LentBatch> lent = new ArrayDeque<>();
     private final BatchCursor header = new BatchCursor();
     private BatchFrames.Open open;
 
-    /** How many of the held bytes this link has been given. */
-    private int sentBytes;
+    /** The payload of the newest batch, if it is still in the memory of a caller, who waits until it is queued. */
+    private BatchSink.@Nullable Loan loan;
 
     private long toldSent;
-    private Deadline retry = Deadline.after(Duration.ZERO);
-    private State state = State.UNKNOWN;
+    private volatile Deadline retry = Deadline.after(Duration.ZERO);
+    private volatile State state = State.UNKNOWN;
 
     /** No batch beyond this volume can be in the worker's queue, or get there unless the batch is sent again. */
-    private long sentVolume;
+    private volatile long sentVolume;
 
     final Ledger ledger = new Ledger();
     final ChannelResults results = new ChannelResults();
 
-    /** Whether the channel has stopped taking and sending batches. The writer reads this flag without the lock. */
+    /** Whether the channel has stopped taking and sending batches. */
     volatile boolean hasEnded;
 
-    /** The type of frame for the newest batch, which tells the worker what the caller waits for. */
-    int newestType = BatchFrames.BATCH;
+    /** Whether the worker's queue has lost batches that the worker had confirmed. */
+    boolean hasLostQueued;
 
     /** How many SHUT frames the worker has sent. */
-    int shuts;
+    volatile int shuts;
 
     long number;
+
+    /** Guarded by the monitor of {@link Channels}. */
     boolean hasTurn;
 
     /** Why the worker last shut the channel, or why the channel has ended. */
-    @Nullable
-    String trouble;
+    volatile @Nullable String trouble;
 
     long id;
-    long sequence;
-    long volume;
     long checkpoint;
     long told;
     long queuedSequence;
-    long queuedVolume;
-    long appliedSequence;
-    long appliedVolume;
-    long backlogLimit;
+    volatile long sequence;
+    volatile long volume;
+    volatile long queuedVolume;
+    volatile long appliedSequence;
+    volatile long appliedVolume;
+    volatile long backlogLimit;
 
     Channel(Channels channels, BatchFrames.Open open) {
         this.channels = channels;
@@ -86,52 +98,59 @@ final class Channel {
         return open.returning();
     }
 
-    int heldBytes() {
-        return held.size();
-    }
-
-    /** Whether a frame that is sent now follows all the channel's batches. */
-    boolean isCaughtUp() {
-        return state == State.OPEN && !hasEnded && sentBytes == held.size();
+    boolean isOpen() {
+        return state == State.OPEN;
     }
 
     boolean isGone() {
         return state == State.GONE;
     }
 
-    /** Notes that the newest batch has been sent as a loan. */
-    void lent() {
-        sentVolume = volume;
+    /** Whether a batch beyond that volume may be in the worker's queue, or on its way there. */
+    boolean hasSentBeyond(long volumeBefore) {
+        return sentVolume > volumeBefore;
     }
 
-    /** Whether the newest batch may be in the worker's queue, or on its way there. */
-    boolean isInDoubt() {
-        return sentVolume >= volume;
+    /** Whether the current link may still read a batch's memory. */
+    synchronized boolean isLending() {
+        return !lent.isEmpty();
     }
 
-    /** Whether the worker has confirmed every batch that can be in its queue. */
-    boolean isNothingInDoubt() {
-        return sentVolume == queuedVolume;
-    }
-
-    /** Forgets the newest batch, which has that length and is not in doubt. */
-    void retract(int length) {
-        volume -= length;
-        if (!hasEnded) {
-            held.retract(length);
-            sentBytes = Math.min(sentBytes, held.size());
-            channels.countHolding(held.size() == 0 ? -1 : 0);
+    /** Forgets the batches beyond that volume, none of which is in doubt. The caller holds the monitor. */
+    void retractTo(long keptVolume) {
+        volume = keptVolume;
+        loan = null;
+        if (!hasEnded && !held.isEmpty()) {
+            held.keepWhile(batch -> read(batch).volumeAfter() <= keptVolume);
+            countIfEmpty();
         }
     }
 
-    void hold(MemorySegment batch, int length) {
-        channels.countHolding(held.size() == 0 ? 1 : 0);
-        held.add(batch, 0, length);
-        channels.wantsTurn(this);
+    private void countIfEmpty() {
+        if (held.isEmpty()) {
+            channels.holdsNoMore();
+        }
+    }
+
+    /** Adds a batch, and returns its offset in {@link #heldBytes}. The caller fills it before it leaves the monitor. */
+    int hold(int type, int length) {
+        boolean isFirst = held.isEmpty();
+        int batch = held.add(type, length);
+        channels.holdsMore(this, isFirst);
+        return batch;
+    }
+
+    MemorySegment heldBytes() {
+        return held.bytes();
+    }
+
+    /** Notes that the newest batch is held without this payload. The caller holds the monitor. */
+    void borrow(BatchSink.Loan payload) {
+        loan = payload;
     }
 
     /** Returns whether there was a frame to send. */
-    boolean sendOne(Link link) {
+    synchronized boolean sendOne(Link link) {
         if (state == State.CLOSING || state == State.GONE) {
             return false;
         } else if (hasEnded) {
@@ -148,13 +167,9 @@ final class Channel {
             state = State.OPENING;
         } else if (state != State.OPEN) {
             return false;
-        } else if (sentBytes < held.size()) {
+        } else if (held.hasUnsent()) {
             results.send(link, number, sequence);
-            int length = read(sentBytes);
-            sentVolume = header.volumeAfter();
-            int type = sentVolume == volume ? newestType : BatchFrames.BATCH;
-            link.send(type, number, held.bytes(), (long) held.start() + sentBytes, length);
-            sentBytes += length;
+            sendBatch(link, held.takeUnsent());
         } else if (toldSent < told) {
             link.send(BatchFrames.TOLD, number, new Message().put(told));
             toldSent = told;
@@ -164,13 +179,39 @@ final class Channel {
         return true;
     }
 
-    /** Reads the header of the batch that starts at that offset in the held bytes, and returns the batch's length. */
-    private int read(int offset) {
-        header.open(held.bytes(), (long) held.start() + offset, 0);
-        return (int) (header.volumeAfter() - header.volumeBefore());
+    private void sendBatch(Link link, int batch) {
+        int type = held.type(batch);
+        int length = held.length(batch);
+        sentVolume = read(batch).volumeAfter();
+        if (loan != null && sentVolume == volume) {
+            lend(link, type, held.bytes().asSlice(batch, length), loan.place(), loan.payload());
+        } else if (length >= link.smallestLoan()) {
+            int head = BatchLayout.HEADER_BYTES;
+            lend(link, type, held.bytes().asSlice(batch, head), head, held.bytes().asSlice(batch + head, length - head));
+        } else {
+            link.send(type, number, held.bytes(), batch, length);
+        }
     }
 
-    void hear(Frame frame) throws IOException {
+    private void lend(Link link, int type, MemorySegment around, int place, MemorySegment payload) {
+        lent.add(new LentBatch(sentVolume, link.lend(type, number, around, place, payload)));
+    }
+
+    private void endLoansThrough(long theirVolume) {
+        while (!lent.isEmpty() && lent.element().volume <= theirVolume) {
+            lent.remove().memory.close();
+        }
+        if (hasEnded && lent.isEmpty()) {
+            held.close();
+        }
+    }
+
+    private BatchCursor read(int batch) {
+        header.open(held.bytes(), batch, 0);
+        return header;
+    }
+
+    synchronized void hear(Frame frame) throws IOException {
         if (hasEnded && frame.type() != BatchFrames.CLOSED) {
             return;
         }
@@ -180,7 +221,10 @@ final class Channel {
             case BatchFrames.CLAIMS -> results.hearClaims(frame, wasOpened());
             case BatchFrames.ANSWERS -> results.hearAnswers(frame);
             case BatchFrames.SHUT -> shut(frame.message());
-            case BatchFrames.CLOSED -> remove("it is closed");
+            case BatchFrames.CLOSED -> {
+                endLoansThrough(Long.MAX_VALUE);
+                remove("it is closed");
+            }
             default -> throw frame.unexpected();
         }
     }
@@ -199,9 +243,10 @@ final class Channel {
             toldSent = told;
             open = open.asReturning();
         } else if (theirVolume < queuedVolume || theirVolume > volume) {
+            hasLostQueued = theirVolume < queuedVolume;
+            queuedVolume = Math.min(queuedVolume, theirVolume);
             end("the worker's queue of " + open + " ends at request " + theirSequence + ", and had reached "
                     + queuedSequence + ": its host has lost power, or the queue is damaged");
-            queuedVolume = Math.min(queuedVolume, theirVolume);
             queuedSequence = Math.min(queuedSequence, theirSequence);
             return;
         } else {
@@ -211,13 +256,12 @@ final class Channel {
         trouble = null;
         forgetThrough(theirVolume);
         sentVolume = theirVolume;
-        sentBytes = 0;
+        held.rewind();
         channels.wantsTurn(this);
     }
 
     private void progressed(Frame frame) throws IOException {
         forgetThrough(frame.number(0));
-        appliedSequence = frame.number(8);
         appliedVolume = frame.number(16);
         backlogLimit = frame.number(24);
         if (frame.length() > BatchFrames.PROGRESS_BYTES) {
@@ -230,32 +274,34 @@ final class Channel {
             }
             ledger.read(stored, 0);
         }
+        appliedSequence = frame.number(8);
     }
 
     private void forgetThrough(long theirVolume) {
-        queuedVolume = theirVolume;
-        while (held.size() > 0) {
-            int length = read(0);
-            if (header.volumeAfter() > theirVolume) {
-                return;
-            }
+        endLoansThrough(theirVolume);
+        while (!held.isEmpty() && read(held.oldest()).volumeAfter() <= theirVolume) {
             queuedSequence = header.lastSequence();
-            held.remove(length);
-            sentBytes = Math.max(0, sentBytes - length);
-            channels.countHolding(held.size() == 0 ? -1 : 0);
+            held.removeOldest();
+            countIfEmpty();
         }
-        queuedSequence = theirVolume == volume ? sequence : queuedSequence;
+        if (theirVolume >= volume) {
+            queuedSequence = sequence;
+            loan = null;
+        }
+        // Tells a caller that its payload is its own again.
+        queuedVolume = theirVolume;
     }
 
     private void shut(Message answer) throws IOException {
         boolean forGood = answer.flag();
         trouble = answer.text();
         long theirVolume = answer.number();
-        shuts++;
+        endLoansThrough(Long.MAX_VALUE);
         if (theirVolume >= queuedVolume && theirVolume <= volume) {
             forgetThrough(theirVolume);
             sentVolume = theirVolume;
         }
+        shuts++;
         if (forGood || !wasOpened()) {
             remove(trouble);
         } else {
@@ -270,7 +316,11 @@ final class Channel {
     }
 
     /** Called when the link is lost. */
-    void restart() {
+    synchronized void restart() {
+        endLoansThrough(Long.MAX_VALUE);
+        if (isGone()) {
+            return;
+        }
         state = State.UNKNOWN;
         retry = Deadline.after(Duration.ZERO);
         toldSent = 0;
@@ -278,7 +328,7 @@ final class Channel {
     }
 
     /** Frees the held batches, and asks the worker to release the endpoint if the worker may have opened it. */
-    void end(String why) {
+    synchronized void end(String why) {
         if (number == 0) {
             remove(why);
         } else if (!hasEnded) {
@@ -295,10 +345,14 @@ final class Channel {
 
     private void stop(String why) {
         if (!hasEnded) {
-            hasEnded = true;
             trouble = why;
-            channels.countHolding(held.size() > 0 ? -1 : 0);
-            held.close();
+            hasEnded = true;
+            loan = null;
+            if (!held.isEmpty()) {
+                channels.holdsNoMore();
+            }
+            // Frees the batches now, unless the link may still read some.
+            endLoansThrough(-1);
         }
     }
 }

@@ -9,7 +9,7 @@ import java.net.ProtocolException;
 import io.rdmo.internal.request.ResultTable;
 /**
  * A remote writer's copy of its endpoint's results. Claims go to the worker ahead of their batches, and answers come
- * back ahead of the progress that covers them. Any thread may claim or free a slot without the {@link Uplink}'s lock, so
+ * back ahead of the progress that covers them. Any thread may claim or free a slot without the {@link Channel}'s monitor, so
  * this object's monitor guards its state.
  */
 final class ChannelResults {

@@ -1,5 +1,6 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.link.MemoryKey;
 import io.rdmo.internal.backend.TargetBackend;
 import io.rdmo.internal.backend.UnknownOutcome;
 import io.rdmo.internal.fabric.Access;
@@ -40,7 +41,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps one region's memory exposed, from a thread of its own, so that the application may sleep. */
 public final class Exposer implements AutoCloseable {
-    private record RegisteredLink(Link link, Registration registered) {}
+    private record RegisteredLink(Link link, MemoryKey key) {}
 
     private record Session(Link link, int generation) {}
 
@@ -139,12 +140,8 @@ public final class Exposer implements AutoCloseable {
         Wire wire = Purpose.MEMORY.dial(client.worker, client.settings, deadline);
         Link link = LinkSetup.dial(wire, client.settings, Role.SERVES_MEMORY, deadline);
         try {
-            return new RegisteredLink(link, link.adapter().register(memory.bytes(), Access.REMOTE_READ_WRITE));
-        } catch (FabricException e) {
-            link.close();
-            throw new Denied(e.getMessage()
-                    + "; on an RDMA device the region must fit under ulimit -l, and a file must be on tmpfs");
-        } catch (RuntimeException e) {
+            return new RegisteredLink(link, link.expose(memory.bytes()));
+        } catch (IOException | RuntimeException e) {
             link.close();
             throw e;
         }
@@ -163,8 +160,8 @@ public final class Exposer implements AutoCloseable {
                     home,
                     ticket,
                     generation,
-                    opened.registered.remoteAddress(),
-                    opened.registered.key(),
+                    opened.key.address(),
+                    opened.key.key(),
                     doubt());
             link.send(ExposeFrame.FRAME, 0, exposeFrame.toMessage());
             Message answer = Answer.open(awaitAnswer(link, deadline));

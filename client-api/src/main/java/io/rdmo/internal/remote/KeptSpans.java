@@ -1,5 +1,7 @@
 package io.rdmo.internal.remote;
 
+import java.util.ArrayDeque;
+import java.util.Queue;
 import io.rdmo.internal.fabric.Access;
 import io.rdmo.internal.fabric.CachedSpan;
 import io.rdmo.internal.fabric.Registration;
@@ -10,14 +12,12 @@ import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The spans that callers keep, which outlive each link's registrations. Guarded by the {@link Uplink}'s lock. */
+/** The spans that callers keep, which outlive each link's registrations. Only the {@link Uplink}'s owner uses it. */
 final class KeptSpans {
     /** The span of one call of {@code keep}. Compared by identity, since two calls may keep the same memory. */
     static final class Span {
         final MemorySegment memory;
-
-        @Nullable
-        CachedSpan onLink;
+        Link.Lent onLink = Link.Lent.NOTHING;
 
         Span(MemorySegment memory) {
             this.memory = memory;
@@ -26,28 +26,33 @@ final class KeptSpans {
 
     private final Set<Span> spans = new HashSet<>();
 
+    /** The spans that the current link does not know yet. */
+    private final Queue<Span> fresh = new ArrayDeque<>();
+
     void add(Span span) {
         spans.add(span);
+        fresh.add(span);
     }
 
     void remove(Span span) {
-        if (spans.remove(span) && span.onLink != null) {
+        fresh.remove(span);
+        if (spans.remove(span)) {
             span.onLink.close();
         }
     }
 
-    /** Lets the worker read a payload, through a span's registration if one contains it. */
-    Registration register(Link link, MemorySegment payload) throws IOException {
-        for (Span span : spans) {
-            if (span.onLink == null && span.memory.scope().isAlive()) {
-                span.onLink = link.adapter().keep(span.memory, Access.REMOTE_READ);
+    void keepOn(Link link) {
+        for (Span span; (span = fresh.poll()) != null; ) {
+            if (span.memory.scope().isAlive()) {
+                span.onLink = link.keep(span.memory);
             }
         }
-        return link.adapter().register(payload, Access.REMOTE_READ);
     }
 
     /** Called when the link has been closed. */
     void forget() {
-        spans.forEach(span -> span.onLink = null);
+        spans.forEach(span -> span.onLink = Link.Lent.NOTHING);
+        fresh.clear();
+        fresh.addAll(spans);
     }
 }

@@ -29,7 +29,7 @@ public enum Purpose {
         }
     }
 
-    public static Purpose read(Wire wire, Deadline deadline) throws IOException {
-        return values()[wire.receive(Long.BYTES, deadline).number(0, values().length - 1)];
+    public static Purpose read(Message first) throws IOException {
+        return values()[first.number(0, values().length - 1)];
     }
 }

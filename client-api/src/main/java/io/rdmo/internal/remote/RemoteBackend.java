@@ -66,17 +66,8 @@ public final class RemoteBackend implements Backend {
     @Override
     public Runnable keep(MemorySegment memory) {
         KeptSpans.Span span = new KeptSpans.Span(memory);
-        locked(() -> uplink.spans.add(span));
-        return () -> locked(() -> uplink.spans.remove(span));
-    }
-
-    private void locked(Runnable change) {
-        uplink.enter();
-        try {
-            change.run();
-        } finally {
-            uplink.exit();
-        }
+        uplink.runAsOwner(() -> uplink.spans.add(span));
+        return () -> uplink.runAsOwner(() -> uplink.spans.remove(span));
     }
 
     synchronized Exposer adopt(Exposer exposer) {

@@ -1,7 +1,9 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.backend.ResultSlots;
-import static io.rdmo.internal.memory.Layouts.I64;
+import static io.rdmo.internal.memory.Layouts.I8;
 
 import io.rdmo.internal.backend.BatchSink;
 import io.rdmo.internal.backend.LockedQueue;
@@ -22,11 +24,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** An endpoint at a remote worker. Each wait and write runs under the {@link Uplink}'s lock. */
+/** An endpoint at a remote worker. The writer leaves its batches in its {@link Channel}, for the link's owner. */
 final class RemoteBatchSink implements BatchSink {
-    /** A loan that takes longer than this is copied instead, so that a failing link does not block the caller. */
-    private static final long LOAN_NANOS = TimeUnit.SECONDS.toNanos(5);
-
     /** Once all batches are queued, closing waits only this long. After that, the lease's expiry frees the endpoint. */
     private static final long PARTING_NANOS = TimeUnit.SECONDS.toNanos(2);
 
@@ -40,25 +39,16 @@ final class RemoteBatchSink implements BatchSink {
     private final Ledger ledger = new Ledger();
     private final BooleanSupplier isApplied = this::isApplied;
     private final BooleanSupplier hasRoom = this::hasRoomOrEnded;
-    private final BooleanSupplier isDecided = this::isDecided;
     private boolean pipelines;
+    private boolean isShared;
     private long awaited;
-    private int wanted;
-
-    /** How many bytes may be written before the lock must be taken to check the room again. */
-    private long room;
+    private volatile int wanted;
 
     /** The batches up to this volume hold the caller's data. Any later batch is a flush, which changes nothing. */
-    private long keptVolume;
+    private volatile long keptVolume;
 
-    // The newest batch, and the channel's state before it, kept while the batch may have to be retracted.
-    private boolean mustConfirm;
-    private int newestLength;
-    private long writtenAt;
-    private long sequenceBefore;
-    private long checkpointBefore;
-    private long keptVolumeBefore;
-    private int shutsBefore;
+    /** The receipt of the newest batch. An endpoint that is not shared uses the same one again. */
+    private BatchReceipt newest = new BatchReceipt();
 
     private RemoteBatchSink(Uplink uplink, BatchFrames.Open open) {
         this.uplink = uplink;
@@ -68,18 +58,12 @@ final class RemoteBatchSink implements BatchSink {
 
     static RemoteBatchSink open(Uplink uplink, BatchFrames.Open open) throws IOException {
         RemoteBatchSink sink = new RemoteBatchSink(uplink, open);
-        uplink.enter();
-        try {
-            sink.awaitOpening();
-            return sink;
-        } finally {
-            uplink.exit();
-        }
+        sink.awaitOpening();
+        return sink;
     }
 
     private void awaitOpening() throws IOException {
-        uplink.need();
-        uplink.channels.add(channel);
+        uplink.add(channel);
         Duration patience = uplink.client.settings.patience();
         uplink.await(() -> isReady() || hasEnded() || uplink.problem() instanceof Denied, patience.toNanos());
         if (!isReady()) {
@@ -103,7 +87,7 @@ final class RemoteBatchSink implements BatchSink {
     /** Ends the channel and tells the worker, which may have opened the endpoint for this writer. */
     private void giveUp(String why) {
         channel.end(why);
-        uplink.pump(0);
+        uplink.drive();
     }
 
     @Override
@@ -123,17 +107,18 @@ final class RemoteBatchSink implements BatchSink {
 
     @Override
     public boolean hasRoom(int length) {
-        return length <= room && !hasEnded();
+        return length <= findRoom();
     }
 
     /** A batch that is larger than a limit is accepted once no other batch counts against that limit. */
     private long findRoom() {
         long backlog = channel.volume - channel.appliedVolume;
+        long held = channel.volume - channel.queuedVolume;
         return hasEnded()
                 ? -1
                 : Math.min(
                         backlog == 0 ? Long.MAX_VALUE : channel.backlogLimit - backlog,
-                        channel.heldBytes() == 0 ? Long.MAX_VALUE : BatchFrames.MAX_HELD_BYTES - channel.heldBytes());
+                        held == 0 ? Long.MAX_VALUE : BatchFrames.MAX_HELD_BYTES - held);
     }
 
     private boolean hasRoomOrEnded() {
@@ -143,16 +128,12 @@ final class RemoteBatchSink implements BatchSink {
     @Override
     public boolean awaitRoom(int length, long nanos) throws IOException {
         wanted = length;
-        uplink.enter();
-        try {
-            boolean found = uplink.await(hasRoom, Math.max(0, nanos));
-            if (hasEnded()) {
-                throw isAllQueued() ? endedForGood() : new UnknownOutcome(ending(), null);
-            }
-            return found;
-        } finally {
-            uplink.exit();
+        boolean found = uplink.await(hasRoom, Math.max(0, nanos));
+        if (hasEnded()) {
+            // Unless the endpoint pipelines, each batch that is not queued has a caller, who is told of it.
+            throw isAllQueued() || (!pipelines && !channel.hasLostQueued) ? endedForGood() : new UnknownOutcome(ending(), null);
         }
+        return found;
     }
 
     private boolean isAllQueued() {
@@ -161,8 +142,10 @@ final class RemoteBatchSink implements BatchSink {
 
     /** Why the channel has ended, and what became of its requests. */
     private String ending() {
-        return channel.trouble
-                + (isAllQueued() ? "; the worker had queued the requests up to " + channel.queuedSequence : unqueued());
+        synchronized (channel) {
+            return channel.trouble
+                    + (isAllQueued() ? "; the worker had queued the requests up to " + channel.queuedSequence : unqueued());
+        }
     }
 
     private IOException endedForGood() {
@@ -170,45 +153,32 @@ final class RemoteBatchSink implements BatchSink {
     }
 
     private String unqueued() {
-        long first = channel.queuedSequence + 1;
-        String what =
-                first <= channel.sequence ? "requests " + first + " to " + channel.sequence : "its last checkpoint";
-        // Another writer's requests may have taken these sequences, so only the worker's own word can settle them.
-        boolean isLockedOut = channel.isGone() && channel.shuts > 0 && channel.isNothingInDoubt();
-        return "; " + what + (isLockedOut ? " never reached the queue" : " may not have been queued");
+        synchronized (channel) {
+            long first = channel.queuedSequence + 1;
+            String what =
+                    first <= channel.sequence ? "requests " + first + " to " + channel.sequence : "its last checkpoint";
+            // Another writer's requests may have taken these sequences, so only the worker's own word can settle them.
+            boolean isLockedOut = channel.isGone() && channel.shuts > 0 && !channel.hasSentBeyond(channel.queuedVolume);
+            return "; " + what + (isLockedOut ? " never reached the queue" : " may not have been queued");
+        }
     }
 
     @Override
     public long backlog() {
-        uplink.enter();
-        try {
-            uplink.pump(0);
-            return channel.volume - channel.appliedVolume;
-        } finally {
-            uplink.exit();
-        }
+        uplink.drive();
+        return channel.volume - channel.appliedVolume;
     }
 
     @Override
     public long backlogLimit() {
-        uplink.enter();
-        try {
-            return channel.backlogLimit;
-        } finally {
-            uplink.exit();
-        }
+        return channel.backlogLimit;
     }
 
     @Override
     public String describeRoom() {
-        uplink.enter();
-        try {
-            return channel.volume - channel.appliedVolume + wanted > channel.backlogLimit
-                    ? LockedQueue.describeBacklog(channel.backlogLimit)
-                    : "the " + (BatchFrames.MAX_HELD_BYTES >> 20) + " MiB of unsent batches";
-        } finally {
-            uplink.exit();
-        }
+        return channel.volume - channel.appliedVolume + wanted > channel.backlogLimit
+                ? LockedQueue.describeBacklog(channel.backlogLimit)
+                : "the " + (BatchFrames.MAX_HELD_BYTES >> 20) + " MiB of unsent batches";
     }
 
     @Override
@@ -224,177 +194,200 @@ final class RemoteBatchSink implements BatchSink {
 
     @Override
     public void write(BatchWriter batch, long checkpoint, @Nullable Loan loan, Ending ending) {
-        long first = channel.sequence + 1;
-        long before = channel.volume;
-        batch.seal(first, clock.millis(), before, channel.told, checkpoint);
-        if (loan != null) {
-            batch.sealAround(loan.place(), loan.payload().asByteBuffer());
-        }
-        uplink.enter();
-        try {
-            expect(batch, checkpoint, ending);
-            channel.sequence += batch.count();
-            channel.volume += batch.length();
-            channel.checkpoint = checkpoint;
-            if (loan == null || !lend(batch, loan)) {
-                if (loan != null) {
-                    batch.bytes().asSlice(loan.place()).copyFrom(loan.payload());
-                    batch.seal(first, clock.millis(), before, channel.told, checkpoint);
-                }
-                if (!hasEnded()) {
-                    channel.hold(batch.bytes(), batch.length());
-                }
-                uplink.pump(0);
-            }
-            room = findRoom();
-        } finally {
-            uplink.exit();
-        }
-    }
-
-    private void expect(BatchWriter batch, long checkpoint, Ending ending) {
         boolean isLoneFlush = ending == Ending.AWAITED_FLUSH && batch.count() == 1 && checkpoint == channel.checkpoint;
-        mustConfirm = !pipelines && !isLoneFlush;
-        if (mustConfirm) {
-            writtenAt = System.nanoTime();
-            newestLength = batch.length();
-            sequenceBefore = channel.sequence;
-            checkpointBefore = channel.checkpoint;
-            keptVolumeBefore = keptVolume;
-            shutsBefore = channel.shuts;
-        }
-        keptVolume = isLoneFlush ? keptVolume : channel.volume + batch.length();
-        channel.newestType = switch (pipelines ? Ending.AWAITED_FLUSH : ending) {
+        newest = isShared && !pipelines ? new BatchReceipt() : newest;
+        newest.begin(batch.length(), !pipelines && !isLoneFlush);
+        int type = switch (pipelines ? Ending.AWAITED_FLUSH : ending) {
             case NO_FLUSH, OPEN -> BatchFrames.AWAITED;
             case STARTED_FLUSH -> BatchFrames.STARTED;
             case AWAITED_FLUSH -> BatchFrames.BATCH;
         };
+        if (loan == null) {
+            batch.seal(channel.sequence + 1, clock.millis(), channel.volume, channel.told, checkpoint);
+        }
+        synchronized (channel) {
+            if (!hasEnded() && loan != null) {
+                holdAround(batch, checkpoint, loan, type);
+            } else if (!hasEnded()) {
+                int place = channel.hold(type, batch.length());
+                MemorySegment.copy(batch.bytes(), 0, channel.heldBytes(), place, batch.length());
+            }
+            channel.sequence += batch.count();
+            channel.volume += batch.length();
+            channel.checkpoint = checkpoint;
+            keptVolume = isLoneFlush ? keptVolume : channel.volume;
+        }
+        if (!newest.isAwaited) {
+            uplink.drive();
+        }
+    }
+
+    /**
+     * A caller that waits alone leaves its payload where it is. Any other payload is copied, once, so that it can be
+     * sent again after its call has returned, or beside other threads' payloads.
+     */
+    private void holdAround(BatchWriter batch, long checkpoint, Loan loan, int type) {
+        int lentBytes = (int) loan.payload().byteSize();
+        int copiedBytes = pipelines || isShared ? lentBytes : 0;
+        int after = loan.place() + lentBytes;
+        long start = channel.hold(type, batch.length() - lentBytes + copiedBytes);
+        MemorySegment held = channel.heldBytes();
+        MemorySegment payload = loan.payload();
+        try {
+            if (copiedBytes > 0) {
+                payload = held.asSlice(start + loan.place(), lentBytes).copyFrom(payload);
+                Faults.surface();
+            } else {
+                channel.borrow(loan);
+                // A fault in the checksum would kill the process, so a file that has been cut short must fault here.
+                held.set(I8, start, payload.get(I8, lentBytes - 1L));
+                Faults.surface();
+            }
+            batch.sealAround(
+                    channel.sequence + 1, clock.millis(), channel.volume, channel.told, checkpoint, loan.place(), payload.asByteBuffer());
+        } catch (RuntimeException | Error e) {
+            // The link's owner must not find the unfinished batch.
+            channel.end(Failures.explain(e));
+            throw e;
+        }
+        MemorySegment.copy(batch.bytes(), 0, held, start, loan.place());
+        MemorySegment.copy(batch.bytes(), after, held, start + loan.place() + copiedBytes, batch.length() - after);
     }
 
     @Override
     public void pipeline() {
         pipelines = true;
+        newest = new BatchReceipt();
     }
 
     @Override
-    public long awaitQueued(Duration timeout, long spentNanos) throws IOException {
-        if (!mustConfirm) {
-            return 0;
+    public void share() {
+        isShared = true;
+    }
+
+    @Override
+    public boolean isConnected() {
+        return channel.isOpen() || hasEnded();
+    }
+
+    @Override
+    public @Nullable Receipt receipt() {
+        return pipelines ? null : newest;
+    }
+
+    /** One batch on its way to the queue, and the channel's state before it, in case it must be retracted. */
+    private final class BatchReceipt implements Receipt {
+        private final BooleanSupplier isDecided = this::isDecided;
+        private boolean isAwaited;
+        private long writtenAt;
+        private long volumeBefore;
+        private long volumeAfter;
+        private long sequenceBefore;
+        private long checkpointBefore;
+        private long keptVolumeBefore;
+        private int shutsBefore;
+
+        /** Set before a later batch can take this batch's volume. */
+        private volatile boolean isRetracted;
+
+        void begin(int length, boolean mustBeAwaited) {
+            isAwaited = mustBeAwaited;
+            writtenAt = isAwaited ? System.nanoTime() : 0;
+            volumeBefore = channel.volume;
+            volumeAfter = volumeBefore + length;
+            sequenceBefore = channel.sequence;
+            checkpointBefore = channel.checkpoint;
+            keptVolumeBefore = keptVolume;
+            shutsBefore = channel.shuts;
         }
-        uplink.enter();
-        try {
+
+        @Override
+        public boolean isAwaited() {
+            return isAwaited;
+        }
+
+        @Override
+        public long checkpointBefore() {
+            return checkpointBefore;
+        }
+
+        @Override
+        public boolean isQueued() {
+            return channel.queuedVolume >= volumeAfter && !isRetracted;
+        }
+
+        private boolean isInDoubt() {
+            return channel.hasSentBeyond(volumeBefore) || channel.hasLostQueued;
+        }
+
+        /** Whether the worker has queued the batch or turned it away, or another caller has retracted it. */
+        private boolean isDecided() {
+            return isQueued() || isRetracted || hasEnded() || (channel.shuts != shutsBefore && !isInDoubt());
+        }
+
+        @Override
+        public long await(Duration timeout, long spentNanos) {
             long left = Math.max(0, Waits.nanos(timeout) - spentNanos - (System.nanoTime() - writtenAt));
-            if (!uplink.await(isDecided, left) && (channel.isInDoubt() || uplink.link() != null)) {
-                awaitThroughInterrupt(
-                        isDecided, GRACE_NANOS - (Thread.currentThread().isInterrupted() ? 0 : left));
+            if (!uplink.await(isDecided, left) && (isInDoubt() || uplink.isConnected())) {
+                boolean interrupted = Thread.interrupted();
+                uplink.await(isDecided, GRACE_NANOS - (interrupted ? 0 : left));
+                if (interrupted) {
+                    Thread.currentThread().interrupt();
+                }
             }
-            if (!isAllQueued()) {
-                throw notQueued(timeout);
-            }
-            room = findRoom();
             return System.nanoTime() - writtenAt;
-        } finally {
-            uplink.exit();
         }
-    }
 
-    /** Whether the worker has queued the newest batch, or has turned it away. */
-    private boolean isDecided() {
-        return isAllQueued() || hasEnded() || (channel.shuts != shutsBefore && !channel.isInDoubt());
-    }
-
-    private boolean awaitThroughInterrupt(BooleanSupplier condition, long nanos) {
-        boolean interrupted = Thread.interrupted();
-        try {
-            return uplink.await(condition, nanos);
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
+        @Override
+        public void requireQueued(Duration timeout) throws IOException {
+            if (isQueued()) {
+                return;
+            }
+            synchronized (channel) {
+                if (isQueued()) {
+                    return;
+                }
+                String why = isDecided()
+                        ? channel.trouble
+                        : Waits.gaveUp(timeout) + " for the worker to queue a batch of " + open + ": " + whySilent();
+                if (isInDoubt()) {
+                    throw new UnknownOutcome(why + unqueued(), null);
+                }
+                channel.retractTo(volumeBefore);
+                channel.sequence = sequenceBefore;
+                channel.checkpoint = checkpointBefore;
+                keptVolume = keptVolumeBefore;
+                throw hasEnded() ? endedForGood() : new IOException(why);
             }
         }
-    }
 
-    private IOException notQueued(Duration timeout) {
-        String why = isDecided()
-                ? channel.trouble
-                : Waits.gaveUp(timeout) + " for the worker to queue a batch of " + open + ": " + whySilent();
-        if (channel.isInDoubt() || channel.queuedVolume < keptVolumeBefore) {
-            return new UnknownOutcome(why + unqueued(), null);
+        @Override
+        public void markRetracted() {
+            isRetracted = true;
+            uplink.drive();
         }
-        channel.retract(newestLength);
-        channel.sequence = sequenceBefore;
-        channel.checkpoint = checkpointBefore;
-        keptVolume = keptVolumeBefore;
-        return hasEnded() ? endedForGood() : new IOException(why);
     }
 
     private String whySilent() {
         return Objects.requireNonNullElse(trouble(), uplink.client + " does not answer");
     }
 
-    /** Returns whether the worker has queued the batch. Either way the worker can no longer read the payload. */
-    private boolean lend(BatchWriter batch, Loan loan) {
-        Link link = uplink.link();
-        if (link == null || !channel.isCaughtUp()) {
-            return false;
-        }
-        try (Registration lent = uplink.spans.register(link, loan.payload())) {
-            long number = channel.number;
-            channel.results.send(link, number, channel.sequence);
-            sendLoan(link, batch, loan, lent);
-            channel.lent();
-            BooleanSupplier isOver =
-                    () -> channel.queuedVolume == channel.volume || channel.number != number || !channel.isCaughtUp();
-            boolean isRead = uplink.await(isOver, LOAN_NANOS)
-                    || (Thread.currentThread().isInterrupted() && awaitThroughInterrupt(isOver, GRACE_NANOS));
-            if (!isRead) {
-                uplink.drop(new IOException("it did not read a large payload in time"));
-            }
-            return channel.queuedVolume == channel.volume;
-        } catch (IOException cannotRegister) {
-            return false;
-        }
-    }
-
-    private void sendLoan(Link link, BatchWriter batch, Loan loan, Registration lent) {
-        int lentBytes = (int) loan.payload().byteSize();
-        long at = link.begin(
-                BatchFrames.LOAN, channel.number, BatchFrames.LOAN_HEADER_BYTES + batch.length() - lentBytes);
-        MemorySegment frame = link.outgoing();
-        frame.set(I64, at, lent.remoteAddress());
-        frame.set(I64, at + 8, lent.key());
-        frame.set(I64, at + 16, lentBytes);
-        frame.set(I64, at + 24, loan.place());
-        at += BatchFrames.LOAN_HEADER_BYTES;
-        long after = (long) loan.place() + lentBytes;
-        MemorySegment.copy(batch.bytes(), 0, frame, at, loan.place());
-        MemorySegment.copy(batch.bytes(), after, frame, at + loan.place(), batch.length() - after);
-    }
-
     @Override
     public boolean awaitApplied(long sequence, long nanos) throws IOException {
         awaited = sequence;
-        uplink.enter();
-        try {
-            boolean isOver = uplink.await(isApplied, Math.max(0, nanos));
+        boolean isOver = uplink.await(isApplied, Math.max(0, nanos));
+        synchronized (channel) {
             if (isOver && channel.appliedSequence < sequence) {
                 throw new IOException(ending());
             }
             ledger.copyFrom(channel.ledger);
-            return isOver;
-        } finally {
-            uplink.exit();
         }
+        return isOver;
     }
 
     @Override
     public void watchApplied(long sequence, long nanos) {
-        uplink.enter();
-        try {
-            uplink.await(() -> channel.appliedSequence >= sequence || hasEnded(), nanos);
-        } finally {
-            uplink.exit();
-        }
+        uplink.await(() -> channel.appliedSequence >= sequence || hasEnded(), nanos);
     }
 
     private boolean isApplied() {
@@ -418,14 +411,11 @@ final class RemoteBatchSink implements BatchSink {
 
     @Override
     public void setTold(long sequence) {
-        uplink.enter();
-        try {
+        synchronized (channel) {
             channel.told = sequence;
-            uplink.channels.wantsTurn(channel);
-            uplink.pump(0);
-        } finally {
-            uplink.exit();
         }
+        uplink.channels.wantsTurn(channel);
+        uplink.drive();
     }
 
     @Override
@@ -435,31 +425,24 @@ final class RemoteBatchSink implements BatchSink {
         String why = trouble != null
                 ? trouble
                 : uplink.client.askBriefly(question).orElse(uplink.client + " does not answer");
-        uplink.enter();
-        try {
-            return isAllQueued() ? why : why + unqueued() + " yet";
-        } finally {
-            uplink.exit();
-        }
+        return isAllQueued() ? why : why + unqueued() + " yet";
     }
 
     private @Nullable String trouble() {
-        uplink.enter();
-        try {
-            IOException problem = uplink.problem();
-            return problem != null ? uplink.client.unreachable(problem) : channel.trouble;
-        } finally {
-            uplink.exit();
-        }
+        IOException problem = uplink.problem();
+        return problem != null ? uplink.client.unreachable(problem) : channel.trouble;
     }
 
     @Override
     public void abandon() {
-        uplink.enter();
-        try {
-            giveUp("it is closed");
-        } finally {
-            uplink.exit();
+        giveUp("it is closed");
+        if (!pipelines && !isShared && channel.isLending()) {
+            // The caller is about to get its payload back, which only the end of the link keeps the worker from reading.
+            uplink.runAsOwner(() -> {
+                if (channel.isLending()) {
+                    uplink.drop(new IOException("it did not read a large payload in time"));
+                }
+            });
         }
     }
 
@@ -467,7 +450,6 @@ final class RemoteBatchSink implements BatchSink {
     public void close(Duration timeout) throws UnknownOutcome {
         // An interrupt that came earlier must not cost the batches that are still held.
         boolean interrupted = Thread.interrupted();
-        uplink.enter();
         try {
             uplink.await(() -> isAllQueued() || hasEnded(), Waits.nanos(timeout));
             String why =
@@ -476,9 +458,8 @@ final class RemoteBatchSink implements BatchSink {
             if (!isAllQueued()) {
                 throw new UnknownOutcome(why + unqueued(), null);
             }
-            uplink.await(() -> channel.isGone() || (uplink.link() == null && uplink.problem() != null), PARTING_NANOS);
+            uplink.await(() -> channel.isGone() || (!uplink.isConnected() && uplink.problem() != null), PARTING_NANOS);
         } finally {
-            uplink.exit();
             if (interrupted) {
                 Thread.currentThread().interrupt();
             }

@@ -19,21 +19,16 @@ record RemoteResultSlots(Uplink uplink, Channel channel) implements ResultSlots 
     @Override
     public void claim(int slot, long sequence) {
         if (channel.results.claim(slot, sequence)) {
-            uplink.channels.wantsTurnSoon(channel);
+            uplink.channels.wantsTurn(channel);
         }
     }
 
     @Override
     public long appliedSequence() {
-        uplink.enter();
-        try {
-            if (channel.appliedSequence < channel.sequence) {
-                uplink.pump(0);
-            }
-            return channel.appliedSequence;
-        } finally {
-            uplink.exit();
+        if (channel.appliedSequence < channel.sequence) {
+            uplink.drive();
         }
+        return channel.appliedSequence;
     }
 
     @Override

@@ -1,5 +1,12 @@
 package io.rdmo.internal.remote;
 
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import io.rdmo.internal.store.Failures;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.Queue;
+import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.link.Backoff;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
@@ -18,67 +25,47 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The link that carries a connection's batches, replaced whenever it is lost. The lock's holder drives the link: a
- * caller while it sends or waits, which saves a thread hand-over, and otherwise the link's thread, which also connects.
+ * The link that carries a connection's batches, replaced whenever it is lost. The link has one owning thread at a time,
+ * which sends and receives for every channel. That is a caller while it sends or waits, which saves a hand-over, and
+ * otherwise the link's thread, which also connects. Nobody waits to own the link: a thread that finds it owned leaves
+ * its work in its {@link Channel}, and wakes the owner. Thread-safe.
  */
 final class Uplink implements AutoCloseable {
     private static final long BUSY_TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
 
-    /** Short, since other waiters need the lock to notice their timeouts. */
+    /** Short, since an interrupt does not end a sleep in libfabric. */
     private static final long LONGEST_SLEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
     private static final long VIRTUAL_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
+    private record Sleeper(Thread thread, BooleanSupplier condition) {}
+
     final ControlClient client;
     final Channels channels = new Channels();
+
+    /** Only the owner uses the spans. */
     final KeptSpans spans = new KeptSpans();
 
-    /** Fair, so that a waiter that releases the lock really lets the other threads in. */
-    private final ReentrantLock lock = new ReentrantLock(true);
-
-    private final Condition progress = lock.newCondition();
-    private final AtomicInteger contenders = new AtomicInteger();
+    private final AtomicReference<@Nullable Thread> owner = new AtomicReference<>();
+    private final Queue<Sleeper> sleepers = new ConcurrentLinkedQueue<>();
+    private final Queue<FutureTask<Void>> errands = new ConcurrentLinkedQueue<>();
     private final Thread thread = Threads.unstarted("link", this::run);
     private volatile @Nullable Link link;
+    private volatile @Nullable IOException problem;
     private volatile boolean closed;
+
+    /** Whether the link's thread is in a long sleep. It sets this, and then looks for work once more. */
     private volatile boolean isDozing;
-    private volatile boolean hasPoller;
 
-    /** Keeps the link's thread from dozing between a busy caller's calls, each of which would have to wake it. */
-    private volatile boolean wasCalled;
-
-    private @Nullable IOException problem;
+    /** The last link that was given up, which may keep a descriptor until it is closed. Only the owner uses it. */
+    private @Nullable Link abandoned;
 
     Uplink(ControlClient client) {
         this.client = client;
     }
 
-    /** Takes the lock, which must be held for every other method except {@link #close}. */
-    void enter() {
-        if (!lock.tryLock()) {
-            contenders.incrementAndGet();
-            Link current = link;
-            if (current != null) {
-                current.wake();
-            }
-            lock.lock();
-            contenders.decrementAndGet();
-        }
-    }
-
-    void exit() {
-        wasCalled = true;
-        boolean needsThread = isDozing && channels.isBusy();
-        lock.unlock();
-        if (needsThread) {
-            isDozing = false;
-            LockSupport.unpark(thread);
-        }
-    }
-
-    @Nullable
-    Link link() {
-        return link;
+    boolean isConnected() {
+        return link != null;
     }
 
     /** Why there is no link, if one has failed. */
@@ -87,28 +74,67 @@ final class Uplink implements AutoCloseable {
         return problem;
     }
 
-    /** Makes the link's thread connect, if there is no link. */
-    void need() {
+    /** Adds a channel, and makes the link's thread connect if there is no link. */
+    synchronized void add(Channel channel) {
         if (closed) {
             throw new IllegalStateException("the connection to " + client + " is closed");
         }
         problem = problem instanceof Denied ? null : problem;
+        channels.add(channel);
         if (thread.getState() == Thread.State.NEW) {
             thread.start();
         }
     }
 
-    /** Sends and receives frames, sleeping up to {@code sleepNanos} for progress. Returns whether there was any. */
-    boolean pump(long sleepNanos) {
+    /** Sends and receives what can be without a wait, or has the owner do so. */
+    void drive() {
+        if (!tryTurn(0)) {
+            wakeOwner();
+        }
+        leave();
+    }
+
+    private void wakeOwner() {
         Link current = link;
-        if (current == null) {
+        if (current != null) {
+            current.wake();
+        }
+    }
+
+    private boolean tryTurn(long sleepNanos) {
+        return tryTurn(sleepNanos, () -> false);
+    }
+
+    /**
+     * Owns the link for one turn, or returns false if another thread owns it. The turn sleeps up to that long for a
+     * frame, unless an earlier owner has made the condition true.
+     */
+    private boolean tryTurn(long sleepNanos, BooleanSupplier condition) {
+        if (owner.get() != null || !owner.compareAndSet(null, Thread.currentThread())) {
             return false;
         }
-        boolean worked;
         try {
+            boolean maySleep = errands.isEmpty();
+            for (Runnable errand; (errand = errands.poll()) != null; ) {
+                errand.run();
+            }
+            Link current = link;
+            if (current != null) {
+                exchange(current, maySleep && sleepNanos > 0 && !condition.getAsBoolean() ? sleepNanos : 0);
+            }
+        } finally {
+            owner.set(null);
+        }
+        wakeSatisfied();
+        return true;
+    }
+
+    private void exchange(Link current, long sleepNanos) {
+        try {
+            spans.keepOn(current);
             channels.retry();
             channels.feed(current);
-            worked = sleepNanos > 0 ? current.await(sleepNanos) : current.poll();
+            current.await(sleepNanos);
             for (Frame frame = current.next(); frame != null; frame = current.next()) {
                 channels.hear(frame);
             }
@@ -116,82 +142,120 @@ final class Uplink implements AutoCloseable {
             current.transmit();
         } catch (IOException e) {
             drop(e);
-            return true;
+        } catch (IllegalStateException | IllegalArgumentException | InternalError e) {
+            drop(new IOException("a large payload was freed or cut short while it was being sent", e));
         }
-        if (worked) {
-            progress.signalAll();
-        }
-        return worked;
     }
 
-    /** Abandons the link. Once this returns, the worker can read nothing that was lent. */
-    void drop(IOException cause) {
-        Link lost = link;
-        if (lost != null) {
-            link = null;
-            problem = cause;
-            lost.abandon();
-            spans.forget();
-            channels.restart();
-            progress.signalAll();
+    private void wakeSatisfied() {
+        if (!sleepers.isEmpty()) {
+            for (Sleeper sleeper : sleepers) {
+                if (sleeper.condition.getAsBoolean()) {
+                    LockSupport.unpark(sleeper.thread);
+                }
+            }
+        }
+    }
+
+    /** Called by a thread that stops driving the link, so that another goes on if there is a need. */
+    private void leave() {
+        Sleeper next = sleepers.peek();
+        if (next != null) {
+            LockSupport.unpark(next.thread);
+        }
+        if (isDozing && channels.isBusy()) {
+            isDozing = false;
             LockSupport.unpark(thread);
         }
     }
 
-    /** Returns false at the timeout, or if the thread is interrupted. Releases the lock while waiting. */
+    /** Abandons the link, after which the worker can read nothing that was lent. Only the owner may call it. */
+    void drop(IOException cause) {
+        Link lost = link;
+        if (lost != null) {
+            lost.abandon();
+            setAbandoned(lost);
+            spans.forget();
+            channels.restart();
+            problem = cause;
+            link = null;
+            LockSupport.unpark(thread);
+        }
+    }
+
+    private void setAbandoned(@Nullable Link latest) {
+        if (abandoned != null) {
+            abandoned.close();
+        }
+        abandoned = latest;
+    }
+
+    /** Has the link's owner run the work, and waits for that, whatever interrupts come. */
+    void runAsOwner(Runnable work) {
+        FutureTask<Void> errand = new FutureTask<>(work, null);
+        errands.add(errand);
+        boolean interrupted = false;
+        while (!await(errand::isDone, Long.MAX_VALUE)) {
+            interrupted |= Thread.interrupted();
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        if (errand.state() == Future.State.FAILED) {
+            throw new IllegalStateException(Failures.explain(errand.exceptionNow()), errand.exceptionNow());
+        }
+    }
+
+    /**
+     * Drives the link, or sleeps while another thread does, until the condition holds. Returns false at the timeout, or
+     * if the thread is interrupted. Any thread may test the condition.
+     */
     boolean await(BooleanSupplier condition, long timeoutNanos) {
+        if (condition.getAsBoolean()) {
+            return true;
+        }
         long start = System.nanoTime();
-        boolean polls = false;
         try {
-            for (long spent = 0; !condition.getAsBoolean(); spent = System.nanoTime() - start) {
+            if (!isConnected()) {
+                LockSupport.unpark(thread);
+            }
+            if (!tryTurn(0)) {
+                wakeOwner();
+            }
+            while (!condition.getAsBoolean()) {
+                long spent = System.nanoTime() - start;
                 if (spent > timeoutNanos || Thread.currentThread().isInterrupted()) {
                     return false;
-                }
-                long sleep = Math.min(timeoutNanos - spent, LONGEST_SLEEP_NANOS);
-                boolean mayPoll = link != null && (polls || !hasPoller);
-                if (mayPoll
-                        && spent >= Waits.SPIN_NANOS
-                        && Thread.currentThread().isVirtual()) {
-                    // A sleep in libfabric would hold the carrier thread, so any other waiter is a better poller.
-                    if (polls) {
-                        polls = false;
-                        stopPolling();
+                } else if (spent < Waits.SPIN_NANOS) {
+                    Waits.giveWay();
+                    if (!condition.getAsBoolean()) {
+                        tryTurn(0);
                     }
-                    pump(0);
-                    var _ = progress.awaitNanos(condition.getAsBoolean() ? 0 : Math.min(sleep, VIRTUAL_POLL_NANOS));
-                } else if (mayPoll) {
-                    polls = true;
-                    hasPoller = true;
-                    poll(spent < Waits.SPIN_NANOS ? 0 : sleep);
                 } else {
-                    LockSupport.unpark(link == null && spent == 0 ? thread : null);
-                    var _ = progress.awaitNanos(sleep);
+                    sleep(condition, Math.min(timeoutNanos - spent, LONGEST_SLEEP_NANOS));
                 }
             }
             return true;
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            return false;
         } finally {
-            if (polls) {
-                stopPolling();
-            }
+            leave();
         }
     }
 
-    private void stopPolling() {
-        hasPoller = false;
-        progress.signalAll();
-    }
-
-    private void poll(long sleepNanos) {
-        if (contenders.get() > 0 || lock.hasQueuedThreads()) {
-            lock.unlock();
-            lock.lock();
-            pump(0);
-        } else if (!pump(sleepNanos) && sleepNanos == 0) {
-            Waits.giveWay();
+    private void sleep(BooleanSupplier condition, long nanos) {
+        Link current = link;
+        // A sleep in libfabric would hold a virtual thread's carrier.
+        boolean mustPoll = current != null && !current.canPark() && Thread.currentThread().isVirtual();
+        boolean maySleepInLink = current != null && !mustPoll;
+        if (tryTurn(maySleepInLink ? nanos : 0, condition) && maySleepInLink) {
+            return;
         }
+        Sleeper self = new Sleeper(Thread.currentThread(), condition);
+        sleepers.add(self);
+        // An owner that left before this thread was listed has woken nobody.
+        if (!condition.getAsBoolean() && (owner.get() != null || !maySleepInLink)) {
+            LockSupport.parkNanos(this, mustPoll ? Math.min(nanos, VIRTUAL_POLL_NANOS) : nanos);
+        }
+        sleepers.remove(self);
     }
 
     private void run() {
@@ -199,8 +263,8 @@ final class Uplink implements AutoCloseable {
         while (!closed) {
             Link current = link;
             if (current != null) {
-                LockSupport.parkNanos(Math.min(tend(), current.tickNanos()));
-            } else if (!isNeeded()) {
+                tend(current);
+            } else if (channels.isEmpty()) {
                 LockSupport.park();
             } else if (!connect()) {
                 LockSupport.parkNanos(backoff.nextNanos());
@@ -210,76 +274,48 @@ final class Uplink implements AutoCloseable {
         }
     }
 
-    private boolean isNeeded() {
-        enter();
-        try {
-            isDozing = channels.isEmpty();
-            return !isDozing;
-        } finally {
-            lock.unlock();
+    /** Keeps the link alive, and sends what callers have left behind. A caller who comes back gets the link again. */
+    private void tend(Link current) {
+        int calls = channels.calls();
+        isDozing = true;
+        boolean isBusy = channels.isBusy();
+        isDozing = !isBusy;
+        LockSupport.parkNanos(isBusy ? Math.min(BUSY_TICK_NANOS, current.tickNanos()) : current.tickNanos());
+        boolean isOwner = tryTurn(0);
+        while (isOwner && !closed && isConnected() && channels.isBusy() && channels.calls() == calls && sleepers.isEmpty()) {
+            isOwner = tryTurn(BUSY_TICK_NANOS);
         }
-    }
-
-    /** Drives the link if no caller is doing so. Returns the nanoseconds until the next check. */
-    private long tend() {
-        boolean staysAwake = wasCalled;
-        wasCalled = false;
-        if (hasPoller && staysAwake) {
-            return BUSY_TICK_NANOS;
-        } else if (hasPoller) {
-            isDozing = true;
-            return Link.TICK_NANOS;
-        } else if (!lock.tryLock()) {
-            return BUSY_TICK_NANOS;
-        }
-        try {
-            boolean worked = pump(0);
-            isDozing = !staysAwake && !channels.isBusy();
-            return isDozing ? Link.TICK_NANOS : worked ? 0 : BUSY_TICK_NANOS;
-        } finally {
-            lock.unlock();
-        }
+        leave();
     }
 
     private boolean connect() {
-        Link made = null;
-        IOException failure = null;
         try {
             Deadline deadline = Deadline.after(client.settings.patience());
-            made = LinkSetup.dial(
-                    Purpose.BATCHES.dial(client.worker, client.settings, deadline),
-                    client.settings,
-                    Role.SENDS_BULK,
-                    deadline);
+            Wire wire = Purpose.BATCHES.dial(client.worker, client.settings, deadline);
+            link = LinkSetup.dial(wire, client.settings, Role.SENDS_BULK, deadline);
+            problem = null;
+            drive();
+            return true;
         } catch (IOException e) {
-            failure = e;
-        }
-        enter();
-        try {
-            link = made;
-            problem = failure;
-            progress.signalAll();
-            return made != null;
-        } finally {
-            lock.unlock();
+            problem = e;
+            wakeSatisfied();
+            return false;
         }
     }
 
     @Override
     public void close() {
-        closed = true;
+        synchronized (this) {
+            closed = true;
+        }
         thread.interrupt();
         Threads.join(thread);
-        enter();
-        try {
-            Link last = link;
+        runAsOwner(() -> {
+            setAbandoned(link);
+            setAbandoned(null);
             link = null;
-            if (last != null) {
-                last.close();
-            }
             spans.forget();
-        } finally {
-            lock.unlock();
-        }
+            channels.restart();
+        });
     }
 }

@@ -21,7 +21,8 @@ class ChannelTest {
         for (int ticket = 1; ticket <= CHANNELS; ticket++) {
             Channel channel = new Channel(channels, new BatchFrames.Open("t", 1, "e", false, "1@host", ticket, false));
             channels.add(channel);
-            channel.hold(batch, BatchFrames.MAX_HELD_BYTES);
+            int place = channel.hold(BatchFrames.BATCH, BatchFrames.MAX_HELD_BYTES);
+            channel.heldBytes().asSlice(place).copyFrom(batch);
             holders.add(channel);
         }
         long before = residentBytes();

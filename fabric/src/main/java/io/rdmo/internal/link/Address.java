@@ -28,7 +28,7 @@ public record Address(String host, int port) {
     }
 
     /** Each address of the host, in the resolver's order. */
-    List<InetSocketAddress> resolve() throws UnknownHostException {
+    public List<InetSocketAddress> resolve() throws UnknownHostException {
         try {
             return Stream.of(InetAddress.getAllByName(host))
                     .distinct()

@@ -1,5 +1,8 @@
 package io.rdmo.internal.link;
 
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.TimeUnit;
+import java.time.Duration;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.memory.RegionShape;

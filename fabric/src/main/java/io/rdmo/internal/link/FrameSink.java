@@ -1,5 +1,6 @@
 package io.rdmo.internal.link;
 
+import org.jspecify.annotations.Nullable;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 

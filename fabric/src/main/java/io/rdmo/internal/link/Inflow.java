@@ -1,5 +1,6 @@
 package io.rdmo.internal.link;
 
+import java.util.Objects;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import org.jspecify.annotations.Nullable;

@@ -221,14 +221,19 @@ public abstract sealed class Link implements AutoCloseable permits SocketLink, F
         return !wasUsed && lookedAt - usedAt > 2 * QUIET_TICK_NANOS;
     }
 
+    /** Whether the link can wait in a selector. Otherwise it sleeps in native code, and always needs a thread. */
+    public final boolean canPark() {
+        return this instanceof SocketLink;
+    }
+
     /**
-     * Frees what an idle link does not need, and says what must make a thread poll the link again. Returns null if the
-     * carrier needs a thread at all times.
+     * Frees what an idle link does not need, and says what must make a thread poll the link again. The link must be one
+     * that {@link #canPark}.
      *
      * @param resume runs at each later {@link #wake}
      */
-    public @Nullable Idle park(long longestNanos, Runnable resume) {
-        return null;
+    public Idle park(long longestNanos, Runnable resume) {
+        throw new IllegalStateException("a link over " + this + " needs a thread");
     }
 
     /** Ends the current or the next sleep. */

@@ -1,5 +1,6 @@
 package io.rdmo.internal.link;
 
+import io.rdmo.internal.memory.Faults;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.memory.Atomics;

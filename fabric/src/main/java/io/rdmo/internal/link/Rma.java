@@ -1,5 +1,10 @@
 package io.rdmo.internal.link;
 
+import io.rdmo.internal.fabric.FabricException;
+import io.rdmo.internal.fabric.Access;
+import io.rdmo.internal.fabric.Registration;
+import java.util.ArrayList;
+import java.util.List;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.fabric.Adapter;

@@ -46,7 +46,7 @@ final class Deployment implements BeforeAllCallback, AfterAllCallback, TestWatch
 
     final Kind kind;
     final WorkerSandbox sandbox = new WorkerSandbox();
-    Fabric fabric;
+    Transport transport;
     String address;
     Rdmo initiator;
     Target target;
@@ -55,11 +55,17 @@ final class Deployment implements BeforeAllCallback, AfterAllCallback, TestWatch
     Views data;
     Views ring;
 
+    private final Transport.Carrier carrier;
     private Worker worker;
     private ExtensionContext failed;
     private int names;
 
     Deployment(Kind kind) {
+        this(kind, Transport.Carrier.SOCKET);
+    }
+
+    Deployment(Kind kind, Transport.Carrier carrier) {
+        this.carrier = carrier;
         this.kind = kind;
     }
 
@@ -70,8 +76,8 @@ final class Deployment implements BeforeAllCallback, AfterAllCallback, TestWatch
         }
         sandbox.beforeEach(context);
         if (kind != Kind.SIDECAR) {
-            fabric = Fabric.chosen(sandbox.file("token"));
-            address = fabric.host() + ":0";
+            transport = Transport.chosen(carrier, sandbox.file("token"));
+            address = transport.host() + ":0";
         }
         startWorker(false);
         initiator = connect();
@@ -84,7 +90,7 @@ final class Deployment implements BeforeAllCallback, AfterAllCallback, TestWatch
 
     /** Another client, which comes the way that the initiator does. */
     Rdmo connect() {
-        return kind == Kind.SIDECAR ? sandbox.open() : sandbox.own(Rdmo.connect(address, fabric.options()));
+        return kind == Kind.SIDECAR ? sandbox.open() : sandbox.own(Rdmo.connect(address, transport.options()));
     }
 
     String newName(String stem) {
@@ -130,7 +136,7 @@ final class Deployment implements BeforeAllCallback, AfterAllCallback, TestWatch
     void startWorker(boolean sync) throws IOException {
         Worker.Builder settings = Worker.builder().backlogBytes(BACKLOG_BYTES).sync(sync);
         if (kind != Kind.SIDECAR) {
-            settings.listen(address, fabric.options());
+            settings.listen(address, transport.options());
         }
         if (kind == Kind.DPU && worker != null) {
             sandbox.expectError("is not exposed");

@@ -15,7 +15,7 @@ import java.util.Arrays;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
-/** Payloads in native memory that are large enough for a remote worker to read them by RMA. */
+/** Payloads in native memory that are large enough to go to a remote worker from where they are. */
 abstract class LargePayloadClauses extends Clauses {
     private static final int LARGEST = 8 << 20;
     private static final int[] SIZES = {256 << 10, (1 << 20) + 3, LARGEST};
@@ -59,6 +59,27 @@ abstract class LargePayloadClauses extends Clauses {
     }
 
     @Test
+    void aPipelinedStreamFromOneBufferArrivesInOrder() throws IOException {
+        int size = 300 << 10;
+        int count = 48;
+        Deployment.Views log = deployment.region("stream-log", (long) size * count, Deployment.Backing.MEMORY);
+        Pointer named = words.pointer(0, log.named());
+        MemorySegment payload = Deployment.memory(size);
+        out.pipelineAtRiskOfLoss();
+
+        for (int i = 0; i < count; i++) {
+            out.append(named, payload.copyFrom(SOURCE.asSlice(i, size)));
+        }
+        out.flush(PATIENCE);
+
+        MemorySegment arrived = ownedWords.pointer(0, log.owned()).bytes();
+        for (int i = 0; i < count; i++) {
+            assertThat(arrived.asSlice((long) i * size, size).mismatch(SOURCE.asSlice(i, size))).isEqualTo(-1);
+        }
+        deployment.drop(log);
+    }
+
+    @Test
     void oneKeepsItsPlaceAmongSmallRequestsAndIsRefusedLikeThem() {
         MemorySegment payload = Deployment.memory(SIZES[0]).fill((byte) 'L');
         out.append(tail, bytes("<"));
@@ -78,25 +99,17 @@ abstract class LargePayloadClauses extends Clauses {
                 Arrays.stream(SIZES).forEach(size -> check.accept(span.asSlice(5, size)));
             }
             Arrays.stream(SIZES).forEach(size -> check.accept(span.asSlice(0, size)));
+            out.pipelineAtRiskOfLoss();
+            Arrays.stream(SIZES).forEach(size -> check.accept(span.asSlice(1, size)));
         }
     }
 
-    /**
-     * Fills the payload, makes the call, wipes the payload, and flushes. Returns what the payload held.
-     *
-     * <p>A pipelined call that copies leaves the client holding the batch, so a close with no time to send that throws. One
-     * that returns has shown that the worker took the payload during the call, which it does only by RMA.
-     */
+    /** Fills the payload, makes the call, wipes the payload, and flushes. Returns what the payload held. */
     private MemorySegment send(MemorySegment payload, Runnable call) {
         MemorySegment expected = SOURCE.asSlice(sent++, payload.byteSize());
         payload.copyFrom(expected);
-        out.pipelineAtRiskOfLoss();
         call.run();
-        out.setEnqueueTimeout(Duration.ZERO);
-        out.close();
         payload.fill((byte) 0);
-
-        out = reopen(out);
         out.flush(PATIENCE);
         return expected;
     }

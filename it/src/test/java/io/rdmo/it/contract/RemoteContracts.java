@@ -20,7 +20,7 @@ final class RemoteContracts implements TestExecutionListener {
 
     public static void main(String[] arguments) {
         LauncherDiscoveryRequest request = LauncherDiscoveryRequestBuilder.request()
-                .selectors(selectClass(NetworkTest.class), selectClass(DpuTest.class))
+                .selectors(selectClass(FabricNetworkTest.class), selectClass(FabricDpuTest.class))
                 .build();
         SummaryGeneratingListener tally = new SummaryGeneratingListener();
         LauncherFactory.create().execute(request, new RemoteContracts(), tally);

@@ -14,7 +14,7 @@ final class SleepingHost {
     private SleepingHost() {}
 
     static Jvm start(Deployment deployment, String target) throws IOException {
-        Fabric fabric = deployment.fabric;
+        Fabric fabric = deployment.transport;
         return Jvm.brief(
                 deployment.sandbox,
                 SleepingHost.class,

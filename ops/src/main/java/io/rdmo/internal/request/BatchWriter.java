@@ -403,10 +403,12 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         return CommitWord.sealed(checksum(CommitWord.BYTES));
     }
 
-    /** Redoes the checksum after {@link #seal}, for a batch whose bytes at {@code place} are still in {@code lent}. */
-    public void sealAround(int place, ByteBuffer lent) {
+    /** Does what {@link #seal} does, for a batch whose bytes at {@code place} are still in {@code lent}. */
+    public void sealAround(
+            long firstSequence, long timeMillis, long volumeBefore, long told, long checkpoint, int place, ByteBuffer lent) {
+        closeRecord();
+        writeHeader(firstSequence, timeMillis, volumeBefore, told, checkpoint);
         int after = place + lent.remaining();
-        crc.reset();
         BatchLayout.checksum(view, CommitWord.BYTES, place, crc);
         crc.update(lent);
         putLong(0, CommitWord.sealed(checksum(after)));

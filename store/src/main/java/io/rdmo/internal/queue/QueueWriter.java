@@ -218,6 +218,13 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
         Faults.surface();
     }
 
+    /** The place of that part of a batch from a link, or null if the part has some of the commit word. */
+    public @Nullable MemorySegment placeOfReceived(int offset, int length) {
+        ClaimedFile current = Objects.requireNonNull(file);
+        Objects.checkFromIndexSize(offset, length, current.room());
+        return offset < CommitWord.BYTES ? null : current.mapping.bytes().asSlice((long) current.offset() + offset, length);
+    }
+
     /** Returns a cursor on the batch that has been received, or throws if the batch is not whole. */
     public BatchCursor checkReceived(int length) throws IOException {
         WritableMapping mapping = Objects.requireNonNull(file).mapping;

@@ -1,5 +1,8 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.link.Grant;
+import io.rdmo.internal.link.Idle;
+import java.util.Objects;
 import io.rdmo.internal.backend.LockedQueue;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
@@ -26,21 +29,24 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Serves one link of {@link BatchFrames}, on a thread of its own: batches into queues, and progress back. */
-final class BatchSession {
+/** Serves one link of {@link BatchFrames}: batches into queues, and progress back. */
+final class BatchSession implements Session {
     private static final long SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
+
+    /** A link keeps its thread through a pause of this length, so that a busy writer meets no hand-over. */
+    private static final long STAY_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+
+    /** How long a busy link keeps its thread while other links wait for one. */
+    private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
     private static final long ANSWER_NANOS = TimeUnit.MICROSECONDS.toNanos(20);
     private static final int LONE_BYTES = 4096;
     private static final int MAX_CHANNELS = 4 * EndpointStore.MAX_LIVE;
-
-    /** The session stops reading and reporting while the client leaves this many bytes unread. */
-    private static final int MAX_UNSENT_BYTES = 128 << 10;
 
     private final Link link;
     private final Leases leases;
     private final LinkWakers linkWakers;
     private final Duration leaseTime;
-    private final Loans loans;
     private final Map<Long, ChannelState> states = new HashMap<>();
     private final EndpointOpener opener;
 
@@ -53,56 +59,69 @@ final class BatchSession {
     /** The channels that may still have progress to report. */
     private final List<ChannelState> watched = new ArrayList<>();
 
+    /** The targets whose engines have the waker. An idle link has none, so that it costs the engines nothing. */
+    private final Set<String> wakingTargets = new HashSet<>();
+
     private final Runnable waker = this::wake;
     private @Nullable ChannelState latest;
 
     /** Whether the last read of the link found only one small batch. */
     private boolean isLoneRequest;
 
-    /** Whether a lent payload is being read. That read polls the link in the middle of the loan's frame. */
-    private boolean isCollecting;
-
     /** Set before the last read of the counters. An engine writes them and then reads this, so no wake is lost. */
     private volatile boolean awaitsEngine;
 
-    BatchSession(Link link, Leases leases, LinkWakers linkWakers, Duration leaseTime) {
+    BatchSession(Link link, GatewayContext gateway) {
         this.link = link;
-        this.leases = leases;
-        this.linkWakers = linkWakers;
-        this.leaseTime = leaseTime;
-        opener = new EndpointOpener(link::wake);
-        loans = new Loans(link, leaseTime);
+        leases = gateway.leases();
+        linkWakers = gateway.linkWakers();
+        leaseTime = gateway.lease();
+        opener = new EndpointOpener(gateway.clients().openers, link::wake);
         link.setSink(new Batches());
     }
 
-    /** Serves until the link fails or this thread is interrupted. */
-    void run() throws IOException {
-        try {
-            long workedAt = System.nanoTime();
-            while (!Thread.currentThread().isInterrupted()) {
-                boolean worked = link.poll();
-                worked |= opener.complete();
-                worked |= receive();
-                report();
-                if (isLoneRequest) {
-                    awaitAnswer();
-                }
-                if (worked) {
-                    workedAt = System.nanoTime();
-                } else if (System.nanoTime() - workedAt < SPIN_NANOS) {
-                    Waits.giveWay();
-                } else {
-                    sleep();
-                }
+    @Override
+    public @Nullable Idle serve(Client client) throws IOException {
+        awaitsEngine = false;
+        for (long start = System.nanoTime(); !Thread.currentThread().isInterrupted(); ) {
+            link.poll();
+            opener.complete();
+            receive();
+            report();
+            if (isLoneRequest) {
+                awaitAnswer();
             }
-        } finally {
+            long idleNanos = link.idleNanos();
+            boolean mustYield = client.isHoldingUpOthers() && (idleNanos > 0 || System.nanoTime() - start > SLICE_NANOS);
+            if (link.canPark() && (mustYield || idleNanos >= STAY_NANOS)) {
+                return park(client);
+            } else if (idleNanos >= SPIN_NANOS) {
+                link.await(prepareToSleep(link.canPark() ? STAY_NANOS : Link.QUIET_TICK_NANOS));
+                awaitsEngine = false;
+            } else if (idleNanos > 0) {
+                Waits.giveWay();
+            }
+        }
+        return null;
+    }
+
+    private Idle park(Client client) throws IOException {
+        if (watched.isEmpty() && !wakingTargets.isEmpty()) {
+            wakingTargets.clear();
+            linkWakers.remove(waker);
+        }
+        return link.park(prepareToSleep(Long.MAX_VALUE), client.waker);
+    }
+
+    @Override
+    public void close() {
+        try (link) {
             linkWakers.remove(waker);
             link.awaitHangUp();
             Deadline expiry = new Deadline(link.heardAt(), link.isPeerGone() ? 0 : leaseTime.toNanos());
             states.values().forEach(state -> state.lease.leave(state, expiry));
-            opener.close();
-            unannounced.forEach(
-                    state -> state.lease.leave(state, state.open.returning() ? expiry : Deadline.after(Duration.ZERO)));
+            opener.afterAll(() -> unannounced.forEach(state ->
+                    state.lease.leave(state, state.open.returning() ? expiry : Deadline.after(Duration.ZERO))));
         }
     }
 
@@ -115,10 +134,11 @@ final class BatchSession {
         }
     }
 
-    private void sleep() throws IOException {
+    /** Has the engines wake the link, and returns how long the link may sleep. */
+    private long prepareToSleep(long longestNanos) throws IOException {
         awaitsEngine = !watched.isEmpty();
-        link.await(report() ? ChannelState.REPORT_NANOS : Link.QUIET_TICK_NANOS);
-        awaitsEngine = false;
+        // An engine that recovers or halts wakes nobody.
+        return report() ? ChannelState.REPORT_NANOS : awaitsEngine ? Math.min(longestNanos, Link.QUIET_TICK_NANOS) : longestNanos;
     }
 
     private void wake() {
@@ -127,7 +147,7 @@ final class BatchSession {
         }
     }
 
-    private boolean receive() throws IOException {
+    private void receive() throws IOException {
         boolean received = false;
         for (Frame frame; canReceive() && (frame = link.next()) != null; received = true) {
             isLoneRequest = !received && frame.type() == BatchFrames.BATCH && frame.length() <= LONE_BYTES;
@@ -142,11 +162,11 @@ final class BatchSession {
                 }
             }
         }
-        return received;
     }
 
+    /** The session stops reading, and reporting, while the client leaves too much unread. */
     private boolean canReceive() {
-        return link.unsentBytes() < MAX_UNSENT_BYTES && opener.pending() < 2 * MAX_CHANNELS;
+        return link.hasRoom() && opener.pending() < 2 * MAX_CHANNELS;
     }
 
     private void open(long channel, BatchFrames.Open open) throws ProtocolException {
@@ -159,6 +179,7 @@ final class BatchSession {
         opening.add(channel);
         opener.submit(open, () -> {
             try {
+                link.grant().require(Grant.Right.WRITE, open.target(), "open an endpoint");
                 ChannelState state = new ChannelState(link, channel, open, leases);
                 unannounced.add(state);
                 return () -> announce(state);
@@ -174,7 +195,6 @@ final class BatchSession {
             return;
         }
         states.put(state.channel, state);
-        linkWakers.add(state.open.target(), waker);
         watch(state);
         try {
             state.sayOpened();
@@ -205,22 +225,20 @@ final class BatchSession {
             forget(state);
         }
         opener.submit(open, () -> {
-            leases.release(open, told);
+            if (link.grant().covers(open.target())) {
+                leases.release(open, told);
+            }
             return () -> link.begin(BatchFrames.CLOSED, channel, 0);
         });
     }
 
     private void receive(ChannelState state, Frame frame) throws IOException {
         int type = frame.type();
-        isCollecting = type == BatchFrames.LOAN;
-        int lentBatchBytes = isCollecting ? loans.collect(frame) : 0;
-        isCollecting = false;
         try {
             watch(state);
             switch (type) {
                 case BatchFrames.BATCH, BatchFrames.AWAITED, BatchFrames.STARTED ->
                     state.write(type, frame.bytes(), frame.start(), frame.length());
-                case BatchFrames.LOAN -> state.write(type, loans.batch.segment(), 0, lentBatchBytes);
                 case BatchFrames.TOLD -> state.lease.setTold(state, frame.number(0));
                 case BatchFrames.CLAIMS -> state.storeClaims(frame);
                 default -> throw frame.unexpected();
@@ -242,7 +260,7 @@ final class BatchSession {
 
     /** Receives every batch larger than {@link #LONE_BYTES} straight into its queue. */
     private final class Batches implements FrameSink {
-        /** Null once the batch has failed, after which the rest of it is dropped. */
+        /** Null if the channel is gone or the batch has failed. The rest of the batch is then dropped. */
         private @Nullable ChannelState state;
 
         private int type;
@@ -253,14 +271,16 @@ final class BatchSession {
             boolean isBatch = frameType == BatchFrames.BATCH
                     || frameType == BatchFrames.AWAITED
                     || frameType == BatchFrames.STARTED;
-            state = isBatch && length > LONE_BYTES && !isCollecting && canReceive() ? find(channel) : null;
-            if (state == null) {
+            if (!isBatch || length <= LONE_BYTES || !canReceive()) {
                 return false;
             }
+            state = find(channel);
             type = frameType;
             received = 0;
             try {
-                state.lease.reserve(state, length);
+                if (state != null) {
+                    state.lease.reserve(state, length);
+                }
             } catch (IOException | UncheckedIOException | InternalError e) {
                 drop(e);
             }
@@ -277,6 +297,22 @@ final class BatchSession {
                 drop(e);
             }
             received += length;
+        }
+
+        @Override
+        public @Nullable MemorySegment pin(int length) {
+            try {
+                return state == null ? null : state.lease.pin(state, received, length);
+            } catch (Lease.Lost e) {
+                drop(e);
+                return null;
+            }
+        }
+
+        @Override
+        public void unpin(int written) {
+            Objects.requireNonNull(state).lease.unpin();
+            received += written;
         }
 
         @Override
@@ -343,16 +379,19 @@ final class BatchSession {
         if (!state.isWatched) {
             state.isWatched = true;
             watched.add(state);
+            if (wakingTargets.add(state.open.target())) {
+                linkWakers.add(state.open.target(), waker);
+            }
         }
     }
 
     /** Sends the progress of the watched channels, and returns whether another report is due soon. */
     private boolean report() throws IOException {
         boolean soon = false;
-        for (int i = watched.size() - 1; i >= 0 && link.unsentBytes() < MAX_UNSENT_BYTES; i--) {
+        for (int i = watched.size() - 1; i >= 0 && link.hasRoom(); i--) {
             ChannelState state = watched.get(i);
             try {
-                ChannelState.News news = state.report(false);
+                ChannelState.News news = state.report();
                 soon |= news == ChannelState.News.DUE_SOON;
                 if (news == ChannelState.News.SETTLED) {
                     watched.remove(i).isWatched = false;

@@ -32,7 +32,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Answers the {@link Call}s of one control connection, on a thread of its own. */
+/** Answers the {@link Call}s of one control connection. */
 final class CallSession {
     /** The limit on sending an answer, so that a client that stops reading cannot hold up the answer budget. */
     private static final Duration SENDING = Duration.ofSeconds(10);
@@ -47,16 +47,12 @@ final class CallSession {
         this.patience = patience;
     }
 
-    /** Serves until the client hangs up or falls silent, or this thread is interrupted. */
-    void run(Wire wire, AnswerBudget budget) throws IOException {
-        while (!Thread.currentThread().isInterrupted()) {
-            Message question = wire.receive(Call.MAX_QUESTION_BYTES, Deadline.after(Call.IDLE));
-            int taken = budget.take(question.copy());
-            try {
-                wire.send(answer(question), Deadline.after(SENDING));
-            } finally {
-                budget.giveBack(taken);
-            }
+    void reply(Wire wire, Message question, AnswerBudget budget) throws IOException {
+        int taken = budget.take(question.copy());
+        try {
+            wire.send(answer(question), Deadline.after(SENDING));
+        } finally {
+            budget.giveBack(taken);
         }
     }
 

@@ -45,6 +45,7 @@ final class ChannelState {
     private long ledgerVersion = -1;
     private long newsSince;
     private boolean hasNews;
+    private boolean isReportAwaited;
 
     /** The writer may be waiting to hear that the requests up to this sequence have run. */
     private long awaitedSequence;
@@ -71,7 +72,8 @@ final class ChannelState {
             results.sendClaims(writer);
             Faults.surface();
             link.send(BatchFrames.OPENED, channel, opened);
-            report(true);
+            isReportAwaited = true;
+            report();
         }
     }
 
@@ -94,12 +96,11 @@ final class ChannelState {
         if (type == BatchFrames.BATCH || type == BatchFrames.STARTED) {
             awaitedSequence = sequence;
         }
-        if (type != BatchFrames.BATCH) {
-            report(true);
-        }
+        // One report answers all the batches that have arrived together.
+        isReportAwaited |= type != BatchFrames.BATCH;
     }
 
-    News report(boolean atOnce) throws Lease.Lost {
+    News report() throws Lease.Lost {
         synchronized (lease) {
             LockedQueue writer = lease.writerFor(this);
             Counters counters = writer.counters();
@@ -111,7 +112,7 @@ final class ChannelState {
             boolean isDrained = volume >= queued && sequence >= writer.queue().sequence();
             boolean isAnswer = isDrained && appliedSequence < Math.max(awaitedSequence, results.newestClaim());
             if (queued != queuedVolume || sequence != appliedSequence || volume != appliedVolume) {
-                if (!atOnce && !isAnswer && queued - queuedVolume < REPORT_BYTES && !hasWaited()) {
+                if (!isReportAwaited && !isAnswer && queued - queuedVolume < REPORT_BYTES && !hasWaited()) {
                     return News.DUE_SOON;
                 }
                 hasNews = false;
@@ -120,6 +121,7 @@ final class ChannelState {
                 appliedVolume = volume;
                 send(writer);
             }
+            isReportAwaited = false;
             return isDrained ? News.SETTLED : News.AWAITED;
         }
     }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.Idle;
 import io.rdmo.internal.link.Wire;

@@ -1,5 +1,6 @@
 package io.rdmo.internal.gateway;
 
+import java.util.concurrent.Executor;
 import io.rdmo.internal.remote.BatchFrames;
 import java.util.HashMap;
 import java.util.Map;
@@ -15,26 +16,20 @@ import java.util.function.Supplier;
  * Opens and closes one link's endpoints on other threads, because both wait for locks and the disk while the link has
  * batches to carry. The jobs of one endpoint run in order. Only the link's thread calls this class.
  */
-final class EndpointOpener implements AutoCloseable {
+final class EndpointOpener {
     private static final int MAX_THREADS = 8;
 
     private record Finished(Leases.Key endpoint, CompletableFuture<Runnable> job) {}
 
-    private final ThreadPoolExecutor threads = new ThreadPoolExecutor(
-            MAX_THREADS,
-            MAX_THREADS,
-            1,
-            TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(),
-            Thread.ofPlatform().name("rdmo-opener").factory());
+    private final Executor threads;
     private final Map<Leases.Key, CompletableFuture<Runnable>> lastJobs = new HashMap<>();
     private final Queue<Finished> finished = new ConcurrentLinkedQueue<>();
     private final Runnable waker;
     private int pending;
 
-    EndpointOpener(Runnable waker) {
+    EndpointOpener(SessionThreads shared, Runnable waker) {
         this.waker = waker;
-        threads.allowCoreThreadTimeOut(true);
+        threads = shared.atMost(MAX_THREADS);
     }
 
     /** The number of jobs that {@link #complete} has yet to see. */
@@ -68,16 +63,9 @@ final class EndpointOpener implements AutoCloseable {
         return pending < before;
     }
 
-    /** Waits for every job. An interrupt means that the worker is stopping, and cuts the jobs short. */
-    @Override
-    public void close() {
+    /** Runs the action once every job has finished, unless the worker stops first. No completion runs any more. */
+    void afterAll(Runnable action) {
         CompletableFuture<?>[] jobs = lastJobs.values().toArray(CompletableFuture<?>[]::new);
-        var _ = CompletableFuture.allOf(jobs).whenComplete((_, _) -> threads.shutdown());
-        try {
-            var _ = threads.awaitTermination(Long.MAX_VALUE, TimeUnit.NANOSECONDS);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            threads.close();
-        }
+        var _ = CompletableFuture.allOf(jobs).whenComplete((_, _) -> action.run());
     }
 }

@@ -1,5 +1,10 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.link.Frame;
+import io.rdmo.internal.link.Grant;
+import io.rdmo.internal.link.Idle;
+import org.jspecify.annotations.Nullable;
+import java.util.concurrent.TimeUnit;
 import io.rdmo.internal.link.Carrier;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
@@ -18,21 +23,68 @@ import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Serves one link over which a host exposes memory, on a thread of its own. */
-final class ExposeSession {
+/** Serves one link over which a host exposes memory. */
+final class ExposeSession implements Session {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
 
     /** How often to check that the target's directory was not removed by hand. Each check costs a system call. */
     private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(1);
 
-    private ExposeSession() {}
+    /** A link keeps its thread through a pause of this length, so that a busy engine meets no hand-over. */
+    private static final long STAY_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
-    static void run(Link link, Directory directory, ExposedRegions exposedRegions, Deadline opening)
-            throws IOException {
-        Message first = link.next(opening).message();
+    private final Link link;
+    private final Directory directory;
+    private final ExposedRegions exposedRegions;
+    private final Deadline opening;
+    private ExposedRegions.@Nullable Exposure exposure;
+    private String whyEnded = "its link has ended";
+    private Deadline look = Deadline.after(BETWEEN_LOOKS);
+    private boolean toldHeld;
+    private long seenChanges;
+
+    /** The change in which the region left the catalogue. It is still written until the engine has confirmed that. */
+    private long droppedIn = Long.MAX_VALUE;
+
+    ExposeSession(Link link, Directory directory, ExposedRegions exposedRegions, Deadline opening) {
+        this.link = link;
+        this.directory = directory;
+        this.exposedRegions = exposedRegions;
+        this.opening = opening;
+    }
+
+    @Override
+    public @Nullable Idle serve(Client client) throws IOException {
+        if (exposure == null) {
+            link.poll();
+            Frame first = link.canPark() ? link.next() : link.next(opening);
+            if (first == null) {
+                return opening.hasPassed() ? null : link.park(opening.leftNanos(), client.waker);
+            }
+            accept(first.message());
+        }
+        ExposedRegions.Exposure exposed = exposure;
+        if (exposed == null) {
+            return null;
+        }
+        try {
+            return carry(exposed, client);
+        } catch (ForceFailed e) {
+            whyEnded = Failures.explain(e);
+            LOG.error("target {} is held paused: in {}, {}", exposed.target().name(), exposed.region().place(), whyEnded);
+            exposed.target().hold(Hold.FAILED_FORCE);
+            return null;
+        } catch (IOException e) {
+            whyEnded = Failures.explain(e);
+            throw e;
+        }
+    }
+
+    private void accept(Message first) throws IOException {
         ExposedRegions.Exposure exposed;
         try {
             ExposeFrame exposeFrame = ExposeFrame.read(first);
+            link.grant().require(Grant.Right.WRITE, exposeFrame.target(), "expose memory");
             exposed = exposedRegions.accept(
                     TargetLookup.find(directory, exposeFrame.target(), exposeFrame.identity()), exposeFrame, link);
         } catch (Denied | IllegalArgumentException e) {
@@ -44,71 +96,61 @@ final class ExposeSession {
             link.linger();
             throw e;
         }
+        exposure = exposed;
         StoredRegion region = exposed.region();
-        String why = "its link has ended";
-        try {
-            boolean isHeld = exposed.target().control().isHeld();
-            link.send(
-                    ExposeFrame.FRAME,
-                    0,
-                    Answer.done()
-                            .put(region.generation())
-                            .put(exposedRegions.forcesGroups())
-                            .put(isHeld));
-            LOG.info(
-                    "target {} has region {} in {}, over {}",
-                    exposed.target().name(),
-                    region.name(),
-                    region.place(),
-                    link.adapter().provider());
-            if (carryUntilDropped(exposed, isHeld)) {
-                exposed.carrier().sayDropped();
-            }
-        } catch (ForceFailed e) {
-            why = Failures.explain(e);
-            LOG.error("target {} is held paused: in {}, {}", exposed.target().name(), region.place(), why);
-            exposed.target().hold(Hold.FAILED_FORCE);
-        } catch (IOException e) {
-            why = Failures.explain(e);
-            throw e;
-        } finally {
-            exposedRegions.end(exposed, why);
-        }
+        toldHeld = exposed.target().control().isHeld();
+        link.send(
+                ExposeFrame.FRAME,
+                0,
+                Answer.done().put(region.generation()).put(exposedRegions.forcesGroups()).put(toldHeld));
+        LOG.info("target {} has region {} in {}, over {}", exposed.target().name(), region.name(), region.place(), link);
     }
 
-    /** A region that has left the catalogue is still written until the engine has confirmed that change. */
-    private static boolean carryUntilDropped(ExposedRegions.Exposure exposed, boolean wasHeld) throws IOException {
+    private @Nullable Idle carry(ExposedRegions.Exposure exposed, Client client) throws IOException {
         Control control = exposed.target().control();
         Carrier carrier = exposed.carrier();
-        boolean toldHeld = wasHeld;
-        long seen = 0;
-        long droppedIn = Long.MAX_VALUE;
-        Deadline look = Deadline.after(BETWEEN_LOOKS);
-        while (!control.isDropped() && control.confirmed() < droppedIn) {
+        for (long sleep = 0; !control.isDropped() && control.confirmed() < droppedIn; ) {
             if (carrier.loss() != null || Thread.currentThread().isInterrupted()) {
-                return false;
+                return null;
+            } else if (sleep > 0 && link.canPark() && !carrier.hasJobs() && link.idleNanos() >= STAY_NANOS) {
+                return link.park(Link.QUIET_TICK_NANOS, client.waker);
             }
             if (look.hasPassed()) {
                 exposed.target().requirePresent();
                 look = Deadline.after(BETWEEN_LOOKS);
             }
-            carrier.work();
-            if (droppedIn == Long.MAX_VALUE && control.changes() != seen) {
-                seen = control.changes();
-                if (control.isHeld() != toldHeld) {
-                    toldHeld = !toldHeld;
-                    carrier.sayHeld(toldHeld);
-                }
-                StoredRegion region = exposed.region();
-                if (exposed.target()
-                        .catalogue()
-                        .find(region.name())
-                        .filter(now -> now.shape().equals(region.shape()))
-                        .isEmpty()) {
-                    droppedIn = exposed.target().announce();
-                }
+            carrier.work(sleep);
+            sleep = link.canPark() ? STAY_NANOS : Link.QUIET_TICK_NANOS;
+            if (droppedIn == Long.MAX_VALUE && control.changes() != seenChanges) {
+                seenChanges = control.changes();
+                follow(exposed, control);
             }
         }
-        return true;
+        carrier.sayDropped();
+        return null;
+    }
+
+    private void follow(ExposedRegions.Exposure exposed, Control control) throws IOException {
+        if (control.isHeld() != toldHeld) {
+            toldHeld = !toldHeld;
+            exposed.carrier().sayHeld(toldHeld);
+        }
+        StoredRegion region = exposed.region();
+        if (exposed.target()
+                .catalogue()
+                .find(region.name())
+                .filter(now -> now.shape().equals(region.shape()))
+                .isEmpty()) {
+            droppedIn = exposed.target().announce();
+        }
+    }
+
+    @Override
+    public void close() {
+        try (link) {
+            if (exposure != null) {
+                exposedRegions.end(exposure, whyEnded);
+            }
+        }
     }
 }

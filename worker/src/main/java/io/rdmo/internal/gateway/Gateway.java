@@ -29,35 +29,22 @@ import java.util.concurrent.Semaphore;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A worker's port. Its own thread admits clients, gives each a thread, and ends the leases that have run out. */
+/** A worker's port. Its own thread admits clients, hands them to {@link Clients}, and ends the leases that have run out. */
 public final class Gateway implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
-    private static final int MAX_CONNECTIONS = 1024;
-    private static final int MAX_LINKS = 256;
 
-    /** The memory that all links share for batches too large for their own buffers: nine of the largest. */
-    private static final long LARGE_BATCH_BYTES = 128 << 20;
+    /** A client has one connection for its endpoints, one for each exposed region, and one for each call under way. */
+    private static final int MAX_CONNECTIONS = 8192;
 
     private static final Duration TICK = Duration.ofMillis(250);
-
-    /** How long an authenticated client may take to state its purpose and set up its link. */
-    private static final Duration OPENING = Duration.ofSeconds(30);
 
     /** Unauthenticated peers must not be able to fill the log. */
     private static final Duration BETWEEN_COMPLAINTS = Duration.ofSeconds(10);
 
-    private final Directory directory;
     private final Listener listener;
-    private final LinkSettings settings;
-    private final ExposedRegions exposedRegions;
-    private final LinkWakers linkWakers;
-    private final Leases leases;
+    private final GatewayContext context;
     private final WriteAccess access;
     private final Thread self = Thread.ofPlatform().name("rdmo-gateway").unstarted(this::run);
-    private final List<Thread> sessions = new ArrayList<>();
-    private final Semaphore links = new Semaphore(MAX_LINKS);
-    private final MemoryBudget largeBatches = new MemoryBudget(LARGE_BATCH_BYTES);
-    private final AnswerBudget answers = new AnswerBudget();
     private Deadline quiet = Deadline.after(Duration.ZERO);
     private volatile boolean stopping;
 
@@ -70,12 +57,7 @@ public final class Gateway implements AutoCloseable {
             ExposedRegions exposedRegions,
             LinkWakers linkWakers)
             throws IOException {
-        this.directory = directory;
-        this.settings = settings;
-        this.exposedRegions = exposedRegions;
-        this.linkWakers = linkWakers;
-        leases = new Leases(directory);
-        LinkSetup.check(settings);
+        checkFabric(settings);
         AccessFiles policies = new AccessFiles(
                 settings.credentials(), grantsFile, directory.path(), wanted.host(), InstantSource.system());
         access = new WriteAccess(directory);
@@ -85,13 +67,26 @@ public final class Gateway implements AutoCloseable {
             access.close();
             throw e;
         }
+        try {
+            context = new GatewayContext(directory, settings, exposedRegions, linkWakers, new Clients());
+            context.notices().listening(wanted, settings);
+        } catch (IOException | RuntimeException e) {
+            closePort();
+            throw e;
+        }
     }
 
     /** Throws what the constructor would throw, and leaves the port free. */
     public static void check(Address wanted, LinkSettings settings, @Nullable Path grantsFile) throws IOException {
         AccessFiles.check(settings.credentials(), grantsFile);
         Listener.check(wanted, settings.credentials().tokenFile().isPresent());
-        LinkSetup.check(settings);
+        checkFabric(settings);
+    }
+
+    private static void checkFabric(LinkSettings settings) throws IOException {
+        if (settings.wantsFabric()) {
+            LinkSetup.check(settings);
+        }
     }
 
     /** The bound address, with the actual port if port 0 was asked for. */
@@ -101,6 +96,7 @@ public final class Gateway implements AutoCloseable {
 
     public void start(Thread.UncaughtExceptionHandler onDeath) {
         self.setUncaughtExceptionHandler(onDeath);
+        context.clients().start(onDeath);
         self.start();
     }
 
@@ -108,9 +104,8 @@ public final class Gateway implements AutoCloseable {
         try {
             while (!stopping) {
                 List<Wire> proved = listener.accept(TICK, why -> complain("turned away " + why));
-                sessions.removeIf(session -> !session.isAlive());
                 proved.forEach(this::admit);
-                leases.expire();
+                context.leases().expire();
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -125,52 +120,20 @@ public final class Gateway implements AutoCloseable {
     }
 
     private void admit(Wire wire) {
-        if (sessions.size() >= MAX_CONNECTIONS) {
+        if (context.clients().size() >= MAX_CONNECTIONS) {
             complain("turned away " + wire.peer() + ": " + MAX_CONNECTIONS
                     + " connections are open, which is the limit");
             wire.close();
-            return;
-        }
-        try {
-            sessions.add(Thread.ofPlatform().name("rdmo-session").start(() -> serve(wire)));
-        } catch (OutOfMemoryError noThread) {
-            complain("turned away " + wire.peer() + ": " + Failures.explain(noThread));
-            wire.close();
+        } else {
+            context.clients().add(wire, new Opening(context, wire));
         }
     }
 
-    private void serve(Wire wire) {
-        String peer = wire.peer();
-        try (wire) {
-            Deadline opening = Deadline.after(OPENING);
-            Purpose purpose = Purpose.read(wire, opening);
-            if (purpose == Purpose.CALLS) {
-                new CallSession(directory, exposedRegions, settings.patience()).run(wire, answers);
-            } else if (!links.tryAcquire()) {
-                LinkSetup.refuse(wire, "it has " + MAX_LINKS + " links open, which is the limit", opening);
-            } else {
-                serveLink(wire, purpose, opening);
-            }
-        } catch (ProtocolException | Denied e) {
-            LOG.warn("the connection from {} has failed: {}", peer, Failures.explain(e));
+    private void closePort() {
+        try (access) {
+            listener.close();
         } catch (IOException e) {
-            LOG.debug("the connection from {} has ended: {}", peer, Failures.explain(e));
-        } catch (RuntimeException | InternalError | OutOfMemoryError e) {
-            // Only this client's link fails: the other links and the engines go on.
-            LOG.error("the connection from {} has failed", peer, e);
-        }
-    }
-
-    private void serveLink(Wire wire, Purpose purpose, Deadline opening) throws IOException {
-        Role role = purpose == Purpose.BATCHES ? Role.RECEIVES_BULK : Role.SENDS_BULK;
-        try (Link link = LinkSetup.accept(wire, settings, role, largeBatches, opening)) {
-            if (purpose == Purpose.BATCHES) {
-                new BatchSession(link, leases, linkWakers, settings.patience()).run();
-            } else {
-                ExposeSession.run(link, directory, exposedRegions, opening);
-            }
-        } finally {
-            links.release();
+            LOG.warn("cannot close the port: {}", Failures.explain(e));
         }
     }
 
@@ -179,13 +142,12 @@ public final class Gateway implements AutoCloseable {
         stopping = true;
         listener.wake();
         Threads.join(self);
-        try (access) {
-            listener.close();
+        closePort();
+        try {
+            context.clients().close();
         } catch (IOException e) {
-            LOG.warn("cannot close the port: {}", Failures.explain(e));
+            LOG.warn("cannot close the connections: {}", Failures.explain(e));
         }
-        sessions.forEach(Thread::interrupt);
-        sessions.forEach(Threads::join);
-        leases.close();
+        context.leases().close();
     }
 }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.MemoryBudget;
 import java.time.Duration;

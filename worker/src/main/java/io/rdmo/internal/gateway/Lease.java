@@ -1,5 +1,7 @@
 package io.rdmo.internal.gateway;
 
+import java.io.InterruptedIOException;
+import io.rdmo.internal.link.Link;
 import io.rdmo.internal.backend.LockedQueue;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.memory.Faults;
@@ -49,6 +51,9 @@ final class Lease {
     /** When the lease may be closed, once it has no holder. */
     private Deadline expiry = Deadline.after(Duration.ZERO);
 
+    /** The link that is writing to the queue's memory outside the monitor, so that the memory must stay as it is. */
+    private @Nullable Link pinnedBy;
+
     private boolean closed;
 
     /** Whether a write has failed, so that only the queue itself knows where it ends. */
@@ -67,6 +72,7 @@ final class Lease {
         if (holder != null && channel.link.isOlderThan(holder.link)) {
             throw new Lost();
         }
+        awaitUnpinned();
         holder = closed ? null : channel;
         return !closed;
     }
@@ -96,6 +102,34 @@ final class Lease {
     synchronized void receive(ChannelState channel, int offset, MemorySegment source, long start, int length)
             throws Lost {
         writerFor(channel).queue().receive(offset, source, start, length);
+    }
+
+    /** The memory for that part of the reserved batch, until {@link #unpin}. Null if the part needs {@link #receive}. */
+    synchronized @Nullable MemorySegment pin(ChannelState channel, int offset, int length) throws Lost {
+        MemorySegment part = writerFor(channel).queue().placeOfReceived(offset, length);
+        pinnedBy = part == null ? null : channel.link;
+        return part;
+    }
+
+    synchronized void unpin() {
+        pinnedBy = null;
+        notifyAll();
+    }
+
+    /** Only a link that has been replaced or deserted can have the pin here, so it is cut short. */
+    private void awaitUnpinned() {
+        boolean interrupted = false;
+        while (pinnedBy != null) {
+            pinnedBy.cancel();
+            try {
+                wait();
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     /** Queues the batch, unless it has been queued before. Returns the last sequence in the queue. */
@@ -159,6 +193,7 @@ final class Lease {
         if (channel.equals(holder)) {
             holder = null;
             expiry = until;
+            notifyAll();
             closeIfExpired();
         }
     }
@@ -181,7 +216,17 @@ final class Lease {
     }
 
     /** Closes the lease if it has expired, or if its writer has died, which the link's thread may not know yet. */
-    synchronized boolean closeIfDeserted() {
+    synchronized boolean closeIfDeserted() throws InterruptedIOException {
+        // On a socket the writer's end comes after its last batches, so the link's thread gets a moment to reach it.
+        Deadline moment = new Deadline(System.nanoTime(), Link.TICK_NANOS);
+        while (holder != null && !holder.link.isPeerGone() && holder.link.canPark() && !moment.hasPassed()) {
+            try {
+                TimeUnit.NANOSECONDS.timedWait(this, moment.leftNanos());
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new InterruptedIOException("the worker is stopping");
+            }
+        }
         if (holder != null && holder.link.isPeerGone()) {
             close();
         }
@@ -189,6 +234,7 @@ final class Lease {
     }
 
     synchronized void close() {
+        awaitUnpinned();
         holder = null;
         if (!closed) {
             closed = true;

@@ -38,7 +38,7 @@ final class Opening implements Session {
         }
         if (purpose == Purpose.CALLS) {
             CallSession calls = new CallSession(gateway.directory(), gateway.exposedRegions(), gateway.lease());
-            return client.become(new Calls(inbox, calls, gateway.answers()), gateway.clients().patient);
+            return client.become(new CallIntake(inbox, calls, gateway.answers()), gateway.clients().patient);
         }
         Message request = inbox.poll(LinkSetup.REQUEST_BYTES);
         if (request == null) {

@@ -62,7 +62,9 @@ public final class ExposeCommand extends Subcommand {
         Names.check("region", name);
         ExposedFile exposed = new ExposedFile(file, size, ring);
         LinkSettings settings = far.linkSettings();
-        LinkSetup.check(settings);
+        if (settings.wantsFabric()) {
+            LinkSetup.check(settings);
+        }
         Logger log = LoggerFactory.getLogger("rdmo");
         try (RemoteBackend backend = new RemoteBackend(far.worker(), settings);
                 OnSignal _ = OnSignal.stop(() -> stop(backend, log))) {

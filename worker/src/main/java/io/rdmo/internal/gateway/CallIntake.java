@@ -1,5 +1,6 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.store.Waits;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Idle;
 import io.rdmo.internal.link.Message;
@@ -8,13 +9,13 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** Takes the questions of a connection for {@link Call}s, until the client hangs up or falls silent. */
-final class Calls implements Session {
+final class CallIntake implements Session {
     private final Inbox inbox;
     private final CallSession calls;
     private final AnswerBudget budget;
     private Deadline silence = Deadline.after(Call.IDLE);
 
-    Calls(Inbox inbox, CallSession calls, AnswerBudget budget) {
+    CallIntake(Inbox inbox, CallSession calls, AnswerBudget budget) {
         this.inbox = inbox;
         this.calls = calls;
         this.budget = budget;

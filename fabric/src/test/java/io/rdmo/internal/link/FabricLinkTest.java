@@ -1,6 +1,8 @@
 package io.rdmo.internal.link;
 
+import org.junit.jupiter.api.BeforeEach;
 import static io.rdmo.internal.memory.Layouts.I64;
+import static io.rdmo.internal.memory.Layouts.I8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -31,74 +33,26 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Both ends of a link on loopback. Once it is ready, the test's thread drives them. */
-class LinkTest {
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
-    private static final Duration SHORT_LEASE = Duration.ofMillis(900);
-
-    /** Not the address that the kernel would pick, so the worker must still know the connection for its client's. */
-    private static final InetAddress CLIENT = InetAddress.ofLiteral("127.0.0.2");
-
-    private static final InetAddress WORKER = InetAddress.ofLiteral("127.0.0.1");
-
-    private final FakeLocks locks = new FakeLocks();
-    private final MemoryBudget budget = new MemoryBudget(14 << 20);
-    private Link client;
-    private Link worker;
-
-    private void connect(Duration lease) throws Exception {
-        connect(settings(WORKER, lease));
-    }
-
-    private void connect(LinkSettings workers) throws Exception {
+class FabricLinkTest extends LinkClauses<FabricLink> {
+    @BeforeEach
+    void requireLibfabric() {
         Needs.libfabric();
-        Deadline deadline = Deadline.after(PATIENCE);
-        try (Listener listener = Listener.open(new Address(WORKER.getHostAddress(), 0), () -> AdmissionPolicy.LOCAL, locks);
-                ExecutorService thread = Executors.newSingleThreadExecutor()) {
-            Future<Link> accepted = thread.submit(() -> {
-                List<Wire> wires = List.of();
-                while (wires.isEmpty() && !deadline.hasPassed()) {
-                    wires = listener.accept(Duration.ofSeconds(1), _ -> {});
-                }
-                return LinkSetup.accept(wires.getFirst(), workers, Role.RECEIVES_BULK, budget, deadline);
-            });
-            Wire wire = Dialer.dial(listener.address(), Credentials.NONE, locks, deadline);
-            client = LinkSetup.dial(wire, settings(CLIENT, PATIENCE), Role.SENDS_BULK, deadline);
-            worker = accepted.get();
-        }
     }
 
-    private static LinkSettings settings(InetAddress address, Duration patience) {
+    @Override
+    Class<FabricLink> carrier() {
+        return FabricLink.class;
+    }
+
+    @Override
+    LinkSettings settings(InetAddress address, Duration patience) {
         return new LinkSettings(Credentials.NONE, null, null, address, patience);
-    }
-
-    @AfterEach
-    void close() {
-        for (Link link : new Link[] {client, worker}) {
-            if (link != null) {
-                link.close();
-            }
-        }
-    }
-
-    private void until(Callable<Boolean> condition) throws Exception {
-        for (Deadline deadline = Deadline.after(PATIENCE); !condition.call(); ) {
-            assertThat(deadline.hasPassed()).as("it never happened").isFalse();
-            client.await(100_000);
-            worker.await(100_000);
-        }
-    }
-
-    private Frame next(Link at) throws Exception {
-        Frame[] next = {null};
-        until(() -> (next[0] = at.next()) != null);
-        return next[0];
     }
 
     @Test
     void aReadyLinkRefusesNewcomersAndCarriesFramesAndRmaBothWays() throws Exception {
         connect(PATIENCE);
-        for (Link link : List.of(client, worker)) {
+        for (FabricLink link : List.of(client, worker)) {
             int port = ByteBuffer.wrap(link.adapter().address()).getChar(2);
             InetAddress host = link.adapter().provider().address();
             assertThatThrownBy(() -> new Socket(host, port).close()).isInstanceOf(ConnectException.class);
@@ -122,7 +76,7 @@ class LinkTest {
                 .hasMessageContainingAll("on its side", "on " + other.get() + " at 127.0.0.1");
     }
 
-    private void reach(Link from, Link to) throws Exception {
+    private void reach(FabricLink from, FabricLink to) throws Exception {
         from.send(3, 4, new Message().put("hello"));
         assertThat(next(to).message().text()).isEqualTo("hello");
         try (Arena arena = Arena.ofShared();
@@ -130,10 +84,10 @@ class LinkTest {
                 Registration near = from.adapter().register(arena.allocate(16, 8), Access.LOCAL)) {
             near.bytes().set(I64, 0, 42);
             long address = far.remoteAddress();
-            until(() -> from.started(from.adapter().write(from.peer(), near, 0, address, far.key(), 8, Link.TRANSFER)));
+            until(() -> from.started(from.adapter().write(from.peer(), near, 0, address, far.key(), 8, FabricLink.TRANSFER)));
             until(() -> !from.isTransferring());
             assertThat(far.bytes().get(I64, 0)).isEqualTo(42);
-            until(() -> from.started(from.adapter().read(from.peer(), near, 8, address, far.key(), 8, Link.TRANSFER)));
+            until(() -> from.started(from.adapter().read(from.peer(), near, 8, address, far.key(), 8, FabricLink.TRANSFER)));
             until(() -> !from.isTransferring());
             assertThat(near.bytes().get(I64, 8)).isEqualTo(42);
         }
@@ -162,42 +116,6 @@ class LinkTest {
         assertThat(memory.toArray(I64)).containsExactly(7, 9);
         assertThat(rma.operations()).isEqualTo(readsBack ? 2 : 1);
         assertThat(client.adapter().freeBuffers()).isEqualTo(Role.SENDS_BULK.transmitBuffers);
-    }
-
-    @Test
-    void theShortestLeaseAsksForTenPollsInIt() throws Exception {
-        connect(Duration.ofMillis(100));
-        assertThat(Duration.ofNanos(client.tickNanos())).hasMillis(10);
-    }
-
-    @Tag("slow")
-    @Test
-    void heartbeatsKeepAnIdleLinkPastItsLeaseAndSilenceEndsIt() throws Exception {
-        connect(SHORT_LEASE);
-        long start = System.nanoTime();
-        until(() -> Math.min(client.heardAt() - start, worker.heardAt() - start) > SHORT_LEASE.toNanos());
-
-        assertThatThrownBy(() -> worker.next(Deadline.after(PATIENCE))).hasMessageContaining("silent for");
-        assertThat(System.nanoTime() - worker.heardAt()).isGreaterThan(SHORT_LEASE.toNanos());
-        assertThat(worker.isPeerGone()).isFalse();
-    }
-
-    @Test
-    void sendsToAPeerThatHasGoneEnd() throws Exception {
-        connect(PATIENCE);
-        client.begin(1, 0, 4 << 20);
-        client.poll();
-        worker.close();
-        assertThatThrownBy(() -> client.next(Deadline.after(PATIENCE))).hasMessageContaining("closed the connection");
-        assertThat(client.isPeerGone()).isTrue();
-    }
-
-    @Test
-    void aPeerThatMeansToComeBackIsNotGone() throws Exception {
-        connect(PATIENCE);
-        client.abandon();
-        assertThatThrownBy(() -> worker.next(Deadline.after(PATIENCE))).hasMessageContaining("closed the connection");
-        assertThat(worker.isPeerGone()).isFalse();
     }
 
     @Test
@@ -239,28 +157,5 @@ class LinkTest {
         worker.close();
         assertThat(received.scope().isAlive()).isFalse();
         assertThat(other.tryHold(14 << 20)).isTrue();
-    }
-
-    @Test
-    void aWarmLinkAllocatesNothingForAFrame() throws Exception {
-        connect(PATIENCE);
-        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-        MemorySegment body = MemorySegment.ofArray(new byte[100]);
-        int frames = 5000;
-        until(() -> {
-            long before = threads.getCurrentThreadAllocatedBytes();
-            for (int i = 0; i < frames; i++) {
-                pass(body);
-            }
-            return threads.getCurrentThreadAllocatedBytes() - before < frames;
-        });
-    }
-
-    private void pass(MemorySegment body) throws IOException {
-        client.send(1, 0, body, 0, (int) body.byteSize());
-        do {
-            client.poll();
-            worker.poll();
-        } while (worker.next() == null);
     }
 }
