@@ -151,7 +151,10 @@ final class TlsStream {
 
     /** Decrypts one record, and returns false if the peer has ended the stream. */
     private boolean decrypt(ByteBuffer into) throws SSLException {
-        SSLEngineResult result = engine.unwrap(received, into);
+        if (recordBytes() > RecordBuffers.RECORD_BYTES) {
+            throw new SSLException("the peer sent a TLS record of " + recordBytes() + " bytes");
+        }
+        SSLEngineResult result = RecordCipher.unwrap(engine, received, recordBytes(), into);
         return switch (result.getStatus()) {
             case OK -> true;
             case CLOSED -> false;
@@ -202,7 +205,7 @@ final class TlsStream {
     }
 
     private int encrypt(ByteBuffer[] sources, int offset, int length, ByteBuffer into) throws SSLException {
-        SSLEngineResult result = engine.wrap(sources, offset, length, into);
+        SSLEngineResult result = RecordCipher.wrap(engine, sources, offset, length, into);
         if (result.getStatus() != SSLEngineResult.Status.OK || result.bytesProduced() == 0) {
             throw new SSLException("the TLS connection has ended");
         }

@@ -76,7 +76,8 @@ class ConnectionTest extends Guarded {
         Connection out = ends.client.connection();
         Connection in = ends.worker.connection();
         Random random = new Random(1);
-        byte[] sent = new byte[12 << 20];
+        // Enough, as it is both encrypted and decrypted, to pass the point at which records are copied to arrays.
+        byte[] sent = new byte[40 << 20];
         random.nextBytes(sent);
         ByteBuffer source = ByteBuffer.allocateDirect(sent.length).put(sent).flip();
         ByteBuffer sink = ByteBuffer.allocateDirect(sent.length);
