@@ -1,6 +1,5 @@
 package io.rdmo.worker.security;
 
-import io.rdmo.internal.gateway.Client;
 import java.net.InetAddress;
 import org.junit.jupiter.api.Tag;
 import static java.nio.charset.StandardCharsets.UTF_8;
