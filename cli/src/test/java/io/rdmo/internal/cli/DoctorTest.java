@@ -1,5 +1,7 @@
 package io.rdmo.internal.cli;
 
+import io.rdmo.worker.Worker;
+import io.rdmo.FabricOptions;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.internal.cli.base.Exit;
@@ -72,5 +74,41 @@ class DoctorTest extends ListeningTest {
                         .expect(Exit.REFUSED)
                         .out())
                 .containsPattern("FAIL +worker .*token");
+    }
+
+    @Test
+    void theDataPathThatWouldBeUsedIsTried() throws IOException {
+        assertThat(done(far("doctor")))
+                .containsPattern("ok +tls .* in the clear")
+                .containsPattern("ok +data .* over that socket")
+                .doesNotContain("memlock");
+        assertThat(done(far("doctor --provider tcp"))).containsPattern("ok +data .* over libfabric, tcp");
+        assertThat(rdmo(far("doctor --device absent0")).expect(Exit.REFUSED).out())
+                .containsPattern("ok +worker")
+                .containsPattern("FAIL +data .*absent0.*\n +fix: .*only the socket");
+
+        listen(FabricOptions.defaults().withProvider("tcp"));
+        assertThat(done(far("doctor"))).containsPattern("ok +data .* over libfabric").contains("memlock");
+
+        stopWorker();
+        assertThat(rdmo(far("doctor")).expect(Exit.REFUSED).out())
+                .containsPattern("FAIL +worker +cannot reach .*\n +fix: start rdmo worker");
+    }
+
+    @Test
+    void aTokensGrantIsShown() throws IOException {
+        String token = file("a token that only reads");
+        Path grants = Path.of(file("viewer read metrics " + token + "\n"));
+        stopWorker();
+        FabricOptions own = FabricOptions.defaults().withTokenFile(Path.of(file("the worker's own token")));
+        address = startWorker(Worker.builder().grants(grants).listen("127.0.0.1:0", own))
+                .address()
+                .orElseThrow();
+
+        assertThat(done(far("doctor --target metrics --token-file " + token)))
+                .containsPattern("ok +tls .* TLS 1.3")
+                .containsPattern("ok +grant .*viewer.* read in target metrics");
+        assertThat(done(far("doctor --token-file " + token)))
+                .containsPattern("WARN +grant .* does not cover target default");
     }
 }

@@ -196,9 +196,23 @@ class RemoteTest extends ListeningTest {
             assertThat(rdmo(far(command)).expect(Exit.BAD_INPUT).err()).contains("needs the worker's host");
         }
         assertThat(directory().resolve("targets")).isEmptyDirectory();
+    }
 
+    @Test
+    void tailWatchesAndConsumesARingOfTheWorkers() {
         done(far("region create events --ring --size 1k"));
-        assertThat(rdmo(far("tail events")).expect(Exit.BAD_INPUT).err()).contains("run tail on the worker's host");
+        piped("a\nb\nc\n", "push", "events").expect(Exit.DONE);
+
+        assertThat(bothWays("tail events --json").out()).hasLineCount(3).contains("\"text\":\"c\"");
+        assertThat(done(far("tail events --consume --count 1"))).isEqualTo("a\n");
+        Result followed = rdmo(far("tail events --follow --timeout 200ms"));
+        assertThat(followed.out()).isEqualTo("b\nc\n");
+        assertThat(followed.err()).contains("timed out after 200ms", "with 2 printed");
+
+        done(far("reader create events audit"));
+        assertThat(rdmo(far("tail events --consume")).expect(Exit.BAD_INPUT).err()).contains("named readers (audit)");
+        assertThat(done(far("tail events --consume --reader audit"))).isEqualTo("b\nc\n");
+        assertThat(bothWays("tail events").out()).isEmpty();
     }
 
     @Test

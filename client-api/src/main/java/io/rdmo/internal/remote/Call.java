@@ -50,7 +50,9 @@ public enum Call {
     /** A ring's name and generation; answers its readers, as a {@link StatusAnswer} has them. */
     READERS,
     /** A ring's name and generation, the reader's name; answers whether the reader existed. */
-    DROP_READER;
+    DROP_READER,
+    /** Answers the name of the client's grant, the name of its right, and whether it covers the target. */
+    GRANT;
 
     public static final int MAX_QUESTION_BYTES = 4096;
     public static final int MAX_READ_BYTES = 1 << 20;

@@ -1,5 +1,6 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.link.Message;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.internal.link.Frame;
@@ -34,7 +35,8 @@ class NumberingTest {
                         "GROW",
 "CREATE_READER",
 "READERS",
-"DROP_READER");
+"DROP_READER",
+                        "GRANT");
     }
 
     @Test
@@ -45,11 +47,24 @@ class NumberingTest {
 
     @Test
     void purposesKeepTheirNumbers() {
-        assertThat(Purpose.values()).startsWith(Purpose.CALLS, Purpose.BATCHES, Purpose.MEMORY);
+        assertThat(Purpose.values()).startsWith(Purpose.CALLS, Purpose.BATCHES, Purpose.MEMORY, Purpose.READS);
     }
 
     @Test
     void aFrameHasRoomForTheLargestBatch() {
         assertThat(Frame.MAX_BODY_BYTES).isEqualTo(Limits.BATCH_BYTES + 64);
+    }
+
+    @Test
+    void theMessagesOfReadsHaveTheseBytes() {
+        ReadRequest word = new ReadRequest.Word(new ReadRequest.Named("r", 1), 8, 3, 4);
+        assertThat(HexFormat.of().formatHex(word.putIn(new Message()).toArray()))
+                .isEqualTo("0200000000000000" + "0100000072" + "0100000000000000" + "0800000000000000"
+                        + "0300000000000000" + "0400000000000000");
+        assertThat(HexFormat.of().formatHex(new RingFrames.Header(2, 8, 16, 5).toBuffer().array()))
+                .isEqualTo("02000000" + "08000000" + "1000000000000000" + "0500000000000000");
+        assertThat(HexFormat.of().formatHex(new RingFrames.Progress(1, 2, 3, 4, 5).putIn(RingFrames.buffer(40)).array()))
+                .isEqualTo("0100000000000000" + "0200000000000000" + "0300000000000000" + "0400000000000000"
+                        + "0500000000000000");
     }
 }

@@ -138,16 +138,13 @@ class OperatorTest extends ShellTest {
 
     @Tag("slow")
     @Test
-    void withoutLibfabricTheDoctorFailsOnlyIfTheNetworkIsWanted() throws Exception {
+    void withoutLibfabricTheDoctorFailsOnlyIfItIsAskedFor() throws Exception {
         assertThat(shell.quietly("RDMO_LIBFABRIC=$PWD/absent rdmo doctor"))
-                .containsPattern("WARN +fabric +cannot load .*absent; only .*\n +fix: install libfabric");
+                .containsPattern("ok +fabric +libfabric is not usable here");
         assertThat(shell.start("RDMO_LIBFABRIC=$PWD/absent rdmo doctor --provider tcp")
                         .expect(1)
                         .out())
-                .containsPattern("FAIL +fabric");
-        assertThat(shell.start("RDMO_LIBFABRIC=$PWD/absent RDMO_LISTEN=127.0.0.1:0 rdmo doctor")
-                        .expect(1)
-                        .out())
-                .containsPattern("FAIL +fabric");
+                .containsPattern("FAIL +fabric +cannot load .*absent\n +fix: install libfabric");
+        shell.quietly("RDMO_LIBFABRIC=$PWD/absent RDMO_LISTEN=127.0.0.1:0 rdmo doctor");
     }
 }

@@ -214,6 +214,27 @@ abstract class ExposeClauses extends Clauses {
     }
 
     @Test
+    void aThirdHostWaitsForPointersAndReadsWholeRowsButIsSentToARingsOwnHost() throws Exception {
+        try (Jvm process = SleepingHost.start(deployment, apart.name())) {
+            process.await("ready");
+            Region far = apart.region("far");
+            Pointer pointer = far.pointer(8, far).slice(100_000, 64);
+            Future<Long> sleeper = meanwhile(() -> pointer.await(0, PATIENCE.multipliedBy(10)));
+            assertThat(pointer.await(0, BRIEF)).isZero();
+            writer.append(pointer, bytes("wake"));
+            assertThat(resultOf(sleeper)).isEqualTo(4);
+
+            InitiatorReadClauses.assertRowsAreWhole(this, writer, far.guard(0), far, 70_000);
+
+            assertThatThrownBy(apart.region("far-ring")::reader)
+                    .isInstanceOf(UnavailableException.class)
+                    .hasMessageContaining("only that process can read it");
+            process.kill();
+            awaitAbsence();
+        }
+    }
+
+    @Test
     void theMemoryOfASleepingProcessIsWrittenAndReadThroughTheWorker() throws IOException {
         byte[] payload = pattern(1, SleepingHost.BYTES - 8);
         try (Jvm process = SleepingHost.start(deployment, apart.name())) {

@@ -7,7 +7,7 @@ import java.lang.foreign.Arena;
 import java.nio.file.Path;
 import java.time.Duration;
 
-/** Exposes memory of its own as the region {@code far}, and then does nothing until its input ends. */
+/** Exposes memory of its own as {@code far} and {@code far-ring}, and then does nothing until its input ends. */
 final class SleepingHost {
     static final int BYTES = 128 << 10;
 
@@ -31,6 +31,7 @@ final class SleepingHost {
         try (Arena arena = Arena.ofShared();
                 Rdmo rdmo = Rdmo.connect(arguments[1], fabric.options())) {
             rdmo.target(arguments[2]).expose("far", arena.allocate(BYTES, Long.BYTES));
+            rdmo.target(arguments[2]).exposeRing("far-ring", arena.allocate(4096, Long.BYTES));
             IO.println("ready");
             System.in.transferTo(System.out);
         }

@@ -1,5 +1,6 @@
 package io.rdmo.it.fuzz;
 
+import io.rdmo.internal.remote.RingFrameFuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -97,6 +98,11 @@ class FuzzTest {
     @Test
     void anyFragmentsGiveWholeFramesOrEndTheLink() throws Exception {
         fuzz(FragmentFuzz.class, 10_000, "framed", "waiting", "refused");
+    }
+
+    @Test
+    void whateverAWorkerSendsARingsReaderIsTakenInOrderOrRefused() throws Exception {
+        fuzz(RingFrameFuzz.class, 3_000, "records", "empty", "refused");
     }
 
     @Test

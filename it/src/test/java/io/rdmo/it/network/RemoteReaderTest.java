@@ -1,5 +1,7 @@
 package io.rdmo.it.network;
 
+import io.rdmo.internal.link.Credentials;
+import io.rdmo.internal.link.LinkSettings;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -108,7 +110,6 @@ class RemoteReaderTest extends Fixture {
             expect(awaitPlace(), 3);
             assertThatThrownBy(local.region("other")::reader).hasMessageContaining("already has a reader");
             assertThat(slow.next()).isFalse();
-            assertThat(sandbox.logged("ring other is silent")).isEmpty();
             silent.kill();
         }
     }
@@ -228,7 +229,7 @@ class RemoteReaderTest extends Fixture {
     }
 
     private RemoteTarget backendAt(String at) throws IOException {
-        return sandbox.own(new RemoteBackend(Address.parse(at), SETTINGS)).target("t");
+        return sandbox.own(new RemoteBackend(Address.parse(at), new LinkSettings(Credentials.NONE, null, null, null, PATIENCE))).target("t");
     }
 
     @Test

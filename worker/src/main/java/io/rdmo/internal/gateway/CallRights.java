@@ -15,8 +15,8 @@ final class CallRights {
     private CallRights() {}
 
     static void require(Grant grant, Call call, String target) throws Denied {
-        // This call names no target, and its answer leaves out those that are not granted.
-        if (call != Call.TARGETS) {
+        // These calls tell nothing of a target that is not granted.
+        if (call != Call.TARGETS && call != Call.GRANT) {
             Need need = need(call);
             grant.require(need.right, target, need.action);
         }
@@ -24,7 +24,7 @@ final class CallRights {
 
     private static Need need(Call call) {
         return switch (call) {
-            case TARGETS, TARGET, FIND, LIST, REGION_NAME, ENDPOINT_NAME, OBSTACLE, ENDPOINTS, STATUS, READERS ->
+            case TARGETS, GRANT, TARGET, FIND, LIST, REGION_NAME, ENDPOINT_NAME, OBSTACLE, ENDPOINTS, STATUS, READERS ->
                 new Need(READ, "look");
             case READ -> new Need(READ, "read a region");
             case CREATE -> new Need(WRITE, "create a region");

@@ -68,6 +68,7 @@ final class CallSession {
                     Fields.put(
                             Answer.done(),
                             directory.targetNames().stream().filter(grant::covers).toList());
+                case GRANT -> Answer.done().put(grant.name()).put(grant.right().name()).put(grant.covers(name));
                 case TARGET -> target(name, question.flag(), grant);
                 case DROP_TARGET -> {
                     new LocalBackend(directory).dropTarget(name, question.flag(), time(question));
@@ -116,7 +117,7 @@ final class CallSession {
             case CREATE_READER -> answer.put(target.createReader(ring(target, question), question.text(), question.flag()));
             case READERS -> StatusAnswer.putReaders(answer, target.readers(ring(target, question)));
             case DROP_READER -> answer.put(target.dropReader(ring(target, question), question.text()));
-            case TARGETS, TARGET, DROP_TARGET -> throw new IllegalStateException(call + " is not of a target");
+            case TARGETS, TARGET, DROP_TARGET, GRANT -> throw new IllegalStateException(call + " is not of a target");
         }
         return answer;
     }
@@ -172,50 +173,13 @@ final class CallSession {
         long offset = question.number();
         byte[] bytes = new byte[question.number(0, Call.MAX_READ_BYTES)];
         StoredRegion region = target.live(name, generation);
-        if (!region.shape().contains(offset, bytes.length)) {
-            throw new IllegalArgumentException(bytes.length + " bytes at offset " + offset + " lie outside " + name);
-        }
-        if (region.exposedAt() == null) {
-            target.store().syncPoints().awaitRedo(region);
-            readHere(region, offset, MemorySegment.ofArray(bytes));
-        } else {
-            readThere(exposedRegions.carrier(target.name(), region), offset, MemorySegment.ofArray(bytes));
+        try (RegionSource source = RegionSource.open(target, region, offset, bytes.length, exposedRegions, patience)) {
+            if (bytes.length == Long.BYTES && offset % Long.BYTES == 0) {
+                MemorySegment.ofArray(bytes).set(I64, 0, source.load(offset));
+            } else {
+                source.read(offset, MemorySegment.ofArray(bytes));
+            }
         }
         return bytes;
-    }
-
-    private static void readHere(StoredRegion region, long offset, MemorySegment into) throws IOException {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment memory = region.map(arena, false);
-            if (into.byteSize() == Long.BYTES && offset % Long.BYTES == 0) {
-                into.set(I64, 0, Atomics.acquireLong(memory, offset));
-            } else {
-                into.copyFrom(memory.asSlice(offset, into.byteSize()));
-            }
-            Faults.surface();
-        } catch (InternalError e) {
-            throw new IOException(region.file() + " has been cut short, or its disk has failed", e);
-        }
-    }
-
-    /** Reads exposed memory between the engine's jobs, so the read never sees a half-written word. */
-    private void readThere(Carrier carrier, long offset, MemorySegment into) throws IOException {
-        AtomicBoolean done = new AtomicBoolean();
-        Thread reader = Thread.currentThread();
-        carrier.submit(() -> {
-            carrier.read(offset, into);
-            done.set(true);
-            LockSupport.unpark(reader);
-        });
-        Deadline deadline = Deadline.after(patience);
-        while (!done.get()) {
-            IOException loss = carrier.loss();
-            if (loss != null) {
-                throw loss;
-            } else if (deadline.hasPassed() || Thread.currentThread().isInterrupted()) {
-                throw new IOException("the host that exposes it does not answer");
-            }
-            LockSupport.parkNanos(Link.TICK_NANOS);
-        }
     }
 }

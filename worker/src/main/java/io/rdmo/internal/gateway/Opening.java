@@ -39,6 +39,8 @@ final class Opening implements Session {
         if (purpose == Purpose.CALLS) {
             CallSession calls = new CallSession(gateway.directory(), gateway.exposedRegions(), gateway.lease());
             return client.become(new CallIntake(inbox, calls, gateway.answers()), gateway.clients().patient);
+        } else if (purpose == Purpose.READS) {
+            return client.become(new ReadSession(gateway.readers(), client.wire), gateway.clients().patient);
         }
         Message request = inbox.poll(LinkSetup.REQUEST_BYTES);
         if (request == null) {

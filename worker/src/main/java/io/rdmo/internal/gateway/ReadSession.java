@@ -1,5 +1,7 @@
 package io.rdmo.internal.gateway;
 
+import org.jspecify.annotations.Nullable;
+import io.rdmo.internal.link.Idle;
 import io.rdmo.internal.backend.LocalTarget;
 import io.rdmo.internal.link.Connection;
 import io.rdmo.internal.link.Deadline;
@@ -21,8 +23,8 @@ import java.nio.channels.SelectionKey;
 import java.time.Duration;
 import java.util.function.LongPredicate;
 
-/** Answers the {@link ReadRequest}s of one connection, on a thread of its own. */
-final class ReadSession {
+/** Answers the {@link ReadRequest}s of one connection, and keeps its thread until the connection ends. */
+final class ReadSession implements Session {
     /** How often a wait checks that its client and its region are still there. */
     private static final Duration BETWEEN_CHECKS = Duration.ofMillis(500);
 
@@ -39,22 +41,27 @@ final class ReadSession {
         this.wire = wire;
     }
 
-    void run() throws IOException {
+    @Override
+    public @Nullable Idle serve(Client client) throws IOException {
         if (!readers.connections.tryAcquire()) {
             receive();
             send(Answer.notYet(new IOException(
                     "it has " + RemoteReaders.MAX_CONNECTIONS + " connections for reads open, which is the limit")));
-            return;
+            return null;
         }
         try {
             boolean staysOpen = true;
             while (staysOpen) {
-                staysOpen = serve(receive());
+                staysOpen = reply(receive());
             }
+            return null;
         } finally {
             readers.connections.release();
         }
     }
+
+    @Override
+    public void close() {}
 
     private Message receive() throws IOException {
         return wire.receive(Call.MAX_QUESTION_BYTES, new Deadline(System.nanoTime(), ReadRequest.IDLE_NANOS));
@@ -65,7 +72,7 @@ final class ReadSession {
     }
 
     /** Returns whether another request may follow. */
-    private boolean serve(Message question) throws IOException {
+    private boolean reply(Message question) throws IOException {
         RingSession ring;
         try {
             String name = question.text();

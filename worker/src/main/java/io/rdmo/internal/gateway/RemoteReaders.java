@@ -36,11 +36,6 @@ final class RemoteReaders {
         this.lease = lease;
     }
 
-    /** Serves a connection on the calling thread, until the client leaves or the thread is interrupted. */
-    void serve(Wire wire) throws IOException {
-        new ReadSession(this, wire).run();
-    }
-
     /**
      * Gives the place to a connection until {@link #free}. A reader that has reconnected first evicts its own earlier
      * connection, whose loss the worker may not have noticed.

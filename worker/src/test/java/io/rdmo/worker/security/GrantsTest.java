@@ -94,6 +94,19 @@ class GrantsTest extends Guarded {
     }
 
     @Test
+    void aReaderConsumesOnlyAsANamedReader() throws IOException {
+        Target target = as("reader").target("t");
+        Region words = target.region("r");
+        Region plain = as("writer").target("t").createRing("plain", 4096);
+
+        assertThat(words.guard(0).read(words, 8, new byte[8], PATIENCE)).isZero();
+        assertThat(words.pointer(0, words).await(1, PATIENCE)).isZero();
+        target.region("ring").reader("first").close();
+        assertRefused("cannot consume a ring other than as a named reader", target.region("plain")::reader);
+        plain.reader().close();
+    }
+
+    @Test
     void aWriterWritesCreatesAndExposesButDoesNotAdminister() throws IOException {
         Rdmo writer = as("writer");
 
@@ -149,6 +162,7 @@ class GrantsTest extends Guarded {
         eventually().untilAsserted(() -> assertRefused(limit, () -> region.counter(0)));
         assertRefused(
                 limit,
+                () -> region.pointer(0, region).await(1, PATIENCE),
                 () -> target.endpoint("e"),
                 () -> target.expose("exposed", Arena.ofAuto().allocate(64, 8)));
     }

@@ -99,11 +99,6 @@ public final class NetworkOptions {
         refuse("--fabric-address", address, missing);
     }
 
-    public boolean isAnyGiven() {
-        return Stream.<@Nullable Object>of(worker, tokenFile, tlsCertificate, tlsKey, tlsCa, provider, device, address)
-                .anyMatch(Objects::nonNull);
-    }
-
     public static void refuse(String option, @Nullable Object value, String missing) {
         if (value != null) {
             throw new IllegalArgumentException(option + " has no effect without " + missing);

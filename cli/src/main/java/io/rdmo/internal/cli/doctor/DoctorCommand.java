@@ -23,8 +23,9 @@ import picocli.CommandLine.Option;
         description = {
             "Checks what rdmo needs of this host, and gives a fix for each fault.",
             "It checks the JDK and its flags, the kernel, the directory's disk and permissions, libfabric's providers and the limit"
-                    + " on locked memory. It changes nothing, and exits 1 if a check fails. The last two only warn,"
-                    + " unless an option of the network is given, here or as for a worker, such as $RDMO_PROVIDER."
+                    + " on locked memory. The last two can fail only if libfabric is asked for, as by $RDMO_PROVIDER. With"
+                    + " --worker it tries the socket, TLS, the token, its grant and the data path. It changes"
+                    + " nothing, and exits 1 if a check fails."
         },
         footer = {"  rdmo doctor --dir /var/lib/rdmo", "  rdmo doctor --provider verbs --device mlx5_0"})
 public final class DoctorCommand extends Subcommand {
@@ -47,14 +48,13 @@ public final class DoctorCommand extends Subcommand {
                 Sudo.actAsOwnerOf(directory);
             }
             findings.add(KernelChecks.version(System.getProperty("os.version")));
-            findings.addAll(
-                    location.route() instanceof Route.Local(Path directory)
-                            ? DirectoryChecks.of(directory)
-                            : List.of(FabricChecks.worker(location.route())));
-            // The doctor has no --listen, so RDMO_LISTEN does not arrive as an option.
-            boolean isWanted =
-                    network.isAnyGiven() || terminal.variable("RDMO_LISTEN").isPresent();
-            findings.addAll(FabricChecks.of(links, isWanted));
+            switch (location.route()) {
+                case Route.Local(Path directory) -> {
+                    findings.addAll(DirectoryChecks.of(directory));
+                    findings.addAll(FabricChecks.of(links, links.wantsFabric()));
+                }
+                case Route.Remote remote -> findings.addAll(WorkerChecks.of(remote, location.target()));
+            }
         }
         for (Finding finding : findings) {
             print(finding, terminal);

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The doctor's checks of what only the network needs. They fail if the network is wanted, and otherwise warn. */
+/** The doctor's checks of what only libfabric needs. They fail only if libfabric has been asked for. */
 final class FabricChecks {
     /** Room for a few links, with the buffers that the provider adds. The usual 8 MiB is too little for one link. */
     private static final long LEAST_LOCKED_BYTES = 64 << 20;
@@ -37,14 +37,15 @@ final class FabricChecks {
     }
 
     private static Finding unusable(String why, boolean isWanted) {
-        String needless = isWanted ? "" : "; only --listen and --worker need it";
+        if (!isWanted) {
+            return Finding.ok("fabric", "libfabric is not usable here, and only --provider needs it");
+        }
         int advice = why.indexOf("install libfabric");
         return advice >= 0
-                ? Finding.failIf(isWanted, "fabric", why.substring(0, advice - 2) + needless, why.substring(advice))
-                : Finding.failIf(
-                        isWanted,
+                ? Finding.fail("fabric", why.substring(0, advice - 2), why.substring(advice))
+                : Finding.fail(
                         "fabric",
-                        why + needless,
+                        why,
                         "name a provider and device that it has. verbs and efa need their driver (on Debian, apt install"
                                 + " ibverbs-providers), and in a container /dev/infiniband");
     }
@@ -77,18 +78,5 @@ final class FabricChecks {
                         "memlock",
                         limit + ", and an RDMA device locks each link's buffers, and each exposed region whole",
                         "ulimit -l unlimited; under systemd, LimitMEMLOCK=infinity; for a container, --ulimit memlock=-1");
-    }
-
-    static Finding worker(Route route) {
-        try (Backend backend = route.backend()) {
-            return Finding.ok(
-                    "worker",
-                    route + " answers; targets: " + backend.targetNames().size());
-        } catch (IOException e) {
-            return Finding.fail(
-                    "worker",
-                    Failures.explain(e),
-                    "start rdmo worker --listen there, and give both sides the same --token-file");
-        }
     }
 }
