@@ -1,5 +1,7 @@
 package io.rdmo;
 
+import java.io.IOException;
+import java.util.Optional;
 import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.store.Waits;

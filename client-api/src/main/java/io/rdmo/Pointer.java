@@ -1,5 +1,6 @@
 package io.rdmo;
 
+import java.io.IOException;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.store.Waits;

@@ -1,5 +1,8 @@
 package io.rdmo;
 
+import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.backend.RingFeed;
+import io.rdmo.internal.backend.UnknownOutcome;
 import org.jspecify.annotations.Nullable;
 import java.util.concurrent.TimeUnit;
 import io.rdmo.internal.backend.TargetBackend;

@@ -1,5 +1,6 @@
 package io.rdmo.internal.backend;
 
+import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.NamedReaders;
 import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.memory.RegionShape;

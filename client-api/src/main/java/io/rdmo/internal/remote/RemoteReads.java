@@ -1,5 +1,6 @@
 package io.rdmo.internal.remote;
 
+import java.io.UncheckedIOException;
 import io.rdmo.internal.link.Backoff;
 import io.rdmo.internal.link.Connection;
 import io.rdmo.internal.link.Deadline;

@@ -1,5 +1,9 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.backend.MappedConsumer;
+import io.rdmo.internal.backend.MappedWatcher;
+import io.rdmo.internal.backend.RingFeed;
+import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.NamedReaders;
 import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.backend.BatchSink;

@@ -1,5 +1,7 @@
 package io.rdmo.internal.cli.region;
 
+import io.rdmo.internal.remote.ReadRequest;
+import io.rdmo.internal.remote.RemoteTarget;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.rdmo.internal.backend.Backend;

@@ -1,5 +1,9 @@
 package io.rdmo.internal.cli.ring;
 
+import io.rdmo.internal.memory.Layouts;
+import io.rdmo.internal.backend.LocalTarget;
+import io.rdmo.internal.store.Names;
+import io.rdmo.internal.backend.RingFeed;
 import io.rdmo.internal.cli.base.NetworkOptions;
 import io.rdmo.Region;
 import io.rdmo.RingReader;
