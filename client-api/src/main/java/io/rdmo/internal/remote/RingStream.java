@@ -1,5 +1,6 @@
 package io.rdmo.internal.remote;
 
+import java.io.UncheckedIOException;
 import io.rdmo.internal.backend.RingFeed;
 import io.rdmo.internal.link.Backoff;
 import io.rdmo.internal.link.Connection;
@@ -88,10 +89,19 @@ final class RingStream {
     }
 
     private Wire attachFirst() throws IOException {
-        Deadline deadline = Deadline.after(client.settings.patience());
-        Wire wire = client.persist(deadline, end -> Purpose.READS.dial(client.worker, client.settings, end));
-        tailAtOpen = attach(wire, Deadline.after(client.settings.patience()));
-        return wire;
+        try {
+            return client.persist(Deadline.after(client.settings.patience()), deadline -> {
+                Wire wire = Purpose.READS.dial(client.worker, client.settings, deadline);
+                try {
+                    tailAtOpen = attach(wire, deadline);
+                } catch (Refused notWorthARetry) {
+                    throw new UncheckedIOException(notWorthARetry);
+                }
+                return wire;
+            });
+        } catch (UncheckedIOException e) {
+            throw e.getCause();
+        }
     }
 
     /** Returns the ring's tail. Closes the wire if it throws. */
