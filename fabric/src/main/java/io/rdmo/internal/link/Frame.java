@@ -41,7 +41,12 @@ public final class Frame {
         this.stream = stream;
     }
 
-    /** Starts a frame in a stream that will hold {@code stored} bytes of its body, and returns the body's offset. */
+    /** Starts a frame in a stream, and returns the offset of the frame's body. */
+    static int begin(ByteQueue stream, int type, long channel, int length) {
+        return begin(stream, type, channel, length, length);
+    }
+
+    /** Starts a frame of whose body the stream holds only {@code stored} bytes. */
     static int begin(ByteQueue stream, int type, long channel, int length, int stored) {
         int place = stream.extend(HEADER_BYTES + stored);
         stream.bytes().set(I32, place, length);

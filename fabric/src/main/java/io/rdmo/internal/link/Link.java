@@ -72,7 +72,7 @@ public abstract sealed class Link implements AutoCloseable permits SocketLink, F
     /** Adds a frame, and returns the offset in {@link #outgoing} for its body. A later poll sends the frame. */
     public final int begin(int type, long channel, int length) {
         wasUsed = true;
-        return Frame.begin(outgoing, type, channel, length, length);
+        return Frame.begin(outgoing, type, channel, length);
     }
 
     /** The memory of the outgoing frames. It is valid until the link is next used. */

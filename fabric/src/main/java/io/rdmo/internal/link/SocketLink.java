@@ -114,7 +114,7 @@ final class SocketLink extends Link {
     @Override
     public void transmit() {
         if (beatIsDue && unsentBytes() == 0) {
-            Frame.begin(outgoing, Frame.HEARTBEAT, 0, 0, 0);
+            Frame.begin(outgoing, Frame.HEARTBEAT, 0, 0);
         }
         beatIsDue = false;
         boolean wasFull = !hasRoom();
@@ -363,7 +363,7 @@ final class SocketLink extends Link {
             endTransfers();
         }
         if (!isOutputBroken) {
-            Frame.begin(outgoing, Frame.BACK_SOON, 0, 0, 0);
+            Frame.begin(outgoing, Frame.BACK_SOON, 0, 0);
             transmit();
             endTransfers();
         }

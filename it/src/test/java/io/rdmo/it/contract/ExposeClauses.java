@@ -123,7 +123,13 @@ abstract class ExposeClauses extends Clauses {
 
     @Test
     void aLinkRunsOverTheVeryProviderThatWasAskedForIfThereIsOne() throws IOException {
-        String asked = deployment.transport.provider();
+        String asked = deployment.transport.provider().orElse(null);
+        if (asked == null) {
+            assertThat(deployment.sandbox.logged("has region words in"))
+                    .isNotEmpty()
+                    .allMatch(line -> line.contains(" over its socket"));
+            return;
+        }
         boolean exists = Provider.present().stream().map(Provider::name).anyMatch(asked::equals);
         assertThat(deployment.sandbox.logged("has region words in"))
                 .isNotEmpty()
@@ -136,7 +142,7 @@ abstract class ExposeClauses extends Clauses {
         newHost().expose("far", Deployment.memory(64));
         writer.add(apart.region("far"), 0, 1);
         writer.flush(PATIENCE);
-        long eachEnd = deployment.transport.provider().startsWith("tcp") ? 0 : 20 << 10;
+        long eachEnd = deployment.transport.provider().orElse("tcp").startsWith("tcp") ? 0 : 20 << 10;
         assertThat(lockedKiB() - before).isLessThanOrEqualTo(2 * eachEnd);
     }
 

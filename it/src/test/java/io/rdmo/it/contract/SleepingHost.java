@@ -1,5 +1,6 @@
 package io.rdmo.it.contract;
 
+import java.util.Optional;
 import io.rdmo.Rdmo;
 import io.rdmo.testing.Jvm;
 import java.io.IOException;
@@ -14,22 +15,22 @@ final class SleepingHost {
     private SleepingHost() {}
 
     static Jvm start(Deployment deployment, String target) throws IOException {
-        Fabric fabric = deployment.transport;
+        Transport transport = deployment.transport;
         return Jvm.brief(
                 deployment.sandbox,
                 SleepingHost.class,
                 deployment.address,
                 target,
-                fabric.provider(),
-                fabric.host(),
-                fabric.lease().toString(),
-                fabric.tokenFile().toString());
+                transport.provider().orElse(""),
+                transport.host(),
+                transport.lease().toString(),
+                transport.tokenFile().toString());
     }
 
     public static void main(String[] arguments) throws IOException {
-        Fabric fabric = new Fabric(arguments[3], arguments[4], Duration.parse(arguments[5]), Path.of(arguments[6]));
+        Transport transport = new Transport(Optional.of(arguments[3]).filter(name -> !name.isEmpty()), arguments[4], Duration.parse(arguments[5]), Path.of(arguments[6]));
         try (Arena arena = Arena.ofShared();
-                Rdmo rdmo = Rdmo.connect(arguments[1], fabric.options())) {
+                Rdmo rdmo = Rdmo.connect(arguments[1], transport.options())) {
             rdmo.target(arguments[2]).expose("far", arena.allocate(BYTES, Long.BYTES));
             IO.println("ready");
             System.in.transferTo(System.out);

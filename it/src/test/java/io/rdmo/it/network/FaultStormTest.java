@@ -1,5 +1,7 @@
 package io.rdmo.it.network;
 
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -51,9 +53,13 @@ class FaultStormTest extends Fixture {
     private Namespaces network;
     private Region counts;
 
-    @Test
+    @ParameterizedTest(name = "over libfabric: {0}")
+    @ValueSource(booleans = {false, true})
     @Timeout(value = 1, unit = TimeUnit.HOURS)
-    void nothingIsLostOrDoubledWhileLinksAreCutAndPartiesKilled() throws Exception {
+    void nothingIsLostOrDoubledWhileLinksAreCutAndPartiesKilled(boolean overFabric) throws Exception {
+        if (overFabric) {
+            useLibfabric();
+        }
         random = new Random(Seeds.next("FaultStormTest"));
         List<Fault> faults = faults();
         startAll(faults.size());
@@ -64,7 +70,14 @@ class FaultStormTest extends Fixture {
         for (Fault fault : faults) {
             awaitFlow(auditor);
             IO.println(fault + " at step " + auditor.logged());
-            inflict(fault);
+            if (fault.kind == Kind.DATA_CUT && !overFabric) {
+                // A socket needs no other port, so everything goes on.
+                network.cutDataPorts(fault.place);
+                awaitFlow(auditor);
+                network.heal(fault.place);
+            } else {
+                inflict(fault);
+            }
         }
         awaitFlow(auditor);
 
@@ -77,6 +90,7 @@ class FaultStormTest extends Fixture {
         assertThat(counts.counter(Bystander.PRODUCER)).isEqualTo(Long.parseLong(producer.await("counted ")));
         assertThat(counts.counter(Bystander.HOST)).isEqualTo(Long.parseLong(host.await("counted ")));
         parties.get(Place.WORKER).finish(0);
+        assertThat(parties.get(Place.WORKER).errors().contains("cross the network in the clear")).isEqualTo(overFabric);
         requireWell(Place.WORKER);
         Replays.assertMatch(sandbox.directory(), Party.MAIN_TARGET, "words", "table", "log", HostMain.RING);
         IO.println("%d faults, %d steps, %d bytes of log".formatted(faults.size(), sent, bytes));

@@ -42,13 +42,18 @@ abstract class Fixture {
 
     String address = "127.0.0.1:0";
 
-    @BeforeEach
-    void requireLibfabric() {
+    static void requireLibfabric() {
         try {
             Needs.require(!Provider.present().isEmpty(), "a provider of libfabric");
         } catch (IOException e) {
             Needs.require(false, "libfabric: " + e.getMessage());
         }
+    }
+
+    /** Makes the workers and the {@link Party} processes that start from now on ask for libfabric. */
+    void useLibfabric() throws IOException {
+        requireLibfabric();
+        Files.createFile(sandbox.file(Party.FABRIC_FILE));
     }
 
     Worker startWorker(Duration lease) throws IOException {
@@ -58,6 +63,9 @@ abstract class Fixture {
     /** A second takes the port of the first. */
     Worker startWorker(Worker.Builder settings, Duration lease) throws IOException {
         FabricOptions options = FabricOptions.defaults().withTimeout(lease);
+        if (Files.exists(sandbox.file(Party.FABRIC_FILE))) {
+            options = options.withProvider("auto");
+        }
         Worker worker = sandbox.own(settings.listen(address, options).start(sandbox.directory()));
         address = worker.address().orElseThrow();
         return worker;

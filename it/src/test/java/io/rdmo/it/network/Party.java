@@ -19,6 +19,9 @@ final class Party {
     /** In the working directory, where a test wants one. */
     static final String TOKEN_FILE = "token";
 
+    /** In the working directory, where a test wants libfabric. */
+    static final String FABRIC_FILE = "fabric";
+
     static final String MAIN_TARGET = "main";
     static final String SECOND_TARGET = "second";
 
@@ -26,6 +29,9 @@ final class Party {
 
     static FabricOptions options(String[] arguments) {
         FabricOptions options = FabricOptions.defaults().withTimeout(Duration.ofMillis(Long.parseLong(arguments[2])));
+        if (Files.exists(Path.of(FABRIC_FILE))) {
+            options = options.withProvider("auto");
+        }
         return Files.exists(Path.of(TOKEN_FILE)) ? options.withTokenFile(Path.of(TOKEN_FILE)) : options;
     }
 

@@ -8,7 +8,7 @@ import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Passes control connections on to a worker on loopback. A link ends with its control connection, so this can cut it. */
+/** Passes connections on to a worker on loopback. A link of either carrier ends with its connection, so this can cut it. */
 final class Relay implements AutoCloseable {
     private final InetAddress loopback = InetAddress.getLoopbackAddress();
     private final ServerSocket port = new ServerSocket(0, 0, loopback);

@@ -1,5 +1,7 @@
 package io.rdmo.it.network;
 
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import io.rdmo.internal.link.Credentials;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
@@ -88,8 +90,12 @@ class ResendTest extends Fixture {
     }
 
     @Tag("slow")
-    @Test
-    void fiftyReconnectionsInMidStreamLoseNothingAndLeakNothing() throws IOException {
+    @ParameterizedTest(name = "over libfabric: {0}")
+    @ValueSource(booleans = {false, true})
+    void fiftyReconnectionsInMidStreamLoseNothingAndLeakNothing(boolean overFabric) throws IOException {
+        if (overFabric) {
+            useLibfabric();
+        }
         startWorker(LONG_LEASE);
         Relay relay = relay();
         Target target = connect(relay.address()).target(Party.MAIN_TARGET);
@@ -173,8 +179,12 @@ class ResendTest extends Fixture {
     }
 
     @Tag("slow")
-    @Test
-    void aLoanWhoseLinkDiesIsCopiedSoItsMemoryCanBeFreed() throws Exception {
+    @ParameterizedTest(name = "over libfabric: {0}")
+    @ValueSource(booleans = {false, true})
+    void aPipelinedPayloadOutlivesItsMemoryAndItsLink(boolean overFabric) throws Exception {
+        if (overFabric) {
+            useLibfabric();
+        }
         Jvm worker = Jvm.brief(sandbox, WorkerMain.class, address, Long.toString(SHORT_LEASE.toMillis()));
         address = worker.await("ready ");
         Target target = connect().target(Party.MAIN_TARGET);
@@ -190,6 +200,7 @@ class ResendTest extends Fixture {
             out.append(tail, lent);
             lent.fill((byte) 0);
         }
+        awaitReason(out, "it has been silent");
         worker.signal("CONT");
         out.flush(PATIENCE);
 

@@ -81,7 +81,7 @@ final class BatchSession implements Session {
     }
 
     @Override
-    public @Nullable Idle serve(Client client) throws IOException {
+    public @Nullable Idle serve(AdmittedClient client) throws IOException {
         awaitsEngine = false;
         for (long start = System.nanoTime(); !Thread.currentThread().isInterrupted(); ) {
             link.poll();
@@ -105,7 +105,7 @@ final class BatchSession implements Session {
         return null;
     }
 
-    private Idle park(Client client) throws IOException {
+    private Idle park(AdmittedClient client) throws IOException {
         if (watched.isEmpty() && !wakingTargets.isEmpty()) {
             wakingTargets.clear();
             linkWakers.remove(waker);

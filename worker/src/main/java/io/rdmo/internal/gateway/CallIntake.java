@@ -22,7 +22,7 @@ final class CallIntake implements Session {
     }
 
     @Override
-    public @Nullable Idle serve(Client client) throws IOException {
+    public @Nullable Idle serve(AdmittedClient client) throws IOException {
         long answeredAt = System.nanoTime();
         do {
             Message question = inbox.poll(Call.MAX_QUESTION_BYTES);

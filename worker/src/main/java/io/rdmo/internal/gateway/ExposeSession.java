@@ -54,7 +54,7 @@ final class ExposeSession implements Session {
     }
 
     @Override
-    public @Nullable Idle serve(Client client) throws IOException {
+    public @Nullable Idle serve(AdmittedClient client) throws IOException {
         if (exposure == null) {
             link.poll();
             Frame first = link.canPark() ? link.next() : link.next(opening);
@@ -106,7 +106,7 @@ final class ExposeSession implements Session {
         LOG.info("target {} has region {} in {}, over {}", exposed.target().name(), region.name(), region.place(), link);
     }
 
-    private @Nullable Idle carry(ExposedRegions.Exposure exposed, Client client) throws IOException {
+    private @Nullable Idle carry(ExposedRegions.Exposure exposed, AdmittedClient client) throws IOException {
         Control control = exposed.target().control();
         Carrier carrier = exposed.carrier();
         for (long sleep = 0; !control.isDropped() && control.confirmed() < droppedIn; ) {

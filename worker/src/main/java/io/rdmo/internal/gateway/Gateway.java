@@ -29,7 +29,7 @@ import java.util.concurrent.Semaphore;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A worker's port. Its own thread admits clients, hands them to {@link Clients}, and ends the leases that have run out. */
+/** A worker's port. Its own thread admits clients, hands them to {@link AdmittedClients}, and ends the leases that have run out. */
 public final class Gateway implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
 
@@ -68,7 +68,7 @@ public final class Gateway implements AutoCloseable {
             throw e;
         }
         try {
-            context = new GatewayContext(directory, settings, exposedRegions, linkWakers, new Clients());
+            context = new GatewayContext(directory, settings, exposedRegions, linkWakers, new AdmittedClients());
             context.notices().listening(wanted, settings);
         } catch (IOException | RuntimeException e) {
             closePort();

@@ -13,7 +13,7 @@ record GatewayContext(
         ExposedRegions exposedRegions,
         LinkWakers linkWakers,
         Leases leases,
-        Clients clients,
+        AdmittedClients clients,
         Semaphore fabricLinks,
         MemoryBudget largeBatches,
         AnswerBudget answers,
@@ -28,7 +28,7 @@ record GatewayContext(
             LinkSettings settings,
             ExposedRegions exposedRegions,
             LinkWakers linkWakers,
-            Clients clients) {
+            AdmittedClients clients) {
         this(
                 directory,
                 settings,

@@ -28,7 +28,7 @@ final class Opening implements Session {
     }
 
     @Override
-    public @Nullable Idle serve(Client client) throws IOException {
+    public @Nullable Idle serve(AdmittedClient client) throws IOException {
         if (purpose == null) {
             Message first = inbox.poll(Long.BYTES);
             if (first == null) {
@@ -69,7 +69,7 @@ final class Opening implements Session {
     /** Nothing moves over libfabric unless a thread polls, so such a link keeps its thread from start to end. */
     private final class OverFabric implements Session {
         @Override
-        public @Nullable Idle serve(Client client) throws IOException {
+        public @Nullable Idle serve(AdmittedClient client) throws IOException {
             gateway.notices().fabricChosen(client.wire);
             try (Session session = link(client.wire, true)) {
                 return session.serve(client);

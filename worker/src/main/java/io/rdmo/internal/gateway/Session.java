@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 interface Session extends AutoCloseable {
     /** Serves until there is nothing to do, and returns what to wait for. Returns null once the session is over. */
     @Nullable
-    Idle serve(Client client) throws IOException;
+    Idle serve(AdmittedClient client) throws IOException;
 
     /** Called once, however the session has ended, unless another session has taken its place. */
     @Override

@@ -1,5 +1,9 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.link.Deadline;
+import java.time.Duration;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.remote.Threads;
 import java.io.IOException;
@@ -20,7 +24,9 @@ import java.util.concurrent.atomic.AtomicLong;
  * The admitted connections, and the threads that serve them. An idle connection has no thread: it waits in one
  * selector, whose thread hands it to the pool when bytes arrive or its time is up.
  */
-final class Clients implements AutoCloseable {
+final class AdmittedClients implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger("rdmo");
+    private static final Duration BETWEEN_COMPLAINTS = Duration.ofSeconds(10);
     private static final long LONGEST_SLEEP_NANOS = TimeUnit.HOURS.toNanos(1);
 
     private final ExecutorService pool = new ThreadPoolExecutor(
@@ -40,7 +46,7 @@ final class Clients implements AutoCloseable {
     /** For opening and closing endpoints, which waits for locks and the disk. */
     final SessionThreads openers = new SessionThreads(pool, 64);
 
-    private final Set<Client> all = ConcurrentHashMap.newKeySet();
+    private final Set<AdmittedClient> all = ConcurrentHashMap.newKeySet();
     private final Selector selector = Selector.open();
     private final Thread self = Thread.ofPlatform().name("rdmo-selector").unstarted(this::run);
     private final long origin = System.nanoTime();
@@ -48,13 +54,22 @@ final class Clients implements AutoCloseable {
     /** No parked client's time is up before this many nanoseconds from the origin. */
     private final AtomicLong nextDue = new AtomicLong();
 
+    private Deadline quiet = Deadline.after(Duration.ZERO);
     private volatile boolean stopping;
 
-    Clients() throws IOException {}
+    AdmittedClients() throws IOException {}
 
     void start(Thread.UncaughtExceptionHandler onDeath) {
         self.setUncaughtExceptionHandler(onDeath);
         self.start();
+    }
+
+    /** Logs a warning, unless one was logged a moment ago: peers must not be able to fill the log. */
+    synchronized void complain(String text) {
+        if (quiet.hasPassed()) {
+            quiet = Deadline.after(BETWEEN_COMPLAINTS);
+            LOG.warn("{}", text);
+        }
     }
 
     int size() {
@@ -62,12 +77,12 @@ final class Clients implements AutoCloseable {
     }
 
     void add(Wire wire, Session first) {
-        Client client = new Client(this, wire, first, brief);
+        AdmittedClient client = new AdmittedClient(this, wire, first, brief);
         all.add(client);
         client.wake();
     }
 
-    SelectionKey register(Client client) throws IOException {
+    SelectionKey register(AdmittedClient client) throws IOException {
         return client.wire.connection().channel().register(selector, 0, client);
     }
 
@@ -82,7 +97,7 @@ final class Clients implements AutoCloseable {
     }
 
     /** The JDK closes a registered socket only when its selector next runs. */
-    void remove(Client client) {
+    void remove(AdmittedClient client) {
         all.remove(client);
         selector.wakeup();
     }
@@ -93,7 +108,7 @@ final class Clients implements AutoCloseable {
                 long now = System.nanoTime();
                 long left = nextDue.get() - (now - origin);
                 if (left > 0) {
-                    selector.select(Clients::resume, TimeUnit.NANOSECONDS.toMillis(left) + 1);
+                    selector.select(AdmittedClients::resume, TimeUnit.NANOSECONDS.toMillis(left) + 1);
                 } else {
                     nextDue.set(now - origin + LONGEST_SLEEP_NANOS);
                     all.forEach(client -> expect(now, client.wakeIfDue(now)));
@@ -110,7 +125,7 @@ final class Clients implements AutoCloseable {
         } catch (CancelledKeyException closed) {
             // The session finds that out for itself.
         }
-        ((Client) key.attachment()).wake();
+        ((AdmittedClient) key.attachment()).wake();
     }
 
     @Override
@@ -121,7 +136,7 @@ final class Clients implements AutoCloseable {
         pool.shutdownNow();
         pool.close();
         try (selector) {
-            List.copyOf(all).forEach(Client::close);
+            List.copyOf(all).forEach(AdmittedClient::close);
         }
     }
 }

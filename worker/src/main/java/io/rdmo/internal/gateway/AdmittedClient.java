@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One admitted connection and its session, which is either parked in {@link Clients} or owned by one thread. */
-final class Client {
+/** One admitted connection and its session, which is either parked in {@link AdmittedClients} or owned by one thread. */
+final class AdmittedClient {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
 
     private enum State {
@@ -25,7 +25,7 @@ final class Client {
 
     final Wire wire;
     final Runnable waker = this::wake;
-    private final Clients clients;
+    private final AdmittedClients clients;
     private final String peer;
     private final Runnable turn = this::run;
 
@@ -38,7 +38,7 @@ final class Client {
     private State state = State.PARKED;
     private long dueAt;
 
-    Client(Clients clients, Wire wire, Session first, SessionThreads threads) {
+    AdmittedClient(AdmittedClients clients, Wire wire, Session first, SessionThreads threads) {
         this.clients = clients;
         this.wire = wire;
         this.threads = threads;
@@ -92,7 +92,7 @@ final class Client {
                 goesOn = true;
             }
         } catch (ProtocolException | Denied e) {
-            LOG.warn("the connection from {} has failed: {}", peer, Failures.explain(e));
+            clients.complain("the connection from " + peer + " has failed: " + Failures.explain(e));
         } catch (IOException e) {
             LOG.debug("the connection from {} has ended: {}", peer, Failures.explain(e));
         } catch (RuntimeException | InternalError | OutOfMemoryError e) {
