@@ -14,7 +14,7 @@ record GatewayContext(
         LinkWakers linkWakers,
         Leases leases,
         RemoteReaders readers,
-        Clients clients,
+        AdmittedClients clients,
         Semaphore fabricLinks,
         MemoryBudget largeBatches,
         AnswerBudget answers,
@@ -29,7 +29,7 @@ record GatewayContext(
             LinkSettings settings,
             ExposedRegions exposedRegions,
             LinkWakers linkWakers,
-            Clients clients) {
+            AdmittedClients clients) {
         this(
                 directory,
                 settings,

@@ -42,7 +42,7 @@ final class ReadSession implements Session {
     }
 
     @Override
-    public @Nullable Idle serve(Client client) throws IOException {
+    public @Nullable Idle serve(AdmittedClient client) throws IOException {
         if (!readers.connections.tryAcquire()) {
             receive();
             send(Answer.notYet(new IOException(
