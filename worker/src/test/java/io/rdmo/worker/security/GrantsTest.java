@@ -1,6 +1,5 @@
 package io.rdmo.worker.security;
 
-import io.rdmo.internal.gateway.Client;
 import io.rdmo.FabricOptions;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
