@@ -146,8 +146,7 @@ public final class RemoteReads implements AutoCloseable {
             throws IOException {
         Duration patience = client.settings.patience();
         Spare kept = takeSpare();
-        Wire wire =
-                kept != null ? kept.wire : Purpose.READS.dial(client.worker, client.settings, reaching.within(patience));
+        Wire wire = kept != null ? kept.wire : dial(reaching.within(patience));
         ByteBuffer buffer = kept != null ? kept.buffer : ByteBuffer.allocate(0);
         boolean isReusable = false;
         try {
@@ -176,6 +175,14 @@ public final class RemoteReads implements AutoCloseable {
             } else if (client.isClosed()) {
                 close();
             }
+        }
+    }
+
+    private Wire dial(Deadline deadline) throws IOException {
+        try {
+            return Purpose.READS.dial(client.worker, client.settings, deadline);
+        } catch (Denied e) {
+            throw new Denied(client.unreachable(e));
         }
     }
 

@@ -31,6 +31,8 @@ final class RingStream {
     /** Releases are gathered for this long, unless they are urgent. */
     private static final long GATHER_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
+    private static final int DENIALS_TO_BELIEVE = 3;
+
     private record Question(int kind, long number, long argument) {
         static final Question NONE = new Question(Progress.NONE, 0, 0);
     }
@@ -203,6 +205,7 @@ final class RingStream {
 
     /** Returns null once the reader is closed, and throws if no later attempt could succeed. */
     private @Nullable Wire reconnect() throws IOException {
+        int denials = 0;
         for (Backoff backoff = new Backoff(); ; ) {
             LockSupport.parkNanos(backoff.nextNanos());
             if (isStopping || inbox.isAnswered(farewell)) {
@@ -217,10 +220,10 @@ final class RingStream {
             } catch (Refused e) {
                 requireListed();
                 inbox.disconnected(e, true);
-            } catch (Denied e) {
-                throw new IOException(client.unreachable(e), e);
             } catch (IOException e) {
-                inbox.disconnected(new IOException(client.unreachable(e), e), false);
+                // A handshake with no token is also denied if its connection is cut at the wrong moment.
+                denials = e instanceof Denied ? denials + 1 : 0;
+                inbox.disconnected(new IOException(client.unreachable(e), e), denials >= DENIALS_TO_BELIEVE);
             }
         }
     }

@@ -10,7 +10,7 @@ public final class ReaderMain {
     private ReaderMain() {}
 
     public static void main(String[] arguments) throws IOException {
-        try (Rdmo rdmo = Rdmo.connect(arguments[0], FabricOptions.defaults());
+        try (Rdmo rdmo = Rdmo.connect(arguments[1], FabricOptions.defaults());
                 RingReader reader = rdmo.target("t").region("events").reader()) {
             for (int count = 1; count <= 5 && reader.next(); count++) {
                 if (count <= 3) {

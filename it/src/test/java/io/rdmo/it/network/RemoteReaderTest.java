@@ -199,7 +199,6 @@ class RemoteReaderTest extends Fixture {
         begin(LONG_LEASE, 4096);
         RingReader reader = readerAt(address);
         assertThat(reader.next()).isFalse();
-        sandbox.expectError("held");
 
         sandbox.store().target("t").hold(Hold.REBOOT);
         assertThatThrownBy(() -> reader.next(PATIENCE))

@@ -24,7 +24,7 @@ class RecordPrinterTest {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         RecordPrinter printer = new RecordPrinter(
                 new Terminal(InputStream.nullInputStream(), out, System.err, isScreen, Map.of()), json);
-        printer.print(new RecordSource.RingRecord(8, "e", payload));
+        printer.print(new RecordPrinter.RingRecord(8, "e", payload));
         assertThat(printer.flush()).isTrue();
         return out.toByteArray();
     }
