@@ -33,7 +33,7 @@ import java.util.function.ToLongFunction;
  *
  * <p>Over a {@linkplain Rdmo#connect connection}, a call or a commit returns once the worker has queued the requests,
  * which takes a round trip. To stream, use {@linkplain #batch batches}, or {@link #pipelineAtRiskOfLoss}. A native
- * payload of 256 KiB or more, outside a batch, is not copied: the worker reads it by RMA.
+ * payload of 256 KiB or more, outside a batch, is sent from where it is, unless the endpoint pipelines or is shared.
  */
 public final class Endpoint extends Requests implements AutoCloseable {
     private final Batch batch;

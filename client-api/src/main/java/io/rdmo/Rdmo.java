@@ -63,7 +63,7 @@ public final class Rdmo implements AutoCloseable {
 
     /**
      * Returns a client of the worker at {@code HOST:PORT}. Nothing is sent until a call needs the worker; a call that
-     * cannot reach the worker in time throws {@link UnavailableException}. Endpoints and exposed memory need libfabric.
+     * cannot reach the worker in time throws {@link UnavailableException}.
      * The first endpoint starts the daemon thread {@code rdmo-link}, and each exposed region starts a thread {@code
      * rdmo-expose}. The threads end at {@link #close}.
      *
@@ -84,7 +84,7 @@ public final class Rdmo implements AutoCloseable {
     /**
      * Keeps a span of native memory registered with the fabric, so that large payloads inside the span need no
      * registration of their own. Up to 64 spans and 1 GiB stay registered; beyond that, the least recently used span is
-     * deregistered first. Has no effect on a client of a local directory.
+     * deregistered first. Has no effect unless libfabric carries the link.
      *
      * @throws IllegalArgumentException if the span is empty, freed or on the heap
      */

@@ -96,7 +96,7 @@ public final class Target {
     }
 
     /**
-     * Exposes this process's own memory as a region, which the remote worker then writes by RMA. A thread of the
+     * Exposes this process's own memory as a region, which the remote worker then writes. A thread of the
      * library serves the memory, and reconnects after a lost link, until the region is {@linkplain #dropRegion dropped}
      * or the {@link Rdmo} is closed. <b>Free the memory only after the drop or the close has returned.</b>
      *

@@ -36,7 +36,7 @@ public class Sandbox implements BeforeEachCallback, AfterEachCallback {
     public static final Duration PATIENCE = Duration.ofMinutes(SLOWNESS);
 
     private static final Pattern JVM_THREADS =
-            Pattern.compile("(process reaper|ForkJoinPool|VirtualThread-|junit-|Attach Listener).*");
+            Pattern.compile("(process reaper|ForkJoinPool|VirtualThread-|MasterPoller|junit-|Attach Listener).*");
 
     private final Deque<AutoCloseable> owned = new ArrayDeque<>();
     private final ByteArrayOutputStream log = new ByteArrayOutputStream();

@@ -15,19 +15,6 @@ import org.junit.jupiter.api.BeforeEach;
 abstract class ListeningTest extends CommandTest {
     String address;
 
-    /** Without it the tests are skipped, except in CI, where they fail. */
-    @BeforeAll
-    static void needLibfabric() {
-        try {
-            Provider.present();
-        } catch (IOException missing) {
-            assertThat(Boolean.parseBoolean(System.getenv("CI")))
-                    .as(missing.getMessage())
-                    .isFalse();
-            abort(missing.getMessage());
-        }
-    }
-
     @BeforeEach
     void listen() throws IOException {
         listen(FabricOptions.defaults());

@@ -435,15 +435,16 @@ final class RemoteBatchSink implements BatchSink {
 
     @Override
     public void abandon() {
-        giveUp("it is closed");
-        if (!pipelines && !isShared && channel.isLending()) {
-            // The caller is about to get its payload back, which only the end of the link keeps the worker from reading.
+        if (!pipelines && !isShared) {
             uplink.runAsOwner(() -> {
+                channel.end("it is closed");
                 if (channel.isLending()) {
+                    // The caller is about to get its payload back, so the worker must be kept from reading it.
                     uplink.drop(new IOException("it did not read a large payload in time"));
                 }
             });
         }
+        giveUp("it is closed");
     }
 
     @Override

@@ -1,6 +1,6 @@
 /**
- * Links between two hosts: an authenticated control connection, and over the fabric an ordered stream of frames with
- * credits and heartbeats. Remote memory is built on links.
+ * Links between two hosts: an admitted connection, and an ordered stream of frames with heartbeats, which that socket
+ * or libfabric carries. Remote memory is built on links.
  */
 @NullMarked
 package io.rdmo.internal.link;

@@ -86,14 +86,14 @@ class NetworkTest extends ShellTest {
         String far = " --worker " + address;
 
         assertThat(shell.quietly(without + "rdmo region create q --size 16" + far + " && " + APPEND.formatted("a")
-                        + "RDMO_JAVA_OPTS=-Xlog:class+load:file=classes rdmo send"))
+                        + "RDMO_JAVA_OPTS=-Xlog:class+load:file=classes rdmo send" + far))
                 .contains("all applied");
         assertThat(Files.readString(scratch.resolve("classes")))
                 .contains("SendCommand")
                 .doesNotContain("Libfabric");
         for (String command :
                 List.of("send" + far, "expose r --file r --size 8" + far, "worker --dir other --listen 127.0.0.1:0")) {
-            assertThat(shell.start(without + "rdmo " + command).expect(3).err())
+            assertThat(shell.start(without + "rdmo " + command + " --provider auto").expect(3).err())
                     .hasLineCount(1)
                     .contains("missing.so", "apt install libfabric1");
         }

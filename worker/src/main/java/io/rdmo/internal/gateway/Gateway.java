@@ -29,7 +29,7 @@ import java.util.concurrent.Semaphore;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A worker's port. Its own thread admits clients, hands them to {@link AdmittedClients}, and ends the leases that have run out. */
+/** A worker's port. Its own thread hands new clients to {@link AdmittedClients}, and ends leases that have run out. */
 public final class Gateway implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
 
