@@ -206,7 +206,9 @@ final class TlsStream {
 
     private int encrypt(ByteBuffer[] sources, int offset, int length, ByteBuffer into) throws SSLException {
         SSLEngineResult result = RecordCipher.wrap(engine, sources, offset, length, into);
-        if (result.getStatus() != SSLEngineResult.Status.OK || result.bytesProduced() == 0) {
+        // The wrap that finishes a handshake may have nothing to send.
+        boolean advanced = result.bytesProduced() > 0 || result.getHandshakeStatus() == HandshakeStatus.FINISHED;
+        if (result.getStatus() != SSLEngineResult.Status.OK || !advanced) {
             throw new SSLException("the TLS connection has ended");
         }
         return result.bytesConsumed();

@@ -58,13 +58,14 @@ abstract class Guarded {
         }
     }
 
-    @BeforeEach
-    void needLibfabric() {
+    /** Returns options for libfabric's tcp provider, or skips the test where the library is missing. */
+    FabricOptions overFabric(String token) throws IOException {
         try {
             Provider.present();
         } catch (IOException missing) {
             Needs.require(false, "libfabric");
         }
+        return with(token).withProvider("tcp;ofi_rxm");
     }
 
     FabricOptions with(String token) throws IOException {

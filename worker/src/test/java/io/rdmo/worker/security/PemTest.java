@@ -89,7 +89,7 @@ class PemTest {
         assertRefused(certificate, key + CA.keyPem(), "has 2 private keys");
         assertRefused(certificate, key.substring(0, 100), "the.key is cut short");
         assertRefused(certificate, key.replaceFirst("\nM", "\nX"), "the.key is damaged");
-        assertRefused(certificate, older, "the.key is damaged");
+        assertRefused(certificate, older.replaceFirst("\nM", "\nX"), "the.key is damaged");
         assertRefused(certificate, key.replace("PRIVATE", "OPENSSH PRIVATE"), "OPENSSH PRIVATE KEY", "is not an RSA");
         assertRefused(certificate, key.replace("PRIVATE", "ENCRYPTED PRIVATE"), "is encrypted", "openssl pkey");
         assertRefused(certificate, older.replaceFirst("\n", "\nProc-Type: 4,ENCRYPTED\n\n"), "is encrypted");
