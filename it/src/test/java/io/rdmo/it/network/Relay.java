@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Passes connections on to a worker on loopback. A link of either carrier ends with its connection, so this can cut it. */
-final class Relay implements AutoCloseable {
+public final class Relay implements AutoCloseable {
     private final InetAddress loopback = InetAddress.getLoopbackAddress();
     private final ServerSocket port = new ServerSocket(0, 0, loopback);
     private final int workerPort;
@@ -18,12 +18,12 @@ final class Relay implements AutoCloseable {
     private final Thread acceptor = Thread.ofPlatform().name("relay").unstarted(this::accept);
     private boolean isCut;
 
-    Relay(String worker) throws IOException {
+    public Relay(String worker) throws IOException {
         workerPort = Integer.parseInt(worker.substring(worker.lastIndexOf(':') + 1));
         acceptor.start();
     }
 
-    String address() {
+    public String address() {
         return loopback.getHostAddress() + ":" + port.getLocalPort();
     }
 

@@ -1,5 +1,7 @@
 package io.rdmo.worker.security;
 
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
 import io.rdmo.FabricOptions;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
@@ -7,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.Endpoint;
+import io.rdmo.FabricOptions;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
@@ -153,12 +156,12 @@ class GrantsTest extends Guarded {
                 () -> target.expose("exposed", Arena.ofAuto().allocate(64, 8)));
     }
 
-    @Test
-    void aRemovedTokenStopsWorkingOnOpenConnectionsWhileOthersGoOn() throws IOException {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aRemovedTokenStopsWorkingOnOpenLinksWhileOthersGoOn(boolean isOverFabric) throws IOException {
+        FabricOptions writer = isOverFabric ? overFabric(TOKEN + "writer") : with(TOKEN + "writer");
         Client admin = new Client(as("admin"), "admin");
-        Target target = sandbox.own(Rdmo.connect(
-                        "127.0.0.1:" + port, with(TOKEN + "writer").withTimeout(Duration.ofSeconds(3))))
-                .target("t");
+        Target target = connect(port, writer).target("t");
         Region region = target.region("r");
         Endpoint out = target.endpoint("e");
         out.add(region, 0, 1);

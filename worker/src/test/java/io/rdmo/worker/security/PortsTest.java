@@ -39,11 +39,25 @@ class PortsTest extends Guarded {
     }
 
     @Test
-    void onceLinksAreReadyOnlyTheWorkersPortListensAndTheirOwnRefuseAStranger() throws IOException {
+    void byDefaultEverythingGoesThroughTheWorkersPort() throws IOException {
+        List<Entry> before = Sockets.connected();
+        int port = startWorker(with(TOKEN));
+        Rdmo rdmo = connect(port, with(TOKEN));
+        new Client(rdmo, "remote").work();
+        rdmo.target("host").expose("exposed", Arena.ofAuto().allocate(4096, 8));
+
+        assertThat(without(Sockets.connected(), before))
+                .isNotEmpty()
+                .allMatch(end -> end.port() == port || end.peerPort() == port);
+        rdmo.target("host").dropRegion("exposed", PATIENCE);
+    }
+
+    @Test
+    void onceFabricLinksAreReadyOnlyTheWorkersPortListensAndTheirOwnRefuseAStranger() throws IOException {
         List<Entry> listeningBefore = Sockets.listening();
         List<Entry> connectedBefore = Sockets.connected();
         int port = startWorker(with(TOKEN));
-        Rdmo rdmo = connect(port, with(TOKEN));
+        Rdmo rdmo = connect(port, overFabric(TOKEN));
         Client client = new Client(rdmo, "remote");
         client.work();
         rdmo.target("host").expose("exposed", Arena.ofAuto().allocate(4096, 8));
@@ -60,19 +74,21 @@ class PortsTest extends Guarded {
         rdmo.target("host").dropRegion("exposed", PATIENCE);
     }
 
-    /** A client that has the token, and has asked for a link. */
+    /** A client that has the token, and has been promised a link over libfabric. */
     private Wire dial(int port) throws IOException {
         Deadline deadline = Deadline.after(PATIENCE);
         Credentials token = Credentials.read(with(TOKEN).tokenFile().orElseThrow());
         Wire wire = sandbox.own(Dialer.dial(new Address("127.0.0.1", port), token, WriteAccess::lock, deadline));
         wire.send(new Message().put(FOR_BATCHES), deadline);
+        wire.send(new Message().put(true), deadline);
+        assertThat(wire.receive(4096, deadline).flag()).isTrue();
         return wire;
     }
 
     @Test
     void strangersWhoComeWhileALinkIsSetUpAreThrownOutWithItAndOtherLinksGoOn() throws IOException {
         int port = startWorker(with(TOKEN));
-        Client client = new Client(connect(port, with(TOKEN)), "remote");
+        Client client = new Client(connect(port, overFabric(TOKEN)), "remote");
         client.work();
         List<Entry> before = Sockets.listening();
         Deadline deadline = Deadline.after(PATIENCE);
