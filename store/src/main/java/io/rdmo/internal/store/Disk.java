@@ -32,7 +32,7 @@ public final class Disk {
     private Disk() {}
 
     @FunctionalInterface
-    private interface ChannelUse<T> {
+    interface ChannelUse<T> {
         T with(FileChannel channel) throws IOException;
     }
 
@@ -85,8 +85,8 @@ public final class Disk {
         }
     }
 
-    /** Runs an action on a channel, retrying if interrupted. The thread's interrupt is restored afterwards. */
-    private static <T> T use(Path file, StandardOpenOption access, ChannelUse<T> use) throws IOException {
+    /** Runs an action on a file that exists, retrying if interrupted. The thread's interrupt is restored afterwards. */
+    static <T> T use(Path file, StandardOpenOption access, ChannelUse<T> use) throws IOException {
         boolean interrupted = false;
         try {
             while (true) {

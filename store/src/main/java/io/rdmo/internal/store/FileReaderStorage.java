@@ -1,5 +1,9 @@
 package io.rdmo.internal.store;
 
+import io.rdmo.internal.os.FileWatch;
+import java.nio.file.StandardOpenOption;
+import java.nio.channels.FileChannel;
+import java.nio.ByteBuffer;
 import io.rdmo.internal.os.LockFile;
 import java.io.EOFException;
 import java.io.IOException;
@@ -15,18 +19,28 @@ final class FileReaderStorage implements ReaderStorage {
     private final Path file;
     private final long ringBytes;
     private final long tableOffset;
+    private final FileWatch watch;
     private final LockFile locks;
 
     FileReaderStorage(Path file, long ringBytes, boolean writes) throws IOException {
         this.file = file;
         this.ringBytes = ringBytes;
         tableOffset = ReaderTable.offset(ringBytes);
+        watch = new FileWatch(file);
         locks = writes ? LockFile.open(file) : LockFile.observe(file);
     }
 
     @Override
     public boolean tryLock(long first, int count) throws IOException {
+        requireSameFile();
         return locks.tryLock(first, count);
+    }
+
+    /** The locks are on the file that was opened, but the table is reached by its path. */
+    private void requireSameFile() throws IOException {
+        if (watch.isGone()) {
+            throw new IOException(file + " has been removed, moved or replaced: look the ring up again");
+        }
     }
 
     @Override
@@ -41,6 +55,7 @@ final class FileReaderStorage implements ReaderStorage {
 
     @Override
     public @Nullable MemorySegment mapTable(Arena arena) throws IOException {
+        requireSameFile();
         MemorySegment table = Disk.map(file, tableOffset, ReaderTable.BYTES, MapMode.READ_WRITE, arena);
         return table.byteSize() == ReaderTable.BYTES ? table : null;
     }
@@ -60,18 +75,22 @@ final class FileReaderStorage implements ReaderStorage {
 
     @Override
     public void writeTable(byte[] table) throws IOException {
-        try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
-            out.seek(tableOffset);
-            out.write(table);
-        }
-        Disk.force(file);
+        change(channel -> {
+            for (ByteBuffer rest = ByteBuffer.wrap(table); rest.hasRemaining(); ) {
+                channel.write(rest, tableOffset + rest.position());
+            }
+            return channel;
+        });
     }
 
     @Override
     public void removeTable() throws IOException {
-        try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
-            out.setLength(ringBytes);
-        }
+        change(channel -> channel.truncate(ringBytes));
+    }
+
+    private void change(Disk.ChannelUse<FileChannel> change) throws IOException {
+        requireSameFile();
+        Disk.use(file, StandardOpenOption.WRITE, change);
         Disk.force(file);
     }
 
