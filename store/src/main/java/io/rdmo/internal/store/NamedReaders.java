@@ -1,5 +1,6 @@
 package io.rdmo.internal.store;
 
+import java.nio.file.Files;
 import static io.rdmo.internal.memory.Layouts.I8;
 
 import io.rdmo.internal.memory.Atomics;
@@ -114,6 +115,28 @@ public final class NamedReaders {
             if (table != null) {
                 table.limitToTail();
             }
+        }
+    }
+
+    /**
+     * For a ring that has lost its header: moves each named reader to position 0, or removes what is left of a damaged
+     * table. Returns whether the ring has named readers.
+     */
+    static boolean startAfresh(StoredRegion ring) throws IOException {
+        long tableBytes = Files.size(ring.file()) - ReaderTable.offset(ring.size());
+        if (tableBytes <= 0 || tableBytes > ReaderTable.BYTES) {
+            return false;
+        }
+        try (Arena arena = Arena.ofConfined();
+                ReaderStorage storage = ReaderStorage.open(ring, true)) {
+            MemorySegment emptyHeader = arena.allocate(RingLayout.DATA, Long.BYTES);
+            ReaderTable table = ReaderTable.ifSound(emptyHeader, storage.mapTable(arena));
+            if (table == null || table.size() == 0) {
+                storage.removeTable();
+                return false;
+            }
+            table.limitToTail();
+            return true;
         }
     }
 

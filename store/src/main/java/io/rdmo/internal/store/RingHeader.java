@@ -121,12 +121,13 @@ public final class RingHeader {
         try {
             check(ring);
         } catch (Damage lost) {
-            if (Files.size(ring.file()) == ReaderTable.offset(ring.size()) + ReaderTable.BYTES) {
-                try (ReaderStorage readers = ReaderStorage.open(ring, true)) {
-                    readers.removeTable();
-                }
+            boolean hasReaders = NamedReaders.startAfresh(ring);
+            byte[] header = (hasReaders ? WITH_TABLE : FORMAT).blank(RingLayout.DATA);
+            if (hasReaders) {
+                MemorySegment.ofArray(header).set(I64, RingLayout.SIZE, ring.size());
+                MemorySegment.ofArray(header).set(I64, RingLayout.HEAD, RingLayout.NAMED);
             }
-            write(ring, FORMAT.blank(RingLayout.DATA));
+            write(ring, header);
         }
     }
 

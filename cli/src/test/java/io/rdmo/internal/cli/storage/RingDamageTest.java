@@ -1,5 +1,10 @@
 package io.rdmo.internal.cli.storage;
 
+import java.util.Arrays;
+import java.nio.file.Files;
+import io.rdmo.NamedReader;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
@@ -66,6 +71,43 @@ class RingDamageTest extends StorageFixture {
 
         out.flush(PATIENCE);
         assertHolds(2);
+    }
+
+    @Test
+    void aRingThatIsStartedAfreshKeepsItsNamedReadersAndRefusesTheirOldPositions() throws IOException {
+        ring.createReader("a");
+        ring.createReader("b");
+        try (RingReader reader = ring.reader("a")) {
+            assertThat(reader.next()).isTrue();
+            reader.release();
+        }
+        Stored.putLong(ring.path().orElseThrow(), 0, 0x0bad);
+
+        skipDamage();
+
+        assertThat(ring.readers()).containsExactly(new NamedReader("a", 0, 0, false), new NamedReader("b", 0, 0, false));
+        assertThatThrownBy(ring::reader).hasMessageContaining("has named readers");
+        out.push(ring, record(2));
+        apply(2);
+        try (RingReader reader = ring.reader("a")) {
+            assertThatThrownBy(() -> reader.release(1032)).hasMessageContaining("was made again");
+            assertThat(reader.next()).isTrue();
+            assertThat(reader.payload().toArray(JAVA_BYTE)).isEqualTo(record(2));
+        }
+    }
+
+    @Test
+    void aRingThatIsStartedAfreshLosesTheRemainsOfADamagedTable() throws IOException {
+        Path file = ring.path().orElseThrow();
+        ring.createReader("a");
+        Files.write(file, Arrays.copyOf(Files.readAllBytes(file), (int) Files.size(file) - 8));
+        Stored.putLong(file, 0, 0x0bad);
+
+        skipDamage();
+
+        // The C and Python readers take the size of a ring with no named readers from its file.
+        assertThat(file).hasSize(ring.size());
+        assertHolds();
     }
 
     @ParameterizedTest
