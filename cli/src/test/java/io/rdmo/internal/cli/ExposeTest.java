@@ -1,5 +1,10 @@
 package io.rdmo.internal.cli;
 
+import io.rdmo.worker.Worker;
+import java.nio.charset.StandardCharsets;
+import java.io.InputStream;
+import java.net.URI;
+import java.net.URL;
 import io.rdmo.Result;
 import java.lang.foreign.MemorySegment;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -84,6 +89,29 @@ class ExposeTest extends ListeningTest {
         assertThat(bothWays("tail events").expect(Exit.BAD_INPUT).err()).contains("only that process can read it");
         assertThat(bothWays("reader create events a").expect(Exit.BAD_INPUT).err())
                 .contains("its readers are kept with its memory");
+    }
+
+    @Test
+    void theMetricsHaveTheReadersOfAnExposedRingOnTheWorkersHost() throws Exception {
+        stopWorker();
+        Worker worker = startWorker(Worker.builder().listen("127.0.0.1:0", FabricOptions.defaults()).http("127.0.0.1:0"));
+        address = worker.address().orElseThrow();
+        FutureTask<Result> command = expose("events", "--ring --size 512 --file " + scratch.resolve("events.ring"));
+        done(far("reader create events a"));
+        piped("one\n".repeat(17), far("push events --endpoint door --no-wait")).expect(Exit.DONE);
+
+        URL metrics = URI.create("http://" + worker.httpAddress().orElseThrow() + "/metrics").toURL();
+        await().untilAsserted(() -> {
+            try (InputStream page = metrics.openStream()) {
+                assertThat(new String(page.readAllBytes(), StandardCharsets.UTF_8))
+                        .contains(
+                                "rdmo_ring_fill_ratio{ring=\"events\",target=\"default\"} 1.0",
+                                "rdmo_reader_lag_bytes{reader=\"a\",ring=\"events\",target=\"default\"} 256.0",
+                                "rdmo_reader_blocking{reader=\"a\",ring=\"events\",target=\"default\"} 1.0");
+            }
+        });
+        done(far("tail events --consume --reader a --follow --count 17"));
+        endByDropping("events", command);
     }
 
     @Test

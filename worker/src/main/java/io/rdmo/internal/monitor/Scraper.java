@@ -94,8 +94,8 @@ final class Scraper {
             for (String endpoint : target.endpointNames()) {
                 backlogs.add(target.endpoint(endpoint), gauges, fullRings);
             }
-            for (StoredRegion region : target.catalogue().listHere()) {
-                if (region.isRing()) {
+            for (StoredRegion region : target.catalogue().list()) {
+                if (region.isRing() && region.isWithinReach()) {
                     boolean isFull = fullRings.contains(region.generation());
                     readRing(new Ring(name, region.name()), region, isFull, fills, lags);
                 }
@@ -115,8 +115,8 @@ final class Scraper {
             for (ReaderStatus reader : readers) {
                 lags.put(new Reader(label, reader.name()), new Lag(reader.lagBytes(), waitedFor.contains(reader)));
             }
-        } catch (IOException | InternalError damagedOrGone) {
-            // The status command names the damage.
+        } catch (IOException | InternalError | IllegalStateException damagedOrGone) {
+            // The status command names the damage. Memory that this process exposes can be freed at any moment.
         }
     }
 
