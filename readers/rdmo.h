@@ -190,7 +190,7 @@ static inline const char *rdmo_explain(rdmo_status status) {
     case RDMO_OK: return "done";
     case RDMO_TIMEOUT: return "timed out";
     case RDMO_DROPPED: return "the region has been dropped, or its file was removed, moved or replaced";
-    case RDMO_BUSY: return "the ring already has a reader";
+    case RDMO_BUSY: return "that named reader is in use, or the ring already has a reader";
     case RDMO_NOT_A_RING: return "the file is damaged, or is not an rdmo ring";
     case RDMO_OTHER_VERSION:
         return "the ring has another version of the format, and this rdmo.h reads versions 1 and 2";

@@ -175,6 +175,23 @@ class UsersTest {
     }
 
     @Test
+    void usersInAGroupShareNamedReadersThatAUserWhoMayOnlyReadCanList() throws Exception {
+        makeSharedDirectory();
+        command(ANN, "region create events --ring --size 512").finish();
+        command(BOB, "reader create events bobs").finish();
+        command(ANN, "tail events --consume --reader bobs").finish();
+        for (Path path : tree(sandbox.directory())) {
+            setMode(path, Files.isDirectory(path) ? 02775 : 0664);
+        }
+
+        Jvm list = command(EVE, "reader list events --json");
+        list.finish();
+        assertThat(list.output()).contains("\"name\":\"bobs\"");
+        command(EVE, "reader drop events bobs").finish(3);
+        command(BOB, "reader drop events bobs").finish();
+    }
+
+    @Test
     void aUserOutsideTheGroupIsToldThatPermissionIsDenied() throws Exception {
         makeSharedDirectory();
         command(ANN, "region create log --size 8").finish();

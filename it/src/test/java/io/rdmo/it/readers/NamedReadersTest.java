@@ -1,6 +1,10 @@
 package io.rdmo.it.readers;
 
+import io.rdmo.testing.Jvm;
+import java.util.stream.Stream;
+import io.rdmo.internal.cli.Main;
 import io.rdmo.worker.Worker;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -149,6 +153,61 @@ class NamedReadersTest extends Fixture {
         poke(ring, RingLayout.HEAD, RingLayout.NAMED);
         assertThat(driver.ask("next", 0)).startsWith("timeout");
         assertThat(head()).isEqualTo(16);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aTableThatDoesNotFitLeavesTheRingAsItWas(Language language) throws Exception {
+        push("one");
+        Driver driver = sandbox.own(new Driver(withRoomForPartOfTheTable(language.driver())));
+
+        assertThat(driver.ask("readers-create", file(), "a", "tail")).startsWith("system");
+
+        assertHasOneRecordAndNoTable();
+    }
+
+    @Test
+    void aTableThatDoesNotFitIsReportedWithItsRing() throws Exception {
+        push("one");
+        String[] line = "reader create events a --at-tail --target collector".split(" ", -1);
+        List<String> command =
+                Jvm.command(Jvm.quickFlags(), Jvm.CLASS_PATH, Main.class, "--dir=" + sandbox.directory(), line);
+
+        Jvm create = Jvm.run(sandbox, withRoomForPartOfTheTable(command));
+
+        create.finish(3);
+        assertThat(create.errors()).contains("table of named readers", "ring events", "File too large");
+        assertHasOneRecordAndNoTable();
+    }
+
+    /** A limit on the size of files fails a write part of the way, as a full disk does. */
+    private static List<String> withRoomForPartOfTheTable(List<String> command) {
+        String limit = "trap '' XFSZ && ulimit -f " + (TABLE / 512 + 2) + " && exec \"$@\"";
+        return Stream.concat(Stream.of("sh", "-c", limit, "sh"), command.stream()).toList();
+    }
+
+    private void assertHasOneRecordAndNoTable() throws Exception {
+        assertThat(List.of(Files.size(file()), peek(ring, RingLayout.VERSION), peek(ring, RingLayout.HEAD)))
+                .containsExactly(512L, 1L, 0L);
+        assertThat(Consumer.JAVA.run(ring, 0).records()).containsExactly("one");
+    }
+
+    @Test
+    void pythonWithoutExecutableMemoryChangesNoNamedReaderAndReadsARingThatHasNone() throws Exception {
+        Driver python = start(Language.PYTHON);
+        assumeTrue(python.ask("forbid-new-code").equals("forbidden"));
+        push("one");
+        assertThat(python.ask("readers-create", file(), "a", "tail")).startsWith("unsupported");
+        assertThat(Files.size(file())).isEqualTo(512);
+
+        ring.createReader("a");
+        assertThat(List.of(python.ask("open", file(), "a"), python.ask("readers-drop", file(), "a")))
+                .allSatisfy(answer -> assertThat(answer).startsWith("unsupported").contains("MemoryDenyWriteExecute"));
+        assertThat(python.ask("readers-list", file())).isEqualTo("readers a@0+16");
+
+        ring.dropReader("a");
+        assertThat(python.ask("open", file())).isEqualTo(openedAt(0));
+        assertThat(python.ask("consume", 0, 1)).isEqualTo(line(16, "one"));
     }
 
     /** Never empties the file, which the worker has mapped. */

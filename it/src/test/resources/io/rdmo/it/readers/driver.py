@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import os
 import platform
 import signal
@@ -116,6 +117,11 @@ class Driver:
             reads_left -= 1
             last = version
         print(torn, "torn")
+
+    def forbid_new_code(self) -> None:
+        """Does what systemd's MemoryDenyWriteExecute does, on Linux 6.3 and later."""
+        pr_set_mdwe, refuse_exec_gain = 65, 1
+        print("forbidden" if ctypes.CDLL(None).prctl(pr_set_mdwe, refuse_exec_gain, 0, 0, 0) == 0 else "cannot")
 
     def pretend(self, machine: str) -> None:
         platform.machine = lambda: machine

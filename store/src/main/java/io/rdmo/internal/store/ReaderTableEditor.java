@@ -111,7 +111,9 @@ final class ReaderTableEditor implements AutoCloseable {
             storage.writeTable(ReaderTable.FORMAT.blank(ReaderTable.BYTES));
         } catch (IOException noRoom) {
             removeTable();
-            throw noRoom;
+            throw new IOException(
+                    "cannot add a table of named readers to the file of " + ring + ": " + Failures.explain(noRoom),
+                    noRoom);
         }
         Atomics.releaseLong(header, HEAD, ring.head() | RingLayout.NAMED);
         RingStamp.forceHeader(header);
