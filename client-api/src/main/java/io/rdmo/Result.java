@@ -57,6 +57,15 @@ public final class Result {
     }
 
     /**
+     * Waits for the result, and returns a copy whose outcome can be read without collecting this result. To lose no
+     * result to a crash, peek, store the outcome elsewhere, and only then {@link #await} this result. Throws as {@code
+     * await} does, except that the copy's methods are the ones to throw for a lost result.
+     */
+    public Result peek(Duration timeout) {
+        return new Result(enqueued().peek(Objects.requireNonNull(timeout)));
+    }
+
+    /**
      * Returns a future that collects this result and completes with it, or fails with what {@link #await} would throw
      * other than a timeout. A refusal completes the future normally. The futures of an endpoint complete on one thread,
      * so give an action that may block to an {@code Async} method. A future that is cancelled, or that times out,

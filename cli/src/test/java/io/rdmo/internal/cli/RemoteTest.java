@@ -40,6 +40,20 @@ class RemoteTest extends ListeningTest {
     }
 
     @Test
+    void resultsAreKeptAndPrintedWithTheirLinesAsOnOneHost() {
+        createLog("32k");
+        String line = appendWith("\"text\":\"a\",\"result\":true");
+        piped(line.repeat(3), far("send --endpoint e --no-wait")).expect(Exit.DONE);
+
+        Result resumed = piped(line.repeat(20_000), far("send --endpoint e --resume"));
+
+        assertThat(resumed.expect(Exit.DONE).out())
+                .hasLineCount(20_000)
+                .startsWith("{\"line\":1,\"sequence\":1,\"status\":\"APPLIED\",\"value\":0}\n")
+                .endsWith("{\"line\":20000,\"sequence\":20000,\"status\":\"APPLIED\",\"value\":19999}\n");
+    }
+
+    @Test
     void aSendThatDoesNotWaitReturnsWithEverythingInTheWorkersQueue() {
         createLog("8m");
         assertThat(done(far("pause"))).isEqualTo("paused target default\n");

@@ -1,5 +1,6 @@
 package io.rdmo.internal.endpoint;
 
+import java.lang.invoke.VarHandle;
 import io.rdmo.internal.store.Waits;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.CompletableFuture;
@@ -99,6 +100,28 @@ public final class PendingResult {
             results.await(sequence, timeout);
             tryCollect();
         }
+    }
+
+    /** Waits for the answer, and returns a result that has the answer and no slot. This result keeps its slot. */
+    public PendingResult peek(Duration timeout) {
+        if (state == ENQUEUED && !results.hasRun(sequence)) {
+            results.await(sequence, timeout);
+        }
+        if (state == ENQUEUED) {
+            PendingResult copy = new PendingResult(results, slot, asker);
+            copy.sequence = sequence;
+            copy.copyAnswer();
+            // If another thread has collected this result meanwhile, the slot may have been another request's.
+            VarHandle.acquireFence();
+            if (state == ENQUEUED) {
+                return copy;
+            }
+        }
+        awaitTaker();
+        if (state != LOST) {
+            requireAnswered();
+        }
+        return this;
     }
 
     /** Copies the answer here and frees the slot, or returns false if the request has not run yet. */

@@ -1,5 +1,7 @@
 package io.rdmo.internal.history;
 
+import org.jspecify.annotations.Nullable;
+import io.rdmo.internal.request.Condition;
 import io.rdmo.internal.request.BatchCursor;
 
 /**
@@ -9,8 +11,22 @@ import io.rdmo.internal.request.BatchCursor;
  * @param queuePosition the position of the request's batch in the queue
  * @param timeMillis when the request's group ran
  */
-public record Author(long endpoint, long sequence, int op, long queuePosition, long timeMillis) {
+public record Author(
+        long endpoint,
+        long sequence,
+        int op,
+        long queuePosition,
+        long timeMillis,
+        @Nullable Condition condition,
+        boolean wantsResult) {
     Author(long endpoint, BatchCursor request, long timeMillis) {
-        this(endpoint, request.sequence(), request.op(), request.position(), timeMillis);
+        this(
+                endpoint,
+                request.sequence(),
+                request.op(),
+                request.position(),
+                timeMillis,
+                request.condition(),
+                request.wantsResult());
     }
 }

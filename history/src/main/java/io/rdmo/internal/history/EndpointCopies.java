@@ -134,6 +134,7 @@ final class EndpointCopies {
                 }
                 copy.finishEndpoint(
                         to, counters, progress.getOrDefault(ending.id, new Progress()), ending.tail, ending.boot);
+                ExportedResults.copy(from, to, ending.tail.sequence(), isExact);
                 ExportedQueue.scrub(to);
                 if (!counters.isDropped()) {
                     return;

@@ -1,5 +1,10 @@
 package io.rdmo.internal.history;
 
+import io.rdmo.internal.request.StatusCodes;
+import io.rdmo.internal.request.ResultSink;
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.ops.Conditions;
+import io.rdmo.Status;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.engine.GroupRecord.After;
@@ -19,12 +24,15 @@ final class GroupRunner {
     /** The positions between which an endpoint's batches for the group start. */
     private record Span(long from, long to) {}
 
+    private static final int CONDITION_FAILED = StatusCodes.codeOf(Status.CONDITION_FAILED);
+
     private final Recording recording;
     private final TracedMemory memory = new TracedMemory();
     private final Cache cache = new Cache(memory);
     private final Rerun rerun = new Rerun(cache);
     private final BatchCursor first = new BatchCursor();
     private final Map<Long, Span> spans = new HashMap<>();
+    private ResultSink results = ResultSink.NONE;
     private IntPredicate regions = LocatedGap.NO_REGION;
 
     /** False once an applied request is lost, since later requests may use the words that it changed. */
@@ -52,6 +60,12 @@ final class GroupRunner {
         regions = record::uses;
         canPlace = true;
         memory.effects = listener;
+        results = new ResultSink() {
+            @Override
+            public void applied(int slot, long sequence, long value) {
+                listener.answered(value);
+            }
+        };
         cache.endGroupKeepingWords();
         rerun.start(record);
         for (FirstUse word : record.words()) {
@@ -75,16 +89,30 @@ final class GroupRunner {
             return;
         }
         int most = Math.min(listener.most(run.endpoint(), sequence), Math.min(cursor.remaining(), rerun.remaining()));
+        if (most == 0) {
+            return;
+        }
         first.follow(cursor);
+        cursor.sendResultsTo(results);
         boolean isApplied = run.status() == GroupRecord.APPLIED;
         if (isApplied && canPlace && !stageAndTrace(cursor, most)) {
             lose(run, sequence, sequence, "it does not run as the journal recorded it", listener);
+        }
+        if (canPlace && run.status() == CONDITION_FAILED && cursor.isConditional()) {
+            retestCondition(cursor, listener);
         }
         if (!isApplied || !canPlace) {
             cursor.advance(most);
             rerun.skip(most);
         }
         listener.ran(run.endpoint(), first, (int) (cursor.sequence() - sequence), run.status(), !isApplied || canPlace);
+    }
+
+    private void retestCondition(BatchCursor cursor, WalkListener listener) {
+        if (Conditions.test(cursor, cache) instanceof Refusal refusal) {
+            refusal.wordValue().ifPresent(listener::answered);
+        }
+        cache.endGroupKeepingWords();
     }
 
     /** Writes the cache out after each step, so that the listener hears what just that step wrote. */

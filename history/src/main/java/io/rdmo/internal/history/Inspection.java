@@ -1,5 +1,6 @@
 package io.rdmo.internal.history;
 
+import java.util.OptionalLong;
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.history.RecordedRequest.Effect;
 import io.rdmo.internal.journal.JournalReader.Entry;
@@ -103,7 +104,13 @@ public final class Inspection {
                         continue;
                     }
                     for (; !cursor.isDone() && !listener.isOver(); cursor.advance(1)) {
-                        reportIfWanted(counters.id(), cursor, cursor.timeMillis(), RecordedRequest.PENDING, List.of());
+                        reportIfWanted(
+                                counters.id(),
+                                cursor,
+                                cursor.timeMillis(),
+                                RecordedRequest.PENDING,
+                                List.of(),
+                                OptionalLong.empty());
                     }
                 }
             }
@@ -116,12 +123,17 @@ public final class Inspection {
     }
 
     private void reportIfWanted(
-            long endpoint, BatchCursor request, long timeMillis, String status, @Nullable List<Effect> effects)
+            long endpoint,
+            BatchCursor request,
+            long timeMillis,
+            String status,
+            @Nullable List<Effect> effects,
+            OptionalLong answer)
             throws IOException {
         if (filter.allowsKind(request.op(), status) && filter.allowsTime(timeMillis)) {
             Origin writer = history.writerOf(endpoint, request.position());
             RecordedRequest recorded = new RecordedRequest(
-                    endpoint, history.nameOf(endpoint), writer, timeMillis, status, request, effects);
+                    endpoint, history.nameOf(endpoint), writer, timeMillis, status, request, effects, answer);
             if (isInPlace(recorded)) {
                 listener.request(recorded);
             }
@@ -162,6 +174,7 @@ public final class Inspection {
 
     private final class Observer implements WalkListener {
         private final List<Effect> effects = new ArrayList<>();
+        private OptionalLong answer = OptionalLong.empty();
         private long timeMillis;
         private boolean isFinished;
         private boolean isWanted;
@@ -208,6 +221,11 @@ public final class Inspection {
         }
 
         @Override
+        public void answered(long value) {
+            answer = OptionalLong.of(value);
+        }
+
+        @Override
         public void ran(long endpoint, BatchCursor first, int count, int status, boolean isPlaced) throws IOException {
             if (isWanted) {
                 String word = status == GroupRecord.APPLIED
@@ -218,8 +236,10 @@ public final class Inspection {
                         first,
                         timeMillis,
                         isFinished ? word : RecordedRequest.PENDING,
-                        isPlaced ? effects : null);
+                        isPlaced ? effects : null,
+                        isPlaced ? answer : OptionalLong.empty());
             }
+            answer = OptionalLong.empty();
             effects.clear();
         }
 

@@ -1,5 +1,9 @@
 package io.rdmo.internal.history;
 
+import java.util.ArrayList;
+import java.util.OptionalLong;
+import io.rdmo.internal.request.Condition;
+import io.rdmo.Status;
 import io.rdmo.internal.ops.Description;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.BatchCursor;
@@ -13,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param timeMillis when the request's group was journalled, or when the request was enqueued if it has no group
  * @param status {@link #APPLIED}, {@link #PENDING}, or why the request was refused
  * @param effects the request's writes, done or under way, payloads first; null if an earlier gap hides them
+ * @param answer the value of the request's result, or of the word that failed its condition, if history knows it
  */
 public record RecordedRequest(
         long endpointId,
@@ -21,7 +26,8 @@ public record RecordedRequest(
         long timeMillis,
         String status,
         BatchCursor request,
-        @Nullable List<Effect> effects) {
+        @Nullable List<Effect> effects,
+        OptionalLong answer) {
     public static final String APPLIED = "APPLIED";
     public static final String PENDING = "PENDING";
 
@@ -41,8 +47,31 @@ public record RecordedRequest(
         return request.isFenced() && request.op() != BatchLayout.FLUSH;
     }
 
-    /** Returns null if the request's bytes are malformed. */
+    /** The value that the request's result gave. A refusal, a flush and a scatter with no guard have none. */
+    public OptionalLong returned() {
+        boolean hasValue = request.op() != BatchLayout.FLUSH && request.op() != OpsTable.SCATTER.code();
+        return hasValue && status.equals(APPLIED) ? answer : OptionalLong.empty();
+    }
+
+    /** The value of the word that failed the request's condition. */
+    public OptionalLong found() {
+        return status.equals(Status.CONDITION_FAILED.name()) ? answer : OptionalLong.empty();
+    }
+
+    /** Describes the op's fields and then the condition, or returns null if the request's bytes are malformed. */
     public @Nullable Description describe(RegionNames regions) {
-        return OpsTable.of(request.op()).describe(request, regions::sizeOf);
+        Description fields = OpsTable.of(request.op()).describe(request, regions::sizeOf);
+        Condition condition = request.condition();
+        if (fields == null || condition == null) {
+            return fields;
+        }
+        List<Description.Part> parts = new ArrayList<>(fields.parts());
+        parts.add(new Description.Nested(
+                "if",
+                new Description(List.of(
+                        new Description.RegionRef(condition.generation()),
+                        new Description.Value("offset", condition.offset()),
+                        new Description.Value("equals", condition.value())))));
+        return new Description(parts);
     }
 }

@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Rebuilds regions from whatever history is retained, to its end or through one request. */
+/** Rebuilds regions from whatever history is retained, to its end or up to one request. */
 public final class Replay {
     /** Where the regions are rebuilt. */
     public interface ImageFactory {
@@ -25,8 +25,13 @@ public final class Replay {
         RegionImage start(RegionShape shape, boolean startsBlank) throws IOException;
     }
 
-    /** The last request to run. */
-    public record Until(long endpoint, long sequence) {}
+    /** The request at which to stop: just after it, or just before it. */
+    public record Until(long endpoint, long sequence, boolean isBefore) {
+        /** Stops just after the request. */
+        public Until(long endpoint, long sequence) {
+            this(endpoint, sequence, false);
+        }
+    }
 
     private final Recording recording;
     private final ImageFactory factory;
@@ -47,7 +52,7 @@ public final class Replay {
         settled = recording.settled(end);
     }
 
-    /** Runs to the end of history, or through {@code until}. Returns false if history lacks that request. */
+    /** Runs to the end of history, or to {@code until}. Returns false if history lacks that request. */
     public boolean run(@Nullable Until until) throws IOException {
         ReplayWriter writer = new ReplayWriter(until);
         walk.to(end, writer);
@@ -125,7 +130,12 @@ public final class Replay {
             if (until == null || endpoint != until.endpoint) {
                 return ALL;
             }
-            return Math.clamp(until.sequence - sequence + 1, 1, ALL);
+            if (until.isBefore && sequence >= until.sequence) {
+                hasReached = sequence == until.sequence;
+                isOver = true;
+                return 0;
+            }
+            return Math.clamp(until.sequence - sequence + (until.isBefore ? 0 : 1), 1, ALL);
         }
 
         @Override

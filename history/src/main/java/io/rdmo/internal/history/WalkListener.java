@@ -25,10 +25,16 @@ interface WalkListener extends TracedMemory.Effects {
         return false;
     }
 
-    /** How many requests the step that starts at this sequence may take; at least 1. */
+    /** How many requests the step that starts at this sequence may take. If 0, the walk must be over. */
     default int most(long endpoint, long sequence) throws IOException {
         return ALL;
     }
+
+    /**
+     * Reports, before the step's {@link #ran}, the value of an applied request that asked for its result, or the value
+     * of the word that failed a condition. Nothing is reported if an earlier gap in the group hides the value.
+     */
+    default void answered(long value) {}
 
     /**
      * Called after each step.

@@ -63,12 +63,18 @@ public final class FlushReporter {
         }
     }
 
-    /** Describes what became of the requests, as text to print after their count. */
-    public String outcome() {
+    /**
+     * Describes what became of the requests, as text to print after their count.
+     *
+     * @param inResults how many refusals were delivered in results, so that no flush has reported them
+     */
+    public String outcome(long inResults) {
         if (!waits) {
             return "";
         }
-        return (refused == 0 ? ": all applied" : ": " + refused + " refused")
+        String delivered = inResults + " refused in " + (inResults == 1 ? "a result" : "results") + ", which is no failure";
+        return (refused == 0 ? "" : ": " + refused + " refused")
+                + (inResults > 0 ? (refused == 0 ? ": " : "; another ") + delivered : refused == 0 ? ": all applied" : "")
                 + (refusedEarlier == 0 ? "" : "; " + refusedEarlier + " of an earlier writer refused");
     }
 

@@ -1,5 +1,7 @@
 package io.rdmo.internal.cli.history;
 
+import io.rdmo.internal.history.RegionNames;
+import io.rdmo.internal.request.Condition;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.rdmo.internal.cli.base.Exit;
@@ -173,12 +175,29 @@ public final class BlameCommand extends HistoryCommand {
             ObjectNode line = line(write.author(), write.range(), write.memory(), history);
             line.put("last", write.isLast()).put("written", write.writtenBytes());
             line.put("standing", write.standingBytes()).put("time", Times.of(write.timeMillis()));
+            if (write.author() != null) {
+                putTerms(write.author(), line, history);
+            }
             terminal.result(line.toString());
         }
         for (Unwritten part : blame.unwritten()) {
             ObjectNode line = line(null, part.range(), part.memory(), history);
             line.put("last", false).put("written", 0).put("standing", 0).putNull("time");
             terminal.result(line.toString());
+        }
+    }
+
+    /** Adds the request's {@code if} and {@code result}, as a script gives them. */
+    private static void putTerms(Author author, ObjectNode line, History history) {
+        Condition condition = author.condition();
+        if (condition != null) {
+            line.putObject("if")
+                    .put("region", new RegionNames(history).nameOf(condition.generation()))
+                    .put("offset", condition.offset())
+                    .put("equals", condition.value());
+        }
+        if (author.wantsResult()) {
+            line.put("result", true);
         }
     }
 

@@ -1,5 +1,7 @@
 package io.rdmo.internal.cli.history;
 
+import io.rdmo.internal.history.RegionNames;
+import io.rdmo.internal.request.Condition;
 import io.rdmo.internal.backend.LocalTarget;
 import io.rdmo.internal.cli.base.Route;
 import io.rdmo.internal.cli.base.TargetLocation;
@@ -39,7 +41,13 @@ abstract class HistoryCommand extends RecordCommand {
 
     /** Describes a request, as in {@code scatter sensor-7:41 (812@edge) at 2026-03-01T09:30:00.125Z}. */
     static String name(Author author, History history) throws IOException {
-        return OpsTable.nameOf(author.op()) + " " + history.nameOf(author.endpoint()) + ":" + author.sequence() + " ("
+        Condition condition = author.condition();
+        String terms = (condition == null
+                        ? ""
+                        : " if(" + new RegionNames(history).nameOf(condition.generation()) + "@" + condition.offset()
+                                + " equals=" + condition.value() + ")")
+                + (author.wantsResult() ? " with a result" : "");
+        return OpsTable.nameOf(author.op()) + " " + history.nameOf(author.endpoint()) + ":" + author.sequence() + terms + " ("
                 + history.writerOf(author.endpoint(), author.queuePosition()) + ") at " + Times.of(author.timeMillis());
     }
 }

@@ -35,7 +35,11 @@ import picocli.CommandLine.Option;
             "Rebuilds the regions from the retained history, and lists what that does not cover.",
             "It exits 1 if the record has a gap, or if --verify finds a difference."
         },
-        footer = {"  rdmo replay --verify", "  rdmo replay --until sensor-7:41 --out then"})
+        footer = {
+            "  rdmo replay --verify",
+            "  rdmo replay --until sensor-7:41 --out then",
+            "  rdmo replay --before sensor-7:41 --out earlier"
+        })
 public final class ReplayCommand extends HistoryCommand {
     private static final Pattern REQUEST = Pattern.compile("([^:]+):([1-9][0-9]{0,17})");
 
@@ -47,6 +51,10 @@ public final class ReplayCommand extends HistoryCommand {
     @Nullable
     String until;
 
+    @Option(names = "--before", paramLabel = "ENDPOINT:SEQUENCE", description = "Stops just before that request.")
+    @Nullable
+    String before;
+
     @Option(names = "--verify", description = "Compares the result with live memory, which it never changes.")
     boolean verify;
 
@@ -57,7 +65,11 @@ public final class ReplayCommand extends HistoryCommand {
 
     @Override
     int run(History history, LiveMemory reach, ProgressLine progress, Terminal terminal) throws IOException {
-        Replay.Until last = until == null ? null : lastRequest(until, history);
+        if (until != null && before != null) {
+            throw new IllegalArgumentException("--until and --before each say where to stop: give only one of them");
+        }
+        String stop = before != null ? before : until;
+        Replay.Until last = stop == null ? null : stopAt(stop, before != null, history);
         Catalogue catalogue = history.target().catalogue();
         Set<String> names = catalogue.list().stream().map(StoredRegion::name).collect(Collectors.toSet());
         Path scratch = Path.of(terminal.variable("TMPDIR").orElse(System.getProperty("java.io.tmpdir")));
@@ -72,7 +84,9 @@ public final class ReplayCommand extends HistoryCommand {
             if (!replay.run(last)) {
                 progress.finish();
                 boolean hasGap = tell(replay.losses(), terminal);
-                terminal.tell("request " + until + " is not in the retained history: rdmo inspect lists what is");
+                terminal.tell("request " + stop + " is not in the retained history"
+                        + (history.isComplete() ? "" : ", whose older part has expired")
+                        + ": rdmo inspect lists what is");
                 return hasGap ? Exit.REFUSED : Exit.BAD_INPUT;
             }
             SequencedMap<StoredRegion, RegionImage> images = new LinkedHashMap<>();
@@ -98,10 +112,10 @@ public final class ReplayCommand extends HistoryCommand {
         }
     }
 
-    private static Replay.Until lastRequest(String text, History history) throws IOException {
+    private static Replay.Until stopAt(String text, boolean isBefore, History history) throws IOException {
         Matcher request = REQUEST.matcher(text);
         if (!request.matches()) {
-            throw new IllegalArgumentException("--until " + Names.quote(text)
+            throw new IllegalArgumentException((isBefore ? "--before " : "--until ") + Names.quote(text)
                     + " is not a request: write its endpoint and sequence, as in sensor-7:41");
         }
         String name = TargetLocation.endpoint(new LocalTarget(history.target()), request.group(1));
@@ -110,9 +124,12 @@ public final class ReplayCommand extends HistoryCommand {
             if (sequence > counters.appliedSequence()
                     && !history.target().control().isGroupOpen()) {
                 throw new IllegalArgumentException(
-                        "request " + text + " has not run: " + name + " has got to " + counters.appliedSequence());
+                        "request " + text + " has not run: " + name + " has got to " + counters.appliedSequence()
+                                + (sequence <= counters.tail().sequence()
+                                        ? ", and the request is pending: a plain replay gives the state so far"
+                                        : ", and no such request is enqueued"));
             }
-            return new Replay.Until(counters.id(), sequence);
+            return new Replay.Until(counters.id(), sequence, isBefore);
         }
     }
 

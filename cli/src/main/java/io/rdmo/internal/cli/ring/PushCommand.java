@@ -84,7 +84,7 @@ public final class PushCommand extends Subcommand {
             terminal.tell(stop.get().why() + "; " + progress(endpoint));
             return stop.get().status();
         }
-        terminal.result(progress(endpoint) + answers.outcome());
+        terminal.result(progress(endpoint) + answers.outcome(0));
         return answers.status();
     }
 

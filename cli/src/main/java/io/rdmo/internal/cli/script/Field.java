@@ -1,5 +1,6 @@
 package io.rdmo.internal.cli.script;
 
+import io.rdmo.internal.request.Refusal;
 import io.rdmo.Region;
 import io.rdmo.RejectedException;
 import io.rdmo.Scatter;
@@ -22,9 +23,13 @@ final class Field<T> {
     static final Field<Word> GUARD = new Field<>("guard", Field::word);
     static final Field<Entries> ENTRIES = new Field<>("entries", Field::entries);
 
+    static final Field<Condition> IF = new Field<>("if", Field::condition);
+    private static final Field<Long> EQUALS = new Field<>("equals", in -> in.json.signed());
+
     static final List<Field<byte[]>> PAYLOADS = List.of(TEXT, HEX, BASE64);
 
     private static final List<Field<?>> OF_A_WORD = List.of(REGION, OFFSET);
+    private static final List<Field<?>> OF_A_CONDITION = List.of(REGION, OFFSET, EQUALS);
     private static final List<Field<?>> OF_AN_ENTRY = List.of(REGION, OFFSET, TEXT, HEX, BASE64);
 
     /** Reads the current value of the line's JSON. */
@@ -33,6 +38,8 @@ final class Field<T> {
     }
 
     record Word(Region region, long offset) {}
+
+    record Condition(Region region, long offset, long value) {}
 
     /** A scatter's entries, and the number of bytes that they take in a batch. */
     record Entries(Scatter scatter, int bytes) {}
@@ -74,6 +81,13 @@ final class Field<T> {
     private static Word word(Values in) throws IOException, ScriptException {
         Values word = Values.read(in.json, in.operands, OF_A_WORD);
         return new Word(word.require(REGION), word.require(OFFSET));
+    }
+
+    private static Condition condition(Values in) throws IOException, ScriptException {
+        Values condition = Values.read(in.json, in.operands, OF_A_CONDITION);
+        long offset = condition.require(OFFSET);
+        Region region = condition.checkedRegion("condition", OFFSET, shape -> Refusal.checkWord(shape, offset));
+        return new Condition(region, offset, condition.require(EQUALS));
     }
 
     private static Entries entries(Values in) throws IOException, ScriptException {

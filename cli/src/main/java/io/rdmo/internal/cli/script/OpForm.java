@@ -1,5 +1,7 @@
 package io.rdmo.internal.cli.script;
 
+import io.rdmo.Scatter;
+import io.rdmo.internal.cli.script.ParsedRequest.Call;
 import io.rdmo.internal.ops.AppendOperands;
 import static io.rdmo.internal.cli.script.Field.BASE;
 import static io.rdmo.internal.cli.script.Field.BASE64;
@@ -34,10 +36,10 @@ record OpForm(String name, List<Field<?>> fields, Builder builder) {
 
     /** Must find every fault that the API would reject, since a file is checked without calling the API. */
     interface Builder {
-        ParsedRequest build(Values line) throws ScriptException;
+        Call build(Values line) throws ScriptException;
     }
 
-    private static ParsedRequest append(Values line) throws ScriptException {
+    private static Call append(Values line) throws ScriptException {
         Word word = line.require(POINTER);
         Region data = line.require(REGION);
         byte[] payload = line.payload();
@@ -45,7 +47,8 @@ record OpForm(String name, List<Field<?>> fields, Builder builder) {
         long capacity = line.orElse(CAPACITY, base == 0 ? AppendOperands.WHOLE_REGION : Math.max(0, data.size() - base));
         try {
             Pointer pointer = line.operands.pointer(new PointerKey(word.region(), word.offset(), data, base, capacity));
-            return new ParsedRequest(payload.length, out -> out.append(pointer, payload));
+            return new Call(
+                    payload.length, true, out -> out.append(pointer, payload), out -> out.append(pointer, payload));
         } catch (RejectedException e) {
             if (word.region().isRing()
                     || e.status() == Status.MISALIGNED
@@ -56,7 +59,7 @@ record OpForm(String name, List<Field<?>> fields, Builder builder) {
         }
     }
 
-    private static ParsedRequest scatter(Values line) throws ScriptException {
+    private static Call scatter(Values line) throws ScriptException {
         Entries entries = line.require(ENTRIES);
         Word guard = line.find(GUARD);
         if (guard != null) {
@@ -66,20 +69,22 @@ record OpForm(String name, List<Field<?>> fields, Builder builder) {
                 throw line.misplaced("guard.", e);
             }
         }
-        return new ParsedRequest(entries.bytes(), out -> out.scatter(entries.scatter()));
+        Scatter scatter = entries.scatter();
+        return new Call(entries.bytes(), guard != null, out -> out.scatter(scatter), out -> out.scatter(scatter));
     }
 
-    private static ParsedRequest push(Values line) throws ScriptException {
+    private static Call push(Values line) throws ScriptException {
         byte[] payload = line.payload();
         Region ring = line.checkedRegion(
                 "push", line.requirePayloadField(), shape -> Refusal.checkRecord(shape, payload.length));
-        return new ParsedRequest(payload.length, out -> out.push(ring, payload));
+        return new Call(payload.length, true, out -> out.push(ring, payload), out -> out.push(ring, payload));
     }
 
-    private static ParsedRequest add(Values line) throws ScriptException {
+    private static Call add(Values line) throws ScriptException {
         long offset = line.require(OFFSET);
         long value = line.require(VALUE);
         Region region = line.checkedRegion("add", OFFSET, shape -> Refusal.checkWord(shape, offset));
-        return new ParsedRequest(2 * Long.BYTES, out -> out.add(region, offset, value));
+        return new Call(
+                2 * Long.BYTES, true, out -> out.add(region, offset, value), out -> out.add(region, offset, value));
     }
 }

@@ -15,17 +15,23 @@ final class RequestParser {
     private static final Field<Grammar> OP = new Field<>("op", in -> grammar(in.json));
     private static final Field<Boolean> FENCE = new Field<>("fence", in -> in.json.flag());
 
+    static final Field<Boolean> RESULT = new Field<>("result", in -> in.json.flag());
+
     /** Marks a line of a recording that is no request, such as a pause. */
     private static final Field<Boolean> EVENT = Field.ignored("event");
 
     /** The fields that {@code inspect --json} adds. They are ignored, so that a recording can be sent again. */
     private static final List<Field<?>> FINDINGS = Stream.of(
-                    "endpoint", "sequence", "status", "time", "enqueued", "host", "pid", "landed")
+                    "endpoint", "sequence", "status", "time", "enqueued", "host", "pid", "landed", "returned", "found")
             .<Field<?>>map(Field::ignored)
             .toList();
 
+    private static final List<Field<?>> OF_ANY_OP = List.of(FENCE, Field.IF, RESULT);
+
     private static final List<Field<?>> OF_AN_EVENT = join(List.of(
-            List.of(EVENT, FENCE, Field.ignored("first"), Field.ignored("last"), Field.ignored("detail")), FINDINGS));
+            List.of(EVENT, Field.ignored("first"), Field.ignored("last"), Field.ignored("detail")),
+            OF_ANY_OP,
+            FINDINGS));
 
     private static final List<Field<?>> OF_ANY_LINE = join(
             List.of(List.of(OP), join(OpForm.ALL.stream().map(OpForm::fields).toList()), OF_AN_EVENT));
@@ -38,7 +44,7 @@ final class RequestParser {
         Grammar(OpForm form) {
             this(
                     form,
-                    join(List.of(List.of(OP), form.fields(), List.of(FENCE), FINDINGS)),
+                    join(List.of(List.of(OP), form.fields(), OF_ANY_OP, FINDINGS)),
                     (form.name().matches("[aeiou].*") ? "an " : "a ") + form.name());
         }
     }
@@ -79,8 +85,11 @@ final class RequestParser {
         }
         Grammar op = line.require(OP);
         line.requireOnly(op.fields(), op.noun());
-        ParsedRequest step = op.form().builder().build(line);
-        return line.orElse(FENCE, false) ? step.fenced() : step;
+        return new ParsedRequest(
+                op.form().builder().build(line),
+                line.orElse(FENCE, false),
+                line.find(Field.IF),
+                line.orElse(RESULT, false));
     }
 
     private static Grammar grammar(JsonLine json) throws IOException, ScriptException {

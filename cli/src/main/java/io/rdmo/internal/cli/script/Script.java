@@ -10,31 +10,39 @@ import java.util.Locale;
 final class Script {
     /** Takes each request, with its line. */
     interface Sink {
-        void accept(ParsedRequest step, ScriptCheckpoint mark);
+        /** Called once, before any request, when the lines that a resume skips are known to be the enqueued ones. */
+        default void begin(SkippedLines skipped) {}
+
+        void accept(ParsedRequest step, ScriptCheckpoint mark) throws IOException;
     }
 
     private final InputStream in;
     private final ScriptCheckpoint skipped;
     private final RequestParser parser;
+    private final boolean allowsResults;
     private long lastLine = Long.MAX_VALUE;
 
-    private Script(InputStream in, Target target, long checkpoint) {
+    /**
+     * Creates a script that is read only once, so a bad line is found when its turn comes.
+     *
+     * @param allowsResults false if results would be neither printed nor kept
+     */
+    Script(InputStream in, Target target, long checkpoint, boolean allowsResults) {
         this.in = in;
+        this.allowsResults = allowsResults;
         skipped = new ScriptCheckpoint(checkpoint);
         parser = new RequestParser(new NameCache(target));
     }
 
-    /** A script that can be read only once, so a bad line is found when its turn comes. */
-    static Script ofStream(InputStream in, Target target, long checkpoint) {
-        return new Script(in, target, checkpoint);
+    /** Checks the whole input, which is that regular file. Lines appended afterwards are not part of the script. */
+    void checkWhole(FileInputStream file) throws IOException, ScriptException {
+        lastLine = read((_, _) -> {}, _ -> {});
+        file.getChannel().position(0);
     }
 
-    /** Checks a whole regular file. Lines appended to the file afterwards are not part of the script. */
-    static Script ofFile(FileInputStream file, Target target, long checkpoint) throws IOException, ScriptException {
-        Script script = new Script(file, target, checkpoint);
-        script.lastLine = script.read((_, _) -> {}, () -> {});
-        file.getChannel().position(0);
-        return script;
+    /** Whether a read would find bytes without waiting. */
+    boolean hasInput() throws IOException {
+        return in.available() > 0;
     }
 
     ScriptCheckpoint skipped() {
@@ -42,24 +50,34 @@ final class Script {
     }
 
     /** Hands over each request after the skipped lines, and returns the number of lines. */
-    long read(Sink sink, Runnable onQuiet) throws IOException, ScriptException {
+    long read(Sink sink, ScriptText.QuietListener onQuiet) throws IOException, ScriptException {
         if (skipped.line() == 0 && skipped.checkpoint() != 0) {
             throw new ScriptException("the endpoint's checkpoint is not from a script: send this one without --resume");
         }
         ScriptText text = new ScriptText(in, onQuiet);
         try {
+            sink.begin(skip(text));
             while (text.line() < lastLine && text.nextLine()) {
-                ParsedRequest step = text.line() > skipped.line() ? parser.parse(text) : null;
-                if (step != null) {
-                    sink.accept(step, text.endLine());
-                } else if (text.line() == skipped.line() && !text.endLine().equals(skipped)) {
+                ParsedRequest step = parser.parse(text);
+                if (step != null && step.wantsResult() && !allowsResults) {
                     throw new ScriptException(
-                            "its first " + skipped.line() + " lines are not those that the endpoint has"
-                                    + " enqueued: resume with the same script, or send this one without --resume");
+                            text.line(),
+                            RequestParser.RESULT.name,
+                            "--no-wait leaves results for a later --resume: add --endpoint, or drop --no-wait");
+                } else if (step != null) {
+                    sink.accept(step, text.endLine());
                 }
             }
         } catch (ScriptText.BadText e) {
             throw new ScriptException(text.line(), "", String.valueOf(e.getMessage()));
+        }
+        return text.line();
+    }
+
+    private SkippedLines skip(ScriptText text) throws IOException, ScriptException {
+        SkippedLines lines = new SkippedLines();
+        while (text.line() < skipped.line() && text.nextLine()) {
+            lines.scan(text);
         }
         if (text.line() < skipped.line()) {
             throw new ScriptException(String.format(
@@ -68,7 +86,10 @@ final class Script {
                             + " resume with the same script, or send this one without --resume",
                     text.line(),
                     skipped.line()));
+        } else if (!text.endLine().equals(skipped)) {
+            throw new ScriptException("its first " + skipped.line() + " lines are not those that the endpoint has"
+                    + " enqueued: resume with the same script, or send this one without --resume");
         }
-        return text.line();
+        return lines;
     }
 }

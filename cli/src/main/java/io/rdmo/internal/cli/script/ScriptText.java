@@ -30,8 +30,13 @@ final class ScriptText extends Reader {
         }
     }
 
+    /** Runs before each read that may have to wait for the input. */
+    interface QuietListener {
+        void onQuiet(boolean isBetweenLines) throws IOException;
+    }
+
     private final InputStream in;
-    private final Runnable onQuiet;
+    private final QuietListener listener;
     private final ByteBuffer bytes = ByteBuffer.allocate(BUFFER).flip();
     private final CharBuffer chars = CharBuffer.allocate(BUFFER).flip();
     private final CharsetDecoder decoder;
@@ -43,10 +48,9 @@ final class ScriptText extends Reader {
     private long lineChars;
     private long digest;
 
-    /** {@code onQuiet} runs before each read that may have to wait for the input. */
-    ScriptText(InputStream in, Runnable onQuiet) throws IOException {
+    ScriptText(InputStream in, QuietListener listener) throws IOException {
         this.in = in;
-        this.onQuiet = onQuiet;
+        this.listener = listener;
         while (bytes.remaining() < 2 && !inputEnded) {
             readBytes();
         }
@@ -153,7 +157,7 @@ final class ScriptText extends Reader {
 
     private void readBytes() throws IOException {
         if (in.available() == 0) {
-            onQuiet.run();
+            listener.onQuiet(!inLine);
         }
         bytes.compact();
         int count = in.read(bytes.array(), bytes.position(), bytes.remaining());

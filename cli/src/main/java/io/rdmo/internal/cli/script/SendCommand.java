@@ -32,7 +32,10 @@ import picocli.CommandLine.Parameters;
             "Enqueues a script, and waits until it is applied.",
             "A script is JSON Lines, one request a line: append, scatter, push, add or flush. A payload is one of"
                     + " text, hex and base64, and \"fence\":true holds a request until all before it are"
-                    + " visible. A file is checked whole before anything is enqueued. A stream stops at a bad line."
+                    + " visible. A file is checked whole before anything is enqueued. A stream stops at a bad line.",
+            "With \"if\", a request runs only if a word has a value. With \"result\":true, send prints a JSON line"
+                    + " with the request's line, sequence, status and value, and the summary goes to standard error."
+                    + " A refusal that is printed as a result is no failure."
         },
         footer = {
             "  rdmo send --endpoint sensor-7 <<'END'",
@@ -40,6 +43,8 @@ import picocli.CommandLine.Parameters;
             "  {\"op\":\"scatter\",\"entries\":[{\"region\":\"table\",\"offset\":64,\"hex\":\"00ff\"}]}",
             "  {\"op\":\"push\",\"region\":\"events\",\"text\":\"door opened\"}",
             "  {\"op\":\"add\",\"region\":\"counts\",\"offset\":16,\"value\":-1}",
+            "  {\"op\":\"add\",\"region\":\"counts\",\"offset\":0,\"value\":1,\"result\":true}",
+            "  {\"op\":\"flush\",\"if\":{\"region\":\"counts\",\"offset\":0,\"equals\":1}}",
             "END"
         })
 public final class SendCommand extends Subcommand {
@@ -51,7 +56,9 @@ public final class SendCommand extends Subcommand {
     @Mixin
     EndpointOptions options = new EndpointOptions();
 
-    @Option(names = "--resume", description = "Skips the lines that the last send on --endpoint enqueued.")
+    @Option(
+            names = "--resume",
+            description = "Skips the lines that the last send on --endpoint enqueued, and prints the results it left.")
     boolean resume;
 
     @Mixin
@@ -88,15 +95,18 @@ public final class SendCommand extends Subcommand {
     }
 
     private Script script(InputStream in, Target target, long checkpoint) throws IOException, ScriptException {
-        return !file.equals(STANDARD_INPUT) && Files.isRegularFile(file)
-                ? Script.ofFile((FileInputStream) in, target, checkpoint)
-                : Script.ofStream(in, target, checkpoint);
+        Script script = new Script(in, target, checkpoint, !options.noWait || options.name != null);
+        if (!file.equals(STANDARD_INPUT) && Files.isRegularFile(file)) {
+            script.checkWhole((FileInputStream) in);
+        }
+        return script;
     }
 
     private int send(Script script, Endpoint endpoint, Terminal terminal) throws IOException {
         endpoint.setEnqueueTimeout(timeout.limit);
         FlushReporter answers = new FlushReporter(endpoint, timeout.limit, !options.noWait, terminal::tell);
-        Sender sender = new Sender(endpoint, answers);
+        ResultPrinter results = new ResultPrinter(terminal, timeout.limit);
+        Sender sender = new Sender(endpoint, answers, results);
         long before = endpoint.sequence();
         boolean startsAgain = !resume && endpoint.checkpoint().orElse(0) != 0;
         Optional<EarlyStop> stop = EndpointOptions.close(endpoint, enqueue(sender, script), terminal::tell);
@@ -108,15 +118,45 @@ public final class SendCommand extends Subcommand {
                             : ""));
             return Exit.UNAVAILABLE;
         } else if (stop.isPresent()) {
-            terminal.tell(stop.get().why() + "; " + progress(sender, endpoint));
+            terminal.tell(stop.get().why() + "; " + progress(sender, endpoint)
+                    + (results.unprinted() == 0 || sender.enqueuedLine() == 0
+                            ? ""
+                            : ", which prints the results that are left"));
             return stop.get().status();
         }
-        if (resume && sender.enqueued() == 0 && sender.enqueuedLine() > 0) {
+        if (resume && sender.enqueued() == 0 && sender.enqueuedLine() > 0 && results.printed() == 0) {
             terminal.tell("every line was skipped, since an earlier send has enqueued this text on " + endpoint.name()
                     + ": to apply it once more, send it without --resume");
         }
-        terminal.result(enqueued(sender, endpoint) + answers.outcome());
+        String summary = enqueued(sender, endpoint) + answers.outcome(results.refused());
+        if (results.isInUse()) {
+            return summarize(summary, results, endpoint, terminal) ? answers.status() : Exit.UNAVAILABLE;
+        }
+        int left = endpoint.uncollectedResults().size();
+        if (left > 0) {
+            terminal.tell("an earlier writer left " + count(left, "result") + " on " + endpoint.name()
+                    + ", which the next send that asks for a result prints on standard error");
+        }
+        terminal.result(summary);
         return answers.status();
+    }
+
+    /** Ends a run that asks for results, and returns whether no result was lost. */
+    private static boolean summarize(String summary, ResultPrinter results, Endpoint endpoint, Terminal terminal) {
+        if (results.lost() > 0) {
+            terminal.tell(count(results.lost(), "result") + " lost to damage or to power loss: rdmo inspect --endpoint "
+                    + endpoint.name() + " shows what became of each request");
+        }
+        terminal.tell(summary
+                + (results.unprinted() == 0
+                        ? ""
+                        : "; " + count(results.unprinted(), "result") + " kept: to print, send the same script with"
+                                + " --endpoint " + endpoint.name() + " --resume"));
+        return results.lost() == 0;
+    }
+
+    private static String count(long number, String noun) {
+        return number + " " + noun + (number == 1 ? "" : "s");
     }
 
     private Optional<EarlyStop> enqueue(Sender sender, Script script) {
@@ -129,6 +169,8 @@ public final class SendCommand extends Subcommand {
             return Optional.of(EarlyStop.pending(e));
         } catch (UnknownOutcomeException e) {
             return Optional.of(EarlyStop.unknown(e));
+        } catch (ResultPrinter.OutputFailure e) {
+            return Optional.of(new EarlyStop(Exit.UNAVAILABLE, "results cannot be printed: " + e.getMessage()));
         } catch (UnavailableException | IOException e) {
             return Optional.of(EarlyStop.notEnqueued(sender.enqueuedLine() + 1, e));
         }
@@ -148,7 +190,6 @@ public final class SendCommand extends Subcommand {
     }
 
     private static String enqueued(Sender sender, Endpoint endpoint) {
-        return sender.enqueued() + (sender.enqueued() == 1 ? " request" : " requests") + " enqueued on "
-                + endpoint.name();
+        return count(sender.enqueued(), "request") + " enqueued on " + endpoint.name();
     }
 }

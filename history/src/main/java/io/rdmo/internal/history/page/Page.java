@@ -67,7 +67,8 @@ public final class Page implements Inspection.Listener {
                 request.sequence(),
                 request.position(),
                 recorded.timeMillis(),
-                recorded.status());
+                recorded.status(),
+                recorded.answer());
         boolean isPending = recorded.status().equals(RecordedRequest.PENDING);
         lane.count(column, isPending ? TimelineRow.PENDING : TimelineRow.RAN);
         if (recorded.isFenced()) {

@@ -108,7 +108,14 @@ final class PageData {
         StringBuilder what = new StringBuilder();
         if (request != null) {
             RecordedRequest recorded = new RecordedRequest(
-                    sample.endpoint(), endpoint, writer, sample.timeMillis(), sample.status(), request, List.of());
+                    sample.endpoint(),
+                    endpoint,
+                    writer,
+                    sample.timeMillis(),
+                    sample.status(),
+                    request,
+                    List.of(),
+                    sample.answer());
             new TextLines(regions).what(recorded, what);
         }
         ObjectNode json = JsonNodeFactory.instance.objectNode();

@@ -1,5 +1,7 @@
 package io.rdmo.internal.history.page;
 
+import java.util.OptionalLong;
+
 /**
  * A request that the page may show. Only the requests that are shown are read again and described.
  *
@@ -12,4 +14,5 @@ record Sample(
         long sequence,
         long queuePosition,
         long timeMillis,
-        String status) {}
+        String status,
+        OptionalLong answer) {}

@@ -53,9 +53,17 @@ public final class JsonLines implements LineFormat {
             if (recorded.isFenced()) {
                 out.writeBooleanField("fence", true);
             }
+            if (recorded.request().wantsResult()) {
+                out.writeBooleanField("result", true);
+            }
             out.writeStringField("endpoint", recorded.endpoint());
             out.writeNumberField("sequence", recorded.request().sequence());
             out.writeStringField("status", recorded.status());
+            if (recorded.returned().isPresent()) {
+                out.writeNumberField("returned", recorded.returned().getAsLong());
+            } else if (recorded.found().isPresent()) {
+                out.writeNumberField("found", recorded.found().getAsLong());
+            }
             out.writeStringField("time", ran.cached(recorded.timeMillis()));
             out.writeStringField("enqueued", enqueued.cached(recorded.request().timeMillis()));
             out.writeStringField("host", recorded.writer().host());

@@ -41,7 +41,7 @@ public final class TextLines implements LineFormat {
         return out.toString();
     }
 
-    /** Appends what the request asked for, and where its writes landed. */
+    /** Appends what the request asked for, its answer, and where its writes landed. */
     public void what(RecordedRequest recorded, StringBuilder out) {
         out.append(recorded.isFenced() ? "fenced " : "").append(recorded.op());
         Description description = recorded.describe(regions);
@@ -50,6 +50,9 @@ public final class TextLines implements LineFormat {
         } else {
             fields(description, out);
         }
+        recorded.found().ifPresent(value -> out.append(" found=").append(value));
+        out.append(recorded.request().wantsResult() ? " result" : "");
+        recorded.returned().ifPresent(value -> out.append('=').append(value));
         List<Effect> effects = recorded.effects();
         if (effects == null) {
             out.append(" -> unknown");

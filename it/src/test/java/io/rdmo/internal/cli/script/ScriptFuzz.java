@@ -57,11 +57,11 @@ public final class ScriptFuzz implements FuzzTarget {
         try (Batch batch = endpoint.batch()) {
             Script.Sink sink = (step, mark) -> {
                 require(lastGood.getAndSet(mark.line()) < mark.line(), "lines ascend");
-                if (step.kind() != ParsedRequest.Kind.FLUSH) {
-                    step.addTo(batch);
+                if (!step.isFlush()) {
+                    var _ = step.addTo(batch);
                 }
             };
-            Script.ofStream(new ByteArrayInputStream(input), target, 0).read(sink, () -> {});
+            new Script(new ByteArrayInputStream(input), target, 0, true).read(sink, _ -> {});
             return "parsed";
         } catch (ScriptException e) {
             Matcher place = PLACE.matcher(e.getMessage());
