@@ -1,5 +1,6 @@
 package io.rdmo.internal.history.page;
 
+import java.util.OptionalLong;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
@@ -18,7 +19,7 @@ class RegionMapTest {
         RegionMap map = new RegionMap(1);
         for (int i = 0; i < 500; i++) {
             long offset = 5 * spread + random.nextLong(-1 - spread * i / 500, 1 + spread * i / 500);
-            Sample sample = new Sample(i, lanes.get(random.nextInt(2)), 1, i, 0, 0, "APPLIED");
+            Sample sample = new Sample(i, lanes.get(random.nextInt(2)), 1, i, 0, 0, "APPLIED", OptionalLong.empty());
             all.add(new RegionMap.Write(sample, offset, 1 + random.nextInt(40)));
             map.add(all.getLast());
         }
