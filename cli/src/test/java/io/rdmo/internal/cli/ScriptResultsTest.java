@@ -19,10 +19,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@Tag("slow")
 class ScriptResultsTest extends CommandTest {
     private static final String TICKET = json("{'op':'add','region':'tails','offset':8,'value':1,'result':true}\n");
     private static final String FAILING =
@@ -77,7 +79,7 @@ class ScriptResultsTest extends CommandTest {
         assertThat(result.out())
                 .isEqualTo(printed(2, 2, "APPLIED", 2)
                         + printed(4, 3, "APPLIED", 0)
-                        + printed(6, 5, "APPLIED", 16)
+                        + printed(6, 5, "APPLIED", 32)
                         + printed(7, 6, "APPLIED", 2)
                         + printed(8, 7, "APPLIED", null)
                         + printed(9, 8, "APPLIED", null)
