@@ -210,7 +210,7 @@ final class ResultPrinter {
 
     /** How many results the endpoint keeps that have not been printed. */
     long unprinted() {
-        return waiting.size() + inText.size();
+        return (long) waiting.size() + inText.size();
     }
 
     /** How many of the printed results were refusals. */
