@@ -165,6 +165,8 @@ public final class FlushAnswers {
         // Told may pass other threads' refusals, so the latest must be noted before the worker forgets it.
         session.standing.latestSequence();
         session.tell(flush);
+        // The reported refusals may have kept the worker from being told of later ones, which results have delivered.
+        session.results.hasNews = true;
         return report;
     }
 

@@ -107,22 +107,24 @@ public final class PendingResult {
             if (!results.hasRun(sequence)) {
                 return false;
             } else if (STATE.compareAndSet(this, ENQUEUED, TAKEN)) {
-                results.collected(slot, copyAnswer() && refused == null);
+                int outcome = copyAnswer();
+                // A thread that sees the outcome may at once fence, ask again or close, so the state is stored last.
+                results.collected(slot, outcome == ANSWERED && refused == null);
+                STATE.lazySet(this, outcome);
             }
         }
         return state == ANSWERED || requireAnswered();
     }
 
-    /** Ends the state {@code TAKEN}, and returns whether there is an answer. */
-    private boolean copyAnswer() {
+    /** Returns the state that is to follow {@code TAKEN}. */
+    private int copyAnswer() {
         Answer answer = results.answer(slot, sequence);
         if (answer != null && answer.refusal() != null) {
             refused = new Answer(0, answer.op(), answer.refusal());
         } else if (answer != null) {
             value = answer.value();
         }
-        STATE.lazySet(this, answer == null ? LOST : ANSWERED);
-        return answer != null;
+        return answer == null ? LOST : ANSWERED;
     }
 
     private boolean requireAnswered() {
@@ -194,6 +196,11 @@ public final class PendingResult {
         return futures > 0 || state != ENQUEUED;
     }
 
+    /** Whether the result has come, and a future is yet to collect it. */
+    boolean isDueToFuture() {
+        return state == ENQUEUED && isBeingDelivered() && results.hasRun(sequence);
+    }
+
     public synchronized void dropFuture() {
         futures--;
     }
@@ -206,7 +213,7 @@ public final class PendingResult {
     /** Keeps an answer that has come, for a caller who asks after the endpoint's close. The claim stays stored. */
     void close() {
         if (state == ENQUEUED && results.hasRun(sequence) && STATE.compareAndSet(this, ENQUEUED, TAKEN)) {
-            copyAnswer();
+            STATE.lazySet(this, copyAnswer());
         } else if (!STATE.compareAndSet(this, ENQUEUED, CLOSED) && !STATE.compareAndSet(this, RESERVED, CLOSED)) {
             // The table must stay open for a thread that is copying the answer.
             awaitTaker();

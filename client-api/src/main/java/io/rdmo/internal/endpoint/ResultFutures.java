@@ -1,5 +1,7 @@
 package io.rdmo.internal.endpoint;
 
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 import java.util.PriorityQueue;
@@ -12,6 +14,9 @@ import java.util.concurrent.TimeUnit;
 final class ResultFutures {
     private static final long IDLE_MILLIS = 1000;
     private static final long WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    /** Bounds a close, since a callback may be blocked, even on the endpoint that is closing. */
+    private static final long DRAIN_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private record Watched(long sequence, PendingResult result) {}
 
@@ -31,7 +36,11 @@ final class ResultFutures {
         synchronized (this) {
             watched.add(entry);
             if (thread == null) {
-                thread = Thread.ofPlatform().name("rdmo-results").daemon().start(this::run);
+                thread = Thread.ofPlatform()
+                        .name("rdmo-results")
+                        .daemon()
+                        .inheritInheritableThreadLocals(false)
+                        .start(this::run);
             } else if (watched.size() == 1) {
                 notifyAll();
             }
@@ -41,6 +50,16 @@ final class ResultFutures {
     /** Whether slots will become free while the calling thread waits. */
     synchronized boolean willFreeSlots() {
         return (isCompleting || !watched.isEmpty()) && !Thread.currentThread().equals(thread);
+    }
+
+    /** Gives futures time to collect those of the results that have come, which the next writer would get again. */
+    void drain(List<PendingResult> outstanding) {
+        long start = System.nanoTime();
+        for (PendingResult result : outstanding) {
+            while (result.isDueToFuture() && willFreeSlots() && System.nanoTime() - start < DRAIN_NANOS) {
+                LockSupport.parkNanos(this, Results.NAP_NANOS);
+            }
+        }
     }
 
     private void run() {

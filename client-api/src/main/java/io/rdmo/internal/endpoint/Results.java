@@ -27,7 +27,7 @@ public final class Results {
     /** How often a wait checks that an answer can still come. */
     private static final long CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
-    private static final long NAP_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
+    static final long NAP_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
 
     /** Returns once the request may have run, or after that long, or if the thread is interrupted. */
     @FunctionalInterface
@@ -311,6 +311,7 @@ public final class Results {
 
     /** Call this before the sink is closed. Afterwards no result touches the table. */
     void close() {
+        futures.drain(all());
         all().forEach(PendingResult::close);
         isClosed = true;
     }

@@ -1,5 +1,7 @@
 package io.rdmo.it.contract;
 
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.TimeUnit;
 import java.util.ArrayList;
 import java.util.Arrays;
 import io.rdmo.Batch;
@@ -237,6 +239,102 @@ abstract class ResultClauses extends Clauses {
                     .containsExactly(unasked, 3L);
         }
         assertThat(appended()).isEmpty();
+    }
+
+    @Test
+    void aDeliveredRefusalBreaksNoFenceOnceAnEarlierFlushHasReportedTheRest() {
+        out.append(tail.slice(0, 2), bytes("abc"));
+        long flush = out.startFlush();
+        assertThat(out.compareAndSwap(words, 8, 1, 2).await(PATIENCE).isApplied()).isFalse();
+        try (Batch batch = out.batch()) {
+            batch.add(words, 16, 1);
+            batch.commit();
+        }
+        assertThrows(RefusedException.class, () -> out.awaitFlush(flush, PATIENCE));
+
+        assertThat(out.fence().withResult().add(words, 16, 1).await(PATIENCE).status()).isEmpty();
+    }
+
+    @Test
+    void aRefusalThatAFutureAndACallerBothCollectBreaksNoFence() {
+        for (int i = 0; i < 200; i++) {
+            Result refused = out.compareAndSwap(words, 8, 1, 2);
+            var _ = refused.toFuture();
+            refused.await(PATIENCE);
+            assertThat(out.fence().withResult().add(words, 16, 1).await(PATIENCE).status()).isEmpty();
+        }
+    }
+
+    @Test
+    void aCloseLetsFuturesCollectTheResultsThatHaveCome() {
+        target.pause(PATIENCE);
+        List<CompletableFuture<Result>> futures = new ArrayList<>();
+        for (int i = 0; i < 20; i++) {
+            futures.add(out.compareAndSwap(words, 8, 1, 2).toFuture());
+        }
+        // An action that takes a while keeps the later futures behind the flush.
+        var _ = futures.getFirst().thenRun(() -> LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100)));
+        target.resume();
+        out.flush(PATIENCE);
+        out = reopen(out);
+
+        assertThat(futures).allMatch(future -> !future.join().isApplied());
+        assertThat(out.uncollectedResults()).isEmpty();
+        out.flush(PATIENCE);
+    }
+
+    @Test
+    void anInterruptedThreadCanAskForAnEndpointsFirstResult() {
+        Thread.currentThread().interrupt();
+        Result first;
+        try {
+            first = out.withResult().add(words, 8, 1);
+        } finally {
+            assertThat(Thread.interrupted()).isTrue();
+        }
+        assertThat(first.await(PATIENCE).value()).isZero();
+    }
+
+    @Test
+    void anyMixOfConditionsResultsAndBatchesGivesTheValuesOfAPlainModel() {
+        Random random = new Random(11);
+        long sum = 0;
+        long length = 0;
+        for (Endpoint endpoint : List.of(out, newSharedEndpoint())) {
+            for (int round = 0; round < 60; round++) {
+                // A negative value stands for a failed condition.
+                Map<Result, Long> expected = new HashMap<>();
+                try (Batch batch = random.nextBoolean() ? endpoint.batch() : null) {
+                    Requests plain = batch == null ? endpoint : batch;
+                    for (int run = 0; run < 6; run++) {
+                        boolean isAdd = random.nextBoolean();
+                        boolean asks = random.nextBoolean();
+                        boolean isConditional = random.nextInt(3) == 0;
+                        for (int left = 1 + random.nextInt(5); left > 0; left--) {
+                            boolean fails = asks && isConditional && random.nextBoolean();
+                            Requests ops = isConditional ? plain.when(words, 8, fails ? -1 : sum) : plain;
+                            if (asks) {
+                                expected.put(
+                                        isAdd
+                                                ? ops.withResult().add(words, 8, 1)
+                                                : ops.withResult().append(tail, bytes("ab")),
+                                        fails ? -1 : isAdd ? sum : length);
+                            } else {
+                                var _ = isAdd ? ops.add(words, 8, 1) : ops.append(tail, bytes("ab"));
+                            }
+                            sum += isAdd && !fails ? 1 : 0;
+                            length += !isAdd && !fails ? 2 : 0;
+                        }
+                    }
+                    expected.put(plain.when(words, 8, sum).withResult().startFlush(), 0L);
+                }
+                expected.forEach((result, value) -> assertThat(result.await(PATIENCE).isApplied() ? result.value() : -1)
+                        .isEqualTo(value));
+                assertThat(endpoint.fence().withResult().add(words, 8, 0).await(PATIENCE).value()).isEqualTo(sum);
+            }
+            endpoint.flush(PATIENCE);
+        }
+        assertThat(ownedTail.value()).isEqualTo(length);
     }
 
     @Test
