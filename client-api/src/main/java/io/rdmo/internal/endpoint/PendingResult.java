@@ -110,7 +110,7 @@ public final class PendingResult {
         if (state == ENQUEUED) {
             PendingResult copy = new PendingResult(results, slot, asker);
             copy.sequence = sequence;
-            copy.copyAnswer();
+            copy.state = copy.copyAnswer();
             // If another thread has collected this result meanwhile, the slot may have been another request's.
             VarHandle.acquireFence();
             if (state == ENQUEUED) {
@@ -130,22 +130,24 @@ public final class PendingResult {
             if (!results.hasRun(sequence)) {
                 return false;
             } else if (STATE.compareAndSet(this, ENQUEUED, TAKEN)) {
-                results.collected(slot, copyAnswer() && refused == null);
+                int outcome = copyAnswer();
+                // A thread that sees the outcome may at once fence, ask again or close, so the state is stored last.
+                results.collected(slot, outcome == ANSWERED && refused == null);
+                STATE.lazySet(this, outcome);
             }
         }
         return state == ANSWERED || requireAnswered();
     }
 
-    /** Ends the state {@code TAKEN}, and returns whether there is an answer. */
-    private boolean copyAnswer() {
+    /** Returns the state that is to follow {@code TAKEN}. */
+    private int copyAnswer() {
         Answer answer = results.answer(slot, sequence);
         if (answer != null && answer.refusal() != null) {
             refused = new Answer(0, answer.op(), answer.refusal());
         } else if (answer != null) {
             value = answer.value();
         }
-        STATE.lazySet(this, answer == null ? LOST : ANSWERED);
-        return answer != null;
+        return answer == null ? LOST : ANSWERED;
     }
 
     private boolean requireAnswered() {
@@ -173,9 +175,8 @@ public final class PendingResult {
 
     /** Returns the value of a collected result, or throws for its refusal in the words of a flush. */
     public long value() {
-        if (refused != null && refused.refusal() != null) {
-            throw results.session.refused(
-                    new Ledger.Entry(sequence, sequence, 1, refused.op(), refused.refusal(), true), "");
+        if (refused != null) {
+            throw results.session.refused(Objects.requireNonNull(refused.asEntry(sequence)), "");
         }
         return value;
     }
@@ -189,9 +190,7 @@ public final class PendingResult {
         if (stored == null && sequence == latest.sequence()) {
             stored = new Answer(0, latest.op(), Refusal.withLostDetail(latest.status()));
         }
-        return stored == null || stored.refusal() == null
-                ? null
-                : new Ledger.Entry(sequence, sequence, 1, stored.op(), stored.refusal(), true);
+        return stored == null ? null : stored.asEntry(sequence);
     }
 
     /** Returns a future that completes once {@link #isDone}. The caller later calls {@link #dropFuture}. */
@@ -217,6 +216,11 @@ public final class PendingResult {
         return futures > 0 || state != ENQUEUED;
     }
 
+    /** Whether the result has come, and a future is yet to collect it. */
+    boolean isDueToFuture() {
+        return state == ENQUEUED && isBeingDelivered() && results.hasRun(sequence);
+    }
+
     public synchronized void dropFuture() {
         futures--;
     }
@@ -229,7 +233,7 @@ public final class PendingResult {
     /** Keeps an answer that has come, for a caller who asks after the endpoint's close. The claim stays stored. */
     void close() {
         if (state == ENQUEUED && results.hasRun(sequence) && STATE.compareAndSet(this, ENQUEUED, TAKEN)) {
-            copyAnswer();
+            STATE.lazySet(this, copyAnswer());
         } else if (!STATE.compareAndSet(this, ENQUEUED, CLOSED) && !STATE.compareAndSet(this, RESERVED, CLOSED)) {
             // The table must stay open for a thread that is copying the answer.
             awaitTaker();
