@@ -16,13 +16,17 @@ enum Contender {
     RDMO_APPEND_64_SINGLE("rdmo-append-64-single"),
     RDMO_APPEND_8_SINGLE("rdmo-append-8-single"),
     RDMO_SCATTER_64("rdmo-scatter-64"),
+    /** The load of {@code ring-64}, whose ring has no named readers. */
+    RDMO_ONE_READER("rdmo-one-reader"),
+    RDMO_ROUNDTRIP("rdmo-roundtrip"),
+    RDMO_ADD_HOT("rdmo-add-hot"),
     RDMO_NO_HISTORY("rdmo-no-history"),
     /** Without a start-up cache. */
     RDMO_NO_CACHE("rdmo-no-cache"),
     /** A tenth of what the case scales. */
     RDMO_TENTH("rdmo-tenth"),
-    /** With an RMA operation for each request. */
     REDIS("redis"),
+    REDIS_INCRBY("redis-incrby"),
 
     /** libfabric alone. */
     FABRIC("fabric"),
@@ -48,7 +52,7 @@ enum Contender {
     /** What to install, if this needs a program that is missing. */
     Optional<String> missing() {
         return switch (this) {
-            case REDIS -> Programs.missing("redis-server", "redis-server");
+            case REDIS, REDIS_INCRBY -> Programs.missing("redis-server", "redis-server");
             case AERON, AERON_BATCHED, AERON_CONCURRENT, AERON_ARCHIVE ->
                 new File("/dev/shm").getUsableSpace() < 1 << 30
                         ? Optional.of("it needs 1 GiB free in /dev/shm")
@@ -74,6 +78,7 @@ enum Contender {
                 switch (measured) {
                     case IDLE -> new IdleTrial(directory);
                     case IDLE_READER -> new IdleReaderTrial(directory);
+                    case RING_64_READERS -> new RingReadersTrial(directory, bytes, 4);
                     case IDLE_LINKS -> new IdleLinksTrial(directory);
                     case MEMORY -> new MemoryTrial(directory, Math.clamp(bytes >> 20, 8, 256));
                     case DPU_SCATTER_64, DPU_APPEND_64_SPREAD -> new RdmoTrial(measured, directory, part(bytes, 16));
@@ -89,6 +94,7 @@ enum Contender {
                     case SCALE_POINTERS -> new ScaleTrial(directory, records / 10, 1, 10);
                     default -> new RdmoTrial(measured, directory, bytes);
                 };
+            case RDMO_ONE_READER -> new RingReadersTrial(directory, bytes, 0);
             case RDMO_NO_HISTORY -> new RecoveryTrial(directory, 0);
             case RDMO_TENTH ->
                 switch (measured) {
@@ -99,6 +105,9 @@ enum Contender {
             case READ -> new HistoryTrial(directory, HistoryTrial.Job.READ, 4 * bytes);
             case RDMO_NO_CACHE -> new StartupTrial(directory, false);
             case REDIS -> new RedisTrial(directory, measured.recordBytes, measured.awaitedRecords(bytes));
+            case REDIS_INCRBY -> new RedisAddsTrial(directory, records / 32);
+            case RDMO_ROUNDTRIP -> new RdmoTrial(Case.ROUNDTRIP, directory, bytes);
+            case RDMO_ADD_HOT -> new RdmoTrial(Case.ADD_HOT, directory, bytes);
             case FABRIC -> new FabricTrial(measured, directory, bytes);
             case RDMO_APPEND_64 -> new RdmoTrial(Case.APPEND_64, directory, bytes);
             case RDMO_APPEND_64_SINGLE -> new RdmoTrial(Case.APPEND_64_SINGLE, directory, bytes);
