@@ -1,38 +1,66 @@
 package io.rdmo.examples;
 
-import io.rdmo.Batch;
 import io.rdmo.Endpoint;
-import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
-import io.rdmo.Region;
 import io.rdmo.Target;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.time.Duration;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
-import java.util.stream.LongStream;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.zip.CRC32C;
 
 /**
- * Eight mappers shuffle a million sales into 4,096 partitions by customer, with no lock and no round trip. Each
- * partition is then reduced where it lies.
+ * Eight mappers shuffle reviews into 16 partitions by product, and each partition is then reduced. A few products have
+ * most of the reviews, and two mappers die and are run again. {@link MapOutputs} is the part that uses rdmo.
  */
 final class Shuffle {
-    private static final int MAPPERS = 8;
-    private static final int SALES_EACH = 125_000;
-    private static final int SALES_A_BATCH = 5_000;
-    private static final int PARTITIONS = 4096;
-    private static final long PARTITION_BYTES = 4096;
+    static final int MAPPERS = 8;
+    static final int REVIEWS_EACH = 25_000;
+    static final int PARTITIONS = 16;
+    private static final int DIES_MIDWAY = 3;
+    private static final int DIES_AFTER_COMMIT = 5;
 
-    record Sale(int customer, int cents) {
-        /** Stands in for reading a mapper's input. */
-        static Sale of(int mapper, long index) {
-            SplittableRandom random = new SplittableRandom(index * MAPPERS + mapper);
-            return new Sale(random.nextInt(100_000), random.nextInt(1, 10_000));
+    record Review(int product, ByteBuffer text) {
+        /** Stands in for reading a mapper's input. The first review is longer than any one request may be. */
+        static Review of(int mapper, int index) {
+            SplittableRandom random = new SplittableRandom((long) index * MAPPERS + mapper);
+            int product = (int) Math.pow(10_000, Math.pow(random.nextDouble(), 2));
+            byte[] text = new byte[mapper + index == 0 ? 9 << 20 : (int) Math.pow(1_000, random.nextDouble()) - 1];
+            random.nextBytes(text);
+            return new Review(product, ByteBuffer.wrap(text));
+        }
+
+        static Review read(ByteBuffer records) {
+            int product = records.getInt();
+            byte[] text = new byte[records.getInt()];
+            records.get(text);
+            return new Review(product, ByteBuffer.wrap(text));
+        }
+
+        byte[] record() {
+            return ByteBuffer.allocate(2 * Integer.BYTES + text.remaining())
+                    .putInt(product)
+                    .putInt(text.remaining())
+                    .put(text.duplicate())
+                    .array();
+        }
+
+        void addTo(Map<Integer, Total> totals) {
+            CRC32C checksum = new CRC32C();
+            checksum.update(text.duplicate());
+            totals.merge(product, new Total(1, checksum.getValue()), Total::plus);
+        }
+    }
+
+    record Total(long reviews, long checksums) {
+        Total plus(Total other) {
+            return new Total(reviews + other.reviews, checksums + other.checksums);
         }
     }
 
@@ -43,51 +71,64 @@ final class Shuffle {
         try (Worker _ = Worker.start(directory);
                 Rdmo rdmo = Rdmo.open(directory)) {
             Target target = rdmo.target("shuffle");
-            List<Pointer> partitions = partitions(target);
+            MapOutputs outputs = new MapOutputs(target, MAPPERS);
+            Threads.start(MAPPERS, mapper -> schedule(target, outputs, mapper)).join();
 
-            Threads.start(MAPPERS, mapper -> map(target, mapper, partitions)).join();
+            Map<Integer, Total> totals = new ConcurrentHashMap<>();
+            Threads.start(PARTITIONS, partition -> reduce(outputs, partition, totals))
+                    .join();
 
-            Map.Entry<Integer, Long> best = partitions.stream()
-                    .flatMap(partition -> reduce(partition).entrySet().stream())
-                    .max(Map.Entry.comparingByValue())
-                    .orElseThrow();
-            IO.println("customer %d spent the most: %d cents".formatted(best.getKey(), best.getValue()));
-        }
-    }
-
-    /** A partition is a slice of one region, with its pointer in another. */
-    static List<Pointer> partitions(Target target) {
-        Region tails = target.create("tails", PARTITIONS * Long.BYTES);
-        Region sales = target.create("sales", PARTITIONS * PARTITION_BYTES);
-        return LongStream.range(0, PARTITIONS)
-                .mapToObj(n -> tails.pointer(n * Long.BYTES, sales).slice(n * PARTITION_BYTES, PARTITION_BYTES))
-                .toList();
-    }
-
-    /** A mapper that is run again goes on from its checkpoint. Its flush throws if a partition overflowed. */
-    private static void map(Target target, int mapper, List<Pointer> partitions) {
-        ByteBuffer record = ByteBuffer.allocate(2 * Integer.BYTES);
-        try (Endpoint out = target.endpoint("mapper-" + mapper);
-                Batch batch = out.batch()) {
-            for (long index = out.checkpoint().orElse(0); index < SALES_EACH; index++) {
-                Sale sale = Sale.of(mapper, index);
-                record.clear().putInt(sale.customer).putInt(sale.cents).flip();
-                batch.append(partitions.get(sale.customer % PARTITIONS), record);
-                batch.checkpoint(index + 1);
-                if (batch.size() == SALES_A_BATCH) {
-                    batch.commit();
-                }
+            if (!totals.equals(expected())) {
+                throw new IllegalStateException("the totals differ from the input");
             }
-            batch.flush(Duration.ofMinutes(1));
+            var top = Collections.max(totals.entrySet(), Comparator.comparingLong(entry -> entry.getValue().reviews));
+            IO.println("each of %d reviews was counted once; product %d has %d"
+                    .formatted(MAPPERS * REVIEWS_EACH, top.getKey(), top.getValue().reviews));
         }
     }
 
-    private static Map<Integer, Long> reduce(Pointer partition) {
-        Map<Integer, Long> centsByCustomer = new HashMap<>();
-        ByteBuffer records = partition.bytes().asByteBuffer();
-        while (records.hasRemaining()) {
-            centsByCustomer.merge(records.getInt(), (long) records.getInt(), Long::sum);
+    /** Runs the mapper until an attempt reports back. A scheduler cannot know how far a silent attempt got. */
+    private static void schedule(Target target, MapOutputs outputs, int mapper) {
+        boolean isDone = outputs.isCommitted(mapper);
+        for (int attempt = 1; !isDone; attempt++) {
+            try (Endpoint out = target.endpoint("mapper-" + mapper + "." + attempt)) {
+                isDone = map(outputs.attempt(out, mapper), mapper, attempt == 1);
+            }
+            if (!isDone) {
+                IO.println("mapper " + mapper + " died, and is run again");
+            }
         }
-        return centsByCustomer;
+    }
+
+    /** Returns false in place of dying, and cleans nothing up. */
+    private static boolean map(MapOutputs.Attempt output, int mapper, boolean mayDie) {
+        for (int index = 0; index < REVIEWS_EACH; index++) {
+            if (mayDie && mapper == DIES_MIDWAY && index == REVIEWS_EACH / 2) {
+                return false;
+            }
+            Review review = Review.of(mapper, index);
+            output.write(review.product % PARTITIONS, review.record());
+        }
+        if (!output.commit()) {
+            IO.println("mapper " + mapper + " had committed already, so this attempt does not count");
+        }
+        return !(mayDie && mapper == DIES_AFTER_COMMIT);
+    }
+
+    private static void reduce(MapOutputs outputs, int partition, Map<Integer, Total> totals) {
+        for (int mapper = 0; mapper < MAPPERS; mapper++) {
+            for (ByteBuffer records = outputs.read(mapper, partition); records.hasRemaining(); ) {
+                Review.read(records).addTo(totals);
+            }
+        }
+    }
+
+    /** The totals with no shuffle. */
+    private static Map<Integer, Total> expected() {
+        Map<Integer, Total> totals = new HashMap<>();
+        for (int n = 0; n < MAPPERS * REVIEWS_EACH; n++) {
+            Review.of(n % MAPPERS, n / MAPPERS).addTo(totals);
+        }
+        return totals;
     }
 }

@@ -1,5 +1,6 @@
 package io.rdmo.examples;
 
+import io.rdmo.Region;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Pointer;
@@ -35,29 +36,51 @@ class ExamplesTest {
 
     @Tag("slow")
     @Test
-    void theShufflePutsEachSaleInItsCustomersPartitionOnce() throws Exception {
-        String output = run(Shuffle.class);
+    void theShuffleCountsEachReviewOnceThoughTwoMappersDie() throws Exception {
+        List<String> lines = run(Shuffle.class).lines().toList();
 
-        List<List<Long>> expected =
-                Stream.<List<Long>>generate(ArrayList::new).limit(4096).toList();
-        Map<Integer, Long> spent = new HashMap<>();
-        for (int n = 0; n < 1_000_000; n++) {
-            Shuffle.Sale sale = Shuffle.Sale.of(n % 8, n / 8);
-            expected.get(sale.customer() % 4096).add((long) sale.customer() << 32 | sale.cents());
-            spent.merge(sale.customer(), (long) sale.cents(), Long::sum);
-        }
-        List<Pointer> partitions = Shuffle.partitions(sandbox.open().target("shuffle"));
-        for (int n = 0; n < 4096; n++) {
-            List<Long> found = new ArrayList<>();
-            for (ByteBuffer sales = partitions.get(n).bytes().asByteBuffer(); sales.hasRemaining(); ) {
-                found.add(sales.getLong());
+        MapOutputs outputs = new MapOutputs(sandbox.open().target("shuffle"), Shuffle.MAPPERS);
+        int hottest = 0;
+        for (int mapper = 0; mapper < Shuffle.MAPPERS; mapper++) {
+            List<ByteBuffer> partitions = new ArrayList<>();
+            for (int partition = 0; partition < Shuffle.PARTITIONS; partition++) {
+                partitions.add(outputs.read(mapper, partition));
             }
-            Collections.sort(found);
-            Collections.sort(expected.get(n));
-            assertThat(found).as("partition %d", n).isNotEmpty().isEqualTo(expected.get(n));
+            for (int index = 0; index < Shuffle.REVIEWS_EACH; index++) {
+                Shuffle.Review review = Shuffle.Review.of(mapper, index);
+                assertThat(Shuffle.Review.read(partitions.get(review.product() % Shuffle.PARTITIONS)))
+                        .isEqualTo(review);
+                hottest += review.product() == 1 ? 1 : 0;
+            }
+            assertThat(partitions).noneMatch(ByteBuffer::hasRemaining);
         }
-        Map.Entry<Integer, Long> best = Collections.max(spent.entrySet(), Map.Entry.comparingByValue());
-        assertThat(output).isEqualTo("customer %d spent the most: %d cents\n", best.getKey(), best.getValue());
+        String summary = "each of 200000 reviews was counted once; product 1 has " + hottest;
+        assertThat(hottest).isGreaterThan(50_000);
+        assertThat(lines)
+                .containsExactlyInAnyOrder(
+                        "mapper 3 died, and is run again",
+                        "mapper 5 died, and is run again",
+                        "mapper 5 had committed already, so this attempt does not count",
+                        summary);
+        assertThat(run(Shuffle.class).lines()).containsExactly(summary);
+    }
+
+    @Tag("slow")
+    @Test
+    void theTableGivesEachCustomerOneSlotAndLosesNoUpdateAtEachRun() throws Exception {
+        run(Table.class);
+        assertThat(run(Table.class)).matches("50 accounts hold all 8000 orders, after \\d+ conflicts\n");
+
+        Region slots = sandbox.open().target("shop").region("accounts");
+        List<Long> customers = new ArrayList<>();
+        long orders = 0;
+        for (long slot = 0; slot < slots.size(); slot += 40) {
+            customers.add(slots.counter(slot));
+            assertThat(slots.counter(slot + 8)).as("the version").isEqualTo(2 * slots.counter(slot + 16));
+            orders += slots.counter(slot + 16);
+        }
+        assertThat(customers).filteredOn(customer -> customer != 0).hasSize(50).doesNotHaveDuplicates();
+        assertThat(orders).isEqualTo(8000);
     }
 
     @Test

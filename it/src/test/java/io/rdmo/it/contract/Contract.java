@@ -91,6 +91,13 @@ abstract class Contract {
     }
 
     @Nested
+    class Races extends RaceClauses {
+        Races() {
+            super(deployment());
+        }
+    }
+
+    @Nested
     class Restarts extends RestartClauses {
         Restarts() {
             super(deployment());

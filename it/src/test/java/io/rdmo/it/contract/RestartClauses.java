@@ -1,5 +1,13 @@
 package io.rdmo.it.contract;
 
+import java.util.concurrent.Future;
+import org.junit.jupiter.params.ParameterizedTest;
+import io.rdmo.PendingException;
+import io.rdmo.ResultRequests;
+import org.junit.jupiter.params.provider.ValueSource;
+import static io.rdmo.testing.Sandbox.eventually;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import io.rdmo.Result;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumingThat;
@@ -128,6 +136,63 @@ abstract class RestartClauses extends Clauses {
             deployment.startWorker(false);
             out.flush(PATIENCE);
         }
+    }
+
+    @ParameterizedTest(name = "sync {0}")
+    @ValueSource(booleans = {false, true})
+    void resultsOutliveTheWorkerWhetherOrNotTheirRequestsHadRun(boolean sync) throws Exception {
+        deployment.stopWorker();
+        deployment.startWorker(sync);
+        try {
+            ResultRequests asking = out.pipelineAtRiskOfLoss().withResult();
+            Endpoint leaving = newEndpoint();
+            Result ran = asking.add(words, 8, 5);
+            Result refused = out.compareAndSwap(words, 8, 0, 1);
+            eventually().until(refused::isDone);
+            leaving.withResult().append(tail, bytes("abc"));
+            leaving.compareAndSwap(words, 8, 0, 1);
+            leaving.withResult().append(tail, bytes("de")).await(PATIENCE);
+            target.pause(PATIENCE);
+            leaving.withResult().append(tail, bytes("f"));
+            leaving.close();
+            Future<Result> queued = asking.add(words, 8, 1).toFuture();
+
+            deployment.stopWorker();
+            Result late = out.compareAndSwap(words, 8, 6, 9);
+            assertThat(ran.value()).isZero();
+            assertThatThrownBy(() -> late.await(BRIEF)).isInstanceOf(PendingException.class);
+            deployment.startWorker(sync);
+            assertPending(newEndpoint(), "the target is paused");
+            target.resume();
+
+            assertThat(resultOf(queued).value()).isEqualTo(5);
+            assertThat(late.await(PATIENCE).isApplied()).isTrue();
+            assertThat(ownedWords.counter(8)).isEqualTo(9);
+            assertRefused(out, refused.sequence(), Status.CONDITION_FAILED, 1);
+            assertThat(refused.wordValue()).hasValue(5);
+            List<Result> left = open(target, leaving.name()).uncollectedResults();
+            assertThat(left).extracting(Result::sequence).containsExactly(1L, 2L, 4L);
+            assertThat(left.get(2).await(PATIENCE).value()).isEqualTo(5);
+            assertThat(left.get(1).wordValue()).hasValue(5);
+            assertThat(left.get(0).value()).isZero();
+            assertThat(appended()).isEqualTo("abcdef");
+        } finally {
+            deployment.stopWorker();
+            deployment.startWorker(false);
+            out.flush(PATIENCE);
+        }
+    }
+
+    @Test
+    void aRefusalThatAResultDeliveredBeforeARestartBreaksNoFenceAfterIt() throws IOException {
+        assertThat(out.compareAndSwap(words, 8, 1, 2).await(PATIENCE).isApplied()).isFalse();
+
+        deployment.stopWorker();
+        deployment.startWorker(false);
+
+        out.fence().append(tail, bytes("done"));
+        out.flush(PATIENCE);
+        assertThat(appended()).isEqualTo("done");
     }
 
     /** What the kernel has yet to write, of each of this process's mappings of the file. */

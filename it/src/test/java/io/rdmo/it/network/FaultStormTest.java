@@ -1,5 +1,8 @@
 package io.rdmo.it.network;
 
+import io.rdmo.Target;
+import io.rdmo.it.tickets.TicketAudit;
+import io.rdmo.it.tickets.TicketTaker;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -72,14 +75,24 @@ class FaultStormTest extends Fixture {
         producer.finish();
         long sent = Long.parseLong(producer.await("sent "));
         long bytes = auditor.requireAll(sent);
+        requireTickets(here.target(Party.MAIN_TARGET), faults);
         Jvm host = parties.get(Place.HOST);
         host.finish();
         assertThat(counts.counter(Bystander.PRODUCER)).isEqualTo(Long.parseLong(producer.await("counted ")));
         assertThat(counts.counter(Bystander.HOST)).isEqualTo(Long.parseLong(host.await("counted ")));
         parties.get(Place.WORKER).finish(0);
         requireWell(Place.WORKER);
-        Replays.assertMatch(sandbox.directory(), Party.MAIN_TARGET, "words", "table", "log", HostMain.RING);
+        Replays.assertMatch(sandbox.directory(), Party.MAIN_TARGET, "words", "table", "log", HostMain.RING, TicketTaker.REGION, "claims");
         IO.println("%d faults, %d steps, %d bytes of log".formatted(faults.size(), sent, bytes));
+    }
+
+    private void requireTickets(Target target, List<Fault> faults) {
+        int deaths = Collections.frequency(faults, new Fault(Kind.KILL, Place.INITIATOR));
+        TicketAudit audit = TicketAudit.require(target, sandbox.file(""), deaths, deaths);
+        IO.println(audit);
+        if (deaths > 0) {
+            assertThat(audit.inherited()).isPositive();
+        }
     }
 
     /** Each kind in each place, in rounds that are shuffled. */
@@ -110,6 +123,7 @@ class FaultStormTest extends Fixture {
         regionFile("table", Steps.ROW_BYTES);
         regionFile("log", (faults + 4L) << 28);
         regionFile(HostMain.RING, 128 << 10);
+        regionFile(TicketTaker.REGION, TicketTaker.REGION_BYTES);
         for (Place place : Place.values()) {
             start(place);
         }
@@ -139,6 +153,7 @@ class FaultStormTest extends Fixture {
                                 "words",
                                 "table",
                                 "log",
+                                TicketTaker.REGION,
                                 HostMain.RING);
                 });
     }

@@ -1,5 +1,7 @@
 package io.rdmo.it.network;
 
+import java.util.Random;
+import io.rdmo.it.tickets.TicketTaker;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 
 import io.rdmo.Batch;
@@ -17,7 +19,10 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
-/** A {@link Party} that sends {@link Steps} from its checkpoint on, and is a {@link Bystander}, until its input ends. */
+/**
+ * A {@link Party} that sends {@link Steps} from its checkpoint on, and is a {@link Bystander} and two rival {@link
+ * TicketTaker}s, until its input ends.
+ */
 public final class ProducerMain {
     private static final Duration FLUSH_TIMEOUT = Duration.ofMillis(200);
     private static final int FLUSH_EVERY = 100;
@@ -39,12 +44,26 @@ public final class ProducerMain {
         try (Rdmo rdmo = Party.connect(arguments)) {
             ProducerMain producer = new ProducerMain(Party.persist(() -> rdmo.target(Party.MAIN_TARGET)));
             Bystander bystander = new Bystander(rdmo, Bystander.PRODUCER);
-            IO.println("ready");
             Future<?> ending = Party.ending();
+            Future<?> firstTaker = Party.begin(() -> takeTicketsUntil(ending, rdmo, 0));
+            Future<?> secondTaker = Party.begin(() -> takeTicketsUntil(ending, rdmo, 1));
+            IO.println("ready");
             Future<?> counting = Party.begin(() -> bystander.countUntil(ending));
             producer.sendUntil(ending);
             counting.get();
+            firstTaker.get();
+            secondTaker.get();
         }
+    }
+
+    private static void takeTicketsUntil(Future<?> ending, Rdmo rdmo, int taker) {
+        TicketTaker tickets = Party.persist(() -> new TicketTaker(rdmo.target(Party.MAIN_TARGET), taker));
+        Random random = new Random(taker);
+        while (!ending.isDone()) {
+            tickets.take(1 + random.nextInt(16));
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(5));
+        }
+        tickets.finish();
     }
 
     /** A large payload has no checkpoint, so its step's holds the sequence before it, which tells whether it went in. */

@@ -1,5 +1,9 @@
 package io.rdmo.it.process;
 
+import java.util.HashMap;
+import io.rdmo.NamedReader;
+import io.rdmo.it.tickets.TicketAudit;
+import io.rdmo.it.tickets.TicketTaker;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -31,8 +35,9 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
- * Kills a worker, four producers and a ring's reader over and over, and never touches their files. {@code
- * -Drdmo.kills} and {@code -Drdmo.syncKills} set how often. Each wait has a limit, so a long run needs none of its own.
+ * Kills a worker, four producers, one ring's sole reader and another's named readers over and over, and never touches
+ * their files. {@code -Drdmo.kills} and {@code -Drdmo.syncKills} set how often. Each wait has a limit, so a long run
+ * needs none of its own.
  */
 @Timeout(value = 1, unit = TimeUnit.DAYS)
 @Tag("storm")
@@ -40,8 +45,13 @@ class KillStormTest {
     private static final int PRODUCERS = OtherOps.PRODUCERS;
     private static final int WORKER = PRODUCERS;
     private static final int READER = PRODUCERS + 1;
+
+    /** The parties from {@link #READER} on. */
+    private static final List<String> READERS = List.of(RingConsumer.SOLE, "archive", "index");
+
     private static final long RETAIN_BYTES = 4 << 20;
     private static final int ROUND = 8_000;
+    private static final String AT_A_ROLL = "at a queue roll";
 
     /** More records than a queue file holds. */
     private static final int FILEFUL = 280_000;
@@ -61,14 +71,17 @@ class KillStormTest {
         PRODUCER_AND_THEN_IN_JVM_START,
         PRODUCER_AND_THEN_IN_OPENING,
         PRODUCER_AT_A_QUEUE_ROLL,
-        READER_AT_RANDOM
+        READER_AT_RANDOM,
+        ONE_NAMED_READER_AND_THEN_THE_OTHER
     }
 
     @RegisterExtension
     final WorkerSandbox sandbox = new WorkerSandbox();
 
     private final Random random = new Random(Seeds.next("KillStormTest"));
-    private final Jvm[] parties = new Jvm[READER + 1];
+    private final Jvm[] parties = new Jvm[READER + READERS.size()];
+    private final int[] deaths = new int[PRODUCERS];
+    private final Map<Integer, RingConsumer.Saved> consumed = new HashMap<>();
     private final long[] goals = new long[PRODUCERS];
     private final long[] acknowledged = new long[PRODUCERS];
     private final Map<String, Integer> tally = new TreeMap<>();
@@ -78,13 +91,12 @@ class KillStormTest {
     private Records records;
     private OtherOps others;
     private RowChecker rows;
-    private RingConsumer.Saved consumed;
     private boolean sync;
     private int kills;
 
     @Test
     void everyRecordArrivesOnceAndInOrderWhoeverIsKilledAndWhenever() throws Exception {
-        storm(Integer.getInteger("rdmo.kills", 12));
+        storm(Integer.getInteger("rdmo.kills", 14));
     }
 
     @Test
@@ -98,7 +110,11 @@ class KillStormTest {
         tail = Records.tail(target);
         others = new OtherOps(target);
         rows = sandbox.own(new RowChecker(others));
-        consumed = new RingConsumer.Saved(target);
+        target.create(TicketTaker.REGION, TicketTaker.REGION_BYTES);
+        READERS.stream().skip(1).forEach(others.broadcast::createReader);
+        for (int reader = READER; reader < parties.length; reader++) {
+            consumed.put(reader, new RingConsumer.Saved(target, READERS.get(reader - READER)));
+        }
         records = new Records(tail);
         store = sandbox.store();
         control = store.target("collector").control();
@@ -127,6 +143,7 @@ class KillStormTest {
             total += goals[producer];
         }
         long scatters = checkOtherOps();
+        checkTickets(target);
         assertThat(checkReplay()).doesNotContain("log: memory matches in the 0 B");
         Footprint.awaitDiskWithin(sandbox, 3 * RETAIN_BYTES + (sync ? FORCED_GROUP_BYTES : 0));
         parties[WORKER].finish();
@@ -143,22 +160,36 @@ class KillStormTest {
                                 rows.versionsSeen()));
     }
 
-    /** All but the reader's own region must be as the record says. */
+    /** All but the readers' own regions must be as the record says. */
     private String checkReplay() {
         String[] regions = sandbox.open().target("collector").regions().stream()
                 .map(Region::name)
-                .filter(name -> !name.equals("consumed"))
+                .filter(name -> !name.startsWith("consumed-"))
                 .toArray(String[]::new);
         return Replays.assertMatch(sandbox.directory(), "collector", regions);
     }
 
+    private void checkTickets(Target target) {
+        TicketAudit audit = TicketAudit.require(target, sandbox.file(""), deaths);
+        IO.println(audit);
+        if (tally.containsKey(AT_A_ROLL)) {
+            assertThat(audit.inherited()).isPositive();
+            assertThat(audit.growths()).isPositive();
+        }
+    }
+
     /** Returns how many there were of each. */
     private long checkOtherOps() throws Exception {
-        parties[READER].finish();
+        for (int reader : consumed.keySet()) {
+            parties[reader].finish();
+        }
+        assertThat(others.broadcast.readers()).extracting(NamedReader::lagBytes).containsExactly(0L, 0L);
         long total = 0;
         for (int producer = 0; producer < PRODUCERS; producer++) {
             long each = OtherOps.countAmong(goals[producer]);
-            assertThat(consumed.counts()[producer]).as("pushes consumed").isEqualTo(each);
+            for (RingConsumer.Saved saved : consumed.values()) {
+                assertThat(saved.counts()[producer]).as("pushes consumed").isEqualTo(each);
+            }
             assertThat(others.addsOf(producer)).as("adds").isEqualTo(each);
             total += each;
         }
@@ -216,14 +247,21 @@ class KillStormTest {
                 yield kill(producer);
             }
             case PRODUCER_AT_A_QUEUE_ROLL -> killAtARoll(producer);
-            case READER_AT_RANDOM -> {
-                parties[READER].await("from ");
-                long mark = consumed.position() + random.nextInt(64 << 10);
-                load();
-                watch(() -> consumed.position() > mark);
-                yield kill(READER);
+            case READER_AT_RANDOM -> killReader(READER);
+            case ONE_NAMED_READER_AND_THEN_THE_OTHER -> {
+                int first = random.nextInt(2);
+                start(killReader(READER + 1 + first));
+                yield killReader(READER + 2 - first);
             }
         };
+    }
+
+    private int killReader(int reader) throws Exception {
+        parties[reader].await("from ");
+        long mark = consumed.get(reader).position() + random.nextInt(64 << 10);
+        load();
+        watch(() -> consumed.get(reader).position() > mark);
+        return kill(reader);
     }
 
     private int killInAGroup() throws Exception {
@@ -251,7 +289,7 @@ class KillStormTest {
             watch(() -> counters.tail().end() > mark);
             dither(3_000);
         }
-        count("at a queue roll");
+        count(AT_A_ROLL);
         return kill(producer);
     }
 
@@ -280,8 +318,8 @@ class KillStormTest {
     private void start(int party) throws IOException {
         if (party == WORKER) {
             parties[party] = Jvm.brief(sandbox, WorkerMain.class, "" + RETAIN_BYTES, "" + sync);
-        } else if (party == READER) {
-            parties[party] = Jvm.brief(sandbox, RingConsumer.class);
+        } else if (party >= READER) {
+            parties[party] = Jvm.brief(sandbox, RingConsumer.class, READERS.get(party - READER));
         } else {
             parties[party] = Jvm.brief(sandbox, Producer.class, "" + party, "mixed");
             parties[party].tell(goals[party]);
@@ -294,12 +332,13 @@ class KillStormTest {
         boolean hadStarted = !parties[party]
                 .linesStarting(party == WORKER ? "ready" : "from ")
                 .isEmpty();
-        String who = party == WORKER ? "worker" : party == READER ? "reader" : "producer";
+        String who = party == WORKER ? "worker" : party >= READER ? READERS.get(party - READER) + " reader" : "producer";
         count(party < PRODUCERS ? who + " " + party : who);
         if (!hadStarted) {
             count(who + " in start-up");
         }
         if (party < PRODUCERS) {
+            deaths[party]++;
             checkResumption(party);
         } else if (party == WORKER && control.isGroupOpen()) {
             count("worker with a group open");

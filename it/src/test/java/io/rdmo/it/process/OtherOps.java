@@ -10,7 +10,7 @@ import io.rdmo.Target;
 import java.lang.foreign.MemorySegment;
 import java.util.stream.IntStream;
 
-/** The push, the adds and the guarded scatter that follow every sixteenth of a producer's {@link Records}. */
+/** The pushes, the adds and the guarded scatter that follow every sixteenth of a producer's {@link Records}. */
 final class OtherOps {
     static final int PRODUCERS = 4;
     static final int ROWS = 8;
@@ -22,6 +22,10 @@ final class OtherOps {
     private static final int RING_BYTES = 256 << 10;
 
     final Region ring;
+
+    /** Has the same records as the ring, for the named readers. */
+    final Region broadcast;
+
     final Region table;
     private final Region guards;
     private final Region counters;
@@ -31,6 +35,7 @@ final class OtherOps {
 
     OtherOps(Target target) {
         ring = target.createRing("events", RING_BYTES);
+        broadcast = target.createRing("broadcast", RING_BYTES);
         table = target.create("table", ROWS * ROW_BYTES);
         guards = target.create("guards", ROWS * Long.BYTES);
         counters = target.create("counters", (PRODUCERS + 1) * Long.BYTES);
@@ -47,6 +52,7 @@ final class OtherOps {
         }
         long number = recordNumber / EVERY;
         batch.push(ring, pushed(producer, number));
+        batch.push(broadcast, pushed(producer, number));
         batch.add(counters, (long) producer * Long.BYTES, 1);
         batch.add(counters, PRODUCERS * Long.BYTES, 1);
 

@@ -1,5 +1,6 @@
 package io.rdmo.it.process;
 
+import io.rdmo.it.tickets.TicketTaker;
 import io.rdmo.Batch;
 import io.rdmo.Endpoint;
 import io.rdmo.Pointer;
@@ -13,7 +14,7 @@ import java.util.Random;
 
 /**
  * Resumes from its checkpoint, and sends {@link Records} up to each total on its input. At the end it flushes. After the
- * argument {@code mixed} it sends the {@link OtherOps} too.
+ * argument {@code mixed} it sends the {@link OtherOps} too, and is a {@link TicketTaker}.
  */
 final class Producer {
     private Producer() {}
@@ -25,6 +26,7 @@ final class Producer {
             Pointer tail = Records.tail(target);
             OtherOps others = List.of(arguments).contains("mixed") ? new OtherOps(target) : null;
             Endpoint out = target.endpoint("producer-" + producer);
+            TicketTaker tickets = others != null ? new TicketTaker(target, producer) : null;
             long sent = out.checkpoint().orElse(0);
             IO.println("from " + sent);
             Random random = new Random(sent + producer);
@@ -42,10 +44,16 @@ final class Producer {
                         batch.checkpoint(sent);
                         batch.commit();
                     }
+                    if (tickets != null) {
+                        tickets.take(1 + random.nextInt(64));
+                    }
                 }
                 IO.println("sent " + total + ". " + System.currentTimeMillis());
             }
             out.flush(Duration.ofMinutes(1));
+            if (tickets != null) {
+                tickets.finish();
+            }
         }
     }
 }

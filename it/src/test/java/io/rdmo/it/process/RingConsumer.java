@@ -13,10 +13,13 @@ import java.time.Duration;
 import java.util.Random;
 
 /**
- * Consumes the ring of {@link OtherOps}, and dies unless each record is whole and the next of its producer. It ends when
- * its input has ended and the ring is empty.
+ * Consumes a ring of {@link OtherOps} as the reader that its argument names, and dies unless each record is whole and the
+ * next of its producer. It ends when its input has ended and the ring is empty.
  */
 final class RingConsumer {
+    /** Stands for the reader of the ring that has no named readers. */
+    static final String SOLE = "sole";
+
     private static final Duration LULL = Duration.ofMillis(50);
 
     private RingConsumer() {}
@@ -27,8 +30,8 @@ final class RingConsumer {
 
         private final MemorySegment bytes;
 
-        Saved(Target target) {
-            bytes = target.create("consumed", Long.BYTES + 2 * COPY_BYTES).bytes();
+        Saved(Target target, String reader) {
+            bytes = target.create("consumed-" + reader, Long.BYTES + 2 * COPY_BYTES).bytes();
         }
 
         private MemorySegment copy(long turn) {
@@ -56,8 +59,8 @@ final class RingConsumer {
         try (Rdmo rdmo = Rdmo.open(Path.of(arguments[0]))) {
             Target target = rdmo.target("collector");
             OtherOps others = new OtherOps(target);
-            Saved saved = new Saved(target);
-            RingReader reader = others.ring.reader();
+            Saved saved = new Saved(target, arguments[1]);
+            RingReader reader = arguments[1].equals(SOLE) ? others.ring.reader() : others.broadcast.reader(arguments[1]);
             reader.release(saved.position());
             IO.println("from " + reader.position());
             long[] counts = saved.counts();
