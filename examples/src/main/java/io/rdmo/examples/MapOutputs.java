@@ -65,7 +65,7 @@ final class MapOutputs {
 
     private record Block(int partition, int length, Result offset) {}
 
-    /** One run of a mapper. It waits for nothing until it commits, so it can write up to 16,383 blocks. */
+    /** One run of a mapper. It waits for nothing until it commits, so it can write up to 16,384 blocks. */
     final class Attempt {
         private final Endpoint out;
         private final int mapper;

@@ -55,6 +55,9 @@ public final class Results {
     private final AtomicLong applied = new AtomicLong();
     private volatile boolean isClosed;
 
+    /** Why a wait last found that no answer can come. A future that was given up for that reason fails with it. */
+    private volatile @Nullable Throwable failure;
+
     Results(EndpointSession session) {
         this.session = session;
         slots = session.sink.results();
@@ -259,7 +262,8 @@ public final class Results {
                 return;
             }
         } catch (IOException | UncheckedIOException | InternalError e) {
-            throw unknown(sequence, EndpointSession.explain(e) + "; close the endpoint", e);
+            failure = e;
+            throw closedUnder(sequence);
         } catch (IllegalStateException closedMeanwhile) {
             throw closedUnder(sequence);
         }
@@ -267,7 +271,10 @@ public final class Results {
     }
 
     RuntimeException closedUnder(long sequence) {
-        return unknown(sequence, "the endpoint is closed", new IOException("the endpoint is closed"));
+        Throwable cause = failure;
+        return cause != null && !isClosed
+                ? unknown(sequence, EndpointSession.explain(cause) + "; close the endpoint", cause)
+                : unknown(sequence, "the endpoint is closed", new IOException("the endpoint is closed"));
     }
 
     private RuntimeException unknown(long sequence, String why, Throwable cause) {

@@ -143,7 +143,7 @@ class RemoteResultsTest extends Fixture {
                     .isInstanceOf(UnknownOutcomeException.class)
                     .hasMessageContainingAll("locked out", "uncollectedResults");
         }
-        assertThatThrownBy(future::get).hasCauseInstanceOf(UnknownOutcomeException.class);
+        assertThatThrownBy(future::get).hasCauseInstanceOf(UnknownOutcomeException.class).hasMessageContaining("locked out");
         List<Result> left = heir.uncollectedResults();
         assertThat(left).extracting(Result::sequence).containsExactly(1L, 2L);
         assertThat(left.get(0).value()).isZero();
