@@ -33,7 +33,7 @@ import java.util.function.ToLongFunction;
  *
  * <p>Over a {@linkplain Rdmo#connect connection}, a call or a commit returns once the worker has queued the requests,
  * which takes a round trip. To stream, use {@linkplain #batch batches}, or {@link #pipelineAtRiskOfLoss}. A native
- * payload of 256 KiB or more, outside a batch, is not copied: the worker reads it by RMA.
+ * payload of 256 KiB or more, outside a batch, is sent from where it is, unless the endpoint pipelines or is shared.
  */
 public final class Endpoint extends Requests implements AutoCloseable {
     private final Batch batch;
@@ -109,7 +109,8 @@ public final class Endpoint extends Requests implements AutoCloseable {
     /**
      * {@return the results that earlier writers of this endpoint asked for and had not collected, oldest first} Some may
      * not have come yet. Each counts against the {@linkplain ResultRequests limit} until it is collected, and a refusal
-     * among them stands until then, or until a flush reports it. The list is the same at every call. After the death of
+     * among them stands until then, or until a flush reports it. On a shared endpoint, a refusal that another
+     * thread's flush or fence had passed may no longer stand, so look at each outcome. The list is the same at every call. After the death of
      * a remote writer, the list may also have results that were collected in its last moments.
      */
     public List<Result> uncollectedResults() {

@@ -1,6 +1,7 @@
 package io.rdmo.internal.endpoint;
 
 import io.rdmo.internal.request.ResultTable;
+import java.lang.invoke.VarHandle;
 import io.rdmo.internal.store.Waits;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.CompletableFuture;
@@ -109,28 +110,52 @@ public final class PendingResult {
         }
     }
 
+    /** Waits for the answer, and returns a result that has the answer and no slot. This result keeps its slot. */
+    public PendingResult peek(Duration timeout) {
+        if (state == ENQUEUED && !results.hasRun(sequence)) {
+            results.await(sequence, timeout);
+        }
+        if (state == ENQUEUED) {
+            PendingResult copy = new PendingResult(results, slot, asker);
+            copy.sequence = sequence;
+            copy.state = copy.copyAnswer();
+            // If another thread has collected this result meanwhile, the slot may have been another request's.
+            VarHandle.acquireFence();
+            if (state == ENQUEUED) {
+                return copy;
+            }
+        }
+        awaitTaker();
+        if (state != LOST) {
+            requireAnswered();
+        }
+        return this;
+    }
+
     /** Copies the answer here and frees the slot, or returns false if the request has not run yet. */
     public boolean tryCollect() {
         if (state == ENQUEUED) {
             if (!results.hasRun(sequence)) {
                 return false;
             } else if (STATE.compareAndSet(this, ENQUEUED, TAKEN)) {
-                results.collected(slot, copyAnswer() && refused == null);
+                int outcome = copyAnswer();
+                // A thread that sees the outcome may at once fence, ask again or close, so the state is stored last.
+                results.collected(slot, outcome == ANSWERED && refused == null);
+                STATE.lazySet(this, outcome);
             }
         }
         return state == ANSWERED || requireAnswered();
     }
 
-    /** Ends the state {@code TAKEN}, and returns whether there is an answer. */
-    private boolean copyAnswer() {
+    /** Returns the state that is to follow {@code TAKEN}. */
+    private int copyAnswer() {
         Answer answer = results.answer(slot, sequence);
         if (answer != null && answer.refusal() != null) {
             refused = new Answer(0, answer.op(), answer.refusal());
         } else if (answer != null) {
             value = answer.value();
         }
-        STATE.lazySet(this, answer == null ? LOST : ANSWERED);
-        return answer != null;
+        return answer == null ? LOST : ANSWERED;
     }
 
     private boolean requireAnswered() {
@@ -158,9 +183,8 @@ public final class PendingResult {
 
     /** Returns the value of a collected result, or throws for its refusal in the words of a flush. */
     public long value() {
-        if (refused != null && refused.refusal() != null) {
-            throw results.session.refused(
-                    new Ledger.Entry(sequence, sequence, 1, refused.op(), refused.refusal(), true), "");
+        if (refused != null) {
+            throw results.session.refused(Objects.requireNonNull(refused.asEntry(sequence)), "");
         }
         return value;
     }
@@ -174,9 +198,7 @@ public final class PendingResult {
         if (stored == null && sequence == latest.sequence()) {
             stored = new Answer(0, latest.op(), Refusal.withLostDetail(latest.status()));
         }
-        return stored == null || stored.refusal() == null
-                ? null
-                : new Ledger.Entry(sequence, sequence, 1, stored.op(), stored.refusal(), true);
+        return stored == null ? null : stored.asEntry(sequence);
     }
 
     /** Returns a future that completes once {@link #isDone}. The caller later calls {@link #dropFuture}. */
@@ -202,6 +224,11 @@ public final class PendingResult {
         return futures > 0 || state != ENQUEUED;
     }
 
+    /** Whether the result has come, and a future is yet to collect it. */
+    boolean isDueToFuture() {
+        return state == ENQUEUED && isBeingDelivered() && results.hasRun(sequence);
+    }
+
     public synchronized void dropFuture() {
         futures--;
     }
@@ -214,7 +241,7 @@ public final class PendingResult {
     /** Keeps an answer that has come, for a caller who asks after the endpoint's close. The claim stays stored. */
     void close() {
         if (state == ENQUEUED && results.hasRun(sequence) && STATE.compareAndSet(this, ENQUEUED, TAKEN)) {
-            copyAnswer();
+            STATE.lazySet(this, copyAnswer());
         } else if (!STATE.compareAndSet(this, ENQUEUED, CLOSED) && !STATE.compareAndSet(this, RESERVED, CLOSED)) {
             // The table must stay open for a thread that is copying the answer.
             awaitTaker();
