@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.util.List;
 import java.util.Random;
 import io.rdmo.UnavailableException;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
@@ -108,7 +109,10 @@ class CrowdedWorkerTest extends Fixture {
             links.add(link);
         }
         for (Link link : links.subList(first, total)) {
-            assertThat(link.next(deadline).type()).isEqualTo(BatchFrames.OPENED);
+            Frame answer = link.next(deadline);
+            assertThat(answer.type())
+                    .as(() -> new String(answer.bytes().asSlice(answer.start(), answer.length()).toArray(JAVA_BYTE), UTF_8))
+                    .isEqualTo(BatchFrames.OPENED);
             link.park(0, () -> {});
         }
         add(links.subList(first, total), 1);

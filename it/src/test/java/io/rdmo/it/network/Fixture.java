@@ -1,5 +1,6 @@
 package io.rdmo.it.network;
 
+import org.junit.jupiter.api.AfterEach;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -42,6 +43,16 @@ abstract class Fixture {
 
     String address = "127.0.0.1:0";
 
+    private Worker latest;
+
+    /** The sandbox closes the clients first, and a worker complains at once of a host that leaves. */
+    @AfterEach
+    void stopWorkerBeforeHosts() {
+        if (latest != null && !sandbox.logged("has region").isEmpty()) {
+            latest.close();
+        }
+    }
+
     static void requireLibfabric() {
         try {
             Needs.require(!Provider.present().isEmpty(), "a provider of libfabric");
@@ -68,6 +79,7 @@ abstract class Fixture {
         }
         Worker worker = sandbox.own(settings.listen(address, options).start(sandbox.directory()));
         address = worker.address().orElseThrow();
+        latest = worker;
         return worker;
     }
 
