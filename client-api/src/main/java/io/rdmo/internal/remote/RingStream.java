@@ -31,6 +31,9 @@ final class RingStream {
     /** Releases are gathered for this long, unless they are urgent. */
     private static final long GATHER_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
+    /** An attempt that met a silent relay must not hold up the next for the whole of a long timeout. */
+    private static final Duration LONGEST_ATTEMPT = Duration.ofSeconds(10);
+
     private static final int DENIALS_TO_BELIEVE = 3;
 
     private record Question(int kind, long number, long argument) {
@@ -212,7 +215,7 @@ final class RingStream {
                 return null;
             }
             try {
-                Deadline deadline = Deadline.after(client.settings.patience());
+                Deadline deadline = Deadline.after(client.settings.patience()).within(LONGEST_ATTEMPT);
                 Wire wire = Purpose.READS.dial(client.worker, client.settings, deadline);
                 attach(wire, deadline);
                 inbox.connected();

@@ -43,7 +43,13 @@ public final class Relay implements AutoCloseable {
             return;
         }
         sockets.add(client);
-        Socket worker = new Socket(loopback, workerPort);
+        Socket worker;
+        try {
+            worker = new Socket(loopback, workerPort);
+        } catch (IOException noWorker) {
+            client.close();
+            throw noWorker;
+        }
         sockets.add(worker);
         threads.add(Thread.ofPlatform().name("relay").start(() -> copy(client, worker)));
         threads.add(Thread.ofPlatform().name("relay").start(() -> copy(worker, client)));
