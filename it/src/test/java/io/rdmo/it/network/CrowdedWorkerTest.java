@@ -1,5 +1,6 @@
 package io.rdmo.it.network;
 
+import io.rdmo.internal.link.Frame;
 import java.util.ArrayList;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
