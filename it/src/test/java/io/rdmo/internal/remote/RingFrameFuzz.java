@@ -1,5 +1,7 @@
 package io.rdmo.internal.remote;
 
+import java.util.Arrays;
+import java.nio.ByteOrder;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
 import io.rdmo.internal.memory.RingLayout;
@@ -21,13 +23,14 @@ public final class RingFrameFuzz implements FuzzTarget {
 
     @Override
     public List<byte[]> seeds() {
-        ByteBuffer frames = RingFrames.buffer(5 * Header.BYTES + 24);
+        byte[] bytes = new byte[5 * Header.BYTES + 24];
+        ByteBuffer frames = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
         frames.put(new Header(Header.RECORDS, 16, 0, 0).toBuffer()).putLong(RingLayout.frame(1, 8)).putLong(7);
         frames.put(new Header(Header.RELEASED, 0, 16, 0).toBuffer());
         frames.put(new Header(Header.OVERTAKEN, 0, 16, 64).toBuffer());
         frames.put(new Header(Header.STALLED, 0, 1, 0).toBuffer());
         frames.put(new Header(Header.ANSWER, 8, 16, 1).toBuffer()).putLong(0);
-        return List.of(frames.array(), new Header(Header.RELEASED, 0, 8, 0).toBuffer().array());
+        return List.of(bytes, Arrays.copyOfRange(bytes, Header.BYTES + 16, bytes.length));
     }
 
     @Override
