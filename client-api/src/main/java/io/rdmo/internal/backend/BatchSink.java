@@ -46,6 +46,8 @@ public interface BatchSink {
         long await(Duration timeout, long spentNanos);
 
         /**
+         * Settles the batch's outcome, once the wait for it is over.
+         *
          * @throws UnknownOutcome if the batch may or may not be in the queue: call {@link #abandon}
          * @throws IOException if it is not in the queue, and it and all later batches are now as if never written
          */

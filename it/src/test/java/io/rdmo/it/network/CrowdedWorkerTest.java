@@ -1,5 +1,6 @@
 package io.rdmo.it.network;
 
+import io.rdmo.internal.link.Frame;
 import java.util.ArrayList;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -55,7 +56,10 @@ import org.junit.jupiter.api.Test;
 @Tag("slow")
 class CrowdedWorkerTest extends Fixture {
     private static final int CLIENTS = 2000;
-    private static final int FIRST_CLIENTS = 200;
+    private static final int FIRST_CLIENTS = 100;
+
+    /** How many of the clients open an endpoint, which takes the worker milliseconds. A target allows 1,024. */
+    private static final int WRITERS = Integer.getInteger("rdmo.writers", 200);
 
     /** From the sizing page. */
     private static final long IDLE_CLIENT_KIB = 100;
@@ -90,33 +94,52 @@ class CrowdedWorkerTest extends Fixture {
             assertThat(status("Threads")).isLessThan(40);
             assertThat((status("RssAnon") - before) / (CLIENTS - FIRST_CLIENTS)).isLessThan(IDLE_CLIENT_KIB);
         });
-        IO.println("KiB for each client: " + (status("RssAnon") - before) / (CLIENTS - FIRST_CLIENTS));
-        add(links, 2);
-        eventually().until(() -> words.counter(0) == 2L * CLIENTS);
+        IO.println(CLIENTS + " clients: " + before + " KiB with the first " + FIRST_CLIENTS + ", then " + status("RssAnon"));
+        add(links.subList(0, WRITERS), 2);
+        greet(links.subList(WRITERS, CLIENTS));
+        eventually().until(() -> words.counter(0) == 2L * WRITERS);
         assertThat(status("RssAnon")).isLessThan(JVM_KIB);
         assertThat(worker.complaints()).isEmpty();
-        // Closing 2,000 endpoints would take the worker as long as all the rest.
+        // Closing the endpoints would take the worker as long as all the rest.
         worker.close();
     }
 
-    /** Each new client opens an endpoint, and sends one request. */
+    /** Each new writer opens an endpoint, and sends one request. Any other client exchanges a frame. */
     private void join(List<Link> links, int total) throws IOException {
         int first = links.size();
         while (links.size() < total) {
-            Link link = link();
-            link.send(BatchFrames.OPEN, 1, open("e" + links.size()));
-            link.transmit();
-            links.add(link);
+            links.add(link());
         }
-        for (Link link : links.subList(first, total)) {
-            Frame answer = link.next(deadline);
-            assertThat(answer.type())
-                    .as(() -> new String(answer.bytes().asSlice(answer.start(), answer.length()).toArray(JAVA_BYTE), UTF_8))
-                    .isEqualTo(BatchFrames.OPENED);
+        List<Link> writers = links.subList(first, Math.min(total, WRITERS));
+        for (int i = 0; i < writers.size(); i++) {
+            writers.get(i).send(BatchFrames.OPEN, 1, open("e" + (first + i)));
+            writers.get(i).transmit();
+        }
+        expect(writers, BatchFrames.OPENED);
+        add(writers, 1);
+        greet(links.subList(first + writers.size(), total));
+        eventually().until(() -> words.counter(0) == Math.min(total, WRITERS));
+    }
+
+    private void greet(List<Link> links) throws IOException {
+        for (Link link : links) {
+            link.send(BatchFrames.CLOSE, 1, closing());
+            link.transmit();
+        }
+        expect(links, BatchFrames.CLOSED);
+    }
+
+    /** Closes an endpoint that is not open, which the worker answers all the same. */
+    private static Message closing() {
+        return new Message().put(0).put("t").put(1).put("e").put(false).put("1@here").put(7).put(false);
+    }
+
+    private void expect(List<Link> links, int type) throws IOException {
+        for (Link link : links) {
+            assertThat(link.next(deadline).type()).isEqualTo(type);
+            // Gives up the link's selector, of which this process could not have 2,000.
             link.park(0, () -> {});
         }
-        add(links.subList(first, total), 1);
-        eventually().until(() -> words.counter(0) == total);
     }
 
     private void add(List<Link> links, long sequence) throws IOException {
@@ -147,7 +170,7 @@ class CrowdedWorkerTest extends Fixture {
             frames().connection().write(ByteBuffer.wrap(garbage));
         }
         Link flooder = link();
-        byte[] close = new Message().put(0).put("t").put(1).put("e").put(false).put("1@here").put(7).put(false).toArray();
+        byte[] close = closing().toArray();
         // Each frame has an answer, which the flooder never reads. The worker must stop reading too.
         eventually().pollInterval(BRIEF).until(() -> {
             int unsent = flooder.unsentBytes();
