@@ -31,6 +31,9 @@ sealed interface Action {
     /** Takes the answer to the endpoint's latest flush that has one. */
     record TakeAnswer(int endpoint) implements Action {}
 
+    /** Collects up to that many of the endpoint's results that have come, the oldest or the newest first. */
+    record Collect(int endpoint, int results, boolean oldestFirst) implements Action {}
+
     record Fail(Failure failure) implements Action {}
 
     /** Plans a failure for that many calls of the engine's ports after the last planned one has struck. */
@@ -43,8 +46,12 @@ sealed interface Action {
     /** The owner's write. */
     record Rewrite(int region, long offset, long value) implements Action {}
 
-    /** A ring's reader starts from its head, and releases up to that many records. */
-    record Release(int ring, int records) implements Action {}
+    /** A reader releases up to that many records. A ring with no named readers has one reader for any number. */
+    record Release(int ring, int reader, int records) implements Action {}
+
+    record CreateReader(int ring, int reader, boolean atTail) implements Action {}
+
+    record DropReader(int ring, int reader) implements Action {}
 
     /** A release after that many calls of the engine's ports. It replaces any release that is still to come. */
     record ReleaseLater(Release release, int steps) implements Action {}
@@ -57,7 +64,9 @@ sealed interface Action {
     /** Makes a region, after dropping any that has its name. */
     record Make(int region) implements Action {}
 
-    /** Lets the worker hear of the regions that were dropped and made. */
+    record Grow(int region, int bytes) implements Action {}
+
+    /** Lets the worker hear of the regions that were dropped, made and grown. */
     record Survey() implements Action {}
 
     /** Keeps the worker from reading an endpoint's queue, or lets it again. */

@@ -1,5 +1,6 @@
 package io.rdmo.simulator;
 
+import io.rdmo.internal.request.ResultTable;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.append;
 import static io.rdmo.internal.harness.Call.entry;
@@ -23,7 +24,7 @@ import java.util.function.Consumer;
 /** Makes one seed's requests. It has only some of the ops, and the same few words serve as pointers, counters and guards. */
 final class Calls {
     private static final List<AppendOperands> POINTERS = List.of(
-            new AppendOperands(TAILS, 0, DATA, 0, REGION_BYTES),
+            new AppendOperands(TAILS, 0, DATA, 0, AppendOperands.WHOLE_REGION),
             new AppendOperands(TAILS, 8, DATA, 40, 24),
             new AppendOperands(TAILS, 16, TAILS, 24, 72),
             new AppendOperands(TAILS, 32, TAILS, 17, 60),
@@ -46,12 +47,19 @@ final class Calls {
     private final List<Integer> rings;
     private final List<Consumer<List<Call>>> ops = new ArrayList<>();
     private final boolean hasPushes;
+    private final boolean hasConditions;
+    private final boolean hasResults;
+
+    /** No two requests share a slot. The first are near the table's end, so that runs wrap. */
+    private int nextSlot = ResultTable.SLOTS - 5;
 
     Calls(SplittableRandom random) {
         this.random = random;
         int first = random.nextInt(POINTERS.size());
         pointers = random.nextBoolean() ? POINTERS : POINTERS.subList(first, Math.min(first + 2, POINTERS.size()));
         rings = random.nextBoolean() ? List.of(RING) : List.of(RING, OTHER_RING);
+        hasConditions = random.nextBoolean();
+        hasResults = random.nextBoolean();
         hasPushes = random.nextBoolean();
         if (hasPushes) {
             ops.addAll(List.of(this::addRunOfPushes, this::addRunOfPushes));
@@ -77,14 +85,42 @@ final class Calls {
             int first = calls.size();
             if (random.nextInt(6) == 0) {
                 calls.add(FLUSH);
+                addPrefixes(calls.subList(first, calls.size()));
             } else {
                 pick(ops).accept(calls);
+                addPrefixes(calls.subList(first, calls.size()));
                 if (random.nextInt(6) == 0) {
                     calls.set(first, fenced(calls.get(first)));
                 }
             }
         }
         return calls;
+    }
+
+    private void addPrefixes(List<Call> run) {
+        if (hasConditions) {
+            run.replaceAll(call -> random.nextInt(3) == 0 ? conditional(call) : call);
+        }
+        if (hasResults && random.nextInt(3) > 0) {
+            run.replaceAll(call -> random.nextInt(8) > 0 ? asking(call) : call);
+        }
+    }
+
+    private Call conditional(Call call) {
+        Place word = random.nextInt(30) == 0 ? pick(BAD_WORDS) : word();
+        if (call instanceof Call.Scatter(List<Call.Entry> entries) && !entries.isEmpty() && random.nextBoolean()) {
+            word = new Place(entries.getFirst().region(), entries.getFirst().offset() & -Long.BYTES);
+        }
+        return Call.when(word.generation(), word.offset(), random.nextInt(3) > 0 ? 0 : random.nextInt(6), call);
+    }
+
+    private Call asking(Call call) {
+        nextSlot = ResultTable.after(nextSlot, 1);
+        return Call.asking(nextSlot, call);
+    }
+
+    boolean hasResults() {
+        return hasResults;
     }
 
     /** A ring's name. */

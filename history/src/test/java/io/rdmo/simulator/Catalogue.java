@@ -1,5 +1,6 @@
 package io.rdmo.simulator;
 
+import io.rdmo.internal.engine.Regions;
 import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.FakeRegions;
 import io.rdmo.internal.harness.Rig;
@@ -33,16 +34,21 @@ final class Catalogue {
 
     private int lastGeneration;
     private FakeRegions surveyed;
+    private boolean hasUnseenGrowth;
 
     Catalogue(Rig rig, long seed) {
         this.rig = rig;
         random = new Random(seed);
-        generations[TAILS] = place(rig.region(REGION_BYTES));
-        generations[DATA] = place(rig.region(REGION_BYTES));
+        generations[TAILS] = place(rig.region(firstSize()));
+        generations[DATA] = place(rig.region(firstSize()));
         generations[RING] = rig.region(RING_BYTES, RegionShape.Kind.RING);
         generations[OTHER_RING] = rig.region(RING_BYTES, RegionShape.Kind.RING);
         lastGeneration = generations[OTHER_RING];
         surveyed = view();
+    }
+
+    private int firstSize() {
+        return random.nextInt(4) == 0 ? random.nextInt(8, REGION_BYTES) : REGION_BYTES;
     }
 
     /** Some plain regions are as if in a chosen or an exposed file. */
@@ -67,6 +73,38 @@ final class Catalogue {
                         : () -> place(rig.replace(replaced, REGION_BYTES)));
     }
 
+    /** No region grows past {@link #REGION_BYTES}. */
+    void grow(int name, int bytes) {
+        int generation = generations[name];
+        unseenChanges.add(() -> rig.grow(generation, bytes, REGION_BYTES));
+        hasUnseenGrowth = true;
+    }
+
+    boolean hasUnseenGrowth() {
+        return hasUnseenGrowth;
+    }
+
+    /** The last survey as the engine has it, which can tell that it is out of date. */
+    Regions forEngine() {
+        FakeRegions seen = surveyed;
+        return new Regions() {
+            @Override
+            public List<RegionShape> live() {
+                return seen.live();
+            }
+
+            @Override
+            public Absence absence(int generation) {
+                return seen.absence(generation);
+            }
+
+            @Override
+            public boolean mayHaveGrown(int generation) {
+                return hasUnseenGrowth;
+            }
+        };
+    }
+
     int generation(int name) {
         return generations[name];
     }
@@ -80,6 +118,7 @@ final class Catalogue {
         if (!isSurveyed()) {
             unseenChanges.forEach(Runnable::run);
             unseenChanges.clear();
+            hasUnseenGrowth = false;
             surveyed = view();
         }
     }
@@ -99,6 +138,9 @@ final class Catalogue {
         return switch (call) {
             case Call.Flush _ -> call;
             case Call.Fenced(Call inner) -> Call.fenced(lookUp(inner));
+            case Call.Asking(int slot, Call inner) -> Call.asking(slot, lookUp(inner));
+            case Call.When(int region, long offset, long value, Call inner) ->
+                Call.when(generations[region], offset, value, lookUp(inner));
             case Call.Append(AppendOperands pointer, String payload) -> Call.append(lookUp(pointer), payload);
             case Call.Scatter scatter -> lookUpEntries(scatter);
             case Call.Guarded(int region, long offset, Call.Scatter scatter) ->

@@ -47,6 +47,8 @@ final class Generator {
                 this::rewriteAfterFlushes,
                 this::rewrite,
                 this::changeRegion,
+                this::grow,
+                this::changeReader,
                 () -> actions.add(new Action.Withhold(endpoint(), random.nextInt(3) == 0)),
                 () -> actions.add(new Action.Rejoin(endpoint())),
                 this::loseBatches,
@@ -57,7 +59,7 @@ final class Generator {
             switch (random.nextInt(calls.hasPushes() ? 12 : 10)) {
                 case 0, 1, 2 -> send(Fate.LIVES);
                 case 3, 4, 5 -> work(4);
-                case 6 -> actions.add(new Action.TakeAnswer(endpoint()));
+                case 6 -> takeAnswers();
                 case 10, 11 -> read();
                 default -> {
                     if (!troubles.isEmpty()) {
@@ -71,6 +73,34 @@ final class Generator {
 
     private void work(int mostTurns) {
         actions.add(new Action.Work(random.nextInt(1, mostTurns + 1)));
+    }
+
+    private void takeAnswers() {
+        actions.add(
+                calls.hasResults() && random.nextInt(3) > 0
+                        ? new Action.Collect(endpoint(), random.nextInt(1, 20), random.nextBoolean())
+                        : new Action.TakeAnswer(endpoint()));
+    }
+
+    private void grow() {
+        actions.add(new Action.Grow(pick(List.of(TAILS, DATA)), random.nextInt(1, 64)));
+        if (random.nextBoolean()) {
+            send(Fate.LIVES);
+            work(4);
+        }
+        if (random.nextInt(4) > 0) {
+            actions.add(new Action.Survey());
+        }
+    }
+
+    private void changeReader() {
+        for (int left = calls.hasPushes() ? 2 : 0; left > 0; left--) {
+            int reader = random.nextInt(Readers.NAMED);
+            actions.add(
+                    random.nextInt(3) == 0
+                            ? new Action.DropReader(calls.ring(), reader)
+                            : new Action.CreateReader(calls.ring(), reader, random.nextInt(3) == 0));
+        }
     }
 
     private void fail() {
@@ -143,7 +173,8 @@ final class Generator {
     }
 
     private void read() {
-        Action.Release release = new Action.Release(calls.ring(), random.nextInt(1, 5));
+        // Reader 0 is faster than reader 1, and reader 2 is down until the target is drained.
+        Action.Release release = new Action.Release(calls.ring(), random.nextInt(3) / 2, random.nextInt(1, 5));
         actions.add(random.nextInt(3) == 0 ? new Action.ReleaseLater(release, random.nextInt(20)) : release);
         if (random.nextBoolean()) {
             actions.add(new Action.LookForRoom());

@@ -52,7 +52,7 @@ final class Historian implements Replay.ImageFactory {
 
     @Override
     public RegionImage start(RegionShape shape, boolean startsBlank) {
-        return new RegionImage(shape, heap(shape.size()), startsBlank, Historian::heap);
+        return new RegionImage(shape, heap(Math.max(shape.size(), Catalogue.REGION_BYTES)), startsBlank, Historian::heap);
     }
 
     private static MemorySegment heap(long size) {

@@ -45,6 +45,21 @@ final class Model {
     /** A request with all that it stored, or with endpoint 0 a write of the owner's. Groups count from 0. */
     record Deed(int group, long endpoint, long sequence, List<Store> stores) {}
 
+    /**
+     * What a request that asked must be told.
+     *
+     * @param cause null if it was applied, and MALFORMED if it was lost before it ran and so has no answer
+     * @param value the op's value, or that of the word that failed the condition
+     */
+    record Result(int slot, Status cause, long value) {}
+
+    private final Map<Long, NavigableMap<Long, Result>> results = new HashMap<>();
+
+    /** The value of the request that is running. */
+    private long value;
+
+    private boolean hasMetCondition;
+
     private final List<Deed> deeds = new ArrayList<>();
     private int group = -1;
     private final Map<Integer, byte[]> regionsBeforeGroup = new HashMap<>();
@@ -112,12 +127,26 @@ final class Model {
         Initiator.Sent sent = initiator.sent(sequence);
         boolean untold = refusals(initiator).higherKey(sent.told()) != null;
         int first = stores.size();
+        value = 0;
         Status cause = initiator.queue().isLost(sequence) ? Status.MALFORMED : run(initiator.id(), sent.call(), untold);
         deeds.add(new Deed(group, initiator.id(), sequence, List.copyOf(stores.subList(first, stores.size()))));
         if (cause != null) {
             refusals(initiator).put(sequence, cause);
         }
+        if ((sent.call() instanceof Call.Fenced(Call inner) ? inner : sent.call()) instanceof Call.Asking asking) {
+            results(initiator).put(sequence, new Result(asking.slot(), cause, value));
+        }
         return cause;
+    }
+
+    /** Every result so far, by sequence. */
+    NavigableMap<Long, Result> results(Initiator initiator) {
+        return results.computeIfAbsent(initiator.id(), _ -> new TreeMap<>());
+    }
+
+    /** Whether any condition has held. */
+    boolean hasMetCondition() {
+        return hasMetCondition;
     }
 
     /** Every refusal so far, by sequence. */
@@ -165,7 +194,27 @@ final class Model {
             case Call.Guarded guarded -> guarded(guarded);
             case Call.Push push -> push(endpoint, push);
             case Call.Add add -> add(add);
+            case Call.Asking(int _, Call inner) -> run(endpoint, inner, untold);
+            case Call.When when -> runIfMet(endpoint, when);
         };
+    }
+
+    private Status runIfMet(long endpoint, Call.When when) {
+        Status cause = checkWord(when.region(), when.offset());
+        if (cause != null) {
+            return cause;
+        }
+        long found = word(bytes(when.region()), when.offset());
+        if (found != when.value()) {
+            value = found;
+            return Status.CONDITION_FAILED;
+        }
+        hasMetCondition = true;
+        return run(endpoint, when.call(), false);
+    }
+
+    static long capacity(AppendOperands pointer, long regionBytes) {
+        return pointer.capacity() == AppendOperands.WHOLE_REGION ? regionBytes : pointer.capacity();
     }
 
     private Status append(AppendOperands pointer, String payload) {
@@ -173,12 +222,13 @@ final class Model {
         Status cause = checkLive(pointer.pointerRegion());
         cause = cause != null ? cause : checkLive(pointer.dataRegion());
         cause = cause != null ? cause : checkWord(pointer.pointerRegion(), place);
-        cause = cause != null ? cause : checkRange(pointer.dataRegion(), pointer.base(), pointer.capacity());
+        long capacity = cause != null ? 0 : capacity(pointer, find(view, pointer.dataRegion()).size());
+        cause = cause != null ? cause : checkRange(pointer.dataRegion(), pointer.base(), capacity);
         if (cause != null) {
             return cause;
         }
         long tail = word(bytes(pointer.pointerRegion()), place);
-        if (tail < 0 || tail > pointer.capacity() || tail + payload.length() > pointer.capacity()) {
+        if (tail < 0 || tail > capacity || tail + payload.length() > capacity) {
             return Status.REGION_FULL;
         }
         long start = pointer.base() + tail;
@@ -188,6 +238,7 @@ final class Model {
         store(pointer.dataRegion(), start, payload);
         store(pointer.pointerRegion(), place, Call.word(tail + payload.length()));
         appends.add(new Appended(pointer, tail, payload.length()));
+        value = tail;
         return null;
     }
 
@@ -218,13 +269,15 @@ final class Model {
         records(ring).add(new Pushed(from, to, List.copyOf(stores.subList(first, stores.size()))));
         store(ring, RingLayout.CLAIM, Call.word(to));
         store(ring, RingLayout.TAIL, Call.word(to));
+        value = to;
         return null;
     }
 
     private Status add(Call.Add add) {
         Status cause = checkWord(add.region(), add.offset());
         if (cause == null) {
-            store(add.region(), add.offset(), Call.word(word(bytes(add.region()), add.offset()) + add.value()));
+            value = word(bytes(add.region()), add.offset());
+            store(add.region(), add.offset(), Call.word(value + add.value()));
             counters.add(new Place(add.region(), add.offset()));
         }
         return cause;
@@ -238,7 +291,8 @@ final class Model {
             long first = word(bytesBeforeGroup(guard.generation), guard.offset);
             long latest = word(bytes(guard.generation), guard.offset);
             store(guard.generation, guard.offset, Call.word(first % 2 == 0 ? first + 1 : first));
-            store(guard.generation, guard.offset, Call.word(latest + (latest % 2 == 0 ? 2 : 1)));
+            value = latest + (latest % 2 == 0 ? 2 : 1);
+            store(guard.generation, guard.offset, Call.word(value));
             rows.computeIfAbsent(guard, _ -> new ArrayList<>())
                     .addAll(guarded.scatter().entries());
         }

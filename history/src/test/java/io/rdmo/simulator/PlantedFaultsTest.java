@@ -1,5 +1,9 @@
 package io.rdmo.simulator;
 
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.request.ResultSink;
+import org.junit.jupiter.api.Test;
+import java.util.function.UnaryOperator;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.internal.harness.Tap;
@@ -23,11 +27,37 @@ class PlantedFaultsTest {
             a sync point is not noted        | Journal.markSyncPoint        |
             a redo starts at the counters    | EndpointQueue.rewind         |
             progress is not forced           | EndpointQueue.forceProgress  |
+            results are not forced           | EndpointQueue.forceResults   |
+            results never have a place       | EndpointQueue.results        |
+            a grow is not waited for         | Regions.mayHaveGrown         | false
             """)
     void aPlantedFaultIsCaughtAndShrunkToAFewActions(String fault, String cutCall, Boolean answer) {
         Wiring faulty = new Tap((name, call) -> name.equals(cutCall) ? answer : call.call());
+        assertCaught(fault, faulty);
+    }
 
-        Finding finding = Finding.search(1, 200, faulty).orElseThrow(() -> new AssertionError("missed: " + fault));
+    @Test
+    void aResultThatIsOffByOneIsCaught() {
+        assertCaught("a wrong value", withResults(results -> new ResultSink() {
+            @Override
+            public void applied(int slot, long sequence, long value) {
+                results.applied(slot, sequence, value + 1);
+            }
+
+            @Override
+            public void refused(int slot, long sequence, int op, Refusal refusal) {
+                results.refused(slot, sequence, op, refusal);
+            }
+        }));
+    }
+
+    private static Wiring withResults(UnaryOperator<ResultSink> fault) {
+        return new Tap((name, call) ->
+                name.equals("EndpointQueue.results") ? fault.apply((ResultSink) call.call()) : call.call());
+    }
+
+    private static void assertCaught(String fault, Wiring faulty) {
+        Finding finding = Finding.search(1, 400, faulty).orElseThrow(() -> new AssertionError("missed: " + fault));
 
         assertThat(finding.shrunk().actions()).hasSizeBetween(1, 8);
         assertThat(finding.toString()).contains("-Drdmo.seed=" + finding.seed(), "Send[endpoint=");

@@ -103,12 +103,11 @@ final class Producer {
         if (initiator.applied() == initiator.enqueued()) {
             return null;
         }
-        Call next = initiator.sent(initiator.applied() + 1).call();
-        return (next instanceof Call.Fenced(Call inner) ? inner : next) instanceof Call.Push push ? push : null;
+        return initiator.sent(initiator.applied() + 1).call().bare() instanceof Call.Push push ? push : null;
     }
 
     private boolean isFlush(long sequence) {
-        return initiator.sent(sequence).call() instanceof Call.Flush;
+        return initiator.sent(sequence).call().bare() instanceof Call.Flush;
     }
 
     private static boolean uses(Call call, Span word) {
@@ -118,9 +117,12 @@ final class Producer {
             case Call.Guarded(int region, long offset, Call.Scatter scatter) ->
                 word.overlaps(region, offset, Long.BYTES) || uses(scatter, word);
             case Call.Fenced(Call inner) -> uses(inner, word);
+            case Call.Asking(int _, Call inner) -> uses(inner, word);
+            case Call.When(int region, long offset, long _, Call inner) ->
+                word.overlaps(region, offset, Long.BYTES) || uses(inner, word);
             case Call.Append(AppendOperands pointer, String _) ->
                 word.overlaps(pointer.pointerRegion(), pointer.pointerOffset(), Long.BYTES)
-                        || word.overlaps(pointer.dataRegion(), pointer.base(), pointer.capacity());
+                        || word.overlaps(pointer.dataRegion(), pointer.base(), Model.capacity(pointer, Catalogue.REGION_BYTES));
             case Call.Scatter(List<Call.Entry> entries) ->
                 entries.stream()
                         .anyMatch(entry -> word.overlaps(

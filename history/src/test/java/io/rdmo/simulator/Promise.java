@@ -17,6 +17,12 @@ enum Promise {
     WATCHED_RECORDS,
     /** What lies under an even guard is never a mixture. */
     WHOLE_ROWS,
+    /** A result that has come is the model's, and never changes. */
+    RESULTS,
+    /** A request that was enqueued after a region grew is never refused by the earlier size. */
+    GROWTH,
+    /** Each named reader keeps its position, and a ring's head follows the slowest. */
+    NAMED_READERS,
     /** Replay and blame tell what happened, and claim nothing that they cannot know. */
     HISTORY,
     /** The engine neither throws nor spins, and it sleeps only when nothing can run. */

@@ -1,5 +1,7 @@
 package io.rdmo.simulator;
 
+import io.rdmo.internal.store.HeapReaderTable;
+import io.rdmo.internal.memory.RingLayout;
 import static io.rdmo.internal.memory.RingLayout.CLAIM;
 import static io.rdmo.internal.memory.RingLayout.HEAD;
 import static io.rdmo.internal.memory.RingLayout.TAIL;
@@ -19,10 +21,18 @@ import java.util.function.IntFunction;
 
 /**
  * Those who read the target: each ring's reader and watcher, and the readers of guarded rows. They look at every moment,
- * and at all that they could accept. A ring's reader knows only its head, so it is always as if just restarted.
+ * and at all that they could accept. A ring's reader knows only what is stored, so it is always as if just restarted.
  */
 final class Readers {
+    /** How many named readers a ring may have. */
+    static final int NAMED = 3;
+
     private record Seen(long tail, long claim) {}
+
+    /** A ring's named readers, and where each should be. */
+    private record Named(HeapReaderTable table, Map<Integer, Long> positions) {}
+
+    private final Map<Integer, Named> named = new HashMap<>();
 
     private final Rig rig;
     private final Catalogue catalogue;
@@ -37,31 +47,93 @@ final class Readers {
         this.events = events;
     }
 
-    /** Releases up to that many records, and returns whether there was any. */
-    boolean release(int ring, int records) {
+    /** Releases up to that many records, and returns whether the reader or the head has moved. */
+    boolean release(int ring, int reader, int records) {
         if (!isRing(ring)) {
             return false;
         }
-        long head = rig.word(ring, HEAD);
+        long before = head(ring);
+        Named readers = attach(ring);
+        boolean isNamed = !readers.positions.isEmpty();
+        long start = isNamed ? readers.positions.getOrDefault(reader, Long.MAX_VALUE) : before;
         long tail = rig.word(ring, TAIL);
         List<Pushed> released = model.records(ring).stream()
-                .filter(record -> record.to() > head && record.to() <= tail)
+                .filter(record -> record.to() > start && record.to() <= tail)
                 .limit(records)
                 .toList();
         if (released.isEmpty()) {
-            return false;
+            return head(ring) != before;
         }
-        String newHead = Call.word(released.getLast().to());
-        rig.memory().storeUnforced(ring, HEAD, Call.bytes(newHead));
-        model.overwrite(ring, HEAD, newHead);
-        if (!rig.journal().isPublished()) {
-            events.accept(Event.RELEASE_IN_OPEN_GROUP);
+        long position = released.getLast().to();
+        if (isNamed) {
+            readers.table.release(reader, position);
+            readers.positions.put(reader, position);
+            follow(ring, readers);
+        } else {
+            setHead(ring, position);
+        }
+        if (head(ring) < position) {
+            events.accept(Event.RING_HELD_BY_A_SLOWER_READER);
         }
         return true;
     }
 
+    void create(int ring, int reader, boolean atTail) {
+        Named readers = isRing(ring) ? attach(ring) : null;
+        if (readers != null && !readers.positions.containsKey(reader)) {
+            readers.positions.put(reader, atTail ? rig.word(ring, TAIL) : head(ring));
+            readers.table.create(reader, atTail);
+            follow(ring, readers);
+        }
+    }
+
+    void drop(int ring, int reader) {
+        Named readers = isRing(ring) ? attach(ring) : null;
+        if (readers != null && readers.positions.remove(reader) != null) {
+            readers.table.drop(reader);
+            follow(ring, readers);
+            events.accept(Event.READER_DROPPED);
+        }
+    }
+
+    private Named attach(int ring) {
+        Named readers = named.computeIfAbsent(ring, _ -> new Named(new HeapReaderTable(), new HashMap<>()));
+        readers.table.attach(rig.word(ring, HEAD), rig.word(ring, TAIL));
+        follow(ring, readers);
+        return readers;
+    }
+
+    /** Checks the table's positions and head, and stores the head in the ring. */
+    private void follow(int ring, Named readers) {
+        long slowest = readers.positions.values().stream().min(Long::compare).orElse(Long.MAX_VALUE);
+        // Only power loss takes the tail back below every reader, until recovery.
+        long expected = slowest > rig.word(ring, TAIL) ? head(ring) : slowest;
+        long headWord = readers.table.headWord();
+        if (RingLayout.head(headWord) != expected
+                || readers.positions.entrySet().stream()
+                        .anyMatch(reader -> readers.table.position(reader.getKey()) != reader.getValue())) {
+            throw Promise.NAMED_READERS.broken(
+                    "ring " + ring + " has the head " + headWord + " for readers at " + readers.positions);
+        }
+        if (headWord != rig.word(ring, HEAD)) {
+            setHead(ring, headWord);
+        }
+    }
+
+    private void setHead(int ring, long headWord) {
+        rig.memory().storeUnforced(ring, HEAD, Call.bytes(Call.word(headWord)));
+        model.overwrite(ring, HEAD, Call.word(headWord));
+        if (!rig.journal().isPublished()) {
+            events.accept(Event.RELEASE_IN_OPEN_GROUP);
+        }
+    }
+
+    private long head(int ring) {
+        return RingLayout.head(rig.word(ring, HEAD));
+    }
+
     boolean hasNoRoomFor(Call.Push push) {
-        return isRing(push.ring()) && model.tailAfter(push) - rig.word(push.ring(), HEAD) > RING_CAPACITY;
+        return isRing(push.ring()) && model.tailAfter(push) - head(push.ring()) > RING_CAPACITY;
     }
 
     /** A release that the cut took is undone: the reader holds those records again. */
@@ -83,7 +155,7 @@ final class Readers {
             return;
         }
         byte[] bytes = rig.memory().load(ring, 0, RING_BYTES);
-        long head = Model.word(bytes, HEAD);
+        long head = head(ring);
         Seen now = new Seen(Model.word(bytes, TAIL), Model.word(bytes, CLAIM));
         Seen last = lastSeen.getOrDefault(ring, now);
         lastSeen.put(ring, now);

@@ -1,5 +1,6 @@
 package io.rdmo.simulator;
 
+import java.util.TreeMap;
 import static io.rdmo.simulator.Promise.ALL_OR_NOTHING;
 import static io.rdmo.simulator.Promise.ENQUEUED_MEANS_KEPT;
 import static io.rdmo.simulator.Promise.EXACTLY_ONCE;
@@ -48,6 +49,9 @@ final class Referee implements FakeJournal.Listener {
     private final long[] run;
     private final long[] visible;
 
+    /** By endpoint: the last request that was enqueued before the first grow that the worker has not seen. */
+    private final long[] beforeGrowth;
+
     /** The words that the owner has written since the engine last loaded them. */
     private final Map<Place, Long> rewritten = new HashMap<>();
 
@@ -64,6 +68,7 @@ final class Referee implements FakeJournal.Listener {
         this.readers = readers;
         run = new long[initiators.size() + 1];
         visible = new long[initiators.size() + 1];
+        beforeGrowth = new long[initiators.size() + 1];
         rig.journal().listen(this);
         rig.memory().observe(this::landed);
     }
@@ -75,6 +80,14 @@ final class Referee implements FakeJournal.Listener {
         for (GroupRecord.After after : unkept.endpoints()) {
             if (pauses.holds(after.endpoint())) {
                 throw PAUSE.broken("endpoint " + after.endpoint() + " ran while it was paused");
+            }
+        }
+        for (GroupRecord.Run next : unkept.runs()) {
+            if (catalogue.hasUnseenGrowth()
+                    && next.firstSequence() > beforeGrowth[(int) next.endpoint()]
+                    && (next.status() == StatusCodes.codeOf(Status.OUT_OF_BOUNDS)
+                            || next.status() == StatusCodes.codeOf(Status.REGION_FULL))) {
+                throw Promise.GROWTH.broken(next + " was judged by a size from before it was enqueued");
             }
         }
         for (GroupRecord.FirstUse word : unkept.words()) {
@@ -202,6 +215,13 @@ final class Referee implements FakeJournal.Listener {
         }
     }
 
+    /** Call just before a region grows. */
+    void noteGrowth() {
+        if (!catalogue.hasUnseenGrowth()) {
+            initiators.forEach(each -> beforeGrowth[(int) each.id()] = each.enqueued());
+        }
+    }
+
     /** The owner's write, in memory and in the model. */
     void rewrite(int generation, long offset, long value) {
         rig.setWord(generation, offset, value);
@@ -246,8 +266,17 @@ final class Referee implements FakeJournal.Listener {
 
     /** Takes the answer to a flush, which must name just the refusals that the initiator has not heard of. */
     void takeAnswer(Initiator initiator, long flush) {
-        NavigableMap<Long, Status> expected = model.refusals(initiator).subMap(initiator.told(), false, flush, true);
+        NavigableMap<Long, Status> expected = inLedger(initiator).subMap(initiator.told(), false, flush, true);
         checkReport(initiator.takeAnswer(flush), expected);
+    }
+
+    /** The refusals that went to no result. */
+    private NavigableMap<Long, Status> inLedger(Initiator initiator) {
+        NavigableMap<Long, Status> refusals = new TreeMap<>(model.refusals(initiator));
+        refusals.entrySet()
+                .removeIf(refusal -> refusal.getValue() != Status.MALFORMED
+                        && model.results(initiator).containsKey(refusal.getKey()));
+        return refusals;
     }
 
     /** Checks that all the input has run, and that no refusal was lost or counted twice. */
@@ -256,7 +285,7 @@ final class Referee implements FakeJournal.Listener {
         if (!producer.hasEnqueuedItsInput() || run[(int) initiator.id()] != initiator.enqueued()) {
             throw ENQUEUED_MEANS_KEPT.broken("endpoint " + initiator.id() + " did not run its producer's input");
         }
-        checkReport(initiator.unreported(), model.refusals(initiator).tailMap(initiator.told(), false));
+        checkReport(initiator.unreported(), inLedger(initiator).tailMap(initiator.told(), false));
         checkMemory(ORDER);
     }
 
@@ -265,7 +294,11 @@ final class Referee implements FakeJournal.Listener {
         return model.refusals(initiator);
     }
 
-    boolean isLive(int generation) {
+    boolean hasWord(int generation, long offset) {
+        return isLive(generation) && Model.find(catalogue.surveyed(), generation).contains(offset, Long.BYTES);
+    }
+
+    private boolean isLive(int generation) {
         return Model.find(catalogue.surveyed(), generation) != null;
     }
 

@@ -1,5 +1,7 @@
 package io.rdmo.simulator;
 
+import java.util.stream.IntStream;
+import io.rdmo.internal.engine.Regions;
 import io.rdmo.Status;
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.harness.Call;
@@ -28,6 +30,8 @@ final class Simulation {
     private static final int LOOKS_AFTER_RELEASE = 2;
 
     private final Program program;
+    private final Wiring wiring;
+    private final Model model = new Model();
     private final Rig rig;
     private final Catalogue catalogue;
     private final Pauses pauses;
@@ -35,6 +39,7 @@ final class Simulation {
     private final Readers readers;
     private final Historian historian;
     private final List<Producer> producers = new ArrayList<>();
+    private final List<Collector> collectors = new ArrayList<>();
     private final Set<Event> events = EnumSet.noneOf(Event.class);
 
     /** The fuse is set for the first of these. */
@@ -56,6 +61,7 @@ final class Simulation {
 
     Simulation(Program program, Wiring wiring) {
         this.program = program;
+        this.wiring = wiring;
         rig = new Rig(program.memory(), program.durability(), program.seed(), wiring);
         catalogue = new Catalogue(rig, program.seed());
         pauses = new Pauses(program.endpoints());
@@ -63,8 +69,8 @@ final class Simulation {
         while (initiators.size() < program.endpoints()) {
             initiators.add(rig.endpoint());
             producers.add(new Producer(initiators.getLast()));
+            collectors.add(new Collector(initiators.getLast(), model, events::add));
         }
-        Model model = new Model();
         readers = new Readers(rig, catalogue, model, events::add);
         referee = new Referee(rig, initiators, catalogue, pauses, model, readers);
         historian = new Historian(rig, initiators, model, new Random(program.seed()), events::add);
@@ -77,6 +83,8 @@ final class Simulation {
         try {
             program.actions().forEach(this::perform);
             drain();
+            collectors.forEach(Collector::noteFences);
+            note(Event.CONDITION_HELD, model.hasMetCondition());
             historian.check(catalogue.surveyed().live());
             return null;
         } catch (Violation violation) {
@@ -108,6 +116,11 @@ final class Simulation {
                 producer(send.endpoint())
                         .send(send.calls().stream().map(catalogue::lookUp).toList(), send.fate());
             case Action.TakeAnswer(int endpoint) -> takeAnswer(producer(endpoint));
+            case Action.Collect(int endpoint, int results, boolean oldestFirst) -> {
+                if (!rig.journal().owesRedo()) {
+                    collectors.get(endpoint - 1).collect(results, oldestFirst);
+                }
+            }
             case Action.Fail(Failure failure) -> fail(failure);
             case FailLater later -> plan(later);
             case Action.LoseConnection _ -> loseConnection();
@@ -118,6 +131,19 @@ final class Simulation {
             case Action.ReleaseLater(Action.Release release, int steps) -> {
                 laterRelease = release;
                 stepsToLaterRelease = steps;
+            }
+            case Action.CreateReader(int ring, int reader, boolean atTail) -> {
+                readers.create(catalogue.generation(ring), reader, atTail);
+                looksOwed = LOOKS_AFTER_RELEASE;
+            }
+            case Action.DropReader(int ring, int reader) -> {
+                readers.drop(catalogue.generation(ring), reader);
+                looksOwed = LOOKS_AFTER_RELEASE;
+            }
+            case Action.Grow(int region, int bytes) -> {
+                note(Event.GROWTH_UNDER_BACKLOG, backlogBytes() > 0);
+                referee.noteGrowth();
+                catalogue.grow(region, bytes);
             }
             case Action.LookForRoom _ -> rig.engine().lookForRoom();
             case Action.Drop(int region) -> catalogue.drop(region);
@@ -153,6 +179,7 @@ final class Simulation {
 
     private void atEachStep() {
         referee.checkAnswersAreVisible();
+        collectors.forEach(Collector::check);
         if (laterRelease != null && stepsToLaterRelease-- == 0) {
             release(laterRelease);
             laterRelease = null;
@@ -161,7 +188,7 @@ final class Simulation {
 
     /** Returns whether there was any record to release. */
     private boolean release(Action.Release release) {
-        boolean moved = readers.release(catalogue.generation(release.ring()), release.records());
+        boolean moved = readers.release(catalogue.generation(release.ring()), release.reader(), release.records());
         looksOwed = moved ? LOOKS_AFTER_RELEASE : looksOwed;
         return moved;
     }
@@ -171,7 +198,7 @@ final class Simulation {
         referee.checkAtRest();
         recoveringFrom = null;
         if (!surveyShown) {
-            rig.engine().setRegions(catalogue.surveyed());
+            rig.engine().setRegions(wiring.connect(Regions.class, catalogue.forEngine()));
             surveyShown = true;
         }
         pauses.confirm(rig.engine());
@@ -229,9 +256,7 @@ final class Simulation {
                 producer.catchUp();
             }
             whenAtRest(this::survey);
-            if (work(1)
-                    && !release(new Action.Release(Catalogue.RING, 2))
-                    && !release(new Action.Release(Catalogue.OTHER_RING, 2))) {
+            if (work(1) && !releaseAny(Catalogue.RING) && !releaseAny(Catalogue.OTHER_RING)) {
                 referee.checkAtRest();
                 producers.forEach(referee::checkDrained);
                 if (rig.engine().waitsForRoom()) {
@@ -241,6 +266,10 @@ final class Simulation {
             }
         }
         throw Promise.PROGRESS.broken("the engine is still busy after " + MAX_TURNS_TO_DRAIN + " turns");
+    }
+
+    private boolean releaseAny(int ring) {
+        return IntStream.range(0, Readers.NAMED).anyMatch(reader -> release(new Action.Release(ring, reader, 2)));
     }
 
     private void fail(Failure failure) {
@@ -291,6 +320,7 @@ final class Simulation {
         note(Event.BATCH_LOST_TO_POWER_CUT, backlogBytes() < before);
         note(Event.REDO_OF_SEVERAL_GROUPS, rig.journal().deferredGroups() > 1);
         referee.checkAfterPowerCut();
+        collectors.forEach(Collector::check);
     }
 
     private long backlogBytes() {
@@ -326,7 +356,7 @@ final class Simulation {
                 needsPause = true;
             }
         }
-        if (referee.isLive(generation) && isSafeFromRedo(generation, offset)) {
+        if (referee.hasWord(generation, offset) && isSafeFromRedo(generation, offset)) {
             referee.rewrite(generation, offset, value);
             events.add(needsPause ? Event.REWRITE_WHILE_PAUSED : Event.REWRITE_AFTER_FLUSH);
         }

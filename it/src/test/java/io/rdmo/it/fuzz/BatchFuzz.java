@@ -1,5 +1,6 @@
 package io.rdmo.it.fuzz;
 
+import java.util.Objects;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
@@ -33,6 +34,7 @@ public final class BatchFuzz implements FuzzTarget {
                 seed(SmallTarget.sample(false)),
                 seed(SmallTarget.sample(true)),
                 seed(SmallTarget.pushes()),
+                seed(SmallTarget.answered()),
                 seed(flush));
     }
 
@@ -73,6 +75,7 @@ public final class BatchFuzz implements FuzzTarget {
         BatchCursor request = new BatchCursor();
         for (request.follow(first); !request.isDone(); request.advance(1)) {
             var _ = describe(request);
+            var _ = request.condition();
         }
     }
 
@@ -92,6 +95,10 @@ public final class BatchFuzz implements FuzzTarget {
                 next += run.count();
                 for (; request.sequence() < next && !request.isDone(); request.advance(1)) {
                     require(run.status() != GroupRecord.APPLIED || describe(request) != null, "what ran can be shown");
+                    require(
+                            Objects.equals(
+                                    target.results.get(request.sequence()), request.wantsResult() ? run.status() : null),
+                            "just the requests that ask have results, with the journal's status");
                     pushes += run.status() == GroupRecord.APPLIED && request.op() == OpsTable.PUSH.code() ? 1 : 0;
                 }
                 refused += run.status() == GroupRecord.APPLIED ? 0 : run.count();

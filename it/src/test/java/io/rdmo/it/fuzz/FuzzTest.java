@@ -1,5 +1,6 @@
 package io.rdmo.it.fuzz;
 
+import io.rdmo.internal.gateway.ResultsFuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -102,6 +103,11 @@ class FuzzTest {
     @Test
     void whateverAClientAsksIsAnsweredOrRefusedWithinTheDirectory() throws Exception {
         fuzz(GatewayFuzz.class, 2_000, "answered", "failed", "exposed", "opened", "refused");
+    }
+
+    @Test
+    void anyClaimsAnswersOrDamagedResultsGiveNoWrongResult() throws Exception {
+        fuzz(ResultsFuzz.class, 1_500, "claimed", "heard", "refused", "inherited");
     }
 
     private void fuzz(Class<? extends FuzzTarget> target, int runs, String... outcomes) throws Exception {

@@ -1,5 +1,6 @@
 package io.rdmo.it.fuzz;
 
+import java.util.stream.Stream;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
 import io.rdmo.internal.engine.GroupRecord;
@@ -13,6 +14,7 @@ import java.util.List;
 /** An input is the journal's last record, which is recovered both as published and as not. */
 public final class GroupRecordFuzz implements FuzzTarget {
     private final byte[] batch = SmallTarget.bytesOf(SmallTarget.sample(false));
+    private final byte[] answered = SmallTarget.bytesOf(SmallTarget.answered());
 
     public GroupRecordFuzz(Path scratch) {}
 
@@ -20,7 +22,10 @@ public final class GroupRecordFuzz implements FuzzTarget {
     public List<byte[]> seeds() {
         SmallTarget target = new SmallTarget(batch, null);
         target.run();
-        return target.records;
+        // Its ledger has a refused result.
+        SmallTarget asking = new SmallTarget(answered, null);
+        asking.run();
+        return Stream.concat(target.records.stream(), asking.records.stream()).toList();
     }
 
     @Override
@@ -43,6 +48,11 @@ public final class GroupRecordFuzz implements FuzzTarget {
                         .map(GroupRecord.After::endpoint)
                         .toList()),
                 "both readers find the same endpoints");
+        String outcome = recover(batch, bytes);
+        return outcome.equals("recovered") ? outcome : recover(answered, bytes);
+    }
+
+    private static String recover(byte[] batch, MemorySegment bytes) {
         require(new SmallTarget(batch, new Journal.Last(bytes, true)).run().isAtRest(), "a published group is done");
         SmallTarget target = new SmallTarget(batch, new Journal.Last(bytes, false));
         byte[] before = target.memory();

@@ -1,5 +1,12 @@
 package io.rdmo.it.fuzz;
 
+import io.rdmo.internal.engine.GroupRecord;
+import java.util.HashMap;
+import java.util.Map;
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.request.ResultSink;
+import io.rdmo.internal.request.ResultTable;
+import io.rdmo.internal.request.StatusCodes;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.Layouts.I8;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
@@ -47,6 +54,10 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
     final List<byte[]> records = new ArrayList<>();
     final Progress progress = new Progress();
 
+    /** The code of each result's status, by sequence. */
+    final Map<Long, Integer> results = new HashMap<>();
+
+
     private final MemorySegment memory = MemorySegment.ofArray(new long[(64 + 256 + RING_BYTES) / Long.BYTES]);
     private final MemorySegment ring = memory.asSlice(64 + 256);
     private final MemorySegment batch;
@@ -84,6 +95,23 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
                         Call.guarded(TAILS, 32, Call.entry(TAILS, 40, "row"), Call.entry(LOG, 100, "rest")))
                 .forEach(call -> Batches.add(batch, call));
         batch.addFlush();
+        batch.seal(1, 0, 0, 0, BatchLayout.NO_CHECKPOINT);
+        return batch;
+    }
+
+    /** A sealed batch with conditions that hold and fail, and with results of each op whose slots wrap. */
+    static BatchWriter answered() {
+        BatchWriter batch = new BatchWriter();
+        List.of(
+                        Call.asking(ResultTable.SLOTS - 1, Call.add(TAILS, 24, 1)),
+                        Call.asking(0, Call.add(TAILS, 24, 2)),
+                        Call.when(TAILS, 24, 3, Call.append(new AppendOperands(TAILS, 0, LOG, 0, 64), "abc")),
+                        Call.asking(1, Call.when(TAILS, 32, 0, Call.guarded(TAILS, 32, Call.entry(LOG, 99, "row")))),
+                        Call.asking(2, Call.when(LOG, 200, 0, Call.put(LOG, 200, Call.word(1)))),
+                        Call.when(TAILS, 0, 9, Call.add(TAILS, 8, 1)),
+                        Call.asking(3, Call.when(TAILS, 24, 0, Call.put(LOG, 208, "no"))),
+                        Call.asking(4, Call.FLUSH))
+                .forEach(call -> Batches.add(batch, call));
         batch.seal(1, 0, 0, 0, BatchLayout.NO_CHECKPOINT);
         return batch;
     }
@@ -190,6 +218,26 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
     @Override
     public void settle(Progress stored) {
         settled = stored.sequence;
+    }
+
+    @Override
+    public ResultSink results() {
+        return new ResultSink() {
+            @Override
+            public void applied(int slot, long sequence, long value) {
+                note(slot, sequence, GroupRecord.APPLIED);
+            }
+
+            @Override
+            public void refused(int slot, long sequence, int op, Refusal refusal) {
+                note(slot, sequence, StatusCodes.codeOf(refusal.status()));
+            }
+        };
+    }
+
+    private void note(int slot, long sequence, int status) {
+        require(slot >= 0 && slot < ResultTable.SLOTS, "a result goes to a slot of the table");
+        require(results.put(sequence, status) == null, "a request has one result");
     }
 
     @Override

@@ -174,6 +174,14 @@ public final class Cache implements AutoCloseable {
         combiner.truncate(kept);
     }
 
+    /** Restores a word that the current request has loaded, after all of that request's writes were taken back. */
+    public void undoEviction(int generation, long offset) {
+        Word word = Objects.requireNonNull(words.find(generation, offset));
+        if (word.state == State.ABSENT) {
+            word.state = State.CLEAN;
+        }
+    }
+
     /** Whether the group should be committed before another request is staged. */
     public boolean isFull() {
         return combiner.size() >= WriteCombiner.MAX_WRITES || words.size() >= WordCache.MAX_WORDS;

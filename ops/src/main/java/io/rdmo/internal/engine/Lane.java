@@ -167,6 +167,9 @@ final class Lane {
         Outcome outcome = request.isPlain()
                 ? OpsTable.of(request.op()).stage(request, request.remaining(), cache)
                 : stageWithChecks(cache);
+        if (request.op() == BatchLayout.NO_OP && outcome instanceof Refusal) {
+            return eraseResults() ? outcome : Step.NEEDS_REGION;
+        }
         if (outcome instanceof Refusal refusal && refusal.status() == Status.UNKNOWN_REGION) {
             return switch (regions.absence(refusal.generation())) {
                 case UNKNOWN -> refusal;
@@ -180,6 +183,20 @@ final class Lane {
                         && regions.mayHaveGrown(refusal.generation())
                 ? Step.NEEDS_REGION
                 : outcome;
+    }
+
+    /**
+     * A worker may have staged the requests of a gap and died before its journal entry, and the answers that it left
+     * would count once the gap is passed. Returns false if the results cannot be reached yet.
+     */
+    private boolean eraseResults() {
+        ResultSink results = queue.results();
+        if (results != null) {
+            results.erase(request.sequence(), request.sequence() + request.remaining() - 1);
+            request.sendResultsTo(results);
+            hasResults = true;
+        }
+        return results != null;
     }
 
     private Outcome stageWithChecks(Cache cache) {
@@ -209,6 +226,9 @@ final class Lane {
         if (outcome == null) {
             outcome = OpsTable.of(request.op()).stage(request, 1, cache);
             fetchedUnderCondition = outcome == Step.STALLED ? request.sequence() : fetchedUnderCondition;
+            if (outcome == Step.NEEDS_COMMIT) {
+                Conditions.keepWord(request, cache);
+            }
         } else if (outcome instanceof Refusal && fetchedUnderCondition == request.sequence()) {
             // The word that the op fetched will never be used, and would keep payloads off its place for ever.
             cache.abandonFetches();

@@ -42,6 +42,17 @@ public final class Conditions {
         return word.value() == expected ? null : Refusal.conditionFailed(generation, offset, word.value(), expected);
     }
 
+    /**
+     * Keeps the word of a condition that held, after its op took back a payload over the word. Two requests that each
+     * cover both of their words would otherwise fetch them again in turn, and each fetch would block the other request.
+     */
+    public static void keepWord(BatchCursor request, Cache cache) {
+        long condition = request.conditionOffset();
+        cache.undoEviction(
+                request.bytes().get(I32, condition + Condition.REGION),
+                request.bytes().get(I64, condition + Condition.OFFSET));
+    }
+
     /** Starts to fetch the word of a later request's condition. */
     public static void prefetch(BatchCursor request, Cache cache) {
         long condition = request.conditionOffset();

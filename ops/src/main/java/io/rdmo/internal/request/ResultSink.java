@@ -8,4 +8,7 @@ public interface ResultSink {
     default void applied(int slot, long sequence, long value) {}
 
     default void refused(int slot, long sequence, int op, Refusal refusal) {}
+
+    /** Removes any answers to those requests, which cannot be read and so name no slot. */
+    default void erase(long first, long last) {}
 }

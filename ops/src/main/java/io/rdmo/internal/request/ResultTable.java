@@ -14,7 +14,7 @@ import static io.rdmo.internal.memory.Layouts.I64;
  *
  * <pre>
  *      0  64 bytes for the header of the table's file
- *     64  16,384 claims    u64: 0 if free; else the low 48 bits of the sequence, above 16 bits of its hash
+ *     64  16,384 claims    u64: 0 if free; else the low 48 bits of the sequence, above 16 bits that check them
  * 131136  16,384 answers   i64 value; u64: a 48-bit hash of the sequence and the whole answer, above u8 op and
  *                          u8 status, which are 0 if the request was applied
  * 393280  16,384 refusals  u64 region, u64 offset, u64 length, u64 limit
@@ -36,6 +36,7 @@ public final class ResultTable implements ResultSink {
     public static final int BYTES = REFUSALS + SLOTS * REFUSAL_BYTES;
 
     private static final long LOW_BITS = 0xFFFF;
+    private static final long CLAIM_PRIME = 65_521;
 
     /** A stored answer. The op is known only for a refusal. */
     public record Answer(long value, int op, @Nullable Refusal refusal) {}
@@ -68,8 +69,9 @@ public final class ResultTable implements ResultSink {
         return word == FREE ? FREE : sequence > 0 && word == claimWord(sequence) ? sequence : DAMAGED;
     }
 
+    /** Any one changed bit changes the remainder, and every claim is at least two bits away from a free slot. */
     private static long claimWord(long sequence) {
-        return sequence << 16 | (mix(0, sequence << 16) & LOW_BITS) | 1;
+        return sequence << 16 | ((sequence << 16 >>> 16) % CLAIM_PRIME + 3);
     }
 
     @Override
@@ -85,6 +87,16 @@ public final class ResultTable implements ResultSink {
         bytes.set(I64, at + 16, refusal.length());
         bytes.set(I64, at + 24, refusal.limit());
         store(slot, 0, checkWord(hashOfRefusal(slot, mix(sequence, 0)), op << 8 | StatusCodes.codeOf(refusal.status())));
+    }
+
+    @Override
+    public void erase(long first, long last) {
+        for (int slot = 0; slot < SLOTS; slot++) {
+            long sequence = claimOf(slot, first);
+            if (sequence >= first && sequence <= last) {
+                store(slot, 0, 0);
+            }
+        }
     }
 
     private void store(int slot, long value, long check) {

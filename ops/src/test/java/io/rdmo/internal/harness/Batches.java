@@ -1,5 +1,7 @@
 package io.rdmo.internal.harness;
 
+import io.rdmo.internal.request.ResultTable;
+import io.rdmo.internal.request.Condition;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.rdmo.internal.memory.RingLayout;
@@ -25,6 +27,14 @@ public final class Batches {
     }
 
     public static void add(BatchWriter batch, long endpoint, Call call) {
+        add(batch, endpoint, call, null, ResultTable.NO_SLOT);
+    }
+
+    private static void add(BatchWriter batch, long endpoint, Call call, Condition condition, int slot) {
+        boolean hasPrefix = condition != null || slot != ResultTable.NO_SLOT;
+        if (hasPrefix) {
+            batch.setPrefix(condition, slot);
+        }
         switch (call) {
             case Call.Append(AppendOperands pointer, String payload) -> {
                 copy(payload, batch, batch.placeItem(pointer, payload.length()));
@@ -47,11 +57,20 @@ public final class Batches {
                     throw new AssertionError("the batch has no room for " + call);
                 }
             }
-            case Call.Flush _ -> batch.addFlush();
+            case Call.Flush _ -> {
+                batch.prepareFlush();
+                batch.addFlush();
+            }
+            case Call.When(int region, long offset, long value, Call inner) ->
+                add(batch, endpoint, inner, new Condition(region, offset, value), slot);
+            case Call.Asking(int asked, Call inner) -> add(batch, endpoint, inner, condition, asked);
             case Call.Fenced(Call inner) -> {
                 batch.fence();
-                add(batch, endpoint, inner);
+                add(batch, endpoint, inner, condition, slot);
             }
+        }
+        if (hasPrefix) {
+            batch.clearPrefix();
         }
     }
 

@@ -27,6 +27,30 @@ public sealed interface Call {
 
     record Fenced(Call call) implements Call {}
 
+    /** A call that runs only if the word holds the value. */
+    record When(int region, long offset, long value, Call call) implements Call {}
+
+    /** A call that asks for its result in that slot. */
+    record Asking(int slot, Call call) implements Call {}
+
+    /** The call without its fence, its condition and its slot. */
+    default Call bare() {
+        return switch (this) {
+            case Fenced(Call inner) -> inner.bare();
+            case When when -> when.call.bare();
+            case Asking asking -> asking.call.bare();
+            default -> this;
+        };
+    }
+
+    static Call when(int region, long offset, long value, Call call) {
+        return new When(region, offset, value, call);
+    }
+
+    static Call asking(int slot, Call call) {
+        return new Asking(slot, call);
+    }
+
     static Call append(AppendOperands pointer, String payload) {
         return new Append(pointer, payload);
     }

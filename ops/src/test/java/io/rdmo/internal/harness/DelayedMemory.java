@@ -246,4 +246,9 @@ public final class DelayedMemory implements TargetMemory {
         byte[] bytes = load(place.generation, place.offset, Long.BYTES);
         return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).getLong();
     }
+
+    @Override
+    public void grow(RegionShape region) {
+        regions.get(region.generation()).growTo(region.size());
+    }
 }

@@ -24,6 +24,7 @@ public final class FakeQueue implements EndpointQueue {
 
     private final long id;
     private final Fuse fuse;
+    private final FakeResults results;
     private final List<byte[]> batches = new ArrayList<>();
     private final IdentityHashMap<byte[], List<Long>> commits = new IdentityHashMap<>();
 
@@ -50,6 +51,7 @@ public final class FakeQueue implements EndpointQueue {
     FakeQueue(long id, Fuse fuse) {
         this.id = id;
         this.fuse = fuse;
+        results = new FakeResults(fuse);
     }
 
     void add(byte[] batch) {
@@ -150,6 +152,7 @@ public final class FakeQueue implements EndpointQueue {
 
     /** Loses any tail of the unforced batches, and any part of the unforced progress. */
     void cutPower(Random random) {
+        results.cutPower(random);
         batches.subList(random.nextInt(firstUnforced, batches.size() + 1), batches.size())
                 .clear();
         firstUnforced = batches.size();
@@ -261,6 +264,16 @@ public final class FakeQueue implements EndpointQueue {
     @Override
     public void waitsForRoom(int generation) {
         fullRing = generation;
+    }
+
+    @Override
+    public FakeResults results() {
+        return results;
+    }
+
+    @Override
+    public void forceResults() {
+        results.force();
     }
 
     @Override

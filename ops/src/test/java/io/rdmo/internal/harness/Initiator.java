@@ -93,6 +93,11 @@ public final class Initiator {
         return answer;
     }
 
+    /** Lets the next batches say that the initiator knows of every refusal up to that sequence. */
+    public void tell(long sequence) {
+        told = Math.max(told, sequence);
+    }
+
     /** Every stored refusal that the initiator has not been told of, or null. */
     public Ledger.Entry unreported() {
         return queue.stored().ledger.between(told, Long.MAX_VALUE);

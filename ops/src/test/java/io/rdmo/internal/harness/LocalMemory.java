@@ -134,4 +134,12 @@ final class LocalMemory implements TargetMemory {
     public boolean isOrdered() {
         return mapped.isOrdered();
     }
+
+    @Override
+    public void grow(RegionShape region) {
+        MemorySegment before = regions.get(region.generation());
+        mapped.detach(region.generation());
+        create(region);
+        regions.get(region.generation()).copyFrom(before);
+    }
 }

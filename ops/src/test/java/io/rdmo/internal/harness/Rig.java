@@ -101,6 +101,17 @@ public final class Rig {
         showRegions();
     }
 
+    /** Adds that many bytes to a region, up to a limit. Does nothing if the region is not live. */
+    public void grow(int generation, long more, long limit) {
+        for (int i = 0; i < live.size(); i++) {
+            if (live.get(i).generation() == generation) {
+                live.set(i, live.get(i).withSize(Math.min(limit, live.get(i).size() + more)));
+                memory.grow(live.get(i));
+            }
+        }
+        showRegions();
+    }
+
     /** Drops a region, and makes another under its name. */
     public int replace(int generation, long size) {
         return replace(generation, size, RegionShape.Kind.PLAIN);

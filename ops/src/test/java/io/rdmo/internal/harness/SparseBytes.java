@@ -9,10 +9,14 @@ final class SparseBytes {
     private static final int PAGE_BYTES = 1024;
 
     private final Map<Long, byte[]> pages = new HashMap<>();
-    private final long size;
+    private long size;
 
     SparseBytes(long size) {
         this.size = size;
+    }
+
+    void growTo(long larger) {
+        size = larger;
     }
 
     byte[] load(long offset, int length) {

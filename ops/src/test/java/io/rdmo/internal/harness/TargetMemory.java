@@ -22,6 +22,9 @@ public interface TargetMemory extends Memory {
 
     void drop(int generation);
 
+    /** Gives a region its larger size, and keeps its bytes. */
+    void grow(RegionShape region);
+
     /** The owner's read. */
     byte[] load(int generation, long offset, int length);
 

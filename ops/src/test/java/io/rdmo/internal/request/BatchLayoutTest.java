@@ -1,5 +1,6 @@
 package io.rdmo.internal.request;
 
+import io.rdmo.internal.harness.Call;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.add;
 import static io.rdmo.internal.harness.Call.append;
@@ -101,6 +102,28 @@ class BatchLayoutTest {
                         05 00 0200 14000000  02000000  08000000 01000000  f8ffffff feffffff
                         05 02 0200 20000000  0000000001000000 0300000000000000  1000000000000000 0000008000000000
                         06 00 0100 21000000  03000000 00000000 4000000000000000  04000000 01000000 4800000000000000 66
+                        """.replaceAll("\\s", ""));
+    }
+
+    @Test
+    void slotsAndConditionsAreWrittenAsTheirGoldenBytes() {
+        BatchWriter writer = new BatchWriter();
+        List.of(
+                        Call.asking(16_383, add(2, 8, 1)),
+                        Call.asking(0, add(2, 16, 2)),
+                        Call.when(3, 24, -2, add(2, 8, 3)),
+                        fenced(Call.asking(5, Call.when(3, 1L << 32, 7, put(4, 64, "g")))),
+                        Call.asking(6, FLUSH))
+                .forEach(call -> Batches.add(writer, call));
+        writer.seal(1, 0, 0, 0, BatchLayout.NO_CHECKPOINT);
+
+        assertThat(HexFormat.of().formatHex(Batches.bytesOf(writer), BatchLayout.HEADER_BYTES, writer.length()))
+                .isEqualTo("""
+                        05 08 0200 18000000  ff3f0000  02000000  08000000 01000000  10000000 02000000
+                        05 12 0100 1c000000  03000000 1800000000000000 feffffffffffffff  08000000 03000000
+                        02 19 0100 29000000  05000000  03000000 0000000001000000 0700000000000000
+                                             04000000 01000000 4000000000000000 67
+                        03 09 0100 04000000  06000000
                         """.replaceAll("\\s", ""));
     }
 

@@ -38,6 +38,37 @@ class LedgerTest {
     }
 
     @Test
+    void theLatestRefusedResultIsWrittenAsTheGoldenTrailer() {
+        ledger.add(9, 1, 200, Refusal.MALFORMED);
+        ledger.addRefusedResult(10, OpsTable.ADD.code(), Status.MISALIGNED);
+        ledger.addRefusedResult(0x0102, OpsTable.SCATTER.code(), Status.CONDITION_FAILED);
+
+        MemorySegment written = bytes.asSlice(0, ledger.write(bytes, 0));
+
+        assertThat(HexFormat.of().formatHex(written.toArray(I8))).isEqualTo("""
+                0100 02 0b
+                0900000000000000 0900000000000000 0100000000000000 c8 0a 00 00 00000000
+                0000000000000000 0000000000000000 0000000000000000
+                0201000000000000
+                """.replaceAll("\\s", ""));
+        Ledger read = new Ledger();
+        read.read(written, 0);
+        assertThat(read.refusedResult()).isEqualTo(ledger.refusedResult());
+        assertThatIllegalArgumentException().isThrownBy(() -> Ledger.check(written.asSlice(0, 60)));
+    }
+
+    @Test
+    void aRefusedResultIsInNoReportAndStandsUntilItIsTold() {
+        ledger.addRefusedResult(7, OpsTable.ADD.code(), Status.CONDITION_FAILED);
+
+        assertThat(ledger.between(0, 99)).isNull();
+        assertThat(ledger.forget(6)).isFalse();
+        assertThat(ledger.firstSequence()).isEqualTo(7);
+        assertThat(ledger.forget(7)).isTrue();
+        assertThat(ledger.isEmpty()).isTrue();
+    }
+
+    @Test
     void theGoldenBytesReplaceWhatALedgerHeld() {
         refuseAndFlush(3);
         ledger.read(MemorySegment.ofArray(HexFormat.of().parseHex("ff" + GOLDEN)), 1);
@@ -47,7 +78,7 @@ class LedgerTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {-1, Ledger.DISTINCT_FLUSHES + 2})
+    @ValueSource(ints = {0xFFFF, Ledger.DISTINCT_FLUSHES + 2})
     void anImpossibleNumberOfEntriesIsRejected(int count) {
         bytes.set(I32, 0, count);
         assertThatIllegalArgumentException()
@@ -90,6 +121,7 @@ class LedgerTest {
     void theLatestSixteenFlushesStayDistinctAndOlderOnesAreMergedWithNoLoss(int flushes) {
         refuseAndFlush(flushes);
         ledger.add(flushes * 10L + 11, 1, OpsTable.APPEND.code(), FULL);
+        ledger.addRefusedResult(1, OpsTable.ADD.code(), Status.MISALIGNED);
         assertThat(ledger.write(bytes, 0)).isEqualTo(Ledger.MAX_BYTES);
 
         long oldest = flushes - Ledger.DISTINCT_FLUSHES + 1L;

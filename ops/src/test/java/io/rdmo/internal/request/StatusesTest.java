@@ -22,6 +22,7 @@ class StatusesTest {
             8  | TOO_LARGE        | 9,000 bytes are more than the 4,096 of a record in ring log
             9  | FENCE_BROKEN     | it is fenced, and request 1001 before it was refused
             10 | MALFORMED        | the worker cannot read it; it may come from a newer client
+            11 | CONDITION_FAILED | the word at offset 1,001 of log is 9000, and not 4096
             """)
     void eachStatusKeepsItsCodeAndExplainsItself(int code, Status status, String description) {
         assertThat(StatusCodes.codeOf(status)).isEqualTo(code);
@@ -31,7 +32,7 @@ class StatusesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {0, 11})
+    @ValueSource(ints = {0, 12})
     void noOtherCodeIsAStatus(int code) {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> StatusCodes.statusOf(code))

@@ -20,6 +20,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class WritersTest {
+    /** A batch keeps room for the slots and conditions of its last request and of a flush. */
+    private static final int PREFIXES = 48;
+
     private static final AppendOperands LOG = new AppendOperands(1, 0, 2, 0, 64);
 
     private final BatchWriter batch = new BatchWriter();
@@ -79,13 +82,13 @@ class WritersTest {
         }
         batch.addFlush();
 
-        assertThat(batch.length()).isBetween(Limits.BATCH_BYTES - 39, Limits.BATCH_BYTES);
+        assertThat(batch.length()).isBetween(Limits.BATCH_BYTES - PREFIXES - 39, Limits.BATCH_BYTES - PREFIXES);
         assertSealsWhole();
     }
 
     @Test
     void roomIsCountedToTheByte() {
-        int room = Limits.BATCH_BYTES - BatchLayout.HEADER_BYTES - 48;
+        int room = Limits.BATCH_BYTES - BatchLayout.HEADER_BYTES - PREFIXES - 48;
         assertThat(batch.checkRoom(0, room - 1)).isNull();
         assertThat(batch.checkRoom(0, room)).isNull();
         assertThat(batch.checkRoom(1, room)).isEqualTo(Refusal.tooLarge(Limits.BATCH_BYTES + 1, Limits.BATCH_BYTES));

@@ -196,6 +196,7 @@ class LayoutTest {
             progress.position = 0x24;
             progress.ledger.add(
                     0x31, 1, OpsTable.APPEND.code(), new Refusal(Status.REGION_FULL, 0x32, 0x33, 0x34, 0x35));
+            progress.ledger.addRefusedResult(0x36, OpsTable.ADD.code(), Status.CONDITION_FAILED);
             progress.ledgerChanged = true;
             counters.settle(progress);
             counters.setFullRing(0x25);
@@ -249,16 +250,43 @@ class LayoutTest {
                 592 = 71
                 608 = 72
                 624 = 75
-                1984 = 3100000001
-                2000 = 31
-                2008 = 10000
-                2016 = 50100000000
-                2024 = 320000
-                2032 = 33
-                2040 = 340000
-                2048 = 3500000000
+                1968 = 310b050001
+                1984 = 31
+                1992 = 10000
+                2000 = 50100000000
+                2008 = 320000
+                2016 = 33
+                2024 = 340000
+                2032 = 3500000000
+                2048 = 36
                 3264 0100000000000000
                 3328 68616c7400000000
+                """);
+    }
+
+    @Test
+    void theResultsKeepTheirLayout() throws IOException {
+        target.endpoint("e").lockAsWriter(false).close();
+        try (ResultFile file = ResultFile.create(target.endpoint("e"))) {
+            file.table().claim(0, 0x11);
+            file.table().applied(0, 0x11, 0x12);
+            file.table().claim(16_383, 0x21);
+            file.table().refused(16_383, 0x21, OpsTable.ADD.code(), Refusal.conditionFailed(0x22, 0x23, 0x24, 0x25));
+        }
+
+        assertThat(dump("targets/t/endpoints/e/results")).isEqualTo("""
+                917568 bytes
+                0 52444d4f52534c54
+                8 0100000000000000
+                64 1400110000000000
+                131128 2400210000000000
+                131136 1200000000000000
+                131144 00009d715d7848e6
+                393272 0b057c4b3ae7658a
+                917536 2200000000000000
+                917544 2300000000000000
+                917552 2400000000000000
+                917560 2500000000000000
                 """);
     }
 
