@@ -71,6 +71,9 @@ final class Historian implements Replay.ImageFactory {
             Deed last = retained.get(random.nextInt(retained.size()));
             int end = all.indexOf(last) + 1;
             replay(all.subList(0, end), new Replay.Until(last.endpoint(), last.sequence()), live);
+            if (random.nextInt(4) == 0) {
+                replay(all.subList(0, end - 1), new Replay.Until(last.endpoint(), last.sequence(), true), live);
+            }
             if (end < all.size()
                     && all.get(end).group() == last.group()
                     && all.get(end).endpoint() != 0) {

@@ -44,8 +44,9 @@ class DamagedResultsTest {
             }
         }
 
+        /** Changes two bits, since a header survives one. */
         private static void flip(Path file, long offset) throws IOException {
-            Stored.putInt(file, offset, Stored.getInt(file, offset) ^ 2);
+            Stored.putInt(file, offset, Stored.getInt(file, offset) ^ 6);
         }
     }
 
@@ -88,7 +89,10 @@ class DamagedResultsTest {
             Result refused = first.when(words, 0, 1).withResult().add(words, 8, 1);
             eventually().until(refused::isDone);
         }
+        sandbox.stopWorker();
         harm.apply(sandbox.store().target("t").endpoint("e").results());
-        return target.endpoint("e");
+        Endpoint next = target.endpoint("e");
+        sandbox.startWorker();
+        return next;
     }
 }

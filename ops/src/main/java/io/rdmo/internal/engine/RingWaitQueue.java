@@ -48,7 +48,8 @@ final class RingWaitQueue {
             long before = lane.progress.sequence;
             lane.parked &= !unpark;
             turn.accept(lane);
-            lane.waitsInRingQueue = lane.progress.sequence == before;
+            // A lane whose condition crowded it out may have moved on already, in the group's first turn.
+            lane.waitsInRingQueue = lane.progress.sequence == before && lane.waitsForRoom();
             if (lane.waitsInRingQueue) {
                 lanes.add(lane);
             }

@@ -90,6 +90,20 @@ class ConditionsTest {
     }
 
     @Test
+    void aPushThatWaitedForRoomAndThenForItsConditionsWordLeavesTheRingsQueue() {
+        TestRing ring = new TestRing(rig);
+        Call large = ring.push("x".repeat(TestRing.LARGEST));
+        out.send(large, large, ring.push("first"), put(words, 0, word(1)));
+        rig.drain();
+        rig.endpoint().send(when(words, 0, 1, ring.push("second")));
+        rig.setWord(words, 0, 1);
+        rig.drain();
+
+        assertThat(ring.takeAll()).contains("1:first", "2:second");
+        assertThat(rig.engine().waitsForRoom()).isFalse();
+    }
+
+    @Test
     void aRecordThatIsTooShortForItsPrefixIsMalformedAndWritesNothing() {
         for (int flags : new int[] {8, 16, 24}) {
             Initiator damaged = rig.endpoint();

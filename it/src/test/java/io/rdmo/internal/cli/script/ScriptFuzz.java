@@ -29,6 +29,9 @@ public final class ScriptFuzz implements FuzzTarget {
             {"guard":{"region":"tails","offset":16},"entries":[{"region":"tails","offset":24,"hex":""}],"op":"scatter"}
             {"op":"push","region":"ring","text":"door opened"}
             {"op":"add","region":"tails","offset":56,"value":-9223372036854775808}
+            {"op":"add","region":"tails","offset":48,"value":1,"result":true}
+            {"op":"push","region":"ring","text":"x","if":{"region":"tails","offset":8,"equals":-1},"result":false}
+            {"if":{"equals":0,"offset":0,"region":"log"},"result":true,"fence":true,"op":"scatter","entries":[]}
             {"op":"flush","endpoint":"a","sequence":1.5e3,"status":[{"a":null}]}
             """;
 
