@@ -1,5 +1,8 @@
 package io.rdmo.simulator;
 
+import java.util.Map;
+import io.rdmo.internal.history.RecordedValues;
+import io.rdmo.Status;
 import static io.rdmo.internal.memory.Layouts.I8;
 import static io.rdmo.simulator.Promise.HISTORY;
 
@@ -67,6 +70,7 @@ final class Historian implements Replay.ImageFactory {
             checkBlame(region, all);
         }
         List<Deed> retained = all.stream().filter(this::isReadable).toList();
+        checkValues(retained, whole.losses().count() > 0);
         if (!retained.isEmpty()) {
             Deed last = retained.get(random.nextInt(retained.size()));
             int end = all.indexOf(last) + 1;
@@ -78,6 +82,24 @@ final class Historian implements Replay.ImageFactory {
                     && all.get(end).group() == last.group()
                     && all.get(end).endpoint() != 0) {
                 events.accept(Event.REPLAY_ENDED_IN_MID_GROUP);
+            }
+        }
+    }
+
+    /** History must give each result's value again. Only a gap may hide one. */
+    private void checkValues(List<Deed> retained, boolean hasGap) throws IOException {
+        if (initiators.stream().allMatch(each -> model.results(each).isEmpty())) {
+            return;
+        }
+        Map<String, Long> values = RecordedValues.of(recording);
+        for (Deed deed : retained) {
+            Model.Result result =
+                    model.results(initiators.get((int) deed.endpoint() - 1)).get(deed.sequence());
+            Long value = values.get(name(deed));
+            if (result != null
+                    && (result.cause() == null || result.cause() == Status.CONDITION_FAILED)
+                    && (value == null ? !hasGap : value != result.value())) {
+                throw HISTORY.broken(name(deed) + " is shown with the value " + value + ", and had " + result);
             }
         }
     }
