@@ -103,11 +103,11 @@ final class Producer {
         if (initiator.applied() == initiator.enqueued()) {
             return null;
         }
-        return initiator.sent(initiator.applied() + 1).call().bare() instanceof Call.Push push ? push : null;
+        return Call.bare(initiator.sent(initiator.applied() + 1).call()) instanceof Call.Push push ? push : null;
     }
 
     private boolean isFlush(long sequence) {
-        return initiator.sent(sequence).call().bare() instanceof Call.Flush;
+        return Call.bare(initiator.sent(sequence).call()) instanceof Call.Flush;
     }
 
     private static boolean uses(Call call, Span word) {

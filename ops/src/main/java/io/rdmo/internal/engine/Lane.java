@@ -272,9 +272,12 @@ final class Lane {
         return !request.isDone();
     }
 
-    /** Opens a journalled group's batches up to the given volume, or returns false if they are not available yet. */
-    boolean openThrough(long volume) {
-        while (request.volumeAfter() < volume) {
+    /**
+     * Opens a journalled group's batches, or returns false if they are not available yet. The volume leaves out a batch
+     * in which the group ended, and the sequence leaves out batches that hold only checkpoints.
+     */
+    boolean openThrough(long sequence, long volume) {
+        while (request.lastSequence() < sequence || request.volumeAfter() < volume) {
             request.skipTo(Long.MAX_VALUE);
             if (!queue.next(request)) {
                 return false;

@@ -83,7 +83,7 @@ final class Recovery {
         // The previous worker may have died before forcing. A force covers only opened batches, so open them all.
         if (group.isForced()) {
             for (After after : staged.endpoints()) {
-                if (!lane(after.endpoint()).openThrough(after.volume())) {
+                if (!lane(after.endpoint()).openThrough(after.sequence(), after.volume())) {
                     return false;
                 }
             }

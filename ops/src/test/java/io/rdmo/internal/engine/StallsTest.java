@@ -1,5 +1,6 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.internal.harness.Wiring;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.append;
 import static io.rdmo.internal.harness.Call.fenced;
@@ -28,6 +29,25 @@ class StallsTest {
     private final Initiator other = rig.endpoint();
     private final AppendOperands log = rig.log(4096);
     private final AppendOperands otherLog = rig.log(4096);
+
+    @Test
+    void recoveryForcesABatchOfWhichTheGroupOnlyRefusedTheStart() {
+        for (long seed = 1; seed <= 16; seed++) {
+            Rig forced = new Rig(MemoryKind.DELAYED, Durability.POWER_LOSS, seed * 7919, Wiring.DIRECT);
+            Initiator writer = forced.endpoint();
+            int words = forced.region(8);
+            forced.delayed().holdFetches(words, 0);
+            writer.send(Call.add(words, 4, 1), Call.add(words, 0, 1));
+            forced.crashOnceJournalled();
+            forced.drain();
+            assertThat(writer.applied()).isEqualTo(1);
+
+            forced.whileDown(forced::cutPower);
+            forced.restart();
+
+            assertThat(writer.enqueued()).isEqualTo(2);
+        }
+    }
 
     @Test
     void aMissHoldsOnlyTheEndpointsThatNeedThatWord() {

@@ -34,12 +34,12 @@ public sealed interface Call {
     record Asking(int slot, Call call) implements Call {}
 
     /** The call without its fence, its condition and its slot. */
-    default Call bare() {
-        return switch (this) {
-            case Fenced(Call inner) -> inner.bare();
-            case When when -> when.call.bare();
-            case Asking asking -> asking.call.bare();
-            default -> this;
+    static Call bare(Call call) {
+        return switch (call) {
+            case Fenced(Call inner) -> bare(inner);
+            case When when -> bare(when.call);
+            case Asking asking -> bare(asking.call);
+            default -> call;
         };
     }
 
