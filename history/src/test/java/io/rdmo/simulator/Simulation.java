@@ -163,8 +163,9 @@ final class Simulation {
     /** Runs the worker's loop, and returns whether it came to sleep within those turns. */
     private boolean work(int turns) {
         for (int turn = 0; turn < turns; turn++) {
-            whenAtRest(this::supervise);
-            if (rig.step()) {
+            // A worker that has just replaced one that died between groups must learn of the pauses before it works.
+            boolean hasDied = rig.engine().isAtRest() && !rig.attempt(this::supervise);
+            if (hasDied || rig.step()) {
                 continue;
             }
             if (looksOwed == 0 || !rig.engine().waitsForRoom()) {

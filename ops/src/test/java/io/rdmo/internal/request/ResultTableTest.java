@@ -88,7 +88,7 @@ class ResultTableTest {
 
     private void flipEachBit(int start, int length, Runnable check) {
         for (int bit = 0; bit < length * Byte.SIZE; bit++) {
-            long offset = start + bit / Byte.SIZE;
+            int offset = start + bit / Byte.SIZE;
             byte sound = bytes.get(I8, offset);
             bytes.set(I8, offset, (byte) (sound ^ (1 << (bit % Byte.SIZE))));
             check.run();
