@@ -89,9 +89,8 @@ public sealed interface EndpointStatus {
                     long sequence = file.table().claimOf(slot, applied);
                     ResultTable.Answer answer =
                             sequence > counters.told() && sequence <= applied ? file.table().answer(slot, sequence) : null;
-                    if (answer != null && answer.refusal() != null) {
-                        sum = new Ledger.Entry(sequence, sequence, 1, answer.op(), answer.refusal(), true).with(sum);
-                    }
+                    Ledger.Entry refused = answer == null ? null : answer.asEntry(sequence);
+                    sum = refused == null ? sum : refused.with(sum);
                 }
             }
             return sum;

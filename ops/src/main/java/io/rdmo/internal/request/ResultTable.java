@@ -39,7 +39,12 @@ public final class ResultTable implements ResultSink {
     private static final long CLAIM_PRIME = 65_521;
 
     /** A stored answer. The op is known only for a refusal. */
-    public record Answer(long value, int op, @Nullable Refusal refusal) {}
+    public record Answer(long value, int op, @Nullable Refusal refusal) {
+        /** The refusal of the request with that sequence, as a ledger would have it, or null if it was applied. */
+        public Ledger.@Nullable Entry asEntry(long sequence) {
+            return refusal == null ? null : new Ledger.Entry(sequence, sequence, 1, op, refusal, true);
+        }
+    }
 
     private final MemorySegment bytes;
 
