@@ -14,7 +14,7 @@ import static io.rdmo.internal.memory.Layouts.I64;
  *
  * <pre>
  *      0  64 bytes for the header of the table's file
- *     64  16,384 claims    u64: 0 if free; else the low 48 bits of the sequence, above 16 bits that check them
+ *     64  16,384 claims    u64: 0xFFFF if free; else the low 48 bits of the sequence, above 16 bits that check them
  * 131136  16,384 answers   i64 value; u64: a 48-bit hash of the sequence and the whole answer, above u8 op and
  *                          u8 status, which are 0 if the request was applied
  * 393280  16,384 refusals  u64 region, u64 offset, u64 length, u64 limit
@@ -36,6 +36,9 @@ public final class ResultTable implements ResultSink {
     public static final int BYTES = REFUSALS + SLOTS * REFUSAL_BYTES;
 
     private static final long LOW_BITS = 0xFFFF;
+    /** Not zero, so that a block which damage has zeroed does not read as collected results. */
+    private static final long FREE_WORD = 0xFFFF;
+
     private static final long CLAIM_PRIME = 65_521;
 
     /** A stored answer. The op is known only for a refusal. */
@@ -55,6 +58,14 @@ public final class ResultTable implements ResultSink {
     /** Creates an empty table in this process's memory. */
     public ResultTable() {
         this(Arena.ofAuto().allocate(BYTES, Long.BYTES));
+        format(bytes);
+    }
+
+    /** Makes zeroed bytes an empty table. */
+    public static void format(MemorySegment zeroed) {
+        for (int slot = 0; slot < SLOTS; slot++) {
+            zeroed.set(I64, CLAIMS + (long) slot * Long.BYTES, FREE_WORD);
+        }
     }
 
     /** The slot that lies that far after another. The items of a run take successive slots, which wrap round. */
@@ -64,14 +75,14 @@ public final class ResultTable implements ResultSink {
 
     /** Claims the slot for a sequence, or frees it if the sequence is {@link #FREE}. */
     public void claim(int slot, long sequence) {
-        Atomics.releaseLong(bytes, CLAIMS + (long) slot * Long.BYTES, sequence == FREE ? FREE : claimWord(sequence));
+        Atomics.releaseLong(bytes, CLAIMS + (long) slot * Long.BYTES, sequence == FREE ? FREE_WORD : claimWord(sequence));
     }
 
     /** The sequence that has the slot, {@link #FREE} or {@link #DAMAGED}. {@code near} is any recent sequence. */
     public long claimOf(int slot, long near) {
         long word = Atomics.acquireLong(bytes, CLAIMS + (long) slot * Long.BYTES);
         long sequence = near + (((word & ~LOW_BITS) - (near << 16)) >> 16);
-        return word == FREE ? FREE : sequence > 0 && word == claimWord(sequence) ? sequence : DAMAGED;
+        return word == FREE_WORD ? FREE : sequence > 0 && word == claimWord(sequence) ? sequence : DAMAGED;
     }
 
     /** Any one changed bit changes the remainder, and every claim is at least two bits away from a free slot. */

@@ -64,6 +64,14 @@ class ResultTableTest {
     }
 
     @Test
+    void aZeroedClaimIsDamagedAndNotFree() {
+        assertThat(table.claimOf(0, 7)).isEqualTo(ResultTable.DAMAGED);
+        ResultTable.format(bytes);
+        assertThat(table.claimOf(0, 7)).isEqualTo(ResultTable.FREE);
+        flipEachBit(CLAIM, Long.BYTES, () -> assertThat(table.claimOf(0, 7)).isEqualTo(ResultTable.DAMAGED));
+    }
+
+    @Test
     void aBlankSlotAndAnotherRequestsAnswerAnswerNothing() {
         table.applied(1, 7, 0);
 

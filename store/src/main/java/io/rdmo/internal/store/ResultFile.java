@@ -1,5 +1,6 @@
 package io.rdmo.internal.store;
 
+import java.lang.foreign.MemorySegment;
 import java.lang.foreign.Arena;
 import io.rdmo.internal.os.FileWatch;
 import java.io.IOException;
@@ -47,7 +48,9 @@ public final class ResultFile implements AutoCloseable {
     /** For the endpoint's writer: creates an empty table, in place of a missing or damaged file. */
     public static ResultFile create(EndpointStore endpoint) throws IOException {
         // Every byte is written, so that no store to the mapping can meet a full disk.
-        FileCreator.FORCED.replace(endpoint.results(), FORMAT.blank(ResultTable.BYTES));
+        byte[] empty = FORMAT.blank(ResultTable.BYTES);
+        ResultTable.format(MemorySegment.ofArray(empty));
+        FileCreator.FORCED.replace(endpoint.results(), empty);
         // A worker that has mapped an earlier file must let go of it.
         endpoint.announce();
         return new ResultFile(endpoint.results(), MapMode.READ_WRITE);

@@ -274,7 +274,10 @@ class LayoutTest {
             file.table().refused(16_383, 0x21, OpsTable.ADD.code(), Refusal.conditionFailed(0x22, 0x23, 0x24, 0x25));
         }
 
-        assertThat(dump("targets/t/endpoints/e/results")).isEqualTo("""
+        String dump = dump("targets/t/endpoints/e/results");
+        String freeClaim = "\\d+ ffff000000000000\n";
+        assertThat(dump.split(freeClaim, -1)).hasSize(16_382 + 1);
+        assertThat(dump.replaceAll(freeClaim, "")).isEqualTo("""
                 917568 bytes
                 0 52444d4f52534c54
                 8 0100000000000000
