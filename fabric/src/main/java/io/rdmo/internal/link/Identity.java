@@ -17,10 +17,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A private key and its chain of certificates, which one side of a TLS connection shows to the other. */
 public final class Identity extends X509ExtendedKeyManager {
-    /** The JDK's limits on what a peer may send are 8 certificates, and 32 KiB in a message. */
+    /** The most that the JDK accepts from a client. */
     private static final int MAX_CHAIN = 8;
 
     private static final String ALIAS = "rdmo";
+    private static final byte SAMPLE = 1;
 
     private final PrivateKey key;
     private final List<X509Certificate> chain;
@@ -43,8 +44,9 @@ public final class Identity extends X509ExtendedKeyManager {
                     + " certificates, and the limit is " + MAX_CHAIN + ": keep only the key's own and its issuers'");
         }
         PrivateKey key = Pem.privateKey(keyFile);
+        byte[] signed = signSample(key, keyFile);
         X509Certificate own = others.stream()
-                .filter(certificate -> matches(key, certificate))
+                .filter(certificate -> verifies(certificate, key, signed))
                 .findFirst()
                 .orElseThrow(() -> new IllegalArgumentException("the key in " + keyFile
                         + " does not match any certificate in " + certificateFile
@@ -68,24 +70,36 @@ public final class Identity extends X509ExtendedKeyManager {
                 .orElse(null);
     }
 
-    private static boolean matches(PrivateKey key, X509Certificate certificate) {
+    private static byte[] signSample(PrivateKey key, Path keyFile) {
         try {
-            Signature signature = Signature.getInstance(
-                    switch (key.getAlgorithm()) {
-                        case "RSA" -> "SHA256withRSA";
-                        case "EC" -> "SHA256withECDSA";
-                        default -> key.getAlgorithm();
-                    });
-            byte[] sample = {1};
+            Signature signature = signatureFor(key);
             signature.initSign(key);
-            signature.update(sample);
-            byte[] signed = signature.sign();
+            signature.update(SAMPLE);
+            return signature.sign();
+        } catch (GeneralSecurityException e) {
+            throw new IllegalArgumentException(
+                    "the JDK cannot sign with the key in " + keyFile + ": use RSA, P-256, P-384, P-521 or EdDSA", e);
+        }
+    }
+
+    private static boolean verifies(X509Certificate certificate, PrivateKey key, byte[] signed) {
+        try {
+            Signature signature = signatureFor(key);
             signature.initVerify(certificate.getPublicKey());
-            signature.update(sample);
+            signature.update(SAMPLE);
             return signature.verify(signed);
         } catch (GeneralSecurityException otherKind) {
             return false;
         }
+    }
+
+    private static Signature signatureFor(PrivateKey key) throws GeneralSecurityException {
+        return Signature.getInstance(
+                switch (key.getAlgorithm()) {
+                    case "RSA" -> "SHA256withRSA";
+                    case "EC" -> "SHA256withECDSA";
+                    default -> key.getAlgorithm();
+                });
     }
 
     /** Says, after the certificate's name, that it has expired or is not valid yet. */

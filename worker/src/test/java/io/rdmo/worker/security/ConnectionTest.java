@@ -132,7 +132,7 @@ class ConnectionTest extends Guarded {
     void aCrowdLargerThanTheRoomForStrangersIsAdmittedAndEachIdleEndKeepsUnder20KiB() throws Exception {
         int crowd = Integer.getInteger("rdmo.crowd", 600);
         connect();
-        long before = liveHeapBytes();
+        long before = liveHeapBytes(); long t0 = System.nanoTime();
         List<FutureTask<Wire>> clients = new ArrayList<>();
         for (int i = 0; i < crowd; i++) {
             clients.add(start(this::dialPersistently));
@@ -144,7 +144,7 @@ class ConnectionTest extends Guarded {
         assertThat(accept(PATIENCE).size()).isGreaterThanOrEqualTo(crowd - 1);
         assertThat(denials).isEmpty();
         long each = (liveHeapBytes() - before) / (2L * crowd);
-        System.out.println("@@ each " + each + " retries " + retries);
+        System.out.println("@@ each " + each + " retries " + retries + " ms " + (System.nanoTime() - t0) / 1000000 + " " + ProcessHandle.current().info().totalCpuDuration());
         assertThat(each).isLessThan(20 << 10);
     }
     final java.util.concurrent.atomic.AtomicInteger retries = new java.util.concurrent.atomic.AtomicInteger();
