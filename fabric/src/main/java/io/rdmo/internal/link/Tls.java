@@ -113,7 +113,8 @@ public final class Tls {
                 ? context().createSSLEngine(worker.host(), worker.port())
                 : context().createSSLEngine();
         engine.setUseClientMode(true);
-        SSLParameters parameters = parameters(engine);
+        // The JDK would compute a key for each further group.
+        SSLParameters parameters = parameters(engine, "x25519");
         if (checksPeer()) {
             parameters.setEndpointIdentificationAlgorithm("HTTPS");
         }
@@ -124,18 +125,18 @@ public final class Tls {
     public SSLEngine workerEngine() {
         SSLEngine engine = context().createSSLEngine();
         engine.setUseClientMode(false);
-        SSLParameters parameters = parameters(engine);
+        // The cheap groups only, so that a stranger cannot choose a costly one.
+        SSLParameters parameters = parameters(engine, "x25519", "secp256r1");
         parameters.setNeedClientAuth(checksPeer());
         engine.setSSLParameters(parameters);
         return engine;
     }
 
-    private static SSLParameters parameters(SSLEngine engine) {
+    private static SSLParameters parameters(SSLEngine engine, String... groups) {
         SSLParameters parameters = engine.getSSLParameters();
         parameters.setProtocols(PROTOCOLS);
         parameters.setCipherSuites(SUITES);
-        // The cheap groups only, so that a stranger cannot choose one that costs the worker a tenth of a second.
-        parameters.setNamedGroups(new String[] {"x25519", "secp256r1"});
+        parameters.setNamedGroups(groups);
         return parameters;
     }
 

@@ -29,12 +29,14 @@ class ForwardedPortTest extends ShellTest {
             String prelude = WITHOUT_LIBFABRIC + "set -e; far() { rdmo \"$@\"" + far + "; }\n";
             Shell.Job host = shell.start(WITHOUT_LIBFABRIC + "exec rdmo expose q --file q --size 16" + far)
                     .awaitLog("ready");
+            shell.start(WITHOUT_LIBFABRIC + "exec rdmo expose ring --file ring --size 4k --ring" + far)
+                    .awaitLog("ready");
 
             assertThat(shell.start(prelude + """
                             far send append --endpoint e
                             far read q --offset 8
-                            far region create ring --size 4k --ring
-                            far reader create ring first
+                            far region create own --size 4k --ring
+                            far reader create own first
                             echo pushed-line | far push ring
                             far tail ring --count 1
                             far pause
@@ -45,10 +47,11 @@ class ForwardedPortTest extends ShellTest {
                             far doctor
                             rdmo export backup --all""" + far).expect(0).out())
                     .contains("through!", "pushed-line");
-            assertThat(shell.start("rdmo pause --worker " + forward.address() + " --token-file viewer.token")
-                            .expect(3)
-                            .err())
+            String viewer = " --worker " + forward.address() + " --token-file viewer.token";
+            assertThat(shell.start("rdmo pause" + viewer).expect(3).err())
                     .contains("the grant viewer is limited to read");
+            assertThat(shell.start("rdmo target drop other" + viewer).expect(3).err())
+                    .contains("the grant viewer is limited to target default");
             shell.signal("TERM", host);
             host.expect(0);
         }

@@ -1,5 +1,7 @@
 package io.rdmo.internal.access;
 
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
@@ -104,6 +106,15 @@ class AccessFilesTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> AccessFiles.check(Credentials.NONE, file))
                 .withMessageContaining("give --token-file too");
+    }
+
+    @Test
+    void aGrantMayNameAsManyTargetsAsTheFileHolds() throws IOException {
+        Token token = token("a");
+        String targets = IntStream.range(0, 100_000).mapToObj(i -> "t" + i).collect(Collectors.joining(","));
+
+        assertThat(open(grants("one read " + targets + " a")).get().grants().get(token).targets())
+                .hasSize(100_000);
     }
 
     @Test

@@ -81,8 +81,14 @@ public record TargetLocation(Route route, String target) {
     public void requireTarget(Backend opened) throws IOException {
         List<String> names = opened.targetNames();
         if (!names.contains(target)) {
+            requireGranted(opened);
             throw new IllegalArgumentException(noTarget(names));
         }
+    }
+
+    /** A listing leaves out a target that is not granted. Asked for it by name, the worker names the grant's limit. */
+    private void requireGranted(Backend opened) throws IOException {
+        var _ = opened.findTarget(target);
     }
 
     /** Returns whether there is a backend to open. For a listing, an unused directory is not an error. */
@@ -97,6 +103,9 @@ public record TargetLocation(Route route, String target) {
     public Optional<TargetBackend> listableTarget(Backend opened, Terminal terminal) throws IOException {
         List<String> names = opened.targetNames();
         if (names.isEmpty()) {
+            if (!target.equals(DEFAULT)) {
+                requireGranted(opened);
+            }
             return Optional.empty();
         }
         if (target.equals(DEFAULT) && !names.contains(DEFAULT)) {
