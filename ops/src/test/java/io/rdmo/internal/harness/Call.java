@@ -27,6 +27,30 @@ public sealed interface Call {
 
     record Fenced(Call call) implements Call {}
 
+    /** A call that runs only if the word holds the value. */
+    record When(int region, long offset, long value, Call call) implements Call {}
+
+    /** A call that asks for its result in that slot. */
+    record Asking(int slot, Call call) implements Call {}
+
+    /** The call without its fence, its condition and its slot. */
+    static Call bare(Call call) {
+        return switch (call) {
+            case Fenced(Call inner) -> bare(inner);
+            case When when -> bare(when.call);
+            case Asking asking -> bare(asking.call);
+            default -> call;
+        };
+    }
+
+    static Call when(int region, long offset, long value, Call call) {
+        return new When(region, offset, value, call);
+    }
+
+    static Call asking(int slot, Call call) {
+        return new Asking(slot, call);
+    }
+
     static Call append(AppendOperands pointer, String payload) {
         return new Append(pointer, payload);
     }
