@@ -77,13 +77,6 @@ abstract class Contract {
     }
 
     @Nested
-    class InitiatorReads extends InitiatorReadClauses {
-        InitiatorReads() {
-            super(deployment());
-        }
-    }
-
-    @Nested
     class LargePayloads extends LargePayloadClauses {
         LargePayloads() {
             super(deployment());

@@ -1,5 +1,6 @@
 package io.rdmo.it.contract;
 
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -11,5 +12,12 @@ class NetworkTest extends Contract {
     @Override
     Deployment deployment() {
         return DEPLOYMENT;
+    }
+
+    @Nested
+    class InitiatorReads extends InitiatorReadClauses {
+        InitiatorReads() {
+            super(DEPLOYMENT);
+        }
     }
 }

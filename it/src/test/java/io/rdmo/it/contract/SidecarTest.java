@@ -1,5 +1,6 @@
 package io.rdmo.it.contract;
 
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class SidecarTest extends Contract {
@@ -9,5 +10,12 @@ class SidecarTest extends Contract {
     @Override
     Deployment deployment() {
         return DEPLOYMENT;
+    }
+
+    @Nested
+    class InitiatorReads extends InitiatorReadClauses {
+        InitiatorReads() {
+            super(DEPLOYMENT);
+        }
     }
 }
