@@ -243,6 +243,10 @@ public final class Connection implements AutoCloseable {
         }
     }
 
+    boolean isRevoked() {
+        return revoked;
+    }
+
     public InetSocketAddress localSocket() throws IOException {
         return (InetSocketAddress) channel.getLocalAddress();
     }

@@ -179,7 +179,7 @@ public abstract sealed class Link implements AutoCloseable permits SocketLink, F
             heard = false;
             heardAt = now;
         }
-        if (failure != null || isCancelled || now - lookedAt >= TICK_NANOS) {
+        if (failure != null || isCancelled || wire.connection().isRevoked() || now - lookedAt >= TICK_NANOS) {
             lookedAt = now;
             check(now);
         }

@@ -126,6 +126,7 @@ class AuthenticationTest extends Guarded {
         secured.setEnabledProtocols(new String[] {"TLSv1.2"});
 
         assertThatThrownBy(secured::startHandshake).hasMessageContaining("protocol_version");
+        eventually().until(() -> !sandbox.logged("TLS with it has failed").isEmpty());
         sandbox.expectError("TLS with it has failed");
     }
 
