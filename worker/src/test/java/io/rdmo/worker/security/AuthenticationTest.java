@@ -45,7 +45,7 @@ class AuthenticationTest extends Guarded {
     @Test
     void aClientWithAnotherTokenIsTurnedAway() throws IOException {
         assertDenied(connect(startWorker(with(TOKEN)), with(TOKEN + "x")), "another token");
-        sandbox.expectError("turned away 127.0.0.1: it has another token");
+        awaitWarning("turned away 127.0.0.1: it has another token");
     }
 
     @Test
@@ -108,7 +108,7 @@ class AuthenticationTest extends Guarded {
 
         assertDenied(connect(port.getLocalPort(), with(TOKEN)), "a relay in between ends TLS itself");
         assertThat(relay.get()).as("the verdict").isEqualTo(new byte[STEP_BYTES]);
-        sandbox.expectError("turned away 127.0.0.1");
+        awaitWarning("turned away 127.0.0.1");
     }
 
     private static byte[] passStep(Socket from, Socket to) throws IOException {
@@ -127,7 +127,7 @@ class AuthenticationTest extends Guarded {
 
         assertThatThrownBy(secured::startHandshake).hasMessageContaining("protocol_version");
         eventually().until(() -> !sandbox.logged("TLS with it has failed").isEmpty());
-        sandbox.expectError("TLS with it has failed");
+        awaitWarning("TLS with it has failed");
     }
 
     @ParameterizedTest
@@ -150,7 +150,7 @@ class AuthenticationTest extends Guarded {
         Socket stranger = knock(startWorker(with(TOKEN)));
         stranger.getOutputStream().write(greeting(1));
         assertThat(rest(stranger)).hasSize(STEP_BYTES).startsWith(Arrays.copyOf(greeting(3), 12));
-        sandbox.expectError("it speaks version 1 of the protocol");
+        awaitWarning("it speaks version 1 of the protocol");
     }
 
     @Test
@@ -177,6 +177,6 @@ class AuthenticationTest extends Guarded {
         Socket stranger = knock(port);
         stranger.getOutputStream().write(tap.streams.getFirst().toByteArray());
         rest(stranger);
-        sandbox.expectError("TLS with it has failed");
+        awaitWarning("TLS with it has failed");
     }
 }

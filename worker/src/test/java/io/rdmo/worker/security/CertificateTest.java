@@ -67,7 +67,7 @@ class CertificateTest extends Guarded {
         int port = startWorker(showing(Certificates.issue("worker", CA), with(TOKEN)));
 
         assertDenied(port, trusting(CA).withTokenFile(with(TOKEN + "x").tokenFile().orElseThrow()), "another token");
-        sandbox.expectError("turned away");
+        awaitWarning("turned away");
         assertDenied(port, trusting(OTHER_CA), "does not pass --tls-ca");
         assertThatThrownBy(sandbox.own(Rdmo.connect("localhost:" + port, trusting(CA)))::targets)
                 .hasMessageContainingAll("does not pass --tls-ca", "localhost");
@@ -81,7 +81,7 @@ class CertificateTest extends Guarded {
         assertDenied(port, with(TOKEN), "give --tls-cert and --tls-key");
         assertDenied(
                 port, showing(Certificates.issue("alien", OTHER_CA), with(TOKEN)), "refuses this side's certificate");
-        sandbox.expectError("its certificate does not pass --tls-ca");
+        awaitWarning("its certificate does not pass --tls-ca");
     }
 
     @ParameterizedTest
@@ -127,7 +127,7 @@ class CertificateTest extends Guarded {
         int port = startWorker(showing(Certificates.issue("worker", OTHER_CA), with(TOKEN)));
         Rdmo client = connect(port, trusting(CA));
         assertThatThrownBy(client::targets).hasMessageContaining("does not pass --tls-ca");
-        sandbox.expectError("turned away");
+        awaitWarning("turned away");
 
         showing(Certificates.issue("worker", CA), with(TOKEN));
 

@@ -106,6 +106,6 @@ class FloodTest extends Guarded {
         }
 
         new Client(connect(port, with(TOKEN)), "newcomer").work();
-        sandbox.expectError("turned away 127.0.0.2: too many TLS handshakes have failed");
+        awaitWarning("turned away 127.0.0.2: too many TLS handshakes have failed");
     }
 }

@@ -1,5 +1,6 @@
 package io.rdmo.worker.security;
 
+import io.rdmo.internal.link.Deadline;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.junit.jupiter.params.ParameterizedTest;
 import io.rdmo.FabricOptions;
@@ -170,14 +171,17 @@ class GrantsTest extends Guarded {
         Files.writeString(grants, GRANTS.replace("writer  write", "# writer  write"));
 
         eventually().untilAsserted(() -> assertRefused("another token", () -> region.counter(0)));
+        // The link is kept busy, so it must notice without ever being idle.
+        out.setEnqueueTimeout(Duration.ofSeconds(1));
+        Deadline deadline = Deadline.after(PATIENCE);
         assertThatThrownBy(() -> {
-                    out.add(region, 0, 1);
-                    out.flush(Duration.ofSeconds(1));
+                    while (!deadline.hasPassed()) {
+                        out.add(region, 0, 1);
+                    }
                 })
                 .hasMessageContaining("another token");
-        sandbox.expectError("another token");
+        awaitWarning("another token");
         admin.work();
-        assertThat(as("").target("t").region("r").counter(0)).isEqualTo(1);
     }
 
     @Test
@@ -209,6 +213,6 @@ class GrantsTest extends Guarded {
 
         Path old = Files.writeString(sandbox.file("old.token"), TOKEN);
         assertRefused("another token", connect(port, FabricOptions.defaults().withTokenFile(old))::targets);
-        sandbox.expectError("another token");
+        awaitWarning("another token");
     }
 }

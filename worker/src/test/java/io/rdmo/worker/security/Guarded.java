@@ -1,5 +1,6 @@
 package io.rdmo.worker.security;
 
+import io.rdmo.testing.Sandbox;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.Callable;
 import static io.rdmo.testing.Sandbox.PATIENCE;
@@ -121,5 +122,11 @@ abstract class Guarded {
         FutureTask<T> task = new FutureTask<>(work);
         Thread.ofPlatform().start(task);
         return task;
+    }
+
+    /** The worker logs a denial after the client has heard it. */
+    void awaitWarning(String text) {
+        sandbox.expectError(text);
+        Sandbox.eventually().until(() -> !sandbox.logged(text).isEmpty());
     }
 }
