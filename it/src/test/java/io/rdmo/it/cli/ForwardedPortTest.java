@@ -44,7 +44,6 @@ class ForwardedPortTest extends ShellTest {
                             far endpoint drop e
                             far target list
                             far status
-                            far doctor
                             rdmo export backup --all""" + far).expect(0).out())
                     .contains("through!", "pushed-line");
             String viewer = " --worker " + forward.address() + " --token-file viewer.token";

@@ -1,5 +1,6 @@
 package io.rdmo.worker.security;
 
+import org.junit.jupiter.api.Tag;
 import io.rdmo.Rdmo;
 import java.net.SocketException;
 import static io.rdmo.testing.Sandbox.eventually;
@@ -23,6 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A site's own certificates, which count as well as the token. */
+@Tag("slow")
 class CertificateTest extends Guarded {
     private static final Issued CA = Certificates.issue("ca", null);
     private static final Issued OTHER_CA = Certificates.issue("other-ca", null);
