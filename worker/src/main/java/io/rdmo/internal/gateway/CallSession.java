@@ -1,5 +1,6 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.link.Grant;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.backend.LocalBackend;
@@ -32,7 +33,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Answers the {@link Call}s of one control connection, on a thread of its own. */
+/** Answers the {@link Call}s of one control connection. */
 final class CallSession {
     /** The limit on sending an answer, so that a client that stops reading cannot hold up the answer budget. */
     private static final Duration SENDING = Duration.ofSeconds(10);
@@ -47,27 +48,27 @@ final class CallSession {
         this.patience = patience;
     }
 
-    /** Serves until the client hangs up or falls silent, or this thread is interrupted. */
-    void run(Wire wire, AnswerBudget budget) throws IOException {
-        while (!Thread.currentThread().isInterrupted()) {
-            Message question = wire.receive(Call.MAX_QUESTION_BYTES, Deadline.after(Call.IDLE));
-            int taken = budget.take(question.copy());
-            try {
-                wire.send(answer(question), Deadline.after(SENDING));
-            } finally {
-                budget.giveBack(taken);
-            }
+    void reply(Wire wire, Message question, AnswerBudget budget) throws IOException {
+        int taken = budget.take(question.copy());
+        try {
+            wire.send(answer(question, wire.connection().grant()), Deadline.after(SENDING));
+        } finally {
+            budget.giveBack(taken);
         }
     }
 
-    Message answer(Message question) {
+    Message answer(Message question, Grant grant) {
         try {
             Call call = Call.read(question);
             String name = question.text();
             long identity = question.number();
+            CallRights.require(grant, call, name);
             return switch (call) {
-                case TARGETS -> Fields.put(Answer.done(), directory.targetNames());
-                case TARGET -> target(name, question.flag());
+                case TARGETS ->
+                    Fields.put(
+                            Answer.done(),
+                            directory.targetNames().stream().filter(grant::covers).toList());
+                case TARGET -> target(name, question.flag(), grant);
                 case DROP_TARGET -> {
                     new LocalBackend(directory).dropTarget(name, question.flag(), time(question));
                     yield Answer.done();
@@ -79,7 +80,10 @@ final class CallSession {
         }
     }
 
-    private Message target(String name, boolean make) throws IOException {
+    private Message target(String name, boolean make, Grant grant) throws IOException {
+        if (make && directory.findTarget(name).isEmpty()) {
+            grant.require(Grant.Right.WRITE, name, "create anything");
+        }
         Optional<TargetStore> target = make ? Optional.of(directory.target(name)) : directory.findTarget(name);
         return Answer.done()
                 .put(target.isPresent())
