@@ -94,7 +94,7 @@ final class AeronTrial implements Trial {
     @Override
     public Map<String, Double> round(int number) throws IOException {
         Payloads payloads = new Payloads(recordBytes, number);
-        Senders senders = mode == Mode.CONCURRENT ? new Senders(laps.total(), payloads) : null;
+        Senders senders = mode == Mode.CONCURRENT ? new Senders(Senders.THREADS, laps.total(), payloads) : null;
         if (recording != null) {
             recording.start();
         }

@@ -145,16 +145,15 @@ final class Bench implements Callable<Integer> {
                 List<String> flags = profiles == null
                         ? List.of()
                         : Profile.flags(profiles.resolve(measured.label + "-" + system.label), measured.warmUpRounds());
-                trials.put(system, TrialProcess.start(system, measured, own, (long) mebibytes << 20, flags));
+                trials.put(system, TrialProcess.start(system, measured, own, measured.memoryBytes(mebibytes), flags));
                 results.put(system, new Measurement(measured, system, new ArrayList<>()));
             }
             Map<Contender, Double> firstRounds = new EnumMap<>(Contender.class);
             Measurement rdmo = Objects.requireNonNull(results.get(Contender.RDMO));
             for (int round = 0; needsAnotherRound(measured, rdmo); round++) {
                 for (Measurement result : results.values()) {
-                    // Once its history is full, a stream takes no new pages.
-                    if (!measured.isStream() || round < measured.warmUpRounds()) {
-                        warmFreePages(directory);
+                    if (measured.takesNewPages(round)) {
+                        warmFreePages(directory, 3 * measured.memoryBytes(mebibytes));
                     }
                     Map<String, Double> figures = new HashMap<>(
                             Objects.requireNonNull(trials.get(result.system())).round(round));
@@ -182,7 +181,7 @@ final class Bench implements Callable<Integer> {
         if (rounds != null || done < ROUNDS || !measured.isStream()) {
             return done < Objects.requireNonNullElse(rounds, ROUNDS);
         }
-        int records = Laps.over((long) mebibytes << 20, measured.recordBytes).total();
+        int records = Laps.over(measured.memoryBytes(mebibytes), measured.recordBytes).total();
         return rdmo.rounds().stream()
                         .mapToDouble(round -> records / Objects.requireNonNull(round.get(Trial.MAIN)))
                         .sum()
@@ -193,10 +192,10 @@ final class Bench implements Callable<Integer> {
      * A virtual machine may hand its free pages to its host, after which their first use costs several times the rest
      * of a round. Using and freeing enough of them beforehand keeps that luck out of every system's figures.
      */
-    private void warmFreePages(Path directory) throws IOException {
+    private static void warmFreePages(Path directory, long bytes) throws IOException {
         Path file = directory.resolve("warm");
         try (Arena arena = Arena.ofConfined()) {
-            MappedFile.map(file, (3L * mebibytes) << 20, arena).load();
+            MappedFile.map(file, bytes, arena).load();
         } finally {
             Files.deleteIfExists(file);
         }

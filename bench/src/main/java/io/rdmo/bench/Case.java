@@ -38,15 +38,27 @@ enum Case {
     IDLE_READER("idle-reader", 64, "% of a core"),
     RECOVERY("recovery", 64, "ms", new Goal(Contender.RDMO_NO_HISTORY, 2)),
     STARTUP("startup", 64, "ms", Goal.none(Contender.RDMO_NO_CACHE)),
-    NET_APPEND_64("net-append-64", 64, "requests/s", Goal.none(Contender.RDMO_APPEND_64)),
-    NET_APPEND_1M("net-append-1m", 1 << 20, "requests/s", Goal.none(Contender.FABRIC)),
-    NET_ROUNDTRIP("net-roundtrip", 64, "ns", new Goal(Contender.FABRIC, 2)),
-    DPU_APPEND_64("dpu-append-64", 64, "requests/s"),
-    DPU_APPEND_64_SPREAD("dpu-append-64-spread", 64, "requests/s"),
-    DPU_SCATTER_64("dpu-scatter-64", 64, "entries/s"),
-    DPU_APPEND_1M("dpu-append-1m", 1 << 20, "requests/s", Goal.none(Contender.FABRIC)),
+    // Over the socket.
+    NET_APPEND_1M("net-append-1m", 1 << 20, "requests/s", new Goal(Contender.SOCKET, 0.5), Goal.WAITING),
+    NET_APPEND_1M_TLS("net-append-1m-tls", 1 << 20, "requests/s", new Goal(Contender.SOCKET_TLS, 0.5), Goal.WAITING),
+    DPU_APPEND_1M("dpu-append-1m", 1 << 20, "requests/s", new Goal(Contender.SOCKET, 0.3), Goal.WAITING),
+    NET_APPEND_64("net-append-64", 64, "requests/s", new Goal(Contender.REDIS_NO_LOG, 25), Goal.WAITING),
+    NET_APPEND_64_TLS("net-append-64-tls", 64, "requests/s", new Goal(Contender.REDIS_NO_LOG, 15), Goal.WAITING),
+    NET_ROUNDTRIP("net-roundtrip", 64, "ns", new Goal(Contender.SOCKET, 1.5)),
+    NET_APPEND_64_SHARED("net-append-64-shared", 64, "requests/s", new Goal(Contender.RDMO_ONE_THREAD, 10)),
+    RING_64_REMOTE("ring-64-remote", 64, "requests/s", new Goal(Contender.REDIS_XREADGROUP, 10)),
     IDLE_LINKS("idle-links", 64, "% of a core"),
     MEMORY("memory", 64, "KiB"),
+    // Over libfabric.
+    NET_APPEND_1M_FABRIC("net-append-1m-fabric", 1 << 20, "requests/s", new Goal(Contender.FABRIC, 0.4), Goal.WAITING),
+    DPU_APPEND_1M_FABRIC("dpu-append-1m-fabric", 1 << 20, "requests/s", new Goal(Contender.FABRIC, 0.25), Goal.WAITING),
+    NET_ROUNDTRIP_FABRIC("net-roundtrip-fabric", 64, "ns", new Goal(Contender.FABRIC, 2)),
+    DPU_APPEND_64_FABRIC("dpu-append-64-fabric", 64, "requests/s"),
+    DPU_APPEND_64_SPREAD_FABRIC("dpu-append-64-spread-fabric", 64, "requests/s"),
+    DPU_SCATTER_64_FABRIC("dpu-scatter-64-fabric", 64, "entries/s"),
+    IDLE_LINKS_FABRIC("idle-links-fabric", 64, "% of a core"),
+    MEMORY_FABRIC("memory-fabric", 64, "KiB"),
+    // History and scale.
     REPLAY("replay", 64, "requests/s", new Goal(Contender.RDMO_APPEND_64, 1)),
     BLAME("blame", 64, "ms", new Goal(Contender.READ, 3)),
     SCALE_REPLAY("scale-replay", 64, "requests/s", Goal.none(Contender.RDMO_TENTH)),
@@ -64,6 +76,9 @@ enum Case {
      * @param aim a harder ratio to tune towards, or else the same
      */
     record Goal(Contender peer, double ratio, double aim) {
+        /** The default of a remote endpoint, beside a stream that pipelines. */
+        static final Goal WAITING = none(Contender.RDMO_WAITING);
+
         Goal(Contender peer, double ratio) {
             this(peer, ratio, ratio);
         }
@@ -95,10 +110,23 @@ enum Case {
     /** Whether a round is {@link Laps#OF_A_STREAM} laps that nothing interrupts. */
     boolean isStream() {
         return switch (this) {
-            case APPEND_64_SYNC_WAITING, ENDPOINTS_64, ENDPOINTS_64_NEW, REPLAY, SCALE_REPLAY -> false;
+            case APPEND_64_SYNC_WAITING, NET_APPEND_64_SHARED, ENDPOINTS_64, ENDPOINTS_64_NEW, REPLAY, SCALE_REPLAY -> false;
             case RING_64_READERS -> true;
             default -> isRate();
         };
+    }
+
+    /** The memory that every system of this case writes to. A slow case has less than is asked for, so shorter rounds. */
+    long memoryBytes(int askedMebibytes) {
+        int divisor = switch (this) {
+            case NET_APPEND_1M_TLS, NET_APPEND_64_TLS, DPU_APPEND_1M, NET_ROUNDTRIP -> 2;
+            case NET_APPEND_1M_FABRIC, DPU_APPEND_1M_FABRIC, NET_ROUNDTRIP_FABRIC, DPU_APPEND_64_FABRIC -> 2;
+            case RING_64_REMOTE -> 4;
+            case NET_APPEND_64_SHARED -> 16;
+            case DPU_APPEND_64_SPREAD_FABRIC, DPU_SCATTER_64_FABRIC -> 32;
+            default -> 1;
+        };
+        return (long) Math.max(1, askedMebibytes / divisor) << 20;
     }
 
     Latencies.Pace pace() {
@@ -118,7 +146,15 @@ enum Case {
         return this == APPEND_64_SYNC_WAITING;
     }
 
-    /** Whether the initiator reaches the worker over the fabric. */
+    /** What carries the traffic, if the case has any. */
+    Route route() {
+        if (label.endsWith("-fabric")) {
+            return Route.FABRIC;
+        }
+        return label.endsWith("-tls") ? Route.TLS : Route.SOCKET;
+    }
+
+    /** Whether the initiator reaches the worker over the network. */
     boolean isRemote() {
         return label.startsWith("net-") || isOffloaded();
     }
@@ -132,9 +168,18 @@ enum Case {
         return unit.startsWith("%");
     }
 
+    boolean isMemory() {
+        return this == MEMORY || this == MEMORY_FABRIC;
+    }
+
+    /** A stream takes none once its history is full, and a remote case that waits writes too little to matter. */
+    boolean takesNewPages(int round) {
+        return isStream() ? round < warmUpRounds() : !isRemote();
+    }
+
     /** On two cores, the compiler takes six short rounds or two long ones to stop competing with the parties. */
     int warmUpRounds() {
-        if (isIdle() || this == MEMORY) {
+        if (isIdle() || isMemory()) {
             return 0;
         }
         return isStream() || pace() != Latencies.Pace.BACK_TO_BACK ? STREAM_WARM_UPS : 6;

@@ -3,8 +3,6 @@ package io.rdmo.bench;
 import static java.nio.file.StandardOpenOption.READ;
 
 import java.io.File;
-import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
@@ -20,13 +18,22 @@ enum Contender {
     RDMO_ONE_READER("rdmo-one-reader"),
     RDMO_ROUNDTRIP("rdmo-roundtrip"),
     RDMO_ADD_HOT("rdmo-add-hot"),
+    /** A remote stream that does not pipeline, so each commit waits to be queued. */
+    RDMO_WAITING("rdmo-waiting"),
+    /** One thread where the case has many. */
+    RDMO_ONE_THREAD("rdmo-one-thread"),
     RDMO_NO_HISTORY("rdmo-no-history"),
     /** Without a start-up cache. */
     RDMO_NO_CACHE("rdmo-no-cache"),
     /** A tenth of what the case scales. */
     RDMO_TENTH("rdmo-tenth"),
     REDIS("redis"),
+    REDIS_NO_LOG("redis-no-log"),
     REDIS_INCRBY("redis-incrby"),
+    REDIS_XREADGROUP("redis-xreadgroup"),
+    /** A Java socket alone. */
+    SOCKET("socket"),
+    SOCKET_TLS("socket-tls"),
 
     /** libfabric alone. */
     FABRIC("fabric"),
@@ -52,7 +59,7 @@ enum Contender {
     /** What to install, if this needs a program that is missing. */
     Optional<String> missing() {
         return switch (this) {
-            case REDIS, REDIS_INCRBY -> Programs.missing("redis-server", "redis-server");
+            case REDIS, REDIS_NO_LOG, REDIS_INCRBY, REDIS_XREADGROUP -> Programs.missing("redis-server", "redis-server");
             case AERON, AERON_BATCHED, AERON_CONCURRENT, AERON_ARCHIVE ->
                 new File("/dev/shm").getUsableSpace() < 1 << 30
                         ? Optional.of("it needs 1 GiB free in /dev/shm")
@@ -68,63 +75,5 @@ enum Contender {
 
     boolean isRdmo() {
         return label.startsWith(RDMO.label);
-    }
-
-    /** Sets the system up in this process, with that many bytes of memory to write to. */
-    Trial open(Case measured, Path directory, long bytes) throws IOException, InterruptedException {
-        int records = Math.toIntExact(bytes / measured.recordBytes);
-        return switch (this) {
-            case RDMO ->
-                switch (measured) {
-                    case IDLE -> new IdleTrial(directory);
-                    case IDLE_READER -> new IdleReaderTrial(directory);
-                    case RING_64_READERS -> new RingReadersTrial(directory, bytes, 4);
-                    case IDLE_LINKS -> new IdleLinksTrial(directory);
-                    case MEMORY -> new MemoryTrial(directory, Math.clamp(bytes >> 20, 8, 256));
-                    case DPU_SCATTER_64, DPU_APPEND_64_SPREAD -> new RdmoTrial(measured, directory, part(bytes, 16));
-                    case ENDPOINTS_64 -> new EndpointsTrial(directory, bytes, false);
-                    case ENDPOINTS_64_NEW -> new EndpointsTrial(directory, bytes, true);
-                    case RECOVERY -> new RecoveryTrial(directory, 4 * bytes);
-                    case REPLAY -> new HistoryTrial(directory, HistoryTrial.Job.REPLAY, bytes);
-                    case SCALE_REPLAY -> new HistoryTrial(directory, HistoryTrial.Job.REPLAY, 4 * bytes);
-                    case BLAME, SCALE_BLAME -> new HistoryTrial(directory, HistoryTrial.Job.BLAME, 4 * bytes);
-                    case STARTUP -> new StartupTrial(directory, true);
-                    case SCALE_REQUESTS -> new ScaleTrial(directory, records, 1, 1);
-                    case SCALE_ENDPOINTS -> new ScaleTrial(directory, records / 10, 10, 1);
-                    case SCALE_POINTERS -> new ScaleTrial(directory, records / 10, 1, 10);
-                    default -> new RdmoTrial(measured, directory, bytes);
-                };
-            case RDMO_ONE_READER -> new RingReadersTrial(directory, bytes, 0);
-            case RDMO_NO_HISTORY -> new RecoveryTrial(directory, 0);
-            case RDMO_TENTH ->
-                switch (measured) {
-                    case SCALE_REPLAY -> new HistoryTrial(directory, HistoryTrial.Job.REPLAY, 4 * bytes / 10);
-                    case SCALE_BLAME -> new HistoryTrial(directory, HistoryTrial.Job.BLAME, 4 * bytes / 10);
-                    default -> new ScaleTrial(directory, records / 10, 1, 1);
-                };
-            case READ -> new HistoryTrial(directory, HistoryTrial.Job.READ, 4 * bytes);
-            case RDMO_NO_CACHE -> new StartupTrial(directory, false);
-            case REDIS -> new RedisTrial(directory, measured.recordBytes, measured.awaitedRecords(bytes));
-            case REDIS_INCRBY -> new RedisAddsTrial(directory, records / 32);
-            case RDMO_ROUNDTRIP -> new RdmoTrial(Case.ROUNDTRIP, directory, bytes);
-            case RDMO_ADD_HOT -> new RdmoTrial(Case.ADD_HOT, directory, bytes);
-            case FABRIC -> new FabricTrial(measured, directory, bytes);
-            case RDMO_APPEND_64 -> new RdmoTrial(Case.APPEND_64, directory, bytes);
-            case RDMO_APPEND_64_SINGLE -> new RdmoTrial(Case.APPEND_64_SINGLE, directory, bytes);
-            case RDMO_APPEND_8_SINGLE -> new RdmoTrial(Case.APPEND_8_SINGLE, directory, bytes);
-            case RDMO_SCATTER_64 -> new RdmoTrial(Case.SCATTER_64, directory, bytes);
-            case AERON -> new AeronTrial(directory, AeronTrial.Mode.SINGLE, measured.recordBytes, bytes);
-            case AERON_BATCHED -> new AeronTrial(directory, AeronTrial.Mode.BATCHED, measured.recordBytes, bytes);
-            case AERON_CONCURRENT -> new AeronTrial(directory, AeronTrial.Mode.CONCURRENT, measured.recordBytes, bytes);
-            case AERON_ARCHIVE -> new AeronTrial(directory, AeronTrial.Mode.RECORDED, measured.recordBytes, bytes);
-            case COPY -> new CopyTrial(directory, measured.recordBytes, bytes);
-            case PING_PONG -> new PingPongTrial(directory, measured.pace(), bytes);
-            case CHRONICLE -> new ChronicleTrial(directory, measured, bytes);
-        };
-    }
-
-    /** A round of a slow case is shorter. */
-    private static long part(long bytes, int divisor) {
-        return Math.max(bytes / divisor, 1 << 20);
     }
 }

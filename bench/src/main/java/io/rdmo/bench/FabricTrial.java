@@ -24,7 +24,7 @@ final class FabricTrial implements Trial {
 
     FabricTrial(Case measured, Path directory, long bytes) throws IOException {
         this.measured = measured;
-        count = measured.isRate() ? Math.toIntExact(bytes / measured.recordBytes) : roundtrips(bytes);
+        count = measured.isRate() ? Math.toIntExact(bytes / measured.recordBytes) : Roundtrips.overNetwork(bytes);
         own = new BareFabric(
                 directory, "near", Arena.ofAuto().allocate(new Payloads(measured.recordBytes, 0).pool.length));
         other = new Child(Far.class, List.of(), directory, measured.name(), count);
@@ -32,10 +32,6 @@ final class FabricTrial implements Trial {
         peer = own.adapter.insert(card.bytes());
         address = card.number();
         key = card.number();
-    }
-
-    static int roundtrips(long bytes) {
-        return Latencies.Pace.BACK_TO_BACK.count(bytes) / 16;
     }
 
     @Override

@@ -1,6 +1,5 @@
 package io.rdmo.bench;
 
-import io.rdmo.FabricOptions;
 import io.rdmo.Rdmo;
 import io.rdmo.Target;
 import io.rdmo.internal.store.FileCreator;
@@ -11,12 +10,12 @@ import java.util.Map;
 
 /** A target's host: it exposes two files to a worker as the regions words and data, and then does nothing. */
 record HostProcess(Rdmo rdmo) implements Trial {
-    static Child start(Path directory, String worker, long wordBytes, long dataBytes) throws IOException {
-        return new Child(HostProcess.class, List.of(), directory, worker, wordBytes, dataBytes);
+    static Child start(Path directory, String worker, Route route, long wordBytes, long dataBytes) throws IOException {
+        return new Child(HostProcess.class, List.of(), directory, worker, wordBytes, dataBytes, route);
     }
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
-        Rdmo rdmo = Rdmo.connect(arguments[1], FabricOptions.defaults());
+        Rdmo rdmo = Rdmo.connect(arguments[1], Route.valueOf(arguments[4]).options(Path.of(arguments[0])));
         expose(rdmo.target("bench"), Path.of(arguments[0], "words"), Long.parseLong(arguments[2]));
         expose(rdmo.target("bench"), Path.of(arguments[0], "data"), Long.parseLong(arguments[3]));
         Child.serve(new HostProcess(rdmo));

@@ -20,11 +20,12 @@ final class IdleLinksTrial implements Trial {
     private final Pointer tail;
     private final Endpoint out;
 
-    IdleLinksTrial(Path directory) throws IOException {
+    IdleLinksTrial(Path directory, Route route) throws IOException {
         String address = WorkerProcess.freeAddress();
-        worker = WorkerProcess.start(directory, WorkerProcess.listening(address));
-        host = HostProcess.start(directory, address, Long.BYTES, 4096);
-        rdmo = Rdmo.connect(address, FabricOptions.defaults());
+        FabricOptions options = route.options(directory);
+        worker = WorkerProcess.start(directory, WorkerProcess.listening(address, options));
+        host = HostProcess.start(directory, address, route, Long.BYTES, 4096);
+        rdmo = Rdmo.connect(address, options);
         Target target = rdmo.target("bench");
         tail = target.region("words").pointer(0, target.region("data"));
         out = target.endpoint();

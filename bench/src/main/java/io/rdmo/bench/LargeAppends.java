@@ -11,7 +11,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
 
-/** Appends from a kept span of native memory, which the worker reads by RMA. */
+/** Appends from a kept span of native memory, which a socket sends from where it is, and libfabric reads by RMA. */
 final class LargeAppends extends Appends {
     private final Rdmo rdmo;
     private MemorySegment pool = MemorySegment.NULL;

@@ -23,12 +23,15 @@ final class MeasuredWorker implements AutoCloseable {
 
     private final Path directory;
     private final String address = WorkerProcess.freeAddress();
+    private final FabricOptions options;
     private final Child worker;
     private final List<Rdmo> clients = new ArrayList<>();
 
-    MeasuredWorker(Path parent) throws IOException {
+    MeasuredWorker(Path parent, Route route) throws IOException {
+        // A long lease, since hundreds of busy links starve each other of a few cores.
+        options = route.options(parent).withTimeout(Load.PATIENCE);
         directory = Files.createTempDirectory(parent, "worker");
-        worker = WorkerProcess.startWithLaunchersHeap(directory, address);
+        worker = WorkerProcess.startWithLaunchersHeap(directory, WorkerProcess.listening(address, options));
     }
 
     Rdmo open() {
@@ -37,7 +40,7 @@ final class MeasuredWorker implements AutoCloseable {
     }
 
     Rdmo connect() {
-        clients.add(Rdmo.connect(address, FabricOptions.defaults().withTimeout(Load.PATIENCE)));
+        clients.add(Rdmo.connect(address, options));
         return clients.getLast();
     }
 

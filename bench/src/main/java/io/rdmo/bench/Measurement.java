@@ -55,7 +55,7 @@ record Measurement(Case measured, Contender system, List<Map<String, Double>> ro
         double[] values = sorted(Trial.MAIN);
         StringBuilder text = new StringBuilder(String.format(
                 Locale.ROOT,
-                "%-22s %-21s %12s %s (%s to %s)",
+                "%-27s %-21s %12s %s (%s to %s)",
                 measured.label,
                 system.label,
                 number(median()),
@@ -63,7 +63,7 @@ record Measurement(Case measured, Contender system, List<Map<String, Double>> ro
                 number(values[0]),
                 number(values[values.length - 1])));
         for (String figure : otherFigures()) {
-            text.append(String.format(Locale.ROOT, "%n%44s %12s %s", "", number(median(figure)), figure));
+            text.append(String.format(Locale.ROOT, "%n%49s %12s %s", "", number(median(figure)), figure));
         }
         return text.toString();
     }
@@ -77,7 +77,7 @@ record Measurement(Case measured, Contender system, List<Map<String, Double>> ro
         double ratio = median("p99.9") / median();
         return String.format(
                 Locale.ROOT,
-                "%-22s p99.9 is %.1f times p50; the goal of at most %d is %s",
+                "%-27s p99.9 is %.1f times p50; the goal of at most %d is %s",
                 measured.label,
                 ratio,
                 TAIL_GOAL,
@@ -88,7 +88,7 @@ record Measurement(Case measured, Contender system, List<Map<String, Double>> ro
     String verdict(Case.Goal goal, Measurement peer) {
         double ratio = median() / peer.median();
         StringBuilder text = new StringBuilder(
-                String.format(Locale.ROOT, "%-22s rdmo is %.2f times %s", measured.label, ratio, peer.system.label));
+                String.format(Locale.ROOT, "%-27s rdmo is %.2f times %s", measured.label, ratio, peer.system.label));
         double inFirstRound = median(FIRST_ROUND) / peer.median(FIRST_ROUND);
         if (!Double.isNaN(inFirstRound)) {
             text.append(String.format(Locale.ROOT, " (%.2f in the first round)", inFirstRound));

@@ -34,6 +34,7 @@ final class MemoryTrial implements Trial {
     private static final int WITHIN_A_LINKS_BUFFER = 500_000;
     private static final int ENDPOINTS_PER_TARGET = 512;
     private static final int ENDPOINTS_PER_LINK = 16;
+    private static final int MAX_IDLE_CLIENTS = 2000;
 
     // The worker's descriptors. Those of a link include its share of the crowd's connections.
     private static final int SPARE_DESCRIPTORS = 1000;
@@ -53,33 +54,41 @@ final class MemoryTrial implements Trial {
     }
 
     private final Path directory;
+    private final Route route;
     private final int links;
     private final byte[] payload = new byte[LARGE];
     private final byte[] discarded = new byte[MIB];
     private final MemorySegment nativePayload = Arena.ofAuto().allocate(LARGE);
     private final Map<String, Double> figures = new HashMap<>();
 
-    /** With 256 links, the targets, endpoints and connections are at their limits too. */
-    MemoryTrial(Path directory, int links) {
+    /** With 256 links, the targets and endpoints are at their limits, and there are 2,000 idle clients. */
+    MemoryTrial(Path directory, Route route, int links) {
         this.directory = directory;
+        this.route = route;
         this.links = links;
     }
 
     @Override
     public Map<String, Double> round(int number) throws IOException, InterruptedException {
-        try (MeasuredWorker worker = new MeasuredWorker(directory)) {
+        try (MeasuredWorker worker = new MeasuredWorker(directory, route)) {
             add(worker.connect().target("t"));
             Thread.sleep(SETTLING);
             figures.put(MAIN, worker.residentKib());
         }
-        each("target", 4 * links, worker -> {
-            Rdmo rdmo = worker.open();
-            return i -> add(rdmo.target("t" + i)).close();
-        });
-        each("local-endpoint", ENDPOINTS_PER_LINK * links, worker -> endpoints(worker.open()));
-        each("remote-endpoint", ENDPOINTS_PER_LINK * links, worker -> endpoints(worker.connect()));
-        each("link", links, worker -> _ -> add(worker.connect().target("t")));
-        each("exposed-region", links / 4, this::exposedRegions);
+        if (route == Route.FABRIC) {
+            each("link", route, links, MemoryTrial::idleClients);
+        } else {
+            each("target", route, 4 * links, worker -> {
+                Rdmo rdmo = worker.open();
+                return i -> add(rdmo.target("t" + i)).close();
+            });
+            each("local-endpoint", route, ENDPOINTS_PER_LINK * links, worker -> endpoints(worker.open()));
+            each("remote-endpoint", route, ENDPOINTS_PER_LINK * links, worker -> endpoints(worker.connect()));
+            int clients = Math.min(MAX_IDLE_CLIENTS, 8 * links);
+            each("socket-client", Route.SOCKET, clients, MemoryTrial::idleClients);
+            each("tls-client", Route.TLS, clients, MemoryTrial::idleClients);
+        }
+        each("exposed-region", route, links / 4, this::exposedRegions);
         figures.putAll(crowd(links, endpointsPerCrowdedLink(), 4 * links, links / 8));
         return Map.copyOf(figures);
     }
@@ -93,8 +102,8 @@ final class MemoryTrial implements Trial {
     }
 
     /** The first is made before the count starts, since it also loads classes and libraries. */
-    private void each(String thing, int count, Maker maker) throws IOException, InterruptedException {
-        try (MeasuredWorker worker = new MeasuredWorker(directory)) {
+    private void each(String thing, Route over, int count, Maker maker) throws IOException, InterruptedException {
+        try (MeasuredWorker worker = new MeasuredWorker(directory, over)) {
             IntConsumer make = maker.on(worker);
             make.accept(0);
             double heap = worker.liveHeapKib();
@@ -108,9 +117,19 @@ final class MemoryTrial implements Trial {
 
     private static Endpoint add(Target target) {
         Endpoint out = target.endpoint();
-        out.add(target.create("count", Long.BYTES), 0, 1);
+        Region count = target.create("count", Long.BYTES);
+        long before = count.counter(0);
+        out.add(count, 0, 1);
         out.flush(Load.PATIENCE);
+        if (count.counter(0) != before + 1) {
+            throw new IllegalStateException("an add to " + count + " did not run once");
+        }
         return out;
+    }
+
+    /** Each has connections of its own, and an endpoint that stays open after one request. */
+    private static IntConsumer idleClients(MeasuredWorker worker) {
+        return i -> add(worker.connect().target("t" + i / ENDPOINTS_PER_TARGET));
     }
 
     private static IntConsumer endpoints(Rdmo rdmo) {
@@ -134,7 +153,7 @@ final class MemoryTrial implements Trial {
      */
     Map<String, Double> crowd(int senders, int endpointsPerLink, int connections, int largeSenders)
             throws IOException, InterruptedException {
-        try (MeasuredWorker worker = new MeasuredWorker(directory)) {
+        try (MeasuredWorker worker = new MeasuredWorker(directory, route)) {
             Rdmo local = worker.open();
             List<Region> words = new ArrayList<>();
             for (int i = 0; i < CROWDED_TARGETS; i++) {

@@ -33,7 +33,6 @@ final class RdmoTrial implements Trial {
     private final Case measured;
     private final Rdmo rdmo;
     private final Directory store;
-    private final Target target;
     private final Region words;
     private final Region data;
     private final Endpoint out;
@@ -44,19 +43,17 @@ final class RdmoTrial implements Trial {
     /** The way that requests go, which is the directory too unless the case is remote. */
     private final Rdmo way;
 
-    RdmoTrial(Case measured, Path directory, long bytes) throws IOException {
-        this(measured, directory, bytes, WorkerProcess::start);
-    }
-
-    RdmoTrial(Case measured, Path directory, long bytes, WorkerStarter starter) throws IOException {
+    /** @param system rdmo as the case has it, or with an initiator that waits or has only one thread */
+    RdmoTrial(Case measured, Contender system, Path directory, long bytes, WorkerStarter starter) throws IOException {
         this.measured = measured;
         rdmo = Rdmo.open(directory);
-        target = rdmo.target("bench");
+        Target target = rdmo.target("bench");
         Laps laps = Laps.over(bytes, measured.recordBytes);
-        long wordBytes = (long) Long.BYTES
-                * (measured == Case.SCATTER_64_GUARDED || measured == Case.SCATTER_64_CONDITIONAL ? laps.records() : laps.count() * SpreadAppends.POINTERS);
-        long dataBytes = measured == Case.APPEND_64_SHARED ? laps.count() * bytes : bytes;
-        String address = measured.isRemote() ? WorkerProcess.freeAddress() : WorkerProcess.NO_PORT;
+        long wordBytes = Loads.wordBytes(measured, laps);
+        long dataBytes = Loads.dataBytes(measured, laps);
+        boolean listens = measured.isRemote() || measured == Case.RING_64_REMOTE;
+        String address = listens ? WorkerProcess.freeAddress() : WorkerProcess.NONE;
+        FabricOptions options = measured.route().options(directory);
         HttpSettings http = measured == Case.APPEND_64_METRICS ? HttpSettings.at(WorkerProcess.freeAddress()) : null;
         // The history is one round long, which with 256 MiB of memory is the default.
         Settings settings = new Settings(
@@ -64,58 +61,31 @@ final class RdmoTrial implements Trial {
                 laps.count() * bytes,
                 Settings.DEFAULTS.backlogBytes(),
                 measured.isSync(),
-                WorkerProcess.port(address, FabricOptions.defaults().timeout()),
+                WorkerProcess.port(address, options),
                 http);
         worker = starter.start(directory, settings);
-        way = measured.isRemote() ? Rdmo.connect(address, FabricOptions.defaults()) : rdmo;
-        host = measured.isOffloaded() ? HostProcess.start(directory, address, wordBytes, dataBytes) : null;
+        way = measured.isRemote() ? Rdmo.connect(address, options) : rdmo;
+        host = measured.isOffloaded()
+                ? HostProcess.start(directory, address, measured.route(), wordBytes, dataBytes)
+                : null;
         words = host != null ? target.region("words") : target.create("words", wordBytes);
         data = host != null ? target.region("data") : target.create("data", dataBytes);
         data.bytes().fill((byte) 0);
         store = Directory.open(directory);
-        out = measured == Case.APPEND_64_SHARED
-                ? target.sharedEndpoint(ENDPOINT)
-                : way.target("bench").endpoint(ENDPOINT).pipelineAtRiskOfLoss();
-        load = load(directory, laps, http);
+        out = openEndpoint(way.target("bench"), system);
+        Loads loads = new Loads(measured, directory, target, words, data, laps);
+        load = listens ? loads.overNetwork(system, way, address) : loads.onOneHost(http);
         if (!measured.isStream() && !measured.isRemote()) {
             fillHistory(laps);
         }
     }
 
-    private Load load(Path directory, Laps laps, @Nullable HttpSettings http) throws IOException {
-        Pointer tail = words.pointer(0, data);
-        Latencies.Pace pace = measured.pace();
-        return switch (measured) {
-            case APPEND_64_SINGLE, APPEND_8_SINGLE, APPEND_1K_SINGLE, APPEND_64K, APPEND_64_KEPT ->
-                new Appends(words, data, laps, Calls.SINGLE);
-            case APPEND_64_SHARED -> new SharedAppends(tail, laps.total());
-            case APPEND_64_SYNC_WAITING ->
-                new Appends(words, data, Laps.one(measured.awaitedRecords(data.size())), Calls.AWAITED);
-            case APPEND_64_SPREAD -> new SpreadAppends(words, data, laps, Calls.SINGLE);
-            case DPU_APPEND_64_SPREAD -> new SpreadAppends(words, data, laps, Calls.BATCHED);
-            case SCATTER_64 -> new Scatters(data, null, laps, Calls.SINGLE);
-            case SCATTER_64_GUARDED -> new Scatters(data, words, laps, Calls.SINGLE);
-            case DPU_SCATTER_64 -> new Scatters(data, null, laps, Calls.BATCHED);
-            case SCATTER_64_CONDITIONAL -> new Scatters(data, null, words, laps, Calls.SINGLE);
-            case ADD_RESULTS -> new FetchedAdds(words, laps);
-            case ADD_ROUNDTRIP -> new Tickets(words, pace.count(data.size()), new Latencies(pace));
-            case ADD_HOT -> new Adds(words, laps);
-            case RING_64 ->
-                new Pushes(
-                        target.createRing(ReaderProcess.RING, Pushes.RING_BYTES),
-                        laps,
-                        ReaderProcess.start(directory, laps.total()));
-            case ROUNDTRIP, ROUNDTRIP_STEADY -> new Roundtrips(tail, pace.count(data.size()), new Latencies(pace));
-            case NET_ROUNDTRIP -> new Roundtrips(tail, FabricTrial.roundtrips(data.size()), new Latencies(pace));
-            case STALLS -> new TimedAppends(tail, pace.count(data.size()), new Latencies(pace));
-            case APPEND_64_METRICS ->
-                new Scraped(
-                        new Appends(words, data, laps, Calls.BATCHED),
-                        Objects.requireNonNull(http).address(),
-                        data.size());
-            case NET_APPEND_1M, DPU_APPEND_1M -> new LargeAppends(way, words, data, laps);
-            default -> new Appends(words, data, laps, Calls.BATCHED);
-        };
+    private Endpoint openEndpoint(Target target, Contender system) {
+        if (measured == Case.APPEND_64_SHARED || measured == Case.NET_APPEND_64_SHARED) {
+            return target.sharedEndpoint(ENDPOINT);
+        }
+        Endpoint endpoint = target.endpoint(ENDPOINT);
+        return system == Contender.RDMO_WAITING ? endpoint : endpoint.pipelineAtRiskOfLoss();
     }
 
     /** A case that waits writes too little to reach the steady state, so a stream's warm-up comes before its own. */

@@ -1,6 +1,6 @@
 package io.rdmo.bench;
 
-import org.jspecify.annotations.Nullable;
+import java.nio.file.Files;
 import io.rdmo.Region;
 import io.rdmo.Rdmo;
 import io.rdmo.RingReader;
@@ -14,6 +14,7 @@ import java.util.Map;
 /** A ring's reader. Each round it reads every byte of that many records into a digest, and releases each. */
 final class ReaderProcess implements Trial {
     static final String RING = "ring";
+    private static final String UNNAMED = "";
     private static final String DIGEST = "digest";
     private static final int RECORD_BYTES = 64;
 
@@ -22,27 +23,38 @@ final class ReaderProcess implements Trial {
     private final int count;
 
     ReaderProcess(Path directory, int count) {
-        this(directory, count, null);
+        this(Rdmo.open(directory), count, UNNAMED);
     }
 
-    private ReaderProcess(Path directory, int count, @Nullable String name) {
-        rdmo = Rdmo.open(directory);
+    private ReaderProcess(Rdmo rdmo, int count, String name) {
+        this.rdmo = rdmo;
         Region ring = rdmo.target("bench").region(RING);
-        reader = name == null ? ring.reader() : ring.reader(name);
+        reader = name.equals(UNNAMED) ? ring.reader() : ring.reader(name);
         this.count = count;
     }
 
     static Child start(Path directory, int count) throws IOException {
-        return new Child(ReaderProcess.class, List.of(), directory, count);
+        return startNamed(directory, count, UNNAMED);
     }
 
     static Child startNamed(Path directory, int count, String name) throws IOException {
-        return new Child(ReaderProcess.class, List.of(), directory, count, name);
+        return new Child(ReaderProcess.class, List.of(), directory, count, name, WorkerProcess.NONE);
+    }
+
+    /** Starts a reader that takes the records from the socket of the worker at that address. */
+    static Child startRemote(Path directory, int count, String worker) throws IOException {
+        return new Child(ReaderProcess.class, List.of(), directory, count, UNNAMED, worker);
     }
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
-        String name = arguments.length > 2 ? arguments[2] : null;
-        Child.serve(new ReaderProcess(Path.of(arguments[0]), Integer.parseInt(arguments[1]), name));
+        Path directory = Path.of(arguments[0]);
+        boolean isRemote = !arguments[3].equals(WorkerProcess.NONE);
+        Rdmo rdmo = isRemote ? Rdmo.connect(arguments[3], Route.SOCKET.options(directory)) : Rdmo.open(directory);
+        ReaderProcess reader = new ReaderProcess(rdmo, Integer.parseInt(arguments[1]), arguments[2]);
+        if (isRemote && Files.readString(Path.of("/proc/self/maps")).contains(directory.toRealPath() + "/")) {
+            throw new IllegalStateException("the remote reader has mapped the ring, so it would not use the socket");
+        }
+        Child.serve(reader);
     }
 
     @Override

@@ -22,7 +22,7 @@ final class RedisAddsTrial implements Trial {
         this.count = count;
         Arrays.setAll(commands, counter -> String.format(Locale.ROOT, "*3\r\n$6\r\nINCRBY\r\n$4\r\n%04d\r\n$1\r\n7\r\n", counter)
                 .getBytes(US_ASCII));
-        redis = new RedisServer(directory, RedisServer.NO_LOG);
+        redis = RedisServer.overUnixSocket(directory, RedisServer.NO_LOG);
     }
 
     @Override

@@ -1,5 +1,8 @@
 package io.rdmo.bench;
 
+import java.net.StandardSocketOptions;
+import java.net.SocketAddress;
+import java.net.InetSocketAddress;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.nio.channels.Channels;
@@ -12,7 +15,7 @@ import java.nio.channels.SocketChannel;
 import java.net.UnixDomainSocketAddress;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-/** A Redis of the benchmark's own, and one connection to it over its Unix socket. */
+/** A Redis of the benchmark's own, and one connection to it. */
 final class RedisServer implements AutoCloseable {
     static final String FORCED_LOG = "appendonly yes\nappendfsync always\nauto-aof-rewrite-percentage 0\n";
     static final String NO_LOG = "appendonly no\n";
@@ -23,7 +26,8 @@ final class RedisServer implements AutoCloseable {
     final DataInputStream in;
     private final Process server;
 
-    RedisServer(Path directory, String log) throws IOException, InterruptedException {
+    private RedisServer(Path directory, SocketAddress address, String configuration)
+            throws IOException, InterruptedException {
         server = new ProcessBuilder("redis-server", "-")
                 .directory(directory.toFile())
                 .redirectErrorStream(true)
@@ -31,27 +35,50 @@ final class RedisServer implements AutoCloseable {
                 .start();
         try {
             try (OutputStream settings = server.getOutputStream()) {
-                settings.write(("port 0\nunixsocket socket\nsave \"\"\n" + log).getBytes(US_ASCII));
+                settings.write(("save \"\"\n" + configuration).getBytes(US_ASCII));
             }
-            SocketChannel socket = connect(directory.resolve("socket"));
+            SocketChannel socket = connect(address);
+            if (address instanceof InetSocketAddress) {
+                socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
+            }
             out = new BufferedOutputStream(Channels.newOutputStream(socket), 1 << 16);
-            in = new DataInputStream(new BufferedInputStream(Channels.newInputStream(socket)));
+            in = new DataInputStream(new BufferedInputStream(Channels.newInputStream(socket), 1 << 16));
         } catch (IOException | InterruptedException e) {
             server.destroyForcibly();
             throw e;
         }
     }
 
-    private SocketChannel connect(Path socket) throws IOException, InterruptedException {
+    static RedisServer overUnixSocket(Path directory, String log) throws IOException, InterruptedException {
+        SocketAddress address = UnixDomainSocketAddress.of(directory.resolve("socket"));
+        return new RedisServer(directory, address, "port 0\nunixsocket socket\n" + log);
+    }
+
+    /** On loopback, with no log. */
+    static RedisServer overTcp(Path directory) throws IOException, InterruptedException {
+        int port = Programs.freePort();
+        return new RedisServer(
+                directory,
+                new InetSocketAddress(Programs.LOOPBACK, port),
+                "bind " + Programs.LOOPBACK + "\nport " + port + "\n" + NO_LOG);
+    }
+
+    private SocketChannel connect(SocketAddress socket) throws IOException, InterruptedException {
         for (long start = System.nanoTime(); ; Thread.sleep(BETWEEN_ATTEMPTS)) {
             try {
-                return SocketChannel.open(UnixDomainSocketAddress.of(socket));
+                return SocketChannel.open(socket);
             } catch (IOException e) {
                 if (!server.isAlive() || System.nanoTime() - start > Load.PATIENCE.toNanos()) {
                     throw new IOException("redis-server does not listen at " + socket, e);
                 }
             }
         }
+    }
+
+    /** Sends a command whose words are separated by spaces, after whatever is buffered. */
+    void send(String command) throws IOException {
+        out.write((command + "\r\n").getBytes(US_ASCII));
+        out.flush();
     }
 
     /** Reads a line that is that mark and a number. */

@@ -11,14 +11,10 @@ import java.lang.foreign.MemorySegment;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 
-/**
- * APPEND to a Redis over its Unix socket, from one client that waits for the answers to each pipeline of 256. Redis
- * forces its log before it answers. Each round has a key of its own.
- */
+/** APPEND to a Redis, from one client that waits for the answers to each pipeline of 256. Each round has a new key. */
 final class RedisTrial implements Trial {
     private static final byte[] END_OF_LINE = {'\r', '\n'};
 
@@ -27,10 +23,10 @@ final class RedisTrial implements Trial {
     private final RedisServer redis;
     private final OutputStream out;
 
-    RedisTrial(Path directory, int recordBytes, int count) throws IOException, InterruptedException {
+    RedisTrial(RedisServer redis, int recordBytes, int count) {
         this.recordBytes = recordBytes;
         this.count = count;
-        redis = new RedisServer(directory, RedisServer.FORCED_LOG);
+        this.redis = redis;
         out = redis.out;
     }
 
@@ -63,8 +59,7 @@ final class RedisTrial implements Trial {
     }
 
     private void check(String key, Payloads payloads) throws IOException {
-        out.write(("GET " + key + "\r\n").getBytes(US_ASCII));
-        out.flush();
+        redis.send("GETDEL " + key);
         byte[] log = new byte[Math.toIntExact(redis.readNumber('$'))];
         redis.in.readFully(log);
         redis.in.skipNBytes(END_OF_LINE.length);

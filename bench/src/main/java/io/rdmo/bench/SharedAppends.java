@@ -5,10 +5,10 @@ import io.rdmo.Pointer;
 import java.util.Map;
 
 /** Appends through one pointer from the threads of {@link Senders}, a call each, on a shared endpoint. */
-record SharedAppends(Pointer tail, int count) implements Load {
+record SharedAppends(Pointer tail, int threads, int count) implements Load {
     @Override
     public Map<String, Double> send(Endpoint out, Payloads payloads) {
-        Senders senders = new Senders(count, payloads);
+        Senders senders = new Senders(threads, count, payloads);
         long start = System.nanoTime();
         senders.run(own -> (_, first, end) -> {
             for (int record = first; record < end; record++) {
@@ -22,6 +22,6 @@ record SharedAppends(Pointer tail, int count) implements Load {
     @Override
     public void check(Payloads payloads) {
         Appends.checkLength(tail, count, payloads.size);
-        new Senders(count, payloads).check(tail.bytes());
+        new Senders(threads, count, payloads).check(tail.bytes());
     }
 }

@@ -20,8 +20,8 @@ final class TrialProcess {
     static Child start(Contender system, Case measured, Path directory, long bytes, List<String> moreFlags)
             throws IOException {
         List<String> flags = new ArrayList<>(moreFlags);
-        // That case has a thousand clients in one JVM.
-        flags.addAll(measured == Case.MEMORY ? List.of("-Xmx2g") : system.flags());
+        // Those cases have thousands of clients in one JVM.
+        flags.addAll(measured.isMemory() ? List.of("-Xmx2g") : system.flags());
         return new Child(TrialProcess.class, flags, system.name(), measured.name(), directory, bytes);
     }
 
@@ -31,7 +31,8 @@ final class TrialProcess {
             refuseHugePages();
         }
         Child.serve(
-                Contender.valueOf(arguments[0]).open(measured, Path.of(arguments[2]), Long.parseLong(arguments[3])));
+                new Trials(measured, Path.of(arguments[2]), Long.parseLong(arguments[3]))
+                        .open(Contender.valueOf(arguments[0])));
     }
 
     /** The processes that this one starts inherit the refusal. */

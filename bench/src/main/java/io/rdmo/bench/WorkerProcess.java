@@ -1,5 +1,7 @@
 package io.rdmo.bench;
 
+import io.rdmo.internal.fabric.Port;
+import java.util.Optional;
 import io.rdmo.internal.link.Credentials;
 import com.sun.management.ThreadMXBean;
 import io.rdmo.FabricOptions;
@@ -22,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 final class WorkerProcess implements Trial {
     static final String ALLOCATED = "allocated";
     static final String HEAP = "heap";
-    static final String NO_PORT = "none";
+    /** In the place of an address, a token file or a provider. */
+    static final String NONE = "none";
 
     /** In the place of a round's number: asks for the heap that is live, not its peak. */
     static final int AFTER_COLLECTING = -1;
@@ -34,33 +37,37 @@ final class WorkerProcess implements Trial {
     }
 
     static Child start(Path directory, Settings settings) throws IOException {
-        return start(directory, settings, "-Xmx128m", FabricOptions.defaults().timeout());
+        return start(directory, settings, "-Xmx128m");
     }
 
-    /** With the heap of {@code ./rdmo}, and a long lease, since hundreds of busy links starve each other of a few cores. */
-    static Child startWithLaunchersHeap(Path directory, String address) throws IOException {
-        return start(directory, listening(address), "-Xmx256m", Load.PATIENCE);
+    static Child startWithLaunchersHeap(Path directory, Settings settings) throws IOException {
+        return start(directory, settings, "-Xmx256m");
     }
 
-    private static Child start(Path directory, Settings settings, String heapFlag, Duration lease) throws IOException {
-        Settings.Port port = settings.port();
-        HttpSettings http = settings.http();
+    private static Child start(Path directory, Settings settings, String heapFlag) throws IOException {
+        Optional<Settings.Port> port = Optional.ofNullable(settings.port());
+        Optional<LinkSettings> links = port.map(Settings.Port::links);
         return new Child(
                 WorkerProcess.class,
                 List.of(heapFlag),
                 directory,
                 settings.retainBytes(),
                 settings.sync(),
-                port == null ? NO_PORT : port.address(),
-                http == null ? NO_PORT : http.address(),
-                lease);
+                orNone(port.map(Settings.Port::address)),
+                orNone(Optional.ofNullable(settings.http()).map(HttpSettings::address)),
+                links.map(LinkSettings::patience).orElse(FabricOptions.defaults().timeout()),
+                orNone(links.flatMap(each -> each.credentials().tokenFile())),
+                orNone(links.map(LinkSettings::provider)));
+    }
+
+    private static String orNone(Optional<?> argument) {
+        return argument.map(Object::toString).orElse(NONE);
     }
 
     /** The default settings, with a port at that address. */
-    static Settings listening(String address) {
+    static Settings listening(String address, FabricOptions options) {
         Settings usual = Settings.DEFAULTS;
-        Settings.Port port = port(address, FabricOptions.defaults().timeout());
-        return new Settings(1, usual.retainBytes(), usual.backlogBytes(), false, port, null);
+        return new Settings(1, usual.retainBytes(), usual.backlogBytes(), false, port(address, options), null);
     }
 
     static String freeAddress() throws IOException {
@@ -68,19 +75,24 @@ final class WorkerProcess implements Trial {
     }
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
+        FabricOptions options = FabricOptions.defaults().withTimeout(Duration.parse(arguments[5]));
+        options = arguments[6].equals(NONE) ? options : options.withTokenFile(Path.of(arguments[6]));
+        options = arguments[7].equals(NONE) ? options : options.withProvider(arguments[7]);
         Settings settings = new Settings(
                 1,
                 Long.parseLong(arguments[1]),
                 Settings.DEFAULTS.backlogBytes(),
                 Boolean.parseBoolean(arguments[2]),
-                port(arguments[3], Duration.parse(arguments[5])),
-                arguments[4].equals(NO_PORT) ? null : HttpSettings.at(arguments[4]));
+                port(arguments[3], options),
+                arguments[4].equals(NONE) ? null : HttpSettings.at(arguments[4]));
         Child.serve(embed(Path.of(arguments[0]), settings));
     }
 
-    static Settings.@Nullable Port port(String address, Duration lease) {
-        LinkSettings links = new LinkSettings(Credentials.NONE, null, null, null, lease);
-        return address.equals(NO_PORT) ? null : new Settings.Port(Address.parse(address), links);
+    static Settings.@Nullable Port port(String address, FabricOptions options) {
+        Credentials credentials = options.tokenFile().map(Credentials::read).orElse(Credentials.NONE);
+        LinkSettings links =
+                LinkSettings.of(credentials, options.provider(), options.device(), options.address(), options.timeout());
+        return address.equals(NONE) ? null : new Settings.Port(Address.parse(address), links);
     }
 
     /** Starts it in this process. */

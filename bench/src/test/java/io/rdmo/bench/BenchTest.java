@@ -33,7 +33,7 @@ class BenchTest {
     @TempDir
     Path directory;
 
-    /** The loads that are left out differ from one of these only in a number, or in where their files are. */
+    /** The loads that are left out differ from one of these only in a number, their route, or where their files are. */
     @Tag("slow")
     @ParameterizedTest
     @EnumSource(
@@ -56,21 +56,22 @@ class BenchTest {
                 "ADD_RESULTS",
                 "ADD_ROUNDTRIP",
                 "SCATTER_64_CONDITIONAL",
-                "NET_APPEND_64",
+                "NET_APPEND_64_TLS",
                 "NET_ROUNDTRIP",
-                "DPU_APPEND_64",
-                "DPU_SCATTER_64",
-                "DPU_APPEND_1M"
+                "NET_APPEND_64_SHARED",
+                "RING_64_REMOTE",
+                "DPU_APPEND_1M",
+                "DPU_SCATTER_64_FABRIC"
             })
     void everyLoadWritesWhatItChecks(Case measured) throws Exception {
-        runTwoRounds(new RdmoTrial(measured, directory, BYTES, WorkerProcess::embed));
+        runTwoRounds(new RdmoTrial(measured, Contender.RDMO, directory, BYTES, WorkerProcess::embed));
     }
 
     @Tag("slow")
     @ParameterizedTest
     @EnumSource(names = {"ENDPOINTS_64", "RECOVERY", "REPLAY", "BLAME", "SCALE_POINTERS"})
     void everyCaseWithATrialOfItsOwnWritesWhatItChecks(Case measured) throws Exception {
-        runTwoRounds(Contender.RDMO.open(measured, directory, BYTES));
+        runTwoRounds(new Trials(measured, directory, BYTES).open(Contender.RDMO));
     }
 
     private static void runTwoRounds(Trial trial) throws Exception {
@@ -91,8 +92,12 @@ class BenchTest {
         "AERON_ARCHIVE,APPEND_64_KEPT",
         "CHRONICLE,ROUNDTRIP",
         "CHRONICLE,APPEND_64_KEPT",
-        "FABRIC,NET_ROUNDTRIP",
-        "FABRIC,DPU_APPEND_1M",
+        "RDMO_WAITING,NET_APPEND_1M_TLS",
+        "SOCKET,NET_ROUNDTRIP",
+        "SOCKET_TLS,NET_APPEND_1M_TLS",
+        "FABRIC,NET_ROUNDTRIP_FABRIC",
+        "FABRIC,DPU_APPEND_1M_FABRIC",
+        "REDIS_XREADGROUP,RING_64_REMOTE",
         "REDIS_INCRBY,ADD_RESULTS",
         "REDIS,APPEND_64_SYNC_WAITING"
     })
@@ -102,7 +107,7 @@ class BenchTest {
                 peer.missing().orElse(""));
         runTwoRounds(
                 peer.flags().isEmpty()
-                        ? peer.open(measured, directory, BYTES)
+                        ? new Trials(measured, directory, BYTES).open(peer)
                         : TrialProcess.start(peer, measured, directory, BYTES, List.of()));
     }
 
@@ -162,7 +167,7 @@ class BenchTest {
     void aLogOfManyThreadsFailsItsCheckIfOneThreadsRecordsChangePlaces() {
         MemorySegment log = MemorySegment.ofArray(new byte[2 * Senders.THREADS * 64]);
         AtomicLong tail = new AtomicLong();
-        Senders senders = new Senders(2 * Senders.THREADS, new Payloads(64, 1));
+        Senders senders = new Senders(Senders.THREADS, 2 * Senders.THREADS, new Payloads(64, 1));
         senders.run(own ->
                 (_, _, _) -> MemorySegment.copy(own.pool, 0, log, ValueLayout.JAVA_BYTE, tail.getAndAdd(128), 128));
         senders.check(log);

@@ -26,7 +26,7 @@ class CrowdTest {
         }
 
         double peakKib =
-                new MemoryTrial(directory, LINKS).crowd(LINKS, 4, 0, LINKS).get(MemoryTrial.CROWD);
+                new MemoryTrial(directory, Route.FABRIC, LINKS).crowd(LINKS, 4, 0, LINKS).get(MemoryTrial.CROWD);
 
         assertThat(peakKib / 1024).isLessThan(ALLOWED_MIB);
     }
