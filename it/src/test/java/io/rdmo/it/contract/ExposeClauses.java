@@ -123,7 +123,13 @@ abstract class ExposeClauses extends Clauses {
 
     @Test
     void aLinkRunsOverTheVeryProviderThatWasAskedForIfThereIsOne() throws IOException {
-        String asked = deployment.transport.provider();
+        String asked = deployment.transport.provider().orElse(null);
+        if (asked == null) {
+            assertThat(deployment.sandbox.logged("has region words in"))
+                    .isNotEmpty()
+                    .allMatch(line -> line.contains(" over its socket"));
+            return;
+        }
         boolean exists = Provider.present().stream().map(Provider::name).anyMatch(asked::equals);
         assertThat(deployment.sandbox.logged("has region words in"))
                 .isNotEmpty()
@@ -136,7 +142,7 @@ abstract class ExposeClauses extends Clauses {
         newHost().expose("far", Deployment.memory(64));
         writer.add(apart.region("far"), 0, 1);
         writer.flush(PATIENCE);
-        long eachEnd = deployment.transport.provider().startsWith("tcp") ? 0 : 20 << 10;
+        long eachEnd = deployment.transport.provider().orElse("tcp").startsWith("tcp") ? 0 : 20 << 10;
         assertThat(lockedKiB() - before).isLessThanOrEqualTo(2 * eachEnd);
     }
 
@@ -210,6 +216,27 @@ abstract class ExposeClauses extends Clauses {
             apart.dropRegion("far", PATIENCE);
 
             assertThat(resultOf(wait)).isEqualTo(Status.UNKNOWN_REGION);
+        }
+    }
+
+    @Test
+    void aThirdHostWaitsForPointersAndReadsWholeRowsButIsSentToARingsOwnHost() throws Exception {
+        try (Jvm process = SleepingHost.start(deployment, apart.name())) {
+            process.await("ready");
+            Region far = apart.region("far");
+            Pointer pointer = far.pointer(8, far).slice(100_000, 64);
+            Future<Long> sleeper = meanwhile(() -> pointer.await(0, PATIENCE.multipliedBy(10)));
+            assertThat(pointer.await(0, BRIEF)).isZero();
+            writer.append(pointer, bytes("wake"));
+            assertThat(resultOf(sleeper)).isEqualTo(4);
+
+            InitiatorReadClauses.assertRowsAreWhole(this, writer, far.guard(0), far, 70_000);
+
+            assertThatThrownBy(apart.region("far-ring")::reader)
+                    .isInstanceOf(UnavailableException.class)
+                    .hasMessageContaining("only that process can read it");
+            process.kill();
+            awaitAbsence();
         }
     }
 

@@ -13,7 +13,8 @@ record GatewayContext(
         ExposedRegions exposedRegions,
         LinkWakers linkWakers,
         Leases leases,
-        Clients clients,
+        RemoteReaders readers,
+        AdmittedClients clients,
         Semaphore fabricLinks,
         MemoryBudget largeBatches,
         AnswerBudget answers,
@@ -28,13 +29,14 @@ record GatewayContext(
             LinkSettings settings,
             ExposedRegions exposedRegions,
             LinkWakers linkWakers,
-            Clients clients) {
+            AdmittedClients clients) {
         this(
                 directory,
                 settings,
                 exposedRegions,
                 linkWakers,
                 new Leases(directory),
+                new RemoteReaders(directory, exposedRegions, settings.patience()),
                 clients,
                 new Semaphore(MAX_FABRIC_LINKS),
                 new MemoryBudget(LARGE_BATCH_BYTES),

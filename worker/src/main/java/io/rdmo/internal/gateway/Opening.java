@@ -28,7 +28,7 @@ final class Opening implements Session {
     }
 
     @Override
-    public @Nullable Idle serve(Client client) throws IOException {
+    public @Nullable Idle serve(AdmittedClient client) throws IOException {
         if (purpose == null) {
             Message first = inbox.poll(Long.BYTES);
             if (first == null) {
@@ -39,6 +39,8 @@ final class Opening implements Session {
         if (purpose == Purpose.CALLS) {
             CallSession calls = new CallSession(gateway.directory(), gateway.exposedRegions(), gateway.lease());
             return client.become(new CallIntake(inbox, calls, gateway.answers()), gateway.clients().patient);
+        } else if (purpose == Purpose.READS) {
+            return client.become(new ReadSession(gateway.readers(), client.wire), gateway.clients().patient);
         }
         Message request = inbox.poll(LinkSetup.REQUEST_BYTES);
         if (request == null) {
@@ -69,7 +71,7 @@ final class Opening implements Session {
     /** Nothing moves over libfabric unless a thread polls, so such a link keeps its thread from start to end. */
     private final class OverFabric implements Session {
         @Override
-        public @Nullable Idle serve(Client client) throws IOException {
+        public @Nullable Idle serve(AdmittedClient client) throws IOException {
             gateway.notices().fabricChosen(client.wire);
             try (Session session = link(client.wire, true)) {
                 return session.serve(client);
