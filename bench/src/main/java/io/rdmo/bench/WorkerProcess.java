@@ -1,6 +1,5 @@
 package io.rdmo.bench;
 
-import io.rdmo.internal.fabric.Port;
 import java.util.Optional;
 import io.rdmo.internal.link.Credentials;
 import com.sun.management.ThreadMXBean;
