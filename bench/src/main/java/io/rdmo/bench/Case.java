@@ -116,7 +116,7 @@ enum Case {
         };
     }
 
-    /** The memory that every system of this case writes to. A slow case has less than is asked for, so shorter rounds. */
+    /** The memory that this case writes to. A slow case has less than is asked for, which shortens its rounds. */
     long memoryBytes(int askedMebibytes) {
         int divisor = switch (this) {
             case NET_APPEND_1M_TLS, NET_APPEND_64_TLS, DPU_APPEND_1M, NET_ROUNDTRIP -> 2;

@@ -1,5 +1,6 @@
 package io.rdmo.bench;
 
+import java.net.InetSocketAddress;
 import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -22,6 +23,10 @@ final class Programs {
         return found
                 ? Optional.empty()
                 : Optional.of(program + " is not on the PATH; on Debian: apt-get install " + debianPackage);
+    }
+
+    static InetSocketAddress onLoopback(int port) {
+        return new InetSocketAddress(InetAddress.ofLiteral(LOOPBACK), port);
     }
 
     static int freePort() throws IOException {

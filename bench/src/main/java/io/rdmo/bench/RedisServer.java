@@ -59,7 +59,7 @@ final class RedisServer implements AutoCloseable {
         int port = Programs.freePort();
         return new RedisServer(
                 directory,
-                new InetSocketAddress(Programs.LOOPBACK, port),
+                Programs.onLoopback(port),
                 "bind " + Programs.LOOPBACK + "\nport " + port + "\n" + NO_LOG);
     }
 

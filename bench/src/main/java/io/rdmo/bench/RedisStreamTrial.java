@@ -8,8 +8,8 @@ import java.nio.file.Path;
 import java.util.Map;
 
 /**
- * One consumer of a group reads a Redis stream over TCP with XREADGROUP, and acknowledges each batch with one XACK, which
- * goes out with the next read. The stream is filled before the clock starts, so only the consumer is timed.
+ * One consumer of a group reads a Redis stream over TCP with XREADGROUP, and acknowledges each batch with one XACK,
+ * which goes out with the next read. The stream is filled before the clock starts, so only the consumer is timed.
  */
 final class RedisStreamTrial implements Trial {
     private static final int BATCH = 1024;

@@ -3,7 +3,6 @@ package io.rdmo.bench;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
-import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
@@ -30,7 +29,7 @@ final class SocketTrial implements Trial {
         this.measured = measured;
         laps = laps(measured, bytes);
         try (ServerSocketChannel listener =
-                ServerSocketChannel.open().bind(new InetSocketAddress(Programs.LOOPBACK, 0))) {
+                ServerSocketChannel.open().bind(Programs.onLoopback(0))) {
             int port = listener.socket().getLocalPort();
             other = new Child(Far.class, List.of(), directory, measured.name(), bytes, port, isTls);
             socket = isTls ? new BareTlsSocket(listener.accept(), true) : new BareSocket(listener.accept());
@@ -106,7 +105,7 @@ final class SocketTrial implements Trial {
             MemorySegment memory =
                     MappedFile.touched(Path.of(arguments[0], "memory"), (long) laps.records() * measured.recordBytes);
             SocketChannel channel =
-                    SocketChannel.open(new InetSocketAddress(Programs.LOOPBACK, Integer.parseInt(arguments[3])));
+                    SocketChannel.open(Programs.onLoopback(Integer.parseInt(arguments[3])));
             BareSocket socket =
                     Boolean.parseBoolean(arguments[4]) ? new BareTlsSocket(channel, false) : new BareSocket(channel);
             Child.serve(new Far(socket, measured, laps, memory, ByteBuffer.allocateDirect(1)));
