@@ -292,6 +292,7 @@ final class Channel {
         queuedVolume = theirVolume;
     }
 
+    @SuppressWarnings("NonAtomicVolatileUpdate") // The monitor is held.
     private void shut(Message answer) throws IOException {
         boolean forGood = answer.flag();
         trouble = answer.text();
