@@ -41,10 +41,12 @@ class ForwardedPortTest extends ShellTest {
                             far tail ring --count 1
                             far pause
                             far resume
-                            far endpoint drop e
                             far target list
                             far status
-                            rdmo export backup --all""" + far).expect(0).out())
+                            far export backup --all --dir state
+                            far endpoint drop e
+                            far region drop own
+                            """).expect(0).out())
                     .contains("through!", "pushed-line");
             String viewer = " --worker " + forward.address() + " --token-file viewer.token";
             assertThat(shell.start("rdmo pause" + viewer).expect(3).err())
