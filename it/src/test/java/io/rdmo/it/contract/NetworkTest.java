@@ -6,7 +6,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("slow")
 class NetworkTest extends Contract {
     @RegisterExtension
-    static final Deployment DEPLOYMENT = new Deployment(Deployment.Kind.NETWORK);
+    static final Deployment DEPLOYMENT = new Deployment(Deployment.Kind.NETWORK, Transport.Carrier.TLS);
 
     @Override
     Deployment deployment() {

@@ -16,11 +16,13 @@ import java.util.UUID;
  */
 record Transport(Optional<String> provider, String host, Duration lease, Path tokenFile) {
     enum Carrier {
+        /** In the clear, on loopback. Without the JVM's last compiler, TLS is slow for large payloads. */
         SOCKET,
+        TLS,
         FABRIC
     }
 
-    /** Writes a new token to that file. Skips the test if the provider is missing. */
+    /** Writes a new token to that file, unless the socket is to be in the clear. Skips the test if the provider is missing. */
     static Transport chosen(Carrier carrier, Path tokenFile) throws IOException {
         String provider = System.getProperty("rdmo.test.provider", "tcp;ofi_rxm");
         if (carrier == Carrier.FABRIC) {
@@ -30,7 +32,7 @@ record Transport(Optional<String> provider, String host, Duration lease, Path to
                 carrier == Carrier.FABRIC ? Optional.of(provider) : Optional.empty(),
                 System.getProperty("rdmo.test.address", "127.0.0.1"),
                 Duration.parse(System.getProperty("rdmo.test.lease", "PT30S")),
-                Files.writeString(tokenFile, UUID.randomUUID().toString()));
+                carrier == Carrier.SOCKET ? tokenFile : Files.writeString(tokenFile, UUID.randomUUID().toString()));
     }
 
     private static boolean isPresent(String name) {
@@ -43,7 +45,10 @@ record Transport(Optional<String> provider, String host, Duration lease, Path to
     }
 
     FabricOptions options() {
-        FabricOptions options = FabricOptions.defaults().withTimeout(lease).withTokenFile(tokenFile);
+        FabricOptions options = FabricOptions.defaults().withTimeout(lease);
+        if (Files.exists(tokenFile)) {
+            options = options.withTokenFile(tokenFile);
+        }
         return provider.map(options::withProvider).orElse(options);
     }
 }
