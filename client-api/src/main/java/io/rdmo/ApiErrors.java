@@ -1,8 +1,8 @@
 package io.rdmo;
 
-import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.backend.UnknownOutcome;
 import io.rdmo.internal.endpoint.CallErrors;
+import io.rdmo.internal.request.Refusal;
 import java.io.IOException;
 
 /** Lets an endpoint's internal classes throw the exceptions of this package. */

@@ -1,16 +1,16 @@
 package io.rdmo;
 
-import io.rdmo.internal.ops.AddOp;
-import io.rdmo.internal.endpoint.PendingResult;
-import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.endpoint.AskedResults;
-import io.rdmo.internal.request.Condition;
-import io.rdmo.internal.endpoint.FlushTerms;
-import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.endpoint.EndpointLock;
 import io.rdmo.internal.endpoint.EndpointSession;
+import io.rdmo.internal.endpoint.FlushTerms;
+import io.rdmo.internal.endpoint.PendingResult;
 import io.rdmo.internal.endpoint.SharedBatch;
 import io.rdmo.internal.endpoint.SharedSession;
+import io.rdmo.internal.ops.AddOp;
+import io.rdmo.internal.request.Condition;
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.request.ResultTable;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -178,7 +178,9 @@ public final class Batch extends Requests implements AutoCloseable {
     @Override
     long enqueueFlush(@Nullable FlushTerms terms) {
         owner.requireHolder();
-        return sharedBatch != null ? sharedBatch.commit(true, terms, session.enqueueTimeout, true) : session.startFlush(terms);
+        return sharedBatch != null
+                ? sharedBatch.commit(true, terms, session.enqueueTimeout, true)
+                : session.startFlush(terms);
     }
 
     @Override

@@ -1,24 +1,24 @@
 package io.rdmo;
 
-import io.rdmo.internal.endpoint.PendingResult;
-import io.rdmo.internal.endpoint.AskedResults;
-import io.rdmo.internal.request.Condition;
-import io.rdmo.internal.endpoint.FlushTerms;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.backend.BatchSink;
+import io.rdmo.internal.endpoint.AskedResults;
 import io.rdmo.internal.endpoint.EndpointSession;
+import io.rdmo.internal.endpoint.FlushTerms;
+import io.rdmo.internal.endpoint.PendingResult;
 import io.rdmo.internal.endpoint.SharedBatch;
 import io.rdmo.internal.endpoint.SharedSession;
 import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.request.Condition;
+import io.rdmo.internal.request.ResultTable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One initiator's ordered stream of requests to one target, numbered from 1. An enqueued request is applied exactly

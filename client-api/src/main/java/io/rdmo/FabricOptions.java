@@ -11,11 +11,15 @@ import org.jspecify.annotations.Nullable;
 
 /** How a client or a worker uses the network. Immutable: each {@code with} method returns a copy. */
 public final class FabricOptions {
-    private static final List<String> PROVIDERS = List.of("auto", "verbs", "efa", "tcp", "verbs;ofi_rxm", "tcp;ofi_rxm");
+    private static final List<String> PROVIDERS =
+            List.of("auto", "verbs", "efa", "tcp", "verbs;ofi_rxm", "tcp;ofi_rxm");
     private static final Duration SHORTEST = Duration.ofMillis(100);
     private static final Duration LONGEST = Duration.ofDays(1);
 
-    private record TlsFiles(@Nullable Path certificate, @Nullable Path key, @Nullable Path ca) {}
+    private record TlsFiles(
+            @Nullable Path certificate,
+            @Nullable Path key,
+            @Nullable Path ca) {}
 
     private final @Nullable Path tokenFile;
     private final TlsFiles tls;

@@ -1,13 +1,13 @@
 package io.rdmo;
 
-import java.io.IOException;
-import java.util.Optional;
 import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.store.Waits;
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
+import java.util.Optional;
 
 /**
  * A 64-bit word that is odd while a {@linkplain Scatter#guard guarded scatter} is being written, and a greater even
@@ -114,8 +114,8 @@ public final class Guard {
         Optional<String> obstacle = Thread.currentThread().isInterrupted()
                 ? Optional.empty()
                 : StoreCall.get(region.target.backend()::obstacle);
-        return new UnavailableException(Waits.gaveUp(timeout) + " for " + this + " to be even: "
-                + obstacle.orElse("its row is being written"));
+        return new UnavailableException(
+                Waits.gaveUp(timeout) + " for " + this + " to be even: " + obstacle.orElse("its row is being written"));
     }
 
     @Override

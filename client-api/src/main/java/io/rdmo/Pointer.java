@@ -1,9 +1,9 @@
 package io.rdmo;
 
-import java.io.IOException;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.store.Waits;
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 

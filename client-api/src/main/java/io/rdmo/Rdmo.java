@@ -1,9 +1,9 @@
 package io.rdmo;
 
-import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.backend.Backend;
 import io.rdmo.internal.backend.LocalBackend;
 import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.remote.RemoteBackend;
 import io.rdmo.internal.store.SharedDirectory;

@@ -1,8 +1,9 @@
 package io.rdmo;
 
-import org.jspecify.annotations.Nullable;
-import java.util.OptionalLong;
 import io.rdmo.internal.request.Refusal;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A flush found that the worker refused some requests, or a {@link Result} has no value because its request was refused.
  * Every request before such a flush is in memory, unless it was refused too.

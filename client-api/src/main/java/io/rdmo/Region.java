@@ -1,23 +1,23 @@
 package io.rdmo;
 
-import java.util.List;
-import io.rdmo.internal.store.Names;
-import io.rdmo.internal.ops.AppendOperands;
-import java.util.Objects;
-import java.nio.ByteBuffer;
 import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.memory.Layouts;
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.ops.RegionOperand;
 import io.rdmo.internal.os.FutexWord;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Names;
 import io.rdmo.internal.store.RegionMemory;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -343,7 +343,8 @@ public final class Region {
      */
     public List<NamedReader> readers() {
         return StoreCall.get(() -> target.backend().readers(ring())).stream()
-                .map(reader -> new NamedReader(reader.name(), reader.position(), reader.lagBytes(), reader.isAttached()))
+                .map(reader ->
+                        new NamedReader(reader.name(), reader.position(), reader.lagBytes(), reader.isAttached()))
                 .toList();
     }
 
@@ -388,7 +389,8 @@ public final class Region {
             if (now.contains(refusal.offset(), refusal.length())) {
                 return;
             }
-            refusal = new Refusal(Status.OUT_OF_BOUNDS, now.generation(), refusal.offset(), refusal.length(), now.size());
+            refusal =
+                    new Refusal(Status.OUT_OF_BOUNDS, now.generation(), refusal.offset(), refusal.length(), now.size());
         }
         throw new RejectedException(what, refusal, _ -> name());
     }

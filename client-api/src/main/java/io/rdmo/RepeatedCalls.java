@@ -1,9 +1,8 @@
 package io.rdmo;
 
-import io.rdmo.internal.endpoint.PendingResult;
-import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.endpoint.EndpointLock;
 import io.rdmo.internal.endpoint.EndpointSession;
+import io.rdmo.internal.endpoint.PendingResult;
 import io.rdmo.internal.memory.RawMemory;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.ops.AddOp;
@@ -11,6 +10,7 @@ import io.rdmo.internal.ops.PushOp;
 import io.rdmo.internal.queue.OpenRun;
 import io.rdmo.internal.request.Operands;
 import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.request.ResultTable;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,20 +1,20 @@
 package io.rdmo;
 
-import io.rdmo.internal.endpoint.PendingResult;
-import io.rdmo.internal.endpoint.AskedResults;
-import io.rdmo.internal.request.Condition;
-import io.rdmo.internal.endpoint.FlushTerms;
-import io.rdmo.internal.memory.Layouts;
 import static io.rdmo.RepeatedCalls.NO_REPEAT;
 
 import io.rdmo.internal.backend.BatchSink;
+import io.rdmo.internal.endpoint.AskedResults;
 import io.rdmo.internal.endpoint.EndpointSession;
+import io.rdmo.internal.endpoint.FlushTerms;
+import io.rdmo.internal.endpoint.PendingResult;
 import io.rdmo.internal.endpoint.SharedSession;
+import io.rdmo.internal.memory.Layouts;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.ops.AddOp;
 import io.rdmo.internal.ops.PushOp;
 import io.rdmo.internal.ops.ScatterWriter;
 import io.rdmo.internal.request.BatchWriter;
+import io.rdmo.internal.request.Condition;
 import io.rdmo.internal.request.Refusal;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -383,7 +383,8 @@ public abstract sealed class Requests permits Endpoint, Batch {
     public final Result update(Scatter row, long version) {
         Guard guard = row.guard;
         if (guard == null) {
-            throw new IllegalArgumentException("an update needs a scatter with a guard, whose value is the row's version");
+            throw new IllegalArgumentException(
+                    "an update needs a scatter with a guard, whose value is the row's version");
         }
         return when(guard.region, guard.offset, version).withResult().scatter(row);
     }

@@ -1,13 +1,13 @@
 package io.rdmo;
 
-import java.util.concurrent.CompletableFuture;
+import io.rdmo.internal.endpoint.PendingResult;
+import io.rdmo.internal.request.Refusal;
 import java.time.Duration;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
-import io.rdmo.internal.endpoint.PendingResult;
-import io.rdmo.internal.request.Refusal;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What became of one request. A result comes once its request is visible in the target's memory or was refused, with no

@@ -1,10 +1,11 @@
 package io.rdmo;
 
-import java.nio.ByteBuffer;
 import io.rdmo.internal.endpoint.FlushTerms;
-import java.lang.foreign.MemorySegment;
 import io.rdmo.internal.endpoint.PendingResult;
 import io.rdmo.internal.memory.RingLayout;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+
 /**
  * The ops of an endpoint or a batch, each of which asks for its {@link Result}. Get them from {@link
  * Requests#withResult}. Each method enqueues and throws as its namesake in {@link Requests} does.
@@ -74,7 +75,8 @@ public final class ResultRequests {
         PendingResult result = requests.session.results.reserve(requests.waitsForRoom());
         boolean isAdded = false;
         try {
-            isAdded = result != null && requests.enqueueFlush(FlushTerms.of(requests.condition, result)) != Requests.FULL;
+            isAdded =
+                    result != null && requests.enqueueFlush(FlushTerms.of(requests.condition, result)) != Requests.FULL;
         } finally {
             if (result != null && !isAdded) {
                 result.discard();

@@ -1,19 +1,15 @@
 package io.rdmo;
 
-import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.backend.RingFeed;
-import io.rdmo.internal.backend.UnknownOutcome;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.TimeUnit;
 import io.rdmo.internal.backend.TargetBackend;
-import io.rdmo.internal.store.ReaderSlot;
-import io.rdmo.internal.store.RingCursor;
-import io.rdmo.internal.store.RingFile;
+import io.rdmo.internal.backend.UnknownOutcome;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A cursor that sees each record of a ring in place. A record stays in the ring, unchanged, until it is released. The

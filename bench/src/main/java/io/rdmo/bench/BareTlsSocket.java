@@ -50,7 +50,8 @@ final class BareTlsSocket extends BareSocket {
     BareTlsSocket(SocketChannel channel, boolean isServer) throws IOException {
         super(channel);
         Tls tls = Credentials.NONE.tls(_ -> {});
-        engine = isServer ? tls.with(selfSigned()).workerEngine() : tls.context().createSSLEngine();
+        engine =
+                isServer ? tls.with(selfSigned()).workerEngine() : tls.context().createSSLEngine();
         engine.setUseClientMode(!isServer);
     }
 

@@ -181,7 +181,8 @@ final class Bench implements Callable<Integer> {
         if (rounds != null || done < ROUNDS || !measured.isStream()) {
             return done < Objects.requireNonNullElse(rounds, ROUNDS);
         }
-        int records = Laps.over(measured.memoryBytes(mebibytes), measured.recordBytes).total();
+        int records =
+                Laps.over(measured.memoryBytes(mebibytes), measured.recordBytes).total();
         return rdmo.rounds().stream()
                         .mapToDouble(round -> records / Objects.requireNonNull(round.get(Trial.MAIN)))
                         .sum()

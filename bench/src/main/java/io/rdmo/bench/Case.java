@@ -32,7 +32,12 @@ enum Case {
     RING_64_READERS("ring-64-readers", 64, "worker ns/record", new Goal(Contender.RDMO_ONE_READER, 1.1)),
     ADD_HOT("add-hot", 8, "requests/s", new Goal(Contender.RDMO_APPEND_8_SINGLE, 1)),
     ADD_ROUNDTRIP("add-roundtrip", 8, "ns", new Goal(Contender.RDMO_ROUNDTRIP, 1.2)),
-    ADD_RESULTS("add-results", 8, "requests/s", new Goal(Contender.RDMO_ADD_HOT, 0.334), new Goal(Contender.REDIS_INCRBY, 10)),
+    ADD_RESULTS(
+            "add-results",
+            8,
+            "requests/s",
+            new Goal(Contender.RDMO_ADD_HOT, 0.334),
+            new Goal(Contender.REDIS_INCRBY, 10)),
     SCATTER_64_CONDITIONAL("scatter-64-conditional", 64, "entries/s", new Goal(Contender.RDMO_SCATTER_64, 0.7)),
     IDLE("idle", 64, "% of a core"),
     IDLE_READER("idle-reader", 64, "% of a core"),
@@ -110,7 +115,8 @@ enum Case {
     /** Whether a round is {@link Laps#OF_A_STREAM} laps that nothing interrupts. */
     boolean isStream() {
         return switch (this) {
-            case APPEND_64_SYNC_WAITING, NET_APPEND_64_SHARED, ENDPOINTS_64, ENDPOINTS_64_NEW, REPLAY, SCALE_REPLAY -> false;
+            case APPEND_64_SYNC_WAITING, NET_APPEND_64_SHARED, ENDPOINTS_64, ENDPOINTS_64_NEW, REPLAY, SCALE_REPLAY ->
+                false;
             case RING_64_READERS -> true;
             default -> isRate();
         };

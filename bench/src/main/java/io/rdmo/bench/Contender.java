@@ -1,7 +1,5 @@
 package io.rdmo.bench;
 
-import static java.nio.file.StandardOpenOption.READ;
-
 import java.io.File;
 import java.util.List;
 import java.util.Optional;
@@ -59,7 +57,8 @@ enum Contender {
     /** What to install, if this needs a program that is missing. */
     Optional<String> missing() {
         return switch (this) {
-            case REDIS, REDIS_NO_LOG, REDIS_INCRBY, REDIS_XREADGROUP -> Programs.missing("redis-server", "redis-server");
+            case REDIS, REDIS_NO_LOG, REDIS_INCRBY, REDIS_XREADGROUP ->
+                Programs.missing("redis-server", "redis-server");
             case AERON, AERON_BATCHED, AERON_CONCURRENT, AERON_ARCHIVE ->
                 new File("/dev/shm").getUsableSpace() < 1 << 30
                         ? Optional.of("it needs 1 GiB free in /dev/shm")

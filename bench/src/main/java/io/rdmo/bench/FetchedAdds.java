@@ -1,11 +1,12 @@
 package io.rdmo.bench;
 
-import java.util.Arrays;
 import io.rdmo.Endpoint;
-import java.util.Map;
 import io.rdmo.Region;
 import io.rdmo.Result;
 import io.rdmo.ResultRequests;
+import java.util.Arrays;
+import java.util.Map;
+
 /** The requests of {@link Adds}, each with its result, which is collected and checked a window later. */
 final class FetchedAdds implements Load {
     static final int WINDOW = 8192;

@@ -1,9 +1,9 @@
 package io.rdmo.bench;
 
-import java.net.InetSocketAddress;
 import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;

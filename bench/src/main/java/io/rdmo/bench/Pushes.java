@@ -1,11 +1,11 @@
 package io.rdmo.bench;
 
-import java.util.ArrayList;
-import java.util.List;
 import io.rdmo.Endpoint;
 import io.rdmo.Region;
 import io.rdmo.Requests;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 
 /** Pushes to a ring, a call each, timed until each reader, in a process of its own, has read and released the last. */

@@ -2,7 +2,6 @@ package io.rdmo.bench;
 
 import io.rdmo.Endpoint;
 import io.rdmo.FabricOptions;
-import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
@@ -14,7 +13,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**

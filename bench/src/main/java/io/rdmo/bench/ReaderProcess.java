@@ -1,12 +1,12 @@
 package io.rdmo.bench;
 
-import java.nio.file.Files;
-import io.rdmo.Region;
 import io.rdmo.Rdmo;
+import io.rdmo.Region;
 import io.rdmo.RingReader;
 import io.rdmo.internal.memory.Layouts;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

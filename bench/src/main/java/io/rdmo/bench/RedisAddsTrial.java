@@ -1,11 +1,12 @@
 package io.rdmo.bench;
 
-import java.util.Arrays;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Locale;
 import java.util.Map;
-import java.nio.file.Path;
-import static java.nio.charset.StandardCharsets.US_ASCII;
 
 /** The adds of {@link FetchedAdds} as INCRBY, to a Redis with no log, with as many in flight. Each answer is checked. */
 final class RedisAddsTrial implements Trial {
@@ -20,8 +21,10 @@ final class RedisAddsTrial implements Trial {
 
     RedisAddsTrial(Path directory, int count) throws IOException, InterruptedException {
         this.count = count;
-        Arrays.setAll(commands, counter -> String.format(Locale.ROOT, "*3\r\n$6\r\nINCRBY\r\n$4\r\n%04d\r\n$1\r\n7\r\n", counter)
-                .getBytes(US_ASCII));
+        Arrays.setAll(
+                commands,
+                counter -> String.format(Locale.ROOT, "*3\r\n$6\r\nINCRBY\r\n$4\r\n%04d\r\n$1\r\n7\r\n", counter)
+                        .getBytes(US_ASCII));
         redis = RedisServer.overUnixSocket(directory, RedisServer.NO_LOG);
     }
 

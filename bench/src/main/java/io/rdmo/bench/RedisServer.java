@@ -1,19 +1,20 @@
 package io.rdmo.bench;
 
-import java.net.StandardSocketOptions;
-import java.net.SocketAddress;
-import java.net.InetSocketAddress;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
-import java.nio.channels.Channels;
 import java.io.DataInputStream;
-import java.time.Duration;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Path;
-import java.nio.channels.SocketChannel;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.StandardSocketOptions;
 import java.net.UnixDomainSocketAddress;
-import static java.nio.charset.StandardCharsets.US_ASCII;
+import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.time.Duration;
 
 /** A Redis of the benchmark's own, and one connection to it. */
 final class RedisServer implements AutoCloseable {
@@ -58,9 +59,7 @@ final class RedisServer implements AutoCloseable {
     static RedisServer overTcp(Path directory) throws IOException, InterruptedException {
         int port = Programs.freePort();
         return new RedisServer(
-                directory,
-                Programs.onLoopback(port),
-                "bind " + Programs.LOOPBACK + "\nport " + port + "\n" + NO_LOG);
+                directory, Programs.onLoopback(port), "bind " + Programs.LOOPBACK + "\nport " + port + "\n" + NO_LOG);
     }
 
     private SocketChannel connect(SocketAddress socket) throws IOException, InterruptedException {

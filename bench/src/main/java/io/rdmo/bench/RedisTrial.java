@@ -2,16 +2,9 @@ package io.rdmo.bench;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import java.io.BufferedInputStream;
-import java.io.BufferedOutputStream;
-import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.foreign.MemorySegment;
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.Channels;
-import java.nio.channels.SocketChannel;
-import java.time.Duration;
 import java.util.Map;
 
 /** APPEND to a Redis, from one client that waits for the answers to each pipeline of 256. Each round has a new key. */

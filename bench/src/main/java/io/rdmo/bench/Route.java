@@ -26,6 +26,8 @@ enum Route {
 
     private static Path token(Path directory) throws IOException {
         Path file = directory.resolve("bench-token");
-        return Files.exists(file) ? file : Files.writeString(file, UUID.randomUUID().toString());
+        return Files.exists(file)
+                ? file
+                : Files.writeString(file, UUID.randomUUID().toString());
     }
 }

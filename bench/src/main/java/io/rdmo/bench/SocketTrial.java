@@ -28,8 +28,7 @@ final class SocketTrial implements Trial {
     SocketTrial(Case measured, Path directory, long bytes, boolean isTls) throws IOException {
         this.measured = measured;
         laps = laps(measured, bytes);
-        try (ServerSocketChannel listener =
-                ServerSocketChannel.open().bind(Programs.onLoopback(0))) {
+        try (ServerSocketChannel listener = ServerSocketChannel.open().bind(Programs.onLoopback(0))) {
             int port = listener.socket().getLocalPort();
             other = new Child(Far.class, List.of(), directory, measured.name(), bytes, port, isTls);
             socket = isTls ? new BareTlsSocket(listener.accept(), true) : new BareSocket(listener.accept());
@@ -104,8 +103,7 @@ final class SocketTrial implements Trial {
             Laps laps = SocketTrial.laps(measured, Long.parseLong(arguments[2]));
             MemorySegment memory =
                     MappedFile.touched(Path.of(arguments[0], "memory"), (long) laps.records() * measured.recordBytes);
-            SocketChannel channel =
-                    SocketChannel.open(Programs.onLoopback(Integer.parseInt(arguments[3])));
+            SocketChannel channel = SocketChannel.open(Programs.onLoopback(Integer.parseInt(arguments[3])));
             BareSocket socket =
                     Boolean.parseBoolean(arguments[4]) ? new BareTlsSocket(channel, false) : new BareSocket(channel);
             Child.serve(new Far(socket, measured, laps, memory, ByteBuffer.allocateDirect(1)));

@@ -1,9 +1,10 @@
 package io.rdmo.bench;
 
 import io.rdmo.Endpoint;
-import java.util.Map;
 import io.rdmo.Region;
 import io.rdmo.ResultRequests;
+import java.util.Map;
+
 /** Fetch-and-adds on one counter, each awaited before the next. */
 record Tickets(Region counter, int count, Latencies latencies) implements Load {
     @Override

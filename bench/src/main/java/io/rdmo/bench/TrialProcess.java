@@ -30,9 +30,8 @@ final class TrialProcess {
         if (measured == Case.APPEND_64_SMALL_PAGES) {
             refuseHugePages();
         }
-        Child.serve(
-                new Trials(measured, Path.of(arguments[2]), Long.parseLong(arguments[3]))
-                        .open(Contender.valueOf(arguments[0])));
+        Child.serve(new Trials(measured, Path.of(arguments[2]), Long.parseLong(arguments[3]))
+                .open(Contender.valueOf(arguments[0])));
     }
 
     /** The processes that this one starts inherit the refusal. */

@@ -1,12 +1,10 @@
 package io.rdmo.bench;
 
-import java.util.Optional;
-import io.rdmo.internal.link.Credentials;
 import com.sun.management.ThreadMXBean;
 import io.rdmo.FabricOptions;
 import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.link.LinkSettings;
-import io.rdmo.internal.link.Token;
 import io.rdmo.internal.monitor.HttpSettings;
 import io.rdmo.internal.worker.Settings;
 import io.rdmo.internal.worker.Supervisor;
@@ -17,6 +15,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A worker in a heap of 128 MiB. Each round reports what it has used so far. */
@@ -54,7 +53,8 @@ final class WorkerProcess implements Trial {
                 settings.sync(),
                 orNone(port.map(Settings.Port::address)),
                 orNone(Optional.ofNullable(settings.http()).map(HttpSettings::address)),
-                links.map(LinkSettings::patience).orElse(FabricOptions.defaults().timeout()),
+                links.map(LinkSettings::patience)
+                        .orElse(FabricOptions.defaults().timeout()),
                 orNone(links.flatMap(each -> each.credentials().tokenFile())),
                 orNone(links.map(LinkSettings::provider)));
     }
@@ -89,8 +89,8 @@ final class WorkerProcess implements Trial {
 
     static Settings.@Nullable Port port(String address, FabricOptions options) {
         Credentials credentials = options.tokenFile().map(Credentials::read).orElse(Credentials.NONE);
-        LinkSettings links =
-                LinkSettings.of(credentials, options.provider(), options.device(), options.address(), options.timeout());
+        LinkSettings links = LinkSettings.of(
+                credentials, options.provider(), options.device(), options.address(), options.timeout());
         return address.equals(NONE) ? null : new Settings.Port(Address.parse(address), links);
     }
 

@@ -262,10 +262,12 @@ class BenchTest {
 
     @Test
     void aVerdictGivesTheFirstRoundApartAndTellsTheGoalFromTheAim() {
-        Measurement rdmo =
-                new Measurement(Case.APPEND_64, Contender.RDMO, List.of(Map.of(Trial.MAIN, 8.0, Measurement.FIRST_ROUND, 1.0)));
+        Measurement rdmo = new Measurement(
+                Case.APPEND_64, Contender.RDMO, List.of(Map.of(Trial.MAIN, 8.0, Measurement.FIRST_ROUND, 1.0)));
         Measurement peer = new Measurement(
-                Case.APPEND_64, Contender.AERON_BATCHED, List.of(Map.of(Trial.MAIN, 10.0, Measurement.FIRST_ROUND, 4.0)));
+                Case.APPEND_64,
+                Contender.AERON_BATCHED,
+                List.of(Map.of(Trial.MAIN, 10.0, Measurement.FIRST_ROUND, 4.0)));
 
         assertThat(rdmo.verdict(Case.APPEND_64.goals.getFirst(), peer))
                 .endsWith(

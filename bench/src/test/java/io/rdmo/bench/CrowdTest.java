@@ -25,8 +25,9 @@ class CrowdTest {
             Needs.require(false, "libfabric");
         }
 
-        double peakKib =
-                new MemoryTrial(directory, Route.FABRIC, LINKS).crowd(LINKS, 4, 0, LINKS).get(MemoryTrial.CROWD);
+        double peakKib = new MemoryTrial(directory, Route.FABRIC, LINKS)
+                .crowd(LINKS, 4, 0, LINKS)
+                .get(MemoryTrial.CROWD);
 
         assertThat(peakKib / 1024).isLessThan(ALLOWED_MIB);
     }

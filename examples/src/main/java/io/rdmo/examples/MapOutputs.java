@@ -57,8 +57,8 @@ final class MapOutputs {
                 blocks.add(all.slice(offset, length));
             }
         }
-        ByteBuffer joined =
-                ByteBuffer.allocate(blocks.stream().mapToInt(ByteBuffer::remaining).sum());
+        ByteBuffer joined = ByteBuffer.allocate(
+                blocks.stream().mapToInt(ByteBuffer::remaining).sum());
         blocks.forEach(joined::put);
         return joined.flip();
     }
@@ -103,7 +103,8 @@ final class MapOutputs {
                 index.putInt(block.partition).putInt(block.length);
                 index.putLong(block.offset.await(TIMEOUT).value());
             }
-            long offset = out.withResult().append(tail, index.flip()).await(TIMEOUT).value();
+            long offset =
+                    out.withResult().append(tail, index.flip()).await(TIMEOUT).value();
             Result commit = out.compareAndSwap(commits, (long) mapper * Long.BYTES, 0, 1 + offset);
             if (commit.await(TIMEOUT).status().orElse(null) == Status.CONDITION_FAILED) {
                 return false;

@@ -127,7 +127,10 @@ final class Table {
             long version = read(slot, row);
             Scatter changed = new Scatter()
                     .guard(slots.guard(slot + GUARD_OFFSET))
-                    .put(slots, slot + ACCOUNT_OFFSET, Account.of(row).with(order).row());
+                    .put(
+                            slots,
+                            slot + ACCOUNT_OFFSET,
+                            Account.of(row).with(order).row());
             update = out.update(changed, version).await(TIMEOUT);
         } while (!won(update));
     }

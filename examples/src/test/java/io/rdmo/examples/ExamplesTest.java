@@ -1,18 +1,13 @@
 package io.rdmo.examples;
 
-import io.rdmo.Region;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rdmo.Pointer;
+import io.rdmo.Region;
 import io.rdmo.testing.Jvm;
 import io.rdmo.testing.WorkerSandbox;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;

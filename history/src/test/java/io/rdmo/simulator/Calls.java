@@ -1,6 +1,5 @@
 package io.rdmo.simulator;
 
-import io.rdmo.internal.request.ResultTable;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.append;
 import static io.rdmo.internal.harness.Call.entry;
@@ -15,6 +14,7 @@ import static io.rdmo.simulator.Catalogue.TAILS;
 
 import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.ops.AppendOperands;
+import io.rdmo.internal.request.ResultTable;
 import io.rdmo.simulator.Model.Place;
 import java.util.ArrayList;
 import java.util.List;

@@ -33,8 +33,8 @@ final class Collector {
         model.results(initiator).headMap(come, true).forEach((sequence, expected) -> {
             Answer answer = initiator.queue().results().answer(expected.slot(), sequence);
             if (!matches(answer, expected)) {
-                throw Promise.RESULTS.broken("request " + sequence + " of endpoint " + initiator.id() + " has "
-                        + answer + ", and not " + expected);
+                throw Promise.RESULTS.broken("request " + sequence + " of endpoint " + initiator.id() + " has " + answer
+                        + ", and not " + expected);
             }
         });
     }

@@ -1,11 +1,9 @@
 package io.rdmo.simulator;
 
-import java.util.Map;
-import io.rdmo.internal.history.RecordedValues;
-import io.rdmo.Status;
 import static io.rdmo.internal.memory.Layouts.I8;
 import static io.rdmo.simulator.Promise.HISTORY;
 
+import io.rdmo.Status;
 import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.history.Author;
@@ -13,6 +11,7 @@ import io.rdmo.internal.history.Blame;
 import io.rdmo.internal.history.LiveBytes;
 import io.rdmo.internal.history.ProgressListener;
 import io.rdmo.internal.history.Range;
+import io.rdmo.internal.history.RecordedValues;
 import io.rdmo.internal.history.Recording;
 import io.rdmo.internal.history.RegionImage;
 import io.rdmo.internal.history.Replay;
@@ -26,6 +25,7 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
@@ -55,7 +55,8 @@ final class Historian implements Replay.ImageFactory {
 
     @Override
     public RegionImage start(RegionShape shape, boolean startsBlank) {
-        return new RegionImage(shape, heap(Math.max(shape.size(), Catalogue.REGION_BYTES)), startsBlank, Historian::heap);
+        return new RegionImage(
+                shape, heap(Math.max(shape.size(), Catalogue.REGION_BYTES)), startsBlank, Historian::heap);
     }
 
     private static MemorySegment heap(long size) {

@@ -222,7 +222,9 @@ final class Model {
         Status cause = checkLive(pointer.pointerRegion());
         cause = cause != null ? cause : checkLive(pointer.dataRegion());
         cause = cause != null ? cause : checkWord(pointer.pointerRegion(), place);
-        long capacity = cause != null ? 0 : capacity(pointer, find(view, pointer.dataRegion()).size());
+        long capacity = cause != null
+                ? 0
+                : capacity(pointer, find(view, pointer.dataRegion()).size());
         cause = cause != null ? cause : checkRange(pointer.dataRegion(), pointer.base(), capacity);
         if (cause != null) {
             return cause;

@@ -1,13 +1,13 @@
 package io.rdmo.simulator;
 
-import io.rdmo.internal.request.Refusal;
-import io.rdmo.internal.request.ResultSink;
-import org.junit.jupiter.api.Test;
-import java.util.function.UnaryOperator;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.internal.harness.Tap;
 import io.rdmo.internal.harness.Wiring;
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.request.ResultSink;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 

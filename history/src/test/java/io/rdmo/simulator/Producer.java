@@ -122,7 +122,8 @@ final class Producer {
                 word.overlaps(region, offset, Long.BYTES) || uses(inner, word);
             case Call.Append(AppendOperands pointer, String _) ->
                 word.overlaps(pointer.pointerRegion(), pointer.pointerOffset(), Long.BYTES)
-                        || word.overlaps(pointer.dataRegion(), pointer.base(), Model.capacity(pointer, Catalogue.REGION_BYTES));
+                        || word.overlaps(
+                                pointer.dataRegion(), pointer.base(), Model.capacity(pointer, Catalogue.REGION_BYTES));
             case Call.Scatter(List<Call.Entry> entries) ->
                 entries.stream()
                         .anyMatch(entry -> word.overlaps(

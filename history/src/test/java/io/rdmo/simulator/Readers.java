@@ -1,7 +1,5 @@
 package io.rdmo.simulator;
 
-import io.rdmo.internal.store.HeapReaderTable;
-import io.rdmo.internal.memory.RingLayout;
 import static io.rdmo.internal.memory.RingLayout.CLAIM;
 import static io.rdmo.internal.memory.RingLayout.HEAD;
 import static io.rdmo.internal.memory.RingLayout.TAIL;
@@ -11,6 +9,8 @@ import static io.rdmo.simulator.Catalogue.RING_CAPACITY;
 import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.Rig;
 import io.rdmo.internal.memory.RegionShape;
+import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.store.HeapReaderTable;
 import io.rdmo.simulator.Model.Place;
 import io.rdmo.simulator.Model.Pushed;
 import java.util.HashMap;

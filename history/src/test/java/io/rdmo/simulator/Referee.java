@@ -1,6 +1,5 @@
 package io.rdmo.simulator;
 
-import java.util.TreeMap;
 import static io.rdmo.simulator.Promise.ALL_OR_NOTHING;
 import static io.rdmo.simulator.Promise.ENQUEUED_MEANS_KEPT;
 import static io.rdmo.simulator.Promise.EXACTLY_ONCE;
@@ -29,6 +28,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.TreeMap;
 import java.util.function.IntPredicate;
 
 /**
@@ -295,7 +295,8 @@ final class Referee implements FakeJournal.Listener {
     }
 
     boolean hasWord(int generation, long offset) {
-        return isLive(generation) && Model.find(catalogue.surveyed(), generation).contains(offset, Long.BYTES);
+        return isLive(generation)
+                && Model.find(catalogue.surveyed(), generation).contains(offset, Long.BYTES);
     }
 
     private boolean isLive(int generation) {

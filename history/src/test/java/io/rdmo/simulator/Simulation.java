@@ -1,9 +1,8 @@
 package io.rdmo.simulator;
 
-import java.util.stream.IntStream;
-import io.rdmo.internal.engine.Regions;
 import io.rdmo.Status;
 import io.rdmo.internal.engine.GroupRecord;
+import io.rdmo.internal.engine.Regions;
 import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.FakeQueue;
 import io.rdmo.internal.harness.Initiator;
@@ -21,6 +20,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.Random;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /** One run of a program: it plays the worker around the engine, and everyone else. Then it drains the target. */
 final class Simulation {

@@ -1,15 +1,15 @@
 package io.rdmo.worker;
 
-import java.util.Objects;
-import io.rdmo.internal.link.Credentials;
 import io.rdmo.FabricOptions;
 import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.monitor.HttpSettings;
 import io.rdmo.internal.worker.Settings;
 import io.rdmo.internal.worker.Supervisor;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -92,10 +92,10 @@ public final class Worker implements AutoCloseable {
         public Builder listen(String address, FabricOptions options) {
             LinkSettings links = LinkSettings.of(
                     Credentials.read(options.tokenFile(), options.tlsCertificate(), options.tlsKey(), options.tlsCa()),
-                options.provider(),
-                options.device(),
-                options.address(),
-                options.timeout());
+                    options.provider(),
+                    options.device(),
+                    options.address(),
+                    options.timeout());
             port = new Settings.Port(Address.parse(address), links);
             return this;
         }

@@ -1,7 +1,5 @@
 package io.rdmo.worker;
 
-import io.rdmo.Pointer;
-import io.rdmo.Rdmo;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -9,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Endpoint;
 import io.rdmo.Guard;
+import io.rdmo.Pointer;
+import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Scatter;
 import io.rdmo.Target;
@@ -87,9 +87,10 @@ class GrowTest {
         for (int page = 0; page < pages; page++) {
             assertThat(table.counter((long) page * PAGE)).isEqualTo(page);
         }
-        eventually().untilAsserted(() -> assertThat(mappingsOf(file))
-                .as("the worker's mapping and the client's")
-                .isEqualTo(2));
+        eventually()
+                .untilAsserted(() -> assertThat(mappingsOf(file))
+                        .as("the worker's mapping and the client's")
+                        .isEqualTo(2));
     }
 
     @Test

@@ -1,6 +1,5 @@
 package io.rdmo.internal.cli;
 
-import io.rdmo.internal.cli.ring.ReaderCommand;
 import io.rdmo.internal.cli.base.PathNames;
 import io.rdmo.internal.cli.base.SharedOptions;
 import io.rdmo.internal.cli.base.Terminal;
@@ -14,6 +13,7 @@ import io.rdmo.internal.cli.region.ExposeCommand;
 import io.rdmo.internal.cli.region.ReadCommand;
 import io.rdmo.internal.cli.region.RegionCommand;
 import io.rdmo.internal.cli.ring.PushCommand;
+import io.rdmo.internal.cli.ring.ReaderCommand;
 import io.rdmo.internal.cli.ring.TailCommand;
 import io.rdmo.internal.cli.script.SendCommand;
 import io.rdmo.internal.cli.status.StatusCommand;

@@ -1,10 +1,10 @@
 package io.rdmo.internal.cli;
 
-import io.rdmo.worker.Worker;
-import io.rdmo.FabricOptions;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.FabricOptions;
 import io.rdmo.internal.cli.base.Exit;
+import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -88,7 +88,9 @@ class DoctorTest extends ListeningTest {
                 .containsPattern("FAIL +data .*absent0.*\n +fix: .*only the socket");
 
         listen(FabricOptions.defaults().withProvider("tcp"));
-        assertThat(done(far("doctor"))).containsPattern("ok +data .* over libfabric").contains("memlock");
+        assertThat(done(far("doctor")))
+                .containsPattern("ok +data .* over libfabric")
+                .contains("memlock");
 
         stopWorker();
         assertThat(rdmo(far("doctor")).expect(Exit.REFUSED).out())

@@ -1,21 +1,21 @@
 package io.rdmo.internal.cli;
 
-import io.rdmo.worker.Worker;
-import java.nio.charset.StandardCharsets;
-import java.io.InputStream;
-import java.net.URI;
-import java.net.URL;
-import io.rdmo.Result;
-import java.lang.foreign.MemorySegment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.rdmo.FabricOptions;
 import io.rdmo.Rdmo;
+import io.rdmo.Result;
 import io.rdmo.internal.cli.base.Exit;
 import io.rdmo.internal.os.Boot;
+import io.rdmo.worker.Worker;
 import java.io.IOException;
+import java.io.InputStream;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.net.URI;
+import java.net.URL;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -94,13 +94,15 @@ class ExposeTest extends ListeningTest {
     @Test
     void theMetricsHaveTheReadersOfAnExposedRingOnTheWorkersHost() throws Exception {
         stopWorker();
-        Worker worker = startWorker(Worker.builder().listen("127.0.0.1:0", FabricOptions.defaults()).http("127.0.0.1:0"));
+        Worker worker = startWorker(
+                Worker.builder().listen("127.0.0.1:0", FabricOptions.defaults()).http("127.0.0.1:0"));
         address = worker.address().orElseThrow();
         FutureTask<Result> command = expose("events", "--ring --size 512 --file " + scratch.resolve("events.ring"));
         done(far("reader create events a"));
         piped("one\n".repeat(17), far("push events --endpoint door --no-wait")).expect(Exit.DONE);
 
-        URL metrics = URI.create("http://" + worker.httpAddress().orElseThrow() + "/metrics").toURL();
+        URL metrics = URI.create("http://" + worker.httpAddress().orElseThrow() + "/metrics")
+                .toURL();
         await().untilAsserted(() -> {
             try (InputStream page = metrics.openStream()) {
                 assertThat(new String(page.readAllBytes(), StandardCharsets.UTF_8))
@@ -132,7 +134,9 @@ class ExposeTest extends ListeningTest {
             MemorySegment memory = arena.allocate(1024, 8);
             for (boolean isNew : new boolean[] {true, false}) {
                 try (Rdmo rdmo = Rdmo.connect(address, FabricOptions.defaults())) {
-                    assertThat(rdmo.target("default").exposeRing("events", memory).createReader("a"))
+                    assertThat(rdmo.target("default")
+                                    .exposeRing("events", memory)
+                                    .createReader("a"))
                             .isEqualTo(isNew);
                 }
             }

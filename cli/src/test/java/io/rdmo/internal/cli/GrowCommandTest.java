@@ -45,7 +45,9 @@ class GrowCommandTest extends CommandTest {
         done("region", "create", "events", "--size", "1k", "--ring");
         String before = done("region", "list");
 
-        assertThat(rdmo(("region grow " + arguments).split(" ")).expect(Exit.BAD_INPUT).err())
+        assertThat(rdmo(("region grow " + arguments).split(" "))
+                        .expect(Exit.BAD_INPUT)
+                        .err())
                 .contains(why);
 
         assertThat(done("region", "list")).isEqualTo(before);

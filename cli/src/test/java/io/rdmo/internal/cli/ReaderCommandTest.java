@@ -60,7 +60,8 @@ class ReaderCommandTest extends RingCommandTest {
                 .contains("rdmo reader create");
         try (Rdmo rdmo = Rdmo.open(directory())) {
             rdmo.target("default").region("events").reader("a");
-            assertThat(refusal(Exit.UNAVAILABLE, "reader", "drop", "events", "a")).contains("is in use");
+            assertThat(refusal(Exit.UNAVAILABLE, "reader", "drop", "events", "a"))
+                    .contains("is in use");
             assertThat(refusal(Exit.UNAVAILABLE, "tail", "events", "--consume", "--reader", "a"))
                     .contains("is in use");
         }

@@ -1,11 +1,11 @@
 package io.rdmo.internal.cli;
 
-import io.rdmo.Result;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.rdmo.FabricOptions;
+import io.rdmo.Result;
 import io.rdmo.internal.cli.base.Exit;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Hold;
@@ -224,7 +224,8 @@ class RemoteTest extends ListeningTest {
         assertThat(followed.err()).contains("timed out after 200ms", "with 2 printed");
 
         done(far("reader create events audit"));
-        assertThat(rdmo(far("tail events --consume")).expect(Exit.BAD_INPUT).err()).contains("named readers (audit)");
+        assertThat(rdmo(far("tail events --consume")).expect(Exit.BAD_INPUT).err())
+                .contains("named readers (audit)");
         assertThat(done(far("tail events --consume --reader audit"))).isEqualTo("b\nc\n");
         assertThat(bothWays("tail events").out()).isEmpty();
     }
@@ -265,6 +266,7 @@ class RemoteTest extends ListeningTest {
         assertThat(bothWays("reader list shared").out()).contains("a     0         16 B", "b     16        0 B");
         assertThat(bothWays("status --json").out()).contains("\"readers\":[{\"name\":\"a\"", "\"waits_for\":[]");
         done(far("reader drop shared a"));
-        assertThat(bothWays("reader drop shared a").expect(Exit.BAD_INPUT).err()).contains("ring shared has b");
+        assertThat(bothWays("reader drop shared a").expect(Exit.BAD_INPUT).err())
+                .contains("ring shared has b");
     }
 }

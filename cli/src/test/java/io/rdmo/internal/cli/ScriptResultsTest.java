@@ -198,7 +198,10 @@ class ScriptResultsTest extends CommandTest {
 
         assertThat(plain.out()).isEqualTo("1 request enqueued on e: all applied\n");
         assertThat(plain.err()).contains("an earlier writer left 1 result on e");
-        assertThat(asking.out()).startsWith(json("{'line':1,")).endsWith(json("'value':1}\n")).hasLineCount(1);
+        assertThat(asking.out())
+                .startsWith(json("{'line':1,"))
+                .endsWith(json("'value':1}\n"))
+                .hasLineCount(1);
         assertThat(asking.err()).contains("from an earlier writer: the result of request 1 is APPLIED, value 0");
     }
 
@@ -206,7 +209,8 @@ class ScriptResultsTest extends CommandTest {
     void theResultsBeforeABadLineArePrinted() throws IOException {
         startWorker();
 
-        assertThat(piped(TICKET + "oops\n", "send").expect(Exit.BAD_INPUT).out()).isEqualTo(tickets(1));
+        assertThat(piped(TICKET + "oops\n", "send").expect(Exit.BAD_INPUT).out())
+                .isEqualTo(tickets(1));
     }
 
     @Test
@@ -225,7 +229,10 @@ class ScriptResultsTest extends CommandTest {
 
         assertThat(lost.out()).isEqualTo(printed(1, 1, "UNKNOWN", null));
         assertThat(lost.err()).contains("1 result lost", "rdmo inspect");
-        assertThat(piped(TICKET, "send", "--endpoint", "e", "--resume").expect(Exit.DONE).out()).isEmpty();
+        assertThat(piped(TICKET, "send", "--endpoint", "e", "--resume")
+                        .expect(Exit.DONE)
+                        .out())
+                .isEmpty();
     }
 
     @ParameterizedTest

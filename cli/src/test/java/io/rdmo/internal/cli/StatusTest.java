@@ -1,9 +1,9 @@
 package io.rdmo.internal.cli;
 
-import io.rdmo.Endpoint;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.rdmo.Endpoint;
 import io.rdmo.Rdmo;
 import io.rdmo.internal.cli.base.Exit;
 import java.io.IOException;

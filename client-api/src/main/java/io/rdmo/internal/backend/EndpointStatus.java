@@ -1,14 +1,14 @@
 package io.rdmo.internal.backend;
 
-import io.rdmo.internal.store.ResultFile;
-import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Ledger;
+import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Gap;
+import io.rdmo.internal.store.ResultFile;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -87,8 +87,9 @@ public sealed interface EndpointStatus {
             try (ResultFile file = ResultFile.open(endpoint)) {
                 for (int slot = 0; file != null && slot < ResultTable.SLOTS; slot++) {
                     long sequence = file.table().claimOf(slot, applied);
-                    ResultTable.Answer answer =
-                            sequence > counters.told() && sequence <= applied ? file.table().answer(slot, sequence) : null;
+                    ResultTable.Answer answer = sequence > counters.told() && sequence <= applied
+                            ? file.table().answer(slot, sequence)
+                            : null;
                     Ledger.Entry refused = answer == null ? null : answer.asEntry(sequence);
                     sum = refused == null ? sum : refused.with(sum);
                 }

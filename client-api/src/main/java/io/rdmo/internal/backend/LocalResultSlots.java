@@ -1,14 +1,15 @@
 package io.rdmo.internal.backend;
 
+import io.rdmo.internal.queue.QueueWriter;
+import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Gone;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.store.ResultFile;
-import io.rdmo.internal.request.ResultTable;
+import java.io.IOException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
 /** The results of a {@link LockedQueue}'s endpoint, in their file. */
 public final class LocalResultSlots implements ResultSlots, AutoCloseable {
     private final EndpointStore store;

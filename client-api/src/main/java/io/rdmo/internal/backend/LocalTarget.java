@@ -1,8 +1,5 @@
 package io.rdmo.internal.backend;
 
-import io.rdmo.internal.store.RingFile;
-import io.rdmo.internal.store.NamedReaders;
-import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.FutexWord;
@@ -13,7 +10,10 @@ import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.ExposedBuffer;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Gone;
+import io.rdmo.internal.store.NamedReaders;
+import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.store.RegionMemory;
+import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;

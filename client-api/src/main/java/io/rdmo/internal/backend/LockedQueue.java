@@ -9,7 +9,13 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 
 /** The locks and files of an endpoint's one writer: a local client, or the worker acting for a remote client. */
-public record LockedQueue(EndpointStore store, LockFile count, LockFile lock, Counters counters, QueueWriter queue, LocalResultSlots results)
+public record LockedQueue(
+        EndpointStore store,
+        LockFile count,
+        LockFile lock,
+        Counters counters,
+        QueueWriter queue,
+        LocalResultSlots results)
         implements AutoCloseable {
     /** The endpoint has had another writer, or has been dropped, since this writer last held it. */
     public static final class Replaced extends IOException {

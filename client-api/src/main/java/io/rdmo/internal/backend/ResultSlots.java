@@ -1,8 +1,9 @@
 package io.rdmo.internal.backend;
 
+import io.rdmo.internal.request.ResultTable;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
-import io.rdmo.internal.request.ResultTable;
+
 /**
  * A writer's access to its endpoint's {@link ResultTable}. Any thread may call any method, even while the endpoint
  * closes. A table that has been closed throws {@link IllegalStateException}.

@@ -1,12 +1,12 @@
 package io.rdmo.internal.backend;
 
-import java.util.List;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.NamedReaders;
 import io.rdmo.internal.store.ReaderStatus;
-import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
+import java.util.List;
 
 /** A ring's status, read from its file, whether or not a worker runs. */
 public sealed interface RingStatus {
@@ -30,7 +30,8 @@ public sealed interface RingStatus {
     record Damaged(String name, String error) implements RingStatus {}
 
     /** An undamaged ring. It counts as full while an endpoint waits for room in it. */
-    record Sound(String name, long heldBytes, long capacity, boolean hasReader, boolean isFull, List<ReaderStatus> readers)
+    record Sound(
+            String name, long heldBytes, long capacity, boolean hasReader, boolean isFull, List<ReaderStatus> readers)
             implements RingStatus {
         /** The named readers that the ring waits for, if it is full. */
         public List<ReaderStatus> waitsFor() {

@@ -1,9 +1,9 @@
 package io.rdmo.internal.backend;
 
-import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.os.FutexWord;
 import io.rdmo.internal.store.ExposedBuffer;
+import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.store.RegionMemory;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;

@@ -1,16 +1,16 @@
 package io.rdmo.internal.backend;
 
-import io.rdmo.internal.store.Counters;
-import java.util.HashSet;
-import java.util.Set;
 import io.rdmo.internal.store.Control;
+import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Gap;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 

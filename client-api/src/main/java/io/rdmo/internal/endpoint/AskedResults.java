@@ -1,9 +1,10 @@
 package io.rdmo.internal.endpoint;
 
+import io.rdmo.internal.request.ResultTable;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
 import java.util.List;
-import io.rdmo.internal.request.ResultTable;
+
 /** The results that the requests of one batch ask for, until the batch is enqueued. One thread uses it at a time. */
 public final class AskedResults {
     private final List<PendingResult> asked = new ArrayList<>();

@@ -1,7 +1,7 @@
 package io.rdmo.internal.endpoint;
 
-import io.rdmo.internal.request.Refusal;
 import io.rdmo.Status;
+import io.rdmo.internal.request.Refusal;
 import java.io.IOException;
 
 /** Creates the API's exceptions, whose constructors are not public. Each method returns the exception of its name. */

@@ -1,18 +1,18 @@
 package io.rdmo.internal.endpoint;
 
-import io.rdmo.internal.request.Ledger;
-import io.rdmo.internal.ops.OpsTable;
-import io.rdmo.internal.request.Refusal;
-import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.backend.BatchSink;
 import io.rdmo.internal.backend.BatchSink.Ending;
 import io.rdmo.internal.backend.TargetBackend;
 import io.rdmo.internal.backend.UnknownOutcome;
+import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.queue.OpenRun;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
+import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.request.Limits;
 import io.rdmo.internal.request.Operands;
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
@@ -26,8 +26,10 @@ import org.jspecify.annotations.Nullable;
 public final class EndpointSession {
 
     /** The most that a request adds to the backlog besides its body: a batch's header, its framing, and a flush. */
-    private static final int MAX_OVERHEAD_BYTES =
-            BatchLayout.HEADER_BYTES + 2 * BatchLayout.RECORD_HEADER_BYTES + Operands.MAX_BYTES + BatchLayout.MAX_PREFIX_BYTES;
+    private static final int MAX_OVERHEAD_BYTES = BatchLayout.HEADER_BYTES
+            + 2 * BatchLayout.RECORD_HEADER_BYTES
+            + Operands.MAX_BYTES
+            + BatchLayout.MAX_PREFIX_BYTES;
 
     final TargetBackend target;
     final CallErrors errors;
@@ -43,6 +45,7 @@ public final class EndpointSession {
     final StandingResults standing;
     /** How far earlier writers had been told of refusals. */
     final long firstTold;
+
     public final @Nullable OpenRun run;
     public volatile Duration enqueueTimeout = Duration.ofSeconds(30);
 

@@ -1,14 +1,13 @@
 package io.rdmo.internal.endpoint;
 
-import java.util.List;
 import io.rdmo.Status;
 import io.rdmo.internal.backend.BatchSink;
-import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -108,7 +107,10 @@ public final class FlushAnswers {
     void requireFenceUnbroken() {
         Ledger.Entry refused = history != null && ownTold < sink.told() ? history.between(ownTold, sink.told()) : null;
         if (refused == null) {
-            refused = sum(session.standing.between(resultsChecked, sink.told(), StandingResults.Purpose.FENCE), sink.told(), null);
+            refused = sum(
+                    session.standing.between(resultsChecked, sink.told(), StandingResults.Purpose.FENCE),
+                    sink.told(),
+                    null);
         }
         if (refused != null) {
             throw session.errors.rejected(
@@ -148,7 +150,9 @@ public final class FlushAnswers {
     private boolean hasRefusalThrough(long sequence) {
         try {
             return ledger().between(told(), sequence) != null
-                    || !session.standing.between(resultsChecked, sequence, StandingResults.Purpose.FLUSH).isEmpty();
+                    || !session.standing
+                            .between(resultsChecked, sequence, StandingResults.Purpose.FLUSH)
+                            .isEmpty();
         } catch (UncheckedIOException | InternalError e) {
             throw unanswered(sequence, e);
         }
@@ -159,7 +163,8 @@ public final class FlushAnswers {
     }
 
     private Report report(long flush) {
-        Report report = new Report(told(), new Ledger(), session.standing.between(resultsChecked, flush, StandingResults.Purpose.REPORT));
+        Report report = new Report(
+                told(), new Ledger(), session.standing.between(resultsChecked, flush, StandingResults.Purpose.REPORT));
         report.ledger.copyFrom(ledger());
         reports.put(flush, report);
         if (reports.size() > MAX_REPORTS) {
@@ -184,8 +189,9 @@ public final class FlushAnswers {
         throw session.refused(
                 refused,
                 inLedger != null && (inLedger.firstSequence() <= report.told || inLedger.lastSequence() > flush)
-                        ? "; more than " + Ledger.DISTINCT_FLUSHES + " flushes had refusals at once, so those up to request "
-                                + inLedger.lastSequence() + " are counted together: rdmo inspect lists each"
+                        ? "; more than " + Ledger.DISTINCT_FLUSHES
+                                + " flushes had refusals at once, so those up to request " + inLedger.lastSequence()
+                                + " are counted together: rdmo inspect lists each"
                         : "");
     }
 

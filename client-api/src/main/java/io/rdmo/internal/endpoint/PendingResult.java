@@ -1,16 +1,16 @@
 package io.rdmo.internal.endpoint;
 
-import io.rdmo.internal.request.ResultTable;
-import java.lang.invoke.VarHandle;
-import io.rdmo.internal.store.Waits;
-import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
 import io.rdmo.internal.request.Ledger;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.request.ResultTable.Answer;
+import io.rdmo.internal.store.Waits;
+import java.lang.invoke.VarHandle;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One request's result, from the moment that its slot is reserved. Any thread may use it. Whoever moves its state to
@@ -161,7 +161,8 @@ public final class PendingResult {
     private boolean requireAnswered() {
         awaitTaker();
         return switch (state) {
-            case RESERVED -> throw new IllegalStateException("this result's batch is not committed yet: commit it first");
+            case RESERVED ->
+                throw new IllegalStateException("this result's batch is not committed yet: commit it first");
             case ENQUEUED -> tryCollect();
             case DISCARDED -> throw new IllegalStateException("this result's batch was discarded");
             case LOST -> throw results.lost(sequence);

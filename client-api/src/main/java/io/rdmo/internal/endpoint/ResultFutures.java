@@ -1,12 +1,13 @@
 package io.rdmo.internal.endpoint;
 
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import java.util.Comparator;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Completes the futures of an endpoint's results, in the order of their requests, on a thread that runs only while
  * there are any. No caller's thread runs a callback here, since it may be holding the endpoint.

@@ -1,23 +1,23 @@
 package io.rdmo.internal.endpoint;
 
-import java.util.concurrent.atomic.AtomicReferenceArray;
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.Comparator;
-import java.time.Duration;
+import io.rdmo.internal.backend.ResultSlots;
 import io.rdmo.internal.memory.Faults;
+import io.rdmo.internal.request.ResultTable;
+import io.rdmo.internal.request.ResultTable.Answer;
+import io.rdmo.internal.store.Waits;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.rdmo.internal.backend.ResultSlots;
-import io.rdmo.internal.request.ResultTable;
-import java.util.concurrent.TimeUnit;
-import java.io.UncheckedIOException;
-import io.rdmo.internal.store.Waits;
-import io.rdmo.internal.request.ResultTable.Answer;
 
 /**
  * An endpoint's outstanding results, each in its slot until it is collected. Any thread may use this class without the

@@ -1,18 +1,18 @@
 package io.rdmo.internal.endpoint;
 
-import java.util.Objects;
 import io.rdmo.internal.backend.UnknownOutcome;
-import org.jspecify.annotations.Nullable;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Objects;
 import java.util.WeakHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets many threads use one {@link EndpointSession}. A call holds the lock while it writes, never while it waits for

@@ -1,11 +1,12 @@
 package io.rdmo.internal.endpoint;
 
-import java.util.ArrayList;
 import io.rdmo.internal.backend.BatchSink;
-import java.io.IOException;
 import io.rdmo.internal.request.Ledger;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /**
  * The refusals that went to results and still stand, because no result has delivered them and no flush has reported
  * them. The worker knows only the latest of those refusals, and breaks every fence until it is told a later sequence.
@@ -45,7 +46,9 @@ final class StandingResults {
         List<Ledger.Entry> standing = new ArrayList<>();
         for (PendingResult result : results.ofThisThread()) {
             Ledger.Entry refused = result.standing(through, latest);
-            if (refused != null && refused.firstSequence() > after && (purpose == Purpose.FENCE || !result.isBeingDelivered())) {
+            if (refused != null
+                    && refused.firstSequence() > after
+                    && (purpose == Purpose.FENCE || !result.isBeingDelivered())) {
                 standing.add(refused);
                 result.isReported = purpose == Purpose.REPORT;
             }

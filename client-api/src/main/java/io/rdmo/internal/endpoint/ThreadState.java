@@ -1,7 +1,7 @@
 package io.rdmo.internal.endpoint;
 
-import java.util.HashMap;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 

@@ -1,26 +1,25 @@
 package io.rdmo.internal.remote;
 
-import java.util.ArrayDeque;
-import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.backend.BatchSink;
-import java.util.Queue;
-import io.rdmo.internal.link.ByteQueue;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Frame;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.request.BatchCursor;
+import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Ledger;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One endpoint's side of {@link BatchFrames}. The channel holds each batch until the worker has queued it. On each
  * reopening, the worker says how far its queue goes, and the channel sends the rest. An ended channel stays until the
- * worker has released the endpoint, over however many links. 
+ * worker has released the endpoint, over however many links.
  *
  * <p>The writer and the link's owner share a channel under its monitor, which neither holds while it waits. The
  * volatile fields are for the conditions that waiting threads test.
@@ -187,7 +186,12 @@ final class Channel {
             lend(link, type, held.bytes().asSlice(batch, length), loan.place(), loan.payload());
         } else if (length >= link.smallestLoan()) {
             int head = BatchLayout.HEADER_BYTES;
-            lend(link, type, held.bytes().asSlice(batch, head), head, held.bytes().asSlice(batch + head, length - head));
+            lend(
+                    link,
+                    type,
+                    held.bytes().asSlice(batch, head),
+                    head,
+                    held.bytes().asSlice(batch + head, length - head));
         } else {
             link.send(type, number, held.bytes(), batch, length);
         }

@@ -1,12 +1,13 @@
 package io.rdmo.internal.remote;
 
-import java.util.BitSet;
 import io.rdmo.internal.link.Frame;
 import io.rdmo.internal.link.Link;
-import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
-import java.net.ProtocolException;
 import io.rdmo.internal.request.ResultTable;
+import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A remote writer's copy of its endpoint's results. Claims go to the worker ahead of their batches, and answers come
  * back ahead of the progress that covers them. Any thread may claim or free a slot without the {@link Channel}'s monitor, so
@@ -72,7 +73,8 @@ final class ChannelResults {
         MemorySegment body = frame.bytes().asSlice(frame.start(), frame.length());
         try {
             for (int at = 0; at < frame.length(); ) {
-                at += Integer.BYTES + createTable().copyAnswerFrom(ClaimFrames.slot(frame, at), body, at + Integer.BYTES);
+                at += Integer.BYTES
+                        + createTable().copyAnswerFrom(ClaimFrames.slot(frame, at), body, at + Integer.BYTES);
             }
         } catch (IndexOutOfBoundsException e) {
             throw new ProtocolException("the peer sent an answer that is cut short");

@@ -1,7 +1,5 @@
 package io.rdmo.internal.remote;
 
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import io.rdmo.internal.link.Frame;
 import io.rdmo.internal.link.Link;
 import java.io.IOException;
@@ -13,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A connection's open endpoints, which take turns on its link. Only the link's owner feeds, hears and restarts them.

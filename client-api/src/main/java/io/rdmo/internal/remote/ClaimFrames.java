@@ -1,12 +1,13 @@
 package io.rdmo.internal.remote;
 
-import java.util.BitSet;
-import io.rdmo.internal.link.Frame;
-import io.rdmo.internal.link.Link;
-import java.net.ProtocolException;
-import io.rdmo.internal.request.ResultTable;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
+
+import io.rdmo.internal.link.Frame;
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.request.ResultTable;
+import java.net.ProtocolException;
+import java.util.BitSet;
 
 /** Writes and reads the CLAIMS frames of {@link BatchFrames}, which both sides send. */
 public final class ClaimFrames {

@@ -124,7 +124,8 @@ final class ControlClient implements AutoCloseable {
 
     private @Nullable Wire takeSpare() {
         Spare kept = spare.getAndSet(null);
-        if (kept != null && (kept.fresh.hasPassed()
+        if (kept != null
+                && (kept.fresh.hasPassed()
                         || !settings.credentials().isCurrent(kept.wire.connection())
                         || kept.wire.look() != Wire.Silence.OPEN)) {
             kept.wire.close();

@@ -1,17 +1,14 @@
 package io.rdmo.internal.remote;
 
-import io.rdmo.internal.link.MemoryKey;
 import io.rdmo.internal.backend.TargetBackend;
 import io.rdmo.internal.backend.UnknownOutcome;
-import io.rdmo.internal.fabric.Access;
-import io.rdmo.internal.fabric.FabricException;
-import io.rdmo.internal.fabric.Registration;
 import io.rdmo.internal.link.Backoff;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.ForceFailed;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.LinkSetup;
+import io.rdmo.internal.link.MemoryKey;
 import io.rdmo.internal.link.MemoryServer;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Role;

@@ -1,16 +1,11 @@
 package io.rdmo.internal.remote;
 
-import java.util.ArrayDeque;
-import java.util.Queue;
-import io.rdmo.internal.fabric.Access;
-import io.rdmo.internal.fabric.CachedSpan;
-import io.rdmo.internal.fabric.Registration;
 import io.rdmo.internal.link.Link;
-import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
 import java.util.HashSet;
+import java.util.Queue;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** The spans that callers keep, which outlive each link's registrations. Only the {@link Uplink}'s owner uses it. */
 final class KeptSpans {

@@ -1,20 +1,18 @@
 package io.rdmo.internal.remote;
 
-import io.rdmo.internal.store.Failures;
-import io.rdmo.internal.memory.Faults;
-import io.rdmo.internal.backend.ResultSlots;
 import static io.rdmo.internal.memory.Layouts.I8;
 
 import io.rdmo.internal.backend.BatchSink;
 import io.rdmo.internal.backend.LockedQueue;
+import io.rdmo.internal.backend.ResultSlots;
 import io.rdmo.internal.backend.UnknownOutcome;
-import io.rdmo.internal.fabric.Registration;
 import io.rdmo.internal.link.Denied;
-import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.Message;
+import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.os.CoarseClock;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Ledger;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -131,7 +129,9 @@ final class RemoteBatchSink implements BatchSink {
         boolean found = uplink.await(hasRoom, Math.max(0, nanos));
         if (hasEnded()) {
             // Unless the endpoint pipelines, each batch that is not queued has a caller, who is told of it.
-            throw isAllQueued() || (!pipelines && !channel.hasLostQueued) ? endedForGood() : new UnknownOutcome(ending(), null);
+            throw isAllQueued() || (!pipelines && !channel.hasLostQueued)
+                    ? endedForGood()
+                    : new UnknownOutcome(ending(), null);
         }
         return found;
     }
@@ -144,7 +144,9 @@ final class RemoteBatchSink implements BatchSink {
     private String ending() {
         synchronized (channel) {
             return channel.trouble
-                    + (isAllQueued() ? "; the worker had queued the requests up to " + channel.queuedSequence : unqueued());
+                    + (isAllQueued()
+                            ? "; the worker had queued the requests up to " + channel.queuedSequence
+                            : unqueued());
         }
     }
 
@@ -244,7 +246,13 @@ final class RemoteBatchSink implements BatchSink {
                 Faults.surface();
             }
             batch.sealAround(
-                    channel.sequence + 1, clock.millis(), channel.volume, channel.told, checkpoint, loan.place(), payload.asByteBuffer());
+                    channel.sequence + 1,
+                    clock.millis(),
+                    channel.volume,
+                    channel.told,
+                    checkpoint,
+                    loan.place(),
+                    payload.asByteBuffer());
         } catch (RuntimeException | Error e) {
             // The link's owner must not find the unfinished batch.
             channel.end(Failures.explain(e));

@@ -1,6 +1,5 @@
 package io.rdmo.internal.remote;
 
-import java.io.UncheckedIOException;
 import io.rdmo.internal.link.Backoff;
 import io.rdmo.internal.link.Connection;
 import io.rdmo.internal.link.Deadline;
@@ -11,6 +10,7 @@ import io.rdmo.internal.remote.ReadRequest.Named;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -158,7 +158,8 @@ public final class RemoteReads implements AutoCloseable {
                 if (at < 0 || at > length - part) {
                     throw new ProtocolException("the peer sent bytes outside the range");
                 } else if (part > buffer.capacity()) {
-                    buffer = part < ReadRequest.PART_BYTES ? ByteBuffer.allocate(part) : ByteBuffer.allocateDirect(part);
+                    buffer =
+                            part < ReadRequest.PART_BYTES ? ByteBuffer.allocate(part) : ByteBuffer.allocateDirect(part);
                 }
                 fill(wire.connection(), buffer.clear().limit(part), Deadline.after(patience));
                 if (!sink.accept(at, MemorySegment.ofBuffer(buffer.flip()))) {

@@ -1,9 +1,10 @@
 package io.rdmo.internal.remote;
 
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
 import io.rdmo.internal.backend.ResultSlots;
 import io.rdmo.internal.request.ResultTable;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
 /** The results of an endpoint at a remote worker, in its {@link Channel}'s copy of the table. */
 record RemoteResultSlots(Uplink uplink, Channel channel) implements ResultSlots {
     @Override

@@ -51,7 +51,11 @@ final class RemoteRingFeed implements RingFeed {
 
     /** @param overtaken null for a consumer */
     RemoteRingFeed(
-            RemoteTarget target, ControlClient client, StoredRegion region, String reader, @Nullable Overtaken overtaken)
+            RemoteTarget target,
+            ControlClient client,
+            StoredRegion region,
+            String reader,
+            @Nullable Overtaken overtaken)
             throws IOException {
         this.client = client;
         this.overtaken = overtaken;
@@ -112,7 +116,8 @@ final class RemoteRingFeed implements RingFeed {
     private @Nullable Message ask(int question, long argument, Duration patience, boolean outlastsOutage)
             throws IOException {
         try {
-            Message answer = inbox.awaitAnswer(stream.ask(question, argument), Deadline.after(patience), outlastsOutage);
+            Message answer =
+                    inbox.awaitAnswer(stream.ask(question, argument), Deadline.after(patience), outlastsOutage);
             return answer == null ? null : RemoteReads.open(answer);
         } finally {
             stream.withdraw();

@@ -1,12 +1,9 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.backend.BatchSink;
 import io.rdmo.internal.backend.MappedConsumer;
 import io.rdmo.internal.backend.MappedWatcher;
 import io.rdmo.internal.backend.RingFeed;
-import io.rdmo.internal.store.RingFile;
-import io.rdmo.internal.store.NamedReaders;
-import io.rdmo.internal.store.ReaderStatus;
-import io.rdmo.internal.backend.BatchSink;
 import io.rdmo.internal.backend.TargetBackend;
 import io.rdmo.internal.backend.TargetStatus;
 import io.rdmo.internal.link.Denied;
@@ -17,8 +14,11 @@ import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.FutexWord;
 import io.rdmo.internal.store.Catalogue;
 import io.rdmo.internal.store.ExposedBuffer;
+import io.rdmo.internal.store.NamedReaders;
 import io.rdmo.internal.store.Names;
+import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.store.RegionMemory;
+import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;

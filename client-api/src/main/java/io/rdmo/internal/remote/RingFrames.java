@@ -35,7 +35,11 @@ public final class RingFrames {
         public static final int CLOSE = 3;
 
         public ByteBuffer putIn(ByteBuffer out) {
-            return out.putLong(released).putLong(limit).putLong(question).putLong(number).putLong(argument);
+            return out.putLong(released)
+                    .putLong(limit)
+                    .putLong(question)
+                    .putLong(number)
+                    .putLong(argument);
         }
 
         public static Progress read(ByteBuffer in) throws ProtocolException {
@@ -65,7 +69,12 @@ public final class RingFrames {
         private static final int LONGEST_ANSWER = 64 << 10;
 
         public ByteBuffer toBuffer() {
-            return buffer(BYTES).putInt(kind).putInt(length).putLong(first).putLong(second).flip();
+            return buffer(BYTES)
+                    .putInt(kind)
+                    .putInt(length)
+                    .putLong(first)
+                    .putLong(second)
+                    .flip();
         }
 
         public static Header read(ByteBuffer in) throws ProtocolException {

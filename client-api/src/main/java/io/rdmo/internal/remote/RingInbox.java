@@ -1,6 +1,5 @@
 package io.rdmo.internal.remote;
 
-import io.rdmo.internal.backend.RingFeed;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Message;
 import java.io.IOException;
@@ -79,12 +78,10 @@ final class RingInbox {
         return outage;
     }
 
-
     /** Waits for an item, or for a reason why none will come. */
     synchronized void awaitNews(Deadline deadline) {
         await(() -> !items.isEmpty() || isStalled || isRefused, deadline);
     }
-
 
     /**
      * Returns the answer to that question, or null at the deadline or an interrupt.

@@ -1,6 +1,5 @@
 package io.rdmo.internal.remote;
 
-import java.io.UncheckedIOException;
 import io.rdmo.internal.backend.RingFeed;
 import io.rdmo.internal.link.Backoff;
 import io.rdmo.internal.link.Connection;
@@ -14,6 +13,7 @@ import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.RegionMemory;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
@@ -123,7 +123,8 @@ final class RingStream {
             Message answer = RemoteReads.receive(wire, deadline);
             long head = answer.number();
             long tail = answer.number();
-            long lease = Math.min(answer.number(), Deadline.after(client.settings.patience()).nanos());
+            long lease = Math.min(
+                    answer.number(), Deadline.after(client.settings.patience()).nanos());
             heartbeatNanos = Math.max(lease / 4, GATHER_NANOS);
             receiver.restart(head);
             return tail;
@@ -261,7 +262,9 @@ final class RingStream {
                 isUrgent = false;
                 sentReleased = released;
                 int kind = asked.number == sentNumber ? Progress.NONE : asked.kind;
-                new Progress(sentReleased, limit, kind, asked.number, asked.argument).putIn(out.clear()).flip();
+                new Progress(sentReleased, limit, kind, asked.number, asked.argument)
+                        .putIn(out.clear())
+                        .flip();
                 sentNumber = asked.number;
                 sentAt = System.nanoTime();
                 pause = GATHER_NANOS;

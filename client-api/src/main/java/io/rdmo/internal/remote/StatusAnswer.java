@@ -1,6 +1,5 @@
 package io.rdmo.internal.remote;
 
-import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.backend.EndpointStatus;
 import io.rdmo.internal.backend.EndpointStatus.UnreportedRefusals;
 import io.rdmo.internal.backend.RingStatus;
@@ -8,6 +7,7 @@ import io.rdmo.internal.backend.TargetStatus;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.store.Gap;
+import io.rdmo.internal.store.ReaderStatus;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -122,10 +122,13 @@ public final class StatusAnswer {
     }
 
     public static void putReaders(Message to, List<ReaderStatus> readers) {
-        putList(to, readers, (message, reader) -> message.put(reader.name())
-                .put(reader.position())
-                .put(reader.lagBytes())
-                .put(reader.isAttached()));
+        putList(
+                to,
+                readers,
+                (message, reader) -> message.put(reader.name())
+                        .put(reader.position())
+                        .put(reader.lagBytes())
+                        .put(reader.isAttached()));
     }
 
     static List<ReaderStatus> readers(Message from) throws IOException {
@@ -134,7 +137,8 @@ public final class StatusAnswer {
 
     private static RingStatus ring(Message from) throws IOException {
         return from.flag()
-                ? new RingStatus.Sound(from.text(), from.number(), from.number(), from.flag(), from.flag(), readers(from))
+                ? new RingStatus.Sound(
+                        from.text(), from.number(), from.number(), from.flag(), from.flag(), readers(from))
                 : new RingStatus.Damaged(from.text(), from.text());
     }
 

@@ -1,12 +1,5 @@
 package io.rdmo.internal.remote;
 
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import io.rdmo.internal.store.Failures;
-import java.util.concurrent.Future;
-import java.util.concurrent.FutureTask;
-import java.util.Queue;
-import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.link.Backoff;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
@@ -14,13 +7,17 @@ import io.rdmo.internal.link.Frame;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.link.Role;
+import io.rdmo.internal.link.Wire;
+import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.Condition;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -244,7 +241,8 @@ final class Uplink implements AutoCloseable {
     private void sleep(BooleanSupplier condition, long nanos) {
         Link current = link;
         // A sleep in libfabric would hold a virtual thread's carrier.
-        boolean mustPoll = current != null && !current.canPark() && Thread.currentThread().isVirtual();
+        boolean mustPoll =
+                current != null && !current.canPark() && Thread.currentThread().isVirtual();
         boolean maySleepInLink = current != null && !mustPoll;
         if (tryTurn(maySleepInLink ? nanos : 0, condition) && maySleepInLink) {
             return;
@@ -282,7 +280,12 @@ final class Uplink implements AutoCloseable {
         isDozing = !isBusy;
         LockSupport.parkNanos(isBusy ? Math.min(BUSY_TICK_NANOS, current.tickNanos()) : current.tickNanos());
         boolean isOwner = tryTurn(0);
-        while (isOwner && !closed && isConnected() && channels.isBusy() && channels.calls() == calls && sleepers.isEmpty()) {
+        while (isOwner
+                && !closed
+                && isConnected()
+                && channels.isBusy()
+                && channels.calls() == calls
+                && sleepers.isEmpty()) {
             isOwner = tryTurn(BUSY_TICK_NANOS);
         }
         leave();

@@ -31,7 +31,8 @@ class HeldBatchesTest {
                     model.add(new Batch(number, place, length));
                 } else if (step < 65 && sent < model.size()) {
                     int place = held.takeUnsent();
-                    assertThat(new Batch(held.type(place), place, held.length(place))).isEqualTo(model.get(sent++));
+                    assertThat(new Batch(held.type(place), place, held.length(place)))
+                            .isEqualTo(model.get(sent++));
                 } else if (step < 97 && !model.isEmpty()) {
                     assertThat(held.bytes().get(JAVA_INT, held.oldest())).isEqualTo(model.removeFirst().number);
                     held.removeOldest();

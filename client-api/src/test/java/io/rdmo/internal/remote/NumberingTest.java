@@ -1,9 +1,9 @@
 package io.rdmo.internal.remote;
 
-import io.rdmo.internal.link.Message;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.internal.link.Frame;
+import io.rdmo.internal.link.Message;
 import io.rdmo.internal.request.Limits;
 import java.util.HexFormat;
 import org.junit.jupiter.api.Test;
@@ -33,9 +33,9 @@ class NumberingTest {
                         "RESUME_AS_OPERATOR",
                         "DROP_TARGET",
                         "GROW",
-"CREATE_READER",
-"READERS",
-"DROP_READER",
+                        "CREATE_READER",
+                        "READERS",
+                        "DROP_READER",
                         "GRANT");
     }
 
@@ -61,9 +61,13 @@ class NumberingTest {
         assertThat(HexFormat.of().formatHex(word.putIn(new Message()).toArray()))
                 .isEqualTo("0200000000000000" + "0100000072" + "0100000000000000" + "0800000000000000"
                         + "0300000000000000" + "0400000000000000");
-        assertThat(HexFormat.of().formatHex(new RingFrames.Header(2, 8, 16, 5).toBuffer().array()))
+        assertThat(HexFormat.of()
+                        .formatHex(new RingFrames.Header(2, 8, 16, 5).toBuffer().array()))
                 .isEqualTo("02000000" + "08000000" + "1000000000000000" + "0500000000000000");
-        assertThat(HexFormat.of().formatHex(new RingFrames.Progress(1, 2, 3, 4, 5).putIn(RingFrames.buffer(40)).array()))
+        assertThat(HexFormat.of()
+                        .formatHex(new RingFrames.Progress(1, 2, 3, 4, 5)
+                                .putIn(RingFrames.buffer(40))
+                                .array()))
                 .isEqualTo("0100000000000000" + "0200000000000000" + "0300000000000000" + "0400000000000000"
                         + "0500000000000000");
     }

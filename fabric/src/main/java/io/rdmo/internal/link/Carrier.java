@@ -1,16 +1,14 @@
 package io.rdmo.internal.link;
 
-import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.TimeUnit;
-import java.time.Duration;
-import static io.rdmo.internal.memory.Layouts.I64;
-
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RingLayout;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,7 +42,8 @@ public final class Carrier {
         this.link = link;
         access = switch (link) {
             case SocketLink socket -> new FramedAccess(socket);
-            case FabricLink fabric -> new Rma(fabric, remoteAddress, key, fabric.adapter().provider().isVerbs());
+            case FabricLink fabric ->
+                new Rma(fabric, remoteAddress, key, fabric.adapter().provider().isVerbs());
         };
         isRing = region.kind() == RegionShape.Kind.RING;
     }

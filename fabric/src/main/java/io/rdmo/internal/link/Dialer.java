@@ -1,18 +1,18 @@
 package io.rdmo.internal.link;
 
-import javax.net.ssl.SSLException;
-import javax.net.ssl.SSLEngine;
-import java.nio.channels.SelectionKey;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetSocketAddress;
 import java.net.SocketTimeoutException;
+import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLException;
 
 /** Connects to a worker at whichever of its host's addresses completes the {@link Handshake}. */
 public final class Dialer {

@@ -7,7 +7,6 @@ import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Takes a link that libfabric carries through probing, after {@link LinkSetup}. No data port is opened before this.
@@ -63,7 +62,8 @@ final class FabricSetup {
         }
         FabricLink link = openCommon(wire, settings, role, budget, offered, deadline);
         try {
-            Message answer = new Message().put(true).put(link.adapter().provider().name());
+            Message answer =
+                    new Message().put(true).put(link.adapter().provider().name());
             wire.send(introduce(link, answer), deadline);
             Message client = wire.receive(LinkSetup.MAX_MESSAGE_BYTES, deadline);
             link.probe(client.bytes(), client.number(MIN_BUFFER_BYTES, Integer.MAX_VALUE), false, deadline);

@@ -1,8 +1,8 @@
 package io.rdmo.internal.link;
 
-import org.jspecify.annotations.Nullable;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes the bodies of frames as their bytes arrive, so that a body need not be assembled in the link's memory first.

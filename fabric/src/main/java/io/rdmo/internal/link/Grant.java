@@ -53,8 +53,8 @@ public record Grant(String name, Right right, @Nullable Set<String> targets) {
                     + Message.printable(String.join(", ", new TreeSet<>(targets)), 1024) + ", so it cannot " + action
                     + " in target " + Message.printable(target, 80) + ": use a token that is granted that target");
         } else if (right.compareTo(needed) < 0) {
-            throw new Denied(this + " is limited to " + right + ", so it cannot " + action
-                    + " in target " + Message.printable(target, 80) + ": use a token that is granted " + needed);
+            throw new Denied(this + " is limited to " + right + ", so it cannot " + action + " in target "
+                    + Message.printable(target, 80) + ": use a token that is granted " + needed);
         }
     }
 

@@ -1,8 +1,8 @@
 package io.rdmo.internal.link;
 
-import java.util.Objects;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Routes a link's incoming bytes, in order, to the link's stream or to a {@link FrameSink}. */

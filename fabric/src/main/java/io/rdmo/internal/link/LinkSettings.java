@@ -44,6 +44,7 @@ public record LinkSettings(
             Optional<String> device,
             Optional<InetAddress> address,
             Duration patience) {
-        return new LinkSettings(credentials, provider.orElse(null), device.orElse(null), address.orElse(null), patience);
+        return new LinkSettings(
+                credentials, provider.orElse(null), device.orElse(null), address.orElse(null), patience);
     }
 }

@@ -81,7 +81,8 @@ public final class Listener implements AutoCloseable {
 
     private static ServerPort openPort(Address address, boolean hasToken) throws IOException {
         List<InetSocketAddress> sockets = address.resolve();
-        if (!hasToken && !sockets.stream().allMatch(socket -> socket.getAddress().isLoopbackAddress())) {
+        if (!hasToken
+                && !sockets.stream().allMatch(socket -> socket.getAddress().isLoopbackAddress())) {
             throw new IllegalArgumentException(
                     "listening on " + address + " needs a token file, as it is off loopback");
         }

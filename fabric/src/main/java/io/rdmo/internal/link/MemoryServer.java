@@ -1,9 +1,9 @@
 package io.rdmo.internal.link;
 
-import io.rdmo.internal.memory.Faults;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.memory.Atomics;
+import io.rdmo.internal.memory.Faults;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;

@@ -97,8 +97,8 @@ final class Pem {
             String label = begin.group(1);
             end = text.indexOf("-----END " + label + "-----", begin.end());
             if (end < 0) {
-                throw new IllegalArgumentException(
-                        "the " + what + " " + file + " is cut short, as its " + label + " has no END line: copy it again");
+                throw new IllegalArgumentException("the " + what + " " + file + " is cut short, as its " + label
+                        + " has no END line: copy it again");
             } else if (label.endsWith(wanted)) {
                 blocks.add(new Block(label, text.substring(begin.end(), end)));
             } else {
@@ -106,10 +106,11 @@ final class Pem {
             }
         }
         if (blocks.isEmpty()) {
-            throw new IllegalArgumentException("the " + what + " " + file + " has no line -----BEGIN " + wanted + "-----"
-                    + (other != null
-                            ? ", but holds a block of the kind " + other + ": is it the wrong file?"
-                            : ": it must be PEM, into which " + converter + " or openssl pkcs12 converts"));
+            throw new IllegalArgumentException(
+                    "the " + what + " " + file + " has no line -----BEGIN " + wanted + "-----"
+                            + (other != null
+                                    ? ", but holds a block of the kind " + other + ": is it the wrong file?"
+                                    : ": it must be PEM, into which " + converter + " or openssl pkcs12 converts"));
         }
         return blocks;
     }

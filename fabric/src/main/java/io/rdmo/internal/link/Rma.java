@@ -1,18 +1,17 @@
 package io.rdmo.internal.link;
 
-import io.rdmo.internal.fabric.FabricException;
-import io.rdmo.internal.fabric.Access;
-import io.rdmo.internal.fabric.Registration;
-import java.util.ArrayList;
-import java.util.List;
 import static io.rdmo.internal.memory.Layouts.I64;
 
+import io.rdmo.internal.fabric.Access;
 import io.rdmo.internal.fabric.Adapter;
 import io.rdmo.internal.fabric.Buffer;
+import io.rdmo.internal.fabric.FabricException;
 import io.rdmo.internal.fabric.Pieces;
+import io.rdmo.internal.fabric.Registration;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,7 +50,9 @@ final class Rma extends MemoryAccess {
 
     @Override
     void write(long offset, MemorySegment source, long sourceOffset, long length) throws IOException {
-        if (length >= link.smallestLoan() && source.isNative() && writeInPlace(offset, source.asSlice(sourceOffset, length))) {
+        if (length >= link.smallestLoan()
+                && source.isNative()
+                && writeInPlace(offset, source.asSlice(sourceOffset, length))) {
             return;
         }
         for (long done = 0; done < length; ) {
@@ -74,7 +75,8 @@ final class Rma extends MemoryAccess {
         sources.add(registered);
         for (long done = 0; done < source.byteSize(); ) {
             long part = Math.min(source.byteSize() - done, adapter.limits().transferBytes());
-            if (count(adapter.write(link.peer(), registered, done, base + offset + done, key, part, FabricLink.TRANSFER))) {
+            if (count(adapter.write(
+                    link.peer(), registered, done, base + offset + done, key, part, FabricLink.TRANSFER))) {
                 done += part;
             } else {
                 await();

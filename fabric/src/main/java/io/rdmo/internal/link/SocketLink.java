@@ -9,7 +9,6 @@ import java.nio.channels.CancelledKeyException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -235,11 +234,13 @@ final class SocketLink extends Link {
 
     /** Whether there is something to do that no selector would report. */
     private boolean hasWork() {
-        return (frame.isWhole() ? unsentBytes() == 0 : hasInputEnded) || (wantsInput() && connection.hasBufferedInput());
+        return (frame.isWhole() ? unsentBytes() == 0 : hasInputEnded)
+                || (wantsInput() && connection.hasBufferedInput());
     }
 
     private int operations() {
-        return (wantsInput() ? SelectionKey.OP_READ : 0) | (unsentBytes() > 0 || !isFlushed ? SelectionKey.OP_WRITE : 0);
+        return (wantsInput() ? SelectionKey.OP_READ : 0)
+                | (unsentBytes() > 0 || !isFlushed ? SelectionKey.OP_WRITE : 0);
     }
 
     private void sleep(long nanos) throws IOException {

@@ -179,7 +179,8 @@ final class TlsStream {
         if (waiting > RecordBuffers.LARGE_BYTES + RecordBuffers.RECORD_BYTES) {
             throw new SSLException("the peer asks for TLS messages that it does not read");
         }
-        ByteBuffer larger = ByteBuffer.allocate(waiting + RecordBuffers.RECORD_BYTES).put(unsent.duplicate());
+        ByteBuffer larger =
+                ByteBuffer.allocate(waiting + RecordBuffers.RECORD_BYTES).put(unsent.duplicate());
         unsent = release(unsent);
         encrypt(NO_SOURCES, 0, 1, larger);
         unsent = copy(larger.flip());

@@ -1,8 +1,5 @@
 package io.rdmo.internal.link;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Arrays;
-import java.security.MessageDigest;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_16;
@@ -15,12 +12,15 @@ import java.io.InputStream;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
+import java.security.MessageDigest;
 import java.security.SecureRandom;
+import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
+import org.jspecify.annotations.Nullable;
 
 /** The secret that a worker shares with its clients. It is only ever the key of an HMAC, and is never sent. */
 public final class Token {

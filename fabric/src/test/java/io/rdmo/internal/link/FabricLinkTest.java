@@ -1,21 +1,16 @@
 package io.rdmo.internal.link;
 
-import org.junit.jupiter.api.BeforeEach;
 import static io.rdmo.internal.memory.Layouts.I64;
-import static io.rdmo.internal.memory.Layouts.I8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import com.sun.management.ThreadMXBean;
 import io.rdmo.internal.fabric.Access;
 import io.rdmo.internal.fabric.Needs;
 import io.rdmo.internal.fabric.Provider;
 import io.rdmo.internal.fabric.Registration;
-import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.management.ManagementFactory;
 import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -23,11 +18,10 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -84,10 +78,12 @@ class FabricLinkTest extends LinkClauses<FabricLink> {
                 Registration near = from.adapter().register(arena.allocate(16, 8), Access.LOCAL)) {
             near.bytes().set(I64, 0, 42);
             long address = far.remoteAddress();
-            until(() -> from.started(from.adapter().write(from.peer(), near, 0, address, far.key(), 8, FabricLink.TRANSFER)));
+            until(() -> from.started(
+                    from.adapter().write(from.peer(), near, 0, address, far.key(), 8, FabricLink.TRANSFER)));
             until(() -> !from.isTransferring());
             assertThat(far.bytes().get(I64, 0)).isEqualTo(42);
-            until(() -> from.started(from.adapter().read(from.peer(), near, 8, address, far.key(), 8, FabricLink.TRANSFER)));
+            until(() -> from.started(
+                    from.adapter().read(from.peer(), near, 8, address, far.key(), 8, FabricLink.TRANSFER)));
             until(() -> !from.isTransferring());
             assertThat(near.bytes().get(I64, 8)).isEqualTo(42);
         }

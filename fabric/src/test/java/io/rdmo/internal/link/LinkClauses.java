@@ -1,28 +1,18 @@
 package io.rdmo.internal.link;
 
-import java.util.Random;
-import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.Layouts.I8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.sun.management.ThreadMXBean;
-import io.rdmo.internal.fabric.Access;
-import io.rdmo.internal.fabric.Needs;
-import io.rdmo.internal.fabric.Provider;
-import io.rdmo.internal.fabric.Registration;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
-import java.net.ConnectException;
 import java.net.InetAddress;
-import java.net.Socket;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
+import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -30,8 +20,6 @@ import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** What both carriers promise, on loopback. Once a link is ready, the test's thread drives both its ends. */
 abstract class LinkClauses<L extends Link> {
@@ -54,7 +42,8 @@ abstract class LinkClauses<L extends Link> {
 
     void connect(LinkSettings workers) throws Exception {
         Deadline deadline = Deadline.after(PATIENCE);
-        try (Listener listener = Listener.open(new Address(WORKER.getHostAddress(), 0), () -> AdmissionPolicy.LOCAL, locks);
+        try (Listener listener =
+                        Listener.open(new Address(WORKER.getHostAddress(), 0), () -> AdmissionPolicy.LOCAL, locks);
                 ExecutorService thread = Executors.newSingleThreadExecutor()) {
             Future<Link> accepted = thread.submit(() -> {
                 List<Wire> wires = List.of();
@@ -150,7 +139,8 @@ abstract class LinkClauses<L extends Link> {
         Link.Lent lent = client.lend(CollectingSink.TYPE, 9, around, 20, whole.asSlice(20, body.length - 30L));
         client.begin(1, 0, 0);
         try (ExecutorService thread = Executors.newSingleThreadExecutor()) {
-            Future<Integer> following = thread.submit(() -> worker.next(Deadline.after(PATIENCE)).type());
+            Future<Integer> following =
+                    thread.submit(() -> worker.next(Deadline.after(PATIENCE)).type());
             while (!following.isDone()) {
                 client.await(100_000);
             }

@@ -38,8 +38,8 @@ class SeveralAddressesTest {
         try (Listener worker = Listener.open(new Address("127.0.0.3", 0), () -> AdmissionPolicy.LOCAL, locks);
                 ServerSocket _ = new ServerSocket(worker.address().port(), 50, host(2))) {
             List<InetSocketAddress> addresses = at(worker.address().port(), 4, 2, 3);
-            FutureTask<Wire> dialled =
-                    new FutureTask<>(() -> Dialer.dial(NAME, addresses, Credentials.NONE, locks, Deadline.after(PATIENCE)));
+            FutureTask<Wire> dialled = new FutureTask<>(
+                    () -> Dialer.dial(NAME, addresses, Credentials.NONE, locks, Deadline.after(PATIENCE)));
             Thread.ofPlatform().start(dialled);
             while (!dialled.isDone()) {
                 worker.accept(Duration.ofMillis(10), _ -> {}).forEach(Wire::close);

@@ -1,44 +1,26 @@
 package io.rdmo.internal.link;
 
-import java.util.ArrayList;
-import java.nio.ByteOrder;
-import java.util.HexFormat;
-import java.util.stream.IntStream;
-import org.junit.jupiter.params.provider.MethodSource;
-import java.net.ProtocolException;
-import java.util.Random;
-import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.Layouts.I8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
-import com.sun.management.ThreadMXBean;
-import io.rdmo.internal.fabric.Access;
-import io.rdmo.internal.fabric.Needs;
-import io.rdmo.internal.fabric.Provider;
-import io.rdmo.internal.fabric.Registration;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.management.ManagementFactory;
-import java.net.ConnectException;
 import java.net.InetAddress;
-import java.net.Socket;
+import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
-import java.util.Optional;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Tag;
+import java.util.Random;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class SocketLinkTest extends LinkClauses<SocketLink> {
     @Override
@@ -86,7 +68,9 @@ class SocketLinkTest extends LinkClauses<SocketLink> {
         connect(PATIENCE);
         client.begin(1, 0, SocketLink.MAX_BUFFERED_BODY_BYTES + 1);
 
-        assertThatThrownBy(() -> next(worker)).isInstanceOf(ProtocolException.class).hasMessageContaining("out of turn");
+        assertThatThrownBy(() -> next(worker))
+                .isInstanceOf(ProtocolException.class)
+                .hasMessageContaining("out of turn");
     }
 
     @Test
@@ -104,18 +88,27 @@ class SocketLinkTest extends LinkClauses<SocketLink> {
         }
 
         until(() -> worker.next() == null && !sink.bodies.isEmpty());
-        assertThat(sink.bodies.getFirst().mismatch(Arena.ofAuto().allocate(12 << 20).fill((byte) 7))).isEqualTo(-1);
+        assertThat(sink.bodies
+                        .getFirst()
+                        .mismatch(Arena.ofAuto().allocate(12 << 20).fill((byte) 7)))
+                .isEqualTo(-1);
     }
 
     @Test
     void aPeerThatGivesUpInTheMiddleOfAFrameIsNotGoneUntilItCloses() throws Exception {
         connect(PATIENCE);
         worker.setSink(new CollectingSink());
-        client.lend(CollectingSink.TYPE, 0, MemorySegment.ofArray(new byte[0]), 0, Arena.ofAuto().allocate(12 << 20));
+        client.lend(
+                CollectingSink.TYPE,
+                0,
+                MemorySegment.ofArray(new byte[0]),
+                0,
+                Arena.ofAuto().allocate(12 << 20));
         client.transmit();
         client.abandon();
 
-        assertThatThrownBy(() -> worker.next(Deadline.after(Duration.ofMillis(100)))).hasMessage("it does not answer");
+        assertThatThrownBy(() -> worker.next(Deadline.after(Duration.ofMillis(100))))
+                .hasMessage("it does not answer");
         assertThat(worker.isPeerGone()).isFalse();
         client.close();
         assertThatThrownBy(() -> worker.next(Deadline.after(PATIENCE))).hasMessageContaining("closed the connection");
@@ -140,7 +133,10 @@ class SocketLinkTest extends LinkClauses<SocketLink> {
             byte[] body = new byte[random.nextInt(1 << random.nextInt(isForSink ? 17 : 15))];
             random.nextBytes(body);
             int header = stream.position();
-            stream.putInt(body.length).putInt(isForSink ? CollectingSink.TYPE : 1).putLong(i).put(body);
+            stream.putInt(body.length)
+                    .putInt(isForSink ? CollectingSink.TYPE : 1)
+                    .putLong(i)
+                    .put(body);
             sent.add(MemorySegment.ofArray(body));
             if (isDamaged && random.nextInt(10) == 0) {
                 stream.put(header + random.nextInt(8), (byte) random.nextInt());
@@ -158,7 +154,8 @@ class SocketLinkTest extends LinkClauses<SocketLink> {
                 }
                 worker.poll();
                 for (Frame frame; (frame = worker.next()) != null; ) {
-                    sink.bodies.add(MemorySegment.ofArray(frame.bytes().asSlice(frame.start(), frame.length()).toArray(I8)));
+                    sink.bodies.add(MemorySegment.ofArray(
+                            frame.bytes().asSlice(frame.start(), frame.length()).toArray(I8)));
                 }
                 assertThat(worker.inflow.stream.bytes().byteSize()).isLessThanOrEqualTo(256 << 10);
             }
@@ -166,7 +163,9 @@ class SocketLinkTest extends LinkClauses<SocketLink> {
 
         assertThat(end).isInstanceOf(IOException.class);
         if (!isDamaged) {
-            assertThat(sink.bodies).zipSatisfy(sent, (got, body) -> assertThat(got.mismatch(body)).isEqualTo(-1));
+            assertThat(sink.bodies)
+                    .zipSatisfy(
+                            sent, (got, body) -> assertThat(got.mismatch(body)).isEqualTo(-1));
         }
     }
 }

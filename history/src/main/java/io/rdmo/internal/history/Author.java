@@ -1,8 +1,8 @@
 package io.rdmo.internal.history;
 
-import org.jspecify.annotations.Nullable;
-import io.rdmo.internal.request.Condition;
 import io.rdmo.internal.request.BatchCursor;
+import io.rdmo.internal.request.Condition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A request that wrote something.

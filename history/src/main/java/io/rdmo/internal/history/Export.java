@@ -118,7 +118,8 @@ public final class Export {
                 return;
             }
         }
-        throw new IOException("regions of target " + original.name() + " are made or grown faster than they can be copied");
+        throw new IOException(
+                "regions of target " + original.name() + " are made or grown faster than they can be copied");
     }
 
     private void holdIfUnsound() throws IOException {

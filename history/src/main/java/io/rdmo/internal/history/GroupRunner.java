@@ -1,9 +1,5 @@
 package io.rdmo.internal.history;
 
-import io.rdmo.internal.request.StatusCodes;
-import io.rdmo.internal.request.ResultSink;
-import io.rdmo.internal.request.Refusal;
-import io.rdmo.internal.ops.Conditions;
 import io.rdmo.Status;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.engine.GroupRecord;
@@ -12,7 +8,11 @@ import io.rdmo.internal.engine.GroupRecord.FirstUse;
 import io.rdmo.internal.engine.GroupRecord.Run;
 import io.rdmo.internal.engine.Rerun;
 import io.rdmo.internal.journal.JournalReader.Entry;
+import io.rdmo.internal.ops.Conditions;
 import io.rdmo.internal.request.BatchCursor;
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.request.ResultSink;
+import io.rdmo.internal.request.StatusCodes;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;

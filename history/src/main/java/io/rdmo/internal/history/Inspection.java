@@ -1,6 +1,5 @@
 package io.rdmo.internal.history;
 
-import java.util.OptionalLong;
 import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.history.RecordedRequest.Effect;
 import io.rdmo.internal.journal.JournalReader.Entry;
@@ -17,6 +16,7 @@ import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** Reports the recorded requests one by one, in the order they ran, with what happened between them. */

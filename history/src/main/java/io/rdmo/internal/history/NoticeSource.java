@@ -1,12 +1,11 @@
 package io.rdmo.internal.history;
 
-import io.rdmo.internal.store.Growth;
-import java.util.Locale;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.EventFile;
 import io.rdmo.internal.store.EventFile.Event;
 import io.rdmo.internal.store.Gap;
 import io.rdmo.internal.store.GapFile;
+import io.rdmo.internal.store.Growth;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayDeque;
@@ -14,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
+import java.util.Locale;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
@@ -103,7 +103,8 @@ final class NoticeSource {
             case RESUME -> new Notice(Notice.Kind.RESUME, time, endpoint, whose + " was resumed", null);
             case GROW ->
                 Growth.of(event)
-                        .map(grown -> String.format(Locale.ROOT, "region %s grew to %,d bytes", grown.name(), grown.size()))
+                        .map(grown ->
+                                String.format(Locale.ROOT, "region %s grew to %,d bytes", grown.name(), grown.size()))
                         .map(detail -> new Notice(Notice.Kind.GROW, time, null, detail, null))
                         .orElse(null);
             case STOP, NEW_REGION -> null;

@@ -1,14 +1,14 @@
 package io.rdmo.internal.history;
 
-import java.util.ArrayList;
-import java.util.OptionalLong;
-import io.rdmo.internal.request.Condition;
 import io.rdmo.Status;
 import io.rdmo.internal.ops.Description;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.request.Condition;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,11 +1,11 @@
 package io.rdmo.internal.history;
 
-import io.rdmo.internal.store.Damage;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.Layouts.I8;
 
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.store.Damage;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.BitSet;

@@ -1,11 +1,11 @@
 package io.rdmo.internal.history;
 
-import java.io.RandomAccessFile;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.FileCreator;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -100,7 +100,8 @@ public final class ReplayFiles implements Replay.ImageFactory, AutoCloseable {
     /** Moves each image's file out of the hidden directory, under its region's name. This ends the replay. */
     public void keep() throws IOException {
         for (ImageFile imageFile : imageFiles.values()) {
-            try (RandomAccessFile file = new RandomAccessFile(imageFile.region.file().toFile(), "rw")) {
+            try (RandomAccessFile file =
+                    new RandomAccessFile(imageFile.region.file().toFile(), "rw")) {
                 // The file has room for grows that came after the replay's end.
                 file.setLength(imageFile.image.shape().size());
             }

@@ -1,6 +1,5 @@
 package io.rdmo.internal.history;
 
-import io.rdmo.internal.store.NamedReaders;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.RingLayout.CLAIM;
 import static io.rdmo.internal.memory.RingLayout.DATA;
@@ -10,6 +9,7 @@ import static io.rdmo.internal.memory.RingLayout.TAIL;
 
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.store.NamedReaders;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;

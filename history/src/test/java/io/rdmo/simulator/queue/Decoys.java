@@ -1,18 +1,18 @@
 package io.rdmo.simulator.queue;
 
-import io.rdmo.internal.request.CommitWord;
-import java.nio.file.Path;
-import io.rdmo.internal.store.Position;
-import io.rdmo.internal.queue.QueueFile;
-import io.rdmo.internal.queue.QueueLayout;
-import io.rdmo.internal.queue.QueueScanner;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
+import io.rdmo.internal.queue.QueueFile;
+import io.rdmo.internal.queue.QueueLayout;
+import io.rdmo.internal.queue.QueueScanner;
+import io.rdmo.internal.request.CommitWord;
+import io.rdmo.internal.store.Position;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.zip.CRC32C;

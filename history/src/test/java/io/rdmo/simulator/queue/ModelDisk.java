@@ -1,9 +1,8 @@
 package io.rdmo.simulator.queue;
 
-import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.os.FileIdentity;
 import io.rdmo.internal.queue.QueueLayout;
-import java.util.SplittableRandom;
+import io.rdmo.internal.store.Disk;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Path;
@@ -15,6 +14,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Random;
+import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
@@ -96,7 +96,8 @@ final class ModelDisk {
                 in.seek(offset);
                 in.readFully(page);
                 for (int at = 0; at < PAGE; at += SECTOR) {
-                    List<Sector> contents = inode.sectors.computeIfAbsent(offset + at, _ -> new ArrayList<>(List.of(BLANK)));
+                    List<Sector> contents =
+                            inode.sectors.computeIfAbsent(offset + at, _ -> new ArrayList<>(List.of(BLANK)));
                     if (!Arrays.equals(contents.getLast().bytes, 0, SECTOR, page, at, at + SECTOR)) {
                         contents.add(new Sector(Arrays.copyOfRange(page, at, at + SECTOR)));
                     }

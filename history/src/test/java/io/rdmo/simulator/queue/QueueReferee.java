@@ -1,27 +1,26 @@
 package io.rdmo.simulator.queue;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmo.internal.history.QueueFinder;
+import io.rdmo.internal.os.LockFile;
+import io.rdmo.internal.queue.QueueReader;
+import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.BatchWriter;
-import java.nio.ByteBuffer;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
-import java.nio.channels.FileChannel;
 import io.rdmo.internal.store.Gap;
-import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.store.Position;
-import io.rdmo.internal.history.QueueFinder;
-import io.rdmo.internal.queue.QueueReader;
 import io.rdmo.internal.worker.QueueSalvage;
-import io.rdmo.internal.queue.QueueWriter;
-import java.nio.file.StandardOpenOption;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import io.rdmo.simulator.queue.Crash.Kind;
 import java.io.IOException;
-import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -61,7 +60,9 @@ final class QueueReferee {
             List<Gap> gaps = QueueSalvage.skipDamage(endpoint);
             long survived = counters.tail().sequence();
             assertThat(survived).as("the last request kept").isBetween(crash.promised(), crash.enqueued());
-            assertThat(callEnds.get((int) survived)).as("a call ends at %d", survived).isTrue();
+            assertThat(callEnds.get((int) survived))
+                    .as("a call ends at %d", survived)
+                    .isTrue();
             List<Request> expected = new ArrayList<>(requests.subList(0, (int) survived));
             if (crash.kind() != Kind.LOST_WRITE) {
                 assertThat(gaps).as("damage").isEmpty();
@@ -81,10 +82,12 @@ final class QueueReferee {
             Disk.deleteTree(part);
         }
         Files.deleteIfExists(endpoint.queue().resolveSibling("gaps"));
-        for (Map.Entry<Path, Map<Integer, ModelDisk.Sector>> file : crash.files().entrySet()) {
+        for (Map.Entry<Path, Map<Integer, ModelDisk.Sector>> file :
+                crash.files().entrySet()) {
             Files.createDirectories(file.getKey().getParent());
             // The counters keep their inode, as a copy of them would not be trusted.
-            try (FileChannel out = FileChannel.open(file.getKey(), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+            try (FileChannel out =
+                    FileChannel.open(file.getKey(), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
                 write(file.getValue(), out);
             }
         }

@@ -1,26 +1,25 @@
 package io.rdmo.simulator.queue;
 
-import io.rdmo.internal.ops.AppendOperands;
-import io.rdmo.internal.request.BatchCursor;
-import io.rdmo.internal.request.BatchLayout;
-import io.rdmo.internal.request.BatchWriter;
-import io.rdmo.internal.store.Counters;
-import io.rdmo.internal.store.EndpointStore;
-import io.rdmo.internal.request.Limits;
-import io.rdmo.internal.os.LockFile;
-import io.rdmo.internal.store.Position;
-import io.rdmo.internal.request.Progress;
-import io.rdmo.internal.queue.QueueLayout;
-import io.rdmo.internal.queue.QueueReader;
-import io.rdmo.internal.queue.QueueRecovery;
-import io.rdmo.internal.worker.QueueRetention;
-import io.rdmo.internal.queue.QueueWriter;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.rdmo.internal.ops.AppendOperands;
+import io.rdmo.internal.os.LockFile;
+import io.rdmo.internal.queue.QueueLayout;
+import io.rdmo.internal.queue.QueueReader;
+import io.rdmo.internal.queue.QueueRecovery;
+import io.rdmo.internal.queue.QueueWriter;
+import io.rdmo.internal.request.BatchCursor;
+import io.rdmo.internal.request.BatchLayout;
+import io.rdmo.internal.request.BatchWriter;
+import io.rdmo.internal.request.Limits;
+import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Position;
+import io.rdmo.internal.worker.QueueRetention;
 import io.rdmo.simulator.queue.Crash.Kind;
 import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -86,13 +85,16 @@ final class QueueSimulation implements AutoCloseable {
 
     void run(int rounds) throws IOException {
         for (int round = 0; round < rounds; ) {
-            assertThat(counters.newestFile()).as("files, of which few were reused").isLessThan(20 + 2 * rounds);
+            assertThat(counters.newestFile())
+                    .as("files, of which few were reused")
+                    .isLessThan(20 + 2 * rounds);
             int number = counters.newestFile();
             if (number > 1 && !disk.oldBytes(file(number)).isEmpty()) {
                 makeCalls();
                 if (round++ % 2 == 0) {
                     int formerNumber = isSalted ? number - FILES_IN_USE : number;
-                    Decoys.plant(endpoint.queue(), counters.id(), number, formerNumber, end(), disk.oldBytes(file(number)));
+                    Decoys.plant(
+                            endpoint.queue(), counters.id(), number, formerNumber, end(), disk.oldBytes(file(number)));
                 }
             }
             // Whatever the calls have left of the window gets old bytes for the file's next use.
@@ -131,7 +133,9 @@ final class QueueSimulation implements AutoCloseable {
         awaitPreparer();
         disk.observe();
         Path next = file(number + 2);
-        if (Files.exists(next) && !disk.oldBytes(next).isEmpty() && !disk.oldBytes(file(number + 1)).isEmpty()) {
+        if (Files.exists(next)
+                && !disk.oldBytes(next).isEmpty()
+                && !disk.oldBytes(file(number + 1)).isEmpty()) {
             for (int steps = 0; steps <= disk.stepsOfReuse(next); steps++) {
                 note(Kind.KILL_IN_REUSE, disk.afterKillInReuse(next, steps));
                 note(Kind.POWER_LOSS, disk.afterPowerLoss(random));
@@ -219,7 +223,9 @@ final class QueueSimulation implements AutoCloseable {
 
     private void commitOrDiscard() throws IOException {
         batch.endGrowth();
-        List<byte[]> payloads = random.ints(random.nextInt(1, 5), 1, 1500).mapToObj(this::payload).toList();
+        List<byte[]> payloads = random.ints(random.nextInt(1, 5), 1, 1500)
+                .mapToObj(this::payload)
+                .toList();
         payloads.forEach(this::add);
         mayCrash();
         if (random.nextInt(3) == 0) {
@@ -319,7 +325,13 @@ final class QueueSimulation implements AutoCloseable {
 
     private void note(Kind kind, Map<Path, Map<Integer, ModelDisk.Sector>> files) {
         long promised = kind == Kind.POWER_LOSS ? forced : writer.sequence();
-        crashes.add(new Crash(kind, files, history, promised, writer.sequence(), counters.tail().end()));
+        crashes.add(new Crash(
+                kind,
+                files,
+                history,
+                promised,
+                writer.sequence(),
+                counters.tail().end()));
     }
 
     @Override

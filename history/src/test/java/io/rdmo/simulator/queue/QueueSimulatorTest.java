@@ -1,19 +1,19 @@
 package io.rdmo.simulator.queue;
 
-import io.rdmo.internal.store.Directory;
-import io.rdmo.internal.store.EndpointStore;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.EndpointStore;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** The property {@code rdmo.seed} gives the first seed, and {@code rdmo.queue.seeds} how many to run. */
 @Tag("slow")
@@ -41,8 +41,8 @@ class QueueSimulatorTest {
             try (simulation) {
                 simulation.run(rounds);
             }
-            QueueReferee referee =
-                    new QueueReferee(endpoint, simulation.requests, simulation.callEnds, fault != Fault.NO_FORCED_COMMIT);
+            QueueReferee referee = new QueueReferee(
+                    endpoint, simulation.requests, simulation.callEnds, fault != Fault.NO_FORCED_COMMIT);
             for (int i = 0; i < simulation.crashes.size(); i++) {
                 Crash crash = simulation.crashes.get(i);
                 try {

@@ -1,10 +1,10 @@
 package io.rdmo.simulator.queue;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.BatchCursor;
 import java.util.Arrays;
-
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 /** An append, as the model remembers it and as a reader must find it. */
 record Request(int length, int payloadHash, long checkpoint) {

@@ -1,9 +1,9 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.link.Grant;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
 import io.rdmo.internal.backend.LockedQueue;
+import io.rdmo.internal.link.Grant;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.remote.BatchFrames;

@@ -143,7 +143,8 @@ public final class ResultsFuzz implements FuzzTarget {
             requireNoWrongAnswer(file.table());
             require(
                     seemsCollected
-                            || IntStream.range(0, 8).anyMatch(slot -> file.table().claimOf(slot, 2) == 2),
+                            || IntStream.range(0, 8)
+                                    .anyMatch(slot -> file.table().claimOf(slot, 2) == 2),
                     "a standing refusal keeps a claim");
             return "inherited";
         }

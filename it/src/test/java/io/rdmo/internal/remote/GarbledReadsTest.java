@@ -33,7 +33,9 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Sends a worker reads whose fields are at their edges. The sandbox fails the test if the worker logs an error. */
 @Tag("slow")
 class GarbledReadsTest {
-    private static final long[] EDGES = {-1, 0, 1, 7, 8, 16, 24, 48, 4088, 4096, 1L << 31, Long.MAX_VALUE, Long.MIN_VALUE};
+    private static final long[] EDGES = {
+        -1, 0, 1, 7, 8, 16, 24, 48, 4088, 4096, 1L << 31, Long.MAX_VALUE, Long.MIN_VALUE
+    };
     private static final int RECORDS = 20;
 
     @RegisterExtension
@@ -85,7 +87,8 @@ class GarbledReadsTest {
 
         assertThat(outcomes).hasSize(8);
         assertThat(sandbox.logged("has failed")).allMatch(line -> line.contains("has failed: "));
-        try (RingReader reader = eventually().ignoreException(UnavailableException.class).until(ring::reader, _ -> true)) {
+        try (RingReader reader =
+                eventually().ignoreException(UnavailableException.class).until(ring::reader, _ -> true)) {
             while (reader.next()) {
                 assertThat(reader.payload().byteSize()).isEqualTo(16);
             }

@@ -1,7 +1,5 @@
 package io.rdmo.internal.remote;
 
-import java.util.Arrays;
-import java.nio.ByteOrder;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
 import io.rdmo.internal.memory.RingLayout;
@@ -12,7 +10,9 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 
 /** An input is what a worker sends a ring's remote reader, which gets it a few bytes at a time. */
@@ -25,7 +25,9 @@ public final class RingFrameFuzz implements FuzzTarget {
     public List<byte[]> seeds() {
         byte[] bytes = new byte[5 * Header.BYTES + 24];
         ByteBuffer frames = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
-        frames.put(new Header(Header.RECORDS, 16, 0, 0).toBuffer()).putLong(RingLayout.frame(1, 8)).putLong(7);
+        frames.put(new Header(Header.RECORDS, 16, 0, 0).toBuffer())
+                .putLong(RingLayout.frame(1, 8))
+                .putLong(7);
         frames.put(new Header(Header.RELEASED, 0, 16, 0).toBuffer());
         frames.put(new Header(Header.OVERTAKEN, 0, 16, 64).toBuffer());
         frames.put(new Header(Header.STALLED, 0, 1, 0).toBuffer());

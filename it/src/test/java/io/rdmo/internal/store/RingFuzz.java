@@ -20,7 +20,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** 
+/**
  * An input is a ring, and then the start of its table of named readers, if it has one. A reader, a watcher and each
  * named reader go through it. One with a bad header is mended.
  */

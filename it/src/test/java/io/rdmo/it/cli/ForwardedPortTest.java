@@ -46,8 +46,7 @@ class ForwardedPortTest extends ShellTest {
                             far export backup --all --dir state
                             far endpoint drop e
                             far region drop own
-                            """).expect(0).out())
-                    .contains("through!", "pushed-line");
+                            """).expect(0).out()).contains("through!", "pushed-line");
             String viewer = " --worker " + forward.address() + " --token-file viewer.token";
             assertThat(shell.start("rdmo pause" + viewer).expect(3).err())
                     .contains("the grant viewer is limited to read");

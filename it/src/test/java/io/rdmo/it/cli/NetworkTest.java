@@ -93,7 +93,9 @@ class NetworkTest extends ShellTest {
                 .doesNotContain("Libfabric");
         for (String command :
                 List.of("send" + far, "expose r --file r --size 8" + far, "worker --dir other --listen 127.0.0.1:0")) {
-            assertThat(shell.start(without + "rdmo " + command + " --provider auto").expect(3).err())
+            assertThat(shell.start(without + "rdmo " + command + " --provider auto")
+                            .expect(3)
+                            .err())
                     .hasLineCount(1)
                     .contains("missing.so", "apt install libfabric1");
         }

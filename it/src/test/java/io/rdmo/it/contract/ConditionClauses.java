@@ -1,25 +1,26 @@
 package io.rdmo.it.contract;
 
-import java.util.ArrayList;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
 import io.rdmo.Batch;
 import io.rdmo.Endpoint;
-import java.util.concurrent.Future;
-import java.io.IOException;
-import java.util.List;
-import java.util.stream.LongStream;
-import java.lang.foreign.MemorySegment;
 import io.rdmo.RefusedException;
 import io.rdmo.Requests;
 import io.rdmo.Result;
 import io.rdmo.RingReader;
 import io.rdmo.Scatter;
 import io.rdmo.Status;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static io.rdmo.testing.Sandbox.PATIENCE;
 
 /** A conditional request runs only if its word has the value at the request's place in the order. */
 abstract class ConditionClauses extends Clauses {
@@ -66,7 +67,8 @@ abstract class ConditionClauses extends Clauses {
             assertThat(refused).hasMessageContaining("the word at offset 8 of words is -5, and not 7");
             endpoint.flush(PATIENCE);
         }
-        assertThat(ownedWords.bytes().asSlice(0, 40).toArray(JAVA_LONG_UNALIGNED)).containsExactly(0, -5, 0, 0, 2);
+        assertThat(ownedWords.bytes().asSlice(0, 40).toArray(JAVA_LONG_UNALIGNED))
+                .containsExactly(0, -5, 0, 0, 2);
         assertThat(dataAt(100, 3)).isEqualTo("\0\0\0");
         try (RingReader reader = ownedRing.reader()) {
             assertThat(reader.next()).isFalse();
@@ -125,12 +127,14 @@ abstract class ConditionClauses extends Clauses {
         for (long id = 1; id <= 4; id++) {
             Endpoint endpoint = newEndpoint();
             long own = id;
-            racers.add(meanwhile(() -> LongStream.range(0, slots)
-                    .mapToObj(slot -> endpoint.compareAndSwap(words, 8 * slot, 0, own))
-                    .toList()
-                    .stream()
-                    .mapToLong(claim -> claim.await(PATIENCE).wordValue().orElse(own))
-                    .toArray()));
+            racers.add(meanwhile(() ->
+                    LongStream.range(0, slots)
+                            .mapToObj(slot -> endpoint.compareAndSwap(words, 8 * slot, 0, own))
+                            .toList()
+                            .stream()
+                            .mapToLong(
+                                    claim -> claim.await(PATIENCE).wordValue().orElse(own))
+                            .toArray()));
         }
         for (Future<long[]> racer : racers) {
             assertThat(resultOf(racer))
@@ -149,7 +153,8 @@ abstract class ConditionClauses extends Clauses {
                 for (int updates = 0; updates < 50; ) {
                     long version = ownedWords.guard(8).read(ownedData, 64, row, PATIENCE);
                     Scatter next = new Scatter().put(data, 64, word(row.get(JAVA_LONG_UNALIGNED, 0) + 1));
-                    Result result = endpoint.update(next.guard(words.guard(8)), version).await(PATIENCE);
+                    Result result =
+                            endpoint.update(next.guard(words.guard(8)), version).await(PATIENCE);
                     if (result.isApplied()) {
                         assertThat(result.value()).isEqualTo(version + 2);
                         updates++;

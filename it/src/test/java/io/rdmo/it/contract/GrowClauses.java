@@ -50,7 +50,12 @@ abstract class GrowClauses extends Clauses {
         out.flush(PATIENCE);
 
         assertThat(textOf(grown, 0, 16)).isEqualTo("ran wait new\0\0\0\0");
-        assertThat(List.of(log, grown, target.region(log.name()), target.grow(log.name(), 16), target.create(log.name(), 8)))
+        assertThat(List.of(
+                        log,
+                        grown,
+                        target.region(log.name()),
+                        target.grow(log.name(), 16),
+                        target.create(log.name(), 8)))
                 .allSatisfy(region -> {
                     assertThat(region).isEqualTo(log).hasSameHashCodeAs(log);
                     assertThat(region.size()).isEqualTo(16);

@@ -167,7 +167,9 @@ abstract class InitiatorReadClauses extends Clauses {
             assertThat(reader.next()).isTrue();
         }
         try (RingReader reader = fresh.named().reader()) {
-            assertThatIllegalArgumentException().isThrownBy(() -> reader.release(32)).withMessageContaining("restored");
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> reader.release(32))
+                    .withMessageContaining("restored");
             reader.release(16);
         }
         deployment.drop(fresh);
@@ -209,7 +211,9 @@ abstract class InitiatorReadClauses extends Clauses {
             assertThat(a.next(PATIENCE)).isTrue();
             a.release();
             eventually()
-                    .until(named::readers, List.of(new NamedReader("a", 16, 0, true), new NamedReader("b", 0, 16, true))::equals);
+                    .until(
+                            named::readers,
+                            List.of(new NamedReader("a", 16, 0, true), new NamedReader("b", 0, 16, true))::equals);
             Future<Boolean> sleeper = meanwhile(() -> a.next(FOREVER));
 
             deployment.drop(shared);

@@ -10,7 +10,6 @@ import io.rdmo.Status;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
@@ -74,7 +73,8 @@ abstract class LargePayloadClauses extends Clauses {
 
         MemorySegment arrived = ownedWords.pointer(0, log.owned()).bytes();
         for (int i = 0; i < count; i++) {
-            assertThat(arrived.asSlice((long) i * size, size).mismatch(SOURCE.asSlice(i, size))).isEqualTo(-1);
+            assertThat(arrived.asSlice((long) i * size, size).mismatch(SOURCE.asSlice(i, size)))
+                    .isEqualTo(-1);
         }
         deployment.drop(log);
     }

@@ -86,8 +86,8 @@ final class Linearizability {
     }
 
     private String describe(Prefix longest) {
-        StringBuilder text = new StringBuilder(
-                "after %d calls the model is %s, and none of these can follow:".formatted(longest.length(), longest.model));
+        StringBuilder text = new StringBuilder("after %d calls the model is %s, and none of these can follow:"
+                .formatted(longest.length(), longest.model));
         for (int thread = 0; thread < threads.size(); thread++) {
             if (next(longest, thread) != null) {
                 text.append("\nthread %d: %s".formatted(thread, next(longest, thread)));

@@ -1,14 +1,13 @@
 package io.rdmo.it.contract;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static io.rdmo.it.contract.WordModel.COUNTER;
 import static io.rdmo.it.contract.WordModel.GUARD;
 import static io.rdmo.it.contract.WordModel.LOCK;
 import static io.rdmo.it.contract.WordModel.POINTER;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.it.contract.Linearizability.Event;
 import io.rdmo.it.contract.WordModel.Add;
-import io.rdmo.it.contract.WordModel.Answer;
 import io.rdmo.it.contract.WordModel.Append;
 import io.rdmo.it.contract.WordModel.Call;
 import io.rdmo.it.contract.WordModel.ConditionFailed;
@@ -32,8 +31,7 @@ class LinearizabilityTest {
 
     /** Each event is a thread of its own. */
     private static Optional<String> race(Event... events) {
-        return Linearizability.violation(
-                List.of(events).stream().map(List::of).toList());
+        return Linearizability.violation(List.of(events).stream().map(List::of).toList());
     }
 
     @Test
@@ -47,8 +45,10 @@ class LinearizabilityTest {
     @Test
     void aCallCannotTakeEffectBeforeOneThatHadReturned() {
         assertThat(race(event(TICKET, 1, 0, 1), event(TICKET, 0, 2, 3))).isPresent();
-        assertThat(race(event(TICKET, 0, 0, 1), event(new Read(COUNTER), 0, 2, 3))).isPresent();
-        assertThat(race(event(TICKET, 0, 0, 2), event(new Read(COUNTER), 0, 1, 3))).isEmpty();
+        assertThat(race(event(TICKET, 0, 0, 1), event(new Read(COUNTER), 0, 2, 3)))
+                .isPresent();
+        assertThat(race(event(TICKET, 0, 0, 2), event(new Read(COUNTER), 0, 1, 3)))
+                .isEmpty();
     }
 
     @Test
@@ -57,8 +57,10 @@ class LinearizabilityTest {
         List<Event> around = List.of(event(TICKET, 0, 0, 9), event(TICKET, 2, 1, 4));
 
         assertThat(Linearizability.violation(List.of(swapped))).isPresent();
-        assertThat(Linearizability.violation(List.of(around, List.of(event(TICKET, 1, 3, 6))))).isEmpty();
-        assertThat(Linearizability.violation(List.of(around, List.of(event(TICKET, 1, 5, 6))))).isPresent();
+        assertThat(Linearizability.violation(List.of(around, List.of(event(TICKET, 1, 3, 6)))))
+                .isEmpty();
+        assertThat(Linearizability.violation(List.of(around, List.of(event(TICKET, 1, 5, 6)))))
+                .isPresent();
     }
 
     @Test
@@ -83,9 +85,12 @@ class LinearizabilityTest {
     void aRowBelongsToItsVersion() {
         Event update = event(new When(GUARD, 0, new WriteRow(7)), 2, 0, 9);
 
-        assertThat(race(update, new Event(new Read(GUARD), new Row(2, 7), 1, 2))).isEmpty();
-        assertThat(race(update, new Event(new Read(GUARD), new Row(0, 7), 1, 2))).isPresent();
-        assertThat(race(update, event(new When(GUARD, 0, new WriteRow(8)), 4, 0, 9))).isPresent();
+        assertThat(race(update, new Event(new Read(GUARD), new Row(2, 7), 1, 2)))
+                .isEmpty();
+        assertThat(race(update, new Event(new Read(GUARD), new Row(0, 7), 1, 2)))
+                .isPresent();
+        assertThat(race(update, event(new When(GUARD, 0, new WriteRow(8)), 4, 0, 9)))
+                .isPresent();
     }
 
     @Test
@@ -95,6 +100,7 @@ class LinearizabilityTest {
 
         assertThat(race(one, two, event(new Read(LOCK), 1, 6, 7))).isEmpty();
         assertThat(race(one, two, event(new Read(LOCK), 2, 6, 7))).isEmpty();
-        assertThat(race(one, two, event(new Read(LOCK), 1, 6, 7), event(new Read(LOCK), 2, 8, 9))).isPresent();
+        assertThat(race(one, two, event(new Read(LOCK), 1, 6, 7), event(new Read(LOCK), 2, 8, 9)))
+                .isPresent();
     }
 }

@@ -1,10 +1,5 @@
 package io.rdmo.it.contract;
 
-import java.util.ArrayList;
-import java.util.List;
-import io.rdmo.NamedReader;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.ParameterizedTest;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -15,16 +10,21 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rdmo.Batch;
 import io.rdmo.Endpoint;
 import io.rdmo.Guard;
+import io.rdmo.NamedReader;
 import io.rdmo.Region;
 import io.rdmo.RingReader;
 import io.rdmo.Scatter;
 import io.rdmo.UnavailableException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** What a reader beside the memory sees while requests run, with no flush. */
 @SuppressWarnings("ThreadPriorityCheck") // A reader that polls must leave the worker a core.
@@ -269,7 +269,9 @@ abstract class ReaderClauses extends Clauses {
 
         assertThat(named.createReaderAtTail("late")).isTrue();
         assertThat(named.createReader("oldest")).isTrue();
-        assertThat(owned.readers()).extracting(reader -> reader.lagBytes() > 0).containsExactly(true, false, true, false);
+        assertThat(owned.readers())
+                .extracting(reader -> reader.lagBytes() > 0)
+                .containsExactly(true, false, true, false);
         for (String reader : List.of("up", "late", "down", "oldest")) {
             assertThat(named.dropReader(reader)).isTrue();
         }

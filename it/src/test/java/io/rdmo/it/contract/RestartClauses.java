@@ -1,21 +1,18 @@
 package io.rdmo.it.contract;
 
-import java.util.concurrent.Future;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.rdmo.PendingException;
-import io.rdmo.ResultRequests;
-import org.junit.jupiter.params.provider.ValueSource;
-import static io.rdmo.testing.Sandbox.eventually;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import io.rdmo.Result;
 import static io.rdmo.testing.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumingThat;
 
 import io.rdmo.Batch;
 import io.rdmo.Endpoint;
 import io.rdmo.KeptSpan;
+import io.rdmo.PendingException;
 import io.rdmo.Pointer;
+import io.rdmo.Result;
+import io.rdmo.ResultRequests;
 import io.rdmo.RingReader;
 import io.rdmo.Status;
 import java.io.IOException;
@@ -24,7 +21,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What outlives a worker. The clients stay open, and find the next one by themselves. */
 abstract class RestartClauses extends Clauses {
@@ -185,7 +185,8 @@ abstract class RestartClauses extends Clauses {
 
     @Test
     void aRefusalThatAResultDeliveredBeforeARestartBreaksNoFenceAfterIt() throws IOException {
-        assertThat(out.compareAndSwap(words, 8, 1, 2).await(PATIENCE).isApplied()).isFalse();
+        assertThat(out.compareAndSwap(words, 8, 1, 2).await(PATIENCE).isApplied())
+                .isFalse();
 
         deployment.stopWorker();
         deployment.startWorker(false);

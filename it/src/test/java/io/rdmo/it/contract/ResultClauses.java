@@ -1,21 +1,14 @@
 package io.rdmo.it.contract;
 
-import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.TimeUnit;
-import java.util.ArrayList;
-import java.util.Arrays;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static io.rdmo.testing.Sandbox.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
 import io.rdmo.Batch;
-import java.nio.ByteBuffer;
-import java.util.concurrent.CompletableFuture;
 import io.rdmo.Endpoint;
-import java.util.concurrent.Future;
-import java.util.HashMap;
-import java.util.List;
-import java.util.stream.LongStream;
-import java.util.Map;
-import java.lang.foreign.MemorySegment;
 import io.rdmo.PendingException;
-import java.util.Random;
 import io.rdmo.RefusedException;
 import io.rdmo.Requests;
 import io.rdmo.Result;
@@ -23,14 +16,22 @@ import io.rdmo.ResultRequests;
 import io.rdmo.RingReader;
 import io.rdmo.Scatter;
 import io.rdmo.Status;
-import org.junit.jupiter.api.Test;
 import io.rdmo.UnavailableException;
 import io.rdmo.UnknownOutcomeException;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static io.rdmo.testing.Sandbox.PATIENCE;
-import static io.rdmo.testing.Sandbox.eventually;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
 
 /** A request that asks gets its result with no flush, and the endpoint keeps the result until it is collected. */
 abstract class ResultClauses extends Clauses {
@@ -49,7 +50,10 @@ abstract class ResultClauses extends Clauses {
 
         out.append(tail, bytes("abc"));
         assertThat(asking.append(tail, bytes("de")).await(PATIENCE).value()).isEqualTo(3);
-        assertThat(asking.append(tail, ByteBuffer.wrap(bytes("f"))).await(PATIENCE).value()).isEqualTo(5);
+        assertThat(asking.append(tail, ByteBuffer.wrap(bytes("f")))
+                        .await(PATIENCE)
+                        .value())
+                .isEqualTo(5);
         assertThat(appended()).isEqualTo("abcdef");
 
         Scatter row = put(data, 100, "row").guard(words.guard(16));
@@ -106,7 +110,8 @@ abstract class ResultClauses extends Clauses {
                     expected.put(out.withResult().add(words, 8, 1), sum);
                 }
             }
-            expected.forEach((result, old) -> assertThat(result.await(PATIENCE).value()).isEqualTo(old));
+            expected.forEach(
+                    (result, old) -> assertThat(result.await(PATIENCE).value()).isEqualTo(old));
         }
     }
 
@@ -168,7 +173,8 @@ abstract class ResultClauses extends Clauses {
                 kept = result.toFuture();
                 assertThat(result.sequence()).isZero();
                 assertThatThrownBy(() -> result.await(PATIENCE)).hasMessageContaining("not committed");
-                assertThat(batch.withResult().startFlush().await(PATIENCE).sequence()).isEqualTo(4);
+                assertThat(batch.withResult().startFlush().await(PATIENCE).sequence())
+                        .isEqualTo(4);
                 discarded = batch.withResult().add(words, 24, 100);
             }
             assertThat(resultOf(kept).sequence()).isEqualTo(3);
@@ -203,7 +209,8 @@ abstract class ResultClauses extends Clauses {
 
     @Test
     void aDeliveredRefusalDoesNotStandForTheNextWriterEither() {
-        assertThat(out.compareAndSwap(words, 8, 1, 2).await(PATIENCE).isApplied()).isFalse();
+        assertThat(out.compareAndSwap(words, 8, 1, 2).await(PATIENCE).isApplied())
+                .isFalse();
         out = reopen(out);
         out.fence().append(tail, bytes("done"));
         out.flush(PATIENCE);
@@ -213,7 +220,8 @@ abstract class ResultClauses extends Clauses {
     @Test
     void aRefusalStandsUntilItsResultIsCollectedOrAFlushReportsIt() {
         Result forgotten = out.compareAndSwap(words, 8, 1, 2);
-        assertThat(out.compareAndSwap(words, 8, 3, 4).await(PATIENCE).isApplied()).isFalse();
+        assertThat(out.compareAndSwap(words, 8, 3, 4).await(PATIENCE).isApplied())
+                .isFalse();
         assertThat(out.isSettled()).isFalse();
         Result fenced = out.fence().withResult().append(tail, bytes("done"));
         assertThat(fenced.await(PATIENCE).status()).contains(Status.FENCE_BROKEN);
@@ -227,9 +235,11 @@ abstract class ResultClauses extends Clauses {
 
     @Test
     void aResultDeliversNoOtherRequestsRefusal() {
-        assertThat(out.compareAndSwap(words, 8, 1, 2).await(PATIENCE).isApplied()).isFalse();
+        assertThat(out.compareAndSwap(words, 8, 1, 2).await(PATIENCE).isApplied())
+                .isFalse();
         long unasked = out.append(tail.slice(0, 2), bytes("abc"));
-        assertThat(out.compareAndSwap(words, 8, 1, 2).await(PATIENCE).isApplied()).isFalse();
+        assertThat(out.compareAndSwap(words, 8, 1, 2).await(PATIENCE).isApplied())
+                .isFalse();
         out.fence().append(tail, bytes("done"));
         out.compareAndSwap(words, 8, 1, 2);
         long flush = out.startFlush();
@@ -245,14 +255,16 @@ abstract class ResultClauses extends Clauses {
     void aDeliveredRefusalBreaksNoFenceOnceAnEarlierFlushHasReportedTheRest() {
         out.append(tail.slice(0, 2), bytes("abc"));
         long flush = out.startFlush();
-        assertThat(out.compareAndSwap(words, 8, 1, 2).await(PATIENCE).isApplied()).isFalse();
+        assertThat(out.compareAndSwap(words, 8, 1, 2).await(PATIENCE).isApplied())
+                .isFalse();
         try (Batch batch = out.batch()) {
             batch.add(words, 16, 1);
             batch.commit();
         }
         assertThrows(RefusedException.class, () -> out.awaitFlush(flush, PATIENCE));
 
-        assertThat(out.fence().withResult().add(words, 16, 1).await(PATIENCE).status()).isEmpty();
+        assertThat(out.fence().withResult().add(words, 16, 1).await(PATIENCE).status())
+                .isEmpty();
     }
 
     @Test
@@ -261,7 +273,12 @@ abstract class ResultClauses extends Clauses {
             Result refused = out.compareAndSwap(words, 8, 1, 2);
             var _ = refused.toFuture();
             refused.await(PATIENCE);
-            assertThat(out.fence().withResult().add(words, 16, 1).await(PATIENCE).status()).isEmpty();
+            assertThat(out.fence()
+                            .withResult()
+                            .add(words, 16, 1)
+                            .await(PATIENCE)
+                            .status())
+                    .isEmpty();
         }
     }
 
@@ -328,9 +345,15 @@ abstract class ResultClauses extends Clauses {
                     }
                     expected.put(plain.when(words, 8, sum).withResult().startFlush(), 0L);
                 }
-                expected.forEach((result, value) -> assertThat(result.await(PATIENCE).isApplied() ? result.value() : -1)
-                        .isEqualTo(value));
-                assertThat(endpoint.fence().withResult().add(words, 8, 0).await(PATIENCE).value()).isEqualTo(sum);
+                expected.forEach(
+                        (result, value) -> assertThat(result.await(PATIENCE).isApplied() ? result.value() : -1)
+                                .isEqualTo(value));
+                assertThat(endpoint.fence()
+                                .withResult()
+                                .add(words, 8, 0)
+                                .await(PATIENCE)
+                                .value())
+                        .isEqualTo(sum);
             }
             endpoint.flush(PATIENCE);
         }
@@ -389,7 +412,8 @@ abstract class ResultClauses extends Clauses {
         List<Future<long[]>> takers = new ArrayList<>();
         for (int thread = 0; thread < 8; thread++) {
             takers.add(meanwhile(() -> LongStream.range(0, 100)
-                    .map(_ -> shared.withResult().add(words, 8, 1).await(PATIENCE).value())
+                    .map(_ ->
+                            shared.withResult().add(words, 8, 1).await(PATIENCE).value())
                     .toArray()));
         }
         List<Long> tickets = new ArrayList<>();
@@ -397,7 +421,9 @@ abstract class ResultClauses extends Clauses {
             assertThat(resultOf(taker)).isSorted();
             Arrays.stream(resultOf(taker)).forEach(tickets::add);
         }
-        assertThat(tickets).containsExactlyInAnyOrderElementsOf(LongStream.range(0, 800).boxed().toList());
+        assertThat(tickets)
+                .containsExactlyInAnyOrderElementsOf(
+                        LongStream.range(0, 800).boxed().toList());
     }
 
     @Test

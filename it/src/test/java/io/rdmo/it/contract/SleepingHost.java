@@ -1,12 +1,12 @@
 package io.rdmo.it.contract;
 
-import java.util.Optional;
 import io.rdmo.Rdmo;
 import io.rdmo.testing.Jvm;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Optional;
 
 /** Exposes memory of its own as {@code far} and {@code far-ring}, and then does nothing until its input ends. */
 final class SleepingHost {
@@ -28,7 +28,11 @@ final class SleepingHost {
     }
 
     public static void main(String[] arguments) throws IOException {
-        Transport transport = new Transport(Optional.of(arguments[3]).filter(name -> !name.isEmpty()), arguments[4], Duration.parse(arguments[5]), Path.of(arguments[6]));
+        Transport transport = new Transport(
+                Optional.of(arguments[3]).filter(name -> !name.isEmpty()),
+                arguments[4],
+                Duration.parse(arguments[5]),
+                Path.of(arguments[6]));
         try (Arena arena = Arena.ofShared();
                 Rdmo rdmo = Rdmo.connect(arguments[1], transport.options())) {
             rdmo.target(arguments[2]).expose("far", arena.allocate(BYTES, Long.BYTES));

@@ -1,6 +1,5 @@
 package io.rdmo.it.contract;
 
-import java.util.Optional;
 import io.rdmo.FabricOptions;
 import io.rdmo.internal.fabric.Provider;
 import io.rdmo.testing.Needs;
@@ -8,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.UUID;
 
 /**
@@ -32,7 +32,9 @@ record Transport(Optional<String> provider, String host, Duration lease, Path to
                 carrier == Carrier.FABRIC ? Optional.of(provider) : Optional.empty(),
                 System.getProperty("rdmo.test.address", "127.0.0.1"),
                 Duration.parse(System.getProperty("rdmo.test.lease", "PT30S")),
-                carrier == Carrier.SOCKET ? tokenFile : Files.writeString(tokenFile, UUID.randomUUID().toString()));
+                carrier == Carrier.SOCKET
+                        ? tokenFile
+                        : Files.writeString(tokenFile, UUID.randomUUID().toString()));
     }
 
     private static boolean isPresent(String name) {

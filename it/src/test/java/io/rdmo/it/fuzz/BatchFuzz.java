@@ -1,6 +1,5 @@
 package io.rdmo.it.fuzz;
 
-import java.util.Objects;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
@@ -17,6 +16,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.zip.CRC32C;
 
 /** An input is a count of requests, an offset in the header, a mask to flip there, and then the records. */
@@ -97,7 +97,8 @@ public final class BatchFuzz implements FuzzTarget {
                     require(run.status() != GroupRecord.APPLIED || describe(request) != null, "what ran can be shown");
                     require(
                             Objects.equals(
-                                    target.results.get(request.sequence()), request.wantsResult() ? run.status() : null),
+                                    target.results.get(request.sequence()),
+                                    request.wantsResult() ? run.status() : null),
                             "just the requests that ask have results, with the journal's status");
                     pushes += run.status() == GroupRecord.APPLIED && request.op() == OpsTable.PUSH.code() ? 1 : 0;
                 }

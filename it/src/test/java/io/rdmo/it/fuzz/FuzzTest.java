@@ -1,14 +1,14 @@
 package io.rdmo.it.fuzz;
 
-import io.rdmo.internal.remote.RingFrameFuzz;
-import io.rdmo.internal.gateway.ResultsFuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.internal.cli.script.ScriptFuzz;
 import io.rdmo.internal.gateway.GatewayFuzz;
+import io.rdmo.internal.gateway.ResultsFuzz;
 import io.rdmo.internal.journal.JournalFileFuzz;
 import io.rdmo.internal.link.FragmentFuzz;
+import io.rdmo.internal.remote.RingFrameFuzz;
 import io.rdmo.internal.store.RingFuzz;
 import io.rdmo.internal.store.StoreFuzz;
 import io.rdmo.testing.Sandbox;

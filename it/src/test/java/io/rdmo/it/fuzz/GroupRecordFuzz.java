@@ -1,6 +1,5 @@
 package io.rdmo.it.fuzz;
 
-import java.util.stream.Stream;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
 import io.rdmo.internal.engine.GroupRecord;
@@ -10,6 +9,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** An input is the journal's last record, which is recovered both as published and as not. */
 public final class GroupRecordFuzz implements FuzzTarget {

@@ -1,12 +1,5 @@
 package io.rdmo.it.fuzz;
 
-import io.rdmo.internal.engine.GroupRecord;
-import java.util.HashMap;
-import java.util.Map;
-import io.rdmo.internal.request.Refusal;
-import io.rdmo.internal.request.ResultSink;
-import io.rdmo.internal.request.ResultTable;
-import io.rdmo.internal.request.StatusCodes;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.Layouts.I8;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
@@ -14,6 +7,7 @@ import static io.rdmo.it.fuzz.FuzzTarget.require;
 import io.rdmo.internal.engine.Durability;
 import io.rdmo.internal.engine.EndpointQueue;
 import io.rdmo.internal.engine.Engine;
+import io.rdmo.internal.engine.GroupRecord;
 import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.engine.Meter;
 import io.rdmo.internal.engine.Regions;
@@ -28,10 +22,16 @@ import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.request.ResultSink;
+import io.rdmo.internal.request.ResultTable;
+import io.rdmo.internal.request.StatusCodes;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * The production engine and mapped memory, with one endpoint that holds one batch. Each region is a segment of exactly
@@ -56,7 +56,6 @@ final class SmallTarget implements EndpointQueue, Journal, Regions {
 
     /** The code of each result's status, by sequence. */
     final Map<Long, Integer> results = new HashMap<>();
-
 
     private final MemorySegment memory = MemorySegment.ofArray(new long[(64 + 256 + RING_BYTES) / Long.BYTES]);
     private final MemorySegment ring = memory.asSlice(64 + 256);

@@ -1,52 +1,25 @@
 package io.rdmo.it.network;
 
-import io.rdmo.FabricOptions;
-import java.nio.file.Files;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.rdmo.Rdmo;
-import org.junit.jupiter.params.provider.ValueSource;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.Endpoint;
-import io.rdmo.Pointer;
-import io.rdmo.Region;
+import io.rdmo.FabricOptions;
+import io.rdmo.Rdmo;
 import io.rdmo.Target;
-import io.rdmo.UnknownOutcomeException;
-import io.rdmo.internal.link.Address;
-import io.rdmo.internal.link.Credentials;
-import io.rdmo.internal.link.Deadline;
-import io.rdmo.internal.link.Dialer;
-import io.rdmo.internal.link.Link;
-import io.rdmo.internal.link.LinkSettings;
-import io.rdmo.internal.link.LinkSetup;
-import io.rdmo.internal.link.Message;
-import io.rdmo.internal.link.Role;
-import io.rdmo.internal.link.Token;
-import io.rdmo.internal.link.Wire;
-import io.rdmo.internal.ops.AddOp;
-import io.rdmo.internal.ops.OpsTable;
-import io.rdmo.internal.ops.RegionOperand;
-import io.rdmo.internal.remote.BatchFrames;
-import io.rdmo.internal.remote.Purpose;
-import io.rdmo.internal.remote.WriteAccess;
-import io.rdmo.internal.request.BatchLayout;
-import io.rdmo.internal.request.BatchWriter;
-import io.rdmo.internal.store.Disk;
 import io.rdmo.testing.Jvm;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.concurrent.FutureTask;
-import java.util.function.UnaryOperator;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which carrier a link gets. */
 class CarrierTest extends Fixture {
@@ -64,13 +37,16 @@ class CarrierTest extends Fixture {
         byte[] payload = noise(1 << 20);
 
         try (Endpoint out = target.endpoint("e")) {
-            out.append(target.create("words", 8).pointer(0, target.region("log")), Arena.ofAuto().allocateFrom(JAVA_BYTE, payload));
+            out.append(
+                    target.create("words", 8).pointer(0, target.region("log")),
+                    Arena.ofAuto().allocateFrom(JAVA_BYTE, payload));
             out.flush(PATIENCE);
         }
 
         requireStart(target.region("log"), payload);
         for (Jvm party : List.of(host, worker)) {
-            assertThat(Files.readString(Path.of("/proc/" + party.pid() + "/maps"))).doesNotContain("libfabric");
+            assertThat(Files.readString(Path.of("/proc/" + party.pid() + "/maps")))
+                    .doesNotContain("libfabric");
         }
         host.finish();
     }
@@ -81,13 +57,18 @@ class CarrierTest extends Fixture {
         requireLibfabric();
         FabricOptions plain = FabricOptions.defaults().withTimeout(PATIENCE);
         FabricOptions asking = plain.withProvider("auto");
-        Worker worker = Worker.builder().listen(address, workerAsks ? asking : plain).start(sandbox.directory());
+        Worker worker =
+                Worker.builder().listen(address, workerAsks ? asking : plain).start(sandbox.directory());
         Rdmo host = sandbox.own(Rdmo.connect(worker.address().orElseThrow(), workerAsks ? plain : asking));
         sandbox.own(worker);
 
         host.target(Party.MAIN_TARGET).expose("words", Arena.ofAuto().allocate(8, 8));
 
-        eventually().untilAsserted(() -> assertThat(sandbox.logged("has region words in")).singleElement().asString().contains(" over tcp"));
+        eventually()
+                .untilAsserted(() -> assertThat(sandbox.logged("has region words in"))
+                        .singleElement()
+                        .asString()
+                        .contains(" over tcp"));
         assertThat(sandbox.logged("in the clear")).as("on loopback").isEmpty();
     }
 }

@@ -1,26 +1,13 @@
 package io.rdmo.it.network;
 
-import io.rdmo.internal.link.Frame;
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.util.List;
-import java.util.Random;
-import io.rdmo.UnavailableException;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.Endpoint;
-import io.rdmo.Pointer;
 import io.rdmo.Region;
 import io.rdmo.Target;
-import io.rdmo.UnknownOutcomeException;
+import io.rdmo.UnavailableException;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.link.Deadline;
@@ -30,7 +17,6 @@ import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Role;
-import io.rdmo.internal.link.Token;
 import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.ops.AddOp;
 import io.rdmo.internal.ops.OpsTable;
@@ -40,15 +26,17 @@ import io.rdmo.internal.remote.Purpose;
 import io.rdmo.internal.remote.WriteAccess;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.BatchWriter;
-import io.rdmo.internal.store.Disk;
 import io.rdmo.testing.Jvm;
-import io.rdmo.worker.Worker;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.concurrent.FutureTask;
-import java.util.function.UnaryOperator;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -79,7 +67,8 @@ class CrowdedWorkerTest extends Fixture {
         target = connect().target(Party.MAIN_TARGET);
         words = target.create("words", 16);
         identity = sandbox.store().target(target.name()).control().identity();
-        assertThat(AddOp.write(batch, new RegionOperand(OpsTable.ADD.code(), (int) words.generation()), 0, 1)).isNull();
+        assertThat(AddOp.write(batch, new RegionOperand(OpsTable.ADD.code(), (int) words.generation()), 0, 1))
+                .isNull();
     }
 
     @Test
@@ -94,7 +83,8 @@ class CrowdedWorkerTest extends Fixture {
             assertThat(status("Threads")).isLessThan(40);
             assertThat((status("RssAnon") - before) / (CLIENTS - FIRST_CLIENTS)).isLessThan(IDLE_CLIENT_KIB);
         });
-        IO.println(CLIENTS + " clients: " + before + " KiB with the first " + FIRST_CLIENTS + ", then " + status("RssAnon"));
+        IO.println(CLIENTS + " clients: " + before + " KiB with the first " + FIRST_CLIENTS + ", then "
+                + status("RssAnon"));
         add(links.subList(0, WRITERS), 2);
         greet(links.subList(WRITERS, CLIENTS));
         eventually().until(() -> words.counter(0) == 2L * WRITERS);
@@ -131,7 +121,15 @@ class CrowdedWorkerTest extends Fixture {
 
     /** Closes an endpoint that is not open, which the worker answers all the same. */
     private static Message closing() {
-        return new Message().put(0).put("t").put(1).put("e").put(false).put("1@here").put(7).put(false);
+        return new Message()
+                .put(0)
+                .put("t")
+                .put(1)
+                .put("e")
+                .put(false)
+                .put("1@here")
+                .put(7)
+                .put(false);
     }
 
     private void expect(List<Link> links, int type) throws IOException {
@@ -200,7 +198,8 @@ class CrowdedWorkerTest extends Fixture {
         wire.connection().write(header(1 << 20, BatchFrames.BATCH));
         wire.connection().write(ByteBuffer.wrap(noise(50_000)));
 
-        Endpoint next = eventually().ignoreException(UnavailableException.class).until(() -> target.endpoint("e"), _ -> true);
+        Endpoint next =
+                eventually().ignoreException(UnavailableException.class).until(() -> target.endpoint("e"), _ -> true);
         assertThat(next.add(words, 0, 1)).isEqualTo(1);
         next.flush(PATIENCE);
         assertThat(words.counter(0)).isEqualTo(1);
@@ -209,11 +208,23 @@ class CrowdedWorkerTest extends Fixture {
     }
 
     private static ByteBuffer header(int length, int type) {
-        return ByteBuffer.allocate(16).order(ByteOrder.LITTLE_ENDIAN).putInt(length).putInt(type).putLong(1).flip();
+        return ByteBuffer.allocate(16)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putInt(length)
+                .putInt(type)
+                .putLong(1)
+                .flip();
     }
 
     private Message open(String endpoint) {
-        return new Message().put(target.name()).put(identity).put(endpoint).put(false).put("1@here").put(7).put(false);
+        return new Message()
+                .put(target.name())
+                .put(identity)
+                .put(endpoint)
+                .put(false)
+                .put("1@here")
+                .put(7)
+                .put(false);
     }
 
     private static LinkSettings settings() {

@@ -1,16 +1,14 @@
 package io.rdmo.it.network;
 
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-import io.rdmo.Target;
-import io.rdmo.it.tickets.TicketAudit;
-import io.rdmo.it.tickets.TicketTaker;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
+import io.rdmo.Target;
 import io.rdmo.it.network.Namespaces.Place;
+import io.rdmo.it.tickets.TicketAudit;
+import io.rdmo.it.tickets.TicketTaker;
 import io.rdmo.testing.Jvm;
 import io.rdmo.testing.Replays;
 import io.rdmo.testing.Seeds;
@@ -27,8 +25,9 @@ import java.util.Random;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** An initiator, a worker and a target's host, each in its own network namespace. {@code -Drdmo.faults} sets the length. */
 @Tag("storm")
@@ -94,9 +93,18 @@ class FaultStormTest extends Fixture {
         assertThat(counts.counter(Bystander.PRODUCER)).isEqualTo(Long.parseLong(producer.await("counted ")));
         assertThat(counts.counter(Bystander.HOST)).isEqualTo(Long.parseLong(host.await("counted ")));
         parties.get(Place.WORKER).finish(0);
-        assertThat(parties.get(Place.WORKER).errors().contains("cross the network in the clear")).isEqualTo(overFabric);
+        assertThat(parties.get(Place.WORKER).errors().contains("cross the network in the clear"))
+                .isEqualTo(overFabric);
         requireWell(Place.WORKER);
-        Replays.assertMatch(sandbox.directory(), Party.MAIN_TARGET, "words", "table", "log", HostMain.RING, TicketTaker.REGION, "claims");
+        Replays.assertMatch(
+                sandbox.directory(),
+                Party.MAIN_TARGET,
+                "words",
+                "table",
+                "log",
+                HostMain.RING,
+                TicketTaker.REGION,
+                "claims");
         IO.println("%d faults, %d steps, %d bytes of log".formatted(faults.size(), sent, bytes));
     }
 

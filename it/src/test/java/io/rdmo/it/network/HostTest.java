@@ -1,6 +1,5 @@
 package io.rdmo.it.network;
 
-import io.rdmo.internal.link.Credentials;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,6 +16,7 @@ import io.rdmo.Scatter;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
 import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Dialer;
 import io.rdmo.internal.link.Link;
@@ -24,7 +24,6 @@ import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Role;
-import io.rdmo.internal.link.Token;
 import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.remote.ExposeFrame;

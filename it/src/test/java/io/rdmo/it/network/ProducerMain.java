@@ -1,7 +1,5 @@
 package io.rdmo.it.network;
 
-import java.util.Random;
-import io.rdmo.it.tickets.TicketTaker;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 
 import io.rdmo.Batch;
@@ -10,11 +8,13 @@ import io.rdmo.PendingException;
 import io.rdmo.Rdmo;
 import io.rdmo.Scatter;
 import io.rdmo.Target;
+import io.rdmo.it.tickets.TicketTaker;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Queue;
+import java.util.Random;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;

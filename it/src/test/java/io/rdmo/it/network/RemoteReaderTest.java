@@ -1,7 +1,5 @@
 package io.rdmo.it.network;
 
-import io.rdmo.internal.link.Credentials;
-import io.rdmo.internal.link.LinkSettings;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -20,6 +18,8 @@ import io.rdmo.UnavailableException;
 import io.rdmo.UnknownOutcomeException;
 import io.rdmo.internal.backend.RingFeed;
 import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.Credentials;
+import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.remote.RemoteBackend;
 import io.rdmo.internal.remote.RemoteTarget;
@@ -168,14 +168,17 @@ class RemoteReaderTest extends Fixture {
     void withoutItsWorkerAReaderWaitsButNeitherCallsTheRingEmptyNorAReleaseDone() throws Exception {
         begin(LONG_LEASE, 4096);
         pushAndFlush(1);
-        Rdmo impatient = sandbox.own(Rdmo.connect(address, FabricOptions.defaults().withTimeout(SHORT_LEASE)));
+        Rdmo impatient =
+                sandbox.own(Rdmo.connect(address, FabricOptions.defaults().withTimeout(SHORT_LEASE)));
         RingReader reader = impatient.target("t").region("events").reader();
         expect(reader, 0);
         worker.close();
         reader.release();
 
         assertThat(reader.next(BRIEF)).isFalse();
-        assertThatThrownBy(reader::next).isInstanceOf(UnavailableException.class).hasMessageContaining("cannot reach");
+        assertThatThrownBy(reader::next)
+                .isInstanceOf(UnavailableException.class)
+                .hasMessageContaining("cannot reach");
         assertThatThrownBy(reader::close)
                 .isInstanceOf(UnknownOutcomeException.class)
                 .hasMessageContaining("may see the records after position 0 again");
@@ -228,7 +231,9 @@ class RemoteReaderTest extends Fixture {
     }
 
     private RemoteTarget backendAt(String at) throws IOException {
-        return sandbox.own(new RemoteBackend(Address.parse(at), new LinkSettings(Credentials.NONE, null, null, null, PATIENCE))).target("t");
+        return sandbox.own(new RemoteBackend(
+                        Address.parse(at), new LinkSettings(Credentials.NONE, null, null, null, PATIENCE)))
+                .target("t");
     }
 
     @Test
@@ -263,7 +268,8 @@ class RemoteReaderTest extends Fixture {
         RemoteTarget far = backendAt(relay.address());
         List<Long> gaps = new ArrayList<>();
         pushAndFlush(2);
-        try (RingFeed watcher = far.watch(far.find("events").orElseThrow(), (from, to) -> gaps.addAll(List.of(from, to)));
+        try (RingFeed watcher =
+                        far.watch(far.find("events").orElseThrow(), (from, to) -> gaps.addAll(List.of(from, to)));
                 RingReader reader = events.reader()) {
             assertThat(watcher.next() && watcher.next()).isTrue();
             relay.cut();

@@ -1,27 +1,27 @@
 package io.rdmo.it.network;
 
-import java.util.ArrayDeque;
-import io.rdmo.Batch;
-import org.junit.jupiter.api.BeforeEach;
-import io.rdmo.Endpoint;
-import java.io.IOException;
-import io.rdmo.PendingException;
-import java.util.Queue;
-import io.rdmo.Region;
-import org.junit.jupiter.api.Tag;
-import io.rdmo.Target;
-import org.junit.jupiter.api.Test;
-import io.rdmo.UnavailableException;
-import io.rdmo.UnknownOutcomeException;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import io.rdmo.Batch;
+import io.rdmo.Endpoint;
+import io.rdmo.PendingException;
+import io.rdmo.Region;
 import io.rdmo.Result;
+import io.rdmo.Target;
+import io.rdmo.UnavailableException;
+import io.rdmo.UnknownOutcomeException;
+import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.Future;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 /** A remote writer gets each result, or is told who has it, whatever becomes of its link. */
 @Tag("slow")
@@ -143,7 +143,9 @@ class RemoteResultsTest extends Fixture {
                     .isInstanceOf(UnknownOutcomeException.class)
                     .hasMessageContainingAll("locked out", "uncollectedResults");
         }
-        assertThatThrownBy(future::get).hasCauseInstanceOf(UnknownOutcomeException.class).hasMessageContaining("locked out");
+        assertThatThrownBy(future::get)
+                .hasCauseInstanceOf(UnknownOutcomeException.class)
+                .hasMessageContaining("locked out");
         List<Result> left = heir.uncollectedResults();
         assertThat(left).extracting(Result::sequence).containsExactly(1L, 2L);
         assertThat(left.get(0).value()).isZero();
@@ -206,7 +208,9 @@ class RemoteResultsTest extends Fixture {
             eventually().until(completer::isDone);
 
             assertThat(completer.get().getName()).isEqualTo("rdmo-results");
-            assertThat(completer.get().join(PATIENCE)).as("the thread has ended").isTrue();
+            assertThat(completer.get().join(PATIENCE))
+                    .as("the thread has ended")
+                    .isTrue();
         }
     }
 }

@@ -1,8 +1,5 @@
 package io.rdmo.it.network;
 
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-import io.rdmo.internal.link.Credentials;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
@@ -15,6 +12,7 @@ import io.rdmo.Region;
 import io.rdmo.Target;
 import io.rdmo.UnknownOutcomeException;
 import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Dialer;
 import io.rdmo.internal.link.Link;
@@ -22,7 +20,6 @@ import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Role;
-import io.rdmo.internal.link.Token;
 import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.ops.AddOp;
 import io.rdmo.internal.ops.OpsTable;
@@ -43,6 +40,8 @@ import java.util.concurrent.FutureTask;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A batch reaches the queue once, whatever becomes of the links that carry it. */
 class ResendTest extends Fixture {

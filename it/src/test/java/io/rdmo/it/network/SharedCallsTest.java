@@ -1,55 +1,28 @@
 package io.rdmo.it.network;
 
-import io.rdmo.Result;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.concurrent.atomic.AtomicBoolean;
-import io.rdmo.Batch;
-import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.List;
-import java.util.Set;
-import io.rdmo.UnavailableException;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rdmo.Batch;
 import io.rdmo.Endpoint;
-import io.rdmo.Pointer;
 import io.rdmo.Region;
+import io.rdmo.Result;
 import io.rdmo.Target;
+import io.rdmo.UnavailableException;
 import io.rdmo.UnknownOutcomeException;
-import io.rdmo.internal.link.Address;
-import io.rdmo.internal.link.Credentials;
-import io.rdmo.internal.link.Deadline;
-import io.rdmo.internal.link.Dialer;
-import io.rdmo.internal.link.Link;
-import io.rdmo.internal.link.LinkSettings;
-import io.rdmo.internal.link.LinkSetup;
-import io.rdmo.internal.link.Message;
-import io.rdmo.internal.link.Role;
-import io.rdmo.internal.link.Token;
-import io.rdmo.internal.link.Wire;
-import io.rdmo.internal.ops.AddOp;
-import io.rdmo.internal.ops.OpsTable;
-import io.rdmo.internal.ops.RegionOperand;
-import io.rdmo.internal.remote.BatchFrames;
-import io.rdmo.internal.remote.Purpose;
-import io.rdmo.internal.remote.WriteAccess;
-import io.rdmo.internal.request.BatchLayout;
-import io.rdmo.internal.request.BatchWriter;
-import io.rdmo.internal.store.Disk;
 import io.rdmo.testing.Jvm;
-import io.rdmo.worker.Worker;
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.FutureTask;
-import java.util.function.UnaryOperator;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -120,7 +93,9 @@ class SharedCallsTest extends Fixture {
             Result result = batch.withResult().add(words, 0, 1);
             CompletableFuture<?> future = result.toFuture();
             batch.checkpoint(7);
-            assertThatThrownBy(batch::commit).isInstanceOf(UnavailableException.class).hasMessageContaining("nothing was enqueued");
+            assertThatThrownBy(batch::commit)
+                    .isInstanceOf(UnavailableException.class)
+                    .hasMessageContaining("nothing was enqueued");
             assertThat(out.sequence()).isEqualTo(before);
             assertThat(out.checkpoint()).isEmpty();
 
@@ -136,7 +111,8 @@ class SharedCallsTest extends Fixture {
     }
 
     private static void awaitLoss(Endpoint out) {
-        eventually().untilAsserted(() -> assertThatThrownBy(() -> out.flush(BRIEF)).hasMessageContaining("cannot reach"));
+        eventually()
+                .untilAsserted(() -> assertThatThrownBy(() -> out.flush(BRIEF)).hasMessageContaining("cannot reach"));
     }
 
     @Test

@@ -1,12 +1,9 @@
 package io.rdmo.it.process;
 
-import java.util.HashMap;
-import io.rdmo.NamedReader;
-import io.rdmo.it.tickets.TicketAudit;
-import io.rdmo.it.tickets.TicketTaker;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.NamedReader;
 import io.rdmo.Pointer;
 import io.rdmo.Region;
 import io.rdmo.Target;
@@ -15,6 +12,8 @@ import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Position;
+import io.rdmo.it.tickets.TicketAudit;
+import io.rdmo.it.tickets.TicketTaker;
 import io.rdmo.testing.Jvm;
 import io.rdmo.testing.Replays;
 import io.rdmo.testing.Seeds;
@@ -22,6 +21,7 @@ import io.rdmo.testing.WorkerSandbox;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -332,7 +332,8 @@ class KillStormTest {
         boolean hadStarted = !parties[party]
                 .linesStarting(party == WORKER ? "ready" : "from ")
                 .isEmpty();
-        String who = party == WORKER ? "worker" : party >= READER ? READERS.get(party - READER) + " reader" : "producer";
+        String who =
+                party == WORKER ? "worker" : party >= READER ? READERS.get(party - READER) + " reader" : "producer";
         count(party < PRODUCERS ? who + " " + party : who);
         if (!hadStarted) {
             count(who + " in start-up");

@@ -1,11 +1,11 @@
 package io.rdmo.it.process;
 
-import io.rdmo.it.tickets.TicketTaker;
 import io.rdmo.Batch;
 import io.rdmo.Endpoint;
 import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
 import io.rdmo.Target;
+import io.rdmo.it.tickets.TicketTaker;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -31,7 +31,8 @@ final class RingConsumer {
         private final MemorySegment bytes;
 
         Saved(Target target, String reader) {
-            bytes = target.create("consumed-" + reader, Long.BYTES + 2 * COPY_BYTES).bytes();
+            bytes = target.create("consumed-" + reader, Long.BYTES + 2 * COPY_BYTES)
+                    .bytes();
         }
 
         private MemorySegment copy(long turn) {
@@ -60,7 +61,8 @@ final class RingConsumer {
             Target target = rdmo.target("collector");
             OtherOps others = new OtherOps(target);
             Saved saved = new Saved(target, arguments[1]);
-            RingReader reader = arguments[1].equals(SOLE) ? others.ring.reader() : others.broadcast.reader(arguments[1]);
+            RingReader reader =
+                    arguments[1].equals(SOLE) ? others.ring.reader() : others.broadcast.reader(arguments[1]);
             reader.release(saved.position());
             IO.println("from " + reader.position());
             long[] counts = saved.counts();

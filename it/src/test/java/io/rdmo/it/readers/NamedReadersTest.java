@@ -1,19 +1,18 @@
 package io.rdmo.it.readers;
 
-import io.rdmo.testing.Jvm;
-import java.util.stream.Stream;
-import io.rdmo.internal.cli.Main;
-import io.rdmo.worker.Worker;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rdmo.NamedReader;
 import io.rdmo.RingReader;
 import io.rdmo.UnavailableException;
+import io.rdmo.internal.cli.Main;
 import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.testing.Jvm;
+import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.foreign.ValueLayout;
@@ -23,6 +22,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -183,7 +183,8 @@ class NamedReadersTest extends Fixture {
     /** A limit on the size of files fails a write part of the way, as a full disk does. */
     private static List<String> withRoomForPartOfTheTable(List<String> command) {
         String limit = "trap '' XFSZ && ulimit -f " + (TABLE / 512 + 2) + " && exec \"$@\"";
-        return Stream.concat(Stream.of("sh", "-c", limit, "sh"), command.stream()).toList();
+        return Stream.concat(Stream.of("sh", "-c", limit, "sh"), command.stream())
+                .toList();
     }
 
     private void assertHasOneRecordAndNoTable() throws Exception {
@@ -202,7 +203,8 @@ class NamedReadersTest extends Fixture {
 
         ring.createReader("a");
         assertThat(List.of(python.ask("open", file(), "a"), python.ask("readers-drop", file(), "a")))
-                .allSatisfy(answer -> assertThat(answer).startsWith("unsupported").contains("MemoryDenyWriteExecute"));
+                .allSatisfy(
+                        answer -> assertThat(answer).startsWith("unsupported").contains("MemoryDenyWriteExecute"));
         assertThat(python.ask("readers-list", file())).isEqualTo("readers a@0+16");
 
         ring.dropReader("a");
@@ -237,7 +239,9 @@ class NamedReadersTest extends Fixture {
         poke(ring, TABLE, 0);
         assertThat(driver.ask("open", file())).contains("lost its table");
         assertThat(driver.ask("readers-create", file(), "c", "tail")).contains("lost its table");
-        assertThatThrownBy(ring::readers).isInstanceOf(UnavailableException.class).hasMessageContaining("lost its table");
+        assertThatThrownBy(ring::readers)
+                .isInstanceOf(UnavailableException.class)
+                .hasMessageContaining("lost its table");
         assertThat(driver.ask("readers-drop", file(), "a")).isEqualTo("done");
         assertThat(Consumer.JAVA.run(ring, 0).records()).containsExactly("one", "two");
     }
@@ -341,7 +345,8 @@ class NamedReadersTest extends Fixture {
         for (Language language : Language.values()) {
             refusals.add(start(language).ask("open", file(), "ahead"));
         }
-        refusals.add(attempt(copy, "tail", "events", "--consume", "--reader", "ahead").err());
+        refusals.add(attempt(copy, "tail", "events", "--consume", "--reader", "ahead")
+                .err());
         assertThat(refusals).allMatch(refusal -> refusal.contains("is held"));
 
         rdmo(copy, "resume");

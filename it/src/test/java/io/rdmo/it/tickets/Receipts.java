@@ -1,15 +1,15 @@
 package io.rdmo.it.tickets;
 
-import java.lang.foreign.Arena;
-import io.rdmo.internal.memory.Atomics;
-import java.io.IOException;
-import java.lang.foreign.MemorySegment;
-import java.nio.file.Path;
-import java.io.RandomAccessFile;
-import java.io.UncheckedIOException;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.rdmo.internal.memory.Atomics;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
+import java.nio.file.Path;
 
 /** The results that one taker has collected, by sequence, in a mapped file that outlives its process. */
 final class Receipts implements AutoCloseable {
@@ -24,7 +24,8 @@ final class Receipts implements AutoCloseable {
     private final MemorySegment words;
 
     Receipts(Path folder, int taker) {
-        try (RandomAccessFile file = new RandomAccessFile(folder.resolve("receipts-" + taker).toFile(), "rw")) {
+        try (RandomAccessFile file =
+                new RandomAccessFile(folder.resolve("receipts-" + taker).toFile(), "rw")) {
             words = file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, FILE_BYTES, arena);
         } catch (IOException e) {
             throw new UncheckedIOException(e);

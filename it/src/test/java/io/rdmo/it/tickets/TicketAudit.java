@@ -1,16 +1,16 @@
 package io.rdmo.it.tickets;
 
-import io.rdmo.Endpoint;
-import java.util.EnumMap;
-import java.util.Map;
-import java.lang.foreign.MemorySegment;
-import java.nio.file.Path;
-import io.rdmo.Region;
-import io.rdmo.Target;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.Endpoint;
+import io.rdmo.Region;
+import io.rdmo.Target;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
 import java.util.BitSet;
+import java.util.EnumMap;
+import java.util.Map;
 
 /** Checks the {@link Receipts} of takers that have finished against each other, and against the target's memory. */
 public final class TicketAudit {

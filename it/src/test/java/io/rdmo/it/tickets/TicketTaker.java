@@ -1,22 +1,22 @@
 package io.rdmo.it.tickets;
 
-import java.util.ArrayDeque;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+
 import io.rdmo.Batch;
-import java.time.Duration;
 import io.rdmo.Endpoint;
-import java.util.concurrent.locks.LockSupport;
-import java.lang.foreign.MemorySegment;
-import java.nio.file.Path;
 import io.rdmo.Pointer;
-import java.util.Queue;
 import io.rdmo.Region;
 import io.rdmo.Requests;
+import io.rdmo.Result;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
 import io.rdmo.UnknownOutcomeException;
-import static io.rdmo.testing.Sandbox.PATIENCE;
-
-import io.rdmo.Result;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * Sends each {@link Ask} in turn on an endpoint of its own, and keeps the results as {@link Receipts} in the working

@@ -1,9 +1,9 @@
 package io.rdmo.internal.engine;
 
-import org.jspecify.annotations.Nullable;
-import io.rdmo.internal.request.ResultSink;
 import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.request.ResultSink;
+import org.jspecify.annotations.Nullable;
 
 /** The engine's port to one endpoint: batches come in, and progress goes back. Only the force methods may block. */
 public interface EndpointQueue {

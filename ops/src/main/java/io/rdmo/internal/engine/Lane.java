@@ -1,9 +1,8 @@
 package io.rdmo.internal.engine;
 
-import io.rdmo.internal.request.ResultSink;
-import io.rdmo.internal.ops.Conditions;
 import io.rdmo.Status;
 import io.rdmo.internal.cache.Cache;
+import io.rdmo.internal.ops.Conditions;
 import io.rdmo.internal.ops.OpsTable;
 import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.BatchLayout;
@@ -11,6 +10,7 @@ import io.rdmo.internal.request.Outcome;
 import io.rdmo.internal.request.Outcome.Step;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Refusal;
+import io.rdmo.internal.request.ResultSink;
 import io.rdmo.internal.request.StatusCodes;
 import org.jspecify.annotations.Nullable;
 

@@ -91,7 +91,8 @@ public final class AddOp implements Op {
         return Step.STAGED;
     }
 
-    private static @Nullable Outcome add(BatchCursor request, int distance, Cache cache, CachedRegion region, long offset, long value) {
+    private static @Nullable Outcome add(
+            BatchCursor request, int distance, Cache cache, CachedRegion region, long offset, long value) {
         Refusal refusal = Refusal.checkWord(region.shape(), offset);
         if (refusal != null) {
             return refusal;

@@ -1,17 +1,18 @@
 package io.rdmo.internal.ops;
 
-import io.rdmo.internal.request.BatchCursor;
-import io.rdmo.internal.cache.Cache;
-import io.rdmo.internal.cache.CachedRegion;
-import io.rdmo.internal.request.Condition;
-import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
-import io.rdmo.internal.request.Outcome;
-import io.rdmo.internal.request.Refusal;
-import io.rdmo.internal.cache.Word;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
+
+import io.rdmo.internal.cache.Cache;
+import io.rdmo.internal.cache.CachedRegion;
+import io.rdmo.internal.cache.Word;
+import io.rdmo.internal.request.BatchCursor;
+import io.rdmo.internal.request.Condition;
+import io.rdmo.internal.request.Outcome;
 import io.rdmo.internal.request.Outcome.Step;
+import io.rdmo.internal.request.Refusal;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** Tests the condition of a request of any op. The word is loaded as an op loads one, so the journal has its value. */
 public final class Conditions {

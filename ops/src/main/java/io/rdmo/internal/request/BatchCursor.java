@@ -1,11 +1,11 @@
 package io.rdmo.internal.request;
 
-import org.jspecify.annotations.Nullable;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.request.BatchLayout.RECORD_HEADER_BYTES;
 
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A cursor over the requests of one batch, read in place. The batch has passed its checksum, but its records are not

@@ -34,7 +34,8 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     private static final int MAX_FRAMING_BYTES = RECORD_HEADER_BYTES + Operands.MAX_BYTES;
 
     /** Leaves room for a flush, so that a flush can always join the batch. */
-    private static final int MAX_END = Limits.BATCH_BYTES - MAX_FRAMING_BYTES - RECORD_HEADER_BYTES - 2 * BatchLayout.MAX_PREFIX_BYTES;
+    private static final int MAX_END =
+            Limits.BATCH_BYTES - MAX_FRAMING_BYTES - RECORD_HEADER_BYTES - 2 * BatchLayout.MAX_PREFIX_BYTES;
 
     private static final int NONE = -1;
 
@@ -228,7 +229,9 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
     /** Returns where an item goes. Call {@link #checkRoom} first; then store the item, and call {@link #addItem}. */
     public int placeItem(Operands next, int length) {
         makeRoom(MAX_FRAMING_BYTES + length, !joinsRun(next, length));
-        return joinsRun(next, length) ? end : end + RECORD_HEADER_BYTES + prefix.bytes + (next.equals(operands) ? 0 : next.length());
+        return joinsRun(next, length)
+                ? end
+                : end + RECORD_HEADER_BYTES + prefix.bytes + (next.equals(operands) ? 0 : next.length());
     }
 
     public void addItem(Operands next, int length) {
@@ -405,7 +408,13 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
 
     /** Does what {@link #seal} does, for a batch whose bytes at {@code place} are still in {@code lent}. */
     public void sealAround(
-            long firstSequence, long timeMillis, long volumeBefore, long told, long checkpoint, int place, ByteBuffer lent) {
+            long firstSequence,
+            long timeMillis,
+            long volumeBefore,
+            long told,
+            long checkpoint,
+            int place,
+            ByteBuffer lent) {
         closeRecord();
         writeHeader(firstSequence, timeMillis, volumeBefore, told, checkpoint);
         int after = place + lent.remaining();

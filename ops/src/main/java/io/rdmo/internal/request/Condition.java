@@ -1,9 +1,10 @@
 package io.rdmo.internal.request;
 
-import java.lang.foreign.MemorySegment;
-import io.rdmo.internal.memory.RawMemory;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
+
+import io.rdmo.internal.memory.RawMemory;
+import java.lang.foreign.MemorySegment;
 
 /**
  * The value that a word must hold for a request to run.

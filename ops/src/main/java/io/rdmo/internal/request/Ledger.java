@@ -1,10 +1,10 @@
 package io.rdmo.internal.request;
 
-import io.rdmo.Status;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.Layouts.I8;
 
+import io.rdmo.Status;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;

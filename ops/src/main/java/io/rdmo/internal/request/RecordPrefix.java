@@ -1,7 +1,8 @@
 package io.rdmo.internal.request;
 
-import org.jspecify.annotations.Nullable;
 import io.rdmo.internal.memory.RawMemory;
+import org.jspecify.annotations.Nullable;
+
 /** What the next request has before its op's body: the slot for its result, its condition, both or neither. */
 final class RecordPrefix {
     @Nullable

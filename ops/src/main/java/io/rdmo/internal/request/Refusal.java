@@ -1,10 +1,10 @@
 package io.rdmo.internal.request;
 
-import java.util.OptionalLong;
 import io.rdmo.Status;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RingLayout;
 import java.util.Locale;
+import java.util.OptionalLong;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -127,7 +127,8 @@ public record Refusal(Status status, int generation, long offset, long length, l
                                 "%,d %s are more than the limit of %,d",
                                 length, limit == Limits.SCATTER_ENTRIES ? "entries" : "bytes", limit);
             case FENCE_BROKEN -> "it is fenced, and request " + offset + " before it was refused";
-            case CONDITION_FAILED -> text("the word at offset %,d of %s is %d, and not %d", offset, region, length, limit);
+            case CONDITION_FAILED ->
+                text("the word at offset %,d of %s is %d, and not %d", offset, region, length, limit);
             case MALFORMED ->
                 length != LOST
                         ? "the worker cannot read it; it may come from a newer client"

@@ -1,10 +1,11 @@
 package io.rdmo.internal.request;
 
-import java.lang.foreign.Arena;
+import static io.rdmo.internal.memory.Layouts.I64;
+
 import io.rdmo.internal.memory.Atomics;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
-import static io.rdmo.internal.memory.Layouts.I64;
 
 /**
  * An endpoint's results. The writer claims a free slot for each request that asks for its result, and names the slot in
@@ -75,7 +76,8 @@ public final class ResultTable implements ResultSink {
 
     /** Claims the slot for a sequence, or frees it if the sequence is {@link #FREE}. */
     public void claim(int slot, long sequence) {
-        Atomics.releaseLong(bytes, CLAIMS + (long) slot * Long.BYTES, sequence == FREE ? FREE_WORD : claimWord(sequence));
+        Atomics.releaseLong(
+                bytes, CLAIMS + (long) slot * Long.BYTES, sequence == FREE ? FREE_WORD : claimWord(sequence));
     }
 
     /** The sequence that has the slot, {@link #FREE} or {@link #DAMAGED}. {@code near} is any recent sequence. */
@@ -102,7 +104,10 @@ public final class ResultTable implements ResultSink {
         bytes.set(I64, at + 8, refusal.offset());
         bytes.set(I64, at + 16, refusal.length());
         bytes.set(I64, at + 24, refusal.limit());
-        store(slot, 0, checkWord(hashOfRefusal(slot, mix(sequence, 0)), op << 8 | StatusCodes.codeOf(refusal.status())));
+        store(
+                slot,
+                0,
+                checkWord(hashOfRefusal(slot, mix(sequence, 0)), op << 8 | StatusCodes.codeOf(refusal.status())));
     }
 
     @Override
@@ -132,7 +137,8 @@ public final class ResultTable implements ResultSink {
 
     private @Nullable Answer refusedAnswer(int slot, long sequence, long value, long check) {
         int outcome = (int) (check & LOW_BITS);
-        if (check != checkWord(hashOfRefusal(slot, mix(sequence, value)), outcome) || !StatusCodes.isKnown(outcome & 0xFF)) {
+        if (check != checkWord(hashOfRefusal(slot, mix(sequence, value)), outcome)
+                || !StatusCodes.isKnown(outcome & 0xFF)) {
             return null;
         }
         long at = REFUSALS + (long) slot * REFUSAL_BYTES;

@@ -1,6 +1,5 @@
 package io.rdmo.internal.engine;
 
-import io.rdmo.internal.harness.Wiring;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.append;
 import static io.rdmo.internal.harness.Call.fenced;
@@ -15,6 +14,7 @@ import io.rdmo.internal.harness.DelayedMemory;
 import io.rdmo.internal.harness.Initiator;
 import io.rdmo.internal.harness.MemoryKind;
 import io.rdmo.internal.harness.Rig;
+import io.rdmo.internal.harness.Wiring;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.Progress;
 import java.util.ArrayList;

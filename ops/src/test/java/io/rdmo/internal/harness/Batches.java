@@ -1,7 +1,5 @@
 package io.rdmo.internal.harness;
 
-import io.rdmo.internal.request.ResultTable;
-import io.rdmo.internal.request.Condition;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.rdmo.internal.memory.RingLayout;
@@ -12,6 +10,8 @@ import io.rdmo.internal.ops.PushOp;
 import io.rdmo.internal.ops.RegionOperand;
 import io.rdmo.internal.ops.ScatterWriter;
 import io.rdmo.internal.request.BatchWriter;
+import io.rdmo.internal.request.Condition;
+import io.rdmo.internal.request.ResultTable;
 import java.lang.foreign.ValueLayout;
 
 /** Puts calls through the real writers, with none of a client's checks. */

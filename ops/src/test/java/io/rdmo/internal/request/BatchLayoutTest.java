@@ -1,6 +1,5 @@
 package io.rdmo.internal.request;
 
-import io.rdmo.internal.harness.Call;
 import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.add;
 import static io.rdmo.internal.harness.Call.append;
@@ -14,6 +13,7 @@ import static io.rdmo.internal.memory.Layouts.I64;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.internal.harness.Batches;
+import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.GrownBatch;
 import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.ops.OpsTable;

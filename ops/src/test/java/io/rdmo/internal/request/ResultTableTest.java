@@ -45,7 +45,8 @@ class ResultTableTest {
         table.claim(0, sequence);
         assertThat(table.claimOf(0, sequence + 1000)).isEqualTo(sequence);
 
-        flipEachBit(CLAIM, Long.BYTES, () -> assertThat(table.claimOf(0, sequence)).isEqualTo(ResultTable.DAMAGED));
+        flipEachBit(
+                CLAIM, Long.BYTES, () -> assertThat(table.claimOf(0, sequence)).isEqualTo(ResultTable.DAMAGED));
     }
 
     @ParameterizedTest

@@ -1,12 +1,12 @@
 package io.rdmo.internal.os;
 
-import java.util.concurrent.locks.ReentrantLock;
 import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
+import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Has the kernel allocate a mapped file's pages and disk just ahead of its one writer. That is cheaper than a fault on

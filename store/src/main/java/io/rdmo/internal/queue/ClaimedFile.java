@@ -14,7 +14,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -299,7 +298,9 @@ final class ClaimedFile {
         if (isGone()) {
             return;
         }
-        if (claimsUsed == claims.size() && claim.end() <= prefaulter.end() && claim.end() - offset <= MAX_ZEROED_BYTES) {
+        if (claimsUsed == claims.size()
+                && claim.end() <= prefaulter.end()
+                && claim.end() - offset <= MAX_ZEROED_BYTES) {
             // Store zeros, since a hole would break up a huge page that is worth keeping for the file's reuse.
             mapping.bytes().asSlice(offset, claim.end() - offset).fill((byte) 0);
             Faults.surface();

@@ -1,12 +1,12 @@
 package io.rdmo.internal.queue;
 
-import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.memory.RawMemory;
 import io.rdmo.internal.os.Ticker;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.CommitWord;
 import io.rdmo.internal.request.Operands;
+import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.EngineDoorbell;
 import java.nio.ByteBuffer;

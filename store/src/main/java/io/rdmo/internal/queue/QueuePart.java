@@ -1,15 +1,14 @@
 package io.rdmo.internal.queue;
 
-import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.FileCreator;
 import io.rdmo.internal.store.SegmentFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -171,7 +170,7 @@ final class QueuePart implements AutoCloseable {
         if (lock != null) {
             streaming = lock;
             counters.setReusingPart(firstFile);
-            }
+        }
     }
 
     /** On the preparer's thread: gets ready what the writer needs next. */

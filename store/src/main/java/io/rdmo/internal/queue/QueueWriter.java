@@ -222,7 +222,9 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
     public @Nullable MemorySegment placeOfReceived(int offset, int length) {
         ClaimedFile current = Objects.requireNonNull(file);
         Objects.checkFromIndexSize(offset, length, current.room());
-        return offset < CommitWord.BYTES ? null : current.mapping.bytes().asSlice((long) current.offset() + offset, length);
+        return offset < CommitWord.BYTES
+                ? null
+                : current.mapping.bytes().asSlice((long) current.offset() + offset, length);
     }
 
     /** Returns a cursor on the batch that has been received, or throws if the batch is not whole. */

@@ -1,6 +1,5 @@
 package io.rdmo.internal.store;
 
-import java.util.Map;
 import io.rdmo.internal.engine.Regions;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RingLayout;
@@ -9,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -138,7 +138,9 @@ public final class Catalogue {
                     region = madeMeanwhile.isPresent() ? madeMeanwhile.get() : editor.make(name, size, kind, chosen);
                 }
             }
-            if (!hasCovered(region, size) || region.shape().kind() != kind || (chosen != null && !chosen.backs(region))) {
+            if (!hasCovered(region, size)
+                    || region.shape().kind() != kind
+                    || (chosen != null && !chosen.backs(region))) {
                 throw conflict(region);
             }
             return region;

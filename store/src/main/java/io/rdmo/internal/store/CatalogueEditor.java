@@ -1,9 +1,9 @@
 package io.rdmo.internal.store;
 
-import java.io.RandomAccessFile;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.os.LockFile;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,15 +1,15 @@
 package io.rdmo.internal.store;
 
-import java.util.HashMap;
-import java.util.stream.Stream;
 import io.rdmo.internal.memory.RegionShape;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntPredicate;
+import java.util.stream.Stream;
 
 /**
  * The contents of a {@link Catalogue}'s file, in memory: the live regions and the latest dropped ones. The catalogue's

@@ -1,6 +1,5 @@
 package io.rdmo.internal.store;
 
-import java.util.stream.Stream;
 import io.rdmo.internal.os.FileWatch;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.os.Platform;
@@ -18,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**

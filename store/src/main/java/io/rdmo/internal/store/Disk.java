@@ -44,9 +44,7 @@ public final class Disk {
     /** Maps that many bytes from an offset, or as many as the file has there. */
     static MemorySegment map(Path file, long offset, long size, MapMode mode, Arena arena) throws IOException {
         return use(
-                file,
-                mode.equals(MapMode.READ_ONLY) ? StandardOpenOption.READ : StandardOpenOption.WRITE,
-                channel -> {
+                file, mode.equals(MapMode.READ_ONLY) ? StandardOpenOption.READ : StandardOpenOption.WRITE, channel -> {
                     // A mapping beyond the end would grow the file.
                     long end = channel.size();
                     long start = Math.min(offset, end);

@@ -1,6 +1,5 @@
 package io.rdmo.internal.store;
 
-import java.util.HashMap;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.FileHandle;
 import io.rdmo.internal.os.FileIdentity;
@@ -13,11 +12,11 @@ import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** Memory that this process exposes to a worker, registered so that a {@link StoredRegion} finds it. Thread-safe. */

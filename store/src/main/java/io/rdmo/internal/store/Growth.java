@@ -12,8 +12,8 @@ public record Growth(int generation, long size, String name) {
     public static Optional<Growth> of(EventFile.Event event) {
         Matcher parts = SUBJECT.matcher(event.subject());
         return event.kind() == EventFile.Kind.GROW && parts.matches()
-                ? Optional.of(
-                        new Growth((int) Long.parseLong(parts.group(1)), Long.parseLong(parts.group(2)), parts.group(3)))
+                ? Optional.of(new Growth(
+                        (int) Long.parseLong(parts.group(1)), Long.parseLong(parts.group(2)), parts.group(3)))
                 : Optional.empty();
     }
 

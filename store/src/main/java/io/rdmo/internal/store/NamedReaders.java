@@ -1,6 +1,5 @@
 package io.rdmo.internal.store;
 
-import java.nio.file.Files;
 import static io.rdmo.internal.memory.Layouts.I8;
 
 import io.rdmo.internal.memory.Atomics;
@@ -9,6 +8,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -1,8 +1,5 @@
 package io.rdmo.internal.store;
 
-import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
-import io.rdmo.internal.memory.RingLayout;
 import static io.rdmo.internal.memory.RingLayout.GIVEN;
 import static io.rdmo.internal.memory.RingLayout.PLAIN_READER_PID;
 import static io.rdmo.internal.memory.RingLayout.READER_PID;
@@ -10,9 +7,12 @@ import static io.rdmo.internal.memory.RingLayout.TAIL;
 import static io.rdmo.internal.memory.RingLayout.UNFORCED_BOOT;
 
 import io.rdmo.internal.memory.Atomics;
+import io.rdmo.internal.memory.RingLayout;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The role of a ring's one reader, or of one of its named readers. Keeps the reader's stored position, and a note of

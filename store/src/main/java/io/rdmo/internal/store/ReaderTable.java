@@ -1,6 +1,5 @@
 package io.rdmo.internal.store;
 
-import org.jspecify.annotations.Nullable;
 import static io.rdmo.internal.memory.Layouts.I8;
 import static io.rdmo.internal.memory.RingLayout.HEAD;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -11,6 +10,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.util.Arrays;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A ring's named readers. The table follows the ring in the ring's file, at the next multiple of 64 KiB.

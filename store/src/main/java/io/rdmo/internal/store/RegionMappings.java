@@ -178,7 +178,6 @@ public final class RegionMappings {
         /** The catalogue's length when the region's size was last looked up. */
         private volatile long sizedAtLength = NEVER;
 
-
         /** Keeps the region mapped from one access to the next. */
         @Nullable
         MemorySegment afterClose;

@@ -1,15 +1,15 @@
 package io.rdmo.internal.store;
 
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.Arena;
 import io.rdmo.internal.os.FileWatch;
-import java.io.IOException;
 import io.rdmo.internal.request.Ledger;
-import java.nio.file.NoSuchFileException;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import io.rdmo.internal.request.ResultTable;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel.MapMode;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The file that holds an endpoint's {@link ResultTable}. The endpoint's writer creates the file before it first asks for
@@ -65,7 +65,8 @@ public final class ResultFile implements AutoCloseable {
         Ledger ledger = new Ledger();
         counters.readLedger(ledger);
         ledger.forget(counters.told());
-        long standing = ledger.refusedResult() == null ? 0 : ledger.refusedResult().sequence();
+        long standing =
+                ledger.refusedResult() == null ? 0 : ledger.refusedResult().sequence();
         ResultFile file = open(endpoint);
         if (file == null && standing != 0) {
             file = create(endpoint);

@@ -1,19 +1,18 @@
 package io.rdmo.internal.store;
 
-import java.util.stream.Collectors;
-import java.util.List;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.RingLayout.READER_LOCK;
 
 import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.os.FutexWord;
-import io.rdmo.internal.os.LockFile;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel.MapMode;
 import java.time.Duration;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A ring as its owner maps it. One thread uses an instance at a time. */

@@ -1,11 +1,11 @@
 package io.rdmo.internal.store;
 
-import io.rdmo.internal.os.FutexWord;
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.os.FutexWord;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.foreign.Arena;

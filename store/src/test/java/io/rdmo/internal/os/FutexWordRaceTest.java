@@ -1,7 +1,5 @@
 package io.rdmo.internal.os;
 
-import java.time.Duration;
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -10,11 +8,13 @@ import io.rdmo.internal.memory.Atomics;
 import io.rdmo.testing.Race;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -164,7 +164,8 @@ class FutexWordRaceTest {
                 .map(Thread.ofPlatform().daemon()::start)
                 .toList();
         // Soon, so that the ring comes during the first sleep of the relaying thread.
-        await().pollInterval(Duration.ofMillis(1)).until(() -> sleepers.stream().allMatch(FutexWordRaceTest::isInFutex));
+        await().pollInterval(Duration.ofMillis(1))
+                .until(() -> sleepers.stream().allMatch(FutexWordRaceTest::isInFutex));
 
         relayed.ring();
 

@@ -1,22 +1,19 @@
 package io.rdmo.internal.queue;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import io.rdmo.internal.store.Directory;
-import io.rdmo.internal.store.EndpointStore;
-import java.io.InputStream;
-import io.rdmo.testing.Jvm;
-import io.rdmo.internal.os.LockFile;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.rdmo.internal.store.Position;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import io.rdmo.testing.Sandbox;
-import io.rdmo.testing.Stored;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import io.rdmo.internal.os.LockFile;
+import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Position;
+import io.rdmo.testing.Jvm;
 import io.rdmo.testing.Needs;
+import io.rdmo.testing.Sandbox;
+import io.rdmo.testing.Stored;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -25,6 +22,9 @@ import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Other threads prepare a steady writer's pages and files, within bounds on threads and disk. */
 class PreparerTest {
@@ -80,7 +80,8 @@ class PreparerTest {
             }
             try (SteadyWriter writer = new SteadyWriter(endpoint)) {
                 writer.writeUpTo(1, Math.max(STEADY, 4 * length), length);
-                IO.println("thread " + Files.readSymbolicLink(Path.of("/proc/thread-self")).getFileName());
+                IO.println("thread "
+                        + Files.readSymbolicLink(Path.of("/proc/thread-self")).getFileName());
                 Files.createDirectory(Path.of("steady-starts"));
                 if (stream == Stream.SLOW) {
                     // Too long for a file of a writer that streams.

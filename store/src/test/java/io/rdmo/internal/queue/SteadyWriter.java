@@ -1,20 +1,20 @@
 package io.rdmo.internal.queue;
 
-import java.util.concurrent.locks.LockSupport;
-import io.rdmo.internal.ops.AppendOperands;
-import io.rdmo.internal.request.BatchCursor;
-import io.rdmo.internal.request.BatchWriter;
-import io.rdmo.internal.os.Boot;
-import io.rdmo.internal.store.Counters;
-import io.rdmo.internal.store.EndpointStore;
-import io.rdmo.internal.os.LockFile;
-import io.rdmo.internal.store.Position;
-import io.rdmo.internal.request.Progress;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.internal.ops.AppendOperands;
+import io.rdmo.internal.os.Boot;
+import io.rdmo.internal.os.LockFile;
+import io.rdmo.internal.request.BatchCursor;
+import io.rdmo.internal.request.BatchWriter;
+import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.store.Counters;
+import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Position;
 import java.io.IOException;
+import java.util.concurrent.locks.LockSupport;
 
 /** Writes numbered batches, and never outruns its preparer. */
 final class SteadyWriter implements AutoCloseable {
@@ -75,7 +75,8 @@ final class SteadyWriter implements AutoCloseable {
         long read = 0;
         try (QueueReader reader = QueueReader.blocking(endpoint, counters, new Progress())) {
             for (BatchCursor cursor = new BatchCursor(); reader.next(cursor); reader.release()) {
-                assertThat(cursor.bytes().get(I64, cursor.bodyEnd() - Long.BYTES)).isEqualTo(++read);
+                assertThat(cursor.bytes().get(I64, cursor.bodyEnd() - Long.BYTES))
+                        .isEqualTo(++read);
             }
         }
         assertThat(read).isEqualTo(queue.sequence());

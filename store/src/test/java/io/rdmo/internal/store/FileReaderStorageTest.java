@@ -40,6 +40,7 @@ class FileReaderStorageTest {
         } else {
             assertThat(file).doesNotExist();
         }
-        assertThat(Files.readAllBytes(folder.resolve("moved"))[RingLayout.VERSION]).isOne();
+        assertThat(Files.readAllBytes(folder.resolve("moved"))[RingLayout.VERSION])
+                .isOne();
     }
 }

@@ -68,7 +68,8 @@ final class GrantsFile {
             throw new IllegalArgumentException("a grant is NAME RIGHT TARGETS TOKEN-FILE with spaces between, such as:"
                     + " dashboard read prices,orders dashboard.token");
         }
-        Grant grant = new Grant(Names.check("grant", fields.group(1)), right(fields.group(2)), targets(fields.group(3)));
+        Grant grant =
+                new Grant(Names.check("grant", fields.group(1)), right(fields.group(2)), targets(fields.group(3)));
         return new Line(grant, file.resolveSibling(fields.group(4)), place);
     }
 
@@ -78,8 +79,8 @@ final class GrantsFile {
                 return right;
             }
         }
-        throw new IllegalArgumentException(
-                Names.quote(word) + " is not a right: write read, write or admin, each of which includes those before it");
+        throw new IllegalArgumentException(Names.quote(word)
+                + " is not a right: write read, write or admin, each of which includes those before it");
     }
 
     private static @Nullable Set<String> targets(String list) {

@@ -1,9 +1,9 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.Idle;
 import io.rdmo.internal.link.Wire;
+import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.channels.SelectionKey;

@@ -1,9 +1,6 @@
 package io.rdmo.internal.gateway;
 
 import io.rdmo.internal.link.Deadline;
-import java.time.Duration;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.remote.Threads;
 import java.io.IOException;
@@ -11,6 +8,7 @@ import java.io.UncheckedIOException;
 import java.nio.channels.CancelledKeyException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,6 +17,8 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The admitted connections, and the threads that serve them. An idle connection has no thread: it waits in one

@@ -1,13 +1,12 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.link.Grant;
-import io.rdmo.internal.link.Idle;
-import java.util.Objects;
 import io.rdmo.internal.backend.LockedQueue;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.Frame;
 import io.rdmo.internal.link.FrameSink;
+import io.rdmo.internal.link.Grant;
+import io.rdmo.internal.link.Idle;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.remote.BatchFrames;
@@ -24,6 +23,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -92,7 +92,8 @@ final class BatchSession implements Session {
                 awaitAnswer();
             }
             long idleNanos = link.idleNanos();
-            boolean mustYield = client.isHoldingUpOthers() && (idleNanos > 0 || System.nanoTime() - start > SLICE_NANOS);
+            boolean mustYield =
+                    client.isHoldingUpOthers() && (idleNanos > 0 || System.nanoTime() - start > SLICE_NANOS);
             if (link.canPark() && (mustYield || idleNanos >= STAY_NANOS)) {
                 return park(client);
             } else if (idleNanos >= SPIN_NANOS) {
@@ -138,7 +139,9 @@ final class BatchSession implements Session {
     private long prepareToSleep(long longestNanos) throws IOException {
         awaitsEngine = !watched.isEmpty();
         // An engine that recovers or halts wakes nobody.
-        return report() ? ChannelState.REPORT_NANOS : awaitsEngine ? Math.min(longestNanos, Link.QUIET_TICK_NANOS) : longestNanos;
+        return report()
+                ? ChannelState.REPORT_NANOS
+                : awaitsEngine ? Math.min(longestNanos, Link.QUIET_TICK_NANOS) : longestNanos;
     }
 
     private void wake() {

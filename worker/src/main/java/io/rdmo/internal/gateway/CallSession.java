@@ -1,18 +1,14 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.link.Grant;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.backend.LocalBackend;
 import io.rdmo.internal.backend.LocalTarget;
 import io.rdmo.internal.backend.LockedQueue;
-import io.rdmo.internal.link.Carrier;
 import io.rdmo.internal.link.Deadline;
-import io.rdmo.internal.link.Link;
+import io.rdmo.internal.link.Grant;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Wire;
-import io.rdmo.internal.memory.Atomics;
-import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.remote.Answer;
 import io.rdmo.internal.remote.Call;
 import io.rdmo.internal.remote.Fields;
@@ -23,14 +19,11 @@ import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Answers the {@link Call}s of one control connection. */
@@ -67,8 +60,11 @@ final class CallSession {
                 case TARGETS ->
                     Fields.put(
                             Answer.done(),
-                            directory.targetNames().stream().filter(grant::covers).toList());
-                case GRANT -> Answer.done().put(grant.name()).put(grant.right().name()).put(grant.covers(name));
+                            directory.targetNames().stream()
+                                    .filter(grant::covers)
+                                    .toList());
+                case GRANT ->
+                    Answer.done().put(grant.name()).put(grant.right().name()).put(grant.covers(name));
                 case TARGET -> target(name, question.flag(), grant);
                 case DROP_TARGET -> {
                     new LocalBackend(directory).dropTarget(name, question.flag(), time(question));
@@ -114,7 +110,8 @@ final class CallSession {
             case OBSTACLE -> answer.put(obstacle(target, endpoint(question)));
             case ENDPOINTS -> Fields.put(answer, target.endpoints());
             case STATUS -> StatusAnswer.put(answer, target.status());
-            case CREATE_READER -> answer.put(target.createReader(ring(target, question), question.text(), question.flag()));
+            case CREATE_READER ->
+                answer.put(target.createReader(ring(target, question), question.text(), question.flag()));
             case READERS -> StatusAnswer.putReaders(answer, target.readers(ring(target, question)));
             case DROP_READER -> answer.put(target.dropReader(ring(target, question), question.text()));
             case TARGETS, TARGET, DROP_TARGET, GRANT -> throw new IllegalStateException(call + " is not of a target");

@@ -1,9 +1,9 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.link.Frame;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.backend.LockedQueue;
+import io.rdmo.internal.link.Frame;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.memory.Faults;

@@ -19,7 +19,8 @@ final class ClearTextNotices {
         InetAddress data = settings.address();
         boolean isOffLoopback = data != null
                 ? !data.isLoopbackAddress()
-                : address.resolve().stream().anyMatch(socket -> !socket.getAddress().isLoopbackAddress());
+                : address.resolve().stream()
+                        .anyMatch(socket -> !socket.getAddress().isLoopbackAddress());
         if (settings.wantsFabric() && isOffLoopback) {
             isLogged.set(true);
             LOG.info("libfabric carries every link, so payloads and RMA keys cross the network in the clear;"

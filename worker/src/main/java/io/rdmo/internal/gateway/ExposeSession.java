@@ -1,14 +1,12 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.link.Frame;
-import io.rdmo.internal.link.Grant;
-import io.rdmo.internal.link.Idle;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.TimeUnit;
 import io.rdmo.internal.link.Carrier;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.ForceFailed;
+import io.rdmo.internal.link.Frame;
+import io.rdmo.internal.link.Grant;
+import io.rdmo.internal.link.Idle;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.remote.Answer;
@@ -20,6 +18,8 @@ import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -71,7 +71,11 @@ final class ExposeSession implements Session {
             return carry(exposed, client);
         } catch (ForceFailed e) {
             whyEnded = Failures.explain(e);
-            LOG.error("target {} is held paused: in {}, {}", exposed.target().name(), exposed.region().place(), whyEnded);
+            LOG.error(
+                    "target {} is held paused: in {}, {}",
+                    exposed.target().name(),
+                    exposed.region().place(),
+                    whyEnded);
             exposed.target().hold(Hold.FAILED_FORCE);
             return null;
         } catch (IOException e) {
@@ -102,8 +106,12 @@ final class ExposeSession implements Session {
         link.send(
                 ExposeFrame.FRAME,
                 0,
-                Answer.done().put(region.generation()).put(exposedRegions.forcesGroups()).put(toldHeld));
-        LOG.info("target {} has region {} in {}, over {}", exposed.target().name(), region.name(), region.place(), link);
+                Answer.done()
+                        .put(region.generation())
+                        .put(exposedRegions.forcesGroups())
+                        .put(toldHeld));
+        LOG.info(
+                "target {} has region {} in {}, over {}", exposed.target().name(), region.name(), region.place(), link);
     }
 
     private @Nullable Idle carry(ExposedRegions.Exposure exposed, AdmittedClient client) throws IOException {

@@ -66,7 +66,9 @@ final class ExposedSource implements RegionSource {
     public long await(long offset, LongPredicate test, Deadline deadline) throws IOException {
         long value = load(offset);
         for (long pause = FIRST_PAUSE_NANOS;
-                !test.test(value) && !deadline.hasPassed() && !Thread.currentThread().isInterrupted();
+                !test.test(value)
+                        && !deadline.hasPassed()
+                        && !Thread.currentThread().isInterrupted();
                 pause = Math.min(2 * pause, LONGEST_PAUSE_NANOS)) {
             LockSupport.parkNanos(Math.min(pause, deadline.leftNanos()));
             if (carrier.operations() != operations || deadline.hasPassed()) {

@@ -1,31 +1,23 @@
 package io.rdmo.internal.gateway;
 
 import io.rdmo.internal.access.AccessFiles;
-import org.jspecify.annotations.Nullable;
-import java.time.InstantSource;
-import java.nio.file.Path;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Deadline;
-import io.rdmo.internal.link.Denied;
-import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.link.Listener;
-import io.rdmo.internal.link.MemoryBudget;
-import io.rdmo.internal.link.Role;
 import io.rdmo.internal.link.Wire;
-import io.rdmo.internal.remote.Purpose;
 import io.rdmo.internal.remote.Threads;
 import io.rdmo.internal.remote.WriteAccess;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Failures;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.ProtocolException;
+import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.time.InstantSource;
 import java.util.List;
-import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

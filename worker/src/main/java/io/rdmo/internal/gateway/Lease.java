@@ -1,9 +1,8 @@
 package io.rdmo.internal.gateway;
 
-import java.io.InterruptedIOException;
-import io.rdmo.internal.link.Link;
 import io.rdmo.internal.backend.LockedQueue;
 import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Link;
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.remote.BatchFrames;
@@ -13,6 +12,7 @@ import io.rdmo.internal.request.Limits;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Failures;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;

@@ -1,11 +1,10 @@
 package io.rdmo.internal.gateway;
 
-import org.jspecify.annotations.Nullable;
-import io.rdmo.internal.link.Idle;
 import io.rdmo.internal.backend.LocalTarget;
 import io.rdmo.internal.link.Connection;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Grant;
+import io.rdmo.internal.link.Idle;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.remote.Answer;
@@ -22,6 +21,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.time.Duration;
 import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
 
 /** Answers the {@link ReadRequest}s of one connection, and keeps its thread until the connection ends. */
 final class ReadSession implements Session {
@@ -104,7 +104,9 @@ final class ReadSession implements Session {
     private void requireGrant(String target, ReadRequest request) throws IOException {
         Grant grant = wire.connection().grant();
         grant.require(Grant.Right.READ, target, "read");
-        if (request instanceof ReadRequest.Ring ring && ring.consumes() && ring.reader().isEmpty()) {
+        if (request instanceof ReadRequest.Ring ring
+                && ring.consumes()
+                && ring.reader().isEmpty()) {
             grant.require(Grant.Right.WRITE, target, "consume a ring other than as a named reader");
         }
     }

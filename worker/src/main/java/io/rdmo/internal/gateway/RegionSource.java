@@ -12,7 +12,12 @@ import java.util.function.LongPredicate;
 interface RegionSource extends AutoCloseable {
     /** Opens the region, after checking that it holds the range. */
     static RegionSource open(
-            LocalTarget target, StoredRegion region, long offset, long length, ExposedRegions exposed, Duration patience)
+            LocalTarget target,
+            StoredRegion region,
+            long offset,
+            long length,
+            ExposedRegions exposed,
+            Duration patience)
             throws IOException {
         if (length < 0 || !region.shape().contains(offset, length)) {
             throw new IllegalArgumentException(length + " bytes at offset " + offset + " lie outside " + region.name());

@@ -1,7 +1,6 @@
 package io.rdmo.internal.gateway;
 
 import io.rdmo.internal.link.Deadline;
-import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.remote.ReadRequest;
 import io.rdmo.internal.store.Directory;
 import java.io.IOException;

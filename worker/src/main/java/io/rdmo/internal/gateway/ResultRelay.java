@@ -1,16 +1,17 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.remote.BatchFrames;
-import java.util.BitSet;
-import io.rdmo.internal.remote.ClaimFrames;
-import io.rdmo.internal.memory.Faults;
-import io.rdmo.internal.link.Frame;
-import java.io.IOException;
-import io.rdmo.internal.link.Link;
-import io.rdmo.internal.backend.LockedQueue;
-import java.lang.foreign.MemorySegment;
-import io.rdmo.internal.request.ResultTable;
 import static io.rdmo.internal.memory.Layouts.I32;
+
+import io.rdmo.internal.backend.LockedQueue;
+import io.rdmo.internal.link.Frame;
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.memory.Faults;
+import io.rdmo.internal.remote.BatchFrames;
+import io.rdmo.internal.remote.ClaimFrames;
+import io.rdmo.internal.request.ResultTable;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.BitSet;
 
 /** Stores a remote writer's claims of result slots, and sends it the answers. Used under the channel's lease. */
 final class ResultRelay {

@@ -75,7 +75,9 @@ final class RingRuns {
         for (Copy copy : copies) {
             int bytes = (int) copy.payload.byteSize();
             int end = run.position() + (int) RingLayout.recordBytes(bytes);
-            run.putLong(RingLayout.frame(copy.endpoint, bytes)).put(copy.payload.asByteBuffer()).position(end);
+            run.putLong(RingLayout.frame(copy.endpoint, bytes))
+                    .put(copy.payload.asByteBuffer())
+                    .position(end);
         }
         return run.flip();
     }

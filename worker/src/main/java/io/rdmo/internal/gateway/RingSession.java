@@ -130,7 +130,12 @@ final class RingSession {
     void run() throws IOException {
         try (selector) {
             try {
-                wire.send(Answer.done().put(feed.released()).put(feed.tailAtOpen()).put(lease.nanos()), lease);
+                wire.send(
+                        Answer.done()
+                                .put(feed.released())
+                                .put(feed.tailAtOpen())
+                                .put(lease.nanos()),
+                        lease);
                 serve(connection.channel().register(selector, SelectionKey.OP_READ));
             } finally {
                 // The client may have seen any record that was sent.

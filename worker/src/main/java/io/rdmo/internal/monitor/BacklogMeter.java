@@ -1,6 +1,5 @@
 package io.rdmo.internal.monitor;
 
-import java.util.Set;
 import io.rdmo.internal.queue.QueueReader;
 import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.Progress;
@@ -9,6 +8,7 @@ import io.rdmo.internal.store.EndpointStore;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * Reads endpoints' backlogs from their files, so that a halted or stuck target's backlogs are reported too. Only the

@@ -136,8 +136,8 @@ final class MetricsPage {
         Map<Labels, Double> lags = new HashMap<>();
         Map<Labels, Double> waits = new HashMap<>();
         scrape.readers().forEach((reader, lag) -> {
-            Labels labels =
-                    Labels.of(TARGET, reader.ring().target(), "ring", reader.ring().name(), "reader", reader.name());
+            Labels labels = Labels.of(
+                    TARGET, reader.ring().target(), "ring", reader.ring().name(), "reader", reader.name());
             lags.put(labels, (double) lag.bytes());
             waits.put(labels, lag.isWaitedFor() ? 1.0 : 0.0);
         });

@@ -1,10 +1,9 @@
 package io.rdmo.internal.monitor;
 
-import java.util.function.BinaryOperator;
-import io.rdmo.internal.store.NamedReaders;
-import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.NamedReaders;
+import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
@@ -15,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BinaryOperator;
 
 /**
  * Gathers the figures for a page of metrics from the meters and the directory, under a bounded number of labels. Only

@@ -1,22 +1,21 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.store.Catalogue;
-import io.rdmo.internal.store.EventFile;
-import io.rdmo.internal.store.Growth;
-import java.util.HashMap;
-import java.util.Map;
 import io.rdmo.internal.os.Boot;
+import io.rdmo.internal.store.Catalogue;
 import io.rdmo.internal.store.Damage;
+import io.rdmo.internal.store.EventFile;
 import io.rdmo.internal.store.EventFile.Event;
 import io.rdmo.internal.store.EventFile.Kind;
 import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Growth;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import io.rdmo.internal.worker.EngineCommand.Update;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

@@ -1,12 +1,12 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.store.RingHeader;
 import io.rdmo.internal.memory.MappedMemory;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RegionTable;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.os.FutexWord;
 import io.rdmo.internal.store.Control;
+import io.rdmo.internal.store.RingHeader;
 import java.lang.foreign.MemorySegment;
 
 /** Wakes the owners who wait for a word or for a ring's records. The engine's thread owns it. */

@@ -1,18 +1,17 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.store.Failures;
-import io.rdmo.internal.store.ResultFile;
-import io.rdmo.internal.request.ResultSink;
 import io.rdmo.internal.engine.EndpointQueue;
 import io.rdmo.internal.queue.QueueReader;
 import io.rdmo.internal.queue.QueueRecovery;
 import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.Progress;
+import io.rdmo.internal.request.ResultSink;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Gap;
 import io.rdmo.internal.store.Position;
+import io.rdmo.internal.store.ResultFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;

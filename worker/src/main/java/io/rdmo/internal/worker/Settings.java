@@ -1,12 +1,12 @@
 package io.rdmo.internal.worker;
 
-import java.nio.file.Path;
 import io.rdmo.internal.engine.Durability;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.monitor.HttpSettings;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Doorbells;
+import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +25,8 @@ public record Settings(
         boolean sync,
         @Nullable Port port,
         @Nullable HttpSettings http) {
-    public record Port(Address address, LinkSettings links, @Nullable Path grantsFile) {
+    public record Port(
+            Address address, LinkSettings links, @Nullable Path grantsFile) {
         public Port(Address address, LinkSettings links) {
             this(address, links, null);
         }

@@ -86,7 +86,12 @@ public final class Supervisor implements AutoCloseable {
             gateway = port == null
                     ? null
                     : new Gateway(
-                            directory, port.address(), port.links(), port.grantsFile(), context.exposedRegions(), context.linkWakers());
+                            directory,
+                            port.address(),
+                            port.links(),
+                            port.grantsFile(),
+                            context.exposedRegions(),
+                            context.linkWakers());
         } catch (IOException | RuntimeException e) {
             closeMonitor();
             throw e;

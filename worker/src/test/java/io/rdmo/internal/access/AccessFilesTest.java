@@ -1,7 +1,5 @@
 package io.rdmo.internal.access;
 
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
@@ -19,6 +17,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -64,7 +64,9 @@ class AccessFilesTest {
                 token("b c#1"), new Grant("two", Grant.Right.ADMIN, null));
         String text = "\uFEFF# name right\r\n\r\n  one\tREAD t,u, v  a # the dashboard\r\ntwo admin *\u00a0b c#1 ";
 
-        assertThat(open(Files.writeString(sandbox.file("grants"), text, charset)).get().grants())
+        assertThat(open(Files.writeString(sandbox.file("grants"), text, charset))
+                        .get()
+                        .grants())
                 .isEqualTo(expected);
     }
 
@@ -113,7 +115,11 @@ class AccessFilesTest {
         Token token = token("a");
         String targets = IntStream.range(0, 100_000).mapToObj(i -> "t" + i).collect(Collectors.joining(","));
 
-        assertThat(open(grants("one read " + targets + " a")).get().grants().get(token).targets())
+        assertThat(open(grants("one read " + targets + " a"))
+                        .get()
+                        .grants()
+                        .get(token)
+                        .targets())
                 .hasSize(100_000);
     }
 
@@ -166,7 +172,9 @@ class AccessFilesTest {
         AccessFiles files = open(grants("one read t a"));
         Token next = token("a.next");
 
-        assertThat(settled(files).get(next)).isNotNull().isEqualTo(files.get().grants().get(first));
+        assertThat(settled(files).get(next))
+                .isNotNull()
+                .isEqualTo(files.get().grants().get(first));
     }
 
     @Test

@@ -1,6 +1,5 @@
 package io.rdmo.worker.security;
 
-import io.rdmo.internal.link.Credentials;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
@@ -10,9 +9,9 @@ import io.rdmo.Rdmo;
 import io.rdmo.UnavailableException;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Challenge;
+import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Dialer;
-import io.rdmo.internal.link.Token;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.remote.WriteAccess;
 import io.rdmo.testing.Jvm;

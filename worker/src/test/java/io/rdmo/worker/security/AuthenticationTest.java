@@ -1,10 +1,5 @@
 package io.rdmo.worker.security;
 
-import java.io.ByteArrayOutputStream;
-import io.rdmo.Endpoint;
-import io.rdmo.Region;
-import io.rdmo.Target;
-import javax.net.ssl.SSLSocket;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -12,15 +7,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rdmo.Endpoint;
 import io.rdmo.FabricOptions;
 import io.rdmo.Rdmo;
+import io.rdmo.Region;
+import io.rdmo.Target;
 import io.rdmo.UnavailableException;
 import io.rdmo.worker.Worker;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.Arrays;
 import java.util.concurrent.FutureTask;
+import javax.net.ssl.SSLSocket;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;

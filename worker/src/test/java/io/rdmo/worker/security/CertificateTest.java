@@ -1,24 +1,24 @@
 package io.rdmo.worker.security;
 
-import org.junit.jupiter.api.Tag;
-import io.rdmo.Rdmo;
-import java.net.SocketException;
 import static io.rdmo.testing.Sandbox.eventually;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.FabricOptions;
+import io.rdmo.Rdmo;
 import io.rdmo.UnavailableException;
 import io.rdmo.worker.security.Certificates.Issued;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.net.SocketException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.FutureTask;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLSocket;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -68,7 +68,8 @@ class CertificateTest extends Guarded {
     void aClientRefusesAWorkerOfAnotherAuthorityOrAnotherNameAndStillNeedsTheToken() throws Exception {
         int port = startWorker(showing(Certificates.issue("worker", CA), with(TOKEN)));
 
-        assertDenied(port, trusting(CA).withTokenFile(with(TOKEN + "x").tokenFile().orElseThrow()), "another token");
+        assertDenied(
+                port, trusting(CA).withTokenFile(with(TOKEN + "x").tokenFile().orElseThrow()), "another token");
         awaitWarning("turned away");
         assertDenied(port, trusting(OTHER_CA), "does not pass --tls-ca");
         assertThatThrownBy(sandbox.own(Rdmo.connect("localhost:" + port, trusting(CA)))::targets)
@@ -113,7 +114,9 @@ class CertificateTest extends Guarded {
         FutureTask<Boolean> served = start(() -> {
             try (Socket client = worker.accept()) {
                 answerGreeting(client, TOKEN_AND_TLS);
-                new Impostor(Certificates.expired("worker", CA)).secure(client, false).startHandshake();
+                new Impostor(Certificates.expired("worker", CA))
+                        .secure(client, false)
+                        .startHandshake();
                 return true;
             } catch (SSLException | SocketException refused) {
                 return false;
@@ -133,16 +136,21 @@ class CertificateTest extends Guarded {
 
         showing(Certificates.issue("worker", CA), with(TOKEN));
 
-        eventually().ignoreException(UnavailableException.class).until(() -> client.targets().isEmpty());
+        eventually()
+                .ignoreException(UnavailableException.class)
+                .until(() -> client.targets().isEmpty());
     }
 
     @Test
     void aCertificateTurnsTlsOnForLoopbackWithoutAToken() throws Exception {
-        Tap tap = sandbox.own(new Tap(startWorker(showing(Certificates.issue("worker", CA), FabricOptions.defaults()))));
+        Tap tap =
+                sandbox.own(new Tap(startWorker(showing(Certificates.issue("worker", CA), FabricOptions.defaults()))));
 
         connect(tap.port(), FabricOptions.defaults()).target("a-secret-name");
 
         assertThat(sandbox.store().targetNames()).containsExactly("a-secret-name");
-        assertThat(tap.streams).isNotEmpty().noneMatch(stream -> stream.toString(ISO_8859_1).contains("a-secret-name"));
+        assertThat(tap.streams)
+                .isNotEmpty()
+                .noneMatch(stream -> stream.toString(ISO_8859_1).contains("a-secret-name"));
     }
 }

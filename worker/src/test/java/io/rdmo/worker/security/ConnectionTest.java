@@ -1,11 +1,10 @@
 package io.rdmo.worker.security;
 
-import io.rdmo.internal.access.AccessFiles;
-import io.rdmo.internal.remote.WriteAccess;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.internal.access.AccessFiles;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.AdmissionPolicy;
 import io.rdmo.internal.link.Connection;
@@ -15,6 +14,7 @@ import io.rdmo.internal.link.Dialer;
 import io.rdmo.internal.link.Listener;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Wire;
+import io.rdmo.internal.remote.WriteAccess;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -41,11 +41,10 @@ class ConnectionTest extends Guarded {
     @BeforeEach
     void listen() throws IOException {
         credentials = Credentials.read(with(TOKEN).tokenFile().orElseThrow());
-        AdmissionPolicy policy = new AccessFiles(
-                        credentials, null, sandbox.store().path(), "127.0.0.1", InstantSource.system())
-                .get();
-        listener = sandbox.own(
-                Listener.open(new Address("127.0.0.1", 0), () -> policy, sandbox.own(new WriteAccess(sandbox.store()))));
+        AdmissionPolicy policy =
+                new AccessFiles(credentials, null, sandbox.store().path(), "127.0.0.1", InstantSource.system()).get();
+        listener = sandbox.own(Listener.open(
+                new Address("127.0.0.1", 0), () -> policy, sandbox.own(new WriteAccess(sandbox.store()))));
         assertThat(accept(Duration.ZERO)).isEmpty();
     }
 
@@ -194,7 +193,9 @@ class ConnectionTest extends Guarded {
         }
 
         assertThat(failures).isGreaterThan(60);
-        eventually().ignoreExceptions().until(() -> connect().worker.connection().isEncrypted());
+        eventually()
+                .ignoreExceptions()
+                .until(() -> connect().worker.connection().isEncrypted());
     }
 
     /** Copies a stream, and damages one place in it if given a source of chance. */
@@ -224,7 +225,10 @@ class ConnectionTest extends Guarded {
             case 1 -> Arrays.fill(part, at, Math.min(part.length, at + 4), (byte) -1);
             case 2 -> Arrays.fill(part, at, part.length, (byte) 0);
             default -> {
-                return longer.put(part, 0, at).put(noise).put(part, at, part.length - at).array();
+                return longer.put(part, 0, at)
+                        .put(noise)
+                        .put(part, at, part.length - at)
+                        .array();
             }
         }
         return part;

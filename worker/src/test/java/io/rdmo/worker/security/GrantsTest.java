@@ -1,9 +1,5 @@
 package io.rdmo.worker.security;
 
-import io.rdmo.internal.link.Deadline;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.rdmo.FabricOptions;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -15,6 +11,7 @@ import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
+import io.rdmo.internal.link.Deadline;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -30,6 +27,8 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("slow")
 class GrantsTest extends Guarded {

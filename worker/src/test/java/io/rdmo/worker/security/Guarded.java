@@ -1,8 +1,5 @@
 package io.rdmo.worker.security;
 
-import io.rdmo.testing.Sandbox;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.Callable;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -15,6 +12,7 @@ import io.rdmo.Target;
 import io.rdmo.internal.fabric.Provider;
 import io.rdmo.internal.link.Address;
 import io.rdmo.testing.Needs;
+import io.rdmo.testing.Sandbox;
 import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
@@ -23,7 +21,8 @@ import java.net.Socket;
 import java.net.SocketException;
 import java.nio.file.Files;
 import java.util.Arrays;
-import org.junit.jupiter.api.BeforeEach;
+import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** A worker on loopback, and the means to come to it as a client or as a stranger. */

@@ -1,13 +1,13 @@
 package io.rdmo.worker.security;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
 import io.rdmo.internal.link.Identity;
 import io.rdmo.worker.security.Certificates.Issued;
 import java.io.IOException;
 import java.net.Socket;
+import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.cert.X509Certificate;
+import java.util.Arrays;
 import java.util.List;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;

@@ -1,10 +1,10 @@
 package io.rdmo.worker.security;
 
-import io.rdmo.FabricOptions;
-import io.rdmo.Rdmo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.rdmo.FabricOptions;
+import io.rdmo.Rdmo;
 import io.rdmo.internal.link.Identity;
 import io.rdmo.worker.security.Certificates.Issued;
 import java.io.StringWriter;
@@ -45,8 +45,8 @@ class PemTest {
     @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
     void marksLineEndsIndentsAndCommentsChangeNothing(Charset charset) throws Exception {
         for (String end : new String[] {"\n", "\r\n", "\r", " \n    ", " "}) {
-            String text = "\uFEFF" + OWN.certificatePem() + "subject=CN = ca\n\uFEFF" + CA.certificatePem().strip()
-                    + OWN.keyPem();
+            String text = "\uFEFF" + OWN.certificatePem() + "subject=CN = ca\n\uFEFF"
+                    + CA.certificatePem().strip() + OWN.keyPem();
             Path file = Files.writeString(directory.resolve("all.pem"), text.replace("\n", end), charset);
 
             assertThat(Identity.read(file, file).getCertificateChain(""))

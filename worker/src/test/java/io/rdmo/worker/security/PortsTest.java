@@ -1,6 +1,5 @@
 package io.rdmo.worker.security;
 
-import io.rdmo.internal.link.Credentials;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,10 +7,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.Rdmo;
 import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Dialer;
 import io.rdmo.internal.link.Message;
-import io.rdmo.internal.link.Token;
 import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.remote.WriteAccess;
 import io.rdmo.worker.security.Sockets.Entry;

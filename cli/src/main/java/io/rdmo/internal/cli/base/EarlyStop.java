@@ -12,7 +12,8 @@ public record EarlyStop(int status, String why, boolean isUnknown) {
 
     public static EarlyStop unknown(UnknownOutcomeException failure) {
         // The library's advice is meant for programmers, so leave it out.
-        String why = Failures.explain(failure).replaceFirst("; (the endpoint is closed: |close the endpoint; |open it again, ).*", "");
+        String why = Failures.explain(failure)
+                .replaceFirst("; (the endpoint is closed: |close the endpoint; |open it again, ).*", "");
         return new EarlyStop(Exit.UNAVAILABLE, "sent and not confirmed: " + why, true);
     }
 

@@ -72,9 +72,12 @@ public final class FlushReporter {
         if (!waits) {
             return "";
         }
-        String delivered = inResults + " refused in " + (inResults == 1 ? "a result" : "results") + ", which is no failure";
+        String delivered =
+                inResults + " refused in " + (inResults == 1 ? "a result" : "results") + ", which is no failure";
         return (refused == 0 ? "" : ": " + refused + " refused")
-                + (inResults > 0 ? (refused == 0 ? ": " : "; another ") + delivered : refused == 0 ? ": all applied" : "")
+                + (inResults > 0
+                        ? (refused == 0 ? ": " : "; another ") + delivered
+                        : refused == 0 ? ": all applied" : "")
                 + (refusedEarlier == 0 ? "" : "; " + refusedEarlier + " of an earlier writer refused");
     }
 

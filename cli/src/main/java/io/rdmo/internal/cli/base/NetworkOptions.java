@@ -1,16 +1,14 @@
 package io.rdmo.internal.cli.base;
 
-import io.rdmo.internal.link.Credentials;
 import io.rdmo.FabricOptions;
 import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.store.Names;
 import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;

@@ -1,7 +1,5 @@
 package io.rdmo.internal.cli.doctor;
 
-import io.rdmo.internal.backend.Backend;
-import io.rdmo.internal.cli.base.Route;
 import io.rdmo.internal.cli.base.Sizes;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.LinkSetup;

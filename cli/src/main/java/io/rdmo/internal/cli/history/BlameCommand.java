@@ -1,7 +1,5 @@
 package io.rdmo.internal.cli.history;
 
-import io.rdmo.internal.history.RegionNames;
-import io.rdmo.internal.request.Condition;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.rdmo.internal.cli.base.Exit;
@@ -17,9 +15,11 @@ import io.rdmo.internal.history.Origin;
 import io.rdmo.internal.history.Range;
 import io.rdmo.internal.history.RangeSummary;
 import io.rdmo.internal.history.RegionImage;
+import io.rdmo.internal.history.RegionNames;
 import io.rdmo.internal.history.Verdict;
 import io.rdmo.internal.history.print.Times;
 import io.rdmo.internal.ops.OpsTable;
+import io.rdmo.internal.request.Condition;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
 import java.util.Locale;

@@ -1,15 +1,15 @@
 package io.rdmo.internal.cli.history;
 
-import io.rdmo.internal.history.RegionNames;
-import io.rdmo.internal.request.Condition;
 import io.rdmo.internal.backend.LocalTarget;
 import io.rdmo.internal.cli.base.Route;
 import io.rdmo.internal.cli.base.TargetLocation;
 import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.internal.history.Author;
 import io.rdmo.internal.history.History;
+import io.rdmo.internal.history.RegionNames;
 import io.rdmo.internal.history.print.Times;
 import io.rdmo.internal.ops.OpsTable;
+import io.rdmo.internal.request.Condition;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
@@ -47,7 +47,8 @@ abstract class HistoryCommand extends RecordCommand {
                         : " if(" + new RegionNames(history).nameOf(condition.generation()) + "@" + condition.offset()
                                 + " equals=" + condition.value() + ")")
                 + (author.wantsResult() ? " with a result" : "");
-        return OpsTable.nameOf(author.op()) + " " + history.nameOf(author.endpoint()) + ":" + author.sequence() + terms + " ("
-                + history.writerOf(author.endpoint(), author.queuePosition()) + ") at " + Times.of(author.timeMillis());
+        return OpsTable.nameOf(author.op()) + " " + history.nameOf(author.endpoint()) + ":" + author.sequence() + terms
+                + " (" + history.writerOf(author.endpoint(), author.queuePosition()) + ") at "
+                + Times.of(author.timeMillis());
     }
 }

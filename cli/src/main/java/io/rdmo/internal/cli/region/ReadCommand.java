@@ -1,7 +1,5 @@
 package io.rdmo.internal.cli.region;
 
-import io.rdmo.internal.remote.ReadRequest;
-import io.rdmo.internal.remote.RemoteTarget;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.rdmo.internal.backend.Backend;
@@ -13,6 +11,8 @@ import io.rdmo.internal.cli.base.Sizes;
 import io.rdmo.internal.cli.base.Subcommand;
 import io.rdmo.internal.cli.base.TargetLocation;
 import io.rdmo.internal.cli.base.Terminal;
+import io.rdmo.internal.remote.ReadRequest;
+import io.rdmo.internal.remote.RemoteTarget;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.EOFException;
 import java.io.IOException;

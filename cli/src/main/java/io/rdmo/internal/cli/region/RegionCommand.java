@@ -30,7 +30,12 @@ import picocli.CommandLine.Parameters;
         name = "region",
         description = "Creates, grows, lists and drops a target's regions.",
         synopsisSubcommandLabel = "COMMAND",
-        subcommands = {RegionCommand.Create.class, RegionCommand.Grow.class, RegionCommand.Listing.class, RegionCommand.Drop.class},
+        subcommands = {
+            RegionCommand.Create.class,
+            RegionCommand.Grow.class,
+            RegionCommand.Listing.class,
+            RegionCommand.Drop.class
+        },
         footerHeading = "%nExample:%n",
         footer = "  rdmo region create log --size 64MiB")
 public final class RegionCommand {

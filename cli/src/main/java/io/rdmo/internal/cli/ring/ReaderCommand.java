@@ -1,6 +1,5 @@
 package io.rdmo.internal.cli.ring;
 
-import io.rdmo.internal.store.Names;
 import io.rdmo.internal.backend.Backend;
 import io.rdmo.internal.backend.TargetBackend;
 import io.rdmo.internal.cli.base.Exit;
@@ -10,6 +9,7 @@ import io.rdmo.internal.cli.base.Subcommand;
 import io.rdmo.internal.cli.base.Table;
 import io.rdmo.internal.cli.base.TargetLocation;
 import io.rdmo.internal.cli.base.Terminal;
+import io.rdmo.internal.store.Names;
 import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
@@ -29,7 +29,8 @@ import picocli.CommandLine.Parameters;
 public final class ReaderCommand {
     private static IllegalArgumentException missing(TargetBackend target, StoredRegion ring, String name)
             throws IOException {
-        List<String> names = target.readers(ring).stream().map(ReaderStatus::name).toList();
+        List<String> names =
+                target.readers(ring).stream().map(ReaderStatus::name).toList();
         return new IllegalArgumentException(TargetLocation.missing("reader", name, "ring " + ring.name(), names));
     }
 

@@ -1,11 +1,11 @@
 package io.rdmo.internal.cli.script;
 
-import io.rdmo.internal.request.Refusal;
 import io.rdmo.Region;
 import io.rdmo.RejectedException;
 import io.rdmo.Scatter;
 import io.rdmo.Status;
 import io.rdmo.internal.ops.ScatterWriter;
+import io.rdmo.internal.request.Refusal;
 import java.io.IOException;
 import java.util.List;
 

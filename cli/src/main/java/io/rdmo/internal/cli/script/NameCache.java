@@ -1,11 +1,11 @@
 package io.rdmo.internal.cli.script;
 
-import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.Pointer;
 import io.rdmo.Region;
 import io.rdmo.RejectedException;
 import io.rdmo.Scatter;
 import io.rdmo.Target;
+import io.rdmo.internal.ops.AppendOperands;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;

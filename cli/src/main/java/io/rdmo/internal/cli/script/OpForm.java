@@ -1,8 +1,5 @@
 package io.rdmo.internal.cli.script;
 
-import io.rdmo.Scatter;
-import io.rdmo.internal.cli.script.ParsedRequest.Call;
-import io.rdmo.internal.ops.AppendOperands;
 import static io.rdmo.internal.cli.script.Field.BASE;
 import static io.rdmo.internal.cli.script.Field.BASE64;
 import static io.rdmo.internal.cli.script.Field.CAPACITY;
@@ -18,10 +15,13 @@ import static io.rdmo.internal.cli.script.Field.VALUE;
 import io.rdmo.Pointer;
 import io.rdmo.Region;
 import io.rdmo.RejectedException;
+import io.rdmo.Scatter;
 import io.rdmo.Status;
 import io.rdmo.internal.cli.script.Field.Entries;
 import io.rdmo.internal.cli.script.Field.Word;
 import io.rdmo.internal.cli.script.NameCache.PointerKey;
+import io.rdmo.internal.cli.script.ParsedRequest.Call;
+import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.internal.request.Refusal;
 import java.util.List;
 
@@ -44,7 +44,8 @@ record OpForm(String name, List<Field<?>> fields, Builder builder) {
         Region data = line.require(REGION);
         byte[] payload = line.payload();
         long base = line.orElse(BASE, 0L);
-        long capacity = line.orElse(CAPACITY, base == 0 ? AppendOperands.WHOLE_REGION : Math.max(0, data.size() - base));
+        long capacity =
+                line.orElse(CAPACITY, base == 0 ? AppendOperands.WHOLE_REGION : Math.max(0, data.size() - base));
         try {
             Pointer pointer = line.operands.pointer(new PointerKey(word.region(), word.offset(), data, base, capacity));
             return new Call(

@@ -1,6 +1,5 @@
 package io.rdmo.internal.cli.script;
 
-import io.rdmo.internal.request.Condition;
 import io.rdmo.Requests;
 import io.rdmo.Result;
 import io.rdmo.ResultRequests;

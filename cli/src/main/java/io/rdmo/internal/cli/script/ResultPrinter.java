@@ -129,8 +129,9 @@ final class ResultPrinter {
             Outcome outcome = outcomeOf(asked);
             if (asked.line() == 0) {
                 write();
-                terminal.tell("from an earlier writer: the result of request " + asked.result().sequence() + " is "
-                        + outcome.status + (outcome.value.isPresent() ? ", value " + outcome.value.getAsLong() : ""));
+                terminal.tell("from an earlier writer: the result of request "
+                        + asked.result().sequence() + " is " + outcome.status
+                        + (outcome.value.isPresent() ? ", value " + outcome.value.getAsLong() : ""));
             } else {
                 String line = json(asked, outcome);
                 if (text.length() + line.length() > WRITE_BYTES) {

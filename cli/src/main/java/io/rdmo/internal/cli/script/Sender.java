@@ -1,9 +1,9 @@
 package io.rdmo.internal.cli.script;
 
-import io.rdmo.PendingException;
-import io.rdmo.Result;
 import io.rdmo.Batch;
 import io.rdmo.Endpoint;
+import io.rdmo.PendingException;
+import io.rdmo.Result;
 import io.rdmo.internal.cli.base.FlushReporter;
 import java.io.IOException;
 

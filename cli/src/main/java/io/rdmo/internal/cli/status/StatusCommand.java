@@ -1,6 +1,5 @@
 package io.rdmo.internal.cli.status;
 
-import io.rdmo.internal.store.ReaderStatus;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.rdmo.internal.backend.Backend;
 import io.rdmo.internal.backend.EndpointStatus;
@@ -18,6 +17,7 @@ import io.rdmo.internal.cli.base.Table;
 import io.rdmo.internal.cli.base.TargetLocation;
 import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.internal.store.Gap;
+import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
 import java.time.Duration;

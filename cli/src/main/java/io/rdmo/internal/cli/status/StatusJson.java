@@ -1,6 +1,5 @@
 package io.rdmo.internal.cli.status;
 
-import io.rdmo.internal.cli.base.ReaderView;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -8,6 +7,7 @@ import io.rdmo.internal.backend.EndpointStatus;
 import io.rdmo.internal.backend.EndpointStatus.UnreportedRefusals;
 import io.rdmo.internal.backend.RingStatus;
 import io.rdmo.internal.backend.TargetStatus;
+import io.rdmo.internal.cli.base.ReaderView;
 import io.rdmo.internal.cli.base.RegionView;
 import io.rdmo.internal.store.Gap;
 import java.time.Instant;

@@ -127,15 +127,19 @@ class ConditionHistoryTest extends HistoryFixture {
         done("export " + copy);
 
         Path results = Path.of("targets/default/endpoints/a/results");
-        assertThat(sandbox.directory().resolve(results)).content(StandardCharsets.ISO_8859_1).contains("!STERCES");
+        assertThat(sandbox.directory().resolve(results))
+                .content(StandardCharsets.ISO_8859_1)
+                .contains("!STERCES");
         assertThat(copy.resolve(results)).content(StandardCharsets.ISO_8859_1).doesNotContain("!STERCES");
         try (Worker _ = Worker.builder().start(copy);
                 Rdmo rdmo = Rdmo.open(copy);
                 Endpoint out = rdmo.target("default").endpoint("a")) {
             assertThat(out.uncollectedResults())
                     .satisfiesExactly(
-                            refused -> assertThat(refused.await(PATIENCE).wordValue()).hasValue(3),
-                            pending -> assertThat(pending.await(PATIENCE).value()).isEqualTo(3));
+                            refused -> assertThat(refused.await(PATIENCE).wordValue())
+                                    .hasValue(3),
+                            pending ->
+                                    assertThat(pending.await(PATIENCE).value()).isEqualTo(3));
         }
         assertThat(Commands.run(copy, "replay", "--verify").status()).isZero();
     }

@@ -1,6 +1,5 @@
 package io.rdmo.internal.cli.history;
 
-import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Rdmo;
@@ -43,7 +42,8 @@ class GrownHistoryTest extends HistoryFixture {
 
         assertThat(done("replay --verify --out " + sandbox.file("now")))
                 .contains("table: rebuilt 3 MiB, all covered", "table: memory matches in the 3 MiB compared");
-        assertThat(sandbox.file("now/table")).hasSameBinaryContentAs(table.path().orElseThrow());
+        assertThat(sandbox.file("now/table"))
+                .hasSameBinaryContentAs(table.path().orElseThrow());
 
         poke(table, MIB + 5, "N");
         assertThat(rdmo(1, "replay --verify").out()).contains("table: differs", "a:3");
@@ -87,7 +87,8 @@ class GrownHistoryTest extends HistoryFixture {
             put("a", 4094, "across");
             put("a", MIB, "beyond");
 
-            Verification.Result result = replay.verification(ProgressListener.NONE).compare(image, memory);
+            Verification.Result result =
+                    replay.verification(ProgressListener.NONE).compare(image, memory);
 
             assertThat(result.differing().count()).isZero();
             assertThat(result.comparedBytes()).isEqualTo(4094);

@@ -1,10 +1,5 @@
 package io.rdmo.internal.cli.storage;
 
-import java.util.Arrays;
-import java.nio.file.Files;
-import io.rdmo.NamedReader;
-import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
@@ -12,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.Endpoint;
+import io.rdmo.NamedReader;
 import io.rdmo.Region;
 import io.rdmo.RingReader;
 import io.rdmo.UnavailableException;
@@ -19,8 +15,12 @@ import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.testing.StorageFixture;
 import io.rdmo.testing.Stored;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -85,7 +85,8 @@ class RingDamageTest extends StorageFixture {
 
         skipDamage();
 
-        assertThat(ring.readers()).containsExactly(new NamedReader("a", 0, 0, false), new NamedReader("b", 0, 0, false));
+        assertThat(ring.readers())
+                .containsExactly(new NamedReader("a", 0, 0, false), new NamedReader("b", 0, 0, false));
         assertThatThrownBy(ring::reader).hasMessageContaining("has named readers");
         out.push(ring, record(2));
         apply(2);
