@@ -68,20 +68,27 @@ class ArchitectureTest {
                 new Layer("store", "queue", "memory request os store"),
                 new Layer("store", "journal", "memory engine os store"),
                 new Layer("client-api", "backend", "memory request ops os store queue"),
-                new Layer("client-api", "remote", "memory request fabric link os store backend"),
+                new Layer("client-api", "protocol", "memory request link os store backend"),
+                new Layer("client-api", "remote", "memory request fabric link os store backend protocol"),
                 new Layer("client-api", "endpoint", "memory request ops store queue backend"),
                 new Layer("client-api", "api", "memory request ops link os store queue backend remote endpoint"),
                 new Layer("worker", "access", "link store"),
-                new Layer("worker", "gateway", "memory request fabric link os store queue backend remote access"),
-                new Layer("worker", "monitor", "request engine link store queue remote"),
+                new Layer("worker", "exposed", "memory link protocol"),
                 new Layer(
-                        "worker", "worker", "memory request engine link os store queue journal remote gateway monitor"),
+                        "worker",
+                        "gateway",
+                        "memory request fabric link os store queue backend protocol access exposed"),
+                new Layer("worker", "monitor", "request engine link os store queue"),
+                new Layer(
+                        "worker",
+                        "worker",
+                        "memory request engine link os store queue journal protocol exposed gateway monitor"),
                 new Layer("worker", "embedded", "link api monitor worker"),
                 new Layer("history", "history", "memory cache request ops engine os store queue journal worker"),
                 new Layer(
                         "cli",
                         "cli",
-                        "memory request ops link os store backend remote api monitor worker history embedded"));
+                        "memory request ops link os store backend protocol remote api monitor worker history embedded"));
     }
 
     record Layer(String module, String name, String uses) {}

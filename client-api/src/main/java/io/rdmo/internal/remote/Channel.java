@@ -5,6 +5,7 @@ import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Frame;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.Message;
+import io.rdmo.internal.protocol.BatchFrames;
 import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Ledger;

@@ -2,6 +2,7 @@ package io.rdmo.internal.remote;
 
 import io.rdmo.internal.link.Frame;
 import io.rdmo.internal.link.Link;
+import io.rdmo.internal.protocol.ClaimFrames;
 import io.rdmo.internal.request.ResultTable;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;

@@ -1,5 +1,6 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.protocol.ExposeFrame;
 import io.rdmo.internal.store.ExposedBuffer;
 import io.rdmo.internal.store.Hold;
 import io.rdmo.internal.store.RingAdoption;

@@ -3,6 +3,7 @@ package io.rdmo.internal.remote;
 import static io.rdmo.internal.memory.Layouts.I32;
 
 import io.rdmo.internal.link.PagedBuffer;
+import io.rdmo.internal.protocol.BatchFrames;
 import java.lang.foreign.MemorySegment;
 import java.util.function.IntPredicate;
 

@@ -6,6 +6,8 @@ import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.os.Platform;
+import io.rdmo.internal.protocol.Call;
+import io.rdmo.internal.protocol.Fields;
 import io.rdmo.internal.store.Names;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;

@@ -10,6 +10,8 @@ import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.os.CoarseClock;
+import io.rdmo.internal.protocol.BatchFrames;
+import io.rdmo.internal.protocol.Call;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.store.Failures;

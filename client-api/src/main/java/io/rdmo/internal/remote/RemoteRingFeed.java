@@ -7,7 +7,7 @@ import io.rdmo.internal.backend.UnknownOutcome;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.memory.RingLayout;
-import io.rdmo.internal.remote.RingFrames.Progress;
+import io.rdmo.internal.protocol.RingFrames.Progress;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;

@@ -1,7 +1,9 @@
 package io.rdmo.internal.remote;
 
 import io.rdmo.internal.link.Message;
-import io.rdmo.internal.remote.RingFrames.Header;
+import io.rdmo.internal.protocol.ReadRequest;
+import io.rdmo.internal.protocol.RingFrames;
+import io.rdmo.internal.protocol.RingFrames.Header;
 import java.io.EOFException;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;

@@ -8,6 +8,8 @@ import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.link.Role;
 import io.rdmo.internal.link.Wire;
+import io.rdmo.internal.os.Threads;
+import io.rdmo.internal.protocol.Purpose;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;

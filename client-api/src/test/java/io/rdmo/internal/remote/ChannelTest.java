@@ -2,6 +2,7 @@ package io.rdmo.internal.remote;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.internal.protocol.BatchFrames;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;

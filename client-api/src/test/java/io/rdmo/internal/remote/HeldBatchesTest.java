@@ -3,6 +3,7 @@ package io.rdmo.internal.remote;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.internal.protocol.BatchFrames;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;

@@ -4,6 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.internal.link.Frame;
 import io.rdmo.internal.link.Message;
+import io.rdmo.internal.protocol.Call;
+import io.rdmo.internal.protocol.Purpose;
+import io.rdmo.internal.protocol.ReadRequest;
+import io.rdmo.internal.protocol.RingFrames;
 import io.rdmo.internal.request.Limits;
 import java.util.HexFormat;
 import org.junit.jupiter.api.Test;

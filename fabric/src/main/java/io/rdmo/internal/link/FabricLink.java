@@ -128,6 +128,11 @@ final class FabricLink extends Link {
         }
     }
 
+    @Override
+    public Rma reach(MemoryKey memory, Rma.Waiter waiter) {
+        return new Rma(this, memory, adapter.provider().isVerbs(), waiter);
+    }
+
     /** The peer gets more credit only when no frame waits and there is room. */
     @Override
     public @Nullable Frame next() throws IOException {
@@ -201,7 +206,7 @@ final class FabricLink extends Link {
     }
 
     @Override
-    void endTransfers() {
+    public void endTransfers() {
         connectionGuard.close();
     }
 

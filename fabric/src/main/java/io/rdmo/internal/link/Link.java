@@ -102,13 +102,28 @@ public abstract sealed class Link implements AutoCloseable permits SocketLink, F
      */
     public abstract Lent lend(int type, long channel, MemorySegment around, int place, MemorySegment payload);
 
+    /** Whether {@link #transmit} has yet to read a lent payload. */
+    public boolean isLending() {
+        return false;
+    }
+
     /** Makes loans from within the span cheaper, on a carrier that registers memory. */
     public Lent keep(MemorySegment span) {
         return Lent.NOTHING;
     }
 
-    /** Lets a peer's {@link Carrier} reach the memory until the link is closed. {@link MemoryServer} serves it. */
+    /** Whether the peer's memory is reached by RMA. Otherwise the peer must carry out frames that name it. */
+    public final boolean hasRma() {
+        return this instanceof FabricLink;
+    }
+
+    /** Lets the peer {@link #reach} the memory until the link is closed. */
     public abstract MemoryKey expose(MemorySegment memory) throws IOException;
+
+    /** Reaches memory that the peer has exposed. The link must be one that {@link #hasRma}. */
+    public Rma reach(MemoryKey memory, Rma.Waiter waiter) {
+        throw new IllegalStateException("a link over " + this + " has no RMA");
+    }
 
     @SuppressWarnings("restricted")
     static MemorySegment forAnyThread(MemorySegment lent) {
@@ -262,7 +277,7 @@ public abstract sealed class Link implements AutoCloseable permits SocketLink, F
     public abstract boolean isPeerGone();
 
     /** Ends a failed link's use of all memory that was lent or exposed. Afterwards the link can only be closed. */
-    abstract void endTransfers();
+    public abstract void endTransfers();
 
     /** Ends the link as {@link #close} does, but lets the peer keep this side's lease. Close the link later. */
     public abstract void abandon();

@@ -18,8 +18,15 @@ import org.jspecify.annotations.Nullable;
  * Reaches remote memory by RMA. A large write goes from its source, which is registered for that write. Everything else
  * goes through the transmit pool: small writes share a buffer, and as many as the provider allows share an operation.
  */
-final class Rma extends MemoryAccess {
+public final class Rma {
+    /** Polls the link once, and takes the frames that have arrived meanwhile. */
+    @FunctionalInterface
+    public interface Waiter {
+        void await() throws IOException;
+    }
+
     private final FabricLink link;
+    private final Waiter waiter;
     private final Adapter adapter;
     private final long base;
     private final long key;
@@ -35,21 +42,23 @@ final class Rma extends MemoryAccess {
     /** The offset of the last write that no read has followed, or -1. */
     private long unconfirmed = -1;
 
+    private volatile long operations;
+
     /** @param readsBack whether, on this provider, only a later read shows that writes are in the peer's memory */
-    Rma(FabricLink link, long base, long key, boolean readsBack) {
-        super(link);
+    Rma(FabricLink link, MemoryKey memory, boolean readsBack, Waiter waiter) {
+        this.waiter = waiter;
         this.readsBack = readsBack;
         this.link = link;
-        this.base = base;
-        this.key = key;
+        base = memory.address();
+        key = memory.key();
         adapter = link.adapter();
         bufferBytes =
                 (int) Math.min(adapter.limits().messageBytes(), adapter.limits().transferBytes()) & -Long.BYTES;
         pieces = adapter.newPieces();
     }
 
-    @Override
-    void write(long offset, MemorySegment source, long sourceOffset, long length) throws IOException {
+    /** Starts a write, which must not overlap any other write since the last {@link #finish}. */
+    public void write(long offset, MemorySegment source, long sourceOffset, long length) throws IOException {
         if (length >= link.smallestLoan()
                 && source.isNative()
                 && writeInPlace(offset, source.asSlice(sourceOffset, length))) {
@@ -79,15 +88,15 @@ final class Rma extends MemoryAccess {
                     link.peer(), registered, done, base + offset + done, key, part, FabricLink.TRANSFER))) {
                 done += part;
             } else {
-                await();
+                waiter.await();
             }
         }
         unconfirmed = offset;
         return true;
     }
 
-    @Override
-    void releaseSources() throws IOException {
+    /** Returns once the sources of all writes have been read. */
+    public void releaseSources() throws IOException {
         if (!sources.isEmpty()) {
             release();
             awaitTransfers();
@@ -96,22 +105,12 @@ final class Rma extends MemoryAccess {
         }
     }
 
-    /** Only an RDMA device writes a word atomically. Otherwise the host's thread, which must run anyway, stores it. */
-    @Override
-    void publish(Transfers.Pairs words) throws IOException {
-        if (!adapter.provider().isVerbs()) {
-            super.publish(words);
-            return;
-        }
-        for (int i = 0; i < words.size; i++) {
-            writeWord(words.first[i], words.second[i]);
-        }
-        finish();
-        link.begin(MemoryFrames.WAKE, 0, 0);
-        link.transmit();
+    /** Whether {@link #writeWord} is atomic, as it is only on an RDMA device. */
+    public boolean writesWordsWhole() {
+        return adapter.provider().isVerbs();
     }
 
-    void writeWord(long offset, long value) throws IOException {
+    public void writeWord(long offset, long value) throws IOException {
         room(Long.BYTES).set(I64, filled, value);
         addPiece(offset, Long.BYTES);
     }
@@ -128,13 +127,9 @@ final class Rma extends MemoryAccess {
     private Buffer claim() throws IOException {
         Buffer claimed;
         while ((claimed = adapter.claim()) == null) {
-            await();
+            waiter.await();
         }
         return claimed;
-    }
-
-    private void await() throws IOException {
-        await(Link.QUIET_TICK_NANOS);
     }
 
     private void addPiece(long offset, int length) throws IOException {
@@ -149,15 +144,21 @@ final class Rma extends MemoryAccess {
     private void post() throws IOException {
         if (buffer != null && pieces.count() > 0) {
             while (!count(adapter.write(link.peer(), buffer, filled - pieces.bytes(), pieces, FabricLink.TRANSFER))) {
-                await();
+                waiter.await();
             }
             pieces.clear();
         }
     }
 
+    /** How many writes and reads have been started. Any thread may call it. */
+    public long operations() {
+        return operations;
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only the link's owner writes it.
     private boolean count(boolean started) {
         if (started) {
-            countOperation();
+            operations++;
         }
         return link.started(started);
     }
@@ -171,8 +172,8 @@ final class Rma extends MemoryAccess {
         }
     }
 
-    @Override
-    void finish() throws IOException {
+    /** Returns once every operation is delivered. */
+    public void finish() throws IOException {
         release();
         if (readsBack && unconfirmed >= 0) {
             try (Buffer ignored = claim()) {
@@ -181,17 +182,16 @@ final class Rma extends MemoryAccess {
             unconfirmed = -1;
         }
         awaitTransfers();
-        super.finish();
     }
 
     private void awaitTransfers() throws IOException {
         while (link.isTransferring()) {
-            await();
+            waiter.await();
         }
     }
 
-    @Override
-    void readWords(long[] offsets, long[] values, int count) throws IOException {
+    /** Reads the words at the first {@code count} offsets, with the reads in flight together. */
+    public void readWords(long[] offsets, long[] values, int count) throws IOException {
         for (int first = 0; first < count; first += bufferBytes / Long.BYTES) {
             int words = Math.min(count - first, bufferBytes / Long.BYTES);
             try (Buffer into = claim()) {
@@ -204,8 +204,7 @@ final class Rma extends MemoryAccess {
         }
     }
 
-    @Override
-    void read(long offset, MemorySegment destination) throws IOException {
+    public void read(long offset, MemorySegment destination) throws IOException {
         for (long done = 0; done < destination.byteSize(); done += bufferBytes) {
             long part = Math.min(destination.byteSize() - done, bufferBytes);
             try (Buffer into = claim()) {
@@ -218,7 +217,7 @@ final class Rma extends MemoryAccess {
 
     private void startRead(Buffer into, long place, long offset, long length) throws IOException {
         while (!count(adapter.read(link.peer(), into, place, base + offset, key, length, FabricLink.TRANSFER))) {
-            await();
+            waiter.await();
         }
     }
 }

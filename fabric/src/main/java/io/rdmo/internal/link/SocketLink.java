@@ -106,7 +106,8 @@ final class SocketLink extends Link {
         return lent == null && super.hasRoom();
     }
 
-    boolean isLending() {
+    @Override
+    public boolean isLending() {
         return lent != null;
     }
 
@@ -349,7 +350,7 @@ final class SocketLink extends Link {
     }
 
     @Override
-    void endTransfers() {
+    public void endTransfers() {
         isOutputBroken = true;
         dropOutput();
     }

@@ -95,7 +95,8 @@ class FabricLinkTest extends LinkClauses<FabricLink> {
         connect(PATIENCE);
         MemorySegment memory = Arena.ofAuto().allocate(16, 8);
         Registration far = worker.adapter().register(memory, Access.REMOTE_READ_WRITE);
-        Rma rma = new Rma(client, far.remoteAddress(), far.key(), readsBack);
+        Rma rma =
+                new Rma(client, new MemoryKey(far.remoteAddress(), far.key()), readsBack, () -> client.await(100_000));
         try (ExecutorService thread = Executors.newSingleThreadExecutor()) {
             Future<?> writing = thread.submit(() -> {
                 rma.writeWord(0, 7);

@@ -5,7 +5,7 @@ import static io.rdmo.it.fuzz.FuzzTarget.require;
 import io.rdmo.Status;
 import io.rdmo.internal.backend.LockedQueue;
 import io.rdmo.internal.link.ForgedFrame;
-import io.rdmo.internal.remote.BatchFrames;
+import io.rdmo.internal.protocol.BatchFrames;
 import io.rdmo.internal.remote.HeardResults;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Refusal;

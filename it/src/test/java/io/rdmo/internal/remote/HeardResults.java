@@ -1,6 +1,7 @@
 package io.rdmo.internal.remote;
 
 import io.rdmo.internal.link.Frame;
+import io.rdmo.internal.protocol.BatchFrames;
 import io.rdmo.internal.request.ResultTable;
 import java.net.ProtocolException;
 

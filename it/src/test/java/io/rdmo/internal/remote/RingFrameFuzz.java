@@ -3,7 +3,7 @@ package io.rdmo.internal.remote;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
 import io.rdmo.internal.memory.RingLayout;
-import io.rdmo.internal.remote.RingFrames.Header;
+import io.rdmo.internal.protocol.RingFrames.Header;
 import io.rdmo.it.fuzz.FuzzTarget;
 import java.io.EOFException;
 import java.io.IOException;

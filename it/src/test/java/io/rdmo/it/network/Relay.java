@@ -1,6 +1,6 @@
 package io.rdmo.it.network;
 
-import io.rdmo.internal.remote.Threads;
+import io.rdmo.internal.os.Threads;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

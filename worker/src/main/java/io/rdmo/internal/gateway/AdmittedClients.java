@@ -2,7 +2,7 @@ package io.rdmo.internal.gateway;
 
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Wire;
-import io.rdmo.internal.remote.Threads;
+import io.rdmo.internal.os.Threads;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.CancelledKeyException;

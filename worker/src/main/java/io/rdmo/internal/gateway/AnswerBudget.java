@@ -1,7 +1,7 @@
 package io.rdmo.internal.gateway;
 
 import io.rdmo.internal.link.Message;
-import io.rdmo.internal.remote.Call;
+import io.rdmo.internal.protocol.Call;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.concurrent.Semaphore;

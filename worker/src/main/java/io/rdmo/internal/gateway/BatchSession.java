@@ -9,7 +9,7 @@ import io.rdmo.internal.link.Grant;
 import io.rdmo.internal.link.Idle;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.Message;
-import io.rdmo.internal.remote.BatchFrames;
+import io.rdmo.internal.protocol.BatchFrames;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Waits;

@@ -3,7 +3,7 @@ package io.rdmo.internal.gateway;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Idle;
 import io.rdmo.internal.link.Message;
-import io.rdmo.internal.remote.Call;
+import io.rdmo.internal.protocol.Call;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;

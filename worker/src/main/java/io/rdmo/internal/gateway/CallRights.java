@@ -6,7 +6,7 @@ import static io.rdmo.internal.link.Grant.Right.WRITE;
 
 import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.Grant;
-import io.rdmo.internal.remote.Call;
+import io.rdmo.internal.protocol.Call;
 
 /** The right that each {@link Call} needs. The switch has no default, so a new call cannot go unchecked. */
 final class CallRights {

@@ -1,6 +1,6 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.remote.BatchFrames;
+import io.rdmo.internal.protocol.BatchFrames;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Queue;

@@ -1,16 +1,16 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.link.Carrier;
+import io.rdmo.internal.exposed.MemoryLink;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
-import io.rdmo.internal.link.ForceFailed;
 import io.rdmo.internal.link.Frame;
 import io.rdmo.internal.link.Grant;
 import io.rdmo.internal.link.Idle;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.Message;
-import io.rdmo.internal.remote.Answer;
-import io.rdmo.internal.remote.ExposeFrame;
+import io.rdmo.internal.protocol.Answer;
+import io.rdmo.internal.protocol.ExposeFrame;
+import io.rdmo.internal.protocol.ForceFailed;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Failures;
@@ -116,32 +116,32 @@ final class ExposeSession implements Session {
 
     private @Nullable Idle carry(ExposedRegions.Exposure exposed, AdmittedClient client) throws IOException {
         Control control = exposed.target().control();
-        Carrier carrier = exposed.carrier();
+        MemoryLink memoryLink = exposed.memoryLink();
         for (long sleep = 0; !control.isDropped() && control.confirmed() < droppedIn; ) {
-            if (carrier.loss() != null || Thread.currentThread().isInterrupted()) {
+            if (memoryLink.loss() != null || Thread.currentThread().isInterrupted()) {
                 return null;
-            } else if (sleep > 0 && link.canPark() && !carrier.hasJobs() && link.idleNanos() >= STAY_NANOS) {
+            } else if (sleep > 0 && link.canPark() && !memoryLink.hasJobs() && link.idleNanos() >= STAY_NANOS) {
                 return link.park(Link.QUIET_TICK_NANOS, client.waker);
             }
             if (look.hasPassed()) {
                 exposed.target().requirePresent();
                 look = Deadline.after(BETWEEN_LOOKS);
             }
-            carrier.work(sleep);
+            memoryLink.work(sleep);
             sleep = link.canPark() ? STAY_NANOS : Link.QUIET_TICK_NANOS;
             if (droppedIn == Long.MAX_VALUE && control.changes() != seenChanges) {
                 seenChanges = control.changes();
                 follow(exposed, control);
             }
         }
-        carrier.sayDropped();
+        memoryLink.sayDropped();
         return null;
     }
 
     private void follow(ExposedRegions.Exposure exposed, Control control) throws IOException {
         if (control.isHeld() != toldHeld) {
             toldHeld = !toldHeld;
-            exposed.carrier().sayHeld(toldHeld);
+            exposed.memoryLink().sayHeld(toldHeld);
         }
         StoredRegion region = exposed.region();
         if (exposed.target()

@@ -1,10 +1,11 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.link.Carrier;
+import io.rdmo.internal.exposed.MemoryLink;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.Link;
-import io.rdmo.internal.remote.ExposeFrame;
+import io.rdmo.internal.link.MemoryKey;
+import io.rdmo.internal.protocol.ExposeFrame;
 import io.rdmo.internal.store.CatalogueEditor;
 import io.rdmo.internal.store.ExposedLocation;
 import io.rdmo.internal.store.Failures;
@@ -42,7 +43,7 @@ public final class ExposedRegions {
 
     private record Key(String target, String region) {}
 
-    record Exposure(TargetStore target, StoredRegion region, long ticket, Carrier carrier) {}
+    record Exposure(TargetStore target, StoredRegion region, long ticket, MemoryLink memoryLink) {}
 
     private final Map<Key, Exposure> live = new HashMap<>();
     private final boolean sync;
@@ -55,12 +56,12 @@ public final class ExposedRegions {
         return sync;
     }
 
-    public synchronized Carrier carrier(String target, StoredRegion region) throws Absent {
+    public synchronized MemoryLink memoryLink(String target, StoredRegion region) throws Absent {
         Exposure exposed = live.get(new Key(target, region.name()));
         if (exposed == null || exposed.region.generation() != region.generation()) {
             throw new Absent(region, "");
         }
-        return exposed.carrier;
+        return exposed.memoryLink;
     }
 
     /** Waits for the target's catalogue outside this object's monitor, which every other target needs too. */
@@ -72,7 +73,7 @@ public final class ExposedRegions {
         }
     }
 
-    /** The catalogue changes under the monitor, so whoever finds the region there finds its carrier here. */
+    /** The catalogue changes under the monitor, so whoever finds the region there finds its link here. */
     private synchronized Exposure accept(TargetStore target, CatalogueEditor editor, ExposeFrame exposeFrame, Link link)
             throws IOException {
         Key key = new Key(target.name(), exposeFrame.region());
@@ -99,10 +100,11 @@ public final class ExposedRegions {
                 exposeFrame.kind(),
                 exposeFrame.file(),
                 exposeFrame.exposedAt());
-        Carrier carrier = new Carrier(link, region.shape(), exposeFrame.address(), exposeFrame.key());
-        Exposure exposed = new Exposure(target, region, exposeFrame.ticket(), carrier);
+        MemoryLink memoryLink =
+                new MemoryLink(link, region.shape(), new MemoryKey(exposeFrame.address(), exposeFrame.key()));
+        Exposure exposed = new Exposure(target, region, exposeFrame.ticket(), memoryLink);
         if (rival != null && rival.region.generation() == region.generation()) {
-            rival.carrier.lose(new Absent(region, " on its old link"));
+            rival.memoryLink.lose(new Absent(region, " on its old link"));
         }
         live.put(key, exposed);
         target.announce();
@@ -115,7 +117,7 @@ public final class ExposedRegions {
         Exposure rival;
         while ((rival = live.get(key)) != null && rival.ticket != ticket && !deadline.hasPassed()) {
             try {
-                rival.carrier.wake();
+                rival.memoryLink.wake();
                 TimeUnit.NANOSECONDS.timedWait(this, Math.min(deadline.leftNanos(), Link.TICK_NANOS));
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
@@ -126,7 +128,7 @@ public final class ExposedRegions {
     }
 
     synchronized void end(Exposure exposed, String why) {
-        exposed.carrier.lose(new Absent(exposed.region, " (" + why + ")"));
+        exposed.memoryLink.lose(new Absent(exposed.region, " (" + why + ")"));
         live.remove(new Key(exposed.target.name(), exposed.region.name()), exposed);
         notifyAll();
     }

@@ -2,7 +2,7 @@ package io.rdmo.internal.gateway;
 
 import static io.rdmo.internal.memory.Layouts.I64;
 
-import io.rdmo.internal.link.Carrier;
+import io.rdmo.internal.exposed.MemoryLink;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Link;
 import java.io.IOException;
@@ -19,13 +19,13 @@ final class ExposedSource implements RegionSource {
     private static final long LONGEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(32);
     private static final long NOT_DONE = -1;
 
-    private final Carrier carrier;
+    private final MemoryLink memoryLink;
     private final Duration patience;
-    /** The carrier's count of operations just after the last read. */
+    /** The link's count of operations just after the last read. */
     private long operations;
 
-    ExposedSource(Carrier carrier, Duration patience) {
-        this.carrier = carrier;
+    ExposedSource(MemoryLink memoryLink, Duration patience) {
+        this.memoryLink = memoryLink;
         this.patience = patience;
     }
 
@@ -35,14 +35,14 @@ final class ExposedSource implements RegionSource {
         MemorySegment copy = MemorySegment.ofArray(new byte[Math.toIntExact(into.byteSize())]);
         AtomicLong done = new AtomicLong(NOT_DONE);
         Thread reader = Thread.currentThread();
-        carrier.submit(() -> {
-            carrier.read(offset, copy);
-            done.set(carrier.operations());
+        memoryLink.submit(() -> {
+            memoryLink.read(offset, copy);
+            done.set(memoryLink.operations());
             LockSupport.unpark(reader);
         });
         Deadline deadline = Deadline.after(patience);
         while (done.get() == NOT_DONE) {
-            IOException loss = carrier.loss();
+            IOException loss = memoryLink.loss();
             if (loss != null) {
                 throw loss;
             } else if (deadline.hasPassed() || Thread.currentThread().isInterrupted()) {
@@ -71,7 +71,7 @@ final class ExposedSource implements RegionSource {
                         && !Thread.currentThread().isInterrupted();
                 pause = Math.min(2 * pause, LONGEST_PAUSE_NANOS)) {
             LockSupport.parkNanos(Math.min(pause, deadline.leftNanos()));
-            if (carrier.operations() != operations || deadline.hasPassed()) {
+            if (memoryLink.operations() != operations || deadline.hasPassed()) {
                 value = load(offset);
             }
         }

@@ -7,7 +7,7 @@ import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Role;
 import io.rdmo.internal.link.Wire;
-import io.rdmo.internal.remote.Purpose;
+import io.rdmo.internal.protocol.Purpose;
 import java.io.IOException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;

@@ -24,7 +24,7 @@ interface RegionSource extends AutoCloseable {
         }
         return region.exposedAt() == null
                 ? new FileSource(target, region)
-                : new ExposedSource(exposed.carrier(target.name(), region), patience);
+                : new ExposedSource(exposed.memoryLink(target.name(), region), patience);
     }
 
     /** Copies a range, before any later load. The segment is native, or an array of bytes. */

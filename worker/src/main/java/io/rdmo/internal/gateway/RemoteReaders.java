@@ -1,7 +1,7 @@
 package io.rdmo.internal.gateway;
 
 import io.rdmo.internal.link.Deadline;
-import io.rdmo.internal.remote.ReadRequest;
+import io.rdmo.internal.protocol.ReadRequest;
 import io.rdmo.internal.store.Directory;
 import java.io.IOException;
 import java.io.InterruptedIOException;

@@ -3,7 +3,7 @@ package io.rdmo.internal.gateway;
 import io.rdmo.internal.backend.MappedConsumer;
 import io.rdmo.internal.backend.RingFeed;
 import io.rdmo.internal.memory.RingLayout;
-import io.rdmo.internal.remote.RingFrames;
+import io.rdmo.internal.protocol.RingFrames;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;

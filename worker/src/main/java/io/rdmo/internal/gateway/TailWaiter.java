@@ -1,6 +1,6 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.remote.Threads;
+import io.rdmo.internal.os.Threads;
 import io.rdmo.internal.store.RingCursor;
 import io.rdmo.internal.store.RingFile;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package io.rdmo.internal.monitor;
 
-import io.rdmo.internal.remote.Threads;
+import io.rdmo.internal.os.Threads;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -71,7 +71,7 @@ final class LockedTarget implements AutoCloseable {
         // Check exposure first, since starting an engine only to see it fail costs far more.
         for (StoredRegion region : store.catalogue().list()) {
             if (region.exposedAt() != null) {
-                context.exposedRegions().carrier(store.name(), region);
+                context.exposedRegions().memoryLink(store.name(), region);
             }
         }
         if (!hasReached(Step.MARKED_AS_RUNNING)) {

@@ -1,7 +1,7 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.exposed.MemoryLink;
 import io.rdmo.internal.gateway.ExposedRegions;
-import io.rdmo.internal.link.Carrier;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.store.Catalogue;
 import io.rdmo.internal.store.StoredRegion;
@@ -52,7 +52,7 @@ final class MappedRegions implements AutoCloseable {
             Catalogue.View view,
             Map<RegionShape, MemorySegment> attached,
             List<RegionShape> deferrable,
-            Map<Integer, Carrier> exposed,
+            Map<Integer, MemoryLink> exposed,
             List<Integer> detached) {}
 
     MappedRegions(TargetStore target, ExposedRegions exposedRegions, boolean sync) {
@@ -83,7 +83,7 @@ final class MappedRegions implements AutoCloseable {
                 continue;
             }
             if (region.exposedAt() != null) {
-                change.exposed.put(region.generation(), exposedRegions.carrier(target.name(), region));
+                change.exposed.put(region.generation(), exposedRegions.memoryLink(target.name(), region));
                 exposed.add(region.generation());
             } else {
                 region.requireWhole();

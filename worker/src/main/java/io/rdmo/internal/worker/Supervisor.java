@@ -8,7 +8,7 @@ import io.rdmo.internal.monitor.Heartbeat;
 import io.rdmo.internal.monitor.HttpSettings;
 import io.rdmo.internal.monitor.Monitor;
 import io.rdmo.internal.os.LockFile;
-import io.rdmo.internal.remote.Threads;
+import io.rdmo.internal.os.Threads;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Doorbells;
 import io.rdmo.internal.store.FailedForce;

@@ -1,7 +1,7 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.link.Carrier;
-import io.rdmo.internal.link.RemoteRegion;
+import io.rdmo.internal.exposed.MemoryLink;
+import io.rdmo.internal.exposed.RemoteRegion;
 import io.rdmo.internal.memory.MappedMemory;
 import io.rdmo.internal.memory.Memory;
 import io.rdmo.internal.memory.RegionShape;
@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
 
 /** All of a target's regions, mapped here or exposed by other hosts. Only the engine's thread uses them. */
 final class TargetMemory implements Memory {
-    private record RemoteAccess(RemoteRegion region, Carrier carrier, long operationsBefore) {
+    private record RemoteAccess(RemoteRegion region, MemoryLink memoryLink, long operationsBefore) {
         long operations() {
-            return carrier.operations() - operationsBefore;
+            return memoryLink.operations() - operationsBefore;
         }
     }
 
@@ -56,10 +56,10 @@ final class TargetMemory implements Memory {
             ownerWaker.attach(region, bytes);
         });
         change.deferrable().forEach(region -> deferrable.put(region.generation(), region));
-        change.exposed().forEach((generation, carrier) -> {
-            RemoteRegion region = new RemoteRegion(generation, carrier, bell);
+        change.exposed().forEach((generation, memoryLink) -> {
+            RemoteRegion region = new RemoteRegion(generation, memoryLink, bell);
             remotes.put(generation, region);
-            far.add(new RemoteAccess(region, carrier, carrier.operations()));
+            far.add(new RemoteAccess(region, memoryLink, memoryLink.operations()));
         });
     }
 

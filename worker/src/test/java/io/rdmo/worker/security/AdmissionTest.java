@@ -13,7 +13,7 @@ import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Dialer;
 import io.rdmo.internal.os.LockFile;
-import io.rdmo.internal.remote.WriteAccess;
+import io.rdmo.internal.protocol.WriteAccess;
 import io.rdmo.testing.Jvm;
 import io.rdmo.testing.Needs;
 import java.io.IOException;

@@ -14,7 +14,7 @@ import io.rdmo.internal.link.Dialer;
 import io.rdmo.internal.link.Listener;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Wire;
-import io.rdmo.internal.remote.WriteAccess;
+import io.rdmo.internal.protocol.WriteAccess;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.net.Socket;

@@ -12,7 +12,7 @@ import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Dialer;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Wire;
-import io.rdmo.internal.remote.WriteAccess;
+import io.rdmo.internal.protocol.WriteAccess;
 import io.rdmo.worker.security.Sockets.Entry;
 import java.io.IOException;
 import java.lang.foreign.Arena;

@@ -11,7 +11,7 @@ import io.rdmo.internal.cli.base.Sizes;
 import io.rdmo.internal.cli.base.Subcommand;
 import io.rdmo.internal.cli.base.TargetLocation;
 import io.rdmo.internal.cli.base.Terminal;
-import io.rdmo.internal.remote.ReadRequest;
+import io.rdmo.internal.protocol.ReadRequest;
 import io.rdmo.internal.remote.RemoteTarget;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.EOFException;

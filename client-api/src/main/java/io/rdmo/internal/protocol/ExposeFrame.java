@@ -1,4 +1,4 @@
-package io.rdmo.internal.remote;
+package io.rdmo.internal.protocol;
 
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.memory.RegionShape;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * generation, whether the worker forces each group, and whether the target is held. The link then serves only that
  * memory.
  *
- * @param ticket drawn at random by the {@link Exposer}, and the same on each of its links
+ * @param ticket drawn at random by the host, and the same on each of its links
  * @param generation 0 at first; on a later link, the generation that the region must still have
  * @param address the RMA address of the first byte, valid with the key on this link
  * @param doubt why the memory may be torn, or null; if there is a doubt, the worker holds the target
@@ -36,7 +36,7 @@ public record ExposeFrame(
 
     private static final int LONGEST_PROCESS = 100;
 
-    Message toMessage() {
+    public Message toMessage() {
         return new Message()
                 .put(target)
                 .put(identity)

@@ -1,4 +1,4 @@
-package io.rdmo.internal.remote;
+package io.rdmo.internal.protocol;
 
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Deadline;
@@ -20,7 +20,7 @@ public enum Purpose {
     READS;
 
     @SuppressWarnings("EnumOrdinal") // A golden test pins the order.
-    Wire dial(Address worker, LinkSettings settings, Deadline deadline) throws IOException {
+    public Wire dial(Address worker, LinkSettings settings, Deadline deadline) throws IOException {
         Wire wire = Dialer.dial(worker, settings.credentials(), WriteAccess::lock, deadline);
         try {
             wire.send(new Message().put(ordinal()), deadline);

@@ -1,4 +1,4 @@
-package io.rdmo.internal.remote;
+package io.rdmo.internal.protocol;
 
 import io.rdmo.internal.link.Message;
 import java.io.IOException;
@@ -67,7 +67,7 @@ public final class BatchFrames {
             String process,
             long ticket,
             boolean returning) {
-        Message addTo(Message message) {
+        public Message addTo(Message message) {
             return message.put(target)
                     .put(identity)
                     .put(endpoint)
@@ -77,7 +77,7 @@ public final class BatchFrames {
                     .put(returning);
         }
 
-        Open asReturning() {
+        public Open asReturning() {
             return new Open(target, identity, endpoint, unnamed, process, ticket, true);
         }
 

@@ -1,4 +1,4 @@
-package io.rdmo.internal.remote;
+package io.rdmo.internal.protocol;
 
 import io.rdmo.internal.backend.EndpointStatus;
 import io.rdmo.internal.backend.EndpointStatus.UnreportedRefusals;
@@ -37,7 +37,7 @@ public final class StatusAnswer {
         putOptional(to, status.catalogueError(), Message::put);
     }
 
-    static TargetStatus read(Message from, Address worker) throws IOException {
+    public static TargetStatus read(Message from, Address worker) throws IOException {
         return new TargetStatus(
                 from.flag(),
                 optional(from, Message::text),
@@ -131,7 +131,7 @@ public final class StatusAnswer {
                         .put(reader.isAttached()));
     }
 
-    static List<ReaderStatus> readers(Message from) throws IOException {
+    public static List<ReaderStatus> readers(Message from) throws IOException {
         return list(from, reader -> new ReaderStatus(reader.text(), reader.number(), reader.number(), reader.flag()));
     }
 

@@ -1,4 +1,4 @@
-package io.rdmo.internal.link;
+package io.rdmo.internal.protocol;
 
 import java.io.IOException;
 
@@ -7,7 +7,7 @@ import java.io.IOException;
  * the next force would succeed with the bytes still lost: the worker must hold the target.
  */
 public final class ForceFailed extends IOException {
-    ForceFailed(String why) {
+    public ForceFailed(String why) {
         super("the exposed file cannot be forced to its disk: " + why);
     }
 }

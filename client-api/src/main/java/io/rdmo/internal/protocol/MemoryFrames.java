@@ -1,4 +1,4 @@
-package io.rdmo.internal.link;
+package io.rdmo.internal.protocol;
 
 /**
  * The frames between a worker and a host that exposes memory to it. Over libfabric, payloads and
@@ -21,25 +21,25 @@ package io.rdmo.internal.link;
  * DATA     host    the values for a FETCH, or the bytes for a READ
  * </pre>
  */
-final class MemoryFrames {
-    static final int STORE = 1;
-    static final int WAKE = 2;
-    static final int FORCE = 3;
-    static final int DONE = 4;
-    static final int DROPPED = 5;
-    static final int HELD = 6;
-    static final int RESUMED = 7;
-    static final int FAILED = 8;
-    static final int WRITE = 9;
-    static final int CONFIRM = 10;
-    static final int FETCH = 11;
-    static final int READ = 12;
-    static final int DATA = 13;
+public final class MemoryFrames {
+    public static final int STORE = 1;
+    public static final int WAKE = 2;
+    public static final int FORCE = 3;
+    public static final int DONE = 4;
+    public static final int DROPPED = 5;
+    public static final int HELD = 6;
+    public static final int RESUMED = 7;
+    public static final int FAILED = 8;
+    public static final int WRITE = 9;
+    public static final int CONFIRM = 10;
+    public static final int FETCH = 11;
+    public static final int READ = 12;
+    public static final int DATA = 13;
 
     /** The longest body of a STORE, a FETCH or a DATA. */
-    static final int MAX_PART_BYTES = 32 << 10;
+    public static final int MAX_PART_BYTES = 32 << 10;
 
-    static final int PAIR_BYTES = 16;
+    public static final int PAIR_BYTES = 16;
 
     private MemoryFrames() {}
 }

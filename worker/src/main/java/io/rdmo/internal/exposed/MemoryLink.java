@@ -1,7 +1,11 @@
-package io.rdmo.internal.link;
+package io.rdmo.internal.exposed;
 
+import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.link.MemoryKey;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.protocol.MemoryFrames;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -12,11 +16,11 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The worker's end of a link to one remote region. The carrier's thread runs the jobs that other threads submit, one
+ * The worker's end of a link to one remote region. The link's thread runs the jobs that other threads submit, one
  * after another, so a dead engine's last writes can never land after its successor's first writes.
  */
-public final class Carrier {
-    /** Runs on the carrier's thread. */
+public final class MemoryLink {
+    /** Runs on the link's thread. */
     @FunctionalInterface
     public interface Job {
         void run() throws IOException;
@@ -38,13 +42,9 @@ public final class Carrier {
     /** The list whose sources the link may be reading. It is set before the list's {@code isRecalled} is read. */
     private volatile @Nullable Transfers reading;
 
-    public Carrier(Link link, RegionShape region, long remoteAddress, long key) {
+    public MemoryLink(Link link, RegionShape region, MemoryKey memory) {
         this.link = link;
-        access = switch (link) {
-            case SocketLink socket -> new FramedAccess(socket);
-            case FabricLink fabric ->
-                new Rma(fabric, remoteAddress, key, fabric.adapter().provider().isVerbs());
-        };
+        access = link.hasRma() ? new RmaAccess(link, memory) : new FramedAccess(link);
         isRing = region.kind() == RegionShape.Kind.RING;
     }
 
@@ -138,7 +138,7 @@ public final class Carrier {
     private void fetch(Transfers transfers) throws IOException {
         Transfers.Pairs fetches = transfers.fetches;
         access.readWords(fetches.first, transfers.fetched, fetches.size);
-        for (int i = 0; isRing && access instanceof Rma && i < fetches.size; i++) {
+        for (int i = 0; isRing && link.hasRma() && i < fetches.size; i++) {
             // The head is the only word that changes while RMA reads it. Taking the lower of two readings means that a
             // torn reading can only make the head too low.
             if (fetches.first[i] == RingLayout.HEAD) {

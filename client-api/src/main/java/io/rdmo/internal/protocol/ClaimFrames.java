@@ -1,4 +1,4 @@
-package io.rdmo.internal.remote;
+package io.rdmo.internal.protocol;
 
 import static io.rdmo.internal.memory.Layouts.I32;
 import static io.rdmo.internal.memory.Layouts.I64;
@@ -44,7 +44,7 @@ public final class ClaimFrames {
     }
 
     /** Reads the slot that starts a claim or an answer. */
-    static int slot(Frame frame, int at) throws ProtocolException {
+    public static int slot(Frame frame, int at) throws ProtocolException {
         int slot = (int) frame.number(at);
         if (slot < 0 || slot >= ResultTable.SLOTS) {
             throw new ProtocolException("the peer named the result slot " + Integer.toUnsignedString(slot));

@@ -1,4 +1,4 @@
-package io.rdmo.internal.remote;
+package io.rdmo.internal.protocol;
 
 import io.rdmo.internal.link.Message;
 import java.io.IOException;
@@ -61,7 +61,7 @@ public enum Call {
     public static final Duration IDLE = Duration.ofSeconds(60);
 
     @SuppressWarnings("EnumOrdinal") // A golden test pins the order.
-    Message ask(String target, long identity) {
+    public Message ask(String target, long identity) {
         return new Message().put(ordinal()).put(target).put(identity);
     }
 

@@ -1,9 +1,16 @@
-package io.rdmo.internal.link;
+package io.rdmo.internal.remote;
 
 import static io.rdmo.internal.memory.Layouts.I64;
 
+import io.rdmo.internal.link.Denied;
+import io.rdmo.internal.link.Frame;
+import io.rdmo.internal.link.FrameSink;
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.link.Message;
 import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.memory.Faults;
+import io.rdmo.internal.protocol.ForceFailed;
+import io.rdmo.internal.protocol.MemoryFrames;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;

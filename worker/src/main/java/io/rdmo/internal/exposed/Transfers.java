@@ -1,4 +1,4 @@
-package io.rdmo.internal.link;
+package io.rdmo.internal.exposed;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;

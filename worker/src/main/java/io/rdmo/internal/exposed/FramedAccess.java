@@ -1,7 +1,10 @@
-package io.rdmo.internal.link;
+package io.rdmo.internal.exposed;
 
 import static io.rdmo.internal.memory.Layouts.I64;
 
+import io.rdmo.internal.link.Frame;
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.protocol.MemoryFrames;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 
@@ -9,8 +12,6 @@ import java.lang.foreign.MemorySegment;
 final class FramedAccess extends MemoryAccess {
     private static final int MAX_WRITE_BYTES = 4 << 20;
     private static final MemorySegment NOTHING = MemorySegment.ofArray(new byte[0]);
-
-    private final SocketLink link;
 
     /** Whether a write has been sent since the last frame that the host answers. */
     private boolean isUnconfirmed;
@@ -23,9 +24,8 @@ final class FramedAccess extends MemoryAccess {
     /** A view of the array that words were last read into, kept so that a fetch allocates nothing. */
     private MemorySegment values = NOTHING;
 
-    FramedAccess(SocketLink link) {
+    FramedAccess(Link link) {
         super(link);
-        this.link = link;
     }
 
     @Override

@@ -1,14 +1,19 @@
-package io.rdmo.internal.link;
+package io.rdmo.internal.exposed;
 
 import static io.rdmo.internal.memory.Layouts.I64;
 
+import io.rdmo.internal.link.Frame;
+import io.rdmo.internal.link.Link;
+import io.rdmo.internal.protocol.ForceFailed;
+import io.rdmo.internal.protocol.MemoryFrames;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
 
 /** Writes and reads of one remote region, over one link. Only the link's owner uses it. */
-abstract sealed class MemoryAccess permits Rma, FramedAccess {
-    private final Link link;
+abstract sealed class MemoryAccess permits RmaAccess, FramedAccess {
+    final Link link;
+
     private volatile long operations;
 
     /** How many frames the host has yet to answer with DONE. */
@@ -75,7 +80,7 @@ abstract sealed class MemoryAccess permits Rma, FramedAccess {
     }
 
     /** Any thread may call it. */
-    final long operations() {
+    long operations() {
         return operations;
     }
 

@@ -1,4 +1,4 @@
-package io.rdmo.internal.remote;
+package io.rdmo.internal.protocol;
 
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Message;
@@ -35,7 +35,7 @@ public final class Fields {
         return message;
     }
 
-    static List<String> names(Message message) throws IOException {
+    public static List<String> names(Message message) throws IOException {
         List<String> names = new ArrayList<>();
         for (long left = message.number(); left > 0; left--) {
             names.add(message.text());
@@ -43,7 +43,7 @@ public final class Fields {
         return names;
     }
 
-    static StoredRegion region(Message message, Address worker) throws IOException {
+    public static StoredRegion region(Message message, Address worker) throws IOException {
         String name = message.text();
         RegionShape shape = new RegionShape(message.number(1, Integer.MAX_VALUE), message.number(), kind(message));
         Path file = Path.of(message.text());

@@ -1,4 +1,4 @@
-package io.rdmo.internal.remote;
+package io.rdmo.internal.protocol;
 
 import io.rdmo.internal.backend.UnknownOutcome;
 import io.rdmo.internal.link.Denied;
@@ -37,7 +37,7 @@ public final class Answer {
     }
 
     /** Returns the answer, positioned at the result, or throws the failure that the worker reported. */
-    static Message open(Message answer) throws IOException, TimeoutException {
+    public static Message open(Message answer) throws IOException, TimeoutException {
         return switch (answer.number(DONE, UNKNOWN)) {
             case DONE -> answer;
             case BAD_INPUT -> throw new IllegalArgumentException(answer.text());

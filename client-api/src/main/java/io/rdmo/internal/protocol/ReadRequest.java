@@ -1,4 +1,4 @@
-package io.rdmo.internal.remote;
+package io.rdmo.internal.protocol;
 
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.store.StoredRegion;
@@ -24,7 +24,7 @@ public sealed interface ReadRequest {
 
     /** One generation of a region. */
     record Named(String name, long generation) {
-        Named(StoredRegion region) {
+        public Named(StoredRegion region) {
             this(region.name(), region.generation());
         }
 

@@ -1,10 +1,10 @@
-package io.rdmo.internal.remote;
+package io.rdmo.internal.os;
 
 /** The library's own threads. They are daemons, so a program that forgets to close still ends. */
 public final class Threads {
     private Threads() {}
 
-    static Thread unstarted(String name, Runnable work) {
+    public static Thread unstarted(String name, Runnable work) {
         return Thread.ofPlatform().name("rdmo-" + name).daemon().unstarted(work);
     }
 

@@ -1,4 +1,4 @@
-package io.rdmo.internal.link;
+package io.rdmo.internal.exposed;
 
 import io.rdmo.internal.memory.Memory.Arrivals;
 import java.io.IOException;
@@ -9,25 +9,25 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A region on another host, as an engine's thread sees it: transfers are collected, and handed to the thread of its
- * {@link Carrier} a list at a time. So the engine never waits for the network.
+ * {@link MemoryLink} a list at a time. So the engine never waits for the network.
  */
 public final class RemoteRegion {
     private final int generation;
-    private final Carrier carrier;
+    private final MemoryLink memoryLink;
     private final Runnable bell;
-    private final Carrier.Job job = this::carry;
+    private final MemoryLink.Job job = this::carry;
     private Transfers filling = new Transfers();
 
-    /** The carrier's thread owns this list from the submission of the job until the list is marked done. */
+    /** The link's thread owns this list from the submission of the job until the list is marked done. */
     private Transfers handedOver = new Transfers();
 
     private boolean isOut;
     private @Nullable Arrivals arrivals;
 
     /** @param bell wakes the engine's thread */
-    public RemoteRegion(int generation, Carrier carrier, Runnable bell) {
+    public RemoteRegion(int generation, MemoryLink memoryLink, Runnable bell) {
         this.generation = generation;
-        this.carrier = carrier;
+        this.memoryLink = memoryLink;
         this.bell = bell;
     }
 
@@ -52,20 +52,20 @@ public final class RemoteRegion {
         filling.force = true;
     }
 
-    /** Submits the collected transfers to the carrier, unless the carrier still has the previous list. */
+    /** Submits the collected transfers to the link, unless the link still has the previous list. */
     public void handOver() {
         if (!isOut && !filling.isEmpty()) {
             Transfers full = filling;
             filling = handedOver;
             handedOver = full;
             isOut = true;
-            carrier.submit(job);
+            memoryLink.submit(job);
         }
     }
 
     private void carry() throws IOException {
         Transfers transfers = handedOver;
-        carrier.carry(transfers);
+        memoryLink.carry(transfers);
         transfers.done = true;
         bell.run();
     }
@@ -77,7 +77,7 @@ public final class RemoteRegion {
      */
     public boolean poll() {
         if (!handedOver.done) {
-            IOException loss = carrier.loss();
+            IOException loss = memoryLink.loss();
             if (loss != null) {
                 throw new UncheckedIOException(loss);
             }
@@ -99,6 +99,6 @@ public final class RemoteRegion {
 
     /** Called once the engine has ended. Afterwards the sources of its writes may be freed. */
     public void recall() {
-        carrier.recall(handedOver);
+        memoryLink.recall(handedOver);
     }
 }
