@@ -22,6 +22,7 @@
     <module>fabric</module>
     <module>store</module>
     <module>client-api</module>
+    <module>resp</module>
     <module>worker</module>
     <module>history</module>
     <module>cli</module>
@@ -72,6 +73,11 @@
       <dependency>
         <groupId>io.rdmo</groupId>
         <artifactId>rdmo-worker</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.rdmo</groupId>
+        <artifactId>rdmo-resp</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -162,6 +168,18 @@
             <artifactId>jline-native</artifactId>
           </exclusion>
         </exclusions>
+      </dependency>
+      <dependency>
+        <groupId>io.netty</groupId>
+        <artifactId>netty-bom</artifactId>
+        <version>4.2.21.Final</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>redis.clients</groupId>
+        <artifactId>jedis</artifactId>
+        <version>8.0.2</version>
       </dependency>
       <dependency>
         <groupId>org.junit</groupId>

@@ -18,6 +18,10 @@
       <artifactId>rdmo-client-api</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.rdmo</groupId>
+      <artifactId>rdmo-resp</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.bouncycastle</groupId>
       <artifactId>bcpkix-jdk18on</artifactId>
     </dependency>
@@ -45,6 +49,11 @@
       <groupId>io.rdmo</groupId>
       <artifactId>rdmo-client-api</artifactId>
       <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>redis.clients</groupId>
+      <artifactId>jedis</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

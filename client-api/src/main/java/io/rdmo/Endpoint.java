@@ -94,6 +94,24 @@ public final class Endpoint extends Requests implements AutoCloseable {
     }
 
     /**
+     * Returns bytes that this writer may store anything in, and that the endpoint's next writer finds, even after {@code
+     * kill -9}. They suit notes on recent requests, where the {@link #checkpoint} is too small. Write a note before its
+     * batch is committed, and disregard the notes beyond the checkpoint. The segment is valid until the endpoint closes.
+     *
+     * <p>A memo starts as zeros, and starts anew whenever it might disagree with the queue: after a reboot, in a copy of
+     * the directory, and after a writer that asked for no memo or for another size. It has no checksum.
+     *
+     * @throws IllegalStateException if the endpoint was not opened by {@link Target#endpointWithMemo}
+     */
+    public MemorySegment memo() {
+        MemorySegment memo = session.sink.memo();
+        if (memo == null) {
+            throw new IllegalStateException("endpoint " + name() + " has no memo: open it with endpointWithMemo");
+        }
+        return memo;
+    }
+
+    /**
      * {@return whether a flush would find nothing to wait for and no refusal to report} This method does not wait. A
      * new writer can call it to learn whether an earlier writer left any request unanswered.
      */

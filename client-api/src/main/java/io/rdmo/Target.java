@@ -1,10 +1,12 @@
 package io.rdmo;
 
+import io.rdmo.internal.backend.BatchSink;
 import io.rdmo.internal.backend.TargetBackend;
 import io.rdmo.internal.endpoint.EndpointSession;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.ExposedBuffer;
+import io.rdmo.internal.store.MemoFile;
 import io.rdmo.internal.store.StoredRegion;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -178,7 +180,20 @@ public final class Target {
      * @throws UnavailableException at once, if the endpoint has a writer or the target has 1,024 endpoints open
      */
     public Endpoint endpoint(String name) {
-        return openEndpoint(name, false, false);
+        return openEndpoint(name, () -> backend().open(name, false), false);
+    }
+
+    /**
+     * Opens an endpoint as {@link #endpoint(String)} does, with a {@linkplain Endpoint#memo memo} of 1 byte to 16 MiB.
+     *
+     * @throws IllegalArgumentException if the size is out of range
+     * @throws IllegalStateException if this target was reached through {@link Rdmo#connect}
+     */
+    public Endpoint endpointWithMemo(String name, int memoBytes) {
+        if (memoBytes < 1 || memoBytes > MemoFile.MAX_BYTES) {
+            throw new IllegalArgumentException("a memo has 1 byte to 16 MiB, not " + memoBytes + " bytes");
+        }
+        return openEndpoint(name, () -> backend().openWithMemo(name, memoBytes), false);
     }
 
     /**
@@ -200,7 +215,7 @@ public final class Target {
      * @throws UnavailableException at once, if the endpoint has a writer or the target has 1,024 endpoints open
      */
     public Endpoint sharedEndpoint(String name) {
-        return openEndpoint(name, false, true);
+        return openEndpoint(name, () -> backend().open(name, false), true);
     }
 
     /**
@@ -209,16 +224,14 @@ public final class Target {
      * outcome.
      */
     public Endpoint endpoint() {
-        return openEndpoint(EndpointStore.makeUpName(), true, false);
+        String name = EndpointStore.makeUpName();
+        return openEndpoint(name, () -> backend().open(name, true), false);
     }
 
-    private Endpoint openEndpoint(String name, boolean unnamed, boolean isShared) {
+    private Endpoint openEndpoint(String name, StoreCall<BatchSink> sink, boolean isShared) {
         return rdmo.open(
                 () -> new Endpoint(
-                        this,
-                        new EndpointSession(backend, name, backend().open(name, unnamed), ApiErrors.INSTANCE),
-                        rdmo,
-                        isShared),
+                        this, new EndpointSession(backend, name, sink.call(), ApiErrors.INSTANCE), rdmo, isShared),
                 Endpoint::close);
     }
 

@@ -72,6 +72,8 @@ class ArchitectureTest {
                 new Layer("client-api", "remote", "memory request fabric link os store backend protocol"),
                 new Layer("client-api", "endpoint", "memory request ops store queue backend"),
                 new Layer("client-api", "api", "memory request ops link os store queue backend remote endpoint"),
+                new Layer("resp", "resp", "api"),
+                new Layer("worker", "respport", "link os store api resp access"),
                 new Layer("worker", "access", "link store"),
                 new Layer("worker", "exposed", "memory link protocol"),
                 new Layer(
@@ -82,13 +84,13 @@ class ArchitectureTest {
                 new Layer(
                         "worker",
                         "worker",
-                        "memory request engine link os store queue journal protocol exposed gateway monitor"),
-                new Layer("worker", "embedded", "link api monitor worker"),
+                        "memory request engine link os store queue journal protocol exposed gateway monitor respport"),
+                new Layer("worker", "embedded", "link api monitor respport worker"),
                 new Layer("history", "history", "memory cache request ops engine os store queue journal worker"),
                 new Layer(
                         "cli",
                         "cli",
-                        "memory request ops link os store backend protocol remote api monitor worker history embedded"));
+                        "memory request ops link os store backend protocol remote api monitor respport worker history embedded"));
     }
 
     record Layer(String module, String name, String uses) {}
@@ -132,6 +134,17 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("net.openhft..")
+                .check(MAIN);
+    }
+
+    @Test
+    void onlyTheRespServerSeesNetty() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("io.rdmo.internal.resp")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("io.netty..")
                 .check(MAIN);
     }
 

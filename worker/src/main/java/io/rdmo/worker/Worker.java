@@ -5,6 +5,8 @@ import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.monitor.HttpSettings;
+import io.rdmo.internal.respport.RespAddress;
+import io.rdmo.internal.respport.RespSettings;
 import io.rdmo.internal.worker.Settings;
 import io.rdmo.internal.worker.Supervisor;
 import java.io.IOException;
@@ -55,6 +57,8 @@ public final class Worker implements AutoCloseable {
         private Settings.@Nullable Port port;
         private @Nullable Path grantsFile;
         private @Nullable HttpSettings http;
+        private @Nullable RespAddress resp;
+        private @Nullable Credentials respCredentials;
 
         private Builder() {}
 
@@ -91,13 +95,39 @@ public final class Worker implements AutoCloseable {
          */
         public Builder listen(String address, FabricOptions options) {
             LinkSettings links = LinkSettings.of(
-                    Credentials.read(options.tokenFile(), options.tlsCertificate(), options.tlsKey(), options.tlsCa()),
-                    options.provider(),
-                    options.device(),
-                    options.address(),
-                    options.timeout());
+                    credentials(options), options.provider(), options.device(), options.address(), options.timeout());
             port = new Settings.Port(Address.parse(address), links);
             return this;
+        }
+
+        /**
+         * Makes the worker serve Redis clients at {@code HOST:PORT} or {@code unix:PATH}. By default it serves none.
+         * Port 0 picks a free port: see {@link Worker#respAddress}. The token and TLS files are those of {@link
+         * #listen}, if any. Without a token, the address must be a Unix socket or on loopback, and only those who could
+         * write the directory are admitted.
+         *
+         * @throws IllegalArgumentException if the address is malformed
+         */
+        public Builder resp(String address) {
+            resp = RespAddress.parse(address);
+            respCredentials = null;
+            return this;
+        }
+
+        /**
+         * Serves Redis clients as {@link #resp(String)} does, with the token and the TLS files of these options.
+         *
+         * @throws IllegalArgumentException if the address is malformed, or a token or TLS file is unusable
+         */
+        public Builder resp(String address, FabricOptions options) {
+            Credentials credentials = credentials(options);
+            resp = RespAddress.parse(address);
+            respCredentials = credentials;
+            return this;
+        }
+
+        private static Credentials credentials(FabricOptions options) {
+            return Credentials.read(options.tokenFile(), options.tlsCertificate(), options.tlsKey(), options.tlsCa());
         }
 
         /**
@@ -129,18 +159,27 @@ public final class Worker implements AutoCloseable {
          *     grants are unusable
          */
         public Worker start(Path directory) throws IOException {
-            if (grantsFile != null && port == null) {
+            if (grantsFile != null && port == null && resp == null) {
                 throw new IllegalArgumentException("grants have no effect unless the worker listens");
             }
             Settings.Port granted = port == null ? null : new Settings.Port(port.address(), port.links(), grantsFile);
-            return new Worker(
-                    Supervisor.start(directory, new Settings(threads, retainBytes, backlogBytes, sync, granted, http)));
+            Credentials shared = port == null ? Credentials.NONE : port.links().credentials();
+            RespSettings served = resp == null
+                    ? null
+                    : new RespSettings(resp, Objects.requireNonNullElse(respCredentials, shared), grantsFile);
+            return new Worker(Supervisor.start(
+                    directory, new Settings(threads, retainBytes, backlogBytes, sync, granted, http, served)));
         }
     }
 
     /** {@return the {@code HOST:PORT} at which the worker listens for remote clients, or empty if it does not} */
     public Optional<String> address() {
         return supervisor.address();
+    }
+
+    /** {@return the {@code HOST:PORT} or {@code unix:PATH} at which the worker serves Redis clients, or else empty} */
+    public Optional<String> respAddress() {
+        return supervisor.respAddress();
     }
 
     /** {@return the {@code HOST:PORT} at which the worker serves metrics and probes, or empty if it does not} */

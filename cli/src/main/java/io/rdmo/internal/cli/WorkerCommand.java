@@ -13,6 +13,8 @@ import io.rdmo.internal.cli.base.Terminal;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.monitor.HttpSettings;
+import io.rdmo.internal.respport.RespAddress;
+import io.rdmo.internal.respport.RespSettings;
 import io.rdmo.internal.worker.Settings;
 import io.rdmo.internal.worker.Supervisor;
 import java.io.IOException;
@@ -70,6 +72,13 @@ final class WorkerCommand extends Subcommand {
     String listen;
 
     @Option(
+            names = "--resp",
+            paramLabel = "HOST:PORT|unix:PATH",
+            description = "Takes Redis clients there, in any language. Port 0 is any free one. Default: nowhere.")
+    @Nullable
+    String resp;
+
+    @Option(
             names = "--lease",
             paramLabel = "TIME",
             converter = Durations.class,
@@ -96,9 +105,13 @@ final class WorkerCommand extends Subcommand {
         if (network.worker != null) {
             throw new IllegalArgumentException("--worker is for clients: a worker takes --listen HOST:PORT");
         } else if (listen == null) {
-            network.requireNone("--listen");
+            if (resp == null || !(RespAddress.parse(resp) instanceof RespAddress.Tcp)) {
+                String missing = resp == null ? "--listen or --resp" : "--listen or --resp HOST:PORT";
+                network.requireNoCredentials(missing);
+                NetworkOptions.refuse("--grants", grants, missing);
+            }
+            network.requireNoFabric("--listen");
             NetworkOptions.refuse("--lease", lease, "--listen");
-            NetworkOptions.refuse("--grants", grants, "--listen");
         }
     }
 
@@ -111,17 +124,22 @@ final class WorkerCommand extends Subcommand {
         if (monitor != null) {
             lookUp(monitor.address());
         }
+        RespSettings served = resp == null ? null : resp(RespAddress.parse(resp), port);
         Sudo.actAsOwnerOf(directory);
-        Supervisor supervisor =
-                Supervisor.start(directory, new Settings(threads, retainBytes, backlogBytes, sync, port, monitor));
+        Supervisor supervisor = Supervisor.start(
+                directory, new Settings(threads, retainBytes, backlogBytes, sync, port, monitor, served));
         try (OnSignal _ = OnSignal.stop(() -> stop(supervisor, log))) {
             log.info(
-                    "ready: process {} serves {}{}{}",
+                    "ready: process {} serves {}{}{}{}",
                     ProcessHandle.current().pid(),
                     directory.toAbsolutePath(),
                     supervisor
                             .httpAddress()
                             .map(" and answers HTTP on "::concat)
+                            .orElse(""),
+                    supervisor
+                            .respAddress()
+                            .map(" and answers RESP on "::concat)
                             .orElse(""),
                     supervisor.address().map(" and listens on "::concat).orElse(""));
             return awaitStatus(supervisor);
@@ -132,13 +150,30 @@ final class WorkerCommand extends Subcommand {
     private Settings.Port port(Address address) throws IOException {
         FabricOptions options = root().network.fabric();
         LinkSettings links = NetworkOptions.settings(lease == null ? options : options.withTimeout(lease));
-        if (!lookUp(address).allMatch(InetAddress::isLoopbackAddress)
-                && options.tokenFile().isEmpty()) {
+        requireTokenOffLoopback("--listen", address);
+        return new Settings.Port(address, links, grantsFile());
+    }
+
+    private RespSettings resp(RespAddress address, Settings.@Nullable Port port) throws IOException {
+        if (address instanceof RespAddress.Tcp(Address tcp)) {
+            requireTokenOffLoopback("--resp", tcp);
+        }
+        LinkSettings links = port != null
+                ? port.links()
+                : NetworkOptions.settings(root().network.fabric());
+        return new RespSettings(address, links.credentials(), grantsFile());
+    }
+
+    private void requireTokenOffLoopback(String option, Address address) throws IOException {
+        if (!lookUp(address).allMatch(InetAddress::isLoopbackAddress) && root().network.tokenFile == null) {
             throw new IllegalArgumentException(
-                    "--listen " + address + " is off loopback, so it needs --token-file. Make"
+                    option + " " + address + " is off loopback, so it needs --token-file. Make"
                             + " one, and copy it to each client: (umask 077; head -c 32 /dev/urandom | base64 >token)");
         }
-        return new Settings.Port(address, links, grants == null ? null : NetworkOptions.regular("--grants", grants));
+    }
+
+    private @Nullable Path grantsFile() {
+        return grants == null ? null : NetworkOptions.regular("--grants", grants);
     }
 
     private static Stream<InetAddress> lookUp(Address address) throws IOException {

@@ -141,6 +141,11 @@ public interface BatchSink {
 
     ResultSlots results();
 
+    /** The endpoint's memo, or null if this writer keeps none. */
+    default @Nullable MemorySegment memo() {
+        return null;
+    }
+
     /** The unreported refusals, at least as recent as the end of the last wait. */
     Ledger ledger();
 

@@ -7,6 +7,7 @@ import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.EngineDoorbell;
 import io.rdmo.internal.store.Gone;
+import io.rdmo.internal.store.MemoFile;
 import io.rdmo.internal.store.TargetStore;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
@@ -211,5 +212,11 @@ final class LocalBatchSink implements BatchSink {
     @Override
     public void close(Duration timeout) {
         writer.close();
+    }
+
+    @Override
+    public @Nullable MemorySegment memo() {
+        MemoFile memo = writer.memo();
+        return memo == null ? null : memo.bytes();
     }
 }

@@ -215,6 +215,12 @@ public record LocalTarget(TargetStore store) implements TargetBackend {
     }
 
     @Override
+    public BatchSink openWithMemo(String endpoint, int memoBytes) throws IOException {
+        return new LocalBatchSink(
+                LockedQueue.open(present().endpoint(endpoint), false, Boot.process(), 0, false, memoBytes));
+    }
+
+    @Override
     public void dropEndpoint(String endpoint, boolean force, Duration timeout) throws IOException, TimeoutException {
         EndpointStore dropped = present().endpoint(endpoint);
         try {

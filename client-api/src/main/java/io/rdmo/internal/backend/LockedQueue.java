@@ -5,8 +5,10 @@ import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.MemoFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import org.jspecify.annotations.Nullable;
 
 /** The locks and files of an endpoint's one writer: a local client, or the worker acting for a remote client. */
 public record LockedQueue(
@@ -15,7 +17,8 @@ public record LockedQueue(
         LockFile lock,
         Counters counters,
         QueueWriter queue,
-        LocalResultSlots results)
+        LocalResultSlots results,
+        @Nullable MemoFile memo)
         implements AutoCloseable {
     /** The endpoint has had another writer, or has been dropped, since this writer last held it. */
     public static final class Replaced extends IOException {
@@ -33,6 +36,13 @@ public record LockedQueue(
      */
     public static LockedQueue open(EndpointStore store, boolean unnamed, String process, long ticket, boolean returning)
             throws IOException {
+        return open(store, unnamed, process, ticket, returning, 0);
+    }
+
+    /** @param memoBytes the size of the endpoint's memo, or 0 for a writer that keeps none */
+    static LockedQueue open(
+            EndpointStore store, boolean unnamed, String process, long ticket, boolean returning, int memoBytes)
+            throws IOException {
         if (returning) {
             requireTicket(store, ticket);
         }
@@ -40,6 +50,7 @@ public record LockedQueue(
         LockFile lock = null;
         Counters counters = null;
         QueueWriter queue = null;
+        MemoFile memo = null;
         try {
             lock = store.lockAsWriter(unnamed);
             if (returning) {
@@ -47,12 +58,21 @@ public record LockedQueue(
             }
             counters = store.counters();
             counters.setTicket(ticket);
+            if (memoBytes == 0) {
+                MemoFile.remove(store);
+            } else {
+                memo = MemoFile.open(store, memoBytes);
+            }
             queue = new QueueWriter(store, counters, process);
             store.announce();
-            return new LockedQueue(store, count, lock, counters, queue, new LocalResultSlots(store, counters, queue));
+            return new LockedQueue(
+                    store, count, lock, counters, queue, new LocalResultSlots(store, counters, queue), memo);
         } catch (IOException | RuntimeException e) {
             if (queue != null) {
                 queue.close();
+            }
+            if (memo != null) {
+                memo.close();
             }
             if (counters != null) {
                 counters.close();
@@ -94,7 +114,8 @@ public record LockedQueue(
         try (count;
                 lock;
                 counters;
-                results) {
+                results;
+                memo) {
             queue.close();
         }
     }

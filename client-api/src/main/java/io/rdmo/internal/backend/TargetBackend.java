@@ -90,6 +90,10 @@ public interface TargetBackend {
 
     BatchSink open(String endpoint, boolean unnamed) throws IOException;
 
+    default BatchSink openWithMemo(String endpoint, int memoBytes) throws IOException {
+        throw new IllegalStateException("a memo is kept in the worker's directory: use Rdmo.open, not Rdmo.connect");
+    }
+
     void dropEndpoint(String endpoint, boolean force, Duration timeout) throws IOException, TimeoutException;
 
     /** Pauses one endpoint, or the whole target if the endpoint is null. */

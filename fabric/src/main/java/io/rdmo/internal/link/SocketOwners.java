@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Says whose process is at the other end of a TCP connection within this host, from the kernel's tables. */
-final class SocketOwners {
+public final class SocketOwners {
     private static final List<Path> TABLES = List.of(Path.of("/proc/net/tcp"), Path.of("/proc/net/tcp6"));
     private static final int LOCAL = 1;
     private static final int REMOTE = 2;
@@ -28,7 +28,7 @@ final class SocketOwners {
     private SocketOwners() {}
 
     /** Whether the peer could gain nothing from this user's rights: it is this user, root or the directory's owner. */
-    static boolean isTrusted(InetSocketAddress own, InetSocketAddress peer, Path directory) throws IOException {
+    public static boolean isTrusted(InetSocketAddress own, InetSocketAddress peer, Path directory) throws IOException {
         int user = owner(peer, own);
         return user != UNKNOWN
                 && (user == ROOT

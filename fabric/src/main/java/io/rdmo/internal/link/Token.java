@@ -16,13 +16,14 @@ import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 
-/** The secret that a worker shares with its clients. It is only ever the key of an HMAC, and is never sent. */
+/** The secret that a worker shares with its clients. A link uses it as the key of an HMAC, and never sends it. */
 public final class Token {
     /** For loopback. Everyone knows it, so a client must meet a {@link Challenge} too. */
     public static final Token NONE = new Token("none");
@@ -59,6 +60,12 @@ public final class Token {
                     + " bytes: make one with head -c 32 /dev/urandom | base64");
         }
         return new Token(secret);
+    }
+
+    /** Returns the token that a client has given as a password, which may be a token file's bytes as they are. */
+    public static Optional<Token> ofPassword(byte[] password) {
+        String secret = password.length > MAX_BYTES ? "" : withoutEditorsMarks(password);
+        return secret.length() < MIN_BYTES ? Optional.empty() : Optional.of(new Token(secret));
     }
 
     /** A token is copied between hosts, and must not be changed by Windows line endings or byte-order marks. */

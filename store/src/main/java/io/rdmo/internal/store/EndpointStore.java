@@ -72,6 +72,11 @@ public final class EndpointStore {
         return path.resolve("results");
     }
 
+    /** The path of the endpoint's {@link MemoFile}. */
+    Path memo() {
+        return path.resolve("memo");
+    }
+
     /** The skipped damage to the endpoint's queue. */
     public GapFile gaps() {
         return new GapFile(path.resolve("gaps"));

@@ -4,6 +4,7 @@ import io.rdmo.internal.engine.Durability;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.monitor.HttpSettings;
+import io.rdmo.internal.respport.RespSettings;
 import io.rdmo.internal.store.Control;
 import io.rdmo.internal.store.Doorbells;
 import java.nio.file.Path;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param sync whether to guard against power loss
  * @param port null if the worker does not listen
  * @param http null if the worker serves no metrics and probes
+ * @param resp null if the worker serves no Redis clients
  */
 public record Settings(
         int threads,
@@ -24,7 +26,8 @@ public record Settings(
         long backlogBytes,
         boolean sync,
         @Nullable Port port,
-        @Nullable HttpSettings http) {
+        @Nullable HttpSettings http,
+        @Nullable RespSettings resp) {
     public record Port(
             Address address, LinkSettings links, @Nullable Path grantsFile) {
         public Port(Address address, LinkSettings links) {
@@ -49,6 +52,16 @@ public record Settings(
 
     public Settings(int threads, long retainBytes, long backlogBytes, boolean sync) {
         this(threads, retainBytes, backlogBytes, sync, null, null);
+    }
+
+    public Settings(
+            int threads,
+            long retainBytes,
+            long backlogBytes,
+            boolean sync,
+            @Nullable Port port,
+            @Nullable HttpSettings http) {
+        this(threads, retainBytes, backlogBytes, sync, port, http, null);
     }
 
     Durability durability() {

@@ -9,6 +9,7 @@ import io.rdmo.internal.monitor.HttpSettings;
 import io.rdmo.internal.monitor.Monitor;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.os.Threads;
+import io.rdmo.internal.respport.RespPort;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Doorbells;
 import io.rdmo.internal.store.FailedForce;
@@ -53,6 +54,7 @@ public final class Supervisor implements AutoCloseable {
     private final TargetRoster targets;
     private final CompletableFuture<Void> exit = new CompletableFuture<>();
     private final @Nullable Gateway gateway;
+    private final @Nullable RespPort resp;
     private final @Nullable Monitor monitor;
     private final Health health = new Health();
     private final Heartbeat heartbeat = new Heartbeat();
@@ -96,6 +98,15 @@ public final class Supervisor implements AutoCloseable {
             closeMonitor();
             throw e;
         }
+        try {
+            resp = settings.resp() == null ? null : new RespPort(directory.path(), settings.resp(), this::died);
+        } catch (IOException | RuntimeException e) {
+            if (gateway != null) {
+                gateway.close();
+            }
+            closeMonitor();
+            throw e;
+        }
         targets = new TargetRoster(directory, this::idlestEngine, context, monitor);
         for (int number = 0; number < settings.threads(); number++) {
             EngineThread engine = new EngineThread(number, bells.engine(number));
@@ -110,6 +121,9 @@ public final class Supervisor implements AutoCloseable {
         // A worker that cannot listen creates no directory. If one exists, "it has a worker" is the better error.
         if (port != null && !Directory.exists(path)) {
             Gateway.check(port.address(), port.links(), port.grantsFile());
+        }
+        if (settings.resp() != null) {
+            settings.resp().check();
         }
         Directory directory = Directory.open(path);
         Supervisor supervisor;
@@ -129,6 +143,9 @@ public final class Supervisor implements AutoCloseable {
         supervisor.engineThreads.forEach(Thread::start);
         if (supervisor.gateway != null) {
             supervisor.gateway.start(supervisor::died);
+        }
+        if (supervisor.resp != null) {
+            supervisor.resp.start();
         }
         supervisor.self.start();
         return supervisor;
@@ -155,6 +172,10 @@ public final class Supervisor implements AutoCloseable {
 
     public Optional<String> address() {
         return Optional.ofNullable(gateway).map(open -> open.address().toString());
+    }
+
+    public Optional<String> respAddress() {
+        return Optional.ofNullable(resp).map(RespPort::address);
     }
 
     public Optional<String> httpAddress() {
@@ -232,6 +253,9 @@ public final class Supervisor implements AutoCloseable {
     }
 
     private void shutDown() {
+        if (resp != null) {
+            resp.close();
+        }
         engines.forEach(EngineThread::stop);
         engineThreads.forEach(Threads::join);
         if (gateway != null) {

@@ -88,10 +88,18 @@ public final class NetworkOptions {
 
     /** Refuses every fabric option, because the option named {@code missing}, which they depend on, was not given. */
     public void requireNone(String missing) {
+        requireNoCredentials(missing);
+        requireNoFabric(missing);
+    }
+
+    public void requireNoCredentials(String missing) {
         refuse("--token-file", tokenFile, missing);
         refuse("--tls-cert", tlsCertificate, missing);
         refuse("--tls-key", tlsKey, missing);
         refuse("--tls-ca", tlsCa, missing);
+    }
+
+    public void requireNoFabric(String missing) {
         refuse("--provider", provider, missing);
         refuse("--device", device, missing);
         refuse("--fabric-address", address, missing);

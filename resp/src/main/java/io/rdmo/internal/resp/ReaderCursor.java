@@ -1,0 +1,112 @@
+package io.rdmo.internal.resp;
+
+import io.rdmo.RdmoException;
+import io.rdmo.Region;
+import io.rdmo.RingReader;
+import java.time.Duration;
+
+/**
+ * A named reader that is open for RESP clients. Each read says where it starts, so it can be resent, on any connection.
+ * A reader only moves forward, so it is opened again for a read that starts earlier. The holder of the lock uses it.
+ */
+final class ReaderCursor extends OpenSet.Member {
+    static final RespError NO_ROOM =
+            RespError.unavailable("BUSY", "the unread answers of all clients fill their 256 MiB: send it again");
+
+    /** An answer ends with the record that takes it past this. */
+    private static final int ANSWER_BYTES = 1 << 20;
+
+    record Key(Name ring, String reader) {}
+
+    private final Regions regions;
+    private final Key key;
+    private final Region ring;
+    private RingReader reader;
+    private long released;
+    private boolean hasFailed;
+
+    ReaderCursor(Regions regions, Key key) {
+        this.regions = regions;
+        this.key = key;
+        ring = regions.find(key.ring.name());
+        reader = ring.reader(key.reader);
+        released = reader.position();
+    }
+
+    /** Writes the unreleased records after that position, and returns how many. It waits only for the first. */
+    int read(long after, int most, int roomBytes, Duration wait, Replies out) {
+        seek(after);
+        int count = 0;
+        while (count < most
+                && out.bytes() < Math.min(ANSWER_BYTES, roomBytes)
+                && (count == 0 && !wait.isZero() ? reader.next(wait) : nextAfter(count))) {
+            if (reader.payload().byteSize() > roomBytes) {
+                throw NO_ROOM;
+            }
+            out.array(3);
+            out.integer(reader.position());
+            out.bulk(reader.endpoint());
+            out.bulk(reader.payload());
+            count++;
+        }
+        return count;
+    }
+
+    /** The records before the end of a dropped ring, or before damage, are answered. The next read gets the error. */
+    private boolean nextAfter(int count) {
+        try {
+            return reader.next();
+        } catch (RdmoException e) {
+            if (count == 0) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    private void seek(long after) {
+        if (reader.position() > Math.max(after, released)) {
+            reader.close();
+            reader = ring.reader(key.reader);
+            released = reader.position();
+        }
+        long wanted = Math.max(after, released);
+        boolean hasMore = true;
+        while (hasMore && reader.position() < wanted) {
+            hasMore = reader.next();
+        }
+        if (reader.position() != wanted) {
+            throw RespError.rejected(
+                    "INVALID",
+                    "ring " + key.ring + " has no record at position " + after
+                            + ": give a position that RDMO.NEXT answered, or - for the oldest unreleased record");
+        }
+    }
+
+    /** Returns how far the reader has released. */
+    long release(long position) {
+        reader.release(position);
+        released = Math.max(released, position);
+        return released;
+    }
+
+    void fail() {
+        hasFailed = true;
+    }
+
+    @Override
+    boolean isStale() {
+        try {
+            return hasFailed
+                    || regions.isGone()
+                    || !regions.find(key.ring.name()).equals(ring);
+        } catch (RdmoException dropped) {
+            return true;
+        }
+    }
+
+    @Override
+    void close() {
+        reader.close();
+    }
+}

@@ -1,0 +1,60 @@
+package io.rdmo.internal.resp;
+
+import io.rdmo.PendingException;
+import io.rdmo.Result;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/** How long a task may block: until its time is up or nobody wants its answer. It waits in slices, to notice that. */
+final class Wait {
+    private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+    private final long start = System.nanoTime();
+    private final Duration patience;
+    private final BooleanSupplier isAbandoned;
+    private final BooleanSupplier hasInputEnded;
+
+    Wait(Duration patience, BooleanSupplier isAbandoned, BooleanSupplier hasInputEnded) {
+        this.patience = patience;
+        this.isAbandoned = isAbandoned;
+        this.hasInputEnded = hasInputEnded;
+    }
+
+    /** A wait that may be long. It also ends with the client's input, since a closed socket shows nothing more. */
+    Wait lasting(Duration time) {
+        return new Wait(time, hasInputEnded, hasInputEnded);
+    }
+
+    boolean isOver() {
+        return nanosLeft() == 0 || isAbandoned.getAsBoolean();
+    }
+
+    Duration slice() {
+        return Duration.ofNanos(isAbandoned.getAsBoolean() ? 0 : Math.min(nanosLeft(), SLICE_NANOS));
+    }
+
+    /** Sleeps between two polls, the longer the longer the wait has lasted. */
+    void pause() {
+        LockSupport.parkNanos(Math.min(slice().toNanos(), (System.nanoTime() - start) / 4));
+    }
+
+    /** Waits for the result without collecting it, and throws as {@link Result#peek} does. */
+    void awaitDone(Result result) {
+        while (true) {
+            try {
+                result.peek(slice());
+                return;
+            } catch (PendingException notYet) {
+                if (isOver()) {
+                    throw notYet;
+                }
+            }
+        }
+    }
+
+    private long nanosLeft() {
+        return Math.max(0, patience.toNanos() - (System.nanoTime() - start));
+    }
+}

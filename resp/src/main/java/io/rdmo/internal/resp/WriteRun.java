@@ -1,0 +1,282 @@
+package io.rdmo.internal.resp;
+
+import io.rdmo.Result;
+import io.rdmo.Status;
+import io.rdmo.UnavailableException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The consecutive writes of one connection to one endpoint, or a transaction. They are enqueued as few batches, and
+ * share one flush, which the last batch carries. All are answered together, once any results and the flush have come.
+ */
+final class WriteRun implements Task {
+    private final Store store;
+    private final Session session;
+    private final List<Write> writes;
+    private final boolean isAtomic;
+    private final Name endpoint;
+    private final boolean flushes;
+    private final boolean asksResults;
+
+    /** How many of the writes have a number or an error for good. */
+    private int settled;
+
+    private @Nullable Flush flush;
+    private @Nullable RespError flushFailure;
+
+    private record Flush(Producer producer, Result result, long through) {}
+
+    WriteRun(Store store, Session session, List<Write> writes, boolean isAtomic) {
+        this.store = store;
+        this.session = session;
+        this.writes = writes;
+        this.isAtomic = isAtomic;
+        endpoint = writes.getFirst().endpoint;
+        boolean anyFlushes = false;
+        boolean anyAsks = false;
+        for (Write write : writes) {
+            anyFlushes |= write.flushes;
+            anyAsks |= write.asksResult;
+        }
+        flushes = anyFlushes;
+        asksResults = anyAsks;
+    }
+
+    @Override
+    public boolean run(Replies out, @Nullable Wait wait) {
+        while (settled < writes.size()) {
+            if (!enqueueNext(wait)) {
+                if (wait == null) {
+                    return false;
+                }
+                wait.pause();
+            }
+        }
+        RespError whole = isAtomic && writes.stream().allMatch(write -> write.number == 0) && flush == null
+                ? writes.getFirst().error
+                : null;
+        if (whole != null) {
+            out.error(whole);
+            return true;
+        } else if (flushes || asksResults) {
+            if (wait == null) {
+                return false;
+            }
+            awaitResults(wait);
+            awaitFlush(wait);
+        }
+        if (isAtomic) {
+            out.array(writes.size());
+        }
+        for (Write write : writes) {
+            answer(write, out);
+        }
+        return true;
+    }
+
+    /** Returns false if the next batch must wait for its endpoint, or for room in the backlog. */
+    private boolean enqueueNext(@Nullable Wait wait) {
+        List<Write> batch = writes.subList(settled, endOfBatch());
+        boolean carriesFlush = flushes && settled + batch.size() == writes.size();
+        for (Write write : batch) {
+            if (write.isFenced && write.wanted == Write.NEXT_NUMBER && session.precedesFailure(write.command)) {
+                batch.forEach(each -> each.error = Session.FENCE_AFTER_FAILURE);
+
+                return settle(batch);
+            }
+        }
+        Producer producer;
+        try {
+            producer = wait == null ? store.producers.tryLock(endpoint) : store.producers.lock(endpoint);
+        } catch (RuntimeException | InternalError e) {
+            fail(writes.subList(settled, writes.size()), 0, RespError.of(e));
+            return settle(writes.subList(settled, writes.size()));
+        }
+        if (producer == null) {
+            return false;
+        }
+        try {
+            Result started = new NumberedBatch(producer, batch, isAtomic, session.words).enqueue(carriesFlush);
+            flush = started == null ? null : new Flush(producer, started, producer.last);
+        } catch (UnavailableException e) {
+            boolean isFull = isWaitingForWorker(producer);
+            if (isFull && (wait == null || !wait.isOver())) {
+                return false;
+            }
+            fail(
+                    batch,
+                    producer.last,
+                    isFull ? RespError.unavailable("BACKLOG_FULL", String.valueOf(e.getMessage())) : RespError.of(e));
+        } catch (RuntimeException | InternalError e) {
+            fail(batch, producer.last, producer.failure(e));
+        } finally {
+            producer.unlock();
+        }
+        return settle(batch);
+    }
+
+    private static boolean isWaitingForWorker(Producer producer) {
+        try {
+            return producer.endpoint.backlog() > 0;
+        } catch (UnavailableException unreadable) {
+            return false;
+        }
+    }
+
+    /** A fence stays in its batch even if its write is rejected, so a fenced write has a batch of its own. */
+    private int endOfBatch() {
+        if (isAtomic) {
+            return writes.size();
+        }
+        int end = settled + 1;
+        while (end < writes.size() && !writes.get(settled).isFenced && !writes.get(end).isFenced) {
+            end++;
+        }
+        return end;
+    }
+
+    /** Fails the writes of a batch that was not enqueued, but for resends of the numbers up to {@code last}. */
+    private void fail(List<Write> batch, long last, RespError error) {
+        flushFailure = error;
+        for (Write write : batch) {
+            if (write.number == 0 || write.number > last) {
+                write.number = 0;
+                write.error = error;
+            }
+        }
+    }
+
+    private boolean settle(List<Write> batch) {
+        for (Write write : batch) {
+            if (write.error != null) {
+                session.noteFailure();
+            }
+        }
+        settled += batch.size();
+        return true;
+    }
+
+    private void awaitResults(Wait wait) {
+        for (Write write : writes) {
+            if (write.asksResult && write.error == null) {
+                try {
+                    write.outcome = awaitResult(write.number, wait);
+                } catch (RuntimeException | InternalError e) {
+                    write.error = enqueuedBut(write, "its result", RespError.of(e));
+                }
+            }
+        }
+    }
+
+    private Window.Outcome awaitResult(long number, Wait wait) {
+        while (true) {
+            Result awaited;
+            Producer producer = store.producers.lock(endpoint);
+            try {
+                Window.Outcome outcome = producer.window.outcome(number);
+                awaited = producer.expected(number);
+                if (awaited != null && awaited.isDone()) {
+                    outcome = producer.collect(number, awaited);
+                }
+                if (outcome != null) {
+                    if (outcome.refusal() != null) {
+                        producer.noteReport();
+                    }
+                    return outcome;
+                } else if (awaited == null) {
+                    throw new RespError("UNKNOWN RESULT_LOST number=" + number
+                            + " is enqueued, and its result is no longer kept: rdmo inspect shows it");
+                }
+            } catch (RuntimeException | InternalError e) {
+                throw producer.failure(e);
+            } finally {
+                producer.unlock();
+            }
+            awaitDone(producer, awaited, wait);
+        }
+    }
+
+    /** Waits without the lock, so that the endpoint's other connections go on. */
+    private static void awaitDone(Producer producer, Result result, Wait wait) {
+        try {
+            wait.awaitDone(result);
+        } catch (RuntimeException e) {
+            producer.lock();
+            try {
+                producer.abandon(result);
+                throw producer.failure(e);
+            } finally {
+                producer.unlock();
+            }
+        }
+    }
+
+    private void awaitFlush(Wait wait) {
+        RespError failure = flushFailure;
+        if (flush != null) {
+            try {
+                awaitDone(flush.producer, flush.result, wait);
+                report(flush);
+                return;
+            } catch (RespError e) {
+                failure = e;
+            }
+        }
+        for (Write write : writes) {
+            if (write.flushes && write.error == null) {
+                RespError cause = failure != null ? failure : Session.FENCE_AFTER_FAILURE;
+                write.error = write.isFlush() ? cause : enqueuedBut(write, "its flush", cause);
+            }
+        }
+    }
+
+    private void report(Flush done) {
+        Producer producer = done.producer;
+        try {
+            if (!producer.lock()) {
+                throw new RespError("UNKNOWN FAILED the endpoint was closed before the flush was answered");
+            }
+            producer.logRefusals(done.result, done.through);
+            for (Write write : writes) {
+                if (write.flushes && write.error == null) {
+                    write.error = write.isFlush()
+                            ? producer.refusals.report(write.wanted, done.through)
+                            : producer.refusals.report(RefusalLog.UNSEEN, write.number);
+                    if (write.error != null) {
+                        producer.noteReport();
+                    }
+                }
+            }
+        } catch (RuntimeException | InternalError e) {
+            throw producer.failure(e);
+        } finally {
+            producer.unlock();
+        }
+    }
+
+    /** The write is enqueued whatever went wrong afterwards, so its answer must not start with a word that denies it. */
+    private static RespError enqueuedBut(Write write, String missing, RespError cause) {
+        String[] parts = cause.text().split(" ", 3);
+        return parts[1].equals("RESULT_LOST")
+                ? cause
+                : new RespError("PENDING " + parts[1] + " number=" + write.number
+                        + " is enqueued: resend it to wait for " + missing + ": " + parts[2]);
+    }
+
+    private static void answer(Write write, Replies out) {
+        if (write.error != null) {
+            out.error(write.error);
+        } else if (write.isFlush()) {
+            out.ok();
+        } else if (write.outcome != null) {
+            Status refusal = write.outcome.refusal();
+            out.array(3);
+            out.integer(write.number);
+            out.bulk(refusal == null ? "OK" : refusal.name());
+            out.integer(write.outcome.value());
+        } else {
+            out.integer(write.number);
+        }
+    }
+}
