@@ -168,7 +168,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
         if (unreadBytes > Limits.OWN_UNREAD_BYTES && now - lastSentAt > stall) {
             close();
         } else if (access.isRevoked()) {
-            dismiss(Session.REVOKED);
+            dismiss(new RespError("NOAUTH the token of this connection has been removed"));
         } else if (now - lastRunAt > stall) {
             dismiss(RespError.unavailable(
                     "TOO_SLOW",

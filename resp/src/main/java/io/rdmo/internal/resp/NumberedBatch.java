@@ -19,25 +19,25 @@ final class NumberedBatch {
     private final Producer producer;
     private final List<Write> writes;
     private final boolean isAtomic;
-    private final Words words;
+    private final Session session;
     private final CRC32C first = new CRC32C();
     private final CRC32 second = new CRC32();
     private final Map<Long, Result> results = new HashMap<>();
     private long next;
     private boolean hasResend;
 
-    NumberedBatch(Producer producer, List<Write> writes, boolean isAtomic, Words words) {
+    NumberedBatch(Producer producer, List<Write> writes, boolean isAtomic, Session session) {
         this.producer = producer;
         this.writes = writes;
         this.isAtomic = isAtomic;
-        this.words = words;
+        this.session = session;
         next = producer.last + 1;
     }
 
     /**
      * Enqueues the writes that are new and right. In an atomic batch, one error is that of every write.
      *
-     * @return the flush, if one was asked for and something is to be answered by it
+     * @return the flush, if one was asked for and the batch has not failed as a whole
      * @throws UnavailableException if nothing could be enqueued; writes that are resends keep their numbers
      */
     @Nullable
@@ -50,7 +50,7 @@ final class NumberedBatch {
         }
         Result flush = null;
         try (Batch batch = producer.endpoint.batch()) {
-            RequestBuilder builder = new RequestBuilder(batch, producer.regions, words);
+            RequestBuilder builder = new RequestBuilder(batch, producer.regions, session.words);
             for (Write write : writes) {
                 if (!write.isFlush() && !tryAdd(write, builder) && isAtomic) {
                     failAll(write);
@@ -59,12 +59,16 @@ final class NumberedBatch {
             }
             if (next - 1 > producer.last) {
                 batch.checkpoint(next - 1);
+                if (flushes) {
+                    flush = batch.withResult().startFlush();
+                } else {
+                    batch.commit();
+                }
             }
-            if (flushes) {
-                flush = batch.withResult().startFlush();
-            } else {
-                batch.commit();
-            }
+        }
+        // A lone flush stays out of the batch, where it would pass a rejected write's fence on to the next write.
+        if (flushes && flush == null) {
+            flush = producer.endpoint.withResult().startFlush();
         }
         producer.last = next - 1;
         results.forEach(producer::expect);
@@ -127,6 +131,9 @@ final class NumberedBatch {
                     "FENCE_BROKEN",
                     "it is fenced, and was sent before the answer that reports an earlier refusal: flush, and read"
                             + " the answer first");
+        } else if (write.isFenced && write.wanted == Write.NEXT_NUMBER && session.precedesFailure(write.command)) {
+            throw RespError.rejected(
+                    "FENCE_BROKEN", "it is fenced, and was sent before the error of an earlier command had been read");
         }
     }
 

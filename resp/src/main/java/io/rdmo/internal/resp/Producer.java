@@ -33,6 +33,9 @@ final class Producer extends OpenSet.Member {
     private static final int WINDOW = REFUSALS + RefusalLog.BYTES;
     private static final int MEMO_BYTES = WINDOW + Window.BYTES;
 
+    /** @param number 0 for a flush, and for another writer's request */
+    private record Abandoned(long number, Result result) {}
+
     final Regions regions;
     final Endpoint endpoint;
     final Window window;
@@ -46,7 +49,7 @@ final class Producer extends OpenSet.Member {
     private final Map<Long, Result> results = new HashMap<>();
 
     /** The results that no connection waits for, of writes and of flushes, by sequence. */
-    private final NavigableMap<Long, Result> abandoned = new TreeMap<>();
+    private final NavigableMap<Long, Abandoned> abandoned = new TreeMap<>();
 
     /** The latest flush whose refusals are in the log. */
     private long loggedSequence;
@@ -74,7 +77,7 @@ final class Producer extends OpenSet.Member {
                 if (number != 0) {
                     results.put(number, result);
                 }
-                abandon(result);
+                abandon(number, result);
             }
         } catch (RuntimeException | InternalError e) {
             OpenSet.closeQuietly(endpoint::close);
@@ -101,8 +104,8 @@ final class Producer extends OpenSet.Member {
         return results.get(number);
     }
 
-    void abandon(Result result) {
-        abandoned.put(result.sequence(), result);
+    void abandon(long number, Result result) {
+        abandoned.put(result.sequence(), new Abandoned(number, result));
     }
 
     /** Moves a result that has come into the window. It is collected last, so that a kill cannot lose it. */
@@ -122,15 +125,15 @@ final class Producer extends OpenSet.Member {
 
     /** Frees the slots of abandoned results. No client has heard of their refusals, so a flush must report those. */
     void collectAbandoned() {
-        while (!abandoned.isEmpty() && abandoned.firstEntry().getValue().isDone()) {
-            Result result = abandoned.pollFirstEntry().getValue();
-            long number = results.entrySet().stream()
-                    .filter(entry -> entry.getValue().equals(result))
-                    .mapToLong(Map.Entry::getKey)
-                    .findAny()
-                    .orElse(0);
+        while (!abandoned.isEmpty() && abandoned.firstEntry().getValue().result.isDone()) {
+            Abandoned first = abandoned.pollFirstEntry().getValue();
+            Result result = first.result;
+            long number = first.number;
             try {
-                logIfRefused(number, result.peek(Duration.ZERO));
+                // Another connection may have collected it since, and answered it.
+                if (number == 0 || results.containsKey(number)) {
+                    logIfRefused(number, result.peek(Duration.ZERO));
+                }
                 collect(number, result);
             } catch (UnknownOutcomeException lost) {
                 results.remove(number);

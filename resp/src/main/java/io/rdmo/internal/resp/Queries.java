@@ -83,7 +83,7 @@ final class Queries {
         if (length > Limits.READ_BYTES) {
             throw RespError.rejected("TOO_LARGE", "a read has at most 8 MiB, not " + length + " bytes: split it");
         } else if (length > roomBytes) {
-            throw ReaderCursor.NO_ROOM;
+            throw RespError.noRoomForAnswer();
         }
         return (int) length;
     }
@@ -209,7 +209,9 @@ final class Queries {
             try {
                 int found;
                 do {
-                    found = withReader(key, cursor -> cursor.read(after, count, roomBytes, wait.slice(), records));
+                    // The grant may change during a long wait.
+ require(access, Access.Right.READ, key.ring().target(), "read");
+ found = withReader(key, cursor -> cursor.read(after, count, roomBytes, wait.slice(), records));
                 } while (found == 0 && !wait.isOver());
                 out.array(found, records);
             } finally {

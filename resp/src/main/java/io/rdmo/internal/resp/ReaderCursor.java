@@ -10,9 +10,6 @@ import java.time.Duration;
  * A reader only moves forward, so it is opened again for a read that starts earlier. The holder of the lock uses it.
  */
 final class ReaderCursor extends OpenSet.Member {
-    static final RespError NO_ROOM =
-            RespError.unavailable("BUSY", "the unread answers of all clients fill their 256 MiB: send it again");
-
     /** An answer ends with the record that takes it past this. */
     private static final int ANSWER_BYTES = 1 << 20;
 
@@ -41,7 +38,7 @@ final class ReaderCursor extends OpenSet.Member {
                 && out.bytes() < Math.min(ANSWER_BYTES, roomBytes)
                 && (count == 0 && !wait.isZero() ? reader.next(wait) : nextAfter(count))) {
             if (reader.payload().byteSize() > roomBytes) {
-                throw NO_ROOM;
+                throw RespError.noRoomForAnswer();
             }
             out.array(3);
             out.integer(reader.position());

@@ -122,6 +122,13 @@ final class RefusalLog {
                         "REFUSED " + sum.status + " number=" + sum.first + " count=" + sum.count + " " + sum.detail);
     }
 
+    /** A result has answered that write's refusal, after it was logged as one that nobody waited for. */
+    void forget(long number) {
+        if (entries.removeIf(entry -> entry.first == number && entry.through == number && entry.count == 1)) {
+            save();
+        }
+    }
+
     boolean hasUnsent() {
         return entries.stream().anyMatch(entry -> entry.state == UNSENT);
     }

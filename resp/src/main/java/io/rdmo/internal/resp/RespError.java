@@ -28,6 +28,10 @@ final class RespError extends RuntimeException {
         return rejected("SYNTAX", detail);
     }
 
+    static RespError noRoomForAnswer() {
+        return unavailable("BUSY", "the unread answers of all clients fill their 256 MiB: send it again");
+    }
+
     /** The answer for an exception of the API. Anything else is a fault, after which nothing is known. */
     static RespError of(Throwable thrown) {
         String detail = String.valueOf(thrown.getMessage());

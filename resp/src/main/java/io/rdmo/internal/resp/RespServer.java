@@ -3,8 +3,8 @@ package io.rdmo.internal.resp;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
-import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.EventLoop;
+import io.netty.channel.SingleThreadIoEventLoop;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioDomainSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
@@ -50,14 +50,14 @@ public final class RespServer implements AutoCloseable {
     private long lastId;
     private boolean isClosed;
 
-    private final EventLoopGroup loop;
+    private final EventLoop loop;
     private final ScheduledExecutorService sweeper;
 
     /** @param rdmo the directory, which the server closes */
     public RespServer(Rdmo rdmo, Limits limits, Thread.UncaughtExceptionHandler onDeath) {
         this.limits = limits;
         store = new Store(rdmo, limits);
-        loop = new MultiThreadIoEventLoopGroup(1, threads("", onDeath), NioIoHandler.newFactory());
+        loop = new SingleThreadIoEventLoop(null, threads("", onDeath), NioIoHandler.newFactory());
         waiters = Executors.newCachedThreadPool(threads("-waiter", onDeath));
         handshakes = Executors.newSingleThreadExecutor(threads("-tls", onDeath));
         sweeper = Executors.newSingleThreadScheduledExecutor(threads("-sweeper", onDeath));

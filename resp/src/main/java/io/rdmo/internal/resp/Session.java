@@ -8,15 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One connection's commands: checks each against the client's rights, and makes the task that answers it. */
 final class Session {
-    static final RespError REVOKED = new RespError("NOAUTH the token of this connection has been removed");
-    static final RespError FENCE_AFTER_FAILURE = RespError.rejected(
-            "FENCE_BROKEN", "a fenced write was sent before the error of an earlier command had been read");
-
     /** A run is copied on the event loop, where other clients wait for it. One write may be larger. */
     private static final int RUN_BYTES = 256 << 10;
-
-    private static final RespError PIPELINE_FULL =
-            RespError.unavailable("PIPELINE_FULL", "too many answers are unread: read them, and send this again");
 
     final Words words = new Words();
 
@@ -57,7 +50,7 @@ final class Session {
         try {
             Verb verb = check(command);
             if (isFull && !verb.isOfTransaction()) {
-                throw PIPELINE_FULL;
+                throw RespError.unavailable("PIPELINE_FULL", "too many answers are unread: read them, and send this again");
             } else if (verb.isOfTransaction()) {
                 return steer(verb);
             } else if (transaction != null && verb != Verb.QUIT) {
@@ -175,7 +168,12 @@ final class Session {
         } else if (open.isAborted) {
             throw new RespError("EXECABORT Transaction discarded because of previous errors.");
         }
-        return open.writes.isEmpty() ? Task.now(out -> out.array(0)) : new WriteRun(store, this, open.writes, true);
+        if (open.writes.isEmpty()) {
+            return Task.now(out -> out.array(0));
+        }
+        // The grant may have changed while the transaction was open.
+        Queries.require(access, Access.Right.WRITE, open.writes.getFirst().endpoint.target(), "write");
+        return new WriteRun(store, this, open.writes, true);
     }
 
     /** A command was not carried out. A numbered write behind it skips a number, but one with a star would go on. */

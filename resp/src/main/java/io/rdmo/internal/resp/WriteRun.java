@@ -1,5 +1,6 @@
 package io.rdmo.internal.resp;
 
+import java.util.Objects;
 import io.rdmo.Result;
 import io.rdmo.Status;
 import io.rdmo.UnavailableException;
@@ -79,13 +80,6 @@ final class WriteRun implements Task {
     private boolean enqueueNext(@Nullable Wait wait) {
         List<Write> batch = writes.subList(settled, endOfBatch());
         boolean carriesFlush = flushes && settled + batch.size() == writes.size();
-        for (Write write : batch) {
-            if (write.isFenced && write.wanted == Write.NEXT_NUMBER && session.precedesFailure(write.command)) {
-                batch.forEach(each -> each.error = Session.FENCE_AFTER_FAILURE);
-
-                return settle(batch);
-            }
-        }
         Producer producer;
         try {
             producer = wait == null ? store.producers.tryLock(endpoint) : store.producers.lock(endpoint);
@@ -97,7 +91,7 @@ final class WriteRun implements Task {
             return false;
         }
         try {
-            Result started = new NumberedBatch(producer, batch, isAtomic, session.words).enqueue(carriesFlush);
+            Result started = new NumberedBatch(producer, batch, isAtomic, session).enqueue(carriesFlush);
             flush = started == null ? null : new Flush(producer, started, producer.last);
         } catch (UnavailableException e) {
             boolean isFull = isWaitingForWorker(producer);
@@ -181,6 +175,7 @@ final class WriteRun implements Task {
                 }
                 if (outcome != null) {
                     if (outcome.refusal() != null) {
+ producer.refusals.forget(number);
                         producer.noteReport();
                     }
                     return outcome;
@@ -193,18 +188,18 @@ final class WriteRun implements Task {
             } finally {
                 producer.unlock();
             }
-            awaitDone(producer, awaited, wait);
+            awaitDone(producer, number, awaited, wait);
         }
     }
 
     /** Waits without the lock, so that the endpoint's other connections go on. */
-    private static void awaitDone(Producer producer, Result result, Wait wait) {
+    private static void awaitDone(Producer producer, long number, Result result, Wait wait) {
         try {
             wait.awaitDone(result);
         } catch (RuntimeException e) {
             producer.lock();
             try {
-                producer.abandon(result);
+                producer.abandon(number, result);
                 throw producer.failure(e);
             } finally {
                 producer.unlock();
@@ -216,7 +211,7 @@ final class WriteRun implements Task {
         RespError failure = flushFailure;
         if (flush != null) {
             try {
-                awaitDone(flush.producer, flush.result, wait);
+                awaitDone(flush.producer, 0, flush.result, wait);
                 report(flush);
                 return;
             } catch (RespError e) {
@@ -225,7 +220,7 @@ final class WriteRun implements Task {
         }
         for (Write write : writes) {
             if (write.flushes && write.error == null) {
-                RespError cause = failure != null ? failure : Session.FENCE_AFTER_FAILURE;
+                RespError cause = Objects.requireNonNull(failure);
                 write.error = write.isFlush() ? cause : enqueuedBut(write, "its flush", cause);
             }
         }
@@ -234,7 +229,7 @@ final class WriteRun implements Task {
     private void report(Flush done) {
         Producer producer = done.producer;
         try {
-            if (!producer.lock()) {
+            if (!producer.lock() || producer.isStale()) {
                 throw new RespError("UNKNOWN FAILED the endpoint was closed before the flush was answered");
             }
             producer.logRefusals(done.result, done.through);
