@@ -1,5 +1,6 @@
 package io.rdmo.internal.remote;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import io.rdmo.internal.link.Backoff;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
@@ -37,6 +38,15 @@ final class Uplink implements AutoCloseable {
 
     private static final long VIRTUAL_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
+    /** More waiting threads than this are a crowd, which takes turns no more often than {@link #CROWD_TURN_NANOS}. */
+    private static final int FEW_WAITERS = 3;
+
+    /** A turn costs system calls on both sides, so a crowd lets several calls gather for each. */
+    private static final long CROWD_TURN_NANOS = TimeUnit.MICROSECONDS.toNanos(30);
+
+    /** One yield lasts until a crowd's other threads have run, and a few yields still cost less than a sleep. */
+    private static final int YIELDS_BEFORE_SLEEP = 8;
+
     private record Sleeper(Thread thread, BooleanSupplier condition) {}
 
     final ControlClient client;
@@ -49,6 +59,8 @@ final class Uplink implements AutoCloseable {
     private final Queue<Sleeper> sleepers = new ConcurrentLinkedQueue<>();
     private final Queue<FutureTask<Void>> errands = new ConcurrentLinkedQueue<>();
     private final Thread thread = Threads.unstarted("link", this::run);
+    private final AtomicInteger waiters = new AtomicInteger();
+    private volatile long crowdTurnAt = System.nanoTime();
     private volatile @Nullable Link link;
     private volatile @Nullable IOException problem;
     private volatile boolean closed;
@@ -214,20 +226,22 @@ final class Uplink implements AutoCloseable {
             return true;
         }
         long start = System.nanoTime();
+        waiters.incrementAndGet();
         try {
             if (!isConnected()) {
                 LockSupport.unpark(thread);
             }
-            if (!tryTurn(0)) {
+            if (!isTurnDue(start) || !tryTurn(0)) {
                 wakeOwner();
             }
-            while (!condition.getAsBoolean()) {
+            for (int yields = 0; !condition.getAsBoolean(); ) {
                 long spent = System.nanoTime() - start;
                 if (spent > timeoutNanos || Thread.currentThread().isInterrupted()) {
                     return false;
-                } else if (spent < Waits.SPIN_NANOS) {
+                } else if (spent < Waits.SPIN_NANOS || yields < YIELDS_BEFORE_SLEEP) {
                     Waits.giveWay();
-                    if (!condition.getAsBoolean()) {
+                    yields++;
+                    if (!condition.getAsBoolean() && isTurnDue(System.nanoTime())) {
                         tryTurn(0);
                     }
                 } else {
@@ -236,8 +250,19 @@ final class Uplink implements AutoCloseable {
             }
             return true;
         } finally {
+            waiters.decrementAndGet();
             leave();
         }
+    }
+
+    private boolean isTurnDue(long now) {
+        if (waiters.get() <= FEW_WAITERS) {
+            return true;
+        } else if (now - crowdTurnAt < CROWD_TURN_NANOS) {
+            return false;
+        }
+        crowdTurnAt = now;
+        return true;
     }
 
     private void sleep(BooleanSupplier condition, long nanos) {

@@ -60,7 +60,7 @@ final class BatchSession implements Session {
     private final List<ChannelState> watched = new ArrayList<>();
 
     /** The targets whose engines have the waker. An idle link has none, so that it costs the engines nothing. */
-    private final Set<String> wakingTargets = new HashSet<>();
+    private final Map<String, LinkWakers.OfTarget> wakingTargets = new HashMap<>();
 
     private final Runnable waker = this::wake;
     private @Nullable ChannelState latest;
@@ -241,7 +241,7 @@ final class BatchSession implements Session {
             watch(state);
             switch (type) {
                 case BatchFrames.BATCH, BatchFrames.AWAITED, BatchFrames.STARTED ->
-                    state.write(type, frame.bytes(), frame.start(), frame.length());
+                    state.write(frame, isLoneRequest ? wakingTargets.get(state.open.target()) : null);
                 case BatchFrames.TOLD -> state.lease.setTold(state, frame.number(0));
                 case BatchFrames.CLAIMS -> state.storeClaims(frame);
                 default -> throw frame.unexpected();
@@ -323,7 +323,7 @@ final class BatchSession implements Session {
             try {
                 if (state != null && state.equals(find(state.channel))) {
                     watch(state);
-                    state.commit(type, received);
+                    state.commit(type, received, true);
                 }
             } catch (ProtocolException e) {
                 throw e;
@@ -382,8 +382,8 @@ final class BatchSession implements Session {
         if (!state.isWatched) {
             state.isWatched = true;
             watched.add(state);
-            if (wakingTargets.add(state.open.target())) {
-                linkWakers.add(state.open.target(), waker);
+            if (!wakingTargets.containsKey(state.open.target())) {
+                wakingTargets.put(state.open.target(), linkWakers.add(state.open.target(), waker));
             }
         }
     }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.gateway;
 
+import org.jspecify.annotations.Nullable;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.backend.LockedQueue;
@@ -83,16 +84,28 @@ final class ChannelState {
         }
     }
 
-    /** Queues a batch that arrived whole in one frame. */
-    void write(int type, MemorySegment bytes, int start, int length) throws IOException {
-        lease.reserve(this, length);
-        lease.receive(this, 0, bytes, start, length);
-        commit(type, length);
+    /**
+     * Queues a batch that arrived whole in one frame.
+     *
+     * @param target if not null, this thread runs the batch too, provided that the target's engine is idle
+     */
+    void write(Frame batch, LinkWakers.@Nullable OfTarget target) throws IOException {
+        lease.reserve(this, batch.length());
+        lease.receive(this, 0, batch.bytes(), batch.start(), batch.length());
+        // Taken before the batch is published, or a spinning engine would find the batch, and never fall asleep.
+        EngineTurn turn = target == null ? null : target.takeTurn();
+        try {
+            commit(batch.type(), batch.length(), turn == null);
+        } finally {
+            if (turn != null) {
+                turn.run();
+            }
+        }
     }
 
     /** Queues the batch that the lease has received. */
-    void commit(int type, int length) throws IOException {
-        long sequence = lease.commit(this, length);
+    void commit(int type, int length, boolean ringsEngine) throws IOException {
+        long sequence = lease.commit(this, length, ringsEngine);
         if (type == BatchFrames.BATCH || type == BatchFrames.STARTED) {
             awaitedSequence = sequence;
         }

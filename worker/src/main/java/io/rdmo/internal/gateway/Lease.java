@@ -133,7 +133,7 @@ final class Lease {
     }
 
     /** Queues the batch, unless it has been queued before. Returns the last sequence in the queue. */
-    synchronized long commit(ChannelState channel, int length) throws IOException {
+    synchronized long commit(ChannelState channel, int length, boolean ringsEngine) throws IOException {
         QueueWriter queue = writerFor(channel).queue();
         BatchCursor header = queue.checkReceived(length);
         if (header.volumeAfter() <= queue.volume()) {
@@ -150,7 +150,9 @@ final class Lease {
             close();
             throw new IOException("the worker cannot write its queue: " + Failures.explain(e), e);
         }
-        writer.store().target().ringEngine();
+        if (ringsEngine) {
+ writer.store().target().ringEngine();
+}
         return queue.sequence();
     }
 

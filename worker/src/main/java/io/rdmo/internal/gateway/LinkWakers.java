@@ -1,5 +1,6 @@
 package io.rdmo.internal.gateway;
 
+import org.jspecify.annotations.Nullable;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -11,6 +12,7 @@ import java.util.stream.Stream;
 public final class LinkWakers {
     public static final class OfTarget {
         private volatile Runnable[] all = {};
+        private volatile @Nullable EngineTurn turn;
 
         private void add(Runnable waker) {
             all = Stream.concat(Arrays.stream(all), Stream.of(waker)).distinct().toArray(Runnable[]::new);
@@ -18,6 +20,18 @@ public final class LinkWakers {
 
         private void remove(Runnable waker) {
             all = Arrays.stream(all).filter(other -> !other.equals(waker)).toArray(Runnable[]::new);
+        }
+
+        /** Lets links run the turns of the target's newest engine. */
+        public void offer(EngineTurn engine) {
+            turn = engine;
+        }
+
+        /** Returns the engine's turn, which the caller must then run, or null if the engine has to be rung. */
+        @Nullable
+        EngineTurn takeTurn() {
+            EngineTurn engine = turn;
+            return engine != null && engine.tryTake() ? engine : null;
         }
 
         public boolean isEmpty() {
@@ -46,8 +60,10 @@ public final class LinkWakers {
         targets.computeIfPresent(target, (_, links) -> links.isEmpty() ? null : links);
     }
 
-    synchronized void add(String target, Runnable waker) {
-        targets.computeIfAbsent(target, _ -> new OfTarget()).add(waker);
+    synchronized OfTarget add(String target, Runnable waker) {
+        OfTarget links = targets.computeIfAbsent(target, _ -> new OfTarget());
+        links.add(waker);
+        return links;
     }
 
     synchronized void remove(Runnable waker) {

@@ -1,5 +1,7 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.gateway.EngineTurn;
+import java.util.concurrent.locks.ReentrantLock;
 import io.rdmo.internal.monitor.Heartbeat;
 import io.rdmo.internal.os.FutexWord;
 import io.rdmo.internal.store.Waits;
@@ -32,10 +34,17 @@ final class EngineThread implements Runnable {
     final int number;
     final FutexWord bell;
     final Heartbeat heartbeat = new Heartbeat();
+
+    /** Held while a target's engine runs. A link's thread may hold it for one {@link EngineTurn}. */
+    final ReentrantLock turn = new ReentrantLock();
+
     private volatile TargetEngine[] targets = {};
     private volatile boolean stopping;
     private @Nullable TargetEngine lastBusy;
     private int soleTurns;
+
+    /** Whether a target waited for room in a ring at the last turn. */
+    private boolean waitsForRoom;
 
     EngineThread(int number, FutexWord bell) {
         this.number = number;
@@ -64,21 +73,14 @@ final class EngineThread implements Runnable {
     public void run() {
         BooleanSupplier worked = () -> work() || stopping;
         while (!stopping) {
-            long nap = waitsForRoom() ? FIRST_NAP_NANOS : Long.MAX_VALUE;
+            long nap = waitsForRoom ? FIRST_NAP_NANOS : Long.MAX_VALUE;
             for (long spin = SPIN_NANOS; !bell.await(worked, spin, nap); spin = 0) {
                 nap = nap < LONGEST_NAP_NANOS ? nap + nap / 4 : Long.MAX_VALUE;
             }
         }
+        // Never given back, so that no link's thread runs an engine once this thread has ended.
+        turn.lock();
         bell.await(() -> Arrays.stream(targets).allMatch(TargetEngine::finish), 0, FINISHING_NANOS);
-    }
-
-    private boolean waitsForRoom() {
-        for (TargetEngine target : targets) {
-            if (target.waitsForRoom()) {
-                return true;
-            }
-        }
-        return false;
     }
 
     private boolean work() {
@@ -86,14 +88,22 @@ final class EngineThread implements Runnable {
         boolean worked = false;
         boolean usesLinks = false;
         boolean wantsSleep = false;
-        for (TargetEngine target : targets) {
-            if (target.work()) {
-                worked = true;
-                wantsSleep |= target.wantsSleep();
-                soleTurns = target.equals(lastBusy) ? Math.min(soleTurns + 1, SOLE_TURNS_BEFORE_SLEEP) : 0;
-                lastBusy = target;
+        boolean waitedForRoom = waitsForRoom;
+        waitsForRoom = false;
+        turn.lock();
+        try {
+            for (TargetEngine target : targets) {
+                if (target.work()) {
+                    worked = true;
+                    wantsSleep |= target.wantsSleep();
+                    soleTurns = target.equals(lastBusy) ? Math.min(soleTurns + 1, SOLE_TURNS_BEFORE_SLEEP) : 0;
+                    lastBusy = target;
+                }
+                usesLinks |= target.usesLinks();
+                waitsForRoom |= target.waitsForRoom();
             }
-            usesLinks |= target.usesLinks();
+        } finally {
+            turn.unlock();
         }
         if (wantsSleep && soleTurns == SOLE_TURNS_BEFORE_SLEEP) {
             LockSupport.parkNanos(STREAM_PAUSE_NANOS);
@@ -101,6 +111,7 @@ final class EngineThread implements Runnable {
         if (usesLinks && !worked) {
             Waits.giveWay();
         }
-        return worked;
+        // A link's thread may have met the full ring, and this thread must then start to poll it.
+        return worked || (waitsForRoom && !waitedForRoom);
     }
 }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.gateway.EngineTurn;
 import io.rdmo.internal.engine.Engine;
 import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.engine.Meter;
@@ -19,9 +20,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A target's engine, which runs on an {@link EngineThread}. From the supervisor's thread, the {@link TargetConductor}
- * only sends commands to the engine, and reads its replies and status.
+ * only sends commands to the engine, and reads its replies and status. "The engine's thread" is whichever
+ * holds {@link EngineThread#turn}.
  */
-final class TargetEngine {
+final class TargetEngine implements EngineTurn {
     /** The reply to an update, which the engine applied after the journal's entry at that position. */
     record Applied(Update update, long afterEntry) {}
 
@@ -32,6 +34,7 @@ final class TargetEngine {
     private final LinkWakers.OfTarget linkWakers;
     private final TargetMemory memory;
     private final long earlierWrites;
+    private final boolean isSync;
     private final Engine engine;
     private final Pacer pacer = new Pacer();
     private final RemoteRingPacer remoteRingPacer = new RemoteRingPacer();
@@ -62,12 +65,14 @@ final class TargetEngine {
         ownerWaker = new OwnerWaker(control);
         memory = new TargetMemory(ownerWaker, thread.bell::ring);
         earlierWrites = control.writes();
+        isSync = context.settings().sync();
         engine = new Engine(
                 memory,
                 journal,
                 Objects.requireNonNull(first.regions()).view(),
                 context.settings().durability(),
                 meter == null ? Meter.NONE : meter.attach(memory::writes));
+        linkWakers.offer(this);
     }
 
     /** Send an update only when no command is pending. A stop replaces an update, and nothing replaces a stop. */
@@ -117,10 +122,41 @@ final class TargetEngine {
         } catch (IOException | RuntimeException | InternalError e) {
             // An InternalError is how the JVM reports a mapped file that was cut short, or has no disk behind it.
             failure = e;
+        } catch (Error e) {
+            // The thread dies, and no other may go on with half a step.
+            failure = e;
+            stopped = true;
+            throw e;
         }
         stopped = true;
         supervisor.ring();
         return true;
+    }
+
+    @Override
+    public boolean tryTake() {
+        if (isSync || !thread.turn.tryLock()) {
+            return false;
+        }
+        boolean isIdle = !stopped && !hasCommand() && memory.isAllMapped();
+        if (!isIdle) {
+            thread.turn.unlock();
+        }
+        return isIdle;
+    }
+
+    @Override
+    public void run() {
+        boolean hasMore;
+        try {
+            // Only a turn that finds no work shows that none is left.
+            hasMore = (work() && work()) || waitsForRoom();
+        } finally {
+            thread.turn.unlock();
+        }
+        if (hasMore) {
+            thread.bell.ring();
+        }
     }
 
     /** Advances a group that is on its way to other hosts, and returns whether no group is left in flight. */
