@@ -95,6 +95,11 @@ public final class Frame {
         return HEADER_BYTES + (stream.size() < HEADER_BYTES ? 0 : stream.bytes().get(I32, stream.start()));
     }
 
+    /** Whether another whole frame has arrived behind this one. */
+    public boolean isFollowed() {
+        return isWhole();
+    }
+
     public int type() {
         return bytes().get(I32, start - 12L);
     }

@@ -41,6 +41,9 @@ final class ClaimedFile {
     /** Above this size, punching a hole is cheaper than storing zeros. */
     static final int MAX_ZEROED_BYTES = 256 << 10;
 
+    /** The same in a file that is backed whole for reuse, where a hole's pages would have to be made again. */
+    private static final int MAX_ZEROED_BYTES_OF_A_STREAM = 2 << 20;
+
     final int number;
     final WritableMapping mapping;
 
@@ -53,6 +56,9 @@ final class ClaimedFile {
 
     /** Null once the whole file is claimed. */
     private @Nullable Appender appender;
+
+    /** Set before the writer has the file. */
+    private boolean isBackedWhole;
 
     private int claimsUsed;
     private Claim claim = new Claim(0, 0);
@@ -113,6 +119,7 @@ final class ClaimedFile {
     /** Prefaults all of a file that the writer does not have yet, so the writer needs no kernel calls. */
     void backWhole() throws IOException {
         prefaulter.fill();
+        isBackedWhole = true;
     }
 
     /** Prefaults ahead of the writer: the pages that the writer has asked for, or else the rest of the file. */
@@ -238,7 +245,7 @@ final class ClaimedFile {
             return;
         }
         prefaulter.reach(offset + CommitWord.BYTES);
-        if (rest <= MAX_ZEROED_BYTES && claim.end() <= prefaulter.end()) {
+        if (isRestCheapToZero()) {
             mapping.bytes().asSlice(offset, rest).fill((byte) 0);
         } else {
             claim.erase(path, offset + CommitWord.BYTES);
@@ -246,6 +253,11 @@ final class ClaimedFile {
         Atomics.releaseInt(mapping.bytes(), offset, META_DATA | (rest - SPB_HEADER_SIZE));
         Faults.surface();
         offset = claim.end();
+    }
+
+    private boolean isRestCheapToZero() {
+        return claim.end() <= prefaulter.end()
+                && claim.end() - offset <= (isBackedWhole ? MAX_ZEROED_BYTES_OF_A_STREAM : MAX_ZEROED_BYTES);
     }
 
     /** The address of the current batch's commit word, which the caller updates while the batch grows. */
@@ -298,9 +310,7 @@ final class ClaimedFile {
         if (isGone()) {
             return;
         }
-        if (claimsUsed == claims.size()
-                && claim.end() <= prefaulter.end()
-                && claim.end() - offset <= MAX_ZEROED_BYTES) {
+        if (claimsUsed == claims.size() && isRestCheapToZero()) {
             // Store zeros, since a hole would break up a huge page that is worth keeping for the file's reuse.
             mapping.bytes().asSlice(offset, claim.end() - offset).fill((byte) 0);
             Faults.surface();

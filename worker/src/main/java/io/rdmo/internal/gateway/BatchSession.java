@@ -65,8 +65,11 @@ final class BatchSession implements Session {
     private final Runnable waker = this::wake;
     private @Nullable ChannelState latest;
 
-    /** Whether the last read of the link found only one small batch. */
-    private boolean isLoneRequest;
+    /** Whether the last read of the link found only one small batch, whose writer may wait until it has run. */
+    private boolean awaitsAnswer;
+
+    /** Whether that read found several frames. Their callers then need the cores more than a spin here would help them. */
+    private boolean isCrowded;
 
     /** Set before the last read of the counters. An engine writes them and then reads this, so no wake is lost. */
     private volatile boolean awaitsEngine;
@@ -88,7 +91,7 @@ final class BatchSession implements Session {
             opener.complete();
             receive();
             report();
-            if (isLoneRequest) {
+            if (awaitsAnswer) {
                 awaitAnswer();
             }
             long idleNanos = link.idleNanos();
@@ -96,7 +99,7 @@ final class BatchSession implements Session {
                     client.isHoldingUpOthers() && (idleNanos > 0 || System.nanoTime() - start > SLICE_NANOS);
             if (link.canPark() && (mustYield || idleNanos >= STAY_NANOS)) {
                 return park(client);
-            } else if (idleNanos >= SPIN_NANOS) {
+            } else if (idleNanos >= SPIN_NANOS || (idleNanos > 0 && isCrowded)) {
                 link.await(prepareToSleep(link.canPark() ? STAY_NANOS : Link.QUIET_TICK_NANOS));
                 awaitsEngine = false;
             } else if (idleNanos > 0) {
@@ -128,7 +131,7 @@ final class BatchSession implements Session {
 
     /** A lone request's writer is likely waiting. A poll would delay the answer, and an engine on the same core. */
     private void awaitAnswer() throws IOException {
-        isLoneRequest = false;
+        awaitsAnswer = false;
         for (long start = System.nanoTime(); !watched.isEmpty() && System.nanoTime() - start < ANSWER_NANOS; ) {
             Waits.giveWay();
             report();
@@ -153,7 +156,9 @@ final class BatchSession implements Session {
     private void receive() throws IOException {
         boolean received = false;
         for (Frame frame; canReceive() && (frame = link.next()) != null; received = true) {
-            isLoneRequest = !received && frame.type() == BatchFrames.BATCH && frame.length() <= LONE_BYTES;
+            boolean isLone = !received && !frame.isFollowed() && frame.length() <= LONE_BYTES;
+            awaitsAnswer = isLone && frame.type() == BatchFrames.BATCH;
+            isCrowded = received;
             if (frame.type() == BatchFrames.OPEN) {
                 open(frame.channel(), BatchFrames.Open.read(frame.message()));
             } else if (frame.type() == BatchFrames.CLOSE) {
@@ -161,7 +166,7 @@ final class BatchSession implements Session {
             } else {
                 ChannelState state = find(frame.channel());
                 if (state != null) {
-                    receive(state, frame);
+                    receive(state, frame, isLone);
                 }
             }
         }
@@ -235,13 +240,13 @@ final class BatchSession implements Session {
         });
     }
 
-    private void receive(ChannelState state, Frame frame) throws IOException {
+    private void receive(ChannelState state, Frame frame, boolean isLone) throws IOException {
         int type = frame.type();
         try {
             watch(state);
             switch (type) {
                 case BatchFrames.BATCH, BatchFrames.AWAITED, BatchFrames.STARTED ->
-                    state.write(frame, isLoneRequest ? wakingTargets.get(state.open.target()) : null);
+                    state.write(frame, isLone ? wakingTargets.get(state.open.target()) : null);
                 case BatchFrames.TOLD -> state.lease.setTold(state, frame.number(0));
                 case BatchFrames.CLAIMS -> state.storeClaims(frame);
                 default -> throw frame.unexpected();

@@ -31,6 +31,11 @@ final class Pacer {
         return hasPaused && heavyBytes >= BYTES_BEFORE_SLEEPING;
     }
 
+    /** Ends the pacing, as a flush does. */
+    void hurry() {
+        committed(0, false);
+    }
+
     /** Call after each group. Unhurried bytes are those that nobody waited for. A full group leaves more waiting. */
     void committed(long unhurriedBytes, boolean wasFull) {
         unhurriedGroups = unhurriedBytes > 0 ? Math.min(unhurriedGroups + 1, GROUPS_BEFORE_PACING) : 0;

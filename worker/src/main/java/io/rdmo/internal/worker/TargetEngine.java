@@ -1,9 +1,9 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.gateway.EngineTurn;
 import io.rdmo.internal.engine.Engine;
 import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.engine.Meter;
+import io.rdmo.internal.gateway.EngineTurn;
 import io.rdmo.internal.gateway.LinkWakers;
 import io.rdmo.internal.monitor.TargetMeter;
 import io.rdmo.internal.os.FutexWord;
@@ -149,6 +149,7 @@ final class TargetEngine implements EngineTurn {
     public void run() {
         boolean hasMore;
         try {
+            pacer.hurry();
             // Only a turn that finds no work shows that none is left.
             hasMore = (work() && work()) || waitsForRoom();
         } finally {
