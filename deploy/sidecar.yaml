@@ -33,12 +33,14 @@ spec:
           env:
             - name: RDMO_HTTP
               value: 0.0.0.0:9464
+            - name: RDMO_RESP
+              value: unix:/run/rdmo/resp.sock
             - name: RDMO_RETAIN
               value: 1GiB
           ports:
             - name: metrics
               containerPort: 9464
-          # Not /readyz, so that the application can start, and enqueue, while the worker recovers.
+          # Not /readyz, so that the application can start while the worker recovers.
           startupProbe:
             httpGet: {path: /livez, port: metrics}
             periodSeconds: 1
@@ -65,21 +67,28 @@ spec:
               drop: [ALL]
           volumeMounts:
             - {name: state, mountPath: /var/lib/rdmo}
+            - {name: socket, mountPath: /run/rdmo}
       containers:
-        # Your application goes here. This one prints the records that are pushed to a ring.
+        # Your application goes here, with any Redis client: see docs/clients.md. This one counts its own heartbeats.
         - name: application
-          image: rdmo
-          imagePullPolicy: IfNotPresent
+          image: docker.io/library/redis:7
           command:
             - sh
-            - -c
-            - rdmo region create events --size 16MiB --ring && exec rdmo tail events --follow --consume
-          env:
-            - name: RDMO_DIR
-              value: /var/lib/rdmo
+            - -ec
+            - |
+              trap exit TERM
+              worker() { redis-cli -e -s /run/rdmo/resp.sock "$@"; }
+              until worker RDMO.CREATE default/heartbeats 8; do sleep 1; done
+              number=$(worker RDMO.LAST default/application)
+              while true; do
+                number=$((number + 1))
+                # Under the same number, a second attempt cannot count twice.
+                until worker RDMO.ADD default/application "$number" heartbeats 0 1; do sleep 1; done
+                sleep 1
+              done
           resources:
-            requests: {cpu: 100m, memory: 256Mi}
-            limits: {memory: 1Gi}
+            requests: {cpu: 10m, memory: 16Mi}
+            limits: {memory: 64Mi}
           securityContext:
             # The worker's user, which works on every volume. Another user needs one that honours fsGroup.
             runAsUser: 10001
@@ -89,7 +98,10 @@ spec:
             capabilities:
               drop: [ALL]
           volumeMounts:
-            - {name: state, mountPath: /var/lib/rdmo}
+            - {name: socket, mountPath: /run/rdmo}
+      volumes:
+        - name: socket
+          emptyDir: {}
   volumeClaimTemplates:
     # A block device with ext4 or XFS, and not a network file system.
     - metadata:

@@ -54,6 +54,11 @@ enum Case {
     RING_64_REMOTE("ring-64-remote", 64, "requests/s", new Goal(Contender.REDIS_XREADGROUP, 10)),
     IDLE_LINKS("idle-links", 64, "% of a core"),
     MEMORY("memory", 64, "KiB"),
+    // Over Redis's protocol.
+    RESP_PUSH_PIPELINED("resp-push-pipelined", 64, "requests/s", new Goal(Contender.REDIS_XADD, 2)),
+    RESP_PUSH("resp-push", 64, "requests/s", new Goal(Contender.REDIS_XADD, 0.8)),
+    RESP_PUSH_SYNC("resp-push-sync", 64, "requests/s", new Goal(Contender.REDIS_XADD, 1)),
+    RESP_PYTHON("resp-python", 64, "requests/s", new Goal(Contender.REDIS_XADD, 5)),
     // Over libfabric.
     NET_APPEND_1M_FABRIC("net-append-1m-fabric", 1 << 20, "requests/s", new Goal(Contender.FABRIC, 0.4), Goal.WAITING),
     DPU_APPEND_1M_FABRIC("dpu-append-1m-fabric", 1 << 20, "requests/s", new Goal(Contender.FABRIC, 0.25), Goal.WAITING),
@@ -118,7 +123,7 @@ enum Case {
             case APPEND_64_SYNC_WAITING, NET_APPEND_64_SHARED, ENDPOINTS_64, ENDPOINTS_64_NEW, REPLAY, SCALE_REPLAY ->
                 false;
             case RING_64_READERS -> true;
-            default -> isRate();
+            default -> isRate() && !isResp();
         };
     }
 
@@ -128,7 +133,9 @@ enum Case {
             case NET_APPEND_1M_TLS, NET_APPEND_64_TLS, DPU_APPEND_1M, NET_ROUNDTRIP -> 2;
             case NET_APPEND_1M_FABRIC, DPU_APPEND_1M_FABRIC, NET_ROUNDTRIP_FABRIC, DPU_APPEND_64_FABRIC -> 2;
             case RING_64_REMOTE -> 4;
-            case NET_APPEND_64_SHARED -> 16;
+            case RESP_PUSH_PIPELINED -> 8;
+            case NET_APPEND_64_SHARED, RESP_PUSH_SYNC, RESP_PYTHON -> 16;
+            case RESP_PUSH -> 64;
             case DPU_APPEND_64_SPREAD_FABRIC, DPU_SCATTER_64_FABRIC -> 32;
             default -> 1;
         };
@@ -149,7 +156,11 @@ enum Case {
     }
 
     boolean isSync() {
-        return this == APPEND_64_SYNC_WAITING;
+        return this == APPEND_64_SYNC_WAITING || this == RESP_PUSH_SYNC;
+    }
+
+    boolean isResp() {
+        return label.startsWith("resp-");
     }
 
     /** What carries the traffic, if the case has any. */

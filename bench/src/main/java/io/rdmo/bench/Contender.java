@@ -29,6 +29,7 @@ enum Contender {
     REDIS_NO_LOG("redis-no-log"),
     REDIS_INCRBY("redis-incrby"),
     REDIS_XREADGROUP("redis-xreadgroup"),
+    REDIS_XADD("redis-xadd"),
     /** A Java socket alone. */
     SOCKET("socket"),
     SOCKET_TLS("socket-tls"),
@@ -57,7 +58,7 @@ enum Contender {
     /** What to install, if this needs a program that is missing. */
     Optional<String> missing() {
         return switch (this) {
-            case REDIS, REDIS_NO_LOG, REDIS_INCRBY, REDIS_XREADGROUP ->
+            case REDIS, REDIS_NO_LOG, REDIS_INCRBY, REDIS_XREADGROUP, REDIS_XADD ->
                 Programs.missing("redis-server", "redis-server");
             case AERON, AERON_BATCHED, AERON_CONCURRENT, AERON_ARCHIVE ->
                 new File("/dev/shm").getUsableSpace() < 1 << 30

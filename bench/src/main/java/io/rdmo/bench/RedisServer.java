@@ -19,6 +19,7 @@ import java.time.Duration;
 /** A Redis of the benchmark's own, and one connection to it. */
 final class RedisServer implements AutoCloseable {
     static final String FORCED_LOG = "appendonly yes\nappendfsync always\nauto-aof-rewrite-percentage 0\n";
+    static final String LOG = "appendonly yes\nauto-aof-rewrite-percentage 0\n";
     static final String NO_LOG = "appendonly no\n";
 
     private static final Duration BETWEEN_ATTEMPTS = Duration.ofMillis(20);
@@ -57,9 +58,12 @@ final class RedisServer implements AutoCloseable {
 
     /** On loopback, with no log. */
     static RedisServer overTcp(Path directory) throws IOException, InterruptedException {
-        int port = Programs.freePort();
+        return overTcp(directory, Programs.freePort(), NO_LOG);
+    }
+
+    static RedisServer overTcp(Path directory, int port, String log) throws IOException, InterruptedException {
         return new RedisServer(
-                directory, Programs.onLoopback(port), "bind " + Programs.LOOPBACK + "\nport " + port + "\n" + NO_LOG);
+                directory, Programs.onLoopback(port), "bind " + Programs.LOOPBACK + "\nport " + port + "\n" + log);
     }
 
     private SocketChannel connect(SocketAddress socket) throws IOException, InterruptedException {

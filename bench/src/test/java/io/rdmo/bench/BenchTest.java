@@ -1,5 +1,7 @@
 package io.rdmo.bench;
 
+import java.nio.charset.StandardCharsets;
+import io.rdmo.testing.Needs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -72,6 +74,26 @@ class BenchTest {
     @EnumSource(names = {"ENDPOINTS_64", "RECOVERY", "REPLAY", "BLAME", "SCALE_POINTERS"})
     void everyCaseWithATrialOfItsOwnWritesWhatItChecks(Case measured) throws Exception {
         runTwoRounds(new Trials(measured, directory, BYTES).open(Contender.RDMO));
+    }
+
+    @Tag("slow")
+    @ParameterizedTest
+    @CsvSource({"RDMO,RESP_PUSH_SYNC", "RDMO,RESP_PYTHON", "REDIS_XADD,RESP_PUSH_PIPELINED", "REDIS_XADD,RESP_PYTHON"})
+    void bothSidesOfACaseOverRespWriteWhatTheyCheck(Contender system, Case measured) throws Exception {
+        Needs.requireWrapper(
+                List.of("sh", "-c", "hash redis-server redis-benchmark && \"$0\" -c 'import redis'", RespLoad.PYTHON),
+                "redis-server, redis-benchmark and redis-py");
+        runTwoRounds(new Trials(measured, directory, BYTES).open(system));
+    }
+
+    @Test
+    void aRecordOutOfPlaceOrAMissingOneFailsTheCheckOverResp() {
+        RespLoad load = new RespLoad(Case.RESP_PYTHON, Contender.RDMO, 0, 10);
+        byte[] twelve = ("0".repeat(62) + "12").getBytes(StandardCharsets.US_ASCII);
+
+        load.check(1, 2, twelve);
+        assertThatThrownBy(() -> load.check(1, 3, twelve)).hasMessageContaining("is not what was sent");
+        assertThatThrownBy(() -> load.checkCount(9)).hasMessageContaining("9 records were written");
     }
 
     private static void runTwoRounds(Trial trial) throws Exception {

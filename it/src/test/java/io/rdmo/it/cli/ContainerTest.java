@@ -33,8 +33,8 @@ import org.junit.jupiter.api.Timeout;
 class ContainerTest extends ShellTest {
     private static final Path MANIFEST = Shell.CHECKOUT.resolve("deploy/sidecar.yaml");
 
-    /** Debian 13 from its packages, in place of the registry's image of it. */
-    private static final Path BASE = Shell.CHECKOUT.resolve("it/target/debian-13.tar");
+    /** Debian 13 from its packages, in place of the registry's image of it. With redis-cli, it stands for Redis's too. */
+    private static final Path BASE = Shell.CHECKOUT.resolve("it/target/debian-13-redis.tar");
 
     private static final String BUILDAH = "buildah --root \"$PWD/images\" --runroot \"$PWD/run\" --storage-driver vfs ";
     private static final String RUN = BUILDAH + "run --isolation chroot ";
@@ -57,7 +57,7 @@ class ContainerTest extends ShellTest {
                         .getVolumeClaimTemplates()
                         .getFirst()
                         .getMetadata()
-                        .getName());
+                        .getName(), pod.getVolumes().getFirst().getName());
         assertThatThrownBy(() -> parse(text.replace("periodSeconds", "period"))).hasMessageContaining("\"period\"");
     }
 
@@ -74,12 +74,13 @@ class ContainerTest extends ShellTest {
                 .contains("io.rdmo.internal.cli.Main source: shared objects file");
 
         PodSpec pod = parse(Files.readString(MANIFEST)).getSpec().getTemplate().getSpec();
-        // As a provisioner of hostPath volumes leaves one.
-        shell.quietly("install -d -m 777 volume");
+        // As the kubelet leaves an emptyDir, and as a provisioner of hostPath volumes leaves one.
+        shell.quietly("install -d -m 2777 -g " + pod.getSecurityContext().getFsGroup() + " socket");
+        shell.quietly("install -d -m 777 state");
         run(pod);
 
-        shell.quietly("rm -r volume && install -d -m 2775 -g "
-                + pod.getSecurityContext().getFsGroup() + " volume" + " && install -d -m 700 volume/lost+found");
+        shell.quietly("rm -r state && install -d -m 2775 -g "
+                + pod.getSecurityContext().getFsGroup() + " state && install -d -m 700 state/lost+found");
         pod.getContainers().getFirst().getSecurityContext().setRunAsUser(10_002L);
         pod.getContainers().getFirst().getSecurityContext().setRunAsGroup(10_002L);
         run(pod);
@@ -100,14 +101,18 @@ class ContainerTest extends ShellTest {
                     + url(sidecar, probe.getHttpGet()));
         }
 
-        Shell.Job reader = shell.start(line(pod, application, command(application)));
-        await().atMost(Shell.PATIENCE).until(() -> reader.out().contains("ring events"));
-        shell.quietly(line(pod, sidecar, List.of("sh", "-c", "echo from the sidecar | rdmo push events")));
-        await().atMost(Shell.PATIENCE).until(() -> reader.out().endsWith("\nfrom the sidecar\n"));
+        Shell.Job producer = shell.start(line(pod, application, command(application)));
+        await().atMost(Shell.PATIENCE).until(() -> producer.out().contains("OK\n1\n2\n") || !producer.process().isAlive());
+        assertThat(producer.err()).isEmpty();
+        producer.process().descendants().filter(process -> process.info().commandLine().orElse("").matches("(?s)\\S*sh -ec.*")).forEach(ProcessHandle::destroy);
+        assertThat(producer.process().waitFor(Shell.PATIENCE)).as("it stops when it is told to").isTrue();
+        long heartbeats = Long.parseLong(producer.out().lines().toList().getLast());
+        String read = "redis-cli -e -s /run/rdmo/resp.sock RDMO.FLUSH default/application"
+                + " && redis-cli -e -s /run/rdmo/resp.sock RDMO.COUNTER default/heartbeats 0";
+        assertThat(shell.quietly(line(pod, application, List.of("sh", "-c", read)))).isEqualTo("OK\n" + heartbeats + "\n");
 
         jvm.destroy();
         assertThat(worker.expect(0).err()).contains("stopped").doesNotContain("WARN", "ERROR");
-        assertThat(reader.err()).isEmpty();
         shell.close();
     }
 
@@ -124,7 +129,7 @@ class ContainerTest extends ShellTest {
                 set -e
                 b() { %s "$@"; }
                 base='%s'
-                [ -e "$base" ] || { mmdebstrap --quiet --variant=apt trixie base.tar && mv base.tar "$base"; }
+                [ -e "$base" ] || { mmdebstrap --quiet --variant=apt --include=redis-tools trixie base.tar && mv base.tar "$base"; }
                 b add --quiet "$(b from --name empty scratch)" "$base" /
                 b commit --quiet --rm empty base
                 mkdir archive
@@ -143,11 +148,11 @@ class ContainerTest extends ShellTest {
         return Stream.concat(start.stream(), container.getArgs().stream()).toList();
     }
 
-    /** Runs a command with a container's user, variables and volume, in a network of its own. */
+    /** Runs a command with a container's user, variables and volumes, in a network of its own. */
     private static String line(PodSpec pod, Container container, List<String> command) {
         StringBuilder line = new StringBuilder("exec unshare --net sh -c 'ip link set lo up && exec \"$@\"' - " + RUN);
         container.getEnv().forEach(set -> line.append("--env " + quote(set.getName() + "=" + set.getValue()) + " "));
-        container.getVolumeMounts().forEach(mount -> line.append("-v \"$PWD/volume\":" + mount.getMountPath() + " "));
+        container.getVolumeMounts().forEach(mount -> line.append("-v \"$PWD\"/" + mount.getName() + ":" + mount.getMountPath() + " "));
         return line
                 + "--user 0 pod -- setpriv --no-new-privs --bounding-set=-all --reuid=%d --regid=%d --groups=%d %s"
                         .formatted(

@@ -37,7 +37,7 @@ class DistributionTest extends ShellTest {
     void itRunsTheDemoAndKeepsItsCacheWhenMovedButNotWhenAJarChanges() throws Exception {
         assertThat(scratch.resolve("app").toFile().list())
                 .containsExactlyInAnyOrder(
-                        "CHANGELOG.md", "LICENSE", "README.md", "bin", "deploy", "docs", "lib", "readers");
+                        "CHANGELOG.md", "LICENSE", "README.md", "bin", "clients", "deploy", "docs", "lib");
 
         String out = shell.quietly("mv app 'ö p' && ln -s 'ö p/bin/rdmo' link && TMPDIR=. ./link demo && mv 'ö p' app");
 

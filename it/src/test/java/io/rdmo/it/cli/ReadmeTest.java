@@ -1,5 +1,7 @@
 package io.rdmo.it.cli;
 
+import java.util.stream.IntStream;
+import io.rdmo.it.clients.Python;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
@@ -21,6 +23,25 @@ class ReadmeTest extends ShellTest {
                 .expect(0);
 
         assertThat(job.out()).isEqualTo("hello, remote memory\n");
+        assertThat(job.err().lines()).as("only the worker's log").allMatch(line -> line.contains(" INFO rdmo - "));
+    }
+
+    @Test
+    void itsPythonProducerRunsWithTheCommandsThatItGives() throws Exception {
+        Python.require("redis");
+        Files.writeString(scratch.resolve("producer.py"), Page.README.block("python", "import"));
+        Files.createSymbolicLink(scratch.resolve("rdmo"), Shell.CHECKOUT.resolve("rdmo"));
+
+        Shell.Job job = shell.start("""
+                        export TMPDIR="$PWD" PYTHONPATH='%s'
+                        python3() { '%s' -B "$@"; }
+                        %s
+                        wait $!
+                        """.formatted(Python.PACKAGE, Python.PROGRAM, Page.README.block("sh", "export RDMO_DIR=")))
+                .expect(0);
+
+        assertThat(job.out().lines().filter(line -> line.startsWith("reading")))
+                .containsExactlyElementsOf(IntStream.rangeClosed(1, 1000).mapToObj(number -> "reading " + number).toList());
         assertThat(job.err().lines()).as("only the worker's log").allMatch(line -> line.contains(" INFO rdmo - "));
     }
 }

@@ -20,7 +20,7 @@ enum Language {
     PYTHON("python3", "py");
 
     static final Path CHECKOUT = Path.of(System.getProperty("rdmo.checkout"));
-    private static final Path READERS = CHECKOUT.resolve("readers");
+    private static final Path CLIENTS = CHECKOUT.resolve("clients");
     private static final String C_FLAGS = "-std=c11 -O2 -Wall -Wextra -Wpedantic -Wconversion -Werror"
             + " -fsanitize=undefined -fsanitize-undefined-trap-on-error";
     private static final Map<Language, List<String>> DRIVERS = new ConcurrentHashMap<>();
@@ -52,9 +52,9 @@ enum Language {
             Needs.require(System.getProperty("os.arch").equals("amd64"), "an x86-64 processor");
             // The one on the path may be a version manager's script, which is slow to start.
             String python = run(List.of(tool, "-c", "import sys; print(sys.executable)"));
-            return List.of("env", "PYTHONPATH=" + READERS, python.strip(), "-B", "-Werror", source.toString());
+            return List.of("env", "PYTHONPATH=" + CLIENTS.resolve("python"), python.strip(), "-B", "-Werror", source.toString());
         }
-        List<String> compile = new ArrayList<>(List.of(tool, "-I" + READERS, "-o" + executable, source.toString()));
+        List<String> compile = new ArrayList<>(List.of(tool, "-I" + CLIENTS.resolve("c"), "-o" + executable, source.toString()));
         compile.addAll(List.of(C_FLAGS.split(" ")));
         run(compile);
         return List.of(executable.toString());

@@ -1,4 +1,4 @@
-"""Lets a test call rdmo.py: one command a line, its fields apart by tabs. driver.c gives the same answers."""
+"""Lets a test call the package: one command a line, its fields apart by tabs. driver.c gives the same answers."""
 
 from __future__ import annotations
 

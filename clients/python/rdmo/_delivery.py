@@ -1,0 +1,136 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Sends numbered commands, and sends them again until the worker has answered each."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ._connection import Connection, Lost, Retries, pack
+from ._errors import Error, Pending, Refused, Rejected, Unavailable, UnknownOutcome
+from ._requests import Command, Result
+
+_MULTI = b"*1\r\n" + pack(b"MULTI")
+_EXEC = b"*1\r\n" + pack(b"EXEC")
+
+
+class Delivery:
+    """Commands with consecutive numbers, and what is known of them. The worker enqueues a prefix of them."""
+
+    def __init__(self, endpoint: str, first: int, commands: list[Command], is_atomic: bool, has_results: bool) -> None:
+        self.first = first
+        self.results: list[Result] = []
+        self._endpoint = endpoint
+        self._commands = commands
+        self._is_atomic = is_atomic
+        self._has_results = has_results
+        self._enqueued = 0  # how many commands are known to be in the queue
+        self._answered = 0  # how many have their final answer, and are not sent again
+        self._refusals: dict[int, Refused] = {}
+        # Whether the worker may have more than is known. It is set before any send, so that it covers an interrupt.
+        self.is_in_doubt = False
+
+    @property
+    def last(self) -> int:
+        """The last number that is known to be enqueued."""
+        return self.first - 1 + self._enqueued
+
+    def run(self, connection: Connection) -> None:
+        retries = Retries(connection.settings.timeout)
+        while failure := self._attempt(connection):
+            if isinstance(failure, Rejected) or is_out_of_step(failure) or not retries.wait():
+                raise self._final(failure)
+        for refusal in self._refusals.values():
+            raise refusal
+
+    def _attempt(self, connection: Connection) -> Error | None:
+        was_in_doubt = self.is_in_doubt
+        try:
+            with connection.exchange():
+                self.is_in_doubt = True
+                answers = self._transact(connection) if self._is_atomic else self._pipeline(connection)
+        except (Lost, Rejected) as failure:
+            return failure
+        problem = self._take(answers)
+        if self._enqueued == len(self._commands) or (isinstance(problem, Rejected) and _is_verdict(problem)):
+            self.is_in_doubt = False
+        elif not isinstance(problem, UnknownOutcome):
+            self.is_in_doubt = was_in_doubt
+        return problem
+
+    def _packed(self) -> bytes:
+        endpoint = pack(self._endpoint.encode())
+        parts = []
+        number, end = self.first + self._answered, self.first + len(self._commands)
+        while number < end:
+            # One template serves all the numbers that have as many digits.
+            digits = len(str(number))
+            template = b"%%b%b$%d\r\n%%d\r\n%%b" % (endpoint, digits)
+            run = self._commands[number - self.first:10**digits - self.first]
+            parts += [template % (start, each, rest) for each, (start, rest, _) in enumerate(run, number)]
+            number += len(run)
+        return b"".join(parts)
+
+    def _pipeline(self, connection: Connection) -> list[Any]:
+        connection.send(self._packed())
+        count = len(self._commands) - self._answered
+        return connection.read(count) if self._has_results else connection.read_lines(count)
+
+    def _transact(self, connection: Connection) -> list[Any]:
+        connection.send(_MULTI + self._packed() + _EXEC)
+        count = len(self._commands)
+        *queued, outcome = connection.read(count + 2) if self._has_results else connection.read_lines(count + 2)
+        if isinstance(outcome, Error):
+            # If a command was not taken, EXEC only says so.
+            return [next((reply for reply in queued if isinstance(reply, Error)), outcome)] * count
+        return outcome if isinstance(outcome, list) else connection.read_lines(count)
+
+    def _take(self, answers: list[Any]) -> Error | None:
+        """Notes the answers, and returns what keeps the delivery from being complete."""
+        start = self.first + self._answered
+        if answers == list(range(start, start + len(answers))):
+            self._enqueued = self._answered = len(self._commands)
+            return None
+        pending: Error | None = None
+        for number, answer in enumerate(answers, start):
+            if isinstance(answer, Pending):
+                pending = answer
+            elif isinstance(answer, Refused):
+                self._refusals.setdefault(answer.number, answer)
+            elif isinstance(answer, Error):
+                return answer
+            elif isinstance(answer, list) and not pending and not (self.results and self.results[-1].number >= number):
+                self.results.append(Result(number, answer[1].decode(), answer[2]))
+            self._enqueued = max(self._enqueued, number - self.first + 1)
+            if not pending and not self._is_atomic:
+                self._answered = number - self.first + 1
+        return pending
+
+    def _final(self, failure: Error) -> Error:
+        end = self.first + len(self._commands) - 1
+        if self.last == end:
+            return Pending(f"{self._describe(self.first, end)}: enqueued, and will run, but no answer came: {failure}")
+        which = self._describe(self.last + 1, end)
+        # A refusal that a flush has reported is reported by no other.
+        refusals = "".join(f"; before that, a flush found {refusal}" for refusal in self._refusals.values())
+        final: Error
+        if self.is_in_doubt:
+            final = UnknownOutcome(f"{which}: may or may not be enqueued: {failure}{refusals}", end)
+        elif isinstance(failure, Rejected):
+            final = Rejected(f"{which}: not enqueued: {failure}{refusals}", failure.status)
+        else:
+            final = Unavailable(f"{which}: not enqueued: {failure}{refusals}")
+        final.__cause__ = failure
+        return final
+
+    def _describe(self, first: int, last: int) -> str:
+        return (f"request {first}" if first == last else f"requests {first} to {last}") + f" of {self._endpoint}"
+
+
+def _is_verdict(rejection: Rejected) -> bool:
+    """Whether the worker looked at the request, and so would have recognised one that it had enqueued before."""
+    return rejection.status not in ("", "NOAUTH", "DENIED")
+
+
+def is_out_of_step(failure: BaseException | None) -> bool:
+    """Whether the worker's numbers are not this writer's: there is another writer, or the worker lost requests."""
+    return isinstance(failure, (Rejected, UnknownOutcome)) and str(failure).startswith("NUMBER_")

@@ -1,0 +1,140 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Numbers the requests of one endpoint."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import struct
+import threading
+from typing import Iterator
+
+from ._batches import Batch, Pipeline
+from ._connection import Connection, Settings, Silent
+from ._delivery import Delivery, is_out_of_step
+from ._errors import Error, Forked, Pending, Rejected, Unavailable, UnknownOutcome
+from ._requests import Command, Requests, Result, WithResult
+
+
+class Writer(Requests[int]):
+    """The one writer of an endpoint, from Target.writer. Any number of threads may call it, and take turns.
+
+    An op returns its request's number once the request is in the worker's queue. From then on the request survives
+    the death of this process and of the worker. A call that loses its connection resends, and counts once.
+    """
+
+    def __init__(self, settings: Settings, endpoint: str) -> None:
+        self._endpoint = endpoint
+        self._connection = Connection(settings)
+        self._lock = threading.Lock()
+        # Everything that is known of the numbers, in one field, so that an interrupt cannot leave it half changed.
+        self._latest = Delivery(endpoint, self._connection.call("RDMO.LAST", endpoint) + 1, [], False, False)
+        self._closed_because = ""
+
+    def last(self) -> int:
+        """The number of the endpoint's last request, or 0. It counts earlier writers' too, so resume after it."""
+        with self._turn():
+            return self._latest.last
+
+    def with_result(self) -> Requests[Result]:
+        """The same ops, each of which waits until its request has run, and returns the result."""
+        return WithResult(self._submit_for_result)
+
+    def compare_and_swap(self, region: str, offset: int, expected: int, new: int) -> Result:
+        """Sets a signed 64-bit word if it has the expected value."""
+        return self.with_result().scatter([(region, offset, struct.pack("<q", new))], when=(region, offset, expected))
+
+    def pipeline(self) -> Pipeline:
+        """For a `with` block whose requests are sent many at a time. Each is safe only once the block has ended."""
+        return Pipeline(functools.partial(self._send_buffer, False))
+
+    def batch(self) -> Batch:
+        """For a `with` block whose requests are enqueued all or none when it ends."""
+        return Batch(functools.partial(self._send_buffer, True))
+
+    def flush(self) -> None:
+        """Waits until every request that is enqueued is visible in memory. Raises Refused if any was refused."""
+        with self._turn():
+            try:
+                self._connection.call("RDMO.FLUSH", self._endpoint)
+            except Silent as silence:
+                raise Pending(f"the requests of {self._endpoint} are enqueued, but {silence}") from silence
+
+    def close(self) -> None:
+        """Does not flush. Raises UnknownOutcome if it cannot settle a request whose outcome was unknown."""
+        if self._connection.pid != os.getpid():
+            self._connection.close()
+            return
+        with self._lock:
+            try:
+                if self._latest.is_in_doubt and not self._closed_because:
+                    self._run(self._latest)
+            finally:
+                self._closed_because = "it was closed"
+                self._connection.close()
+
+    def __enter__(self) -> Writer:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _submit(self, command: Command) -> int:
+        with self._turn():
+            return self._send([command], False, False).first
+
+    def _submit_for_result(self, command: Command) -> Result:
+        with self._turn():
+            return self._send([command], False, True).results[0]
+
+    def _send_buffer(self, is_atomic: bool, commands: list[Command], has_results: bool, results: list[Result]) -> None:
+        with self._turn():
+            try:
+                self._send(commands, is_atomic, has_results)
+            finally:
+                results += self._latest.results
+
+    def _send(self, commands: list[Command], is_atomic: bool, has_results: bool) -> Delivery:
+        self._latest = Delivery(self._endpoint, self._latest.last + 1, commands, is_atomic, has_results)
+        self._run(self._latest)
+        return self._latest
+
+    def _run(self, delivery: Delivery) -> None:
+        try:
+            delivery.run(self._connection)
+        except Error as failure:
+            if is_out_of_step(failure.__cause__):
+                self._closed_because = f"its endpoint has another writer, or the worker has lost requests ({failure})"
+            raise
+
+    @contextlib.contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Holds the lock, with the outcome of every earlier request known."""
+        # Before the lock, which a thread that the child does not have may have held at the fork.
+        if self._connection.pid != os.getpid():
+            raise Forked(
+                f"the writer of {self._endpoint} belongs to the parent of this process: open a writer after the fork, "
+                "with a name of its own"
+            )
+        with self._lock:
+            if self._closed_because:
+                raise Unavailable(
+                    f"the writer of {self._endpoint} sends no more, since {self._closed_because}: open another, and "
+                    "resume after its last()"
+                )
+            if self._latest.is_in_doubt:
+                self._settle()
+            yield
+
+    def _settle(self) -> None:
+        """Resends what an earlier call left in doubt. A failure must say that the current call enqueued nothing."""
+        try:
+            self._run(self._latest)
+        except Pending:
+            pass
+        except Rejected as rejected:
+            raise Rejected(f"this call sent nothing, since an earlier one failed: {rejected}", rejected.status)
+        except Error as failure:
+            unsettled = "is still in doubt" if isinstance(failure, UnknownOutcome) else "failed"
+            raise Unavailable(f"this call sent nothing, since an earlier one {unsettled}: {failure}") from failure

@@ -1,0 +1,66 @@
+package io.rdmo.it.clients;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmo.testing.Jvm;
+import io.rdmo.testing.Needs;
+import io.rdmo.testing.WorkerSandbox;
+import io.rdmo.worker.Worker;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+@Tag("slow")
+class PythonPackageTest {
+    @RegisterExtension
+    final WorkerSandbox sandbox = new WorkerSandbox();
+
+    @Test
+    void itsOwnTestsPass() throws Exception {
+        Python.require("redis", "numpy");
+        Needs.require(System.getProperty("os.arch").equals("amd64"), "an x86-64 processor");
+        Path socket = sandbox.file("resp");
+        sandbox.startWorker(Worker.builder().resp("unix:" + socket));
+        List<String> command = new ArrayList<>(List.of("env", "WORKER_SOCKET=" + socket));
+        command.addAll(Python.command(
+                "-m", "unittest", "discover", Python.PACKAGE.resolve("tests").toString()));
+
+        Jvm tests = Jvm.run(sandbox, command);
+
+        tests.finish(0);
+        assertThat(tests.errors()).containsPattern("Ran [1-9]\\d+ tests").endsWith("\nOK\n");
+    }
+
+    /** With no index, so the build uses the setuptools that is installed. */
+    @Test
+    void itInstallsWithItsTypesFromAWheelAndFromAGitUrl() throws Exception {
+        Python.require("pip", "setuptools", "wheel");
+        String script = """
+                set -e
+                python=$1
+                pip() { "$python" -m pip --isolated --quiet --no-cache-dir "$@" --no-index --no-build-isolation; }
+                mkdir -p repository/clients
+                cp -R "$2" repository/clients
+                git -C repository init --quiet
+                git -C repository add .
+                git -C repository -c user.name=test -c user.email=test@example.org commit --quiet --message test
+                pip install --target from-git "git+file://$PWD/repository#subdirectory=clients/python"
+                pip wheel ./repository/clients/python
+                pip install --target from-wheel rdmo-*-py3-none-any.whl
+                for place in from-git from-wheel; do
+                  PYTHONPATH=$place "$python" -S -c 'import rdmo; print(rdmo.Writer.__name__, rdmo.Ring.__name__)'
+                  diff -r --exclude=__pycache__ "$2/rdmo" $place/rdmo
+                  ls $place/rdmo/py.typed
+                done
+                """;
+
+        Jvm install = Jvm.run(sandbox, List.of("sh", "-c", script, "-", Python.PROGRAM, Python.PACKAGE.toString()));
+
+        install.finish(0);
+        assertThat(install.output().lines())
+                .containsExactly("Writer Ring", "from-git/rdmo/py.typed", "Writer Ring", "from-wheel/rdmo/py.typed");
+    }
+}
