@@ -15,7 +15,7 @@ const ENDPOINT = "default/sensor-node";
  * @param {number} count
  */
 async function produce(path, count) {
-  const worker = createClient({ socket: { path } });
+  const worker = createClient({ socket: { path, tls: false } });
   await worker.connect();
 
   const last = Number(await worker.sendCommand(["RDMO.LAST", ENDPOINT]));

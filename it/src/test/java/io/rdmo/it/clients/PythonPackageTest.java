@@ -1,5 +1,6 @@
 package io.rdmo.it.clients;
 
+import java.nio.file.Files;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.testing.Jvm;
@@ -32,6 +33,20 @@ class PythonPackageTest {
 
         tests.finish(0);
         assertThat(tests.errors()).containsPattern("Ran [1-9]\\d+ tests").endsWith("\nOK\n");
+    }
+
+    @Test
+    void theExampleOfItsPageDoesWhatItSays() throws Exception {
+        Python.require("redis", "numpy");
+        Needs.require(System.getProperty("os.arch").equals("amd64"), "an x86-64 processor");
+        String page = Files.readString(Python.PACKAGE.resolve("../../docs/clients.md"));
+        String example = page.split("```python\n", -1)[1].split("```", -1)[0];
+        sandbox.startWorker(Worker.builder().resp("unix:" + sandbox.file("rdmo.sock")));
+
+        Jvm program = Jvm.run(sandbox, Python.command("-c", example));
+
+        program.finish();
+        assertThat(program.output()).isEqualTo("[1, 250, 10000]\n");
     }
 
     /** With no index, so the build uses the setuptools that is installed. */
