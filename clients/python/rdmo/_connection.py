@@ -11,9 +11,11 @@ import random
 import re
 import socket
 import time
-from typing import Any, Iterator
+from typing import Any, Iterator, NamedTuple, Union
 
 from ._errors import Error, Pending, Refused, Rejected, Unavailable, UnknownOutcome
+
+File = Union[str, "os.PathLike[str]"]
 
 _HOST_AND_PORT = re.compile(r"(?:\[([^\]]+)\]|([^:/\s]+)):([0-9]{1,5})")
 _FIRST_PAUSE_SECONDS = 0.002
@@ -32,10 +34,16 @@ class Silent(Lost):
     """The worker took a connection, and did not answer in time."""
 
 
+class Tls(NamedTuple):
+    ca: File | None
+    cert: File | None
+    key: File | None
+
+
 class Settings:
     """How to reach a worker."""
 
-    def __init__(self, address: str, token: str | None, tls_ca: str | None, timeout: float) -> None:
+    def __init__(self, address: str, token: str | None, tls: Tls, timeout: float) -> None:
         if not 0 < timeout < math.inf:
             raise ValueError(f"a timeout is a finite number of seconds above 0, not {timeout}")
         self.address = address
@@ -54,8 +62,11 @@ class Settings:
         host = parts[1] or parts[2]
         self.is_local = _is_loopback(host)
         self._options.update(host=host, port=int(parts[3]), socket_connect_timeout=self.silence)
-        if tls_ca is not None or not self.is_local:
-            self._options.update(ssl_ca_certs=tls_ca, ssl_cert_reqs="required", ssl_check_hostname=True)
+        if any(tls) or not self.is_local:
+            ca, cert, key = (file and _readable(file) for file in tls)
+            self._options.update(
+                ssl_ca_certs=ca, ssl_certfile=cert, ssl_keyfile=key, ssl_cert_reqs="required", ssl_check_hostname=True
+            )
 
     def new_link(self) -> Any:
         """A connection of redis-py's, whose types are incomplete and differ between its versions."""
@@ -67,6 +78,12 @@ class Settings:
         if "path" in self._options:
             kind = redis.UnixDomainSocketConnection
         return kind(**self._options)
+
+
+def _readable(file: File) -> str:
+    """redis-py would take a missing file for a lost connection."""
+    with open(file, "rb"):
+        return os.path.abspath(file)
 
 
 def _is_loopback(host: str) -> bool:
@@ -107,7 +124,7 @@ def to_error(text: str) -> Error:
         return Refused(detail, status, *map(int, fields.groups() if fields else ()))
     if word == "REJECTED":
         return Rejected(detail, status)
-    return _ERRORS[word](detail) if word in _ERRORS else Rejected(text)
+    return _ERRORS[word](detail) if word in _ERRORS else Rejected(text, word if word.isupper() else "")
 
 
 class Connection:
@@ -136,7 +153,9 @@ class Connection:
                 raise
             message = f"the worker at {self.settings.address}: {failure}"
             if isinstance(failure, redis.AuthenticationError) or "WRONGPASS" in message:
-                raise Rejected(f"{message} (give connect a token that the worker accepts)", "NOAUTH") from failure
+                raise Rejected(message, "NOAUTH") from failure
+            if "TLS_NEEDED" in message:
+                raise Rejected(f"{message} (give connect tls_ca)", "TLS_NEEDED") from failure
             if "CERTIFICATE_VERIFY_FAILED" in message:
                 raise Rejected(f"{message} (give connect its certificate as tls_ca)", "UNTRUSTED") from failure
             if is_connected and isinstance(failure, (redis.TimeoutError, socket.timeout)):

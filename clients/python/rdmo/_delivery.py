@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from ._connection import Connection, Lost, Retries, pack
 from ._errors import Error, Pending, Refused, Rejected, Unavailable, UnknownOutcome
@@ -13,19 +13,27 @@ _MULTI = b"*1\r\n" + pack(b"MULTI")
 _EXEC = b"*1\r\n" + pack(b"EXEC")
 
 
+class Origin(NamedTuple):
+    endpoint: str
+    # Random. Without it, the worker would take another writer's equal request for a resend, and one would be lost.
+    writer: str
+
+
 class Delivery:
     """Commands with consecutive numbers, and what is known of them. The worker enqueues a prefix of them."""
 
-    def __init__(self, endpoint: str, first: int, commands: list[Command], is_atomic: bool, has_results: bool) -> None:
+    def __init__(self, origin: Origin, first: int, commands: list[Command], is_atomic: bool, has_results: bool) -> None:
         self.first = first
         self.results: list[Result] = []
-        self._endpoint = endpoint
+        self._origin = origin
         self._commands = commands
         self._is_atomic = is_atomic
         self._has_results = has_results
         self._enqueued = 0  # how many commands are known to be in the queue
         self._answered = 0  # how many have their final answer, and are not sent again
-        self._refusals: dict[int, Refused] = {}
+        self.reported = 0  # the last number whose own flush has found a refusal
+        self._refusals: dict[int, Refused] = {}  # by the first refused number, since later flushes repeat it
+        self._lost_result: UnknownOutcome | None = None
         # Whether the worker may have more than is known. It is set before any send, so that it covers an interrupt.
         self.is_in_doubt = False
 
@@ -39,8 +47,12 @@ class Delivery:
         while failure := self._attempt(connection):
             if isinstance(failure, Rejected) or is_out_of_step(failure) or not retries.wait():
                 raise self._final(failure)
-        for refusal in self._refusals.values():
-            raise refusal
+        if self._refusals:
+            first = self._refusals[min(self._refusals)]
+            first.count = sum(refusal.count for refusal in self._refusals.values())
+            raise first
+        if self._lost_result:
+            raise self._lost_result
 
     def _attempt(self, connection: Connection) -> Error | None:
         was_in_doubt = self.is_in_doubt
@@ -58,13 +70,13 @@ class Delivery:
         return problem
 
     def _packed(self) -> bytes:
-        endpoint = pack(self._endpoint.encode())
+        endpoint, writer = pack(self._origin.endpoint.encode()), pack(b"--writer", self._origin.writer.encode())
         parts = []
         number, end = self.first + self._answered, self.first + len(self._commands)
         while number < end:
             # One template serves all the numbers that have as many digits.
             digits = len(str(number))
-            template = b"%%b%b$%d\r\n%%d\r\n%%b" % (endpoint, digits)
+            template = b"%%b%b$%d\r\n%%d\r\n%%b%b" % (endpoint, digits, writer)
             run = self._commands[number - self.first:10**digits - self.first]
             parts += [template % (start, each, rest) for each, (start, rest, _) in enumerate(run, number)]
             number += len(run)
@@ -95,7 +107,10 @@ class Delivery:
             if isinstance(answer, Pending):
                 pending = answer
             elif isinstance(answer, Refused):
-                self._refusals.setdefault(answer.number, answer)
+                self._refusals[answer.number] = answer
+                self.reported = number
+            elif isinstance(answer, UnknownOutcome) and str(answer).startswith("RESULT_LOST"):
+                self._lost_result = UnknownOutcome(str(answer), number)
             elif isinstance(answer, Error):
                 return answer
             elif isinstance(answer, list) and not pending and not (self.results and self.results[-1].number >= number):
@@ -123,12 +138,12 @@ class Delivery:
         return final
 
     def _describe(self, first: int, last: int) -> str:
-        return (f"request {first}" if first == last else f"requests {first} to {last}") + f" of {self._endpoint}"
+        return (f"request {first}" if first == last else f"requests {first} to {last}") + f" of {self._origin.endpoint}"
 
 
 def _is_verdict(rejection: Rejected) -> bool:
     """Whether the worker looked at the request, and so would have recognised one that it had enqueued before."""
-    return rejection.status not in ("", "NOAUTH", "DENIED")
+    return rejection.status not in ("", "DENIED", "ERR", "EXECABORT", "NOAUTH", "TLS_NEEDED")
 
 
 def is_out_of_step(failure: BaseException | None) -> bool:

@@ -23,8 +23,9 @@ Condition = Tuple[str, int, int]
 # quickest to make.
 Command = Tuple[bytes, bytes, int]
 
-_PLAIN_PUSH = b"*5\r\n" + pack(b"RDMO.PUSH")
-_PLAIN_APPEND = b"*7\r\n" + pack(b"RDMO.APPEND")
+_ADDED_WORDS = 4  # by a delivery: the endpoint, the number, and --writer with its value
+_PLAIN_PUSH = b"*%d\r\n" % (_ADDED_WORDS + 3) + pack(b"RDMO.PUSH")
+_PLAIN_APPEND = b"*%d\r\n" % (_ADDED_WORDS + 5) + pack(b"RDMO.APPEND")
 
 
 class Result(NamedTuple):
@@ -85,7 +86,7 @@ def _command(
         words += [pack(b"--if"), _region(region), _integer(offset), _integer(value)]
     if flush:
         words.append(pack(b"--flush"))
-    return b"*%d\r\n" % (3 + len(words)) + pack(name), b"".join(words), payload_bytes
+    return b"*%d\r\n" % (_ADDED_WORDS + 1 + len(words)) + pack(name), b"".join(words), payload_bytes
 
 
 class Requests(abc.ABC, Generic[T]):
@@ -157,12 +158,6 @@ class Requests(abc.ABC, Generic[T]):
         return self._submit(_command(b"RDMO.SCATTER", words, size, fence, when, flush))
 
 
-def with_options(start: bytes, count: int) -> bytes:
-    """The start of a command that has that many more words."""
-    words, name = start[1:].split(b"\r\n", 1)
-    return b"*%d\r\n%b" % (int(words) + count, name)
-
-
 class WithResult(Requests[T]):
     """The same ops, each of which asks for its result."""
 
@@ -171,4 +166,5 @@ class WithResult(Requests[T]):
 
     def _submit(self, command: Command) -> T:
         start, rest, payload_bytes = command
-        return self._forward((with_options(start, 1), rest + pack(b"--result"), payload_bytes))
+        count, name = start[1:].split(b"\r\n", 1)
+        return self._forward((b"*%d\r\n%b" % (int(count) + 1, name), rest + pack(b"--result"), payload_bytes))

@@ -9,7 +9,7 @@ import time
 from typing import Any, NamedTuple
 
 from ._checks import require_name, require_timeout
-from ._connection import Connection, Settings
+from ._connection import Connection, File, Settings, Tls
 from ._errors import Rejected, Unsupported
 from ._region import Region, Row
 from ._ring import Ring
@@ -34,15 +34,16 @@ class RemoteRecord(NamedTuple):
 
 def connect(
     address: str, target: str = "default", *,
-    token: str | None = None, tls_ca: str | os.PathLike[str] | None = None, timeout: float = 30,
+    token: str | None = None, timeout: float = 30,
+    tls_ca: File | None = None, tls_cert: File | None = None, tls_key: File | None = None,
 ) -> Target:
     """A target of the worker whose --resp is that address, HOST:PORT or unix:PATH. The first call connects.
 
-    TLS is used off loopback, and wherever tls_ca names a file of certificates to trust. A call that cannot reach the
-    worker, or that finds it unavailable, tries again for that many seconds.
+    A call that cannot reach the worker, or that finds it unavailable, tries again for that many seconds. TLS is used
+    off loopback, and on it if a PEM file is given: the certificates to trust, or this client's own and its key.
     """
     require_name(target, "target")
-    return Target(Settings(address, token, None if tls_ca is None else os.fspath(tls_ca), timeout), target)
+    return Target(Settings(address, token, Tls(tls_ca, tls_cert, tls_key), timeout), target)
 
 
 class Target:

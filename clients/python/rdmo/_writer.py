@@ -12,8 +12,8 @@ from typing import Iterator
 
 from ._batches import Batch, Pipeline
 from ._connection import Connection, Settings, Silent
-from ._delivery import Delivery, is_out_of_step
-from ._errors import Error, Forked, Pending, Rejected, Unavailable, UnknownOutcome
+from ._delivery import Delivery, Origin, is_out_of_step
+from ._errors import Error, Forked, Pending, Refused, Rejected, Unavailable, UnknownOutcome
 from ._requests import Command, Requests, Result, WithResult
 
 
@@ -26,10 +26,14 @@ class Writer(Requests[int]):
 
     def __init__(self, settings: Settings, endpoint: str) -> None:
         self._endpoint = endpoint
+        self._origin = Origin(endpoint, os.urandom(8).hex())
         self._connection = Connection(settings)
         self._lock = threading.Lock()
+        self._resumed_after: int = self._connection.call("RDMO.LAST", endpoint)
         # Everything that is known of the numbers, in one field, so that an interrupt cannot leave it half changed.
-        self._latest = Delivery(endpoint, self._connection.call("RDMO.LAST", endpoint) + 1, [], False, False)
+        self._latest = Delivery(self._origin, self._resumed_after + 1, [], False, False)
+        # The caller knows of every refusal up to this number. Until the first flush, only the worker can tell.
+        self._reported: int | None = None
         self._closed_because = ""
 
     def last(self) -> int:
@@ -56,10 +60,18 @@ class Writer(Requests[int]):
     def flush(self) -> None:
         """Waits until every request that is enqueued is visible in memory. Raises Refused if any was refused."""
         with self._turn():
+            after: list[str | int] = [] if self._reported is None else ["--after", self._reported]
+            if self._reported is None:
+                # If the answer is lost for good, the worker must not count its refusals as seen.
+                self._reported = self._resumed_after
             try:
-                self._connection.call("RDMO.FLUSH", self._endpoint)
+                self._connection.call("RDMO.FLUSH", self._endpoint, *after)
             except Silent as silence:
                 raise Pending(f"the requests of {self._endpoint} are enqueued, but {silence}") from silence
+            except Refused:
+                self._reported = self._latest.last
+                raise
+            self._reported = self._latest.last
 
     def close(self) -> None:
         """Does not flush. Raises UnknownOutcome if it cannot settle a request whose outcome was unknown."""
@@ -96,13 +108,16 @@ class Writer(Requests[int]):
                 results += self._latest.results
 
     def _send(self, commands: list[Command], is_atomic: bool, has_results: bool) -> Delivery:
-        self._latest = Delivery(self._endpoint, self._latest.last + 1, commands, is_atomic, has_results)
+        self._latest = Delivery(self._origin, self._latest.last + 1, commands, is_atomic, has_results)
         self._run(self._latest)
         return self._latest
 
     def _run(self, delivery: Delivery) -> None:
         try:
             delivery.run(self._connection)
+        except Refused:
+            self._reported = delivery.reported
+            raise
         except Error as failure:
             if is_out_of_step(failure.__cause__):
                 self._closed_because = f"its endpoint has another writer, or the worker has lost requests ({failure})"

@@ -85,11 +85,8 @@ class Relay:
             if self.drops_requests and b"RDMO." in data:
                 return False
             worker.sendall(data)
-        elif data[:1] not in b":*+":
-            client.sendall(data)
-        else:
-            return self._pass_reply(client, data)
-        return bool(data)
+            return bool(data)
+        return self._pass_reply(client, data)
 
     def _pass_reply(self, client: socket.socket, data: bytes) -> bool:
         # A client's greeting has no reply that ends with an integer.

@@ -39,6 +39,16 @@ class LostConnectionsTest(Fixture):
         self.assertRaises(rdmo.Refused, out.add, "words", 0, 1, when=("words", 0, 7), flush=True)
         self.assertEqual(relay.cuts, [])
 
+    def test_the_next_flush_reports_what_a_flush_that_gave_up_had_found(self) -> None:
+        relay, out = self.through_relay(timeout=0.5)
+        out.add("words", 0, 1, when=("words", 0, 7))
+        relay.cuts = [3] * 1000
+        self.assertRaises(rdmo.Unavailable, out.flush)
+        relay.cuts = []
+        out.add("words", 0, 1)
+
+        self.assertRaises(rdmo.Refused, out.flush)
+
     def test_a_request_in_doubt_is_settled_by_the_next_call_whether_or_not_it_arrived(self) -> None:
         relay, out = self.through_relay(timeout=0.5)
         for number, fault in [(1, "drops_requests"), (3, "drops_replies")]:

@@ -58,7 +58,9 @@ class OpsTest(Fixture):
             self.out.flush()
         refused = raised.exception
         self.assertEqual((refused.status, refused.number, refused.count), ("CONDITION_FAILED", 2, 2))
+        self.out.flush()
         self.assertRaises(rdmo.Refused, self.out.add, "words", 0, 1, when=("words", 0, 7), flush=True)
+        self.out.flush()
         self.assertEqual(self.out.push("events", "next", flush=True), 5)
         self.assertEqual(self.records(), [b"next"])
 

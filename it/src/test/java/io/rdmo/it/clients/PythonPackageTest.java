@@ -1,5 +1,7 @@
 package io.rdmo.it.clients;
 
+import io.rdmo.FabricOptions;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.Files;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -47,6 +49,40 @@ class PythonPackageTest {
 
         program.finish();
         assertThat(program.output()).isEqualTo("[1, 250, 10000]\n");
+    }
+
+    @Test
+    void itGivesItsTokenOverTlsAndSaysAtOnceWhatIsWrongWithEither() throws Exception {
+        Python.require("redis");
+        Path token = Files.writeString(sandbox.file("token"), "a token of the right length, 0123456789\n");
+        Files.setPosixFilePermissions(token, PosixFilePermissions.fromString("rw-------"));
+        Worker worker = sandbox.own(Worker.builder()
+                .resp("127.0.0.1:0", FabricOptions.defaults().withTokenFile(token))
+                .start(sandbox.directory()));
+        String program = """
+                import sys, rdmo
+                def attempt(**options):
+                    try:
+                        target = rdmo.connect(sys.argv[1], timeout=600, **options)
+                        target.create("words", 8)
+                        with target.writer("sensor") as out:
+                            print(out.add("words", 0, 1), out.with_result().add("words", 0, 1).value)
+                    except rdmo.Rejected as rejected:
+                        print(rejected.status)
+                token = open("token").read()
+                attempt(token=token, tls_ca="rdmo/tls-cert.pem")
+                attempt(token="not " + token, tls_ca="rdmo/tls-cert.pem")
+                attempt(token=token, tls_ca="other/tls-cert.pem")
+                """;
+        Worker.builder()
+                .resp("127.0.0.1:0", FabricOptions.defaults().withTokenFile(token))
+                .start(sandbox.file("other"))
+                .close();
+
+        Jvm client = Jvm.run(sandbox, Python.command("-c", program, worker.respAddress().orElseThrow()));
+
+        client.finish();
+        assertThat(client.output().lines()).containsExactly("1 1", "NOAUTH", "UNTRUSTED");
     }
 
     /** With no index, so the build uses the setuptools that is installed. */

@@ -38,6 +38,16 @@ def send(out: rdmo.Requests[Any], numbers: range) -> None:
 
 
 def with_writer() -> None:
+    try:
+        write()
+    except rdmo.Rejected as rejected:
+        # The killed process's last requests were still on their way when this one resumed.
+        if rejected.status != "NUMBER_USED":
+            raise
+        with_writer()
+
+
+def write() -> None:
     with rdmo.connect(f"unix:{SOCKET}", timeout=120).writer(STYLE) as out:
         for numbers in runs(out.last(), {"calls": 4, "pipelines": 100, "batches": 20}[STYLE]):
             if STYLE == "calls":
@@ -71,4 +81,4 @@ def with_stock_client() -> None:
 
 
 if __name__ == "__main__":
-    with_stock_client() if STYLE == "stock" else with_writer()
+    (with_stock_client if STYLE == "stock" else with_writer)()
