@@ -20,7 +20,6 @@ File = Union[str, "os.PathLike[str]"]
 _HOST_AND_PORT = re.compile(r"(?:\[([^\]]+)\]|([^:/\s]+)):([0-9]{1,5})")
 _FIRST_PAUSE_SECONDS = 0.002
 _LONGEST_PAUSE_SECONDS = 0.25
-_SILENT_ATTEMPTS = 3
 _RECEIVE_BYTES = 1 << 16
 _INTEGER = ord(":")
 _ERRORS: dict[str, type[Error]] = {"UNAVAILABLE": Unavailable, "PENDING": Pending, "UNKNOWN": UnknownOutcome}
@@ -48,8 +47,9 @@ class Settings:
             raise ValueError(f"a timeout is a finite number of seconds above 0, not {timeout}")
         self.address = address
         self.timeout = timeout
-        # A connection that has died without a word must leave time to try another.
-        self.silence = timeout / _SILENT_ATTEMPTS
+        # A connection that has died without a word must leave time to try another. By default this still outlasts
+        # the 10 s after which the worker says what it is waiting for.
+        self.silence = timeout / 2
         self._options: dict[str, Any] = {"password": token and token.strip(), "socket_timeout": self.silence}
         if address.startswith("unix:") and len(address) > len("unix:"):
             self.is_local = True

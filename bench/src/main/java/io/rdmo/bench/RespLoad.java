@@ -38,7 +38,8 @@ record RespLoad(Case measured, Contender system, int port, int count) {
                 Integer.toString(port),
                 Long.toString(number(round, 0)),
                 Integer.toString(count));
-        python.environment().put("PYTHONPATH", checkout.resolve("clients/python").toString());
+        python.environment()
+                .put("PYTHONPATH", checkout.resolve("clients/python").toString());
         return python;
     }
 

@@ -1,16 +1,16 @@
 package io.rdmo.bench;
 
-import java.net.Socket;
-import java.io.InputStreamReader;
-import java.io.BufferedReader;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.RingReader;
 import io.rdmo.worker.Worker;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.lang.foreign.ValueLayout;
+import java.net.Socket;
 import java.nio.file.Path;
 import java.util.Map;
 
@@ -23,6 +23,7 @@ final class RespTrial implements Trial {
     private final Rdmo rdmo;
     private final RingReader reader;
     private final RespLoad load;
+    private final Socket flushes;
 
     RespTrial(Case measured, Path directory, int count) throws IOException {
         int port = Programs.freePort();
@@ -35,6 +36,7 @@ final class RespTrial implements Trial {
                 .sync(measured.isSync())
                 .resp(Programs.LOOPBACK + ":" + port)
                 .start(directory);
+        flushes = new Socket(Programs.onLoopback(port).getAddress(), port);
     }
 
     @Override
@@ -51,21 +53,20 @@ final class RespTrial implements Trial {
     }
 
     private double awaitApplied() throws IOException {
-        try (Socket socket = new Socket(Programs.onLoopback(load.port()).getAddress(), load.port())) {
-            long start = System.nanoTime();
-            socket.getOutputStream().write("*2\r\n$10\r\nRDMO.FLUSH\r\n$14\r\nbench/producer\r\n".getBytes(US_ASCII));
-            String answer = new BufferedReader(new InputStreamReader(socket.getInputStream(), US_ASCII)).readLine();
-            if (!"+OK".equals(answer)) {
-                throw new IOException("the worker answered a flush with " + answer);
-            }
-            return Trial.millis(start);
+        long start = System.nanoTime();
+        flushes.getOutputStream().write("*2\r\n$10\r\nRDMO.FLUSH\r\n$14\r\nbench/producer\r\n".getBytes(US_ASCII));
+        String answer = new BufferedReader(new InputStreamReader(flushes.getInputStream(), US_ASCII)).readLine();
+        if (!"+OK".equals(answer)) {
+            throw new IOException("the worker answered a flush with " + answer);
         }
+        return Trial.millis(start);
     }
 
     @Override
-    public void close() {
+    public void close() throws IOException {
         try (rdmo;
-                reader) {
+                reader;
+ flushes) {
             worker.close();
         }
     }

@@ -30,7 +30,8 @@ record Trials(Case measured, Path directory, long bytes) {
             case SCALE_REQUESTS -> new ScaleTrial(directory, records(), 1, 1);
             case SCALE_ENDPOINTS -> new ScaleTrial(directory, records() / 10, 10, 1);
             case SCALE_POINTERS -> new ScaleTrial(directory, records() / 10, 1, 10);
-            case RESP_PUSH_PIPELINED, RESP_PUSH, RESP_PUSH_SYNC, RESP_PYTHON -> new RespTrial(measured, directory, records());
+            case RESP_PUSH_PIPELINED, RESP_PUSH, RESP_PUSH_SYNC, RESP_PYTHON ->
+                new RespTrial(measured, directory, records());
             default -> plain(measured);
         };
     }
@@ -72,7 +73,8 @@ record Trials(Case measured, Path directory, long bytes) {
             case REDIS_NO_LOG -> new RedisTrial(RedisServer.overTcp(directory), recordBytes, records() / 16);
             case REDIS_INCRBY -> new RedisAddsTrial(directory, records() / 32);
             case REDIS_XREADGROUP -> new RedisStreamTrial(directory, recordBytes, records() / 8);
-            case REDIS_XADD -> new RedisXaddTrial(measured, directory, records() / (measured == Case.RESP_PYTHON ? 4 : 1));
+            case REDIS_XADD ->
+                new RedisXaddTrial(measured, directory, records() / (measured == Case.RESP_PYTHON ? 4 : 1));
             case SOCKET -> new SocketTrial(measured, directory, bytes, false);
             case SOCKET_TLS -> new SocketTrial(measured, directory, bytes, true);
             case FABRIC -> new FabricTrial(measured, directory, bytes);

@@ -1,7 +1,5 @@
 package io.rdmo.bench;
 
-import java.nio.charset.StandardCharsets;
-import io.rdmo.testing.Needs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -10,10 +8,12 @@ import io.rdmo.Endpoint;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Target;
+import io.rdmo.testing.Needs;
 import io.rdmo.worker.Worker;
 import java.io.StringReader;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -53,11 +53,13 @@ class ContainerTest extends ShellTest {
         assertThat(Stream.concat(pod.getInitContainers().stream(), pod.getContainers().stream()))
                 .flatExtracting(Container::getVolumeMounts)
                 .extracting(VolumeMount::getName)
-                .containsOnly(set.getSpec()
-                        .getVolumeClaimTemplates()
-                        .getFirst()
-                        .getMetadata()
-                        .getName(), pod.getVolumes().getFirst().getName());
+                .containsOnly(
+                        set.getSpec()
+                                .getVolumeClaimTemplates()
+                                .getFirst()
+                                .getMetadata()
+                                .getName(),
+                        pod.getVolumes().getFirst().getName());
         assertThatThrownBy(() -> parse(text.replace("periodSeconds", "period"))).hasMessageContaining("\"period\"");
     }
 
@@ -102,14 +104,22 @@ class ContainerTest extends ShellTest {
         }
 
         Shell.Job producer = shell.start(line(pod, application, command(application)));
-        await().atMost(Shell.PATIENCE).until(() -> producer.out().contains("OK\n1\n2\n") || !producer.process().isAlive());
+        await().atMost(Shell.PATIENCE)
+                .until(() -> producer.out().contains("OK\n1\n2\n")
+                        || !producer.process().isAlive());
         assertThat(producer.err()).isEmpty();
-        producer.process().descendants().filter(process -> process.info().commandLine().orElse("").matches("(?s)\\S*sh -ec.*")).forEach(ProcessHandle::destroy);
-        assertThat(producer.process().waitFor(Shell.PATIENCE)).as("it stops when it is told to").isTrue();
+        producer.process()
+                .descendants()
+                .filter(process -> process.info().commandLine().orElse("").matches("(?s)\\S*sh -ec.*"))
+                .forEach(ProcessHandle::destroy);
+        assertThat(producer.process().waitFor(Shell.PATIENCE))
+                .as("it stops when it is told to")
+                .isTrue();
         long heartbeats = Long.parseLong(producer.out().lines().toList().getLast());
         String read = "redis-cli -e -s /run/rdmo/resp.sock RDMO.FLUSH default/application"
                 + " && redis-cli -e -s /run/rdmo/resp.sock RDMO.COUNTER default/heartbeats 0";
-        assertThat(shell.quietly(line(pod, application, List.of("sh", "-c", read)))).isEqualTo("OK\n" + heartbeats + "\n");
+        assertThat(shell.quietly(line(pod, application, List.of("sh", "-c", read))))
+                .isEqualTo("OK\n" + heartbeats + "\n");
 
         jvm.destroy();
         assertThat(worker.expect(0).err()).contains("stopped").doesNotContain("WARN", "ERROR");
@@ -152,7 +162,9 @@ class ContainerTest extends ShellTest {
     private static String line(PodSpec pod, Container container, List<String> command) {
         StringBuilder line = new StringBuilder("exec unshare --net sh -c 'ip link set lo up && exec \"$@\"' - " + RUN);
         container.getEnv().forEach(set -> line.append("--env " + quote(set.getName() + "=" + set.getValue()) + " "));
-        container.getVolumeMounts().forEach(mount -> line.append("-v \"$PWD\"/" + mount.getName() + ":" + mount.getMountPath() + " "));
+        container
+                .getVolumeMounts()
+                .forEach(mount -> line.append("-v \"$PWD\"/" + mount.getName() + ":" + mount.getMountPath() + " "));
         return line
                 + "--user 0 pod -- setpriv --no-new-privs --bounding-set=-all --reuid=%d --regid=%d --groups=%d %s"
                         .formatted(

@@ -1,11 +1,11 @@
 package io.rdmo.it.cli;
 
-import java.util.stream.IntStream;
-import io.rdmo.it.clients.Python;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.it.clients.Python;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class ReadmeTest extends ShellTest {
@@ -32,7 +32,8 @@ class ReadmeTest extends ShellTest {
         Files.writeString(scratch.resolve("producer.py"), Page.README.block("python", "import"));
         Files.createSymbolicLink(scratch.resolve("rdmo"), Shell.CHECKOUT.resolve("rdmo"));
 
-        Shell.Job job = shell.start("""
+        Shell.Job job = shell.start(
+                        """
                         export TMPDIR="$PWD" PYTHONPATH='%s'
                         python3() { '%s' -B "$@"; }
                         %s
@@ -41,7 +42,9 @@ class ReadmeTest extends ShellTest {
                 .expect(0);
 
         assertThat(job.out().lines().filter(line -> line.startsWith("reading")))
-                .containsExactlyElementsOf(IntStream.rangeClosed(1, 1000).mapToObj(number -> "reading " + number).toList());
+                .containsExactlyElementsOf(IntStream.rangeClosed(1, 1000)
+                        .mapToObj(number -> "reading " + number)
+                        .toList());
         assertThat(job.err().lines()).as("only the worker's log").allMatch(line -> line.contains(" INFO rdmo - "));
     }
 }

@@ -16,7 +16,6 @@ import java.io.IOException;
 import java.lang.foreign.ValueLayout;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -64,7 +63,15 @@ class ClientExamplesTest {
                 .filter(jar -> jar.matches(".*/(jedis|redis-authx-core|commons-pool2|gson|json|slf4j-api)-\\d[^/]*"))
                 .collect(Collectors.joining(File.pathSeparator));
         String[] options = {
-            "--release", "17", "-Xlint:all,-classfile", "-Werror", "-cp", jedis, "-d", sandbox.file("").toString(), source("Producer.java")
+            "--release",
+            "17",
+            "-Xlint:all,-classfile",
+            "-Werror",
+            "-cp",
+            jedis,
+            "-d",
+            sandbox.file("").toString(),
+            source("Producer.java")
         };
         assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, options))
                 .as("javac, which said %s", sandbox.logged(""))

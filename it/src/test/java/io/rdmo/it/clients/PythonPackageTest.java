@@ -1,15 +1,15 @@
 package io.rdmo.it.clients;
 
-import io.rdmo.FabricOptions;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.nio.file.Files;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.FabricOptions;
 import io.rdmo.testing.Jvm;
 import io.rdmo.testing.Needs;
 import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.worker.Worker;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -79,7 +79,8 @@ class PythonPackageTest {
                 .start(sandbox.file("other"))
                 .close();
 
-        Jvm client = Jvm.run(sandbox, Python.command("-c", program, worker.respAddress().orElseThrow()));
+        Jvm client = Jvm.run(
+                sandbox, Python.command("-c", program, worker.respAddress().orElseThrow()));
 
         client.finish();
         assertThat(client.output().lines()).containsExactly("1 1", "NOAUTH", "UNTRUSTED");

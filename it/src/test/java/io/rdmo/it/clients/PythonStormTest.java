@@ -25,8 +25,8 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Kills Python producers and their worker, while a relay cuts every connection. {@code -Drdmo.kills} sets how often. */
 @Tag("storm")
 class PythonStormTest {
-    private static final Path SCRIPT = Path.of(
-            System.getProperty("rdmo.checkout"), "it/src/test/resources/io/rdmo/it/clients/storm_producer.py");
+    private static final Path SCRIPT =
+            Path.of(System.getProperty("rdmo.checkout"), "it/src/test/resources/io/rdmo/it/clients/storm_producer.py");
     private static final int KILLS = Integer.getInteger("rdmo.kills", 15);
     private static final int RECORD_BYTES = 16;
     private static final int BATCH_REQUESTS = 20;
@@ -67,7 +67,9 @@ class PythonStormTest {
             producer.check(words, log);
         }
         assertThat(words.counter(0))
-                .isEqualTo(producers.stream().mapToLong(each -> (each.safe - each.safe / 4) * RECORD_BYTES).sum());
+                .isEqualTo(producers.stream()
+                        .mapToLong(each -> (each.safe - each.safe / 4) * RECORD_BYTES)
+                        .sum());
         worker.finish();
         Replays.assertMatch(sandbox.directory(), "default", "words", "log");
     }
@@ -97,11 +99,14 @@ class PythonStormTest {
 
         private void start() throws IOException {
             process = Jvm.run(
-                    sandbox, Python.command(SCRIPT.toString(), sandbox.file(style).toString(), Integer.toString(id), style));
+                    sandbox,
+                    Python.command(SCRIPT.toString(), sandbox.file(style).toString(), Integer.toString(id), style));
             long resumed = Long.parseLong(process.await("resumed "));
             assertThat(resumed).as("where %s resumed", style).isGreaterThanOrEqualTo(safe);
             if (style.equals("batches")) {
-                assertThat(resumed % BATCH_REQUESTS).as("the requests of a torn batch").isZero();
+                assertThat(resumed % BATCH_REQUESTS)
+                        .as("the requests of a torn batch")
+                        .isZero();
             }
         }
 

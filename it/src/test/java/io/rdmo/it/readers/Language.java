@@ -52,9 +52,16 @@ enum Language {
             Needs.require(System.getProperty("os.arch").equals("amd64"), "an x86-64 processor");
             // The one on the path may be a version manager's script, which is slow to start.
             String python = run(List.of(tool, "-c", "import sys; print(sys.executable)"));
-            return List.of("env", "PYTHONPATH=" + CLIENTS.resolve("python"), python.strip(), "-B", "-Werror", source.toString());
+            return List.of(
+                    "env",
+                    "PYTHONPATH=" + CLIENTS.resolve("python"),
+                    python.strip(),
+                    "-B",
+                    "-Werror",
+                    source.toString());
         }
-        List<String> compile = new ArrayList<>(List.of(tool, "-I" + CLIENTS.resolve("c"), "-o" + executable, source.toString()));
+        List<String> compile =
+                new ArrayList<>(List.of(tool, "-I" + CLIENTS.resolve("c"), "-o" + executable, source.toString()));
         compile.addAll(List.of(C_FLAGS.split(" ")));
         run(compile);
         return List.of(executable.toString());
