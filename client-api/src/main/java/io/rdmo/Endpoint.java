@@ -251,6 +251,18 @@ public final class Endpoint extends Requests implements AutoCloseable {
     }
 
     /**
+     * Waits until the request with that sequence has run, whether it was applied or refused, and reports no refusal.
+     * Any thread may call this method, while the endpoint goes on with other calls. After it has returned for a flush,
+     * {@link #awaitFlush} does not wait.
+     *
+     * @throws PendingException if the request has not run in time
+     * @throws UnknownOutcomeException if the endpoint is closed before the request has run, or no answer can come
+     */
+    public void awaitRun(long sequence, Duration timeout) {
+        session.results.awaitRequest(sequence, Objects.requireNonNull(timeout));
+    }
+
+    /**
      * Closes the endpoint, so another writer can open it. Enqueued requests are kept; an open batch is lost.
      *
      * @throws UnknownOutcomeException if the endpoint {@linkplain #pipelineAtRiskOfLoss pipelines} and the worker has

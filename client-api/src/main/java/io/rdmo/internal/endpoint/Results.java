@@ -224,6 +224,17 @@ public final class Results {
 
     /** Returns once the request has run or the endpoint has been closed, and throws at the timeout. */
     void await(long sequence, Duration timeout) {
+        await("the result of request ", sequence, timeout);
+    }
+
+    /** Waits likewise for a request that need not have asked for its result. */
+    public void awaitRequest(long sequence, Duration timeout) {
+        if (!hasRun(sequence)) {
+            await("request ", sequence, timeout);
+        }
+    }
+
+    private void await(String what, long sequence, Duration timeout) {
         if (!awaitRun(sequence, Waits.nanos(timeout))) {
             String why;
             try {
@@ -232,7 +243,7 @@ public final class Results {
                 throw closedUnder(sequence);
             }
             throw session.errors.pending(
-                    Waits.gaveUp(timeout) + " for the result of request " + sequence + " of " + session
+                    Waits.gaveUp(timeout) + " for " + what + sequence + " of " + session
                             + ", which stays enqueued: " + why,
                     0);
         }

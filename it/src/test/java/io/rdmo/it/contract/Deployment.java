@@ -59,6 +59,7 @@ final class Deployment implements BeforeAllCallback, AfterAllCallback, TestWatch
     private Worker worker;
     private ExtensionContext failed;
     private int names;
+    private boolean servesResp;
 
     Deployment(Kind kind) {
         this(kind, Transport.Carrier.SOCKET);
@@ -67,6 +68,15 @@ final class Deployment implements BeforeAllCallback, AfterAllCallback, TestWatch
     Deployment(Kind kind, Transport.Carrier carrier) {
         this.carrier = carrier;
         this.kind = kind;
+    }
+
+    Deployment withResp() {
+        servesResp = true;
+        return this;
+    }
+
+    String respAddress() {
+        return worker.respAddress().orElseThrow();
     }
 
     @Override
@@ -140,6 +150,9 @@ final class Deployment implements BeforeAllCallback, AfterAllCallback, TestWatch
         }
         if (kind == Kind.DPU && worker != null) {
             sandbox.expectError("is not exposed");
+        }
+        if (servesResp) {
+            settings.resp("unix:" + sandbox.file("resp.sock"));
         }
         worker = settings.start(sandbox.directory());
         address = worker.address().orElse(null);

@@ -1,5 +1,7 @@
 package io.rdmo.it.fuzz;
 
+import io.rdmo.internal.resp.RespCommandFuzz;
+import io.rdmo.internal.resp.RespParserFuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -114,6 +116,16 @@ class FuzzTest {
     @Test
     void anyClaimsAnswersOrDamagedResultsGiveNoWrongResult() throws Exception {
         fuzz(ResultsFuzz.class, 1_500, "claimed", "heard", "refused", "inherited");
+    }
+
+    @Test
+    void anyBytesOfARedisClientGiveTheSameCommandsHoweverTheyAreCut() throws Exception {
+        fuzz(RespParserFuzz.class, 10_000, "parsed", "waiting", "refused");
+    }
+
+    @Test
+    void anyCommandOfARedisClientGetsOneAnswerThatSaysWhetherItWasEnqueued() throws Exception {
+        fuzz(RespCommandFuzz.class, 4_000, "answered", "rejected", "refused");
     }
 
     private void fuzz(Class<? extends FuzzTarget> target, int runs, String... outcomes) throws Exception {

@@ -37,7 +37,8 @@ final class Connection extends ChannelInboundHandlerAdapter {
     private final RespServer server;
     private final Channel channel;
     private final InputMemory memory;
-    private final CommandReader reader;
+ private final CommandBuilder builder;
+ private final RespParser parser;
     private final Session session;
     private final Replies replies;
     private final Deque<Command> queue = new ArrayDeque<>();
@@ -58,16 +59,27 @@ final class Connection extends ChannelInboundHandlerAdapter {
         this.channel = channel;
         this.access = access;
         memory = new InputMemory(server.input);
-        reader = new CommandReader(queue::add, memory, access);
+        builder = new CommandBuilder(queue::add, memory, access);
+ parser = new RespParser(builder);
         replies = new Replies(channel.alloc());
         session = new Session(server.store, access, id, () -> server.admit(this));
         channel.pipeline()
-                .addLast(new TlsDetector(access, server.handshakes), this, CommandReader.newDecoder(), reader);
+                .addLast(new TlsDetector(access, server.handshakes), this);
     }
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
-        reader.read(context, (ByteBuf) message);
+        ByteBuf input = (ByteBuf) message;
+        try {
+            builder.setTime(System.nanoTime());
+            while (input.isReadable()) {
+                int length = Math.min(input.readableBytes(), server.scratch.length);
+                input.readBytes(server.scratch, 0, length);
+                parser.parse(server.scratch, length);
+            }
+        } finally {
+            input.release();
+        }
         serve();
     }
 
@@ -83,6 +95,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
                 send();
                 handOver(task);
                 break;
+            }
+            if (task instanceof WriteRun) {
+                server.countUnawaitedRun();
             }
             finishTask();
             if (replies.bytes() > TURN_BYTES && !queue.isEmpty()) {
@@ -207,7 +222,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
     private void stopServing() {
         isClosing = true;
-        reader.end();
+        builder.end();
         queue.clear();
     }
 

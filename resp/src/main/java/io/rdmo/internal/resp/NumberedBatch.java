@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One attempt to enqueue some writes of one endpoint as one batch, whose checkpoint is its last number. It leaves each
@@ -37,38 +36,37 @@ final class NumberedBatch {
     /**
      * Enqueues the writes that are new and right. In an atomic batch, one error is that of every write.
      *
-     * @return the flush, if one was asked for and the batch has not failed as a whole
+     * @return the flush's sequence, or 0 if none was asked for or the batch has failed as a whole
      * @throws UnavailableException if nothing could be enqueued; writes that are resends keep their numbers
      */
-    @Nullable
-    Result enqueue(boolean flushes) {
+    long enqueue(boolean flushes) {
         producer.collectAbandoned();
         producer.anchors.note(next, producer.endpoint.sequence() + 1);
         for (Write write : writes) {
             write.number = 0;
             write.error = null;
         }
-        Result flush = null;
+        long flush = 0;
         try (Batch batch = producer.endpoint.batch()) {
             RequestBuilder builder = new RequestBuilder(batch, producer.regions, session.words);
             for (Write write : writes) {
                 if (!write.isFlush() && !tryAdd(write, builder) && isAtomic) {
                     failAll(write);
-                    return null;
+                    return 0;
                 }
             }
             if (next - 1 > producer.last) {
                 batch.checkpoint(next - 1);
                 if (flushes) {
-                    flush = batch.withResult().startFlush();
+                    flush = batch.startFlush();
                 } else {
                     batch.commit();
                 }
             }
         }
         // A lone flush stays out of the batch, where it would pass a rejected write's fence on to the next write.
-        if (flushes && flush == null) {
-            flush = producer.endpoint.withResult().startFlush();
+        if (flushes && flush == 0) {
+            flush = producer.endpoint.startFlush();
         }
         producer.last = next - 1;
         results.forEach(producer::expect);

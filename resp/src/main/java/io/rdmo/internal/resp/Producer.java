@@ -33,7 +33,7 @@ final class Producer extends OpenSet.Member {
     private static final int WINDOW = REFUSALS + RefusalLog.BYTES;
     private static final int MEMO_BYTES = WINDOW + Window.BYTES;
 
-    /** @param number 0 for a flush, and for another writer's request */
+    /** @param number 0 for another writer's request */
     private record Abandoned(long number, Result result) {}
 
     final Regions regions;
@@ -48,7 +48,7 @@ final class Producer extends OpenSet.Member {
     /** The results that are not in the window yet, by number. */
     private final Map<Long, Result> results = new HashMap<>();
 
-    /** The results that no connection waits for, of writes and of flushes, by sequence. */
+    /** The results that no connection waits for, by sequence. */
     private final NavigableMap<Long, Abandoned> abandoned = new TreeMap<>();
 
     /** The latest flush whose refusals are in the log. */
@@ -159,15 +159,14 @@ final class Producer extends OpenSet.Member {
     }
 
     /** Logs the refusals before a flush that has run, which covered the numbers up to {@code through}. */
-    void logRefusals(Result flush, long through) {
-        flush.await(Duration.ZERO);
+    void logRefusals(long flush, long through) {
         collectAbandoned();
-        if (flush.sequence() <= loggedSequence || endpoint.isSettled()) {
+        if (flush <= loggedSequence || endpoint.isSettled()) {
             return;
         }
         refusals.setTaking(true);
         try {
-            endpoint.awaitFlush(flush.sequence(), Duration.ZERO);
+            endpoint.awaitFlush(flush, Duration.ZERO);
         } catch (RefusedException e) {
             refusals.add(
                     anchors.numberOf(e.sequence(), last),
@@ -177,10 +176,10 @@ final class Producer extends OpenSet.Member {
                     e.detail());
         }
         refusals.setTaking(false);
-        loggedSequence = flush.sequence();
+        loggedSequence = flush;
     }
 
-    /** Returns the answer for an exception. Unless that left the endpoint as it was, the endpoint is opened again. */
+    /** Returns the answer for an exception. The endpoint is opened again unless that left it usable. Needs no lock. */
     RespError failure(Throwable thrown) {
         if (!(thrown instanceof RespError
                 || thrown instanceof RejectedException

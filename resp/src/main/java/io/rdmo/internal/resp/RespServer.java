@@ -1,5 +1,6 @@
 package io.rdmo.internal.resp;
 
+import java.util.concurrent.atomic.AtomicLong;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
@@ -40,6 +41,7 @@ public final class RespServer implements AutoCloseable {
 
     // Only the event loop uses these.
     final InputMemory.Total input = new InputMemory.Total();
+    final byte[] scratch = new byte[LARGEST_READ_BYTES];
     long unreadBytes;
 
     /** The time of the last review, which is close enough for limits of seconds. */
@@ -50,6 +52,7 @@ public final class RespServer implements AutoCloseable {
     private long lastId;
     private boolean isClosed;
 
+    private final AtomicLong unawaitedRuns = new AtomicLong();
     private final EventLoop loop;
     private final ScheduledExecutorService sweeper;
 
@@ -115,6 +118,15 @@ public final class RespServer implements AutoCloseable {
     void forget(Connection connection) {
         strangers.remove(connection);
         admitted.remove(connection);
+    }
+
+    void countUnawaitedRun() {
+        unawaitedRuns.setOpaque(unawaitedRuns.getPlain() + 1);
+    }
+
+    /** A count that rises while clients send writes that wait for no flush and no result. */
+    public long unawaitedRuns() {
+        return unawaitedRuns.getOpaque();
     }
 
     boolean isShortOfMemory() {

@@ -1,5 +1,6 @@
 package io.rdmo.internal.resp;
 
+import java.util.function.Consumer;
 import io.rdmo.PendingException;
 import io.rdmo.Result;
 import java.time.Duration;
@@ -40,11 +41,11 @@ final class Wait {
         LockSupport.parkNanos(Math.min(slice().toNanos(), (System.nanoTime() - start) / 4));
     }
 
-    /** Waits for the result without collecting it, and throws as {@link Result#peek} does. */
-    void awaitDone(Result result) {
+    /** Repeats a wait that throws {@link PendingException} at its timeout, and throws that once this wait is over. */
+    void repeat(Consumer<Duration> timedWait) {
         while (true) {
             try {
-                result.peek(slice());
+                timedWait.accept(slice());
                 return;
             } catch (PendingException notYet) {
                 if (isOver()) {

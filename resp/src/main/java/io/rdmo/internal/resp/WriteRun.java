@@ -26,7 +26,7 @@ final class WriteRun implements Task {
     private @Nullable Flush flush;
     private @Nullable RespError flushFailure;
 
-    private record Flush(Producer producer, Result result, long through) {}
+    private record Flush(Producer producer, long sequence, long through) {}
 
     WriteRun(Store store, Session session, List<Write> writes, boolean isAtomic) {
         this.store = store;
@@ -91,8 +91,8 @@ final class WriteRun implements Task {
             return false;
         }
         try {
-            Result started = new NumberedBatch(producer, batch, isAtomic, session).enqueue(carriesFlush);
-            flush = started == null ? null : new Flush(producer, started, producer.last);
+            long started = new NumberedBatch(producer, batch, isAtomic, session).enqueue(carriesFlush);
+            flush = started == 0 ? null : new Flush(producer, started, producer.last);
         } catch (UnavailableException e) {
             boolean isFull = isWaitingForWorker(producer);
             if (isFull && (wait == null || !wait.isOver())) {
@@ -195,7 +195,7 @@ final class WriteRun implements Task {
     /** Waits without the lock, so that the endpoint's other connections go on. */
     private static void awaitDone(Producer producer, long number, Result result, Wait wait) {
         try {
-            wait.awaitDone(result);
+            wait.repeat(result::peek);
         } catch (RuntimeException e) {
             producer.lock();
             try {
@@ -209,13 +209,14 @@ final class WriteRun implements Task {
 
     private void awaitFlush(Wait wait) {
         RespError failure = flushFailure;
-        if (flush != null) {
+        Flush started = flush;
+        if (started != null) {
             try {
-                awaitDone(flush.producer, 0, flush.result, wait);
-                report(flush);
+                wait.repeat(slice -> started.producer.endpoint.awaitRun(started.sequence, slice));
+                report(started);
                 return;
-            } catch (RespError e) {
-                failure = e;
+            } catch (RuntimeException | InternalError e) {
+                failure = started.producer.failure(e);
             }
         }
         for (Write write : writes) {
@@ -232,7 +233,7 @@ final class WriteRun implements Task {
             if (!producer.lock() || producer.isStale()) {
                 throw new RespError("UNKNOWN FAILED the endpoint was closed before the flush was answered");
             }
-            producer.logRefusals(done.result, done.through);
+            producer.logRefusals(done.sequence, done.through);
             for (Write write : writes) {
                 if (write.flushes && write.error == null) {
                     write.error = write.isFlush()
@@ -243,8 +244,6 @@ final class WriteRun implements Task {
                     }
                 }
             }
-        } catch (RuntimeException | InternalError e) {
-            throw producer.failure(e);
         } finally {
             producer.unlock();
         }

@@ -93,6 +93,11 @@ public final class RespPort implements AutoCloseable {
         return address;
     }
 
+    /** See {@link RespServer#unawaitedRuns}. */
+    public long unawaitedRuns() {
+        return server.unawaitedRuns();
+    }
+
     public void start() {
         self.start();
     }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import java.util.function.LongSupplier;
 import io.rdmo.internal.gateway.EngineTurn;
 import java.util.concurrent.locks.ReentrantLock;
 import io.rdmo.internal.monitor.Heartbeat;
@@ -28,6 +29,9 @@ final class EngineThread implements Runnable {
     /** The pause behind a heavy stream. The kernel's timer slack about doubles it. */
     private static final long STREAM_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
 
+    /** The pause behind a stream from Redis clients, who need the core that spinning would take from their server. */
+    private static final long RESP_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(250);
+
     /** The stream pause delays the thread's other targets, so they must first have been idle for this many turns. */
     private static final int SOLE_TURNS_BEFORE_SLEEP = 1024;
 
@@ -38,6 +42,8 @@ final class EngineThread implements Runnable {
     /** Held while a target's engine runs. A link's thread may hold it for one {@link EngineTurn}. */
     final ReentrantLock turn = new ReentrantLock();
 
+    private final LongSupplier respRuns;
+    private long seenRespRuns;
     private volatile TargetEngine[] targets = {};
     private volatile boolean stopping;
     private @Nullable TargetEngine lastBusy;
@@ -46,7 +52,9 @@ final class EngineThread implements Runnable {
     /** Whether a target waited for room in a ring at the last turn. */
     private boolean waitsForRoom;
 
-    EngineThread(int number, FutexWord bell) {
+    /** @param respRuns a count that rises while Redis clients stream */
+ EngineThread(int number, FutexWord bell, LongSupplier respRuns) {
+ this.respRuns = respRuns;
         this.number = number;
         this.bell = bell;
     }
@@ -88,6 +96,7 @@ final class EngineThread implements Runnable {
         boolean worked = false;
         boolean usesLinks = false;
         boolean wantsSleep = false;
+ boolean isPaced = false;
         boolean waitedForRoom = waitsForRoom;
         waitsForRoom = false;
         turn.lock();
@@ -96,6 +105,7 @@ final class EngineThread implements Runnable {
                 if (target.work()) {
                     worked = true;
                     wantsSleep |= target.wantsSleep();
+ isPaced |= target.isPaced();
                     soleTurns = target.equals(lastBusy) ? Math.min(soleTurns + 1, SOLE_TURNS_BEFORE_SLEEP) : 0;
                     lastBusy = target;
                 }
@@ -105,7 +115,10 @@ final class EngineThread implements Runnable {
         } finally {
             turn.unlock();
         }
-        if (wantsSleep && soleTurns == SOLE_TURNS_BEFORE_SLEEP) {
+        if (isPaced && soleTurns == SOLE_TURNS_BEFORE_SLEEP && respRuns.getAsLong() != seenRespRuns) {
+ seenRespRuns = respRuns.getAsLong();
+ LockSupport.parkNanos(RESP_PAUSE_NANOS);
+ } else if (wantsSleep && soleTurns == SOLE_TURNS_BEFORE_SLEEP) {
             LockSupport.parkNanos(STREAM_PAUSE_NANOS);
         }
         if (usesLinks && !worked) {

@@ -31,6 +31,11 @@ final class Pacer {
         return hasPaused && heavyBytes >= BYTES_BEFORE_SLEEPING;
     }
 
+    /** Whether the last group began a pause. */
+    boolean hasPaused() {
+        return hasPaused;
+    }
+
     /** Ends the pacing, as a flush does. */
     void hurry() {
         committed(0, false);

@@ -109,7 +109,7 @@ public final class Supervisor implements AutoCloseable {
         }
         targets = new TargetRoster(directory, this::idlestEngine, context, monitor);
         for (int number = 0; number < settings.threads(); number++) {
-            EngineThread engine = new EngineThread(number, bells.engine(number));
+            EngineThread engine = new EngineThread(number, bells.engine(number), resp == null ? () -> 0 : resp::unawaitedRuns);
             engines.add(engine);
             engineThreads.add(thread("engine-" + number, engine));
         }

@@ -178,6 +178,11 @@ final class TargetEngine implements EngineTurn {
         return pacer.wantsSleep();
     }
 
+    /** Whether the target is behind a stream that nobody waits for. */
+    boolean isPaced() {
+        return pacer.hasPaused();
+    }
+
     /** Only the engine's thread may ask. */
     boolean waitsForRoom() {
         return !stopped && engine.waitsForRoom();

@@ -2,29 +2,15 @@ package io.rdmo.internal.resp;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.handler.codec.DecoderException;
-import io.netty.handler.codec.redis.ArrayHeaderRedisMessage;
-import io.netty.handler.codec.redis.BulkStringHeaderRedisMessage;
-import io.netty.handler.codec.redis.BulkStringRedisContent;
-import io.netty.handler.codec.redis.FixedRedisMessagePool;
-import io.netty.handler.codec.redis.FullBulkStringRedisMessage;
-import io.netty.handler.codec.redis.InlineCommandRedisMessage;
-import io.netty.handler.codec.redis.LastBulkStringRedisContent;
-import io.netty.handler.codec.redis.RedisCodecException;
-import io.netty.handler.codec.redis.RedisDecoder;
-import io.netty.util.ReferenceCountUtil;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.function.Consumer;
 
 /**
- * Builds commands from the pieces that Netty's decoder finds. Netty's aggregators would buffer a command of any size
- * first. A command past a limit is answered at once and its rest is skipped, so the commands around it still run.
+ * Builds commands from the pieces that the parser finds. A command past a limit is answered at once and its rest is
+ * skipped, so the commands around it still run. The event loop alone uses it.
  */
-final class CommandReader extends ChannelInboundHandlerAdapter {
+final class CommandBuilder {
     private static final int SCRATCH_BYTES = 4096;
     private static final int SCRATCH_ARGUMENTS = 32;
 
@@ -49,73 +35,24 @@ final class CommandReader extends ChannelInboundHandlerAdapter {
     private int[] ends = scratchEnds;
     private int length;
     private int count;
-    private long argumentsLeft;
     private int taken;
     private boolean isSkipping;
     private boolean hasEnded;
     private boolean isStranger = true;
     private long receivedAt;
-    private long undecodedBytes;
 
-    CommandReader(Consumer<Command> commands, InputMemory memory, Access access) {
+    CommandBuilder(Consumer<Command> commands, InputMemory memory, Access access) {
         this.commands = commands;
         this.memory = memory;
         this.access = access;
     }
 
-    static RedisDecoder newDecoder() {
-        return new RedisDecoder(Limits.LINE_BYTES, FixedRedisMessagePool.INSTANCE, true);
+    /** Notes when the pieces that follow were read. */
+    void setTime(long now) {
+        receivedAt = now;
     }
 
-    /** Passes what was read through the decoder to this handler. */
-    void read(ChannelHandlerContext beforeDecoder, ByteBuf input) {
-        if (hasEnded) {
-            input.release();
-            return;
-        }
-        receivedAt = System.nanoTime();
-        undecodedBytes += input.readableBytes();
-        beforeDecoder.fireChannelRead(input);
-        // The decoder must not be left to collect a line that never ends.
-        if (undecodedBytes > Limits.LINE_BYTES) {
-            fail("a line has more than " + Limits.LINE_BYTES + " bytes");
-        }
-    }
-
-    @Override
-    public void channelRead(ChannelHandlerContext context, Object message) {
-        undecodedBytes = 0;
-        try {
-            if (!hasEnded) {
-                accept(message);
-            }
-        } finally {
-            ReferenceCountUtil.release(message);
-        }
-    }
-
-    private void accept(Object message) {
-        if (argumentsLeft == 0) {
-            switch (message) {
-                case ArrayHeaderRedisMessage header -> begin(header.length());
-                case InlineCommandRedisMessage line -> inline(line.content());
-                default -> fail("a command is an array of bulk strings");
-            }
-        } else if (message instanceof BulkStringHeaderRedisMessage header) {
-            expect(header.bulkStringLength());
-        } else if (message instanceof BulkStringRedisContent piece
-                && !(piece instanceof FullBulkStringRedisMessage whole && whole.isNull())) {
-            append(piece.content());
-            if (piece instanceof LastBulkStringRedisContent) {
-                endArgument();
-            }
-        } else {
-            fail("each argument is a bulk string");
-        }
-    }
-
-    private void begin(long arguments) {
-        argumentsLeft = Math.max(0, arguments);
+    void begin(long arguments) {
         isStranger = isStranger && access.whyNotAdmitted() != null;
         if (arguments > Limits.ARGUMENTS) {
             skip(TOO_LARGE);
@@ -123,7 +60,7 @@ final class CommandReader extends ChannelInboundHandlerAdapter {
     }
 
     /** Only a bare word is taken, and anything else ends the connection, so no line of an HTTP request runs. */
-    private void inline(String line) {
+    void inline(String line) {
         String word = line.strip().toUpperCase(Locale.ROOT);
         switch (word) {
             case "" -> {}
@@ -136,14 +73,13 @@ final class CommandReader extends ChannelInboundHandlerAdapter {
         }
     }
 
-    private void expect(int argumentBytes) {
-        if (!isSkipping && (long) length + argumentBytes > Limits.COMMAND_BYTES) {
+    void expect(long argumentBytes) {
+        if (!isSkipping && length + argumentBytes > Limits.COMMAND_BYTES) {
             skip(TOO_LARGE);
         }
     }
 
-    private void append(ByteBuf piece) {
-        int more = piece.readableBytes();
+    void append(byte[] input, int start, int more) {
         if (!isSkipping && length + more > bytes.length) {
             // It grows with what has come, so that a header alone takes nothing from other clients.
             int capacity = Math.max(length + more, Math.min(bytes.length + bytes.length / 2, Limits.COMMAND_BYTES));
@@ -152,19 +88,19 @@ final class CommandReader extends ChannelInboundHandlerAdapter {
             }
         }
         if (!isSkipping) {
-            piece.getBytes(piece.readerIndex(), bytes, length, more);
+            System.arraycopy(input, start, bytes, length, more);
             length += more;
         }
     }
 
-    private void endArgument() {
+    void endArgument(boolean isLast) {
         if (!isSkipping && count == ends.length && mayGrow(true, Integer.BYTES * count)) {
             ends = Arrays.copyOf(ends, 2 * count);
         }
         if (!isSkipping) {
             ends[count++] = length;
         }
-        if (--argumentsLeft == 0) {
+        if (isLast) {
             if (!isSkipping) {
                 finish();
             }
@@ -214,7 +150,7 @@ final class CommandReader extends ChannelInboundHandlerAdapter {
     }
 
     /** Nothing after bytes that are not RESP can be understood, so the connection ends after the earlier answers. */
-    private void fail(String problem) {
+    void fail(String problem) {
         if (!hasEnded) {
             end();
             commands.accept(new Command(new RespError("ERR Protocol error: " + problem + ": see RDMO.HELP"), true));
@@ -227,13 +163,7 @@ final class CommandReader extends ChannelInboundHandlerAdapter {
         reset();
     }
 
-    @Override
-    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        if (cause instanceof DecoderException) {
-            Throwable root = cause.getCause() instanceof RedisCodecException codec ? codec : cause;
-            fail(String.valueOf(root.getMessage()));
-        } else {
-            context.fireExceptionCaught(cause);
-        }
+    boolean hasEnded() {
+        return hasEnded;
     }
 }
