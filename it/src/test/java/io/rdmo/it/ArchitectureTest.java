@@ -72,7 +72,7 @@ class ArchitectureTest {
                 new Layer("client-api", "remote", "memory request fabric link os store backend protocol"),
                 new Layer("client-api", "endpoint", "memory request ops store queue backend"),
                 new Layer("client-api", "api", "memory request ops link os store queue backend remote endpoint"),
-                new Layer("worker", "access", "link store"),
+                new Layer("worker", "access", "link os store"),
                 new Layer("worker", "exposed", "memory link protocol"),
                 new Layer(
                         "worker",

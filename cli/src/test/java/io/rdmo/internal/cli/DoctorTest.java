@@ -80,6 +80,7 @@ class DoctorTest extends ListeningTest {
     void theDataPathThatWouldBeUsedIsTried() throws IOException {
         assertThat(done(far("doctor")))
                 .containsPattern("ok +tls .* in the clear")
+                .containsPattern("ok +grant +this client may do anything")
                 .containsPattern("ok +data .* over that socket")
                 .doesNotContain("memlock");
         assertThat(done(far("doctor --provider tcp"))).containsPattern("ok +data .* over libfabric, tcp");

@@ -1,5 +1,6 @@
 package io.rdmo.internal.link;
 
+import javax.net.ssl.SSLException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetSocketAddress;
@@ -62,7 +63,12 @@ public final class Connection implements AutoCloseable {
 
     /** Returns whether the TLS handshake, if any, is done. It may compute for milliseconds. */
     synchronized boolean shakeHands() throws IOException {
-        return tls == null || tls.shakeHands();
+        try {
+            return tls == null || tls.shakeHands();
+        } catch (RuntimeException e) {
+            // The JDK's TLS throws unchecked exceptions for some malformed messages.
+            throw new SSLException(e);
+        }
     }
 
     /** Ends the {@link Handshake}, in which both sides proved that token. */

@@ -45,18 +45,18 @@ public final class Credentials {
         return Optional.ofNullable(tokenFile);
     }
 
-    /** The token as it is now. If the file has become unusable, reports that, and returns the token last read. */
-    public Token token(Consumer<String> problems) {
-        return token.get(problems);
+    /** A client's token as it is now, or as it was last read if the file has become unusable. */
+    Token token() {
+        return token.get(_ -> {});
     }
 
-    /** Likewise for the TLS files. The result is the same object until they change. */
+    /** The TLS files as they were last usable. The result is the same object until they change. */
     public Tls tls(Consumer<String> problems) {
         return tls.get(problems);
     }
 
     /** Whether a connection was made with the token that is in the file now, which the worker is not about to drop. */
     public boolean isCurrent(Connection connection) {
-        return connection.token().equals(token(_ -> {}));
+        return connection.token().equals(token());
     }
 }

@@ -31,7 +31,7 @@ public final class Dialer {
         this.worker = worker;
         this.prover = prover;
         this.deadline = deadline;
-        token = credentials.token(_ -> {});
+        token = credentials.token();
         tls = credentials.tls(_ -> {});
         if (token.isSecret()) {
             // Made now, since the worker gives a stranger little time.

@@ -18,6 +18,9 @@ final class HandshakeBudget {
     private static final int MAX_ADDRESSES = 4096;
     private static final int PREFIX_BYTES = 8;
 
+    /** Holding a place that cannot be evicted costs this fraction of the time, so one address holds 50 on average. */
+    private static final int SHARE_OF_A_PLACE = 500;
+
     /** When each address will have paid for what it has wasted. */
     private final Map<String, Long> paidAt = new HashMap<>();
 
@@ -28,12 +31,14 @@ final class HandshakeBudget {
     }
 
     boolean allows(InetAddress address, long now) {
-        return allPaidAt - now < BURST_NANOS && paidAt.getOrDefault(key(address), now) - now < BURST_NANOS;
+        return allPaidAt - now < BURST_NANOS && paidAt.getOrDefault(host(address), now) - now < BURST_NANOS;
     }
 
-    void charge(InetAddress address, long wastedNanos, long now) {
+    /** Charges for a handshake's processor time, or for the time that it held its place if that comes to more. */
+    void charge(InetAddress address, long spentNanos, long heldNanos, long now) {
+        long wastedNanos = Math.max(spentNanos, heldNanos / SHARE_OF_A_PLACE);
         allPaidAt = now + Math.max(0, allPaidAt - now) + SHARE_OF_ALL * wastedNanos;
-        String key = key(address);
+        String key = host(address);
         if (paidAt.size() < MAX_ADDRESSES || paidAt.containsKey(key)) {
             paidAt.put(key, now + Math.max(0, paidAt.getOrDefault(key, now) - now) + SHARE_OF_ONE * wastedNanos);
         }
@@ -43,7 +48,7 @@ final class HandshakeBudget {
         paidAt.values().removeIf(at -> at - now <= 0);
     }
 
-    private static String key(InetAddress address) {
+    static String host(InetAddress address) {
         byte[] bytes = address.getAddress();
         return HexFormat.of().formatHex(bytes, 0, Math.min(bytes.length, PREFIX_BYTES));
     }

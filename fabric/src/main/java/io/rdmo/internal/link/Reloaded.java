@@ -1,9 +1,6 @@
 package io.rdmo.internal.link;
 
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -12,7 +9,7 @@ import java.util.function.Supplier;
 final class Reloaded<T> {
     private final List<Path> files;
     private final Supplier<T> reader;
-    private List<String> stamps;
+    private List<FileStamp> stamps;
     private T value;
 
     /** The reader throws {@link IllegalArgumentException} for unusable files, and so does this constructor. */
@@ -25,7 +22,7 @@ final class Reloaded<T> {
 
     /** While the files are unusable, as they are halfway through a change, returns what they last held. */
     synchronized T get(Consumer<String> problems) {
-        List<String> now = stamps();
+        List<FileStamp> now = stamps();
         if (!now.equals(stamps)) {
             try {
                 value = reader.get();
@@ -37,17 +34,7 @@ final class Reloaded<T> {
         return value;
     }
 
-    private List<String> stamps() {
-        return files.stream().map(Reloaded::stamp).toList();
-    }
-
-    private static String stamp(Path file) {
-        try {
-            BasicFileAttributes is = Files.readAttributes(file, BasicFileAttributes.class);
-            // A pipe can be read only once.
-            return is.isOther() ? "a pipe" : is.fileKey() + " " + is.size() + " " + is.lastModifiedTime();
-        } catch (IOException e) {
-            return "unreadable";
-        }
+    private List<FileStamp> stamps() {
+        return files.stream().map(FileStamp::of).toList();
     }
 }

@@ -14,7 +14,7 @@ final class Stranger {
     /** What the worker waits for. The later the stage, the more the worker has spent on the stranger. */
     enum Stage {
         GREETING,
-        /** The first bytes of TLS, or in the clear the proof. */
+        /** TLS's whole first message, or in the clear the proof. */
         REPLY,
         /** The rest of the TLS handshake, and the proof. */
         TLS,
@@ -23,6 +23,7 @@ final class Stranger {
 
     final Connection connection;
     final InetAddress address;
+    final String host;
     final long cameAtNanos = System.nanoTime();
     long advancedAtNanos = cameAtNanos;
     long spentNanos;
@@ -40,13 +41,14 @@ final class Stranger {
         this.connection = connection;
         this.verifier = verifier;
         address = connection.remoteSocket().getAddress();
+        host = HandshakeBudget.host(address);
     }
 
     Stage stage() {
         return stage;
     }
 
-    /** Whether the next step begins to compute a TLS handshake. */
+    /** Whether the next step may begin to compute a TLS handshake. */
     boolean isAboutToCost() {
         return stage == Stage.REPLY && tls != null;
     }
@@ -102,19 +104,25 @@ final class Stranger {
     private boolean hasSecured(Handshake begun, AdmissionPolicy policy) throws IOException {
         if (tls == null) {
             return true;
-        } else if (stage == Stage.REPLY) {
-            stage = Stage.TLS;
+        } else if (!connection.isEncrypted()) {
             engine = tls.workerEngine();
             connection.startTls(engine);
+        } else if (engine == null) {
+            return true;
         }
-        if (engine != null && connection.shakeHands()) {
+        boolean isDone = connection.shakeHands();
+        // A few bytes cost the worker nothing, so they earn no protection from eviction.
+        if (isDone || engine.getHandshakeSession() != null) {
+            stage = Stage.TLS;
+        }
+        if (isDone) {
             begun.add(tls.binding(engine));
             engine = null;
             if (!policy.hasTokens()) {
                 challenge(begun);
             }
         }
-        return engine == null;
+        return isDone;
     }
 
     private void challenge(Handshake begun) throws IOException {

@@ -1,5 +1,7 @@
 package io.rdmo.internal.link;
 
+import java.util.HashMap;
+import java.util.Map;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.channels.SelectionKey;
@@ -32,6 +34,7 @@ final class Strangers {
     /** Oldest first. */
     private final SequencedSet<Stranger> all = new LinkedHashSet<>();
 
+    private final Map<String, Integer> placesByHost = new HashMap<>();
     private final HandshakeBudget budget = new HandshakeBudget(System.nanoTime());
     private final Challenge.Verifier verifier;
     private final Consumer<String> denials;
@@ -56,19 +59,24 @@ final class Strangers {
             Stranger stranger = new Stranger(connection, verifier);
             channel.register(selector, SelectionKey.OP_READ, stranger);
             all.add(stranger);
+            placesByHost.merge(stranger.host, 1, Integer::sum);
         } catch (IOException resetAlready) {
             Connection.close(channel);
         }
     }
 
-    /** The oldest at the earliest stage. One that has cost a TLS handshake is given time to finish it. */
+    /**
+     * Of those at the earliest stage, the oldest from the host that has the most places, so that one host's flood does not
+     * evict a distant client. One that has cost a TLS handshake is given time to finish it.
+     */
     private Optional<Stranger> leastPromising(long listenedAt) {
         boolean isFlood = crowded.hasPassed();
         return all.stream()
                 .limit(MAX - 2 * ACCEPTS_PER_TURN)
                 .filter(stranger -> listenedAt - stranger.advancedAtNanos > STALLED_NANOS
                         || (isFlood && stranger.stage() != Stranger.Stage.TLS))
-                .min(Comparator.comparing(Stranger::stage));
+                .min(Comparator.comparing(Stranger::stage)
+                        .thenComparingInt(stranger -> -placesByHost.getOrDefault(stranger.host, 0)));
     }
 
     /** Serves a stranger whose socket is ready, and returns whether it is now admitted. */
@@ -81,7 +89,7 @@ final class Strangers {
             advance(stranger, policy);
             if (stranger.stage() == Stranger.Stage.ADMITTED) {
                 key.cancel();
-                all.remove(stranger);
+                remove(stranger);
                 crowded = Deadline.after(CROWD);
                 return true;
             }
@@ -91,7 +99,7 @@ final class Strangers {
         } catch (IOException e) {
             dismiss(stranger);
         } catch (RuntimeException e) {
-            // The JDK's TLS throws unchecked exceptions for some malformed messages.
+            // Whatever a stranger sends, the port must stay open for the others.
             deny(stranger, "its handshake has failed: " + Message.printable(e.toString(), 300));
         }
         return false;
@@ -134,10 +142,17 @@ final class Strangers {
     }
 
     private void dismiss(Stranger stranger) {
-        all.remove(stranger);
+        remove(stranger);
         stranger.connection.close();
         if (stranger.spentNanos > 0) {
-            budget.charge(stranger.address, stranger.spentNanos, System.nanoTime());
+            long now = System.nanoTime();
+            long heldNanos = stranger.stage() == Stranger.Stage.TLS ? now - stranger.advancedAtNanos : 0;
+            budget.charge(stranger.address, stranger.spentNanos, Math.min(heldNanos, STALLED_NANOS), now);
         }
+    }
+
+    private void remove(Stranger stranger) {
+        all.remove(stranger);
+        placesByHost.computeIfPresent(stranger.host, (_, places) -> places == 1 ? null : places - 1);
     }
 }

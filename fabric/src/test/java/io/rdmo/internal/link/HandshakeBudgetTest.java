@@ -18,7 +18,7 @@ class HandshakeBudgetTest {
         for (int turn = 0; turn < MILLISECONDS; turn++) {
             InetAddress from = InetAddress.ofLiteral(address.apply(turn));
             if (budget.allows(from, turn * MILLISECOND)) {
-                budget.charge(from, MILLISECOND, turn * MILLISECOND);
+                budget.charge(from, MILLISECOND, 0, turn * MILLISECOND);
                 allowed++;
             }
         }
@@ -35,5 +35,18 @@ class HandshakeBudgetTest {
     @Test
     void allHostsTogetherGetAQuarterOfACore() {
         assertThat(flood(turn -> "10.0." + turn / 256 % 256 + "." + turn % 256)).isBetween(0.25, 0.28);
+    }
+
+    @Test
+    void oneHostHoldsFiftyPlacesOnAverageHoweverLittleItsHandshakesCost() {
+        InetAddress from = InetAddress.ofLiteral("10.0.0.1");
+        long heldMillis = 0;
+        for (int turn = 0; turn < MILLISECONDS; turn++) {
+            if (budget.allows(from, turn * MILLISECOND)) {
+                budget.charge(from, 1, 2000 * MILLISECOND, turn * MILLISECOND);
+                heldMillis += 2000;
+            }
+        }
+        assertThat(heldMillis / MILLISECONDS).isBetween(50L, 56L);
     }
 }

@@ -39,6 +39,15 @@ class ForwardedPortTest extends ShellTest {
                             far reader create own first
                             echo pushed-line | far push ring
                             far tail ring --count 1
+                            echo own-line | far push own
+                            far tail own | sed s/^/watched-/
+                            far tail own --consume --reader first | sed s/^/consumed-/
+                            far doctor
+                            far reader list own
+                            far reader drop own first
+                            far region create plain --size 4k
+                            far region grow plain --size 8k
+                            far region list
                             far pause
                             far resume
                             far target list
@@ -46,7 +55,10 @@ class ForwardedPortTest extends ShellTest {
                             far export backup --all --dir state
                             far endpoint drop e
                             far region drop own
-                            """).expect(0).out()).contains("through!", "pushed-line");
+                            """).expect(0).out())
+                    .contains("through!", "pushed-line", "watched-own-line", "consumed-own-line")
+                    .containsPattern("ok +tls .* TLS 1.3")
+                    .containsPattern("ok +data .* over that socket");
             String viewer = " --worker " + forward.address() + " --token-file viewer.token";
             assertThat(shell.start("rdmo pause" + viewer).expect(3).err())
                     .contains("the grant viewer is limited to read");

@@ -1,5 +1,6 @@
 package io.rdmo.it.fuzz;
 
+import io.rdmo.internal.link.HandshakeFuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -94,6 +95,11 @@ class FuzzTest {
     @Test
     void anyScriptIsParsedOrRefusedWithItsLine() throws Exception {
         fuzz(ScriptFuzz.class, 15_000, "parsed", "refused");
+    }
+
+    @Test
+    void whateverAPeerSendsInTheHandshakeNeitherSideAdmitsIt() throws Exception {
+        fuzz(HandshakeFuzz.class, 1_000, "denied", "dropped", "answered", "gave up");
     }
 
     @Test

@@ -58,20 +58,15 @@ public final class AccessFiles implements Supplier<AdmissionPolicy> {
         this.directory = directory;
         this.host = host;
         this.clock = clock;
-        keyring = new Keyring(credentials, grantsFile);
+        keyring = new Keyring(credentials.tokenFile().orElse(null), grantsFile);
         lastGrants = keyring.read(_ -> {});
         policy = new AdmissionPolicy(lastGrants, tls(_ -> {}));
     }
 
     /** Throws what the constructor would throw, and makes nothing. */
     public static void check(Credentials credentials, @Nullable Path grantsFile) {
-        // The worker's own token has been read already, perhaps as root, and stays in use if it cannot be read again.
-        Set<String> ownProblems = new LinkedHashSet<>();
-        credentials.token(ownProblems::add);
-        new Keyring(credentials, grantsFile).read(problem -> {
-            if (!ownProblems.contains(problem)) {
-                throw new IllegalArgumentException(problem);
-            }
+        new Keyring(credentials.tokenFile().orElse(null), grantsFile).read(problem -> {
+            throw new IllegalArgumentException(problem);
         });
         Tls files = credentials.tls(_ -> {});
         if (files.checksPeer() && !usesTls(credentials, files)) {

@@ -1,5 +1,6 @@
 package io.rdmo.internal.access;
 
+import io.rdmo.testing.Needs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
@@ -139,7 +140,7 @@ class AccessFilesTest {
     }
 
     @Test
-    void aDeletedFileGrantsNothingButTheWorkerKeepsItsOwnToken() throws IOException {
+    void aDeletedFileGrantsNothingAndAWorkerWithNoTokenLeftAdmitsNoOne() throws IOException {
         Token own = token("own");
         Token other = token("b");
         token("a");
@@ -149,9 +150,44 @@ class AccessFilesTest {
         Files.delete(sandbox.file("a"));
         assertThat(settled(files)).containsOnlyKeys(own, other);
         Files.delete(grants);
+        assertThat(settled(files)).containsOnlyKeys(own);
         Files.delete(sandbox.file("own"));
+        assertThat(settled(files)).isEmpty();
+        assertThat(files.get().hasTokens()).isTrue();
+        assertThat(files.get().tls()).isNotNull();
+        token("own");
         assertThat(settled(files)).containsOnlyKeys(own);
         sandbox.expectError("cannot read the");
+    }
+
+    @Test
+    void aTokenIsRevokedByEmptyingItsFileOrReplacingItWithOneThatCannotBeRead() throws IOException {
+        token("a");
+        Token kept = token("b");
+        AccessFiles files = open(grants("one read t a\ntwo read t b"));
+
+        Files.writeString(sandbox.file("own"), "");
+        Files.delete(sandbox.file("a"));
+        // Not even root can read this file's first byte.
+        Files.createSymbolicLink(sandbox.file("a"), Path.of("/proc/self/mem"));
+
+        assertThat(settled(files)).containsOnlyKeys(kept);
+        sandbox.expectError("cannot read the token file");
+        sandbox.expectError("must have 16 to 4096 bytes");
+    }
+
+    @Test
+    void anotherUserCannotAddATokenInADirectoryThatAnyoneCanWrite() throws IOException {
+        Needs.require(System.getProperty("user.name").equals("root"), "root, to give a file to another user");
+        AccessFiles files = open(null);
+        Token planted = token("own.next");
+        Files.setAttribute(sandbox.file("own.next"), "unix:uid", 12_345);
+        assertThat(settled(files)).containsKey(planted);
+
+        Files.setAttribute(sandbox.file(""), "unix:mode", 01777);
+
+        assertThat(settled(files)).containsOnlyKeys(token("own"));
+        sandbox.expectError("own.next belongs to another user");
     }
 
     @Test

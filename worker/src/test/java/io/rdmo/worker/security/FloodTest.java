@@ -96,8 +96,7 @@ class FloodTest extends Guarded {
 
         for (boolean isAnswered = true; isAnswered; steady.work()) {
             try (Socket stranger = new Socket(HOST, port, InetAddress.ofLiteral("127.0.0.2"), 0)) {
-                stranger.getOutputStream().write(greeting(3));
-                stranger.getInputStream().readNBytes(STEP_BYTES);
+                greet(stranger);
                 stranger.getOutputStream().write(hello);
                 isAnswered = stranger.getInputStream().read() >= 0;
             } catch (SocketException reset) {
@@ -107,5 +106,27 @@ class FloodTest extends Guarded {
 
         new Client(connect(port, with(TOKEN)), "newcomer").work();
         awaitWarning("turned away 127.0.0.2: too many TLS handshakes have failed");
+    }
+
+    @Test
+    void strangersWhoSendOneByteOfTlsMakeRoomAtOnceAndDoNotEvictASlowClientOfAnotherHost() throws Exception {
+        int port = startWorker(with(TOKEN));
+        byte[] hello = new Impostor(Certificates.issue("slow", null)).clientHello();
+        Socket slow = knock(port);
+        greet(slow);
+
+        for (int i = 0; i < 300; i++) {
+            Socket stranger = sandbox.own(new Socket(HOST, port, InetAddress.ofLiteral("127.0.0.2"), 0));
+            greet(stranger);
+            stranger.getOutputStream().write(hello[0]);
+        }
+
+        slow.getOutputStream().write(hello);
+        assertThat(slow.getInputStream().read()).as("a record of TLS's handshake").isEqualTo(hello[0]);
+    }
+
+    private static void greet(Socket stranger) throws IOException {
+        stranger.getOutputStream().write(greeting(3));
+        stranger.getInputStream().readNBytes(STEP_BYTES);
     }
 }

@@ -1,5 +1,8 @@
 package io.rdmo.internal.cli.doctor;
 
+import java.time.Duration;
+import io.rdmo.internal.store.Names;
+import java.io.EOFException;
 import io.rdmo.internal.cli.base.NetworkOptions;
 import io.rdmo.internal.cli.base.Route;
 import io.rdmo.internal.link.Denied;
@@ -29,7 +32,7 @@ final class WorkerChecks {
                             ? "the socket is encrypted with TLS 1.3"
                             : "the socket is in the clear, on loopback with no token"));
             findings.add(grant(admission, target));
-            usesFabric |= addDataPath(probe, route, findings);
+            usesFabric |= addDataPath(probe, route.linkSettings().patience(), findings);
         } catch (IOException e) {
             findings.add(notAdmitted(route, e));
         }
@@ -54,6 +57,12 @@ final class WorkerChecks {
                         "cannot reach " + route + ": " + why,
                         "let TCP port " + route.worker().port() + " through each firewall on the way, and check that"
                                 + " the worker is running and not stopped");
+            case IOException _ when failure instanceof EOFException || why.contains("Connection reset") ->
+                Finding.fail(
+                        "worker",
+                        "the port of " + route + " is open, but the connection ends before the worker answers: " + why,
+                        "if the port is forwarded, check that the worker behind it is running. Otherwise the"
+                                + " worker's log says why it turns clients away");
             default ->
                 Finding.fail(
                         "worker",
@@ -63,7 +72,10 @@ final class WorkerChecks {
     }
 
     private static Finding grant(WorkerProbe.Admission admission, String target) {
-        String grant = "this client has the grant \"" + admission.grant() + "\", which ";
+        if (admission.grant().isEmpty()) {
+            return Finding.ok("grant", "this client may do anything, in every target");
+        }
+        String grant = "this client has the grant " + Names.quote(admission.grant()) + ", which ";
         return admission.coversTarget()
                 ? Finding.ok("grant", grant + "gives the right " + admission.right() + " in target " + target)
                 : Finding.warn(
@@ -73,9 +85,9 @@ final class WorkerChecks {
     }
 
     /** Returns whether libfabric carries the link. */
-    private static boolean addDataPath(WorkerProbe probe, Route.Remote route, List<Finding> findings) {
+    static boolean addDataPath(WorkerProbe probe, Duration timeout, List<Finding> findings) {
         try {
-            WorkerProbe.DataPath path = probe.link(route.linkSettings().patience());
+            WorkerProbe.DataPath path = probe.link(timeout);
             findings.add(Finding.ok(
                     "data",
                     path.usesFabric()
