@@ -54,8 +54,9 @@ public final class HandshakeFuzz implements FuzzTarget, Challenge.Verifier {
         byte[] serverHello = Arrays.copyOf(hello.array(), hello.position());
 
         byte[] proof = new byte[Token.PROOF_BYTES];
-        byte[] challenge =
-                new Message().put(new Challenge(scratch.toString(), "").toArray()).toArray();
+        byte[] challenge = new Message()
+                .put(new Challenge(scratch.toString(), "").toArray())
+                .toArray();
         return List.of(
                 seed(0, 0, proof),
                 seed(WITH_TOKEN, Greeting.HAS_TOKEN, clientHello),
@@ -87,12 +88,15 @@ public final class HandshakeFuzz implements FuzzTarget, Challenge.Verifier {
         try (Socket peer = new Socket(address.host(), address.port());
                 Connection connection = new Connection(port.accept())) {
             peer.getOutputStream().write(sent);
-            peer.shutdownOutput();
             Stranger stranger = new Stranger(connection, this);
             try {
+                // The greeting and the first message of TLS are heard before the peer's end.
+                stranger.advance(admits);
+                stranger.advance(admits);
+                peer.shutdownOutput();
                 for (Deadline end = Deadline.after(Sandbox.PATIENCE); !end.hasPassed(); ) {
-                    stranger.advance(admits);
                     require(stranger.stage() != Stranger.Stage.ADMITTED, "a peer without the token is not admitted");
+                    stranger.advance(admits);
                 }
             } catch (IOException e) {
                 return stranger.stage() == Stranger.Stage.TLS ? "answered" : e instanceof Denied ? "denied" : "dropped";

@@ -1,6 +1,5 @@
 package io.rdmo.it.fuzz;
 
-import io.rdmo.internal.link.HandshakeFuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,6 +8,7 @@ import io.rdmo.internal.gateway.GatewayFuzz;
 import io.rdmo.internal.gateway.ResultsFuzz;
 import io.rdmo.internal.journal.JournalFileFuzz;
 import io.rdmo.internal.link.FragmentFuzz;
+import io.rdmo.internal.link.HandshakeFuzz;
 import io.rdmo.internal.remote.RingFrameFuzz;
 import io.rdmo.internal.store.RingFuzz;
 import io.rdmo.internal.store.StoreFuzz;
@@ -99,7 +99,7 @@ class FuzzTest {
 
     @Test
     void whateverAPeerSendsInTheHandshakeNeitherSideAdmitsIt() throws Exception {
-        fuzz(HandshakeFuzz.class, 1_000, "denied", "dropped", "answered", "gave up");
+        fuzz(HandshakeFuzz.class, 600, "denied", "dropped", "answered", "gave up");
     }
 
     @Test

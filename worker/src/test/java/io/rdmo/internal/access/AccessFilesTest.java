@@ -1,12 +1,12 @@
 package io.rdmo.internal.access;
 
-import io.rdmo.testing.Needs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.link.Grant;
 import io.rdmo.internal.link.Token;
+import io.rdmo.testing.Needs;
 import io.rdmo.testing.Sandbox;
 import java.io.IOException;
 import java.nio.charset.Charset;

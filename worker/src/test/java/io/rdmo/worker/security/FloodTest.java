@@ -122,7 +122,9 @@ class FloodTest extends Guarded {
         }
 
         slow.getOutputStream().write(hello);
-        assertThat(slow.getInputStream().read()).as("a record of TLS's handshake").isEqualTo(hello[0]);
+        assertThat(slow.getInputStream().read())
+                .as("a record of TLS's handshake")
+                .isEqualTo(hello[0]);
     }
 
     private static void greet(Socket stranger) throws IOException {

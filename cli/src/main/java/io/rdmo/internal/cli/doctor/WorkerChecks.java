@@ -1,16 +1,16 @@
 package io.rdmo.internal.cli.doctor;
 
-import java.time.Duration;
-import io.rdmo.internal.store.Names;
-import java.io.EOFException;
 import io.rdmo.internal.cli.base.NetworkOptions;
 import io.rdmo.internal.cli.base.Route;
 import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.remote.WorkerProbe;
 import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Names;
+import java.io.EOFException;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -57,7 +57,8 @@ final class WorkerChecks {
                         "cannot reach " + route + ": " + why,
                         "let TCP port " + route.worker().port() + " through each firewall on the way, and check that"
                                 + " the worker is running and not stopped");
-            case IOException _ when failure instanceof EOFException || why.contains("Connection reset") ->
+            case IOException _
+            when failure instanceof EOFException || why.contains("Connection reset") ->
                 Finding.fail(
                         "worker",
                         "the port of " + route + " is open, but the connection ends before the worker answers: " + why,
