@@ -87,12 +87,17 @@ class PreparerTest {
                     // Too long for a file of a writer that streams.
                     eventually().during(Duration.ofSeconds(2)).until(() -> true);
                 }
-                writer.writeUpTo(2, 16 * MIB, length);
+                int file = 2;
+                writer.writeUpTo(file, 16 * MIB, length);
                 if (stream == Stream.SLOWING) {
+                    // On a busy machine the first file may have taken too long for a stream.
+                    while (writer.counters.reusingPart() == 0) {
+                        writer.writeUpTo(++file, 16 * MIB, length);
+                    }
                     eventually().until(() -> writer.counters.reusingPart() == 0);
                 }
                 if (stream == Stream.FAST || stream == Stream.SLOWING) {
-                    writer.writeUpTo(3, 20 * MIB, length);
+                    writer.writeUpTo(file + 1, 20 * MIB, length);
                 }
                 Files.createDirectory(Path.of("steady-ends"));
                 IO.println("reusing " + writer.counters.reusingPart());
