@@ -74,7 +74,7 @@ class ArchitectureTest {
                 new Layer("client-api", "api", "memory request ops link os store queue backend remote endpoint"),
                 new Layer("resp", "resp", "api"),
                 new Layer("worker", "respport", "link os store api resp access"),
-                new Layer("worker", "access", "link store"),
+                new Layer("worker", "access", "link os store"),
                 new Layer("worker", "exposed", "memory link protocol"),
                 new Layer(
                         "worker",

@@ -10,6 +10,7 @@ import io.rdmo.internal.gateway.GatewayFuzz;
 import io.rdmo.internal.gateway.ResultsFuzz;
 import io.rdmo.internal.journal.JournalFileFuzz;
 import io.rdmo.internal.link.FragmentFuzz;
+import io.rdmo.internal.link.HandshakeFuzz;
 import io.rdmo.internal.remote.RingFrameFuzz;
 import io.rdmo.internal.store.RingFuzz;
 import io.rdmo.internal.store.StoreFuzz;
@@ -96,6 +97,11 @@ class FuzzTest {
     @Test
     void anyScriptIsParsedOrRefusedWithItsLine() throws Exception {
         fuzz(ScriptFuzz.class, 15_000, "parsed", "refused");
+    }
+
+    @Test
+    void whateverAPeerSendsInTheHandshakeNeitherSideAdmitsIt() throws Exception {
+        fuzz(HandshakeFuzz.class, 600, "denied", "dropped", "answered", "gave up");
     }
 
     @Test
