@@ -4,31 +4,32 @@
 from __future__ import annotations
 
 import abc
-from typing import Callable, List
+from typing import TYPE_CHECKING
 
+from ._delivery import Delivery
 from ._requests import PAYLOAD_BYTES, Command, Requests, Result, WithResult, too_large
+
+if TYPE_CHECKING:
+    from ._writer import Writer
 
 _PIPELINE_REQUESTS = 1024
 _PIPELINE_BYTES = 1 << 20
 _BATCH_REQUESTS = 4096
 
-# Takes the commands, whether any asks for its result, and the list for those results.
-Sender = Callable[[List[Command], bool, List[Result]], None]
-
 
 class _Buffer(Requests[None], abc.ABC):
     """Keeps requests in this process until they are sent. One thread uses it at a time."""
 
-    def __init__(self, sender: Sender) -> None:
+    def __init__(self, writer: Writer) -> None:
         self.results: list[Result] = []
-        self._sender = sender
+        self._writer = writer
         self._commands: list[Command] = []
-        self._payload_bytes = 0
+        self._bytes = 0
         self._has_results = False
         self._is_open = True
 
     def with_result(self) -> Requests[None]:
-        """The same ops, each of which adds its result to the list `results` once it has been sent."""
+        """The same ops, each of which adds its result to the list `results` once it has been answered."""
         return WithResult(self._submit_for_result)
 
     def _submit_for_result(self, command: Command) -> None:
@@ -38,35 +39,39 @@ class _Buffer(Requests[None], abc.ABC):
     def _ended(self) -> ValueError:
         return ValueError(f"this {type(self).__name__.lower()} has ended or failed: get another from the writer")
 
-    def _send(self) -> None:
-        if not self._is_open:
-            raise self._ended()
-        commands, has_results = self._commands, self._has_results
-        self._commands, self._payload_bytes, self._has_results = [], 0, False
-        if commands:
-            # After a failure, a later request would follow a gap.
-            self._is_open = False
-            self._sender(commands, has_results, self.results)
-            self._is_open = True
-
 
 class Pipeline(_Buffer):
     """Sends requests a thousand or so at a time, in order. A request is safe only once `send` or the block has ended.
 
-    A failure may be raised by a later call than the request's own. No request after the failed one is enqueued.
+    A failure may be raised by a later call than the request's own. No request after a rejected one is enqueued.
     """
+
+    # What the worker is busy with while the caller makes the next requests.
+    _in_flight: Delivery | None = None
 
     def _submit(self, command: Command) -> None:
         if not self._is_open:
             raise self._ended()
         self._commands.append(command)
-        self._payload_bytes += len(command[1])
-        if len(self._commands) >= _PIPELINE_REQUESTS or self._payload_bytes >= _PIPELINE_BYTES:
-            self._send()
+        self._bytes += len(command[1])
+        if len(self._commands) >= _PIPELINE_REQUESTS or self._bytes >= _PIPELINE_BYTES:
+            self._advance()
+
+    def _advance(self) -> None:
+        """Finishes what is in flight, and begins to deliver what has been kept."""
+        if not self._is_open:
+            raise self._ended()
+        commands, has_results = self._commands, self._has_results
+        self._commands, self._bytes, self._has_results = [], 0, False
+        # After a failure, a later request would follow a gap.
+        self._is_open = False
+        self._in_flight = self._writer._advance(self._in_flight, self.results, commands, has_results)
+        self._is_open = True
 
     def send(self) -> None:
         """Returns once every request so far is in the worker's queue."""
-        self._send()
+        self._advance()
+        self._advance()
 
     def __enter__(self) -> Pipeline:
         return self
@@ -74,7 +79,7 @@ class Pipeline(_Buffer):
     def __exit__(self, *_: object) -> None:
         """Like a file, it writes what it has been given even if the block raised."""
         if self._is_open:
-            self._send()
+            self.send()
             self._is_open = False
 
 
@@ -84,15 +89,15 @@ class Batch(_Buffer):
     def _submit(self, command: Command) -> None:
         if not self._is_open:
             raise self._ended()
-        if len(self._commands) == _BATCH_REQUESTS or self._payload_bytes + command[2] > PAYLOAD_BYTES:
+        if len(self._commands) == _BATCH_REQUESTS or self._bytes + command[2] > PAYLOAD_BYTES:
             raise too_large(f"a batch has at most {_BATCH_REQUESTS:,} requests and 8 MiB of payload")
         self._commands.append(command)
-        self._payload_bytes += command[2]
+        self._bytes += command[2]
 
     def __enter__(self) -> Batch:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if kind is None:
-            self._send()
-        self._is_open = False
+        was_open, self._is_open = self._is_open, False
+        if kind is None and was_open and self._commands:
+            self._writer._commit(self._commands, self._has_results, self.results)

@@ -21,7 +21,6 @@ _HOST_AND_PORT = re.compile(r"(?:\[([^\]]+)\]|([^:/\s]+)):([0-9]{1,5})")
 _FIRST_PAUSE_SECONDS = 0.002
 _LONGEST_PAUSE_SECONDS = 0.25
 _RECEIVE_BYTES = 1 << 16
-_INTEGER = ord(":")
 _ERRORS: dict[str, type[Error]] = {"UNAVAILABLE": Unavailable, "PENDING": Pending, "UNKNOWN": UnknownOutcome}
 
 
@@ -136,9 +135,13 @@ class Connection:
         self._link = settings.new_link()
         self._unread = b""
 
+    @property
+    def is_open(self) -> bool:
+        return self._link._sock is not None
+
     @contextlib.contextmanager
     def exchange(self) -> Iterator[None]:
-        """Connects, for a block that sends commands and reads all their replies. Raises Lost or Rejected."""
+        """Connects, for a block that sends commands or reads their replies. Raises Lost or Rejected."""
         import redis
 
         is_connected = False
@@ -182,8 +185,8 @@ class Connection:
                 replies.append(converted(error))
         return replies
 
-    def read_lines(self, count: int) -> list[Any]:
-        """Like read, for replies of one line each. An exchange uses only one of the two.
+    def read_errors(self, count: int) -> list[Error | None]:
+        """Reads that many replies of one line each, and keeps only the errors. An exchange uses either this or read.
 
         redis-py's parser takes longer over a reply than the writer and the worker together take over its request.
         """
@@ -195,8 +198,11 @@ class Connection:
                 raise ConnectionResetError("it closed the connection")
             data += more
             missing -= more.count(b"\n")
+        if missing == 0 and data.endswith(b"\n") and b"-" not in data:
+            self._unread = b""
+            return [None] * count
         *lines, self._unread = data.split(b"\r\n", count)
-        return [int(line[1:]) if line[0] == _INTEGER else _parse_line(line) for line in lines]
+        return [to_error(line[1:].decode(errors="replace")) if line.startswith(b"-") else None for line in lines]
 
     def call(self, *words: str | int) -> Any:
         """Returns the reply to a command that is safe to repeat, and repeats it while the worker is unavailable."""
@@ -218,7 +224,3 @@ class Connection:
         """In a forked child, redis-py closes only the child's descriptor."""
         self._link.disconnect()
         self._unread = b""
-
-
-def _parse_line(line: bytes) -> bytes | Error:
-    return to_error(line[1:].decode(errors="replace")) if line.startswith(b"-") else line

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any, NamedTuple
 
 from ._connection import Connection, Lost, Retries, pack
@@ -36,11 +37,27 @@ class Delivery:
         self._lost_result: UnknownOutcome | None = None
         # Whether the worker may have more than is known. It is set before any send, so that it covers an interrupt.
         self.is_in_doubt = False
+        self._is_sent = False  # by begin
+        self._first_packed = self._pack()
+        # For the pipeline that began this delivery, since any thread's next call may be the one to run it.
+        self.is_left_to_run = False
+        self.failure: Error | None = None
 
     @property
     def last(self) -> int:
         """The last number that is known to be enqueued."""
         return self.first - 1 + self._enqueued
+
+    @property
+    def end(self) -> int:
+        return self.first + len(self._commands) - 1
+
+    def begin(self, connection: Connection) -> None:
+        """Sends the commands, and leaves their answers for run. If that fails, run sends them again."""
+        with contextlib.suppress(Lost, Rejected), connection.exchange():
+            self.is_in_doubt = True
+            connection.send(self._first_packed)
+            self._is_sent = True
 
     def run(self, connection: Connection) -> None:
         retries = Retries(connection.settings.timeout)
@@ -55,11 +72,16 @@ class Delivery:
             raise self._lost_result
 
     def _attempt(self, connection: Connection) -> Error | None:
-        was_in_doubt = self.is_in_doubt
+        is_sent, self._is_sent = self._is_sent and connection.is_open, False
+        was_in_doubt = self.is_in_doubt and not is_sent
+        if was_in_doubt:
+            connection.close()  # An interrupt may have left answers unread.
         try:
             with connection.exchange():
                 self.is_in_doubt = True
-                answers = self._transact(connection) if self._is_atomic else self._pipeline(connection)
+                if not is_sent:
+                    connection.send(self._pack() if self._answered else self._first_packed)
+                answers = self._read_transaction(connection) if self._is_atomic else self._read_pipeline(connection)
         except (Lost, Rejected) as failure:
             return failure
         problem = self._take(answers)
@@ -69,7 +91,7 @@ class Delivery:
             self.is_in_doubt = was_in_doubt
         return problem
 
-    def _packed(self) -> bytes:
+    def _pack(self) -> bytes:
         endpoint, writer = pack(self._origin.endpoint.encode()), pack(b"--writer", self._origin.writer.encode())
         parts = []
         number, end = self.first + self._answered, self.first + len(self._commands)
@@ -80,30 +102,28 @@ class Delivery:
             run = self._commands[number - self.first:10**digits - self.first]
             parts += [template % (start, each, rest) for each, (start, rest, _) in enumerate(run, number)]
             number += len(run)
-        return b"".join(parts)
+        return _MULTI + b"".join(parts) + _EXEC if self._is_atomic else b"".join(parts)
 
-    def _pipeline(self, connection: Connection) -> list[Any]:
-        connection.send(self._packed())
-        count = len(self._commands) - self._answered
-        return connection.read(count) if self._has_results else connection.read_lines(count)
+    def _read_pipeline(self, connection: Connection) -> list[Any]:
+        read = connection.read if self._has_results else connection.read_errors
+        return read(len(self._commands) - self._answered)
 
-    def _transact(self, connection: Connection) -> list[Any]:
-        connection.send(_MULTI + self._packed() + _EXEC)
+    def _read_transaction(self, connection: Connection) -> list[Any]:
+        read = connection.read if self._has_results else connection.read_errors
         count = len(self._commands)
-        *queued, outcome = connection.read(count + 2) if self._has_results else connection.read_lines(count + 2)
+        *queued, outcome = read(count + 2)
         if isinstance(outcome, Error):
             # If a command was not taken, EXEC only says so.
             return [next((reply for reply in queued if isinstance(reply, Error)), outcome)] * count
-        return outcome if isinstance(outcome, list) else connection.read_lines(count)
+        return outcome if isinstance(outcome, list) else read(count)
 
     def _take(self, answers: list[Any]) -> Error | None:
         """Notes the answers, and returns what keeps the delivery from being complete."""
-        start = self.first + self._answered
-        if answers == list(range(start, start + len(answers))):
+        if not any(answers):
             self._enqueued = self._answered = len(self._commands)
             return None
         pending: Error | None = None
-        for number, answer in enumerate(answers, start):
+        for number, answer in enumerate(answers, self.first + self._answered):
             if isinstance(answer, Pending):
                 pending = answer
             elif isinstance(answer, Refused):
@@ -121,7 +141,7 @@ class Delivery:
         return pending
 
     def _final(self, failure: Error) -> Error:
-        end = self.first + len(self._commands) - 1
+        end = self.end
         if self.last == end:
             return Pending(f"{self._describe(self.first, end)}: enqueued, and will run, but no answer came: {failure}")
         which = self._describe(self.last + 1, end)

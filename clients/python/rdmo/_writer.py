@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import os
 import struct
 import threading
@@ -51,11 +50,11 @@ class Writer(Requests[int]):
 
     def pipeline(self) -> Pipeline:
         """For a `with` block whose requests are sent many at a time. Each is safe only once the block has ended."""
-        return Pipeline(functools.partial(self._send_buffer, False))
+        return Pipeline(self)
 
     def batch(self) -> Batch:
         """For a `with` block whose requests are enqueued all or none when it ends."""
-        return Batch(functools.partial(self._send_buffer, True))
+        return Batch(self)
 
     def flush(self) -> None:
         """Waits until every request that is enqueued is visible in memory. Raises Refused if any was refused."""
@@ -80,6 +79,7 @@ class Writer(Requests[int]):
             return
         with self._lock:
             try:
+                self._finish()
                 if self._latest.is_in_doubt and not self._closed_because:
                     self._run(self._latest)
             finally:
@@ -93,24 +93,47 @@ class Writer(Requests[int]):
         self.close()
 
     def _submit(self, command: Command) -> int:
-        with self._turn():
-            return self._send([command], False, False).first
+        return self._send(command, False).first
 
     def _submit_for_result(self, command: Command) -> Result:
-        with self._turn():
-            return self._send([command], False, True).results[0]
+        return self._send(command, True).results[0]
 
-    def _send_buffer(self, is_atomic: bool, commands: list[Command], has_results: bool, results: list[Result]) -> None:
+    def _commit(self, commands: list[Command], has_results: bool, results: list[Result]) -> None:
         with self._turn():
+            self._latest = Delivery(self._origin, self._latest.last + 1, commands, True, has_results)
             try:
-                self._send(commands, is_atomic, has_results)
+                self._run(self._latest)
             finally:
                 results += self._latest.results
 
-    def _send(self, commands: list[Command], is_atomic: bool, has_results: bool) -> Delivery:
-        self._latest = Delivery(self._origin, self._latest.last + 1, commands, is_atomic, has_results)
-        self._run(self._latest)
-        return self._latest
+    def _advance(
+        self, in_flight: Delivery | None, results: list[Result], commands: list[Command], has_results: bool
+    ) -> Delivery | None:
+        """Finishes a pipeline's delivery and raises its failure, or else begins and returns the pipeline's next."""
+        self._require_opener()
+        with self._lock:
+            # Packed while the worker is still busy, in the hope that all before it will be enqueued.
+            delivery = Delivery(self._origin, self._latest.end + 1, commands, False, has_results)
+            self._finish()
+            if in_flight:
+                results += in_flight.results
+                if in_flight.failure:
+                    raise in_flight.failure
+            if not commands:
+                return None
+            self._require_ready()
+            if delivery.first != self._latest.last + 1:
+                delivery = Delivery(self._origin, self._latest.last + 1, commands, False, has_results)
+            delivery.is_left_to_run = True
+            self._latest = delivery
+            delivery.begin(self._connection)
+            return delivery
+
+    def _send(self, command: Command, has_result: bool) -> Delivery:
+        with self._turn():
+            self._latest = Delivery(self._origin, self._latest.last + 1, [command], False, has_result)
+            self._run(self._latest)
+            return self._latest
 
     def _run(self, delivery: Delivery) -> None:
         try:
@@ -126,21 +149,37 @@ class Writer(Requests[int]):
     @contextlib.contextmanager
     def _turn(self) -> Iterator[None]:
         """Holds the lock, with the outcome of every earlier request known."""
-        # Before the lock, which a thread that the child does not have may have held at the fork.
+        self._require_opener()
+        with self._lock:
+            self._finish()
+            self._require_ready()
+            yield
+
+    def _require_opener(self) -> None:
+        """Comes before the lock, which a thread that a forked child does not have may have held at the fork."""
         if self._connection.pid != os.getpid():
             raise Forked(
                 f"the writer of {self._endpoint} belongs to the parent of this process: open a writer after the fork, "
                 "with a name of its own"
             )
-        with self._lock:
-            if self._closed_because:
-                raise Unavailable(
-                    f"the writer of {self._endpoint} sends no more, since {self._closed_because}: open another, and "
-                    "resume after its last()"
-                )
-            if self._latest.is_in_doubt:
-                self._settle()
-            yield
+
+    def _finish(self) -> None:
+        """Runs a delivery that a pipeline has begun, and keeps any failure for that pipeline."""
+        if self._latest.is_left_to_run:
+            try:
+                self._run(self._latest)
+            except Error as failure:
+                self._latest.failure = failure
+            self._latest.is_left_to_run = False
+
+    def _require_ready(self) -> None:
+        if self._closed_because:
+            raise Unavailable(
+                f"the writer of {self._endpoint} sends no more, since {self._closed_because}: open another, and "
+                "resume after its last()"
+            )
+        if self._latest.is_in_doubt:
+            self._settle()
 
     def _settle(self) -> None:
         """Resends what an earlier call left in doubt. A failure must say that the current call enqueued nothing."""

@@ -38,10 +38,10 @@ class Fixture(unittest.TestCase):
         self.addCleanup(opened.close)
         return opened
 
-    def through_relay(self, timeout: float = 60) -> tuple[Relay, rdmo.Writer]:
+    def through_relay(self) -> tuple[Relay, rdmo.Writer]:
         relay = Relay()
         self.addCleanup(relay.close)
-        return relay, self.writer(self.connect(relay.address, self.target.name, timeout), "relayed")
+        return relay, self.writer(self.connect(relay.address, self.target.name), "relayed")
 
     def records(self) -> list[bytes]:
         """Drains the ring, through its file."""

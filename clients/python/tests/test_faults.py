@@ -7,10 +7,11 @@ import threading
 import traceback
 import warnings
 from concurrent.futures import ThreadPoolExecutor
-from typing import Callable
+from typing import Callable, ContextManager
+from unittest import mock
 
 import rdmo
-from fixture import SOCKET, Fixture
+from fixture import ADDRESS, SOCKET, Fixture
 
 
 class LostConnectionsTest(Fixture):
@@ -28,6 +29,15 @@ class LostConnectionsTest(Fixture):
             self.assertEqual(out.with_result().add("words", 0, 1), rdmo.Result(5 * cut + 5, "OK", 5 * cut + 4))
             self.assertEqual(relay.cuts, [])
 
+    def test_a_long_pipeline_outlasts_cuts(self) -> None:
+        relay, out = self.through_relay()
+        relay.cuts = [9001, 5, 20000, 7000]
+        with out.pipeline() as pipeline:
+            for number in range(6000):
+                pipeline.push("events", str(number), flush=number == 5999)
+
+        self.assertEqual((relay.cuts, self.records()), ([], [b"%d" % number for number in range(6000)]))
+
     def test_a_lost_answer_does_not_hide_a_refusal(self) -> None:
         relay, out = self.through_relay()
         out.add("words", 0, 1, when=("words", 0, 7))
@@ -40,27 +50,27 @@ class LostConnectionsTest(Fixture):
         self.assertEqual(relay.cuts, [])
 
     def test_the_next_flush_reports_what_a_flush_that_gave_up_had_found(self) -> None:
-        relay, out = self.through_relay(timeout=0.5)
+        relay, out = self.through_relay()
         out.add("words", 0, 1, when=("words", 0, 7))
         relay.cuts = [3] * 1000
-        self.assertRaises(rdmo.Unavailable, out.flush)
+        with impatient(out):
+            self.assertRaises(rdmo.Unavailable, out.flush)
         relay.cuts = []
         out.add("words", 0, 1)
 
         self.assertRaises(rdmo.Refused, out.flush)
 
     def test_a_request_in_doubt_is_settled_by_the_next_call_whether_or_not_it_arrived(self) -> None:
-        relay, out = self.through_relay(timeout=0.5)
+        relay, out = self.through_relay()
         for number, fault in [(1, "drops_requests"), (3, "drops_replies")]:
             setattr(relay, fault, True)
-            with self.assertRaises(rdmo.UnknownOutcome) as raised:
+            with impatient(out), self.assertRaises(rdmo.UnknownOutcome) as raised:
                 out.push("events", fault)
             self.assertEqual(raised.exception.number, number)
-            self.assertRaisesRegex(rdmo.Unavailable, "sent nothing", out.push, "events", "never")
+            with impatient(out):
+                self.assertRaisesRegex(rdmo.Unavailable, "sent nothing", out.push, "events", "never")
             setattr(relay, fault, False)
-            self.assertEqual(out.push("events", "next"), number + 1)
-        out.close()
-        self.writer(self.target, "relayed").flush()
+            self.assertEqual(out.push("events", "next", flush=True), number + 1)
 
         self.assertEqual(self.records(), [b"drops_requests", b"next", b"drops_replies", b"next"])
 
@@ -90,9 +100,9 @@ class LostConnectionsTest(Fixture):
         for _ in range(3):
             self.out.push("small", bytes(100))
         self.out.close()
-        impatient = self.writer(self.connect(f"unix:{SOCKET}", self.target.name, timeout=0.5), "sensor")
+        out = self.writer(self.connect(ADDRESS, self.target.name, timeout=1), "sensor")
 
-        self.assertRaises(rdmo.Pending, impatient.flush)
+        self.assertRaises(rdmo.Pending, out.flush)
 
 
 class SharingTest(Fixture):
@@ -148,6 +158,11 @@ class SharingTest(Fixture):
         self.assertRaisesRegex(rdmo.Rejected, "NUMBER_USED", second.add, "words", 0, 1)
         self.assertRaisesRegex(rdmo.Unavailable, "another writer", second.add, "words", 0, 1)
         self.assertEqual(self.out.with_result().add("words", 0, 1).value, 1)
+
+
+def impatient(out: rdmo.Writer) -> ContextManager[object]:
+    """Only for the calls that must fail, so that a slow machine fails no other."""
+    return mock.patch.object(out._connection.settings, "timeout", 0.01)
 
 
 def fork(child: Callable[[], None]) -> int:

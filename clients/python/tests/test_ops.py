@@ -122,6 +122,14 @@ class OpsTest(Fixture):
         self.assertEqual(self.out.push("events", "next", flush=True), 2)
         self.assertEqual(self.records(), [b"events", b"next"])
 
+    def test_a_pipeline_gets_its_own_failure_when_another_call_comes_between(self) -> None:
+        with self.assertRaisesRegex(rdmo.Rejected, "requests 1001 to 1024 "), self.out.pipeline() as pipeline:
+            for number in range(1, 1100):
+                pipeline.add("absent" if number == 1001 else "words", 0, 1)
+            self.assertEqual(self.out.add("words", 8, 1), 1001)
+
+        self.assertEqual(self.out.with_result().add("words", 0, 1), rdmo.Result(1002, "OK", 1000))
+
     def test_when_its_block_raises_a_pipeline_sends_and_a_batch_does_not(self) -> None:
         with self.assertRaises(KeyError), self.out.pipeline() as pipeline, self.out.batch() as batch:
             pipeline.push("events", "pipelined")
