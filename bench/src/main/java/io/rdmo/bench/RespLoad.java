@@ -44,10 +44,9 @@ record RespLoad(Case measured, Contender system, int port, int count) {
     }
 
     private List<String> redisBenchmark(int round) {
-        String options = "redis-benchmark --csv -h %s -p %d -c %d -P %d -n %d %s %064d";
         List<String> command = new ArrayList<>(List.of(String.format(
                         Locale.ROOT,
-                        options,
+                        "redis-benchmark --csv -h %s -p %d -c %d -P %d -n %d %s %064d",
                         Programs.LOOPBACK,
                         port,
                         CONNECTIONS,

@@ -66,7 +66,7 @@ final class RespTrial implements Trial {
     public void close() throws IOException {
         try (rdmo;
                 reader;
- flushes) {
+                flushes) {
             worker.close();
         }
     }

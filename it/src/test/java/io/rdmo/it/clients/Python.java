@@ -13,10 +13,10 @@ public final class Python {
     private Python() {}
 
     public static void require(String... modules) throws InterruptedException {
-        String program = "import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, '%s'.split())))";
+        String program =
+                "import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1].split())))";
         Needs.requireWrapper(
-                List.of(PROGRAM, "-c", program.formatted(String.join(" ", modules))),
-                PROGRAM + " with " + List.of(modules));
+                List.of(PROGRAM, "-c", program, String.join(" ", modules)), PROGRAM + " with " + List.of(modules));
     }
 
     /** A command in which {@code import rdmo} finds the checkout's package. */
