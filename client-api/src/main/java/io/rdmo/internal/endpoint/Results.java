@@ -243,8 +243,8 @@ public final class Results {
                 throw closedUnder(sequence);
             }
             throw session.errors.pending(
-                    Waits.gaveUp(timeout) + " for " + what + sequence + " of " + session
-                            + ", which stays enqueued: " + why,
+                    Waits.gaveUp(timeout) + " for " + what + sequence + " of " + session + ", which stays enqueued: "
+                            + why,
                     0);
         }
     }

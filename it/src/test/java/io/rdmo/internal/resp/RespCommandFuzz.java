@@ -26,8 +26,8 @@ import java.util.stream.Stream;
  * endpoint's last number rises by just the writes whose answers say that they were enqueued.
  */
 public final class RespCommandFuzz implements FuzzTarget {
-    private static final Pattern ERROR = Pattern.compile(
-            "-(ERR |NOPROTO |WRONGPASS |EXECABORT |UNKNOWN (NUMBER_EXPIRED|RESULT_LOST) "
+    private static final Pattern ERROR =
+            Pattern.compile("-(ERR |NOPROTO |WRONGPASS |EXECABORT |UNKNOWN (NUMBER_EXPIRED|RESULT_LOST) "
                     + "|(REJECTED|UNAVAILABLE|PENDING|REFUSED) [A-Z_]+ )[ -~]*");
     private static final Pattern OTHER_ENDPOINT = Pattern.compile("t/(?!(e|words|data|ring|new)$)[\\w.-]+");
     private static final Name ENDPOINT = new Name("t", "e");
@@ -62,7 +62,8 @@ public final class RespCommandFuzz implements FuzzTarget {
     public String run(byte[] input) throws IOException {
         Deque<Command> queue = new ArrayDeque<>();
         Access access = new OneTargetAccess();
-        RespParser parser = new RespParser(new CommandBuilder(queue::add, new InputMemory(new InputMemory.Total()), access));
+        RespParser parser =
+                new RespParser(new CommandBuilder(queue::add, new InputMemory(new InputMemory.Total()), access));
         for (String line : new String(input, ISO_8859_1).split("\n", -1)) {
             // Each new name would make an endpoint or a region, which takes too long.
             if (Stream.of(line.split(" ", -1)).noneMatch(OTHER_ENDPOINT.asMatchPredicate())) {
@@ -82,8 +83,11 @@ public final class RespCommandFuzz implements FuzzTarget {
             Object answer = RespClient.read(answers);
             Verb verb = new Words().verb(command);
             boolean isWrite = verb != null && verb.isRequest();
-            for (Object each : verb == Verb.EXEC && answer instanceof List<?> all ? all : Collections.singletonList(answer)) {
-                if (each instanceof String text && text.startsWith("-") && (isWrite || verb == Verb.EXEC || verb == null)) {
+            for (Object each :
+                    verb == Verb.EXEC && answer instanceof List<?> all ? all : Collections.singletonList(answer)) {
+                if (each instanceof String text
+                        && text.startsWith("-")
+                        && (isWrite || verb == Verb.EXEC || verb == null)) {
                     FuzzTarget.require(ERROR.matcher(text).matches(), "an error has its words: " + text);
                     isSure &= !text.startsWith("-PENDING") && !text.startsWith("-REFUSED");
                     outcome = text.startsWith("-REFUSED") ? "refused" : "rejected";

@@ -80,6 +80,14 @@ class LibraryTest extends ShellTest {
                 .filteredOn(jar -> !CLIENT_JARS.contains(jar))
                 .containsExactlyInAnyOrder(
                         "rdmo-worker",
+                        "rdmo-resp",
+                        "netty-buffer",
+                        "netty-codec-base",
+                        "netty-common",
+                        "netty-handler",
+                        "netty-resolver",
+                        "netty-transport",
+                        "netty-transport-native-unix-common",
                         "bcpkix-jdk18on",
                         "bcprov-jdk18on",
                         "bcutil-jdk18on",

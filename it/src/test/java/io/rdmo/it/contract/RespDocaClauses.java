@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rdmo.Status;
 import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.DocaVector;
-import io.rdmo.internal.request.AppendOperands;
+import io.rdmo.internal.ops.AppendOperands;
 import io.rdmo.testing.RespClient;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -30,11 +30,13 @@ abstract class RespDocaClauses extends RespClauses {
     void memoryEndsAsDocaLeftIt(DocaVector vector) {
         client.send(encode(new Call.Scatter(vector.init()), List.of())
                 + vector.calls().stream().map(call -> encode(call, List.of())).collect(Collectors.joining()));
-        assertThat(client.read(1 + vector.calls().size())).allMatch(answer -> answer instanceof Long || answer.equals("+OK"));
+        assertThat(client.read(1 + vector.calls().size()))
+                .allMatch(answer -> answer instanceof Long || answer.equals("+OK"));
         flush();
 
         for (int number = 1; number <= vector.regions().size(); number++) {
-            byte[] expected = HexFormat.of().parseHex(vector.regions().get(number - 1).expectedHex());
+            byte[] expected =
+                    HexFormat.of().parseHex(vector.regions().get(number - 1).expectedHex());
             assertThat(bytes((String) call("RDMO.READ ~/" + region(number), base(number), WINDOW_BYTES)))
                     .as("region %d", number)
                     .isEqualTo(Arrays.copyOf(expected, WINDOW_BYTES));
@@ -63,12 +65,17 @@ abstract class RespDocaClauses extends RespClauses {
                         "--slice",
                         base(at.dataRegion()),
                         at.capacity());
-                yield RespClient.command(expand("RDMO.APPEND @ *"), Stream.concat(operands, options.stream()).toArray());
+                yield RespClient.command(
+                        expand("RDMO.APPEND @ *"),
+                        Stream.concat(operands, options.stream()).toArray());
             }
             case Call.Scatter scatter -> {
                 Stream<Object> operands = scatter.entries().stream()
-                        .flatMap(entry -> Stream.of(region(entry.region()), base(entry.region()) + entry.offset(), entry.payload()));
-                yield RespClient.command(expand("RDMO.SCATTER @ *"), Stream.concat(operands, options.stream()).toArray());
+                        .flatMap(entry -> Stream.of(
+                                region(entry.region()), base(entry.region()) + entry.offset(), entry.payload()));
+                yield RespClient.command(
+                        expand("RDMO.SCATTER @ *"),
+                        Stream.concat(operands, options.stream()).toArray());
             }
             default -> throw new IllegalArgumentException("DOCA has no " + call);
         };

@@ -41,8 +41,18 @@ abstract class RespReadClauses extends RespClauses {
         Region made = target.region(name);
         assertThat(new ArrayList<Object>((List<?>) call("RDMO.REGIONS ~")))
                 .contains(
-                        List.of(name, 512L, "ring", made.generation(), made.path().orElseThrow().toString()),
-                        List.of("words", 4096L, "plain", words.generation(), words.path().orElseThrow().toString()));
+                        List.of(
+                                name,
+                                512L,
+                                "ring",
+                                made.generation(),
+                                made.path().orElseThrow().toString()),
+                        List.of(
+                                "words",
+                                4096L,
+                                "plain",
+                                words.generation(),
+                                words.path().orElseThrow().toString()));
     }
 
     @Test

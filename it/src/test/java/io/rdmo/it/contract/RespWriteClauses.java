@@ -77,7 +77,8 @@ abstract class RespWriteClauses extends RespClauses {
             }
         }
         flush();
-        assertThat(ownedWords.bytes().asSlice(0, 40).toArray(ValueLayout.JAVA_LONG)).containsExactly(2, 7, 1, 2, 1);
+        assertThat(ownedWords.bytes().asSlice(0, 40).toArray(ValueLayout.JAVA_LONG))
+                .containsExactly(2, 7, 1, 2, 1);
     }
 
     @Test
@@ -144,15 +145,17 @@ abstract class RespWriteClauses extends RespClauses {
         for (int taker = 0; taker < 4; taker++) {
             RespClient own = connect();
             String take = expand("RDMO.ADD @ * words 8 1 --result" + (taker % 2 == 0 ? " --flush" : ""));
-            takers.add(meanwhile(() -> Stream.generate(() -> own.call(take)).limit(100).toList()));
+            takers.add(meanwhile(
+                    () -> Stream.generate(() -> own.call(take)).limit(100).toList()));
         }
         List<Object> answers = new ArrayList<>();
         for (Future<List<?>> taker : takers) {
             answers.addAll(resultOf(taker));
         }
         assertThat(answers)
-                .containsExactlyInAnyOrderElementsOf(
-                        LongStream.range(0, 400).mapToObj(ticket -> List.of(ticket + 1, "OK", ticket)).toList());
+                .containsExactlyInAnyOrderElementsOf(LongStream.range(0, 400)
+                        .mapToObj(ticket -> List.of(ticket + 1, "OK", ticket))
+                        .toList());
     }
 
     @Test
@@ -165,7 +168,8 @@ abstract class RespWriteClauses extends RespClauses {
                 for (int updates = 0; updates < 25; ) {
                     List<?> row = (List<?>) own.call(expand("RDMO.ROW ~/words 8 data 64 1"));
                     String next = Character.toString(((String) row.get(1)).charAt(0) + 1);
-                    Object answer = own.call(update, next, "--guard", "words", 8, "--if", "words", 8, row.get(0), "--result");
+                    Object answer =
+                            own.call(update, next, "--guard", "words", 8, "--if", "words", 8, row.get(0), "--result");
                     updates += ((List<?>) answer).get(1).equals("OK") ? 1 : 0;
                 }
                 return null;

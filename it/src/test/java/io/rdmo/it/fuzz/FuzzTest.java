@@ -1,7 +1,5 @@
 package io.rdmo.it.fuzz;
 
-import io.rdmo.internal.resp.RespCommandFuzz;
-import io.rdmo.internal.resp.RespParserFuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,6 +10,8 @@ import io.rdmo.internal.journal.JournalFileFuzz;
 import io.rdmo.internal.link.FragmentFuzz;
 import io.rdmo.internal.link.HandshakeFuzz;
 import io.rdmo.internal.remote.RingFrameFuzz;
+import io.rdmo.internal.resp.RespCommandFuzz;
+import io.rdmo.internal.resp.RespParserFuzz;
 import io.rdmo.internal.store.RingFuzz;
 import io.rdmo.internal.store.StoreFuzz;
 import io.rdmo.testing.Sandbox;

@@ -44,7 +44,13 @@ class RespProcessTest {
     private List<String> worker(List<String> flags, String... options) throws IOException {
         List<String> all = new ArrayList<>(Jvm.quickFlags());
         all.addAll(flags);
-        List<String> command = Jvm.command(all, Jvm.CLASS_PATH, Main.class, "worker", "--dir", sandbox.directory().toString());
+        List<String> command = Jvm.command(
+                all,
+                Jvm.CLASS_PATH,
+                Main.class,
+                "worker",
+                "--dir",
+                sandbox.directory().toString());
         command.addAll(List.of(options));
         return command;
     }
@@ -61,7 +67,8 @@ class RespProcessTest {
         return LongStream.range(first, first + PIPELINE)
                 .mapToObj(number -> number % 2 == 1
                         ? RespClient.command("RDMO.ADD default/till-7 " + number + " words 8 1 --result")
-                        : RespClient.command("RDMO.APPEND default/till-7 " + number + " words 0 log", "%08d".formatted(number)))
+                        : RespClient.command(
+                                "RDMO.APPEND default/till-7 " + number + " words 0 log", "%08d".formatted(number)))
                 .collect(Collectors.joining());
     }
 
@@ -111,7 +118,9 @@ class RespProcessTest {
                 .isEqualTo(LongStream.rangeClosed(1, each)
                         .mapToObj(half -> "%08d".formatted(2 * half))
                         .collect(Collectors.joining()));
-        assertThat(Commands.run(sandbox.directory(), "blame", "log", "--offset", "8").out()).contains("till-7");
+        assertThat(Commands.run(sandbox.directory(), "blame", "log", "--offset", "8")
+                        .out())
+                .contains("till-7");
         worker.kill();
     }
 

@@ -30,6 +30,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
     /** The answers that one turn of the event loop may produce, before other clients have theirs. */
     private static final int TURN_BYTES = 256 << 10;
 
+    /** The first commands, among which a stock client has its AUTH. */
+    private static final int GREETINGS = 4;
+
     /** How long a closing connection discards input, since unread input would make the kernel drop the last answer. */
     private static final int LINGER_SECONDS = 1;
 
@@ -37,8 +40,8 @@ final class Connection extends ChannelInboundHandlerAdapter {
     private final RespServer server;
     private final Channel channel;
     private final InputMemory memory;
- private final CommandBuilder builder;
- private final RespParser parser;
+    private final CommandBuilder builder;
+    private final RespParser parser;
     private final Session session;
     private final Replies replies;
     private final Deque<Command> queue = new ArrayDeque<>();
@@ -47,6 +50,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     /** Whether a task has the session, or the next turn is scheduled. */
     private boolean isBusy;
 
+    private int greetingsLeft = GREETINGS;
     private boolean isClosing;
     private long unreadBytes;
     private long lastRunAt = openedAt;
@@ -59,12 +63,11 @@ final class Connection extends ChannelInboundHandlerAdapter {
         this.channel = channel;
         this.access = access;
         memory = new InputMemory(server.input);
-        builder = new CommandBuilder(queue::add, memory, access);
- parser = new RespParser(builder);
+        builder = new CommandBuilder(this::add, memory, access);
+        parser = new RespParser(builder);
         replies = new Replies(channel.alloc());
         session = new Session(server.store, access, id, () -> server.admit(this));
-        channel.pipeline()
-                .addLast(new TlsDetector(access, server.handshakes), this);
+        channel.pipeline().addLast(new TlsDetector(access, server.handshakes), this);
     }
 
     @Override
@@ -81,6 +84,17 @@ final class Connection extends ChannelInboundHandlerAdapter {
             input.release();
         }
         serve();
+    }
+
+    /** A client may send AUTH and a large command at once, so the AUTH runs before the next command is read. */
+    private void add(Command command) {
+        queue.add(command);
+        if (greetingsLeft > 0) {
+            greetingsLeft--;
+            if (access.whyNotAdmitted() != null) {
+                serve();
+            }
+        }
     }
 
     private void serve() {

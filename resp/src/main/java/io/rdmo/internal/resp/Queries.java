@@ -210,8 +210,8 @@ final class Queries {
                 int found;
                 do {
                     // The grant may change during a long wait.
- require(access, Access.Right.READ, key.ring().target(), "read");
- found = withReader(key, cursor -> cursor.read(after, count, roomBytes, wait.slice(), records));
+                    require(access, Access.Right.READ, key.ring().target(), "read");
+                    found = withReader(key, cursor -> cursor.read(after, count, roomBytes, wait.slice(), records));
                 } while (found == 0 && !wait.isOver());
                 out.array(found, records);
             } finally {

@@ -1,6 +1,5 @@
 package io.rdmo.internal.resp;
 
-import java.util.concurrent.atomic.AtomicLong;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
@@ -23,6 +22,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 /** Serves the connections that the worker has accepted, all on one event loop. Thread-safe, but for its fields. */
@@ -56,8 +56,11 @@ public final class RespServer implements AutoCloseable {
     private final EventLoop loop;
     private final ScheduledExecutorService sweeper;
 
-    /** @param rdmo the directory, which the server closes */
-    public RespServer(Rdmo rdmo, Limits limits, Thread.UncaughtExceptionHandler onDeath) {
+    /**
+     * @param rdmo the directory, which the server closes
+     * @param heartbeat what the event loop calls four times a second, unless it is stuck
+     */
+    public RespServer(Rdmo rdmo, Limits limits, Runnable heartbeat, Thread.UncaughtExceptionHandler onDeath) {
         this.limits = limits;
         store = new Store(rdmo, limits);
         loop = new SingleThreadIoEventLoop(null, threads("", onDeath), NioIoHandler.newFactory());
@@ -66,7 +69,8 @@ public final class RespServer implements AutoCloseable {
         sweeper = Executors.newSingleThreadScheduledExecutor(threads("-sweeper", onDeath));
         long sweepMillis = Math.max(1, limits.idle().toMillis() / 12);
         var _ = sweeper.scheduleWithFixedDelay(store::sweep, sweepMillis, sweepMillis, TimeUnit.MILLISECONDS);
-        var _ = loop.scheduleWithFixedDelay(this::review, REVIEW_MILLIS, REVIEW_MILLIS, TimeUnit.MILLISECONDS);
+        var _ = loop.scheduleWithFixedDelay(
+                () -> review(heartbeat), REVIEW_MILLIS, REVIEW_MILLIS, TimeUnit.MILLISECONDS);
     }
 
     private static ThreadFactory threads(String job, Thread.UncaughtExceptionHandler onDeath) {
@@ -83,6 +87,7 @@ public final class RespServer implements AutoCloseable {
         Channel channel = socket.getLocalAddress() instanceof UnixDomainSocketAddress
                 ? new NioDomainSocketChannel(socket)
                 : new NioSocketChannel(socket);
+        // Netty honours this for TCP only.
         channel.config().setOption(ChannelOption.ALLOW_HALF_CLOSURE, true);
         // One read for each turn, so that a client who streams holds up no other.
         channel.config()
@@ -137,7 +142,8 @@ public final class RespServer implements AutoCloseable {
         return Stream.concat(strangers.stream(), admitted.stream()).toList();
     }
 
-    private void review() {
+    private void review(Runnable heartbeat) {
+        heartbeat.run();
         now = System.nanoTime();
         connections().forEach(connection -> connection.review(now));
     }

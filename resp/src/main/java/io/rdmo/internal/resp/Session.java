@@ -50,7 +50,8 @@ final class Session {
         try {
             Verb verb = check(command);
             if (isFull && !verb.isOfTransaction()) {
-                throw RespError.unavailable("PIPELINE_FULL", "too many answers are unread: read them, and send this again");
+                throw RespError.unavailable(
+                        "PIPELINE_FULL", "too many answers are unread: read them, and send this again");
             } else if (verb.isOfTransaction()) {
                 return steer(verb);
             } else if (transaction != null && verb != Verb.QUIT) {
@@ -172,7 +173,8 @@ final class Session {
             return Task.now(out -> out.array(0));
         }
         // The grant may have changed while the transaction was open.
-        Queries.require(access, Access.Right.WRITE, open.writes.getFirst().endpoint.target(), "write");
+        Queries.require(
+                access, Access.Right.WRITE, open.writes.getFirst().endpoint.target(), "write");
         return new WriteRun(store, this, open.writes, true);
     }
 

@@ -1,12 +1,11 @@
 package io.rdmo.internal.resp;
 
-import java.util.function.Consumer;
 import io.rdmo.PendingException;
-import io.rdmo.Result;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 
 /** How long a task may block: until its time is up or nobody wants its answer. It waits in slices, to notice that. */
 final class Wait {

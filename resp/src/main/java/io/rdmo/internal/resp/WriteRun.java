@@ -1,10 +1,10 @@
 package io.rdmo.internal.resp;
 
-import java.util.Objects;
 import io.rdmo.Result;
 import io.rdmo.Status;
 import io.rdmo.UnavailableException;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -175,7 +175,7 @@ final class WriteRun implements Task {
                 }
                 if (outcome != null) {
                     if (outcome.refusal() != null) {
- producer.refusals.forget(number);
+                        producer.refusals.forget(number);
                         producer.noteReport();
                     }
                     return outcome;

@@ -47,9 +47,27 @@ class MemoLayoutTest {
         window.put(3, fingerprint("RDMO.APPEND t/e 3 words 0 data a --slice 0 8 --writer w"));
         window.put(4, fingerprint("RDMO.SCATTER t/e 4 data 0 a --guard words 0"));
 
-        assertThat(hex(memo, 24, 96)).isEqualTo("GOLD1");
+        assertThat(hex(memo, 24, 96))
+                .isEqualTo("5174d1e2bc99becb000000000000000000000000e9d5f987"
+                        + "b1b7413fb79f902509000000000000000c000000c5f8d4d3"
+                        + "c7843de4c36df9dc00000000000000000000000085398c57"
+                        + "358f006e2a4e7b72000000000000000000000000f5ae08e0");
         assertThat(Window.BYTES).isEqualTo(1_671_168);
-        assertThat(Status.values()).as("stored as ordinals").extracting(Status::name).startsWith("UNKNOWN_REGION", "STALE_REGION", "OUT_OF_BOUNDS", "MISALIGNED", "REGION_FULL", "OVERLAPS_POINTER", "WRONG_KIND", "TOO_LARGE", "FENCE_BROKEN", "MALFORMED", "CONDITION_FAILED");
+        assertThat(Status.values())
+                .as("stored as ordinals")
+                .extracting(Status::name)
+                .startsWith(
+                        "UNKNOWN_REGION",
+                        "STALE_REGION",
+                        "OUT_OF_BOUNDS",
+                        "MISALIGNED",
+                        "REGION_FULL",
+                        "OVERLAPS_POINTER",
+                        "WRONG_KIND",
+                        "TOO_LARGE",
+                        "FENCE_BROKEN",
+                        "MALFORMED",
+                        "CONDITION_FAILED");
     }
 
     @Test
@@ -97,7 +115,9 @@ class MemoLayoutTest {
     void theRefusalsBytesArePinned() {
         MemorySegment memo = memory(RefusalLog.BYTES);
         new RefusalLog(memo, 0).add(2, 3, 1, "AB", "c");
-        assertThat(hex(memo, 0, 16) + hex(memo, 16 + 8192, 40)).isEqualTo("GOLD2");
+        assertThat(hex(memo, 0, 16) + hex(memo, 16 + 8192, 40))
+                .isEqualTo("010000000000000000000000000000002e0570b101000000"
+                        + "0200000000000000030000000000000001000000000000000002004142010063");
         assertThat(new RefusalLog(memo, 3).report(RefusalLog.UNSEEN, 3)).hasMessage("REFUSED AB number=2 count=1 c");
     }
 

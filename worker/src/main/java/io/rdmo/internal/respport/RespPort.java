@@ -53,7 +53,8 @@ public final class RespPort implements AutoCloseable {
     private volatile boolean stopping;
 
     /** Binds the socket. Clients wait until {@link #start}. The caller must be the directory's worker. */
-    public RespPort(Path directory, RespSettings settings, Thread.UncaughtExceptionHandler onDeath) throws IOException {
+    public RespPort(Path directory, RespSettings settings, Runnable heartbeat, Thread.UncaughtExceptionHandler onDeath)
+            throws IOException {
         this.directory = directory;
         String host = settings.address() instanceof RespAddress.Tcp(Address tcp) ? tcp.host() : "localhost";
         policies =
@@ -78,7 +79,7 @@ public final class RespPort implements AutoCloseable {
                     address = RespAddress.UNIX_PREFIX + path;
                 }
             }
-            server = new RespServer(Rdmo.open(directory), settings.limits(), onDeath);
+            server = new RespServer(Rdmo.open(directory), settings.limits(), heartbeat, onDeath);
         } catch (IOException | RuntimeException e) {
             selector.close();
             bound.close();

@@ -1,15 +1,15 @@
 package io.rdmo.internal.worker;
 
-import java.util.function.LongSupplier;
 import io.rdmo.internal.gateway.EngineTurn;
-import java.util.concurrent.locks.ReentrantLock;
 import io.rdmo.internal.monitor.Heartbeat;
 import io.rdmo.internal.os.FutexWord;
 import io.rdmo.internal.store.Waits;
 import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -53,8 +53,8 @@ final class EngineThread implements Runnable {
     private boolean waitsForRoom;
 
     /** @param respRuns a count that rises while Redis clients stream */
- EngineThread(int number, FutexWord bell, LongSupplier respRuns) {
- this.respRuns = respRuns;
+    EngineThread(int number, FutexWord bell, LongSupplier respRuns) {
+        this.respRuns = respRuns;
         this.number = number;
         this.bell = bell;
     }
@@ -96,7 +96,7 @@ final class EngineThread implements Runnable {
         boolean worked = false;
         boolean usesLinks = false;
         boolean wantsSleep = false;
- boolean isPaced = false;
+        boolean isPaced = false;
         boolean waitedForRoom = waitsForRoom;
         waitsForRoom = false;
         turn.lock();
@@ -105,7 +105,7 @@ final class EngineThread implements Runnable {
                 if (target.work()) {
                     worked = true;
                     wantsSleep |= target.wantsSleep();
- isPaced |= target.isPaced();
+                    isPaced |= target.isPaced();
                     soleTurns = target.equals(lastBusy) ? Math.min(soleTurns + 1, SOLE_TURNS_BEFORE_SLEEP) : 0;
                     lastBusy = target;
                 }
@@ -116,9 +116,9 @@ final class EngineThread implements Runnable {
             turn.unlock();
         }
         if (isPaced && soleTurns == SOLE_TURNS_BEFORE_SLEEP && respRuns.getAsLong() != seenRespRuns) {
- seenRespRuns = respRuns.getAsLong();
- LockSupport.parkNanos(RESP_PAUSE_NANOS);
- } else if (wantsSleep && soleTurns == SOLE_TURNS_BEFORE_SLEEP) {
+            seenRespRuns = respRuns.getAsLong();
+            LockSupport.parkNanos(RESP_PAUSE_NANOS);
+        } else if (wantsSleep && soleTurns == SOLE_TURNS_BEFORE_SLEEP) {
             LockSupport.parkNanos(STREAM_PAUSE_NANOS);
         }
         if (usesLinks && !worked) {

@@ -59,6 +59,7 @@ public final class Supervisor implements AutoCloseable {
     private final Health health = new Health();
     private final Heartbeat heartbeat = new Heartbeat();
     private final Heartbeat choresHeartbeat = new Heartbeat();
+    private final Heartbeat respHeartbeat = new Heartbeat();
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     private final Thread self = thread("supervisor", this::run);
     private volatile boolean stopping;
@@ -99,7 +100,9 @@ public final class Supervisor implements AutoCloseable {
             throw e;
         }
         try {
-            resp = settings.resp() == null ? null : new RespPort(directory.path(), settings.resp(), this::died);
+            resp = settings.resp() == null
+                    ? null
+                    : new RespPort(directory.path(), settings.resp(), respHeartbeat::beat, this::died);
         } catch (IOException | RuntimeException e) {
             if (gateway != null) {
                 gateway.close();
@@ -109,7 +112,8 @@ public final class Supervisor implements AutoCloseable {
         }
         targets = new TargetRoster(directory, this::idlestEngine, context, monitor);
         for (int number = 0; number < settings.threads(); number++) {
-            EngineThread engine = new EngineThread(number, bells.engine(number), resp == null ? () -> 0 : resp::unawaitedRuns);
+            EngineThread engine =
+                    new EngineThread(number, bells.engine(number), resp == null ? () -> 0 : resp::unawaitedRuns);
             engines.add(engine);
             engineThreads.add(thread("engine-" + number, engine));
         }
@@ -186,6 +190,9 @@ public final class Supervisor implements AutoCloseable {
         engines.forEach(engine -> health.watch("rdmo-engine-" + engine.number, engine.heartbeat));
         health.watch(self.getName(), heartbeat);
         health.watch("rdmo-chores", choresHeartbeat);
+        if (resp != null) {
+            health.watch("rdmo-resp", respHeartbeat);
+        }
         BooleanSupplier needed = this::isNeeded;
         try {
             while (!stopping) {

@@ -34,6 +34,7 @@ import org.junit.jupiter.api.Test;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Jedis;
+import redis.clients.jedis.RedisProtocol;
 import redis.clients.jedis.SslOptions;
 import redis.clients.jedis.commands.ProtocolCommand;
 
@@ -61,8 +62,8 @@ class AccessTest extends RespFixture {
 
     /** Has another user, whose only group is the given one, send a PING. */
     private static String pingAsStranger(int group, String... where) throws Exception {
-        List<String> command = new ArrayList<>(
-                List.of("setpriv", "--reuid=" + NOBODY, "--regid=" + group, "--clear-groups"));
+        List<String> command =
+                new ArrayList<>(List.of("setpriv", "--reuid=" + NOBODY, "--regid=" + group, "--clear-groups"));
         Needs.requireWrapper(command, "the right to act as another user");
         Needs.require(Files.isExecutable(Path.of("/usr/bin/redis-cli")), "redis-cli");
         command.add("/usr/bin/redis-cli");
@@ -79,7 +80,8 @@ class AccessTest extends RespFixture {
         Path socket = sandbox.file("resp.sock");
         Files.setAttribute(sandbox.file(""), "unix:mode", 0755);
         assertThat(start().text("PING")).isEqualTo("+PONG");
-        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(socket))).isEqualTo("rw-------");
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(socket)))
+                .isEqualTo("rw-------");
         assertThat(pingAsStranger(4242, "-s", socket.toString())).contains("Permission denied");
 
         stop();
@@ -110,11 +112,16 @@ class AccessTest extends RespFixture {
     @Test
     void aWrongAddressIsRefusedWithTheWayOut() {
         Map.of(
-                        "6380", "HOST:PORT or unix:PATH",
-                        "unix:", "HOST:PORT or unix:PATH",
-                        "unix:" + sandbox.file("x".repeat(100)), "is too long",
-                        "unix:" + sandbox.file("missing/s"), "its folder does not exist",
-                        "0.0.0.0:0", "needs a token file")
+                        "6380",
+                        "HOST:PORT or unix:PATH",
+                        "unix:",
+                        "HOST:PORT or unix:PATH",
+                        "unix:" + sandbox.file("x".repeat(100)),
+                        "is too long",
+                        "unix:" + sandbox.file("missing/s"),
+                        "its folder does not exist",
+                        "0.0.0.0:0",
+                        "needs a token file")
                 .forEach((wrong, why) -> assertThatThrownBy(
                                 () -> Worker.builder().resp(wrong).start(sandbox.directory()))
                         .hasMessageContaining(why));
@@ -124,8 +131,11 @@ class AccessTest extends RespFixture {
     void aPortThatIsTakenLeavesTheOtherPortsAndTheDirectoryFree() throws IOException {
         try (ServerSocketChannel taken = ServerSocketChannel.open()) {
             taken.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
-            Worker.Builder settings = Worker.builder().listen("127.0.0.1:0", FabricOptions.defaults()).http("127.0.0.1:0");
-            assertThatThrownBy(() -> settings.resp("127.0.0.1:" + taken.socket().getLocalPort()).start(sandbox.directory()))
+            Worker.Builder settings = Worker.builder()
+                    .listen("127.0.0.1:0", FabricOptions.defaults())
+                    .http("127.0.0.1:0");
+            assertThatThrownBy(() -> settings.resp("127.0.0.1:" + taken.socket().getLocalPort())
+                            .start(sandbox.directory()))
                     .hasMessageContaining("cannot listen on");
         }
         assertThat(sandbox.own(Worker.start(sandbox.directory())).respAddress()).isEmpty();
@@ -182,7 +192,8 @@ class AccessTest extends RespFixture {
         useTokens();
         limits = new Limits(1, PATIENCE, PATIENCE, PATIENCE);
         RespClient oldest = start();
-        assertThat(Stream.generate(this::connect).limit(256).toList().getLast().text("PING")).startsWith("-NOAUTH");
+        assertThat(Stream.generate(this::connect).limit(256).toList().getLast().text("PING"))
+                .startsWith("-NOAUTH");
         assertThat(oldest.readToEnd()).isEmpty();
         assertThat(as("writer").text("PING")).isEqualTo("+PONG");
         assertThat(connect().text("AUTH " + TOKEN)).startsWith("-UNAVAILABLE TOO_MANY_CONNECTIONS");
@@ -257,22 +268,27 @@ class AccessTest extends RespFixture {
         KeyStore trusted = KeyStore.getInstance(KeyStore.getDefaultType());
         trusted.load(null, null);
         try (InputStream pem = Files.newInputStream(sandbox.directory().resolve("tls-cert.pem"))) {
-            trusted.setCertificateEntry("worker", CertificateFactory.getInstance("X.509").generateCertificate(pem));
+            trusted.setCertificateEntry(
+                    "worker", CertificateFactory.getInstance("X.509").generateCertificate(pem));
         }
         Path trustFile = sandbox.file("trusted.p12");
         try (OutputStream out = Files.newOutputStream(trustFile)) {
             trusted.store(out, TOKEN.toCharArray());
         }
         DefaultJedisClientConfig config = DefaultJedisClientConfig.builder()
-                .sslOptions(SslOptions.builder().truststore(trustFile.toFile(), TOKEN.toCharArray()).build())
+                .sslOptions(SslOptions.builder()
+                        .truststore(trustFile.toFile(), TOKEN.toCharArray())
+                        .build())
                 .password(TOKEN)
+                .protocol(RedisProtocol.RESP3)
                 .timeoutMillis((int) PATIENCE.toMillis())
                 .build();
         try (Jedis jedis = new Jedis(HostAndPort.from(address), config)) {
             String payload = "x".repeat(300_000);
             ProtocolCommand append = () -> "RDMO.APPEND".getBytes(US_ASCII);
             ProtocolCommand read = () -> "RDMO.READ".getBytes(US_ASCII);
-            assertThat(jedis.sendCommand(append, "t/e", "1", "words", "0", "data", payload, "--flush")).isEqualTo(1L);
+            assertThat(jedis.sendCommand(append, "t/e", "1", "words", "0", "data", payload, "--flush"))
+                    .isEqualTo(1L);
             assertThat(jedis.sendCommand(read, "t/data", "0", "300000")).isEqualTo(payload.getBytes(US_ASCII));
         }
     }

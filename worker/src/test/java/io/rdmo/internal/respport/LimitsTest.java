@@ -28,7 +28,8 @@ class LimitsTest extends RespFixture {
         assertThat(client.text("RDMO.APPEND t/e 1 words 0 data", new byte[8 * MIB + 1]))
                 .startsWith("-REJECTED TOO_LARGE");
         assertThat(client.text("RDMO.READ t/data 0", 8 * MIB + 1)).startsWith("-REJECTED TOO_LARGE");
-        assertThat(client.call("RDMO.SCATTER t/e 1" + " data 9 x".repeat(65_536) + " --flush")).isEqualTo(1L);
+        assertThat(client.call("RDMO.SCATTER t/e 1" + " data 9 x".repeat(65_536) + " --flush"))
+                .isEqualTo(1L);
     }
 
     @Test
@@ -56,7 +57,9 @@ class LimitsTest extends RespFixture {
         for (RespClient each : stalled) {
             each.close();
         }
-        eventually().until(() -> client.call("RDMO.APPEND t/e 2 words 0 data", large).equals(2L));
+        eventually()
+                .until(() ->
+                        client.call("RDMO.APPEND t/e 2 words 0 data", large).equals(2L));
     }
 
     @Test
@@ -92,7 +95,8 @@ class LimitsTest extends RespFixture {
         RespClient deaf = start();
         deaf.send(RespClient.command("RDMO.READ t/data 0", 4 * MIB));
         eventually()
-                .untilAsserted(() -> assertThatThrownBy(() -> deaf.send("\r\n")).isInstanceOf(UncheckedIOException.class));
+                .untilAsserted(
+                        () -> assertThatThrownBy(() -> deaf.send("\r\n")).isInstanceOf(UncheckedIOException.class));
     }
 
     @Test
@@ -106,7 +110,9 @@ class LimitsTest extends RespFixture {
 
         second.send(RespClient.command("RDMO.NEXT t/ring r - 1 600000"));
         second.close();
-        eventually().ignoreException(UncheckedIOException.class).until(() -> connect().text("PING").equals("+PONG"));
+        eventually()
+                .ignoreException(UncheckedIOException.class)
+                .until(() -> connect().text("PING").equals("+PONG"));
     }
 
     @Test
@@ -149,7 +155,9 @@ class LimitsTest extends RespFixture {
         flusher.send(RespClient.command("RDMO.ADD t/e 1 words 0 1 --flush"));
         reader.send(RespClient.command("RDMO.NEXT t/ring r - 1 600000"));
         RespClient other = connect();
-        eventually().until(() -> other.call("RDMO.LAST t/e").equals(1L) && ring.readers().getFirst().isAttached());
+        eventually()
+                .until(() -> other.call("RDMO.LAST t/e").equals(1L)
+                        && ring.readers().getFirst().isAttached());
 
         stop();
         assertThat(flusher.readToEnd() + reader.readToEnd()).isEmpty();

@@ -33,7 +33,10 @@ class LostAnswersTest extends RespFixture {
         assertAnswers(
                 client.pipeline("RDMO.FLUSH t/e --after 1", "RDMO.FLUSH t/e --after 3"), REFUSED + "2 count=2 ", "+OK");
         assertAnswers(
-                client.pipeline(tooMuch(3), "RDMO.ADD t/e 5 words 8 1", "RDMO.FLUSH t/e"), 3, 5, REFUSED + "2 count=2 ");
+                client.pipeline(tooMuch(3), "RDMO.ADD t/e 5 words 8 1", "RDMO.FLUSH t/e"),
+                3,
+                5,
+                REFUSED + "2 count=2 ");
         assertThat(words.counter(8)).isEqualTo(3);
     }
 

@@ -34,7 +34,8 @@ class NumbersTest extends RespFixture {
 
         assertThat(connect().pipeline(writes)).isEqualTo(first);
         assertThat(restart().pipeline(writes)).isEqualTo(first);
-        assertThat(connect().call("rdmo.add t/e 2 words 0 1 --FENCE --flush --result")).isEqualTo(first.get(1));
+        assertThat(connect().call("rdmo.add t/e 2 words 0 1 --FENCE --flush --result"))
+                .isEqualTo(first.get(1));
         assertThat(List.of(words.counter(0), words.counter(8))).containsExactly(6L, 3L);
     }
 
@@ -61,18 +62,18 @@ class NumbersTest extends RespFixture {
     void aWriteThatIsNotEnqueuedUsesNoNumberSoThoseBehindItSkip() throws IOException {
         assertAnswers(
                 start().pipeline(
-                        "RDMO.ADD t/e 1 words 0 1",
-                        "RDMO.ADD t/e 2 words 4 1",
-                        "RDMO.ADD t/e 3 words 0 1",
-                        "RDMO.ADD t/e 2 words 0 10",
-                        "RDMO.ADD t/e 2 words 0 10",
-                        "RDMO.ADD t/e * words 0 100",
-                        "RDMO.ADD t/other 1 words 0 1000 --flush",
-                        "RDMO.ADD t/e 0 words 0 1",
-                        "RDMO.FLUSH t/e",
-                        "RDMO.LAST t/new",
-                        "RDMO.LAST nowhere/e",
-                        "RDMO.ADD nowhere/e 1 words 0 1"),
+                                "RDMO.ADD t/e 1 words 0 1",
+                                "RDMO.ADD t/e 2 words 4 1",
+                                "RDMO.ADD t/e 3 words 0 1",
+                                "RDMO.ADD t/e 2 words 0 10",
+                                "RDMO.ADD t/e 2 words 0 10",
+                                "RDMO.ADD t/e * words 0 100",
+                                "RDMO.ADD t/other 1 words 0 1000 --flush",
+                                "RDMO.ADD t/e 0 words 0 1",
+                                "RDMO.FLUSH t/e",
+                                "RDMO.LAST t/new",
+                                "RDMO.LAST nowhere/e",
+                                "RDMO.ADD nowhere/e 1 words 0 1"),
                 1,
                 "-REJECTED MISALIGNED",
                 "-REJECTED NUMBER_SKIPPED next=2 ",
@@ -128,7 +129,9 @@ class NumbersTest extends RespFixture {
         assertThat(client.text("RDMO.CLOSE t/e")).isEqualTo("+OK");
         try (Endpoint java = target.endpoint("e");
                 Batch batch = java.batch()) {
-            assertThat(client.text("RDMO.LAST t/e")).startsWith("-UNAVAILABLE NOT_NOW").contains("has a writer");
+            assertThat(client.text("RDMO.LAST t/e"))
+                    .startsWith("-UNAVAILABLE NOT_NOW")
+                    .contains("has a writer");
             batch.add(words, 8, 1);
             batch.checkpoint(1);
             batch.commit();
@@ -183,7 +186,8 @@ class NumbersTest extends RespFixture {
         String one = "RDMO.ADD t/e 1 words 0 1";
         String two = "RDMO.ADD t/e 2 words 0 10 --result";
         for (int again = 0; again < 2; again++) {
-            assertThat(client.pipeline("MULTI", one, two, "RDMO.FLUSH t/e", "EXEC").getLast())
+            assertThat(client.pipeline("MULTI", one, two, "RDMO.FLUSH t/e", "EXEC")
+                            .getLast())
                     .isEqualTo(List.of(1L, List.of(2L, "OK", 1L), "+OK"));
         }
         String three = "RDMO.ADD t/e 3 words 0 100";
@@ -242,8 +246,12 @@ class NumbersTest extends RespFixture {
         assertThat(client.call("RDMO.PUSH t/e 1 ring a")).isEqualTo(1L);
         assertThat(client.call("RDMO.NEXT t/ring r - 9 60000")).isEqualTo(List.of(List.of(16L, "e", "a")));
 
-        eventually().ignoreException(UnavailableException.class).untilAsserted(() -> ring.reader("r").close());
-        eventually().ignoreException(UnavailableException.class).untilAsserted(() -> target.endpoint("e").close());
+        eventually()
+                .ignoreException(UnavailableException.class)
+                .untilAsserted(() -> ring.reader("r").close());
+        eventually()
+                .ignoreException(UnavailableException.class)
+                .untilAsserted(() -> target.endpoint("e").close());
 
         assertThat(client.call("RDMO.PUSH t/e 2 ring b")).isEqualTo(2L);
         assertThat(client.call("RDMO.NEXT t/ring r 16 9 60000")).isEqualTo(List.of(List.of(32L, "e", "b")));

@@ -123,7 +123,10 @@ class ProtocolTest extends RespFixture {
         for (String method : List.of("POST", "GET", "PING", "*6", "*0", "$1", "+OK", "HELP")) {
             RespClient browser = connect();
             browser.send(method + " / HTTP/1.1\r\nHost: localhost\r\nContent-Type: text/plain\r\n\r\n" + WRITE);
-            assertThat(browser.readToEnd()).as(method).startsWith("-ERR Protocol error").hasLineCount(1);
+            assertThat(browser.readToEnd())
+                    .as(method)
+                    .startsWith("-ERR Protocol error")
+                    .hasLineCount(1);
         }
         assertThat(client.call("RDMO.LAST t/e")).isEqualTo(0L);
     }
@@ -142,7 +145,9 @@ class ProtocolTest extends RespFixture {
                 "RDMO.ADD t/e * words 0 1\r\n")) {
             RespClient client = connect();
             client.send(WRITE + bad + (bad.endsWith("\n") ? WRITE : ""));
-            assertThat(client.readToEnd()).startsWith(":" + ++number + "\r\n-ERR Protocol error").hasLineCount(2);
+            assertThat(client.readToEnd())
+                    .startsWith(":" + ++number + "\r\n-ERR Protocol error")
+                    .hasLineCount(2);
         }
     }
 
@@ -185,12 +190,15 @@ class ProtocolTest extends RespFixture {
     void aClientsBytesStayTextInAnError() throws IOException {
         RespClient client = start();
         assertThat(client.text("x\r\n+OK\u001b[2J\u00ff")).contains("'x??+OK?[2J?'");
-        assertThat(client.text("RDMO.COUNTER", "t/" + "x".repeat(100_000), 0)).startsWith("-REJECTED").hasSizeLessThan(500);
+        assertThat(client.text("RDMO.COUNTER", "t/" + "x".repeat(100_000), 0))
+                .startsWith("-REJECTED")
+                .hasSizeLessThan(500);
         assertThat(client.text("PING")).isEqualTo("+PONG");
     }
 
     @Test
-    void aClientThatEndsItsInputStillGetsEveryAnswer() throws IOException {
+    void aTcpClientThatEndsItsInputStillGetsEveryAnswer() throws IOException {
+        address = "127.0.0.1:0";
         RespClient client = start();
         client.send(WRITE + RespClient.command("RDMO.FLUSH t/e") + WRITE + "*2\r\n$4\r\nEC");
         client.endInput();

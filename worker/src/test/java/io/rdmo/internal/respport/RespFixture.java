@@ -81,7 +81,9 @@ abstract class RespFixture {
         assertThat(answers).hasSameSizeAs(expected);
         for (int i = 0; i < expected.length; i++) {
             if (expected[i] instanceof String start) {
-                assertThat(String.valueOf(answers.get(i))).as("answer %d of %s", i, answers).startsWith(start);
+                assertThat(String.valueOf(answers.get(i)))
+                        .as("answer %d of %s", i, answers)
+                        .startsWith(start);
             } else {
                 assertThat(answers.get(i)).as("answer %d of %s", i, answers).hasToString(expected[i].toString());
             }
