@@ -144,11 +144,12 @@ public record LocalTarget(TargetStore store) implements TargetBackend {
         return new MappedWatcher(file, file.head(), overtaken);
     }
 
-    /** Says why no other host can read the records of an exposed ring, and who can. */
-    public static String whyReadInPlace(StoredRegion ring) {
-        return "ring " + ring.name() + " is in " + ring.place() + ", and an exposed ring is read where its memory is: "
-                + (ring.file().equals(StoredRegion.NO_FILE) ? "only that process can read it" : "read it on that host")
-                + ", or use a ring in the worker's directory, which any host can read";
+    /** Says why no other host can consume an exposed ring, and what to do instead. */
+    public static String whyConsumeInPlace(StoredRegion ring) {
+        return "ring " + ring.name() + " is in " + ring.place() + ", where its readers' positions are kept: consume it "
+                + (ring.file().equals(StoredRegion.NO_FILE) ? "in that process" : "on that host")
+                + ", or use a ring in the worker's directory, which any host can consume;"
+                + " rdmo tail --worker without --consume watches it from any host";
     }
 
     @Override

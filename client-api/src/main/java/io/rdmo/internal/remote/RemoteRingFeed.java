@@ -140,8 +140,11 @@ final class RemoteRingFeed implements RingFeed {
 
     private boolean advance() throws IOException {
         do {
-            if (offset == run.byteSize() && !takeRun()) {
-                return false;
+            // A release may have moved the cursor past whole runs, whose buffers may already hold later records.
+            while (runStart + run.byteSize() <= position) {
+                if (!takeRun()) {
+                    return false;
+                }
             }
             long found = run.get(I64, offset);
             long end = offset + RingLayout.recordBytes(RingLayout.payloadBytes(found));
@@ -150,7 +153,6 @@ final class RemoteRingFeed implements RingFeed {
             }
             frame = found;
             offset = end;
-            // A release may have moved the cursor past records that were already on their way.
         } while (runStart + offset <= position);
         position = runStart + offset;
         recent[recentIndex] = position;

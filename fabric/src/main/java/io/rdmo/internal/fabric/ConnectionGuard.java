@@ -18,6 +18,17 @@ import java.util.stream.IntStream;
  * listening, so on tcp the guard finds the provider's sockets among the process's descriptors. Use the guard on the
  * adapter's thread: the provider accepts and closes connections only while it is polled.
  *
+ * <p>libfabric's API offers no replacement for this class:
+ *
+ * <ul>
+ *   <li>rxm listens from {@code FI_ENABLE}, its only control command, until it is closed, and accepts peers that were
+ *       never inserted. Its passive endpoint and event queue are private, so no call gives the listener's descriptor.
+ *   <li>{@code FI_TCP_IFACE} and the range of ports choose where the provider listens, but not who may connect.
+ *   <li>{@code FI_EP_MSG} would give this side a passive endpoint to close after one accept. But efa has no such
+ *       endpoints, so both kinds would be needed. And tcp's close leaves unfinished connection requests pointing at the
+ *       freed endpoint, as its source notes, so a stranger could then crash the process.
+ * </ul>
+ *
  * <p><b>On verbs and efa the guard does nothing</b>, because their listeners are not sockets. Anyone on the RDMA
  * network can still connect and send while the adapter is open: see {@link Adapter}, under Strangers. Only the
  * network's own partitions, VLANs or security groups keep strangers out.

@@ -234,7 +234,7 @@ abstract class ExposeClauses extends Clauses {
 
             assertThatThrownBy(apart.region("far-ring")::reader)
                     .isInstanceOf(UnavailableException.class)
-                    .hasMessageContaining("only that process can read it");
+                    .hasMessageContaining("consume it in that process");
             process.kill();
             awaitAbsence();
         }

@@ -1,5 +1,6 @@
 package io.rdmo.it.network;
 
+import java.util.Arrays;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -141,6 +142,34 @@ class RemoteReaderTest extends Fixture {
         }
         try (RingReader next = events.reader()) {
             assertThat(next.next()).isFalse();
+        }
+    }
+
+    @Test
+    void aReaderThatReleasesFarAheadOfItsCursorGoesOnFromThere() throws Exception {
+        begin(LONG_LEASE, 8 << 20);
+        Random random = new Random(16);
+        for (int number = 0; number < 1300; number++) {
+            long[] record = new long[1 + random.nextInt(1000)];
+            Arrays.fill(record, -1);
+            record[0] = number;
+            out.push(events, MemorySegment.ofArray(record));
+        }
+        out.flush(PATIENCE);
+        List<Long> positions = new ArrayList<>();
+        try (RingReader earlier = events.reader()) {
+            while (earlier.next()) {
+                positions.add(earlier.position());
+            }
+        }
+
+        try (RingReader reader = readerAt(address)) {
+            expect(reader, 0);
+            // A run follows the worker's answer to each release, so later runs reuse the buffers of unread runs.
+            for (int number = 100; number <= 1200; number += 100) {
+                reader.release(positions.get(number));
+            }
+            expect(reader, 1201);
         }
     }
 

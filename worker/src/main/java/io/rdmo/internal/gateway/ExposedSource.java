@@ -31,8 +31,12 @@ final class ExposedSource implements RegionSource {
 
     @Override
     public void read(long offset, MemorySegment into) throws IOException {
-        // The job may outlive this call, so it gets memory of its own.
-        MemorySegment copy = MemorySegment.ofArray(new byte[Math.toIntExact(into.byteSize())]);
+        into.copyFrom(copy(offset, into.byteSize()));
+    }
+
+    /** Returns a range in new memory, since the job that fills the memory may outlive a call that fails. */
+    MemorySegment copy(long offset, long length) throws IOException {
+        MemorySegment copy = MemorySegment.ofArray(new byte[Math.toIntExact(length)]);
         AtomicLong done = new AtomicLong(NOT_DONE);
         Thread reader = Thread.currentThread();
         memoryLink.submit(() -> {
@@ -51,14 +55,17 @@ final class ExposedSource implements RegionSource {
             LockSupport.parkNanos(Link.TICK_NANOS);
         }
         operations = done.get();
-        into.copyFrom(copy);
+        return copy;
+    }
+
+    /** Whether the link has carried anything since the last read, or is lost. */
+    boolean mayHaveChanged() {
+        return memoryLink.operations() != operations || memoryLink.loss() != null;
     }
 
     @Override
     public long load(long offset) throws IOException {
-        MemorySegment word = MemorySegment.ofArray(new long[1]);
-        read(offset, word);
-        return word.get(I64, 0);
+        return copy(offset, Long.BYTES).get(I64, 0);
     }
 
     /** No signal comes from another host, so the word is loaded again whenever the link has carried something. */
@@ -71,7 +78,7 @@ final class ExposedSource implements RegionSource {
                         && !Thread.currentThread().isInterrupted();
                 pause = Math.min(2 * pause, LONGEST_PAUSE_NANOS)) {
             LockSupport.parkNanos(Math.min(pause, deadline.leftNanos()));
-            if (memoryLink.operations() != operations || deadline.hasPassed()) {
+            if (mayHaveChanged() || deadline.hasPassed()) {
                 value = load(offset);
             }
         }

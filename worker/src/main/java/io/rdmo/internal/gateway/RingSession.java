@@ -1,5 +1,7 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.exposed.MemoryLink;
+import java.io.UncheckedIOException;
 import io.rdmo.internal.backend.LocalTarget;
 import io.rdmo.internal.backend.MappedConsumer;
 import io.rdmo.internal.backend.MappedWatcher;
@@ -39,6 +41,9 @@ final class RingSession {
     /** The JDK copies each write from the heap through a direct buffer of the same size, which the thread keeps. */
     private static final int LONGEST_WRITE = 2 * RingFrames.RUN_BYTES;
 
+    /** How often a watcher of an exposed ring looks for records, since no signal comes from the ring's host. */
+    private static final long EXPOSED_POLL_MILLIS = 20;
+
     private final RemoteReaders readers;
     private final Wire wire;
     private final Connection connection;
@@ -74,8 +79,8 @@ final class RingSession {
         ring = target.live(request.ring().name(), request.ring().generation());
         if (!ring.isRing()) {
             throw new IllegalArgumentException("region " + ring.name() + " is not a ring");
-        } else if (ring.exposedAt() != null) {
-            throw new IOException(LocalTarget.whyReadInPlace(ring));
+        } else if (ring.exposedAt() != null && request.consumes()) {
+            throw new IOException(LocalTarget.whyConsumeInPlace(ring));
         }
         selector = Selector.open();
         try {
@@ -110,16 +115,41 @@ final class RingSession {
     }
 
     private RingFeed watch(long received) throws IOException {
+        if (ring.exposedAt() != null) {
+            RingFeed watcher = watchExposed(received);
+            requireReached(received, watcher.tailAtOpen());
+            return watcher;
+        }
         RingFile file = RingFile.forWatching(ring, target.identity());
-        if (received > file.tail()) {
+        try {
+            requireReached(received, file.tail());
+        } catch (IllegalArgumentException e) {
             file.close();
+            throw e;
+        }
+        return new MappedWatcher(file, received == ReadRequest.Ring.FIRST ? file.head() : received, this::overtaken);
+    }
+
+    private RingFeed watchExposed(long received) throws IOException {
+        try {
+            MemoryLink link = readers.exposedRegions.memoryLink(target.name(), ring);
+            return new ExposedWatcher(new ExposedSource(link, readers.lease), ring, received, this::overtaken);
+        } catch (ExposedRegions.Absent e) {
+            // A watcher that has begun waits for the ring's host. A new one is told at once.
+            throw received == ReadRequest.Ring.FIRST ? new IOException(e.getMessage(), e) : e;
+        }
+    }
+
+    private void requireReached(long received, long tail) {
+        if (received > tail) {
             throw new IllegalArgumentException("ring " + ring.name() + " no longer reaches position " + received
                     + ", so it was restored from a backup or lost writes: watch it again");
         }
-        return new MappedWatcher(file, received == ReadRequest.Ring.FIRST ? file.head() : received, (from, to) -> {
-            overtakenTo = to;
-            output.add(new Header(Header.OVERTAKEN, 0, from, to).toBuffer());
-        });
+    }
+
+    private void overtaken(long from, long to) {
+        overtakenTo = to;
+        output.add(new Header(Header.OVERTAKEN, 0, from, to).toBuffer());
     }
 
     private void evict() {
@@ -137,6 +167,8 @@ final class RingSession {
                                 .put(lease.nanos()),
                         lease);
                 serve(connection.channel().register(selector, SelectionKey.OP_READ));
+            } catch (UncheckedIOException hostIsLost) {
+                throw hostIsLost.getCause();
             } finally {
                 // The client may have seen any record that was sent.
                 leave(feed.position());
@@ -159,7 +191,8 @@ final class RingSession {
                 throw new SocketTimeoutException("the reader of ring " + ring.name() + " is silent");
             } else if (!(isSent && prepare()) && !hasRead && !connection.hasBufferedInput()) {
                 key.interestOps(SelectionKey.OP_READ | (isSent ? 0 : SelectionKey.OP_WRITE));
-                selector.select(_ -> {}, Math.max(1, TimeUnit.NANOSECONDS.toMillis(lease.leftNanos())));
+                long longest = ring.exposedAt() != null ? EXPOSED_POLL_MILLIS : Long.MAX_VALUE;
+                selector.select(_ -> {}, Math.clamp(TimeUnit.NANOSECONDS.toMillis(lease.leftNanos()), 1, longest));
             }
         }
     }
@@ -231,7 +264,7 @@ final class RingSession {
         }
         owesAcknowledgement = false;
         try {
-            if (!hasLeft && !isStalled && sent < limit && !queueRun()) {
+            if (!hasLeft && !isStalled && sent < limit && !queueRun() && ring.exposedAt() == null) {
                 wakeOnNews();
             }
         } catch (IOException toldAtTheNextPoll) {

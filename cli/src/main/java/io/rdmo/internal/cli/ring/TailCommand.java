@@ -91,8 +91,12 @@ public final class TailCommand extends Subcommand {
     }
 
     private RingFeed open(TargetBackend target, StoredRegion ring, Terminal terminal) throws IOException {
-        if (!ring.isWithinReach() && !new RegionView(ring).host().isEmpty()) {
-            throw new IllegalArgumentException(LocalTarget.whyReadInPlace(ring));
+        boolean isElsewhere = !ring.isWithinReach() && new RegionView(ring).host().isPresent();
+        if (isElsewhere && consume) {
+            throw new IllegalArgumentException(LocalTarget.whyConsumeInPlace(ring));
+        } else if (isElsewhere && target instanceof LocalTarget) {
+            throw new IllegalArgumentException("ring " + name + " is in " + ring.place()
+                    + ", out of reach of --dir: watch it with --worker HOST:PORT");
         } else if (consume) {
             return target.consume(ring, reader == null ? null : Names.check("reader", reader));
         }
