@@ -275,7 +275,6 @@ final class Abi {
 
     static final class FiOpsAv {
         static final int INSERT = 8;
-        static final int REMOVE = 32;
 
         private FiOpsAv() {}
     }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * <h2>Operations</h2>
  *
  * A send, write or read that returns true has started. Its token comes back through {@link AdapterEvents} exactly once,
- * at the latest on a reset or close. A call that returns false or throws has started nothing. False means "poll or
+ * at the latest on a close. A call that returns false or throws has started nothing. False means "poll or
  * wait, then try again": a queue is full, or the connection is still being made. Operations may take effect and finish
  * in any order, so to order two, wait for the first. A write may tear a word. Nothing moves, not even a peer's write to
  * this side's memory, unless this side is in {@link #poll} or {@link #await}.
@@ -23,16 +23,14 @@ import org.jspecify.annotations.Nullable;
  * These failures were observed on tcp. An adapter has no timeouts, so the caller needs deadlines and heartbeats.
  *
  * <ul>
- *   <li>When a peer dies or resets, what is in flight to it fails. New operations then return false for as long as
+ *   <li>When a peer dies or closes, what is in flight to it fails. New operations then return false for as long as
  *       nothing listens at its address, just as while connecting. Sends that completed may have been lost.
  *   <li>A peer that stops polling or is cut off causes no failure. Operations to it keep their buffers and their slots
- *       in the queue that all peers share, so limit the operations in flight to each peer. Closing the {@link Peer}
- *       cuts the connection and fails them on {@code tcp;ofi_rxm}, but not on plain {@code tcp}. A reset always does.
+ *       in the queue that all peers share, so limit the operations in flight to each peer. Only closing the adapter
+ *       fails them.
  *   <li>A bad key, a range out of bounds or a missing right changes no byte, but drops the connection, and so fails the
  *       connection's other operations. The error looks the same as a peer's death. The next operation reconnects. On
- *       verbs with libfabric 1.17, reconnecting may never succeed, so reset the adapter.
- *   <li>A peer that restarts or resets has new keys and, unless its port is fixed, a new address to insert. At the
- *       same address, the old {@code Peer} reaches it again.
+ *       verbs with libfabric 1.17, reconnecting may never succeed, so open another adapter.
  * </ul>
  *
  * <h2>Strangers</h2>
@@ -44,15 +42,15 @@ import org.jspecify.annotations.Nullable;
  * <p>Garbage and overlong messages are dropped. But libfabric has no limit on connections, and each costs a descriptor
  * until the stranger closes it. An unfinished message can hold a receive buffer just as long. On verbs, rxm also stores
  * without limit the messages that find no buffer, so <b>a stranger who speaks rxm can exhaust the memory</b>. On tcp,
- * such messages stay in the socket. A reset frees all these resources, except the descriptors of tcp connections that
+ * such messages stay in the socket. Closing frees all these resources, except the descriptors of tcp connections that
  * never sent anything. On tcp, {@link ConnectionGuard} frees those descriptors too, and keeps strangers out.
  */
 public final class Adapter implements AutoCloseable {
     /** The longest sleep when no file descriptor will signal the awaited event. */
     private static final long NAP_NANOS = 1_000_000;
 
-    /** The objects that a reset replaces. */
-    private record Life(Port port, Arena structs, Poster poster, CompletionQueue queue, Peers peers) {}
+    /** The objects that exist only while the endpoint is open. */
+    private record Life(Port port, Poster poster, CompletionQueue queue) {}
 
     private final Libfabric library;
     private final ProviderInfo providerInfo;
@@ -120,26 +118,18 @@ public final class Adapter implements AutoCloseable {
         }
     }
 
-    @SuppressWarnings("MustBeClosedChecker") // end() closes the arena.
     private void begin() throws IOException {
         Port port = Port.open(library, providerInfo, limits.operations() + limits.receiveBuffers());
-        Arena structs = Arena.ofShared();
-        Poster poster = new Poster(port.endpoint(), structs, limits.pieces());
-        CompletionQueue queue = new CompletionQueue(library, port, structs, inFlight, receives);
-        life = new Life(port, structs, poster, queue, new Peers(port));
-        try {
-            transmits.attach(port);
-            receives.attach(port);
-            library.check(receives.repost(poster), "fi_recvmsg");
-        } catch (FabricException e) {
-            end();
-            throw e;
-        }
+        Poster poster = new Poster(port.endpoint(), arena, limits.pieces());
+        life = new Life(port, poster, new CompletionQueue(library, port, arena, inFlight, receives));
+        transmits.attach(port);
+        receives.attach(port);
+        library.check(receives.repost(poster), "fi_recvmsg");
     }
 
     private Life life() {
         if (life == null) {
-            throw new IllegalStateException(closed ? "the adapter is closed" : "the adapter is down until it is reset");
+            throw new IllegalStateException("the adapter is closed");
         }
         return life;
     }
@@ -152,18 +142,19 @@ public final class Adapter implements AutoCloseable {
         return limits;
     }
 
-    /** What a peer must {@link #insert} to reach this adapter. A reset changes it, unless the options fix the port. */
+    /** What a peer must {@link #insert} to reach this adapter. */
     public byte[] address() {
         return life().port.address();
     }
 
     /**
-     * Makes a peer known, without contacting it. Peers with one address share a connection.
+     * Makes a peer known, without contacting it, until the adapter is closed.
      *
      * @throws FabricException if the bytes are not an address of this provider and IP version
      */
     public Peer insert(byte[] address) throws FabricException {
-        return life().peers.insert(address);
+        Port port = life().port;
+        return new Peer(port, port.insert(address));
     }
 
     /** Claims a transmit buffer to fill, use and close. Returns null if all buffers are claimed or in flight. */
@@ -209,7 +200,7 @@ public final class Adapter implements AutoCloseable {
     /** Starts to send a buffer's first {@code length} bytes, or returns false. The caller still closes the buffer. */
     public boolean send(Peer peer, Buffer buffer, int length, long token) throws FabricException {
         Life now = life();
-        long to = peer.handle(now.peers);
+        long to = peer.handle(now.port);
         long descriptor = buffer.descriptor(now.port);
         if (length < 1 || length > limits.messageBytes()) {
             throw new IllegalArgumentException("a message has 1 to " + limits.messageBytes() + " bytes, not " + length);
@@ -235,7 +226,7 @@ public final class Adapter implements AutoCloseable {
     public boolean write(Peer peer, Operand source, long sourceOffset, Pieces pieces, long token)
             throws FabricException {
         Life now = life();
-        long to = peer.handle(now.peers);
+        long to = peer.handle(now.port);
         describe(now, source, sourceOffset, pieces);
         return !inFlight.isFull()
                 && started(now.poster.write(to, pieces, inFlight.nextContext()), "fi_writemsg", token, source);
@@ -257,7 +248,7 @@ public final class Adapter implements AutoCloseable {
             long token)
             throws FabricException {
         Life now = life();
-        long from = peer.handle(now.peers);
+        long from = peer.handle(now.port);
         if (destination.bytes().isReadOnly()) {
             throw new IllegalArgumentException("cannot read into read-only memory");
         }
@@ -290,7 +281,7 @@ public final class Adapter implements AutoCloseable {
      * Advances transfers and delivers a bounded number of events, without blocking.
      *
      * @return whether anything finished or arrived. Peers' writes and reads are served, but do not count.
-     * @throws FabricException if the endpoint itself has failed, and needs a reset
+     * @throws FabricException if the endpoint itself has failed
      */
     public boolean poll() throws FabricException {
         requireOutsideEvents();
@@ -351,53 +342,30 @@ public final class Adapter implements AutoCloseable {
     }
 
     /**
-     * Closes the endpoint and opens another. Every connection is cut, every operation in flight fails before the call
-     * returns, and every {@link Peer} and {@link Registration} is invalid. Claimed buffers and cached spans stay valid.
-     * After a reset, libfabric touches none of the memory that it was given before.
-     *
-     * @throws IOException if reopening fails; the adapter can then only be reset again or closed
+     * Cuts every connection, and fails every operation in flight. Afterwards libfabric touches none of the memory that it
+     * was given. Closing again does nothing.
      */
-    public void reset() throws IOException {
-        requireOutsideEvents();
-        if (closed) {
-            throw new IllegalStateException("the adapter is closed");
-        }
-        long[] abandoned = end();
-        try {
-            begin();
-        } finally {
-            fail(abandoned, "an operation cut off by a reset");
-        }
-    }
-
-    /** Ends everything as {@link #reset} does, and frees the pools. Closing it again does nothing. */
     @Override
     public void close() {
         requireOutsideEvents();
         if (closed) {
             return;
         }
-        long[] abandoned = end();
+        // The endpoint must be closed before its memory is freed.
+        if (life != null) {
+            life.port.close();
+            life = null;
+        }
+        long[] abandoned = inFlight.abandon();
         closed = true;
         waiter.close();
         arena.close();
         library.freeInfo(providerInfo.info());
-        fail(abandoned, "an operation cut off by closing");
+        fail(abandoned);
     }
 
-    /** Closes the endpoint, and only then releases its memory. Returns the tokens that were in flight. */
-    private long[] end() {
-        if (life != null) {
-            life.port.close();
-            life.peers.forget();
-            life.structs.close();
-            life = null;
-        }
-        return inFlight.abandon();
-    }
-
-    private void fail(long[] tokens, String what) {
-        FabricException cause = library.failure(Abi.FI_ECANCELED, what, "");
+    private void fail(long[] tokens) {
+        FabricException cause = library.failure(Abi.FI_ECANCELED, "an operation cut off by closing", "");
         RuntimeException thrown = null;
         delivering = true;
         for (long token : tokens) {
@@ -416,7 +384,7 @@ public final class Adapter implements AutoCloseable {
 
     private void requireOutsideEvents() {
         if (delivering) {
-            throw new IllegalStateException("an event's handler cannot poll, wait, reset or close");
+            throw new IllegalStateException("an event's handler cannot poll, wait or close");
         }
     }
 }

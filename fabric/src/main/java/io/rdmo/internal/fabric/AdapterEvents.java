@@ -3,8 +3,8 @@ package io.rdmo.internal.fabric;
 import java.lang.foreign.MemorySegment;
 
 /**
- * Receives an {@link Adapter}'s events, on the adapter's thread. A handler may start operations, but not poll, wait,
- * reset or close. If a handler throws, its event counts as delivered, and the other events come with the next poll.
+ * Receives an {@link Adapter}'s events, on the adapter's thread. A handler may start operations, but not poll, wait or
+ * close. If a handler throws, its event counts as delivered, and the other events come with the next poll.
  */
 public interface AdapterEvents {
     /** A message arrived from an unknown sender: the first {@code length} bytes of a buffer that is then reused. */

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *     address, which is seldom loopback. efa has no IP address and listens on none.
  * @param port the data port, or 0 for any free one
  * @param bufferBytes the longest message, which should be the same on both sides. Above 64 KiB on verbs, a send to a
- *     peer that dies may keep its buffer until a reset.
+ *     peer that dies may keep its buffer until the adapter is closed.
  * @param receiveBuffers how many buffers wait for messages
  * @param transmitBuffers how many buffers can be claimed or in flight
  * @param operations how many sends, writes and reads can be in flight, if the provider's queue is long enough

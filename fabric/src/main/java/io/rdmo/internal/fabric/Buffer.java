@@ -5,7 +5,7 @@ import java.lang.foreign.MemorySegment;
 /**
  * A buffer of the transmit pool, from {@link Adapter#claim}. Any number of operations may use a buffer. The buffer
  * returns to the pool once it is closed and all its operations have finished, so it can be closed as soon as the last
- * operation has started. A claim outlives a reset.
+ * operation has started.
  */
 public final class Buffer extends Operand {
     private final TransmitPool pool;

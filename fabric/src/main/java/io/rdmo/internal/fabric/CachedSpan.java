@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A caller's promise, from {@link Adapter#keep}, that some memory stays allocated until this handle is closed. Operands
- * inside the span share one registration, made at first use and again after an eviction or a reset. So a key given to a
+ * inside the span share one registration, made at first use and again after an eviction. So a key given to a
  * peer may grant access to the whole span until the handle is closed. Only the adapter's thread uses a span.
  */
 public final class CachedSpan implements AutoCloseable {
@@ -26,7 +26,7 @@ public final class CachedSpan implements AutoCloseable {
      * Invalidates the key, and every {@link Registration} inside the span. Call it before freeing the memory. A peer's
      * transfer that has begun may still continue: see {@link Registration}.
      *
-     * @throws IllegalStateException if an operation in flight uses the span: wait for the token, or reset the adapter
+     * @throws IllegalStateException if an operation in flight uses the span: wait for the token, or close the adapter
      */
     @Override
     public void close() {

@@ -10,7 +10,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * Sleeps on a provider's descriptor and on a private eventfd. With {@code fi_cq_sread} and {@code fi_cq_signal},
- * another thread would call into a queue that a reset may be closing; also, not every provider has those functions.
+ * another thread would call into a queue that the adapter may be closing; also, not every provider has those functions.
  */
 final class CompletionWaiter {
     private static final int EFD_NONBLOCK_CLOEXEC = 0x800 | 0x80000;

@@ -52,7 +52,7 @@ public final class ConnectionGuard implements AutoCloseable {
     /** Whether the adapter still listens on tcp. Afterwards the port, and sockets at its address, may be another's. */
     private boolean isOpen;
 
-    /** Takes ownership of the adapter, which must not be reset afterwards. */
+    /** Takes ownership of the adapter. */
     public ConnectionGuard(Adapter adapter) {
         this.adapter = adapter;
         address = adapter.address();

@@ -85,8 +85,6 @@ final class Libfabric {
         setDefault("FI_TCP_MAX_SAVED", "0");
         // tcp would still set 16 MiB aside for unexpected messages, for each endpoint.
         setDefault("FI_TCP_MAX_RX_SIZE", "256");
-        // Removing a peer closes its connection, rather than leaving it until the endpoint closes.
-        setDefault("FI_AV_REMOVE_CLEANUP", "1");
         // Between two processes on one host efa would use shm, which checks neither keys nor bounds.
         setDefault("FI_EFA_ENABLE_SHM_TRANSFER", "0");
     }

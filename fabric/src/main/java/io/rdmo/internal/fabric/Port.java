@@ -31,7 +31,7 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * A libfabric endpoint from its opening until a reset or close, with the objects around it: fabric, domain, completion
+ * A libfabric endpoint from its opening until it is closed, with the objects around it: fabric, domain, completion
  * queue, address vector and registered memory. Only the adapter's thread uses a port.
  */
 final class Port {
@@ -178,14 +178,6 @@ final class Port {
             int inserted = (int) call(function(vector, FidAv.OPS, FiOpsAv.INSERT), vector, bytes, 1, out, 0, 0);
             check(inserted == 0 ? -Abi.FI_EINVAL : inserted, "fi_av_insert");
             return getLong(out);
-        }
-    }
-
-    /** Removes a peer. The result is ignored, since removal fails only for an entry that is not there. */
-    void remove(long peer) {
-        try (Arena arena = Arena.ofConfined()) {
-            long entry = arena.allocateFrom(ValueLayout.JAVA_LONG, peer).address();
-            call(function(vector, FidAv.OPS, FiOpsAv.REMOVE), vector, entry, 1, 0);
         }
     }
 

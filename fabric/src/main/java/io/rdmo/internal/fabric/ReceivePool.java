@@ -21,13 +21,7 @@ final class ReceivePool {
         Arrays.setAll(buffers, slot -> block.buffer(slot).asReadOnly());
     }
 
-    /** Takes every buffer back from the previous port, which must be closed, and registers the pool with this port. */
     void attach(Port port) throws FabricException {
-        for (int slot = 0; slot < slots.count(); slot++) {
-            if (slots.isBusy(slot)) {
-                slots.release(slot);
-            }
-        }
         descriptor = port.register(block.memory(), Abi.FI_RECV).descriptor();
     }
 

@@ -4,11 +4,11 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A caller's memory, registered by {@link Adapter#register} until the registration is closed or the adapter is reset.
+ * A caller's memory, registered by {@link Adapter#register} until the registration or the adapter is closed.
  * Close the registration before freeing the memory.
  *
  * <p>Closing stops new transfers by peers, but on tcp <b>a transfer that has begun continues</b>: the key is checked
- * only at the start. So free the memory only once the peer has said that it is done, or after {@link Adapter#reset}.
+ * only at the start. So free the memory only once the peer has said that it is done, or after {@link Adapter#close}.
  */
 public final class Registration extends Operand {
     private final MemorySegment bytes;
@@ -40,15 +40,15 @@ public final class Registration extends Operand {
         return registered.key();
     }
 
-    /** False once this registration, its span or its adapter is closed, or the adapter is reset. */
+    /** False once this registration, its span or its adapter is closed. */
     boolean isValid() {
         return !closed && registered.isOpen();
     }
 
     /**
-     * Ends the registration. Closing again, or after a reset, does nothing.
+     * Ends the registration. Closing again, or after the adapter, does nothing.
      *
-     * @throws IllegalStateException if an operation in flight uses the memory: wait for the token, or reset the adapter
+     * @throws IllegalStateException if an operation in flight uses the memory: wait for the token, or close the adapter
      */
     @Override
     public void close() {
@@ -70,7 +70,7 @@ public final class Registration extends Operand {
     long descriptor(Port port) {
         if (!isValid() || !registered.port().equals(port) || !bytes.scope().isAlive()) {
             throw new IllegalStateException(
-                    "the registration is closed, freed, from before a reset or another adapter's");
+                    "the registration is closed, freed or another adapter's");
         }
         return registered.descriptor();
     }

@@ -42,45 +42,15 @@ class FailuresTest extends Network {
     }
 
     @Test
-    void removingASilentPeerFailsItsOperationsUnderRxm() throws IOException {
-        assumeTrue(Node.PROVIDER.equals("tcp;ofi_rxm"));
-        clog();
-        toFar.close();
-        until(this::isDrained);
-        assertThat(near.failed).isNotEmpty();
-    }
-
-    @Test
-    void aResetFailsEveryOperationFreesTheirMemoryAndWorksAgain() throws IOException {
-        Buffer claimed = near.adapter.claim();
-        claimed.bytes().copyFrom(MemorySegment.ofArray(pattern(100)));
+    void closingFailsEveryOperationAndFreesTheirMemory() throws IOException {
         Registration local = clog();
         int inFlight = near.adapter.queueLevel();
-        near.adapter.reset();
+        close(near);
         assertThat(near.failed.values())
                 .hasSize(inFlight)
-                .allSatisfy(cause -> assertThat(cause).hasMessageContainingAll("reset", "Operation canceled"));
+                .allSatisfy(cause -> assertThat(cause).hasMessageContainingAll("closing", "Operation canceled"));
         assertThat(local.isValid()).isFalse();
         local.close();
-        assertThatThrownBy(() -> near.adapter.send(toFar, claimed, 1, 1)).hasMessageContaining("before a reset");
-        toFar.close();
-
-        Node third = open(Node.OPTIONS);
-        Peer peer = near.insert(third);
-        start(token -> near.adapter.send(peer, claimed, 100, token));
-        claimed.close();
-        until(() -> isDrained() && !third.received.isEmpty());
-        assertThat(third.received).containsExactly(pattern(100));
-        polled.add(far);
-        reach(far, far.insert(near), near);
-    }
-
-    @Test
-    void closingHandsEveryTokenBack() throws IOException {
-        clog();
-        int inFlight = near.adapter.queueLevel();
-        close(near);
-        assertThat(near.failed).hasSize(inFlight);
     }
 
     @Test
@@ -90,8 +60,6 @@ class FailuresTest extends Network {
         close(far);
         Node reborn = open(samePort);
         reach(near, toFar, reborn);
-        reborn.adapter.reset();
-        reach(near, toFar, reborn);
     }
 
     @Test
@@ -100,7 +68,8 @@ class FailuresTest extends Network {
         for (int i = 0; i < 4; i++) {
             toFar = near.insert(far);
             clog();
-            near.adapter.reset();
+            close(near);
+            near = open(Node.OPTIONS);
             polled.add(far);
         }
         Peer peer = near.insert(far);
@@ -127,10 +96,9 @@ class FailuresTest extends Network {
     }
 
     @Test
-    void resettingAndClosingLeaveNoDescriptorOpen() throws IOException {
+    void closingLeavesNoDescriptorOpen() throws IOException {
         long before = descriptors();
         Node node = open(Node.OPTIONS);
-        node.adapter.reset();
         close(node);
         assertThat(descriptors()).isLessThanOrEqualTo(before);
     }

@@ -94,25 +94,6 @@ class MessagesTest extends Network {
     }
 
     @Test
-    void anAddressInsertedTwiceOutlivesOneRemoval() throws IOException {
-        Peer again = near.insert(far);
-        reach(near, toFar, far);
-        toFar.close();
-        toFar.close();
-        deliver(near, again, far, pattern(100));
-    }
-
-    @Test
-    void aPeerThatTakesARemovedOnesPlaceGetsItsOwnMessages() throws IOException {
-        deliver(near, toFar, far, pattern(10));
-        toFar.close();
-        Node third = open(Node.OPTIONS);
-        deliver(near, near.insert(third), third, pattern(20));
-        assertThat(far.received).hasSize(1);
-        reach(near, near.insert(far), far);
-    }
-
-    @Test
     void misuseThrowsBeforeItReachesLibfabric() throws IOException {
         Buffer buffer = near.adapter.claim();
         int most = near.adapter.limits().messageBytes();
@@ -128,10 +109,7 @@ class MessagesTest extends Network {
         buffer.close();
         assertThatThrownBy(buffer::close).hasMessageContaining("closed");
         assertThatThrownBy(() -> near.adapter.send(toFar, buffer, 1, 1)).hasMessageContaining("closed");
-        toFar.close();
-        assertThatThrownBy(() -> near.trySend(toFar, pattern(1), 1)).hasMessageContaining("closed");
         close(near);
         assertThatThrownBy(near.adapter::poll).hasMessageContaining("closed");
-        assertThatThrownBy(near.adapter::reset).hasMessageContaining("closed");
     }
 }

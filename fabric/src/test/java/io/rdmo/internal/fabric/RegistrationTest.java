@@ -133,20 +133,6 @@ class RegistrationTest extends Network {
     }
 
     @Test
-    void aKeptSpanOutlivesAResetButItsOperandsDoNot() throws IOException {
-        MemorySegment memory = filled(64);
-        far.adapter.keep(memory, Access.REMOTE_READ);
-        Registration before = far.adapter.register(memory, Access.REMOTE_READ);
-        far.adapter.reset();
-        toFar = near.insert(far);
-        Registration after = far.adapter.register(memory, Access.REMOTE_READ);
-        assertThat(before.isValid()).isFalse();
-        before.close();
-        assertThat(key(far, memory)).isEqualTo(after.key());
-        assertThat(canRead(after)).isTrue();
-    }
-
-    @Test
     void heapEmptyAndReadOnlyMemoryAreRefusedWhereTheyCannotServe() {
         assertThatThrownBy(() -> far.adapter.register(MemorySegment.ofArray(new byte[8]), Access.LOCAL))
                 .hasMessageContaining("native");

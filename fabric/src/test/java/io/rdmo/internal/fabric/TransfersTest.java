@@ -108,7 +108,8 @@ class TransfersTest extends Network {
         assertThat(bytes(memory)).containsOnly(0);
 
         if (!Node.PROVIDER.startsWith("tcp")) {
-            near.adapter.reset();
+            close(near);
+            near = open(Node.OPTIONS);
         }
         reach(near, near.insert(far), far);
     }
@@ -124,7 +125,7 @@ class TransfersTest extends Network {
     }
 
     @Test
-    void aResetEndsAPeersWriteThatClosingTheKeyDoesNot() throws IOException {
+    void closingTheAdapterEndsAPeersWriteThatClosingTheKeyDoesNot() throws IOException {
         assumeTcp();
         int length = 64 << 20;
         MemorySegment memory = arena.allocate(length);
@@ -137,10 +138,10 @@ class TransfersTest extends Network {
         long written = memory.mismatch(source.bytes());
         until(() -> memory.get(JAVA_BYTE, written) == 1);
 
-        far.adapter.reset();
-        long writtenByReset = memory.mismatch(source.bytes());
+        close(far);
+        long writtenByClosing = memory.mismatch(source.bytes());
         until(() -> near.failed.containsKey(write));
-        assertThat(memory.mismatch(source.bytes())).isPositive().isEqualTo(writtenByReset);
+        assertThat(memory.mismatch(source.bytes())).isPositive().isEqualTo(writtenByClosing);
     }
 
     /** tcp is made to ask for them, and carries the prefix as data. */
