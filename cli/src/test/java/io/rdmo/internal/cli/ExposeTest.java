@@ -88,7 +88,8 @@ class ExposeTest extends ListeningTest {
         assertThat(rdmo(far("read events")).expect(Exit.UNAVAILABLE).err()).contains("is not exposed");
         assertThat(rdmo("tail", "events").expect(Exit.BAD_INPUT).err()).contains("watch it with --worker");
         assertThat(rdmo(far("tail events")).expect(Exit.UNAVAILABLE).err()).contains("is not exposed");
-        assertThat(bothWays("tail events --consume").expect(Exit.BAD_INPUT).err()).contains("consume it in that process");
+        assertThat(bothWays("tail events --consume").expect(Exit.BAD_INPUT).err())
+                .contains("consume it in that process");
         assertThat(bothWays("reader create events a").expect(Exit.BAD_INPUT).err())
                 .contains("its readers are kept with its memory");
     }

@@ -69,8 +69,7 @@ public final class Registration extends Operand {
     @Override
     long descriptor(Port port) {
         if (!isValid() || !registered.port().equals(port) || !bytes.scope().isAlive()) {
-            throw new IllegalStateException(
-                    "the registration is closed, freed or another adapter's");
+            throw new IllegalStateException("the registration is closed, freed or another adapter's");
         }
         return registered.descriptor();
     }

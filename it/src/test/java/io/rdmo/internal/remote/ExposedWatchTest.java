@@ -1,6 +1,5 @@
 package io.rdmo.internal.remote;
 
-import io.rdmo.testing.Needs;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,6 +16,7 @@ import io.rdmo.internal.fabric.Provider;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.link.LinkSettings;
+import io.rdmo.testing.Needs;
 import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.worker.Worker;
 import java.io.IOException;

@@ -227,10 +227,9 @@ final class BatchSession implements Session {
         if (state != null) {
             forget(state);
         }
+        Runnable release = link.grant().covers(open.target()) ? leases.beginRelease(open, told) : () -> {};
         opener.submit(open, () -> {
-            if (link.grant().covers(open.target())) {
-                leases.release(open, told);
-            }
+            release.run();
             return () -> link.begin(BatchFrames.CLOSED, channel, 0);
         });
     }

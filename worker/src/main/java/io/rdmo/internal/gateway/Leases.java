@@ -31,6 +31,9 @@ final class Leases implements AutoCloseable {
     private final Map<Key, Lease> leases = new ConcurrentHashMap<>();
     private final Map<Key, CompletableFuture<Void>> opening = new ConcurrentHashMap<>();
 
+    /** By ticket, the {@code told} of each writer that has finished, and whose lease has yet to end. */
+    private final Map<Long, Long> releasing = new ConcurrentHashMap<>();
+
     /** The final queue volume of recent leases, by ticket. It tells a locked-out writer which batches were queued. */
     private final SequencedMap<Long, Long> finalVolumes = new LinkedHashMap<>();
 
@@ -43,13 +46,23 @@ final class Leases implements AutoCloseable {
         return inTurn(key, () -> open(key, open, channel));
     }
 
-    /** Ends the writer's lease, if it has one, whichever link opened the lease. */
-    void release(BatchFrames.Open open, long told) {
+    /**
+     * Returns the job that ends the writer's lease, if it has one, whichever link opened the lease. The job may wait
+     * its turn, so from now on another writer that opens the endpoint ends the lease too.
+     */
+    Runnable beginRelease(BatchFrames.Open open, long told) {
         Key key = new Key(open);
-        Lease held = inTurn(key, () -> leases.get(key));
-        if (held != null && held.ticket == open.ticket()) {
-            held.release(told);
-        }
+        releasing.put(open.ticket(), told);
+        return () -> {
+            try {
+                Lease held = inTurn(key, () -> leases.get(key));
+                if (held != null && held.ticket == open.ticket()) {
+                    held.release(told);
+                }
+            } finally {
+                releasing.remove(open.ticket());
+            }
+        };
     }
 
     /** One link at a time opens an endpoint, or a writer that reconnects would be refused as its own rival. */
@@ -71,6 +84,10 @@ final class Leases implements AutoCloseable {
         EndpointStore store =
                 TargetLookup.find(directory, open.target(), open.identity()).endpoint(open.endpoint());
         Lease held = leases.get(key);
+        Long told = held == null ? null : releasing.get(held.ticket);
+        if (held != null && told != null) {
+            held.release(told);
+        }
         if (held != null && held.ticket == open.ticket() && held.passTo(channel)) {
             return held;
         } else if (held != null && !held.closeIfDeserted() && !open.returning()) {

@@ -1,11 +1,10 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.exposed.MemoryLink;
-import java.io.UncheckedIOException;
 import io.rdmo.internal.backend.LocalTarget;
 import io.rdmo.internal.backend.MappedConsumer;
 import io.rdmo.internal.backend.MappedWatcher;
 import io.rdmo.internal.backend.RingFeed;
+import io.rdmo.internal.exposed.MemoryLink;
 import io.rdmo.internal.link.Connection;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Message;
@@ -22,6 +21,7 @@ import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;

@@ -91,7 +91,8 @@ public final class TailCommand extends Subcommand {
     }
 
     private RingFeed open(TargetBackend target, StoredRegion ring, Terminal terminal) throws IOException {
-        boolean isElsewhere = !ring.isWithinReach() && new RegionView(ring).host().isPresent();
+        boolean isElsewhere =
+                !ring.isWithinReach() && new RegionView(ring).host().isPresent();
         if (isElsewhere && consume) {
             throw new IllegalArgumentException(LocalTarget.whyConsumeInPlace(ring));
         } else if (isElsewhere && target instanceof LocalTarget) {
