@@ -1,6 +1,5 @@
 package io.rdmo.internal.remote;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import io.rdmo.internal.link.Backoff;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
@@ -19,6 +18,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;

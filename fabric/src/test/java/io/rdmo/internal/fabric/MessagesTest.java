@@ -87,7 +87,7 @@ class MessagesTest extends Network {
             try {
                 far.adapter.poll();
             } catch (IllegalStateException e) {
-                assertThat(e).hasMessageContaining("cannot poll, wait, reset or close");
+                assertThat(e).hasMessageContaining("cannot poll, wait or close");
             }
             return far.received.size() == expected;
         });

@@ -16,13 +16,17 @@ import io.rdmo.RingReader;
 import io.rdmo.Status;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
+import io.rdmo.internal.cli.Commands;
 import io.rdmo.internal.fabric.Provider;
 import io.rdmo.testing.Jvm;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
@@ -220,7 +224,7 @@ abstract class ExposeClauses extends Clauses {
     }
 
     @Test
-    void aThirdHostWaitsForPointersAndReadsWholeRowsButIsSentToARingsOwnHost() throws Exception {
+    void aThirdHostWaitsForPointersReadsWholeRowsAndWatchesARingThatOnlyItsHostConsumes() throws Exception {
         try (Jvm process = SleepingHost.start(deployment, apart.name())) {
             process.await("ready");
             Region far = apart.region("far");
@@ -232,6 +236,16 @@ abstract class ExposeClauses extends Clauses {
 
             InitiatorReadClauses.assertRowsAreWhole(this, writer, far.guard(0), far, 70_000);
 
+            writer.push(apart.region("far-ring"), bytes("seen"));
+            writer.flush(PATIENCE);
+            List<String> tail = new ArrayList<>(List.of("tail", "far-ring", "--target", apart.name()));
+            tail.addAll(List.of("--worker", deployment.address));
+            if (Files.exists(deployment.transport.tokenFile())) {
+                tail.addAll(
+                        List.of("--token-file", deployment.transport.tokenFile().toString()));
+            }
+            assertThat(Commands.run(Map.of(), new ByteArrayOutputStream(), tail.toArray(String[]::new)))
+                    .isEqualTo(new Commands.Result(0, "seen\n", ""));
             assertThatThrownBy(apart.region("far-ring")::reader)
                     .isInstanceOf(UnavailableException.class)
                     .hasMessageContaining("consume it in that process");

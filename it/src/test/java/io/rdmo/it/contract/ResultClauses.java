@@ -103,11 +103,18 @@ abstract class ResultClauses extends Clauses {
         long sum = 0;
         for (int round = 0; round < 5; round++) {
             Map<Result, Long> expected = new HashMap<>();
-            for (int i = 0; i < 8000; i++, sum++) {
-                if (random.nextInt(round + 2) == 0) {
-                    out.add(words, 8, 1);
-                } else {
-                    expected.put(out.withResult().add(words, 8, 1), sum);
+            // Over a link each single call is a batch of one, so the later rounds vary the batches' sizes instead.
+            try (Batch batch = round == 0 || deployment.kind == Deployment.Kind.SIDECAR ? null : out.batch()) {
+                Requests requests = batch == null ? out : batch;
+                for (int i = 0; i < 8000; i++, sum++) {
+                    if (random.nextInt(round + 2) == 0) {
+                        requests.add(words, 8, 1);
+                    } else {
+                        expected.put(requests.withResult().add(words, 8, 1), sum);
+                    }
+                    if (batch != null && (random.nextInt(32) == 0 || i == 7999)) {
+                        batch.commit();
+                    }
                 }
             }
             expected.forEach(

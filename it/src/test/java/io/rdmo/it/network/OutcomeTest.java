@@ -346,43 +346,26 @@ class OutcomeTest extends Fixture {
         target.endpoint("slow").flush(PATIENCE);
     }
 
+    /** The two writers share one test, since each waits 2 s for the stopped worker. */
     @Test
-    void whoeverOpensTheEndpointOfAWriterThatLeftWithoutALinkIsToldHowLongToWait() throws Exception {
-        Jvm worker = Jvm.brief(sandbox, WorkerMain.class, address, Long.toString(LONG_LEASE.toMillis()));
-        address = worker.await("ready ");
-        Rdmo first = connect();
-        open(first);
-        Pointer tail = words.pointer(8, target.create("log", 1 << 20));
-        MemorySegment lent = Arena.ofAuto().allocate(256 << 10);
-        stop(worker);
-        Thread.currentThread().interrupt();
-        assertThrows(UnknownOutcomeException.class, () -> out.append(tail, lent));
-        assertThat(Thread.interrupted()).isTrue();
-        first.close();
-
-        worker.signal("CONT");
-
-        Target next = connect().target(Party.MAIN_TARGET);
-        eventually()
-                .untilAsserted(() -> assertThatThrownBy(() -> next.endpoint("e"))
-                        .isInstanceOf(UnavailableException.class)
-                        .hasMessageMatching(".*is out of reach: try again in \\d+ s, when its lease has ended"));
-        worker.finish();
-    }
-
-    @Test
-    void anEndpointThatIsClosedWithNoLinkIsFreedByTheNextLink() throws Exception {
+    void aWriterThatGaveUpItsLinkIsFreedByItsNextLinkOrElseItsHeirIsToldHowLongToWait() throws Exception {
         Jvm worker = Jvm.brief(sandbox, WorkerMain.class, address, Long.toString(LONG_LEASE.toMillis()));
         address = worker.await("ready ");
         open(connect());
         Pointer tail = words.pointer(8, target.create("log", 1 << 20));
+        Rdmo leaver = connect();
+        Target leaversTarget = leaver.target(Party.MAIN_TARGET);
+        Endpoint leaving = leaversTarget.endpoint("leaving");
+        Pointer leaversTail = leaversTarget.region("words").pointer(0, leaversTarget.create("other", 1 << 20));
         MemorySegment lent = Arena.ofAuto().allocate(256 << 10);
         stop(worker);
 
-        // A loan that is given up costs its link, and the worker keeps the lease for the writer's return.
-        Thread.currentThread().interrupt();
-        UnknownOutcomeException unknown = assertThrows(UnknownOutcomeException.class, () -> out.append(tail, lent));
-        assertThat(Thread.interrupted()).isTrue();
+        Future<?> left = Party.begin(() -> {
+            giveUpALoan(leaving, leaversTail, lent);
+            leaver.close();
+        });
+        UnknownOutcomeException unknown = giveUpALoan(out, tail, lent);
+        left.get();
         worker.signal("CONT");
 
         try (Endpoint again = target.endpoint("e")) {
@@ -392,6 +375,18 @@ class OutcomeTest extends Fixture {
             again.flush(PATIENCE);
         }
         assertThat(tail.value()).isEqualTo(lent.byteSize());
+        eventually()
+                .untilAsserted(() -> assertThatThrownBy(() -> target.endpoint("leaving"))
+                        .isInstanceOf(UnavailableException.class)
+                        .hasMessageMatching(".*is out of reach: try again in \\d+ s, when its lease has ended"));
         worker.finish();
+    }
+
+    /** A loan that is given up costs its link, and the worker keeps the lease for the writer's return. */
+    private static UnknownOutcomeException giveUpALoan(Endpoint writer, Pointer tail, MemorySegment lent) {
+        Thread.currentThread().interrupt();
+        UnknownOutcomeException unknown = assertThrows(UnknownOutcomeException.class, () -> writer.append(tail, lent));
+        assertThat(Thread.interrupted()).isTrue();
+        return unknown;
     }
 }

@@ -300,7 +300,7 @@ class RemoteReaderTest extends Fixture {
         try (RingFeed watcher =
                         far.watch(far.find("events").orElseThrow(), (from, to) -> gaps.addAll(List.of(from, to)));
                 RingReader reader = events.reader()) {
-            assertThat(watcher.next() && watcher.next()).isTrue();
+            assertThat(List.of(watcher.next(), watcher.next())).containsOnly(true);
             relay.cut();
             push(200);
             for (int number = 0; number < 201; number++) {

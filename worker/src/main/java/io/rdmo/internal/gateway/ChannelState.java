@@ -1,6 +1,5 @@
 package io.rdmo.internal.gateway;
 
-import org.jspecify.annotations.Nullable;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.backend.LockedQueue;
@@ -15,6 +14,7 @@ import io.rdmo.internal.store.Counters;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** The worker's side of one channel: what its writer has been told so far. Only the link's thread uses it. */
 final class ChannelState {

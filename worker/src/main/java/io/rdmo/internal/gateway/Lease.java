@@ -151,8 +151,8 @@ final class Lease {
             throw new IOException("the worker cannot write its queue: " + Failures.explain(e), e);
         }
         if (ringsEngine) {
- writer.store().target().ringEngine();
-}
+            writer.store().target().ringEngine();
+        }
         return queue.sequence();
     }
 

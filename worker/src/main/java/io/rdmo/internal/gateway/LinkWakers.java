@@ -1,12 +1,12 @@
 package io.rdmo.internal.gateway;
 
-import org.jspecify.annotations.Nullable;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The links that write to each target, which its engine wakes when it has run their requests. Thread-safe. */
 public final class LinkWakers {

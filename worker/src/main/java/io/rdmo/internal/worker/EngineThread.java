@@ -1,13 +1,13 @@
 package io.rdmo.internal.worker;
 
 import io.rdmo.internal.gateway.EngineTurn;
-import java.util.concurrent.locks.ReentrantLock;
 import io.rdmo.internal.monitor.Heartbeat;
 import io.rdmo.internal.os.FutexWord;
 import io.rdmo.internal.store.Waits;
 import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

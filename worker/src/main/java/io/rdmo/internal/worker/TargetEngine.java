@@ -1,9 +1,9 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.gateway.EngineTurn;
 import io.rdmo.internal.engine.Engine;
 import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.engine.Meter;
+import io.rdmo.internal.gateway.EngineTurn;
 import io.rdmo.internal.gateway.LinkWakers;
 import io.rdmo.internal.monitor.TargetMeter;
 import io.rdmo.internal.os.FutexWord;
