@@ -149,6 +149,7 @@ final class TargetEngine implements EngineTurn {
     public void run() {
         boolean hasMore;
         try {
+            pacer.hurry();
             // Only a turn that finds no work shows that none is left.
             hasMore = (work() && work()) || waitsForRoom();
         } finally {
