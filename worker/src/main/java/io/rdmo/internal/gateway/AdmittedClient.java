@@ -92,7 +92,7 @@ final class AdmittedClient {
                 goesOn = true;
             }
         } catch (ProtocolException | Denied e) {
-            clients.complain("the connection from " + peer + " has failed: " + Failures.explain(e));
+            clients.complaints.warn("the connection from " + peer + " has failed: " + Failures.explain(e));
         } catch (IOException e) {
             LOG.debug("the connection from {} has ended: {}", peer, Failures.explain(e));
         } catch (RuntimeException | InternalError | OutOfMemoryError e) {

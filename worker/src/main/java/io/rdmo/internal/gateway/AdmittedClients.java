@@ -1,6 +1,5 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.os.Threads;
 import java.io.IOException;
@@ -8,7 +7,6 @@ import java.io.UncheckedIOException;
 import java.nio.channels.CancelledKeyException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
-import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -17,16 +15,12 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The admitted connections, and the threads that serve them. An idle connection has no thread: it waits in one
  * selector, whose thread hands it to the pool when bytes arrive or its time is up.
  */
 final class AdmittedClients implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger("rdmo");
-    private static final Duration BETWEEN_COMPLAINTS = Duration.ofSeconds(10);
     private static final long LONGEST_SLEEP_NANOS = TimeUnit.HOURS.toNanos(1);
 
     private final ExecutorService pool = new ThreadPoolExecutor(
@@ -46,6 +40,8 @@ final class AdmittedClients implements AutoCloseable {
     /** For opening and closing endpoints, which waits for locks and the disk. */
     final SessionThreads openers = new SessionThreads(pool, 64);
 
+    final Complaints complaints = new Complaints();
+
     private final Set<AdmittedClient> all = ConcurrentHashMap.newKeySet();
     private final Selector selector = Selector.open();
     private final Thread self = Thread.ofPlatform().name("rdmo-selector").unstarted(this::run);
@@ -54,7 +50,6 @@ final class AdmittedClients implements AutoCloseable {
     /** No parked client's time is up before this many nanoseconds from the origin. */
     private final AtomicLong nextDue = new AtomicLong();
 
-    private Deadline quiet = Deadline.after(Duration.ZERO);
     private volatile boolean stopping;
 
     AdmittedClients() throws IOException {}
@@ -62,14 +57,6 @@ final class AdmittedClients implements AutoCloseable {
     void start(Thread.UncaughtExceptionHandler onDeath) {
         self.setUncaughtExceptionHandler(onDeath);
         self.start();
-    }
-
-    /** Logs a warning, unless one was logged a moment ago: peers must not be able to fill the log. */
-    synchronized void complain(String text) {
-        if (quiet.hasPassed()) {
-            quiet = Deadline.after(BETWEEN_COMPLAINTS);
-            LOG.warn("{}", text);
-        }
     }
 
     int size() {

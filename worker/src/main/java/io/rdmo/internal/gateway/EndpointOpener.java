@@ -49,15 +49,13 @@ final class EndpointOpener {
         });
     }
 
-    /** Runs the completions of the jobs that have finished, and returns whether there were any. */
-    boolean complete() {
-        int before = pending;
+    /** Runs the completions of the jobs that have finished. */
+    void complete() {
         for (Finished next; pending > 0 && (next = finished.poll()) != null; ) {
             pending--;
             lastJobs.remove(next.endpoint, next.job);
             next.job.join().run();
         }
-        return pending < before;
     }
 
     /** Runs the action once every job has finished, unless the worker stops first. No completion runs any more. */

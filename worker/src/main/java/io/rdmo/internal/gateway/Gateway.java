@@ -2,7 +2,6 @@ package io.rdmo.internal.gateway;
 
 import io.rdmo.internal.access.AccessFiles;
 import io.rdmo.internal.link.Address;
-import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.link.Listener;
@@ -30,14 +29,11 @@ public final class Gateway implements AutoCloseable {
 
     private static final Duration TICK = Duration.ofMillis(250);
 
-    /** Unauthenticated peers must not be able to fill the log. */
-    private static final Duration BETWEEN_COMPLAINTS = Duration.ofSeconds(10);
-
     private final Listener listener;
     private final GatewayContext context;
     private final WriteAccess access;
     private final Thread self = Thread.ofPlatform().name("rdmo-gateway").unstarted(this::run);
-    private Deadline quiet = Deadline.after(Duration.ZERO);
+    private final Complaints complaints = new Complaints();
     private volatile boolean stopping;
 
     /** Binds the port. Clients wait until {@link #start}. */
@@ -95,7 +91,7 @@ public final class Gateway implements AutoCloseable {
     private void run() {
         try {
             while (!stopping) {
-                List<Wire> proved = listener.accept(TICK, why -> complain("turned away " + why));
+                List<Wire> proved = listener.accept(TICK, why -> complaints.warn("turned away " + why));
                 proved.forEach(this::admit);
                 context.leases().expire();
             }
@@ -104,16 +100,9 @@ public final class Gateway implements AutoCloseable {
         }
     }
 
-    private void complain(String text) {
-        if (quiet.hasPassed()) {
-            quiet = Deadline.after(BETWEEN_COMPLAINTS);
-            LOG.warn("{}", text);
-        }
-    }
-
     private void admit(Wire wire) {
         if (context.clients().size() >= MAX_CONNECTIONS) {
-            complain("turned away " + wire.peer() + ": " + MAX_CONNECTIONS
+            complaints.warn("turned away " + wire.peer() + ": " + MAX_CONNECTIONS
                     + " connections are open, which is the limit");
             wire.close();
         } else {
