@@ -126,6 +126,7 @@ final class TargetEngine implements EngineTurn {
             // The thread dies, and no other may go on with half a step.
             failure = e;
             stopped = true;
+            supervisor.ring();
             throw e;
         }
         stopped = true;
@@ -150,8 +151,9 @@ final class TargetEngine implements EngineTurn {
         boolean hasMore;
         try {
             pacer.hurry();
+            work();
             // Only a turn that finds no work shows that none is left.
-            hasMore = (work() && work()) || waitsForRoom();
+            hasMore = work() || waitsForRoom();
         } finally {
             thread.turn.unlock();
         }
