@@ -12,7 +12,10 @@ import org.junit.platform.launcher.core.LauncherFactory;
 import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
 import org.junit.platform.launcher.listeners.TestExecutionSummary;
 
-/** Runs the deployments that use the fabric, without Maven. It exits with 0 only if every test ran and passed. */
+/**
+ * Runs the DPU deployment, whose initiators and memory both use the fabric, without Maven. It exits with 0 only if every
+ * test ran and passed.
+ */
 final class RemoteContracts implements TestExecutionListener {
     private long started;
 
@@ -20,7 +23,7 @@ final class RemoteContracts implements TestExecutionListener {
 
     public static void main(String[] arguments) {
         LauncherDiscoveryRequest request = LauncherDiscoveryRequestBuilder.request()
-                .selectors(selectClass(FabricNetworkTest.class), selectClass(FabricDpuTest.class))
+                .selectors(selectClass(FabricDpuTest.class))
                 .build();
         SummaryGeneratingListener tally = new SummaryGeneratingListener();
         LauncherFactory.create().execute(request, new RemoteContracts(), tally);
