@@ -100,33 +100,28 @@ public final class RespClient implements AutoCloseable {
         }
         assertThat(line).endsWith("\r");
         String rest = line.substring(1, line.length() - 1);
-        switch (line.charAt(0)) {
-            case '+', '-' -> {
-                return line.charAt(0) + rest;
-            }
-            case ':' -> {
-                return Long.valueOf(rest);
-            }
-            case '_' -> {
-                return null;
-            }
-            case '$' -> {
-                int length = Integer.parseInt(rest);
-                byte[] bytes = in.readNBytes(length < 0 ? 0 : length + 2);
-                if (length >= 0 && bytes.length < length + 2) {
-                    throw new EOFException("the connection has ended");
-                }
-                return length < 0 ? null : new String(bytes, 0, length, ISO_8859_1);
-            }
+        return switch (line.charAt(0)) {
+            case '+', '-' -> line.charAt(0) + rest;
+            case ':' -> Long.valueOf(rest);
+            case '_' -> null;
+            case '$' -> rest.equals("-1") ? null : readBulk(in, Integer.parseInt(rest));
             case '*', '%' -> {
                 List<Object> elements = new ArrayList<>();
                 for (int left = Integer.parseInt(rest) * (line.charAt(0) == '%' ? 2 : 1); left > 0; left--) {
                     elements.add(read(in));
                 }
-                return elements;
+                yield elements;
             }
             default -> throw new AssertionError("not an answer: " + line);
+        };
+    }
+
+    private static String readBulk(InputStream in, int length) throws IOException {
+        byte[] bytes = in.readNBytes(length + 2);
+        if (bytes.length < length + 2) {
+            throw new EOFException("the connection has ended");
         }
+        return new String(bytes, 0, length, ISO_8859_1);
     }
 
     public void endInput() throws IOException {

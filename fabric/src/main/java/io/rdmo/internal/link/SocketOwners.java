@@ -18,6 +18,7 @@ public final class SocketOwners {
     private static final int REMOTE = 2;
     private static final int STATE = 3;
     private static final int USER = 7;
+    private static final int INODE = 9;
     private static final String ESTABLISHED = "01";
     private static final int ROOT = 0;
     private static final int UNKNOWN = -1;
@@ -43,7 +44,9 @@ public final class SocketOwners {
             try (Stream<String> lines = Files.lines(table)) {
                 int user = lines.map(line -> line.strip().split(" +", -1))
                         .filter(row -> locals.contains(row[LOCAL]) && remotes.contains(row[REMOTE]))
-                        .filter(row -> row[STATE].equals(ESTABLISHED))
+                        // A socket that is half shut down still has its inode. One that is closed shows root as its
+                        // user.
+                        .filter(row -> row[STATE].equals(ESTABLISHED) || !row[INODE].equals("0"))
                         .mapToInt(row -> Integer.parseUnsignedInt(row[USER]))
                         .findFirst()
                         .orElse(UNKNOWN);

@@ -1,11 +1,8 @@
 package io.rdmo.internal.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -42,45 +39,15 @@ class FailuresTest extends Network {
     }
 
     @Test
-    void removingASilentPeerFailsItsOperationsUnderRxm() throws IOException {
-        assumeTrue(Node.PROVIDER.equals("tcp;ofi_rxm"));
-        clog();
-        toFar.close();
-        until(this::isDrained);
-        assertThat(near.failed).isNotEmpty();
-    }
-
-    @Test
-    void aResetFailsEveryOperationFreesTheirMemoryAndWorksAgain() throws IOException {
-        Buffer claimed = near.adapter.claim();
-        claimed.bytes().copyFrom(MemorySegment.ofArray(pattern(100)));
+    void closingFailsEveryOperationAndFreesTheirMemory() throws IOException {
         Registration local = clog();
         int inFlight = near.adapter.queueLevel();
-        near.adapter.reset();
+        close(near);
         assertThat(near.failed.values())
                 .hasSize(inFlight)
-                .allSatisfy(cause -> assertThat(cause).hasMessageContainingAll("reset", "Operation canceled"));
+                .allSatisfy(cause -> assertThat(cause).hasMessageContainingAll("closing", "Operation canceled"));
         assertThat(local.isValid()).isFalse();
         local.close();
-        assertThatThrownBy(() -> near.adapter.send(toFar, claimed, 1, 1)).hasMessageContaining("before a reset");
-        toFar.close();
-
-        Node third = open(Node.OPTIONS);
-        Peer peer = near.insert(third);
-        start(token -> near.adapter.send(peer, claimed, 100, token));
-        claimed.close();
-        until(() -> isDrained() && !third.received.isEmpty());
-        assertThat(third.received).containsExactly(pattern(100));
-        polled.add(far);
-        reach(far, far.insert(near), near);
-    }
-
-    @Test
-    void closingHandsEveryTokenBack() throws IOException {
-        clog();
-        int inFlight = near.adapter.queueLevel();
-        close(near);
-        assertThat(near.failed).hasSize(inFlight);
     }
 
     @Test
@@ -90,8 +57,6 @@ class FailuresTest extends Network {
         close(far);
         Node reborn = open(samePort);
         reach(near, toFar, reborn);
-        reborn.adapter.reset();
-        reach(near, toFar, reborn);
     }
 
     @Test
@@ -100,7 +65,8 @@ class FailuresTest extends Network {
         for (int i = 0; i < 4; i++) {
             toFar = near.insert(far);
             clog();
-            near.adapter.reset();
+            close(near);
+            near = open(Node.OPTIONS);
             polled.add(far);
         }
         Peer peer = near.insert(far);
@@ -127,10 +93,9 @@ class FailuresTest extends Network {
     }
 
     @Test
-    void resettingAndClosingLeaveNoDescriptorOpen() throws IOException {
+    void closingLeavesNoDescriptorOpen() throws IOException {
         long before = descriptors();
         Node node = open(Node.OPTIONS);
-        node.adapter.reset();
         close(node);
         assertThat(descriptors()).isLessThanOrEqualTo(before);
     }

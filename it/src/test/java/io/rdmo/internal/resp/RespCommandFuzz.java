@@ -48,7 +48,8 @@ public final class RespCommandFuzz implements FuzzTarget {
     public List<byte[]> seeds() {
         return Stream.of(
                         "RDMO.PUSH t/e * ring a --result\nRDMO.NEXT t/ring r - 2 5\nRDMO.RELEASE t/ring r 16",
-                        "RDMO.ADD t/e 1 words 0 1\nRDMO.ADD t/e * words 8 1 --if words 0 9 --fence\nRDMO.FLUSH t/e",
+                        "RDMO.ADD t/e 1 words 0 1\nRDMO.ADD t/e * words 8 1 --fence",
+                        "RDMO.ADD t/e * words 8 1 --if words 0 9\nRDMO.FLUSH t/e",
                         "RDMO.APPEND t/e * words 16 data abc --slice 8 64 --flush --writer w\nRDMO.LAST t/e",
                         "MULTI\nRDMO.SCATTER t/e * data 0 a data 9 b --guard words 24\nRDMO.FLUSH t/e --after 2\nEXEC",
                         "RDMO.READ t/data 0 9\nRDMO.COUNTER t/words 0\nRDMO.ROW t/words 24 data 0 4\nRDMO.REGIONS t",

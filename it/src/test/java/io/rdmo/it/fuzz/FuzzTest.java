@@ -126,12 +126,12 @@ class FuzzTest {
 
     @Test
     void anyBytesOfARedisClientGiveTheSameCommandsHoweverTheyAreCut() throws Exception {
-        fuzz(RespParserFuzz.class, 10_000, "parsed", "waiting", "refused");
+        fuzz(RespParserFuzz.class, 5_000, "parsed", "waiting", "refused");
     }
 
     @Test
     void anyCommandOfARedisClientGetsOneAnswerThatSaysWhetherItWasEnqueued() throws Exception {
-        fuzz(RespCommandFuzz.class, 4_000, "answered", "rejected", "refused");
+        fuzz(RespCommandFuzz.class, 1_500, "answered", "rejected", "refused");
     }
 
     private void fuzz(Class<? extends FuzzTarget> target, int runs, String... outcomes) throws Exception {

@@ -30,6 +30,7 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -141,6 +142,34 @@ class RemoteReaderTest extends Fixture {
         }
         try (RingReader next = events.reader()) {
             assertThat(next.next()).isFalse();
+        }
+    }
+
+    @Test
+    void aReaderThatReleasesFarAheadOfItsCursorGoesOnFromThere() throws Exception {
+        begin(LONG_LEASE, 8 << 20);
+        Random random = new Random(16);
+        for (int number = 0; number < 1300; number++) {
+            long[] record = new long[1 + random.nextInt(1000)];
+            Arrays.fill(record, -1);
+            record[0] = number;
+            out.push(events, MemorySegment.ofArray(record));
+        }
+        out.flush(PATIENCE);
+        List<Long> positions = new ArrayList<>();
+        try (RingReader earlier = events.reader()) {
+            while (earlier.next()) {
+                positions.add(earlier.position());
+            }
+        }
+
+        try (RingReader reader = readerAt(address)) {
+            expect(reader, 0);
+            // A run follows the worker's answer to each release, so later runs reuse the buffers of unread runs.
+            for (int number = 100; number <= 1200; number += 100) {
+                reader.release(positions.get(number));
+            }
+            expect(reader, 1201);
         }
     }
 
@@ -271,7 +300,7 @@ class RemoteReaderTest extends Fixture {
         try (RingFeed watcher =
                         far.watch(far.find("events").orElseThrow(), (from, to) -> gaps.addAll(List.of(from, to)));
                 RingReader reader = events.reader()) {
-            assertThat(watcher.next() && watcher.next()).isTrue();
+            assertThat(List.of(watcher.next(), watcher.next())).containsOnly(true);
             relay.cut();
             push(200);
             for (int number = 0; number < 201; number++) {

@@ -36,7 +36,7 @@ final class ReaderCursor extends OpenSet.Member {
         int count = 0;
         while (count < most
                 && out.bytes() < Math.min(ANSWER_BYTES, roomBytes)
-                && (count == 0 && !wait.isZero() ? reader.next(wait) : nextAfter(count))) {
+                && (count == 0 ? nextWithin(wait) : nextAtOnce())) {
             if (reader.payload().byteSize() > roomBytes) {
                 throw RespError.noRoomForAnswer();
             }
@@ -49,14 +49,15 @@ final class ReaderCursor extends OpenSet.Member {
         return count;
     }
 
+    private boolean nextWithin(Duration wait) {
+        return wait.isZero() ? reader.next() : reader.next(wait);
+    }
+
     /** The records before the end of a dropped ring, or before damage, are answered. The next read gets the error. */
-    private boolean nextAfter(int count) {
+    private boolean nextAtOnce() {
         try {
             return reader.next();
         } catch (RdmoException e) {
-            if (count == 0) {
-                throw e;
-            }
             return false;
         }
     }
