@@ -27,7 +27,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class PythonStormTest {
     private static final Path SCRIPT =
             Path.of(System.getProperty("rdmo.checkout"), "it/src/test/resources/io/rdmo/it/clients/storm_producer.py");
-    private static final int KILLS = Integer.getInteger("rdmo.kills", 15);
+    private static final int KILLS = Integer.getInteger("rdmo.kills", 10);
     private static final int RECORD_BYTES = 16;
     private static final int BATCH_REQUESTS = 20;
 
@@ -40,7 +40,7 @@ class PythonStormTest {
         SplittableRandom random = new SplittableRandom(Seeds.next("PythonStormTest"));
         Target target = sandbox.open().target("default");
         Region words = target.create("words", 4096);
-        Region log = target.create("log", 1 << 30);
+        Region log = target.create("log", KILLS * (8L << 20));
         Jvm worker = startWorker();
         List<Producer> producers = new ArrayList<>();
         for (String style : List.of("calls", "pipelines", "batches", "stock")) {

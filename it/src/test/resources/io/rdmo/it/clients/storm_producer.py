@@ -23,7 +23,7 @@ COUNTER = 8 * ID
 def runs(last: int, length: int) -> Iterator[range]:
     """Says that a run is safe when the next is asked for."""
     print("resumed", last, flush=True)
-    while not select.select([sys.stdin], [], [], 0.002)[0]:
+    while not select.select([sys.stdin], [], [], 0.005)[0]:
         yield range(last + 1, last + 1 + length)
         last += length
         print("safe", last, flush=True)
