@@ -7,12 +7,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.Batch;
 import io.rdmo.Endpoint;
+import io.rdmo.PendingException;
 import io.rdmo.Rdmo;
 import io.rdmo.Requests;
 import io.rdmo.Scatter;
+import io.rdmo.Status;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
 import java.util.List;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -154,5 +157,22 @@ abstract class EndpointClauses extends Clauses {
         assertThat(out.append(tail, bytes("anew"))).isOne();
         out.flush(PATIENCE);
         assertThat(appended()).isEqualTo("anew");
+    }
+
+    @Test
+    void anotherThreadCanWaitForARequestToRunWhileTheEndpointGoesOn() throws Exception {
+        target.pause(PATIENCE);
+        long refused = out.append(tail.slice(0, 1), bytes("too much"));
+        assertThatThrownBy(() -> out.awaitRun(refused, BRIEF))
+                .isInstanceOf(PendingException.class)
+                .hasMessageContaining("for request " + refused + " of");
+        Future<String> seen = meanwhile(() -> {
+            out.awaitRun(refused + 1, PATIENCE);
+            return appended();
+        });
+        out.append(tail, bytes("ab"));
+        target.resume();
+        assertThat(resultOf(seen)).isEqualTo("ab");
+        assertRefused(out, refused, Status.REGION_FULL, 1);
     }
 }

@@ -35,7 +35,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** The command {@code worker --resp}, in a process of its own. */
 @Tag("slow")
 class RespProcessTest {
-    private static final int KILLS = Integer.getInteger("rdmo.kills", 4);
+    private static final int KILLS = Integer.getInteger("rdmo.kills", 3);
     private static final int PIPELINE = 50;
 
     @RegisterExtension

@@ -142,6 +142,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
         server.waiters.execute(() -> {
             try {
                 session.run(task, replies, new Wait(server.limits.patience(), () -> isAbandoned, () -> hasInputEnded));
+            } catch (OutOfMemoryError e) {
+                // Only this client's connection fails: the others and the engines go on.
+                channel.pipeline().fireExceptionCaught(e);
             } finally {
                 channel.eventLoop().execute(this::resume);
             }

@@ -77,6 +77,8 @@ final class Session {
             return task.run(out, wait);
         } catch (RuntimeException | InternalError e) {
             out.error(RespError.of(e));
+            // A run owes an answer for each write, so after one error the client would mismatch all later answers.
+            hasEnded |= task instanceof WriteRun;
             return true;
         }
     }

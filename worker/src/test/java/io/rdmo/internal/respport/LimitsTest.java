@@ -92,6 +92,20 @@ class LimitsTest extends RespFixture {
     }
 
     @Test
+    void whenAllUnreadAnswersFillTheirMemoryOnlyLargeReadsAreRefused() throws IOException {
+        RespClient client = start();
+        List<RespClient> deaf = Stream.generate(this::connect).limit(12).toList();
+        deaf.forEach(each ->
+                each.send(RespClient.command("RDMO.READ t/data 0", 8 * MIB).repeat(2)));
+        eventually().until(() -> client.text("RDMO.READ t/data 0", MIB).startsWith("-UNAVAILABLE BUSY"));
+        assertAnswers(client.pipeline("RDMO.ADD t/e 1 words 0 1 --flush", "RDMO.COUNTER t/words 0"), 1, 1);
+        for (RespClient each : deaf) {
+            each.close();
+        }
+        eventually().until(() -> client.text("RDMO.READ t/data 0", MIB).length() == MIB);
+    }
+
+    @Test
     void aClientThatNeverReadsIsDisconnected() throws IOException {
         limits = new Limits(8, PATIENCE, SHORT, PATIENCE);
         RespClient deaf = start();
