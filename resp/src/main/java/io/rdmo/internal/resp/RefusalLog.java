@@ -57,9 +57,10 @@ final class RefusalLog {
         }
 
         boolean isAfter(long number) {
-            return number == UNSEEN || (first == 0 && state != SEEN)
-                    ? state != SEEN
-                    : first > number || ((count != 1 || first == 0) && through > number);
+            if (number == UNSEEN || (first == 0 && state != SEEN)) {
+                return state != SEEN;
+            }
+            return first > number || ((count != 1 || first == 0) && through > number);
         }
     }
 

@@ -179,9 +179,10 @@ class ProtocolTest extends RespFixture {
         for (String command : wrong) {
             assertAnswers(
                     client.pipeline("RDMO.ADD t/e * words 0 1", command, "RDMO.ADD t/e * words 0 1"),
-                    ++number,
+                    number + 1,
                     "-REJECTED ",
-                    ++number);
+                    number + 2);
+            number += 2;
         }
         assertAnswers(client.pipeline("RDMO.FLUSH t/e", "RDMO.COUNTER t/words 0"), "+OK", 2 * wrong.size());
     }
