@@ -41,6 +41,8 @@
     <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
     <!-- The quick tests end before the optimising compiler pays for its time. The profile `all` turns it on. -->
     <test.compiler.level>1</test.compiler.level>
+    <!-- A module runs two test classes at a time, unless it has races that need both cores of a small machine. -->
+    <test.jvms>2</test.jvms>
   </properties>
 
   <dependencyManagement>
@@ -256,6 +258,7 @@
           <version>3.6.1</version>
           <configuration>
             <argLine>"@${maven.multiModuleProjectDirectory}/bin/jvm.options" -XX:TieredStopAtLevel=${test.compiler.level}</argLine>
+            <forkCount>${test.jvms}</forkCount>
             <systemPropertyVariables>
               <rdmo.checkout>${maven.multiModuleProjectDirectory}</rdmo.checkout>
               <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>

@@ -12,6 +12,9 @@
   <artifactId>rdmo-store</artifactId>
   <description>The directory, the queues and the journal, which clients and the worker share</description>
 
+  <properties>
+    <test.jvms>1</test.jvms>
+  </properties>
   <dependencies>
     <dependency>
       <groupId>io.rdmo</groupId>

@@ -12,6 +12,9 @@
   <artifactId>rdmo-worker</artifactId>
   <description>The worker, which a program can embed</description>
 
+  <properties>
+    <test.jvms>1</test.jvms>
+  </properties>
   <dependencies>
     <dependency>
       <groupId>io.rdmo</groupId>

@@ -3,8 +3,11 @@ package io.rdmo.it.contract;
 import static org.junit.platform.engine.discovery.DiscoverySelectors.selectClass;
 
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.platform.engine.FilterResult;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.launcher.LauncherDiscoveryRequest;
+import org.junit.platform.launcher.PostDiscoveryFilter;
 import org.junit.platform.launcher.TestExecutionListener;
 import org.junit.platform.launcher.TestIdentifier;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
@@ -14,7 +17,7 @@ import org.junit.platform.launcher.listeners.TestExecutionSummary;
 
 /**
  * Runs the DPU deployment, whose initiators and memory both use the fabric, without Maven. It exits with 0 only if every
- * test ran and passed.
+ * test of its share ran and passed.
  */
 final class RemoteContracts implements TestExecutionListener {
     private long started;
@@ -22,8 +25,15 @@ final class RemoteContracts implements TestExecutionListener {
     private RemoteContracts() {}
 
     public static void main(String[] arguments) {
+        int share = Integer.getInteger("rdmo.test.share", 0);
+        int shares = Integer.getInteger("rdmo.test.shares", 1);
+        AtomicInteger dealt = new AtomicInteger();
+        // The tests are found in the same order each time, so the shares together have each test once.
+        PostDiscoveryFilter dealer = test ->
+                FilterResult.includedIf(!test.getChildren().isEmpty() || dealt.getAndIncrement() % shares == share);
         LauncherDiscoveryRequest request = LauncherDiscoveryRequestBuilder.request()
                 .selectors(selectClass(FabricDpuTest.class))
+                .filters(dealer)
                 .build();
         SummaryGeneratingListener tally = new SummaryGeneratingListener();
         LauncherFactory.create().execute(request, new RemoteContracts(), tally);
