@@ -12,6 +12,9 @@
   <artifactId>rdmo-client-api</artifactId>
   <description>The public API, on this host and across hosts</description>
 
+  <properties>
+    <test.jvms>1</test.jvms>
+  </properties>
   <dependencies>
     <dependency>
       <groupId>io.rdmo</groupId>
