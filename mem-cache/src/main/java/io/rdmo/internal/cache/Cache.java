@@ -4,6 +4,7 @@ import io.rdmo.internal.cache.Word.State;
 import io.rdmo.internal.memory.Memory;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RegionTable;
+import io.rdmo.internal.memory.RingLayout;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -224,17 +225,28 @@ public final class Cache implements AutoCloseable {
         return !words.early().isEmpty();
     }
 
-    /** Starts to force each ring that has records staged, and returns whether there is any. */
+    /**
+     * Starts to force each ring whose staged records need space that the head on disk may not have released, and returns
+     * whether there is any. The group must then force each of its steps.
+     */
     public boolean forceRings() {
         boolean any = false;
         for (int i = 0; i < usedRegions.size(); i++) {
             CachedRegion region = usedRegions.get(i);
             if (region.shape.kind() == RegionShape.Kind.RING && !region.staged.isEmpty()) {
-                memory.force(region.generation);
-                any = true;
+                if (usedWord(region, RingLayout.TAIL) - region.forcedHead > RingLayout.capacity(region.shape.size())) {
+                    memory.force(region.generation);
+                    any = true;
+                }
+                // The group's own forces take this head to the disk, before the next group is staged.
+                region.forcedHead = RingLayout.head(usedWord(region, RingLayout.HEAD));
             }
         }
         return any;
+    }
+
+    private long usedWord(CachedRegion region, long offset) {
+        return Objects.requireNonNull(words.find(region.generation, offset)).value;
     }
 
     /** Starts to publish the early values, and returns whether there are any. */

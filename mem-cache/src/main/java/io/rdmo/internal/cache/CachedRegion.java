@@ -14,6 +14,9 @@ public final class CachedRegion {
     /** The number of the last pass over the group's dirty words that found a word of this region. */
     long visitedIn;
 
+    /** For a ring under forced commits, a position that the head on disk has reached. */
+    long forcedHead;
+
     CachedRegion(RegionShape shape) {
         this.shape = shape;
         this.generation = shape.generation();

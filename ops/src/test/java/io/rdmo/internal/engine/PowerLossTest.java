@@ -121,8 +121,16 @@ class PowerLossTest {
 
     @Test
     void aRingsHeadIsOnDiskBeforeTheJournalReliesOnIt() {
-        out.send(new TestRing(rig).push("a"));
+        TestRing ring = new TestRing(rig);
+        String half = "a".repeat(TestRing.LARGEST);
+        out.send(ring.push(half), ring.push(half));
+        rig.drain();
+        assertThat(steps).as("a first lap relies on no release").startsWith("Journal.append");
+        assertThat(ring.take(2)).hasSize(2);
+        steps.clear();
 
+        out.send(ring.push("a"));
+        rig.engine().lookForRoom();
         rig.drain();
 
         assertThat(steps)
@@ -134,6 +142,26 @@ class PowerLossTest {
                         "Memory.publish",
                         "Memory.force",
                         "Memory.write");
+    }
+
+    @Test
+    void aRingsHeadIsNotForcedAgainForSpaceThatItHadReleased() {
+        TestRing ring = new TestRing(rig);
+        String half = "a".repeat(TestRing.LARGEST);
+        out.send(ring.push(half), ring.push(half), ring.push("a"));
+        rig.drain();
+        assertThat(ring.take(2)).hasSize(2);
+        rig.engine().lookForRoom();
+        rig.drain();
+        steps.clear();
+
+        out.send(ring.push("b"));
+        rig.drain();
+        assertThat(steps).startsWith("Journal.append");
+
+        rig.whileDown(rig::cutPower);
+        rig.restart();
+        assertThat(ring.takeAll()).containsExactly("1:a", "1:b");
     }
 
     @Test
