@@ -58,8 +58,9 @@ enum Contender {
     /** What to install, if this needs a program that is missing. */
     Optional<String> missing() {
         return switch (this) {
-            case REDIS, REDIS_NO_LOG, REDIS_INCRBY, REDIS_XREADGROUP, REDIS_XADD ->
+            case REDIS, REDIS_NO_LOG, REDIS_INCRBY, REDIS_XREADGROUP ->
                 Programs.missing("redis-server", "redis-server");
+            case REDIS_XADD -> REDIS.missing().or(() -> Programs.missing("redis-benchmark", "redis-tools"));
             case AERON, AERON_BATCHED, AERON_CONCURRENT, AERON_ARCHIVE ->
                 new File("/dev/shm").getUsableSpace() < 1 << 30
                         ? Optional.of("it needs 1 GiB free in /dev/shm")

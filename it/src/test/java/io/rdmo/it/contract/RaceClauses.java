@@ -1,13 +1,17 @@
 package io.rdmo.it.contract;
 
-import io.rdmo.testing.Seeds;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.it.contract.WordModel.COUNTER;
 import static io.rdmo.it.contract.WordModel.GUARD;
 import static io.rdmo.it.contract.WordModel.LOCK;
 import static io.rdmo.it.contract.WordModel.POINTER;
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.Endpoint;
+import io.rdmo.Region;
+import io.rdmo.Requests;
+import io.rdmo.Result;
+import io.rdmo.Scatter;
 import io.rdmo.it.contract.Linearizability.Event;
 import io.rdmo.it.contract.WordModel.Add;
 import io.rdmo.it.contract.WordModel.Answer;
@@ -20,11 +24,7 @@ import io.rdmo.it.contract.WordModel.Value;
 import io.rdmo.it.contract.WordModel.When;
 import io.rdmo.it.contract.WordModel.Write;
 import io.rdmo.it.contract.WordModel.WriteRow;
-import io.rdmo.Endpoint;
-import io.rdmo.Region;
-import io.rdmo.Requests;
-import io.rdmo.Result;
-import io.rdmo.Scatter;
+import io.rdmo.testing.Seeds;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -126,14 +126,18 @@ abstract class RaceClauses extends Clauses {
         all.forEach(this::requirePayload);
         assertThat(all.stream()
                         .filter(event -> event.call() instanceof When)
-                        .map(event -> List.of(((When) event.call()).then().getClass(), event.answer().getClass()))
+                        .map(event -> List.of(
+                                ((When) event.call()).then().getClass(),
+                                event.answer().getClass()))
                         .distinct())
                 .as("each of four conditional ops has both won and lost")
                 .hasSize(8);
     }
 
     private void requirePayload(Event event) {
-        if (event.call() instanceof When(_, _, Append(int length)) && event.answer() instanceof Value(long offset)) {
+        if (event.call() instanceof When when
+                && when.then() instanceof Append(int length)
+                && event.answer() instanceof Value(long offset)) {
             assertSameBytes(ownedTail.bytes().asSlice(offset, length), pattern(length, length));
         }
     }
@@ -150,15 +154,16 @@ abstract class RaceClauses extends Clauses {
 
     private Row readRow() {
         long[] row = new long[ROW_WORDS];
-        long version = ownedWords.guard(offset(GUARD)).read(ownedData, ROW_OFFSET, MemorySegment.ofArray(row), PATIENCE);
+        long version =
+                ownedWords.guard(offset(GUARD)).read(ownedData, ROW_OFFSET, MemorySegment.ofArray(row), PATIENCE);
         assertThat(row).containsOnly(row[0]);
         return new Row(version, row[0]);
     }
 
     private Result send(Requests to, Call call) {
         return switch (call) {
-            case When(int word, long expected, Write(int written, long value)) when word == written ->
-                to.compareAndSwap(words, offset(word), expected, value);
+            case When(int word, long expected, Write(int written, long value))
+            when word == written -> to.compareAndSwap(words, offset(word), expected, value);
             case When(int word, long version, WriteRow(long row)) when word == GUARD -> to.update(row(row), version);
             case When(int word, long value, Call then) -> send(to.when(words, offset(word), value), then);
             case Add(int word, long amount) -> to.withResult().add(words, offset(word), amount);
