@@ -136,6 +136,24 @@ public final class RingReader implements AutoCloseable {
         return feed.position();
     }
 
+    /**
+     * Moves to the record at that position, as {@link #release(long)} does, but releases nothing. Does nothing if the
+     * cursor is there already, or beyond.
+     *
+     * @throws IllegalArgumentException as {@link #release(long)} does
+     * @throws IllegalStateException if this reader gets its records from a remote worker
+     */
+    public void skipTo(long position) {
+        requireOpen();
+        try {
+            if (position > feed.position()) {
+                feed.skipTo(position);
+            }
+        } catch (IOException e) {
+            throw failure(e);
+        }
+    }
+
     /** Releases the current record and all earlier records, so that new records can use their space. */
     public void release() {
         release(feed.position());

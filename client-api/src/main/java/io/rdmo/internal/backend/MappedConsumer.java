@@ -137,6 +137,7 @@ public final class MappedConsumer implements RingFeed {
     }
 
     /** Checks that an unreleased record has that position, and moves to that record unless the cursor is beyond it. */
+    @Override
     public void skipTo(long position) throws IOException {
         slot.requireGiven(position);
         if (!moveTo(new RingCursor(ring, head), position)) {

@@ -41,6 +41,11 @@ public interface RingFeed extends AutoCloseable {
     /** Behaves as {@code RingReader.release(long)} does. A watcher's release frees nothing in the ring. */
     void release(long position) throws IOException;
 
+    /** Behaves as {@code RingReader.skipTo} does, for a position that is not released. */
+    default void skipTo(long position) throws IOException {
+        throw new IllegalStateException("only a reader on the ring's host can skip: use Rdmo.open, or release");
+    }
+
     @Override
     void close() throws IOException;
 }

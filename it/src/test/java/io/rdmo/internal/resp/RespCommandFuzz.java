@@ -106,9 +106,9 @@ public final class RespCommandFuzz implements FuzzTarget {
 
     private InputStream serve(Deque<Command> queue, Access access) {
         Session session = new Session(store, access, 1, () -> true);
-        Replies replies = new Replies(UnpooledByteBufAllocator.DEFAULT);
+        Replies replies = new Replies(UnpooledByteBufAllocator.DEFAULT, new OutputMemory());
         while (!queue.isEmpty()) {
-            Task task = session.next(queue, false, false);
+            Task task = session.next(queue, false);
             if (!session.run(task, replies, null)) {
                 session.run(task, replies, new Wait(Duration.ofMillis(200), () -> false, () -> true));
             }

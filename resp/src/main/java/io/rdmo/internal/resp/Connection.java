@@ -30,6 +30,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
     /** The answers that one turn of the event loop may produce, before other clients have theirs. */
     private static final int TURN_BYTES = 256 << 10;
 
+    /** The most memory that the refusal of one command takes while it is unread. */
+    private static final int REFUSAL_BYTES = 256;
+
     /** The first commands, among which a stock client has its AUTH. */
     private static final int GREETINGS = 4;
 
@@ -53,6 +56,10 @@ final class Connection extends ChannelInboundHandlerAdapter {
     private int greetingsLeft = GREETINGS;
     private boolean isClosing;
     private long unreadBytes;
+
+    /** How many commands in a row have found too many answers unread. */
+    private int overflow;
+
     private long lastRunAt = openedAt;
     private long lastSentAt = openedAt;
     private volatile boolean hasInputEnded;
@@ -65,7 +72,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
         memory = new InputMemory(server.input);
         builder = new CommandBuilder(this::add, memory, access);
         parser = new RespParser(builder);
-        replies = new Replies(channel.alloc());
+        replies = new Replies(channel.alloc(), server.output);
         session = new Session(server.store, access, id, () -> server.admit(this));
         channel.pipeline().addLast(new TlsDetector(access, server.handshakes), this);
     }
@@ -99,12 +106,13 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
     private void serve() {
         while (!isBusy && !isClosing && !queue.isEmpty()) {
-            long unread = unreadBytes + replies.bytes();
-            if (unread > mostUnread() * 3 / 2 + Limits.READ_BYTES * (server.isShortOfMemory() ? 0L : 1L)) {
+            int mostUnread = mostUnread();
+            overflow = unreadBytes + replies.bytes() > mostUnread ? overflow + 1 : 0;
+            if (overflow > mostUnread / REFUSAL_BYTES) {
                 close();
                 break;
             }
-            Task task = session.next(queue, unread > mostUnread(), server.isShortOfMemory());
+            Task task = session.next(queue, overflow > 0);
             if (!session.run(task, replies, null)) {
                 send();
                 handOver(task);
@@ -131,14 +139,13 @@ final class Connection extends ChannelInboundHandlerAdapter {
                 .setAutoRead(queue.isEmpty() || (queue.size() < QUEUED_COMMANDS && memory.bytes() < QUEUED_BYTES));
     }
 
-    private long mostUnread() {
-        return server.isShortOfMemory() || access.whyNotAdmitted() != null
+    private int mostUnread() {
+        return server.output.isFull() || access.whyNotAdmitted() != null
                 ? Limits.OWN_UNREAD_BYTES
                 : Limits.UNREAD_BYTES;
     }
 
     private void handOver(Task task) {
-        isBusy = true;
         server.waiters.execute(() -> {
             try {
                 session.run(task, replies, new Wait(server.limits.patience(), () -> isAbandoned, () -> hasInputEnded));
@@ -149,15 +156,22 @@ final class Connection extends ChannelInboundHandlerAdapter {
                 channel.eventLoop().execute(this::resume);
             }
         });
+        // Set last, so that a connection whose thread could not be started is still released.
+        isBusy = true;
     }
 
     private void resume() {
         isBusy = false;
         if (isAbandoned) {
             release();
-        } else {
+            return;
+        }
+        try {
             finishTask();
             serve();
+        } catch (RuntimeException | OutOfMemoryError e) {
+            // Netty would only log it, and the client would take the next answer for that of the lost command.
+            channel.pipeline().fireExceptionCaught(e);
         }
     }
 
@@ -179,10 +193,10 @@ final class Connection extends ChannelInboundHandlerAdapter {
             int cost = answers.capacity();
             lastSentAt = unreadBytes == 0 ? server.now : lastSentAt;
             unreadBytes += cost;
-            server.unreadBytes += cost;
+            server.output.take(cost);
             channel.writeAndFlush(answers).addListener(sent -> {
                 unreadBytes -= cost;
-                server.unreadBytes -= cost;
+                server.output.release(cost);
                 lastSentAt = server.now;
                 if (!sent.isSuccess()) {
                     close();

@@ -42,10 +42,6 @@ final class NumberedBatch {
     long enqueue(boolean flushes) {
         producer.collectAbandoned();
         producer.anchors.note(next, producer.endpoint.sequence() + 1);
-        for (Write write : writes) {
-            write.number = 0;
-            write.error = null;
-        }
         long flush = 0;
         try (Batch batch = producer.endpoint.batch()) {
             RequestBuilder builder = new RequestBuilder(batch, producer.regions, session.words);
@@ -79,6 +75,7 @@ final class NumberedBatch {
             long fingerprint = write.fingerprint(first, second);
             if (number < next) {
                 requireResend(number, fingerprint);
+                noteResend(write, number);
             } else {
                 requireNew(write, number);
                 Result result = builder.add(write);
@@ -110,8 +107,17 @@ final class NumberedBatch {
         } else if (isAtomic && next - 1 > producer.last) {
             throw used(number, "comes after a new one: a transaction's numbers are consecutive");
         }
+    }
+
+    /** The client has missed that write's answer, and so any refusal that it or a later answer carried. */
+    private void noteResend(Write write, long number) {
         if (!hasResend) {
             producer.refusals.markMissed(number);
+        }
+        Window.Outcome outcome = write.asksResult ? producer.window.outcome(number) : null;
+        if (outcome != null && outcome.refusal() != null) {
+            // The result has been collected, so the worker would let a fenced write behind this one pass.
+            producer.noteReport();
         }
         hasResend = true;
     }

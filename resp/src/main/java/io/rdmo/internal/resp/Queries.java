@@ -41,8 +41,7 @@ final class Queries {
         }
     }
 
-    /** @param roomBytes the most that a read may answer now */
-    Task task(Command command, Verb verb, int roomBytes) {
+    Task task(Command command, Verb verb) {
         if (verb == Verb.REGIONS) {
             String target = words.text(command, 1);
             require(access, Access.Right.READ, target, "look");
@@ -60,12 +59,12 @@ final class Queries {
         }
         return switch (verb) {
             case LAST -> (out, wait) -> last(name, out, wait);
-            case READ -> range(name, command.offset(2, "the offset"), length(command, 3, roomBytes));
+            case READ -> range(name, command.offset(2, "the offset"), length(command, 3));
             case COUNTER -> counter(name, command.offset(2, "the offset"));
-            case ROW -> row(name, command, length(command, 5, roomBytes));
+            case ROW -> row(name, command, length(command, 5));
             case CREATE -> create(name, command.number(2, "the size", 1, Long.MAX_VALUE), has(command, verb, "--ring"));
             case READER -> createReader(name, words.text(command, 2), has(command, verb, "--at-tail"));
-            case NEXT -> next(reader(name, command), command, roomBytes);
+            case NEXT -> next(reader(name, command), command);
             case RELEASE -> release(reader(name, command), command.number(3, "the position", 0, Long.MAX_VALUE));
             default -> close(name, command.size() == 2 ? null : reader(name, command));
         };
@@ -78,12 +77,10 @@ final class Queries {
         return command.size() > 3;
     }
 
-    private static int length(Command command, int index, int roomBytes) {
+    private static int length(Command command, int index) {
         long length = command.number(index, "the length", 0, Long.MAX_VALUE);
         if (length > Limits.READ_BYTES) {
             throw RespError.rejected("TOO_LARGE", "a read has at most 8 MiB, not " + length + " bytes: split it");
-        } else if (length > roomBytes) {
-            throw RespError.noRoomForAnswer();
         }
         return (int) length;
     }
@@ -110,6 +107,9 @@ final class Queries {
     private Task read(Name name, int length, Read read) {
         return (out, wait) -> {
             if (wait != null) {
+                if (!out.tryReserve(length)) {
+                    throw RespError.noRoomForAnswer();
+                }
                 return read.run(store.target(name.target()), out, wait);
             }
             Regions known = store.knownTarget(name.target());
@@ -199,7 +199,7 @@ final class Queries {
         });
     }
 
-    private Task next(ReaderCursor.Key key, Command command, int roomBytes) {
+    private Task next(ReaderCursor.Key key, Command command) {
         long after = command.is(3, '-') ? 0 : command.number(3, "the position", 0, Long.MAX_VALUE);
         int count = (int) command.number(4, "the count", 1, Limits.NEXT_RECORDS);
         Duration timeout = Duration.ofMillis(command.number(5, "the timeout", 0, Limits.NEXT_MILLIS));
@@ -211,7 +211,7 @@ final class Queries {
                 do {
                     // The grant may change during a long wait.
                     require(access, Access.Right.READ, key.ring().target(), "read");
-                    found = withReader(key, cursor -> cursor.read(after, count, roomBytes, wait.slice(), records));
+                    found = withReader(key, cursor -> cursor.read(after, count, wait.slice(), records));
                 } while (found == 0 && !wait.isOver());
                 out.array(found, records);
             } finally {

@@ -13,6 +13,9 @@ final class ReaderCursor extends OpenSet.Member {
     /** An answer ends with the record that takes it past this. */
     private static final int ANSWER_BYTES = 1 << 20;
 
+    /** About what a record's position and endpoint add to an answer. */
+    private static final int FRAMING_BYTES = 64;
+
     record Key(Name ring, String reader) {}
 
     private final Regions regions;
@@ -31,13 +34,14 @@ final class ReaderCursor extends OpenSet.Member {
     }
 
     /** Writes the unreleased records after that position, and returns how many. It waits only for the first. */
-    int read(long after, int most, int roomBytes, Duration wait, Replies out) {
+    int read(long after, int most, Duration wait, Replies out) {
         seek(after);
         int count = 0;
-        while (count < most
-                && out.bytes() < Math.min(ANSWER_BYTES, roomBytes)
-                && (count == 0 ? nextWithin(wait) : nextAtOnce())) {
-            if (reader.payload().byteSize() > roomBytes) {
+        while (count < most && out.bytes() < ANSWER_BYTES && (count == 0 ? nextWithin(wait) : nextAtOnce())) {
+            if (!out.tryReserve(FRAMING_BYTES + reader.payload().byteSize())) {
+                if (count > 0) {
+                    break;
+                }
                 throw RespError.noRoomForAnswer();
             }
             out.array(3);
@@ -68,17 +72,8 @@ final class ReaderCursor extends OpenSet.Member {
             reader = ring.reader(key.reader);
             released = reader.position();
         }
-        long wanted = Math.max(after, released);
-        boolean hasMore = true;
-        while (hasMore && reader.position() < wanted) {
-            hasMore = reader.next();
-        }
-        if (reader.position() != wanted) {
-            throw RespError.rejected(
-                    "INVALID",
-                    "ring " + key.ring + " has no record at position " + after
-                            + ": give a position that RDMO.NEXT answered, or - for the oldest unreleased record");
-        }
+        // Stepping there would pass over unseen records, if the position is from a ring that has been made again.
+        reader.skipTo(after);
     }
 
     /** Returns how far the reader has released. */

@@ -56,9 +56,14 @@ final class RefusalLog {
             return new Entry(first, last, count + later.count, (byte) Math.min(state, later.state), status, detail);
         }
 
+        /** Only a write beyond {@code through} can show that its sender has seen it, whatever others have seen. */
+        boolean isUnseenBy(long number) {
+            return state != SEEN || number <= through;
+        }
+
         boolean isAfter(long number) {
-            if (number == UNSEEN || (first == 0 && state != SEEN)) {
-                return state != SEEN;
+            if (first == 0 && state != SEEN) {
+                return true;
             }
             return first > number || ((count != 1 || first == 0) && through > number);
         }
@@ -105,7 +110,7 @@ final class RefusalLog {
         boolean hasChanged = false;
         for (int index = 0; index < entries.size(); index++) {
             Entry entry = entries.get(index);
-            if (entry.first <= through && entry.isAfter(after)) {
+            if (entry.first <= through && (after == UNSEEN ? entry.isUnseenBy(through) : entry.isAfter(after))) {
                 sum = sum == null ? entry : sum.and(entry);
             }
             // With --after, the client says that it knows of the earlier refusals.

@@ -16,14 +16,17 @@ final class Replies {
     private static final int LONGEST_LINE = 23;
 
     private final ByteBufAllocator allocator;
+    private final OutputMemory memory;
     private final byte[] digits = new byte[LONGEST_LINE];
     private @Nullable ByteBuf buffer;
+    private long reservedBytes;
 
     /** Whether the client has asked for RESP3. */
     boolean isResp3;
 
-    Replies(ByteBufAllocator allocator) {
+    Replies(ByteBufAllocator allocator, OutputMemory memory) {
         this.allocator = allocator;
+        this.memory = memory;
     }
 
     private ByteBuf out() {
@@ -37,9 +40,23 @@ final class Replies {
         return buffer == null ? 0 : buffer.readableBytes();
     }
 
+    /** Call it before a value that may be large is read. Returns false if all clients' answers leave no room for it. */
+    boolean tryReserve(long more) {
+        if (bytes() + more <= Limits.OWN_UNREAD_BYTES) {
+            return true;
+        }
+        boolean hasRoom = memory.tryTake(more);
+        reservedBytes += hasRoom ? more : 0;
+        return hasRoom;
+    }
+
     /** Returns the answers so far, for the caller to release, or null if there are none. */
     @Nullable
     ByteBuf take() {
+        if (reservedBytes > 0) {
+            memory.release(reservedBytes);
+            reservedBytes = 0;
+        }
         ByteBuf taken = buffer;
         buffer = null;
         return taken;
@@ -98,10 +115,12 @@ final class Replies {
         if (elements.buffer != null) {
             out().writeBytes(elements.buffer);
         }
+        reservedBytes += elements.reservedBytes;
+        elements.reservedBytes = 0;
     }
 
     Replies newElements() {
-        return new Replies(allocator);
+        return new Replies(allocator, memory);
     }
 
     void discard() {

@@ -32,6 +32,7 @@ public final class RespServer implements AutoCloseable {
 
     final Limits limits;
     final Store store;
+    final OutputMemory output = new OutputMemory();
 
     /** A connection has at most one task that waits, so the limit on connections bounds these threads. */
     final ExecutorService waiters;
@@ -42,7 +43,6 @@ public final class RespServer implements AutoCloseable {
     // Only the event loop uses these.
     final InputMemory.Total input = new InputMemory.Total();
     final byte[] scratch = new byte[LARGEST_READ_BYTES];
-    long unreadBytes;
 
     /** The time of the last review, which is close enough for limits of seconds. */
     long now = System.nanoTime();
@@ -132,10 +132,6 @@ public final class RespServer implements AutoCloseable {
     /** A count that rises while clients send writes that wait for no flush and no result. */
     public long unawaitedRuns() {
         return unawaitedRuns.getOpaque();
-    }
-
-    boolean isShortOfMemory() {
-        return unreadBytes > Limits.ALL_UNREAD_BYTES;
     }
 
     private List<Connection> connections() {

@@ -42,9 +42,8 @@ final class Session {
      * Takes one command from the queue, or a run of writes.
      *
      * @param isFull whether the client has left too many answers unread
-     * @param isShortOfMemory whether all clients together have
      */
-    Task next(Deque<Command> queue, boolean isFull, boolean isShortOfMemory) {
+    Task next(Deque<Command> queue, boolean isFull) {
         Command command = queue.remove();
         spentBytes += command.cost;
         try {
@@ -59,9 +58,7 @@ final class Session {
             } else if (verb.isRequest()) {
                 return run(parse(command, verb), queue);
             }
-            return verb.compareTo(Verb.HELP) < 0
-                    ? queries.task(command, verb, isShortOfMemory ? Limits.OWN_UNREAD_BYTES : Limits.READ_BYTES)
-                    : Task.now(out -> greetings.answer(command, verb, out));
+            return verb.isQuery() ? queries.task(command, verb) : Task.now(out -> greetings.answer(command, verb, out));
         } catch (RespError e) {
             if (transaction != null) {
                 transaction.isAborted = true;

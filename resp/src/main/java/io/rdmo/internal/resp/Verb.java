@@ -73,6 +73,11 @@ enum Verb {
         return compareTo(FLUSH) <= 0;
     }
 
+    /** Whether the command is about a target, and enqueues nothing. */
+    boolean isQuery() {
+        return !isRequest() && compareTo(CLOSE) <= 0;
+    }
+
     boolean isOfTransaction() {
         return this == MULTI || this == EXEC || this == DISCARD;
     }

@@ -30,7 +30,7 @@ final class Write {
     boolean asksResult;
     boolean flushes;
 
-    /** The number under which the write is enqueued, or 0. For a flush, the last number that it covers. */
+    /** The number under which the write is enqueued, or 0. */
     long number;
 
     @Nullable

@@ -80,6 +80,11 @@ final class WriteRun implements Task {
     private boolean enqueueNext(@Nullable Wait wait) {
         List<Write> batch = writes.subList(settled, endOfBatch());
         boolean carriesFlush = flushes && settled + batch.size() == writes.size();
+        // An attempt that found no room has left numbers, which another connection may have taken since.
+        for (Write write : batch) {
+            write.number = 0;
+            write.error = null;
+        }
         Producer producer;
         try {
             producer = wait == null ? store.producers.tryLock(endpoint) : store.producers.lock(endpoint);
@@ -90,18 +95,22 @@ final class WriteRun implements Task {
         if (producer == null) {
             return false;
         }
+        boolean mayBeFull = true;
         try {
+            // Asked first, since the worker may empty the backlog just after the batch has found no room.
+            mayBeFull = wait == null || hasBacklog(producer);
             long started = new NumberedBatch(producer, batch, isAtomic, session).enqueue(carriesFlush);
             flush = started == 0 ? null : new Flush(producer, started, producer.last);
         } catch (UnavailableException e) {
-            boolean isFull = isWaitingForWorker(producer);
-            if (isFull && (wait == null || !wait.isOver())) {
+            if (mayBeFull && (wait == null || !wait.isOver())) {
                 return false;
             }
             fail(
                     batch,
                     producer.last,
-                    isFull ? RespError.unavailable("BACKLOG_FULL", String.valueOf(e.getMessage())) : RespError.of(e));
+                    mayBeFull
+                            ? RespError.unavailable("BACKLOG_FULL", String.valueOf(e.getMessage()))
+                            : RespError.of(e));
         } catch (RuntimeException | InternalError e) {
             fail(batch, producer.last, producer.failure(e));
         } finally {
@@ -110,7 +119,7 @@ final class WriteRun implements Task {
         return settle(batch);
     }
 
-    private static boolean isWaitingForWorker(Producer producer) {
+    private static boolean hasBacklog(Producer producer) {
         try {
             return producer.endpoint.backlog() > 0;
         } catch (UnavailableException unreadable) {
@@ -255,7 +264,7 @@ final class WriteRun implements Task {
         return parts[1].equals("RESULT_LOST")
                 ? cause
                 : new RespError("PENDING " + parts[1] + " number=" + write.number
-                        + " is enqueued: resend it to wait for " + missing + ": " + parts[2]);
+                        + " is enqueued: resend it under that number to wait for " + missing + ": " + parts[2]);
     }
 
     private static void answer(Write write, Replies out) {

@@ -121,6 +121,18 @@ class MemoLayoutTest {
         assertThat(new RefusalLog(memo, 3).report(RefusalLog.UNSEEN, 3)).hasMessage("REFUSED AB number=2 count=1 c");
     }
 
+    @Test
+    void aFlushThatIsAnsweredLateStillReportsARefusalThatAnotherConnectionHasSeen() {
+        RefusalLog log = new RefusalLog(memory(RefusalLog.BYTES), 0);
+        log.add(2, 3, 1, "AB", "c");
+        assertThat(log.report(RefusalLog.UNSEEN, 3)).isNotNull();
+        log.markSeen();
+
+        assertThat(log.report(RefusalLog.UNSEEN, 2)).hasMessageStartingWith("REFUSED AB number=2 ");
+        assertThat(log.report(RefusalLog.UNSEEN, 1)).isNull();
+        assertThat(log.report(RefusalLog.UNSEEN, 4)).isNull();
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aRefusalThatAKillOrDamageMayHaveLostIsNotHidden(boolean isDamage) {

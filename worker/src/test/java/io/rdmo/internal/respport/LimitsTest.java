@@ -94,15 +94,58 @@ class LimitsTest extends RespFixture {
     @Test
     void whenAllUnreadAnswersFillTheirMemoryOnlyLargeReadsAreRefused() throws IOException {
         RespClient client = start();
+        RespClient slow = connect();
+        slow.send(
+                RespClient.command("RDMO.READ t/data 0", 8 * MIB) + RespClient.command("RDMO.ADD t/slow 1 words 8 1"));
+        eventually().until(() -> words.counter(8) == 1);
         List<RespClient> deaf = Stream.generate(this::connect).limit(12).toList();
         deaf.forEach(each ->
                 each.send(RespClient.command("RDMO.READ t/data 0", 8 * MIB).repeat(2)));
         eventually().until(() -> client.text("RDMO.READ t/data 0", MIB).startsWith("-UNAVAILABLE BUSY"));
+        slow.send(RespClient.command("PING"));
         assertAnswers(client.pipeline("RDMO.ADD t/e 1 words 0 1 --flush", "RDMO.COUNTER t/words 0"), 1, 1);
+        assertAnswers(slow.read(3).subList(1, 3), 1, "-UNAVAILABLE PIPELINE_FULL");
         for (RespClient each : deaf) {
             each.close();
         }
         eventually().until(() -> client.text("RDMO.READ t/data 0", MIB).length() == MIB);
+    }
+
+    @Test
+    void largeReadsThatAreStillWaitingCountAmongTheUnreadAnswers() throws IOException {
+        RespClient client = start();
+        // The guard is odd, so each read of its row waits.
+        assertThat(client.call("RDMO.ADD t/e 1 words 0 1 --flush")).isEqualTo(1L);
+        List<RespClient> waiting = Stream.generate(this::connect).limit(40).toList();
+        waiting.forEach(each -> each.send(RespClient.command("RDMO.ROW t/words 0 data 0", 8 * MIB)));
+        eventually().until(() -> client.text("RDMO.READ t/data 0", MIB).startsWith("-UNAVAILABLE BUSY"));
+        for (RespClient each : waiting) {
+            each.close();
+        }
+        eventually().until(() -> client.text("RDMO.READ t/data 0", MIB).length() == MIB);
+    }
+
+    @Test
+    void aClientThatSendsOnBehindAFullPipelineIsDisconnected() throws IOException {
+        RespClient deaf = start();
+        deaf.send(RespClient.command("RDMO.READ t/data 0", 8 * MIB).repeat(4));
+        assertThatThrownBy(() -> Stream.generate(() -> "PING\r\n".repeat(10_000))
+                        .limit(100)
+                        .forEach(deaf::send))
+                .isInstanceOf(UncheckedIOException.class);
+    }
+
+    @Test
+    void aBacklogThatTheWorkerKeepsEmptyingRefusesNoWrite() throws IOException {
+        backlogBytes = 4096;
+        RespClient client = start();
+        // Each fenced write is a batch, and each needs an empty backlog.
+        String append = RespClient.command("RDMO.APPEND t/e * words 0 data", new byte[5000], "--fence");
+        for (int round = 0; round < 100; round++) {
+            client.send(append.repeat(10));
+            assertThat(client.read(10)).hasOnlyElementsOfType(Long.class);
+        }
+        assertAnswers(client.pipeline("RDMO.FLUSH t/e", "RDMO.COUNTER t/words 0"), "+OK", 5_000_000);
     }
 
     @Test

@@ -74,6 +74,18 @@ class LostAnswersTest extends RespFixture {
     }
 
     @Test
+    void aFencedWriteDoesNotPassARefusedResultThatIsResentWithIt() throws IOException {
+        String refused = tooMuch(1) + " --result";
+        assertThat(start().text(refused)).isEqualTo("[1, REGION_FULL, 0]");
+        String[] resent = {refused, "RDMO.ADD t/e 2 words 8 1 --fence --flush"};
+
+        assertAnswers(connect().pipeline(resent), "[1, REGION_FULL, 0]", "-REJECTED FENCE_BROKEN");
+        assertAnswers(restart().pipeline(resent), "[1, REGION_FULL, 0]", "-REJECTED FENCE_BROKEN");
+        assertThat(connect().call(resent[1])).isEqualTo(2L);
+        assertThat(words.counter(8)).isOne();
+    }
+
+    @Test
     void theFenceOfARejectedWriteIsNotPassedOnToTheNext() throws IOException {
         RespClient client = start();
         assertAnswers(

@@ -181,6 +181,32 @@ class NumbersTest extends RespFixture {
     }
 
     @Test
+    void aPositionInARingThatHasBeenMadeAgainSkipsAndReleasesNothing() throws IOException {
+        RespClient client = start();
+        ring.createReader("r");
+        assertAnswers(client.pipeline("RDMO.PUSH t/e 1 ring a --flush", "RDMO.NEXT t/ring r - 9 0"), 1, "[[16, e, a]]");
+        target.dropRegion("ring", PATIENCE);
+        target.createRing("ring", 1 << 16).createReader("r");
+
+        assertAnswers(
+                client.pipeline(
+                        "RDMO.PUSH t/e 2 ring b",
+                        "RDMO.PUSH t/e 3 ring c --flush",
+                        "RDMO.NEXT t/ring r 16 9 0",
+                        "RDMO.RELEASE t/ring r 16",
+                        "RDMO.NEXT t/ring r - 9 0"),
+                2,
+                3,
+                "-REJECTED INVALID no reader",
+                "-REJECTED INVALID no reader",
+                "[[16, e, b], [32, e, c]]");
+        assertAnswers(
+                restart().pipeline("RDMO.NEXT t/ring r 16 9 0", "RDMO.NEXT t/ring r - 1 0"),
+                "[[32, e, c]]",
+                "[[16, e, b]]");
+    }
+
+    @Test
     void aTransactionIsEnqueuedWholeOrNotAtAllAndItsResendGetsItsFirstAnswers() throws IOException {
         RespClient client = start();
         String one = "RDMO.ADD t/e 1 words 0 1";
