@@ -70,6 +70,23 @@ abstract class InitiatorReadClauses extends Clauses {
     }
 
     @Test
+    void aReaderThatMapsItsRingSkipsWithoutReleasingAndAnyOtherSaysThatItCannot() {
+        List<Long> positions = push(ring, 3);
+        try (RingReader reader = ring.reader()) {
+            if (deployment.kind == Deployment.Kind.NETWORK) {
+                assertThatThrownBy(() -> reader.skipTo(positions.get(1))).isInstanceOf(IllegalStateException.class);
+            } else {
+                reader.skipTo(positions.get(1));
+                reader.skipTo(positions.get(0));
+                assertThat(reader.position()).isEqualTo(positions.get(1));
+            }
+        }
+        try (RingReader reader = ring.reader()) {
+            assertThat(reader.position()).isZero();
+        }
+    }
+
+    @Test
     void recordsComeInOrderOverManyLapsWithTheirEndpointsNames() {
         int records = 500;
         try (RingReader reader = ring.reader()) {
