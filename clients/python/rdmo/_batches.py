@@ -7,6 +7,7 @@ import abc
 from typing import TYPE_CHECKING
 
 from ._delivery import Delivery
+from ._errors import Error, Pending, Unavailable
 from ._requests import PAYLOAD_BYTES, Command, Requests, Result, WithResult, too_large
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 _PIPELINE_REQUESTS = 1024
 _PIPELINE_BYTES = 1 << 20
 _BATCH_REQUESTS = 4096
+_BATCH_BYTES = 12 << 20
 
 
 class _Buffer(Requests[None], abc.ABC):
@@ -65,7 +67,16 @@ class Pipeline(_Buffer):
         self._commands, self._bytes, self._has_results = [], 0, False
         # After a failure, a later request would follow a gap.
         self._is_open = False
-        self._in_flight = self._writer._advance(self._in_flight, self.results, commands, has_results)
+        try:
+            self._in_flight = self._writer._advance(self._in_flight, self.results, commands, has_results)
+        except Error as failure:
+            if commands:
+                message = f"{failure}; the pipeline's last {len(commands)} requests are not enqueued, and were dropped"
+                if isinstance(failure, Pending):
+                    # Pending would say that all are enqueued.
+                    raise Unavailable(message) from failure
+                failure.args = (message,)
+            raise
         self._is_open = True
 
     def send(self) -> None:
@@ -86,15 +97,22 @@ class Pipeline(_Buffer):
 class Batch(_Buffer):
     """Requests that are enqueued all or none, when the block ends. If the block raises, none is."""
 
+    _is_entered = False
+    _payload_bytes = 0
+
     def _submit(self, command: Command) -> None:
         if not self._is_open:
             raise self._ended()
-        if len(self._commands) == _BATCH_REQUESTS or self._bytes + command[2] > PAYLOAD_BYTES:
-            raise too_large(f"a batch has at most {_BATCH_REQUESTS:,} requests and 8 MiB of payload")
+        if not self._is_entered:
+            raise ValueError("only the end of a with block sends a batch: write `with writer.batch() as batch:`")
+        size, payload_bytes = self._bytes + len(command[1]), self._payload_bytes + command[2]
+        if len(self._commands) == _BATCH_REQUESTS or size > _BATCH_BYTES or payload_bytes > PAYLOAD_BYTES:
+            raise too_large(f"a batch has at most {_BATCH_REQUESTS:,} requests and 12 MiB, with 8 MiB of payload")
         self._commands.append(command)
-        self._bytes += command[2]
+        self._bytes, self._payload_bytes = size, payload_bytes
 
     def __enter__(self) -> Batch:
+        self._is_entered = True
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:

@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import ipaddress
 import math
 import os
@@ -11,10 +10,11 @@ import random
 import re
 import socket
 import time
-from typing import Any, Iterator, NamedTuple, Union
+from typing import Any, Callable, NamedTuple, Sequence, TypeVar, Union
 
 from ._errors import Error, Pending, Refused, Rejected, Unavailable, UnknownOutcome
 
+T = TypeVar("T")
 File = Union[str, "os.PathLike[str]"]
 
 _HOST_AND_PORT = re.compile(r"(?:\[([^\]]+)\]|([^:/\s]+)):([0-9]{1,5})")
@@ -139,16 +139,15 @@ class Connection:
     def is_open(self) -> bool:
         return self._link._sock is not None
 
-    @contextlib.contextmanager
-    def exchange(self) -> Iterator[None]:
-        """Connects, for a block that sends commands or reads their replies. Raises Lost or Rejected."""
+    def exchange(self, action: Callable[[], T]) -> T:
+        """Connects, for an action that sends commands or reads their replies. Raises Lost or Rejected."""
         import redis
 
         is_connected = False
         try:
             self._link.connect()
             is_connected = True
-            yield
+            return action()
         except BaseException as failure:
             # Whatever the cause, a reply that is still to come would be taken for the next command's.
             self.close()
@@ -206,19 +205,31 @@ class Connection:
 
     def call(self, *words: str | int) -> Any:
         """Returns the reply to a command that is safe to repeat, and repeats it while the worker is unavailable."""
-        command = b"*%d\r\n" % len(words) + pack(*(str(word).encode() for word in words))
+        reply = self.call_each(words)[0]
+        if isinstance(reply, Error):
+            raise reply
+        return reply
+
+    def call_each(self, *commands: Sequence[str | int]) -> list[Any]:
+        """The same for commands that one run of the worker must answer. A lasting error is returned, not raised."""
         retries = Retries(self.settings.timeout)
         while True:
             try:
-                with self.exchange():
-                    self.send(command)
-                    reply = self.read(1)[0]
+                replies = self.try_each(*commands)
             except Lost as lost:
-                reply = lost
-            if not isinstance(reply, Error):
-                return reply
-            if not isinstance(reply, (Unavailable, Pending, UnknownOutcome)) or not retries.wait():
-                raise reply
+                replies = [lost]
+            passing = [reply for reply in replies if isinstance(reply, (Unavailable, Pending, UnknownOutcome))]
+            if not passing:
+                return replies
+            if not retries.wait():
+                raise passing[0]
+
+    def try_each(self, *commands: Sequence[str | int]) -> list[Any]:
+        def ask() -> list[Any]:
+            self.send(b"".join(b"*%d\r\n" % len(words) + pack(*(str(w).encode() for w in words)) for words in commands))
+            return self.read(len(commands))
+
+        return self.exchange(ask)
 
     def close(self) -> None:
         """In a forked child, redis-py closes only the child's descriptor."""

@@ -31,7 +31,7 @@ class Delivery:
         self._is_atomic = is_atomic
         self._has_results = has_results
         self._enqueued = 0  # how many commands are known to be in the queue
-        self._answered = 0  # how many have their final answer, and are not sent again
+        self._answered = 0  # how many are not sent again, since they have their final answer
         self.reported = 0  # the last number whose own flush has found a refusal
         self._refusals: dict[int, Refused] = {}  # by the first refused number, since later flushes repeat it
         self._lost_result: UnknownOutcome | None = None
@@ -54,10 +54,13 @@ class Delivery:
 
     def begin(self, connection: Connection) -> None:
         """Sends the commands, and leaves their answers for run. If that fails, run sends them again."""
-        with contextlib.suppress(Lost, Rejected), connection.exchange():
+        def send() -> None:
             self.is_in_doubt = True
             connection.send(self._first_packed)
             self._is_sent = True
+
+        with contextlib.suppress(Lost, Rejected):
+            connection.exchange(send)
 
     def run(self, connection: Connection) -> None:
         retries = Retries(connection.settings.timeout)
@@ -76,16 +79,19 @@ class Delivery:
         was_in_doubt = self.is_in_doubt and not is_sent
         if was_in_doubt:
             connection.close()  # An interrupt may have left answers unread.
+
+        def ask() -> list[Any]:
+            self.is_in_doubt = True
+            if not is_sent:
+                connection.send(self._pack() if self._answered else self._first_packed)
+            return self._read_transaction(connection) if self._is_atomic else self._read_pipeline(connection)
+
         try:
-            with connection.exchange():
-                self.is_in_doubt = True
-                if not is_sent:
-                    connection.send(self._pack() if self._answered else self._first_packed)
-                answers = self._read_transaction(connection) if self._is_atomic else self._read_pipeline(connection)
+            answers = connection.exchange(ask)
         except (Lost, Rejected) as failure:
             return failure
         problem = self._take(answers)
-        if self._enqueued == len(self._commands) or (isinstance(problem, Rejected) and _is_verdict(problem)):
+        if self._enqueued == len(self._commands) or _is_verdict(problem):
             self.is_in_doubt = False
         elif not isinstance(problem, UnknownOutcome):
             self.is_in_doubt = was_in_doubt
@@ -120,7 +126,7 @@ class Delivery:
     def _take(self, answers: list[Any]) -> Error | None:
         """Notes the answers, and returns what keeps the delivery from being complete."""
         if not any(answers):
-            self._enqueued = self._answered = len(self._commands)
+            self._enqueued = len(self._commands)
             return None
         pending: Error | None = None
         for number, answer in enumerate(answers, self.first + self._answered):
@@ -132,6 +138,9 @@ class Delivery:
             elif isinstance(answer, UnknownOutcome) and str(answer).startswith("RESULT_LOST"):
                 self._lost_result = UnknownOutcome(str(answer), number)
             elif isinstance(answer, Error):
+                if _is_verdict(answer):
+                    # An earlier answer may have said Pending, before the worker lost the request.
+                    self._enqueued = number - self.first
                 return answer
             elif isinstance(answer, list) and not pending and not (self.results and self.results[-1].number >= number):
                 self.results.append(Result(number, answer[1].decode(), answer[2]))
@@ -161,9 +170,10 @@ class Delivery:
         return (f"request {first}" if first == last else f"requests {first} to {last}") + f" of {self._origin.endpoint}"
 
 
-def _is_verdict(rejection: Rejected) -> bool:
+def _is_verdict(answer: Error | None) -> bool:
     """Whether the worker looked at the request, and so would have recognised one that it had enqueued before."""
-    return rejection.status not in ("", "DENIED", "ERR", "EXECABORT", "NOAUTH", "TLS_NEEDED")
+    unread = ("", "DENIED", "ERR", "EXECABORT", "NOAUTH", "TLS_NEEDED")
+    return isinstance(answer, Rejected) and answer.status not in unread
 
 
 def is_out_of_step(failure: BaseException | None) -> bool:

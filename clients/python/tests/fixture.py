@@ -60,6 +60,7 @@ class Relay:
         self.cuts: list[int] = []  # each ends a connection after that many more bytes of replies
         self.drops_requests = False
         self.drops_replies = False
+        self.rewrite: Callable[[bytes], bytes] = lambda requests: requests
         self.on_reply: Callable[[], None] = lambda: None
         self._directory = tempfile.TemporaryDirectory()
         self.address = f"unix:{self._directory.name}/relay"
@@ -84,7 +85,7 @@ class Relay:
         if source is client:
             if self.drops_requests and b"RDMO." in data:
                 return False
-            worker.sendall(data)
+            worker.sendall(self.rewrite(data))
             return bool(data)
         return self._pass_reply(client, data)
 

@@ -1,12 +1,16 @@
 from __future__ import annotations
 
+import contextlib
+import itertools
 import operator
 import os
 import signal
+import sys
 import threading
 import traceback
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from types import FrameType
 from typing import Callable, ContextManager
 from unittest import mock
 
@@ -90,6 +94,47 @@ class LostConnectionsTest(Fixture):
 
         self.assertEqual(out.with_result().add("words", 0, 1), rdmo.Result(2, "OK", 1))
 
+    def test_a_flush_fails_if_the_worker_has_lost_requests(self) -> None:
+        relay, out = self.through_relay()
+        out.add("words", 0, 1)
+        out.add("words", 0, 1)
+        self.writer(self.target, "younger").add("words", 0, 1)
+        # From here on the endpoint is one that has only its first request, as after power loss.
+        relay.rewrite = lambda requests: requests.replace(b"/relayed", b"/younger")
+
+        with self.assertRaisesRegex(rdmo.Rejected, "lost its requests 2 to 2") as raised:
+            out.flush()
+        self.assertEqual(raised.exception.status, "NUMBER_SKIPPED")
+        self.assertRaisesRegex(rdmo.Unavailable, "sends no more", out.last)
+
+    def test_a_request_that_was_pending_and_then_lost_is_not_called_enqueued(self) -> None:
+        out = self.out
+        out.add("words", 0, 1)
+        answers = [[rdmo.Pending("TIMEOUT")], [rdmo.Rejected("NUMBER_SKIPPED next=1", "NUMBER_SKIPPED")]]
+        with mock.patch.object(out._connection, "read_errors", side_effect=answers):
+            self.assertRaisesRegex(rdmo.Rejected, "2 .* not enqueued", out.add, "words", 0, 1, flush=True)
+
+        self.assertRaisesRegex(rdmo.Unavailable, "sends no more", out.last)
+
+    def test_a_pipeline_that_drops_requests_does_not_say_that_they_are_pending(self) -> None:
+        pending = [None] * 1023 + [rdmo.Pending("TIMEOUT")]
+        with impatient(self.out), mock.patch.object(self.out._connection, "read_errors") as read_errors:
+            read_errors.side_effect = lambda count: pending[-count:]
+            with self.assertRaisesRegex(rdmo.Unavailable, "last 5 requests are not"), self.out.pipeline() as many:
+                for _ in range(1029):
+                    many.add("words", 0, 1)
+        self.out._connection.close()  # The real answers are unread.
+
+        self.assertEqual(self.out.last(), 1024)
+
+    def test_a_flush_reports_a_refusal_that_its_pipeline_has_not_raised(self) -> None:
+        pipeline = self.out.pipeline()
+        for number in range(1, 1025):
+            pipeline.add("words", 0, 1, when=("words", 8, 1) if number == 7 else None, flush=number == 1024)
+        self.out.add("words", 0, 1)
+
+        self.assertRaises(rdmo.Refused, self.out.flush)
+
     def test_a_worker_that_is_not_there_is_unavailable(self) -> None:
         absent = self.connect(f"unix:{SOCKET}.absent", "default", timeout=0.05)
 
@@ -103,6 +148,49 @@ class LostConnectionsTest(Fixture):
         out = self.writer(self.connect(ADDRESS, self.target.name, timeout=1), "sensor")
 
         self.assertRaises(rdmo.Pending, out.flush)
+
+
+class SignalsTest(Fixture):
+    def test_an_interrupt_at_any_point_leaves_the_writer_usable_and_right(self) -> None:
+        def single() -> None:
+            self.out.with_result().add("words", 0, 1)
+            self.out.flush()
+
+        def many(block: ContextManager[rdmo.Requests[None]]) -> None:
+            with block as requests:
+                requests.add("words", 0, 1)
+                requests.add("words", 0, 1)
+
+        for call in [single, lambda: many(self.out.batch()), lambda: many(self.out.pipeline())]:
+            for point in itertools.count():
+                # The exception keeps its frames alive, as it does until a with block has closed the writer.
+                interrupt = interrupted(call, point)
+                last = self.out.last()
+                self.assertEqual(self.out.with_result().add("words", 0, 1), rdmo.Result(last + 1, "OK", last))
+                if interrupt is None:
+                    break
+            self.assertGreater(point, 20)
+
+    def test_a_signal_handler_that_calls_the_writer_it_has_interrupted_gets_an_error(self) -> None:
+        relay, out = self.through_relay()
+        was_handled = threading.Event()
+
+        def handle(*_: object) -> None:
+            self.assertRaisesRegex(rdmo.Unavailable, "signal handler", out.flush)
+            self.assertRaisesRegex(rdmo.Unavailable, "signal handler", out.close)
+            was_handled.set()
+
+        def send_signal() -> None:
+            relay.on_reply = lambda: None
+            # A signal that comes just before a blocking call is not handled until that call returns.
+            while not was_handled.wait(0.01):
+                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR1)
+
+        self.addCleanup(signal.signal, signal.SIGUSR1, signal.signal(signal.SIGUSR1, handle))
+        relay.on_reply = send_signal
+
+        self.assertEqual(out.add("words", 0, 1), 1)
+        self.assertTrue(was_handled.is_set())
 
 
 class SharingTest(Fixture):
@@ -163,6 +251,30 @@ class SharingTest(Fixture):
 def impatient(out: rdmo.Writer) -> ContextManager[object]:
     """Only for the calls that must fail, so that a slow machine fails no other."""
     return mock.patch.object(out._connection.settings, "timeout", 0.01)
+
+
+def interrupted(call: Callable[[], None], point: int) -> KeyboardInterrupt | None:
+    """Interrupts the call at that one of the points where Python runs signal handlers, or returns None if it has fewer.
+
+    Those are the start of a function, and the return of a built-in. Only the package's own and contextlib's count.
+    """
+    points = itertools.count()
+    files = (rdmo.__path__[0], contextlib.__file__)
+
+    def profile(frame: FrameType, event: str, _: object) -> None:
+        is_finalizer = frame.f_code.co_name.startswith("<")  # Python ignores what a dying generator raises.
+        if event in ("call", "c_return") and frame.f_code.co_filename.startswith(files) and not is_finalizer:
+            if next(points) == point:
+                raise KeyboardInterrupt
+
+    sys.setprofile(profile)
+    try:
+        call()
+    except KeyboardInterrupt as interrupt:
+        return interrupt
+    finally:
+        sys.setprofile(None)
+    return None
 
 
 def fork(child: Callable[[], None]) -> int:

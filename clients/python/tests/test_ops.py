@@ -37,6 +37,12 @@ class OpsTest(Fixture):
         self.assertEqual(self.target.counter("words", 0), 2)
         self.assertRaisesRegex(rdmo.Unavailable, "closed", self.out.add, "words", 0, 1)
 
+    def test_a_close_leaves_a_refusal_to_the_next_writer(self) -> None:
+        self.out.add("words", 0, 1, when=("words", 0, 7))
+        self.out.close()
+
+        self.assertRaises(rdmo.Refused, self.writer(self.target, "sensor").flush)
+
     def test_results_and_conditions(self) -> None:
         self.out.add("words", 0, 5)
 
@@ -151,3 +157,11 @@ class OpsTest(Fixture):
             batch.with_result().add("words", 0, 1)
             self.assertRaisesRegex(rdmo.Rejected, "TOO_LARGE", batch.add, "words", 0, 1)
         self.assertEqual(batch.results, [rdmo.Result(4096, "OK", 4095)])
+
+    def test_a_batch_is_limited_even_without_payload(self) -> None:
+        with self.assertRaisesRegex(rdmo.Rejected, "^TOO_LARGE a batch"), self.out.batch() as batch:
+            for _ in range(3):
+                batch.scatter([("l" * 64, 0, b"")] * 65536)
+
+    def test_a_batch_that_nothing_would_send_takes_no_request(self) -> None:
+        self.assertRaisesRegex(ValueError, "with block", self.out.batch().add, "words", 0, 1)

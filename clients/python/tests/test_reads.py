@@ -47,9 +47,12 @@ class ReadsTest(Fixture):
     def test_reading_a_file_needs_neither_redis_nor_numpy(self) -> None:
         self.out.push("events", "plain", flush=True)
         path = next(region.path for region in self.target.regions() if region.is_ring)
-        program = f"import rdmo; print(bytes(rdmo.Ring({path!r}).next().payload)); rdmo.connect('unix:x').regions()"
+        program = (
+            "import sys; sys.modules.update(redis=None, numpy=None); import rdmo; "
+            f"print(bytes(rdmo.Ring({path!r}).next().payload)); rdmo.connect('unix:x').regions()"
+        )
 
-        # -S leaves out every installed package.
+        # -S leaves out every package that is not installed beside rdmo.
         ran = subprocess.run(
             [sys.executable, "-BS", "-c", program],
             env={"PYTHONPATH": os.path.dirname(rdmo.__path__[0])}, capture_output=True, text=True,

@@ -2,6 +2,7 @@ package io.rdmo.it.clients;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmo.Endpoint;
 import io.rdmo.FabricOptions;
 import io.rdmo.testing.Jvm;
 import io.rdmo.testing.Needs;
@@ -49,6 +50,9 @@ class PythonPackageTest {
 
         program.finish();
         assertThat(program.output()).isEqualTo("[1, 250, 10000]\n");
+        try (Endpoint closedByPython = sandbox.open().target("shop").endpoint("till-1")) {
+            assertThat(closedByPython.checkpoint()).hasValue(10_003);
+        }
     }
 
     @Test
