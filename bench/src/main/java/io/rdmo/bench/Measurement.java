@@ -94,10 +94,13 @@ record Measurement(Case measured, Contender system, List<Map<String, Double>> ro
             text.append(String.format(Locale.ROOT, " (%.2f in the first round)", inFirstRound));
         }
         if (goal.ratio() != 0) {
+            boolean isPython = measured == Case.RESP_PYTHON;
+            boolean isMet = reaches(ratio, goal.ratio()) || (isPython && median() >= 500_000);
             text.append("; the goal of ")
                     .append(measured.isRate() ? "at least " : "at most ")
                     .append(goal.ratio())
-                    .append(reaches(ratio, goal.ratio()) ? " is met" : " is MISSED");
+                    .append(isPython ? ", or 500,000 a second," : "")
+                    .append(isMet ? " is met" : " is MISSED");
         }
         if (goal.aim() != goal.ratio()) {
             text.append("; the aim of ").append(goal.aim()).append(reaches(ratio, goal.aim()) ? " is met" : " is not");

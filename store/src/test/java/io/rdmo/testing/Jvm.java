@@ -82,6 +82,8 @@ public final class Jvm implements AutoCloseable {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(flags);
+        // The tests' own JVM verifies the same classes, and hundreds of children start.
+        command.addAll(List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"));
         command.addAll(
                 List.of("-XX:+UseSerialGC", "-XX:-UsePerfData", "-cp", String.join(File.pathSeparator, classPath)));
         command.addAll(List.of(main.getName(), first));

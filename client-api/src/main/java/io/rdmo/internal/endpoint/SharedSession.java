@@ -37,6 +37,9 @@ public final class SharedSession {
     private final FlushWaiters flushWaiters;
     private final BatchPool batches;
 
+    /** Whether batches wait for a worker to confirm them. A local endpoint's calls skip all of that. */
+    private final boolean isRemote;
+
     /** The holder of this lock polls for room in the backlog. Other threads that lack room queue on the lock. */
     private final ReentrantLock roomWaiters = new ReentrantLock(true);
 
@@ -65,6 +68,7 @@ public final class SharedSession {
         thread = findThread();
         session.unconfirmed = unconfirmed;
         session.sink.share();
+        isRemote = session.sink.receipt() != null;
         session.results.isShared = true;
         session.results.watcher = (sequence, nanos) -> {
             lock.endSlice();
@@ -112,6 +116,14 @@ public final class SharedSession {
         if (thread.isFenceWaiting) {
             session.dropFence();
         }
+        if (isRemote) {
+            exitAndConfirm();
+        } else {
+            lock.unlock();
+        }
+    }
+
+    private void exitAndConfirm() {
         UnconfirmedBatches.Batch own = unconfirmed.takeFresh(thread);
         boolean hasUsedFence = usedFence;
         usedFence = false;
@@ -220,7 +232,7 @@ public final class SharedSession {
         boolean hasRoom = false;
         try {
             // Without a link, one batch waits alone, so that its caller's timeout or interrupt fails no other call.
-            hasRoom = (unconfirmed.oldestAwaited() == null || session.sink.isConnected())
+            hasRoom = (!isRemote || unconfirmed.oldestAwaited() == null || session.sink.isConnected())
                     && session.hasRoom(bytes, othersBytes);
             return hasRoom;
         } finally {

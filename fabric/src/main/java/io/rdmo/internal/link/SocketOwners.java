@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.IntPredicate;
 import java.util.stream.Stream;
 
 /** Says whose process is at the other end of a TCP connection within this host, from the kernel's tables. */
@@ -30,11 +31,16 @@ public final class SocketOwners {
 
     /** Whether the peer could gain nothing from this user's rights: it is this user, root or the directory's owner. */
     public static boolean isTrusted(InetSocketAddress own, InetSocketAddress peer, Path directory) throws IOException {
+        int owner = (Integer) Files.getAttribute(directory, "unix:uid");
+        return isTrusted(own, peer, user -> user == owner);
+    }
+
+    /** Whether the peer is this user, root, or a user who passes the test. */
+    public static boolean isTrusted(InetSocketAddress own, InetSocketAddress peer, IntPredicate isWriter)
+            throws IOException {
         int user = owner(peer, own);
         return user != UNKNOWN
-                && (user == ROOT
-                        || user == owner(own, peer)
-                        || (user != UNMAPPED && user == (Integer) Files.getAttribute(directory, "unix:uid")));
+                && (user == ROOT || user == owner(own, peer) || (user != UNMAPPED && isWriter.test(user)));
     }
 
     private static int owner(InetSocketAddress local, InetSocketAddress remote) throws IOException {

@@ -46,6 +46,12 @@ public final class Cache implements AutoCloseable {
         words.unlinkAll();
     }
 
+    /** The size of the live region of that generation, or 0 if there is none. */
+    public long sizeOf(int generation) {
+        CachedRegion region = regionTable.get(generation);
+        return region == null ? 0 : region.shape.size();
+    }
+
     /** Returns the live region of that generation, or null if there is none. */
     public @Nullable CachedRegion region(int generation) {
         CachedRegion region = regionTable.get(generation);

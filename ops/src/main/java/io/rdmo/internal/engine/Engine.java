@@ -169,6 +169,11 @@ public final class Engine implements AutoCloseable {
         return !ringWaiters.isEmpty();
     }
 
+    /** The size of the smallest ring that an endpoint has found full at the last look, or 0. */
+    public long smallestFullRingBytes() {
+        return ringWaiters.smallestRingBytes(cache);
+    }
+
     /** Makes the next group read the heads of the full rings again. The engine need not be at rest. */
     public void lookForRoom() {
         ringWaiters.look();

@@ -52,7 +52,7 @@ final class Lane {
     boolean parked;
 
     /** The generation of the full region that blocks the next request, or 0. */
-    private int fullRegion;
+    int fullRegion;
 
     private final Meter meter;
     private @Nullable Stall stall;

@@ -1,5 +1,6 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.internal.cache.Cache;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.function.Consumer;
@@ -19,6 +20,17 @@ final class RingWaitQueue {
     /** Whether the next turns will look at the rings again. */
     boolean isLooking() {
         return looking;
+    }
+
+    /** The size of the smallest ring that a lane waits for, or 0 if none waits or a look is due. */
+    long smallestRingBytes(Cache cache) {
+        long smallest = Long.MAX_VALUE;
+        for (int left = lanes.size(); left > 0; left--) {
+            Lane lane = lanes.remove();
+            lanes.add(lane);
+            smallest = Math.min(smallest, cache.sizeOf(lane.fullRegion));
+        }
+        return looking || lanes.isEmpty() ? 0 : smallest;
     }
 
     void look() {

@@ -109,7 +109,8 @@ final class WriteRun implements Task {
                     batch,
                     producer.last,
                     mayBeFull
-                            ? RespError.unavailable("BACKLOG_FULL", String.valueOf(e.getMessage()))
+                            ? RespError.unavailable(
+                                    "BACKLOG_FULL", "no room came in time; at the last try, " + e.getMessage())
                             : RespError.of(e));
         } catch (RuntimeException | InternalError e) {
             fail(batch, producer.last, producer.failure(e));

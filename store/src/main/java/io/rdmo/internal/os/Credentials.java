@@ -10,6 +10,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The user and the groups of this process, by number. */
@@ -20,6 +21,9 @@ public final class Credentials {
 
     /** The group that owns nothing, for a user who has no account. */
     private static final int NO_GROUP = 65_534;
+
+    /** Linux's limit on the groups of a process. */
+    private static final int MAX_GROUPS = 65_536;
 
     // struct passwd
     private static final int ACCOUNT_NAME = 0;
@@ -34,6 +38,23 @@ public final class Credentials {
 
     public static boolean isInGroup(int group) throws IOException {
         return groups().contains(group);
+    }
+
+    /** Whether that user's account has the group. Synchronized, since the C library has one record for all callers. */
+    public static synchronized boolean hasGroup(int user, int group) {
+        MemorySegment account = Libc.getpwuid(user).reinterpret(ACCOUNT_BYTES);
+        if (account.address() == 0) {
+            return false;
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment groups = arena.allocate(JAVA_INT, MAX_GROUPS);
+            int count = Libc.getgrouplist(
+                    account.get(ADDRESS, ACCOUNT_NAME),
+                    account.get(JAVA_INT, ACCOUNT_GROUP),
+                    groups,
+                    arena.allocateFrom(JAVA_INT, MAX_GROUPS));
+            return IntStream.range(0, count).anyMatch(i -> groups.getAtIndex(JAVA_INT, i) == group);
+        }
     }
 
     private static List<Integer> groups() throws IOException {

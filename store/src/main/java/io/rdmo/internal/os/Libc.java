@@ -242,6 +242,12 @@ public final class Libc {
         return (int) callOnce("initgroups", FunctionDescriptor.of(JAVA_INT, ADDRESS, JAVA_INT), user, group);
     }
 
+    /** Returns the number of the user's groups, or -1 if there are more than {@code count} holds. */
+    static int getgrouplist(MemorySegment user, int group, MemorySegment groups, MemorySegment count) {
+        FunctionDescriptor type = FunctionDescriptor.of(JAVA_INT, ADDRESS, JAVA_INT, ADDRESS, ADDRESS);
+        return (int) callOnce("getgrouplist", type, user, group, groups, count);
+    }
+
     /** Returns -1 for any error. */
     static int setgroups(long count, MemorySegment groups) {
         return (int) callOnce("setgroups", FunctionDescriptor.of(JAVA_INT, JAVA_LONG, ADDRESS), count, groups);

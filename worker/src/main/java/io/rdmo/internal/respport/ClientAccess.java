@@ -53,8 +53,8 @@ final class ClientAccess implements Access {
         }
         return policy.get().hasTokens()
                 ? "Authentication required: give the worker's token, or that of a grant, as the password"
-                : "your user could not write the worker's directory: run as its owner, or have the worker take"
-                        + " --resp unix:PATH for its group, or --token-file";
+                : "your user could not write the worker's directory: run as its owner or as an account of its group,"
+                        + " or have the worker take --resp unix:PATH or --token-file";
     }
 
     @Override

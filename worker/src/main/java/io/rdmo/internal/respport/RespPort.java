@@ -6,9 +6,11 @@ import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.AdmissionPolicy;
 import io.rdmo.internal.link.ServerPort;
 import io.rdmo.internal.link.SocketOwners;
+import io.rdmo.internal.os.Credentials;
 import io.rdmo.internal.os.Threads;
 import io.rdmo.internal.resp.RespServer;
 import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.Ownership;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -143,9 +145,18 @@ public final class RespPort implements AutoCloseable {
             return ClientAccess.Origin.NETWORK;
         }
         // With a token, the socket's owner proves nothing: it may be a proxy that forwards anyone's connections.
-        return !policy.hasTokens() && SocketOwners.isTrusted(own, peer, directory)
+        return !policy.hasTokens() && couldWriteDirectory(own, peer)
                 ? ClientAccess.Origin.WRITER
                 : ClientAccess.Origin.LOOPBACK;
+    }
+
+    /** The kernel tells only a socket's user, so membership of the group is that of the user's account. */
+    private boolean couldWriteDirectory(InetSocketAddress own, InetSocketAddress peer) throws IOException {
+        Ownership owners = Ownership.of(directory);
+        return SocketOwners.isTrusted(
+                own,
+                peer,
+                user -> user == owners.user() || (owners.isShared() && Credentials.hasGroup(user, owners.group())));
     }
 
     @Override

@@ -97,6 +97,7 @@ final class EngineThread implements Runnable {
         boolean usesLinks = false;
         boolean wantsSleep = false;
         boolean isPaced = false;
+        long restNanos = 0;
         boolean waitedForRoom = waitsForRoom;
         waitsForRoom = false;
         turn.lock();
@@ -108,6 +109,8 @@ final class EngineThread implements Runnable {
                     isPaced |= target.isPaced();
                     soleTurns = target.equals(lastBusy) ? Math.min(soleTurns + 1, SOLE_TURNS_BEFORE_SLEEP) : 0;
                     lastBusy = target;
+                } else if (target.equals(lastBusy)) {
+                    restNanos = target.restNanos();
                 }
                 usesLinks |= target.usesLinks();
                 waitsForRoom |= target.waitsForRoom();
@@ -120,6 +123,8 @@ final class EngineThread implements Runnable {
             LockSupport.parkNanos(RESP_PAUSE_NANOS);
         } else if (wantsSleep && soleTurns == SOLE_TURNS_BEFORE_SLEEP) {
             LockSupport.parkNanos(STREAM_PAUSE_NANOS);
+        } else if (restNanos >= STREAM_PAUSE_NANOS && !worked && soleTurns == SOLE_TURNS_BEFORE_SLEEP) {
+            LockSupport.parkNanos(restNanos);
         }
         if (usesLinks && !worked) {
             Waits.giveWay();

@@ -28,7 +28,12 @@ final class Pacer {
 
     /** Whether the pause is worth a sleep, which leaves the core to the threads that prepare and expire files. */
     boolean wantsSleep() {
-        return hasPaused && heavyBytes >= BYTES_BEFORE_SLEEPING;
+        return hasPaused && isHeavy();
+    }
+
+    /** Whether much has gone by that nobody waited for. */
+    boolean isHeavy() {
+        return heavyBytes >= BYTES_BEFORE_SLEEPING;
     }
 
     /** Whether the last group began a pause. */

@@ -15,6 +15,7 @@ import io.rdmo.internal.worker.EngineCommand.Update;
 import io.rdmo.internal.worker.EngineCommand.WriterState;
 import java.io.IOException;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 final class TargetEngine implements EngineTurn {
     /** The reply to an update, which the engine applied after the journal's entry at that position. */
     record Applied(Update update, long afterEntry) {}
+
+    private static final int FASTEST_READER_BYTES_PER_NANO = 8;
+    private static final long LONGEST_REST_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private final EngineThread thread;
     private final Control control;
@@ -183,6 +187,16 @@ final class TargetEngine implements EngineTurn {
     /** Whether the target is behind a stream that nobody waits for. */
     boolean isPaced() {
         return pacer.hasPaused();
+    }
+
+    /**
+     * How long the engine may rest after a turn with no work, because a heavy stream has filled a ring whose readers
+     * need longer than that to empty it. Each of the stream's calls would otherwise wake the engine for nothing.
+     */
+    long restNanos() {
+        return waitsForRoom() && pacer.isHeavy()
+                ? Math.min(engine.smallestFullRingBytes() / FASTEST_READER_BYTES_PER_NANO, LONGEST_REST_NANOS)
+                : 0;
     }
 
     /** Only the engine's thread may ask. */

@@ -64,8 +64,12 @@ class AccessTest extends RespFixture {
 
     /** Has another user, whose only group is the given one, send a PING. */
     private static String pingAsStranger(int group, String... where) throws Exception {
+        return pingAs(NOBODY, group, where);
+    }
+
+    private static String pingAs(int user, int group, String... where) throws Exception {
         List<String> command =
-                new ArrayList<>(List.of("setpriv", "--reuid=" + NOBODY, "--regid=" + group, "--clear-groups"));
+                new ArrayList<>(List.of("setpriv", "--reuid=" + user, "--regid=" + group, "--clear-groups"));
         Needs.requireWrapper(command, "the right to act as another user");
         Needs.require(Files.isExecutable(Path.of("/usr/bin/redis-cli")), "redis-cli");
         command.add("/usr/bin/redis-cli");
@@ -150,6 +154,15 @@ class AccessTest extends RespFixture {
         assertThat(connect().text("AUTH none")).startsWith("-WRONGPASS this worker has no token");
         String port = address.substring(address.indexOf(':') + 1);
         assertThat(pingAsStranger(NOBODY, "-p", port)).startsWith("NOAUTH your user could not write");
+
+        // The account `daemon` has the user and the group 1.
+        Path targets = sandbox.directory().resolve("targets");
+        Files.setAttribute(targets, "unix:gid", 1);
+        assertThat(pingAs(1, 1, "-h", "127.0.0.1", "-p", port)).startsWith("NOAUTH");
+        Files.setAttribute(targets, "unix:mode", 02770);
+        assertThat(pingAs(1, 1, "-h", "127.0.0.1", "-p", port)).isEqualTo("PONG\n");
+        assertThat(pingAs(2, 2, "-h", "127.0.0.1", "-p", port)).startsWith("NOAUTH");
+
         Files.setAttribute(sandbox.directory(), "unix:uid", NOBODY);
         assertThat(pingAsStranger(NOBODY, "-p", port)).isEqualTo("PONG\n");
     }
