@@ -72,7 +72,9 @@ abstract class InitiatorReadClauses extends Clauses {
     @Test
     void aReaderThatMapsItsRingSkipsWithoutReleasingAndAnyOtherSaysThatItCannot() {
         List<Long> positions = push(ring, 3);
+        long released;
         try (RingReader reader = ring.reader()) {
+            released = reader.position();
             if (deployment.kind == Deployment.Kind.NETWORK) {
                 assertThatThrownBy(() -> reader.skipTo(positions.get(1))).isInstanceOf(IllegalStateException.class);
             } else {
@@ -82,7 +84,7 @@ abstract class InitiatorReadClauses extends Clauses {
             }
         }
         try (RingReader reader = ring.reader()) {
-            assertThat(reader.position()).isZero();
+            assertThat(reader.position()).isEqualTo(released).isLessThan(positions.getFirst());
         }
     }
 
