@@ -41,13 +41,11 @@ public final class Endpoint extends Requests implements AutoCloseable {
     private final Requests ifRoom;
 
     Endpoint(Target target, EndpointSession session, Rdmo rdmo, boolean isShared) {
-        super(
-                target,
-                session,
-                session.batch,
-                isShared ? new SharedSession(session) : null,
-                isShared ? null : RepeatedCalls.of(target, session),
-                null);
+        this(target, session, rdmo, isShared ? new SharedSession(session) : null);
+    }
+
+    private Endpoint(Target target, EndpointSession session, Rdmo rdmo, @Nullable SharedSession shared) {
+        super(target, session, session.batch, shared, RepeatedCalls.of(target, session, shared), null);
         session.onClose = () -> {
             rdmo.forget(this);
             if (shared != null) {

@@ -1,5 +1,7 @@
 package io.rdmo;
 
+import io.rdmo.internal.endpoint.SharedSession;
+import io.rdmo.internal.endpoint.CallPermit;
 import io.rdmo.internal.endpoint.EndpointLock;
 import io.rdmo.internal.endpoint.EndpointSession;
 import io.rdmo.internal.endpoint.PendingResult;
@@ -25,22 +27,28 @@ final class RepeatedCalls {
     private final Target target;
     private final EndpointSession session;
     private final EndpointLock owner;
+    private final @Nullable SharedSession shared;
     private final OpenRun run;
 
-    private RepeatedCalls(Target target, EndpointSession session, OpenRun run) {
+    private RepeatedCalls(Target target, EndpointSession session, @Nullable SharedSession shared, OpenRun run) {
+        this.shared = shared;
         this.session = session;
         this.run = run;
         this.target = target;
         owner = session.owner;
     }
 
-    static @Nullable RepeatedCalls of(Target target, EndpointSession session) {
-        return session.run == null ? null : new RepeatedCalls(target, session, session.run);
+    static @Nullable RepeatedCalls of(Target target, EndpointSession session, @Nullable SharedSession shared) {
+        return session.run == null ? null : new RepeatedCalls(target, session, shared, session.run);
+    }
+
+    private @Nullable CallPermit enter() {
+        return shared == null ? owner.enterIfBiased() : shared.enterToRepeat();
     }
 
     long append(Pointer pointer, byte[] payload, int start, int length) {
-        EndpointLock.Bias bias = owner.enterIfBiased();
-        if (bias == null) {
+        CallPermit permit = enter();
+        if (permit == null) {
             return NO_REPEAT;
         }
         try {
@@ -52,13 +60,13 @@ final class RepeatedCalls {
         } catch (InternalError fault) {
             throw session.failRepeatedCall(fault, run.nextSequence());
         } finally {
-            bias.exit();
+            permit.exit();
         }
     }
 
     long push(Region ring, byte[] payload, int start, int length) {
-        EndpointLock.Bias bias = owner.enterIfBiased();
-        if (bias == null) {
+        CallPermit permit = enter();
+        if (permit == null) {
             return NO_REPEAT;
         }
         try {
@@ -71,13 +79,13 @@ final class RepeatedCalls {
         } catch (InternalError fault) {
             throw session.failRepeatedCall(fault, run.nextSequence());
         } finally {
-            bias.exit();
+            permit.exit();
         }
     }
 
     long add(Region region, long offset, long value) {
-        EndpointLock.Bias bias = Refusal.checkWord(region.shape, offset) == null ? owner.enterIfBiased() : null;
-        if (bias == null) {
+        CallPermit permit = Refusal.checkWord(region.shape, offset) == null ? enter() : null;
+        if (permit == null) {
             return NO_REPEAT;
         }
         try {
@@ -90,15 +98,15 @@ final class RepeatedCalls {
         } catch (InternalError fault) {
             throw session.failRepeatedCall(fault, run.nextSequence());
         } finally {
-            bias.exit();
+            permit.exit();
         }
     }
 
-    /** Enqueues an add that asks for its result, or returns null if it has done nothing. */
+    /** Enqueues an add that asks for its result, or returns null if it has done nothing, as on a shared endpoint. */
     @Nullable
     PendingResult addAsking(Region region, long offset, long value) {
-        EndpointLock.Bias bias = Refusal.checkWord(region.shape, offset) == null ? owner.enterIfBiased() : null;
-        if (bias == null) {
+        CallPermit permit = shared == null && Refusal.checkWord(region.shape, offset) == null ? owner.enterIfBiased() : null;
+        if (permit == null) {
             return null;
         }
         try {
@@ -115,7 +123,7 @@ final class RepeatedCalls {
         } catch (InternalError fault) {
             throw session.failRepeatedCall(fault, run.nextSequence());
         } finally {
-            bias.exit();
+            permit.exit();
         }
     }
 

@@ -41,7 +41,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
     /** Null unless the endpoint is shared. A third subclass would make the calls below megamorphic for everyone. */
     final @Nullable SharedSession shared;
 
-    /** Null for a batch, a conditional view, a shared endpoint and a remote endpoint. */
+    /** Null for a batch, a conditional view and a remote endpoint. */
     final @Nullable RepeatedCalls repeats;
     /** Null except in the view that {@link #when} returns. */
     final @Nullable Condition condition;

@@ -61,9 +61,8 @@ public final class EndpointLock {
         return false;
     }
 
-    /** Takes the endpoint until {@link Bias#exit}. Returns null unless biased to this thread with no batch open. */
-    @Nullable
-    public Bias enterIfBiased() {
+    /** Takes the endpoint for one call. Returns null unless biased to this thread with no batch open. */
+    public @Nullable CallPermit enterIfBiased() {
         Bias current = bias;
         return current != null && holder == null && current.thread == Thread.currentThread() && current.enter()
                 ? current
@@ -187,7 +186,7 @@ public final class EndpointLock {
      * Dekker's algorithm, and the revoker fences for both. A bias is never reused, so a thread that was descheduled on
      * its way in can only write to a bias that no longer counts.
      */
-    public static final class Bias {
+    static final class Bias implements CallPermit {
         private static final VarHandle IN_CALL = inCallHandle();
 
         final Thread thread;
@@ -220,6 +219,7 @@ public final class EndpointLock {
             return true;
         }
 
+        @Override
         public void exit() {
             IN_CALL.setRelease(this, false);
         }

@@ -99,11 +99,14 @@ public final class EndpointSession {
         batch.endGrowth();
     }
 
-    private void closeRun() {
+    /** Returns whether calls have gone through the open run since it was last closed here. */
+    boolean closeRun() {
+        long before = sequence;
         if (run != null) {
             run.close();
             sequence = sink.sequence();
         }
+        return sequence != before;
     }
 
     public long sequence() {

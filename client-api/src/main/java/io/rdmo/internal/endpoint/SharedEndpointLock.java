@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * of the line competes with running threads. While they keep the lock busy, the head leaves them a time slice, since a
  * thread switch costs as much as hundreds of calls. The head then claims the lock, and cannot be overtaken.
  */
-final class SharedEndpointLock {
+final class SharedEndpointLock implements CallPermit {
     private static final long SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(2);
     private static final long SHORTEST_SLICE_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
     private static final long LONGEST_SLICE_NANOS = TimeUnit.MICROSECONDS.toNanos(500);
@@ -65,6 +65,11 @@ final class SharedEndpointLock {
         if (next != null) {
             LockSupport.unpark(next);
         }
+    }
+
+    @Override
+    public void exit() {
+        unlock();
     }
 
     /** Ends the current slice. A thread calls this when it is about to wait for something else. */

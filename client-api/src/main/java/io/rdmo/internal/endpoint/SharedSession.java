@@ -61,6 +61,9 @@ public final class SharedSession {
     /** The thread that has the lock, or had it last. */
     private ThreadState thread;
 
+    /** Whether the last call left a run open. Read without the lock, as a hint that spares other calls a second lock. */
+    private boolean mayRepeat;
+
     public SharedSession(EndpointSession session) {
         this.session = session;
         flushWaiters = new FlushWaiters(session.sink);
@@ -81,6 +84,25 @@ public final class SharedSession {
         lock(session.enqueueTimeout, 0);
     }
 
+    /**
+     * Takes the lock for a call through the open run, or returns null. Only the thread that had the lock last can go on
+     * with the run, so the run's calls are all that thread's.
+     */
+    public @Nullable CallPermit enterToRepeat() {
+        if (!mayRepeat || !isThisThread() || !lock.tryLock()) {
+            return null;
+        }
+        if (isThisThread() && !thread.isFenceWaiting && thread.openBatch == null && wantedBytes == 0 && !isClosed) {
+            return lock;
+        }
+        lock.unlock();
+        return null;
+    }
+
+    private boolean isThisThread() {
+        return thread.threadId == Thread.currentThread().threadId();
+    }
+
     private void lock(Duration timeout, long spentNanos) {
         if (!tryLock(timeout, spentNanos)) {
             throw session.errors.unavailable(new IOException("nothing was enqueued: " + Waits.gaveUp(timeout) + " for "
@@ -95,7 +117,10 @@ public final class SharedSession {
         if (!lock.tryLock() && !lock.lock(Math.max(Waits.nanos(timeout) - spentNanos, LOCK_GRACE_NANOS))) {
             return false;
         }
-        if (thread.threadId != Thread.currentThread().threadId()) {
+        if (session.closeRun()) {
+            thread.lastSequence = session.sequence();
+        }
+        if (!isThisThread()) {
             thread = findThread();
         }
         return true;
@@ -205,6 +230,7 @@ public final class SharedSession {
         thread.lastSequence = session.sequence();
         usedFence = thread.isFenceWaiting;
         thread.isFenceWaiting = false;
+        mayRepeat = session.batch.endsInOpenRun();
     }
 
     public void fence() {

@@ -1,5 +1,6 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.memory.Memory;
 import io.rdmo.internal.request.StatusCodes;
@@ -63,6 +64,7 @@ final class Group implements AutoCloseable {
     private Mode mode = Mode.UNFORCED;
     private long bytes;
     private boolean awaited;
+    private boolean hasPromptCollector;
     private boolean hasFlush;
     private long results;
     private boolean isRepeat;
@@ -123,8 +125,9 @@ final class Group implements AutoCloseable {
         hasFlush = true;
     }
 
-    void addResults(long more) {
+    void addResults(long more, boolean areCollectedLate) {
         results += more;
+        hasPromptCollector |= !areCollectedLate;
     }
 
     boolean hasFewResults() {
@@ -322,15 +325,14 @@ final class Group implements AutoCloseable {
     }
 
     private void end() {
-        if (awaited || hasFlush) {
+        if (awaited || hasFlush || (results > 0 && hasFewResults())) {
             lastUnhurriedBytes = 0;
-        } else if (results > 0) {
-            // Results will be awaited, so a stream of them counts as the lightest of streams.
-            lastUnhurriedBytes = hasFewResults() ? 0 : 1;
         } else {
-            lastUnhurriedBytes = bytes;
+            // Results that may be awaited soon count as the lightest of streams.
+            lastUnhurriedBytes = hasPromptCollector ? 1 : bytes + results * ResultTable.ANSWER_BYTES;
         }
         results = 0;
+        hasPromptCollector = false;
         cache.endGroup(hasFlush);
         lanes.clear();
         stage = Stage.STAGING;

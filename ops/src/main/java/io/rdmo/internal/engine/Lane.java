@@ -1,5 +1,6 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.internal.request.ResultTable;
 import io.rdmo.Status;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.ops.Conditions;
@@ -24,6 +25,9 @@ final class Lane {
 
     /** How many words a stalled endpoint prefetches at once. Fetched singly, each word would cost a round trip. */
     private static final int WORDS_AHEAD = 256;
+
+    /** A writer with this many results to collect first is busy for longer than the engine's longest pause. */
+    private static final int RESULTS_IN_HAND = ResultTable.SLOTS / 4;
 
     enum Turn {
         /** The endpoint has no more to stage in this group. */
@@ -63,6 +67,8 @@ final class Lane {
     private long fetchedUnderCondition;
     /** Whether the current group has results of this endpoint. */
     boolean hasResults;
+    /** Whether the writer had many older results in hand at the first of those. */
+    private boolean collectsLate;
 
     Lane(EndpointQueue queue, Progress progress, Meter meter) {
         this.id = queue.id();
@@ -112,7 +118,7 @@ final class Lane {
             }
             if (wantsResult) {
                 hasResults = true;
-                group.addResults(request.sequence() - first);
+                group.addResults(request.sequence() - first, collectsLate);
             }
             spent += STEP_BYTES + recordBytes;
             setFullRegion(0);
@@ -206,6 +212,7 @@ final class Lane {
                 return Step.NEEDS_REGION;
             }
             request.sendResultsTo(results);
+            collectsLate = request.hasUncollectedResult(RESULTS_IN_HAND);
         }
         if (request.isFenced() && request.op() != BatchLayout.FLUSH) {
             if (inGroup) {

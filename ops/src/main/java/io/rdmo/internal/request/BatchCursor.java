@@ -283,6 +283,11 @@ public final class BatchCursor {
         }
     }
 
+    /** Whether the writer has yet to collect the result that it asked for that many results before the current one. */
+    public boolean hasUncollectedResult(int distanceBack) {
+        return results.isClaimed(slot(-distanceBack));
+    }
+
     private int slot(int distance) {
         return ResultTable.after(bytes.get(I32, body - RecordPrefix.bytes(flags)), count - remaining + distance);
     }

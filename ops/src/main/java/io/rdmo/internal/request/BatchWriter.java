@@ -487,6 +487,11 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         recordStart = NONE;
     }
 
+    /** Whether the batch is growing, and ends in a run that later calls can join. */
+    public boolean endsInOpenRun() {
+        return endsInOpenRun;
+    }
+
     /** How many more such items fit the open run that ends a growing batch, or 0 if the batch has no matching run. */
     public int roomInOpenRun(Operands next, int length) {
         return endsInOpenRun && extendsRun(next, length) ? (runEnd - end) / length + 1 : 0;

@@ -9,6 +9,11 @@ public interface ResultSink {
 
     default void refused(int slot, long sequence, int op, Refusal refusal) {}
 
+    /** Whether the slot's result has been asked for and is not collected yet. */
+    default boolean isClaimed(int slot) {
+        return false;
+    }
+
     /** Removes any answers to those requests, which cannot be read and so name no slot. */
     default void erase(long first, long last) {}
 }

@@ -87,6 +87,11 @@ public final class ResultTable implements ResultSink {
         return word == FREE_WORD ? FREE : sequence > 0 && word == claimWord(sequence) ? sequence : DAMAGED;
     }
 
+    @Override
+    public boolean isClaimed(int slot) {
+        return Atomics.acquireLong(bytes, CLAIMS + (long) slot * Long.BYTES) != FREE_WORD;
+    }
+
     /** Any one changed bit changes the remainder, and every claim is at least two bits away from a free slot. */
     private static long claimWord(long sequence) {
         return sequence << 16 | ((sequence << 16 >>> 16) % CLAIM_PRIME + 3);
