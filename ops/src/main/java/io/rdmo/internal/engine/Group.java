@@ -1,6 +1,5 @@
 package io.rdmo.internal.engine;
 
-import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.memory.Memory;
 import io.rdmo.internal.request.StatusCodes;
@@ -64,7 +63,6 @@ final class Group implements AutoCloseable {
     private Mode mode = Mode.UNFORCED;
     private long bytes;
     private boolean awaited;
-    private boolean hasPromptCollector;
     private boolean hasFlush;
     private long results;
     private boolean isRepeat;
@@ -125,9 +123,8 @@ final class Group implements AutoCloseable {
         hasFlush = true;
     }
 
-    void addResults(long more, boolean areCollectedLate) {
+    void addResults(long more) {
         results += more;
-        hasPromptCollector |= !areCollectedLate;
     }
 
     boolean hasFewResults() {
@@ -325,14 +322,15 @@ final class Group implements AutoCloseable {
     }
 
     private void end() {
-        if (awaited || hasFlush || (results > 0 && hasFewResults())) {
+        if (awaited || hasFlush) {
             lastUnhurriedBytes = 0;
+        } else if (results > 0) {
+            // Results will be awaited, so a stream of them counts as the lightest of streams.
+            lastUnhurriedBytes = hasFewResults() ? 0 : 1;
         } else {
-            // Results that may be awaited soon count as the lightest of streams.
-            lastUnhurriedBytes = hasPromptCollector ? 1 : bytes + results * ResultTable.ANSWER_BYTES;
+            lastUnhurriedBytes = bytes;
         }
         results = 0;
-        hasPromptCollector = false;
         cache.endGroup(hasFlush);
         lanes.clear();
         stage = Stage.STAGING;

@@ -67,7 +67,7 @@ final class Lane {
     private long fetchedUnderCondition;
     /** Whether the current group has results of this endpoint. */
     boolean hasResults;
-    /** Whether the writer had many older results in hand at the first of those. */
+    /** Whether the writer had many older results in hand at the first of those, and so waits for none of them. */
     private boolean collectsLate;
 
     Lane(EndpointQueue queue, Progress progress, Meter meter) {
@@ -116,15 +116,18 @@ final class Lane {
                 recordBytes = refuse(refusal, group) ? recordBytes : 0;
                 runStart = request.sequence();
             }
-            if (wantsResult) {
-                hasResults = true;
-                group.addResults(request.sequence() - first, collectsLate);
+            hasResults |= wantsResult;
+            boolean mayBeAwaited = wantsResult && !collectsLate;
+            if (mayBeAwaited) {
+                group.addResults(request.sequence() - first);
+            } else if (wantsResult) {
+                spent += (request.sequence() - first) * ResultTable.ANSWER_BYTES;
             }
             spent += STEP_BYTES + recordBytes;
             setFullRegion(0);
             setStall(null);
             passed(group);
-            boolean isAwaited = outcome == Step.STAGED_FLUSH || (wantsResult && group.hasFewResults());
+            boolean isAwaited = outcome == Step.STAGED_FLUSH || (mayBeAwaited && group.hasFewResults());
             if (isAwaited && request.isDone() && group.hurriesForFlush()) {
                 // The initiator is probably waiting, so looking for another batch would only delay the answer.
                 break;
@@ -212,7 +215,7 @@ final class Lane {
                 return Step.NEEDS_REGION;
             }
             request.sendResultsTo(results);
-            collectsLate = request.hasUncollectedResult(RESULTS_IN_HAND);
+            collectsLate = request.hasUncollectedResult(RESULTS_IN_HAND) && request.hasUncollectedResult(1);
         }
         if (request.isFenced() && request.op() != BatchLayout.FLUSH) {
             if (inGroup) {
