@@ -16,6 +16,9 @@ final class Pacer {
     /** How much of a heavy stream goes by with no flush before the engine sleeps through its pauses. */
     private static final long BYTES_BEFORE_SLEEPING = 4 << 20;
 
+    /** A light group takes this fraction off the count. Any stream has some, as when its writer starts a batch. */
+    private static final int LIGHT_GROUP_DECAY = 32;
+
     private int unhurriedGroups;
     private long heavyBytes;
     private boolean hasPaused;
@@ -52,7 +55,7 @@ final class Pacer {
         if (unhurriedBytes >= HEAVY_GROUP_BYTES) {
             heavyBytes = Math.min(heavyBytes + unhurriedBytes, 4 * BYTES_BEFORE_SLEEPING);
         } else {
-            heavyBytes = unhurriedBytes > 0 ? heavyBytes / 2 : 0;
+            heavyBytes = unhurriedBytes > 0 ? heavyBytes - heavyBytes / LIGHT_GROUP_DECAY : 0;
         }
         hasPaused = unhurriedGroups == GROUPS_BEFORE_PACING && !wasFull;
         if (hasPaused) {
