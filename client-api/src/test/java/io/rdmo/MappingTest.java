@@ -79,7 +79,7 @@ class MappingTest extends Fixture {
         target.dropRegion("table", PATIENCE);
         assertThat(mappingsOf("/table.")).isEmpty();
 
-        sandbox.store().target("collector").dropRegion("tails", PATIENCE);
+        sandbox.store().target("collector").regionDrops().drop("tails", PATIENCE);
         log.counter(0);
         assertThat(mappingsOf("/tails.")).isEmpty();
     }
@@ -142,7 +142,7 @@ class MappingTest extends Fixture {
             out.close();
             sandbox.store().dropTarget("collector", false, PATIENCE);
         } else {
-            sandbox.store().target("collector").dropRegion("row", PATIENCE);
+            sandbox.store().target("collector").regionDrops().drop("row", PATIENCE);
         }
         assertThat(sleeper.get().status()).isEqualTo(Status.UNKNOWN_REGION);
         if (how.equals("made again")) {

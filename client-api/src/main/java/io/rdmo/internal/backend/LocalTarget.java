@@ -94,7 +94,7 @@ public record LocalTarget(TargetStore store) implements TargetBackend {
     public boolean dropRegion(String region, Duration timeout) throws IOException, TimeoutException {
         TargetStore target = present();
         try {
-            return target.dropRegion(region, timeout);
+            return target.regionDrops().drop(region, timeout);
         } catch (IOException | UncheckedIOException e) {
             throw halfDone(
                     e,

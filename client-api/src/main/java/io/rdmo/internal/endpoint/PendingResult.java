@@ -40,6 +40,9 @@ public final class PendingResult {
     /** The thread that asked on a shared endpoint, or else null. */
     final @Nullable Thread asker;
 
+    /** Whether {@link Results#enterCollector} guards the step from {@code ENQUEUED}. */
+    private final boolean isBiased;
+
     /** The request's place in its batch, from 1. Only the thread that builds the batch uses it. */
     int place;
 
@@ -58,7 +61,8 @@ public final class PendingResult {
     /** How many futures are waiting to collect the result. */
     private int futures;
 
-    PendingResult(Results results, int slot, @Nullable Thread asker) {
+    PendingResult(Results results, int slot, @Nullable Thread asker, boolean isBiased) {
+        this.isBiased = isBiased;
         this.results = results;
         this.slot = slot;
         this.asker = asker;
@@ -77,7 +81,7 @@ public final class PendingResult {
 
     /** Undoes {@link #enqueued} and frees the stored claim, for a batch that is taken back. The slot stays reserved. */
     void retract() {
-        if (STATE.compareAndSet(this, ENQUEUED, RESERVED)) {
+        if (leaveEnqueued(RESERVED)) {
             results.claim(slot, ResultTable.FREE);
         }
     }
@@ -116,7 +120,7 @@ public final class PendingResult {
             results.await(sequence, timeout);
         }
         if (state == ENQUEUED) {
-            PendingResult copy = new PendingResult(results, slot, asker);
+            PendingResult copy = new PendingResult(results, slot, asker, false);
             copy.sequence = sequence;
             copy.state = copy.copyAnswer();
             // If another thread has collected this result meanwhile, the slot may have been another request's.
@@ -137,7 +141,7 @@ public final class PendingResult {
         if (state == ENQUEUED) {
             if (!results.hasRun(sequence)) {
                 return false;
-            } else if (STATE.compareAndSet(this, ENQUEUED, TAKEN)) {
+            } else if (leaveEnqueued(TAKEN)) {
                 int outcome = copyAnswer();
                 // A thread that sees the outcome may at once fence, ask again or close, so the state is stored last.
                 results.collected(slot, outcome == ANSWERED && refused == null);
@@ -145,6 +149,23 @@ public final class PendingResult {
             }
         }
         return state == ANSWERED || requireAnswered();
+    }
+
+    /** Moves the state on from {@code ENQUEUED}, and returns false if it has moved on already. */
+    private boolean leaveEnqueued(int next) {
+        Bias bias = isBiased ? results.enterCollector() : null;
+        if (bias == null) {
+            return STATE.compareAndSet(this, ENQUEUED, next);
+        }
+        try {
+            boolean isFirst = state == ENQUEUED;
+            if (isFirst) {
+                STATE.lazySet(this, next);
+            }
+            return isFirst;
+        } finally {
+            bias.exit();
+        }
     }
 
     /** Returns the state that is to follow {@code TAKEN}. */
@@ -241,9 +262,9 @@ public final class PendingResult {
 
     /** Keeps an answer that has come, for a caller who asks after the endpoint's close. The claim stays stored. */
     void close() {
-        if (state == ENQUEUED && results.hasRun(sequence) && STATE.compareAndSet(this, ENQUEUED, TAKEN)) {
+        if (state == ENQUEUED && results.hasRun(sequence) && leaveEnqueued(TAKEN)) {
             STATE.lazySet(this, copyAnswer());
-        } else if (!STATE.compareAndSet(this, ENQUEUED, CLOSED) && !STATE.compareAndSet(this, RESERVED, CLOSED)) {
+        } else if (!leaveEnqueued(CLOSED) && !STATE.compareAndSet(this, RESERVED, CLOSED)) {
             // The table must stay open for a thread that is copying the answer.
             awaitTaker();
         }

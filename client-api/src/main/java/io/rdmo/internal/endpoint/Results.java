@@ -52,6 +52,14 @@ public final class Results {
     /** Only a hint, so threads may race on it. Successive slots keep successive requests in one run. */
     private int nextSlot;
 
+    /**
+     * Lets the thread that streams requests collect their results with no locked instruction. It is set once, before
+     * the first biased result, and is null again once another thread has collected one.
+     */
+    private volatile @Nullable Bias collector;
+
+    private boolean hasHadCollector;
+
     private final AtomicLong applied = new AtomicLong();
     private volatile boolean isClosed;
 
@@ -68,7 +76,7 @@ public final class Results {
             for (int slot = 0; slot < ResultTable.SLOTS; slot++) {
                 long sequence = table.claimOf(slot, session.sink.sequence());
                 if (sequence > 0) {
-                    inherited.add(new PendingResult(this, slot, null));
+                    inherited.add(new PendingResult(this, slot, null, false));
                     inherited.getLast().enqueued(sequence);
                     claimed.set(slot, inherited.getLast());
                 }
@@ -94,7 +102,7 @@ public final class Results {
         all = all != null ? all : createTable();
         for (int tried = 0, slot = nextSlot; tried < ResultTable.SLOTS; tried++, slot = ResultTable.after(slot, 1)) {
             if (all.getPlain(slot) == null) {
-                PendingResult result = new PendingResult(this, slot, isShared ? Thread.currentThread() : null);
+                PendingResult result = new PendingResult(this, slot, isShared ? Thread.currentThread() : null, false);
                 if (all.compareAndSet(slot, null, result)) {
                     nextSlot = ResultTable.after(slot, 1);
                     return result;
@@ -112,7 +120,11 @@ public final class Results {
 
     /** Reserves the {@link #nextFreeSlot}, with no fence. */
     public PendingResult reserveNext() {
-        PendingResult result = new PendingResult(this, nextSlot, null);
+        if (!hasHadCollector) {
+            hasHadCollector = true;
+            collector = new Bias(Thread.currentThread(), false);
+        }
+        PendingResult result = new PendingResult(this, nextSlot, null, true);
         Objects.requireNonNull(outstanding).setRelease(result.slot, result);
         nextSlot = ResultTable.after(result.slot, 1);
         return result;
@@ -168,6 +180,21 @@ public final class Results {
                 session,
                 ResultTable.SLOTS,
                 advice)));
+    }
+
+    /** Enters the collector's bias, or returns null once no thread can be inside it any more. */
+    @SuppressWarnings("ReferenceEquality")
+    @Nullable
+    Bias enterCollector() {
+        Bias bias = collector;
+        if (bias == null || (bias.thread == Thread.currentThread() && bias.enter())) {
+            return bias;
+        }
+        while (!bias.revoke()) {
+            Waits.giveWay();
+        }
+        collector = null;
+        return null;
     }
 
     void claim(int slot, long sequence) {

@@ -69,7 +69,7 @@ final class Compaction {
     /** Removes the region's file. The process that dropped it may have died, and no worker will see it again. */
     private static void finishDrop(StoredRegion region) {
         try {
-            TargetStore.removeOwnFile(region);
+            RegionDrops.removeOwnFile(region);
         } catch (IOException notPermitted) {
             // A leftover file costs only space, which is no reason to refuse new regions.
         }

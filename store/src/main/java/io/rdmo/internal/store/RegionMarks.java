@@ -95,7 +95,7 @@ public final class RegionMarks {
     /** Marks a dropped region whose file stays. No worker may be writing the region any more. */
     void afterDrop(StoredRegion region) {
         if (region.isRing()) {
-            TargetStore.tellReader(region);
+            RegionDrops.tellReader(region);
             try {
                 use(region, this::clearUnlessInDoubt);
             } catch (IOException | UncheckedIOException stampStays) {

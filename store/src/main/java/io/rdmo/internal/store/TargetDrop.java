@@ -50,7 +50,7 @@ final class TargetDrop {
                 }
             } finally {
                 if (target != null) {
-                    regions.stream().filter(StoredRegion::isChosen).forEach(target::finishChosenFileDrop);
+                    regions.stream().filter(StoredRegion::isChosen).forEach(target.regionDrops()::finishChosenFileDrop);
                     directory.retire(target);
                 }
             }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.store.RegionDrops;
 import io.rdmo.internal.exposed.MemoryLink;
 import io.rdmo.internal.gateway.ExposedRegions;
 import io.rdmo.internal.memory.RegionShape;
@@ -155,7 +156,7 @@ final class MappedRegions implements AutoCloseable {
     private static void finishDrops(List<StoredRegion> drops) {
         for (StoredRegion region : drops) {
             try {
-                TargetStore.removeOwnFile(region);
+                RegionDrops.removeOwnFile(region);
             } catch (IOException notPermitted) {
                 // A file that stays costs only its space, which is no reason to halt the target.
             }

@@ -23,6 +23,18 @@ class PacerTest {
     }
 
     @Test
+    void aHeavyStreamStaysHeavyThroughAnOccasionalLightGroupButNotThroughATrickle() {
+        for (int batch = 0; batch < 100; batch++) {
+            stream(50, 5000);
+            stream(1, 48);
+        }
+        assertThat(pacer.wantsSleep()).isTrue();
+
+        stream(50, 48);
+        assertThat(pacer.wantsSleep()).isFalse();
+    }
+
+    @Test
     void aFullGroupIsFollowedAtOnce() {
         stream(100, 64 << 10);
 
