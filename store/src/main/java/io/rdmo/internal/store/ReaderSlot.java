@@ -29,6 +29,7 @@ public final class ReaderSlot implements AutoCloseable {
     /** Null for the reader with no name. */
     private final @Nullable ReaderTable table;
 
+    private final @Nullable Reclaimer reclaimer;
     private final int slot;
 
     /** The header, or the reader's slot of the table. */
@@ -73,6 +74,7 @@ public final class ReaderSlot implements AutoCloseable {
             locks.close();
             throw e;
         }
+        reclaimer = table == null ? null : new Reclaimer(table, slot, ring.capacity());
         givenAtOpen = Atomics.acquireLong(words, givenOffset);
         given = givenAtOpen;
     }
@@ -113,10 +115,10 @@ public final class ReaderSlot implements AutoCloseable {
     /** Releases the records up to that position, which must be the end of a record that this reader was given. */
     public void release(long position) {
         released = position;
-        if (table == null) {
+        if (reclaimer == null) {
             ring.setHead(position);
         } else {
-            table.release(slot, position);
+            reclaimer.release(position);
         }
     }
 
@@ -179,8 +181,11 @@ public final class ReaderSlot implements AutoCloseable {
                 + " which may be one that was handled before";
     }
 
-    /** Lowers the note to the position that the reader actually reached. */
+    /** Ends the reading, and lowers the note to the position that the reader actually reached. */
     public void stopAt(long position) {
+        if (reclaimer != null) {
+            reclaimer.close();
+        }
         if (given > givenAtOpen && Atomics.acquireLong(words, givenOffset) == given) {
             Atomics.releaseLong(words, givenOffset, Math.max(position, givenAtOpen));
         }

@@ -169,8 +169,13 @@ record ReaderTable(MemorySegment header, MemorySegment bytes) {
 
     /** Stores a reader's position, after its last use of the bytes below that position, and reclaims what it can. */
     void release(int slot, long position) {
-        Atomics.releaseLong(bytes, offsetOf(slot) + POSITION, position);
+        setPosition(slot, position);
         reclaim(position);
+    }
+
+    /** Releases likewise, but leaves the space for a later {@link #reclaim}. */
+    void setPosition(int slot, long position) {
+        Atomics.releaseLong(bytes, offsetOf(slot) + POSITION, position);
     }
 
     /** Raises the head to the lowest position, unless that is beyond the tail, as only a damaged position can be. */
