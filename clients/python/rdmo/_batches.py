@@ -4,14 +4,11 @@
 from __future__ import annotations
 
 import abc
-from typing import TYPE_CHECKING
+from typing import Callable
 
 from ._delivery import Delivery
 from ._errors import Error, Pending, Unavailable
 from ._requests import PAYLOAD_BYTES, Command, Requests, Result, WithResult, too_large
-
-if TYPE_CHECKING:
-    from ._writer import Writer
 
 _PIPELINE_REQUESTS = 1024
 _PIPELINE_BYTES = 1 << 20
@@ -22,9 +19,8 @@ _BATCH_BYTES = 12 << 20
 class _Buffer(Requests[None], abc.ABC):
     """Keeps requests in this process until they are sent. One thread uses it at a time."""
 
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self) -> None:
         self.results: list[Result] = []
-        self._writer = writer
         self._commands: list[Command] = []
         self._bytes = 0
         self._has_results = False
@@ -48,8 +44,11 @@ class Pipeline(_Buffer):
     A failure may be raised by a later call than the request's own. No request after a rejected one is enqueued.
     """
 
-    # What the worker is busy with while the caller makes the next requests.
-    _in_flight: Delivery | None = None
+    def __init__(self, hand_over: Callable[[Delivery | None, list[Result], list[Command], bool], Delivery | None]):
+        super().__init__()
+        self._hand_over = hand_over
+        # What the worker is busy with while the caller makes the next requests.
+        self._in_flight: Delivery | None = None
 
     def _submit(self, command: Command) -> None:
         if not self._is_open:
@@ -68,7 +67,7 @@ class Pipeline(_Buffer):
         # After a failure, a later request would follow a gap.
         self._is_open = False
         try:
-            self._in_flight = self._writer._advance(self._in_flight, self.results, commands, has_results)
+            self._in_flight = self._hand_over(self._in_flight, self.results, commands, has_results)
         except Error as failure:
             if commands:
                 message = f"{failure}; the pipeline's last {len(commands)} requests are not enqueued, and were dropped"
@@ -97,8 +96,11 @@ class Pipeline(_Buffer):
 class Batch(_Buffer):
     """Requests that are enqueued all or none, when the block ends. If the block raises, none is."""
 
-    _is_entered = False
-    _payload_bytes = 0
+    def __init__(self, commit: Callable[[list[Command], bool, list[Result]], None]) -> None:
+        super().__init__()
+        self._commit = commit
+        self._is_entered = False
+        self._payload_bytes = 0
 
     def _submit(self, command: Command) -> None:
         if not self._is_open:
@@ -118,4 +120,4 @@ class Batch(_Buffer):
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         was_open, self._is_open = self._is_open, False
         if kind is None and was_open and self._commands:
-            self._writer._commit(self._commands, self._has_results, self.results)
+            self._commit(self._commands, self._has_results, self.results)

@@ -53,11 +53,11 @@ class Writer(Requests[int]):
 
     def pipeline(self) -> Pipeline:
         """For a `with` block whose requests are sent many at a time. Each is safe only once the block has ended."""
-        return Pipeline(self)
+        return Pipeline(self._advance)
 
     def batch(self) -> Batch:
         """For a `with` block whose requests are enqueued all or none when it ends."""
-        return Batch(self)
+        return Batch(self._commit)
 
     def flush(self) -> None:
         """Waits until every request that is enqueued is visible in memory. Raises Refused if any was refused."""
@@ -97,7 +97,7 @@ class Writer(Requests[int]):
             self._finish()
             if in_flight:
                 results.extend(in_flight.results)
-                if isinstance(in_flight.failure, Refused):
+                if _has_refusals(in_flight.failure):
                     self._reported = max(self._reported or 0, in_flight.reported)
                 if in_flight.failure:
                     raise in_flight.failure
@@ -148,7 +148,7 @@ class Writer(Requests[int]):
             # If the answer is lost for good, the worker must not count its refusals as seen.
             self._reported = self._resumed_after
         try:
-            # A flush has no number, so it would succeed on a worker that has come back without the requests.
+            # After power loss or a restore, the worker cannot tell whether requests are lost, but the numbers do.
             kept, flushed = self._connection.call_each(
                 ["RDMO.LAST", self._endpoint], ["RDMO.FLUSH", self._endpoint, *after]
             )
@@ -159,7 +159,7 @@ class Writer(Requests[int]):
         if kept < last:
             self._closed_because = f"the worker has lost its requests {kept + 1} to {last}"
             raise Rejected(f"NUMBER_SKIPPED {self._why_closed()}", "NUMBER_SKIPPED")
-        if isinstance(flushed, Refused) or not isinstance(flushed, Error):
+        if _has_refusals(flushed) or not isinstance(flushed, Error):
             self._reported = last
         if isinstance(flushed, Error):
             raise flushed
@@ -180,11 +180,10 @@ class Writer(Requests[int]):
     def _run(self, delivery: Delivery) -> None:
         try:
             delivery.run(self._connection)
-        except Refused:
-            self._reported = delivery.reported
-            raise
         except Error as failure:
-            if is_out_of_step(failure.__cause__):
+            if _has_refusals(failure):
+                self._reported = delivery.reported
+            elif is_out_of_step(failure.__cause__):
                 self._closed_because = f"its endpoint has another writer, or the worker has lost requests ({failure})"
             raise
 
@@ -227,3 +226,8 @@ class Writer(Requests[int]):
         except Error as failure:
             unsettled = "is still in doubt" if isinstance(failure, UnknownOutcome) else "failed"
             raise Unavailable(f"this call sent nothing, since an earlier one {unsettled}: {failure}") from failure
+
+
+def _has_refusals(answer: object) -> bool:
+    """An answer with a possible loss leaves the refusals to the next flush."""
+    return isinstance(answer, Refused) and answer.status != "MAYBE_LOST"

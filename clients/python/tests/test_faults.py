@@ -107,6 +107,14 @@ class LostConnectionsTest(Fixture):
         self.assertEqual(raised.exception.status, "NUMBER_SKIPPED")
         self.assertRaisesRegex(rdmo.Unavailable, "sends no more", out.last)
 
+    def test_an_answer_with_a_possible_loss_does_not_count_as_having_reported_a_refusal(self) -> None:
+        self.out.add("words", 0, 1, when=("words", 0, 7))
+        lost = rdmo.Refused("MAYBE_LOST number=1 count=0", "MAYBE_LOST", 1, 0)
+        with mock.patch.object(self.out._connection, "call_each", return_value=[1, lost]):
+            self.assertRaisesRegex(rdmo.Refused, "MAYBE_LOST", self.out.flush)
+
+        self.assertRaisesRegex(rdmo.Refused, "CONDITION_FAILED", self.out.flush)
+
     def test_a_request_that_was_pending_and_then_lost_is_not_called_enqueued(self) -> None:
         out = self.out
         out.add("words", 0, 1)

@@ -1,5 +1,6 @@
 package io.rdmo;
 
+import io.rdmo.internal.store.MemoFile;
 import io.rdmo.internal.backend.BatchSink;
 import io.rdmo.internal.endpoint.AskedResults;
 import io.rdmo.internal.endpoint.EndpointSession;
@@ -92,21 +93,16 @@ public final class Endpoint extends Requests implements AutoCloseable {
     }
 
     /**
-     * Returns bytes that this writer may store anything in, and that the endpoint's next writer finds, even after {@code
-     * kill -9}. They suit notes on recent requests, where the {@link #checkpoint} is too small. Write a note before its
-     * batch is committed, and disregard the notes beyond the checkpoint. The segment is valid until the endpoint closes.
-     *
-     * <p>A memo starts as zeros, and starts anew whenever it might disagree with the queue: after a reboot, in a copy of
-     * the directory, and after a writer that asked for no memo or for another size. It has no checksum.
+     * {@return what earlier writers have left to this one, and it leaves to the next}
      *
      * @throws IllegalStateException if the endpoint was not opened by {@link Target#endpointWithMemo}
      */
-    public MemorySegment memo() {
-        MemorySegment memo = session.sink.memo();
+    public Memo memo() {
+        MemoFile memo = session.sink.memo();
         if (memo == null) {
             throw new IllegalStateException("endpoint " + name() + " has no memo: open it with endpointWithMemo");
         }
-        return memo;
+        return new Memo(memo);
     }
 
     /**

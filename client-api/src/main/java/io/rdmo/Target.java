@@ -1,5 +1,6 @@
 package io.rdmo;
 
+import io.rdmo.internal.store.Names;
 import io.rdmo.internal.backend.BatchSink;
 import io.rdmo.internal.backend.TargetBackend;
 import io.rdmo.internal.endpoint.EndpointSession;
@@ -174,6 +175,21 @@ public final class Target {
                 "region " + region, Status.UNKNOWN_REGION, "target " + name() + " has no region of that name");
     }
 
+    /** {@return whether an endpoint has that name} Unlike opening the endpoint, this creates nothing. */
+    public boolean hasEndpoint(String name) {
+        return StoreCall.get(() -> backend().hasEndpoint(Names.check("endpoint", name)));
+    }
+
+    /**
+     * Returns whether the target's files are a copy: restored from a backup, or moved from another file system. The
+     * original may then have had requests and endpoints that this target lacks. A copy stays one for good.
+     *
+     * @throws IllegalStateException if this target was reached through {@link Rdmo#connect}
+     */
+    public boolean isCopy() {
+        return StoreCall.get(backend()::isCopy);
+    }
+
     /**
      * Opens an endpoint as its one writer, creating it if needed. The endpoint continues where its last writer stopped.
      *
@@ -184,7 +200,8 @@ public final class Target {
     }
 
     /**
-     * Opens an endpoint as {@link #endpoint(String)} does, with a {@linkplain Endpoint#memo memo} of 1 byte to 16 MiB.
+     * Opens an endpoint as {@link #endpoint(String)} does, with a {@link Memo} of 1 byte to 16 MiB. The call waits for
+     * one write to the disk.
      *
      * @throws IllegalArgumentException if the size is out of range
      * @throws IllegalStateException if this target was reached through {@link Rdmo#connect}

@@ -28,14 +28,14 @@ class MemoTest {
         target = sandbox.open().target("t");
         file = sandbox.directory().resolve("targets/t/endpoints/e/memo");
         try (Endpoint out = target.endpointWithMemo("e", 8)) {
-            out.memo().set(ValueLayout.JAVA_LONG, 0, 7);
+            out.memo().bytes().set(ValueLayout.JAVA_LONG, 0, 7);
         }
     }
 
     private long memo(int bytes) {
         try (Endpoint out = target.endpointWithMemo("e", bytes)) {
-            assertThat(out.memo().byteSize()).isEqualTo(bytes);
-            return out.memo().get(ValueLayout.JAVA_LONG, 0);
+            assertThat(out.memo().bytes().byteSize()).isEqualTo(bytes);
+            return out.memo().bytes().get(ValueLayout.JAVA_LONG, 0);
         }
     }
 
@@ -43,7 +43,7 @@ class MemoTest {
     void theNextWriterFindsItUnlessItAsksForAnotherSize() throws IOException {
         assertThat(memo(8)).isEqualTo(7);
         assertThat(HexFormat.of().formatHex(Files.readAllBytes(file)))
-                .matches("52444d4f4d454d4f0100000000000000.{48}0{48}0700000000000000");
+                .matches("52444d4f4d454d4f0100000000000000.{32}0{64}0700000000000000");
         assertThat(memo(16)).isZero();
     }
 
@@ -71,7 +71,7 @@ class MemoTest {
 
     @ParameterizedTest
     @ValueSource(ints = {0, 8, 16})
-    void oneOfAnotherKindVersionOrBootIsNotTrusted(int field) throws IOException {
+    void oneOfAnotherKindVersionOrInodeIsNotTrusted(int field) throws IOException {
         byte[] bytes = Files.readAllBytes(file);
         bytes[field] ^= 0x66;
         Files.write(file, bytes);

@@ -73,13 +73,13 @@ class ArchitectureTest {
                 new Layer("client-api", "endpoint", "memory request ops store queue backend"),
                 new Layer("client-api", "api", "memory request ops link os store queue backend remote endpoint"),
                 new Layer("resp", "resp", "api"),
-                new Layer("worker", "respport", "link os store api resp access"),
                 new Layer("worker", "access", "link os store"),
                 new Layer("worker", "exposed", "memory link protocol"),
                 new Layer(
                         "worker",
                         "gateway",
                         "memory request fabric link os store queue backend protocol access exposed"),
+                new Layer("worker", "respport", "link os store api resp access gateway"),
                 new Layer("worker", "monitor", "request engine link os store queue"),
                 new Layer(
                         "worker",

@@ -1,5 +1,6 @@
 package io.rdmo.internal.backend;
 
+import io.rdmo.internal.store.MemoFile;
 import io.rdmo.internal.queue.OpenRun;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Ledger;
@@ -142,7 +143,7 @@ public interface BatchSink {
     ResultSlots results();
 
     /** The endpoint's memo, or null if this writer keeps none. */
-    default @Nullable MemorySegment memo() {
+    default @Nullable MemoFile memo() {
         return null;
     }
 

@@ -215,8 +215,7 @@ final class LocalBatchSink implements BatchSink {
     }
 
     @Override
-    public @Nullable MemorySegment memo() {
-        MemoFile memo = writer.memo();
-        return memo == null ? null : memo.bytes();
+    public @Nullable MemoFile memo() {
+        return writer.memo();
     }
 }

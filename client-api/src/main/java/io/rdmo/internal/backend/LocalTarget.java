@@ -321,6 +321,16 @@ public record LocalTarget(TargetStore store) implements TargetBackend {
     }
 
     @Override
+    public boolean hasEndpoint(String endpoint) throws IOException {
+        return present().endpoint(endpoint).exists();
+    }
+
+    @Override
+    public boolean isCopy() throws IOException {
+        return present().control().isCopy();
+    }
+
+    @Override
     public TargetStatus status() throws IOException {
         return TargetStatus.read(present());
     }

@@ -58,12 +58,12 @@ public record LockedQueue(
             }
             counters = store.counters();
             counters.setTicket(ticket);
+            queue = new QueueWriter(store, counters, process);
             if (memoBytes == 0) {
                 MemoFile.remove(store);
             } else {
-                memo = MemoFile.open(store, memoBytes);
+                memo = MemoFile.open(store, counters, memoBytes);
             }
-            queue = new QueueWriter(store, counters, process);
             store.announce();
             return new LockedQueue(
                     store, count, lock, counters, queue, new LocalResultSlots(store, counters, queue), memo);

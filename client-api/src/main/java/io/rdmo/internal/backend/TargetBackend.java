@@ -111,5 +111,13 @@ public interface TargetBackend {
     /** The names of the endpoints, sorted. */
     List<String> endpoints() throws IOException;
 
+    default boolean hasEndpoint(String endpoint) throws IOException {
+        return endpoints().contains(endpoint);
+    }
+
+    default boolean isCopy() throws IOException {
+        throw new IllegalStateException("only the worker's directory shows a copy: use Rdmo.open, not Rdmo.connect");
+    }
+
     TargetStatus status() throws IOException;
 }

@@ -41,6 +41,10 @@ public record TargetCopy(TargetStore original, TargetStore copy) {
             to.setNewestFile(Math.max(Position.file(tail.end()), Position.file(from.historyStart()) - 1));
             to.setTail(tail.sequence(), tail.volume(), tail.checkpoint(), tail.end());
             to.setBoot(boot);
+            // An export that is moved into place keeps its inodes, so nothing else would show that it is a copy.
+            to.notePossibleLoss(tail.checkpoint());
+            from.possibleLoss().ifPresent(to::notePossibleLoss);
+            to.setUnforcedMemo(from.hasUnforcedMemo() && !original.isThisBoot(boot));
             from.copySurvivorsTo(to);
             if (!original.isThisBoot(boot)) {
                 from.forcedCommits().forEach(forced -> to.noteForcedCommit(forced.position(), forced.word()));

@@ -41,7 +41,7 @@ public final class RespCommandFuzz implements FuzzTarget {
         target.create("data", 4096);
         target.createRing("ring", 64 << 20).createReader("r");
         Worker.start(scratch.resolve("rdmo"));
-        store = new Store(rdmo, Limits.DEFAULTS);
+        store = new Store(rdmo, (_, _, _, _) -> false, Limits.DEFAULTS);
     }
 
     @Override

@@ -82,6 +82,7 @@ final class NumberedBatch {
                 if (result != null) {
                     results.put(number, result);
                 }
+                producer.loss.noteNumberTaken(write);
                 producer.window.put(number, fingerprint);
                 if (!producer.precedesReport(write.command.receivedAt)) {
                     producer.refusals.markSeen();
@@ -127,7 +128,9 @@ final class NumberedBatch {
             throw RespError.rejected(
                     "NUMBER_SKIPPED",
                     "next=" + nextToTell() + " number " + number + " is not the next: send the writes before it first");
-        } else if (isAtomic && hasResend) {
+        }
+        producer.loss.noteWrite(session, write);
+        if (isAtomic && hasResend) {
             throw used(producer.last, "is in a transaction with new ones, which cannot be enqueued whole any more");
         } else if (write.isFenced
                 && (producer.precedesReport(write.command.receivedAt) || producer.refusals.hasUnsent())) {
@@ -138,6 +141,9 @@ final class NumberedBatch {
         } else if (write.isFenced && write.wanted == Write.NEXT_NUMBER && session.precedesFailure(write.command)) {
             throw RespError.rejected(
                     "FENCE_BROKEN", "it is fenced, and was sent before the error of an earlier command had been read");
+        } else if (write.isFenced && producer.loss.precedes(write)) {
+            throw RespError.rejected(
+                    "FENCE_BROKEN", "it is fenced, and power loss or a restore may have taken earlier writes: flush first");
         }
     }
 

@@ -60,6 +60,12 @@ final class OpenSet<K, T extends OpenSet.Member> {
         this.opener = opener;
     }
 
+    /** Takes no lock, so it is only for members that can tell without one whether they are stale. */
+    boolean isOpen(K key) {
+        Member member = open.get(key);
+        return member != null && !member.isStale();
+    }
+
     /** Returns the member, locked, or null if it would have to be opened or waited for. */
     @Nullable
     T tryLock(K key) {

@@ -23,12 +23,13 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * 0  8 ASCII characters, RDMORSP and the version, 1
- * 8  the {@link Anchors}, then the {@link RefusalLog}, then the {@link Window}
+ * 8  the {@link PossibleLoss}, the {@link Anchors}, the {@link RefusalLog}, and then the {@link Window}
  * </pre>
  */
 final class Producer extends OpenSet.Member {
     private static final MemorySegment MAGIC = MemorySegment.ofArray("RDMORSP1".getBytes(US_ASCII));
-    private static final int ANCHORS = 8;
+    private static final int LOSS = 8;
+    private static final int ANCHORS = LOSS + PossibleLoss.BYTES;
     private static final int REFUSALS = ANCHORS + Anchors.BYTES;
     private static final int WINDOW = REFUSALS + RefusalLog.BYTES;
     private static final int MEMO_BYTES = WINDOW + Window.BYTES;
@@ -41,6 +42,7 @@ final class Producer extends OpenSet.Member {
     final Window window;
     final Anchors anchors;
     final RefusalLog refusals;
+    final PossibleLoss loss;
 
     /** The last number that has been enqueued. */
     long last;
@@ -60,15 +62,17 @@ final class Producer extends OpenSet.Member {
 
     Producer(Regions regions, String name) {
         this.regions = regions;
+        boolean isNew = !regions.target.hasEndpoint(name);
         endpoint = regions.target.endpointWithMemo(name, MEMO_BYTES);
         try {
             // A full backlog is waited for without the lock, so that the endpoint's other connections go on.
             endpoint.setEnqueueTimeout(Duration.ZERO);
             last = endpoint.checkpoint().orElse(0);
-            MemorySegment memo = endpoint.memo();
-            if (memo.asSlice(0, ANCHORS).mismatch(MAGIC) >= 0) {
+            MemorySegment memo = endpoint.memo().bytes();
+            if (memo.asSlice(0, LOSS).mismatch(MAGIC) >= 0) {
                 memo.fill((byte) 0).copyFrom(MAGIC);
             }
+            loss = new PossibleLoss(endpoint.memo(), memo.asSlice(LOSS, PossibleLoss.BYTES), regions, name, isNew);
             anchors = new Anchors(memo.asSlice(ANCHORS, Anchors.BYTES));
             refusals = new RefusalLog(memo.asSlice(REFUSALS, RefusalLog.BYTES), last);
             window = new Window(memo.asSlice(WINDOW));

@@ -15,23 +15,16 @@ import org.jspecify.annotations.Nullable;
 
 /** The commands that enqueue nothing: reads, rings' readers, and the making and listing of regions. */
 final class Queries {
-    /** A larger read, or its page faults, would hold up the event loop. */
-    private static final int QUICK_READ_BYTES = 16 << 10;
-
     private final Store store;
     private final Access access;
     private final Words words;
-
-    /** A read of a target that exists. Returns false if it must wait. */
-    @FunctionalInterface
-    private interface Read {
-        boolean run(Regions regions, Replies out, @Nullable Wait wait);
-    }
+    private final Reads reads;
 
     Queries(Store store, Access access, Words words) {
         this.store = store;
         this.access = access;
         this.words = words;
+        reads = new Reads(store);
     }
 
     static void require(Access access, Access.Right right, String target, String action) {
@@ -41,7 +34,7 @@ final class Queries {
         }
     }
 
-    Task task(Command command, Verb verb) {
+    Task task(Session session, Command command, Verb verb) {
         if (verb == Verb.REGIONS) {
             String target = words.text(command, 1);
             require(access, Access.Right.READ, target, "look");
@@ -58,10 +51,10 @@ final class Queries {
             default -> require(access, Access.Right.READ, name.target(), "read");
         }
         return switch (verb) {
-            case LAST -> (out, wait) -> last(name, out, wait);
-            case READ -> range(name, command.offset(2, "the offset"), length(command, 3));
-            case COUNTER -> counter(name, command.offset(2, "the offset"));
-            case ROW -> row(name, command, length(command, 5));
+            case LAST -> (out, wait) -> last(session, command, name, out, wait);
+            case READ -> reads.range(name, command.offset(2, "the offset"), length(command, 3));
+            case COUNTER -> reads.counter(name, command.offset(2, "the offset"));
+            case ROW -> reads.row(name, command.offset(2, "the guard's offset"), words.text(command, 3), command.offset(4, "the offset"), length(command, 5));
             case CREATE -> create(name, command.number(2, "the size", 1, Long.MAX_VALUE), has(command, verb, "--ring"));
             case READER -> createReader(name, words.text(command, 2), has(command, verb, "--at-tail"));
             case NEXT -> next(reader(name, command), command);
@@ -89,85 +82,33 @@ final class Queries {
         return new ReaderCursor.Key(ring, words.text(command, 2));
     }
 
-    private boolean last(Name endpoint, Replies out, @Nullable Wait wait) {
-        if (wait != null && !store.hasTarget(endpoint.target())) {
+    private boolean last(Session session, Command command, Name endpoint, Replies out, @Nullable Wait wait) {
+        if (wait != null && isUnwritten(session, command, endpoint)) {
             out.integer(0);
             return true;
         }
         Producer producer = wait == null ? store.producers.tryLock(endpoint) : store.producers.lock(endpoint);
-        if (producer != null) {
-            long last = producer.last;
-            producer.unlock();
-            out.integer(last);
+        if (producer == null) {
+            return false;
         }
-        return producer != null;
-    }
-
-    /** Tries a short read on the event loop. One that fails there is tried again, with a fresh look at its target. */
-    private Task read(Name name, int length, Read read) {
-        return (out, wait) -> {
-            if (wait != null) {
-                if (!out.tryReserve(length)) {
-                    throw RespError.noRoomForAnswer();
-                }
-                return read.run(store.target(name.target()), out, wait);
-            }
-            Regions known = store.knownTarget(name.target());
-            try {
-                return known != null && length <= QUICK_READ_BYTES && read.run(known, out, null);
-            } catch (RdmoException e) {
-                return false;
-            }
-        };
-    }
-
-    private Task range(Name name, long offset, int length) {
-        return read(name, length, (regions, out, _) -> {
-            try (Arena arena = Arena.ofConfined()) {
-                MemorySegment bytes = arena.allocate(length);
-                regions.find(name.name()).read(offset, bytes);
-                out.bulk(bytes);
-            }
+        try {
+            producer.loss.noteLast(session, command);
+            out.integer(producer.last);
             return true;
-        });
+        } finally {
+            producer.unlock();
+        }
     }
 
-    private Task counter(Name name, long offset) {
-        return read(name, Long.BYTES, (regions, out, _) -> {
-            out.integer(regions.find(name.name()).counter(offset));
+    private boolean isUnwritten(Session session, Command last, Name endpoint) {
+        if (!store.hasTarget(endpoint.target())) {
             return true;
-        });
-    }
-
-    private Task row(Name name, Command command, int length) {
-        long guardOffset = command.offset(2, "the guard's offset");
-        String table = words.text(command, 3);
-        long offset = command.offset(4, "the offset");
-        return read(name, length, (regions, out, wait) -> {
-            Region guards = regions.find(name.name());
-            Guard guard = guards.guard(guardOffset);
-            // A region on another host fails here at once, and is not taken for a row that is being written.
-            var _ = guards.counter(guardOffset);
-            regions.find(table).read(0, new byte[0]);
-            try (Arena arena = Arena.ofConfined()) {
-                MemorySegment row = arena.allocate(length);
-                while (true) {
-                    try {
-                        long version = guard.read(
-                                regions.find(table), offset, row, wait == null ? Duration.ZERO : wait.slice());
-                        out.array(2);
-                        out.integer(version);
-                        out.bulk(row);
-                        return true;
-                    } catch (UnavailableException e) {
-                        if (wait == null || wait.isOver()) {
-                            throw e;
-                        }
-                        wait.pause();
-                    }
-                }
-            }
-        });
+        }
+        Regions regions = store.targetWithout(endpoint);
+        if (regions != null && regions.target.isCopy()) {
+            regions.lossNotice(endpoint.name()).noteLast(session, last, true);
+        }
+        return regions != null;
     }
 
     private Task create(Name name, long size, boolean isRing) {

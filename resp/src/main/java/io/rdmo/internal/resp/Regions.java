@@ -1,5 +1,8 @@
 package io.rdmo.internal.resp;
 
+import java.util.Objects;
+import java.util.LinkedHashMap;
+import java.util.SequencedMap;
 import io.rdmo.RdmoException;
 import io.rdmo.Region;
 import io.rdmo.RejectedException;
@@ -9,13 +12,16 @@ import java.lang.foreign.MemorySegment;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** One target, with the regions that clients have named. Thread-safe. */
+/** One target, with the regions that clients have named, and what they know of its losses. Thread-safe. */
 final class Regions {
     private static final MemorySegment NOTHING = MemorySegment.ofArray(new byte[0]);
+
+    private static final int NOTICES = 1024;
 
     final Target target;
 
     private final Map<String, Region> known = new ConcurrentHashMap<>();
+    private final SequencedMap<String, LossNotice> notices = new LinkedHashMap<>();
     private volatile boolean isGone;
 
     Regions(Target target) {
@@ -25,7 +31,7 @@ final class Regions {
     /** Returns the region that has the name now. A client has only the name, so it must never get a dropped region. */
     Region find(String name) {
         Region region = known.get(name);
-        if (region != null && isLive(region)) {
+        if (region != null && isMapped(region)) {
             return region;
         }
         known.remove(name);
@@ -39,8 +45,18 @@ final class Regions {
         return region;
     }
 
-    /** A read notices a drop with a few loads, where a lookup makes a system call. */
-    private static boolean isLive(Region region) {
+    /** An endpoint's notice, which outlasts its closing. Forgetting one only makes a flush report the loss again. */
+    synchronized LossNotice lossNotice(String endpoint) {
+        LossNotice notice = Objects.requireNonNullElseGet(notices.get(endpoint), LossNotice::new);
+        notices.putLast(endpoint, notice);
+        if (notices.size() > NOTICES) {
+            notices.pollFirstEntry();
+        }
+        return notice;
+    }
+
+    /** False once the region is dropped, and if it is on another host. A read notices a drop with a few loads, where a lookup makes a system call. */
+    static boolean isMapped(Region region) {
         try {
             region.read(0, NOTHING);
             return true;
@@ -63,7 +79,7 @@ final class Regions {
         } catch (UnavailableException e) {
             isGone = true;
         }
-        known.values().removeIf(region -> !isLive(region));
+        known.values().removeIf(region -> !isMapped(region));
         return !isGone;
     }
 }

@@ -12,6 +12,7 @@ final class Session {
     private static final int RUN_BYTES = 256 << 10;
 
     final Words words = new Words();
+    final long id;
 
     private final Store store;
     private final Access access;
@@ -32,6 +33,7 @@ final class Session {
 
     /** @param admit counts the connection among the admitted, or returns false if there is no room */
     Session(Store store, Access access, long id, BooleanSupplier admit) {
+        this.id = id;
         this.store = store;
         this.access = access;
         greetings = new Greetings(access, words, id, store.limits, admit, () -> hasEnded = true);
@@ -58,7 +60,7 @@ final class Session {
             } else if (verb.isRequest()) {
                 return run(parse(command, verb), queue);
             }
-            return verb.isQuery() ? queries.task(command, verb) : Task.now(out -> greetings.answer(command, verb, out));
+            return verb.isQuery() ? queries.task(this, command, verb) : Task.now(out -> greetings.answer(command, verb, out));
         } catch (RespError e) {
             if (transaction != null) {
                 transaction.isAborted = true;

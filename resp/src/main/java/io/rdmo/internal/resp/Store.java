@@ -12,13 +12,15 @@ final class Store implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
 
     final Limits limits;
+    final ExposedMemory exposed;
     final OpenSet<Name, Producer> producers;
     final OpenSet<ReaderCursor.Key, ReaderCursor> readers;
 
     private final Rdmo rdmo;
     private final Map<String, Regions> targets = new ConcurrentHashMap<>();
 
-    Store(Rdmo rdmo, Limits limits) {
+    Store(Rdmo rdmo, ExposedMemory exposed, Limits limits) {
+        this.exposed = exposed;
         this.rdmo = rdmo;
         this.limits = limits;
         producers = new OpenSet<>(
@@ -50,6 +52,16 @@ final class Store implements AutoCloseable {
                     "there is no target " + RespError.quote(name) + ": RDMO.CREATE makes it with its first region");
         }
         return createTarget(name);
+    }
+
+    /** Returns the endpoint's target if that has no such endpoint, and otherwise null. */
+    @Nullable
+    Regions targetWithout(Name endpoint) {
+        if (producers.isOpen(endpoint)) {
+            return null;
+        }
+        Regions regions = target(endpoint.target());
+        return regions.target.hasEndpoint(endpoint.name()) ? null : regions;
     }
 
     Regions createTarget(String name) {

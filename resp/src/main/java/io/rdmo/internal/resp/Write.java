@@ -121,6 +121,10 @@ final class Write {
         return verb == Verb.FLUSH;
     }
 
+    boolean isNumbered() {
+        return !isFlush() && wanted != NEXT_NUMBER;
+    }
+
     int bytes() {
         return command.start(command.size());
     }

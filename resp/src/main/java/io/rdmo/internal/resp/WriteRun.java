@@ -46,6 +46,10 @@ final class WriteRun implements Task {
 
     @Override
     public boolean run(Replies out, @Nullable Wait wait) {
+        if (wait != null && settled == 0 && writes.stream().allMatch(Write::isFlush) && flushUnwritten()) {
+            answerAll(out);
+            return true;
+        }
         while (settled < writes.size()) {
             if (!enqueueNext(wait)) {
                 if (wait == null) {
@@ -67,13 +71,33 @@ final class WriteRun implements Task {
             awaitResults(wait);
             awaitFlush(wait);
         }
+        answerAll(out);
+        return true;
+    }
+
+    private void answerAll(Replies out) {
         if (isAtomic) {
             out.array(writes.size());
         }
         for (Write write : writes) {
             answer(write, out);
         }
-        return true;
+    }
+
+    /** Settles flushes without creating their endpoint, and returns true, if it does not exist. */
+    private boolean flushUnwritten() {
+        try {
+            Regions regions = store.targetWithout(endpoint);
+            if (regions != null && regions.target.isCopy()) {
+                LossNotice notice = regions.lossNotice(endpoint.name());
+                notice.noteRequest(session, writes.getFirst());
+                writes.forEach(write -> write.error = notice.isHeeded() ? null : notice.report(0));
+            }
+            return regions != null && settle(writes);
+        } catch (RuntimeException | InternalError e) {
+            fail(writes, 0, RespError.of(e));
+            return settle(writes);
+        }
     }
 
     /** Returns false if the next batch must wait for its endpoint, or for room in the backlog. */
@@ -246,9 +270,7 @@ final class WriteRun implements Task {
             producer.logRefusals(done.sequence, done.through);
             for (Write write : writes) {
                 if (write.flushes && write.error == null) {
-                    write.error = write.isFlush()
-                            ? producer.refusals.report(write.wanted, done.through)
-                            : producer.refusals.report(RefusalLog.UNSEEN, write.number);
+                    write.error = findFault(producer, write, done.through);
                     if (write.error != null) {
                         producer.noteReport();
                     }
@@ -257,6 +279,17 @@ final class WriteRun implements Task {
         } finally {
             producer.unlock();
         }
+    }
+
+    /** A loss comes first. The refusals are then still unsent, so the flush after it reports them. */
+    private @Nullable RespError findFault(Producer producer, Write write, long through) {
+        RespError loss = producer.loss.report(session, write);
+        if (loss != null) {
+            return loss;
+        }
+        return write.isFlush()
+                ? producer.refusals.report(write.wanted, through)
+                : producer.refusals.report(RefusalLog.UNSEEN, write.number);
     }
 
     /** The write is enqueued whatever went wrong afterwards, so its answer must not start with a word that denies it. */

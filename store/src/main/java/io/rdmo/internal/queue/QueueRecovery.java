@@ -1,5 +1,6 @@
 package io.rdmo.internal.queue;
 
+import io.rdmo.internal.store.MemoFile;
 import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.CommitWord;
 import io.rdmo.internal.request.Progress;
@@ -164,6 +165,7 @@ public final class QueueRecovery {
         store(found, counters);
         counters.limitSurvivors(found.sequence(), found.volume());
         counters.setOpen(false);
+        MemoFile.recover(endpoint, counters, found.checkpoint());
         endpoint.setAgreesWithQueue(counters);
         counters.force();
     }

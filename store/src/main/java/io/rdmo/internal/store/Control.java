@@ -41,7 +41,8 @@ import java.util.concurrent.ThreadLocalRandom;
  *  368  position after which counters must agree with the journal, or 0  the worker, whoever holds the target
  *  384  position of the oldest entry, if its file has expired in part   the worker
  *  400  the tick of the clock that endpoints' ids have kept pace with   any client
- *  416  spare cells, which are zero
+ *  416  1 in a copy, once the cell at 176 no longer shows that          any client, export
+ *  432  a spare cell, which is zero
  *  448  position of the first entry since the last sync point, or 0     the worker; see {@link SyncPoints}
  *  464  the boot in which those entries ran, or 0 if they need a redo   the worker, whoever holds the target
  *  480  the same boot by its shared id                                  the worker, whoever holds the target
@@ -74,6 +75,7 @@ public final class Control {
     private static final int CHECKED_AFTER = 368;
     private static final int OLDEST_ENTRY = 384;
     private static final int TICK_OF_IDS = 400;
+    private static final int COPY = 416;
     private static final int FIRST_DEFERRED = 448;
     private static final int DEFERRED_BOOT = 464;
     private static final int DEFERRED_SHARED_BOOT = 480;
@@ -329,9 +331,17 @@ public final class Control {
                 : ThreadLocalRandom.current().nextLong(ID_LEAP, 2 * ID_LEAP);
         long step = 1 + leap + (keepsPace ? takeTicks() : 0);
         long id = words.update(NEWEST_ENDPOINT, last -> last + step);
+        if (leap != 0) {
+            words.set(COPY, 1);
+        }
         words.set(FILE_OF_IDS, fileId);
         force();
         return id;
+    }
+
+    /** Whether the target's files are a copy, whose original may have gone on. That stays true for good. */
+    public boolean isCopy() {
+        return words.get(FILE_OF_IDS) != fileId || words.get(COPY) != 0;
     }
 
     /** The ticks that have passed since the last call. */
@@ -353,6 +363,7 @@ public final class Control {
     public void copyTo(Control copy, long newestEntry) {
         copy.words.set(NEWEST_ENDPOINT, words.get(NEWEST_ENDPOINT));
         copy.words.set(TICK_OF_IDS, words.get(TICK_OF_IDS));
+        copy.words.set(COPY, 1);
         copy.words.set(PAUSED, words.get(PAUSED));
         copy.setBacklogLimit(backlogLimit());
         copy.setNewestEntry(newestEntry);

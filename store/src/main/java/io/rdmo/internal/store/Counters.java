@@ -1,5 +1,6 @@
 package io.rdmo.internal.store;
 
+import java.util.OptionalLong;
 import static io.rdmo.internal.store.CountersLayout.*;
 
 import io.rdmo.internal.os.FutexWord;
@@ -292,6 +293,30 @@ public final class Counters implements AutoCloseable {
         words.set(FORCED_END, tail.end());
         words.set(FORCED_VOLUME, tail.volume());
         force();
+    }
+
+    /** Whether power loss could take requests of a writer with a memo, or stores to its memo, and leave no trace. */
+    public boolean hasUnforcedMemo() {
+        return words.get(UNFORCED_MEMO) != 0;
+    }
+
+    public void setUnforcedMemo(boolean isUnforced) {
+        words.set(UNFORCED_MEMO, isUnforced ? 1 : 0);
+    }
+
+    /** The checkpoint after which power loss or a restore may have taken requests, until a writer acknowledges it. */
+    public OptionalLong possibleLoss() {
+        long stored = words.get(POSSIBLE_LOSS);
+        return stored == 0 ? OptionalLong.empty() : OptionalLong.of(stored - 1);
+    }
+
+    /** Keeps the earlier of two losses. */
+    public void notePossibleLoss(long checkpoint) {
+        words.set(POSSIBLE_LOSS, Math.clamp(checkpoint, 0, possibleLoss().orElse(Long.MAX_VALUE - 1)) + 1);
+    }
+
+    void forgetPossibleLoss() {
+        words.set(POSSIBLE_LOSS, 0);
     }
 
     /** The initiator has been told of every refusal up to this sequence. */

@@ -37,7 +37,8 @@ import java.nio.file.Path;
  *  544  checkpoint when all its history last expired                    the worker's retention
  *  560  two growing batches as they were forced: position, commit word  the worker
  *  624  first file of the part that wants its expired files, or 0       the writer, recovery
- *  640  spare cells, which are zero
+ *  640  whether a writer with a memo has come since a clean stop        that writer, a worker that stops, recovery
+ *  656  1 + the checkpoint after which requests may be lost, or 0       recovery, export, a writer with a memo
  *  672  the ledger of an even version, 6 bytes to a checked word; at 1968 that of an odd one
  * 3264  u32 signal, rung after each group that has this endpoint
  * 3328  halt reason: why the worker has halted the endpoint             the worker
@@ -80,6 +81,8 @@ final class CountersLayout {
     static final int FORCED_COMMITS = 560;
     static final int FORCED_COMMIT_BYTES = 32;
     static final int REUSING_PART = 624;
+    static final int UNFORCED_MEMO = 640;
+    static final int POSSIBLE_LOSS = 656;
     static final int LEDGERS = 672;
     static final int LEDGER_SLOT_BYTES = 1296;
     static final int SIGNAL = 3264;

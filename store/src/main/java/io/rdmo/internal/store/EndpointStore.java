@@ -132,7 +132,12 @@ public final class EndpointStore {
 
     /** False after a reboot or in a copy, where the counters and the queue may each have writes the other lacks. */
     public boolean agreesWithQueue(Counters counters) throws IOException {
-        return target.isThisBoot(counters.boot()) && counters.inode() == inodeOfCounters();
+        return target.isThisBoot(counters.boot()) && !isCopy(counters);
+    }
+
+    /** Whether the counters are a copy that has not been repaired yet. */
+    public boolean isCopy(Counters counters) throws IOException {
+        return counters.inode() != inodeOfCounters();
     }
 
     public void setAgreesWithQueue(Counters counters) throws IOException {
@@ -159,18 +164,23 @@ public final class EndpointStore {
             if (exists() && isHalfDropped()) {
                 finishDrop(PATIENCE);
             }
-            if (!exists() && !unnamed && MADE_UP_NAME.matcher(name).matches()) {
+            boolean isNew = !exists();
+            if (isNew && !unnamed && MADE_UP_NAME.matcher(name).matches()) {
                 // A recreated endpoint would show sequence and checkpoint 0, and its writer would resend everything.
                 throw new IllegalArgumentException(
                         this + " is gone, and is not made again: an unnamed endpoint expires with"
                                 + " its history, unless it is dropped first. How far it got is no longer known, so check the"
                                 + " regions, and give a name to an endpoint that must resume");
-            } else if (!exists()) {
+            } else if (isNew) {
                 make(target.nextEndpointId());
             }
             try (Counters counters = counters()) {
                 counters.setWriterPid(ProcessHandle.current().pid());
                 counters.setUnnamed(unnamed);
+                if (isNew && target.control().isCopy()) {
+                    // The original may have had an endpoint of this name since the copy was made.
+                    counters.notePossibleLoss(0);
+                }
             }
             return locks;
         } catch (TimeoutException e) {

@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.store.MemoFile;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.queue.QueueRecovery;
@@ -58,6 +59,9 @@ public final class ShutdownMarks {
         if (!target.control().isHeld()) {
             target.syncPoints().make();
             forceUnforced(target);
+            for (String name : target.endpointNames()) {
+                MemoFile.force(target.endpoint(name));
+            }
             target.marks().afterWriting();
             target.lastRun().stopped();
         }

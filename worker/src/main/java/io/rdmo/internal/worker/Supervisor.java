@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.gateway.ExposedReads;
 import io.rdmo.internal.gateway.ExposedRegions;
 import io.rdmo.internal.gateway.Gateway;
 import io.rdmo.internal.gateway.LinkWakers;
@@ -102,7 +103,7 @@ public final class Supervisor implements AutoCloseable {
         try {
             resp = settings.resp() == null
                     ? null
-                    : new RespPort(directory.path(), settings.resp(), respHeartbeat::beat, this::died);
+                    : new RespPort(directory.path(), settings.resp(), new ExposedReads(directory, context.exposedRegions()), respHeartbeat::beat, this::died);
         } catch (IOException | RuntimeException e) {
             if (gateway != null) {
                 gateway.close();
