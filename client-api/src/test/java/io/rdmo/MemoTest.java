@@ -1,5 +1,7 @@
 package io.rdmo;
 
+import java.util.List;
+import io.rdmo.testing.Cells;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -82,5 +84,43 @@ class MemoTest {
     @ValueSource(ints = {-1, 0, (16 << 20) + 1})
     void aSizeOutOfRangeIsRefused(int bytes) {
         assertThatThrownBy(() -> target.endpointWithMemo("e", bytes)).hasMessageContaining("1 byte to 16 MiB");
+    }
+
+    @Test
+    void aRebootThatNoCleanStopCameBeforeEndsItAndIsAPossibleLossUntilThatIsAcknowledged() throws IOException {
+        try (Endpoint out = target.endpointWithMemo("e", 8); Batch batch = out.batch()) {
+            assertThat(out.memo().possibleLoss()).isEmpty();
+            batch.add(target.create("words", 8), 0, 1);
+            batch.checkpoint(41);
+            batch.commit();
+        }
+        Cells.set(file.resolveSibling("counters"), Cells.COUNTERS_BOOT, Cells.ANOTHER_BOOT);
+
+        assertThat(memo(8)).isZero();
+        assertThat(List.of(Cells.get(file.resolveSibling("counters"), 640), Cells.get(file.resolveSibling("counters"), 656))).containsExactly(1L, 42L);
+        target.endpoint("e").close();
+        try (Endpoint out = target.endpointWithMemo("e", 8)) {
+            assertThat(out.memo().possibleLoss()).hasValue(41);
+            out.memo().acknowledgeLoss();
+        }
+        try (Endpoint out = target.endpointWithMemo("e", 8)) {
+            assertThat(out.memo().possibleLoss()).isEmpty();
+        }
+    }
+
+    @Test
+    void inACopyEvenANewEndpointMayHaveLostRequests() throws Exception {
+        Path copy = sandbox.file("restored");
+        assertThat(new ProcessBuilder("cp", "-a", sandbox.directory().toString(), copy.toString()).start().waitFor()).isZero();
+        Target restored = sandbox.own(Rdmo.open(copy)).target("t");
+        for (String name : List.of("e", "new", "newer")) {
+            assertThat(restored.isCopy()).isTrue();
+            assertThat(restored.hasEndpoint(name)).isEqualTo(name.equals("e"));
+            try (Endpoint out = restored.endpointWithMemo(name, 8)) {
+                assertThat(out.memo().possibleLoss()).hasValue(0);
+            }
+        }
+        assertThat(Cells.get(copy.resolve("targets/t/control"), 416)).isOne();
+        assertThat(target.isCopy()).isFalse();
     }
 }

@@ -102,7 +102,6 @@ abstract class RaceClauses extends Clauses {
         assertThat(haveRun).as("the racers go on").isTrue();
     }
 
-    /** A group's words become visible in any order, so each check has all the requests, and the reads of one word. */
     private void requireLinearizable() throws Exception {
         isOver = true;
         List<List<Event>> history = new ArrayList<>();
@@ -113,15 +112,7 @@ abstract class RaceClauses extends Clauses {
                 .mapToObj(word -> read(ownedWords, word))
                 .toList());
 
-        for (int word = 0; word < WordModel.WORDS; word++) {
-            Read kept = new Read(word);
-            assertThat(Linearizability.violation(history.stream()
-                            .map(events -> events.stream()
-                                    .filter(event -> !(event.call() instanceof Read read) || read.equals(kept))
-                                    .toList())
-                            .toList()))
-                    .isEmpty();
-        }
+        requireOneOrder(history);
         List<Event> all = history.stream().flatMap(List::stream).toList();
         all.forEach(this::requirePayload);
         assertThat(all.stream()
@@ -133,6 +124,19 @@ abstract class RaceClauses extends Clauses {
                 .as("each of four conditional ops has both won and lost")
                 .hasSize(8);
     }
+
+    /** A group's words become visible in any order, so each check has all the requests, and the reads of one word. */
+static void requireOneOrder(List<List<Event>> history) {
+        for (int word = 0; word < WordModel.WORDS; word++) {
+            Read kept = new Read(word);
+            assertThat(Linearizability.violation(history.stream()
+                            .map(events -> events.stream()
+                                    .filter(event -> !(event.call() instanceof Read read) || read.equals(kept))
+                                    .toList())
+                            .toList()))
+                    .isEmpty();
+        }
+}
 
     private void requirePayload(Event event) {
         if (event.call() instanceof When when
@@ -179,6 +183,23 @@ abstract class RaceClauses extends Clauses {
         return new Scatter().guard(words.guard(offset(GUARD))).put(data, ROW_OFFSET, MemorySegment.ofArray(row));
     }
 
+        /** A request that depends on what a racer has seen in that word. */
+static Call choose(Random random, int word, long seen) {
+            return switch (random.nextInt(8)) {
+                case 0 -> new Add(COUNTER, 1);
+                case 1 -> new WriteRow(random.nextLong());
+                case 2 -> new When(word, seen, new Add(random.nextBoolean() ? COUNTER : LOCK, random.nextInt(1, 4)));
+                case 3 -> new When(word, seen, new Append(random.nextInt(1, 9)));
+                default ->
+                    switch (word) {
+                        case GUARD -> new When(word, seen, new WriteRow(random.nextLong()));
+                        case POINTER -> new When(word, seen, new Append(random.nextInt(1, 9)));
+                        // Few values, so that a word often returns to one that a racer has seen.
+                        default -> new When(word, seen, new Write(word, random.nextInt(4)));
+                    };
+            };
+        }
+
     /** One thread. In each round it reads a word, sends requests that depend on it, and awaits their results. */
     private final class Racer {
         private record Sent(Call call, long calledNanos, Result result) {}
@@ -204,29 +225,13 @@ abstract class RaceClauses extends Clauses {
                         : ((Value) events.getLast().answer()).value();
                 List<Sent> pipeline = new ArrayList<>();
                 for (int left = 1 + random.nextInt(depth); left > 0; left--) {
-                    Call call = choose(word, seen);
+                    Call call = choose(random, word, seen);
                     pipeline.add(new Sent(call, System.nanoTime(), send(endpoint, call)));
                 }
                 pipeline.forEach(this::await);
                 rounds.release();
             }
             return events;
-        }
-
-        private Call choose(int word, long seen) {
-            return switch (random.nextInt(8)) {
-                case 0 -> new Add(COUNTER, 1);
-                case 1 -> new WriteRow(random.nextLong());
-                case 2 -> new When(word, seen, new Add(random.nextBoolean() ? COUNTER : LOCK, random.nextInt(1, 4)));
-                case 3 -> new When(word, seen, new Append(random.nextInt(1, 9)));
-                default ->
-                    switch (word) {
-                        case GUARD -> new When(word, seen, new WriteRow(random.nextLong()));
-                        case POINTER -> new When(word, seen, new Append(random.nextInt(1, 9)));
-                        // Few values, so that a word often returns to one that a racer has seen.
-                        default -> new When(word, seen, new Write(word, random.nextInt(4)));
-                    };
-            };
         }
 
         private void await(Sent sent) {

@@ -1,5 +1,10 @@
 package io.rdmo.it.contract;
 
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.Future;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import java.util.concurrent.CopyOnWriteArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Status;
@@ -15,7 +20,7 @@ abstract class RespClauses extends Clauses {
     RespClient client;
     String endpoint;
 
-    private final List<RespClient> clients = new ArrayList<>();
+    private final List<RespClient> clients = new CopyOnWriteArrayList<>();
 
     RespClauses(Deployment deployment) {
         super(deployment);
@@ -35,8 +40,9 @@ abstract class RespClauses extends Clauses {
     }
 
     RespClient connect() {
-        clients.add(new RespClient(deployment.respAddress()));
-        return clients.getLast();
+        RespClient opened = new RespClient(deployment.respAddress());
+        clients.add(opened);
+        return opened;
     }
 
     String expand(String line) {
@@ -45,6 +51,24 @@ abstract class RespClauses extends Clauses {
 
     Object call(String line, Object... more) {
         return client.call(expand(line), more);
+    }
+
+    String command(String line, Object... more) {
+        return RespClient.command(expand(line), more);
+    }
+
+    /** Sends a command on a connection of its own, from which its answer can be read later. */
+    RespClient begin(String line, Object... more) {
+        RespClient own = connect();
+        own.send(command(line, more));
+        return own;
+    }
+
+    /** Sends the commands as one transaction, and returns its answers. */
+    List<?> transact(Stream<String> commands) {
+        List<String> all = commands.toList();
+        client.send(command("MULTI") + String.join("", all) + command("EXEC"));
+        return (List<?>) client.read(all.size() + 2).getLast();
     }
 
     /** Enqueues a write under the next number, which it returns. */
@@ -66,5 +90,28 @@ abstract class RespClauses extends Clauses {
 
     void assertRejects(Status status, String line, Object... more) {
         assertThat(call(line, more)).asString().startsWith("-REJECTED " + status + " ");
+    }
+
+    /** Reads a row while it is rewritten. The row takes more than one message of a link, so it is written in steps. */
+    void assertRowIsNeverTorn(String guards, String table) throws Exception {
+        int length = 70_000;
+        int versions = 20;
+        RespClient writer = connect();
+        Future<?> writing = meanwhile(() -> {
+            for (int version = 1; version <= versions; version++) {
+                String row = Character.toString(version).repeat(length);
+                assertThat(writer.call(expand("RDMO.SCATTER @ *"), table, 16, row, "--guard", guards, 8, "--flush")).isInstanceOf(Long.class);
+            }
+            return null;
+        });
+        long version = 0;
+        for (boolean isLast = false; !isLast; ) {
+            isLast = writing.isDone();
+            List<?> row = (List<?>) call("RDMO.ROW ~/" + guards, 8, table, 16, length);
+            version = (Long) row.getFirst();
+            assertSameBytes(MemorySegment.ofArray(bytes((String) row.getLast())), bytes(Character.toString((int) version / 2).repeat(length)));
+        }
+        resultOf(writing);
+        assertThat(version).isEqualTo(2L * versions);
     }
 }

@@ -1,5 +1,7 @@
 package io.rdmo.it.contract;
 
+import java.nio.file.Path;
+import java.util.Arrays;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -47,12 +49,11 @@ abstract class RespReadClauses extends RespClauses {
                                 "ring",
                                 made.generation(),
                                 made.path().orElseThrow().toString()),
-                        List.of(
-                                "words",
+                        Arrays.asList("words",
                                 4096L,
                                 "plain",
                                 words.generation(),
-                                words.path().orElseThrow().toString()));
+                                words.path().map(Path::toString).orElse(null)));
     }
 
     @Test
