@@ -138,10 +138,9 @@ public final class RingReader implements AutoCloseable {
 
     /**
      * Moves to the record at that position, as {@link #release(long)} does, but releases nothing. Does nothing if the
-     * cursor is there already, or beyond.
+     * cursor is there already, or beyond. A remote reader receives the records that it skips.
      *
-     * @throws IllegalArgumentException as {@link #release(long)} does
-     * @throws IllegalStateException if this reader gets its records from a remote worker
+     * @throws IllegalArgumentException as {@link #release(long)} does, and then the cursor has not moved
      */
     public void skipTo(long position) {
         requireOpen();

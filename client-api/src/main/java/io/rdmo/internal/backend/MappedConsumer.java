@@ -139,13 +139,18 @@ public final class MappedConsumer implements RingFeed {
     /** Checks that an unreleased record has that position, and moves to that record unless the cursor is beyond it. */
     @Override
     public void skipTo(long position) throws IOException {
+        requireRecordAt(position);
+        moveTo(cursor, position);
+        slot.give(cursor);
+    }
+
+    /** Throws unless an unreleased record has that position, and the position cannot be from before a restore. */
+    public void requireRecordAt(long position) throws IOException {
         slot.requireGiven(position);
         if (!moveTo(new RingCursor(ring, head), position)) {
             throw new IllegalArgumentException(ring + " has no record at position " + position
                     + ": it holds those from " + head + " to " + ring.tail());
         }
-        moveTo(cursor, position);
-        slot.give(cursor);
     }
 
     private boolean moveTo(RingCursor moved, long position) throws IOException {

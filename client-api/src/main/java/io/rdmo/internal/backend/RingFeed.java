@@ -43,7 +43,7 @@ public interface RingFeed extends AutoCloseable {
 
     /** Behaves as {@code RingReader.skipTo} does, for a position that is not released. */
     default void skipTo(long position) throws IOException {
-        throw new IllegalStateException("only a reader on the ring's host can skip: use Rdmo.open, or release");
+        throw new IllegalStateException("a watcher cannot skip");
     }
 
     @Override

@@ -34,6 +34,9 @@ public final class RingFrames {
         /** Frees the reader's place. The argument is the furthest position that the application has seen. */
         public static final int CLOSE = 3;
 
+        /** Fails as a release up to the argument would, and changes nothing. */
+        public static final int CHECK = 4;
+
         public ByteBuffer putIn(ByteBuffer out) {
             return out.putLong(released)
                     .putLong(limit)
@@ -44,7 +47,7 @@ public final class RingFrames {
 
         public static Progress read(ByteBuffer in) throws ProtocolException {
             Progress read = new Progress(in.getLong(), in.getLong(), in.getLong(), in.getLong(), in.getLong());
-            if (read.question < NONE || read.question > CLOSE) {
+            if (read.question < NONE || read.question > CHECK) {
                 throw new ProtocolException("a ring's reader asked question " + read.question);
             }
             return read;

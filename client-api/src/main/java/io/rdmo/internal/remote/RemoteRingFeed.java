@@ -223,6 +223,19 @@ final class RemoteRingFeed implements RingFeed {
         }
     }
 
+    /** Steps there, since the cursor must end on a record that it has received. */
+    @Override
+    public void skipTo(long wanted) throws IOException {
+        if (askUninterruptibly(Progress.CHECK, wanted, true) == null) {
+            throw new IOException(silence());
+        }
+        while (position < wanted) {
+            if (!next()) {
+                throw new IOException("the skip in " + ring + " has stopped at position " + position + ": call it again");
+            }
+        }
+    }
+
     private boolean isRecent(long wanted) {
         return Arrays.binarySearch(recent, 0, recentIndex, wanted) >= 0
                 || Arrays.binarySearch(recent, recentIndex, RECENT_POSITIONS, wanted) >= 0;

@@ -150,7 +150,9 @@ abstract class EndpointClauses extends Clauses {
         refusalOf(out);
         assertThatThrownBy(() -> target.dropEndpoint(out.name(), PATIENCE)).isInstanceOf(UnavailableException.class);
         out.close();
+        assertThat(target.hasEndpoint(out.name())).isTrue();
         target.dropEndpoint(out.name(), PATIENCE);
+        assertThat(target.hasEndpoint(out.name())).isFalse();
 
         out = reopen(out);
         assertThat(out.checkpoint()).isEmpty();

@@ -70,22 +70,30 @@ abstract class InitiatorReadClauses extends Clauses {
     }
 
     @Test
-    void aReaderThatMapsItsRingSkipsWithoutReleasingAndAnyOtherSaysThatItCannot() {
-        List<Long> positions = push(ring, 3);
-        long released;
-        try (RingReader reader = ring.reader()) {
-            released = reader.position();
-            if (deployment.kind == Deployment.Kind.NETWORK) {
-                assertThatThrownBy(() -> reader.skipTo(positions.get(1))).isInstanceOf(IllegalStateException.class);
-            } else {
-                reader.skipTo(positions.get(1));
-                reader.skipTo(positions.get(0));
-                assertThat(reader.position()).isEqualTo(positions.get(1));
-            }
+    void aReaderSkipsWithoutReleasingButOnlyToARecordThatAReaderWasGiven() throws IOException {
+        Deployment.Views skipped = newRing(4096);
+        Region consumed = deployment.kind == Deployment.Kind.DPU ? skipped.owned() : skipped.named();
+        for (String payload : List.of("a", "b", "c")) {
+            out.push(skipped.named(), bytes(payload));
         }
-        try (RingReader reader = ring.reader()) {
-            assertThat(reader.position()).isEqualTo(released).isLessThan(positions.getFirst());
+        out.flush(PATIENCE);
+        try (RingReader reader = consumed.reader()) {
+            assertThatIllegalArgumentException().isThrownBy(() -> reader.skipTo(32));
+            assertThat(List.of(reader.next(), reader.next())).containsOnly(true);
         }
+        try (RingReader reader = consumed.reader()) {
+            assertThatIllegalArgumentException().isThrownBy(() -> reader.skipTo(24));
+            assertThat(reader.position()).isZero();
+            reader.skipTo(32);
+            reader.skipTo(16);
+            assertThat(text(reader.payload())).isEqualTo("b");
+            assertThat(reader.next()).isTrue();
+            assertThat(reader.position()).isEqualTo(48);
+        }
+        try (RingReader reader = consumed.reader()) {
+            assertThat(reader.position()).isZero();
+        }
+        deployment.drop(skipped);
     }
 
     @Test

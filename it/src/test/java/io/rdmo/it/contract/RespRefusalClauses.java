@@ -68,7 +68,7 @@ void aRefusalThatAResultHasDeliveredNoLongerStandsButAnotherRequestsDoes() {
 
     long refused = write("APPEND", TOO_MUCH);
     assertThat(call("RDMO.ADD @ 4 words 8 1 --if words 8 7 --result")).isEqualTo(List.of(4L, "CONDITION_FAILED", -5L));
-    assertThat(call("RDMO.FLUSH @")).asString().startsWith("-REFUSED REGION_FULL number=" + refused + " ");
+    assertFlushRefuses(refused, Status.REGION_FULL, 1);
 }
 
 @Test

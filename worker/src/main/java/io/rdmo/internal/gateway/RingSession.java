@@ -283,6 +283,11 @@ final class RingSession {
             } else if (asked.question() == Progress.RELEASE) {
                 feed.release(asked.argument());
                 sent = Math.max(sent, feed.released());
+            } else if (asked.question() == Progress.CHECK) {
+                if (!(feed instanceof MappedConsumer consumer)) {
+                    throw new IllegalArgumentException("a watcher of ring " + ring.name() + " cannot skip");
+                }
+                consumer.requireRecordAt(asked.argument());
             } else {
                 try {
                     feed.release(wantedRelease);
