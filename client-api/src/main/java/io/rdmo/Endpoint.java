@@ -1,6 +1,5 @@
 package io.rdmo;
 
-import io.rdmo.internal.store.MemoFile;
 import io.rdmo.internal.backend.BatchSink;
 import io.rdmo.internal.endpoint.AskedResults;
 import io.rdmo.internal.endpoint.EndpointSession;
@@ -11,6 +10,7 @@ import io.rdmo.internal.endpoint.SharedSession;
 import io.rdmo.internal.request.BatchLayout;
 import io.rdmo.internal.request.Condition;
 import io.rdmo.internal.request.ResultTable;
+import io.rdmo.internal.store.MemoFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;

@@ -1,6 +1,5 @@
 package io.rdmo;
 
-import io.rdmo.internal.store.Names;
 import io.rdmo.internal.backend.BatchSink;
 import io.rdmo.internal.backend.TargetBackend;
 import io.rdmo.internal.endpoint.EndpointSession;
@@ -8,6 +7,7 @@ import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.ExposedBuffer;
 import io.rdmo.internal.store.MemoFile;
+import io.rdmo.internal.store.Names;
 import io.rdmo.internal.store.StoredRegion;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;

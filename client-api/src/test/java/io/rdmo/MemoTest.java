@@ -1,10 +1,9 @@
 package io.rdmo;
 
-import java.util.List;
-import io.rdmo.testing.Cells;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rdmo.testing.Cells;
 import io.rdmo.testing.ClientSandbox;
 import java.io.IOException;
 import java.lang.foreign.ValueLayout;
@@ -12,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.HexFormat;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -88,7 +88,8 @@ class MemoTest {
 
     @Test
     void aRebootThatNoCleanStopCameBeforeEndsItAndIsAPossibleLossUntilThatIsAcknowledged() throws IOException {
-        try (Endpoint out = target.endpointWithMemo("e", 8); Batch batch = out.batch()) {
+        try (Endpoint out = target.endpointWithMemo("e", 8);
+                Batch batch = out.batch()) {
             assertThat(out.memo().possibleLoss()).isEmpty();
             batch.add(target.create("words", 8), 0, 1);
             batch.checkpoint(41);
@@ -97,7 +98,10 @@ class MemoTest {
         Cells.set(file.resolveSibling("counters"), Cells.COUNTERS_BOOT, Cells.ANOTHER_BOOT);
 
         assertThat(memo(8)).isZero();
-        assertThat(List.of(Cells.get(file.resolveSibling("counters"), 640), Cells.get(file.resolveSibling("counters"), 656))).containsExactly(1L, 42L);
+        assertThat(List.of(
+                        Cells.get(file.resolveSibling("counters"), 640),
+                        Cells.get(file.resolveSibling("counters"), 656)))
+                .containsExactly(1L, 42L);
         target.endpoint("e").close();
         try (Endpoint out = target.endpointWithMemo("e", 8)) {
             assertThat(out.memo().possibleLoss()).hasValue(41);
@@ -111,7 +115,10 @@ class MemoTest {
     @Test
     void inACopyEvenANewEndpointMayHaveLostRequests() throws Exception {
         Path copy = sandbox.file("restored");
-        assertThat(new ProcessBuilder("cp", "-a", sandbox.directory().toString(), copy.toString()).start().waitFor()).isZero();
+        assertThat(new ProcessBuilder("cp", "-a", sandbox.directory().toString(), copy.toString())
+                        .start()
+                        .waitFor())
+                .isZero();
         Target restored = sandbox.own(Rdmo.open(copy)).target("t");
         for (String name : List.of("e", "new", "newer")) {
             assertThat(restored.isCopy()).isTrue();

@@ -1,9 +1,9 @@
 package io.rdmo.internal.backend;
 
-import io.rdmo.internal.store.MemoFile;
 import io.rdmo.internal.queue.OpenRun;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Ledger;
+import io.rdmo.internal.store.MemoFile;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;

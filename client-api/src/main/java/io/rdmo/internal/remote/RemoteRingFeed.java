@@ -231,7 +231,8 @@ final class RemoteRingFeed implements RingFeed {
         }
         while (position < wanted) {
             if (!next()) {
-                throw new IOException("the skip in " + ring + " has stopped at position " + position + ": call it again");
+                throw new IOException(
+                        "the skip in " + ring + " has stopped at position " + position + ": call it again");
             }
         }
     }

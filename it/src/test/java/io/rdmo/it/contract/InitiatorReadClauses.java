@@ -70,7 +70,7 @@ abstract class InitiatorReadClauses extends Clauses {
     }
 
     @Test
-    void aReaderSkipsWithoutReleasingButOnlyToARecordThatAReaderWasGiven() throws IOException {
+    void aReaderSkipsWithoutReleasingButOnlyToARecordThatAReaderWasGiven() throws Exception {
         Deployment.Views skipped = newRing(4096);
         Region consumed = deployment.kind == Deployment.Kind.DPU ? skipped.owned() : skipped.named();
         for (String payload : List.of("a", "b", "c")) {

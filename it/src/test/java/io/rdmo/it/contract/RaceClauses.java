@@ -126,7 +126,7 @@ abstract class RaceClauses extends Clauses {
     }
 
     /** A group's words become visible in any order, so each check has all the requests, and the reads of one word. */
-static void requireOneOrder(List<List<Event>> history) {
+    static void requireOneOrder(List<List<Event>> history) {
         for (int word = 0; word < WordModel.WORDS; word++) {
             Read kept = new Read(word);
             assertThat(Linearizability.violation(history.stream()
@@ -136,7 +136,7 @@ static void requireOneOrder(List<List<Event>> history) {
                             .toList()))
                     .isEmpty();
         }
-}
+    }
 
     private void requirePayload(Event event) {
         if (event.call() instanceof When when
@@ -183,22 +183,22 @@ static void requireOneOrder(List<List<Event>> history) {
         return new Scatter().guard(words.guard(offset(GUARD))).put(data, ROW_OFFSET, MemorySegment.ofArray(row));
     }
 
-        /** A request that depends on what a racer has seen in that word. */
-static Call choose(Random random, int word, long seen) {
-            return switch (random.nextInt(8)) {
-                case 0 -> new Add(COUNTER, 1);
-                case 1 -> new WriteRow(random.nextLong());
-                case 2 -> new When(word, seen, new Add(random.nextBoolean() ? COUNTER : LOCK, random.nextInt(1, 4)));
-                case 3 -> new When(word, seen, new Append(random.nextInt(1, 9)));
-                default ->
-                    switch (word) {
-                        case GUARD -> new When(word, seen, new WriteRow(random.nextLong()));
-                        case POINTER -> new When(word, seen, new Append(random.nextInt(1, 9)));
-                        // Few values, so that a word often returns to one that a racer has seen.
-                        default -> new When(word, seen, new Write(word, random.nextInt(4)));
-                    };
-            };
-        }
+    /** A request that depends on what a racer has seen in that word. */
+    static Call choose(Random random, int word, long seen) {
+        return switch (random.nextInt(8)) {
+            case 0 -> new Add(COUNTER, 1);
+            case 1 -> new WriteRow(random.nextLong());
+            case 2 -> new When(word, seen, new Add(random.nextBoolean() ? COUNTER : LOCK, random.nextInt(1, 4)));
+            case 3 -> new When(word, seen, new Append(random.nextInt(1, 9)));
+            default ->
+                switch (word) {
+                    case GUARD -> new When(word, seen, new WriteRow(random.nextLong()));
+                    case POINTER -> new When(word, seen, new Append(random.nextInt(1, 9)));
+                    // Few values, so that a word often returns to one that a racer has seen.
+                    default -> new When(word, seen, new Write(word, random.nextInt(4)));
+                };
+        };
+    }
 
     /** One thread. In each round it reads a word, sends requests that depend on it, and awaits their results. */
     private final class Racer {

@@ -1,17 +1,15 @@
 package io.rdmo.it.contract;
 
-import java.lang.foreign.MemorySegment;
-import java.util.concurrent.Future;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import java.util.concurrent.CopyOnWriteArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Status;
 import io.rdmo.testing.RespClient;
 import java.io.IOException;
-import java.util.ArrayList;
+import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
@@ -100,7 +98,8 @@ abstract class RespClauses extends Clauses {
         Future<?> writing = meanwhile(() -> {
             for (int version = 1; version <= versions; version++) {
                 String row = Character.toString(version).repeat(length);
-                assertThat(writer.call(expand("RDMO.SCATTER @ *"), table, 16, row, "--guard", guards, 8, "--flush")).isInstanceOf(Long.class);
+                assertThat(writer.call(expand("RDMO.SCATTER @ *"), table, 16, row, "--guard", guards, 8, "--flush"))
+                        .isInstanceOf(Long.class);
             }
             return null;
         });
@@ -109,7 +108,9 @@ abstract class RespClauses extends Clauses {
             isLast = writing.isDone();
             List<?> row = (List<?>) call("RDMO.ROW ~/" + guards, 8, table, 16, length);
             version = (Long) row.getFirst();
-            assertSameBytes(MemorySegment.ofArray(bytes((String) row.getLast())), bytes(Character.toString((int) version / 2).repeat(length)));
+            assertSameBytes(
+                    MemorySegment.ofArray(bytes((String) row.getLast())),
+                    bytes(Character.toString((int) version / 2).repeat(length)));
         }
         resultOf(writing);
         assertThat(version).isEqualTo(2L * versions);

@@ -10,8 +10,14 @@ class RespDpuTest extends RespContract {
     static final Deployment DEPLOYMENT = new Deployment(Deployment.Kind.DPU).withResp();
 
     @Override
-    Deployment deployment() { return DEPLOYMENT; }
+    Deployment deployment() {
+        return DEPLOYMENT;
+    }
 
-@Nested
-class Exposes extends RespExposeClauses { Exposes() { super(DEPLOYMENT); } }
+    @Nested
+    class Exposes extends RespExposeClauses {
+        Exposes() {
+            super(DEPLOYMENT);
+        }
+    }
 }

@@ -1,14 +1,14 @@
 package io.rdmo.it.contract;
 
-import java.nio.file.Path;
-import java.util.Arrays;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Region;
 import io.rdmo.RingReader;
 import io.rdmo.testing.RespClient;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -49,7 +49,8 @@ abstract class RespReadClauses extends RespClauses {
                                 "ring",
                                 made.generation(),
                                 made.path().orElseThrow().toString()),
-                        Arrays.asList("words",
+                        Arrays.asList(
+                                "words",
                                 4096L,
                                 "plain",
                                 words.generation(),

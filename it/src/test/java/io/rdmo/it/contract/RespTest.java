@@ -9,5 +9,7 @@ class RespTest extends RespContract {
     static final Deployment DEPLOYMENT = new Deployment(Deployment.Kind.SIDECAR).withResp();
 
     @Override
-    Deployment deployment() { return DEPLOYMENT; }
+    Deployment deployment() {
+        return DEPLOYMENT;
+    }
 }

@@ -143,7 +143,8 @@ final class NumberedBatch {
                     "FENCE_BROKEN", "it is fenced, and was sent before the error of an earlier command had been read");
         } else if (write.isFenced && producer.loss.precedes(write)) {
             throw RespError.rejected(
-                    "FENCE_BROKEN", "it is fenced, and power loss or a restore may have taken earlier writes: flush first");
+                    "FENCE_BROKEN",
+                    "it is fenced, and power loss or a restore may have taken earlier writes: flush first");
         }
     }
 

@@ -1,12 +1,8 @@
 package io.rdmo.internal.resp;
 
-import io.rdmo.Guard;
 import io.rdmo.RdmoException;
 import io.rdmo.Region;
 import io.rdmo.Target;
-import io.rdmo.UnavailableException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -54,7 +50,13 @@ final class Queries {
             case LAST -> (out, wait) -> last(session, command, name, out, wait);
             case READ -> reads.range(name, command.offset(2, "the offset"), length(command, 3));
             case COUNTER -> reads.counter(name, command.offset(2, "the offset"));
-            case ROW -> reads.row(name, command.offset(2, "the guard's offset"), words.text(command, 3), command.offset(4, "the offset"), length(command, 5));
+            case ROW ->
+                reads.row(
+                        name,
+                        command.offset(2, "the guard's offset"),
+                        words.text(command, 3),
+                        command.offset(4, "the offset"),
+                        length(command, 5));
             case CREATE -> create(name, command.number(2, "the size", 1, Long.MAX_VALUE), has(command, verb, "--ring"));
             case READER -> createReader(name, words.text(command, 2), has(command, verb, "--at-tail"));
             case NEXT -> next(reader(name, command), command);

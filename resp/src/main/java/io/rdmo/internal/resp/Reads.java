@@ -1,6 +1,5 @@
 package io.rdmo.internal.resp;
 
-import java.lang.invoke.VarHandle;
 import io.rdmo.Guard;
 import io.rdmo.RdmoException;
 import io.rdmo.Region;
@@ -8,6 +7,7 @@ import io.rdmo.UnavailableException;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

@@ -1,15 +1,15 @@
 package io.rdmo.internal.resp;
 
-import java.util.Objects;
-import java.util.LinkedHashMap;
-import java.util.SequencedMap;
 import io.rdmo.RdmoException;
 import io.rdmo.Region;
 import io.rdmo.RejectedException;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
 import java.lang.foreign.MemorySegment;
+import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
+import java.util.SequencedMap;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** One target, with the regions that clients have named, and what they know of its losses. Thread-safe. */

@@ -60,7 +60,12 @@ public final class RespServer implements AutoCloseable {
      * @param rdmo the directory, which the server closes
      * @param heartbeat what the event loop calls four times a second, unless it is stuck
      */
-    public RespServer(Rdmo rdmo, ExposedMemory exposed, Limits limits, Runnable heartbeat, Thread.UncaughtExceptionHandler onDeath) {
+    public RespServer(
+            Rdmo rdmo,
+            ExposedMemory exposed,
+            Limits limits,
+            Runnable heartbeat,
+            Thread.UncaughtExceptionHandler onDeath) {
         this.limits = limits;
         store = new Store(rdmo, exposed, limits);
         loop = new SingleThreadIoEventLoop(null, threads("", onDeath), NioIoHandler.newFactory());

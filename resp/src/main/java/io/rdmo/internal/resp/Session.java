@@ -60,7 +60,9 @@ final class Session {
             } else if (verb.isRequest()) {
                 return run(parse(command, verb), queue);
             }
-            return verb.isQuery() ? queries.task(this, command, verb) : Task.now(out -> greetings.answer(command, verb, out));
+            return verb.isQuery()
+                    ? queries.task(this, command, verb)
+                    : Task.now(out -> greetings.answer(command, verb, out));
         } catch (RespError e) {
             if (transaction != null) {
                 transaction.isAborted = true;

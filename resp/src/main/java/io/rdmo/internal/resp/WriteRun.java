@@ -1,5 +1,6 @@
 package io.rdmo.internal.resp;
 
+import io.rdmo.RdmoException;
 import io.rdmo.Result;
 import io.rdmo.Status;
 import io.rdmo.UnavailableException;
@@ -94,9 +95,8 @@ final class WriteRun implements Task {
                 writes.forEach(write -> write.error = notice.isHeeded() ? null : notice.report(0));
             }
             return regions != null && settle(writes);
-        } catch (RuntimeException | InternalError e) {
-            fail(writes, 0, RespError.of(e));
-            return settle(writes);
+        } catch (RespError | RdmoException | IllegalArgumentException metAgainOnOpening) {
+            return false;
         }
     }
 

@@ -1,6 +1,5 @@
 package io.rdmo.internal.queue;
 
-import io.rdmo.internal.store.MemoFile;
 import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.CommitWord;
 import io.rdmo.internal.request.Progress;
@@ -10,6 +9,7 @@ import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Gap;
+import io.rdmo.internal.store.MemoFile;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;

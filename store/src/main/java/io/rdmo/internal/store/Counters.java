@@ -1,6 +1,5 @@
 package io.rdmo.internal.store;
 
-import java.util.OptionalLong;
 import static io.rdmo.internal.store.CountersLayout.*;
 
 import io.rdmo.internal.os.FutexWord;
@@ -13,6 +12,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 

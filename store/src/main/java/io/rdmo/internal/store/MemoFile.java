@@ -1,6 +1,5 @@
 package io.rdmo.internal.store;
 
-import java.util.OptionalLong;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.os.FileIdentity;
@@ -10,6 +9,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.OptionalLong;
 
 /**
  * The bytes that an endpoint's writer keeps for its next writer. The file is trusted only while it has every store that

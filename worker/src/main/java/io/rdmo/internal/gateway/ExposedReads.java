@@ -14,9 +14,8 @@ public record ExposedReads(Directory directory, ExposedRegions exposed) {
     public boolean read(String target, String name, long generation, long offset, MemorySegment into, Duration patience)
             throws IOException {
         TargetStore store = directory.findTarget(target).orElse(null);
-        StoredRegion region = store == null
-                ? null
-                : store.catalogue().find(name).orElse(null);
+        StoredRegion region =
+                store == null ? null : store.catalogue().find(name).orElse(null);
         if (region == null || region.generation() != generation || region.exposedAt() == null) {
             return false;
         }

@@ -1,8 +1,8 @@
 package io.rdmo.internal.respport;
 
-import io.rdmo.internal.gateway.ExposedReads;
 import io.rdmo.Rdmo;
 import io.rdmo.internal.access.AccessFiles;
+import io.rdmo.internal.gateway.ExposedReads;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.AdmissionPolicy;
 import io.rdmo.internal.link.ServerPort;
@@ -56,7 +56,12 @@ public final class RespPort implements AutoCloseable {
     private volatile boolean stopping;
 
     /** Binds the socket. Clients wait until {@link #start}. The caller must be the directory's worker. */
-    public RespPort(Path directory, RespSettings settings, ExposedReads exposed, Runnable heartbeat, Thread.UncaughtExceptionHandler onDeath)
+    public RespPort(
+            Path directory,
+            RespSettings settings,
+            ExposedReads exposed,
+            Runnable heartbeat,
+            Thread.UncaughtExceptionHandler onDeath)
             throws IOException {
         this.directory = directory;
         String host = settings.address() instanceof RespAddress.Tcp(Address tcp) ? tcp.host() : "localhost";
@@ -82,7 +87,18 @@ public final class RespPort implements AutoCloseable {
                     address = RespAddress.UNIX_PREFIX + path;
                 }
             }
-            server = new RespServer(Rdmo.open(directory), (target, region, offset, into) -> exposed.read(target, region.name(), region.generation(), offset, into, settings.limits().patience()), settings.limits(), heartbeat, onDeath);
+            server = new RespServer(
+                    Rdmo.open(directory),
+                    (target, region, offset, into) -> exposed.read(
+                            target,
+                            region.name(),
+                            region.generation(),
+                            offset,
+                            into,
+                            settings.limits().patience()),
+                    settings.limits(),
+                    heartbeat,
+                    onDeath);
         } catch (IOException | RuntimeException e) {
             selector.close();
             bound.close();

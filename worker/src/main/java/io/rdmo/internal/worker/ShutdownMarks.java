@@ -1,10 +1,10 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.store.MemoFile;
 import io.rdmo.internal.os.Boot;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.queue.QueueRecovery;
 import io.rdmo.internal.store.Hold;
+import io.rdmo.internal.store.MemoFile;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
 import java.time.Duration;

@@ -103,7 +103,12 @@ public final class Supervisor implements AutoCloseable {
         try {
             resp = settings.resp() == null
                     ? null
-                    : new RespPort(directory.path(), settings.resp(), new ExposedReads(directory, context.exposedRegions()), respHeartbeat::beat, this::died);
+                    : new RespPort(
+                            directory.path(),
+                            settings.resp(),
+                            new ExposedReads(directory, context.exposedRegions()),
+                            respHeartbeat::beat,
+                            this::died);
         } catch (IOException | RuntimeException e) {
             if (gateway != null) {
                 gateway.close();

@@ -95,11 +95,23 @@ class NumbersTest extends RespFixture {
         RespClient client = start();
         assertAnswers(
                 client.pipeline(
-                        "RDMO.FLUSH t/e", "RDMO.LAST t/e", "RDMO.CLOSE t/e", "MULTI", "RDMO.FLUSH t/e --after 0", "EXEC"),
-                "+OK", 0, "+OK", "+OK", "+QUEUED", "[+OK]");
+                        "RDMO.FLUSH t/e",
+                        "RDMO.LAST t/e",
+                        "RDMO.CLOSE t/e",
+                        "MULTI",
+                        "RDMO.FLUSH t/e --after 0",
+                        "EXEC"),
+                "+OK",
+                0,
+                "+OK",
+                "+OK",
+                "+QUEUED",
+                "[+OK]");
         assertAnswers(
                 client.pipeline("RDMO.FLUSH nowhere/e", "RDMO.FLUSH t/.e", "RDMO.LAST t/.e"),
-                "-REJECTED UNKNOWN_TARGET", "-REJECTED INVALID", "-REJECTED INVALID");
+                "-REJECTED UNKNOWN_TARGET",
+                "-REJECTED INVALID",
+                "-REJECTED INVALID");
         assertThat(sandbox.directory().resolve("targets/t/endpoints")).isEmptyDirectory();
 
         assertAnswers(client.pipeline("RDMO.ADD t/e 1 words 0 1", "RDMO.CLOSE t/e", "RDMO.LAST t/e"), 1, "+OK", 1);

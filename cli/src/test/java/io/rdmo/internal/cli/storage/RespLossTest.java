@@ -1,5 +1,8 @@
 package io.rdmo.internal.cli.storage;
 
+import static io.rdmo.testing.Sandbox.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.rdmo.internal.store.Disk;
 import io.rdmo.testing.Cells;
 import io.rdmo.testing.RespClient;
@@ -15,9 +18,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static io.rdmo.testing.Sandbox.PATIENCE;
-import static org.assertj.core.api.Assertions.assertThat;
-
 
 /** A Redis client outlives the worker's host, so a flush must tell it of writes that were answered and may be gone. */
 @Tag("slow")
@@ -125,7 +125,9 @@ class RespLossTest extends StorageFixture {
     @Test
     void theResendOfALostWriteDoesNotHideTheLossOfThoseAfterIt() throws IOException {
         cutPower(2, false);
-        assertThat(call(append(3, 3) + " --fence --flush")).as("it vouches only for 1 to 3").isEqualTo("3");
+        assertThat(call(append(3, 3) + " --fence --flush"))
+                .as("it vouches only for 1 to 3")
+                .isEqualTo("3");
         assertThat(call(FLUSH)).startsWith(lostFrom(3));
     }
 
