@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rdmo.Region;
 import io.rdmo.RingReader;
 import io.rdmo.testing.RespClient;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -47,12 +49,12 @@ abstract class RespReadClauses extends RespClauses {
                                 "ring",
                                 made.generation(),
                                 made.path().orElseThrow().toString()),
-                        List.of(
+                        Arrays.asList(
                                 "words",
                                 4096L,
                                 "plain",
                                 words.generation(),
-                                words.path().orElseThrow().toString()));
+                                words.path().map(Path::toString).orElse(null)));
     }
 
     @Test
