@@ -292,7 +292,7 @@ public final class Region {
 
     /**
      * Opens this ring's one reader, which starts after the last record that any reader released. Works from any host
-     * that is connected to the worker, but for an exposed ring only where its memory is.
+     * that is connected to the worker.
      *
      * @throws RejectedException with {@link Status#WRONG_KIND} if this region is not a ring
      * @throws IllegalArgumentException if the ring has named readers
@@ -316,7 +316,7 @@ public final class Region {
     /**
      * Creates a named reader that starts at the oldest record held. The ring then keeps each record until every named
      * reader has released it, and refuses {@link #reader()}. A ring has up to 64 named readers. Works from any host
-     * that is connected to the worker, but for an exposed ring only where its memory is.
+     * that is connected to the worker.
      *
      * @param name 1 to 64 characters from {@code A-Z a-z 0-9 . _ -}
      * @return false if the reader exists, in which case it keeps its position

@@ -1,5 +1,6 @@
 package io.rdmo.worker;
 
+import io.rdmo.internal.store.RingChunk;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.RingLayout.DATA;
 import static io.rdmo.internal.memory.RingLayout.FRAME_BYTES;
@@ -132,13 +133,16 @@ class RingRaceTest {
                     long overtakings = 0;
                     while (Math.min(copies, overtakings) < Race.scaled(5_000) && race.isOn()) {
                         switch (watcher.next()) {
-                            case RingPeeker.Copy copy -> {
-                                requireOf(copy.position() / RECORD_BYTES, MemorySegment.ofArray(copy.payload()));
+                            case RingChunk.Run(long start, MemorySegment run) -> {
+                                for (long end = RECORD_BYTES; end <= run.byteSize(); end += RECORD_BYTES) {
+                                    long at = end - RECORD_BYTES + FRAME_BYTES;
+                                    requireOf((start + end) / RECORD_BYTES, run.asSlice(at, payload.byteSize()));
+                                }
                                 copies++;
                             }
-                            case RingPeeker.Overtaken _ -> overtakings++;
+                            case RingChunk.Gap _ -> overtakings++;
                             // Back to the oldest record, which is the next to be overwritten.
-                            case RingPeeker.Nothing _ -> watcher = new RingPeeker(file);
+                            case null -> watcher = new RingPeeker(file);
                         }
                     }
                 });

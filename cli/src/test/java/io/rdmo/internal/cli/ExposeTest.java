@@ -1,5 +1,6 @@
 package io.rdmo.internal.cli;
 
+import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -88,10 +89,12 @@ class ExposeTest extends ListeningTest {
         assertThat(rdmo(far("read events")).expect(Exit.UNAVAILABLE).err()).contains("is not exposed");
         assertThat(rdmo("tail", "events").expect(Exit.BAD_INPUT).err()).contains("watch it with --worker");
         assertThat(rdmo(far("tail events")).expect(Exit.UNAVAILABLE).err()).contains("is not exposed");
-        assertThat(bothWays("tail events --consume").expect(Exit.BAD_INPUT).err())
-                .contains("consume it in that process");
-        assertThat(bothWays("reader create events a").expect(Exit.BAD_INPUT).err())
-                .contains("its readers are kept with its memory");
+        assertThat(rdmo("tail", "events", "--consume").expect(Exit.BAD_INPUT).err()).contains("consume it with --worker");
+        assertThat(rdmo("reader", "create", "events", "a").expect(Exit.BAD_INPUT).err())
+                .contains("through the worker's address");
+        for (String command : List.of("tail events --consume", "reader create events a")) {
+            assertThat(rdmo(far(command)).expect(Exit.UNAVAILABLE).err()).contains("is not exposed");
+        }
     }
 
     @Test

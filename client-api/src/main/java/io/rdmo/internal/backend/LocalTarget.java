@@ -140,16 +140,7 @@ public record LocalTarget(TargetStore store) implements TargetBackend {
 
     @Override
     public RingFeed watch(StoredRegion ring, RingFeed.Overtaken overtaken) throws IOException {
-        RingFile file = RingFile.forWatching(ring, identity());
-        return new MappedWatcher(file, file.head(), overtaken);
-    }
-
-    /** Says why no other host can consume an exposed ring, and what to do instead. */
-    public static String whyConsumeInPlace(StoredRegion ring) {
-        return "ring " + ring.name() + " is in " + ring.place() + ", where its readers' positions are kept: consume it "
-                + (ring.file().equals(StoredRegion.NO_FILE) ? "in that process" : "on that host")
-                + ", or use a ring in the worker's directory, which any host can consume;"
-                + " rdmo tail --worker without --consume watches it from any host";
+        return new MappedWatcher(this, ring, RingFeed.FIRST, overtaken);
     }
 
     @Override
@@ -178,14 +169,10 @@ public record LocalTarget(TargetStore store) implements TargetBackend {
         store().requirePresent();
         StoredRegion live = live(ring.name(), ring.generation());
         if (!live.isWithinReach()) {
-            throw readersOutOfReach(live);
+            throw new IllegalArgumentException("ring " + live.name() + " is in " + live.place()
+                    + ", and its readers are kept with its memory: reach them there, or through the worker's address");
         }
         return live;
-    }
-
-    public static IllegalArgumentException readersOutOfReach(StoredRegion ring) {
-        return new IllegalArgumentException("ring " + ring.name() + " is in " + ring.place()
-                + ", and its readers are kept with its memory: create, list and drop them there");
     }
 
     /** Throws if that generation of the region has been dropped. */

@@ -1,5 +1,7 @@
 package io.rdmo.internal.backend;
 
+import io.rdmo.internal.store.Names;
+import io.rdmo.internal.store.RingChunk;
 import io.rdmo.internal.store.ReaderSlot;
 import io.rdmo.internal.store.RingCursor;
 import io.rdmo.internal.store.RingFile;
@@ -11,7 +13,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Holds a reader's place in a ring on this host, and gives each record in place. */
-public final class MappedConsumer implements RingFeed {
+public final class MappedConsumer implements RingFeed, ChunkSource {
     private static final long RECLAIM_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final TargetBackend target;
@@ -42,6 +44,42 @@ public final class MappedConsumer implements RingFeed {
         head = cursor.position();
         announced = head;
         tailAtOpen = ring.tail();
+    }
+
+    /**
+     * Opens the reader for a client, and goes on after what the client has received over earlier connections.
+     *
+     * @param name empty for the reader with no name
+     * @param mayHaveReleased the furthest release that the client has asked for
+     */
+    public static MappedConsumer resume(
+            TargetBackend target, StoredRegion region, String name, long received, long mayHaveReleased)
+            throws IOException {
+        MappedConsumer consumer = new MappedConsumer(target, region, name.isEmpty() ? null : Names.check("reader", name));
+        try {
+            if (received != FIRST && consumer.head > mayHaveReleased) {
+                throw new IllegalArgumentException("another reader has released the records of " + consumer.ring
+                        + " up to position " + consumer.head + " while this reader was out of reach: close"
+                        + " this reader, and open it again");
+            } else if (received > consumer.head) {
+                consumer.skipTo(received);
+            }
+            return consumer;
+        } catch (IOException | RuntimeException | InternalError e) {
+            consumer.close();
+            throw e;
+        }
+    }
+
+    /** The run is a view of the ring, since nothing overwrites it before its release. */
+    @Override
+    public @Nullable RingChunk nextChunk() throws IOException {
+        if (!next()) {
+            return null;
+        }
+        RingChunk.Run run = cursor.finishRun();
+        slot.give(cursor);
+        return run;
     }
 
     @Override
@@ -93,11 +131,6 @@ public final class MappedConsumer implements RingFeed {
     @Override
     public MemorySegment payload() {
         return cursor.payload();
-    }
-
-    /** The whole ring, read-only. */
-    public MemorySegment bytes() {
-        return ring.bytes();
     }
 
     @Override
@@ -169,7 +202,7 @@ public final class MappedConsumer implements RingFeed {
         closeAt(cursor.position());
     }
 
-    /** Closes a consumer that has read ahead of its application, which has seen no position beyond the given one. */
+    @Override
     public void closeAt(long seen) {
         try (slot;
                 ring) {

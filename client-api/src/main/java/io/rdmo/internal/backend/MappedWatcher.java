@@ -1,60 +1,63 @@
 package io.rdmo.internal.backend;
 
+import io.rdmo.internal.store.RingChunk;
 import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.RingPeeker;
+import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** Copies the records of a ring on this host. The ring's reader may release records, and the worker overwrite them. */
-public final class MappedWatcher implements RingFeed {
-    private final RingFile ring;
+public final class MappedWatcher extends ChunkCursor implements ChunkSource {
+    private final RingFile file;
     private final RingPeeker peeker;
-    private final Overtaken overtaken;
     private final long tailAtOpen;
-    private RingPeeker.Copy current;
-    private long released;
 
-    /** Takes the ring over, even if it throws, and starts after that position. */
-    public MappedWatcher(RingFile ring, long position, Overtaken overtaken) throws IOException {
-        this.ring = ring;
-        this.overtaken = overtaken;
+    /** @param received the position to go on from, or {@link RingFeed#FIRST} */
+    public MappedWatcher(TargetBackend target, StoredRegion region, long received, Overtaken overtaken)
+            throws IOException {
+        super(region.name(), overtaken);
+        file = RingFile.forWatching(region, target.identity());
         try {
-            peeker = new RingPeeker(ring, position);
+            position = received == FIRST ? file.head() : received;
+            tailAtOpen = file.tail();
+            requireReached(region, received, tailAtOpen);
+            peeker = new RingPeeker(file, position);
         } catch (IOException | RuntimeException e) {
-            ring.close();
+            file.close();
             throw e;
         }
-        current = new RingPeeker.Copy(position, 0, new byte[0]);
         released = position;
-        tailAtOpen = ring.tail();
+    }
+
+    public static void requireReached(StoredRegion ring, long received, long tail) {
+        if (received > tail) {
+            throw new IllegalArgumentException("ring " + ring.name() + " no longer reaches position " + received
+                    + ", so it was restored from a backup or lost writes: watch it again");
+        }
+    }
+
+    @Override
+    public @Nullable RingChunk nextChunk() throws IOException {
+        // Load the flag first, so that no record can arrive between the last poll and the drop.
+        boolean isDropped = file.isDropped();
+        RingChunk chunk = peeker.next();
+        if (chunk == null && isDropped) {
+            throw new Dropped(file.whyDropped());
+        }
+        return chunk;
     }
 
     @Override
     public boolean next() throws IOException {
-        while (true) {
-            // Load the flag first, so that no record can arrive between the last poll and the drop.
-            boolean isDropped = ring.isDropped();
-            switch (peeker.next()) {
-                case RingPeeker.Copy copy -> {
-                    current = copy;
-                    return true;
-                }
-                case RingPeeker.Overtaken(long from, long to) -> overtaken.between(from, to);
-                case RingPeeker.Nothing _ -> {
-                    if (isDropped) {
-                        throw new Dropped(ring.whyDropped());
-                    }
-                    return false;
-                }
-            }
-        }
+        return advance();
     }
 
     @Override
     public boolean next(long timeoutNanos) throws IOException {
         long start = System.nanoTime();
         // The record that ends a wait may be overwritten before it is read.
-        while (!next()) {
+        while (!advance()) {
             long left = timeoutNanos - (System.nanoTime() - start);
             if (left <= 0 || Thread.currentThread().isInterrupted()) {
                 return false;
@@ -65,37 +68,22 @@ public final class MappedWatcher implements RingFeed {
     }
 
     @Override
-    public MemorySegment payload() {
-        return MemorySegment.ofArray(current.payload());
-    }
-
-    @Override
-    public long endpoint() {
-        return current.endpoint();
-    }
-
-    @Override
-    public long position() {
-        return current.position();
-    }
-
-    @Override
     public long tailAtOpen() {
         return tailAtOpen;
     }
 
     @Override
-    public long released() {
-        return released;
+    public void release(long upTo) {
+        released = Math.max(released, Math.min(upTo, position));
     }
 
     @Override
-    public void release(long position) {
-        released = Math.max(released, Math.min(position, position()));
+    public void closeAt(long seen) {
+        close();
     }
 
     @Override
     public void close() {
-        ring.close();
+        file.close();
     }
 }

@@ -5,6 +5,9 @@ import java.lang.foreign.MemorySegment;
 
 /** A ring's records in order, from its memory or through its worker. One thread uses a feed at a time. */
 public interface RingFeed extends AutoCloseable {
+    /** In place of the position that an earlier connection has reached, for a feed that is new. */
+    long FIRST = -1;
+
     /** The ring has given its last record, and will never take another. */
     final class Dropped extends IOException {
         public Dropped(String message) {

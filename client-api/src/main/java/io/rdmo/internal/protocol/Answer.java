@@ -46,4 +46,13 @@ public final class Answer {
             default -> throw new Denied(answer.text());
         };
     }
+
+    /** Like {@link #open}, but a failure that may pass is a plain {@link IOException}: the caller tries again. */
+    public static Message result(Message answer) throws IOException {
+        try {
+            return open(answer);
+        } catch (TimeoutException notYet) {
+            throw new IOException(notYet.getMessage(), notYet);
+        }
+    }
 }

@@ -6,9 +6,10 @@ package io.rdmo.internal.protocol;
  *
  * <pre>
  * STORE    worker  pairs of u64 offset and u64 value, to store with release order; then wake whoever sleeps
+ * READER   worker  a {@link ReaderCall}, if the memory is a ring
  * WAKE     worker  empty: words have been written by RMA
  * FORCE    worker  empty: force the memory to its disk
- * DONE     host    empty: answers a STORE or a FORCE
+ * DONE     host    answers a STORE or a FORCE with nothing, and a READER with an {@link Answer}
  * DROPPED  worker  empty: the region is gone, and nothing more will be written
  * HELD     worker  empty: the target is held
  * RESUMED  worker  empty: the target's hold has been lifted
@@ -35,6 +36,7 @@ public final class MemoryFrames {
     public static final int FETCH = 11;
     public static final int READ = 12;
     public static final int DATA = 13;
+    public static final int READER = 14;
 
     /** The longest body of a STORE, a FETCH or a DATA. */
     public static final int MAX_PART_BYTES = 32 << 10;

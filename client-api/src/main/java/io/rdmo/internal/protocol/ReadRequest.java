@@ -68,13 +68,11 @@ public sealed interface ReadRequest {
      *
      * @param reader empty for a watcher, and for the reader with no name
      * @param ticket the same on each connection of one reader, so that a new connection can replace a lost one
-     * @param received the end of the last record that earlier connections brought, or {@link #FIRST}
+     * @param received the end of the last record that earlier connections brought, or {@code RingFeed.FIRST}
      * @param mayHaveReleased the furthest release that the reader has asked for
      */
     record Ring(Named ring, boolean consumes, String reader, long ticket, long received, long mayHaveReleased)
             implements ReadRequest {
-        public static final long FIRST = -1;
-
         @Override
         public Message putIn(Message message) {
             ring.putIn(message.put(3)).put(consumes).put(reader);

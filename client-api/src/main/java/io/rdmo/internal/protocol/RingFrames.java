@@ -1,5 +1,6 @@
 package io.rdmo.internal.protocol;
 
+import io.rdmo.internal.store.RingChunk;
 import io.rdmo.internal.memory.RingLayout;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -7,9 +8,6 @@ import java.nio.ByteOrder;
 
 /** What a ring's remote reader and the worker send each other, after a {@link ReadRequest.Ring}. Little-endian. */
 public final class RingFrames {
-    /** A run ends with the first record that takes it to this length. */
-    public static final int RUN_BYTES = 128 << 10;
-
     private RingFrames() {}
 
     public static ByteBuffer buffer(int bytes) {
@@ -65,7 +63,7 @@ public final class RingFrames {
         /** A watcher has missed the records between the two positions. */
         public static final int OVERTAKEN = 4;
 
-        private static final long LONGEST_RUN = RUN_BYTES + RingLayout.recordBytes(RingLayout.payloadBytes(-1));
+        public static final long LONGEST_RUN = RingChunk.RUN_BYTES + RingLayout.recordBytes(RingLayout.payloadBytes(-1));
         private static final int LONGEST_ANSWER = 64 << 10;
 
         public ByteBuffer toBuffer() {

@@ -164,16 +164,13 @@ public final class Exposer implements AutoCloseable {
                     opened.key.key(),
                     doubt());
             link.send(ExposeFrame.FRAME, 0, exposeFrame.toMessage());
-            Message answer = Answer.open(awaitAnswer(link, deadline));
+            Message answer = Answer.result(awaitAnswer(link, deadline));
             Session session = new Session(link, answer.number(1, Integer.MAX_VALUE));
             if (ring != null) {
                 ring.afterExposing(answer.flag(), answer.flag());
             }
             forceFailed = false;
             return session;
-        } catch (TimeoutException busy) {
-            link.close();
-            throw new IOException(busy.getMessage(), busy);
         } catch (IOException | RuntimeException e) {
             link.close();
             throw e;
@@ -212,8 +209,9 @@ public final class Exposer implements AutoCloseable {
     /** Returns whether the link was lost. */
     private boolean serve(Link link) throws Denied {
         served = link;
-        try (link) {
-            if (MemoryServer.serve(link, memory.bytes(), signal::ring, ring == null ? _ -> {} : ring::setHeld)) {
+        try (HostedReaders readers = new HostedReaders(target, region());
+                link) {
+            if (MemoryServer.serve(link, memory.bytes(), readers, signal::ring, ring == null ? _ -> {} : ring::setHeld)) {
                 throw new Denied("it has been dropped");
             }
             return false;

@@ -1,5 +1,6 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.protocol.ReaderCall;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.link.Denied;
@@ -19,7 +20,7 @@ import java.util.Objects;
 import java.util.function.Consumer;
 
 /** The host's end of a link over which the host exposes memory. On tcp, its polling also drives the worker's RMA. */
-public final class MemoryServer {
+final class MemoryServer {
     private MemoryServer() {}
 
     /**
@@ -28,7 +29,7 @@ public final class MemoryServer {
      * @param wake runs each time that words have been published
      * @param held receives whether the target is held, at each change
      */
-    public static boolean serve(Link link, MemorySegment memory, Runnable wake, Consumer<Boolean> held)
+    static boolean serve(Link link, MemorySegment memory, HostedReaders readers, Runnable wake, Consumer<Boolean> held)
             throws IOException {
         link.setSink(new Writes(memory));
         while (!Thread.currentThread().isInterrupted()) {
@@ -51,6 +52,8 @@ public final class MemoryServer {
                         link.begin(MemoryFrames.DONE, 0, 0);
                         wake.run();
                     }
+                    case MemoryFrames.READER ->
+                        link.send(MemoryFrames.DONE, 0, readers.answer(ReaderCall.read(frame.message())));
                     case MemoryFrames.WAKE -> wake.run();
                     case MemoryFrames.FORCE -> {
                         force(link, memory);
@@ -92,6 +95,9 @@ public final class MemoryServer {
     }
 
     private static void fetch(Frame frame, MemorySegment memory, Link link) throws ProtocolException {
+        if (frame.length() > MemoryFrames.MAX_PART_BYTES) {
+            throw new ProtocolException("the worker asked for " + frame.length() + " bytes of words at once");
+        }
         int place = link.begin(MemoryFrames.DATA, 0, frame.length());
         for (int at = 0; at < frame.length(); at += Long.BYTES) {
             link.outgoing().set(I64, (long) place + at, Atomics.acquireLong(memory, word(frame, at, memory)));

@@ -202,16 +202,7 @@ public final class RemoteReads implements AutoCloseable {
     }
 
     static Message receive(Wire wire, Deadline deadline) throws IOException {
-        return open(wire.receive(MAX_ANSWER_BYTES, deadline));
-    }
-
-    /** A failure that may pass becomes a plain {@link IOException}, after which the caller tries again. */
-    static Message open(Message answer) throws IOException {
-        try {
-            return Answer.open(answer);
-        } catch (TimeoutException notYet) {
-            throw new IOException(notYet.getMessage(), notYet);
-        }
+        return Answer.result(wire.receive(MAX_ANSWER_BYTES, deadline));
     }
 
     private @Nullable Spare takeSpare() {

@@ -1,5 +1,8 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.protocol.Answer;
+import io.rdmo.internal.backend.ChunkCursor;
+import io.rdmo.internal.store.RingChunk;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.backend.RingFeed;
@@ -18,7 +21,7 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** The application's side of a remote reader: a cursor over the runs that its {@link RingStream} has received. */
-final class RemoteRingFeed implements RingFeed {
+final class RemoteRingFeed extends ChunkCursor {
     /** How far the worker may send ahead of the cursor. */
     private static final long WINDOW_BYTES = 2 << 20;
 
@@ -30,22 +33,13 @@ final class RemoteRingFeed implements RingFeed {
     private final ControlClient client;
     private final RingStream stream;
     private final RingInbox inbox;
-    private final String ring;
-    private final @Nullable Overtaken overtaken;
+    private final boolean consumes;
     /** Progress of this many bytes is reported at once, so that neither the worker nor the ring's writers wait. */
     private final long reportBytes;
     /** A circle of the latest records' positions, whose release the worker need not check first. */
     private final long[] recent = new long[RECENT_POSITIONS];
 
     private int recentIndex;
-    private MemorySegment run = MemorySegment.NULL;
-    private long runStart;
-    /** Where the current record ends in the run. */
-    private long offset;
-
-    private long frame;
-    private long position;
-    private long released;
     private long reportedPosition = -1;
     private long reportedRelease;
 
@@ -57,11 +51,11 @@ final class RemoteRingFeed implements RingFeed {
             String reader,
             @Nullable Overtaken overtaken)
             throws IOException {
+        super(region.name(), overtaken != null ? overtaken : (_, _) -> {});
         this.client = client;
-        this.overtaken = overtaken;
-        ring = "ring " + region.name();
+        consumes = overtaken == null;
         reportBytes = Math.min(WINDOW_BYTES, RingLayout.capacity(region.size())) / 4;
-        stream = new RingStream(target, client, region, overtaken == null, reader);
+        stream = new RingStream(target, client, region, consumes, reader);
         inbox = stream.inbox;
         position = inbox.confirmed();
         released = position;
@@ -118,7 +112,7 @@ final class RemoteRingFeed implements RingFeed {
         try {
             Message answer =
                     inbox.awaitAnswer(stream.ask(question, argument), Deadline.after(patience), outlastsOutage);
-            return answer == null ? null : RemoteReads.open(answer);
+            return answer == null ? null : Answer.result(answer);
         } finally {
             stream.withdraw();
         }
@@ -138,59 +132,23 @@ final class RemoteRingFeed implements RingFeed {
         }
     }
 
-    private boolean advance() throws IOException {
-        do {
-            // A release may have moved the cursor past whole runs, whose buffers may already hold later records.
-            while (runStart + run.byteSize() <= position) {
-                if (!takeRun()) {
-                    return false;
-                }
-            }
-            long found = run.get(I64, offset);
-            long end = offset + RingLayout.recordBytes(RingLayout.payloadBytes(found));
-            if (end > run.byteSize()) {
-                throw new ProtocolException(client + " sent a record of " + ring + " that is cut short");
-            }
-            frame = found;
-            offset = end;
-        } while (runStart + offset <= position);
-        position = runStart + offset;
+    @Override
+    protected boolean advance() throws IOException {
+        if (!super.advance()) {
+            return false;
+        }
         recent[recentIndex] = position;
         recentIndex = (recentIndex + 1) % RECENT_POSITIONS;
         return true;
     }
 
-    private boolean takeRun() {
-        for (RingInbox.Item item = inbox.poll(); item != null; item = inbox.poll()) {
-            if (item instanceof RingInbox.Run(long start, MemorySegment records)) {
-                run = records;
-                runStart = start;
-                offset = 0;
-                if (position - reportedPosition >= WINDOW_BYTES / 4) {
-                    report();
-                }
-                return true;
-            } else if (item instanceof RingInbox.Gap(long from, long to) && overtaken != null) {
-                overtaken.between(from, to);
-            }
+    @Override
+    protected @Nullable RingChunk nextChunk() {
+        RingChunk chunk = inbox.poll();
+        if (chunk != null && position - reportedPosition >= WINDOW_BYTES / 4) {
+            report();
         }
-        return false;
-    }
-
-    @Override
-    public MemorySegment payload() {
-        int length = RingLayout.payloadBytes(frame);
-        return run.asSlice(offset - RingLayout.recordBytes(length) + RingLayout.FRAME_BYTES, length);
-    }
-
-    @Override
-    public long endpoint() {
-        return RingLayout.endpoint(frame);
-    }
-
-    @Override
-    public long position() {
-        return position;
+        return chunk;
     }
 
     @Override
@@ -199,15 +157,11 @@ final class RemoteRingFeed implements RingFeed {
     }
 
     @Override
-    public long released() {
-        return released;
-    }
-
-    @Override
-    public void release(long upTo) throws IOException {
+    public void release(long wanted) throws IOException {
+        long upTo = consumes ? wanted : Math.min(wanted, position);
         if (upTo <= released) {
             return;
-        } else if (upTo != position && !isRecent(upTo)) {
+        } else if (consumes && upTo != position && !isRecent(upTo)) {
             try {
                 releaseThroughWorker(upTo);
             } catch (IllegalArgumentException e) {
@@ -272,6 +226,6 @@ final class RemoteRingFeed implements RingFeed {
     }
 
     private boolean owesRelease() {
-        return overtaken == null && inbox.confirmed() < released;
+        return consumes && inbox.confirmed() < released;
     }
 }

@@ -262,11 +262,9 @@ public final class RemoteTarget implements TargetBackend {
 
     @Override
     public RingFeed watch(StoredRegion ring, RingFeed.Overtaken overtaken) throws IOException {
-        if (!ring.isWithinReach()) {
-            return new RemoteRingFeed(this, client, ring, "", overtaken);
-        }
-        RingFile file = RingFile.forWatching(ring, identity);
-        return new MappedWatcher(file, file.head(), overtaken);
+        return ring.isWithinReach()
+                ? new MappedWatcher(this, ring, RingFeed.FIRST, overtaken)
+                : new RemoteRingFeed(this, client, ring, "", overtaken);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.store.RingChunk;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Message;
 import java.io.IOException;
@@ -12,14 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a {@link RingStream}'s thread hands to the application's thread. Every method is thread-safe. */
 final class RingInbox {
-    sealed interface Item {}
-
-    /** Whole records, of which the first starts at that position. */
-    record Run(long start, MemorySegment records) implements Item {}
-
-    record Gap(long from, long to) implements Item {}
-
-    private final Queue<Item> items = new ArrayDeque<>();
+    private final Queue<RingChunk> items = new ArrayDeque<>();
     private long answered;
     private Message answer = new Message();
     private long confirmed;
@@ -29,12 +23,12 @@ final class RingInbox {
     /** Whether the outage is the worker's own word, and not its silence. */
     private boolean isRefused;
 
-    synchronized void add(Item item) {
+    synchronized void add(RingChunk item) {
         items.add(item);
         notifyAll();
     }
 
-    synchronized @Nullable Item poll() {
+    synchronized @Nullable RingChunk poll() {
         return items.poll();
     }
 

@@ -1,5 +1,7 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.backend.RingFeed;
+import io.rdmo.internal.store.RingChunk;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.protocol.ReadRequest;
 import io.rdmo.internal.protocol.RingFrames;
@@ -27,7 +29,7 @@ final class RingReceiver {
 
     private MemorySegment body = MemorySegment.NULL;
     private ByteBuffer unfilled = headerBytes;
-    private long received = ReadRequest.Ring.FIRST;
+    private long received = RingFeed.FIRST;
 
     RingReceiver(RingInbox inbox) {
         this.inbox = inbox;
@@ -86,9 +88,9 @@ final class RingReceiver {
         switch (whole.kind()) {
             case Header.RECORDS -> {
                 received = whole.first() + whole.length();
-                inbox.add(new RingInbox.Run(whole.first(), body.asReadOnly()));
+                inbox.add(new RingChunk.Run(whole.first(), body.asReadOnly()));
             }
-            case Header.OVERTAKEN -> inbox.add(new RingInbox.Gap(whole.first(), whole.second()));
+            case Header.OVERTAKEN -> inbox.add(new RingChunk.Gap(whole.first(), whole.second()));
             case Header.STALLED -> inbox.setStalled(whole.first() != 0);
             case Header.ANSWER -> {
                 confirm(whole.first());

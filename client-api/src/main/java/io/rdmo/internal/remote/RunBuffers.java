@@ -1,5 +1,6 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.store.RingChunk;
 import io.rdmo.internal.protocol.RingFrames;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -12,7 +13,7 @@ import java.util.Deque;
  * to the garbage collector, which frees them once the application holds no payload in them. One thread uses it.
  */
 final class RunBuffers {
-    private static final int BUFFER_BYTES = 4 * RingFrames.RUN_BYTES;
+    private static final int BUFFER_BYTES = 4 * RingChunk.RUN_BYTES;
     private static final long MAX_KEPT_BYTES = 16 << 20;
 
     private record Filled(MemorySegment bytes, long end) {}

@@ -1,5 +1,6 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.protocol.Answer;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Link;
@@ -28,7 +29,7 @@ public record WorkerProbe(Address worker, LinkSettings settings) {
         Deadline deadline = Deadline.after(settings.patience());
         try (Wire wire = Purpose.CALLS.dial(worker, settings, deadline)) {
             wire.send(Call.TARGETS.ask("", 0), deadline);
-            int targets = Fields.names(RemoteReads.open(wire.receive(Wire.MAX_MESSAGE_BYTES, deadline)))
+            int targets = Fields.names(Answer.result(wire.receive(Wire.MAX_MESSAGE_BYTES, deadline)))
                     .size();
             wire.send(Call.GRANT.ask(target, 0), deadline);
             Message grant = RemoteReads.receive(wire, deadline);

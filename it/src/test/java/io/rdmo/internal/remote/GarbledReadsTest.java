@@ -1,5 +1,6 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.backend.RingFeed;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -110,7 +111,7 @@ class GarbledReadsTest {
                         random.nextBoolean(),
                         random.nextInt(8) == 0 ? "../x" : "",
                         1,
-                        mostly(ReadRequest.Ring.FIRST),
+                        mostly(RingFeed.FIRST),
                         edge());
         };
     }

@@ -1,5 +1,6 @@
 package io.rdmo.internal.remote;
 
+import io.rdmo.internal.store.RingChunk;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
 import io.rdmo.internal.memory.RingLayout;
@@ -61,8 +62,8 @@ public final class RingFrameFuzz implements FuzzTarget {
 
     private static boolean hasRuns(RingInbox inbox) {
         long end = 0;
-        for (RingInbox.Item item = inbox.poll(); item != null; item = inbox.poll()) {
-            if (item instanceof RingInbox.Run(long start, MemorySegment records)) {
+        for (RingChunk item = inbox.poll(); item != null; item = inbox.poll()) {
+            if (item instanceof RingChunk.Run(long start, MemorySegment records)) {
                 require(start >= end && end < LIMIT, "runs come in order, and only as far as they were asked for");
                 require(records.address() % Long.BYTES == 0, "a run is aligned");
                 end = start + records.byteSize();

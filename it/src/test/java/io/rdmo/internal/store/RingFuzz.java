@@ -152,12 +152,17 @@ public final class RingFuzz implements FuzzTarget {
     private static boolean watch(RingFile ring, List<Seen> records) {
         try {
             RingPeeker watcher = new RingPeeker(ring);
-            RingPeeker.Result sight = watcher.next();
-            for (; sight instanceof RingPeeker.Copy copy; sight = watcher.next()) {
-                records.add(new Seen(copy.position(), copy.endpoint(), Call.text(copy.payload())));
+            RingChunk sight = watcher.next();
+            for (; sight instanceof RingChunk.Run(long start, MemorySegment run); sight = watcher.next()) {
+                for (long at = 0; at < run.byteSize(); ) {
+                    long frame = run.get(I64, at);
+                    MemorySegment payload = run.asSlice(at + RingLayout.FRAME_BYTES, RingLayout.payloadBytes(frame));
+                    at += RingLayout.recordBytes(payload.byteSize());
+                    records.add(new Seen(start + at, RingLayout.endpoint(frame), Call.text(payload.toArray(I8))));
+                }
                 require(records.size() <= ring.capacity() / RingLayout.FRAME_BYTES, "a watcher comes to an end");
             }
-            require(sight == RingPeeker.Nothing.YET, "nothing overtakes a watcher of a ring that is still");
+            require(sight == null, "nothing overtakes a watcher of a ring that is still");
             return true;
         } catch (IOException e) {
             requireNamed(ring, e);

@@ -39,6 +39,9 @@ public final class ReaderSlot implements AutoCloseable {
     private long given;
     private long released;
 
+    /** The cursor has moved past records that the caller never got, so no later record may be given. */
+    private @Nullable IOException failedForce;
+
     /** Makes the caller the one reader of a ring that has no named readers, until the slot is closed. */
     public ReaderSlot(RingFile ring) throws IOException {
         this(ring, null);
@@ -144,6 +147,9 @@ public final class ReaderSlot implements AutoCloseable {
     }
 
     private void note(long position) throws IOException {
+        if (failedForce != null) {
+            throw failedForce;
+        }
         requireNotRolledBack();
         Atomics.releaseLong(words, givenOffset, position);
         // If the records would outlive power loss, the note must too, or the loss would look like a restore.
@@ -153,7 +159,9 @@ public final class ReaderSlot implements AutoCloseable {
                     words.force();
                 }
             } catch (UncheckedIOException e) {
-                throw e.getCause();
+                failedForce = new IOException(
+                        "cannot force " + ring + " to its disk: " + e.getMessage() + "; open the reader again", e);
+                throw failedForce;
             }
         }
         given = position;

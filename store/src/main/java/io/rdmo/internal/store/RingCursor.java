@@ -86,6 +86,25 @@ public final class RingCursor {
         return true;
     }
 
+    /** Moves on over the records that directly follow the current one, and returns all of them in place. */
+    public RingChunk.Run finishRun() {
+        long first = offset - RingLayout.recordBytes(RingLayout.payloadBytes(frame));
+        long origin = position - offset;
+        long limit = Math.min(capacity, tail - origin);
+        while (offset < limit && offset - first < RingChunk.RUN_BYTES) {
+            long found = bytes.get(I64, DATA + offset);
+            long end = offset + RingLayout.recordBytes(RingLayout.payloadBytes(found));
+            if (end > limit || found == RingLayout.SKIP || RingLayout.endpoint(found) == 0) {
+                // The next step goes to the next lap, or reports the damage.
+                break;
+            }
+            frame = found;
+            offset = end;
+        }
+        position = origin + offset;
+        return new RingChunk.Run(origin + first, bytes.asSlice(DATA + first, offset - first));
+    }
+
     /** Waits until the tail has moved, or the ring is held or dropped. Returns false at the timeout or an interrupt. */
     public boolean await(long spinNanos, long timeoutNanos) {
         return ring.signal().await(hasNews, spinNanos, timeoutNanos);

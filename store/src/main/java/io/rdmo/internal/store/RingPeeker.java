@@ -1,5 +1,8 @@
 package io.rdmo.internal.store;
 
+import java.util.function.UnaryOperator;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 import static io.rdmo.internal.memory.Layouts.I8;
 
 import java.io.IOException;
@@ -10,18 +13,6 @@ import java.lang.invoke.VarHandle;
  * only if the worker's claim, loaded after the copy, has not reached the record. One thread uses a peeker.
  */
 public final class RingPeeker {
-    public sealed interface Result {}
-
-    @SuppressWarnings("ArrayRecordComponent")
-    public record Copy(long position, long endpoint, byte[] payload) implements Result {}
-
-    /** The records between these positions were overwritten, or released, before they were seen. */
-    public record Overtaken(long from, long to) implements Result {}
-
-    public enum Nothing implements Result {
-        YET
-    }
-
     private final RingFile ring;
     private final RingCursor cursor;
 
@@ -35,16 +26,26 @@ public final class RingPeeker {
         cursor = new RingCursor(ring, position);
     }
 
-    public Result next() throws IOException {
+    /** Returns a copy of the next run, or a gap, or null if there is no record yet. */
+    public @Nullable RingChunk next() throws IOException {
+        return next(records -> MemorySegment.ofArray(records.toArray(I8)));
+    }
+
+    /** Like {@link #next}, but leaves the run in place. Whoever copies it must then check the claim. */
+    public @Nullable RingChunk locate() throws IOException {
+        return next(UnaryOperator.identity());
+    }
+
+    private @Nullable RingChunk next(UnaryOperator<MemorySegment> take) throws IOException {
         long start = cursor.position();
         try {
             if (!cursor.next()) {
-                return Nothing.YET;
+                return null;
             }
-            Copy copy = new Copy(
-                    cursor.position(), cursor.endpoint(), cursor.payload().toArray(I8));
+            RingChunk.Run run = cursor.finishRun();
+            MemorySegment records = take.apply(run.records());
             if (isIntact(start)) {
-                return copy;
+                return new RingChunk.Run(run.start(), records);
             }
         } catch (IOException noRecord) {
             if (isIntact(start)) {
@@ -55,7 +56,7 @@ public final class RingPeeker {
         if (cursor.position() <= start) {
             throw ring.damage("its claim is " + ring.claim() + " and its head " + cursor.position());
         }
-        return new Overtaken(start, cursor.position());
+        return new RingChunk.Gap(start, cursor.position());
     }
 
     private boolean isIntact(long position) {

@@ -313,9 +313,10 @@ class LayoutTest {
             ring.setDropped();
             leaveSleeperBit(ring.signal());
 
-            assertThat(new RingPeeker(ring).next()).isInstanceOfSatisfying(RingPeeker.Copy.class, copy -> {
-                assertThat(List.of(copy.position(), copy.endpoint())).containsExactly(0x110L, 0x0102L);
-                assertThat(copy.payload()).containsExactly('a', 'b', 'c');
+            assertThat(new RingPeeker(ring).next()).isInstanceOfSatisfying(RingChunk.Run.class, run -> {
+                assertThat(List.of(run.start(), run.records().byteSize())).containsExactly(0x100L, 0x10L);
+                assertThat(RingLayout.endpoint(run.records().get(I64, 0))).isEqualTo(0x0102L);
+                assertThat(run.records().getString(RingLayout.FRAME_BYTES)).isEqualTo("abc");
             });
             RingCursor cursor = new RingCursor(ring);
             assertThat(cursor.next()).isTrue();

@@ -1,5 +1,9 @@
 package io.rdmo.internal.exposed;
 
+import java.net.ProtocolException;
+import io.rdmo.internal.protocol.ReaderCall;
+import io.rdmo.internal.link.Message;
+import org.jspecify.annotations.Nullable;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.link.Frame;
@@ -18,6 +22,9 @@ abstract sealed class MemoryAccess permits RmaAccess, FramedAccess {
 
     /** How many frames the host has yet to answer with DONE. */
     private int unanswered;
+
+    /** The body of the DONE that has answered the current {@link #call}. */
+    private @Nullable Message answer;
 
     MemoryAccess(Link link) {
         this.link = link;
@@ -48,6 +55,18 @@ abstract sealed class MemoryAccess permits RmaAccess, FramedAccess {
         return link.begin(type, 0, length);
     }
 
+    /** Returns the host's answer. The call writes nothing that a reader waits for, so it is no operation. */
+    final Message call(ReaderCall call) throws IOException {
+        answer = null;
+        unanswered++;
+        link.send(MemoryFrames.READER, 0, call.toMessage());
+        finish();
+        if (answer == null) {
+            throw new ProtocolException("the host gave no answer for a reader of its ring");
+        }
+        return answer;
+    }
+
     /** Reads the words at the first {@code count} offsets, with the reads in flight together. */
     abstract void readWords(long[] offsets, long[] values, int count) throws IOException;
 
@@ -76,6 +95,8 @@ abstract sealed class MemoryAccess permits RmaAccess, FramedAccess {
             throw new ForceFailed(frame.message().text());
         } else if (frame.type() != MemoryFrames.DONE || unanswered-- == 0) {
             throw frame.unexpected();
+        } else if (frame.length() > 0) {
+            answer = frame.message();
         }
     }
 

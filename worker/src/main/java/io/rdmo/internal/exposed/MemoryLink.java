@@ -1,5 +1,7 @@
 package io.rdmo.internal.exposed;
 
+import io.rdmo.internal.protocol.ReaderCall;
+import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.MemoryKey;
@@ -151,6 +153,11 @@ public final class MemoryLink {
     /** Copies a range of the region. Call it only from a job. */
     public void read(long offset, MemorySegment into) throws IOException {
         access.read(offset, into);
+    }
+
+    /** Returns the host's answer. Call it only from a job. */
+    public Message call(ReaderCall call) throws IOException {
+        return access.call(call);
     }
 
     /** Tells the host that the target is held, or no longer is. */

@@ -1,5 +1,10 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.backend.UnknownOutcome;
+import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.ReaderStatus;
+import io.rdmo.internal.protocol.ReaderCall.Kind;
+import io.rdmo.internal.protocol.ReaderCall;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.backend.LocalBackend;
@@ -111,23 +116,48 @@ final class CallSession {
             case ENDPOINTS -> Fields.put(answer, target.endpoints());
             case STATUS -> StatusAnswer.put(answer, target.status());
             case CREATE_READER ->
-                answer.put(target.createReader(ring(target, question), question.text(), question.flag()));
-            case READERS -> StatusAnswer.putReaders(answer, target.readers(ring(target, question)));
-            case DROP_READER -> answer.put(target.dropReader(ring(target, question), question.text()));
+                answer.put(createReader(target, ring(target, question), question.text(), question.flag()));
+            case READERS -> StatusAnswer.putReaders(answer, readers(target, ring(target, question)));
+            case DROP_READER -> answer.put(dropReader(target, ring(target, question), question.text()));
             case TARGETS, TARGET, DROP_TARGET, GRANT -> throw new IllegalStateException(call + " is not of a target");
         }
         return answer;
     }
 
-    /** The path of an exposed ring came from a client, so the worker never opens it. */
     private static StoredRegion ring(LocalTarget target, Message question) throws IOException {
         StoredRegion ring = target.live(question.text(), question.number());
         if (!ring.isRing()) {
             throw new IllegalArgumentException("region " + ring.name() + " is not a ring");
-        } else if (ring.exposedAt() != null) {
-            throw LocalTarget.readersOutOfReach(ring);
         }
         return ring;
+    }
+
+    private boolean createReader(LocalTarget target, StoredRegion ring, String name, boolean atTail)
+            throws IOException {
+        return ring.exposedAt() == null
+                ? target.createReader(ring, name, atTail)
+                : askHost(target, ring, atTail ? Kind.CREATE_AT_TAIL : Kind.CREATE, name).flag();
+    }
+
+    private List<ReaderStatus> readers(LocalTarget target, StoredRegion ring) throws IOException {
+        return ring.exposedAt() == null ? target.readers(ring) : StatusAnswer.readers(askHost(target, ring, Kind.LIST, ""));
+    }
+
+    private boolean dropReader(LocalTarget target, StoredRegion ring, String name) throws IOException {
+        return ring.exposedAt() == null ? target.dropReader(ring, name) : askHost(target, ring, Kind.DROP, name).flag();
+    }
+
+    /** The path of an exposed ring came from a client, so the worker never opens it. */
+    private Message askHost(LocalTarget target, StoredRegion ring, Kind kind, String reader) throws IOException {
+        ExposedSource host = new ExposedSource(exposedRegions.memoryLink(target.name(), ring), patience);
+        Message answer;
+        try {
+            answer = host.call(new ReaderCall(kind, reader, 0, 0));
+        } catch (IOException lost) {
+            String why = "the ring's host may have acted: " + Failures.explain(lost) + "; it is safe to ask again";
+            throw kind == Kind.LIST ? lost : new UnknownOutcome(why, lost);
+        }
+        return Answer.result(answer);
     }
 
     private static void putIfAny(Message answer, Optional<StoredRegion> region) {

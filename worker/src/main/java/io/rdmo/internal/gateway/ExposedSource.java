@@ -1,5 +1,8 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.protocol.Answer;
+import io.rdmo.internal.protocol.ReaderCall;
+import io.rdmo.internal.link.Message;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.exposed.MemoryLink;
@@ -37,10 +40,22 @@ final class ExposedSource implements RegionSource {
     /** Returns a range in new memory, since the job that fills the memory may outlive a call that fails. */
     MemorySegment copy(long offset, long length) throws IOException {
         MemorySegment copy = MemorySegment.ofArray(new byte[Math.toIntExact(length)]);
+        run(() -> memoryLink.read(offset, copy));
+        return copy;
+    }
+
+    /** Returns the host's {@link Answer}. If this throws, the host may have carried the call out, or may yet. */
+    Message call(ReaderCall call) throws IOException {
+        Message[] answer = new Message[1];
+        run(() -> answer[0] = memoryLink.call(call));
+        return answer[0];
+    }
+
+    private void run(MemoryLink.Job job) throws IOException {
         AtomicLong done = new AtomicLong(NOT_DONE);
         Thread reader = Thread.currentThread();
         memoryLink.submit(() -> {
-            memoryLink.read(offset, copy);
+            job.run();
             done.set(memoryLink.operations());
             LockSupport.unpark(reader);
         });
@@ -55,7 +70,6 @@ final class ExposedSource implements RegionSource {
             LockSupport.parkNanos(Link.TICK_NANOS);
         }
         operations = done.get();
-        return copy;
     }
 
     /** Whether the link has carried anything since the last read, or is lost. */

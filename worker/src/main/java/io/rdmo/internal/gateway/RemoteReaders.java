@@ -1,5 +1,6 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.store.Names;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.protocol.ReadRequest;
 import io.rdmo.internal.store.Directory;
@@ -40,7 +41,8 @@ final class RemoteReaders {
      * connection, whose loss the worker may not have noticed.
      */
     synchronized Place take(long target, ReadRequest.Ring request, String peer, Runnable evict) throws IOException {
-        Place place = new Place(target, request.ring().generation(), request.reader());
+        String reader = request.reader().isEmpty() ? "" : Names.check("reader", request.reader());
+        Place place = new Place(target, request.ring().generation(), reader);
         Deadline changeover = Deadline.after(CHANGEOVER);
         Deadline eviction = Deadline.after(lease);
         for (Holder holder = holders.get(place); holder != null; holder = holders.get(place)) {

@@ -1,5 +1,8 @@
 package io.rdmo.internal.gateway;
 
+import java.lang.foreign.MemorySegment;
+import io.rdmo.internal.backend.ChunkSource;
+import io.rdmo.internal.store.RingChunk;
 import io.rdmo.internal.backend.LocalTarget;
 import io.rdmo.internal.backend.MappedConsumer;
 import io.rdmo.internal.backend.MappedWatcher;
@@ -39,10 +42,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class RingSession {
     /** The JDK copies each write from the heap through a direct buffer of the same size, which the thread keeps. */
-    private static final int LONGEST_WRITE = 2 * RingFrames.RUN_BYTES;
+    private static final int LONGEST_WRITE = 2 * RingChunk.RUN_BYTES;
 
-    /** How often a watcher of an exposed ring looks for records, since no signal comes from the ring's host. */
-    private static final long EXPOSED_POLL_MILLIS = 20;
+    /** No signal comes from an exposed ring's host, so the ring is polled: ever more seldom while it stays empty. */
+    private static final long LONGEST_POLL_MILLIS = 20;
 
     private final RemoteReaders readers;
     private final Wire wire;
@@ -50,9 +53,8 @@ final class RingSession {
     private final LocalTarget target;
     private final StoredRegion ring;
     private final Selector selector;
-    private final RingFeed feed;
-    private final RingRuns runs;
-    private final ByteBuffer input = RingFrames.buffer(16 * Progress.BYTES);
+    private final ChunkSource feed;
+    private final ByteBuffer input = RingFrames.buffer(256 * Progress.BYTES);
     private final Deque<ByteBuffer> output = new ArrayDeque<>();
     private RemoteReaders.@Nullable Place place;
     private @Nullable TailWaiter waiter;
@@ -60,9 +62,10 @@ final class RingSession {
     private Deadline lease;
     /** The end of the last run. */
     private long sent;
-    /** The position from which a watcher that has been overtaken goes on. */
-    private long overtakenTo;
+    /** The end of the last run or gap. */
+    private long reached;
 
+    private long sentAt = System.nanoTime();
     private long limit;
     private long wantedRelease;
     private boolean owesAcknowledgement;
@@ -79,77 +82,38 @@ final class RingSession {
         ring = target.live(request.ring().name(), request.ring().generation());
         if (!ring.isRing()) {
             throw new IllegalArgumentException("region " + ring.name() + " is not a ring");
-        } else if (ring.exposedAt() != null && request.consumes()) {
-            throw new IOException(LocalTarget.whyConsumeInPlace(ring));
         }
         selector = Selector.open();
         try {
-            feed = request.consumes() ? consume(request) : watch(request.received());
+            if (request.consumes()) {
+                place = readers.take(target.identity(), request, wire.peer(), this::evict);
+            }
+            feed = ring.exposedAt() == null ? openMapped(request) : openExposed(request);
         } catch (IOException | RuntimeException | InternalError e) {
             freePlace();
             selector.close();
             throw e;
         }
-        runs = new RingRuns(feed, RingLayout.capacity(ring.size()));
-        sent = feed.position();
+        sent = Math.max(feed.released(), request.received());
+        reached = sent;
         lease = Deadline.after(readers.lease);
     }
 
-    private RingFeed consume(ReadRequest.Ring request) throws IOException {
-        String name = request.reader().isEmpty() ? null : Names.check("reader", request.reader());
-        place = readers.take(target.identity(), request, wire.peer(), this::evict);
-        MappedConsumer consumer = new MappedConsumer(target, ring, name);
-        try {
-            if (request.received() != ReadRequest.Ring.FIRST && consumer.released() > request.mayHaveReleased()) {
-                throw new IllegalArgumentException("another reader has released the records of ring " + ring.name()
-                        + " up to position " + consumer.released() + " while this reader was out of reach: close"
-                        + " this reader, and open it again");
-            } else if (request.received() > consumer.position()) {
-                consumer.skipTo(request.received());
-            }
-            return consumer;
-        } catch (IOException | RuntimeException | InternalError e) {
-            consumer.close();
-            throw e;
-        }
+    private ChunkSource openMapped(ReadRequest.Ring request) throws IOException {
+        return request.consumes()
+                ? MappedConsumer.resume(target, ring, request.reader(), request.received(), request.mayHaveReleased())
+                : new MappedWatcher(target, ring, request.received(), (_, _) -> {});
     }
 
-    private RingFeed watch(long received) throws IOException {
-        if (ring.exposedAt() != null) {
-            RingFeed watcher = watchExposed(received);
-            requireReached(received, watcher.tailAtOpen());
-            return watcher;
-        }
-        RingFile file = RingFile.forWatching(ring, target.identity());
-        try {
-            requireReached(received, file.tail());
-        } catch (IllegalArgumentException e) {
-            file.close();
-            throw e;
-        }
-        return new MappedWatcher(file, received == ReadRequest.Ring.FIRST ? file.head() : received, this::overtaken);
-    }
-
-    private RingFeed watchExposed(long received) throws IOException {
+    private ChunkSource openExposed(ReadRequest.Ring request) throws IOException {
         try {
             MemoryLink link = readers.exposedRegions.memoryLink(target.name(), ring);
-            return new ExposedWatcher(new ExposedSource(link, readers.lease), ring, received, this::overtaken);
-        } catch (ExposedRegions.Absent e) {
-            // A watcher that has begun waits for the ring's host. A new one is told at once.
-            throw received == ReadRequest.Ring.FIRST ? new IOException(e.getMessage(), e) : e;
+            return new ExposedChunks(new ExposedSource(link, readers.lease), ring, request);
+        } catch (ExposedRegions.Absent | UncheckedIOException e) {
+            // A reader that has begun waits for the ring's host. A new one is told at once.
+            IOException absent = e instanceof IOException known ? known : new ExposedRegions.Absent(ring, " any more");
+            throw request.received() == RingFeed.FIRST ? new IOException(absent.getMessage(), e) : absent;
         }
-    }
-
-    private void requireReached(long received, long tail) {
-        if (received > tail) {
-            throw new IllegalArgumentException("ring " + ring.name() + " no longer reaches position " + received
-                    + ", so it was restored from a backup or lost writes: watch it again");
-        }
-    }
-
-    private void overtaken(long from, long to) {
-        overtakenTo = to;
-        output.add(new Header(Header.OVERTAKEN, 0, from, to).toBuffer());
     }
 
     private void evict() {
@@ -171,7 +135,7 @@ final class RingSession {
                 throw hostIsLost.getCause();
             } finally {
                 // The client may have seen any record that was sent.
-                leave(feed.position());
+                leave(Long.MAX_VALUE);
             }
         } finally {
             if (waiter != null) {
@@ -191,7 +155,8 @@ final class RingSession {
                 throw new SocketTimeoutException("the reader of ring " + ring.name() + " is silent");
             } else if (!(isSent && prepare()) && !hasRead && !connection.hasBufferedInput()) {
                 key.interestOps(SelectionKey.OP_READ | (isSent ? 0 : SelectionKey.OP_WRITE));
-                long longest = ring.exposedAt() != null ? EXPOSED_POLL_MILLIS : Long.MAX_VALUE;
+                long idle = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - sentAt);
+                long longest = ring.exposedAt() != null ? Math.clamp(idle / 4, 1, LONGEST_POLL_MILLIS) : Long.MAX_VALUE;
                 selector.select(_ -> {}, Math.clamp(TimeUnit.NANOSECONDS.toMillis(lease.leftNanos()), 1, longest));
             }
         }
@@ -227,6 +192,15 @@ final class RingSession {
             accept(Progress.read(input));
         }
         input.compact();
+        try {
+            if (read > 0 && !hasLeft) {
+                feed.release(wantedRelease);
+            }
+        } catch (IllegalArgumentException noSuchRecord) {
+            throw new ProtocolException(Failures.explain(noSuchRecord));
+        } catch (IOException heldOrDamaged) {
+            // The release stays unconfirmed, and each later frame repeats it.
+        }
         return read > 0;
     }
 
@@ -242,13 +216,6 @@ final class RingSession {
         owesAcknowledgement = true;
         if (progress.question() != Progress.NONE) {
             question = progress;
-        }
-        try {
-            feed.release(wantedRelease);
-        } catch (IllegalArgumentException noSuchRecord) {
-            throw new ProtocolException(Failures.explain(noSuchRecord));
-        } catch (IOException heldOrDamaged) {
-            // The release stays unconfirmed, and each later frame repeats it.
         }
     }
 
@@ -283,6 +250,7 @@ final class RingSession {
             } else if (asked.question() == Progress.RELEASE) {
                 feed.release(asked.argument());
                 sent = Math.max(sent, feed.released());
+                reached = Math.max(reached, sent);
             } else {
                 try {
                     feed.release(wantedRelease);
@@ -306,12 +274,24 @@ final class RingSession {
     }
 
     private boolean queueRun() throws IOException {
-        RingRuns.Run run = runs.next();
-        if (run != null) {
-            sent = run.start() + run.records().remaining();
-            queue(new Header(Header.RECORDS, run.records().remaining(), run.start(), 0), run.records());
+        RingChunk chunk;
+        long from = reached;
+        try {
+            while ((chunk = feed.nextChunk()) instanceof RingChunk.Gap gap) {
+                reached = gap.to();
+            }
+        } finally {
+            if (reached != from) {
+                output.add(new Header(Header.OVERTAKEN, 0, from, reached).toBuffer());
+            }
         }
-        return run != null;
+        if (chunk instanceof RingChunk.Run(long start, MemorySegment records)) {
+            sent = start + records.byteSize();
+            reached = sent;
+            sentAt = System.nanoTime();
+            queue(new Header(Header.RECORDS, (int) records.byteSize(), start, 0), records.asByteBuffer());
+        }
+        return chunk != null;
     }
 
     private void queue(Header header, ByteBuffer body) {
@@ -325,21 +305,17 @@ final class RingSession {
         if (waiter == null) {
             waiter = new TailWaiter(RingFile.forReading(ring, target.identity()), selector::wakeup);
         }
-        waiter.wakeAfter(Math.max(feed.position(), overtakenTo));
+        waiter.wakeAfter(reached);
     }
 
     /** Frees the reader's place, once. */
-    private void leave(long seen) throws IOException {
+    private void leave(long seen) {
         if (hasLeft) {
             return;
         }
         hasLeft = true;
         try {
-            if (feed instanceof MappedConsumer consumer) {
-                consumer.closeAt(seen);
-            } else {
-                feed.close();
-            }
+            feed.closeAt(seen);
         } finally {
             freePlace();
         }

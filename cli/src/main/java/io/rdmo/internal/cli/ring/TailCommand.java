@@ -91,13 +91,9 @@ public final class TailCommand extends Subcommand {
     }
 
     private RingFeed open(TargetBackend target, StoredRegion ring, Terminal terminal) throws IOException {
-        boolean isElsewhere =
-                !ring.isWithinReach() && new RegionView(ring).host().isPresent();
-        if (isElsewhere && consume) {
-            throw new IllegalArgumentException(LocalTarget.whyConsumeInPlace(ring));
-        } else if (isElsewhere && target instanceof LocalTarget) {
-            throw new IllegalArgumentException("ring " + name + " is in " + ring.place()
-                    + ", out of reach of --dir: watch it with --worker HOST:PORT");
+        if (target instanceof LocalTarget && !ring.isWithinReach()) {
+            throw new IllegalArgumentException("ring " + name + " is in " + ring.place() + ", out of reach of --dir: "
+                    + (consume ? "consume" : "watch") + " it with --worker HOST:PORT");
         } else if (consume) {
             return target.consume(ring, reader == null ? null : Names.check("reader", reader));
         }
