@@ -1,6 +1,5 @@
 package io.rdmo.worker;
 
-import io.rdmo.internal.store.RingChunk;
 import static io.rdmo.internal.memory.Layouts.I64;
 import static io.rdmo.internal.memory.RingLayout.DATA;
 import static io.rdmo.internal.memory.RingLayout.FRAME_BYTES;
@@ -13,6 +12,7 @@ import io.rdmo.RingReader;
 import io.rdmo.Target;
 import io.rdmo.internal.memory.MappedMemory;
 import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.store.RingChunk;
 import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.RingPeeker;
 import io.rdmo.testing.Race;

@@ -1,6 +1,5 @@
 package io.rdmo.internal.cli;
 
-import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -20,6 +19,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 
@@ -89,8 +89,11 @@ class ExposeTest extends ListeningTest {
         assertThat(rdmo(far("read events")).expect(Exit.UNAVAILABLE).err()).contains("is not exposed");
         assertThat(rdmo("tail", "events").expect(Exit.BAD_INPUT).err()).contains("watch it with --worker");
         assertThat(rdmo(far("tail events")).expect(Exit.UNAVAILABLE).err()).contains("is not exposed");
-        assertThat(rdmo("tail", "events", "--consume").expect(Exit.BAD_INPUT).err()).contains("consume it with --worker");
-        assertThat(rdmo("reader", "create", "events", "a").expect(Exit.BAD_INPUT).err())
+        assertThat(rdmo("tail", "events", "--consume").expect(Exit.BAD_INPUT).err())
+                .contains("consume it with --worker");
+        assertThat(rdmo("reader", "create", "events", "a")
+                        .expect(Exit.BAD_INPUT)
+                        .err())
                 .contains("through the worker's address");
         for (String command : List.of("tail events --consume", "reader create events a")) {
             assertThat(rdmo(far(command)).expect(Exit.UNAVAILABLE).err()).contains("is not exposed");

@@ -13,7 +13,6 @@ import io.rdmo.internal.store.Gone;
 import io.rdmo.internal.store.NamedReaders;
 import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.store.RegionMemory;
-import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;

@@ -1,8 +1,8 @@
 package io.rdmo.internal.backend;
 
 import io.rdmo.internal.store.Names;
-import io.rdmo.internal.store.RingChunk;
 import io.rdmo.internal.store.ReaderSlot;
+import io.rdmo.internal.store.RingChunk;
 import io.rdmo.internal.store.RingCursor;
 import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.StoredRegion;
@@ -55,7 +55,8 @@ public final class MappedConsumer implements RingFeed, ChunkSource {
     public static MappedConsumer resume(
             TargetBackend target, StoredRegion region, String name, long received, long mayHaveReleased)
             throws IOException {
-        MappedConsumer consumer = new MappedConsumer(target, region, name.isEmpty() ? null : Names.check("reader", name));
+        MappedConsumer consumer =
+                new MappedConsumer(target, region, name.isEmpty() ? null : Names.check("reader", name));
         try {
             if (received != FIRST && consumer.head > mayHaveReleased) {
                 throw new IllegalArgumentException("another reader has released the records of " + consumer.ring

@@ -32,10 +32,15 @@ public record ReaderCall(Kind kind, String reader, long position, long mayHaveRe
     }
 
     public Message toMessage() {
-        return new Message().put(List.of(Kind.values()).indexOf(kind)).put(reader).put(position).put(mayHaveReleased);
+        return new Message()
+                .put(List.of(Kind.values()).indexOf(kind))
+                .put(reader)
+                .put(position)
+                .put(mayHaveReleased);
     }
 
     public static ReaderCall read(Message in) throws IOException {
-        return new ReaderCall(Kind.values()[in.number(0, Kind.values().length - 1)], in.text(), in.number(), in.number());
+        return new ReaderCall(
+                Kind.values()[in.number(0, Kind.values().length - 1)], in.text(), in.number(), in.number());
     }
 }

@@ -1,7 +1,7 @@
 package io.rdmo.internal.protocol;
 
-import io.rdmo.internal.store.RingChunk;
 import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.store.RingChunk;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -63,7 +63,8 @@ public final class RingFrames {
         /** A watcher has missed the records between the two positions. */
         public static final int OVERTAKEN = 4;
 
-        public static final long LONGEST_RUN = RingChunk.RUN_BYTES + RingLayout.recordBytes(RingLayout.payloadBytes(-1));
+        public static final long LONGEST_RUN =
+                RingChunk.RUN_BYTES + RingLayout.recordBytes(RingLayout.payloadBytes(-1));
         private static final int LONGEST_ANSWER = 64 << 10;
 
         public ByteBuffer toBuffer() {

@@ -34,7 +34,6 @@ import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.Optional;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -211,7 +210,8 @@ public final class Exposer implements AutoCloseable {
         served = link;
         try (HostedReaders readers = new HostedReaders(target, region());
                 link) {
-            if (MemoryServer.serve(link, memory.bytes(), readers, signal::ring, ring == null ? _ -> {} : ring::setHeld)) {
+            if (MemoryServer.serve(
+                    link, memory.bytes(), readers, signal::ring, ring == null ? _ -> {} : ring::setHeld)) {
                 throw new Denied("it has been dropped");
             }
             return false;

@@ -83,7 +83,8 @@ final class HostedReaders implements AutoCloseable {
     private static void put(Message answer, @Nullable RingChunk chunk) {
         answer.put("").put(chunk instanceof RingChunk.Gap);
         switch (chunk) {
-            case RingChunk.Run run -> answer.put(run.start()).put(run.start() + run.records().byteSize());
+            case RingChunk.Run run ->
+                answer.put(run.start()).put(run.start() + run.records().byteSize());
             case RingChunk.Gap gap -> answer.put(gap.from()).put(gap.to());
             case null -> answer.put(0).put(0);
         }

@@ -1,6 +1,5 @@
 package io.rdmo.internal.remote;
 
-import io.rdmo.internal.protocol.ReaderCall;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.link.Denied;
@@ -12,6 +11,7 @@ import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.protocol.ForceFailed;
 import io.rdmo.internal.protocol.MemoryFrames;
+import io.rdmo.internal.protocol.ReaderCall;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;

@@ -1,21 +1,16 @@
 package io.rdmo.internal.remote;
 
-import io.rdmo.internal.protocol.Answer;
 import io.rdmo.internal.backend.ChunkCursor;
-import io.rdmo.internal.store.RingChunk;
-import static io.rdmo.internal.memory.Layouts.I64;
-
-import io.rdmo.internal.backend.RingFeed;
 import io.rdmo.internal.backend.UnknownOutcome;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.protocol.Answer;
 import io.rdmo.internal.protocol.RingFrames.Progress;
 import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.RingChunk;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
-import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;

@@ -23,7 +23,6 @@ import io.rdmo.internal.store.NamedReaders;
 import io.rdmo.internal.store.Names;
 import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.store.RegionMemory;
-import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;

@@ -1,10 +1,9 @@
 package io.rdmo.internal.remote;
 
-import io.rdmo.internal.store.RingChunk;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Message;
+import io.rdmo.internal.store.RingChunk;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.TimeUnit;

@@ -1,11 +1,10 @@
 package io.rdmo.internal.remote;
 
 import io.rdmo.internal.backend.RingFeed;
-import io.rdmo.internal.store.RingChunk;
 import io.rdmo.internal.link.Message;
-import io.rdmo.internal.protocol.ReadRequest;
 import io.rdmo.internal.protocol.RingFrames;
 import io.rdmo.internal.protocol.RingFrames.Header;
+import io.rdmo.internal.store.RingChunk;
 import java.io.EOFException;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;

@@ -1,7 +1,6 @@
 package io.rdmo.internal.remote;
 
 import io.rdmo.internal.store.RingChunk;
-import io.rdmo.internal.protocol.RingFrames;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;

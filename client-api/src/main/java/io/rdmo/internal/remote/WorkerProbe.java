@@ -1,6 +1,5 @@
 package io.rdmo.internal.remote;
 
-import io.rdmo.internal.protocol.Answer;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Link;
@@ -9,6 +8,7 @@ import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Role;
 import io.rdmo.internal.link.Wire;
+import io.rdmo.internal.protocol.Answer;
 import io.rdmo.internal.protocol.Call;
 import io.rdmo.internal.protocol.Fields;
 import io.rdmo.internal.protocol.Purpose;

@@ -1,6 +1,5 @@
 package io.rdmo.internal.remote;
 
-import io.rdmo.internal.backend.RingFeed;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,6 +10,7 @@ import io.rdmo.Region;
 import io.rdmo.RingReader;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
+import io.rdmo.internal.backend.RingFeed;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.link.Deadline;

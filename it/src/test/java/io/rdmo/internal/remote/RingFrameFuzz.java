@@ -1,10 +1,10 @@
 package io.rdmo.internal.remote;
 
-import io.rdmo.internal.store.RingChunk;
 import static io.rdmo.it.fuzz.FuzzTarget.require;
 
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.protocol.RingFrames.Header;
+import io.rdmo.internal.store.RingChunk;
 import io.rdmo.it.fuzz.FuzzTarget;
 import java.io.EOFException;
 import java.io.IOException;

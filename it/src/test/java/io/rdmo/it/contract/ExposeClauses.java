@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.rdmo.Endpoint;
+import io.rdmo.NamedReader;
 import io.rdmo.PendingException;
 import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
@@ -224,7 +225,7 @@ abstract class ExposeClauses extends Clauses {
     }
 
     @Test
-    void aThirdHostWaitsForPointersReadsWholeRowsAndWatchesARingThatOnlyItsHostConsumes() throws Exception {
+    void aThirdHostWaitsForPointersReadsWholeRowsAndWatchesAndConsumesARing() throws Exception {
         try (Jvm process = SleepingHost.start(deployment, apart.name())) {
             process.await("ready");
             Region far = apart.region("far");
@@ -246,9 +247,22 @@ abstract class ExposeClauses extends Clauses {
             }
             assertThat(Commands.run(Map.of(), new ByteArrayOutputStream(), tail.toArray(String[]::new)))
                     .isEqualTo(new Commands.Result(0, "seen\n", ""));
-            assertThatThrownBy(apart.region("far-ring")::reader)
-                    .isInstanceOf(UnavailableException.class)
-                    .hasMessageContaining("consume it in that process");
+            Region events = apart.region("far-ring");
+            assertThat(events.createReader("a")).isTrue();
+            tail.addAll(List.of("--consume", "--reader", "a"));
+            assertThat(Commands.run(Map.of(), new ByteArrayOutputStream(), tail.toArray(String[]::new)))
+                    .isEqualTo(new Commands.Result(0, "seen\n", ""));
+            assertThat(events.readers()).containsExactly(new NamedReader("a", 16, 0, false));
+            assertThat(events.dropReader("a")).isTrue();
+            try (RingReader reader = events.reader()) {
+                for (int number = 0; number < 30; number++) {
+                    writer.push(events, pattern(number, 400));
+                    writer.flush(PATIENCE);
+                    assertThat(reader.next()).isTrue();
+                    assertSameBytes(reader.payload(), pattern(number, 400));
+                    reader.release();
+                }
+            }
             process.kill();
             awaitAbsence();
         }

@@ -9,6 +9,7 @@ import io.rdmo.internal.gateway.ResultsFuzz;
 import io.rdmo.internal.journal.JournalFileFuzz;
 import io.rdmo.internal.link.FragmentFuzz;
 import io.rdmo.internal.link.HandshakeFuzz;
+import io.rdmo.internal.remote.MemoryFrameFuzz;
 import io.rdmo.internal.remote.RingFrameFuzz;
 import io.rdmo.internal.resp.RespCommandFuzz;
 import io.rdmo.internal.resp.RespParserFuzz;
@@ -112,6 +113,11 @@ class FuzzTest {
     @Test
     void whateverAWorkerSendsARingsReaderIsTakenInOrderOrRefused() throws Exception {
         fuzz(RingFrameFuzz.class, 3_000, "records", "empty", "refused");
+    }
+
+    @Test
+    void whateverAWorkerSendsAnExposingHostStaysWithinItsMemoryOrIsRefused() throws Exception {
+        fuzz(MemoryFrameFuzz.class, 3_000, "ended", "dropped", "declined", "refused");
     }
 
     @Test

@@ -1,12 +1,12 @@
 package io.rdmo.internal.store;
 
-import java.util.function.UnaryOperator;
-import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
 import static io.rdmo.internal.memory.Layouts.I8;
 
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Copies a ring's records without holding them, so the worker may overwrite a record at any moment. A copy is valid

@@ -1,18 +1,18 @@
 package io.rdmo.internal.exposed;
 
-import java.net.ProtocolException;
-import io.rdmo.internal.protocol.ReaderCall;
-import io.rdmo.internal.link.Message;
-import org.jspecify.annotations.Nullable;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.link.Frame;
 import io.rdmo.internal.link.Link;
+import io.rdmo.internal.link.Message;
 import io.rdmo.internal.protocol.ForceFailed;
 import io.rdmo.internal.protocol.MemoryFrames;
+import io.rdmo.internal.protocol.ReaderCall;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+import org.jspecify.annotations.Nullable;
 
 /** Writes and reads of one remote region, over one link. Only the link's owner uses it. */
 abstract sealed class MemoryAccess permits RmaAccess, FramedAccess {

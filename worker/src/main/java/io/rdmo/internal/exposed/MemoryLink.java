@@ -1,13 +1,13 @@
 package io.rdmo.internal.exposed;
 
-import io.rdmo.internal.protocol.ReaderCall;
-import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.MemoryKey;
+import io.rdmo.internal.link.Message;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.protocol.MemoryFrames;
+import io.rdmo.internal.protocol.ReaderCall;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;

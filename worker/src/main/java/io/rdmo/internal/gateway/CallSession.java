@@ -1,15 +1,11 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.backend.UnknownOutcome;
-import io.rdmo.internal.store.Failures;
-import io.rdmo.internal.store.ReaderStatus;
-import io.rdmo.internal.protocol.ReaderCall.Kind;
-import io.rdmo.internal.protocol.ReaderCall;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.backend.LocalBackend;
 import io.rdmo.internal.backend.LocalTarget;
 import io.rdmo.internal.backend.LockedQueue;
+import io.rdmo.internal.backend.UnknownOutcome;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Grant;
 import io.rdmo.internal.link.Message;
@@ -17,10 +13,14 @@ import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.protocol.Answer;
 import io.rdmo.internal.protocol.Call;
 import io.rdmo.internal.protocol.Fields;
+import io.rdmo.internal.protocol.ReaderCall;
+import io.rdmo.internal.protocol.ReaderCall.Kind;
 import io.rdmo.internal.protocol.StatusAnswer;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
@@ -136,15 +136,20 @@ final class CallSession {
             throws IOException {
         return ring.exposedAt() == null
                 ? target.createReader(ring, name, atTail)
-                : askHost(target, ring, atTail ? Kind.CREATE_AT_TAIL : Kind.CREATE, name).flag();
+                : askHost(target, ring, atTail ? Kind.CREATE_AT_TAIL : Kind.CREATE, name)
+                        .flag();
     }
 
     private List<ReaderStatus> readers(LocalTarget target, StoredRegion ring) throws IOException {
-        return ring.exposedAt() == null ? target.readers(ring) : StatusAnswer.readers(askHost(target, ring, Kind.LIST, ""));
+        return ring.exposedAt() == null
+                ? target.readers(ring)
+                : StatusAnswer.readers(askHost(target, ring, Kind.LIST, ""));
     }
 
     private boolean dropReader(LocalTarget target, StoredRegion ring, String name) throws IOException {
-        return ring.exposedAt() == null ? target.dropReader(ring, name) : askHost(target, ring, Kind.DROP, name).flag();
+        return ring.exposedAt() == null
+                ? target.dropReader(ring, name)
+                : askHost(target, ring, Kind.DROP, name).flag();
     }
 
     /** The path of an exposed ring came from a client, so the worker never opens it. */

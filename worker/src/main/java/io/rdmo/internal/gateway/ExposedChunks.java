@@ -130,7 +130,8 @@ final class ExposedChunks implements ChunkSource {
         quiet = Deadline.after(Duration.ZERO);
         Message answer;
         try {
-            answer = source.call(new ReaderCall(kind, request.consumes() ? request.reader() : "", at, request.mayHaveReleased()));
+            answer = source.call(
+                    new ReaderCall(kind, request.consumes() ? request.reader() : "", at, request.mayHaveReleased()));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

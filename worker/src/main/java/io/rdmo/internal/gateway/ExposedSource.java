@@ -1,13 +1,13 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.protocol.Answer;
-import io.rdmo.internal.protocol.ReaderCall;
-import io.rdmo.internal.link.Message;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.exposed.MemoryLink;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Link;
+import io.rdmo.internal.link.Message;
+import io.rdmo.internal.protocol.Answer;
+import io.rdmo.internal.protocol.ReaderCall;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;

@@ -1,9 +1,9 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.store.Names;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.protocol.ReadRequest;
 import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.Names;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;

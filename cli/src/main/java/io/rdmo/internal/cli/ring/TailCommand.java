@@ -7,7 +7,6 @@ import io.rdmo.internal.backend.TargetBackend;
 import io.rdmo.internal.cli.base.Durations;
 import io.rdmo.internal.cli.base.Exit;
 import io.rdmo.internal.cli.base.NetworkOptions;
-import io.rdmo.internal.cli.base.RegionView;
 import io.rdmo.internal.cli.base.Subcommand;
 import io.rdmo.internal.cli.base.TargetLocation;
 import io.rdmo.internal.cli.base.Terminal;
