@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** A feed that steps through copies of a ring's runs. */
 public abstract class ChunkCursor implements RingFeed {
     protected final String ring;
+    protected long tailAtOpen;
     protected long position;
     protected long released;
     private final Overtaken overtaken;
@@ -77,6 +78,11 @@ public abstract class ChunkCursor implements RingFeed {
     @Override
     public final long position() {
         return position;
+    }
+
+    @Override
+    public final long tailAtOpen() {
+        return tailAtOpen;
     }
 
     @Override

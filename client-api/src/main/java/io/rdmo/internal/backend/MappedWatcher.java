@@ -11,7 +11,6 @@ import org.jspecify.annotations.Nullable;
 public final class MappedWatcher extends ChunkCursor implements ChunkSource {
     private final RingFile file;
     private final RingPeeker peeker;
-    private final long tailAtOpen;
 
     /** @param received the position to go on from, or {@link RingFeed#FIRST} */
     public MappedWatcher(TargetBackend target, StoredRegion region, long received, Overtaken overtaken)
@@ -65,11 +64,6 @@ public final class MappedWatcher extends ChunkCursor implements ChunkSource {
             peeker.await(left);
         }
         return true;
-    }
-
-    @Override
-    public long tailAtOpen() {
-        return tailAtOpen;
     }
 
     @Override

@@ -51,6 +51,8 @@ final class HostedReaders implements AutoCloseable {
         Message answer = Answer.done();
         switch (call.kind()) {
             case OPEN -> {
+                // Its lock would not stop a second open, if the worker has written over the ring's header.
+                close(consumers.remove(reader), Long.MAX_VALUE);
                 MappedConsumer opened =
                         MappedConsumer.resume(target, ring, reader, call.position(), call.mayHaveReleased());
                 consumers.put(reader, opened);

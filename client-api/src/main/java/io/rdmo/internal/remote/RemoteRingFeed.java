@@ -52,6 +52,7 @@ final class RemoteRingFeed extends ChunkCursor {
         reportBytes = Math.min(WINDOW_BYTES, RingLayout.capacity(region.size())) / 4;
         stream = new RingStream(target, client, region, consumes, reader);
         inbox = stream.inbox;
+        tailAtOpen = stream.tailAtOpen;
         position = inbox.confirmed();
         released = position;
         reportedRelease = position;
@@ -144,11 +145,6 @@ final class RemoteRingFeed extends ChunkCursor {
             report();
         }
         return chunk;
-    }
-
-    @Override
-    public long tailAtOpen() {
-        return stream.tailAtOpen();
     }
 
     @Override

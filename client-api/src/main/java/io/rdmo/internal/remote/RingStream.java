@@ -52,6 +52,7 @@ final class RingStream {
     }
 
     final RingInbox inbox = new RingInbox();
+    long tailAtOpen;
     private final RemoteTarget target;
     private final ControlClient client;
     private final StoredRegion ring;
@@ -61,7 +62,6 @@ final class RingStream {
     private final RingReceiver receiver = new RingReceiver(inbox);
     private final Selector selector;
     private final Thread thread;
-    private long tailAtOpen;
     private long heartbeatNanos;
 
     private volatile long released;
@@ -139,10 +139,6 @@ final class RingStream {
             }
             throw e;
         }
-    }
-
-    long tailAtOpen() {
-        return tailAtOpen;
     }
 
     /** Has the release sent soon. */

@@ -68,7 +68,18 @@ public final class MemoryFrameFuzz implements FuzzTarget {
                         frame(MemoryFrames.FORCE, 0),
                         frame(MemoryFrames.DROPPED, 0)),
                 join(0, frame(MemoryFrames.WRITE, SIZE - 7, 1)),
+                // Longer than a link reads ahead, so it is received straight into the memory.
+                join(0, frame(MemoryFrames.WRITE, 0, new long[SIZE / Long.BYTES])),
                 join(0, call(Kind.LIST, "", 0)),
+                // The worker wipes out the table, so that an open reader's name comes to another slot.
+                join(
+                        1,
+                        call(Kind.CREATE, "a", 0),
+                        call(Kind.OPEN, "a", RingFeed.FIRST),
+                        frame(MemoryFrames.STORE, 0, RingLayout.VERSION, 1, RingLayout.HEAD, 0),
+                        call(Kind.CREATE, "b", 0),
+                        call(Kind.CREATE, "a", 0),
+                        call(Kind.OPEN, "a", RingFeed.FIRST)),
                 join(
                         1,
                         records,

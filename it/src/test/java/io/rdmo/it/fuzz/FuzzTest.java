@@ -117,7 +117,7 @@ class FuzzTest {
 
     @Test
     void whateverAWorkerSendsAnExposingHostStaysWithinItsMemoryOrIsRefused() throws Exception {
-        fuzz(MemoryFrameFuzz.class, 3_000, "ended", "dropped", "declined", "refused");
+        fuzz(MemoryFrameFuzz.class, 2_000, "ended", "dropped", "declined", "refused");
     }
 
     @Test

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.rdmo.Endpoint;
 import io.rdmo.FabricOptions;
 import io.rdmo.NamedReader;
 import io.rdmo.Rdmo;
@@ -31,10 +30,10 @@ import io.rdmo.testing.Jvm;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Random;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -43,15 +42,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A third host consumes a ring that another host exposes, while the reader, the links, the worker and the host fail. */
 @Tag("slow")
-class ExposedConsumerTest extends Fixture {
-    private static final int RECORD_BYTES = 64;
-
+class ExposedConsumerTest extends RingFixture {
     private Worker worker;
     private AutoCloseable host;
     private Region owned;
-    private Region events;
-    private Endpoint out;
-    private long pushed;
     private RemoteTarget far;
     private StoredRegion farRing;
 
@@ -89,26 +83,8 @@ class ExposedConsumerTest extends Fixture {
         out = local.endpoint();
     }
 
-    private void push(int count) {
-        for (int i = 0; i < count; i++) {
-            long[] record = new long[RECORD_BYTES / Long.BYTES - 1];
-            record[0] = pushed++;
-            out.push(events, MemorySegment.ofArray(record));
-        }
-    }
-
-    private void pushAndFlush(int count) {
-        push(count);
-        out.flush(PATIENCE);
-    }
-
     private static void expect(RingFeed reader, long number) throws IOException {
         assertThat(reader.next(PATIENCE.toNanos())).isTrue();
-        assertThat(reader.payload().get(JAVA_LONG, 0)).isEqualTo(number);
-    }
-
-    private static void expect(RingReader reader, long number) {
-        assertThat(reader.next(PATIENCE)).isTrue();
         assertThat(reader.payload().get(JAVA_LONG, 0)).isEqualTo(number);
     }
 
@@ -202,6 +178,21 @@ class ExposedConsumerTest extends Fixture {
     }
 
     @Test
+    void aRecordThatIsFlushedJustBeforeAReleaseIsThereWithoutAWait() throws IOException {
+        begin();
+        pushAndFlush(1);
+        try (RingFeed reader = far.consume(farRing, null)) {
+            for (int number = 0; number < 100; number++) {
+                assertThat(reader.next()).isTrue();
+                assertThat(reader.payload().get(JAVA_LONG, 0)).isEqualTo(number);
+                assertThat(reader.next()).isFalse();
+                pushAndFlush(1);
+                reader.release(reader.position());
+            }
+        }
+    }
+
+    @Test
     void aKilledReaderFreesItsPlaceAtOnceAndLosesNoUnreleasedRecord() throws Exception {
         begin();
         pushAndFlush(10);
@@ -277,6 +268,28 @@ class ExposedConsumerTest extends Fixture {
         assertThatThrownBy(reader::close)
                 .isInstanceOf(UnknownOutcome.class)
                 .hasMessageContaining("may see the records after position 0 again");
+    }
+
+    @Test
+    void aSilentHostLeavesACreateUnknownAndKeepsNoPlaceForAReaderThatWasRefused() throws Exception {
+        startWorker(SHORT_LEASE);
+        regionFile(HostMain.RING, 4096);
+        Jvm process = startHost(address);
+        reach(address, Credentials.NONE, Party.MAIN_TARGET, HostMain.RING);
+        far.createReader(farRing, "a", false);
+        stop(process);
+        FutureTask<RingFeed> opening = new FutureTask<>(() -> far.consume(farRing, "a"));
+        Thread opener = Thread.ofPlatform().start(opening);
+
+        assertThatThrownBy(() -> far.createReader(farRing, "b", false))
+                .isInstanceOf(UnknownOutcome.class)
+                .hasMessageContaining("safe to ask again");
+        opener.join();
+        assertThatThrownBy(opening::get).hasMessageContaining("is not exposed");
+        process.signal("CONT");
+        eventually()
+                .ignoreExceptionsInstanceOf(IOException.class)
+                .untilAsserted(() -> far.consume(farRing, "a").close());
     }
 
     @Test

@@ -6,7 +6,6 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.rdmo.Endpoint;
 import io.rdmo.FabricOptions;
 import io.rdmo.Pointer;
 import io.rdmo.Rdmo;
@@ -39,14 +38,9 @@ import org.junit.jupiter.api.Test;
 
 /** Readers that reach the worker's regions only through its port, while connections, workers and readers fail. */
 @Tag("slow")
-class RemoteReaderTest extends Fixture {
-    private static final int RECORD_BYTES = 64;
-
+class RemoteReaderTest extends RingFixture {
     private Worker worker;
     private Target local;
-    private Region events;
-    private Endpoint out;
-    private long pushed;
 
     private void begin(Duration lease, long ringBytes) throws IOException {
         worker = startWorker(lease);
@@ -55,26 +49,8 @@ class RemoteReaderTest extends Fixture {
         out = local.endpoint("out");
     }
 
-    private void push(int count) {
-        for (int i = 0; i < count; i++) {
-            long[] record = new long[RECORD_BYTES / Long.BYTES - 1];
-            record[0] = pushed++;
-            out.push(events, MemorySegment.ofArray(record));
-        }
-    }
-
-    private void pushAndFlush(int count) {
-        push(count);
-        out.flush(PATIENCE);
-    }
-
     private RingReader readerAt(String at) {
         return connect(at).target("t").region("events").reader();
-    }
-
-    private static void expect(RingReader reader, long number) {
-        assertThat(reader.next(PATIENCE)).isTrue();
-        assertThat(reader.payload().get(JAVA_LONG, 0)).isEqualTo(number);
     }
 
     private RingReader awaitPlace() {

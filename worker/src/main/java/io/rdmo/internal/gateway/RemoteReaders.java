@@ -20,7 +20,7 @@ final class RemoteReaders {
     /** Long enough for a session to notice that its client has just exited. */
     private static final Duration CHANGEOVER = Duration.ofMillis(200);
 
-    record Place(long target, long generation, String reader) {}
+    private record Place(long target, long generation, String reader) {}
 
     private record Holder(long ticket, String peer, Runnable evict) {}
 
@@ -37,10 +37,10 @@ final class RemoteReaders {
     }
 
     /**
-     * Gives the place to a connection until {@link #free}. A reader that has reconnected first evicts its own earlier
-     * connection, whose loss the worker may not have noticed.
+     * Gives the place to a connection until the result is run. A reader that has reconnected first evicts its own
+     * earlier connection, whose loss the worker may not have noticed.
      */
-    synchronized Place take(long target, ReadRequest.Ring request, String peer, Runnable evict) throws IOException {
+    synchronized Runnable take(long target, ReadRequest.Ring request, String peer, Runnable evict) throws IOException {
         String reader = request.reader().isEmpty() ? "" : Names.check("reader", request.reader());
         Place place = new Place(target, request.ring().generation(), reader);
         Deadline changeover = Deadline.after(CHANGEOVER);
@@ -64,10 +64,10 @@ final class RemoteReaders {
             }
         }
         holders.put(place, new Holder(request.ticket(), peer, evict));
-        return place;
+        return () -> free(place);
     }
 
-    synchronized void free(Place place) {
+    private synchronized void free(Place place) {
         holders.remove(place);
         notifyAll();
     }

@@ -54,7 +54,7 @@ final class RingSession {
     private final ChunkSource feed;
     private final ByteBuffer input = RingFrames.buffer(256 * Progress.BYTES);
     private final Deque<ByteBuffer> output = new ArrayDeque<>();
-    private RemoteReaders.@Nullable Place place;
+    private Runnable freePlace = () -> {};
     private @Nullable TailWaiter waiter;
     private @Nullable Progress question;
     private Deadline lease;
@@ -84,11 +84,11 @@ final class RingSession {
         selector = Selector.open();
         try {
             if (request.consumes()) {
-                place = readers.take(target.identity(), request, wire.peer(), this::evict);
+                freePlace = readers.take(target.identity(), request, wire.peer(), this::evict);
             }
             feed = ring.exposedAt() == null ? openMapped(request) : openExposed(request);
         } catch (IOException | RuntimeException | InternalError e) {
-            freePlace();
+            freePlace.run();
             selector.close();
             throw e;
         }
@@ -163,21 +163,13 @@ final class RingSession {
     /** Returns whether nothing is left to send. */
     private boolean send() throws IOException {
         while (!output.isEmpty()) {
-            ByteBuffer first = output.remove();
-            ByteBuffer[] buffers =
-                    output.isEmpty() ? new ByteBuffer[] {first} : new ByteBuffer[] {first, output.element()};
-            long written = connection.write(buffers, 0, buffers.length);
-            if (first.hasRemaining()) {
-                output.addFirst(first);
-                if (written == 0) {
-                    connection.flush();
-                    return false;
-                }
-            } else if (buffers.length > 1 && !buffers[1].hasRemaining()) {
-                output.remove();
+            ByteBuffer[] buffers = output.toArray(ByteBuffer[]::new);
+            if (connection.write(buffers, 0, Math.min(2, buffers.length)) == 0) {
+                break;
             }
+            output.removeIf(buffer -> !buffer.hasRemaining());
         }
-        return connection.flush();
+        return connection.flush() && output.isEmpty();
     }
 
     private boolean receive() throws IOException {
@@ -315,13 +307,7 @@ final class RingSession {
         try {
             feed.closeAt(seen);
         } finally {
-            freePlace();
-        }
-    }
-
-    private void freePlace() {
-        if (place != null) {
-            readers.free(place);
+            freePlace.run();
         }
     }
 }
