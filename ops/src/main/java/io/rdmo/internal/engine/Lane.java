@@ -1,5 +1,6 @@
 package io.rdmo.internal.engine;
 
+import io.rdmo.internal.request.ResultTable;
 import io.rdmo.Status;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.ops.Conditions;
@@ -24,6 +25,9 @@ final class Lane {
 
     /** How many words a stalled endpoint prefetches at once. Fetched singly, each word would cost a round trip. */
     private static final int WORDS_AHEAD = 256;
+
+    /** A writer with this many results to collect first is busy for longer than the engine's longest pause. */
+    private static final int RESULTS_IN_HAND = ResultTable.SLOTS / 4;
 
     enum Turn {
         /** The endpoint has no more to stage in this group. */
@@ -63,6 +67,8 @@ final class Lane {
     private long fetchedUnderCondition;
     /** Whether the current group has results of this endpoint. */
     boolean hasResults;
+    /** Whether the writer had many older results in hand at the first of those, and so waits for none of them. */
+    private boolean collectsLate;
 
     Lane(EndpointQueue queue, Progress progress, Meter meter) {
         this.id = queue.id();
@@ -110,15 +116,18 @@ final class Lane {
                 recordBytes = refuse(refusal, group) ? recordBytes : 0;
                 runStart = request.sequence();
             }
-            if (wantsResult) {
-                hasResults = true;
+            hasResults |= wantsResult;
+            boolean mayBeAwaited = wantsResult && !collectsLate;
+            if (mayBeAwaited) {
                 group.addResults(request.sequence() - first);
+            } else if (wantsResult) {
+                spent += (request.sequence() - first) * ResultTable.ANSWER_BYTES;
             }
             spent += STEP_BYTES + recordBytes;
             setFullRegion(0);
             setStall(null);
             passed(group);
-            boolean isAwaited = outcome == Step.STAGED_FLUSH || (wantsResult && group.hasFewResults());
+            boolean isAwaited = outcome == Step.STAGED_FLUSH || (mayBeAwaited && group.hasFewResults());
             if (isAwaited && request.isDone() && group.hurriesForFlush()) {
                 // The initiator is probably waiting, so looking for another batch would only delay the answer.
                 break;
@@ -206,6 +215,7 @@ final class Lane {
                 return Step.NEEDS_REGION;
             }
             request.sendResultsTo(results);
+            collectsLate = request.hasUncollectedResult(RESULTS_IN_HAND) && request.hasUncollectedResult(1);
         }
         if (request.isFenced() && request.op() != BatchLayout.FLUSH) {
             if (inGroup) {
