@@ -52,8 +52,8 @@ public abstract class ChunkCursor implements RingFeed {
     }
 
     private boolean takeRun() throws IOException {
-        RingChunk chunk;
-        while ((chunk = nextChunk()) instanceof RingChunk.Gap gap) {
+        RingChunk chunk = nextChunk();
+        for (; chunk instanceof RingChunk.Gap gap; chunk = nextChunk()) {
             overtaken.between(gap.from(), gap.to());
         }
         if (chunk instanceof RingChunk.Run next) {

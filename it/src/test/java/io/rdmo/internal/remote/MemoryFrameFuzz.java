@@ -28,6 +28,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.util.List;
@@ -120,8 +121,13 @@ public final class MemoryFrameFuzz implements FuzzTarget {
 
     private static byte[] frame(int type, long channel, Message message) {
         byte[] body = message.toArray();
-        ByteBuffer frame = RingFrames.buffer(FRAME_HEADER + body.length);
-        return frame.putInt(body.length).putInt(type).putLong(channel).put(body).array();
+        ByteBuffer frame = ByteBuffer.allocate(FRAME_HEADER + body.length);
+        frame.order(ByteOrder.LITTLE_ENDIAN)
+                .putInt(body.length)
+                .putInt(type)
+                .putLong(channel)
+                .put(body);
+        return frame.array();
     }
 
     private static byte[] join(int isRing, byte[]... frames) {

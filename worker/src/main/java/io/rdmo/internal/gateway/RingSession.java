@@ -267,7 +267,7 @@ final class RingSession {
         RingChunk chunk;
         long from = reached;
         try {
-            while ((chunk = feed.nextChunk()) instanceof RingChunk.Gap gap) {
+            for (chunk = feed.nextChunk(); chunk instanceof RingChunk.Gap gap; chunk = feed.nextChunk()) {
                 reached = gap.to();
             }
         } finally {
