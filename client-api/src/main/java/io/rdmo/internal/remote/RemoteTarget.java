@@ -23,7 +23,6 @@ import io.rdmo.internal.store.NamedReaders;
 import io.rdmo.internal.store.Names;
 import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.store.RegionMemory;
-import io.rdmo.internal.store.RingFile;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -262,11 +261,9 @@ public final class RemoteTarget implements TargetBackend {
 
     @Override
     public RingFeed watch(StoredRegion ring, RingFeed.Overtaken overtaken) throws IOException {
-        if (!ring.isWithinReach()) {
-            return new RemoteRingFeed(this, client, ring, "", overtaken);
-        }
-        RingFile file = RingFile.forWatching(ring, identity);
-        return new MappedWatcher(file, file.head(), overtaken);
+        return ring.isWithinReach()
+                ? new MappedWatcher(this, ring, RingFeed.FIRST, overtaken)
+                : new RemoteRingFeed(this, client, ring, "", overtaken);
     }
 
     @Override

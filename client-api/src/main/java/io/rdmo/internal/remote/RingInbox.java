@@ -2,8 +2,8 @@ package io.rdmo.internal.remote;
 
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Message;
+import io.rdmo.internal.store.RingChunk;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.TimeUnit;
@@ -12,14 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a {@link RingStream}'s thread hands to the application's thread. Every method is thread-safe. */
 final class RingInbox {
-    sealed interface Item {}
-
-    /** Whole records, of which the first starts at that position. */
-    record Run(long start, MemorySegment records) implements Item {}
-
-    record Gap(long from, long to) implements Item {}
-
-    private final Queue<Item> items = new ArrayDeque<>();
+    private final Queue<RingChunk> items = new ArrayDeque<>();
     private long answered;
     private Message answer = new Message();
     private long confirmed;
@@ -29,12 +22,12 @@ final class RingInbox {
     /** Whether the outage is the worker's own word, and not its silence. */
     private boolean isRefused;
 
-    synchronized void add(Item item) {
+    synchronized void add(RingChunk item) {
         items.add(item);
         notifyAll();
     }
 
-    synchronized @Nullable Item poll() {
+    synchronized @Nullable RingChunk poll() {
         return items.poll();
     }
 

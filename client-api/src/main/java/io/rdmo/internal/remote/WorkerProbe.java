@@ -8,6 +8,7 @@ import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Role;
 import io.rdmo.internal.link.Wire;
+import io.rdmo.internal.protocol.Answer;
 import io.rdmo.internal.protocol.Call;
 import io.rdmo.internal.protocol.Fields;
 import io.rdmo.internal.protocol.Purpose;
@@ -28,7 +29,7 @@ public record WorkerProbe(Address worker, LinkSettings settings) {
         Deadline deadline = Deadline.after(settings.patience());
         try (Wire wire = Purpose.CALLS.dial(worker, settings, deadline)) {
             wire.send(Call.TARGETS.ask("", 0), deadline);
-            int targets = Fields.names(RemoteReads.open(wire.receive(Wire.MAX_MESSAGE_BYTES, deadline)))
+            int targets = Fields.names(Answer.result(wire.receive(Wire.MAX_MESSAGE_BYTES, deadline)))
                     .size();
             wire.send(Call.GRANT.ask(target, 0), deadline);
             Message grant = RemoteReads.receive(wire, deadline);
