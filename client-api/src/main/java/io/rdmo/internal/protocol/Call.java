@@ -1,5 +1,8 @@
 package io.rdmo.internal.protocol;
 
+import io.rdmo.internal.link.Denied;
+import io.rdmo.internal.link.Grant;
+import io.rdmo.internal.link.Grant.Right;
 import io.rdmo.internal.link.Message;
 import java.io.IOException;
 import java.time.Duration;
@@ -10,55 +13,78 @@ import java.time.Duration;
  */
 public enum Call {
     /** Answers the number of targets, and their names. The question names no target. */
-    TARGETS,
+    TARGETS(Right.READ, "look"),
     /** Whether to create the target; answers whether the target exists, and its identity. */
-    TARGET,
+    TARGET(Right.READ, "look"),
     /** Name, size, kind; answers the region. */
-    CREATE,
+    CREATE(Right.WRITE, "create a region"),
     /** Name; answers whether the region exists, and the region. */
-    FIND,
+    FIND(Right.READ, "look"),
     /** Answers the number of regions, and each region. */
-    LIST,
+    LIST(Right.READ, "look"),
     /** Name, timeout in nanoseconds; answers whether the region existed. */
-    DROP_REGION,
+    DROP_REGION(Right.ADMIN, "drop a region"),
     /** Name, generation, offset, length; answers the bytes. */
-    READ,
+    READ(Right.READ, "read a region"),
     /** Generation; answers a name. */
-    REGION_NAME,
+    REGION_NAME(Right.READ, "look"),
     /** Id; answers a name. */
-    ENDPOINT_NAME,
+    ENDPOINT_NAME(Right.READ, "look"),
     /** Name, whether to force, timeout. */
-    DROP_ENDPOINT,
+    DROP_ENDPOINT(Right.ADMIN, "drop an endpoint"),
     /** An endpoint's name (empty for the whole target), timeout. */
-    PAUSE,
+    PAUSE(Right.ADMIN, "pause requests"),
     /** An endpoint's name (empty for the whole target); answers whether the target is still paused. */
-    RESUME,
+    RESUME(Right.ADMIN, "resume requests"),
     /** An endpoint's name (empty for the whole target); answers why its requests wait, or nothing. */
-    OBSTACLE,
+    OBSTACLE(Right.READ, "look"),
     /** Answers the number of endpoints, and their names. */
-    ENDPOINTS,
+    ENDPOINTS(Right.READ, "look"),
     /** Answers a {@link StatusAnswer}. */
-    STATUS,
+    STATUS(Right.READ, "look"),
     /** Answers why the target is still held, or nothing. */
-    RESUME_AS_OPERATOR,
+    RESUME_AS_OPERATOR(Right.ADMIN, "resume requests"),
     /** Whether to force, timeout. */
-    DROP_TARGET,
+    DROP_TARGET(Right.ADMIN, "drop everything"),
     /** Name, size; answers whether the region exists, and the region. */
-    GROW,
+    GROW(Right.WRITE, "grow a region"),
     /** A ring's name and generation, the reader's name, whether it starts at the tail; answers whether it is new. */
-    CREATE_READER,
+    CREATE_READER(Right.WRITE, "create a reader"),
     /** A ring's name and generation; answers its readers, as a {@link StatusAnswer} has them. */
-    READERS,
+    READERS(Right.READ, "look"),
     /** A ring's name and generation, the reader's name; answers whether the reader existed. */
-    DROP_READER,
+    DROP_READER(Right.ADMIN, "drop a reader"),
     /** Answers the name of the client's grant, the name of its right, and whether it covers the target. */
-    GRANT;
+    GRANT(Right.READ, "look");
 
     public static final int MAX_QUESTION_BYTES = 4096;
-    public static final int MAX_READ_BYTES = 1 << 20;
+
+    /** A longer range is streamed, as a {@link ReadRequest}. */
+    public static final int MAX_READ_BYTES = 16 << 10;
 
     /** The worker closes a connection that has asked nothing for this long. */
     public static final Duration IDLE = Duration.ofSeconds(60);
+
+    private final Right needed;
+    private final String action;
+
+    Call(Right needed, String action) {
+        this.needed = needed;
+        this.action = action;
+    }
+
+    /** Throws unless the grant allows this call. */
+    public void requireAllowed(Grant grant, String target) throws Denied {
+        // These two calls tell nothing of a target that is not granted.
+        if (this != TARGETS && this != GRANT) {
+            grant.require(needed, target, action);
+        }
+    }
+
+    /** Whether the answer may run to megabytes. */
+    public boolean isListing() {
+        return this == TARGETS || this == LIST || this == ENDPOINTS || this == STATUS;
+    }
 
     @SuppressWarnings("EnumOrdinal") // A golden test pins the order.
     public Message ask(String target, long identity) {

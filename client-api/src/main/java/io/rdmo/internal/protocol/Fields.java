@@ -7,11 +7,9 @@ import io.rdmo.internal.store.ExposedLocation;
 import io.rdmo.internal.store.StoredRegion;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 
-/** How a region, its kind and a list of names travel in a {@link Message}. */
+/** How a region and its kind travel in a {@link Message}. */
 public final class Fields {
     private Fields() {}
 
@@ -27,20 +25,6 @@ public final class Fields {
                 .put(region.isChosen())
                 .put(exposedAt.memory())
                 .put(exposedAt.host());
-    }
-
-    public static Message put(Message message, List<String> names) {
-        message.put(names.size());
-        names.forEach(message::put);
-        return message;
-    }
-
-    public static List<String> names(Message message) throws IOException {
-        List<String> names = new ArrayList<>();
-        for (long left = message.number(); left > 0; left--) {
-            names.add(message.text());
-        }
-        return names;
     }
 
     public static StoredRegion region(Message message, Address worker) throws IOException {

@@ -48,6 +48,9 @@ public sealed interface ReadRequest {
     /** Kind 1. The value is the row's version, or odd if no copy was whole. A part may be sent more than once. */
     record Row(Named words, long guard, Named table, long offset, long length, long timeoutNanos)
             implements ReadRequest {
+        /** The version that says that no copy was whole. */
+        public static final long TORN = 1;
+
         @Override
         public Message putIn(Message message) {
             words.putIn(message.put(1)).put(guard);

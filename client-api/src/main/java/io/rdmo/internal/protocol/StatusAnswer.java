@@ -9,44 +9,36 @@ import io.rdmo.internal.link.Message;
 import io.rdmo.internal.store.Gap;
 import io.rdmo.internal.store.ReaderStatus;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.function.BiConsumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A {@link TargetStatus} as the answer to {@link Call#STATUS}: each record's fields in their order. A list starts with
  * its length, a nullable field with a "present" flag, and an endpoint or a ring with a "sound" flag.
  */
 public final class StatusAnswer {
-    @FunctionalInterface
-    private interface Reader<T> {
-        T read(Message from) throws IOException;
-    }
-
     private StatusAnswer() {}
 
     public static void put(Message to, TargetStatus status) {
         to.put(status.paused());
-        putOptional(to, status.halted(), Message::put);
-        putList(to, status.gaps(), StatusAnswer::putGap);
-        putList(to, status.endpoints(), StatusAnswer::putEndpoint);
-        putList(to, status.ownRings(), StatusAnswer::putRing);
-        putList(to, status.exposed(), Fields::put);
-        putList(to, status.fullRings(), Message::put);
-        putOptional(to, status.catalogueError(), Message::put);
+        to.putOptional(status.halted(), Message::put);
+        to.putList(status.gaps(), StatusAnswer::putGap);
+        to.putList(status.endpoints(), StatusAnswer::putEndpoint);
+        to.putList(status.ownRings(), StatusAnswer::putRing);
+        to.putList(status.exposed(), Fields::put);
+        to.putList(status.fullRings(), Message::put);
+        to.putOptional(status.catalogueError(), Message::put);
     }
 
     public static TargetStatus read(Message from, Address worker) throws IOException {
         return new TargetStatus(
                 from.flag(),
-                optional(from, Message::text),
-                list(from, StatusAnswer::gap),
-                list(from, StatusAnswer::endpoint),
-                list(from, StatusAnswer::ring),
-                list(from, message -> Fields.region(message, worker)),
-                list(from, Message::text),
-                optional(from, Message::text));
+                from.optional(Message::text).orElse(null),
+                from.list(StatusAnswer::gap),
+                from.list(StatusAnswer::endpoint),
+                from.list(StatusAnswer::ring),
+                from.list(message -> Fields.region(message, worker)),
+                from.list(Message::text),
+                from.optional(Message::text).orElse(null));
     }
 
     private static void putGap(Message to, Gap gap) {
@@ -70,11 +62,11 @@ public final class StatusAnswer {
                         .put(sound.applied())
                         .put(sound.backlogBytes())
                         .put(sound.refused());
-                putOptional(to, sound.unreported(), StatusAnswer::putRefusals);
-                putOptional(to, sound.checkpoint(), Message::put);
+                to.putOptional(sound.unreported(), StatusAnswer::putRefusals);
+                to.putOptional(sound.checkpoint(), Message::put);
                 to.put(sound.hasWriter()).put(sound.paused());
-                putOptional(to, sound.obstacle(), Message::put);
-                putList(to, sound.gaps(), StatusAnswer::putGap);
+                to.putOptional(sound.obstacle(), Message::put);
+                to.putList(sound.gaps(), StatusAnswer::putGap);
             }
         }
     }
@@ -90,12 +82,12 @@ public final class StatusAnswer {
                 from.number(),
                 from.number(),
                 from.number(),
-                optional(from, StatusAnswer::refusals),
+                from.optional(StatusAnswer::refusals).orElse(null),
                 from.flag() ? from.number() : null,
                 from.flag(),
                 from.flag(),
-                optional(from, Message::text),
-                list(from, StatusAnswer::gap));
+                from.optional(Message::text).orElse(null),
+                from.list(StatusAnswer::gap));
     }
 
     private static void putRefusals(Message to, UnreportedRefusals refusals) {
@@ -122,8 +114,7 @@ public final class StatusAnswer {
     }
 
     public static void putReaders(Message to, List<ReaderStatus> readers) {
-        putList(
-                to,
+        to.putList(
                 readers,
                 (message, reader) -> message.put(reader.name())
                         .put(reader.position())
@@ -132,7 +123,7 @@ public final class StatusAnswer {
     }
 
     public static List<ReaderStatus> readers(Message from) throws IOException {
-        return list(from, reader -> new ReaderStatus(reader.text(), reader.number(), reader.number(), reader.flag()));
+        return from.list(reader -> new ReaderStatus(reader.text(), reader.number(), reader.number(), reader.flag()));
     }
 
     private static RingStatus ring(Message from) throws IOException {
@@ -140,29 +131,5 @@ public final class StatusAnswer {
                 ? new RingStatus.Sound(
                         from.text(), from.number(), from.number(), from.flag(), from.flag(), readers(from))
                 : new RingStatus.Damaged(from.text(), from.text());
-    }
-
-    private static <T> void putOptional(Message to, @Nullable T value, BiConsumer<Message, T> writer) {
-        to.put(value != null);
-        if (value != null) {
-            writer.accept(to, value);
-        }
-    }
-
-    private static <T> @Nullable T optional(Message from, Reader<T> reader) throws IOException {
-        return from.flag() ? reader.read(from) : null;
-    }
-
-    private static <T> void putList(Message to, List<T> values, BiConsumer<Message, T> writer) {
-        to.put(values.size());
-        values.forEach(value -> writer.accept(to, value));
-    }
-
-    private static <T> List<T> list(Message from, Reader<T> reader) throws IOException {
-        List<T> values = new ArrayList<>();
-        for (long left = from.number(); left > 0; left--) {
-            values.add(reader.read(from));
-        }
-        return values;
     }
 }

@@ -19,7 +19,6 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -31,16 +30,14 @@ final class ControlClient implements AutoCloseable {
     /** The advice for a change that has the same effect however often it is made. */
     static final String REPEATABLE = "it is safe to ask again, and the answer then says how things stand";
 
-    private record Spare(Wire wire, Deadline fresh) {}
-
     final Address worker;
     final LinkSettings settings;
-    private final AtomicReference<@Nullable Spare> spare = new AtomicReference<>();
-    private volatile boolean closed;
+    private final SpareConnection spare;
 
     ControlClient(Address worker, LinkSettings settings) {
         this.worker = worker;
         this.settings = settings;
+        spare = new SpareConnection(settings.credentials(), Call.IDLE);
     }
 
     /** Asks a question that changes nothing, which the worker answers at once. */
@@ -92,7 +89,7 @@ final class ControlClient implements AutoCloseable {
     Message askWithinAMoment(Message question) throws IOException {
         Deadline deadline = Deadline.after(Duration.ofMillis(500));
         try {
-            Wire wire = takeSpare();
+            Wire wire = spare.take();
             wire = wire != null ? wire : Purpose.CALLS.dial(worker, settings, deadline);
             return Answer.open(exchange(wire, question, deadline, null));
         } catch (TimeoutException | IllegalArgumentException e) {
@@ -101,7 +98,7 @@ final class ControlClient implements AutoCloseable {
     }
 
     boolean isClosed() {
-        return closed;
+        return spare.isClosed();
     }
 
     private Message exchange(Wire wire, Message question, Deadline deadline, @Nullable String advice)
@@ -117,28 +114,12 @@ final class ControlClient implements AutoCloseable {
                     ? new IOException(silence + ": " + Failures.explain(e), e)
                     : new UnknownOutcome(silence + ", which may have acted: " + Failures.explain(e) + "; " + advice, e);
         }
-        if (!spare.compareAndSet(null, new Spare(wire, Deadline.after(Call.IDLE.dividedBy(2))))) {
-            wire.close();
-        } else if (closed) {
-            close();
-        }
+        spare.keep(wire);
         return answer;
     }
 
-    private @Nullable Wire takeSpare() {
-        Spare kept = spare.getAndSet(null);
-        if (kept != null
-                && (kept.fresh.hasPassed()
-                        || !settings.credentials().isCurrent(kept.wire.connection())
-                        || kept.wire.look() != Wire.Silence.OPEN)) {
-            kept.wire.close();
-            return null;
-        }
-        return kept == null ? null : kept.wire;
-    }
-
     private Wire connect(Deadline end) throws IOException {
-        Wire kept = takeSpare();
+        Wire kept = spare.take();
         return kept != null ? kept : persist(end, deadline -> Purpose.CALLS.dial(worker, settings, deadline));
     }
 
@@ -170,11 +151,7 @@ final class ControlClient implements AutoCloseable {
 
     @Override
     public void close() {
-        closed = true;
-        Spare kept = spare.getAndSet(null);
-        if (kept != null) {
-            kept.wire.close();
-        }
+        spare.close();
     }
 
     @Override

@@ -7,7 +7,6 @@ import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.os.Platform;
 import io.rdmo.internal.protocol.Call;
-import io.rdmo.internal.protocol.Fields;
 import io.rdmo.internal.store.Names;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -47,12 +46,12 @@ public final class RemoteBackend implements Backend {
     private Optional<RemoteTarget> lookUp(String name, boolean make) throws IOException {
         Message question = Call.TARGET.ask(Names.check("target", name), 0).put(make);
         Message answer = make ? client.change(question, ControlClient.REPEATABLE) : client.ask(question);
-        return answer.flag() ? Optional.of(new RemoteTarget(this, client, name, answer.number())) : Optional.empty();
+        return answer.optional(found -> new RemoteTarget(this, client, name, found.number()));
     }
 
     @Override
     public List<String> targetNames() throws IOException {
-        return Fields.names(client.ask(Call.TARGETS.ask("", 0)));
+        return client.ask(Call.TARGETS.ask("", 0)).list(Message::text);
     }
 
     @Override

@@ -1,7 +1,6 @@
 package io.rdmo.internal.remote;
 
 import io.rdmo.internal.link.Backoff;
-import io.rdmo.internal.link.Connection;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.Message;
@@ -11,20 +10,17 @@ import io.rdmo.internal.protocol.Purpose;
 import io.rdmo.internal.protocol.ReadRequest;
 import io.rdmo.internal.protocol.ReadRequest.Named;
 import io.rdmo.internal.store.StoredRegion;
-import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
-import java.nio.channels.SelectionKey;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongFunction;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Reads ranges, rows and words through a worker, each on a connection of its own, and keeps one spare connection. A
@@ -35,6 +31,7 @@ public final class RemoteReads implements AutoCloseable {
     private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private static final int MAX_ANSWER_BYTES = 64 << 10;
+    private static final ByteBuffer NO_BUFFER = ByteBuffer.allocate(0);
 
     /** Takes a range part by part. */
     @FunctionalInterface
@@ -43,17 +40,20 @@ public final class RemoteReads implements AutoCloseable {
         boolean accept(long offsetInRange, MemorySegment bytes) throws IOException;
     }
 
-    private record Spare(Wire wire, ByteBuffer buffer, Deadline fresh) {}
-
     private final ControlClient client;
-    private final AtomicReference<@Nullable Spare> spare = new AtomicReference<>();
+    private final SpareConnection spare;
+    private final AtomicReference<ByteBuffer> spareBuffer = new AtomicReference<>(NO_BUFFER);
 
     RemoteReads(ControlClient client) {
         this.client = client;
+        spare = new SpareConnection(client.settings.credentials(), Duration.ofNanos(ReadRequest.IDLE_NANOS));
     }
 
-    /** Gives the sink each byte once, in order. Gives up once the worker has been out of reach for the timeout. */
-    void range(RemoteTarget target, StoredRegion region, long offset, long length, Sink sink) throws IOException {
+    /**
+     * Gives the sink each byte once, in order, and returns their number. Gives up once the worker has been out of reach
+     * for the timeout.
+     */
+    long range(RemoteTarget target, StoredRegion region, long offset, long length, Sink sink) throws IOException {
         long[] done = {0};
         Deadline reaching = Deadline.after(client.settings.patience());
         for (Backoff backoff = new Backoff(); ; ) {
@@ -68,7 +68,7 @@ public final class RemoteReads implements AutoCloseable {
                         throw new UncheckedIOException(notTheConnections);
                     }
                 });
-                return;
+                return done[0];
             } catch (UncheckedIOException e) {
                 throw e.getCause();
             } catch (IOException e) {
@@ -81,27 +81,6 @@ public final class RemoteReads implements AutoCloseable {
         }
     }
 
-    long row(
-            RemoteTarget target,
-            StoredRegion words,
-            long guard,
-            StoredRegion table,
-            long offset,
-            MemorySegment row,
-            long timeoutNanos)
-            throws IOException {
-        long length = row.byteSize();
-        LongFunction<Message> request = nanos ->
-                target.request(new ReadRequest.Row(new Named(words), guard, new Named(table), offset, length, nanos));
-        return await(request, row, 1, timeoutNanos);
-    }
-
-    long word(RemoteTarget target, StoredRegion region, long offset, long seen, long timeoutNanos) throws IOException {
-        LongFunction<Message> request =
-                nanos -> target.request(new ReadRequest.Word(new Named(region), offset, seen, nanos));
-        return await(request, MemorySegment.NULL, seen, timeoutNanos);
-    }
-
     static Sink into(MemorySegment destination) {
         return (at, bytes) -> {
             MemorySegment.copy(bytes, 0, destination, at, bytes.byteSize());
@@ -110,8 +89,7 @@ public final class RemoteReads implements AutoCloseable {
     }
 
     /** Asks until the value is other than {@code notYet}, which it returns at the timeout or an interrupt. */
-    private long await(LongFunction<Message> request, MemorySegment bytes, long notYet, long timeoutNanos)
-            throws IOException {
+    long await(LongFunction<Message> request, MemorySegment bytes, long notYet, long timeoutNanos) throws IOException {
         Deadline end = new Deadline(System.nanoTime(), Math.min(timeoutNanos, Long.MAX_VALUE - GRACE_NANOS));
         Deadline reaching = new Deadline(end.startNanos(), end.nanos() + GRACE_NANOS);
         for (Backoff backoff = new Backoff(); !Thread.currentThread().isInterrupted(); ) {
@@ -148,9 +126,9 @@ public final class RemoteReads implements AutoCloseable {
     private long exchange(Message request, long length, Deadline reaching, long waitNanos, Sink sink)
             throws IOException {
         Duration patience = client.settings.patience();
-        Spare kept = takeSpare();
-        Wire wire = kept != null ? kept.wire : dial(reaching.within(patience));
-        ByteBuffer buffer = kept != null ? kept.buffer : ByteBuffer.allocate(0);
+        Wire kept = spare.take();
+        Wire wire = kept != null ? kept : dial(reaching.within(patience));
+        ByteBuffer buffer = spareBuffer.getAndSet(NO_BUFFER);
         boolean isReusable = false;
         try {
             wire.send(request, Deadline.after(patience));
@@ -164,7 +142,7 @@ public final class RemoteReads implements AutoCloseable {
                     buffer =
                             part < ReadRequest.PART_BYTES ? ByteBuffer.allocate(part) : ByteBuffer.allocateDirect(part);
                 }
-                fill(wire.connection(), buffer.clear().limit(part), Deadline.after(patience));
+                wire.read(buffer.clear().limit(part), Deadline.after(patience));
                 if (!sink.accept(at, MemorySegment.ofBuffer(buffer.flip()))) {
                     return 0;
                 }
@@ -173,11 +151,11 @@ public final class RemoteReads implements AutoCloseable {
             isReusable = true;
             return value;
         } finally {
-            Deadline fresh = new Deadline(System.nanoTime(), ReadRequest.IDLE_NANOS / 2);
-            if (!isReusable || !spare.compareAndSet(null, new Spare(wire, buffer, fresh))) {
+            spareBuffer.set(buffer);
+            if (isReusable) {
+                spare.keep(wire);
+            } else {
                 wire.close();
-            } else if (client.isClosed()) {
-                close();
             }
         }
     }
@@ -187,17 +165,6 @@ public final class RemoteReads implements AutoCloseable {
             return Purpose.READS.dial(client.worker, client.settings, deadline);
         } catch (Denied e) {
             throw new Denied(client.unreachable(e));
-        }
-    }
-
-    private static void fill(Connection connection, ByteBuffer part, Deadline deadline) throws IOException {
-        while (part.hasRemaining()) {
-            int read = connection.read(part);
-            if (read < 0) {
-                throw new EOFException("the peer has closed the connection");
-            } else if (read == 0) {
-                connection.await(SelectionKey.OP_READ, deadline);
-            }
         }
     }
 
@@ -214,21 +181,8 @@ public final class RemoteReads implements AutoCloseable {
         }
     }
 
-    private @Nullable Spare takeSpare() {
-        Spare kept = spare.getAndSet(null);
-        if (kept != null && (kept.fresh.hasPassed() || kept.wire.look() != Wire.Silence.OPEN)) {
-            kept.wire.close();
-            return null;
-        }
-        return kept;
-    }
-
-    /** Call it after the client is closed. */
     @Override
     public void close() {
-        Spare kept = spare.getAndSet(null);
-        if (kept != null) {
-            kept.wire.close();
-        }
+        spare.close();
     }
 }

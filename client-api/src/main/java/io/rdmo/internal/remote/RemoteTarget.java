@@ -16,6 +16,7 @@ import io.rdmo.internal.protocol.BatchFrames;
 import io.rdmo.internal.protocol.Call;
 import io.rdmo.internal.protocol.Fields;
 import io.rdmo.internal.protocol.ReadRequest;
+import io.rdmo.internal.protocol.ReadRequest.Named;
 import io.rdmo.internal.protocol.StatusAnswer;
 import io.rdmo.internal.store.Catalogue;
 import io.rdmo.internal.store.ExposedBuffer;
@@ -30,21 +31,18 @@ import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A target of a remote worker. Nearly every method is one {@link Call}. */
 public final class RemoteTarget implements TargetBackend {
     private static final int MAX_REMEMBERED_NAMES = 65_536;
-    /** A longer read is streamed, on a connection for reads. */
-    private static final int LONGEST_READ_BY_CALL = 64 << 10;
-
     private final RemoteBackend backend;
     private final ControlClient client;
     private final String name;
@@ -79,15 +77,15 @@ public final class RemoteTarget implements TargetBackend {
         return region;
     }
 
-    private Optional<StoredRegion> regionIfAny(Message answer) throws IOException {
-        return answer.flag() ? Optional.of(region(answer)) : Optional.empty();
+    private Optional<StoredRegion> findWithinAMoment(String region) throws IOException {
+        return client.askWithinAMoment(question(Call.FIND).put(region)).optional(this::region);
     }
 
     /** The region's latest known size. If that is less than {@code wanted}, asks the worker, but only for a moment. */
     long sizeOf(StoredRegion region, long wanted) {
         if (knownSize(region) < wanted && !client.isClosed()) {
             try {
-                regionIfAny(client.askWithinAMoment(question(Call.FIND).put(region.name())));
+                findWithinAMoment(region.name());
             } catch (IOException outOfReach) {
                 // The known size still holds.
             }
@@ -139,22 +137,19 @@ public final class RemoteTarget implements TargetBackend {
     @Override
     public Optional<StoredRegion> grow(String region, long size) throws IOException {
         Catalogue.check(region, size, RegionShape.Kind.PLAIN);
-        return regionIfAny(client.change(question(Call.GROW).put(region).put(size), ControlClient.REPEATABLE));
+        return client.change(question(Call.GROW).put(region).put(size), ControlClient.REPEATABLE)
+                .optional(this::region);
     }
 
     @Override
     public Optional<StoredRegion> find(String region) throws IOException {
-        return regionIfAny(client.ask(question(Call.FIND).put(Names.check("region", region))));
+        return client.ask(question(Call.FIND).put(Names.check("region", region)))
+                .optional(this::region);
     }
 
     @Override
     public List<StoredRegion> list() throws IOException {
-        Message answer = client.ask(question(Call.LIST));
-        List<StoredRegion> regions = new ArrayList<>();
-        for (int left = answer.number(0, Catalogue.MAX_REGIONS); left > 0; left--) {
-            regions.add(region(answer));
-        }
-        return regions;
+        return client.ask(question(Call.LIST)).list(this::region);
     }
 
     @Override
@@ -186,7 +181,7 @@ public final class RemoteTarget implements TargetBackend {
             }
             Message target = client.askWithinAMoment(Call.TARGET.ask(name, 0).put(false));
             if (target.flag() && target.number() == identity) {
-                now = regionIfAny(client.askWithinAMoment(question(Call.FIND).put(region.name())));
+                now = findWithinAMoment(region.name());
             }
         } catch (IOException outOfReach) {
             // Memory on this host stays readable while its worker is away.
@@ -203,52 +198,52 @@ public final class RemoteTarget implements TargetBackend {
 
     @Override
     public void read(StoredRegion region, long offset, MemorySegment into) throws IOException {
-        if (into.byteSize() > LONGEST_READ_BY_CALL) {
+        if (into.byteSize() > Call.MAX_READ_BYTES) {
             stream(region, offset, into.byteSize(), RemoteReads.into(into));
             return;
         }
-        try {
-            byte[] bytes = client.ask(question(Call.READ, region).put(offset).put(into.byteSize()))
-                    .bytes();
-            if (bytes.length != into.byteSize()) {
-                throw new ProtocolException(client + " sent " + bytes.length + " bytes, not " + into.byteSize());
-            }
-            into.copyFrom(MemorySegment.ofArray(bytes));
-        } catch (Denied e) {
-            requireListed(region);
-            throw e;
+        Message question = question(Call.READ, region).put(offset).put(into.byteSize());
+        byte[] bytes = reading(() -> client.ask(question), region).bytes();
+        if (bytes.length != into.byteSize()) {
+            throw new ProtocolException(client + " sent " + bytes.length + " bytes, not " + into.byteSize());
         }
+        into.copyFrom(MemorySegment.ofArray(bytes));
     }
 
     /** Gives the sink a range of any length, in order, as fast as it takes the bytes. */
     public void stream(StoredRegion region, long offset, long length, RemoteReads.Sink sink) throws IOException {
-        try {
-            backend.reads.range(this, region, offset, length, sink);
-        } catch (Denied e) {
-            requireListed(region);
-            throw e;
-        }
+        reading(() -> backend.reads.range(this, region, offset, length, sink), region);
     }
 
     @Override
     public long readRow(
             StoredRegion words, long guard, StoredRegion table, long offset, MemorySegment row, long timeoutNanos)
             throws IOException {
-        try {
-            return backend.reads.row(this, words, guard, table, offset, row, timeoutNanos);
-        } catch (Denied e) {
-            requireListed(words);
-            requireListed(table);
-            throw e;
-        }
+        Named guards = new Named(words);
+        LongFunction<Message> request =
+                nanos -> request(new ReadRequest.Row(guards, guard, new Named(table), offset, row.byteSize(), nanos));
+        return reading(() -> backend.reads.await(request, row, ReadRequest.Row.TORN, timeoutNanos), words, table);
     }
 
     @Override
     public long awaitWord(StoredRegion region, long offset, long seen, long timeoutNanos) throws IOException {
+        LongFunction<Message> request = nanos -> request(new ReadRequest.Word(new Named(region), offset, seen, nanos));
+        return reading(() -> backend.reads.await(request, MemorySegment.NULL, seen, timeoutNanos), region);
+    }
+
+    @FunctionalInterface
+    private interface Read<T> {
+        T run() throws IOException;
+    }
+
+    /** Runs the read. If the worker refuses it because one of the regions has been dropped, says that instead. */
+    private <T> T reading(Read<T> read, StoredRegion... regions) throws IOException {
         try {
-            return backend.reads.word(this, region, offset, seen, timeoutNanos);
+            return read.run();
         } catch (Denied e) {
-            requireListed(region);
+            for (StoredRegion region : regions) {
+                requireListed(region);
+            }
             throw e;
         }
     }
@@ -372,7 +367,7 @@ public final class RemoteTarget implements TargetBackend {
 
     @Override
     public List<String> endpoints() throws IOException {
-        return Fields.names(client.ask(question(Call.ENDPOINTS)));
+        return client.ask(question(Call.ENDPOINTS)).list(Message::text);
     }
 
     @Override

@@ -9,7 +9,6 @@ import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Role;
 import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.protocol.Call;
-import io.rdmo.internal.protocol.Fields;
 import io.rdmo.internal.protocol.Purpose;
 import java.io.IOException;
 import java.time.Duration;
@@ -28,7 +27,8 @@ public record WorkerProbe(Address worker, LinkSettings settings) {
         Deadline deadline = Deadline.after(settings.patience());
         try (Wire wire = Purpose.CALLS.dial(worker, settings, deadline)) {
             wire.send(Call.TARGETS.ask("", 0), deadline);
-            int targets = Fields.names(RemoteReads.open(wire.receive(Wire.MAX_MESSAGE_BYTES, deadline)))
+            int targets = RemoteReads.open(wire.receive(Wire.MAX_MESSAGE_BYTES, deadline))
+                    .list(Message::text)
                     .size();
             wire.send(Call.GRANT.ask(target, 0), deadline);
             Message grant = RemoteReads.receive(wire, deadline);

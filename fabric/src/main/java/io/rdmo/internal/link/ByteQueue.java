@@ -53,12 +53,6 @@ public final class ByteQueue implements AutoCloseable {
         moved();
     }
 
-    /** Sets the capacity exactly, and moves the queued bytes to offset 0. */
-    void resize(int capacity) {
-        buffer.resize(capacity, start, size());
-        moved();
-    }
-
     /** Frees the unused memory, if most of the memory is unused. */
     void trim() {
         if (buffer.capacity() > 2 * Math.max(size(), KEPT_BYTES)) {

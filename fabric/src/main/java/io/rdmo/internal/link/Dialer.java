@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetSocketAddress;
 import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
@@ -85,8 +86,9 @@ public final class Dialer {
         try {
             wire.connect(address, greeting);
             Greeting own = Greeting.fresh(token.isSecret() ? Greeting.HAS_TOKEN : 0);
-            wire.write(own.bytes(), greeting);
-            Greeting other = new Greeting(wire.read(Greeting.BYTES, greeting));
+            wire.write(ByteBuffer.wrap(own.bytes()), greeting);
+            Greeting other = new Greeting(
+                    wire.read(ByteBuffer.allocate(Greeting.BYTES), greeting).array());
             check(other, address);
             Handshake handshake = new Handshake(own, other);
             if (other.has(Greeting.TLS_FOLLOWS)) {
@@ -150,7 +152,8 @@ public final class Dialer {
     }
 
     private boolean exchangeProofs(Handshake handshake, Wire wire) throws IOException {
-        wire.write(handshake.proof(token), deadline);
-        return handshake.isVerdict(wire.read(Token.PROOF_BYTES, deadline), token);
+        wire.write(ByteBuffer.wrap(handshake.proof(token)), deadline);
+        ByteBuffer verdict = wire.read(ByteBuffer.allocate(Token.PROOF_BYTES), deadline);
+        return handshake.isVerdict(verdict.array(), token);
     }
 }

@@ -133,28 +133,24 @@ final class FabricLink extends Link {
         return new Rma(this, memory, adapter.provider().isVerbs(), waiter);
     }
 
-    /** The peer gets more credit only when no frame waits and there is room. */
+    /** The peer gets more credit only when no frame waits. */
     @Override
     public @Nullable Frame next() throws IOException {
         if (frame.next()) {
             wasUsed = true;
-            space.frameTaken();
             if (frame.type() != Frame.LOAN) {
                 return frame;
             }
             loans.collect(frame);
+            space.landed();
             // The caller may have answers to send before the next loan, and must not sleep on the frames that wait.
             wake();
             return null;
         }
         inflow.offerFirstFrame();
-        if (inflow.hasTaken()) {
-            wasUsed = true;
-            space.frameTaken();
-        }
-        if (space.admit(frame.awaitedBytes(), isQuiet())) {
-            fragments.grant();
-        }
+        wasUsed |= inflow.hasTaken();
+        space.admit(frame.awaitedBytes(), isQuiet());
+        fragments.grant();
         if (isQuiet()) {
             outgoing.trim();
         }
@@ -163,6 +159,7 @@ final class FabricLink extends Link {
 
     @Override
     boolean receive(long nanos) throws IOException {
+        space.yieldLanding(isQuiet());
         return nanos > 0 ? adapter.await(nanos) : adapter.poll();
     }
 

@@ -4,7 +4,6 @@ import io.rdmo.internal.fabric.AdapterOptions;
 import io.rdmo.internal.fabric.Provider;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
@@ -18,20 +17,19 @@ import java.util.List;
  * </pre>
  */
 final class FabricSetup {
-    private static final int MAX_PROVIDERS = 64;
     private static final int MIN_BUFFER_BYTES = 256;
 
     private FabricSetup() {}
 
     static FabricLink dial(Wire wire, LinkSettings settings, Role role, Deadline deadline) throws IOException {
         InetAddress address = dataAddress(wire, settings);
-        List<String> names = offered(settings, address);
-        Message offer = new Message().put(names.size());
-        names.forEach(offer::put);
-        wire.send(offer, deadline);
+        wire.send(new Message().putList(offered(settings, address), Message::put), deadline);
         Message answer = LinkSetup.receiveConsent(wire, deadline);
         FabricLink link = new FabricLink(
-                wire, options(settings, answer.text(), address, role), wire.secret(), new MemoryBudget(Long.MAX_VALUE));
+                wire,
+                options(settings, answer.text(), address, role),
+                wire.connection().secret(),
+                new MemoryBudget(Long.MAX_VALUE));
         try {
             wire.send(introduce(link, new Message()), deadline);
             link.probe(answer.bytes(), answer.number(MIN_BUFFER_BYTES, Integer.MAX_VALUE), true, deadline);
@@ -55,12 +53,9 @@ final class FabricSetup {
 
     static FabricLink accept(Wire wire, LinkSettings settings, Role role, MemoryBudget budget, Deadline deadline)
             throws IOException {
-        Message offer = wire.receive(LinkSetup.MAX_MESSAGE_BYTES, deadline);
-        List<String> offered = new ArrayList<>();
-        for (int left = offer.number(0, MAX_PROVIDERS); left > 0; left--) {
-            offered.add(offer.text());
-        }
-        FabricLink link = openCommon(wire, settings, role, budget, offered, deadline);
+        List<String> offered =
+                wire.receive(LinkSetup.MAX_MESSAGE_BYTES, deadline).list(Message::text);
+        FabricLink link = openCommon(wire, settings, role, budget, offered);
         try {
             Message answer =
                     new Message().put(true).put(link.adapter().provider().name());
@@ -75,8 +70,7 @@ final class FabricSetup {
     }
 
     private static FabricLink openCommon(
-            Wire wire, LinkSettings settings, Role role, MemoryBudget budget, List<String> offered, Deadline deadline)
-            throws IOException {
+            Wire wire, LinkSettings settings, Role role, MemoryBudget budget, List<String> offered) throws IOException {
         try {
             InetAddress address = dataAddress(wire, settings);
             List<String> own = usable(settings, address);
@@ -84,10 +78,14 @@ final class FabricSetup {
                     .filter(offered::contains)
                     .findFirst()
                     .orElseThrow(() -> new Denied("it has the providers " + own + ", and the client " + offered));
-            return new FabricLink(wire, options(settings, name, address, role), ~wire.secret(), budget);
+            return new FabricLink(
+                    wire,
+                    options(settings, name, address, role),
+                    ~wire.connection().secret(),
+                    budget);
         } catch (IOException e) {
             String why = "on its side, " + e.getMessage();
-            LinkSetup.refuse(wire, e instanceof Denied ? new Denied(why) : new IOException(why), deadline);
+            LinkSetup.refuse(wire, e instanceof Denied ? new Denied(why) : new IOException(why));
             throw e;
         }
     }
@@ -153,7 +151,7 @@ final class FabricSetup {
     private static InetAddress dataAddress(Wire wire, LinkSettings settings) throws IOException {
         return settings.address() != null
                 ? settings.address()
-                : wire.localSocket().getAddress();
+                : wire.connection().localSocket().getAddress();
     }
 
     private static AdapterOptions options(LinkSettings settings, String provider, InetAddress address, Role role) {

@@ -61,15 +61,16 @@ public final class LinkSetup {
             Wire wire, boolean usesFabric, LinkSettings settings, Role role, MemoryBudget budget, Deadline deadline)
             throws IOException {
         long lease = settings.patience().toNanos();
-        wire.send(new Message().put(true).put(usesFabric).put(lease), deadline);
+        wire.sendAtOnce(new Message().put(true).put(usesFabric).put(lease));
         Link link = usesFabric ? FabricSetup.accept(wire, settings, role, budget, deadline) : new SocketLink(wire);
         link.keepAlive(lease, lease);
         return link;
     }
 
     /** Turns a client away. Unless the reason is {@link Denied}, the client may try again. */
-    public static void refuse(Wire wire, IOException why, Deadline deadline) throws IOException {
-        wire.send(new Message().put(false).put(String.valueOf(why.getMessage())).put(why instanceof Denied), deadline);
+    public static void refuse(Wire wire, IOException why) throws IOException {
+        wire.sendAtOnce(
+                new Message().put(false).put(String.valueOf(why.getMessage())).put(why instanceof Denied));
     }
 
     /** Returns each provider and device that these settings allow. Throws if there is none, or no libfabric. */

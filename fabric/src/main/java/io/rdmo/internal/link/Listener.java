@@ -8,28 +8,19 @@ import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
- * A worker's port. A thread of its own, the admission thread, takes all {@link Strangers} through the {@link
- * Handshake}, so their TLS costs at most one core and holds up no admitted client. One other thread calls {@link
- * #accept} and {@link #close}.
+ * A worker's port. One thread, the admission thread, uses it to take all {@link Strangers} through the {@link
+ * Handshake}, so their TLS costs at most one core and holds up no admitted client.
  */
 public final class Listener implements AutoCloseable {
     private static final int BACKLOG = 4096;
 
-    /** How often the policy is asked for. */
-    private static final Duration REVIEW = Duration.ofMillis(250);
-
     /** How long the port is left alone when no connection can be taken. */
-    private static final Duration PAUSE = Duration.ofMillis(10);
+    private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
     private final ServerPort port;
     private final Selector selector;
@@ -37,30 +28,26 @@ public final class Listener implements AutoCloseable {
     private final Supplier<AdmissionPolicy> policies;
     private final Strangers strangers;
     private final Admitted admitted = new Admitted();
-    private final Thread self = Thread.ofPlatform().name("rdmo-admission").unstarted(this::run);
+    private AdmissionPolicy policy;
 
-    // From the admission thread to accept.
-    private final Queue<Wire> proved = new ConcurrentLinkedQueue<>();
-    private final AtomicReference<@Nullable String> denial = new AtomicReference<>();
-    private final Semaphore news = new Semaphore(0);
-    private volatile @Nullable Throwable failure;
-
-    private volatile boolean closing;
+    /** Whether connections can be taken. If none can, the port stays ready, and selecting it would spin. */
+    private boolean isTaking = true;
 
     private Listener(ServerPort port, Supplier<AdmissionPolicy> policies, Challenge.Verifier verifier)
             throws IOException {
         this.port = port;
         this.policies = policies;
-        strangers = new Strangers(verifier, this::report);
+        policy = policies.get();
+        strangers = new Strangers(verifier);
         selector = Selector.open();
         port.register(selector);
         portKeys = List.copyOf(selector.keys());
     }
 
     /**
-     * Starts to listen. Clients wait until the first {@link #accept}.
+     * Starts to listen. Clients get on only during {@link #accept}.
      *
-     * @param policies asked four times a second, on the admission thread
+     * @param policies asked now, and at each {@link #review}
      * @throws IllegalArgumentException if an address is off loopback with no token
      */
     public static Listener open(Address address, Supplier<AdmissionPolicy> policies, Challenge.Verifier verifier)
@@ -93,76 +80,37 @@ public final class Listener implements AutoCloseable {
         return port.address();
     }
 
+    /** Takes up the latest policy, and holds the admitted connections to it. */
+    public void review() {
+        policy = policies.get();
+        admitted.review(policy);
+    }
+
     /**
-     * Waits until something happens, {@link #wake} is called or the time is up.
+     * Waits until something happens, {@link #wake} is called or the time is up, and then serves the strangers once.
      *
-     * @param denials receives the reason for the first connection that was turned away since the last call, if any
+     * @param denials receives the reason for each connection that is turned away
      * @return the connections that have proved themselves, for the caller to close
      */
     public List<Wire> accept(Duration longest, Consumer<String> denials) throws IOException {
-        if (self.getState() == Thread.State.NEW) {
-            self.start();
-        }
-        try {
-            var _ = news.tryAcquire(longest.toNanos(), TimeUnit.NANOSECONDS);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
-        news.drainPermits();
-        if (failure != null) {
-            throw new IOException("the port has failed", failure);
-        }
-        String why = denial.getAndSet(null);
-        if (why != null) {
-            denials.accept(why);
-        }
-        List<Wire> wires = new ArrayList<>();
-        for (Wire wire; (wire = proved.poll()) != null; ) {
-            wires.add(wire);
-        }
-        return wires;
-    }
-
-    private void report(String why) {
-        if (denial.compareAndSet(null, why)) {
-            wake();
-        }
-    }
-
-    private void run() {
-        try {
-            while (!closing) {
-                AdmissionPolicy policy = policies.get();
-                admitted.review(policy);
-                boolean isTaking = true;
-                for (Deadline review = Deadline.after(REVIEW); !closing && !review.hasPassed(); ) {
-                    isTaking = turn(policy, isTaking);
-                }
-            }
-        } catch (IOException | RuntimeException | Error e) {
-            failure = e;
-            wake();
-        }
-    }
-
-    /** Returns whether connections can be taken. If none can, the port stays ready, and selecting it would spin. */
-    private boolean turn(AdmissionPolicy policy, boolean isTaking) throws IOException {
         portKeys.forEach(key -> key.interestOps(isTaking ? SelectionKey.OP_ACCEPT : 0));
-        selector.select((isTaking ? REVIEW : PAUSE).toMillis());
+        long nanos = Math.min(longest.toNanos(), isTaking ? strangers.nanosUntilOverdue() : PAUSE_NANOS);
+        selector.select(TimeUnit.NANOSECONDS.toMillis(Math.max(0, nanos)) + 1);
         long listenedAt = System.nanoTime();
+        List<Wire> proved = new ArrayList<>();
         boolean someoneWaits = false;
         for (SelectionKey key : selector.selectedKeys()) {
             if (!(key.attachment() instanceof Stranger stranger)) {
                 someoneWaits = true;
-            } else if (strangers.hear(stranger, key, policy)) {
+            } else if (strangers.hear(stranger, key, policy, denials)) {
                 admitted.add(stranger.connection);
                 proved.add(new Wire(stranger.connection));
-                wake();
             }
         }
         selector.selectedKeys().clear();
         strangers.dismissOverdue(listenedAt);
-        return !someoneWaits || take(listenedAt);
+        isTaking = !someoneWaits || take(listenedAt);
+        return proved;
     }
 
     private boolean take(long listenedAt) {
@@ -185,26 +133,12 @@ public final class Listener implements AutoCloseable {
 
     /** Ends the current or next {@link #accept}. Any thread may call it. */
     public void wake() {
-        news.release();
+        selector.wakeup();
     }
 
     @Override
     public void close() throws IOException {
-        closing = true;
-        selector.wakeup();
-        boolean interrupted = false;
-        while (self.isAlive()) {
-            try {
-                self.join();
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
         strangers.dismissAll();
-        proved.forEach(Wire::close);
         try (port) {
             selector.close();
         }

@@ -8,7 +8,12 @@ import java.lang.foreign.ValueLayout;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A sequence of unnamed fields. A number is a little-endian i64. Bytes and text are a u32 length, then that many bytes.
@@ -16,6 +21,11 @@ import java.util.Arrays;
  */
 public final class Message {
     private static final int LONGEST_TEXT = 8192;
+
+    @FunctionalInterface
+    public interface Reader<T> {
+        T read(Message from) throws IOException;
+    }
 
     private ByteBuffer bytes;
 
@@ -30,11 +40,6 @@ public final class Message {
     /** Returns a message that reads a copy of the given bytes. */
     public static Message of(MemorySegment source, long start, long length) {
         return new Message(source.asSlice(start, length).toArray(ValueLayout.JAVA_BYTE));
-    }
-
-    /** Returns a message that reads the unread fields of this message, whose own position does not change. */
-    public Message copy() {
-        return new Message(Arrays.copyOfRange(bytes.array(), bytes.position(), bytes.limit()));
     }
 
     public Message put(long number) {
@@ -55,9 +60,25 @@ public final class Message {
         return this;
     }
 
+    /** Puts the number of values, and then each value. */
+    public <T> Message putList(List<T> values, BiConsumer<Message, T> writer) {
+        put(values.size());
+        values.forEach(value -> writer.accept(this, value));
+        return this;
+    }
+
+    /** Puts whether there is a value, and then the value if there is one. */
+    public <T> Message putOptional(@Nullable T value, BiConsumer<Message, T> writer) {
+        put(value != null);
+        if (value != null) {
+            writer.accept(this, value);
+        }
+        return this;
+    }
+
     private ByteBuffer room(int needed) {
         if (bytes.remaining() < needed) {
-            bytes = ByteBuffer.allocate(2 * (bytes.position() + needed))
+            bytes = ByteBuffer.allocate(Math.max(2 * bytes.capacity(), bytes.position() + needed))
                     .order(ByteOrder.LITTLE_ENDIAN)
                     .put(bytes.flip());
         }
@@ -67,6 +88,13 @@ public final class Message {
     /** Returns the fields that have been put, as bytes. */
     public byte[] toArray() {
         return Arrays.copyOf(bytes.array(), bytes.position());
+    }
+
+    /** Returns the fields that have been put after their u32 length, as a {@link Wire} carries them. */
+    public ByteBuffer framed() {
+        int length = bytes.position();
+        ByteBuffer framed = ByteBuffer.allocate(Integer.BYTES + length).order(ByteOrder.LITTLE_ENDIAN);
+        return framed.putInt(length).put(bytes.array(), 0, length).flip();
     }
 
     public long number() throws IOException {
@@ -99,6 +127,19 @@ public final class Message {
         byte[] array = new byte[length];
         bytes.get(array);
         return array;
+    }
+
+    /** Reads what {@link #putList} has put. Each value takes bytes, so the message's length limits the list's. */
+    public <T> List<T> list(Reader<T> reader) throws IOException {
+        List<T> values = new ArrayList<>();
+        for (int left = number(0, bytes.limit()); left > 0; left--) {
+            values.add(reader.read(this));
+        }
+        return values;
+    }
+
+    public <T> Optional<T> optional(Reader<T> reader) throws IOException {
+        return flag() ? Optional.of(reader.read(this)) : Optional.empty();
     }
 
     private void require(int length) throws ProtocolException {

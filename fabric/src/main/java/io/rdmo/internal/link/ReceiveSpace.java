@@ -1,9 +1,12 @@
 package io.rdmo.internal.link;
 
+import java.net.ProtocolException;
+
 /**
- * Bounds the memory into which a link receives. The incoming stream owns {@link #OWN_BYTES}. Larger frames, and the
- * landing buffer for RMA reads, draw on a {@link MemoryBudget}, and the peer gets no credit until the budget grants the
- * bytes. The link keeps those bytes until another link waits or this link is quiet. Only the link's thread uses it.
+ * Bounds the memory into which a link over libfabric receives. The incoming stream has {@link #OWN_BYTES} of its own,
+ * and a frame that needs more must go to a {@link FrameSink}, so a slow sender holds nothing that others need. Only the
+ * landing buffer for a device's RMA reads draws on a {@link MemoryBudget}. Between reads, the link keeps that buffer
+ * until another link waits or this link is quiet. Only the link's thread uses this class.
  */
 final class ReceiveSpace implements AutoCloseable {
     static final int OWN_BYTES = 2 << 20;
@@ -16,13 +19,10 @@ final class ReceiveSpace implements AutoCloseable {
     private final int windowBytes;
     private final MemoryBudget budget;
     private final MemoryBudget.Share share;
-
-    // How much of the share the stream and the landing buffer each hold.
-    private int streamBytes;
     private int landingBytes;
 
-    /** Whether the peer has credit for a frame that only {@link #streamBytes} can hold. */
-    private boolean isFrameUnderWay;
+    /** Whether the landing buffer is in use, or awaited. */
+    private boolean isLanding;
 
     /** @param windowBytes the most that the peer may send on one grant of credit */
     ReceiveSpace(ByteQueue stream, int windowBytes, MemoryBudget budget, Runnable bell) {
@@ -32,42 +32,26 @@ final class ReceiveSpace implements AutoCloseable {
         share = budget.newShare(bell);
     }
 
-    /** Notes that a frame was taken. The rest of the stream, plus all that the peer may still send, fits a window. */
-    void frameTaken() {
-        isFrameUnderWay = false;
-    }
-
-    /** Makes room in the stream for a first frame of {@code frameBytes} plus a window, or returns false. */
-    boolean admit(int frameBytes, boolean isQuiet) {
-        if (!isFrameUnderWay && streamBytes + landingBytes > 0 && (isQuiet || budget.isContended())) {
-            free();
-            share.release();
-        }
-        int needed = frameBytes + windowBytes;
-        if (needed > OWN_BYTES) {
-            if (needed > streamBytes) {
-                int capacity = roundUp(needed);
-                if (!hold(capacity, landingBytes)) {
-                    return false;
-                }
-                stream.resize(capacity);
-                streamBytes = capacity;
-            }
-            isFrameUnderWay = true;
-        } else if (isQuiet && streamBytes == 0) {
+    /** Makes room in the stream for a first frame of {@code frameBytes} plus a window, or throws if that is too much. */
+    void admit(int frameBytes, boolean isQuiet) throws ProtocolException {
+        if (frameBytes > OWN_BYTES - windowBytes) {
+            throw new ProtocolException("the peer sent a frame of " + frameBytes + " bytes out of turn");
+        } else if (isQuiet) {
             stream.trim();
         }
-        if (stream.start() + stream.size() + windowBytes > Math.max(OWN_BYTES, streamBytes)) {
+        if (stream.start() + stream.size() + windowBytes > OWN_BYTES) {
             stream.compact();
         }
-        return true;
     }
 
-    /** Reserves the landing buffer until the next {@link #admit}, or returns false. Call it after a frame is taken. */
+    /** Reserves the landing buffer until {@link #landed}, or returns false. The link then waits its turn. */
     boolean reserveLanding(int bytes) {
+        isLanding = true;
         if (bytes > landingBytes) {
-            int capacity = roundUp(bytes);
-            if (!hold(capacity, streamBytes)) {
+            int capacity = Math.ceilDiv(bytes, STEP_BYTES) * STEP_BYTES;
+            if (!share.tryHold(capacity)) {
+                shrinkLanding();
+                share.await(capacity);
                 return false;
             }
             landing.resize(capacity, 0, 0);
@@ -76,27 +60,21 @@ final class ReceiveSpace implements AutoCloseable {
         return true;
     }
 
-    /** Returns whether the share covers {@code wanted}. If both buffers do not fit, frees both and queues for one. */
-    private boolean hold(int wanted, int other) {
-        if (share.tryHold((long) wanted + other)) {
-            return true;
-        }
-        free();
-        share.await(wanted);
-        return share.tryHold(wanted);
+    void landed() {
+        isLanding = false;
     }
 
-    private void free() {
-        if (streamBytes > 0) {
-            stream.resize(OWN_BYTES);
+    /** Gives an unused landing buffer back if that is due. Call it at each poll, whether or not frames are taken. */
+    void yieldLanding(boolean isQuiet) {
+        if (landingBytes > 0 && !isLanding && (isQuiet || budget.isContended())) {
+            shrinkLanding();
+            share.release();
         }
+    }
+
+    private void shrinkLanding() {
         landing.shrink(0, 0);
-        streamBytes = 0;
         landingBytes = 0;
-    }
-
-    private static int roundUp(int bytes) {
-        return Math.ceilDiv(bytes, STEP_BYTES) * STEP_BYTES;
     }
 
     /** Frees both buffers and the share. Call it only once no transfer can write to them. */

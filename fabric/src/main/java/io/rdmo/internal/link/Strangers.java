@@ -37,12 +37,10 @@ final class Strangers {
     private final Map<String, Integer> placesByHost = new HashMap<>();
     private final HandshakeBudget budget = new HandshakeBudget(System.nanoTime());
     private final Challenge.Verifier verifier;
-    private final Consumer<String> denials;
     private Deadline crowded = Deadline.after(Duration.ZERO);
 
-    Strangers(Challenge.Verifier verifier, Consumer<String> denials) {
+    Strangers(Challenge.Verifier verifier) {
         this.verifier = verifier;
-        this.denials = denials;
     }
 
     /** Whether a newcomer can be taken, given that every stranger was last listened to at that time. */
@@ -80,9 +78,9 @@ final class Strangers {
     }
 
     /** Serves a stranger whose socket is ready, and returns whether it is now admitted. */
-    boolean hear(Stranger stranger, SelectionKey key, AdmissionPolicy policy) {
+    boolean hear(Stranger stranger, SelectionKey key, AdmissionPolicy policy, Consumer<String> denials) {
         if (stranger.isAboutToCost() && !budget.allows(stranger.address, System.nanoTime())) {
-            deny(stranger, "too many TLS handshakes have failed lately");
+            deny(stranger, denials, "too many TLS handshakes have failed lately");
             return false;
         }
         try {
@@ -95,12 +93,12 @@ final class Strangers {
             }
             key.interestOps(stranger.connection.hasUnsent() ? SelectionKey.OP_WRITE : SelectionKey.OP_READ);
         } catch (Denied e) {
-            deny(stranger, String.valueOf(e.getMessage()));
+            deny(stranger, denials, String.valueOf(e.getMessage()));
         } catch (IOException e) {
             dismiss(stranger);
         } catch (RuntimeException e) {
             // Whatever a stranger sends, the port must stay open for the others.
-            deny(stranger, "its handshake has failed: " + Message.printable(e.toString(), 300));
+            deny(stranger, denials, "its handshake has failed: " + Message.printable(e.toString(), 300));
         }
         return false;
     }
@@ -125,6 +123,10 @@ final class Strangers {
         return nanos < 0 ? System.nanoTime() : nanos;
     }
 
+    long nanosUntilOverdue() {
+        return all.isEmpty() ? Long.MAX_VALUE : PATIENCE_NANOS - (System.nanoTime() - all.getFirst().cameAtNanos);
+    }
+
     void dismissOverdue(long listenedAt) {
         while (!all.isEmpty() && listenedAt - all.getFirst().cameAtNanos > PATIENCE_NANOS) {
             dismiss(all.getFirst());
@@ -136,7 +138,7 @@ final class Strangers {
         List.copyOf(all).forEach(this::dismiss);
     }
 
-    private void deny(Stranger stranger, String why) {
+    private void deny(Stranger stranger, Consumer<String> denials, String why) {
         denials.accept(stranger.address.getHostAddress() + ": " + why);
         dismiss(stranger);
     }

@@ -22,7 +22,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -137,22 +136,26 @@ class FabricLinkTest extends LinkClauses<FabricLink> {
         }
     }
 
-    @Tag("slow")
     @Test
-    void aLargeFrameWaitsForTheBudgetWhileTheLinkLivesOnAndClosingGivesItBack() throws Exception {
-        connect(SHORT_LEASE);
-        MemoryBudget.Share other = budget.newShare(() -> {});
-        assertThat(other.tryHold(8 << 20)).isTrue();
+    void aLargeFrameThatNoSinkTakesIsRefusedAndHoldsNothingOfTheBudget() throws Exception {
+        connect(PATIENCE);
+
         client.begin(1, 0, 12 << 20);
-        long start = System.nanoTime();
-        until(() -> worker.next() == null && worker.heardAt() - start > SHORT_LEASE.toNanos());
-        assertThat(client.unsentBytes()).isGreaterThan(10 << 20);
 
-        other.release();
+        assertThatThrownBy(() -> next(worker)).hasMessageContaining("bytes out of turn");
+        assertThat(budget.newShare(() -> {}).tryHold(14 << 20)).isTrue();
+    }
 
-        MemorySegment received = next(worker).bytes();
-        worker.close();
-        assertThat(received.scope().isAlive()).isFalse();
-        assertThat(other.tryHold(14 << 20)).isTrue();
+    @Test
+    void aLinkThatTakesNoFramesStillGivesItsLandingBufferToOneThatWaits() throws Exception {
+        connect(PATIENCE);
+        assertThat(worker.space.reserveLanding(12 << 20)).isTrue();
+        worker.space.landed();
+        MemoryBudget.Share other = budget.newShare(() -> {});
+
+        other.await(8 << 20);
+        worker.poll();
+
+        assertThat(other.tryHold(8 << 20)).isTrue();
     }
 }

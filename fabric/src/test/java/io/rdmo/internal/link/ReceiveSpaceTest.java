@@ -46,11 +46,20 @@ class ReceiveSpaceTest {
             if (frame.next()) {
                 assertThat(frame.channel()).isEqualTo(taken);
                 assertThat(frame.number(frame.length() - Long.BYTES)).isEqualTo(~taken++);
-                space.frameTaken();
                 return true;
             }
-            credit = space.admit(frame.awaitedBytes(), isQuiet) ? WINDOW : credit;
+            space.admit(frame.awaitedBytes(), isQuiet);
+            credit = WINDOW;
             return false;
+        }
+
+        /** Returns whether a payload of that length has landed. */
+        boolean land(int length) {
+            boolean isReserved = space.reserveLanding(length);
+            if (isReserved) {
+                space.landed();
+            }
+            return isReserved;
         }
 
         void receiveAll() throws ProtocolException {
@@ -61,8 +70,7 @@ class ReceiveSpaceTest {
         }
 
         long budgeted() {
-            long capacity = stream.bytes().byteSize();
-            return (capacity > ReceiveSpace.OWN_BYTES ? capacity : 0) + (space.landing.capacity() & -MIB);
+            return space.landing.capacity() & -MIB;
         }
 
         @Override
@@ -78,8 +86,8 @@ class ReceiveSpaceTest {
         Random random = new Random(seed);
         List<Side> sides = Stream.generate(Side::new).limit(5).toList();
         for (Side side : sides) {
-            for (int i = 0; i < 6; i++) {
-                side.send(Long.BYTES + random.nextInt(random.nextBoolean() ? 12 * MIB - Long.BYTES : 600_000));
+            for (int i = 0; i < 30; i++) {
+                side.send(Long.BYTES + random.nextInt(500_000));
             }
         }
         int[] landings = new int[sides.size()];
@@ -87,49 +95,51 @@ class ReceiveSpaceTest {
             int chosen = random.nextInt(sides.size());
             Side side = sides.get(chosen);
             side.deliver(random.nextInt(WINDOW));
+            side.space.yieldLanding(random.nextInt(50) == 0);
             if (landings[chosen] > 0) {
-                landings[chosen] = side.space.reserveLanding(landings[chosen]) ? 0 : landings[chosen];
+                landings[chosen] = side.land(landings[chosen]) ? 0 : landings[chosen];
             } else if (side.take(random.nextInt(50) == 0) && random.nextBoolean()) {
                 landings[chosen] = 1 + random.nextInt(12 * MIB);
             }
             assertThat(sides.stream().mapToLong(Side::budgeted).sum()).isLessThanOrEqualTo(BUDGET);
+            assertThat(side.stream.bytes().byteSize()).isLessThanOrEqualTo(ReceiveSpace.OWN_BYTES);
         }
-        assertThat(sides).allMatch(side -> side.taken == 6);
+        assertThat(sides).allMatch(side -> side.taken == 30);
         assertThat(landings).containsOnly(0);
         sides.forEach(Side::close);
         assertThat(budget.newShare(() -> {}).tryHold(BUDGET)).isTrue();
     }
 
     @Test
-    void aLinkKeepsItsLargeBufferUntilAnotherWaitsAndThenLetsThatOneGoFirst() throws ProtocolException {
+    void aLinkKeepsItsLandingBufferUntilAnotherWaitsAndThenLetsThatOneGoFirst() {
         try (Side first = new Side();
                 Side second = new Side()) {
-            first.send(12 * MIB);
-            first.receiveAll();
-            first.take(false);
-            assertThat(first.budgeted()).isEqualTo(14 * MIB);
+            assertThat(first.land(12 * MIB)).isTrue();
+            first.space.yieldLanding(false);
+            assertThat(first.budgeted()).isEqualTo(12 * MIB);
 
-            second.send(12 * MIB);
-            second.receiveAll();
-            assertThat(second.taken).isZero();
+            assertThat(first.space.reserveLanding(12 * MIB)).isTrue();
+            assertThat(second.land(12 * MIB)).isFalse();
             assertThat(first.rings).isPositive();
+            first.space.yieldLanding(true);
+            assertThat(first.budgeted()).as("while a device writes it").isEqualTo(12 * MIB);
 
-            first.send(12 * MIB);
-            first.receiveAll();
-            assertThat(first.taken).isEqualTo(1);
-            second.receiveAll();
-            assertThat(second.taken).isEqualTo(1);
+            first.space.landed();
+            first.space.yieldLanding(false);
+            assertThat(first.land(12 * MIB)).isFalse();
+            assertThat(second.land(12 * MIB)).isTrue();
         }
     }
 
     @Test
     void aQuietLinkGivesBackAllButAFewKibibytes() throws ProtocolException {
         try (Side side = new Side()) {
-            side.send(4 * MIB);
+            side.send(400_000);
             side.receiveAll();
-            assertThat(side.space.reserveLanding(8 * MIB)).isTrue();
+            assertThat(side.land(8 * MIB)).isTrue();
 
             side.take(true);
+            side.space.yieldLanding(true);
 
             assertThat(side.stream.bytes().byteSize() + side.space.landing.capacity())
                     .isLessThan(64 << 10);

@@ -123,14 +123,24 @@ public final class GatewayFuzz implements FuzzTarget {
     private String act(Message input) throws IOException {
         int kind = kind(input);
         if (kind == QUESTION) {
-            // Whatever this throws would end the client's connection.
-            return message(session.answer(input, Grant.ALL).toArray()).number() == 0 ? "answered" : "failed";
+            return ask(input);
         }
         try {
             return kind == EXPOSING ? expose(ExposeFrame.read(input)) : open(BatchFrames.Open.read(input));
         } catch (IOException | IllegalArgumentException e) {
             return "refused";
         }
+    }
+
+    private String ask(Message question) throws IOException {
+        Call call;
+        try {
+            call = Call.read(question);
+        } catch (IOException noSuchCall) {
+            return "failed";
+        }
+        // Whatever this throws would end the client's connection.
+        return message(session.answer(call, question, Grant.ALL).toArray()).number() == 0 ? "answered" : "failed";
     }
 
     private static int kind(Message input) {

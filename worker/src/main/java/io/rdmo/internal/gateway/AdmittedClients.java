@@ -37,6 +37,9 @@ final class AdmittedClients implements AutoCloseable {
     /** For sessions that may wait: for a pause, for a host to take its writes, or for libfabric. */
     final SessionThreads patient = new SessionThreads(pool, 1024);
 
+    /** For building listings, which may take megabytes of heap each, and which wait for no peer. */
+    final SessionThreads listers = new SessionThreads(pool, 4);
+
     /** For opening and closing endpoints, which waits for locks and the disk. */
     final SessionThreads openers = new SessionThreads(pool, 64);
 

@@ -5,10 +5,8 @@ import static io.rdmo.internal.memory.Layouts.I64;
 import io.rdmo.internal.backend.LocalBackend;
 import io.rdmo.internal.backend.LocalTarget;
 import io.rdmo.internal.backend.LockedQueue;
-import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Grant;
 import io.rdmo.internal.link.Message;
-import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.protocol.Answer;
 import io.rdmo.internal.protocol.Call;
 import io.rdmo.internal.protocol.Fields;
@@ -26,11 +24,8 @@ import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** Answers the {@link Call}s of one control connection. */
+/** Answers the {@link Call}s of control connections. Thread-safe. */
 final class CallSession {
-    /** The limit on sending an answer, so that a client that stops reading cannot hold up the answer budget. */
-    private static final Duration SENDING = Duration.ofSeconds(10);
-
     private final Directory directory;
     private final ExposedRegions exposedRegions;
     private final Duration patience;
@@ -41,28 +36,20 @@ final class CallSession {
         this.patience = patience;
     }
 
-    void reply(Wire wire, Message question, AnswerBudget budget) throws IOException {
-        int taken = budget.take(question.copy());
+    /** Returns the answer to a question whose call has been read. */
+    Message answer(Call call, Message question, Grant grant) {
         try {
-            wire.send(answer(question, wire.connection().grant()), Deadline.after(SENDING));
-        } finally {
-            budget.giveBack(taken);
-        }
-    }
-
-    Message answer(Message question, Grant grant) {
-        try {
-            Call call = Call.read(question);
             String name = question.text();
             long identity = question.number();
-            CallRights.require(grant, call, name);
+            call.requireAllowed(grant, name);
             return switch (call) {
                 case TARGETS ->
-                    Fields.put(
-                            Answer.done(),
-                            directory.targetNames().stream()
-                                    .filter(grant::covers)
-                                    .toList());
+                    Answer.done()
+                            .putList(
+                                    directory.targetNames().stream()
+                                            .filter(grant::covers)
+                                            .toList(),
+                                    Message::put);
                 case GRANT ->
                     Answer.done().put(grant.name()).put(grant.right().name()).put(grant.covers(name));
                 case TARGET -> target(name, question.flag(), grant);
@@ -92,13 +79,11 @@ final class CallSession {
         switch (call) {
             case CREATE ->
                 Fields.put(answer, target.create(question.text(), question.number(), Fields.kind(question), null));
-            case GROW -> putIfAny(answer, target.grow(question.text(), question.number()));
-            case FIND -> putIfAny(answer, target.find(question.text()));
-            case LIST -> {
-                List<StoredRegion> regions = target.list();
-                answer.put(regions.size());
-                regions.forEach(region -> Fields.put(answer, region));
-            }
+            case GROW ->
+                answer.putOptional(
+                        target.grow(question.text(), question.number()).orElse(null), Fields::put);
+            case FIND -> answer.putOptional(target.find(question.text()).orElse(null), Fields::put);
+            case LIST -> answer.putList(target.list(), Fields::put);
             case DROP_REGION -> answer.put(target.dropRegion(question.text(), time(question)));
             case READ -> answer.put(read(target, question));
             case REGION_NAME -> answer.put(target.regionName((int) question.number()));
@@ -108,7 +93,7 @@ final class CallSession {
             case RESUME -> answer.put(target.resume(endpoint(question)));
             case RESUME_AS_OPERATOR -> answer.put(resumeAsOperator(target).orElse(""));
             case OBSTACLE -> answer.put(obstacle(target, endpoint(question)));
-            case ENDPOINTS -> Fields.put(answer, target.endpoints());
+            case ENDPOINTS -> answer.putList(target.endpoints(), Message::put);
             case STATUS -> StatusAnswer.put(answer, target.status());
             case CREATE_READER ->
                 answer.put(target.createReader(ring(target, question), question.text(), question.flag()));
@@ -128,11 +113,6 @@ final class CallSession {
             throw LocalTarget.readersOutOfReach(ring);
         }
         return ring;
-    }
-
-    private static void putIfAny(Message answer, Optional<StoredRegion> region) {
-        answer.put(region.isPresent());
-        region.ifPresent(found -> Fields.put(answer, found));
     }
 
     /** Refuses a torn ring, whose readers would get stale laps: only the command on this host can repair it. */

@@ -2,6 +2,7 @@ package io.rdmo.internal.gateway;
 
 import io.rdmo.internal.access.AccessFiles;
 import io.rdmo.internal.link.Address;
+import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.link.Listener;
@@ -15,24 +16,24 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A worker's port. Its own thread hands new clients to {@link AdmittedClients}, and ends leases that have run out. */
+/** A worker's port. Its own thread, the admission thread, hands each proved client to {@link AdmittedClients}. */
 public final class Gateway implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger("rdmo");
 
     /** A client has one connection for its endpoints, one for each exposed region, and one for each call under way. */
     private static final int MAX_CONNECTIONS = 8192;
 
-    private static final Duration TICK = Duration.ofMillis(250);
+    /** How often the tokens and the leases are looked at. Waking up is most of an idle worker's cost. */
+    private static final Duration TICK = Duration.ofMillis(500);
 
     private final Listener listener;
     private final GatewayContext context;
     private final WriteAccess access;
-    private final Thread self = Thread.ofPlatform().name("rdmo-gateway").unstarted(this::run);
+    private final Thread self = Thread.ofPlatform().name("rdmo-admission").unstarted(this::run);
     private final Complaints complaints = new Complaints();
     private volatile boolean stopping;
 
@@ -91,9 +92,12 @@ public final class Gateway implements AutoCloseable {
     private void run() {
         try {
             while (!stopping) {
-                List<Wire> proved = listener.accept(TICK, why -> complaints.warn("turned away " + why));
-                proved.forEach(this::admit);
-                context.leases().expire();
+                listener.review();
+                context.leases().expire(context.clients().openers);
+                for (Deadline tick = Deadline.after(TICK); !stopping && !tick.hasPassed(); ) {
+                    listener.accept(Duration.ofNanos(tick.leftNanos()), why -> complaints.warn("turned away " + why))
+                            .forEach(this::admit);
+                }
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);

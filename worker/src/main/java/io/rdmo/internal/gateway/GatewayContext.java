@@ -16,13 +16,15 @@ record GatewayContext(
         RemoteReaders readers,
         AdmittedClients clients,
         Semaphore fabricLinks,
-        MemoryBudget largeBatches,
-        AnswerBudget answers,
+        MemoryBudget landings,
+        CallSession calls,
+        UnsentAnswers answers,
+        ReadPlaces readPlaces,
         ClearTextNotices notices) {
     static final int MAX_FABRIC_LINKS = 256;
 
-    /** What all links over libfabric share for batches too large for their own buffers: nine of the largest. */
-    private static final long LARGE_BATCH_BYTES = 128 << 20;
+    /** What all links over libfabric share for the payloads that a device reads: ten of the largest. */
+    private static final long LANDING_BYTES = 128 << 20;
 
     GatewayContext(
             Directory directory,
@@ -39,8 +41,10 @@ record GatewayContext(
                 new RemoteReaders(directory, exposedRegions, settings.patience()),
                 clients,
                 new Semaphore(MAX_FABRIC_LINKS),
-                new MemoryBudget(LARGE_BATCH_BYTES),
-                new AnswerBudget(),
+                new MemoryBudget(LANDING_BYTES),
+                new CallSession(directory, exposedRegions, settings.patience()),
+                new UnsentAnswers(),
+                new ReadPlaces(),
                 new ClearTextNotices());
     }
 

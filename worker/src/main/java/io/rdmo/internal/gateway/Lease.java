@@ -46,7 +46,8 @@ final class Lease {
     /** Receives the final {@link #queuedVolume}, before another writer can add to the queue. */
     private final LongConsumer onClose;
 
-    private @Nullable ChannelState holder;
+    /** Volatile only for {@link #isHeld}. */
+    private volatile @Nullable ChannelState holder;
 
     /** When the lease may be closed, once it has no holder. */
     private Deadline expiry = Deadline.after(Duration.ZERO);
@@ -209,6 +210,11 @@ final class Lease {
                         + (TimeUnit.NANOSECONDS.toSeconds(expiry.leftNanos()) + 1) + " s, when its lease has ended";
     }
 
+    /** Whether a channel holds the lease. It never waits for the monitor. */
+    boolean isHeld() {
+        return holder != null;
+    }
+
     /** Returns whether the lease is now closed. */
     synchronized boolean closeIfExpired() {
         if (holder == null && expiry.hasPassed()) {
@@ -245,7 +251,7 @@ final class Lease {
                 writer.close();
                 Faults.surface();
             } catch (RuntimeException | InternalError e) {
-                // The endpoint's lock is free anyway. Do not throw: this may be the thread that admits every client.
+                // The endpoint's lock is free anyway. Do not throw: this thread may have other leases to close.
                 LOG.warn("{} was not closed cleanly: {}", writer.store(), Failures.explain(e));
             }
         }

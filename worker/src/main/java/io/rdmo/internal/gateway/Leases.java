@@ -10,6 +10,8 @@ import java.util.Map;
 import java.util.SequencedMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** The endpoints that are open for remote writers. Thread-safe. */
@@ -36,6 +38,8 @@ final class Leases implements AutoCloseable {
 
     /** The final queue volume of recent leases, by ticket. It tells a locked-out writer which batches were queued. */
     private final SequencedMap<Long, Long> finalVolumes = new LinkedHashMap<>();
+
+    private final AtomicBoolean isExpiring = new AtomicBoolean();
 
     Leases(Directory directory) {
         this.directory = directory;
@@ -111,8 +115,17 @@ final class Leases implements AutoCloseable {
         return finalVolumes.getOrDefault(ticket, BatchFrames.UNKNOWN_VOLUME);
     }
 
-    void expire() {
-        leases.values().removeIf(Lease::closeIfExpired);
+    /** Ends the leases that have run out. That waits for locks and the disk, so one of the given threads does it. */
+    void expire(Executor threads) {
+        if (!leases.values().stream().allMatch(Lease::isHeld) && isExpiring.compareAndSet(false, true)) {
+            threads.execute(() -> {
+                try {
+                    leases.values().removeIf(Lease::closeIfExpired);
+                } finally {
+                    isExpiring.set(false);
+                }
+            });
+        }
     }
 
     @Override

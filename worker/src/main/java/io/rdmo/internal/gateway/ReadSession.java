@@ -1,7 +1,6 @@
 package io.rdmo.internal.gateway;
 
 import io.rdmo.internal.backend.LocalTarget;
-import io.rdmo.internal.link.Connection;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Grant;
 import io.rdmo.internal.link.Idle;
@@ -17,8 +16,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
-import java.nio.channels.SelectionKey;
 import java.time.Duration;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
@@ -28,40 +25,33 @@ final class ReadSession implements Session {
     /** How often a wait checks that its client and its region are still there. */
     private static final Duration BETWEEN_CHECKS = Duration.ofMillis(500);
 
-    /** The version that says that no copy of a row was whole. */
-    private static final long TORN = 1;
-
     private final RemoteReaders readers;
+    private final ReadPlaces places;
     private final Wire wire;
+    private final Message first;
     /** Whether no answer can follow, as in the middle of a part. */
     private boolean isBroken;
 
-    ReadSession(RemoteReaders readers, Wire wire) {
+    /** The connection must hold a place, which the session frees. */
+    ReadSession(RemoteReaders readers, ReadPlaces places, Wire wire, Message first) {
         this.readers = readers;
+        this.places = places;
         this.wire = wire;
+        this.first = first;
     }
 
     @Override
     public @Nullable Idle serve(AdmittedClient client) throws IOException {
-        if (!readers.connections.tryAcquire()) {
-            receive();
-            send(Answer.notYet(new IOException(
-                    "it has " + RemoteReaders.MAX_CONNECTIONS + " connections for reads open, which is the limit")));
-            return null;
+        for (boolean staysOpen = reply(first); staysOpen; ) {
+            staysOpen = reply(receive());
         }
-        try {
-            boolean staysOpen = true;
-            while (staysOpen) {
-                staysOpen = reply(receive());
-            }
-            return null;
-        } finally {
-            readers.connections.release();
-        }
+        return null;
     }
 
     @Override
-    public void close() {}
+    public void close() {
+        places.free(wire);
+    }
 
     private Message receive() throws IOException {
         return wire.receive(Call.MAX_QUESTION_BYTES, new Deadline(System.nanoTime(), ReadRequest.IDLE_NANOS));
@@ -164,13 +154,7 @@ final class ReadSession implements Session {
     private void sendPart(long offsetInRange, MemorySegment part) throws IOException {
         isBroken = true;
         send(Answer.done().put(true).put(offsetInRange).put(part.byteSize()));
-        Connection connection = wire.connection();
-        Deadline deadline = Deadline.after(readers.lease);
-        for (ByteBuffer rest = part.asByteBuffer(); rest.hasRemaining(); ) {
-            if (connection.write(rest) == 0) {
-                connection.await(SelectionKey.OP_WRITE, deadline);
-            }
-        }
+        wire.write(part.asByteBuffer(), Deadline.after(readers.lease));
         isBroken = false;
     }
 
@@ -198,7 +182,7 @@ final class ReadSession implements Session {
                     return version;
                 }
             } while (!deadline.hasPassed());
-            return TORN;
+            return ReadRequest.Row.TORN;
         }
     }
 

@@ -8,14 +8,10 @@ import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /** The connections on which clients read, and which of them holds each reader's place in a ring. Thread-safe. */
 final class RemoteReaders {
-    /** Each has a thread, and one that reads a ring has two. */
-    static final int MAX_CONNECTIONS = 512;
-
     /** Long enough for a session to notice that its client has just exited. */
     private static final Duration CHANGEOVER = Duration.ofMillis(200);
 
@@ -26,7 +22,6 @@ final class RemoteReaders {
     final Directory directory;
     final ExposedRegions exposedRegions;
     final Duration lease;
-    final Semaphore connections = new Semaphore(MAX_CONNECTIONS);
     private final Map<Place, Holder> holders = new HashMap<>();
 
     RemoteReaders(Directory directory, ExposedRegions exposedRegions, Duration lease) {

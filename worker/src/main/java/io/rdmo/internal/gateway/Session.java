@@ -12,5 +12,5 @@ interface Session extends AutoCloseable {
 
     /** Called once, however the session has ended, unless another session has taken its place. */
     @Override
-    void close();
+    default void close() {}
 }

@@ -24,15 +24,24 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** TLS connections between a dialer and a listener, with no worker behind it. */
 class ConnectionTest extends Guarded {
-    private final List<String> denials = new ArrayList<>();
+    private final List<String> denials = new CopyOnWriteArrayList<>();
+    private final BlockingQueue<Wire> proved = new LinkedBlockingQueue<>();
+    private FutureTask<Void> admission;
+    private volatile boolean stopping;
     private Credentials credentials;
     private Listener listener;
 
@@ -45,11 +54,31 @@ class ConnectionTest extends Guarded {
                 new AccessFiles(credentials, null, sandbox.store().path(), "127.0.0.1", InstantSource.system()).get();
         listener = sandbox.own(Listener.open(
                 new Address("127.0.0.1", 0), () -> policy, sandbox.own(new WriteAccess(sandbox.store()))));
-        assertThat(accept(Duration.ZERO)).isEmpty();
+        admission = start(() -> {
+            while (!stopping) {
+                proved.addAll(listener.accept(PATIENCE, denials::add));
+            }
+            return null;
+        });
     }
 
-    private List<Wire> accept(Duration longest) throws IOException {
-        List<Wire> wires = listener.accept(longest, denials::add);
+    @AfterEach
+    void stopAdmitting() throws Exception {
+        stopping = true;
+        listener.wake();
+        admission.get();
+        proved.forEach(Wire::close);
+    }
+
+    private List<Wire> accept(Duration longest) {
+        List<Wire> wires = new ArrayList<>();
+        try {
+            Optional.ofNullable(proved.poll(longest.toNanos(), TimeUnit.NANOSECONDS))
+                    .ifPresent(wires::add);
+        } catch (InterruptedException e) {
+            throw new AssertionError(e);
+        }
+        proved.drainTo(wires);
         wires.forEach(sandbox::own);
         return wires;
     }
@@ -140,7 +169,7 @@ class ConnectionTest extends Guarded {
             sandbox.own(client.get());
         }
 
-        assertThat(accept(PATIENCE).size()).isGreaterThanOrEqualTo(crowd - 1);
+        eventually().until(() -> proved.size() >= crowd);
         assertThat(denials).isEmpty();
         assertThat((liveHeapBytes() - before) / (2L * crowd)).isLessThan(20 << 10);
     }
