@@ -73,8 +73,6 @@ final class Abi {
         static final int EP_ATTR = 88;
         static final int DOMAIN_ATTR = 96;
         static final int FABRIC_ATTR = 104;
-
-        private FiInfo() {}
     }
 
     static final class FiTxAttr {
@@ -83,23 +81,17 @@ final class Abi {
         static final int INJECT_SIZE = 40;
         static final int SIZE = 48;
         static final int RMA_IOV_LIMIT = 64;
-
-        private FiTxAttr() {}
     }
 
     static final class FiRxAttr {
         static final int MSG_ORDER = 24;
         static final int SIZE = 48;
-
-        private FiRxAttr() {}
     }
 
     static final class FiEpAttr {
         static final int TYPE = 0;
         static final int MAX_MSG_SIZE = 16;
         static final int MSG_PREFIX_SIZE = 24;
-
-        private FiEpAttr() {}
     }
 
     static final class FiDomainAttr {
@@ -110,30 +102,22 @@ final class Abi {
         static final int AV_TYPE = 32;
         static final int MR_MODE = 36;
         static final int MR_KEY_SIZE = 40;
-
-        private FiDomainAttr() {}
     }
 
     static final class FiFabricAttr {
         static final int NAME = 8;
         static final int PROV_NAME = 16;
-
-        private FiFabricAttr() {}
     }
 
     static final class FiAvAttr {
         static final int TYPE = 0;
         static final int COUNT = 8;
-
-        private FiAvAttr() {}
     }
 
     static final class FiCqAttr {
         static final int SIZE = 0;
         static final int FORMAT = 16;
         static final int WAIT_OBJ = 20;
-
-        private FiCqAttr() {}
     }
 
     static final class FiCqMsgEntry {
@@ -141,8 +125,6 @@ final class Abi {
         static final int OP_CONTEXT = 0;
         static final int FLAGS = 8;
         static final int LEN = 16;
-
-        private FiCqMsgEntry() {}
     }
 
     static final class FiCqErrEntry {
@@ -150,21 +132,15 @@ final class Abi {
         static final int ERR = 56;
         static final int PROV_ERRNO = 60;
         static final int ERR_DATA = 64;
-
-        private FiCqErrEntry() {}
     }
 
     static final class FiContext2 {
         static final int BYTES = 64;
-
-        private FiContext2() {}
     }
 
     static final class Iovec {
         static final int IOV_BASE = 0;
         static final int IOV_LEN = 8;
-
-        private Iovec() {}
     }
 
     static final class FiRmaIov {
@@ -172,8 +148,6 @@ final class Abi {
         static final int ADDR = 0;
         static final int LEN = 8;
         static final int KEY = 16;
-
-        private FiRmaIov() {}
     }
 
     static final class FiMsg {
@@ -182,8 +156,6 @@ final class Abi {
         static final int IOV_COUNT = 16;
         static final int ADDR = 24;
         static final int CONTEXT = 32;
-
-        private FiMsg() {}
     }
 
     static final class FiMsgRma {
@@ -194,116 +166,82 @@ final class Abi {
         static final int RMA_IOV = 32;
         static final int RMA_IOV_COUNT = 40;
         static final int CONTEXT = 48;
-
-        private FiMsgRma() {}
     }
 
     static final class Fid {
         static final int OPS = 16;
-
-        private Fid() {}
     }
 
     static final class FidFabric {
         static final int OPS = 24;
-
-        private FidFabric() {}
     }
 
     static final class FidDomain {
         static final int OPS = 24;
         static final int MR = 32;
-
-        private FidDomain() {}
     }
 
     static final class FidAv {
         static final int OPS = 24;
-
-        private FidAv() {}
     }
 
     static final class FidCq {
         static final int OPS = 24;
-
-        private FidCq() {}
     }
 
     static final class FidEp {
         static final int CM = 32;
         static final int MSG = 40;
         static final int RMA = 48;
-
-        private FidEp() {}
     }
 
     static final class FidMr {
         static final int MEM_DESC = 24;
         static final int KEY = 32;
-
-        private FidMr() {}
     }
 
     static final class FiOps {
         static final int CLOSE = 8;
         static final int BIND = 16;
         static final int CONTROL = 24;
-
-        private FiOps() {}
     }
 
     static final class FiOpsFabric {
         static final int DOMAIN = 8;
         static final int TRYWAIT = 40;
-
-        private FiOpsFabric() {}
     }
 
     static final class FiOpsDomain {
         static final int AV_OPEN = 8;
         static final int CQ_OPEN = 16;
         static final int ENDPOINT = 24;
-
-        private FiOpsDomain() {}
     }
 
     static final class FiOpsMr {
         static final int REG = 8;
-
-        private FiOpsMr() {}
     }
 
     static final class FiOpsAv {
         static final int INSERT = 8;
-
-        private FiOpsAv() {}
     }
 
     static final class FiOpsCq {
         static final int READ = 8;
         static final int READERR = 24;
         static final int STRERROR = 56;
-
-        private FiOpsCq() {}
     }
 
     static final class FiOpsCm {
         static final int GETNAME = 16;
-
-        private FiOpsCm() {}
     }
 
     static final class FiOpsMsg {
         static final int RECVMSG = 24;
         static final int SENDMSG = 48;
-
-        private FiOpsMsg() {}
     }
 
     static final class FiOpsRma {
         static final int READMSG = 24;
         static final int WRITEMSG = 48;
-
-        private FiOpsRma() {}
     }
 }

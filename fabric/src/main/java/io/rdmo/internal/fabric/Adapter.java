@@ -49,42 +49,58 @@ public final class Adapter implements AutoCloseable {
     /** The longest sleep when no file descriptor will signal the awaited event. */
     private static final long NAP_NANOS = 1_000_000;
 
-    /** The objects that exist only while the endpoint is open. */
-    private record Life(Port port, Poster poster, CompletionQueue queue) {}
+    // The limits on the spans that stay registered.
+    private static final int KEPT_SPANS = 64;
+    private static final long KEPT_BYTES = 1L << 30;
 
     private final Libfabric library;
     private final ProviderInfo providerInfo;
+    private final Arena arena;
+    private final Port port;
+    private final AdapterLimits limits;
+    private final SpanCache spans;
     private final AdapterEvents events;
     private final Provider provider;
-    private final AdapterLimits limits;
     private final int prefixBytes;
-    private final Arena arena;
     private final TransmitPool transmits;
     private final ReceivePool receives;
     private final InFlight inFlight;
-    private final SpanCache spans;
+    private final Poster poster;
+    private final CompletionQueue queue;
     private final Pieces onePiece = new Pieces(1);
     private final CompletionWaiter waiter;
-    private @Nullable Life life;
     private boolean providerWasBusy;
     private boolean delivering;
     private boolean closed;
 
-    private Adapter(
-            Libfabric library, ProviderInfo providerInfo, Arena arena, AdapterOptions options, AdapterEvents events)
+    /** Takes ownership of {@code providerInfo}, and frees it even if opening fails. */
+    @SuppressWarnings("MustBeClosedChecker") // The adapter closes the arena.
+    Adapter(ProviderInfo providerInfo, AdapterOptions options, SpanCache spans, AdapterEvents events)
             throws IOException {
-        this.library = library;
         this.providerInfo = providerInfo;
-        this.arena = arena;
+        this.spans = spans;
         this.events = events;
+        library = Libfabric.load();
         provider = providerInfo.provider();
         limits = providerInfo.limits(options);
         prefixBytes = providerInfo.prefixBytes();
-        transmits = new TransmitPool(arena, options.transmitBuffers(), limits.messageBytes(), prefixBytes);
-        receives = new ReceivePool(arena, limits.receiveBuffers(), limits.messageBytes(), prefixBytes);
-        inFlight = new InFlight(arena, limits.operations());
-        spans = new SpanCache(options.keptSpans(), options.keptBytes());
-        waiter = new CompletionWaiter(arena);
+        arena = Arena.ofShared();
+        port = new Port(library, providerInfo);
+        try {
+            port.open(limits.operations() + limits.receiveBuffers());
+            transmits = new TransmitPool(port, arena, options.transmitBuffers(), limits.messageBytes(), prefixBytes);
+            receives = new ReceivePool(port, arena, limits.receiveBuffers(), limits.messageBytes(), prefixBytes);
+            inFlight = new InFlight(arena, limits.operations());
+            poster = new Poster(port.endpoint(), arena, limits.pieces());
+            queue = new CompletionQueue(library, port, arena, inFlight, receives);
+            library.check(receives.repost(poster), "fi_recvmsg");
+            waiter = new CompletionWaiter(arena);
+        } catch (IOException | RuntimeException | OutOfMemoryError e) {
+            port.close();
+            arena.close();
+            library.freeInfo(providerInfo.info());
+            throw e;
+        }
     }
 
     /**
@@ -93,45 +109,14 @@ public final class Adapter implements AutoCloseable {
      * @throws IOException if the library is missing, no provider fits the options, or the provider fails
      */
     public static Adapter open(AdapterOptions options, AdapterEvents events) throws IOException {
-        Libfabric library = Libfabric.load();
-        return open(library, new Discovery(library).choose(options), options, events);
+        ProviderInfo providerInfo = new Discovery(Libfabric.load()).choose(options);
+        return new Adapter(providerInfo, options, new SpanCache(KEPT_SPANS, KEPT_BYTES), events);
     }
 
-    /** Opens an adapter that takes ownership of {@code providerInfo}, and frees it even if opening fails. */
-    @SuppressWarnings("MustBeClosedChecker") // The adapter closes the arena.
-    static Adapter open(Libfabric library, ProviderInfo providerInfo, AdapterOptions options, AdapterEvents events)
-            throws IOException {
-        Arena arena = Arena.ofShared();
-        Adapter adapter = null;
-        try {
-            adapter = new Adapter(library, providerInfo, arena, options, events);
-            adapter.begin();
-            return adapter;
-        } catch (IOException | RuntimeException | OutOfMemoryError e) {
-            if (adapter != null) {
-                adapter.close();
-            } else {
-                arena.close();
-                library.freeInfo(providerInfo.info());
-            }
-            throw e;
-        }
-    }
-
-    private void begin() throws IOException {
-        Port port = Port.open(library, providerInfo, limits.operations() + limits.receiveBuffers());
-        Poster poster = new Poster(port.endpoint(), arena, limits.pieces());
-        life = new Life(port, poster, new CompletionQueue(library, port, arena, inFlight, receives));
-        transmits.attach(port);
-        receives.attach(port);
-        library.check(receives.repost(poster), "fi_recvmsg");
-    }
-
-    private Life life() {
-        if (life == null) {
+    private void requireOpen() {
+        if (closed) {
             throw new IllegalStateException("the adapter is closed");
         }
-        return life;
     }
 
     public Provider provider() {
@@ -144,7 +129,8 @@ public final class Adapter implements AutoCloseable {
 
     /** What a peer must {@link #insert} to reach this adapter. */
     public byte[] address() {
-        return life().port.address();
+        requireOpen();
+        return port.address();
     }
 
     /**
@@ -153,13 +139,13 @@ public final class Adapter implements AutoCloseable {
      * @throws FabricException if the bytes are not an address of this provider and IP version
      */
     public Peer insert(byte[] address) throws FabricException {
-        Port port = life().port;
+        requireOpen();
         return new Peer(port, port.insert(address));
     }
 
     /** Claims a transmit buffer to fill, use and close. Returns null if all buffers are claimed or in flight. */
     public @Nullable Buffer claim() {
-        life();
+        requireOpen();
         return transmits.claim();
     }
 
@@ -183,12 +169,13 @@ public final class Adapter implements AutoCloseable {
      * call is cheap; otherwise it calls the provider, and on an RDMA device pins the pages.
      */
     public Registration register(MemorySegment memory, Access access) throws FabricException {
-        return spans.register(life().port, memory, access);
+        requireOpen();
+        return spans.register(port, memory, access);
     }
 
     /** Lets {@link #register} share one registration among the operands inside a span that ask for this access. */
     public CachedSpan keep(MemorySegment span, Access access) {
-        life();
+        requireOpen();
         return spans.keep(span, access);
     }
 
@@ -199,9 +186,9 @@ public final class Adapter implements AutoCloseable {
 
     /** Starts to send a buffer's first {@code length} bytes, or returns false. The caller still closes the buffer. */
     public boolean send(Peer peer, Buffer buffer, int length, long token) throws FabricException {
-        Life now = life();
-        long to = peer.handle(now.port);
-        long descriptor = buffer.descriptor(now.port);
+        requireOpen();
+        long to = peer.handle(port);
+        long descriptor = buffer.descriptor(port);
         if (length < 1 || length > limits.messageBytes()) {
             throw new IllegalArgumentException("a message has 1 to " + limits.messageBytes() + " bytes, not " + length);
         }
@@ -210,8 +197,8 @@ public final class Adapter implements AutoCloseable {
             return false;
         }
         boolean inject = length <= limits.injectBytes();
-        now.poster.local(buffer.bytes().address() - prefixBytes, (long) length + prefixBytes, descriptor);
-        int result = now.poster.send(to, inFlight.nextContext(), inject ? Abi.FI_INJECT : 0);
+        poster.local(buffer.bytes().address() - prefixBytes, (long) length + prefixBytes, descriptor);
+        int result = poster.send(to, inFlight.nextContext(), inject ? Abi.FI_INJECT : 0);
         return started(result, "fi_sendmsg", token, inject ? null : buffer);
     }
 
@@ -225,11 +212,11 @@ public final class Adapter implements AutoCloseable {
     /** Starts to copy consecutive bytes of the source to several places as one operation, or returns false. */
     public boolean write(Peer peer, Operand source, long sourceOffset, Pieces pieces, long token)
             throws FabricException {
-        Life now = life();
-        long to = peer.handle(now.port);
-        describe(now, source, sourceOffset, pieces);
+        requireOpen();
+        long to = peer.handle(port);
+        describe(source, sourceOffset, pieces);
         return !inFlight.isFull()
-                && started(now.poster.write(to, pieces, inFlight.nextContext()), "fi_writemsg", token, source);
+                && started(poster.write(to, pieces, inFlight.nextContext()), "fi_writemsg", token, source);
     }
 
     /**
@@ -247,24 +234,24 @@ public final class Adapter implements AutoCloseable {
             long length,
             long token)
             throws FabricException {
-        Life now = life();
-        long from = peer.handle(now.port);
+        requireOpen();
+        long from = peer.handle(port);
         if (destination.bytes().isReadOnly()) {
             throw new IllegalArgumentException("cannot read into read-only memory");
         }
-        describe(now, destination, destinationOffset, onePiece.clear().add(remoteAddress, key, length));
+        describe(destination, destinationOffset, onePiece.clear().add(remoteAddress, key, length));
         return !inFlight.isFull()
-                && started(now.poster.read(from, onePiece, inFlight.nextContext()), "fi_readmsg", token, destination);
+                && started(poster.read(from, onePiece, inFlight.nextContext()), "fi_readmsg", token, destination);
     }
 
-    private void describe(Life now, Operand operand, long offset, Pieces pieces) {
-        long descriptor = operand.descriptor(now.port);
+    private void describe(Operand operand, long offset, Pieces pieces) {
+        long descriptor = operand.descriptor(port);
         if (pieces.count() == 0 || pieces.count() > limits.pieces() || pieces.bytes() > limits.transferBytes()) {
             throw new IllegalArgumentException(
                     "cannot move " + pieces.bytes() + " bytes in " + pieces.count() + " pieces within " + limits);
         }
         Objects.checkFromIndexSize(offset, pieces.bytes(), operand.bytes().byteSize());
-        now.poster.local(operand.bytes().address() + offset, pieces.bytes(), descriptor);
+        poster.local(operand.bytes().address() + offset, pieces.bytes(), descriptor);
     }
 
     private boolean started(int result, String action, long token, @Nullable Operand held) throws FabricException {
@@ -285,20 +272,20 @@ public final class Adapter implements AutoCloseable {
      */
     public boolean poll() throws FabricException {
         requireOutsideEvents();
-        Life now = life();
-        boolean worked = deliver(now);
+        requireOpen();
+        boolean worked = deliver();
         if (worked ? receives.isLow() : receives.hasUsed()) {
-            library.check(receives.repost(now.poster), "fi_recvmsg");
+            library.check(receives.repost(poster), "fi_recvmsg");
             // A message that was waiting for a buffer completes at once, and the wait descriptor does not signal it.
-            return worked || deliver(now);
+            return worked || deliver();
         }
         return worked;
     }
 
-    private boolean deliver(Life now) throws FabricException {
+    private boolean deliver() throws FabricException {
         delivering = true;
         try {
-            return now.queue.deliver(events);
+            return queue.deliver(events);
         } finally {
             delivering = false;
         }
@@ -326,9 +313,8 @@ public final class Adapter implements AutoCloseable {
     }
 
     private void sleep(long nanos) {
-        Life now = life();
-        int descriptor = now.port.waitDescriptor();
-        int armed = descriptor < 0 ? -Abi.FI_EINVAL : now.queue.tryWait();
+        int descriptor = port.waitDescriptor();
+        int armed = descriptor < 0 ? -Abi.FI_EINVAL : queue.tryWait();
         if (armed == 0) {
             waiter.sleep(descriptor, nanos);
         } else if (armed != -Abi.FI_EAGAIN) {
@@ -352,10 +338,7 @@ public final class Adapter implements AutoCloseable {
             return;
         }
         // The endpoint must be closed before its memory is freed.
-        if (life != null) {
-            life.port.close();
-            life = null;
-        }
+        port.close();
         long[] abandoned = inFlight.abandon();
         closed = true;
         waiter.close();

@@ -18,15 +18,18 @@ import java.util.stream.IntStream;
  * listening, so on tcp the guard finds the provider's sockets among the process's descriptors. Use the guard on the
  * adapter's thread: the provider accepts and closes connections only while it is polled.
  *
- * <p>libfabric's API offers no replacement for this class:
+ * <p>libfabric's API offers no replacement for this class. These were measured on 1.17, over tcp on loopback:
  *
  * <ul>
- *   <li>rxm listens from {@code FI_ENABLE}, its only control command, until it is closed, and accepts peers that were
- *       never inserted. Its passive endpoint and event queue are private, so no call gives the listener's descriptor.
- *   <li>{@code FI_TCP_IFACE} and the range of ports choose where the provider listens, but not who may connect.
- *   <li>{@code FI_EP_MSG} would give this side a passive endpoint to close after one accept. But efa has no such
- *       endpoints, so both kinds would be needed. And tcp's close leaves unfinished connection requests pointing at the
- *       freed endpoint, as its source notes, so a stranger could then crash the process.
+ *   <li>rxm's limits keep no one out. With {@code FI_UNIVERSE_SIZE=1} and an address vector for one peer, it accepted
+ *       20 peers that were never inserted, and delivered their messages. {@code FI_BACKLOG}, {@code FI_GETWAIT} and
+ *       {@code fi_shutdown} on its endpoint are not implemented.
+ *   <li>1,000 connections that sent nothing cost 1,000 descriptors, and still did after 15 s. Closing the endpoint and
+ *       its fabric freed none, nor did the strangers' hanging up then. So a short-lived endpoint leaks them for good.
+ *   <li>{@code FI_EP_MSG} is no better. Its passive endpoint accepts at once, and raises {@code FI_CONNREQ} only after
+ *       a greeting, so {@code fi_reject} freed those that greeted and could reach none of 1,000 silent ones.
+ *   <li>Closing the passive endpoint, and then its fabric, left those 1,000 descriptors open too. Greetings that came
+ *       after the passive endpoint was closed still raised 1,000 requests, with no endpoint left to reject them.
  * </ul>
  *
  * <p><b>On verbs and efa the guard does nothing</b>, because their listeners are not sockets. Anyone on the RDMA

@@ -17,10 +17,9 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Asks libfabric which providers it has, and chooses one. */
+/** Asks libfabric which providers it has, and for one of them. */
 final class Discovery {
     /**
      * Best first. {@code tcp;ofi_rxm} goes before {@code tcp} because every version speaks it. Of the providers left
@@ -45,52 +44,35 @@ final class Discovery {
     List<Provider> present() throws FabricException {
         Set<Provider> found = new LinkedHashSet<>();
         for (String name : NAMES) {
-            long list = query(name, null, 0);
+            long list = query(name, null);
             providerInfos(list, name).forEach(providerInfo -> found.add(providerInfo.provider()));
             library.freeInfo(list);
         }
         return List.copyOf(found);
     }
 
-    /** Returns the best provider that fits the options. The caller frees the result's {@code fi_info}. */
+    /** Returns the provider that the options name. The caller frees the result's {@code fi_info}. */
     ProviderInfo choose(AdapterOptions options) throws IOException {
-        List<String> names = candidates(options);
-        for (String name : names) {
-            InetAddress address = name.equals("efa") ? null : options.address();
-            long list = query(name, address, options.port());
-            try {
-                for (ProviderInfo providerInfo : providerInfos(list, name)) {
-                    Provider provider = providerInfo.provider();
-                    if ((options.device() == null || options.device().equals(provider.device()))
-                            && (address == null || address.equals(provider.address()))) {
-                        return new ProviderInfo(library.copyInfo(providerInfo.info()));
-                    }
+        String name = options.provider();
+        if (!NAMES.contains(name)) {
+            throw new IOException("the provider " + name + " is not supported: use verbs, efa or tcp");
+        }
+        InetAddress address = name.equals("efa") ? null : options.address();
+        long list = query(name, address);
+        try {
+            for (ProviderInfo providerInfo : providerInfos(list, name)) {
+                Provider provider = providerInfo.provider();
+                if ((options.device() == null || options.device().equals(provider.device()))
+                        && (address == null || address.equals(provider.address()))) {
+                    return new ProviderInfo(library.copyInfo(providerInfo.info()));
                 }
-            } finally {
-                library.freeInfo(list);
             }
+        } finally {
+            library.freeInfo(list);
         }
-        throw new IOException("libfabric " + library.version() + " offers no " + String.join(" or ", names)
+        throw new IOException("libfabric " + library.version() + " offers no " + name
                 + (options.device() == null ? "" : " on " + options.device())
-                + (options.address() == null ? "" : " at " + options.address().getHostAddress())
-                + "; it has " + present());
-    }
-
-    static List<String> candidates(AdapterOptions options) throws IOException {
-        String asked = options.provider();
-        if (asked == null) {
-            boolean isLoopback = options.address() != null && options.address().isLoopbackAddress();
-            return NAMES.stream()
-                    .filter(name -> !isLoopback || name.startsWith("tcp"))
-                    .toList();
-        }
-        // The exact name first, so that a peer's Provider.name() always means the same protocol.
-        List<String> names =
-                Stream.of(asked, asked + ";ofi_rxm").filter(NAMES::contains).toList();
-        if (names.isEmpty()) {
-            throw new IOException("the provider " + asked + " is not supported: use verbs, efa or tcp");
-        }
-        return names;
+                + " at " + options.address().getHostAddress() + "; it has " + present());
     }
 
     private static List<ProviderInfo> providerInfos(long list, String name) {
@@ -107,12 +89,12 @@ final class Discovery {
     }
 
     /** Returns an {@code fi_info} list to free, or 0. Allows a message prefix only if the provider requires one. */
-    private long query(String name, @Nullable InetAddress address, int port) throws FabricException {
-        long list = query(name, address, port, MODES);
-        return list != 0 ? list : query(name, address, port, MODES | Abi.FI_MSG_PREFIX);
+    private long query(String name, @Nullable InetAddress address) throws FabricException {
+        long list = query(name, address, MODES);
+        return list != 0 ? list : query(name, address, MODES | Abi.FI_MSG_PREFIX);
     }
 
-    private long query(String name, @Nullable InetAddress address, int port, long modes) throws FabricException {
+    private long query(String name, @Nullable InetAddress address, long modes) throws FabricException {
         long hints = hints(modes);
         if (Provider.isVerbs(name)) {
             putLong(getLong(hints + FiInfo.TX_ATTR) + FiTxAttr.MSG_ORDER, Abi.FI_ORDER_RAW);
@@ -125,9 +107,8 @@ final class Discovery {
             long node = address == null
                     ? 0
                     : arena.allocateFrom(address.getHostAddress()).address();
-            boolean isBound = !name.equals("efa") && (address != null || port != 0);
-            long service = isBound ? arena.allocateFrom(Integer.toString(port)).address() : 0;
-            int result = library.getInfo(node, service, isBound ? Abi.FI_SOURCE : 0, hints, list);
+            long anyPort = address == null ? 0 : arena.allocateFrom("0").address();
+            int result = library.getInfo(node, anyPort, address == null ? 0 : Abi.FI_SOURCE, hints, list);
             if (result == -Abi.FI_ENODATA) {
                 return 0;
             }

@@ -52,20 +52,16 @@ final class Port {
     private int waitDescriptor = -1;
     private byte[] address = {};
 
-    private Port(Libfabric library, ProviderInfo providerInfo) {
+    Port(Libfabric library, ProviderInfo providerInfo) {
         this.library = library;
         this.providerInfo = providerInfo;
     }
 
-    static Port open(Libfabric library, ProviderInfo providerInfo, int completions) throws IOException {
-        Port port = new Port(library, providerInfo);
+    /** Starts to listen. The port must be closed even if this fails. */
+    void open(int completions) throws IOException {
         try (SignalHandlers _ = new SignalHandlers();
                 Arena arena = Arena.ofConfined()) {
-            port.openObjects(arena, completions);
-            return port;
-        } catch (IOException | RuntimeException e) {
-            port.close();
-            throw e;
+            openObjects(arena, completions);
         }
     }
 

@@ -6,23 +6,19 @@ import java.util.Arrays;
 
 /** The buffers that wait for messages. Used buffers are reposted together, to ring the device's doorbell once. */
 final class ReceivePool {
-    private final Block block;
     private final Slots slots;
     private final MemorySegment[] buffers;
     private final int prefixBytes;
-    private long descriptor;
+    private final long descriptor;
     private long dropped;
 
-    ReceivePool(Arena arena, int count, int bufferBytes, int prefixBytes) {
+    ReceivePool(Port port, Arena arena, int count, int bufferBytes, int prefixBytes) throws FabricException {
         this.prefixBytes = prefixBytes;
-        block = new Block(arena, count, bufferBytes, prefixBytes);
+        Block block = new Block(arena, count, bufferBytes, prefixBytes);
+        descriptor = port.register(block.memory(), Abi.FI_RECV).descriptor();
         slots = new Slots(arena, count);
         buffers = new MemorySegment[count];
         Arrays.setAll(buffers, slot -> block.buffer(slot).asReadOnly());
-    }
-
-    void attach(Port port) throws FabricException {
-        descriptor = port.register(block.memory(), Abi.FI_RECV).descriptor();
     }
 
     boolean hasUsed() {

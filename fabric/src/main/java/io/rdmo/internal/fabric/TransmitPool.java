@@ -6,20 +6,16 @@ import org.jspecify.annotations.Nullable;
 
 /** The buffers that callers claim. The buffer returned last is claimed first, as it is likeliest to be in cache. */
 final class TransmitPool {
-    private final Block block;
     private final ArrayDeque<Buffer> free;
-    private @Nullable NativeRegistration registered;
+    private final NativeRegistration registered;
 
-    TransmitPool(Arena arena, int buffers, int bufferBytes, int prefixBytes) {
-        block = new Block(arena, buffers, bufferBytes, prefixBytes);
+    TransmitPool(Port port, Arena arena, int buffers, int bufferBytes, int prefixBytes) throws FabricException {
+        Block block = new Block(arena, buffers, bufferBytes, prefixBytes);
+        registered = port.register(block.memory(), Abi.FI_SEND | Abi.FI_WRITE | Abi.FI_READ);
         free = new ArrayDeque<>(buffers);
         for (int i = 0; i < buffers; i++) {
             free.add(new Buffer(this, block.buffer(i)));
         }
-    }
-
-    void attach(Port port) throws FabricException {
-        registered = port.register(block.memory(), Abi.FI_SEND | Abi.FI_WRITE | Abi.FI_READ);
     }
 
     @Nullable
@@ -40,7 +36,7 @@ final class TransmitPool {
     }
 
     long descriptor(Port port) {
-        if (registered == null || !registered.port().equals(port)) {
+        if (!registered.port().equals(port)) {
             throw new IllegalArgumentException("the buffer is another adapter's");
         }
         return registered.descriptor();

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.util.Comparator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes a link that libfabric carries through probing, after {@link LinkSetup}. No data port is opened before this.
@@ -91,30 +92,19 @@ final class FabricSetup {
     }
 
     static List<String> check(LinkSettings settings) throws Denied {
-        InetAddress address = settings.address();
-        List<String> providers = allowed(settings).stream()
-                .filter(provider -> address == null || reaches(provider, address, settings.provider() != null))
+        return allowed(settings, settings.address()).stream()
                 .map(provider -> provider.name() + " on " + provider.device())
                 .distinct()
                 .toList();
-        if (providers.isEmpty()) {
-            throw new Denied(nothing(settings, address == null ? "" : " at " + address.getHostAddress()));
-        }
-        return providers;
     }
 
     /** The names of the providers that have the address: an exact match for the settings first, then best first. */
     private static List<String> usable(LinkSettings settings, InetAddress address) throws Denied {
-        List<String> names = allowed(settings).stream()
-                .filter(provider -> reaches(provider, address, settings.provider() != null))
+        return allowed(settings, address).stream()
                 .map(Provider::name)
                 .distinct()
                 .sorted(Comparator.comparing(name -> !name.equals(settings.provider())))
                 .toList();
-        if (names.isEmpty()) {
-            throw new Denied(nothing(settings, " at " + address.getHostAddress()));
-        }
-        return names;
     }
 
     /** Whether the provider serves the address. Loopback means tcp, unless another is named. efa has no IP address. */
@@ -125,19 +115,23 @@ final class FabricSetup {
         return provider.address() == null || address.equals(provider.address());
     }
 
-    private static List<Provider> allowed(LinkSettings settings) throws Denied {
+    /** The providers that fit the settings, and the address if one is given. Throws if there is none. */
+    private static List<Provider> allowed(LinkSettings settings, @Nullable InetAddress address) throws Denied {
         String name = settings.provider();
-        return present().stream()
+        String device = settings.device();
+        List<Provider> present = present();
+        List<Provider> allowed = present.stream()
                 .filter(provider ->
                         name == null || List.of(name, name + ";ofi_rxm").contains(provider.name()))
-                .filter(provider ->
-                        settings.device() == null || settings.device().equals(provider.device()))
+                .filter(provider -> device == null || device.equals(provider.device()))
+                .filter(provider -> address == null || reaches(provider, address, name != null))
                 .toList();
-    }
-
-    private static String nothing(LinkSettings settings, String where) throws Denied {
-        return "libfabric offers no provider" + (settings.provider() == null ? "" : " " + settings.provider())
-                + (settings.device() == null ? "" : " on " + settings.device()) + where + "; it has " + present();
+        if (allowed.isEmpty()) {
+            throw new Denied("libfabric offers no provider" + (name == null ? "" : " " + name)
+                    + (device == null ? "" : " on " + device)
+                    + (address == null ? "" : " at " + address.getHostAddress()) + "; it has " + present);
+        }
+        return allowed;
     }
 
     private static List<Provider> present() throws Denied {

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,10 @@ public abstract sealed class Link implements AutoCloseable permits SocketLink, F
     public static final long QUIET_TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private static final Duration LINGER = Duration.ofSeconds(1);
+
+    /** A link lingers on a thread, so peers that never hang up must not get many. */
+    private static final Semaphore LINGERING = new Semaphore(64);
+
     private static final int BEATS_PER_LEASE = 10;
     private static final int MAX_UNSENT_BYTES = 128 << 10;
 
@@ -164,14 +169,21 @@ public abstract sealed class Link implements AutoCloseable permits SocketLink, F
         return next;
     }
 
-    /** Gives the peer a moment to read the last frames and hang up, since closing would discard unread frames. */
+    /**
+     * Gives the peer a moment to read the last frames and hang up, since closing would discard unread frames. While too
+     * many links linger already, it only sends the frames.
+     */
     public final void linger() {
+        boolean mayWait = LINGERING.tryAcquire();
         try {
-            for (Deadline end = Deadline.after(LINGER); !end.hasPassed(); ) {
+            transmit();
+            for (Deadline end = Deadline.after(LINGER); mayWait && !end.hasPassed(); ) {
                 next(end);
             }
         } catch (IOException hungUp) {
             return;
+        } finally {
+            LINGERING.release(mayWait ? 1 : 0);
         }
     }
 

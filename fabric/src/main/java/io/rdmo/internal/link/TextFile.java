@@ -21,16 +21,19 @@ public final class TextFile {
      * @throws IllegalArgumentException if the file is over 1 MiB, or, with the cause, if it cannot be read
      */
     public static String read(Path file, String what) {
-        byte[] bytes;
-        try (InputStream in = new FileInputStream(file.toFile())) {
-            bytes = in.readNBytes(MAX_BYTES + 1);
-        } catch (IOException e) {
-            throw new IllegalArgumentException("cannot read the " + what + " " + e.getMessage(), e);
-        }
+        byte[] bytes = firstBytes(file, what, MAX_BYTES + 1);
         if (bytes.length > MAX_BYTES) {
             throw new IllegalArgumentException("the " + what + " " + file + " is over 1 MiB, which is the limit");
         }
         boolean hasUtf16Mark = bytes.length > 0 && Byte.toUnsignedInt(bytes[0]) >= 0xFE;
         return new String(bytes, hasUtf16Mark ? UTF_16 : UTF_8).replace("\uFEFF", "");
+    }
+
+    static byte[] firstBytes(Path file, String what, int most) {
+        try (InputStream in = new FileInputStream(file.toFile())) {
+            return in.readNBytes(most);
+        } catch (IOException e) {
+            throw new IllegalArgumentException("cannot read the " + what + " " + e.getMessage(), e);
+        }
     }
 }

@@ -6,9 +6,6 @@ import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import java.io.FileInputStream;
-import java.io.IOException;
-import java.io.InputStream;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -48,12 +45,7 @@ public final class Token {
      * @throws IllegalArgumentException if the file cannot be read, or has under 16 or over 4,096 bytes
      */
     public static Token read(Path file) {
-        byte[] bytes;
-        try (InputStream in = new FileInputStream(file.toFile())) {
-            bytes = in.readNBytes(MAX_BYTES + 1);
-        } catch (IOException e) {
-            throw new IllegalArgumentException("cannot read the token file " + e.getMessage(), e);
-        }
+        byte[] bytes = TextFile.firstBytes(file, "token file", MAX_BYTES + 1);
         String secret = withoutEditorsMarks(bytes);
         if (secret.length() < MIN_BYTES || bytes.length > MAX_BYTES) {
             throw new IllegalArgumentException("the token in " + file + " must have " + MIN_BYTES + " to " + MAX_BYTES

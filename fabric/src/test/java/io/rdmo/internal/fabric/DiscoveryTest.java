@@ -31,12 +31,8 @@ class DiscoveryTest {
     }
 
     @Test
-    void theBestComesFirstButLoopbackMeansTcp() throws IOException {
-        assertThat(Discovery.candidates(AdapterOptions.at(null)))
-                .containsExactly("verbs;ofi_rxm", "efa", "tcp;ofi_rxm", "tcp");
-        assertThat(Discovery.candidates(LOOPBACK)).containsExactly("tcp;ofi_rxm", "tcp");
-        assertThat(Discovery.candidates(LOOPBACK.withProvider("verbs", null))).containsExactly("verbs;ofi_rxm");
-        try (Adapter adapter = Adapter.open(LOOPBACK.withProvider(null, "lo"), new Node())) {
+    void anAdapterOpensOnTheDeviceAskedFor() throws IOException {
+        try (Adapter adapter = Adapter.open(LOOPBACK.withProvider(LOOPBACK.provider(), "lo"), new Node())) {
             assertThat(adapter.provider()).hasToString("tcp;ofi_rxm on lo at 127.0.0.1");
         }
     }
@@ -51,7 +47,7 @@ class DiscoveryTest {
 
     @Test
     void anAbsentDeviceIsReportedWithWhatIsPresent() {
-        assertThatThrownBy(() -> Adapter.open(LOOPBACK.withProvider(null, "absent0"), new Node()))
+        assertThatThrownBy(() -> Adapter.open(LOOPBACK.withProvider(LOOPBACK.provider(), "absent0"), new Node()))
                 .isInstanceOf(IOException.class)
                 .hasMessageContainingAll("on absent0 at 127.0.0.1", "tcp;ofi_rxm on lo");
     }
@@ -70,7 +66,10 @@ class DiscoveryTest {
     @Test
     void aPortInUseIsReportedInLibfabricsWords() throws IOException {
         try (ServerSocket taken = new ServerSocket(0, 1, LOOPBACK.address())) {
-            assertThatThrownBy(() -> Adapter.open(Node.onPort(LOOPBACK, taken.getLocalPort()), new Node()))
+            ProviderInfo providerInfo = new Discovery(Libfabric.load()).choose(LOOPBACK);
+            Network.onPort(taken.getLocalPort()).accept(providerInfo);
+
+            assertThatThrownBy(() -> new Adapter(providerInfo, LOOPBACK, new SpanCache(0, 0), new Node()))
                     .isInstanceOf(FabricException.class)
                     .hasMessageContainingAll("127.0.0.1", "Address already in use");
         }

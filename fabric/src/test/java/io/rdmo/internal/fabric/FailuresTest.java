@@ -53,9 +53,9 @@ class FailuresTest extends Network {
     @Test
     void aPeerThatComesBackAtItsAddressIsReachedAgain() throws IOException {
         reach(near, toFar, far);
-        AdapterOptions samePort = Node.onPort(Node.OPTIONS, port(far));
+        int samePort = port(far);
         close(far);
-        Node reborn = open(samePort);
+        Node reborn = open(Node.OPTIONS, onPort(samePort));
         reach(near, toFar, reborn);
     }
 

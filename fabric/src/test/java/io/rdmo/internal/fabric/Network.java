@@ -51,10 +51,18 @@ abstract class Network {
     }
 
     Node open(AdapterOptions options, Consumer<ProviderInfo> change) throws IOException {
+        return open(options, change, new SpanCache(64, 1L << 30));
+    }
+
+    Node openKeeping(int spans, long bytes) throws IOException {
+        return open(Node.OPTIONS, _ -> {}, new SpanCache(spans, bytes));
+    }
+
+    private Node open(AdapterOptions options, Consumer<ProviderInfo> change, SpanCache spans) throws IOException {
         ProviderInfo providerInfo = new Discovery(Libfabric.load()).choose(options);
         change.accept(providerInfo);
         Node node = new Node();
-        node.adapter = Adapter.open(Libfabric.load(), providerInfo, options, node);
+        node.adapter = new Adapter(providerInfo, options, spans, node);
         opened.add(node);
         polled.add(node);
         return node;
@@ -72,6 +80,14 @@ abstract class Network {
 
     static int port(Node node) {
         return Short.toUnsignedInt(ByteBuffer.wrap(node.adapter.address()).getShort(2));
+    }
+
+    /** Makes the provider bind that port, which follows the family in a socket address. */
+    static Consumer<ProviderInfo> onPort(int port) {
+        return providerInfo -> {
+            long source = Native.getLong(providerInfo.info() + Abi.FiInfo.SRC_ADDR);
+            Native.putInt(source, (Native.getInt(source) & 0xffff) | Integer.reverseBytes(port));
+        };
     }
 
     long token() {

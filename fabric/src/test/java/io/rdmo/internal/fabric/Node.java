@@ -23,30 +23,15 @@ final class Node implements AdapterEvents {
     Consumer<byte[]> onMessage = _ -> {};
     Adapter adapter;
 
-    static AdapterOptions onPort(AdapterOptions base, int port) {
-        return vary(base, port, base.operations(), base.keptSpans(), base.keptBytes());
-    }
-
     static AdapterOptions withOperations(int operations) {
-        return vary(OPTIONS, 0, operations, OPTIONS.keptSpans(), OPTIONS.keptBytes());
-    }
-
-    static AdapterOptions keeping(int spans, long bytes) {
-        return vary(OPTIONS, 0, OPTIONS.operations(), spans, bytes);
-    }
-
-    private static AdapterOptions vary(AdapterOptions base, int port, int operations, int keptSpans, long keptBytes) {
         return new AdapterOptions(
-                base.provider(),
-                base.device(),
-                base.address(),
-                port,
-                base.bufferBytes(),
-                base.receiveBuffers(),
-                base.transmitBuffers(),
-                operations,
-                keptSpans,
-                keptBytes);
+                PROVIDER,
+                null,
+                ADDRESS,
+                OPTIONS.bufferBytes(),
+                OPTIONS.receiveBuffers(),
+                OPTIONS.transmitBuffers(),
+                operations);
     }
 
     @Override

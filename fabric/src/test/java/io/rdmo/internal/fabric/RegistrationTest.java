@@ -79,7 +79,7 @@ class RegistrationTest extends Network {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void theLeastRecentlyUsedSpanMakesRoom(boolean byCount) throws IOException {
-        Node node = open(byCount ? Node.keeping(2, 1 << 20) : Node.keeping(10, 128));
+        Node node = byCount ? openKeeping(2, 1 << 20) : openKeeping(10, 128);
         List<MemorySegment> spans = List.of(filled(64), filled(64), filled(64));
         spans.forEach(span -> node.adapter.keep(span, Access.REMOTE_READ));
         long first = key(node, spans.get(0));
@@ -92,7 +92,7 @@ class RegistrationTest extends Network {
 
     @Test
     void aSpanInUseIsNotEvictedAndOthersAreRegisteredPerTransfer() throws IOException {
-        Node node = open(Node.keeping(1, 1 << 20));
+        Node node = openKeeping(1, 1 << 20);
         MemorySegment busy = filled(64);
         MemorySegment other = filled(64);
         node.adapter.keep(busy, Access.REMOTE_READ);

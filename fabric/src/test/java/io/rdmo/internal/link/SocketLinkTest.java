@@ -39,7 +39,10 @@ class SocketLinkTest extends LinkClauses<SocketLink> {
         client.send(2, 3, MemorySegment.ofArray(new byte[] {'a', 'b'}), 0, 2);
         client.abandon();
 
-        assertThat(HexFormat.of().formatHex(worker.wire.read(34, Deadline.after(PATIENCE))))
+        assertThat(HexFormat.of()
+                        .formatHex(worker.wire
+                                .read(ByteBuffer.allocate(34), Deadline.after(PATIENCE))
+                                .array()))
                 .isEqualTo("02000000" + "02000000" + "0300000000000000" + "6162" + "00000000" + "feffffff"
                         + "0000000000000000");
     }

@@ -10,11 +10,15 @@ import io.rdmo.Target;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.LinkSettings;
+import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.link.Message;
+import io.rdmo.internal.link.Role;
 import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.protocol.Answer;
 import io.rdmo.internal.protocol.Call;
+import io.rdmo.internal.protocol.ExposeFrame;
 import io.rdmo.internal.protocol.Purpose;
 import io.rdmo.internal.protocol.ReadRequest;
 import java.io.EOFException;
@@ -33,6 +37,8 @@ class UnreadAnswersTest extends Fixture {
     /** From the page on limits. */
     private static final int READ_PLACES = 512;
 
+    private static final LinkSettings SETTINGS = new LinkSettings(Credentials.NONE, null, null, null, PATIENCE);
+
     private final Deadline deadline = Deadline.after(PATIENCE);
     private Target target;
     private Region data;
@@ -47,8 +53,7 @@ class UnreadAnswersTest extends Fixture {
     }
 
     private Wire dial(Purpose purpose) throws IOException {
-        LinkSettings settings = new LinkSettings(Credentials.NONE, null, null, null, PATIENCE);
-        return sandbox.own(purpose.dial(Address.parse(address), settings, deadline));
+        return sandbox.own(purpose.dial(Address.parse(address), SETTINGS, deadline));
     }
 
     private Message read(int length) {
@@ -60,11 +65,11 @@ class UnreadAnswersTest extends Fixture {
                 .put(length);
     }
 
-    /** Counts the threads that are inside a session of that class. */
-    private static long threadsIn(String session) {
+    /** Counts the threads that are inside a method whose qualified name has that part. */
+    private static long threadsIn(String part) {
         return Thread.getAllStackTraces().values().stream()
-                .filter(stack -> Arrays.stream(stack)
-                        .anyMatch(frame -> frame.getClassName().endsWith(session)))
+                .filter(stack ->
+                        Arrays.stream(stack).anyMatch(frame -> frame.toString().contains(part)))
                 .count();
     }
 
@@ -81,7 +86,7 @@ class UnreadAnswersTest extends Fixture {
             deaf.add(wire);
         }
 
-        eventually().until(() -> threadsIn(".CallIntake") == 0);
+        eventually().until(() -> threadsIn(".CallIntake.") == 0);
         requireStart(data, new byte[Call.MAX_READ_BYTES]);
         assertThat(target.regions()).hasSize(1);
 
@@ -109,7 +114,7 @@ class UnreadAnswersTest extends Fixture {
         for (int i = 0; i < READ_PLACES; i++) {
             deaf.add(dial(Purpose.READS));
         }
-        assertThat(threadsIn(".ReadSession")).isZero();
+        assertThat(threadsIn(".ReadSession.")).isZero();
 
         // Most places go to waits, which cost the kernel no buffers, and which the worker must not evict.
         ReadRequest.Named region = new ReadRequest.Named("data", data.generation());
@@ -118,13 +123,35 @@ class UnreadAnswersTest extends Fixture {
         for (Wire wire : deaf) {
             wire.send(request(new ReadRequest.Word(region, 0, 0, Long.MAX_VALUE)), deadline);
         }
-        eventually().until(() -> threadsIn(".ReadSession") == READ_PLACES);
+        eventually().until(() -> threadsIn(".ReadSession.") == READ_PLACES);
 
         requireStart(data, new byte[1 << 20]);
 
         ByteBuffer range = ByteBuffer.allocate((int) data.size());
         assertThatThrownBy(() -> stalled.read(range, deadline)).isInstanceOf(EOFException.class);
-        assertThat(deaf).allMatch(wire -> wire.look() == Wire.Silence.OPEN);
+        assertThat(deaf).noneMatch(wire -> wire.look() == Wire.Silence.GONE);
+    }
+
+    @Test
+    void hostsThatAreRefusedAndNeverHangUpHoldFewThreadsAndStillLearnWhy() throws IOException {
+        List<Link> hosts = new ArrayList<>();
+        for (int i = 0; i < 100; i++) {
+            hosts.add(sandbox.own(LinkSetup.dial(dial(Purpose.MEMORY), SETTINGS, Role.SERVES_MEMORY, deadline)));
+        }
+        Message expose =
+                new Message().put("absent").put(1).put("r").put(4096).put(0).put("/r");
+        expose.put(1).put(2).put("1@host").put(3).put(0).put(4).put(5).put("");
+
+        for (Link host : hosts) {
+            host.send(ExposeFrame.FRAME, 0, expose);
+            host.transmit();
+        }
+
+        for (Link host : hosts) {
+            Message answer = host.next(deadline).message();
+            assertThatThrownBy(() -> Answer.open(answer)).hasMessageContaining("target absent is gone");
+        }
+        assertThat(threadsIn(".Link.next(")).isLessThanOrEqualTo(64);
     }
 
     private Message request(ReadRequest request) {
