@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -21,10 +20,8 @@ public abstract sealed class Link implements AutoCloseable permits SocketLink, F
     /** The longest sleep once the link has been idle for twice this long. Waking up is most of an idle link's cost. */
     public static final long QUIET_TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
-    private static final Duration LINGER = Duration.ofSeconds(1);
-
-    /** A link lingers on a thread, so peers that never hang up must not get many. */
-    private static final Semaphore LINGERING = new Semaphore(64);
+    /** How long a peer gets to read the last frames and hang up. */
+    public static final Duration LINGER = Duration.ofSeconds(1);
 
     private static final int BEATS_PER_LEASE = 10;
     private static final int MAX_UNSENT_BYTES = 128 << 10;
@@ -169,21 +166,14 @@ public abstract sealed class Link implements AutoCloseable permits SocketLink, F
         return next;
     }
 
-    /**
-     * Gives the peer a moment to read the last frames and hang up, since closing would discard unread frames. While too
-     * many links linger already, it only sends the frames.
-     */
+    /** Gives the peer a moment to read the last frames and hang up, since closing would discard unread frames. */
     public final void linger() {
-        boolean mayWait = LINGERING.tryAcquire();
         try {
-            transmit();
-            for (Deadline end = Deadline.after(LINGER); mayWait && !end.hasPassed(); ) {
+            for (Deadline end = Deadline.after(LINGER); !end.hasPassed(); ) {
                 next(end);
             }
         } catch (IOException hungUp) {
             return;
-        } finally {
-            LINGERING.release(mayWait ? 1 : 0);
         }
     }
 

@@ -133,9 +133,9 @@ class UnreadAnswersTest extends Fixture {
     }
 
     @Test
-    void hostsThatAreRefusedAndNeverHangUpHoldFewThreadsAndStillLearnWhy() throws IOException {
+    void hostsThatAreRefusedAndNeverHangUpHoldNoThreadAndStillLearnWhy() throws IOException {
         List<Link> hosts = new ArrayList<>();
-        for (int i = 0; i < 100; i++) {
+        for (int i = 0; i < 10; i++) {
             hosts.add(sandbox.own(LinkSetup.dial(dial(Purpose.MEMORY), SETTINGS, Role.SERVES_MEMORY, deadline)));
         }
         Message expose =
@@ -151,7 +151,10 @@ class UnreadAnswersTest extends Fixture {
             Message answer = host.next(deadline).message();
             assertThatThrownBy(() -> Answer.open(answer)).hasMessageContaining("target absent is gone");
         }
-        assertThat(threadsIn(".Link.next(")).isLessThanOrEqualTo(64);
+        assertThat(threadsIn(".Link.linger(")).isZero();
+        for (Link host : hosts) {
+            assertThatThrownBy(() -> host.next(deadline)).hasMessageContaining("closed the connection");
+        }
     }
 
     private Message request(ReadRequest request) {

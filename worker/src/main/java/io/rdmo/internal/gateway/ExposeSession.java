@@ -38,6 +38,10 @@ final class ExposeSession implements Session {
     private final ExposedRegions exposedRegions;
     private final Deadline opening;
     private ExposedRegions.@Nullable Exposure exposure;
+
+    /** Set once the host has been refused: the end of its time to read why. */
+    private @Nullable Deadline lingering;
+
     private String whyEnded = "its link has ended";
     private Deadline look = Deadline.after(BETWEEN_LOOKS);
     private boolean toldHeld;
@@ -55,7 +59,7 @@ final class ExposeSession implements Session {
 
     @Override
     public @Nullable Idle serve(AdmittedClient client) throws IOException {
-        if (exposure == null) {
+        if (exposure == null && lingering == null) {
             link.poll();
             Frame first = link.canPark() ? link.next() : link.next(opening);
             if (first == null) {
@@ -65,7 +69,7 @@ final class ExposeSession implements Session {
         }
         ExposedRegions.Exposure exposed = exposure;
         if (exposed == null) {
-            return null;
+            return linger(client);
         }
         try {
             return carry(exposed, client);
@@ -84,6 +88,18 @@ final class ExposeSession implements Session {
         }
     }
 
+    /** As {@link Link#linger}, but a socket waits without a thread, since any number of hosts may be refused at once. */
+    private @Nullable Idle linger(AdmittedClient client) throws IOException {
+        if (!link.canPark()) {
+            link.linger();
+            return null;
+        }
+        lingering = lingering != null ? lingering : Deadline.after(Link.LINGER);
+        link.poll();
+        link.next();
+        return lingering.hasPassed() ? null : link.park(lingering.leftNanos(), client.waker);
+    }
+
     private void accept(Message first) throws IOException {
         ExposedRegions.Exposure exposed;
         try {
@@ -93,12 +109,11 @@ final class ExposeSession implements Session {
                     TargetLookup.find(directory, exposeFrame.target(), exposeFrame.identity()), exposeFrame, link);
         } catch (Denied | IllegalArgumentException e) {
             link.send(ExposeFrame.FRAME, 0, Answer.failed(e));
-            link.linger();
             return;
         } catch (IOException e) {
             link.send(ExposeFrame.FRAME, 0, Answer.notYet(e));
-            link.linger();
-            throw e;
+            LOG.debug("an exposure is refused for now: {}", Failures.explain(e));
+            return;
         }
         exposure = exposed;
         StoredRegion region = exposed.region();
