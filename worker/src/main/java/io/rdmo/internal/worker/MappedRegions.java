@@ -4,6 +4,7 @@ import io.rdmo.internal.exposed.MemoryLink;
 import io.rdmo.internal.gateway.ExposedRegions;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.store.Catalogue;
+import io.rdmo.internal.store.RegionDrops;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.SyncPoints;
 import io.rdmo.internal.store.TargetStore;
@@ -155,7 +156,7 @@ final class MappedRegions implements AutoCloseable {
     private static void finishDrops(List<StoredRegion> drops) {
         for (StoredRegion region : drops) {
             try {
-                TargetStore.removeOwnFile(region);
+                RegionDrops.removeOwnFile(region);
             } catch (IOException notPermitted) {
                 // A file that stays costs only its space, which is no reason to halt the target.
             }
