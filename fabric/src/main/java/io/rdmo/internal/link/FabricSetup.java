@@ -4,9 +4,9 @@ import io.rdmo.internal.fabric.AdapterOptions;
 import io.rdmo.internal.fabric.Provider;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes a link that libfabric carries through probing, after {@link LinkSetup}. No data port is opened before this.
@@ -18,20 +18,19 @@ import java.util.List;
  * </pre>
  */
 final class FabricSetup {
-    private static final int MAX_PROVIDERS = 64;
     private static final int MIN_BUFFER_BYTES = 256;
 
     private FabricSetup() {}
 
     static FabricLink dial(Wire wire, LinkSettings settings, Role role, Deadline deadline) throws IOException {
         InetAddress address = dataAddress(wire, settings);
-        List<String> names = offered(settings, address);
-        Message offer = new Message().put(names.size());
-        names.forEach(offer::put);
-        wire.send(offer, deadline);
+        wire.send(new Message().putList(offered(settings, address), Message::put), deadline);
         Message answer = LinkSetup.receiveConsent(wire, deadline);
         FabricLink link = new FabricLink(
-                wire, options(settings, answer.text(), address, role), wire.secret(), new MemoryBudget(Long.MAX_VALUE));
+                wire,
+                options(settings, answer.text(), address, role),
+                wire.connection().secret(),
+                new MemoryBudget(Long.MAX_VALUE));
         try {
             wire.send(introduce(link, new Message()), deadline);
             link.probe(answer.bytes(), answer.number(MIN_BUFFER_BYTES, Integer.MAX_VALUE), true, deadline);
@@ -55,12 +54,9 @@ final class FabricSetup {
 
     static FabricLink accept(Wire wire, LinkSettings settings, Role role, MemoryBudget budget, Deadline deadline)
             throws IOException {
-        Message offer = wire.receive(LinkSetup.MAX_MESSAGE_BYTES, deadline);
-        List<String> offered = new ArrayList<>();
-        for (int left = offer.number(0, MAX_PROVIDERS); left > 0; left--) {
-            offered.add(offer.text());
-        }
-        FabricLink link = openCommon(wire, settings, role, budget, offered, deadline);
+        List<String> offered =
+                wire.receive(LinkSetup.MAX_MESSAGE_BYTES, deadline).list(Message::text);
+        FabricLink link = openCommon(wire, settings, role, budget, offered);
         try {
             Message answer =
                     new Message().put(true).put(link.adapter().provider().name());
@@ -75,8 +71,7 @@ final class FabricSetup {
     }
 
     private static FabricLink openCommon(
-            Wire wire, LinkSettings settings, Role role, MemoryBudget budget, List<String> offered, Deadline deadline)
-            throws IOException {
+            Wire wire, LinkSettings settings, Role role, MemoryBudget budget, List<String> offered) throws IOException {
         try {
             InetAddress address = dataAddress(wire, settings);
             List<String> own = usable(settings, address);
@@ -84,39 +79,32 @@ final class FabricSetup {
                     .filter(offered::contains)
                     .findFirst()
                     .orElseThrow(() -> new Denied("it has the providers " + own + ", and the client " + offered));
-            return new FabricLink(wire, options(settings, name, address, role), ~wire.secret(), budget);
+            return new FabricLink(
+                    wire,
+                    options(settings, name, address, role),
+                    ~wire.connection().secret(),
+                    budget);
         } catch (IOException e) {
             String why = "on its side, " + e.getMessage();
-            LinkSetup.refuse(wire, e instanceof Denied ? new Denied(why) : new IOException(why), deadline);
+            LinkSetup.refuse(wire, e instanceof Denied ? new Denied(why) : new IOException(why));
             throw e;
         }
     }
 
     static List<String> check(LinkSettings settings) throws Denied {
-        InetAddress address = settings.address();
-        List<String> providers = allowed(settings).stream()
-                .filter(provider -> address == null || reaches(provider, address, settings.provider() != null))
+        return allowed(settings, settings.address()).stream()
                 .map(provider -> provider.name() + " on " + provider.device())
                 .distinct()
                 .toList();
-        if (providers.isEmpty()) {
-            throw new Denied(nothing(settings, address == null ? "" : " at " + address.getHostAddress()));
-        }
-        return providers;
     }
 
     /** The names of the providers that have the address: an exact match for the settings first, then best first. */
     private static List<String> usable(LinkSettings settings, InetAddress address) throws Denied {
-        List<String> names = allowed(settings).stream()
-                .filter(provider -> reaches(provider, address, settings.provider() != null))
+        return allowed(settings, address).stream()
                 .map(Provider::name)
                 .distinct()
                 .sorted(Comparator.comparing(name -> !name.equals(settings.provider())))
                 .toList();
-        if (names.isEmpty()) {
-            throw new Denied(nothing(settings, " at " + address.getHostAddress()));
-        }
-        return names;
     }
 
     /** Whether the provider serves the address. Loopback means tcp, unless another is named. efa has no IP address. */
@@ -127,19 +115,23 @@ final class FabricSetup {
         return provider.address() == null || address.equals(provider.address());
     }
 
-    private static List<Provider> allowed(LinkSettings settings) throws Denied {
+    /** The providers that fit the settings, and the address if one is given. Throws if there is none. */
+    private static List<Provider> allowed(LinkSettings settings, @Nullable InetAddress address) throws Denied {
         String name = settings.provider();
-        return present().stream()
+        String device = settings.device();
+        List<Provider> present = present();
+        List<Provider> allowed = present.stream()
                 .filter(provider ->
                         name == null || List.of(name, name + ";ofi_rxm").contains(provider.name()))
-                .filter(provider ->
-                        settings.device() == null || settings.device().equals(provider.device()))
+                .filter(provider -> device == null || device.equals(provider.device()))
+                .filter(provider -> address == null || reaches(provider, address, name != null))
                 .toList();
-    }
-
-    private static String nothing(LinkSettings settings, String where) throws Denied {
-        return "libfabric offers no provider" + (settings.provider() == null ? "" : " " + settings.provider())
-                + (settings.device() == null ? "" : " on " + settings.device()) + where + "; it has " + present();
+        if (allowed.isEmpty()) {
+            throw new Denied("libfabric offers no provider" + (name == null ? "" : " " + name)
+                    + (device == null ? "" : " on " + device)
+                    + (address == null ? "" : " at " + address.getHostAddress()) + "; it has " + present);
+        }
+        return allowed;
     }
 
     private static List<Provider> present() throws Denied {
@@ -153,7 +145,7 @@ final class FabricSetup {
     private static InetAddress dataAddress(Wire wire, LinkSettings settings) throws IOException {
         return settings.address() != null
                 ? settings.address()
-                : wire.localSocket().getAddress();
+                : wire.connection().localSocket().getAddress();
     }
 
     private static AdapterOptions options(LinkSettings settings, String provider, InetAddress address, Role role) {

@@ -20,7 +20,9 @@ public abstract sealed class Link implements AutoCloseable permits SocketLink, F
     /** The longest sleep once the link has been idle for twice this long. Waking up is most of an idle link's cost. */
     public static final long QUIET_TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
-    private static final Duration LINGER = Duration.ofSeconds(1);
+    /** How long a peer gets to read the last frames and hang up. */
+    public static final Duration LINGER = Duration.ofSeconds(1);
+
     private static final int BEATS_PER_LEASE = 10;
     private static final int MAX_UNSENT_BYTES = 128 << 10;
 
