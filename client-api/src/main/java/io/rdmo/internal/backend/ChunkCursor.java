@@ -21,6 +21,8 @@ public abstract class ChunkCursor implements RingFeed {
     private long offset;
 
     private long frame;
+    /** Where the last gap ends. */
+    private long missedTo;
 
     protected ChunkCursor(String ringName, Overtaken overtaken) {
         ring = "ring " + ringName;
@@ -54,7 +56,11 @@ public abstract class ChunkCursor implements RingFeed {
     private boolean takeRun() throws IOException {
         RingChunk chunk = nextChunk();
         for (; chunk instanceof RingChunk.Gap gap; chunk = nextChunk()) {
-            overtaken.between(gap.from(), gap.to());
+            // A new connection tells of a gap again if no whole run came after it.
+            if (gap.to() > missedTo) {
+                overtaken.between(Math.max(gap.from(), missedTo), gap.to());
+                missedTo = gap.to();
+            }
         }
         if (chunk instanceof RingChunk.Run next) {
             run = next.records();

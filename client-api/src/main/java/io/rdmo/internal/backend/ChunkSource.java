@@ -2,6 +2,7 @@ package io.rdmo.internal.backend;
 
 import io.rdmo.internal.store.RingChunk;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link RingFeed} as a worker reads it for a remote reader: many records at a time. One thread uses a source. */
@@ -9,6 +10,16 @@ public interface ChunkSource {
     /** Returns null if the ring has no more records yet. */
     @Nullable
     RingChunk nextChunk() throws IOException;
+
+    /** How many bytes of the last run {@link #nextChunk} has left out. Take them all before the next chunk. */
+    default long owedBytes() {
+        return 0;
+    }
+
+    /** Returns the first of the {@link #owedBytes}. Throws if they have been overwritten, which ends the source. */
+    default MemorySegment nextPart() throws IOException {
+        throw new IllegalStateException("no bytes are owed");
+    }
 
     long tailAtOpen();
 

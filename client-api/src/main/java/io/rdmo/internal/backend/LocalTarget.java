@@ -139,7 +139,7 @@ public record LocalTarget(TargetStore store) implements TargetBackend {
 
     @Override
     public RingFeed watch(StoredRegion ring, RingFeed.Overtaken overtaken) throws IOException {
-        return new MappedWatcher(this, ring, RingFeed.FIRST, overtaken);
+        return new MappedWatcher(this, ring, overtaken);
     }
 
     @Override

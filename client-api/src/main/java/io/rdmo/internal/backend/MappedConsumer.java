@@ -75,11 +75,13 @@ public final class MappedConsumer implements RingFeed, ChunkSource {
     /** The run is a view of the ring, since nothing overwrites it before its release. */
     @Override
     public @Nullable RingChunk nextChunk() throws IOException {
+        long position = cursor.position();
+        long frame = cursor.frame();
         if (!next()) {
             return null;
         }
         RingChunk.Run run = cursor.finishRun();
-        slot.give(cursor);
+        slot.give(cursor, position, frame);
         return run;
     }
 
@@ -115,8 +117,10 @@ public final class MappedConsumer implements RingFeed, ChunkSource {
     }
 
     private boolean advance() throws IOException {
+        long position = cursor.position();
+        long frame = cursor.frame();
         boolean found = step(cursor);
-        slot.give(cursor);
+        slot.give(cursor, position, frame);
         return found;
     }
 
@@ -174,8 +178,10 @@ public final class MappedConsumer implements RingFeed, ChunkSource {
     @Override
     public void skipTo(long position) throws IOException {
         requireRecordAt(position);
+        long from = cursor.position();
+        long frame = cursor.frame();
         moveTo(cursor, position);
-        slot.give(cursor);
+        slot.give(cursor, from, frame);
     }
 
     @Override

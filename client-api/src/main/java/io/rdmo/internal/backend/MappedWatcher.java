@@ -8,20 +8,17 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** Copies the records of a ring on this host. The ring's reader may release records, and the worker overwrite them. */
-public final class MappedWatcher extends ChunkCursor implements ChunkSource {
+public final class MappedWatcher extends ChunkCursor {
     private final RingFile file;
     private final RingPeeker peeker;
 
-    /** @param received the position to go on from, or {@link RingFeed#FIRST} */
-    public MappedWatcher(TargetBackend target, StoredRegion region, long received, Overtaken overtaken)
-            throws IOException {
+    public MappedWatcher(TargetBackend target, StoredRegion region, Overtaken overtaken) throws IOException {
         super(region.name(), overtaken);
         file = RingFile.forWatching(region, target.identity());
         try {
-            position = received == FIRST ? file.head() : received;
+            peeker = new RingPeeker(file);
+            position = peeker.position();
             tailAtOpen = file.tail();
-            requireReached(region, received, tailAtOpen);
-            peeker = new RingPeeker(file, position);
         } catch (IOException | RuntimeException e) {
             file.close();
             throw e;
@@ -29,15 +26,8 @@ public final class MappedWatcher extends ChunkCursor implements ChunkSource {
         released = position;
     }
 
-    public static void requireReached(StoredRegion ring, long received, long tail) {
-        if (received > tail) {
-            throw new IllegalArgumentException("ring " + ring.name() + " no longer reaches position " + received
-                    + ", so it was restored from a backup or lost writes: watch it again");
-        }
-    }
-
     @Override
-    public @Nullable RingChunk nextChunk() throws IOException {
+    protected @Nullable RingChunk nextChunk() throws IOException {
         // Load the flag first, so that no record can arrive between the last poll and the drop.
         boolean isDropped = file.isDropped();
         RingChunk chunk = peeker.next();
@@ -69,11 +59,6 @@ public final class MappedWatcher extends ChunkCursor implements ChunkSource {
     @Override
     public void release(long upTo) {
         released = Math.max(released, Math.min(upTo, position));
-    }
-
-    @Override
-    public void closeAt(long seen) {
-        close();
     }
 
     @Override

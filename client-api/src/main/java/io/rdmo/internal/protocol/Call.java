@@ -86,6 +86,11 @@ public enum Call {
         return this == TARGETS || this == LIST || this == ENDPOINTS || this == STATUS;
     }
 
+    /** Whether the first argument names a region whose host must answer, if the region is exposed. */
+    public boolean mayNeedHost() {
+        return this == READ || this == CREATE_READER || this == READERS || this == DROP_READER;
+    }
+
     @SuppressWarnings("EnumOrdinal") // A golden test pins the order.
     public Message ask(String target, long identity) {
         return new Message().put(ordinal()).put(target).put(identity);

@@ -21,6 +21,8 @@ public record ReaderCall(Kind kind, String reader, long position, long mayHaveRe
         NEXT,
         /** As {@link #NEXT}, for a watcher that is at the position. The host keeps nothing for a watcher. */
         PEEK,
+        /** Answers the ring's head, where a watcher starts. RMA could tear that word, since readers move it. */
+        HEAD,
         RELEASE,
         /** Fails as a release up to the position would, and changes nothing. */
         CHECK,

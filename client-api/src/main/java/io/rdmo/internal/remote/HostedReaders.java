@@ -64,6 +64,11 @@ final class HostedReaders implements AutoCloseable {
                     put(answer, new RingPeeker(file, call.position()).locate());
                 }
             }
+            case HEAD -> {
+                try (RingFile file = RingFile.confined(ring)) {
+                    answer.put(file.head());
+                }
+            }
             case RELEASE -> consumer(reader).release(call.position());
             case CHECK -> consumer(reader).requireRecordAt(call.position());
             case CLOSE -> close(consumers.remove(reader), call.position());

@@ -257,7 +257,7 @@ public final class RemoteTarget implements TargetBackend {
     @Override
     public RingFeed watch(StoredRegion ring, RingFeed.Overtaken overtaken) throws IOException {
         return ring.isWithinReach()
-                ? new MappedWatcher(this, ring, RingFeed.FIRST, overtaken)
+                ? new MappedWatcher(this, ring, overtaken)
                 : new RemoteRingFeed(this, client, ring, "", overtaken);
     }
 

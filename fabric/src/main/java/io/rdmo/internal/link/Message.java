@@ -42,6 +42,13 @@ public final class Message {
         return new Message(source.asSlice(start, length).toArray(ValueLayout.JAVA_BYTE));
     }
 
+    /** Returns a message that reads the fields that this one has yet to read, and leaves them unread here. */
+    public Message lookAhead() {
+        Message ahead = new Message(bytes.array());
+        ahead.bytes.position(bytes.position());
+        return ahead;
+    }
+
     public Message put(long number) {
         room(Long.BYTES).putLong(number);
         return this;

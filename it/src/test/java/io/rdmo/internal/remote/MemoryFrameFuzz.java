@@ -85,6 +85,7 @@ public final class MemoryFrameFuzz implements FuzzTarget {
                         1,
                         records,
                         tail,
+                        call(Kind.HEAD, "", 0),
                         call(Kind.PEEK, "", 16),
                         call(Kind.OPEN, "", RingFeed.FIRST),
                         call(Kind.NEXT, "", 0),
@@ -111,7 +112,7 @@ public final class MemoryFrameFuzz implements FuzzTarget {
         return frame(MemoryFrames.READER, 0, new ReaderCall(kind, reader, position, position).toMessage());
     }
 
-    private static byte[] frame(int type, long channel, long... numbers) {
+    static byte[] frame(int type, long channel, long... numbers) {
         Message body = new Message();
         for (long number : numbers) {
             body.put(number);
@@ -130,7 +131,7 @@ public final class MemoryFrameFuzz implements FuzzTarget {
         return frame.array();
     }
 
-    private static byte[] join(int isRing, byte[]... frames) {
+    static byte[] join(int isRing, byte[]... frames) {
         ByteArrayOutputStream input = new ByteArrayOutputStream();
         input.write(isRing);
         List.of(frames).forEach(input::writeBytes);

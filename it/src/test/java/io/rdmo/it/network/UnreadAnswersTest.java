@@ -5,8 +5,11 @@ import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rdmo.Endpoint;
 import io.rdmo.Region;
+import io.rdmo.RingReader;
 import io.rdmo.Target;
+import io.rdmo.internal.backend.RingFeed;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.link.Deadline;
@@ -16,26 +19,37 @@ import io.rdmo.internal.link.LinkSetup;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Role;
 import io.rdmo.internal.link.Wire;
+import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.protocol.Answer;
 import io.rdmo.internal.protocol.Call;
 import io.rdmo.internal.protocol.ExposeFrame;
 import io.rdmo.internal.protocol.Purpose;
 import io.rdmo.internal.protocol.ReadRequest;
+import io.rdmo.internal.protocol.RingFrames;
+import io.rdmo.internal.protocol.RingFrames.Header;
+import io.rdmo.internal.protocol.RingFrames.Progress;
+import io.rdmo.internal.store.ExposedLocation;
 import java.io.EOFException;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Admitted clients that ask for much and read nothing. Under the long lease, only making room gets others through. */
 @Tag("slow")
 class UnreadAnswersTest extends Fixture {
     /** From the page on limits. */
     private static final int READ_PLACES = 512;
+
+    private static final int CALL_THREADS = 1024;
 
     private static final LinkSettings SETTINGS = new LinkSettings(Credentials.NONE, null, null, null, PATIENCE);
 
@@ -155,6 +169,97 @@ class UnreadAnswersTest extends Fixture {
         for (Link host : hosts) {
             assertThatThrownBy(() -> host.next(deadline)).hasMessageContaining("closed the connection");
         }
+    }
+
+    @Test
+    void callsThatWaitForASilentHostHoldFewThreadsAndDelayNoOtherCall() throws IOException {
+        Link host = sandbox.own(LinkSetup.dial(dial(Purpose.MEMORY), SETTINGS, Role.SERVES_MEMORY, deadline));
+        ExposedLocation place = new ExposedLocation(1, 2, "1@host");
+        host.send(
+                ExposeFrame.FRAME,
+                0,
+                new ExposeFrame(
+                                "t",
+                                identity,
+                                "far",
+                                4096,
+                                RegionShape.Kind.RING,
+                                Path.of("/far"),
+                                place,
+                                3,
+                                0,
+                                0,
+                                0,
+                                null)
+                        .toMessage());
+        host.transmit();
+        long generation = Answer.result(host.next(deadline).message()).number();
+
+        for (int i = 0; i <= CALL_THREADS; i++) {
+            Message question = (i % 2 == 0 ? Call.READERS : Call.READ).ask("t", identity);
+            dial(Purpose.CALLS).send(question.put("far").put(generation).put(0).put(8), deadline);
+        }
+
+        requireStart(data, new byte[8]);
+        assertThat(target.regions()).hasSize(2);
+        eventually().until(() -> threadsIn(".ExposedSource.run(") == 4);
+    }
+
+    @ParameterizedTest(name = "exposed: {0}")
+    @ValueSource(booleans = {false, true})
+    void watchersThatStallInALargeRecordHoldLittleAndNeverGetAMixOfTwo(boolean isExposed) throws IOException {
+        int size = 16 << 20;
+        Region ring = isExposed
+                ? target.exposeRing("events", Arena.ofAuto().allocate(size, Long.BYTES))
+                : target.createRing("events", size);
+        Endpoint out = sandbox.open().target("t").endpoint();
+        Region written = sandbox.open().target("t").region("events");
+        byte[] record = noise(8_000_000);
+        out.push(written, record);
+        out.flush(PATIENCE);
+        long before = liveHeapBytes();
+
+        List<Wire> watchers = new ArrayList<>();
+        for (int i = 0; i < 12; i++) {
+            Wire wire = dial(Purpose.READS);
+            wire.send(
+                    request(new ReadRequest.Ring(
+                            new ReadRequest.Named("events", ring.generation()), false, "", i, RingFeed.FIRST, 0)),
+                    deadline);
+            Answer.result(wire.receive(4096, deadline));
+            wire.write(
+                    new Progress(0, 1, Progress.POLL, 7, 0)
+                            .putIn(RingFrames.buffer(Progress.BYTES))
+                            .flip(),
+                    deadline);
+            assertThat(nextHeader(wire)).isEqualTo(new Header(Header.RECORDS, Long.BYTES + record.length, 0, 0));
+            watchers.add(wire);
+        }
+        assertThat(liveHeapBytes() - before).isLessThan(24 << 20);
+
+        ByteBuffer run = ByteBuffer.allocate(Long.BYTES + record.length);
+        assertThat(watchers.getFirst().read(run, deadline).position(Long.BYTES)).isEqualTo(ByteBuffer.wrap(record));
+        assertThat(nextHeader(watchers.getFirst()).kind()).isEqualTo(Header.ANSWER);
+
+        try (RingReader reader = ring.reader()) {
+            assertThat(reader.next()).isTrue();
+            reader.release();
+        }
+        // The third record goes where the first was.
+        out.push(written, new byte[record.length]);
+        out.push(written, new byte[record.length]);
+        out.flush(PATIENCE);
+        assertThatThrownBy(() -> watchers.getLast().read(run.clear(), deadline)).isInstanceOf(EOFException.class);
+        assertThat(run.flip().position(Long.BYTES)).isEqualTo(ByteBuffer.wrap(record, 0, run.remaining()));
+    }
+
+    private Header nextHeader(Wire wire) throws IOException {
+        return Header.read(wire.read(RingFrames.buffer(Header.BYTES), deadline).flip());
+    }
+
+    private static long liveHeapBytes() {
+        System.gc();
+        return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
     }
 
     private Message request(ReadRequest request) {

@@ -1,11 +1,13 @@
 package io.rdmo.it.readers;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.RingReader;
 import io.rdmo.UnavailableException;
 import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.testing.Jvm;
 import io.rdmo.testing.Needs;
 import io.rdmo.worker.Worker;
 import java.nio.file.Files;
@@ -161,6 +163,37 @@ class RestoredRingTest extends Fixture {
         assertThatThrownBy(reader::next)
                 .isInstanceOf(UnavailableException.class)
                 .hasMessageContaining("restored");
+        assertThat(reader.position()).isEqualTo(16);
+        assertThat(reader.payload().asByteBuffer()).isEqualTo(UTF_8.encode("one"));
+    }
+
+    @Tag("slow")
+    @Test
+    void aReaderWhoseNoteCannotBeForcedGivesNoRecordAndReleasesNone() throws Exception {
+        List<String> strace = List.of(
+                "strace",
+                "-f",
+                "--seccomp-bpf",
+                "-o",
+                "/dev/null",
+                "-e",
+                "trace=msync",
+                "-e",
+                "inject=msync:error=EIO:when=1");
+        Needs.requireWrapper(strace, "strace");
+        push("one", "two", "three");
+        stop();
+
+        Jvm unlucky = Jvm.brief(sandbox, strace, PersistentReaderMain.class);
+        unlucky.finish();
+
+        assertThat(unlucky.linesStarting("next"))
+                .hasSize(2)
+                .allSatisfy(line -> assertThat(line).contains("cannot force", "open the reader again"));
+        try (RingReader reader = ring.reader()) {
+            assertThat(reader.next()).isTrue();
+            assertThat(reader.payload().asByteBuffer()).isEqualTo(UTF_8.encode("one"));
+        }
     }
 
     @Tag("slow")

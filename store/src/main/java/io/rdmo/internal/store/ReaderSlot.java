@@ -40,7 +40,7 @@ public final class ReaderSlot implements AutoCloseable {
     private long given;
     private long released;
 
-    /** The cursor has moved past records that the caller never got, so no later record may be given. */
+    /** Linux reports a lost write only once, so a later force that succeeds would prove nothing. */
     private @Nullable IOException failedForce;
 
     /** Makes the caller the one reader of a ring that has no named readers, until the slot is closed. */
@@ -141,10 +141,18 @@ public final class ReaderSlot implements AutoCloseable {
         }
     }
 
-    /** Call this before the application sees the cursor's position. Notes everything up to the cursor's tail. */
-    public void give(RingCursor cursor) throws IOException {
+    /**
+     * Call this before the application sees the cursor's position. Notes everything up to the cursor's tail. If that
+     * fails, the cursor goes back to the given record, so that a release cannot cover records that nobody has seen.
+     */
+    public void give(RingCursor cursor, long lastPosition, long lastFrame) throws IOException {
         if (cursor.position() > given) {
-            note(cursor.tail());
+            try {
+                note(cursor.tail());
+            } catch (IOException e) {
+                cursor.backTo(lastPosition, lastFrame);
+                throw e;
+            }
         }
     }
 

@@ -105,6 +105,19 @@ public final class RingCursor {
         return new RingChunk.Run(origin + first, bytes.asSlice(DATA + first, offset - first));
     }
 
+    /** Goes back to where the cursor was when {@link #position} and {@link #frame} gave those values. */
+    void backTo(long earlierPosition, long earlierFrame) {
+        position = earlierPosition;
+        offset = position == 0 ? 0 : (position - 1) % capacity + 1;
+        tail = position;
+        frame = earlierFrame;
+    }
+
+    /** The current record's frame, or 0 before the first record. */
+    public long frame() {
+        return frame;
+    }
+
     /** Waits until the tail has moved, or the ring is held or dropped. Returns false at the timeout or an interrupt. */
     public boolean await(long spinNanos, long timeoutNanos) {
         return ring.signal().await(hasNews, spinNanos, timeoutNanos);

@@ -2,6 +2,7 @@ package io.rdmo.internal.store;
 
 import static io.rdmo.internal.memory.Layouts.I8;
 
+import io.rdmo.internal.memory.RingLayout;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
@@ -57,6 +58,19 @@ public final class RingPeeker {
             throw ring.damage("its claim is " + ring.claim() + " and its head " + cursor.position());
         }
         return new RingChunk.Gap(start, cursor.position());
+    }
+
+    /** Copies bytes of a run that {@link #locate} has found, or returns null if they have been overwritten. */
+    public @Nullable MemorySegment copy(long position, long length) {
+        byte[] bytes = ring.bytes()
+                .asSlice(RingLayout.DATA + position % ring.capacity(), length)
+                .toArray(I8);
+        return isIntact(position) ? MemorySegment.ofArray(bytes) : null;
+    }
+
+    /** Where the last chunk ends. */
+    public long position() {
+        return cursor.position();
     }
 
     private boolean isIntact(long position) {

@@ -320,7 +320,7 @@ class LayoutTest {
             });
             RingCursor cursor = new RingCursor(ring);
             assertThat(cursor.next()).isTrue();
-            reader.give(cursor);
+            reader.give(cursor, 0, 0);
             stamp.setHeld(true);
         }
 

@@ -12,6 +12,7 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.time.Duration;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,16 +69,42 @@ final class CallIntake implements Session {
             begin(client, Answer.failed(noSuchCall));
             return null;
         }
+        Supplier<Message> answer =
+                () -> gateway.calls().answer(call, question, wire.connection().grant());
+        SessionThreads callers = call.mayNeedHost() ? callersOfHost(question.lookAhead()) : null;
         if (call.isListing()) {
-            return client.become(lister -> list(lister, call, question), gateway.clients().listers);
+            return answerOn(gateway.clients().listers, client, answer);
+        } else if (callers != null) {
+            // Otherwise the line for a silent host would keep connections whose clients have long given up.
+            Deadline turn = Deadline.after(gateway.lease());
+            return answerOn(
+                    callers,
+                    client,
+                    () -> turn.hasPassed() ? Answer.failed(new IOException(ExposedSource.SILENT)) : answer.get());
         }
-        begin(client, gateway.calls().answer(call, question, wire.connection().grant()));
+        begin(client, answer.get());
         return null;
     }
 
-    private Idle list(AdmittedClient client, Call call, Message question) throws IOException {
-        begin(client, gateway.calls().answer(call, question, wire.connection().grant()));
-        return client.become(this, gateway.clients().patient);
+    /** Returns null unless the question is about an exposed region that the client may know of. */
+    private @Nullable SessionThreads callersOfHost(Message question) {
+        try {
+            String target = question.text();
+            var _ = question.number();
+            return wire.connection().grant().covers(target)
+                    ? gateway.exposedRegions().callers(target, question.text())
+                    : null;
+        } catch (IOException refusedByTheAnswer) {
+            return null;
+        }
+    }
+
+    private Idle answerOn(SessionThreads threads, AdmittedClient client, Supplier<Message> answer) {
+        Session oneAnswer = _ -> {
+            begin(client, answer.get());
+            return client.become(this, gateway.clients().patient);
+        };
+        return client.become(oneAnswer, threads);
     }
 
     private void begin(AdmittedClient client, Message answer) throws IOException {

@@ -33,7 +33,11 @@ final class ExposeSession implements Session {
     /** A link keeps its thread through a pause of this length, so that a busy engine meets no hand-over. */
     private static final long STAY_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
+    /** The link runs one job at a time, so more calls at once would only hold threads while the host is silent. */
+    private static final int MAX_CALLERS = 4;
+
     private final Link link;
+    private final SessionThreads callers;
     private final Directory directory;
     private final ExposedRegions exposedRegions;
     private final Deadline opening;
@@ -50,10 +54,11 @@ final class ExposeSession implements Session {
     /** The change in which the region left the catalogue. It is still written until the engine has confirmed that. */
     private long droppedIn = Long.MAX_VALUE;
 
-    ExposeSession(Link link, Directory directory, ExposedRegions exposedRegions, Deadline opening) {
+    ExposeSession(Link link, GatewayContext gateway, Deadline opening) {
         this.link = link;
-        this.directory = directory;
-        this.exposedRegions = exposedRegions;
+        callers = gateway.clients().patient.atMost(MAX_CALLERS);
+        directory = gateway.directory();
+        exposedRegions = gateway.exposedRegions();
         this.opening = opening;
     }
 
@@ -106,7 +111,10 @@ final class ExposeSession implements Session {
             ExposeFrame exposeFrame = ExposeFrame.read(first);
             link.grant().require(Grant.Right.WRITE, exposeFrame.target(), "expose memory");
             exposed = exposedRegions.accept(
-                    TargetLookup.find(directory, exposeFrame.target(), exposeFrame.identity()), exposeFrame, link);
+                    TargetLookup.find(directory, exposeFrame.target(), exposeFrame.identity()),
+                    exposeFrame,
+                    link,
+                    callers);
         } catch (Denied | IllegalArgumentException e) {
             link.send(ExposeFrame.FRAME, 0, Answer.failed(e));
             return;

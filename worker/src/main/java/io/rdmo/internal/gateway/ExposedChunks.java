@@ -2,8 +2,6 @@ package io.rdmo.internal.gateway;
 
 import static io.rdmo.internal.memory.Layouts.I64;
 
-import io.rdmo.internal.backend.ChunkSource;
-import io.rdmo.internal.backend.MappedWatcher;
 import io.rdmo.internal.backend.RingFeed;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Message;
@@ -26,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * Reads a ring that another host exposes. The host holds a consumer's place and finds each run, which the worker then
  * copies. A lost or silent host is an {@link UncheckedIOException}, since only a new source can go on.
  */
-final class ExposedChunks implements ChunkSource {
+final class ExposedChunks extends CopiedChunks {
     /** The host is asked this often though nothing was written, since the ring may be held or its file gone. */
     private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(1);
 
@@ -48,10 +46,10 @@ final class ExposedChunks implements ChunkSource {
             if (request.consumes()) {
                 released = call(Kind.OPEN, received).number();
             } else {
-                released = received == RingFeed.FIRST ? RingLayout.head(load(RingLayout.HEAD)) : received;
+                released = received == RingFeed.FIRST ? call(Kind.HEAD, 0).number() : received;
             }
             tailAtOpen = load(RingLayout.TAIL);
-            MappedWatcher.requireReached(ring, received, tailAtOpen);
+            requireReached(ring.name(), received, tailAtOpen);
         } catch (IOException | RuntimeException e) {
             closeAt(Long.MAX_VALUE);
             throw e;
@@ -84,16 +82,19 @@ final class ExposedChunks implements ChunkSource {
     }
 
     /** Returns null if a watcher's run was overwritten, for which the host then reports a gap. */
-    private @Nullable RingChunk take(boolean isGap, long start, long end) throws ProtocolException {
+    private @Nullable RingChunk take(boolean isGap, long start, long end) throws IOException {
         long longest = Math.min(Header.LONGEST_RUN, capacity - start % capacity);
         if (start < Math.max(0, position) || end < start || (isGap ? request.consumes() : end - start > longest)) {
             throw new ProtocolException("the ring's host named no records: positions " + start + " to " + end);
-        } else if (isGap) {
-            return new RingChunk.Gap(start, end);
         }
-        MemorySegment records = copy(RingLayout.DATA + start % capacity, end - start);
-        boolean isIntact = request.consumes() || load(RingLayout.CLAIM) - start <= capacity;
-        return isIntact ? new RingChunk.Run(start, records) : null;
+        return isGap ? new RingChunk.Gap(start, end) : beginRun(start, end);
+    }
+
+    @Override
+    @Nullable
+    MemorySegment copyRecords(long start, long length) {
+        MemorySegment records = copy(RingLayout.DATA + start % capacity, length);
+        return request.consumes() || load(RingLayout.CLAIM) - start <= capacity ? records : null;
     }
 
     @Override
@@ -119,7 +120,7 @@ final class ExposedChunks implements ChunkSource {
         if (request.consumes()) {
             call(Kind.CHECK, wanted);
         } else {
-            ChunkSource.super.requireRecordAt(wanted);
+            super.requireRecordAt(wanted);
         }
     }
 

@@ -16,8 +16,8 @@ import io.rdmo.internal.store.TooManyRegions;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -43,9 +43,13 @@ public final class ExposedRegions {
 
     private record Key(String target, String region) {}
 
-    record Exposure(TargetStore target, StoredRegion region, long ticket, MemoryLink memoryLink) {}
+    /** @param callers the threads on which calls may wait for the region's host */
+    record Exposure(
+            TargetStore target, StoredRegion region, long ticket, MemoryLink memoryLink, SessionThreads callers) {}
 
-    private final Map<Key, Exposure> live = new HashMap<>();
+    /** Changed only under the monitor. */
+    private final Map<Key, Exposure> live = new ConcurrentHashMap<>();
+
     private final boolean sync;
 
     public ExposedRegions(boolean sync) {
@@ -64,17 +68,25 @@ public final class ExposedRegions {
         return exposed.memoryLink;
     }
 
+    /** Returns null if the region is not exposed now. It never waits for the monitor. */
+    @Nullable
+    SessionThreads callers(String target, String region) {
+        Exposure exposed = live.get(new Key(target, region));
+        return exposed == null ? null : exposed.callers;
+    }
+
     /** Waits for the target's catalogue outside this object's monitor, which every other target needs too. */
-    Exposure accept(TargetStore target, ExposeFrame exposeFrame, Link link) throws IOException {
+    Exposure accept(TargetStore target, ExposeFrame exposeFrame, Link link, SessionThreads callers) throws IOException {
         try (CatalogueEditor editor = target.catalogue().edit()) {
-            return accept(target, editor, exposeFrame, link);
+            return accept(target, editor, exposeFrame, link, callers);
         } catch (TooManyRegions e) {
             throw new Denied(Failures.explain(e));
         }
     }
 
     /** The catalogue changes under the monitor, so whoever finds the region there finds its link here. */
-    private synchronized Exposure accept(TargetStore target, CatalogueEditor editor, ExposeFrame exposeFrame, Link link)
+    private synchronized Exposure accept(
+            TargetStore target, CatalogueEditor editor, ExposeFrame exposeFrame, Link link, SessionThreads callers)
             throws IOException {
         Key key = new Key(target.name(), exposeFrame.region());
         Exposure rival = awaitEnd(key, exposeFrame.ticket());
@@ -102,7 +114,7 @@ public final class ExposedRegions {
                 exposeFrame.exposedAt());
         MemoryLink memoryLink =
                 new MemoryLink(link, region.shape(), new MemoryKey(exposeFrame.address(), exposeFrame.key()));
-        Exposure exposed = new Exposure(target, region, exposeFrame.ticket(), memoryLink);
+        Exposure exposed = new Exposure(target, region, exposeFrame.ticket(), memoryLink, callers);
         if (rival != null && rival.region.generation() == region.generation()) {
             rival.memoryLink.lose(new Absent(region, " on its old link"));
         }

@@ -18,6 +18,8 @@ import java.util.function.LongPredicate;
 
 /** A region that another host exposes. It is read between the engine's jobs, so no read sees a half-written word. */
 final class ExposedSource implements RegionSource {
+    static final String SILENT = "the host that exposes it does not answer";
+
     private static final long FIRST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
     private static final long LONGEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(32);
     private static final long NOT_DONE = -1;
@@ -37,11 +39,17 @@ final class ExposedSource implements RegionSource {
         into.copyFrom(copy(offset, into.byteSize()));
     }
 
-    /** Returns a range in new memory, since the job that fills the memory may outlive a call that fails. */
+    /**
+     * Returns a range in new memory, since the job that fills the memory may outlive a call that fails. The job allocates
+     * that memory, so the reads that wait for a slow host hold none.
+     */
     MemorySegment copy(long offset, long length) throws IOException {
-        MemorySegment copy = MemorySegment.ofArray(new byte[Math.toIntExact(length)]);
-        run(() -> memoryLink.read(offset, copy));
-        return copy;
+        MemorySegment[] copy = new MemorySegment[1];
+        run(() -> {
+            copy[0] = MemorySegment.ofArray(new byte[Math.toIntExact(length)]);
+            memoryLink.read(offset, copy[0]);
+        });
+        return copy[0];
     }
 
     /** Returns the host's {@link Answer}. If this throws, the host may have carried the call out, or may yet. */
@@ -65,7 +73,7 @@ final class ExposedSource implements RegionSource {
             if (loss != null) {
                 throw loss;
             } else if (deadline.hasPassed() || Thread.currentThread().isInterrupted()) {
-                throw new IOException("the host that exposes it does not answer");
+                throw new IOException(SILENT);
             }
             LockSupport.parkNanos(Link.TICK_NANOS);
         }

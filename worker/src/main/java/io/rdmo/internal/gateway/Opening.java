@@ -74,7 +74,7 @@ final class Opening implements Session {
         Link link = LinkSetup.accept(wire, usesFabric, gateway.settings(), role, gateway.landings(), deadline);
         return purpose == Purpose.BATCHES
                 ? new BatchSession(link, gateway)
-                : new ExposeSession(link, gateway.directory(), gateway.exposedRegions(), deadline);
+                : new ExposeSession(link, gateway, deadline);
     }
 
     /** Nothing moves over libfabric unless a thread polls, so such a link keeps its thread from start to end. */

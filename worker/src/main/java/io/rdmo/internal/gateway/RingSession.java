@@ -3,7 +3,6 @@ package io.rdmo.internal.gateway;
 import io.rdmo.internal.backend.ChunkSource;
 import io.rdmo.internal.backend.LocalTarget;
 import io.rdmo.internal.backend.MappedConsumer;
-import io.rdmo.internal.backend.MappedWatcher;
 import io.rdmo.internal.backend.RingFeed;
 import io.rdmo.internal.exposed.MemoryLink;
 import io.rdmo.internal.link.Connection;
@@ -54,6 +53,9 @@ final class RingSession {
     private final ChunkSource feed;
     private final ByteBuffer input = RingFrames.buffer(256 * Progress.BYTES);
     private final Deque<ByteBuffer> output = new ArrayDeque<>();
+    /** The frames that wait until the feed has given the rest of its run. */
+    private final Deque<ByteBuffer> afterRun = new ArrayDeque<>();
+
     private Runnable freePlace = () -> {};
     private @Nullable TailWaiter waiter;
     private @Nullable Progress question;
@@ -100,7 +102,7 @@ final class RingSession {
     private ChunkSource openMapped(ReadRequest.Ring request) throws IOException {
         return request.consumes()
                 ? MappedConsumer.resume(target, ring, request.reader(), request.received(), request.mayHaveReleased())
-                : new MappedWatcher(target, ring, request.received(), (_, _) -> {});
+                : new WatchedChunks(ring, target.identity(), request.received());
     }
 
     private ChunkSource openExposed(ReadRequest.Ring request) throws IOException {
@@ -168,8 +170,20 @@ final class RingSession {
                 break;
             }
             output.removeIf(buffer -> !buffer.hasRemaining());
+            if (output.isEmpty()) {
+                continueRun();
+            }
         }
         return connection.flush() && output.isEmpty();
+    }
+
+    private void continueRun() throws IOException {
+        if (feed.owedBytes() > 0) {
+            output.add(feed.nextPart().asByteBuffer());
+        } else {
+            output.addAll(afterRun);
+            afterRun.clear();
+        }
     }
 
     private boolean receive() throws IOException {
@@ -215,13 +229,15 @@ final class RingSession {
             Progress asked = question;
             question = null;
             byte[] answer = answer(asked).toArray();
-            queue(new Header(Header.ANSWER, answer.length, feed.released(), asked.number()), ByteBuffer.wrap(answer));
+            queue(new Header(Header.ANSWER, answer.length, feed.released(), asked.number()).toBuffer());
+            queue(ByteBuffer.wrap(answer));
         } else if (owesAcknowledgement) {
-            output.add(new Header(Header.RELEASED, 0, feed.released(), 0).toBuffer());
+            queue(new Header(Header.RELEASED, 0, feed.released(), 0).toBuffer());
         }
         owesAcknowledgement = false;
         try {
-            if (!hasLeft && !isStalled && sent < limit && !queueRun() && ring.exposedAt() == null) {
+            boolean wantsRun = !hasLeft && !isStalled && sent < limit && feed.owedBytes() == 0;
+            if (wantsRun && !queueRun() && ring.exposedAt() == null) {
                 wakeOnNews();
             }
         } catch (IOException toldAtTheNextPoll) {
@@ -261,7 +277,7 @@ final class RingSession {
     private void setStalled(boolean stalled) {
         if (stalled != isStalled) {
             isStalled = stalled;
-            output.add(new Header(Header.STALLED, 0, stalled ? 1 : 0, 0).toBuffer());
+            queue(new Header(Header.STALLED, 0, stalled ? 1 : 0, 0).toBuffer());
         }
     }
 
@@ -278,19 +294,20 @@ final class RingSession {
             }
         }
         if (chunk instanceof RingChunk.Run(long start, MemorySegment records)) {
-            sent = start + records.byteSize();
+            sent = start + records.byteSize() + feed.owedBytes();
             reached = sent;
             sentAt = System.nanoTime();
-            queue(new Header(Header.RECORDS, (int) records.byteSize(), start, 0), records.asByteBuffer());
+            output.add(new Header(Header.RECORDS, (int) (sent - start), start, 0).toBuffer());
+            ByteBuffer body = records.asByteBuffer();
+            for (int at = 0; at < body.limit(); at += LONGEST_WRITE) {
+                output.add(body.slice(at, Math.min(LONGEST_WRITE, body.limit() - at)));
+            }
         }
         return chunk != null;
     }
 
-    private void queue(Header header, ByteBuffer body) {
-        output.add(header.toBuffer());
-        for (int at = 0; at < body.limit(); at += LONGEST_WRITE) {
-            output.add(body.slice(at, Math.min(LONGEST_WRITE, body.limit() - at)));
-        }
+    private void queue(ByteBuffer bytes) {
+        (feed.owedBytes() > 0 ? afterRun : output).add(bytes);
     }
 
     private void wakeOnNews() throws IOException {

@@ -18,6 +18,7 @@ import io.rdmo.internal.protocol.WriteAccess;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -126,6 +127,30 @@ class ConnectionTest extends Guarded {
         assertThat(sink.mismatch(ByteBuffer.wrap(sent))).isEqualTo(-1);
         out.close();
         eventually().until(() -> in.read(ByteBuffer.allocate(1)) == -1);
+    }
+
+    @Tag("slow")
+    @Test
+    void stalledConnectionsThatHoldEveryLargeRecordBufferStopNoOther() throws IOException {
+        ByteBuffer bulk = ByteBuffer.allocateDirect(1 << 20);
+        for (int i = 0; i < 65; i++) {
+            Ends stalled = connect();
+            stalled.client.connection().channel().setOption(StandardSocketOptions.SO_RCVBUF, 4096);
+            stalled.worker.connection().channel().setOption(StandardSocketOptions.SO_SNDBUF, 4096);
+            assertThat(stalled.worker.offer(bulk.clear())).isFalse();
+        }
+        Ends ends = connect();
+        byte[] sent = new byte[1 << 20];
+        new Random(1).nextBytes(sent);
+        ByteBuffer source = bulk.clear().put(sent).flip();
+        ByteBuffer sink = ByteBuffer.allocate(sent.length);
+
+        for (Deadline deadline = Deadline.after(PATIENCE); sink.hasRemaining() && !deadline.hasPassed(); ) {
+            ends.client.offer(source);
+            ends.worker.connection().read(sink);
+        }
+
+        assertThat(sink.flip()).isEqualTo(ByteBuffer.wrap(sent));
     }
 
     private static int size(Random random) {
