@@ -6,13 +6,16 @@ import io.rdmo.internal.memory.NativeBuffer;
 import java.lang.foreign.MemorySegment;
 
 /**
- * Turns ordered writes into disjoint runs, which may be delivered in any order. The runs are sent from a copy, so a
- * link's thread that outlives its engine never reads an unmapped batch. The copy holds one part of the runs at a time,
- * so a large group takes no more memory than a typical group.
+ * Turns ordered writes into disjoint runs, which may be delivered in any order. A large write that overlaps no other is
+ * sent from its batch. The others are merged in a copy, which holds one part of the runs at a time, so a large group
+ * takes no more memory than a typical group.
  */
 final class DisjointRuns implements AutoCloseable {
     /** Twice the size of a group of small requests, so that such a group is written in one part. */
     static final int PART_BYTES = 2 << 20;
+
+    /** From this length on, a copy costs more than a transfer of its own, even on a device that must register it. */
+    static final int LARGE_BYTES = 256 << 10;
 
     // Parallel arrays, with one index for each write. The caller owns them.
     private int[] generations = {};
@@ -20,8 +23,10 @@ final class DisjointRuns implements AutoCloseable {
     private int[] lengths = {};
     private int size;
 
-    /** The writes' indexes, sorted by region and offset. */
+    /** The indexes of the writes to merge, of which there are {@code merged}, sorted by region and offset. */
     private int[] order = {};
+
+    private int merged;
 
     private int[] spare = {};
     /** Where each write's first byte lies, with the runs laid one after another. */
@@ -34,8 +39,8 @@ final class DisjointRuns implements AutoCloseable {
 
     private long written;
 
-    /** Lays out the first {@code size} writes as runs, for {@link #writePart}. */
-    void plan(int[] generations, long[] offsets, int[] lengths, int size) {
+    /** Starts the large writes among the first {@code size}, and lays out the rest as runs, for {@link #writePart}. */
+    void start(int[] generations, long[] offsets, int[] lengths, int size, MemorySegment[] sources, long[] sourceOffsets, Memory memory) {
         this.generations = generations;
         this.offsets = offsets;
         this.lengths = lengths;
@@ -48,17 +53,39 @@ final class DisjointRuns implements AutoCloseable {
         sort();
         total = 0;
         written = 0;
+        merged = 0;
         long runEnd = 0;
         for (int rank = 0; rank < size; rank++) {
             int i = order[rank];
             if (rank == 0 || generations[i] != generations[order[rank - 1]] || offsets[i] > runEnd) {
                 runEnd = offsets[i];
             }
+            if (lengths[i] >= LARGE_BYTES && offsets[i] == runEnd && !overlapsNext(rank)) {
+                memory.write(generations[i], offsets[i], sources[i], sourceOffsets[i], lengths[i]);
+                // No part reaches this place.
+                places[i] = -lengths[i];
+                continue;
+            }
+            spare[merged++] = i;
             places[i] = total - (runEnd - offsets[i]);
             long beyond = Math.max(0, offsets[i] + lengths[i] - runEnd);
             total += beyond;
             runEnd += beyond;
         }
+        swapOrder();
+    }
+
+    private boolean overlapsNext(int rank) {
+        int i = order[rank];
+        return rank + 1 < size
+                && generations[order[rank + 1]] == generations[i]
+                && offsets[order[rank + 1]] < offsets[i] + lengths[i];
+    }
+
+    private void swapOrder() {
+        int[] newer = spare;
+        spare = order;
+        order = newer;
     }
 
     /** A merge sort. The JDK's sorts take no comparator for primitives. */
@@ -72,9 +99,7 @@ final class DisjointRuns implements AutoCloseable {
             for (int first = 0; first < size; first += 2 * width) {
                 merge(first, Math.min(first + width, size), Math.min(first + 2 * width, size));
             }
-            int[] merged = spare;
-            spare = order;
-            order = merged;
+            swapOrder();
         }
     }
 
@@ -118,7 +143,7 @@ final class DisjointRuns implements AutoCloseable {
         for (int rank = 0; written < partEnd; ) {
             int first = order[rank++];
             long end = places[first] + lengths[first];
-            for (; rank < size && isInRunOf(first, order[rank]); rank++) {
+            for (; rank < merged && isInRunOf(first, order[rank]); rank++) {
                 end = Math.max(end, places[order[rank]] + lengths[order[rank]]);
             }
             end = Math.min(end, partEnd);

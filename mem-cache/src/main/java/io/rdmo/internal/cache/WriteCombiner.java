@@ -96,7 +96,7 @@ final class WriteCombiner implements AutoCloseable {
 
     /** Starts to write only the last value of each byte. */
     void writeBackLastValues() {
-        runs.plan(generations, offsets, lengths, size);
+        runs.start(generations, offsets, lengths, size, sources, sourceOffsets, memory);
         clear();
         writeMore();
     }

@@ -24,6 +24,9 @@ final class Group implements AutoCloseable {
     /** Large enough that the disk spends its time on bytes, and not on a commit's forces. */
     static final int MAX_FORCED_BYTES = 16 << 20;
 
+    /** Large enough to keep several large transfers to another host in flight, and to share the round trips. */
+    static final int MAX_REMOTE_BYTES = 8 << 20;
+
     static final int MAX_RUNS = 4096;
     static final int MAX_ENDPOINTS = 1024;
     /** With no more results than this, a group is taken to be awaited. More look like a stream that can be paced. */
@@ -153,7 +156,8 @@ final class Group implements AutoCloseable {
     }
 
     boolean isFull() {
-        return cache.isFull() || bytes >= maxBytes || record.runs() >= MAX_RUNS || lanes.size() >= MAX_ENDPOINTS;
+        boolean hasAllBytes = bytes >= maxBytes && (bytes >= MAX_REMOTE_BYTES || memory.isOrdered());
+        return cache.isFull() || hasAllBytes || record.runs() >= MAX_RUNS || lanes.size() >= MAX_ENDPOINTS;
     }
 
     boolean isEmpty() {

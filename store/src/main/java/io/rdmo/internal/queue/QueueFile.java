@@ -225,6 +225,14 @@ public final class QueueFile implements AutoCloseable {
         }
     }
 
+    /** Does what {@link #check} does, unless this process has only just checked the batch. */
+    void checkUnlessFresh(int offset, long commit, FreshBatches fresh) throws Damage {
+        int salt = CommitWord.salt(endpoint, Position.of(number, offset));
+        if (!fresh.take(salt, commit, bytes, offset, end(offset, commit))) {
+            check(offset, commit);
+        }
+    }
+
     boolean isWhole(int offset, long commit) {
         try {
             endOf(offset, BatchLayout.HEADER_BYTES, BatchLayout.HEADER_BYTES);

@@ -36,6 +36,7 @@ public final class QueueReader implements AutoCloseable {
     /** Inspects each batch first, so that the caller's cursor is never left on a bad batch. */
     private final BatchCursor probe = new BatchCursor();
 
+    private @Nullable FreshBatches fresh;
     private int number;
     private int offset;
     private @Nullable Damage suspect;
@@ -73,6 +74,11 @@ public final class QueueReader implements AutoCloseable {
         QueueReader reader = new QueueReader(endpoint.queue(), counters, from, Runnable::run, () -> {});
         reader.setGaps(endpoint.gaps().read());
         return reader;
+    }
+
+    /** Skips the checksums of the batches that this process has only just checked. */
+    public void trust(FreshBatches checked) {
+        fresh = checked;
     }
 
     /** Jumps to that progress if it lies ahead, as it may after a recovery. The skipped batches may have expired. */
@@ -179,7 +185,11 @@ public final class QueueReader implements AutoCloseable {
     private boolean open(QueueFile file, QueueScanner scanner, BatchCursor cursor) throws IOException {
         int after = scanner.nextOffset();
         try {
-            scanner.open(probe);
+            if (fresh != null && !scanner.isGrowing()) {
+                file.checkUnlessFresh(offset, scanner.commit(), fresh);
+            } else {
+                file.check(offset, scanner.commit());
+            }
         } catch (Damage damage) {
             // A reader starts on the last batch that has run, and needs that batch only if part of it has yet to run.
             if (hasRead || Position.of(number, offset) != end || scanner.isGrowing()) {
@@ -189,6 +199,7 @@ public final class QueueReader implements AutoCloseable {
             offset = after;
             return false;
         }
+        file.open(offset, scanner.commit(), probe);
         long first = probe.sequence();
         if (first > sequence + 1 || (first <= lastRead && hasRead)) {
             throw endsEarly();

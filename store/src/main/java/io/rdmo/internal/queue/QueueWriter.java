@@ -202,7 +202,7 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
             throw new IllegalStateException("the queue's file was damaged under the batch");
         }
         long word = batch.sealInPlace(sequence + 1, clock.millis(), volume, told, newCheckpoint);
-        publishSealed(word, batch.length(), sequence + batch.count(), newCheckpoint);
+        publishSealed(salted(word), batch.length(), sequence + batch.count(), newCheckpoint);
     }
 
     /** Stores part of a batch from a link, at that offset within the batch. The commit word is held back. */
@@ -242,13 +242,21 @@ public final class QueueWriter implements BatchWriter.Placement, AutoCloseable {
     }
 
     /** Enqueues the batch that has passed {@link #checkReceived}. Its sequences must follow the last batch's. */
-    public void writeReceived(int length) {
-        publishSealed(receivedWord.get(I64, 0), length, received.lastSequence(), received.checkpoint());
+    public void writeReceived(int length, FreshBatches fresh) {
+        ClaimedFile current = Objects.requireNonNull(file);
+        long word = salted(receivedWord.get(I64, 0));
+        fresh.add(salt, word, current.mapping.bytes(), current.offset(), current.offset() + length);
+        publishSealed(word, length, received.lastSequence(), received.checkpoint());
+    }
+
+    private long salted(long word) {
+        salt = CommitWord.salt(id, position(Objects.requireNonNull(file)));
+        return CommitWord.salted(word, salt);
     }
 
     private void publishSealed(long word, int length, long lastSequence, long newCheckpoint) {
         ClaimedFile current = Objects.requireNonNull(file);
-        current.close(CommitWord.salted(word, CommitWord.salt(id, position(current))), length);
+        current.close(word, length);
         sequence = lastSequence;
         volume += length;
         checkpoint = newCheckpoint;

@@ -1,5 +1,6 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.queue.FreshBatches;
 import io.rdmo.internal.access.AccessFiles;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
@@ -43,7 +44,7 @@ public final class Gateway implements AutoCloseable {
             LinkSettings settings,
             @Nullable Path grantsFile,
             ExposedRegions exposedRegions,
-            LinkWakers linkWakers)
+            LinkWakers linkWakers, FreshBatches freshBatches)
             throws IOException {
         checkFabric(settings);
         AccessFiles policies = new AccessFiles(
@@ -56,7 +57,7 @@ public final class Gateway implements AutoCloseable {
             throw e;
         }
         try {
-            context = new GatewayContext(directory, settings, exposedRegions, linkWakers, new AdmittedClients());
+            context = new GatewayContext(directory, settings, exposedRegions, linkWakers, freshBatches, new AdmittedClients());
             context.notices().listening(wanted, settings);
         } catch (IOException | RuntimeException e) {
             closePort();

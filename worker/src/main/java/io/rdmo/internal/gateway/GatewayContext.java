@@ -1,5 +1,6 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.queue.FreshBatches;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.MemoryBudget;
 import io.rdmo.internal.store.Directory;
@@ -29,13 +30,14 @@ record GatewayContext(
             LinkSettings settings,
             ExposedRegions exposedRegions,
             LinkWakers linkWakers,
+            FreshBatches freshBatches,
             AdmittedClients clients) {
         this(
                 directory,
                 settings,
                 exposedRegions,
                 linkWakers,
-                new Leases(directory),
+                new Leases(directory, freshBatches),
                 new RemoteReaders(directory, exposedRegions, settings.patience()),
                 clients,
                 new Semaphore(MAX_FABRIC_LINKS),

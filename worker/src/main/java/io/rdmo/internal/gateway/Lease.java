@@ -1,5 +1,6 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.queue.FreshBatches;
 import io.rdmo.internal.backend.LockedQueue;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Link;
@@ -42,6 +43,7 @@ final class Lease {
     final long ticket;
     private final String process;
     private final LockedQueue writer;
+    private final FreshBatches fresh;
 
     /** Receives the final {@link #queuedVolume}, before another writer can add to the queue. */
     private final LongConsumer onClose;
@@ -59,8 +61,9 @@ final class Lease {
     /** Whether a write has failed, so that only the queue itself knows where it ends. */
     private boolean isInDoubt;
 
-    Lease(LockedQueue writer, BatchFrames.Open open, ChannelState first, LongConsumer onClose) {
+    Lease(LockedQueue writer, FreshBatches fresh, BatchFrames.Open open, ChannelState first, LongConsumer onClose) {
         this.writer = writer;
+        this.fresh = fresh;
         ticket = open.ticket();
         process = open.process();
         holder = first;
@@ -142,7 +145,7 @@ final class Lease {
             throw new ProtocolException("a batch does not follow the last of " + writer.store());
         }
         try {
-            queue.writeReceived(length);
+            queue.writeReceived(length, fresh);
         } catch (RuntimeException | InternalError e) {
             // Only the queue itself now knows whether it has the batch, and opening it again finds that out.
             isInDoubt = true;

@@ -1,5 +1,6 @@
 package io.rdmo.internal.gateway;
 
+import io.rdmo.internal.queue.FreshBatches;
 import io.rdmo.internal.backend.LockedQueue;
 import io.rdmo.internal.protocol.BatchFrames;
 import io.rdmo.internal.store.Directory;
@@ -28,6 +29,7 @@ final class Leases implements AutoCloseable {
     }
 
     private final Directory directory;
+    private final FreshBatches fresh;
     private final Map<Key, Lease> leases = new ConcurrentHashMap<>();
     private final Map<Key, CompletableFuture<Void>> opening = new ConcurrentHashMap<>();
 
@@ -37,7 +39,8 @@ final class Leases implements AutoCloseable {
     /** The final queue volume of recent leases, by ticket. It tells a locked-out writer which batches were queued. */
     private final SequencedMap<Long, Long> finalVolumes = new LinkedHashMap<>();
 
-    Leases(Directory directory) {
+    Leases(Directory directory, FreshBatches fresh) {
+        this.fresh = fresh;
         this.directory = directory;
     }
 
@@ -94,7 +97,7 @@ final class Leases implements AutoCloseable {
             throw new IOException(store + " already has a writer " + held.describeWriter());
         }
         LockedQueue writer = LockedQueue.open(store, open.unnamed(), open.process(), open.ticket(), open.returning());
-        Lease lease = new Lease(writer, open, channel, volume -> remember(open.ticket(), volume));
+        Lease lease = new Lease(writer, fresh, open, channel, volume -> remember(open.ticket(), volume));
         leases.put(key, lease);
         return lease;
     }

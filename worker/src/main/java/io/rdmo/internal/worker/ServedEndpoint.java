@@ -51,7 +51,7 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
     private @Nullable ResultFile results;
 
     /** {@code onWeight} receives the amount of disk that each group's batches take. */
-    ServedEndpoint(EndpointStore store, AppliedFloors floors, Executor chores, LongConsumer onWeight)
+    ServedEndpoint(EndpointStore store, AppliedFloors floors, WorkerContext context, LongConsumer onWeight)
             throws IOException {
         this.store = store;
         this.onWeight = onWeight;
@@ -61,7 +61,8 @@ final class ServedEndpoint implements EndpointQueue, AutoCloseable {
             QueueRecovery.repairAfterRebootOrCopy(store, counters);
             counters.forgetSurvivors();
             progress = counters.progress();
-            reader = new QueueReader(store.queue(), counters, progress, chores, store.target()::ringEngine);
+            reader = new QueueReader(store.queue(), counters, progress, context.chores(), store.target()::ringEngine);
+            reader.trust(context.freshBatches());
             reader.setGaps(store.gaps().read());
         } catch (IOException | UncheckedIOException e) {
             counters.close();

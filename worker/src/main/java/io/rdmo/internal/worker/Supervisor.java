@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.queue.FreshBatches;
 import io.rdmo.internal.gateway.ExposedRegions;
 import io.rdmo.internal.gateway.Gateway;
 import io.rdmo.internal.gateway.LinkWakers;
@@ -81,6 +82,7 @@ public final class Supervisor implements AutoCloseable {
                 bells.supervisor(),
                 new ExposedRegions(settings.sync()),
                 new LinkWakers(),
+ new FreshBatches(System::nanoTime),
                 new EndpointLimit());
         Settings.Port port = settings.port();
         HttpSettings http = settings.http();
@@ -94,7 +96,7 @@ public final class Supervisor implements AutoCloseable {
                             port.links(),
                             port.grantsFile(),
                             context.exposedRegions(),
-                            context.linkWakers());
+                            context.linkWakers(), context.freshBatches());
         } catch (IOException | RuntimeException e) {
             closeMonitor();
             throw e;

@@ -246,7 +246,7 @@ final class TargetFiles implements AutoCloseable {
         EndpointStore endpoint = target.endpoint(name);
         String before = unopened.remove(name);
         try {
-            ServedEndpoint opened = new ServedEndpoint(endpoint, floors, context.chores(), journal::addWeight);
+            ServedEndpoint opened = new ServedEndpoint(endpoint, floors, context, journal::addWeight);
             retention.remember(opened.id(), name);
             return opened;
         } catch (FailedForce holdsTheTarget) {

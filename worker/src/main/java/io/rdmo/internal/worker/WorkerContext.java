@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.queue.FreshBatches;
 import io.rdmo.internal.gateway.ExposedRegions;
 import io.rdmo.internal.gateway.LinkWakers;
 import io.rdmo.internal.os.FutexWord;
@@ -21,4 +22,5 @@ record WorkerContext(
         FutexWord supervisor,
         ExposedRegions exposedRegions,
         LinkWakers linkWakers,
+        FreshBatches freshBatches,
         EndpointLimit endpoints) {}
