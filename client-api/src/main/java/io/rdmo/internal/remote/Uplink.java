@@ -38,11 +38,13 @@ final class Uplink implements AutoCloseable {
 
     private static final long VIRTUAL_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
-    /** More waiting threads than this are a crowd, which takes turns no more often than {@link #CROWD_TURN_NANOS}. */
+    /** More waiting threads than this are a crowd, which lets several calls gather for each turn on the link. */
     private static final int FEW_WAITERS = 3;
 
-    /** A turn costs system calls on both sides, so a crowd lets several calls gather for each. */
-    private static final long CROWD_TURN_NANOS = TimeUnit.MICROSECONDS.toNanos(30);
+    /** A turn costs system calls on both sides, so a crowd's turns are a microsecond apart for each of its threads. */
+    private static final int LEAST_CROWD_TURN_MICROS = 30;
+
+    private static final int MOST_CROWD_TURN_MICROS = 100;
 
     /** One yield lasts until a crowd's other threads have run, and a few yields still cost less than a sleep. */
     private static final int YIELDS_BEFORE_SLEEP = 8;
@@ -256,9 +258,10 @@ final class Uplink implements AutoCloseable {
     }
 
     private boolean isTurnDue(long now) {
-        if (waiters.get() <= FEW_WAITERS) {
+        int crowd = waiters.get();
+        if (crowd <= FEW_WAITERS) {
             return true;
-        } else if (now - crowdTurnAt < CROWD_TURN_NANOS) {
+        } else if (TimeUnit.NANOSECONDS.toMicros(now - crowdTurnAt) < Math.clamp(crowd, LEAST_CROWD_TURN_MICROS, MOST_CROWD_TURN_MICROS)) {
             return false;
         }
         crowdTurnAt = now;
