@@ -36,6 +36,7 @@ final class RemoteBatchSink implements BatchSink {
     private final BatchFrames.Open open;
     private final Channel channel;
     private final CoarseClock clock = new CoarseClock();
+    private final SendPacer pacer = new SendPacer();
     private final Ledger ledger = new Ledger();
     private final BooleanSupplier isApplied = this::isApplied;
     private final BooleanSupplier hasRoom = this::hasRoomOrEnded;
@@ -221,7 +222,10 @@ final class RemoteBatchSink implements BatchSink {
             channel.checkpoint = checkpoint;
             keptVolume = isLoneFlush ? keptVolume : channel.volume;
         }
-        if (!newest.isAwaited) {
+        boolean hasFlush = ending == Ending.STARTED_FLUSH || ending == Ending.AWAITED_FLUSH;
+        if (pipelines && pacer.mayGather(batch.length(), hasFlush, System.nanoTime())) {
+            uplink.leave();
+        } else if (!newest.isAwaited) {
             uplink.drive();
         }
     }

@@ -170,8 +170,8 @@ final class Uplink implements AutoCloseable {
         }
     }
 
-    /** Called by a thread that stops driving the link, so that another goes on if there is a need. */
-    private void leave() {
+    /** Called by a thread that will not drive the link for now, so that another goes on if there is a need. */
+    void leave() {
         Sleeper next = sleepers.peek();
         if (next != null) {
             LockSupport.unpark(next.thread);

@@ -139,7 +139,7 @@ public abstract sealed class Link implements AutoCloseable permits SocketLink, F
 
     /** Whether little enough is unsent for more frames to be added, or for frames to be taken that need answers. */
     public boolean hasRoom() {
-        return unsentBytes() < MAX_UNSENT_BYTES;
+        return outgoing.size() < MAX_UNSENT_BYTES;
     }
 
     /** Offers each later frame to the sink first. */

@@ -1,5 +1,6 @@
 package io.rdmo.internal.link;
 
+import io.rdmo.internal.memory.Faults;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.fabric.Access;
@@ -68,6 +69,8 @@ public final class Rma {
             MemorySegment room = room(1);
             int part = (int) Math.min(length - done, bufferBytes - filled);
             MemorySegment.copy(source, sourceOffset + done, room, filled, part);
+            // A copy from a file that has been cut short holds stale bytes, which must not be sent.
+            Faults.surface();
             addPiece(offset + done, part);
             done += part;
         }

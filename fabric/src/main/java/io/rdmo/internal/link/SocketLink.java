@@ -1,7 +1,6 @@
 package io.rdmo.internal.link;
 
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -24,21 +23,20 @@ final class SocketLink extends Link {
     /** Enough for a few hundred small frames, and little of a large body, whose buffered part is copied. */
     private static final int READ_AHEAD_BYTES = 16 << 10;
 
+    /** Each write ends with a short packet, which costs as much as a full one, so loans gather up to this length. */
+    private static final int GATHERED_BYTES = 512 << 10;
+
     private final Connection connection;
     private final ByteQueue incoming;
-    private final ByteBuffer[] parts = new ByteBuffer[2];
+    private final Outflow outflow = new Outflow(outgoing);
     private final AtomicBoolean woken = new AtomicBoolean();
 
     /** Grows while reads fill it, so that a link of few small frames keeps a small buffer. */
     private int readAheadBytes = 512;
 
-    /** The unsent rest of a lent payload, which follows the first {@link #bytesBeforeLent} of the outgoing bytes. */
-    private @Nullable ByteBuffer lent;
-
-    private int bytesBeforeLent;
     private boolean isFlushed = true;
 
-    /** Whether a write has made room since the last poll, for which the owner may be waiting. */
+    /** Whether a write has made room or ended the loans since the last poll, for which the owner may be waiting. */
     private boolean hasMadeRoom;
 
     private boolean isOutputBroken;
@@ -66,29 +64,11 @@ final class SocketLink extends Link {
 
     @Override
     public Lent lend(int type, long channel, MemorySegment around, int place, MemorySegment payload) {
-        if (lent != null) {
-            throw new IllegalStateException("the link is still sending an earlier loan");
-        }
         wasUsed = true;
         int copied = (int) around.byteSize();
         int body = Frame.begin(outgoing, type, channel, copied + (int) payload.byteSize(), copied);
         MemorySegment.copy(around, 0, outgoing(), body, copied);
-        bytesBeforeLent = body + place - outgoing.start();
-        ByteBuffer bytes = forAnyThread(payload).asByteBuffer();
-        lent = bytes;
-        return () -> recall(bytes);
-    }
-
-    /** A frame that has begun must be finished, so the rest of a payload that is taken back early is copied. */
-    @SuppressWarnings("ReferenceEquality") // Buffers with equal contents are other loans.
-    private void recall(ByteBuffer bytes) {
-        if (lent == bytes) {
-            lent = Arena.ofAuto()
-                    .allocate(bytes.remaining())
-                    .asByteBuffer()
-                    .put(bytes)
-                    .flip();
-        }
+        return outflow.lend(body + place, forAnyThread(payload).asByteBuffer());
     }
 
     @Override
@@ -98,17 +78,17 @@ final class SocketLink extends Link {
 
     @Override
     public int unsentBytes() {
-        return outgoing.size() + (lent == null ? 0 : lent.remaining());
+        return outgoing.size() + outflow.lentBytes();
     }
 
     @Override
     public boolean hasRoom() {
-        return lent == null && super.hasRoom();
+        return outflow.lentBytes() < GATHERED_BYTES && super.hasRoom();
     }
 
     @Override
     public boolean isLending() {
-        return lent != null;
+        return outflow.lentBytes() > 0;
     }
 
     @Override
@@ -118,8 +98,9 @@ final class SocketLink extends Link {
         }
         beatIsDue = false;
         boolean wasFull = !hasRoom();
+        int lentBytes = outflow.lentBytes();
         try {
-            while (!isOutputBroken && unsentBytes() > 0 && write()) {
+            while (!isOutputBroken && unsentBytes() > 0 && outflow.writeTo(connection)) {
                 isFlushed = false;
                 sentAt = System.nanoTime();
             }
@@ -128,40 +109,16 @@ final class SocketLink extends Link {
             // The input goes on to its end, since the peer's last frames say why it has gone.
             isOutputBroken = true;
             isFlushed = true;
-            if (lent != null) {
+            if (isLending()) {
                 // A fault in lent memory also fails a write, and then the input would never end.
                 failure = broken;
             }
         }
         if (isOutputBroken) {
-            dropOutput();
+            outflow.clear();
         }
-        hasMadeRoom |= wasFull && hasRoom();
-    }
-
-    /** Returns whether the connection took anything. */
-    private boolean write() throws IOException {
-        int copied = lent == null ? outgoing.size() : bytesBeforeLent;
-        ByteBuffer first = outgoing.view(outgoing.start(), copied);
-        long written;
-        if (lent == null) {
-            written = connection.write(first);
-        } else {
-            parts[0] = first;
-            parts[1] = lent;
-            written = connection.write(parts, 0, 2);
-            parts[1] = first;
-            bytesBeforeLent = first.remaining();
-            lent = lent.hasRemaining() ? lent : null;
-            wasUsed |= written > 0;
-        }
-        outgoing.remove(copied - first.remaining());
-        return written > 0;
-    }
-
-    private void dropOutput() {
-        lent = null;
-        outgoing.remove(outgoing.size());
+        wasUsed |= outflow.lentBytes() < lentBytes;
+        hasMadeRoom |= (wasFull && hasRoom()) || (lentBytes > 0 && !isLending());
     }
 
     @Override
@@ -352,7 +309,7 @@ final class SocketLink extends Link {
     @Override
     public void endTransfers() {
         isOutputBroken = true;
-        dropOutput();
+        outflow.clear();
     }
 
     /**
@@ -361,7 +318,7 @@ final class SocketLink extends Link {
      */
     @Override
     public void abandon() {
-        if (hasHungUp() || lent != null) {
+        if (hasHungUp() || isLending()) {
             endTransfers();
         }
         if (!isOutputBroken) {

@@ -1,5 +1,6 @@
 package io.rdmo.internal.link;
 
+import io.rdmo.internal.memory.Faults;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -198,8 +199,12 @@ final class TlsStream {
                 while (taken < wanted && unsent.remaining() >= RecordBuffers.RECORD_BYTES) {
                     taken += encrypt(sources, offset, length, unsent);
                 }
-            } finally {
+                // Records from a file that has been cut short hold stale bytes, which must not be sent.
+                Faults.surface();
                 unsent.flip();
+            } catch (IOException | RuntimeException | Error e) {
+                unsent = release(unsent);
+                throw e;
             }
         }
         return taken;

@@ -1,5 +1,6 @@
 package io.rdmo.internal.exposed;
 
+import io.rdmo.internal.memory.Faults;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.link.Frame;
@@ -38,6 +39,7 @@ final class FramedAccess extends MemoryAccess {
                 link.lend(MemoryFrames.WRITE, offset + done, NOTHING, 0, source.asSlice(sourceOffset + done, part));
             } else {
                 link.send(MemoryFrames.WRITE, offset + done, source, sourceOffset + done, part);
+                Faults.surface();
             }
             isUnconfirmed = true;
             countOperation();
@@ -56,7 +58,10 @@ final class FramedAccess extends MemoryAccess {
     @Override
     void releaseSources() throws IOException {
         if (link.isLending()) {
-            awaitRoom();
+            link.transmit();
+        }
+        while (link.isLending()) {
+            await(Link.TICK_NANOS);
         }
     }
 
