@@ -1,10 +1,10 @@
 package io.rdmo;
 
-import io.rdmo.internal.endpoint.SharedSession;
 import io.rdmo.internal.endpoint.CallPermit;
 import io.rdmo.internal.endpoint.EndpointLock;
 import io.rdmo.internal.endpoint.EndpointSession;
 import io.rdmo.internal.endpoint.PendingResult;
+import io.rdmo.internal.endpoint.SharedSession;
 import io.rdmo.internal.memory.RawMemory;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.ops.AddOp;
@@ -105,7 +105,8 @@ final class RepeatedCalls {
     /** Enqueues an add that asks for its result, or returns null if it has done nothing, as on a shared endpoint. */
     @Nullable
     PendingResult addAsking(Region region, long offset, long value) {
-        CallPermit permit = shared == null && Refusal.checkWord(region.shape, offset) == null ? owner.enterIfBiased() : null;
+        CallPermit permit =
+                shared == null && Refusal.checkWord(region.shape, offset) == null ? owner.enterIfBiased() : null;
         if (permit == null) {
             return null;
         }

@@ -77,6 +77,9 @@ final class Channel {
     /** Why the worker last shut the channel, or why the channel has ended. */
     volatile @Nullable String trouble;
 
+    /** The batches up to this volume hold the caller's data. Any later batch is a flush, which changes nothing. */
+    volatile long keptVolume;
+
     long id;
     long checkpoint;
     long told;
@@ -106,6 +109,10 @@ final class Channel {
         return state == State.GONE;
     }
 
+    boolean isAllQueued() {
+        return queuedVolume >= keptVolume;
+    }
+
     /** Whether a batch beyond that volume may be in the worker's queue, or on its way there. */
     boolean hasSentBeyond(long volumeBefore) {
         return sentVolume > volumeBefore;
@@ -117,11 +124,11 @@ final class Channel {
     }
 
     /** Forgets the batches beyond that volume, none of which is in doubt. The caller holds the monitor. */
-    void retractTo(long keptVolume) {
-        volume = keptVolume;
+    void retractTo(long earlierVolume) {
+        volume = earlierVolume;
         loan = null;
         if (!hasEnded && !held.isEmpty()) {
-            held.keepWhile(batch -> read(batch).volumeAfter() <= keptVolume);
+            held.keepWhile(batch -> read(batch).volumeAfter() <= earlierVolume);
             countIfEmpty();
         }
     }

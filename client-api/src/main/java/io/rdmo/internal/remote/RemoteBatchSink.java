@@ -7,11 +7,9 @@ import io.rdmo.internal.backend.LockedQueue;
 import io.rdmo.internal.backend.ResultSlots;
 import io.rdmo.internal.backend.UnknownOutcome;
 import io.rdmo.internal.link.Denied;
-import io.rdmo.internal.link.Message;
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.os.CoarseClock;
 import io.rdmo.internal.protocol.BatchFrames;
-import io.rdmo.internal.protocol.Call;
 import io.rdmo.internal.request.BatchWriter;
 import io.rdmo.internal.request.Ledger;
 import io.rdmo.internal.store.Failures;
@@ -19,7 +17,6 @@ import io.rdmo.internal.store.Waits;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -29,12 +26,10 @@ final class RemoteBatchSink implements BatchSink {
     /** Once all batches are queued, closing waits only this long. After that, the lease's expiry frees the endpoint. */
     private static final long PARTING_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    /** Extra wait for a sent batch after an interrupt or a shorter timeout, since giving up leaves it in doubt. */
-    private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(2);
-
     private final Uplink uplink;
     private final BatchFrames.Open open;
     private final Channel channel;
+    private final OutcomeText outcome;
     private final CoarseClock clock = new CoarseClock();
     private final SendPacer pacer = new SendPacer();
     private final Ledger ledger = new Ledger();
@@ -45,16 +40,15 @@ final class RemoteBatchSink implements BatchSink {
     private long awaited;
     private volatile int wanted;
 
-    /** The batches up to this volume hold the caller's data. Any later batch is a flush, which changes nothing. */
-    private volatile long keptVolume;
-
     /** The receipt of the newest batch. An endpoint that is not shared uses the same one again. */
-    private BatchReceipt newest = new BatchReceipt();
+    private BatchReceipt newest;
 
     private RemoteBatchSink(Uplink uplink, BatchFrames.Open open) {
         this.uplink = uplink;
         this.open = open;
         channel = new Channel(uplink.channels, open);
+        outcome = new OutcomeText(uplink, channel, open);
+        newest = new BatchReceipt(uplink, channel, outcome);
     }
 
     static RemoteBatchSink open(Uplink uplink, BatchFrames.Open open) throws IOException {
@@ -66,7 +60,7 @@ final class RemoteBatchSink implements BatchSink {
     private void awaitOpening() throws IOException {
         uplink.add(channel);
         Duration patience = uplink.client.settings.patience();
-        uplink.await(() -> isReady() || hasEnded() || uplink.problem() instanceof Denied, patience.toNanos());
+        uplink.await(() -> isReady() || channel.hasEnded || uplink.problem() instanceof Denied, patience.toNanos());
         if (!isReady()) {
             IOException problem = uplink.problem();
             String why = problem != null
@@ -78,11 +72,7 @@ final class RemoteBatchSink implements BatchSink {
     }
 
     private boolean isReady() {
-        return channel.backlogLimit > 0 && !hasEnded();
-    }
-
-    private boolean hasEnded() {
-        return channel.hasEnded;
+        return channel.backlogLimit > 0 && !channel.hasEnded;
     }
 
     /** Ends the channel and tells the worker, which may have opened the endpoint for this writer. */
@@ -115,7 +105,7 @@ final class RemoteBatchSink implements BatchSink {
     private long findRoom() {
         long backlog = channel.volume - channel.appliedVolume;
         long held = channel.volume - channel.queuedVolume;
-        return hasEnded()
+        return channel.hasEnded
                 ? -1
                 : Math.min(
                         backlog == 0 ? Long.MAX_VALUE : channel.backlogLimit - backlog,
@@ -123,49 +113,20 @@ final class RemoteBatchSink implements BatchSink {
     }
 
     private boolean hasRoomOrEnded() {
-        return wanted <= findRoom() || hasEnded();
+        return wanted <= findRoom() || channel.hasEnded;
     }
 
     @Override
     public boolean awaitRoom(int length, long nanos) throws IOException {
         wanted = length;
         boolean found = uplink.await(hasRoom, Math.max(0, nanos));
-        if (hasEnded()) {
+        if (channel.hasEnded) {
             // Unless the endpoint pipelines, each batch that is not queued has a caller, who is told of it.
-            throw isAllQueued() || (!pipelines && !channel.hasLostQueued)
-                    ? endedForGood()
-                    : new UnknownOutcome(ending(), null);
+            throw channel.isAllQueued() || (!pipelines && !channel.hasLostQueued)
+                    ? outcome.endedForGood()
+                    : new UnknownOutcome(outcome.ending(), null);
         }
         return found;
-    }
-
-    private boolean isAllQueued() {
-        return channel.queuedVolume >= keptVolume;
-    }
-
-    /** Why the channel has ended, and what became of its requests. */
-    private String ending() {
-        synchronized (channel) {
-            return channel.trouble
-                    + (isAllQueued()
-                            ? "; the worker had queued the requests up to " + channel.queuedSequence
-                            : unqueued());
-        }
-    }
-
-    private IOException endedForGood() {
-        return new IOException(ending() + "; this writer takes no more: close it, and open the endpoint again");
-    }
-
-    private String unqueued() {
-        synchronized (channel) {
-            long first = channel.queuedSequence + 1;
-            String what =
-                    first <= channel.sequence ? "requests " + first + " to " + channel.sequence : "its last checkpoint";
-            // Another writer's requests may have taken these sequences, so only the worker's own word can settle them.
-            boolean isLockedOut = channel.isGone() && channel.shuts > 0 && !channel.hasSentBeyond(channel.queuedVolume);
-            return "; " + what + (isLockedOut ? " never reached the queue" : " may not have been queued");
-        }
     }
 
     @Override
@@ -200,7 +161,7 @@ final class RemoteBatchSink implements BatchSink {
     @Override
     public void write(BatchWriter batch, long checkpoint, @Nullable Loan loan, Ending ending) {
         boolean isLoneFlush = ending == Ending.AWAITED_FLUSH && batch.count() == 1 && checkpoint == channel.checkpoint;
-        newest = isShared && !pipelines ? new BatchReceipt() : newest;
+        newest = isShared && !pipelines ? new BatchReceipt(uplink, channel, outcome) : newest;
         newest.begin(batch.length(), !pipelines && !isLoneFlush);
         int type = switch (pipelines ? Ending.AWAITED_FLUSH : ending) {
             case NO_FLUSH, OPEN -> BatchFrames.AWAITED;
@@ -211,21 +172,21 @@ final class RemoteBatchSink implements BatchSink {
             batch.seal(channel.sequence + 1, clock.millis(), channel.volume, channel.told, checkpoint);
         }
         synchronized (channel) {
-            if (!hasEnded() && loan != null) {
+            if (!channel.hasEnded && loan != null) {
                 holdAround(batch, checkpoint, loan, type);
-            } else if (!hasEnded()) {
+            } else if (!channel.hasEnded) {
                 int place = channel.hold(type, batch.length());
                 MemorySegment.copy(batch.bytes(), 0, channel.heldBytes(), place, batch.length());
             }
             channel.sequence += batch.count();
             channel.volume += batch.length();
             channel.checkpoint = checkpoint;
-            keptVolume = isLoneFlush ? keptVolume : channel.volume;
+            channel.keptVolume = isLoneFlush ? channel.keptVolume : channel.volume;
         }
         boolean hasFlush = ending == Ending.STARTED_FLUSH || ending == Ending.AWAITED_FLUSH;
         if (pipelines && pacer.mayGather(batch.length(), hasFlush, System.nanoTime())) {
             uplink.leave();
-        } else if (!newest.isAwaited) {
+        } else if (!newest.isAwaited()) {
             uplink.drive();
         }
     }
@@ -271,7 +232,7 @@ final class RemoteBatchSink implements BatchSink {
     @Override
     public void pipeline() {
         pipelines = true;
-        newest = new BatchReceipt();
+        newest = new BatchReceipt(uplink, channel, outcome);
     }
 
     @Override
@@ -281,109 +242,12 @@ final class RemoteBatchSink implements BatchSink {
 
     @Override
     public boolean isConnected() {
-        return channel.isOpen() || hasEnded();
+        return channel.isOpen() || channel.hasEnded;
     }
 
     @Override
     public @Nullable Receipt receipt() {
         return pipelines ? null : newest;
-    }
-
-    /** One batch on its way to the queue, and the channel's state before it, in case it must be retracted. */
-    private final class BatchReceipt implements Receipt {
-        private final BooleanSupplier isDecided = this::isDecided;
-        private boolean isAwaited;
-        private long writtenAt;
-        private long volumeBefore;
-        private long volumeAfter;
-        private long sequenceBefore;
-        private long checkpointBefore;
-        private long keptVolumeBefore;
-        private int shutsBefore;
-
-        /** Set before a later batch can take this batch's volume. */
-        private volatile boolean isRetracted;
-
-        void begin(int length, boolean mustBeAwaited) {
-            isAwaited = mustBeAwaited;
-            writtenAt = isAwaited ? System.nanoTime() : 0;
-            volumeBefore = channel.volume;
-            volumeAfter = volumeBefore + length;
-            sequenceBefore = channel.sequence;
-            checkpointBefore = channel.checkpoint;
-            keptVolumeBefore = keptVolume;
-            shutsBefore = channel.shuts;
-        }
-
-        @Override
-        public boolean isAwaited() {
-            return isAwaited;
-        }
-
-        @Override
-        public long checkpointBefore() {
-            return checkpointBefore;
-        }
-
-        @Override
-        public boolean isQueued() {
-            return channel.queuedVolume >= volumeAfter && !isRetracted;
-        }
-
-        private boolean isInDoubt() {
-            return channel.hasSentBeyond(volumeBefore) || channel.hasLostQueued;
-        }
-
-        /** Whether the worker has queued the batch or turned it away, or another caller has retracted it. */
-        private boolean isDecided() {
-            return isQueued() || isRetracted || hasEnded() || (channel.shuts != shutsBefore && !isInDoubt());
-        }
-
-        @Override
-        public long await(Duration timeout, long spentNanos) {
-            long left = Math.max(0, Waits.nanos(timeout) - spentNanos - (System.nanoTime() - writtenAt));
-            if (!uplink.await(isDecided, left) && (isInDoubt() || uplink.isConnected())) {
-                boolean interrupted = Thread.interrupted();
-                uplink.await(isDecided, GRACE_NANOS - (interrupted ? 0 : left));
-                if (interrupted) {
-                    Thread.currentThread().interrupt();
-                }
-            }
-            return System.nanoTime() - writtenAt;
-        }
-
-        @Override
-        public void requireQueued(Duration timeout) throws IOException {
-            if (isQueued()) {
-                return;
-            }
-            synchronized (channel) {
-                if (isQueued()) {
-                    return;
-                }
-                String why = isDecided()
-                        ? channel.trouble
-                        : Waits.gaveUp(timeout) + " for the worker to queue a batch of " + open + ": " + whySilent();
-                if (isInDoubt()) {
-                    throw new UnknownOutcome(why + unqueued(), null);
-                }
-                channel.retractTo(volumeBefore);
-                channel.sequence = sequenceBefore;
-                channel.checkpoint = checkpointBefore;
-                keptVolume = keptVolumeBefore;
-                throw hasEnded() ? endedForGood() : new IOException(why);
-            }
-        }
-
-        @Override
-        public void markRetracted() {
-            isRetracted = true;
-            uplink.drive();
-        }
-    }
-
-    private String whySilent() {
-        return Objects.requireNonNullElse(trouble(), uplink.client + " does not answer");
     }
 
     @Override
@@ -392,7 +256,7 @@ final class RemoteBatchSink implements BatchSink {
         boolean isOver = uplink.await(isApplied, Math.max(0, nanos));
         synchronized (channel) {
             if (isOver && channel.appliedSequence < sequence) {
-                throw new IOException(ending());
+                throw new IOException(outcome.ending());
             }
             ledger.copyFrom(channel.ledger);
         }
@@ -401,11 +265,11 @@ final class RemoteBatchSink implements BatchSink {
 
     @Override
     public void watchApplied(long sequence, long nanos) {
-        uplink.await(() -> channel.appliedSequence >= sequence || hasEnded(), nanos);
+        uplink.await(() -> channel.appliedSequence >= sequence || channel.hasEnded, nanos);
     }
 
     private boolean isApplied() {
-        return channel.appliedSequence >= awaited || hasEnded();
+        return channel.appliedSequence >= awaited || channel.hasEnded;
     }
 
     @Override
@@ -434,17 +298,7 @@ final class RemoteBatchSink implements BatchSink {
 
     @Override
     public String whyWaiting() {
-        String trouble = trouble();
-        Message question = Call.OBSTACLE.ask(open.target(), open.identity()).put(open.endpoint());
-        String why = trouble != null
-                ? trouble
-                : uplink.client.askBriefly(question).orElse(uplink.client + " does not answer");
-        return isAllQueued() ? why : why + unqueued() + " yet";
-    }
-
-    private @Nullable String trouble() {
-        IOException problem = uplink.problem();
-        return problem != null ? uplink.client.unreachable(problem) : channel.trouble;
+        return outcome.whyWaiting();
     }
 
     @Override
@@ -466,12 +320,13 @@ final class RemoteBatchSink implements BatchSink {
         // An interrupt that came earlier must not cost the batches that are still held.
         boolean interrupted = Thread.interrupted();
         try {
-            uplink.await(() -> isAllQueued() || hasEnded(), Waits.nanos(timeout));
-            String why =
-                    hasEnded() ? channel.trouble : Waits.gaveUp(timeout) + " to close " + open + ": " + whySilent();
+            uplink.await(() -> channel.isAllQueued() || channel.hasEnded, Waits.nanos(timeout));
+            String why = channel.hasEnded
+                    ? channel.trouble
+                    : Waits.gaveUp(timeout) + " to close " + open + ": " + outcome.whySilent();
             giveUp("it is closed");
-            if (!isAllQueued()) {
-                throw new UnknownOutcome(why + unqueued(), null);
+            if (!channel.isAllQueued()) {
+                throw new UnknownOutcome(why + outcome.unqueued(), null);
             }
             uplink.await(() -> channel.isGone() || (!uplink.isConnected() && uplink.problem() != null), PARTING_NANOS);
         } finally {

@@ -261,7 +261,8 @@ final class Uplink implements AutoCloseable {
         int crowd = waiters.get();
         if (crowd <= FEW_WAITERS) {
             return true;
-        } else if (TimeUnit.NANOSECONDS.toMicros(now - crowdTurnAt) < Math.clamp(crowd, LEAST_CROWD_TURN_MICROS, MOST_CROWD_TURN_MICROS)) {
+        } else if (TimeUnit.NANOSECONDS.toMicros(now - crowdTurnAt)
+                < Math.clamp(crowd, LEAST_CROWD_TURN_MICROS, MOST_CROWD_TURN_MICROS)) {
             return false;
         }
         crowdTurnAt = now;

@@ -22,7 +22,11 @@ final class Outflow {
         /** A frame that has begun must be finished, so the rest of a payload that is taken back early is copied. */
         void recall() {
             if (unsent.hasRemaining()) {
-                unsent = Arena.ofAuto().allocate(unsent.remaining()).asByteBuffer().put(unsent).flip();
+                unsent = Arena.ofAuto()
+                        .allocate(unsent.remaining())
+                        .asByteBuffer()
+                        .put(unsent)
+                        .flip();
             }
         }
     }

@@ -1,6 +1,5 @@
 package io.rdmo.internal.link;
 
-import io.rdmo.internal.memory.Faults;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.fabric.Access;
@@ -9,6 +8,7 @@ import io.rdmo.internal.fabric.Buffer;
 import io.rdmo.internal.fabric.FabricException;
 import io.rdmo.internal.fabric.Pieces;
 import io.rdmo.internal.fabric.Registration;
+import io.rdmo.internal.memory.Faults;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;

@@ -95,6 +95,51 @@ class SocketLinkTest extends LinkClauses<SocketLink> {
     }
 
     @Test
+    void loansAndCopiesThatShareWritesArriveInOrder() throws Exception {
+        connect(PATIENCE);
+        CollectingSink sink = new CollectingSink();
+        worker.setSink(sink);
+        Random random = new Random(1);
+        byte[] noise = new byte[1 << 20];
+        random.nextBytes(noise);
+        MemorySegment pool = Arena.ofAuto().allocate(noise.length).copyFrom(MemorySegment.ofArray(noise));
+        List<MemorySegment> sent = new ArrayList<>();
+        for (int i = 0; i < 300; i++) {
+            if (!client.hasRoom()) {
+                client.transmit();
+            }
+            if (!client.hasRoom()) {
+                until(() -> worker.next() == null && client.hasRoom());
+            }
+            int before = random.nextInt(50);
+            // Longer than the link reads ahead, so that every frame goes to the sink.
+            int lent = 20_000 + random.nextInt(200_000);
+            int after = random.nextInt(50);
+            MemorySegment body = pool.asSlice(random.nextInt(800_000), before + lent + after);
+            sent.add(body);
+            if (random.nextInt(4) == 0) {
+                client.send(CollectingSink.TYPE, 0, body, 0, (int) body.byteSize());
+                continue;
+            }
+            MemorySegment around =
+                    MemorySegment.ofArray(new byte[before + after]).copyFrom(body.asSlice(0, before));
+            around.asSlice(before).copyFrom(body.asSlice(before + lent));
+            Link.Lent loan = client.lend(CollectingSink.TYPE, 0, around, before, body.asSlice(before, lent));
+            if (random.nextInt(4) == 0) {
+                loan.close();
+            }
+        }
+
+        until(() -> worker.next() == null && sink.bodies.size() == sent.size());
+        assertThat(client.unsentBytes()).isZero();
+        for (int i = 0; i < sent.size(); i++) {
+            assertThat(sink.bodies.get(i).mismatch(sent.get(i)))
+                    .as("frame %d", i)
+                    .isEqualTo(-1);
+        }
+    }
+
+    @Test
     void aPeerThatGivesUpInTheMiddleOfAFrameIsNotGoneUntilItCloses() throws Exception {
         connect(PATIENCE);
         worker.setSink(new CollectingSink());

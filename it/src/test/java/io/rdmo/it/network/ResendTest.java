@@ -15,6 +15,7 @@ import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Dialer;
+import io.rdmo.internal.link.Frame;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.LinkSetup;
@@ -48,7 +49,6 @@ class ResendTest extends Fixture {
     private static final int RECONNECTIONS = 50;
 
     @Test
-    @SuppressWarnings("EnumOrdinal")
     void aBatchThatComesAgainIsQueuedOnce() throws IOException {
         startWorker(LONG_LEASE);
         Target target = sandbox.open().target(Party.MAIN_TARGET);
@@ -58,11 +58,8 @@ class ResendTest extends Fixture {
         RegionOperand region = new RegionOperand(OpsTable.ADD.code(), (int) words.generation());
         assertThat(AddOp.write(batch, region, 0, 1)).isNull();
         Deadline deadline = Deadline.after(PATIENCE);
-        Wire wire = Dialer.dial(Address.parse(address), Credentials.NONE, WriteAccess::lock, deadline);
-        wire.send(new Message().put(Purpose.BATCHES.ordinal()), deadline);
-        LinkSettings settings = new LinkSettings(Credentials.NONE, null, null, null, PATIENCE);
 
-        try (Link link = LinkSetup.dial(wire, settings, Role.SENDS_BULK, deadline)) {
+        try (Link link = dial(deadline)) {
             UnaryOperator<Message> open = start -> start.put(target.name())
                     .put(identity)
                     .put("e")
@@ -86,6 +83,65 @@ class ResendTest extends Fixture {
         assertThat(out.sequence()).isEqualTo(3);
         out.flush(PATIENCE);
         assertThat(words.counter(0)).isEqualTo(3);
+    }
+
+    @SuppressWarnings("EnumOrdinal")
+    private Link dial(Deadline deadline) throws IOException {
+        Wire wire = Dialer.dial(Address.parse(address), Credentials.NONE, WriteAccess::lock, deadline);
+        wire.send(new Message().put(Purpose.BATCHES.ordinal()), deadline);
+        LinkSettings settings = new LinkSettings(Credentials.NONE, null, null, null, PATIENCE);
+        return LinkSetup.dial(wire, settings, Role.SENDS_BULK, deadline);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 10_000})
+    void aBatchThatWasDamagedOnTheWayIsRefusedAndNeverConfirmed(int adds) throws IOException {
+        startWorker(LONG_LEASE);
+        Target target = sandbox.open().target(Party.MAIN_TARGET);
+        Region words = target.create("words", 8);
+        long identity = sandbox.store().target(target.name()).control().identity();
+        BatchWriter batch = new BatchWriter();
+        for (int i = 0; i < adds; i++) {
+            AddOp.write(batch, new RegionOperand(OpsTable.ADD.code(), (int) words.generation()), 0, 1);
+        }
+        batch.seal(1, 0, 0, 0, BatchLayout.NO_CHECKPOINT);
+        batch.bytes().set(JAVA_BYTE, batch.length() / 2, (byte) 0x55);
+        Deadline deadline = Deadline.after(PATIENCE);
+
+        try (Link link = dial(deadline)) {
+            BatchFrames.Open open = new BatchFrames.Open(target.name(), identity, "e", false, "1@here", 7, false);
+            link.send(BatchFrames.OPEN, 1, open.addTo(new Message()));
+            assertThat(link.next(deadline).type()).isEqualTo(BatchFrames.OPENED);
+            link.send(BatchFrames.AWAITED, 1, batch.bytes(), 0, batch.length());
+            Frame frame;
+            while ((frame = link.next(deadline)).type() != BatchFrames.SHUT) {
+                assertThat(frame.number(0)).as("the queued volume").isZero();
+            }
+            Message shut = frame.message();
+            assertThat(shut.flag()).as("for good").isFalse();
+            assertThat(shut.text()).isEqualTo(BatchLayout.FAILS_CHECKSUM);
+            assertThat(shut.number()).as("the queued volume").isZero();
+        }
+        assertThat(words.counter(0)).isZero();
+    }
+
+    @Test
+    void theEndOfAHeavyStreamArrivesWithNoFurtherCall() throws IOException {
+        startWorker(LONG_LEASE);
+        Target target = sandbox.open().target(Party.MAIN_TARGET);
+        target.create("log", 16 << 20);
+        Pointer seen = target.create("words", 8).pointer(0, target.region("log"));
+        Target remote = connect().target(target.name());
+        Pointer tail = remote.region("words").pointer(0, remote.region("log"));
+        Endpoint out = remote.endpoint("e").pipelineAtRiskOfLoss();
+        byte[] stream = noise(16_000_000);
+
+        for (int from = 0; from < stream.length; from += 50_000) {
+            out.append(tail, stream, from, 50_000);
+        }
+
+        eventually().until(() -> seen.value() == stream.length);
+        requireStart(target.region("log"), stream);
     }
 
     @Tag("slow")

@@ -40,7 +40,14 @@ final class DisjointRuns implements AutoCloseable {
     private long written;
 
     /** Starts the large writes among the first {@code size}, and lays out the rest as runs, for {@link #writePart}. */
-    void start(int[] generations, long[] offsets, int[] lengths, int size, MemorySegment[] sources, long[] sourceOffsets, Memory memory) {
+    void start(
+            int[] generations,
+            long[] offsets,
+            int[] lengths,
+            int size,
+            MemorySegment[] sources,
+            long[] sourceOffsets,
+            Memory memory) {
         this.generations = generations;
         this.offsets = offsets;
         this.lengths = lengths;

@@ -268,6 +268,49 @@ class CacheTest {
     }
 
     @Test
+    void aLargeWriteThatOverlapsNoOtherIsSentFromItsSource() {
+        int large = DisjointRuns.LARGE_BYTES;
+        List<MemorySegment> sources = new ArrayList<>();
+        memory.sources = sources::add;
+        write(1, 1 + large, "x".repeat(large));
+        write(1, 1, "x".repeat(large));
+        write(2, 1, "x".repeat(large));
+        write(1, 0, "x");
+        write(1, 1 + 2 * large, "x");
+        commit(false);
+
+        assertThat(sources).extracting(MemorySegment::isNative).containsExactly(false, false, false, true, true);
+    }
+
+    @Test
+    void largeAndSmallWritesThatTouchOrOverlapGiveEachByteItsLastValueOnce() {
+        int large = DisjointRuns.LARGE_BYTES;
+        for (int seed = 0; seed < 60; seed++) {
+            Random random = new Random(seed);
+            char[] model = new char[6 * large + 4];
+            for (char letter = 'a'; letter < 'g'; letter++) {
+                int offset = large * random.nextInt(6) + random.nextInt(2);
+                int length = (random.nextBoolean() ? large : 0) + random.nextInt(3);
+                Arrays.fill(model, offset, offset + length, letter);
+                write(1, offset, String.valueOf(letter).repeat(length));
+            }
+            commit(false);
+
+            char[] landed = new char[model.length];
+            int total = 0;
+            for (Write write : memory.writes) {
+                write.bytes().getChars(0, write.bytes().length(), landed, (int) write.offset());
+                total += write.bytes().length();
+            }
+            memory.writes.clear();
+            assertThat(Arrays.mismatch(landed, model)).as("seed %d", seed).isEqualTo(-1);
+            assertThat(new String(model).replace("\0", "").length())
+                    .as("seed %d", seed)
+                    .isEqualTo(total);
+        }
+    }
+
+    @Test
     void trimmingAndClosingEachFreeTheCopyOfThePayloads() {
         List<MemorySegment> copies = new ArrayList<>();
         memory.sources = copies::add;

@@ -1,6 +1,5 @@
 package io.rdmo.internal.engine;
 
-import io.rdmo.internal.request.ResultTable;
 import io.rdmo.Status;
 import io.rdmo.internal.cache.Cache;
 import io.rdmo.internal.ops.Conditions;
@@ -12,6 +11,7 @@ import io.rdmo.internal.request.Outcome.Step;
 import io.rdmo.internal.request.Progress;
 import io.rdmo.internal.request.Refusal;
 import io.rdmo.internal.request.ResultSink;
+import io.rdmo.internal.request.ResultTable;
 import io.rdmo.internal.request.StatusCodes;
 import org.jspecify.annotations.Nullable;
 

@@ -1,10 +1,10 @@
 package io.rdmo.internal.exposed;
 
-import io.rdmo.internal.memory.Faults;
 import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.link.Frame;
 import io.rdmo.internal.link.Link;
+import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.protocol.MemoryFrames;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;

@@ -4,7 +4,6 @@ import io.rdmo.internal.backend.LockedQueue;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Denied;
 import io.rdmo.internal.link.Frame;
-import io.rdmo.internal.link.FrameSink;
 import io.rdmo.internal.link.Grant;
 import io.rdmo.internal.link.Idle;
 import io.rdmo.internal.link.Link;
@@ -15,7 +14,6 @@ import io.rdmo.internal.store.Failures;
 import io.rdmo.internal.store.Waits;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,7 +21,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -40,7 +37,7 @@ final class BatchSession implements Session {
     private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private static final long ANSWER_NANOS = TimeUnit.MICROSECONDS.toNanos(20);
-    private static final int LONE_BYTES = 4096;
+    static final int LONE_BYTES = 4096;
     private static final int MAX_CHANNELS = 4 * EndpointStore.MAX_LIVE;
 
     private final Link link;
@@ -80,7 +77,7 @@ final class BatchSession implements Session {
         linkWakers = gateway.linkWakers();
         leaseTime = gateway.lease();
         opener = new EndpointOpener(gateway.clients().openers, link::wake);
-        link.setSink(new Batches());
+        link.setSink(new LargeBatches(this));
     }
 
     @Override
@@ -173,7 +170,7 @@ final class BatchSession implements Session {
     }
 
     /** The session stops reading, and reporting, while the client leaves too much unread. */
-    private boolean canReceive() {
+    boolean canReceive() {
         return link.hasRoom() && opener.pending() < 2 * MAX_CHANNELS;
     }
 
@@ -206,19 +203,17 @@ final class BatchSession implements Session {
         watch(state);
         try {
             state.sayOpened();
-        } catch (Lease.Lost e) {
+        } catch (Lease.Lost | UncheckedIOException | InternalError e) {
             shut(state.channel, e);
-        } catch (UncheckedIOException | InternalError e) {
-            shutDamaged(state.channel, e);
         }
     }
 
     private void refuse(long channel, BatchFrames.Open open, Throwable why) {
         opening.remove(channel);
         switch (why) {
-            case LockedQueue.Replaced _ -> sayShut(channel, true, why, leases.finalVolume(open.ticket()));
-            case Denied _ -> sayShut(channel, true, why, BatchFrames.UNKNOWN_VOLUME);
-            case UncheckedIOException _, InternalError _ -> shutDamaged(channel, why);
+            case LockedQueue.Replaced _ ->
+                sayShut(channel, true, Failures.explain(why), leases.finalVolume(open.ticket()));
+            case Denied _ -> sayShut(channel, true, Failures.explain(why), BatchFrames.UNKNOWN_VOLUME);
             default -> shut(channel, why);
         }
     }
@@ -253,126 +248,34 @@ final class BatchSession implements Session {
         } catch (ProtocolException e) {
             throw e;
         } catch (IOException | UncheckedIOException | InternalError e) {
-            fail(state, e);
+            shut(state.channel, e);
         }
     }
 
-    private void fail(ChannelState state, Throwable why) {
-        if (why instanceof IOException) {
-            shut(state.channel, why);
-        } else {
-            shutDamaged(state.channel, why);
-        }
-    }
-
-    /** Receives every batch larger than {@link #LONE_BYTES} straight into its queue. */
-    private final class Batches implements FrameSink {
-        /** Null if the channel is gone or the batch has failed. The rest of the batch is then dropped. */
-        private @Nullable ChannelState state;
-
-        private int type;
-        private int received;
-
-        @Override
-        public boolean begin(int frameType, long channel, int length) {
-            boolean isBatch = frameType == BatchFrames.BATCH
-                    || frameType == BatchFrames.AWAITED
-                    || frameType == BatchFrames.STARTED;
-            if (!isBatch || length <= LONE_BYTES || !canReceive()) {
-                return false;
-            }
-            state = find(channel);
-            type = frameType;
-            received = 0;
-            try {
-                if (state != null) {
-                    state.lease.reserve(state, length);
-                }
-            } catch (IOException | UncheckedIOException | InternalError e) {
-                drop(e);
-            }
-            return true;
-        }
-
-        @Override
-        public void take(MemorySegment source, long offset, int length) {
-            try {
-                if (state != null) {
-                    state.lease.receive(state, received, source, offset, length);
-                }
-            } catch (IOException | InternalError e) {
-                drop(e);
-            }
-            received += length;
-        }
-
-        @Override
-        public @Nullable MemorySegment pin(int length) {
-            try {
-                return state == null ? null : state.lease.pin(state, received, length);
-            } catch (Lease.Lost e) {
-                drop(e);
-                return null;
-            }
-        }
-
-        @Override
-        public void unpin(int written) {
-            Objects.requireNonNull(state).lease.unpin();
-            received += written;
-        }
-
-        @Override
-        public void end() throws ProtocolException {
-            try {
-                if (state != null && state.equals(find(state.channel))) {
-                    watch(state);
-                    state.commit(type, received, true);
-                }
-            } catch (ProtocolException e) {
-                throw e;
-            } catch (IOException | UncheckedIOException | InternalError e) {
-                drop(e);
-            }
-        }
-
-        private void drop(Throwable why) {
-            if (state != null && state.equals(find(state.channel))) {
-                fail(state, why);
-            }
-            state = null;
-        }
-    }
-
-    private @Nullable ChannelState find(long channel) {
+    @Nullable
+    ChannelState find(long channel) {
         latest = latest != null && latest.channel == channel ? latest : states.get(channel);
         return latest;
     }
 
-    /** Shuts one channel, and the link goes on. The endpoint's files are reopened when its writer asks again. */
-    private void shutDamaged(long channel, Throwable fault) {
-        ChannelState state = states.get(channel);
-        if (state != null) {
-            state.lease.close();
-        }
-        shut(channel, new IOException("the worker cannot use its files: " + Failures.explain(fault)));
-    }
-
-    private void shut(long channel, Throwable why) {
+    /** Shuts one channel, and the link goes on. Damaged files are reopened when their writer asks again. */
+    void shut(long channel, Throwable why) {
+        boolean isDamage = why instanceof UncheckedIOException || why instanceof InternalError;
         ChannelState state = states.get(channel);
         long queuedVolume = BatchFrames.UNKNOWN_VOLUME;
         if (state != null) {
+            if (isDamage) {
+                state.lease.close();
+            }
             queuedVolume = state.lease.queuedVolume(state);
             forget(state);
         }
-        sayShut(channel, false, why, queuedVolume);
+        String prefix = isDamage ? "the worker cannot use its files: " : "";
+        sayShut(channel, false, prefix + Failures.explain(why), queuedVolume);
     }
 
-    private void sayShut(long channel, boolean forGood, Throwable why, long queuedVolume) {
-        link.send(
-                BatchFrames.SHUT,
-                channel,
-                new Message().put(forGood).put(Failures.explain(why)).put(queuedVolume));
+    private void sayShut(long channel, boolean forGood, String why, long queuedVolume) {
+        link.send(BatchFrames.SHUT, channel, new Message().put(forGood).put(why).put(queuedVolume));
     }
 
     private void forget(ChannelState state) {
@@ -382,7 +285,7 @@ final class BatchSession implements Session {
         state.lease.leave(state, Deadline.after(leaseTime));
     }
 
-    private void watch(ChannelState state) {
+    void watch(ChannelState state) {
         if (!state.isWatched) {
             state.isWatched = true;
             watched.add(state);
@@ -403,10 +306,8 @@ final class BatchSession implements Session {
                 if (news == ChannelState.News.SETTLED) {
                     watched.remove(i).isWatched = false;
                 }
-            } catch (Lease.Lost e) {
+            } catch (Lease.Lost | UncheckedIOException | InternalError e) {
                 shut(state.channel, e);
-            } catch (UncheckedIOException | InternalError e) {
-                shutDamaged(state.channel, e);
             }
         }
         link.transmit();

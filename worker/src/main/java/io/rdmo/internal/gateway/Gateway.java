@@ -1,6 +1,5 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.queue.FreshBatches;
 import io.rdmo.internal.access.AccessFiles;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.LinkSettings;
@@ -9,6 +8,7 @@ import io.rdmo.internal.link.Listener;
 import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.os.Threads;
 import io.rdmo.internal.protocol.WriteAccess;
+import io.rdmo.internal.queue.FreshBatches;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Failures;
 import java.io.IOException;
@@ -44,7 +44,8 @@ public final class Gateway implements AutoCloseable {
             LinkSettings settings,
             @Nullable Path grantsFile,
             ExposedRegions exposedRegions,
-            LinkWakers linkWakers, FreshBatches freshBatches)
+            LinkWakers linkWakers,
+            FreshBatches freshBatches)
             throws IOException {
         checkFabric(settings);
         AccessFiles policies = new AccessFiles(
@@ -57,7 +58,8 @@ public final class Gateway implements AutoCloseable {
             throw e;
         }
         try {
-            context = new GatewayContext(directory, settings, exposedRegions, linkWakers, freshBatches, new AdmittedClients());
+            context = new GatewayContext(
+                    directory, settings, exposedRegions, linkWakers, freshBatches, new AdmittedClients());
             context.notices().listening(wanted, settings);
         } catch (IOException | RuntimeException e) {
             closePort();

@@ -1,8 +1,8 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.queue.FreshBatches;
 import io.rdmo.internal.link.LinkSettings;
 import io.rdmo.internal.link.MemoryBudget;
+import io.rdmo.internal.queue.FreshBatches;
 import io.rdmo.internal.store.Directory;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;

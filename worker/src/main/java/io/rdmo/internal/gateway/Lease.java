@@ -1,11 +1,11 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.queue.FreshBatches;
 import io.rdmo.internal.backend.LockedQueue;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.protocol.BatchFrames;
+import io.rdmo.internal.queue.FreshBatches;
 import io.rdmo.internal.queue.QueueWriter;
 import io.rdmo.internal.request.BatchCursor;
 import io.rdmo.internal.request.BatchLayout;

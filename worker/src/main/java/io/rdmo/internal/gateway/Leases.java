@@ -1,8 +1,8 @@
 package io.rdmo.internal.gateway;
 
-import io.rdmo.internal.queue.FreshBatches;
 import io.rdmo.internal.backend.LockedQueue;
 import io.rdmo.internal.protocol.BatchFrames;
+import io.rdmo.internal.queue.FreshBatches;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.EndpointStore;
 import java.io.IOException;

@@ -1,10 +1,10 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.store.RegionDrops;
 import io.rdmo.internal.exposed.MemoryLink;
 import io.rdmo.internal.gateway.ExposedRegions;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.store.Catalogue;
+import io.rdmo.internal.store.RegionDrops;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.SyncPoints;
 import io.rdmo.internal.store.TargetStore;

@@ -1,6 +1,5 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.queue.FreshBatches;
 import io.rdmo.internal.gateway.ExposedRegions;
 import io.rdmo.internal.gateway.Gateway;
 import io.rdmo.internal.gateway.LinkWakers;
@@ -10,6 +9,7 @@ import io.rdmo.internal.monitor.HttpSettings;
 import io.rdmo.internal.monitor.Monitor;
 import io.rdmo.internal.os.LockFile;
 import io.rdmo.internal.os.Threads;
+import io.rdmo.internal.queue.FreshBatches;
 import io.rdmo.internal.respport.RespPort;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Doorbells;
@@ -82,7 +82,7 @@ public final class Supervisor implements AutoCloseable {
                 bells.supervisor(),
                 new ExposedRegions(settings.sync()),
                 new LinkWakers(),
- new FreshBatches(System::nanoTime),
+                new FreshBatches(System::nanoTime),
                 new EndpointLimit());
         Settings.Port port = settings.port();
         HttpSettings http = settings.http();
@@ -96,7 +96,8 @@ public final class Supervisor implements AutoCloseable {
                             port.links(),
                             port.grantsFile(),
                             context.exposedRegions(),
-                            context.linkWakers(), context.freshBatches());
+                            context.linkWakers(),
+                            context.freshBatches());
         } catch (IOException | RuntimeException e) {
             closeMonitor();
             throw e;

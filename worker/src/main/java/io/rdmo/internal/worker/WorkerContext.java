@@ -1,9 +1,9 @@
 package io.rdmo.internal.worker;
 
-import io.rdmo.internal.queue.FreshBatches;
 import io.rdmo.internal.gateway.ExposedRegions;
 import io.rdmo.internal.gateway.LinkWakers;
 import io.rdmo.internal.os.FutexWord;
+import io.rdmo.internal.queue.FreshBatches;
 import java.util.concurrent.Executor;
 
 /**
