@@ -113,8 +113,8 @@ class ResendTest extends Fixture {
             link.send(BatchFrames.OPEN, 1, open.addTo(new Message()));
             assertThat(link.next(deadline).type()).isEqualTo(BatchFrames.OPENED);
             link.send(BatchFrames.AWAITED, 1, batch.bytes(), 0, batch.length());
-            Frame frame;
-            while ((frame = link.next(deadline)).type() != BatchFrames.SHUT) {
+            Frame frame = link.next(deadline);
+            for (; frame.type() != BatchFrames.SHUT; frame = link.next(deadline)) {
                 assertThat(frame.number(0)).as("the queued volume").isZero();
             }
             Message shut = frame.message();
