@@ -1,15 +1,13 @@
 package io.rdmo.internal.protocol;
 
 import io.rdmo.internal.memory.RingLayout;
+import io.rdmo.internal.store.RingChunk;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
 /** What a ring's remote reader and the worker send each other, after a {@link ReadRequest.Ring}. Little-endian. */
 public final class RingFrames {
-    /** A run ends with the first record that takes it to this length. */
-    public static final int RUN_BYTES = 128 << 10;
-
     private RingFrames() {}
 
     public static ByteBuffer buffer(int bytes) {
@@ -34,6 +32,9 @@ public final class RingFrames {
         /** Frees the reader's place. The argument is the furthest position that the application has seen. */
         public static final int CLOSE = 3;
 
+        /** Fails as a release up to the argument would, and changes nothing. */
+        public static final int CHECK = 4;
+
         public ByteBuffer putIn(ByteBuffer out) {
             return out.putLong(released)
                     .putLong(limit)
@@ -44,7 +45,7 @@ public final class RingFrames {
 
         public static Progress read(ByteBuffer in) throws ProtocolException {
             Progress read = new Progress(in.getLong(), in.getLong(), in.getLong(), in.getLong(), in.getLong());
-            if (read.question < NONE || read.question > CLOSE) {
+            if (read.question < NONE || read.question > CHECK) {
                 throw new ProtocolException("a ring's reader asked question " + read.question);
             }
             return read;
@@ -65,7 +66,8 @@ public final class RingFrames {
         /** A watcher has missed the records between the two positions. */
         public static final int OVERTAKEN = 4;
 
-        private static final long LONGEST_RUN = RUN_BYTES + RingLayout.recordBytes(RingLayout.payloadBytes(-1));
+        public static final long LONGEST_RUN =
+                RingChunk.RUN_BYTES + RingLayout.recordBytes(RingLayout.payloadBytes(-1));
         private static final int LONGEST_ANSWER = 64 << 10;
 
         public ByteBuffer toBuffer() {

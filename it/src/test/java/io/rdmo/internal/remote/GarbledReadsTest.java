@@ -10,6 +10,7 @@ import io.rdmo.Region;
 import io.rdmo.RingReader;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
+import io.rdmo.internal.backend.RingFeed;
 import io.rdmo.internal.link.Address;
 import io.rdmo.internal.link.Credentials;
 import io.rdmo.internal.link.Deadline;
@@ -110,7 +111,7 @@ class GarbledReadsTest {
                         random.nextBoolean(),
                         random.nextInt(8) == 0 ? "../x" : "",
                         1,
-                        mostly(ReadRequest.Ring.FIRST),
+                        mostly(RingFeed.FIRST),
                         edge());
         };
     }

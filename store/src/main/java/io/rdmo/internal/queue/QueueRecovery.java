@@ -9,6 +9,7 @@ import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Disk;
 import io.rdmo.internal.store.EndpointStore;
 import io.rdmo.internal.store.Gap;
+import io.rdmo.internal.store.MemoFile;
 import io.rdmo.internal.store.Position;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
@@ -164,6 +165,7 @@ public final class QueueRecovery {
         store(found, counters);
         counters.limitSurvivors(found.sequence(), found.volume());
         counters.setOpen(false);
+        MemoFile.recover(endpoint, counters, found.checkpoint());
         endpoint.setAgreesWithQueue(counters);
         counters.force();
     }

@@ -4,11 +4,15 @@ import static io.rdmo.internal.memory.Layouts.I64;
 
 import io.rdmo.internal.link.Frame;
 import io.rdmo.internal.link.Link;
+import io.rdmo.internal.link.Message;
 import io.rdmo.internal.protocol.ForceFailed;
 import io.rdmo.internal.protocol.MemoryFrames;
+import io.rdmo.internal.protocol.ReaderCall;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+import org.jspecify.annotations.Nullable;
 
 /** Writes and reads of one remote region, over one link. Only the link's owner uses it. */
 abstract sealed class MemoryAccess permits RmaAccess, FramedAccess {
@@ -18,6 +22,9 @@ abstract sealed class MemoryAccess permits RmaAccess, FramedAccess {
 
     /** How many frames the host has yet to answer with DONE. */
     private int unanswered;
+
+    /** The body of the DONE that has answered the current {@link #call}. */
+    private @Nullable Message answer;
 
     MemoryAccess(Link link) {
         this.link = link;
@@ -48,6 +55,18 @@ abstract sealed class MemoryAccess permits RmaAccess, FramedAccess {
         return link.begin(type, 0, length);
     }
 
+    /** Returns the host's answer. The call writes nothing that a reader waits for, so it is no operation. */
+    final Message call(ReaderCall call) throws IOException {
+        answer = null;
+        unanswered++;
+        link.send(MemoryFrames.READER, 0, call.toMessage());
+        finish();
+        if (answer == null) {
+            throw new ProtocolException("the host gave no answer for a reader of its ring");
+        }
+        return answer;
+    }
+
     /** Reads the words at the first {@code count} offsets, with the reads in flight together. */
     abstract void readWords(long[] offsets, long[] values, int count) throws IOException;
 
@@ -76,6 +95,8 @@ abstract sealed class MemoryAccess permits RmaAccess, FramedAccess {
             throw new ForceFailed(frame.message().text());
         } else if (frame.type() != MemoryFrames.DONE || unanswered-- == 0) {
             throw frame.unexpected();
+        } else if (frame.length() > 0) {
+            answer = frame.message();
         }
     }
 

@@ -3,30 +3,26 @@ package io.rdmo.internal.gateway;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.protocol.ReadRequest;
 import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.Names;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /** The connections on which clients read, and which of them holds each reader's place in a ring. Thread-safe. */
 final class RemoteReaders {
-    /** Each has a thread, and one that reads a ring has two. */
-    static final int MAX_CONNECTIONS = 512;
-
     /** Long enough for a session to notice that its client has just exited. */
     private static final Duration CHANGEOVER = Duration.ofMillis(200);
 
-    record Place(long target, long generation, String reader) {}
+    private record Place(long target, long generation, String reader) {}
 
     private record Holder(long ticket, String peer, Runnable evict) {}
 
     final Directory directory;
     final ExposedRegions exposedRegions;
     final Duration lease;
-    final Semaphore connections = new Semaphore(MAX_CONNECTIONS);
     private final Map<Place, Holder> holders = new HashMap<>();
 
     RemoteReaders(Directory directory, ExposedRegions exposedRegions, Duration lease) {
@@ -36,11 +32,12 @@ final class RemoteReaders {
     }
 
     /**
-     * Gives the place to a connection until {@link #free}. A reader that has reconnected first evicts its own earlier
-     * connection, whose loss the worker may not have noticed.
+     * Gives the place to a connection until the result is run. A reader that has reconnected first evicts its own
+     * earlier connection, whose loss the worker may not have noticed.
      */
-    synchronized Place take(long target, ReadRequest.Ring request, String peer, Runnable evict) throws IOException {
-        Place place = new Place(target, request.ring().generation(), request.reader());
+    synchronized Runnable take(long target, ReadRequest.Ring request, String peer, Runnable evict) throws IOException {
+        String reader = request.reader().isEmpty() ? "" : Names.check("reader", request.reader());
+        Place place = new Place(target, request.ring().generation(), reader);
         Deadline changeover = Deadline.after(CHANGEOVER);
         Deadline eviction = Deadline.after(lease);
         for (Holder holder = holders.get(place); holder != null; holder = holders.get(place)) {
@@ -62,10 +59,10 @@ final class RemoteReaders {
             }
         }
         holders.put(place, new Holder(request.ticket(), peer, evict));
-        return place;
+        return () -> free(place);
     }
 
-    synchronized void free(Place place) {
+    private synchronized void free(Place place) {
         holders.remove(place);
         notifyAll();
     }
