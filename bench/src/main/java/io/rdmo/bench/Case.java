@@ -134,9 +134,9 @@ enum Case {
             case NET_APPEND_1M_FABRIC, DPU_APPEND_1M_FABRIC, NET_ROUNDTRIP_FABRIC, DPU_APPEND_64_FABRIC -> 2;
             case RING_64_REMOTE -> 4;
             case RESP_PUSH_PIPELINED -> 8;
-            case NET_APPEND_64_SHARED, RESP_PYTHON -> 16;
+            case NET_APPEND_64_SHARED, RESP_PYTHON, RESP_PUSH_SYNC -> 16;
             case RESP_PUSH -> 64;
-            case DPU_APPEND_64_SPREAD_FABRIC, DPU_SCATTER_64_FABRIC, RESP_PUSH_SYNC -> 32;
+            case DPU_APPEND_64_SPREAD_FABRIC, DPU_SCATTER_64_FABRIC -> 32;
             default -> 1;
         };
         return (long) Math.max(1, askedMebibytes / divisor) << 20;

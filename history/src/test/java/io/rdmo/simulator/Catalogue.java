@@ -41,8 +41,8 @@ final class Catalogue {
         random = new Random(seed);
         generations[TAILS] = place(rig.region(firstSize()));
         generations[DATA] = place(rig.region(firstSize()));
-        generations[RING] = rig.region(RING_BYTES, RegionShape.Kind.RING);
-        generations[OTHER_RING] = rig.region(RING_BYTES, RegionShape.Kind.RING);
+        generations[RING] = place(rig.region(RING_BYTES, RegionShape.Kind.RING));
+        generations[OTHER_RING] = place(rig.region(RING_BYTES, RegionShape.Kind.RING));
         lastGeneration = generations[OTHER_RING];
         surveyed = view();
     }
@@ -51,7 +51,7 @@ final class Catalogue {
         return random.nextInt(4) == 0 ? random.nextInt(8, REGION_BYTES) : REGION_BYTES;
     }
 
-    /** Some plain regions are as if in a chosen or an exposed file. */
+    /** Some regions are as if in a chosen or an exposed file. */
     private int place(int generation) {
         if (random.nextInt(5) == 0) {
             rig.memory().forceInEachGroup(generation);
@@ -69,7 +69,7 @@ final class Catalogue {
         generations[name] = ++lastGeneration;
         unseenChanges.add(
                 name >= RING
-                        ? () -> rig.replace(replaced, RING_BYTES, RegionShape.Kind.RING)
+                        ? () -> place(rig.replace(replaced, RING_BYTES, RegionShape.Kind.RING))
                         : () -> place(rig.replace(replaced, REGION_BYTES)));
     }
 

@@ -36,6 +36,21 @@ class PlantedFaultsTest {
         assertCaught(fault, faulty);
     }
 
+    @ParameterizedTest(name = "{0}")
+    @CsvSource(delimiter = '|', textBlock = """
+            a ring's records are not forced before its tail | Memory.write
+            a ring's tail is not forced before the answer   | Memory.publish
+            """)
+    void eachOfARingsForcesIsNeeded(String fault, String lastTransfer) {
+        String[] last = {""};
+        assertCaught(fault, new Tap((name, call) -> {
+            if (name.equals("Memory.write") || name.equals("Memory.publish")) {
+                last[0] = name;
+            }
+            return name.equals("Memory.forceRange") && last[0].equals(lastTransfer) ? null : call.call();
+        }));
+    }
+
     @Test
     void aResultThatIsOffByOneIsCaught() {
         assertCaught("a wrong value", withResults(results -> new ResultSink() {

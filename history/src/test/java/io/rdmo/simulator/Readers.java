@@ -145,6 +145,9 @@ final class Readers {
                 model.overwrite(ring, HEAD, Call.word(rig.word(ring, HEAD)));
                 events.accept(Event.RELEASE_LOST_TO_POWER_CUT);
             }
+            if (isRing(ring) && rig.word(ring, TAIL) < Model.word(model.bytesBeforeGroup(ring), TAIL)) {
+                throw Promise.POWER_LOSS.broken("ring " + ring + " has lost the records of a group before the last");
+            }
             checkRing(ring);
         }
     }
@@ -170,6 +173,12 @@ final class Readers {
                 break;
             }
             if (record.to() <= now.tail && !isIn(bytes, record)) {
+                if (record.to() <= head
+                        && rig.journal().owesRedo()
+                        && rig.memory().mayDeferForce(ring)) {
+                    // Every watcher has died with the power, and none starts behind the head until the redo is over.
+                    continue;
+                }
                 Promise promise = record.to() <= head ? Promise.WATCHED_RECORDS : Promise.HELD_RECORDS;
                 throw (record.to() > last.tail ? Promise.PUBLICATION : promise)
                         .broken("ring " + ring + " has the head " + head + " and " + now
@@ -226,7 +235,7 @@ final class Readers {
         return Model.find(catalogue.surveyed(), generation) != null;
     }
 
-    private boolean isRing(int generation) {
+    boolean isRing(int generation) {
         RegionShape region = Model.find(catalogue.surveyed(), generation);
         return region != null && region.kind() == RegionShape.Kind.RING;
     }

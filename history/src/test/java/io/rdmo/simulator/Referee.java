@@ -148,13 +148,14 @@ final class Referee implements FakeJournal.Listener {
     @Override
     public void redone() {
         checkMemory(POWER_LOSS);
+        catalogue.surveyed().live().forEach(region -> readers.checkRing(region.generation()));
     }
 
     private void landed(int generation, long offset, int length) {
         if (pauses.holds(Action.TARGET)) {
             throw PAUSE.broken("region " + generation + " was written while the target was paused");
         }
-        if (rig.journal().owesRedo() && rig.memory().mayDeferForce(generation)) {
+        if (rig.journal().owesRedo() && waitsForRedo(generation)) {
             // Nobody may read such a region until the redo is over, when all of it is checked.
             return;
         }
@@ -168,9 +169,16 @@ final class Referee implements FakeJournal.Listener {
                         + " of region " + generation);
             }
         }
-        checkPublication();
+        // A group that is redone has appended only to regions that nobody may read yet.
+        if (!rig.journal().owesRedo()) {
+            checkPublication();
+        }
         readers.checkRows();
         readers.checkRing(generation);
+    }
+
+    private boolean waitsForRedo(int generation) {
+        return rig.memory().mayDeferForce(generation) && !readers.isRing(generation);
     }
 
     private boolean isGroupOpen() {
@@ -240,7 +248,9 @@ final class Referee implements FakeJournal.Listener {
         }
         readers.restartAfterPowerCut();
         if (rig.journal().owesRedo()) {
-            checkMemory(POWER_LOSS, region -> !rig.memory().mayDeferForce(region));
+            // A ring may lack only a group that was never published, whatever has become of the journal's mark.
+            boolean wasPublished = Arrays.equals(run, visible);
+            checkMemory(POWER_LOSS, region -> !waitsForRedo(region) && (wasPublished || !readers.isRing(region)));
         } else if (isGroupOpen()) {
             checkPublication();
             readers.checkRows();

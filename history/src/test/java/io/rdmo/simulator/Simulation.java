@@ -320,8 +320,15 @@ final class Simulation {
         events.add(Event.POWER_CUT);
         note(Event.BATCH_LOST_TO_POWER_CUT, backlogBytes() < before);
         note(Event.REDO_OF_SEVERAL_GROUPS, rig.journal().deferredGroups() > 1);
+        note(Event.REDO_BESIDE_A_RINGS_READER, redoHasPushes());
         referee.checkAfterPowerCut();
         collectors.forEach(Collector::check);
+    }
+
+    private boolean redoHasPushes() {
+        return rig.journal().recordsToRedo().stream()
+                .flatMap(record -> GroupRecord.read(record).words().stream())
+                .anyMatch(word -> readers.isRing(word.generation()));
     }
 
     private long backlogBytes() {

@@ -76,7 +76,7 @@ final class LocalBatchSink implements BatchSink {
 
     /** Checks now and then that the queue still exists, because no worker would end a wait on removed files. */
     private boolean await(BooleanSupplier condition, long nanos) throws Gone {
-        long spin = Waits.SPIN_NANOS;
+        long spin = spinNanos();
         for (long left = nanos; !counters.signal().await(condition, spin, Math.min(left, PATH_CHECK_NANOS)); spin = 0) {
             queue.requirePresent();
             if (left <= PATH_CHECK_NANOS || Thread.currentThread().isInterrupted()) {
@@ -85,6 +85,11 @@ final class LocalBatchSink implements BatchSink {
             left -= PATH_CHECK_NANOS;
         }
         return true;
+    }
+
+    /** A force outlasts any spin, which would only take a core from the callers who could share that force. */
+    private long spinNanos() {
+        return target.control().isSync() ? 0 : Waits.SPIN_NANOS;
     }
 
     private boolean isBacklogShort() {
@@ -164,7 +169,7 @@ final class LocalBatchSink implements BatchSink {
     @Override
     public void watchApplied(long sequence, long nanos) {
         try {
-            counters.signal().await(() -> counters.appliedSequence() >= sequence, Waits.SPIN_NANOS, nanos);
+            counters.signal().await(() -> counters.appliedSequence() >= sequence, spinNanos(), nanos);
         } catch (IllegalStateException | UncheckedIOException | InternalError closedOrDamaged) {
             // The caller's next use of the endpoint finds out whether it is closed or damaged.
         }

@@ -24,10 +24,13 @@ import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.remote.RemoteBackend;
 import io.rdmo.internal.remote.RemoteTarget;
 import io.rdmo.internal.store.Hold;
+import io.rdmo.testing.Cells;
 import io.rdmo.testing.Jvm;
 import io.rdmo.worker.Worker;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -313,6 +316,37 @@ class RemoteReaderTest extends Fixture {
             assertThat(watcher.next(PATIENCE.toNanos())).isTrue();
             assertThat(watcher.payload().get(JAVA_LONG, 0)).isEqualTo(201);
             assertThat(gaps).containsExactly(2L * RECORD_BYTES, 201L * RECORD_BYTES);
+        }
+    }
+
+    @Test
+    void afterPowerLossAWatcherGoesOnOnlyOnceTheRedoHasStoredTheClaim() throws Exception {
+        begin(LONG_LEASE, 4096);
+        Path other = local.create("other", 8).path().orElseThrow();
+        Relay relay = relay();
+        RemoteTarget far = backendAt(relay.address());
+        pushAndFlush(1);
+        try (RingFeed watcher = far.watch(far.find("events").orElseThrow(), (_, _) -> {})) {
+            assertThat(watcher.next()).isTrue();
+            worker.close();
+            try (Worker _ = Worker.builder().sync(true).start(sandbox.directory())) {
+                pushAndFlush(1);
+            }
+            Path control = sandbox.directory().resolve("targets/t/control");
+            Cells.set(control, Cells.CONTROL_FIRST_DEFERRED, Cells.get(control, Cells.CONTROL_NEWEST_ENTRY));
+            Cells.set(control, Cells.CONTROL_DEFERRED_BOOT, Cells.ANOTHER_BOOT);
+            Cells.set(control, Cells.CONTROL_DEFERRED_SHARED_BOOT, Cells.ANOTHER_BOOT);
+            // A missing file keeps the redo from starting.
+            Path aside = Files.move(other, sandbox.file("aside"));
+            sandbox.expectError("is missing");
+            startWorker(LONG_LEASE);
+
+            int before = relay.connections();
+            eventually().alias("the watcher is turned away").until(() -> relay.connections() >= before + 2);
+
+            Files.move(aside, other);
+            assertThat(watcher.next(PATIENCE.toNanos())).isTrue();
+            assertThat(watcher.payload().get(JAVA_LONG, 0)).isEqualTo(1);
         }
     }
 }

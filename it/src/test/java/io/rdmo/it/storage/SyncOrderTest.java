@@ -12,6 +12,7 @@ import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Scatter;
 import io.rdmo.Target;
+import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Disk;
@@ -37,7 +38,7 @@ class SyncOrderTest extends StorageFixture {
     private static final Pattern MAPPING_FORCED = Pattern.compile("msync\\(0x(\\p{XDigit}+), \\d+, MS_SYNC\\) += 0");
     private static final Pattern FILE_FORCED = Pattern.compile("f(?:data)?sync\\(\\d+<(/.*)>\\) += 0");
 
-    /** The forces of a first group's journal and batches, which two threads make. */
+    /** The forces of a first group's journal and batches. */
     private static final List<String> ROUND = List.of("queue file", "part", "queue", "journal file", "journal");
 
     private record Mapping(long address, long length, String file) {}
@@ -175,6 +176,28 @@ class SyncOrderTest extends StorageFixture {
         assertThat(group.get(12)).isEqualTo("journal file");
     }
 
+    @Tag("slow")
+    @Test
+    void aPushIsAnsweredAfterItsRecordIsForcedAndThenItsRingsHeader() throws IOException, InterruptedException {
+        Region ring = target.createRing("events", MIB);
+        try (Endpoint out = target.endpoint("sensor");
+                Batch batch = out.batch()) {
+            batch.push(ring, new byte[MIB / 4]);
+            batch.startFlush();
+        }
+
+        List<String> calls = trace(Traced.class);
+
+        List<String> forced = forcedFiles(calls);
+        assertThat(forced.subList(forced.indexOf("queue file"), forced.indexOf("answered")))
+                .startsWith("queue file", "part", "queue", "journal file", "journal", "control", "events", "events");
+        long recordEnd = RingLayout.DATA + RingLayout.recordBytes(MIB / 4);
+        assertThat(String.join(" ", calls))
+                .containsPattern("sync_file_range\\(\\d+<[^>]*/journal/.*fdatasync\\([^)]*\\.cq4>")
+                .containsPattern(
+                        "msync\\(\\w+, %d, .* msync\\(\\w+, %d, .*/answered>".formatted(recordEnd, RingLayout.DATA));
+    }
+
     private List<String> trace(Class<?> main) throws IOException, InterruptedException {
         Path trace = sandbox.file("trace");
         Path output = sandbox.file("output");
@@ -185,7 +208,7 @@ class SyncOrderTest extends StorageFixture {
                         "-y",
                         "-z",
                         "-e",
-                        "trace=mmap,msync,fsync,fdatasync",
+                        "trace=mmap,msync,fsync,fdatasync,sync_file_range",
                         "-o",
                         trace.toString(),
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),

@@ -226,20 +226,29 @@ public final class Cache implements AutoCloseable {
         return writtenRegions;
     }
 
-    /** Whether the group has a guard to make odd, or a ring's claim to store, before its payloads. */
-    public boolean hasEarlyValues() {
-        return !words.early().isEmpty();
+    /** Whether the group has a guard to make odd before its payloads. The other early values are rings' claims. */
+    public boolean hasGuards() {
+        for (int i = 0; i < words.early().size(); i++) {
+            if (!isRing(words.early().get(i).generation)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean isRing(int generation) {
+        return Objects.requireNonNull(regionTable.get(generation)).isRing();
     }
 
     /**
      * Starts to force each ring whose staged records need space that the head on disk may not have released, and returns
-     * whether there is any. The group must then force each of its steps.
+     * whether there is any. The group must then force those rings' headers before it ends.
      */
-    public boolean forceRings() {
+    public boolean forceHeads() {
         boolean any = false;
         for (int i = 0; i < usedRegions.size(); i++) {
             CachedRegion region = usedRegions.get(i);
-            if (region.shape.kind() == RegionShape.Kind.RING && !region.staged.isEmpty()) {
+            if (region.isRing() && !region.staged.isEmpty()) {
                 if (usedWord(region, RingLayout.TAIL) - region.forcedHead > RingLayout.capacity(region.shape.size())) {
                     memory.force(region.generation);
                     any = true;
@@ -251,6 +260,37 @@ public final class Cache implements AutoCloseable {
         return any;
     }
 
+    /** Starts to force the records that the group has pushed. Call once the payloads are delivered. */
+    public void forceRecords() {
+        for (int i = 0; i < usedRegions.size(); i++) {
+            CachedRegion region = usedRegions.get(i);
+            if (region.isRing() && !region.staged.isEmpty()) {
+                memory.forceRange(region.generation, region.staged.start, region.staged.end - region.staged.start);
+            }
+        }
+    }
+
+    /** Starts to force the header of each ring that the group has pushed to. Call once the words are delivered. */
+    public void forceTails() {
+        for (int i = 0; i < usedRegions.size(); i++) {
+            CachedRegion region = usedRegions.get(i);
+            if (region.isRing() && !region.staged.isEmpty()) {
+                memory.forceRange(region.generation, 0, RingLayout.DATA);
+            }
+        }
+    }
+
+    /** Takes back all that is staged for rings, which hold it already. Call {@link #reset} before the next group. */
+    public void unstageRings() {
+        combiner.remove(this::isRing);
+        words.unstage(this::isRing);
+        for (CachedRegion region : usedRegions) {
+            if (region.isRing()) {
+                region.staged.clear();
+            }
+        }
+    }
+
     private long usedWord(CachedRegion region, long offset) {
         return Objects.requireNonNull(words.find(region.generation, offset)).value;
     }
@@ -258,7 +298,7 @@ public final class Cache implements AutoCloseable {
     /** Starts to publish the early values, and returns whether there are any. */
     public boolean writeEarlyValues() {
         words.writeEarlyValues();
-        return hasEarlyValues();
+        return !words.early().isEmpty();
     }
 
     /** Starts to force each region that received an early value. Call once the early values are delivered. */

@@ -26,6 +26,10 @@ public final class CachedRegion {
         return shape;
     }
 
+    boolean isRing() {
+        return shape.kind() == RegionShape.Kind.RING;
+    }
+
     /** Whether a request found this region full during this group. Later requests must not overtake that request. */
     public boolean isFull() {
         return full;

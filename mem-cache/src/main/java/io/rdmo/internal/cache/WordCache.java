@@ -5,6 +5,7 @@ import io.rdmo.internal.memory.Memory;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Pointers and counters by region and offset, so that a thousand appends cost one fetch and one publish. */
@@ -146,6 +147,16 @@ final class WordCache implements Memory.Arrivals {
 
     List<Word> early() {
         return early;
+    }
+
+    /** Keeps the words of the regions whose generations match from being written. */
+    void unstage(IntPredicate regions) {
+        early.removeIf(word -> regions.test(word.generation));
+        for (Word word : used) {
+            if (regions.test(word.generation)) {
+                word.state = State.ABSENT;
+            }
+        }
     }
 
     void writeEarlyValues() {

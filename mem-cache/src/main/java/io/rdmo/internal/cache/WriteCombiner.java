@@ -3,6 +3,7 @@ package io.rdmo.internal.cache;
 import io.rdmo.internal.memory.Memory;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import java.util.function.IntPredicate;
 
 /** A group's payloads in the order they were staged, held as references into the batches that carried them. */
 final class WriteCombiner implements AutoCloseable {
@@ -51,6 +52,17 @@ final class WriteCombiner implements AutoCloseable {
     void truncate(int kept) {
         size = kept;
         filtered = Math.min(filtered, kept);
+    }
+
+    /** Removes the writes to the regions whose generations match. */
+    void remove(IntPredicate regions) {
+        int before = size;
+        clear();
+        for (int i = 0; i < before; i++) {
+            if (!regions.test(generations[i])) {
+                add(generations[i], offsets[i], sources[i], sourceOffsets[i], lengths[i]);
+            }
+        }
     }
 
     /** Whether a write may touch the aligned word at that offset. False positives are possible. */

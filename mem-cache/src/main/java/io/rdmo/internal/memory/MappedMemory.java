@@ -86,6 +86,14 @@ public final class MappedMemory implements Memory {
     }
 
     @Override
+    public void forceRange(int generation, long offset, long length) {
+        MemorySegment bytes = regions.get(generation);
+        if (bytes != null && bytes.isMapped()) {
+            bytes.asSlice(offset, length).force();
+        }
+    }
+
+    @Override
     public boolean poll() {
         return false;
     }

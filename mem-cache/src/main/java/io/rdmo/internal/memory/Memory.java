@@ -28,9 +28,15 @@ public interface Memory {
     /** Starts to force a region to its disk. The force covers only the writes and publishes already delivered. */
     void force(int generation);
 
+    /** Like {@link #force}, for one range of a region. The rest of the region may be forced too. */
+    default void forceRange(int generation, long offset, long length) {
+        force(generation);
+    }
+
     /**
-     * Whether a region's writes may stay unforced until a sync point, because recovery can keep the region's readers
-     * out while it redoes the writes. A {@link #force} of such a region is synchronous.
+     * Whether a group that writes the region may be deferred, because no other program or target uses the region's file.
+     * Recovery can keep a plain region's readers out while it redoes the writes, and a ring is still forced in each
+     * group. A {@link #force} of such a region is synchronous.
      */
     default boolean mayDeferForce(int generation) {
         return false;

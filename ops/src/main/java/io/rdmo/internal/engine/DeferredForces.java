@@ -25,11 +25,11 @@ final class DeferredForces {
     }
 
     /**
-     * Whether the staged group's forces can wait. Readers of rings and guarded rows open only the region's file, so
-     * they cannot be made to wait for recovery, and groups that write rings or guards must reach the disk in order.
+     * Whether the staged group's forces can wait. Readers of guarded rows open only the region's file, so they cannot
+     * be made to wait for recovery, and a redo would take their rows back. A redo leaves a ring alone.
      */
     boolean canTakeGroup() {
-        if (cache.hasEarlyValues()) {
+        if (cache.hasGuards()) {
             return false;
         }
         List<RegionShape> written = cache.writtenRegions();

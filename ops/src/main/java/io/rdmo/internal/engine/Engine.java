@@ -97,6 +97,11 @@ public final class Engine implements AutoCloseable {
 
     /** Works on at most one group without waiting, and returns whether there was anything to do. */
     public boolean work() {
+        return work(CommitDelay.NONE);
+    }
+
+    /** Like {@link #work()}, but a group that answers a flush and has room for more may wait in {@code delay}. */
+    public boolean work(CommitDelay delay) {
         boolean arrived = memory.poll();
         if (group.isCommitting()) {
             return group.advance() || arrived;
@@ -119,6 +124,9 @@ public final class Engine implements AutoCloseable {
             ringWaiters.look();
         }
         stage();
+        while (group.flushes() > 0 && !group.isFull() && !group.isAwaited() && delay.awaitMore(group.flushes())) {
+            giveRounds();
+        }
         // A miss can fill the cache and stage nothing, and then some endpoints have not had their turn.
         boolean staged = !group.isEmpty() || group.isFull();
         group.commit();
@@ -134,6 +142,10 @@ public final class Engine implements AutoCloseable {
             giveTurn(first);
         }
         ringWaiters.giveTurns(turn);
+        giveRounds();
+    }
+
+    private void giveRounds() {
         boolean more = !group.isFull();
         while (more) {
             more = false;

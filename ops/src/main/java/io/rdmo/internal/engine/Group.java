@@ -11,11 +11,13 @@ import java.util.List;
  * brackets are taken only against power loss.
  *
  * <pre>
- * [force rings and results]  journal  [force journal and batches]  early values  [force]  payloads  [force]
+ * [force heads and results]  journal  [force journal and batches]  early values  [force]  payloads  [force]
  * words  [force]  mark published  [force]  settle  [force]
  * </pre>
  *
- * A <em>deferred</em> group forces only its journal and batches, and leaves the other forces to {@link DeferredForces}.
+ * A <em>deferred</em> group forces its journal and batches, and leaves the other forces to {@link DeferredForces}. Only
+ * its rings cannot wait, since their readers open nothing but the ring's file. A ring's records are forced before its
+ * tail is stored, so that no tail reaches the disk without them, and then its header, so that they can be read.
  */
 final class Group implements AutoCloseable {
     /** Small enough that a batch is still in the processor's cache when its payloads are copied. */
@@ -31,7 +33,7 @@ final class Group implements AutoCloseable {
 
     private enum Stage {
         STAGING,
-        FORCING_RINGS,
+        FORCING_HEADS,
         DELIVERING_EARLY_VALUES,
         FORCING_EARLY_VALUES,
         DELIVERING_PAYLOADS,
@@ -63,7 +65,7 @@ final class Group implements AutoCloseable {
     private Mode mode = Mode.UNFORCED;
     private long bytes;
     private boolean awaited;
-    private boolean hasFlush;
+    private int flushes;
     private long results;
     private boolean isRepeat;
     private boolean isMarked;
@@ -120,7 +122,11 @@ final class Group implements AutoCloseable {
 
     void addFlush() {
         awaited |= hurriesForFlush();
-        hasFlush = true;
+        flushes++;
+    }
+
+    int flushes() {
+        return flushes;
     }
 
     void addResults(long more) {
@@ -177,7 +183,7 @@ final class Group implements AutoCloseable {
         canDefer = forced && deferred.canTakeGroup();
         mode = canDefer && couldDeferLast ? Mode.DEFERRED : plainMode();
         // Recovery overwrites ring space that the journalled head released, so that head must survive power loss.
-        stage = mode == Mode.FORCED && cache.forceRings() ? Stage.FORCING_RINGS : writeJournal();
+        stage = forced && cache.forceHeads() ? Stage.FORCING_HEADS : writeJournal();
         advance();
     }
 
@@ -270,7 +276,7 @@ final class Group implements AutoCloseable {
         boolean advanced = false;
         while (stage != Stage.STAGING && memory.isDelivered()) {
             advanced = true;
-            if (stage == Stage.FORCING_RINGS) {
+            if (stage == Stage.FORCING_HEADS) {
                 stage = writeJournal();
             } else if (mode == Mode.FORCED && stage == Stage.DELIVERING_EARLY_VALUES) {
                 cache.forceEarlyValues();
@@ -282,11 +288,18 @@ final class Group implements AutoCloseable {
             } else if (mode == Mode.FORCED && stage == Stage.DELIVERING_PAYLOADS) {
                 cache.forcePayloads();
                 stage = Stage.FORCING_PAYLOADS;
+            } else if (mode == Mode.DEFERRED && stage == Stage.DELIVERING_PAYLOADS) {
+                // No claim is forced first: only a watcher behind the head needs it, and that waits for the redo.
+                cache.forceRecords();
+                stage = Stage.FORCING_PAYLOADS;
             } else if (stage == Stage.DELIVERING_PAYLOADS || stage == Stage.FORCING_PAYLOADS) {
                 cache.writeWords();
                 stage = Stage.DELIVERING_WORDS;
             } else if (mode == Mode.FORCED && stage == Stage.DELIVERING_WORDS) {
                 cache.forceWords();
+                stage = Stage.FORCING_WORDS;
+            } else if (mode == Mode.DEFERRED && stage == Stage.DELIVERING_WORDS) {
+                cache.forceTails();
                 stage = Stage.FORCING_WORDS;
             } else if (mode == Mode.REWRITTEN) {
                 cache.endGroup(true);
@@ -322,7 +335,7 @@ final class Group implements AutoCloseable {
     }
 
     private void end() {
-        if (awaited || hasFlush) {
+        if (awaited || flushes > 0) {
             lastUnhurriedBytes = 0;
         } else if (results > 0) {
             // Results will be awaited, so a stream of them counts as the lightest of streams.
@@ -331,12 +344,12 @@ final class Group implements AutoCloseable {
             lastUnhurriedBytes = bytes;
         }
         results = 0;
-        cache.endGroup(hasFlush);
+        cache.endGroup(flushes > 0);
         lanes.clear();
         stage = Stage.STAGING;
         bytes = 0;
         awaited = false;
-        hasFlush = false;
+        flushes = 0;
         isMarked = false;
     }
 

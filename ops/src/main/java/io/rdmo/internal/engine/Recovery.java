@@ -21,6 +21,7 @@ final class Recovery {
     private final boolean isRedo;
     private final Map<Long, Lane> lanes;
     private final Set<Long> rewound = new HashSet<>();
+    private final Cache cache;
     private final Rerun rerun;
     private final Group group;
 
@@ -33,6 +34,7 @@ final class Recovery {
         later = (isRedo ? toRedo : List.of(last.record())).iterator();
         isLastPublished = last.published();
         this.lanes = lanes;
+        this.cache = cache;
         rerun = new Rerun(cache);
         this.group = group;
     }
@@ -49,6 +51,10 @@ final class Recovery {
             return false;
         }
         record = null;
+        if (later.hasNext() || isLastPublished) {
+            // The group's rings were forced before its mark. Their readers are at work, and no tail may go back.
+            cache.unstageRings();
+        }
         if (isRedo) {
             group.deferForces();
         }

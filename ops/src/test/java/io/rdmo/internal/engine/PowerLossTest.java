@@ -4,6 +4,7 @@ import static io.rdmo.internal.harness.Call.FLUSH;
 import static io.rdmo.internal.harness.Call.append;
 import static io.rdmo.internal.harness.Call.put;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
 
 import io.rdmo.internal.harness.Call;
 import io.rdmo.internal.harness.Initiator;
@@ -20,6 +21,8 @@ import org.junit.jupiter.api.Test;
 /** The forces of a commit and the size of its group. What a power cut may then do is the simulator's to try. */
 @OnBothMemories
 class PowerLossTest {
+    private static final String FORCE_RANGE = "Memory.forceRange";
+
     private static final List<String> DEFERRED = List.of(
             "Journal.append",
             "Journal.markDeferred",
@@ -90,8 +93,53 @@ class PowerLossTest {
     }
 
     @Test
-    void pushesThatAlternateWithFlushesMakeNoSyncPoints() {
+    void aRingIsForcedAfterItsRecordsAndAfterItsTailAndAllElseWaitsForASyncPoint() {
         TestRing ring = new TestRing(rig);
+        out.send(ring.push("a"), FLUSH);
+
+        rig.drain();
+
+        assertThat(steps)
+                .containsExactly(
+                        "Journal.append",
+                        "Journal.markDeferred",
+                        "Journal.forceAlongWith",
+                        "EndpointQueue.forceBatches",
+                        "Memory.publish",
+                        "Memory.write",
+                        FORCE_RANGE,
+                        "Memory.publish",
+                        "Memory.publish",
+                        FORCE_RANGE,
+                        "Journal.markPublished",
+                        "EndpointQueue.settle");
+    }
+
+    @Test
+    void answeredRecordsAreReadableBeforeTheRedoWhichLeavesTheirRingAlone() {
+        TestRing ring = new TestRing(rig);
+        AppendOperands log = rig.log(8);
+        for (String payload : List.of("a", "b", "c")) {
+            out.send(ring.push(payload), append(log, payload), FLUSH);
+            rig.drain();
+        }
+        long tail = ring.tail();
+
+        rig.whileDown(rig::cutPower);
+        rig.restart();
+        assertThat(rig.journal().owesRedo()).isTrue();
+        assertThat(ring.take(3)).containsExactly("1:a", "1:b", "1:c");
+        rig.memory().observe((_, _, _) -> assertThat(ring.tail()).isEqualTo(tail));
+        rig.drain();
+
+        assertThat(rig.appended(log)).isEqualTo("abc");
+        assertThat(ring.takeAll()).isEmpty();
+    }
+
+    @Test
+    void pushesToAChosenFileThatAlternateWithFlushesMakeNoSyncPoints() {
+        TestRing ring = new TestRing(rig);
+        rig.memory().forceInEachGroup(ring.generation);
         for (Call call : List.of(ring.push("a"), FLUSH, ring.push("b"), FLUSH)) {
             out.send(call);
             rig.drain();
@@ -137,10 +185,10 @@ class PowerLossTest {
                 .startsWith(
                         "Memory.force",
                         "Journal.append",
+                        "Journal.markDeferred",
                         "Journal.forceAlongWith",
                         "EndpointQueue.forceBatches",
                         "Memory.publish",
-                        "Memory.force",
                         "Memory.write");
     }
 
@@ -208,6 +256,39 @@ class PowerLossTest {
     }
 
     @Test
+    void flushesThatComeDuringADelayShareTheGroup() {
+        Initiator late = rig.endpoint();
+        List<Integer> seen = new ArrayList<>();
+        out.send(FLUSH);
+
+        rig.engine().work(flushes -> {
+            seen.add(flushes);
+            if (flushes < 3) {
+                (flushes == 1 ? late : out).send(FLUSH);
+            }
+            return flushes < 3;
+        });
+
+        rig.drain();
+        assertThat(seen).containsExactly(1, 2, 3);
+        assertThat(Journalled.requestsByGroup(rig)).containsExactly(3L);
+    }
+
+    @Test
+    void aGroupIsNotDelayedIfItHasNoFlushOrAFenceWaitsForIt() {
+        AppendOperands log = rig.log(8);
+        CommitDelay never = _ -> fail("delayed");
+        out.send(put(log.dataRegion(), 0, "a"));
+        rig.engine().work(never);
+        rig.drain();
+        out.send(FLUSH, new Call.Fenced(put(log.dataRegion(), 1, "b")));
+        rig.engine().work(never);
+        rig.drain();
+
+        assertThat(Journalled.requestsByGroup(rig)).containsExactly(1L, 1L, 1L);
+    }
+
+    @Test
     void aGroupHoldsSixteenMebibytes() {
         int table = rig.region(1 << 20);
         for (int i = 0; i < 17; i++) {
@@ -219,7 +300,10 @@ class PowerLossTest {
 
     private Rig tappedRig(Durability durability) {
         return new Rig(kind, durability, 1, new Tap((name, call) -> {
-            if (COMMIT.contains(name) || DEFERRED.contains(name) || SYNC_POINT.contains(name)) {
+            if (COMMIT.contains(name)
+                    || DEFERRED.contains(name)
+                    || SYNC_POINT.contains(name)
+                    || name.equals(FORCE_RANGE)) {
                 steps.add(name);
             }
             return call.call();

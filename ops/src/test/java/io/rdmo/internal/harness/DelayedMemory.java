@@ -187,6 +187,12 @@ public final class DelayedMemory implements TargetMemory {
     }
 
     @Override
+    public void forceRange(int generation, long offset, long length) {
+        fuse.step();
+        disk.forceRange(generation, offset, length);
+    }
+
+    @Override
     public boolean poll() {
         if (connectionLost) {
             if (random.nextInt(3) == 0) {

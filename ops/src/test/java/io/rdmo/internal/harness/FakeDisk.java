@@ -38,7 +38,7 @@ final class FakeDisk {
     }
 
     boolean mayDeferForce(int generation) {
-        return !rings.contains(generation) && !forcedInEachGroup.contains(generation);
+        return !forcedInEachGroup.contains(generation);
     }
 
     void forceAll() {
@@ -56,6 +56,13 @@ final class FakeDisk {
     Runnable startForce(int generation) {
         long covered = serial;
         return () -> stores.removeIf(store -> store.generation == generation && store.serial <= covered);
+    }
+
+    /** Forces at once just the stores that lie wholly in the range, which is less than any real disk does. */
+    void forceRange(int generation, long offset, long length) {
+        stores.removeIf(store -> store.generation == generation
+                && store.offset >= offset
+                && store.offset + store.replaced.length() <= offset + length);
     }
 
     void drop(int generation) {

@@ -121,6 +121,13 @@ final class LocalMemory implements TargetMemory {
     }
 
     @Override
+    public void forceRange(int generation, long offset, long length) {
+        fuse.step();
+        mapped.forceRange(generation, offset, length);
+        disk.forceRange(generation, offset, length);
+    }
+
+    @Override
     public boolean poll() {
         return mapped.poll();
     }

@@ -14,7 +14,7 @@ public interface TargetMemory extends Memory {
 
     void create(RegionShape region);
 
-    /** Treats a plain region as one in a chosen or an exposed file, whose forces are never deferred. */
+    /** Treats a region as one in a chosen or an exposed file, whose forces are never deferred. */
     void forceInEachGroup(int generation);
 
     /** Forces every region, as a process other than the worker can. */

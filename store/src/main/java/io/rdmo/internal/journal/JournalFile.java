@@ -10,6 +10,7 @@ import io.rdmo.internal.memory.Atomics;
 import io.rdmo.internal.memory.Faults;
 import io.rdmo.internal.os.CoarseClock;
 import io.rdmo.internal.os.Prefaulter;
+import io.rdmo.internal.os.Writeback;
 import io.rdmo.internal.store.CheckedWords;
 import io.rdmo.internal.store.Damage;
 import io.rdmo.internal.store.Disk;
@@ -87,6 +88,7 @@ public final class JournalFile implements AutoCloseable {
     /** The newest entry at the time of the last force. Its published mark may have changed since. */
     private int forcedNewest = NONE;
 
+    private @Nullable Writeback writeback;
     private long weight;
 
     /**
@@ -352,6 +354,14 @@ public final class JournalFile implements AutoCloseable {
 
     void markPublished() {
         Atomics.releaseInt(bytes, (long) newest + PUBLISHED, publishedMark());
+    }
+
+    /** Starts to write what the next {@link #force} will wait for. */
+    void startForce() {
+        if (writeback == null) {
+            writeback = new Writeback(path);
+        }
+        writeback.startFrom(forcedNewest);
     }
 
     /** Returns once the file's entries and their published marks would survive power loss. */

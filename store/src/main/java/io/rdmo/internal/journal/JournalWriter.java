@@ -15,7 +15,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -204,32 +203,15 @@ public final class JournalWriter implements Journal, AutoCloseable {
     }
 
     @Override
-    public void force() {
-        forceFiles();
-        markForced();
+    public void forceAlongWith(Runnable forceBatches) {
+        // The disk then writes both at once, as with a second thread, and no thread has to be woken.
+        file.startForce();
+        forceBatches.run();
+        force();
     }
 
     @Override
-    public void forceAlongWith(Runnable forceBatches) {
-        CompletableFuture<Void> forcing = CompletableFuture.runAsync(this::forceFiles, journalThreads);
-        try {
-            forceBatches.run();
-        } finally {
-            // The file must not be unmapped under the force, and a failure of the force must not be lost.
-            await(forcing);
-        }
-        markForced();
-    }
-
-    private static void await(CompletableFuture<Void> forcing) {
-        try {
-            forcing.join();
-        } catch (CompletionException e) {
-            throw e.getCause() instanceof UncheckedIOException failure ? failure : e;
-        }
-    }
-
-    private void forceFiles() {
+    public void force() {
         try {
             file.force();
         } catch (UncheckedIOException e) {
@@ -241,9 +223,6 @@ public final class JournalWriter implements Journal, AutoCloseable {
             control.force();
             isDeferralUnforced = false;
         }
-    }
-
-    private void markForced() {
         mark();
         control.setGroupOpen(!file.isPublished());
     }

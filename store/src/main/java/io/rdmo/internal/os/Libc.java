@@ -36,6 +36,7 @@ public final class Libc {
     private static final long SYS_FUTEX = Platform.isArm() ? 98 : 202;
     private static final long SYS_STATX = Platform.isArm() ? 291 : 332;
     private static final long SYS_UTIMENSAT = Platform.isArm() ? 88 : 280;
+    private static final long SYS_SYNC_FILE_RANGE = Platform.isArm() ? 84 : 277;
     private static final long AT_FDCWD = -100;
     private static final long ERRNO = Option.captureStateLayout().byteOffset(PathElement.groupElement("errno"));
     private static final Option KEEP_ERRNO = Option.captureCallState("errno");
@@ -51,7 +52,8 @@ public final class Libc {
             KEEP_ERRNO,
             Option.firstVariadicArg(1));
 
-    private static final MethodHandle STATX_WITHOUT_ERRNO = bind(
+    /** Takes one argument more than {@link #SYSCALL}, and does not keep the error number either. */
+    private static final MethodHandle LONG_SYSCALL = bind(
             "syscall",
             FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
             Option.firstVariadicArg(1));
@@ -135,8 +137,7 @@ public final class Libc {
     /** Returns false for any error. Keeping the error number would allocate, until the call is fully compiled. */
     static boolean statx(long pathAddress, int wanted, long factsAddress) {
         try {
-            return (long) STATX_WITHOUT_ERRNO.invokeExact(
-                            SYS_STATX, AT_FDCWD, pathAddress, 0L, (long) wanted, factsAddress)
+            return (long) LONG_SYSCALL.invokeExact(SYS_STATX, AT_FDCWD, pathAddress, 0L, (long) wanted, factsAddress)
                     == 0;
         } catch (Throwable e) {
             throw unexpected(e);
@@ -147,6 +148,16 @@ public final class Libc {
     static long touch(MemorySegment path) {
         try {
             return (long) SYSCALL.invokeExact(SYS_UTIMENSAT, AT_FDCWD, path.address(), 0L, 0L);
+        } catch (Throwable e) {
+            throw unexpected(e);
+        }
+    }
+
+    /** Returns -1 for any error. */
+    static long syncFileRange(int descriptor, long offset, long length, int flags) {
+        try {
+            return (long)
+                    LONG_SYSCALL.invokeExact(SYS_SYNC_FILE_RANGE, (long) descriptor, offset, length, (long) flags, 0L);
         } catch (Throwable e) {
             throw unexpected(e);
         }

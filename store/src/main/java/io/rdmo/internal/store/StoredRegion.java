@@ -81,8 +81,9 @@ public record StoredRegion(
         return shape.kind() == RegionShape.Kind.RING;
     }
 
+    /** Maps the region for a client. Only the worker asks for a ring's huge pages, since it knows whether it forces. */
     public MemorySegment map(Arena arena) throws IOException {
-        return map(arena, true);
+        return map(arena, !isRing());
     }
 
     /** Maps the region. Huge pages are faster unless they are forced, when a one-byte write sends 2 MiB to disk. */

@@ -10,7 +10,7 @@ import java.util.Optional;
 
 /**
  * Under {@code --sync}, a worker answers most groups once their journal and batches are forced, and forces regions and
- * counters at the next <em>sync point</em>. The control file says where those deferred groups start, and in which boot
+ * counters at the next <em>sync point</em>. A ring's records and tail are still forced in each group. The control file says where those deferred groups start, and in which boot
  * they ran. In any other boot a worker must <em>redo</em> the groups before the regions are read. Thread-safe.
  */
 public final class SyncPoints {
@@ -38,7 +38,7 @@ public final class SyncPoints {
 
     /** Other programs may map a chosen or exposed file, and nothing could make them wait for a redo. */
     public static boolean mayDefer(StoredRegion region) {
-        return !region.isChosen() && region.exposedAt() == null && !region.isRing();
+        return !region.isChosen() && region.exposedAt() == null;
     }
 
     /** The position of the journal's first entry since the last sync point, or 0 if none is deferred. */
@@ -140,9 +140,20 @@ public final class SyncPoints {
 
     /**
      * Call this before the first read of a region. Waits for a redo that is under way, and throws if a redo is owed
-     * that no worker is doing. A held target is let through, since its operator must read the regions.
+     * that no worker is doing. A held target is let through, since its operator must read the regions. So is a ring,
+     * whose records from the head to the tail are always whole.
      */
     public void awaitRedo(StoredRegion region) throws IOException {
+        if (!region.isRing()) {
+            awaitRedoOfReleased(region);
+        }
+    }
+
+    /**
+     * Like {@link #awaitRedo}, for a watcher that may start behind a ring's head. After power loss, the records there
+     * can be overwritten with no claim to show it, until the redo has stored the claim again.
+     */
+    public void awaitRedoOfReleased(StoredRegion region) throws IOException {
         if (mayDefer(region) && owesRedo() && target.hold().isEmpty()) {
             await(() -> !owesRedo() || !target.hasWorker() || target.whyHalted().isPresent());
             if (owesRedo()) {

@@ -85,8 +85,8 @@ final class ReadSession implements Session {
                 return true;
             }
             ring = new RingSession(readers, wire, target, wanted);
-        } catch (ExposedRegions.Absent e) {
-            // The host may be reconnecting, as this client has to after a restart of the worker.
+        } catch (ExposedRegions.Absent | RingSession.RedoIsOwed e) {
+            // After a restart of the worker, a region's host may still be reconnecting, or a redo be under way.
             send(Answer.notYet(e));
             return false;
         } catch (IOException | UncheckedIOException | IllegalArgumentException | IllegalStateException e) {

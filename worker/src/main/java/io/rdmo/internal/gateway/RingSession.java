@@ -44,6 +44,13 @@ final class RingSession {
     /** How often a watcher of an exposed ring looks for records, since no signal comes from the ring's host. */
     private static final long EXPOSED_POLL_MILLIS = 20;
 
+    /** A watcher cannot go on yet after power loss, and should ask again. */
+    static final class RedoIsOwed extends IOException {
+        RedoIsOwed(IOException cause) {
+            super(cause.getMessage(), cause);
+        }
+    }
+
     private final RemoteReaders readers;
     private final Wire wire;
     private final Connection connection;
@@ -119,6 +126,13 @@ final class RingSession {
             RingFeed watcher = watchExposed(received);
             requireReached(received, watcher.tailAtOpen());
             return watcher;
+        }
+        if (received != ReadRequest.Ring.FIRST) {
+            try {
+                target.store().syncPoints().awaitRedoOfReleased(ring);
+            } catch (IOException e) {
+                throw new RedoIsOwed(e);
+            }
         }
         RingFile file = RingFile.forWatching(ring, target.identity());
         try {

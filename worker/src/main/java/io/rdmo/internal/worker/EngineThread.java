@@ -82,13 +82,18 @@ final class EngineThread implements Runnable {
         BooleanSupplier worked = () -> work() || stopping;
         while (!stopping) {
             long nap = waitsForRoom ? FIRST_NAP_NANOS : Long.MAX_VALUE;
-            for (long spin = SPIN_NANOS; !bell.await(worked, spin, nap); spin = 0) {
+            for (long spin = spinNanos(); !bell.await(worked, spin, nap); spin = 0) {
                 nap = nap < LONGEST_NAP_NANOS ? nap + nap / 4 : Long.MAX_VALUE;
             }
         }
         // Never given back, so that no link's thread runs an engine once this thread has ended.
         turn.lock();
         bell.await(() -> Arrays.stream(targets).allMatch(TargetEngine::finish), 0, FINISHING_NANOS);
+    }
+
+    private long spinNanos() {
+        TargetEngine last = lastBusy;
+        return last != null && last.expectsCallers() ? 0 : SPIN_NANOS;
     }
 
     private boolean work() {

@@ -1,5 +1,6 @@
 package io.rdmo.internal.worker;
 
+import io.rdmo.internal.engine.CommitDelay;
 import io.rdmo.internal.engine.Engine;
 import io.rdmo.internal.engine.Journal;
 import io.rdmo.internal.engine.Meter;
@@ -17,6 +18,7 @@ import java.io.IOException;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +43,7 @@ final class TargetEngine implements EngineTurn {
     private final boolean isSync;
     private final Engine engine;
     private final Pacer pacer = new Pacer();
+    private final FlushGatherer gatherer = new FlushGatherer(System::nanoTime, LockSupport::parkNanos);
     private final RemoteRingPacer remoteRingPacer = new RemoteRingPacer();
     private long newestEntry;
     private boolean hasBegunRecovery;
@@ -67,9 +70,9 @@ final class TargetEngine implements EngineTurn {
         supervisor = context.supervisor();
         command = new AtomicReference<>(first);
         ownerWaker = new OwnerWaker(control);
-        memory = new TargetMemory(ownerWaker, thread.bell::ring);
-        earlierWrites = control.writes();
         isSync = context.settings().sync();
+        memory = new TargetMemory(ownerWaker, thread.bell::ring, isSync);
+        earlierWrites = control.writes();
         engine = new Engine(
                 memory,
                 journal,
@@ -184,6 +187,11 @@ final class TargetEngine implements EngineTurn {
         return pacer.wantsSleep();
     }
 
+    /** Whether several callers have just been answered, and need the core that spinning would take from them. */
+    boolean expectsCallers() {
+        return gatherer.expectsSeveral();
+    }
+
     /** Whether the target is behind a stream that nobody waits for. */
     boolean isPaced() {
         return pacer.hasPaused();
@@ -234,7 +242,9 @@ final class TargetEngine implements EngineTurn {
         if (engine.waitsForRoom() && (memory.isAllMapped() || remoteRingPacer.isDue())) {
             engine.lookForRoom();
         }
-        boolean worked = engine.work();
+        // A commit to another host outlasts its turn, so the gatherer could not tell what the commit costs.
+        boolean worked = engine.work(isSync && memory.isAllMapped() ? gatherer : CommitDelay.NONE);
+        gatherer.endTurn();
         memory.handOver();
         if (!worked) {
             if (update != null && hasFilesOfUpdate) {

@@ -6,11 +6,13 @@ import io.rdmo.internal.memory.MappedMemory;
 import io.rdmo.internal.memory.Memory;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RegionTable;
+import io.rdmo.internal.os.SmallPages;
 import io.rdmo.internal.store.FailedForce;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** All of a target's regions, mapped here or exposed by other hosts. Only the engine's thread uses them. */
@@ -24,13 +26,16 @@ final class TargetMemory implements Memory {
     private final OwnerWaker ownerWaker;
     private final MappedMemory mapped;
     private final Runnable bell;
+    private final boolean isSync;
     private final RegionTable<RemoteRegion> remotes = new RegionTable<>();
     private final RegionTable<RegionShape> deferrable = new RegionTable<>();
+    private final RegionTable<SmallPages> forcedRings = new RegionTable<>();
     private final List<RemoteAccess> far = new ArrayList<>();
     private long operationsOfDetached;
 
     /** The bell wakes the engine's thread. */
-    TargetMemory(OwnerWaker ownerWaker, Runnable bell) {
+    TargetMemory(OwnerWaker ownerWaker, Runnable bell, boolean isSync) {
+        this.isSync = isSync;
         this.ownerWaker = ownerWaker;
         this.bell = bell;
         mapped = new MappedMemory(ownerWaker);
@@ -40,6 +45,7 @@ final class TargetMemory implements Memory {
         for (int generation : change.detached()) {
             mapped.detach(generation);
             deferrable.remove(generation);
+            forcedRings.remove(generation);
             ownerWaker.detach(generation);
             if (remote(generation) != null) {
                 remotes.remove(generation);
@@ -55,7 +61,14 @@ final class TargetMemory implements Memory {
             mapped.attach(region.generation(), bytes);
             ownerWaker.attach(region, bytes);
         });
-        change.deferrable().forEach(region -> deferrable.put(region.generation(), region));
+        for (RegionShape region : change.deferrable()) {
+            deferrable.put(region.generation(), region);
+            if (isSync && region.kind() == RegionShape.Kind.RING) {
+                forcedRings.put(
+                        region.generation(),
+                        new SmallPages(Objects.requireNonNull(change.attached().get(region))));
+            }
+        }
         change.exposed().forEach((generation, memoryLink) -> {
             RemoteRegion region = new RemoteRegion(generation, memoryLink, bell);
             remotes.put(generation, region);
@@ -136,9 +149,30 @@ final class TargetMemory implements Memory {
             try {
                 mapped.force(generation);
             } catch (UncheckedIOException e) {
-                throw FailedForce.of("the region of generation " + generation, e);
+                throw failedForce(generation, e);
             }
         }
+    }
+
+    @Override
+    public void forceRange(int generation, long offset, long length) {
+        if (remote(generation) != null) {
+            force(generation);
+        } else {
+            SmallPages ring = forcedRings.get(generation);
+            if (ring != null) {
+                ring.readBeyond(offset, length);
+            }
+            try {
+                mapped.forceRange(generation, offset, length);
+            } catch (UncheckedIOException e) {
+                throw failedForce(generation, e);
+            }
+        }
+    }
+
+    private static UncheckedIOException failedForce(int generation, UncheckedIOException cause) {
+        return FailedForce.of("the region of generation " + generation, cause);
     }
 
     @Override

@@ -10,7 +10,7 @@ import java.util.concurrent.Executor;
  *
  * @param chores maps and unmaps files, which engines wait for
  * @param sweeper deletes files, which nobody waits for
- * @param journalThreads prepare a journal's next file, and force a journal while its engine forces the queues
+ * @param journalThreads prepare a journal's next file
  * @param supervisor wakes the supervisor's thread
  */
 record WorkerContext(

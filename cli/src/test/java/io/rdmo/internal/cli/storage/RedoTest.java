@@ -2,6 +2,7 @@ package io.rdmo.internal.cli.storage;
 
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,6 +11,7 @@ import io.rdmo.Endpoint;
 import io.rdmo.PendingException;
 import io.rdmo.Rdmo;
 import io.rdmo.Region;
+import io.rdmo.RingReader;
 import io.rdmo.Scatter;
 import io.rdmo.Target;
 import io.rdmo.UnavailableException;
@@ -123,6 +125,39 @@ class RedoTest extends StorageFixture {
         out.flush(PATIENCE);
         assertThat(logged()).isEqualTo(numbers(1, 7));
         assertThat(rdmo("status")).doesNotContain("paused", "gap", "halted");
+        Replays.assertMatch(sandbox.directory(), "default");
+    }
+
+    @Test
+    void aRingsReaderNeedsNoWorkerAndTheRedoPushesNothingTwice() throws IOException {
+        Region ring = target.createRing("events", MIB);
+        answerUpTo(3);
+        startSyncWorker();
+        try (Endpoint out = target.endpoint("sensor")) {
+            for (int number = 1; number <= 3; number++) {
+                out.push(ring, record(number));
+                out.flush(PATIENCE);
+            }
+        }
+        sandbox.stopWorker();
+        Stored.entries(store.journal()).getLast().put(4, 0);
+        cutPower();
+
+        try (RingReader reader = target.region("events").reader()) {
+            for (int number = 1; number <= 3; number++) {
+                assertThat(reader.next()).isTrue();
+                assertThat(reader.payload().toArray(JAVA_BYTE)).isEqualTo(record(number));
+            }
+            startSyncWorker();
+            Endpoint out = target.endpoint("sensor");
+            out.push(ring, record(4));
+            out.flush(PATIENCE);
+
+            assertThat(reader.next()).isTrue();
+            assertThat(reader.payload().toArray(JAVA_BYTE)).isEqualTo(record(4));
+            assertThat(reader.next()).isFalse();
+        }
+        assertThat(logged()).isEqualTo(numbers(1, 3));
         Replays.assertMatch(sandbox.directory(), "default");
     }
 
