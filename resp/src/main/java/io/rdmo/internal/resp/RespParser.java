@@ -3,8 +3,9 @@ package io.rdmo.internal.resp;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 /**
- * Finds the commands in a client's bytes, however they are cut into reads. It keeps at most one line. Netty's decoder
- * makes two objects and two reference counts for each argument, which is too slow: see docs/architecture.md.
+ * Finds the commands in a client's bytes, however they are cut into reads. It keeps at most one line. Netty's {@code
+ * RedisDecoder} makes two messages and two slices for each argument. In this parser's place it left pipelined pushes at
+ * 1.6 to 1.8 times Redis's XADD, short of the goal of 2, where this parser gave 1.8 to 2.3.
  */
 final class RespParser {
     private static final int LONGEST_NUMBER = 18;
