@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.Endpoint;
 import io.rdmo.Rdmo;
+import io.rdmo.Region;
 import io.rdmo.RejectedException;
 import io.rdmo.RingReader;
 import io.rdmo.Status;
@@ -205,5 +206,26 @@ class RingReaderTest extends RingFixture {
         consumeNumbers(reader, 1, 2);
         assertRejected(
                 reader::next, Status.UNKNOWN_REGION, "read rejected: UNKNOWN_REGION: ring events has been dropped");
+    }
+
+    @Test
+    void aNamedReaderThatStopsInTheMiddleOfAStreamLeavesNoReleasedSpaceUnused() {
+        int records = 100_000;
+        int consumed = 1_001;
+        Region large = target.createRing("large", CAPACITY + records * NUMBER_BYTES);
+        large.createReader("audit");
+        try (RingReader reader = large.reader("audit")) {
+            for (int round = 0; round <= 50; round++) {
+                for (int i = round == 0 ? records : consumed; i > 0; i--) {
+                    out.push(large, word(i));
+                }
+                out.flush(PATIENCE);
+                for (int i = 0; i < consumed; i++) {
+                    assertThat(reader.next()).isTrue();
+                    reader.release();
+                }
+            }
+            assertThat(reader.position()).isEqualTo(51L * consumed * NUMBER_BYTES);
+        }
     }
 }

@@ -5,6 +5,9 @@ import java.lang.foreign.MemorySegment;
 
 /** A ring's records in order, from its memory or through its worker. One thread uses a feed at a time. */
 public interface RingFeed extends AutoCloseable {
+    /** In place of the position that an earlier connection has reached, for a feed that is new. */
+    long FIRST = -1;
+
     /** The ring has given its last record, and will never take another. */
     final class Dropped extends IOException {
         public Dropped(String message) {
@@ -43,7 +46,7 @@ public interface RingFeed extends AutoCloseable {
 
     /** Behaves as {@code RingReader.skipTo} does, for a position that is not released. */
     default void skipTo(long position) throws IOException {
-        throw new IllegalStateException("only a reader on the ring's host can skip: use Rdmo.open, or release");
+        throw new IllegalStateException("a watcher cannot skip");
     }
 
     @Override

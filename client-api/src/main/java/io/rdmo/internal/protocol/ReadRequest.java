@@ -48,6 +48,9 @@ public sealed interface ReadRequest {
     /** Kind 1. The value is the row's version, or odd if no copy was whole. A part may be sent more than once. */
     record Row(Named words, long guard, Named table, long offset, long length, long timeoutNanos)
             implements ReadRequest {
+        /** The version that says that no copy was whole. */
+        public static final long TORN = 1;
+
         @Override
         public Message putIn(Message message) {
             words.putIn(message.put(1)).put(guard);
@@ -68,13 +71,11 @@ public sealed interface ReadRequest {
      *
      * @param reader empty for a watcher, and for the reader with no name
      * @param ticket the same on each connection of one reader, so that a new connection can replace a lost one
-     * @param received the end of the last record that earlier connections brought, or {@link #FIRST}
+     * @param received the end of the last record that earlier connections brought, or {@code RingFeed.FIRST}
      * @param mayHaveReleased the furthest release that the reader has asked for
      */
     record Ring(Named ring, boolean consumes, String reader, long ticket, long received, long mayHaveReleased)
             implements ReadRequest {
-        public static final long FIRST = -1;
-
         @Override
         public Message putIn(Message message) {
             ring.putIn(message.put(3)).put(consumes).put(reader);

@@ -29,6 +29,7 @@ public final class ReaderSlot implements AutoCloseable {
     /** Null for the reader with no name. */
     private final @Nullable ReaderTable table;
 
+    private final @Nullable Reclaimer reclaimer;
     private final int slot;
 
     /** The header, or the reader's slot of the table. */
@@ -38,6 +39,9 @@ public final class ReaderSlot implements AutoCloseable {
     private final long givenAtOpen;
     private long given;
     private long released;
+
+    /** The cursor has moved past records that the caller never got, so no later record may be given. */
+    private @Nullable IOException failedForce;
 
     /** Makes the caller the one reader of a ring that has no named readers, until the slot is closed. */
     public ReaderSlot(RingFile ring) throws IOException {
@@ -73,6 +77,7 @@ public final class ReaderSlot implements AutoCloseable {
             locks.close();
             throw e;
         }
+        reclaimer = table == null ? null : new Reclaimer(table, slot, ring.capacity());
         givenAtOpen = Atomics.acquireLong(words, givenOffset);
         given = givenAtOpen;
     }
@@ -113,10 +118,10 @@ public final class ReaderSlot implements AutoCloseable {
     /** Releases the records up to that position, which must be the end of a record that this reader was given. */
     public void release(long position) {
         released = position;
-        if (table == null) {
+        if (reclaimer == null) {
             ring.setHead(position);
         } else {
-            table.release(slot, position);
+            reclaimer.release(position);
         }
     }
 
@@ -144,6 +149,9 @@ public final class ReaderSlot implements AutoCloseable {
     }
 
     private void note(long position) throws IOException {
+        if (failedForce != null) {
+            throw failedForce;
+        }
         requireNotRolledBack();
         Atomics.releaseLong(words, givenOffset, position);
         // If the records would outlive power loss, the note must too, or the loss would look like a restore.
@@ -153,7 +161,9 @@ public final class ReaderSlot implements AutoCloseable {
                     words.force();
                 }
             } catch (UncheckedIOException e) {
-                throw e.getCause();
+                failedForce = new IOException(
+                        "cannot force " + ring + " to its disk: " + e.getMessage() + "; open the reader again", e);
+                throw failedForce;
             }
         }
         given = position;
@@ -179,8 +189,11 @@ public final class ReaderSlot implements AutoCloseable {
                 + " which may be one that was handled before";
     }
 
-    /** Lowers the note to the position that the reader actually reached. */
+    /** Ends the reading, and lowers the note to the position that the reader actually reached. */
     public void stopAt(long position) {
+        if (reclaimer != null) {
+            reclaimer.close();
+        }
         if (given > givenAtOpen && Atomics.acquireLong(words, givenOffset) == given) {
             Atomics.releaseLong(words, givenOffset, Math.max(position, givenAtOpen));
         }

@@ -3,9 +3,11 @@ package io.rdmo.internal.exposed;
 import io.rdmo.internal.link.Deadline;
 import io.rdmo.internal.link.Link;
 import io.rdmo.internal.link.MemoryKey;
+import io.rdmo.internal.link.Message;
 import io.rdmo.internal.memory.RegionShape;
 import io.rdmo.internal.memory.RingLayout;
 import io.rdmo.internal.protocol.MemoryFrames;
+import io.rdmo.internal.protocol.ReaderCall;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -151,6 +153,11 @@ public final class MemoryLink {
     /** Copies a range of the region. Call it only from a job. */
     public void read(long offset, MemorySegment into) throws IOException {
         access.read(offset, into);
+    }
+
+    /** Returns the host's answer. Call it only from a job. */
+    public Message call(ReaderCall call) throws IOException {
+        return access.call(call);
     }
 
     /** Tells the host that the target is held, or no longer is. */

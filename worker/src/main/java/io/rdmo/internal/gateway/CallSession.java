@@ -5,17 +5,20 @@ import static io.rdmo.internal.memory.Layouts.I64;
 import io.rdmo.internal.backend.LocalBackend;
 import io.rdmo.internal.backend.LocalTarget;
 import io.rdmo.internal.backend.LockedQueue;
-import io.rdmo.internal.link.Deadline;
+import io.rdmo.internal.backend.UnknownOutcome;
 import io.rdmo.internal.link.Grant;
 import io.rdmo.internal.link.Message;
-import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.protocol.Answer;
 import io.rdmo.internal.protocol.Call;
 import io.rdmo.internal.protocol.Fields;
+import io.rdmo.internal.protocol.ReaderCall;
+import io.rdmo.internal.protocol.ReaderCall.Kind;
 import io.rdmo.internal.protocol.StatusAnswer;
 import io.rdmo.internal.store.Counters;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.EndpointStore;
+import io.rdmo.internal.store.Failures;
+import io.rdmo.internal.store.ReaderStatus;
 import io.rdmo.internal.store.StoredRegion;
 import io.rdmo.internal.store.TargetStore;
 import java.io.IOException;
@@ -26,11 +29,8 @@ import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** Answers the {@link Call}s of one control connection. */
+/** Answers the {@link Call}s of control connections. Thread-safe. */
 final class CallSession {
-    /** The limit on sending an answer, so that a client that stops reading cannot hold up the answer budget. */
-    private static final Duration SENDING = Duration.ofSeconds(10);
-
     private final Directory directory;
     private final ExposedRegions exposedRegions;
     private final Duration patience;
@@ -41,28 +41,20 @@ final class CallSession {
         this.patience = patience;
     }
 
-    void reply(Wire wire, Message question, AnswerBudget budget) throws IOException {
-        int taken = budget.take(question.copy());
+    /** Returns the answer to a question whose call has been read. */
+    Message answer(Call call, Message question, Grant grant) {
         try {
-            wire.send(answer(question, wire.connection().grant()), Deadline.after(SENDING));
-        } finally {
-            budget.giveBack(taken);
-        }
-    }
-
-    Message answer(Message question, Grant grant) {
-        try {
-            Call call = Call.read(question);
             String name = question.text();
             long identity = question.number();
-            CallRights.require(grant, call, name);
+            call.requireAllowed(grant, name);
             return switch (call) {
                 case TARGETS ->
-                    Fields.put(
-                            Answer.done(),
-                            directory.targetNames().stream()
-                                    .filter(grant::covers)
-                                    .toList());
+                    Answer.done()
+                            .putList(
+                                    directory.targetNames().stream()
+                                            .filter(grant::covers)
+                                            .toList(),
+                                    Message::put);
                 case GRANT ->
                     Answer.done().put(grant.name()).put(grant.right().name()).put(grant.covers(name));
                 case TARGET -> target(name, question.flag(), grant);
@@ -92,13 +84,11 @@ final class CallSession {
         switch (call) {
             case CREATE ->
                 Fields.put(answer, target.create(question.text(), question.number(), Fields.kind(question), null));
-            case GROW -> putIfAny(answer, target.grow(question.text(), question.number()));
-            case FIND -> putIfAny(answer, target.find(question.text()));
-            case LIST -> {
-                List<StoredRegion> regions = target.list();
-                answer.put(regions.size());
-                regions.forEach(region -> Fields.put(answer, region));
-            }
+            case GROW ->
+                answer.putOptional(
+                        target.grow(question.text(), question.number()).orElse(null), Fields::put);
+            case FIND -> answer.putOptional(target.find(question.text()).orElse(null), Fields::put);
+            case LIST -> answer.putList(target.list(), Fields::put);
             case DROP_REGION -> answer.put(target.dropRegion(question.text(), time(question)));
             case READ -> answer.put(read(target, question));
             case REGION_NAME -> answer.put(target.regionName((int) question.number()));
@@ -108,31 +98,56 @@ final class CallSession {
             case RESUME -> answer.put(target.resume(endpoint(question)));
             case RESUME_AS_OPERATOR -> answer.put(resumeAsOperator(target).orElse(""));
             case OBSTACLE -> answer.put(obstacle(target, endpoint(question)));
-            case ENDPOINTS -> Fields.put(answer, target.endpoints());
+            case ENDPOINTS -> answer.putList(target.endpoints(), Message::put);
             case STATUS -> StatusAnswer.put(answer, target.status());
             case CREATE_READER ->
-                answer.put(target.createReader(ring(target, question), question.text(), question.flag()));
-            case READERS -> StatusAnswer.putReaders(answer, target.readers(ring(target, question)));
-            case DROP_READER -> answer.put(target.dropReader(ring(target, question), question.text()));
+                answer.put(createReader(target, ring(target, question), question.text(), question.flag()));
+            case READERS -> StatusAnswer.putReaders(answer, readers(target, ring(target, question)));
+            case DROP_READER -> answer.put(dropReader(target, ring(target, question), question.text()));
             case TARGETS, TARGET, DROP_TARGET, GRANT -> throw new IllegalStateException(call + " is not of a target");
         }
         return answer;
     }
 
-    /** The path of an exposed ring came from a client, so the worker never opens it. */
     private static StoredRegion ring(LocalTarget target, Message question) throws IOException {
         StoredRegion ring = target.live(question.text(), question.number());
         if (!ring.isRing()) {
             throw new IllegalArgumentException("region " + ring.name() + " is not a ring");
-        } else if (ring.exposedAt() != null) {
-            throw LocalTarget.readersOutOfReach(ring);
         }
         return ring;
     }
 
-    private static void putIfAny(Message answer, Optional<StoredRegion> region) {
-        answer.put(region.isPresent());
-        region.ifPresent(found -> Fields.put(answer, found));
+    private boolean createReader(LocalTarget target, StoredRegion ring, String name, boolean atTail)
+            throws IOException {
+        return ring.exposedAt() == null
+                ? target.createReader(ring, name, atTail)
+                : askHost(target, ring, atTail ? Kind.CREATE_AT_TAIL : Kind.CREATE, name)
+                        .flag();
+    }
+
+    private List<ReaderStatus> readers(LocalTarget target, StoredRegion ring) throws IOException {
+        return ring.exposedAt() == null
+                ? target.readers(ring)
+                : StatusAnswer.readers(askHost(target, ring, Kind.LIST, ""));
+    }
+
+    private boolean dropReader(LocalTarget target, StoredRegion ring, String name) throws IOException {
+        return ring.exposedAt() == null
+                ? target.dropReader(ring, name)
+                : askHost(target, ring, Kind.DROP, name).flag();
+    }
+
+    /** The path of an exposed ring came from a client, so the worker never opens it. */
+    private Message askHost(LocalTarget target, StoredRegion ring, Kind kind, String reader) throws IOException {
+        ExposedSource host = new ExposedSource(exposedRegions.memoryLink(target.name(), ring), patience);
+        Message answer;
+        try {
+            answer = host.call(new ReaderCall(kind, reader, 0, 0));
+        } catch (IOException lost) {
+            String why = "the ring's host may have acted: " + Failures.explain(lost) + "; it is safe to ask again";
+            throw kind == Kind.LIST ? lost : new UnknownOutcome(why, lost);
+        }
+        return Answer.result(answer);
     }
 
     /** Refuses a torn ring, whose readers would get stale laps: only the command on this host can repair it. */
