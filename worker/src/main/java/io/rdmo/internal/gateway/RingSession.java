@@ -45,6 +45,13 @@ final class RingSession {
     /** No signal comes from an exposed ring's host, so the ring is polled: ever more seldom while it stays empty. */
     private static final long LONGEST_POLL_MILLIS = 20;
 
+    /** A watcher cannot go on yet after power loss, and should ask again. */
+    static final class RedoIsOwed extends IOException {
+        RedoIsOwed(IOException cause) {
+            super(cause.getMessage(), cause);
+        }
+    }
+
     private final RemoteReaders readers;
     private final Wire wire;
     private final Connection connection;
@@ -98,9 +105,16 @@ final class RingSession {
     }
 
     private ChunkSource openMapped(ReadRequest.Ring request) throws IOException {
-        return request.consumes()
-                ? MappedConsumer.resume(target, ring, request.reader(), request.received(), request.mayHaveReleased())
-                : new MappedWatcher(target, ring, request.received(), (_, _) -> {});
+        if (request.consumes()) {
+            return MappedConsumer.resume(target, ring, request.reader(), request.received(), request.mayHaveReleased());
+        } else if (request.received() != RingFeed.FIRST) {
+            try {
+                target.store().syncPoints().awaitRedoOfReleased(ring);
+            } catch (IOException e) {
+                throw new RedoIsOwed(e);
+            }
+        }
+        return new MappedWatcher(target, ring, request.received(), (_, _) -> {});
     }
 
     private ChunkSource openExposed(ReadRequest.Ring request) throws IOException {
