@@ -3,6 +3,7 @@ package io.rdmo.internal.cache;
 import io.rdmo.internal.memory.Memory;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import java.util.function.IntPredicate;
 
 /** A group's payloads in the order they were staged, held as references into the batches that carried them. */
 final class WriteCombiner implements AutoCloseable {
@@ -53,6 +54,17 @@ final class WriteCombiner implements AutoCloseable {
         filtered = Math.min(filtered, kept);
     }
 
+    /** Removes the writes to the regions whose generations match. */
+    void remove(IntPredicate regions) {
+        int before = size;
+        clear();
+        for (int i = 0; i < before; i++) {
+            if (!regions.test(generations[i])) {
+                add(generations[i], offsets[i], sources[i], sourceOffsets[i], lengths[i]);
+            }
+        }
+    }
+
     /** Whether a write may touch the aligned word at that offset. False positives are possible. */
     boolean mayCover(int generation, long offset) {
         for (; filtered < size; filtered++) {
@@ -96,7 +108,7 @@ final class WriteCombiner implements AutoCloseable {
 
     /** Starts to write only the last value of each byte. */
     void writeBackLastValues() {
-        runs.plan(generations, offsets, lengths, size);
+        runs.start(generations, offsets, lengths, size, sources, sourceOffsets, memory);
         clear();
         writeMore();
     }

@@ -9,6 +9,7 @@ import io.rdmo.internal.link.Listener;
 import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.os.Threads;
 import io.rdmo.internal.protocol.WriteAccess;
+import io.rdmo.internal.queue.FreshBatches;
 import io.rdmo.internal.store.Directory;
 import io.rdmo.internal.store.Failures;
 import java.io.IOException;
@@ -44,7 +45,8 @@ public final class Gateway implements AutoCloseable {
             LinkSettings settings,
             @Nullable Path grantsFile,
             ExposedRegions exposedRegions,
-            LinkWakers linkWakers)
+            LinkWakers linkWakers,
+            FreshBatches freshBatches)
             throws IOException {
         checkFabric(settings);
         AccessFiles policies = new AccessFiles(
@@ -57,7 +59,8 @@ public final class Gateway implements AutoCloseable {
             throw e;
         }
         try {
-            context = new GatewayContext(directory, settings, exposedRegions, linkWakers, new AdmittedClients());
+            context = new GatewayContext(
+                    directory, settings, exposedRegions, linkWakers, freshBatches, new AdmittedClients());
             context.notices().listening(wanted, settings);
         } catch (IOException | RuntimeException e) {
             closePort();

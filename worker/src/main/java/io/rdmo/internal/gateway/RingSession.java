@@ -44,6 +44,13 @@ final class RingSession {
     /** No signal comes from an exposed ring's host, so the ring is polled: ever more seldom while it stays empty. */
     private static final long LONGEST_POLL_MILLIS = 20;
 
+    /** A watcher cannot go on yet after power loss, and should ask again. */
+    static final class RedoIsOwed extends IOException {
+        RedoIsOwed(IOException cause) {
+            super(cause.getMessage(), cause);
+        }
+    }
+
     private final RemoteReaders readers;
     private final Wire wire;
     private final Connection connection;
@@ -100,9 +107,16 @@ final class RingSession {
     }
 
     private ChunkSource openMapped(ReadRequest.Ring request) throws IOException {
-        return request.consumes()
-                ? MappedConsumer.resume(target, ring, request.reader(), request.received(), request.mayHaveReleased())
-                : new WatchedChunks(ring, target.identity(), request.received());
+        if (request.consumes()) {
+            return MappedConsumer.resume(target, ring, request.reader(), request.received(), request.mayHaveReleased());
+        } else if (request.received() != RingFeed.FIRST) {
+            try {
+                target.store().syncPoints().awaitRedoOfReleased(ring);
+            } catch (IOException e) {
+                throw new RedoIsOwed(e);
+            }
+        }
+        return new WatchedChunks(ring, target.identity(), request.received());
     }
 
     private ChunkSource openExposed(ReadRequest.Ring request) throws IOException {

@@ -3,6 +3,7 @@ package io.rdmo.internal.worker;
 import io.rdmo.internal.gateway.ExposedRegions;
 import io.rdmo.internal.gateway.LinkWakers;
 import io.rdmo.internal.os.FutexWord;
+import io.rdmo.internal.queue.FreshBatches;
 import java.util.concurrent.Executor;
 
 /**
@@ -10,7 +11,7 @@ import java.util.concurrent.Executor;
  *
  * @param chores maps and unmaps files, which engines wait for
  * @param sweeper deletes files, which nobody waits for
- * @param journalThreads prepare a journal's next file, and force a journal while its engine forces the queues
+ * @param journalThreads prepare a journal's next file
  * @param supervisor wakes the supervisor's thread
  */
 record WorkerContext(
@@ -21,4 +22,5 @@ record WorkerContext(
         FutexWord supervisor,
         ExposedRegions exposedRegions,
         LinkWakers linkWakers,
+        FreshBatches freshBatches,
         EndpointLimit endpoints) {}

@@ -1,5 +1,11 @@
 package io.rdmo.worker.security;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static java.nio.file.StandardOpenOption.WRITE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.CREATE;
+import java.io.EOFException;
+import java.nio.channels.FileChannel;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -151,6 +157,22 @@ class ConnectionTest extends Guarded {
         }
 
         assertThat(sink.flip()).isEqualTo(ByteBuffer.wrap(sent));
+    }
+
+    @Test
+    void nothingIsSentOfAWriteFromAFileThatHasBeenCutShort() throws IOException {
+        Ends ends = connect();
+        try (FileChannel file = FileChannel.open(sandbox.file("queue"), CREATE, READ, WRITE)) {
+            ByteBuffer payload = file.map(FileChannel.MapMode.READ_WRITE, 0, 128 << 10);
+            file.truncate(64 << 10);
+
+            assertThatThrownBy(() -> ends.worker.connection().write(payload)).isInstanceOf(InternalError.class);
+        }
+
+        assertThat(ends.worker.connection().flush()).isTrue();
+        ends.worker.close();
+        assertThatThrownBy(() -> ends.client.read(ByteBuffer.allocate(1), Deadline.after(PATIENCE)))
+                .isInstanceOf(EOFException.class);
     }
 
     private static int size(Random random) {
