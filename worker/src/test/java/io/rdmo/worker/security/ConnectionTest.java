@@ -1,14 +1,12 @@
 package io.rdmo.worker.security;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static java.nio.file.StandardOpenOption.WRITE;
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.CREATE;
-import java.io.EOFException;
-import java.nio.channels.FileChannel;
 import static io.rdmo.testing.Sandbox.PATIENCE;
 import static io.rdmo.testing.Sandbox.eventually;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmo.internal.access.AccessFiles;
 import io.rdmo.internal.link.Address;
@@ -21,11 +19,13 @@ import io.rdmo.internal.link.Listener;
 import io.rdmo.internal.link.Message;
 import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.protocol.WriteAccess;
+import java.io.EOFException;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
