@@ -21,6 +21,7 @@ import io.rdmo.internal.link.Wire;
 import io.rdmo.internal.protocol.WriteAccess;
 import java.io.EOFException;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.StandardSocketOptions;
@@ -162,8 +163,10 @@ class ConnectionTest extends Guarded {
     @Test
     void nothingIsSentOfAWriteFromAFileThatHasBeenCutShort() throws IOException {
         Ends ends = connect();
-        try (FileChannel file = FileChannel.open(sandbox.file("queue"), CREATE, READ, WRITE)) {
-            ByteBuffer payload = file.map(FileChannel.MapMode.READ_WRITE, 0, 128 << 10);
+        try (FileChannel file = FileChannel.open(sandbox.file("queue"), CREATE, READ, WRITE);
+                Arena arena = Arena.ofConfined()) {
+            ByteBuffer payload = file.map(FileChannel.MapMode.READ_WRITE, 0, 128 << 10, arena)
+                    .asByteBuffer();
             file.truncate(64 << 10);
 
             assertThatThrownBy(() -> ends.worker.connection().write(payload)).isInstanceOf(InternalError.class);
