@@ -9,24 +9,35 @@ import io.rdmo.Batch;
 import io.rdmo.Endpoint;
 import io.rdmo.RefusedException;
 import io.rdmo.Region;
+import io.rdmo.Requests;
 import io.rdmo.Result;
 import io.rdmo.ResultRequests;
 import io.rdmo.Status;
+import io.rdmo.UnavailableException;
+import io.rdmo.internal.store.Waits;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A thread that streams takes shortcuts, which must end when another thread comes, or a call of another kind. */
 class StreamingThreadsTest extends Fixture {
     /** Enough equal calls in a row for the last to take the shortcut. */
     private static final int STREAM = 5_000;
+
+    /** The shortcut needs calls that come quickly, and lasts for one tick, so any one try may miss it. */
+    private static final int ROUNDS = 20;
 
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private Region counters;
@@ -72,15 +83,15 @@ class StreamingThreadsTest extends Fixture {
 
     @Test
     void aFenceHoldsForACallThatRepeatsTheStreamsLast() {
-        shared.append(tail.slice(0, 1), bytes("refused"));
-        stream(STREAM);
+        for (int round = 1; round <= ROUNDS; round++) {
+            appendTooMuch(shared);
+            stream(STREAM);
 
-        shared.fence().add(counters, 0, 1);
+            shared.fence().add(counters, 0, 1);
 
-        assertThat(assertThrows(RefusedException.class, () -> shared.flush(PATIENCE))
-                        .count())
-                .isEqualTo(2);
-        assertThat(counters.counter(0)).isEqualTo(STREAM);
+            assertThat(refusalOf(shared).count()).isEqualTo(2);
+            assertThat(counters.counter(0)).isEqualTo((long) round * STREAM);
+        }
     }
 
     @Test
@@ -101,10 +112,12 @@ class StreamingThreadsTest extends Fixture {
 
     @Test
     void aStreamEndsAtItsThreadsBatchAndAtAClose() {
-        stream(STREAM);
-        try (Batch batch = shared.batch()) {
-            batch.add(counters, 0, 1);
-            assertThatThrownBy(() -> stream(1)).hasMessageContaining("batch under way");
+        for (int round = 0; round < ROUNDS; round++) {
+            stream(STREAM);
+            try (Batch batch = shared.batch()) {
+                batch.add(counters, 0, 1);
+                assertThatThrownBy(() -> stream(1)).hasMessageContaining("batch under way");
+            }
         }
         stream(STREAM);
 
@@ -112,7 +125,31 @@ class StreamingThreadsTest extends Fixture {
 
         assertThatThrownBy(() -> stream(1)).hasMessageContaining("is closed");
         try (Endpoint next = target.endpoint("shared")) {
-            assertThat(next.sequence()).isEqualTo(2 * STREAM);
+            assertThat(next.sequence()).isEqualTo((ROUNDS + 1) * STREAM);
+        }
+    }
+
+    @Test
+    void aStreamLeavesTheRoomThatAnotherThreadWaitsFor() throws Exception {
+        byte[] wholeBacklog = new byte[4 * MIB];
+        target.pause(PATIENCE);
+        sandbox.store().target("collector").control().setBacklogLimit(wholeBacklog.length);
+        for (int round = 0; round < ROUNDS; round++) {
+            var large = new FutureTask<>(
+                    () -> assertThrows(UnavailableException.class, () -> shared.append(tail, wholeBacklog)));
+            stream(STREAM);
+            Thread waiter = Thread.ofPlatform().start(large);
+            while (waiter.getState() != Thread.State.TIMED_WAITING && !large.isDone()) {
+                Waits.giveWay();
+            }
+            // The shortcut is only for the thread that had the lock last.
+            shared.sequence();
+
+            long sequence = shared.ifRoom().add(counters, 0, 1);
+
+            waiter.interrupt();
+            assertThat(large.get()).hasMessageContaining("for room");
+            assertThat(sequence).isEqualTo(Requests.FULL);
         }
     }
 
@@ -125,9 +162,7 @@ class StreamingThreadsTest extends Fixture {
                 List<Result> results = IntStream.range(0, 2 * STREAM)
                         .mapToObj(_ -> asking.add(counters, offset, 1))
                         .toList();
-                Supplier<long[]> collect = () -> results.stream()
-                        .mapToLong(result -> result.await(PATIENCE).value())
-                        .toArray();
+                Supplier<long[]> collect = () -> valuesOf(results);
 
                 CompletableFuture<long[]> others = meanwhile(collect);
 
@@ -139,5 +174,63 @@ class StreamingThreadsTest extends Fixture {
                 assertThat(next.uncollectedResults()).isEmpty();
             }
         }
+    }
+
+    /** The other thread opens the run, so that the refused request is this thread's only one since its last flush. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aThreadHearsOfARefusalInARunThatAnotherThreadBegan(boolean hadLockLast) {
+        Region small = target.create("small", STREAM);
+        for (int round = 1; round <= ROUNDS; round++) {
+            var pointer = counters.pointer((long) round * Long.BYTES, small);
+            meanwhile(() -> IntStream.range(0, STREAM)
+                            .mapToLong(_ -> shared.append(pointer, new byte[1]))
+                            .sum())
+                    .join();
+            if (hadLockLast) {
+                shared.sequence();
+            }
+            long refused = shared.append(pointer, new byte[1]);
+
+            meanwhile(() -> refusalOf(shared)).join();
+
+            assertThat(refusalOf(shared).sequence()).isEqualTo(refused);
+        }
+    }
+
+    @Test
+    void aSecondThreadsRejectedCallsCostAStreamNoResult() {
+        ResultRequests stranger = out.withResult();
+        AtomicBoolean isOver = new AtomicBoolean();
+        AtomicInteger rejected = new AtomicInteger();
+        try (Batch batch = out.batch()) {
+            CompletableFuture<Void> intruding = CompletableFuture.runAsync(
+                    () -> {
+                        for (; !isOver.get(); rejected.incrementAndGet()) {
+                            assertThrows(IllegalStateException.class, () -> stranger.add(counters, 8, 1));
+                        }
+                    },
+                    threads);
+            try {
+                ResultRequests asking = batch.withResult();
+                for (long first = 0; rejected.get() < 10 * STREAM && !intruding.isDone(); first += STREAM) {
+                    List<Result> results = IntStream.range(0, STREAM)
+                            .mapToObj(_ -> asking.add(counters, 0, 1))
+                            .toList();
+                    batch.commit();
+                    assertThat(valuesOf(results))
+                            .isEqualTo(LongStream.range(first, first + STREAM).toArray());
+                }
+            } finally {
+                isOver.set(true);
+            }
+            intruding.join();
+        }
+    }
+
+    private static long[] valuesOf(List<Result> results) {
+        return results.stream()
+                .mapToLong(result -> result.await(PATIENCE).value())
+                .toArray();
     }
 }

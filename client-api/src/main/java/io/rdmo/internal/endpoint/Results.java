@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * An endpoint's outstanding results, each in its slot until it is collected. Any thread may use this class without the
- * endpoint's lock, so a result can be awaited while the endpoint goes on.
+ * endpoint's lock, so a result can be awaited while the endpoint goes on. Call {@link #reserve} outside any call.
  */
 public final class Results {
     /** How often a wait checks that an answer can still come. */
@@ -49,7 +49,7 @@ public final class Results {
     private final List<PendingResult> inherited = new ArrayList<>();
     /** Null until the endpoint has a table. */
     private volatile @Nullable AtomicReferenceArray<@Nullable PendingResult> outstanding;
-    /** Only a hint, so threads may race on it. Successive slots keep successive requests in one run. */
+    /** Only a hint on a shared endpoint, whose threads race on it. Successive slots keep successive requests in one run. */
     private int nextSlot;
 
     /**
@@ -102,14 +102,32 @@ public final class Results {
         all = all != null ? all : createTable();
         for (int tried = 0, slot = nextSlot; tried < ResultTable.SLOTS; tried++, slot = ResultTable.after(slot, 1)) {
             if (all.getPlain(slot) == null) {
-                PendingResult result = new PendingResult(this, slot, isShared ? Thread.currentThread() : null, false);
-                if (all.compareAndSet(slot, null, result)) {
-                    nextSlot = ResultTable.after(slot, 1);
+                PendingResult result = isShared ? tryTake(all, slot) : tryTakeAlone(all, slot);
+                if (result != null) {
                     return result;
                 }
             }
         }
         return null;
+    }
+
+    /** Takes the endpoint, since a second thread's call must throw before it disturbs a {@link #reserveNext}. */
+    private @Nullable PendingResult tryTakeAlone(AtomicReferenceArray<@Nullable PendingResult> all, int slot) {
+        session.owner.enter();
+        try {
+            return tryTake(all, slot);
+        } finally {
+            session.owner.exit();
+        }
+    }
+
+    private @Nullable PendingResult tryTake(AtomicReferenceArray<@Nullable PendingResult> all, int slot) {
+        PendingResult result = new PendingResult(this, slot, isShared ? Thread.currentThread() : null, false);
+        if (!all.compareAndSet(slot, null, result)) {
+            return null;
+        }
+        nextSlot = ResultTable.after(slot, 1);
+        return result;
     }
 
     /** The slot that a run's next request would take, or none. For the thread that has an endpoint which is not shared. */

@@ -34,7 +34,8 @@ public final class HeapReaderTable {
     }
 
     public void release(int reader, long position) {
-        table.release(table.find("r" + reader), position);
+        table.setPosition(table.find("r" + reader), position);
+        table.reclaim(position);
     }
 
     public long position(int reader) {

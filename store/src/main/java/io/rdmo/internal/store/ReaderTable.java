@@ -167,13 +167,7 @@ record ReaderTable(MemorySegment header, MemorySegment bytes) {
         force();
     }
 
-    /** Stores a reader's position, after its last use of the bytes below that position, and reclaims what it can. */
-    void release(int slot, long position) {
-        setPosition(slot, position);
-        reclaim(position);
-    }
-
-    /** Releases likewise, but leaves the space for a later {@link #reclaim}. */
+    /** Stores a reader's position, after its last use of the bytes below it. A {@link #reclaim} must follow. */
     void setPosition(int slot, long position) {
         Atomics.releaseLong(bytes, offsetOf(slot) + POSITION, position);
     }
@@ -183,7 +177,8 @@ record ReaderTable(MemorySegment header, MemorySegment bytes) {
         reclaim(tail());
     }
 
-    private void reclaim(long limit) {
+    /** Reclaims likewise up to a position that the caller has just released, which spares a load of the tail. */
+    void reclaim(long limit) {
         // Of two readers that release at once, at least one must see the other's position.
         VarHandle.fullFence();
         while (true) {

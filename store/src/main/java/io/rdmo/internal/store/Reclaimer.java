@@ -1,8 +1,11 @@
 package io.rdmo.internal.store;
 
+import io.rdmo.internal.memory.Faults;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import java.util.function.LongSupplier;
 
 /**
  * Stores one named reader's releases, and raises the ring's head. Raising it takes a fence and a look at every other reader's
@@ -10,48 +13,63 @@ import java.util.concurrent.TimeUnit;
  * a timer does it for the rest of a stride, in case the reader stops there while a writer waits for the room.
  */
 final class Reclaimer {
-    private static final int STRIDE_RELEASES = 256;
+    static final int STRIDE_RELEASES = 256;
 
     /** A stride ends early at this fraction of the ring. */
-    private static final int STRIDES_IN_RING = 64;
+    static final int STRIDES_IN_RING = 64;
 
     /** A reader streams if a whole stride took less than this, which no reader does that waits for the worker. */
     private static final long STREAM_STRIDE_NANOS = TimeUnit.MICROSECONDS.toNanos(250);
 
-    private static final Executor AFTER_STREAMING =
-            CompletableFuture.delayedExecutor(8, TimeUnit.MILLISECONDS, Runnable::run);
+    private static final Duration STREAMING = Duration.ofMillis(8);
 
     /** A release has no fence, so one that just missed the end of the streaming gets this long to leave its core. */
-    private static final Executor AFTER_GRACE =
-            CompletableFuture.delayedExecutor(1, TimeUnit.MILLISECONDS, Runnable::run);
+    private static final Duration GRACE = Duration.ofMillis(1);
 
     private final ReaderTable table;
     private final int slot;
     private final long strideBytes;
+    private final LongSupplier nanoTime;
+    private final BiConsumer<Duration, Runnable> timer;
 
     // Only the reader's thread uses these.
     private int releases;
-    private long strideStartNanos = System.nanoTime();
+    private long strideStartNanos;
     private long reclaimedAt;
 
     /** The reader sets this flag, and the timer clears it. */
     private volatile boolean isStreaming;
 
+    // Guarded by this object's monitor.
+    private int reclaimsDue;
     private boolean isClosed;
 
     Reclaimer(ReaderTable table, int slot, long capacity) {
+        this(table, slot, capacity, System::nanoTime, Reclaimer::runLater);
+    }
+
+    Reclaimer(ReaderTable table, int slot, long capacity, LongSupplier nanoTime, BiConsumer<Duration, Runnable> timer) {
         this.slot = slot;
         this.table = table;
+        this.nanoTime = nanoTime;
+        this.timer = timer;
         strideBytes = capacity / STRIDES_IN_RING;
+        strideStartNanos = nanoTime.getAsLong();
+    }
+
+    /** Runs the task on the JDK's timer thread itself, since the application may keep the common pool busy. */
+    private static void runLater(Duration delay, Runnable task) {
+        CompletableFuture.delayedExecutor(delay.toNanos(), TimeUnit.NANOSECONDS, Runnable::run)
+                .execute(task);
     }
 
     void release(long position) {
+        // Stored before the flag is read. A thread that lost its core after the read could store it after the timer.
+        table.setPosition(slot, position);
         boolean endsStride = ++releases % STRIDE_RELEASES == 0;
         if (!isStreaming || endsStride || position - reclaimedAt >= strideBytes) {
-            table.release(slot, position);
+            table.reclaim(position);
             reclaimedAt = position;
-        } else {
-            table.setPosition(slot, position);
         }
         if (endsStride) {
             timeStride();
@@ -59,27 +77,51 @@ final class Reclaimer {
     }
 
     private void timeStride() {
-        long now = System.nanoTime();
+        long now = nanoTime.getAsLong();
         if (!isStreaming && now - strideStartNanos < STREAM_STRIDE_NANOS) {
-            isStreaming = true;
-            var _ = CompletableFuture.runAsync(() -> isStreaming = false, AFTER_STREAMING)
-                    .thenRunAsync(this::reclaimIfOpen, AFTER_GRACE);
+            startStreaming();
         }
         strideStartNanos = now;
     }
 
+    private synchronized void startStreaming() {
+        try {
+            timer.accept(STREAMING, this::endStreaming);
+        } catch (OutOfMemoryError noThread) {
+            // With no timer, each release goes on reclaiming.
+            return;
+        }
+        reclaimsDue++;
+        isStreaming = true;
+    }
+
+    private synchronized void endStreaming() {
+        isStreaming = false;
+        timer.accept(GRACE, this::reclaimIfOpen);
+    }
+
     private synchronized void reclaimIfOpen() {
+        reclaimsDue--;
         if (!isClosed) {
-            table.reclaim();
+            reclaim();
         }
     }
 
-    /** Call this while the ring is still mapped. */
-    synchronized void close() {
+    private void reclaim() {
         try {
-            reclaimIfOpen();
-        } finally {
-            isClosed = true;
+            table.reclaim();
+            // A fault that was thrown later could end the timer thread, which the whole process shares.
+            Faults.surface();
+        } catch (InternalError | IllegalStateException cutShortOrUnmapped) {
+            // The space has gone with the ring's memory.
         }
+    }
+
+    /** Reclaims what is left to the timer, which then leaves the ring alone. Call this while the ring is mapped. */
+    synchronized void close() {
+        if (!isClosed && reclaimsDue > 0) {
+            reclaim();
+        }
+        isClosed = true;
     }
 }

@@ -73,7 +73,8 @@ class ReaderTableTest {
             List<Future<Long>> readers = List.of(0, 1).stream()
                     .map(slot -> threads.submit(() -> {
                         for (long step = 1; step <= steps; step++) {
-                            table.release(slot, 8 * step);
+                            table.setPosition(slot, 8 * step);
+                            table.reclaim(8 * step);
                             both.await();
                         }
                         return head();
@@ -102,7 +103,8 @@ class ReaderTableTest {
                 task -> Thread.ofPlatform().start(task));
         long position = 0;
         while (!creator.isDone()) {
-            table.release(0, position += 8);
+            table.setPosition(0, position += 8);
+            table.reclaim(position);
         }
         creator.join();
 
