@@ -27,11 +27,13 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A thread that streams takes shortcuts, which must end when another thread comes, or a call of another kind. */
+@Tag("slow")
 class StreamingThreadsTest extends Fixture {
     /** Enough equal calls in a row for the last to take the shortcut. */
     private static final int STREAM = 5_000;
