@@ -7,6 +7,7 @@ import io.rdmo.internal.endpoint.FlushTerms;
 import io.rdmo.internal.endpoint.PendingResult;
 import io.rdmo.internal.endpoint.SharedBatch;
 import io.rdmo.internal.endpoint.SharedSession;
+import io.rdmo.internal.memory.RawMemory;
 import io.rdmo.internal.ops.AddOp;
 import io.rdmo.internal.request.Condition;
 import io.rdmo.internal.request.Refusal;
@@ -135,6 +136,24 @@ public final class Batch extends Requests implements AutoCloseable {
     @Override
     boolean waitsForRoom() {
         return true;
+    }
+
+    @Override
+    long repeatAppend(Pointer pointer, byte[] payload, int start, int length) {
+        owner.requireHolder();
+        if (shared != null
+                || condition != null
+                || !target.isSame(pointer.target)
+                || !writer.repeatsLastItem(pointer.operands, length)) {
+            return RepeatedCalls.NO_REPEAT;
+        }
+        try {
+            RawMemory.put(writer.endAddress(), payload, start, length);
+            writer.addToRun();
+            return added();
+        } catch (InternalError fault) {
+            throw failWrite(fault);
+        }
     }
 
     @Override

@@ -306,6 +306,11 @@ public final class Endpoint extends Requests implements AutoCloseable {
     }
 
     @Override
+    long repeatAppend(Pointer pointer, byte[] payload, int start, int length) {
+        return repeats == null ? RepeatedCalls.NO_REPEAT : repeats.append(pointer, payload, start, length);
+    }
+
+    @Override
     @Nullable
     PendingResult repeatAskingAdd(Region region, long offset, long value) {
         return repeats == null ? null : repeats.addAsking(region, offset, value);

@@ -78,6 +78,12 @@ public abstract sealed class Requests permits Endpoint, Batch {
     /** Whether a call waits for room, and does not return {@link #FULL}. */
     abstract boolean waitsForRoom();
 
+    /**
+     * Takes a shortcut for an append that continues a run, or returns {@link RepeatedCalls#NO_REPEAT} having done
+     * nothing. It keeps {@link #append(Pointer, byte[], int, int)} small enough for the JIT to inline in a caller's loop.
+     */
+    abstract long repeatAppend(Pointer pointer, byte[] payload, int start, int length);
+
     /** Takes a shortcut for an add that continues a run of adds with results, or returns null having done nothing. */
     abstract @Nullable PendingResult repeatAskingAdd(Region region, long offset, long value);
 
@@ -105,7 +111,7 @@ public abstract sealed class Requests permits Endpoint, Batch {
     /** Appends {@code length} bytes from {@code start} in the array, as {@link #append(Pointer, byte[])} does. */
     public final long append(Pointer pointer, byte[] payload, int start, int length) {
         Objects.checkFromIndexSize(start, length, payload.length);
-        long sequence = repeats == null ? NO_REPEAT : repeats.append(pointer, payload, start, length);
+        long sequence = repeatAppend(pointer, payload, start, length);
         return sequence != NO_REPEAT ? sequence : appendToBatch(pointer, payload, start, length);
     }
 

@@ -191,12 +191,17 @@ public final class BatchWriter extends BatchSpace implements AutoCloseable {
         return length == runLength && end <= runEnd && (next == operands || next.equals(operands));
     }
 
+    /** Like {@link #extendsRun}, but only for the very operands object that the run has. */
+    public boolean repeatsLastItem(Operands next, int length) {
+        return next == operands && length == runLength && end <= runEnd;
+    }
+
     /** Like {@link #extendsRun}, for an item with no condition that asks for its result in that slot. */
     public boolean extendsAskingRun(Operands next, int length, int slot) {
         return length == runLength && end <= askingRunEnd && next == operands && slot == nextSlotOfRun();
     }
 
-    /** Adds an item that has been stored at {@link #length}, after {@link #extendsAskingRun}. */
+    /** Adds an item that has been stored at {@link #length}, after {@link #repeatsLastItem} or {@link #extendsAskingRun}. */
     public void addToRun() {
         end += runLength;
         count++;
