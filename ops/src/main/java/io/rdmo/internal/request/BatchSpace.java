@@ -11,7 +11,7 @@ import java.util.Objects;
  * The memory in which a {@link BatchWriter} builds a batch: a place in the queue, or a private buffer. Each store is
  * bounds-checked. This class is a superclass and not a field, so that reaching its fields takes no extra load.
  */
-public abstract sealed class BatchSpace permits BatchWriter {
+public abstract sealed class BatchSpace permits RecordWriter {
     final NativeBuffer buffer = new NativeBuffer();
 
     MemorySegment bytes = buffer.segment();
