@@ -75,7 +75,10 @@ class Target:
 
     def region(self, name: str) -> Region:
         """Maps a plain region. This process must see its file under the worker's path."""
-        return Region(self._path(name, is_ring=False))
+        path = self._path(name, is_ring=False)
+        # After power loss the file may lack its latest writes, and a read waits until the worker has made them again.
+        self.read(name, 0, 0)
+        return Region(path)
 
     def ring(self, name: str, reader: str | None = None) -> Ring:
         """Maps a ring, as its one reader or as that named reader. It needs the file, as region does."""

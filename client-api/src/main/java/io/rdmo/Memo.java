@@ -32,8 +32,9 @@ public final class Memo {
      * lost them all. Returns empty if it has lost none.
      *
      * <p>A loss is possible after a reboot, unless a worker stopped cleanly after the last writer with a memo had gone.
-     * It is also possible in a {@linkplain Target#isCopy copy}, even for an endpoint that is created there. Each later
-     * writer gets the same answer, until one calls {@link #acknowledgeLoss}.
+     * It is also possible in a {@linkplain Target#isCopy copy}, even for an endpoint that is created there, and after
+     * any reboot that finds the queue cut short. Each later writer gets the same answer, until one calls
+     * {@link #acknowledgeLoss}.
      */
     public OptionalLong possibleLoss() {
         return file.possibleLoss();

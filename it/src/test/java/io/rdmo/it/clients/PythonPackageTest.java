@@ -4,8 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmo.Endpoint;
 import io.rdmo.FabricOptions;
+import io.rdmo.Region;
+import io.rdmo.Target;
+import io.rdmo.testing.Cells;
 import io.rdmo.testing.Jvm;
 import io.rdmo.testing.Needs;
+import io.rdmo.testing.Sandbox;
 import io.rdmo.testing.WorkerSandbox;
 import io.rdmo.worker.Worker;
 import java.nio.file.Files;
@@ -88,6 +92,34 @@ class PythonPackageTest {
 
         client.finish();
         assertThat(client.output().lines()).containsExactly("1 1", "NOAUTH", "UNTRUSTED");
+    }
+
+    @Test
+    void afterPowerLossItMapsNoRegionThatIsOwedARedo() throws Exception {
+        Python.require("redis");
+        Target target = sandbox.open().target("default");
+        Region words = target.create("words", 8);
+        Path other = target.create("other", 8).path().orElseThrow();
+        try (Worker _ = Worker.builder().sync(true).start(sandbox.directory());
+                Endpoint out = target.endpoint("sensor")) {
+            out.add(words, 0, 1);
+            out.flush(Sandbox.PATIENCE);
+        }
+        Path control = sandbox.directory().resolve("targets/default/control");
+        Cells.set(control, Cells.CONTROL_FIRST_DEFERRED, Cells.get(control, Cells.CONTROL_NEWEST_ENTRY));
+        Cells.set(control, Cells.CONTROL_DEFERRED_BOOT, Cells.ANOTHER_BOOT);
+        Cells.set(control, Cells.CONTROL_DEFERRED_SHARED_BOOT, Cells.ANOTHER_BOOT);
+        // A missing file keeps the redo from starting.
+        Files.delete(other);
+        sandbox.expectError("is missing");
+        sandbox.startWorker(Worker.builder().resp("unix:" + sandbox.file("rdmo.sock")));
+
+        Jvm program = Jvm.run(
+                sandbox,
+                Python.command("-c", "import rdmo; rdmo.connect('unix:rdmo.sock', timeout=1).region('words')"));
+
+        program.finish(1);
+        assertThat(program.errors()).contains("Unavailable", "may lack their latest writes");
     }
 
     /** With no index, so the build uses the setuptools that is installed. */

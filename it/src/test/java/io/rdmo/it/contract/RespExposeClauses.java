@@ -8,16 +8,19 @@ import io.rdmo.Rdmo;
 import io.rdmo.Region;
 import io.rdmo.Status;
 import io.rdmo.testing.Jvm;
+import io.rdmo.testing.RespClient;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Memory that another process exposes, so that the worker cannot map it, for a Redis client. */
 abstract class RespExposeClauses extends RespClauses {
+    private static final int LARGEST_READ = 8 << 20;
 
     RespExposeClauses(Deployment deployment) {
         super(deployment);
@@ -46,7 +49,15 @@ abstract class RespExposeClauses extends RespClauses {
                     .contains("kept with its memory");
 
             deployment.sandbox.expectError("is not exposed");
+            host.signal("STOP");
+            List<RespClient> waiting = beginLargeReadsOfFar();
+            assertThat(call("RDMO.READ ~/large 0", LARGEST_READ))
+                    .as("the reads of a silent host leave room for others")
+                    .asString()
+                    .hasSize(LARGEST_READ);
             host.kill();
+            assertThat(waiting)
+                    .allSatisfy(each -> assertThat(each.read()).asString().startsWith("-UNAVAILABLE NOT_NOW"));
             eventually()
                     .untilAsserted(() -> assertThat(call("RDMO.COUNTER ~/far 0"))
                             .asString()
@@ -57,6 +68,17 @@ abstract class RespExposeClauses extends RespClauses {
             target.dropRegion("far-ring", PATIENCE);
         }
         write("ADD", "words 0 1 --flush");
+    }
+
+    /** Together they ask for more than all clients' answers may take. */
+    private List<RespClient> beginLargeReadsOfFar() {
+        target.create("large", LARGEST_READ);
+        List<RespClient> waiting = Stream.generate(this::connect).limit(40).toList();
+        for (RespClient each : waiting) {
+            each.send(command("PING") + command("RDMO.ROW ~/far 8 large 0", LARGEST_READ));
+            assertThat(each.read()).isEqualTo("+PONG");
+        }
+        return waiting;
     }
 
     @ParameterizedTest(name = "the same memory: {0}")

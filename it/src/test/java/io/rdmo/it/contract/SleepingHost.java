@@ -10,7 +10,7 @@ import java.util.Optional;
 
 /** Exposes memory of its own as {@code far} and {@code far-ring}, and then does nothing until its input ends. */
 final class SleepingHost {
-    static final int BYTES = 128 << 10;
+    static final int BYTES = 384 << 10;
 
     private SleepingHost() {}
 

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * successors were answered on other connections. The holder of the producer's lock uses it.
  *
  * <pre>
- * 0  u64 1 once a write with a star has taken a number that a lost write may have had
+ * 0  u64 1 once a write with a star may have taken a number that a lost write may have had
  * </pre>
  */
 final class PossibleLoss {
@@ -30,6 +30,13 @@ final class PossibleLoss {
         this.isEndpointNew = isEndpointNew;
         kept = memo.possibleLoss().orElse(0);
         notice = memo.possibleLoss().isPresent() ? regions.lossNotice(endpoint) : null;
+    }
+
+    /** Call it for a memo that starts anew. It cannot tell who has taken the numbers since a loss that came before. */
+    void noteNewMemo(long last) {
+        if (notice != null && last > kept) {
+            hasStar.set(Window.I64, 0, 1);
+        }
     }
 
     void noteLast(Session session, Command command) {

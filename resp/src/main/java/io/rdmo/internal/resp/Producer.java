@@ -69,10 +69,12 @@ final class Producer extends OpenSet.Member {
             endpoint.setEnqueueTimeout(Duration.ZERO);
             last = endpoint.checkpoint().orElse(0);
             MemorySegment memo = endpoint.memo().bytes();
-            if (memo.asSlice(0, LOSS).mismatch(MAGIC) >= 0) {
-                memo.fill((byte) 0).copyFrom(MAGIC);
-            }
             loss = new PossibleLoss(endpoint.memo(), memo.asSlice(LOSS, PossibleLoss.BYTES), regions, name, isNew);
+            if (memo.asSlice(0, LOSS).mismatch(MAGIC) >= 0) {
+                memo.fill((byte) 0);
+                loss.noteNewMemo(last);
+                memo.copyFrom(MAGIC);
+            }
             anchors = new Anchors(memo.asSlice(ANCHORS, Anchors.BYTES));
             refusals = new RefusalLog(memo.asSlice(REFUSALS, RefusalLog.BYTES), last);
             window = new Window(memo.asSlice(WINDOW));

@@ -9,12 +9,16 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The reads of a range, a word and a guarded row, from the worker's own memory or from another host's. */
 final class Reads {
     /** A larger read, or its page faults, would hold up the event loop. */
     private static final int QUICK_READ_BYTES = 16 << 10;
+
+    /** A read of a slow host ends after this much, if its client has gone or the worker stops. */
+    private static final int EXPOSED_PART_BYTES = 256 << 10;
 
     private final Store store;
 
@@ -28,14 +32,24 @@ final class Reads {
         this.store = store;
     }
 
-    /** Tries a short read on the event loop. One that fails there is tried again, with a fresh look at its target. */
-    private Task read(Name name, int length, Read read) {
+    /**
+     * Tries a short read on the event loop. One that fails there is tried again, with a fresh look at its target.
+     *
+     * @param other a second region that the read needs, or else the first again
+     */
+    private Task read(Name name, String other, int length, Read read) {
         return (out, wait) -> {
             if (wait != null) {
+                Regions regions = store.target(name.target());
+                if (length > QUICK_READ_BYTES) {
+                    Stream.of(name.name(), other)
+                            .distinct()
+                            .forEach(each -> awaitHost(name.target(), regions.find(each), wait));
+                }
                 if (!out.tryReserve(length)) {
                     throw RespError.noRoomForAnswer();
                 }
-                read.run(store.target(name.target()), out, wait);
+                read.run(regions, out, wait);
                 return true;
             }
             Regions known = store.knownTarget(name.target());
@@ -51,8 +65,13 @@ final class Reads {
         };
     }
 
+    /** Reads a byte, so that the reads which wait for a silent host hold none of the memory that all clients share. */
+    private void awaitHost(String target, Region region, Wait wait) {
+        copy(target, region, 0, MemorySegment.ofArray(new byte[1]), wait);
+    }
+
     Task range(Name name, long offset, int length) {
-        return read(name, length, (regions, out, wait) -> {
+        return read(name, name.name(), length, (regions, out, wait) -> {
             try (Arena arena = Arena.ofConfined()) {
                 MemorySegment bytes = arena.allocate(length);
                 copy(name.target(), regions.find(name.name()), offset, bytes, wait);
@@ -64,12 +83,13 @@ final class Reads {
     Task counter(Name name, long offset) {
         return read(
                 name,
+                name.name(),
                 Long.BYTES,
                 (regions, out, wait) -> out.integer(load(name.target(), regions.find(name.name()), offset, wait)));
     }
 
     Task row(Name name, long guardOffset, String tableName, long offset, int length) {
-        return read(name, length, (regions, out, wait) -> {
+        return read(name, tableName, length, (regions, out, wait) -> {
             Region guards = regions.find(name.name());
             Guard guard = guards.guard(guardOffset);
             Region table = regions.find(tableName);
@@ -140,10 +160,15 @@ final class Reads {
             MemorySegment into,
             @Nullable Wait wait,
             UnavailableException unmapped) {
+        long done = 0;
         try {
-            if (wait == null || !store.exposed.read(target, region, offset, into)) {
-                throw unmapped;
-            }
+            do {
+                MemorySegment part = into.asSlice(done, Math.min(EXPOSED_PART_BYTES, into.byteSize() - done));
+                if (wait == null || wait.isAbandoned() || !store.exposed.read(target, region, offset + done, part)) {
+                    throw unmapped;
+                }
+                done += part.byteSize();
+            } while (done < into.byteSize());
         } catch (IOException e) {
             throw RespError.unavailable("NOT_NOW", String.valueOf(e.getMessage()));
         }

@@ -27,12 +27,16 @@ final class Wait {
         return new Wait(time, hasInputEnded, hasInputEnded);
     }
 
+    boolean isAbandoned() {
+        return isAbandoned.getAsBoolean();
+    }
+
     boolean isOver() {
-        return nanosLeft() == 0 || isAbandoned.getAsBoolean();
+        return nanosLeft() == 0 || isAbandoned();
     }
 
     Duration slice() {
-        return Duration.ofNanos(isAbandoned.getAsBoolean() ? 0 : Math.min(nanosLeft(), SLICE_NANOS));
+        return Duration.ofNanos(isAbandoned() ? 0 : Math.min(nanosLeft(), SLICE_NANOS));
     }
 
     /** Sleeps between two polls, the longer the longer the wait has lasted. */

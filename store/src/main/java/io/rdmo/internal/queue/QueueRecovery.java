@@ -146,8 +146,11 @@ public final class QueueRecovery {
                 ? readOn(endpoint, counters, forced)
                 : readOn(endpoint, counters, applied, checkpoint);
         Tail found = end.tail;
+        boolean isShort = found.sequence() < claimed.sequence();
+        // Before the tail is stored, since a repair that starts again would then find nothing missing.
+        MemoFile.recover(endpoint, counters, found.checkpoint(), isShort);
         endpoint.gaps().forgetBeyond(found.volume());
-        if (found.sequence() < claimed.sequence()) {
+        if (isShort) {
             endpoint.gaps()
                     .add(Gap.withoutRequests("requests " + (found.sequence() + 1) + " to " + claimed.sequence()
                             + (hasRebooted
@@ -165,7 +168,6 @@ public final class QueueRecovery {
         store(found, counters);
         counters.limitSurvivors(found.sequence(), found.volume());
         counters.setOpen(false);
-        MemoFile.recover(endpoint, counters, found.checkpoint());
         endpoint.setAgreesWithQueue(counters);
         counters.force();
     }

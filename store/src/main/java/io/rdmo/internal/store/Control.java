@@ -341,7 +341,9 @@ public final class Control {
 
     /** Whether the target's files are a copy, whose original may have gone on. That stays true for good. */
     public boolean isCopy() {
-        return words.get(FILE_OF_IDS) != fileId || words.get(COPY) != 0;
+        // A file of version 1 that could not be upgraded, as on a read-only mount, names no file.
+        long fileOfIds = words.get(FILE_OF_IDS);
+        return (fileOfIds != 0 && fileOfIds != fileId) || words.get(COPY) != 0;
     }
 
     /** The ticks that have passed since the last call. */

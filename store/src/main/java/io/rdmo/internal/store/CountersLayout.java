@@ -97,8 +97,9 @@ final class CountersLayout {
 
     private CountersLayout() {}
 
-    static void make(Path file, long id, long stamp, long boot) throws IOException {
+    static void make(Path file, long id, long stamp, long boot, boolean mayHaveLostAll) throws IOException {
         PAGE.make(file, words -> {
+            words.set(POSSIBLE_LOSS, mayHaveLostAll ? 1 : 0);
             words.set(ID, id);
             words.set(STAMP, stamp);
             words.set(BOOT, boot);

@@ -172,15 +172,12 @@ public final class EndpointStore {
                                 + " its history, unless it is dropped first. How far it got is no longer known, so check the"
                                 + " regions, and give a name to an endpoint that must resume");
             } else if (isNew) {
-                make(target.nextEndpointId());
+                // The original may have had an endpoint of this name since the copy was made.
+                make(target.nextEndpointId(), target.control().isCopy());
             }
             try (Counters counters = counters()) {
                 counters.setWriterPid(ProcessHandle.current().pid());
                 counters.setUnnamed(unnamed);
-                if (isNew && target.control().isCopy()) {
-                    // The original may have had an endpoint of this name since the copy was made.
-                    counters.notePossibleLoss(0);
-                }
             }
             return locks;
         } catch (TimeoutException e) {
@@ -193,9 +190,13 @@ public final class EndpointStore {
     }
 
     public void make(long id) throws IOException {
+        make(id, false);
+    }
+
+    private void make(long id, boolean mayHaveLostAll) throws IOException {
         FileCreator.FORCED.directory(path);
         FileCreator.FORCED.directory(queue());
-        CountersLayout.make(path.resolve("counters"), id, stamp(), target.boot());
+        CountersLayout.make(path.resolve("counters"), id, stamp(), target.boot(), mayHaveLostAll);
     }
 
     /** The lock that a writer holds in the target's lock file: 61 bits of a hash, so that names do not collide. */

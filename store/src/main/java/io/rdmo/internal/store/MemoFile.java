@@ -86,9 +86,14 @@ public final class MemoFile implements AutoCloseable {
         }
     }
 
-    /** For recovery after a reboot or in a copy, where the queue now ends at that checkpoint. */
-    public static void recover(EndpointStore endpoint, Counters counters, long checkpoint) throws IOException {
-        if (counters.hasUnforcedMemo() || endpoint.isCopy(counters)) {
+    /**
+     * For recovery after a reboot or in a copy, where the queue now ends at that checkpoint.
+     *
+     * @param isShort whether the queue lacks requests that the counters had, as damage can cause after a clean stop too
+     */
+    public static void recover(EndpointStore endpoint, Counters counters, long checkpoint, boolean isShort)
+            throws IOException {
+        if (isShort || counters.hasUnforcedMemo() || endpoint.isCopy(counters)) {
             remove(endpoint);
             counters.notePossibleLoss(checkpoint);
             counters.setUnforcedMemo(false);

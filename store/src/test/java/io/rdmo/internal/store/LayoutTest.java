@@ -156,7 +156,7 @@ class LayoutTest {
     @Test
     @SuppressWarnings("MustBeClosedChecker") // The counters own the arena.
     void theCountersKeepTheirLayout() throws IOException {
-        CountersLayout.make(path.resolve("counters"), 9, 10, 11);
+        CountersLayout.make(path.resolve("counters"), 9, 10, 11, false);
         try (Counters counters =
                 new Counters(path.resolve("counters"), 10, () -> 0, MapMode.READ_WRITE, Arena.ofConfined())) {
             assertThat(dumpChecked("counters", 3264))

@@ -115,7 +115,7 @@ class UpgradeTest {
         assertThat(control.engine()).isEqualTo(5);
         assertThat(control.hold()).hasValue(Hold.REBOOT);
         assertThat(control.isGroupOpen()).isTrue();
-        assertThat(control.isDropped()).isFalse();
+        assertThat(List.of(control.isDropped(), control.isCopy())).containsOnly(false);
         assertThat(control.haltReason().get()).hasValue("halt");
     }
 
@@ -145,6 +145,8 @@ class UpgradeTest {
                         new Refusal(Status.REGION_FULL, 0x32, 0x33, 0x34, 0x35),
                         false));
         assertThat(counters.haltReason().get()).hasValue("halt");
+        assertThat(counters.hasUnforcedMemo()).isFalse();
+        assertThat(counters.possibleLoss()).isEmpty();
     }
 
     @Test

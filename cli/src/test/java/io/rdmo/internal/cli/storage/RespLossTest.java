@@ -97,7 +97,7 @@ class RespLossTest extends StorageFixture {
     }
 
     @ParameterizedTest(name = "sync {0}, kept {1}, counters current {2}")
-    @CsvSource({"true, 2, false", "true, 3, true", "true, 5, false", "false, 2, false"})
+    @CsvSource({"true, 2, false", "true, 2, true", "true, 3, true", "true, 5, false", "false, 2, false"})
     void eachFlushReportsPowerLossUntilTheProducerHasResumedAndNoResendCountsTwice(
             boolean isSync, int kept, boolean areCountersCurrent) throws IOException {
         sync = isSync;
@@ -168,6 +168,36 @@ class RespLossTest extends StorageFixture {
         assertThat(call(FLUSH)).startsWith("-REFUSED REGION_FULL number=6 ");
         assertThat(call(append("*", "done") + " --fence --flush")).isEqualTo("9");
         assertLog("1234xyzdone");
+    }
+
+    @Test
+    void aSecondPowerLossDoesNotHideThatStarsHaveTakenTheNumbersOfTheFirst() throws IOException {
+        cutPower(4, false);
+        assertThat(call(append("*", "x"))).isEqualTo("5");
+        byte[] counters = Files.readAllBytes(countersFile());
+        sandbox.stopWorker();
+        Stored.write(countersFile(), 0, counters);
+        reboot();
+        start();
+
+        assertThat(connect().pipeline(LAST, FLUSH).getLast()).asString().startsWith(lostFrom(5));
+        assertThat(connect().pipeline(LAST, FLUSH)).containsExactly(5L, "+OK");
+    }
+
+    @Test
+    void aBacklogThatIsFoundShortAfterACleanStopAndARebootIsReported() throws IOException {
+        start();
+        target.pause(PATIENCE);
+        write(1, 3);
+        sandbox.stopWorker();
+        Stored.Place lost = Stored.batches(queue()).getLast();
+        Stored.write(lost.file(), lost.offset(), new byte[lost.length()]);
+        reboot();
+        target.resume();
+        start();
+
+        assertThat(call(FLUSH)).startsWith(lostFrom(3));
+        assertLog("12");
     }
 
     @ParameterizedTest(name = "sync {0}")
