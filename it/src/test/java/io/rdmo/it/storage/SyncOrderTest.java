@@ -91,6 +91,24 @@ class SyncOrderTest extends StorageFixture {
         }
     }
 
+    /** Opens an endpoint with a memo, marks that in the trace, and stops the worker. */
+    static final class WithMemo {
+        private WithMemo() {}
+
+        public static void main(String[] arguments) throws IOException {
+            Path directory = Path.of(arguments[0]);
+            Path mark = Files.createFile(directory.resolveSibling("answered"));
+            try (Worker _ = Worker.builder().sync(true).start(directory);
+                    Rdmo rdmo = Rdmo.open(directory)) {
+                Disk.force(mark);
+                try (Endpoint out = rdmo.target("default").endpointWithMemo("sensor", 8)) {
+                    Disk.force(mark);
+                    out.flush(PATIENCE);
+                }
+            }
+        }
+    }
+
     @BeforeEach
     void needStrace() {
         boolean hasStrace = Stream.of(System.getenv("PATH").split(File.pathSeparator))
@@ -196,6 +214,19 @@ class SyncOrderTest extends StorageFixture {
                 .containsPattern("sync_file_range\\(\\d+<[^>]*/journal/.*fdatasync\\([^)]*\\.cq4>")
                 .containsPattern(
                         "msync\\(\\w+, %d, .* msync\\(\\w+, %d, .*/answered>".formatted(recordEnd, RingLayout.DATA));
+    }
+
+    @Tag("slow")
+    @Test
+    void aMemosMarkIsForcedBeforeItsUseAndIsRemovedOnlyAfterTheMemoIsForced() throws IOException, InterruptedException {
+        target.endpoint("sensor").close();
+
+        List<String> forced = forcedFiles(trace(WithMemo.class));
+
+        assertThat(forced.subList(forced.indexOf("answered"), forced.lastIndexOf("answered")))
+                .contains("counters");
+        assertThat(forced.subList(forced.lastIndexOf("answered"), forced.size()))
+                .containsSubsequence("memo", "sensor", "counters", ".last-run");
     }
 
     private List<String> trace(Class<?> main) throws IOException, InterruptedException {

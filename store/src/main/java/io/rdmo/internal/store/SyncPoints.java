@@ -10,8 +10,9 @@ import java.util.Optional;
 
 /**
  * Under {@code --sync}, a worker answers most groups once their journal and batches are forced, and forces regions and
- * counters at the next <em>sync point</em>. A ring's records and tail are still forced in each group. The control file says where those deferred groups start, and in which boot
- * they ran. In any other boot a worker must <em>redo</em> the groups before the regions are read. Thread-safe.
+ * counters at the next <em>sync point</em>. A ring's records and tail are still forced in each group. The control file
+ * says where the deferred groups start, and in which boot they ran. In any other boot a worker must <em>redo</em> the
+ * groups before the plain regions are read. Thread-safe.
  */
 public final class SyncPoints {
     private static final long NONE = 0;
