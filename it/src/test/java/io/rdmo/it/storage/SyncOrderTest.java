@@ -91,19 +91,22 @@ class SyncOrderTest extends StorageFixture {
         }
     }
 
-    /** Opens an endpoint with a memo, marks that in the trace, and stops the worker. */
+    /** Opens an endpoint with a memo between two marks in the trace. A worker then starts, and stops cleanly. */
     static final class WithMemo {
         private WithMemo() {}
 
         public static void main(String[] arguments) throws IOException {
             Path directory = Path.of(arguments[0]);
             Path mark = Files.createFile(directory.resolveSibling("answered"));
-            try (Worker _ = Worker.builder().sync(true).start(directory);
-                    Rdmo rdmo = Rdmo.open(directory)) {
+            try (Rdmo rdmo = Rdmo.open(directory)) {
+                Target target = rdmo.target("default");
                 Disk.force(mark);
-                try (Endpoint out = rdmo.target("default").endpointWithMemo("sensor", 8)) {
+                try (Endpoint out = target.endpointWithMemo("sensor", 8)) {
                     Disk.force(mark);
-                    out.flush(PATIENCE);
+                    out.startFlush();
+                }
+                try (Worker _ = Worker.builder().sync(true).start(directory)) {
+                    target.pause(PATIENCE);
                 }
             }
         }
