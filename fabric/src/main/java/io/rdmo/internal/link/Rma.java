@@ -8,6 +8,7 @@ import io.rdmo.internal.fabric.Buffer;
 import io.rdmo.internal.fabric.FabricException;
 import io.rdmo.internal.fabric.Pieces;
 import io.rdmo.internal.fabric.Registration;
+import io.rdmo.internal.memory.Faults;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -68,6 +69,8 @@ public final class Rma {
             MemorySegment room = room(1);
             int part = (int) Math.min(length - done, bufferBytes - filled);
             MemorySegment.copy(source, sourceOffset + done, room, filled, part);
+            // A copy from a file that has been cut short holds stale bytes, which must not be sent.
+            Faults.surface();
             addPiece(offset + done, part);
             done += part;
         }

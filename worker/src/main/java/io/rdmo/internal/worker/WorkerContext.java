@@ -3,6 +3,7 @@ package io.rdmo.internal.worker;
 import io.rdmo.internal.gateway.ExposedRegions;
 import io.rdmo.internal.gateway.LinkWakers;
 import io.rdmo.internal.os.FutexWord;
+import io.rdmo.internal.queue.FreshBatches;
 import java.util.concurrent.Executor;
 
 /**
@@ -21,4 +22,5 @@ record WorkerContext(
         FutexWord supervisor,
         ExposedRegions exposedRegions,
         LinkWakers linkWakers,
+        FreshBatches freshBatches,
         EndpointLimit endpoints) {}
