@@ -91,6 +91,27 @@ class SyncOrderTest extends StorageFixture {
         }
     }
 
+    /** Opens an endpoint with a memo between two marks in the trace. A worker then starts, and stops cleanly. */
+    static final class WithMemo {
+        private WithMemo() {}
+
+        public static void main(String[] arguments) throws IOException {
+            Path directory = Path.of(arguments[0]);
+            Path mark = Files.createFile(directory.resolveSibling("answered"));
+            try (Rdmo rdmo = Rdmo.open(directory)) {
+                Target target = rdmo.target("default");
+                Disk.force(mark);
+                try (Endpoint out = target.endpointWithMemo("sensor", 8)) {
+                    Disk.force(mark);
+                    out.startFlush();
+                }
+                try (Worker _ = Worker.builder().sync(true).start(directory)) {
+                    target.pause(PATIENCE);
+                }
+            }
+        }
+    }
+
     @BeforeEach
     void needStrace() {
         boolean hasStrace = Stream.of(System.getenv("PATH").split(File.pathSeparator))
@@ -196,6 +217,19 @@ class SyncOrderTest extends StorageFixture {
                 .containsPattern("sync_file_range\\(\\d+<[^>]*/journal/.*fdatasync\\([^)]*\\.cq4>")
                 .containsPattern(
                         "msync\\(\\w+, %d, .* msync\\(\\w+, %d, .*/answered>".formatted(recordEnd, RingLayout.DATA));
+    }
+
+    @Tag("slow")
+    @Test
+    void aMemosMarkIsForcedBeforeItsUseAndIsRemovedOnlyAfterTheMemoIsForced() throws IOException, InterruptedException {
+        target.endpoint("sensor").close();
+
+        List<String> forced = forcedFiles(trace(WithMemo.class));
+
+        assertThat(forced.subList(forced.indexOf("answered"), forced.lastIndexOf("answered")))
+                .contains("counters");
+        assertThat(forced.subList(forced.lastIndexOf("answered"), forced.size()))
+                .containsSubsequence("memo", "sensor", "counters", ".last-run");
     }
 
     private List<String> trace(Class<?> main) throws IOException, InterruptedException {
