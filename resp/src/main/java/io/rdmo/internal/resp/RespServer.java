@@ -13,6 +13,7 @@ import io.rdmo.Rdmo;
 import java.io.IOException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
+import java.nio.channels.spi.SelectorProvider;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -68,7 +69,8 @@ public final class RespServer implements AutoCloseable {
             Thread.UncaughtExceptionHandler onDeath) {
         this.limits = limits;
         store = new Store(rdmo, exposed, limits);
-        loop = new SingleThreadIoEventLoop(null, threads("", onDeath), NioIoHandler.newFactory());
+        loop = new SingleThreadIoEventLoop(
+                null, threads("", onDeath), NioIoHandler.newFactory(SelectorProvider.provider(), BriefSpin::new));
         waiters = Executors.newCachedThreadPool(threads("-waiter", onDeath));
         handshakes = Executors.newSingleThreadExecutor(threads("-tls", onDeath));
         sweeper = Executors.newSingleThreadScheduledExecutor(threads("-sweeper", onDeath));
