@@ -188,7 +188,11 @@ final class TargetFiles implements AutoCloseable {
             if (endpoint == null) {
                 continue;
             }
-            if (hasRoom()
+            if (served.stream().anyMatch(other -> other.id() == endpoint.id())) {
+                // Its files were unreadable a moment ago, so this update tells the engine to let go of it.
+                endpoint.close();
+                setAside.add(name);
+            } else if (hasRoom()
                     || recovered.containsKey(endpoint.id())
                     || writerState(endpoint, locks) != WriterState.NO_WRITER) {
                 serve(endpoint);

@@ -6,6 +6,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.rdmo.Endpoint;
 import io.rdmo.internal.link.Address;
+import io.rdmo.internal.store.Directory;
+import io.rdmo.internal.store.EventFile;
 import io.rdmo.internal.store.FailedForce;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -78,6 +80,29 @@ class ProbesTest extends MonitoredTest {
             target.resume("e");
 
             awaitAnswer("/livez", "503 not live: thread rdmo-supervisor has been stuck");
+        }
+    }
+
+    @Test
+    void anEndpointThatIsUnreadableForAMomentDoesNotHaltItsTarget() throws Exception {
+        start(false, SHORT);
+        try (Endpoint out = target.endpoint("e");
+                Directory files = Directory.open(directory)) {
+            out.flush(PATIENCE);
+            try (Jam _ = new Jam(directory.resolve("targets/t/endpoints/e/gaps"), directory)) {
+                target.resume("e");
+                awaitAnswer("/livez", "503 not live: thread rdmo-supervisor has been stuck");
+            }
+            target.pause(PATIENCE);
+            target.resume();
+
+            out.append(tail, new byte[8]);
+            out.flush(PATIENCE);
+
+            assertThat(tail.value()).isEqualTo(8);
+            assertThat(files.target("t").events().read())
+                    .extracting(EventFile.Event::kind)
+                    .doesNotContain(EventFile.Kind.HALT);
         }
     }
 
